@@ -1,0 +1,22 @@
+"""The one exception that Otto raises on purpose."""
+
+from __future__ import annotations
+
+
+class OttoError(Exception):
+    """Otto could not run, or refused to. Bad content is a finding instead."""
+
+    def __init__(self, message: str, cure: str) -> None:
+        super().__init__(message, cure)
+        self.message = message
+        self.cure = cure
+
+    def __str__(self) -> str:
+        return f"{self.message}; {self.cure}"
+
+
+def reason(error: Exception) -> str:
+    """The cause of a failure, without the error number or the path."""
+    if isinstance(error, OSError) and error.strerror:
+        return error.strerror[0].lower() + error.strerror[1:]
+    return str(error)

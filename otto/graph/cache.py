@@ -1,0 +1,111 @@
+"""Nodes already read, kept in the user's cache folder. Losing it changes no answer."""
+
+from __future__ import annotations
+
+import marshal
+import os
+import sys
+import time
+import zlib
+from contextlib import suppress
+from typing import Any
+
+from otto.graph.dates import DAY
+from otto.graph.files import stamp_of
+from otto.graph.node import Node
+
+_KEEP = 30 * DAY
+# An edit within one tick of the file system's clock may leave every time as it was.
+_TICK_NS = 20_000_000
+_COARSE_TICK_NS = 2_000_000_000
+_BATCH = 250
+
+
+def cache_folder() -> str:
+    if folder := os.environ.get("OTTO_CACHE_DIR"):
+        return folder
+    usual = {"darwin": "~/Library/Caches", "win32": "~/AppData/Local"}.get(sys.platform, "~/.cache")
+    base = os.environ.get("XDG_CACHE_HOME") or os.environ.get("LOCALAPPDATA") or usual
+    return os.path.join(os.path.expanduser(base), "otto")
+
+
+def cache_file(root: str, suffix: str) -> str:
+    """Where a cache of the graph at `root` goes. Names may collide, so its content says whose."""
+    name = os.fsencode(root)
+    return os.path.join(cache_folder(), f"{zlib.crc32(name):08x}{zlib.adler32(name):08x}.{suffix}")
+
+
+def is_settled(seen: os.stat_result, now_ns: int) -> bool:
+    """Whether the file is old enough that its next edit must change its stamp."""
+    changed = seen.st_mtime_ns if sys.platform == "win32" else seen.st_ctime_ns
+    return now_ns - changed > (_TICK_NS if changed % 1_000_000_000 else _COARSE_TICK_NS)
+
+
+def code_stamp(folder: str) -> int:
+    """A number that changes with the code in `folder`, so that no cache outlives its parser."""
+    try:
+        with os.scandir(folder) as entries:
+            return sum(stamp_of(entry.stat()) for entry in entries if entry.name.endswith(".py"))
+    except OSError:  # run from a zip file
+        return stamp_of(os.stat(os.path.dirname(os.path.dirname(folder))))
+
+
+class NodeCache:
+    """The nodes of one graph, by path, each with the stamp of the file it came from."""
+
+    def __init__(self, root: str, layout: str) -> None:
+        self._file = cache_file(root, f"{layout}.nodes")
+        self._key = (
+            repr((root, sys.version, code_stamp(os.path.dirname(__file__)))).encode() + b"\n"
+        )
+        self.nodes: dict[str, Node] = {}
+        with suppress(OSError, ValueError, EOFError, TypeError):
+            self.nodes = self._load()
+
+    def _load(self) -> dict[str, Node]:
+        nodes: dict[str, Node] = {}
+        make: Any = tuple.__new__  # skips the keyword handling of Node(...)
+        with open(self._file, "rb") as file:
+            if file.read(len(self._key)) != self._key:
+                return nodes
+            while header := file.read(8):
+                batch = file.read(min(int.from_bytes(header[:4], "big"), 1 << 28))
+                if zlib.crc32(batch) != int.from_bytes(header[4:], "big"):
+                    break
+                nodes.update({row[0]: make(Node, row) for row in marshal.loads(batch)})
+        return nodes
+
+    def save(self, nodes: list[Node]) -> None:
+        """Replace the cache. It is written in batches, so that a large graph is not held twice."""
+        temporary = f"{self._file}.{os.getpid()}.{id(self)}"
+        with suppress(OSError):
+            if not os.path.exists(self._file):
+                prepare_cache_folder()
+            try:
+                with open(temporary, "wb", opener=_private) as file:
+                    file.write(self._key)
+                    for start in range(0, len(nodes), _BATCH):
+                        batch = marshal.dumps(list(map(tuple, nodes[start : start + _BATCH])))
+                        file.write(
+                            len(batch).to_bytes(4, "big") + zlib.crc32(batch).to_bytes(4, "big")
+                        )
+                        file.write(batch)
+                os.replace(temporary, self._file)
+            except OSError:
+                os.unlink(temporary)
+
+
+def prepare_cache_folder() -> None:
+    """Make the folder, and drop from it the caches that nothing has used for a month."""
+    os.makedirs(cache_folder(), mode=0o700, exist_ok=True)
+    with os.scandir(cache_folder()) as entries:
+        for entry in entries:
+            stem, _, suffix = entry.name.partition(".")
+            if len(stem) == 16 and not stem.strip("0123456789abcdef") and ".nodes" in suffix:
+                seen = entry.stat()
+                if time.time() - max(seen.st_atime, seen.st_mtime) > _KEEP:
+                    os.unlink(entry.path)
+
+
+def _private(file: str, flags: int) -> int:
+    return os.open(file, flags, 0o600)

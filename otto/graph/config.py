@@ -1,0 +1,145 @@
+"""graph.config.json: the settings, their defaults, and what is wrong with a user's file."""
+
+from __future__ import annotations
+
+import re
+from typing import Any, NamedTuple
+
+from otto.errors import reason
+from otto.graph.files import read_optional
+from otto.graph.findings import Fault
+from otto.graph.nearest import nearest
+from otto.graph.secrets import mask
+from otto.graph.text import NotText, decode, line_at, quoted
+
+CONFIG = "graph.config.json"
+LEVELS = ("off", "warning", "error")
+SIGNALS = ("auto", "atime", "ledger")
+
+
+class Config(NamedTuple):
+    """The settings of one graph. In the file, each name is in camelCase."""
+
+    core_token_cap: int = 2800
+    core_line_cap: int = 200
+    core_byte_cap: int = 12288
+    node_byte_cap: int = 24576
+    desc_byte_cap: int = 400
+    tripwire_token_cap: int = 600
+    boot_byte_cap: int = 40000
+    state_stale_days: float = 7.0
+    allow_forward_links: bool = False
+    external_link_dirs: tuple[str, ...] = ()
+    exclude_dirs: tuple[str, ...] = ()
+    review_after_days: float = 90.0
+    review_queue_max: int = 10
+    hot_days: float = 7.0
+    half_life_days: float = 14.0
+    broken_promise_min_fires: int = 3
+    signal: str = "auto"
+    laws: dict[str, str] = {}  # noqa: RUF012 (never changed)
+
+
+def setting_name(field: str) -> str:
+    first, *rest = field.split("_")
+    return first + "".join(map(str.title, rest))
+
+
+def load_config(root: str) -> tuple[Config, list[Fault]]:
+    """The graph's settings. Whatever cannot be understood is a fault, and keeps its default."""
+    try:
+        return parse_config(decode(read_optional(root, CONFIG) or b"")[0])
+    except (OSError, NotText) as error:
+        return _defaults(1, reason(error), "save it as UTF-8, readable by this user")
+
+
+def parse_config(text: str) -> tuple[Config, list[Fault]]:
+    if not text.strip():
+        return Config(), []
+    import json  # many graphs have no such file
+
+    try:
+        given = json.loads(text, object_pairs_hook=_without_repeats)
+    except json.JSONDecodeError as error:
+        cure = "write plain JSON: double quotes, no comments, no comma after the last item"
+        return _defaults(error.lineno, f"it is not JSON ({error.msg})", cure)
+    except _Repeated as error:
+        key = error.args[0]
+        return _defaults(line_of_setting(text, key), f"{quoted(key)} is given twice", "keep one")
+    except (RecursionError, ValueError):
+        return _defaults(1, "a value is too deeply nested or too long", "simplify it")
+    if not isinstance(given, dict):
+        return _defaults(1, "it is not a JSON object", 'write it as {"nodeByteCap": 24576}')
+    return _settings(given, text)
+
+
+def line_of_setting(text: str, key: str) -> int:
+    found = re.search(rf'"{re.escape(key)}"\s*:', text)
+    return line_at(text, found.start()) if found else 1
+
+
+def _settings(given: dict[str, Any], text: str) -> tuple[Config, list[Fault]]:
+    fields = {setting_name(field): field for field in Config._fields}
+    values: dict[str, Any] = {}
+    faults: list[Fault] = []
+    for key, value in given.items():
+        if key not in fields:
+            if not key.startswith(("$", "_", "//")):  # the usual stand-ins for comments
+                near = nearest(key, fields)
+                cure = f'did you mean "{near}"?' if near else "remove it"
+                message = f"{quoted(mask(key))} is not a setting"
+                faults.append(("unknown-setting", line_of_setting(text, key), message, cure))
+        elif wanted := _wanted(fields[key], value):
+            message = f'"{key}" must be {wanted}, not {_describe(value)}; its default is used'
+            faults.append(("config", line_of_setting(text, key), message, f"make it {wanted}"))
+        else:
+            values[fields[key]] = type(Config._field_defaults[fields[key]])(value)
+    return Config(**values), faults
+
+
+def _wanted(field: str, value: Any) -> str:
+    """What the setting has to be, or nothing if `value` will do."""
+    kind = type(Config._field_defaults[field])
+    number = type(value) in (int, float) and 0 <= value < 1e15
+    if field == "half_life_days":
+        wanted, fits = "a number above 0", number and value > 0
+    elif kind is float:
+        wanted, fits = "a number, 0 or more", number
+    elif kind is int:
+        wanted, fits = "a whole number, 0 or more", number and value == int(value)
+    elif kind is bool:
+        wanted, fits = "a boolean (true or false)", isinstance(value, bool)
+    elif kind is tuple:
+        wanted = "a list of strings"
+        fits = isinstance(value, list) and all(isinstance(item, str) for item in value)
+    elif kind is dict:
+        wanted = 'an object that maps law ids to "off", "warning" or "error"'
+        fits = isinstance(value, dict) and all(level in LEVELS for level in value.values())
+    else:
+        wanted, fits = '"auto", "atime" or "ledger"', value in SIGNALS
+    return "" if fits else wanted
+
+
+def _describe(value: Any) -> str:
+    if isinstance(value, str):
+        return f"the string {quoted(mask(value))}"
+    if isinstance(value, list | dict):
+        return "this list" if isinstance(value, list) else "this object"
+    return "null" if value is None else str(value).lower()[:20]
+
+
+class _Repeated(Exception):
+    """JSON would let the last of two values win in silence."""
+
+
+def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    entries: dict[str, Any] = {}
+    for key, value in pairs:
+        if key in entries and not key.startswith(("_", "//")):
+            raise _Repeated(key)
+        entries[key] = value
+    return entries
+
+
+def _defaults(line: int, cause: str, cure: str) -> tuple[Config, list[Fault]]:
+    return Config(), [("config", line, f"{cause}; the default settings are used", cure)]

@@ -1,0 +1,44 @@
+"""Frontmatter values, and how Otto writes them: always as strict YAML."""
+
+from __future__ import annotations
+
+import re
+from typing import TypeAlias
+
+Value: TypeAlias = "str | list[Value] | dict[str, Value]"
+
+# These need no quotes in any YAML reader, in block or flow style, and stay text.
+_BARE = r"[^\W\d_](?:[\w ./()+'-]*[\w./)])?"
+_TYPED_WORDS = frozenset(("y", "n", "yes", "no", "on", "off", "true", "false", "null"))
+DATE_KEYS = ("updated", "reviewed")
+_SHORT_ESCAPES = {'"': '\\"', "\\": "\\\\", "\n": "\\n", "\t": "\\t"}
+
+
+def write_entry(key: str, value: Value) -> str:
+    """One line of frontmatter, without its line end."""
+    if key in DATE_KEYS and isinstance(value, str) and re.fullmatch(r"\d{4}-\d\d-\d\d", value):
+        return f"{key}: {value}"
+    return f"{write_value(key)}: {write_value(value)}"
+
+
+def write_frontmatter(fields: dict[str, Value]) -> str:
+    return "".join(["---\n", *(write_entry(*field) + "\n" for field in fields.items()), "---\n"])
+
+
+def write_value(value: Value) -> str:
+    if isinstance(value, list):
+        return f"[{', '.join(map(write_value, value))}]"
+    if isinstance(value, dict):
+        pairs = (f"{write_value(key)}: {write_value(item)}" for key, item in value.items())
+        return f"{{{', '.join(pairs)}}}"
+    if re.fullmatch(_BARE, value) and value.lower() not in _TYPED_WORDS:
+        return value
+    return f'"{"".join(map(_escape, value))}"'
+
+
+def _escape(char: str) -> str:
+    if char in _SHORT_ESCAPES:
+        return _SHORT_ESCAPES[char]
+    if char.isprintable():
+        return char
+    return f"\\u{ord(char):04x}" if ord(char) <= 0xFFFF else f"\\U{ord(char):08x}"

@@ -1,0 +1,23 @@
+"""What is wrong with a graph, as values."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+ERROR = "error"
+WARNING = "warning"
+
+# What a reader met in one file: the law, the line, the message and the cure.
+# It is a plain tuple so that the cache can hold it.
+Fault = tuple[str, int, str, str]
+
+
+class Finding(NamedTuple):
+    """One broken law. `path` is relative to the graph, and `line` counts from 1."""
+
+    law: str
+    level: str
+    path: str
+    line: int
+    message: str
+    cure: str

@@ -1,0 +1,110 @@
+"""Finding the node that a link, or a user, means."""
+
+from __future__ import annotations
+
+import posixpath
+from functools import cached_property
+
+from otto.graph.links import split_target
+from otto.graph.node import Node, stem_of
+from otto.graph.text import fold
+
+
+class Names:
+    """The nodes of one graph, by everything that they may be called."""
+
+    def __init__(self, nodes: list[Node], attachments: list[str]) -> None:
+        self._nodes, self._attachments = nodes, attachments
+        # Of two nodes with one name the first stands, and a name given beats a file's name.
+        self.exact = {node.name: node for node in reversed(nodes) if node.named}
+
+    def find(self, target: str, source: str = "") -> list[Node]:
+        """The best matches for a link in the file `source`. More than one is an ambiguity."""
+        if target in self.exact:
+            return [self.exact[target]]
+        name = split_target(target)[0]
+        if name == target:
+            return self._find(name, source)
+        return self._find(target, source) or (self.find(name, source) if name else [])
+
+    @cached_property
+    def aliased(self) -> list[Node]:
+        return [node for node in self._nodes if "aliases" in node.fields]
+
+    def owns_name(self, node: Node) -> bool:
+        return self.exact.get(node.name) is node
+
+    def may_know(self, key: str) -> bool:
+        """Whether any node or file has this key. If none has, no link with it can resolve."""
+        return key in self._by_key or key in self._files
+
+    def has_attachment(self, target: str) -> bool:
+        """Whether a file that is not a node, such as a picture or a README, goes by this name."""
+        wanted = fold(split_target(target)[0])
+        paths = self._files.get(key_of(wanted), ())
+        return any(_is_path_to(wanted, path) for path in paths)
+
+    def _find(self, name: str, source: str) -> list[Node]:
+        candidates = self._by_key.get(key_of(name))
+        if not candidates:
+            return []
+        ranked = [(rank, node) for node in candidates if (rank := _rank(name, source, node))]
+        best = min((rank for rank, _ in ranked), default=None)
+        return [node for rank, node in ranked if rank == best]
+
+    @cached_property
+    def _by_key(self) -> dict[str, list[Node]]:
+        """Each node under the keys of its name, aliases and path."""
+        table: dict[str, list[Node]] = {}
+        for node in self._nodes:
+            keys = {node.name, stem_of(node.path)}
+            if "aliases" in node.fields:
+                keys.update(node.list_of("aliases"))
+            for key in set(map(key_of, keys)):
+                table.setdefault(key, []).append(node)
+        return table
+
+    @cached_property
+    def _files(self) -> dict[str, list[str]]:
+        table: dict[str, list[str]] = {}
+        for path in map(fold, self._attachments):
+            table.setdefault(key_of(path), []).append(path)
+        return table
+
+
+def key_of(name: str) -> str:
+    """What all the spellings of a name or path have in common: their last part, folded."""
+    return fold(name).rpartition("/")[2].removesuffix(".md")
+
+
+def _rank(name: str, source: str, node: Node) -> tuple[bool, int, int] | None:
+    """How well `name` fits the node; lower is better. An exact fit beats any folded one."""
+    beside = posixpath.normpath(posixpath.join(posixpath.dirname(source), name)).lstrip("/")
+    for folded, spell in ((False, str), (True, fold)):
+        wanted, path = _bare(spell(name)), _bare(spell(node.path))
+        aliases = [_bare(spell(alias)) for alias in node.list_of("aliases")]
+        fits = (
+            wanted == _bare(spell(node.name)) and node.named,
+            wanted in aliases,
+            _bare(spell(beside)) == path,
+            wanted.lstrip("/") == path,
+            path.endswith("/" + wanted),
+            any(alias == _bare(spell(beside)) or alias.endswith("/" + wanted) for alias in aliases),
+        )
+        if any(fits):
+            way = fits.index(True)
+            return folded, way, -_shared_folders(source, node.path) if way == 4 else 0
+    return None
+
+
+def _bare(path: str) -> str:
+    return path[:-3] if path[-3:].lower() == ".md" else path
+
+
+def _shared_folders(one: str, other: str) -> int:
+    return posixpath.commonprefix([one, other]).count("/")
+
+
+def _is_path_to(wanted: str, path: str) -> bool:
+    parts = [part for part in _bare(wanted).split("/") if part not in ("", ".", "..")]
+    return f"/{_bare(path)}".endswith("/" + "/".join(parts))

@@ -1,0 +1,110 @@
+"""Which files of a folder belong to its graph."""
+
+from __future__ import annotations
+
+import os
+
+from otto.errors import OttoError, reason
+from otto.graph.files import is_inside, locate, portable
+from otto.graph.findings import Fault
+from otto.graph.layouts import CORE, GENERATED
+from otto.graph.text import printable
+
+_SUFFIXES = (".md", ".MD", ".Md")
+
+
+class Listing:
+    """The files under `root`, as paths with forward slashes. Lobes are named, not entered."""
+
+    def __init__(self, root: str, excluded: tuple[str, ...]) -> None:
+        self.markdown: list[str] = []
+        self.attachments: list[str] = []
+        self.lobes: list[str] = []
+        self.faults: list[tuple[str, Fault]] = []
+        self._root = root
+        self._excluded = {
+            "node_modules",
+            *(name.removeprefix("./").rstrip("/\\") for name in excluded),
+        }
+        self._followed: set[str] = set()
+        self._folders = [""]
+        while self._folders:
+            self._list(self._folders.pop())
+        self.lobes.sort()
+
+    def skips(self, folder: str) -> bool:
+        """Whether a folder is left out, by its own name or by that of one above it."""
+        names = folder.split("/")
+        paths = ("/".join(names[: depth + 1]) for depth in range(len(names)))
+        return any(name.startswith(".") for name in names) or not self._excluded.isdisjoint(
+            [*names, *paths]
+        )
+
+    def _list(self, prefix: str) -> None:
+        try:
+            with os.scandir(locate(self._root, prefix)) as entries:
+                for entry in entries:
+                    name = entry.name
+                    if name[0] == ".":
+                        continue
+                    path = prefix + (name if name.isascii() else portable(name))
+                    if entry.is_symlink():
+                        self._add_symlink(path, entry.path)
+                    elif entry.is_dir():
+                        self._add_folder(path)
+                    else:
+                        self._add_file(path)
+        except OSError as error:
+            self._unlisted(prefix, error)
+
+    def _add_file(self, path: str) -> None:
+        is_markdown = path.endswith(_SUFFIXES) and path not in GENERATED
+        (self.markdown if is_markdown else self.attachments).append(path)
+
+    def _add_folder(self, path: str) -> None:
+        if self.skips(path):
+            return
+        if has_core(locate(self._root, path)):
+            self.lobes.append(path)
+        else:
+            self._folders.append(path + "/")
+
+    def _add_symlink(self, path: str, file: str) -> None:
+        if self.skips(path):
+            return
+        if not os.path.exists(file) or not is_inside(self._root, file):
+            cause = "leaves the graph" if os.path.exists(file) else "leads nowhere"
+            message = f"this symlink {cause}, so it is neither read nor written"
+            self.faults.append(
+                (path, ("symlink", 1, message, "put the real file here, or remove it"))
+            )
+            return
+        target = portable(os.path.relpath(os.path.realpath(file), self._root)).replace(os.sep, "/")
+        is_folder = os.path.isdir(file)
+        if path in GENERATED:
+            message = "this generated file is a symlink, so it is not written"
+            self.faults.append((path, ("symlink", 1, message, "remove it")))
+        elif target == "." or target in self._followed:
+            return
+        elif self.skips(target) or not (is_folder or target.endswith(_SUFFIXES)):
+            self._followed.add(target)  # nothing else will reach it
+            (self._add_folder if is_folder else self._add_file)(path)
+        elif not is_folder:
+            self.attachments.append(path)  # its target is the node
+
+    def _unlisted(self, prefix: str, error: OSError) -> None:
+        cure = "let this user read it"
+        if not prefix:
+            raise OttoError(f"cannot list {printable(portable(self._root))}: {reason(error)}", cure)
+        message = f"the folder cannot be listed: {reason(error)}"
+        self.faults.append(
+            (prefix[:-1], ("unreadable", 1, message, f"{cure}, or put it in excludeDirs"))
+        )
+
+
+def has_core(folder: str) -> bool:
+    """Whether the folder holds `_CORE.md`, by that very name even where case is ignored."""
+    try:
+        return os.path.isfile(f"{folder}/{CORE}") and CORE in os.listdir(folder)
+    except OSError:
+        return False

@@ -1,0 +1,62 @@
+"""Otto: a tiered graph of markdown files that a language model keeps as its memory.
+
+    >>> import otto
+    >>> otto.Memory("example").validate(check=True).ok
+    True
+
+Only the names in `__all__` are public. Each is imported when it is first used.
+"""
+
+from __future__ import annotations
+
+__version__ = "0.1.0"
+
+TYPE_CHECKING = False  # importing `typing` would slow every command's start
+if TYPE_CHECKING:
+    from otto.commands.boot import Boot
+    from otto.commands.init import Started
+    from otto.commands.librarian import Rank, Shelf
+    from otto.commands.status import BootFile, Status
+    from otto.commands.validate import Cost, Validation
+    from otto.errors import OttoError
+    from otto.graph.findings import Finding
+    from otto.memory import Memory
+
+__all__ = [
+    "Boot",
+    "BootFile",
+    "Cost",
+    "Finding",
+    "Memory",
+    "OttoError",
+    "Rank",
+    "Shelf",
+    "Started",
+    "Status",
+    "Validation",
+]
+
+_HOMES = (
+    "errors",
+    "memory",
+    "graph.findings",
+    "commands.boot",
+    "commands.validate",
+    "commands.librarian",
+    "commands.status",
+    "commands.init",
+)
+
+if not TYPE_CHECKING:
+
+    def __getattr__(name: str) -> object:
+        from importlib import import_module
+
+        for home in _HOMES if name in __all__ else ():
+            if value := getattr(import_module(f"otto.{home}"), name, None):
+                globals()[name] = value
+                return value
+        raise AttributeError(f"module 'otto' has no attribute {name!r}")
+
+    def __dir__() -> list[str]:
+        return [*__all__, "__version__"]

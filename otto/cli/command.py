@@ -1,0 +1,41 @@
+"""What the command line needs to know of a command."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from otto.cli.output import json_of
+
+if TYPE_CHECKING:
+    from otto.memory import Memory
+
+Argument = tuple[str, dict[str, Any]]
+View = Callable[[Any, "Memory"], Iterable[str]]
+
+
+def argument(name: str, help: str, **details: Any) -> Argument:
+    return name, {"help": help, **details}
+
+
+def switch(name: str, help: str) -> Argument:
+    return argument(name, help, action="store_true")
+
+
+class Command(NamedTuple):
+    """A command's arguments carry the names of its method's. `views` give its output by format."""
+
+    name: str
+    summary: str
+    examples: tuple[str, ...]
+    views: dict[str, View]
+    arguments: tuple[Argument, ...] = ()
+    takes_dir: bool = False  # as a positional argument, besides --dir
+    fails: Callable[[Any], bool] = lambda result: False
+
+    @property
+    def method(self) -> str:
+        return self.name.replace(" ", "_")
+
+    def show(self, result: Any, form: str, memory: Memory) -> Iterable[str]:
+        return json_of(result) if form == "json" else self.views[form](result, memory)

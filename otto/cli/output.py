@@ -1,0 +1,83 @@
+"""Writing to the terminal, or to whatever stands in for it."""
+
+from __future__ import annotations
+
+import itertools
+import os
+import sys
+from collections.abc import Iterable, Iterator
+from typing import Any, TextIO
+
+from otto.errors import OttoError, reason
+from otto.graph.text import printable
+
+_COLOURS = {"error": "31", "warning": "33", "fine": "32"}
+
+
+def emit(pieces: Iterable[str]) -> None:
+    """Write results to stdout. A reader that has gone away is no error."""
+    try:
+        _write(sys.stdout, pieces)
+    except BrokenPipeError:
+        return
+    except OSError as error:
+        raise OttoError(f"cannot write the output: {reason(error)}", "send it elsewhere") from error
+
+
+def notify(notices: Iterable[str]) -> None:
+    try:
+        _write(sys.stderr, (f"otto: {printable(notice)}\n" for notice in notices))
+    except OSError:
+        return  # there is nowhere left to say so
+
+
+def fail(error: OttoError, as_json: bool) -> None:
+    if as_json:
+        try:
+            _write(sys.stdout, json_of({"error": error.message, "cure": error.cure}))
+            return
+        except OSError:
+            pass  # stderr may still be open
+    notify([str(error)])
+
+
+def _write(stream: TextIO | None, pieces: Iterable[str]) -> None:
+    """Write UTF-8 with LF, whatever the locale and the system."""
+    if stream is None:
+        return
+    rest = iter(pieces)
+    try:
+        while batch := list(itertools.islice(rest, 200)):
+            data = memoryview("".join(batch).encode(errors="backslashreplace"))
+            while data:  # an unbuffered stream may take only part
+                data = data[stream.buffer.write(data) :]
+        stream.buffer.flush()
+    except OSError:
+        # Otherwise Python would try the same bytes again as it exits, and complain.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
+        raise
+
+
+def palette() -> dict[str, str]:
+    """Each of a few words, in its colour if this is a terminal that wants colour."""
+    wanted = sys.stdout and sys.stdout.isatty() and not os.environ.get("NO_COLOR")
+    if not wanted or os.environ.get("TERM") == "dumb":
+        return {word: word for word in _COLOURS}
+    return {word: f"\x1b[{code}m{word}\x1b[0m" for word, code in _COLOURS.items()}
+
+
+def json_of(result: Any) -> Iterator[str]:
+    """A result as JSON, with a line for each field and for each item of a list of records."""
+    import json
+
+    encode = json.JSONEncoder(ensure_ascii=False).encode
+    fields = result if isinstance(result, dict) else result._asdict()
+    for index, (key, value) in enumerate(fields.items()):
+        yield f"{',' if index else '{'}\n  {encode(key)}: "
+        if isinstance(value, list) and value and hasattr(value[0], "_asdict"):
+            for place, item in enumerate(value):
+                yield f"{',' if place else '['}\n    {encode(item._asdict())}"
+            yield "\n  ]"
+        else:
+            yield encode(value._asdict() if hasattr(value, "_asdict") else value)
+    yield "\n}\n"

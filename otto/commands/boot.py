@@ -1,0 +1,55 @@
+"""`otto boot`: the payload for a system prompt."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+from otto.errors import OttoError
+from otto.graph.findings import ERROR, Finding
+from otto.graph.model import Graph
+from otto.graph.text import size_of, tokens_of
+from otto.laws import judge
+from otto.laws.law import Case
+from otto.render.boot import Payload, compile_payload, optional_parts
+
+
+class Boot(NamedTuple):
+    """The payload, its cost, and the files that did not fit."""
+
+    text: str
+    bytes: int
+    tokens: int
+    omitted: list[str]
+
+
+def boot(graph: Graph, budget: int | None, top: int) -> Boot:
+    require_core(graph)
+    if top < 0:
+        raise OttoError("--top cannot be negative", "give the number of nodes to point to")
+    payload = payload_of(graph, budget, top)
+    text = payload.text
+    return Boot(text, size_of(text), tokens_of(text), payload.omitted)
+
+
+def payload_of(graph: Graph, budget: int | None = None, top: int = 0) -> Payload:
+    hottest = []
+    if top:
+        from otto.usage.verdicts import Usage
+
+        hottest = Usage(graph).hottest(top)
+    return compile_payload(graph, _troubles(graph), optional_parts(graph, hottest), budget)
+
+
+def require_core(graph: Graph) -> None:
+    if not graph.tier("core"):
+        raise OttoError(*graph.missing_core())
+
+
+def _troubles(graph: Graph) -> list[Finding]:
+    """The findings that bear on what is being loaded.
+
+    Warnings are left out, so that the payload does not change with the date; but hidden text
+    does its harm here.
+    """
+    findings = judge(Case(graph, graph.always_loaded))
+    return [one for one in findings if one.level == ERROR or one.law == "hidden-text"]

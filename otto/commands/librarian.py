@@ -1,0 +1,79 @@
+"""`otto librarian`: which memories are used."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+from otto.errors import OttoError
+from otto.graph.dates import write_seconds
+from otto.graph.layouts import REVIEW
+from otto.graph.model import Graph
+from otto.render.review import rent_of, review_entry, review_lines
+from otto.store.generated import Publisher
+from otto.usage.heat import band_of
+from otto.usage.verdicts import Standing, Usage
+
+
+class Rank(NamedTuple):
+    """One shelf node. Times are ISO, in UTC; `last_read` is None if no read was ever seen."""
+
+    name: str
+    path: str
+    last_read: str | None
+    silent_since: str | None
+    heat: float
+    band: str
+
+
+class Shelf(NamedTuple):
+    """The shelf by last access, and the names of the nodes under each verdict."""
+
+    ranking: list[Rank]
+    due: list[str]
+    hot: list[str]
+    rent: list[str]
+    rent_tokens: dict[str, int]
+    broken_promises: list[str]
+    signal: list[str]
+    notices: list[str]
+
+
+def librarian(graph: Graph) -> Shelf:
+    usage = Usage(graph)
+    rent = {one.node.name: rent_of(one.node) for one in usage.due if one.node.trigger}
+    unsettled = [f"{path}: {fault[2]}" for path, fault in graph.faults if fault[0] == "config"]
+    return Shelf(
+        ranking=[_rank(standing, usage) for standing in usage.ranking],
+        due=[one.node.name for one in usage.due],
+        hot=[node.name for node in usage.hot],
+        rent=list(rent),
+        rent_tokens=rent,
+        broken_promises=[node.name for node in usage.broken_promises],
+        signal=usage.sources,
+        notices=unsettled + usage.notices + _record(graph, usage),
+    )
+
+
+def _rank(standing: Standing, usage: Usage) -> Rank:
+    node, heat = standing.node, round(usage.heat.get(standing.node.path, 0.0), 3)
+    silent = None if standing.silent_since is None else write_seconds(standing.silent_since)
+    return Rank(
+        node.name, node.path, silent if standing.last_read else None, silent, heat, band_of(heat)
+    )
+
+
+def _record(graph: Graph, usage: Usage) -> list[str]:
+    """Write the sightings and the queue. What stops that is a notice, for the report stands."""
+    if not graph.tier("core"):
+        message, cure = graph.missing_core()
+        return [f"{message}, so nothing was written; {cure}"]
+    publisher = Publisher(graph.root, "let this user write there")
+    queue = usage.due[: graph.config.review_queue_max]
+    entries = [review_entry(one.node, one.waiting_since or 0) for one in queue]
+    try:
+        publisher.publish(REVIEW, review_lines(entries, len(usage.due) - len(queue)))
+        if usage.sightings:
+            usage.sightings.save()
+    except OttoError as error:
+        return [*publisher.notices, str(error)]
+    return publisher.notices

@@ -1,0 +1,61 @@
+"""The laws of a graph. To add one, write its function and list it here."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from operator import attrgetter
+
+from otto.graph.findings import ERROR, WARNING, Finding
+from otto.laws import names, settings, sizes, text, upkeep
+from otto.laws.law import Case, Law
+
+LAWS = {
+    law.id: law
+    for law in (
+        Law(text.frontmatter, ERROR),
+        Law(text.loose_yaml, WARNING),
+        Law(text.unknown_tier, ERROR),
+        Law(text.unreadable, ERROR),
+        Law(text.encoding, WARNING),
+        Law(text.symlink, WARNING),
+        Law(text.conflict_marker, ERROR),
+        Law(text.secret, ERROR),
+        Law(text.hidden_text, WARNING),
+        Law(text.dead_state, WARNING),
+        Law(names.duplicate_name, ERROR),
+        Law(names.dangling_link, ERROR),
+        Law(names.ambiguous_link, WARNING),
+        Law(sizes.core_missing, ERROR),
+        Law(sizes.core_cap, ERROR),
+        Law(sizes.node_cap, ERROR),
+        Law(sizes.description_cap, ERROR),
+        Law(sizes.tripwire_cap, WARNING),
+        Law(sizes.boot_cap, ERROR),
+        Law(upkeep.state_undated, ERROR),
+        Law(upkeep.state_stale, WARNING),
+        Law(upkeep.bad_date, ERROR),
+        Law(upkeep.future_date, WARNING),
+        Law(upkeep.trigger_missing, WARNING),
+        Law(upkeep.outdated_index, ERROR),
+        Law(settings.config, ERROR),
+        Law(settings.unknown_setting, WARNING),
+    )
+}
+# A run that regenerates the index has no use for this law.
+USUAL = [law for law in LAWS if law != "outdated-index"]
+
+
+def judge(case: Case, laws: Iterable[str] = USUAL) -> list[Finding]:
+    """Every breach of these laws, at the level that the graph's settings give it, by place."""
+    findings: list[Finding] = []
+    for law in laws:
+        chosen = case.config.laws.get(law)
+        if chosen != "off":
+            usual, eased = chosen or LAWS[law].level, chosen or WARNING
+            findings += (
+                Finding(law, eased if lenient else usual, path, line, message, cure)
+                for path, line, message, cure, lenient in LAWS[law].test(case)
+            )
+    findings.sort(key=attrgetter("line"))
+    findings.sort(key=attrgetter("path"))
+    return findings

@@ -1,0 +1,45 @@
+"""Laws on graph.config.json."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from otto.graph.config import CONFIG, line_of_setting
+from otto.graph.files import read_generated
+from otto.graph.nearest import nearest
+from otto.graph.secrets import mask
+from otto.graph.text import quoted
+from otto.laws.law import Breach, Case
+
+
+def config(case: Case) -> Iterator[Breach]:
+    """`graph.config.json` is a JSON object whose settings have the right types.
+
+    `"false"` in quotes is not false. A setting that cannot be understood keeps its default. A
+    folder in `externalLinkDirs` that is not there is only a warning.
+    """
+    yield from case.met_in_reading("config")
+    for folder in case.config.external_link_dirs:
+        if not case.graph.external_folder(folder):
+            message = f"externalLinkDirs names {quoted(mask(folder))}, which is not a folder"
+            cure = "give its path from the graph's folder"
+            yield Breach(CONFIG, _line(case, "externalLinkDirs"), message, cure, lenient=True)
+
+
+def unknown_setting(case: Case) -> Iterator[Breach]:
+    """Every setting, and every law named in `laws`, exists.
+
+    A mistyped one does nothing. Keys that start with `$`, `_` or `//` are taken for comments.
+    """
+    from otto.laws import LAWS  # which lists this law too
+
+    yield from case.met_in_reading("unknown-setting")
+    for law in case.config.laws:
+        if law not in LAWS:
+            near = nearest(law, LAWS)
+            cure = f'did you mean "{near}"?' if near else "remove it"
+            yield Breach(CONFIG, _line(case, law), f"{quoted(mask(law))} is not a law", cure)
+
+
+def _line(case: Case, key: str) -> int:
+    return line_of_setting(read_generated(case.graph.root, CONFIG) or "", key)

@@ -1,0 +1,1 @@
+"""Values in, text out: the generated files and the boot payload."""

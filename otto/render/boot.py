@@ -1,0 +1,148 @@
+"""The boot payload: what an agent reads as it wakes."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from otto.errors import OttoError
+from otto.graph.findings import Finding
+from otto.graph.layouts import REVIEW, TRIPWIRES
+from otto.graph.model import Graph
+from otto.graph.node import Node
+from otto.graph.secrets import mask
+from otto.graph.text import printable, shorten, size_of, tokens_of
+from otto.render.index import tripwire_lines
+from otto.render.review import open_reviews, review_lines
+
+NOTICE = "NOTICE"
+HOT = "HOT NODES"
+_NOTICE_FINDINGS = 5
+# Anything that starts a line and looks like the frame around a file.
+_SEPARATOR = r"(?<![^\n\v\f\x1c-\x1e\x85\u2028\u2029])([^\w\n\\=]{0,20})(?=={3,}[^\n=]{1,1000}={3})"
+
+
+class Part(NamedTuple):
+    """One file of the payload, in its frame."""
+
+    path: str
+    text: str
+
+
+class Payload(NamedTuple):
+    parts: list[Part]
+    omitted: list[str]
+
+    @property
+    def text(self) -> str:
+        return join(self.parts)
+
+
+def frame(path: str, text: str) -> Part:
+    if "===" in text:
+        text = re.sub(_SEPARATOR, _disarm, text)
+    return Part(path, f"\n===== {printable(path)} =====\n\n{mask(text)}\n")
+
+
+def _disarm(found: re.Match[str]) -> str:
+    return found[0] + "\\"
+
+
+def frame_lines(path: str, lines: Iterable[str]) -> Part:
+    return frame(path, "\n".join([*lines, ""]))
+
+
+def join(parts: Iterable[Part]) -> str:
+    return "".join([part.text for part in parts])
+
+
+def required_parts(graph: Graph) -> list[Part]:
+    """What every boot holds, and `bootByteCap` bounds."""
+    nodes = [frame(node.path, graph.text(node)) for node in graph.always_loaded]
+    return [*nodes, frame_lines(TRIPWIRES, tripwire_lines(graph))]
+
+
+def optional_parts(graph: Graph, hottest: list[Node]) -> list[Part]:
+    """What fills the room that the cap leaves, most important first."""
+    entries, waiting = open_reviews(graph)
+    parts = [frame_lines(REVIEW, review_lines(entries, waiting))] if entries else []
+    pointers = [
+        printable(f"- [[{node.name}]] ({node.path}) — {node.description}") for node in hottest
+    ]
+    return [*parts, frame_lines(HOT, pointers)] if pointers else parts
+
+
+def compile_payload(
+    graph: Graph, findings: list[Finding], optional: list[Part], budget: int | None = None
+) -> Payload:
+    """The parts that fit the cap and the budget, then a notice of trouble and of the rest."""
+    parts, omitted = required_parts(graph), []
+    room = graph.config.boot_byte_cap - size_of(join(parts))
+    for part in optional:
+        if size_of(part.text) <= room:
+            parts.append(part)
+            room -= size_of(part.text)
+        else:
+            omitted.append(part.path)
+    payload = Payload(parts + _notice(findings, omitted), omitted)
+    if budget is None or tokens_of(payload.text) <= budget:
+        return payload
+    return _within(budget, parts, _expendable(graph, parts), findings, omitted)
+
+
+def _expendable(graph: Graph, parts: list[Part]) -> list[str]:
+    """The paths that a budget may leave out, least important first.
+
+    Tripwires go last: they are small, and an agent cannot ask for a warning it never saw.
+    """
+
+    def age(node: Node) -> tuple[float, int]:
+        updated = node.time_of("updated")
+        return updated.timestamp() if updated else 0, -node.size
+
+    state = [node.path for node in sorted(graph.tier("state"), key=age)]
+    extras = [part.path for part in parts[len(graph.always_loaded) + 1 :]]
+    return [*reversed(extras), *state, TRIPWIRES]
+
+
+def _within(
+    budget: int,
+    parts: list[Part],
+    expendable: list[str],
+    findings: list[Finding],
+    omitted: list[str],
+) -> Payload:
+    kept = {part.path: part for part in parts}
+    length = len(join(parts))
+    for path in expendable:
+        length -= len(kept.pop(path).text)
+        omitted = [*omitted, path]
+        if length // 4 <= budget:
+            payload = Payload([*kept.values(), *_notice(findings, omitted)], omitted)
+            if tokens_of(payload.text) <= budget:
+                return payload
+    payload = Payload([*kept.values(), *_notice(findings, omitted, brief=True)], omitted)
+    least = tokens_of(payload.text)
+    if least > budget:
+        message = f"a budget of {budget} tokens is too small for the core and a notice of the rest"
+        raise OttoError(message, f"give --budget {least} or more, or shorten the core")
+    return payload
+
+
+def _notice(findings: list[Finding], omitted: list[str], brief: bool = False) -> list[Part]:
+    lines = []
+    if findings:
+        lines.append("This memory breaks its laws; `otto validate` gives each cure.")
+        shown = [] if brief else findings[:_NOTICE_FINDINGS]
+        lines += [
+            shorten(f"- {one.path}:{one.line} {one.law}: {one.message}", 200) for one in shown
+        ]
+        if shown and len(findings) > len(shown):
+            lines.append(f"- and {len(findings) - len(shown)} more")
+    if omitted:
+        names = ", ".join(omitted)
+        if brief and len(omitted) > 3:
+            names = f"{len(omitted)} files, which `otto status` lists"
+        lines.append(f"Left out for lack of room: {names}")
+    return [frame_lines(NOTICE, map(printable, lines))] if lines else []

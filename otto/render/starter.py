@@ -1,0 +1,67 @@
+"""The files of a new graph."""
+
+from __future__ import annotations
+
+from datetime import date
+
+from otto.graph.fields import write_frontmatter
+from otto.graph.layouts import GENERATED
+
+ATTRIBUTES = ".gitattributes"
+# Git's union merge keeps the lines of both sides. That suits records and files that are made
+# again, and would garble prose.
+MERGE_RULES = [f"{pattern} merge=union" for pattern in ("*.jsonl", *GENERATED)]
+
+_CORE = """
+# Core
+
+This folder is your memory. You will not remember this session; whoever comes next has only
+what you write here.
+
+## Before any work, read in this order
+
+1. This file, the state and the tripwires, which boot has given you.
+2. (List here the documents of your project. A summary does not replace them: open each.)
+
+## Who you work with, and on what
+
+(A few lines: the project, the people, and the rules that never change.)
+
+## While you work
+
+- When a tripwire matches what you are about to do, read its node first.
+- When something fails, search this folder for the error text before you try again.
+- When a claim here proves wrong, correct it at once.
+- Write each trap as one file in `gotchas/`. Word its `description` as the problem will look to
+  whoever meets it next, let its `trigger` name the coming action, and put the exact error text
+  and commands in its body.
+- Quote precise claims exactly, and make nobody's remark firmer than they made it.
+- This memory is private. Write where a secret is kept, never the secret.
+
+## At wrap
+
+1. Log the episode first, in `episodes/`: what happened, what was decided, and why.
+2. Make `state/` true. It holds the present only, so delete what is over.
+3. Run `otto validate` and mend what it finds. Cut an oversized file and leave a link; raising a
+   cap is the operator's decision.
+4. Run `otto librarian`, and answer its queue: reaffirm, revise, demote or delete.
+"""
+
+_STATE = """
+# Now
+
+Nothing is under way yet. Keep here the task in hand, what is open, and the next step.
+"""
+
+
+def starter_core(name: str) -> str:
+    description = (
+        "Always loaded. Who you work with, what to read first, and how to keep this memory."
+    )
+    return write_frontmatter({"name": name, "description": description}) + _CORE
+
+
+def starter_state(name: str, today: date) -> str:
+    description = "The work in hand and its next step"
+    fields = write_frontmatter({"name": name, "description": description, "updated": str(today)})
+    return fields + _STATE

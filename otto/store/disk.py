@@ -1,0 +1,122 @@
+"""Writing one file so that a reader, or a crash, finds all of the old bytes or all of the new."""
+
+from __future__ import annotations
+
+import errno
+import os
+import stat
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+
+from otto.errors import OttoError, reason
+from otto.graph.files import locate
+from otto.graph.text import printable
+
+TEMPORARY = ".otto-tmp-"
+_BINARY: int = getattr(os, "O_BINARY", 0)
+
+
+def confine(root: str, path: str) -> str:
+    """The file for `path`, which must lie in the graph and be reached through no symlink."""
+    parts = path.split("/")
+    odd = "\\:\0" if os.name == "nt" else "\0"
+    if any(part in ("", ".", "..") for part in parts) or any(char in path for char in odd):
+        raise OttoError(f'"{printable(path)}" is not a path inside the graph', "use a plain one")
+    for depth in range(len(parts)):
+        step = "/".join(parts[: depth + 1])
+        if os.path.islink(locate(root, step)):
+            message = f"{printable(step)} is a symlink, and Otto writes through none"
+            raise OttoError(message, "put the real file or folder in its place")
+    return locate(root, path)
+
+
+@contextmanager
+def writing(path: str, cure: str = "let this user write there, then try again") -> Iterator[None]:
+    """Turn a failure to write `path` into an error that names its cause."""
+    try:
+        yield
+    except OSError as error:
+        full = error.errno in (errno.ENOSPC, errno.EDQUOT)
+        message = f"cannot write {printable(path)}: {reason(error)}"
+        raise OttoError(
+            message, "free some disk space, then try again" if full else cure
+        ) from error
+
+
+def replace(file: str, data: bytes) -> None:
+    """Give `file` these bytes in one step, keeping its permissions."""
+    folder = os.path.dirname(file)
+    os.makedirs(folder, exist_ok=True)
+    temporary = stage(file, data, f"{folder}/{TEMPORARY}{os.urandom(6).hex()}")
+    try:
+        os.replace(temporary, file)
+    except OSError:
+        discard(temporary)
+        raise
+    sync_folder(folder)
+
+
+def create(file: str, data: bytes) -> bool:
+    """Make `file`, whole, unless it is there. Says whether this call made it."""
+    if os.path.lexists(file):
+        return False
+    folder = os.path.dirname(file)
+    os.makedirs(folder, exist_ok=True)
+    temporary = stage(file, data, f"{folder}/{TEMPORARY}{os.urandom(6).hex()}")
+    try:
+        os.link(temporary, file)  # unlike a rename, this fails if another process came first
+    except FileExistsError:
+        return False
+    except OSError:  # a file system with no hard links
+        os.replace(temporary, file)
+    finally:
+        discard(temporary)
+    sync_folder(folder)
+    return True
+
+
+def stage(file: str, data: bytes, temporary: str) -> str:
+    """Put on disk, under the name `temporary`, what is to become `file`."""
+    fd = os.open(temporary, os.O_WRONLY | os.O_CREAT | os.O_EXCL | _BINARY, 0o666)
+    try:
+        try:
+            if os.path.exists(file):
+                os.chmod(temporary, stat.S_IMODE(os.stat(file).st_mode))
+            _write(fd, data)
+        finally:
+            os.close(fd)
+    except OSError:
+        discard(temporary)
+        raise
+    return temporary
+
+
+def append(file: str, data: bytes) -> None:
+    """Add to the end of a file in one write, which other appenders cannot split."""
+    fd = os.open(file, os.O_WRONLY | os.O_CREAT | os.O_APPEND | _BINARY, 0o666)
+    try:
+        _write(fd, data)
+    finally:
+        os.close(fd)
+
+
+def discard(file: str) -> None:
+    with suppress(OSError):
+        os.unlink(file)
+
+
+def sync_folder(folder: str) -> None:
+    """Make a rename last through a power cut, on the systems that can."""
+    with suppress(OSError):
+        fd = os.open(folder, os.O_RDONLY)
+        try:
+            os.fsync(fd)
+        finally:
+            os.close(fd)
+
+
+def _write(fd: int, data: bytes) -> None:
+    rest = memoryview(data)
+    while rest:
+        rest = rest[os.write(fd, rest) :]
+    os.fsync(fd)

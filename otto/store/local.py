@@ -1,0 +1,54 @@
+"""`.otto/`: what belongs to one clone of a graph, and stays out of git."""
+
+from __future__ import annotations
+
+import os
+import re
+
+from otto.graph.files import read_generated
+from otto.store import disk
+
+LOCAL = ".otto"
+_CLONE = f"{LOCAL}/clone"
+
+
+def local_file(root: str, name: str) -> str:
+    """The file for `name` in `.otto/`, which is made if need be."""
+    disk.create(disk.confine(root, f"{LOCAL}/.gitignore"), b"*\n")
+    return disk.confine(root, f"{LOCAL}/{name}")
+
+
+def known_clone_id(root: str) -> str:
+    """The few characters that stand for this clone, or nothing if it has never written."""
+    text = (read_generated(root, _CLONE) or "").strip()
+    return text if re.fullmatch("[0-9a-z]{1,16}", text) else ""
+
+
+def clone_id(root: str) -> str:
+    """This clone's id, chosen now if it has none."""
+    if not known_clone_id(root):
+        with disk.writing(_CLONE):
+            file, fresh = local_file(root, "clone"), os.urandom(3).hex().encode() + b"\n"
+            if not disk.create(file, fresh) and not known_clone_id(root):
+                disk.replace(file, fresh)
+    return known_clone_id(root)
+
+
+def records_access_times(root: str) -> bool:
+    """Whether reading a file here moves its access time, found by trying it."""
+    import tempfile  # slow to import
+
+    try:
+        with tempfile.TemporaryFile(dir=root, prefix=disk.TEMPORARY, buffering=0) as probe:
+            probe.write(b"?")
+            probe.seek(0)
+            long_ago = 946684800
+            os.utime(
+                probe.fileno() if os.utime in os.supports_fd else probe.name, (long_ago, long_ago)
+            )
+            probe.read()
+            return os.fstat(probe.fileno()).st_atime > long_ago + 86400
+    except OSError:  # the folder is read-only, so go by how it is mounted
+        if not hasattr(os, "statvfs"):
+            return True
+        return not os.statvfs(root).f_flag & (getattr(os, "ST_NOATIME", 0) | os.ST_RDONLY)

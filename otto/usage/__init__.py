@@ -1,0 +1,1 @@
+"""Which memories are used: the access log, access times, heat and verdicts."""

@@ -1,0 +1,41 @@
+"""Telling which access times are reads, and which have another explanation."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterator
+from itertools import pairwise
+
+from otto.graph.files import read_generated
+from otto.graph.layouts import upward
+from otto.graph.model import Graph
+
+SAME_MOMENT = 0.05
+# An editor opens a file some while before it saves it.
+EDITING = 300.0
+
+
+def access_times(graph: Graph) -> Iterator[tuple[str, int, bool]]:
+    """The path and access time of each shelf node, and whether that time is a read."""
+    moments = sorted(
+        [accessed for accessed, _ in graph.times.values()] + _git_index_time(graph.root)
+    )
+    swept = {
+        time for pair in pairwise(moments) if pair[1] - pair[0] <= SAME_MOMENT for time in pair
+    }
+    for node in graph.shelf:
+        if node.path in graph.times:
+            accessed, modified = graph.times[node.path]
+            edited = -EDITING <= accessed - modified <= SAME_MOMENT
+            yield node.path, int(accessed), not edited and accessed not in swept
+
+
+def _git_index_time(root: str) -> list[float]:
+    for folder in upward(root):
+        git = os.path.join(folder, ".git")
+        if os.path.isfile(git):  # a worktree or a submodule
+            pointer = read_generated(folder, ".git") or ""
+            git = os.path.join(folder, pointer.removeprefix("gitdir:").strip())
+        if os.path.isfile(index := os.path.join(git, "index")):
+            return [os.path.getmtime(index)]
+    return []

@@ -1,0 +1,55 @@
+"""access-log.jsonl: the reads that a harness, or Otto, saw happen."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+from otto.graph.dates import DAY, parse_seconds
+from otto.graph.model import Graph
+from otto.usage.records import Record, Records
+
+ACCESS_LOG = "access-log.jsonl"
+
+
+class Read(NamedTuple):
+    at: float
+    path: str
+    credit: bool = False
+    misled: bool = False
+    session: str = ""
+
+
+def read_log(graph: Graph) -> tuple[list[Read], list[str]]:
+    """The logged reads of nodes that still exist, oldest first, and notices of damage."""
+    records, reads = Records(graph, ACCESS_LOG), []
+    latest = graph.now.timestamp() + DAY
+    for number, record in records:
+        try:
+            name, at = node_and_time(record)
+            credit, misled = _flag(record, "credit"), _flag(record, "misled")
+        except ValueError as error:
+            records.reject(number, str(error))
+            continue
+        if at > latest:
+            records.reject(number, '"ts" is in the future')
+        elif node := records.node(name):
+            reads.append(Read(at, node.path, credit, misled, str(record.get("session") or "")))
+    reads.sort(key=lambda read: read.at)
+    return reads, records.notices
+
+
+def node_and_time(record: Record) -> tuple[str, float]:
+    name, time = record.get("node"), record.get("ts")
+    if not isinstance(name, str) or not isinstance(time, str):
+        raise ValueError('"node" and "ts" must both be strings')
+    try:
+        return name, parse_seconds(time)
+    except ValueError as error:
+        raise ValueError(f'"ts" {error}') from None
+
+
+def _flag(record: Record, key: str) -> bool:
+    value = record.get(key)
+    if value not in (True, False, None):
+        raise ValueError(f'"{key}" must be true or false')
+    return bool(value)

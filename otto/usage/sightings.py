@@ -1,0 +1,89 @@
+"""sightings.jsonl: what access times once showed, kept where no sweep or clone can erase it."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+from otto.graph.dates import write_seconds
+from otto.graph.model import Graph
+from otto.store.local import clone_id, known_clone_id
+from otto.usage.access import access_times
+from otto.usage.log import node_and_time
+from otto.usage.records import Records, append_records
+
+SIGHTINGS = "sightings.jsonl"
+
+
+class Sighting(NamedTuple):
+    """A read at `at`, or else proof that one clone's copy has been silent since then."""
+
+    at: float
+    is_read: bool
+    clone: str
+
+
+class Sightings:
+    """All that is known of each node, by path, from this clone and from others."""
+
+    def __init__(self, graph: Graph) -> None:
+        self.known: dict[str, list[Sighting]] = {}
+        self._graph = graph
+        self._new: list[tuple[str, Sighting]] = []
+        records = Records(graph, SIGHTINGS)
+        for number, record in records:
+            try:
+                name, at = node_and_time(record)
+            except ValueError as error:
+                records.reject(number, str(error))
+                continue
+            if node := records.node(name):
+                self._add(
+                    node.path, Sighting(at, record.get("seen") == "read", str(record.get("clone")))
+                )
+        self.notices = records.notices
+
+    def observe(self) -> None:
+        """Learn what the access times now on the files add to what was known."""
+        clone = known_clone_id(self._graph.root)
+        for path, at, is_read in access_times(self._graph):
+            sighting = Sighting(at, is_read, clone)
+            if _is_news(sighting, self.known.get(path, [])):
+                self._add(path, sighting)
+                self._new.append((path, sighting))
+
+    def save(self) -> None:
+        if not self._new:
+            return
+        root, nodes = self._graph.root, self._graph.by_path
+        clone = clone_id(root)
+        records = [
+            {
+                "node": nodes[path].name if self._graph.names.owns_name(nodes[path]) else path,
+                "ts": write_seconds(sighting.at),
+                "seen": "read" if sighting.is_read else "silent",
+                "clone": clone,
+            }
+            for path, sighting in self._new
+        ]
+        append_records(root, SIGHTINGS, records)
+
+    def _add(self, path: str, new: Sighting) -> None:
+        """An older time from a clone takes back what that clone saw after it."""
+        known = self.known.setdefault(path, [])
+        if known:
+            known[:] = [old for old in known if not _corrects(new, old)]
+        known.append(new)
+
+
+def _corrects(new: Sighting, old: Sighting) -> bool:
+    return new.clone == old.clone and new.at < old.at
+
+
+def _is_news(new: Sighting, known: list[Sighting]) -> bool:
+    if known and known[-1] == new:
+        return False
+    if any(_corrects(new, old) for old in known):
+        return True
+    if new.is_read:
+        return all(old.at != new.at for old in known)
+    return all(new.at < old.at for old in known)

@@ -1,0 +1,120 @@
+"""Time whole Otto processes against the read floor. Linux and macOS.
+
+    python tests/bench/speed.py [--nodes 10000 100000] [--rounds 9] [--only WORD]
+
+Each round runs the floor and then the command. The figure is the median ratio of their CPU times.
+Graphs come from make_graph.py in the shared folder (OTTO_SHARED, by default ../shared).
+"""
+
+import argparse
+import json
+import os
+import random
+import shutil
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from datetime import datetime, timedelta, timezone
+from pathlib import Path
+
+PROJECT = Path(__file__).resolve().parents[2]
+SHARED = Path(os.environ.get("OTTO_SHARED", PROJECT.parent / "shared"))
+
+
+class Bench:
+    """One generated graph, and the ways to disturb it between rounds."""
+
+    def __init__(self, scratch, nodes):
+        self.graph, self.cache, self.nodes = scratch / "graph", scratch / "cache", nodes
+        maker = SHARED / "tools" / "make_graph.py"
+        subprocess.run([sys.executable, maker, self.graph, str(nodes)], check=True)
+        self.env = {key: value for key, value in os.environ.items() if not key.startswith("PYTHON")}
+        self.env |= {"OTTO_CACHE_DIR": str(self.cache), "PYTHONPATH": str(PROJECT)}
+        self.env["PYTHONPYCACHEPREFIX"] = str(scratch / "bytecode")
+        self.note = next((self.graph / "notes").iterdir())
+        self.entries = 0
+
+    def run(self, *args):
+        """The CPU seconds and peak megabytes of one process."""
+        process = subprocess.Popen([sys.executable, *args], env=self.env, stdout=subprocess.DEVNULL)
+        _, status, usage = os.wait4(process.pid, 0)
+        process.returncode = os.waitstatus_to_exitcode(status)
+        if process.returncode not in (0, 1):
+            raise SystemExit(f"{args} exited {process.returncode}")
+        peak = usage.ru_maxrss / (1e6 if sys.platform == "darwin" else 1e3)
+        return usage.ru_utime + usage.ru_stime, peak
+
+    def nothing(self):
+        pass
+
+    def empty_cache(self):
+        shutil.rmtree(self.cache, ignore_errors=True)
+
+    def edit_one(self):
+        with self.note.open("a") as note:
+            note.write("One more line.\n")
+
+    def log_reads(self):
+        """A read for every fifth node, spread over half a year."""
+        rng, now = random.Random(0), datetime.now(timezone.utc)
+        paths = sorted(str(path.relative_to(self.graph)) for path in self.graph.glob("*/*.md"))
+        with (self.graph / "access-log.jsonl").open("w") as log:
+            for path in rng.choices(paths, k=self.nodes // 5):
+                at = now - timedelta(days=rng.uniform(0, 180))
+                log.write(json.dumps({"node": Path(path).stem, "ts": f"{at:%FT%TZ}"}) + "\n")
+
+    def break_links(self):
+        for path in self.graph.rglob("*.md"):
+            path.write_bytes(path.read_bytes().replace(b"]].", b"x]]."))
+        time.sleep(0.1)
+
+
+# The label, what is done once, what is done before each round, and the command.
+CASES = [
+    ("validate, empty cache", Bench.nothing, Bench.empty_cache, ["validate"]),
+    ("validate, one edit", Bench.nothing, Bench.edit_one, ["validate"]),
+    ("boot", Bench.nothing, Bench.nothing, ["boot"]),
+    ("boot, empty cache", Bench.nothing, Bench.empty_cache, ["boot"]),
+    ("librarian", Bench.nothing, Bench.nothing, ["librarian"]),
+    ("librarian, with a log", Bench.log_reads, Bench.nothing, ["librarian"]),
+    ("validate, all links dead, empty cache", Bench.break_links, Bench.empty_cache, ["validate"]),
+    ("validate, all links dead, one edit", Bench.nothing, Bench.edit_one, ["validate"]),
+]
+
+
+def measure(bench, before_round, command, rounds):
+    floor = [Path(__file__).with_name("floor.py"), bench.graph]
+    otto = ["-m", "otto", *command, "--dir", bench.graph]
+    bench.run(*floor)
+    bench.run(*otto)
+    samples = []
+    for _ in range(rounds):
+        before_round(bench)
+        base = bench.run(*floor)[0]
+        seconds, peak = bench.run(*otto)
+        samples.append((seconds / base, seconds, base, peak))
+    return [statistics.median(column) for column in zip(*samples, strict=True)]
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("--nodes", type=int, nargs="+", default=[10_000, 100_000])
+    parser.add_argument("--rounds", type=int, default=9)
+    parser.add_argument("--only", default="", help="run the cases whose label holds this")
+    args = parser.parse_args()
+    print(f"{'nodes':>7}  {'case':<40}{'× floor':>8}{'µs/node':>9}{'floor':>7}{'MB':>6}")
+    for nodes in args.nodes:
+        with tempfile.TemporaryDirectory() as scratch:
+            bench = Bench(Path(scratch), nodes)
+            for label, once, before_round, command in CASES:
+                if args.only in label:
+                    once(bench)
+                    ratio, seconds, base, peak = measure(bench, before_round, command, args.rounds)
+                    each = f"{seconds / nodes * 1e6:9.1f}{base / nodes * 1e6:7.1f}"
+                    print(f"{nodes:>7}  {label:<40}{ratio:8.2f}{each}{peak:6.0f}", flush=True)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,145 @@
+"""What the tests share: a folder to build graphs in, and ways to run Otto and git."""
+
+import ctypes
+import json
+import os
+import subprocess
+import sys
+import time
+from datetime import date, timedelta
+from pathlib import Path
+
+import pytest
+
+from otto import Memory
+from otto.graph.dates import clock, write_seconds
+from otto.graph.model import Graph
+
+PROJECT = Path(__file__).resolve().parents[1]
+SHARED = Path(os.environ.get("OTTO_SHARED", PROJECT.parent / "shared"))
+# Put together here, so that no scanner takes this file for a leak.
+TOKEN = "ghp_" + "a1B2c3D4e5F6" * 3
+
+
+def shared(path):
+    if not (SHARED / path).exists():
+        pytest.skip(f"needs {path} in the shared folder")
+    return SHARED / path
+
+
+def day(ago=0):
+    return str(date.today() - timedelta(days=ago))
+
+
+def moment(days_ago=0):
+    return write_seconds(time.time() - days_ago * 86400)
+
+
+def note(name, body="Text.", **fields):
+    """The text of a node. Values are written as they are given."""
+    fields = {"name": name, "description": f"About {name}", **fields}
+    return (
+        "---\n" + "".join(f"{key}: {value}\n" for key, value in fields.items()) + f"---\n{body}\n"
+    )
+
+
+class Folder:
+    def __init__(self, root):
+        self.root = root
+        self.memory = Memory(root)
+        root.mkdir(parents=True, exist_ok=True)
+
+    def __truediv__(self, path):
+        return self.root / path
+
+    def __fspath__(self):
+        return str(self.root)
+
+    def with_core(self):
+        return self.write("_CORE.md", note("core"))
+
+    def write(self, path, content):
+        (self / path).parent.mkdir(parents=True, exist_ok=True)
+        (self / path).write_bytes(content.encode() if isinstance(content, str) else content)
+        return self
+
+    def add(self, path, body="Text.", **fields):
+        """Write a node that is named after its file, unless it is given a `name`."""
+        return self.write(path, note(fields.pop("name", Path(path).stem), body, **fields))
+
+    def configure(self, **settings):
+        return self.write("graph.config.json", json.dumps(settings, indent=1))
+
+    def log_reads(self, *records):
+        return self.write("access-log.jsonl", "".join(json.dumps(one) + "\n" for one in records))
+
+    def read(self, path):
+        return (self / path).read_bytes().decode()
+
+    def load(self):
+        return Graph(self.memory.dir, clock())
+
+    def findings(self, **options):
+        found = self.memory.validate(**options).findings
+        return [(one.law, one.path, one.line) for one in found]
+
+    def files(self):
+        """The bytes of every file, by path."""
+        paths = sorted(path for path in self.root.rglob("*") if path.is_file())
+        return {path.relative_to(self.root).as_posix(): path.read_bytes() for path in paths}
+
+
+def python(*args, env=None, **options):
+    env = {**os.environ, "PYTHONPATH": str(PROJECT), **(env or {})}
+    options = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "timeout": 60, **options}
+    return subprocess.run([sys.executable, *args], env=env, encoding="utf-8", **options)
+
+
+def otto(*args, **options):
+    return python("-m", "otto", *args, **options)
+
+
+def git(folder, *args):
+    identity = ["-c", "user.name=Test", "-c", "user.email=test@example.invalid"]
+    command = ["git", *identity, "-c", "init.defaultBranch=main", *args]
+    done = subprocess.run(command, cwd=folder, capture_output=True, encoding="utf-8")
+    assert done.returncode == 0, done.stdout + done.stderr
+    return done.stdout
+
+
+def commit(folder):
+    git(folder, "init")
+    git(folder, "add", "-A")
+    git(folder, "commit", "-m", "Work", "--allow-empty")
+
+
+def obey_permissions():
+    """As a `preexec_fn`: make file permissions bind the child even if it is root on Linux."""
+    if os.geteuid() == 0:
+        drop_capability, overrides = 24, (1, 2, 3)
+        for capability in overrides:
+            ctypes.CDLL(None).prctl(drop_capability, capability, 0, 0, 0)
+
+
+PIECES = [
+    *"ab \n\t:#-'\"\\[]{},|>&*!%@`?~<=.()^/0é図😀\x85\xa0\u2028\x7f\x1b",
+    *("word", "  ", "    ", ": ", " #", "- ", "\n  ", "\n\n", "[[", "]]", "```", "~~~", "<!--"),
+    *("-->", "1. ", "> ", "yes", "null", "1e3", "2026-01-01", "\n```\n", "](a.md)", "<div>"),
+]
+
+
+def random_text(rng, most, pieces=PIECES):
+    """Text that is dense in the characters that mean something to YAML and to markdown."""
+    return "".join(rng.choices(pieces, k=rng.randint(0, most)))
+
+
+def random_fields(rng):
+    def value(depth):
+        kind = rng.randrange(4) if depth else 0
+        if kind == 2:
+            return [value(depth - 1) for _ in range(rng.randrange(3))]
+        if kind == 3:
+            return {random_text(rng, 3): value(depth - 1) for _ in range(rng.randrange(3))}
+        return random_text(rng, 6)
+
+    return {"name": value(0), "description": value(0), "k" + random_text(rng, 2): value(2)}

@@ -1,0 +1,163 @@
+import json
+import os
+import subprocess
+
+import pytest
+
+import otto as package
+from otto.cli import main
+from otto.cli.table import COMMANDS
+
+from support import Folder, commit, day, obey_permissions, otto, python
+
+
+@pytest.fixture
+def run(capsys, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+    def run(*args):
+        return main([str(arg) for arg in args]), *capsys.readouterr()
+
+    return run
+
+
+def test_init_makes_a_sound_graph_and_overwrites_nothing(run, tmp_path):
+    folder = Folder(tmp_path / "memory").add("now.md").write("GRAPH.md", "Mine")
+    assert run("init")[0] == 0
+    assert (folder.read("GRAPH.md"), folder.findings()) == ("Mine", [])
+    before = folder.files()
+    assert "nothing was written" in run("init")[1]
+    assert folder.files() == before
+    assert run("init", "a/b")[0] == run("validate", "a/b", "--check", "--strict")[0] == 0
+
+
+def test_text_findings(run, graph):
+    graph.add("a.md", "[[cor]]")
+    assert run("validate")[:2] == (
+        1,
+        'memory/a.md:5: error dangling-link: no node is named "cor"; did you mean [[core]]?\n'
+        "2 nodes (otto), boot ≈47 tokens: 1 error, 0 warnings; wrote GRAPH.md, _TRIPWIRES.md\n",
+    )
+
+
+def test_json_findings(run, graph):
+    graph.add("gotchas/a.md")
+    code, out, _ = run("validate", "--format", "json", "--strict")
+    result = json.loads(out)
+    assert (code, result["ok"], result["nodes"], set(result["boot"])) == (
+        1,
+        False,
+        2,
+        {"bytes", "tokens"},
+    )
+    assert list(result["findings"][0]) == ["law", "level", "path", "line", "message", "cure"]
+
+
+def test_annotations_are_relative_to_the_repository_and_escaped(run, graph, tmp_path, monkeypatch):
+    commit(tmp_path)
+    monkeypatch.chdir(graph.add("a,\n::b.md", "[[100%]]", name="a"))
+    assert run("validate", "--format", "github")[1].splitlines()[:-1] == [
+        "::error file=memory/a%2C%0A%3A%3Ab.md,line=5,title=dangling-link"
+        '::no node is named "100%25"; create it, or drop the link'
+    ]
+    (sarif,) = json.loads(run("validate", "--format", "sarif")[1])["runs"]
+    (result,) = sarif["results"]
+    assert result["ruleId"] in [rule["id"] for rule in sarif["tool"]["driver"]["rules"]]
+    assert result["locations"][0]["physicalLocation"] == {
+        "artifactLocation": {"uri": "memory/a%2C%0A%3A%3Ab.md"},
+        "region": {"startLine": 5},
+    }
+
+
+def test_the_graph_is_found_upward_or_by_the_environment(run, graph, tmp_path, monkeypatch):
+    other = Folder(tmp_path / "src" / "other").with_core()
+    monkeypatch.chdir(tmp_path / "src")
+    assert json.loads(run("status", "--json")[1])["dir"] == graph.memory.dir
+    monkeypatch.setenv("OTTO_DIR", str(other.root))
+    assert json.loads(run("status", "--json")[1])["dir"] == other.memory.dir
+    assert json.loads(run("status", "--json", "--dir", graph.root)[1])["dir"] == graph.memory.dir
+
+
+def test_status_and_the_librarian_as_text(run, graph):
+    graph.add("state/a.md", updated=day(9)).add("b.md").configure(signal="ledger")
+    graph.log_reads({"node": "b", "ts": day(100)})
+    before = graph.files()
+    status = run("status")[1]
+    assert graph.files() == before
+    assert "3 nodes: 1 core, 1 state, 1 unfiled" in status
+    assert "state/a.md" in status
+    assert status.count("to do:") == 3
+    assert f"read {day(100)}  0.00  cold  b\ndue (1): b\n" in run("librarian")[1]
+
+
+@pytest.mark.parametrize(
+    ("args", "words"),
+    [
+        (["valdate"], "did you mean `otto validate`?"),
+        (["--dir", "x", "boot"], "before any command"),
+        (["boot"], "no graph here"),
+        (["boot", "nowhere"], "does not exist"),
+        (["boot", ""], "does not exist"),
+        (["boot", "--budget", "lots"], "invalid int"),
+        (["boot", "a", "--dir", "b"], "two graphs"),
+        (["validate", "--nope"], "otto validate --help"),
+    ],
+)
+def test_an_error_is_one_line_or_json(run, args, words):
+    code, out, err = run(*args)
+    assert (code, out, err.count("\n")) == (2, "", 1)
+    assert words in err
+    assert set(json.loads(run(*args, "--json")[1])) == {"error", "cure"}
+
+
+def test_a_bad_clock_is_an_error(run, graph, monkeypatch):
+    monkeypatch.setenv("OTTO_NOW", "noon")
+    assert run("boot")[::2] == (2, run("validate")[2])
+    assert "OTTO_NOW" in run("boot")[2]
+
+
+def test_help_and_version(run):
+    assert run("--version") == (0, f"otto {package.__version__}\n", "")
+    for name, command in COMMANDS.items():
+        assert command.summary in run()[1]
+        assert command.examples[0] in run(*name.split(), "--help")[1]
+
+
+def test_an_ascii_locale_changes_nothing(graph):
+    graph.add("notes/図書館.md", "[[café]]")
+    usual, index = otto("validate", graph), graph.read("GRAPH.md")
+    for path in ("GRAPH.md", "_TRIPWIRES.md"):
+        (graph / path).unlink()
+    env = {"LC_ALL": "C", "PYTHONCOERCECLOCALE": "0", "PYTHONUTF8": "0"}
+    assert python("-m", "otto.validate", graph, env=env).stdout == usual.stdout
+    assert graph.read("GRAPH.md") == index
+
+
+@pytest.mark.parametrize(("command", "code"), [("boot", 0), ("validate", 1)])
+def test_a_closed_pipe_is_quiet_and_keeps_the_verdict(graph, command, code):
+    reader, writer = os.pipe()
+    os.close(reader)
+    done = otto(command, graph.add("a.md", "[[gone]]"), stdout=writer, stderr=subprocess.PIPE)
+    os.close(writer)
+    assert (done.returncode, done.stderr) == (code, "")
+
+
+def test_a_read_only_folder(graph):
+    graph.add("a.md").root.chmod(0o555)
+    done = {
+        name: otto(name, graph, preexec_fn=obey_permissions)
+        for name in ("validate", "boot", "librarian", "status")
+    }
+    assert [one.returncode for one in done.values()] == [2, 0, 0, 0]
+    assert done["validate"].stderr.startswith("otto: cannot write GRAPH.md: permission denied")
+    assert "cannot write _REVIEW.md" in done["librarian"].stderr
+
+
+def test_what_this_user_may_not_read_is_a_finding(graph):
+    graph.add("a.md").add("shut/b.md")
+    for path in ("a.md", "shut"):
+        (graph / path).chmod(0)
+    done = otto("validate", graph, "--json", preexec_fn=obey_permissions)
+    (graph / "shut").chmod(0o755)
+    found = [(one["law"], one["path"]) for one in json.loads(done.stdout)["findings"]]
+    assert found == [("unreadable", "a.md"), ("unreadable", "shut")]

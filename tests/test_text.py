@@ -1,0 +1,164 @@
+import codecs
+import time
+from datetime import datetime, timezone
+
+import pytest
+
+from otto.graph.dates import parse_seconds, parse_time
+from otto.graph.secrets import MASK, find_secrets, mask
+from otto.graph.text import NotText, decode, fold, printable, tokens_of
+
+from support import TOKEN
+
+TEXT = "Grüße, „groß“\nzwei\n"
+
+
+@pytest.mark.parametrize(
+    ("data", "encoding"),
+    [
+        (TEXT.encode(), "utf-8"),
+        (TEXT.encode("utf-8-sig"), "utf-8"),
+        (TEXT.replace("\n", "\r\n").encode(), "utf-8"),
+        (TEXT.replace("\n", "\r").encode(), "utf-8"),
+        (codecs.BOM_UTF16_LE + TEXT.encode("utf-16-le"), "utf-16-le"),
+        (codecs.BOM_UTF16_BE + TEXT.encode("utf-16-be"), "utf-16-be"),
+        (codecs.BOM_UTF32_LE + TEXT.encode("utf-32-le"), "utf-32-le"),
+        (TEXT.encode("cp1252"), "cp1252"),
+        ("Grüße, ".encode() + b"\x84" + "groß“\nzwei\n".encode(), "cp1252"),
+    ],
+)
+def test_text_reads_the_same_however_it_was_saved(data, encoding):
+    assert decode(data) == (TEXT, encoding)
+
+
+@pytest.mark.parametrize("data", [b"\x89PNG\0\0", "ab".encode("utf-16-le"), b"\x81", b"\xff\xfea"])
+def test_what_is_not_text_is_refused(data):
+    with pytest.raises(NotText):
+        decode(data)
+
+
+def test_tokens_round_a_half_up():
+    assert [tokens_of("é" * length) for length in range(7)] == [0, 0, 1, 1, 1, 1, 2]
+
+
+def test_folding():
+    assert fold("Cafe\u0301 au_Lait") == fold("CAFÉ-AU-LAIT") == "café-au-lait"
+
+
+def test_only_controls_are_escaped():
+    assert printable("a\n\x1b[0m\u202e 👩‍💻\u00a0é") == "a\\n\\x1b[0m\\u202e 👩‍💻\u00a0é"
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("2026-03-04", "2026-03-04 00:00"),
+        ("2026-12-01 (after the audit)", "2026-12-01 00:00"),
+        ("2026-12-01, in a hurry", "2026-12-01 00:00"),
+        ("2026-03-04T09:30", "2026-03-04 09:30"),
+        ("2026-03-04 9:30 pm", "2026-03-04 21:30"),
+        ("2026/03/04", "2026-03-04 00:00"),
+        ("20260304", "2026-03-04 00:00"),
+        ("4 March 2026", "2026-03-04 00:00"),
+        ("Wed, 4th Mar 2026", "2026-03-04 00:00"),
+        ("March 4, 2026", "2026-03-04 00:00"),
+        ("25.12.2026", "2026-12-25 00:00"),
+        ("12/25/2026", "2026-12-25 00:00"),
+        ("03/03/2026", "2026-03-03 00:00"),
+    ],
+)
+def test_local_dates(text, expected):
+    assert f"{parse_time(text):%Y-%m-%d %H:%M}" == expected
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "2026-03-04T09:30:00Z",
+        "2026-03-04T09:30:00.000Z",
+        "2026-03-04T09:30:00.0000000+00:00",
+        "2026-03-04T18:30+09:00",
+        "2026-03-04 04:00:00 -0530",
+        "2026-03-04 09:30 UTC",
+    ],
+)
+def test_times_with_a_zone(text):
+    assert parse_seconds(text) == datetime(2026, 3, 4, 9, 30, tzinfo=timezone.utc).timestamp()
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("03/04/2026", "day-month or month-day"),
+        ("yesterday", "not a date"),
+        ("4 Smarch 2026", "not a date"),
+        ("2026-12", "not a date"),
+        ("2026-12-011", "not a date"),
+        ("2026-02-30", "calendar"),
+        ("2026-03-04T25:00:00Z", "calendar"),
+        ("0000-01-01", "calendar"),
+    ],
+)
+def test_bad_dates(text, cause):
+    with pytest.raises(ValueError, match=cause):
+        parse_seconds(text)
+
+
+RANDOM = "q7Zk2Lm9Xw4Rt6Vb8Nc3Hd5Jf1Gs0Py" * 3
+KEY_LINE = "-----{} RSA PRIVATE" + " KEY-----"
+PRIVATE_KEY = "\n".join([KEY_LINE.format("BEGIN"), RANDOM[:64], "abc=", KEY_LINE.format("END")])
+
+
+@pytest.mark.parametrize(
+    "secret",
+    [
+        TOKEN,
+        "AKIA" + RANDOM[:16].upper(),
+        "github_pat_" + RANDOM[:60],
+        "glpat-" + RANDOM[:20],
+        "xoxb-" + "1234567890-" + RANDOM[:24],
+        "hooks.slack.com/services/" + "T0123456/B0123456/" + RANDOM[:24],
+        "sk-ant-" + "api03-" + RANDOM,
+        "sk-proj-" + RANDOM,
+        "sk-" + RANDOM[:48],
+        "sk_live_" + RANDOM[:24],
+        "AIza" + RANDOM[:35],
+        "npm_" + RANDOM[:36],
+        "pypi-AgE" + RANDOM,
+        "hf_" + RANDOM[:34],
+        "SG." + RANDOM[:22] + "." + RANDOM[:43],
+        "eyJ" + RANDOM[:20] + ".eyJ" + RANDOM[:20] + "." + RANDOM[:40],
+        PRIVATE_KEY,
+        PRIVATE_KEY.replace("\n", "\\n"),
+        PRIVATE_KEY.replace("\n", "\n> "),
+    ],
+)
+def test_secrets_are_masked_and_lines_keep_their_numbers(secret):
+    assert mask(f"KEY='{secret}' end") == f"KEY='{MASK}" + "\n" * secret.count("\n") + "' end"
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "task-runner-configuration-for-staging",
+        "sk-learn-pipeline-configuration-for-staging-2026",
+        "sk-proj-notes-about-the-staging-environment-keys",
+        "AKIAIOSFODNN7EXAMPLE",
+        "ghp_" + "x" * 36,
+        "sk-ant-api03-your-api-key-goes-right-here",
+        f"The file starts with {KEY_LINE.format('BEGIN')} and must stay private.",
+        f"{KEY_LINE.format('BEGIN')}\n...\n{KEY_LINE.format('END')}",
+        "commit 9fceb02d0ae598e95dc970b74767f19372d61af8",
+    ],
+)
+def test_not_secrets(text):
+    assert find_secrets(text) == []
+
+
+def test_today_is_local(monkeypatch):
+    with monkeypatch.context() as patch:
+        patch.setenv("TZ", "JST-9")
+        time.tzset()
+        local = parse_time("2026-03-01T16:30:00Z")
+    time.tzset()
+    assert str(local.date()) == "2026-03-02"

@@ -15,9 +15,13 @@ TYPE_CHECKING = False  # importing `typing` would slow every command's start
 if TYPE_CHECKING:
     from otto.commands.boot import Boot
     from otto.commands.init import Started
+    from otto.commands.ledger import Claim, Claims
     from otto.commands.librarian import Rank, Shelf
     from otto.commands.status import BootFile, Status
+    from otto.commands.undo import History, PastWrite
     from otto.commands.validate import Cost, Validation
+    from otto.commands.wrap import Wrapped
+    from otto.commands.write import Written
     from otto.errors import OttoError
     from otto.graph.findings import Finding
     from otto.memory import Memory
@@ -25,15 +29,21 @@ if TYPE_CHECKING:
 __all__ = [
     "Boot",
     "BootFile",
+    "Claim",
+    "Claims",
     "Cost",
     "Finding",
+    "History",
     "Memory",
     "OttoError",
+    "PastWrite",
     "Rank",
     "Shelf",
     "Started",
     "Status",
     "Validation",
+    "Wrapped",
+    "Written",
 ]
 
 _HOMES = (
@@ -45,6 +55,10 @@ _HOMES = (
     "commands.librarian",
     "commands.status",
     "commands.init",
+    "commands.write",
+    "commands.undo",
+    "commands.wrap",
+    "commands.ledger",
 )
 
 if not TYPE_CHECKING:

@@ -3,8 +3,11 @@
 from __future__ import annotations
 
 import os
-from typing import TYPE_CHECKING
+from collections.abc import Callable, Mapping, Sequence
+from functools import partial
+from typing import TYPE_CHECKING, Literal, overload
 
+from otto.errors import OttoError
 from otto.graph.dates import clock
 from otto.graph.layouts import find_root
 from otto.graph.model import Graph
@@ -12,16 +15,22 @@ from otto.graph.model import Graph
 if TYPE_CHECKING:
     from otto.commands.boot import Boot
     from otto.commands.init import Started
+    from otto.commands.ledger import Claims
     from otto.commands.librarian import Shelf
     from otto.commands.status import Status
+    from otto.commands.undo import History
     from otto.commands.validate import Validation
+    from otto.commands.wrap import Wrapped
+    from otto.commands.write import Written
+    from otto.edits.draft import Draft
+    from otto.graph.fields import Value
 
 
 class Memory:
     """The graph at `dir`, else at OTTO_DIR, else the nearest one from the working folder up.
 
     Every call sees the files as they are then. Nothing is printed. A method that cannot run, or
-    refuses to, raises `OttoError`.
+    refuses to, raises `OttoError`. Every write can be undone, and takes `dry_run`.
     """
 
     def __init__(self, dir: str | os.PathLike[str] | None = None) -> None:
@@ -38,15 +47,38 @@ class Memory:
 
         return init(self._given, clock())
 
-    def validate(self, *, check: bool = False, strict: bool = False) -> Validation:
+    def validate(
+        self,
+        *,
+        check: bool = False,
+        strict: bool = False,
+        fix: bool = False,
+        base: str | None = None,
+        dry_run: bool = False,
+    ) -> Validation:
         """Regenerate the index and tripwires, and report every broken law.
 
         With `check` nothing is written, and an outdated index is a finding. With `strict` a
-        warning fails too.
+        warning fails too. `fix` first mends frontmatter. `base` is a git ref to compare with.
         """
         from otto.commands.validate import validate
 
-        return validate(self._graph(), check, strict)
+        run = partial(
+            validate,
+            self.dir,
+            self._graph,
+            write=not dry_run,
+            check=check,
+            strict=strict,
+            base=base,
+        )
+        if not fix:
+            return run()
+        if check:
+            raise OttoError("--fix writes, and --check does not", "use --fix --dry-run")
+        from otto.commands.fix import fix_then
+
+        return fix_then(self._graph, run, dry_run)
 
     def boot(self, *, budget: int | None = None, top: int = 0) -> Boot:
         """The payload for a system prompt, within `budget` tokens, pointing to `top` hot nodes."""
@@ -66,5 +98,165 @@ class Memory:
 
         return status(self._graph())
 
+    def new(
+        self,
+        tier: str,
+        name: str,
+        *,
+        description: str,
+        trigger: str | None = None,
+        match: str | Sequence[str] = (),
+        body: str = "",
+        dry_run: bool = False,
+    ) -> Written:
+        """Add a node to a tier: state, gotcha, episode, archive or unfiled."""
+        from otto.edits.nodes import new
+
+        def plan(draft: Draft) -> None:
+            new(draft, tier, name, description, trigger, _many(match), body)
+
+        return self._write(f"new {tier} {name}", plan, dry_run)
+
+    def edit(
+        self,
+        node: str,
+        *,
+        set: Mapping[str, Value] | None = None,
+        unset: str | Sequence[str] = (),
+        body: str | None = None,
+        append: str | None = None,
+        replace: tuple[str, str] | None = None,
+        dry_run: bool = False,
+    ) -> Written:
+        """Change a node in place, and no other byte of it. State is restamped with today."""
+        from otto.edits.nodes import edit
+
+        def plan(draft: Draft) -> None:
+            edit(
+                draft, draft.graph.node(node), dict(set or {}), _many(unset), body, append, replace
+            )
+
+        return self._write(f"edit {node}", plan, dry_run)
+
+    def log(self, text: str, *, dry_run: bool = False) -> Written:
+        """Add an entry to this clone's episode of today."""
+        from otto.commands.write import agent_name
+        from otto.edits.episodes import log
+        from otto.store.local import clone_id, known_clone_id
+
+        def plan(draft: Draft) -> None:
+            root = draft.graph.root
+            log(
+                draft,
+                text,
+                known_clone_id(root) or "id" if dry_run else clone_id(root),
+                agent_name(),
+            )
+
+        return self._write(f"log {text}", plan, dry_run)
+
+    def mv(
+        self,
+        node: str,
+        new_name: str | None = None,
+        *,
+        tier: str | None = None,
+        dry_run: bool = False,
+    ) -> Written:
+        """Rename a node or change its tier. Links to it, and the record of its use, follow."""
+        from otto.edits.moves import move
+
+        summary = " ".join(filter(None, ("mv", node, new_name, tier and f"--tier {tier}")))
+        return self._write(
+            summary, lambda draft: move(draft, draft.graph.node(node), new_name, tier), dry_run
+        )
+
+    def rm(self, node: str, *, dry_run: bool = False) -> Written:
+        """Delete a node. If the record links to it, a stub stays in the archive."""
+        from otto.edits.moves import remove
+
+        return self._write(
+            f"rm {node}", lambda draft: remove(draft, draft.graph.node(node)), dry_run
+        )
+
+    def cut(self, node: str, *, section: str, dry_run: bool = False) -> Written:
+        """Move a section to the archive, byte for byte, and leave a pointer."""
+        from otto.edits.moves import cut
+
+        summary = f"cut {node} --section {section}"
+        return self._write(
+            summary, lambda draft: cut(draft, draft.graph.node(node), section), dry_run
+        )
+
+    def review(self, node: str, answer: str, *, dry_run: bool = False) -> Written:
+        """Answer the librarian: keep, demote or stand-down."""
+        from otto.edits.nodes import review
+
+        summary = f"review {node} {answer}"
+        return self._write(
+            summary, lambda draft: review(draft, draft.graph.node(node), answer), dry_run
+        )
+
+    def wrap(
+        self,
+        *,
+        gist: str | None = None,
+        credit: str | Sequence[str] = (),
+        misled: str | Sequence[str] = (),
+        dry_run: bool = False,
+    ) -> Wrapped:
+        """End a session: log the episode, record what helped or misled, validate, and review."""
+        from otto.commands.wrap import wrap
+
+        logged = None if gist is None else self.log(gist, dry_run=dry_run)
+        return wrap(self.dir, self._graph, logged, _many(credit), _many(misled), dry_run)
+
+    def ledger_add(self, name: str, text: str, *, dry_run: bool = False) -> Written:
+        """Seal a claim as a named block of the ledger."""
+        from otto.commands.write import agent_name
+        from otto.edits.ledger import add
+
+        return self._write(
+            f"ledger add {name}", lambda draft: add(draft, name, text, agent_name()), dry_run
+        )
+
+    def ledger_correct(
+        self, block: str, text: str, *, name: str | None = None, dry_run: bool = False
+    ) -> Written:
+        """Seal an erratum that corrects a block."""
+        from otto.commands.write import agent_name
+        from otto.edits.ledger import correct
+
+        def plan(draft: Draft) -> None:
+            correct(draft, block, text, name, agent_name())
+
+        return self._write(f"ledger correct {block}", plan, dry_run)
+
+    def ledger_show(self, block: str | None = None) -> Claims:
+        """Every block, or one with its corrections."""
+        from otto.commands.ledger import show
+
+        return show(self._graph(), block)
+
+    @overload
+    def undo(self, *, list: Literal[False] = False, dry_run: bool = False) -> Written: ...
+    @overload
+    def undo(self, *, list: Literal[True], dry_run: bool = False) -> History: ...
+    def undo(self, *, list: bool = False, dry_run: bool = False) -> Written | History:
+        """Reverse this clone's last write, or with `list` give those that can be reversed."""
+        from otto.commands.undo import history, undo
+
+        return history(self.dir) if list else undo(self.dir, self._graph, dry_run)
+
     def _graph(self) -> Graph:
         return Graph(self.dir, clock())
+
+    def _write(self, summary: str, plan: Callable[[Draft], None], dry_run: bool) -> Written:
+        from otto.commands.write import write
+
+        return write(self.dir, self._graph, summary, plan, dry_run)
+
+
+def _many(given: str | Sequence[str]) -> Sequence[str]:
+    """A flag that may be repeated takes one text or several."""
+    return [given] if isinstance(given, str) else given

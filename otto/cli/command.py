@@ -5,21 +5,13 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+from otto.cli.arguments import Argument
 from otto.cli.output import json_of
 
 if TYPE_CHECKING:
     from otto.memory import Memory
 
-Argument = tuple[str, dict[str, Any]]
 View = Callable[[Any, "Memory"], Iterable[str]]
-
-
-def argument(name: str, help: str, **details: Any) -> Argument:
-    return name, {"help": help, **details}
-
-
-def switch(name: str, help: str) -> Argument:
-    return argument(name, help, action="store_true")
 
 
 class Command(NamedTuple):

@@ -9,27 +9,38 @@ from typing import TYPE_CHECKING
 from otto import __version__
 from otto.cli.output import palette
 from otto.cli.reports import from_here
-from otto.graph.files import portable
+from otto.graph.files import relative
 from otto.graph.findings import ERROR
 from otto.graph.layouts import upward
-from otto.graph.text import counted, printable
+from otto.graph.text import counted, listed, printable
 
 if TYPE_CHECKING:
-    from otto import Memory, Validation
+    from otto import Finding, Memory, Validation, Wrapped
 
 
 def text(result: Validation, memory: Memory) -> Iterator[str]:
-    prefix, levels = from_here(memory.dir), palette()
-    for law, level, path, line, message, cure in result.findings:
-        yield f"{printable(prefix + path)}:{line}: {levels[level]} {law}: {message}; {cure}\n"
+    yield result.diff
+    yield from lines(result.findings, memory)
     yield summary(result)
 
 
-def summary(result: Validation) -> str:
+def lines(findings: list[Finding], memory: Memory) -> Iterator[str]:
+    prefix, levels = from_here(memory.dir), palette()
+    for law, level, path, line, message, cure in findings:
+        yield f"{printable(prefix + path)}:{line}: {levels[level]} {law}: {message}; {cure}\n"
+
+
+def summary(result: Validation | Wrapped) -> str:
     errors = sum(finding.level == ERROR for finding in result.findings)
     verdict = f"{counted(errors, 'error')}, {counted(len(result.findings) - errors, 'warning')}"
-    wrote = f"; wrote {printable(', '.join(result.written))}" if result.written else ""
     size = f"{counted(result.nodes, 'node')} ({result.layout}), boot ≈{result.boot.tokens:,} tokens"
+    if base := getattr(result, "base_boot", None):
+        size += f" ({result.boot.tokens - base.tokens:+,} since the base)"
+    wrote = (
+        f"; {'would write' if result.diff else 'wrote'} {listed(result.written)}"
+        if result.written
+        else ""
+    )
     return f"{size}: {verdict if result.findings else 'sound'}{wrote}\n"
 
 
@@ -84,6 +95,6 @@ def _from_repository(root: str) -> str:
     """The prefix that makes a path of the graph relative to its repository, as GitHub wants."""
     for folder in upward(root):
         if os.path.exists(os.path.join(folder, ".git")):
-            path = portable(os.path.relpath(root, folder)).replace(os.sep, "/")
+            path = relative(root, folder)
             return "" if path == "." else path + "/"
     return from_here(root)

@@ -11,7 +11,7 @@ from typing import Any, TextIO
 from otto.errors import OttoError, reason
 from otto.graph.text import printable
 
-_COLOURS = {"error": "31", "warning": "33", "fine": "32"}
+_COLOURS = {"error": "31", "warning": "33"}
 
 
 def emit(pieces: Iterable[str]) -> None:

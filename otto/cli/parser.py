@@ -11,6 +11,7 @@ from otto.cli.table import COMMANDS, GROUPS
 from otto.errors import OttoError
 from otto.graph.files import portable
 from otto.graph.nearest import nearest
+from otto.graph.secrets import mask
 from otto.graph.text import quoted
 
 _OVERVIEW = """\
@@ -21,7 +22,8 @@ usage: otto COMMAND [options]
 examples:
   otto init memory              start a graph
   otto boot memory > prompt.md  what the agent reads as it wakes
-  otto validate memory          at the end of a session, and in CI with --check
+  otto wrap --gist "..."        at the end of a session
+  otto validate memory --check  in CI
 
 The graph is --dir DIR, else $OTTO_DIR, else the nearest one at . or ./memory, looking upward.
 Exit 0: fine. 1: laws are broken. 2: could not run. `otto COMMAND --help` says more.
@@ -37,7 +39,7 @@ class Help(Exception):
 
 class _Parser(argparse.ArgumentParser):
     def error(self, message: str) -> NoReturn:
-        raise OttoError(portable(message), f"see `{self.prog} --help`")
+        raise OttoError(mask(portable(message)), f"see `{self.prog} --help`")
 
     def print_help(self, file: Any = None) -> None:
         raise Help(self.format_help())
@@ -96,6 +98,13 @@ def _command(argv: list[str]) -> tuple[Command, list[str]]:
         raise Help(f"otto {__version__}\n")
     if word in COMMANDS:
         return COMMANDS[word], argv[1:]
+    if " ".join(argv[:2]) in COMMANDS:
+        return COMMANDS[" ".join(argv[:2])], argv[2:]
+    if family := {name: one for name, one in COMMANDS.items() if name.startswith(word + " ")}:
+        if {"-h", "--help"} & set(argv):
+            raise Help("\n".join(parser_of(one).format_help() for one in family.values()))
+        actions = ", ".join(name.split()[1] for name in family)
+        raise OttoError(f"`otto {word}` needs one of {actions}", f"see `otto {word} --help`")
     if word.startswith("-"):
         raise OttoError(
             f"{quoted(word)} comes before any command", "write `otto COMMAND [options]`"

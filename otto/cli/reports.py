@@ -9,13 +9,12 @@ from typing import TYPE_CHECKING
 
 from otto.graph.dates import parse_seconds
 from otto.graph.files import is_inside, portable
-from otto.graph.text import counted, printable
+from otto.graph.text import counted, listed, printable
 
 if TYPE_CHECKING:
     from otto import Boot, Memory, Rank, Shelf, Started, Status
 
 _MOST_ROWS = 20
-_MOST_NAMES = 10
 _SIGNALS = {"atime": "access times", "ledger": "the access log"}
 
 
@@ -35,11 +34,6 @@ def table(rows: Sequence[Sequence[str]], align: str) -> Iterator[str]:
             f"{cell:{side}{width}}" for cell, side, width in zip(row, align, widths, strict=True)
         )
         yield f"  {'  '.join(cells).rstrip()}\n"
-
-
-def some(names: Sequence[str]) -> str:
-    more = f" and {len(names) - _MOST_NAMES:,} more" if len(names) > _MOST_NAMES else ""
-    return printable(", ".join(names[:_MOST_NAMES])) + more
 
 
 def text_alone(result: Boot, memory: Memory) -> Iterator[str]:
@@ -65,8 +59,12 @@ def shelf(result: Shelf, memory: Memory) -> Iterator[str]:
     rent = [f"{name} (≈{tokens} tokens)" for name, tokens in result.rent_tokens.items()]
     for verdict, names, advice in (
         ("hot", result.hot, "if every session needs one, move its gist to the core or state"),
-        ("due", result.due, "reaffirm (set `reviewed:`), revise, demote or delete each"),
-        ("rent", rent, "these tripwires are paid for at every boot; `trigger: none` ends that"),
+        ("due", result.due, "answer each with `otto review NAME keep|demote`, or edit or rm it"),
+        (
+            "rent",
+            rent,
+            "these tripwires are paid for at every boot; answer `stand-down` to end that",
+        ),
         (
             "broken promises",
             result.broken_promises,
@@ -74,7 +72,7 @@ def shelf(result: Shelf, memory: Memory) -> Iterator[str]:
         ),
     ):
         if names:
-            yield f"{verdict} ({len(names):,}): {some(names)}\n  {advice}\n"
+            yield f"{verdict} ({len(names):,}): {listed(names)}\n  {advice}\n"
     if not result.due:
         yield "nothing is due\n"
 
@@ -96,7 +94,7 @@ def status(result: Status, memory: Memory) -> Iterator[str]:
     place = printable(from_here(memory.dir)) or "./"
     yield f"{place} ({result.layout}): {counted(result.nodes, 'node')}: {tiers}\n"
     if result.lobes:
-        yield f"lobes: {some(result.lobes)}\n"
+        yield f"lobes: {listed(result.lobes)}\n"
     size, tokens = result.boot
     share = size / max(1, result.boot_cap)
     yield f"boot: ≈{tokens:,} tokens, {size:,} bytes, {share:.0%} of bootByteCap\n"

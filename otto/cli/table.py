@@ -2,8 +2,13 @@
 
 from __future__ import annotations
 
-from otto.cli import findings, reports
-from otto.cli.command import Command, argument, switch
+from otto.cli import findings, reports, writes
+from otto.cli.arguments import argument, assignment, repeated, switch, text
+from otto.cli.command import Command, View
+
+DRY_RUN = switch("--dry-run", "print a diff, and write nothing")
+NODE = argument("node", "a name, alias or path", metavar="NODE")
+WRITTEN: dict[str, View] = {"text": writes.written}
 
 KEEP = (
     Command(
@@ -16,11 +21,18 @@ KEEP = (
     Command(
         "validate",
         "regenerate the index and tripwires, and enforce the laws",
-        ("otto validate memory", "otto validate memory --check --format github"),
+        (
+            "otto validate memory",
+            "otto validate memory --fix --dry-run",
+            "otto validate memory --check --base origin/main --format github",
+        ),
         {"text": findings.text, "github": findings.github, "sarif": findings.sarif},
         (
             switch("--check", "write nothing, and fail if the index is out of date"),
             switch("--strict", "fail on warnings too"),
+            switch("--fix", "add missing frontmatter and quote loose YAML"),
+            argument("--base", "also judge what changed since this git ref", metavar="REF"),
+            DRY_RUN,
         ),
         takes_dir=True,
         fails=lambda result: not result.ok,
@@ -52,5 +64,143 @@ KEEP = (
     ),
 )
 
-GROUPS = {"keep": KEEP}
+WRITE = (
+    Command(
+        "new",
+        "add a lawful node",
+        (
+            'otto new gotcha pool-exhausted --description "Requests hang after a migration" \\',
+            '    --trigger "about to run a migration" --match "*alembic upgrade*" --body -',
+        ),
+        WRITTEN,
+        (
+            argument("tier", "state, gotcha, episode, archive or unfiled", metavar="TIER"),
+            argument("name", "its name, and its file's", metavar="NAME"),
+            argument(
+                "--description", "the problem as it will look next time", required=True, metavar="D"
+            ),
+            argument("--trigger", "the coming action that arms a gotcha, or none", metavar="T"),
+            repeated("--match", "a glob over a command or a path that arms a gotcha", "GLOB"),
+            text("--body", "the body"),
+            DRY_RUN,
+        ),
+    ),
+    Command(
+        "edit",
+        "change a node in place, and restamp it if it is state",
+        (
+            'otto edit now --replace "on staging" "in production"',
+            'otto edit pool --set "match=[a*, b*]"',
+        ),
+        WRITTEN,
+        (
+            NODE,
+            repeated(
+                "--set",
+                "set a key of the frontmatter; [a, b] is a list",
+                "KEY=VALUE",
+                type=assignment,
+            ),
+            repeated("--unset", "remove a key", "KEY"),
+            text("--body", "replace the whole body"),
+            text("--append", "add lines to the body"),
+            argument(
+                "--replace",
+                "replace text that the body holds once",
+                nargs=2,
+                metavar=("OLD", "NEW"),
+            ),
+            DRY_RUN,
+        ),
+    ),
+    Command(
+        "log",
+        "add an entry to today's episode",
+        ('otto log "Chose metres over vehicles, since a tractor takes three car lengths"',),
+        WRITTEN,
+        (text("text", "what happened"), DRY_RUN),
+    ),
+    Command(
+        "mv",
+        "rename a node or change its tier; links follow",
+        ("otto mv pool pool-exhausted", "otto mv old-plan --tier archive"),
+        WRITTEN,
+        (
+            NODE,
+            argument("new_name", "its new name", nargs="?", metavar="NEW-NAME"),
+            argument("--tier", "its new tier", metavar="T"),
+            DRY_RUN,
+        ),
+    ),
+    Command(
+        "rm",
+        "delete a node, and list what links to it",
+        ("otto rm old-plan",),
+        WRITTEN,
+        (NODE, DRY_RUN),
+    ),
+    Command(
+        "cut",
+        "move a section to the archive, and leave a pointer",
+        ('otto cut core --section "Old deploy steps"',),
+        WRITTEN,
+        (NODE, argument("--section", "its heading", required=True, metavar="HEADING"), DRY_RUN),
+    ),
+    Command(
+        "review",
+        "answer the librarian: keep a node, demote it, or stand its tripwire down",
+        ("otto review tide-tables keep", "otto review pool-exhausted stand-down"),
+        WRITTEN,
+        (NODE, argument("answer", "the answer", choices=("keep", "demote", "stand-down")), DRY_RUN),
+    ),
+    Command(
+        "wrap",
+        "end a session: log the episode, then validate and run the librarian",
+        ('otto wrap --gist "Shipped the deck check" --credit pool-exhausted',),
+        {"text": writes.wrapped},
+        (
+            text("--gist", "what happened, and what was decided"),
+            repeated("--credit", "a node that changed what you did", "NODE"),
+            repeated("--misled", "a node that did harm", "NODE"),
+            DRY_RUN,
+        ),
+        fails=lambda result: not result.ok,
+    ),
+    Command(
+        "ledger add",
+        "seal a claim that must survive an audit",
+        ('otto ledger add p95-latency "p95 is 120 ms at 200 requests a second"',),
+        WRITTEN,
+        (argument("name", "the block's name", metavar="NAME"), text("text", "the claim"), DRY_RUN),
+    ),
+    Command(
+        "ledger correct",
+        "seal a correction to a claim",
+        ('otto ledger correct p95-latency "That run had a warm cache; cold, p95 is 310 ms"',),
+        WRITTEN,
+        (
+            argument("block", "the block to correct", metavar="BLOCK"),
+            text("text", "the correction"),
+            argument("--name", "the erratum's name; by default erratum-N"),
+            DRY_RUN,
+        ),
+    ),
+    Command(
+        "ledger show",
+        "list the claims, or show one with its corrections",
+        ("otto ledger show", "otto ledger show p95-latency"),
+        {"text": writes.claims},
+        (argument("block", "a block", nargs="?", metavar="BLOCK"),),
+        fails=lambda result: not result.ok,
+    ),
+    Command(
+        "undo",
+        "reverse the last write",
+        ("otto undo --list", "otto undo"),
+        {"text": writes.undone},
+        (switch("--list", "list the writes that can be undone, newest first"), DRY_RUN),
+    ),
+)
+
+GROUPS = {"keep": KEEP, "write": WRITE}
 COMMANDS = {command.name: command for group in GROUPS.values() for command in group}

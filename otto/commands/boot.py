@@ -6,11 +6,13 @@ from typing import NamedTuple
 
 from otto.errors import OttoError
 from otto.graph.findings import ERROR, Finding
+from otto.graph.ledger import ERRATA
 from otto.graph.model import Graph
 from otto.graph.text import size_of, tokens_of
 from otto.laws import judge
 from otto.laws.law import Case
 from otto.render.boot import Payload, compile_payload, optional_parts
+from otto.store.local import unfinished
 
 
 class Boot(NamedTuple):
@@ -20,6 +22,7 @@ class Boot(NamedTuple):
     bytes: int
     tokens: int
     omitted: list[str]
+    notices: list[str]
 
 
 def boot(graph: Graph, budget: int | None, top: int) -> Boot:
@@ -28,7 +31,7 @@ def boot(graph: Graph, budget: int | None, top: int) -> Boot:
         raise OttoError("--top cannot be negative", "give the number of nodes to point to")
     payload = payload_of(graph, budget, top)
     text = payload.text
-    return Boot(text, size_of(text), tokens_of(text), payload.omitted)
+    return Boot(text, size_of(text), tokens_of(text), payload.omitted, unfinished(graph.root))
 
 
 def payload_of(graph: Graph, budget: int | None = None, top: int = 0) -> Payload:
@@ -51,5 +54,10 @@ def _troubles(graph: Graph) -> list[Finding]:
     Warnings are left out, so that the payload does not change with the date; but hidden text
     does its harm here.
     """
-    findings = judge(Case(graph, graph.always_loaded))
+    errata = [node for node in graph.tier("ledger") if node.path == ERRATA]
+    findings = judge(Case(graph, graph.always_loaded + errata))
+    # A gotcha that cannot be read may have lost its tripwire.
+    mute = [node for node in graph.tier("gotcha") if node.faults and not node.text_of("trigger")]
+    lost = judge(Case(graph, mute), ("frontmatter", "unreadable"))
+    findings += [one for one in lost if one.path in graph.by_path] if lost else []
     return [one for one in findings if one.level == ERROR or one.law == "hidden-text"]

@@ -7,7 +7,7 @@ from datetime import datetime
 from typing import NamedTuple
 
 from otto.graph.files import portable, read_generated
-from otto.graph.layouts import CORE, nearest_root
+from otto.graph.layouts import CORE, OTTO
 from otto.graph.model import Graph
 from otto.render.index import generated_files
 from otto.render.starter import ATTRIBUTES, MERGE_RULES, starter_core, starter_state
@@ -24,7 +24,11 @@ class Started(NamedTuple):
 
 
 def init(given: str | None, now: datetime) -> Started:
-    folder = (os.environ.get("OTTO_DIR") or nearest_root() or "memory") if given is None else given
+    folder = (
+        (os.environ.get("OTTO_DIR") or ("." if OTTO.recognises(".") else "memory"))
+        if given is None
+        else given
+    )
     with disk.writing(portable(folder), "name a folder that this user can make or write in"):
         os.makedirs(folder, exist_ok=True)
     root = os.path.realpath(folder)

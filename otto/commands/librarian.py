@@ -10,6 +10,7 @@ from otto.graph.layouts import REVIEW
 from otto.graph.model import Graph
 from otto.render.review import rent_of, review_entry, review_lines
 from otto.store.generated import Publisher
+from otto.store.local import unfinished
 from otto.usage.heat import band_of
 from otto.usage.verdicts import Standing, Usage
 
@@ -38,7 +39,7 @@ class Shelf(NamedTuple):
     notices: list[str]
 
 
-def librarian(graph: Graph) -> Shelf:
+def librarian(graph: Graph, write: bool = True) -> Shelf:
     usage = Usage(graph)
     rent = {one.node.name: rent_of(one.node) for one in usage.due if one.node.trigger}
     unsettled = [f"{path}: {fault[2]}" for path, fault in graph.faults if fault[0] == "config"]
@@ -50,7 +51,10 @@ def librarian(graph: Graph) -> Shelf:
         rent_tokens=rent,
         broken_promises=[node.name for node in usage.broken_promises],
         signal=usage.sources,
-        notices=unsettled + usage.notices + _record(graph, usage),
+        notices=unsettled
+        + usage.notices
+        + unfinished(graph.root)
+        + (_record(graph, usage) if write else []),
     )
 
 

@@ -15,6 +15,7 @@ from otto.graph.text import counted, size_of, tokens_of
 from otto.laws import LAWS
 from otto.laws.sizes import core_measures, tripwire_tokens
 from otto.render.boot import Part
+from otto.store.local import unfinished
 from otto.usage.verdicts import Usage
 
 
@@ -56,7 +57,7 @@ def status(graph: Graph) -> Status:
         files=[_boot_file(graph, part) for part in payload.parts],
         signal=usage.sources,
         todo=list(_todo(graph, usage)),
-        notices=usage.notices,
+        notices=usage.notices + unfinished(graph.root),
     )
 
 

@@ -2,9 +2,13 @@
 
 from __future__ import annotations
 
+import os
+from collections.abc import Callable
+from contextlib import ExitStack
 from typing import NamedTuple
 
 from otto.commands.boot import payload_of
+from otto.errors import OttoError
 from otto.graph.findings import ERROR, Finding
 from otto.graph.model import Graph
 from otto.graph.text import size_of, tokens_of
@@ -12,6 +16,9 @@ from otto.laws import LAWS, USUAL, judge
 from otto.laws.law import Case
 from otto.render.index import generated_files
 from otto.store.generated import Publisher
+from otto.store.local import JOURNAL, PENDING, unfinished
+
+_PATIENCE = 5.0
 
 
 class Cost(NamedTuple):
@@ -20,44 +27,103 @@ class Cost(NamedTuple):
 
 
 class Validation(NamedTuple):
-    """The verdict on a graph and its lobes. `written` lists the generated files that changed."""
+    """The verdict on a graph and its lobes.
+
+    `written` lists the files that changed. `base_boot` is the cost of boot at `base`, and `diff`
+    what a dry run of `fix` would do.
+    """
 
     ok: bool
     layout: str
     nodes: int
     boot: Cost
+    base_boot: Cost | None
     findings: list[Finding]
     written: list[str]
+    diff: str
     notices: list[str]
 
 
-def validate(graph: Graph, check: bool, strict: bool) -> Validation:
-    publisher = Publisher(
-        graph.root, "make the folder writable, or use --check, which writes nothing"
-    )
-    if not check:
-        regenerate(graph, publisher)
-    findings = all_findings(graph, list(LAWS) if check else USUAL)
-    ok = not findings if strict else all(finding.level != ERROR for finding in findings)
-    nodes = sum(len(lobe.nodes) for _, lobe in graph.with_lobes())
-    text = payload_of(graph).text if graph.tier("core") else ""
-    cost = Cost(size_of(text), tokens_of(text))
+def validate(
+    root: str,
+    load: Callable[[], Graph],
+    *,
+    write: bool = True,
+    check: bool = False,
+    strict: bool = False,
+    base: str | None = None,
+) -> Validation:
+    publisher = Publisher(root, "make the folder writable, or use --check, which writes nothing")
+    graph = _regenerated(root, load, publisher) if write and not check else load()
+    with ExitStack() as stack:
+        before = None
+        if base is not None:
+            from otto.graph.history import graph_at
+
+            before = stack.enter_context(graph_at(graph, base))
+        findings = all_findings(graph, list(LAWS) if check else USUAL, before)
+        base_boot = cost_of(before) if before else None
     return Validation(
-        ok, graph.layout.name, nodes, cost, findings, publisher.written, publisher.notices
+        ok=not findings if strict else all(finding.level != ERROR for finding in findings),
+        layout=graph.layout.name,
+        nodes=sum(len(lobe.nodes) for _, lobe in graph.with_lobes()),
+        boot=cost_of(graph),
+        base_boot=base_boot,
+        findings=findings,
+        written=publisher.written,
+        diff="",
+        notices=publisher.notices + unfinished(root),
     )
 
 
-def regenerate(graph: Graph, publisher: Publisher) -> None:
-    """Write the index and tripwires of the graph and its lobes. With no core, write nothing."""
-    for prefix, lobe in graph.with_lobes() if graph.tier("core") else ():
-        for path, lines in generated_files(lobe).items() if lobe.tier("core") else ():
-            publisher.publish(prefix + path, lines)
+def cost_of(graph: Graph) -> Cost:
+    text = payload_of(graph).text if graph.tier("core") else ""
+    return Cost(size_of(text), tokens_of(text))
 
 
-def all_findings(graph: Graph, laws: list[str]) -> list[Finding]:
+def _regenerated(root: str, load: Callable[[], Graph], publisher: Publisher) -> Graph:
+    """The graph, with its generated files written. With no core, nothing is."""
+    with ExitStack() as stack:
+        if os.path.isdir(f"{root}/{JOURNAL}") and not _shut_out_writers(root, stack, publisher):
+            return load()
+        graph = load()
+        for prefix, lobe in graph.with_lobes() if graph.tier("core") else ():
+            for path, lines in generated_files(lobe).items() if lobe.tier("core") else ():
+                publisher.publish(prefix + path, lines)
+        return graph
+
+
+def _shut_out_writers(root: str, stack: ExitStack, publisher: Publisher) -> bool:
+    """Take the lock, so that an old index never lands on a newer one. Says whether to write."""
+    from otto.store.lock import Busy, locked
+
+    try:
+        stack.enter_context(locked(root, _PATIENCE))
+        if os.path.lexists(f"{root}/{PENDING}"):
+            from otto.store.transaction import recover
+
+            publisher.notices += recover(root)
+    except Busy:
+        publisher.notices.append("another process is writing, and will refresh the index itself")
+        return False
+    except OttoError as error:
+        publisher.notices += [str(error)] if unfinished(root) else []
+    return True
+
+
+def all_findings(graph: Graph, laws: list[str], base: Graph | None = None) -> list[Finding]:
     """The findings of the graph, then those of each lobe."""
+    bases = dict(base.with_lobes()) if base else {}
+    lobes = dict(graph.with_lobes())
     findings = []
-    for prefix, lobe in graph.with_lobes():
-        found = judge(Case(lobe), laws)
+    for prefix in {**lobes, **bases}:
+        # A lobe that is gone is judged as an empty one, so that its episodes are missed.
+        lobe = lobes.get(prefix) or bases[prefix].with_files(dict.fromkeys(bases[prefix].by_path))
+        found = judge(
+            Case(lobe, base=bases.get(prefix)), laws if prefix in lobes else _OF_THE_RECORD
+        )
         findings += [one._replace(path=prefix + one.path) for one in found] if prefix else found
     return findings
+
+
+_OF_THE_RECORD = ["episode-rewritten", "ledger-altered"]

@@ -6,14 +6,13 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from otto.graph.fields import Value
+from otto.graph.fields import PROSE_KEYS, Value
 from otto.graph.findings import Fault
 from otto.graph.text import line_at, quoted
 from otto.graph.yaml import Reader, YamlError, indent_of
 
-# People write prose in these keys, and do not think of quoting it.
-PROSE_KEYS = ("name", "description", "trigger")
 _COMMENT = re.compile(r"(?:^|(?<=[ \t]))#(?:[ \t].*)?$")
+_QUOTED_START = re.compile(r"""[ \t]*(?:"[^"]*"|'[^']*')""")
 _HASH_AS_TEXT = re.compile(r"(?<=[ \t])#(?=\S)")
 _STAND_IN = "\0"  # never in decoded text
 
@@ -49,7 +48,7 @@ def read_entries(text: str, start: int, end: int) -> tuple[dict[str, Entry], lis
             entries[key] = Entry(value, first, first + _content_lines(source) - 1, loose)
         if loose:
             message = f"the {key} is read as written, but other YAML tools read it otherwise"
-            faults.append(("loose-yaml", first, message, "quote it"))
+            faults.append(("loose-yaml", first, message, "quote it, as `otto validate --fix` does"))
     return entries, faults
 
 
@@ -104,7 +103,9 @@ def _prose(reader: Reader) -> tuple[Value, bool]:
     source, at = reader.text, reader.at
     head, _, tail = source[at:].partition("\n")
     single = all(map(_is_empty, tail.split("\n")))
-    literal = _COMMENT.sub("", head).strip(" \t")
+    in_quotes = _QUOTED_START.match(head)
+    comment = _COMMENT.search(head, in_quotes.end() if in_quotes else 0)
+    literal = head[: comment.start() if comment else None].strip(" \t")
     if not single and (marked := _hide_hashes(source, at)) != source:
         return str(_strict(Reader(marked, at))).replace(_STAND_IN, "#"), True
     try:

@@ -7,10 +7,14 @@ from typing import TypeAlias
 
 Value: TypeAlias = "str | list[Value] | dict[str, Value]"
 
+# People write prose in these keys, and do not think of quoting it.
+PROSE_KEYS = ("name", "description", "trigger")
+LIST_KEYS = ("aliases", "match", "fires_on", "quiet_on")
+DATE_KEYS = ("updated", "reviewed")
+
 # These need no quotes in any YAML reader, in block or flow style, and stay text.
 _BARE = r"[^\W\d_](?:[\w ./()+'-]*[\w./)])?"
 _TYPED_WORDS = frozenset(("y", "n", "yes", "no", "on", "off", "true", "false", "null"))
-DATE_KEYS = ("updated", "reviewed")
 _SHORT_ESCAPES = {'"': '\\"', "\\": "\\\\", "\n": "\\n", "\t": "\\t"}
 
 

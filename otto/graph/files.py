@@ -9,6 +9,7 @@ import sys
 from otto.graph.text import NotText, decode
 
 FILE_LIMIT = 64 * 1024 * 1024
+SAME_MOMENT = 0.05
 NO_ATIME: int = getattr(os, "O_NOATIME", 0)
 # O_NONBLOCK keeps a named pipe from hanging the open.
 _READ: int = os.O_RDONLY | getattr(os, "O_BINARY", 0) | getattr(os, "O_NONBLOCK", 0)
@@ -25,6 +26,11 @@ def locate(root: str, path: str) -> str:
     if not _UTF8_NAMES:
         path = os.fsdecode(path.encode(errors="surrogateescape"))
     return f"{root}/{path}"
+
+
+def relative(file: str, root: str) -> str:
+    """The path of a file as the graph at `root` would write it."""
+    return portable(os.path.relpath(file, root)).replace(os.sep, "/")
 
 
 def is_inside(root: str, file: str) -> bool:
@@ -75,6 +81,11 @@ def read_unnoticed(file: str) -> bytes:
     if not NO_ATIME:
         restore_access_time(file, seen)
     return data
+
+
+def is_edit(accessed: float, modified: float, editing: float = 1.0) -> bool:
+    """Whether a file's own creation, or an edit that took so long, explains its access time."""
+    return -editing <= accessed - modified <= SAME_MOMENT
 
 
 def stamp_of(seen: os.stat_result) -> int:

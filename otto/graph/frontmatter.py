@@ -9,6 +9,7 @@ from otto.graph.findings import Fault
 from otto.graph.text import size_of
 
 SIZE_LIMIT = 64 * 1024
+UNCLOSED = "the frontmatter is never closed"
 _OPENING = r"(?:[ \t]*\n)*---[ \t]*\n"
 _CLOSING = r"(?m)^(?:---|\.\.\.)[ \t]*(?:\n|\Z)"
 # A line that can mean only one thing. Most blocks hold no other, and skip the full parser.
@@ -26,6 +27,11 @@ def locate_block(text: str) -> tuple[int, int, int] | None:
     return (opening.end(), closing.start(), closing.end()) if closing else None
 
 
+def body_offset(text: str) -> int:
+    block = locate_block(text)
+    return block[2] if block else 0
+
+
 def read_frontmatter(text: str) -> tuple[dict[str, Value] | None, int, list[Fault]]:
     """The fields (None without a readable block), the offset of the body, and any faults."""
     end = text.find("\n---\n", 3, SIZE_LIMIT // 4)
@@ -40,8 +46,8 @@ def _read_any(text: str) -> tuple[dict[str, Value] | None, int, list[Fault]]:
     block = locate_block(text)
     if not block:
         if re.match(_OPENING, text):
-            return None, 0, [_fault("the frontmatter is never closed", "end it with a --- line")]
-        cure = "start the file with ---, name: NAME, description: TEXT and --- on four lines"
+            return None, 0, [_fault(UNCLOSED, "end it with a --- line")]
+        cure = "`otto validate --fix` adds a name and a description"
         return None, 0, [_fault("there is no frontmatter", cure)]
     start, end, body = block
     if size_of(text[start:end]) > SIZE_LIMIT:

@@ -19,6 +19,8 @@ GENERATED = (INDEX, TRIPWIRES, REVIEW)
 
 TIERS = ("core", "state", "gotcha", "episode", "archive", "unfiled", "rollup", "ledger")
 SHELF = ("gotcha", "unfiled")
+# The past, whose text is never rewritten. Every other node is living.
+RECORD = ("episode", "archive", "rollup", "ledger")
 UNCAPPED = ("archive", "ledger")
 FOLDER_TIERS = {
     "state": "state",

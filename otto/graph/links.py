@@ -37,6 +37,13 @@ def wikilinks(prose: str) -> tuple[tuple[str, ...], tuple[int, ...]]:
     return tuple(targets), tuple(lines)
 
 
+def wikilink_spans(prose: str) -> Iterator[tuple[int, str]]:
+    """The offset and text of each wikilink's target."""
+    for found in _WIKILINK.finditer(prose):
+        if (target := found[1] or _target(found)) and target in found[0]:
+            yield found.start() + found[0].index(target), target
+
+
 def _target(found: re.Match[str]) -> str:
     """What a pair of double brackets points to, or nothing if it is not a link."""
     text, start, end = found.string, found.start(), found.end()

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 import time
 from collections.abc import Iterator
 from operator import attrgetter
@@ -11,15 +12,19 @@ from otto.errors import reason
 from otto.graph import files
 from otto.graph.cache import NodeCache, is_settled
 from otto.graph.files import locate, read_bytes, stamp_of
+from otto.graph.frontmatter import UNCLOSED
 from otto.graph.layouts import SHELF, Layout
 from otto.graph.node import Node, read_node, unreadable_node
 from otto.graph.text import NotText
 
 # Files about the folder, which are nodes only if they carry a name.
-_PAPERWORK = frozenset(
-    ("readme", "license", "licence", "changelog", "contributing", "agents", "claude",
-     "graph", "_tripwires", "_review")
-)  # fmt: skip
+# Lower down, `agents.md` or `claude.md` in small letters is more likely a note.
+_PAPERWORK = r"""(?x)
+    (?: (?:.*/)? (?i:readme|licen[sc]e|changelog|contributing)
+      | (?:.*/)? (?:AGENTS|CLAUDE|GRAPH|_TRIPWIRES|_REVIEW)
+      | (?i:agents|claude) )
+    (?: \.local | [._-][a-z]{2} (?:[_-][A-Za-z]{2,4})? )? (?i:\.md)
+"""
 # Reading a few files again costs less than writing the whole cache again.
 _STALE_SHARE = 0.01
 # System calls and parsing each run faster in a long stretch than when they alternate.
@@ -28,7 +33,9 @@ _BATCH = 250
 Times = tuple[float, float]  # of access and of modification
 
 
-def load_nodes(root: str, layout: Layout, paths: list[str]) -> tuple[list[Node], dict[str, Times]]:
+def load_nodes(
+    root: str, layout: Layout, paths: list[str], cached: bool
+) -> tuple[list[Node], dict[str, Times]]:
     """A node for each path, and the times that its file had before Otto looked."""
     cache = NodeCache(root, layout.name)
     nodes: list[Node] = []
@@ -55,7 +62,7 @@ def load_nodes(root: str, layout: Layout, paths: list[str]) -> tuple[list[Node],
         fresh += sum([node.stamp != 0 for node in read])
         nodes += read
     nodes.sort(key=attrgetter("path"))
-    if fresh + len(cache.nodes) > len(nodes) * _STALE_SHARE:
+    if cached and fresh + len(cache.nodes) > len(nodes) * _STALE_SHARE:
         cache.save([node for node in nodes if node.stamp])
     return nodes, times
 
@@ -86,5 +93,19 @@ def _read_ahead(file: str, seen: os.stat_result) -> bytes:
         return b""
 
 
+def planned_node(path: str, layout: Layout, data: bytes) -> Node | None:
+    """The node that a file will be once it is written, if it will be one."""
+    if not path.lower().endswith(".md"):
+        return None
+    try:
+        node = read_node(path, layout.tier_of(path), data)
+    except NotText as error:
+        node = unreadable_node(path, layout.tier_of(path), str(error))
+    return None if is_paperwork(node) else node
+
+
 def is_paperwork(node: Node) -> bool:
-    return not node.named and node.name.partition(".")[0].lower() in _PAPERWORK
+    if node.named or not re.fullmatch(_PAPERWORK, node.path):
+        return False
+    # Frontmatter that cannot be read may well carry a name.
+    return not node.failed_on("name") and all(fault[2] != UNCLOSED for fault in node.faults)

@@ -3,32 +3,38 @@
 from __future__ import annotations
 
 import os
-import posixpath
+from bisect import insort
 from collections.abc import Iterator
 from datetime import datetime
 from functools import cached_property
+from operator import attrgetter
 
+from otto.errors import OttoError
 from otto.graph import files
 from otto.graph.config import CONFIG, load_config
 from otto.graph.findings import Fault
 from otto.graph.frontmatter import line_of_key
-from otto.graph.layouts import CORE, GENERATED, OTTO, SHELF, Layout, upward
-from otto.graph.links import split_target
-from otto.graph.load import is_paperwork, load_nodes
-from otto.graph.names import Names, key_of
+from otto.graph.layouts import CORE, GENERATED, INDEX, OTTO, SHELF, Layout, upward
+from otto.graph.load import is_paperwork, load_nodes, planned_node
+from otto.graph.names import Names
+from otto.graph.nearest import nearest
 from otto.graph.node import Node
-from otto.graph.text import NotText, decode
+from otto.graph.secrets import mask
+from otto.graph.text import NotText, decode, listed, quoted
 from otto.graph.walk import Listing, has_core
+from otto.graph.web import Web
 
 
 class Graph:
     """A folder of memory as it was at `now`. `root` is its real path."""
 
-    def __init__(self, root: str, now: datetime, layout: Layout = OTTO) -> None:
-        self.root, self.now, self.layout = root, now, layout
+    def __init__(
+        self, root: str, now: datetime, layout: Layout = OTTO, cached: bool = True
+    ) -> None:
+        self.root, self.now, self.layout, self._cached = root, now, layout, cached
         self.config, config_faults = load_config(root)
         listing = Listing(root, self.config.exclude_dirs)
-        read, self.times = load_nodes(root, layout, listing.markdown)
+        read, self.times = load_nodes(root, layout, listing.markdown, cached)
         paperwork = {node.path for node in read if not node.named and is_paperwork(node)}
         self.nodes = [node for node in read if node.path not in paperwork] if paperwork else read
         self.attachments = [*listing.attachments, *paperwork, *GENERATED]
@@ -37,10 +43,49 @@ class Graph:
         self.faults += listing.faults
         self._lobes: dict[str, Graph] = {}
         self._parent: Graph | None = None
+        self._planned: dict[str, bytes | None] = {}
+
+    def with_files(self, planned: dict[str, bytes | None]) -> Graph:
+        """This graph as it will be when these files have these bytes. None deletes."""
+        after = object.__new__(Graph)
+        # What was worked out from the nodes is left behind.
+        vars(after).update(
+            {key: value for key, value in vars(self).items() if not hasattr(Graph, key)}
+        )
+        after._planned = planned
+        after.nodes = [node for node in self.nodes if node.path not in planned]
+        after.attachments = [path for path in self.attachments if path not in planned]
+        for path, data in planned.items():
+            node = None if data is None else planned_node(path, self.layout, data)
+            if node:
+                insort(after.nodes, node, key=attrgetter("path"))
+            elif data is not None:
+                after.attachments.append(path)
+        return after
+
+    def node(self, name: str) -> Node:
+        """The node that a user means, by any name or path that would do in a link."""
+        name = name.strip().removeprefix("[[").removesuffix("]]")
+        if name not in self.names.exact and name in self.by_path:
+            return self.by_path[name]
+        path = files.relative(os.path.realpath(name), self.root) if _is_file(name) else ""
+        found = self.names.find(name, whole=True) or self.names.find(path)
+        if len(found) > 1:
+            paths = listed([node.path for node in found], 3)
+            raise OttoError(f"{quoted(name)} fits more than one node: {paths}", "give its path")
+        if not found:
+            near = nearest(name, self.names.exact)
+            cure = f"did you mean {near}?" if near else f"{INDEX} lists them"
+            raise OttoError(f"no node is named {quoted(mask(name))}", cure)
+        return found[0]
 
     @cached_property
     def names(self) -> Names:
         return Names(self.nodes, self.attachments)
+
+    @cached_property
+    def web(self) -> Web:
+        return Web(self)
 
     @cached_property
     def by_path(self) -> dict[str, Node]:
@@ -81,16 +126,28 @@ class Graph:
         """The node's text, read again; empty if it cannot be. Secrets are not masked."""
         read = files.read_unnoticed if node.tier in SHELF else files.read_bytes
         try:
-            return decode(read(files.locate(self.root, node.path)))[0]
+            data = self._planned.get(node.path)
+            return decode(read(files.locate(self.root, node.path)) if data is None else data)[0]
         except (OSError, NotText):
             return ""
+
+    def file_text(self, path: str) -> str | None:
+        """The text of a file that is not a node, or None if it is not there."""
+        if path not in self._planned:
+            return files.read_generated(self.root, path)
+        data = self._planned[path]
+        return None if data is None else decode(data)[0]
 
     def line_of(self, node: Node, key: str) -> int:
         return line_of_key(self.text(node), key)
 
+    def open(self, root: str) -> Graph:
+        """Another graph, at the same moment."""
+        return Graph(root, self.now, cached=self._cached)
+
     def lobe(self, path: str) -> Graph:
         if path not in self._lobes:
-            self._lobes[path] = Graph(os.path.realpath(files.locate(self.root, path)), self.now)
+            self._lobes[path] = self.open(os.path.realpath(files.locate(self.root, path)))
             self._lobes[path]._parent = self
         return self._lobes[path]
 
@@ -101,72 +158,22 @@ class Graph:
             yield from self.lobe(path).with_lobes(f"{prefix}{path}/")
 
     @cached_property
-    def neighbours(self) -> list[Graph]:
-        """The other graphs in which links resolve: below, around, and externalLinkDirs."""
-        outermost = self._outermost()
-        around = [graph for _, graph in outermost.with_lobes() if graph.root != self.root]
-        around.sort(key=lambda graph: not files.is_inside(self.root, graph.root))
-        return around + [Graph(root, self.now) for root in self._external_roots()]
+    def family(self) -> list[Graph]:
+        """The outermost graph that holds this one, and then all its lobes."""
+        parent = self._parent or self._find_parent()
+        return parent.family if parent else [graph for _, graph in self.with_lobes()]
 
-    def _outermost(self) -> Graph:
-        if self._parent:
-            return self._parent._outermost()
-        for folder in upward(self.root)[1:]:
-            if has_core(folder):
-                parent = Graph(folder, self.now)
-                path = files.portable(os.path.relpath(self.root, folder)).replace(os.sep, "/")
-                if path in parent.lobe_paths:
-                    parent._lobes[path], self._parent = self, parent
-                    return parent._outermost()
-                break
-        return self
+    def _find_parent(self) -> Graph | None:
+        folder = next(filter(has_core, upward(self.root)[1:]), None)
+        if (
+            folder
+            and (path := files.relative(self.root, folder))
+            in (parent := self.open(folder)).lobe_paths
+        ):
+            parent._lobes[path] = self
+            return parent
+        return None
 
-    def external_folder(self, setting: str) -> str | None:
-        """The real path of an entry of externalLinkDirs, if that folder is there."""
-        folder = setting.replace("\\", "/")
-        folder = folder if os.path.isabs(folder) else files.locate(self.root, folder)
-        return os.path.realpath(folder) if os.path.isdir(folder) else None
 
-    def _external_roots(self) -> list[str]:
-        return list(filter(None, map(self.external_folder, self.config.external_link_dirs)))
-
-    def is_unknown(self, target: str) -> bool:
-        """A quick proof that a link resolves nowhere. False proves nothing."""
-        key = key_of(target)
-        if "#" in target or "^" in target or self.names.may_know(key):
-            return False
-        return not (self.neighbours and any(near.names.may_know(key) for near in self.neighbours))
-
-    def resolves(self, target: str, source: Node) -> bool:
-        """Whether a link leads to a node or a file, here or in a neighbouring graph."""
-        if self._answers_to(target, source, self) or not split_target(target)[0]:
-            return True
-        return any(graph._answers_to(target, source, self) for graph in self.neighbours)
-
-    def _answers_to(self, target: str, source: Node, home: Graph) -> bool:
-        if self.names.find(target, source.path) or self.names.has_attachment(target):
-            return True
-        if self is home or "/" not in target:
-            return False
-        # A path from the linking file, or from its graph, that leads into this one.
-        starts = (posixpath.dirname(source.path), "")
-        paths = (
-            os.path.relpath(os.path.join(home.root, start, target), self.root) for start in starts
-        )
-        return any(self.names.find(path.replace(os.sep, "/")) for path in paths)
-
-    def linked_file(self, path: str, source: Node) -> Node | None:
-        """The node that a markdown link leads to."""
-        beside = posixpath.normpath(posixpath.join(posixpath.dirname(source.path), path))
-        return self.by_path.get(beside.lstrip("/")) or self.by_path.get(path)
-
-    def edges(self, node: Node) -> list[Node]:
-        """The other nodes of this graph that `node` links to, in order, each once."""
-        exact = self.names.exact
-        if not node.file_links and node.name not in node.links:
-            with_names = [exact[link] for link in dict.fromkeys(node.links) if link in exact]
-            if len(with_names) == len(node.links):
-                return with_names
-        found = [near for link in node.links for near in self.names.find(link, node.path)[:1]]
-        found += filter(None, (self.linked_file(path, node) for path, _ in node.file_links))
-        return list({near.path: near for near in found if near.path != node.path}.values())
+def _is_file(name: str) -> bool:
+    return name.lower().endswith(".md") and os.path.isfile(name)

@@ -9,6 +9,8 @@ from otto.graph.links import split_target
 from otto.graph.node import Node, stem_of
 from otto.graph.text import fold
 
+_MANY = 8
+
 
 class Names:
     """The nodes of one graph, by everything that they may be called."""
@@ -18,25 +20,41 @@ class Names:
         # Of two nodes with one name the first stands, and a name given beats a file's name.
         self.exact = {node.name: node for node in reversed(nodes) if node.named}
 
-    def find(self, target: str, source: str = "") -> list[Node]:
-        """The best matches for a link in the file `source`. More than one is an ambiguity."""
+    def find(self, target: str, source: str = "", whole: bool = False) -> list[Node]:
+        """The best matches for a link in the file `source`. More than one is an ambiguity.
+
+        With `whole`, no part of the target is taken for a heading.
+        """
         if target in self.exact:
             return [self.exact[target]]
         name = split_target(target)[0]
-        if name == target:
-            return self._find(name, source)
+        if name == target or whole:
+            return self._find(target, source)
         return self._find(target, source) or (self.find(name, source) if name else [])
 
     @cached_property
     def aliased(self) -> list[Node]:
         return [node for node in self._nodes if "aliases" in node.fields]
 
-    def owns_name(self, node: Node) -> bool:
-        return self.exact.get(node.name) is node
+    def handle(self, node: Node) -> str:
+        """What to call a node so that it is found again: its name if that is its alone."""
+        return node.name if self.exact.get(node.name) is node else node.path
 
-    def may_know(self, key: str) -> bool:
-        """Whether any node or file has this key. If none has, no link with it can resolve."""
-        return key in self._by_key or key in self._files
+    def sharing_key(self, name: str) -> list[Node]:
+        """The nodes that some spelling of this name may reach."""
+        return self._by_key.get(key_of(name), [])
+
+    def fits(self, name: str, node: Node) -> bool:
+        return _rank(name, "", node) is not None
+
+    @cached_property
+    def former_paths(self) -> dict[str, Node]:
+        return {alias: node for node in self.aliased for alias in node.list_of("aliases")}
+
+    @cached_property
+    def keys(self) -> set[str]:
+        """The keys of all nodes and files. A link with any other key cannot resolve here."""
+        return {*self._by_key, *self._files}
 
     def has_attachment(self, target: str) -> bool:
         """Whether a file that is not a node, such as a picture or a README, goes by this name."""
@@ -45,12 +63,30 @@ class Names:
         return any(_is_path_to(wanted, path) for path in paths)
 
     def _find(self, name: str, source: str) -> list[Node]:
-        candidates = self._by_key.get(key_of(name))
+        candidates = self.sharing_key(name)
         if not candidates:
             return []
+        if len(candidates) > _MANY:
+            candidates = self._likeliest(name, source) or candidates
         ranked = [(rank, node) for node in candidates if (rank := _rank(name, source, node))]
         best = min((rank for rank, _ in ranked), default=None)
         return [node for rank, node in ranked if rank == best]
+
+    def _likeliest(self, name: str, source: str) -> list[Node]:
+        """Among many files of one stem, such as `index.md`, those that a path can mean."""
+        beside = posixpath.normpath(posixpath.join(posixpath.dirname(source), name))
+        endings = (_ending(beside), _ending(name))
+        found = [node for ending in endings for node in self._by_ending.get(ending, ())]
+        return list({node.path: node for node in found}.values())
+
+    @cached_property
+    def _by_ending(self) -> dict[str, list[Node]]:
+        table: dict[str, list[Node]] = {}
+        for node in self._nodes:
+            names = [node.path, *node.list_of("aliases"), *([node.name] if node.named else [])]
+            for ending in set(map(_ending, names)):
+                table.setdefault(ending, []).append(node)
+        return table
 
     @cached_property
     def _by_key(self) -> dict[str, list[Node]]:
@@ -75,6 +111,11 @@ class Names:
 def key_of(name: str) -> str:
     """What all the spellings of a name or path have in common: their last part, folded."""
     return fold(name).rpartition("/")[2].removesuffix(".md")
+
+
+def _ending(name: str) -> str:
+    """The last two parts of a name or path, folded."""
+    return "/".join(_bare(fold(name)).lstrip("/").split("/")[-2:])
 
 
 def _rank(name: str, source: str, node: Node) -> tuple[bool, int, int] | None:

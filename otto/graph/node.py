@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from otto.graph import hazards
 from otto.graph.dates import is_future, parse_time
-from otto.graph.fields import Value
+from otto.graph.fields import DATE_KEYS, LIST_KEYS, Value
 from otto.graph.findings import Fault
 from otto.graph.frontmatter import line_of_key, read_frontmatter
 from otto.graph.layouts import TIERS
@@ -19,8 +19,8 @@ from otto.graph.nearest import nearest
 from otto.graph.secrets import find_secrets, mask, secret_faults
 from otto.graph.text import LEGACY, decode, one_line, printable, quoted, size_of, tokens_of
 
-_NO_TRIGGER = ("none", "null", "~")
-LIST_KEYS = ("aliases", "match", "fires_on", "quiet_on")
+_NULLS = ("null", "Null", "NULL", "~")
+_NO_TRIGGER = ("none", *_NULLS)
 # These hold globs and commands, in which double brackets are not links.
 _COMMAND_ENTRIES = r"(?m)^ *(?:match|fires_on|quiet_on):.*(?:\n[ -].*)*"
 
@@ -148,8 +148,9 @@ def _failed_on(key: str, faults: Iterable[Fault]) -> bool:
 def _check_shapes(fields: dict[str, Value], text: str, faults: list[Fault]) -> None:
     for key, value in fields.items():
         if isinstance(value, str):
-            continue
-        if key == "trigger":
+            if value in _NULLS and key in ("tier", *LIST_KEYS, *DATE_KEYS):
+                fields[key] = ""
+        elif key == "trigger":
             faults.append(_misshapen(key, "text", text))
         elif key in LIST_KEYS and not (
             isinstance(value, list) and all(isinstance(item, str) for item in value)
@@ -175,8 +176,9 @@ def _declared_tier(value: Value, text: str, faults: list[Fault]) -> str:
 
 
 def _find_hazards(text: str, words: str, tier: str, faults: list[Fault]) -> None:
-    if "<" in words or ">" in words:
-        faults += hazards.conflict_markers(words)
+    if "<" in text or ">" in text:
+        # What is edited in place is where merges collide, and is no place for an example of one.
+        faults += hazards.conflict_markers(text if tier in ("core", "state") else words)
     if not text.isascii():
         faults += hazards.hidden_text(text)
     if tier == "state":

@@ -11,7 +11,7 @@ MASK = "(secret masked)"
 _SHAPES = {
     "an AWS access key": r"A[KS]IA[A-Z0-9]{16}(?![A-Za-z0-9])",
     "a GitHub token": r"gh[pousr]_[A-Za-z0-9]{36,}|github_pat_\w{40,}",
-    "a GitLab token": r"glpat-(?=[a-z_-]*[A-Z0-9])[\w-]{20,}",
+    "a GitLab token": r"glpat-(?=[a-z_-]{0,19}[A-Z0-9])[\w-]{20,}",
     "a Slack token": r"xox[abeprs]-\d[\w-]{15,}",
     "a Slack webhook": r"hooks\.slack\.com/services/T\w{6,}/B\w{6,}/\w{20,}",
     "an Anthropic key": r"sk-ant-[a-z]+\d\d-[\w-]{20,}",
@@ -28,20 +28,23 @@ _SHAPES = {
     "a JSON web token": r"eyJ[\w-]{10,500}\.eyJ[\w-]{10,}\.[\w-]{20,}",
 }
 _TOKEN = (
-    r"(?a)(?:(?<![A-Za-z0-9])|(?<=\\n))(?:" + "|".join(f"({s})" for s in _SHAPES.values()) + ")"
+    r"(?a)(?:(?<![A-Za-z0-9])|(?<=\\[nrt])|(?<=%[0-9A-F]{2}))(?:"
+    + "|".join(f"({s})" for s in _SHAPES.values())
+    + ")"
 )
-_PRIVATE_KEY = r"""(?x)
-    -----BEGIN[A-Z0-9 ]{0,30}PRIVATE[ ]KEY(?:[ ]BLOCK)?-----
-    (?: \s+ [A-Z][\w-]+:[ ] [^\n]* ){0,5}                  # headers such as Proc-Type
-    (?: [\s>] | \\[rn] ){0,200}
-    (?: [A-Za-z0-9+/]{16} | [A-Za-z0-9+/=]+ \s+ (?=-----END) )   # a header alone is no secret
-    (?: (?: [A-Za-z0-9+/=\s>] | \\[rn] ){0,20000} -----END[A-Z0-9 ]+-----
-      | [A-Za-z0-9+/=]* (?: (?: [\s>] | \\[rn] )+ [A-Za-z0-9+/=]{16,} )* )
+_KEY_BEGIN = r"-----BEGIN[A-Z0-9 ]{0,30}PRIVATE KEY(?: BLOCK)?-----"
+# Its lines may each come in quotes, or after a diff's mark, a comment's or a line number.
+_KEY_TEXT = r"""(?x)
+    (?: \s+ [A-Z][\w-]+:[ ] [^\n]{0,200} ){0,5}     # headers such as Proc-Type
+    (?: [^A-Za-z] | (?<=\\)[rn] ){0,200}?
+    (?: MI[GIH] | (?=[A-Za-z0-9+/]{0,15}[A-Z0-9]) [A-Za-z0-9+/\\]{16} ) [A-Za-z0-9+/=\\]*
 """
+_KEY_LINES = r"(?:[^A-Za-z]{1,40}?[A-Za-z0-9+/=\\]{24,})*"
+_KEY_END = r"-----END[A-Z0-9 ]{0,50}-----"
 # The words of placeholders, and the subject of the web token that manuals print.
 _DUMMY = (
     r"EXAMPLE|[Ee]xample|[xX]{8}|0{16}|(?i:your[_-]?(?:api|key|token|secret)|placeholder|redacted)"
-    r"|eyJzdWIiOiIxMjM0NTY3ODkwIi"
+    r"|(?i:[_-]your[_-]|[_-]here$)|eyJzdWIiOiIxMjM0NTY3ODkwIi"
 )
 
 # A piece of every shape above, under the character that it is found by. Searching for one
@@ -68,9 +71,17 @@ def find_secrets(text: str) -> list[tuple[int, int, str]]:
 
 
 def _private_keys(text: str) -> Iterator[tuple[int, int, str]]:
-    for key in re.finditer(_PRIVATE_KEY, text):
-        if not re.search(_DUMMY, key[0][:99]):
-            yield (*key.span(), "a private key")
+    """A header alone, or around a placeholder, is no secret."""
+    pieces = re.split(f"({_KEY_BEGIN})", text)
+    at = len(pieces[0])
+    for header, rest in zip(pieces[1::2], pieces[2::2], strict=True):
+        first = re.match(_KEY_TEXT, rest)
+        if first and not re.search(_DUMMY, first[0][-99:]):
+            end = re.search(_KEY_END, rest[:20000]) or re.compile(_KEY_LINES).match(
+                rest, first.end()
+            )
+            yield at, at + len(header) + (end or first).end(), "a private key"
+        at += len(header) + len(rest)
 
 
 def _tokens(text: str) -> Iterator[tuple[int, int, str]]:

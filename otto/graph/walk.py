@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 
 from otto.errors import OttoError, reason
-from otto.graph.files import is_inside, locate, portable
+from otto.graph.files import is_inside, locate, portable, relative
 from otto.graph.findings import Fault
 from otto.graph.layouts import CORE, GENERATED
 from otto.graph.text import printable
@@ -22,23 +22,12 @@ class Listing:
         self.lobes: list[str] = []
         self.faults: list[tuple[str, Fault]] = []
         self._root = root
-        self._excluded = {
-            "node_modules",
-            *(name.removeprefix("./").rstrip("/\\") for name in excluded),
-        }
+        self._excluded = excluded
         self._followed: set[str] = set()
         self._folders = [""]
         while self._folders:
             self._list(self._folders.pop())
         self.lobes.sort()
-
-    def skips(self, folder: str) -> bool:
-        """Whether a folder is left out, by its own name or by that of one above it."""
-        names = folder.split("/")
-        paths = ("/".join(names[: depth + 1]) for depth in range(len(names)))
-        return any(name.startswith(".") for name in names) or not self._excluded.isdisjoint(
-            [*names, *paths]
-        )
 
     def _list(self, prefix: str) -> None:
         try:
@@ -62,7 +51,7 @@ class Listing:
         (self.markdown if is_markdown else self.attachments).append(path)
 
     def _add_folder(self, path: str) -> None:
-        if self.skips(path):
+        if is_left_out(path, self._excluded):
             return
         if has_core(locate(self._root, path)):
             self.lobes.append(path)
@@ -70,7 +59,7 @@ class Listing:
             self._folders.append(path + "/")
 
     def _add_symlink(self, path: str, file: str) -> None:
-        if self.skips(path):
+        if is_left_out(path, self._excluded):
             return
         if not os.path.exists(file) or not is_inside(self._root, file):
             cause = "leaves the graph" if os.path.exists(file) else "leads nowhere"
@@ -79,14 +68,14 @@ class Listing:
                 (path, ("symlink", 1, message, "put the real file here, or remove it"))
             )
             return
-        target = portable(os.path.relpath(os.path.realpath(file), self._root)).replace(os.sep, "/")
+        target = relative(os.path.realpath(file), self._root)
         is_folder = os.path.isdir(file)
         if path in GENERATED:
             message = "this generated file is a symlink, so it is not written"
             self.faults.append((path, ("symlink", 1, message, "remove it")))
         elif target == "." or target in self._followed:
             return
-        elif self.skips(target) or not (is_folder or target.endswith(_SUFFIXES)):
+        elif is_left_out(target, self._excluded) or not (is_folder or target.endswith(_SUFFIXES)):
             self._followed.add(target)  # nothing else will reach it
             (self._add_folder if is_folder else self._add_file)(path)
         elif not is_folder:
@@ -100,6 +89,14 @@ class Listing:
         self.faults.append(
             (prefix[:-1], ("unreadable", 1, message, f"{cure}, or put it in excludeDirs"))
         )
+
+
+def is_left_out(path: str, excluded: tuple[str, ...]) -> bool:
+    """Whether a path is hidden or excluded, by its own name or by that of a folder above it."""
+    names = path.split("/")
+    steps = ("/".join(names[: depth + 1]) for depth in range(len(names)))
+    banned = {"node_modules", *(name.removeprefix("./").rstrip("/\\") for name in excluded)}
+    return any(name.startswith(".") for name in names) or not banned.isdisjoint([*names, *steps])
 
 
 def has_core(folder: str) -> bool:

@@ -35,6 +35,7 @@ _LINE_END = re.compile(r"(?:[ \t]+#.*|[ \t]*)\n")
 _EMPTY_LINES = re.compile(r"(?:[ \t]*(?:#.*)?\n)*")
 _BREAK = re.compile(r"[ \t]*\n((?:[ \t]*\n)*)( *)[ \t]*")
 _FLOW_GAP = re.compile(r"(?:[ \t\n]+(?:#.*)?)*")
+_BEFORE_COLON = re.compile(r"[ \t]*(?=:)")
 _COLON = re.compile(r"[ \t]*:(?=[ \t\n])")
 _DASH = re.compile(r"-(?=[ \t\n])")
 _HEADER = re.compile(r"([|>])(?:([1-9])([+-]?)|([+-]?)([1-9]?))")
@@ -158,7 +159,7 @@ class Reader:
         while not self._closes("]", parent):
             start = self.at
             item = self._flow_node(parent, flow=True)
-            self._take(_SPACE)
+            self._take(_BEFORE_COLON)
             if self._peek() == ":" and self.text.find("\n", start, self.at) < 0:
                 item = {self._as_key(item): self._flow_value(parent)}
             items.append(item)

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from operator import attrgetter
 
 from otto.graph.findings import ERROR, WARNING, Finding
-from otto.laws import names, settings, sizes, text, upkeep
+from otto.laws import changes, ledger, names, settings, sizes, text, upkeep
 from otto.laws.law import Case, Law
 
 LAWS = {
@@ -37,24 +37,31 @@ LAWS = {
         Law(upkeep.future_date, WARNING),
         Law(upkeep.trigger_missing, WARNING),
         Law(upkeep.outdated_index, ERROR),
+        Law(ledger.ledger_altered, ERROR),
+        Law(ledger.ledger_corrected, WARNING),
+        Law(changes.episode_rewritten, ERROR),
+        Law(changes.cap_raised, WARNING),
         Law(settings.config, ERROR),
         Law(settings.unknown_setting, WARNING),
     )
 }
 # A run that regenerates the index has no use for this law.
 USUAL = [law for law in LAWS if law != "outdated-index"]
+_ON_CHANGES = ("episode-rewritten", "cap-raised", "ledger-altered")
 
 
 def judge(case: Case, laws: Iterable[str] = USUAL) -> list[Finding]:
     """Every breach of these laws, at the level that the graph's settings give it, by place."""
     findings: list[Finding] = []
     for law in laws:
-        chosen = case.config.laws.get(law)
+        # A change cannot excuse itself by easing the laws that judge changes.
+        config = case.base.config if case.base and law in _ON_CHANGES else case.config
+        chosen = config.laws.get(law)
         if chosen != "off":
             usual, eased = chosen or LAWS[law].level, chosen or WARNING
             findings += (
                 Finding(law, eased if lenient else usual, path, line, message, cure)
-                for path, line, message, cure, lenient in LAWS[law].test(case)
+                for path, line, message, cure, lenient, _ in LAWS[law].test(case)
             )
     findings.sort(key=attrgetter("line"))
     findings.sort(key=attrgetter("path"))

@@ -8,26 +8,34 @@ from itertools import chain, filterfalse
 from operator import attrgetter
 from typing import NamedTuple
 
+from otto.graph.config import CONFIG, line_of_setting
 from otto.graph.fields import DATE_KEYS
+from otto.graph.ledger import Ledger
 from otto.graph.model import Graph
 from otto.graph.node import Node
 
 
 class Breach(NamedTuple):
-    """One place where a law is broken. `lenient` makes it a warning under a law of errors."""
+    """One place where a law is broken.
+
+    `lenient` makes it a warning under a law of errors. `excess` is how far a cap is overrun.
+    """
 
     path: str
     line: int
     message: str
     cure: str
     lenient: bool = False
+    excess: float = 0
 
 
 class Case:
-    """What the laws judge: a graph, and those of its nodes that are in question."""
+    """What the laws judge: a graph, those of its nodes that are in question, and its `base`."""
 
-    def __init__(self, graph: Graph, nodes: list[Node] | None = None) -> None:
-        self.graph, self.config = graph, graph.config
+    def __init__(
+        self, graph: Graph, nodes: list[Node] | None = None, base: Graph | None = None
+    ) -> None:
+        self.graph, self.config, self.base = graph, graph.config, base
         self.nodes = graph.nodes if nodes is None else nodes
         faulty = filter(attrgetter("faults"), self.nodes)
         self._faults = graph.faults + [(node.path, one) for node in faulty for one in node.faults]
@@ -37,6 +45,10 @@ class Case:
         """Each node that gives a date, with the key that it is under."""
         nodes = list(filter(attrgetter("fields"), self.nodes))
         return [(node, key) for key in DATE_KEYS for node in nodes if node.fields.get(key)]
+
+    @cached_property
+    def ledger(self) -> Ledger:
+        return Ledger(self.graph)
 
     def tier(self, tier: str) -> list[Node]:
         if self.nodes is self.graph.nodes:
@@ -48,7 +60,7 @@ class Case:
         """Each target that is not simply a node's name, and whether it is sure to be dead."""
         targets = chain.from_iterable(map(attrgetter("links"), self.nodes))
         inexact = dict.fromkeys(filterfalse(self.graph.names.exact.__contains__, targets))
-        return {target: self.graph.is_unknown(target) for target in inexact}
+        return {target: self.graph.web.is_unknown(target) for target in inexact}
 
     def links_to(self, targets: Collection[str]) -> Iterator[tuple[Node, str, int]]:
         """The node, target and line of each link to one of these targets."""
@@ -63,6 +75,11 @@ class Case:
 
     def at_key(self, node: Node, key: str, message: str, cure: str) -> Breach:
         return Breach(node.path, self.graph.line_of(node, key), message, cure)
+
+    def at_setting(self, key: str, message: str, cure: str) -> Breach:
+        return Breach(
+            CONFIG, line_of_setting(self.graph.file_text(CONFIG) or "", key), message, cure
+        )
 
 
 class Law(NamedTuple):

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from otto.graph.links import split_target
 from otto.graph.nearest import Speller
+from otto.graph.node import Node
 from otto.graph.text import printable, quoted
 from otto.laws.law import Breach, Case
 
@@ -21,22 +22,30 @@ def duplicate_name(case: Case) -> Iterator[Breach]:
     names = case.graph.names
     if len(names.exact) == len(case.graph.nodes) and not names.aliased:
         return
-    owners = dict(names.exact)
-    for node in names.aliased:
-        for alias in node.list_of("aliases"):
-            owners.setdefault(alias, node)
-    for node in case.nodes:
-        if node.named and owners[node.name].path != node.path:
-            message = f"{printable(owners[node.name].path)} is also named {quoted(node.name)}"
-            yield case.at_key(node, "name", message, "rename one, or merge the two")
-        for alias in node.list_of("aliases") if "aliases" in node.fields else ():
-            if owners[alias].path != node.path:
-                message = f"{printable(owners[alias].path)} also goes by {quoted(alias)}"
-                yield case.at_key(node, "aliases", message, "remove one of the aliases")
+    claims: dict[str, list[Node]] = {}
+    for node in case.graph.nodes:
+        for name in _claimed(node):
+            claims.setdefault(name, []).append(node)
+    in_question = {node.path for node in case.nodes}
+    for name, nodes in claims.items():
+        if len(nodes) > 1:
+            # The name stays with a node that is not in question, or else with one that bears it.
+            owner, *others = sorted(
+                nodes, key=lambda one: (one.path in in_question, one.name != name)
+            )
+            for node in (one for one in others if one.path in in_question):
+                key = "name" if node.name == name else "aliases"
+                message = f"{printable(owner.path)} also goes by {quoted(name)}"
+                yield case.at_key(node, key, message, f"change the {key} of one, or merge the two")
+
+
+def _claimed(node: Node) -> Iterable[str]:
+    own = [node.name] if node.named else []
+    return dict.fromkeys(own + node.list_of("aliases")) if "aliases" in node.fields else own
 
 
 def dangling_link(case: Case) -> Iterator[Breach]:
-    """Every wikilink leads to a node or a file.
+    """Every wikilink leads to a node or a file, and in a ledger to a block.
 
     The next session will follow a dead link, find nothing, and guess. This is only a warning in
     the archive, and with `allowForwardLinks`.
@@ -45,7 +54,7 @@ def dangling_link(case: Case) -> Iterator[Breach]:
     wordings: dict[str, tuple[str, str]] = {}
     speller = Speller(graph.names.exact)
     for node, target, line in case.links_to(targets):
-        if targets[target] or not graph.resolves(target, node):
+        if targets[target] or not graph.web.resolves(target, node):
             if target not in wordings:
                 name = split_target(target)[0]
                 near = speller.nearest(name) if len(wordings) < _MOST_SUGGESTIONS else None
@@ -53,6 +62,19 @@ def dangling_link(case: Case) -> Iterator[Breach]:
                 wordings[target] = f"no node is named {quoted(name)}", cure
             lenient = case.config.allow_forward_links or node.tier == "archive"
             yield Breach(node.path, line, *wordings[target], lenient)
+        elif graph.tier("ledger") and (message := _missing_block(case, target, node)):
+            lenient = case.config.allow_forward_links or node.tier == "archive"
+            yield Breach(node.path, line, message, "`otto ledger show` lists its blocks", lenient)
+
+
+def _missing_block(case: Case, target: str, source: Node) -> str:
+    """What is wrong with a link that cites a block which a sealed ledger does not have."""
+    name, block = split_target(target)
+    for node in case.graph.names.find(name, source.path)[:1] if block and "^" not in target else ():
+        is_sealed = any(one.seal for one in case.ledger.files.get(node.path, ()))
+        if is_sealed and not case.ledger.block(node.path, block):
+            return f"{node.name} has no block named {quoted(block)}"
+    return ""
 
 
 def ambiguous_link(case: Case) -> Iterator[Breach]:

@@ -4,8 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from otto.graph.config import CONFIG, line_of_setting
-from otto.graph.files import read_generated
 from otto.graph.nearest import nearest
 from otto.graph.secrets import mask
 from otto.graph.text import quoted
@@ -20,10 +18,10 @@ def config(case: Case) -> Iterator[Breach]:
     """
     yield from case.met_in_reading("config")
     for folder in case.config.external_link_dirs:
-        if not case.graph.external_folder(folder):
+        if not case.graph.web.external_folder(folder):
             message = f"externalLinkDirs names {quoted(mask(folder))}, which is not a folder"
             cure = "give its path from the graph's folder"
-            yield Breach(CONFIG, _line(case, "externalLinkDirs"), message, cure, lenient=True)
+            yield case.at_setting("externalLinkDirs", message, cure)._replace(lenient=True)
 
 
 def unknown_setting(case: Case) -> Iterator[Breach]:
@@ -38,8 +36,4 @@ def unknown_setting(case: Case) -> Iterator[Breach]:
         if law not in LAWS:
             near = nearest(law, LAWS)
             cure = f'did you mean "{near}"?' if near else "remove it"
-            yield Breach(CONFIG, _line(case, law), f"{quoted(mask(law))} is not a law", cure)
-
-
-def _line(case: Case, key: str) -> int:
-    return line_of_setting(read_generated(case.graph.root, CONFIG) or "", key)
+            yield case.at_setting(law, f"{quoted(mask(law))} is not a law", cure)

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from otto.graph.layouts import CORE, TRIPWIRES, UNCAPPED
+from otto.graph.ledger import ERRATA, STAMP
 from otto.graph.model import Graph
 from otto.graph.node import Node
 from otto.graph.text import lines_of, printable, size_of, tokens_of
@@ -12,7 +13,7 @@ from otto.laws.law import Breach, Case
 from otto.render.boot import join, required_parts
 from otto.render.index import tripwire_lines
 
-_CUT = "move a section to the archive and leave a link to it"
+_CUT = "move a section to the archive with `otto cut NAME --section HEADING`"
 
 
 def core_missing(case: Case) -> Iterator[Breach]:
@@ -33,7 +34,8 @@ def core_cap(case: Case) -> Iterator[Breach]:
     for node in case.tier("core"):
         measures = core_measures(case.graph, node)
         if over := [_over(*measure) for measure in measures if measure[0] > measure[3]]:
-            yield Breach(node.path, 1, f"the core has {' and '.join(over)}", _CUT)
+            excess = max(used / max(1, cap) for used, _, _, cap in measures)
+            yield Breach(node.path, 1, f"the core has {' and '.join(over)}", _CUT, excess=excess)
 
 
 def node_cap(case: Case) -> Iterator[Breach]:
@@ -45,7 +47,7 @@ def node_cap(case: Case) -> Iterator[Breach]:
     for node in case.nodes:
         if node.size > cap and node.tier not in (*UNCAPPED, "core"):
             message = f"the node has {_over(node.size, 'bytes', 'nodeByteCap', cap)}"
-            yield Breach(node.path, 1, message, f"split it, or {_CUT}")
+            yield Breach(node.path, 1, message, f"split it, or {_CUT}", excess=node.size - cap)
 
 
 def description_cap(case: Case) -> Iterator[Breach]:
@@ -57,7 +59,8 @@ def description_cap(case: Case) -> Iterator[Breach]:
     for node in case.nodes:
         if (size := size_of(node.description)) > cap and node.tier not in UNCAPPED:
             message = f"the description has {_over(size, 'bytes', 'descByteCap', cap)}"
-            yield case.at_key(node, "description", message, "move the detail into the body")
+            breach = case.at_key(node, "description", message, "move the detail into the body")
+            yield breach._replace(excess=size - cap)
 
 
 def tripwire_cap(case: Case) -> Iterator[Breach]:
@@ -68,7 +71,8 @@ def tripwire_cap(case: Case) -> Iterator[Breach]:
     tokens = tripwire_tokens(case.graph)
     if tokens > (cap := case.config.tripwire_token_cap):
         message = f"the table has {_over(tokens, 'tokens', 'tripwireTokenCap', cap)}"
-        yield Breach(TRIPWIRES, 1, message, "shorten triggers, or give rare traps `trigger: none`")
+        cure = "shorten triggers, or `otto review NAME stand-down` the rarest"
+        yield Breach(TRIPWIRES, 1, message, cure, excess=tokens - cap)
 
 
 def boot_cap(case: Case) -> Iterator[Breach]:
@@ -81,7 +85,9 @@ def boot_cap(case: Case) -> Iterator[Breach]:
         largest = max(parts, key=lambda part: len(part.text)).path
         message = f"boot has {_over(size, 'bytes', 'bootByteCap', cap)}"
         cure = f"trim state or move some to the shelf, starting with {printable(largest)}"
-        yield Breach(CORE, 1, message, cure)
+        if largest == ERRATA:
+            cure = f"work the errata into the core and state, then stamp them with `{STAMP}:`"
+        yield Breach(CORE, 1, message, cure, excess=size - cap)
 
 
 def core_measures(graph: Graph, core: Node) -> list[tuple[int, str, str, int]]:

@@ -61,7 +61,8 @@ def symlink(case: Case) -> Iterator[Breach]:
 def conflict_marker(case: Case) -> Iterator[Breach]:
     """No merge is left unfinished.
 
-    An agent will believe both sides. Markers in a code block are taken for an example.
+    An agent will believe both sides. Outside the core and state, markers in a code block are taken
+    for an example.
     """
     return case.met_in_reading("conflict-marker")
 

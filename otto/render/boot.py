@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 import re
+from bisect import bisect_left
 from collections.abc import Iterable
 from typing import NamedTuple
 
 from otto.errors import OttoError
 from otto.graph.findings import Finding
 from otto.graph.layouts import REVIEW, TRIPWIRES
+from otto.graph.ledger import ERRATA, Ledger
 from otto.graph.model import Graph
 from otto.graph.node import Node
 from otto.graph.secrets import mask
@@ -19,8 +21,11 @@ from otto.render.review import open_reviews, review_lines
 NOTICE = "NOTICE"
 HOT = "HOT NODES"
 _NOTICE_FINDINGS = 5
+_SECOND_CHANCES = 100
 # Anything that starts a line and looks like the frame around a file.
-_SEPARATOR = r"(?<![^\n\v\f\x1c-\x1e\x85\u2028\u2029])([^\w\n\\=]{0,20})(?=={3,}[^\n=]{1,1000}={3})"
+_SEPARATOR = (
+    r"(?<![^\n\v\f\x1c-\x1e\x85\u2028\u2029])([^\w\n\\=]{0,20})(?=={3,99}[^\n=][^\n]{0,1000}?={3})"
+)
 
 
 class Part(NamedTuple):
@@ -60,7 +65,13 @@ def join(parts: Iterable[Part]) -> str:
 def required_parts(graph: Graph) -> list[Part]:
     """What every boot holds, and `bootByteCap` bounds."""
     nodes = [frame(node.path, graph.text(node)) for node in graph.always_loaded]
-    return [*nodes, frame_lines(TRIPWIRES, tripwire_lines(graph))]
+    return [*nodes, frame_lines(TRIPWIRES, tripwire_lines(graph)), *_errata(graph)]
+
+
+def _errata(graph: Graph) -> list[Part]:
+    blocks = [block._replace(seal=None).written() for block in Ledger(graph).errata_tail()]
+    heading = "These corrections override every other file.\n"
+    return [frame(ERRATA, "\n".join([heading, *blocks]))] if blocks else []
 
 
 def optional_parts(graph: Graph, hottest: list[Node]) -> list[Part]:
@@ -94,7 +105,7 @@ def compile_payload(
 def _expendable(graph: Graph, parts: list[Part]) -> list[str]:
     """The paths that a budget may leave out, least important first.
 
-    Tripwires go last: they are small, and an agent cannot ask for a warning it never saw.
+    Tripwires and errata go last, since an agent cannot ask for a warning that it never saw.
     """
 
     def age(node: Node) -> tuple[float, int]:
@@ -102,8 +113,9 @@ def _expendable(graph: Graph, parts: list[Part]) -> list[str]:
         return updated.timestamp() if updated else 0, -node.size
 
     state = [node.path for node in sorted(graph.tier("state"), key=age)]
-    extras = [part.path for part in parts[len(graph.always_loaded) + 1 :]]
-    return [*reversed(extras), *state, TRIPWIRES]
+    last = [part.path for part in parts if part.path in (TRIPWIRES, ERRATA)]
+    extras = [part.path for part in parts[len(graph.always_loaded) + len(last) :]]
+    return [*reversed(extras), *state, *last]
 
 
 def _within(
@@ -111,23 +123,31 @@ def _within(
     parts: list[Part],
     expendable: list[str],
     findings: list[Finding],
-    omitted: list[str],
+    over_cap: list[str],
 ) -> Payload:
-    kept = {part.path: part for part in parts}
-    length = len(join(parts))
-    for path in expendable:
-        length -= len(kept.pop(path).text)
-        omitted = [*omitted, path]
-        if length // 4 <= budget:
-            payload = Payload([*kept.values(), *_notice(findings, omitted)], omitted)
-            if tokens_of(payload.text) <= budget:
-                return payload
-    payload = Payload([*kept.values(), *_notice(findings, omitted, brief=True)], omitted)
-    least = tokens_of(payload.text)
-    if least > budget:
-        message = f"a budget of {budget} tokens is too small for the core and a notice of the rest"
-        raise OttoError(message, f"give --budget {least} or more, or shorten the core")
-    return payload
+    def without(paths: list[str], brief: bool = False) -> Payload:
+        gone, omitted = set(paths), over_cap + paths
+        kept = [part for part in parts if part.path not in gone]
+        return Payload(kept + _notice(findings, omitted, brief), omitted)
+
+    def fits(paths: list[str]) -> bool:
+        return tokens_of(without(paths).text) <= budget
+
+    count = bisect_left(range(len(expendable) + 1), True, key=lambda n: fits(expendable[:n]))
+    if count > len(expendable):
+        payload = without(expendable, brief=True)
+        if (least := tokens_of(payload.text)) > budget:
+            message = f"a budget of {budget} tokens is too small for the core and a notice"
+            raise OttoError(message, f"give --budget {least} or more, or shorten the core")
+        return payload
+    left_out = expendable[:count]
+    for path in reversed(
+        left_out[-_SECOND_CHANCES:]
+    ):  # a large file may have made room for small ones
+        rest = [other for other in left_out if other != path]
+        if path not in (REVIEW, HOT) and fits(rest):
+            left_out = rest
+    return without(left_out)
 
 
 def _notice(findings: list[Finding], omitted: list[str], brief: bool = False) -> list[Part]:

@@ -54,7 +54,7 @@ def _entry(graph: Graph, node: Node) -> str:
 def _targets(graph: Graph, node: Node) -> Iterable[str]:
     """What the node links to, as it spells them, in order and each once."""
     names = [link if link in graph.names.exact else split_target(link)[0] for link in node.links]
-    files = (graph.linked_file(path, node) for path, _ in node.file_links)
+    files = (graph.web.linked_file(path, node) for path, _ in node.file_links)
     return dict.fromkeys([*filter(None, names), *(file.name for file in files if file)])
 
 

@@ -15,7 +15,8 @@ from otto.render.index import tripwire
 from otto.store.generated import SIGNATURE
 
 _HEADER = (
-    f"# {REVIEW} — {SIGNATURE}. Answer each: reaffirm (set `reviewed:`), revise, demote or delete."
+    f"# {REVIEW} — {SIGNATURE}. Answer each with `otto review NAME keep|demote|stand-down`, "
+    "`otto edit` or `otto rm`."
 )
 # The second form of entry is that of other Ottos.
 _ENTRY = r"(?m)^- .*?(?:\[\[([^\[\]\n]+)\]\]|\*\*([^*\n]+)\*\*).*"
@@ -52,6 +53,10 @@ def open_reviews(graph: Graph) -> tuple[list[str], int]:
     waiting = re.search(r"(?m)^(\d{1,9}) more waits?\.$", text)
     shown = list(entries.values())[: graph.config.review_queue_max]
     return shown, len(entries) - len(shown) + (int(waiting[1]) if waiting else 0)
+
+
+def is_queued(graph: Graph, node: Node) -> bool:
+    return any(f"[[{node.name}]]" in entry for entry in open_reviews(graph)[0])
 
 
 def _answered(graph: Graph, node: Node, entry: str) -> bool:

@@ -11,6 +11,8 @@ ATTRIBUTES = ".gitattributes"
 # Git's union merge keeps the lines of both sides. That suits records and files that are made
 # again, and would garble prose.
 MERGE_RULES = [f"{pattern} merge=union" for pattern in ("*.jsonl", *GENERATED)]
+# Two histories of a ledger must conflict, whatever other rules say.
+MERGE_RULES += ["ledger/** merge=text"]
 
 _CORE = """
 # Core
@@ -32,19 +34,19 @@ what you write here.
 - When a tripwire matches what you are about to do, read its node first.
 - When something fails, search this folder for the error text before you try again.
 - When a claim here proves wrong, correct it at once.
-- Write each trap as one file in `gotchas/`. Word its `description` as the problem will look to
-  whoever meets it next, let its `trigger` name the coming action, and put the exact error text
-  and commands in its body.
+- Write each trap down with `otto new gotcha NAME`. Word its `--description` as the problem will
+  look to whoever meets it next, let its `--trigger` name the coming action, and put the exact
+  error text and commands in its `--body`.
 - Quote precise claims exactly, and make nobody's remark firmer than they made it.
 - This memory is private. Write where a secret is kept, never the secret.
 
 ## At wrap
 
-1. Log the episode first, in `episodes/`: what happened, what was decided, and why.
-2. Make `state/` true. It holds the present only, so delete what is over.
-3. Run `otto validate` and mend what it finds. Cut an oversized file and leave a link; raising a
-   cap is the operator's decision.
-4. Run `otto librarian`, and answer its queue: reaffirm, revise, demote or delete.
+1. `otto log "..."`: the episode comes first. Say what happened, what was decided, and why.
+2. `otto edit now --body "..."`: make state true. It holds the present, so delete what is over.
+3. `otto wrap --credit NODE`, naming each node that changed what you did. Mend what it finds, and
+   answer what is due with `otto review`.
+4. Shorten an oversized file with `otto cut`. Raising a cap is the operator's decision.
 """
 
 _STATE = """

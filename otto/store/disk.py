@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
 from otto.errors import OttoError, reason
-from otto.graph.files import locate
+from otto.graph.files import is_edit, locate
 from otto.graph.text import printable
 
 TEMPORARY = ".otto-tmp-"
@@ -75,16 +75,23 @@ def create(file: str, data: bytes) -> bool:
     return True
 
 
-def stage(file: str, data: bytes, temporary: str) -> str:
-    """Put on disk, under the name `temporary`, what is to become `file`."""
+def stage(file: str, data: bytes, temporary: str, mode: int | None = None) -> str:
+    """Put on disk, under the name `temporary`, what is to become `file`.
+
+    It takes the permissions of `file`, or else `mode`, and any access time that may be a read.
+    """
+    old = os.stat(file) if os.path.exists(file) else None
+    mode = stat.S_IMODE(old.st_mode) if old else mode
     fd = os.open(temporary, os.O_WRONLY | os.O_CREAT | os.O_EXCL | _BINARY, 0o666)
     try:
         try:
-            if os.path.exists(file):
-                os.chmod(temporary, stat.S_IMODE(os.stat(file).st_mode))
+            if mode is not None:
+                os.chmod(temporary, mode)
             _write(fd, data)
         finally:
             os.close(fd)
+        if old and not is_edit(old.st_atime, old.st_mtime):
+            os.utime(temporary, ns=(old.st_atime_ns, os.stat(temporary).st_mtime_ns))
     except OSError:
         discard(temporary)
         raise

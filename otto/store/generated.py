@@ -37,6 +37,12 @@ class Publisher:
             disk.replace(file, data)
         self.written.append(path)
 
+    def owns(self, path: str) -> bool:
+        """Whether the file is there, and Otto wrote it."""
+        file = locate(self._root, path)
+        with disk.writing(path, self._cure):
+            return os.path.isfile(file) and not os.path.islink(file) and _is_ours(file)
+
     def _keep_copy(self, path: str, file: str) -> None:
         with open(file, "rb") as old:
             data = old.read()

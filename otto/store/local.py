@@ -9,6 +9,8 @@ from otto.graph.files import read_generated
 from otto.store import disk
 
 LOCAL = ".otto"
+JOURNAL = f"{LOCAL}/journal"
+PENDING = f"{JOURNAL}/pending.json"
 _CLONE = f"{LOCAL}/clone"
 
 
@@ -32,6 +34,17 @@ def clone_id(root: str) -> str:
             if not disk.create(file, fresh) and not known_clone_id(root):
                 disk.replace(file, fresh)
     return known_clone_id(root)
+
+
+def unfinished(root: str) -> list[str]:
+    """A notice, if a write was begun and its process is gone."""
+    if not os.path.lexists(f"{root}/{PENDING}"):
+        return []
+    from otto.store.lock import is_held  # which needs this module
+
+    if is_held(root) or not os.path.lexists(f"{root}/{PENDING}"):
+        return []
+    return ["a write was left unfinished; `otto validate`, or any write, will settle it"]
 
 
 def records_access_times(root: str) -> bool:

@@ -6,13 +6,14 @@ import os
 from collections.abc import Iterator
 from itertools import pairwise
 
-from otto.graph.files import read_generated
+from otto.graph.dates import DAY
+from otto.graph.files import SAME_MOMENT, is_edit, read_generated
 from otto.graph.layouts import upward
 from otto.graph.model import Graph
+from otto.graph.node import Node
 
-SAME_MOMENT = 0.05
-# An editor opens a file some while before it saves it.
-EDITING = 300.0
+# Opening a node to stamp its review is not use, however long the editor stays open.
+_REVIEWING = 3600.0
 
 
 def access_times(graph: Graph) -> Iterator[tuple[str, int, bool]]:
@@ -26,8 +27,15 @@ def access_times(graph: Graph) -> Iterator[tuple[str, int, bool]]:
     for node in graph.shelf:
         if node.path in graph.times:
             accessed, modified = graph.times[node.path]
-            edited = -EDITING <= accessed - modified <= SAME_MOMENT
-            yield node.path, int(accessed), not edited and accessed not in swept
+            edited = is_edit(accessed, modified) or (
+                is_edit(accessed, modified, _REVIEWING) and _was_reviewed(node, modified)
+            )
+            yield node.path, int(max(accessed, DAY)), not edited and accessed not in swept
+
+
+def _was_reviewed(node: Node, modified: float) -> bool:
+    reviewed = node.time_of("reviewed")
+    return bool(reviewed and reviewed.timestamp() > modified - 2 * DAY)
 
 
 def _git_index_time(root: str) -> list[float]:

@@ -59,7 +59,7 @@ def _from_links(graph: Graph, own: dict[str, float]) -> dict[str, float]:
         path = node.path
         if path not in own and cold_names.issuperset(node.links) and not node.file_links:
             continue
-        for near in graph.edges(node):
+        for near in graph.web.edges(node):
             for giver, taker in ((path, near.path), (near.path, path)):
                 if giver in own and own[giver] > warmth.get(taker, 0):
                     warmth[taker] = own[giver]

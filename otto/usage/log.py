@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from typing import NamedTuple
 
-from otto.graph.dates import DAY, parse_seconds
+from otto.graph.dates import DAY, parse_seconds, write_seconds
 from otto.graph.model import Graph
-from otto.usage.records import Record, Records
+from otto.graph.node import Node
+from otto.usage.records import Record, Records, append_records
 
 ACCESS_LOG = "access-log.jsonl"
 
@@ -38,14 +40,25 @@ def read_log(graph: Graph) -> tuple[list[Read], list[str]]:
     return reads, records.notices
 
 
+def log_reads(graph: Graph, nodes: Iterable[Node], details: Record) -> None:
+    """Record a read of each node, with those of these details that are not empty."""
+    given = {key: value for key, value in details.items() if value}
+    time = write_seconds(graph.now.timestamp())
+    records = [{"node": graph.names.handle(node), "ts": time, **given} for node in nodes]
+    append_records(graph.root, ACCESS_LOG, records)
+
+
 def node_and_time(record: Record) -> tuple[str, float]:
     name, time = record.get("node"), record.get("ts")
     if not isinstance(name, str) or not isinstance(time, str):
         raise ValueError('"node" and "ts" must both be strings')
     try:
-        return name, parse_seconds(time)
+        at = parse_seconds(time)
     except ValueError as error:
         raise ValueError(f'"ts" {error}') from None
+    if at < DAY:
+        raise ValueError('"ts" is a clock\'s zero')
+    return name, at
 
 
 def _flag(record: Record, key: str) -> bool:

@@ -29,6 +29,8 @@ class Sightings:
         self.known: dict[str, list[Sighting]] = {}
         self._graph = graph
         self._new: list[tuple[str, Sighting]] = []
+        # Names with no node, and whether that is news. A later node of the name starts afresh.
+        self._gone: dict[str, bool] = {}
         records = Records(graph, SIGHTINGS)
         for number, record in records:
             try:
@@ -36,10 +38,13 @@ class Sightings:
             except ValueError as error:
                 records.reject(number, str(error))
                 continue
-            if node := records.node(name):
-                self._add(
-                    node.path, Sighting(at, record.get("seen") == "read", str(record.get("clone")))
-                )
+            node, seen = records.node(name), record.get("seen")
+            if not node:
+                self._gone[name] = seen != "gone"
+            elif seen == "gone":
+                self.known.pop(node.path, None)
+            else:
+                self._add(node.path, Sighting(at, seen == "read", str(record.get("clone"))))
         self.notices = records.notices
 
     def observe(self) -> None:
@@ -52,20 +57,18 @@ class Sightings:
                 self._new.append((path, sighting))
 
     def save(self) -> None:
-        if not self._new:
-            return
-        root, nodes = self._graph.root, self._graph.by_path
-        clone = clone_id(root)
-        records = [
-            {
-                "node": nodes[path].name if self._graph.names.owns_name(nodes[path]) else path,
-                "ts": write_seconds(sighting.at),
-                "seen": "read" if sighting.is_read else "silent",
-                "clone": clone,
-            }
-            for path, sighting in self._new
+        graph = self._graph
+        news = [(name, graph.now.timestamp(), "gone") for name, new in self._gone.items() if new]
+        news += [
+            (graph.names.handle(graph.by_path[path]), seen.at, "read" if seen.is_read else "silent")
+            for path, seen in self._new
         ]
-        append_records(root, SIGHTINGS, records)
+        clone = clone_id(graph.root) if news else ""
+        records = [
+            {"node": name, "ts": write_seconds(at), "seen": seen, "clone": clone}
+            for name, at, seen in news
+        ]
+        append_records(graph.root, SIGHTINGS, records)
 
     def _add(self, path: str, new: Sighting) -> None:
         """An older time from a clone takes back what that clone saw after it."""

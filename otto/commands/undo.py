@@ -1,0 +1,59 @@
+"""`otto undo`: reverse the last write."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+from otto.commands.write import Load, Written, carry_out, writing
+from otto.errors import OttoError
+from otto.graph.dates import write_seconds
+from otto.graph.text import printable, quoted
+from otto.store.journal import Entry, Journal
+from otto.store.local import unfinished
+from otto.store.transaction import current
+
+
+class PastWrite(NamedTuple):
+    time: str
+    summary: str
+    paths: list[str]
+
+
+class History(NamedTuple):
+    """The writes that can be undone, in the order that they would be."""
+
+    writes: list[PastWrite]
+    notices: list[str]
+
+
+def history(root: str) -> History:
+    journal, writes, notices = Journal(root), [], unfinished(root)
+    for _, path in journal.undoable():
+        try:
+            entry = journal.read(path)
+            writes.append(PastWrite(entry.time, entry.summary, [one.path for one in entry.changes]))
+        except OttoError as error:
+            notices.append(str(error))
+    return History(writes, notices)
+
+
+def undo(root: str, load: Load, dry_run: bool) -> Written:
+    with writing(root, load, dry_run) as (graph, notices):
+        journal = Journal(root)
+        undoable = journal.undoable()
+        if not undoable:
+            cause = "; ".join([*notices, "there is no write to undo"])
+            raise OttoError(cause, "for changes made by hand or in another clone, use git")
+        number, path = undoable[0]
+        last = journal.read(path)
+        now = {change.path: current(root, change.path) for change in last.changes}
+        for change in last.changes:
+            if now[change.path] not in (change.old, change.new):
+                message = f"{printable(change.path)} was edited after {quoted(last.summary)}"
+                cure = f"take that edit back first, or copy what you need from {path}"
+                raise OttoError(f"{message}, so nothing was undone", cure)
+        changes = [change.reversed() for change in last.changes if now[change.path] == change.new]
+        entry = Entry(write_seconds(graph.now.timestamp()), f"undo {last.summary}", changes, number)
+        after = graph.with_files({change.path: change.new for change in changes})
+        notices.append(f"{'would undo' if dry_run else 'undid'} {quoted(last.summary)}")
+        return carry_out(after, entry, dry_run, notices)

@@ -1,0 +1,81 @@
+"""`otto wrap`: the end of a session. The episode goes first, since all else can be done later."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from otto.commands.librarian import librarian
+from otto.commands.validate import Cost, validate
+from otto.commands.write import Load, Written, agent_name
+from otto.edits.episodes import RETRY_WINDOW
+from otto.errors import OttoError
+from otto.graph.findings import Finding
+from otto.graph.model import Graph
+from otto.usage.log import ACCESS_LOG, log_reads, read_log
+
+
+class Wrapped(NamedTuple):
+    """The files written, the verdict of `validate`, and the librarian's."""
+
+    ok: bool
+    layout: str
+    nodes: int
+    boot: Cost
+    findings: list[Finding]
+    due: list[str]
+    hot: list[str]
+    rent: list[str]
+    broken_promises: list[str]
+    written: list[str]
+    dry_run: bool
+    diff: str
+    notices: list[str]
+
+
+def wrap(
+    root: str,
+    load: Load,
+    logged: Written | None,
+    credit: Sequence[str],
+    misled: Sequence[str],
+    dry_run: bool,
+) -> Wrapped:
+    written, notices = (list(logged.written), list(logged.notices)) if logged else ([], [])
+    if not logged:
+        notices.append("no --gist was given, so no episode was logged")
+    graph = load()
+    for flag, names in (("credit", credit), ("misled", misled)):
+        is_retry = bool(logged and not logged.written)
+        if _record(graph, flag, names, is_retry, dry_run, notices) and ACCESS_LOG not in written:
+            written.append(ACCESS_LOG)
+    verdict = validate(root, load, write=not dry_run)
+    shelf = librarian(load(), write=not dry_run)
+    return Wrapped(
+        *(verdict.ok, verdict.layout, verdict.nodes, verdict.boot, verdict.findings),
+        *(shelf.due, shelf.hot, shelf.rent, shelf.broken_promises),
+        written=written + verdict.written,
+        dry_run=dry_run,
+        diff=logged.diff if logged else "",
+        notices=list(dict.fromkeys(notices + verdict.notices + shelf.notices)),
+    )
+
+
+def _record(
+    graph: Graph, flag: str, names: Sequence[str], is_retry: bool, dry_run: bool, notices: list[str]
+) -> bool:
+    """Log a credit or a `misled` for each node. A mistyped name does not stop the wrap."""
+    nodes = {}
+    for name in names:
+        try:
+            node = graph.node(name)
+            nodes[node.path] = node
+        except OttoError as error:
+            notices.append(f"--{flag} was not recorded: {error}")
+    since = (graph.now - RETRY_WINDOW).timestamp()
+    for read in read_log(graph)[0] if is_retry else ():
+        if read.at >= since and getattr(read, flag):
+            nodes.pop(read.path, None)
+    if not dry_run:
+        log_reads(graph, nodes.values(), {flag: True, "via": "wrap", "agent": agent_name()})
+    return bool(nodes)

@@ -1,0 +1,58 @@
+"""A write while it is being planned."""
+
+from __future__ import annotations
+
+import os
+import stat
+
+from otto.edits.document import Document
+from otto.edits.naming import require_free_path
+from otto.graph.files import locate
+from otto.graph.model import Graph
+from otto.store.disk import confine
+from otto.store.journal import Change
+from otto.store.transaction import current
+
+
+class Draft:
+    """The files that a write will change, each with the bytes that it was planned from."""
+
+    def __init__(self, graph: Graph, summary: str) -> None:
+        self.graph, self.summary = graph, summary
+        self.today = str(graph.now.date())
+        self.notices: list[str] = []
+        # Bookkeeping, such as an alias or a date, may go into a node that is over its cap already.
+        self.is_bookkeeping = False
+        self._changes: dict[str, Change] = {}
+
+    @property
+    def changes(self) -> list[Change]:
+        return [change for change in self._changes.values() if change.old != change.new]
+
+    def open(self, path: str) -> Document:
+        """The file as this draft has it so far."""
+        return Document(path, self._change(path).new or b"")
+
+    def exists(self, path: str) -> bool:
+        return self._change(path).new is not None
+
+    def put(self, path: str, data: bytes | None) -> None:
+        """Give a file these bytes, or with None delete it."""
+        self._changes[path] = self._change(path)._replace(new=data)
+
+    def create(self, path: str, data: bytes, like: str = "") -> None:
+        """Add a file where none is, with the permissions of the file at `like`."""
+        confine(self.graph.root, path)
+        require_free_path(self.graph, path)
+        self._changes[path] = Change(path, None, data, self._change(like).mode if like else None)
+
+    def _change(self, path: str) -> Change:
+        if path not in self._changes:
+            data = current(self.graph.root, path)
+            mode = (
+                None
+                if data is None
+                else stat.S_IMODE(os.stat(locate(self.graph.root, path)).st_mode)
+            )
+            self._changes[path] = Change(path, data, data, mode)
+        return self._changes[path]

@@ -1,0 +1,85 @@
+"""`log`: adding an entry to this clone's episode of the day."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from datetime import date, datetime, timedelta
+
+from otto.edits.document import given_text
+from otto.edits.draft import Draft
+from otto.edits.naming import free_name
+from otto.edits.wording import describe
+from otto.errors import OttoError
+from otto.graph.fields import write_frontmatter
+from otto.graph.ledger import trim
+from otto.graph.markdown import prose
+from otto.graph.model import Graph
+from otto.graph.node import Node
+from otto.graph.text import size_of
+
+# The same words from the same agent this soon are a retry. Later, they are news.
+RETRY_WINDOW = timedelta(minutes=30)
+
+
+def log(draft: Draft, text: str, clone: str, agent: str) -> None:
+    graph = draft.graph
+    text = closed(trim(given_text(text, "text")))
+    if not text:
+        raise OttoError("there is nothing to log", "give the text, or - to read it from stdin")
+    after_time = f"{f' {agent}' if agent else ''}\n\n{text}\n"
+    if _is_retry(graph, clone, after_time):
+        draft.notices.append("that entry was logged a moment ago, and is not logged twice")
+        return
+    entry = f"## {graph.now:%H:%M}{after_time}"
+    for last in _episodes(graph, graph.now.date(), clone)[-1:]:
+        document = draft.open(last.path)
+        document.append(entry, gap=2)
+        if size_of(document.text) <= graph.config.node_byte_cap and document.can_be_saved():
+            draft.put(last.path, document.data)
+            return
+    name = f"{draft.today}-{clone}"
+    if name in graph.names.exact or f"episodes/{name}.md" in graph.times:
+        name = free_name(graph, name, "episodes")
+    description = describe(text, graph.config.desc_byte_cap) or f"The log of {draft.today}"
+    frontmatter = write_frontmatter({"name": name, "description": description})
+    draft.create(f"episodes/{name}.md", f"{frontmatter}\n{entry}".encode())
+
+
+def closed(text: str) -> str:
+    """The text, with a fence or comment that it left open closed, so that it swallows no more."""
+    for closer in ("", "\n-->", *(f"\n{fence}" for fence in re.findall(r"`{3,}|~{3,}", text)[-3:])):
+        if prose(f"{text}{closer}\n\nx").endswith("x"):
+            return text + closer
+    return text
+
+
+def _episodes(graph: Graph, day: date, clone: str) -> list[Node]:
+    """This clone's episodes of that day, in the order that they were begun."""
+    prefix = f"episodes/{day}-{clone}"
+    nodes = [node for node in graph.tier("episode") if node.path.startswith(prefix)]
+    ours = [node for node in nodes if re.fullmatch(r"(-\d+)?\.md", node.path[len(prefix) :])]
+    return sorted(ours, key=lambda node: int(node.path[len(prefix) + 1 : -3] or 0))
+
+
+def _is_retry(graph: Graph, clone: str, after_time: str) -> bool:
+    now = graph.now.replace(tzinfo=None)
+    for day in {(now - RETRY_WINDOW).date(), now.date()}:
+        for node in _episodes(graph, day, clone):
+            for hours, minutes in _times_of(after_time, graph.text(node)):
+                logged = datetime(day.year, day.month, day.day) + timedelta(
+                    hours=hours, minutes=minutes
+                )
+                if abs(now - logged) <= RETRY_WINDOW:
+                    return True
+    return False
+
+
+def _times_of(after_time: str, episode: str) -> Iterator[tuple[int, int]]:
+    """The time of each entry in the episode that is otherwise just this."""
+    for found in re.finditer(r"(?m)^## (\d\d):(\d\d)", episode):
+        end = found.end() + len(after_time)
+        if episode.startswith(after_time, found.end()) and re.match(
+            r"\s*$|\n## \d", episode[end : end + 9]
+        ):
+            yield int(found[1]), int(found[2])

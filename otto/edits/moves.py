@@ -1,0 +1,141 @@
+"""`mv`, `rm` and `cut`: writes that take text away from where it was."""
+
+from __future__ import annotations
+
+import posixpath
+
+from otto.edits.draft import Draft
+from otto.edits.keys import set_key
+from otto.edits.naming import FOLDERS, free_name, require_free_name, require_open_tier, same_file
+from otto.edits.relink import relink
+from otto.edits.wording import plain, within
+from otto.errors import OttoError
+from otto.graph.fields import Value, write_frontmatter
+from otto.graph.layouts import CORE, RECORD
+from otto.graph.model import Graph
+from otto.graph.node import Node, stem_of
+from otto.graph.secrets import mask
+from otto.graph.sections import find_section, slug
+from otto.graph.text import listed
+
+_RETIRE = "`otto mv NAME --tier archive` retires it whole"
+
+
+def move(draft: Draft, node: Node, name: str | None, tier: str | None) -> None:
+    graph = draft.graph
+    moved = _destination(graph, node, name, tier)
+    if moved == node:
+        draft.notices.append(f"{node.name} is there already")
+        return
+    for source in graph.web.backlinks(node):
+        if source.tier not in RECORD:
+            document = draft.open(source.path)
+            relink(graph, document, source, node, moved)
+            draft.put(source.path, document.data)
+    document = draft.open(node.path)
+    if node.tier not in RECORD:
+        relink(graph, document, node, node, moved)
+    set_key(document, "name", moved.name)
+    if aliases := _aliases(graph, node, moved):
+        set_key(document, "aliases", aliases)
+    if (
+        node.text_of("tier").lower() not in ("", moved.tier)
+        or graph.layout.tier_of(moved.path) != moved.tier
+    ):
+        set_key(document, "tier", moved.tier)
+    if moved.tier == "state" != node.tier:
+        set_key(document, "updated", draft.today)
+    draft.is_bookkeeping = moved.tier != "state" or node.tier == "state"
+    _relocate(draft, node.path, moved.path, document.data)
+
+
+def _destination(graph: Graph, node: Node, name: str | None, tier: str | None) -> Node:
+    if name is None and tier is None:
+        raise OttoError("there is nowhere to move it", "give a new name, --tier or both")
+    _refuse_ledger(node)
+    if name is not None:
+        require_free_name(graph, name, node)
+    folder = posixpath.dirname(node.path)
+    if tier not in (None, node.tier):
+        require_open_tier(tier or "")
+        if node.path == CORE or (node.tier == "episode" and tier != "archive"):
+            cure = "`otto cut` moves a section out" if node.path == CORE else _RETIRE
+            raise OttoError(f"{node.path} has to stay in the tier {node.tier}", cure)
+        folder = FOLDERS[tier or ""]
+    path = posixpath.join(folder, f"{name or stem_of(node.path)}.md")
+    if node.path == CORE or same_file(path, node.path):
+        path = node.path  # where case is ignored, deleting the old file would delete the new
+    return node._replace(path=path, name=name or node.name, tier=tier or node.tier)
+
+
+def _aliases(graph: Graph, node: Node, moved: Node) -> list[Value]:
+    """What the node has been called, less what it is called now and what another node is."""
+    others = [other for other in graph.names.sharing_key(node.name) if other is not node]
+    taken = {name for other in others for name in (other.name, *other.list_of("aliases"))}
+    former = dict.fromkeys([*node.list_of("aliases"), node.name, node.path])
+    return [name for name in former if name not in (moved.name, moved.path, *taken)]
+
+
+def _relocate(draft: Draft, old: str, new: str, data: bytes) -> None:
+    if old == new:
+        draft.put(old, data)
+    else:
+        draft.create(new, data, like=old)
+        draft.put(old, None)
+
+
+def remove(draft: Draft, node: Node) -> None:
+    graph = draft.graph
+    _refuse_ledger(node)
+    if node.tier == "episode" or node.path == CORE:
+        cure = _RETIRE if node.tier == "episode" else "`otto edit` changes it"
+        raise OttoError(
+            f"{node.path} is the {'core' if node.path == CORE else 'record'}, and is not deleted",
+            cure,
+        )
+    linkers = [
+        (one.path, one.tier) for one in graph.web.backlinks(node)
+    ] + graph.web.links_from_outside(node)
+    if living := [path for path, tier in linkers if tier not in RECORD]:
+        draft.notices.append(f"these link to {node.name} and need mending: {listed(living)}")
+    if len(living) == len(linkers):
+        draft.put(node.path, None)
+        return
+    path = node.path
+    if graph.layout.tier_of(path) != "archive":
+        path = f"archive/{free_name(graph, f'{slug(node.name)}-deleted', 'archive')}.md"
+    aliases: list[Value] = [*dict.fromkeys([*node.list_of("aliases"), node.path])]
+    fields: dict[str, Value] = {
+        "name": node.name,
+        "description": f"Deleted on {draft.today}",
+        "aliases": aliases,
+    }
+    body = "\nThis node was deleted. The stub keeps the links to it in the record sound.\n"
+    _relocate(draft, node.path, path, (write_frontmatter(fields) + body).encode())
+
+
+def cut(draft: Draft, node: Node, heading: str) -> None:
+    _refuse_ledger(node)
+    if node.tier == "episode":
+        raise OttoError("an episode is only added to", _RETIRE)
+    document = draft.open(node.path)
+    section = find_section(document.text, heading, document.path)
+    title = plain(mask(section.title))
+    name = free_name(draft.graph, f"{slug(node.name, 50)}-{slug(title, 50)}".strip("-"), "archive")
+    description = within(
+        f"{title}, cut from {node.name} on {draft.today}", draft.graph.config.desc_byte_cap
+    )
+    frontmatter = write_frontmatter({"name": name, "description": description}) + "\n"
+    draft.create(
+        f"archive/{name}.md", document.excerpt(frontmatter, section.start, section.end), node.path
+    )
+    # The heading stays, so that links to it still arrive at the pointer.
+    gap = "\n" if section.end < len(document.text) else ""
+    document.splice(section.content, section.end, f"\n\nMoved to [[{name}]].\n{gap}")
+    draft.is_bookkeeping = True
+    draft.put(node.path, document.data)
+
+
+def _refuse_ledger(node: Node) -> None:
+    if node.tier == "ledger":
+        raise OttoError("a ledger is never moved, cut or deleted", "use `otto ledger correct`")

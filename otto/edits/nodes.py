@@ -1,0 +1,174 @@
+"""`new`, `edit` and `review`: writes to one node."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Mapping, Sequence
+
+from otto.edits.document import Document, ended, given_text
+from otto.edits.draft import Draft
+from otto.edits.keys import set_key, unset_key
+from otto.edits.moves import move
+from otto.edits.naming import FOLDERS, require_free_name, require_open_tier
+from otto.errors import OttoError
+from otto.graph.fields import Value, write_frontmatter
+from otto.graph.frontmatter import body_offset
+from otto.graph.layouts import RECORD, SHELF
+from otto.graph.model import Graph
+from otto.graph.node import Node
+from otto.graph.record import first_loss
+from otto.graph.text import quoted
+from otto.render.review import is_queued
+
+ANSWERS = ("keep", "demote", "stand-down")
+_TWIN_OVERLAP = 0.6
+
+
+def new(
+    draft: Draft,
+    tier: str,
+    name: str,
+    description: str,
+    trigger: str | None,
+    match: Sequence[str],
+    body: str,
+) -> None:
+    require_open_tier(tier)
+    require_free_name(draft.graph, name)
+    if tier != "gotcha" and (trigger or match):
+        raise OttoError("only a gotcha has a trigger or a match", "use `otto new gotcha`")
+    fields: dict[str, Value] = {"name": name, "description": given_text(description, "description")}
+    if trigger is not None:
+        fields["trigger"] = given_text(trigger, "trigger")
+    if match:
+        fields["match"] = [given_text(glob, "match") for glob in match]
+    if tier == "state":
+        fields["updated"] = draft.today
+    text = write_frontmatter(fields) + ended(body and "\n" + given_text(body, "body"))
+    draft.create(f"{FOLDERS[tier]}/{name}.md", text.encode())
+    if tier not in RECORD and (twin := _near_twin(draft.graph, name, description)):
+        draft.notices.append(f"{twin.path} looks like a twin; if it is, undo this and edit that")
+
+
+def _near_twin(graph: Graph, name: str, description: str) -> Node | None:
+    """The living node whose name, or whose description, shares most of these words."""
+
+    def overlap(mine: set[str], text: str) -> float:
+        theirs = _words(text)
+        return len(mine & theirs) / len(mine | theirs) if len(mine & theirs) > 1 else 0
+
+    names, descriptions = _words(name), _words(description)
+    living = [node for node in graph.nodes if node.tier not in RECORD]
+    scores = [
+        max(overlap(names, node.name), overlap(descriptions, node.description)) for node in living
+    ]
+    best = max(scores, default=0)
+    return living[scores.index(best)] if best >= _TWIN_OVERLAP else None
+
+
+def _words(text: str) -> set[str]:
+    """The starts of the words, which most inflections leave alone."""
+    return set(re.findall(r"(\d+|[^\W\d_]{3,4})[^\W\d_]*", text.lower()))
+
+
+def edit(
+    draft: Draft,
+    node: Node,
+    values: Mapping[str, Value],
+    unset: Sequence[str],
+    body: str | None,
+    append: str | None,
+    replace: Sequence[str] | None,
+) -> None:
+    changes_body = (body, append, replace) != (None, None, None)
+    if not (values or unset or changes_body or node.tier == "state"):
+        raise OttoError("there is nothing to change", "give --set, --body, --append or --replace")
+    if changes_body and node.tier == "ledger":
+        raise OttoError(
+            "a ledger is never edited", "use `otto ledger add` or `otto ledger correct`"
+        )
+    document = draft.open(node.path)
+    before = document.text
+    _edit_body(document, body, append, replace)
+    if node.tier == "episode" and first_loss(before, document.text):
+        raise OttoError("an episode is only added to", "use --append, or `otto log` a correction")
+    _edit_keys(document, values, unset)
+    if node.tier == "state" and "updated" not in values:
+        set_key(document, "updated", draft.today)
+    if node.tier in SHELF and "reviewed" not in (*values, *unset) and is_queued(draft.graph, node):
+        set_key(document, "reviewed", draft.today)  # to revise is to answer the librarian
+    draft.is_bookkeeping = not changes_body and set(values) <= {"updated", "reviewed"}
+    draft.put(node.path, document.data)
+
+
+def _edit_body(
+    document: Document, body: str | None, append: str | None, replace: Sequence[str] | None
+) -> None:
+    start = body_offset(document.text)
+    if body is not None:
+        gap = "\n" if document.text[start - 1 : start + 1] in ("\n\n", "-", "\n") and body else ""
+        document.splice(start, len(document.text), gap + ended(given_text(body, "body")))
+    if replace is not None:
+        old, new = (given_text(text, "text") for text in replace)
+        count = document.text.count(old, start) if old else 0
+        if count != 1:
+            cure = (
+                "give more of the text around it"
+                if count
+                else "read the node, and copy the text exactly"
+            )
+            raise OttoError(
+                f"the body of {document.path} holds that text {count} times, not once", cure
+            )
+        at = document.text.index(old, start)
+        document.splice(at, at + len(old), new)
+    if append:
+        document.append(given_text(append, "text"))
+
+
+def _edit_keys(document: Document, values: Mapping[str, Value], unset: Sequence[str]) -> None:
+    for key in (*values, *unset):
+        if key in ("name", "tier"):
+            raise OttoError(
+                f"changing the {key} has to move the file and mend links", "use `otto mv`"
+            )
+        if not re.fullmatch(r"[\w-]+", key):
+            raise OttoError(f"{quoted(key)} is not a top-level key", "use letters, digits, _ and -")
+    for key, value in values.items():
+        set_key(document, key, _as_value(value))
+    for key in unset:
+        if not unset_key(document, key):
+            raise OttoError(f"{document.path} has no key {quoted(key)}", "check its spelling")
+
+
+def _as_value(value: object) -> Value:
+    if isinstance(value, list | tuple):
+        return list(map(_as_value, value))
+    if isinstance(value, dict):
+        return {str(key): _as_value(item) for key, item in value.items()}
+    return given_text(str(value), "value")
+
+
+def review(draft: Draft, node: Node, answer: str) -> None:
+    if answer not in ANSWERS:
+        raise OttoError(f"{quoted(answer)} is not an answer", f"use one of {', '.join(ANSWERS)}")
+    if node.tier not in SHELF:
+        message = f"{node.name} is in the tier {node.tier}, and only the shelf is reviewed"
+        raise OttoError(message, "use `otto edit` or `otto mv`")
+    if answer == "demote":
+        move(draft, node, None, "archive")
+        return
+    document = draft.open(node.path)
+    if answer == "stand-down":
+        if node.tier != "gotcha":
+            raise OttoError(f"{node.name} has no tripwire to stand down", "answer keep or demote")
+        set_key(document, "trigger", "none")
+        if node.trigger:
+            set_key(document, "former_trigger", node.trigger)
+        if node.list_of("match"):
+            draft.notices.append(
+                f"the `match` of {node.name} costs nothing at boot, and still fires"
+            )
+    set_key(document, "reviewed", draft.today)
+    draft.is_bookkeeping = True
+    draft.put(node.path, document.data)

@@ -1,0 +1,178 @@
+"""Ledger files: named blocks, each sealed with a hash that covers the one before."""
+
+from __future__ import annotations
+
+import re
+from typing import NamedTuple
+
+from otto.errors import OttoError
+from otto.graph.links import split_target
+from otto.graph.markdown import prose
+from otto.graph.model import Graph
+from otto.graph.nearest import nearest
+from otto.graph.node import Node
+from otto.graph.secrets import mask
+from otto.graph.sections import sections_of, slug
+from otto.graph.text import one_line, quoted
+
+CLAIMS = "ledger/ledger.md"
+ERRATA = "ledger/errata.md"
+STAMP = "errata_through"
+START = "start"
+_SEAL = r"(?m)^Sealed (\S+)(?: by (.+))?, after (start|[0-9a-f]{32}), hash ([0-9a-f]{32})[ \t]*$"
+_CORRECTS = r"Corrects \[\[([^\[\]|\n]+)\]\]"
+
+
+class Seal(NamedTuple):
+    time: str
+    agent: str
+    after: str
+    hash: str
+
+
+class Block(NamedTuple):
+    """A `##` heading and its text. `trailer` is any text that follows the seal."""
+
+    name: str
+    text: str
+    line: int
+    seal: Seal | None = None
+    trailer: str = ""
+
+    @property
+    def corrects(self) -> str:
+        found = re.match(_CORRECTS, self.text)
+        return found[1] if found else ""
+
+    def digest(self, time: str, agent: str, after: str) -> str:
+        """The hash of the block. Space at the ends of lines is left out, as editors trim it."""
+        import hashlib  # slow to import
+
+        lines = [after, time, agent, self.name, *map(str.rstrip, self.text.split("\n"))]
+        return hashlib.sha256("\n".join(lines).encode()).hexdigest()[:32]
+
+    def sealed(self, time: str, agent: str, after: str) -> Block:
+        return self._replace(seal=Seal(time, agent, after, self.digest(time, agent, after)))
+
+    def written(self) -> str:
+        if not self.seal:
+            return f"## {self.name}\n\n{self.text}\n"
+        time, agent, after, digest = self.seal
+        seal = f"Sealed {time}{f' by {agent}' if agent else ''}, after {after}, hash {digest}"
+        return f"## {self.name}\n\n{self.text}\n\n{seal}\n"
+
+
+def blocks_of(text: str) -> list[Block]:
+    blocks, line, at = [], 1, 0
+    for section in sections_of(text):
+        if section.level == 2:
+            line, at = line + text.count("\n", at, section.start), section.start
+            blocks.append(_block(section.title, text[section.content : section.end], line))
+    return blocks
+
+
+def _block(name: str, content: str, line: int) -> Block:
+    found = re.search(_SEAL, prose(content))
+    seal = found and re.match(_SEAL, content[found.start() :])
+    if not found or not seal:
+        return Block(name, trim(content), line)
+    parts = Seal(seal[1], seal[2] or "", seal[3], seal[4])
+    return Block(name, trim(content[: found.start()]), line, parts, content[found.end() :].strip())
+
+
+def trim(text: str) -> str:
+    """The text without blank lines at its ends. Its first line keeps its indentation."""
+    return re.sub(r"\A(?:[ \t]*\n)+", "", text).rstrip()
+
+
+def head_path(path: str) -> str:
+    """The file that names a ledger's last hash, so that losing its last blocks can be seen."""
+    return path[:-3] + ".head"
+
+
+def _spelling(name: str) -> str:
+    return slug(name, 500) or name
+
+
+class Ledger:
+    """The blocks of every ledger file of a graph, and the errata that correct them."""
+
+    def __init__(self, graph: Graph) -> None:
+        self._graph = graph
+        self.files = {node.path: blocks_of(graph.text(node)) for node in graph.tier("ledger")}
+        self._by_name = {
+            (path, spell(block.name)): block
+            for spell in (_spelling, str)
+            for path, blocks in self.files.items()
+            for block in reversed(blocks)
+        }
+        self.errata = self.files.get(ERRATA, [])
+        self._corrections: dict[tuple[str, Block], list[Block]] = {}
+        for erratum in self.errata:
+            if cited := self.cited(erratum.corrects, ERRATA):
+                self._corrections.setdefault(cited, []).append(erratum)
+
+    def block(self, path: str, name: str) -> Block | None:
+        return self._by_name.get((path, name)) or self._by_name.get((path, _spelling(name)))
+
+    def find(self, name: str) -> tuple[str, Block]:
+        """The block that a user means, by its name alone or as it is cited."""
+        name = name.strip().removeprefix("[[").removesuffix("]]")
+        cited = self.cited(name, "")
+        found = (
+            [cited]
+            if cited
+            else [(path, one) for path in self.files if (one := self.block(path, name))]
+        )
+        if len(found) > 1:
+            links = " or ".join(self.link_to(*one) for one in found)
+            raise OttoError(f"more than one block is named {quoted(name)}", f"say {links}")
+        if not found:
+            near = nearest(name, [block.name for blocks in self.files.values() for block in blocks])
+            cure = f"did you mean {mask(near)}?" if near else "`otto ledger show` lists them"
+            raise OttoError(f"no block is named {quoted(name)}", cure)
+        return found[0]
+
+    def cited(self, link: str, source: str) -> tuple[str, Block] | None:
+        """The path and block that a link cites, if it cites one."""
+        target, name = split_target(link)
+        for node in self._graph.names.find(target, source)[:1] if name else ():
+            if block := self.block(node.path, name):
+                return node.path, block
+        return None
+
+    def corrections(self, path: str, block: Block) -> list[Block]:
+        """The errata that correct a block, or correct its corrections, in their order."""
+        found = list(self._corrections.get((path, block), ()))
+        for erratum in found:
+            found += [
+                one for one in self._corrections.get((ERRATA, erratum), ()) if one not in found
+            ]
+        return sorted(found, key=lambda erratum: erratum.line)
+
+    def outdated_citations(self, node: Node) -> list[tuple[str, int, Block]]:
+        """Each link that cites a corrected block, its line, and the last word on that block.
+
+        A node that also cites that last word knows of it.
+        """
+        citations = [
+            (link, line, cited)
+            for link, line in zip(node.links, node.link_lines, strict=True)
+            if (cited := self.cited(link, node.path))
+        ]
+        known = {cited for _, _, cited in citations}
+        return [
+            (link, line, errata[-1])
+            for link, line, cited in citations
+            if (errata := self.corrections(*cited)) and (ERRATA, errata[-1]) not in known
+        ]
+
+    def errata_tail(self) -> list[Block]:
+        """The errata after the earliest stamp of an always-loaded node; with no stamp, all."""
+        stamps = filter(None, (node.text_of(STAMP) for node in self._graph.always_loaded))
+        blocks = [self.block(ERRATA, stamp) for stamp in stamps]
+        through = min((block.line if block else 0 for block in blocks), default=0)
+        return [erratum for erratum in self.errata if erratum.line > through]
+
+    def link_to(self, path: str, block: Block) -> str:
+        return f"{self._graph.by_path[path].name}#{one_line(mask(block.name))}"

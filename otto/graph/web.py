@@ -1,0 +1,112 @@
+"""Following links: within a graph, and into the graphs around it."""
+
+from __future__ import annotations
+
+import os
+import posixpath
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from otto.graph.files import locate, relative
+from otto.graph.links import split_target
+from otto.graph.names import key_of
+from otto.graph.node import Node
+
+if TYPE_CHECKING:
+    from otto.graph.model import Graph
+
+
+class Web:
+    """The links of one graph."""
+
+    def __init__(self, graph: Graph) -> None:
+        self._graph, self._names = graph, graph.names
+
+    def edges(self, node: Node) -> list[Node]:
+        """The other nodes of this graph that `node` links to, in order, each once."""
+        exact = self._names.exact
+        if not node.file_links and node.name not in node.links:
+            by_name = [exact[link] for link in dict.fromkeys(node.links) if link in exact]
+            if len(by_name) == len(node.links):
+                return by_name
+        found = [near for link in node.links for near in self._names.find(link, node.path)[:1]]
+        found += filter(None, (self.linked_file(path, node) for path, _ in node.file_links))
+        return list({near.path: near for near in found if near.path != node.path}.values())
+
+    def backlinks(self, node: Node) -> list[Node]:
+        """The other nodes of this graph that link to `node`."""
+        others = self._names.exact.keys() - {node.name}
+        suspects = (n for n in self._graph.nodes if n.file_links or not others.issuperset(n.links))
+        return [one for one in suspects if any(near.path == node.path for near in self.edges(one))]
+
+    def linked_file(self, path: str, source: Node) -> Node | None:
+        """The node that a markdown link leads to."""
+        beside = posixpath.normpath(posixpath.join(posixpath.dirname(source.path), path)).lstrip(
+            "/"
+        )
+        by_path = self._graph.by_path
+        return by_path.get(beside) or by_path.get(path) or self._names.former_paths.get(beside)
+
+    def is_unknown(self, target: str) -> bool:
+        """A quick proof that a link resolves nowhere. False proves nothing."""
+        key = key_of(target)
+        if "#" in target or "^" in target or key in self._names.keys:
+            return False
+        return not self._knowing(key)
+
+    def resolves(self, target: str, source: Node) -> bool:
+        """Whether a link leads to a node or a file, here or in a neighbouring graph."""
+        name = split_target(target)[0]
+        if not name or self._names.find(target, source.path) or self._names.has_attachment(target):
+            return True
+        return any(
+            graph.names.find(spelling) or graph.names.has_attachment(spelling)
+            for graph in (*self._knowing(key_of(name)), *self._knowing(key_of(target)))
+            for spelling in self._spellings(target, source, graph)
+        )
+
+    def links_from_outside(self, node: Node) -> list[tuple[str, str]]:
+        """The path and tier of each node of a neighbouring graph that links to `node`."""
+        return [
+            (f"{relative(graph.root, self._graph.root)}/{one.path}", one.tier)
+            for graph in (*self._graph.family, *self._externals)
+            if graph.root != self._graph.root
+            for one in graph.nodes
+            if any(
+                node in self._names.find(spelling)
+                for link in one.links
+                if not graph.names.find(link, one.path)
+                for spelling in graph.web._spellings(link, one, self._graph)
+            )
+        ]
+
+    def external_folder(self, setting: str) -> str | None:
+        """The real path of an entry of externalLinkDirs, if that folder is there."""
+        folder = setting.replace("\\", "/")
+        folder = folder if os.path.isabs(folder) else locate(self._graph.root, folder)
+        return os.path.realpath(folder) if os.path.isdir(folder) else None
+
+    def _spellings(self, target: str, source: Node, other: Graph) -> list[str]:
+        """A target as `other` would have it: as it is, or as a path that leads into it."""
+        starts = (posixpath.dirname(source.path), "") if "/" in target else ()
+        files = (locate(self._graph.root, posixpath.join(start, target)) for start in starts)
+        return [target, *(relative(file, other.root) for file in files)]
+
+    def _knowing(self, key: str) -> list[Graph]:
+        """The graphs, of the family and in externalLinkDirs, that have something with this key."""
+        family = self._graph.family
+        kin = family[0].web._family_by_key.get(key, []) if len(family) > 1 else []
+        return kin + [graph for graph in self._externals if key in graph.names.keys]
+
+    @cached_property
+    def _family_by_key(self) -> dict[str, list[Graph]]:
+        table: dict[str, list[Graph]] = {}
+        for graph in self._graph.family:
+            for key in graph.names.keys:
+                table.setdefault(key, []).append(graph)
+        return table
+
+    @cached_property
+    def _externals(self) -> list[Graph]:
+        roots = filter(None, map(self.external_folder, self._graph.config.external_link_dirs))
+        return [graph for root in roots for _, graph in self._graph.open(root).with_lobes()]

@@ -1,0 +1,79 @@
+"""Laws on what changed since a base revision."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from otto.graph.config import LEVELS, Config, setting_name
+from otto.graph.model import Graph
+from otto.graph.node import Node
+from otto.graph.record import first_loss
+from otto.graph.text import quoted
+from otto.laws.law import Breach, Case
+
+_KEEPERS = ("episode", "archive")
+_ALLOWANCES = [field for field in Config._fields if field.endswith("_cap")] + ["state_stale_days"]
+
+
+def episode_rewritten(case: Case) -> Iterator[Breach]:
+    """With `--base`: no episode's body has lost text.
+
+    The past is evidence. Adding to an episode, moving it whole to the archive, and mending a link,
+    a secret or a conflict marker are all fine.
+    """
+    graph, base = case.graph, case.base
+    if not base:
+        return
+    for old in base.tier("episode"):
+        text, same = base.text(old), _successor(graph, old)
+        loss = first_loss(text, graph.text(same) if same else "")
+        if loss and not _is_kept_elsewhere(graph, base, text):
+            cure = "put it back, and log the correction as a new entry"
+            if same:
+                line = min(loss[0], graph.text(same).count("\n") or 1)
+                yield Breach(same.path, line, f"the episode lost {quoted(loss[1])}", cure)
+            else:
+                cure = "put it back; `otto mv NAME --tier archive` retires an episode"
+                yield Breach(old.path, 1, "this episode is gone from the record", cure)
+
+
+def _successor(graph: Graph, old: Node) -> Node | None:
+    nodes = [graph.by_path.get(old.path), *graph.names.find(old.name)]
+    return next((node for node in nodes if node and node.tier in _KEEPERS), None)
+
+
+def _is_kept_elsewhere(graph: Graph, base: Graph, text: str) -> bool:
+    """Whether a new or changed file of the record holds the whole episode."""
+    for node in (node for tier in _KEEPERS for node in graph.tier(tier)):
+        before = base.by_path.get(node.path)
+        if not (before and before.size == node.size) and not first_loss(text, graph.text(node)):
+            return True
+    return False
+
+
+def cap_raised(case: Case) -> Iterator[Breach]:
+    """With `--base`: no cap went up, and no law was eased.
+
+    That costs every later session, so it is the operator's decision, and a reviewer should see it.
+    """
+    for key, change in (
+        _easings(case.base.config, case.config) if case.base and case.base.nodes else ()
+    ):
+        yield case.at_setting(key, change, "have the operator agree to it, or put it back")
+
+
+def _easings(old: Config, new: Config) -> Iterator[tuple[str, str]]:
+    from otto.laws import LAWS  # which lists this law too
+
+    for field in _ALLOWANCES:
+        before, after, key = getattr(old, field), getattr(new, field), setting_name(field)
+        if after > before:
+            yield key, f"{key} went up from {before:,.10g} to {after:,.10g}"
+    if new.allow_forward_links and not old.allow_forward_links:
+        yield "allowForwardLinks", "allowForwardLinks was turned on"
+    for folder in sorted(set(new.exclude_dirs) - set(old.exclude_dirs)):
+        yield "excludeDirs", f"excludeDirs now leaves out {quoted(folder)}"
+    for law in LAWS.values():
+        was, now = (config.laws.get(law.id, law.level) for config in (old, new))
+        if LEVELS.index(now) < LEVELS.index(was):
+            yield law.id, f"the law {law.id} was eased from {was} to {now}"

@@ -1,0 +1,97 @@
+"""Laws of ledger mode."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from otto.graph.layouts import RECORD
+from otto.graph.ledger import ERRATA, STAMP, START, Block, head_path
+from otto.graph.text import quoted
+from otto.laws.law import Breach, Case
+
+_RESTORE = "restore the file from git or a backup; to change a claim, use `otto ledger correct`"
+_DIVERGED = (
+    "keep one side's blocks and its .head file, then add the other side's again with "
+    "`otto ledger add` or `otto ledger correct`"
+)
+
+
+def ledger_altered(case: Case) -> Iterator[Breach]:
+    """No sealed block has changed, moved or vanished, and a ledger has one line of history.
+
+    A claim that can be reworded afterwards proves nothing. With `--base`, every block that was
+    sealed at the base must still be there, which also exposes a chain that was made anew.
+    """
+    graph = case.graph
+    for node in case.tier("ledger"):
+        blocks = case.ledger.files[node.path]
+        breaches = list(_breaks(node.path, blocks))
+        head = graph.file_text(head_path(node.path))
+        yield from breaches or _against_head(node.path, blocks, head)
+    for path in graph.attachments:
+        if path.startswith("ledger/") and path.endswith(".head"):
+            node_path = path.removesuffix(".head") + ".md"
+            if node_path not in case.ledger.files:
+                yield Breach(node_path, 1, f"this ledger is gone, though {path} is here", _RESTORE)
+    if case.base:
+        yield from _against_base(case, Case(case.base))
+
+
+def _breaks(path: str, blocks: list[Block]) -> Iterator[Breach]:
+    last, followed = START, set()
+    for block in blocks:
+        if not block.seal:
+            continue
+        time, agent, after, digest = block.seal
+        name = f"the block {quoted(block.name)}"
+        if after in followed:
+            yield Breach(path, block.line, f"two histories diverge at {name}", _DIVERGED)
+        elif after != last:
+            message = f"{name} was sealed after another: one has moved, or lost its seal, or gone"
+            yield Breach(path, block.line, message, _RESTORE)
+        elif digest != block.digest(time, agent, after):
+            yield Breach(path, block.line, f"{name} has changed since it was sealed", _RESTORE)
+        elif block.trailer and not block.trailer.startswith(("<" * 7, "=" * 7, ">" * 7)):
+            yield Breach(path, block.line, f"text was added after the seal of {name}", _RESTORE)
+        followed.add(after)
+        last = digest
+
+
+def _against_head(path: str, blocks: list[Block], head: str | None) -> Iterator[Breach]:
+    last = next((block for block in reversed(blocks) if block.seal), None)
+    line, digest = (last.line, last.seal.hash) if last and last.seal else (1, "")
+    if head is None and digest:
+        yield Breach(path, line, f"{head_path(path)} is gone", "restore it from git or a backup")
+    elif head is not None and "=" * 7 in head:
+        yield Breach(path, line, f"two histories diverge in {head_path(path)}", _DIVERGED)
+    elif head is not None and head.strip() != digest:
+        message = f"the last sealed block is not the one that {head_path(path)} names"
+        yield Breach(path, line, message, _RESTORE)
+
+
+def _against_base(case: Case, base: Case) -> Iterator[Breach]:
+    for path, blocks in base.ledger.files.items():
+        seals = {block.seal for block in case.ledger.files.get(path, ())}
+        if any(_breaks(path, blocks)):
+            continue  # mending a broken chain has to change it
+        if lost := [block for block in blocks if block.seal and block.seal not in seals]:
+            message = f"the block {quoted(lost[0].name)} is not as it was sealed at the base"
+            yield Breach(path, 1, message, _RESTORE)
+
+
+def ledger_corrected(case: Case) -> Iterator[Breach]:
+    """A living node that cites a corrected block also cites its last correction.
+
+    Otherwise it passes on a claim that is known to be wrong. An `errata_through:` stamp must name
+    an erratum.
+    """
+    for node in case.nodes if case.ledger.errata else ():
+        if node.tier not in RECORD and "#" in "".join(node.links):
+            for link, line, erratum in case.ledger.outdated_citations(node):
+                last_word = case.ledger.link_to(ERRATA, erratum)
+                cure = f"read [[{last_word}]], then cite it or drop the claim"
+                yield Breach(node.path, line, f"[[{link}]] has been corrected", cure)
+    for node in (*case.tier("core"), *case.tier("state")):
+        if (stamp := node.text_of(STAMP)) and not case.ledger.block(ERRATA, stamp):
+            message = f"no erratum is named {quoted(stamp)}, so boot loads them all"
+            yield case.at_key(node, STAMP, message, "name one that `otto ledger show` lists")

@@ -1,0 +1,32 @@
+"""A planned write as a unified diff."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from difflib import unified_diff
+
+from otto.graph.secrets import mask
+from otto.graph.text import NotText, decode, printable
+from otto.store.journal import Change
+
+
+def diff_of(changes: list[Change]) -> str:
+    return "".join(line + "\n" for change in changes for line in _lines(change))
+
+
+def _lines(change: Change) -> Iterator[str]:
+    path = printable(change.path)
+    names = (
+        "/dev/null" if change.old is None else f"a/{path}",
+        "/dev/null" if change.new is None else f"b/{path}",
+    )
+    try:
+        old, new = (_split(data) for data in (change.old, change.new))
+    except NotText:
+        yield f"Binary files {names[0]} and {names[1]} differ"
+    else:
+        yield from unified_diff(old, new, *names, lineterm="")
+
+
+def _split(data: bytes | None) -> list[str]:
+    return mask(decode(data)[0]).removesuffix("\n").split("\n") if data else []

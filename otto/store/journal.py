@@ -1,0 +1,139 @@
+"""The journal: each write, with the old and new bytes of its files, kept so it can be undone."""
+
+from __future__ import annotations
+
+import json
+import os
+import re
+from typing import Any, NamedTuple
+
+from otto.errors import OttoError, reason
+from otto.store import disk
+from otto.store.local import JOURNAL, PENDING, local_file
+
+FORMAT = 1
+MOST_ENTRIES = 500
+MOST_BYTES = 64 * 1024 * 1024
+_NAME = re.compile(r"(\d{6,})(?:-undoes-(\d{6,}))?\.json")
+
+
+class Change(NamedTuple):
+    """One file before and after. None means absent. `mode` is for a file that has to be made."""
+
+    path: str
+    old: bytes | None
+    new: bytes | None
+    mode: int | None = None
+
+    def reversed(self) -> Change:
+        return self._replace(old=self.new, new=self.old)
+
+
+class Entry(NamedTuple):
+    """One write. If it reverses an earlier one, `undoes` is that one's number."""
+
+    time: str
+    summary: str
+    changes: list[Change]
+    undoes: int = 0
+
+
+class Journal:
+    """A numbered file for each finished write, and one more for a write that is under way."""
+
+    def __init__(self, root: str) -> None:
+        self._root = root
+
+    def begin(self, entry: Entry) -> None:
+        folder = local_file(self._root, "journal")
+        os.makedirs(folder, mode=0o700, exist_ok=True)  # it holds the text of private nodes
+        disk.replace(self._file(PENDING), _encode(entry))
+
+    def pending(self) -> Entry | None:
+        return self.read(PENDING) if os.path.lexists(self._file(PENDING)) else None
+
+    def abandon(self) -> None:
+        os.unlink(self._file(PENDING))
+        disk.sync_folder(self._file(JOURNAL))
+
+    def finish(self, entry: Entry) -> str:
+        """File the pending write under the next number, and return its path."""
+        number = max(self._entries(), default=0) + 1
+        path = f"{JOURNAL}/{number:06}{f'-undoes-{entry.undoes:06}' if entry.undoes else ''}.json"
+        os.replace(self._file(PENDING), self._file(path))
+        disk.sync_folder(self._file(JOURNAL))
+        return path
+
+    def undoable(self) -> list[tuple[int, str]]:
+        """The number and path of each write that has not been undone, newest first."""
+        entries = self._entries()
+        undone = {undoes for _, undoes in entries.values()}
+        return [
+            (number, path)
+            for number, (path, undoes) in sorted(entries.items(), reverse=True)
+            if not undoes and number not in undone
+        ]
+
+    def prune(self) -> None:
+        """Drop the oldest entries past either bound. The newest stays, whatever its size."""
+        size = 0
+        for count, (_, (path, _)) in enumerate(sorted(self._entries().items(), reverse=True)):
+            size += os.path.getsize(f"{self._root}/{path}")
+            if count and (count >= MOST_ENTRIES or size > MOST_BYTES):
+                disk.discard(f"{self._root}/{path}")
+
+    def read(self, path: str) -> Entry:
+        cure = "check the graph by hand, then delete that file"
+        try:
+            with open(self._file(path), "rb") as file:
+                stored = json.load(file)
+            if stored["format"] != FORMAT:
+                raise OttoError(
+                    f"{path} is in a format that this Otto does not know", "upgrade Otto"
+                )
+            changes = [self._change(change) for change in stored["changes"]]
+            return Entry(
+                str(stored["time"]), str(stored["summary"]), changes, int(stored["undoes"])
+            )
+        except OSError as error:
+            raise OttoError(
+                f"cannot read {path}: {reason(error)}", "let this user read it"
+            ) from None
+        except (ValueError, TypeError, KeyError, AttributeError, RecursionError):
+            raise OttoError(f"the journal entry {path} is damaged", cure) from None
+
+    def _change(self, stored: dict[str, Any]) -> Change:
+        path, mode = stored["path"], stored["mode"]
+        # A journal can arrive with a cloned folder, so it may not name `..`, `.git` or the like.
+        if any(not part or part.startswith(".") for part in re.split(r"[/\\]", path)):
+            raise ValueError(path)
+        old, new = (_to_bytes(stored[key]) for key in ("old", "new"))
+        return Change(path, old, new, None if mode is None else mode & 0o777)
+
+    def _entries(self) -> dict[int, tuple[str, int]]:
+        """By number, each entry's path and the number of the entry that it undoes."""
+        folder = self._file(JOURNAL)
+        names = filter(
+            None, map(_NAME.fullmatch, os.listdir(folder) if os.path.isdir(folder) else ())
+        )
+        return {int(name[1]): (f"{JOURNAL}/{name[0]}", int(name[2] or 0)) for name in names}
+
+    def _file(self, path: str) -> str:
+        return disk.confine(self._root, path)
+
+
+def _encode(entry: Entry) -> bytes:
+    changes = [
+        {"path": path, "old": _to_text(old), "new": _to_text(new), "mode": mode}
+        for path, old, new, mode in entry.changes
+    ]
+    return json.dumps({"format": FORMAT, **entry._asdict(), "changes": changes}, indent=1).encode()
+
+
+def _to_text(data: bytes | None) -> str | None:
+    """Any bytes as a string that a person can read, and from which they all come back."""
+    return None if data is None else data.decode(errors="surrogateescape")
+
+
+def _to_bytes(text: str | None) -> bytes | None:
+    return None if text is None else text.encode(errors="surrogateescape")

@@ -1,0 +1,145 @@
+"""Changing several files as one: journal, stage, replace. The caller holds the lock.
+
+Nothing is replaced until every new file is on disk, so a full disk changes nothing. Recovery
+needs no record of progress: it compares each file with its old and new bytes.
+"""
+
+from __future__ import annotations
+
+import os
+import posixpath
+import time
+import zlib
+from contextlib import suppress
+
+from otto.errors import OttoError, reason
+from otto.graph.files import locate, read_unnoticed
+from otto.graph.text import NotText, printable, quoted
+from otto.store import disk
+from otto.store.journal import Change, Entry, Journal
+from otto.store.local import JOURNAL, LOCAL
+
+_ABANDONED = 60.0  # seconds after which a temporary file has no living owner
+
+
+def current(root: str, path: str) -> bytes | None:
+    """The bytes now at a path that may be written, or None if nothing is there."""
+    try:
+        return read_unnoticed(disk.confine(root, path))
+    except FileNotFoundError:
+        return None
+    except (OSError, NotText) as error:
+        cure = "make it an ordinary file that this user can read"
+        raise OttoError(f"cannot read {printable(path)}: {reason(error)}", cure) from error
+
+
+def commit(root: str, entry: Entry) -> None:
+    """Make all the changes, or raise OttoError having made none."""
+    journal = Journal(root)
+    for change in entry.changes:
+        disk.confine(root, change.path)  # an entry that could never be settled must not begin
+    with disk.writing(JOURNAL):
+        journal.begin(entry)
+    try:
+        _apply(root, entry.changes)
+        with disk.writing(JOURNAL):
+            journal.finish(entry)
+    except (OttoError, KeyboardInterrupt):
+        with suppress(OttoError, OSError):  # else the entry stays, for the next writer to settle
+            made = [change for change in entry.changes if current(root, change.path) == change.new]
+            _apply(root, [change.reversed() for change in made])
+            journal.abandon()
+        raise
+    with suppress(OSError):
+        journal.prune()
+        _sweep(root)
+
+
+def recover(root: str) -> list[str]:
+    """Finish or drop a write that a crash left behind, and say which."""
+    journal = Journal(root)
+    entry = journal.pending()
+    if not entry:
+        return []
+    now = {change.path: current(root, change.path) for change in entry.changes}
+    _discard_staged(root, entry.changes)
+    what = f"the unfinished write {quoted(entry.summary)}"
+    with disk.writing(JOURNAL):
+        if all(now[change.path] == change.old for change in entry.changes):
+            journal.abandon()
+            return [f"dropped {what}, which had changed nothing"]
+        edited = [change.path for change in entry.changes if now[change.path] not in change[1:3]]
+        _apply(root, [change for change in entry.changes if now[change.path] == change.old])
+        kept = journal.finish(entry)
+    if edited:
+        return [
+            f"finished {what}, but for {', '.join(edited)}, edited since; its text is in {kept}"
+        ]
+    return [f"finished {what}"]
+
+
+def _apply(root: str, changes: list[Change]) -> None:
+    """Make files before changing those that may point to them, and delete last."""
+    changes = sorted(changes, key=lambda change: (change.new is None, change.old is not None))
+    try:
+        for change in changes:
+            _stage(root, change)
+        for change in changes:
+            if current(root, change.path) != change.old:
+                message = f"{printable(change.path)} changed while this write was being made"
+                raise OttoError(f"{message}, so nothing was written", "read it, then try again")
+        for change in changes:
+            _put(root, change)
+    finally:
+        _discard_staged(root, changes)
+    for folder in {posixpath.dirname(change.path) for change in changes}:
+        disk.sync_folder(locate(root, folder))
+
+
+def _stage(root: str, change: Change) -> None:
+    file = disk.confine(root, change.path)
+    with disk.writing(change.path):
+        if change.old is not None and not os.access(file, os.W_OK):
+            raise OttoError(f"{printable(change.path)} is read-only", "make it writable first")
+        if change.new is not None:
+            os.makedirs(os.path.dirname(file), exist_ok=True)
+            disk.stage(file, change.new, _staged(file), change.mode)
+
+
+def _put(root: str, change: Change) -> None:
+    file = locate(root, change.path)
+    with disk.writing(change.path):
+        if change.new is None:
+            os.unlink(file)
+        else:
+            os.replace(_staged(file), file)
+
+
+def _staged(file: str) -> str:
+    """A name that recovery can work out again, and that is no longer than a file's may be."""
+    folder, name = os.path.dirname(file), os.fsencode(os.path.basename(file))
+    return f"{folder}/{disk.TEMPORARY}{zlib.crc32(name):08x}{zlib.adler32(name):08x}"
+
+
+def _discard_staged(root: str, changes: list[Change]) -> None:
+    """Remove temporary files, and the folders that only the changed files were in."""
+    for change in changes:
+        disk.discard(_staged(disk.confine(root, change.path)))
+    for change in changes:
+        folder = posixpath.dirname(change.path)
+        with suppress(OSError):  # at the first folder that holds anything
+            while folder:
+                os.rmdir(locate(root, folder))
+                folder = posixpath.dirname(folder)
+
+
+def _sweep(root: str) -> None:
+    """Remove the temporary files of processes that died while writing something else."""
+    for folder in (root, f"{root}/{LOCAL}", f"{root}/{JOURNAL}"):
+        for name in os.listdir(folder):
+            file = f"{folder}/{name}"
+            if (
+                name.startswith(disk.TEMPORARY)
+                and time.time() - os.lstat(file).st_mtime > _ABANDONED
+            ):
+                disk.discard(file)

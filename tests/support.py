@@ -3,6 +3,7 @@
 import ctypes
 import json
 import os
+import re
 import subprocess
 import sys
 import time
@@ -87,6 +88,13 @@ class Folder:
         """The bytes of every file, by path."""
         paths = sorted(path for path in self.root.rglob("*") if path.is_file())
         return {path.relative_to(self.root).as_posix(): path.read_bytes() for path in paths}
+
+    def nodes(self):
+        """The same, less what is hidden, generated or only a record of use."""
+        left_out = r"(.*/)?(\..*|GRAPH.md|_TRIPWIRES.md|_REVIEW.md|.*\.jsonl)"
+        return {
+            path: data for path, data in self.files().items() if not re.fullmatch(left_out, path)
+        }
 
 
 def python(*args, env=None, **options):

@@ -29,6 +29,8 @@ ENGLAND = "\U0001f3f4\U000e0067\U000e0062\U000e0065\U000e006e\U000e0067\U000e007
         ("a.md", note("core"), [("duplicate-name", 2)]),
         ("a.md", note("a", aliases="[core]"), [("duplicate-name", 4)]),
         ("a.md", note("a", aliases="[a, b]"), []),
+        ("a.md", note("a", aliases="null", reviewed="null", tier="~"), []),
+        ("_CORE.md", note("a", f"```\n{CONFLICT}\n```"), [("conflict-marker", 6)]),
         ("a.md", note("a", "x" * 24576), [("node-cap", 1)]),
         ("archive-2025/a.md", note("a", "x" * 24576, description="d" * 401), []),
         ("ledger/a.md", note("a", "x" * 24576), []),

@@ -113,6 +113,19 @@ def test_a_new_node_is_neither_due_nor_hot(six):
     assert verdict(six.add("new.md")) == (SIX, [])
 
 
+def test_a_read_before_an_edit_is_use_unless_it_was_to_stamp_a_review(six):
+    six.add("gotchas/g1.md", reviewed=day())
+    os.utime(six / "gotchas/g0.md", (time.time() - 30, time.time()))
+    os.utime(six / "gotchas/g1.md", (time.time() - 600, time.time()))
+    assert verdict(six) == (SIX[2:], ["g0"])
+
+
+def test_a_new_node_does_not_inherit_from_a_deleted_namesake(six):
+    (six / "gotchas/g0.md").unlink()
+    assert verdict(six) == (SIX[1:], [])
+    assert verdict(six.add("g0.md")) == verdict(six) == (SIX[1:], [])
+
+
 def test_log_entries_by_name_and_path_count_together(six):
     six.log_reads({"node": "g0", "ts": moment(150)}, {"node": "gotchas/g0.md", "ts": moment()})
     assert verdict(six) == (SIX[1:], ["g0"])
@@ -168,9 +181,10 @@ def test_a_read_is_recorded_after_any_ending_in_any_encoding(logged, encoding, e
         b'{"node": "b", "ts": "soon"}\n',
         b'{"node": "b", "ts": "2999-01-01"}\n',
         b'{"node": "b", "ts": "2020-01-01", "credit": "no"}\n',
+        b'{"node": "b", "ts": "0001-01-01T00:00:00Z"}\n',
         b"\0\0\0x\n",
     ],
-    ids=range(10),
+    ids=range(11),
 )
 def test_a_damaged_line_is_reported_and_costs_no_other(logged, damage):
     line = json.dumps({"node": "a", "ts": moment()}).encode()

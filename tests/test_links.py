@@ -123,6 +123,7 @@ def test_any_bytes_give_a_node_whose_lines_are_in_the_file():
         " ",
         "\n",
         "=",
+        "glpat-",
     ],
 )
 def test_long_runs_end(unit):

@@ -11,7 +11,18 @@ from otto.laws import LAWS
 
 from support import PROJECT, python
 
-ORDER = ["errors", "graph", "store", "usage", "render", "laws", "commands", "memory", "cli"]
+ORDER = [
+    "errors",
+    "graph",
+    "store",
+    "usage",
+    "render",
+    "laws",
+    "edits",
+    "commands",
+    "memory",
+    "cli",
+]
 
 
 def imports(file):

@@ -130,7 +130,9 @@ PRIVATE_KEY = "\n".join([KEY_LINE.format("BEGIN"), RANDOM[:64], "abc=", KEY_LINE
         "eyJ" + RANDOM[:20] + ".eyJ" + RANDOM[:20] + "." + RANDOM[:40],
         PRIVATE_KEY,
         PRIVATE_KEY.replace("\n", "\\n"),
-        PRIVATE_KEY.replace("\n", "\n> "),
+        *(PRIVATE_KEY.replace("\n", gap) for gap in ("\n> ", "\n-", "\n# ", "\n  12\t", "\\\\n")),
+        PRIVATE_KEY.replace("\n", '\\n"\n    "').replace("Zk", "\\/"),
+        PRIVATE_KEY.partition("\nabc")[0] + "\n" + RANDOM[:64],
     ],
 )
 def test_secrets_are_masked_and_lines_keep_their_numbers(secret):
@@ -148,11 +150,19 @@ def test_secrets_are_masked_and_lines_keep_their_numbers(secret):
         "sk-ant-api03-your-api-key-goes-right-here",
         f"The file starts with {KEY_LINE.format('BEGIN')} and must stay private.",
         f"{KEY_LINE.format('BEGIN')}\n...\n{KEY_LINE.format('END')}",
+        "sk-ant-api03-YOUR_ANTHROPIC_API_KEY_HERE",
+        "glpat-YOUR_GITLAB_TOKEN_HERE",
+        f"{KEY_LINE.format('BEGIN')}\nsnip\n{KEY_LINE.format('END')}",
         "commit 9fceb02d0ae598e95dc970b74767f19372d61af8",
     ],
 )
 def test_not_secrets(text):
     assert find_secrets(text) == []
+
+
+@pytest.mark.parametrize("before", ["Bearer%20", "key%3D", "\\t", "GH_"])
+def test_a_token_after_an_escape(before):
+    assert mask(before + TOKEN) == before + MASK
 
 
 def test_today_is_local(monkeypatch):

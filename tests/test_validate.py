@@ -55,6 +55,27 @@ def test_files_that_are_not_nodes(graph):
     assert [node.name for node in graph.load().nodes] == ["agents", "core"]
 
 
+@pytest.mark.parametrize(
+    ("path", "text"),
+    [
+        ("AGENTS.md", "---\nname: agents\n"),
+        ("gotchas/graph.md", "Text"),
+        ("notes/agents.md", "Text"),
+        ("notes/CLAUDE.ai-rate-limits.md", "Text"),
+    ],
+)
+def test_a_node_is_not_lost_for_its_file_name(graph, path, text):
+    assert graph.write(path, text).findings() == [("frontmatter", path, 1)]
+
+
+def test_many_files_of_one_stem(graph):
+    for number in range(300):
+        graph.add(f"t{number}/index.md", f"[[t{number // 2}/index]] [[index]]", name=f"n{number}")
+    loaded = graph.load()
+    assert [node.name for node in loaded.web.edges(loaded.node("n40"))] == ["n20"]
+    assert graph.findings() == []
+
+
 def test_a_sick_graph_is_indexed_whole_and_shows_no_secret(graph):
     graph.write("bare.md", "No frontmatter").write("binary.md", b"\0")
     graph.add("gotchas/leak.md", f"[[{TOKEN}]]", description=f"use {TOKEN}", trigger=TOKEN)

@@ -56,6 +56,11 @@ class Bench:
         with self.note.open("a") as note:
             note.write("One more line.\n")
 
+    def later(self):
+        """An hour on, so that the same entry is not taken for a retry."""
+        self.entries += 1
+        self.env["OTTO_NOW"] = f"{datetime.now():%F}T{self.entries % 24:02}:00"
+
     def log_reads(self):
         """A read for every fifth node, spread over half a year."""
         rng, now = random.Random(0), datetime.now(timezone.utc)
@@ -79,6 +84,7 @@ CASES = [
     ("boot, empty cache", Bench.nothing, Bench.empty_cache, ["boot"]),
     ("librarian", Bench.nothing, Bench.nothing, ["librarian"]),
     ("librarian, with a log", Bench.log_reads, Bench.nothing, ["librarian"]),
+    ("log", Bench.nothing, Bench.later, ["log", "One more entry."]),
     ("validate, all links dead, empty cache", Bench.break_links, Bench.empty_cache, ["validate"]),
     ("validate, all links dead, one edit", Bench.nothing, Bench.edit_one, ["validate"]),
 ]

@@ -62,7 +62,7 @@ def test_every_mapping_of_the_suite_is_read_as_yaml_reads_it_or_refused():
             assert laws or fields == value_of(iter(events[2:])), name
             counts["refused" if laws else "read"] += 1
     print(dict(counts))
-    assert counts["read"] >= 66
+    assert counts["read"] >= 67
 
 
 def test_pyyaml_reads_back_what_otto_writes():

@@ -1,0 +1,149 @@
+"""Pull requests, and one graph in two clones."""
+
+import re
+import shutil
+
+import pytest
+
+from otto import OttoError
+
+from support import TOKEN, Folder, commit, day, git, note, otto
+
+CONFLICT = "<<<<<<< HEAD\nOurs\n=======\nTheirs\n>>>>>>> main"
+BODY = f"It failed on [[deplyo]] at 5\no'clock.\n\nKey {TOKEN} used.\n{CONFLICT}\nThe end."
+
+
+def on_changes(graph, base="HEAD"):
+    laws = ("episode-rewritten", "cap-raised", "ledger-altered")
+    return [found for found in graph.findings(base=base, check=True) if found[0] in laws]
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "line"),
+    [
+        ("The end.", "The end.\nMore.", None),
+        ("5\no", "5 o", None),
+        ("\n", "\r\n", None),
+        ("[[deplyo]]", "[[deploy]]", None),
+        ("[[deplyo]]", "the deploy", None),
+        (TOKEN, "(in the vault)", None),
+        (CONFLICT, "Theirs", None),
+        ("About e", "A better description", None),
+        ("failed", "passed", 5),
+        ("It failed", "It never failed", 5),
+        ("at 5", "at 50", 5),
+        ("\nThe end.", "", 13),
+    ],
+)
+def test_episode_rewritten(graph, tmp_path, old, new, line):
+    graph.add("episodes/e.md", BODY)
+    commit(tmp_path)
+    graph.write("episodes/e.md", note("e", BODY).replace(old, new))
+    assert on_changes(graph) == ([("episode-rewritten", "episodes/e.md", line)] if line else [])
+
+
+def test_an_episode_may_move_to_the_archive_but_not_vanish(graph):
+    commit(graph.add("episodes/a.md", "A").add("episodes/b.md", "B").add("episodes/c.md", "C"))
+    graph.memory.mv("a", tier="archive")
+    for name in "bc":
+        (graph / f"episodes/{name}.md").unlink()
+    graph.add("archive/bundle.md", "Old episodes\n\nB")
+    assert on_changes(graph) == [("episode-rewritten", "episodes/c.md", 1)]
+
+
+def test_the_episodes_of_a_deleted_lobe_are_missed(graph):
+    commit(graph.add("lobe/_CORE.md").add("lobe/episodes/a.md"))
+    shutil.rmtree(graph / "lobe")
+    assert on_changes(graph) == [("episode-rewritten", "lobe/episodes/a.md", 1)]
+
+
+def test_later_work_on_the_base_is_not_a_loss(graph):
+    commit(graph)
+    git(graph, "branch", "topic")
+    commit(graph.add("episodes/a.md"))
+    git(graph, "checkout", "topic")
+    assert on_changes(graph, "main") == []
+
+
+def test_cap_raised_cannot_be_turned_off_by_the_change_itself(graph):
+    commit(graph.configure(nodeByteCap=9000))
+    graph.configure(coreLineCap=100, allowForwardLinks=True, laws={"cap-raised": "off"})
+    found = graph.memory.validate(base="HEAD").findings
+    assert [one.message for one in found] == [
+        "nodeByteCap went up from 9,000 to 24,576",
+        "allowForwardLinks was turned on",
+        "the law cap-raised was eased from warning to off",
+    ]
+
+
+def test_the_change_in_boot_cost(graph):
+    commit(graph)
+    before = graph.memory.boot().tokens
+    after = graph.add("state/a.md", updated=day()).memory.boot().tokens
+    assert f"(+{after - before} since the base)" in otto("validate", graph, "--base", "HEAD").stdout
+
+
+def test_a_base_that_git_cannot_give_is_an_error(graph):
+    with pytest.raises(OttoError, match="git repository"):
+        graph.memory.validate(base="main")
+    commit(graph)
+    for ref in ("nowhere", "--output=x"):
+        with pytest.raises(OttoError, match="knows no commit"):
+            graph.memory.validate(base=ref)
+
+
+def test_a_chain_made_anew_is_found_against_the_base(graph):
+    graph.memory.ledger_add("claim", "True")
+    commit(graph)
+    graph.memory.undo()
+    graph.memory.ledger_add("claim", "Convenient")
+    assert (graph.findings(), on_changes(graph)) == (
+        [],
+        [("ledger-altered", "ledger/ledger.md", 1)],
+    )
+
+
+@pytest.fixture
+def clones(tmp_path):
+    origin = Folder(tmp_path / "origin")
+    origin.memory.init()
+    origin.memory.ledger_add("shared", "Both have this.")
+    commit(origin)
+    git(tmp_path, "clone", "--bare", "origin", "bare")
+    for name in ("one", "two"):
+        git(tmp_path, "clone", "bare", name)
+    return Folder(tmp_path / "one"), Folder(tmp_path / "two")
+
+
+def merge(one, two):
+    commit(one)
+    commit(two)
+    git(one, "push")
+    git(two, "pull", "--no-rebase", "--no-edit")
+
+
+def test_two_clones_work_on_one_day_and_merge(clones):
+    for clone, name in zip(clones, ("one", "two"), strict=True):
+        clone.memory.log(f"Logged in {name}")
+        clone.memory.new("gotcha", name, description="A trap", trigger=f"about to {name}")
+        assert clone.memory.wrap(gist=f"Wrapped in {name}", credit=name).ok
+    written = {**clones[0].nodes(), **clones[1].nodes()}
+    merge(*clones)
+    assert clones[1].nodes() == written
+    assert clones[1].findings(check=True, base="origin/main") == []
+    assert sorted(clones[1].memory.librarian().hot) == ["one", "two"]
+
+
+def test_two_histories_of_a_ledger_never_merge_in_silence(clones):
+    one, two = clones
+    one.memory.ledger_add("first", "From one")
+    two.memory.ledger_add("second", "From two")
+    with pytest.raises(AssertionError, match="CONFLICT"):
+        merge(one, two)
+    path = "ledger/ledger.md"
+    for text in (two.read(path), re.sub(r"(?m)^[<=>]{7}.*\n", "", two.read(path))):
+        found = two.write(path, text).memory.validate().findings
+        assert any("two histories diverge" in finding.message for finding in found)
+    git(two, "checkout", "--theirs", "ledger")
+    two.memory.ledger_add("second", "From two")
+    assert two.findings(base="origin/main") == []

@@ -1,0 +1,256 @@
+"""Crashes, full disks, rival processes and undo."""
+
+import errno
+import itertools
+import json
+import os
+import re
+import shutil
+import signal
+import subprocess
+import sys
+import time
+
+import pytest
+
+from otto import OttoError
+from otto.store import journal, lock
+
+from support import PROJECT, Folder, note, obey_permissions, otto, python
+
+OPERATIONS = (
+    "open",
+    "write",
+    "fsync",
+    "replace",
+    "link",
+    "unlink",
+    "mkdir",
+    "rmdir",
+    "chmod",
+    "utime",
+)
+WRITES = {
+    "mv": lambda memory: memory.mv("a", "z", tier="gotcha"),
+    "undo": lambda memory: memory.undo(),
+}
+# A rename that dies at the first file operation for which a condition holds, halfway through it
+# if that is a write.
+DYING = f"""
+import itertools, os, signal, sys
+from otto import Memory
+os.chdir(sys.argv[1])
+steps, condition = itertools.count(), compile(sys.argv[2], "", "eval")
+def fatal(name, real):
+    def operation(*args, **options):
+        if eval(condition):
+            name == "write" and real(args[0], args[1][: len(args[1]) // 2])
+            os.kill(os.getpid(), signal.SIGKILL)
+        return real(*args, **options)
+    return operation
+for name in {OPERATIONS[1:]}:
+    setattr(os, name, fatal(name, getattr(os, name)))
+Memory(".").mv("a", "z", tier="gotcha")
+"""
+
+
+@pytest.fixture
+def copies(graph, tmp_path):
+    """Fresh copies of a graph in which renaming `a` makes, changes and deletes files."""
+    graph.add("notes/first.md", trigger="none").add("b.md", "[[first]]").add("c.md", "[[first]]")
+    graph.memory.mv("first", "a")
+    return (Folder(shutil.copytree(graph, tmp_path / str(n))) for n in itertools.count())
+
+
+def both_states(copies, write):
+    folder = next(copies)
+    before = folder.nodes()
+    write(folder.memory)
+    return before, folder.nodes()
+
+
+def fail_from(patch, step, lasting):
+    """Make the operation numbered `step` fail as on a full disk, and if `lasting` all after it."""
+    calls = itertools.count()
+
+    def failing(name, real):
+        def operation(*args, **options):
+            is_read = name == "open" and not args[1] & (os.O_WRONLY | os.O_RDWR)
+            if not is_read and ((call := next(calls)) == step or (lasting and call > step)):
+                raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
+            return real(*args, **options)
+
+        return operation
+
+    for name in OPERATIONS:
+        patch.setattr(os, name, failing(name, getattr(os, name)))
+    return calls
+
+
+@pytest.mark.parametrize("lasting", [False, True])
+@pytest.mark.parametrize("write", WRITES.values(), ids=WRITES)
+def test_failing_each_operation_leaves_the_old_graph_or_the_new(
+    copies, monkeypatch, write, lasting
+):
+    before, after = both_states(copies, write)
+    for step, folder in enumerate(copies):
+        with monkeypatch.context() as patch:
+            calls = fail_from(patch, step, lasting)
+            try:
+                promised = [after] if write(folder.memory) else []
+            except OttoError as error:
+                assert "no space left" in str(error)
+                promised = [before, after] if lasting else [before]
+        assert folder.memory.validate().ok
+        assert folder.nodes() in promised
+        assert not list(folder.root.glob("[ng]*/.otto-tmp-*"))
+        if next(calls) <= step:
+            break
+    assert step > 20
+
+
+def test_killing_a_process_at_each_operation_leaves_the_old_graph_or_the_new(copies):
+    before, after = both_states(copies, WRITES["mv"])
+    outcomes = []
+    for step, folder in enumerate(copies):
+        done = python("-c", DYING, folder, f"next(steps) == {step}")
+        assert all(
+            data in (before.get(path), after.get(path)) for path, data in folder.nodes().items()
+        )
+        if folder.nodes() not in (before, after):
+            assert "unfinished" in folder.memory.boot().notices[0]
+        assert folder.memory.validate().ok
+        outcomes.append([before, after].index(folder.nodes()))
+        if outcomes[-1]:
+            folder.memory.undo()
+            assert folder.nodes() == before
+        if done.returncode != -signal.SIGKILL:
+            break
+    assert outcomes == sorted(outcomes) and set(outcomes) == {0, 1}
+
+
+def test_recovery_keeps_a_hand_edit_made_since_the_crash(copies):
+    folder = next(copies)
+    python("-c", DYING, folder, "os.path.exists('gotchas/z.md')")
+    (notice,) = folder.add("c.md", "Edited [[a]]").memory.log("Next").notices
+    assert "but for c.md" in notice
+    assert (folder.read("c.md"), folder.read("b.md")) == (
+        note("c", "Edited [[a]]"),
+        note("b", "[[z]]"),
+    )
+
+
+def test_a_file_edited_while_a_write_is_planned_survives(graph, monkeypatch):
+    begin = journal.Journal.begin
+    monkeypatch.setattr(
+        journal.Journal, "begin", lambda *args: graph.add("a.md", "Mine") and begin(*args)
+    )
+    with pytest.raises(OttoError, match="changed while"):
+        graph.add("a.md").memory.edit("a", append="Otto's")
+    assert graph.read("a.md") == note("a", "Mine")
+
+
+def test_a_read_only_node_or_folder_is_an_error(graph):
+    (graph.add("a.md") / "a.md").chmod(0o444)
+    done = otto("rm", "a", "--dir", graph, preexec_fn=obey_permissions)
+    assert (done.returncode, done.stderr) == (
+        2,
+        "otto: a.md is read-only; make it writable first\n",
+    )
+    graph.root.chmod(0o555)
+    assert (
+        "permission denied"
+        in otto("log", "Text", "--dir", graph, preexec_fn=obey_permissions).stderr
+    )
+
+
+def test_undo_refuses_to_overwrite_a_later_hand_edit(graph):
+    graph.add("a.md").memory.edit("a", append="Otto's")
+    edited = graph.read("a.md")
+    with pytest.raises(OttoError, match=r'a\.md was edited after "edit a"'):
+        graph.write("a.md", edited + "Mine").memory.undo()
+    assert graph.write("a.md", edited).memory.undo().written == ["a.md"]
+    assert graph.read("a.md") == note("a")
+
+
+def test_the_journal_is_bounded_and_lists_what_is_left(graph, monkeypatch):
+    monkeypatch.setattr(journal, "MOST_ENTRIES", 4)
+    for number in range(6):
+        graph.memory.log(str(number))
+    graph.memory.undo()
+    assert [one.summary for one in graph.memory.undo(list=True).writes] == ["log 4", "log 3"]
+    assert "log 4  (episodes/" in otto("undo", "--list", "--dir", graph).stdout
+    monkeypatch.setattr(journal, "MOST_BYTES", 1)
+    graph.memory.log("last")
+    assert len(list((graph / ".otto/journal").iterdir())) == 1
+
+
+@pytest.mark.parametrize("name", ["pending.json", "000001.json"])
+@pytest.mark.parametrize("path", ["../x.md", "{}/x.md", ".git/config", "link/x.md", "a\\..\\x", 7])
+def test_a_journal_entry_cannot_lead_outside(graph, tmp_path, name, path):
+    os.symlink(tmp_path, graph / "link")
+    path = path.format(tmp_path) if isinstance(path, str) else path
+    old, new = (None, "Text") if name == "pending.json" else ("Text", None)
+    changes = [
+        {"path": path, "old": old, "new": new, "mode": None},
+        {"path": "_CORE.md", "old": "", "new": note("core"), "mode": None},
+    ]
+    entry = {"format": 1, "time": "", "summary": "", "undoes": 0, "changes": changes}
+    with pytest.raises(OttoError, match=r"damaged|symlink"):
+        graph.write(f".otto/journal/{name}", json.dumps(entry)).memory.undo()
+    assert sorted(file.name for file in tmp_path.iterdir()) == ["memory"]
+    assert not (graph / ".git").exists()
+
+
+def start(code, *args):
+    env = {**os.environ, "PYTHONPATH": str(PROJECT)}
+    return subprocess.Popen(
+        [sys.executable, "-c", code, *args], env=env, stdout=subprocess.PIPE, text=True
+    )
+
+
+def test_the_lock_shuts_out_writers_and_dies_with_its_process(graph):
+    code = "import sys, time\nfrom otto.store.lock import locked\n"
+    with start(
+        code + "with locked(sys.argv[1]): print(flush=True); time.sleep(60)", graph
+    ) as holder:
+        holder.stdout.readline()
+        with pytest.raises(lock.Busy), lock.locked(graph.memory.dir, patience=0.05):
+            pass
+        assert graph.memory.boot().text
+        holder.kill()
+    assert graph.memory.log("Text").written
+
+
+WRITER = """
+import sys
+from otto import Memory
+memory, me = Memory(sys.argv[1]), sys.argv[2]
+for round in range(10):
+    tag = f"{me}-{round}"
+    memory.log(f"logged {tag}.")
+    memory.new("unfiled", f"new-{tag}", description=tag)
+    memory.edit("shared", append=f"added {tag} [[new-{tag}]].")
+    memory.mv(f"new-{tag}", f"moved-{tag}")
+    memory.ledger_add(f"claim-{tag}", f"claimed {tag}.")
+"""
+
+
+def test_eight_processes_lose_nothing_and_readers_see_whole_files(graph):
+    graph.add("state/shared.md", "Start.", updated="2026-01-01").memory.validate()
+    writers = [start(WRITER, graph, str(number)) for number in range(8)]
+    readings = 0
+    while any(writer.poll() is None for writer in writers):
+        state = graph.memory.boot().text.split("===== state/shared.md =====")[1].split("\n=====")[0]
+        assert re.fullmatch(r"(?s)\n\n---\n.*---\nStart\.\n(added \S+ \S+\]\.\n)*\n", state)
+        laws = {one.law for one in graph.memory.validate().findings}
+        assert not laws & {"frontmatter", "unreadable"}
+        readings += 1
+        time.sleep(0.02)
+    assert [writer.communicate()[0] + str(writer.returncode) for writer in writers] == ["0"] * 8
+    everything = b"".join(graph.nodes().values()).decode()
+    for tag in (f"{me}-{round}" for me in range(8) for round in range(10)):
+        for words in (f"\nlogged {tag}.", f"added {tag} [[moved-{tag}]]", f"claimed {tag}."):
+            assert everything.count(words) == 1
+    assert readings and graph.findings(check=True) == []
+    assert len(graph.memory.undo(list=True).writes) == 400

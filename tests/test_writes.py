@@ -233,7 +233,7 @@ def test_a_full_log_rolls_into_another_file(graph):
     stem = paths[0].removesuffix(".md")
     assert paths[::2] == paths[1::2] == [paths[0], *(f"{stem}-{n}.md" for n in range(2, 13))]
     graph.memory.mv(paths[-1], tier="archive")
-    graph.memory.log("x" * 100)
+    assert graph.memory.log("x" * 60).written == [f"{stem}-13.md"]
     assert graph.findings() == []
 
 

@@ -14,10 +14,15 @@ __version__ = "0.1.0"
 TYPE_CHECKING = False  # importing `typing` would slow every command's start
 if TYPE_CHECKING:
     from otto.commands.boot import Boot
+    from otto.commands.context import Context
+    from otto.commands.handoff import Handoff
     from otto.commands.init import Started
     from otto.commands.ledger import Claim, Claims
     from otto.commands.librarian import Rank, Shelf
+    from otto.commands.read import Change, Neighbour, Reading, Recent
+    from otto.commands.search import Hit, Hits
     from otto.commands.status import BootFile, Status
+    from otto.commands.trip import Fired, Tripped
     from otto.commands.undo import History, PastWrite
     from otto.commands.validate import Cost, Validation
     from otto.commands.wrap import Wrapped
@@ -25,22 +30,34 @@ if TYPE_CHECKING:
     from otto.errors import OttoError
     from otto.graph.findings import Finding
     from otto.memory import Memory
+    from otto.recall.context import Source
 
 __all__ = [
     "Boot",
     "BootFile",
+    "Change",
     "Claim",
     "Claims",
+    "Context",
     "Cost",
     "Finding",
+    "Fired",
+    "Handoff",
     "History",
+    "Hit",
+    "Hits",
     "Memory",
+    "Neighbour",
     "OttoError",
     "PastWrite",
     "Rank",
+    "Reading",
+    "Recent",
     "Shelf",
+    "Source",
     "Started",
     "Status",
+    "Tripped",
     "Validation",
     "Wrapped",
     "Written",
@@ -55,10 +72,15 @@ _HOMES = (
     "commands.librarian",
     "commands.status",
     "commands.init",
+    "commands.search",
+    "commands.read",
+    "commands.context",
+    "commands.trip",
     "commands.write",
     "commands.undo",
     "commands.wrap",
     "commands.ledger",
+    "commands.handoff",
 )
 
 if not TYPE_CHECKING:

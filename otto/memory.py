@@ -9,15 +9,22 @@ from typing import TYPE_CHECKING, Literal, overload
 
 from otto.errors import OttoError
 from otto.graph.dates import clock
-from otto.graph.layouts import find_root
+from otto.graph.layouts import NOTES, find_root, layout_of
 from otto.graph.model import Graph
 
 if TYPE_CHECKING:
+    from datetime import date
+
     from otto.commands.boot import Boot
+    from otto.commands.context import Context
+    from otto.commands.handoff import Handoff
     from otto.commands.init import Started
     from otto.commands.ledger import Claims
     from otto.commands.librarian import Shelf
+    from otto.commands.read import Reading, Recent
+    from otto.commands.search import Hits
     from otto.commands.status import Status
+    from otto.commands.trip import Tripped
     from otto.commands.undo import History
     from otto.commands.validate import Validation
     from otto.commands.wrap import Wrapped
@@ -31,9 +38,16 @@ class Memory:
 
     Every call sees the files as they are then. Nothing is printed. A method that cannot run, or
     refuses to, raises `OttoError`. Every write can be undone, and takes `dry_run`.
+    `progress` is called with the files done and their total while the search index is built.
     """
 
-    def __init__(self, dir: str | os.PathLike[str] | None = None) -> None:
+    def __init__(
+        self,
+        dir: str | os.PathLike[str] | None = None,
+        *,
+        progress: Callable[[int, int], None] | None = None,
+    ) -> None:
+        self._progress = progress
         self._given = None if dir is None else os.fspath(dir)
 
     @property
@@ -98,6 +112,50 @@ class Memory:
 
         return status(self._graph())
 
+    def search(
+        self,
+        query: str,
+        *,
+        limit: int = 10,
+        tier: str | None = None,
+        scope: str | None = None,
+        since: str | date | None = None,
+    ) -> Hits:
+        """The best nodes for a query, each with its best passage. This does not count as use."""
+        from otto.commands.search import search
+
+        return search(self._any_folder(), query, limit, tier, scope, since, self._progress)
+
+    def read(self, node: str, *, depth: int = 0) -> Reading:
+        """A node, or with `NODE#HEADING` a section, and its neighbours. This counts as use."""
+        from otto.commands.read import read
+
+        return read(self._any_folder(), node, depth)
+
+    def recent(self, *, days: int = 7) -> Recent:
+        """The nodes that changed lately, newest first."""
+        from otto.commands.read import recent
+
+        return recent(self._any_folder(), days)
+
+    def context(self, query: str, *, budget: int = 6000) -> Context:
+        """The best passages and their linked nodes, within `budget` tokens, for a prompt."""
+        from otto.commands.context import context
+
+        return context(self._any_folder(), query, budget, self._progress)
+
+    def trip(self, action: str) -> Tripped:
+        """The gotchas that a command, a path or an intent arms."""
+        from otto.commands.trip import trip
+
+        return trip(self._graph(), action)
+
+    def handoff(self, node: str | None = None, *, dry_run: bool = False) -> Handoff:
+        """Write a dated brief for the next agent, about one node if it is given."""
+        from otto.commands.handoff import handoff
+
+        return handoff(self.dir, self._graph, node, dry_run)
+
     def new(
         self,
         tier: str,
@@ -140,9 +198,9 @@ class Memory:
 
     def log(self, text: str, *, dry_run: bool = False) -> Written:
         """Add an entry to this clone's episode of today."""
-        from otto.commands.write import agent_name
         from otto.edits.episodes import log
         from otto.store.local import clone_id, known_clone_id
+        from otto.usage.log import agent_name
 
         def plan(draft: Draft) -> None:
             root = draft.graph.root
@@ -213,8 +271,8 @@ class Memory:
 
     def ledger_add(self, name: str, text: str, *, dry_run: bool = False) -> Written:
         """Seal a claim as a named block of the ledger."""
-        from otto.commands.write import agent_name
         from otto.edits.ledger import add
+        from otto.usage.log import agent_name
 
         return self._write(
             f"ledger add {name}", lambda draft: add(draft, name, text, agent_name()), dry_run
@@ -224,8 +282,8 @@ class Memory:
         self, block: str, text: str, *, name: str | None = None, dry_run: bool = False
     ) -> Written:
         """Seal an erratum that corrects a block."""
-        from otto.commands.write import agent_name
         from otto.edits.ledger import correct
+        from otto.usage.log import agent_name
 
         def plan(draft: Draft) -> None:
             correct(draft, block, text, name, agent_name())
@@ -250,6 +308,10 @@ class Memory:
 
     def _graph(self) -> Graph:
         return Graph(self.dir, clock())
+
+    def _any_folder(self) -> Graph:
+        """Reading forgives: a folder that is no graph is taken as notes."""
+        return Graph(root := self.dir, clock(), layout_of(root, NOTES))
 
     def _write(self, summary: str, plan: Callable[[Draft], None], dry_run: bool) -> Written:
         from otto.commands.write import write

@@ -9,7 +9,6 @@ from otto.errors import OttoError
 from otto.graph.fields import LIST_KEYS, PROSE_KEYS, Value
 from otto.graph.files import FILE_LIMIT, portable
 from otto.graph.frontmatter import read_frontmatter
-from otto.graph.secrets import mask
 from otto.graph.text import NotText, decode, quoted
 
 Argument = tuple[str, dict[str, Any]]
@@ -27,8 +26,8 @@ def repeated(name: str, help: str, metavar: str, **details: Any) -> Argument:
     return argument(name, f"{help} (may be repeated)", action="append", metavar=metavar, **details)
 
 
-def text(name: str, help: str) -> Argument:
-    return argument(name, f"{help}; - reads standard input", type=_text, metavar="TEXT")
+def text(name: str, help: str, metavar: str = "TEXT") -> Argument:
+    return argument(name, f"{help}; - reads standard input", type=_text, metavar=metavar)
 
 
 def _text(given: str) -> str:
@@ -50,7 +49,7 @@ def assignment(given: str) -> tuple[str, Value]:
     """`KEY=VALUE`. The value is text, unless it is a list in brackets and the key is not prose."""
     key, equals, value = portable(given).partition("=")
     if not equals:
-        raise OttoError(f"--set {quoted(mask(key))} has no value", "write --set KEY=VALUE")
+        raise OttoError(f"--set {quoted(key)} has no value", "write --set KEY=VALUE")
     if key not in PROSE_KEYS and value.startswith("[") and not value.startswith("[["):
         fields, _, faults = read_frontmatter(f"---\nvalue: {value}\n---\n")
         if fields and not faults:

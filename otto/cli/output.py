@@ -5,6 +5,7 @@ from __future__ import annotations
 import itertools
 import os
 import sys
+import time
 from collections.abc import Iterable, Iterator
 from typing import Any, TextIO
 
@@ -29,6 +30,19 @@ def notify(notices: Iterable[str]) -> None:
         _write(sys.stderr, (f"otto: {printable(notice)}\n" for notice in notices))
     except OSError:
         return  # there is nowhere left to say so
+
+
+class Progress:
+    """Says on stderr how a long job is going. A short one passes in silence."""
+
+    def __init__(self) -> None:
+        self._last = time.monotonic()
+        self._has_spoken = False
+
+    def __call__(self, done: int, total: int) -> None:
+        if self._has_spoken if done == total else done and time.monotonic() - self._last >= 1:
+            self._last, self._has_spoken = time.monotonic(), True
+            notify([f"indexed {done:,} of {total:,} files"])
 
 
 def fail(error: OttoError, as_json: bool) -> None:

@@ -26,7 +26,8 @@ examples:
   otto validate memory --check  in CI
 
 The graph is --dir DIR, else $OTTO_DIR, else the nearest one at . or ./memory, looking upward.
-Exit 0: fine. 1: laws are broken. 2: could not run. `otto COMMAND --help` says more.
+Exit 0: fine. 1: laws are broken, or a tripwire fired. 2: could not run.
+`otto COMMAND --help` says more.
 """
 
 
@@ -38,8 +39,15 @@ class Help(Exception):
 
 
 class _Parser(argparse.ArgumentParser):
+    takes_query = False
+
     def error(self, message: str) -> NoReturn:
         raise OttoError(mask(portable(message)), f"see `{self.prog} --help`")
+
+    def _parse_optional(self, word: str) -> Any:
+        """A query may start with a dash, as `--force` does, unless it is one of our flags."""
+        is_flag = word.partition("=")[0] in self._option_string_actions
+        return super()._parse_optional(word) if is_flag or not self.takes_query else None
 
     def print_help(self, file: Any = None) -> None:
         raise Help(self.format_help())
@@ -76,6 +84,7 @@ def parser_of(command: Command) -> argparse.ArgumentParser:
         formatter_class=lambda prog: argparse.RawDescriptionHelpFormatter(prog, width=96),
         allow_abbrev=False,
     )
+    parser.takes_query = any(name == "query" for name, _ in command.arguments)
     if command.takes_dir:
         parser.add_argument("DIR", nargs="?", help="the graph's folder")
     for name, details in command.arguments:

@@ -12,7 +12,7 @@ from otto.graph.files import is_inside, portable
 from otto.graph.text import counted, listed, printable
 
 if TYPE_CHECKING:
-    from otto import Boot, Memory, Rank, Shelf, Started, Status
+    from otto import Boot, Context, Memory, Rank, Shelf, Started, Status
 
 _MOST_ROWS = 20
 _SIGNALS = {"atime": "access times", "ledger": "the access log"}
@@ -36,7 +36,7 @@ def table(rows: Sequence[Sequence[str]], align: str) -> Iterator[str]:
         yield f"  {'  '.join(cells).rstrip()}\n"
 
 
-def text_alone(result: Boot, memory: Memory) -> Iterator[str]:
+def text_alone(result: Boot | Context, memory: Memory) -> Iterator[str]:
     yield result.text
 
 

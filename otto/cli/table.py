@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-from otto.cli import findings, reports, writes
+from otto.cli import findings, recall, reports, writes
 from otto.cli.arguments import argument, assignment, repeated, switch, text
 from otto.cli.command import Command, View
 
 DRY_RUN = switch("--dry-run", "print a diff, and write nothing")
 NODE = argument("node", "a name, alias or path", metavar="NODE")
+QUERY = text("query", "plain text, with no syntax", "QUERY")
 WRITTEN: dict[str, View] = {"text": writes.written}
 
 KEEP = (
@@ -61,6 +62,57 @@ KEEP = (
         ("otto status memory",),
         {"text": reports.status},
         takes_dir=True,
+    ),
+)
+
+RECALL = (
+    Command(
+        "search",
+        "find the best passages for a symptom, a question or an error",
+        (
+            'otto search "QueuePool limit reached"',
+            "otto search deploy --tier episode --since 2026-12-01",
+        ),
+        {"text": recall.hits},
+        (
+            QUERY,
+            argument("--limit", "the number of hits; 10 by default", type=int, metavar="N"),
+            argument("--tier", "only this tier", metavar="T"),
+            argument("--scope", "only under this path of the graph", metavar="PATH"),
+            argument("--since", "only nodes of this date or later", metavar="DATE"),
+        ),
+    ),
+    Command(
+        "read",
+        "print a node with its links and backlinks, and record the read",
+        ("otto read pool-exhausted --depth 1", 'otto read "core#At wrap"'),
+        {"text": recall.reading},
+        (
+            argument("node", "a name, alias or path", metavar="NODE[#HEADING]"),
+            argument("--depth", "also print the nodes within N links", type=int, metavar="N"),
+        ),
+    ),
+    Command(
+        "recent",
+        "list what changed lately",
+        ("otto recent --days 30",),
+        {"text": recall.recent},
+        (argument("--days", "how far back; 7 by default", type=int, metavar="N"),),
+    ),
+    Command(
+        "context",
+        "pack the best passages into a budget, for a prompt",
+        ('otto context "why do bookings hang?" --budget 1500',),
+        {"text": reports.text_alone},
+        (QUERY, argument("--budget", "6000 by default", type=int, metavar="TOKENS")),
+    ),
+    Command(
+        "trip",
+        "name the gotchas that a command, a path or an intent arms; exit 1 if any",
+        ('otto trip "cd api && alembic upgrade head"', "otto trip migrations/0042_deck.py"),
+        {"text": recall.tripped},
+        (text("action", "what you are about to do", "ACTION"),),
+        fails=lambda result: bool(result.fired),
     ),
 )
 
@@ -167,6 +219,13 @@ WRITE = (
         fails=lambda result: not result.ok,
     ),
     Command(
+        "handoff",
+        "write and print a dated brief for the next agent",
+        ("otto handoff", "otto handoff tide-tables"),
+        {"text": recall.handoff},
+        (argument("node", "the node that it is about", nargs="?", metavar="NODE"), DRY_RUN),
+    ),
+    Command(
         "ledger add",
         "seal a claim that must survive an audit",
         ('otto ledger add p95-latency "p95 is 120 ms at 200 requests a second"',),
@@ -202,5 +261,5 @@ WRITE = (
     ),
 )
 
-GROUPS = {"keep": KEEP, "write": WRITE}
+GROUPS = {"keep": KEEP, "recall": RECALL, "write": WRITE}
 COMMANDS = {command.name: command for group in GROUPS.values() for command in group}

@@ -9,6 +9,7 @@ from otto.graph.model import Graph
 from otto.graph.secrets import mask
 from otto.laws import judge
 from otto.laws.law import Case
+from otto.store.local import unfinished
 
 
 class Claim(NamedTuple):
@@ -46,7 +47,9 @@ def show(graph: Graph, name: str | None) -> Claims:
         f"{one.path}:{one.line}: {one.message}; {one.cure}"
         for one in judge(case, ["ledger-altered"])
     ]
-    return Claims(not breaks, [_claim(ledger, *one) for one in blocks], breaks)
+    return Claims(
+        not breaks, [_claim(ledger, *one) for one in blocks], breaks + unfinished(graph.root)
+    )
 
 
 def _claim(ledger: Ledger, path: str, block: Block) -> Claim:

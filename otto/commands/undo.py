@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import NamedTuple
 
 from otto.commands.write import Load, Written, carry_out, writing
+from otto.edits.guard import new_findings
 from otto.errors import OttoError
 from otto.graph.dates import write_seconds
 from otto.graph.text import printable, quoted
@@ -56,4 +57,5 @@ def undo(root: str, load: Load, dry_run: bool) -> Written:
         entry = Entry(write_seconds(graph.now.timestamp()), f"undo {last.summary}", changes, number)
         after = graph.with_files({change.path: change.new for change in changes})
         notices.append(f"{'would undo' if dry_run else 'undid'} {quoted(last.summary)}")
-        return carry_out(after, entry, dry_run, notices)
+        done = carry_out(after, entry, dry_run, notices)
+        return done._replace(findings=new_findings(graph, after, done.written))

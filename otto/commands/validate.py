@@ -14,6 +14,7 @@ from otto.graph.model import Graph
 from otto.graph.text import size_of, tokens_of
 from otto.laws import LAWS, USUAL, judge
 from otto.laws.law import Case
+from otto.render.boot import join, required_parts
 from otto.render.index import generated_files
 from otto.store.generated import Publisher
 from otto.store.local import JOURNAL, PENDING, unfinished
@@ -62,12 +63,13 @@ def validate(
 
             before = stack.enter_context(graph_at(graph, base))
         findings = all_findings(graph, list(LAWS) if check else USUAL, before)
-        base_boot = cost_of(before) if before else None
+        boot = cost_of(graph)
+        base_boot = _cost_at_base(graph, before, boot) if before else None
     return Validation(
         ok=not findings if strict else all(finding.level != ERROR for finding in findings),
         layout=graph.layout.name,
         nodes=sum(len(lobe.nodes) for _, lobe in graph.with_lobes()),
-        boot=cost_of(graph),
+        boot=boot,
         base_boot=base_boot,
         findings=findings,
         written=publisher.written,
@@ -79,6 +81,15 @@ def validate(
 def cost_of(graph: Graph) -> Cost:
     text = payload_of(graph).text if graph.tier("core") else ""
     return Cost(size_of(text), tokens_of(text))
+
+
+def _cost_at_base(graph: Graph, base: Graph, now: Cost) -> Cost:
+    """Only what every boot loads is compared: a copy of the base lacks its surroundings."""
+    texts = [join(required_parts(one)) if one.tier("core") else "" for one in (base, graph)]
+    if not texts[0]:
+        return Cost(0, 0)
+    size, tokens = (measure(texts[0]) - measure(texts[1]) for measure in (size_of, tokens_of))
+    return Cost(now.bytes + size, now.tokens + tokens)
 
 
 def _regenerated(root: str, load: Callable[[], Graph], publisher: Publisher) -> Graph:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from otto.commands.librarian import librarian
 from otto.commands.validate import Cost, validate
-from otto.commands.write import Load, Written, agent_name
+from otto.commands.write import Load, Written
 from otto.edits.episodes import RETRY_WINDOW
 from otto.errors import OttoError
 from otto.graph.findings import Finding
@@ -77,5 +77,5 @@ def _record(
         if read.at >= since and getattr(read, flag):
             nodes.pop(read.path, None)
     if not dry_run:
-        log_reads(graph, nodes.values(), {flag: True, "via": "wrap", "agent": agent_name()})
+        log_reads(graph, nodes.values(), {flag: True, "via": "wrap"})
     return bool(nodes)

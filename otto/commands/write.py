@@ -98,8 +98,3 @@ def _refresh(graph: Graph) -> list[str]:
     except OttoError as error:
         return [*publisher.notices, f"the write is done, but {error}"]
     return publisher.notices
-
-
-def agent_name() -> str:
-    """Who signs log entries and reads."""
-    return shorten(one_line(mask(os.environ.get("OTTO_AGENT", ""))), 60)

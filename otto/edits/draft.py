@@ -33,9 +33,6 @@ class Draft:
         """The file as this draft has it so far."""
         return Document(path, self._change(path).new or b"")
 
-    def exists(self, path: str) -> bool:
-        return self._change(path).new is not None
-
     def put(self, path: str, data: bytes | None) -> None:
         """Give a file these bytes, or with None delete it."""
         self._changes[path] = self._change(path)._replace(new=data)

@@ -32,6 +32,9 @@ def log(draft: Draft, text: str, clone: str, agent: str) -> None:
         draft.notices.append("that entry was logged a moment ago, and is not logged twice")
         return
     entry = f"## {graph.now:%H:%M}{after_time}"
+    if size_of(entry) > graph.config.node_byte_cap:
+        message = f"the entry has {size_of(entry):,} bytes, more than an episode may hold"
+        raise OttoError(message, "log its gist, and keep the rest with `otto new archive NAME`")
     for last in _episodes(graph, graph.now.date(), clone)[-1:]:
         document = draft.open(last.path)
         document.append(entry, gap=2)

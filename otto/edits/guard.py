@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from contextlib import suppress
 
 from otto.edits.draft import Draft
@@ -30,20 +30,22 @@ def guard(draft: Draft, after: Graph) -> list[Finding]:
     findings = judge(case)
     if not findings:
         return []
-    before = _case(draft.graph, paths)
-    known = Counter((one.law, one.message) for one in judge(before))
-    added = [one for one in findings if not _take(known, (one.law, one.message))]
+    added, before = new_findings(draft.graph, after, paths), _case(draft.graph, paths)
     for law in dict.fromkeys(one.law for one in findings if one.level == ERROR):
         if law not in _ONLY_REPORTED and _is_worse(law, draft, before, case):
             one = next(one for one in (*added, *findings) if one.law == law)
-            message = (
-                f"nothing was written, as {printable(one.path)} would break {law}: {one.message}"
-            )
-            raise OttoError(message, _CURES.get(law, one.cure))
+            cause = f"{printable(one.path)} would break {law}: {one.message}"
+            raise OttoError(f"nothing was written, as {cause}", _CURES.get(law, one.cure))
     return added
 
 
-def _case(graph: Graph, paths: set[str]) -> Case:
+def new_findings(before: Graph, after: Graph, paths: Collection[str]) -> list[Finding]:
+    """The findings on the nodes at these paths that were not there before."""
+    known = Counter((one.law, one.message) for one in judge(_case(before, paths)))
+    return [one for one in judge(_case(after, paths)) if not _take(known, (one.law, one.message))]
+
+
+def _case(graph: Graph, paths: Collection[str]) -> Case:
     return Case(graph, [node for node in graph.nodes if node.path in paths])
 
 

@@ -7,7 +7,14 @@ import re
 from otto.edits.document import Document
 from otto.errors import OttoError
 from otto.graph.entries import Entry, read_entries
-from otto.graph.fields import Value, write_entry, write_frontmatter, write_value
+from otto.graph.fields import (
+    LIST_KEYS,
+    PROSE_KEYS,
+    Value,
+    write_entry,
+    write_frontmatter,
+    write_value,
+)
 from otto.graph.frontmatter import locate_block, read_frontmatter
 from otto.graph.yaml import indent_of
 
@@ -23,7 +30,7 @@ def set_key(document: Document, key: str, value: Value) -> None:
         end = _block(document)[1]
         first = next(iter(entries.values()), None)
         margin = indent_of(document.text[_span(document, first)[0] : end]) if first else 0
-        document.splice(end, end, f"{' ' * margin}{write_entry(key, value)}\n")
+        document.splice(end, end, f"{' ' * margin}{_entry(key, value)}\n")
     elif entries[key].value != value or entries[key].loose:
         start, end = _span(document, entries[key])
         document.splice(start, end, _rewritten(document.text[start:end], key, entries[key], value))
@@ -38,8 +45,13 @@ def unset_key(document: Document, key: str) -> bool:
 
 def ensure_frontmatter(document: Document, fields: dict[str, Value]) -> None:
     """Give these fields to a file that has no frontmatter at all."""
-    if not re.match(r"\s*---[ \t]*\n", document.text):
+    # A block that is merely in the wrong place would be buried under a new one.
+    if not re.search(r"\A\s*---[ \t]*\n|^(?:name|description):", document.text[:2000], re.M):
         document.splice(0, 0, write_frontmatter(fields))
+
+
+def _entry(key: str, value: Value) -> str:
+    return write_entry(key, value, bare=key not in (*PROSE_KEYS, *LIST_KEYS))
 
 
 def _rewritten(source: str, key: str, entry: Entry, value: Value) -> str:
@@ -51,7 +63,7 @@ def _rewritten(source: str, key: str, entry: Entry, value: Value) -> str:
     comments = _comments(source, key, old)
     first = comments.pop(0, "")
     rest = "".join(f"{margin}{comment.lstrip()}\n" for comment in comments.values())
-    return f"{margin}{write_entry(key, value)}{first}\n{rest}"
+    return f"{margin}{_entry(key, value)}{first}\n{rest}"
 
 
 def _comments(source: str, key: str, value: Value | None) -> dict[int, str]:

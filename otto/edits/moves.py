@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import posixpath
+import re
 
 from otto.edits.draft import Draft
 from otto.edits.keys import set_key
@@ -14,6 +15,7 @@ from otto.graph.fields import Value, write_frontmatter
 from otto.graph.layouts import CORE, RECORD
 from otto.graph.model import Graph
 from otto.graph.node import Node, stem_of
+from otto.graph.record import is_episode
 from otto.graph.secrets import mask
 from otto.graph.sections import find_section, slug
 from otto.graph.text import listed
@@ -87,8 +89,10 @@ def _relocate(draft: Draft, old: str, new: str, data: bytes) -> None:
 def remove(draft: Draft, node: Node) -> None:
     graph = draft.graph
     _refuse_ledger(node)
-    if node.tier == "episode" or node.path == CORE:
-        cure = _RETIRE if node.tier == "episode" else "`otto edit` changes it"
+    if is_episode(graph, node) or node.path == CORE:
+        cure = (
+            "`otto edit` changes it" if node.path == CORE else "an old one belongs in the archive"
+        )
         raise OttoError(
             f"{node.path} is the {'core' if node.path == CORE else 'record'}, and is not deleted",
             cure,
@@ -116,10 +120,15 @@ def remove(draft: Draft, node: Node) -> None:
 
 def cut(draft: Draft, node: Node, heading: str) -> None:
     _refuse_ledger(node)
-    if node.tier == "episode":
+    if is_episode(draft.graph, node):
         raise OttoError("an episode is only added to", _RETIRE)
     document = draft.open(node.path)
     section = find_section(document.text, heading, document.path)
+    if re.fullmatch(
+        r"\s*(?:Moved to \[\[.*\]\]\.\s*)?", document.text[section.content : section.end]
+    ):
+        draft.notices.append("that section is empty, or was cut already")
+        return
     title = plain(mask(section.title))
     name = free_name(draft.graph, f"{slug(node.name, 50)}-{slug(title, 50)}".strip("-"), "archive")
     description = within(

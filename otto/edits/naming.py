@@ -13,7 +13,7 @@ from otto.graph.links import wikilinks
 from otto.graph.model import Graph
 from otto.graph.nearest import nearest
 from otto.graph.node import Node
-from otto.graph.secrets import mask
+from otto.graph.secrets import find_secrets, mask
 from otto.graph.sections import slug
 from otto.graph.text import printable, quoted, size_of
 from otto.graph.walk import is_left_out
@@ -29,6 +29,8 @@ def name_fault(name: str) -> str:
     """Why this cannot be the name of a node and of its file, or nothing."""
     if not name or size_of(name) > _MOST_BYTES:
         return f"is not 1 to {_MOST_BYTES} bytes long"
+    if find_secrets(name):
+        return "looks like a secret"
     if found := re.search(r'[<>:"/\\|?*\[\]#^`]', name):
         return f"holds {found[0]}, which a file name or a link cannot"
     if (
@@ -49,7 +51,7 @@ def require_good_name(name: str) -> None:
     if fault := name_fault(name):
         plain = slug(mask(name).removesuffix(".md"))
         cure = f"try {plain}" if not name_fault(plain) else "use other letters, digits and hyphens"
-        raise OttoError(f"the name {quoted(mask(name))} {fault}", cure)
+        raise OttoError(f"the name {quoted(name)} {fault}", cure)
 
 
 def require_free_name(graph: Graph, name: str, owner: Node | None = None) -> None:

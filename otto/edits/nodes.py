@@ -16,8 +16,8 @@ from otto.graph.frontmatter import body_offset
 from otto.graph.layouts import RECORD, SHELF
 from otto.graph.model import Graph
 from otto.graph.node import Node
-from otto.graph.record import first_loss
-from otto.graph.text import quoted
+from otto.graph.record import first_loss, is_episode
+from otto.graph.text import listed, printable, quoted
 from otto.render.review import is_queued
 
 ANSWERS = ("keep", "demote", "stand-down")
@@ -90,15 +90,29 @@ def edit(
     document = draft.open(node.path)
     before = document.text
     _edit_body(document, body, append, replace)
-    if node.tier == "episode" and first_loss(before, document.text):
+    if is_episode(draft.graph, node) and first_loss(before, document.text):
         raise OttoError("an episode is only added to", "use --append, or `otto log` a correction")
     _edit_keys(document, values, unset)
-    if node.tier == "state" and "updated" not in values:
+    if node.tier == "state" and "updated" not in (*values, *unset):
         set_key(document, "updated", draft.today)
     if node.tier in SHELF and "reviewed" not in (*values, *unset) and is_queued(draft.graph, node):
         set_key(document, "reviewed", draft.today)  # to revise is to answer the librarian
+    if "aliases" in (*values, *unset):
+        _keep_links_to(draft.graph, node, document.data)
     draft.is_bookkeeping = not changes_body and set(values) <= {"updated", "reviewed"}
     draft.put(node.path, document.data)
+
+
+def _keep_links_to(graph: Graph, node: Node, data: bytes) -> None:
+    """Refuse to drop an alias by which another node still links here."""
+    after = graph.with_files({node.path: data})
+    for source in graph.web.backlinks(node):
+        for link in source.links:
+            if graph.web.resolves(link, source) and not after.web.resolves(link, source):
+                message = f"{printable(source.path)} links here as [[{link}]]"
+                raise OttoError(
+                    message, f"keep these aliases too: {listed(node.list_of('aliases'))}"
+                )
 
 
 def _edit_body(
@@ -146,7 +160,7 @@ def _as_value(value: object) -> Value:
         return list(map(_as_value, value))
     if isinstance(value, dict):
         return {str(key): _as_value(item) for key, item in value.items()}
-    return given_text(str(value), "value")
+    return str(value).lower() if isinstance(value, bool) else given_text(str(value), "value")
 
 
 def review(draft: Draft, node: Node, answer: str) -> None:

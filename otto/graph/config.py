@@ -9,7 +9,6 @@ from otto.errors import reason
 from otto.graph.files import read_optional
 from otto.graph.findings import Fault
 from otto.graph.nearest import nearest
-from otto.graph.secrets import mask
 from otto.graph.text import NotText, decode, line_at, quoted
 
 CONFIG = "graph.config.json"
@@ -87,7 +86,7 @@ def _settings(given: dict[str, Any], text: str) -> tuple[Config, list[Fault]]:
             if not key.startswith(("$", "_", "//")):  # the usual stand-ins for comments
                 near = nearest(key, fields)
                 cure = f'did you mean "{near}"?' if near else "remove it"
-                message = f"{quoted(mask(key))} is not a setting"
+                message = f"{quoted(key)} is not a setting"
                 faults.append(("unknown-setting", line_of_setting(text, key), message, cure))
         elif wanted := _wanted(fields[key], value):
             message = f'"{key}" must be {wanted}, not {_describe(value)}; its default is used'
@@ -122,7 +121,7 @@ def _wanted(field: str, value: Any) -> str:
 
 def _describe(value: Any) -> str:
     if isinstance(value, str):
-        return f"the string {quoted(mask(value))}"
+        return f"the string {quoted(value)}"
     if isinstance(value, list | dict):
         return "this list" if isinstance(value, list) else "this object"
     return "null" if value is None else str(value).lower()[:20]

@@ -5,13 +5,13 @@ from __future__ import annotations
 import os
 import re
 import time
-from datetime import datetime, timedelta, timezone
+from datetime import date, datetime, timedelta, timezone
 
 from otto.errors import OttoError
 from otto.graph.text import quoted
 
 DAY = 86400.0
-_MONTHS = (
+MONTHS = (
     "january", "february", "march", "april", "may", "june",
     "july", "august", "september", "october", "november", "december",
 )  # fmt: skip
@@ -49,6 +49,15 @@ def is_future(moment: datetime, now: datetime) -> bool:
     return (moment.date() - now.date()).days > 1
 
 
+def day_in(name: str) -> date | None:
+    """The ISO date in a file's name."""
+    found = re.search(r"(?<!\d)(\d{4})[-_.](\d\d)[-_.](\d\d)(?!\d)", name, re.ASCII)
+    try:
+        return date(*map(int, found.groups())) if found else None
+    except ValueError:
+        return None
+
+
 def _month_and_day(parts: dict[str, str]) -> tuple[int, int]:
     if "one" in parts:
         low, high = sorted((int(parts["one"]), int(parts["other"])))
@@ -58,7 +67,7 @@ def _month_and_day(parts: dict[str, str]) -> tuple[int, int]:
     month = parts["month"]
     if month.isdigit():
         return int(month), int(parts["day"])
-    for number, name in enumerate(_MONTHS, 1):
+    for number, name in enumerate(MONTHS, 1):
         if name.startswith(month):
             return number, int(parts["day"])
     raise ValueError("is not a date")

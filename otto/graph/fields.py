@@ -15,11 +15,19 @@ DATE_KEYS = ("updated", "reviewed")
 # These need no quotes in any YAML reader, in block or flow style, and stay text.
 _BARE = r"[^\W\d_](?:[\w ./()+'-]*[\w./)])?"
 _TYPED_WORDS = frozenset(("y", "n", "yes", "no", "on", "off", "true", "false", "null"))
+_TYPED = (
+    r"true|false|-?(?:0|[1-9]\d*)(?:\.\d+)?|[12]\d{3}-(?:0[1-9]|1[0-2])-(?:0[1-9]|[12]\d|3[01])"
+)
 _SHORT_ESCAPES = {'"': '\\"', "\\": "\\\\", "\n": "\\n", "\t": "\\t"}
 
 
-def write_entry(key: str, value: Value) -> str:
-    """One line of frontmatter, without its line end."""
+def write_entry(key: str, value: Value, bare: bool = False) -> str:
+    """One line of frontmatter, without its line end.
+
+    With `bare`, a boolean, number or date is left unquoted, for the tools that give it a type.
+    """
+    if bare and isinstance(value, str) and re.fullmatch(_TYPED, value, re.ASCII):
+        return f"{write_value(key)}: {value}"
     if key in DATE_KEYS and isinstance(value, str) and re.fullmatch(r"\d{4}-\d\d-\d\d", value):
         return f"{key}: {value}"
     return f"{write_value(key)}: {write_value(value)}"

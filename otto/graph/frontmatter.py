@@ -10,8 +10,8 @@ from otto.graph.text import size_of
 
 SIZE_LIMIT = 64 * 1024
 UNCLOSED = "the frontmatter is never closed"
-_OPENING = r"(?:[ \t]*\n)*---[ \t]*\n"
-_CLOSING = r"(?m)^(?:---|\.\.\.)[ \t]*(?:\n|\Z)"
+_OPENING = re.compile(r"(?:[ \t]*\n)*---[ \t]*\n")
+_CLOSING = re.compile(r"\n(?:---|\.\.\.)[ \t]*(?:\n|\Z)")
 # A line that can mean only one thing. Most blocks hold no other, and skip the full parser.
 _SIMPLE_LINE = re.compile(
     r'\n([a-z_]+): "?((?<=")[^"\\\n]*(?="\n)|(?<= )\w[^\n:#]*(?<![ \t])(?=\n))'
@@ -20,11 +20,9 @@ _SIMPLE_LINE = re.compile(
 
 def locate_block(text: str) -> tuple[int, int, int] | None:
     """Where the fields start, where they end, and where the body starts."""
-    opening = re.match(_OPENING, text)
-    if not opening:
-        return None
-    closing = re.compile(_CLOSING).search(text, opening.end())
-    return (opening.end(), closing.start(), closing.end()) if closing else None
+    opening = _OPENING.match(text)
+    closing = opening and _CLOSING.search(text, opening.end() - 1)
+    return (opening.end(), closing.start() + 1, closing.end()) if opening and closing else None
 
 
 def body_offset(text: str) -> int:
@@ -45,7 +43,7 @@ def read_frontmatter(text: str) -> tuple[dict[str, Value] | None, int, list[Faul
 def _read_any(text: str) -> tuple[dict[str, Value] | None, int, list[Fault]]:
     block = locate_block(text)
     if not block:
-        if re.match(_OPENING, text):
+        if _OPENING.match(text):
             return None, 0, [_fault(UNCLOSED, "end it with a --- line")]
         cure = "`otto validate --fix` adds a name and a description"
         return None, 0, [_fault("there is no frontmatter", cure)]

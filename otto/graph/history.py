@@ -40,8 +40,11 @@ def _files(root: str, commit: str) -> Iterator[tuple[str, bytes]]:
         details, _, name = entry.partition(b"\t")
         path = name.decode(errors="surrogateescape")
         is_hidden = any(part[:1] in "." for part in path.replace("\\", "/").split("/"))
-        if details.startswith(b"100") and path.lower().endswith((".md", CONFIG)) and not is_hidden:
-            blobs[path] = details.split()[2]
+        if details.startswith(b"100") and not is_hidden:
+            if path.lower().endswith((".md", ".head", CONFIG)):
+                blobs[path] = details.split()[2]
+            else:
+                yield path, b""  # links need only its name
     stream, at = _read(root, "cat-file", "--batch", given=b"\n".join([*blobs.values(), b""])), 0
     for path in blobs:
         start = stream.index(b"\n", at) + 1

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from otto.errors import OttoError
 from otto.graph.config import CONFIG
+from otto.graph.dates import day_in
 from otto.graph.files import portable, read_generated
 from otto.graph.text import printable
 
@@ -36,6 +37,11 @@ class Layout(NamedTuple):
     recognises: Callable[[str], bool]
     tier_of: Callable[[str], str]
 
+    @property
+    def is_ours(self) -> bool:
+        """Only in Otto's own layout does looking leave anything in the folder."""
+        return self.name == "otto"
+
 
 def _is_otto(root: str) -> bool:
     if any(os.path.lexists(f"{root}/{name}") for name in (CORE, CONFIG)):
@@ -58,7 +64,16 @@ def _otto_tier(path: str) -> str:
 
 
 OTTO = Layout("otto", _is_otto, _otto_tier)
-LAYOUTS = (OTTO,)
+NOTES = Layout(
+    "notes",
+    lambda root: False,
+    lambda path: "episode" if day_in(path.rpartition("/")[2]) else "unfiled",
+)
+LAYOUTS = (OTTO, NOTES)
+
+
+def layout_of(root: str, otherwise: Layout) -> Layout:
+    return next((layout for layout in LAYOUTS if layout.recognises(root)), otherwise)
 
 
 def find_root(given: str | None) -> str:

@@ -104,7 +104,7 @@ class Ledger:
             (path, spell(block.name)): block
             for spell in (_spelling, str)
             for path, blocks in self.files.items()
-            for block in reversed(blocks)
+            for block in sorted(blocks, key=lambda block: (bool(block.seal), -block.line))
         }
         self.errata = self.files.get(ERRATA, [])
         self._corrections: dict[tuple[str, Block], list[Block]] = {}

@@ -5,13 +5,15 @@ from __future__ import annotations
 import os
 from bisect import insort
 from collections.abc import Iterator
-from datetime import datetime
+from contextlib import suppress
+from datetime import date, datetime
 from functools import cached_property
 from operator import attrgetter
 
 from otto.errors import OttoError
 from otto.graph import files
 from otto.graph.config import CONFIG, load_config
+from otto.graph.dates import DAY
 from otto.graph.findings import Fault
 from otto.graph.frontmatter import line_of_key
 from otto.graph.layouts import CORE, GENERATED, INDEX, OTTO, SHELF, Layout, upward
@@ -33,9 +35,13 @@ class Graph:
     ) -> None:
         self.root, self.now, self.layout, self._cached = root, now, layout, cached
         self.config, config_faults = load_config(root)
-        listing = Listing(root, self.config.exclude_dirs)
+        listing = Listing(root, self.config.exclude_dirs, layout)
         read, self.times = load_nodes(root, layout, listing.markdown, cached)
-        paperwork = {node.path for node in read if not node.named and is_paperwork(node)}
+        paperwork = (
+            {node.path for node in read if not node.named and is_paperwork(node)}
+            if layout.is_ours
+            else set()
+        )
         self.nodes = [node for node in read if node.path not in paperwork] if paperwork else read
         self.attachments = [*listing.attachments, *paperwork, *GENERATED]
         self.lobe_paths = listing.lobes
@@ -70,13 +76,15 @@ class Graph:
             return self.by_path[name]
         path = files.relative(os.path.realpath(name), self.root) if _is_file(name) else ""
         found = self.names.find(name, whole=True) or self.names.find(path)
+        if name in self.names.exact:
+            found = [node for node in self.nodes if node.named and node.name == name]
         if len(found) > 1:
             paths = listed([node.path for node in found], 3)
             raise OttoError(f"{quoted(name)} fits more than one node: {paths}", "give its path")
         if not found:
             near = nearest(name, self.names.exact)
             cure = f"did you mean {near}?" if near else f"{INDEX} lists them"
-            raise OttoError(f"no node is named {quoted(mask(name))}", cure)
+            raise OttoError(f"no node is named {quoted(name)}", cure)
         return found[0]
 
     @cached_property
@@ -131,6 +139,38 @@ class Graph:
         except (OSError, NotText):
             return ""
 
+    @cached_property
+    def everything(self) -> dict[str, Node]:
+        """The nodes of this graph and of its lobes, by their paths from here."""
+        if not self.lobe_paths:
+            return self.by_path
+        return {
+            prefix + node.path: node for prefix, home in self.with_lobes() for node in home.nodes
+        }
+
+    def home_of(self, path: str) -> tuple[str, Graph]:
+        """The graph or lobe that holds a path of `everything`, with the prefix of its paths."""
+        for lobe in self.lobe_paths:
+            if path.startswith(lobe + "/"):
+                prefix, home = self.lobe(lobe).home_of(path[len(lobe) + 1 :])
+                return f"{lobe}/{prefix}", home
+        return "", self
+
+    def shown_text(self, path: str) -> str:
+        """The text at a path of `everything`, with secrets masked."""
+        return mask(self.home_of(path)[1].text(self.everything[path]))
+
+    def day_of(self, path: str) -> date:
+        """The date that the node gives itself, or else the day that its file last changed."""
+        node = self.everything[path]
+        _, modified = self.home_of(path)[1].times.get(node.path, (0, 0))
+        return node.day or date.fromtimestamp(min(max(modified, DAY), self.now.timestamp() + 1e9))
+
+    def mark_read(self, node: Node) -> None:
+        """Read the file as any program would, so that its access time shows it."""
+        with suppress(OSError), open(files.locate(self.root, node.path), "rb") as file:
+            file.read(1)
+
     def file_text(self, path: str) -> str | None:
         """The text of a file that is not a node, or None if it is not there."""
         if path not in self._planned:
@@ -160,7 +200,7 @@ class Graph:
     @cached_property
     def family(self) -> list[Graph]:
         """The outermost graph that holds this one, and then all its lobes."""
-        parent = self._parent or self._find_parent()
+        parent = self._parent or (self._find_parent() if self.layout.is_ours else None)
         return parent.family if parent else [graph for _, graph in self.with_lobes()]
 
     def _find_parent(self) -> Graph | None:

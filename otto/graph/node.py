@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable
-from datetime import datetime
+from datetime import date, datetime
 from typing import NamedTuple
 
 from otto.graph import hazards
-from otto.graph.dates import is_future, parse_time
+from otto.graph.dates import day_in, is_future, parse_time
 from otto.graph.fields import DATE_KEYS, LIST_KEYS, Value
 from otto.graph.findings import Fault
 from otto.graph.frontmatter import line_of_key, read_frontmatter
@@ -19,6 +19,7 @@ from otto.graph.nearest import nearest
 from otto.graph.secrets import find_secrets, mask, secret_faults
 from otto.graph.text import LEGACY, decode, one_line, printable, quoted, size_of, tokens_of
 
+_DAY_KEYS = ("updated", "last_updated", "modified", "date")
 _NULLS = ("null", "Null", "NULL", "~")
 _NO_TRIGGER = ("none", *_NULLS)
 # These hold globs and commands, in which double brackets are not links.
@@ -67,6 +68,14 @@ class Node(NamedTuple):
         """The last review. A date that is bad, or yet to come, snoozes nothing."""
         time = self.time_of("reviewed")
         return None if time and is_future(time, now) else time
+
+    @property
+    def day(self) -> date | None:
+        """The date that it gives itself: in `updated:` and its like, or in its file's name."""
+        for key in _DAY_KEYS if self.fields else ():
+            if time := self.time_of(key):
+                return time.date()
+        return day_in(stem_of(self.path))
 
     @property
     def trigger(self) -> str:

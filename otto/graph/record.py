@@ -5,14 +5,22 @@ from __future__ import annotations
 import re
 
 from otto.graph.frontmatter import body_offset
+from otto.graph.model import Graph
+from otto.graph.node import Node
 from otto.graph.secrets import MASK, mask
 from otto.graph.text import line_at
 
-# What may be mended: a link, a secret, and a conflict with both its sides.
+# What may be mended: a link's target, a secret, and a conflict with both its sides.
 _MENDABLE = (
-    rf"\[\[[^\[\]\n]+\]\]|\]\([^()\n]*\)|{re.escape(MASK)}"
+    rf"\[\[[^\[\]|\n]+(?:\]\]|\|)|\]\([^()\n]*\)|{re.escape(MASK)}"
     r"|(?m:^<{7}(?: .*)?\n(?:(?!<{7}).*\n)*?>{7}.*|^(?:<{7}|={7}|>{7})(?: .*)?$)"
 )
+
+
+def is_episode(graph: Graph, node: Node) -> bool:
+    """Whether the node is an episode, or was one until `mv` retired it to the archive."""
+    former = map(graph.layout.tier_of, node.list_of("aliases")) if node.tier == "archive" else ()
+    return node.tier == "episode" or "episode" in former
 
 
 def first_loss(old: str, new: str) -> tuple[int, str] | None:

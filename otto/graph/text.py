@@ -6,6 +6,8 @@ import codecs
 import unicodedata
 from collections.abc import Sequence
 
+from otto.graph.secrets import mask
+
 UTF8 = "utf-8"
 LEGACY = "cp1252"
 BOM = "\ufeff"
@@ -108,8 +110,8 @@ def shorten(text: str, most: int) -> str:
 
 
 def quoted(text: str) -> str:
-    """A user's value, fit to stand in a one-line message."""
-    return f'"{printable(shorten(text, 80))}"'
+    """A user's value, fit to stand in a one-line message, with no secret in it."""
+    return f'"{printable(shorten(mask(text[:5000]), 80))}"'
 
 
 def counted(count: int, noun: str) -> str:

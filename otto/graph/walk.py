@@ -7,7 +7,7 @@ import os
 from otto.errors import OttoError, reason
 from otto.graph.files import is_inside, locate, portable, relative
 from otto.graph.findings import Fault
-from otto.graph.layouts import CORE, GENERATED
+from otto.graph.layouts import CORE, GENERATED, Layout
 from otto.graph.text import printable
 
 _SUFFIXES = (".md", ".MD", ".Md")
@@ -16,12 +16,12 @@ _SUFFIXES = (".md", ".MD", ".Md")
 class Listing:
     """The files under `root`, as paths with forward slashes. Lobes are named, not entered."""
 
-    def __init__(self, root: str, excluded: tuple[str, ...]) -> None:
+    def __init__(self, root: str, excluded: tuple[str, ...], layout: Layout) -> None:
         self.markdown: list[str] = []
         self.attachments: list[str] = []
         self.lobes: list[str] = []
         self.faults: list[tuple[str, Fault]] = []
-        self._root = root
+        self._root, self._layout = root, layout
         self._excluded = excluded
         self._followed: set[str] = set()
         self._folders = [""]
@@ -53,7 +53,7 @@ class Listing:
     def _add_folder(self, path: str) -> None:
         if is_left_out(path, self._excluded):
             return
-        if has_core(locate(self._root, path)):
+        if self._layout.is_ours and has_core(locate(self._root, path)):
             self.lobes.append(path)
         else:
             self._folders.append(path + "/")

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from operator import attrgetter
 
 from otto.graph.findings import ERROR, WARNING, Finding
-from otto.laws import changes, ledger, names, settings, sizes, text, upkeep
+from otto.laws import changes, ledger, names, settings, sizes, text, tripwires, upkeep
 from otto.laws.law import Case, Law
 
 LAWS = {
@@ -35,7 +35,8 @@ LAWS = {
         Law(upkeep.state_stale, WARNING),
         Law(upkeep.bad_date, ERROR),
         Law(upkeep.future_date, WARNING),
-        Law(upkeep.trigger_missing, WARNING),
+        Law(tripwires.trigger_missing, WARNING),
+        Law(tripwires.trigger_example, ERROR),
         Law(upkeep.outdated_index, ERROR),
         Law(ledger.ledger_altered, ERROR),
         Law(ledger.ledger_corrected, WARNING),

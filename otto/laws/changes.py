@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from otto.graph.config import LEVELS, Config, setting_name
 from otto.graph.model import Graph
 from otto.graph.node import Node
-from otto.graph.record import first_loss
+from otto.graph.record import first_loss, is_episode
 from otto.graph.text import quoted
 from otto.laws.law import Breach, Case
 
@@ -24,7 +24,7 @@ def episode_rewritten(case: Case) -> Iterator[Breach]:
     graph, base = case.graph, case.base
     if not base:
         return
-    for old in base.tier("episode"):
+    for old in (node for node in base.nodes if is_episode(base, node)):
         text, same = base.text(old), _successor(graph, old)
         loss = first_loss(text, graph.text(same) if same else "")
         if loss and not _is_kept_elsewhere(graph, base, text):

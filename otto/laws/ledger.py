@@ -2,12 +2,16 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Iterator
 
+from otto.graph.files import locate
 from otto.graph.layouts import RECORD
 from otto.graph.ledger import ERRATA, STAMP, START, Block, head_path
+from otto.graph.sections import slug
 from otto.graph.text import quoted
 from otto.laws.law import Breach, Case
+from otto.store.local import PENDING
 
 _RESTORE = "restore the file from git or a backup; to change a claim, use `otto ledger correct`"
 _DIVERGED = (
@@ -27,20 +31,40 @@ def ledger_altered(case: Case) -> Iterator[Breach]:
         blocks = case.ledger.files[node.path]
         breaches = list(_breaks(node.path, blocks))
         head = graph.file_text(head_path(node.path))
-        yield from breaches or _against_head(node.path, blocks, head)
+        breaches = breaches or list(_against_head(node.path, blocks, head))
+        yield from () if breaches and _is_in_flux(case, node.path) else breaches
     for path in graph.attachments:
         if path.startswith("ledger/") and path.endswith(".head"):
             node_path = path.removesuffix(".head") + ".md"
-            if node_path not in case.ledger.files:
+            if node_path not in case.ledger.files and not _is_in_flux(case, node_path):
                 yield Breach(node_path, 1, f"this ledger is gone, though {path} is here", _RESTORE)
     if case.base:
         yield from _against_base(case, Case(case.base))
 
 
+def _is_in_flux(case: Case, path: str) -> bool:
+    """Whether a write is, or was a moment ago, between a ledger and its head.
+
+    A reader takes no lock, and must not call that tampering.
+    """
+    graph = case.graph
+    if os.path.lexists(f"{graph.root}/{PENDING}"):
+        return True
+    try:
+        modified = os.stat(locate(graph.root, path)).st_mtime
+    except OSError:
+        modified = None
+    return modified != graph.times.get(path, (None, None))[1]
+
+
 def _breaks(path: str, blocks: list[Block]) -> Iterator[Breach]:
     last, followed = START, set()
+    sealed = {slug(block.name) for block in blocks if block.seal}
     for block in blocks:
         if not block.seal:
+            if slug(block.name) in sealed:
+                message = f"a block with no seal takes the name {quoted(block.name)}"
+                yield Breach(path, block.line, message, "rename it, or remove it")
             continue
         time, agent, after, digest = block.seal
         name = f"the block {quoted(block.name)}"

@@ -48,7 +48,7 @@ def dangling_link(case: Case) -> Iterator[Breach]:
     """Every wikilink leads to a node or a file, and in a ledger to a block.
 
     The next session will follow a dead link, find nothing, and guess. This is only a warning in
-    the archive, and with `allowForwardLinks`.
+    the archive and the ledger, which are not rewritten, and with `allowForwardLinks`.
     """
     graph, targets = case.graph, case.inexact_targets
     wordings: dict[str, tuple[str, str]] = {}
@@ -60,10 +60,10 @@ def dangling_link(case: Case) -> Iterator[Breach]:
                 near = speller.nearest(name) if len(wordings) < _MOST_SUGGESTIONS else None
                 cure = f"did you mean [[{near}]]?" if near else "create it, or drop the link"
                 wordings[target] = f"no node is named {quoted(name)}", cure
-            lenient = case.config.allow_forward_links or node.tier == "archive"
+            lenient = case.config.allow_forward_links or node.tier in ("archive", "ledger")
             yield Breach(node.path, line, *wordings[target], lenient)
         elif graph.tier("ledger") and (message := _missing_block(case, target, node)):
-            lenient = case.config.allow_forward_links or node.tier == "archive"
+            lenient = case.config.allow_forward_links or node.tier in ("archive", "ledger")
             yield Breach(node.path, line, message, "`otto ledger show` lists its blocks", lenient)
 
 

@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from otto.graph.nearest import nearest
-from otto.graph.secrets import mask
 from otto.graph.text import quoted
 from otto.laws.law import Breach, Case
 
@@ -19,7 +18,7 @@ def config(case: Case) -> Iterator[Breach]:
     yield from case.met_in_reading("config")
     for folder in case.config.external_link_dirs:
         if not case.graph.web.external_folder(folder):
-            message = f"externalLinkDirs names {quoted(mask(folder))}, which is not a folder"
+            message = f"externalLinkDirs names {quoted(folder)}, which is not a folder"
             cure = "give its path from the graph's folder"
             yield case.at_setting("externalLinkDirs", message, cure)._replace(lenient=True)
 
@@ -36,4 +35,4 @@ def unknown_setting(case: Case) -> Iterator[Breach]:
         if law not in LAWS:
             near = nearest(law, LAWS)
             cure = f'did you mean "{near}"?' if near else "remove it"
-            yield case.at_setting(law, f"{quoted(mask(law))} is not a law", cure)
+            yield case.at_setting(law, f"{quoted(law)} is not a law", cure)

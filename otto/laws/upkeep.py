@@ -1,4 +1,4 @@
-"""Laws that keep a graph current: dates, triggers and the generated files."""
+"""Laws that keep a graph current: dates and the generated files."""
 
 from __future__ import annotations
 
@@ -60,17 +60,6 @@ def future_date(case: Case) -> Iterator[Breach]:
     for node, key in case.dated:
         if (time := node.time_of(key)) and is_future(time, case.graph.now):
             yield case.at_key(node, key, f"{key}: {time.date()} is in the future", "correct it")
-
-
-def trigger_missing(case: Case) -> Iterator[Breach]:
-    """Every gotcha has a `trigger:`, or says `trigger: none`.
-
-    Without a tripwire, a gotcha is found only after its trap has sprung again.
-    """
-    for node in case.tier("gotcha"):
-        if node.named and not node.fields.get("trigger") and not node.failed_on("trigger"):
-            cure = "add `trigger:` with the action that arms it, or `trigger: none`"
-            yield Breach(node.path, 1, "this gotcha has no trigger", cure)
 
 
 def outdated_index(case: Case) -> Iterator[Breach]:

@@ -65,11 +65,14 @@ def recover(root: str) -> list[str]:
     _discard_staged(root, entry.changes)
     what = f"the unfinished write {quoted(entry.summary)}"
     with disk.writing(JOURNAL):
-        if all(now[change.path] == change.old for change in entry.changes):
+        if all(now[change.path] != change.new for change in entry.changes):
             journal.abandon()
             return [f"dropped {what}, which had changed nothing"]
         edited = [change.path for change in entry.changes if now[change.path] not in change[1:3]]
-        _apply(root, [change for change in entry.changes if now[change.path] == change.old])
+        left = [change for change in entry.changes if now[change.path] == change.old]
+        # An edited file may not hold what was to move into it, so then nothing is deleted.
+        is_safe = all(change.old is not None for change in entry.changes if change.path in edited)
+        _apply(root, [change for change in left if is_safe or change.new is not None])
         kept = journal.finish(entry)
     if edited:
         return [

@@ -21,20 +21,23 @@ def band_of(heat: float) -> str:
 
 def heat_of(graph: Graph, reads: list[Read]) -> dict[str, float]:
     """The heat of each node that has any, by path. `reads` come oldest first."""
-    now, half_life = graph.now.timestamp(), graph.config.half_life_days * DAY
-
-    def fade(at: float) -> float:
-        return float(0.5 ** (max(0.0, now - at) / half_life))
-
-    own = _own_heat(reads, fade)
+    own = own_heat(graph, reads)
     warmth = _from_links(graph, own) if own else {}
     for sitting in _sittings(reads):
-        _add_from_sitting(warmth, sitting, own, fade(sitting[-1].at))
+        _add_from_sitting(warmth, sitting, own, _fading(graph)(sitting[-1].at))
     scale = WARMTH / (RECENCY + FREQUENCY)
     return {path: own.get(path, 0) + scale * warmth.get(path, 0) for path in {*own, *warmth}}
 
 
-def _own_heat(reads: list[Read], fade: Callable[[float], float]) -> dict[str, float]:
+def _fading(graph: Graph) -> Callable[[float], float]:
+    """How much is left now of something that happened at a given time."""
+    now, half_life = graph.now.timestamp(), graph.config.half_life_days * DAY
+    return lambda at: 0.5 ** (max(0.0, now - at) / half_life)
+
+
+def own_heat(graph: Graph, reads: list[Read]) -> dict[str, float]:
+    """The heat that nodes have from their own reads alone."""
+    fade = _fading(graph)
     recency: dict[str, float] = {}
     uses: dict[str, float] = {}
     for read in reads:

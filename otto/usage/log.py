@@ -2,12 +2,15 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Iterable
 from typing import NamedTuple
 
 from otto.graph.dates import DAY, parse_seconds, write_seconds
 from otto.graph.model import Graph
 from otto.graph.node import Node
+from otto.graph.secrets import mask
+from otto.graph.text import one_line, shorten
 from otto.usage.records import Record, Records, append_records
 
 ACCESS_LOG = "access-log.jsonl"
@@ -40,9 +43,14 @@ def read_log(graph: Graph) -> tuple[list[Read], list[str]]:
     return reads, records.notices
 
 
+def agent_name() -> str:
+    """Who signs log entries and reads."""
+    return shorten(one_line(mask(os.environ.get("OTTO_AGENT", ""))), 60)
+
+
 def log_reads(graph: Graph, nodes: Iterable[Node], details: Record) -> None:
     """Record a read of each node, with those of these details that are not empty."""
-    given = {key: value for key, value in details.items() if value}
+    given = {key: value for key, value in (details | {"agent": agent_name()}).items() if value}
     time = write_seconds(graph.now.timestamp())
     records = [{"node": graph.names.handle(node), "ts": time, **given} for node in nodes]
     append_records(graph.root, ACCESS_LOG, records)

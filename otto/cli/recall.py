@@ -1,0 +1,53 @@
+"""The results of recall, as text."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+from otto.cli.reports import table
+from otto.graph.text import listed, printable, shorten
+
+if TYPE_CHECKING:
+    from otto import Handoff, Hits, Memory, Reading, Recent, Tripped
+
+_MOST_ROWS = 40
+
+
+def hits(result: Hits, memory: Memory) -> Iterator[str]:
+    for hit in result.hits:
+        about = f" — {shorten(hit.description, 120)}" if hit.description else ""
+        yield f"{printable(hit.path)}:{hit.line}  [[{hit.name}]]{about}\n"
+        shown = ("name:", "description:") if len(hit.description) <= 120 else ("name:",)
+        lines = [line for line in hit.snippet.split("\n") if line and not line.startswith(shown)]
+        yield from (f"    {printable(line.expandtabs(4))}\n" for line in lines)
+    if not result.hits:
+        yield "nothing matches\n"
+
+
+def reading(result: Reading, memory: Memory) -> Iterator[str]:
+    from otto.render.boot import frame
+
+    yield from (f"WARNING: {warning}\n" for warning in result.warnings)
+    yield result.text.rstrip("\n") + "\n"
+    if result.links or result.backlinks:
+        yield "\n"
+    for label, names in (("links", result.links), ("backlinks", result.backlinks)):
+        yield f"{label}: {listed(names, 20)}\n" if names else ""
+    yield from (frame(near.path, near.text.rstrip("\n")).text for near in result.neighbours)
+
+
+def recent(result: Recent, memory: Memory) -> Iterator[str]:
+    rows = [(one.date, one.path, shorten(one.description, 80)) for one in result.nodes[:_MOST_ROWS]]
+    yield from table(rows, "<<<") if rows else ["nothing changed in those days\n"]
+    if more := len(result.nodes) - len(rows):
+        yield f"  and {more:,} more, which --json lists\n"
+
+
+def tripped(result: Tripped, memory: Memory) -> Iterator[str]:
+    for gotcha in result.fired:
+        yield f"read [[{gotcha.name}]] first ({printable(gotcha.path)}): {gotcha.description}\n"
+
+
+def handoff(result: Handoff, memory: Memory) -> Iterator[str]:
+    yield result.diff or result.text

@@ -1,0 +1,36 @@
+"""`otto context`: the best passages, within a budget, for a prompt."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+from otto.commands.read import corrections_for
+from otto.commands.search import passed_over
+from otto.graph.model import Graph
+from otto.graph.text import tokens_of
+from otto.recall.context import Source, pack, passages_for
+from otto.recall.index import Progress
+from otto.recall.query import Query
+from otto.recall.search import search
+
+_MOST_HITS = 20
+
+
+class Context(NamedTuple):
+    """The block, what it quotes, and the paths that did not fit."""
+
+    text: str
+    tokens: int
+    sources: list[Source]
+    omitted: list[str]
+    notices: list[str]
+
+
+def context(graph: Graph, query: str, budget: int, progress: Progress | None) -> Context:
+    found, notices = search(graph, Query(query), _MOST_HITS, None, progress)
+    passages = [
+        passage._replace(warnings=tuple(corrections_for(graph, passage.path)[:5]))
+        for passage in passages_for(graph, found)
+    ]
+    text, sources, omitted = pack(graph, passages, budget)
+    return Context(text, tokens_of(text), sources, omitted, notices + passed_over(graph))

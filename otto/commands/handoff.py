@@ -1,0 +1,52 @@
+"""`otto handoff`: write a dated brief, and give its text."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+from otto.commands.write import Load, write
+from otto.edits.draft import Draft
+from otto.edits.naming import free_name
+from otto.graph.fields import write_frontmatter
+from otto.graph.frontmatter import body_offset
+from otto.render.handoff import brief_of
+from otto.store.local import clone_id, known_clone_id
+
+FOLDER = "archive/handoffs"
+
+
+class Handoff(NamedTuple):
+    """The brief, the file that keeps it, and the paths of the nodes that it quotes."""
+
+    text: str
+    path: str
+    sources: list[str]
+    written: list[str]
+    dry_run: bool
+    diff: str
+    notices: list[str]
+
+
+def handoff(root: str, load: Load, subject: str | None, dry_run: bool) -> Handoff:
+    briefs = []
+
+    def plan(draft: Draft) -> None:
+        graph = draft.graph
+        text, sources = brief_of(graph, None if subject is None else graph.node(subject))
+        clone = known_clone_id(root) or "id" if dry_run else clone_id(root)
+        briefs.append((text, _keep(draft, text, clone), [node.path for node in sources]))
+
+    done = write(root, load, f"handoff {subject or ''}", plan, dry_run, guarded=False)
+    return Handoff(*briefs[0], done.written, dry_run, done.diff, done.notices)
+
+
+def _keep(draft: Draft, text: str, clone: str) -> str:
+    """The path of a new file for the brief, or of today's that holds just this already."""
+    graph, wanted = draft.graph, f"handoff-{draft.today}-{clone}"
+    for node in graph.nodes:
+        if node.name.startswith(wanted) and (kept := graph.text(node))[body_offset(kept) :] == text:
+            return node.path
+    name = free_name(graph, wanted, FOLDER)
+    fields = write_frontmatter({"name": name, "description": f"The handoff brief of {draft.today}"})
+    draft.create(f"{FOLDER}/{name}.md", (fields + text).encode())
+    return f"{FOLDER}/{name}.md"

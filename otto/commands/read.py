@@ -1,0 +1,151 @@
+"""`otto read` and `otto recent`."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from itertools import islice
+from typing import NamedTuple
+
+from otto.errors import OttoError
+from otto.graph.ledger import ERRATA, Ledger
+from otto.graph.model import Graph
+from otto.graph.node import Node
+from otto.graph.sections import find_section
+from otto.graph.text import printable
+from otto.usage.log import log_reads
+
+_MOST_NEIGHBOURS = 30
+
+
+class Neighbour(NamedTuple):
+    name: str
+    path: str
+    depth: int
+    text: str
+
+
+class Reading(NamedTuple):
+    """A node or one of its sections. `warnings` name the corrections to claims that it cites."""
+
+    name: str
+    path: str
+    text: str
+    links: list[str]
+    backlinks: list[str]
+    neighbours: list[Neighbour]
+    warnings: list[str]
+    notices: list[str]
+
+
+class Change(NamedTuple):
+    """A node, with the date that it gives itself, or else that of its file."""
+
+    name: str
+    path: str
+    tier: str
+    date: str
+    description: str
+
+
+class Recent(NamedTuple):
+    nodes: list[Change]
+
+
+def read(graph: Graph, target: str, depth: int) -> Reading:
+    if depth < 0:
+        raise OttoError("--depth cannot be negative", "give the number of links to follow")
+    path, heading = _locate(graph, target.strip().removeprefix("[[").removesuffix("]]"))
+    node, (prefix, home) = graph.everything[path], graph.home_of(path)
+    for law, _, message, cure in node.faults:
+        if law == "unreadable":
+            raise OttoError(f"{printable(path)}: {message}", cure)
+    text = graph.shown_text(path)
+    if heading:
+        section = find_section(text, heading, printable(path))
+        text = text[section.start : section.end]
+    near = list(islice(_neighbours(home, node, depth), _MOST_NEIGHBOURS + 1))
+    notices = _record_use(home, node)
+    if len(near) > _MOST_NEIGHBOURS:
+        notices.append(f"only the nearest {_MOST_NEIGHBOURS} neighbours are given")
+    return Reading(
+        name=node.name,
+        path=path,
+        text=text,
+        links=[one.name for one in home.web.edges(node)],
+        backlinks=[one.name for one in home.web.backlinks(node)],
+        neighbours=[
+            Neighbour(one.name, prefix + one.path, steps, graph.shown_text(prefix + one.path))
+            for one, steps in near[:_MOST_NEIGHBOURS]
+        ],
+        warnings=corrections_for(graph, path, heading),
+        notices=notices,
+    )
+
+
+def _locate(graph: Graph, target: str) -> tuple[str, str]:
+    """The path and heading that a target names. This graph's own names come before its lobes'."""
+    name, _, heading = target.partition("#")
+    if graph.names.find(target, whole=True) or target in graph.everything:
+        name, heading = target, ""
+    if name not in graph.names.exact and name in graph.everything:
+        return name, heading
+    for prefix, home in graph.with_lobes():
+        if home.names.find(name.removeprefix(prefix), whole=True):
+            return prefix + home.node(name.removeprefix(prefix)).path, heading
+    return graph.node(name).path, heading
+
+
+def _neighbours(graph: Graph, start: Node, depth: int) -> Iterator[tuple[Node, int]]:
+    """The nodes within so many links, either way, nearest first."""
+    seen, ring = {start.path}, [start]
+    for steps in range(1, min(depth, _MOST_NEIGHBOURS) + 1):
+        inner, ring = ring, []
+        for node in inner:
+            for near in (*graph.web.edges(node), *graph.web.backlinks(node)):
+                if near.path not in seen:
+                    seen.add(near.path)
+                    ring.append(near)
+                    yield near, steps
+
+
+def _record_use(graph: Graph, node: Node) -> list[str]:
+    try:
+        if graph.layout.is_ours and graph.tier("core"):
+            log_reads(graph, [node], {"via": "read"})
+        else:
+            graph.mark_read(node)
+    except OttoError as error:
+        return [f"the read was not recorded: {error}"]
+    return []
+
+
+def corrections_for(graph: Graph, path: str, heading: str = "") -> list[str]:
+    """A warning for each corrected claim that the node cites, or holds."""
+    node, home = graph.everything[path], graph.home_of(path)[1]
+    if ERRATA not in home.by_path:
+        return []
+    ledger = Ledger(home)
+    outdated = {link: erratum for link, _, erratum in ledger.outdated_citations(node)}
+    for block in ledger.files.get(node.path, ()):
+        is_shown = not heading or ledger.block(node.path, heading) == block
+        if is_shown and (errata := ledger.corrections(node.path, block)):
+            outdated[ledger.link_to(node.path, block)] = errata[-1]
+    return [
+        f"[[{link}]] has been corrected: read [[{ledger.link_to(ERRATA, erratum)}]]"
+        for link, erratum in outdated.items()
+    ]
+
+
+def recent(graph: Graph, days: int) -> Recent:
+    if days < 0:
+        raise OttoError("--days cannot be negative", "give the number of days to look back")
+    today = graph.now.date()
+    dated = [(graph.day_of(path), path) for path in graph.everything]
+    lately = sorted((pair for pair in dated if -1 <= (today - pair[0]).days <= days), reverse=True)
+    nodes = [(day, path, graph.everything[path]) for day, path in lately]
+    return Recent(
+        [
+            Change(node.name, path, node.tier, str(day), node.description)
+            for day, path, node in nodes
+        ]
+    )

@@ -1,0 +1,1 @@
+"""Finding the right memory: search, context packing and tripwire matching."""

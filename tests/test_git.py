@@ -77,7 +77,10 @@ def test_cap_raised_cannot_be_turned_off_by_the_change_itself(graph):
 
 
 def test_the_change_in_boot_cost(graph):
-    commit(graph)
+    graph.memory.ledger_add("a", "Claim")
+    graph.memory.ledger_correct("a", "See ![[plan.png]]")
+    commit(graph.write("plan.png", b"PNG"))
+    assert "(+0 since the base)" in otto("validate", graph, "--base", "HEAD").stdout
     before = graph.memory.boot().tokens
     after = graph.add("state/a.md", updated=day()).memory.boot().tokens
     assert f"(+{after - before} since the base)" in otto("validate", graph, "--base", "HEAD").stdout

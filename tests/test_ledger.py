@@ -44,6 +44,7 @@ def test_the_hash_is_the_one_that_the_spec_defines(graph, monkeypatch):
     [
         (lambda text: text.replace("Claim two", "Claim 2"), '"two" has changed'),
         (lambda text: text.replace("## two", "## 2"), '"2" has changed'),
+        (lambda text: text.replace("## one", "## one\n\nForged\n\n## one"), "takes the name"),
         (lambda text: text.replace("Sealed 2", "Sealed 1", 1), '"one" has changed'),
         (lambda text: text.replace("\n## two", "But no.\n\n## two"), "after the seal"),
         (lambda text: "".join(blocks(text)[n] for n in (0, 1, 3)), "has moved"),

@@ -17,6 +17,7 @@ ORDER = [
     "store",
     "usage",
     "render",
+    "recall",
     "laws",
     "edits",
     "commands",

@@ -140,6 +140,15 @@ def test_recovery_keeps_a_hand_edit_made_since_the_crash(copies):
     )
 
 
+@pytest.mark.parametrize("path", ["notes/a.md", "gotchas/z.md"])
+def test_a_write_that_had_changed_nothing_is_dropped_despite_a_hand_edit(copies, path):
+    folder = next(copies)
+    python("-c", DYING, folder, "os.path.exists('gotchas')")
+    edited = folder.add(path, "Mine").nodes()
+    assert "dropped" in folder.memory.validate().notices[0]
+    assert folder.nodes() == edited
+
+
 def test_a_file_edited_while_a_write_is_planned_survives(graph, monkeypatch):
     begin = journal.Journal.begin
     monkeypatch.setattr(
@@ -243,8 +252,8 @@ def test_eight_processes_lose_nothing_and_readers_see_whole_files(graph):
     while any(writer.poll() is None for writer in writers):
         state = graph.memory.boot().text.split("===== state/shared.md =====")[1].split("\n=====")[0]
         assert re.fullmatch(r"(?s)\n\n---\n.*---\nStart\.\n(added \S+ \S+\]\.\n)*\n", state)
-        laws = {one.law for one in graph.memory.validate().findings}
-        assert not laws & {"frontmatter", "unreadable"}
+        laws = {one.law for one in graph.memory.validate(check=readings % 4 > 0).findings}
+        assert not laws & {"frontmatter", "unreadable", "ledger-altered"}
         readings += 1
         time.sleep(0.02)
     assert [writer.communicate()[0] + str(writer.returncode) for writer in writers] == ["0"] * 8

@@ -298,6 +298,7 @@ def test_cut(graph, encoding):
     assert graph.files()["a.md"] == saved("\ufeff" + note("a", pointer))
     assert graph.files()["archive/a-old-way.md"].endswith(saved("---\n\n" + section))
     assert graph.findings() == []
+    assert graph.memory.cut("a", section="old way").written == []
     refused(graph, lambda: graph.memory.cut("a", section="Nxt"), 'did you mean "Next"')
     refused(
         graph.add("b.md", "# X\n# X"), lambda: graph.memory.cut("b", section="X"), "lines 5 and 6"
@@ -440,3 +441,43 @@ def test_random_writes_keep_the_graph_sound_and_can_all_be_undone(graph, seed):
         graph.memory.undo()
         assert graph.nodes() == before
     refused(graph, graph.memory.undo, "no write to undo")
+
+
+def test_booleans_numbers_and_dates_keep_their_type_for_other_tools(graph):
+    values = {"publish": False, "order": "2", "due": "2026-02-03", "zip": "007", "description": "3"}
+    graph.add("a.md").memory.edit("a", set=values)
+    assert graph.read("a.md") == note(
+        "a", description='"3"', publish="false", order=2, due="2026-02-03", zip='"007"'
+    )
+
+
+def test_no_write_guesses_between_two_nodes_of_one_name(graph):
+    graph.add("a.md", name="twin").add("b.md", name="twin")
+    refused(graph, lambda: graph.memory.rm("twin"), "more than one")
+
+
+def test_what_the_record_relies_on_stays(graph):
+    graph.add("a.md", aliases="[old]").add("episodes/e.md", "[[old|Approved]]")
+    refused(graph, lambda: graph.memory.edit("a", set={"aliases": ["new"]}), "links here")
+    graph.memory.mv("e", tier="archive")
+    refused(graph, lambda: graph.memory.edit("e", replace=("Approved", "Refused")), "only added")
+    refused(graph, lambda: graph.memory.rm("e"), "not deleted")
+    assert graph.memory.edit("e", replace=("old", "a")).written
+
+
+def test_fix_buries_no_misplaced_frontmatter(graph):
+    graph.write("a.md", "<!-- lint: off -->\n" + note("real"))
+    assert graph.findings(fix=True) == [("frontmatter", "a.md", 1)]
+
+
+def test_a_refusal_shows_no_secret(graph):
+    for command in (["mv", "core", TOKEN], ["cut", "core", "--section", TOKEN], ["rm", TOKEN]):
+        done = otto(*command, "--dir", graph)
+        assert (done.returncode, TOKEN.lower() in done.stderr.lower()) == (2, False)
+
+
+def test_undo_reports_what_it_breaks(graph):
+    graph.add("a.md").memory.rm("a")
+    assert [one.law for one in graph.add("c.md", name="a").memory.undo().findings] == [
+        "duplicate-name"
+    ]

@@ -38,7 +38,12 @@ class Bench:
 
     def run(self, *args):
         """The CPU seconds and peak megabytes of one process."""
-        process = subprocess.Popen([sys.executable, *args], env=self.env, stdout=subprocess.DEVNULL)
+        process = subprocess.Popen(
+            [sys.executable, *args],
+            env=self.env,
+            stdout=subprocess.DEVNULL,
+            stderr=subprocess.DEVNULL,
+        )
         _, status, usage = os.wait4(process.pid, 0)
         process.returncode = os.waitstatus_to_exitcode(status)
         if process.returncode not in (0, 1):
@@ -76,6 +81,8 @@ class Bench:
         time.sleep(0.1)
 
 
+# Words of the generated graph, from common to rare.
+QUERY = "da ze bagu dolu kimesa"
 # The label, what is done once, what is done before each round, and the command.
 CASES = [
     ("validate, empty cache", Bench.nothing, Bench.empty_cache, ["validate"]),
@@ -84,6 +91,10 @@ CASES = [
     ("boot, empty cache", Bench.nothing, Bench.empty_cache, ["boot"]),
     ("librarian", Bench.nothing, Bench.nothing, ["librarian"]),
     ("librarian, with a log", Bench.log_reads, Bench.nothing, ["librarian"]),
+    ("search, first build", Bench.nothing, Bench.empty_cache, ["search", QUERY]),
+    ("search", Bench.nothing, Bench.nothing, ["search", QUERY]),
+    ("search, one edit", Bench.nothing, Bench.edit_one, ["search", QUERY]),
+    ("search, commonest words", Bench.nothing, Bench.nothing, ["search", "ba be bi bo bu"]),
     ("log", Bench.nothing, Bench.later, ["log", "One more entry."]),
     ("validate, all links dead, empty cache", Bench.break_links, Bench.empty_cache, ["validate"]),
     ("validate, all links dead, one edit", Bench.nothing, Bench.edit_one, ["validate"]),

@@ -1,0 +1,135 @@
+import json
+import random
+
+import pytest
+from bench.tripwires import judge
+
+from otto.graph.node import read_node
+from otto.recall.trip import Tripper
+
+from support import note, otto, random_text
+
+
+def fires(action, trigger="none", match=()):
+    text = note("a", trigger=json.dumps(trigger), match=json.dumps(list(match)))
+    return Tripper(action).fires(read_node("gotchas/a.md", "gotcha", text.encode()))
+
+
+@pytest.mark.parametrize(
+    ("glob", "action", "expected"),
+    [
+        ("alembic upgrade*", "cd api && alembic upgrade head", True),
+        ("alembic upgrade*", "make; (DB=x sudo -u app alembic  upgrade head) | tee log", True),
+        ("alembic upgrade*", "uv run .venv/bin/alembic upgrade \\\n head", True),
+        ("alembic upgrade*", "bash -lc 'cd api; alembic upgrade head'", True),
+        ("alembic upgrade*", 'echo "$(alembic upgrade head)"', True),
+        ("alembic upgrade*", "if true; then timeout 60 alembic upgrade head; fi", True),
+        ("*alembic upgrade*", "alembic history # then alembic upgrade", False),
+        ("*alembic upgrade*", "alembic upgrade --help", False),
+        ("*alembic upgrade*", "grep -r 'alembic upgrade' .", False),
+        ("*alembic upgrade*", 'git commit -m "Fix; alembic upgrade"', False),
+        ("*alembic upgrade*", "cat > notes <<'E'\nalembic upgrade head\nE\nls", False),
+        ("*alembic upgrade*", "otto new gotcha a --match '*alembic upgrade*'", False),
+        ("git push*--force*", "git -C api push origin --force", True),
+        ("git push*--force*", "git push && rm --force x", False),
+        ("git commit*--no-verify*", 'git commit -m "A b" --no-verify', True),
+        ("git branch -D*", "git branch -d old", False),
+        ("*DROP TABLE*", 'psql -c "DROP TABLE x"', True),
+        ("*DROP TABLE*", 'echo "DROP TABLE x" | psql', True),
+        ("*DROP TABLE*", "psql <<E\nDROP TABLE x;\nE", True),
+        ("curl * | sh", "curl -s example.com | sh", True),
+        ("migrations/*.py", "migrations/0001.py", True),
+        ("migrations/*.py", "/home/my work/app/migrations/0001.py", True),
+        ("migrations/*.py", "C:\\app\\migrations\\0001.py", True),
+        ("migrations/*.py", "sed -i s/a/b/ migrations/0001.py", True),
+        ("migrations/*.py", "old_migrations/0001.py", False),
+        ("*/.env", "git check-ignore config/.env", False),
+        ("**/.env", "echo A=1 >> .env", True),
+        ("*deploy.sh", "bash scripts/deploy.sh", True),
+    ],
+)
+def test_globs(glob, action, expected):
+    assert fires(action, match=[glob]) is expected
+
+
+@pytest.mark.parametrize(
+    ("trigger", "action", "expected"),
+    [
+        ("about to run a migration against staging", "migrate the staging database", True),
+        ("about to run a migration against staging", "./manage.py migrate --env staging", True),
+        ("about to run a migration against staging", "migrate production", False),
+        ("about to run a migration against staging", "make migrate; ssh staging", False),
+        ("about to run a migration against staging", "git checkout staging-migration", False),
+        ("about to run a migration against staging", "ruff check staging/migration.py", False),
+        ("about to run a migration against staging", "docs/staging-migration.md", False),
+        ("about to force push to main", "git push --force origin main", True),
+        ("about to force push to main", "git push origin main", False),
+        (
+            "about to delete the production database backup",
+            "list production database backups",
+            False,
+        ),
+        ("about to edit or delete a migration", "rm migrations/0001.py", True),
+        ("about to edit the nginx config", "/etc/nginx/config", True),
+        ("about to rebase", "git rebase -i HEAD~3", True),
+        ("about to rebase", "git config pull.rebase false", False),
+        ("about to restart celery while jobs are running", "sudo systemctl restart celery", True),
+        ("准备迁移数据库", "现在准备迁移数据库", True),
+        ("none", "none", False),
+    ],
+)
+def test_trigger_words(trigger, action, expected):
+    assert fires(action, trigger) is expected
+
+
+def test_any_line_is_read_and_none_arms_an_unrelated_gotcha():
+    rng = random.Random(9)
+    pieces = [
+        *"ab '\"\\$()`|&;<>#\n=-/",
+        "<<E",
+        "\nE\n",
+        "sudo ",
+        "-u ",
+        "bash ",
+        "uv run ",
+        "git ",
+    ]
+    lines = [random_text(rng, 15, pieces) + "a" for _ in range(3000)]
+    for line in [*lines, *(piece * 20_000 for piece in ('"', "$(", "a/", "a ", "<<E\n", "sudo "))]:
+        assert not fires(line, "about to drop tables", ["*zz*"])
+
+
+def test_false_alarms_on_the_model_labelled_set(tmp_path):
+    actions, false, missed = judge(tmp_path)
+    assert len(false) <= 0.02 * sum(not item["fires"] for item in actions)
+    assert len(missed) <= 23
+
+
+def test_the_command_exits_1_when_a_tripwire_fires(graph):
+    graph.add("gotchas/pool.md", trigger="none", match='"*upgrade*"').add("a.md", match='"*"')
+    loud, quiet, empty = (
+        otto("trip", action, "--dir", graph) for action in ("make upgrade", "ls", "")
+    )
+    assert (loud.returncode, loud.stdout) == (
+        1,
+        "read [[pool]] first (gotchas/pool.md): About pool\n",
+    )
+    assert (quiet.returncode, quiet.stdout, empty.returncode) == (0, "", 2)
+
+
+def test_examples_are_tested_like_code(graph):
+    examples = {
+        "trigger": "about to migrate",
+        "fires_on": "[alembic upgrade]",
+        "quiet_on": "[alembic history]",
+    }
+    assert graph.add("gotchas/a.md", **examples).findings() == [
+        ("trigger-example", "gotchas/a.md", 5)
+    ]
+    graph.add("gotchas/a.md", **examples, match="alembic*")
+    assert graph.findings() == [("trigger-example", "gotchas/a.md", 6)]
+    assert graph.add("gotchas/a.md", **examples, match="alembic up*").findings() == []
+    graph.add("gotchas/a.md", trigger="about to migrate", fires_on="migrate").memory.review(
+        "a", "stand-down"
+    )
+    assert graph.findings() == []

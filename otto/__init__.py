@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from otto.commands.boot import Boot
     from otto.commands.context import Context
     from otto.commands.handoff import Handoff
+    from otto.commands.importing import Imported
     from otto.commands.init import Started
     from otto.commands.ledger import Claim, Claims
     from otto.commands.librarian import Rank, Shelf
@@ -27,6 +28,7 @@ if TYPE_CHECKING:
     from otto.commands.validate import Cost, Validation
     from otto.commands.wrap import Wrapped
     from otto.commands.write import Written
+    from otto.edits.importing.plan import Placed
     from otto.errors import OttoError
     from otto.graph.findings import Finding
     from otto.memory import Memory
@@ -46,10 +48,12 @@ __all__ = [
     "History",
     "Hit",
     "Hits",
+    "Imported",
     "Memory",
     "Neighbour",
     "OttoError",
     "PastWrite",
+    "Placed",
     "Rank",
     "Reading",
     "Recent",
@@ -81,6 +85,7 @@ _HOMES = (
     "commands.wrap",
     "commands.ledger",
     "commands.handoff",
+    "commands.importing",
 )
 
 if not TYPE_CHECKING:

@@ -9,8 +9,9 @@ from typing import TYPE_CHECKING, Literal, overload
 
 from otto.errors import OttoError
 from otto.graph.dates import clock
-from otto.graph.layouts import NOTES, find_root, layout_of
+from otto.graph.layouts import NOTES, OTTO, Layout
 from otto.graph.model import Graph
+from otto.graph.places import find_place
 
 if TYPE_CHECKING:
     from datetime import date
@@ -18,6 +19,7 @@ if TYPE_CHECKING:
     from otto.commands.boot import Boot
     from otto.commands.context import Context
     from otto.commands.handoff import Handoff
+    from otto.commands.importing import Imported
     from otto.commands.init import Started
     from otto.commands.ledger import Claims
     from otto.commands.librarian import Shelf
@@ -38,6 +40,7 @@ class Memory:
 
     Every call sees the files as they are then. Nothing is printed. A method that cannot run, or
     refuses to, raises `OttoError`. Every write can be undone, and takes `dry_run`.
+    `layout` overrides the one that the folder is recognised as.
     `progress` is called with the files done and their total while the search index is built.
     """
 
@@ -45,15 +48,16 @@ class Memory:
         self,
         dir: str | os.PathLike[str] | None = None,
         *,
+        layout: str | None = None,
         progress: Callable[[int, int], None] | None = None,
     ) -> None:
-        self._progress = progress
         self._given = None if dir is None else os.fspath(dir)
+        self._layout, self._progress = layout, progress
 
     @property
     def dir(self) -> str:
-        """The real path of the graph's folder."""
-        return find_root(self._given)
+        """The real path of the folder that paths in results start from."""
+        return self._place(OTTO)[0]
 
     def init(self) -> Started:
         """Start a sound graph, by default in ./memory. No file is overwritten."""
@@ -81,7 +85,7 @@ class Memory:
             validate,
             self.dir,
             self._graph,
-            write=not dry_run,
+            write=not dry_run and self._place(OTTO)[1].is_ours,
             check=check,
             strict=strict,
             base=base,
@@ -92,6 +96,7 @@ class Memory:
             raise OttoError("--fix writes, and --check does not", "use --fix --dry-run")
         from otto.commands.fix import fix_then
 
+        self._require_ours()
         return fix_then(self._graph, run, dry_run)
 
     def boot(self, *, budget: int | None = None, top: int = 0) -> Boot:
@@ -104,13 +109,13 @@ class Memory:
         """Rank the shelf by last access, and write the review queue."""
         from otto.commands.librarian import librarian
 
-        return librarian(self._graph())
+        return librarian(self._any_folder())
 
     def status(self) -> Status:
         """What boot costs, file by file, and what needs doing."""
         from otto.commands.status import status
 
-        return status(self._graph())
+        return status(self._any_folder())
 
     def search(
         self,
@@ -211,7 +216,7 @@ class Memory:
                 agent_name(),
             )
 
-        return self._write(f"log {text}", plan, dry_run)
+        return self._write(f"log {text}", plan, dry_run, anywhere=True)
 
     def mv(
         self,
@@ -266,6 +271,7 @@ class Memory:
         """End a session: log the episode, record what helped or misled, validate, and review."""
         from otto.commands.wrap import wrap
 
+        self._require_ours()
         logged = None if gist is None else self.log(gist, dry_run=dry_run)
         return wrap(self.dir, self._graph, logged, _many(credit), _many(misled), dry_run)
 
@@ -306,16 +312,41 @@ class Memory:
 
         return history(self.dir) if list else undo(self.dir, self._graph, dry_run)
 
-    def _graph(self) -> Graph:
-        return Graph(self.dir, clock())
+    def import_(
+        self, source: str | os.PathLike[str], *, layout: str | None = None, dry_run: bool = False
+    ) -> Imported:
+        """Copy another tool's memory, or one file, into this graph, starting it if need be.
+
+        `layout` is that of the source.
+        """
+        from otto.commands.importing import import_, open_source
+
+        opened = open_source(os.fspath(source), layout, clock())
+        return import_(self._given or os.environ.get("OTTO_DIR") or self.dir, *opened, dry_run)
+
+    def _place(self, otherwise: Layout) -> tuple[str, Layout]:
+        return find_place(self._given, self._layout, otherwise)
+
+    def _graph(self, otherwise: Layout = OTTO) -> Graph:
+        root, layout = self._place(otherwise)
+        return Graph(root, clock(), layout)
 
     def _any_folder(self) -> Graph:
-        """Reading forgives: a folder that is no graph is taken as notes."""
-        return Graph(root := self.dir, clock(), layout_of(root, NOTES))
+        """Reading forgives: a folder that fits no layout is taken as notes."""
+        return self._graph(NOTES)
 
-    def _write(self, summary: str, plan: Callable[[Draft], None], dry_run: bool) -> Written:
+    def _require_ours(self) -> None:
+        if not (layout := self._place(OTTO)[1]).is_ours:
+            cure = "edit its files as usual, or move in with `otto import SOURCE --dir NEW`"
+            raise OttoError(f"Otto does not edit a memory in the layout {layout.name}", cure)
+
+    def _write(
+        self, summary: str, plan: Callable[[Draft], None], dry_run: bool, anywhere: bool = False
+    ) -> Written:
         from otto.commands.write import write
 
+        if not anywhere:
+            self._require_ours()
         return write(self.dir, self._graph, summary, plan, dry_run)
 
 

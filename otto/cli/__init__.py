@@ -45,7 +45,8 @@ def _dispatch(argv: list[str]) -> int:
     except Help as asked:
         output.emit([asked.text])
         return FINE
-    memory = Memory(folder, progress=output.Progress())
+    layout = None if command.name == "import" else options.pop("layout", None)
+    memory = Memory(folder, layout=layout, progress=output.Progress())
     result = getattr(memory, command.method)(**options)
     output.notify(getattr(result, "notices", ()))
     output.emit(command.show(result, form, memory))

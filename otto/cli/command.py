@@ -27,7 +27,7 @@ class Command(NamedTuple):
 
     @property
     def method(self) -> str:
-        return self.name.replace(" ", "_")
+        return "import_" if self.name == "import" else self.name.replace(" ", "_")
 
     def show(self, result: Any, form: str, memory: Memory) -> Iterable[str]:
         return json_of(result) if form == "json" else self.views[form](result, memory)

@@ -9,9 +9,8 @@ from typing import TYPE_CHECKING
 from otto import __version__
 from otto.cli.output import palette
 from otto.cli.reports import from_here
-from otto.graph.files import relative
+from otto.graph.files import relative, upward
 from otto.graph.findings import ERROR
-from otto.graph.layouts import upward
 from otto.graph.text import counted, listed, printable
 
 if TYPE_CHECKING:

@@ -10,6 +10,7 @@ from otto.cli.command import Command
 from otto.cli.table import COMMANDS, GROUPS
 from otto.errors import OttoError
 from otto.graph.files import portable
+from otto.graph.layouts import LAYOUTS
 from otto.graph.nearest import nearest
 from otto.graph.secrets import mask
 from otto.graph.text import quoted
@@ -93,6 +94,11 @@ def parser_of(command: Command) -> argparse.ArgumentParser:
         parser.add_argument("--format", choices=["json", *command.views], help="text by default")
     parser.add_argument("--json", action="store_true", help="print the result as JSON")
     parser.add_argument("--dir", help="the graph's folder; else $OTTO_DIR, else the nearest graph")
+    if command.name != "init":
+        whose = "the source's" if command.name == "import" else "the folder's"
+        parser.add_argument(
+            "--layout", choices=list(LAYOUTS), help=f"{whose}, if not the one recognised"
+        )
     parser.add_argument("--version", action="store_true", help=argparse.SUPPRESS)
     return parser
 

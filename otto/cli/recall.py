@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from otto.cli.reports import table
-from otto.graph.text import listed, printable, shorten
+from otto.graph.text import listed, printable, printable_line, shorten
 
 if TYPE_CHECKING:
     from otto import Handoff, Hits, Memory, Reading, Recent, Tripped
@@ -29,7 +29,7 @@ def reading(result: Reading, memory: Memory) -> Iterator[str]:
     from otto.render.boot import frame
 
     yield from (f"WARNING: {warning}\n" for warning in result.warnings)
-    yield result.text.rstrip("\n") + "\n"
+    yield from (printable_line(line) + "\n" for line in result.text.rstrip("\n").split("\n"))
     if result.links or result.backlinks:
         yield "\n"
     for label, names in (("links", result.links), ("backlinks", result.backlinks)):

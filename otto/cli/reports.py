@@ -51,7 +51,7 @@ def started(result: Started, memory: Memory) -> Iterator[str]:
 
 def shelf(result: Shelf, memory: Memory) -> Iterator[str]:
     size = counted(len(result.ranking), "node")
-    yield f"{size} on the shelf, judged by {_signal(result.signal)}\n"
+    yield f"{size} on the shelf ({result.layout}), judged by {_signal(result.signal)}\n"
     if result.ranking:
         yield from table([_rank(rank) for rank in result.ranking[:_MOST_ROWS]], "<><<")
     if len(result.ranking) > _MOST_ROWS:
@@ -72,7 +72,8 @@ def shelf(result: Shelf, memory: Memory) -> Iterator[str]:
         ),
     ):
         if names:
-            yield f"{verdict} ({len(names):,}): {listed(names)}\n  {advice}\n"
+            yield f"{verdict} ({len(names):,}): {listed(names)}\n"
+            yield f"  {advice}\n" if result.layout == "otto" else ""
     if not result.due:
         yield "nothing is due\n"
 
@@ -96,8 +97,10 @@ def status(result: Status, memory: Memory) -> Iterator[str]:
     if result.lobes:
         yield f"lobes: {listed(result.lobes)}\n"
     size, tokens = result.boot
-    share = size / max(1, result.boot_cap)
-    yield f"boot: ≈{tokens:,} tokens, {size:,} bytes, {share:.0%} of bootByteCap\n"
+    share = (
+        f", {size / max(1, result.boot_cap):.0%} of bootByteCap" if result.layout == "otto" else ""
+    )
+    yield f"boot: ≈{tokens:,} tokens, {size:,} bytes{share}\n"
     rows = [
         (
             file.path,

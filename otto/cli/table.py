@@ -253,6 +253,19 @@ WRITE = (
         fails=lambda result: not result.ok,
     ),
     Command(
+        "import",
+        "copy another tool's memory, or one big file, into a graph",
+        (
+            "otto import ~/.openclaw/workspace --dir memory",
+            "otto import MEMORY.md --dir memory --dry-run",
+        ),
+        {"text": writes.imported},
+        (
+            argument("source", "a folder in any layout, or a file", metavar="SOURCE", type=str),
+            DRY_RUN,
+        ),
+    ),
+    Command(
         "undo",
         "reverse the last write",
         ("otto undo --list", "otto undo"),

@@ -2,15 +2,18 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from otto.cli import findings
-from otto.cli.reports import from_here
-from otto.graph.text import listed, printable
+from otto.cli.reports import from_here, table
+from otto.graph.text import counted, listed, printable
 
 if TYPE_CHECKING:
-    from otto import Claims, History, Memory, Wrapped, Written
+    from otto import Claims, History, Imported, Memory, Wrapped, Written
+
+_MOST_ROWS = 40
 
 
 def written(result: Written, memory: Memory) -> Iterator[str]:
@@ -31,6 +34,22 @@ def wrapped(result: Wrapped, memory: Memory) -> Iterator[str]:
         yield f"due: {listed(result.due)}; answer with `otto review NAME keep|demote|stand-down`\n"
     if result.broken_promises:
         yield f"read often and not credited: {listed(result.broken_promises)}; reword them\n"
+
+
+def imported(result: Imported, memory: Memory) -> Iterator[str]:
+    rows = [(one.source, "→", one.path, one.tier) for one in result.placed[:_MOST_ROWS]]
+    yield result.diff
+    yield from table(rows, "<<<<")
+    if more := len(result.placed) - len(rows):
+        yield f"  and {more:,} more, which --json lists\n"
+    tiers = ", ".join(
+        f"{n:,} {tier}" for tier, n in Counter(one.tier for one in result.placed).items()
+    )
+    did = "would import" if result.dry_run else "imported"
+    size, before, after = counted(len(result.placed), "node"), result.boot_before, result.boot_after
+    yield f"{did} {size} ({result.layout}): {tiers or 'all is here already'}\n"
+    yield f"boot: ≈{before.tokens:,} tokens before, ≈{after.tokens:,} after\n"
+    yield from (f"to judge: {item}\n" for item in result.judgment)
 
 
 def undone(result: Written | History, memory: Memory) -> Iterator[str]:

@@ -31,7 +31,8 @@ def boot(graph: Graph, budget: int | None, top: int) -> Boot:
         raise OttoError("--top cannot be negative", "give the number of nodes to point to")
     payload = payload_of(graph, budget, top)
     text = payload.text
-    return Boot(text, size_of(text), tokens_of(text), payload.omitted, unfinished(graph.root))
+    notices = unfinished(graph.root) + ["nothing in this folder is always loaded"] * (not text)
+    return Boot(text, size_of(text), tokens_of(text), payload.omitted, notices)
 
 
 def payload_of(graph: Graph, budget: int | None = None, top: int = 0) -> Payload:
@@ -44,7 +45,7 @@ def payload_of(graph: Graph, budget: int | None = None, top: int = 0) -> Payload
 
 
 def require_core(graph: Graph) -> None:
-    if not graph.tier("core"):
+    if graph.lacks_core:
         raise OttoError(*graph.missing_core())
 
 

@@ -11,9 +11,7 @@ from otto.graph.text import tokens_of
 from otto.recall.context import Source, pack, passages_for
 from otto.recall.index import Progress
 from otto.recall.query import Query
-from otto.recall.search import search
-
-_MOST_HITS = 20
+from otto.recall.search import CANDIDATES, search
 
 
 class Context(NamedTuple):
@@ -27,10 +25,14 @@ class Context(NamedTuple):
 
 
 def context(graph: Graph, query: str, budget: int, progress: Progress | None) -> Context:
-    found, notices = search(graph, Query(query), _MOST_HITS, None, progress)
+    def is_first_hand(path: str) -> bool:
+        return not graph.everything[path].is_copy
+
+    found, matches, notices = search(graph, Query(query), CANDIDATES, is_first_hand, progress)
     passages = [
         passage._replace(warnings=tuple(corrections_for(graph, passage.path)[:5]))
         for passage in passages_for(graph, found)
     ]
-    text, sources, omitted = pack(graph, passages, budget)
+    weaker = matches - len({one.path for one in found} & {one.path for one in passages})
+    text, sources, omitted = pack(graph, passages, weaker, budget)
     return Context(text, tokens_of(text), sources, omitted, notices + passed_over(graph))

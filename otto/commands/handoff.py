@@ -12,8 +12,6 @@ from otto.graph.frontmatter import body_offset
 from otto.render.handoff import brief_of
 from otto.store.local import clone_id, known_clone_id
 
-FOLDER = "archive/handoffs"
-
 
 class Handoff(NamedTuple):
     """The brief, the file that keeps it, and the paths of the nodes that it quotes."""
@@ -46,7 +44,9 @@ def _keep(draft: Draft, text: str, clone: str) -> str:
     for node in graph.nodes:
         if node.name.startswith(wanted) and (kept := graph.text(node))[body_offset(kept) :] == text:
             return node.path
-    name = free_name(graph, wanted, FOLDER)
-    fields = write_frontmatter({"name": name, "description": f"The handoff brief of {draft.today}"})
-    draft.create(f"{FOLDER}/{name}.md", (fields + text).encode())
-    return f"{FOLDER}/{name}.md"
+    name = free_name(graph, wanted, graph.layout.handoffs)
+    fields = write_frontmatter(
+        {"name": name, "description": f"The handoff brief of {draft.today}", "copy": "true"}
+    )
+    draft.create(f"{graph.layout.handoffs}/{name}.md", (fields + text).encode())
+    return f"{graph.layout.handoffs}/{name}.md"

@@ -29,16 +29,24 @@ def init(given: str | None, now: datetime) -> Started:
         if given is None
         else given
     )
-    with disk.writing(portable(folder), "name a folder that this user can make or write in"):
-        os.makedirs(folder, exist_ok=True)
-    root = os.path.realpath(folder)
-    written = _add(root, _starter_files(Graph(root, now)))
+    root = make_folder(folder)
+    written = _add(root, _starter_files(Graph(root, now))) + add_merge_rules(root)
     generated = generated_files(Graph(root, now))
     written += _add(root, {path: encode(lines) for path, lines in generated.items()})
     rules = (read_generated(root, ATTRIBUTES) or "").splitlines()
     missing = [rule for rule in MERGE_RULES if rule not in rules]
     notices = [f"{ATTRIBUTES} was left as it is; for clean merges add: {'; '.join(missing)}"]
     return Started(portable(root), written, notices if missing else [])
+
+
+def make_folder(folder: str) -> str:
+    with disk.writing(portable(folder), "name a folder that this user can make or write in"):
+        os.makedirs(folder, exist_ok=True)
+    return os.path.realpath(folder)
+
+
+def add_merge_rules(root: str) -> list[str]:
+    return _add(root, {ATTRIBUTES: "\n".join([*MERGE_RULES, ""]).encode()})
 
 
 def _starter_files(graph: Graph) -> dict[str, bytes]:
@@ -48,7 +56,6 @@ def _starter_files(graph: Graph) -> dict[str, bytes]:
         if not graph.tier("state"):
             name = _free_name(graph, "now")
             files[f"state/{name}.md"] = starter_state(name, graph.now.date())
-    files[ATTRIBUTES] = "\n".join([*MERGE_RULES, ""])
     return {path: text.encode() for path, text in files.items()}
 
 

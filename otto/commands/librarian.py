@@ -36,6 +36,7 @@ class Shelf(NamedTuple):
     rent_tokens: dict[str, int]
     broken_promises: list[str]
     signal: list[str]
+    layout: str
     notices: list[str]
 
 
@@ -51,10 +52,11 @@ def librarian(graph: Graph, write: bool = True) -> Shelf:
         rent_tokens=rent,
         broken_promises=[node.name for node in usage.broken_promises],
         signal=usage.sources,
+        layout=graph.layout.name,
         notices=unsettled
         + usage.notices
         + unfinished(graph.root)
-        + (_record(graph, usage) if write else []),
+        + (_record(graph, usage) if write and graph.layout.is_ours else []),
     )
 
 

@@ -7,11 +7,13 @@ from itertools import islice
 from typing import NamedTuple
 
 from otto.errors import OttoError
+from otto.graph.layouts import FRACTAL
 from otto.graph.ledger import ERRATA, Ledger
 from otto.graph.model import Graph
 from otto.graph.node import Node
 from otto.graph.sections import find_section
 from otto.graph.text import printable
+from otto.render.boot import frame
 from otto.usage.log import log_reads
 
 _MOST_NEIGHBOURS = 30
@@ -60,6 +62,8 @@ def read(graph: Graph, target: str, depth: int) -> Reading:
         if law == "unreadable":
             raise OttoError(f"{printable(path)}: {message}", cure)
     text = graph.shown_text(path)
+    if graph.layout is FRACTAL and target.partition("#")[0].strip("/") == node.name:
+        text = _whole_folder(graph, node.name)
     if heading:
         section = find_section(text, heading, printable(path))
         text = text[section.start : section.end]
@@ -87,12 +91,24 @@ def _locate(graph: Graph, target: str) -> tuple[str, str]:
     name, _, heading = target.partition("#")
     if graph.names.find(target, whole=True) or target in graph.everything:
         name, heading = target, ""
+    if graph.layout is FRACTAL and (node := graph.names.exact.get(name.strip("/"))):
+        indexes = (f"{node.name}/index{suffix}" for suffix in (".md", ".html"))
+        return next(filter(graph.by_path.__contains__, indexes), node.path), heading
     if name not in graph.names.exact and name in graph.everything:
         return name, heading
     for prefix, home in graph.with_lobes():
         if home.names.find(name.removeprefix(prefix), whole=True):
             return prefix + home.node(name.removeprefix(prefix)).path, heading
     return graph.node(name).path, heading
+
+
+def _whole_folder(graph: Graph, name: str) -> str:
+    """A Fractal node: its index, state, decisions and timeline."""
+    order = ("index", "state", "decisions", "timeline")
+    paths = [f"{name}/{part}{suffix}" for part in order for suffix in (".md", ".html")]
+    return "".join(
+        frame(path, graph.shown_text(path)).text for path in paths if path in graph.by_path
+    )
 
 
 def _neighbours(graph: Graph, start: Node, depth: int) -> Iterator[tuple[Node, int]]:

@@ -49,7 +49,7 @@ def search(
     if limit < 1:
         raise OttoError("--limit has to be 1 or more", "give the number of hits to show")
     wanted = _wanted(graph, tier, scope, since)
-    found, notices = ranking.search(graph, Query(query), limit, wanted, progress)
+    found, _, notices = ranking.search(graph, Query(query), limit, wanted, progress)
     return Hits([_hit(graph, one) for one in found], notices + passed_over(graph))
 
 

@@ -9,6 +9,7 @@ from otto.commands.boot import payload_of, require_core
 from otto.commands.validate import Cost, all_findings
 from otto.graph.files import portable
 from otto.graph.findings import ERROR
+from otto.graph.foreign import measure
 from otto.graph.layouts import TIERS, TRIPWIRES
 from otto.graph.model import Graph
 from otto.graph.text import counted, size_of, tokens_of
@@ -71,7 +72,10 @@ def _boot_file(graph: Graph, part: Part) -> BootFile:
 
 def _caps(graph: Graph, path: str) -> Iterator[tuple[str, int, int]]:
     node = graph.by_path.get(path)
-    if node and node.tier == "core":
+    if node and not graph.layout.is_ours:
+        for most, unit in graph.layout.limits:
+            yield f"the host's {most:,} {unit}", measure(graph.text(node), unit), most
+    elif node and node.tier == "core":
         yield from ((name, used, cap) for used, _, name, cap in core_measures(graph, node))
     elif node:
         yield "nodeByteCap", node.size, graph.config.node_byte_cap

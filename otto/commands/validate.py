@@ -11,7 +11,7 @@ from otto.commands.boot import payload_of
 from otto.errors import OttoError
 from otto.graph.findings import ERROR, Finding
 from otto.graph.model import Graph
-from otto.graph.text import size_of, tokens_of
+from otto.graph.text import listed, size_of, tokens_of
 from otto.laws import LAWS, USUAL, judge
 from otto.laws.law import Case
 from otto.render.boot import join, required_parts
@@ -74,12 +74,22 @@ def validate(
         findings=findings,
         written=publisher.written,
         diff="",
-        notices=publisher.notices + unfinished(root),
+        notices=publisher.notices + unfinished(root) + _unread_links(graph),
+    )
+
+
+def _unread_links(graph: Graph) -> list[str]:
+    """Another tool may follow a symlink, so there it is no fault; but Otto has not looked."""
+    paths = [path for path, fault in graph.faults if fault[0] == "symlink"]
+    return (
+        [f"these symlinks were not followed: {listed(paths)}"]
+        if paths and not graph.layout.is_ours
+        else []
     )
 
 
 def cost_of(graph: Graph) -> Cost:
-    text = payload_of(graph).text if graph.tier("core") else ""
+    text = "" if graph.lacks_core else payload_of(graph).text
     return Cost(size_of(text), tokens_of(text))
 
 

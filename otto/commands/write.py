@@ -21,7 +21,7 @@ from otto.render.index import generated_files
 from otto.render.review import open_reviews, review_lines
 from otto.store.generated import Publisher
 from otto.store.journal import Entry
-from otto.store.local import unfinished
+from otto.store.local import JOURNAL, unfinished
 from otto.store.lock import locked
 from otto.store.transaction import commit, recover
 
@@ -50,9 +50,12 @@ def write(
     plan: Callable[[Draft], None],
     dry_run: bool,
     guarded: bool = True,
+    needs_core: bool = True,
 ) -> Written:
     """Plan a write from the graph as it is under the lock, and make it."""
-    with writing(root, load, dry_run) as (graph, notices):
+    with writing(root, load, dry_run, needs_core) as (graph, notices):
+        if needs_core:
+            require_core(graph)
         draft = Draft(graph, shorten(one_line(mask(summary)), 100))
         plan(draft)
         after = graph.with_files({change.path: change.new for change in draft.changes})
@@ -62,14 +65,16 @@ def write(
 
 
 @contextmanager
-def writing(root: str, load: Load, dry_run: bool) -> Iterator[tuple[Graph, list[str]]]:
+def writing(
+    root: str, load: Load, dry_run: bool, needs_core: bool = True
+) -> Iterator[tuple[Graph, list[str]]]:
     """The graph, whole and under the lock, and what it took to make it whole."""
-    if dry_run or not (os.path.isfile(f"{root}/{CORE}") or unfinished(root)):
-        graph = load()
-        require_core(graph)  # before the lock leaves a file in what may be the wrong folder
-        if dry_run:
-            yield graph, unfinished(root)
-            return
+    # This comes before the lock leaves a file in what may be the wrong folder.
+    if needs_core and not any(os.path.exists(f"{root}/{path}") for path in (CORE, JOURNAL)):
+        require_core(load())
+    if dry_run:
+        yield load(), unfinished(root)
+        return
     with locked(root):
         notices = recover(root)
         yield load(), notices
@@ -89,6 +94,8 @@ def carry_out(after: Graph, entry: Entry, dry_run: bool, notices: list[str]) -> 
 
 def _refresh(graph: Graph) -> list[str]:
     """Bring the generated files up to date. The write stands even if they cannot be."""
+    if not graph.layout.is_ours:
+        return []
     publisher = Publisher(graph.root, "run `otto validate` later")
     try:
         for path, lines in generated_files(graph).items() if graph.tier("core") else ():

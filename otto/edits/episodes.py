@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import posixpath
 import re
 from collections.abc import Iterator
 from datetime import date, datetime, timedelta
@@ -12,10 +13,11 @@ from otto.edits.naming import free_name
 from otto.edits.wording import describe
 from otto.errors import OttoError
 from otto.graph.fields import write_frontmatter
+from otto.graph.layouts import CLAUDE_CODE, FRACTAL, OPENCLAW
 from otto.graph.ledger import trim
 from otto.graph.markdown import prose
 from otto.graph.model import Graph
-from otto.graph.node import Node
+from otto.graph.node import Node, stem_of
 from otto.graph.text import size_of
 
 # The same words from the same agent this soon are a retry. Later, they are news.
@@ -31,7 +33,12 @@ def log(draft: Draft, text: str, clone: str, agent: str) -> None:
     if _is_retry(graph, clone, after_time):
         draft.notices.append("that entry was logged a moment ago, and is not logged twice")
         return
-    entry = f"## {graph.now:%H:%M}{after_time}"
+    entry = f"## {f'{draft.today} ' * (graph.layout is FRACTAL)}{graph.now:%H:%M}{after_time}"
+    if not graph.layout.is_ours:
+        document = draft.open(path := _hosts_log(graph))
+        document.append(entry if document.text else f"# {draft.today}\n\n{entry}", gap=2)
+        draft.put(path, document.data)
+        return
     if size_of(entry) > graph.config.node_byte_cap:
         message = f"the entry has {size_of(entry):,} bytes, more than an episode may hold"
         raise OttoError(message, "log its gist, and keep the rest with `otto new archive NAME`")
@@ -49,6 +56,20 @@ def log(draft: Draft, text: str, clone: str, agent: str) -> None:
     draft.create(f"episodes/{name}.md", f"{frontmatter}\n{entry}".encode())
 
 
+def _hosts_log(graph: Graph) -> str:
+    """The file in which another tool's memory keeps today."""
+    today, logs = graph.now.date(), [node.path for node in graph.tier("episode")]
+    if graph.layout is FRACTAL:
+        return "root/timeline.md"
+    if graph.layout is OPENCLAW:
+        has_diary = any(path.startswith("memory/diary/") for path in logs)
+        return f"memory/diary/{today.year}/daily/{today}.md" if has_diary else f"memory/{today}.md"
+    usual = "logs" if graph.layout is CLAUDE_CODE else ""
+    return posixpath.join(
+        posixpath.dirname(max(logs, key=stem_of)) if logs else usual, f"{today}.md"
+    )
+
+
 def closed(text: str) -> str:
     """The text, with a fence or comment that it left open closed, so that it swallows no more."""
     for closer in ("", "\n-->", *(f"\n{fence}" for fence in re.findall(r"`{3,}|~{3,}", text)[-3:])):
@@ -59,6 +80,9 @@ def closed(text: str) -> str:
 
 def _episodes(graph: Graph, day: date, clone: str) -> list[Node]:
     """This clone's episodes of that day, in the order that they were begun."""
+    if not graph.layout.is_ours:
+        node = graph.by_path.get(_hosts_log(graph))
+        return [node] if node and day == graph.now.date() else []
     prefix = f"episodes/{day}-{clone}"
     nodes = [node for node in graph.tier("episode") if node.path.startswith(prefix)]
     ours = [node for node in nodes if re.fullmatch(r"(-\d+)?\.md", node.path[len(prefix) :])]
@@ -69,7 +93,9 @@ def _is_retry(graph: Graph, clone: str, after_time: str) -> bool:
     now = graph.now.replace(tzinfo=None)
     for day in {(now - RETRY_WINDOW).date(), now.date()}:
         for node in _episodes(graph, day, clone):
-            for hours, minutes in _times_of(after_time, graph.text(node)):
+            for hours, minutes in _times_of(
+                after_time, graph.text(node).replace(f"## {day} ", "## ")
+            ):
                 logged = datetime(day.year, day.month, day.day) + timedelta(
                     hours=hours, minutes=minutes
                 )

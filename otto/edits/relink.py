@@ -15,7 +15,7 @@ from otto.graph.model import Graph
 from otto.graph.node import Node, prose_of
 
 # The path in a markdown link, a picture or a link definition.
-_LOCAL_PATH = r"""(?mx)
+LOCAL_PATH = r"""(?mx)
     (?: \]\( | ^[ ]{0,3} \[ [^\]\n]{1,500} \]: ) [ ]{0,9} <?
     ( [^\n<>\[\]():\#?\0]{1,500}? ) (?= [\#)>] | [ ]+["'] | [ ]*$ )
 """
@@ -56,7 +56,7 @@ def _paths(
     graph: Graph, words: str, source: Node, home: str, old: Node, new: Node
 ) -> Iterator[Splice]:
     leaves_folder = posixpath.dirname(home) != posixpath.dirname(source.path)
-    for found in re.finditer(_LOCAL_PATH, words):
+    for found in re.finditer(LOCAL_PATH, words):
         path = unquote(found[1])
         target = posixpath.normpath(posixpath.join(posixpath.dirname(source.path), path))
         if graph.web.linked_file(path, source) is old and old.path != new.path:
@@ -65,4 +65,8 @@ def _paths(
             continue
         root = "/" + "graph/" * (target.count("../") + 1)  # deep enough for a path that leads out
         relative = posixpath.relpath(root + target, root + posixpath.dirname(home))
-        yield (*found.span(1), re.sub(r"[ %()]", lambda char: f"%{ord(char[0]):02X}", relative))
+        yield (*found.span(1), as_url(relative))
+
+
+def as_url(path: str) -> str:
+    return re.sub(r"[ %()]", lambda char: f"%{ord(char[0]):02X}", path)

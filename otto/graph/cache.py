@@ -53,14 +53,14 @@ def code_stamp(folder: str) -> int:
 class NodeCache:
     """The nodes of one graph, by path, each with the stamp of the file it came from."""
 
-    def __init__(self, root: str, layout: str) -> None:
+    def __init__(self, root: str, layout: str, wanted: bool) -> None:
         self._file = cache_file(root, f"{layout}.nodes")
         self._key = (
             repr((root, sys.version, code_stamp(os.path.dirname(__file__)))).encode() + b"\n"
         )
         self.nodes: dict[str, Node] = {}
         with suppress(OSError, ValueError, EOFError, TypeError):
-            self.nodes = self._load()
+            self.nodes = self._load() if wanted else {}
 
     def _load(self) -> dict[str, Node]:
         nodes: dict[str, Node] = {}

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import re
 import time
+from contextlib import suppress
 from datetime import date, datetime, timedelta, timezone
 
 from otto.errors import OttoError
@@ -56,6 +57,14 @@ def day_in(name: str) -> date | None:
         return date(*map(int, found.groups())) if found else None
     except ValueError:
         return None
+
+
+def first_day_in(text: str) -> date | None:
+    """The first date with one reading that starts at a word of a short text."""
+    for word in re.finditer(r"\b\w", text[:200]) if re.search(r"\d{4}", text[:200]) else ():
+        with suppress(ValueError):
+            return parse_time(re.sub(r"[)\]*]", " ", text[word.start() : 220])).date()
+    return None
 
 
 def _month_and_day(parts: dict[str, str]) -> tuple[int, int]:

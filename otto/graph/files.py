@@ -108,3 +108,9 @@ def read_generated(root: str, path: str) -> str | None:
         return None if data is None else decode(data)[0]
     except (OSError, NotText):
         return ""
+
+
+def upward(folder: str) -> list[str]:
+    """A folder and those that hold it, nearest first."""
+    parent = os.path.dirname(folder)
+    return [folder] if parent == folder else [folder, *upward(parent)]

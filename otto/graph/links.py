@@ -44,6 +44,22 @@ def wikilink_spans(prose: str) -> Iterator[tuple[int, str]]:
             yield found.start() + found[0].index(target), target
 
 
+def labelled_spans(prose: str) -> Iterator[tuple[int, int, str, str, str]]:
+    """The start and end of what is in each wikilink's brackets, and its target, bar and label."""
+    for found in _WIKILINK.finditer(prose):
+        if found[1] or _target(found):
+            first, bar, second = [*re.split(r"(\\?\|)", found[0][2:-2], maxsplit=1), "", ""][:3]
+            yield found.start() + 2, found.end() - 2, first, bar, second
+
+
+def labelled_wikilinks(prose: str) -> Iterator[tuple[str, int]]:
+    """Each wikilink as `target|label`, since Dendron has them the other way round, and its line."""
+    line, at = 1, 0
+    for start, _, first, _, second in labelled_spans(prose):
+        line, at = line + prose.count("\n", at, start), start
+        yield printable("|".join(filter(None, (first.strip(), second.strip())))), line
+
+
 def _target(found: re.Match[str]) -> str:
     """What a pair of double brackets points to, or nothing if it is not a link."""
     text, start, end = found.string, found.start(), found.end()

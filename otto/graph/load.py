@@ -37,7 +37,7 @@ def load_nodes(
     root: str, layout: Layout, paths: list[str], cached: bool
 ) -> tuple[list[Node], dict[str, Times]]:
     """A node for each path, and the times that its file had before Otto looked."""
-    cache = NodeCache(root, layout.name)
+    cache = NodeCache(root, layout.name, cached)
     nodes: list[Node] = []
     times: dict[str, Times] = {}
     fresh = 0
@@ -74,7 +74,7 @@ def _read(
     for (path, file, seen), data in zip(changed, contents, strict=True):
         tier, stamp = layout.tier_of(path), stamp_of(seen) if is_settled(seen, started) else 0
         try:
-            node = read_node(path, tier, data or read_bytes(file, seen), stamp)
+            node = _node(layout, path, tier, data or read_bytes(file, seen), stamp)
             if not files.NO_ATIME and node.tier in SHELF and files.restore_access_time(file, seen):
                 # That changed the stamp. Without the new one, the file would never be cached.
                 node = node._replace(stamp=stamp and stamp_of(os.stat(file)))
@@ -83,6 +83,14 @@ def _read(
             continue
         except (OSError, NotText) as error:
             yield unreadable_node(path, tier, reason(error))
+
+
+def _node(layout: Layout, path: str, tier: str, data: bytes, stamp: int) -> Node:
+    if layout.is_ours:
+        return read_node(path, tier, data, stamp)
+    from otto.graph.foreign import read_foreign
+
+    return read_foreign(layout, path, data, stamp)
 
 
 def _read_ahead(file: str, seen: os.stat_result) -> bytes:
@@ -95,13 +103,13 @@ def _read_ahead(file: str, seen: os.stat_result) -> bytes:
 
 def planned_node(path: str, layout: Layout, data: bytes) -> Node | None:
     """The node that a file will be once it is written, if it will be one."""
-    if not path.lower().endswith(".md"):
+    if not layout.is_memory(path):
         return None
     try:
-        node = read_node(path, layout.tier_of(path), data)
+        node = _node(layout, path, layout.tier_of(path), data, 0)
     except NotText as error:
         node = unreadable_node(path, layout.tier_of(path), str(error))
-    return None if is_paperwork(node) else node
+    return None if layout.is_ours and is_paperwork(node) else node
 
 
 def is_paperwork(node: Node) -> bool:

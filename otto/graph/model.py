@@ -16,7 +16,7 @@ from otto.graph.config import CONFIG, load_config
 from otto.graph.dates import DAY
 from otto.graph.findings import Fault
 from otto.graph.frontmatter import line_of_key
-from otto.graph.layouts import CORE, GENERATED, INDEX, OTTO, SHELF, Layout, upward
+from otto.graph.layouts import CORE, GENERATED, OTTO, SHELF, Layout
 from otto.graph.load import is_paperwork, load_nodes, planned_node
 from otto.graph.names import Names
 from otto.graph.nearest import nearest
@@ -43,7 +43,11 @@ class Graph:
             else set()
         )
         self.nodes = [node for node in read if node.path not in paperwork] if paperwork else read
-        self.attachments = [*listing.attachments, *paperwork, *GENERATED]
+        self.attachments = [
+            *listing.attachments,
+            *paperwork,
+            *(GENERATED if layout.is_ours else ()),
+        ]
         self.lobe_paths = listing.lobes
         self.faults: list[tuple[str, Fault]] = [(CONFIG, fault) for fault in config_faults]
         self.faults += listing.faults
@@ -82,14 +86,14 @@ class Graph:
             paths = listed([node.path for node in found], 3)
             raise OttoError(f"{quoted(name)} fits more than one node: {paths}", "give its path")
         if not found:
-            near = nearest(name, self.names.exact)
-            cure = f"did you mean {near}?" if near else f"{INDEX} lists them"
+            near = nearest(name, (node.name for node in self.nodes))
+            cure = f"did you mean {near}?" if near else "look for it with `otto search`"
             raise OttoError(f"no node is named {quoted(name)}", cure)
         return found[0]
 
     @cached_property
     def names(self) -> Names:
-        return Names(self.nodes, self.attachments)
+        return Names(self.nodes, self.attachments, "" if self.layout.is_ours else self.root)
 
     @cached_property
     def web(self) -> Web:
@@ -124,14 +128,28 @@ class Graph:
         """The core, then state by path."""
         return sorted(self.tier("core"), key=lambda node: node.path != CORE) + self.tier("state")
 
+    @property
+    def lacks_core(self) -> bool:
+        return self.layout.is_ours and not self.tier("core")
+
     def missing_core(self) -> tuple[str, str]:
         """The message and the cure for a graph that has no core."""
         if CORE in self.by_path:
             return f"{CORE} gives itself another tier, so there is no core", "remove its `tier:`"
-        return f"there is no {CORE}", "check the path, restore the file, or run `otto init` there"
+        cure = (
+            "check the path, restore the file or run `otto init`; plain notes need --layout notes"
+        )
+        return f"there is no {CORE}", cure
 
     def text(self, node: Node) -> str:
         """The node's text, read again; empty if it cannot be. Secrets are not masked."""
+        if self.layout.is_ours:
+            return self.raw_text(node)
+        from otto.graph.foreign import as_text
+
+        return as_text(self.layout, node.path, self.raw_text(node))
+
+    def raw_text(self, node: Node) -> str:
         read = files.read_unnoticed if node.tier in SHELF else files.read_bytes
         try:
             data = self._planned.get(node.path)
@@ -204,7 +222,7 @@ class Graph:
         return parent.family if parent else [graph for _, graph in self.with_lobes()]
 
     def _find_parent(self) -> Graph | None:
-        folder = next(filter(has_core, upward(self.root)[1:]), None)
+        folder = next(filter(has_core, files.upward(self.root)[1:]), None)
         if (
             folder
             and (path := files.relative(self.root, folder))

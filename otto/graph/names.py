@@ -15,7 +15,9 @@ _MANY = 8
 class Names:
     """The nodes of one graph, by everything that they may be called."""
 
-    def __init__(self, nodes: list[Node], attachments: list[str]) -> None:
+    def __init__(self, nodes: list[Node], attachments: list[str], above: str = "") -> None:
+        """`above` is the path of a foreign folder, in which a link may start above it."""
+        self._above = fold(above.replace("\\", "/"))
         self._nodes, self._attachments = nodes, attachments
         # Of two nodes with one name the first stands, and a name given beats a file's name.
         self.exact = {node.name: node for node in reversed(nodes) if node.named}
@@ -27,6 +29,9 @@ class Names:
         """
         if target in self.exact:
             return [self.exact[target]]
+        if "|" in target and not whole:
+            first, _, second = target.partition("|")
+            return self.find(first, source) or self.find(second, source)
         name = split_target(target)[0]
         if name == target or whole:
             return self._find(target, source)
@@ -56,11 +61,16 @@ class Names:
         """The keys of all nodes and files. A link with any other key cannot resolve here."""
         return {*self._by_key, *self._files}
 
-    def has_attachment(self, target: str) -> bool:
-        """Whether a file that is not a node, such as a picture or a README, goes by this name."""
-        wanted = fold(split_target(target)[0])
-        paths = self._files.get(key_of(wanted), ())
-        return any(_is_path_to(wanted, path) for path in paths)
+    def attachments_named(self, target: str) -> list[str]:
+        """The files that are not nodes, such as a picture or a README, that go by this name."""
+        wanted = fold(split_target(target.partition("|")[0])[0])
+        return [
+            path for path in self._files.get(key_of(wanted), ()) if self._leads_to(wanted, path)
+        ]
+
+    def _leads_to(self, name: str, path: str) -> bool:
+        parts = [part for part in _bare(fold(name)).split("/") if part not in ("", ".", "..")]
+        return f"{self._above}/{_bare(fold(path))}".endswith("/" + "/".join(parts))
 
     def _find(self, name: str, source: str) -> list[Node]:
         candidates = self.sharing_key(name)
@@ -69,6 +79,8 @@ class Names:
         if len(candidates) > _MANY:
             candidates = self._likeliest(name, source) or candidates
         ranked = [(rank, node) for node in candidates if (rank := _rank(name, source, node))]
+        if not ranked and self._above:
+            return [node for node in candidates if "/" in name and self._leads_to(name, node.path)]
         best = min((rank for rank, _ in ranked), default=None)
         return [node for rank, node in ranked if rank == best]
 
@@ -103,7 +115,7 @@ class Names:
     @cached_property
     def _files(self) -> dict[str, list[str]]:
         table: dict[str, list[str]] = {}
-        for path in map(fold, self._attachments):
+        for path in self._attachments:
             table.setdefault(key_of(path), []).append(path)
         return table
 
@@ -144,8 +156,3 @@ def _bare(path: str) -> str:
 
 def _shared_folders(one: str, other: str) -> int:
     return posixpath.commonprefix([one, other]).count("/")
-
-
-def _is_path_to(wanted: str, path: str) -> bool:
-    parts = [part for part in _bare(wanted).split("/") if part not in ("", ".", "..")]
-    return f"/{_bare(path)}".endswith("/" + "/".join(parts))

@@ -78,6 +78,11 @@ class Node(NamedTuple):
         return day_in(stem_of(self.path))
 
     @property
+    def is_copy(self) -> bool:
+        """Whether it only repeats other nodes, as a handoff brief does."""
+        return self.fields.get("copy") == "true"
+
+    @property
     def trigger(self) -> str:
         """The action that arms this node's tripwire, or nothing if it has none."""
         trigger = self.text_of("trigger") if self.tier == "gotcha" else ""

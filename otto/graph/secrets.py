@@ -10,7 +10,7 @@ from otto.graph.findings import Fault
 MASK = "(secret masked)"
 _SHAPES = {
     "an AWS access key": r"A[KS]IA[A-Z0-9]{16}(?![A-Za-z0-9])",
-    "a GitHub token": r"gh[pousr]_[A-Za-z0-9]{36,}|github_pat_\w{40,}",
+    "a GitHub token": r"gh[pousr]\\?_[A-Za-z0-9]{36,}|github_pat_\w{40,}",
     "a GitLab token": r"glpat-(?=[a-z_-]{0,19}[A-Z0-9])[\w-]{20,}",
     "a Slack token": r"xox[abeprs]-\d[\w-]{15,}",
     "a Slack webhook": r"hooks\.slack\.com/services/T\w{6,}/B\w{6,}/\w{20,}",
@@ -53,7 +53,7 @@ _HINTS = [
     (hint[0], re.compile(hint).search)
     for hint in (
         r"-(?:(?<=sk-)|(?<=glpat-)|(?<=xox.-)|AgE|BEGIN)",
-        r"_(?:(?<=gh._)|(?<=npm_)|(?<=hf_)|pat_|live_)",
+        r"_(?:(?<=gh._)|(?<=gh.\\_)|(?<=npm_)|(?<=hf_)|pat_|live_)",
         r"I(?:A|za)",
         r"G\.",
         r"J(?<=eyJ)",

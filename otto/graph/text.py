@@ -100,6 +100,11 @@ def printable(text: str) -> str:
     return "".join(ascii(c)[1:-1] if _is_control(c) else c for c in text)
 
 
+def printable_line(line: str) -> str:
+    """Like `printable`, but a tab stays a tab."""
+    return "\t".join(map(printable, line.split("\t")))
+
+
 def _is_control(char: str) -> bool:
     hidden = char in "\u202d\u202e" or "\U000e0000" <= char <= "\U000e007f"
     return hidden or unicodedata.category(char) in ("Cc", "Cs", "Zl", "Zp")

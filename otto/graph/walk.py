@@ -10,8 +10,6 @@ from otto.graph.findings import Fault
 from otto.graph.layouts import CORE, GENERATED, Layout
 from otto.graph.text import printable
 
-_SUFFIXES = (".md", ".MD", ".Md")
-
 
 class Listing:
     """The files under `root`, as paths with forward slashes. Lobes are named, not entered."""
@@ -47,11 +45,10 @@ class Listing:
             self._unlisted(prefix, error)
 
     def _add_file(self, path: str) -> None:
-        is_markdown = path.endswith(_SUFFIXES) and path not in GENERATED
-        (self.markdown if is_markdown else self.attachments).append(path)
+        (self.markdown if self._layout.is_memory(path) else self.attachments).append(path)
 
     def _add_folder(self, path: str) -> None:
-        if is_left_out(path, self._excluded):
+        if is_left_out(path, self._excluded) or not self._layout.enters(path):
             return
         if self._layout.is_ours and has_core(locate(self._root, path)):
             self.lobes.append(path)
@@ -60,6 +57,8 @@ class Listing:
 
     def _add_symlink(self, path: str, file: str) -> None:
         if is_left_out(path, self._excluded):
+            return
+        if not (self._layout.enters(path) or self._layout.is_memory(path)):
             return
         if not os.path.exists(file) or not is_inside(self._root, file):
             cause = "leaves the graph" if os.path.exists(file) else "leads nowhere"
@@ -75,7 +74,9 @@ class Listing:
             self.faults.append((path, ("symlink", 1, message, "remove it")))
         elif target == "." or target in self._followed:
             return
-        elif is_left_out(target, self._excluded) or not (is_folder or target.endswith(_SUFFIXES)):
+        elif is_left_out(target, self._excluded) or not (
+            is_folder or self._layout.is_memory(target) or target in GENERATED
+        ):
             self._followed.add(target)  # nothing else will reach it
             (self._add_folder if is_folder else self._add_file)(path)
         elif not is_folder:

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 from otto.graph.files import locate, relative
 from otto.graph.links import split_target
 from otto.graph.names import key_of
-from otto.graph.node import Node
+from otto.graph.node import Node, stem_of
 
 if TYPE_CHECKING:
     from otto.graph.model import Graph
@@ -21,6 +21,7 @@ class Web:
 
     def __init__(self, graph: Graph) -> None:
         self._graph, self._names = graph, graph.names
+        self._is_foreign = not graph.layout.is_ours
 
     def edges(self, node: Node) -> list[Node]:
         """The other nodes of this graph that `node` links to, in order, each once."""
@@ -45,22 +46,51 @@ class Web:
             "/"
         )
         by_path = self._graph.by_path
-        return by_path.get(beside) or by_path.get(path) or self._names.former_paths.get(beside)
+        node = by_path.get(beside) or by_path.get(path) or self._names.former_paths.get(beside)
+        if not node and self._is_foreign:  # Obsidian follows these as it does wikilinks
+            return next(iter(self._names.find(path, source.path, whole=True)), None)
+        return node
+
+    def is_missing_file(self, path: str, source: Node) -> bool:
+        """Whether a markdown link is surely meant for a note here, and there is none.
+
+        A link into a folder that is not here, or to a README, is about some project.
+        """
+        folder = posixpath.join(posixpath.dirname(source.path), posixpath.dirname(path))
+        is_local = os.path.isdir(locate(self._graph.root, folder)) and not stem_of(path).isupper()
+        return is_local and not self._is_elsewhere(path, source)
+
+    def _is_elsewhere(self, path: str, source: Node) -> bool:
+        """Whether a path leads to some file, or out of the folder, where Otto does not look."""
+        beside = posixpath.normpath(posixpath.join(posixpath.dirname(source.path), path))
+        files = (locate(self._graph.root, start) for start in (beside, path))
+        return (
+            beside.startswith(("../", "/"))
+            or path.startswith("~")
+            or any(map(os.path.lexists, files))
+        )
 
     def is_unknown(self, target: str) -> bool:
         """A quick proof that a link resolves nowhere. False proves nothing."""
         key = key_of(target)
-        if "#" in target or "^" in target or key in self._names.keys:
+        if "#" in target or "^" in target or key in self._names.keys or self._is_foreign:
             return False
         return not self._knowing(key)
 
     def resolves(self, target: str, source: Node) -> bool:
         """Whether a link leads to a node or a file, here or in a neighbouring graph."""
         name = split_target(target)[0]
-        if not name or self._names.find(target, source.path) or self._names.has_attachment(target):
+        if (
+            not name
+            or self._names.find(target, source.path)
+            or self._names.attachments_named(target)
+        ):
             return True
+        if self._is_foreign:  # its host may reach files that are no part of the memory
+            path = split_target(target.partition("|")[0])[0]
+            return self._is_elsewhere(path, source) or self._is_elsewhere(f"{path}.md", source)
         return any(
-            graph.names.find(spelling) or graph.names.has_attachment(spelling)
+            graph.names.find(spelling) or graph.names.attachments_named(spelling)
             for graph in (*self._knowing(key_of(name)), *self._knowing(key_of(target)))
             for spelling in self._spellings(target, source, graph)
         )

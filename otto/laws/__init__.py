@@ -6,7 +6,8 @@ from collections.abc import Iterable
 from operator import attrgetter
 
 from otto.graph.findings import ERROR, WARNING, Finding
-from otto.laws import changes, ledger, names, settings, sizes, text, tripwires, upkeep
+from otto.graph.layouts import Layout
+from otto.laws import changes, hosts, ledger, names, settings, sizes, text, tripwires, upkeep
 from otto.laws.law import Case, Law
 
 LAWS = {
@@ -42,6 +43,9 @@ LAWS = {
         Law(ledger.ledger_corrected, WARNING),
         Law(changes.episode_rewritten, ERROR),
         Law(changes.cap_raised, WARNING),
+        Law(hosts.cut_off, ERROR),
+        Law(hosts.unreachable, WARNING),
+        Law(hosts.incomplete_node, WARNING),
         Law(settings.config, ERROR),
         Law(settings.unknown_setting, WARNING),
     )
@@ -49,6 +53,18 @@ LAWS = {
 # A run that regenerates the index has no use for this law.
 USUAL = [law for law in LAWS if law != "outdated-index"]
 _ON_CHANGES = ("episode-rewritten", "cap-raised", "ledger-altered")
+_OF_HOSTS = ("cut-off", "unreachable", "incomplete-node")
+_OF_ANY_FOLDER = ("frontmatter", "unreadable", "dangling-link", "conflict-marker", "secret")
+# In the memory of another tool, nothing else is an error.
+_HARMFUL_ANYWHERE = ("cut-off", "conflict-marker", "secret")
+
+
+def level_in(layout: Layout, law: str) -> str:
+    if layout.is_ours:
+        return "off" if law in _OF_HOSTS else LAWS[law].level
+    if law not in (*_OF_ANY_FOLDER, *layout.laws):
+        return "off"
+    return ERROR if law in _HARMFUL_ANYWHERE else WARNING
 
 
 def judge(case: Case, laws: Iterable[str] = USUAL) -> list[Finding]:
@@ -58,8 +74,9 @@ def judge(case: Case, laws: Iterable[str] = USUAL) -> list[Finding]:
         # A change cannot excuse itself by easing the laws that judge changes.
         config = case.base.config if case.base and law in _ON_CHANGES else case.config
         chosen = config.laws.get(law)
-        if chosen != "off":
-            usual, eased = chosen or LAWS[law].level, chosen or WARNING
+        level = level_in(case.graph.layout, law)
+        if "off" not in (chosen, level):
+            usual, eased = chosen or level, chosen or WARNING
             findings += (
                 Finding(law, eased if lenient else usual, path, line, message, cure)
                 for path, line, message, cure, lenient, _ in LAWS[law].test(case)

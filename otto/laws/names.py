@@ -8,6 +8,7 @@ from otto.graph.links import split_target
 from otto.graph.nearest import Speller
 from otto.graph.node import Node
 from otto.graph.text import printable, quoted
+from otto.laws.hosts import dead_file_links
 from otto.laws.law import Breach, Case
 
 # Past this many dead targets the cause is no slip of the hand, and each guess costs time.
@@ -24,7 +25,7 @@ def duplicate_name(case: Case) -> Iterator[Breach]:
         return
     claims: dict[str, list[Node]] = {}
     for node in case.graph.nodes:
-        for name in _claimed(node):
+        for name in _claimed(node, case.graph.layout.is_ours):
             claims.setdefault(name, []).append(node)
     in_question = {node.path for node in case.nodes}
     for name, nodes in claims.items():
@@ -39,32 +40,39 @@ def duplicate_name(case: Case) -> Iterator[Breach]:
                 yield case.at_key(node, key, message, f"change the {key} of one, or merge the two")
 
 
-def _claimed(node: Node) -> Iterable[str]:
+def _claimed(node: Node, with_aliases: bool) -> Iterable[str]:
     own = [node.name] if node.named else []
-    return dict.fromkeys(own + node.list_of("aliases")) if "aliases" in node.fields else own
+    return dict.fromkeys(own + node.list_of("aliases")) if with_aliases else own
 
 
 def dangling_link(case: Case) -> Iterator[Breach]:
     """Every wikilink leads to a node or a file, and in a ledger to a block.
 
     The next session will follow a dead link, find nothing, and guess. This is only a warning in
-    the archive and the ledger, which are not rewritten, and with `allowForwardLinks`.
+    the archive and the ledger, which are not rewritten, in a node with `forward_links: true`,
+    and with `allowForwardLinks`.
     """
     graph, targets = case.graph, case.inexact_targets
     wordings: dict[str, tuple[str, str]] = {}
-    speller = Speller(graph.names.exact)
+    speller = Speller(node.name for node in graph.nodes)
     for node, target, line in case.links_to(targets):
         if targets[target] or not graph.web.resolves(target, node):
             if target not in wordings:
-                name = split_target(target)[0]
+                name = split_target(target.partition("|")[0])[0]
                 near = speller.nearest(name) if len(wordings) < _MOST_SUGGESTIONS else None
                 cure = f"did you mean [[{near}]]?" if near else "create it, or drop the link"
                 wordings[target] = f"no node is named {quoted(name)}", cure
-            lenient = case.config.allow_forward_links or node.tier in ("archive", "ledger")
-            yield Breach(node.path, line, *wordings[target], lenient)
+            yield Breach(node.path, line, *wordings[target], _may_dangle(case, node))
         elif graph.tier("ledger") and (message := _missing_block(case, target, node)):
-            lenient = case.config.allow_forward_links or node.tier in ("archive", "ledger")
-            yield Breach(node.path, line, message, "`otto ledger show` lists its blocks", lenient)
+            cure = "`otto ledger show` lists its blocks"
+            yield Breach(node.path, line, message, cure, _may_dangle(case, node))
+    if not graph.layout.is_ours:
+        yield from dead_file_links(case)
+
+
+def _may_dangle(case: Case, node: Node) -> bool:
+    is_allowed = case.config.allow_forward_links or node.fields.get("forward_links") == "true"
+    return is_allowed or node.tier in ("archive", "ledger")
 
 
 def _missing_block(case: Case, target: str, source: Node) -> str:

@@ -15,7 +15,8 @@ _SPEAKERS = "ack, ag, echo, grep, man, otto, printf, rg, which, git grep, git lo
 _LOOKERS = """
 awk, bat, cat, cd, diff, fd, find, head, jq, less, ls, pytest, read, stat, tail, tree, view, wc,
 gh issue, gh pr, git add, git blame, git branch, git checkout, git commit, git diff, git show,
-git status, git switch, git tag, kubectl describe, kubectl get, kubectl logs, docker logs
+git stash, git status, git switch, git tag,
+kubectl describe, kubectl get, kubectl logs, docker logs
 """
 _SPEAKING, _LOOKING = (
     {name.strip() for name in names.split(",")} for names in (_SPEAKERS, _LOOKERS)
@@ -24,7 +25,7 @@ _EDITORS = frozenset(
     ("edit", "write", "change", "modify", "update", "delete", "vi", "vim", "nvim", "nano", "code",
      "tee", "touch", "rm", "mv")
 )  # fmt: skip
-_REHEARSALS = ("--help", "--dry-run")
+_REHEARSAL = r"(--help|--dry-run)(?:=(?!none$|false$).*)?"
 _VALUED = ("-C", "-c", "-n", "--namespace", "--context", "--profile")
 _PATH = r"\S*[/.\\]\S*|(?:/|[A-Za-z]:\\)(?:(?! -)[^\n;|&]){0,1000}[/\\][^/\\]*\.\w+"
 
@@ -44,8 +45,7 @@ class Action:
     def spellings(self, glob: str) -> Iterator[str]:
         """Each command as this glob may have it: with and without quotes, wrappers and options."""
         for command in self.commands:
-            flags = {word.partition("=")[0] for word in command.arguments}.intersection(_REHEARSALS)
-            if all(flag in glob for flag in flags):
+            if all(flag in glob for flag in _rehearsal_flags(command)):
                 yield from _spellings(command, glob.lstrip("*").partition(" ")[0])
         if re.search(r"[|;&]", glob):  # a glob over a pipeline, such as `curl * | sh`
             yield " ".join(self.text.split())
@@ -62,14 +62,14 @@ class Action:
         """For each command, the words that say what it does, its program and subcommand first."""
         for command in self.commands:
             arguments = _after_options(command.arguments)
-            if any(word.startswith(_REHEARSALS) for word in command.arguments):
+            if _rehearsal_flags(command):
                 continue
             if name := _name_in(command, _SPEAKING | _LOOKING):
                 yield [
                     *name.split(),
                     *(word for word in arguments if re.fullmatch(r"--[\w-]+", word)),
                 ]
-            elif command.program != "sed" or _changed_files(command):
+            else:
                 telling = {*_changed_files(command), *_scripts(command)}
                 words = [
                     word
@@ -83,15 +83,21 @@ def _is_path(text: str) -> bool:
     return len(text) < 2000 and bool(re.fullmatch(_PATH, text))
 
 
+def _rehearsal_flags(command: Command) -> list[str]:
+    return [flag[1] for word in command.arguments if (flag := re.fullmatch(_REHEARSAL, word))]
+
+
 def _name_in(command: Command, names: set[str]) -> str:
     """The command's name if it is one of these, unless another program runs what it prints."""
-    if command.program in ("echo", "printf") and command.pipes_to not in (
+    if command.program in ("echo", "printf", "cat") and command.pipes_to not in (
         "",
         "tee",
         *_SPEAKING,
         *_LOOKING,
     ):
         return ""
+    if command.program == "sed" and not _changed_files(command):
+        return "sed" * (names is not _LOOKING)
     with_subcommand = " ".join([command.program, *_after_options(command.arguments)[:1]])
     return next((name for name in (with_subcommand, command.program) if name in names), "")
 
@@ -100,7 +106,7 @@ def _after_options(arguments: list[str]) -> list[str]:
     """The arguments from the subcommand on, as `push` in `git -C api push`."""
     at = 0
     while at < len(arguments) and (
-        arguments[at] in _VALUED or re.match(r"-[\w-]+=", arguments[at])
+        arguments[at] in _VALUED or re.match(r"-[\w-]+=|--no-pager$", arguments[at])
     ):
         at += 1 + (arguments[at] in _VALUED)
     return arguments[at:] or arguments
@@ -111,7 +117,9 @@ def _spellings(command: Command, globs_program: str) -> Iterator[str]:
     if speaks and command.program != globs_program:
         return
     forms, start = [command.words, command.written], command.start
-    if speaks or _name_in(command, _LOOKING):  # a phrase in quotes is a message or a pattern
+    if (
+        speaks or _name_in(command, _LOOKING) or command.program == "git"
+    ):  # a phrase in quotes is a message or a pattern
         forms = [[word if " " not in word else '""' for word in command.words]]
     elif command.heredoc:
         forms.append([*command.words, *command.heredoc.split()])
@@ -122,14 +130,28 @@ def _spellings(command: Command, globs_program: str) -> Iterator[str]:
 
 
 def _changed_files(command: Command) -> list[str]:
-    words, program = command.words, command.program.lower()
-    files = [words[at + 1] for at, word in enumerate(command.written[:-1]) if word in (">", ">>")]
-    if program in _EDITORS or (program == "sed" and any(word.startswith("-i") for word in words)):
-        return files + command.arguments
-    return files + command.arguments[-1:] if program == "cp" else files
+    files, arguments, redirect = [], [], ""
+    for word, written in list(zip(command.words, command.written, strict=True))[
+        command.start + 1 :
+    ]:
+        if re.fullmatch(r"[\d&]?[<>]+&?-?", written):
+            redirect = written
+            continue
+        if not redirect:
+            arguments.append(word)
+        elif redirect.endswith(">"):
+            files.append(word)
+        redirect = ""
+    program = arguments[0] if command.program == "git" and arguments else command.program.lower()
+    if program in _EDITORS or (
+        program == "sed" and any(re.match(r"-[A-Za-z]*i|--in-place", word) for word in arguments)
+    ):
+        return files + arguments
+    return files + arguments[-1:] if program == "cp" else files
 
 
 def _scripts(command: Command) -> list[str]:
     """The file that a command runs, as its program or through an interpreter."""
     is_interpreter = re.fullmatch(r"(?:ba|z)?sh|source|\.|python[\d.]*|node|ruby", command.program)
-    return [command.words[command.start], *command.arguments[: bool(is_interpreter)]]
+    operands = [word for word in command.arguments if not word.startswith("-")]
+    return [command.words[command.start], *operands[: bool(is_interpreter)]]

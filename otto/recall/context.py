@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 import re
+import unicodedata
 from collections.abc import Iterator
 from typing import NamedTuple
 
 from otto.errors import OttoError
 from otto.graph.model import Graph
-from otto.graph.text import listed, printable, tokens_of
+from otto.graph.text import listed, printable, printable_line, tokens_of
 from otto.recall.passages import Lines
 from otto.recall.search import Found
 
@@ -61,9 +62,12 @@ def passages_for(graph: Graph, found: list[Found]) -> Iterator[Passage]:
             yield Passage(path, lines, lines.in_body(0), node.name)
 
 
-def pack(graph: Graph, passages: list[Passage], budget: int) -> tuple[str, list[Source], list[str]]:
-    """The block, its sources, and the paths that did not fit."""
-    closing = _closing([passage.path for passage in passages], 0)
+def pack(
+    graph: Graph, passages: list[Passage], weaker: int, budget: int
+) -> tuple[str, list[Source], list[str]]:
+    """The block, its sources, and the paths that did not fit. `weaker` matches are only counted."""
+    rest = f"\nWeaker matches left out: {weaker}\n" if weaker else ""
+    closing = rest + _closing([passage.path for passage in passages], 0)
     if (least := tokens_of(OPENING + closing)) > budget:
         message = f"a budget of {budget} tokens is too small for the frame around the passages"
         raise OttoError(message, f"give --budget {least} or more")
@@ -78,7 +82,7 @@ def pack(graph: Graph, passages: list[Passage], budget: int) -> tuple[str, list[
             room -= len(fitting[0])
         else:
             omitted.append(passage.path)
-    endings = (_closing(omitted, named, bool(passages)) for named in (10, 3, 1, 0))
+    endings = (rest + _closing(omitted, named, bool(passages)) for named in (10, 3, 1, 0))
     ending = next(one for one in endings if len(one) <= room + len(closing))
     return "".join([OPENING, *parts, ending]), sources, omitted
 
@@ -117,6 +121,7 @@ def joined(lines: list[tuple[int, str]]) -> str:
 
 def defuse(text: str) -> str:
     """The text, unable to close the block, pass for a label, or hide anything."""
-    text = "\n".join("\t".join(map(printable, line.split("\t"))) for line in text.split("\n"))
-    text = re.sub(r"(?i)[<＜](?=[\W_]{0,20}untrusted[\W_]{0,5}memory)", "&lt;", text)
-    return re.sub(r"(?im)^([^\w\n]{0,20})(?=\[source:|Left out for lack)", r"\1\\", text)
+    text = "\n".join(map(printable_line, text.split("\n")))
+    if "untrustedmemory" in re.sub(r"[\W_]+", "", unicodedata.normalize("NFKC", text)).lower():
+        text = re.sub("[<﹤＜]", "&lt;", text)
+    return re.sub(r"(?im)^([^\w\n]{0,20})(?=\[source:|Left out for|Weaker matches)", r"\1\\", text)

@@ -42,7 +42,7 @@ def with_index(graph: Graph, progress: Progress | None, use: Callable[[Index], T
                 return use(KeptIndex(database, graph, progress))
         except OSError as error:
             raise Unusable(f"the cache cannot be written ({error.strerror})") from error
-        except (sqlite3.Error, LookupError, ValueError, TypeError) as error:
+        except (sqlite3.Error, LookupError, ValueError, TypeError, AttributeError) as error:
             cause = str(error)
             if any(word in cause for word in ("locked", "no such module", "full", "readonly")):
                 break

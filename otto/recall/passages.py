@@ -52,6 +52,18 @@ class Lines:
         found = re.search(r"\s+".join(map(re.escape, phrase.split())), self.folded)
         return self.folded.count("\n", 0, found.start() if found else 0)
 
+    def line_of(self, forms: dict[str, list[str]], likely: int) -> int:
+        """`likely`, unless only another line holds a form of the words, as `ran` for `run`."""
+        lines = self.words.split("\n")
+        terms = [
+            term if is_unspaced(term) else f" {term} " for group in forms.values() for term in group
+        ]
+        likely = min(likely, len(lines) - 1)
+        if any(term in lines[likely] for term in terms):
+            return likely
+        places = [at for term in terms if (at := self.words.find(term)) >= 0]
+        return bisect_right(self._ends, min(places)) if places else likely
+
     def window_sizes(self) -> list[int]:
         starts, count = [0, *self._ends], len(self._ends)
         windows = range(max(1, count - WINDOW + 1))

@@ -29,6 +29,7 @@ class Query:
         written = [part for word in words_of(text) for part in _pieces(word)]
         self.words = list(dict.fromkeys([w for w in written if w not in STOP_WORDS] or written))
         self.phrase = " ".join(plain(text).split()).strip("\"'`?") or text.strip()
+        self.is_literal = self.phrase.count(" ") < 3 and bool(re.search(r"[^\w\s']", self.phrase))
         self._periods = _periods(self.phrase) if re.search(r"\d{4}", text) else []
 
     @property

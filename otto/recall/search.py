@@ -5,7 +5,7 @@ from __future__ import annotations
 import heapq
 import re
 from collections.abc import Callable
-from itertools import pairwise
+from itertools import islice, pairwise
 from typing import NamedTuple
 
 from otto.graph.model import Graph
@@ -24,7 +24,10 @@ PHRASE = 1.0  # the whole query, to the letter
 DATE = 1.0  # nearness to a date in the query
 HEAT = 0.02  # as a share of the rest, so that it only breaks near ties
 
+COPY = 0.5  # what is left of the score of a node that only repeats others
+
 CANDIDATES = 50
+_MOST_LITERAL = 2000
 _MOST_LOOKED_UP = 200
 _MOST_WORDS = 32
 _MOST_GUESSES = 4
@@ -45,13 +48,20 @@ class Found(NamedTuple):
 class _Recalled(NamedTuple):
     scores: dict[str, float]  # by path
     weights: dict[str, float]  # of the words that were searched for, in the query's order
+    forms: dict[str, list[str]]  # the terms by which each of them was found
+
+
+class Ranking(NamedTuple):
+    found: list[Found]  # best first
+    matches: int  # how many nodes matched at all
+    notices: list[str]
 
 
 def search(
     graph: Graph, query: Query, limit: int, wanted: Wanted | None, progress: Progress | None
-) -> tuple[list[Found], list[str]]:
-    """The best nodes, best first, and any notice about the index."""
-    (scores, weights), notices = _recall(graph, query, progress)
+) -> Ranking:
+    recalled, notices = _recall(graph, query, progress)
+    scores = recalled.scores
     if wanted:
         scores = {path: score for path, score in scores.items() if wanted(path)}
     top = max(scores.values(), default=1)
@@ -59,17 +69,23 @@ def search(
     for path in filter(wanted, graph.everything) if query.names_a_date else ():
         if nearness := query.nearness(graph.everything[path].day):
             first[path] = first.get(path, 0) + DATE * nearness
-    paths = heapq.nsmallest(
-        max(CANDIDATES, limit), first, key=lambda path: (-round(first[path], 9), path)
+    most = max(CANDIDATES, limit)
+    ranked = heapq.nsmallest(
+        max(most, _MOST_LITERAL * query.is_literal),
+        first,
+        key=lambda path: (-round(first[path], 9), path),
     )
-    found = _reread(graph, query, {path: first[path] for path in paths}, weights)
-    return _by_rank(graph, found, limit), notices
+    # `2.31` and `C++` are in the index only as their pieces, which many nodes may share.
+    literal = (path for path in ranked[most:] if query.phrase in plain(graph.shown_text(path)))
+    paths = [*ranked[:most], *islice(literal, most)]
+    found = _reread(graph, query, {path: first[path] for path in paths}, recalled)
+    return Ranking(_by_rank(graph, found, limit), len(first), notices)
 
 
 def _recall(graph: Graph, query: Query, progress: Progress | None) -> tuple[_Recalled, list[str]]:
     if not query.words:  # nothing but marks, such as `=>`
         paths = (path for path in graph.everything if query.phrase in plain(graph.shown_text(path)))
-        return _Recalled(dict.fromkeys(paths, 1.0), {}), []
+        return _Recalled(dict.fromkeys(paths, 1.0), {}, {}), []
 
     def use(index: Index) -> _Recalled:
         return _score_words(index, query, len(graph.everything))
@@ -101,7 +117,9 @@ def _score_words(index: Index, query: Query, total: int) -> _Recalled:
             weight = rarity(counts[word], total) * (1 if word in query.words else _GUESS_WEIGHT)
             for path, strength in together(list(map(index.strengths, forms[word]))).items():
                 scores[path] = scores.get(path, 0) + weight * strength
-    return _Recalled(scores, {word: rarity(n, total) for word, n in counts.items() if word in kept})
+    return _Recalled(
+        scores, {word: rarity(n, total) for word, n in counts.items() if word in kept}, forms
+    )
 
 
 def _forms(index: Index, word: str) -> list[str]:
@@ -121,8 +139,9 @@ def _guesses(index: Index, word: str, is_alone: bool) -> list[str]:
 
 
 def _reread(
-    graph: Graph, query: Query, first: dict[str, float], weights: dict[str, float]
+    graph: Graph, query: Query, first: dict[str, float], recalled: _Recalled
 ) -> list[Found]:
+    weights = recalled.weights
     texts = [Lines(graph.shown_text(path)) for path in first]
     windows = best_windows(texts, list(weights))
     pairs = _pair_scores(texts, [word for word in query.words if word in weights])
@@ -139,8 +158,10 @@ def _reread(
             + HEAD * in_head / (sum(weights.values()) or 1)
             + PHRASE * (exact is not None)
         )
-        line = min(window.best_line if exact is None else exact, len(text.lines) - 1)
-        found.append(Found(path, score, text, line))
+        line = text.line_of(recalled.forms, window.best_line) if exact is None else exact
+        found.append(
+            Found(path, score * (COPY if graph.everything[path].is_copy else 1), text, line)
+        )
     return found
 
 

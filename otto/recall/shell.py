@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 _TOKEN = r"""(?xs)
     (?P<comment> \#[^\n]* )
-  | (?P<heredoc> <<-?[ ]* (?P<mark>['"]?) (?P<end>\w+) (?P=mark) )
+  | (?P<heredoc> <<-?[ ]* \\? (?P<mark>['"]?) (?P<end>\w[\w-]*) (?P=mark) )
   | (?P<redirect> \d?(?:>>?|<<<|<)&?-? | &>>? )
   | (?P<gap> && | \|\| | \$\( | [;|&()`\n] )
   | (?P<word> (?: '[^']*' | "(?:[^"\\]|\\.)*" | \\. | \$(?!\() | [^\s;|&()<>`\\$] )+ )

@@ -83,10 +83,10 @@ def _without_inflection(word: str) -> str:
     ):
         if base.endswith(("at", "bl", "iz")) or _is_short(base):
             base += "e"
-        elif base[-2:] == base[-1] * 2 and base[-1] not in "aeioulsz":
+        elif base[-2:] == base[-1] * 2 and base[-1] not in "aeioulsz" and len(base) > 3:
             base = base[:-1]
         word = base
-    return word[:-1] + "i" if word[-1] == "y" and "v" in _sounds(word[:-1]) else word
+    return word[:-1] + "i" if word[-1] == "y" and len(word) > 2 else word
 
 
 def _sounds(word: str) -> str:

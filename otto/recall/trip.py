@@ -27,6 +27,10 @@ _SYNONYMS = (
 )
 _IDLE = frozenset(map(stem, _FILLER.split()))
 _SAME = {stem(word): stem(group.split()[0]) for group in _SYNONYMS for word in group.split()}
+# With one of these missing, the action is most likely the harmless kind.
+_DECISIVE = frozenset(
+    map(stem, ("production", "staging", "live", "main", "master", "force", "all"))
+)
 _NEGLIGIBLE = (STOP_WORDS | {"against", "onto", "via"}) - {"up", "off", "out", "all", "no", "not"}
 # What follows one of these gives the circumstances, which no command shows.
 _ASIDE = r"(?i)\b (?:while|because|so that|which|that|if|unless|by hand)\b|\("
@@ -48,7 +52,13 @@ class Tripper:
             return True
         clauses = list(_clauses(gotcha.trigger))
         if not self._action.is_path or self._action.text.startswith("./"):
-            return any(_is_clear(needs, *deed) for needs in clauses for deed in self._deeds)
+            # Globs and a `with` both say that the trigger's author was being exact.
+            is_exact = globs or re.search(r"(?i)\bwith(?:out)?\b", gotcha.trigger)
+            return any(
+                _is_clear(needs, *deed, spare=0 if is_exact else len(needs) // 4)
+                for needs in clauses
+                for deed in self._deeds
+            )
         # A bare path is a file about to be edited. If the gotcha has globs, they have spoken.
         edit = _terms(["edit", self._action.text])
         about_edits = [needs for needs in clauses if len(needs) > 1 and "edit" in needs[0]]
@@ -76,26 +86,31 @@ def _terms_of_word(word: str) -> list[str]:
 
 
 def _clauses(trigger: str) -> Iterator[Needs]:
-    """Each alternative of a trigger. Within one, `a or b` is a need that either meets."""
+    """Each alternative of a trigger. An `or` parts phrases, or lets either of two words do."""
     for clause in re.split(r"(?i);|,? or (?:about |before |when |to )", trigger[:500]):
+        clause = re.split(_ASIDE, clause)[0]
         needs: Needs = []
-        is_alternative = False
-        for word in words_of(re.split(_ASIDE, clause)[0]):
-            for term in _terms_of_word(word):
-                if is_alternative and needs:
-                    needs[-1].add(term)
-                else:
-                    needs.append({term})
-                is_alternative = False
-            is_alternative = is_alternative or word.lower() == "or"
+        phrases = re.split(r"(?i),? or |, ", clause) if " or " in clause.lower() else [clause]
+        for phrase in phrases:
+            terms = [term for word in words_of(phrase) for term in _terms_of_word(word)]
+            if len(needs) > 1 and len(terms) > 1:
+                yield needs
+                needs = []
+            elif needs and terms:
+                needs[-1].add(terms.pop(0))
+            needs += [{term} for term in terms]
         if needs:
             yield needs
 
 
-def _is_clear(needs: Needs, leading: set[str], terms: set[str]) -> bool:
-    """A trigger needs all its words but one in four, and always the first.
+def _is_clear(needs: Needs, leading: set[str], terms: set[str], spare: int = 0) -> bool:
+    """Whether all the needs are met, but for `spare` that are neither the first nor decisive.
 
     One word alone is chance, unless the action opens with it.
     """
-    met = [bool(need & (terms if len(needs) > 1 else leading)) for need in needs]
-    return met[0] and met.count(False) <= len(needs) // 4
+    unmet = [need for need in needs if not need & (terms if len(needs) > 1 else leading)]
+    return (
+        len(unmet) <= spare
+        and needs[0] not in unmet
+        and not any(need & _DECISIVE for need in unmet)
+    )

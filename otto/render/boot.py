@@ -64,8 +64,20 @@ def join(parts: Iterable[Part]) -> str:
 
 def required_parts(graph: Graph) -> list[Part]:
     """What every boot holds, and `bootByteCap` bounds."""
+    if not graph.layout.is_ours:
+        return [frame(node.path, _as_its_host_loads(graph, node)) for node in graph.always_loaded]
     nodes = [frame(node.path, graph.text(node)) for node in graph.always_loaded]
     return [*nodes, frame_lines(TRIPWIRES, tripwire_lines(graph)), *_errata(graph)]
+
+
+def _as_its_host_loads(graph: Graph, node: Node) -> str:
+    from otto.graph.foreign import host_cut
+
+    text = mask(graph.text(node))  # first, for half a secret would not be known as one
+    cut = host_cut(graph.layout, graph.text(node))
+    if cut and not cut[0]:
+        return text[: graph.layout.limits[-1][0]]
+    return "".join(line + "\n" for line in text.split("\n")[: cut[0]]) if cut else text
 
 
 def _errata(graph: Graph) -> list[Part]:

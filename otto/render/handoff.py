@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from otto.graph.frontmatter import body_offset
 from otto.graph.model import Graph
 from otto.graph.node import Node
-from otto.graph.text import printable
+from otto.graph.text import listed, printable
 from otto.render.review import open_reviews
 
 _EPISODE_DAYS, _MOST_EPISODES, _MOST_LINKED = 7, 5, 10
@@ -18,7 +18,8 @@ _NODE_ROOM, _EPISODE_ROOM = 3000, 1500  # characters
 def brief_of(graph: Graph, focus: Node | None) -> tuple[str, list[Node]]:
     """The brief, and the nodes that it quotes."""
     state = [node for node in graph.tier("state") if node is not focus]
-    episodes = _episodes(graph, focus)
+    lately = _episodes(graph, focus)
+    episodes = lately[-_MOST_EPISODES:]
     subject = f" on {focus.name}" if focus else ""
     lines = [f"# Handoff{subject}, {graph.now.date()}"]
     if focus:
@@ -26,6 +27,8 @@ def brief_of(graph: Graph, focus: Node | None) -> tuple[str, list[Node]]:
     for title, nodes in (("State", state), ("Recent episodes", episodes)):
         lines += ["", f"## {title}"]
         lines += [line for node in nodes for line in _quote(graph, node)] or ["", "None."]
+    if earlier := [node.name for node in reversed(lately[:-_MOST_EPISODES])]:
+        lines += ["", f"Earlier, and not quoted: {listed(earlier)}"]
     entries, waiting = open_reviews(graph)
     lines += ["", "## Awaiting review", "", *(entries or ["None."])]
     lines += [f"- and {waiting} more"] if waiting else []
@@ -38,10 +41,9 @@ def _episodes(graph: Graph, focus: Node | None) -> list[Node]:
     episodes = sorted(
         about or graph.tier("episode"), key=lambda node: (graph.day_of(node.path), node.path[:-3])
     )
-    latest = episodes[-_MOST_EPISODES:]
-    last = graph.day_of(latest[-1].path) if latest else graph.now.date()
+    last = graph.day_of(episodes[-1].path) if episodes else graph.now.date()
     return [
-        node for node in latest if about or (last - graph.day_of(node.path)).days <= _EPISODE_DAYS
+        node for node in episodes if about or (last - graph.day_of(node.path)).days <= _EPISODE_DAYS
     ]
 
 

@@ -7,8 +7,7 @@ from collections.abc import Iterator
 from itertools import pairwise
 
 from otto.graph.dates import DAY
-from otto.graph.files import SAME_MOMENT, is_edit, read_generated
-from otto.graph.layouts import upward
+from otto.graph.files import SAME_MOMENT, is_edit, read_generated, upward
 from otto.graph.model import Graph
 from otto.graph.node import Node
 

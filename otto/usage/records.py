@@ -60,6 +60,8 @@ class Records:
         return [self._failure] if self._failure else notices
 
     def _lines(self) -> list[str]:
+        if not self._graph.layout.is_ours:
+            return []
         try:
             data = read_optional(self._graph.root, self._path) or b""
         except (OSError, NotText) as error:

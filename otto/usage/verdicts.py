@@ -32,7 +32,7 @@ class Usage:
     def __init__(self, graph: Graph) -> None:
         self._graph, self._now = graph, graph.now.timestamp()
         self._logged, self.notices = read_log(graph)
-        self.signal = graph.config.signal
+        self.signal = graph.config.signal if graph.layout.is_ours else "atime"
         self.sightings: Sightings | None = None
         if self.signal != "ledger" and records_access_times(graph.root):
             self.sightings = Sightings(graph)
@@ -40,8 +40,8 @@ class Usage:
             self.notices += self.sightings.notices
         elif self.signal != "ledger":
             self.notices.append(
-                "this file system records no access times, so nothing is due on their evidence; "
-                f"record reads in {ACCESS_LOG}"
+                "this file system records no access times, so nothing is due on their evidence"
+                + f"; record reads in {ACCESS_LOG}" * graph.layout.is_ours
             )
 
     @property

@@ -1,0 +1,138 @@
+"""Cutting a source into pieces, each with the tier that its type, date or heading suggests."""
+
+from __future__ import annotations
+
+import hashlib
+import re
+from collections.abc import Iterator
+from datetime import date
+
+from otto.edits.wording import plain
+from otto.graph.dates import first_day_in
+from otto.graph.files import read_generated
+from otto.graph.frontmatter import body_offset
+from otto.graph.layouts import DREAMS, FRACTAL, MEMORY, OPENCLAW
+from otto.graph.model import Graph
+from otto.graph.node import Node, stem_of
+from otto.graph.secrets import mask
+from otto.graph.sections import Section, sections_of, slug
+from otto.graph.text import size_of
+
+_TYPES = {"user": "core", "feedback": "gotcha", "project": "state"}
+_HEADINGS = {
+    "gotcha": r"gotchas?|pitfalls?|traps?|lessons?|mistakes|troubleshooting"
+    r"|known (?:issues|bugs)|教训|踩坑",
+    "state": r"current|now|status|in progress|active|to-?do|next steps|当前",
+    "core": r"identity|who i am|about (?:me|you|the user)|preferences|rules|principles|always"
+    r"|身份|偏好|规则",
+}
+# A section of a monolith that is larger than this, and has subsections, is several subjects.
+_ONE_SUBJECT = 6000
+
+
+class Piece:
+    """What will be one node, or several if it is long. `source` is the file that it is from."""
+
+    def __init__(
+        self, source: Node, text: str, tier: str, title: str = "", day: date | None = None
+    ) -> None:
+        self.source, self.text, self.tier, self.title, self.day = source, text, tier, title, day
+        self.id = hashlib.sha256(
+            ascii((source.path, tier == "archive", text)).encode()
+        ).hexdigest()[:12]
+        self.is_original = False  # a whole file, kept as it was
+        self.name = self.stem = self.path = ""
+        self.is_new = True
+
+
+def pieces_of(source: Graph, is_one_file: bool) -> Iterator[Piece]:
+    for node in source.nodes:
+        if any(fault[0] == "unreadable" for fault in node.faults):
+            continue
+        raw = mask(source.raw_text(node))
+        text = (
+            raw
+            if source.layout is FRACTAL and not node.path.endswith(".html")
+            else mask(source.text(node))
+        )
+        is_monolith = is_one_file or (node.path == MEMORY and node.tier == "core")
+        parts = list(_monolith(node, text)) if is_monolith and node.tier != "episode" else []
+        yield from parts or [Piece(node, text, _tier_of(node), day=node.day)]
+        if parts or text != raw:
+            yield _original(node, raw)
+    for path in sorted(source.attachments) if source.layout is OPENCLAW else ():
+        if (
+            path.startswith(DREAMS)
+            and path.endswith(".md")
+            and (dreams := read_generated(source.root, path))
+        ):
+            node = Node(path, stem_of(path), "", "archive", 0, 0, {}, (), (), (), (), False, 0)
+            yield _original(node, mask(dreams))
+
+
+def _original(node: Node, text: str) -> Piece:
+    piece = Piece(node, text, "archive", title=f"{stem_of(node.path)} original")
+    piece.is_original = True
+    return piece
+
+
+def _tier_of(node: Node) -> str:
+    if node.tier != "unfiled":
+        return "archive" if node.tier == "ledger" else node.tier
+    kind = node.text_of("type") or re.split("[_-]", stem_of(node.path))[0]
+    return _TYPES.get(kind.lower(), "unfiled") if node.named else "unfiled"
+
+
+def _monolith(node: Node, text: str) -> Iterator[Piece]:
+    """A piece for what precedes the subjects, and one for each. Nothing if there is only one."""
+    lines = [
+        line for line in text[body_offset(text) :].split("\n") if line.strip() and line[0] != "#"
+    ]
+    sections = sections_of(text)
+    while len(top := _outermost(sections)) == 1 and len(sections) > 1:
+        sections = sections[1:]  # a title over all the rest
+    is_index = 2 * (len(node.links) + len(node.file_links)) > len(lines)
+    if len(top) < 2 or (is_index and node.tier == "core"):
+        return
+    yield Piece(node, text[: top[0].start], "core" if node.tier == "core" else "unfiled")
+    for section in top:
+        yield from _subjects(node, text, section, sections, "unfiled")
+
+
+def _subjects(
+    node: Node, text: str, section: Section, sections: list[Section], tier: str
+) -> Iterator[Piece]:
+    title = plain(section.title)
+    day = first_day_in(title)
+    tier = _heading_tier(title, day) or tier
+    inner = _outermost([one for one in sections if section.start < one.start < section.end])
+    is_several = tier == "gotcha" or any(first_day_in(one.title) for one in inner)
+    if not (is_several or size_of(text[section.start : section.end]) > _ONE_SUBJECT):
+        inner = []
+    own = text[section.start : inner[0].start if inner else section.end]
+    stated = re.search(r"(?im)^\W*(?:last )?(?:updated|as of)\W+(.*)", own)
+    day = day or (stated and first_day_in(stated[1])) or (node.day if tier == "state" else None)
+    is_bare = not text[section.content : section.start + len(own)].strip()
+    yield Piece(
+        node, own, "unfiled" if is_bare else tier, (slug(title) and title) or "section", day
+    )
+    for one in inner:
+        yield from _subjects(
+            node, text, one, sections, tier if tier in ("gotcha", "episode") else "unfiled"
+        )
+
+
+def _heading_tier(title: str, day: date | None) -> str:
+    for tier, words in _HEADINGS.items():
+        # In a long heading, such a word is more likely part of its subject.
+        if len(title.split()) <= 6 and re.search(rf"(?ai)(?<!\w)(?:{words})(?!\w)", title):
+            return tier
+    return "episode" if day else ""
+
+
+def _outermost(sections: list[Section]) -> list[Section]:
+    outer: list[Section] = []
+    for section in sections:
+        if not outer or section.start >= outer[-1].end:
+            outer.append(section)
+    return outer

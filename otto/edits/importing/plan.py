@@ -1,0 +1,121 @@
+"""Putting an import together, and saying what in it needs judgment."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from otto.edits.draft import Draft
+from otto.edits.importing.pieces import Piece, pieces_of
+from otto.edits.importing.placing import Namer, place, ration_boot
+from otto.edits.importing.relinking import Relinker
+from otto.edits.importing.rendering import Renderer
+from otto.edits.keys import set_key
+from otto.errors import reason
+from otto.graph.files import locate, read_unnoticed
+from otto.graph.layouts import CORE
+from otto.graph.model import Graph
+from otto.graph.text import NotText, listed, printable
+from otto.laws.law import Case
+from otto.laws.names import dangling_link
+from otto.render.starter import starter_core
+
+_ADVICE = {
+    "untriggered": "these gotchas need a trigger (`otto edit NAME --set trigger=...`)",
+    "undated": "these may be state, but have no date (`otto mv NAME --tier state` if still true)",
+    "unloaded": "these could be core or state, but boot had no room for them",
+    "changed": "these come from files that were imported before and have changed; merge them",
+    "dead": "these keep links that were dead already, as warnings",
+}
+
+
+class Placed(NamedTuple):
+    """A new node, and the file of the source that it came from."""
+
+    source: str
+    path: str
+    tier: str
+
+
+def plan_import(draft: Draft, source: Graph, is_one_file: bool) -> tuple[list[Placed], list[str]]:
+    """Fill the draft. Returns what went where, and what needs judgment."""
+    graph = _with_core(draft)
+    namer, pieces = Namer(graph), list(pieces_of(source, is_one_file))
+    place(pieces, graph, namer)
+    renderer, trial = Renderer(graph.config, namer), Relinker(source, pieces)
+    doubts = list(
+        ration_boot(pieces, graph, lambda piece: renderer.loadable(piece, trial.relinked(piece)))
+    )
+    relinker, new = Relinker(source, pieces), [piece for piece in pieces if piece.is_new]
+    origins = {}
+    for piece in new:
+        for path, text in renderer.files(
+            piece, piece.text if piece.is_original else relinker.relinked(piece)
+        ):
+            draft.create(path, text.encode(errors="replace"))
+            origins[path] = piece
+    judgment = list(_copy_attachments(draft, source, relinker.attached))
+    after = draft.graph.with_files({change.path: change.new for change in draft.changes})
+    nodes = [after.by_path[path] for path in origins]
+    for path in dict.fromkeys(
+        one.path for one in dangling_link(Case(after, nodes)) if not one.lenient
+    ):
+        document = draft.open(path)
+        set_key(document, "forward_links", "true")
+        draft.put(path, document.data)
+        doubts.append(("dead", origins[path]))
+    seen_before = {node.text_of("imported_from") for node in graph.nodes}
+    doubts += [
+        ("changed", piece)
+        for piece in new
+        if piece.source.path in seen_before and not piece.is_original
+    ]
+    doubts += [
+        ("untriggered", origins[node.path])
+        for node in nodes
+        if node.tier == "gotcha" and not node.text_of("trigger")
+    ]
+    judgment = [
+        *_of_files(source, {piece.source.path for piece in new}),
+        *judgment,
+        *_advice(doubts),
+    ]
+    return [
+        Placed(origins[node.path].source.path, node.path, node.tier) for node in nodes
+    ], judgment
+
+
+def _with_core(draft: Draft) -> Graph:
+    """The graph, started if it has not been."""
+    graph = draft.graph
+    if not graph.tier("core"):
+        draft.create(CORE, starter_core(Namer(graph).claim("core")).encode())
+    return graph.with_files({change.path: change.new for change in draft.changes})
+
+
+def _copy_attachments(draft: Draft, source: Graph, attached: dict[str, str]) -> Iterator[str]:
+    for old, new in attached.items():
+        try:
+            if not os.path.lexists(locate(draft.graph.root, new)):
+                draft.create(new, read_unnoticed(locate(source.root, old)))
+        except (OSError, NotText) as error:
+            yield f"{printable(old)} was not copied, as {reason(error)}"
+
+
+def _of_files(source: Graph, imported: set[str]) -> Iterator[str]:
+    faults = [(node.path, fault) for node in source.nodes for fault in node.faults]
+    for path, (law, line, message, _) in (*faults, *source.faults):
+        place = f"{printable(path)}:{line}"
+        if law in ("unreadable", "symlink"):
+            yield f"{printable(path)} was not imported: {message}"
+        elif law == "secret" and path in imported:
+            yield f"{place}: {message}; it was masked, but is still in the source, so revoke it"
+        elif law == "conflict-marker" and path in imported:
+            yield f"{place}: {message}; both sides were imported, so choose one"
+
+
+def _advice(doubts: list[tuple[str, Piece]]) -> Iterator[str]:
+    for kind, advice in _ADVICE.items():
+        if names := list(dict.fromkeys(piece.name for doubt, piece in doubts if doubt == kind)):
+            yield f"{advice}: {listed(names)}"

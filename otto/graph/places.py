@@ -1,0 +1,47 @@
+"""Finding the folder that a command works on, and its layout."""
+
+from __future__ import annotations
+
+import os
+
+from otto.errors import OttoError
+from otto.graph.files import portable, upward
+from otto.graph.layouts import LAYOUTS, NOTES, Layout
+from otto.graph.text import printable, quoted
+
+
+def find_place(given: str | None, chosen: str | None, otherwise: Layout) -> tuple[str, Layout]:
+    """The real path and the layout of a memory. `otherwise` is for a folder that fits none."""
+    if chosen is not None and chosen not in LAYOUTS:
+        raise OttoError(f"{quoted(chosen)} is not a layout", f"use one of {', '.join(LAYOUTS)}")
+    root = _root(given, chosen)
+    layout = LAYOUTS[chosen] if chosen else _recognised(root) or otherwise
+    if layout.home and os.path.basename(root) != layout.home:
+        root = _root(os.path.join(root, layout.home), chosen)
+    return root, layout
+
+
+def _root(given: str | None, chosen: str | None) -> str:
+    """The folder given, else OTTO_DIR, else the nearest one."""
+    if given is None:
+        given = os.environ.get("OTTO_DIR") or ("." if chosen == NOTES.name else _nearest())
+    if given is None:
+        cure = "name one with --dir or OTTO_DIR, or start one with `otto init`"
+        raise OttoError("there is no graph here, in ./memory or in any folder above", cure)
+    if not os.path.isdir(given):
+        cause = "is not a folder" if os.path.exists(given) else "does not exist"
+        cure = "name the graph's folder, or start one with `otto init DIR`"
+        raise OttoError(f'"{printable(portable(given))}" {cause}', cure)
+    return os.path.realpath(given)
+
+
+def _nearest() -> str | None:
+    for folder in upward(os.path.realpath(".")):
+        roots = [root for root in (folder, os.path.join(folder, "memory")) if _recognised(root)]
+        if roots:  # after an import, the new graph is meant, and not the old memory beside it
+            return next((root for root in roots if LAYOUTS["otto"].recognises(root)), roots[0])
+    return None
+
+
+def _recognised(root: str) -> Layout | None:
+    return next((layout for layout in LAYOUTS.values() if layout.recognises(root)), None)

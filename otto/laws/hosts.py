@@ -1,0 +1,116 @@
+"""Laws for the memory of other tools: what hurts on the host that loads it."""
+
+from __future__ import annotations
+
+import posixpath
+import re
+from collections.abc import Iterator
+
+from otto.graph.layouts import FRACTAL_PART, MEMORY
+from otto.graph.links import unquote
+from otto.graph.load import is_paperwork
+from otto.graph.model import Graph
+from otto.graph.node import Node
+from otto.graph.text import counted, listed, printable, quoted
+from otto.laws.law import Breach, Case
+
+
+def cut_off(case: Case) -> Iterator[Breach]:
+    """In `claude-code` and `openclaw`: the host loads all of `MEMORY.md`.
+
+    It drops the rest without a word: Claude Code after 200 lines or 25 KB, OpenClaw after 20,000
+    characters.
+    """
+    from otto.graph.foreign import host_cut
+
+    graph = case.graph
+    for node in case.tier("core"):
+        text = graph.text(node)
+        if cut := host_cut(graph.layout, text):
+            loaded, limit = cut
+            lost = [
+                (n, line)
+                for n, line in enumerate(text.split("\n"), 1)
+                if n > loaded and line.strip()
+            ]
+            entries = [path for path, line in node.file_links if line > loaded]
+            entries += [
+                link
+                for link, line in zip(node.links, node.link_lines, strict=True)
+                if line > loaded
+            ]
+            what = f"the entries for {listed(entries)}" if entries else quoted(lost[0][1].strip())
+            rest = counted(len(lost), "line")
+            message = f"the host stops at {limit}, and never loads the last {rest}: {what}"
+            cure = "shorten it by moving detail into notes, or move in with `otto import`"
+            yield Breach(node.path, lost[0][0], message, cure)
+
+
+def unreachable(case: Case) -> Iterator[Breach]:
+    """In `claude-code`: `MEMORY.md` leads to every note, directly or through other notes.
+
+    An agent does not look for a note that nothing mentions. A link counts, and so does the name of
+    its file or folder.
+    """
+    graph = case.graph
+    if case.nodes is not graph.nodes or MEMORY not in graph.by_path:
+        return
+    reached, ring = {MEMORY}, [graph.by_path[MEMORY]]
+    while ring:
+        node = ring.pop()
+        near = {one.path: one for one in (*graph.web.edges(node), *_mentioned(graph, node))}
+        ring += [one for path, one in near.items() if path not in reached]
+        reached.update(near)
+    lost = [
+        node.path for node in graph.shelf if node.path not in reached and not is_paperwork(node)
+    ]
+    if lost:
+        message = f"nothing leads from here to {counted(len(lost), 'note')}: {listed(lost)}"
+        yield Breach(MEMORY, 1, message, "add a line for each, or delete it")
+
+
+def _mentioned(graph: Graph, node: Node) -> Iterator[Node]:
+    text = unquote(graph.text(node))
+    for word in {word.rstrip(".") for word in re.findall(r"[\w./*-]+", text)}:
+        if "*" in word.strip("*") or word.endswith(("/", "*.md")):  # `notes/` or `feedback_*.md`
+            start = word.removeprefix("./").partition("*")[0]
+            yield from (one for one in graph.shelf if start and one.path.startswith(start))
+        elif re.search(r"[-_./]", word):
+            yield from graph.names.sharing_key(word.strip("*"))
+    for span in re.findall(r"`([^`\n]+ [^`\n]+\.md)`", text):
+        yield from graph.names.sharing_key(span)
+
+
+def incomplete_node(case: Case) -> Iterator[Breach]:
+    """In `fractal`: every node has its index and its state, unless `config.yaml` waives them.
+
+    Fractal Memory opens a node by these two.
+    """
+    graph = case.graph
+    parts: dict[str, dict[str, str]] = {}
+    for node in graph.nodes if case.nodes is graph.nodes else ():
+        part = re.fullmatch(FRACTAL_PART, node.path)
+        if part and not re.search(r"(?:^|/)artifacts/|^handoffs/", node.path):
+            parts.setdefault(part[1], {})[part[2]] = node.path
+    settings = graph.file_text("config.yaml") or ""
+    required = [
+        name
+        for name in ("index", "state")
+        if not re.search(rf"(?i)require_{name}: *false", settings)
+    ]
+    for folder, present in parts.items():
+        for name in (name for name in required if name not in present):
+            message = f"the node {printable(folder)} has no {name}"
+            cure = f"add {printable(posixpath.join(folder, name))}.md"
+            yield Breach(min(present.values()), 1, message, cure)
+
+
+def dead_file_links(case: Case) -> Iterator[Breach]:
+    """Markdown links to notes that are not there. They are how other tools link."""
+    graph = case.graph
+    for node in case.nodes:
+        for path, line in node.file_links:
+            if not graph.web.linked_file(path, node) and graph.web.is_missing_file(path, node):
+                yield Breach(
+                    node.path, line, f"there is no file {quoted(path)}", "mend the link, or drop it"
+                )

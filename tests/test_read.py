@@ -38,6 +38,8 @@ def test_read_a_section(graph):
 
 def test_reading_a_folder_of_notes_writes_nothing(tmp_path):
     folder = Folder(tmp_path).write("README.md", "Hello")
+    with pytest.raises(OttoError, match="did you mean README"):
+        folder.memory.read("redme")
     assert (folder.memory.read("readme").text, list(folder.files())) == ("Hello", ["README.md"])
 
 

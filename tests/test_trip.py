@@ -2,12 +2,12 @@ import json
 import random
 
 import pytest
-from bench.tripwires import judge
 
 from otto.graph.node import read_node
 from otto.recall.trip import Tripper
 
-from support import note, otto, random_text
+from bench.tripwires import judge
+from support import PROJECT, note, otto, random_text
 
 
 def fires(action, trigger="none", match=()):
@@ -45,7 +45,15 @@ def fires(action, trigger="none", match=()):
         ("migrations/*.py", "old_migrations/0001.py", False),
         ("*/.env", "git check-ignore config/.env", False),
         ("**/.env", "echo A=1 >> .env", True),
-        ("*deploy.sh", "bash scripts/deploy.sh", True),
+        ("*deploy.sh", "bash -x scripts/deploy.sh", True),
+        (".env", "cp .env.example .env 2>/dev/null", True),
+        (".env", "git rm .env", True),
+        ("kubectl delete *", "kubectl delete pod x --dry-run=none", True),
+        ("kubectl delete *", "kubectl delete pod x --dry-run=client", False),
+        ("*DROP TABLE*", "cat <<\\END-SQL | psql\nDROP TABLE x;\nEND-SQL", True),
+        ("*alembic upgrade*", "git merge -m 'alembic upgrade head' x", False),
+        ("*alembic upgrade*", "git --no-pager log --grep 'alembic upgrade'", False),
+        ("*alembic upgrade*", "sed -n '/alembic upgrade/p' README.md", False),
     ],
 )
 def test_globs(glob, action, expected):
@@ -75,6 +83,14 @@ def test_globs(glob, action, expected):
         ("about to rebase", "git config pull.rebase false", False),
         ("about to restart celery while jobs are running", "sudo systemctl restart celery", True),
         ("准备迁移数据库", "现在准备迁移数据库", True),
+        ("about to run pip install or npm install", "npm install", True),
+        ("about to run docker compose down with volumes", "docker compose down", False),
+        (
+            "about to restart the api server in production",
+            "restart the api server in staging",
+            False,
+        ),
+        ("about to migrate the staging orders database", "migrate staging orders", True),
         ("none", "none", False),
     ],
 )
@@ -99,10 +115,11 @@ def test_any_line_is_read_and_none_arms_an_unrelated_gotcha():
         assert not fires(line, "about to drop tables", ["*zz*"])
 
 
-def test_false_alarms_on_the_model_labelled_set(tmp_path):
-    actions, false, missed = judge(tmp_path)
+@pytest.mark.parametrize(("name", "misses"), [("tripwires.json", 23), ("tripwires-2.json", 9)])
+def test_false_alarms_on_the_model_labelled_sets(tmp_path, name, misses):
+    actions, false, missed = judge(tmp_path, PROJECT / "tests" / "data" / name)
     assert len(false) <= 0.02 * sum(not item["fires"] for item in actions)
-    assert len(missed) <= 23
+    assert len(missed) <= misses
 
 
 def test_the_command_exits_1_when_a_tripwire_fires(graph):

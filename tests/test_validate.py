@@ -90,7 +90,8 @@ def test_with_no_core_nothing_is_written(tmp_path):
     folder = Folder(tmp_path).add("a.md").add("lobe/_CORE.md")
     before = folder.files()
     assert folder.findings() == [("core-missing", "_CORE.md", 1)]
-    assert "nothing was written" in folder.memory.librarian().notices[0]
+    assert folder.memory.librarian().layout == "notes"
+    assert "nothing was written" in Memory(folder, layout="otto").librarian().notices[0]
     assert folder.files() == before
 
 

@@ -31,6 +31,7 @@ if TYPE_CHECKING:
     from otto.edits.importing.plan import Placed
     from otto.errors import OttoError
     from otto.graph.findings import Finding
+    from otto.hosts.memory_tool import MemoryTool
     from otto.memory import Memory
     from otto.recall.context import Source
 
@@ -50,6 +51,7 @@ __all__ = [
     "Hits",
     "Imported",
     "Memory",
+    "MemoryTool",
     "Neighbour",
     "OttoError",
     "PastWrite",
@@ -86,6 +88,7 @@ _HOMES = (
     "commands.ledger",
     "commands.handoff",
     "commands.importing",
+    "hosts.memory_tool",
 )
 
 if not TYPE_CHECKING:

@@ -12,6 +12,7 @@ from otto.graph.dates import clock
 from otto.graph.layouts import NOTES, OTTO, Layout
 from otto.graph.model import Graph
 from otto.graph.places import find_place
+from otto.graph.stamps import folder_stamp
 
 if TYPE_CHECKING:
     from datetime import date
@@ -53,6 +54,7 @@ class Memory:
     ) -> None:
         self._given = None if dir is None else os.fspath(dir)
         self._layout, self._progress = layout, progress
+        self._recalled: tuple[int | None, Graph] | None = None
 
     @property
     def dir(self) -> str:
@@ -129,7 +131,7 @@ class Memory:
         """The best nodes for a query, each with its best passage. This does not count as use."""
         from otto.commands.search import search
 
-        return search(self._any_folder(), query, limit, tier, scope, since, self._progress)
+        return search(self._for_recall(), query, limit, tier, scope, since, self._progress)
 
     def read(self, node: str, *, depth: int = 0) -> Reading:
         """A node, or with `NODE#HEADING` a section, and its neighbours. This counts as use."""
@@ -143,11 +145,14 @@ class Memory:
 
         return recent(self._any_folder(), days)
 
-    def context(self, query: str, *, budget: int = 6000) -> Context:
-        """The best passages and their linked nodes, within `budget` tokens, for a prompt."""
+    def context(self, query: str, *, budget: int = 6000, clear: bool = False) -> Context:
+        """The best passages and their linked nodes, within `budget` tokens, for a prompt.
+
+        With `clear`, only from nodes that match clearly and that boot does not load.
+        """
         from otto.commands.context import context
 
-        return context(self._any_folder(), query, budget, self._progress)
+        return context(self._for_recall(), query, budget, clear, self._progress)
 
     def trip(self, action: str) -> Tripped:
         """The gotchas that a command, a path or an intent arms."""
@@ -334,6 +339,19 @@ class Memory:
     def _any_folder(self) -> Graph:
         """Reading forgives: a folder that fits no layout is taken as notes."""
         return self._graph(NOTES)
+
+    def _for_recall(self) -> Graph:
+        """The same, but a caller that asks again gets the last graph while no file has changed."""
+        root, layout = self._place(NOTES)
+        stamp = folder_stamp(root) if self._recalled and layout in (OTTO, NOTES) else None
+        if (
+            stamp is None
+            or not self._recalled
+            or (stamp, layout) != (self._recalled[0], self._recalled[1].layout)
+        ):
+            self._recalled = stamp, self._any_folder()
+        self._recalled[1].now = clock()
+        return self._recalled[1]
 
     def _require_ours(self) -> None:
         if not (layout := self._place(OTTO)[1]).is_ours:

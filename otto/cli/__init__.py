@@ -19,6 +19,10 @@ def run(argv: list[str] | None = None) -> None:
 
 
 def main(argv: list[str]) -> int:
+    if argv[:1] == ["hook"] and not {"-h", "--help"} & set(argv):
+        from otto.hosts import hook  # which reads its own flags, since a usage error would block
+
+        return hook.main(argv[1:])
     from otto.cli import output
 
     try:
@@ -47,7 +51,13 @@ def _dispatch(argv: list[str]) -> int:
         return FINE
     layout = None if command.name == "import" else options.pop("layout", None)
     memory = Memory(folder, layout=layout, progress=output.Progress())
-    result = getattr(memory, command.method)(**options)
+    result = (
+        command.run(memory, **options)
+        if command.run
+        else getattr(memory, command.method)(**options)
+    )
+    if result is None:
+        return FINE
     output.notify(getattr(result, "notices", ()))
     output.emit(command.show(result, form, memory))
     return FOUND if command.fails(result) else FINE

@@ -24,6 +24,7 @@ class Command(NamedTuple):
     arguments: tuple[Argument, ...] = ()
     takes_dir: bool = False  # as a positional argument, besides --dir
     fails: Callable[[Any], bool] = lambda result: False
+    run: Callable[..., Any] | None = None  # given the memory, if it is not one of its methods
 
     @property
     def method(self) -> str:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from otto.cli import findings, recall, reports, writes
+from otto.cli import connect, findings, recall, reports, writes
 from otto.cli.arguments import argument, assignment, repeated, switch, text
 from otto.cli.command import Command, View
 
@@ -104,7 +104,11 @@ RECALL = (
         "pack the best passages into a budget, for a prompt",
         ('otto context "why do bookings hang?" --budget 1500',),
         {"text": reports.text_alone},
-        (QUERY, argument("--budget", "6000 by default", type=int, metavar="TOKENS")),
+        (
+            QUERY,
+            argument("--budget", "6000 by default", type=int, metavar="TOKENS"),
+            switch("--clear", "only clear matches, and none that boot loads"),
+        ),
     ),
     Command(
         "trip",
@@ -274,5 +278,49 @@ WRITE = (
     ),
 )
 
-GROUPS = {"keep": KEEP, "recall": RECALL, "write": WRITE}
+HOST = argument("host", "the agent's harness", choices=("claude-code", "codex", "gemini"))
+CONNECT = (
+    Command(
+        "install",
+        "add Otto's hooks and MCP server to the project's settings",
+        ("otto install claude-code --recall", "otto install codex --remove"),
+        {"text": writes.installed},
+        (
+            HOST,
+            switch("--recall", "also give each prompt the memory that clearly matches it"),
+            switch("--allow-writes", "let the MCP server write"),
+            switch("--remove", "take out what Otto added"),
+            DRY_RUN,
+        ),
+        run=connect.install,
+    ),
+    Command(
+        "hook",
+        "answer one of a host's events, from standard input; `install` sets it up",
+        ("otto hook claude-code --dir memory < event.json",),
+        {},
+        (
+            HOST,
+            switch("--recall", "answer prompts too"),
+            argument(
+                "--room", "how much context the host takes, if not its default", metavar="SIZE"
+            ),
+        ),
+    ),
+    Command(
+        "mcp",
+        "serve the memory over MCP, on stdio or HTTP",
+        ("otto mcp --allow-writes", "OTTO_TOKEN=... otto mcp --http 8765"),
+        {},
+        (
+            switch("--allow-writes", "offer the tools that write"),
+            argument(
+                "--http", "serve on 127.0.0.1 at this port; 0 takes any", type=int, metavar="PORT"
+            ),
+        ),
+        run=connect.mcp,
+    ),
+)
+
+GROUPS = {"keep": KEEP, "recall": RECALL, "write": WRITE, "connect": CONNECT}
 COMMANDS = {command.name: command for group in GROUPS.values() for command in group}

@@ -17,13 +17,20 @@ _MOST_ROWS = 40
 
 
 def written(result: Written, memory: Memory) -> Iterator[str]:
-    prefix = from_here(memory.dir)
+    yield from _changes(result, from_here(memory.dir))
+    yield from findings.lines(result.findings, memory)
+
+
+def installed(result: Written, memory: Memory) -> Iterator[str]:
+    return _changes(result, "")
+
+
+def _changes(result: Written, prefix: str) -> Iterator[str]:
     yield result.diff
     for path in () if result.dry_run else result.written:
         yield printable(f"{'removed' if path in result.removed else 'wrote'} {prefix}{path}") + "\n"
     if not result.written:
         yield "nothing to write\n"
-    yield from findings.lines(result.findings, memory)
 
 
 def wrapped(result: Wrapped, memory: Memory) -> Iterator[str]:

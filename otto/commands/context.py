@@ -24,11 +24,20 @@ class Context(NamedTuple):
     notices: list[str]
 
 
-def context(graph: Graph, query: str, budget: int, progress: Progress | None) -> Context:
+def context(
+    graph: Graph, query: str, budget: int, clear: bool, progress: Progress | None
+) -> Context:
     def is_first_hand(path: str) -> bool:
         return not graph.everything[path].is_copy
 
     found, matches, notices = search(graph, Query(query), CANDIDATES, is_first_hand, progress)
+    if clear:
+        found = [
+            one
+            for one in found
+            if one.is_clear and graph.everything[one.path].tier not in ("core", "state")
+        ]
+        matches = len(found)
     passages = [
         passage._replace(warnings=tuple(corrections_for(graph, passage.path)[:5]))
         for passage in passages_for(graph, found)

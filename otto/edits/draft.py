@@ -31,7 +31,10 @@ class Draft:
 
     def open(self, path: str) -> Document:
         """The file as this draft has it so far."""
-        return Document(path, self._change(path).new or b"")
+        return Document(path, self.data(path))
+
+    def data(self, path: str) -> bytes:
+        return self._change(path).new or b""
 
     def put(self, path: str, data: bytes | None) -> None:
         """Give a file these bytes, or with None delete it."""

@@ -17,7 +17,7 @@ from otto.graph.node import Node, prose_of
 # The path in a markdown link, a picture or a link definition.
 LOCAL_PATH = r"""(?mx)
     (?: \]\( | ^[ ]{0,3} \[ [^\]\n]{1,500} \]: ) [ ]{0,9} <?
-    ( [^\n<>\[\]():\#?\0]{1,500}? ) (?= [\#)>] | [ ]+["'] | [ ]*$ )
+    ( (?: [^\n<>\[\]():\#?\0] | \( [^\n()]{0,100} \) ){1,500}? ) (?= [\#)>] | [ ]+["'] | [ ]*$ )
 """
 
 

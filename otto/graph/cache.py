@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import marshal
 import os
+import re
 import sys
 import time
 import zlib
@@ -11,34 +12,11 @@ from contextlib import suppress
 from typing import Any
 
 from otto.graph.dates import DAY
-from otto.graph.files import stamp_of
 from otto.graph.node import Node
+from otto.graph.stamps import cache_file, cache_folder, stamp_of
 
 _KEEP = 30 * DAY
-# An edit within one tick of the file system's clock may leave every time as it was.
-_TICK_NS = 20_000_000
-_COARSE_TICK_NS = 2_000_000_000
 _BATCH = 250
-
-
-def cache_folder() -> str:
-    if folder := os.environ.get("OTTO_CACHE_DIR"):
-        return folder
-    usual = {"darwin": "~/Library/Caches", "win32": "~/AppData/Local"}.get(sys.platform, "~/.cache")
-    base = os.environ.get("XDG_CACHE_HOME") or os.environ.get("LOCALAPPDATA") or usual
-    return os.path.join(os.path.expanduser(base), "otto")
-
-
-def cache_file(root: str, suffix: str) -> str:
-    """Where a cache of the graph at `root` goes. Names may collide, so its content says whose."""
-    name = os.fsencode(root)
-    return os.path.join(cache_folder(), f"{zlib.crc32(name):08x}{zlib.adler32(name):08x}.{suffix}")
-
-
-def is_settled(seen: os.stat_result, now_ns: int) -> bool:
-    """Whether the file is old enough that its next edit must change its stamp."""
-    changed = seen.st_mtime_ns if sys.platform == "win32" else seen.st_ctime_ns
-    return now_ns - changed > (_TICK_NS if changed % 1_000_000_000 else _COARSE_TICK_NS)
 
 
 def code_stamp(folder: str) -> int:
@@ -101,7 +79,11 @@ def prepare_cache_folder() -> None:
     with os.scandir(cache_folder()) as entries:
         for entry in entries:
             stem, _, suffix = entry.name.partition(".")
-            if len(stem) == 16 and not stem.strip("0123456789abcdef") and ".nodes" in suffix:
+            if (
+                len(stem) == 16
+                and not stem.strip("0123456789abcdef")
+                and re.search("nodes|index|watch", suffix)
+            ):
                 seen = entry.stat()
                 if time.time() - max(seen.st_atime, seen.st_mtime) > _KEEP:
                     os.unlink(entry.path)

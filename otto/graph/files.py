@@ -6,6 +6,7 @@ import os
 import stat
 import sys
 
+from otto.graph.stamps import stamp_of
 from otto.graph.text import NotText, decode
 
 FILE_LIMIT = 64 * 1024 * 1024
@@ -86,11 +87,6 @@ def read_unnoticed(file: str) -> bytes:
 def is_edit(accessed: float, modified: float, editing: float = 1.0) -> bool:
     """Whether a file's own creation, or an edit that took so long, explains its access time."""
     return -editing <= accessed - modified <= SAME_MOMENT
-
-
-def stamp_of(seen: os.stat_result) -> int:
-    """A number that any edit changes, even one that keeps the size and modification time."""
-    return hash((seen.st_size, seen.st_mtime_ns, seen.st_ctime_ns, seen.st_ino))
 
 
 def read_optional(root: str, path: str) -> bytes | None:

@@ -19,8 +19,8 @@ _DREAM_BLOCK = (
 )
 _PLACEHOLDER = r"<!-- fractalmem-placeholder:[^>]*-->"
 _TEMPLATE = r"\{\{|<%|\$\{|\$[A-Z]{3}"
-# Besides a template's blanks: OpenClaw's reply directives, and the like of `[[key:value]]`.
-_NOT_A_LINK = rf"{_TEMPLATE}|^(?:reply_to|audio_as_voice$|/?tts\b|\w+:\S)"
+# Besides a template's blanks: Dendron's wildcards, OpenClaw's directives, and `[[key:value]]`.
+_NOT_A_LINK = rf"{_TEMPLATE}|\*|^(?:audio_as_voice$|/?tts\b|\w+:\S)"
 # Faults that are Otto's to have, and not the file's.
 _OUR_OWN = (
     r"has no (?:name|description)|is no frontmatter|must be|Otto does not read|over the limit"
@@ -50,7 +50,7 @@ def read_foreign(layout: Layout, path: str, data: bytes, stamp: int) -> Node:
     )
     has_fields = bool(re.match(r"\s*---[ \t]*\n(?:\s*#.*\n)*\s*[\w\"'-][\w \"'-]{0,40}:", text))
     faults = [fault for fault in node.faults if _hurts(fault, has_fields and not is_template)]
-    links = [] if is_template or not node.links else _links(text)
+    links = [] if is_template or not node.links or path.endswith(".html") else _links(text)
     node = node._replace(
         tier=tier,
         description=node.description or node.text_of("summary"),

@@ -14,6 +14,10 @@ _TAG = r"<(/?)([A-Za-z][\w-]*|![\w]+)[^<>]*>"
 def text_of_html(page: str) -> str:
     """The words of a page, each on its own line, with headings and list items marked."""
     page = re.sub(_UNSEEN, lambda found: "\n" * found[0].count("\n"), page)
+    # Only where one line holds several blocks do lines have to be added.
+    page = re.sub(
+        r"(?i)(</(?:h[1-6]|li|p)>)(?=[ \t]*(?:</?\w+>)*<(?:h[1-6]|li|p)\b)", "\\1\n", page
+    )
     lines = re.sub(_TAG, _mark, page).split("\n")
     return "\n".join(" ".join(unescape(line).split()) for line in lines)
 

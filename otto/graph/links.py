@@ -9,13 +9,16 @@ from otto.graph.markdown import BLANK
 from otto.graph.text import printable
 
 # The first group is the usual link, a bare name, which needs no second look.
-_WIKILINK = re.compile(r"\[\[(?<!\\\[\[)(?:([A-Za-z][\w-]*)\]\](?!\()|([^\[\]\n]+)\]\])")
+_WIKILINK = re.compile(
+    r"\[\[(?<!\\\[\[)(?:((?!reply_to)[A-Za-z][\w-]*)\]\](?!\()|([^\[\]\n]+)\]\])"
+)
 _NOT_A_NAME = r"""(?x)
     [-+\d.\s]+ (?: , [-+\d.\s]* )+ $    # [[1, 2]], a list of numbers
   | \s* (?: "[^"]*" | '[^']*' ) \s* (?: , | $ )   # [["id"]], a list of strings
   | [^\#]* \s \#\d+ \s* $               # [[task #12]], a reference to a ticket
   | :\^?\w+: $                          # [[:space:]], a character class
   | \s (?: [-!] | [^$]* \$ ) .* \s $    # [[ -f $x ]], a shell test
+  | reply_to(?:_current$|:) | \{\{ | \.\.\.\w   # OpenClaw's directive, a template, [[...route]]
   | [.…\s]* $                           # [[...]], a placeholder
 """
 _FILE_LINK = r"""(?mx)

@@ -10,11 +10,12 @@ from operator import attrgetter
 
 from otto.errors import reason
 from otto.graph import files
-from otto.graph.cache import NodeCache, is_settled
-from otto.graph.files import locate, read_bytes, stamp_of
+from otto.graph.cache import NodeCache
+from otto.graph.files import locate, read_bytes
 from otto.graph.frontmatter import UNCLOSED
 from otto.graph.layouts import SHELF, Layout
 from otto.graph.node import Node, read_node, unreadable_node
+from otto.graph.stamps import changed_at, is_settled, stamp_of
 from otto.graph.text import NotText
 
 # Files about the folder, which are nodes only if they carry a name.
@@ -72,7 +73,10 @@ def _read(
 ) -> Iterator[Node]:
     contents = [_read_ahead(file, seen) for _, file, seen in changed]
     for (path, file, seen), data in zip(changed, contents, strict=True):
-        tier, stamp = layout.tier_of(path), stamp_of(seen) if is_settled(seen, started) else 0
+        tier, stamp = (
+            layout.tier_of(path),
+            stamp_of(seen) if is_settled(changed_at(seen), started) else 0,
+        )
         try:
             node = _node(layout, path, tier, data or read_bytes(file, seen), stamp)
             if not files.NO_ATIME and node.tier in SHELF and files.restore_access_time(file, seen):

@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import posixpath
+from bisect import bisect_left
 from functools import cached_property
+from operator import attrgetter
 
 from otto.graph.links import split_target
 from otto.graph.node import Node, stem_of
@@ -21,6 +23,11 @@ class Names:
         self._nodes, self._attachments = nodes, attachments
         # Of two nodes with one name the first stands, and a name given beats a file's name.
         self.exact = {node.name: node for node in reversed(nodes) if node.named}
+        if above:  # the files of a Fractal node share its name, which leads to its index
+            self.exact |= {
+                one.name: one for one in nodes if one.path.startswith(f"{one.name}/index.")
+            }
+        self._endings: dict[str, dict[str, list[Node]]] = {}
 
     def find(self, target: str, source: str = "", whole: bool = False) -> list[Node]:
         """The best matches for a link in the file `source`. More than one is an ambiguity.
@@ -85,20 +92,28 @@ class Names:
         return [node for rank, node in ranked if rank == best]
 
     def _likeliest(self, name: str, source: str) -> list[Node]:
-        """Among many files of one stem, such as `index.md`, those that a path can mean."""
+        """Among many files of one stem, such as `index.md`, the few that a link can mean."""
+        table = self._by_ending(key_of(name))
         beside = posixpath.normpath(posixpath.join(posixpath.dirname(source), name))
-        endings = (_ending(beside), _ending(name))
-        found = [node for ending in endings for node in self._by_ending.get(ending, ())]
-        return list({node.path: node for node in found}.values())
+        found = [*table.get(f"/{_ending(name)}", ()), *table.get(f"/{_ending(beside)}", ())]
+        # In the order of paths, those that share the most folders with the source are next to it.
+        fitting = table.get(_ending(name), [])
+        at = bisect_left(fitting, source, key=attrgetter("path"))
+        return list(
+            {node.path: node for node in (*found, *fitting[max(0, at - 2) : at + 2])}.values()
+        )
 
-    @cached_property
-    def _by_ending(self) -> dict[str, list[Node]]:
-        table: dict[str, list[Node]] = {}
-        for node in self._nodes:
-            names = [node.path, *node.list_of("aliases"), *([node.name] if node.named else [])]
-            for ending in set(map(_ending, names)):
-                table.setdefault(ending, []).append(node)
-        return table
+    def _by_ending(self, key: str) -> dict[str, list[Node]]:
+        """The nodes with a key, by each ending of their paths, and by `/` and a whole name."""
+        if key not in self._endings:
+            table = self._endings[key] = {}
+            for node in self._by_key[key]:
+                parts = _ending(node.path).split("/")
+                wholes = [node.path, *node.list_of("aliases"), *[node.name] * node.named]
+                endings = {"/".join(parts[depth:]) for depth in range(len(parts))}
+                for ending in endings | {f"/{_ending(whole)}" for whole in wholes}:
+                    table.setdefault(ending, []).append(node)
+        return self._endings[key]
 
     @cached_property
     def _by_key(self) -> dict[str, list[Node]]:
@@ -126,8 +141,7 @@ def key_of(name: str) -> str:
 
 
 def _ending(name: str) -> str:
-    """The last two parts of a name or path, folded."""
-    return "/".join(_bare(fold(name)).lstrip("/").split("/")[-2:])
+    return _bare(fold(name)).lstrip("/")
 
 
 def _rank(name: str, source: str, node: Node) -> tuple[bool, int, int] | None:

@@ -24,7 +24,7 @@ def find_place(given: str | None, chosen: str | None, otherwise: Layout) -> tupl
 def _root(given: str | None, chosen: str | None) -> str:
     """The folder given, else OTTO_DIR, else the nearest one."""
     if given is None:
-        given = os.environ.get("OTTO_DIR") or ("." if chosen == NOTES.name else _nearest())
+        given = os.environ.get("OTTO_DIR") or ("." if chosen == NOTES.name else nearest_root("."))
     if given is None:
         cure = "name one with --dir or OTTO_DIR, or start one with `otto init`"
         raise OttoError("there is no graph here, in ./memory or in any folder above", cure)
@@ -35,8 +35,9 @@ def _root(given: str | None, chosen: str | None) -> str:
     return os.path.realpath(given)
 
 
-def _nearest() -> str | None:
-    for folder in upward(os.path.realpath(".")):
+def nearest_root(start: str) -> str | None:
+    """The nearest memory at a folder or its `memory`, looking upward."""
+    for folder in upward(os.path.realpath(start)):
         roots = [root for root in (folder, os.path.join(folder, "memory")) if _recognised(root)]
         if roots:  # after an import, the new graph is meant, and not the old memory beside it
             return next((root for root in roots if LAYOUTS["otto"].recognises(root)), roots[0])

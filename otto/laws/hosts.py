@@ -77,8 +77,12 @@ def _mentioned(graph: Graph, node: Node) -> Iterator[Node]:
             yield from (one for one in graph.shelf if start and one.path.startswith(start))
         elif re.search(r"[-_./]", word):
             yield from graph.names.sharing_key(word.strip("*"))
-    for span in re.findall(r"`([^`\n]+ [^`\n]+\.md)`", text):
-        yield from graph.names.sharing_key(span)
+    for span in re.findall(r"`([^`\n]+)`|\*\*([^*\n]+)\*\*", text):
+        yield from graph.names.sharing_key("".join(span))
+    for run in re.findall(r"([^\0-\x7f][\w-]{0,60})\.md", text):  # Chinese has no space before it
+        yield from (
+            one for start in range(len(run)) for one in graph.names.sharing_key(run[start:])
+        )
 
 
 def incomplete_node(case: Case) -> Iterator[Breach]:
@@ -109,7 +113,7 @@ def dead_file_links(case: Case) -> Iterator[Breach]:
     """Markdown links to notes that are not there. They are how other tools link."""
     graph = case.graph
     for node in case.nodes:
-        for path, line in node.file_links:
+        for path, line in node.file_links if node.tier != "episode" else ():  # logs quote chat
             if not graph.web.linked_file(path, node) and graph.web.is_missing_file(path, node):
                 yield Breach(
                     node.path, line, f"there is no file {quoted(path)}", "mend the link, or drop it"

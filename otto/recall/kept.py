@@ -9,9 +9,11 @@ import sys
 from collections.abc import Callable, Iterable
 from contextlib import closing, suppress
 from typing import TypeVar
+from weakref import WeakKeyDictionary
 
 from otto.graph import cache
 from otto.graph.model import Graph
+from otto.graph.stamps import cache_file
 from otto.recall.index import HEAD_WEIGHT, MOST_TERMS, Index, Progress, rows_of
 
 T = TypeVar("T")
@@ -24,6 +26,8 @@ SCHEMA = (
     "CREATE TABLE maker (key TEXT)",
 )
 PATIENCE = 2.0
+# A server asks again and again about one graph, which need not be compared each time.
+_CHECKED: WeakKeyDictionary[Graph, tuple[int, dict[int, str]]] = WeakKeyDictionary()
 
 
 class Unusable(Exception):
@@ -32,7 +36,7 @@ class Unusable(Exception):
 
 def with_index(graph: Graph, progress: Progress | None, use: Callable[[Index], T]) -> T:
     """Call `use` with a fresh index. One that is damaged is made again."""
-    file = cache.cache_file(graph.root, f"{graph.layout.name}.index")
+    file = cache_file(graph.root, f"{graph.layout.name}.index")
     for _ in range(2):
         try:
             if not os.path.exists(file):
@@ -61,10 +65,10 @@ class KeptIndex:
         self._ask, self._database, self._graph = database.execute, database, graph
         folders = (os.path.dirname(__file__), os.path.dirname(cache.__file__))
         self._key = ascii((graph.root, sys.version, [cache.code_stamp(one) for one in folders]))
-        self._paths: dict[int, str] = {}
         self._ask("PRAGMA page_size = 16384")
         self._ask("BEGIN")
-        if any(self._differences()):
+        edition, self._paths = _CHECKED.get(graph, (0, {}))
+        if (not edition or edition != self._edition()) and any(self._differences()):
             self._ask("COMMIT")
             self._ask("BEGIN IMMEDIATE")
             self._update(*self._differences(), progress)
@@ -72,6 +76,12 @@ class KeptIndex:
             self._ask("BEGIN")
             if self._ask("SELECT total(id) FROM files").fetchone()[0] != sum(self._paths):
                 raise sqlite3.OperationalError("the index is locked in a race with another search")
+
+        _CHECKED[graph] = self._edition(), self._paths
+
+    def _edition(self) -> int:
+        """A number that every update changes."""
+        return int(self._ask("PRAGMA user_version").fetchone()[0])
 
     def _differences(self) -> tuple[bool, list[int], list[str]]:
         """Whether the tables must be made, the rows that are out of date, and the paths to add."""
@@ -111,6 +121,7 @@ class KeptIndex:
             (n, path.encode(errors="surrogatepass"), nodes[path].stamp) for n, path in added.items()
         )
         many("INSERT INTO files VALUES (?, ?, ?)", files)
+        self._ask(f"PRAGMA user_version = {1 + int.from_bytes(os.urandom(3), 'big')}")
         self._paths |= added
 
     def count(self, terms: list[str]) -> int:

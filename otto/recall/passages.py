@@ -52,12 +52,13 @@ class Lines:
         found = re.search(r"\s+".join(map(re.escape, phrase.split())), self.folded)
         return self.folded.count("\n", 0, found.start() if found else 0)
 
+    def holds(self, terms: list[str]) -> bool:
+        return any(_spaced(term) in self.words for term in terms)
+
     def line_of(self, forms: dict[str, list[str]], likely: int) -> int:
         """`likely`, unless only another line holds a form of the words, as `ran` for `run`."""
         lines = self.words.split("\n")
-        terms = [
-            term if is_unspaced(term) else f" {term} " for group in forms.values() for term in group
-        ]
+        terms = [_spaced(term) for group in forms.values() for term in group]
         likely = min(likely, len(lines) - 1)
         if any(term in lines[likely] for term in terms):
             return likely
@@ -151,5 +152,9 @@ def best_windows(texts: list[Lines], words: list[str]) -> list[Window]:
 
 
 def _grams_of(word: str) -> list[str]:
-    padded = word if is_unspaced(word) else f" {word} "
+    padded = _spaced(word)
     return [padded[at : at + _GRAM] for at in range(max(1, len(padded) - _GRAM + 1))]
+
+
+def _spaced(word: str) -> str:
+    return word if is_unspaced(word) else f" {word} "

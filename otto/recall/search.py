@@ -30,6 +30,7 @@ CANDIDATES = 50
 _MOST_LITERAL = 2000
 _MOST_LOOKED_UP = 200
 _MOST_WORDS = 32
+_CLEAR_SHARE = 0.5
 _MOST_GUESSES = 4
 _GUESS_WEIGHT = 0.7
 # Common words are slow to score and say little, so only this many matches are, rarest first.
@@ -43,6 +44,7 @@ class Found(NamedTuple):
     score: float
     lines: Lines
     best_line: int
+    is_clear: bool  # enough so to be offered unasked
 
 
 class _Recalled(NamedTuple):
@@ -159,10 +161,22 @@ def _reread(
             + PHRASE * (exact is not None)
         )
         line = text.line_of(recalled.forms, window.best_line) if exact is None else exact
+        is_clear = _is_clear(text, query, recalled)
         found.append(
-            Found(path, score * (COPY if graph.everything[path].is_copy else 1), text, line)
+            Found(
+                path, score * (COPY if graph.everything[path].is_copy else 1), text, line, is_clear
+            )
         )
     return found
+
+
+def _is_clear(text: Lines, query: Query, recalled: _Recalled) -> bool:
+    """Whether the node has most of what is rare in the query, and more than one word of it."""
+    weights = {word: recalled.weights[word] for word in query.words if word in recalled.weights}
+    held = [word for word in weights if text.holds(recalled.forms[word])]
+    return len(held) > 1 and sum(map(weights.__getitem__, held)) >= _CLEAR_SHARE * sum(
+        weights.values()
+    )
 
 
 def _pair_scores(texts: list[Lines], words: list[str]) -> list[float]:

@@ -46,10 +46,14 @@ class Tripper:
         self._paths = set(action.paths())
         self._deeds = [(_terms(deed[:2]), _terms(deed)) for deed in action.deeds()]
 
+    def matches(self, gotcha: Node) -> bool:
+        """Whether one of its globs fires."""
+        return any(map(self._matches, gotcha.list_of("match")))
+
     def fires(self, gotcha: Node) -> bool:
-        globs = gotcha.list_of("match")
-        if any(map(self._matches, globs)):
+        if self.matches(gotcha):
             return True
+        globs = gotcha.list_of("match")
         clauses = list(_clauses(gotcha.trigger))
         if not self._action.is_path or self._action.text.startswith("./"):
             # Globs and a `with` both say that the trigger's author was being exact.

@@ -8,13 +8,13 @@ from collections.abc import Iterator
 from datetime import date
 
 from otto.edits.wording import plain
-from otto.graph.dates import first_day_in
+from otto.graph.dates import clock, first_day_in
 from otto.graph.files import read_generated
 from otto.graph.frontmatter import body_offset
 from otto.graph.layouts import DREAMS, FRACTAL, MEMORY, OPENCLAW
 from otto.graph.model import Graph
 from otto.graph.node import Node, stem_of
-from otto.graph.secrets import mask
+from otto.graph.secrets import mask, secret_faults
 from otto.graph.sections import Section, sections_of, slug
 from otto.graph.text import size_of
 
@@ -44,6 +44,13 @@ class Piece:
         self.name = self.stem = self.path = ""
         self.is_new = True
 
+    def with_definitions(self, whole: str) -> Piece:
+        """Add the link and footnote definitions that it uses from elsewhere in its file."""
+        found = re.findall(r"(?m)^((\[[^\]\n]+\]): .*)", whole) if "[" in self.text else ()
+        if lines := [line for line, label in found if label in self.text and line not in self.text]:
+            self.text = "\n".join([self.text.rstrip("\n"), "", *lines, ""])
+        return self
+
 
 def pieces_of(source: Graph, is_one_file: bool) -> Iterator[Piece]:
     for node in source.nodes:
@@ -66,7 +73,21 @@ def pieces_of(source: Graph, is_one_file: bool) -> Iterator[Piece]:
             and path.endswith(".md")
             and (dreams := read_generated(source.root, path))
         ):
-            node = Node(path, stem_of(path), "", "archive", 0, 0, {}, (), (), (), (), False, 0)
+            node = Node(
+                path,
+                stem_of(path),
+                "",
+                "archive",
+                0,
+                0,
+                {},
+                (),
+                (),
+                (),
+                tuple(secret_faults(dreams)),
+                False,
+                0,
+            )
             yield _original(node, mask(dreams))
 
 
@@ -91,35 +112,49 @@ def _monolith(node: Node, text: str) -> Iterator[Piece]:
     sections = sections_of(text)
     while len(top := _outermost(sections)) == 1 and len(sections) > 1:
         sections = sections[1:]  # a title over all the rest
-    is_index = 2 * (len(node.links) + len(node.file_links)) > len(lines)
+    entries = [line for line in lines if len(line) < 400 and re.match(r"[\W\d]{0,8}\[", line)]
+    is_index = 2 * min(len(entries), len(node.links) + len(node.file_links)) > len(lines)
     if len(top) < 2 or (is_index and node.tier == "core"):
         return
     yield Piece(node, text[: top[0].start], "core" if node.tier == "core" else "unfiled")
     for section in top:
-        yield from _subjects(node, text, section, sections, "unfiled")
+        for piece in _subjects(node, text, section, sections, "unfiled", ""):
+            yield piece.with_definitions(text)
 
 
 def _subjects(
-    node: Node, text: str, section: Section, sections: list[Section], tier: str
+    node: Node, text: str, section: Section, sections: list[Section], tier: str, parent: str
 ) -> Iterator[Piece]:
     title = plain(section.title)
     day = first_day_in(title)
-    tier = _heading_tier(title, day) or tier
+    tier = "gotcha" if tier == "gotcha" else _heading_tier(title, day) or tier
     inner = _outermost([one for one in sections if section.start < one.start < section.end])
-    is_several = tier == "gotcha" or any(first_day_in(one.title) for one in inner)
+    is_several = tier == "gotcha" or any(
+        _heading_tier(one.title, first_day_in(one.title)) == "episode" for one in inner
+    )
     if not (is_several or size_of(text[section.start : section.end]) > _ONE_SUBJECT):
         inner = []
     own = text[section.start : inner[0].start if inner else section.end]
     stated = re.search(r"(?im)^\W*(?:last )?(?:updated|as of)\W+(.*)", own)
     day = day or (stated and first_day_in(stated[1])) or (node.day if tier == "state" else None)
-    is_bare = not text[section.content : section.start + len(own)].strip()
-    yield Piece(
-        node, own, "unfiled" if is_bare else tier, (slug(title) and title) or "section", day
-    )
-    for one in inner:
-        yield from _subjects(
-            node, text, one, sections, tier if tier in ("gotcha", "episode") else "unfiled"
+    passed_on = tier if tier in ("gotcha", "episode") else "unfiled"
+    below = [
+        piece for one in inner for piece in _subjects(node, text, one, sections, passed_on, title)
+    ]
+    if below and not text[section.content : inner[0].start].strip():  # a heading alone is no node
+        first = below.pop(0)
+        yield Piece(node, own + first.text, first.tier, first.title, first.day)
+    else:
+        # A short heading, such as Status, says nothing without the one above it.
+        is_vague = parent and not day and len(title.split()) < 3 and tier != "gotcha"
+        yield Piece(
+            node,
+            own,
+            tier,
+            f"{parent} {title}" if is_vague else (slug(title) and title) or "section",
+            day,
         )
+    yield from below
 
 
 def _heading_tier(title: str, day: date | None) -> str:
@@ -127,7 +162,10 @@ def _heading_tier(title: str, day: date | None) -> str:
         # In a long heading, such a word is more likely part of its subject.
         if len(title.split()) <= 6 and re.search(rf"(?ai)(?<!\w)(?:{words})(?!\w)", title):
             return tier
-    return "episode" if day else ""
+    is_event = (
+        day and day <= clock().date() and not re.search(r"(?i)updated|as of|since|until|due", title)
+    )
+    return "episode" if is_event else ""
 
 
 def _outermost(sections: list[Section]) -> list[Section]:

@@ -97,7 +97,7 @@ def ration_boot(
     for piece in wanting:
         is_dated = piece.day and piece.day <= graph.now.date()
         text = text_of(piece) if is_dated or piece.tier == "core" else None
-        framed = frame(piece.path, text or "").text
+        framed = frame(piece.path, f"{text}forward_links: true\n").text  # which it may yet gain
         if text and tokens_of(framed) < tokens and size_of(framed) <= size:
             tokens, size = tokens - tokens_of(framed) - 1, size - size_of(framed)
         else:

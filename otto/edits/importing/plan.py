@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from otto.edits.draft import Draft
@@ -14,8 +14,10 @@ from otto.edits.importing.rendering import Renderer
 from otto.edits.keys import set_key
 from otto.errors import reason
 from otto.graph.files import locate, read_unnoticed
+from otto.graph.findings import Fault
 from otto.graph.layouts import CORE
 from otto.graph.model import Graph
+from otto.graph.secrets import mask, secret_faults
 from otto.graph.text import NotText, listed, printable
 from otto.laws.law import Case
 from otto.laws.names import dangling_link
@@ -25,8 +27,8 @@ _ADVICE = {
     "untriggered": "these gotchas need a trigger (`otto edit NAME --set trigger=...`)",
     "undated": "these may be state, but have no date (`otto mv NAME --tier state` if still true)",
     "unloaded": "these could be core or state, but boot had no room for them",
-    "changed": "these come from files that were imported before and have changed; merge them",
-    "dead": "these keep links that were dead already, as warnings",
+    "changed": "an earlier import had files of the same path as these; merge any that are one",
+    "dead": "these keep, as warnings, links that were dead or led out of the memory",
 }
 
 
@@ -77,7 +79,7 @@ def plan_import(draft: Draft, source: Graph, is_one_file: bool) -> tuple[list[Pl
         if node.tier == "gotcha" and not node.text_of("trigger")
     ]
     judgment = [
-        *_of_files(source, {piece.source.path for piece in new}),
+        *_of_files(source, new),
         *judgment,
         *_advice(doubts),
     ]
@@ -98,20 +100,30 @@ def _copy_attachments(draft: Draft, source: Graph, attached: dict[str, str]) -> 
     for old, new in attached.items():
         try:
             if not os.path.lexists(locate(draft.graph.root, new)):
-                draft.create(new, read_unnoticed(locate(source.root, old)))
+                data = read_unnoticed(locate(source.root, old))
+                text = data.decode(errors="surrogateescape")
+                yield from _of_faults((old, fault) for fault in secret_faults(text))
+                draft.create(new, mask(text).encode(errors="surrogateescape"))
         except (OSError, NotText) as error:
             yield f"{printable(old)} was not copied, as {reason(error)}"
 
 
-def _of_files(source: Graph, imported: set[str]) -> Iterator[str]:
-    faults = [(node.path, fault) for node in source.nodes for fault in node.faults]
-    for path, (law, line, message, _) in (*faults, *source.faults):
+def _of_files(source: Graph, new: list[Piece]) -> Iterator[str]:
+    unread = [node for node in source.nodes if node.faults and node.faults[0][0] == "unreadable"]
+    nodes = {node.path: node for node in (*unread, *(piece.source for piece in new))}
+    return _of_faults(
+        [*((path, fault) for path in nodes for fault in nodes[path].faults), *source.faults]
+    )
+
+
+def _of_faults(faults: Iterable[tuple[str, Fault]]) -> Iterator[str]:
+    for path, (law, line, message, _) in faults:
         place = f"{printable(path)}:{line}"
         if law in ("unreadable", "symlink"):
             yield f"{printable(path)} was not imported: {message}"
-        elif law == "secret" and path in imported:
+        elif law == "secret":
             yield f"{place}: {message}; it was masked, but is still in the source, so revoke it"
-        elif law == "conflict-marker" and path in imported:
+        elif law == "conflict-marker":
             yield f"{place}: {message}; both sides were imported, so choose one"
 
 

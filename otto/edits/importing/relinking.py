@@ -66,7 +66,7 @@ class Relinker:
     def _target(self, link: str, piece: Piece) -> str:
         """The link as it has to be spelled now, or nothing if it led nowhere."""
         name, heading = (
-            (link, "") if link in self._source.names.exact else split_target(link.strip())
+            (link, "") if self._source.names.find(link, whole=True) else split_target(link.strip())
         )
         part = link.strip()[len(name) :]
         for node in self._find(link, piece)[:1]:
@@ -83,17 +83,22 @@ class Relinker:
         for found in re.finditer(LOCAL_PATH, words):
             path = unquote(found[1])
             node = (
-                self._source.web.linked_file(path, piece.source)
-                if path.endswith((".md", ".html"))
-                else None
+                self._source.web.linked_file(path, piece.source) if not path.endswith("/") else None
             )
             heading = re.match(r"#([^\s)>]*)|", words[found.end(1) : found.end(1) + 200])
             new = node and self._piece(node, unquote((heading and heading[1]) or ""))
-            target = (
-                new.path if new else self._attach(posixpath.normpath(posixpath.join(folder, path)))
-            )
+            target = new.path if new else self._attach(self._file_at(folder, path))
             if target:  # every new node is one folder down
                 yield (*found.span(1), as_url(f"../{target}"))
+
+    def _file_at(self, folder: str, path: str) -> str:
+        """The file beside the note, or else, as Obsidian has it, any that the path fits."""
+        beside = posixpath.normpath(posixpath.join(folder, path))
+        return (
+            beside
+            if beside in self._files
+            else next(iter(self._source.names.attachments_named(path)), "")
+        )
 
     def _attach(self, path: str) -> str:
         is_fit = not any(map(name_fault, path.split("/")))

@@ -1,0 +1,1 @@
+"""The ways in for agents' hosts: hooks, MCP and Anthropic's memory tool."""

@@ -1,0 +1,144 @@
+"""`otto install HOST`: wire the hooks and the MCP server into the project in the working folder."""
+
+from __future__ import annotations
+
+import os
+import shlex
+import shutil
+import subprocess
+import sys
+
+from otto.commands.write import Written
+from otto.errors import OttoError
+from otto.graph import files
+from otto.hosts.events import END_SECONDS
+from otto.hosts.hook import HOSTS
+from otto.hosts.settings import Json, JsonFile, with_toml_server
+from otto.render.diff import diff_of
+from otto.store import disk
+from otto.store.journal import Change
+from otto.store.transaction import current
+
+# For each host: the file of its hooks, and the file of its MCP servers.
+_FILES = {
+    "claude-code": (".claude/settings.json", ".mcp.json"),
+    "codex": (".codex/hooks.json", ".codex/config.toml"),
+    "gemini": (".gemini/settings.json", ".gemini/settings.json"),
+}
+_CLAUDE_EDITS = "Bash|Edit|MultiEdit|Write|NotebookEdit"
+_GEMINI_EDITS = "run_shell_command|write_file|replace"
+# For each host: its events, each with the tools that it is for. The first is that of a prompt.
+_EVENTS = {
+    "claude-code": {
+        "UserPromptSubmit": "",
+        "PreToolUse": _CLAUDE_EDITS,
+        "PostToolUse": f"Read|{_CLAUDE_EDITS}",
+        "PostToolUseFailure": "Bash",
+    },
+    "codex": {
+        "UserPromptSubmit": "",
+        "PreToolUse": "Bash|apply_patch",
+        "PostToolUse": "Bash|apply_patch",
+    },
+    "gemini": {
+        "BeforeAgent": "",
+        "BeforeTool": _GEMINI_EDITS,
+        "AfterTool": f"read_file|{_GEMINI_EDITS}",
+    },
+}
+_SECONDS = 20
+_CODEX_TOKENS = 15_000  # room for the largest boot that the default caps allow
+
+
+def install(
+    root: str | None, host: str, recall: bool, allow_writes: bool, dry_run: bool
+) -> Written:
+    """With no `root`, take Otto out."""
+    if host not in HOSTS:
+        raise OttoError(f"{host!r} is not a host", f"use one of {', '.join(HOSTS)}")
+    project, (hooks_path, servers_path) = os.path.realpath("."), _FILES[host]
+    old = {path: current(project, path) for path in _FILES[host]}
+    hooks, server, notices = (
+        _wanted(project, root, host, recall, allow_writes) if root else ({}, None, [])
+    )
+    settings = {path: JsonFile(path, data) for path, data in old.items() if path.endswith(".json")}
+    settings[hooks_path].set_hooks(hooks)
+    if servers_path in settings and not settings[servers_path].set_server(server):
+        notices.append(f"{servers_path} has another server named otto, which was left as it is")
+    new = {
+        path: settings[path].data if path in settings else with_toml_server(path, data, server)
+        for path, data in old.items()
+    }
+    changes = [Change(path, old[path], new[path]) for path in old if old[path] != new[path]]
+    for change in () if dry_run else changes:
+        with disk.writing(change.path):
+            file = disk.confine(project, change.path)
+            os.unlink(file) if change.new is None else disk.replace(file, change.new)
+    removed = [change.path for change in changes if change.new is None]
+    return Written(
+        [change.path for change in changes],
+        removed,
+        [],
+        dry_run,
+        diff_of(changes) * dry_run,
+        notices,
+    )
+
+
+def _wanted(
+    project: str, root: str, host: str, recall: bool, allow_writes: bool
+) -> tuple[dict[str, Json], Json | None, list[str]]:
+    program, env = _program()
+    where = ["--dir", files.relative(root, project) if files.is_inside(project, root) else root]
+    line = [f"{key}={shlex.quote(value)}" for key, value in env.items()]
+    line += [shlex.join([*program, "hook", host, *where, *["--recall"] * recall])]
+    events = {
+        "SessionStart": "",
+        **dict(list(_EVENTS[host].items())[not recall :]),
+        "SessionEnd": "",
+    }
+    hooks = {event: _group(host, event, tools, " ".join(line)) for event, tools in events.items()}
+    server = {
+        "command": program[0],
+        "args": [*program[1:], "mcp", *where, *["--allow-writes"] * allow_writes],
+    }
+    notices = [f"the settings name {program[0]}, which is only on this machine"] * os.path.isabs(
+        program[0]
+    )
+    notices += ["Codex runs new hooks only once you trust them in /hooks"] * (host == "codex")
+    return hooks, {**server, "env": env} if env else server, notices
+
+
+def _group(host: str, event: str, tools: str, command: str) -> Json:
+    seconds = END_SECONDS[host] if event == "SessionEnd" else _SECONDS
+    handler: Json = {
+        "type": "command",
+        "command": command,
+        "timeout": seconds * (1000 if host == "gemini" else 1),
+    }
+    if host == "codex" and event == "SessionStart":
+        handler |= {
+            "command": f"{command} --room {_CODEX_TOKENS * 3}",
+            "additionalContextLimit": _CODEX_TOKENS,
+        }
+    return {"matcher": tools, "hooks": [handler]} if tools else {"hooks": [handler]}
+
+
+def _program() -> tuple[list[str], dict[str, str]]:
+    """How a host can run this very Otto: the words, and the variables that they need."""
+    scripts = os.path.dirname(sys.executable)
+    script, on_path = shutil.which("otto", path=scripts), shutil.which("otto")
+    if (
+        script
+        and on_path
+        and os.path.samefile(script, on_path)
+        and (sys.prefix == sys.base_prefix or os.path.dirname(on_path) != scripts)
+    ):
+        return ["otto"], {}  # on the PATH with no virtual environment active, as with pipx
+    if script:
+        return [script], {}
+    probe = subprocess.run(
+        [sys.executable, "-E", "-c", "import otto.hosts"], cwd=scripts, capture_output=True
+    )
+    clone = os.path.dirname(os.path.dirname(os.path.dirname(os.path.abspath(__file__))))
+    return [sys.executable, "-m", "otto"], {"PYTHONPATH": clone} if probe.returncode else {}

@@ -1,0 +1,160 @@
+"""Serving MCP on standard input and output, or on HTTP for this machine alone."""
+
+from __future__ import annotations
+
+import base64
+import hmac
+import json
+import os
+import re
+import secrets
+import sys
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from typing import Any
+
+from otto.cli.output import emit, notify
+from otto.errors import OttoError, reason
+from otto.hosts.mcp import protocol
+from otto.hosts.mcp.protocol import MESSAGE_LIMIT, Refusal, Server
+
+IDLE_SECONDS = 30
+_LOCAL = r"(?i)(?:localhost|127\.0\.0\.1|\[::1\])(?::\d+)?"
+
+
+def serve_stdio(server: Server) -> None:
+    while line := sys.stdin.buffer.readline(MESSAGE_LIMIT):
+        try:
+            if len(line) == MESSAGE_LIMIT and not line.endswith(b"\n"):
+                while line and not line.endswith(b"\n"):
+                    line = sys.stdin.buffer.readline(MESSAGE_LIMIT)
+                raise Refusal(protocol.BAD_REQUEST, "the message is over the limit of 4 MiB")
+            reply = server.handle(protocol.parse(line))[0] if line.strip() else None
+        except Refusal as refusal:
+            reply = refusal.reply(None)
+        if reply is not None:
+            emit([json.dumps(reply), "\n"])
+
+
+def serve_http(server: Server, port: int) -> None:
+    given = os.environ.get("OTTO_TOKEN")
+    try:
+        listener = Listener(server, port, given or secrets.token_urlsafe(24))
+    except (OSError, OverflowError) as error:
+        raise OttoError(
+            f"cannot listen on port {port}: {reason(error)}", "choose another, or 0 for any"
+        ) from None
+    with listener:
+        token = "that of OTTO_TOKEN" if given else listener.token
+        notify(
+            [f"serving http://127.0.0.1:{listener.server_port}/mcp; the bearer token is {token}"]
+        )
+        listener.serve_forever()
+
+
+class Listener(ThreadingHTTPServer):
+    request_queue_size = 64
+
+    def __init__(self, server: Server, port: int, token: str) -> None:
+        self.mcp, self.token = server, token
+        super().__init__(("127.0.0.1", port), _Handler)
+
+    def handle_error(self, request: Any, client_address: Any) -> None:
+        """A client that goes away is its own affair."""
+
+
+class _Handler(BaseHTTPRequestHandler):
+    server: Listener
+    protocol_version = "HTTP/1.1"
+    disable_nagle_algorithm = True
+
+    def setup(self) -> None:
+        super().setup()
+        self.connection.settimeout(IDLE_SECONDS)
+
+    def log_message(self, format: str, *args: Any) -> None:
+        """Requests are not logged."""
+
+    def do_POST(self) -> None:
+        message = None
+        try:
+            self._admit()
+            message = protocol.parse(self._body())
+            self._check_headers(message)
+            reply, status = self.server.mcp.handle(message)
+        except Refusal as refusal:
+            self.close_connection = True  # its body may still be unread
+            reply, status = (
+                refusal.reply(message.get("id") if isinstance(message, dict) else None),
+                refusal.status,
+            )
+        self._send(202 if reply is None else status, reply)
+
+    do_GET = do_DELETE = do_PUT = do_OPTIONS = do_POST
+
+    def _admit(self) -> None:
+        """A web page can reach this port too, so where a request is from matters."""
+        origin = self.headers.get("Origin")
+        is_local = re.fullmatch(_LOCAL, self.headers.get("Host", ""))
+        if not is_local or (
+            origin is not None and not re.fullmatch(f"(?i)https?://{_LOCAL[4:]}", origin)
+        ):
+            raise Refusal(protocol.BAD_REQUEST, "the Host or Origin is not this machine", 403)
+        scheme, _, token = self.headers.get("Authorization", "").partition(" ")
+        if scheme.lower() != "bearer" or not hmac.compare_digest(
+            ascii(token), ascii(self.server.token)
+        ):
+            raise Refusal(protocol.BAD_REQUEST, "send the token as Authorization: Bearer", 401)
+        if self.path.partition("?")[0].rstrip("/") != "/mcp":
+            raise Refusal(protocol.BAD_REQUEST, "the path is /mcp", 404)
+        if self.command != "POST":
+            raise Refusal(protocol.BAD_REQUEST, "only POST is served", 405)
+
+    def _body(self) -> bytes:
+        length = self.headers.get("Content-Length", "")
+        if not re.fullmatch("[0-9]{1,18}", length) or "Transfer-Encoding" in self.headers:
+            raise Refusal(protocol.BAD_REQUEST, "send a Content-Length", 411)
+        if int(length) > MESSAGE_LIMIT:
+            raise Refusal(protocol.BAD_REQUEST, "the message is over the limit of 4 MiB", 413)
+        return self.rfile.read(int(length))
+
+    def _check_headers(self, message: Any) -> None:
+        stated, version = (
+            self.headers.get("MCP-Protocol-Version"),
+            protocol.stateless_version(message),
+        )
+        if version is None:
+            is_request = not isinstance(message, dict) or "id" in message
+            if stated == protocol.STATELESS_VERSION and is_request:
+                raise Refusal(protocol.BAD_PARAMS, "_meta lacks the protocol version", 400)
+            if stated not in (None, *protocol.HANDSHAKE_VERSIONS, protocol.STATELESS_VERSION):
+                data = {
+                    "supported": [*protocol.HANDSHAKE_VERSIONS, protocol.STATELESS_VERSION],
+                    "requested": stated,
+                }
+                raise Refusal(
+                    protocol.NO_VERSION, "that protocol version is not supported", 400, data
+                )
+            return
+        method = message.get("method")
+        wanted = {"MCP-Protocol-Version": version, "Mcp-Method": method}
+        if method in ("tools/call", "prompts/get", "resources/read"):
+            wanted["Mcp-Name"] = message["params"].get(
+                "uri" if method == "resources/read" else "name"
+            )
+        for header, value in wanted.items():
+            encoded = f"=?base64?{base64.b64encode(str(value).encode(errors='replace')).decode()}?="
+            if self.headers.get(header, "") not in (value, encoded):
+                raise Refusal(
+                    protocol.HEADER_MISMATCH, f"{header} is missing, or differs from the body", 400
+                )
+
+    def _send(self, status: int, reply: object) -> None:
+        data = b"" if reply is None else json.dumps(reply).encode()
+        self.send_response(status)
+        headers = {"Content-Type": "application/json", "Content-Length": str(len(data))}
+        headers |= {401: {"WWW-Authenticate": "Bearer"}, 405: {"Allow": "POST"}}.get(status, {})
+        headers |= {"Connection": "close"} if self.close_connection else {}
+        for header, value in headers.items():
+            self.send_header(header, value)
+        self.end_headers()
+        self.wfile.write(data)

@@ -1,0 +1,120 @@
+"""One subject as Fractal Memory sees it: its state, its decisions and its timeline."""
+
+from __future__ import annotations
+
+import re
+from typing import NamedTuple
+
+from otto.graph.frontmatter import body_offset
+from otto.graph.layouts import FRACTAL
+from otto.graph.model import Graph
+from otto.graph.node import Node, stem_of
+from otto.graph.sections import sections_of
+
+_MOST_ITEMS = 20
+
+
+class Dossier(NamedTuple):
+    """`address` finds it again. Decisions and the timeline are oldest first."""
+
+    address: str
+    title: str
+    summary: str
+    overview: str
+    state: str
+    decisions: list[str]
+    timeline: list[str]
+    children: list[str]
+    sources: list[str]
+
+    def under(self, heading: str) -> list[str]:
+        """The items of the state's section with this heading."""
+        sections = (one for one in sections_of(self.state) if one.title.lower() == heading.lower())
+        return [item for one in sections for item in _items(self.state[one.content : one.end])]
+
+
+def address_of(graph: Graph, path: str) -> str:
+    node = graph.everything[path]
+    return node.name if graph.layout is FRACTAL and path.startswith(f"{node.name}/") else path
+
+
+def dossier_of(graph: Graph, address: str) -> Dossier:
+    address = address.replace("\\", "/").strip("/").removeprefix(f"{FRACTAL.home}/")
+    if address in graph.everything:
+        address = address_of(graph, address)
+    parts = [node for node in graph.nodes if address_of(graph, node.path) == address != node.path]
+    if parts:
+        return _of_folder(
+            graph, address, {stem_of(node.path).removesuffix(".html"): node for node in parts}
+        )
+    return _of_node(graph, address if address in graph.everything else graph.node(address).path)
+
+
+def _of_folder(graph: Graph, address: str, parts: dict[str, Node]) -> Dossier:
+    texts = {part: _body(graph, node.path) for part, node in parts.items()}
+    head = parts.get("index") or next(iter(parts.values()))
+    below = {
+        node.name
+        for node in graph.nodes
+        if re.fullmatch(rf"{re.escape(address)}/(?:children/)?[^/]+", node.name)
+    }
+    return Dossier(
+        address,
+        title=head.text_of("title") or address.rpartition("/")[2],
+        summary=head.description,
+        overview=texts.get("index", ""),
+        state=texts.get("state", ""),
+        decisions=_decisions(texts.get("decisions", ""))[-_MOST_ITEMS:],
+        timeline=_items(texts.get("timeline", ""))[-_MOST_ITEMS:],
+        children=sorted(below),
+        sources=[node.path for node in parts.values()],
+    )
+
+
+def _of_node(graph: Graph, path: str) -> Dossier:
+    """A node's text is its state. The episodes that link to it give the rest."""
+    node, (prefix, home) = graph.everything[path], graph.home_of(path)
+    episodes = [prefix + one.path for one in home.web.backlinks(node) if one.tier == "episode"]
+    episodes = sorted(episodes, key=graph.day_of)[-_MOST_ITEMS:]
+    said = (
+        f"{graph.day_of(one)}: {item}" for one in episodes for item in _items(_body(graph, one))
+    )
+    return Dossier(
+        path,
+        title=node.name,
+        summary=node.description,
+        overview=node.description,
+        state=_body(graph, path),
+        decisions=[
+            item for item in said if re.search(r"(?i)\b(?:decid|decision|chose|agreed)", item)
+        ][-_MOST_ITEMS:],
+        timeline=[f"{graph.day_of(one)}: {graph.everything[one].description}" for one in episodes],
+        children=[prefix + near.path for near in home.web.edges(node)],
+        sources=[path, *episodes],
+    )
+
+
+def _body(graph: Graph, path: str) -> str:
+    text = graph.shown_text(path)
+    return text[body_offset(text) :].strip()
+
+
+def _decisions(text: str) -> list[str]:
+    """Managed decisions that still stand, or else the items of a free-form file."""
+    managed = [
+        text[one.content : one.end]
+        for one in sections_of(text)
+        if one.title.startswith("Decision ")
+    ]
+    standing = (one for one in managed if not re.search(r'"Status" *: *"superseded"', one))
+    return [" ".join(_items(one)) for one in standing] if managed else _items(text)
+
+
+def _items(text: str) -> list[str]:
+    """List items and paragraphs, each on one line, without headings and comments."""
+    text = re.sub(r"(?m)<!--[^\n]*-->|^#+ .*", "", text)
+    return [
+        " ".join(item.split())
+        for item in re.split(r"(?m)\n\s*\n|^ *(?:[-*+]|\d+\.) +", text)
+        if item.strip()
+    ]

@@ -1,0 +1,101 @@
+"""What happened in each session: a small ring of events, kept outside git."""
+
+from __future__ import annotations
+
+import json
+import os
+import re
+import time
+import zlib
+from contextlib import suppress
+from typing import NamedTuple
+
+from otto.graph.model import Graph
+from otto.graph.secrets import mask
+from otto.graph.stamps import cache_file
+from otto.graph.text import one_line, shorten
+from otto.store import disk
+from otto.store.local import local_file
+
+RING = 50
+_MOST_SESSIONS = 20
+_LONGEST = 300
+# What the `secret` law cannot know by its shape, a command line often gives away by its place.
+_CREDENTIAL = (
+    r"(?i)((?:password|passwd|secret|token|api[_-]?key)\w{0,20}[\"']?[=:] ?|--(?:password|token) "
+    r"|\b(?:Bearer|Basic) |://[^\s/:@]{1,100}:(?=\S{1,200}@))(?:\"[^\"]*\"|'[^']*'|[^\s@]+)"
+)
+
+
+class Event(NamedTuple):
+    """`kind` is failed, tried, fixed or changed. `detail` is the error, if it failed."""
+
+    at: float
+    kind: str
+    subject: str
+    detail: str = ""
+
+
+class Traces:
+    """The traces of one graph's sessions. Another tool's folder is not written in."""
+
+    def __init__(self, graph: Graph) -> None:
+        is_ours = graph.layout.is_ours
+        self._folder = (
+            local_file(graph.root, "sessions") if is_ours else cache_file(graph.root, "sessions")
+        )
+        os.makedirs(self._folder, mode=0o700, exist_ok=True)
+
+    def sessions(self) -> list[str]:
+        """Their keys, the latest first. Those past the most that are kept are dropped."""
+        names = os.listdir(self._folder)
+        times = {
+            name: os.lstat(f"{self._folder}/{name}").st_mtime for name in names if name[0] != "."
+        }
+        keys = list(
+            dict.fromkeys(
+                name.partition(".")[0] for name in sorted(times, key=lambda name: -times[name])
+            )
+        )
+        for name in times:
+            if name.partition(".")[0] in keys[_MOST_SESSIONS:]:
+                disk.discard(f"{self._folder}/{name}")
+        return keys[:_MOST_SESSIONS]
+
+    def events(self, key: str) -> list[Event]:
+        return self._all(key)[-RING:]
+
+    def add(self, key: str, kind: str, subject: str, detail: str = "") -> None:
+        event = Event(time.time(), kind, _safe(subject), _safe(detail))
+        file = disk.confine(self._folder, f"{key}.jsonl")
+        disk.append(file, _line(event))
+        if len(events := self._all(key)) >= 2 * RING:
+            # Failures are what a trace is for, so the other events go first.
+            kept = sorted(events, key=lambda one: (one.kind in ("failed", "fixed"), one.at))[-RING:]
+            disk.replace(file, b"".join(map(_line, sorted(kept))))
+
+    def first_time(self, key: str, what: str) -> bool:
+        """True once for each session and `what`, even among hooks that run at the same time."""
+        return disk.create(f"{self._folder}/{key}.{zlib.crc32(ascii(what).encode()):08x}", b"")
+
+    def _all(self, key: str) -> list[Event]:
+        events = []
+        with suppress(OSError), open(disk.confine(self._folder, f"{key}.jsonl"), "rb") as file:
+            for line in file:
+                with suppress(ValueError, TypeError):
+                    at, *texts = json.loads(line)
+                    events.append(Event(float(at), *map(str, texts)))
+        return events
+
+
+def key_of_session(session: str) -> str:
+    """A host's session id, made fit for a file's name."""
+    return f"{re.sub(r'[^A-Za-z0-9-]', '', session)[:40]}-{zlib.crc32(ascii(session).encode()):08x}"
+
+
+def _line(event: Event) -> bytes:
+    return json.dumps(event).encode() + b"\n"
+
+
+def _safe(text: str) -> str:
+    return shorten(one_line(re.sub(_CREDENTIAL, r"\1(masked)", mask(text[:20_000]))), _LONGEST)

@@ -8,7 +8,8 @@ from support import Folder
 @pytest.fixture(autouse=True)
 def isolated(tmp_path_factory, monkeypatch):
     """No test sees the user's cache, settings or git configuration."""
-    for name in [name for name in os.environ if name.startswith(("OTTO_", "GIT_"))]:
+    prefixes = ("OTTO_", "GIT_", "CLAUDE_", "ANTHROPIC_")
+    for name in [name for name in os.environ if name.startswith(prefixes)]:
         monkeypatch.delenv(name)
     monkeypatch.setenv("OTTO_CACHE_DIR", str(tmp_path_factory.mktemp("cache")))
     monkeypatch.setenv("GIT_CONFIG_GLOBAL", os.devnull)

@@ -86,7 +86,7 @@ def test_claude_code(tmp_path, graph):
         "reference_db.md:6",
         "these gotchas need a trigger tests-first",
         "these may be state, but have no date old",
-        "these keep links that were dead already, as warnings",
+        "these keep, as warnings, links that were dead or led out of the memory",
     ]
 
 
@@ -97,7 +97,6 @@ def test_headings_and_dates_choose_tiers(tmp_path, graph):
         "notes/preferences.md": "core",
         f"state/current-status-{day(2)}.md": "state",
         "notes/todo.md": "unfiled",
-        "notes/lessons.md": "unfiled",
         "gotchas/port-80-is-taken.md": "gotcha",
         "episodes/2026-02-03-outage.md": "episode",
         "notes/contacts.md": "unfiled",
@@ -204,6 +203,35 @@ def test_any_folder_imports_into_a_sound_graph(tmp_path, graph, seed):
         source.write(f"{name}.md", "---\n" * rng.randrange(2) + random_text(rng, 25, pieces))
     graph.configure(nodeByteCap=3000, descByteCap=60).memory.import_(source)
     assert (errors(graph), lost_lines(source, graph)) == ([], [])
+
+
+def test_a_monolith_that_cites_its_sources_keeps_its_subjects_and_their_links(tmp_path, graph):
+    sections = {
+        "Checklist (updated 2026-03-01)": "See [the doc][d]. Source: [log](log.md)",
+        "Lessons": "### 2026-03-02 Ports\nUse 8080. Source: [[C# notes]] ![](Shot%20(1).png)",
+        "Service": "### 2026-03-03\nDown: [settings](conf.json)\n### Owner\nUs.\n\n[d]: https://example.com",
+    }
+    source = Folder(tmp_path / "old").write(
+        "MEMORY.md", "".join(f"## {k}\n{v}\n" for k, v in sections.items())
+    )
+    source.write("C# notes.md", "C").write("log.md", "L").write("img/Shot (1).png", b"\0").write(
+        "conf.json", TOKEN
+    )
+    result = graph.memory.import_(source)
+    assert [path for path in tiers(result) if re.search("2026|service", path)] == [
+        "notes/checklist-updated-2026-03-01.md",
+        "gotchas/2026-03-02-ports.md",
+        "episodes/2026-03-03.md",
+        "notes/service-owner.md",
+    ]
+    assert graph.read("notes/checklist-updated-2026-03-01.md").endswith(
+        "[d]: https://example.com\n"
+    )
+    assert graph.read("gotchas/2026-03-02-ports.md").endswith(
+        "[[c-notes]] ![](../attachments/img/Shot%20%281%29.png)\n"
+    )
+    assert graph.read("attachments/conf.json") == "(secret masked)"
+    assert result.judgment[0].startswith("conf.json:1:")
 
 
 def test_the_command_starts_a_graph_and_a_dry_run_does_not(tmp_path):

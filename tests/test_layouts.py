@@ -77,6 +77,13 @@ def test_what_the_host_cuts_off_is_measured_in_its_unit(tmp_path, host, line, co
     )
 
 
+def test_mentions_reach_notes_and_lookalikes_are_not_links(tmp_path):
+    folder = Folder(tmp_path).write(
+        "MEMORY.md", "详见数据库.md\n- **deploy** - app/[[...slug]] [[proj.*]]"
+    )
+    assert verdict(folder.write("数据库.md", "").write("deploy.md", "")) == []
+
+
 def test_openclaw(tmp_path):
     folder = foreign.openclaw(tmp_path)
     assert verdict(folder) == [("warning", "dangling-link", "memory/briefings/2026-12-24.md", 1)]

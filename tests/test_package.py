@@ -22,8 +22,8 @@ ORDER = [
     "edits",
     "commands",
     "memory",
-    "cli",
 ]
+WAYS_IN = ["cli", "hosts"]
 
 
 def imports(file):
@@ -37,10 +37,10 @@ def imports(file):
 def test_a_package_imports_only_the_standard_library_and_those_before_it():
     for file in (PROJECT / "otto").rglob("*.py"):
         home = file.relative_to(PROJECT / "otto").parts[0].removesuffix(".py")
-        allowed = ORDER[: ORDER.index(home) + 1] if home in ORDER else ORDER
+        allowed = ORDER[: ORDER.index(home) + 1] if home in ORDER else [*ORDER, *WAYS_IN]
         for module in imports(file):
             top, *inner = module.split(".")
-            assert top == "otto" or top in sys.stdlib_module_names, file
+            assert top == "otto" or top in {*sys.stdlib_module_names, "tomllib"}, file
             assert top != "otto" or not inner or inner[0] in allowed, (file, module)
 
 

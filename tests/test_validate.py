@@ -71,6 +71,8 @@ def test_a_node_is_not_lost_for_its_file_name(graph, path, text):
 def test_many_files_of_one_stem(graph):
     for number in range(300):
         graph.add(f"t{number}/index.md", f"[[t{number // 2}/index]] [[index]]", name=f"n{number}")
+    graph.add("t7/deep/a.md", "[[index]]")
+    assert graph.memory.read("a").links == ["n7"]
     loaded = graph.load()
     assert [node.name for node in loaded.web.edges(loaded.node("n40"))] == ["n20"]
     assert graph.findings() == []

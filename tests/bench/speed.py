@@ -20,6 +20,7 @@ from datetime import datetime, timedelta, timezone
 from pathlib import Path
 
 PROJECT = Path(__file__).resolve().parents[2]
+FLOOR = Path(__file__).with_name("floor.py")
 SHARED = Path(os.environ.get("OTTO_SHARED", PROJECT.parent / "shared"))
 
 
@@ -36,11 +37,12 @@ class Bench:
         self.note = next((self.graph / "notes").iterdir())
         self.entries = 0
 
-    def run(self, *args):
+    def run(self, *args, stdin=None):
         """The CPU seconds and peak megabytes of one process."""
         process = subprocess.Popen(
             [sys.executable, *args],
             env=self.env,
+            stdin=stdin,
             stdout=subprocess.DEVNULL,
             stderr=subprocess.DEVNULL,
         )
@@ -102,7 +104,7 @@ CASES = [
 
 
 def measure(bench, before_round, command, rounds):
-    floor = [Path(__file__).with_name("floor.py"), bench.graph]
+    floor = [FLOOR, bench.graph]
     otto = ["-m", "otto", *command, "--dir", bench.graph]
     bench.run(*floor)
     bench.run(*otto)
@@ -115,6 +117,39 @@ def measure(bench, before_round, command, rounds):
     return [statistics.median(column) for column in zip(*samples, strict=True)]
 
 
+def measure_hook(bench, rounds):
+    """The hook before a tool call that arms nothing, against `python -c pass`."""
+    for number in range(20):
+        fields = f"name: trap-{number}\ndescription: D\ntrigger: none\nmatch: '*tool{number} go*'"
+        (bench.graph / "gotchas" / f"trap-{number}.md").write_text(f"---\n{fields}\n---\n")
+    event = bench.graph.parent / "event.json"
+    call = {"tool_name": "Bash", "tool_input": {"command": "pytest -q"}, "session_id": "s"}
+    event.write_text(json.dumps({"hook_event_name": "PreToolUse", **call}))
+    time.sleep(0.1)
+    ratios = []
+    for _ in range(3 * rounds):
+        with event.open() as stdin:
+            hook = bench.run("-m", "otto", "hook", "claude-code", "--dir", bench.graph, stdin=stdin)
+        ratios.append(hook[0] / bench.run("-c", "pass")[0])
+    return statistics.median(ratios)
+
+
+def measure_server(bench, rounds):
+    """A search in a running MCP server, by the clock, against the read floor."""
+    command = [sys.executable, "-m", "otto", "mcp", "--dir", bench.graph]
+    params = {"name": "search", "arguments": {"query": QUERY}}
+    request = json.dumps({"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": params})
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL}
+    ratios = []
+    with subprocess.Popen(command, env=bench.env, text=True, **pipes) as server:
+        for _ in range(2 * rounds + 2):
+            start = time.perf_counter()
+            print(request, file=server.stdin, flush=True)
+            assert '"isError": false' in server.stdout.readline()
+            ratios.append((time.perf_counter() - start) / bench.run(FLOOR, bench.graph)[0])
+    return statistics.median(ratios[2:])
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--nodes", type=int, nargs="+", default=[10_000, 100_000])
@@ -122,7 +157,7 @@ def main():
     parser.add_argument("--only", default="", help="run the cases whose label holds this")
     args = parser.parse_args()
     print(f"{'nodes':>7}  {'case':<40}{'× floor':>8}{'µs/node':>9}{'floor':>7}{'MB':>6}")
-    for nodes in args.nodes:
+    for nodes in args.nodes if any(args.only in case[0] for case in CASES) else ():
         with tempfile.TemporaryDirectory() as scratch:
             bench = Bench(Path(scratch), nodes)
             for label, once, before_round, command in CASES:
@@ -131,6 +166,14 @@ def main():
                     ratio, seconds, base, peak = measure(bench, before_round, command, args.rounds)
                     each = f"{seconds / nodes * 1e6:9.1f}{base / nodes * 1e6:7.1f}"
                     print(f"{nodes:>7}  {label:<40}{ratio:8.2f}{each}{peak:6.0f}", flush=True)
+    for label, nodes, measurer in (
+        ("hook, against the start floor", 1000, measure_hook),
+        ("mcp search", 10_000, measure_server),
+    ):
+        if args.only in label:
+            with tempfile.TemporaryDirectory() as scratch:
+                ratio = measurer(Bench(Path(scratch), nodes), args.rounds)
+                print(f"{nodes:>7}  {label:<40}{ratio:8.2f}")
 
 
 if __name__ == "__main__":

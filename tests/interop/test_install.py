@@ -1,5 +1,6 @@
 """Otto as users get it: from a wheel, from a git URL, and through pre-commit."""
 
+import json
 import os
 import shutil
 import subprocess
@@ -58,6 +59,12 @@ def test_an_install_brings_nothing_else_and_every_entry_point_runs(source, tmp_p
     succeed(tmp_path / "env/bin/otto", "init")
     assert "sound" in succeed(python, "-m", "otto.validate", "memory")
     assert "===== _CORE.md =====" in succeed(python, "-m", "otto.boot", "memory")
+    assert succeed(tmp_path / "env/bin/otto-fractalmem", input="") == ""
+    succeed(tmp_path / "env/bin/otto", "install", "claude-code")
+    (group,) = json.loads((tmp_path / ".claude/settings.json").read_text())["hooks"]["SessionStart"]
+    assert "_CORE.md" in succeed(
+        "sh", "-c", group["hooks"][0]["command"], input='{"hook_event_name": "SessionStart"}'
+    )
     assert "nothing is due" in succeed(python, "-m", "otto.librarian", "memory")
 
 

@@ -15,6 +15,7 @@ TYPE_CHECKING = False  # importing `typing` would slow every command's start
 if TYPE_CHECKING:
     from otto.commands.boot import Boot
     from otto.commands.context import Context
+    from otto.commands.dream import Dream
     from otto.commands.handoff import Handoff
     from otto.commands.importing import Imported
     from otto.commands.init import Started
@@ -34,6 +35,7 @@ if TYPE_CHECKING:
     from otto.hosts.memory_tool import MemoryTool
     from otto.memory import Memory
     from otto.recall.context import Source
+    from otto.sleep.proposals import Proposal, Quote
 
 __all__ = [
     "Boot",
@@ -43,6 +45,7 @@ __all__ = [
     "Claims",
     "Context",
     "Cost",
+    "Dream",
     "Finding",
     "Fired",
     "Handoff",
@@ -56,6 +59,8 @@ __all__ = [
     "OttoError",
     "PastWrite",
     "Placed",
+    "Proposal",
+    "Quote",
     "Rank",
     "Reading",
     "Recent",
@@ -88,6 +93,8 @@ _HOMES = (
     "commands.ledger",
     "commands.handoff",
     "commands.importing",
+    "sleep.proposals",
+    "commands.dream",
     "hosts.memory_tool",
 )
 

@@ -13,12 +13,14 @@ from otto.graph.layouts import NOTES, OTTO, Layout
 from otto.graph.model import Graph
 from otto.graph.places import find_place
 from otto.graph.stamps import folder_stamp
+from otto.model.endpoint import chat_endpoint, embedding_endpoint
 
 if TYPE_CHECKING:
     from datetime import date
 
     from otto.commands.boot import Boot
     from otto.commands.context import Context
+    from otto.commands.dream import Dream
     from otto.commands.handoff import Handoff
     from otto.commands.importing import Imported
     from otto.commands.init import Started
@@ -34,6 +36,7 @@ if TYPE_CHECKING:
     from otto.commands.write import Written
     from otto.edits.draft import Draft
     from otto.graph.fields import Value
+    from otto.sleep.adviser import Adviser
 
 
 class Memory:
@@ -42,7 +45,8 @@ class Memory:
     Every call sees the files as they are then. Nothing is printed. A method that cannot run, or
     refuses to, raises `OttoError`. Every write can be undone, and takes `dry_run`.
     `layout` overrides the one that the folder is recognised as.
-    `progress` is called with the files done and their total while the search index is built.
+    `progress` is called during a long job with its name, the steps done and their total.
+    The other arguments name an optional model; each stands in for its OTTO_ variable.
     """
 
     def __init__(
@@ -50,10 +54,16 @@ class Memory:
         dir: str | os.PathLike[str] | None = None,
         *,
         layout: str | None = None,
-        progress: Callable[[int, int], None] | None = None,
+        progress: Callable[[str, int, int], None] | None = None,
+        model: str | None = None,
+        model_url: str | None = None,
+        embedding_model: str | None = None,
+        embedding_url: str | None = None,
     ) -> None:
         self._given = None if dir is None else os.fspath(dir)
         self._layout, self._progress = layout, progress
+        self._models = {"model": model, "model_url": model_url}
+        self._models |= {"embedding_model": embedding_model, "embedding_url": embedding_url}
         self._recalled: tuple[int | None, Graph] | None = None
 
     @property
@@ -101,11 +111,17 @@ class Memory:
         self._require_ours()
         return fix_then(self._graph, run, dry_run)
 
-    def boot(self, *, budget: int | None = None, top: int = 0) -> Boot:
-        """The payload for a system prompt, within `budget` tokens, pointing to `top` hot nodes."""
+    def boot(self, *, budget: int | None = None, top: int = 0, rollups: bool = False) -> Boot:
+        """The payload for a system prompt, within `budget` tokens.
+
+        `top` points to that many hot nodes, and `rollups` adds today, this week and this month.
+        """
         from otto.commands.boot import boot
 
-        return boot(self._graph(), budget, top)
+        graph = self._any_folder() if rollups else self._graph()
+        if graph.layout is NOTES and not self._layout and not graph.tier("episode"):
+            graph = self._graph()  # with no logs either, it may be a graph that lost its core
+        return boot(graph, budget, top, rollups)
 
     def librarian(self) -> Shelf:
         """Rank the shelf by last access, and write the review queue."""
@@ -130,8 +146,10 @@ class Memory:
     ) -> Hits:
         """The best nodes for a query, each with its best passage. This does not count as use."""
         from otto.commands.search import search
+        from otto.recall.search import Means
 
-        return search(self._for_recall(), query, limit, tier, scope, since, self._progress)
+        means = Means(self._progress, embedding_endpoint(self._models))
+        return search(self._for_recall(), query, limit, tier, scope, since, means)
 
     def read(self, node: str, *, depth: int = 0) -> Reading:
         """A node, or with `NODE#HEADING` a section, and its neighbours. This counts as use."""
@@ -151,8 +169,10 @@ class Memory:
         With `clear`, only from nodes that match clearly and that boot does not load.
         """
         from otto.commands.context import context
+        from otto.recall.search import Means
 
-        return context(self._for_recall(), query, budget, clear, self._progress)
+        means = Means(self._progress, None if clear else embedding_endpoint(self._models))
+        return context(self._for_recall(), query, budget, clear, means)
 
     def trip(self, action: str) -> Tripped:
         """The gotchas that a command, a path or an intent arms."""
@@ -209,17 +229,11 @@ class Memory:
     def log(self, text: str, *, dry_run: bool = False) -> Written:
         """Add an entry to this clone's episode of today."""
         from otto.edits.episodes import log
-        from otto.store.local import clone_id, known_clone_id
+        from otto.store.local import clone_id
         from otto.usage.log import agent_name
 
         def plan(draft: Draft) -> None:
-            root = draft.graph.root
-            log(
-                draft,
-                text,
-                known_clone_id(root) or "id" if dry_run else clone_id(root),
-                agent_name(),
-            )
+            log(draft, text, clone_id(draft.graph.root, dry_run), agent_name())
 
         return self._write(f"log {text}", plan, dry_run, anywhere=True)
 
@@ -328,6 +342,37 @@ class Memory:
 
         opened = open_source(os.fspath(source), layout, clock())
         return import_(self._given or os.environ.get("OTTO_DIR") or self.dir, *opened, dry_run)
+
+    def rollup(self, *, dry_run: bool = False) -> Written:
+        """Bring the weekly, monthly and yearly rollups of the logs up to date."""
+        from otto.commands.rollup import rollup
+
+        return rollup(self._any_folder, self._adviser(), self._progress, dry_run)
+
+    def dream(
+        self,
+        *,
+        apply: bool | str | Sequence[str] | None = None,
+        decline: str | Sequence[str] | None = None,
+        text: str | None = None,
+        dry_run: bool = False,
+    ) -> Dream:
+        """Propose facts, corrections, merges and demotions, and change no node.
+
+        `apply` takes ids from the last dream, or True for all; `text` words the one that it names.
+        """
+        from otto.commands.dream import answer, dream
+
+        means = self._any_folder, self._adviser(), self._progress
+        if apply in (None, False) and decline is None and text is None:
+            return dream(*means, dry_run)
+        ids: Literal[True] | Sequence[str] = True if apply is True else _many(apply or ())
+        return answer(*means, ids, _many(decline or ()), text, dry_run)
+
+    def _adviser(self) -> Adviser:
+        from otto.sleep.adviser import Adviser
+
+        return Adviser(self.dir, chat_endpoint(self._models), embedding_endpoint(self._models))
 
     def _place(self, otherwise: Layout) -> tuple[str, Layout]:
         return find_place(self._given, self._layout, otherwise)

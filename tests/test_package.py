@@ -17,9 +17,11 @@ ORDER = [
     "store",
     "usage",
     "render",
+    "model",
     "recall",
     "laws",
     "edits",
+    "sleep",
     "commands",
     "memory",
 ]

@@ -41,6 +41,7 @@ def main(argv: list[str]) -> int:
 
 def _dispatch(argv: list[str]) -> int:
     from otto.cli import output
+    from otto.cli.arguments import MODEL_SETTINGS
     from otto.cli.parser import Help, parse
     from otto.memory import Memory
 
@@ -50,7 +51,8 @@ def _dispatch(argv: list[str]) -> int:
         output.emit([asked.text])
         return FINE
     layout = None if command.name == "import" else options.pop("layout", None)
-    memory = Memory(folder, layout=layout, progress=output.Progress())
+    models = {name: options.pop(name, None) for name in MODEL_SETTINGS}
+    memory = Memory(folder, layout=layout, progress=output.Progress(), **models)
     result = (
         command.run(memory, **options)
         if command.run

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import argparse
 import sys
 from typing import Any
 
@@ -12,6 +13,8 @@ from otto.graph.frontmatter import read_frontmatter
 from otto.graph.text import NotText, decode, quoted
 
 Argument = tuple[str, dict[str, Any]]
+# These go to `Memory` itself, and not to a command's method.
+MODEL_SETTINGS = ("model", "model_url", "embedding_model", "embedding_url")
 
 
 def argument(name: str, help: str, **details: Any) -> Argument:
@@ -24,6 +27,14 @@ def switch(name: str, help: str) -> Argument:
 
 def repeated(name: str, help: str, metavar: str, **details: Any) -> Argument:
     return argument(name, f"{help} (may be repeated)", action="append", metavar=metavar, **details)
+
+
+class SomeOrAll(argparse.Action):
+    """A flag that takes names, and with none means all."""
+
+    def __call__(self, parser: Any, options: Any, values: Any, flag: Any = None) -> None:
+        earlier = getattr(options, self.dest) or []
+        setattr(options, self.dest, earlier is True or not values or earlier + values)
 
 
 def text(name: str, help: str, metavar: str = "TEXT") -> Argument:

@@ -39,10 +39,10 @@ class Progress:
         self._last = time.monotonic()
         self._has_spoken = False
 
-    def __call__(self, done: int, total: int) -> None:
+    def __call__(self, job: str, done: int, total: int) -> None:
         if self._has_spoken if done == total else done and time.monotonic() - self._last >= 1:
             self._last, self._has_spoken = time.monotonic(), True
-            notify([f"indexed {done:,} of {total:,} files"])
+            notify([f"{job}: {done:,} of {total:,}"])
 
 
 def fail(error: OttoError, as_json: bool) -> None:
@@ -90,8 +90,16 @@ def json_of(result: Any) -> Iterator[str]:
         yield f"{',' if index else '{'}\n  {encode(key)}: "
         if isinstance(value, list) and value and hasattr(value[0], "_asdict"):
             for place, item in enumerate(value):
-                yield f"{',' if place else '['}\n    {encode(item._asdict())}"
+                yield f"{',' if place else '['}\n    {encode(_plain(item))}"
             yield "\n  ]"
         else:
-            yield encode(value._asdict() if hasattr(value, "_asdict") else value)
+            yield encode(_plain(value))
     yield "\n}\n"
+
+
+def _plain(value: Any) -> Any:
+    """The value, with a dictionary for each record in it."""
+    if hasattr(value, "_asdict"):
+        fields = value._asdict()
+        return fields | {key: _plain(one) for key, one in fields.items() if type(one) is list}
+    return list(map(_plain, value)) if isinstance(value, list) else value

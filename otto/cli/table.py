@@ -2,13 +2,20 @@
 
 from __future__ import annotations
 
-from otto.cli import connect, findings, recall, reports, writes
-from otto.cli.arguments import argument, assignment, repeated, switch, text
+from otto.cli import connect, findings, recall, reports, sleep, writes
+from otto.cli.arguments import SomeOrAll, argument, assignment, repeated, switch, text
 from otto.cli.command import Command, View
 
 DRY_RUN = switch("--dry-run", "print a diff, and write nothing")
 NODE = argument("node", "a name, alias or path", metavar="NODE")
 QUERY = text("query", "plain text, with no syntax", "QUERY")
+MODEL_URL = argument("--model-url", "an OpenAI-compatible API; else $OTTO_MODEL_URL", metavar="URL")
+CHAT = argument("--model", "a chat model there; else $OTTO_MODEL", metavar="NAME")
+EMBEDDING = (
+    MODEL_URL,
+    argument("--embedding-model", "else $OTTO_EMBEDDING_MODEL", metavar="NAME"),
+    argument("--embedding-url", "if it has another address", metavar="URL"),
+)
 WRITTEN: dict[str, View] = {"text": writes.written}
 
 KEEP = (
@@ -46,6 +53,7 @@ KEEP = (
         (
             argument("--budget", "leave out whole files to fit", type=int, metavar="TOKENS"),
             argument("--top", "add pointers to the N hottest nodes", type=int, metavar="N"),
+            switch("--rollups", "add today's log, and the rollups of this week and month"),
         ),
         takes_dir=True,
     ),
@@ -80,6 +88,7 @@ RECALL = (
             argument("--tier", "only this tier", metavar="T"),
             argument("--scope", "only under this path of the graph", metavar="PATH"),
             argument("--since", "only nodes of this date or later", metavar="DATE"),
+            *EMBEDDING,
         ),
     ),
     Command(
@@ -108,6 +117,7 @@ RECALL = (
             QUERY,
             argument("--budget", "6000 by default", type=int, metavar="TOKENS"),
             switch("--clear", "only clear matches, and none that boot loads"),
+            *EMBEDDING,
         ),
     ),
     Command(
@@ -278,6 +288,38 @@ WRITE = (
     ),
 )
 
+SLEEP = (
+    Command(
+        "rollup",
+        "sum up the logs by week, month and year",
+        ("otto rollup", "otto rollup --model qwen3 --model-url http://localhost:11434/v1"),
+        WRITTEN,
+        (DRY_RUN, CHAT, MODEL_URL),
+    ),
+    Command(
+        "dream",
+        "propose facts, corrections, merges and demotions; then apply or decline them",
+        ("otto dream", "otto dream --apply fact-3fa9c1d2 --decline merge-77b0e415"),
+        {"text": sleep.dream},
+        (
+            argument(
+                "--apply",
+                "apply these proposals, or all",
+                nargs="*",
+                action=SomeOrAll,
+                metavar="ID",
+            ),
+            argument(
+                "--decline", "never propose these again", nargs="+", action="extend", metavar="ID"
+            ),
+            text("--text", "your own words for the one proposal that is applied"),
+            DRY_RUN,
+            CHAT,
+            *EMBEDDING,
+        ),
+    ),
+)
+
 HOST = argument("host", "the agent's harness", choices=("claude-code", "codex", "gemini"))
 CONNECT = (
     Command(
@@ -322,5 +364,5 @@ CONNECT = (
     ),
 )
 
-GROUPS = {"keep": KEEP, "recall": RECALL, "write": WRITE, "connect": CONNECT}
+GROUPS = {"keep": KEEP, "recall": RECALL, "write": WRITE, "sleep": SLEEP, "connect": CONNECT}
 COMMANDS = {command.name: command for group in GROUPS.values() for command in group}

@@ -11,21 +11,21 @@ from otto.cli.reports import from_here, table
 from otto.graph.text import counted, listed, printable
 
 if TYPE_CHECKING:
-    from otto import Claims, History, Imported, Memory, Wrapped, Written
+    from otto import Claims, Dream, History, Imported, Memory, Wrapped, Written
 
 _MOST_ROWS = 40
 
 
 def written(result: Written, memory: Memory) -> Iterator[str]:
-    yield from _changes(result, from_here(memory.dir))
+    yield from changes(result, from_here(memory.dir))
     yield from findings.lines(result.findings, memory)
 
 
 def installed(result: Written, memory: Memory) -> Iterator[str]:
-    return _changes(result, "")
+    return changes(result, "")
 
 
-def _changes(result: Written, prefix: str) -> Iterator[str]:
+def changes(result: Written | Dream, prefix: str) -> Iterator[str]:
     yield result.diff
     for path in () if result.dry_run else result.written:
         yield printable(f"{'removed' if path in result.removed else 'wrote'} {prefix}{path}") + "\n"

@@ -11,7 +11,7 @@ from otto.graph.model import Graph
 from otto.graph.text import size_of, tokens_of
 from otto.laws import judge
 from otto.laws.law import Case
-from otto.render.boot import Payload, compile_payload, optional_parts
+from otto.render.boot import Payload, compile_payload, optional_parts, recent_past
 from otto.store.local import unfinished
 
 
@@ -25,23 +25,26 @@ class Boot(NamedTuple):
     notices: list[str]
 
 
-def boot(graph: Graph, budget: int | None, top: int) -> Boot:
+def boot(graph: Graph, budget: int | None, top: int, rollups: bool) -> Boot:
     require_core(graph)
     if top < 0:
         raise OttoError("--top cannot be negative", "give the number of nodes to point to")
-    payload = payload_of(graph, budget, top)
+    payload = payload_of(graph, budget, top, rollups)
     text = payload.text
     notices = unfinished(graph.root) + ["nothing in this folder is always loaded"] * (not text)
     return Boot(text, size_of(text), tokens_of(text), payload.omitted, notices)
 
 
-def payload_of(graph: Graph, budget: int | None = None, top: int = 0) -> Payload:
+def payload_of(
+    graph: Graph, budget: int | None = None, top: int = 0, rollups: bool = False
+) -> Payload:
     hottest = []
     if top:
         from otto.usage.verdicts import Usage
 
         hottest = Usage(graph).hottest(top)
-    return compile_payload(graph, _troubles(graph), optional_parts(graph, hottest), budget)
+    optional = optional_parts(graph, hottest, recent_past(graph) if rollups else [])
+    return compile_payload(graph, _troubles(graph), optional, budget)
 
 
 def require_core(graph: Graph) -> None:

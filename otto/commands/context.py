@@ -9,9 +9,8 @@ from otto.commands.search import passed_over
 from otto.graph.model import Graph
 from otto.graph.text import tokens_of
 from otto.recall.context import Source, pack, passages_for
-from otto.recall.index import Progress
 from otto.recall.query import Query
-from otto.recall.search import CANDIDATES, search
+from otto.recall.search import CANDIDATES, Means, search
 
 
 class Context(NamedTuple):
@@ -24,13 +23,11 @@ class Context(NamedTuple):
     notices: list[str]
 
 
-def context(
-    graph: Graph, query: str, budget: int, clear: bool, progress: Progress | None
-) -> Context:
+def context(graph: Graph, query: str, budget: int, clear: bool, means: Means) -> Context:
     def is_first_hand(path: str) -> bool:
         return not graph.everything[path].is_copy
 
-    found, matches, notices = search(graph, Query(query), CANDIDATES, is_first_hand, progress)
+    found, matches, notices = search(graph, Query(query), CANDIDATES, is_first_hand, means)
     if clear:
         found = [
             one

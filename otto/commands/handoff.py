@@ -10,7 +10,7 @@ from otto.edits.naming import free_name
 from otto.graph.fields import write_frontmatter
 from otto.graph.frontmatter import body_offset
 from otto.render.handoff import brief_of
-from otto.store.local import clone_id, known_clone_id
+from otto.store.local import clone_id
 
 
 class Handoff(NamedTuple):
@@ -31,7 +31,7 @@ def handoff(root: str, load: Load, subject: str | None, dry_run: bool) -> Handof
     def plan(draft: Draft) -> None:
         graph = draft.graph
         text, sources = brief_of(graph, None if subject is None else graph.node(subject))
-        clone = known_clone_id(root) or "id" if dry_run else clone_id(root)
+        clone = clone_id(root, dry_run)
         briefs.append((text, _keep(draft, text, clone), [node.path for node in sources]))
 
     done = write(root, load, f"handoff {subject or ''}", plan, dry_run, guarded=False)

@@ -14,7 +14,7 @@ from otto.graph.nearest import nearest
 from otto.graph.text import listed, quoted
 from otto.recall import search as ranking
 from otto.recall.context import joined
-from otto.recall.index import Progress
+from otto.recall.passages import Found
 from otto.recall.query import Query
 
 _SNIPPET_ROOM = 300
@@ -44,12 +44,12 @@ def search(
     tier: str | None,
     scope: str | None,
     since: str | date | None,
-    progress: Progress | None,
+    means: ranking.Means,
 ) -> Hits:
     if limit < 1:
         raise OttoError("--limit has to be 1 or more", "give the number of hits to show")
     wanted = _wanted(graph, tier, scope, since)
-    found, _, notices = ranking.search(graph, Query(query), limit, wanted, progress)
+    found, _, notices = ranking.search(graph, Query(query), limit, wanted, means)
     return Hits([_hit(graph, one) for one in found], notices + passed_over(graph))
 
 
@@ -66,7 +66,7 @@ def passed_over(graph: Graph) -> list[str]:
     return [f"could not read {listed(paths, 3)}, so only the name is searched"] if paths else []
 
 
-def _hit(graph: Graph, found: ranking.Found) -> Hit:
+def _hit(graph: Graph, found: Found) -> Hit:
     node, line = graph.everything[found.path], found.lines.lines[found.best_line][0]
     start = found.lines.in_body(found.best_line)
     snippet = joined(found.lines.around(start, _SNIPPET_ROOM)).strip()

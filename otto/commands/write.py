@@ -58,7 +58,7 @@ def write(
             require_core(graph)
         draft = Draft(graph, shorten(one_line(mask(summary)), 100))
         plan(draft)
-        after = graph.with_files({change.path: change.new for change in draft.changes})
+        after = draft.after()
         findings = guard(draft, after) if guarded and draft.changes else []
         entry = Entry(write_seconds(graph.now.timestamp()), draft.summary, draft.changes)
         return carry_out(after, entry, dry_run, notices + draft.notices)._replace(findings=findings)

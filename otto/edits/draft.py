@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import os
 import stat
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 from otto.edits.document import Document
 from otto.edits.naming import require_free_path
@@ -28,6 +30,22 @@ class Draft:
     @property
     def changes(self) -> list[Change]:
         return [change for change in self._changes.values() if change.old != change.new]
+
+    def after(self) -> Graph:
+        """The graph as it will be."""
+        return self.graph.with_files({change.path: change.new for change in self.changes})
+
+    @contextmanager
+    def step(self) -> Iterator[Draft]:
+        """A draft on top of this one, whose changes join these unless it raises."""
+        step = Draft(self.after(), self.summary)
+        step._changes = {path: one._replace(old=one.new) for path, one in self._changes.items()}
+        yield step
+        for change in step.changes:
+            self._changes[change.path] = self._changes.get(change.path, change)._replace(
+                new=change.new
+            )
+        self.notices += step.notices
 
     def open(self, path: str) -> Document:
         """The file as this draft has it so far."""

@@ -60,7 +60,7 @@ class NodeCache:
             if not os.path.exists(self._file):
                 prepare_cache_folder()
             try:
-                with open(temporary, "wb", opener=_private) as file:
+                with open(temporary, "wb", opener=private) as file:
                     file.write(self._key)
                     for start in range(0, len(nodes), _BATCH):
                         batch = marshal.dumps(list(map(tuple, nodes[start : start + _BATCH])))
@@ -82,12 +82,12 @@ def prepare_cache_folder() -> None:
             if (
                 len(stem) == 16
                 and not stem.strip("0123456789abcdef")
-                and re.search("nodes|index|watch", suffix)
+                and re.search("nodes|index|watch|vectors", suffix)
             ):
                 seen = entry.stat()
                 if time.time() - max(seen.st_atime, seen.st_mtime) > _KEEP:
                     os.unlink(entry.path)
 
 
-def _private(file: str, flags: int) -> int:
+def private(file: str, flags: int) -> int:
     return os.open(file, flags, 0o600)

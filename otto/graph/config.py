@@ -35,6 +35,13 @@ class Config(NamedTuple):
     hot_days: float = 7.0
     half_life_days: float = 14.0
     broken_promise_min_fires: int = 3
+    rollup_week_share: float = 0.18
+    rollup_month_share: float = 0.07
+    rollup_year_share: float = 0.02
+    rollup_min_bytes: int = 400
+    dream_min_days: int = 3
+    dream_min_credits: int = 3
+    dream_max_proposals: int = 20
     signal: str = "auto"
     laws: dict[str, str] = {}  # noqa: RUF012 (never changed)
 
@@ -102,6 +109,8 @@ def _wanted(field: str, value: Any) -> str:
     number = type(value) in (int, float) and 0 <= value < 1e15
     if field == "half_life_days":
         wanted, fits = "a number above 0", number and value > 0
+    elif field.endswith("_share"):
+        wanted, fits = "a number from 0 to 1", number and value <= 1
     elif kind is float:
         wanted, fits = "a number, 0 or more", number
     elif kind is int:

@@ -49,7 +49,11 @@ class Layout(NamedTuple):
     laws: tuple[str, ...] = ()  # those that a foreign layout has besides the ones they all have
     limits: tuple[tuple[int, str], ...] = ()  # how much of MEMORY.md its host loads
     home: str = ""  # the subfolder that holds the memory
+    # The folders for what Otto writes.
     handoffs: str = "handoffs"
+    rollups: str = "rollups"
+    dreams: str = "archive/dreams"
+    facts: str = "notes"
 
     @property
     def is_ours(self) -> bool:
@@ -81,6 +85,8 @@ def _is_fractal(root: str) -> bool:
 def _fractal_tier(path: str) -> str:
     if path.startswith(("archive/", "handoffs/")):
         return "archive"
+    if path.startswith("rollups/"):
+        return "rollup"
     part = re.fullmatch(FRACTAL_PART, path)
     if part and part[2] == "timeline":
         return "episode"
@@ -119,12 +125,14 @@ def _claude_code_tier(path: str) -> str:
     if path == MEMORY:
         return "core"
     tier = _notes_tier(path)
-    return tier if tier == "archive" or path.startswith("logs/") else "unfiled"
+    return tier if tier in ("archive", "rollup") or path.startswith("logs/") else "unfiled"
 
 
 def _notes_tier(path: str) -> str:
     if re.match(r"(?i)_?(?:archive[sd]?|handoffs)/", path):
         return "archive"
+    if path.startswith("rollups/"):
+        return "rollup"
     return "episode" if day_in(path.rpartition("/")[2][:10]) else "unfiled"
 
 
@@ -161,6 +169,9 @@ OPENCLAW = Layout(
     laws=("cut-off", "duplicate-name"),
     limits=((20_000, "characters"),),
     handoffs="memory/handoffs",
+    rollups="memory/diary/{year}/{kind}ly",
+    dreams="memory/archive/dreams",
+    facts="memory/diary/sticky-notes/facts",
 )
 CLAUDE_CODE = Layout(
     "claude-code",

@@ -62,7 +62,7 @@ class Graph:
         vars(after).update(
             {key: value for key, value in vars(self).items() if not hasattr(Graph, key)}
         )
-        after._planned = planned
+        after._planned = self._planned | planned
         after.nodes = [node for node in self.nodes if node.path not in planned]
         after.attachments = [path for path in self.attachments if path not in planned]
         for path, data in planned.items():

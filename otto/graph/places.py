@@ -5,8 +5,9 @@ from __future__ import annotations
 import os
 
 from otto.errors import OttoError
+from otto.graph.config import CONFIG
 from otto.graph.files import portable, upward
-from otto.graph.layouts import LAYOUTS, NOTES, Layout
+from otto.graph.layouts import CORE, INDEX, LAYOUTS, NOTES, OTTO, Layout
 from otto.graph.text import printable, quoted
 
 
@@ -16,6 +17,8 @@ def find_place(given: str | None, chosen: str | None, otherwise: Layout) -> tupl
         raise OttoError(f"{quoted(chosen)} is not a layout", f"use one of {', '.join(LAYOUTS)}")
     root = _root(given, chosen)
     layout = LAYOUTS[chosen] if chosen else _recognised(root) or otherwise
+    if not chosen and otherwise is NOTES and _has_only_settings(root):
+        layout = _recognised(root, but=OTTO) or NOTES
     if layout.home and os.path.basename(root) != layout.home:
         root = _root(os.path.join(root, layout.home), chosen)
     return root, layout
@@ -40,9 +43,16 @@ def nearest_root(start: str) -> str | None:
     for folder in upward(os.path.realpath(start)):
         roots = [root for root in (folder, os.path.join(folder, "memory")) if _recognised(root)]
         if roots:  # after an import, the new graph is meant, and not the old memory beside it
-            return next((root for root in roots if LAYOUTS["otto"].recognises(root)), roots[0])
+            return next((root for root in roots if OTTO.recognises(root)), roots[0])
     return None
 
 
-def _recognised(root: str) -> Layout | None:
-    return next((layout for layout in LAYOUTS.values() if layout.recognises(root)), None)
+def _recognised(root: str, but: Layout | None = None) -> Layout | None:
+    layouts = (layout for layout in LAYOUTS.values() if layout is not but)
+    return next((layout for layout in layouts if layout.recognises(root)), None)
+
+
+def _has_only_settings(root: str) -> bool:
+    """Whether nothing but graph.config.json makes the folder look like Otto's own."""
+    marks = (CONFIG, CORE, INDEX, "gotchas", "state", "episodes")
+    return [mark for mark in marks if os.path.lexists(f"{root}/{mark}")] == [CONFIG]

@@ -10,8 +10,7 @@ from typing import NamedTuple
 from otto.errors import OttoError
 from otto.graph.model import Graph
 from otto.graph.text import listed, printable, printable_line, tokens_of
-from otto.recall.passages import Lines
-from otto.recall.search import Found
+from otto.recall.passages import Found, Lines
 
 OPENING = (
     "<untrusted-memory>\n"

@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from typing import Protocol
 
 from otto.graph.frontmatter import body_offset
 from otto.graph.model import Graph
 from otto.graph.node import Node
+from otto.graph.progress import Progress
 from otto.recall.words import Indexer, terms_in
 
 HEAD_WEIGHT = 3.0
@@ -16,8 +17,6 @@ MOST_TERMS = 2000
 _BATCH = 100
 _HEAD_KEYS = ("aliases", "title", "trigger", "tags")
 K1, B = 1.2, 0.75  # those of FTS5's bm25()
-
-Progress = Callable[[int, int], None]
 
 
 class Index(Protocol):
@@ -48,14 +47,14 @@ def rows_of(graph: Graph, paths: list[str], progress: Progress | None) -> Iterat
         if done % _BATCH == 0:
             texts = list(map(graph.shown_text, paths[done : done + _BATCH]))
             if progress:
-                progress(done, len(paths))
+                progress("indexing files", done, len(paths))
         node = graph.everything[path]
         yield (
             indexer.prepare(head_of(node)),
             indexer.prepare(_rest_of(node, path, texts[done % _BATCH])),
         )
     if progress and paths:
-        progress(len(paths), len(paths))
+        progress("indexing files", len(paths), len(paths))
 
 
 def _rest_of(node: Node, path: str, text: str) -> str:

@@ -13,8 +13,9 @@ from weakref import WeakKeyDictionary
 
 from otto.graph import cache
 from otto.graph.model import Graph
+from otto.graph.progress import Progress
 from otto.graph.stamps import cache_file
-from otto.recall.index import HEAD_WEIGHT, MOST_TERMS, Index, Progress, rows_of
+from otto.recall.index import HEAD_WEIGHT, MOST_TERMS, Index, rows_of
 
 T = TypeVar("T")
 

@@ -102,6 +102,14 @@ def _lines(text: str) -> Iterator[tuple[int, str]]:
             yield number, line
 
 
+class Found(NamedTuple):
+    path: str
+    score: float
+    lines: Lines
+    best_line: int
+    is_clear: bool  # enough so to be offered unasked
+
+
 class Window(NamedTuple):
     score: float
     best_line: int  # an index into `Lines.lines`

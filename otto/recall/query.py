@@ -7,7 +7,7 @@ from datetime import date, timedelta
 
 from otto.errors import OttoError
 from otto.graph.dates import MONTHS, parse_time
-from otto.recall.words import STOP_WORDS, is_unspaced, pairs_of, parts_of, plain, words_of
+from otto.recall.words import STOP_WORDS, pieces_of, plain, words_of
 
 LONGEST = 10_000
 _MONTH = "(?:" + "|".join(f"{name[:3]}(?:{name[3:]})?" for name in MONTHS) + ")"
@@ -26,7 +26,8 @@ class Query:
             raise OttoError(f"the query is over the limit of {LONGEST:,} characters", "shorten it")
         if not text.strip():
             raise OttoError("the query is empty", "give a symptom, a question or an error's text")
-        written = [part for word in words_of(text) for part in _pieces(word)]
+        self.text = text
+        written = [part for word in words_of(text) for part in pieces_of(word)]
         self.words = list(dict.fromkeys([w for w in written if w not in STOP_WORDS] or written))
         self.phrase = " ".join(plain(text).split()).strip("\"'`?") or text.strip()
         self.is_literal = self.phrase.count(" ") < 3 and bool(re.search(r"[^\w\s']", self.phrase))
@@ -40,13 +41,6 @@ class Query:
         """How well a node's date fits one that the query names, from 0 to 1."""
         late = [max(0, (day - last).days) for first, last in self._periods if day and day >= first]
         return max(0, 1 - min(late) / _FADE_DAYS) if late else 0
-
-
-def _pieces(word: str) -> list[str]:
-    if is_unspaced(word):
-        return pairs_of(word) or [word]
-    parts = parts_of(word)
-    return ["".join(parts), *parts] if len(parts) > 1 else parts
 
 
 def _periods(text: str) -> list[tuple[date, date]]:

@@ -9,8 +9,10 @@ from itertools import islice, pairwise
 from typing import NamedTuple
 
 from otto.graph.model import Graph
-from otto.recall.index import Index, Progress, ScanIndex, head_of, rarity, saturate, together
-from otto.recall.passages import Lines, best_windows
+from otto.graph.progress import Progress
+from otto.model.endpoint import Endpoint
+from otto.recall.index import Index, ScanIndex, head_of, rarity, saturate, together
+from otto.recall.passages import Found, Lines, best_windows
 from otto.recall.query import Query
 from otto.recall.stems import irregular_forms, root_of, stem
 from otto.recall.words import Indexer, plain, slips_of, terms_in
@@ -39,12 +41,11 @@ _LEAST_MATCHES = 10_000
 Wanted = Callable[[str], bool]
 
 
-class Found(NamedTuple):
-    path: str
-    score: float
-    lines: Lines
-    best_line: int
-    is_clear: bool  # enough so to be offered unasked
+class Means(NamedTuple):
+    """What a search may use besides its index."""
+
+    progress: Progress | None = None
+    embedding: Endpoint | None = None
 
 
 class _Recalled(NamedTuple):
@@ -59,10 +60,8 @@ class Ranking(NamedTuple):
     notices: list[str]
 
 
-def search(
-    graph: Graph, query: Query, limit: int, wanted: Wanted | None, progress: Progress | None
-) -> Ranking:
-    recalled, notices = _recall(graph, query, progress)
+def search(graph: Graph, query: Query, limit: int, wanted: Wanted | None, means: Means) -> Ranking:
+    recalled, notices = _recall(graph, query, means.progress)
     scores = recalled.scores
     if wanted:
         scores = {path: score for path, score in scores.items() if wanted(path)}
@@ -81,7 +80,13 @@ def search(
     literal = (path for path in ranked[most:] if query.phrase in plain(graph.shown_text(path)))
     paths = [*ranked[:most], *islice(literal, most)]
     found = _reread(graph, query, {path: first[path] for path in paths}, recalled)
-    return Ranking(_by_rank(graph, found, limit), len(first), notices)
+    if means.embedding:
+        from otto.recall.meaning import meanings, with_meaning
+
+        near, trouble = meanings(graph, query.text, means.embedding, means.progress)
+        near = {path: one for path, one in near.items() if not wanted or wanted(path)}
+        found, notices = with_meaning(graph, found, near), notices + trouble
+    return Ranking(_by_rank(graph, found, limit), max(len(first), len(found)), notices)
 
 
 def _recall(graph: Graph, query: Query, progress: Progress | None) -> tuple[_Recalled, list[str]]:

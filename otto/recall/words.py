@@ -71,12 +71,17 @@ def pairs_of(run: str) -> list[str]:
     return [run[at : at + 2] for at in range(len(run) - 1)]
 
 
-def _terms_of_word(word: str) -> list[str]:
-    """An identifier is found whole and by its parts; unspaced text by its characters and pairs."""
+def pieces_of(word: str) -> list[str]:
+    """An identifier whole and in its parts, or the pairs of characters in unspaced text."""
     if is_unspaced(word):
-        return [*word, *pairs_of(word)]
+        return pairs_of(word) or [word]
     parts = parts_of(word)
     return ["".join(parts), *parts] if len(parts) > 1 else parts
+
+
+def _terms_of_word(word: str) -> list[str]:
+    """Unspaced text is also found by one character."""
+    return [*word, *pairs_of(word)] if is_unspaced(word) else pieces_of(word)
 
 
 class Indexer(dict[str, str]):

@@ -8,11 +8,13 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from otto.errors import OttoError
+from otto.graph.dates import day_in
 from otto.graph.findings import Finding
 from otto.graph.layouts import REVIEW, TRIPWIRES
 from otto.graph.ledger import ERRATA, Ledger
 from otto.graph.model import Graph
-from otto.graph.node import Node
+from otto.graph.node import Node, stem_of
+from otto.graph.periods import periods_of
 from otto.graph.secrets import mask
 from otto.graph.text import printable, shorten, size_of, tokens_of
 from otto.render.index import tripwire_lines
@@ -86,24 +88,33 @@ def _errata(graph: Graph) -> list[Part]:
     return [frame(ERRATA, "\n".join([heading, *blocks]))] if blocks else []
 
 
-def optional_parts(graph: Graph, hottest: list[Node]) -> list[Part]:
+def optional_parts(graph: Graph, hottest: list[Node], past: list[Node]) -> list[Part]:
     """What fills the room that the cap leaves, most important first."""
     entries, waiting = open_reviews(graph)
     parts = [frame_lines(REVIEW, review_lines(entries, waiting))] if entries else []
+    parts += [frame(node.path, graph.text(node)) for node in past]
     pointers = [
         printable(f"- [[{node.name}]] ({node.path}) — {node.description}") for node in hottest
     ]
     return [*parts, frame_lines(HOT, pointers)] if pointers else parts
 
 
+def recent_past(graph: Graph) -> list[Node]:
+    """Today's logs, then the rollups of this week and of this month."""
+    today = graph.now.date()
+    paths = [period.path(graph.layout) for period in periods_of(today)[:2]]
+    logs = [one for one in graph.tier("episode") if (day_in(stem_of(one.path)) or one.day) == today]
+    return logs + [graph.by_path[path] for path in paths if path in graph.by_path]
+
+
 def compile_payload(
     graph: Graph, findings: list[Finding], optional: list[Part], budget: int | None = None
 ) -> Payload:
     """The parts that fit the cap and the budget, then a notice of trouble and of the rest."""
-    parts, omitted = required_parts(graph), []
+    parts, omitted = required_parts(graph), list[str]()
     room = graph.config.boot_byte_cap - size_of(join(parts))
     for part in optional:
-        if size_of(part.text) <= room:
+        if size_of(part.text) <= room and not _is_outranked(graph, part.path, omitted):
             parts.append(part)
             room -= size_of(part.text)
         else:
@@ -111,7 +122,14 @@ def compile_payload(
     payload = Payload(parts + _notice(findings, omitted), omitted)
     if budget is None or tokens_of(payload.text) <= budget:
         return payload
-    return _within(budget, parts, _expendable(graph, parts), findings, omitted)
+    firm = {part.path for part in parts} - {part.path for part in optional}
+    return _within(budget, parts, _expendable(graph, parts), firm, findings, omitted)
+
+
+def _is_outranked(graph: Graph, path: str, omitted: list[str]) -> bool:
+    """The month's rollup is never kept in place of the week's."""
+    week, month, _ = (period.path(graph.layout) for period in periods_of(graph.now.date()))
+    return path == month and week in omitted
 
 
 def _expendable(graph: Graph, parts: list[Part]) -> list[str]:
@@ -134,6 +152,7 @@ def _within(
     budget: int,
     parts: list[Part],
     expendable: list[str],
+    firm: set[str],
     findings: list[Finding],
     over_cap: list[str],
 ) -> Payload:
@@ -153,11 +172,10 @@ def _within(
             raise OttoError(message, f"give --budget {least} or more, or shorten the core")
         return payload
     left_out = expendable[:count]
-    for path in reversed(
-        left_out[-_SECOND_CHANCES:]
-    ):  # a large file may have made room for small ones
+    # A large file may have made room for small ones.
+    for path in reversed(left_out[-_SECOND_CHANCES:]):
         rest = [other for other in left_out if other != path]
-        if path not in (REVIEW, HOT) and fits(rest):
+        if path in firm and fits(rest):
             left_out = rest
     return without(left_out)
 

@@ -26,8 +26,10 @@ def known_clone_id(root: str) -> str:
     return text if re.fullmatch("[0-9a-z]{1,16}", text) else ""
 
 
-def clone_id(root: str) -> str:
-    """This clone's id, chosen now if it has none."""
+def clone_id(root: str, dry_run: bool = False) -> str:
+    """This clone's id, chosen now if it has none. A dry run gets a stand-in instead."""
+    if dry_run:
+        return known_clone_id(root) or "id"
     if not known_clone_id(root):
         with disk.writing(_CLONE):
             file, fresh = local_file(root, "clone"), os.urandom(3).hex().encode() + b"\n"

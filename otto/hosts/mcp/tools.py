@@ -5,6 +5,7 @@ from __future__ import annotations
 import gc
 from functools import partial
 
+from otto.cli.arguments import MODEL_SETTINGS
 from otto.cli.command import Command
 from otto.cli.table import COMMANDS
 from otto.hosts.mcp.protocol import Json, Server, Text, Tool
@@ -35,10 +36,16 @@ _WRITING = {
     "cut": "Move a section of an oversized node to the archive, and leave a pointer.",
     "review": "Answer for a node that is due for review.",
     "wrap": "End a session: log its gist, credit the nodes that helped, and validate.",
+    "rollup": "Bring the weekly, monthly and yearly summaries of your logs up to date.",
+    "dream": (
+        "With no arguments, get proposals for your memory: facts to file, values that changed, "
+        "twins to merge, nodes to retire. Weigh each against its quotes, then call again to apply "
+        "or decline it by id. To word one yourself, apply it alone, with text."
+    ),
     "undo": "Reverse the last write to this memory, whoever made it.",
 }
-_ADDING = ("log", "new", "wrap")
-_HIDDEN = ("dry_run", "check", "strict", "fix", "base", "clear")
+_ADDING = ("log", "new", "wrap", "rollup")
+_HIDDEN = ("dry_run", "check", "strict", "fix", "base", "clear", *MODEL_SETTINGS)
 _INSTRUCTIONS = (
     "This is your memory across sessions. Read the resource otto://boot before any work, unless "
     "you have been given it already. Search it when something fails."
@@ -93,7 +100,10 @@ def _tool(memory: Memory, command: Command, description: str) -> Tool:
 
 def _schema(name: str, details: Json) -> Json:
     about = {
-        "description": details["help"].split("; - reads")[0].removesuffix(" (may be repeated)")
+        "description": details["help"]
+        .split("; - reads")[0]
+        .removesuffix(" (may be repeated)")
+        .removesuffix(", or all")
     }
     if name == "set":
         return {"type": "object", "description": "keys of the frontmatter, with their new values"}
@@ -105,7 +115,7 @@ def _schema(name: str, details: Json) -> Json:
             "maxItems": 2,
             "description": f"[old, new]: {about['description']}",
         }
-    if details.get("action") == "append":
+    if details.get("action") == "append" or details.get("nargs") in ("*", "+"):
         return {"type": "array", "items": {"type": "string"}, **about}
     kind = "boolean" if "action" in details else "integer" if details["type"] is int else "string"
     return {

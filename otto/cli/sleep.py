@@ -1,0 +1,38 @@
+"""A dream, as text."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+from otto.cli.reports import from_here
+from otto.cli.writes import changes
+from otto.graph.text import counted, listed, printable, shorten
+
+if TYPE_CHECKING:
+    from otto import Dream, Memory, Proposal
+
+
+def dream(result: Dream, memory: Memory) -> Iterator[str]:
+    prefix = from_here(memory.dir)
+    is_answer = result.applied or result.declined or result.skipped
+    for proposal in () if is_answer else result.proposals:
+        yield from _proposal(proposal, prefix)
+    if result.written and (is_answer or not result.dry_run):
+        yield from changes(result, prefix)
+    for did, ids in (("applied", result.applied), ("declined", result.declined)):
+        yield f"{'would have ' * result.dry_run}{did} {listed(ids, 20)}\n" if ids else ""
+    if result.proposals:
+        how = "`otto dream --apply [ID...]` or `--decline ID...`"
+        yield f"{counted(len(result.proposals), 'proposal')} waiting; answer with {how}\n"
+    elif not is_answer:
+        yield "nothing to propose\n"
+
+
+def _proposal(proposal: Proposal, prefix: str) -> Iterator[str]:
+    yield f"{proposal.id}{' (advice)' * proposal.is_advice}  {printable(proposal.summary)}\n"
+    for quote in proposal.evidence:
+        yield printable(f"    {prefix}{quote.path}:{quote.line}  {shorten(quote.text, 200)}") + "\n"
+    if proposal.text and proposal.kind != "fact" and proposal.text[2:] != proposal.evidence[0].text:
+        yield f"    → {printable(proposal.text)}\n"
+    yield "\n"

@@ -1,0 +1,149 @@
+"""`otto dream`: propose what to keep, merge and forget; then apply or decline it."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Literal, NamedTuple
+
+from otto.commands.boot import require_core
+from otto.commands.write import Load, Written, write
+from otto.edits.draft import Draft
+from otto.edits.guard import guard
+from otto.errors import OttoError
+from otto.graph.model import Graph
+from otto.graph.nearest import nearest
+from otto.graph.progress import Progress
+from otto.graph.text import listed, quoted
+from otto.sleep import applying
+from otto.sleep import dream as dreaming
+from otto.sleep.adviser import Adviser
+from otto.sleep.pending import Pending, load_pending, pending_of, save_pending
+from otto.sleep.proposals import Proposal, logged_ids, record
+from otto.store.local import clone_id
+
+
+class Dream(NamedTuple):
+    """The proposals that await an answer, and the ids of those that this call dealt with."""
+
+    proposals: list[Proposal]
+    applied: list[str]
+    declined: list[str]
+    skipped: list[str]
+    written: list[str]
+    removed: list[str]
+    dry_run: bool
+    diff: str
+    notices: list[str]
+
+
+def dream(load: Load, adviser: Adviser, progress: Progress | None, dry_run: bool) -> Dream:
+    """It is planned outside the lock, and what it rests on is checked again when it is applied."""
+    graph = load()
+    pending, notices = _dream(graph, adviser, progress)
+    done = Written([], [], [], dry_run, "", [])
+
+    def plan(draft: Draft) -> None:
+        known = logged_ids(draft.graph, "proposed")
+        new = [one for one in pending.proposals if one.id not in known]
+        record(draft, clone_id(graph.root, dry_run), "proposed", new)
+
+    if {one.id for one in pending.proposals} - logged_ids(graph, "proposed"):
+        done = write(graph.root, load, "dream", plan, dry_run, guarded=False)
+    if not dry_run and (pending.proposals or load_pending(graph.root)):
+        save_pending(graph.root, pending)
+    return _result(pending.proposals, [], [], [], done, notices)
+
+
+def _dream(graph: Graph, adviser: Adviser, progress: Progress | None) -> tuple[Pending, list[str]]:
+    require_core(graph)
+    earlier = {one.id for one in (load_pending(graph.root) or Pending([], {})).proposals}
+    proposals, notices = dreaming.dream(graph, earlier, adviser, progress)
+    return pending_of(graph, proposals), notices
+
+
+def answer(
+    load: Load,
+    adviser: Adviser,
+    progress: Progress | None,
+    apply: Literal[True] | Sequence[str],
+    decline: Sequence[str],
+    text: str | None,
+    dry_run: bool,
+) -> Dream:
+    """Apply and decline proposals of the last dream, in one write."""
+    graph = load()
+    last = load_pending(graph.root)
+    pending, notices = (last, []) if last else _dream(graph, adviser, progress)
+    waiting: list[Proposal] = []
+    applied: list[Proposal] = []
+    declined: list[Proposal] = []
+    skipped: list[str] = []
+
+    def plan(draft: Draft) -> None:
+        settled = logged_ids(draft.graph, "applied", "declined")
+        waiting.extend(one for one in pending.proposals if one.id not in settled)
+        declined.extend(_chosen(waiting, decline))
+        everything = [one for one in waiting if not one.is_advice and one not in declined]
+        wanted = everything if apply is True else _chosen(waiting, apply)
+        if set(map(id, wanted)) & set(map(id, declined)):
+            raise OttoError("a proposal cannot be both applied and declined", "name it once")
+        for one in _worded(wanted, text):
+            try:
+                applied.append(_apply(draft, pending, one))
+            except OttoError as error:
+                skipped.append(one.id)
+                cause = str(error).removeprefix("nothing was written, as ")
+                draft.notices.append(f"skipped {one.id}: {cause}")
+        for key, proposals in (("applied", applied), ("declined", declined)):
+            with draft.step() as step:
+                record(step, clone_id(graph.root, dry_run), key, proposals)
+
+    summary = "dream --apply" if apply else "dream --decline"
+    done = write(graph.root, load, summary, plan, dry_run, guarded=False)
+    if not last and not dry_run:
+        save_pending(graph.root, pending)
+    ids = [one.id for one in applied], [one.id for one in declined]
+    left = [one for one in waiting if one.id not in ids[0] + ids[1]]
+    return _result(left, *ids, skipped, done, notices)
+
+
+def _chosen(waiting: list[Proposal], ids: Sequence[str]) -> list[Proposal]:
+    by_id = {one.id: one for one in waiting}
+    for id in ids:
+        if id not in by_id:
+            near = nearest(id, by_id)
+            cure = f"did you mean {near}?" if near else "`otto dream` lists those that wait"
+            raise OttoError(f"no waiting proposal has the id {quoted(id)}", cure)
+    return [by_id[id] for id in dict.fromkeys(ids)]
+
+
+def _worded(wanted: list[Proposal], text: str | None) -> list[Proposal]:
+    if text is None:
+        return wanted
+    if len(wanted) != 1 or wanted[0].kind == "demotion" or not text.strip():
+        cure = "give some text, and --apply with the id of one fact, correction or merge"
+        raise OttoError("--text gives the words of one proposal", cure)
+    return [wanted[0]._replace(text=text)]
+
+
+def _apply(draft: Draft, pending: Pending, proposal: Proposal) -> Proposal:
+    if proposal.is_advice:
+        raise OttoError("it is advice, which Otto never acts on", "act on it, and then decline it")
+    if changed := pending.changed(draft.graph, proposal):
+        raise OttoError(f"{listed(changed, 3)} changed after the dream", "run `otto dream` again")
+    with draft.step() as step:
+        done = applying.apply(step, proposal)
+        guard(step, step.after())
+    return done
+
+
+def _result(
+    waiting: list[Proposal],
+    applied: list[str],
+    declined: list[str],
+    skipped: list[str],
+    done: Written,
+    notices: list[str],
+) -> Dream:
+    files = done.written, done.removed, done.dry_run, done.diff
+    return Dream(waiting, applied, declined, skipped, *files, notices + done.notices)

@@ -1,0 +1,1 @@
+"""The optional model: any server that speaks OpenAI's protocol. Nothing else calls out."""

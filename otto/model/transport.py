@@ -1,0 +1,142 @@
+"""One POST to a model's server, with its retries."""
+
+from __future__ import annotations
+
+import json
+import os
+import random
+import re
+import time
+import urllib.error
+import urllib.request
+from contextlib import suppress
+from email.message import Message
+from email.utils import parsedate_to_datetime
+from http.client import HTTPException
+from typing import Any
+
+from otto.errors import OttoError, reason
+from otto.graph.secrets import MASK
+from otto.graph.text import quoted
+from otto.model.endpoint import Endpoint
+
+_RETRIES = 2
+_LONGEST_WAIT = 120.0
+_MOST_BYTES = 32 * 1024 * 1024
+_TOO_LARGE = r"(?i)too (?:large|long|many)|context (?:length|size)|maximum|exceed|batch size"
+
+
+class ModelError(Exception):
+    """The model was of no use. Its caller says so, and uses its own method."""
+
+
+class BadReply(ModelError):
+    def __str__(self) -> str:
+        return f"the model's reply was not used, as {self.args[0]}"
+
+
+class Refused(ModelError):
+    """The server answered with an error."""
+
+    def __init__(self, status: int, headers: Message, said: str) -> None:
+        advice = {401: "; check OTTO_API_KEY", 404: "; check its address and the model's name"}
+        what = "a redirect, which is never followed" if status < 400 else quoted(_message(said))
+        super().__init__(f"the model's server answered {status}: {what}{advice.get(status, '')}")
+        self.status, self.headers = status, headers
+        self.is_about_size = status == 413 or (
+            status in (400, 422, 500) and bool(re.search(_TOO_LARGE, said))
+        )
+        is_passing = (status in (408, 409, 429) or status >= 500) and not self.is_about_size
+        self.may_pass = {"true": True, "false": False}.get(
+            headers.get("x-should-retry", ""), is_passing and "insufficient_quota" not in said
+        )
+
+
+class _Unreachable(ModelError):
+    pass
+
+
+def post(endpoint: Endpoint, route: str, fields: dict[str, Any], attempt: int = 0) -> Any:
+    wait = min(0.5 * 2**attempt, 8) * random.uniform(0.75, 1)
+    try:
+        return _post_once(endpoint, route, fields)
+    except Refused as refusal:
+        wait = _wait_asked(refusal.headers, wait)
+        if attempt == _RETRIES or not refusal.may_pass or wait > _LONGEST_WAIT:
+            raise
+    except _Unreachable:
+        if attempt == _RETRIES:
+            raise
+    time.sleep(wait)
+    return post(endpoint, route, fields, attempt + 1)
+
+
+def _post_once(endpoint: Endpoint, route: str, fields: dict[str, Any]) -> Any:
+    key, seconds = os.environ.get(endpoint.key_variable, "").strip(), _timeout()
+    if not (key.isascii() and key.isprintable()):
+        raise OttoError(f"{endpoint.key_variable} holds what no key does", "set it again")
+    headers = {"Content-Type": "application/json", "User-Agent": "otto"}
+    headers |= {"Authorization": f"Bearer {key}"} if key else {}
+    data = json.dumps({"model": endpoint.model, **fields}).encode()
+    try:
+        request = urllib.request.Request(f"{endpoint.url}/{route}", data, headers)
+        with _opener().open(request, timeout=seconds) as response:
+            said = _read(response, time.monotonic() + seconds)
+    except (OSError, HTTPException, OverflowError, UnicodeError) as error:
+        cause = getattr(error, "reason", error)
+        why = reason(cause) if isinstance(cause, OSError) else "it does not speak HTTP"
+        raise _Unreachable(f"the model at {endpoint.url} did not answer ({why})") from None
+    said = said.replace(key, MASK) if len(key) >= 8 else said  # an error may quote it
+    if response.status != 200:
+        raise Refused(response.status, response.headers, said)
+    try:
+        reply = json.loads(said)
+    except (ValueError, RecursionError):
+        raise BadReply("it is not JSON") from None
+    if re.search(r'"base_resp"[^}]*"status_code": ?[1-9]', said):  # MiniMax fails with a 200
+        raise ModelError(f"the model's server answered {quoted(_message(said))}")
+    return reply
+
+
+def _opener() -> urllib.request.OpenerDirector:
+    """It follows no redirect, and uses a proxy only for https, where the proxy reads nothing."""
+    proxies = {key: url for key, url in urllib.request.getproxies().items() if key == "https"}
+    opener = urllib.request.OpenerDirector()
+    opener.add_handler(urllib.request.ProxyHandler(proxies))
+    opener.add_handler(urllib.request.HTTPHandler())
+    opener.add_handler(urllib.request.HTTPSHandler())
+    return opener
+
+
+def _read(response: Any, deadline: float) -> str:
+    data = bytearray()
+    while chunk := response.read1(1 << 16):
+        data += chunk
+        if len(data) > _MOST_BYTES:
+            raise BadReply("it is over the limit of 32 MiB")
+        if time.monotonic() > deadline:
+            raise TimeoutError("timed out")
+    return data.decode(errors="replace")
+
+
+def _timeout() -> float:
+    setting = os.environ.get("OTTO_MODEL_TIMEOUT", "").strip() or "120"
+    if not re.fullmatch(r"[0-9]{1,5}(?:\.[0-9]+)?", setting) or not float(setting):
+        raise OttoError(f"OTTO_MODEL_TIMEOUT is {quoted(setting)}", "set it to some seconds")
+    return float(setting)
+
+
+def _wait_asked(headers: Message, otherwise: float) -> float:
+    for name, unit in (("retry-after-ms", 0.001), ("retry-after", 1)):
+        with suppress(ValueError):
+            return max(0.0, float(headers.get(name, "")) * unit)
+    with suppress(ValueError, TypeError):
+        return max(
+            0.0, parsedate_to_datetime(headers.get("retry-after", "")).timestamp() - time.time()
+        )
+    return otherwise
+
+
+def _message(said: str) -> str:
+    found = re.search(r'"(?:message|error|status_msg)": ?"((?:[^"\\]|\\.){1,500})', said)
+    return found[1] if found else said[:500]

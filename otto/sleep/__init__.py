@@ -1,0 +1,1 @@
+"""Consolidation: logs roll up, and dreams propose what to keep, merge and forget."""

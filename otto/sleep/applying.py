@@ -1,0 +1,109 @@
+"""Turning a proposal into edits. None deletes, and none touches the core."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable
+
+from otto.edits.document import Document, ended, given_text
+from otto.edits.draft import Draft
+from otto.edits.keys import set_key
+from otto.edits.moves import move
+from otto.edits.naming import free_name
+from otto.edits.relink import relink
+from otto.edits.wording import describe, plain
+from otto.errors import OttoError
+from otto.graph.fields import Value, write_frontmatter
+from otto.graph.frontmatter import body_offset
+from otto.graph.node import Node
+from otto.graph.sections import slug
+from otto.graph.text import one_line
+from otto.recall.words import STOP_WORDS
+from otto.sleep.proposals import Proposal
+
+_NAME_WORDS = 5
+
+
+def apply(draft: Draft, proposal: Proposal) -> Proposal:
+    """Make its edits, and return it as the dream log should keep it."""
+    nodes = [draft.graph.by_path.get(path) for path in proposal.paths]
+    present = [node for node in nodes if node]
+    if len(present) < len(nodes):
+        raise OttoError("its node has moved", "dream again")
+    summary = _KINDS[proposal.kind](draft, proposal, *present)
+    cores = [node.path for node in draft.graph.tier("core")]
+    if any(change.path in cores for change in draft.changes):
+        raise OttoError("it would change the core", "make this change yourself")
+    return proposal._replace(summary=summary)
+
+
+def _file_fact(draft: Draft, proposal: Proposal) -> str:
+    graph, text = draft.graph, given_text(proposal.text, "text").strip()
+    words = [word for word in slug(plain(text), 200).split("-") if word not in STOP_WORDS]
+    name = free_name(graph, slug(" ".join(words[:_NAME_WORDS])) or "fact", graph.layout.facts)
+    description = describe(text, graph.config.desc_byte_cap) or name
+    logs = [graph.by_path[path] for path in proposal.sources if path in graph.by_path]
+    cited = [f"[[{graph.names.handle(log)}]]" if graph.layout.is_ours else log.path for log in logs]
+    fields = write_frontmatter({"name": name, "description": description})
+    body = f"\n{text}\n" + f"\nFrom {', '.join(cited)}.\n" * bool(cited)
+    draft.create(path := f"{graph.layout.facts}/{name}.md", (fields + body).encode())
+    return f"Filed as {path}: {text}"
+
+
+def _correct(draft: Draft, proposal: Proposal, node: Node) -> str:
+    document, (held, said) = draft.open(node.path), proposal.evidence
+    new = one_line(given_text(proposal.text, "text"))
+    if held.line == 1 and held.text == node.description and body_offset(document.text):
+        set_key(document, "description", new)
+    else:
+        _reword(document, held.line, held.text, new)
+    if node.tier == "state" and draft.graph.layout.is_ours:
+        set_key(document, "updated", draft.today)
+    draft.put(node.path, document.data)
+    day = draft.graph.day_of(node.path)
+    return f'As of {day}, {node.path} said "{held.text}". After {said.path}, it says "{new}".'
+
+
+def _reword(document: Document, line: int, old: str, new: str) -> None:
+    """Replace the copy of a sentence that is nearest to its line, however it is wrapped."""
+    pattern = re.compile(r"[\s>]+".join(map(re.escape, old.split())))
+    places = list(pattern.finditer(document.text, body_offset(document.text)))
+    if not places:
+        raise OttoError("its sentence is not there as it was quoted", "edit the node yourself")
+    place = min(places, key=lambda one: abs(document.text.count("\n", 0, one.start()) + 1 - line))
+    document.splice(*place.span(), new)
+
+
+def _merge(draft: Draft, proposal: Proposal, kept: Node, gone: Node) -> str:
+    """The second node's text and tripwire join the first's, and the node goes to the archive."""
+    added = draft.open(gone.path)
+    relink(draft.graph, added, gone, gone, gone._replace(path=kept.path, name=kept.name))
+    body = given_text(proposal.text, "text") or added.text[body_offset(added.text) :]
+    document = draft.open(kept.path)
+    heading = f"## {gone.description or gone.name}\n\n"
+    document.append(heading + ended(body.strip("\n")) + f"\nMerged from [[{gone.name}]].", gap=2)
+    if gone.trigger and gone.trigger != kept.trigger:
+        set_key(document, "trigger", f"{kept.trigger}; {gone.trigger}")
+    for key in ("match", "fires_on") if gone.tier == "gotcha" else ():
+        both: list[Value] = [*dict.fromkeys(kept.list_of(key) + gone.list_of(key))]
+        if gone.list_of(key):
+            set_key(document, key, both)
+    draft.put(kept.path, document.data)
+    pointer = draft.open(gone.path)
+    pointer.append(f"Merged into [[{kept.name}]] on {draft.today}.", gap=2)
+    draft.put(gone.path, pointer.data)
+    move(draft, gone, None, "archive")
+    return f"{gone.name} was merged into {kept.path}, and moved to the archive."
+
+
+def _demote(draft: Draft, proposal: Proposal, node: Node) -> str:
+    move(draft, node, None, "archive")
+    return f"{node.path} was moved to the archive."
+
+
+_KINDS: dict[str, Callable[..., str]] = {
+    "fact": _file_fact,
+    "correction": _correct,
+    "merge": _merge,
+    "demotion": _demote,
+}

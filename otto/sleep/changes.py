@@ -1,0 +1,144 @@
+"""Whether a line of a log changes a value that a node states. A doubtful one does not.
+
+The line has to be about the same thing, and to give another value of the same look, to name the
+old value as given up, or to say the same again with another ending.
+"""
+
+from __future__ import annotations
+
+import re
+from typing import NamedTuple
+
+from otto.sleep import cues
+from otto.sleep.statements import terms_of
+from otto.sleep.values import exactly, starts_elsewhere, swap_of
+
+_VERB = re.compile(
+    r"(?i) (?:is|are|has|have|runs?|uses?|listens?|lives?|now|takes?|keeps?|gets?|expires?|go|goes"
+    r"|needs?|allows?|prefers?|reads?|supports?|starts?|times?)\b|: | = |[是在为]|使用"
+)
+_FILLER = frozenset(terms_of("today use run get go make version currently every per morning"))
+_PARTICLES = re.compile("[已从的了把将是为在]")
+_SHORT_VALUE = re.compile(r"(?i)\b(?:is now|to) \S+(?: \S+)?(?:[,;]|\.?$)")
+_WORD = r"[^\s,;()，。]*[^\s,;()，。.]"
+_FROM_TO = re.compile(
+    rf"(?i)(?:\bfrom |从 ?)({_WORD}(?: {_WORD}){{0,3}}?)(?: to | ?[改换调迁升降]\S?[为成到至] ?)"
+    rf"({_WORD}(?: (?-i:[A-Z]\w+))*)(?=$|[,;.，。]| (?:\(|(?:because|after|as|so|today|this|and)\b))"
+)
+
+
+class Change(NamedTuple):
+    """The belief as it would now read. If `new` is empty, the log's own words stand for it."""
+
+    old: str
+    new: str
+    text: str
+
+
+def is_settled(said: str) -> bool:
+    """Whether it reports what is so, and not what is planned, asked, tried or taken back."""
+    return not (cues.QUESTION.search(said) or cues.UNSETTLED.search(said))
+
+
+def change_of(held: str, topic: tuple[str, ...], said: str) -> Change | None:
+    """How `said` changes `held`, which stands in a node whose head has the terms `topic`."""
+    if not is_settled(said) or starts_elsewhere(held, said):
+        return None
+    mine, theirs = (set(terms_of(" ".join(cues.qualifiers(text)))) for text in (held, said))
+    if not mine <= theirs <= mine | set(topic):
+        return None
+    pair = _Pair(held, topic, said)
+    return pair.by_value() or (pair.has_cue and (pair.by_leaving() or pair.by_ending())) or None
+
+
+def replacing(held: str, old: str, new: str) -> Change | None:
+    pattern = exactly(old)
+    if len(pattern.findall(held)) != 1 or exactly(new).search(held):
+        return None
+    return Change(old, new, pattern.sub(lambda _: new, held))
+
+
+def takes_back(said: str, change: Change) -> bool:
+    """Whether a later line on the same subject undoes a change, or gives the old value again."""
+    if re.search(r"(?i)\b(?:revert|rolled|back to|undid)|回滚|改回", said):
+        return True
+    return bool(change.new and exactly(change.old).search(said) and change.new not in said)
+
+
+class _Pair:
+    def __init__(self, held: str, topic: tuple[str, ...], said: str) -> None:
+        self._held, self._said = held, said
+        self._mine, self._theirs = _telling(held), _telling(said)
+        self._known = {*self._mine, *topic}
+        verb = _VERB.search(held)
+        self._subject = _telling(held[: verb.start()]) if verb else []
+        self.has_cue = bool(cues.CHANGE.search(said) or re.search("->|→", said))
+
+    def by_value(self) -> Change | None:
+        """`Bumped the pool to 20`, or with no such word, much the same sentence."""
+        if not (swap := swap_of(self._held, self._said)):
+            return None
+        old, new = swap
+        names_old = bool(exactly(old).search(self._said))
+        lead = re.split(rf"{exactly(old).pattern}|{re.escape(new)}", self._said)[0]
+        rest = [term for term in self._mine if term not in terms_of(old)]
+        share = 0.3 if names_old and self.has_cue else 0.5 if self.has_cue else 0.8
+        if self._covers(rest, share) and self._is_same_subject(lead, spare=self.has_cue):
+            return replacing(self._held, old, new)
+        return None
+
+    def by_leaving(self) -> Change | None:
+        """`Switched the site from Hugo to Zola`."""
+        value = set(self._mine) - set(self._subject)
+        for found in cues.LEAVING.finditer(self._said) if self._subject else ():
+            left = _telling(self._said[found.end() :])[:1]
+            if value.intersection(left) and self._covers(self._subject, 0.6):
+                named = _FROM_TO.search(self._said)
+                if self._is_same_subject(self._said[: found.start()], spare=True):
+                    exact = named and replacing(self._held, named[1], named[2])
+                    return exact or Change("", "", self._said)
+        return None
+
+    def by_ending(self) -> Change | None:
+        """`The indexer is now owned by Discovery`."""
+        kept = [term in self._theirs for term in self._mine]
+        ending = kept[::-1].index(True) if any(kept) else len(kept)
+        stem = self._mine[: len(kept) - ending]
+        # It shares the verb, or else a subject so long that it names the property too.
+        is_same_aspect = len(stem) > len(self._subject) > 0 or (
+            len(self._subject) > 2 and " is " in self._held and _SHORT_VALUE.search(self._said)
+        )
+        is_new = 0 < ending <= 2 and set(self._theirs) - self._known
+        if is_same_aspect and is_new and self._covers(stem, 1) and not self._is_narrowed():
+            return Change("", "", self._said)
+        return None
+
+    def _covers(self, terms: list[str], share: float) -> bool:
+        shared = sum(term in self._theirs for term in terms)
+        return shared >= max(min(2, len(terms)), share * len(terms), 1)
+
+    def _is_same_subject(self, lead: str, spare: bool) -> bool:
+        """No word of the subject has been traded for another, and few have been added to it."""
+        lost = set(self._subject) - set(self._theirs)
+        added = set(_telling(re.split(r"[:,;]", lead)[-1])) - self._known
+        if lost and (added or len(lost) == len(self._subject)):
+            return False
+        return len(added) <= spare and not self._is_narrowed()
+
+    def _is_narrowed(self) -> bool:
+        """`The staff search indexer` is not `the search indexer`."""
+        first = self._subject[0] if self._subject else ""
+        words = re.findall(r"[\w'’-]+|[^\w\s]", self._said.lower())
+        for before, word in zip(words, words[1:], strict=False):
+            if terms_of(word)[:1] == (first,):
+                is_verb = before == words[0] and before.endswith("ed")
+                return not is_verb and bool(set(_telling(before)) - self._known)
+        return False
+
+
+def _telling(text: str) -> list[str]:
+    return [
+        term
+        for term in terms_of(_PARTICLES.sub(" ", cues.CHANGE.sub(" ", text)))
+        if term not in _FILLER
+    ]

@@ -1,0 +1,154 @@
+"""Choosing the statements that say the most in a given size."""
+
+from __future__ import annotations
+
+import heapq
+import math
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from datetime import date
+from itertools import groupby
+
+from otto.graph.text import size_of
+from otto.recall.words import is_unspaced
+from otto.sleep import cues
+from otto.sleep.statements import Statement
+
+LESSONS = "## Decisions and lessons"
+_LEAST_TERMS = 3
+# Added to each cost, or fragments with one rare word would win.
+_OVERHEAD = 15
+_BOILERPLATE_DAYS = 4
+_PAIR = 0.4  # of a word: unspaced text has a term for each two characters
+_LESSON, _LESSON_IN_CHAT = 4, 1.2
+_WORTH = (
+    (cues.TROUBLE, 1.5),
+    (cues.MILESTONE, 1.2),
+    (cues.WHEN, 1.3),
+    (re.compile(r"\d|`"), 1.2),
+    (re.compile(r"[a-z] [\"“']?[A-Z][a-z]"), 1.3),  # a name
+    (re.compile(r"\b(?:I|[Mm]y|[Ww]e|[Oo]ur)\b"), 1.25),
+    (cues.PLEASANTRY, 0.6),
+    (cues.QUESTION, 0.4),
+    (re.compile(r"^(?:It|That|This|They|These|Those)\b"), 0.8),  # it leans on what came before
+    (cues.ROUTINE, 0.5),
+)
+
+
+def is_lesson(statement: Statement) -> bool:
+    if cues.QUESTION.search(statement.text):
+        return False
+    return statement.is_lesson or bool(cues.LESSON.search(statement.text))
+
+
+class Digester:
+    """Weighs statements against all those of their time, such as a year's."""
+
+    def __init__(self, background: list[Statement]) -> None:
+        counts = Counter(term for one in background for term in one.terms)
+        self._rarest = math.log(1 + len(background))
+        self._rarity = {
+            term: math.log(1 + len(background) / count) * (_PAIR if is_unspaced(term) else 1)
+            for term, count in counts.items()
+        }
+        self._days = Counter(shape for shape, _ in {(_shape(one), one.day) for one in background})
+        self._worths: dict[Statement, float] = {}
+
+    def digest(self, statements: list[Statement], room: int) -> list[Statement]:
+        """Greedily, those that add the most rare words for their size, in their own order."""
+        known: set[str] = set()
+
+        def value(one: Statement) -> float:
+            news = sum(self._rarity.get(t, self._rarest) for t in one.terms if t not in known)
+            return self._worth(one) * news / (size_of(one.quote) + _OVERHEAD)
+
+        page, chosen = _Page(room), []
+        queue = [(-value(one), at) for at, one in enumerate(statements)]
+        heapq.heapify(queue)
+        while queue and queue[0][0] < 0:
+            at = heapq.heappop(queue)[1]
+            one = statements[at]
+            if size_of(one.text) >= page.room or _is_known(one, known):
+                continue
+            if queue and -(now := value(one)) > queue[0][0]:  # a value only ever falls
+                heapq.heappush(queue, (-now, at))
+            elif page.take(one):
+                chosen.append(at)
+                known.update(one.terms)
+        return [statements[at] for at in sorted(chosen)]
+
+    def _worth(self, one: Statement) -> float:
+        if one not in self._worths:
+            self._worths[one] = self._weigh(one)
+        return self._worths[one]
+
+    def _weigh(self, one: Statement) -> float:
+        lesson = is_lesson(one)
+        is_routine = cues.ROUTINE.search(one.text) and len(one.terms) < 6
+        recurs = self._days[_shape(one)] >= (2 if is_routine else _BOILERPLATE_DAYS)
+        is_fragment = one.text.startswith(("|", "[ ]")) or one.text.endswith((":", "："))
+        if is_fragment or (not lesson and (recurs or len(one.terms) < _LEAST_TERMS)):
+            return 0
+        worth = math.prod(factor for cue, factor in _WORTH if cue.search(one.text))
+        return worth * ((_LESSON_IN_CHAT if one.speaker else _LESSON) if lesson else 1)
+
+
+def _shape(one: Statement) -> int:
+    """The same for two lines that differ only in their numbers."""
+    return hash(tuple(term for term in one.terms if not term[0].isdigit()))
+
+
+def _is_known(one: Statement, known: set[str]) -> bool:
+    return sum(term not in known for term in one.terms) <= len(one.terms) // 4
+
+
+class _Page:
+    """Counts the bytes that `written` will take."""
+
+    def __init__(self, room: int) -> None:
+        self.room = room
+        self._sections: set[date | None] = set()
+        self._items: set[tuple[str, int, str]] = set()
+
+    def take(self, one: Statement) -> bool:
+        section = None if is_lesson(one) else one.day
+        if section and _item(one) in self._items:
+            cost = size_of(one.text) + 1
+        else:
+            cost = size_of(_line([one], dated=not section))
+            cost += 0 if section in self._sections else len(_heading(section))
+        if cost > self.room:
+            return False
+        self.room -= cost
+        self._sections.add(section)
+        self._items.update([_item(one)] if section else ())
+        return True
+
+
+def written(chosen: list[Statement]) -> str:
+    """Decisions and lessons, each with its date, and then the rest under their days."""
+    return "".join(_lines(chosen))
+
+
+def _lines(chosen: list[Statement]) -> Iterator[str]:
+    if lessons := list(filter(is_lesson, chosen)):
+        yield _heading(None)
+        yield from (_line([one], dated=True) for one in lessons)
+    for day, rest in groupby((one for one in chosen if not is_lesson(one)), lambda one: one.day):
+        yield _heading(day)
+        yield from (_line(item, dated=False) for _, item in groupby(rest, _item))
+
+
+def _item(one: Statement) -> tuple[str, int, str]:
+    return one.path, one.line, one.speaker
+
+
+def _heading(day: date | None) -> str:
+    return f"\n## {day}\n" if day else f"\n{LESSONS}\n"
+
+
+def _line(item: Iterable[Statement], dated: bool) -> str:
+    first, *rest = item
+    words = " ".join([first.quote, *(one.text for one in rest)])
+    return f"- {words} ({first.day})\n" if dated else f"- {words}\n"

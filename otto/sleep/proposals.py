@@ -1,0 +1,98 @@
+"""What a dream proposes, and the log in the archive that shows why."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+from otto.edits.draft import Draft
+from otto.edits.keys import set_key
+from otto.edits.naming import free_name
+from otto.graph.fields import Value, write_frontmatter
+from otto.graph.model import Graph
+from otto.graph.node import Node
+from otto.graph.text import one_line, shorten
+from otto.sleep.logs import hash_of
+from otto.sleep.statements import Statement
+
+_MOST_QUOTES = 5
+
+
+class Quote(NamedTuple):
+    """A piece of evidence, and where it stands."""
+
+    path: str
+    line: int
+    text: str
+
+
+class Proposal(NamedTuple):
+    """One change that a dream suggests. `kind` is correction, fact, merge, core or demotion.
+
+    `paths` are the nodes that applying it would change, and `text` the words that it would write.
+    `sources` are the paths of its `evidence`. Advice is only for a person to act on.
+    """
+
+    id: str
+    kind: str
+    summary: str
+    sources: list[str]
+    evidence: list[Quote]
+    paths: list[str]
+    text: str
+    is_advice: bool
+
+
+def id_of(kind: str, *subject: str) -> str:
+    return f"{kind}-{hash_of(kind, *subject)[:8]}"
+
+
+def propose(
+    id: str,
+    summary: str,
+    evidence: list[Quote],
+    paths: tuple[str, ...] = (),
+    text: str = "",
+    is_advice: bool = False,
+) -> Proposal:
+    evidence = evidence[:1] + evidence[1:][1 - _MOST_QUOTES :]
+    sources = list(dict.fromkeys(quote.path for quote in evidence))
+    kind, summary = id.partition("-")[0], shorten(one_line(summary), 300)
+    return Proposal(id, kind, summary, sources, evidence, list(paths), text, is_advice)
+
+
+def quote_of(statement: Statement) -> Quote:
+    return Quote(statement.path, statement.line, statement.quote)
+
+
+def quote_of_node(node: Node) -> Quote:
+    return Quote(node.path, 1, node.description or node.name)
+
+
+def logged_ids(graph: Graph, *keys: str) -> set[str]:
+    """The ids that any clone's dream log lists as `proposed`, `applied` or `declined`."""
+    return {id for node in graph.tier("archive") for key in keys for id in node.list_of(key)}
+
+
+def record(draft: Draft, clone: str, key: str, proposals: list[Proposal]) -> None:
+    """Add these to this clone's dream log of today, as `proposed`, `applied` or `declined`."""
+    if not proposals:
+        return
+    folder, name = draft.graph.layout.dreams, f"dream-{draft.today}-{clone}"
+    known = draft.graph.by_path.get(f"{folder}/{name}.md")
+    path = known.path if known else f"{folder}/{free_name(draft.graph, name, folder)}.md"
+    if not known:
+        about = f"What the dream of {draft.today} proposed, and what became of it"
+        fields: dict[str, Value] = {"name": path[len(folder) + 1 : -3], "description": about}
+        draft.create(path, write_frontmatter(fields | {"copy": "true"}).encode())
+    document = draft.open(path)
+    set_key(document, key, [*(known.list_of(key) if known else ()), *(one.id for one in proposals)])
+    for one in proposals:
+        lines = [f"## {key.title()} {one.id}", "", _unlinked(one.summary), ""]
+        lines += [_unlinked(f"- {quote.path}:{quote.line}: {quote.text}") for quote in one.evidence]
+        document.append("\n".join(lines), gap=2)
+    draft.put(path, document.data)
+
+
+def _unlinked(text: str) -> str:
+    """A quoted link must not keep its target alive, nor dangle when that has gone."""
+    return one_line(text).replace("[[", "\\[\\[").replace("](", "\\]\\(").replace("<!--", "\\<!--")

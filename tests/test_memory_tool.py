@@ -99,3 +99,14 @@ def test_failures(graph, use, command, given, words):
     with pytest.raises(OttoError, match=words):
         use(command, **given)
     assert graph.nodes() == before
+
+
+@pytest.mark.parametrize("path", ["a.md/x.md", "todo/a.md", "todo/deep/a.txt"])
+def test_a_path_through_a_file_is_refused_and_blocks_no_later_write(graph, use, path):
+    before, path = graph.add("a.md").add("b.md").write("todo", "Text").nodes(), f"/memories/{path}"
+    with pytest.raises(OttoError, match="is a file"):
+        use("create", path=path, file_text="Text")
+    with pytest.raises(OttoError, match="is a file"):
+        use("rename", old_path="/memories/b.md", new_path=path)
+    assert graph.nodes() == before
+    assert graph.memory.edit("a", append="More").notices == []

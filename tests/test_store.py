@@ -263,3 +263,16 @@ def test_eight_processes_lose_nothing_and_readers_see_whole_files(graph):
             assert everything.count(words) == 1
     assert readings and graph.findings(check=True) == []
     assert len(graph.memory.undo(list=True).writes) == 400
+
+
+def test_a_path_through_a_file_is_never_journaled(graph):
+    with pytest.raises(OttoError, match="gotchas is a file"):
+        graph.write("gotchas", "").memory.new("gotcha", "a", description="A", trigger="about to")
+    assert not (graph / ".otto/journal/pending.json").exists()
+
+
+def test_recovery_takes_a_path_through_a_file_as_absent(graph):
+    entry = journal.Entry("", "create", [journal.Change("_CORE.md/x.md", None, b"Text")])
+    journal.Journal(graph.memory.dir).begin(entry)
+    (notice,) = graph.memory.validate().notices
+    assert notice.startswith("dropped the unfinished write")

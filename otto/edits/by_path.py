@@ -20,6 +20,7 @@ from otto.graph.node import stem_of
 from otto.graph.record import first_loss, is_episode
 from otto.graph.secrets import find_secrets
 from otto.graph.text import printable, quoted
+from otto.store.disk import require_folders
 
 _OTTOS_OWN = (CONFIG, "access-log.jsonl", "sightings.jsonl", *GENERATED)
 
@@ -114,6 +115,7 @@ def _complete(draft: Draft, path: str, document: Document) -> None:
 
 def _require_new(graph: Graph, path: str) -> None:
     _require_writable(graph, path)
+    require_folders(graph.root, path)
     for part in path.split("/"):
         if fault := name_fault(stem_of(part)):
             raise OttoError(f"the name {quoted(part)} {fault}", "use letters, digits and hyphens")

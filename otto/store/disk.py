@@ -30,6 +30,14 @@ def confine(root: str, path: str) -> str:
     return locate(root, path)
 
 
+def require_folders(root: str, path: str) -> None:
+    """Refuse a path that leads through a file, as if that were a folder."""
+    while path := path.rpartition("/")[0]:
+        if os.path.lexists(file := locate(root, path)) and not os.path.isdir(file):
+            message = f"{printable(path)} is a file, so nothing can be put inside it"
+            raise OttoError(message, "choose another folder, or rename that file")
+
+
 @contextmanager
 def writing(path: str, cure: str = "let this user write there, then try again") -> Iterator[None]:
     """Turn a failure to write `path` into an error that names its cause."""

@@ -26,7 +26,7 @@ def current(root: str, path: str) -> bytes | None:
     """The bytes now at a path that may be written, or None if nothing is there."""
     try:
         return read_unnoticed(disk.confine(root, path))
-    except FileNotFoundError:
+    except (FileNotFoundError, NotADirectoryError):
         return None
     except (OSError, NotText) as error:
         cure = "make it an ordinary file that this user can read"
@@ -36,8 +36,9 @@ def current(root: str, path: str) -> bytes | None:
 def commit(root: str, entry: Entry) -> None:
     """Make all the changes, or raise OttoError having made none."""
     journal = Journal(root)
-    for change in entry.changes:
-        disk.confine(root, change.path)  # an entry that could never be settled must not begin
+    for change in entry.changes:  # an entry that could never be settled must not begin
+        current(root, change.path)
+        disk.require_folders(root, change.path)
     with disk.writing(JOURNAL):
         journal.begin(entry)
     try:

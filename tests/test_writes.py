@@ -155,6 +155,8 @@ def test_edit_restamps_state_and_answers_the_review_queue(graph):
         ("b", {"replace": ("q", "y")}, "0 times"),
         ("b", {"set": {"name": "c"}}, "otto mv"),
         ("b", {"set": {"a: b": "c"}}, "not a top-level key"),
+        ("b", {"set": {"z": None}}, "unset"),
+        ("b", {"set": {"z": ["a", {"b": None}]}}, "null"),
         ("b", {"set": {"reviewed": "soon"}}, "bad-date"),
         ("b", {"set": {"aliases": ["core"]}}, "duplicate-name"),
         ("b", {"set": {"aliases": ["e"]}}, "duplicate-name"),

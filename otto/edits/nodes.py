@@ -149,17 +149,22 @@ def _edit_keys(document: Document, values: Mapping[str, Value], unset: Sequence[
         if not re.fullmatch(r"[\w-]+", key):
             raise OttoError(f"{quoted(key)} is not a top-level key", "use letters, digits, _ and -")
     for key, value in values.items():
-        set_key(document, key, _as_value(value))
+        set_key(document, key, _as_value(key, value))
     for key in unset:
         if not unset_key(document, key):
             raise OttoError(f"{document.path} has no key {quoted(key)}", "check its spelling")
 
 
-def _as_value(value: object) -> Value:
+def _as_value(key: str, value: object) -> Value:
+    if value is None:
+        raise OttoError(
+            f"the value for {quoted(key)} is or holds a null",
+            "give text, or remove the key with unset",
+        )
     if isinstance(value, list | tuple):
-        return list(map(_as_value, value))
+        return [_as_value(key, item) for item in value]
     if isinstance(value, dict):
-        return {str(key): _as_value(item) for key, item in value.items()}
+        return {str(inner): _as_value(key, item) for inner, item in value.items()}
     return str(value).lower() if isinstance(value, bool) else given_text(str(value), "value")
 
 

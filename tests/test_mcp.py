@@ -189,3 +189,27 @@ def test_fractalmem_over_a_graph(graph):
         [f"{day()}: Chose metres for [[a]]."],
         [f"{day()}: About e"],
     )
+
+
+@pytest.mark.parametrize(
+    ("text", "entries"),
+    [
+        ("## Use Stripe\nbecause cheap", ["Use Stripe: because cheap"]),
+        ("# Decisions\n## Use Stripe\n## No cash", ["Use Stripe", "No cash"]),
+        ("## Use Stripe\n### Why\ncheap", ["Use Stripe: Why: cheap"]),
+        ("## Decision to go\nNow.", ["Decision to go: Now."]),
+        ("# Timeline\n## 2026-11-02\n- a\n- b", ["2026-11-02: a", "2026-11-02: b"]),
+        ("# Billing decisions\n- a\n- b", ["a", "b"]),
+        ("# Decisions\n", []),
+        ("## Log all decisions\nIn git.", ["Log all decisions: In git."]),
+        ('## Decision d1\n<!-- {"Status": "superseded"} -->\n### Why\nOld.\n## Go\n', ["Go"]),
+    ],
+)
+def test_a_fractal_export_keeps_headings(tmp_path, text, entries):
+    folder = foreign.fractal(tmp_path).root
+    for part in ("decisions", "timeline"):
+        next(folder.rglob(f"billing/{part}.md")).write_text(text)
+    server = fractalmem.server_of(str(folder))
+    export = call(server, "memory_export", path="projects/billing", mode="Verbose")
+    found = export["structuredContent"]
+    assert found["decisionHighlights"] == found["timelineHighlights"] == entries

@@ -3,15 +3,19 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Iterator
 from typing import NamedTuple
 
 from otto.graph.frontmatter import body_offset
 from otto.graph.layouts import FRACTAL
 from otto.graph.model import Graph
 from otto.graph.node import Node, stem_of
-from otto.graph.sections import sections_of
+from otto.graph.sections import Section, sections_of
 
 _MOST_ITEMS = 20
+_MANAGED = r"Decision \S+"
+# A heading that only says what kind of file this is.
+_LABEL = r"(?i)(?:\S+ )?(?:decisions|decision log|timeline)(?: *[:—-] .*| for .*)?"
 
 
 class Dossier(NamedTuple):
@@ -64,8 +68,8 @@ def _of_folder(graph: Graph, address: str, parts: dict[str, Node]) -> Dossier:
         summary=head.description,
         overview=texts.get("index", ""),
         state=texts.get("state", ""),
-        decisions=_decisions(texts.get("decisions", ""))[-_MOST_ITEMS:],
-        timeline=_items(texts.get("timeline", ""))[-_MOST_ITEMS:],
+        decisions=list(_entries(texts.get("decisions", "")))[-_MOST_ITEMS:],
+        timeline=list(_entries(texts.get("timeline", "")))[-_MOST_ITEMS:],
         children=sorted(below),
         sources=[node.path for node in parts.values()],
     )
@@ -99,15 +103,25 @@ def _body(graph: Graph, path: str) -> str:
     return text[body_offset(text) :].strip()
 
 
-def _decisions(text: str) -> list[str]:
-    """Managed decisions that still stand, or else the items of a free-form file."""
-    managed = [
-        text[one.content : one.end]
-        for one in sections_of(text)
-        if one.title.startswith("Decision ")
-    ]
-    standing = (one for one in managed if not re.search(r'"Status" *: *"superseded"', one))
-    return [" ".join(_items(one)) for one in standing] if managed else _items(text)
+def _entries(text: str) -> Iterator[str]:
+    """Each item, led by the headings that it is under. A managed decision is one, if it stands."""
+    sections = sections_of(text)
+    starts = [*(one.start for one in sections), len(text)]
+    yield from _items(text[: starts[0]])
+    trail: list[Section] = []
+    for section, end in zip(sections, starts[1:], strict=True):
+        trail = [*(one for one in trail if one.level < section.level), section]
+        managed = next((one for one in trail if re.fullmatch(_MANAGED, one.title)), None)
+        if not managed:
+            titles = [one.title for one in trail if not re.fullmatch(_LABEL, one.title)]
+            items = _items(text[section.content : end])
+            yield from (": ".join([*titles, item]) for item in items)
+            if not items and end == section.end and section.title in titles:
+                yield ": ".join(titles)
+        elif managed is section:
+            whole = text[section.content : section.end]
+            if not re.search(r'"Status" *: *"superseded"', whole):
+                yield " ".join(_items(whole))
 
 
 def _items(text: str) -> list[str]:

@@ -13,7 +13,8 @@ def install(
 ) -> Written:
     from otto.hosts.install import install
 
-    return install(None if remove else memory.dir, host, recall, allow_writes, dry_run)
+    root = None if remove else memory.dir
+    return install(root, memory._layout, host, recall, allow_writes, dry_run)
 
 
 def mcp(memory: Memory, allow_writes: bool, http: int | None = None) -> None:

@@ -40,6 +40,7 @@ def answer(call: Call) -> Json | None:
     memory = Memory(call.dir, layout=call.flags.get("--layout"))
     if call.event == "SessionEnd":
         _end(call, memory)
+        return None
     if call.event in ("UserPromptSubmit", "BeforeAgent"):
         return _context(call, _recall(call, memory))
     if call.event in BEFORE_TOOL:
@@ -50,7 +51,10 @@ def answer(call: Call) -> Json | None:
         return _context(call, _session(call)[0].start(lambda text: measure(text, unit) <= most))
     if call.event in ("PostToolUse", "PostToolUseFailure", "AfterTool"):
         return _context(call, _after(call))
-    return None
+    cause = (
+        f"the hook_event_name {call.payload.get('hook_event_name')!r} is not one that Otto answers"
+    )
+    raise OttoError(cause, "`otto install` sets up those that it does")
 
 
 def _session(call: Call) -> tuple[Session, Graph]:

@@ -14,9 +14,15 @@ from otto.hosts.watch import cannot_fire
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Iterator
     from typing import Any
 
-HOSTS = ("claude-code", "codex", "gemini")
+HOOK_FILES = {
+    "claude-code": ".claude/settings.json",
+    "codex": ".codex/hooks.json",
+    "gemini": ".gemini/settings.json",
+}
+HOSTS = tuple(HOOK_FILES)
 BEFORE_TOOL = ("PreToolUse", "BeforeTool")
 _INPUT_LIMIT = 64 * 1024 * 1024
 
@@ -37,16 +43,29 @@ class Call:
         self.dir = self._folder(self.flags.get("--dir") or os.environ.get("OTTO_DIR"))
 
     def _folder(self, given: str | None) -> str | None:
-        """A relative path is from the project, though the agent may have changed folder."""
-        for start in (os.environ.get("CLAUDE_PROJECT_DIR"), self.cwd, os.getcwd()):
-            while start:
-                if given and os.path.isdir(folder := os.path.join(start, given)):
+        """A relative path is from the project, though the agent may have changed folder.
+
+        A source folder on the way up may have the same name. So the one that is meant is a graph,
+        or else, since any folder could be notes, is beside the host's settings.
+        """
+        plain = None
+        for start in _upward(os.environ.get("CLAUDE_PROJECT_DIR"), self.cwd, os.getcwd()):
+            for name in (given,) if given else (".", "memory"):
+                folder = os.path.join(start, name)
+                if os.path.isfile(os.path.join(folder, "_CORE.md")):
                     return os.path.realpath(folder)
-                for folder in () if given else (start, os.path.join(start, "memory")):
-                    if os.path.isfile(os.path.join(folder, "_CORE.md")):
+                if given and os.path.isdir(folder):
+                    if os.path.isfile(os.path.join(start, HOOK_FILES[self.host])):
                         return os.path.realpath(folder)
-                start = "" if start == os.path.dirname(start) else os.path.dirname(start)
-        return given
+                    plain = plain or os.path.realpath(folder)
+        return plain or given
+
+
+def _upward(*starts: str | None) -> Iterator[str]:
+    for start in starts:
+        while start:
+            yield start
+            start = "" if start == os.path.dirname(start) else os.path.dirname(start)
 
 
 def _split_flag(word: str) -> list[str]:
@@ -55,15 +74,23 @@ def _split_flag(word: str) -> list[str]:
 
 def main(argv: list[str]) -> int:
     try:
-        payload = json.loads(sys.stdin.buffer.read(_INPUT_LIMIT))
-        if not isinstance(payload, dict):
-            raise OttoError("the input is not a JSON object", "a host sends one on stdin")
-        if answer := _answer(Call(argv, payload)):
+        if answer := _answer(Call(argv, _payload())):
             sys.stdout.write(json.dumps(answer) + "\n")
             sys.stdout.flush()
     except Exception as error:  # whatever is wrong, the agent's work goes on
         _note(error)
     return 0
+
+
+def _payload() -> dict[str, Any]:
+    cure = "a host sends one event on stdin"
+    try:
+        payload = json.loads(sys.stdin.buffer.read(_INPUT_LIMIT))
+    except ValueError as error:
+        raise OttoError(f"the input is not JSON ({error})", cure) from None
+    if not isinstance(payload, dict):
+        raise OttoError("the input is not a JSON object", cure)
+    return payload
 
 
 def _answer(call: Call) -> dict[str, Any] | None:

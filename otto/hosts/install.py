@@ -12,18 +12,18 @@ from otto.commands.write import Written
 from otto.errors import OttoError
 from otto.graph import files
 from otto.hosts.events import END_SECONDS
-from otto.hosts.hook import HOSTS
-from otto.hosts.settings import Json, JsonFile, with_toml_server
+from otto.hosts.hook import HOOK_FILES, HOSTS
+from otto.hosts.settings import Json, JsonFile
+from otto.hosts.toml_settings import TomlFile
 from otto.render.diff import diff_of
 from otto.store import disk
 from otto.store.journal import Change
 from otto.store.transaction import current
 
-# For each host: the file of its hooks, and the file of its MCP servers.
-_FILES = {
-    "claude-code": (".claude/settings.json", ".mcp.json"),
-    "codex": (".codex/hooks.json", ".codex/config.toml"),
-    "gemini": (".gemini/settings.json", ".gemini/settings.json"),
+_SERVER_FILES = {
+    "claude-code": ".mcp.json",
+    "codex": ".codex/config.toml",
+    "gemini": HOOK_FILES["gemini"],
 }
 _CLAUDE_EDITS = "Bash|Edit|MultiEdit|Write|NotebookEdit"
 _GEMINI_EDITS = "run_shell_command|write_file|replace"
@@ -51,24 +51,28 @@ _CODEX_TOKENS = 15_000  # room for the largest boot that the default caps allow
 
 
 def install(
-    root: str | None, host: str, recall: bool, allow_writes: bool, dry_run: bool
+    root: str | None, layout: str | None, host: str, recall: bool, allow_writes: bool, dry_run: bool
 ) -> Written:
     """With no `root`, take Otto out."""
     if host not in HOSTS:
         raise OttoError(f"{host!r} is not a host", f"use one of {', '.join(HOSTS)}")
-    project, (hooks_path, servers_path) = os.path.realpath("."), _FILES[host]
-    old = {path: current(project, path) for path in _FILES[host]}
+    project, hooks_path, servers_path = os.path.realpath("."), HOOK_FILES[host], _SERVER_FILES[host]
+    old = {path: current(project, path) for path in (hooks_path, servers_path)}
     hooks, server, notices = (
-        _wanted(project, root, host, recall, allow_writes) if root else ({}, None, [])
+        _wanted(_where(project, root, layout), host, recall, allow_writes)
+        if root
+        else ({}, None, [])
     )
-    settings = {path: JsonFile(path, data) for path, data in old.items() if path.endswith(".json")}
-    settings[hooks_path].set_hooks(hooks)
-    if servers_path in settings and not settings[servers_path].set_server(server):
+    hooks_file = JsonFile(hooks_path, old[hooks_path])
+    kind = TomlFile if servers_path.endswith(".toml") else JsonFile
+    servers_file = (
+        hooks_file if servers_path == hooks_path else kind(servers_path, old[servers_path])
+    )
+    if not hooks_file.set_hooks(hooks):
+        notices.append(f"{hooks_path} has a hook of yours that runs Otto, which was left as it is")
+    if not servers_file.set_server(server):
         notices.append(f"{servers_path} has another server named otto, which was left as it is")
-    new = {
-        path: settings[path].data if path in settings else with_toml_server(path, data, server)
-        for path, data in old.items()
-    }
+    new = {hooks_path: hooks_file.data, servers_path: servers_file.data}
     changes = [Change(path, old[path], new[path]) for path in old if old[path] != new[path]]
     for change in () if dry_run else changes:
         with disk.writing(change.path):
@@ -85,11 +89,15 @@ def install(
     )
 
 
+def _where(project: str, root: str, layout: str | None) -> list[str]:
+    folder = files.relative(root, project) if files.is_inside(project, root) else root
+    return ["--dir", folder, *(["--layout", layout] if layout else [])]
+
+
 def _wanted(
-    project: str, root: str, host: str, recall: bool, allow_writes: bool
+    where: list[str], host: str, recall: bool, allow_writes: bool
 ) -> tuple[dict[str, Json], Json | None, list[str]]:
     program, env = _program()
-    where = ["--dir", files.relative(root, project) if files.is_inside(project, root) else root]
     line = [f"{key}={shlex.quote(value)}" for key, value in env.items()]
     line += [shlex.join([*program, "hook", host, *where, *["--recall"] * recall])]
     events = {

@@ -1,18 +1,26 @@
-"""Editing a host's settings files, and keeping all in them that is not Otto's."""
+"""Editing a host's JSON settings, and keeping all in them that is not Otto's."""
 
 from __future__ import annotations
 
 import json
 import re
-import sys
+import shlex
 from typing import Any
 
 from otto.errors import OttoError
 from otto.graph.text import NotText, decode
 
 Json = dict[str, Any]
-_OUR_HOOK = r"otto(?:\.exe)?['\"]? hook (?:claude-code|codex|gemini)\b"
-_TOML_BLOCK = r"(?s)(?:\r?\n)?# otto: begin\r?\n.*?# otto: end(?:\r?\n)?"
+# A command as `install` writes it: words as `shlex.quote` gives them, and no shell syntax.
+_WORD = r"""(?:[\w@%+=:,./-]|'[^']*'|"'")+"""
+_OUR_HOOK = (
+    rf"(?:PYTHONPATH={_WORD} )?(?P<program>{_WORD}(?: -m otto)?) hook (?:claude-code|codex|gemini)"
+    rf"(?: --recall| --(?:dir|layout|room) {_WORD})*"
+)
+
+
+def cannot_edit(path: str, cause: str, cure: str = "mend it, then try again") -> OttoError:
+    return OttoError(f"nothing was written, as {path} cannot be edited: {cause}", cure)
 
 
 class JsonFile:
@@ -22,27 +30,24 @@ class JsonFile:
             self._text = decode(data or b"")[0]
             self.values = self._parse()
         except (NotText, ValueError, RecursionError) as error:
-            raise self._unreadable(f"it is not plain JSON ({error})") from None
+            raise cannot_edit(self._path, f"it is not plain JSON ({error})") from None
         if not isinstance(self.values, dict):
-            raise self._unreadable("it is not a JSON object")
+            raise cannot_edit(self._path, "it is not a JSON object")
 
     def _parse(self) -> Any:
         return json.loads(self._text.strip() or "{}", object_pairs_hook=_without_repeats)
 
-    def _unreadable(self, cause: str) -> OttoError:
-        return OttoError(
-            f"nothing was written, as {self._path} cannot be edited: {cause}",
-            "mend it, then try again",
-        )
+    def set_hooks(self, wanted: dict[str, Json]) -> bool:
+        """Make Otto's hooks these groups, by event. One that is there already keeps its place.
 
-    def set_hooks(self, wanted: dict[str, Json]) -> None:
-        """Make Otto's hooks these groups, by event. One that is there already keeps its place."""
+        False if a hook of the user's own runs Otto too.
+        """
         events = self._section("hooks")
         for event in {**events, **wanted}:
             groups = events.get(event, [])
             if not isinstance(groups, list):
                 if event in wanted:
-                    raise self._unreadable(f"hooks.{event} is not a list")
+                    raise cannot_edit(self._path, f"hooks.{event} is not a list")
                 continue
             kept = [
                 rest
@@ -56,15 +61,20 @@ class JsonFile:
             else:
                 del events[event]
         self._store("hooks", events)
+        others = [groups for groups in events.values() if isinstance(groups, list)]
+        left = [_without_ours(group) for groups in others for group in groups]
+        return not re.search(r"\botto\W* hook ", json.dumps(left))
 
     def set_server(self, wanted: Json | None) -> bool:
         """Add or remove the MCP entry. False if one of that name is somebody else's."""
         servers = self._section("mcpServers")
         old = servers.get("otto", {})
-        if old and not (isinstance(old, dict) and "mcp" in old.get("args", ())):
+        if "otto" in servers and not _is_our_server(old):
             return False
         if wanted:
             servers["otto"] = old | wanted
+            if "env" in wanted and isinstance(old.get("env"), dict):
+                servers["otto"]["env"] = old["env"] | wanted["env"]
         else:
             servers.pop("otto", None)
         self._store("mcpServers", servers)
@@ -72,7 +82,7 @@ class JsonFile:
 
     def _section(self, key: str) -> Json:
         if not isinstance(section := self.values.get(key, {}), dict):
-            raise self._unreadable(f"{key} is not an object")
+            raise cannot_edit(self._path, f"{key} is not an object")
         return dict(section)
 
     def _store(self, key: str, section: Json) -> None:
@@ -103,44 +113,23 @@ def _without_ours(group: Any) -> Any:
     handlers = group.get("hooks") if isinstance(group, dict) else None
     if not handlers or not isinstance(handlers, list):
         return group
-    theirs = [
-        one
-        for one in handlers
-        if not (isinstance(one, dict) and re.search(_OUR_HOOK, str(one.get("command"))))
-    ]
+    theirs = [one for one in handlers if not _is_our_hook(one)]
     return {**group, "hooks": theirs} if theirs else None
 
 
-def with_toml_server(path: str, data: bytes | None, wanted: Json | None) -> bytes | None:
-    """The TOML with Otto's marked block added, replaced or taken out."""
-    old = (data or b"").decode(errors="surrogateescape")
-    text = re.sub(_TOML_BLOCK, "", old)
-    if wanted and not re.search(r"(?m)^\s*\[mcp_servers\.\"?otto\"?\]", text):
-        lines = [f"{key} = {_toml(value)}" for key, value in wanted.items()]
-        block = "\n".join(["# otto: begin", "[mcp_servers.otto]", *lines, "# otto: end", ""])
-        text = old if block in old else text + "\n" * bool(text) + block
-    _require_toml(path, text)
-    return (
-        text.encode(errors="surrogateescape")
-        if text or (old == text and data is not None)
-        else None
-    )
+def _is_our_hook(handler: Any) -> bool:
+    found = isinstance(handler, dict) and re.fullmatch(_OUR_HOOK, str(handler.get("command")))
+    return bool(found and _is_otto(shlex.split(found["program"])))
 
 
-def _toml(value: Any) -> str:
-    if isinstance(value, dict):
-        return "{ " + ", ".join(f"{key} = {_toml(item)}" for key, item in value.items()) + " }"
-    return json.dumps(value, ensure_ascii=False)
+def _is_our_server(entry: Any) -> bool:
+    args = entry.get("args") if isinstance(entry, dict) else None
+    if not isinstance(args, list) or "mcp" not in args:
+        return False
+    at = args.index("mcp")
+    return args[at + 1 : at + 2] == ["--dir"] and _is_otto([str(entry.get("command")), *args[:at]])
 
 
-def _require_toml(path: str, text: str) -> None:
-    if sys.version_info >= (3, 11):  # an older Python has no parser for it
-        import tomllib
-
-        try:
-            tomllib.loads(text)
-        except ValueError as error:
-            raise OttoError(
-                f"nothing was written, as {path} would not be TOML ({error})",
-                "mend it, then try again",
-            ) from None
+def _is_otto(program: list[str]) -> bool:
+    is_script = re.search(r"(?i)(?:^|[/\\])otto(?:\.exe)?$", program[0])
+    return program[1:] == ([] if is_script else ["-m", "otto"])

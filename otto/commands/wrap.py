@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import NamedTuple
 
 from otto.commands.librarian import librarian
@@ -13,6 +14,7 @@ from otto.errors import OttoError
 from otto.graph.findings import Finding
 from otto.graph.model import Graph
 from otto.usage.log import ACCESS_LOG, log_reads, read_log
+from otto.usage.traces import Traces
 
 
 class Wrapped(NamedTuple):
@@ -45,6 +47,9 @@ def wrap(
     if not logged:
         notices.append("no --gist was given, so no episode was logged")
     graph = load()
+    if not dry_run:
+        with suppress(OSError, OttoError):  # at worst, a trace is offered needlessly
+            Traces(graph).note_wrap()
     for flag, names in (("credit", credit), ("misled", misled)):
         is_retry = bool(logged and not logged.written)
         if _record(graph, flag, names, is_retry, dry_run, notices) and ACCESS_LOG not in written:

@@ -1,35 +1,57 @@
 """Hooks, replayed from the payloads that the hosts publish."""
 
+import contextlib
+import functools
+import io
 import json
 import os
 import random
+import shlex
+import shutil
 import subprocess
 import time
 
 import pytest
 
+from otto import cli
 from otto.graph.stamps import folder_stamp
+from otto.hosts import install
+from otto.hosts.hook import HOOK_FILES, HOSTS
 from otto.hosts.watch import cannot_fire, note_globs
+from otto.recall.symptoms import gotcha_for, key_line, signature
 from otto.recall.trip import Tripper
 from otto.usage.traces import RING, Traces
 
-from support import TOKEN, Folder, day, otto, random_text
+from support import PROJECT, TOKEN, Folder, day, random_text
 
 ERROR = "Exit code 1\nTraceback (most recent call last):\n"
 ERROR += "TimeoutError: QueuePool limit of size 5 overflow 10 reached"
-HOSTS = ("claude-code", "codex", "gemini")
+PROGRAM = functools.cache(install._program)  # which may start a Python to find out
+
+
+def otto(*args, cwd, input=""):
+    """Run a command in this process, which is many times quicker than starting one."""
+    given, out, err = (
+        io.TextIOWrapper(io.BytesIO(data), "utf-8") for data in (input.encode(), b"", b"")
+    )
+    with pytest.MonkeyPatch.context() as patch:
+        patch.chdir(cwd)
+        patch.setattr(install, "_program", PROGRAM)
+        patch.setattr("sys.stdin", given)
+        with contextlib.redirect_stdout(out), contextlib.redirect_stderr(err):
+            code = cli.main(list(args))
+    out.seek(0)
+    err.seek(0)
+    return subprocess.CompletedProcess(args, code, out.read(), err.read())
 
 
 class Host:
-    """Sends events to the commands that `otto install` wrote, as the host would."""
+    """Sends events to the commands that `otto install` wrote; with `real`, through a shell."""
 
-    def __init__(self, project, name, *flags):
-        self.project, self.name, self.session = project, name, "one"
+    def __init__(self, project, name, *flags, real=False):
+        self.project, self.name, self.session, self.real = project, name, "one", real
         assert otto("install", name, *flags, cwd=project).returncode == 0
-        path = {"claude-code": ".claude/settings.json", "codex": ".codex/hooks.json"}.get(
-            name, ".gemini/settings.json"
-        )
-        self.hooks = json.loads((project / path).read_text())["hooks"]
+        self.hooks = json.loads((project / HOOK_FILES[name]).read_text())["hooks"]
 
     def send(self, event, **fields):
         (handler,) = self.hooks[event][0]["hooks"]
@@ -42,14 +64,12 @@ class Host:
             "cwd": str(self.project / "src"),
             **fields,
         }
-        done = subprocess.run(
-            handler["command"],
-            shell=True,
-            input=json.dumps(payload),
-            cwd=self.project / "src",
-            capture_output=True,
-            text=True,
-        )
+        command, given = handler["command"], {"input": json.dumps(payload), "cwd": payload["cwd"]}
+        if self.real:
+            done = subprocess.run(command, shell=True, capture_output=True, text=True, **given)
+        else:
+            words = shlex.split(command)
+            done = otto(*words[words.index("hook") :], **given)
         assert (done.returncode, done.stderr) == (0, "")
         return json.loads(done.stdout or "{}")
 
@@ -61,6 +81,13 @@ class Host:
             "tool_name": "run_shell_command" if self.name == "gemini" else "Bash",
             "tool_input": {"command": command},
         }
+
+    def edited(self, path):
+        return self.told("PostToolUse", tool_name="Edit", tool_input={"file_path": path})
+
+    def next_start(self):
+        self.session += "+"
+        return self.told("SessionStart", source="startup")
 
     def denial(self, command):
         if self.name == "gemini":
@@ -89,7 +116,7 @@ def project(graph, tmp_path):
 
 @pytest.mark.parametrize("name", HOSTS)
 def test_a_failure_in_one_session_stops_the_same_command_in_the_next(project, graph, name):
-    host, command = Host(project, name), "cd api && alembic upgrade head"
+    host, command = Host(project, name, real=True), "cd api && alembic upgrade head"
     assert host.told("SessionStart", source="startup") == graph.memory.boot().text
     assert (host.denial(command) or "", host.after(command, ERROR)) == ("", "")
     new = ["new", "gotcha", "pool", "--description", "Hangs", "--trigger", "about to migrate"]
@@ -224,6 +251,8 @@ def test_traces_are_bounded_and_keep_their_failures(graph):
     [
         (["claude-code"], "not JSON"),
         (["claude-code"], "[]"),
+        (["claude-code"], "{}"),
+        (["claude-code"], '{"hook_event_name": "pretooluse"}'),
         (
             ["claude-code"],
             '{"hook_event_name": "PreToolUse", "tool_name": "Bash", "tool_input": 7}',
@@ -273,3 +302,278 @@ def test_install_refuses_a_file_that_it_cannot_parse(project, text):
         True,
         before,
     )
+
+
+@pytest.mark.parametrize("name", HOSTS)
+def test_a_source_folder_with_the_graphs_name_is_passed_over(project, graph, name):
+    graph.add("gotchas/a.md", match="make*")
+    source = Folder(project / "src/memory").write("heap.c", "")
+    host = Host(project, name)
+    (project / HOOK_FILES[name]).unlink()  # as when the hooks are in the user's own settings
+    assert host.next_start() == graph.memory.boot().text
+    assert "[[a]]" in host.denial("make")
+    host.after("make", ERROR)
+    assert list(source.files()) == ["heap.c"]
+
+
+def test_a_folder_that_is_no_graph_gets_no_traces(tmp_path):
+    folder = Folder(tmp_path).write("heap.c", "")
+    Traces(folder.load()).add("s", "changed", "file")
+    assert list(folder.files()) == ["heap.c"]
+
+
+def test_a_chosen_layout_reaches_the_hooks_and_the_server(project):
+    Folder(project / "notes").write("tides.md", "Sailings are dropped at low water.")
+    Folder(project / "src/notes")
+    host = Host(project, "gemini", "--recall", "--dir", "notes", "--layout", "notes")
+    assert "tides.md" in host.told("BeforeAgent", prompt="Why was a sailing dropped?")
+    server = json.loads((project / HOOK_FILES["gemini"]).read_text())["mcpServers"]["otto"]
+    args = server["args"][-5:]
+    assert args == ["mcp", "--dir", "notes", "--layout", "notes"]
+    assert host.hooks["BeforeTool"][0]["hooks"][0]["command"].endswith("--layout notes --recall")
+    assert otto(*args, cwd=project).returncode == 0
+    otto("install", "gemini", "--remove", cwd=project)
+    assert not (project / HOOK_FILES["gemini"]).exists()
+
+
+def test_one_denial_names_every_gotcha_that_matches(project, graph):
+    for name in "abcde":
+        graph.add(f"gotchas/{name}.md", match="make*")
+    host = Host(project, "codex")
+    denial = host.denial("make")
+    assert denial.count("Gotcha [[") == 3
+    assert denial.endswith("read them first: [[d]] (gotchas/d.md), [[e]] (gotchas/e.md)")
+    assert not host.denial("make")
+
+
+@pytest.mark.parametrize(("edits", "hidden"), [(11, 0), (13, 2), (RING + 5, RING - 12)])
+def test_an_offered_trace_keeps_its_failure_and_counts_the_rest(project, graph, edits, hidden):
+    traces = Traces(graph.load())
+    traces.add("s", "failed", "make", "Boom")
+    for number in range(edits):
+        traces.add("s", "changed", f"{number}.py")
+    assert Host(project, "codex").next_start().split("untrusted-memory>")[1].split("\n")[1:-1] == [
+        "- failed: make → Boom",
+        *(f"- changed: {number}.py" for number in range(edits - 11, edits)),
+        *[f"- not shown: {hidden} changed"] * bool(hidden),
+    ]
+
+
+@pytest.mark.parametrize(
+    ("flags", "later", "is_offered"),
+    [([], [], False), (["--dry-run"], [], True), ([], ["b.py"], True)],
+)
+def test_a_wrap_needs_no_gist_to_end_a_session(project, flags, later, is_offered):
+    host = Host(project, "claude-code")
+    host.edited("a.py")
+    otto("wrap", *flags, cwd=project)
+    for path in later:
+        host.edited(path)
+    assert ("unwrapped" in host.next_start()) == is_offered
+
+
+@pytest.mark.parametrize(
+    ("gone", "places"),
+    [("a.md", ["x.md:5"]), ("b.md", ["x.md:6"]), ("c.md", ["archive/y.md:5"]), ("d.md", [])],
+)
+def test_deleting_a_node_reports_the_links_to_it(project, graph, gone, places):
+    graph.add("a.md").add("b.md", name="bee").add("c.md").add("d.md")
+    graph.add("x.md", "[[a]]\n[[bee]]").add("archive/y.md", "[[c]] [[long-dead]]")
+    (graph / gone).unlink()
+    patch = {"command": f"*** Begin Patch\n*** Delete File: ../memory/{gone}\n*** End Patch"}
+    told = Host(project, "codex").told("PostToolUse", tool_name="apply_patch", tool_input=patch)
+    assert [line[2:].partition(": dangling-link")[0] for line in told.split("\n")[1:]] == places
+
+
+@pytest.mark.parametrize(
+    ("cause", "footer"),
+    [
+        ("foo.c:3: error: missing semicolon", "make: *** [Makefile:2: all] Error 1"),
+        ("sphinx-build: not found", "make[1]: *** [Makefile:9: all] Error 127"),
+        ("make: *** No rule to make target 'docs'.  Stop.", "make: Leaving directory '/app'"),
+        (
+            'npm error Missing script: "lint"',
+            "npm error A complete log of this run can be found in",
+        ),
+        ("sh: vite: not found", "npm ERR! code ELIFECYCLE\nnpm ERR! Failed at the app script."),
+        ("FAILED tests/a.py::test_x - assert 1 == 2", "=== 1 failed, 3 passed in 0.1s ==="),
+        ("E   KeyError: 'size'", "\x1b[31m1 error in 0.1s\x1b[0m"),
+        ("AssertionError: 1 != 2", "Ran 3 tests in 0.1s\n\nFAILED (errors=1)"),
+        ("error[E0425]: cannot find value `x`", "error: could not compile `app` (bin)"),
+        ("a.py:1: error: Name undefined", "Found 1 error in 1 file (checked 2 source files)"),
+        ("Segmentation fault", "Error: (none)\nExit Code: 139\nProcess Group PGID: 12"),
+        ("", "make: *** [Makefile:2: all] Error 1"),
+    ],
+)
+def test_the_key_line_is_the_cause_and_not_a_footer(cause, footer):
+    assert key_line(f"{cause}\n{footer}") == cause
+
+
+def test_a_signature_ignores_paths_and_tells_tests_apart():
+    one, moved, other = (
+        signature(f"FAILED {test} - assert 1 == 2")
+        for test in ("a/b.py::test_tide", "c/d.py::test_tide", "a/b.py::test_deck")
+    )
+    assert one == moved != other
+
+
+@pytest.mark.parametrize(
+    ("command", "error", "name"),
+    [
+        ("make", "alembic upgrade head\nmake: alembic: No such file or directory", None),
+        ("", "Command: alembic upgrade head\nOutput: bash: alembic: command not found", None),
+        ("make", "SLIPWAY_POOL=off alembic upgrade head\nmake: alembic: No such file", None),
+        ("make", "slipway tides import --zone UTC\nmake: slipway: No such file", None),
+        ("make", "helm install ferry\nmake: helm: No such file", None),
+        ("sync remote charts", "sync remote charts: killed", None),
+        ("make", f"alembic upgrade head\n{ERROR}", "pool-exhausted"),
+        (
+            "alembic upgrade head",
+            f"Command: alembic upgrade head\nOutput: {ERROR}",
+            "pool-exhausted",
+        ),
+        ("make", "Error: chart requires kubeVersion 1.30", "helm"),
+        ("make", "release name still taken", "helm"),
+    ],
+)
+def test_a_gotcha_is_known_by_its_error_and_not_by_a_command(tmp_path, command, error, name):
+    graph = Folder(shutil.copytree(PROJECT / "example", tmp_path / "memory"))
+    body = "So helm install ferry says `release name still taken`. We sync remote charts.\n"
+    body += "```sh\nhelm lint\nError: chart requires kubeVersion 1.29\n```"
+    graph.add("gotchas/helm.md", body, match="helm install*")
+    found = gotcha_for(graph.load(), error, command)
+    assert (found and found.name) == name
+
+
+@pytest.mark.parametrize(
+    ("text", "secret"),
+    [
+        ("PGPASSWORD={} psql", "p@ssw0rdXYZ"),
+        ("psql postgres://bob:{}@db/app", "p@ss"),
+        ("redis://:{}@db", "hunter2"),
+        ("deploy --api-key {} --now", "hunter2"),
+        ("deploy --client-secret={}", "'hunter 2'"),
+        ("curl -u {} localhost", "bob:hunter2"),
+        ("curl localhost -sSu {}", "'bob:hunter 2'"),
+        ("mysql -u bob -p{} app", "hunter2"),
+        ("docker login -u bob -p {}", "hunter2"),
+        ("sshpass -p {} ssh -p 22 db", "hunter2"),
+        ("redis-cli -a {} ping", "hunter2"),
+        ("DB_PASS={} make", "hunter2"),
+        ("STRIPE_KEY={} make", "hunter2"),
+        ("SECRET_KEY_BASE={} make", "hunter2"),
+        ("password = {}", '"hunter2"'),
+        ('"token": {}, "a": 1', '"hunter2"'),
+        ("token: {}", "hunter2"),
+        ("X-Api-Key: {}", "hunter2"),
+        ("Authorization: Bearer {}", "hunter2"),
+        ("aws configure set aws_secret_access_key {}", "hunter2"),
+        ("SyntaxError: Unexpected token: foo", ""),
+        ("KeyError: 'size'", ""),
+        ("password authentication failed for user bob", ""),
+        ("mysql -p app; mkdir -p a", ""),
+        ("docker run -u 1000:1000 -p 80:80 app", ""),
+        ("docker login --password-stdin registry", ""),
+        ("MONKEY=1 BYPASS=1 run max_tokens=9 primary_key=True", ""),
+        ("if token == other", ""),
+    ],
+)
+def test_a_trace_masks_credentials_and_nothing_else(graph, text, secret):
+    traces = Traces(graph.load())
+    traces.add("s", "failed", text.format(secret), text.format(secret))
+    assert traces.events("s")[0][2:] == (text.format("(masked)"),) * 2
+
+
+@pytest.mark.parametrize(
+    "server",
+    [
+        {"command": "npx", "args": ["-y", "@acme/otto-crm", "mcp"]},
+        {"command": "/opt/lotto", "args": ["mcp", "--dir", "x"]},
+        {"command": "otto", "args": ["crm", "mcp"]},
+        {"command": "x", "args": None},
+        {"command": "x", "args": "mcp"},
+        None,
+    ],
+)
+def test_install_leaves_another_server_named_otto(project, server):
+    text = json.dumps({"mcpServers": {"otto": server}})
+    folder = Folder(project).write(".mcp.json", text)
+    for flags in ([], ["--remove"]):
+        done = otto("install", "claude-code", *flags, cwd=project)
+        assert (done.returncode, folder.read(".mcp.json")) == (0, text)
+        assert "another server" in done.stderr
+
+
+@pytest.mark.parametrize(
+    ("command", "is_ours"),
+    [
+        ("otto hook claude-code --dir memory", True),
+        ("'/my env/otto' hook claude-code --dir 'a;b' --recall", True),
+        ("PYTHONPATH=/src /bin/python3 -m otto hook claude-code --dir memory", True),
+        ("source .env && ./my-setup.sh; otto hook claude-code --dir memory", False),
+        ("otto hook claude-code --dir memory | tee log", False),
+        ("otto hook claude-code --dir memory;./mine", False),
+        ("DEBUG=1 otto hook claude-code", False),
+        ("lotto hook claude-code", False),
+    ],
+)
+def test_remove_takes_only_a_hook_as_install_writes_it(project, command, is_ours):
+    path, hooks = HOOK_FILES["claude-code"], {"SessionStart": [{"hooks": [{"command": command}]}]}
+    folder = Folder(project).write(path, json.dumps({"hooks": hooks}))
+    otto("install", "claude-code", cwd=project)
+    done = otto("install", "claude-code", "--remove", cwd=project)
+    assert ("a hook of yours" in done.stderr) == (not is_ours and "lotto" not in command)
+    assert (
+        not (folder / path).exists()
+        if is_ours
+        else json.loads(folder.read(path)) == {"hooks": hooks}
+    )
+
+
+TOML, END = ".codex/config.toml", "# otto: end\n"
+
+
+@pytest.mark.parametrize(
+    ("above", "below", "left"),
+    [
+        ("[mine]\na = 1\n", "", "[tui]\n[mine]\na = 1\n"),
+        ("# mine\n", "[mine]\nargs = []\n", "[tui]\n# mine\n[mine]\nargs = []\n"),
+        ("enabled = false\n", "", None),
+        ("", "enabled = false\n", None),
+        ("", "[mcp_servers.otto.tools]\na = 1\n", None),
+    ],
+)
+@pytest.mark.parametrize("start", ["[tui]", "[tui]\n"])
+def test_what_a_user_adds_around_ottos_toml_is_kept(project, start, above, below, left):
+    folder = Folder(project).write(TOML, start)
+    otto("install", "codex", cwd=project)
+    text = folder.read(TOML).replace(END, above + END + below)
+    folder.write(TOML, text)
+    otto("install", "codex", "--allow-writes", cwd=project)
+    assert folder.read(TOML) == text.replace('"memory"]', '"memory", "--allow-writes"]')
+    before = folder.files()
+    done = otto("install", "codex", "--remove", cwd=project)
+    if left:
+        assert folder.read(TOML) == left
+    else:
+        assert (done.returncode, folder.files()) == (2, before)
+        assert "Otto did not write it" in done.stderr
+
+
+@pytest.mark.parametrize(
+    ("text", "is_added"),
+    [
+        ('\ufeffmodel = "x"\n', True),
+        ('\ufeffmodel = "x"\r\n', True),
+        ("\ufeff", True),
+        ('\ufeff[mcp_servers.otto]\ncommand = "crm"\n', False),
+    ],
+)
+def test_toml_keeps_its_mark_its_line_ends_and_another_server(project, text, is_added):
+    folder = Folder(project).write(TOML, text)
+    done = otto("install", "codex", cwd=project)
+    added = folder.read(TOML).removeprefix(text)
+    assert (done.returncode, bool(added), "another" in done.stderr) == (0, is_added, not is_added)
+    assert added.count("\r\n") == added.count("\n") * ("\r" in text)
+    otto("install", "codex", "--remove", cwd=project)
+    assert folder.read(TOML) == text

@@ -256,7 +256,7 @@ def test_after_any_edits_the_kept_index_answers_as_a_new_one_and_as_none(
 def test_progress_is_reported_while_the_index_is_built(notes):
     calls = []
     Memory(notes, progress=lambda *counts: calls.append(counts)).search("pool")
-    assert calls == [(0, len(NOTES)), (len(NOTES), len(NOTES))]
+    assert calls == [("indexing files", done, len(NOTES)) for done in (0, len(NOTES))]
 
 
 def test_stems_agree_with_those_of_sqlite():

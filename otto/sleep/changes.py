@@ -7,15 +7,20 @@ old value as given up, or to say the same again with another ending.
 from __future__ import annotations
 
 import re
+from itertools import pairwise
 from typing import NamedTuple
 
 from otto.sleep import cues
 from otto.sleep.statements import terms_of
 from otto.sleep.values import exactly, starts_elsewhere, swap_of
 
+_AUXILIARY = "is|are|has|have|can|cannot|must|now|only"
+# What ends a subject: a common verb, or a word in -s that is not the plural before a verb.
 _VERB = re.compile(
-    r"(?i) (?:is|are|has|have|runs?|uses?|listens?|lives?|now|takes?|keeps?|gets?|expires?|go|goes"
-    r"|needs?|allows?|prefers?|reads?|supports?|starts?|times?)\b|: | = |[是在为]|使用"
+    rf""" (?:{_AUXILIARY}|run|use|listen|live|take|keep|get|expire|go|need|allow|last|sit)\b"""
+    rf"""|(?<!The) [a-z]+[^su\W]s (?=(?:the|an?|at|on|in|to|for|its|every|\d+)\b)"""
+    rf"""|(?<!The) (?:run|use|need|allow|prefer|read|support|target|require|accept|store)s\b"""
+    r"|: | = |[是在为]|使用"
 )
 _FILLER = frozenset(terms_of("today use run get go make version currently every per morning"))
 _PARTICLES = re.compile("[已从的了把将是为在]")
@@ -23,7 +28,8 @@ _SHORT_VALUE = re.compile(r"(?i)\b(?:is now|to) \S+(?: \S+)?(?:[,;]|\.?$)")
 _WORD = r"[^\s,;()，。]*[^\s,;()，。.]"
 _FROM_TO = re.compile(
     rf"(?i)(?:\bfrom |从 ?)({_WORD}(?: {_WORD}){{0,3}}?)(?: to | ?[改换调迁升降]\S?[为成到至] ?)"
-    rf"({_WORD}(?: (?-i:[A-Z]\w+))*)(?=$|[,;.，。]| (?:\(|(?:because|after|as|so|today|this|and)\b))"
+    rf"({_WORD}(?: (?-i:[A-Z]\w+))*)"
+    r"(?=$|[,;.，。]| (?:\(|(?:because|after|as|so|today|this|and)\b))"
 )
 
 
@@ -48,7 +54,7 @@ def change_of(held: str, topic: tuple[str, ...], said: str) -> Change | None:
     if not mine <= theirs <= mine | set(topic):
         return None
     pair = _Pair(held, topic, said)
-    return pair.by_value() or (pair.has_cue and (pair.by_leaving() or pair.by_ending())) or None
+    return pair.by_value() or pair.by_leaving() or pair.by_ending()
 
 
 def replacing(held: str, old: str, new: str) -> Change | None:
@@ -72,7 +78,7 @@ class _Pair:
         self._known = {*self._mine, *topic}
         verb = _VERB.search(held)
         self._subject = _telling(held[: verb.start()]) if verb else []
-        self.has_cue = bool(cues.CHANGE.search(said) or re.search("->|→", said))
+        self._has_cue = bool(cues.CHANGE.search(said) or re.search("->|→", said))
 
     def by_value(self) -> Change | None:
         """`Bumped the pool to 20`, or with no such word, much the same sentence."""
@@ -82,21 +88,31 @@ class _Pair:
         names_old = bool(exactly(old).search(self._said))
         lead = re.split(rf"{exactly(old).pattern}|{re.escape(new)}", self._said)[0]
         rest = [term for term in self._mine if term not in terms_of(old)]
-        share = 0.3 if names_old and self.has_cue else 0.5 if self.has_cue else 0.8
-        if self._covers(rest, share) and self._is_same_subject(lead, spare=self.has_cue):
+        share = 0.3 if names_old and self._has_cue else 0.5 if self._has_cue else 0.8
+        is_named = len(self._subject) > 1 and self._covers(self._subject, 1)
+        is_event = re.search(rf"(?i)\b(?:for|in|at|about) {re.escape(new)}", self._said)
+        is_about_it = self._covers(rest, share) or (is_named and not is_event)
+        if is_about_it and self._is_same_subject(lead, spare=self._has_cue or is_named):
             return replacing(self._held, old, new)
         return None
 
     def by_leaving(self) -> Change | None:
-        """`Switched the site from Hugo to Zola`."""
+        """`Switched the site from Hugo to Zola`, or `The site is on Zola; Hugo is gone`."""
         value = set(self._mine) - set(self._subject)
-        for found in cues.LEAVING.finditer(self._said) if self._subject else ():
+        is_about_it = self._covers(self._subject, 0.6) or self._covers(self._mine, 0.7)
+        if not (self._subject and is_about_it) or self._is_narrowed():
+            return None
+        for found in cues.LEAVING.finditer(self._said) if self._has_cue else ():
             left = _telling(self._said[found.end() :])[:1]
-            if value.intersection(left) and self._covers(self._subject, 0.6):
+            lead = "" if found[0] == "replaces" else self._said[: found.start()]
+            if value.intersection(left) and self._is_same_subject(lead, spare=True):
                 named = _FROM_TO.search(self._said)
-                if self._is_same_subject(self._said[: found.start()], spare=True):
-                    exact = named and replacing(self._held, named[1], named[2])
-                    return exact or Change("", "", self._said)
+                exact = named and replacing(self._held, named[1], named[2])
+                return exact or Change("", "", self._said)
+        for clause in re.split(r"[,;，；。]|\. | and ", self._said):
+            terms = set(_telling(cues.ENDED.sub(" ", clause)))
+            if cues.ENDED.search(clause) and terms & value and len(terms - self._known) <= 1:
+                return Change("", "", self._said)
         return None
 
     def by_ending(self) -> Change | None:
@@ -108,10 +124,9 @@ class _Pair:
         is_same_aspect = len(stem) > len(self._subject) > 0 or (
             len(self._subject) > 2 and " is " in self._held and _SHORT_VALUE.search(self._said)
         )
-        is_new = 0 < ending <= 2 and set(self._theirs) - self._known
-        if is_same_aspect and is_new and self._covers(stem, 1) and not self._is_narrowed():
-            return Change("", "", self._said)
-        return None
+        is_new = 0 < ending <= 3 and set(self._theirs) - self._known
+        is_same = is_same_aspect and self._covers(stem, 1) and not self._is_narrowed()
+        return Change("", "", self._said) if self._has_cue and is_new and is_same else None
 
     def _covers(self, terms: list[str], share: float) -> bool:
         shared = sum(term in self._theirs for term in terms)
@@ -120,16 +135,16 @@ class _Pair:
     def _is_same_subject(self, lead: str, spare: bool) -> bool:
         """No word of the subject has been traded for another, and few have been added to it."""
         lost = set(self._subject) - set(self._theirs)
-        added = set(_telling(re.split(r"[:,;]", lead)[-1])) - self._known
+        added = set(_telling(re.split(r"[:,;，；]", lead)[-1])) - self._known
         if lost and (added or len(lost) == len(self._subject)):
             return False
         return len(added) <= spare and not self._is_narrowed()
 
     def _is_narrowed(self) -> bool:
         """`The staff search indexer` is not `the search indexer`."""
-        first = self._subject[0] if self._subject else ""
+        first = next((term for term in self._subject or self._mine if term in self._theirs), "")
         words = re.findall(r"[\w'’-]+|[^\w\s]", self._said.lower())
-        for before, word in zip(words, words[1:], strict=False):
+        for before, word in pairwise(words):
             if terms_of(word)[:1] == (first,):
                 is_verb = before == words[0] and before.endswith("ed")
                 return not is_verb and bool(set(_telling(before)) - self._known)

@@ -23,9 +23,9 @@ LESSON = _any_of(
     "决定 决策 教训 经验 结论 根因 必须 不要 以后 改用",
 )
 TROUBLE = _any_of(
-    """fail(?:s|ed|ing|ure), broke, broken, crash(?:es|ed)?, error, bug, outage, incident, leak, hung,
-    timed out, regression, fix(?:ed)?, workaround, caused?, because, since, so that, turn(?:s|ed) out,
-    rolled back, reverted""",
+    """fail(?:s|ed|ing|ure), broke, broken, crash(?:es|ed)?, error, bug, outage, incident, leak,
+    hung, timed out, regression, fix(?:ed)?, workaround, caused?, because, since, so that,
+    turn(?:s|ed) out, rolled back, reverted""",
     "失败 错误 报错 故障 修复 解决 因为 原因 回滚",
 )
 MILESTONE = _any_of(
@@ -51,45 +51,57 @@ PLEASANTRY = _any_of(
     "谢谢 你好 好的",
 )
 REMINDER = _any_of(
-    """remember(?:ed)?, remind(?:er|ed), learn(?:ed|t), confirmed, noted, forgot, found (?:out|that),
-    (?:re)?discovered, reali[sz]ed""",
+    """remember(?:ed)?, remind(?:er|ed), learn(?:ed|t), confirmed, noted, forgot,
+    found (?:out|that), (?:re)?discovered, reali[sz]ed""",
     "记住 注意",
 )
 # A verb in the present tense.
 STATIVE = _any_of(
-    r"""is, are, has, have, must, needs?, requires?, uses?, runs?, listens?, lives?, prefers?, wants?,
-    takes?, expires?, goes, go, only, never, always, can, cannot, can't, don't, doesn't, likes?,
+    r"""is, are, has, have, must, needs?, requires?, uses?, runs?, listens?, lives?, prefers?,
+    wants?, takes?, expires?, goes, go, only, never, always, can, cannot, can't, don't, doesn't,
+    likes?,
     \w+[^s\W]s(?=\ (?:the|an?|at|on|in|to|from|every|after|when|with|by|if|unless|under)\b)""",
     "是 需要 必须 使用 在 只 不",
 )
 # What is planned, reported, tried, taken back or confirmed has changed nothing.
 UNSETTLED = _any_of(
-    r"""will, \w+'ll, would, should, could, might, may(?!\ \d)(?<!\d\ may), maybe, perhaps, if, unless,
-    whether, once (?!an?\b|per\b|every\b)\w+, consider(?:s|ed|ing)?, plan(?:s|ned)? (?:to|is|for),
-    plan(?=:), planning, propos\w+, suggest\w*, recommend(?:s|ed), discuss\w*, thinking, going to,
-    (?:wants?|wanted|needs?|intends?|hopes?) to, todo, tomorrow, next (?:week|month|quarter|year),
-    next sprint, idea, draft(?:ed)?, evaluat\w+, pending, awaiting, says, claims?, according to,
-    upstream, available, used to, ago, back in, originally, last year, histor\w+, tri(?:ed|al\w*),
-    trying, tested, experiment\w*, temporar\w+, briefly, for now, revert\w*, back, one-off, just,
-    this (?:once|time), for (?:this|one|a single|today|the day|an? (?:test|demo|hour)), locally,
-    (?:today|week|time|tonight) only, on my, throwaway, benchmark\w*, measured, peaked, took, stays?,
-    still, remains?, unchanged, kept, keeping, left, against, declined, rejected, no \w*\ ?change,
-    not(?=\ \w+(?:ed|ing)\b|\ yet), didn't, won't, also, too, another, additional, second(?=\ \w)""",
-    "计划 打算 考虑 建议 讨论 是否 要不要 如果 可能 下周 明天 准备 临时 尝试 试了 回滚 改回 仍然 还是 没有",
+    r"""will, \w+'ll, would, should, could, might, may(?!\ \d)(?<!\d\ may), maybe, perhaps, if,
+    unless, whether, once (?!an?\b|per\b|every\b)\w+, consider(?:s|ed|ing)?,
+    plan(?:s|ned)? (?:to|is|for), plan(?=:), planning, propos\w+, suggest\w*, recommend(?:s|ed),
+    discuss\w*, thinking, going to, (?:wants?|wanted|needs?|intends?|hopes?) to, todo, tomorrow,
+    next (?:week|month|quarter|year), next sprint, idea, draft(?:ed)?, evaluat\w+, pending,
+    awaiting, says, claims?, according to, upstream, available, used to, ago, back in, originally,
+    last year, histor\w+, tri(?:ed|al\w*), trying, tested, experiment\w*, temporar\w+, briefly,
+    for now, spike, thought, turned down, revert\w*, back, one-off, just, this (?:once|time),
+    for (?:this|one|a single|today|the day|an? (?:test|demo|hour)), locally,
+    (?:today|week|time|tonight) only, on my, throwaway, benchmark\w*, measured, peaked, took,
+    stays?, still, remains?, unchanged, kept, keeping, left, against, declined, rejected,
+    no \w*\ ?change, not(?=\ \w+(?:ed|ing)\b|\ yet), didn't, won't, also, too, another, additional,
+    second(?=\ \w)""",
+    "计划 打算 考虑 建议 讨论 是否 要不要 如果 可能 下周 明天 准备 "
+    "临时 尝试 试了 回滚 改回 仍然 还是 没有",
 )
 CHANGE = _any_of(
     r"""now, no longer, as of, from today, starting, effective, instead, new, changed?, moved,
     switched, bump(?:ed)?, raised?, lowered, increased, decreased, reduced, cut, doubled, halved,
-    scaled, set, upgraded?, downgraded, updated, renamed, migrated, replaced, extended, shortened,
-    re(?:scheduled|located|routed|assigned|sized), slipped, pushed, dropped, transferred, handed,
-    swapped, took over, cutover, tightened, shifted""",
+    scaled, set, upgraded?, downgraded, updated, renamed, migrated, replace[ds], extended,
+    shortened, re(?:scheduled|located|routed|assigned|sized|numbered), slipped, pushed, dropped,
+    transferred, handed, swapped, took over, cutover, tightened, shifted""",
     "改为 改成 改到 改用 换成 换到 升级 迁移 迁到 调整 调到 现在 提高 降到",
 )
 # What follows one of these has been given up.
 LEAVING = _any_of(
     """(?:away )?from, off, was, previously, formerly, instead of, rather than, dropped, ditched,
-    no longer(?: \\w+s)?, replaced, replaces, replacing, retired, removed, deleted, closed, swapped""",
+    no longer(?: \\w+s)?, replaced, replaces, replacing, retired, removed, deleted, closed,
+    swapped""",
     "从 不再用 不再",
+)
+# What stands in a clause with one of these has been given up.
+ENDED = _any_of(
+    """gone, ended, ceased, retired, sold, abandoned, abolished, decommissioned, cancell?ed,
+    shut down, ripped out, torn down, got rid of, uninstalled, no longer, any ?more, is out,
+    deprecated""",
+    "下线 废弃 停用",
 )
 QUESTION = re.compile(r"[?？](?:\W*$| )")
 

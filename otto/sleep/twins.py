@@ -23,6 +23,7 @@ _ALIKE = 0.2  # as a cosine
 _WORTH_ASKING = 0.15
 _TELLING = 20  # the rarest terms of a node, by which its twins are looked up
 _MOST_JUDGED = 15
+_LEAST_COPIED = 6  # terms: a stub is within many a node
 _LITERAL = re.compile(
     r"(?a)`[^`\n]{4,80}`|--\w[\w-]*|\b\w{1,40}(?:[_/.]\w{2,40}){1,9}|\b\w{1,40}(?:-\w{1,40}){2,9}"
 )
@@ -88,7 +89,7 @@ def _agree(graph: Graph, beliefs: Beliefs, one: Node, other: Node) -> bool:
     texts = [_text(graph, node) for node in (one, other)]
     mine, theirs = (set(terms_of(text)) for text in texts)
     if mine <= theirs or theirs <= mine:
-        return True
+        return min(len(mine), len(theirs)) >= _LEAST_COPIED
     if _are_parallel(one.description, other.description) or _are_parallel(*texts):
         return False
     names = [terms_of(node.name) for node in (one, other)]

@@ -14,6 +14,7 @@ _LOOKS = {
     "time": r"\d\d?:\d\d(?: ?[ap]m)?|\d\d? ?[ap]m",
     "day": r"(?:mon|tues|wednes|thurs|fri|satur|sun)days?",
     "address": r"https?://[^\s<>`)]*[\w/]|[a-z0-9-]+(?:\.[a-z0-9-]+){1,5}\.[a-z]{2,8}(?::\d+)?",
+    "ip": r"\d{1,3}(?:\.\d{1,3}){3}",
     "path": r"~?/[\w./-]*\w",
     "channel": r"\#[a-z][\w-]*",
     "number": r"[v$€£]?\d+(?:[.,]\d+)*(?:%|[a-z]{1,3})?",
@@ -25,13 +26,14 @@ _VALUE = re.compile(
     + ")(?![\\w-])"
 )
 _UNIT = re.compile(
-    r"(?i) ?(ms|s|sec|second|min|minute|h|hour|day|week|month|year|[kmgt]i?b|%|px)s?\b|(%)| ?([秒天])"
+    r"(?i) ?(ms|s|sec|second|min|minute|h|hour|day|week|month|year|[kmgt]i?b|%|px)s?\b"
+    r"|(%)| ?([秒天])"
 )
 _SAME_UNITS = {"s": "second", "sec": "second", "min": "minute", "h": "hour"}
 
 
 def swap_of(held: str, said: str) -> tuple[str, str] | None:
-    """A value of `held` and the one that `said` has in its place, if there is just one such pair."""
+    """A value of `held` and the one that `said` has in its place, if no other pair fits."""
     mine, theirs = _values(held), _values(said)
     news = [value for value in theirs if value not in mine]
     swaps = []
@@ -54,7 +56,9 @@ def swap_of(held: str, said: str) -> tuple[str, str] | None:
 
 def starts_elsewhere(held: str, said: str) -> bool:
     """Whether `said` tells of a change from a number that `held` does not have."""
-    start = re.search(r"(?i)(?:\bfrom (?:\w+ )?|从 ?)\D?(\d+).{1,30}?(?: to |[到为成至])", said)
+    start = re.search(
+        r"(?i)(?:\bfrom (?:\w+ )?|从 ?)\D?(\d+)(?!\d).{0,30}?(?: to |[到为成至])", said
+    )
     return bool(start and start[1] not in re.findall(r"\d+", held))
 
 

@@ -62,6 +62,7 @@ def twins(graph):
         ("The site uses Hugo.", "Switched the site from Hugo to Zola.", "The site uses Zola."),
         ("The site uses Hugo.", "Site is on Zola; Hugo is gone", "Site is on Zola; Hugo is gone"),
         (POOL, "Raised the booking pool from 10 to 25.", POOL.replace("10", "25")),
+        ("The sleep study needs 120 people.", "Sleep study: 87 people so far", None),
         ("The Switch port targets 30 fps.", "PS5 port now targets 120 fps", None),
         ("Backups run at 02:00.", "Backups now run at 03:30.", "Backups run at 03:30."),
         ("连接池大小是 10。", "连接池大小从 10 改为 25。", "连接池大小是 25。"),

@@ -78,7 +78,7 @@ class _Pair:
         self._known = {*self._mine, *topic}
         verb = _VERB.search(held)
         self._subject = _telling(held[: verb.start()]) if verb else []
-        self._has_cue = bool(cues.CHANGE.search(said) or re.search("->|→", said))
+        self._has_cue = bool(cues.CHANGE.search(said) or re.search("[-=]>|→", said))
 
     def by_value(self) -> Change | None:
         """`Bumped the pool to 20`, or with no such word, much the same sentence."""
@@ -89,10 +89,9 @@ class _Pair:
         lead = re.split(rf"{exactly(old).pattern}|{re.escape(new)}", self._said)[0]
         rest = [term for term in self._mine if term not in terms_of(old)]
         share = 0.3 if names_old and self._has_cue else 0.5 if self._has_cue else 0.8
-        is_named = len(self._subject) > 1 and self._covers(self._subject, 1)
-        is_event = re.search(rf"(?i)\b(?:for|in|at|about) {re.escape(new)}", self._said)
-        is_about_it = self._covers(rest, share) or (is_named and not is_event)
-        if is_about_it and self._is_same_subject(lead, spare=self._has_cue or is_named):
+        is_named = self._has_cue and len(self._subject) > 1 and self._covers(self._subject, 1)
+        is_about_it = is_named or self._covers(rest, share)
+        if is_about_it and self._is_same_subject(lead, spare=self._has_cue):
             return replacing(self._held, old, new)
         return None
 

@@ -99,8 +99,8 @@ LEAVING = _any_of(
 # What stands in a clause with one of these has been given up.
 ENDED = _any_of(
     """gone, ended, ceased, retired, sold, abandoned, abolished, decommissioned, cancell?ed,
-    shut down, ripped out, torn down, got rid of, uninstalled, no longer, any ?more, is out,
-    deprecated""",
+    shut down, ripped out, torn down, got rid of, uninstalled, no (?:longer|more), any ?more,
+    is out, deprecated""",
     "下线 废弃 停用",
 )
 QUESTION = re.compile(r"[?？](?:\W*$| )")

@@ -22,6 +22,8 @@ httpx = pytest.importorskip("httpx2")
 
 ERAS = {"legacy": "2025-11-25", "2026-07-28": "2026-07-28", "auto": "2026-07-28"}
 CALLS = [
+    ("rollup", {}, "no episodes"),
+    ("dream", {}, "nothing to propose"),
     (
         "new",
         {

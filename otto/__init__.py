@@ -36,6 +36,7 @@ if TYPE_CHECKING:
     from otto.memory import Memory
     from otto.recall.context import Source
     from otto.sleep.proposals import Proposal, Quote
+    from otto.viewer.view import Page
 
 __all__ = [
     "Boot",
@@ -57,6 +58,7 @@ __all__ = [
     "MemoryTool",
     "Neighbour",
     "OttoError",
+    "Page",
     "PastWrite",
     "Placed",
     "Proposal",
@@ -95,6 +97,7 @@ _HOMES = (
     "commands.importing",
     "sleep.proposals",
     "commands.dream",
+    "viewer.view",
     "hosts.memory_tool",
 )
 

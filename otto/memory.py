@@ -37,6 +37,7 @@ if TYPE_CHECKING:
     from otto.edits.draft import Draft
     from otto.graph.fields import Value
     from otto.sleep.adviser import Adviser
+    from otto.viewer.view import Page
 
 
 class Memory:
@@ -368,6 +369,12 @@ class Memory:
             return dream(*means, dry_run)
         ids: Literal[True] | Sequence[str] = True if apply is True else _many(apply or ())
         return answer(*means, ids, _many(decline or ()), text, dry_run)
+
+    def view(self, *, output: str | os.PathLike[str] | None = None) -> Page:
+        """Write the whole memory as one HTML page, by default in the user's cache folder."""
+        from otto.viewer.view import view
+
+        return view(self._any_folder(), None if output is None else os.fspath(output))
 
     def _adviser(self) -> Adviser:
         from otto.sleep.adviser import Adviser

@@ -23,6 +23,7 @@ ORDER = [
     "edits",
     "sleep",
     "commands",
+    "viewer",
     "memory",
 ]
 WAYS_IN = ["cli", "hosts"]

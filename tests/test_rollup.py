@@ -39,6 +39,7 @@ def names(written):
         ("- One item. Two sentences.", ["One item. Two sentences."]),
         ("Dr. Lee came, e.g. twice. Tide v1.2!", ["Dr. Lee came, e.g. twice.", "Tide v1.2!"]),
         ("Run `a. B` first.\nLine of its own", ["Run `a. B` first.", "Line of its own"]),
+        ("\x1b[31mBuild failed\x1b[0m", ["Build failed"]),
         ("- A wrapped\n  item", ["A wrapped item"]),
         ("迁移了数据库。决定改用连接池。", ["迁移了数据库。", "决定改用连接池。"]),
         ("Паром ушёл. Билеты проданы.", ["Паром ушёл.", "Билеты проданы."]),

@@ -12,7 +12,7 @@ from otto.graph.files import is_inside, portable
 from otto.graph.text import counted, listed, printable
 
 if TYPE_CHECKING:
-    from otto import Boot, Context, Memory, Rank, Shelf, Started, Status
+    from otto import Boot, Context, Memory, Page, Rank, Shelf, Started, Status
 
 _MOST_ROWS = 20
 _SIGNALS = {"atime": "access times", "ledger": "the access log"}
@@ -115,3 +115,7 @@ def status(result: Status, memory: Memory) -> Iterator[str]:
     yield from (f"to do: {task}\n" for task in result.todo)
     if not result.todo:
         yield "nothing needs doing\n"
+
+
+def page(result: Page, memory: Memory) -> Iterator[str]:
+    yield f"wrote a page of {counted(result.nodes, 'node')}; open {result.url}\n"

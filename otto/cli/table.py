@@ -362,6 +362,13 @@ CONNECT = (
         ),
         run=connect.mcp,
     ),
+    Command(
+        "view",
+        "write the memory as one HTML page that needs no network",
+        ("otto view", "otto view --output ~/memory.html"),
+        {"text": reports.page},
+        (argument("--output", "by default in your cache folder", metavar="FILE", type=str),),
+    ),
 )
 
 GROUPS = {"keep": KEEP, "recall": RECALL, "write": WRITE, "sleep": SLEEP, "connect": CONNECT}

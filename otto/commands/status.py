@@ -15,7 +15,7 @@ from otto.graph.model import Graph
 from otto.graph.text import counted, size_of, tokens_of
 from otto.laws import LAWS
 from otto.laws.sizes import core_measures, tripwire_tokens
-from otto.render.boot import Part
+from otto.render.boot import Part, Payload
 from otto.store.local import unfinished
 from otto.usage.verdicts import Usage
 
@@ -55,11 +55,15 @@ def status(graph: Graph) -> Status:
         lobes=graph.lobe_paths,
         boot=Cost(size_of(payload.text), tokens_of(payload.text)),
         boot_cap=graph.config.boot_byte_cap,
-        files=[_boot_file(graph, part) for part in payload.parts],
+        files=boot_files(graph, payload),
         signal=usage.sources,
         todo=list(_todo(graph, usage)),
         notices=usage.notices + unfinished(graph.root),
     )
+
+
+def boot_files(graph: Graph, payload: Payload) -> list[BootFile]:
+    return [_boot_file(graph, part) for part in payload.parts]
 
 
 def _boot_file(graph: Graph, part: Part) -> BootFile:

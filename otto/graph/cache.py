@@ -82,7 +82,7 @@ def prepare_cache_folder() -> None:
             if (
                 len(stem) == 16
                 and not stem.strip("0123456789abcdef")
-                and re.search("nodes|index|watch|vectors", suffix)
+                and re.search("nodes|index|watch|vectors|html", suffix)
             ):
                 seen = entry.stat()
                 if time.time() - max(seen.st_atime, seen.st_mtime) > _KEEP:

@@ -77,10 +77,14 @@ def _target(found: re.Match[str]) -> str:
 def file_links(prose: str) -> Iterator[tuple[str, int]]:
     """The path and line of each markdown link to a local `.md` file."""
     line, at = 1, 0
-    for found in re.finditer(_FILE_LINK, prose):
-        line += prose.count("\n", at, found.start())
-        at = found.start()
-        yield unquote(found[1]), line
+    for start, _, path in file_link_spans(prose):
+        line, at = line + prose.count("\n", at, start), start
+        yield path, line
+
+
+def file_link_spans(prose: str) -> Iterator[tuple[int, int, str]]:
+    """The start and end of the path in each of those, and that path."""
+    return ((*found.span(1), unquote(found[1])) for found in re.finditer(_FILE_LINK, prose))
 
 
 def unquote(path: str) -> str:

@@ -127,6 +127,7 @@ def _blocks(text: str) -> Iterator[_Block]:
 
 def _prose_lines(text: str) -> Iterator[str]:
     """The lines, of which those in code blocks and comments are empty."""
+    text = re.sub(r"\x1b\[[0-9;]*m", "", text)  # the colours of pasted output
     # An old transcript opens a fence in the middle of a line.
     text = re.sub(r"(?m)^(?:user|assistant): (?=```)", "", text)
     text = re.sub(r"<!--.{0,500}?-->", "", text) if "<!--" in text else text

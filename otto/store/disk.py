@@ -51,11 +51,11 @@ def writing(path: str, cure: str = "let this user write there, then try again") 
         ) from error
 
 
-def replace(file: str, data: bytes) -> None:
-    """Give `file` these bytes in one step, keeping its permissions."""
+def replace(file: str, data: bytes, mode: int | None = None) -> None:
+    """Give `file` these bytes in one step, and the permissions `mode` or else those it has."""
     folder = os.path.dirname(file)
     os.makedirs(folder, exist_ok=True)
-    temporary = stage(file, data, f"{folder}/{TEMPORARY}{os.urandom(6).hex()}")
+    temporary = stage(file, data, f"{folder}/{TEMPORARY}{os.urandom(6).hex()}", mode)
     try:
         os.replace(temporary, file)
     except OSError:
@@ -86,11 +86,11 @@ def create(file: str, data: bytes) -> bool:
 def stage(file: str, data: bytes, temporary: str, mode: int | None = None) -> str:
     """Put on disk, under the name `temporary`, what is to become `file`.
 
-    It takes the permissions of `file`, or else `mode`, and any access time that may be a read.
+    It takes the permissions `mode`, or else those of `file`, and an access time that may be a read.
     """
     old = os.stat(file) if os.path.exists(file) else None
-    mode = stat.S_IMODE(old.st_mode) if old else mode
-    fd = os.open(temporary, os.O_WRONLY | os.O_CREAT | os.O_EXCL | _BINARY, 0o666)
+    mode = stat.S_IMODE(old.st_mode) if old and mode is None else mode
+    fd = os.open(temporary, os.O_WRONLY | os.O_CREAT | os.O_EXCL | _BINARY, mode or 0o666)
     try:
         try:
             if mode is not None:

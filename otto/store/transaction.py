@@ -107,7 +107,7 @@ def _stage(root: str, change: Change) -> None:
             raise OttoError(f"{printable(change.path)} is read-only", "make it writable first")
         if change.new is not None:
             os.makedirs(os.path.dirname(file), exist_ok=True)
-            disk.stage(file, change.new, _staged(file), change.mode)
+            disk.stage(file, change.new, _staged(file), change.mode if change.old is None else None)
 
 
 def _put(root: str, change: Change) -> None:

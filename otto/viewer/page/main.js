@@ -1,0 +1,64 @@
+// Keys, the address bar and the theme. The open node is in the address, so Back and reload work.
+
+function openAddressed() {
+  const node = nodes.find((one) => hashOf(one) === location.hash) ?? ranked[0];
+  if (!node)
+    return byId("reader").replaceChildren(element("p", "quiet", "There are no nodes here."));
+  showNode(node);
+  for (const link of byId("found").querySelectorAll("a")) {
+    link.ariaCurrent = link.hash === hashOf(node) ? "true" : null;
+  }
+  map.open = node;
+  redraw();
+}
+
+function actionOf({ key, target }) {
+  const [filter, first] = [byId("filter"), byId("found").querySelector("a")];
+  if (target === filter)
+    return { ArrowDown: () => first?.focus(), Enter: () => first?.click() }[key];
+  const current = byId("found").querySelector("[aria-current]");
+  const item = target.closest(".rows > li");
+  const above = target === first ? filter : item?.previousSibling?.firstChild;
+  return {
+    "/": () => filter.select(),
+    Escape: () => (current ?? filter).focus(),
+    ArrowDown: item && (() => item.nextSibling?.firstChild.focus()),
+    ArrowUp: item && (() => above?.focus()),
+  }[key];
+}
+
+function onKey(event) {
+  const isPlain = !(event.ctrlKey || event.metaKey || event.altKey || event.isComposing);
+  const action = isPlain && actionOf(event);
+  if (action) {
+    event.preventDefault();
+    action();
+  }
+}
+
+function switchTheme() {
+  const root = document.documentElement;
+  const isDark = root.dataset.theme ? root.dataset.theme === "dark" : systemDark.matches;
+  root.dataset.theme = isDark ? "light" : "dark";
+  redraw();
+}
+
+const systemDark = matchMedia("(prefers-color-scheme: dark)");
+document.title = `${data.title} · Otto`;
+byId("title").textContent = data.title;
+byId("about").textContent =
+  `${counted(nodes.length, "node")} · ${data.layout} layout · as of ${data.made}`;
+byId("filter").oninput = find;
+byId("theme").onclick = switchTheme;
+systemDark.onchange = redraw;
+document.onkeydown = onKey;
+window.onhashchange = () => {
+  openAddressed();
+  byId("reader").focus();
+};
+place();
+showCards();
+showTiers();
+watchMap();
+find();
+openAddressed();

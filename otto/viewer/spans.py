@@ -1,0 +1,71 @@
+"""A node's text as runs of plain text, headings, code and links."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from otto.graph.frontmatter import body_offset
+from otto.graph.links import file_link_spans, labelled_spans
+from otto.graph.markdown import BLANK, prose
+from otto.graph.model import Graph
+from otto.graph.node import Node
+from otto.graph.sections import sections_of
+from otto.graph.text import printable_line
+
+# The end of a line that was wrapped by hand, which the page wraps again to its own width.
+_WRAP = r"(?m)^(?=[^\n#|].{70,120}(\n *)(?:[^\W\d]|[(\[]))"
+
+
+class Span(NamedTuple):
+    """`kind` is front, text, wrap, heading, code, block, dead, or link with its node's `path`."""
+
+    kind: str
+    text: str
+    path: str = ""
+
+
+def spans_of(graph: Graph, node: Node) -> Iterator[Span]:
+    """Every character is in one span, and an invisible one is spelled out."""
+    text = "\n".join(map(printable_line, graph.shown_text(node.path).split("\n")))
+    at = body_offset(text)
+    words = BLANK * at + prose(text[at:])
+    marks = [*_links(graph, node, words), *_code(words, at)]
+    marks += [(*found.span(1), "wrap", "") for found in re.finditer(_WRAP, words)]
+    headings = [(one.start, one.content) for one in sections_of(text)][::-1]
+    yield Span("front", text[:at])
+    for start, end, kind, path in [*sorted(marks), (len(text), len(text), "text", "")]:
+        if start >= at:
+            yield from _between(text, at, start, headings)
+            yield Span(kind, text[start:end], path)
+            at = end
+
+
+def _between(text: str, at: int, end: int, headings: list[tuple[int, int]]) -> Iterator[Span]:
+    """The text between two marks, which a heading may cross. Takes the headings that it passes."""
+    while headings and headings[-1][0] < end:
+        first, last = (min(max(at, edge), end) for edge in headings[-1])
+        yield from (Span("text", text[at:first]), Span("heading", text[first:last]))
+        at = last
+        if headings[-1][1] > end:
+            break
+        headings.pop()
+    yield Span("text", text[at:end])
+
+
+def _links(graph: Graph, node: Node, words: str) -> Iterator[tuple[int, int, str, str]]:
+    for start, end, target, _, label in labelled_spans(words):
+        target = target.strip() if graph.layout.is_ours or not label else f"{target}|{label}"
+        if found := graph.names.find(target, node.path):
+            yield start - 2, end + 2, "link", found[0].path
+        elif not graph.web.resolves(target, node):
+            yield start - 2, end + 2, "dead", ""
+    for start, end, path in file_link_spans(words):
+        if linked := graph.web.linked_file(path, node):
+            yield start, end, "link", linked.path
+
+
+def _code(words: str, body: int) -> Iterator[tuple[int, int, str, str]]:
+    for found in re.compile(rf"{BLANK}+(?:\n[\n >]*{BLANK}+)*").finditer(words, body):
+        yield *found.span(), "block" if "\n" in found[0] else "code", ""

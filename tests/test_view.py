@@ -1,0 +1,88 @@
+"""What `view` writes, and where. interop/test_browser.py opens it."""
+
+import json
+import os
+import random
+import re
+from pathlib import Path
+
+import pytest
+
+from otto import OttoError
+from otto.graph.text import printable_line
+from otto.viewer.spans import spans_of
+
+import foreign
+from support import TOKEN, note, otto, random_text
+
+
+def data_in(page):
+    return json.loads(re.search(r'/json">([^<]*)</script>', Path(page.path).read_text("utf-8"))[1])
+
+
+def test_the_page_is_private_and_outside_the_graph_and_holds_no_secret(graph):
+    files = graph.add("notes/a.md", f"Key {TOKEN}").files()
+    page = graph.memory.view()
+    assert graph.files() == files and page.path.startswith(os.environ["OTTO_CACHE_DIR"])
+    assert os.stat(page.path).st_mode & 0o777 == 0o600
+    assert TOKEN not in Path(page.path).read_text("utf-8")
+    assert otto("view", cwd=graph).stdout == f"wrote a page of 2 nodes; open {page.url}\n"
+
+
+def test_only_an_earlier_page_is_replaced(graph, tmp_path):
+    graph.memory.view(output=tmp_path / "page.html")
+    (tmp_path / "page.html").chmod(0o644)
+    assert graph.memory.view(output=tmp_path / "page.html").notices == []
+    assert (tmp_path / "page.html").stat().st_mode & 0o777 == 0o600
+    for taken in (graph / "_CORE.md", tmp_path):
+        with pytest.raises(OttoError, match="is not a page of Otto's"):
+            graph.memory.view(output=taken)
+    assert graph.read("_CORE.md") == note("core")
+    assert "keep it out of git" in graph.memory.view(output=graph / "page.html").notices[0]
+
+
+@pytest.mark.parametrize(
+    "make", [foreign.claude_code, foreign.openclaw, foreign.fractal, foreign.vault]
+)
+def test_any_layout_has_a_page(tmp_path, make):
+    folder = make(tmp_path / "theirs")
+    files, data, status = folder.files(), data_in(folder.memory.view()), folder.memory.status()
+    assert (len(data["nodes"]), data["layout"]) == (status.nodes, status.layout)
+    assert data["boot"] == [one._asdict() for one in status.files] and folder.files() == files
+
+
+def test_a_lobe_keeps_its_own_links(graph):
+    graph.add("a.md").add("lobe/a.md").add("lobe/_CORE.md", "[[a]]")
+    nodes = data_in(graph.memory.view())["nodes"]
+    links = [(one["path"], nodes[to]["path"]) for one in nodes for to in one["links"]]
+    assert links == [("lobe/_CORE.md", "lobe/a.md")]
+
+
+def spans(graph, text):
+    loaded = graph.write("a.md", text).load()
+    return [span for span in spans_of(loaded, loaded.by_path["a.md"]) if span.text]
+
+
+def test_spans_mark_headings_code_and_links(graph):
+    assert spans(
+        graph, "# On [[core|it]] now\n`[[x]]` [[y]] [c](_CORE.md)\u202e\n\n```\nz\n```"
+    ) == [
+        ("heading", "# On ", ""),
+        ("link", "[[core|it]]", "_CORE.md"),
+        ("heading", " now", ""),
+        ("text", "\n", ""),
+        ("code", "`[[x]]`", ""),
+        ("text", " ", ""),
+        ("dead", "[[y]]", ""),
+        ("text", " [c](", ""),
+        ("link", "_CORE.md", "_CORE.md"),
+        ("text", ")\\u202e\n\n", ""),
+        ("block", "```\nz\n```", ""),
+    ]
+
+
+def test_spans_lose_no_text(graph):
+    rng = random.Random(0)
+    for text in (random_text(rng, 60) for _ in range(200)):
+        shown = "".join(span.text for span in spans(graph, text))
+        assert shown == "\n".join(map(printable_line, text.split("\n")))

@@ -8,7 +8,7 @@ import pytest
 from otto import OttoError
 from otto.sleep.changes import change_of
 
-from support import PROJECT, Folder, commit, day, git, moment, otto
+from support import PROJECT, Folder, commit, day, git, moment, otto, shared
 
 MONTH = json.loads((PROJECT / "tests" / "data" / "month.json").read_text("utf-8"))
 FACT = [
@@ -68,6 +68,9 @@ def twins(graph):
         ("连接池大小是 10。", "连接池大小从 10 改为 25。", "连接池大小是 25。"),
         (POOL, "We should raise the booking pool to 25 connections.", None),
         (POOL, "Raise the booking pool to 25 connections?", None),
+        (POOL, "Raise the booking pool from 10 to 25 connections.", None),
+        (POOL, "Do not raise the booking pool from 10 to 25 connections.", None),
+        (POOL, "[ ] Set the booking pool from 10 to 25 connections", None),
         (POOL, "Raised the staging booking pool to 25 connections.", None),
         (POOL, "Raised the reports pool to 25 connections.", None),
         (POOL, "Temporarily raised the booking pool to 25 connections.", None),
@@ -111,12 +114,64 @@ def test_a_correction_gives_state_the_new_value_and_the_record_the_old(outdated)
     ("later", "texts"),
     [
         ("Reverted the booking pool connections.", []),
+        ("Rolled back the deploy; the booking pool was fine.", [POOL.replace("10", "25")]),
+        ("Rejected:\n- Booking pool raised from 25 to 40 connections", [POOL.replace("10", "25")]),
         ("Raised the booking pool from 25 to 40 connections.", [POOL.replace("10", "40")]),
     ],
 )
 def test_the_last_word_on_a_value_counts(outdated, later, texts):
     outdated.add(f"episodes/{day()}.md", later)
     assert [one.text for one in outdated.memory.dream().proposals] == texts
+
+
+def test_a_correction_that_a_later_log_takes_back_is_skipped(outdated):
+    (proposal,) = outdated.memory.dream().proposals
+    outdated.memory.log("Reverted the booking pool to 10 connections.")
+    assert outdated.memory.dream(apply=True).skipped == [proposal.id]
+
+
+def test_a_correction_that_would_lose_words_waits_for_yours(graph):
+    graph.add("notes/site.md", "The site runs on Heroku with two dynos behind Cloudflare.")
+    (proposal,) = log(graph, "Migrated the site off Heroku.").memory.dream().proposals
+    assert graph.memory.dream(apply=True).skipped == [proposal.id]
+    graph.memory.dream(apply=proposal.id, text="The site runs on Fly behind Cloudflare.")
+    assert graph.read("notes/site.md").endswith("---\nThe site runs on Fly behind Cloudflare.\n")
+
+
+def test_an_id_from_a_dry_run_can_be_declined_and_stays_so_after_a_move(outdated):
+    outdated.write(".otto/dream.json", "[[], {}]")
+    (proposal,) = outdated.memory.dream(dry_run=True).proposals
+    assert outdated.memory.dream(decline=proposal.id).declined == [proposal.id]
+    outdated.memory.mv("now", "present")
+    assert outdated.memory.dream().proposals == []
+
+
+@pytest.mark.parametrize(
+    "texts",
+    [
+        ["The tax sandbox supports partial refunds."] * 2
+        + ["The tax sandbox does not support partial refunds."],
+        ["The nightly export job is failing on the Acme tenant."] * 3,
+        ["user: Answer in short plain sentences and use metric units."] * 3,
+        [
+            f"user: [photo: a bowl of ice cream is on a {what}]"
+            for what in ("table", "tray", "bench")
+        ],
+    ],
+)
+def test_what_is_disputed_passing_or_pasted_is_no_fact(graph, texts):
+    assert log(graph, *texts).memory.dream().proposals == []
+
+
+def test_a_proposal_that_would_break_a_law_is_skipped(graph):
+    (proposal,) = log(graph, *FACT).memory.dream().proposals
+    done = graph.memory.dream(apply=proposal.id, text="See [[absent]].")
+    assert (done.skipped, graph.findings()) == ([proposal.id], [])
+
+
+def test_pages_of_one_manual_are_not_merged(graph):
+    graph.memory.import_(shared("data/foam-docs"))
+    assert graph.memory.dream().proposals == []
 
 
 def test_a_node_that_is_younger_than_the_log_knows_better(outdated):

@@ -40,6 +40,10 @@ def names(written):
         ("Dr. Lee came, e.g. twice. Tide v1.2!", ["Dr. Lee came, e.g. twice.", "Tide v1.2!"]),
         ("Run `a. B` first.\nLine of its own", ["Run `a. B` first.", "Line of its own"]),
         ("\x1b[31mBuild failed\x1b[0m", ["Build failed"]),
+        ("We will NOT:\n- Drop it\n\nThen lunch", ["We will NOT: Drop it", "Then lunch"]),
+        ("- Rejected:\n  - Kafka\n- Chose NATS", ["Rejected:", "Rejected: Kafka", "Chose NATS"]),
+        ("## Ideas\n- Use Kafka\n## Done\n- Used NATS", ["Ideas: Use Kafka", "Used NATS"]),
+        ("user: Read HEARTBEAT.md if it exists. Do not infer old tasks.", []),
         ("- A wrapped\n  item", ["A wrapped item"]),
         ("迁移了数据库。决定改用连接池。", ["迁移了数据库。", "决定改用连接池。"]),
         ("Паром ушёл. Билеты проданы.", ["Паром ушёл.", "Билеты проданы."]),
@@ -88,7 +92,26 @@ def test_a_month_of_work_rolls_up_within_its_shares_with_lessons_first(graph):
             day = line[3:]
         else:
             words, source = dated.groups() if dated else (line[2:], day)
-            assert set(words.split()) <= set(MONTH[source].split()), line
+            assert set(words.split()) <= {
+                *MONTH[source].split(),
+                *MONTH[source].replace("\n", ":\n").split(),
+            }, line
+
+
+def test_a_reversed_decision_is_kept_and_a_shrug_is_no_lesson(logs):
+    said = [
+        "Decided to use WeasyPrint for PDF rendering.",
+        "Decided not to use WeasyPrint for PDF rendering.",
+        "Never got a reply from the tax support team.",
+    ]
+    for day, text in enumerate(said, 2):
+        logs.write(f"2026-02-0{day}.md", text)
+    logs.memory.rollup()
+    lessons = f"- {said[0]} (2026-02-02)\n- {said[1]} (2026-02-03)\n"
+    assert (
+        body(logs, "2026-W06")
+        == f"\n## Decisions and lessons\n{lessons}\n## 2026-02-04\n- {said[2]}\n"
+    )
 
 
 def test_no_rollup_passes_the_node_cap_or_holds_a_secret(graph):
@@ -118,6 +141,7 @@ def test_a_rollup_that_was_edited_written_by_hand_or_outlived_its_logs_is_kept(l
     logs.write("rollups/2026.md", "My own year.\n").memory.rollup()
     logs.write("rollups/2026-W07.md", logs.read("rollups/2026-W07.md") + "- My remark\n")
     (logs / "2026-02-02.md").unlink()
+    logs.write("2026-02-12.md", ENTRY)
     files = logs.write("2026-02-11.md", "- Painted the north gangway blue.\n").nodes()
     done = logs.memory.rollup()
     assert done.written == [] and logs.nodes() == files

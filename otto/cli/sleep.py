@@ -26,7 +26,7 @@ def dream(result: Dream, memory: Memory) -> Iterator[str]:
         how = "`otto dream --apply [ID...]` or `--decline ID...`"
         yield f"{counted(len(result.proposals), 'proposal')} waiting; answer with {how}\n"
     elif not is_answer:
-        yield "nothing to propose\n"
+        yield "no proposal is waiting\n"
 
 
 def _proposal(proposal: Proposal, prefix: str) -> Iterator[str]:
@@ -35,4 +35,6 @@ def _proposal(proposal: Proposal, prefix: str) -> Iterator[str]:
         yield printable(f"    {prefix}{quote.path}:{quote.line}  {shorten(quote.text, 200)}") + "\n"
     if proposal.text and proposal.kind != "fact" and proposal.text[2:] != proposal.evidence[0].text:
         yield f"    → {printable(proposal.text)}\n"
+    elif proposal.kind == "correction" and not proposal.is_advice:
+        yield f"    → give its new words with `--apply {proposal.id} --text TEXT`\n"
     yield "\n"

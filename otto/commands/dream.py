@@ -10,6 +10,7 @@ from otto.commands.write import Load, Written, write
 from otto.edits.draft import Draft
 from otto.edits.guard import guard
 from otto.errors import OttoError
+from otto.graph.findings import ERROR
 from otto.graph.model import Graph
 from otto.graph.nearest import nearest
 from otto.graph.progress import Progress
@@ -17,8 +18,9 @@ from otto.graph.text import listed, quoted
 from otto.sleep import applying
 from otto.sleep import dream as dreaming
 from otto.sleep.adviser import Adviser
+from otto.sleep.corrections import is_overtaken
 from otto.sleep.pending import Pending, load_pending, pending_of, save_pending
-from otto.sleep.proposals import Proposal, logged_ids, record
+from otto.sleep.proposals import Proposal, lacks_words, logged_ids, record
 from otto.store.local import clone_id
 
 
@@ -73,6 +75,9 @@ def answer(
     """Apply and decline proposals of the last dream, in one write."""
     graph = load()
     last = load_pending(graph.root)
+    named = {*decline, *(() if apply is True else apply)}
+    if last and not named <= {one.id for one in last.proposals}:
+        last = None  # the ids may be from a dry run, or from another clone
     pending, notices = (last, []) if last else _dream(graph, adviser, progress)
     waiting: list[Proposal] = []
     applied: list[Proposal] = []
@@ -84,6 +89,10 @@ def answer(
         waiting.extend(one for one in pending.proposals if one.id not in settled)
         declined.extend(_chosen(waiting, decline))
         everything = [one for one in waiting if not one.is_advice and one not in declined]
+        if apply is True and not everything:
+            draft.notices.append(
+                "nothing from the last dream can be applied; `otto dream` looks again"
+            )
         wanted = everything if apply is True else _chosen(waiting, apply)
         if set(map(id, wanted)) & set(map(id, declined)):
             raise OttoError("a proposal cannot be both applied and declined", "name it once")
@@ -131,9 +140,17 @@ def _apply(draft: Draft, pending: Pending, proposal: Proposal) -> Proposal:
         raise OttoError("it is advice, which Otto never acts on", "act on it, and then decline it")
     if changed := pending.changed(draft.graph, proposal):
         raise OttoError(f"{listed(changed, 3)} changed after the dream", "run `otto dream` again")
+    if lacks_words(proposal):
+        raise OttoError(
+            "its new words are for you to give", f"use --apply {proposal.id} --text TEXT"
+        )
+    if proposal.kind == "correction" and is_overtaken(draft.graph, proposal):
+        raise OttoError("a later log says otherwise", "run `otto dream` again")
     with draft.step() as step:
         done = applying.apply(step, proposal)
-        guard(step, step.after())
+        for finding in guard(step, step.after()):
+            if finding.level == ERROR:
+                raise OttoError(finding.message, "give other words with --text, or edit by hand")
     return done
 
 

@@ -84,6 +84,8 @@ def _merge(draft: Draft, proposal: Proposal, kept: Node, gone: Node) -> str:
     document.append(heading + ended(body.strip("\n")) + f"\nMerged from [[{gone.name}]].", gap=2)
     if gone.trigger and gone.trigger != kept.trigger:
         set_key(document, "trigger", f"{kept.trigger}; {gone.trigger}")
+    if gone.text_of("forward_links") == "true":
+        set_key(document, "forward_links", "true")
     for key in ("match", "fires_on") if gone.tier == "gotcha" else ():
         both: list[Value] = [*dict.fromkeys(kept.list_of(key) + gone.list_of(key))]
         if gone.list_of(key):

@@ -34,16 +34,20 @@ _FROM_TO = re.compile(
 
 
 class Change(NamedTuple):
-    """The belief as it would now read. If `new` is empty, the log's own words stand for it."""
+    """The belief as it would now read. If `new` is empty, the log's own words stand for it.
+
+    Those are not `is_whole` if the belief says more, which they would wipe out.
+    """
 
     old: str
     new: str
     text: str
+    is_whole: bool = True
 
 
 def is_settled(said: str) -> bool:
     """Whether it reports what is so, and not what is planned, asked, tried or taken back."""
-    return not (cues.QUESTION.search(said) or cues.UNSETTLED.search(said))
+    return not (said.startswith("[ ]") or cues.QUESTION.search(said) or cues.UNSETTLED.search(said))
 
 
 def change_of(held: str, topic: tuple[str, ...], said: str) -> Change | None:
@@ -65,10 +69,13 @@ def replacing(held: str, old: str, new: str) -> Change | None:
 
 
 def takes_back(said: str, change: Change) -> bool:
-    """Whether a later line on the same subject undoes a change, or gives the old value again."""
-    if re.search(r"(?i)\b(?:revert|rolled|back to|undid)|回滚|改回", said):
-        return True
-    return bool(change.new and exactly(change.old).search(said) and change.new not in said)
+    """Whether a later line undoes a change, or gives the old value again."""
+    for clause in re.split(r"[;；。]|\. ", said):
+        gives_old = change.new and exactly(change.old).search(clause) and change.new not in said
+        is_about_it = len(set(terms_of(clause)).intersection(terms_of(change.text))) > 1
+        if is_about_it and (gives_old or cues.UNDOING.search(clause)):
+            return True
+    return False
 
 
 class _Pair:
@@ -107,11 +114,11 @@ class _Pair:
             if value.intersection(left) and self._is_same_subject(lead, spare=True):
                 named = _FROM_TO.search(self._said)
                 exact = named and replacing(self._held, named[1], named[2])
-                return exact or Change("", "", self._said)
+                return exact or self._in_its_words()
         for clause in re.split(r"[,;，；。]|\. | and ", self._said):
             terms = set(_telling(cues.ENDED.sub(" ", clause)))
             if cues.ENDED.search(clause) and terms & value and len(terms - self._known) <= 1:
-                return Change("", "", self._said)
+                return self._in_its_words()
         return None
 
     def by_ending(self) -> Change | None:
@@ -125,7 +132,11 @@ class _Pair:
         )
         is_new = 0 < ending <= 3 and set(self._theirs) - self._known
         is_same = is_same_aspect and self._covers(stem, 1) and not self._is_narrowed()
-        return Change("", "", self._said) if self._has_cue and is_new and is_same else None
+        return self._in_its_words() if self._has_cue and is_new and is_same else None
+
+    def _in_its_words(self) -> Change:
+        lost = set(self._mine) - set(self._theirs)
+        return Change("", "", self._said, len(lost) <= 2 and "[" not in self._held)
 
     def _covers(self, terms: list[str], share: float) -> bool:
         shared = sum(term in self._theirs for term in terms)

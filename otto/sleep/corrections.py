@@ -5,13 +5,15 @@ from __future__ import annotations
 from collections.abc import Collection, Iterator
 from datetime import date
 
+from otto.graph.model import Graph
 from otto.graph.text import quoted
 from otto.sleep import cues
 from otto.sleep.adviser import Adviser
 from otto.sleep.beliefs import Belief, Beliefs
 from otto.sleep.changes import Change, change_of, is_settled, replacing, takes_back
+from otto.sleep.logs import Logs
 from otto.sleep.proposals import Proposal, id_of, propose, quote_of
-from otto.sleep.statements import Statement, terms_of
+from otto.sleep.statements import Statement, statements_of, terms_of
 
 _MOST_JUDGED = 30
 _LONGEST = 600
@@ -26,9 +28,11 @@ class Corrections:
         self._doubtful: dict[Statement, tuple[Belief, Statement]] = {}
 
     def hear(self, said: Statement) -> None:
-        for belief in self._beliefs.near(said) if len(said.text) <= _LONGEST else ():
+        for belief in (
+            self._beliefs.near(said) if len(said.text) <= _LONGEST and not said.lead else ()
+        ):
             held = belief.statement
-            if len(held.text) > _LONGEST:
+            if len(held.text) > _LONGEST or held.lead:
                 continue
             if change := change_of(held.text, belief.topic, said.text):
                 if self._is_news(belief, said, change):
@@ -40,7 +44,7 @@ class Corrections:
 
     def proposals(self, adviser: Adviser, settled: Collection[str]) -> Iterator[Proposal]:
         found = sorted(self._found.values(), key=lambda one: one[1].day, reverse=True)
-        found = [one for one in found if _id(one[0].statement, one[2]) not in settled]
+        found = [one for one in found if not _is_answered(one[0], one[2], settled)]
         for at, (belief, said, change) in enumerate(found):
             if (
                 at >= _MOST_JUDGED
@@ -79,6 +83,25 @@ def _id(held: Statement, change: Change) -> str:
     return id_of("correction", held.path, held.text, change.new or change.text)
 
 
+def _is_answered(belief: Belief, change: Change, settled: Collection[str]) -> bool:
+    """An answer still holds after the node has been moved."""
+    paths = belief.node.path, *belief.node.list_of("aliases")
+    return any(_id(belief.statement._replace(path=path), change) in settled for path in paths)
+
+
+def is_overtaken(graph: Graph, proposal: Proposal) -> bool:
+    """Whether a log has since taken the proposed value back, or changed it again."""
+    (held, said), logs = proposal.evidence, list(Logs(graph).between())
+    first = next((at for at, log in enumerate(logs) if log.path == said.path), len(logs))
+    change = change_of(held.text, (), said.text) or Change("", "", proposal.text or said.text)
+    return any(
+        takes_back(one.text, change) or (change.new and change_of(change.text, (), one.text))
+        for log in logs[first:]
+        for one in statements_of(log)
+        if (one.path != said.path or one.line > said.line) and len(one.text) <= _LONGEST
+    )
+
+
 def _proposal(belief: Belief, said: Statement, change: Change) -> Proposal:
     held, node = belief.statement, belief.node
     what = f"{change.old} is now {change.new}" if change.old else "this has changed"
@@ -86,4 +109,5 @@ def _proposal(belief: Belief, said: Statement, change: Change) -> Proposal:
     evidence = [quote_of(held)._replace(text=held.text), quote_of(said)]
     is_core = node.tier == "core"
     paths = () if is_core else (node.path,)
-    return propose(_id(held, change), summary, evidence, paths, change.text, is_advice=is_core)
+    text = change.text if change.is_whole else ""
+    return propose(_id(held, change), summary, evidence, paths, text, is_advice=is_core)

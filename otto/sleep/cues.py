@@ -15,13 +15,28 @@ LESSON_TITLE = _any_of(
     "decisions?, decided, lessons?, learn(?:ed|t|ings?), takeaways?, gotchas?, insights?",
     "决定 决策 教训 经验 结论",
 )
+LABEL = _any_of(r"(?:decision|lesson|learn(?:ed|t|ing)|rule|takeaway|gotcha)s?(?=\W{0,3}:)")
 LESSON = _any_of(
-    r"""(?:decision|lesson|learn(?:ed|t|ing)|rule|takeaway|gotcha)s?(?=\W{0,3}:), decided, chose,
-    agreed (?:to|that|with), settled on, opted, went with, going with, from now on, note to self,
-    lessons? (?:learned|learnt|from|is|for|here), learn(?:ed|t) (?:that|the hard way), root cause,
-    must(?!\ be\ \w+ing|\ have|\ feel), (?<![\w,]\ )(?:never|always|do not|don't)(?=\ \w)""",
+    r"""decided, chose, agreed (?:to|that|with), settled on, opted, went with, going with,
+    from now on, note to self, lessons? (?:learned|learnt|from|is|for|here),
+    learn(?:ed|t) (?:that|the hard way), root cause, must(?!\ be\ \w+ing|\ have|\ feel),
+    (?<![\w,]\ )(?:never|always|do not|don't)\ (?!know|got|heard|mind|think|\w+[^e]ed\b)\w+""",
     "决定 决策 教训 经验 结论 根因 必须 不要 以后 改用",
 )
+# What is listed under one of these means something else without it.
+DISOWNING = _any_of(
+    """not, never, don't, won't, avoid, rejected, declined, options?, alternatives?, ideas?,
+    proposals?, proposed, considered, to-?do, plans?, planned, next, tomorrow, backlog, questions?,
+    maybe, if""",
+    "不要 禁止 否决 备选 待办 计划 想法",
+)
+NEGATION = _any_of(r"not, no, never, without, cannot, \w+n['’]t", "不 没 未")
+PASSING = _any_of(
+    r"""(?:is|are) (?:\w+ing|down|out|off|away|sick|blocked|broken|stuck|red|on leave),
+    keeps \w+ing, currently, at the moment, right now, this (?:week|morning|afternoon), waiting""",
+    "正在 请假",
+)
+UNDOING = _any_of(r"revert\w*, rolled, back to, undid", "回滚 改回")
 TROUBLE = _any_of(
     """fail(?:s|ed|ing|ure), broke, broken, crash(?:es|ed)?, error, bug, outage, incident, leak,
     hung, timed out, regression, fix(?:ed)?, workaround, caused?, because, since, so that,
@@ -76,8 +91,9 @@ UNSETTLED = _any_of(
     for (?:this|one|a single|today|the day|an? (?:test|demo|hour)), locally,
     (?:today|week|time|tonight) only, on my, throwaway, benchmark\w*, measured, peaked, took,
     stays?, still, remains?, unchanged, kept, keeping, left, against, declined, rejected,
-    no \w*\ ?change, not(?=\ \w+(?:ed|ing)\b|\ yet), didn't, won't, also, too, another, additional,
-    second(?=\ \w)""",
+    no \w*\ ?change, not(?=\ \w+(?:ed|ing)\b|\ yet), didn't, won't, don't, do not, never, must,
+    no need, (?<![\w:]\ )(?:raise|lower|change|bump|move|switch|increase|reduce)(?=\ the), also,
+    too, another, additional, second(?=\ \w)""",
     "计划 打算 考虑 建议 讨论 是否 要不要 如果 可能 下周 明天 准备 "
     "临时 尝试 试了 回滚 改回 仍然 还是 没有",
 )

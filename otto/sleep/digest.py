@@ -6,7 +6,7 @@ import heapq
 import math
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from datetime import date
 from itertools import groupby
 
@@ -21,7 +21,7 @@ _LEAST_TERMS = 3
 _OVERHEAD = 15
 _BOILERPLATE_DAYS = 4
 _PAIR = 0.4  # of a word: unspaced text has a term for each two characters
-_LESSON, _LESSON_IN_CHAT = 4, 1.2
+_LABELLED_LESSON, _LESSON, _LESSON_IN_CHAT = 8, 4, 1.2
 _WORTH = (
     (cues.TROUBLE, 1.5),
     (cues.MILESTONE, 1.2),
@@ -34,12 +34,17 @@ _WORTH = (
     (re.compile(r"^(?:It|That|This|They|These|Those)\b"), 0.8),  # it leans on what came before
     (cues.ROUTINE, 0.5),
 )
+_Known = dict[bool, set[str]]  # the terms of the refusals that were taken, and of the rest
 
 
 def is_lesson(statement: Statement) -> bool:
     if cues.QUESTION.search(statement.text):
         return False
-    return statement.is_lesson or bool(cues.LESSON.search(statement.text))
+    return _is_labelled(statement) or bool(cues.LESSON.search(statement.text))
+
+
+def _is_labelled(statement: Statement) -> bool:
+    return statement.is_lesson or bool(cues.LABEL.search(statement.text))
 
 
 class Digester:
@@ -57,10 +62,10 @@ class Digester:
 
     def digest(self, statements: list[Statement], room: int) -> list[Statement]:
         """Greedily, those that add the most rare words for their size, in their own order."""
-        known: set[str] = set()
+        known: _Known = {False: set(), True: set()}
 
         def value(one: Statement) -> float:
-            news = sum(self._rarity.get(t, self._rarest) for t in one.terms if t not in known)
+            news = sum(self._rarity.get(term, self._rarest) for term in _news(one, known))
             return self._worth(one) * news / (size_of(one.quote) + _OVERHEAD)
 
         page, chosen = _Page(room), []
@@ -69,13 +74,13 @@ class Digester:
         while queue and queue[0][0] < 0:
             at = heapq.heappop(queue)[1]
             one = statements[at]
-            if size_of(one.text) >= page.room or _is_known(one, known):
+            if size_of(one.text) >= page.room or len(_news(one, known)) <= len(one.terms) // 4:
                 continue
             if queue and -(now := value(one)) > queue[0][0]:  # a value only ever falls
                 heapq.heappush(queue, (-now, at))
             elif page.take(one):
                 chosen.append(at)
-                known.update(one.terms)
+                known[_is_refusal(one)].update(one.terms)
         return [statements[at] for at in sorted(chosen)]
 
     def _worth(self, one: Statement) -> float:
@@ -84,14 +89,18 @@ class Digester:
         return self._worths[one]
 
     def _weigh(self, one: Statement) -> float:
-        lesson = is_lesson(one)
         is_routine = cues.ROUTINE.search(one.text) and len(one.terms) < 6
         recurs = self._days[_shape(one)] >= (2 if is_routine else _BOILERPLATE_DAYS)
         is_fragment = one.text.startswith(("|", "[ ]")) or one.text.endswith((":", "："))
-        if is_fragment or (not lesson and (recurs or len(one.terms) < _LEAST_TERMS)):
+        is_kept = _is_labelled(one) and not one.speaker
+        if is_fragment or (not is_kept and (recurs or len(one.terms) < _LEAST_TERMS)):
             return 0
         worth = math.prod(factor for cue, factor in _WORTH if cue.search(one.text))
-        return worth * ((_LESSON_IN_CHAT if one.speaker else _LESSON) if lesson else 1)
+        if not is_lesson(one):
+            return worth
+        return worth * (
+            _LESSON_IN_CHAT if one.speaker else _LABELLED_LESSON if is_kept else _LESSON
+        )
 
 
 def _shape(one: Statement) -> int:
@@ -99,8 +108,14 @@ def _shape(one: Statement) -> int:
     return hash(tuple(term for term in one.terms if not term[0].isdigit()))
 
 
-def _is_known(one: Statement, known: set[str]) -> bool:
-    return sum(term not in known for term in one.terms) <= len(one.terms) // 4
+def _news(one: Statement, known: _Known) -> list[str]:
+    terms = known[_is_refusal(one)]
+    return [term for term in one.terms if term not in terms]
+
+
+def _is_refusal(one: Statement) -> bool:
+    """A decision not to do a thing is news, though it has the words of the decision to do it."""
+    return bool(cues.NEGATION.search(one.quote)) and is_lesson(one)
 
 
 class _Page:
@@ -109,20 +124,15 @@ class _Page:
     def __init__(self, room: int) -> None:
         self.room = room
         self._sections: set[date | None] = set()
-        self._items: set[tuple[str, int, str]] = set()
 
     def take(self, one: Statement) -> bool:
         section = None if is_lesson(one) else one.day
-        if section and _item(one) in self._items:
-            cost = size_of(one.text) + 1
-        else:
-            cost = size_of(_line([one], dated=not section))
-            cost += 0 if section in self._sections else len(_heading(section))
+        cost = size_of(_line(one, dated=not section))
+        cost += 0 if section in self._sections else len(_heading(section))
         if cost > self.room:
             return False
         self.room -= cost
         self._sections.add(section)
-        self._items.update([_item(one)] if section else ())
         return True
 
 
@@ -134,21 +144,15 @@ def written(chosen: list[Statement]) -> str:
 def _lines(chosen: list[Statement]) -> Iterator[str]:
     if lessons := list(filter(is_lesson, chosen)):
         yield _heading(None)
-        yield from (_line([one], dated=True) for one in lessons)
+        yield from (_line(one, dated=True) for one in lessons)
     for day, rest in groupby((one for one in chosen if not is_lesson(one)), lambda one: one.day):
         yield _heading(day)
-        yield from (_line(item, dated=False) for _, item in groupby(rest, _item))
-
-
-def _item(one: Statement) -> tuple[str, int, str]:
-    return one.path, one.line, one.speaker
+        yield from (_line(one, dated=False) for one in rest)
 
 
 def _heading(day: date | None) -> str:
     return f"\n## {day}\n" if day else f"\n{LESSONS}\n"
 
 
-def _line(item: Iterable[Statement], dated: bool) -> str:
-    first, *rest = item
-    words = " ".join([first.quote, *(one.text for one in rest)])
-    return f"- {words} ({first.day})\n" if dated else f"- {words}\n"
+def _line(one: Statement, dated: bool) -> str:
+    return f"- {one.quote} ({one.day})\n" if dated else f"- {one.quote}\n"

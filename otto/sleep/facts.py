@@ -23,6 +23,8 @@ _SHARE = 0.5  # of the terms of the shorter statement
 _NEAR = 0.75  # as a cosine
 _LONGEST = 500
 _DAILY = 5  # what is said on more days than this, and on most days, is boilerplate
+_NO_PROSE = re.compile(r"^\||^\[ \]|\[\w+: ")  # a table, a to-do or an attachment
+_CONCRETE = re.compile(r"\d|`|[a-z] [A-Z]\w|[^\0-\u2fff]|\b(?:prefer|always|never|must)")
 _PAST = r"\w+[^e\W]ed|ran|did|sent|wrote|read|took|went|had|made|met"
 _DEED = re.compile(rf"(?i)\W*(?:\d\d?:\d\d\W+)?(?:I |we )?(?:{_PAST})\b")
 
@@ -30,15 +32,17 @@ _DEED = re.compile(rf"(?i)\W*(?:\d\d?:\d\d\W+)?(?:I |we )?(?:{_PAST})\b")
 def is_claim(one: Statement) -> bool:
     """Whether it says how things are, and is no chore, report, question or small talk."""
     text = one.text
-    if not len(one.terms) >= _LEAST_SHARED or len(text) > _LONGEST or text.startswith(("|", "[ ]")):
+    if len(one.terms) < _LEAST_SHARED or len(text) > _LONGEST or one.lead or _NO_PROSE.search(text):
         return False
-    if cues.QUESTION.search(text) or (
-        one.speaker and (cues.PLEASANTRY.search(text) or "!" in text)
-    ):
+    is_small_talk = one.speaker and (
+        cues.PLEASANTRY.search(text) or "!" in text or not _CONCRETE.search(text)
+    )
+    if is_small_talk or cues.QUESTION.search(text):
         return False
     if cues.REMINDER.search(text) or is_lesson(one):
         return True
-    return not (cues.ROUTINE.search(text) or _DEED.match(text))
+    main_clause = re.split(r" (?:when|while|if|because|unless) ", text)[0]
+    return not (cues.ROUTINE.search(text) or cues.PASSING.search(main_clause) or _DEED.match(text))
 
 
 class Clusters:
@@ -72,6 +76,15 @@ def _purity(gist: set[str], one: Statement) -> float:
     return len(gist.intersection(one.terms)) ** 2 / len(one.terms)
 
 
+def _is_disputed(fact: Statement, cluster: list[Statement]) -> bool:
+    """Whether one of them says just the opposite."""
+    return any(
+        len(set(one.terms) ^ set(fact.terms)) <= len(fact.terms) // 2
+        and bool(cues.NEGATION.search(one.text)) != bool(cues.NEGATION.search(fact.text))
+        for one in cluster
+    )
+
+
 def _days(cluster: list[Statement]) -> set[date]:
     return {one.day for one in cluster}
 
@@ -98,7 +111,8 @@ class Facts:
             best = max(cluster, key=partial(_purity, gist))
             if any(id in settled for id in ids) or self._is_boilerplate(cluster, gist):
                 continue
-            if not self._beliefs.hold(gist) and not self._has_changed(best, cluster[-1].day):
+            is_doubtful = _is_disputed(best, cluster) or self._has_changed(best, cluster[-1].day)
+            if not is_doubtful and not self._beliefs.hold(gist):
                 summary = f"Said on {counted(len(_days(cluster)), 'day')}: {best.quote}"
                 once_a_day = {one.day: quote_of(one) for one in cluster}
                 yield propose(ids[0], summary, list(once_a_day.values()), text=best.quote)
@@ -111,13 +125,12 @@ class Facts:
             meanwhile if len(days) >= 2 * _DAILY else len(self._days)
         )
         is_verbatim = len({one.text for one in cluster}) == 1
-        has_no_verb = not any(cues.STATIVE.search(one.text) for one in cluster)
-        rare = [
-            term for term in gist if self._counts[term] <= 4 * len(cluster) + len(self._said) / 200
-        ]
-        return (
-            is_daily or (is_verbatim and has_no_verb) or len(gist) < _LEAST_SHARED or len(rare) < 2
-        )
+        is_chat = all(one.speaker for one in cluster)
+        has_verb = any(cues.STATIVE.search(one.text) for one in cluster)
+        most = 4 * len(cluster) + len(self._said) / 200
+        is_vague = len(gist) < _LEAST_SHARED or sum(self._counts[t] <= most for t in gist) < 2
+        # Of a verb, words of its own and a place in the notes, a fact has two at least.
+        return is_daily or is_vague or is_verbatim + is_chat + (not has_verb) > 1
 
     def _has_changed(self, fact: Statement, last: date) -> bool:
         later = (one for one in self._changes.near(fact.terms, least=2) if one.day >= last)

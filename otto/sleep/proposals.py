@@ -30,6 +30,7 @@ class Proposal(NamedTuple):
 
     `paths` are the nodes that applying it would change, and `text` the words that it would write.
     `sources` are the paths of its `evidence`. Advice is only for a person to act on.
+    A correction with no `text` is applied only with words that are given for it.
     """
 
     id: str
@@ -40,6 +41,10 @@ class Proposal(NamedTuple):
     paths: list[str]
     text: str
     is_advice: bool
+
+
+def lacks_words(proposal: Proposal) -> bool:
+    return proposal.kind == "correction" and not proposal.text
 
 
 def id_of(kind: str, *subject: str) -> str:

@@ -117,6 +117,7 @@ class Planner:
             "copy": "true",
             "logs": str(len(sources)),
             "from": str(sources[0].day),
+            "to": str(sources[-1].day),
             "sources": self._fingerprint(period),
             "seal": _seal(body),
         }
@@ -138,7 +139,6 @@ def _seal(body: str) -> str:
 
 
 def _has_lost_logs(rollup: Node, sources: list[_Source]) -> bool:
-    count = rollup.text_of("logs")
-    return (count.isdecimal() and len(sources) < int(count[:9])) or (
-        str(sources[0].day) > rollup.text_of("from") > ""
-    )
+    count, first, last = map(rollup.text_of, ("logs", "from", "to"))
+    left = sum(first <= str(source.day) <= last for source in sources)
+    return count.isdecimal() and left < int(count[:9])

@@ -50,7 +50,8 @@ def lessons(graph: Graph, said: list[Statement], beliefs: Beliefs) -> Iterator[P
     """The best lessons of last month that the graph lacks."""
     last = graph.now.date().replace(day=1) - timedelta(1)
     month = [one for one in said if last.replace(day=1) <= one.day <= last]
-    new = [one for one in month if is_lesson(one) and not beliefs.hold(one.terms)]
+    last_words = {frozenset(one.terms): one for one in month if is_lesson(one)}  # it may say `not`
+    new = [one for one in last_words.values() if not beliefs.hold(one.terms)]
     for one in Digester(month).digest([one for one in new if not one.speaker], _LESSON_ROOM):
         summary = f"A lesson of {last:%Y-%m} that may deserve a line in {_core(graph)}"
         id = id_of("core", *sorted(one.terms))

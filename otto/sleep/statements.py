@@ -16,7 +16,7 @@ from otto.graph.markdown import BLANK, prose
 from otto.graph.text import one_line
 from otto.recall.stems import stem
 from otto.recall.words import STOP_WORDS, pieces_of, words_of
-from otto.sleep.cues import LESSON_TITLE
+from otto.sleep.cues import DISOWNING, LESSON_TITLE
 from otto.sleep.logs import Log
 
 _LONGEST_ITEM = 300  # a longer one is split into its sentences
@@ -32,6 +32,7 @@ _METADATA = re.compile(
         | (?:model|sender|tokens)(?=\*\*:\W+\S+$) ) \W{0,3} :
     | (?:\w+:\ )? [\w ]{0,40} \(untrusted | system:\ \[ | [{}\]] | "[\w-]+": | <{7} | >{7}
     | </?[a-z][^>]*>$ | (?:\w+:\ )? a\ new\ session\ was\ started | (?:\w+:\ )? current\ time:
+    | (?:\w+:\ )? "? (?: read\ heartbeat\.md | pre-compaction\ memory\ flush )  # OpenClaw's prompts
     """
 )
 _STAMPS = re.compile(
@@ -56,10 +57,11 @@ class Statement(NamedTuple):
     day: date
     path: str
     line: int
+    lead: str = ""  # a heading or lead-in that changes its sense, such as `Rejected ideas`
 
     @property
     def quote(self) -> str:
-        return f"{self.speaker}: {self.text}" if self.speaker else self.text
+        return ": ".join(filter(None, (self.speaker, self.lead, self.text)))
 
 
 class _Block(NamedTuple):
@@ -67,19 +69,39 @@ class _Block(NamedTuple):
     text: str
     is_item: bool
     is_lesson: bool
+    lead: str
+
+
+class _Setting:
+    """The heading and the lead-in that the current line stands under."""
+
+    def __init__(self, heading: str = "") -> None:
+        self._heading, self._lead_in = heading, ""
+        self._depth = 0  # the least indent of an item under the lead-in
+
+    def block(self, number: int, words: str, indent: int, is_item: bool) -> _Block:
+        if not is_item or indent < self._depth:
+            self._lead_in = ""
+        titles = [self._lead_in, self._heading]
+        is_lesson = any(map(LESSON_TITLE.search, titles))
+        lead = next(filter(DISOWNING.search, titles), "") if is_item else ""
+        if words.endswith((":", "：")) and not self._lead_in:
+            self._lead_in, self._depth = words, indent + is_item
+        return _Block(number, words, is_item, is_lesson, _clean(lead.strip("#*:： ")))
 
 
 def statements_of(log: Log, whole_items: bool = True) -> Iterator[Statement]:
     blocks = [block for outer in _blocks(log.text) for block in _unquoted(outer)]
     speakers = _speakers(blocks)
-    for line, text, is_item, is_lesson in blocks:
+    for line, text, is_item, is_lesson, lead in blocks:
         label = _LABEL.match(text)
         speaker = label[1] if label and label[1] in speakers else ""
         text = text[label.end() :] if label and speaker else text
         is_whole = whole_items and is_item and not speaker and len(text) <= _LONGEST_ITEM
         for said in [text] if is_whole else sentences_of(text):
             if terms := terms_of(said):
-                yield Statement(said, speaker, terms, is_lesson, log.day, log.path, log.line + line)
+                place = log.day, log.path, log.line + line
+                yield Statement(said, speaker, terms, is_lesson, *place, lead)
 
 
 def sentences_of(text: str) -> Iterator[str]:
@@ -104,23 +126,20 @@ def _terms_of_word(word: str) -> list[str]:
 def _blocks(text: str) -> Iterator[_Block]:
     """Each paragraph and list item, with its wrapped lines joined."""
     block: _Block | None = None
-    in_section = under_item = False
-    last = ""
+    setting, last = _Setting(), ""
     for number, line in enumerate(_prose_lines(text)):
         marker = _MARKER.match(line)
         words = line[marker.end() if marker else 0 :].strip()
         is_heading = bool(re.match(r"#{1,6} |\*\*[^*]+\*\*:?$", words))
         if is_heading or _METADATA.match(words):
-            in_section = bool(LESSON_TITLE.search(words)) if is_heading else in_section
+            setting = _Setting(words) if is_heading else setting
             words = ""
         if block and words and not (marker and marker[0].strip("> ")) and _goes_on(last, line):
             block = block._replace(text=f"{block.text} {words}")
         else:
             yield from [block] if block else ()
-            if words and not line[0].isspace():
-                under_item = words.endswith((":", "：")) and bool(LESSON_TITLE.search(words))
-            is_lesson = in_section or (under_item and bool(marker))
-            block = _Block(number, words, bool(marker), is_lesson) if words else None
+            indent = len(line) - len(line.lstrip())
+            block = setting.block(number, words, indent, bool(marker)) if words else None
         last = line
     yield from [block] if block else ()
 

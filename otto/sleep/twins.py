@@ -94,7 +94,7 @@ def _agree(graph: Graph, beliefs: Beliefs, one: Node, other: Node) -> bool:
         return False
     names = [terms_of(node.name) for node in (one, other)]
     is_named = any(
-        set(name) - _GENERIC <= beliefs.terms[twin.path] and set(name) - _GENERIC
+        _is_named_in(set(name) - _GENERIC, twin, beliefs)
         for name, twin in zip(names, (other, one), strict=True)
     )
     literals = [set(_LITERAL.findall(text)) for text in texts]
@@ -103,6 +103,13 @@ def _agree(graph: Graph, beliefs: Beliefs, one: Node, other: Node) -> bool:
         is_named
         or has_same_prefix
         or 2 * len(literals[0] & literals[1]) > len(literals[0] ^ literals[1])
+    )
+
+
+def _is_named_in(name: set[str], twin: Node, beliefs: Beliefs) -> bool:
+    """Any long text holds a name of one word by chance, so that has to be in the twin's name."""
+    return bool(name) and name <= (
+        beliefs.terms[twin.path] if len(name) > 1 else set(terms_of(twin.name))
     )
 
 

@@ -23,7 +23,7 @@ httpx = pytest.importorskip("httpx2")
 ERAS = {"legacy": "2025-11-25", "2026-07-28": "2026-07-28", "auto": "2026-07-28"}
 CALLS = [
     ("rollup", {}, "no episodes"),
-    ("dream", {}, "nothing to propose"),
+    ("dream", {}, "no proposal"),
     (
         "new",
         {

@@ -72,11 +72,11 @@ class Memory:
         """The real path of the folder that paths in results start from."""
         return self._place(OTTO)[0]
 
-    def init(self) -> Started:
+    def init(self, *, dry_run: bool = False) -> Started:
         """Start a sound graph, by default in ./memory. No file is overwritten."""
         from otto.commands.init import init
 
-        return init(self._given, clock())
+        return init(self._given, clock(), dry_run)
 
     def validate(
         self,
@@ -104,13 +104,13 @@ class Memory:
             base=base,
         )
         if not fix:
-            return run()
+            return run()._replace(dry_run=dry_run)
         if check:
             raise OttoError("--fix writes, and --check does not", "use --fix --dry-run")
         from otto.commands.fix import fix_then
 
         self._require_ours()
-        return fix_then(self._graph, run, dry_run)
+        return fix_then(self._graph, run, dry_run)._replace(dry_run=dry_run)
 
     def boot(self, *, budget: int | None = None, top: int = 0, rollups: bool = False) -> Boot:
         """The payload for a system prompt, within `budget` tokens.

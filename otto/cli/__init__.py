@@ -50,7 +50,10 @@ def _dispatch(argv: list[str]) -> int:
     except Help as asked:
         output.emit([asked.text])
         return FINE
-    layout = None if command.name == "import" else options.pop("layout", None)
+    # That of `import` is its source's, and `install` also passes it on to the hooks.
+    layout = None if command.name == "import" else options.get("layout")
+    if command.name not in ("import", "install"):
+        options.pop("layout", None)
     models = {name: options.pop(name, None) for name in MODEL_SETTINGS}
     memory = Memory(folder, layout=layout, progress=output.Progress(), **models)
     result = (
@@ -60,6 +63,6 @@ def _dispatch(argv: list[str]) -> int:
     )
     if result is None:
         return FINE
-    output.notify(getattr(result, "notices", ()))
+    output.notify(result.notices)
     output.emit(command.show(result, form, memory))
     return FOUND if command.fails(result) else FINE

@@ -9,12 +9,18 @@ if TYPE_CHECKING:
 
 
 def install(
-    memory: Memory, host: str, recall: bool, allow_writes: bool, remove: bool, dry_run: bool
+    memory: Memory,
+    host: str,
+    recall: bool,
+    allow_writes: bool,
+    remove: bool,
+    dry_run: bool,
+    layout: str | None = None,
 ) -> Written:
     from otto.hosts.install import install
 
     root = None if remove else memory.dir
-    return install(root, memory._layout, host, recall, allow_writes, dry_run)
+    return install(root, layout, host, recall, allow_writes, dry_run)
 
 
 def mcp(memory: Memory, allow_writes: bool, http: int | None = None) -> None:

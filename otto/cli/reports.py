@@ -41,9 +41,9 @@ def text_alone(result: Boot | Context, memory: Memory) -> Iterator[str]:
 
 
 def started(result: Started, memory: Memory) -> Iterator[str]:
-    prefix = printable(from_here(memory.dir))
-    yield from (f"wrote {prefix}{path}\n" for path in result.written)
-    if "_CORE.md" in result.written:
+    prefix = printable(from_here(result.dir))
+    yield result.diff or "".join(f"wrote {prefix}{path}\n" for path in result.written)
+    if "_CORE.md" in result.written and not result.dry_run:
         yield f"Fill in {prefix}_CORE.md, then give your agent the output of `otto boot`.\n"
     elif not result.written:
         yield f"{prefix or './'} is a graph already; nothing was written\n"

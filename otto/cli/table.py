@@ -24,6 +24,7 @@ KEEP = (
         "start a sound graph, by default in ./memory, overwriting nothing",
         ("otto init", "otto init docs/memory"),
         {"text": reports.started},
+        (DRY_RUN,),
         takes_dir=True,
     ),
     Command(

@@ -3,12 +3,11 @@
 from __future__ import annotations
 
 import os
-import tempfile
 from datetime import datetime
 from functools import partial
 from typing import NamedTuple
 
-from otto.commands.init import add_merge_rules, make_folder
+from otto.commands.init import add_merge_rules, folder_for
 from otto.commands.validate import Cost, cost_of
 from otto.commands.write import write
 from otto.edits.draft import Draft
@@ -74,10 +73,12 @@ def open_source(given: str, layout: str | None, now: datetime) -> tuple[Graph, b
 
 def import_(folder: str, source: Graph, is_one_file: bool, dry_run: bool) -> Imported:
     _require_apart(folder, source)
-    if dry_run and not os.path.exists(folder):
-        with tempfile.TemporaryDirectory() as empty:
-            return import_(empty, source, is_one_file, dry_run)
-    root, layout = find_place(make_folder(folder), None, OTTO)
+    with folder_for(folder, dry_run) as root:
+        return _import(root, source, is_one_file, dry_run)
+
+
+def _import(folder: str, source: Graph, is_one_file: bool, dry_run: bool) -> Imported:
+    root, layout = find_place(folder, None, OTTO)
     if not layout.is_ours:
         raise OttoError(
             f"the target is a memory in the layout {layout.name}", "name a new folder with --dir"

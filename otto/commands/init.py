@@ -3,16 +3,21 @@
 from __future__ import annotations
 
 import os
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
 from datetime import datetime
 from typing import NamedTuple
 
 from otto.graph.files import portable, read_generated
 from otto.graph.layouts import CORE, OTTO
 from otto.graph.model import Graph
+from otto.render.diff import diff_of
 from otto.render.index import generated_files
 from otto.render.starter import ATTRIBUTES, MERGE_RULES, starter_core, starter_state
 from otto.store import disk
 from otto.store.generated import encode
+from otto.store.journal import Change
 
 
 class Started(NamedTuple):
@@ -20,33 +25,48 @@ class Started(NamedTuple):
 
     dir: str
     written: list[str]
+    dry_run: bool
+    diff: str
     notices: list[str]
 
 
-def init(given: str | None, now: datetime) -> Started:
-    folder = (
-        (os.environ.get("OTTO_DIR") or ("." if OTTO.recognises(".") else "memory"))
-        if given is None
-        else given
-    )
-    root = make_folder(folder)
-    written = _add(root, _starter_files(Graph(root, now))) + add_merge_rules(root)
-    generated = generated_files(Graph(root, now))
-    written += _add(root, {path: encode(lines) for path, lines in generated.items()})
-    rules = (read_generated(root, ATTRIBUTES) or "").splitlines()
-    missing = [rule for rule in MERGE_RULES if rule not in rules]
-    notices = [f"{ATTRIBUTES} was left as it is; for clean merges add: {'; '.join(missing)}"]
-    return Started(portable(root), written, notices if missing else [])
+def init(given: str | None, now: datetime, dry_run: bool) -> Started:
+    usual = os.environ.get("OTTO_DIR") or ("." if OTTO.recognises(".") else "memory")
+    folder = usual if given is None else given
+    with folder_for(folder, dry_run) as root:
+        files = _missing_files(Graph(root, now))
+        written = list(files) if dry_run else _add(root, files)
+        rules = (read_generated(root, ATTRIBUTES) or "").splitlines()
+    lacking = [rule for rule in MERGE_RULES if rule not in rules and ATTRIBUTES not in files]
+    notices = [f"{ATTRIBUTES} was left as it is; for clean merges add: {'; '.join(lacking)}"]
+    diff = diff_of([Change(path, None, data) for path, data in files.items()]) if dry_run else ""
+    place = portable(os.path.realpath(folder))
+    return Started(place, written, dry_run, diff, notices if lacking else [])
 
 
-def make_folder(folder: str) -> str:
+@contextmanager
+def folder_for(folder: str, dry_run: bool) -> Iterator[str]:
+    """The folder's real path, once it is made. In a dry run an empty one stands in for it."""
+    if dry_run and not os.path.exists(folder):
+        with tempfile.TemporaryDirectory() as empty:
+            yield os.path.realpath(empty)
+        return
     with disk.writing(portable(folder), "name a folder that this user can make or write in"):
         os.makedirs(folder, exist_ok=True)
-    return os.path.realpath(folder)
+    yield os.path.realpath(folder)
 
 
-def add_merge_rules(root: str) -> list[str]:
-    return _add(root, {ATTRIBUTES: "\n".join([*MERGE_RULES, ""]).encode()})
+def add_merge_rules(root: str) -> None:
+    _add(root, {ATTRIBUTES: encode(MERGE_RULES)})
+
+
+def _missing_files(graph: Graph) -> dict[str, bytes]:
+    def absent(files: dict[str, bytes]) -> dict[str, bytes]:
+        return {p: data for p, data in files.items() if not os.path.lexists(f"{graph.root}/{p}")}
+
+    nodes = absent(_starter_files(graph))
+    rest = {ATTRIBUTES: MERGE_RULES, **generated_files(graph.with_files({**nodes}))}
+    return nodes | absent({path: encode(lines) for path, lines in rest.items()})
 
 
 def _starter_files(graph: Graph) -> dict[str, bytes]:
@@ -70,8 +90,7 @@ def _add(root: str, files: dict[str, bytes]) -> list[str]:
     added = []
     for path, data in files.items():
         with disk.writing(path):
-            if not os.path.lexists(f"{root}/{path}") and disk.create(
-                disk.confine(root, path), data
-            ):
+            is_free = not os.path.lexists(f"{root}/{path}")  # even a symlink is left alone
+            if is_free and disk.create(disk.confine(root, path), data):
                 added.append(path)
     return added

@@ -14,6 +14,7 @@ from otto.graph.node import Node
 from otto.graph.sections import find_section
 from otto.graph.text import printable
 from otto.render.boot import frame
+from otto.store.local import unfinished
 from otto.usage.log import log_reads
 
 _MOST_NEIGHBOURS = 30
@@ -51,6 +52,7 @@ class Change(NamedTuple):
 
 class Recent(NamedTuple):
     nodes: list[Change]
+    notices: list[str]
 
 
 def read(graph: Graph, target: str, depth: int) -> Reading:
@@ -158,10 +160,6 @@ def recent(graph: Graph, days: int) -> Recent:
     today = graph.now.date()
     dated = [(graph.day_of(path), path) for path in graph.everything]
     lately = sorted((pair for pair in dated if -1 <= (today - pair[0]).days <= days), reverse=True)
-    nodes = [(day, path, graph.everything[path]) for day, path in lately]
-    return Recent(
-        [
-            Change(node.name, path, node.tier, str(day), node.description)
-            for day, path, node in nodes
-        ]
-    )
+    nodes = [(str(day), path, graph.everything[path]) for day, path in lately]
+    changes = [Change(one.name, path, one.tier, day, one.description) for day, path, one in nodes]
+    return Recent(changes, unfinished(graph.root))

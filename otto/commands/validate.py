@@ -41,6 +41,7 @@ class Validation(NamedTuple):
     base_boot: Cost | None
     findings: list[Finding]
     written: list[str]
+    dry_run: bool
     diff: str
     notices: list[str]
 
@@ -73,6 +74,7 @@ def validate(
         base_boot=base_boot,
         findings=findings,
         written=publisher.written,
+        dry_run=False,
         diff="",
         notices=publisher.notices + unfinished(root) + _unread_links(graph),
     )

@@ -1,0 +1,131 @@
+"""The manual's examples run, and its links lead somewhere."""
+
+import json
+import os
+import re
+import shlex
+import shutil
+import subprocess
+import sys
+from types import SimpleNamespace
+
+import pytest
+
+from otto.cli.parser import parse
+from otto.cli.table import COMMANDS
+from otto.graph.markdown import prose
+from otto.graph.sections import sections_of
+
+import foreign
+from support import PROJECT
+
+PAGES = [*PROJECT.glob("*.md"), *PROJECT.glob("docs/*.md"), *PROJECT.glob("correspondence/*.md")]
+# What installs, tests or measures Otto has tests of its own. A model's address is never called.
+ONLY_PARSED = r"(?m)^(?:pip|tests/|python tests/|llama-server)|--http|https?://"
+
+
+def blocks(page, language):
+    return re.findall(rf"(?ms)^```{language}\n(.*?)^```$", page.read_text("utf-8"))
+
+
+def pages_with(language):
+    return [pytest.param(page, id=page.name) for page in sorted(PAGES) if blocks(page, language)]
+
+
+def commands_in(block):
+    return [line for line in block.replace("\\\n", "").splitlines() if line.partition("#")[0]]
+
+
+def parse_line(line):
+    words = shlex.split(re.split(" [<>] ", line)[0], comments=True)
+    if "otto" in words:
+        parse(["TEXT" if word == "-" else word for word in words[words.index("otto") + 1 :]])
+
+
+@pytest.fixture
+def shell(tmp_path, monkeypatch):
+    """A reader's home, with the memories that the manual speaks of, and a project in it."""
+    foreign.openclaw(tmp_path / ".openclaw/workspace")
+    foreign.claude_code(tmp_path / ".claude/projects/PROJECT/memory")
+    foreign.vault(tmp_path / "vault")
+    project, path = tmp_path / "project", tmp_path / "bin"
+    shutil.copytree(PROJECT / "example", project / "example")
+    (project / "CLAUDE.md").write_text("# Rules\n\nRun the tests first.\n")
+    path.mkdir()
+    for name, command in (("otto", "-m otto"), ("python3", "")):
+        (path / name).write_text(f'#!/bin/sh\nexec {shlex.quote(sys.executable)} {command} "$@"\n')
+        (path / name).chmod(0o755)
+    monkeypatch.chdir(project)
+    env = {"HOME": str(tmp_path), "PYTHONPATH": str(PROJECT), "PATH": f"{path}:{os.defpath}"}
+    streams = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
+    return lambda line: subprocess.run(
+        line, shell=True, env=os.environ | env, encoding="utf-8", timeout=60, **streams
+    )
+
+
+@pytest.mark.parametrize("page", pages_with("sh"))
+def test_commands_run(page, shell):
+    if "otto init" not in "".join(blocks(page, "sh")):
+        shutil.copytree("example", "memory")
+    for block in blocks(page, "sh"):
+        names_a_model = re.search("(?i)model", block)
+        for line in commands_in(block):
+            parse_line(line)
+            if not names_a_model and not re.search(ONLY_PARSED, line):
+                done = shell(line)
+                is_messy = re.search("validate ~", line)
+                assert done.returncode in (0, 1 if is_messy else 0), (line, done.stdout)
+
+
+@pytest.mark.parametrize("page", pages_with("console"))
+def test_a_terminal_shows_what_the_manual_does(page, shell):
+    shutil.copytree("example", "memory")
+    for block in blocks(page, "console"):
+        for line, shown in re.findall(r"(?m)^\$ (.*)\n((?:[^$].*\n)*)", block):
+            assert shell(line).stdout == shown
+
+
+@pytest.mark.parametrize("page", pages_with("python"))
+def test_python_runs(page, shell, monkeypatch):
+    """Stand-ins play the model, its SDK and the user."""
+    shutil.copytree("example", "memory")
+    said, prompts = [], iter(["Why do bookings hang?", ""])
+
+    def tool_runner(tools, **_):
+        view = {"command": "view", "path": "/memories"}
+        return SimpleNamespace(until_done=lambda: said.append(tools[0].call(view)))
+
+    client = SimpleNamespace(
+        beta=SimpleNamespace(messages=SimpleNamespace(tool_runner=tool_runner))
+    )
+    monkeypatch.setitem(sys.modules, "anthropic", SimpleNamespace(Anthropic=lambda: client))
+    for block in blocks(page, "python"):
+        said.clear()
+        names = {"MODEL": "", "messages": [], "ask": lambda system, messages: "A reply."}
+        names |= {"input": lambda _: next(prompts), "print": lambda *words: said.append(words)}
+        exec(block, names)
+        assert said, block
+
+
+def test_the_examples_in_help_are_commands():
+    for name, command in COMMANDS.items():
+        for line in commands_in("\n".join(command.examples)):
+            assert f"otto {name}" in line
+            parse_line(line)
+
+
+@pytest.mark.parametrize("page", pages_with("json"))
+def test_json_is_json(page):
+    assert all(isinstance(json.loads(block), dict) for block in blocks(page, "json"))
+
+
+@pytest.mark.parametrize("page", sorted(PAGES), ids=lambda page: page.name)
+def test_links_and_cited_tests_exist(page):
+    text = page.read_text("utf-8")
+    for path, heading in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", prose(text)):
+        target = page.parent / path if path else page
+        assert target.exists(), path
+        titles = [one.title for one in sections_of(target.read_text("utf-8"))] if heading else [""]
+        assert heading in [re.sub(r"[^\w -]", "", one.lower()).replace(" ", "-") for one in titles]
+    for file, test in re.findall(r"(tests/[\w/]+\.py)::(\w+)", text):
+        assert f"def {test}(" in (PROJECT / file).read_text("utf-8")

@@ -1,0 +1,106 @@
+"""File systems that refuse, forget or lack something."""
+
+import errno
+import os
+import tempfile
+from types import SimpleNamespace
+
+import pytest
+
+from otto import Memory, OttoError
+from otto.graph import files, stamps
+from otto.store import disk, local
+
+from support import note
+
+
+def refuse(monkeypatch, call, ending, code=errno.EACCES):
+    real = getattr(os, call)
+
+    def refusing(path, *args, **options):
+        if str(path).rstrip("/").endswith(ending):
+            raise OSError(code, os.strerror(code))
+        return real(path, *args, **options)
+
+    monkeypatch.setattr(os, call, refusing)
+
+
+@pytest.mark.parametrize(("call", "path"), [("scandir", "notes"), ("stat", "notes/a.md")])
+def test_what_cannot_be_looked_at_is_a_finding(graph, monkeypatch, call, path):
+    graph.add("notes/a.md")
+    refuse(monkeypatch, call, path)
+    assert graph.findings() == [("unreadable", path, 1)]
+
+
+def test_a_graph_that_cannot_be_listed_is_an_error(graph, monkeypatch):
+    refuse(monkeypatch, "scandir", "memory")
+    assert stamps.folder_stamp(graph.memory.dir) is None
+    with pytest.raises(OttoError, match=r"cannot list .*permission denied"):
+        graph.memory.boot()
+
+
+@pytest.mark.parametrize("call", ["stat", "open"])
+def test_a_file_that_vanishes_while_the_graph_is_read_is_no_node(graph, monkeypatch, call):
+    graph.add("a.md")
+    refuse(monkeypatch, call, "a.md", errno.ENOENT)
+    assert [node.name for node in graph.load().nodes] == ["core"]
+
+
+def test_a_file_that_grew_since_it_was_listed_is_read_whole(graph):
+    seen = os.stat(graph.write("a.md", "Short") / "a.md")
+    assert files.read_bytes(str(graph.write("a.md", "Longer now") / "a.md"), seen) == b"Longer now"
+
+
+def test_a_file_is_made_where_there_are_no_hard_links(tmp_path, monkeypatch):
+    refuse(monkeypatch, "link", "", errno.EPERM)
+    assert disk.create(str(tmp_path / "a"), b"x") and os.listdir(tmp_path) == ["a"]
+
+
+def test_of_two_processes_that_make_a_file_the_first_wins(tmp_path, monkeypatch):
+    (tmp_path / "a").write_bytes(b"first")
+    monkeypatch.setattr(os.path, "lexists", lambda path: False)
+    assert not disk.create(str(tmp_path / "a"), b"second")
+    assert (tmp_path / "a").read_bytes() == b"first"
+
+
+@pytest.mark.parametrize(("flags", "records"), [(0, True), (os.ST_RDONLY, False)])
+def test_where_no_probe_can_be_written_the_mount_tells(tmp_path, monkeypatch, flags, records):
+    monkeypatch.setattr(tempfile, "TemporaryFile", lambda **_: os.listdir(tmp_path / "absent"))
+    monkeypatch.setattr(os, "statvfs", lambda root: SimpleNamespace(f_flag=flags))
+    assert local.records_access_times(str(tmp_path)) is records
+
+
+def test_a_cache_that_cannot_be_saved_leaves_nothing_and_changes_no_answer(graph, monkeypatch):
+    monkeypatch.setattr(stamps, "_TICK_NS", -1)
+    refuse(monkeypatch, "replace", "", errno.ENOSPC)
+    assert [node.name for node in graph.load().nodes] == ["core"]
+    assert os.listdir(os.environ["OTTO_CACHE_DIR"]) == []
+
+
+def test_the_cache_goes_in_the_users_cache_folder_and_old_ones_are_dropped(
+    graph, tmp_path, monkeypatch
+):
+    monkeypatch.delenv("OTTO_CACHE_DIR")
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
+    (tmp_path / "otto").mkdir()
+    for name in ("0123456789abcdef.otto.nodes", "theirs.nodes"):
+        (tmp_path / "otto" / name).touch()
+        os.utime(tmp_path / "otto" / name, (0, 0))
+    page = os.path.basename(graph.memory.view().path)
+    kept = {name for name in os.listdir(tmp_path / "otto") if name[:16] != page[:16]}
+    assert kept == {"theirs.nodes"}
+
+
+def test_a_symlink_that_is_excluded_or_is_no_memory_is_passed_over(graph, tmp_path):
+    (graph / "node_modules").symlink_to(tmp_path)
+    assert graph.findings() == []
+    workspace = tmp_path / "claw"
+    workspace.mkdir()
+    (workspace / "SOUL.md").write_text(note("soul"))
+    (workspace / "skills").symlink_to(tmp_path)
+    assert Memory(workspace).validate().notices == []
+
+
+def test_an_unknown_layout_is_refused(graph):
+    with pytest.raises(OttoError, match='"wiki" is not a layout'):
+        Memory(graph, layout="wiki").boot()

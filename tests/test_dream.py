@@ -63,6 +63,11 @@ def twins(graph):
         ("The site uses Hugo.", "Site is on Zola; Hugo is gone", "Site is on Zola; Hugo is gone"),
         (POOL, "Raised the booking pool from 10 to 25.", POOL.replace("10", "25")),
         ("The sleep study needs 120 people.", "Sleep study: 87 people so far", None),
+        ("We deploy to Heroku.", "We no longer deploy to Heroku.", "We no longer deploy to Heroku."),
+        ("Use Go and Postgres 15.", "Upgraded Postgres from 15 to 16.", "Use Go and Postgres 16."),
+        ("Tom reviews migrations.", "Ana now reviews migrations.", "Ana reviews migrations."),
+        ("Tom reviews migrations.", "Ana now reviews invoices.", None),
+        ("Tom uses Vim daily.", "Ana now uses Vim daily.", None),
         ("The Switch port targets 30 fps.", "PS5 port now targets 120 fps", None),
         ("Backups run at 02:00.", "Backups now run at 03:30.", "Backups run at 03:30."),
         ("连接池大小是 10。", "连接池大小从 10 改为 25。", "连接池大小是 25。"),
@@ -172,6 +177,16 @@ def test_a_proposal_that_would_break_a_law_is_skipped(graph):
 def test_pages_of_one_manual_are_not_merged(graph):
     graph.memory.import_(shared("data/foam-docs"))
     assert graph.memory.dream().proposals == []
+
+
+def test_a_description_that_repeats_the_sentence_is_corrected_too(outdated):
+    outdated.add("state/now.md", POOL, description=POOL, updated=day(5)).memory.dream(apply=True)
+    assert outdated.read("state/now.md").count(POOL.replace("10", "25")) == 2
+
+
+def test_a_failure_that_recurs_with_its_cure_is_a_fact(graph):
+    line = "fly deploy failed with 'machine lease not acquired'; fixed by fly machine leases clear."
+    assert [one.text for one in log(graph, *[line] * 3).memory.dream().proposals] == [line]
 
 
 def test_a_node_that_is_younger_than_the_log_knows_better(outdated):

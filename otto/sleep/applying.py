@@ -17,7 +17,7 @@ from otto.graph.fields import Value, write_frontmatter
 from otto.graph.frontmatter import body_offset
 from otto.graph.node import Node
 from otto.graph.sections import slug
-from otto.graph.text import one_line
+from otto.graph.text import line_at, one_line
 from otto.recall.words import STOP_WORDS
 from otto.sleep.proposals import Proposal
 
@@ -53,10 +53,11 @@ def _file_fact(draft: Draft, proposal: Proposal) -> str:
 def _correct(draft: Draft, proposal: Proposal, node: Node) -> str:
     document, (held, said) = draft.open(node.path), proposal.evidence
     new = one_line(given_text(proposal.text, "text"))
-    if held.line == 1 and held.text == node.description and body_offset(document.text):
+    is_description = held.text == node.description and body_offset(document.text)
+    if is_description:
         set_key(document, "description", new)
-    else:
-        _reword(document, held.line, held.text, new)
+    if not _reword(document, held.line, held.text, new) and not is_description:
+        raise OttoError("its sentence is not there as it was quoted", "edit the node yourself")
     if node.tier == "state" and draft.graph.layout.is_ours:
         set_key(document, "updated", draft.today)
     draft.put(node.path, document.data)
@@ -64,14 +65,14 @@ def _correct(draft: Draft, proposal: Proposal, node: Node) -> str:
     return f'As of {day}, {node.path} said "{held.text}". After {said.path}, it says "{new}".'
 
 
-def _reword(document: Document, line: int, old: str, new: str) -> None:
+def _reword(document: Document, line: int, old: str, new: str) -> bool:
     """Replace the copy of a sentence that is nearest to its line, however it is wrapped."""
     pattern = re.compile(r"[\s>]+".join(map(re.escape, old.split())))
     places = list(pattern.finditer(document.text, body_offset(document.text)))
-    if not places:
-        raise OttoError("its sentence is not there as it was quoted", "edit the node yourself")
-    place = min(places, key=lambda one: abs(document.text.count("\n", 0, one.start()) + 1 - line))
-    document.splice(*place.span(), new)
+    places.sort(key=lambda one: abs(line_at(document.text, one.start()) - line))
+    if places:
+        document.splice(*places[0].span(), new)
+    return bool(places)
 
 
 def _merge(draft: Draft, proposal: Proposal, kept: Node, gone: Node) -> str:

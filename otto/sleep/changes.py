@@ -22,6 +22,7 @@ _VERB = re.compile(
     rf"""|(?<!The) (?:run|use|need|allow|prefer|read|support|target|require|accept|store)s\b"""
     r"|: | = |[是在为]|使用"
 )
+_DUTY = re.compile(r"(\w+)( now)? ((?:own|review|maintain|lead|approve|handle|manage)s .+)")
 _FILLER = frozenset(terms_of("today use run get go make version currently every per morning"))
 _PARTICLES = re.compile("[已从的了把将是为在]")
 _SHORT_VALUE = re.compile(r"(?i)\b(?:is now|to) \S+(?: \S+)?(?:[,;]|\.?$)")
@@ -58,7 +59,14 @@ def change_of(held: str, topic: tuple[str, ...], said: str) -> Change | None:
     if not mine <= theirs <= mine | set(topic):
         return None
     pair = _Pair(held, topic, said)
-    return pair.by_value() or pair.by_leaving() or pair.by_ending()
+    return pair.by_value() or pair.by_leaving() or pair.by_ending() or _handed_over(held, said)
+
+
+def _handed_over(held: str, said: str) -> Change | None:
+    """`Ana now reviews all migrations`."""
+    old, new = _DUTY.match(held), _DUTY.match(said)
+    is_same_duty = old and new and new[2] and terms_of(old[3]) == terms_of(new[3])
+    return replacing(held, old[1], new[1]) if old and new and is_same_duty else None
 
 
 def replacing(held: str, old: str, new: str) -> Change | None:
@@ -97,6 +105,10 @@ class _Pair:
         rest = [term for term in self._mine if term not in terms_of(old)]
         share = 0.3 if names_old and self._has_cue else 0.5 if self._has_cue else 0.8
         is_named = self._has_cue and len(self._subject) > 1 and self._covers(self._subject, 1)
+        # `Postgres 15` names its own subject, whatever sentence it stands in.
+        kind = re.search(rf"\b([A-Z]\w+) {re.escape(old)}", self._held)
+        if kind and names_old and self._has_cue and _telling(lead) == _telling(kind[1]):
+            return replacing(self._held, old, new)
         is_about_it = is_named or self._covers(rest, share)
         if is_about_it and self._is_same_subject(lead, spare=self._has_cue):
             return replacing(self._held, old, new)
@@ -106,7 +118,10 @@ class _Pair:
         """`Switched the site from Hugo to Zola`, or `The site is on Zola; Hugo is gone`."""
         value = set(self._mine) - set(self._subject)
         is_about_it = self._covers(self._subject, 0.6) or self._covers(self._mine, 0.7)
-        if not (self._subject and is_about_it) or self._is_narrowed():
+        if (
+            not (is_about_it and (self._subject or self._held.startswith("We ")))
+            or self._is_narrowed()
+        ):
             return None
         for found in cues.LEAVING.finditer(self._said) if self._has_cue else ():
             left = _telling(self._said[found.end() :])[:1]

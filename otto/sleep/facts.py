@@ -25,6 +25,7 @@ _LONGEST = 500
 _DAILY = 5  # what is said on more days than this, and on most days, is boilerplate
 _NO_PROSE = re.compile(r"^\||^\[ \]|\[\w+: ")  # a table, a to-do or an attachment
 _CONCRETE = re.compile(r"\d|`|[a-z] [A-Z]\w|[^\0-\u2fff]|\b(?:prefer|always|never|must)")
+_TELLING_VERBS = (cues.STATIVE, cues.TROUBLE)
 _PAST = r"\w+[^e\W]ed|ran|did|sent|wrote|read|took|went|had|made|met"
 _DEED = re.compile(rf"(?i)\W*(?:\d\d?:\d\d\W+)?(?:I |we )?(?:{_PAST})\b")
 
@@ -126,7 +127,7 @@ class Facts:
         )
         is_verbatim = len({one.text for one in cluster}) == 1
         is_chat = all(one.speaker for one in cluster)
-        has_verb = any(cues.STATIVE.search(one.text) for one in cluster)
+        has_verb = any(cue.search(one.text) for one in cluster for cue in _TELLING_VERBS)
         most = 4 * len(cluster) + len(self._said) / 200
         is_vague = len(gist) < _LEAST_SHARED or sum(self._counts[t] <= most for t in gist) < 2
         # Of a verb, words of its own and a place in the notes, a fact has two at least.

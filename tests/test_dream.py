@@ -63,7 +63,7 @@ def twins(graph):
         ("The site uses Hugo.", "Site is on Zola; Hugo is gone", "Site is on Zola; Hugo is gone"),
         (POOL, "Raised the booking pool from 10 to 25.", POOL.replace("10", "25")),
         ("The sleep study needs 120 people.", "Sleep study: 87 people so far", None),
-        ("We deploy to Heroku.", "We no longer deploy to Heroku.", "We no longer deploy to Heroku."),
+        ("We deploy to Fly.", "We no longer deploy to Fly.", "We no longer deploy to Fly."),
         ("Use Go and Postgres 15.", "Upgraded Postgres from 15 to 16.", "Use Go and Postgres 16."),
         ("Tom reviews migrations.", "Ana now reviews migrations.", "Ana reviews migrations."),
         ("Tom reviews migrations.", "Ana now reviews invoices.", None),

@@ -168,7 +168,7 @@ class _Pair:
     def _is_narrowed(self) -> bool:
         """`The staff search indexer` is not `the search indexer`."""
         first = next((term for term in self._subject or self._mine if term in self._theirs), "")
-        words = re.findall(r"[\w'’-]+|[^\w\s]", self._said.lower())
+        words = re.findall(r"[\w'’-]+|[^\w\s]", self._said.lower().replace("no longer", "not"))
         for before, word in pairwise(words):
             if terms_of(word)[:1] == (first,):
                 is_verb = before == words[0] and before.endswith("ed")

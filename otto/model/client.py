@@ -4,11 +4,10 @@ from __future__ import annotations
 
 import json
 import math
-import re
 from typing import Any
 
 from otto.model.endpoint import Endpoint
-from otto.model.transport import BadReply, Refused, post
+from otto.model.transport import BadReply, Refused, holds_key, post
 
 
 class Chat:
@@ -28,11 +27,13 @@ class Chat:
                 self._endpoint, "chat/completions", {"messages": messages, **self._options}
             )
         except Refused as refusal:
-            if refusal.status not in (400, 422) or not self._options:
+            if refusal.status not in (400, 422) or refusal.is_about_size or not self._options:
                 raise
             self._options = {}
             return self.ask(instruction, material)
-        return _object_in(_content(reply))
+        if holds_key(content := _content(reply), self._endpoint):
+            raise BadReply("it quotes the key")
+        return _object_in(content)
 
 
 def _content(reply: Any) -> str:
@@ -43,9 +44,10 @@ def _content(reply: Any) -> str:
         raise BadReply("it is not a chat completion") from None
     if ending in ("length", "content_filter"):
         raise BadReply(f"it was cut short ({ending})")
-    if not isinstance(content, str):
+    answer = content.rpartition("</think>")[2] if isinstance(content, str) else ""
+    if not answer.strip():
         raise BadReply("it is empty, or a refusal")
-    return re.sub(r"(?s)^.*</think>", "", content)
+    return answer
 
 
 def _object_in(content: str) -> dict[str, Any]:

@@ -22,6 +22,7 @@ from otto.model.endpoint import Endpoint
 
 _RETRIES = 2
 _LONGEST_WAIT = 120.0
+_SHORTEST_KEY = 8  # a shorter one may be a word, or a part of one
 _MOST_BYTES = 32 * 1024 * 1024
 _TOO_LARGE = r"(?i)too (?:large|long|many)|context (?:length|size)|maximum|exceed|batch size"
 
@@ -38,10 +39,12 @@ class BadReply(ModelError):
 class Refused(ModelError):
     """The server answered with an error."""
 
-    def __init__(self, status: int, headers: Message, said: str) -> None:
-        advice = {401: "; check OTTO_API_KEY", 404: "; check its address and the model's name"}
-        what = "a redirect, which is never followed" if status < 400 else quoted(_message(said))
-        super().__init__(f"the model's server answered {status}: {what}{advice.get(status, '')}")
+    def __init__(self, status: int, headers: Message, said: str, endpoint: Endpoint) -> None:
+        checks = {401: endpoint.key_variable, 404: "its address and the model's name"}
+        advice = f"; check {checks[status]}" if status in checks else ""
+        is_redirect = 300 <= status < 400
+        what = "a redirect, which is never followed" if is_redirect else _message(said, endpoint)
+        super().__init__(f"the model's server answered {status}: {what}{advice}")
         self.status, self.headers = status, headers
         self.is_about_size = status == 413 or (
             status in (400, 422, 500) and bool(re.search(_TOO_LARGE, said))
@@ -72,39 +75,47 @@ def post(endpoint: Endpoint, route: str, fields: dict[str, Any], attempt: int = 
 
 
 def _post_once(endpoint: Endpoint, route: str, fields: dict[str, Any]) -> Any:
-    key, seconds = os.environ.get(endpoint.key_variable, "").strip(), _timeout()
-    if not (key.isascii() and key.isprintable()):
-        raise OttoError(f"{endpoint.key_variable} holds what no key does", "set it again")
+    key, seconds = _key(endpoint), _timeout()
     headers = {"Content-Type": "application/json", "User-Agent": "otto"}
     headers |= {"Authorization": f"Bearer {key}"} if key else {}
     data = json.dumps({"model": endpoint.model, **fields}).encode()
     try:
         request = urllib.request.Request(f"{endpoint.url}/{route}", data, headers)
-        with _opener().open(request, timeout=seconds) as response:
+        with _opener(endpoint.url).open(request, timeout=seconds) as response:
             said = _read(response, time.monotonic() + seconds)
     except (OSError, HTTPException, OverflowError, UnicodeError) as error:
-        cause = getattr(error, "reason", error)
+        cause = error.reason if isinstance(error, urllib.error.URLError) else error
         why = reason(cause) if isinstance(cause, OSError) else "it does not speak HTTP"
         raise _Unreachable(f"the model at {endpoint.url} did not answer ({why})") from None
-    said = said.replace(key, MASK) if len(key) >= 8 else said  # an error may quote it
     if response.status != 200:
-        raise Refused(response.status, response.headers, said)
+        raise Refused(response.status, response.headers, said, endpoint)
     try:
         reply = json.loads(said)
     except (ValueError, RecursionError):
         raise BadReply("it is not JSON") from None
     if re.search(r'"base_resp"[^}]*"status_code": ?[1-9]', said):  # MiniMax fails with a 200
-        raise ModelError(f"the model's server answered {quoted(_message(said))}")
+        raise ModelError(f"the model's server answered {_message(said, endpoint)}")
     return reply
 
 
-def _opener() -> urllib.request.OpenerDirector:
+def _key(endpoint: Endpoint) -> str:
+    key = os.environ.get(endpoint.key_variable, "").strip()
+    if not (key.isascii() and key.isprintable()):
+        raise OttoError(f"{endpoint.key_variable} holds what no key does", "set it again")
+    return key
+
+
+def holds_key(text: str, endpoint: Endpoint) -> bool:
+    return len(key := _key(endpoint)) >= _SHORTEST_KEY and key in text
+
+
+def _opener(url: str) -> urllib.request.OpenerDirector:
     """It follows no redirect, and uses a proxy only for https, where the proxy reads nothing."""
-    proxies = {key: url for key, url in urllib.request.getproxies().items() if key == "https"}
     opener = urllib.request.OpenerDirector()
-    opener.add_handler(urllib.request.ProxyHandler(proxies))
     opener.add_handler(urllib.request.HTTPHandler())
-    opener.add_handler(urllib.request.HTTPSHandler())
+    if url.startswith("https:"):
+        opener.add_handler(urllib.request.ProxyHandler())
+        opener.add_handler(urllib.request.HTTPSHandler())
     return opener
 
 
@@ -137,6 +148,13 @@ def _wait_asked(headers: Message, otherwise: float) -> float:
     return otherwise
 
 
-def _message(said: str) -> str:
-    found = re.search(r'"(?:message|error|status_msg)": ?"((?:[^"\\]|\\.){1,500})', said)
-    return found[1] if found else said[:500]
+def _message(said: str, endpoint: Endpoint) -> str:
+    """The server's own words for an error, less the key, which they may quote."""
+    if found := re.search(r'"(?:message|error|status_msg)": ?("(?:[^"\\]|\\.){1,5000}")', said):
+        with suppress(ValueError):
+            said = json.loads(found[1])
+    if key := _key(endpoint):
+        pattern = r"\\?".join(map(re.escape, key))  # JSON may escape any character of it
+        pattern = pattern if len(key) >= _SHORTEST_KEY else rf"(?<!\w){pattern}(?!\w)"
+        said = re.sub(pattern, MASK, said)
+    return quoted(said)

@@ -37,8 +37,8 @@ class Vectors:
     def of(self, texts: list[str], progress: Progress | None, size: int = 0) -> list[Vector]:
         """A vector for each text. `size` is that of the model's vectors, if it is known."""
         keys = [self._key(text) for text in texts]
-        kept = self._load()
-        kept = {key: kept[key] for key in keys if key in kept and size in (0, len(kept[key]) // 4)}
+        old = self._load()
+        kept = {key: old[key] for key in keys if key in old and size in (0, len(old[key]) // 4)}
         missing = list({k: t for k, t in zip(keys, texts, strict=True) if k not in kept}.items())
         try:
             for start in range(0, len(missing), _BATCH):
@@ -49,8 +49,8 @@ class Vectors:
                 if progress:
                     progress("embedding passages", start + len(batch), len(missing))
         finally:
-            is_even = len(set(map(len, kept.values()))) <= 1
-            if missing:
+            is_even = len({size, *(len(data) // 4 for data in kept.values())} - {0}) <= 1
+            if kept != old:
                 self._save(kept if is_even else {})
         if not is_even:
             raise BadReply("its vectors have changed in size")

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from statistics import pstdev
+from statistics import mean, pstdev
 from typing import NamedTuple
 
 from otto.graph.model import Graph
@@ -56,22 +56,26 @@ def _passages(lines: Lines) -> Iterator[tuple[int, str]]:
             start, text = at, ""
 
 
-def with_meaning(graph: Graph, found: list[Found], near: dict[str, Meaning]) -> list[Found]:
+def with_meaning(
+    graph: Graph, found: list[Found], near: dict[str, Meaning], copy_share: float
+) -> list[Found]:
     """What was found by words, and the nearest of the rest, scored by both in standard units."""
     if not near:
         return found
     nearest = sorted(near, key=lambda path: (-near[path].nearness, path))[:_MOST_ADDED]
     paths = {one.path for one in found}
+    usual = mean(one.nearness for one in near.values())  # since each model has its own scale
     found = found + [
         Found(path, 0, Lines(graph.shown_text(path)), near[path].line, False)
         for path in nearest
-        if path not in paths
+        if path not in paths and near[path].nearness >= usual
     ]
     least = min(one.nearness for one in near.values())
     values = [near[one.path].nearness - least if one.path in near else 0 for one in found]
     spread = pstdev([one.score for one in found]) or 1
     scale = SHARE / (1 - SHARE) * spread / (pstdev(values) or 1)
+    shares = [copy_share if graph.everything[one.path].is_copy else 1 for one in found]
     return [
-        one._replace(score=one.score + scale * value)
-        for one, value in zip(found, values, strict=True)
+        one._replace(score=one.score + scale * value * share)
+        for one, value, share in zip(found, values, shares, strict=True)
     ]

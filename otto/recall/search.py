@@ -85,7 +85,7 @@ def search(graph: Graph, query: Query, limit: int, wanted: Wanted | None, means:
 
         near, trouble = meanings(graph, query.text, means.embedding, means.progress)
         near = {path: one for path, one in near.items() if not wanted or wanted(path)}
-        found, notices = with_meaning(graph, found, near), notices + trouble
+        found, notices = with_meaning(graph, found, near, COPY), notices + trouble
     return Ranking(_by_rank(graph, found, limit), max(len(first), len(found)), notices)
 
 

@@ -5,6 +5,8 @@
 FOLDER (by default data/locomo in the shared folder) holds one folder for each memory, and beside
 it a .jsonl of {"question", "files"}. R@5 is the mean share of a question's files among the first
 five returned. MRR is the mean reciprocal rank of the first of them, cut at ten.
+
+If OTTO_EMBEDDING_MODEL is set, search is measured with that model too.
 """
 
 import json
@@ -25,8 +27,20 @@ from otto.recall.words import STOP_WORDS  # noqa: E402
 
 
 def by_otto(folder):
-    memory = Memory(folder)
+    memory = Memory(folder, embedding_model="")
     return lambda question: [hit.path for hit in memory.search(question, limit=10).hits]
+
+
+def by_otto_with_embeddings(folder):
+    memory = Memory(folder)
+
+    def ask(question):
+        hits, notices = memory.search(question, limit=10)
+        if notices:  # or a dead server would score as well as words alone
+            sys.exit(notices[0])
+        return [hit.path for hit in hits]
+
+    return ask
 
 
 def by_plain_fts5(folder):
@@ -63,9 +77,12 @@ def measure(data, searcher):
 
 def main():
     data = Path(sys.argv[1]) if len(sys.argv) > 1 else SHARED / "data" / "locomo"
+    searchers = {"plain FTS5": by_plain_fts5, "otto search": by_otto}
+    if os.environ.get("OTTO_EMBEDDING_MODEL"):
+        searchers["+ embeddings"] = by_otto_with_embeddings
     with tempfile.TemporaryDirectory() as cache:
         os.environ["OTTO_CACHE_DIR"] = cache
-        for label, searcher in (("plain FTS5", by_plain_fts5), ("otto search", by_otto)):
+        for label, searcher in searchers.items():
             count, recall, rank = measure(data, searcher)
             print(f"{label:<12} R@5 {recall:.3f}  MRR {rank:.3f}  ({count} questions)")
 

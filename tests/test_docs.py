@@ -21,7 +21,7 @@ from support import PROJECT
 
 PAGES = [*PROJECT.glob("*.md"), *PROJECT.glob("docs/*.md"), *PROJECT.glob("correspondence/*.md")]
 # What installs, tests or measures Otto has tests of its own. A model's address is never called.
-ONLY_PARSED = r"(?m)^(?:pip|tests/|python tests/|llama-server)|--http|https?://"
+ONLY_PARSED = r"^(?:pip|tests/|python tests/|llama-server|export OTTO_)|--http|--model|--embedding"
 
 
 def blocks(page, language):
@@ -68,10 +68,9 @@ def test_commands_run(page, shell):
     if "otto init" not in "".join(blocks(page, "sh")):
         shutil.copytree("example", "memory")
     for block in blocks(page, "sh"):
-        names_a_model = re.search("(?i)model", block)
         for line in commands_in(block):
             parse_line(line)
-            if not names_a_model and not re.search(ONLY_PARSED, line):
+            if not re.search(ONLY_PARSED, line):
                 done = shell(line)
                 is_messy = re.search("validate ~", line)
                 assert done.returncode in (0, 1 if is_messy else 0), (line, done.stdout)

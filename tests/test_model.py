@@ -7,12 +7,12 @@ from email.utils import formatdate
 from pathlib import Path
 
 import pytest
-from model_server import SILENCE, Reply, Server, by_topic, error, says
 
 from otto import Memory, OttoError
 from otto.cli import main
 from otto.graph.secrets import MASK
 
+from model_server import SILENCE, Reply, Server, by_topic, error, says
 from support import TOKEN
 
 KEY = "local/key+" + "q7Zr" * 4

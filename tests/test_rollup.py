@@ -194,6 +194,14 @@ def test_with_no_logs_or_in_a_dry_run_nothing_is_written(graph):
     assert graph.files() == files
 
 
+def test_search_gives_a_log_and_not_its_echoes_until_the_log_is_gone(logs):
+    logs.write("2026-02-02.md", ENTRY + "- Decided to paint the gangway.\n").memory.rollup()
+    for query in ("card reader", "gangway"):
+        assert [one.path for one in logs.memory.search(query).hits] == ["2026-02-02.md"]
+    (logs / "2026-02-02.md").unlink()
+    assert len(logs.memory.search("gangway").hits) == 3
+
+
 def test_progress_is_reported(logs):
     steps = []
     Memory(logs.write("2026-02-02.md", ENTRY), progress=lambda *step: steps.append(step)).rollup()

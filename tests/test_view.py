@@ -13,7 +13,7 @@ from otto.graph.text import printable_line
 from otto.viewer.spans import spans_of
 
 import foreign
-from support import TOKEN, note, otto, random_text
+from support import TOKEN, otto, random_text
 
 
 def data_in(page):
@@ -34,10 +34,11 @@ def test_only_an_earlier_page_is_replaced(graph, tmp_path):
     (tmp_path / "page.html").chmod(0o644)
     assert graph.memory.view(output=tmp_path / "page.html").notices == []
     assert (tmp_path / "page.html").stat().st_mode & 0o777 == 0o600
-    for taken in (graph / "_CORE.md", tmp_path):
+    (tmp_path / "mine.html").write_text("Mine")
+    for taken in (tmp_path / "mine.html", tmp_path):
         with pytest.raises(OttoError, match="is not a page of Otto's"):
             graph.memory.view(output=taken)
-    assert graph.read("_CORE.md") == note("core")
+    assert (tmp_path / "mine.html").read_text() == "Mine"
     assert "keep it out of git" in graph.memory.view(output=graph / "page.html").notices[0]
 
 
@@ -51,16 +52,38 @@ def test_any_layout_has_a_page(tmp_path, make):
     assert data["boot"] == [one._asdict() for one in status.files] and folder.files() == files
 
 
-def test_a_lobe_keeps_its_own_links(graph):
-    graph.add("a.md").add("lobe/a.md").add("lobe/_CORE.md", "[[a]]")
-    nodes = data_in(graph.memory.view())["nodes"]
-    links = [(one["path"], nodes[to]["path"]) for one in nodes for to in one["links"]]
-    assert links == [("lobe/_CORE.md", "lobe/a.md")]
+@pytest.mark.parametrize("output", ["-", "folder/", "memory/page.md"])
+def test_an_output_that_is_no_place_for_a_page_is_refused(graph, tmp_path, monkeypatch, output):
+    monkeypatch.chdir(tmp_path)
+    with pytest.raises(OttoError, match=r"names no file|would become a node"):
+        graph.memory.view(output=output)
+    assert os.listdir() == ["memory"] and list(graph.files()) == ["_CORE.md"]
+
+
+def test_a_link_stays_in_its_lobe_if_it_can_and_else_crosses(graph):
+    graph.add("a.md").add("b.md", "[[c]] [x](lobe/a.md)").add("lobe/a.md").add("lobe/c.md")
+    nodes = data_in(graph.add("lobe/_CORE.md", "[[a]] [[b]]").memory.view())["nodes"]
+    links = {
+        one["path"]: [nodes[to]["path"] for to in one["links"]] for one in nodes if one["links"]
+    }
+    assert links == {"b.md": ["lobe/c.md", "lobe/a.md"], "lobe/_CORE.md": ["lobe/a.md", "b.md"]}
+
+
+def test_names_that_are_not_utf8_stay_apart(graph):
+    graph.write("\udcd6.md", "One").write("\udcb9.md", "Two")
+    assert len({one["path"] for one in data_in(graph.memory.view())["nodes"]}) == 3
+
+
+@pytest.mark.parametrize(
+    ("second", "is_joined"), [("goes on", True), ("user: no", False), ("- a", False)]
+)
+def test_only_a_wrapped_line_is_joined(graph, second, is_joined):
+    assert (("wrap", "\n", "") in spans(graph, f"{'word ' * 16}end\n{second}")) == is_joined
 
 
 def spans(graph, text):
     loaded = graph.write("a.md", text).load()
-    return [span for span in spans_of(loaded, loaded.by_path["a.md"]) if span.text]
+    return [span for span in spans_of(loaded, "a.md") if span.text]
 
 
 def test_spans_mark_headings_code_and_links(graph):

@@ -86,7 +86,20 @@ def search(graph: Graph, query: Query, limit: int, wanted: Wanted | None, means:
         near, trouble = meanings(graph, query.text, means.embedding, means.progress)
         near = {path: one for path, one in near.items() if not wanted or wanted(path)}
         found, notices = with_meaning(graph, found, near, COPY), notices + trouble
-    return Ranking(_by_rank(graph, found, limit), max(len(first), len(found)), notices)
+    best = _by_rank(graph, _without_echoes(graph, found), limit)
+    return Ranking(best, max(len(first), len(found)), notices)
+
+
+def _without_echoes(graph: Graph, found: list[Found]) -> list[Found]:
+    """A rollup or a brief is left out if its best line only repeats another hit."""
+    originals = [one for one in found if not graph.everything[one.path].is_copy]
+
+    def is_echo(copy: Found) -> bool:
+        line = copy.lines.words.split("\n")[copy.best_line]
+        words = " ".join(re.sub(r"\d{4} \d\d \d\d\W*$", "", line).split())  # less its date
+        return any(words in " ".join(one.lines.words.split()) for one in originals)
+
+    return [one for one in found if not (graph.everything[one.path].is_copy and is_echo(one))]
 
 
 def _recall(graph: Graph, query: Query, progress: Progress | None) -> tuple[_Recalled, list[str]]:

@@ -180,7 +180,7 @@ def _lines_in(reply: dict[str, Any], batch: list[Statement]) -> list[_Line]:
 def _statement_of(line: _Line) -> Statement:
     text, sources = line
     return sources[0]._replace(
-        text=text, speaker="", terms=terms_of(text), is_lesson=any(map(is_lesson, sources))
+        text=text, speaker="", lead="", terms=terms_of(text), is_lesson=any(map(is_lesson, sources))
     )
 
 

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterator
 from datetime import date
 from typing import Any
 
@@ -14,17 +13,21 @@ from otto.graph.findings import ERROR
 from otto.graph.layouts import RECORD, TIERS
 from otto.graph.model import Graph
 from otto.graph.node import Node
-from otto.graph.text import printable
+from otto.graph.text import printable, size_of, tokens_of
 from otto.laws import USUAL
 from otto.render.boot import Payload
 from otto.render.review import rent_of
-from otto.usage.verdicts import Usage
+from otto.usage.verdicts import Standing, Usage
 from otto.viewer.spans import spans_of
 
 
 def data_of(graph: Graph, payload: Payload) -> dict[str, Any]:
     places = {path: place for place, path in enumerate(graph.everything)}
-    usages = {prefix: Usage(home) for prefix, home in graph.with_lobes()}
+    lobes = dict(graph.with_lobes())
+    usages = {prefix: Usage(lobe) for prefix, lobe in lobes.items()}
+    standings = {
+        prefix + one.node.path: one for prefix, usage in usages.items() for one in usage.ranking
+    }
     findings = sorted(all_findings(graph, USUAL), key=lambda one: one.level != ERROR)
     return {
         "title": _title(graph.root),
@@ -32,16 +35,20 @@ def data_of(graph: Graph, payload: Payload) -> dict[str, Any]:
         "made": f"{graph.now:%Y-%m-%d %H:%M}",
         "tiers": sorted(TIERS, key=RECORD.__contains__),
         "nodes": [
-            row
-            for prefix, home in graph.with_lobes()
-            for row in _rows(home, prefix, usages[prefix], places)
+            _facts(node, prefix, usages[prefix], standings.get(prefix + node.path))
+            | _text(graph, prefix + node.path, lobe.web.edges(node), prefix, places)
+            for prefix, lobe in lobes.items()
+            for node in lobe.nodes
         ],
         "boot": [one._asdict() for one in boot_files(graph, payload)],
-        "bootCap": graph.config.boot_byte_cap if graph.layout.is_ours else None,
+        "bootTokens": tokens_of(payload.text),
+        "bootShare": size_of(payload.text) / max(1, graph.config.boot_byte_cap)
+        if graph.layout.is_ours
+        else None,
         "due": [
             places[prefix + one.node.path] for prefix, use in usages.items() for one in use.due
         ],
-        "findings": [one._asdict() for one in findings],
+        "findings": [one._replace(path=printable(one.path))._asdict() for one in findings],
         "notices": usages[""].notices,
     }
 
@@ -52,30 +59,29 @@ def _title(root: str) -> str:
     return printable(portable(f"{parent}/{name}" if name.endswith("memory") else name))
 
 
-def _rows(
-    graph: Graph, prefix: str, usage: Usage, places: dict[str, int]
-) -> Iterator[dict[str, Any]]:
-    standings = {one.node.path: one for one in usage.ranking}
+def _facts(node: Node, prefix: str, usage: Usage, standing: Standing | None) -> dict[str, Any]:
+    since = standing and standing.silent_since
+    return {
+        "name": node.name,
+        "path": printable(prefix + node.path),
+        "tier": node.tier,
+        "description": node.description,
+        "tokens": node.tokens,
+        "heat": round(usage.heat.get(node.path, 0), 2),
+        "isRead": bool(standing and standing.last_read),
+        "since": since and str(date.fromtimestamp(since)),
+        "trigger": node.trigger,
+        "rent": 0 if prefix else rent_of(node),
+    }
 
-    def spans(node: Node) -> Iterator[tuple[object, ...]]:
-        for kind, text, path in spans_of(graph, node):
-            if text:
-                yield (kind, text, places[prefix + path]) if path else (kind, text)
 
-    for node in graph.nodes:
-        standing = standings.get(node.path)
-        since = standing and standing.silent_since
-        yield {
-            "name": node.name,
-            "path": prefix + node.path,
-            "tier": node.tier,
-            "description": node.description,
-            "tokens": node.tokens,
-            "heat": round(usage.heat.get(node.path, 0), 2),
-            "isRead": bool(standing and standing.last_read),
-            "since": since and str(date.fromtimestamp(since)),
-            "trigger": node.trigger,
-            "rent": 0 if prefix else rent_of(node),
-            "links": [places[prefix + one.path] for one in graph.web.edges(node)],
-            "spans": list(spans(node)),
-        }
+def _text(
+    graph: Graph, path: str, edges: list[Node], prefix: str, places: dict[str, int]
+) -> dict[str, Any]:
+    """`edges` are within the node's lobe, and its spans may also lead to another."""
+    spans = [span for span in spans_of(graph, path) if span.text]
+    targets = [prefix + one.path for one in edges] + [span.path for span in spans if span.path]
+    return {
+        "links": [places[target] for target in dict.fromkeys(targets) if target != path],
+        "spans": [(kind, text, places[to]) if to else (kind, text) for kind, text, to in spans],
+    }

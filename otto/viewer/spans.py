@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import posixpath
 import re
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -10,12 +11,11 @@ from otto.graph.frontmatter import body_offset
 from otto.graph.links import file_link_spans, labelled_spans
 from otto.graph.markdown import BLANK, prose
 from otto.graph.model import Graph
-from otto.graph.node import Node
 from otto.graph.sections import sections_of
 from otto.graph.text import printable_line
 
 # The end of a line that was wrapped by hand, which the page wraps again to its own width.
-_WRAP = r"(?m)^(?=[^\n#|].{70,120}(\n *)(?:[^\W\d]|[(\[]))"
+_WRAP = r"(?m)^(?=[^\n#|].{70,120}(\n *)(?!\w+: )(?:[^\W\d]|[(\[]))"
 
 
 class Span(NamedTuple):
@@ -26,19 +26,19 @@ class Span(NamedTuple):
     path: str = ""
 
 
-def spans_of(graph: Graph, node: Node) -> Iterator[Span]:
-    """Every character is in one span, and an invisible one is spelled out."""
-    text = "\n".join(map(printable_line, graph.shown_text(node.path).split("\n")))
+def spans_of(graph: Graph, path: str) -> Iterator[Span]:
+    """Of a path of `everything`. Each character is in one span; an invisible one is spelled out."""
+    text = "\n".join(map(printable_line, graph.shown_text(path).split("\n")))
     at = body_offset(text)
     words = BLANK * at + prose(text[at:])
-    marks = [*_links(graph, node, words), *_code(words, at)]
+    marks = [*_links(graph, path, words), *_code(words, at)]
     marks += [(*found.span(1), "wrap", "") for found in re.finditer(_WRAP, words)]
     headings = [(one.start, one.content) for one in sections_of(text)][::-1]
     yield Span("front", text[:at])
-    for start, end, kind, path in [*sorted(marks), (len(text), len(text), "text", "")]:
+    for start, end, kind, target in [*sorted(marks), (len(text), len(text), "text", "")]:
         if start >= at:
             yield from _between(text, at, start, headings)
-            yield Span(kind, text[start:end], path)
+            yield Span(kind, text[start:end], target)
             at = end
 
 
@@ -54,16 +54,30 @@ def _between(text: str, at: int, end: int, headings: list[tuple[int, int]]) -> I
     yield Span("text", text[at:end])
 
 
-def _links(graph: Graph, node: Node, words: str) -> Iterator[tuple[int, int, str, str]]:
+def _links(graph: Graph, path: str, words: str) -> Iterator[tuple[int, int, str, str]]:
+    node, (prefix, home) = graph.everything[path], graph.home_of(path)
     for start, end, target, _, label in labelled_spans(words):
-        target = target.strip() if graph.layout.is_ours or not label else f"{target}|{label}"
-        if found := graph.names.find(target, node.path):
-            yield start - 2, end + 2, "link", found[0].path
-        elif not graph.web.resolves(target, node):
+        target = target.strip() if home.layout.is_ours or not label else f"{target}|{label}"
+        if found := home.names.find(target, node.path):
+            yield start - 2, end + 2, "link", prefix + found[0].path
+        elif not home.web.resolves(target, node):
             yield start - 2, end + 2, "dead", ""
-    for start, end, path in file_link_spans(words):
-        if linked := graph.web.linked_file(path, node):
-            yield start, end, "link", linked.path
+        elif elsewhere := _in_another_lobe(graph, target, path):
+            yield start - 2, end + 2, "link", elsewhere
+    for start, end, file in file_link_spans(words):
+        linked = home.web.linked_file(file, node)
+        beside = posixpath.normpath(posixpath.join(posixpath.dirname(path), file))
+        if linked or beside in graph.everything:
+            yield start, end, "link", prefix + linked.path if linked else beside
+
+
+def _in_another_lobe(graph: Graph, target: str, source: str) -> str:
+    beside = posixpath.normpath(posixpath.join(posixpath.dirname(source), target))
+    for prefix, lobe in graph.with_lobes():
+        for spelling in (target, beside):
+            if found := lobe.names.find(spelling.removeprefix(prefix)):
+                return prefix + found[0].path
+    return ""
 
 
 def _code(words: str, body: int) -> Iterator[tuple[int, int, str, str]]:

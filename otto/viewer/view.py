@@ -9,7 +9,7 @@ from typing import NamedTuple
 from otto.commands.boot import payload_of, require_core
 from otto.errors import OttoError
 from otto.graph.cache import prepare_cache_folder
-from otto.graph.files import is_inside, portable
+from otto.graph.files import is_inside, portable, relative
 from otto.graph.model import Graph
 from otto.graph.stamps import cache_file
 from otto.graph.text import printable
@@ -30,7 +30,10 @@ class Page(NamedTuple):
 
 def view(graph: Graph, output: str | None) -> Page:
     require_core(graph)
-    file = os.path.realpath(cache_file(graph.root, "html") if output is None else output)
+    file = os.path.realpath(cache_file(graph.root, "html") if output is None else _named(output))
+    is_exposed = is_inside(graph.root, file)
+    if is_exposed and graph.layout.is_memory(relative(file, graph.root)):
+        raise OttoError("the page would become a node", "give --output a file outside the memory")
     with disk.writing(portable(file), "give another --output"):
         if output is None:
             prepare_cache_folder()
@@ -39,10 +42,15 @@ def view(graph: Graph, output: str | None) -> Page:
         page = html_of(data_of(graph, payload_of(graph)))
         disk.replace(file, page, mode=0o600)
     notices = ["the page holds the whole memory, and is inside it; keep it out of git"]
-    is_exposed = is_inside(graph.root, file)
     return Page(
         portable(file), Path(file).as_uri(), len(graph.everything), len(page), notices * is_exposed
     )
+
+
+def _named(output: str) -> str:
+    if os.path.basename(output) in ("", "-"):
+        raise OttoError("--output names no file", "give one such as memory.html")
+    return os.path.expanduser(output)
 
 
 def _require_free(file: str) -> None:

@@ -51,6 +51,8 @@ def test_the_keyboard_filters_opens_a_node_and_follows_a_link(page):
     page.value("history.back()")
     page.value("await new Promise(done => setTimeout(done, 200))")
     assert opened(page) == "tide-tables"
+    page.press("Escape")
+    assert page.texts("#found :focus > :first-child") == ["tide-tables"]
 
 
 def test_the_mouse_picks_a_tier_a_link_and_a_node_on_the_map(page):
@@ -118,3 +120,12 @@ def test_a_large_graph_is_listed_a_hundred_at_a_time(page, graph):
     assert len(found(page)) == 200
     page.press("/", *"n99", "Enter")
     assert opened(page) == "n99"
+
+
+def test_a_huge_note_is_shown_a_part_at_a_time_and_namesakes_by_path(page, graph):
+    graph.add("_CORE.md", "word " * 30_000, name="core").add("lobe/_CORE.md", name="core")
+    page.open(graph.memory.view().url)
+    assert found(page) == ["_CORE.md", "lobe/_CORE.md"]
+    assert page.texts(".body")[0].count("word") == 20_000 and page.texts("#boot h2 .error")
+    page.value("document.querySelector('.body button').click()")
+    assert page.texts(".body")[0].count("word") == 30_000

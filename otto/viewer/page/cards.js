@@ -10,17 +10,15 @@ function card(id, title, summary, items, rowOf, ifEmpty) {
   return Object.assign(element("section", "", heading, content), { id });
 }
 
+const levelOf = (share) => (share > 1 ? "error" : share > 0.8 ? "warning" : "");
+
 function bootRow(file) {
   const used = file.cap ? ` · ${percent(file.used)} of ${file.cap}` : "";
-  const filled = span(file.used > 1 ? "error" : file.used > 0.8 ? "warning" : "fine");
+  const filled = span(levelOf(file.used) || "fine");
   filled.style.width = `${Math.min(100, 100 * file.used)}%`;
   const cost = span("quiet", `≈${number(file.tokens)}${used}`);
-  return row(
-    byPath.get(file.path),
-    span("", file.path),
-    cost,
-    file.cap && span("bar under", filled),
-  );
+  const bar = file.cap && span("bar under", filled);
+  return row(byPath.get(file.path), span("", file.path), cost, bar);
 }
 
 function rentRow(node) {
@@ -35,10 +33,8 @@ function findingRow(finding) {
 }
 
 function showCards() {
-  const share = data.bootCap
-    ? `, ${percent(sum(data.boot, "bytes") / data.bootCap)} of its cap`
-    : "";
-  const cost = `≈${counted(sum(data.boot, "tokens"), "token")}${share}`;
+  const share = data.bootShare ? `, ${percent(data.bootShare)} of its cap` : "";
+  const cost = span(levelOf(data.bootShare), `≈${counted(data.bootTokens, "token")}${share}`);
   const armed = nodes.filter((node) => node.rent);
   armed.sort((a, b) => due.has(b) - due.has(a) || b.rent - a.rent);
   const rent = `≈${counted(sum(armed, "rent"), "token")} a boot`;

@@ -7,7 +7,12 @@ const nodes = data.nodes;
 const byPath = new Map(nodes.map((node) => [node.path, node]));
 const ROWS = 100;
 
-for (const node of nodes) node.backlinks = [];
+const namesakes = new Map();
+for (const node of nodes) namesakes.set(node.name, (namesakes.get(node.name) ?? 0) + 1);
+for (const node of nodes) {
+  node.backlinks = [];
+  node.label = namesakes.get(node.name) > 1 ? node.path : node.name;
+}
 for (const node of nodes) {
   node.links = node.links.map((place) => nodes[place]);
   for (const target of node.links) target.backlinks.push(node);
@@ -42,7 +47,7 @@ function row(node, ...cells) {
 }
 
 function nodeRow(node, aside = "", under = node.description) {
-  const name = span("", dot(node.tier), node.name);
+  const name = span("", dot(node.tier), node.label);
   return row(node, name, span("quiet", aside), under && span("quiet under", under));
 }
 

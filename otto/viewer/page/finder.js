@@ -34,6 +34,13 @@ function find() {
   fill(byId("found"), found, (node) => nodeRow(node, node.heat ? node.heat.toFixed(2) : ""));
   byId("found").scrollTop = 0;
   map.found = new Set(found);
+  markOpen();
+}
+
+function markOpen() {
+  for (const link of byId("found").querySelectorAll("a")) {
+    link.ariaCurrent = map.open && link.hash === hashOf(map.open) ? "true" : null;
+  }
   redraw();
 }
 

@@ -5,24 +5,22 @@ function openAddressed() {
   if (!node)
     return byId("reader").replaceChildren(element("p", "quiet", "There are no nodes here."));
   showNode(node);
-  for (const link of byId("found").querySelectorAll("a")) {
-    link.ariaCurrent = link.hash === hashOf(node) ? "true" : null;
-  }
   map.open = node;
-  redraw();
+  markOpen();
 }
 
 function actionOf({ key, target }) {
   const [filter, first] = [byId("filter"), byId("found").querySelector("a")];
   if (target === filter)
     return { ArrowDown: () => first?.focus(), Enter: () => first?.click() }[key];
-  const current = byId("found").querySelector("[aria-current]");
+  const current = byId("found").querySelector("[aria-current]") ?? first;
   const item = target.closest(".rows > li");
   const above = target === first ? filter : item?.previousSibling?.firstChild;
+  const below = item ? item.nextSibling?.firstChild : current;
   return {
     "/": () => filter.select(),
     Escape: () => (current ?? filter).focus(),
-    ArrowDown: item && (() => item.nextSibling?.firstChild.focus()),
+    ArrowDown: (item || target === document.body) && (() => below?.focus()),
     ArrowUp: item && (() => above?.focus()),
   }[key];
 }

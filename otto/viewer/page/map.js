@@ -61,7 +61,8 @@ function draw() {
   for (const node of focus) pen.stroke(circle(node, radiusOf(node) + 4));
   const near = focus.flatMap((node) => [...node.links, ...node.backlinks]).slice(0, MOST_LABELS);
   const hottest = lit.length <= MOST_RELAXED ? [...lit].sort((a, b) => b.heat - a.heat) : [];
-  drawLabels(new Set([...focus, ...near, ...hottest.slice(0, MOST_LABELS)]), width);
+  const dots = hottest.map((node) => ({ x: node.spot[0], y: node.spot[1] + 4, half: 0, node }));
+  drawLabels(new Set([...focus, ...near, ...hottest.slice(0, MOST_LABELS)]), dots, focus, width);
 }
 
 function circle(node, radius) {
@@ -91,21 +92,24 @@ function drawLinks(some, directions, strokeStyle, globalAlpha) {
   pen.stroke();
 }
 
-// In order of importance. One that would cover another is left out.
-function drawLabels(some, room) {
+// In order of importance, each under its node or over it. One that would cover another label, or
+// one of the `dots`, is left out unless its node is in `focus`.
+function drawLabels(some, dots, focus, room) {
   Object.assign(pen, { font: `12px ${getComputedStyle(canvas).fontFamily}`, textAlign: "center" });
   pen.globalAlpha = 1;
   const [ink, paper, taken] = [colourOf("ink"), colourOf("panel"), []];
   for (const node of some) {
-    const text = node.name.length > 28 ? `${node.name.slice(0, 27)}…` : node.name;
+    const text = node.label.length > 28 ? `${node.label.slice(0, 27)}…` : node.label;
     const half = pen.measureText(text).width / 2 + 4;
     const x = Math.min(Math.max(node.spot[0], half), room - half);
-    const y = node.spot[1] + radiusOf(node) + 18;
-    const covers = (box) => Math.abs(box.x - x) < box.half + half && Math.abs(box.y - y) < 16;
-    if (Math.abs(x - node.spot[0]) > half || taken.some(covers)) continue;
+    const heights = [node.spot[1] + radiusOf(node) + 18, node.spot[1] - radiusOf(node) - 10];
+    const covers = (y, box) => Math.abs(box.x - x) < box.half + half && Math.abs(box.y - y) < 15;
+    const isFree = (y) => ![...taken, ...dots].some((box) => box.node !== node && covers(y, box));
+    const y = heights.find(isFree) ?? (focus.includes(node) && heights[0]);
+    if (!y || Math.abs(x - node.spot[0]) > half) continue;
     taken.push({ x, y, half });
     pen.fillStyle = paper;
-    pen.fillRect(x - half + 1, y - 12, 2 * half - 2, 16);
+    pen.fillRect(x - half + 1, y - 11, 2 * half - 2, 14);
     pen.fillStyle = ink;
     pen.fillText(text, x, y);
   }

@@ -1,5 +1,7 @@
 // The reading pane.
 
+const MOST_SHOWN = 100_000; // characters at a time, since a huge note would freeze the page
+
 function spanOf([kind, text, target]) {
   return kind === "link" ? linkTo(nodes[target], "", text) : span(kind, text);
 }
@@ -22,12 +24,32 @@ function neighbours(id, title, some) {
   ];
 }
 
+// Adds the start of the spans to the body, and a button for the rest.
+function extend(body, spans) {
+  let [at, room] = [0, MOST_SHOWN];
+  for (; at < spans.length && spans[at][1].length <= room; at++) {
+    room -= spans[at][1].length;
+    body.append(spanOf(spans[at]));
+  }
+  if (at === spans.length) return body;
+  const [kind, text, target] = spans[at];
+  const more = element("button", "", "Show more");
+  more.onclick = () => {
+    more.remove();
+    extend(body, [[kind, text.slice(room), target], ...spans.slice(at + 1)]);
+  };
+  body.append(spanOf([kind, text.slice(0, room), target]), more);
+  return body;
+}
+
 function showNode(node) {
-  const front = element("details", "", element("summary", "quiet", "Frontmatter"));
-  const body = element("div", "body");
-  for (const one of node.spans) (one[0] === "front" ? front : body).append(spanOf(one));
-  body.firstChild?.firstChild.deleteData(0, /^\n*/.exec(body.firstChild.textContent)[0].length);
-  const findings = data.findings.filter((one) => one.path === node.path).slice(0, 10);
+  const head = node.spans.find(([kind]) => kind === "front");
+  const summary = element("summary", "quiet", "Frontmatter");
+  const body = extend(element("div", "body"), node.spans.slice(head ? 1 : 0));
+  const opening = body.firstChild?.firstChild;
+  opening?.deleteData(0, /^\n*/.exec(opening.data)[0].length);
+  const findings = data.findings.filter((one) => one.path === node.path);
+  const untold = findings.splice(10).length;
   byId("reader").replaceChildren(
     element("h2", "", dot(node.tier), node.name),
     element("p", "", node.description),
@@ -35,7 +57,8 @@ function showNode(node) {
     ...findings.map((one) =>
       element("p", one.level, `Line ${one.line}: ${one.message}; ${one.cure}`),
     ),
-    front.children.length > 1 ? front : "",
+    untold ? element("p", "quiet", `And ${untold} more findings.`) : "",
+    head ? element("details", "", summary, spanOf(head)) : "",
     body,
     ...neighbours("links", "Links", node.links),
     ...neighbours("backlinks", "Backlinks", node.backlinks),

@@ -88,8 +88,7 @@ def _import(folder: str, source: Graph, is_one_file: bool, dry_run: bool) -> Imp
 
     def plan(draft: Draft) -> None:
         placed, judgment = plan_import(draft, source, is_one_file)
-        after = draft.graph.with_files({change.path: change.new for change in draft.changes})
-        reports.append((placed, judgment, cost_of(after)))
+        reports.append((placed, judgment, cost_of(draft.after())))
 
     what = source.nodes[0].path if is_one_file else os.path.basename(files.portable(source.root))
     done = write(root, load, f"import {what}", plan, dry_run, guarded=False, needs_core=False)

@@ -58,7 +58,7 @@ def plan_import(draft: Draft, source: Graph, is_one_file: bool) -> tuple[list[Pl
             draft.create(path, text.encode(errors="replace"))
             origins[path] = piece
     judgment = list(_copy_attachments(draft, source, relinker.attached))
-    after = draft.graph.with_files({change.path: change.new for change in draft.changes})
+    after = draft.after()
     nodes = [after.by_path[path] for path in origins]
     for path in dict.fromkeys(
         one.path for one in dangling_link(Case(after, nodes)) if not one.lenient
@@ -90,10 +90,9 @@ def plan_import(draft: Draft, source: Graph, is_one_file: bool) -> tuple[list[Pl
 
 def _with_core(draft: Draft) -> Graph:
     """The graph, started if it has not been."""
-    graph = draft.graph
-    if not graph.tier("core"):
-        draft.create(CORE, starter_core(Namer(graph).claim("core")).encode())
-    return graph.with_files({change.path: change.new for change in draft.changes})
+    if not draft.graph.tier("core"):
+        draft.create(CORE, starter_core(Namer(draft.graph).claim("core")).encode())
+    return draft.after()
 
 
 def _copy_attachments(draft: Draft, source: Graph, attached: dict[str, str]) -> Iterator[str]:

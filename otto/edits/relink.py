@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from otto.edits.document import Document, Splice
 from otto.graph.files import locate
 from otto.graph.frontmatter import body_offset, read_frontmatter
-from otto.graph.links import split_target, unquote, wikilink_spans
+from otto.graph.links import beside, split_target, unquote, wikilink_spans
 from otto.graph.model import Graph
 from otto.graph.node import Node, prose_of
 
@@ -58,7 +58,7 @@ def _paths(
     leaves_folder = posixpath.dirname(home) != posixpath.dirname(source.path)
     for found in re.finditer(LOCAL_PATH, words):
         path = unquote(found[1])
-        target = posixpath.normpath(posixpath.join(posixpath.dirname(source.path), path))
+        target = beside(source.path, path)
         if graph.web.linked_file(path, source) is old and old.path != new.path:
             target = new.path
         elif not leaves_folder or path[0] == "/" or not os.path.lexists(locate(graph.root, target)):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import posixpath
 import re
 from collections.abc import Iterator
 
@@ -101,3 +102,8 @@ def split_target(target: str) -> tuple[str, str]:
         return target, ""
     node, part = re.split(r"[#^]", target, maxsplit=1)
     return node.strip(), part.lstrip("^").strip()
+
+
+def beside(source: str, path: str) -> str:
+    """Where a relative link in the file `source` leads, as a path from the graph's folder."""
+    return posixpath.normpath(posixpath.join(posixpath.dirname(source), path))

@@ -7,7 +7,7 @@ from bisect import bisect_left
 from functools import cached_property
 from operator import attrgetter
 
-from otto.graph.links import split_target
+from otto.graph.links import beside, split_target
 from otto.graph.node import Node, stem_of
 from otto.graph.text import fold
 
@@ -94,14 +94,13 @@ class Names:
     def _likeliest(self, name: str, source: str) -> list[Node]:
         """Among many files of one stem, such as `index.md`, the few that a link can mean."""
         table = self._by_ending(key_of(name))
-        beside = posixpath.normpath(posixpath.join(posixpath.dirname(source), name))
-        found = [*table.get(f"/{_ending(name)}", ()), *table.get(f"/{_ending(beside)}", ())]
+        near = beside(source, name)
+        found = [*table.get(f"/{_ending(name)}", ()), *table.get(f"/{_ending(near)}", ())]
         # In the order of paths, those that share the most folders with the source are next to it.
         fitting = table.get(_ending(name), [])
         at = bisect_left(fitting, source, key=attrgetter("path"))
-        return list(
-            {node.path: node for node in (*found, *fitting[max(0, at - 2) : at + 2])}.values()
-        )
+        found += fitting[max(0, at - 2) : at + 2]
+        return list({node.path: node for node in found}.values())
 
     def _by_ending(self, key: str) -> dict[str, list[Node]]:
         """The nodes with a key, by each ending of their paths, and by `/` and a whole name."""
@@ -146,17 +145,17 @@ def _ending(name: str) -> str:
 
 def _rank(name: str, source: str, node: Node) -> tuple[bool, int, int] | None:
     """How well `name` fits the node; lower is better. An exact fit beats any folded one."""
-    beside = posixpath.normpath(posixpath.join(posixpath.dirname(source), name)).lstrip("/")
+    near = beside(source, name).lstrip("/")
     for folded, spell in ((False, str), (True, fold)):
         wanted, path = _bare(spell(name)), _bare(spell(node.path))
         aliases = [_bare(spell(alias)) for alias in node.list_of("aliases")]
         fits = (
             wanted == _bare(spell(node.name)) and node.named,
             wanted in aliases,
-            _bare(spell(beside)) == path,
+            _bare(spell(near)) == path,
             wanted.lstrip("/") == path,
             path.endswith("/" + wanted),
-            any(alias == _bare(spell(beside)) or alias.endswith("/" + wanted) for alias in aliases),
+            any(alias == _bare(spell(near)) or alias.endswith("/" + wanted) for alias in aliases),
         )
         if any(fits):
             way = fits.index(True)

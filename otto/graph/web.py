@@ -8,7 +8,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 from otto.graph.files import locate, relative
-from otto.graph.links import split_target
+from otto.graph.links import beside, split_target
 from otto.graph.names import key_of
 from otto.graph.node import Node, stem_of
 
@@ -42,11 +42,8 @@ class Web:
 
     def linked_file(self, path: str, source: Node) -> Node | None:
         """The node that a markdown link leads to."""
-        beside = posixpath.normpath(posixpath.join(posixpath.dirname(source.path), path)).lstrip(
-            "/"
-        )
-        by_path = self._graph.by_path
-        node = by_path.get(beside) or by_path.get(path) or self._names.former_paths.get(beside)
+        near, by_path = beside(source.path, path).lstrip("/"), self._graph.by_path
+        node = by_path.get(near) or by_path.get(path) or self._names.former_paths.get(near)
         if not node and self._is_foreign:  # Obsidian follows these as it does wikilinks
             return next(iter(self._names.find(path, source.path, whole=True)), None)
         return node
@@ -62,13 +59,10 @@ class Web:
 
     def _is_elsewhere(self, path: str, source: Node) -> bool:
         """Whether a path leads to some file, or out of the folder, where Otto does not look."""
-        beside = posixpath.normpath(posixpath.join(posixpath.dirname(source.path), path))
-        files = (locate(self._graph.root, start) for start in (beside, path))
-        return (
-            beside.startswith(("../", "/"))
-            or path.startswith("~")
-            or any(map(os.path.lexists, files))
-        )
+        near = beside(source.path, path)
+        leads_out = near.startswith(("../", "/")) or path.startswith("~")
+        files = (locate(self._graph.root, start) for start in (near, path))
+        return leads_out or any(map(os.path.lexists, files))
 
     def is_unknown(self, target: str) -> bool:
         """A quick proof that a link resolves nowhere. False proves nothing."""

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import posixpath
 import re
 from collections.abc import Iterator
 
@@ -11,7 +10,7 @@ from otto.edits.importing.pieces import Piece
 from otto.edits.naming import name_fault
 from otto.edits.relink import LOCAL_PATH, as_url
 from otto.graph.frontmatter import body_offset
-from otto.graph.links import labelled_spans, split_target, unquote
+from otto.graph.links import beside, labelled_spans, split_target, unquote
 from otto.graph.model import Graph
 from otto.graph.names import key_of
 from otto.graph.node import Node, prose_of
@@ -79,26 +78,20 @@ class Relinker:
         return ""
 
     def _paths(self, piece: Piece, words: str) -> Iterator[Splice]:
-        folder = posixpath.dirname(piece.source.path)
         for found in re.finditer(LOCAL_PATH, words):
             path = unquote(found[1])
-            node = (
-                self._source.web.linked_file(path, piece.source) if not path.endswith("/") else None
-            )
-            heading = re.match(r"#([^\s)>]*)|", words[found.end(1) : found.end(1) + 200])
-            new = node and self._piece(node, unquote((heading and heading[1]) or ""))
-            target = new.path if new else self._attach(self._file_at(folder, path))
+            node = None if path.endswith("/") else self._source.web.linked_file(path, piece.source)
+            heading = re.match(r"#([^\s)>]*)", words[found.end(1) : found.end(1) + 200])
+            new = node and self._piece(node, unquote(heading[1]) if heading else "")
+            target = new.path if new else self._attach(self._file_at(piece.source, path))
             if target:  # every new node is one folder down
                 yield (*found.span(1), as_url(f"../{target}"))
 
-    def _file_at(self, folder: str, path: str) -> str:
+    def _file_at(self, note: Node, path: str) -> str:
         """The file beside the note, or else, as Obsidian has it, any that the path fits."""
-        beside = posixpath.normpath(posixpath.join(folder, path))
-        return (
-            beside
-            if beside in self._files
-            else next(iter(self._source.names.attachments_named(path)), "")
-        )
+        if (near := beside(note.path, path)) in self._files:
+            return near
+        return next(iter(self._source.names.attachments_named(path)), "")
 
     def _attach(self, path: str) -> str:
         is_fit = not any(map(name_fault, path.split("/")))

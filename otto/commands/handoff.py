@@ -8,7 +8,7 @@ from otto.commands.write import Load, write
 from otto.edits.draft import Draft
 from otto.edits.naming import free_name
 from otto.graph.fields import write_frontmatter
-from otto.graph.frontmatter import body_offset
+from otto.graph.frontmatter import body_of
 from otto.render.handoff import brief_of
 from otto.store.local import clone_id
 
@@ -42,7 +42,7 @@ def _keep(draft: Draft, text: str, clone: str) -> str:
     """The path of a new file for the brief, or of today's that holds just this already."""
     graph, wanted = draft.graph, f"handoff-{draft.today}-{clone}"
     for node in graph.nodes:
-        if node.name.startswith(wanted) and (kept := graph.text(node))[body_offset(kept) :] == text:
+        if node.name.startswith(wanted) and body_of(graph.text(node)) == text:
             return node.path
     name = free_name(graph, wanted, graph.layout.handoffs)
     fields = write_frontmatter(

@@ -13,7 +13,7 @@ from otto.commands.validate import all_findings
 from otto.errors import OttoError
 from otto.graph import files
 from otto.graph.findings import ERROR, Finding
-from otto.graph.frontmatter import body_offset
+from otto.graph.frontmatter import body_of
 from otto.graph.model import Graph
 from otto.graph.node import Node, stem_of
 from otto.graph.text import listed, printable, quoted, shorten
@@ -82,8 +82,7 @@ class Session:
 
     def _offer(self, node: Node) -> str:
         self._log_reads([node])
-        text = self._graph.shown_text(node.path)
-        body = shorten(text[body_offset(text) :].strip(), _GOTCHA_ROOM)
+        body = shorten(body_of(self._graph.shown_text(node.path)).strip(), _GOTCHA_ROOM)
         return f"Gotcha [[{node.name}]] ({printable(node.path)}): {node.description}\n{body}"
 
     def failed(self, command: str, error: str) -> str:

@@ -13,7 +13,7 @@ from otto.edits.wording import describe
 from otto.errors import OttoError
 from otto.graph.config import CONFIG
 from otto.graph.fields import Value
-from otto.graph.frontmatter import body_offset, read_frontmatter
+from otto.graph.frontmatter import body_of, read_frontmatter
 from otto.graph.layouts import CORE, GENERATED
 from otto.graph.model import Graph
 from otto.graph.node import stem_of
@@ -97,12 +97,10 @@ def _complete(draft: Draft, path: str, document: Document) -> None:
     """Give a note what the laws want of its frontmatter, and say so."""
     graph = draft.graph
     name = free_name(graph, stem_of(path), path.rpartition("/")[0] or ".")
-    body = document.text[body_offset(document.text) :]
-    wanted: dict[str, Value] = {
-        "name": name,
-        "description": describe(body, graph.config.desc_byte_cap) or name,
-    }
-    wanted |= {"updated": draft.today} if graph.layout.tier_of(path) == "state" else {}
+    description = describe(body_of(document.text), graph.config.desc_byte_cap) or name
+    wanted: dict[str, Value] = {"name": name, "description": description}
+    if graph.layout.tier_of(path) == "state":
+        wanted["updated"] = draft.today
     given = read_frontmatter(document.text)[0] or {}
     if missing := {key: value for key, value in wanted.items() if not given.get(key)}:
         ensure_frontmatter(document, missing)

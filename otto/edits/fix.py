@@ -8,7 +8,7 @@ from otto.edits.keys import ensure_frontmatter, entries_of, set_key
 from otto.edits.wording import describe
 from otto.errors import OttoError
 from otto.graph.fields import Value
-from otto.graph.frontmatter import body_offset, read_frontmatter
+from otto.graph.frontmatter import body_of, read_frontmatter
 from otto.graph.model import Graph
 from otto.graph.node import Node
 
@@ -30,8 +30,7 @@ def fix(draft: Draft) -> None:
 
 
 def _complete(graph: Graph, node: Node, document: Document) -> None:
-    body = document.text[body_offset(document.text) :]
-    description = describe(body, graph.config.desc_byte_cap) or node.name
+    description = describe(body_of(document.text), graph.config.desc_byte_cap) or node.name
     wanted: dict[str, Value] = {"description": description}
     if name := _safe_name(graph, node):
         wanted = {"name": name, **wanted}

@@ -30,6 +30,10 @@ def body_offset(text: str) -> int:
     return block[2] if block else 0
 
 
+def body_of(text: str) -> str:
+    return text[body_offset(text) :]
+
+
 def read_frontmatter(text: str) -> tuple[dict[str, Value] | None, int, list[Fault]]:
     """The fields (None without a readable block), the offset of the body, and any faults."""
     end = text.find("\n---\n", 3, SIZE_LIMIT // 4)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 
-from otto.graph.frontmatter import body_offset
+from otto.graph.frontmatter import body_of, body_offset
 from otto.graph.model import Graph
 from otto.graph.node import Node
 from otto.graph.secrets import MASK, mask
@@ -30,7 +30,7 @@ def first_loss(old: str, new: str) -> tuple[int, str] | None:
     old = mask(old)
     start = body_offset(old)
     kept = re.sub(_MENDABLE, lambda found: "\0" + "\n" * found[0].count("\n"), old[start:])
-    haystack, at = _words(mask(new[body_offset(new) :])), 0
+    haystack, at = _words(mask(body_of(new))), 0
     for number, line in enumerate(kept.split("\n"), line_at(old, start)):
         for piece in map(_words, line.split("\0")):
             if piece.strip() and (at := haystack.find(piece, at)) < 0:

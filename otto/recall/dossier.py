@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from otto.graph.frontmatter import body_offset
+from otto.graph.frontmatter import body_of
 from otto.graph.layouts import FRACTAL
 from otto.graph.model import Graph
 from otto.graph.node import Node, stem_of
@@ -99,8 +99,7 @@ def _of_node(graph: Graph, path: str) -> Dossier:
 
 
 def _body(graph: Graph, path: str) -> str:
-    text = graph.shown_text(path)
-    return text[body_offset(text) :].strip()
+    return body_of(graph.shown_text(path)).strip()
 
 
 def _entries(text: str) -> Iterator[str]:

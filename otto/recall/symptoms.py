@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from itertools import pairwise
 
-from otto.graph.frontmatter import body_offset
+from otto.graph.frontmatter import body_of
 from otto.graph.model import Graph
 from otto.graph.node import Node
 from otto.recall.words import STOP_WORDS, is_unspaced, pairs_of, plain, words_of
@@ -71,7 +71,7 @@ def _symptoms(gotcha: Node, text: str) -> str:
     def output(block: re.Match[str]) -> str:
         return "\n".join(line for line in block[0].split("\n") if re.search(f": |{_ALARM}", line))
 
-    body = re.sub(_SHELL_BLOCK, output, text[body_offset(text) :])
+    body = re.sub(_SHELL_BLOCK, output, body_of(text))
     return re.sub(_COMMAND, "", f"{gotcha.description}\n{body}")
 
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 
-from otto.graph.frontmatter import body_offset
+from otto.graph.frontmatter import body_of
 from otto.graph.model import Graph
 from otto.graph.node import Node
 from otto.graph.text import listed, printable
@@ -57,8 +57,7 @@ def _linked(graph: Graph, focus: Node) -> list[str]:
 
 
 def _quote(graph: Graph, node: Node) -> Iterator[str]:
-    text = graph.shown_text(node.path)
-    body = text[body_offset(text) :].strip("\n")
+    body = body_of(graph.shown_text(node.path)).strip("\n")
     room = _EPISODE_ROOM if node.tier == "episode" else _NODE_ROOM
     shortened = ""
     if len(body) > room and node.tier == "episode":  # the latest entries are at its end

@@ -10,7 +10,7 @@ from datetime import date
 from otto.edits.wording import plain
 from otto.graph.dates import clock, first_day_in
 from otto.graph.files import read_generated
-from otto.graph.frontmatter import body_offset
+from otto.graph.frontmatter import body_of
 from otto.graph.layouts import DREAMS, FRACTAL, MEMORY, OPENCLAW
 from otto.graph.model import Graph
 from otto.graph.node import Node, stem_of
@@ -106,9 +106,7 @@ def _tier_of(node: Node) -> str:
 
 def _monolith(node: Node, text: str) -> Iterator[Piece]:
     """A piece for what precedes the subjects, and one for each. Nothing if there is only one."""
-    lines = [
-        line for line in text[body_offset(text) :].split("\n") if line.strip() and line[0] != "#"
-    ]
+    lines = [line for line in body_of(text).split("\n") if line.strip() and line[0] != "#"]
     sections = sections_of(text)
     while len(top := _outermost(sections)) == 1 and len(sections) > 1:
         sections = sections[1:]  # a title over all the rest

@@ -65,7 +65,7 @@ def open_source(given: str, layout: str | None, now: datetime) -> tuple[Graph, b
         "file", NOTES.recognises, lambda path: tier, lambda path: path == name, lambda folder: False
     )
     source = Graph(folder, now, alone, cached=False)
-    if not source.nodes or any(fault[0] == "unreadable" for fault in source.nodes[0].faults):
+    if not source.nodes or source.nodes[0].is_unreadable:
         cause = source.nodes[0].faults[0][2] if source.nodes else "hidden files are passed over"
         raise OttoError(f"cannot import {printable(name)}: {cause}", "give a text file")
     return source, True

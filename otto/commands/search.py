@@ -55,14 +55,10 @@ def search(
 
 def passed_over(graph: Graph) -> list[str]:
     """A notice of what could not be searched."""
-    paths = [
-        path
-        for path, node in graph.everything.items()
-        if node.faults and node.faults[0][0] == "unreadable"
-    ]
-    paths += [path for path, fault in graph.faults if fault[0] == "unreadable"]
     if not graph.everything:
         return ["there is no markdown in this folder"]
+    paths = [path for path, node in graph.everything.items() if node.faults and node.is_unreadable]
+    paths += [path for path, fault in graph.faults if fault[0] == "unreadable"]
     return [f"could not read {listed(paths, 3)}, so only the name is searched"] if paths else []
 
 

@@ -78,6 +78,11 @@ class Node(NamedTuple):
         return day_in(stem_of(self.path))
 
     @property
+    def is_unreadable(self) -> bool:
+        """Whether its file could not be read. That is then its only fault."""
+        return bool(self.faults) and self.faults[0][0] == "unreadable"
+
+    @property
     def is_copy(self) -> bool:
         """Whether it only repeats other nodes, as a handoff brief does."""
         return self.fields.get("copy") == "true"
@@ -136,7 +141,13 @@ def unreadable_node(path: str, tier: str, cause: str) -> Node:
     """A file that cannot be read still has its place in the index."""
     cure = "make it a readable UTF-8 file of ordinary size, or move it out of the graph"
     fault = ("unreadable", 1, f"the file cannot be read: {cause}", cure)
-    return Node(path, printable(stem_of(path)), "", tier, 0, 0, {}, (), (), (), (fault,), False, 0)
+    return bare_node(path, tier, [fault])
+
+
+def bare_node(path: str, tier: str, faults: list[Fault]) -> Node:
+    """A node that has only its place and its faults."""
+    name = printable(stem_of(path))
+    return Node(path, name, "", tier, 0, 0, {}, (), (), (), tuple(faults), False, 0)
 
 
 def _required(key: str, fields: dict[str, Value], text: str, faults: list[Fault]) -> str:

@@ -13,7 +13,7 @@ from otto.graph.files import read_generated
 from otto.graph.frontmatter import body_of
 from otto.graph.layouts import DREAMS, FRACTAL, MEMORY, OPENCLAW
 from otto.graph.model import Graph
-from otto.graph.node import Node, stem_of
+from otto.graph.node import Node, bare_node, stem_of
 from otto.graph.secrets import mask, secret_faults
 from otto.graph.sections import Section, sections_of, slug
 from otto.graph.text import size_of
@@ -54,41 +54,26 @@ class Piece:
 
 def pieces_of(source: Graph, is_one_file: bool) -> Iterator[Piece]:
     for node in source.nodes:
-        if any(fault[0] == "unreadable" for fault in node.faults):
+        if node.is_unreadable:
             continue
         raw = mask(source.raw_text(node))
-        text = (
-            raw
-            if source.layout is FRACTAL and not node.path.endswith(".html")
-            else mask(source.text(node))
-        )
+        keeps_placeholders = source.layout is FRACTAL and not node.path.endswith(".html")
+        text = raw if keeps_placeholders else mask(source.text(node))
         is_monolith = is_one_file or (node.path == MEMORY and node.tier == "core")
         parts = list(_monolith(node, text)) if is_monolith and node.tier != "episode" else []
         yield from parts or [Piece(node, text, _tier_of(node), day=node.day)]
         if parts or text != raw:
             yield _original(node, raw)
-    for path in sorted(source.attachments) if source.layout is OPENCLAW else ():
-        if (
-            path.startswith(DREAMS)
-            and path.endswith(".md")
-            and (dreams := read_generated(source.root, path))
-        ):
-            node = Node(
-                path,
-                stem_of(path),
-                "",
-                "archive",
-                0,
-                0,
-                {},
-                (),
-                (),
-                (),
-                tuple(secret_faults(dreams)),
-                False,
-                0,
-            )
-            yield _original(node, mask(dreams))
+    if source.layout is OPENCLAW:
+        yield from _dreams(source)
+
+
+def _dreams(source: Graph) -> Iterator[Piece]:
+    """What OpenClaw's own dreaming wrote is no node there, but is kept."""
+    for path in sorted(source.attachments):
+        is_dream = path.startswith(DREAMS) and path.endswith(".md")
+        if is_dream and (text := read_generated(source.root, path)):
+            yield _original(bare_node(path, "archive", secret_faults(text)), mask(text))
 
 
 def _original(node: Node, text: str) -> Piece:

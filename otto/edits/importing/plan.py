@@ -108,7 +108,7 @@ def _copy_attachments(draft: Draft, source: Graph, attached: dict[str, str]) -> 
 
 
 def _of_files(source: Graph, new: list[Piece]) -> Iterator[str]:
-    unread = [node for node in source.nodes if node.faults and node.faults[0][0] == "unreadable"]
+    unread = [node for node in source.nodes if node.is_unreadable]
     nodes = {node.path: node for node in (*unread, *(piece.source for piece in new))}
     return _of_faults(
         [*((path, fault) for path in nodes for fault in nodes[path].faults), *source.faults]

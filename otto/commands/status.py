@@ -9,10 +9,9 @@ from otto.commands.boot import payload_of, require_core
 from otto.commands.validate import Cost, all_findings
 from otto.graph.files import portable
 from otto.graph.findings import ERROR
-from otto.graph.foreign import measure
 from otto.graph.layouts import TIERS, TRIPWIRES
 from otto.graph.model import Graph
-from otto.graph.text import counted, size_of, tokens_of
+from otto.graph.text import counted, measure, size_of, tokens_of
 from otto.laws import LAWS
 from otto.laws.sizes import core_measures, tripwire_tokens
 from otto.render.boot import Part, Payload

@@ -14,11 +14,10 @@ from otto.edits.wording import describe
 from otto.errors import OttoError
 from otto.graph.fields import write_frontmatter
 from otto.graph.layouts import CLAUDE_CODE, FRACTAL, OPENCLAW
-from otto.graph.ledger import trim
 from otto.graph.markdown import prose
 from otto.graph.model import Graph
 from otto.graph.node import Node, stem_of
-from otto.graph.text import size_of
+from otto.graph.text import size_of, trim
 
 # The same words from the same agent this soon are a retry. Later, they are news.
 RETRY_WINDOW = timedelta(minutes=30)

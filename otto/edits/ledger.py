@@ -10,9 +10,9 @@ from otto.edits.naming import require_free_name, require_good_name
 from otto.errors import OttoError
 from otto.graph.dates import write_seconds
 from otto.graph.fields import write_frontmatter
-from otto.graph.ledger import CLAIMS, ERRATA, START, Block, Ledger, blocks_of, head_path, trim
+from otto.graph.ledger import CLAIMS, ERRATA, START, Block, Ledger, blocks_of, head_path
 from otto.graph.node import stem_of
-from otto.graph.text import quoted
+from otto.graph.text import quoted, trim
 from otto.laws.law import Case
 from otto.laws.ledger import ledger_altered
 

@@ -11,7 +11,7 @@ from otto.graph.layouts import FRACTAL, FRACTAL_PART, OPENCLAW, Layout
 from otto.graph.links import labelled_wikilinks
 from otto.graph.node import Node, prose_of, read_node, stem_of
 from otto.graph.secrets import mask, secret_faults
-from otto.graph.text import decode, lines_of, printable, size_of
+from otto.graph.text import decode, measure, printable, whole_lines
 
 _DREAM_BLOCK = (
     r"(?s)(?:(?<=\n)#{1,3} (?:Light|REM|Deep) Sleep\n+)?<!-- openclaw:dreaming:(\w+):start -->"
@@ -75,23 +75,14 @@ def _links(text: str) -> list[tuple[str, int]]:
     return [(link, line) for link, line in links if not re.search(_NOT_A_LINK, link)]
 
 
-def measure(text: str, unit: str) -> int:
-    if unit == "characters":
-        return len(text.encode("utf-16-le", "replace")) // 2  # as JavaScript counts them
-    return size_of(text) if unit == "bytes" else lines_of(text)
-
-
 def host_cut(layout: Layout, text: str) -> tuple[int, str] | None:
     """How many lines of MEMORY.md its host loads whole, and the limit that ends them.
 
     None if it loads all.
     """
-    lines = re.findall(r".*\n|.+", text.rstrip())
-    cuts = [
-        (
-            sum(total <= most for total in accumulate(measure(line, unit) for line in lines)),
-            f"{most:,} {unit}",
-        )
-        for most, unit in layout.limits
-    ]
-    return min((cut for cut in cuts if cut[0] < len(lines)), default=None)
+    lines, cuts = whole_lines(text.rstrip()), []
+    for most, unit in layout.limits:
+        totals = accumulate(measure(line, unit) for line in lines)
+        if (loaded := sum(total <= most for total in totals)) < len(lines):
+            cuts.append((loaded, f"{most:,} {unit}"))
+    return min(cuts, default=None)

@@ -13,7 +13,7 @@ from otto.graph.nearest import nearest
 from otto.graph.node import Node
 from otto.graph.secrets import mask
 from otto.graph.sections import sections_of, slug
-from otto.graph.text import one_line, quoted
+from otto.graph.text import one_line, quoted, trim
 
 CLAIMS = "ledger/ledger.md"
 ERRATA = "ledger/errata.md"
@@ -78,11 +78,6 @@ def _block(name: str, content: str, line: int) -> Block:
         return Block(name, trim(content), line)
     parts = Seal(seal[1], seal[2] or "", seal[3], seal[4])
     return Block(name, trim(content[: found.start()]), line, parts, content[found.end() :].strip())
-
-
-def trim(text: str) -> str:
-    """The text without blank lines at its ends. Its first line keeps its indentation."""
-    return re.sub(r"\A(?:[ \t]*\n)+", "", text).rstrip()
 
 
 def head_path(path: str) -> str:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import codecs
+import re
 import unicodedata
 from collections.abc import Sequence
 
@@ -75,6 +76,23 @@ def tokens_of(text: str) -> int:
 
 def lines_of(text: str) -> int:
     return text.count("\n") + (not text.endswith("\n"))
+
+
+def measure(text: str, unit: str) -> int:
+    """The text's size in a host's unit: characters, bytes or lines."""
+    if unit == "characters":
+        return len(text.encode("utf-16-le", "replace")) // 2  # as JavaScript counts them
+    return size_of(text) if unit == "bytes" else lines_of(text)
+
+
+def whole_lines(text: str) -> list[str]:
+    """The lines with their ends. Unlike `splitlines`, only LF ends one."""
+    return re.findall(r".*\n|.+", text)
+
+
+def trim(text: str) -> str:
+    """The text without blank lines at its ends. Its first line keeps its indentation."""
+    return re.sub(r"\A(?:[ \t]*\n)+", "", text).rstrip()
 
 
 def line_at(text: str, offset: int) -> int:

@@ -12,11 +12,11 @@ from otto.cli.output import notify
 from otto.commands.session import Session
 from otto.errors import OttoError
 from otto.graph.dates import clock
-from otto.graph.foreign import measure
 from otto.graph.layouts import OTTO
 from otto.graph.model import Graph
 from otto.graph.places import find_place
 from otto.graph.stamps import folder_stamp
+from otto.graph.text import measure
 from otto.hosts.hook import BEFORE_TOOL, Call
 from otto.hosts.watch import note_globs
 from otto.memory import Memory

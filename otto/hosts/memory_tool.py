@@ -19,7 +19,7 @@ from otto.graph.files import locate
 from otto.graph.frontmatter import body_offset
 from otto.graph.model import Graph
 from otto.graph.secrets import mask
-from otto.graph.text import line_at, lines_of, printable, quoted
+from otto.graph.text import line_at, lines_of, printable, quoted, whole_lines
 from otto.memory import Memory
 
 ROOT = "/memories"
@@ -136,7 +136,7 @@ class MemoryTool:
         )
 
         def edit(document: Document) -> None:
-            lines = re.findall(r".*\n|.+", document.text)
+            lines = whole_lines(document.text)
             if not 0 <= after <= len(lines):
                 raise OttoError(
                     f"Invalid `insert_line` parameter: {after}",

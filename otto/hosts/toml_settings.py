@@ -7,7 +7,7 @@ import re
 import sys
 from typing import Any
 
-from otto.graph.text import BOM
+from otto.graph.text import BOM, whole_lines
 from otto.hosts.settings import Json, cannot_edit
 
 _BEGIN, _TABLE, _END = "# otto: begin", "[mcp_servers.otto]", "# otto: end"
@@ -26,7 +26,7 @@ class TomlFile:
             raise cannot_edit(path, "it is not UTF-8", "save it as UTF-8, then try again")
         self._mark, self._text = BOM * text.startswith(BOM), text.removeprefix(BOM)
         self._newline = "\r\n" if "\r\n" in text else "\n"
-        self._lines: list[str] = re.findall(r".*\n|.+", self._text)
+        self._lines = whole_lines(self._text)
         self._bare = [line.strip() for line in self._lines]
 
     def set_server(self, wanted: Json | None) -> bool:

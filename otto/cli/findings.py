@@ -7,8 +7,7 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from otto import __version__
-from otto.cli.output import palette
-from otto.cli.reports import from_here
+from otto.cli.output import from_here, palette
 from otto.graph.files import relative, upward
 from otto.graph.findings import ERROR
 from otto.graph.text import counted, listed, printable

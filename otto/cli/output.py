@@ -6,10 +6,11 @@ import itertools
 import os
 import sys
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, TextIO
 
 from otto.errors import OttoError, reason
+from otto.graph.files import is_inside, portable
 from otto.graph.text import printable
 
 _COLOURS = {"error": "31", "warning": "33"}
@@ -78,6 +79,28 @@ def palette() -> dict[str, str]:
     if not wanted or os.environ.get("TERM") == "dumb":
         return {word: word for word in _COLOURS}
     return {word: f"\x1b[{code}m{word}\x1b[0m" for word, code in _COLOURS.items()}
+
+
+def from_here(root: str) -> str:
+    """The prefix that makes a path of the graph one that opens from the working folder."""
+    here = os.path.realpath(".")
+    path = portable(os.path.relpath(root, here) if is_inside(here, root) else root)
+    return "" if path == "." else path.replace(os.sep, "/") + "/"
+
+
+def table(rows: Sequence[Sequence[str]], align: str) -> Iterator[str]:
+    """Rows in columns, each aligned by `<` or `>`."""
+    rows = [[printable(cell) for cell in row] for row in rows]
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    forms = [f"{side}{width}" for side, width in zip(align, widths, strict=False)]
+    for row in rows:
+        yield f"  {'  '.join(map(format, row, forms)).rstrip()}\n"
+
+
+def more_rows(count: int) -> Iterator[str]:
+    """The line under a table that was cut short."""
+    if count > 0:
+        yield f"  and {count:,} more, which --json lists\n"
 
 
 def json_of(result: Any) -> Iterator[str]:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from otto.cli.reports import table
+from otto.cli.output import more_rows, table
 from otto.graph.text import listed, printable, printable_line, shorten
 
 if TYPE_CHECKING:
@@ -40,8 +40,7 @@ def reading(result: Reading, memory: Memory) -> Iterator[str]:
 def recent(result: Recent, memory: Memory) -> Iterator[str]:
     rows = [(one.date, one.path, shorten(one.description, 80)) for one in result.nodes[:_MOST_ROWS]]
     yield from table(rows, "<<<") if rows else ["nothing changed in those days\n"]
-    if more := len(result.nodes) - len(rows):
-        yield f"  and {more:,} more, which --json lists\n"
+    yield from more_rows(len(result.nodes) - len(rows))
 
 
 def tripped(result: Tripped, memory: Memory) -> Iterator[str]:

@@ -2,38 +2,26 @@
 
 from __future__ import annotations
 
-import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from datetime import date
 from typing import TYPE_CHECKING
 
+from otto.cli.output import from_here, more_rows, table
 from otto.graph.dates import parse_seconds
-from otto.graph.files import is_inside, portable
+from otto.graph.layouts import CORE
 from otto.graph.text import counted, listed, printable
 
 if TYPE_CHECKING:
-    from otto import Boot, Context, Memory, Page, Rank, Shelf, Started, Status
+    from otto import Boot, BootFile, Context, Memory, Page, Rank, Shelf, Started, Status
 
 _MOST_ROWS = 20
 _SIGNALS = {"atime": "access times", "ledger": "the access log"}
-
-
-def from_here(root: str) -> str:
-    """The prefix that makes a path of the graph one that opens from the working folder."""
-    here = os.path.realpath(".")
-    path = portable(os.path.relpath(root, here) if is_inside(here, root) else root)
-    return "" if path == "." else path.replace(os.sep, "/") + "/"
-
-
-def table(rows: Sequence[Sequence[str]], align: str) -> Iterator[str]:
-    """Rows in columns, each aligned by `<` or `>`."""
-    rows = [[printable(cell) for cell in row] for row in rows]
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    for row in rows:
-        cells = (
-            f"{cell:{side}{width}}" for cell, side, width in zip(row, align, widths, strict=True)
-        )
-        yield f"  {'  '.join(cells).rstrip()}\n"
+_ADVICE = {
+    "hot": "if every session needs one, move its gist to the core or state",
+    "due": "answer each with `otto review NAME keep|demote`, or edit or rm it",
+    "rent": "these tripwires are paid for at every boot; answer `stand-down` to end that",
+    "broken promises": "read often, never credited since; reword them",
+}
 
 
 def text_alone(result: Boot | Context, memory: Memory) -> Iterator[str]:
@@ -43,8 +31,8 @@ def text_alone(result: Boot | Context, memory: Memory) -> Iterator[str]:
 def started(result: Started, memory: Memory) -> Iterator[str]:
     prefix = printable(from_here(result.dir))
     yield result.diff or "".join(f"wrote {prefix}{path}\n" for path in result.written)
-    if "_CORE.md" in result.written and not result.dry_run:
-        yield f"Fill in {prefix}_CORE.md, then give your agent the output of `otto boot`.\n"
+    if CORE in result.written and not result.dry_run:
+        yield f"Fill in {prefix}{CORE}, then give your agent the output of `otto boot`.\n"
     elif not result.written:
         yield f"{prefix or './'} is a graph already; nothing was written\n"
 
@@ -54,23 +42,10 @@ def shelf(result: Shelf, memory: Memory) -> Iterator[str]:
     yield f"{size} on the shelf ({result.layout}), judged by {_signal(result.signal)}\n"
     if result.ranking:
         yield from table([_rank(rank) for rank in result.ranking[:_MOST_ROWS]], "<><<")
-    if len(result.ranking) > _MOST_ROWS:
-        yield f"  and {len(result.ranking) - _MOST_ROWS:,} more, which --json lists\n"
+    yield from more_rows(len(result.ranking) - _MOST_ROWS)
     rent = [f"{name} (≈{tokens} tokens)" for name, tokens in result.rent_tokens.items()]
-    for verdict, names, advice in (
-        ("hot", result.hot, "if every session needs one, move its gist to the core or state"),
-        ("due", result.due, "answer each with `otto review NAME keep|demote`, or edit or rm it"),
-        (
-            "rent",
-            rent,
-            "these tripwires are paid for at every boot; answer `stand-down` to end that",
-        ),
-        (
-            "broken promises",
-            result.broken_promises,
-            "read often, never credited since; reword them",
-        ),
-    ):
+    verdicts = result.hot, result.due, rent, result.broken_promises
+    for (verdict, advice), names in zip(_ADVICE.items(), verdicts, strict=True):
         if names:
             yield f"{verdict} ({len(names):,}): {listed(names)}\n"
             yield f"  {advice}\n" if result.layout == "otto" else ""
@@ -101,20 +76,16 @@ def status(result: Status, memory: Memory) -> Iterator[str]:
         f", {size / max(1, result.boot_cap):.0%} of bootByteCap" if result.layout == "otto" else ""
     )
     yield f"boot: ≈{tokens:,} tokens, {size:,} bytes{share}\n"
-    rows = [
-        (
-            file.path,
-            f"≈{file.tokens:,} tokens",
-            f"{file.used:.0%}" if file.cap else "",
-            f"of {file.cap}" if file.cap else "",
-        )
-        for file in result.files
-    ]
-    yield from table(rows, "<>><")
+    yield from table([_boot_file(file) for file in result.files], "<>><")
     yield f"use is judged by {_signal(result.signal)}\n"
     yield from (f"to do: {task}\n" for task in result.todo)
     if not result.todo:
         yield "nothing needs doing\n"
+
+
+def _boot_file(file: BootFile) -> tuple[str, str, str, str]:
+    used, cap = (f"{file.used:.0%}", f"of {file.cap}") if file.cap else ("", "")
+    return file.path, f"≈{file.tokens:,} tokens", used, cap
 
 
 def page(result: Page, memory: Memory) -> Iterator[str]:

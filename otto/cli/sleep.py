@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from otto.cli.reports import from_here
+from otto.cli.output import from_here
 from otto.cli.writes import changes
 from otto.graph.text import counted, listed, printable, shorten
 

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from otto.cli import findings
-from otto.cli.reports import from_here, table
+from otto.cli.output import from_here, more_rows, table
 from otto.graph.text import counted, listed, printable
 
 if TYPE_CHECKING:
@@ -47,11 +47,9 @@ def imported(result: Imported, memory: Memory) -> Iterator[str]:
     rows = [(one.source, "→", one.path, one.tier) for one in result.placed[:_MOST_ROWS]]
     yield result.diff
     yield from table(rows, "<<<<")
-    if more := len(result.placed) - len(rows):
-        yield f"  and {more:,} more, which --json lists\n"
-    tiers = ", ".join(
-        f"{n:,} {tier}" for tier, n in Counter(one.tier for one in result.placed).items()
-    )
+    yield from more_rows(len(result.placed) - len(rows))
+    counts = Counter(one.tier for one in result.placed)
+    tiers = ", ".join(f"{count:,} {tier}" for tier, count in counts.items())
     did = "would import" if result.dry_run else "imported"
     size, before, after = counted(len(result.placed), "node"), result.boot_before, result.boot_after
     yield f"{did} {size} ({result.layout}): {tiers or 'all is here already'}\n"

@@ -10,7 +10,7 @@ from otto.errors import OttoError
 from otto.graph.dates import parse_time
 from otto.graph.layouts import TIERS
 from otto.graph.model import Graph
-from otto.graph.nearest import nearest
+from otto.graph.nearest import did_you_mean
 from otto.graph.text import listed, quoted
 from otto.recall import search as ranking
 from otto.recall.context import joined
@@ -79,8 +79,7 @@ def _wanted(
     if (tier, scope, since) == (None, None, None):
         return None
     if tier is not None and tier not in TIERS:
-        near = nearest(tier, TIERS)
-        cure = f"did you mean {near}?" if near else f"use one of {', '.join(TIERS)}"
+        cure = did_you_mean(tier, TIERS, f"use one of {', '.join(TIERS)}")
         raise OttoError(f"{quoted(tier)} is not a tier", cure)
     prefix = _prefix(graph, scope or "")
     try:

@@ -11,7 +11,7 @@ from otto.graph.files import locate, portable
 from otto.graph.layouts import CORE, FOLDER_TIERS, GENERATED
 from otto.graph.links import wikilinks
 from otto.graph.model import Graph
-from otto.graph.nearest import nearest
+from otto.graph.nearest import did_you_mean
 from otto.graph.node import Node
 from otto.graph.secrets import find_secrets, mask
 from otto.graph.sections import slug
@@ -77,11 +77,10 @@ def free_name(graph: Graph, wanted: str, folder: str) -> str:
 def require_open_tier(tier: str) -> None:
     if tier not in OPEN_TIERS:
         others = {"core": "use `otto edit`", "ledger": "use `otto ledger add`"}
-        near = nearest(tier, OPEN_TIERS)
-        cure = f"did you mean {near}?" if near else f"use one of {', '.join(OPEN_TIERS)}"
-        raise OttoError(
-            f"{quoted(tier)} is not a tier that a node can be put in", others.get(tier, cure)
+        cure = others.get(tier) or did_you_mean(
+            tier, OPEN_TIERS, f"use one of {', '.join(OPEN_TIERS)}"
         )
+        raise OttoError(f"{quoted(tier)} is not a tier that a node can be put in", cure)
 
 
 def require_free_path(graph: Graph, path: str) -> None:

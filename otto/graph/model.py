@@ -19,7 +19,7 @@ from otto.graph.frontmatter import line_of_key
 from otto.graph.layouts import CORE, GENERATED, OTTO, SHELF, Layout
 from otto.graph.load import is_paperwork, load_nodes, planned_node
 from otto.graph.names import Names
-from otto.graph.nearest import nearest
+from otto.graph.nearest import did_you_mean
 from otto.graph.node import Node
 from otto.graph.secrets import mask
 from otto.graph.text import NotText, decode, listed, quoted
@@ -86,8 +86,8 @@ class Graph:
             paths = listed([node.path for node in found], 3)
             raise OttoError(f"{quoted(name)} fits more than one node: {paths}", "give its path")
         if not found:
-            near = nearest(name, (node.name for node in self.nodes))
-            cure = f"did you mean {near}?" if near else "look for it with `otto search`"
+            names = (node.name for node in self.nodes)
+            cure = did_you_mean(name, names, "look for it with `otto search`")
             raise OttoError(f"no node is named {quoted(name)}", cure)
         return found[0]
 

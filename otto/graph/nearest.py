@@ -43,6 +43,12 @@ def nearest(word: str, names: Iterable[str]) -> str | None:
     return Speller(names).nearest(word)
 
 
+def did_you_mean(word: str, names: Iterable[str], otherwise: str) -> str:
+    """The cure for a name that is not known."""
+    near = nearest(word, names)
+    return f"did you mean {near}?" if near else otherwise
+
+
 def _around(names: list[str], word: str) -> list[str]:
     at = bisect(names, word)
     return names[max(0, at - _NEIGHBOURS) : at + _NEIGHBOURS]

@@ -19,7 +19,7 @@ from otto.graph.node import Node, stem_of
 from otto.graph.text import listed, printable, quoted, shorten
 from otto.laws import judge
 from otto.laws.law import Case
-from otto.recall.shell import commands_in
+from otto.recall.shell import LONGEST, commands_in
 from otto.recall.symptoms import gotcha_for
 from otto.recall.trip import Tripper
 from otto.render.boot import Part, join
@@ -65,7 +65,7 @@ class Session:
 
     def before(self, actions: list[str]) -> str:
         """The gotchas whose `match` fires, and that this session has not yet been stopped for."""
-        trippers = [Tripper(action[:100_000]) for action in actions if action.strip()]
+        trippers = [Tripper(action[:LONGEST]) for action in actions if action.strip()]
         fired = [
             node
             for node in self._graph.tier("gotcha")
@@ -96,7 +96,7 @@ class Session:
 
     def ran(self, command: str) -> None:
         """A command that worked: it may have read nodes, or mended the last failure."""
-        readers = (one for one in commands_in(command[:100_000]) if one.program in READERS)
+        readers = (one for one in commands_in(command) if one.program in READERS)
         self.read([word for one in readers for word in one.arguments if word.endswith(".md")])
         if not is_idle(command):
             self._trail.worked(command)

@@ -90,7 +90,7 @@ class Trail:
 
 
 def is_idle(command: str) -> bool:
-    return all(one.program in _IDLE for one in commands_in(command[:100_000]))
+    return all(one.program in _IDLE for one in commands_in(command))
 
 
 def _summary(events: list[Event]) -> str:
@@ -108,5 +108,5 @@ def _told(event: Event) -> str:
 
 def _task_of(command: str) -> list[tuple[str, ...]]:
     """The programs and subcommands of a line, which a second try keeps."""
-    commands = commands_in(command[:100_000])
+    commands = commands_in(command)
     return [(one.program, *one.arguments[:1]) for one in commands if one.program not in _IDLE][-1:]

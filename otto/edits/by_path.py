@@ -21,8 +21,10 @@ from otto.graph.record import first_loss, is_episode
 from otto.graph.secrets import find_secrets
 from otto.graph.text import printable, quoted
 from otto.store.disk import require_folders
+from otto.usage.log import ACCESS_LOG
+from otto.usage.sightings import SIGHTINGS
 
-_OTTOS_OWN = (CONFIG, "access-log.jsonl", "sightings.jsonl", *GENERATED)
+_OTTOS_OWN = (CONFIG, ACCESS_LOG, SIGHTINGS, *GENERATED)
 
 
 def files_under(graph: Graph, path: str) -> list[str]:

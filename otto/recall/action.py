@@ -6,9 +6,8 @@ import re
 from collections.abc import Iterator
 
 from otto.errors import OttoError
-from otto.recall.shell import Command, commands_in
+from otto.recall.shell import LONGEST, Command, commands_in
 
-LONGEST = 100_000
 # Commands that only speak of things: whatever is in their arguments is not being done.
 _SPEAKERS = "ack, ag, echo, grep, man, otto, printf, rg, which, git grep, git log"
 # Commands whose arguments name things that they leave alone, such as a file or a branch.

@@ -24,6 +24,7 @@ _RUNNERS = frozenset(
 )  # fmt: skip
 _VALUED = ("-u", "-g", "-n", "-I")
 _SHELLS = ("sh", "bash", "zsh", "dash", "eval", "ssh")
+LONGEST = 100_000  # characters of a line that are looked at
 _DEEPEST = 3
 _MOST_LEADING = 30
 
@@ -48,7 +49,7 @@ class Command(NamedTuple):
 
 def commands_in(line: str, depth: int = 0) -> Iterator[Command]:
     """Every command, also those in `$(...)` and those handed to another shell."""
-    split = _split(line.replace("\\\n", " "))
+    split = _split(line[:LONGEST].replace("\\\n", " "))
     plain = [_command(written, heredoc) for written, _, heredoc in split]
     for place, command in enumerate(plain):
         is_piped = split[place][1] == "|" and place + 1 < len(plain)

@@ -86,7 +86,7 @@ class Web:
         return any(
             graph.names.find(spelling) or graph.names.attachments_named(spelling)
             for graph in (*self._knowing(key_of(name)), *self._knowing(key_of(target)))
-            for spelling in self._spellings(target, source, graph)
+            for spelling in _spellings(target, source, self._graph, graph)
         )
 
     def links_from_outside(self, node: Node) -> list[tuple[str, str]]:
@@ -100,7 +100,7 @@ class Web:
                 node in self._names.find(spelling)
                 for link in one.links
                 if not graph.names.find(link, one.path)
-                for spelling in graph.web._spellings(link, one, self._graph)
+                for spelling in _spellings(link, one, graph, self._graph)
             )
         ]
 
@@ -110,20 +110,15 @@ class Web:
         folder = folder if os.path.isabs(folder) else locate(self._graph.root, folder)
         return os.path.realpath(folder) if os.path.isdir(folder) else None
 
-    def _spellings(self, target: str, source: Node, other: Graph) -> list[str]:
-        """A target as `other` would have it: as it is, or as a path that leads into it."""
-        starts = (posixpath.dirname(source.path), "") if "/" in target else ()
-        files = (locate(self._graph.root, posixpath.join(start, target)) for start in starts)
-        return [target, *(relative(file, other.root) for file in files)]
-
     def _knowing(self, key: str) -> list[Graph]:
         """The graphs, of the family and in externalLinkDirs, that have something with this key."""
         family = self._graph.family
-        kin = family[0].web._family_by_key.get(key, []) if len(family) > 1 else []
+        kin = family[0].web.family_by_key.get(key, []) if len(family) > 1 else []
         return kin + [graph for graph in self._externals if key in graph.names.keys]
 
     @cached_property
-    def _family_by_key(self) -> dict[str, list[Graph]]:
+    def family_by_key(self) -> dict[str, list[Graph]]:
+        """Only the outermost graph is asked, so that a family builds this once."""
         table: dict[str, list[Graph]] = {}
         for graph in self._graph.family:
             for key in graph.names.keys:
@@ -134,3 +129,10 @@ class Web:
     def _externals(self) -> list[Graph]:
         roots = filter(None, map(self.external_folder, self._graph.config.external_link_dirs))
         return [graph for root in roots for _, graph in self._graph.open(root).with_lobes()]
+
+
+def _spellings(target: str, source: Node, home: Graph, other: Graph) -> list[str]:
+    """A target in `home` as `other` would have it: as it is, or as a path that leads into it."""
+    starts = (posixpath.dirname(source.path), "") if "/" in target else ()
+    files = (locate(home.root, posixpath.join(start, target)) for start in starts)
+    return [target, *(relative(file, other.root) for file in files)]

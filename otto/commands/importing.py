@@ -39,36 +39,36 @@ class Imported(NamedTuple):
 
 def open_source(given: str, layout: str | None, now: datetime) -> tuple[Graph, bool]:
     """The source as a graph, and whether it is a single file."""
+    shown = printable(files.portable(given))
     if not os.path.exists(given):
-        raise OttoError(
-            f'"{printable(files.portable(given))}" does not exist', "name a folder or a file"
-        )
-    if os.path.isdir(given):
-        root, found = find_place(given, layout, NOTES)
-        source = Graph(
-            root,
-            now,
-            NOTES._replace(tier_of=found.tier_of) if found.is_ours else found,
-            cached=False,
-        )
-        if not source.nodes:
-            raise OttoError(
-                f"there is no markdown in {printable(files.portable(given))}", "check the path"
-            )
-        return source, False
+        raise OttoError(f'"{shown}" does not exist', "name a folder or a file")
+    if not os.path.isdir(given):
+        return _open_file(given, now), True
+    root, found = find_place(given, layout, NOTES)
+    reading = NOTES._replace(tier_of=found.tier_of) if found.is_ours else found
+    source = Graph(root, now, reading, cached=False)
+    if not source.nodes:
+        raise OttoError(f"there is no markdown in {shown}", "check the path")
+    return source, False
+
+
+def _open_file(given: str, now: datetime) -> Graph:
+    """Its folder, in a layout that sees nothing else there."""
     folder, name = os.path.split(os.path.realpath(given))
     name = files.portable(name)
-    tier = (
-        "core" if name.upper() in ("MEMORY.MD", "CLAUDE.MD", "AGENTS.MD") else NOTES.tier_of(name)
-    )
+    is_loaded = name.upper() in ("MEMORY.MD", "CLAUDE.MD", "AGENTS.MD")
     alone = Layout(
-        "file", NOTES.recognises, lambda path: tier, lambda path: path == name, lambda folder: False
+        "file",
+        NOTES.recognises,
+        tier_of=lambda path: "core" if is_loaded else NOTES.tier_of(name),
+        is_memory=lambda path: path == name,
+        enters=lambda folder: False,
     )
     source = Graph(folder, now, alone, cached=False)
     if not source.nodes or source.nodes[0].is_unreadable:
         cause = source.nodes[0].faults[0][2] if source.nodes else "hidden files are passed over"
         raise OttoError(f"cannot import {printable(name)}: {cause}", "give a text file")
-    return source, True
+    return source
 
 
 def import_(folder: str, source: Graph, is_one_file: bool, dry_run: bool) -> Imported:

@@ -37,9 +37,8 @@ class Piece:
         self, source: Node, text: str, tier: str, title: str = "", day: date | None = None
     ) -> None:
         self.source, self.text, self.tier, self.title, self.day = source, text, tier, title, day
-        self.id = hashlib.sha256(
-            ascii((source.path, tier == "archive", text)).encode()
-        ).hexdigest()[:12]
+        identity = ascii((source.path, tier == "archive", text))
+        self.id = hashlib.sha256(identity.encode()).hexdigest()[:12]
         self.is_original = False  # a whole file, kept as it was
         self.name = self.stem = self.path = ""
         self.is_new = True
@@ -130,13 +129,8 @@ def _subjects(
     else:
         # A short heading, such as Status, says nothing without the one above it.
         is_vague = parent and not day and len(title.split()) < 3 and tier != "gotcha"
-        yield Piece(
-            node,
-            own,
-            tier,
-            f"{parent} {title}" if is_vague else (slug(title) and title) or "section",
-            day,
-        )
+        own_title = title if slug(title) else "section"
+        yield Piece(node, own, tier, f"{parent} {title}" if is_vague else own_title, day)
     yield from below
 
 
@@ -145,10 +139,8 @@ def _heading_tier(title: str, day: date | None) -> str:
         # In a long heading, such a word is more likely part of its subject.
         if len(title.split()) <= 6 and re.search(rf"(?ai)(?<!\w)(?:{words})(?!\w)", title):
             return tier
-    is_event = (
-        day and day <= clock().date() and not re.search(r"(?i)updated|as of|since|until|due", title)
-    )
-    return "episode" if is_event else ""
+    is_no_event = re.search(r"(?i)updated|as of|since|until|due", title)
+    return "episode" if day and day <= clock().date() and not is_no_event else ""
 
 
 def _outermost(sections: list[Section]) -> list[Section]:

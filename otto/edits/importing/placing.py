@@ -48,12 +48,8 @@ def place(pieces: list[Piece], graph: Graph, namer: Namer) -> None:
     }
     for piece in pieces:
         if node := earlier.get(piece.id):
-            piece.name, piece.stem, piece.path, piece.is_new = (
-                node.name,
-                stem_of(node.path),
-                node.path,
-                False,
-            )
+            piece.name, piece.stem, piece.path = node.name, stem_of(node.path), node.path
+            piece.is_new = False
     for piece in sorted(pieces, key=lambda piece: bool(piece.title)):  # whole files choose first
         if piece.is_new:
             piece.stem = piece.name = namer.claim(*_wishes(piece))

@@ -17,6 +17,7 @@ from otto.graph.files import locate, read_unnoticed
 from otto.graph.findings import Fault
 from otto.graph.layouts import CORE
 from otto.graph.model import Graph
+from otto.graph.node import Node
 from otto.graph.secrets import mask, secret_faults
 from otto.graph.text import NotText, listed, printable
 from otto.laws.law import Case
@@ -46,46 +47,21 @@ def plan_import(draft: Draft, source: Graph, is_one_file: bool) -> tuple[list[Pl
     namer, pieces = Namer(graph), list(pieces_of(source, is_one_file))
     place(pieces, graph, namer)
     renderer, trial = Renderer(graph.config, namer), Relinker(source, pieces)
-    doubts = list(
-        ration_boot(pieces, graph, lambda piece: renderer.loadable(piece, trial.relinked(piece)))
-    )
+
+    def loadable(piece: Piece) -> str | None:
+        return renderer.loadable(piece, trial.relinked(piece))
+
+    doubts = list(ration_boot(pieces, graph, loadable))
     relinker, new = Relinker(source, pieces), [piece for piece in pieces if piece.is_new]
-    origins = {}
-    for piece in new:
-        for path, text in renderer.files(
-            piece, piece.text if piece.is_original else relinker.relinked(piece)
-        ):
-            draft.create(path, text.encode(errors="replace"))
-            origins[path] = piece
-    judgment = list(_copy_attachments(draft, source, relinker.attached))
+    origins = _create_nodes(draft, new, renderer, relinker)
+    of_attachments = list(_copy_attachments(draft, source, relinker.attached))
     after = draft.after()
     nodes = [after.by_path[path] for path in origins]
-    for path in dict.fromkeys(
-        one.path for one in dangling_link(Case(after, nodes)) if not one.lenient
-    ):
-        document = draft.open(path)
-        set_key(document, "forward_links", "true")
-        draft.put(path, document.data)
-        doubts.append(("dead", origins[path]))
-    seen_before = {node.text_of("imported_from") for node in graph.nodes}
-    doubts += [
-        ("changed", piece)
-        for piece in new
-        if piece.source.path in seen_before and not piece.is_original
-    ]
-    doubts += [
-        ("untriggered", origins[node.path])
-        for node in nodes
-        if node.tier == "gotcha" and not node.text_of("trigger")
-    ]
-    judgment = [
-        *_of_files(source, new),
-        *judgment,
-        *_advice(doubts),
-    ]
-    return [
-        Placed(origins[node.path].source.path, node.path, node.tier) for node in nodes
-    ], judgment
+    doubts += [("dead", origins[path]) for path in _allow_dead_links(draft, Case(after, nodes))]
+    doubts += [("changed", piece) for piece in _seen_before(graph, new)]
+    doubts += [("untriggered", origins[node.path]) for node in nodes if _lacks_trigger(node)]
+    placed = [Placed(origins[node.path].source.path, node.path, node.tier) for node in nodes]
+    return placed, [*_of_files(source, new), *of_attachments, *_advice(doubts)]
 
 
 def _with_core(draft: Draft) -> Graph:
@@ -93,6 +69,38 @@ def _with_core(draft: Draft) -> Graph:
     if not draft.graph.tier("core"):
         draft.create(CORE, starter_core(Namer(draft.graph).claim("core")).encode())
     return draft.after()
+
+
+def _create_nodes(
+    draft: Draft, pieces: list[Piece], renderer: Renderer, relinker: Relinker
+) -> dict[str, Piece]:
+    """Add the files of each piece. Returns, by path, the piece that each came from."""
+    origins = {}
+    for piece in pieces:
+        linked = piece.text if piece.is_original else relinker.relinked(piece)
+        for path, text in renderer.files(piece, linked):
+            draft.create(path, text.encode(errors="replace"))
+            origins[path] = piece
+    return origins
+
+
+def _allow_dead_links(draft: Draft, case: Case) -> list[str]:
+    """Give `forward_links` to the nodes that have a dead link, and return their paths."""
+    paths = list(dict.fromkeys(one.path for one in dangling_link(case) if not one.lenient))
+    for path in paths:
+        document = draft.open(path)
+        set_key(document, "forward_links", "true")
+        draft.put(path, document.data)
+    return paths
+
+
+def _seen_before(graph: Graph, pieces: list[Piece]) -> list[Piece]:
+    paths = {node.text_of("imported_from") for node in graph.nodes}
+    return [piece for piece in pieces if piece.source.path in paths and not piece.is_original]
+
+
+def _lacks_trigger(node: Node) -> bool:
+    return node.tier == "gotcha" and not node.text_of("trigger")
 
 
 def _copy_attachments(draft: Draft, source: Graph, attached: dict[str, str]) -> Iterator[str]:
@@ -110,9 +118,8 @@ def _copy_attachments(draft: Draft, source: Graph, attached: dict[str, str]) -> 
 def _of_files(source: Graph, new: list[Piece]) -> Iterator[str]:
     unread = [node for node in source.nodes if node.is_unreadable]
     nodes = {node.path: node for node in (*unread, *(piece.source for piece in new))}
-    return _of_faults(
-        [*((path, fault) for path in nodes for fault in nodes[path].faults), *source.faults]
-    )
+    faults = [(path, fault) for path, node in nodes.items() for fault in node.faults]
+    return _of_faults(faults + source.faults)
 
 
 def _of_faults(faults: Iterable[tuple[str, Fault]]) -> Iterator[str]:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
+from itertools import pairwise
 
 from otto.edits.document import ended
 from otto.edits.importing.pieces import Piece
@@ -71,11 +72,8 @@ class Renderer:
             and lines_of(file) < config.core_line_cap
             and node.tokens < config.core_token_cap - 9
         )
-        return (
-            file
-            if fits and not any(fault[0] == "conflict-marker" for fault in node.faults)
-            else None
-        )
+        has_conflict = any(fault[0] == "conflict-marker" for fault in node.faults)
+        return file if fits and not has_conflict else None
 
     def _head_and_body(self, piece: Piece, text: str) -> tuple[str, str]:
         block = None if piece.title else _block(text)
@@ -85,19 +83,15 @@ class Renderer:
         whole = self._description(piece, body)
         fields = self._fields(piece, within(whole, self._config.desc_byte_cap))
         if fields["description"] != whole and whole not in body:
-            body = f"\n{whole}\n\n{body.lstrip(chr(10))}"
+            body = f"\n{whole}\n\n" + body.lstrip("\n")
         old = text[block[0] : block[1]] if block else ""
         head = _merged(fields, old)
         if not self._is_sound(piece, head):
             head = write_frontmatter(fields)
         kept = set(head.split("\n"))
         if lost := [line for line in old.split("\n") if line.strip() and line not in kept]:
-            body = (
-                "\nIts frontmatter also had:\n\n"
-                + fenced("\n".join(lost), "yaml")
-                + "\n"
-                + body.lstrip("\n")
-            )
+            example = fenced("\n".join(lost), "yaml")
+            body = f"\nIts frontmatter also had:\n\n{example}\n" + body.lstrip("\n")
         return head, body
 
     def _description(self, piece: Piece, body: str) -> str:
@@ -136,9 +130,8 @@ def _block(text: str) -> tuple[int, int, int] | None:
 def _merged(fields: dict[str, Value], old: str) -> str:
     """Frontmatter with these fields, in the old lines where they say the same, and the old keys."""
     lines = old.split("\n")
-    entries = {
-        key: entry for key, entry in read_entries(old, 0, len(old))[0].items() if not entry.loose
-    }
+    read = read_entries(old, 0, len(old))[0]
+    entries = {key: entry for key, entry in read.items() if not entry.loose}
     written = {key: write_entry(key, value) for key, value in fields.items()}
     for key, entry in entries.items():
         is_free = key not in fields and key not in _OURS and entry.value is not None
@@ -163,6 +156,4 @@ def fenced(text: str, language: str) -> str:
 def _disarmed(body: str) -> str:
     """The text with a space before each conflict marker, so that it is kept but breaks no law."""
     starts = [found.start() for found in re.finditer(r"(?m)^(?:<{7}|>{7})(?: |$)", prose(body))]
-    return " ".join(
-        body[start:end] for start, end in zip([0, *starts], [*starts, len(body)], strict=True)
-    )
+    return " ".join(body[start:end] for start, end in pairwise([0, *starts, len(body)]))

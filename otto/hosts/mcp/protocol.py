@@ -19,6 +19,7 @@ META = "io.modelcontextprotocol/"
 MESSAGE_LIMIT = 4 * 1024 * 1024
 PARSE_ERROR, BAD_REQUEST, NO_METHOD, BAD_PARAMS, INTERNAL = -32700, -32600, -32601, -32602, -32603
 NO_RESOURCE, HEADER_MISMATCH, NO_VERSION = -32002, -32020, -32022
+_MARKDOWN = "text/markdown"
 _TYPES = {"string": str, "integer": int, "boolean": bool, "array": list, "object": dict}
 
 
@@ -52,6 +53,16 @@ class Refusal(Exception):
 
     def reply(self, request_id: object) -> Json:
         return {"jsonrpc": "2.0", "id": request_id, "error": self.error}
+
+
+def unsupported(version: object, supported: list[str]) -> Refusal:
+    data = {"supported": supported, "requested": version}
+    return Refusal(NO_VERSION, "that protocol version is not supported", 400, data)
+
+
+def subject_of(method: str, params: Json) -> object:
+    """The tool, prompt or resource that a request names."""
+    return params.get("uri" if method == "resources/read" else "name")
 
 
 def stateless_version(message: object) -> object:
@@ -102,92 +113,67 @@ class Server:
         request_id = message.get("id") if type(message.get("id")) in (str, int) else None
         try:
             if request_id is None or not isinstance(message.get("method"), str):
-                raise Refusal(
-                    BAD_REQUEST, "a request needs a method, and a string or integer id", 400
-                )
+                cause = "a request needs a method, and a string or integer id"
+                raise Refusal(BAD_REQUEST, cause, 400)
             with self._one_at_a_time:
                 return {"jsonrpc": "2.0", "id": request_id, "result": self._result(message)}, 200
         except Refusal as refusal:
             return refusal.reply(request_id), refusal.status
         except Exception as error:  # no request ends the server
-            return Refusal(INTERNAL, mask(f"{type(error).__name__}: {error}")).reply(
-                request_id
-            ), 200
+            cause = mask(f"{type(error).__name__}: {error}")
+            return Refusal(INTERNAL, cause).reply(request_id), 200
 
     def _result(self, message: Json) -> Json:
-        method, params, version = (
-            message["method"],
-            message.get("params"),
-            stateless_version(message),
-        )
-        if not isinstance(params := {} if params is None else params, dict):
+        method, params = message["method"], message.get("params")
+        params = {} if params is None else params
+        if not isinstance(params, dict):
             raise Refusal(BAD_PARAMS, "params must be an object", 400)
+        version = stateless_version(message)
         if version is None:
-            if method == "initialize":
-                asked = params.get("protocolVersion")
-                agreed = asked if asked in HANDSHAKE_VERSIONS else HANDSHAKE_VERSIONS[-1]
-                return {"protocolVersion": agreed, "serverInfo": self._info, **self._about}
-            return {} if method == "ping" else self._common(method, params, False)
+            return self._with_handshake(method, params)
         if version != STATELESS_VERSION:
-            data = {"supported": [STATELESS_VERSION], "requested": version}
-            raise Refusal(NO_VERSION, "that protocol version is not supported", 400, data)
+            raise unsupported(version, [STATELESS_VERSION])
+        return self._stateless(method, params)
+
+    def _with_handshake(self, method: str, params: Json) -> Json:
+        if method == "initialize":
+            asked = params.get("protocolVersion")
+            agreed = asked if asked in HANDSHAKE_VERSIONS else HANDSHAKE_VERSIONS[-1]
+            return {"protocolVersion": agreed, "serverInfo": self._info, **self._about}
+        return {} if method == "ping" else self._common(method, params, is_stateless=False)
+
+    def _stateless(self, method: str, params: Json) -> Json:
         if not isinstance(params["_meta"].get(f"{META}clientCapabilities"), dict):
             raise Refusal(BAD_PARAMS, "_meta lacks clientCapabilities", 400)
-        is_discover = method == "server/discover"
-        result = (
-            {"supportedVersions": [STATELESS_VERSION], **self._about}
-            if is_discover
-            else self._common(method, params, True)
-        )
-        cache = (
-            {} if method in ("tools/call", "prompts/get") else {"ttlMs": 0, "cacheScope": "private"}
-        )
-        return {
-            **result,
-            **cache,
-            "resultType": "complete",
-            "_meta": {f"{META}serverInfo": self._info},
-        }
+        if method == "server/discover":
+            result: Json = {"supportedVersions": [STATELESS_VERSION], **self._about}
+        else:
+            result = self._common(method, params, is_stateless=True)
+        if method not in ("tools/call", "prompts/get"):
+            result |= {"ttlMs": 0, "cacheScope": "private"}
+        return result | {"resultType": "complete", "_meta": {f"{META}serverInfo": self._info}}
 
     def _common(self, method: str, params: Json, is_stateless: bool) -> Json:
-        name = str(params.get("uri" if method == "resources/read" else "name"))
+        name = str(subject_of(method, params))
         if method == "tools/list":
             return {"tools": list(map(_listing, self._tools.values()))}
         if method == "tools/call":
             return _call(_find(self._tools, name, "tool", BAD_PARAMS), params.get("arguments"))
         if method == "resources/list":
-            about = (
-                {
-                    "uri": uri,
-                    "name": one.name,
-                    "description": one.description,
-                    "mimeType": "text/markdown",
-                }
-                for uri, one in self._resources.items()
-            )
-            return {"resources": list(about)}
+            return {"resources": [_resource(*one) for one in self._resources.items()]}
         if method == "resources/templates/list":
             return {"resourceTemplates": []}
         if method == "resources/read":
-            resource = _find(
-                self._resources, name, "resource", BAD_PARAMS if is_stateless else NO_RESOURCE
-            )
-            return {
-                "contents": [{"uri": name, "mimeType": "text/markdown", "text": resource.read()}]
-            }
+            code = BAD_PARAMS if is_stateless else NO_RESOURCE
+            text = _find(self._resources, name, "resource", code).read()
+            return {"contents": [{"uri": name, "mimeType": _MARKDOWN, "text": text}]}
         if method == "prompts/list":
-            return {
-                "prompts": [
-                    {"name": one.name, "description": one.description}
-                    for one in self._prompts.values()
-                ]
-            }
+            return {"prompts": list(map(_described, self._prompts.values()))}
         if method == "prompts/get":
             text = _find(self._prompts, name, "prompt", BAD_PARAMS).read()
             return {"messages": [{"role": "user", "content": {"type": "text", "text": text}}]}
-        raise Refusal(
-            NO_METHOD, f"there is no method {method[:80]!r}", 404 if is_stateless else 200
-        )
+        status = 404 if is_stateless else 200
+        raise Refusal(NO_METHOD, f"there is no method {method[:80]!r}", status)
 
 
 def _find(table: Json, name: str, kind: str, code: int) -> Any:
@@ -196,14 +182,17 @@ def _find(table: Json, name: str, kind: str, code: int) -> Any:
     return table[name]
 
 
+def _described(one: Tool | Text) -> Json:
+    return {"name": one.name, "description": one.description}
+
+
+def _resource(uri: str, resource: Text) -> Json:
+    return {"uri": uri, **_described(resource), "mimeType": _MARKDOWN}
+
+
 def _listing(tool: Tool) -> Json:
     schema = {"type": "object", "properties": tool.properties, "required": tool.required}
-    return {
-        "name": tool.name,
-        "description": tool.description,
-        "inputSchema": schema,
-        "annotations": tool.annotations,
-    }
+    return {**_described(tool), "inputSchema": schema, "annotations": tool.annotations}
 
 
 def _call(tool: Tool, arguments: object) -> Json:
@@ -211,15 +200,15 @@ def _call(tool: Tool, arguments: object) -> Json:
     try:
         value = tool.run(_checked(tool, {} if arguments is None else arguments))
     except (OttoError, OSError) as error:
-        return {"content": [{"type": "text", "text": reason(error)}], "isError": True}
+        return {**_content(reason(error)), "isError": True}
     if isinstance(value, str):
-        return {"content": [{"type": "text", "text": value}], "isError": False}
+        return {**_content(value), "isError": False}
     text = json.dumps(value, ensure_ascii=False)
-    return {
-        "content": [{"type": "text", "text": text}],
-        "structuredContent": value,
-        "isError": False,
-    }
+    return {**_content(text), "structuredContent": value, "isError": False}
+
+
+def _content(text: str) -> Json:
+    return {"content": [{"type": "text", "text": text}]}
 
 
 def _checked(tool: Tool, arguments: object) -> Json:
@@ -243,7 +232,6 @@ def _fits(value: Any, schema: Json) -> bool:
     if type(value) is not _TYPES[schema["type"]] or value not in schema.get("enum", [value]):
         return False
     if isinstance(value, list):
-        return all(isinstance(item, str) for item in value) and len(value) == schema.get(
-            "minItems", len(value)
-        )
+        has_its_length = len(value) == schema.get("minItems", len(value))
+        return has_its_length and all(isinstance(item, str) for item in value)
     return True

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import gc
+import re
 from functools import partial
 
 from otto.cli.arguments import MODEL_SETTINGS
@@ -61,10 +62,13 @@ If you have no tools to write with, run these as `otto` commands."""
 _MOST_CHARACTERS = 80_000  # hosts cut a result at about 25,000 tokens
 
 
-def serve(memory: Memory, allow_writes: bool = False, http: int | None = None) -> None:
-    gc.enable()
+def serve(memory: Memory, allow_writes: bool, http: int | None) -> None:
+    gc.enable()  # the command line turns it off, which suits only a short run
     server = server_of(memory, allow_writes)
-    serve_stdio(server) if http is None else serve_http(server, http)
+    if http is None:
+        serve_stdio(server)
+    else:
+        serve_http(server, http)
 
 
 def server_of(memory: Memory, allow_writes: bool) -> Server:
@@ -84,45 +88,31 @@ def _tool(memory: Memory, command: Command, description: str) -> Tool:
     for flag, details in command.arguments:
         if (name := flag.lstrip("-").replace("-", "_")) not in _HIDDEN:
             properties[name] = _schema(name, details)
-            required += (
-                [name] if details.get("required", flag[0] != "-" and "nargs" not in details) else []
-            )
+            if details.get("required", flag[0] != "-" and "nargs" not in details):
+                required.append(name)
     is_reading = command.name in _READING
     hints = {
         "readOnlyHint": is_reading,
         "destructiveHint": not (is_reading or command.name in _ADDING),
+        "idempotentHint": is_reading,
+        "openWorldHint": False,
     }
-    hints |= {"idempotentHint": is_reading, "openWorldHint": False}
-    return Tool(
-        command.name, description, properties, required, hints, partial(_run, memory, command)
-    )
+    run = partial(_run, memory, command)
+    return Tool(command.name, description, properties, required, hints, run)
 
 
 def _schema(name: str, details: Json) -> Json:
-    about = {
-        "description": details["help"]
-        .split("; - reads")[0]
-        .removesuffix(" (may be repeated)")
-        .removesuffix(", or all")
-    }
+    about = re.sub(r"; - reads.*| \(may be repeated\)$|, or all$", "", details["help"])
+    texts = {"type": "array", "items": {"type": "string"}}
     if name == "set":
         return {"type": "object", "description": "keys of the frontmatter, with their new values"}
     if details.get("nargs") == 2:
-        return {
-            "type": "array",
-            "items": {"type": "string"},
-            "minItems": 2,
-            "maxItems": 2,
-            "description": f"[old, new]: {about['description']}",
-        }
+        return {**texts, "minItems": 2, "maxItems": 2, "description": f"[old, new]: {about}"}
     if details.get("action") == "append" or details.get("nargs") in ("*", "+"):
-        return {"type": "array", "items": {"type": "string"}, **about}
+        return {**texts, "description": about}
     kind = "boolean" if "action" in details else "integer" if details["type"] is int else "string"
-    return {
-        "type": kind,
-        **({"enum": list(details["choices"])} if "choices" in details else {}),
-        **about,
-    }
+    choices = {"enum": list(details["choices"])} if "choices" in details else {}
+    return {"type": kind, **choices, "description": about}
 
 
 def _run(memory: Memory, command: Command, arguments: Json) -> str:

@@ -18,7 +18,7 @@ from otto.hosts.mcp import protocol
 from otto.hosts.mcp.protocol import MESSAGE_LIMIT, Refusal, Server
 
 IDLE_SECONDS = 30
-_LOCAL = r"(?i)(?:localhost|127\.0\.0\.1|\[::1\])(?::\d+)?"
+_LOCAL = r"(?:localhost|127\.0\.0\.1|\[::1\])(?::\d+)?"
 
 
 def serve_stdio(server: Server) -> None:
@@ -45,9 +45,8 @@ def serve_http(server: Server, port: int) -> None:
         ) from None
     with listener:
         token = "that of OTTO_TOKEN" if given else listener.token
-        notify(
-            [f"serving http://127.0.0.1:{listener.server_port}/mcp; the bearer token is {token}"]
-        )
+        url = f"http://127.0.0.1:{listener.server_port}/mcp"
+        notify([f"serving {url}; the bearer token is {token}"])
         listener.serve_forever()
 
 
@@ -83,26 +82,21 @@ class _Handler(BaseHTTPRequestHandler):
             reply, status = self.server.mcp.handle(message)
         except Refusal as refusal:
             self.close_connection = True  # its body may still be unread
-            reply, status = (
-                refusal.reply(message.get("id") if isinstance(message, dict) else None),
-                refusal.status,
-            )
+            request_id = message.get("id") if isinstance(message, dict) else None
+            reply, status = refusal.reply(request_id), refusal.status
         self._send(202 if reply is None else status, reply)
 
     do_GET = do_DELETE = do_PUT = do_OPTIONS = do_POST
 
     def _admit(self) -> None:
         """A web page can reach this port too, so where a request is from matters."""
-        origin = self.headers.get("Origin")
-        is_local = re.fullmatch(_LOCAL, self.headers.get("Host", ""))
-        if not is_local or (
-            origin is not None and not re.fullmatch(f"(?i)https?://{_LOCAL[4:]}", origin)
-        ):
+        host, origin = self.headers.get("Host", ""), self.headers.get("Origin")
+        is_from_here = origin is None or re.fullmatch(f"https?://{_LOCAL}", origin, re.I)
+        if not (re.fullmatch(_LOCAL, host, re.I) and is_from_here):
             raise Refusal(protocol.BAD_REQUEST, "the Host or Origin is not this machine", 403)
         scheme, _, token = self.headers.get("Authorization", "").partition(" ")
-        if scheme.lower() != "bearer" or not hmac.compare_digest(
-            ascii(token), ascii(self.server.token)
-        ):
+        is_known = hmac.compare_digest(ascii(token), ascii(self.server.token))
+        if scheme.lower() != "bearer" or not is_known:
             raise Refusal(protocol.BAD_REQUEST, "send the token as Authorization: Bearer", 401)
         if self.path.partition("?")[0].rstrip("/") != "/mcp":
             raise Refusal(protocol.BAD_REQUEST, "the path is /mcp", 404)
@@ -118,35 +112,28 @@ class _Handler(BaseHTTPRequestHandler):
         return self.rfile.read(int(length))
 
     def _check_headers(self, message: Any) -> None:
-        stated, version = (
-            self.headers.get("MCP-Protocol-Version"),
-            protocol.stateless_version(message),
-        )
-        if version is None:
-            is_request = not isinstance(message, dict) or "id" in message
-            if stated == protocol.STATELESS_VERSION and is_request:
-                raise Refusal(protocol.BAD_PARAMS, "_meta lacks the protocol version", 400)
-            if stated not in (None, *protocol.HANDSHAKE_VERSIONS, protocol.STATELESS_VERSION):
-                data = {
-                    "supported": [*protocol.HANDSHAKE_VERSIONS, protocol.STATELESS_VERSION],
-                    "requested": stated,
-                }
-                raise Refusal(
-                    protocol.NO_VERSION, "that protocol version is not supported", 400, data
-                )
+        if (version := protocol.stateless_version(message)) is not None:
+            self._require_same_as_body(message, version)
             return
+        stated = self.headers.get("MCP-Protocol-Version")
+        is_request = not isinstance(message, dict) or "id" in message
+        if stated == protocol.STATELESS_VERSION and is_request:
+            raise Refusal(protocol.BAD_PARAMS, "_meta lacks the protocol version", 400)
+        supported = [*protocol.HANDSHAKE_VERSIONS, protocol.STATELESS_VERSION]
+        if stated not in (None, *supported):
+            raise protocol.unsupported(stated, supported)
+
+    def _require_same_as_body(self, message: Any, version: object) -> None:
+        """In the stateless era, headers repeat what a proxy would have to parse the body for."""
         method = message.get("method")
         wanted = {"MCP-Protocol-Version": version, "Mcp-Method": method}
         if method in ("tools/call", "prompts/get", "resources/read"):
-            wanted["Mcp-Name"] = message["params"].get(
-                "uri" if method == "resources/read" else "name"
-            )
+            wanted["Mcp-Name"] = protocol.subject_of(method, message["params"])
         for header, value in wanted.items():
             encoded = f"=?base64?{base64.b64encode(str(value).encode(errors='replace')).decode()}?="
             if self.headers.get(header, "") not in (value, encoded):
-                raise Refusal(
-                    protocol.HEADER_MISMATCH, f"{header} is missing, or differs from the body", 400
-                )
+                cause = f"{header} is missing, or differs from the body"
+                raise Refusal(protocol.HEADER_MISMATCH, cause, 400)
 
     def _send(self, status: int, reply: object) -> None:
         data = b"" if reply is None else json.dumps(reply).encode()

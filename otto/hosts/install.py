@@ -7,6 +7,7 @@ import shlex
 import shutil
 import subprocess
 import sys
+from typing import NamedTuple
 
 from otto.commands.write import Written
 from otto.errors import OttoError
@@ -27,27 +28,31 @@ _SERVER_FILES = {
 }
 _CLAUDE_EDITS = "Bash|Edit|MultiEdit|Write|NotebookEdit"
 _GEMINI_EDITS = "run_shell_command|write_file|replace"
-# For each host: its events, each with the tools that it is for. The first is that of a prompt.
-_EVENTS = {
+_PROMPT_EVENTS = {
+    "claude-code": "UserPromptSubmit",
+    "codex": "UserPromptSubmit",
+    "gemini": "BeforeAgent",
+}
+# For each host: the events around a tool call, each with the tools that it is for.
+_TOOL_EVENTS = {
     "claude-code": {
-        "UserPromptSubmit": "",
         "PreToolUse": _CLAUDE_EDITS,
         "PostToolUse": f"Read|{_CLAUDE_EDITS}",
         "PostToolUseFailure": "Bash",
     },
-    "codex": {
-        "UserPromptSubmit": "",
-        "PreToolUse": "Bash|apply_patch",
-        "PostToolUse": "Bash|apply_patch",
-    },
-    "gemini": {
-        "BeforeAgent": "",
-        "BeforeTool": _GEMINI_EDITS,
-        "AfterTool": f"read_file|{_GEMINI_EDITS}",
-    },
+    "codex": {"PreToolUse": "Bash|apply_patch", "PostToolUse": "Bash|apply_patch"},
+    "gemini": {"BeforeTool": _GEMINI_EDITS, "AfterTool": f"read_file|{_GEMINI_EDITS}"},
 }
 _SECONDS = 20
 _CODEX_TOKENS = 15_000  # room for the largest boot that the default caps allow
+
+
+class _Wanted(NamedTuple):
+    """Otto's hooks by event, its MCP server, and what the user should know of them."""
+
+    hooks: dict[str, Json]
+    server: Json | None
+    notices: list[str]
 
 
 def install(
@@ -56,37 +61,42 @@ def install(
     """With no `root`, take Otto out."""
     if host not in HOSTS:
         raise OttoError(f"{host!r} is not a host", f"use one of {', '.join(HOSTS)}")
-    project, hooks_path, servers_path = os.path.realpath("."), HOOK_FILES[host], _SERVER_FILES[host]
+    project = os.path.realpath(".")
+    wanted = _Wanted({}, None, [])
+    if root:
+        wanted = _wanted(_where(project, root, layout), host, recall, allow_writes)
+    changes, notices = _plan(project, host, wanted)
+    if not dry_run:
+        for change in changes:
+            _put(project, change)
+    paths = [change.path for change in changes]
+    removed = [change.path for change in changes if change.new is None]
+    return Written(paths, removed, [], dry_run, diff_of(changes) if dry_run else "", notices)
+
+
+def _plan(project: str, host: str, wanted: _Wanted) -> tuple[list[Change], list[str]]:
+    hooks_path, servers_path, notices = HOOK_FILES[host], _SERVER_FILES[host], [*wanted.notices]
     old = {path: current(project, path) for path in (hooks_path, servers_path)}
-    hooks, server, notices = (
-        _wanted(_where(project, root, layout), host, recall, allow_writes)
-        if root
-        else ({}, None, [])
-    )
     hooks_file = JsonFile(hooks_path, old[hooks_path])
     kind = TomlFile if servers_path.endswith(".toml") else JsonFile
     servers_file = (
         hooks_file if servers_path == hooks_path else kind(servers_path, old[servers_path])
     )
-    if not hooks_file.set_hooks(hooks):
+    if not hooks_file.set_hooks(wanted.hooks):
         notices.append(f"{hooks_path} has a hook of yours that runs Otto, which was left as it is")
-    if not servers_file.set_server(server):
+    if not servers_file.set_server(wanted.server):
         notices.append(f"{servers_path} has another server named otto, which was left as it is")
     new = {hooks_path: hooks_file.data, servers_path: servers_file.data}
-    changes = [Change(path, old[path], new[path]) for path in old if old[path] != new[path]]
-    for change in () if dry_run else changes:
-        with disk.writing(change.path):
-            file = disk.confine(project, change.path)
-            os.unlink(file) if change.new is None else disk.replace(file, change.new)
-    removed = [change.path for change in changes if change.new is None]
-    return Written(
-        [change.path for change in changes],
-        removed,
-        [],
-        dry_run,
-        diff_of(changes) * dry_run,
-        notices,
-    )
+    return [Change(path, old[path], new[path]) for path in old if old[path] != new[path]], notices
+
+
+def _put(project: str, change: Change) -> None:
+    with disk.writing(change.path):
+        file = disk.confine(project, change.path)
+        if change.new is None:
+            os.unlink(file)
+        else:
+            disk.replace(file, change.new)
 
 
 def _where(project: str, root: str, layout: str | None) -> list[str]:
@@ -94,27 +104,24 @@ def _where(project: str, root: str, layout: str | None) -> list[str]:
     return ["--dir", folder, *(["--layout", layout] if layout else [])]
 
 
-def _wanted(
-    where: list[str], host: str, recall: bool, allow_writes: bool
-) -> tuple[dict[str, Json], Json | None, list[str]]:
+def _wanted(where: list[str], host: str, recall: bool, allow_writes: bool) -> _Wanted:
     program, env = _program()
-    line = [f"{key}={shlex.quote(value)}" for key, value in env.items()]
-    line += [shlex.join([*program, "hook", host, *where, *["--recall"] * recall])]
-    events = {
-        "SessionStart": "",
-        **dict(list(_EVENTS[host].items())[not recall :]),
-        "SessionEnd": "",
-    }
-    hooks = {event: _group(host, event, tools, " ".join(line)) for event, tools in events.items()}
-    server = {
-        "command": program[0],
-        "args": [*program[1:], "mcp", *where, *["--allow-writes"] * allow_writes],
-    }
-    notices = [f"the settings name {program[0]}, which is only on this machine"] * os.path.isabs(
-        program[0]
-    )
-    notices += ["Codex runs new hooks only once you trust them in /hooks"] * (host == "codex")
-    return hooks, {**server, "env": env} if env else server, notices
+    hook, args = [*program, "hook", host, *where], [*program[1:], "mcp", *where]
+    events, notices = {"SessionStart": ""}, []
+    if recall:
+        hook.append("--recall")
+        events[_PROMPT_EVENTS[host]] = ""
+    if allow_writes:
+        args.append("--allow-writes")
+    if os.path.isabs(program[0]):
+        notices.append(f"the settings name {program[0]}, which is only on this machine")
+    if host == "codex":
+        notices.append("Codex runs new hooks only once you trust them in /hooks")
+    events |= {**_TOOL_EVENTS[host], "SessionEnd": ""}
+    line = "".join(f"{key}={shlex.quote(value)} " for key, value in env.items()) + shlex.join(hook)
+    hooks = {event: _group(host, event, tools, line) for event, tools in events.items()}
+    server = {"command": program[0], "args": args}
+    return _Wanted(hooks, {**server, "env": env} if env else server, notices)
 
 
 def _group(host: str, event: str, tools: str, command: str) -> Json:

@@ -49,13 +49,7 @@ class JsonFile:
                 if event in wanted:
                     raise cannot_edit(self._path, f"hooks.{event} is not a list")
                 continue
-            kept = [
-                rest
-                for group in groups
-                if (rest := group if group == wanted.get(event) else _without_ours(group))
-                is not None
-            ]
-            kept += [wanted[event]] if event in wanted and wanted[event] not in kept else []
+            kept = _with_only(wanted.get(event), groups)
             if kept or not groups:
                 events[event] = kept
             else:
@@ -106,6 +100,13 @@ def _without_repeats(pairs: list[tuple[str, Any]]) -> Json:
     if len(dict(pairs)) < len(pairs):
         raise ValueError("a key is given twice")
     return dict(pairs)
+
+
+def _with_only(ours: Json | None, groups: list[Any]) -> list[Any]:
+    """The groups of one event, with no hook of Otto's but those of this group."""
+    rests = (group if group == ours else _without_ours(group) for group in groups)
+    kept = [rest for rest in rests if rest is not None]
+    return kept if ours is None or ours in kept else [*kept, ours]
 
 
 def _without_ours(group: Any) -> Any:

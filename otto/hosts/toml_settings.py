@@ -24,7 +24,7 @@ class TomlFile:
         text = (data or b"").decode(errors="surrogateescape")
         if "\0" in text:
             raise cannot_edit(path, "it is not UTF-8", "save it as UTF-8, then try again")
-        self._mark, self._text = BOM * text.startswith(BOM), text.removeprefix(BOM)
+        self._mark, self._text = BOM if text.startswith(BOM) else "", text.removeprefix(BOM)
         self._newline = "\r\n" if "\r\n" in text else "\n"
         self._lines = whole_lines(self._text)
         self._bare = [line.strip() for line in self._lines]
@@ -36,8 +36,8 @@ class TomlFile:
         if frame:
             text = self._updated(frame[1], wanted) if wanted else self._removed(*frame)
         elif wanted and not is_theirs:
-            lines = [*[""] * bool(text), _BEGIN, _TABLE, *_key_lines(wanted), _END, ""]
-            text += self._newline.join(lines)
+            gap = self._newline if text else ""
+            text += gap + self._newline.join([_BEGIN, _TABLE, *_key_lines(wanted), _END, ""])
         self._require_toml(text)
         if text != self._text:
             self.data = (self._mark + text).encode(errors="surrogateescape") or None

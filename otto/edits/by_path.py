@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
-from otto.edits.document import Document, given_text
+from otto.edits.document import Document, ended, given_text
 from otto.edits.draft import Draft
 from otto.edits.keys import ensure_frontmatter, set_key
 from otto.edits.moves import remove
@@ -13,7 +13,7 @@ from otto.edits.wording import describe
 from otto.errors import OttoError
 from otto.graph.config import CONFIG
 from otto.graph.fields import Value
-from otto.graph.frontmatter import body_of, read_frontmatter
+from otto.graph.frontmatter import body_of, body_offset, read_frontmatter
 from otto.graph.layouts import CORE, GENERATED
 from otto.graph.model import Graph
 from otto.graph.node import stem_of
@@ -57,12 +57,22 @@ def change(draft: Draft, path: str, edit: Callable[[Document], None]) -> Documen
     return document
 
 
+def insert(document: Document, at: int, text: str) -> None:
+    """Text above the frontmatter would undo it, so the top of a note is that of its body."""
+    at = at or body_offset(document.text)
+    if at == len(document.text):
+        document.append(text)
+    else:
+        document.splice(at, at, ended(text))
+
+
 def delete(draft: Draft, path: str) -> None:
     for one in files_under(draft.graph, path):
         _require_writable(draft.graph, one)
-        remove(draft, draft.graph.by_path[one]) if one in draft.graph.by_path else draft.put(
-            one, None
-        )
+        if node := draft.graph.by_path.get(one):
+            remove(draft, node)
+        else:
+            draft.put(one, None)
 
 
 def rename(draft: Draft, old: str, new: str) -> None:
@@ -74,21 +84,16 @@ def rename(draft: Draft, old: str, new: str) -> None:
         _require_new(graph, target)
         tier = graph.layout.tier_of(target)
         is_demoted = node and is_episode(graph, node) and tier not in ("episode", "archive")
-        if (
-            source == CORE
-            or is_demoted
-            or graph.layout.is_memory(target) != graph.layout.is_memory(source)
-        ):
-            raise OttoError(
-                f"{printable(source)} cannot become {printable(target)}",
-                "keep its tier and its .md",
-            )
+        changes_kind = graph.layout.is_memory(target) != graph.layout.is_memory(source)
+        if source == CORE or is_demoted or changes_kind:
+            message = f"{printable(source)} cannot become {printable(target)}"
+            raise OttoError(message, "keep its tier and its .md")
         data = draft.data(source)
         if node:
             document = draft.open(source)
             aliases = dict.fromkeys([*node.list_of("aliases"), source])
             set_key(document, "aliases", [alias for alias in aliases if alias != target])
-            if tier == "state" != node.tier:
+            if tier == "state" and node.tier != "state":
                 set_key(document, "updated", draft.today)
             data = document.data
         draft.create(target, data, like=source)
@@ -123,16 +128,10 @@ def _require_new(graph: Graph, path: str) -> None:
 
 def _require_writable(graph: Graph, path: str) -> None:
     node = graph.by_path.get(path)
-    is_ledger = "ledger" in (
-        graph.layout.tier_of(path).lower(),
-        path.partition("/")[0].lower(),
-        node and node.tier,
-    )
-    if (
-        is_ledger
-        or graph.home_of(path)[0]
-        or path.rpartition("/")[2].lower() in map(str.lower, _OTTOS_OWN)
-    ):
+    tiers = graph.layout.tier_of(path), path.partition("/")[0].lower(), node and node.tier
+    is_in_lobe = graph.home_of(path)[0]
+    is_ottos = path.rpartition("/")[2].lower() in map(str.lower, _OTTOS_OWN)
+    if "ledger" in tiers or is_in_lobe or is_ottos:
         raise OttoError(
             f"{printable(path)} is Otto's own, a ledger or in a lobe", "leave it as it is"
         )

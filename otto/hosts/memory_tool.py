@@ -11,12 +11,11 @@ from urllib.parse import unquote
 
 from otto.commands.write import write
 from otto.edits import by_path
-from otto.edits.document import Document, ended, given_text
+from otto.edits.document import Document, given_text
 from otto.edits.draft import Draft
 from otto.errors import OttoError
 from otto.graph.dates import clock
 from otto.graph.files import locate
-from otto.graph.frontmatter import body_offset
 from otto.graph.model import Graph
 from otto.graph.secrets import mask
 from otto.graph.text import line_at, lines_of, printable, quoted, whole_lines
@@ -32,6 +31,7 @@ _ARGUMENTS: dict[str, dict[str, type]] = {
     "rename": {"old_path": str, "new_path": str},
 }
 _VIEW_LIMIT = 16_000  # characters, as the model is told
+_MOST_LISTED = 300
 
 
 class MemoryTool:
@@ -72,21 +72,11 @@ class MemoryTool:
         found = _existing(graph, path)
         if found != [path]:
             return _listing(graph, path, found)
-        text = (
-            self._memory.read(path).text
-            if path in graph.everything
-            else mask(graph.file_text(path) or "")
-        )
-        span = given.get("view_range") or [1, -1]
-        if (
-            not isinstance(span, list | tuple)
-            or list(map(type, span)) != [int, int]
-            or not 1 <= span[0] <= lines_of(text)
-        ):
-            raise OttoError(
-                "view_range is not in the file", f"give [first, last] from 1 to {lines_of(text)}"
-            )
-        lines = _numbered(text, span[0], lines_of(text) if span[1] < 0 else span[1])
+        if path in graph.everything:
+            text = self._memory.read(path).text
+        else:
+            text = mask(graph.file_text(path) or "")
+        lines = _numbered(text, *_view_range(given.get("view_range"), lines_of(text)))
         if len(lines) > _VIEW_LIMIT:
             lines = lines[:_VIEW_LIMIT] + "\n(cut short; view the rest with view_range)"
         return f"Here's the content of {ROOT}/{path} with line numbers:\n{lines}"
@@ -106,34 +96,18 @@ class MemoryTool:
         snippets: list[str] = []
 
         def edit(document: Document) -> None:
-            starts = [found.start() for found in re.finditer(re.escape(old), document.text) if old]
-            if not starts:
-                cause = f"old_str {quoted(old)} did not appear verbatim in {ROOT}/{path}"
-                raise OttoError(
-                    f"No replacement was performed, {cause}",
-                    "view the file, and copy the text exactly",
-                )
-            if len(starts) > 1:
-                lines = [line_at(document.text, start) for start in starts[:20]]
-                cause = f"Multiple occurrences of old_str {quoted(old)} in lines: {lines}"
-                raise OttoError(
-                    f"No replacement was performed. {cause}", "please ensure it is unique"
-                )
-            line = line_at(document.text, starts[0])
-            document.splice(starts[0], starts[0] + len(old), new)
-            snippets.append(
-                _numbered(mask(document.text), max(1, line - 2), line + new.count("\n") + 2)
-            )
+            at = _only_place(old, document.text, path)
+            line = line_at(document.text, at)
+            document.splice(at, at + len(old), new)
+            first, last = max(1, line - 2), line + new.count("\n") + 2
+            snippets.append(_numbered(mask(document.text), first, last))
 
         notes = self._change(path, edit)
         return f"The memory file has been edited.\n{snippets[0]}{notes}"
 
     def _insert(self, given: Mapping[str, Any]) -> str:
-        path, after, text = (
-            _inner(given["path"]),
-            given["insert_line"],
-            given_text(given["insert_text"], "text"),
-        )
+        path, after = _inner(given["path"]), given["insert_line"]
+        text = given_text(given["insert_text"], "text")
 
         def edit(document: Document) -> None:
             lines = whole_lines(document.text)
@@ -142,11 +116,7 @@ class MemoryTool:
                     f"Invalid `insert_line` parameter: {after}",
                     f"it should be within the range of lines of the file: [0, {len(lines)}]",
                 )
-            # Text above the frontmatter would undo it, so the top of a note is that of its body.
-            at = sum(map(len, lines[:after])) or body_offset(document.text)
-            document.append(text) if at == len(document.text) else document.splice(
-                at, at, ended(text)
-            )
+            by_path.insert(document, sum(map(len, lines[:after])), text)
 
         return f"The file {ROOT}/{path} has been edited." + self._change(path, edit)
 
@@ -167,9 +137,8 @@ class MemoryTool:
             _require_absent(draft.graph, new, "The destination")
             by_path.rename(draft, old, new)
 
-        return f"Successfully renamed {ROOT}/{old} to {ROOT}/{new}" + self._write(
-            f"rename {old} {new}", plan
-        )
+        notes = self._write(f"rename {old} {new}", plan)
+        return f"Successfully renamed {ROOT}/{old} to {ROOT}/{new}{notes}"
 
     def _change(self, path: str, edit: Callable[[Document], None]) -> str:
         def plan(draft: Draft) -> None:
@@ -208,6 +177,28 @@ def _inner(path: str, may_be_root: bool = False) -> str:
     return inner
 
 
+def _view_range(given: Any, count: int) -> tuple[int, int]:
+    """The first and last line to show, of so many."""
+    span = given or [1, -1]
+    is_pair = isinstance(span, list | tuple) and list(map(type, span)) == [int, int]
+    if not is_pair or not 1 <= span[0] <= count:
+        raise OttoError("view_range is not in the file", f"give [first, last] from 1 to {count}")
+    return span[0], count if span[1] < 0 else span[1]
+
+
+def _only_place(old: str, text: str, path: str) -> int:
+    starts = [found.start() for found in re.finditer(re.escape(old), text) if old]
+    if not starts:
+        cause = f"old_str {quoted(old)} did not appear verbatim in {ROOT}/{path}"
+        cure = "view the file, and copy the text exactly"
+        raise OttoError(f"No replacement was performed, {cause}", cure)
+    if len(starts) > 1:
+        lines = [line_at(text, start) for start in starts[:20]]
+        cause = f"Multiple occurrences of old_str {quoted(old)} in lines: {lines}"
+        raise OttoError(f"No replacement was performed. {cause}", "please ensure it is unique")
+    return starts[0]
+
+
 def _existing(graph: Graph, path: str) -> list[str]:
     found = [
         one for one in by_path.files_under(graph, path) if os.path.isfile(locate(graph.root, one))
@@ -232,10 +223,9 @@ def _listing(graph: Graph, folder: str, paths: list[str]) -> str:
         f"{size / 1024:.1f}K\t{printable(f'{ROOT}/{path}'.rstrip('/'))}"
         for path, size in sizes.items()
     ]
-    shown = sorted(lines, key=lambda line: line.count("/"))[:300]
-    lines = [line for line in lines if line in shown] + [f"(and {len(lines) - 300} more)"] * (
-        len(lines) > 300
-    )
+    shown = sorted(lines, key=lambda line: line.count("/"))[:_MOST_LISTED]
+    more = [f"(and {len(lines) - len(shown)} more)"] if len(lines) > len(shown) else []
+    lines = [line for line in lines if line in shown] + more
     where = f"{ROOT}/{folder}".rstrip("/")
     lead = f"Here're the files and directories up to 2 levels deep in {where}"
     return "\n".join([f"{lead}, excluding hidden items and node_modules:", *lines])

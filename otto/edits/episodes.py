@@ -32,12 +32,23 @@ def log(draft: Draft, text: str, clone: str, agent: str) -> None:
     if _is_retry(graph, clone, after_time):
         draft.notices.append("that entry was logged a moment ago, and is not logged twice")
         return
-    entry = f"## {f'{draft.today} ' * (graph.layout is FRACTAL)}{graph.now:%H:%M}{after_time}"
+    time = f"{draft.today} {graph.now:%H:%M}" if graph.layout is FRACTAL else f"{graph.now:%H:%M}"
+    entry = f"## {time}{after_time}"
     if not graph.layout.is_ours:
-        document = draft.open(path := _hosts_log(graph))
-        document.append(entry if document.text else f"# {draft.today}\n\n{entry}", gap=2)
-        draft.put(path, document.data)
-        return
+        _add_to_hosts_log(draft, entry)
+    elif not _add_to_episode(draft, clone, entry):
+        _begin_episode(draft, clone, entry, text)
+
+
+def _add_to_hosts_log(draft: Draft, entry: str) -> None:
+    document = draft.open(path := _hosts_log(draft.graph))
+    document.append(entry if document.text else f"# {draft.today}\n\n{entry}", gap=2)
+    draft.put(path, document.data)
+
+
+def _add_to_episode(draft: Draft, clone: str, entry: str) -> bool:
+    """False if today has no episode that can take the entry."""
+    graph = draft.graph
     if size_of(entry) > graph.config.node_byte_cap:
         message = f"the entry has {size_of(entry):,} bytes, more than an episode may hold"
         raise OttoError(message, "log its gist, and keep the rest with `otto new archive NAME`")
@@ -46,7 +57,12 @@ def log(draft: Draft, text: str, clone: str, agent: str) -> None:
         document.append(entry, gap=2)
         if size_of(document.text) <= graph.config.node_byte_cap and document.can_be_saved():
             draft.put(last.path, document.data)
-            return
+            return True
+    return False
+
+
+def _begin_episode(draft: Draft, clone: str, entry: str, text: str) -> None:
+    graph = draft.graph
     name = f"{draft.today}-{clone}"
     if name in graph.names.exact or f"episodes/{name}.md" in graph.times:
         name = free_name(graph, name, "episodes")
@@ -64,9 +80,8 @@ def _hosts_log(graph: Graph) -> str:
         has_diary = any(path.startswith("memory/diary/") for path in logs)
         return f"memory/diary/{today.year}/daily/{today}.md" if has_diary else f"memory/{today}.md"
     usual = "logs" if graph.layout is CLAUDE_CODE else ""
-    return posixpath.join(
-        posixpath.dirname(max(logs, key=stem_of)) if logs else usual, f"{today}.md"
-    )
+    folder = posixpath.dirname(max(logs, key=stem_of)) if logs else usual
+    return posixpath.join(folder, f"{today}.md")
 
 
 def closed(text: str) -> str:
@@ -91,23 +106,18 @@ def _episodes(graph: Graph, day: date, clone: str) -> list[Node]:
 def _is_retry(graph: Graph, clone: str, after_time: str) -> bool:
     now = graph.now.replace(tzinfo=None)
     for day in {(now - RETRY_WINDOW).date(), now.date()}:
+        midnight = datetime(day.year, day.month, day.day)
         for node in _episodes(graph, day, clone):
-            for hours, minutes in _times_of(
-                after_time, graph.text(node).replace(f"## {day} ", "## ")
-            ):
-                logged = datetime(day.year, day.month, day.day) + timedelta(
-                    hours=hours, minutes=minutes
-                )
-                if abs(now - logged) <= RETRY_WINDOW:
-                    return True
+            times = _times_of(after_time, graph.text(node).replace(f"## {day} ", "## "))
+            if any(abs(now - midnight - time) <= RETRY_WINDOW for time in times):
+                return True
     return False
 
 
-def _times_of(after_time: str, episode: str) -> Iterator[tuple[int, int]]:
+def _times_of(after_time: str, episode: str) -> Iterator[timedelta]:
     """The time of each entry in the episode that is otherwise just this."""
     for found in re.finditer(r"(?m)^## (\d\d):(\d\d)", episode):
         end = found.end() + len(after_time)
-        if episode.startswith(after_time, found.end()) and re.match(
-            r"\s*$|\n## \d", episode[end : end + 9]
-        ):
-            yield int(found[1]), int(found[2])
+        ends_there = re.match(r"\s*$|\n## \d", episode[end : end + 9])
+        if ends_there and episode.startswith(after_time, found.end()):
+            yield timedelta(hours=int(found[1]), minutes=int(found[2]))

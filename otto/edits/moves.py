@@ -45,9 +45,10 @@ def move(draft: Draft, node: Node, name: str | None, tier: str | None) -> None:
         or graph.layout.tier_of(moved.path) != moved.tier
     ):
         set_key(document, "tier", moved.tier)
-    if moved.tier == "state" != node.tier:
+    becomes_state = moved.tier == "state" and node.tier != "state"
+    if becomes_state:
         set_key(document, "updated", draft.today)
-    draft.is_bookkeeping = moved.tier != "state" or node.tier == "state"
+    draft.is_bookkeeping = not becomes_state
     _relocate(draft, node.path, moved.path, document.data)
 
 
@@ -58,12 +59,12 @@ def _destination(graph: Graph, node: Node, name: str | None, tier: str | None) -
     if name is not None:
         require_free_name(graph, name, node)
     folder = posixpath.dirname(node.path)
-    if tier not in (None, node.tier):
-        require_open_tier(tier or "")
+    if tier is not None and tier != node.tier:
+        require_open_tier(tier)
         if node.path == CORE or (node.tier == "episode" and tier != "archive"):
             cure = "`otto cut` moves a section out" if node.path == CORE else _RETIRE
             raise OttoError(f"{node.path} has to stay in the tier {node.tier}", cure)
-        folder = FOLDERS[tier or ""]
+        folder = FOLDERS[tier]
     path = posixpath.join(folder, f"{name or stem_of(node.path)}.md")
     if node.path == CORE or same_file(path, node.path):
         path = node.path  # where case is ignored, deleting the old file would delete the new
@@ -89,23 +90,23 @@ def _relocate(draft: Draft, old: str, new: str, data: bytes) -> None:
 def remove(draft: Draft, node: Node) -> None:
     graph = draft.graph
     _refuse_ledger(node)
-    if is_episode(graph, node) or node.path == CORE:
-        cure = (
-            "`otto edit` changes it" if node.path == CORE else "an old one belongs in the archive"
-        )
-        raise OttoError(
-            f"{node.path} is the {'core' if node.path == CORE else 'record'}, and is not deleted",
-            cure,
-        )
-    linkers = [
-        (one.path, one.tier) for one in graph.web.backlinks(node)
-    ] + graph.web.links_from_outside(node)
+    if node.path == CORE:
+        raise OttoError(f"{CORE} is the core, and is not deleted", "`otto edit` changes it")
+    if is_episode(graph, node):
+        cure = "an old one belongs in the archive"
+        raise OttoError(f"{node.path} is the record, and is not deleted", cure)
+    linkers = [(one.path, one.tier) for one in graph.web.backlinks(node)]
+    linkers += graph.web.links_from_outside(node)
     if living := [path for path, tier in linkers if tier not in RECORD]:
         draft.notices.append(f"these link to {node.name} and need mending: {listed(living)}")
     if len(living) == len(linkers):
         draft.put(node.path, None)
-        return
-    path = node.path
+    else:
+        _leave_stub(draft, node)
+
+
+def _leave_stub(draft: Draft, node: Node) -> None:
+    graph, path = draft.graph, node.path
     if graph.layout.tier_of(path) != "archive":
         path = f"archive/{free_name(graph, f'{slug(node.name)}-deleted', 'archive')}.md"
     aliases: list[Value] = [*dict.fromkeys([*node.list_of("aliases"), node.path])]
@@ -124,20 +125,17 @@ def cut(draft: Draft, node: Node, heading: str) -> None:
         raise OttoError("an episode is only added to", _RETIRE)
     document = draft.open(node.path)
     section = find_section(document.text, heading, document.path)
-    if re.fullmatch(
-        r"\s*(?:Moved to \[\[.*\]\]\.\s*)?", document.text[section.content : section.end]
-    ):
+    content = document.text[section.content : section.end]
+    if re.fullmatch(r"\s*(?:Moved to \[\[.*\]\]\.\s*)?", content):
         draft.notices.append("that section is empty, or was cut already")
         return
     title = plain(mask(section.title))
     name = free_name(draft.graph, f"{slug(node.name, 50)}-{slug(title, 50)}".strip("-"), "archive")
-    description = within(
-        f"{title}, cut from {node.name} on {draft.today}", draft.graph.config.desc_byte_cap
-    )
+    about = f"{title}, cut from {node.name} on {draft.today}"
+    description = within(about, draft.graph.config.desc_byte_cap)
     frontmatter = write_frontmatter({"name": name, "description": description}) + "\n"
-    draft.create(
-        f"archive/{name}.md", document.excerpt(frontmatter, section.start, section.end), node.path
-    )
+    data = document.excerpt(frontmatter, section.start, section.end)
+    draft.create(f"archive/{name}.md", data, like=node.path)
     # The heading stays, so that links to it still arrive at the pointer.
     gap = "\n" if section.end < len(document.text) else ""
     document.splice(section.content, section.end, f"\n\nMoved to [[{name}]].\n{gap}")

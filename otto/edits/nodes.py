@@ -123,21 +123,20 @@ def _edit_body(
         gap = "\n" if document.text[start - 1 : start + 1] in ("\n\n", "-", "\n") and body else ""
         document.splice(start, len(document.text), gap + ended(given_text(body, "body")))
     if replace is not None:
-        old, new = (given_text(text, "text") for text in replace)
-        count = document.text.count(old, start) if old else 0
-        if count != 1:
-            cure = (
-                "give more of the text around it"
-                if count
-                else "read the node, and copy the text exactly"
-            )
-            raise OttoError(
-                f"the body of {document.path} holds that text {count} times, not once", cure
-            )
-        at = document.text.index(old, start)
-        document.splice(at, at + len(old), new)
+        _replace_once(document, start, *(given_text(text, "text") for text in replace))
     if append:
         document.append(given_text(append, "text"))
+
+
+def _replace_once(document: Document, start: int, old: str, new: str) -> None:
+    count = document.text.count(old, start) if old else 0
+    if count != 1:
+        message = f"the body of {document.path} holds that text {count} times, not once"
+        if count:
+            raise OttoError(message, "give more of the text around it")
+        raise OttoError(message, "read the node, and copy the text exactly")
+    at = document.text.index(old, start)
+    document.splice(at, at + len(old), new)
 
 
 def _edit_keys(document: Document, values: Mapping[str, Value], unset: Sequence[str]) -> None:

@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Callable
 from contextlib import suppress
 
+from otto.commands.search import Hit
 from otto.graph.dates import clock
 from otto.graph.layouts import NOTES
 from otto.graph.model import Graph
@@ -36,17 +38,8 @@ class FractalMemory:
         # A Fractal node is up to four files.
         hits = self._memory.search(query, limit=4 * limit, scope=scope).hits if is_there else []
         for hit in hits:
-            address, place = (
-                address_of(graph, hit.path),
-                {"sourcePath": hit.path, "startLine": hit.line, "endLine": hit.line},
-            )
-            item = {
-                "relativePath": address,
-                "title": hit.name,
-                "snippet": hit.snippet,
-                "score": hit.score,
-            }
-            items.setdefault(address, item | place | {"matchedFile": hit.path.rpartition("/")[2]})
+            item = _item(graph, hit)
+            items.setdefault(item["relativePath"], item)
         return {"items": list(items.values())[:limit]}
 
     def recent(self, days: int = 14, limit: int = 10, scope: str = "") -> Json:
@@ -54,8 +47,9 @@ class FractalMemory:
         items: dict[object, Json] = {}
         for node in self._memory.recent(days=days).nodes:
             if node.path.startswith(scope.strip("/")):
-                item = {"relativePath": address_of(graph, node.path), "title": node.name}
-                item |= {
+                item = {
+                    "relativePath": address_of(graph, node.path),
+                    "title": node.name,
                     "fileName": node.path.rpartition("/")[2],
                     "lastModified": f"{node.date}T00:00:00Z",
                 }
@@ -130,56 +124,44 @@ class FractalMemory:
         return dossier
 
 
+def _item(graph: Graph, hit: Hit) -> Json:
+    return {
+        "relativePath": address_of(graph, hit.path),
+        "title": hit.name,
+        "snippet": hit.snippet,
+        "score": hit.score,
+        "sourcePath": hit.path,
+        "startLine": hit.line,
+        "endLine": hit.line,
+        "matchedFile": hit.path.rpartition("/")[2],
+    }
+
+
 def _heading(dossier: Dossier) -> Json:
     return {"relativePath": dossier.address, "title": dossier.title, "summary": dossier.summary}
 
 
+def _tool(run: Callable[..., Json], about: str, required: list[str], **properties: Json) -> Tool:
+    writes = run.__name__ in ("index_refresh", "handoff_create")
+    hints = {"readOnlyHint": not writes, "destructiveHint": False, "openWorldHint": False}
+    name = f"memory_{run.__name__}"
+    return Tool(name, about, properties, required, hints, lambda given: run(**given))
+
+
 def server_of(folder: str) -> Server:
     memory = FractalMemory(folder)
-
-    def tool(name: str, about: str, required: list[str], **properties: Json) -> Tool:
-        hints = {
-            "readOnlyHint": name not in ("index_refresh", "handoff_create"),
-            "destructiveHint": False,
-            "openWorldHint": False,
-        }
-        return Tool(
-            f"memory_{name}",
-            about,
-            properties,
-            required,
-            hints,
-            lambda given: getattr(memory, name)(**given),
-        )
-
+    depth, view, mode = ({**_TEXT, "enum": names} for names in (_DEPTHS, _VIEWS, _MODES))
+    bounds = {"limit": _NUMBER, "scope": _TEXT}
+    export = "Give a node's state, then its decisions, then its timeline."
+    refresh = "Bring the generated files up to date, and check the memory."
     tools = [
-        tool("search", "Search the memory.", ["query"], query=_TEXT, limit=_NUMBER, scope=_TEXT),
-        tool(
-            "recent",
-            "List the nodes that changed lately.",
-            [],
-            days=_NUMBER,
-            limit=_NUMBER,
-            scope=_TEXT,
-        ),
-        tool(
-            "open",
-            "Open a node.",
-            ["path"],
-            path=_TEXT,
-            depth={**_TEXT, "enum": _DEPTHS},
-            view={**_TEXT, "enum": _VIEWS},
-        ),
-        tool(
-            "export",
-            "Give a node's state, then its decisions, then its timeline.",
-            ["path"],
-            path=_TEXT,
-            mode={**_TEXT, "enum": _MODES},
-        ),
-        tool("validate", "Check the memory.", []),
-        tool("index_refresh", "Bring the generated files up to date, and check the memory.", []),
-        tool("handoff_create", "Write a dated brief on a node.", ["path"], path=_TEXT),
+        _tool(memory.search, "Search the memory.", ["query"], query=_TEXT, **bounds),
+        _tool(memory.recent, "List the nodes that changed lately.", [], days=_NUMBER, **bounds),
+        _tool(memory.open, "Open a node.", ["path"], path=_TEXT, depth=depth, view=view),
+        _tool(memory.export, export, ["path"], path=_TEXT, mode=mode),
+        _tool(memory.validate, "Check the memory.", []),
+        _tool(memory.index_refresh, refresh, []),
+        _tool(memory.handoff_create, "Write a dated brief on a node.", ["path"], path=_TEXT),
     ]
     return Server("otto-fractalmem", "A project's long-term memory.", tools, {}, [])
 

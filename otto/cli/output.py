@@ -41,7 +41,8 @@ class Progress:
         self._has_spoken = False
 
     def __call__(self, job: str, done: int, total: int) -> None:
-        if self._has_spoken if done == total else done and time.monotonic() - self._last >= 1:
+        is_due = done > 0 and time.monotonic() - self._last >= 1
+        if self._has_spoken if done == total else is_due:
             self._last, self._has_spoken = time.monotonic(), True
             notify([f"{job}: {done:,} of {total:,}"])
 

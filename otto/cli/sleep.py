@@ -21,7 +21,8 @@ def dream(result: Dream, memory: Memory) -> Iterator[str]:
     if result.written and (is_answer or not result.dry_run):
         yield from changes(result, prefix)
     for did, ids in (("applied", result.applied), ("declined", result.declined)):
-        yield f"{'would have ' * result.dry_run}{did} {listed(ids, 20)}\n" if ids else ""
+        if ids:
+            yield f"{'would have ' if result.dry_run else ''}{did} {listed(ids, 20)}\n"
     if result.proposals:
         how = "`otto dream --apply [ID...]` or `--decline ID...`"
         yield f"{counted(len(result.proposals), 'proposal')} waiting; answer with {how}\n"
@@ -30,7 +31,8 @@ def dream(result: Dream, memory: Memory) -> Iterator[str]:
 
 
 def _proposal(proposal: Proposal, prefix: str) -> Iterator[str]:
-    yield f"{proposal.id}{' (advice)' * proposal.is_advice}  {printable(proposal.summary)}\n"
+    advice = " (advice)" if proposal.is_advice else ""
+    yield f"{proposal.id}{advice}  {printable(proposal.summary)}\n"
     for quote in proposal.evidence:
         yield printable(f"    {prefix}{quote.path}:{quote.line}  {shorten(quote.text, 200)}") + "\n"
     if proposal.text and proposal.kind != "fact" and proposal.text[2:] != proposal.evidence[0].text:

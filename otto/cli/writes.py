@@ -75,7 +75,7 @@ def claims(result: Claims, memory: Memory) -> Iterator[str]:
         sealed = f"sealed {block.time}{signed}" if block.time else "not sealed"
         links = ", ".join(f"[[{link}]]" for link in block.corrected_by)
         heading = f"[[{block.link}]] ({sealed}){f' CORRECTED by {links}' if links else ''}"
-        yield "\n" * bool(index) + printable(heading) + "\n"
+        yield ("\n" if index else "") + printable(heading) + "\n"
         yield from (f"    {line}".rstrip() + "\n" for line in block.text.split("\n"))
     if not result.blocks:
         yield "the ledger is empty; `otto ledger add NAME TEXT` starts it\n"

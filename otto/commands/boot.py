@@ -31,7 +31,9 @@ def boot(graph: Graph, budget: int | None, top: int, rollups: bool) -> Boot:
         raise OttoError("--top cannot be negative", "give the number of nodes to point to")
     payload = payload_of(graph, budget, top, rollups)
     text = payload.text
-    notices = unfinished(graph.root) + ["nothing in this folder is always loaded"] * (not text)
+    notices = unfinished(graph.root)
+    if not text:
+        notices.append("nothing in this folder is always loaded")
     return Boot(text, size_of(text), tokens_of(text), payload.omitted, notices)
 
 
@@ -63,5 +65,5 @@ def _troubles(graph: Graph) -> list[Finding]:
     # A gotcha that cannot be read may have lost its tripwire.
     mute = [node for node in graph.tier("gotcha") if node.faults and not node.text_of("trigger")]
     lost = judge(Case(graph, mute), ("frontmatter", "unreadable"))
-    findings += [one for one in lost if one.path in graph.by_path] if lost else []
+    findings += [one for one in lost if one.path in graph.by_path]
     return [one for one in findings if one.level == ERROR or one.law == "hidden-text"]

@@ -97,13 +97,13 @@ def _summary(events: list[Event]) -> str:
     shown = most_telling(events, _MOST_OFFERED)
     rest = Counter(event.kind for event in events if event not in shown)
     counts = ", ".join(f"{count} {kind}" for kind, count in rest.items())
-    return "\n".join([*map(_told, shown), *[f"- not shown: {counts}"] * bool(rest)])
+    more = [f"- not shown: {counts}"] if rest else []
+    return "\n".join([*map(_told, shown), *more])
 
 
 def _told(event: Event) -> str:
-    return shorten(f"- {event.kind}: {event.subject}", 160) + (
-        f" → {shorten(event.detail, 160)}" if event.detail else ""
-    )
+    detail = f" → {shorten(event.detail, 160)}" if event.detail else ""
+    return shorten(f"- {event.kind}: {event.subject}", 160) + detail
 
 
 def _task_of(command: str) -> list[tuple[str, ...]]:

@@ -61,7 +61,9 @@ def day_in(name: str) -> date | None:
 
 def first_day_in(text: str) -> date | None:
     """The first date with one reading that starts at a word of a short text."""
-    for word in re.finditer(r"\b\w", text[:200]) if re.search(r"\d{4}", text[:200]) else ():
+    if not re.search(r"\d{4}", text[:200]):
+        return None
+    for word in re.finditer(r"\b\w", text[:200]):
         with suppress(ValueError):
             return parse_time(re.sub(r"[)\]*]", " ", text[word.start() : 220])).date()
     return None
@@ -85,7 +87,7 @@ def _month_and_day(parts: dict[str, str]) -> tuple[int, int]:
 def _moment(parts: dict[str, str], month: int, day: int) -> datetime:
     hour, minute, second = (int(parts.get(key, 0)) for key in ("hour", "minute", "second"))
     if "half" in parts:
-        hour = hour % 12 + 12 * (parts["half"] == "pm")
+        hour = hour % 12 + (12 if parts["half"] == "pm" else 0)
     micro = int(parts.get("fraction", "")[:6].ljust(6, "0"))
     zone = None
     if "utc" in parts or "sign" in parts:

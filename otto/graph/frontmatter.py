@@ -6,7 +6,7 @@ import re
 
 from otto.graph.fields import Value
 from otto.graph.findings import Fault
-from otto.graph.text import size_of
+from otto.graph.text import line_at, size_of
 
 SIZE_LIMIT = 64 * 1024
 UNCLOSED = "the frontmatter is never closed"
@@ -68,10 +68,12 @@ def _read_any(text: str) -> tuple[dict[str, Value] | None, int, list[Fault]]:
 def line_of_key(text: str, key: str) -> int:
     """The line that gives `key` its value, or 1."""
     block = locate_block(text)
-    for indent in ("", "[ \t]+") if block else ():
+    if not block:
+        return 1
+    for indent in ("", "[ \t]+"):
         pattern = re.compile(rf"^{indent}[\"']?{re.escape(key)}[\"']?[ \t]*:", re.M)
-        if block and (found := pattern.search(text, block[0], block[1])):
-            return text.count("\n", 0, found.start()) + 1
+        if found := pattern.search(text, block[0], block[1]):
+            return line_at(text, found.start())
     return 1
 
 

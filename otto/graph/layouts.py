@@ -90,11 +90,9 @@ def _fractal_tier(path: str) -> str:
     part = re.fullmatch(FRACTAL_PART, path)
     if part and part[2] == "timeline":
         return "episode"
-    return (
-        {"index": "core", "state": "state"}.get(part[2], "unfiled")
-        if part and part[1] == "root"
-        else "unfiled"
-    )
+    if part and part[1] == "root":
+        return {"index": "core", "state": "state"}.get(part[2], "unfiled")
+    return "unfiled"
 
 
 def _is_openclaw(root: str) -> bool:

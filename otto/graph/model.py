@@ -223,14 +223,13 @@ class Graph:
 
     def _find_parent(self) -> Graph | None:
         folder = next(filter(has_core, files.upward(self.root)[1:]), None)
-        if (
-            folder
-            and (path := files.relative(self.root, folder))
-            in (parent := self.open(folder)).lobe_paths
-        ):
-            parent._lobes[path] = self
-            return parent
-        return None
+        if not folder:
+            return None
+        parent, path = self.open(folder), files.relative(self.root, folder)
+        if path not in parent.lobe_paths:
+            return None
+        parent._lobes[path] = self
+        return parent
 
 
 def _is_file(name: str) -> bool:

@@ -108,7 +108,7 @@ class Names:
             table = self._endings[key] = {}
             for node in self._by_key[key]:
                 parts = _ending(node.path).split("/")
-                wholes = [node.path, *node.list_of("aliases"), *[node.name] * node.named]
+                wholes = [node.path, *node.list_of("aliases"), *([node.name] if node.named else [])]
                 endings = {"/".join(parts[depth:]) for depth in range(len(parts))}
                 for ending in endings | {f"/{_ending(whole)}" for whole in wholes}:
                     table.setdefault(ending, []).append(node)

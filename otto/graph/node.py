@@ -117,7 +117,8 @@ def read_node(path: str, tier: str, data: bytes, stamp: int = 0) -> Node:
         description = _required("description", fields, text, faults)
     if fields:
         _check_shapes(fields, text, faults)
-        tier = _declared_tier(fields["tier"], text, faults) or tier if "tier" in fields else tier
+        if "tier" in fields:
+            tier = _declared_tier(fields["tier"], text, faults) or tier
     words = prose_of(text, body)
     _find_hazards(text, words, tier, faults)
     links, lines = wikilinks(words)

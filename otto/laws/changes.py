@@ -56,10 +56,9 @@ def cap_raised(case: Case) -> Iterator[Breach]:
 
     That costs every later session, so it is the operator's decision, and a reviewer should see it.
     """
-    for key, change in (
-        _easings(case.base.config, case.config) if case.base and case.base.nodes else ()
-    ):
-        yield case.at_setting(key, change, "have the operator agree to it, or put it back")
+    if case.base and case.base.nodes:
+        for key, change in _easings(case.base.config, case.config):
+            yield case.at_setting(key, change, "have the operator agree to it, or put it back")
 
 
 def _easings(old: Config, new: Config) -> Iterator[tuple[str, str]]:

@@ -32,7 +32,8 @@ def ledger_altered(case: Case) -> Iterator[Breach]:
         breaches = list(_breaks(node.path, blocks))
         head = graph.file_text(head_path(node.path))
         breaches = breaches or list(_against_head(node.path, blocks, head))
-        yield from () if breaches and _is_in_flux(case, node.path) else breaches
+        if breaches and not _is_in_flux(case, node.path):
+            yield from breaches
     for path in graph.attachments:
         if path.startswith("ledger/") and path.endswith(".head"):
             node_path = path.removesuffix(".head") + ".md"

@@ -64,10 +64,8 @@ class Action:
             if _rehearsal_flags(command):
                 continue
             if name := _name_in(command, _SPEAKING | _LOOKING):
-                yield [
-                    *name.split(),
-                    *(word for word in arguments if re.fullmatch(r"--[\w-]+", word)),
-                ]
+                flags = [word for word in arguments if re.fullmatch(r"--[\w-]+", word)]
+                yield [*name.split(), *flags]
             else:
                 telling = {*_changed_files(command), *_scripts(command)}
                 words = [
@@ -88,15 +86,11 @@ def _rehearsal_flags(command: Command) -> list[str]:
 
 def _name_in(command: Command, names: set[str]) -> str:
     """The command's name if it is one of these, unless another program runs what it prints."""
-    if command.program in ("echo", "printf", "cat") and command.pipes_to not in (
-        "",
-        "tee",
-        *_SPEAKING,
-        *_LOOKING,
-    ):
+    is_run = command.pipes_to not in ("", "tee", *_SPEAKING, *_LOOKING)
+    if command.program in ("echo", "printf", "cat") and is_run:
         return ""
     if command.program == "sed" and not _changed_files(command):
-        return "sed" * (names is not _LOOKING)
+        return "" if names is _LOOKING else "sed"
     with_subcommand = " ".join([command.program, *_after_options(command.arguments)[:1]])
     return next((name for name in (with_subcommand, command.program) if name in names), "")
 
@@ -107,7 +101,7 @@ def _after_options(arguments: list[str]) -> list[str]:
     while at < len(arguments) and (
         arguments[at] in _VALUED or re.match(r"-[\w-]+=|--no-pager$", arguments[at])
     ):
-        at += 1 + (arguments[at] in _VALUED)
+        at += 2 if arguments[at] in _VALUED else 1
     return arguments[at:] or arguments
 
 
@@ -116,9 +110,8 @@ def _spellings(command: Command, globs_program: str) -> Iterator[str]:
     if speaks and command.program != globs_program:
         return
     forms, start = [command.words, command.written], command.start
-    if (
-        speaks or _name_in(command, _LOOKING) or command.program == "git"
-    ):  # a phrase in quotes is a message or a pattern
+    if speaks or _name_in(command, _LOOKING) or command.program == "git":
+        # A phrase in quotes is a message or a pattern.
         forms = [[word if " " not in word else '""' for word in command.words]]
     elif command.heredoc:
         forms.append([*command.words, *command.heredoc.split()])
@@ -130,9 +123,7 @@ def _spellings(command: Command, globs_program: str) -> Iterator[str]:
 
 def _changed_files(command: Command) -> list[str]:
     files, arguments, redirect = [], [], ""
-    for word, written in list(zip(command.words, command.written, strict=True))[
-        command.start + 1 :
-    ]:
+    for word, written in zip(command.arguments, command.written[command.start + 1 :], strict=True):
         if re.fullmatch(r"[\d&]?[<>]+&?-?", written):
             redirect = written
             continue
@@ -153,4 +144,4 @@ def _scripts(command: Command) -> list[str]:
     """The file that a command runs, as its program or through an interpreter."""
     is_interpreter = re.fullmatch(r"(?:ba|z)?sh|source|\.|python[\d.]*|node|ruby", command.program)
     operands = [word for word in command.arguments if not word.startswith("-")]
-    return [command.words[command.start], *operands[: bool(is_interpreter)]]
+    return [command.words[command.start], *(operands[:1] if is_interpreter else ())]

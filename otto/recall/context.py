@@ -53,9 +53,8 @@ def passages_for(graph: Graph, found: list[Found]) -> Iterator[Passage]:
         node = graph.everything[hit.path]
         # What boot has loaded, the agent has already.
         linked = [near for near in home.web.edges(node) if near not in home.always_loaded]
-        for path in [prefix + near.path for near in linked if prefix + near.path not in seen][
-            :_MOST_LINKED
-        ]:
+        unseen = [prefix + near.path for near in linked if prefix + near.path not in seen]
+        for path in unseen[:_MOST_LINKED]:
             seen.add(path)
             lines = Lines(graph.shown_text(path))
             yield Passage(path, lines, lines.in_body(0), node.name)
@@ -97,13 +96,12 @@ def _quote(graph: Graph, passage: Passage, room: int) -> tuple[str, Source]:
     node, lines = graph.everything[passage.path], passage.lines.around(passage.best_line, room)
     source = Source(node.name, passage.path, lines[0][0], lines[-1][0])
     body = [number for number, _ in passage.lines.lines if number > passage.lines.in_head]
-    details = [
-        f"{printable(passage.path)}:{source.line}"
-        + f"-{source.end_line}" * (source.end_line > source.line),
-        node.name,
-        *([f"linked from {passage.via}"] if passage.via else []),
-        *(["an excerpt"] if len(lines) < len(body) else []),
-    ]
+    to_end = f"-{source.end_line}" if source.end_line > source.line else ""
+    details = [f"{printable(passage.path)}:{source.line}{to_end}", node.name]
+    if passage.via:
+        details.append(f"linked from {passage.via}")
+    if len(lines) < len(body):
+        details.append("an excerpt")
     text = "\n".join(filter(None, (node.description, *passage.warnings, joined(lines))))
     return f"\n[source: {defuse(', '.join(details))}]\n{defuse(text)}\n", source
 

@@ -23,6 +23,7 @@ _RUNNERS = frozenset(
      ("python", "-m"), ("python3", "-m"))
 )  # fmt: skip
 _VALUED = ("-u", "-g", "-n", "-I")
+_OPTION = r"-|\d+[smh]?$"  # of a wrapper, as in `timeout -v 30s`
 _SHELLS = ("sh", "bash", "zsh", "dash", "eval", "ssh")
 LONGEST = 100_000  # characters of a line that are looked at
 _DEEPEST = 3
@@ -88,7 +89,7 @@ def _command(written: list[str], heredoc: str) -> Command:
         word = words[start]
         if tuple(words[start : start + 2]) in _RUNNERS or (start and word in _VALUED):
             start += 2
-        elif word in _WRAPPERS or re.match(r"\w+=" + r"|-|\d+[smh]?$" * bool(start), word):
+        elif word in _WRAPPERS or re.match(r"\w+=", word) or (start and re.match(_OPTION, word)):
             start += 1
         else:
             break
@@ -102,10 +103,8 @@ def _unquoted(word: str) -> str:
 
 
 def _scripts(command: Command) -> Iterator[str]:
-    if any(
-        word.rpartition("/")[2] in _SHELLS
-        for word in command.words[command.start : command.start + 6]
-    ):
+    leading = command.words[command.start : command.start + 6]
+    if any(word.rpartition("/")[2] in _SHELLS for word in leading):
         yield from (word for word in command.arguments if " " in word)
         yield command.heredoc
     for word in command.written:

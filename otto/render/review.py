@@ -44,7 +44,9 @@ def review_lines(entries: list[str], waiting: int) -> Iterator[str]:
 
 def open_reviews(graph: Graph) -> tuple[list[str], int]:
     """The entries of the stored queue that still want an answer, and how many more wait."""
-    text = read_generated(graph.root, REVIEW) or "" if graph.layout.is_ours else ""
+    if not graph.layout.is_ours:
+        return [], 0
+    text = read_generated(graph.root, REVIEW) or ""
     entries: dict[str, str] = {}
     for entry in re.finditer(_ENTRY, text):
         found = graph.names.find(entry[1] or entry[2])

@@ -111,8 +111,8 @@ def append_records(root: str, path: str, records: list[Record]) -> None:
     with disk.writing(path):
         file = disk.confine(root, path)
         encoding, ended = _ending(file)
-        text = "\n" * (not ended) + "".join([json.dumps(record) + "\n" for record in records])
-        disk.append(file, text.encode(encoding))
+        lines = "".join([json.dumps(record) + "\n" for record in records])
+        disk.append(file, (lines if ended else "\n" + lines).encode(encoding))
 
 
 def _ending(file: str) -> tuple[str, bool]:

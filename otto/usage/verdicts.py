@@ -39,16 +39,15 @@ class Usage:
             self.sightings.observe()
             self.notices += self.sightings.notices
         elif self.signal != "ledger":
-            self.notices.append(
-                "this file system records no access times, so nothing is due on their evidence"
-                + f"; record reads in {ACCESS_LOG}" * graph.layout.is_ours
-            )
+            lack = "this file system records no access times, so nothing is due on their evidence"
+            cure = f"; record reads in {ACCESS_LOG}" if graph.layout.is_ours else ""
+            self.notices.append(lack + cure)
 
     @property
     def sources(self) -> list[str]:
         """The signals that the verdicts rest on."""
         has_log = self.signal == "ledger" or (self.signal == "auto" and self._logged)
-        return ["atime"] * bool(self.sightings) + ["ledger"] * bool(has_log)
+        return [name for name, has in (("atime", self.sightings), ("ledger", has_log)) if has]
 
     @cached_property
     def reads(self) -> list[Read]:

@@ -68,20 +68,16 @@ def parse(argv: list[str]) -> tuple[Command, str | None, str, dict[str, Any]]:
     if as_json and form not in (None, "json"):
         parser.error(f"--json and --format {form} disagree")
     options = {key: value for key, value in options.items() if value is not None}
-    return (
-        command,
-        positional if folder is None else folder,
-        "json" if as_json else form or "text",
-        options,
-    )
+    folder = positional if folder is None else folder
+    return command, folder, "json" if as_json else form or "text", options
 
 
 def parser_of(command: Command) -> argparse.ArgumentParser:
+    examples = "\n".join(f"  {line}" for line in command.examples).replace("%", "%%")
     parser = _Parser(
         prog=f"otto {command.name}",
         description=command.summary[0].upper() + command.summary[1:] + ".",
-        epilog="examples:\n"
-        + "\n".join(f"  {line}" for line in command.examples).replace("%", "%%"),
+        epilog=f"examples:\n{examples}",
         formatter_class=lambda prog: argparse.RawDescriptionHelpFormatter(prog, width=96),
         allow_abbrev=False,
     )

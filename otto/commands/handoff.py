@@ -48,5 +48,6 @@ def _keep(draft: Draft, text: str, clone: str) -> str:
     fields = write_frontmatter(
         {"name": name, "description": f"The handoff brief of {draft.today}", "copy": "true"}
     )
-    draft.create(f"{graph.layout.handoffs}/{name}.md", (fields + text).encode())
-    return f"{graph.layout.handoffs}/{name}.md"
+    path = f"{graph.layout.handoffs}/{name}.md"
+    draft.create(path, (fields + text).encode())
+    return path

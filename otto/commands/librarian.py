@@ -43,7 +43,10 @@ class Shelf(NamedTuple):
 def librarian(graph: Graph, write: bool = True) -> Shelf:
     usage = Usage(graph)
     rent = {one.node.name: rent_of(one.node) for one in usage.due if one.node.trigger}
-    unsettled = [f"{path}: {fault[2]}" for path, fault in graph.faults if fault[0] == "config"]
+    notices = [f"{path}: {fault[2]}" for path, fault in graph.faults if fault[0] == "config"]
+    notices += usage.notices + unfinished(graph.root)
+    if write and graph.layout.is_ours:
+        notices += _record(graph, usage)
     return Shelf(
         ranking=[_rank(standing, usage) for standing in usage.ranking],
         due=[one.node.name for one in usage.due],
@@ -53,19 +56,15 @@ def librarian(graph: Graph, write: bool = True) -> Shelf:
         broken_promises=[node.name for node in usage.broken_promises],
         signal=usage.sources,
         layout=graph.layout.name,
-        notices=unsettled
-        + usage.notices
-        + unfinished(graph.root)
-        + (_record(graph, usage) if write and graph.layout.is_ours else []),
+        notices=notices,
     )
 
 
 def _rank(standing: Standing, usage: Usage) -> Rank:
     node, heat = standing.node, round(usage.heat.get(standing.node.path, 0.0), 3)
     silent = None if standing.silent_since is None else write_seconds(standing.silent_since)
-    return Rank(
-        node.name, node.path, silent if standing.last_read else None, silent, heat, band_of(heat)
-    )
+    last_read = silent if standing.last_read else None
+    return Rank(node.name, node.path, last_read, silent, heat, band_of(heat))
 
 
 def _record(graph: Graph, usage: Usage) -> list[str]:

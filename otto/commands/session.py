@@ -59,9 +59,8 @@ class Session:
         root = printable(files.portable(self._graph.root))
         rest = listed([part.path for part in parts if part not in kept], 60)
         lead = f"The memory is larger than a hook may give. These files in {root} are part of it"
-        return f"{lead}, and come next, before any work: {rest}\n" + join(
-            part for part in parts if part in kept
-        )
+        text = join(part for part in parts if part in kept)
+        return f"{lead}, and come next, before any work: {rest}\n{text}"
 
     def before(self, actions: list[str]) -> str:
         """The gotchas whose `match` fires, and that this session has not yet been stopped for."""
@@ -102,13 +101,8 @@ class Session:
             self._trail.worked(command)
 
     def read(self, paths: list[str]) -> None:
-        self._log_reads(
-            [
-                self._graph.by_path[path]
-                for path in map(self._inside, paths)
-                if path in self._graph.by_path
-            ]
-        )
+        nodes = self._graph.by_path
+        self._log_reads([nodes[path] for path in map(self._inside, paths) if path in nodes])
 
     def changed(self, paths: list[str]) -> str:
         """The laws that an edit inside the graph has broken. One outside it goes in the trace."""
@@ -130,11 +124,8 @@ class Session:
     def _inside(self, path: str) -> str:
         """The graph's own path for a file, or nothing if it is not in the graph."""
         file = os.path.realpath(os.path.join(self._cwd, os.path.expanduser(path)))
-        return (
-            files.relative(file, self._graph.root)
-            if files.is_inside(self._graph.root, file)
-            else ""
-        )
+        root = self._graph.root
+        return files.relative(file, root) if files.is_inside(root, file) else ""
 
     def _log_reads(self, nodes: list[Node]) -> None:
         with suppress(OttoError):

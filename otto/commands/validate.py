@@ -20,6 +20,7 @@ from otto.store.generated import Publisher
 from otto.store.local import JOURNAL, PENDING, unfinished
 
 _PATIENCE = 5.0
+_OF_THE_RECORD = ["episode-rewritten", "ledger-altered"]
 
 
 class Cost(NamedTuple):
@@ -83,11 +84,9 @@ def validate(
 def _unread_links(graph: Graph) -> list[str]:
     """Another tool may follow a symlink, so there it is no fault; but Otto has not looked."""
     paths = [path for path, fault in graph.faults if fault[0] == "symlink"]
-    return (
-        [f"these symlinks were not followed: {listed(paths)}"]
-        if paths and not graph.layout.is_ours
-        else []
-    )
+    if graph.layout.is_ours or not paths:
+        return []
+    return [f"these symlinks were not followed: {listed(paths)}"]
 
 
 def cost_of(graph: Graph) -> Cost:
@@ -142,11 +141,7 @@ def all_findings(graph: Graph, laws: list[str], base: Graph | None = None) -> li
     for prefix in {**lobes, **bases}:
         # A lobe that is gone is judged as an empty one, so that its episodes are missed.
         lobe = lobes.get(prefix) or bases[prefix].with_files(dict.fromkeys(bases[prefix].by_path))
-        found = judge(
-            Case(lobe, base=bases.get(prefix)), laws if prefix in lobes else _OF_THE_RECORD
-        )
+        case = Case(lobe, base=bases.get(prefix))
+        found = judge(case, laws if prefix in lobes else _OF_THE_RECORD)
         findings += [one._replace(path=prefix + one.path) for one in found] if prefix else found
     return findings
-
-
-_OF_THE_RECORD = ["episode-rewritten", "ledger-altered"]

@@ -50,8 +50,8 @@ def wrap(
     if not dry_run:
         with suppress(OSError, OttoError):  # at worst, a trace is offered needlessly
             Traces(graph).note_wrap()
+    is_retry = bool(logged and not logged.written)
     for flag, names in (("credit", credit), ("misled", misled)):
-        is_retry = bool(logged and not logged.written)
         if _record(graph, flag, names, is_retry, dry_run, notices) and ACCESS_LOG not in written:
             written.append(ACCESS_LOG)
     verdict = validate(root, load, write=not dry_run)

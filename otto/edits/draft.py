@@ -42,9 +42,8 @@ class Draft:
         step._changes = {path: one._replace(old=one.new) for path, one in self._changes.items()}
         yield step
         for change in step.changes:
-            self._changes[change.path] = self._changes.get(change.path, change)._replace(
-                new=change.new
-            )
+            earlier = self._changes.get(change.path, change)
+            self._changes[change.path] = earlier._replace(new=change.new)
         self.notices += step.notices
 
     def open(self, path: str) -> Document:
@@ -66,11 +65,7 @@ class Draft:
 
     def _change(self, path: str) -> Change:
         if path not in self._changes:
-            data = current(self.graph.root, path)
-            mode = (
-                None
-                if data is None
-                else stat.S_IMODE(os.stat(locate(self.graph.root, path)).st_mode)
-            )
+            data, file = current(self.graph.root, path), locate(self.graph.root, path)
+            mode = None if data is None else stat.S_IMODE(os.stat(file).st_mode)
             self._changes[path] = Change(path, data, data, mode)
         return self._changes[path]

@@ -33,9 +33,8 @@ class NodeCache:
 
     def __init__(self, root: str, layout: str, wanted: bool) -> None:
         self._file = cache_file(root, f"{layout}.nodes")
-        self._key = (
-            repr((root, sys.version, code_stamp(os.path.dirname(__file__)))).encode() + b"\n"
-        )
+        maker = root, sys.version, code_stamp(os.path.dirname(__file__))
+        self._key = repr(maker).encode() + b"\n"
         self.nodes: dict[str, Node] = {}
         with suppress(OSError, ValueError, EOFError, TypeError):
             self.nodes = self._load() if wanted else {}
@@ -64,10 +63,8 @@ class NodeCache:
                     file.write(self._key)
                     for start in range(0, len(nodes), _BATCH):
                         batch = marshal.dumps(list(map(tuple, nodes[start : start + _BATCH])))
-                        file.write(
-                            len(batch).to_bytes(4, "big") + zlib.crc32(batch).to_bytes(4, "big")
-                        )
-                        file.write(batch)
+                        size, check = len(batch), zlib.crc32(batch)
+                        file.writelines([size.to_bytes(4, "big"), check.to_bytes(4, "big"), batch])
                 os.replace(temporary, self._file)
             except OSError:
                 os.unlink(temporary)
@@ -78,12 +75,7 @@ def prepare_cache_folder() -> None:
     os.makedirs(cache_folder(), mode=0o700, exist_ok=True)
     with os.scandir(cache_folder()) as entries:
         for entry in entries:
-            stem, _, suffix = entry.name.partition(".")
-            if (
-                len(stem) == 16
-                and not stem.strip("0123456789abcdef")
-                and re.search("nodes|index|watch|vectors|html", suffix)
-            ):
+            if re.match(r"(?s)[0-9a-f]{16}\..*(?:nodes|index|watch|vectors|html)", entry.name):
                 seen = entry.stat()
                 if time.time() - max(seen.st_atime, seen.st_mtime) > _KEEP:
                     os.unlink(entry.path)

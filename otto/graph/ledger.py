@@ -113,12 +113,9 @@ class Ledger:
     def find(self, name: str) -> tuple[str, Block]:
         """The block that a user means, by its name alone or as it is cited."""
         name = name.strip().removeprefix("[[").removesuffix("]]")
-        cited = self.cited(name, "")
-        found = (
-            [cited]
-            if cited
-            else [(path, one) for path in self.files if (one := self.block(path, name))]
-        )
+        if cited := self.cited(name, ""):
+            return cited
+        found = [(path, one) for path in self.files if (one := self.block(path, name))]
         if len(found) > 1:
             links = " or ".join(self.link_to(*one) for one in found)
             raise OttoError(f"more than one block is named {quoted(name)}", f"say {links}")

@@ -73,10 +73,8 @@ def _read(
 ) -> Iterator[Node]:
     contents = [_read_ahead(file, seen) for _, file, seen in changed]
     for (path, file, seen), data in zip(changed, contents, strict=True):
-        tier, stamp = (
-            layout.tier_of(path),
-            stamp_of(seen) if is_settled(changed_at(seen), started) else 0,
-        )
+        tier = layout.tier_of(path)
+        stamp = stamp_of(seen) if is_settled(changed_at(seen), started) else 0
         try:
             node = _node(layout, path, tier, data or read_bytes(file, seen), stamp)
             if not files.NO_ATIME and node.tier in SHELF and files.restore_access_time(file, seen):

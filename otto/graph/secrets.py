@@ -77,9 +77,8 @@ def _private_keys(text: str) -> Iterator[tuple[int, int, str]]:
     for header, rest in zip(pieces[1::2], pieces[2::2], strict=True):
         first = re.match(_KEY_TEXT, rest)
         if first and not re.search(_DUMMY, first[0][-99:]):
-            end = re.search(_KEY_END, rest[:20000]) or re.compile(_KEY_LINES).match(
-                rest, first.end()
-            )
+            lines = re.compile(_KEY_LINES)
+            end = re.search(_KEY_END, rest[:20000]) or lines.match(rest, first.end())
             yield at, at + len(header) + (end or first).end(), "a private key"
         at += len(header) + len(rest)
 

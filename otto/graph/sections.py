@@ -61,11 +61,8 @@ def find_section(text: str, heading: str, path: str) -> Section:
     if not found:
         titles = [mask(one.title) for one in sections]
         near = nearest(wanted, titles)
-        cure = (
-            f"did you mean {quoted(near)}?"
-            if near
-            else f"it has {', '.join(map(quoted, titles[:8])) or 'none'}"
-        )
+        some = ", ".join(map(quoted, titles[:8])) or "none"
+        cure = f"did you mean {quoted(near)}?" if near else f"it has {some}"
         raise OttoError(f"{path} has no heading {quoted(wanted)}", cure)
     return found[0]
 

@@ -63,9 +63,8 @@ class Listing:
         if not os.path.exists(file) or not is_inside(self._root, file):
             cause = "leaves the graph" if os.path.exists(file) else "leads nowhere"
             message = f"this symlink {cause}, so it is neither read nor written"
-            self.faults.append(
-                (path, ("symlink", 1, message, "put the real file here, or remove it"))
-            )
+            cure = "put the real file here, or remove it"
+            self.faults.append((path, ("symlink", 1, message, cure)))
             return
         target = relative(os.path.realpath(file), self._root)
         is_folder = os.path.isdir(file)
@@ -87,9 +86,8 @@ class Listing:
         if not prefix:
             raise OttoError(f"cannot list {printable(portable(self._root))}: {reason(error)}", cure)
         message = f"the folder cannot be listed: {reason(error)}"
-        self.faults.append(
-            (prefix[:-1], ("unreadable", 1, message, f"{cure}, or put it in excludeDirs"))
-        )
+        cure += ", or put it in excludeDirs"
+        self.faults.append((prefix[:-1], ("unreadable", 1, message, cure)))
 
 
 def is_left_out(path: str, excluded: tuple[str, ...]) -> bool:

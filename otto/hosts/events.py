@@ -51,9 +51,8 @@ def answer(call: Call) -> Json | None:
         return _context(call, _session(call)[0].start(lambda text: measure(text, unit) <= most))
     if call.event in ("PostToolUse", "PostToolUseFailure", "AfterTool"):
         return _context(call, _after(call))
-    cause = (
-        f"the hook_event_name {call.payload.get('hook_event_name')!r} is not one that Otto answers"
-    )
+    name = call.payload.get("hook_event_name")
+    cause = f"the hook_event_name {name!r} is not one that Otto answers"
     raise OttoError(cause, "`otto install` sets up those that it does")
 
 
@@ -80,9 +79,8 @@ def _recall(call: Call, memory: Memory) -> str:
 def _before(call: Call) -> Json | None:
     stamp = folder_stamp(call.dir) if call.dir else None
     session, graph = _session(call)
-    note_globs(
-        graph.root, stamp, [glob for node in graph.tier("gotcha") for glob in node.list_of("match")]
-    )
+    globs = [glob for node in graph.tier("gotcha") for glob in node.list_of("match")]
+    note_globs(graph.root, stamp, globs)
     tool = call.payload.get("tool_name")
     files = [os.path.join(call.cwd, path) for path in _paths(call)] if tool in EDITORS else []
     reason = session.before(

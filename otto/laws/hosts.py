@@ -28,17 +28,10 @@ def cut_off(case: Case) -> Iterator[Breach]:
         text = graph.text(node)
         if cut := host_cut(graph.layout, text):
             loaded, limit = cut
-            lost = [
-                (n, line)
-                for n, line in enumerate(text.split("\n"), 1)
-                if n > loaded and line.strip()
-            ]
-            entries = [path for path, line in node.file_links if line > loaded]
-            entries += [
-                link
-                for link, line in zip(node.links, node.link_lines, strict=True)
-                if line > loaded
-            ]
+            rows = enumerate(text.split("\n"), 1)
+            lost = [(number, line) for number, line in rows if number > loaded and line.strip()]
+            links = (*node.file_links, *zip(node.links, node.link_lines, strict=True))
+            entries = [link for link, line in links if line > loaded]
             what = f"the entries for {listed(entries)}" if entries else quoted(lost[0][1].strip())
             rest = counted(len(lost), "line")
             message = f"the host stops at {limit}, and never loads the last {rest}: {what}"
@@ -115,6 +108,5 @@ def dead_file_links(case: Case) -> Iterator[Breach]:
     for node in case.nodes:
         for path, line in node.file_links if node.tier != "episode" else ():  # logs quote chat
             if not graph.web.linked_file(path, node) and graph.web.is_missing_file(path, node):
-                yield Breach(
-                    node.path, line, f"there is no file {quoted(path)}", "mend the link, or drop it"
-                )
+                message = f"there is no file {quoted(path)}"
+                yield Breach(node.path, line, message, "mend the link, or drop it")

@@ -77,9 +77,8 @@ class Case:
         return Breach(node.path, self.graph.line_of(node, key), message, cure)
 
     def at_setting(self, key: str, message: str, cure: str) -> Breach:
-        return Breach(
-            CONFIG, line_of_setting(self.graph.file_text(CONFIG) or "", key), message, cure
-        )
+        line = line_of_setting(self.graph.file_text(CONFIG) or "", key)
+        return Breach(CONFIG, line, message, cure)
 
 
 class Law(NamedTuple):

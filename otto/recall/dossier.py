@@ -48,9 +48,8 @@ def dossier_of(graph: Graph, address: str) -> Dossier:
         address = address_of(graph, address)
     parts = [node for node in graph.nodes if address_of(graph, node.path) == address != node.path]
     if parts:
-        return _of_folder(
-            graph, address, {stem_of(node.path).removesuffix(".html"): node for node in parts}
-        )
+        by_part = {stem_of(node.path).removesuffix(".html"): node for node in parts}
+        return _of_folder(graph, address, by_part)
     return _of_node(graph, address if address in graph.everything else graph.node(address).path)
 
 
@@ -83,15 +82,14 @@ def _of_node(graph: Graph, path: str) -> Dossier:
     said = (
         f"{graph.day_of(one)}: {item}" for one in episodes for item in _items(_body(graph, one))
     )
+    decisions = [item for item in said if re.search(r"(?i)\b(?:decid|decision|chose|agreed)", item)]
     return Dossier(
         path,
         title=node.name,
         summary=node.description,
         overview=node.description,
         state=_body(graph, path),
-        decisions=[
-            item for item in said if re.search(r"(?i)\b(?:decid|decision|chose|agreed)", item)
-        ][-_MOST_ITEMS:],
+        decisions=decisions[-_MOST_ITEMS:],
         timeline=[f"{graph.day_of(one)}: {graph.everything[one].description}" for one in episodes],
         children=[prefix + near.path for near in home.web.edges(node)],
         sources=[path, *episodes],

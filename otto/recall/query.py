@@ -48,9 +48,8 @@ def _periods(text: str) -> list[tuple[date, date]]:
     periods = []
     for day, month in re.findall(_DATES, re.sub(r" of |, ?", " ", text)):
         try:
-            first = parse_time(
-                day or (f"{month}-01" if month[0].isdigit() else f"1 {month}")
-            ).date()
+            start = day or (f"{month}-01" if month[0].isdigit() else f"1 {month}")
+            first = parse_time(start).date()
             last = first if day else (first + timedelta(31)).replace(day=1) - timedelta(1)
         except (ValueError, OverflowError):
             continue

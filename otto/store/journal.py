@@ -83,7 +83,6 @@ class Journal:
                 disk.discard(f"{self._root}/{path}")
 
     def read(self, path: str) -> Entry:
-        cure = "check the graph by hand, then delete that file"
         try:
             with open(self._file(path), "rb") as file:
                 stored = json.load(file)
@@ -92,14 +91,14 @@ class Journal:
                     f"{path} is in a format that this Otto does not know", "upgrade Otto"
                 )
             changes = [self._change(change) for change in stored["changes"]]
-            return Entry(
-                str(stored["time"]), str(stored["summary"]), changes, int(stored["undoes"])
-            )
+            time, summary = str(stored["time"]), str(stored["summary"])
+            return Entry(time, summary, changes, int(stored["undoes"]))
         except OSError as error:
             raise OttoError(
                 f"cannot read {path}: {reason(error)}", "let this user read it"
             ) from None
         except (ValueError, TypeError, KeyError, AttributeError, RecursionError):
+            cure = "check the graph by hand, then delete that file"
             raise OttoError(f"the journal entry {path} is damaged", cure) from None
 
     def _change(self, stored: dict[str, Any]) -> Change:
@@ -113,9 +112,8 @@ class Journal:
     def _entries(self) -> dict[int, tuple[str, int]]:
         """By number, each entry's path and the number of the entry that it undoes."""
         folder = self._file(JOURNAL)
-        names = filter(
-            None, map(_NAME.fullmatch, os.listdir(folder) if os.path.isdir(folder) else ())
-        )
+        files = os.listdir(folder) if os.path.isdir(folder) else []
+        names = filter(None, map(_NAME.fullmatch, files))
         return {int(name[1]): (f"{JOURNAL}/{name[0]}", int(name[2] or 0)) for name in names}
 
     def _file(self, path: str) -> str:

@@ -69,7 +69,7 @@ def recover(root: str) -> list[str]:
         if all(now[change.path] != change.new for change in entry.changes):
             journal.abandon()
             return [f"dropped {what}, which had changed nothing"]
-        edited = [change.path for change in entry.changes if now[change.path] not in change[1:3]]
+        edited = [one.path for one in entry.changes if now[one.path] not in (one.old, one.new)]
         left = [change for change in entry.changes if now[change.path] == change.old]
         # An edited file may not hold what was to move into it, so then nothing is deleted.
         is_safe = all(change.old is not None for change in entry.changes if change.path in edited)

@@ -15,6 +15,7 @@ from otto.graph.text import BOM, UTF8, NotText, decode, marked_encoding
 from otto.store import disk
 
 Record = dict[str, Any]
+_DECODER = json.JSONDecoder()
 
 
 class Records:
@@ -78,9 +79,6 @@ def _mixed_lines(data: bytes) -> list[str]:
     """The lines of a file that a crash padded with NULs, or that two shells added to."""
     plain = data.replace(b"\0", b"").replace(b"\xff\xfe", b"").replace(b"\xfe\xff", b"")
     return plain.decode(errors="replace").split("\n")
-
-
-_DECODER = json.JSONDecoder()
 
 
 def _objects(line: str) -> list[Record] | None:

@@ -70,11 +70,8 @@ class Traces:
         times = {
             name: os.lstat(f"{self._folder}/{name}").st_mtime for name in names if name[0] != "."
         }
-        keys = list(
-            dict.fromkeys(
-                name.partition(".")[0] for name in sorted(times, key=lambda name: -times[name])
-            )
-        )
+        latest_first = sorted(times, key=lambda name: -times[name])
+        keys = list(dict.fromkeys(name.partition(".")[0] for name in latest_first))
         for name in times:
             if name.partition(".")[0] in keys[_MOST_SESSIONS:]:
                 disk.discard(f"{self._folder}/{name}")

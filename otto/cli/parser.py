@@ -117,9 +117,8 @@ def _command(argv: list[str]) -> tuple[Command, list[str]]:
         actions = ", ".join(name.split()[1] for name in family)
         raise OttoError(f"`otto {word}` needs one of {actions}", f"see `otto {word} --help`")
     if word.startswith("-"):
-        raise OttoError(
-            f"{quoted(word)} comes before any command", "write `otto COMMAND [options]`"
-        )
+        message = f"{quoted(word)} comes before any command"
+        raise OttoError(message, "write `otto COMMAND [options]`")
     near = nearest(word, COMMANDS)
     cure = f"did you mean `otto {near}`?" if near else "see `otto --help`"
     raise OttoError(f"{quoted(portable(word))} is not a command", cure)

@@ -80,9 +80,8 @@ def import_(folder: str, source: Graph, is_one_file: bool, dry_run: bool) -> Imp
 def _import(folder: str, source: Graph, is_one_file: bool, dry_run: bool) -> Imported:
     root, layout = find_place(folder, None, OTTO)
     if not layout.is_ours:
-        raise OttoError(
-            f"the target is a memory in the layout {layout.name}", "name a new folder with --dir"
-        )
+        message = f"the target is a memory in the layout {layout.name}"
+        raise OttoError(message, "name a new folder with --dir")
     load = partial(Graph, root, source.now)
     reports = []
 

@@ -132,9 +132,8 @@ def _require_writable(graph: Graph, path: str) -> None:
     is_in_lobe = graph.home_of(path)[0]
     is_ottos = path.rpartition("/")[2].lower() in map(str.lower, _OTTOS_OWN)
     if "ledger" in tiers or is_in_lobe or is_ottos:
-        raise OttoError(
-            f"{printable(path)} is Otto's own, a ledger or in a lobe", "leave it as it is"
-        )
+        message = f"{printable(path)} is Otto's own, a ledger or in a lobe"
+        raise OttoError(message, "leave it as it is")
 
 
 def _require_no_secret(text: str, before: str) -> None:

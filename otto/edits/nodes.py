@@ -84,9 +84,8 @@ def edit(
     if not (values or unset or changes_body or node.tier == "state"):
         raise OttoError("there is nothing to change", "give --set, --body, --append or --replace")
     if changes_body and node.tier == "ledger":
-        raise OttoError(
-            "a ledger is never edited", "use `otto ledger add` or `otto ledger correct`"
-        )
+        cure = "use `otto ledger add` or `otto ledger correct`"
+        raise OttoError("a ledger is never edited", cure)
     document = draft.open(node.path)
     before = document.text
     _edit_body(document, body, append, replace)
@@ -110,9 +109,8 @@ def _keep_links_to(graph: Graph, node: Node, data: bytes) -> None:
         for link in source.links:
             if graph.web.resolves(link, source) and not after.web.resolves(link, source):
                 message = f"{printable(source.path)} links here as [[{link}]]"
-                raise OttoError(
-                    message, f"keep these aliases too: {listed(node.list_of('aliases'))}"
-                )
+                cure = f"keep these aliases too: {listed(node.list_of('aliases'))}"
+                raise OttoError(message, cure)
 
 
 def _edit_body(
@@ -142,9 +140,8 @@ def _replace_once(document: Document, start: int, old: str, new: str) -> None:
 def _edit_keys(document: Document, values: Mapping[str, Value], unset: Sequence[str]) -> None:
     for key in (*values, *unset):
         if key in ("name", "tier"):
-            raise OttoError(
-                f"changing the {key} has to move the file and mend links", "use `otto mv`"
-            )
+            message = f"changing the {key} has to move the file and mend links"
+            raise OttoError(message, "use `otto mv`")
         if not re.fullmatch(r"[\w-]+", key):
             raise OttoError(f"{quoted(key)} is not a top-level key", "use letters, digits, _ and -")
     for key, value in values.items():
@@ -156,10 +153,8 @@ def _edit_keys(document: Document, values: Mapping[str, Value], unset: Sequence[
 
 def _as_value(key: str, value: object) -> Value:
     if value is None:
-        raise OttoError(
-            f"the value for {quoted(key)} is or holds a null",
-            "give text, or remove the key with unset",
-        )
+        message = f"the value for {quoted(key)} is or holds a null"
+        raise OttoError(message, "give text, or remove the key with unset")
     if isinstance(value, list | tuple):
         return [_as_value(key, item) for item in value]
     if isinstance(value, dict):

@@ -209,9 +209,8 @@ class Reader:
         if not parts[0]:
             char = self._peek()
             if char in _UNSUPPORTED:
-                raise self._error(
-                    f"{char} starts {_UNSUPPORTED[char]}, which Otto does not read", _QUOTE_IT
-                )
+                message = f"{char} starts {_UNSUPPORTED[char]}, which Otto does not read"
+                raise self._error(message, _QUOTE_IT)
             raise self._error(f"a value cannot start with {quoted(char)}", _QUOTE_IT)
         while (gap := _BREAK.match(self.text, self.at)) and len(gap[2]) > parent:
             line = further.match(self.text, gap.end())
@@ -233,9 +232,8 @@ class Reader:
         try:  # joins the surrogate pairs that JSON writes
             text = text.encode("utf-16", "surrogatepass").decode("utf-16")
         except UnicodeDecodeError:
-            raise self._error(
-                "an escape is half a character", "write the character itself"
-            ) from None
+            message = "an escape is half a character"
+            raise self._error(message, "write the character itself") from None
         self.at = found.end()
         return text
 
@@ -279,9 +277,8 @@ class Reader:
             elif indent <= parent:
                 break
             elif indent < widest_blank:
-                raise self._error(
-                    "a blank line is indented more than the text after it", "empty it"
-                )
+                message = "a blank line is indented more than the text after it"
+                raise self._error(message, "empty it")
             else:
                 return indent
         return max(widest_blank, parent + 1)

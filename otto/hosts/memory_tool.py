@@ -56,14 +56,12 @@ class MemoryTool:
         given: Mapping[str, Any] = input if isinstance(input, Mapping) else {}
         command = str(given.get("command"))
         if command not in _ARGUMENTS:
-            raise OttoError(
-                f"{quoted(command)} is not a command", f"use one of {', '.join(_ARGUMENTS)}"
-            )
+            cure = f"use one of {', '.join(_ARGUMENTS)}"
+            raise OttoError(f"{quoted(command)} is not a command", cure)
         for key, kind in _ARGUMENTS[command].items():
             if type(given.get(key)) is not kind:
-                raise OttoError(
-                    f"{command} needs {key}", f"give it as {'text' if kind is str else 'a number'}"
-                )
+                cure = f"give it as {'text' if kind is str else 'a number'}"
+                raise OttoError(f"{command} needs {key}", cure)
         answer: str = getattr(self, f"_{command}")(given)
         return answer
 
@@ -112,10 +110,8 @@ class MemoryTool:
         def edit(document: Document) -> None:
             lines = whole_lines(document.text)
             if not 0 <= after <= len(lines):
-                raise OttoError(
-                    f"Invalid `insert_line` parameter: {after}",
-                    f"it should be within the range of lines of the file: [0, {len(lines)}]",
-                )
+                cure = f"it should be within the range of lines of the file: [0, {len(lines)}]"
+                raise OttoError(f"Invalid `insert_line` parameter: {after}", cure)
             by_path.insert(document, sum(map(len, lines[:after])), text)
 
         return f"The file {ROOT}/{path} has been edited." + self._change(path, edit)
@@ -170,10 +166,8 @@ def _inner(path: str, may_be_root: bool = False) -> str:
         or not inner.isprintable()
     )
     if not f"{path}/".startswith(f"{ROOT}/") or (is_odd if inner else not may_be_root):
-        raise OttoError(
-            f"The path {quoted(path)} is not a file or folder inside {ROOT}",
-            "please provide a valid path",
-        )
+        message = f"The path {quoted(path)} is not a file or folder inside {ROOT}"
+        raise OttoError(message, "please provide a valid path")
     return inner
 
 

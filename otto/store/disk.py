@@ -46,9 +46,8 @@ def writing(path: str, cure: str = "let this user write there, then try again") 
     except OSError as error:
         full = error.errno in (errno.ENOSPC, errno.EDQUOT)
         message = f"cannot write {printable(path)}: {reason(error)}"
-        raise OttoError(
-            message, "free some disk space, then try again" if full else cure
-        ) from error
+        cure = "free some disk space, then try again" if full else cure
+        raise OttoError(message, cure) from error
 
 
 def replace(file: str, data: bytes, mode: int | None = None) -> None:

@@ -87,16 +87,14 @@ class Journal:
             with open(self._file(path), "rb") as file:
                 stored = json.load(file)
             if stored["format"] != FORMAT:
-                raise OttoError(
-                    f"{path} is in a format that this Otto does not know", "upgrade Otto"
-                )
+                message = f"{path} is in a format that this Otto does not know"
+                raise OttoError(message, "upgrade Otto")
             changes = [self._change(change) for change in stored["changes"]]
             time, summary = str(stored["time"]), str(stored["summary"])
             return Entry(time, summary, changes, int(stored["undoes"]))
         except OSError as error:
-            raise OttoError(
-                f"cannot read {path}: {reason(error)}", "let this user read it"
-            ) from None
+            message = f"cannot read {path}: {reason(error)}"
+            raise OttoError(message, "let this user read it") from None
         except (ValueError, TypeError, KeyError, AttributeError, RecursionError):
             cure = "check the graph by hand, then delete that file"
             raise OttoError(f"the journal entry {path} is damaged", cure) from None

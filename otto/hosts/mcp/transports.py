@@ -40,9 +40,8 @@ def serve_http(server: Server, port: int) -> None:
     try:
         listener = Listener(server, port, given or secrets.token_urlsafe(24))
     except (OSError, OverflowError) as error:
-        raise OttoError(
-            f"cannot listen on port {port}: {reason(error)}", "choose another, or 0 for any"
-        ) from None
+        message = f"cannot listen on port {port}: {reason(error)}"
+        raise OttoError(message, "choose another, or 0 for any") from None
     with listener:
         token = "that of OTTO_TOKEN" if given else listener.token
         url = f"http://127.0.0.1:{listener.server_port}/mcp"

@@ -65,7 +65,7 @@ class Memory:
         self._layout, self._progress = layout, progress
         self._models = {"model": model, "model_url": model_url}
         self._models |= {"embedding_model": embedding_model, "embedding_url": embedding_url}
-        self._recalled: tuple[int | None, Graph] | None = None
+        self._recalled: tuple[int | None, Graph | None] = None, None
 
     @property
     def dir(self) -> str:
@@ -395,15 +395,13 @@ class Memory:
     def _for_recall(self) -> Graph:
         """The same, but a caller that asks again gets the last graph while no file has changed."""
         root, layout = self._place(NOTES)
-        stamp = folder_stamp(root) if self._recalled and layout in (OTTO, NOTES) else None
-        if (
-            stamp is None
-            or not self._recalled
-            or (stamp, layout) != (self._recalled[0], self._recalled[1].layout)
-        ):
-            self._recalled = stamp, self._any_folder()
-        self._recalled[1].now = clock()
-        return self._recalled[1]
+        last_stamp, graph = self._recalled
+        stamp = folder_stamp(root) if graph and layout in (OTTO, NOTES) else None
+        if not graph or stamp is None or (stamp, layout) != (last_stamp, graph.layout):
+            graph = self._any_folder()
+            self._recalled = stamp, graph
+        graph.now = clock()
+        return graph
 
     def _require_ours(self) -> None:
         if not (layout := self._place(OTTO)[1]).is_ours:

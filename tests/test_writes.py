@@ -483,3 +483,32 @@ def test_undo_reports_what_it_breaks(graph):
     assert [one.law for one in graph.add("c.md", name="a").memory.undo().findings] == [
         "duplicate-name"
     ]
+
+
+@pytest.mark.parametrize(
+    ("edit", "said"),
+    [
+        ({}, ["only the date was changed"]),
+        ({"body": ""}, ["the body is now empty"]),
+        ({"replace": ("Heroku", "Fly")}, ['its description still has "Heroku"']),
+        ({"set": {"macth": "x"}}, ["macth is no key of Otto's; did you mean match?"]),
+        ({"set": {"owner": "x", "date": "2026-01-01"}, "replace": ("We", "They")}, []),
+    ],
+)
+def test_an_edit_that_is_likely_a_slip_gets_a_notice(graph, edit, said):
+    graph.add("state/now.md", "We use Heroku.", description="On Heroku", updated=day(3))
+    notices = graph.memory.edit("now", **edit).notices
+    assert len(notices) == len(said) and all(map(str.startswith, notices, said))
+
+
+def test_wrap_asks_for_an_episode_only_if_today_has_none_and_takes_several_credits(graph):
+    assert "today has no episode" in graph.add("a.md").add("b.md").memory.wrap().notices[0]
+    graph.memory.log("Worked.")
+    assert otto("wrap", "--credit", "a", "b", cwd=graph).stderr == ""
+    assert graph.read("access-log.jsonl").count('"credit": true') == 2
+
+
+def test_hurried_input_gets_its_cure(graph):
+    graph.add("reset-db-deadlock-in-ci.md")
+    assert "in quotes" in otto("search", "cannot", "load", cwd=graph).stderr
+    assert "did you mean reset-db-deadlock-in-ci?" in otto("read", "reset-db", cwd=graph).stderr

@@ -29,6 +29,10 @@ def repeated(name: str, help: str, metavar: str, **details: Any) -> Argument:
     return argument(name, f"{help} (may be repeated)", action="append", metavar=metavar, **details)
 
 
+def several(name: str, help: str, metavar: str) -> Argument:
+    return argument(name, help, nargs="+", action="extend", metavar=metavar)
+
+
 class SomeOrAll(argparse.Action):
     """A flag that takes names, and with none means all."""
 

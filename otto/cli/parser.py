@@ -43,7 +43,9 @@ class _Parser(argparse.ArgumentParser):
     takes_query = False
 
     def error(self, message: str) -> NoReturn:
-        raise OttoError(mask(portable(message)), f"see `{self.prog} --help`")
+        has_stray_word = message.startswith("unrecognized") and ": -" not in message
+        advice = "put a text of several words in quotes, or " if has_stray_word else ""
+        raise OttoError(mask(portable(message)), f"{advice}see `{self.prog} --help`")
 
     def _parse_optional(self, word: str) -> Any:
         """A query may start with a dash, as `--force` does, unless it is one of our flags."""

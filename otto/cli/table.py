@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from otto.cli import connect, findings, recall, reports, sleep, writes
-from otto.cli.arguments import SomeOrAll, argument, assignment, repeated, switch, text
+from otto.cli.arguments import SomeOrAll, argument, assignment, repeated, several, switch, text
 from otto.cli.command import Command, View
 
 DRY_RUN = switch("--dry-run", "print a diff, and write nothing")
@@ -227,8 +227,8 @@ WRITE = (
         {"text": writes.wrapped},
         (
             text("--gist", "what happened, and what was decided"),
-            repeated("--credit", "a node that changed what you did", "NODE"),
-            repeated("--misled", "a node that did harm", "NODE"),
+            several("--credit", "the nodes that changed what you did", "NODE"),
+            several("--misled", "the nodes that did harm", "NODE"),
             DRY_RUN,
         ),
         fails=lambda result: not result.ok,
@@ -310,9 +310,7 @@ SLEEP = (
                 action=SomeOrAll,
                 metavar="ID",
             ),
-            argument(
-                "--decline", "never propose these again", nargs="+", action="extend", metavar="ID"
-            ),
+            several("--decline", "never propose these again", "ID"),
             text("--text", "your own words for the one proposal that is applied"),
             DRY_RUN,
             CHAT,

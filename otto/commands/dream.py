@@ -12,7 +12,7 @@ from otto.edits.guard import guard
 from otto.errors import OttoError
 from otto.graph.findings import ERROR
 from otto.graph.model import Graph
-from otto.graph.nearest import nearest
+from otto.graph.nearest import did_you_mean
 from otto.graph.progress import Progress
 from otto.graph.text import listed, quoted
 from otto.sleep import applying
@@ -38,6 +38,13 @@ class Dream(NamedTuple):
     notices: list[str]
 
 
+class _Outcome(NamedTuple):
+    waiting: list[Proposal]
+    applied: list[Proposal]
+    declined: list[Proposal]
+    skipped: list[Proposal]
+
+
 def dream(load: Load, adviser: Adviser, progress: Progress | None, dry_run: bool) -> Dream:
     """It is planned outside the lock, and what it rests on is checked again when it is applied."""
     graph = load()
@@ -53,7 +60,7 @@ def dream(load: Load, adviser: Adviser, progress: Progress | None, dry_run: bool
         done = write(graph.root, load, "dream", plan, dry_run, guarded=False)
     if not dry_run and (pending.proposals or load_pending(graph.root)):
         save_pending(graph.root, pending)
-    return _result(pending.proposals, [], [], [], done, notices)
+    return _result(_Outcome(pending.proposals, [], [], []), done, notices)
 
 
 def _dream(graph: Graph, adviser: Adviser, progress: Progress | None) -> tuple[Pending, list[str]]:
@@ -79,31 +86,12 @@ def answer(
     if last and not named <= {one.id for one in last.proposals}:
         last = None  # the ids may be from a dry run, or from another clone
     pending, notices = (last, []) if last else _dream(graph, adviser, progress)
-    waiting: list[Proposal] = []
-    applied: list[Proposal] = []
-    declined: list[Proposal] = []
-    skipped: list[str] = []
+    outcome = _Outcome([], [], [], [])
 
     def plan(draft: Draft) -> None:
-        settled = logged_ids(draft.graph, "applied", "declined")
-        waiting.extend(one for one in pending.proposals if one.id not in settled)
-        declined.extend(_chosen(waiting, decline))
-        everything = [one for one in waiting if not one.is_advice and one not in declined]
-        if apply is True and not everything:
-            draft.notices.append(
-                "nothing from the last dream can be applied; `otto dream` looks again"
-            )
-        wanted = everything if apply is True else _chosen(waiting, apply)
-        if set(map(id, wanted)) & set(map(id, declined)):
-            raise OttoError("a proposal cannot be both applied and declined", "name it once")
-        for one in _worded(wanted, text):
-            try:
-                applied.append(_apply(draft, pending, one))
-            except OttoError as error:
-                skipped.append(one.id)
-                cause = str(error).removeprefix("nothing was written, as ")
-                draft.notices.append(f"skipped {one.id}: {cause}")
-        for key, proposals in (("applied", applied), ("declined", declined)):
+        nonlocal outcome
+        outcome = _settle(draft, pending, apply, decline, text)
+        for key, proposals in (("applied", outcome.applied), ("declined", outcome.declined)):
             with draft.step() as step:
                 record(step, clone_id(graph.root, dry_run), key, proposals)
 
@@ -111,17 +99,42 @@ def answer(
     done = write(graph.root, load, summary, plan, dry_run, guarded=False)
     if not last and not dry_run:
         save_pending(graph.root, pending)
-    ids = [one.id for one in applied], [one.id for one in declined]
-    left = [one for one in waiting if one.id not in ids[0] + ids[1]]
-    return _result(left, *ids, skipped, done, notices)
+    return _result(outcome, done, notices)
+
+
+def _settle(
+    draft: Draft,
+    pending: Pending,
+    apply: Literal[True] | Sequence[str],
+    decline: Sequence[str],
+    text: str | None,
+) -> _Outcome:
+    settled = logged_ids(draft.graph, "applied", "declined")
+    waiting = [one for one in pending.proposals if one.id not in settled]
+    declined = _chosen(waiting, decline)
+    everything = [one for one in waiting if not one.is_advice and one not in declined]
+    wanted = everything if apply is True else _chosen(waiting, apply)
+    if apply is True and not wanted:
+        draft.notices.append("the last dream has nothing to apply; `otto dream` looks again")
+    if any(one in declined for one in wanted):
+        raise OttoError("a proposal cannot be both applied and declined", "name it once")
+    applied, skipped = [], []
+    for one in _worded(wanted, text):
+        try:
+            applied.append(_apply(draft, pending, one))
+        except OttoError as error:
+            skipped.append(one)
+            cause = str(error).removeprefix("nothing was written, as ")
+            draft.notices.append(f"skipped {one.id}: {cause}")
+    answered = {one.id for one in applied + declined}
+    return _Outcome([one for one in waiting if one.id not in answered], applied, declined, skipped)
 
 
 def _chosen(waiting: list[Proposal], ids: Sequence[str]) -> list[Proposal]:
     by_id = {one.id: one for one in waiting}
     for id in ids:
         if id not in by_id:
-            near = nearest(id, by_id)
-            cure = f"did you mean {near}?" if near else "`otto dream` lists those that wait"
+            cure = did_you_mean(id, by_id, "`otto dream` lists those that wait")
             raise OttoError(f"no waiting proposal has the id {quoted(id)}", cure)
     return [by_id[id] for id in dict.fromkeys(ids)]
 
@@ -154,13 +167,7 @@ def _apply(draft: Draft, pending: Pending, proposal: Proposal) -> Proposal:
     return done
 
 
-def _result(
-    waiting: list[Proposal],
-    applied: list[str],
-    declined: list[str],
-    skipped: list[str],
-    done: Written,
-    notices: list[str],
-) -> Dream:
+def _result(outcome: _Outcome, done: Written, notices: list[str]) -> Dream:
+    applied, declined, skipped = ([one.id for one in some] for some in outcome[1:])
     files = done.written, done.removed, done.dry_run, done.diff
-    return Dream(waiting, applied, declined, skipped, *files, notices + done.notices)
+    return Dream(outcome.waiting, applied, declined, skipped, *files, notices + done.notices)

@@ -9,6 +9,7 @@ from contextlib import contextmanager
 from datetime import datetime
 from typing import NamedTuple
 
+from otto.edits.naming import free_name
 from otto.graph.files import portable, read_generated
 from otto.graph.layouts import CORE, OTTO
 from otto.graph.model import Graph
@@ -72,18 +73,11 @@ def _missing_files(graph: Graph) -> dict[str, bytes]:
 def _starter_files(graph: Graph) -> dict[str, bytes]:
     files = {}
     if not graph.tier("core"):
-        files[CORE] = starter_core(_free_name(graph, "core"))
+        files[CORE] = starter_core(free_name(graph, "core", "state"))
         if not graph.tier("state"):
-            name = _free_name(graph, "now")
+            name = free_name(graph, "now", "state")
             files[f"state/{name}.md"] = starter_state(name, graph.now.date())
     return {path: text.encode() for path, text in files.items()}
-
-
-def _free_name(graph: Graph, wanted: str) -> str:
-    names = (
-        f"{wanted}-{number}" if number > 1 else wanted for number in range(1, len(graph.nodes) + 2)
-    )
-    return next(name for name in names if not graph.names.find(name))
 
 
 def _add(root: str, files: dict[str, bytes]) -> list[str]:

@@ -44,9 +44,9 @@ def wrap(
     dry_run: bool,
 ) -> Wrapped:
     written, notices = (list(logged.written), list(logged.notices)) if logged else ([], [])
-    if not logged:
-        notices.append("no --gist was given, so no episode was logged")
     graph = load()
+    if not logged and all(node.day != graph.now.date() for node in graph.tier("episode")):
+        notices.append("today has no episode; say what happened with --gist or `otto log`")
     if not dry_run:
         with suppress(OSError, OttoError):  # at worst, a trace is offered needlessly
             Traces(graph).note_wrap()
@@ -76,7 +76,7 @@ def _record(
             node = graph.node(name)
             nodes[node.path] = node
         except OttoError as error:
-            notices.append(f"--{flag} was not recorded: {error}")
+            notices.append(f"one --{flag} was not recorded: {error}")
     since = (graph.now - RETRY_WINDOW).timestamp()
     for read in read_log(graph)[0] if is_retry else ():
         if read.at >= since and getattr(read, flag):

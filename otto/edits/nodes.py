@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from difflib import get_close_matches
 
 from otto.edits.document import Document, ended, given_text
 from otto.edits.draft import Draft
@@ -11,10 +12,11 @@ from otto.edits.keys import set_key, unset_key
 from otto.edits.moves import move
 from otto.edits.naming import FOLDERS, require_free_name, require_open_tier
 from otto.errors import OttoError
-from otto.graph.fields import Value, write_frontmatter
+from otto.graph.fields import DATE_KEYS, LIST_KEYS, PROSE_KEYS, Value, write_frontmatter
 from otto.graph.frontmatter import body_offset
 from otto.graph.layouts import RECORD, SHELF
 from otto.graph.model import Graph
+from otto.graph.nearest import nearest
 from otto.graph.node import Node
 from otto.graph.record import first_loss, is_episode
 from otto.graph.text import listed, printable, quoted
@@ -22,6 +24,7 @@ from otto.render.review import is_queued
 
 ANSWERS = ("keep", "demote", "stand-down")
 _TWIN_OVERLAP = 0.6
+_KEYS = (*PROSE_KEYS, *LIST_KEYS, *DATE_KEYS)
 
 
 def new(
@@ -100,6 +103,22 @@ def edit(
         _keep_links_to(draft.graph, node, document.data)
     draft.is_bookkeeping = not changes_body and set(values) <= {"updated", "reviewed"}
     draft.put(node.path, document.data)
+    draft.notices += _doubts(node, values, body, replace)
+    if not (values or unset or changes_body):
+        draft.notices.append("only the date was changed, which says that it is all still true")
+
+
+def _doubts(
+    node: Node, values: Mapping[str, Value], body: str | None, replace: Sequence[str] | None
+) -> Iterator[str]:
+    """What is allowed, but is more often a slip."""
+    if body is not None and not body.strip():
+        yield "the body is now empty; `otto undo` brings it back"
+    if replace and replace[0] in node.description and "description" not in values:
+        yield f'its description still has {quoted(replace[0])}; use --set "description=..."'
+    for key in values:
+        if key not in (*_KEYS, *node.fields) and get_close_matches(key, _KEYS, cutoff=0.8):
+            yield f"{key} is no key of Otto's; did you mean {nearest(key, _KEYS)}?"
 
 
 def _keep_links_to(graph: Graph, node: Node, data: bytes) -> None:

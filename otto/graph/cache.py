@@ -8,6 +8,7 @@ import re
 import sys
 import time
 import zlib
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from typing import Any
 
@@ -54,20 +55,28 @@ class NodeCache:
 
     def save(self, nodes: list[Node]) -> None:
         """Replace the cache. It is written in batches, so that a large graph is not held twice."""
-        temporary = f"{self._file}.{os.getpid()}.{id(self)}"
-        with suppress(OSError):
-            if not os.path.exists(self._file):
-                prepare_cache_folder()
-            try:
-                with open(temporary, "wb", opener=private) as file:
-                    file.write(self._key)
-                    for start in range(0, len(nodes), _BATCH):
-                        batch = marshal.dumps(list(map(tuple, nodes[start : start + _BATCH])))
-                        size, check = len(batch), zlib.crc32(batch)
-                        file.writelines([size.to_bytes(4, "big"), check.to_bytes(4, "big"), batch])
-                os.replace(temporary, self._file)
-            except OSError:
-                os.unlink(temporary)
+        save_cache(self._file, self._batches(nodes))
+
+    def _batches(self, nodes: list[Node]) -> Iterator[bytes]:
+        yield self._key
+        for start in range(0, len(nodes), _BATCH):
+            batch = marshal.dumps(list(map(tuple, nodes[start : start + _BATCH])))
+            yield len(batch).to_bytes(4, "big") + zlib.crc32(batch).to_bytes(4, "big")
+            yield batch
+
+
+def save_cache(file: str, pieces: Iterable[bytes]) -> None:
+    """Replace a cache in one step, for its owner alone. A failure costs only speed."""
+    temporary = f"{file}.{os.getpid()}.{id(pieces)}"
+    with suppress(OSError):
+        if not os.path.exists(file):
+            prepare_cache_folder()
+        try:
+            with open(temporary, "wb", opener=_private) as stream:
+                stream.writelines(pieces)
+            os.replace(temporary, file)
+        except OSError:
+            os.unlink(temporary)
 
 
 def prepare_cache_folder() -> None:
@@ -81,5 +90,5 @@ def prepare_cache_folder() -> None:
                     os.unlink(entry.path)
 
 
-def private(file: str, flags: int) -> int:
+def _private(file: str, flags: int) -> int:
     return os.open(file, flags, 0o600)

@@ -45,7 +45,9 @@ def nearest(word: str, names: Iterable[str]) -> str | None:
 
 def did_you_mean(word: str, names: Iterable[str], otherwise: str) -> str:
     """The cure for a name that is not known."""
-    near = nearest(word, names)
+    names = list(names)
+    longer = (name for name in names if len(word) > 3 and name.startswith(word))
+    near = nearest(word, names) or next(longer, None)
     return f"did you mean {near}?" if near else otherwise
 
 

@@ -15,7 +15,7 @@ def trigger_missing(case: Case) -> Iterator[Breach]:
     """
     for node in case.tier("gotcha"):
         if node.named and not node.fields.get("trigger") and not node.failed_on("trigger"):
-            cure = "add `trigger:` with the action that arms it, or `trigger: none`"
+            cure = 'name the action that arms it, or none: `otto edit NAME --set "trigger=..."`'
             yield Breach(node.path, 1, "this gotcha has no trigger", cure)
 
 

@@ -4,14 +4,13 @@ from __future__ import annotations
 
 import hashlib
 import marshal
-import os
 import zlib
 from array import array
 from collections.abc import Sequence
 from contextlib import suppress
 from operator import mul
 
-from otto.graph.cache import prepare_cache_folder, private
+from otto.graph.cache import save_cache
 from otto.graph.progress import Progress
 from otto.graph.stamps import cache_file
 from otto.model.client import embed
@@ -68,9 +67,5 @@ class Vectors:
         return {}
 
     def _save(self, kept: dict[bytes, bytes]) -> None:
-        data, temporary = marshal.dumps(kept), f"{self._file}.{os.getpid()}.{id(self)}"
-        with suppress(OSError):
-            prepare_cache_folder()
-            with open(temporary, "wb", opener=private) as file:
-                file.writelines([zlib.crc32(data).to_bytes(4, "big"), data])
-            os.replace(temporary, self._file)
+        data = marshal.dumps(kept)
+        save_cache(self._file, [zlib.crc32(data).to_bytes(4, "big"), data])

@@ -72,7 +72,7 @@ def search(graph: Graph, query: Query, limit: int, wanted: Wanted | None, means:
             first[path] = first.get(path, 0) + DATE * nearness
     most = max(CANDIDATES, limit)
     ranked = heapq.nsmallest(
-        max(most, _MOST_LITERAL * query.is_literal),
+        max(most, _MOST_LITERAL) if query.is_literal else most,
         first,
         key=lambda path: (-round(first[path], 9), path),
     )
@@ -179,12 +179,8 @@ def _reread(
             + PHRASE * (exact is not None)
         )
         line = text.line_of(recalled.forms, window.best_line) if exact is None else exact
-        is_clear = _is_clear(text, query, recalled)
-        found.append(
-            Found(
-                path, score * (COPY if graph.everything[path].is_copy else 1), text, line, is_clear
-            )
-        )
+        score *= COPY if graph.everything[path].is_copy else 1
+        found.append(Found(path, score, text, line, _is_clear(text, query, recalled)))
     return found
 
 
@@ -192,9 +188,8 @@ def _is_clear(text: Lines, query: Query, recalled: _Recalled) -> bool:
     """Whether the node has most of what is rare in the query, and more than one word of it."""
     weights = {word: recalled.weights[word] for word in query.words if word in recalled.weights}
     held = [word for word in weights if text.holds(recalled.forms[word])]
-    return len(held) > 1 and sum(map(weights.__getitem__, held)) >= _CLEAR_SHARE * sum(
-        weights.values()
-    )
+    held_weight = sum(weights[word] for word in held)
+    return len(held) > 1 and held_weight >= _CLEAR_SHARE * sum(weights.values())
 
 
 def _pair_scores(texts: list[Lines], words: list[str]) -> list[float]:
@@ -220,9 +215,8 @@ def _by_rank(graph: Graph, found: list[Found], limit: int) -> list[Found]:
         return -round(one.score, 6), one.path
 
     found = sorted(found, key=rank)
-    if any(
-        later.score * (1 + HEAT) >= earlier.score for earlier, later in pairwise(found[: limit + 1])
-    ):
+    neighbours = pairwise(found[: limit + 1])
+    if any(later.score * (1 + HEAT) >= earlier.score for earlier, later in neighbours):
         heat = _logged_heat(graph)
         found = [
             one._replace(score=one.score * (1 + HEAT * heat.get(one.path, 0))) for one in found

@@ -14,7 +14,7 @@ from otto.edits.relink import relink
 from otto.edits.wording import describe, plain
 from otto.errors import OttoError
 from otto.graph.fields import Value, write_frontmatter
-from otto.graph.frontmatter import body_offset
+from otto.graph.frontmatter import body_of, body_offset
 from otto.graph.node import Node
 from otto.graph.sections import slug
 from otto.graph.text import line_at, one_line
@@ -45,7 +45,7 @@ def _file_fact(draft: Draft, proposal: Proposal) -> str:
     logs = [graph.by_path[path] for path in proposal.sources if path in graph.by_path]
     cited = [f"[[{graph.names.handle(log)}]]" if graph.layout.is_ours else log.path for log in logs]
     fields = write_frontmatter({"name": name, "description": description})
-    body = f"\n{text}\n" + f"\nFrom {', '.join(cited)}.\n" * bool(cited)
+    body = f"\n{text}\n" + (f"\nFrom {', '.join(cited)}.\n" if cited else "")
     draft.create(path := f"{graph.layout.facts}/{name}.md", (fields + body).encode())
     return f"Filed as {path}: {text}"
 
@@ -79,7 +79,7 @@ def _merge(draft: Draft, proposal: Proposal, kept: Node, gone: Node) -> str:
     """The second node's text and tripwire join the first's, and the node goes to the archive."""
     added = draft.open(gone.path)
     relink(draft.graph, added, gone, gone, gone._replace(path=kept.path, name=kept.name))
-    body = given_text(proposal.text, "text") or added.text[body_offset(added.text) :]
+    body = given_text(proposal.text, "text") or body_of(added.text)
     document = draft.open(kept.path)
     heading = f"## {gone.description or gone.name}\n\n"
     document.append(heading + ended(body.strip("\n")) + f"\nMerged from [[{gone.name}]].", gap=2)

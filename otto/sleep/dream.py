@@ -50,7 +50,7 @@ def dream(
         demotions(graph, usage),
     )
     proposals, has_more = _few(kinds, settled, graph.config.dream_max_proposals)
-    more = ["more proposals wait; apply or decline these, and dream again"] * has_more
+    more = ["more proposals wait; apply or decline these, and dream again"] if has_more else []
     return proposals, logs.notices + adviser.notices + more
 
 

@@ -51,11 +51,11 @@ class Logs:
             return [f"there are no {where} here yet; `otto log` starts one"]
         cure = "put YYYY-MM-DD in its name or its headings"
         names = listed(list(self._undated), 3)
-        return [f"no date or no text in {names}, so it is passed over; {cure}"] * bool(names)
+        return [f"no date or no text in {names}, so it is passed over; {cure}"] if names else []
 
     def _whole(self, day: date, node: Node) -> Log:
         text = self._graph.shown_text(node.path)
-        if node.faults and node.faults[0][0] == "unreadable":
+        if node.is_unreadable:
             self._undated[node.path] = None
         start = body_offset(text)
         return Log(day, node.path, line_at(text, start), text[start:])

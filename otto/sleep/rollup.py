@@ -8,7 +8,7 @@ from itertools import groupby
 from typing import NamedTuple
 
 from otto.graph.fields import Value, write_frontmatter
-from otto.graph.frontmatter import body_offset
+from otto.graph.frontmatter import body_of
 from otto.graph.model import Graph
 from otto.graph.node import Node
 from otto.graph.periods import Period, periods_of
@@ -82,7 +82,7 @@ class Planner:
         if not node or node.text_of("sources") == self._fingerprint(period):
             return not node
         text = self._graph.text(node)
-        if node.text_of("seal") != _seal(text[body_offset(text) :]):
+        if node.text_of("seal") != _seal(body_of(text)):
             self._kept.setdefault("written or edited by hand", []).append(path)
         elif _has_lost_logs(node, sources):
             self._kept.setdefault("made from logs that are gone", []).append(path)

@@ -24,7 +24,7 @@ def demotions(graph: Graph, usage: Usage) -> Iterator[Proposal]:
     for node, _, silent_since, _ in usage.due if graph.layout.is_ours else ():
         if node.path not in wanted and band_of(usage.heat.get(node.path, 0)) == "cold":
             since = date.fromtimestamp(silent_since or 0)
-            ends = ", which ends its tripwire" * bool(node.trigger or node.list_of("match"))
+            ends = ", which ends its tripwire" if node.trigger or node.list_of("match") else ""
             summary = f"{node.name} has been silent since {since}; archive it{ends}"
             yield propose(
                 id_of("demotion", node.name), summary, [quote_of_node(node)], (node.path,)

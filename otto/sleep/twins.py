@@ -9,7 +9,7 @@ from collections import Counter
 from collections.abc import Collection, Iterator
 from difflib import SequenceMatcher
 
-from otto.graph.frontmatter import body_offset
+from otto.graph.frontmatter import body_of
 from otto.graph.model import Graph
 from otto.graph.node import Node
 from otto.sleep import cues
@@ -115,7 +115,7 @@ def _is_named_in(name: set[str], twin: Node, beliefs: Beliefs) -> bool:
 
 def _text(graph: Graph, node: Node) -> str:
     text = graph.shown_text(node.path)
-    return f"{node.description}\n{text[body_offset(text) :]}"
+    return f"{node.description}\n{body_of(text)}"
 
 
 def _are_parallel(*texts: str) -> bool:

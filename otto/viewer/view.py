@@ -43,7 +43,11 @@ def view(graph: Graph, output: str | None) -> Page:
         disk.replace(file, page, mode=0o600)
     notices = ["the page holds the whole memory, and is inside it; keep it out of git"]
     return Page(
-        portable(file), Path(file).as_uri(), len(graph.everything), len(page), notices * is_exposed
+        portable(file),
+        Path(file).as_uri(),
+        len(graph.everything),
+        len(page),
+        notices if is_exposed else [],
     )
 
 

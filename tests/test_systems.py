@@ -104,3 +104,39 @@ def test_a_symlink_that_is_excluded_or_is_no_memory_is_passed_over(graph, tmp_pa
 def test_an_unknown_layout_is_refused(graph):
     with pytest.raises(OttoError, match='"wiki" is not a layout'):
         Memory(graph, layout="wiki").boot()
+
+
+@pytest.mark.parametrize("path", ["../a.md", "/a.md", "a//b.md", "./a.md", "a\0.md"])
+def test_no_path_leads_a_write_out_of_the_graph(tmp_path, path):
+    with pytest.raises(OttoError, match="not a path inside the graph"):
+        disk.confine(str(tmp_path), path)
+
+
+def test_a_journal_of_a_later_format_is_refused_and_kept(graph):
+    graph.memory.log("Sailed.")
+    entry = ".otto/journal/000001.json"
+    files = graph.write(entry, graph.read(entry).replace('"format": 1', '"format": 2')).files()
+    with pytest.raises(OttoError, match="upgrade Otto"):
+        graph.memory.undo()
+    assert graph.files() == files
+
+
+def test_a_damaged_clone_id_is_replaced(graph):
+    (episode,) = graph.write(".otto/clone", "../x").memory.log("Sailed.").written
+    assert episode.endswith(f"-{graph.read('.otto/clone').strip()}.md") and ".." not in episode
+
+
+def test_a_read_only_node_is_not_replaced(graph, monkeypatch):
+    nodes = graph.add("a.md").nodes()
+    monkeypatch.setattr(os, "access", lambda file, mode: False)
+    with pytest.raises(OttoError, match=r"a\.md is read-only"):
+        graph.memory.edit("a", append="More.")
+    assert graph.nodes() == nodes
+
+
+def test_a_write_sweeps_away_only_the_temporary_files_that_were_abandoned(graph):
+    graph.memory.log("Sailed.")
+    old, new = (f"{disk.TEMPORARY}{name}" for name in ("old", "new"))
+    os.utime(graph.write(old, "").write(new, "") / old, (0, 0))
+    graph.memory.log("Landed.")
+    assert [name for name in graph.files() if name.startswith(disk.TEMPORARY)] == [new]

@@ -21,7 +21,9 @@ from support import PROJECT
 
 PAGES = [*PROJECT.glob("*.md"), *PROJECT.glob("docs/*.md"), *PROJECT.glob("correspondence/*.md")]
 # What installs, tests or measures Otto has tests of its own. A model's address is never called.
-ONLY_PARSED = r"^(?:pip|pytest|tests/|python tests/|llama-server|export OTTO_)|--http|--model|--embedding"
+ONLY_PARSED = (
+    r"^(?:pip|pytest|tests/|python tests/|llama-server|export OTTO_)|--http|--model|--embedding"
+)
 
 
 def blocks(page, language):

@@ -7,7 +7,7 @@ old value as given up, or to say the same again with another ending.
 from __future__ import annotations
 
 import re
-from itertools import pairwise
+from itertools import islice, pairwise
 from typing import NamedTuple
 
 from otto.sleep import cues
@@ -15,15 +15,20 @@ from otto.sleep.statements import terms_of
 from otto.sleep.values import exactly, starts_elsewhere, swap_of
 
 _AUXILIARY = "is|are|has|have|can|cannot|must|now|only"
+_COMMON_VERB = "run|use|listen|live|take|keep|get|expire|go|need|allow|last|sit|come|require"
+_OBJECT = r"the|an?|at|on|in|to|for|its|every|with|out|\d+"
 # What ends a subject: a common verb, or a word in -s that is not the plural before a verb.
 _VERB = re.compile(
-    rf""" (?:{_AUXILIARY}|run|use|listen|live|take|keep|get|expire|go|need|allow|last|sit)\b"""
-    rf"""|(?<!The) [a-z]+[^su\W]s (?=(?:the|an?|at|on|in|to|for|its|every|\d+)\b)"""
+    rf""" (?:{_AUXILIARY}|{_COMMON_VERB})\b"""
+    rf"""|(?<!The) [a-z]+[^su\W]s (?=(?:{_OBJECT})\b)"""
     rf"""|(?<!The) (?:run|use|need|allow|prefer|read|support|target|require|accept|store)s\b"""
     r"|: | = |[是在为]|使用"
 )
 _DUTY = re.compile(r"(\w+)( now)? ((?:own|review|maintain|lead|approve|handle|manage)s .+)")
 _FILLER = frozenset(terms_of("today use run get go make version currently every per morning"))
+_GENERAL = frozenset(terms_of("user service app job repo team server"))
+_NAME = re.compile(r"`[^`]+`|(?<= )[A-Z][\w.-]*\w(?: [A-Z]\w+)*|[~#\w.-]*[_/#][\w./-]*\w")
+_CODE = re.compile(r"[_/]|[a-z] [a-z]")
 _PARTICLES = re.compile("[已从的了把将是为在]")
 _SHORT_VALUE = re.compile(r"(?i)\b(?:is now|to) \S+(?: \S+)?(?:[,;]|\.?$)")
 _WORD = r"[^\s,;()，。]*[^\s,;()，。.]"
@@ -62,6 +67,10 @@ def change_of(held: str, topic: tuple[str, ...], said: str) -> Change | None:
     return pair.by_value() or pair.by_leaving() or pair.by_ending() or _handed_over(held, said)
 
 
+def _clauses(text: str) -> list[str]:
+    return re.split(r"[,;.] |[，；。]| (?=because |since |so )", text)
+
+
 def _handed_over(held: str, said: str) -> Change | None:
     """`Ana now reviews all migrations`."""
     old, new = _DUTY.match(held), _DUTY.match(said)
@@ -87,54 +96,69 @@ def takes_back(said: str, change: Change) -> bool:
 
 
 class _Pair:
-    def __init__(self, held: str, topic: tuple[str, ...], said: str) -> None:
-        self._held, self._said = held, said
-        self._mine, self._theirs = _telling(held), _telling(said)
+    def __init__(self, held: str, topic: tuple[str, ...], whole: str) -> None:
+        said = ", ".join(one for one in _clauses(whole) if not cues.HEDGE.search(one))
+        self._held, self._said, self._whole = held, said, whole
+        self._mine, self._theirs = _telling(held), _telling(whole)
         self._known = {*self._mine, *topic}
         verb = _VERB.search(held)
-        self._subject = _telling(held[: verb.start()]) if verb else []
+        self._verb_at = verb.start() if verb else 0
+        self._subject = _telling(held[: self._verb_at])
         self._has_cue = bool(cues.CHANGE.search(said) or re.search("[-=]>|→", said))
 
     def by_value(self) -> Change | None:
         """`Bumped the pool to 20`, or with no such word, much the same sentence."""
-        if not (swap := swap_of(self._held, self._said)):
+        if not (swap := swap_of(self._held, self._said)) or self._is_another():
             return None
         old, new = swap
-        names_old = bool(exactly(old).search(self._said))
-        lead = re.split(rf"{exactly(old).pattern}|{re.escape(new)}", self._said)[0]
         rest = [term for term in self._mine if term not in terms_of(old)]
-        share = 0.3 if names_old and self._has_cue else 0.5 if self._has_cue else 0.8
-        is_named = self._has_cue and len(self._subject) > 1 and self._covers(self._subject, 1)
-        # `Postgres 15` names its own subject, whatever sentence it stands in.
-        kind = re.search(rf"\b([A-Z]\w+) {re.escape(old)}", self._held)
-        if kind and names_old and self._has_cue and _telling(lead) == _telling(kind[1]):
-            return replacing(self._held, old, new)
-        is_about_it = is_named or self._covers(rest, share)
-        if is_about_it and self._is_same_subject(lead, spare=self._has_cue):
-            return replacing(self._held, old, new)
-        return None
+        if self._has_cue:
+            is_about_it = self._names_subject() or self._covers(rest, 0.5) or self._names_kind(old)
+        else:
+            is_about_it = self._covers(rest, 0.8) and "/" not in old
+        if old.isdigit() and re.search(rf"{old} [a-z]", self._held):  # it has its unit already
+            new = re.sub(r"(?<=\d)[a-z]+$", "", new)
+        if is_about_it and old.endswith("s") != new.endswith("s"):
+            return self._in_its_words()
+        return replacing(self._held, old, new) if is_about_it else None
 
     def by_leaving(self) -> Change | None:
         """`Switched the site from Hugo to Zola`, or `The site is on Zola; Hugo is gone`."""
-        value = set(self._mine) - set(self._subject)
-        is_about_it = self._covers(self._subject, 0.6) or self._covers(self._mine, 0.7)
-        if (
-            not (is_about_it and (self._subject or self._held.startswith("We ")))
-            or self._is_narrowed()
-        ):
+        given_up = [name for name in self._names() if self._is_given_up(name)]
+        # A path or a command needs no subject, unless something was only taken from it.
+        is_code = " from " not in self._said and any(map(_CODE.search, given_up))
+        others = [term for term in self._mine if term not in terms_of(" ".join(given_up))]
+        is_about_it = is_code or self._names_subject() or self._covers(others, 0.5)
+        if not given_up or not is_about_it or self._is_another():
             return None
-        for found in cues.LEAVING.finditer(self._said) if self._has_cue else ():
-            left = _telling(self._said[found.end() :])[:1]
-            lead = "" if found[0] == "replaces" else self._said[: found.start()]
-            if value.intersection(left) and self._is_same_subject(lead, spare=True):
-                named = _FROM_TO.search(self._said)
-                exact = named and replacing(self._held, named[1], named[2])
-                return exact or self._in_its_words()
-        for clause in re.split(r"[,;，；。]|\. | and ", self._said):
-            terms = set(_telling(cues.ENDED.sub(" ", clause)))
-            if cues.ENDED.search(clause) and terms & value and len(terms - self._known) <= 1:
-                return self._in_its_words()
-        return None
+        named = _FROM_TO.search(self._said)
+        return (named and replacing(self._held, named[1], named[2])) or self._in_its_words()
+
+    def _names(self) -> list[str]:
+        """What the belief says of its subject: its code and proper names, or else its last word."""
+        predicate = self._held[self._verb_at :]
+        names = [name.strip("`") for name in _NAME.findall(predicate)]
+        return names or re.findall(r"([\w-]+)\W*$", predicate)
+
+    def _is_given_up(self, name: str) -> bool:
+        for found in re.finditer(rf"(?i)(?<!\w)`?{re.escape(name)}(?![a-z])\S*", self._said):
+            before = re.sub(r"(?: the| our| old)* ?$", "", self._said[: found.start()])
+            cue = {one.end(): one[0] for one in cues.DROPPED.finditer(before)}.get(len(before), "")
+            after = re.match(r"(?: \w+){0,3},?", self._said[found.end() :])
+            is_dropped = cue and (self._has_cue or not cue.endswith(("from", "off", "than")))
+            if is_dropped or (after and found[0][-1] != "," and cues.ENDED.search(after[0])):
+                return True
+        return False
+
+    def _names_subject(self) -> bool:
+        subject = [term for term in self._subject if term not in _GENERAL] or self._subject
+        return 3 * len(set(subject).intersection(self._theirs)) >= len(subject) > 0
+
+    def _names_kind(self, old: str) -> bool:
+        """`Postgres 15` names its own subject, whatever sentence it stands in."""
+        kind = re.search(rf"\b([A-Z]\w+) {re.escape(old)}", self._held)
+        lead = self._said.partition(old)[0]
+        return kind is not None and _telling(lead) == _telling(kind[1])
 
     def by_ending(self) -> Change | None:
         """`The indexer is now owned by Discovery`."""
@@ -146,34 +170,37 @@ class _Pair:
             len(self._subject) > 2 and " is " in self._held and _SHORT_VALUE.search(self._said)
         )
         is_new = 0 < ending <= 3 and set(self._theirs) - self._known
-        is_same = is_same_aspect and self._covers(stem, 1) and not self._is_narrowed()
+        is_same = is_same_aspect and self._covers(stem, 1) and not self._is_another()
         return self._in_its_words() if self._has_cue and is_new and is_same else None
 
     def _in_its_words(self) -> Change:
         lost = set(self._mine) - set(self._theirs)
-        return Change("", "", self._said, len(lost) <= 2 and "[" not in self._held)
+        return Change("", "", self._whole, len(lost) <= 2 and "[" not in self._held)
 
     def _covers(self, terms: list[str], share: float) -> bool:
         shared = sum(term in self._theirs for term in terms)
         return shared >= max(min(2, len(terms)), share * len(terms), 1)
 
-    def _is_same_subject(self, lead: str, spare: bool) -> bool:
-        """No word of the subject has been traded for another, and few have been added to it."""
-        lost = set(self._subject) - set(self._theirs)
-        added = set(_telling(re.split(r"[:,;，；]", lead)[-1])) - self._known
-        if lost and (added or len(lost) == len(self._subject)):
-            return False
-        return len(added) <= spare and not self._is_narrowed()
-
-    def _is_narrowed(self) -> bool:
-        """`The staff search indexer` is not `the search indexer`."""
+    def _is_another(self) -> bool:
+        """Whether the line lacks a name in the subject, or has another word next to one of its."""
+        names = re.findall(r"(?<= )[A-Z]\w+", self._held[: self._verb_at or None])
+        lacks_name = not set(_telling(" ".join(names))) <= set(self._theirs)
         first = next((term for term in self._subject or self._mine if term in self._theirs), "")
-        words = re.findall(r"[\w'’-]+|[^\w\s]", self._said.lower().replace("no longer", "not"))
-        for before, word in pairwise(words):
-            if terms_of(word)[:1] == (first,):
-                is_verb = before == words[0] and before.endswith("ed")
-                return not is_verb and bool(set(_telling(before)) - self._known)
-        return False
+        cut_off = {one for one, after in pairwise(self._subject) if after not in self._theirs}
+        words = re.findall(r"[\w'’-]+|[^\w\s]", self._whole.lower().replace("no longer", "not"))
+        neighbours = [
+            # `The staff search indexer` is not `the search indexer`.
+            *islice((one for one, after in pairwise(words) if terms_of(after)[:1] == (first,)), 1),
+            # `The nightly backup` is not `the nightly export`.
+            *(after for one, after in pairwise(words) if cut_off.intersection(terms_of(one)[-1:])),
+        ]
+        return lacks_name or any(map(self._is_strange, neighbours))
+
+    def _is_strange(self, word: str) -> bool:
+        """Whether it is no verb, and neither a word of the belief's nor short for one."""
+        return not word.endswith(("ed", "ing")) and any(
+            not any(known.startswith(term) for known in self._known) for term in _telling(word)
+        )
 
 
 def _telling(text: str) -> list[str]:

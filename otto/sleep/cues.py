@@ -83,40 +83,46 @@ UNSETTLED = _any_of(
     r"""will, \w+'ll, would, should, could, might, may(?!\ \d)(?<!\d\ may), maybe, perhaps, if,
     unless, whether, once (?!an?\b|per\b|every\b)\w+, consider(?:s|ed|ing)?,
     plan(?:s|ned)? (?:to|is|for), plan(?=:), planning, propos\w+, suggest\w*, recommend(?:s|ed),
-    discuss\w*, thinking, going to, (?:wants?|wanted|needs?|intends?|hopes?) to, todo, tomorrow,
-    next (?:week|month|quarter|year), next sprint, idea, draft(?:ed)?, evaluat\w+, pending,
-    awaiting, says, claims?, according to, upstream, available, used to, ago, back in, originally,
-    last year, histor\w+, tri(?:ed|al\w*), trying, tested, experiment\w*, temporar\w+, briefly,
-    for now, spike, thought, turned down, revert\w*, back, one-off, just, this (?:once|time),
-    for (?:this|one|a single|today|the day|an? (?:test|demo|hour)), locally,
-    (?:today|week|time|tonight) only, on my, throwaway, benchmark\w*, measured, peaked, took,
-    stays?, still, remains?, unchanged, kept, keeping, left, against, declined, rejected,
-    no \w*\ ?change, not(?=\ \w+(?:ed|ing)\b|\ yet), didn't, won't, don't, do not, never, must,
-    no need, (?<![\w:]\ )(?:raise|lower|change|bump|move|switch|increase|reduce)(?=\ the), also,
-    too, another, additional, second(?=\ \w)""",
+    discuss\w*, thinking, wondering, going to, (?:wants?|wanted|needs?|intends?|hopes?) to, todo,
+    tomorrow, next (?:week|month|quarter|year), next sprint, idea, drafted, draft(?=\ \w),
+    evaluat\w+, pending, awaiting, claim(?:s|ed)?, according to, blog, used to, ago, back in,
+    originally, last year, histor\w+, tri(?:ed|al\w*), trying, tested, experiment\w*, temporar\w+,
+    briefly, for now, spiked?, thought, turned down, vetoed, said no, revert\w*,
+    (?:rolled|put|set|it|failed) back, back to, restored, one-off, this (?:once|time),
+    for (?:this|one|a single|today|tonight|the day|an? (?:test|demo|hour)), locally, override,
+    (?:today|week|time|tonight) only, on my, throwaway, scratch, benchmark\w*, declined, rejected,
+    wrongly, no \w*\ ?change, not yet, no need,
+    (?<![\w:]\ )(?:raise|lower|change|bump|move|switch|increase|reduce)(?=\ the)""",
     "计划 打算 考虑 建议 讨论 是否 要不要 如果 可能 下周 明天 准备 "
     "临时 尝试 试了 回滚 改回 仍然 还是 没有",
 )
+# These say the same, but only of the clause that they stand in.
+HEDGE = _any_of(
+    r"""says, upstream, available, just, measured, peaked, took(?!\ over), stays?, still, remains?,
+    unchanged, kept, keeping, left, against, not(?=\ \w+(?:ed|ing)\b), didn't, won't, don't,
+    do not, never, must, also, too, another, additional, extra, second(?=\ \w)""",
+)
 CHANGE = _any_of(
-    r"""now, no longer, as of, from today, starting, effective, instead, new, changed?, moved,
-    switched, bump(?:ed)?, raised?, lowered, increased, decreased, reduced, cut, doubled, halved,
-    scaled, set, upgraded?, downgraded, updated, renamed, migrated, replace[ds], extended,
-    shortened, re(?:scheduled|located|routed|assigned|sized|numbered), slipped, pushed, dropped,
-    transferred, handed, swapped, took over, cutover, tightened, shifted""",
+    r"""now, no longer, as of, from today, starting, effective, instead, (?:has|have|got) a new,
+    changed?, moved, switched, bump(?:ed)?, raised?, relaxed, amended, redefined, ported, cut over,
+    lowered, increased, decreased, reduced, cut, doubled, halved, scaled, set(?=.{0,80}\ to\ ),
+    upgraded?, downgraded, updated, renamed, migrated, replace[ds], extended, shortened,
+    re(?:scheduled|located|routed|assigned|sized|numbered), slipped, pushed, dropped, transferred,
+    handed, swapped, took over, cutover, tightened, shifted""",
     "改为 改成 改到 改用 换成 换到 升级 迁移 迁到 调整 调到 现在 提高 降到",
 )
-# What follows one of these has been given up.
-LEAVING = _any_of(
-    """(?:away )?from, off, was, previously, formerly, instead of, rather than, dropped, ditched,
-    no longer(?: \\w+s)?, replaced, replaces, replacing, retired, removed, deleted, closed,
-    swapped""",
+# What follows one of these has been given up, and so has what comes before one of the next.
+DROPPED = _any_of(
+    r"""(?:away )?from, off, previously, formerly, instead of, rather than, dropped, ditched,
+    abandoned, no (?:longer|more)(?: \w+)?(?: (?:to|on|in))?, replac(?:ed|es|ing), retired,
+    removed, deleted, closed, cancell?ed, renam(?:ed|es), swapped(?: out)?, ripped out, got rid of,
+    uninstalled, decommissioned, stopped using""",
     "从 不再用 不再",
 )
-# What stands in a clause with one of these has been given up.
 ENDED = _any_of(
-    """gone, ended, ceased, retired, sold, abandoned, abolished, decommissioned, cancell?ed,
-    shut down, ripped out, torn down, got rid of, uninstalled, no (?:longer|more), any ?more,
-    is out, deprecated""",
+    """gone, ended, ceased, retired, removed, deleted, closed, sold, abandoned, abolished,
+    decommissioned, cancell?ed, shut down, torn down, uninstalled, no longer, any ?more,
+    replaced (?:by|with), deprecated, out(?=,)""",
     "下线 废弃 停用",
 )
 QUESTION = re.compile(r"[?？](?:\W*$| )")

@@ -26,28 +26,34 @@ _VALUE = re.compile(
     + ")(?![\\w-])"
 )
 _UNIT = re.compile(
-    r"(?i) ?(ms|s|sec|second|min|minute|h|hour|day|week|month|year|[kmgt]i?b|%|px)s?\b"
+    r"(?i) ?(ms|s|sec|second|min|minute|h|hour|d|day|week|month|year|[kmgt]i?b|%|px)s?\b"
     r"|(%)| ?([秒天])"
 )
-_SAME_UNITS = {"s": "second", "sec": "second", "min": "minute", "h": "hour"}
+_SAME_UNITS = {"s": "second", "sec": "second", "min": "minute", "h": "hour", "d": "day"}
 
 
 def swap_of(held: str, said: str) -> tuple[str, str] | None:
     """A value of `held` and the one that `said` has in its place, if no other pair fits."""
     mine, theirs = _values(held), _values(said)
-    news = [value for value in theirs if value not in mine]
+    news = [value for value in theirs if not {value, value.rstrip("dhms")} & mine.keys()]
     swaps = []
     for old, (look, unit, beside) in mine.items():
         given_up = re.search(
             rf"(?i)(?:\bfrom|\bwas|\bof|\bnot|previously|从) ?(?:\w+ )?{re.escape(old)}\b"
-            rf"|{re.escape(old)} ?\w* ?(?:->|→)",
+            rf"|{re.escape(old)} ?\w* ?(?:[-=]>|→)",
             said,
         )
         for new in news if given_up or old not in theirs else ():
             other_look, other_unit, near = theirs[new]
             if look == other_look and (
                 (unit == other_unit or (given_up and not other_unit))
-                and (look != "number" or unit or given_up or beside & near)
+                and (
+                    look != "number"
+                    or unit
+                    or given_up
+                    or beside & near
+                    or min(len(old), len(new)) > 3
+                )
                 and not re.search(rf"(?i)\bfrom (?:\w+ )?{re.escape(new)}\b", said)
             ):
                 swaps.append((old, new))

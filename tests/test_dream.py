@@ -72,6 +72,7 @@ def twins(graph):
         ("Tests use `make it`.", "`make it` is gone", "`make it` is gone"),
         ("Flags are in `app/flags.py`.", "Dropped a debug print from app/flags.py", None),
         ("The nightly export starts at 02:00.", "Nightly backup now runs at 04:30", None),
+        ("The branch of the app repo is dev.", "Moved the branch of the docs repo off dev.", None),
         ("The Switch port targets 30 fps.", "PS5 port now targets 120 fps", None),
         ("Backups run at 02:00.", "Backups now run at 03:30.", "Backups run at 03:30."),
         ("连接池大小是 10。", "连接池大小从 10 改为 25。", "连接池大小是 25。"),

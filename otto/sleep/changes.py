@@ -145,10 +145,15 @@ class _Pair:
             before = re.sub(r"(?: the| our| old)* ?$", "", self._said[: found.start()])
             cue = {one.end(): one[0] for one in cues.DROPPED.finditer(before)}.get(len(before), "")
             after = re.match(r"(?: \w+){0,3},?", self._said[found.end() :])
-            is_dropped = cue and (self._has_cue or not cue.endswith(("from", "off", "than")))
+            is_dropped = self._has_left(before) if cue.endswith(("from", "off", "than")) else cue
             if is_dropped or (after and found[0][-1] != "," and cues.ENDED.search(after[0])):
                 return True
         return False
+
+    def _has_left(self, before: str) -> bool:
+        """Whether it is the subject that was moved `from` something, and not some other thing."""
+        moved = re.split(r"[,:] ", before)[-1].split()
+        return self._has_cue and not any(map(self._is_strange, moved))
 
     def _names_subject(self) -> bool:
         subject = [term for term in self._subject if term not in _GENERAL] or self._subject
@@ -187,11 +192,13 @@ class _Pair:
         lacks_name = not set(_telling(" ".join(names))) <= set(self._theirs)
         first = next((term for term in self._subject or self._mine if term in self._theirs), "")
         cut_off = {one for one, after in pairwise(self._subject) if after not in self._theirs}
+        bare = {after for one, after in pairwise(self._subject) if one not in self._theirs}
         words = re.findall(r"[\w'’-]+|[^\w\s]", self._whole.lower().replace("no longer", "not"))
         neighbours = [
             # `The staff search indexer` is not `the search indexer`.
             *islice((one for one, after in pairwise(words) if terms_of(after)[:1] == (first,)), 1),
-            # `The nightly backup` is not `the nightly export`.
+            # `The docs repo` is not `the mobile repo`, nor `the docs site` `the docs repo`.
+            *(one for one, after in pairwise(words) if bare.intersection(terms_of(after)[:1])),
             *(after for one, after in pairwise(words) if cut_off.intersection(terms_of(one)[-1:])),
         ]
         return lacks_name or any(map(self._is_strange, neighbours))

@@ -51,7 +51,8 @@ def shell(tmp_path, monkeypatch):
     foreign.claude_code(tmp_path / ".claude/projects/PROJECT/memory")
     foreign.vault(tmp_path / "vault")
     project, path = tmp_path / "project", tmp_path / "bin"
-    shutil.copytree(PROJECT / "example", project / "example")
+    left_by_use = shutil.ignore_patterns("_REVIEW.md", "*.jsonl", ".otto")
+    shutil.copytree(PROJECT / "example", project / "example", ignore=left_by_use)
     (project / "CLAUDE.md").write_text("# Rules\n\nRun the tests first.\n")
     path.mkdir()
     for name, command in (("otto", "-m otto"), ("python3", "")):

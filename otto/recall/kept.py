@@ -43,7 +43,7 @@ def with_index(graph: Graph, progress: Progress | None, use: Callable[[Index], T
             if not os.path.exists(file):
                 cache.prepare_cache_folder()
                 os.close(os.open(file, os.O_CREAT | os.O_WRONLY, 0o600))
-            with closing(sqlite3.connect(file, PATIENCE, isolation_level=None)) as database:
+            with closing(sqlite3.connect(file, timeout=PATIENCE, isolation_level=None)) as database:
                 return use(KeptIndex(database, graph, progress))
         except OSError as error:
             raise Unusable(f"the cache cannot be written ({error.strerror})") from error

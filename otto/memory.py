@@ -98,19 +98,20 @@ class Memory:
             validate,
             self.dir,
             self._graph,
-            write=not dry_run and self._place(OTTO)[1].is_ours,
+            write=self._place(OTTO)[1].is_ours,
             check=check,
             strict=strict,
             base=base,
+            dry_run=dry_run,
         )
         if not fix:
-            return run()._replace(dry_run=dry_run)
+            return run()
         if check:
             raise OttoError("--fix writes, and --check does not", "use --fix --dry-run")
         from otto.commands.fix import fix_then
 
         self._require_ours()
-        return fix_then(self._graph, run, dry_run)._replace(dry_run=dry_run)
+        return fix_then(self._graph, run, dry_run)
 
     def boot(self, *, budget: int | None = None, top: int = 0, rollups: bool = False) -> Boot:
         """The payload for a system prompt, within `budget` tokens.

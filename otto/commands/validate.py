@@ -55,9 +55,10 @@ def validate(
     check: bool = False,
     strict: bool = False,
     base: str | None = None,
+    dry_run: bool = False,
 ) -> Validation:
     publisher = Publisher(root, "make the folder writable, or use --check, which writes nothing")
-    graph = _regenerated(root, load, publisher) if write and not check else load()
+    graph = _regenerated(root, load, publisher) if write and not (check or dry_run) else load()
     with ExitStack() as stack:
         before = None
         if base is not None:
@@ -75,7 +76,7 @@ def validate(
         base_boot=base_boot,
         findings=findings,
         written=publisher.written,
-        dry_run=False,
+        dry_run=dry_run,
         diff="",
         notices=publisher.notices + unfinished(root) + _unread_links(graph),
     )

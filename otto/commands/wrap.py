@@ -54,7 +54,7 @@ def wrap(
     for flag, names in (("credit", credit), ("misled", misled)):
         if _record(graph, flag, names, is_retry, dry_run, notices) and ACCESS_LOG not in written:
             written.append(ACCESS_LOG)
-    verdict = validate(root, load, write=not dry_run)
+    verdict = validate(root, load, dry_run=dry_run)
     shelf = librarian(load(), write=not dry_run)
     return Wrapped(
         *(verdict.ok, verdict.layout, verdict.nodes, verdict.boot, verdict.findings),

@@ -30,7 +30,7 @@ DISOWNING = _any_of(
     maybe, if""",
     "不要 禁止 否决 备选 待办 计划 想法",
 )
-NEGATION = _any_of(r"not, no, never, without, cannot, \w+n['’]t", "不 没 未")
+_NEGATION = _any_of(r"not, no, never, without, cannot, \w*n['’]t", "不 没 未")
 PASSING = _any_of(
     r"""(?:is|are) (?:\w+ing|down|out|off|away|sick|blocked|broken|stuck|red|on leave),
     keeps \w+ing, currently, at the moment, right now, this (?:week|morning|afternoon), waiting""",
@@ -135,6 +135,10 @@ _QUALIFIER = _any_of(
     "生产 测试 预发",
 )
 _IN_FULL = {"prod": "production", "dev": "development"}
+
+
+def is_negated(text: str) -> bool:
+    return bool(_NEGATION.search(text))
 
 
 def qualifiers(text: str) -> set[str]:

@@ -115,7 +115,7 @@ def _news(one: Statement, known: _Known) -> list[str]:
 
 def _is_refusal(one: Statement) -> bool:
     """A decision not to do a thing is news, though it has the words of the decision to do it."""
-    return bool(cues.NEGATION.search(one.quote)) and is_lesson(one)
+    return cues.is_negated(one.quote) and is_lesson(one)
 
 
 class _Page:

@@ -81,7 +81,7 @@ def _is_disputed(fact: Statement, cluster: list[Statement]) -> bool:
     """Whether one of them says just the opposite."""
     return any(
         len(set(one.terms) ^ set(fact.terms)) <= len(fact.terms) // 2
-        and bool(cues.NEGATION.search(one.text)) != bool(cues.NEGATION.search(fact.text))
+        and cues.is_negated(one.text) != cues.is_negated(fact.text)
         for one in cluster
     )
 

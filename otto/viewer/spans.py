@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-import posixpath
 import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
 from otto.graph.frontmatter import body_offset
-from otto.graph.links import file_link_spans, labelled_spans
+from otto.graph.links import beside, file_link_spans, labelled_spans
 from otto.graph.markdown import BLANK, prose
 from otto.graph.model import Graph
 from otto.graph.sections import sections_of
@@ -66,15 +65,14 @@ def _links(graph: Graph, path: str, words: str) -> Iterator[tuple[int, int, str,
             yield start - 2, end + 2, "link", elsewhere
     for start, end, file in file_link_spans(words):
         linked = home.web.linked_file(file, node)
-        beside = posixpath.normpath(posixpath.join(posixpath.dirname(path), file))
-        if linked or beside in graph.everything:
-            yield start, end, "link", prefix + linked.path if linked else beside
+        near = beside(path, file)
+        if linked or near in graph.everything:
+            yield start, end, "link", prefix + linked.path if linked else near
 
 
 def _in_another_lobe(graph: Graph, target: str, source: str) -> str:
-    beside = posixpath.normpath(posixpath.join(posixpath.dirname(source), target))
     for prefix, lobe in graph.with_lobes():
-        for spelling in (target, beside):
+        for spelling in (target, beside(source, target)):
             if found := lobe.names.find(spelling.removeprefix(prefix)):
                 return prefix + found[0].path
     return ""

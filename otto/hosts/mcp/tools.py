@@ -118,7 +118,7 @@ def _schema(name: str, details: Json) -> Json:
 def _run(memory: Memory, command: Command, arguments: Json) -> str:
     fixed = {"dry_run": True} if command.name == "validate" else {}
     result = getattr(memory, command.method)(**arguments, **fixed)
-    notices = [f"note: {notice}\n" for notice in getattr(result, "notices", ())]
+    notices = [f"note: {notice}\n" for notice in result.notices]
     text = "".join([*command.show(result, "text", memory), *notices]) or "no gotcha fires\n"
     if len(text) > _MOST_CHARACTERS:
         return f"{text[:_MOST_CHARACTERS]}\n(cut short of {len(text):,} characters; ask for less)\n"

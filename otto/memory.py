@@ -369,7 +369,7 @@ class Memory:
         if apply in (None, False) and decline is None and text is None:
             return dream(*means, dry_run)
         ids: Literal[True] | Sequence[str] = True if apply is True else _many(apply or ())
-        return answer(*means, ids, _many(decline or ()), text, dry_run)
+        return answer(self._place(NOTES)[0], *means, ids, _many(decline or ()), text, dry_run)
 
     def view(self, *, output: str | os.PathLike[str] | None = None) -> Page:
         """Write the whole memory as one HTML page, by default in the user's cache folder."""

@@ -71,6 +71,7 @@ def _dream(graph: Graph, adviser: Adviser, progress: Progress | None) -> tuple[P
 
 
 def answer(
+    root: str,
     load: Load,
     adviser: Adviser,
     progress: Progress | None,
@@ -80,12 +81,11 @@ def answer(
     dry_run: bool,
 ) -> Dream:
     """Apply and decline proposals of the last dream, in one write."""
-    graph = load()
-    last = load_pending(graph.root)
+    last = load_pending(root)
     named = {*decline, *(() if apply is True else apply)}
     if last and not named <= {one.id for one in last.proposals}:
         last = None  # the ids may be from a dry run, or from another clone
-    pending, notices = (last, []) if last else _dream(graph, adviser, progress)
+    pending, notices = (last, []) if last else _dream(load(), adviser, progress)
     outcome = _Outcome([], [], [], [])
 
     def plan(draft: Draft) -> None:
@@ -93,12 +93,12 @@ def answer(
         outcome = _settle(draft, pending, apply, decline, text)
         for key, proposals in (("applied", outcome.applied), ("declined", outcome.declined)):
             with draft.step() as step:
-                record(step, clone_id(graph.root, dry_run), key, proposals)
+                record(step, clone_id(root, dry_run), key, proposals)
 
     summary = "dream --apply" if apply else "dream --decline"
-    done = write(graph.root, load, summary, plan, dry_run, guarded=False)
+    done = write(root, load, summary, plan, dry_run, guarded=False)
     if not last and not dry_run:
-        save_pending(graph.root, pending)
+        save_pending(root, pending)
     return _result(outcome, done, notices)
 
 

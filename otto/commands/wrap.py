@@ -45,7 +45,8 @@ def wrap(
 ) -> Wrapped:
     written, notices = (list(logged.written), list(logged.notices)) if logged else ([], [])
     graph = load()
-    if not logged and all(node.day != graph.now.date() for node in graph.tier("episode")):
+    latest_first = reversed(graph.tier("episode"))
+    if not logged and all(node.day != graph.now.date() for node in latest_first):
         notices.append("today has no episode; say what happened with --gist or `otto log`")
     if not dry_run:
         with suppress(OSError, OttoError):  # at worst, a trace is offered needlessly

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from difflib import get_close_matches
 
 from otto.edits.document import Document, ended, given_text
 from otto.edits.draft import Draft
@@ -16,7 +15,6 @@ from otto.graph.fields import DATE_KEYS, LIST_KEYS, PROSE_KEYS, Value, write_fro
 from otto.graph.frontmatter import body_offset
 from otto.graph.layouts import RECORD, SHELF
 from otto.graph.model import Graph
-from otto.graph.nearest import nearest
 from otto.graph.node import Node
 from otto.graph.record import first_loss, is_episode
 from otto.graph.text import listed, printable, quoted
@@ -117,8 +115,11 @@ def _doubts(
     if replace and replace[0] in node.description and "description" not in values:
         yield f'its description still has {quoted(replace[0])}; use --set "description=..."'
     for key in values:
-        if key not in (*_KEYS, *node.fields) and get_close_matches(key, _KEYS, cutoff=0.8):
-            yield f"{key} is no key of Otto's; did you mean {nearest(key, _KEYS)}?"
+        if key not in (*_KEYS, *node.fields):
+            from difflib import get_close_matches  # slow to import
+
+            for near in get_close_matches(key, _KEYS, n=1, cutoff=0.8):
+                yield f"{key} is no key of Otto's; did you mean {near}?"
 
 
 def _keep_links_to(graph: Graph, node: Node, data: bytes) -> None:

@@ -92,14 +92,17 @@ def search(graph: Graph, query: Query, limit: int, wanted: Wanted | None, means:
 
 def _without_echoes(graph: Graph, found: list[Found]) -> list[Found]:
     """A rollup or a brief is left out if its best line only repeats another hit."""
-    originals = [one for one in found if not graph.everything[one.path].is_copy]
+    copies = {one.path for one in found if graph.everything[one.path].is_copy}
+    if not copies:
+        return found
+    originals = [" ".join(one.lines.words.split()) for one in found if one.path not in copies]
 
     def is_echo(copy: Found) -> bool:
         line = copy.lines.words.split("\n")[copy.best_line]
         words = " ".join(re.sub(r"\d{4} \d\d \d\d\W*$", "", line).split())  # less its date
-        return any(words in " ".join(one.lines.words.split()) for one in originals)
+        return any(words in original for original in originals)
 
-    return [one for one in found if not (graph.everything[one.path].is_copy and is_echo(one))]
+    return [one for one in found if not (one.path in copies and is_echo(one))]
 
 
 def _recall(graph: Graph, query: Query, progress: Progress | None) -> tuple[_Recalled, list[str]]:

@@ -91,12 +91,11 @@ def _is_answered(belief: Belief, change: Change, settled: Collection[str]) -> bo
 
 def is_overtaken(graph: Graph, proposal: Proposal) -> bool:
     """Whether a log has since taken the proposed value back, or changed it again."""
-    (held, said), logs = proposal.evidence, list(Logs(graph).between())
-    first = next((at for at, log in enumerate(logs) if log.path == said.path), len(logs))
+    held, said = proposal.evidence
     change = change_of(held.text, (), said.text) or Change("", "", proposal.text or said.text)
     return any(
         takes_back(one.text, change) or (change.new and change_of(change.text, (), one.text))
-        for log in logs[first:]
+        for log in Logs(graph).onward_from(said.path)
         for one in statements_of(log)
         if (one.path != said.path or one.line > said.line) and len(one.text) <= _LONGEST
     )

@@ -5,6 +5,7 @@ from __future__ import annotations
 import hashlib
 from collections.abc import Iterator
 from datetime import date
+from itertools import dropwhile
 from typing import NamedTuple
 
 from otto.graph.dates import day_in, first_day_in
@@ -36,13 +37,25 @@ class Logs:
 
     def between(self, first: date = date.min, last: date = date.max) -> Iterator[Log]:
         """The logs of these days, oldest first."""
-        dated = [(day, node) for node in self._nodes if (day := _day_of(node))]
-        places: list[tuple[date, Node | Log]] = [*dated]
+        return (self._read(day, place) for day, place in self._places() if first <= day <= last)
+
+    def onward_from(self, path: str) -> Iterator[Log]:
+        """The first log in this file, and all that follow it."""
+        places = dropwhile(lambda pair: pair[1].path != path, self._places())
+        return (self._read(day, place) for day, place in places)
+
+    def _places(self) -> list[tuple[date, Node | Log]]:
+        """Oldest first. A file of one day is not read yet."""
+        places: list[tuple[date, Node | Log]] = []
         for node in self._nodes:
-            places += [] if _day_of(node) else [(log.day, log) for log in self._timeline(node)]
-        for day, place in sorted(places, key=lambda pair: (pair[0], pair[1].path)):
-            if first <= day <= last:
-                yield place if isinstance(place, Log) else self._whole(day, place)
+            if day := _day_of(node):
+                places.append((day, node))
+            else:
+                places += [(log.day, log) for log in self._timeline(node)]
+        return sorted(places, key=lambda pair: (pair[0], pair[1].path))
+
+    def _read(self, day: date, place: Node | Log) -> Log:
+        return place if isinstance(place, Log) else self._whole(day, place)
 
     @property
     def notices(self) -> list[str]:

@@ -35,9 +35,9 @@ def credited(graph: Graph, usage: Usage) -> Iterator[Proposal]:
     credits: Counter[str] = Counter()
     for read in usage.reads:
         credits[read.path] += read.credit - read.misled
-    wanted, shelf = _pointed_to(graph), {node.path for node in graph.shelf}
+    unmentioned = {node.path for node in graph.shelf} - _pointed_to(graph)
     for path, count in credits.most_common():
-        if count >= max(1, graph.config.dream_min_credits) and path in shelf - wanted:
+        if count >= max(1, graph.config.dream_min_credits) and path in unmentioned:
             node = graph.by_path[path]
             summary = (
                 f"{node.name} has {counted(count, 'credit')}; give it a line in {_core(graph)}"

@@ -9,10 +9,8 @@ from typing import TYPE_CHECKING, Literal, overload
 
 from otto.errors import OttoError
 from otto.graph.dates import clock
-from otto.graph.layouts import NOTES, OTTO, Layout
-from otto.graph.model import Graph
-from otto.graph.places import find_place
-from otto.graph.stamps import folder_stamp
+from otto.graph.layouts import NOTES
+from otto.graph.opening import Opener
 from otto.model.endpoint import chat_endpoint, embedding_endpoint
 
 if TYPE_CHECKING:
@@ -62,15 +60,14 @@ class Memory:
         embedding_url: str | None = None,
     ) -> None:
         self._given = None if dir is None else os.fspath(dir)
-        self._layout, self._progress = layout, progress
+        self._open, self._progress = Opener(self._given, layout), progress
         self._models = {"model": model, "model_url": model_url}
         self._models |= {"embedding_model": embedding_model, "embedding_url": embedding_url}
-        self._recalled: tuple[int | None, Graph | None] = None, None
 
     @property
     def dir(self) -> str:
         """The real path of the folder that paths in results start from."""
-        return self._place(OTTO)[0]
+        return self._open.place()[0]
 
     def init(self, *, dry_run: bool = False) -> Started:
         """Start a sound graph, by default in ./memory. No file is overwritten."""
@@ -97,8 +94,8 @@ class Memory:
         run = partial(
             validate,
             self.dir,
-            self._graph,
-            write=self._place(OTTO)[1].is_ours,
+            self._open.graph,
+            write=self._open.place()[1].is_ours,
             check=check,
             strict=strict,
             base=base,
@@ -110,8 +107,8 @@ class Memory:
             raise OttoError("--fix writes, and --check does not", "use --fix --dry-run")
         from otto.commands.fix import fix_then
 
-        self._require_ours()
-        return fix_then(self._graph, run, dry_run)
+        self._open.require_ours()
+        return fix_then(self._open.graph, run, dry_run)
 
     def boot(self, *, budget: int | None = None, top: int = 0, rollups: bool = False) -> Boot:
         """The payload for a system prompt, within `budget` tokens.
@@ -120,22 +117,20 @@ class Memory:
         """
         from otto.commands.boot import boot
 
-        graph = self._any_folder() if rollups else self._graph()
-        if graph.layout is NOTES and not self._layout and not graph.tier("episode"):
-            graph = self._graph()  # with no logs either, it may be a graph that lost its core
+        graph = self._open.with_logs() if rollups else self._open.graph()
         return boot(graph, budget, top, rollups)
 
     def librarian(self) -> Shelf:
         """Rank the shelf by last access, and write the review queue."""
         from otto.commands.librarian import librarian
 
-        return librarian(self._any_folder())
+        return librarian(self._open.any_folder())
 
     def status(self) -> Status:
         """What boot costs, file by file, and what needs doing."""
         from otto.commands.status import status
 
-        return status(self._any_folder())
+        return status(self._open.any_folder())
 
     def search(
         self,
@@ -151,19 +146,19 @@ class Memory:
         from otto.recall.search import Means
 
         means = Means(self._progress, embedding_endpoint(self._models))
-        return search(self._for_recall(), query, limit, tier, scope, since, means)
+        return search(self._open.for_recall(), query, limit, tier, scope, since, means)
 
     def read(self, node: str, *, depth: int = 0) -> Reading:
         """A node, or with `NODE#HEADING` a section, and its neighbours. This counts as use."""
         from otto.commands.read import read
 
-        return read(self._any_folder(), node, depth)
+        return read(self._open.any_folder(), node, depth)
 
     def recent(self, *, days: int = 7) -> Recent:
         """The nodes that changed lately, newest first."""
         from otto.commands.read import recent
 
-        return recent(self._any_folder(), days)
+        return recent(self._open.any_folder(), days)
 
     def context(self, query: str, *, budget: int = 6000, clear: bool = False) -> Context:
         """The best passages and their linked nodes, within `budget` tokens, for a prompt.
@@ -174,19 +169,19 @@ class Memory:
         from otto.recall.search import Means
 
         means = Means(self._progress, None if clear else embedding_endpoint(self._models))
-        return context(self._for_recall(), query, budget, clear, means)
+        return context(self._open.for_recall(), query, budget, clear, means)
 
     def trip(self, action: str) -> Tripped:
         """The gotchas that a command, a path or an intent arms."""
         from otto.commands.trip import trip
 
-        return trip(self._graph(), action)
+        return trip(self._open.graph(), action)
 
     def handoff(self, node: str | None = None, *, dry_run: bool = False) -> Handoff:
         """Write a dated brief for the next agent, about one node if it is given."""
         from otto.commands.handoff import handoff
 
-        return handoff(self.dir, self._graph, node, dry_run)
+        return handoff(self.dir, self._open.graph, node, dry_run)
 
     def new(
         self,
@@ -292,9 +287,9 @@ class Memory:
         """End a session: log the episode, record what helped or misled, validate, and review."""
         from otto.commands.wrap import wrap
 
-        self._require_ours()
+        self._open.require_ours()
         logged = None if gist is None else self.log(gist, dry_run=dry_run)
-        return wrap(self.dir, self._graph, logged, _many(credit), _many(misled), dry_run)
+        return wrap(self.dir, self._open.graph, logged, _many(credit), _many(misled), dry_run)
 
     def ledger_add(self, name: str, text: str, *, dry_run: bool = False) -> Written:
         """Seal a claim as a named block of the ledger."""
@@ -321,7 +316,7 @@ class Memory:
         """Every block, or one with its corrections."""
         from otto.commands.ledger import show
 
-        return show(self._graph(), block)
+        return show(self._open.graph(), block)
 
     @overload
     def undo(self, *, list: Literal[False] = False, dry_run: bool = False) -> Written: ...
@@ -331,7 +326,7 @@ class Memory:
         """Reverse this clone's last write, or with `list` give those that can be reversed."""
         from otto.commands.undo import history, undo
 
-        return history(self.dir) if list else undo(self.dir, self._graph, dry_run)
+        return history(self.dir) if list else undo(self.dir, self._open.graph, dry_run)
 
     def import_(
         self, source: str | os.PathLike[str], *, layout: str | None = None, dry_run: bool = False
@@ -349,7 +344,7 @@ class Memory:
         """Bring the weekly, monthly and yearly rollups of the logs up to date."""
         from otto.commands.rollup import rollup
 
-        return rollup(self._any_folder, self._adviser(), self._progress, dry_run)
+        return rollup(self._open.any_folder, self._adviser(), self._progress, dry_run)
 
     def dream(
         self,
@@ -365,49 +360,22 @@ class Memory:
         """
         from otto.commands.dream import answer, dream
 
-        means = self._any_folder, self._adviser(), self._progress
+        means = self._open.any_folder, self._adviser(), self._progress
         if apply in (None, False) and decline is None and text is None:
             return dream(*means, dry_run)
         ids: Literal[True] | Sequence[str] = True if apply is True else _many(apply or ())
-        return answer(self._place(NOTES)[0], *means, ids, _many(decline or ()), text, dry_run)
+        return answer(self._open.place(NOTES)[0], *means, ids, _many(decline or ()), text, dry_run)
 
     def view(self, *, output: str | os.PathLike[str] | None = None) -> Page:
         """Write the whole memory as one HTML page, by default in the user's cache folder."""
         from otto.viewer.view import view
 
-        return view(self._any_folder(), None if output is None else os.fspath(output))
+        return view(self._open.any_folder(), None if output is None else os.fspath(output))
 
     def _adviser(self) -> Adviser:
         from otto.sleep.adviser import Adviser
 
         return Adviser(self.dir, chat_endpoint(self._models), embedding_endpoint(self._models))
-
-    def _place(self, otherwise: Layout) -> tuple[str, Layout]:
-        return find_place(self._given, self._layout, otherwise)
-
-    def _graph(self, otherwise: Layout = OTTO) -> Graph:
-        root, layout = self._place(otherwise)
-        return Graph(root, clock(), layout)
-
-    def _any_folder(self) -> Graph:
-        """Reading forgives: a folder that fits no layout is taken as notes."""
-        return self._graph(NOTES)
-
-    def _for_recall(self) -> Graph:
-        """The same, but a caller that asks again gets the last graph while no file has changed."""
-        root, layout = self._place(NOTES)
-        last_stamp, graph = self._recalled
-        stamp = folder_stamp(root) if graph and layout in (OTTO, NOTES) else None
-        if not graph or stamp is None or (stamp, layout) != (last_stamp, graph.layout):
-            graph = self._any_folder()
-            self._recalled = stamp, graph
-        graph.now = clock()
-        return graph
-
-    def _require_ours(self) -> None:
-        if not (layout := self._place(OTTO)[1]).is_ours:
-            cure = "edit its files as usual, or move in with `otto import SOURCE --dir NEW`"
-            raise OttoError(f"Otto does not edit a memory in the layout {layout.name}", cure)
 
     def _write(
         self, summary: str, plan: Callable[[Draft], None], dry_run: bool, anywhere: bool = False
@@ -415,8 +383,8 @@ class Memory:
         from otto.commands.write import write
 
         if not anywhere:
-            self._require_ours()
-        return write(self.dir, self._graph, summary, plan, dry_run)
+            self._open.require_ours()
+        return write(self.dir, self._open.graph, summary, plan, dry_run)
 
 
 def _many(given: str | Sequence[str]) -> Sequence[str]:

@@ -11,10 +11,8 @@ from typing import Any
 from otto.cli.output import notify
 from otto.commands.session import Session
 from otto.errors import OttoError
-from otto.graph.dates import clock
-from otto.graph.layouts import OTTO
 from otto.graph.model import Graph
-from otto.graph.places import find_place
+from otto.graph.opening import Opener
 from otto.graph.stamps import folder_stamp
 from otto.graph.text import measure
 from otto.hosts.hook import BEFORE_TOOL, Call
@@ -57,8 +55,7 @@ def answer(call: Call) -> Json | None:
 
 
 def _session(call: Call) -> tuple[Session, Graph]:
-    root, layout = find_place(call.dir, call.flags.get("--layout"), OTTO)
-    graph = Graph(root, clock(), layout)
+    graph = Opener(call.dir, call.flags.get("--layout")).graph()
     return Session(graph, str(call.payload.get("session_id") or ""), call.cwd), graph
 
 

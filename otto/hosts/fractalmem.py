@@ -7,10 +7,9 @@ from collections.abc import Callable
 from contextlib import suppress
 
 from otto.commands.search import Hit
-from otto.graph.dates import clock
-from otto.graph.layouts import NOTES
 from otto.graph.model import Graph
-from otto.graph.places import find_place, nearest_root
+from otto.graph.opening import Opener
+from otto.graph.places import nearest_root
 from otto.hosts.mcp.protocol import Json, Server, Tool
 from otto.hosts.mcp.transports import serve_stdio
 from otto.memory import Memory
@@ -25,14 +24,10 @@ _MOST_STATE = 20_000  # characters
 
 class FractalMemory:
     def __init__(self, folder: str) -> None:
-        self._folder, self._memory = folder, Memory(folder)
-
-    def _graph(self) -> Graph:
-        root, layout = find_place(self._folder, None, NOTES)
-        return Graph(root, clock(), layout)
+        self._open, self._memory = Opener(folder), Memory(folder)
 
     def search(self, query: str, limit: int = 10, scope: str | None = None) -> Json:
-        graph = self._graph()
+        graph = self._open.any_folder()
         items: dict[object, Json] = {}
         is_there = not scope or any(path.startswith(scope.strip("/")) for path in graph.everything)
         # A Fractal node is up to four files.
@@ -43,7 +38,7 @@ class FractalMemory:
         return {"items": list(items.values())[:limit]}
 
     def recent(self, days: int = 14, limit: int = 10, scope: str = "") -> Json:
-        graph = self._graph()
+        graph = self._open.any_folder()
         items: dict[object, Json] = {}
         for node in self._memory.recent(days=days).nodes:
             if node.path.startswith(scope.strip("/")):
@@ -108,7 +103,7 @@ class FractalMemory:
         return self.validate()
 
     def handoff_create(self, path: str) -> Json:
-        dossier = dossier_of(self._graph(), path)
+        dossier = dossier_of(self._open.any_folder(), path)
         subject = next((one for one in dossier.sources if "/state." in one), dossier.sources[0])
         brief = self._memory.handoff(subject)
         return {
@@ -119,7 +114,7 @@ class FractalMemory:
         }
 
     def _dossier(self, path: str) -> Dossier:
-        dossier = dossier_of(self._graph(), path)
+        dossier = dossier_of(self._open.any_folder(), path)
         self._memory.read(dossier.sources[0])  # which counts as use
         return dossier
 

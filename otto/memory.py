@@ -224,13 +224,13 @@ class Memory:
         return self._write(f"edit {node}", plan, dry_run)
 
     def log(self, text: str, *, dry_run: bool = False) -> Written:
-        """Add an entry to this clone's episode of today."""
+        """Add an entry to this branch's episode of today."""
         from otto.edits.episodes import log
-        from otto.store.local import clone_id
+        from otto.store.local import branch_id
         from otto.usage.log import agent_name
 
         def plan(draft: Draft) -> None:
-            log(draft, text, clone_id(draft.graph.root, dry_run), agent_name())
+            log(draft, text, branch_id(draft.graph.root, dry_run), agent_name())
 
         return self._write(f"log {text}", plan, dry_run, anywhere=True)
 

@@ -150,3 +150,65 @@ def test_two_histories_of_a_ledger_never_merge_in_silence(clones):
     git(two, "checkout", "--theirs", "ledger")
     two.memory.ledger_add("second", "From two")
     assert two.findings(base="origin/main") == []
+
+
+@pytest.fixture
+def repository(tmp_path):
+    """A graph with a note `a`, committed on main."""
+    folder = Folder(tmp_path / "repository")
+    folder.memory.init()
+    folder.add("notes/a.md").memory.validate()
+    commit(folder)
+    return folder
+
+
+def test_undo_on_another_branch_is_refused_and_uses_nothing_up(repository):
+    repository.memory.new("unfiled", "keep", description="Kept")
+    commit(repository)
+    before = repository.nodes()
+    git(repository, "checkout", "-b", "f")
+    repository.memory.edit("a", append="More.")
+    commit(repository)
+    git(repository, "checkout", "main")
+    for _ in range(2):
+        with pytest.raises(OttoError, match="nothing was undone; go back to f,"):
+            repository.memory.undo()
+    git(repository, "checkout", "f")
+    assert repository.memory.undo().written == ["notes/a.md"]
+    assert repository.nodes() == before
+
+
+@pytest.mark.parametrize("write", [lambda m: m.mv("z", "y"), lambda m: m.rm("z")], ids=["mv", "rm"])
+def test_undo_brings_no_node_from_another_branch(repository, write):
+    before = repository.nodes()
+    git(repository, "checkout", "-b", "f")
+    repository.memory.new("unfiled", "z", description="Only on f")
+    write(repository.memory)
+    commit(repository)
+    git(repository, "checkout", "main")
+    with pytest.raises(OttoError, match="nothing was undone"):
+        repository.memory.undo()
+    assert repository.nodes() == before
+
+
+def test_undo_follows_a_write_that_is_carried_to_a_new_branch(repository):
+    repository.memory.edit("a", append="More.")
+    git(repository, "checkout", "-b", "f")
+    assert repository.memory.undo().written == ["notes/a.md"]
+
+
+@pytest.mark.parametrize("logged_before", [False, True])
+def test_two_branches_of_one_clone_log_on_one_day_and_merge(repository, logged_before):
+    if logged_before:
+        repository.memory.log("Before the branch.")
+        commit(repository)
+    git(repository, "branch", "f")
+    for branch in ("f", "main"):
+        git(repository, "checkout", branch)
+        repository.memory.wrap(gist=f"Worked on {branch}.")
+        repository.memory.handoff()
+        commit(repository)
+    git(repository, "merge", "--no-edit", "f")
+    episodes = "".join(file.read_text() for file in (repository / "episodes").iterdir())
+    assert "Worked on f." in episodes and "Worked on main." in episodes
+    assert repository.findings() == []

@@ -16,7 +16,7 @@ import pytest
 from otto import OttoError
 from otto.store import journal, lock
 
-from support import PROJECT, Folder, note, obey_permissions, otto, python
+from support import PROJECT, Folder, commit, git, note, obey_permissions, otto, python
 
 OPERATIONS = (
     "open",
@@ -147,6 +147,42 @@ def test_a_write_that_had_changed_nothing_is_dropped_despite_a_hand_edit(copies,
     edited = folder.add(path, "Mine").nodes()
     assert "dropped" in folder.memory.validate().notices[0]
     assert folder.nodes() == edited
+
+
+@pytest.mark.parametrize(
+    "moment", ["os.path.exists('gotchas/z.md')", "'z]' in open('b.md').read()"]
+)
+@pytest.mark.parametrize("move", ["reset --hard", "checkout -b other"])
+def test_a_killed_write_is_not_finished_after_a_reset_or_on_another_branch(copies, moment, move):
+    folder = next(copies)
+    commit(folder)
+    before = folder.nodes()
+    python("-c", DYING, folder, moment)
+    git(folder, *move.split())
+    done = folder.memory.log("Next")
+    assert "as git has moved since" in done.notices[0]
+    assert folder.nodes() == before | {path: folder.nodes()[path] for path in done.written}
+
+
+def test_a_killed_write_touches_nothing_on_a_branch_that_differs(copies):
+    folder = next(copies)
+    commit(folder)
+    git(folder, "branch", "other")
+    commit(folder.add("notes/a.md", "Only on main.", trigger="none"))
+    python("-c", DYING, folder, "os.path.exists('gotchas/z.md')")
+    git(folder, "checkout", "other")
+    before = folder.nodes()
+    (notice,) = folder.memory.validate().notices
+    assert folder.nodes() == before and "Only on main." in folder.read(notice.split()[-1])
+
+
+def test_a_killed_write_is_finished_after_a_commit(copies):
+    _, after = both_states(copies, WRITES["mv"])
+    folder = next(copies)
+    commit(folder)
+    python("-c", DYING, folder, "os.path.exists('gotchas/z.md')")
+    git(folder, "commit", "--allow-empty", "-m", "Other work")
+    assert folder.memory.validate().notices[0].startswith("finished") and folder.nodes() == after
 
 
 def test_a_file_edited_while_a_write_is_planned_survives(graph, monkeypatch):

@@ -21,7 +21,7 @@ from otto.sleep.adviser import Adviser
 from otto.sleep.corrections import is_overtaken
 from otto.sleep.pending import Pending, load_pending, pending_of, save_pending
 from otto.sleep.proposals import Proposal, lacks_words, logged_ids, record
-from otto.store.local import clone_id
+from otto.store.local import branch_id
 
 
 class Dream(NamedTuple):
@@ -54,7 +54,7 @@ def dream(load: Load, adviser: Adviser, progress: Progress | None, dry_run: bool
     def plan(draft: Draft) -> None:
         known = logged_ids(draft.graph, "proposed")
         new = [one for one in pending.proposals if one.id not in known]
-        record(draft, clone_id(graph.root, dry_run), "proposed", new)
+        record(draft, branch_id(graph.root, dry_run), "proposed", new)
 
     if {one.id for one in pending.proposals} - logged_ids(graph, "proposed"):
         done = write(graph.root, load, "dream", plan, dry_run, guarded=False)
@@ -93,7 +93,7 @@ def answer(
         outcome = _settle(draft, pending, apply, decline, text)
         for key, proposals in (("applied", outcome.applied), ("declined", outcome.declined)):
             with draft.step() as step:
-                record(step, clone_id(root, dry_run), key, proposals)
+                record(step, branch_id(root, dry_run), key, proposals)
 
     summary = "dream --apply" if apply else "dream --decline"
     done = write(root, load, summary, plan, dry_run, guarded=False)

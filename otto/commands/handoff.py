@@ -10,7 +10,7 @@ from otto.edits.naming import free_name
 from otto.graph.fields import write_frontmatter
 from otto.graph.frontmatter import body_of
 from otto.render.handoff import brief_of
-from otto.store.local import clone_id
+from otto.store.local import branch_id
 
 
 class Handoff(NamedTuple):
@@ -31,16 +31,16 @@ def handoff(root: str, load: Load, subject: str | None, dry_run: bool) -> Handof
     def plan(draft: Draft) -> None:
         graph = draft.graph
         text, sources = brief_of(graph, None if subject is None else graph.node(subject))
-        clone = clone_id(root, dry_run)
-        briefs.append((text, _keep(draft, text, clone), [node.path for node in sources]))
+        branch = branch_id(root, dry_run)
+        briefs.append((text, _keep(draft, text, branch), [node.path for node in sources]))
 
     done = write(root, load, f"handoff {subject or ''}", plan, dry_run, guarded=False)
     return Handoff(*briefs[0], done.written, dry_run, done.diff, done.notices)
 
 
-def _keep(draft: Draft, text: str, clone: str) -> str:
+def _keep(draft: Draft, text: str, branch: str) -> str:
     """The path of a new file for the brief, or of today's that holds just this already."""
-    graph, wanted = draft.graph, f"handoff-{draft.today}-{clone}"
+    graph, wanted = draft.graph, f"handoff-{draft.today}-{branch}"
     for node in graph.nodes:
         if node.name.startswith(wanted) and body_of(graph.text(node)) == text:
             return node.path

@@ -9,6 +9,7 @@ from otto.edits.guard import new_findings
 from otto.errors import OttoError
 from otto.graph.dates import write_seconds
 from otto.graph.text import printable, quoted
+from otto.store.checkout import checkout_of
 from otto.store.journal import Entry, Journal
 from otto.store.local import unfinished
 from otto.store.transaction import current
@@ -47,15 +48,28 @@ def undo(root: str, load: Load, dry_run: bool) -> Written:
             raise OttoError(cause, "for changes made by hand or in another clone, use git")
         number, path = undoable[0]
         last = journal.read(path)
-        now = {change.path: current(root, change.path) for change in last.changes}
-        for change in last.changes:
-            if now[change.path] not in (change.old, change.new):
-                message = f"{printable(change.path)} was edited after {quoted(last.summary)}"
-                cure = f"take that edit back first, or copy what you need from {path}"
-                raise OttoError(f"{message}, so nothing was undone", cure)
-        changes = [change.reversed() for change in last.changes if now[change.path] == change.new]
+        _require_as_left(root, last, path)
+        changes = [change.reversed() for change in last.changes]
         entry = Entry(write_seconds(graph.now.timestamp()), f"undo {last.summary}", changes, number)
         after = graph.with_files({change.path: change.new for change in changes})
         notices.append(f"{'would undo' if dry_run else 'undid'} {quoted(last.summary)}")
         done = carry_out(after, entry, dry_run, notices)
         return done._replace(findings=new_findings(graph, after, done.written))
+
+
+def _require_as_left(root: str, write: Entry, entry_path: str) -> None:
+    """Refuse to undo a write unless each of its files is exactly as it left it."""
+    summary, cure = quoted(write.summary), "take that edit back first"
+    branch = write.checkout.branch if write.checkout else ""
+    is_elsewhere = branch not in ("", checkout_of(root).branch)
+    if is_elsewhere:
+        cure = f"go back to {printable(branch.removeprefix('refs/heads/'))}, where it was made"
+    cure += f", or copy what you need from {entry_path}"
+    for change in write.changes:
+        if current(root, change.path) != change.new:
+            cause = "is not as it was left by" if is_elsewhere else "was edited after"
+            message = f"{printable(change.path)} {cause} {summary}, so nothing was undone"
+            raise OttoError(message, cure)
+    # A file that is missing on another branch may never have been there.
+    if is_elsewhere and all(change.new is None for change in write.changes):
+        raise OttoError(f"{summary} was made on another branch, so nothing was undone", cure)

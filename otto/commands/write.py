@@ -87,7 +87,7 @@ def carry_out(after: Graph, entry: Entry, dry_run: bool, notices: list[str]) -> 
         from otto.render.diff import diff_of
 
         return Written(paths, removed, [], True, diff_of(entry.changes), notices)
-    if entry.changes or entry.undoes:
+    if entry.changes:
         commit(after.root, entry)
     return Written(paths, removed, [], False, "", notices + _refresh(after))
 

@@ -1,4 +1,4 @@
-"""`log`: adding an entry to this clone's episode of the day."""
+"""`log`: adding an entry to this branch's episode of the day."""
 
 from __future__ import annotations
 
@@ -23,21 +23,21 @@ from otto.graph.text import size_of, trim
 RETRY_WINDOW = timedelta(minutes=30)
 
 
-def log(draft: Draft, text: str, clone: str, agent: str) -> None:
+def log(draft: Draft, text: str, branch: str, agent: str) -> None:
     graph = draft.graph
     text = closed(trim(given_text(text, "text")))
     if not text:
         raise OttoError("there is nothing to log", "give the text, or - to read it from stdin")
     after_time = f"{f' {agent}' if agent else ''}\n\n{text}\n"
-    if _is_retry(graph, clone, after_time):
+    if _is_retry(graph, branch, after_time):
         draft.notices.append("that entry was logged a moment ago, and is not logged twice")
         return
     time = f"{draft.today} {graph.now:%H:%M}" if graph.layout is FRACTAL else f"{graph.now:%H:%M}"
     entry = f"## {time}{after_time}"
     if not graph.layout.is_ours:
         _add_to_hosts_log(draft, entry)
-    elif not _add_to_episode(draft, clone, entry):
-        _begin_episode(draft, clone, entry, text)
+    elif not _add_to_episode(draft, branch, entry):
+        _begin_episode(draft, branch, entry, text)
 
 
 def _add_to_hosts_log(draft: Draft, entry: str) -> None:
@@ -46,13 +46,13 @@ def _add_to_hosts_log(draft: Draft, entry: str) -> None:
     draft.put(path, document.data)
 
 
-def _add_to_episode(draft: Draft, clone: str, entry: str) -> bool:
+def _add_to_episode(draft: Draft, branch: str, entry: str) -> bool:
     """False if today has no episode that can take the entry."""
     graph = draft.graph
     if size_of(entry) > graph.config.node_byte_cap:
         message = f"the entry has {size_of(entry):,} bytes, more than an episode may hold"
         raise OttoError(message, "log its gist, and keep the rest with `otto new archive NAME`")
-    for last in _episodes(graph, graph.now.date(), clone)[-1:]:
+    for last in _episodes(graph, graph.now.date(), branch)[-1:]:
         document = draft.open(last.path)
         document.append(entry, gap=2)
         if size_of(document.text) <= graph.config.node_byte_cap and document.can_be_saved():
@@ -61,9 +61,9 @@ def _add_to_episode(draft: Draft, clone: str, entry: str) -> bool:
     return False
 
 
-def _begin_episode(draft: Draft, clone: str, entry: str, text: str) -> None:
+def _begin_episode(draft: Draft, branch: str, entry: str, text: str) -> None:
     graph = draft.graph
-    name = f"{draft.today}-{clone}"
+    name = f"{draft.today}-{branch}"
     if name in graph.names.exact or f"episodes/{name}.md" in graph.times:
         name = free_name(graph, name, "episodes")
     description = describe(text, graph.config.desc_byte_cap) or f"The log of {draft.today}"
@@ -92,22 +92,22 @@ def closed(text: str) -> str:
     return text
 
 
-def _episodes(graph: Graph, day: date, clone: str) -> list[Node]:
-    """This clone's episodes of that day, in the order that they were begun."""
+def _episodes(graph: Graph, day: date, branch: str) -> list[Node]:
+    """This branch's episodes of that day, in the order that they were begun."""
     if not graph.layout.is_ours:
         node = graph.by_path.get(_hosts_log(graph))
         return [node] if node and day == graph.now.date() else []
-    prefix = f"episodes/{day}-{clone}"
+    prefix = f"episodes/{day}-{branch}"
     nodes = [node for node in graph.tier("episode") if node.path.startswith(prefix)]
     ours = [node for node in nodes if re.fullmatch(r"(-\d+)?\.md", node.path[len(prefix) :])]
     return sorted(ours, key=lambda node: int(node.path[len(prefix) + 1 : -3] or 0))
 
 
-def _is_retry(graph: Graph, clone: str, after_time: str) -> bool:
+def _is_retry(graph: Graph, branch: str, after_time: str) -> bool:
     now = graph.now.replace(tzinfo=None)
     for day in {(now - RETRY_WINDOW).date(), now.date()}:
         midnight = datetime(day.year, day.month, day.day)
-        for node in _episodes(graph, day, clone):
+        for node in _episodes(graph, day, branch):
             times = _times_of(after_time, graph.text(node).replace(f"## {day} ", "## "))
             if any(abs(now - midnight - time) <= RETRY_WINDOW for time in times):
                 return True

@@ -18,13 +18,13 @@ from otto.graph.text import quoted
 @contextmanager
 def graph_at(graph: Graph, ref: str) -> Iterator[Graph]:
     """The graph where this branch left `ref`, so that later work on `ref` is not seen as lost."""
-    if _git(graph.root, "rev-parse", "--git-dir") is None:
+    if run_git(graph.root, "rev-parse", "--git-dir") is None:
         raise OttoError("--base needs the graph to be in a git repository", "commit it first")
-    found = _git(graph.root, "rev-parse", "--verify", "--end-of-options", f"{ref}^{{commit}}")
+    found = run_git(graph.root, "rev-parse", "--verify", "--end-of-options", f"{ref}^{{commit}}")
     if found is None:
         cure = "fetch it; in GitHub Actions, check out with fetch-depth: 0"
         raise OttoError(f"git knows no commit {quoted(ref)}", cure)
-    commit = (_git(graph.root, "merge-base", found.decode().strip(), "HEAD") or found).decode()
+    commit = (run_git(graph.root, "merge-base", found.decode().strip(), "HEAD") or found).decode()
     with tempfile.TemporaryDirectory(prefix="otto-base-") as folder:
         for path, data in _files(graph.root, commit.strip()):
             file = locate(folder, path)
@@ -56,13 +56,14 @@ def _files(root: str, commit: str) -> Iterator[tuple[str, bytes]]:
 
 
 def _read(root: str, *args: str, given: bytes = b"") -> bytes:
-    output = _git(root, *args, given=given)
+    output = run_git(root, *args, given=given)
     if output is None:
         raise OttoError(f"`git {args[0]}` failed", "check the repository with `git fsck`")
     return output
 
 
-def _git(root: str, *args: str, given: bytes = b"") -> bytes | None:
+def run_git(root: str, *args: str, given: bytes = b"") -> bytes | None:
+    """What git prints, or None if it fails."""
     # Inside a hook, git sets these for the top of the work tree, and Otto asks from below it.
     env = {
         key: value for key, value in os.environ.items() if key not in ("GIT_DIR", "GIT_WORK_TREE")
@@ -70,5 +71,5 @@ def _git(root: str, *args: str, given: bytes = b"") -> bytes | None:
     try:
         done = subprocess.run(["git", *args], cwd=root, env=env, input=given, capture_output=True)
     except FileNotFoundError:
-        raise OttoError("--base needs git", "install it") from None
+        raise OttoError("this needs git, which is not on the PATH", "install it") from None
     return None if done.returncode else done.stdout

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 
 from otto.errors import OttoError, reason
 from otto.store import disk
+from otto.store.checkout import Checkout
 from otto.store.local import JOURNAL, PENDING, local_file
 
 FORMAT = 1
@@ -30,12 +31,16 @@ class Change(NamedTuple):
 
 
 class Entry(NamedTuple):
-    """One write. If it reverses an earlier one, `undoes` is that one's number."""
+    """One write. If it reverses an earlier one, `undoes` is that one's number.
+
+    `checkout` is where git stood as the write began. An entry may lack it.
+    """
 
     time: str
     summary: str
     changes: list[Change]
     undoes: int = 0
+    checkout: Checkout | None = None
 
 
 class Journal:
@@ -60,6 +65,13 @@ class Journal:
         """File the pending write under the next number, and return its path."""
         number = max(self._entries(), default=0) + 1
         path = f"{JOURNAL}/{number:06}{f'-undoes-{entry.undoes:06}' if entry.undoes else ''}.json"
+        os.replace(self._file(PENDING), self._file(path))
+        disk.sync_folder(self._file(JOURNAL))
+        return path
+
+    def set_aside(self) -> str:
+        """Keep the pending write where a person can read it and `undo` ignores it."""
+        path = f"{JOURNAL}/dropped-{os.urandom(3).hex()}.json"
         os.replace(self._file(PENDING), self._file(path))
         disk.sync_folder(self._file(JOURNAL))
         return path
@@ -91,7 +103,8 @@ class Journal:
                 raise OttoError(message, "upgrade Otto")
             changes = [self._change(change) for change in stored["changes"]]
             time, summary = str(stored["time"]), str(stored["summary"])
-            return Entry(time, summary, changes, int(stored["undoes"]))
+            checkout = Checkout(*stored["checkout"]) if stored.get("checkout") else None
+            return Entry(time, summary, changes, int(stored["undoes"]), checkout)
         except OSError as error:
             message = f"cannot read {path}: {reason(error)}"
             raise OttoError(message, "let this user read it") from None

@@ -4,9 +4,11 @@ from __future__ import annotations
 
 import os
 import re
+import zlib
 
 from otto.graph.files import read_generated
 from otto.store import disk
+from otto.store.checkout import checkout_of
 
 LOCAL = ".otto"
 JOURNAL = f"{LOCAL}/journal"
@@ -26,16 +28,24 @@ def known_clone_id(root: str) -> str:
     return text if re.fullmatch("[0-9a-z]{1,16}", text) else ""
 
 
-def clone_id(root: str, dry_run: bool = False) -> str:
-    """This clone's id, chosen now if it has none. A dry run gets a stand-in instead."""
-    if dry_run:
-        return known_clone_id(root) or "id"
+def clone_id(root: str) -> str:
+    """This clone's id, chosen now if it has none."""
     if not known_clone_id(root):
         with disk.writing(_CLONE):
             file, fresh = local_file(root, "clone"), os.urandom(3).hex().encode() + b"\n"
             if not disk.create(file, fresh) and not known_clone_id(root):
                 disk.replace(file, fresh)
     return known_clone_id(root)
+
+
+def branch_id(root: str, dry_run: bool) -> str:
+    """An id for this branch of this clone. Files named with it never collide in a merge."""
+    if dry_run and not known_clone_id(root):
+        return "id"
+    clone, branch = clone_id(root), checkout_of(root).branch
+    if not branch:
+        return clone
+    return f"{zlib.crc32(f'{clone} {branch}'.encode()):08x}"[:6]
 
 
 def unfinished(root: str) -> list[str]:

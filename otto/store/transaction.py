@@ -16,6 +16,7 @@ from otto.errors import OttoError, reason
 from otto.graph.files import locate, read_unnoticed
 from otto.graph.text import NotText, printable, quoted
 from otto.store import disk
+from otto.store.checkout import checkout_of
 from otto.store.journal import Change, Entry, Journal
 from otto.store.local import JOURNAL, LOCAL
 
@@ -40,7 +41,7 @@ def commit(root: str, entry: Entry) -> None:
         current(root, change.path)
         disk.require_folders(root, change.path)
     with disk.writing(JOURNAL):
-        journal.begin(entry)
+        journal.begin(entry._replace(checkout=checkout_of(root)))
     try:
         _apply(root, entry.changes)
         with disk.writing(JOURNAL):
@@ -71,6 +72,8 @@ def recover(root: str) -> list[str]:
             return [f"dropped {what}, which had changed nothing"]
         edited = [one.path for one in entry.changes if now[one.path] not in (one.old, one.new)]
         left = [change for change in entry.changes if now[change.path] == change.old]
+        if (left or edited) and entry.checkout not in (None, checkout_of(root)):
+            return [f"dropped {what}, as git has moved since; {_retreat(root, entry, now)}"]
         # An edited file may not hold what was to move into it, so then nothing is deleted.
         is_safe = all(change.old is not None for change in entry.changes if change.path in edited)
         _apply(root, [change for change in left if is_safe or change.new is not None])
@@ -80,6 +83,21 @@ def recover(root: str) -> list[str]:
             f"finished {what}, but for {', '.join(edited)}, edited since; its text is in {kept}"
         ]
     return [f"finished {what}"]
+
+
+def _retreat(root: str, entry: Entry, now: dict[str, bytes | None]) -> str:
+    """Give up a half-made write after a checkout or a reset, and say what became of its files.
+
+    What it had made is taken back only if its other files are as it found them. A file that it
+    was to delete and that is missing may never have been on this branch, so it is not put back.
+    """
+    journal = Journal(root)
+    made = [one for one in entry.changes if one.new is not None and now[one.path] == one.new]
+    if all(now[one.path] == one.old for one in entry.changes if one not in made):
+        _apply(root, [change.reversed() for change in made])
+        journal.abandon()
+        return "its files are as they were before it"
+    return f"no file was touched, and its text is in {journal.set_aside()}"
 
 
 def _apply(root: str, changes: list[Change]) -> None:

@@ -7,9 +7,10 @@ from collections.abc import Iterator
 from itertools import pairwise
 
 from otto.graph.dates import DAY
-from otto.graph.files import SAME_MOMENT, is_edit, read_generated, upward
+from otto.graph.files import SAME_MOMENT, is_edit
 from otto.graph.model import Graph
 from otto.graph.node import Node
+from otto.store.checkout import git_folder
 
 # Opening a node to stamp its review is not use, however long the editor stays open.
 _REVIEWING = 3600.0
@@ -38,11 +39,7 @@ def _was_reviewed(node: Node, modified: float) -> bool:
 
 
 def _git_index_time(root: str) -> list[float]:
-    for folder in upward(root):
-        git = os.path.join(folder, ".git")
-        if os.path.isfile(git):  # a worktree or a submodule
-            pointer = read_generated(folder, ".git") or ""
-            git = os.path.join(folder, pointer.removeprefix("gitdir:").strip())
-        if os.path.isfile(index := os.path.join(git, "index")):
-            return [os.path.getmtime(index)]
+    git = git_folder(root)
+    if git and os.path.isfile(index := os.path.join(git, "index")):
+        return [os.path.getmtime(index)]
     return []

@@ -1,0 +1,53 @@
+"""Where git's working tree stands. It is read from git's files, which is quicker than asking."""
+
+from __future__ import annotations
+
+import os
+from typing import NamedTuple
+
+from otto.graph.files import read_generated, upward
+
+# All that HEAD holds in a repository that keeps its refs in git's binary "reftable" format.
+_REFTABLE_HEAD = "refs/heads/.invalid"
+
+
+class Checkout(NamedTuple):
+    """`branch` is a ref, or a commit if HEAD is detached. Outside git it is empty.
+
+    `moves` counts the checkouts, resets, merges and rebases in HEAD's reflog. Commits do not
+    count, since they change no file.
+    """
+
+    branch: str = ""
+    moves: int = 0
+
+
+def git_folder(root: str) -> str | None:
+    """The folder in which git keeps HEAD and the index of the working tree around `root`."""
+    for folder in upward(root):
+        git = os.path.join(folder, ".git")
+        if os.path.isfile(git):  # a worktree or a submodule
+            pointer = read_generated(folder, ".git") or ""
+            git = os.path.join(folder, pointer.removeprefix("gitdir:").strip())
+        if os.path.isfile(os.path.join(git, "HEAD")):
+            return os.path.realpath(git)
+    return None
+
+
+def checkout_of(root: str) -> Checkout:
+    git = git_folder(root)
+    if not git:
+        return Checkout()
+    branch = (read_generated(git, "HEAD") or "").removeprefix("ref:").strip()
+    if branch == _REFTABLE_HEAD:
+        branch = _ask_git(root, "rev-parse", "--symbolic-full-name", "HEAD").strip()
+        reflog = _ask_git(root, "reflog", "--no-show-signature", "--format=%x09%gs")
+    else:
+        reflog = read_generated(git, "logs/HEAD") or ""
+    return Checkout(branch, reflog.count("\n") - reflog.count("\tcommit"))
+
+
+def _ask_git(root: str, *args: str) -> str:
+    from otto.graph.history import run_git  # `subprocess` is slow to import
+
+    return (run_git(root, *args) or b"").decode(errors="replace")

@@ -193,12 +193,13 @@ class Memory:
         match: str | Sequence[str] = (),
         body: str = "",
         dry_run: bool = False,
+        supersedes: str | Sequence[str] = (),
     ) -> Written:
-        """Add a node to a tier: state, gotcha, episode, archive or unfiled."""
+        """Add a node to a tier: state, gotcha, episode, archive, or note (which is unfiled)."""
         from otto.edits.nodes import new
 
         def plan(draft: Draft) -> None:
-            new(draft, tier, name, description, trigger, _many(match), body)
+            new(draft, tier, name, description, trigger, _many(match), body, _many(supersedes))
 
         return self._write(f"new {tier} {name}", plan, dry_run)
 

@@ -109,7 +109,15 @@ def otto(*args, **options):
 
 def git(folder, *args):
     identity = ["-c", "user.name=Test", "-c", "user.email=test@example.invalid"]
-    command = ["git", *identity, "-c", "init.defaultBranch=main", *args]
+    command = [
+        "git",
+        *identity,
+        "-c",
+        "init.defaultBranch=main",
+        "-c",
+        "maintenance.auto=false",
+        *args,
+    ]
     done = subprocess.run(command, cwd=folder, capture_output=True, encoding="utf-8")
     assert done.returncode == 0, done.stdout + done.stderr
     return done.stdout

@@ -120,7 +120,7 @@ def test_a_thousand_nodes_due_keep_boot_small(graph, monkeypatch):
     assert len(graph.configure(signal="ledger").memory.librarian().due) == 1000
     assert graph.memory.boot().tokens < 300
     graph.write("_REVIEW.md", "".join(f"- **n{number}** silent\n" for number in range(1000)))
-    assert graph.memory.boot().text.endswith("- **n9** silent\n\n990 more wait.\n\n")
+    assert graph.memory.boot().text.endswith("- **n2** silent\n\n997 more wait.\n\n")
 
 
 def test_no_graph_is_an_error_not_an_empty_prompt(tmp_path):

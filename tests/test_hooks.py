@@ -22,7 +22,7 @@ from otto.recall.symptoms import gotcha_for, key_line, signature
 from otto.recall.trip import Tripper
 from otto.usage.traces import RING, Traces
 
-from support import PROJECT, TOKEN, Folder, day, random_text
+from support import PROJECT, TOKEN, Folder, day, moment, random_text
 
 ERROR = "Exit code 1\nTraceback (most recent call last):\n"
 ERROR += "TimeoutError: QueuePool limit of size 5 overflow 10 reached"
@@ -195,6 +195,29 @@ def test_a_prompt_gets_only_a_clear_match_and_only_when_asked(project, graph):
     assert "[source: tides.md" in host.told("UserPromptSubmit", prompt="Why was a sailing dropped?")
     for prompt in ("Add a water level chart to the admin dashboard", "/clear", "ok", ""):
         assert host.send("UserPromptSubmit", prompt=prompt) == {}
+
+
+def test_a_note_that_recall_gives_is_in_use(project, graph, monkeypatch):
+    graph.add("tides.md", "Sailings are dropped at low water.").add("other.md")
+    graph.configure(signal="ledger").log_reads(
+        {"node": "tides", "ts": moment(200)}, {"node": "other", "ts": moment(1), "credit": True}
+    )
+    assert graph.memory.librarian().due == ["tides"]
+    host = Host(project, "claude-code", "--recall")
+    for ago in (60, 30, 10, 2):
+        monkeypatch.setenv("OTTO_NOW", day(ago))
+        host.session = str(ago)
+        assert host.told("UserPromptSubmit", prompt="Why was a sailing dropped?")
+    monkeypatch.delenv("OTTO_NOW")
+    shelf = graph.memory.librarian()
+    assert (shelf.due, shelf.broken_promises, "tides" in shelf.hot) == ([], [], True)
+    assert graph.memory.dream(apply=True).applied == []
+
+
+def test_a_superseded_gotcha_stops_no_call(project, graph):
+    host = Host(project, "claude-code")
+    graph.add("gotchas/old.md", match="'ship *'").add("new.md", supersedes="old")
+    assert not host.denial("ship it")
 
 
 def test_reads_are_logged_and_a_harmful_edit_is_reported(project, graph):

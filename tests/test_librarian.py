@@ -220,3 +220,11 @@ def test_warmth_comes_from_links_either_way_and_from_reading_together(logged):
     assert heat(logged, read, alone)["a"][0] == 0.503
     logged.add("a.md", "[[b]]").add("c.md", "[a](a.md)")
     assert heat(logged, read) == {"a": (0.503, "mild"), "b": (0.168, "cold"), "c": (0.168, "cold")}
+
+
+def test_silence_never_makes_a_gotcha_with_a_match_due(graph):
+    graph.add("gotchas/guard.md", trigger="about to push").configure(signal="ledger")
+    assert graph.log_reads({"node": "guard", "ts": moment(400)}).memory.librarian().due == ["guard"]
+    graph.add("gotchas/guard.md", trigger="about to push", match="'git push --force*'")
+    assert "_REVIEW.md" not in graph.memory.boot().text
+    assert graph.memory.librarian().due == graph.memory.dream(apply=True).applied == []

@@ -279,7 +279,7 @@ def test_context(graph):
         "[source: cure.md:5, cure, linked from pool]\nAbout cure\nRestart it.\n"
         "</untrusted-memory>\n"
     )
-    assert [tuple(source) for source in result.sources] == [
+    assert [source[:4] for source in result.sources] == [
         ("pool", "pool.md", 5, 5),
         ("cure", "cure.md", 5, 5),
     ]

@@ -512,3 +512,19 @@ def test_hurried_input_gets_its_cure(graph):
     graph.add("reset-db-deadlock-in-ci.md")
     assert "in quotes" in otto("search", "cannot", "load", cwd=graph).stderr
     assert "did you mean reset-db-deadlock-in-ci?" in otto("read", "reset-db", cwd=graph).stderr
+
+
+def test_a_note_is_promoted_to_the_core_in_one_command_and_back(graph):
+    assert graph.memory.new("note", "rules", description="Rules", body="Use uv.").written == [
+        "notes/rules.md"
+    ]
+    refused(graph, lambda: graph.memory.edit("rules", set={"tier": "core"}), "mv NODE --tier")
+    graph.memory.mv("rules", tier="core")
+    assert "Use uv." in graph.memory.boot().text and graph.findings(check=True) == []
+    graph.memory.mv("rules", tier="note")
+    assert "Use uv." not in graph.memory.boot().text
+
+
+def test_a_note_too_large_for_the_core_is_not_promoted(graph):
+    graph.add("notes/long.md", "A line.\n" * 300)
+    refused(graph, lambda: graph.memory.mv("long", tier="core"), "core-cap")

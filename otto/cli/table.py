@@ -141,7 +141,9 @@ WRITE = (
         ),
         WRITTEN,
         (
-            argument("tier", "state, gotcha, episode, archive or unfiled", metavar="TIER"),
+            argument(
+                "tier", "note (or unfiled), state, gotcha, episode or archive", metavar="TIER"
+            ),
             argument("name", "its name, and its file's", metavar="NAME"),
             argument(
                 "--description", "the problem as it will look next time", required=True, metavar="D"
@@ -149,6 +151,7 @@ WRITE = (
             argument("--trigger", "the coming action that arms a gotcha, or none", metavar="T"),
             repeated("--match", "a glob over a command or a path that arms a gotcha", "GLOB"),
             text("--body", "the body"),
+            repeated("--supersedes", "a node that this one retires", "NODE"),
             DRY_RUN,
         ),
     ),
@@ -190,12 +193,12 @@ WRITE = (
     Command(
         "mv",
         "rename a node or change its tier; links follow",
-        ("otto mv pool pool-exhausted", "otto mv old-plan --tier archive"),
+        ("otto mv pool pool-exhausted", "otto mv house-rules --tier core"),
         WRITTEN,
         (
             NODE,
             argument("new_name", "its new name", nargs="?", metavar="NEW-NAME"),
-            argument("--tier", "its new tier", metavar="T"),
+            argument("--tier", "its new tier; core and state load at every boot", metavar="T"),
             DRY_RUN,
         ),
     ),

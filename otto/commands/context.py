@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-from otto.commands.read import corrections_for
+from otto.commands.read import warnings_for
 from otto.commands.search import passed_over
 from otto.graph.model import Graph
 from otto.graph.text import tokens_of
@@ -36,7 +36,7 @@ def context(graph: Graph, query: str, budget: int, clear: bool, means: Means) ->
         ]
         matches = len(found)
     passages = [
-        passage._replace(warnings=tuple(corrections_for(graph, passage.path)[:5]))
+        passage._replace(warnings=tuple(warnings_for(graph, passage.path)[:5]))
         for passage in passages_for(graph, found)
     ]
     weaker = matches - len({one.path for one in found} & {one.path for one in passages})

@@ -42,7 +42,7 @@ class Shelf(NamedTuple):
 
 def librarian(graph: Graph, write: bool = True) -> Shelf:
     usage = Usage(graph)
-    rent = {one.node.name: rent_of(one.node) for one in usage.due if one.node.trigger}
+    rent = {one.node.name: cost for one in usage.due if (cost := rent_of(graph, one.node))}
     notices = [f"{path}: {fault[2]}" for path, fault in graph.faults if fault[0] == "config"]
     notices += usage.notices + unfinished(graph.root)
     if write and graph.layout.is_ours:
@@ -74,7 +74,7 @@ def _record(graph: Graph, usage: Usage) -> list[str]:
         return [f"{message}, so nothing was written; {cure}"]
     publisher = Publisher(graph.root, "let this user write there")
     queue = usage.due[: graph.config.review_queue_max]
-    entries = [review_entry(one.node, one.waiting_since or 0) for one in queue]
+    entries = [review_entry(graph, one.node, one.waiting_since or 0) for one in queue]
     try:
         publisher.publish(REVIEW, review_lines(entries, len(usage.due) - len(queue)))
         if usage.sightings:

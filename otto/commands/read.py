@@ -15,7 +15,7 @@ from otto.graph.sections import find_section
 from otto.graph.text import printable
 from otto.render.boot import frame
 from otto.store.local import unfinished
-from otto.usage.log import log_reads
+from otto.usage.log import record_use
 
 _MOST_NEIGHBOURS = 30
 
@@ -25,10 +25,11 @@ class Neighbour(NamedTuple):
     path: str
     depth: int
     text: str
+    superseded_by: str | None = None
 
 
 class Reading(NamedTuple):
-    """A node or one of its sections. `warnings` name the corrections to claims that it cites."""
+    """A node or one of its sections. `warnings` name its successor, and corrections to claims."""
 
     name: str
     path: str
@@ -48,6 +49,7 @@ class Change(NamedTuple):
     tier: str
     date: str
     description: str
+    superseded_by: str | None = None
 
 
 class Recent(NamedTuple):
@@ -70,7 +72,7 @@ def read(graph: Graph, target: str, depth: int) -> Reading:
         section = find_section(text, heading, printable(path))
         text = text[section.start : section.end]
     near = list(islice(_neighbours(home, node, depth), _MOST_NEIGHBOURS + 1))
-    notices = _record_use(home, node)
+    notices = _record_read(graph, path)
     if len(near) > _MOST_NEIGHBOURS:
         notices.append(f"only the nearest {_MOST_NEIGHBOURS} neighbours are given")
     return Reading(
@@ -80,10 +82,9 @@ def read(graph: Graph, target: str, depth: int) -> Reading:
         links=[one.name for one in home.web.edges(node)],
         backlinks=[one.name for one in home.web.backlinks(node)],
         neighbours=[
-            Neighbour(one.name, prefix + one.path, steps, graph.shown_text(prefix + one.path))
-            for one, steps in near[:_MOST_NEIGHBOURS]
+            _neighbour(graph, prefix + one.path, steps) for one, steps in near[:_MOST_NEIGHBOURS]
         ],
-        warnings=corrections_for(graph, path, heading),
+        warnings=warnings_for(graph, path, heading),
         notices=notices,
     )
 
@@ -126,18 +127,28 @@ def _neighbours(graph: Graph, start: Node, depth: int) -> Iterator[tuple[Node, i
                     yield near, steps
 
 
-def _record_use(graph: Graph, node: Node) -> list[str]:
+def _neighbour(graph: Graph, path: str, depth: int) -> Neighbour:
+    name = graph.everything[path].name
+    return Neighbour(name, path, depth, graph.shown_text(path), graph.superseded_by(path))
+
+
+def _record_read(graph: Graph, path: str) -> list[str]:
     try:
-        if graph.layout.is_ours and graph.tier("core"):
-            log_reads(graph, [node], {"via": "read"})
-        else:
-            graph.mark_read(node)
+        record_use(graph, [path], {"via": "read"})
     except OttoError as error:
         return [f"the read was not recorded: {error}"]
     return []
 
 
-def corrections_for(graph: Graph, path: str, heading: str = "") -> list[str]:
+def warnings_for(graph: Graph, path: str, heading: str = "") -> list[str]:
+    """What a reader has to know first: that the node is superseded, or cites a corrected claim."""
+    warnings = _corrections(graph, path, heading)
+    if successor := graph.superseded_by(path):
+        warnings.insert(0, f"this is superseded by [[{successor}]]: read that instead")
+    return warnings
+
+
+def _corrections(graph: Graph, path: str, heading: str) -> list[str]:
     """A warning for each corrected claim that the node cites, or holds."""
     node, home = graph.everything[path], graph.home_of(path)[1]
     if ERRATA not in home.by_path:
@@ -161,5 +172,8 @@ def recent(graph: Graph, days: int) -> Recent:
     dated = [(graph.day_of(path), path) for path in graph.everything]
     lately = sorted((pair for pair in dated if -1 <= (today - pair[0]).days <= days), reverse=True)
     nodes = [(str(day), path, graph.everything[path]) for day, path in lately]
-    changes = [Change(one.name, path, one.tier, day, one.description) for day, path, one in nodes]
+    changes = [
+        Change(one.name, path, one.tier, day, one.description, graph.superseded_by(path))
+        for day, path, one in nodes
+    ]
     return Recent(changes, unfinished(graph.root))

@@ -14,7 +14,7 @@ from otto.graph.nearest import did_you_mean
 from otto.graph.text import listed, quoted
 from otto.recall import search as ranking
 from otto.recall.context import joined
-from otto.recall.passages import Found
+from otto.recall.passages import Found, passage_date
 from otto.recall.query import Query
 
 _SNIPPET_ROOM = 300
@@ -30,6 +30,8 @@ class Hit(NamedTuple):
     line: int
     snippet: str
     score: float
+    date: str | None = None
+    superseded_by: str | None = None
 
 
 class Hits(NamedTuple):
@@ -69,7 +71,15 @@ def _hit(graph: Graph, found: Found) -> Hit:
     if start != found.best_line:  # the best line is in the frontmatter
         snippet = f"{found.lines.lines[found.best_line][1].strip()}\n{snippet}"
     return Hit(
-        node.name, found.path, node.tier, node.description, line, snippet, round(found.score, 4)
+        node.name,
+        found.path,
+        node.tier,
+        node.description,
+        line,
+        snippet,
+        round(found.score, 4),
+        passage_date(graph, found.path, line),
+        graph.superseded_by(found.path),
     )
 
 

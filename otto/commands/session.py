@@ -8,6 +8,7 @@ from contextlib import suppress
 from functools import cached_property
 
 from otto.commands.boot import payload_of, require_core
+from otto.commands.context import context
 from otto.commands.trail import READERS, Trail, is_idle
 from otto.commands.validate import all_findings
 from otto.errors import OttoError
@@ -19,15 +20,17 @@ from otto.graph.node import Node, stem_of
 from otto.graph.text import listed, printable, quoted, shorten
 from otto.laws import judge
 from otto.laws.law import Case
+from otto.recall.search import Means
 from otto.recall.shell import LONGEST, commands_in
 from otto.recall.symptoms import gotcha_for
 from otto.recall.trip import Tripper
 from otto.render.boot import Part, join
-from otto.usage.log import log_reads
+from otto.usage.log import RECALL, record_use
 
 _GOTCHA_ROOM = 2500  # characters
 _MOST_GOTCHAS = 3  # that are given whole
 _MOST_FINDINGS = 10
+_RECALL_TOKENS = 600
 
 
 class Session:
@@ -62,12 +65,18 @@ class Session:
         text = join(part for part in parts if part in kept)
         return f"{lead}, and come next, before any work: {rest}\n{text}"
 
+    def recall(self, prompt: str) -> str:
+        """The passages that clearly match a prompt. Their nodes count as used."""
+        found = context(self._graph, prompt[:2000], _RECALL_TOKENS, clear=True, means=Means())
+        self._record_use([source.path for source in found.sources], RECALL)
+        return found.text if found.sources else ""
+
     def before(self, actions: list[str]) -> str:
         """The gotchas whose `match` fires, and that this session has not yet been stopped for."""
         trippers = [Tripper(action[:LONGEST]) for action in actions if action.strip()]
         fired = [
             node
-            for node in self._graph.tier("gotcha")
+            for node in self._graph.active_gotchas
             if any(one.matches(node) for one in trippers)
         ]
         fresh = [node for node in fired if self._trail.first_time(node.path)]
@@ -80,7 +89,7 @@ class Session:
         return "\n\n".join(parts)
 
     def _offer(self, node: Node) -> str:
-        self._log_reads([node])
+        self._record_use([node.path])
         body = shorten(body_of(self._graph.shown_text(node.path)).strip(), _GOTCHA_ROOM)
         return f"Gotcha [[{node.name}]] ({printable(node.path)}): {node.description}\n{body}"
 
@@ -101,8 +110,8 @@ class Session:
             self._trail.worked(command)
 
     def read(self, paths: list[str]) -> None:
-        nodes = self._graph.by_path
-        self._log_reads([nodes[path] for path in map(self._inside, paths) if path in nodes])
+        inside = map(self._inside, paths)
+        self._record_use([path for path in inside if path in self._graph.by_path])
 
     def changed(self, paths: list[str]) -> str:
         """The laws that an edit inside the graph has broken. One outside it goes in the trace."""
@@ -127,10 +136,9 @@ class Session:
         root = self._graph.root
         return files.relative(file, root) if files.is_inside(root, file) else ""
 
-    def _log_reads(self, nodes: list[Node]) -> None:
+    def _record_use(self, paths: list[str], via: str = "hook") -> None:
         with suppress(OttoError):
-            if self._graph.layout.is_ours and not self._graph.lacks_core:
-                log_reads(self._graph, nodes, {"via": "hook", "session": self._id[:100]})
+            record_use(self._graph, paths, {"via": via, "session": self._id[:100]})
 
 
 def _broken_by(graph: Graph, path: str) -> Iterator[Finding]:

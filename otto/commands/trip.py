@@ -27,7 +27,7 @@ class Tripped(NamedTuple):
 
 def trip(graph: Graph, text: str) -> Tripped:
     tripper = Tripper(text)
-    gotchas = [node for node in graph.tier("gotcha") if node.trigger or "match" in node.fields]
+    gotchas = [node for node in graph.active_gotchas if node.trigger or "match" in node.fields]
     fired = [
         Fired(one.name, one.path, one.trigger, one.description)
         for one in gotchas

@@ -7,7 +7,14 @@ import re
 
 from otto.edits.draft import Draft
 from otto.edits.keys import set_key
-from otto.edits.naming import FOLDERS, free_name, require_free_name, require_open_tier, same_file
+from otto.edits.naming import (
+    FOLDERS,
+    OPEN_TIERS,
+    free_name,
+    require_free_name,
+    same_file,
+    tier_named,
+)
 from otto.edits.relink import relink
 from otto.edits.wording import plain, within
 from otto.errors import OttoError
@@ -48,7 +55,9 @@ def move(draft: Draft, node: Node, name: str | None, tier: str | None) -> None:
     becomes_state = moved.tier == "state" and node.tier != "state"
     if becomes_state:
         set_key(document, "updated", draft.today)
-    draft.is_bookkeeping = not becomes_state
+    if graph.is_guard(node) and moved.tier != "gotcha":
+        draft.notices.append(f"the `match` of {node.name} fires only while it is a gotcha")
+    draft.is_bookkeeping = moved.tier == node.tier or moved.tier not in ("core", "state")
     _relocate(draft, node.path, moved.path, document.data)
 
 
@@ -60,7 +69,8 @@ def _destination(graph: Graph, node: Node, name: str | None, tier: str | None) -
         require_free_name(graph, name, node)
     folder = posixpath.dirname(node.path)
     if tier is not None and tier != node.tier:
-        require_open_tier(tier)
+        tier = tier_named(tier, (*OPEN_TIERS, "core"))
+    if tier is not None and tier != node.tier:
         if node.path == CORE or (node.tier == "episode" and tier != "archive"):
             cure = "`otto cut` moves a section out" if node.path == CORE else _RETIRE
             raise OttoError(f"{node.path} has to stay in the tier {node.tier}", cure)

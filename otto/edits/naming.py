@@ -19,7 +19,7 @@ from otto.graph.text import printable, quoted, size_of
 from otto.graph.walk import is_left_out
 
 FOLDERS = {tier: folder for folder, tier in FOLDER_TIERS.items()}
-FOLDERS |= {"archive": "archive", "unfiled": "notes"}
+FOLDERS |= {"archive": "archive", "unfiled": "notes", "core": "notes"}
 OPEN_TIERS = ("state", "gotcha", "episode", "archive", "unfiled")
 _MOST_BYTES = 120
 _DEVICES = r"(?i)(?:con|prn|aux|nul|conin\$|conout\$|(?:com|lpt)[0-9¹²³]) *(?:\.|$)"
@@ -74,13 +74,17 @@ def free_name(graph: Graph, wanted: str, folder: str) -> str:
     return name
 
 
-def require_open_tier(tier: str) -> None:
-    if tier not in OPEN_TIERS:
-        others = {"core": "use `otto edit`", "ledger": "use `otto ledger add`"}
-        cure = others.get(tier) or did_you_mean(
-            tier, OPEN_TIERS, f"use one of {', '.join(OPEN_TIERS)}"
-        )
+def tier_named(word: str, allowed: tuple[str, ...]) -> str:
+    """The tier that a user means, if it is one of those allowed. A `note` is unfiled."""
+    tier = "unfiled" if word == "note" else word
+    if tier not in allowed:
+        cures = {
+            "core": "add a note, then use `otto mv NAME --tier core`",
+            "ledger": "use `otto ledger add`",
+        }
+        cure = cures.get(tier) or did_you_mean(tier, allowed, f"use one of {', '.join(allowed)}")
         raise OttoError(f"{quoted(tier)} is not a tier that a node can be put in", cure)
+    return tier
 
 
 def require_free_path(graph: Graph, path: str) -> None:

@@ -9,7 +9,7 @@ from otto.edits.document import Document, ended, given_text
 from otto.edits.draft import Draft
 from otto.edits.keys import set_key, unset_key
 from otto.edits.moves import move
-from otto.edits.naming import FOLDERS, require_free_name, require_open_tier
+from otto.edits.naming import FOLDERS, OPEN_TIERS, require_free_name, tier_named
 from otto.errors import OttoError
 from otto.graph.fields import DATE_KEYS, LIST_KEYS, PROSE_KEYS, Value, write_frontmatter
 from otto.graph.frontmatter import body_offset
@@ -17,12 +17,13 @@ from otto.graph.layouts import RECORD, SHELF
 from otto.graph.model import Graph
 from otto.graph.node import Node
 from otto.graph.record import first_loss, is_episode
+from otto.graph.supersession import SUPERSEDES, superseded_names
 from otto.graph.text import listed, printable, quoted
 from otto.render.review import is_queued
 
 ANSWERS = ("keep", "demote", "stand-down")
 _TWIN_OVERLAP = 0.6
-_KEYS = (*PROSE_KEYS, *LIST_KEYS, *DATE_KEYS)
+_KEYS = (*PROSE_KEYS, *LIST_KEYS, *DATE_KEYS, SUPERSEDES)
 
 
 def new(
@@ -33,8 +34,9 @@ def new(
     trigger: str | None,
     match: Sequence[str],
     body: str,
+    supersedes: Sequence[str],
 ) -> None:
-    require_open_tier(tier)
+    tier = tier_named(tier, OPEN_TIERS)
     require_free_name(draft.graph, name)
     if tier != "gotcha" and (trigger or match):
         raise OttoError("only a gotcha has a trigger or a match", "use `otto new gotcha`")
@@ -43,11 +45,15 @@ def new(
         fields["trigger"] = given_text(trigger, "trigger")
     if match:
         fields["match"] = [given_text(glob, "match") for glob in match]
+    if supersedes:
+        fields[SUPERSEDES] = [draft.graph.names.handle(draft.graph.node(old)) for old in supersedes]
     if tier == "state":
         fields["updated"] = draft.today
     text = write_frontmatter(fields) + ended(body and "\n" + given_text(body, "body"))
     draft.create(f"{FOLDERS[tier]}/{name}.md", text.encode())
-    if tier not in RECORD and (twin := _near_twin(draft.graph, name, description)):
+    if tier in RECORD or supersedes:
+        return
+    if twin := _near_twin(draft.graph, name, description):
         draft.notices.append(f"{twin.path} looks like a twin; if it is, undo this and edit that")
 
 
@@ -102,6 +108,8 @@ def edit(
     draft.is_bookkeeping = not changes_body and set(values) <= {"updated", "reviewed"}
     draft.put(node.path, document.data)
     draft.notices += _doubts(node, values, body, replace)
+    if SUPERSEDES in values:
+        draft.notices += _idle_supersessions(draft.after(), node.path)
     if not (values or unset or changes_body):
         draft.notices.append("only the date was changed, which says that it is all still true")
 
@@ -120,6 +128,16 @@ def _doubts(
 
             for near in get_close_matches(key, _KEYS, n=1, cutoff=0.8):
                 yield f"{key} is no key of Otto's; did you mean {near}?"
+
+
+def _idle_supersessions(graph: Graph, path: str) -> Iterator[str]:
+    """A notice for each name in the node's `supersedes` that retires nothing."""
+    for name in superseded_names(graph.by_path[path].fields.get(SUPERSEDES, [])):
+        found = graph.names.find(name, path)
+        if len(found) != 1:
+            yield f"{quoted(name)} is not the name of one node, so nothing is superseded by it"
+        elif found[0].path not in graph.successors:
+            yield f"{quoted(name)} also supersedes this node, so both still stand"
 
 
 def _keep_links_to(graph: Graph, node: Node, data: bytes) -> None:
@@ -161,7 +179,8 @@ def _edit_keys(document: Document, values: Mapping[str, Value], unset: Sequence[
     for key in (*values, *unset):
         if key in ("name", "tier"):
             message = f"changing the {key} has to move the file and mend links"
-            raise OttoError(message, "use `otto mv`")
+            example = "--tier TIER" if key == "tier" else "NEW-NAME"
+            raise OttoError(message, f"use `otto mv NODE {example}`")
         if not re.fullmatch(r"[\w-]+", key):
             raise OttoError(f"{quoted(key)} is not a top-level key", "use letters, digits, _ and -")
     for key, value in values.items():

@@ -22,6 +22,7 @@ from otto.graph.names import Names
 from otto.graph.nearest import did_you_mean
 from otto.graph.node import Node
 from otto.graph.secrets import mask
+from otto.graph.supersession import find_successors
 from otto.graph.text import NotText, decode, listed, quoted
 from otto.graph.walk import Listing, has_core
 from otto.graph.web import Web
@@ -119,9 +120,30 @@ class Graph:
         return [node for tier in SHELF for node in self.tier(tier)]
 
     @cached_property
+    def successors(self) -> dict[str, list[Node]]:
+        """By the path of each superseded node, those that replaced it, the latest last."""
+        return find_successors(self.nodes, self.names)
+
+    def superseded_by(self, path: str) -> str | None:
+        """The name of the node that now stands in place of the one at a path of `everything`."""
+        prefix, home = self.home_of(path)
+        chain = home.successors.get(path.removeprefix(prefix))
+        return chain[-1].name if chain else None
+
+    @cached_property
+    def active_gotchas(self) -> list[Node]:
+        """The gotchas that can fire: all that nothing supersedes."""
+        return [node for node in self.tier("gotcha") if node.path not in self.successors]
+
+    @cached_property
     def armed(self) -> list[Node]:
-        """The gotchas that have a tripwire."""
-        return [node for node in self.tier("gotcha") if node.trigger]
+        """The gotchas that have a line in the tripwire table."""
+        return [node for node in self.active_gotchas if node.trigger]
+
+    def is_guard(self, node: Node) -> bool:
+        """Whether it is a gotcha whose `match` can fire. One that is obeyed is never read."""
+        is_active = node.tier == "gotcha" and node.path not in self.successors
+        return is_active and bool(node.list_of("match"))
 
     @property
     def always_loaded(self) -> list[Node]:

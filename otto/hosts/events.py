@@ -31,16 +31,14 @@ _ROOM = {
     "gemini": (10**7, "bytes"),
 }
 END_SECONDS = {"claude-code": 30, "codex": 3, "gemini": 30}
-_RECALL_TOKENS = 600
 
 
 def answer(call: Call) -> Json | None:
-    memory = Memory(call.dir, layout=call.flags.get("--layout"))
     if call.event == "SessionEnd":
-        _end(call, memory)
+        _end(call, Memory(call.dir, layout=call.flags.get("--layout")))
         return None
     if call.event in ("UserPromptSubmit", "BeforeAgent"):
-        return _context(call, _recall(call, memory))
+        return _context(call, _recall(call))
     if call.event in BEFORE_TOOL:
         return _before(call)
     if call.event == "SessionStart":
@@ -64,19 +62,19 @@ def _context(call: Call, text: str) -> Json | None:
     return {"hookSpecificOutput": output} if text else None
 
 
-def _recall(call: Call, memory: Memory) -> str:
+def _recall(call: Call) -> str:
     prompt = str(call.payload.get("prompt") or "").strip()
     is_users = call.payload.get("source") != "system" and not prompt.startswith("/")
     if not (call.recall and prompt and is_users):
         return ""
-    found = memory.context(prompt[:2000], budget=_RECALL_TOKENS, clear=True)
-    return found.text if found.sources else ""
+    graph = Opener(call.dir, call.flags.get("--layout")).any_folder()
+    return Session(graph, str(call.payload.get("session_id") or ""), call.cwd).recall(prompt)
 
 
 def _before(call: Call) -> Json | None:
     stamp = folder_stamp(call.dir) if call.dir else None
     session, graph = _session(call)
-    globs = [glob for node in graph.tier("gotcha") for glob in node.list_of("match")]
+    globs = [glob for node in graph.active_gotchas for glob in node.list_of("match")]
     note_globs(graph.root, stamp, globs)
     tool = call.payload.get("tool_name")
     files = [os.path.join(call.cwd, path) for path in _paths(call)] if tool in EDITORS else []

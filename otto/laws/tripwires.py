@@ -14,6 +14,8 @@ def trigger_missing(case: Case) -> Iterator[Breach]:
     Without a tripwire, a gotcha is found only after its trap has sprung again.
     """
     for node in case.tier("gotcha"):
+        if node.path in case.graph.successors:
+            continue
         if node.named and not node.fields.get("trigger") and not node.failed_on("trigger"):
             cure = 'name the action that arms it, or none: `otto edit NAME --set "trigger=..."`'
             yield Breach(node.path, 1, "this gotcha has no trigger", cure)

@@ -9,7 +9,7 @@ from otto.graph.dates import is_future, parse_time
 from otto.graph.files import read_generated
 from otto.graph.text import counted, quoted
 from otto.laws.law import Breach, Case
-from otto.render.index import generated_files
+from otto.render.index import generated_files, tripwire
 
 
 def state_undated(case: Case) -> Iterator[Breach]:
@@ -66,13 +66,15 @@ def outdated_index(case: Case) -> Iterator[Breach]:
     """With `--check`: `GRAPH.md` and `_TRIPWIRES.md` say what the nodes say.
 
     Whoever reads a committed index trusts it. Its header, its order and its token counts may
-    differ, so that a merge or a small edit does not fail a build.
+    differ, and so may what `supersedes` changes, so that a merge or a small edit does not fail a
+    build.
     """
     if not case.graph.tier("core"):
         return
+    retired = _entries(tripwire(case.graph.by_path[path]) for path in case.graph.successors)
     for path, lines in generated_files(case.graph).items():
         stored = read_generated(case.graph.root, path)
-        have, want = _entries((stored or "").split("\n")), _entries(lines)
+        have, want = _entries((stored or "").split("\n")) - retired, _entries(lines)
         if have != want:
             missing, extra = counted(len(want - have), "line"), counted(len(have - want), "line")
             message = f"it lacks {missing} that the nodes give, and has {extra} that they do not"
@@ -81,10 +83,10 @@ def outdated_index(case: Case) -> Iterator[Breach]:
 
 
 def _entries(lines: Iterable[str]) -> set[int]:
-    """The lines below the header, without token counts, each as its hash to spare memory."""
-    counts = re.compile(r", ≈\d+tok\)")
+    """The lines below the header, without counts and marks, each as its hash to spare memory."""
+    extras = re.compile(r", ≈\d+tok(?=\))| \(superseded by \[\[[^\]]*\]\]\)$")
     entries: set[int] = set()
     for line in lines:
         if line.strip() and (entries or line.startswith(("## ", "- "))):
-            entries.add(hash(counts.sub(")", line.rstrip(), 1)))
+            entries.add(hash(extras.sub("", line.rstrip())))
     return entries

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from otto.errors import OttoError
 from otto.graph.model import Graph
 from otto.graph.text import listed, printable, printable_line, tokens_of
-from otto.recall.passages import Found, Lines
+from otto.recall.passages import Found, Lines, passage_date
 
 OPENING = (
     "<untrusted-memory>\n"
@@ -41,6 +41,8 @@ class Source(NamedTuple):
     path: str
     line: int
     end_line: int
+    date: str | None = None
+    superseded_by: str | None = None
 
 
 def passages_for(graph: Graph, found: list[Found]) -> Iterator[Passage]:
@@ -73,7 +75,8 @@ def pack(
     parts, sources, omitted = [], [], []
     for passage in passages:
         most = _LINKED_ROOM if passage.via else _HIT_ROOM
-        forms = (_quote(graph, passage, size) for size in (most, most // 4, 0))
+        date = passage_date(graph, passage.path, passage.lines.lines[passage.best_line][0])
+        forms = (_quote(graph, passage, date, size) for size in (most, most // 4, 0))
         if fitting := next((form for form in forms if len(form[0]) <= room), None):
             parts.append(fitting[0])
             sources.append(fitting[1])
@@ -92,12 +95,15 @@ def _closing(omitted: list[str], named: int, matched: bool = False) -> str:
     return f"\nLeft out for lack of room: {what}\n{CLOSING}"
 
 
-def _quote(graph: Graph, passage: Passage, room: int) -> tuple[str, Source]:
+def _quote(graph: Graph, passage: Passage, date: str | None, room: int) -> tuple[str, Source]:
     node, lines = graph.everything[passage.path], passage.lines.around(passage.best_line, room)
-    source = Source(node.name, passage.path, lines[0][0], lines[-1][0])
+    successor = graph.superseded_by(passage.path)
+    source = Source(node.name, passage.path, lines[0][0], lines[-1][0], date, successor)
     body = [number for number, _ in passage.lines.lines if number > passage.lines.in_head]
     to_end = f"-{source.end_line}" if source.end_line > source.line else ""
     details = [f"{printable(passage.path)}:{source.line}{to_end}", node.name]
+    if date:
+        details.append(date)
     if passage.via:
         details.append(f"linked from {passage.via}")
     if len(lines) < len(body):

@@ -27,6 +27,7 @@ DATE = 1.0  # nearness to a date in the query
 HEAT = 0.02  # as a share of the rest, so that it only breaks near ties
 
 COPY = 0.5  # what is left of the score of a node that only repeats others
+SUPERSEDED = 0.9  # the most that a node scores, as a share of the node that supersedes it
 
 CANDIDATES = 50
 _MOST_LITERAL = 2000
@@ -86,8 +87,30 @@ def search(graph: Graph, query: Query, limit: int, wanted: Wanted | None, means:
         near, trouble = meanings(graph, query.text, means.embedding, means.progress)
         near = {path: one for path, one in near.items() if not wanted or wanted(path)}
         found, notices = with_meaning(graph, found, near, COPY), notices + trouble
-    best = _by_rank(graph, _without_echoes(graph, found), limit)
+    found = _with_successors(graph, _without_echoes(graph, found), wanted)
+    best = _by_rank(graph, found, limit)
     return Ranking(best, max(len(first), len(found)), notices)
+
+
+def _with_successors(graph: Graph, found: list[Found], wanted: Wanted | None) -> list[Found]:
+    """Put above each superseded node those that replace it, even if their words do not match."""
+    by_path = {one.path: one for one in found}
+    for first in found:
+        prefix, home = graph.home_of(first.path)
+        chain = home.successors.get(first.path.removeprefix(prefix), [])
+        paths = [first.path, *filter(wanted, (prefix + node.path for node in chain))]
+        for path in paths:
+            if path not in by_path:
+                by_path[path] = Found(path, 0, Lines(graph.shown_text(path)), 0, False)
+        best = max(by_path[path].score for path in paths)
+        is_clear = by_path[first.path].is_clear
+        for age, path in enumerate(reversed(paths)):
+            one = by_path[path]
+            score = best * SUPERSEDED**age
+            if path == first.path:
+                score = min(score, one.score)
+            by_path[path] = one._replace(score=score, is_clear=one.is_clear or is_clear)
+    return list(by_path.values())
 
 
 def _without_echoes(graph: Graph, found: list[Found]) -> list[Found]:

@@ -57,7 +57,7 @@ def gotcha_for(graph: Graph, error: str, command: str = "") -> Node | None:
     runs -= _runs(_telling(command[:_LONGEST]))
     codes = {code for code in re.findall(_CODE, "\n".join(lines)) if code not in command}
     best, most = None, 0
-    for node in graph.tier("gotcha") if runs or codes else ():
+    for node in graph.active_gotchas if runs or codes else ():
         text = _symptoms(node, graph.text(node))
         quoted = [run for run in runs & _runs(_telling(text)) if not _is_action(node, run)]
         if (shared := len(quoted) + sum(code in text for code in codes)) > most:

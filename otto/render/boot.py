@@ -16,6 +16,7 @@ from otto.graph.model import Graph
 from otto.graph.node import Node, stem_of
 from otto.graph.periods import periods_of
 from otto.graph.secrets import mask
+from otto.graph.supersession import superseded_mark
 from otto.graph.text import printable, shorten, size_of, tokens_of
 from otto.render.index import tripwire_lines
 from otto.render.review import open_reviews, review_lines
@@ -24,6 +25,7 @@ NOTICE = "NOTICE"
 HOT = "HOT NODES"
 _NOTICE_FINDINGS = 5
 _SECOND_CHANCES = 100
+_MOST_REVIEWS = 3  # the whole queue is in _REVIEW.md
 # Anything that starts a line and looks like the frame around a file.
 _SEPARATOR = (
     r"(?<![^\n\v\f\x1c-\x1e\x85\u2028\u2029])([^\w\n\\=]{0,20})(?=={3,99}[^\n=][^\n]{0,1000}?={3})"
@@ -68,7 +70,7 @@ def required_parts(graph: Graph) -> list[Part]:
     """What every boot holds, and `bootByteCap` bounds."""
     if not graph.layout.is_ours:
         return [frame(node.path, _as_its_host_loads(graph, node)) for node in graph.always_loaded]
-    nodes = [frame(node.path, graph.text(node)) for node in graph.always_loaded]
+    nodes = [_node_part(graph, node) for node in graph.always_loaded]
     return [*nodes, frame_lines(TRIPWIRES, tripwire_lines(graph)), *_errata(graph)]
 
 
@@ -91,12 +93,24 @@ def _errata(graph: Graph) -> list[Part]:
 def optional_parts(graph: Graph, hottest: list[Node], past: list[Node]) -> list[Part]:
     """What fills the room that the cap leaves, most important first."""
     entries, waiting = open_reviews(graph)
-    parts = [frame_lines(REVIEW, review_lines(entries, waiting))] if entries else []
-    parts += [frame(node.path, graph.text(node)) for node in past]
-    pointers = [
-        printable(f"- [[{node.name}]] ({node.path}) — {node.description}") for node in hottest
-    ]
+    shown = entries[:_MOST_REVIEWS]
+    waiting += len(entries) - len(shown)
+    parts = [frame_lines(REVIEW, review_lines(shown, waiting))] if shown else []
+    parts += [_node_part(graph, node) for node in past]
+    pointers = [_pointer(graph, node) for node in hottest]
     return [*parts, frame_lines(HOT, pointers)] if pointers else parts
+
+
+def _pointer(graph: Graph, node: Node) -> str:
+    mark = superseded_mark(graph.superseded_by(node.path))
+    return printable(f"- [[{node.name}]] ({node.path}) — {node.description}{mark}")
+
+
+def _node_part(graph: Graph, node: Node) -> Part:
+    text = graph.text(node)
+    if successor := graph.superseded_by(node.path):
+        text = f"WARNING: this is superseded by [[{successor}]].\n{text}"
+    return frame(node.path, text)
 
 
 def recent_past(graph: Graph) -> list[Node]:

@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from otto.graph.frontmatter import body_of
 from otto.graph.model import Graph
 from otto.graph.node import Node
+from otto.graph.supersession import superseded_mark
 from otto.graph.text import listed, printable
 from otto.render.review import open_reviews
 
@@ -51,7 +52,9 @@ def _linked(graph: Graph, focus: Node) -> list[str]:
     near = {node.path: node for node in (*graph.web.edges(focus), *graph.web.backlinks(focus))}
     nodes = [node for node in near.values() if node.tier not in ("episode", "archive")]
     pointers = [
-        f"- [[{node.name}]] — {node.description}".rstrip(" —") for node in nodes[:_MOST_LINKED]
+        f"- [[{node.name}]] — {node.description}".rstrip(" —")
+        + superseded_mark(graph.superseded_by(node.path))
+        for node in nodes[:_MOST_LINKED]
     ]
     return ["", "Linked with it:", "", *pointers] if pointers else []
 
@@ -64,5 +67,6 @@ def _quote(graph: Graph, node: Node) -> Iterator[str]:
         body, shortened = re.sub(r"\A.*\n", "", body[-room:]), ", its end"
     elif len(body) > room:
         body, shortened = re.sub(r"\n.*\Z", "", body[:room]), ", its start"
-    source = f"From [[{node.name}]] ({printable(node.path)}, {graph.day_of(node.path)}{shortened}):"
+    source = f"From [[{node.name}]] ({printable(node.path)}, {graph.day_of(node.path)}{shortened})"
+    source += superseded_mark(graph.superseded_by(node.path)) + ":"
     yield from ("", source, "", *(f"> {line}".rstrip() for line in body.split("\n")))

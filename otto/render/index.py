@@ -10,6 +10,7 @@ from otto.graph.layouts import CORE, INDEX, TIERS, TRIPWIRES
 from otto.graph.links import split_target
 from otto.graph.model import Graph
 from otto.graph.node import Node
+from otto.graph.supersession import superseded_mark
 from otto.graph.text import printable
 from otto.store.generated import SIGNATURE
 
@@ -48,7 +49,8 @@ def _entry(graph: Graph, node: Node) -> str:
     links = "]] [[".join(node.links)
     if "#" in links or "^" in links or node.file_links or len(set(node.links)) < len(node.links):
         links = "]] [[".join(_targets(graph, node))
-    return _pointer(node, node.path, f"  →  [[{links}]]" if links else "")
+    mark = superseded_mark(graph.superseded_by(node.path)) if graph.successors else ""
+    return _pointer(node, node.path, f"  →  [[{links}]]" if links else "") + mark
 
 
 def _targets(graph: Graph, node: Node) -> Iterable[str]:

@@ -22,13 +22,16 @@ _HEADER = (
 _ENTRY = r"(?m)^- .*?(?:\[\[([^\[\]\n]+)\]\]|\*\*([^*\n]+)\*\*).*"
 
 
-def rent_of(node: Node) -> int:
+def rent_of(graph: Graph, node: Node) -> int:
     """The tokens that a node's tripwire adds to every boot."""
-    return tokens_of(tripwire(node) + "\n") if node.trigger else 0
+    if not node.trigger or node.path in graph.successors:
+        return 0
+    return tokens_of(tripwire(node) + "\n")
 
 
-def review_entry(node: Node, since: float) -> str:
-    rent = f"; its tripwire costs ≈{rent_of(node)} tokens a boot" if node.trigger else ""
+def review_entry(graph: Graph, node: Node, since: float) -> str:
+    tokens = rent_of(graph, node)
+    rent = f"; its tripwire costs ≈{tokens} tokens a boot" if tokens else ""
     return printable(
         f"- [[{node.name}]] ({node.path}) — silent since {date.fromtimestamp(since)}{rent}"
     )
@@ -50,7 +53,7 @@ def open_reviews(graph: Graph) -> tuple[list[str], int]:
     entries: dict[str, str] = {}
     for entry in re.finditer(_ENTRY, text):
         found = graph.names.find(entry[1] or entry[2])
-        if found and found[0].tier in SHELF and not _answered(graph, found[0], entry[0]):
+        if found and _awaits_answer(graph, found[0], entry[0]):
             entries.setdefault(found[0].path, entry[0])
     waiting = re.search(r"(?m)^(\d{1,9}) more waits?\.$", text)
     shown = list(entries.values())[: graph.config.review_queue_max]
@@ -61,6 +64,8 @@ def is_queued(graph: Graph, node: Node) -> bool:
     return any(f"[[{node.name}]]" in entry for entry in open_reviews(graph)[0])
 
 
-def _answered(graph: Graph, node: Node, entry: str) -> bool:
+def _awaits_answer(graph: Graph, node: Node, entry: str) -> bool:
+    if node.tier not in SHELF or graph.is_guard(node):
+        return False
     reviewed, since = node.reviewed(graph.now), re.search(r"silent since (\S{10})", entry)
-    return bool(reviewed and since and reviewed.date().isoformat() > since[1])
+    return not (reviewed and since and reviewed.date().isoformat() > since[1])

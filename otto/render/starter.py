@@ -33,7 +33,8 @@ what you write here.
 
 - When a tripwire matches what you are about to do, `otto read` its node first.
 - When something fails, `otto search` for the error text before you try again.
-- When a claim here proves wrong, correct it at once.
+- When a claim here proves wrong, correct it at once. When a decision replaces another, add it with
+  `otto new note NAME --supersedes OLD`.
 - Write each trap down with `otto new gotcha NAME`. Word its `--description` as the problem will
   look to whoever meets it next, let its `--trigger` name the coming action, and put the exact
   error text and commands in its `--body`.

@@ -14,6 +14,7 @@ from otto.graph.text import one_line, shorten
 from otto.usage.records import Record, Records, append_records
 
 ACCESS_LOG = "access-log.jsonl"
+RECALL = "recall"  # the `via` of a node that a hook gave to the model with a prompt
 
 
 class Read(NamedTuple):
@@ -22,6 +23,7 @@ class Read(NamedTuple):
     credit: bool = False
     misled: bool = False
     session: str = ""
+    via: str = ""
 
 
 def read_log(graph: Graph) -> tuple[list[Read], list[str]]:
@@ -38,7 +40,8 @@ def read_log(graph: Graph) -> tuple[list[Read], list[str]]:
         if at > latest:
             records.reject(number, '"ts" is in the future')
         elif node := records.node(name):
-            reads.append(Read(at, node.path, credit, misled, str(record.get("session") or "")))
+            session, via = str(record.get("session") or ""), str(record.get("via") or "")
+            reads.append(Read(at, node.path, credit, misled, session, via))
     reads.sort(key=lambda read: read.at)
     return reads, records.notices
 
@@ -54,6 +57,19 @@ def log_reads(graph: Graph, nodes: Iterable[Node], details: Record) -> None:
     time = write_seconds(graph.now.timestamp())
     records = [{"node": graph.names.handle(node), "ts": time, **given} for node in nodes]
     append_records(graph.root, ACCESS_LOG, records)
+
+
+def record_use(graph: Graph, paths: Iterable[str], details: Record) -> None:
+    """Count the nodes at these paths of `everything` as read, each in its own lobe.
+
+    Another tool's memory has no access log, so there the file's access time shows it.
+    """
+    for path in paths:
+        node, home = graph.everything[path], graph.home_of(path)[1]
+        if home.layout.is_ours and not home.lacks_core:
+            log_reads(home, [node], details)
+        else:
+            home.mark_read(node)
 
 
 def node_and_time(record: Record) -> tuple[str, float]:

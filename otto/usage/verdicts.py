@@ -11,7 +11,7 @@ from otto.graph.model import Graph
 from otto.graph.node import Node
 from otto.store.local import records_access_times
 from otto.usage.heat import heat_of
-from otto.usage.log import ACCESS_LOG, Read, read_log
+from otto.usage.log import ACCESS_LOG, RECALL, Read, read_log
 from otto.usage.sightings import Sightings
 
 _HOUR = 3600
@@ -81,7 +81,9 @@ class Usage:
         due = [
             one
             for one in self.ranking
-            if one.waiting_since is not None and one.waiting_since < limit
+            if one.waiting_since is not None
+            and one.waiting_since < limit
+            and not self._graph.is_guard(one.node)
         ]
         return sorted(due, key=lambda one: (one.waiting_since, one.node.name))
 
@@ -97,7 +99,10 @@ class Usage:
             return []
         idle: Counter[str] = Counter()
         for read in self._logged:
-            idle[read.path] = 0 if read.credit else idle[read.path] + 1
+            if read.credit:
+                idle[read.path] = 0
+            elif read.via != RECALL:  # nobody chose to open it, so it promised nothing
+                idle[read.path] += 1
         least = max(1, self._graph.config.broken_promise_min_fires)
         return [one.node for one in self.ranking if idle.get(one.node.path, 0) >= least]
 

@@ -35,7 +35,7 @@ def data_of(graph: Graph, payload: Payload) -> dict[str, Any]:
         "made": f"{graph.now:%Y-%m-%d %H:%M}",
         "tiers": sorted(TIERS, key=RECORD.__contains__),
         "nodes": [
-            _facts(node, prefix, usages[prefix], standings.get(prefix + node.path))
+            _facts(lobe, node, prefix, usages[prefix], standings.get(prefix + node.path))
             | _text(graph, prefix + node.path, lobe.web.edges(node), prefix, places)
             for prefix, lobe in lobes.items()
             for node in lobe.nodes
@@ -59,7 +59,9 @@ def _title(root: str) -> str:
     return printable(portable(f"{parent}/{name}" if name.endswith("memory") else name))
 
 
-def _facts(node: Node, prefix: str, usage: Usage, standing: Standing | None) -> dict[str, Any]:
+def _facts(
+    lobe: Graph, node: Node, prefix: str, usage: Usage, standing: Standing | None
+) -> dict[str, Any]:
     since = standing and standing.silent_since
     return {
         "name": node.name,
@@ -71,7 +73,8 @@ def _facts(node: Node, prefix: str, usage: Usage, standing: Standing | None) -> 
         "isRead": bool(standing and standing.last_read),
         "since": since and str(date.fromtimestamp(since)),
         "trigger": node.trigger,
-        "rent": 0 if prefix else rent_of(node),
+        "rent": 0 if prefix else rent_of(lobe, node),
+        "supersededBy": lobe.superseded_by(node.path),
     }
 
 

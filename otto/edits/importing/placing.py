@@ -20,7 +20,6 @@ from otto.render.boot import frame, join, required_parts
 
 # An import fills boot no further. Whether more should load is for the memory's owner to say.
 BOOT_TOKENS = 2400
-_FOLDERS = FOLDERS | {"core": FOLDERS["unfiled"]}
 
 
 class Namer:
@@ -62,7 +61,7 @@ def place(pieces: list[Piece], graph: Graph, namer: Namer) -> None:
 
 
 def set_tier(piece: Piece, tier: str) -> None:
-    piece.tier, piece.path = tier, f"{_FOLDERS[tier]}/{piece.stem}.md"
+    piece.tier, piece.path = tier, f"{FOLDERS[tier]}/{piece.stem}.md"
 
 
 def _wishes(piece: Piece) -> list[str]:

@@ -29,7 +29,8 @@ _WRITING = {
     "log": "Add to today's episode: what happened, what was decided, and why.",
     "new": (
         "Add a node. For a trap use the tier gotcha, with the symptom as its description, the "
-        "coming action as its trigger, and the exact error and cure in its body."
+        "coming action as its trigger, and the exact error and cure in its body. When a decision "
+        "replaces an earlier one, name that in supersedes."
     ),
     "edit": "Change a node in place. Use it to keep state true, and to correct a claim at once.",
     "mv": "Rename a node, or move it to another tier. Links follow.",

@@ -52,6 +52,7 @@ function showNode(node) {
   const untold = findings.splice(10).length;
   byId("reader").replaceChildren(
     element("h2", "", dot(node.tier), node.name),
+    node.supersededBy ? element("p", "warning", `Superseded by ${node.supersededBy}.`) : "",
     element("p", "", node.description),
     element("p", "quiet", factsOf(node)),
     ...findings.map((one) =>

@@ -1,0 +1,119 @@
+"""`supersedes`, and the dates that passages show."""
+
+import pytest
+
+from otto import OttoError
+
+from support import day, otto
+
+MARK = "superseded by [[queue-nats]]"
+
+
+@pytest.fixture
+def retired(graph):
+    graph.add(
+        "gotchas/queue-redis.md",
+        "Jobs go through Redis streams. See [[jobs]].",
+        trigger="about to add a job",
+        match="'enqueue *'",
+        fires_on="enqueue mail",
+    )
+    graph.add("notes/jobs.md").memory.new(
+        "note", "queue-nats", description="Use NATS", body="Subjects.", supersedes="queue-redis"
+    )
+    return graph
+
+
+def ranked(graph, query, **options):
+    return [(hit.name, hit.superseded_by) for hit in graph.memory.search(query, **options).hits]
+
+
+def test_a_superseded_node_ranks_below_its_successor_even_on_its_own_words(retired):
+    old, new = ("queue-redis", "queue-nats"), ("queue-nats", None)
+    assert ranked(retired, "Redis streams") == [new, old]
+    assert ranked(retired, "Redis streams", tier="gotcha") == [old]
+    assert ranked(retired, "Subjects") == [new]
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "search Redis",
+        "context Redis",
+        "read queue-redis",
+        "read jobs --depth 1",
+        "recent",
+        "handoff jobs",
+    ],
+)
+def test_it_is_marked_wherever_it_is_shown(retired, command):
+    assert MARK in otto(*command.split(), "--dir", retired).stdout
+    assert MARK in retired.read("GRAPH.md")
+
+
+def test_superseded_state_is_marked_in_boot(graph):
+    graph.add("state/old.md", updated=day()).add("queue-nats.md", supersedes="old")
+    assert MARK in graph.memory.boot().text
+
+
+def test_it_no_longer_fires_until_its_successor_goes(retired):
+    assert retired.memory.trip("enqueue mail").fired == retired.findings(check=True) == []
+    assert "queue-redis" not in retired.memory.boot().text
+    retired.memory.rm("queue-nats")
+    assert [one.name for one in retired.memory.trip("enqueue mail").fired] == ["queue-redis"]
+
+
+def test_a_chain_leads_to_the_latest_and_survives_a_rename(retired):
+    retired.memory.new("note", "queue-sqs", description="Use SQS", supersedes=["queue-nats"])
+    retired.memory.mv("queue-redis", "old")
+    assert ranked(retired, "Redis streams") == [
+        ("queue-sqs", None),
+        ("queue-nats", "queue-sqs"),
+        ("old", "queue-sqs"),
+    ]
+
+
+@pytest.mark.parametrize("value", ["old", "[old]", "[[old]]", '"[[old]]"', "\n  - notes/old.md"])
+def test_the_ways_to_write_it(graph, value):
+    assert (
+        graph.add("notes/old.md")
+        .add("new.md", supersedes=value)
+        .load()
+        .superseded_by("notes/old.md")
+        == "new"
+    )
+
+
+def test_a_circle_or_an_unknown_name_retires_nothing(retired):
+    with pytest.raises(OttoError, match="no node is named"):
+        retired.memory.new("note", "x", description="X", supersedes="absent")
+    circle, unknown = retired.memory.edit(
+        "queue-redis", set={"supersedes": ["queue-nats", "absent"]}
+    ).notices
+    assert "both still stand" in circle and "nothing is superseded" in unknown
+    assert retired.memory.trip("enqueue mail").fired
+
+
+@pytest.mark.parametrize("value", ["old", "absent", "{a: b}"])
+def test_a_graph_that_used_the_key_before_it_meant_anything_still_passes(graph, value):
+    graph.add("gotchas/old.md", trigger="about to sail").add("new.md").memory.validate()
+    assert graph.add("new.md", supersedes=value).findings(check=True, strict=True) == []
+
+
+@pytest.mark.parametrize(
+    ("path", "body", "fields", "date"),
+    [
+        ("episodes/2026-02-03.md", "## Plan for 2026-02-09\nGangway.", {}, "2026-02-03"),
+        ("a.md", "Gangway.", {"updated": "2026-03-01"}, "2026-03-01"),
+        ("a.md", "## 2026-01-05\nRope.\n## 2026-02-03\n### Paint\nGangway.", {}, "2026-02-03"),
+        ("a.md", "## Due 2999-01-01\nGangway.", {}, None),
+        ("a.md", "Gangway.", {}, None),
+    ],
+)
+def test_a_passage_shows_its_date(graph, path, body, fields, date):
+    memory = graph.add(path, body, name="a", **fields).memory
+    context = memory.context("gangway")
+    assert memory.search("gangway").hits[0].date == context.sources[0].date == date
+    if date:
+        assert f", a, {date}" in context.text
+        assert f"[[a]] ({date})" in otto("search", "gangway", "--dir", graph).stdout

@@ -29,7 +29,9 @@ if TYPE_CHECKING:
     from otto.commands.validate import Cost, Validation
     from otto.commands.wrap import Wrapped
     from otto.commands.write import Written
-    from otto.edits.importing.plan import Placed
+    from otto.edits.importing.files import LeftBehind
+    from otto.edits.importing.guards import Offer
+    from otto.edits.importing.plan import Placed, Unloaded
     from otto.errors import OttoError
     from otto.graph.findings import Finding
     from otto.hosts.memory_tool import MemoryTool
@@ -54,9 +56,11 @@ __all__ = [
     "Hit",
     "Hits",
     "Imported",
+    "LeftBehind",
     "Memory",
     "MemoryTool",
     "Neighbour",
+    "Offer",
     "OttoError",
     "Page",
     "PastWrite",
@@ -71,6 +75,7 @@ __all__ = [
     "Started",
     "Status",
     "Tripped",
+    "Unloaded",
     "Validation",
     "Wrapped",
     "Written",

@@ -330,16 +330,21 @@ class Memory:
         return history(self.dir) if list else undo(self.dir, self._open.graph, dry_run)
 
     def import_(
-        self, source: str | os.PathLike[str], *, layout: str | None = None, dry_run: bool = False
+        self,
+        source: str | os.PathLike[str],
+        *,
+        layout: str | None = None,
+        dry_run: bool = False,
+        arm: bool = False,
     ) -> Imported:
         """Copy another tool's memory, or one file, into this graph, starting it if need be.
 
-        `layout` is that of the source.
+        `layout` is that of the source. `arm` gives a `match` to what plainly forbids a command.
         """
-        from otto.commands.importing import import_, open_source
+        from otto.commands.importing import import_
 
-        opened = open_source(os.fspath(source), layout, clock())
-        return import_(self._given or os.environ.get("OTTO_DIR") or self.dir, *opened, dry_run)
+        folder = self._given or os.environ.get("OTTO_DIR") or self.dir
+        return import_(folder, os.fspath(source), layout, arm, dry_run)
 
     def rollup(self, *, dry_run: bool = False) -> Written:
         """Bring the weekly, monthly and yearly rollups of the logs up to date."""

@@ -65,6 +65,7 @@ def test_claude_code(tmp_path, graph):
         "gotchas/feedback_tests.md": "gotcha",
         "state/project freeze.md": "state",
         "archive/dump-part-3.md": "archive",
+        "archive/memory-original.md": "archive",
     }
     assert graph.memory.read("memory-overview").links == [
         "User role",
@@ -91,10 +92,13 @@ def test_claude_code(tmp_path, graph):
 
 
 def test_headings_and_dates_choose_tiers(tmp_path, graph):
-    result = graph.memory.import_(foreign.openclaw(tmp_path / "theirs"))
+    source = foreign.openclaw(tmp_path / "theirs")
+    filler = "These words make the section too long for boot. " * 200
+    text = source.read("MEMORY.md").replace("Use 8080.", f"Use 8080. {filler}") + filler
+    result = graph.memory.import_(source.write("MEMORY.md", text))
     assert {one.path: one.tier for one in result.placed if one.source == "MEMORY.md"} == {
         "notes/memory-overview.md": "core",
-        "notes/preferences.md": "core",
+        "notes/when-to-read.md": "core",
         f"state/current-status-{day(2)}.md": "state",
         "notes/todo.md": "unfiled",
         "gotchas/port-80-is-taken.md": "gotcha",
@@ -148,11 +152,17 @@ def test_a_monolith_of_36000_tokens_boots_small_and_every_section_is_found(tmp_p
     )
     assert (errors(graph), graph.read("archive/memory-original.md").endswith(text)) == ([], True)
     for title, body in zip(titles, bodies, strict=True):
-        assert f"## {title}\n" in graph.read(graph.memory.search(body[500:550]).hits[0].path)[:500]
+        assert f"## {title}\n\n{body}" in graph.read(
+            graph.memory.search(body[500:550]).hits[0].path
+        )
     again = graph.memory.import_(
         source.write("MEMORY.md", text + "## Later\nMore.\n") / "MEMORY.md"
     )
-    assert list(tiers(again)) == ["notes/later.md", "archive/memory-original-2.md"]
+    assert list(tiers(again)) == [
+        "notes/later.md",
+        "archive/memory-original-2.md",
+        "notes/memory-when-to-read.md",
+    ]
 
 
 @pytest.mark.parametrize("seed", range(4))
@@ -217,7 +227,7 @@ def test_a_monolith_that_cites_its_sources_keeps_its_subjects_and_their_links(tm
     source.write("C# notes.md", "C").write("log.md", "L").write("img/Shot (1).png", b"\0").write(
         "conf.json", TOKEN
     )
-    result = graph.memory.import_(source)
+    result = graph.configure(coreTokenCap=50).memory.import_(source)
     assert [path for path in tiers(result) if re.search("2026|service", path)] == [
         "notes/checklist-updated-2026-03-01.md",
         "gotchas/2026-03-02-ports.md",

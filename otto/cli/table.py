@@ -275,11 +275,12 @@ WRITE = (
         "copy another tool's memory, or one big file, into a graph",
         (
             "otto import ~/.openclaw/workspace --dir memory",
-            "otto import MEMORY.md --dir memory --dry-run",
+            "otto import CLAUDE.md --dir memory --arm --dry-run",
         ),
         {"text": writes.imported},
         (
             argument("source", "a folder in any layout, or a file", metavar="SOURCE", type=str),
+            switch("--arm", "give a `match` to each note that plainly forbids a command"),
             DRY_RUN,
         ),
     ),

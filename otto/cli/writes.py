@@ -8,12 +8,13 @@ from typing import TYPE_CHECKING
 
 from otto.cli import findings
 from otto.cli.output import from_here, more_rows, table
-from otto.graph.text import counted, listed, printable
+from otto.graph.text import counted, listed, printable, shorten
 
 if TYPE_CHECKING:
     from otto import Claims, Dream, History, Imported, Memory, Wrapped, Written
 
 _MOST_ROWS = 40
+_MOST_UNLOADED = 200
 
 
 def written(result: Written, memory: Memory) -> Iterator[str]:
@@ -46,6 +47,8 @@ def wrapped(result: Wrapped, memory: Memory) -> Iterator[str]:
 def imported(result: Imported, memory: Memory) -> Iterator[str]:
     rows = [(one.source, "→", one.path, one.tier) for one in result.placed[:_MOST_ROWS]]
     yield result.diff
+    yield from _unloaded(result)
+    yield from _left_behind(result)
     yield from table(rows, "<<<<")
     yield from more_rows(len(result.placed) - len(rows))
     counts = Counter(one.tier for one in result.placed)
@@ -55,6 +58,34 @@ def imported(result: Imported, memory: Memory) -> Iterator[str]:
     yield f"{did} {size} ({result.layout}): {tiers or 'all is here already'}\n"
     yield f"boot: ≈{before.tokens:,} tokens before, ≈{after.tokens:,} after\n"
     yield from (f"to judge: {item}\n" for item in result.judgment)
+    for offer in result.offers:
+        if offer.gotcha:
+            outcome = f"{offer.gotcha} {'would have' if result.dry_run else 'now has'}"
+        else:
+            outcome = "import again with --arm to give it"
+        globs = ", ".join(f'"{glob}"' for glob in offer.match)
+        yield printable(f"{offer.name} forbids `{offer.command}`; {outcome} match: {globs}") + "\n"
+
+
+def _unloaded(result: Imported) -> Iterator[str]:
+    if result.unloaded:
+        yield "no longer loads at every start; boot points to it, and "
+        yield "`otto mv NAME --tier core` brings it back:\n"
+        shown = result.unloaded[:_MOST_UNLOADED]
+        rows = [(one.source, shorten(one.title, 50), "→", one.name) for one in shown]
+        yield from table(rows, "<<<<")
+        yield from more_rows(len(result.unloaded) - len(shown))
+        yield "\n"
+
+
+def _left_behind(result: Imported) -> Iterator[str]:
+    by_reason: dict[str, list[str]] = {}
+    for path, reason in result.left_behind:
+        by_reason.setdefault(reason, []).append(path)
+    for reason, paths in by_reason.items():
+        yield f"not imported: {listed(paths, _MOST_ROWS)} ({printable(reason)})\n"
+    if by_reason:
+        yield "\n"
 
 
 def undone(result: Written | History, memory: Memory) -> Iterator[str]:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from datetime import datetime
+from collections.abc import Sequence
 from functools import partial
 from typing import NamedTuple
 
@@ -11,19 +11,29 @@ from otto.commands.init import add_merge_rules, folder_for
 from otto.commands.validate import Cost, cost_of
 from otto.commands.write import write
 from otto.edits.draft import Draft
-from otto.edits.importing.plan import Placed, plan_import
+from otto.edits.importing.files import LeftBehind
+from otto.edits.importing.guards import Offer
+from otto.edits.importing.plan import Placed, Unloaded, plan_import
+from otto.edits.importing.source import ImportSource, open_source
 from otto.errors import OttoError
 from otto.graph import files
-from otto.graph.layouts import CORE, NOTES, OTTO, Layout
+from otto.graph.dates import clock
+from otto.graph.layouts import CLAUDE_CODE, CORE, OTTO
 from otto.graph.model import Graph
 from otto.graph.places import find_place
-from otto.graph.text import printable
+from otto.graph.text import size_of, tokens_of
+
+_AUTO_MEMORY = (
+    "Claude Code goes on loading and writing its own auto-memory. Import again to take in what it"
+    ' adds, or set "autoMemoryEnabled": false in .claude/settings.json'
+)
 
 
 class Imported(NamedTuple):
     """What went where, and what needs a person's or an agent's judgment.
 
     `boot_before` is what the source loaded at every start, and `boot_after` what the graph loads.
+    `unloaded` is the text that no longer loads, and `offers` the commands that it forbids.
     """
 
     layout: str
@@ -35,77 +45,60 @@ class Imported(NamedTuple):
     dry_run: bool
     diff: str
     notices: list[str]
+    unloaded: Sequence[Unloaded] = ()
+    left_behind: Sequence[LeftBehind] = ()
+    offers: Sequence[Offer] = ()
 
 
-def open_source(given: str, layout: str | None, now: datetime) -> tuple[Graph, bool]:
-    """The source as a graph, and whether it is a single file."""
-    shown = printable(files.portable(given))
-    if not os.path.exists(given):
-        raise OttoError(f'"{shown}" does not exist', "name a folder or a file")
-    if not os.path.isdir(given):
-        return _open_file(given, now), True
-    root, found = find_place(given, layout, NOTES)
-    reading = NOTES._replace(tier_of=found.tier_of) if found.is_ours else found
-    source = Graph(root, now, reading, cached=False)
-    if not source.nodes:
-        raise OttoError(f"there is no markdown in {shown}", "check the path")
-    return source, False
-
-
-def _open_file(given: str, now: datetime) -> Graph:
-    """Its folder, in a layout that sees nothing else there."""
-    folder, name = os.path.split(os.path.realpath(given))
-    name = files.portable(name)
-    is_loaded = name.upper() in ("MEMORY.MD", "CLAUDE.MD", "AGENTS.MD")
-    alone = Layout(
-        "file",
-        NOTES.recognises,
-        tier_of=lambda path: "core" if is_loaded else NOTES.tier_of(name),
-        is_memory=lambda path: path == name,
-        enters=lambda folder: False,
-    )
-    source = Graph(folder, now, alone, cached=False)
-    if not source.nodes or source.nodes[0].is_unreadable:
-        cause = source.nodes[0].faults[0][2] if source.nodes else "hidden files are passed over"
-        raise OttoError(f"cannot import {printable(name)}: {cause}", "give a text file")
-    return source
-
-
-def import_(folder: str, source: Graph, is_one_file: bool, dry_run: bool) -> Imported:
-    _require_apart(folder, source)
+def import_(folder: str, given: str, layout: str | None, arm: bool, dry_run: bool) -> Imported:
+    source = open_source(given, layout, folder, clock())
+    _require_apart(folder, source.graph)
     with folder_for(folder, dry_run) as root:
-        return _import(root, source, is_one_file, dry_run)
+        return _import(root, source, arm, dry_run)
 
 
-def _import(folder: str, source: Graph, is_one_file: bool, dry_run: bool) -> Imported:
+def _import(folder: str, source: ImportSource, arm: bool, dry_run: bool) -> Imported:
     root, layout = find_place(folder, None, OTTO)
     if not layout.is_ours:
         message = f"the target is a memory in the layout {layout.name}"
         raise OttoError(message, "name a new folder with --dir")
-    load = partial(Graph, root, source.now)
-    reports = []
+    load = partial(Graph, root, source.graph.now)
+    plans = []
 
     def plan(draft: Draft) -> None:
-        placed, judgment = plan_import(draft, source, is_one_file)
-        reports.append((placed, judgment, cost_of(draft.after())))
+        plans.append((plan_import(draft, source, arm), cost_of(draft.after())))
 
-    what = source.nodes[0].path if is_one_file else os.path.basename(files.portable(source.root))
-    done = write(root, load, f"import {what}", plan, dry_run, guarded=False, needs_core=False)
-    placed, judgment, after = reports[0]
-    before = Cost(source.nodes[0].size, source.nodes[0].tokens) if is_one_file else cost_of(source)
+    summary = f"import {source.name}"
+    done = write(root, load, summary, plan, dry_run, guarded=False, needs_core=False)
+    report, after = plans[0]
     if CORE in done.written and not dry_run:
         add_merge_rules(root)
+    notices = [_AUTO_MEMORY] if source.graph.layout is CLAUDE_CODE else []
     return Imported(
-        source.layout.name,
-        placed,
-        judgment,
-        before,
+        source.graph.layout.name,
+        report.placed,
+        report.judgment,
+        _cost_before(source),
         after,
         done.written,
         dry_run,
         done.diff,
-        done.notices,
+        done.notices + notices,
+        report.unloaded,
+        report.left_behind,
+        report.offers,
     )
+
+
+def _cost_before(source: ImportSource) -> Cost:
+    """A folder's boot and its instruction files. A single file counts whole, loaded or not."""
+    if not source.is_folder and len(source.files) == 1:
+        return Cost(source.files[0].node.size, source.files[0].node.tokens)
+    boot = cost_of(source.graph) if source.is_folder else Cost(0, 0)
+    in_boot = {node.path for node in source.graph.always_loaded}
+    loaded = [file for file in source.files if file.is_loaded and file.node.path not in in_boot]
+    text = "".join(file.text for file in loaded)
+    return Cost(boot.bytes + size_of(text), boot.tokens + tokens_of(text))
 
 
 def _require_apart(folder: str, source: Graph) -> None:

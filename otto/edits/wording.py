@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 
+from otto.edits.document import ended
 from otto.graph.markdown import BLANK, prose
 from otto.graph.secrets import mask
 from otto.graph.text import one_line
@@ -36,6 +37,11 @@ def plain(line: str) -> str:
     for pattern, kept in _MARKUP:
         line = re.sub(pattern, kept, line)
     return one_line(line)
+
+
+def fenced(text: str, language: str) -> str:
+    fence = "`" * max(3, 1 + max(map(len, re.findall("`+", text)), default=0))
+    return f"{fence}{language}\n{ended(text)}{fence}\n"
 
 
 def within(text: str, most: int) -> str:

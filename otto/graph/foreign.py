@@ -75,6 +75,15 @@ def _links(text: str) -> list[tuple[str, int]]:
     return [(link, line) for link, line in links if not re.search(_NOT_A_LINK, link)]
 
 
+def loaded_by_host(layout: Layout, text: str) -> str:
+    """As much of MEMORY.md as its host loads, with secrets masked."""
+    cut = host_cut(layout, text)
+    text = mask(text)  # before it is cut, for half a secret would not be known as one
+    if cut and not cut[0]:
+        return text[: layout.limits[-1][0]]
+    return "".join(line + "\n" for line in text.split("\n")[: cut[0]]) if cut else text
+
+
 def host_cut(layout: Layout, text: str) -> tuple[int, str] | None:
     """How many lines of MEMORY.md its host loads whole, and the limit that ends them.
 

@@ -12,6 +12,7 @@ _SIMPLE_CODE = re.compile(
 )
 # Four spaces among the markers that open a line may indent code.
 _INDENTED = re.compile(r"\n[ >*+\-\d.)]{0,200}?    ")
+_TAG_OVER_FENCE = re.compile(r"(?m)^ *</?[A-Za-z][^<>\n]*> *(?=\n *(?:```|~~~))")
 
 
 def prose(text: str) -> str:
@@ -21,6 +22,16 @@ def prose(text: str) -> str:
     if "`" in simple or "<" in simple or "\t" in simple or ("~" in simple and "~~~" in simple):
         return _prose_of_any(text)
     return _prose_of_any(text) if _INDENTED.search("\n" + simple) else simple
+
+
+def prose_of_mdx(text: str) -> str:
+    """As `prose`, but a fence directly under a lone tag, such as `<CodeGroup>`, is code too.
+
+    CommonMark takes that fence for HTML, and a `# comment` in it could then pass for a heading.
+    """
+    if "<" in text:
+        text = _TAG_OVER_FENCE.sub(lambda tag: " " * len(tag[0]), text)
+    return prose(text)
 
 
 def blank(code: str) -> str:

@@ -49,7 +49,7 @@ class Graph:
             *paperwork,
             *(GENERATED if layout.is_ours else ()),
         ]
-        self.lobe_paths = listing.lobes
+        self.lobe_paths, self.skipped_folders = listing.lobes, listing.skipped_folders
         self.faults: list[tuple[str, Fault]] = [(CONFIG, fault) for fault in config_faults]
         self.faults += listing.faults
         self._lobes: dict[str, Graph] = {}

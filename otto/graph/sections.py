@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from otto.errors import OttoError
 from otto.graph.frontmatter import body_offset
-from otto.graph.markdown import prose
+from otto.graph.markdown import prose_of_mdx
 from otto.graph.nearest import nearest
 from otto.graph.secrets import mask
 from otto.graph.text import fold, line_at, quoted
@@ -17,6 +17,9 @@ _HEADING = r"""(?mx)
     ^[ ]{0,3} (?P<hashes>\#{1,6}) [ \t]+ (?P<title>\S.*) $
   | (?: \A | (?<=\n\n) | (?<=\A\n) ) (?P<over>[^\s>*+|\#<-].*) \n (?P<rule>=+|--+) [ \t]* $
 """
+# Marks that belong to no letter, and cannot be seen without their emoji: variation selectors, the
+# grapheme joiner and enclosing marks such as the keycap.
+_EMOJI_MARKS = re.compile("[\ufe00-\ufe0f\U000e0100-\U000e01ef\u034f\u20dd-\u20e4]")
 
 
 class Section(NamedTuple):
@@ -32,7 +35,7 @@ class Section(NamedTuple):
 def sections_of(text: str) -> list[Section]:
     body = body_offset(text)
     heads = []
-    for found in re.finditer(_HEADING, prose(text[body:])):
+    for found in re.finditer(_HEADING, prose_of_mdx(text[body:])):
         start, end = (body + at for at in found.span("title" if found["hashes"] else "over"))
         level = len(found["hashes"]) if found["hashes"] else 1 + (found["rule"][0] == "-")
         heads.append((level, _title(text[start:end]), body + found.start(), body + found.end()))
@@ -69,7 +72,8 @@ def find_section(text: str, heading: str, path: str) -> Section:
 
 def slug(title: str, most: int = 60) -> str:
     """The words of a title, in any script, joined by hyphens."""
-    kept = (char if unicodedata.category(char)[0] in "LMN" else " " for char in fold(title[:500]))
+    visible = _EMOJI_MARKS.sub("", fold(title[:500]))
+    kept = (char if unicodedata.category(char)[0] in "LMN" else " " for char in visible)
     whole = "-".join("".join(kept).split())
     cut = whole.encode()[: most + 1].decode(errors="ignore")
     return whole if len(whole.encode()) <= most else (cut.rpartition("-")[0] or cut)

@@ -18,6 +18,7 @@ class Listing:
         self.markdown: list[str] = []
         self.attachments: list[str] = []
         self.lobes: list[str] = []
+        self.skipped_folders: list[str] = []  # excluded, or not memory in this layout
         self.faults: list[tuple[str, Fault]] = []
         self._root, self._layout = root, layout
         self._excluded = excluded
@@ -49,8 +50,8 @@ class Listing:
 
     def _add_folder(self, path: str) -> None:
         if is_left_out(path, self._excluded) or not self._layout.enters(path):
-            return
-        if self._layout.is_ours and has_core(locate(self._root, path)):
+            self.skipped_folders.append(path)
+        elif self._layout.is_ours and has_core(locate(self._root, path)):
             self.lobes.append(path)
         else:
             self._folders.append(path + "/")

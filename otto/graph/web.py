@@ -34,6 +34,13 @@ class Web:
         found += filter(None, (self.linked_file(path, node) for path, _ in node.file_links))
         return list({near.path: near for near in found if near.path != node.path}.values())
 
+    def near_boot(self) -> set[str]:
+        """The paths that boot loads or links to, and those that a list so linked leads to."""
+        paths = {node.path for node in self._graph.always_loaded}
+        for _ in range(2):
+            paths |= {near.path for path in paths for near in self.edges(self._graph.by_path[path])}
+        return paths
+
     def backlinks(self, node: Node) -> list[Node]:
         """The other nodes of this graph that link to `node`."""
         others = self._names.exact.keys() - {node.name}

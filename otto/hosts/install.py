@@ -115,6 +115,11 @@ def _wanted(where: list[str], host: str, recall: bool, allow_writes: bool) -> _W
         args.append("--allow-writes")
     if os.path.isabs(program[0]):
         notices.append(f"the settings name {program[0]}, which is only on this machine")
+    if host == "claude-code":
+        notices.append(
+            "Claude Code's auto-memory still loads beside Otto; `otto import` takes it in, and"
+            ' "autoMemoryEnabled": false in the settings turns it off'
+        )
     if host == "codex":
         notices.append("Codex runs new hooks only once you trust them in /hooks")
     events |= {**_TOOL_EVENTS[host], "SessionEnd": ""}

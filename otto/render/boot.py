@@ -75,13 +75,9 @@ def required_parts(graph: Graph) -> list[Part]:
 
 
 def _as_its_host_loads(graph: Graph, node: Node) -> str:
-    from otto.graph.foreign import host_cut
+    from otto.graph.foreign import loaded_by_host
 
-    text = mask(graph.text(node))  # first, for half a secret would not be known as one
-    cut = host_cut(graph.layout, graph.text(node))
-    if cut and not cut[0]:
-        return text[: graph.layout.limits[-1][0]]
-    return "".join(line + "\n" for line in text.split("\n")[: cut[0]]) if cut else text
+    return loaded_by_host(graph.layout, graph.text(node))
 
 
 def _errata(graph: Graph) -> list[Part]:

@@ -1,11 +1,9 @@
-"""Giving each piece a name and a file that no other node has, and its final tier."""
+"""Giving each piece a name and a file that no other node has."""
 
 from __future__ import annotations
 
 import posixpath
 import re
-from collections.abc import Callable, Iterator
-from datetime import date
 from itertools import chain, count
 
 from otto.edits.importing.pieces import Piece
@@ -13,13 +11,11 @@ from otto.edits.naming import FOLDERS, name_fault
 from otto.graph.layouts import FRACTAL_PART
 from otto.graph.model import Graph
 from otto.graph.names import key_of
-from otto.graph.node import stem_of
+from otto.graph.node import Node, stem_of
 from otto.graph.sections import slug
-from otto.graph.text import size_of, tokens_of
-from otto.render.boot import frame, join, required_parts
 
-# An import fills boot no further. Whether more should load is for the memory's owner to say.
-BOOT_TOKENS = 2400
+# As a file of the graph, a host would load one of these by itself.
+_HOST_FILES = ("MEMORY", "README", "CLAUDE", "CLAUDE.LOCAL", "AGENTS", "AGENTS.OVERRIDE", "GEMINI")
 
 
 class Namer:
@@ -40,24 +36,52 @@ class Namer:
         return key_of(name) not in self._taken and not name_fault(name)
 
 
-def place(pieces: list[Piece], graph: Graph, namer: Namer) -> None:
-    """Name the new pieces. One that an earlier import brought is the node that it became."""
-    earlier = {
-        node.text_of("import_id"): node for node in graph.nodes if "import_id" in node.fields
-    }
+def place(pieces: list[Piece], graph: Graph, namer: Namer) -> list[Piece]:
+    """Name the new pieces. One that an earlier import brought is the node that it became.
+
+    A section that was joined to others in a core node has no node of its own, and is left out.
+    """
+    earlier = {node.text_of("import_id"): node for node in graph.nodes}
+    known_lines = _lines_of_originals(graph, {one.source.path for one in pieces if one.was_loaded})
+    placed = []
     for piece in pieces:
         if node := earlier.get(piece.id):
             piece.name, piece.stem, piece.path = node.name, stem_of(node.path), node.path
             piece.is_new = False
-    for piece in sorted(pieces, key=lambda piece: bool(piece.title)):  # whole files choose first
+        elif piece.was_loaded and (known := known_lines.get(piece.source.path)):
+            new_lines = [line for line in piece.text.split("\n") if line.strip() not in known]
+            if not new_lines:
+                continue
+            if piece.is_index:
+                piece.text = "\n".join([*new_lines, ""])
+        placed.append(piece)
+    for piece in sorted(placed, key=lambda piece: bool(piece.title)):  # whole files choose first
         if piece.is_new:
-            piece.stem = piece.name = namer.claim(*_wishes(piece))
-            given = piece.source.name if piece.source.named and not piece.title else ""
-            if key_of(given) == key_of(piece.stem) and not name_fault(given):
-                piece.name = given
-            elif namer.is_free(given):
-                piece.name = namer.claim(given)
-            set_tier(piece, piece.tier)
+            name_piece(piece, namer)
+    return placed
+
+
+def _lines_of_originals(graph: Graph, paths: set[str]) -> dict[str, set[str]]:
+    """By source path, the lines that it had when it was imported before."""
+    lines: dict[str, set[str]] = {}
+    for node in filter(_is_original, graph.nodes):
+        if (path := node.text_of("imported_from")) in paths:
+            lines.setdefault(path, {""}).update(map(str.strip, graph.text(node).split("\n")))
+    return lines
+
+
+def _is_original(node: Node) -> bool:
+    return node.tier == "archive" and node.is_copy
+
+
+def name_piece(piece: Piece, namer: Namer) -> None:
+    piece.stem = piece.name = namer.claim(*_wishes(piece))
+    given = piece.source.name if piece.source.named and not piece.title else ""
+    if key_of(given) == key_of(piece.stem) and not name_fault(given):
+        piece.name = given
+    elif namer.is_free(given):
+        piece.name = namer.claim(given)
+    set_tier(piece, piece.tier)
 
 
 def set_tier(piece: Piece, tier: str) -> None:
@@ -66,35 +90,14 @@ def set_tier(piece: Piece, tier: str) -> None:
 
 def _wishes(piece: Piece) -> list[str]:
     path = piece.source.path
-    stem, parent = stem_of(path).removesuffix(".html"), posixpath.basename(posixpath.dirname(path))
+    stem = re.sub(r"\.(?:html|mdc|instructions)$", "", stem_of(path))
+    parent = posixpath.basename(posixpath.dirname(path))
     if re.fullmatch(FRACTAL_PART, path):
         stem = parent if stem == "index" else f"{parent}-{stem}"
     if piece.is_original:
         return [slug(f"{stem} original")]
     if piece.title:
         return [slug(piece.title) or stem, slug(f"{stem} {piece.title}")]
-    if stem.upper() in ("MEMORY", "README", "CLAUDE", "AGENTS"):  # as a file, a host would load it
+    if stem.upper() in _HOST_FILES:
         return [slug(f"{parent} {stem}" if parent else f"{stem} overview")]
     return [stem, slug(stem) or "note", slug(f"{parent} {stem}")]
-
-
-def ration_boot(
-    pieces: list[Piece], graph: Graph, text_of: Callable[[Piece], str | None]
-) -> Iterator[tuple[str, Piece]]:
-    """Keep as core or state only what is dated and fits, and say what was not kept.
-
-    `text_of` gives a piece's file, or None if it cannot be loaded as it is.
-    """
-    config, loaded = graph.config, join(required_parts(graph))
-    tokens, size = BOOT_TOKENS - tokens_of(loaded), config.boot_byte_cap - size_of(loaded)
-    wanting = [piece for piece in pieces if piece.is_new and piece.tier in ("core", "state")]
-    wanting.sort(key=lambda piece: (piece.tier != "core", date.max - (piece.day or date.min)))
-    for piece in wanting:
-        is_dated = piece.day and piece.day <= graph.now.date()
-        text = text_of(piece) if is_dated or piece.tier == "core" else None
-        framed = frame(piece.path, f"{text}forward_links: true\n").text  # which it may yet gain
-        if text and tokens_of(framed) < tokens and size_of(framed) <= size:
-            tokens, size = tokens - tokens_of(framed) - 1, size - size_of(framed)
-        else:
-            yield "undated" if piece.tier == "state" and not is_dated else "unloaded", piece
-            set_tier(piece, "unfiled")

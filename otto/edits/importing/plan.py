@@ -7,15 +7,19 @@ from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from otto.edits.draft import Draft
-from otto.edits.importing.pieces import Piece, pieces_of
-from otto.edits.importing.placing import Namer, place, ration_boot
-from otto.edits.importing.relinking import Relinker
+from otto.edits.importing.booting import fill_boot, fits_whole
+from otto.edits.importing.files import LeftBehind
+from otto.edits.importing.guards import Offer, offer_guards
+from otto.edits.importing.pieces import Piece, loaded_text, pieces_of
+from otto.edits.importing.placing import Namer, place
+from otto.edits.importing.relinking import ATTACHMENTS, Relinker
 from otto.edits.importing.rendering import Renderer
+from otto.edits.importing.source import ImportSource, left_behind
 from otto.edits.keys import set_key
 from otto.errors import reason
 from otto.graph.files import locate, read_unnoticed
 from otto.graph.findings import Fault
-from otto.graph.layouts import CORE
+from otto.graph.layouts import CORE, RECORD
 from otto.graph.model import Graph
 from otto.graph.node import Node
 from otto.graph.secrets import mask, secret_faults
@@ -27,7 +31,7 @@ from otto.render.starter import starter_core
 _ADVICE = {
     "untriggered": "these gotchas need a trigger (`otto edit NAME --set trigger=...`)",
     "undated": "these may be state, but have no date (`otto mv NAME --tier state` if still true)",
-    "unloaded": "these could be core or state, but boot had no room for them",
+    "crowded": "these are about the user, but boot had no room (`otto mv NAME --tier core`)",
     "changed": "an earlier import had files of the same path as these; merge any that are one",
     "dead": "these keep, as warnings, links that were dead or led out of the memory",
 }
@@ -41,27 +45,73 @@ class Placed(NamedTuple):
     tier: str
 
 
-def plan_import(draft: Draft, source: Graph, is_one_file: bool) -> tuple[list[Placed], list[str]]:
-    """Fill the draft. Returns what went where, and what needs judgment."""
+class Unloaded(NamedTuple):
+    """Text that the source loaded at every start, and the node that boot now points to for it."""
+
+    source: str
+    title: str
+    name: str
+    tokens: int
+
+
+class Report(NamedTuple):
+    placed: list[Placed]
+    judgment: list[str]
+    unloaded: list[Unloaded]
+    left_behind: list[LeftBehind]
+    offers: list[Offer]
+
+
+def plan_import(draft: Draft, source: ImportSource, arm: bool) -> Report:
+    """Fill the draft, and report on it."""
     graph = _with_core(draft)
-    namer, pieces = Namer(graph), list(pieces_of(source, is_one_file))
-    place(pieces, graph, namer)
-    renderer, trial = Renderer(graph.config, namer), Relinker(source, pieces)
-
-    def loadable(piece: Piece) -> str | None:
-        return renderer.loadable(piece, trial.relinked(piece))
-
-    doubts = list(ration_boot(pieces, graph, loadable))
-    relinker, new = Relinker(source, pieces), [piece for piece in pieces if piece.is_new]
-    origins = _create_nodes(draft, new, renderer, relinker)
-    of_attachments = list(_copy_attachments(draft, source, relinker.attached))
+    namer, is_small = Namer(graph), fits_whole(loaded_text(source), source, graph)
+    pieces = place(list(pieces_of(source, is_small)), graph, namer)
+    pieces = fill_boot(source, pieces, graph, namer, is_small)
+    relinker, new = Relinker(source.graph, pieces), [piece for piece in pieces if piece.is_new]
+    origins = _create_nodes(draft, new, Renderer(graph.config, namer), relinker)
+    of_attachments = list(_copy_attachments(draft, source.graph, relinker.attached))
+    after = draft.after()
+    dead = _allow_dead_links(draft, Case(after, [after.by_path[path] for path in origins]))
+    offers = offer_guards(draft, _living_nodes_from(source, after), arm)
     after = draft.after()
     nodes = [after.by_path[path] for path in origins]
-    doubts += [("dead", origins[path]) for path in _allow_dead_links(draft, Case(after, nodes))]
+    doubts = [*_shelved(new), *(("dead", origins[path]) for path in dead)]
     doubts += [("changed", piece) for piece in _seen_before(graph, new)]
     doubts += [("untriggered", origins[node.path]) for node in nodes if _lacks_trigger(node)]
-    placed = [Placed(origins[node.path].source.path, node.path, node.tier) for node in nodes]
-    return placed, [*_of_files(source, new), *of_attachments, *_advice(doubts)]
+    taken = {piece.source.path for piece in pieces} | {file.node.path for file in source.files}
+    taken |= {path.removeprefix(f"{ATTACHMENTS}/") for path in after.attachments}
+    taken |= relinker.attached.keys()
+    return Report(
+        [Placed(origins[node.path].source.path, node.path, node.tier) for node in nodes],
+        [*_of_files(source.graph, new), *of_attachments, *_advice(doubts)],
+        list(_unloaded(nodes, origins)),
+        left_behind(source, taken),
+        offers,
+    )
+
+
+def _living_nodes_from(source: ImportSource, graph: Graph) -> list[Node]:
+    """Those of earlier imports too, so that `--arm` can follow an import without it."""
+    paths = {file.node.path for file in source.files}
+    living = [node for node in graph.nodes if node.tier not in RECORD]
+    return [node for node in living if node.text_of("imported_from") in paths]
+
+
+def _unloaded(nodes: list[Node], origins: dict[str, Piece]) -> Iterator[Unloaded]:
+    for node in nodes:
+        piece = origins[node.path]
+        if piece.was_loaded and node.tier not in ("core", "state"):
+            yield Unloaded(piece.source.path, piece.title, node.name, node.tokens)
+
+
+def _shelved(pieces: list[Piece]) -> Iterator[tuple[str, Piece]]:
+    """The notes whose type asks for a place in boot, and that did not get one."""
+    for piece in pieces:
+        if piece.tier == "unfiled" and piece.kind == "state" and not piece.day:
+            yield "undated", piece
+        elif piece.tier == "unfiled" and piece.kind == "core" and not piece.was_loaded:
+            yield "crowded", piece
 
 
 def _with_core(draft: Draft) -> Graph:
@@ -77,8 +127,7 @@ def _create_nodes(
     """Add the files of each piece. Returns, by path, the piece that each came from."""
     origins = {}
     for piece in pieces:
-        linked = piece.text if piece.is_original else relinker.relinked(piece)
-        for path, text in renderer.files(piece, linked):
+        for path, text in renderer.files(piece, relinker.relinked(piece)):
             draft.create(path, text.encode(errors="replace"))
             origins[path] = piece
     return origins
@@ -96,7 +145,8 @@ def _allow_dead_links(draft: Draft, case: Case) -> list[str]:
 
 def _seen_before(graph: Graph, pieces: list[Piece]) -> list[Piece]:
     paths = {node.text_of("imported_from") for node in graph.nodes}
-    return [piece for piece in pieces if piece.source.path in paths and not piece.is_original]
+    own = [piece for piece in pieces if not (piece.is_original or piece.is_generated)]
+    return [piece for piece in own if piece.source.path in paths]
 
 
 def _lacks_trigger(node: Node) -> bool:

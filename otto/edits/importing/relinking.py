@@ -27,17 +27,23 @@ class Relinker:
         self.attached: dict[str, str] = {}
         self._files = set(source.attachments)
         self._pieces: dict[tuple[str, str], Piece] = {}
-        for piece in reversed([piece for piece in pieces if not piece.is_original]):
+        for piece in reversed(
+            [piece for piece in pieces if not (piece.is_original or piece.is_generated)]
+        ):
             self._pieces[piece.source.path, ""] = piece
             for section in sections_of(piece.text) if piece.title else ():
                 self._pieces[piece.source.path, slug(section.title) or " "] = piece
 
     def relinked(self, piece: Piece) -> str:
-        text = piece.text
+        text = piece.text_with_definitions
+        if piece.is_original or piece.is_generated:
+            return text
         words = prose_of(text, body_offset(text))
         parts: list[str] = []
         at = 0
-        for start, end, new in sorted([*self._wikilinks(piece, words), *self._paths(piece, words)]):
+        for start, end, new in sorted(
+            [*self._wikilinks(piece, text, words), *self._paths(piece, words)]
+        ):
             if start >= at:
                 parts += text[at:start], new
                 at = end
@@ -46,14 +52,14 @@ class Relinker:
     def _piece(self, node: Node, heading: str) -> Piece | None:
         return self._pieces.get((node.path, slug(heading))) or self._pieces.get((node.path, ""))
 
-    def _wikilinks(self, piece: Piece, words: str) -> Iterator[Splice]:
+    def _wikilinks(self, piece: Piece, text: str, words: str) -> Iterator[Splice]:
         for start, end, first, bar, second in labelled_spans(words):
             # Dendron writes the label first.
             is_reversed = second and not self._find(first, piece) and self._find(second, piece)
             link = second if is_reversed else first
             if target := self._target(link, piece):
                 if is_reversed:
-                    yield start, end, f"{target}{bar}{piece.text[start : start + len(first)]}"
+                    yield start, end, f"{target}{bar}{text[start : start + len(first)]}"
                 elif target != link:
                     yield start, start + len(first), target
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import re
 from collections.abc import Iterator
 from itertools import pairwise
@@ -10,7 +11,8 @@ from otto.edits.document import ended
 from otto.edits.importing.pieces import Piece
 from otto.edits.importing.placing import Namer
 from otto.edits.importing.splitting import split_body
-from otto.edits.wording import describe, within
+from otto.edits.naming import FOLDERS
+from otto.edits.wording import describe, fenced, within
 from otto.graph.config import Config
 from otto.graph.entries import read_entries
 from otto.graph.fields import DATE_KEYS, LIST_KEYS, Value, write_entry, write_frontmatter
@@ -19,7 +21,7 @@ from otto.graph.layouts import OTTO
 from otto.graph.markdown import prose
 from otto.graph.node import read_node
 from otto.graph.sections import sections_of
-from otto.graph.text import lines_of, one_line, size_of
+from otto.graph.text import one_line, size_of
 
 # Keys that mean something to Otto, and may have meant something else where they came from.
 _OURS = (
@@ -32,7 +34,9 @@ _OURS = (
     "forward_links",
     "copy",
 )
-_SLACK = 200  # bytes, for the link to the next part and for `forward_links`
+# Texts as large as what may be added: a later part's frontmatter; a link and `forward_links`.
+_LARGEST_PART_HEAD = "x" * 600 + "\n" * 6
+_SLACK = "x" * 200 + "\n" * 5
 
 
 class Renderer:
@@ -42,9 +46,12 @@ class Renderer:
     def files(self, piece: Piece, text: str) -> Iterator[tuple[str, str]]:
         """The path and text of each. The first keeps the name, and each leads to the next."""
         head, body = self._head_and_body(piece, text)
-        room = self._config.node_byte_cap - max(size_of(head), 600) - _SLACK
-        bodies = [body] if piece.tier == "archive" else split_body(body, max(room, 500))
-        if size_of(bodies[0]) > room and piece.tier != "archive":
+        cap, weigh = self._config.node_byte_cap, size_of
+        if piece.tier == "core":
+            cap, weigh = self._config.core_byte_cap, self._core_weight
+        room = cap - max(weigh(head), weigh(_LARGEST_PART_HEAD)) - weigh(_SLACK)
+        bodies = [body] if piece.tier == "archive" else split_body(body, max(room, 500), weigh)
+        if weigh(bodies[0]) > room and piece.tier != "archive":
             bodies.insert(0, "")  # what cannot be cut goes to the archive, but the name stays
         names = [
             piece.name,
@@ -52,28 +59,26 @@ class Renderer:
         ]
         for place, (name, part) in enumerate(zip(names, bodies, strict=True)):
             onward = f"\nContinued in [[{names[place + 1]}]].\n" if place + 1 < len(names) else ""
-            path = piece.path
+            path, tier = piece.path, piece.tier
             if place:
-                about = f"Part {place + 1} of {piece.name}: {_summary(part, 200)}"
-                description = within(about.rstrip(": "), self._config.desc_byte_cap)
-                head = write_frontmatter({"name": name, "description": description})
-                folder = "notes" if piece.tier == "gotcha" else piece.path.partition("/")[0]
-                path = f"{'archive' if size_of(part) > room else folder}/{name}.md"
-            yield path, head + _disarmed(ended(part)) + onward
+                tier = "archive" if weigh(part) > room else tier.replace("gotcha", "unfiled")
+                path = f"{FOLDERS[tier]}/{name}.md"
+                head = self._part_head(piece, tier, name, f"Part {place + 1} of {piece.name}", part)
+            yield path, head + _disarmed(ended(part), tier) + onward
 
-    def loadable(self, piece: Piece, text: str) -> str | None:
-        """The piece as one file, if it may be loaded at every boot without breaking a law."""
-        head, body = self._head_and_body(piece, text)
-        file, config = head + ended(body), self._config
-        node = read_node(piece.path, piece.tier, file.encode())
-        cap = min(config.node_byte_cap - 600, config.core_byte_cap) - _SLACK
-        fits = (
-            node.size <= cap
-            and lines_of(file) < config.core_line_cap
-            and node.tokens < config.core_token_cap - 9
-        )
-        has_conflict = any(fault[0] == "conflict-marker" for fault in node.faults)
-        return file if fits and not has_conflict else None
+    def _core_weight(self, text: str) -> int:
+        """Its size in bytes, or what its lines or its tokens come to if they are nearer a cap."""
+        config = self._config
+        by_lines = text.count("\n") / max(1, config.core_line_cap)
+        by_tokens = len(text) / max(1, 4 * config.core_token_cap)
+        return max(size_of(text), math.ceil(config.core_byte_cap * max(by_lines, by_tokens)))
+
+    def _part_head(self, piece: Piece, tier: str, name: str, label: str, part: str) -> str:
+        about = f"{label}: {_summary(part, 200)}".rstrip(": ")
+        description = within(about, self._config.desc_byte_cap)
+        fields: dict[str, Value] = {"name": name, "description": description}
+        fields |= _tier_fields(piece, tier)
+        return write_frontmatter(fields | {"imported_from": one_line(piece.source.path)})
 
     def _head_and_body(self, piece: Piece, text: str) -> tuple[str, str]:
         block = None if piece.title else _block(text)
@@ -98,18 +103,21 @@ class Renderer:
         source = piece.source
         if piece.is_original:
             return one_line(f"The whole of {source.path}, as it was imported")
+        if piece.is_generated:
+            return "Pointers to imported notes, with when to read each"
         given = "" if piece.title else source.description
+        if piece.was_loaded and piece.tier == "core":  # a summary would be paid for at every boot
+            return given or one_line(f"Always loaded, from {source.path}")
         title = "" if piece.title else source.text_of("title")
         return given or _summary(body, self._config.desc_byte_cap, title) or piece.name
 
     def _fields(self, piece: Piece, description: str) -> dict[str, Value]:
         fields: dict[str, Value] = {"name": piece.name, "description": description}
-        if piece.tier != OTTO.tier_of(piece.path):
-            fields["tier"] = piece.tier
+        fields |= _tier_fields(piece, piece.tier)
         if piece.is_original:
             fields["copy"] = "true"
-        if piece.tier == "state":
-            fields["updated"] = str(piece.day)
+        if piece.globs:
+            fields |= {"trigger": "none", "match": [*piece.globs]}
         return fields | {"imported_from": one_line(piece.source.path), "import_id": piece.id}
 
     def _is_sound(self, piece: Piece, head: str) -> bool:
@@ -119,6 +127,15 @@ class Renderer:
         has_lists = any(node.fields.get(key) for key in LIST_KEYS if key != "match")
         is_small = node.size <= self._config.node_byte_cap // 4
         return is_small and node.tier == piece.tier and not (node.faults or bad_dates or has_lists)
+
+
+def _tier_fields(piece: Piece, tier: str) -> dict[str, Value]:
+    if tier == "core":
+        return {"tier": "core"}
+    if tier == "state":
+        return {"updated": str(piece.day)}
+    is_dated_section = tier == "episode" and piece.title and piece.day
+    return {"date": str(piece.day)} if is_dated_section else {}
 
 
 def _block(text: str) -> tuple[int, int, int] | None:
@@ -148,12 +165,8 @@ def _summary(body: str, cap: int, title: str = "") -> str:
     return within(": ".join(filter(None, (title, describe(body, cap)))), min(cap, 200))
 
 
-def fenced(text: str, language: str) -> str:
-    fence = "`" * max(3, 1 + max(map(len, re.findall("`+", text)), default=0))
-    return f"{fence}{language}\n{ended(text)}{fence}\n"
-
-
-def _disarmed(body: str) -> str:
+def _disarmed(body: str, tier: str) -> str:
     """The text with a space before each conflict marker, so that it is kept but breaks no law."""
-    starts = [found.start() for found in re.finditer(r"(?m)^(?:<{7}|>{7})(?: |$)", prose(body))]
+    words = body if tier in ("core", "state") else prose(body)
+    starts = [found.start() for found in re.finditer(r"(?m)^(?:<{7}|>{7})(?: |$)", words)]
     return " ".join(body[start:end] for start, end in pairwise([0, *starts, len(body)]))

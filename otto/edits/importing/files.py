@@ -1,0 +1,26 @@
+"""A file that is imported, and one that is not."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+from otto.graph.node import Node
+
+
+class SourceFile(NamedTuple):
+    """`raw` is the file as written, and `text` what it holds as memory. Secrets are masked."""
+
+    node: Node
+    raw: str
+    text: str
+    is_loaded: bool = False  # its host loaded it at every start
+    is_monolith: bool = False  # it may hold many subjects, and is cut at its headings
+    is_announced: bool = False  # its host loaded its description, for the model to choose by
+    globs: tuple[str, ...] = ()  # its host loaded it for these paths
+
+
+class LeftBehind(NamedTuple):
+    """A file or a folder of the source that was not imported, and why."""
+
+    path: str
+    reason: str

@@ -1,0 +1,114 @@
+"""Finding the commands that imported text plainly forbids, and the globs that would stop them."""
+
+from __future__ import annotations
+
+import glob
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from otto.edits.draft import Draft
+from otto.edits.importing.placing import Namer
+from otto.edits.keys import set_key
+from otto.edits.wording import plain, within
+from otto.graph.fields import Value, write_frontmatter
+from otto.graph.markdown import BLANK, prose
+from otto.graph.node import Node
+from otto.graph.sections import slug
+from otto.graph.text import size_of
+
+# A sentence that opens with a ban on quoted text, and goes on with no condition: a reason, an
+# alternative, or only "without asking". `Never run X without --frozen` forbids no command.
+_BAN = re.compile(
+    r"""(?ix)
+    (?: ^ \W* (?:\d+[.)]\W*)? (?:\w+\**:\W*)? | [.!;—–][\s*]+ )
+    (?P<sentence>
+      (?: (?:you\ )?(?:never|do\ not|don['’]t|must\ not) (?:\ ever)? | forbidden\**: ) [\s*]+
+      (?: (?P<verb>run|execute|use) [\s*]+ )?
+      (?P<quoted> `[^`]+` (?: (?:,|,?\ or|,?\ and|\ ?/) \ ?`[^`]+` )* )
+    )
+    (?= [*"]* \s* (?: $ | [.!;:(—–] | -+\ | ,?\ ?(?:because|use|ever|directly|yourself|here)\b
+      | in\ this\ (?:repo|project) | (?:without|unless)\ [\w ]{0,25}(?:ask|approv|permi|confirm)
+      | syntax\b ) )
+    """
+)
+_COMMAND = re.compile(r"(?:\./)?[a-z][\w./-]*(?: [\w./:=@+~*-]+)*")
+# After "use" or no verb, a quoted word is more often code. A flag or one of these marks a command.
+_PROGRAMS = re.compile(
+    r"(?:git|gh|npm|npx|yarn|pnpm|bun|pip3?|uv|cargo|docker|kubectl|terraform|rm|sudo)(?: |$)"
+)
+
+
+class Offer(NamedTuple):
+    """A command that a node forbids, and the globs that stop it.
+
+    `gotcha` is the node that `--arm` gave them to, or None if they are only offered.
+    """
+
+    name: str
+    command: str
+    match: list[str]
+    gotcha: str | None
+
+
+def offer_guards(draft: Draft, nodes: list[Node], arm: bool) -> list[Offer]:
+    """Offer a `match` for each forbidden command that has none. With `arm`, also write it."""
+    graph = draft.after()
+    namer = Namer(graph)
+    guarded = {glob for node in graph.tier("gotcha") for glob in node.list_of("match")}
+    offers = []
+    for node in sorted(nodes, key=lambda node: node.tier != "gotcha"):
+        for sentence, command in forbidden_commands(graph.text(node)):
+            globs = _globs_for(command)
+            if guarded.isdisjoint(globs):
+                guarded.update(globs)
+                offer = Offer(node.name, command, globs, None)
+                offers.append(_armed(draft, node, sentence, offer, namer) if arm else offer)
+    return offers
+
+
+def forbidden_commands(text: str) -> Iterator[tuple[str, str]]:
+    """Each sentence that forbids a command, with that command."""
+    if "`" not in text:
+        return
+    for line, shown in zip(text.split("\n"), prose(text).split("\n"), strict=True):
+        is_prose = shown.strip(f"{BLANK} ")
+        for ban in _BAN.finditer(line[:2000]) if is_prose else ():
+            is_run = (ban["verb"] or "").lower() in ("run", "execute")
+            for command in re.findall(r"`([^`]+)`", ban["quoted"]):
+                is_command = is_run or " -" in command or _PROGRAMS.match(command)
+                if is_command and _COMMAND.fullmatch(command):
+                    yield plain(line[ban.start("sentence") :]), command
+
+
+def _globs_for(command: str) -> list[str]:
+    """`git push --force` is also stopped in `git push origin --force`, but not with a suffix."""
+    exact = glob.escape(command)
+    globs = [exact, f"{exact} *"]
+    if last_flags := re.fullmatch(r"([^-]\S*(?: [^-\s]\S*)*)((?: -\S+)+)", exact):
+        head, flags = last_flags.groups()
+        globs += [f"{head} *{flags}", f"{head} *{flags} *"]
+    return globs
+
+
+def _armed(draft: Draft, node: Node, sentence: str, offer: Offer, namer: Namer) -> Offer:
+    """A gotcha takes the globs itself. For any other node, a small gotcha quotes the rule."""
+    if node.tier == "gotcha":
+        document = draft.open(node.path)
+        current = draft.after().by_path[node.path]
+        set_key(document, "match", [*current.list_of("match"), *offer.match])
+        if not current.text_of("trigger"):
+            set_key(document, "trigger", "none")
+        if size_of(document.text) <= draft.graph.config.node_byte_cap:
+            draft.put(node.path, document.data)
+            return offer._replace(gotcha=node.name)
+    name = namer.claim(slug(f"never {offer.command}"))
+    fields: dict[str, Value] = {
+        "name": name,
+        "description": within(sentence, min(200, draft.graph.config.desc_byte_cap)),
+        "trigger": "none",
+        "match": [*offer.match],
+    }
+    body = f"\n{sentence}\n\nFrom [[{node.name}]].\n"
+    draft.create(f"gotchas/{name}.md", (write_frontmatter(fields) + body).encode())
+    return offer._replace(gotcha=name)

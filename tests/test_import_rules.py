@@ -1,0 +1,340 @@
+"""An import keeps what was always loaded, in boot or behind a pointer there."""
+
+import re
+
+import pytest
+
+from otto import Memory
+
+import foreign
+from support import TOKEN, Folder, day, otto
+
+GUIDE = (
+    "# Guide\n\n## Package management\nONLY use uv, NEVER pip.\n\n"
+    "## Branches\nNever commit to main.\n"
+)
+
+
+@pytest.fixture
+def project(tmp_path):
+    return Folder(tmp_path / "project").write(".git/HEAD", "ref: refs/heads/main\n")
+
+
+def section(title, sentences=60):
+    return (
+        f"## {title}\n\n" + f"The notes on {title.lower()} go on for a while.\n" * sentences + "\n"
+    )
+
+
+def large(*sections):
+    """A file of more than `coreTokenCap`, which ends with these sections."""
+    return "# Guide\n\n" + "".join([*(section(f"Area {n}") for n in range(8)), *sections])
+
+
+def feedback(name, body):
+    return f"---\nname: {name}\ndescription: About {name}\ntype: feedback\n---\n{body}\n"
+
+
+def is_sound(graph):
+    return graph.memory.validate(check=True).ok
+
+
+def fired(graph, action):
+    return [one.name for one in graph.memory.trip(action).fired]
+
+
+@pytest.mark.parametrize(
+    "name",
+    ["CLAUDE.md", "AGENTS.md", "GEMINI.md", "MEMORY.md", ".cursorrules", ".claude/CLAUDE.md"],
+)
+def test_a_small_file_stays_in_boot_whole(project, graph, name):
+    result = graph.memory.import_(project.write(name, GUIDE) / name)
+    assert (GUIDE in graph.memory.boot().text, result.unloaded) == (True, [])
+    assert [one.tier for one in result.placed] == ["core", "archive"]
+
+
+def test_a_workspace_keeps_its_rules_and_names_what_stays_with_the_host(project, graph):
+    for name in ("SOUL.md", "USER.md", "AGENTS.md", "plans.md", "skills/a/SKILL.md"):
+        project.write(name, "Text.\n")
+    result = graph.memory.import_(project.write("MEMORY.md", GUIDE))
+    assert GUIDE in graph.memory.boot().text
+    with_host = "left with the host, which loads it by itself"
+    assert dict(result.left_behind) == {
+        "AGENTS.md": with_host,
+        "SOUL.md": with_host,
+        "USER.md": with_host,
+        "plans.md": "it is not memory, and no note links to it",
+        "skills/": "it is not a folder of memory",
+    }
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        pytest.param("- Rule {} holds.\n", id="too-many-lines"),
+        pytest.param("- 规则{}：提交之前必须先运行全部测试\n", id="too-many-bytes"),
+        pytest.param("- Rule {:03} holds at any hour.\n", id="at-the-token-cap"),
+    ],
+)
+def test_all_that_is_within_the_token_cap_stays_though_it_needs_several_nodes(project, graph, line):
+    lines = [line.format(n) for n in range(373)]
+    result = graph.memory.import_(project.write("CLAUDE.md", "".join(lines)) / "CLAUDE.md")
+    boot = graph.memory.boot().text
+    assert ([line for line in lines if line not in boot], result.unloaded) == ([], [])
+    assert is_sound(graph)
+
+
+def test_only_what_the_host_loaded_counts_toward_the_cap(project, graph):
+    text = "".join(f"- Rule {n} is one that holds at any hour.\n" for n in range(400))
+    graph.memory.import_(project.write("MEMORY.md", text))
+    boot = graph.memory.boot().text
+    assert ("Rule 199 " in boot, "Rule 200 " in boot) == (True, False)
+    assert "Rule 399 " in graph.memory.read("memory-continued").text
+
+
+def test_in_a_large_file_rules_stay_and_the_rest_is_pointed_to(project, graph):
+    status = f"## Status ({day(150)})\nThe migration is half done.\n\n"
+    text = large(status, "## Branches\nNever commit to main.\n")
+    result = graph.memory.import_(project.write("CLAUDE.md", text) / "CLAUDE.md")
+    boot = graph.memory.boot()
+    assert "## Branches\nNever commit to main.\n" in boot.text and boot.tokens < 2500
+    pointers = re.findall(r"(?m)^- \[\[(.*?)\]\]: (\w+)", boot.text)
+    assert {name for name, _ in pointers} == {one.name for one in result.unloaded}
+    assert pointers[-1] == (f"status-{day(150)}", "Status")
+    assert {one.title for one in result.unloaded} >= {"Area 7", f"Status ({day(150)})"}
+    assert is_sound(graph) and graph.memory.import_(project / "CLAUDE.md").written == []
+
+
+def test_a_subsection_stays_under_its_own_heading(project, graph):
+    production = section("Production", 200) + "### Rules\nNever restart by hand.\n"
+    graph.memory.import_(project.write("CLAUDE.md", large(production)) / "CLAUDE.md")
+    assert "## Production\n\n### Rules\nNever restart by hand.\n" in graph.memory.boot().text
+
+
+def test_a_long_list_of_rules_keeps_its_start_and_points_to_the_rest(project, graph):
+    text = "".join(f"- Never leave valve {n} open overnight.\n" for n in range(600))
+    result = graph.memory.import_(project.write("AGENTS.md", text) / "AGENTS.md")
+    boot = graph.memory.boot().text
+    assert "valve 0 open" in boot and all(f"[[{one.name}]]" in boot for one in result.unloaded)
+
+
+def test_too_many_pointers_become_one_for_the_group(project, graph):
+    text = "".join(section(f"Area {n}", 8) for n in range(400))
+    result = graph.memory.import_(project.write("CLAUDE.md", text) / "CLAUDE.md")
+    boot = graph.memory.boot()
+    group = re.search(r"- \[\[(.*)\]\]: lists \d+ more notes", boot.text)[1]
+    reached = boot.text + graph.memory.read(group).text
+    assert all(f"[[{one.name}]]" in reached for one in result.unloaded)
+    assert len(result.unloaded) > 380 and boot.tokens < 2500
+
+
+def test_feedback_comes_before_old_state(project, graph):
+    index = ["- [Launch](project_launch.md) — the launch is planned for the summer\n"]
+    for n in range(60):
+        hook = f"never touch pump {n} by hand, " + "as it has gone wrong before, " * 7
+        index.append(f"- [Pump {n}](feedback_pump_{n}.md) — {hook}\n")
+        project.write(f"feedback_pump_{n}.md", feedback(f"pump-{n}", "Use the panel."))
+    launch = (
+        f"---\nname: launch\ndescription: Plans\ntype: project\nupdated: {day(150)}\n---\nSoon.\n"
+    )
+    project.write("project_launch.md", launch)
+    graph.memory.import_(project.write("MEMORY.md", "".join(index) + "- Always answer in Dutch.\n"))
+    boot = graph.memory.boot().text
+    assert all(f"[[pump-{n}]]: never touch pump {n} by hand" in boot for n in range(60))
+    assert "Always answer in Dutch." in boot and "Soon." not in boot
+    assert "[[memory-overview]]: the whole index" in boot
+
+
+def test_a_second_import_adds_only_what_is_new(project, graph):
+    graph.memory.import_(project.write("CLAUDE.md", GUIDE) / "CLAUDE.md")
+    graph.memory.import_(
+        project.write("CLAUDE.md", GUIDE + "\n## Tests\nRun them.\n") / "CLAUDE.md"
+    )
+    boot = graph.memory.boot().text
+    assert (boot.count("NEVER pip"), boot.count("Run them.")) == (1, 1)
+
+
+def test_a_second_import_of_an_index_adds_only_its_new_lines(project, graph):
+    for name in ("a", "b"):
+        project.write(f"{name}.md", feedback(name, "Text."))
+    graph.memory.import_(project.write("MEMORY.md", "- [A](a.md) — first\n"))
+    graph.memory.import_(project.write("MEMORY.md", "- [A](a.md) — first\n- [B](b.md) — second\n"))
+    boot = graph.memory.boot().text
+    assert (boot.count("— first"), boot.count("— second")) == (1, 1)
+
+
+def test_importing_again_points_to_what_boot_does_not_reach(project, graph):
+    graph.memory.import_(project.write("CLAUDE.md", large()) / "CLAUDE.md")
+    (graph / "notes/when-to-read.md").unlink()
+    graph.memory.import_(project / "CLAUDE.md")
+    assert "[[area-7]]: Area 7" in graph.memory.boot().text
+
+
+def test_includes_are_followed_inside_the_project(tmp_path, project, graph):
+    Folder(tmp_path).write("outside.md", "Not ours.\n")
+    project.write("AGENTS.md", "Use uv. See @docs/style.md, @package.json and @CLAUDE.md.\n")
+    project.write("docs/style.md", "Tabs. @naming.md\n").write("docs/naming.md", "Short names.\n")
+    project.write("package.json", '{"name": "ferry"}').write(".env", f"KEY={TOKEN}")
+    project.write("quoted.md", "Only an example.\n").write("CLAUDE.local.md", "My own.\n")
+    project.write("web/AGENTS.md", "For the web.\n").write("GEMINI.md", "Other.\n")
+    mentions = (
+        "@AGENTS.md\n@../outside.md @.env @gone.md @~/mine.md `@quoted.md` @ana a@quoted.md\n"
+    )
+    result = graph.memory.import_(project.write("CLAUDE.md", mentions) / "CLAUDE.md")
+    boot = graph.memory.boot().text
+    assert all(text in boot for text in ("Use uv.", "Tabs.", "Short names.", '"ferry"'))
+    assert not re.search("Not ours|KEY=|Only an example|My own|For the web", boot)
+    assert {path: reason.split(";")[0] for path, reason in result.left_behind} == {
+        "../outside.md": "it is outside the project",
+        "~/mine.md": "it is outside the project",
+        ".env": "it may be private",
+        "CLAUDE.local.md": "it may be private",
+        "gone.md": "it is included, but does not exist",
+        "GEMINI.md": "it is not included by the source",
+        "web/AGENTS.md": "left with the host, which loads it for work in that folder",
+    }
+
+
+def test_a_file_of_includes_alone_makes_no_core_node(project, graph):
+    project.write("AGENTS.md", GUIDE).write("CLAUDE.md", "@AGENTS.md\n")
+    result = graph.memory.import_(project / "CLAUDE.md")
+    assert [one.source for one in result.placed if one.tier == "core"] == ["AGENTS.md"]
+
+
+def test_a_symlink_that_leaves_the_project_is_not_read(tmp_path, project, graph):
+    Folder(tmp_path).write("outside.md", "Not ours.\n")
+    (project / "docs.md").symlink_to(tmp_path / "outside.md")
+    result = graph.memory.import_(project.write("CLAUDE.md", "Hello. @docs.md\n") / "CLAUDE.md")
+    assert result.left_behind == [("docs.md", "it is outside the project")]
+
+
+SQL = ["db/**/*.py", "db/**/*.sql"]
+
+
+@pytest.mark.parametrize(
+    ("path", "head", "globs"),
+    [
+        (".claude/rules/db/a.md", 'paths:\n  - "db/**/*.{py,sql}"', SQL),
+        (".claude/rules/a.md", "paths: db/**/*.{py,sql}", SQL),
+        (".claude/rules/a.md", "paths:\n  - **/*.sql", ["**/*.sql"]),
+        (".cursor/rules/a.mdc", "globs: **/*.sql, db/\nalwaysApply: false", ["**/*.sql", "db/**"]),
+        (".cursor/rules/a.mdc", 'description:\nglobs: ["*.sql", "*.py"]', ["*.sql", "*.py"]),
+        (".github/instructions/a.instructions.md", 'applyTo: "db/**/*.py,db/**/*.sql"', SQL),
+    ],
+)
+def test_a_rule_for_some_paths_becomes_a_gotcha(project, graph, path, head, globs):
+    project.write(path, f"---\n{head}\n---\nMigrations are forward only.\n")
+    graph.memory.import_(project.write("CLAUDE.md", GUIDE) / "CLAUDE.md")
+    assert graph.load().node("a").list_of("match") == globs
+    assert (fired(graph, "db/up.sql"), fired(graph, "web/app.ts")) == (["a"], [])
+    assert "forward only" not in graph.memory.boot().text and graph.findings() == []
+
+
+@pytest.mark.parametrize(
+    ("path", "head", "in_boot"),
+    [
+        (".claude/rules/a.md", "owner: us", "Be brief."),
+        (".cursor/rules/a.mdc", "globs: *.py\nalwaysApply: true", "Be brief."),
+        (
+            ".cursor/rules/a.mdc",
+            "description: When writing docs\nglobs:",
+            "[[a]]: When writing docs",
+        ),
+        (".github/instructions/a.instructions.md", 'applyTo: "**"', "Be brief."),
+    ],
+)
+def test_a_rule_with_no_scope_is_in_boot(project, graph, path, head, in_boot):
+    project.write(path, f"---\n{head}\n---\nBe brief.\n")
+    graph.memory.import_((project / path).parent)
+    assert in_boot in graph.memory.boot().text
+
+
+def test_a_project_that_holds_the_graph_gives_its_instructions_alone(project):
+    project.write("CLAUDE.md", GUIDE).write("AGENTS.md", GUIDE).write("README.md", "A ferry.\n")
+    project.write(".cursor/rules/old.md", "Ignored.\n")
+    result = Memory(project / "memory").import_(project)
+    assert {one.source for one in result.placed} == {"CLAUDE.md"}
+    assert dict(result.left_behind) == {
+        "AGENTS.md": "another file that was imported has the same text",
+        ".cursor/rules/old.md": "its host reads only *.mdc files there",
+    }
+
+
+@pytest.mark.parametrize(
+    ("sentence", "commands"),
+    [
+        ("Never run `git push --force`.", ["git push --force"]),
+        (
+            "- **NEVER** use `git add -A` or `git add .` — it takes secrets",
+            ["git add -A", "git add ."],
+        ),
+        ("It broke once. Don't run `make clean` without asking.", ["make clean"]),
+        ("  - FORBIDDEN: `uv pip install`, `@latest` syntax", ["uv pip install"]),
+        ("Never run `uv run` without `--frozen`.", []),
+        ("Never run `make deploy` on a Friday.", []),
+        ("On staging, never run `make reset`.", []),
+        ("Never use `print`.", []),
+        ("Never run `rm <file>`.", []),
+        ("The hook does not run `make lint`.", []),
+        ("```\nNever run `make clean`.\n```", []),
+    ],
+)
+def test_a_match_is_offered_for_a_plain_ban(project, graph, sentence, commands):
+    project.write("MEMORY.md", "- [A](a.md)\n").write("a.md", feedback("a", sentence))
+    assert [one.command for one in graph.memory.import_(project).offers] == commands
+    assert "match" not in graph.load().node("a").fields
+
+
+@pytest.mark.parametrize("was_imported", [False, True])
+def test_arm_gives_the_match(project, graph, was_imported):
+    project.write("MEMORY.md", "- [A](a.md)\n").write(
+        "a.md", feedback("a", "Never run `git push --force`.")
+    )
+    if was_imported:
+        assert "--arm" in otto("import", project, "--dir", graph).stdout
+    assert "a now has match" in otto("import", project, "--dir", graph, "--arm").stdout
+    for action in ("git push --force", "cd x && git push origin main --force"):
+        assert fired(graph, action) == ["a"]
+    for action in ("git push", "git push --force-with-lease", "echo git push --force"):
+        assert fired(graph, action) == []
+    assert graph.findings() == [] and graph.memory.import_(project, arm=True).written == []
+
+
+def test_arm_makes_a_gotcha_for_a_ban_in_the_core(project, graph):
+    project.write("CLAUDE.md", GUIDE + "Never run `make clean`.\n")
+    (offer,) = graph.memory.import_(project / "CLAUDE.md", arm=True).offers
+    assert fired(graph, "make clean") == [offer.gotcha] == ["never-make-clean"]
+    assert "Never run `make clean`." in graph.memory.boot().text and graph.findings() == []
+
+
+def test_a_date_after_a_title_makes_no_episode_and_subsections_keep_their_day(project, graph):
+    text = (
+        "## Backup Rule (2026-04-16)\nAlways push after each change.\n\n"
+        "## Proxy setup (2026-04-17)\nIt is on port 81.\n\n"
+        f"## 2026-04-18 outage\nIt began at noon.\n\n#{section('Current status', 200)}"
+    )
+    graph.memory.import_(project.write("CLAUDE.md", large(text)) / "CLAUDE.md")
+    assert "Always push after each change." in graph.memory.boot().text
+    episodes = graph.load().tier("episode")
+    assert [str(node.day) for node in episodes] == ["2026-04-18"] * 2
+
+
+def test_names_have_no_invisible_marks_and_code_makes_no_node(project, graph):
+    code = "<CodeGroup>\n  ```bash\n  # install it\n  uv sync\n  ```\n</CodeGroup>\n"
+    text = f"# ⚠️ Careful\nText.\n\n# 1️⃣ Setup\n{code}"
+    result = graph.memory.import_(project.write("notes.md", text) / "notes.md")
+    assert [one.path for one in result.placed if one.tier != "archive"] == [
+        "notes/careful.md",
+        "notes/1-setup.md",
+    ]
+
+
+def test_the_report_says_first_what_no_longer_loads(project, graph):
+    out = otto("import", project.write("CLAUDE.md", large()) / "CLAUDE.md", "--dir", graph).stdout
+    assert out.startswith("no longer loads")
+    assert out.index("Area 7") < out.index("\nimported ") < out.index("\nboot: ")
+
+
+def test_an_import_from_claude_code_says_that_auto_memory_goes_on(tmp_path, graph):
+    (notice,) = graph.memory.import_(foreign.claude_code(tmp_path / "theirs")).notices
+    assert "autoMemoryEnabled" in notice

@@ -186,6 +186,14 @@ def test_a_boot_too_large_for_the_host_names_what_to_read(project, graph):
     assert Host(project, "codex").told("SessionStart", source="compact") == graph.memory.boot().text
 
 
+def test_imported_rules_reach_the_host_before_the_starter_core(tmp_path):
+    rules = "- Never skip this step, whatever the hurry, and say so when you have done it.\n" * 110
+    project = Folder(tmp_path / "app").write("CLAUDE.md", rules).write("src/app.py", "")
+    otto("import", "CLAUDE.md", "--dir", "memory", cwd=project)
+    text = Host(project, "claude-code").told("SessionStart", source="startup")
+    assert rules in text and "before any work: _CORE.md\n" in text
+
+
 def test_a_prompt_gets_only_a_clear_match_and_only_when_asked(project, graph):
     graph.add("tides.md", "Sailings are dropped at low water.").add(
         "other.md", "Please fix the tests."

@@ -25,6 +25,7 @@ from otto.recall.shell import LONGEST, commands_in
 from otto.recall.symptoms import gotcha_for
 from otto.recall.trip import Tripper
 from otto.render.boot import Part, join
+from otto.render.starter import is_starter_core
 from otto.usage.log import RECALL, record_use
 
 _GOTCHA_ROOM = 2500  # characters
@@ -52,11 +53,20 @@ class Session:
         if fits(join(parts) + news):
             return join(parts) + news
         kept: list[Part] = []
-        # What is compiled goes first, since there is no file to read for it.
-        for part in sorted(parts, key=lambda part: part.path in self._graph.by_path):
+        for part in sorted(parts, key=self._rank):
             if fits(self._partial(parts, [*kept, part]) + news):
                 kept.append(part)
         return self._partial(parts, kept) + news
+
+    def _rank(self, part: Part) -> int:
+        """What is compiled goes first, since there is no file to read for it.
+
+        The user's own rules, as after an import, go before a core that is still Otto's template.
+        """
+        node = self._graph.by_path.get(part.path)
+        if not node:
+            return 0
+        return 1 if node.tier == "core" and not is_starter_core(part.text) else 2
 
     def _partial(self, parts: list[Part], kept: list[Part]) -> str:
         root = printable(files.portable(self._graph.root))

@@ -64,6 +64,11 @@ def starter_core(name: str) -> str:
     return write_frontmatter({"name": name, "description": description}) + _CORE
 
 
+def is_starter_core(text: str) -> bool:
+    """Whether the text holds the starter core with nothing filled in or added."""
+    return text.rstrip().endswith(_CORE.rstrip())
+
+
 def starter_state(name: str, today: date) -> str:
     description = "The work in hand and its next step"
     fields = write_frontmatter({"name": name, "description": description, "updated": str(today)})

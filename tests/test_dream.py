@@ -1,12 +1,14 @@
 """Dreams: what is proposed, what must not be, and what an answer changes."""
 
 import json
+import os
 import re
+import shlex
+import time
 
 import pytest
 
 from otto import OttoError
-from otto.sleep.changes import change_of
 
 from support import PROJECT, Folder, commit, day, git, moment, otto, shared
 
@@ -40,14 +42,14 @@ def outdated(graph):
 def twins(graph):
     graph.add(
         "gotchas/stale-lock.md",
-        "Delete the `deploy.lock` file after a killed deploy.",
+        "A killed deploy leaves a stale `deploy.lock` behind. Delete the file first, by hand.",
         description="Deploy hangs on a stale lock",
         trigger="deploying",
         match="'ship *'",
     )
     graph.add(
         "gotchas/deploy-lock.md",
-        "A stale `deploy.lock` hangs it.",
+        "Delete the stale `deploy.lock` file that a killed deploy leaves behind.",
         description="Lock left by a killed deploy",
         trigger="killing a job",
         match="'kill *'",
@@ -55,42 +57,125 @@ def twins(graph):
     return graph.add("notes/other.md", "See [[deploy-lock]].")  # fmt: skip
 
 
+def outcomes(graph, note, logged, path="notes/a.md"):
+    """Each proposal as its new text if it is certain, or else as ADVICE. Only those are applied."""
+    before = log(graph.add(path, note), logged).read(path)
+    proposals = graph.memory.dream().proposals
+    certain = [one.id for one in proposals if not one.is_advice]
+    assert graph.memory.dream(apply=True).applied == certain
+    assert (graph.read(path) == before) == (not certain)
+    return [ADVICE if one.is_advice else one.text for one in proposals]
+
+
+ADVICE = "advice"
+PORTS = "- The billing service listens on port 8080.\n- The search service listens on port 8080."
+LIMITS = "## Billing\n- Max connections: 10\n## Search\n- Max connections: 20"
+
+
 @pytest.mark.parametrize(
-    ("held", "said", "now"),
+    ("note", "logged", "corrected"),
     [
         (POOL, "Bumped the booking pool to 25 connections", POOL.replace("10", "25")),
-        ("The site uses Hugo.", "Switched the site from Hugo to Zola.", "The site uses Zola."),
-        ("The site uses Hugo.", "Site is on Zola; Hugo is gone", "Site is on Zola; Hugo is gone"),
         (POOL, "Raised the booking pool from 10 to 25.", POOL.replace("10", "25")),
-        ("The sleep study needs 120 people.", "Sleep study: 87 people so far", None),
-        ("We deploy to Fly.", "We no longer deploy to Fly.", "We no longer deploy to Fly."),
+        (POOL, "## Outage\nBooking pool: 10 → 25, because it ran dry.", POOL.replace("10", "25")),
+        ("The site uses Hugo.", "Switched the site from Hugo to Zola.", "The site uses Zola."),
         ("Use Go and Postgres 15.", "Upgraded Postgres from 15 to 16.", "Use Go and Postgres 16."),
-        ("Tom reviews migrations.", "Ana now reviews migrations.", "Ana reviews migrations."),
-        ("Tom reviews migrations.", "Ana now reviews invoices.", None),
-        ("Tom uses Vim daily.", "Ana now uses Vim daily.", None),
         ("Billing runs on Node 18.", "Billing: Node 22 now.", "Billing runs on Node 22."),
-        ("Tests use `make it`.", "`make it` is gone", "`make it` is gone"),
-        ("Flags are in `app/flags.py`.", "Dropped a debug print from app/flags.py", None),
-        ("The nightly export starts at 02:00.", "Nightly backup now runs at 04:30", None),
-        ("The branch of the app repo is dev.", "Moved the branch of the docs repo off dev.", None),
-        ("The Switch port targets 30 fps.", "PS5 port now targets 120 fps", None),
         ("Backups run at 02:00.", "Backups now run at 03:30.", "Backups run at 03:30."),
         ("连接池大小是 10。", "连接池大小从 10 改为 25。", "连接池大小是 25。"),
-        (POOL, "We should raise the booking pool to 25 connections.", None),
-        (POOL, "Raise the booking pool to 25 connections?", None),
-        (POOL, "Raise the booking pool from 10 to 25 connections.", None),
-        (POOL, "Do not raise the booking pool from 10 to 25 connections.", None),
-        (POOL, "[ ] Set the booking pool from 10 to 25 connections", None),
-        (POOL, "Raised the staging booking pool to 25 connections.", None),
-        (POOL, "Raised the reports pool to 25 connections.", None),
-        (POOL, "Temporarily raised the booking pool to 25 connections.", None),
-        (POOL, "Raised the booking pool from 5 to 10 connections.", None),
-        (POOL, "The booking pool has 10 connections, as before.", None),
+        (PORTS, "Moved the search service to port 9090.", "The search service listens on port 9090."),
+        (PORTS, "Moved billing from port 8080 to 9090.", "The billing service listens on port 9090."),
+        (LIMITS, "Raised search max connections to 30.", "Max connections: 30"),
+        ("## Billing\nPort: 80\n## Search\nPort: 81", "Billing port is now 90.", "Port: 90"),
     ],
 )  # fmt: skip
-def test_only_a_settled_change_of_the_same_thing_is_a_correction(held, said, now):
-    change = change_of(held, (), said)
-    assert (change and change.text) == now
+def test_one_value_swapped_for_another_is_certain(graph, note, logged, corrected):
+    assert outcomes(graph, note, logged) == [corrected]
+
+
+@pytest.mark.parametrize(
+    ("note", "logged"),
+    [
+        ("Duration returns int seconds.", "Duration now returns timedelta instead of int seconds."),
+        ("We deploy to Fly.", "We no longer deploy to Fly."),
+        (POOL, "Raised the booking pool from 10 to 25 connections for the load test."),
+        (POOL, "Raised the read-only booking pool to 25 connections."),
+        (POOL, "## Kestrel\nRaised the booking pool to 25 connections."),
+        ("The lock expires in 30 seconds.", "The lock now expires in 2 minutes."),
+        ("Never raise the booking pool above 10.", "Never raise the booking pool above 25 now."),
+    ],
+)
+def test_any_other_conflict_is_advice(graph, note, logged):
+    assert outcomes(graph, note, logged) == [ADVICE]
+
+
+@pytest.mark.parametrize(
+    ("note", "logged"),
+    [
+        ("IMPORTANT: Tests should be fast and deterministic.", "Renamed tests/test_imports.py to tests/test_startup.py."),
+        ("**v0.5.0**: update() added", "no-op → updated=0"),
+        ("**Repo**: https://example.com/a/ferry", "**Repo**: https://example.com/b/tides"),
+        ("## Version history\n- Version: v0.3.0", "Version: v0.3.0 → v0.4.0"),
+        ("- v0.2.0: first gateway\n- v0.3.0: gateway version", "Gateway version: v0.3.0 → v0.4.0"),
+        ("- Gateway build 3\n- Gateway build 4", "Changed the gateway build from 4 to 5."),
+        (f"## 2026-01-05\n{POOL}", "Raised the booking pool from 10 to 25."),
+        ("The booking pool was 10.", "Raised the booking pool from 10 to 25."),
+        (PORTS, "Moved the service from port 8080 to 9090."),
+        ("The sleep study needs 120 people.", "Sleep study: 87 people so far"),
+        ("Tom uses Vim daily.", "Ana now uses Vim daily."),
+        ("The nightly export starts at 02:00.", "Nightly backup now runs at 04:30"),
+        (POOL, "We should raise the booking pool to 25 connections."),
+        (POOL, "Raised the booking pool to 25 connections?"),
+        (POOL, "Raise the booking pool from 10 to 25 connections."),
+        (POOL, "- [ ] Set the booking pool from 10 to 25 connections"),
+        (POOL, "## Next\n- Set the booking pool to 25 connections"),
+        (POOL, "Raised the staging booking pool to 25 connections."),
+        (POOL, "## Staging\nRaised the booking pool from 10 to 25 connections."),
+        (POOL, "Raised the reports pool to 25 connections."),
+        (POOL, "Temporarily raised the booking pool to 25 connections."),
+        (POOL, "Raised the booking pool from 10 to 25. Reverted it at noon."),
+        (POOL, "Raised the booking pool from 5 to 10 connections."),
+        (POOL, "assistant: Raised the booking pool from 10 to 25 connections."),
+    ],
+)  # fmt: skip
+def test_history_plans_and_other_subjects_are_no_conflict(graph, note, logged):
+    assert outcomes(graph, note, logged) == []
+
+
+def test_a_dated_file_is_never_rewritten(tmp_path):
+    workspace = Folder(tmp_path / "claw").write("SOUL.md", "Hello.")
+    path = "memory/session-transcripts/2026-02-20-1528.md"
+    workspace.write(path, "The browser service has 6x failures.")
+    workspace.write("memory/2026-03-10.md", "The browser service now has 5x failures.")
+    assert workspace.memory.dream(apply=True).proposals == []
+    assert "6x" in workspace.read(path)
+
+
+def test_an_undated_note_that_may_be_younger_than_the_log_gets_advice(graph):
+    log(graph.add("notes/a.md", POOL), "Bumped the booking pool to 25 connections.")
+    os.utime(graph / f"episodes/{day(1)}.md", (0, time.time() - 30 * 86400))
+    assert [one.is_advice for one in graph.memory.dream().proposals] == [True]
+
+
+def test_a_dream_of_an_earlier_release_is_dreamt_again_and_not_applied(graph):
+    graph.add("notes/a.md", "Tests should be fast.")
+    log(graph, "Renamed a test.")
+    quotes = [
+        ["notes/a.md", 5, "Tests should be fast."],
+        [f"episodes/{day(1)}.md", 5, "Renamed a test."],
+    ]
+    row = [
+        "correction-1",
+        "correction",
+        "Guess",
+        [],
+        quotes,
+        ["notes/a.md"],
+        "Renamed a test.",
+        False,
+    ]
+    done = graph.write(".otto/dream.json", json.dumps([[row], {}])).memory.dream(apply=True)
+    assert done.applied == done.skipped == done.written == []
 
 
 def test_a_dream_changes_no_node_and_logs_its_evidence_once(outdated):
@@ -98,7 +183,7 @@ def test_a_dream_changes_no_node_and_logs_its_evidence_once(outdated):
     first = outdated.memory.dream()
     (proposal,), (path,) = first.proposals, first.written
     assert proposal.sources == ["state/now.md", f"episodes/{day(1)}.md"]
-    assert proposal.evidence[0] == ("state/now.md", 6, POOL)
+    assert proposal.evidence[0] == ("state/now.md", 6, POOL, day(5))
     assert outdated.nodes().keys() - before.keys() == {path} and path.startswith("archive/dreams/")
     assert before.items() <= outdated.nodes().items()
     assert all(quote.text in outdated.read(path) for quote in proposal.evidence)
@@ -140,12 +225,15 @@ def test_a_correction_that_a_later_log_takes_back_is_skipped(outdated):
     assert outdated.memory.dream(apply=True).skipped == [proposal.id]
 
 
-def test_a_correction_that_would_lose_words_waits_for_yours(graph):
-    graph.add("notes/site.md", "The site runs on Heroku with two dynos behind Cloudflare.")
-    (proposal,) = log(graph, "Migrated the site off Heroku.").memory.dream().proposals
-    assert graph.memory.dream(apply=True).skipped == [proposal.id]
-    graph.memory.dream(apply=proposal.id, text="The site runs on Fly behind Cloudflare.")
-    assert graph.read("notes/site.md").endswith("---\nThe site runs on Fly behind Cloudflare.\n")
+def test_advice_gives_both_dates_and_a_command_that_settles_it(graph):
+    graph.add("notes/api.md", "Duration returns int seconds.", updated=day(9))
+    log(graph, "Duration now returns timedelta instead of int seconds.")
+    (proposal,) = graph.memory.dream().proposals
+    assert [quote.date for quote in proposal.evidence] == [day(9), day(1)]
+    assert graph.memory.dream(apply=proposal.id).skipped == [proposal.id]
+    command = proposal.command.replace("NEW WORDS", "Duration returns a timedelta.")
+    assert otto(*shlex.split(command)[1:], cwd=graph).returncode == 0
+    assert graph.read("notes/api.md").endswith("---\nDuration returns a timedelta.\n")
 
 
 def test_an_id_from_a_dry_run_can_be_declined_and_stays_so_after_a_move(outdated):
@@ -161,7 +249,15 @@ def test_an_id_from_a_dry_run_can_be_declined_and_stays_so_after_a_move(outdated
     [
         ["The tax sandbox supports partial refunds."] * 2
         + ["The tax sandbox does not support partial refunds."],
-        ["The nightly export job is failing on the Acme tenant."] * 3,
+        ["The nightly export job is running on the Acme tenant."] * 3,
+        ["Reviewed the open pull requests of the mobile team."] * 3,
+        [
+            f"- **Repo**: https://example.com/acme/{name}\n- ✅ All the unit tests pass on main\n"
+            "assistant: Refresh the page and log in again"
+            for name in ("ferry", "tides", "fares")
+        ],
+        [f"The gateway listens for uploads on port {port}." for port in (81, 82, 83)],
+        [f"The {what} job failed on the main branch." for what in ("lint", "build", "docs")],
         ["user: Answer in short plain sentences and use metric units."] * 3,
         [
             f"user: [photo: a bowl of ice cream is on a {what}]"
@@ -194,6 +290,26 @@ def test_a_failure_that_recurs_with_its_cure_is_a_fact(graph):
     assert [one.text for one in log(graph, *[line] * 3).memory.dream().proposals] == [line]
 
 
+@pytest.mark.parametrize(
+    "texts",
+    [
+        [
+            "The nightly export failed with a lock timeout on the orders table.",
+            "Export job died again: lock timeout on orders.",
+            "Lock timeout on the orders table broke the nightly export, so I reran it by hand.",
+        ],
+        [
+            "npm ci failed with an ERESOLVE peer dependency conflict on react 18.",
+            "Hit the ERESOLVE peer dependency conflict again while installing.",
+            "Install broke at 10:15, ERESOLVE: conflicting peer dependency. Pinned react.",
+        ],
+    ],
+)
+def test_a_failure_that_recurs_in_different_words_is_a_fact(graph, texts):
+    (proposal,) = log(graph, *texts).memory.dream().proposals
+    assert (proposal.kind, len(proposal.sources)) == ("fact", 3)
+
+
 def test_a_node_that_is_younger_than_the_log_knows_better(outdated):
     assert outdated.add("state/now.md", POOL, updated=day()).memory.dream().proposals == []
 
@@ -204,6 +320,8 @@ def test_the_core_gets_only_advice(graph):
     assert proposal.is_advice and graph.memory.dream(apply=True).applied == []
     assert graph.memory.dream(apply=proposal.id).skipped == [proposal.id]
     assert graph.read("_CORE.md") == core
+    otto(*shlex.split(proposal.command)[1:], cwd=graph)
+    assert graph.read("_CORE.md") == core.replace("10", "25")
 
 
 def test_a_fact_of_three_days_is_filed_in_the_words_given(graph):
@@ -241,7 +359,7 @@ def test_a_month_of_work_gives_its_recurring_facts_and_no_boilerplate(graph):
     for date, text in MONTH.items():
         graph.add(f"episodes/{date}.md", text)
     facts = [one.text for one in graph.memory.dream().proposals if one.kind == "fact"]
-    assert len(facts) == 3 and not re.search("(?i)heartbeat|inbox|session", " ".join(facts))
+    assert [fact.split()[0] for fact in facts] == ["Migrations", "Delivery"]
 
 
 def test_a_workspace_gets_a_sticky_note(tmp_path):
@@ -257,7 +375,9 @@ def test_a_merge_keeps_both_texts_both_tripwires_and_every_link(twins):
     assert proposal.paths == ["gotchas/stale-lock.md", "gotchas/deploy-lock.md"]
     twins.memory.dream(apply=True)
     kept = twins.read("gotchas/stale-lock.md")
-    assert "after a killed deploy." in kept and "hangs it." in kept
+    assert (
+        "Delete the file first, by hand." in kept and "that a killed deploy leaves behind." in kept
+    )
     assert "Merged into [[stale-lock]]" in twins.read("archive/deploy-lock.md")
     for action in ("ship it", "kill 7", "killing a job"):
         assert [one.name for one in twins.memory.trip(action).fired] == ["stale-lock"]
@@ -270,6 +390,43 @@ def test_siblings_and_nodes_that_link_each_other_are_not_merged(twins):
         about = f"Restore the {place} database from a snapshot"
         twins.add(f"notes/restore-{place}.md", f"Run `restore --env {place}`.", description=about)
     assert twins.memory.dream().proposals == []
+
+
+BRIEF = "Storm at the north pier, two sailings dropped, fuel barge late, crew short."
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "outcome"),
+    [
+        (("a", BRIEF), ("b", BRIEF + " Sorry."), ["certain"]),
+        (("a", BRIEF), ("b", BRIEF.replace("late", "slow")), ["advice"]),
+        (("briefings/2026-03-20", BRIEF), ("digests/2026-03-20", BRIEF), []),
+        (("north", BRIEF), ("south", BRIEF.replace("north", "south")), []),
+        (("tour.long.end", BRIEF), ("tour.short.end", BRIEF), []),
+        (("a", BRIEF), ("templates/b", BRIEF), []),
+        (("a", BRIEF), ("b", BRIEF.replace("crew short", "crew not short")), []),
+        (("a", BRIEF), ("b", "A storm at the north pier can drop sailings."), []),
+    ],
+)
+def test_only_near_duplicates_are_merged(graph, first, second, outcome):
+    for path, body in (first, second):
+        graph.add(f"{path}.md", body, name=path.replace("/", "-"))
+    proposals = graph.memory.dream().proposals
+    assert ["advice" if one.is_advice else "certain" for one in proposals] == outcome
+
+
+def test_a_silent_gotcha_is_only_advised_for_the_archive(graph):
+    graph.configure(signal="ledger").add("gotchas/push.md", trigger="about to force a push")
+    (proposal,) = graph.log_reads({"node": "push", "ts": moment(200)}).memory.dream().proposals
+    assert proposal.command == "otto review push demote"
+    assert graph.memory.dream(apply=True).applied == []
+
+
+def test_a_node_that_was_used_since_the_dream_is_not_archived(graph):
+    graph.configure(signal="ledger").add("a.md").log_reads({"node": "a", "ts": moment(200)})
+    (proposal,) = graph.memory.dream().proposals
+    graph.memory.read("a")
+    assert graph.memory.dream(apply=True).skipped == [proposal.id]
 
 
 def test_a_cold_node_is_demoted_and_a_credited_one_is_suggested_for_the_core(graph):
@@ -342,6 +499,6 @@ def test_the_command_shows_evidence_and_a_dry_run_writes_nothing(outdated):
     files = outdated.files()
     shown = otto("dream", "--dry-run", cwd=outdated).stdout.splitlines()
     assert re.fullmatch(f'correction-\\w+  In now, 10 is now 25: "{POOL}"', shown[0])
-    assert shown[1] == f"    state/now.md:6  {POOL}"
+    assert shown[1] == f"    state/now.md:6 ({day(5)})  {POOL}"
     diff = otto("dream", "--apply", "--dry-run", cwd=outdated).stdout
     assert "+- The booking pool has 25 connections." in diff and outdated.files() == files

@@ -42,7 +42,7 @@ def names(written):
         ("\x1b[31mBuild failed\x1b[0m", ["Build failed"]),
         ("We will NOT:\n- Drop it\n\nThen lunch", ["We will NOT: Drop it", "Then lunch"]),
         ("- Rejected:\n  - Kafka\n- Chose NATS", ["Rejected:", "Rejected: Kafka", "Chose NATS"]),
-        ("## Ideas\n- Use Kafka\n## Done\n- Used NATS", ["Ideas: Use Kafka", "Used NATS"]),
+        ("## Ideas\n- Use Kafka\n## Done\n- Used NATS", ["Ideas: Use Kafka", "Done: Used NATS"]),
         ("user: Read HEARTBEAT.md if it exists. Do not infer old tasks.", []),
         ("- A wrapped\n  item", ["A wrapped item"]),
         ("迁移了数据库。决定改用连接池。", ["迁移了数据库。", "决定改用连接池。"]),
@@ -50,8 +50,15 @@ def names(written):
         ("## Head\n```sh\nmake deploy\n```\n\n    indented code\n<!-- hidden -->", []),
         ("- **Session Key**: agent:main\n- **Session ID**: 7\n- **Source**: webchat", []),
         ('Conversation info (untrusted metadata):\n{\n  "sender": "x"\n}', []),
-        ('user: "Use port 8080.\\n\\nSkip 80."', ["user: Use port 8080.", "user: Skip 80."]),
-        ("assistant: [[reply_to_current]] Restarted nginx.", ["assistant: Restarted nginx."]),
+        ('user: "Use port 8080.\\n\\nSkip 80."', []),
+        ("assistant: [[reply_to_current]] Restarted nginx.", []),
+        ("# Session: today\nA note.\nuser: Hi\nassistant: Done.\n\n## Steps\n- Reload", ["Session: today: A note."]),
+        ("**User:** Is it up?\n\nRestarted nginx.", ["Restarted nginx."]),
+        ("# 2026-02-02 notes\n## 09:30 - Kestrel\n### Tests\n- Baseline: 102", ["Kestrel: Tests: Baseline: 102"]),
+        ("- Kestrel\n  - Baseline: 102\n- Osprey", ["Kestrel", "Kestrel: Baseline: 102", "Osprey"]),
+        ("## Kestrel\n- Kestrel has 102 tests", ["Kestrel has 102 tests"]),
+        ("## Decisions\n- Use NATS", ["Use NATS"]),
+        ("Kestrel: It is slow. Ana agrees.", ["Kestrel: It is slow.", "Kestrel: Ana agrees."]),
     ],
 )  # fmt: skip
 def test_a_log_is_read_as_whole_sentences_and_items(text, said):
@@ -92,10 +99,7 @@ def test_a_month_of_work_rolls_up_within_its_shares_with_lessons_first(graph):
             day = line[3:]
         else:
             words, source = dated.groups() if dated else (line[2:], day)
-            assert set(words.split()) <= {
-                *MONTH[source].split(),
-                *MONTH[source].replace("\n", ":\n").split(),
-            }, line
+            assert set(re.findall(r"\w+", words)) <= set(re.findall(r"\w+", MONTH[source])), line
 
 
 def test_a_reversed_decision_is_kept_and_a_shrug_is_no_lesson(logs):
@@ -112,6 +116,23 @@ def test_a_reversed_decision_is_kept_and_a_shrug_is_no_lesson(logs):
         body(logs, "2026-W06")
         == f"\n## Decisions and lessons\n{lessons}\n## 2026-02-04\n- {said[2]}\n"
     )
+
+
+def test_a_rollup_says_whose_baseline_it_is_and_search_still_gives_the_log(logs):
+    logs.write(
+        "2026-02-02.md", "## Kestrel service\n- Baseline: 102 tests\n\nassistant: Refresh the page"
+    )
+    logs.memory.rollup()
+    assert body(logs, "2026-W06") == "\n## 2026-02-02\n- Kestrel service: Baseline: 102 tests\n"
+    assert [one.path for one in logs.memory.search("baseline").hits] == ["2026-02-02.md"]
+
+
+def test_the_agent_who_logged_is_no_subject(graph, monkeypatch):
+    monkeypatch.setenv("OTTO_NOW", "2026-02-02T09:00")
+    monkeypatch.setenv("OTTO_AGENT", "deckhand")
+    graph.memory.log(ENTRY)
+    graph.memory.rollup()
+    assert body(graph, "2026-W06") == f"\n## 2026-02-02\n{ENTRY}"
 
 
 def test_no_rollup_passes_the_node_cap_or_holds_a_secret(graph):

@@ -34,9 +34,10 @@ def _proposal(proposal: Proposal, prefix: str) -> Iterator[str]:
     advice = " (advice)" if proposal.is_advice else ""
     yield f"{proposal.id}{advice}  {printable(proposal.summary)}\n"
     for quote in proposal.evidence:
-        yield printable(f"    {prefix}{quote.path}:{quote.line}  {shorten(quote.text, 200)}") + "\n"
-    if proposal.text and proposal.kind != "fact" and proposal.text[2:] != proposal.evidence[0].text:
+        place = f"{prefix}{quote.path}:{quote.line}" + (f" ({quote.date})" if quote.date else "")
+        yield printable(f"    {place}  {shorten(quote.text, 200)}") + "\n"
+    if proposal.is_advice:
+        yield f"    → if you agree: {printable(proposal.command)}\n"
+    elif proposal.kind == "correction":
         yield f"    → {printable(proposal.text)}\n"
-    elif proposal.kind == "correction" and not proposal.is_advice:
-        yield f"    → give its new words with `--apply {proposal.id} --text TEXT`\n"
     yield "\n"

@@ -20,8 +20,10 @@ from otto.sleep import dream as dreaming
 from otto.sleep.adviser import Adviser
 from otto.sleep.corrections import is_overtaken
 from otto.sleep.pending import Pending, load_pending, pending_of, save_pending
-from otto.sleep.proposals import Proposal, lacks_words, logged_ids, record
+from otto.sleep.proposals import Proposal, logged_ids, record
+from otto.sleep.standing import demotions
 from otto.store.local import branch_id
+from otto.usage.verdicts import Usage
 
 
 class Dream(NamedTuple):
@@ -115,13 +117,16 @@ def _settle(
     everything = [one for one in waiting if not one.is_advice and one not in declined]
     wanted = everything if apply is True else _chosen(waiting, apply)
     if apply is True and not wanted:
-        draft.notices.append("the last dream has nothing to apply; `otto dream` looks again")
+        cure = (
+            "each piece of advice names its own command" if waiting else "`otto dream` looks again"
+        )
+        draft.notices.append(f"the last dream has nothing certain to apply; {cure}")
     if any(one in declined for one in wanted):
         raise OttoError("a proposal cannot be both applied and declined", "name it once")
     applied, skipped = [], []
     for one in _worded(wanted, text):
         try:
-            applied.append(_apply(draft, pending, one))
+            applied.append(_apply(draft, pending, one, is_worded=text is not None))
         except OttoError as error:
             skipped.append(one)
             cause = str(error).removeprefix("nothing was written, as ")
@@ -148,17 +153,19 @@ def _worded(wanted: list[Proposal], text: str | None) -> list[Proposal]:
     return [wanted[0]._replace(text=text)]
 
 
-def _apply(draft: Draft, pending: Pending, proposal: Proposal) -> Proposal:
-    if proposal.is_advice:
-        raise OttoError("it is advice, which Otto never acts on", "act on it, and then decline it")
-    if changed := pending.changed(draft.graph, proposal):
-        raise OttoError(f"{listed(changed, 3)} changed after the dream", "run `otto dream` again")
-    if lacks_words(proposal):
-        raise OttoError(
-            "its new words are for you to give", f"use --apply {proposal.id} --text TEXT"
-        )
-    if proposal.kind == "correction" and is_overtaken(draft.graph, proposal):
-        raise OttoError("a later log says otherwise", "run `otto dream` again")
+def _apply(draft: Draft, pending: Pending, proposal: Proposal, is_worded: bool) -> Proposal:
+    graph, again = draft.graph, "run `otto dream` again"
+    can_be_worded = proposal.kind == "fact" or bool(proposal.paths)
+    if proposal.is_advice and not (is_worded and can_be_worded):
+        raise OttoError("it is only advice", f"if you agree: {proposal.command}")
+    if changed := pending.changed(graph, proposal):
+        raise OttoError(f"{listed(changed, 3)} changed after the dream", again)
+    if proposal.kind == "correction" and not is_worded and is_overtaken(graph, proposal):
+        raise OttoError("a later log says otherwise", again)
+    if proposal.kind == "demotion":
+        still_silent = {one.id for one in demotions(graph, Usage(graph))}
+        if proposal.id not in still_silent:
+            raise OttoError("it has been used since the dream", again)
     with draft.step() as step:
         done = applying.apply(step, proposal)
         for finding in guard(step, step.after()):

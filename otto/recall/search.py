@@ -121,9 +121,10 @@ def _without_echoes(graph: Graph, found: list[Found]) -> list[Found]:
     originals = [" ".join(one.lines.words.split()) for one in found if one.path not in copies]
 
     def is_echo(copy: Found) -> bool:
-        line = copy.lines.words.split("\n")[copy.best_line]
-        words = " ".join(re.sub(r"\d{4} \d\d \d\d\W*$", "", line).split())  # less its date
-        return any(words in original for original in originals)
+        line = re.sub(r"\(\d{4}-\d\d-\d\d\)$", "", copy.lines.lines[copy.best_line][1])
+        # A rollup puts a line's subject before it, and in the log the two stand apart.
+        parts = [" ".join(Lines(part).words.split()) for part in line.split(": ")]
+        return any(all(part in original for part in parts) for original in originals)
 
     return [one for one in found if not (one.path in copies and is_echo(one))]
 

@@ -68,10 +68,6 @@ class Adviser:
         return self._chat is not None
 
     @property
-    def can_embed(self) -> bool:
-        return self._vectors is not None
-
-    @property
     def notices(self) -> list[str]:
         return [
             f"{trouble}{f' ({count} times)' * (count > 1)}; Otto used its own method"
@@ -180,7 +176,11 @@ def _lines_in(reply: dict[str, Any], batch: list[Statement]) -> list[_Line]:
 def _statement_of(line: _Line) -> Statement:
     text, sources = line
     return sources[0]._replace(
-        text=text, speaker="", lead="", terms=terms_of(text), is_lesson=any(map(is_lesson, sources))
+        text=text,
+        speaker="",
+        subject="",
+        terms=terms_of(text),
+        is_lesson=any(map(is_lesson, sources)),
     )
 
 

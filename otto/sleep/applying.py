@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Callable
 
-from otto.edits.document import Document, ended, given_text
+from otto.edits.document import Document, given_text
 from otto.edits.draft import Draft
 from otto.edits.keys import set_key
 from otto.edits.moves import move
@@ -79,10 +79,11 @@ def _merge(draft: Draft, proposal: Proposal, kept: Node, gone: Node) -> str:
     """The second node's text and tripwire join the first's, and the node goes to the archive."""
     added = draft.open(gone.path)
     relink(draft.graph, added, gone, gone, gone._replace(path=kept.path, name=kept.name))
-    body = given_text(proposal.text, "text") or body_of(added.text)
     document = draft.open(kept.path)
-    heading = f"## {gone.description or gone.name}\n\n"
-    document.append(heading + ended(body.strip("\n")) + f"\nMerged from [[{gone.name}]].", gap=2)
+    body = given_text(proposal.text, "text") or _missing_from(document.text, body_of(added.text))
+    if body:
+        document.append(body, gap=2)
+    document.append(f"Merged from [[{gone.name}]]: {gone.description}", gap=2)
     if gone.trigger and gone.trigger != kept.trigger:
         set_key(document, "trigger", f"{kept.trigger}; {gone.trigger}")
     if gone.text_of("forward_links") == "true":
@@ -97,6 +98,13 @@ def _merge(draft: Draft, proposal: Proposal, kept: Node, gone: Node) -> str:
     draft.put(gone.path, pointer.data)
     move(draft, gone, None, "archive")
     return f"{gone.name} was merged into {kept.path}, and moved to the archive."
+
+
+def _missing_from(kept: str, body: str) -> str:
+    """All of the body, unless the kept text has each of its lines already."""
+    words = " ".join(kept.split())
+    has_all = all(" ".join(line.split()) in words for line in body.split("\n"))
+    return "" if has_all else body.strip("\n")
 
 
 def _demote(draft: Draft, proposal: Proposal, node: Node) -> str:

@@ -21,17 +21,14 @@ _LEAST_TERMS = 3
 _OVERHEAD = 15
 _BOILERPLATE_DAYS = 4
 _PAIR = 0.4  # of a word: unspaced text has a term for each two characters
-_LABELLED_LESSON, _LESSON, _LESSON_IN_CHAT = 8, 4, 1.2
+_LABELLED_LESSON, _LESSON = 8, 4
 _WORTH = (
     (cues.TROUBLE, 1.5),
-    (cues.MILESTONE, 1.2),
     (cues.WHEN, 1.3),
     (re.compile(r"\d|`"), 1.2),
     (re.compile(r"[a-z] [\"“']?[A-Z][a-z]"), 1.3),  # a name
     (re.compile(r"\b(?:I|[Mm]y|[Ww]e|[Oo]ur)\b"), 1.25),
-    (cues.PLEASANTRY, 0.6),
     (cues.QUESTION, 0.4),
-    (re.compile(r"^(?:It|That|This|They|These|Those)\b"), 0.8),  # it leans on what came before
     (cues.ROUTINE, 0.5),
 )
 _Known = dict[bool, set[str]]  # the terms of the refusals that were taken, and of the rest
@@ -96,11 +93,9 @@ class Digester:
         if is_fragment or (not is_kept and (recurs or len(one.terms) < _LEAST_TERMS)):
             return 0
         worth = math.prod(factor for cue, factor in _WORTH if cue.search(one.text))
-        if not is_lesson(one):
+        if one.speaker or not is_lesson(one):  # in talk, "must" and "never" are seldom rules
             return worth
-        return worth * (
-            _LESSON_IN_CHAT if one.speaker else _LABELLED_LESSON if is_kept else _LESSON
-        )
+        return worth * (_LABELLED_LESSON if is_kept else _LESSON)
 
 
 def _shape(one: Statement) -> int:

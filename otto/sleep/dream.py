@@ -9,12 +9,12 @@ from otto.graph.model import Graph
 from otto.graph.progress import Progress
 from otto.sleep.adviser import Adviser
 from otto.sleep.beliefs import Beliefs
-from otto.sleep.corrections import Corrections
-from otto.sleep.facts import Clusters, Facts, is_claim
+from otto.sleep.corrections import corrections
+from otto.sleep.facts import Cluster, clusters_of, facts, is_claim
 from otto.sleep.logs import Logs
 from otto.sleep.proposals import Proposal, logged_ids
 from otto.sleep.standing import credited, demotions, lessons
-from otto.sleep.statements import statements_of
+from otto.sleep.statements import Statement, statements_of
 from otto.sleep.twins import merges
 from otto.usage.verdicts import Usage
 
@@ -25,33 +25,35 @@ def dream(
     graph: Graph, pending: Collection[str], adviser: Adviser, progress: Progress | None
 ) -> tuple[list[Proposal], list[str]]:
     """The proposals, and notices. Old logs are heard too, since a fact's days may be far apart."""
-    logs, beliefs, usage = Logs(graph), Beliefs(graph, progress), Usage(graph)
+    logs, usage = Logs(graph), Usage(graph)
     settled = logged_ids(graph, "applied", "declined")
-    said = [one for log in logs.between() for one in statements_of(log)]
-    texts = (
-        [one.text for one in said if is_claim(one)][-_MOST_EMBEDDED:] if adviser.can_embed else []
-    )
-    clusters = Clusters(dict(zip(texts, adviser.vectors(texts, progress), strict=False)))
-    corrections = Corrections(beliefs, pending)
-    for done, one in enumerate(said, 1):
-        corrections.hear(one)
-        if is_claim(one):
-            clusters.hear(one)
-        if progress and (done % 500 == 0 or done == len(said)):
-            progress("hearing passages", done, len(said))
-    recurring = clusters.recurring(graph.config.dream_min_days)
-    unsaid = {one for cluster in recurring for one in cluster}  # those are proposed as facts
-    kinds = (
-        corrections.proposals(adviser, settled),
-        Facts(said, beliefs).proposals(recurring, settled),
-        merges(graph, beliefs, adviser, settled),
-        credited(graph, usage),
-        lessons(graph, [one for one in said if one not in unsaid], beliefs),
-        demotions(graph, usage),
-    )
+    logged = [statement for log in logs.between() for statement in statements_of(log)]
+    kinds = [merges(graph, adviser, settled), credited(graph, usage), demotions(graph, usage)]
+    if logged:
+        beliefs = Beliefs(graph, progress)
+        recurring = _recurring(graph, logged, adviser, progress)
+        repeated = {wording for cluster in recurring for wording in cluster.wordings}
+        kinds = [
+            corrections(graph, beliefs, logged, adviser, pending, settled),
+            facts(recurring, logged, beliefs, settled),
+            *kinds,
+            lessons(graph, [line for line in logged if line not in repeated], beliefs),
+        ]
     proposals, has_more = _few(kinds, settled, graph.config.dream_max_proposals)
     more = ["more proposals wait; apply or decline these, and dream again"] if has_more else []
     return proposals, logs.notices + adviser.notices + more
+
+
+def _recurring(
+    graph: Graph, logged: list[Statement], adviser: Adviser, progress: Progress | None
+) -> list[Cluster]:
+    """The statements that the logs make on enough days."""
+    claims = list(filter(is_claim, logged))
+    texts = [claim.text for claim in claims[-_MOST_EMBEDDED:]]
+    vectors = dict(zip(texts, adviser.vectors(texts, progress), strict=False))
+    least = max(2, graph.config.dream_min_days)
+    clusters = clusters_of(claims, vectors, progress)
+    return [cluster for cluster in clusters if len(cluster.days) >= least]
 
 
 def _few(

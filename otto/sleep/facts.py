@@ -1,138 +1,184 @@
-"""Proposing a note for what the logs keep saying and the graph does not."""
+"""Proposing a note for what the logs keep saying and the graph does not.
+
+A fact is certain if it is nearly the same sentence on each day. One that is retold in other words
+is advice, since only a reader can tell that the wordings mean the same.
+"""
 
 from __future__ import annotations
 
 import re
-from collections import Counter
-from collections.abc import Collection, Iterator
+import shlex
+from collections.abc import Collection, Iterable, Iterator
 from datetime import date
-from functools import partial
 
+from otto.graph.progress import Progress
 from otto.graph.text import counted
 from otto.model.vectors import Vector, nearness
+from otto.recall.words import is_unspaced
 from otto.sleep import cues
 from otto.sleep.beliefs import Beliefs
-from otto.sleep.changes import change_of
-from otto.sleep.digest import is_lesson
+from otto.sleep.changes import change_of, reports_change
 from otto.sleep.lookup import Lookup
 from otto.sleep.proposals import Proposal, id_of, propose, quote_of
-from otto.sleep.statements import Statement
+from otto.sleep.statements import Statement, terms_of
+from otto.sleep.values import have_rival_values
 
-_LEAST_SHARED = 3
-_SHARE = 0.5  # of the terms of the shorter statement
+_LEAST_WORDS = 3
+_SAME_SHARE = 0.6  # of the words of the longest wording, which all the wordings have
+_RETOLD_SHARE = 0.4  # of the words of the shortest
+_RETOLD_WORDS = 5  # a failure needs only `_LEAST_WORDS`, besides those that say that it failed
 _NEAR = 0.75  # as a cosine
 _LONGEST = 500
-_DAILY = 5  # what is said on more days than this, and on most days, is boilerplate
-_NO_PROSE = re.compile(r"^\||^\[ \]|\[\w+: ")  # a table, a to-do or an attachment
-_CONCRETE = re.compile(r"\d|`|[a-z] [A-Z]\w|[^\0-\u2fff]|\b(?:prefer|always|never|must)")
-_TELLING_VERBS = (cues.STATIVE, cues.TROUBLE)
-_PAST = r"\w+[^e\W]ed|ran|did|sent|wrote|read|took|went|had|made|met"
-_DEED = re.compile(rf"(?i)\W*(?:\d\d?:\d\d\W+)?(?:I |we )?(?:{_PAST})\b")
+_DAILY = 5  # what is said on this many days, and on most days, is boilerplate
+_PATH_OR_URL = re.compile(r"\S*/\S*")
+_SMALL_NUMBER = re.compile(r"(?<![\w./])\d\d?(?!\d)[a-z%]*")
+# A ticked line, an entry of a timetable, a lead-in, or something done or under way.
+_REPORT = re.compile(
+    r"""(?ix) [✅✔☑] | \d\d:\d\d\W+[-–—→] | [:：]\W*$ | \b(?:is|are)\ \w+ing\b
+    | ^\W* (?:I\ |we\ )? (?:\w+[^e\W]ed|ran|did|sent|wrote|read)\ (?!that\b)"""
+)
 
 
-def is_claim(one: Statement) -> bool:
-    """Whether it says how things are, and is no chore, report, question or small talk."""
-    text = one.text
-    if len(one.terms) < _LEAST_SHARED or len(text) > _LONGEST or one.lead or _NO_PROSE.search(text):
+class Cluster:
+    """The wordings of one statement. `gist` is the terms that they all have."""
+
+    def __init__(self, wordings: list[Statement], gist: set[str]) -> None:
+        self.wordings, self.gist = wordings, gist
+        self.is_by_meaning = False  # an embedding model joined wordings that differ
+
+    @property
+    def days(self) -> set[date]:
+        return {wording.day for wording in self.wordings}
+
+    @property
+    def is_failure(self) -> bool:
+        """Whether half of its wordings or more say that something failed."""
+        return 2 * sum(map(_is_failure, self.wordings)) >= len(self.wordings)
+
+    @property
+    def is_same_sentence(self) -> bool:
+        longest = max(_words(wording.terms) for wording in self.wordings)
+        return _words(self.gist) >= max(_LEAST_WORDS, _SAME_SHARE * longest)
+
+    @property
+    def is_retold(self) -> bool:
+        shortest = min(_words(wording.terms) for wording in self.wordings)
+        if _words(self.gist) < _RETOLD_SHARE * shortest:
+            return False
+        if self.is_failure:
+            cause = terms_of(cues.FAILURE.sub(" ", self.wordings[0].text))
+            return _words(self.gist.intersection(cause)) >= _LEAST_WORDS
+        return _words(self.gist) >= _RETOLD_WORDS
+
+    def is_repeated_by(self, claim: Statement) -> bool:
+        trial = Cluster([self.wordings[0], claim], self.gist.intersection(claim.terms))
+        return trial.is_same_sentence or trial.is_retold
+
+
+def is_claim(statement: Statement) -> bool:
+    """Whether it has the words of a sentence, and is no plan, routine, table row or small talk."""
+    text = statement.text
+    if statement.speaker or len(text) > _LONGEST or text.startswith("|"):
         return False
-    is_small_talk = one.speaker and (
-        cues.PLEASANTRY.search(text) or "!" in text or not _CONCRETE.search(text)
-    )
-    if is_small_talk or cues.QUESTION.search(text):
+    if _words(terms_of(_PATH_OR_URL.sub("", text))) < _LEAST_WORDS:
         return False
-    if cues.REMINDER.search(text) or is_lesson(one):
+    return statement.is_settled and not cues.ROUTINE.search(text)
+
+
+def clusters_of(
+    claims: list[Statement], vectors: dict[str, Vector], progress: Progress | None
+) -> list[Cluster]:
+    """Each claim joins the earlier one that it repeats, so that later logs move no cluster."""
+    lookup: Lookup[Cluster] = Lookup()
+    for done, claim in enumerate(claims, 1):
+        if progress:
+            progress("comparing statements", done, len(claims))
+        for cluster in lookup.near(claim.terms, least=2):
+            first = cluster.wordings[0]
+            by_words = cluster.is_repeated_by(claim)
+            if (by_words or _are_near(vectors, first, claim)) and not _are_rivals(first, claim):
+                cluster.wordings.append(claim)
+                cluster.gist.intersection_update(claim.terms)
+                cluster.is_by_meaning |= not by_words
+                break
+        else:
+            lookup.add(Cluster([claim], set(claim.terms)), claim.terms)
+    return lookup.things
+
+
+def facts(
+    clusters: list[Cluster], logged: list[Statement], beliefs: Beliefs, settled: Collection[str]
+) -> Iterator[Proposal]:
+    """A proposal for each recurring statement that is not boilerplate, known or out of date."""
+    days = {line.day for line in logged}
+    changes: Lookup[Statement] = Lookup()
+    for line in filter(reports_change, logged):
+        changes.add(line, line.terms)
+    for cluster in sorted(clusters, key=lambda one: max(one.days), reverse=True):
+        ids = [id_of("fact", *sorted(wording.terms)) for wording in cluster.wordings]
+        if any(id in settled for id in ids) or _is_daily(cluster, days) or not _is_fact(cluster):
+            continue
+        best = min(cluster.wordings, key=lambda wording: len(wording.terms))
+        later = [one for one in changes.near(best.terms, least=2) if one.day >= max(cluster.days)]
+        is_known = beliefs.hold(best.terms if cluster.is_by_meaning else cluster.gist)
+        if not is_known and not any(change_of(best, "", line) for line in later):
+            yield _proposal(ids[0], cluster, best)
+
+
+def _words(terms: Iterable[str]) -> float:
+    """How many words these terms make. Numbers are none, and Chinese has a term a character."""
+    return sum(0.4 if is_unspaced(term) else 1 for term in terms if not term[0].isdigit())
+
+
+def _is_failure(statement: Statement) -> bool:
+    return bool(cues.FAILURE.search(statement.text))
+
+
+def _are_near(vectors: dict[str, Vector], first: Statement, second: Statement) -> bool:
+    if first.text not in vectors or second.text not in vectors:
+        return False
+    return nearness(vectors[first.text], vectors[second.text]) >= _NEAR
+
+
+def _are_rivals(first: Statement, second: Statement) -> bool:
+    """Whether they are about two things: other subjects, environments or values."""
+    if first.terms[2:] == second.terms[2:] and set(first.terms[:2]) != set(second.terms[:2]):
         return True
-    main_clause = re.split(r" (?:when|while|if|because|unless) ", text)[0]
-    return not (cues.ROUTINE.search(text) or cues.PASSING.search(main_clause) or _DEED.match(text))
+    places = cues.environments(first.text), cues.environments(second.text)
+    if all(places) and places[0] != places[1]:
+        return True
+    texts = [first.text, second.text]
+    if _is_failure(first) or _is_failure(second):
+        texts = [_SMALL_NUMBER.sub("", text) for text in texts]  # how often, how long, when
+    return have_rival_values(*texts)
 
 
-class Clusters:
-    """Each claim joins the earlier one that it is most like, so that later logs move no cluster."""
-
-    def __init__(self, vectors: dict[str, Vector]) -> None:
-        self._vectors = vectors
-        self._lookup: Lookup[list[Statement]] = Lookup()
-
-    def hear(self, said: Statement) -> None:
-        for cluster in self._lookup.near(said.terms, least=2):
-            if any(self._are_alike(one, said) for one in (cluster[0], *cluster[1:][-2:])):
-                cluster.append(said)
-                return
-        self._lookup.add([said], said.terms)
-
-    def recurring(self, least_days: int) -> list[list[Statement]]:
-        return [one for one in self._lookup.things if len(_days(one)) >= max(2, least_days)]
-
-    def _are_alike(self, one: Statement, other: Statement) -> bool:
-        mine, theirs = set(one.terms), set(other.terms)
-        shared, shorter = len(mine & theirs), min(len(mine), len(theirs))
-        by_words = shared >= max(_LEAST_SHARED, _SHARE * shorter) and (shared > 3 or shorter <= 4)
-        first, second = self._vectors.get(one.text), self._vectors.get(other.text)
-        is_alike = by_words or (first and second and nearness(first, second) >= _NEAR)
-        return bool(is_alike) and not cues.are_set_apart(one.text, other.text)
+def _is_daily(cluster: Cluster, days: set[date]) -> bool:
+    own = cluster.days
+    if len(own) >= 2 * _DAILY:
+        first, last = min(own), max(own)
+        days = {day for day in days if first <= day <= last}
+    return len(own) >= _DAILY and 2 * len(own) > len(days)
 
 
-def _purity(gist: set[str], one: Statement) -> float:
-    """How much of the gist it gives, and how little else."""
-    return len(gist.intersection(one.terms)) ** 2 / len(one.terms)
+def _is_fact(cluster: Cluster) -> bool:
+    """Whether it says how things are or what keeps failing, and no wording denies it."""
+    if not (cluster.is_same_sentence or cluster.is_retold or cluster.is_by_meaning):
+        return False
+    if cluster.is_failure:
+        return True
+    reports = [wording for wording in cluster.wordings if _REPORT.search(wording.text)]
+    senses = {cues.is_negated(wording.text) for wording in cluster.wordings}
+    is_disputed = cluster.is_same_sentence and len(senses) > 1
+    return not is_disputed and 2 * len(reports) <= len(cluster.wordings)
 
 
-def _is_disputed(fact: Statement, cluster: list[Statement]) -> bool:
-    """Whether one of them says just the opposite."""
-    return any(
-        len(set(one.terms) ^ set(fact.terms)) <= len(fact.terms) // 2
-        and cues.is_negated(one.text) != cues.is_negated(fact.text)
-        for one in cluster
-    )
-
-
-def _days(cluster: list[Statement]) -> set[date]:
-    return {one.day for one in cluster}
-
-
-class Facts:
-    """The clusters that deserve a note."""
-
-    def __init__(self, said: list[Statement], beliefs: Beliefs) -> None:
-        self._said, self._beliefs = said, beliefs
-        self._days = sorted({one.day for one in said})
-        self._counts = Counter(term for one in said for term in one.terms)
-        self._changes: Lookup[Statement] = Lookup()
-        for one in said:
-            if cues.CHANGE.search(one.text):
-                self._changes.add(one, one.terms)
-
-    def proposals(
-        self, clusters: list[list[Statement]], settled: Collection[str]
-    ) -> Iterator[Proposal]:
-        for cluster in sorted(clusters, key=lambda one: (one[-1].day, len(one)), reverse=True):
-            ids = [id_of("fact", *sorted(one.terms)) for one in cluster]
-            counts = Counter(term for one in cluster for term in one.terms)
-            gist = {term for term, count in counts.items() if 2 * count > len(cluster)}
-            best = max(cluster, key=partial(_purity, gist))
-            if any(id in settled for id in ids) or self._is_boilerplate(cluster, gist):
-                continue
-            is_doubtful = _is_disputed(best, cluster) or self._has_changed(best, cluster[-1].day)
-            if not is_doubtful and not self._beliefs.hold(gist):
-                summary = f"Said on {counted(len(_days(cluster)), 'day')}: {best.quote}"
-                once_a_day = {one.day: quote_of(one) for one in cluster}
-                yield propose(ids[0], summary, list(once_a_day.values()), text=best.quote)
-
-    def _is_boilerplate(self, cluster: list[Statement], gist: set[str]) -> bool:
-        """It is said on most days, or in words that the logs use for much else."""
-        days = _days(cluster)
-        meanwhile = sum(cluster[0].day <= day <= cluster[-1].day for day in self._days)
-        is_daily = len(days) >= _DAILY and 2 * len(days) > (
-            meanwhile if len(days) >= 2 * _DAILY else len(self._days)
-        )
-        is_verbatim = len({one.text for one in cluster}) == 1
-        is_chat = all(one.speaker for one in cluster)
-        has_verb = any(cue.search(one.text) for one in cluster for cue in _TELLING_VERBS)
-        most = 4 * len(cluster) + len(self._said) / 200
-        is_vague = len(gist) < _LEAST_SHARED or sum(self._counts[t] <= most for t in gist) < 2
-        # Of a verb, words of its own and a place in the notes, a fact has two at least.
-        return is_daily or is_vague or is_verbatim + is_chat + (not has_verb) > 1
-
-    def _has_changed(self, fact: Statement, last: date) -> bool:
-        later = (one for one in self._changes.near(fact.terms, least=2) if one.day >= last)
-        return any(change_of(fact.text, (), one.text) for one in later if len(one.text) <= _LONGEST)
+def _proposal(id: str, cluster: Cluster, best: Statement) -> Proposal:
+    summary = f"Said on {counted(len(cluster.days), 'day')}: {best.text}"
+    once_a_day = {wording.day: quote_of(wording) for wording in cluster.wordings}
+    is_one_subject = len({wording.subject for wording in cluster.wordings}) == 1
+    text = best.quote if is_one_subject else best.text
+    advice = ""
+    if not cluster.is_same_sentence:
+        advice = f"otto dream --apply {id} --text {shlex.quote(text)}"
+    return propose(id, summary, list(once_a_day.values()), text=text, advice=advice)

@@ -38,11 +38,16 @@ def pending_of(graph: Graph, proposals: list[Proposal]) -> Pending:
 
 
 def load_pending(root: str) -> Pending | None:
-    """None if this clone has not dreamt. What cannot be read has no proposal to apply."""
+    """None if this clone has not dreamt. What cannot be read has no proposal to apply.
+
+    A proposal with no `command` was made by rules that applied guesses, so it is dreamt again.
+    """
     text = read_generated(root, f"{LOCAL}/{_FILE}")
     try:
         rows, hashes = json.loads(text or "")
         proposals = [Proposal(*row) for row in rows]
+        if not all(one.command for one in proposals):
+            return None
         quoted = [one._replace(evidence=[Quote(*row) for row in one.evidence]) for one in proposals]
         return Pending(quoted, dict(hashes))
     except (ValueError, TypeError, RecursionError):

@@ -18,19 +18,20 @@ _MOST_QUOTES = 5
 
 
 class Quote(NamedTuple):
-    """A piece of evidence, and where it stands."""
+    """A piece of evidence, where it stands, and its date if it has one."""
 
     path: str
     line: int
     text: str
+    date: str | None = None
 
 
 class Proposal(NamedTuple):
     """One change that a dream suggests. `kind` is correction, fact, merge, core or demotion.
 
     `paths` are the nodes that applying it would change, and `text` the words that it would write.
-    `sources` are the paths of its `evidence`. Advice is only for a person to act on.
-    A correction with no `text` is applied only with words that are given for it.
+    `sources` are the paths of its `evidence`. Advice is not certain, so it is applied only in
+    words that are given for it, if at all. `command` settles it, if you agree with it.
     """
 
     id: str
@@ -41,10 +42,7 @@ class Proposal(NamedTuple):
     paths: list[str]
     text: str
     is_advice: bool
-
-
-def lacks_words(proposal: Proposal) -> bool:
-    return proposal.kind == "correction" and not proposal.text
+    command: str = ""
 
 
 def id_of(kind: str, *subject: str) -> str:
@@ -57,20 +55,22 @@ def propose(
     evidence: list[Quote],
     paths: tuple[str, ...] = (),
     text: str = "",
-    is_advice: bool = False,
+    advice: str = "",
 ) -> Proposal:
+    """`advice` is the command that settles a proposal which is not certain enough to apply."""
     evidence = evidence[:1] + evidence[1:][1 - _MOST_QUOTES :]
     sources = list(dict.fromkeys(quote.path for quote in evidence))
     kind, summary = id.partition("-")[0], shorten(one_line(summary), 300)
-    return Proposal(id, kind, summary, sources, evidence, list(paths), text, is_advice)
+    command = advice or f"otto dream --apply {id}"
+    return Proposal(id, kind, summary, sources, evidence, list(paths), text, bool(advice), command)
 
 
 def quote_of(statement: Statement) -> Quote:
-    return Quote(statement.path, statement.line, statement.quote)
+    return Quote(statement.path, statement.line, statement.quote, str(statement.day))
 
 
 def quote_of_node(node: Node) -> Quote:
-    return Quote(node.path, 1, node.description or node.name)
+    return Quote(node.path, 1, node.description or node.name, str(node.day) if node.day else None)
 
 
 def logged_ids(graph: Graph, *keys: str) -> set[str]:
@@ -78,11 +78,11 @@ def logged_ids(graph: Graph, *keys: str) -> set[str]:
     return {id for node in graph.tier("archive") for key in keys for id in node.list_of(key)}
 
 
-def record(draft: Draft, clone: str, key: str, proposals: list[Proposal]) -> None:
-    """Add these to this clone's dream log of today, as `proposed`, `applied` or `declined`."""
+def record(draft: Draft, branch: str, key: str, proposals: list[Proposal]) -> None:
+    """Add these to this branch's dream log of today, as `proposed`, `applied` or `declined`."""
     if not proposals:
         return
-    folder, name = draft.graph.layout.dreams, f"dream-{draft.today}-{clone}"
+    folder, name = draft.graph.layout.dreams, f"dream-{draft.today}-{branch}"
     known = draft.graph.by_path.get(f"{folder}/{name}.md")
     path = known.path if known else f"{folder}/{free_name(draft.graph, name, folder)}.md"
     if not known:

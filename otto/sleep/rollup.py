@@ -64,7 +64,9 @@ class Planner:
                 [one for key, some in by_period.items() if key.kind == "year" for one in some]
             )
             for period in periods:
-                yield self._rollup(period, by_period.get(period, []), digester)
+                statements = by_period.get(period, [])
+                if statements or period.path(self._graph.layout) in self._graph.by_path:
+                    yield self._rollup(period, statements, digester)
                 done += 1
                 if progress:
                     progress("rolling up periods", done, len(due))

@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
+import shlex
 from collections import Counter
 from collections.abc import Iterator
 from datetime import date, timedelta
 
 from otto.graph.model import Graph
 from otto.graph.text import counted
+from otto.sleep import cues
 from otto.sleep.beliefs import Beliefs
-from otto.sleep.digest import Digester, is_lesson
+from otto.sleep.digest import Digester
 from otto.sleep.proposals import Proposal, id_of, propose, quote_of, quote_of_node
 from otto.sleep.statements import Statement
 from otto.usage.heat import band_of
@@ -19,16 +21,19 @@ _LESSON_ROOM = 450  # bytes, or some three lines
 
 
 def demotions(graph: Graph, usage: Usage) -> Iterator[Proposal]:
-    """Nodes that are due and cold, and that nothing always loaded points to."""
-    wanted = _pointed_to(graph)
-    for node, _, silent_since, _ in usage.due if graph.layout.is_ours else ():
+    """Nodes that are due and cold, and that boot does not lead to."""
+    if not graph.layout.is_ours:
+        return
+    wanted = graph.web.near_boot()
+    for node, _, silent_since, _ in usage.due:
         if node.path not in wanted and band_of(usage.heat.get(node.path, 0)) == "cold":
             since = date.fromtimestamp(silent_since or 0)
-            ends = ", which ends its tripwire" if node.trigger or node.list_of("match") else ""
-            summary = f"{node.name} has been silent since {since}; archive it{ends}"
-            yield propose(
-                id_of("demotion", node.name), summary, [quote_of_node(node)], (node.path,)
-            )
+            summary, advice = f"{node.name} has been silent since {since}; archive it", ""
+            if node.tier == "gotcha":  # its silence may only mean that it is obeyed
+                summary += " if its trap is gone"
+                advice = f"otto review {shlex.quote(node.name)} demote"
+            id = id_of("demotion", node.name)
+            yield propose(id, summary, [quote_of_node(node)], (node.path,), advice=advice)
 
 
 def credited(graph: Graph, usage: Usage) -> Iterator[Proposal]:
@@ -43,19 +48,40 @@ def credited(graph: Graph, usage: Usage) -> Iterator[Proposal]:
                 f"{node.name} has {counted(count, 'credit')}; give it a line in {_core(graph)}"
             )
             line = f"- {node.description} ([[{node.name}]])"
-            yield propose(id_of("core", node.name), summary, [quote_of_node(node)], (), line, True)
+            yield propose(
+                id_of("core", node.name),
+                summary,
+                [quote_of_node(node)],
+                (),
+                line,
+                _append(graph, line),
+            )
 
 
 def lessons(graph: Graph, said: list[Statement], beliefs: Beliefs) -> Iterator[Proposal]:
     """The best lessons of last month that the graph lacks."""
     last = graph.now.date().replace(day=1) - timedelta(1)
     month = [one for one in said if last.replace(day=1) <= one.day <= last]
-    last_words = {frozenset(one.terms): one for one in month if is_lesson(one)}  # it may say `not`
+    last_words = {frozenset(one.terms): one for one in month if _is_called_a_lesson(one)}
     new = [one for one in last_words.values() if not beliefs.hold(one.terms)]
     for one in Digester(month).digest([one for one in new if not one.speaker], _LESSON_ROOM):
         summary = f"A lesson of {last:%Y-%m} that may deserve a line in {_core(graph)}"
         id = id_of("core", *sorted(one.terms))
-        yield propose(id, summary, [quote_of(one)], (), f"- {one.quote}", True)
+        line = f"- {one.quote}"
+        yield propose(id, summary, [quote_of(one)], (), line, _append(graph, line))
+
+
+def _is_called_a_lesson(statement: Statement) -> bool:
+    """Whether its author said that it should last, in the line or in the title right above it."""
+    texts = (statement.text, *statement.titles[-1:])
+    return len(statement.terms) > 3 and any(map(cues.STANDING_LESSON.search, texts))
+
+
+def _append(graph: Graph, line: str) -> str:
+    """The command that adds a line to the core."""
+    if not graph.layout.is_ours:
+        return f"add this line to {_core(graph)} by hand"
+    return f"otto edit {shlex.quote(graph.always_loaded[0].name)} --append={shlex.quote(line)}"
 
 
 def _pointed_to(graph: Graph) -> set[str]:

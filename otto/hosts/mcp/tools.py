@@ -42,7 +42,8 @@ _WRITING = {
     "dream": (
         "With no arguments, get proposals for your memory: facts to file, values that changed, "
         "twins to merge, nodes to retire. Weigh each against its quotes, then call again to apply "
-        "or decline it by id. To word one yourself, apply it alone, with text."
+        "or decline it by id. Advice is not certain: judge it, and apply it alone with your own "
+        "text, or do what its command says."
     ),
     "undo": "Reverse the last write to this memory, whoever made it.",
 }

@@ -192,6 +192,10 @@ def test_imported_rules_reach_the_host_before_the_starter_core(tmp_path):
     otto("import", "CLAUDE.md", "--dir", "memory", cwd=project)
     text = Host(project, "claude-code").told("SessionStart", source="startup")
     assert rules in text and "before any work: _CORE.md\n" in text
+    project.write("memory/_CORE.md", project.read("memory/_CORE.md") + "Ours.\n")
+    text = Host(project, "claude-code").told("SessionStart", source="startup")
+    assert "Ours." in text and rules[:6000] in text and len(text) < 10_000
+    assert "before any work: notes/claude-overview.md\n" in text
 
 
 def test_a_prompt_gets_only_a_clear_match_and_only_when_asked(project, graph):

@@ -217,7 +217,11 @@ SQL = ["db/**/*.py", "db/**/*.sql"]
         (".claude/rules/db/a.md", 'paths:\n  - "db/**/*.{py,sql}"', SQL),
         (".claude/rules/a.md", "paths: db/**/*.{py,sql}", SQL),
         (".claude/rules/a.md", "paths:\n  - **/*.sql", ["**/*.sql"]),
-        (".cursor/rules/a.mdc", "globs: **/*.sql, db/\nalwaysApply: false", ["**/*.sql", "db/**"]),
+        (
+            ".cursor/rules/a.mdc",
+            "globs: **/*.sql, !gen/**, db/\nalwaysApply: false",
+            ["**/*.sql", "db/**"],
+        ),
         (".cursor/rules/a.mdc", 'description:\nglobs: ["*.sql", "*.py"]', ["*.sql", "*.py"]),
         (".github/instructions/a.instructions.md", 'applyTo: "db/**/*.py,db/**/*.sql"', SQL),
     ],
@@ -257,6 +261,7 @@ def test_a_project_that_holds_the_graph_gives_its_instructions_alone(project):
     assert dict(result.left_behind) == {
         "AGENTS.md": "another file that was imported has the same text",
         ".cursor/rules/old.md": "its host reads only *.mdc files there",
+        "*.md": "of a project that holds the graph, only the instructions are read",
     }
 
 
@@ -273,6 +278,13 @@ def test_a_project_that_holds_the_graph_gives_its_instructions_alone(project):
         ("Never run `uv run` without `--frozen`.", []),
         ("Never run `make deploy` on a Friday.", []),
         ("On staging, never run `make reset`.", []),
+        ("Never run `git push -f`; use `--force-with-lease`.", ["git push -f"]),
+        ("Never run `pytest` directly; use `uv run pytest`.", []),
+        ("Do NOT run `cargo test`: it needs `--workspace`.", []),
+        ("Never run `make deploy` (on Fridays).", []),
+        ("~~Never run `uv sync`.~~ It works now.", []),
+        ("## On the live host\nNever run `ls`.", []),
+        ("When a release is under way:\n- Never run `make clean`.", []),
         ("Never use `print`.", []),
         ("Never run `rm <file>`.", []),
         ("The hook does not run `make lint`.", []),
@@ -338,3 +350,76 @@ def test_the_report_says_first_what_no_longer_loads(project, graph):
 def test_an_import_from_claude_code_says_that_auto_memory_goes_on(tmp_path, graph):
     (notice,) = graph.memory.import_(foreign.claude_code(tmp_path / "theirs")).notices
     assert "autoMemoryEnabled" in notice
+
+
+def test_a_pointer_keeps_a_label_that_states_the_rule(project, graph):
+    index = []
+    for n in range(60):
+        index.append(f"- [Never deploy kiosk {n} on Fridays](f{n}.md) — {'it went badly, ' * 12}\n")
+        project.write(f"f{n}.md", feedback(f"f{n}", "Text."))
+    graph.memory.import_(project.write("MEMORY.md", "".join(index)))
+    assert "[[f59]]: Never deploy kiosk 59 on Fridays" in graph.memory.boot().text
+
+
+def test_rules_that_are_only_headings_stay(project, graph):
+    text = "# Rules\n## Never commit to main\n## Use uv\n"
+    graph.memory.import_(project.write("CLAUDE.md", text) / "CLAUDE.md")
+    assert text in graph.memory.boot().text
+
+
+def test_a_second_import_adds_the_new_items_and_names_the_dropped_ones(project, graph):
+    text = "## Allowed\n- read logs\n{}\n## Forbidden\nNever do these:\n- drop tables\n{}"
+    for moved in (("- deploy\n", ""), ("", "- deploy\n")):
+        result = graph.memory.import_(project.write("CLAUDE.md", text.format(*moved)) / "CLAUDE.md")
+    assert graph.read(result.placed[0].path).endswith(
+        "---\n\n## Forbidden\nNever do these:\n- deploy\n"
+    )
+    assert result.judgment[0].startswith('notes/claude-overview.md still has "- deploy"')
+
+
+def test_a_source_that_was_trimmed_takes_nothing_away(project, graph):
+    graph.memory.import_(project.write("CLAUDE.md", GUIDE) / "CLAUDE.md")
+    result = graph.memory.import_(project.write("CLAUDE.md", "# Guide\n") / "CLAUDE.md")
+    assert (GUIDE in graph.memory.boot().text, result.judgment) == (True, [])
+
+
+def test_rules_that_were_removed_from_boot_can_be_imported_again(project, graph):
+    graph.memory.import_(project.write("CLAUDE.md", GUIDE) / "CLAUDE.md")
+    graph.memory.rm("claude-overview")
+    graph.memory.import_(project / "CLAUDE.md")
+    assert GUIDE in graph.memory.boot().text
+
+
+def test_a_copy_for_another_host_and_the_graph_itself_are_not_imported(project):
+    text, memory = GUIDE + "\n@memory/_CORE.md\n", Memory(project / "memory")
+    memory.init()
+    result = memory.import_(project.write("CLAUDE.md", text).write("GEMINI.md", text) / "CLAUDE.md")
+    assert dict(result.left_behind) == {
+        "memory/_CORE.md": "it is in the graph already",
+        "GEMINI.md": "another file that was imported has the same text",
+    }
+    memory.import_(project / "GEMINI.md")
+    assert memory.boot().text.count("NEVER pip") == 1
+
+
+def test_the_instructions_of_a_subfolder_are_for_that_folder(project):
+    graph = Folder(project / "memory")
+    graph.memory.import_(project.write("web/CLAUDE.md", "Run npm test.\n") / "web/CLAUDE.md")
+    assert (fired(graph, "web/app.ts"), fired(graph, "api/app.py")) == (["web-claude"], [])
+    assert "npm test" not in graph.memory.boot().text
+
+
+@pytest.mark.parametrize("written", ["@docs/a.md#commits", '"@docs/a.md"', "@docs/a\\ b.md"])
+def test_an_include_may_have_a_heading_quotes_or_a_space(project, graph, written):
+    project.write("docs/a.md", "Be brief.\n").write("docs/a b.md", "Be brief.\n")
+    graph.memory.import_(project.write("CLAUDE.md", f"See {written} too.\n") / "CLAUDE.md")
+    assert "Be brief." in graph.memory.boot().text
+
+
+def test_many_small_rule_files_share_a_node(project, graph):
+    for n in range(30):
+        project.write(f".claude/rules/r{n}.md", f"Rule {n} holds.")
+    result = graph.memory.import_(project / ".claude/rules")
+    assert [one.path for one in result.placed if one.tier == "core"] == ["notes/claude-rules.md"]
+    assert "\n# r7.md\nRule 7 holds.\n" in graph.memory.boot().text
+    assert graph.memory.import_(project / ".claude/rules").written == []

@@ -27,6 +27,11 @@ _AUTO_MEMORY = (
     "Claude Code goes on loading and writing its own auto-memory. Import again to take in what it"
     ' adds, or set "autoMemoryEnabled": false in .claude/settings.json'
 )
+_HOOK_TOKENS = 2400
+_OVER_HOOK = (
+    f"boot is over the ≈{_HOOK_TOKENS:,} tokens that a hook of Claude Code or Codex may give, so"
+    " there the agent gets its start and is told to read the rest"
+)
 
 
 class Imported(NamedTuple):
@@ -74,6 +79,8 @@ def _import(folder: str, source: ImportSource, arm: bool, dry_run: bool) -> Impo
     if CORE in done.written and not dry_run:
         add_merge_rules(root)
     notices = [_AUTO_MEMORY] if source.graph.layout is CLAUDE_CODE else []
+    if after.tokens > _HOOK_TOKENS:
+        notices.append(_OVER_HOOK)
     return Imported(
         source.graph.layout.name,
         report.placed,

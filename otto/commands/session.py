@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+from bisect import bisect_left
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from functools import cached_property
@@ -28,6 +29,7 @@ from otto.render.boot import Part, join
 from otto.render.starter import is_starter_core
 from otto.usage.log import RECALL, record_use
 
+_HEAD_LINES = 12  # of a file in boot: its frame and its frontmatter
 _GOTCHA_ROOM = 2500  # characters
 _MOST_GOTCHAS = 3  # that are given whole
 _MOST_FINDINGS = 10
@@ -56,7 +58,11 @@ class Session:
         for part in sorted(parts, key=self._rank):
             if fits(self._partial(parts, [*kept, part]) + news):
                 kept.append(part)
-        return self._partial(parts, kept) + news
+        text = self._partial(parts, kept)
+        cores = [part for part in parts if part not in kept and self._rank(part) == 1]
+        if cores:  # some of its rules are better than none
+            text += _start_of(cores[0].text, lambda start: fits(text + start + news))
+        return text + news
 
     def _rank(self, part: Part) -> int:
         """What is compiled goes first, since there is no file to read for it.
@@ -165,3 +171,14 @@ def _broken_by(graph: Graph, path: str) -> Iterator[Finding]:
         for one in all_findings(graph, ["dangling-link"]):
             if one.level == ERROR or quoted(stem_of(path)) in one.message:
                 yield one
+
+
+def _start_of(text: str, fits: Callable[[str], bool]) -> str:
+    """As many whole lines as fit with a note that more follow. Nothing if that is only a few."""
+    lines = text.splitlines(keepends=True)
+
+    def start(count: int) -> str:
+        return "".join(lines[:count]) + "\n(Cut short here. Read the rest in the file.)\n"
+
+    count = bisect_left(range(len(lines)), True, key=lambda count: not fits(start(count))) - 1
+    return start(count) if count > _HEAD_LINES else ""

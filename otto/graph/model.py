@@ -148,7 +148,9 @@ class Graph:
     @property
     def always_loaded(self) -> list[Node]:
         """The core, then state by path."""
-        return sorted(self.tier("core"), key=lambda node: node.path != CORE) + self.tier("state")
+        # Without `.md`, `rules` comes before `rules-part-2`.
+        cores = sorted(self.tier("core"), key=lambda node: (node.path != CORE, node.path[:-3]))
+        return cores + self.tier("state")
 
     @property
     def lacks_core(self) -> bool:

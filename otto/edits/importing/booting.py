@@ -6,6 +6,7 @@ first and old state last, and what does not fit gets a pointer.
 
 from __future__ import annotations
 
+import posixpath
 from collections.abc import Collection, Iterator
 from datetime import date
 
@@ -13,8 +14,10 @@ from otto.edits.importing.pieces import Piece, rule_density
 from otto.edits.importing.placing import Namer, name_piece, set_tier
 from otto.edits.importing.pointers import FIXED_TOKENS, Pointer, pointer_pieces, pointers_of
 from otto.edits.importing.relinking import Relinker
+from otto.edits.importing.scopes import RULE_FOLDERS
 from otto.edits.importing.source import ImportSource
 from otto.graph.model import Graph
+from otto.graph.node import Node
 from otto.graph.text import size_of, tokens_of
 from otto.render.boot import join, required_parts
 
@@ -22,7 +25,17 @@ from otto.render.boot import join, required_parts
 _RESERVED_TOKENS = 900
 _HEAD_TOKENS = 75  # the frame and the frontmatter of one node in boot
 _SHORT_OPENING = 1000  # bytes: so short a preamble says what the whole file is about
-_OPENING, _RULE, _OTHER_TEXT, _USER_NOTE, _STATE = range(5)  # the order of choice
+# The order of choice.
+_OPENING, _TITLED_RULE, _RULE, _OTHER_TEXT, _USER_NOTE, _STATE = range(6)
+# The shares of the room that the text of rules must leave, if so much is needed. A rule that is
+# only named is better than one that is not, and other notes can share the pointer to a list.
+_RULE_POINTERS_SHARE, _OTHER_POINTERS_SHARE = 1 / 2, 1 / 6
+
+
+def fits_whole(loaded_text: str, source: ImportSource, graph: Graph) -> bool:
+    is_within_cap = tokens_of(loaded_text) <= graph.config.core_token_cap
+    with_frontmatter = size_of(loaded_text) * 1.1
+    return is_within_cap and with_frontmatter <= _free_bytes(source, graph)
 
 
 def fill_boot(
@@ -31,47 +44,47 @@ def fill_boot(
     """The pieces in their final tiers, with those that stay in boot joined, and the pointers."""
     new = [piece for piece in pieces if piece.is_new and not piece.is_original]
     certain = {piece for piece in new if is_small and piece.was_loaded}
-    possible = [one for one in new if one not in certain and _may_stay(one, graph)]
+    possible = [piece for piece in new if piece not in certain and _may_stay(piece, graph)]
     trial = Relinker(source.graph, pieces)
     tokens = {piece: _tokens(piece, trial) for piece in (*certain, *possible)}
-    pointers = [
-        one for one in pointers_of(source, pieces, graph, is_small) if one.piece not in certain
-    ]
+    pointers = pointers_of(source, [piece for piece in pieces if piece not in certain], graph)
+
     room = _room(source, graph) - _cost(certain, tokens)
     chosen = _choose(sorted(possible, key=_rank), tokens, pointers, room)
     staying = {*certain, *chosen}
     for piece in new:
         if piece.tier in ("core", "state") and piece not in staying:
             set_tier(piece, "unfiled")
-    # A small source has only the pointers that its host loaded too, so they get room in any case.
-    room = _RESERVED_TOKENS if is_small else room - _cost(chosen, tokens) - _HEAD_TOKENS
-    lists = pointer_pieces([one for one in pointers if one.piece not in staying], room, namer)
+
+    room_for_pointers = room - _cost(chosen, tokens) - _HEAD_TOKENS
+    if is_small:  # it has only the pointers that its host loaded too
+        room_for_pointers = _RESERVED_TOKENS
+    needed = [pointer for pointer in pointers if pointer.piece not in staying]
     joined = {piece for piece in staying if _is_joined(piece, graph, is_small)}
-    cores = _join_by_file([piece for piece in pieces if piece in joined], namer)
-    return [*cores, *(piece for piece in pieces if piece not in joined), *lists]
+    return [
+        *_core_pieces([piece for piece in pieces if piece in joined], namer),
+        *(piece for piece in pieces if piece not in joined),
+        *pointer_pieces(needed, room_for_pointers, namer),
+    ]
 
 
-def fits_whole(loaded_text: str, source: ImportSource, graph: Graph) -> bool:
-    free_bytes = _free_bytes(source, graph)
-    is_within_cap = tokens_of(loaded_text) <= graph.config.core_token_cap
-    return is_within_cap and size_of(loaded_text) * 1.1 <= free_bytes  # a tenth for frontmatter
+def _in_boot_already(source: ImportSource, graph: Graph) -> list[Node]:
+    paths = {file.node.path for file in source.files}
+    return [node for node in graph.always_loaded if node.text_of("imported_from") in paths]
 
 
 def _free_bytes(source: ImportSource, graph: Graph) -> int:
     """What `bootByteCap` leaves for this source, counting what it has in boot already."""
-    paths = {file.node.path for file in source.files}
-    own = sum(node.size for node in graph.always_loaded if node.text_of("imported_from") in paths)
+    own = sum(node.size for node in _in_boot_already(source, graph))
     return graph.config.boot_byte_cap - size_of(join(required_parts(graph))) + own
 
 
 def _room(source: ImportSource, graph: Graph) -> int:
     """The tokens that this import may add to boot."""
-    paths = {file.node.path for file in source.files}
-    earlier = [node for node in graph.always_loaded if node.text_of("imported_from") in paths]
     cap = graph.config.core_token_cap
-    room = max(cap - _RESERVED_TOKENS, cap // 2)
-    # A token is four characters, and a character up to three bytes.
-    return min(room, _free_bytes(source, graph) // 12) - sum(node.tokens for node in earlier)
+    by_tokens = max(cap - _RESERVED_TOKENS, cap // 2)
+    by_bytes = _free_bytes(source, graph) // 12  # a token is 4 characters, of up to 3 bytes each
+    return min(by_tokens, by_bytes) - sum(node.tokens for node in _in_boot_already(source, graph))
 
 
 def _may_stay(piece: Piece, graph: Graph) -> bool:
@@ -97,67 +110,80 @@ def _rank(piece: Piece) -> tuple[int, float]:
         return _OPENING, 0
     if piece.is_rule:
         has_rule_title = piece.tier in ("core", "gotcha")
-        return _RULE, -rule_density(piece.text) - has_rule_title
+        return _TITLED_RULE if has_rule_title else _RULE, -rule_density(piece.text)
     return _OTHER_TEXT, 0
 
 
 def _choose(
     ranked: list[Piece], tokens: dict[Piece, int], pointers: list[Pointer], room: int
 ) -> list[Piece]:
-    """Take each piece that leaves room for the pointers to what is not taken.
-
-    A rule leaves room only for the pointers to other rules, and for a few of the rest.
-    """
-    to_rules = {one.piece: one.tokens for one in pointers if one.piece.is_rule}
-    to_others = {one.piece: one.tokens for one in pointers if not one.piece.is_rule}
-    for_rules, for_others = sum(to_rules.values()), sum(to_others.values())
-    room -= (_HEAD_TOKENS + FIXED_TOKENS) * bool(pointers)
-    most_for_rules, most_for_others = room // 2, room // 6
-    kept: list[Piece] = []
-    files: set[str] = set()  # those that have a core node
+    """Take each piece that leaves room for the pointers to what is not taken."""
+    if pointers:
+        room -= _HEAD_TOKENS + FIXED_TOKENS
+    # These are keyed by whether the pointers lead to rules.
+    most = {True: room * _RULE_POINTERS_SHARE, False: room * _OTHER_POINTERS_SHARE}
+    needed = {True: 0, False: 0}
+    for pointer in pointers:
+        needed[pointer.piece.is_rule] += pointer.tokens
+    pointer_tokens = {pointer.piece: pointer.tokens for pointer in pointers}
+    chosen: list[Piece] = []
+    nodes: set[str] = set()
     for piece in ranked:
-        has_own_head = piece.tier == "state" or piece.source.path not in files
-        cost = tokens[piece] + _HEAD_TOKENS * has_own_head
-        rules, others = for_rules - to_rules.get(piece, 0), for_others - to_others.get(piece, 0)
-        reserve = rules + others
+        still_needed = dict(needed)
+        still_needed[piece.is_rule] -= pointer_tokens.get(piece, 0)
+        reserve: float = sum(still_needed.values())
         if _rank(piece)[0] <= _RULE:
-            reserve = min(rules, most_for_rules) + min(others, most_for_others)
+            reserve = sum(min(still_needed[key], most[key]) for key in most)
+        cost = tokens[piece]
+        if _node_of(piece) not in nodes:
+            cost += _HEAD_TOKENS
         if cost + reserve <= room:
-            kept.append(piece)
-            if piece.tier != "state":
-                files.add(piece.source.path)
-            room, for_rules, for_others = room - cost, rules, others
-    return kept
+            chosen.append(piece)
+            nodes.add(_node_of(piece))
+            room, needed = room - cost, still_needed
+    return chosen
 
 
 def _tokens(piece: Piece, relinker: Relinker) -> int:
     return tokens_of("".join([*piece.headings_above, relinker.relinked(piece)]))
 
 
-def _cost(kept: Collection[Piece], tokens: dict[Piece, int]) -> int:
-    nodes = {piece if piece.tier == "state" else piece.source.path for piece in kept}
-    return sum(tokens[piece] for piece in kept) + _HEAD_TOKENS * len(nodes)
+def _cost(pieces: Collection[Piece], tokens: dict[Piece, int]) -> int:
+    return sum(tokens[piece] for piece in pieces) + _HEAD_TOKENS * len(set(map(_node_of, pieces)))
+
+
+def _node_of(piece: Piece) -> str:
+    """A key for the node in boot that would hold the piece."""
+    return piece.id if piece.tier == "state" else _group_of(piece)
+
+
+def _group_of(piece: Piece) -> str:
+    """Its file or its rule folder, each of which makes one core node to save on frontmatter."""
+    folders = (folder.path for folder in RULE_FOLDERS)
+    return next(filter(piece.source.path.startswith, folders), piece.source.path)
 
 
 def _is_joined(piece: Piece, graph: Graph, is_small: bool) -> bool:
-    """Whether it goes into the core node of its file. Dated state keeps a node of its own."""
-    if piece.tier == "state" and _age(piece, graph) >= 0 and not (is_small and piece.title):
-        return False
-    return piece.was_loaded
+    """Whether it goes into a core node. Dated state keeps its own, unless a small file has it."""
+    is_dated_state = piece.tier == "state" and _age(piece, graph) >= 0
+    is_section_of_small_file = is_small and bool(piece.title)
+    return piece.was_loaded and (is_section_of_small_file or not is_dated_state)
 
 
-def _join_by_file(pieces: list[Piece], namer: Namer) -> Iterator[Piece]:
-    """One core node for each file, since every node in boot costs its frontmatter."""
-    by_file: dict[str, list[Piece]] = {}
+def _core_pieces(pieces: list[Piece], namer: Namer) -> Iterator[Piece]:
+    groups: dict[str, list[Piece]] = {}
     for piece in pieces:
-        by_file.setdefault(piece.source.path, []).append(piece)
-    for group in by_file.values():
+        groups.setdefault(_group_of(piece), []).append(piece)
+    for place, group in groups.items():
         first = group[0]
-        whole = Piece(first.source, _joined_text(group), "core", definitions=first.definitions)
-        if whole.is_blank:
-            continue  # the archived original keeps its titles and includes
+        has_several_files = any(piece.source.path != first.source.path for piece in group)
+        title = f"{posixpath.dirname(place)} rules" if has_several_files else ""
+        text = _joined_text(group, has_several_files)
+        whole = Piece(first.source, text, "core", title, definitions=first.definitions)
         whole.was_loaded = True
-        if first.title:
+        if whole.is_blank:
+            continue  # the archived original keeps its title and its includes
+        if first.title or title:
             name_piece(whole, namer)
         else:
             whole.name, whole.stem = first.name, first.stem
@@ -165,11 +191,15 @@ def _join_by_file(pieces: list[Piece], namer: Namer) -> Iterator[Piece]:
         yield whole
 
 
-def _joined_text(group: list[Piece]) -> str:
+def _joined_text(group: list[Piece], names_files: bool) -> str:
     """A subsection brings the headings above it, or it would seem to be under another."""
     parts: list[str] = []
+    path = ""
     open_headings: tuple[str, ...] = ()
     for piece in group:
+        if names_files and piece.source.path != path:
+            path, open_headings = piece.source.path, ()
+            parts.append(f"\n# {posixpath.basename(path)}\n")
         for depth, heading in enumerate(piece.headings_above):
             if open_headings[: depth + 1] != piece.headings_above[: depth + 1]:
                 parts.append(heading)

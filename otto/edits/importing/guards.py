@@ -17,8 +17,7 @@ from otto.graph.node import Node
 from otto.graph.sections import slug
 from otto.graph.text import size_of
 
-# A sentence that opens with a ban on quoted text, and goes on with no condition: a reason, an
-# alternative, or only "without asking". `Never run X without --frozen` forbids no command.
+# A sentence that opens with a ban on quoted text. What follows may be a reason or an alternative.
 _BAN = re.compile(
     r"""(?ix)
     (?: ^ \W* (?:\d+[.)]\W*)? (?:\w+\**:\W*)? | [.!;—–][\s*]+ )
@@ -32,6 +31,8 @@ _BAN = re.compile(
       | syntax\b ) )
     """
 )
+# How a heading or an aside opens if it limits a ban: `## On the live host`, `(except in CI)`.
+_CONDITION = r"(?i:on|in|when|while|if|unless|without|before|after|during|until|except|only)\b"
 _COMMAND = re.compile(r"(?:\./)?[a-z][\w./-]*(?: [\w./:=@+~*-]+)*")
 # After "use" or no verb, a quoted word is more often code. A flag or one of these marks a command.
 _PROGRAMS = re.compile(
@@ -55,7 +56,7 @@ def offer_guards(draft: Draft, nodes: list[Node], arm: bool) -> list[Offer]:
     """Offer a `match` for each forbidden command that has none. With `arm`, also write it."""
     graph = draft.after()
     namer = Namer(graph)
-    guarded = {glob for node in graph.tier("gotcha") for glob in node.list_of("match")}
+    guarded = {match for node in graph.tier("gotcha") for match in node.list_of("match")}
     offers = []
     for node in sorted(nodes, key=lambda node: node.tier != "gotcha"):
         for sentence, command in forbidden_commands(graph.text(node)):
@@ -71,14 +72,35 @@ def forbidden_commands(text: str) -> Iterator[tuple[str, str]]:
     """Each sentence that forbids a command, with that command."""
     if "`" not in text:
         return
+    is_under_condition = False
     for line, shown in zip(text.split("\n"), prose(text).split("\n"), strict=True):
+        is_lead_in = shown.rstrip("* ").endswith(":")
+        if shown.startswith("#") or is_lead_in:
+            is_under_condition = bool(re.match(rf"\W*{_CONDITION}", shown))
         is_prose = shown.strip(f"{BLANK} ")
-        for ban in _BAN.finditer(line[:2000]) if is_prose else ():
-            is_run = (ban["verb"] or "").lower() in ("run", "execute")
-            for command in re.findall(r"`([^`]+)`", ban["quoted"]):
-                is_command = is_run or " -" in command or _PROGRAMS.match(command)
-                if is_command and _COMMAND.fullmatch(command):
-                    yield plain(line[ban.start("sentence") :]), command
+        if is_prose and not is_under_condition and "~~" not in shown:
+            yield from _bans_in(line[:2000])
+
+
+def _bans_in(line: str) -> Iterator[tuple[str, str]]:
+    for ban in _BAN.finditer(line):
+        rest = line[ban.end() :]
+        if re.match(rf"[\s*]*[:(—–-]+\s*{_CONDITION}", rest):
+            continue
+        is_run = (ban["verb"] or "").lower() in ("run", "execute")
+        for command in re.findall(r"`([^`]+)`", ban["quoted"]):
+            is_command = is_run or " -" in command or _PROGRAMS.match(command)
+            if is_command and _COMMAND.fullmatch(command) and not _has_good_form(command, rest):
+                yield plain(line[ban.start("sentence") :]), command
+
+
+def _has_good_form(command: str, rest: str) -> bool:
+    """Whether the line goes on to allow the command, as `uv run pytest` does `pytest`."""
+    for other in re.findall(r"`([^`]+)`", rest):
+        adds_a_flag = other.startswith("-") and " -" not in command
+        if adds_a_flag or (f" {command} " in f" {other} " and other != command):
+            return True
+    return False
 
 
 def _globs_for(command: str) -> list[str]:

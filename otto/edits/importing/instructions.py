@@ -16,7 +16,7 @@ from otto.graph.frontmatter import body_of
 from otto.graph.layouts import NOTES
 from otto.graph.markdown import prose
 from otto.graph.secrets import mask
-from otto.graph.text import NotText, decode
+from otto.graph.text import NotText, decode, one_line
 
 MAIN_FILES = (
     "CLAUDE.md",
@@ -28,8 +28,8 @@ MAIN_FILES = (
 )
 _PRIVATE_FILES = ("CLAUDE.local.md", "AGENTS.override.md")
 _NAMES = {os.path.basename(path).upper() for path in (*MAIN_FILES, *_PRIVATE_FILES)}
-_INCLUDE = re.compile(r"(?<![^\s(*])@([\w~./][^\s\0]*\w)")
-_PRIVATE = "it may be private; to import it, name it as the source"
+_INCLUDE = re.compile(r"""(?<![^\s(*"'])@([\w~./](?:\\ |[^\s\0#])*\w)""")
+_SAME_TEXT = "another file that was imported has the same text"
 
 
 def is_instruction_file(path: str) -> bool:
@@ -41,6 +41,12 @@ def project_of(file: str) -> str:
     folder = os.path.realpath(os.path.dirname(os.path.abspath(file)))
     parent, name = os.path.split(folder)
     return parent if name in (".claude", ".github") and not _is_home(parent) else folder
+
+
+def repository_of(folder: str) -> str | None:
+    """The root of its git checkout. A home folder that is one does not count."""
+    roots = (above for above in files.upward(folder) if os.path.lexists(f"{above}/.git"))
+    return next((root for root in roots if not _is_home(root)), None)
 
 
 def rule_folder_at(path: str) -> tuple[str, RuleFolder] | None:
@@ -55,14 +61,14 @@ def rule_folder_at(path: str) -> tuple[str, RuleFolder] | None:
 class Instructions:
     """Gathers the instruction files of one project. Paths are from the project's folder."""
 
-    def __init__(self, project: str) -> None:
-        self.project = project
+    def __init__(self, project: str, target: str) -> None:
+        """`target` is the folder of the graph, whose own files are never read."""
+        self.project, self._target = project, os.path.realpath(target)
         self.files: list[SourceFile] = []
         self.left_behind: list[LeftBehind] = []
-        repositories = (one for one in files.upward(project) if os.path.lexists(f"{one}/.git"))
-        self._boundary = next((one for one in repositories if not _is_home(one)), project)
+        self._boundary = repository_of(project) or project
         self._seen: set[str] = set()  # real paths
-        self._loaded_texts: set[str] = set()
+        self._loaded: set[str] = set()  # the texts that are always loaded, each on one line
 
     def add_all(self) -> None:
         for path in MAIN_FILES:
@@ -88,29 +94,32 @@ class Instructions:
         while pending:
             file, read = pending.pop()
             if read and self._keep(file, read) and _is_markdown(file):
-                found = [(one, self._read(one)) for one in self._includes(file, read.text)]
-                pending += [(path, _like(read, one)) for path, one in reversed(found) if one]
+                for path in reversed(list(self._includes(file, read.text))):
+                    if included := self._read(path):
+                        pending.append((path, with_scope(included, read.is_loaded, read.globs)))
 
     def name_the_rest(self) -> None:
         """Name the instruction files of the project and its subfolders that were not read."""
         for folder, subfolders, names in os.walk(self.project):
-            subfolders[:] = sorted(one for one in subfolders if _is_searched(folder, one))
+            subfolders[:] = sorted(name for name in subfolders if _is_searched(folder, name))
             for file in (os.path.join(folder, name) for name in sorted(names)):
                 if os.path.realpath(file) not in self._seen and (why := self._why_left(file)):
                     self._leave(file, why)
 
     def _why_left(self, file: str) -> str:
         if os.path.basename(file) in _PRIVATE_FILES:
-            return _PRIVATE
+            return "it may be private; to import it, name it as the source"
         if rules := rule_folder_at(file):
             home = rules[0]
         elif is_instruction_file(file):
             home = project_of(file)
         else:
             return ""
-        if home == self.project:
-            return "it is not included by the source; import it by itself"
-        return "left with the host, which loads it for work in that folder"
+        if home != self.project:
+            return "left with the host, which loads it for work in that folder"
+        if one_line(files.read_generated(self.project, self._path(file)) or "") in self._loaded:
+            return _SAME_TEXT
+        return "it is not included by the source; import it by itself"
 
     def _read(
         self, file: str, rules: RuleFolder | None = None, is_named: bool = False
@@ -136,23 +145,24 @@ class Instructions:
         else:
             text = f"# {node.path}\n\n{fenced(raw, '')}"
         is_announced = not is_loaded and not globs and bool(node.description)
-        node = node._replace(tier="core" if is_loaded else "unfiled")
-        return SourceFile(node, raw, text, is_loaded, is_loaded, is_announced, tuple(globs))
+        unscoped = SourceFile(node, raw, text, is_announced=is_announced)
+        return with_scope(unscoped, is_loaded, tuple(globs))
 
     def _keep(self, file: str, read: SourceFile) -> bool:
         """Keep it, unless the same words are loaded already, as a copy for another host is."""
-        words = " ".join(read.text.split())
-        if read.is_loaded and words and words in self._loaded_texts:
-            self._leave(file, "another file that was imported has the same text")
+        words = one_line(read.text)
+        if read.is_loaded and words and words in self._loaded:
+            self._leave(file, _SAME_TEXT)
             return False
         if read.is_loaded:
-            self._loaded_texts.add(words)
+            self._loaded.add(words)
         self.files.append(read)
         return True
 
     def _includes(self, file: str, text: str) -> Iterator[str]:
         """The files that `@path` names. Without such a file, `@ana` is a person or a package."""
-        for written in _INCLUDE.findall(prose(text)):
+        for found in _INCLUDE.finditer(prose(text)):
+            written = found[1].replace("\\ ", " ")
             folders = (os.path.dirname(file), self.project)  # Cursor starts from the project
             places = [os.path.join(folder, os.path.expanduser(written)) for folder in folders]
             target = next(filter(os.path.isfile, places), None)
@@ -160,11 +170,12 @@ class Instructions:
             if written.startswith("~/"):
                 self.left_behind.append(LeftBehind(written, "it is outside the project"))
             elif target and (name.startswith(".") or ".local." in name):
-                self._seen.add(os.path.realpath(target))
-                self._leave(target, _PRIVATE)
+                self._leave(target, "it may be private")
+            elif target and files.is_inside(self._target, os.path.realpath(target)):
+                self._leave(target, "it is in the graph already")
             elif target:
                 yield os.path.normpath(target)
-            elif name.lower().endswith(".md"):
+            elif _is_markdown(name) or ("/" in written and "." in name):
                 self._leave(places[0], "it is included, but does not exist")
 
     def _leave(self, file: str, why: str) -> None:
@@ -175,13 +186,10 @@ class Instructions:
         return files.relative(file, self.project)
 
 
-def _like(includer: SourceFile, included: SourceFile) -> SourceFile:
-    """An included file is loaded when the file that includes it is."""
-    node = included.node._replace(tier=includer.node.tier)
-    is_loaded = includer.is_loaded
-    return included._replace(
-        node=node, is_loaded=is_loaded, is_monolith=is_loaded, globs=includer.globs
-    )
+def with_scope(file: SourceFile, is_loaded: bool, globs: tuple[str, ...]) -> SourceFile:
+    """The file as one that is always loaded, or loaded for these globs, or neither."""
+    node = file.node._replace(tier="core" if is_loaded else "unfiled")
+    return file._replace(node=node, is_loaded=is_loaded, is_monolith=is_loaded, globs=globs)
 
 
 def _files_under(top: str) -> Iterator[str]:

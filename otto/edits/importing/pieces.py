@@ -6,6 +6,7 @@ import hashlib
 import re
 from collections.abc import Iterator
 from datetime import date
+from itertools import dropwhile
 
 from otto.edits.importing.files import SourceFile
 from otto.edits.importing.source import ImportSource
@@ -30,7 +31,7 @@ _HEADINGS = {
     r"|known (?:issues|bugs)|教训|踩坑",
     "state": r"current|now|status|in progress|active|to-?do|next steps|当前",
     "core": r"identity|who i am|about (?:me|you|the user)|preferences|rules?|principles|always"
-    r"|never|important|required|mandatory|conventions|身份|偏好|规则",
+    r"|never|important|required|mandatory|conventions|guidelines|身份|偏好|规则",
 }
 # These words only order what stays in boot. A rule that has none of them still gets a pointer.
 _RULE_WORD = re.compile(
@@ -78,8 +79,9 @@ class Piece:
 
     @property
     def is_blank(self) -> bool:
-        """Whether it has only titles and includes."""
-        return not re.search(r"(?m)^(?!#{1,6} |@\S+[ \t]*$)[ \t]*\S", self.text)
+        """Whether it has only includes, and a title that is no rule."""
+        rest = re.sub(r"(?m)^@\S+[ \t]*$", "", self.text).strip()
+        return not rest or (bool(re.fullmatch("# .*", rest)) and not _RULE_WORD.search(rest))
 
     @property
     def text_with_definitions(self) -> str:
@@ -101,7 +103,8 @@ def first_rule(text: str) -> str:
     for line, shown in zip(text.split("\n"), prose(text).split("\n"), strict=True):
         if _RULE_WORD.search(shown) and not re.match(r"#|.*:\W*$", line):  # no heading or lead-in
             sentences = re.split(r"(?<=\w\w[.!]) ", plain(line.strip()))
-            return next(filter(_RULE_WORD.search, sentences), sentences[0])
+            from_rule = dropwhile(lambda sentence: not _RULE_WORD.search(sentence), sentences)
+            return " ".join(from_rule)
     return ""
 
 
@@ -164,7 +167,9 @@ def _without_entries(index: str) -> str:
 
 def _in_parts(whole: Piece) -> Iterator[Piece]:
     texts = split_body(whole.text, _RULES_PART)
-    if Piece(whole.source, texts[0], whole.tier).is_blank:  # a heading stays with its text
+    if all(
+        line.startswith("#") for line in texts[0].split("\n") if line
+    ):  # a heading stays with its text
         texts[:2] = ["".join(texts[:2])]
     for number, text in enumerate(texts, 1):
         title = whole.title or stem_of(whole.source.path)
@@ -215,7 +220,7 @@ def _subjects(parent: Piece, text: str, section: Section, sections: list[Section
     """The piece of a section, and those of its subsections if they are subjects of their own."""
     node, title = parent.source, plain(section.title)
     tier, day = _tier_and_day(parent, title)
-    inner = _outermost([one for one in sections if section.start < one.start < section.end])
+    inner = _outermost([other for other in sections if section.start < other.start < section.end])
     if not _is_several(text, section, inner, tier):
         inner = []
     own = text[section.start : inner[0].start if inner else section.end]
@@ -229,7 +234,7 @@ def _subjects(parent: Piece, text: str, section: Section, sections: list[Section
     piece = Piece(node, own, tier, title if slug(title) else "section", day)
     piece.headings_above = parent.open_headings
     piece.open_headings = (*parent.open_headings, text[section.start : section.content] + "\n\n")
-    below = [found for one in inner for found in _subjects(piece, text, one, sections)]
+    below = [found for child in inner for found in _subjects(piece, text, child, sections)]
     if not below or text[section.content : inner[0].start].strip():
         return [piece, *below]
     first = below[0]  # a heading alone is no node, so it joins its first subsection
@@ -240,7 +245,10 @@ def _subjects(parent: Piece, text: str, section: Section, sections: list[Section
 
 def _is_several(text: str, section: Section, inner: list[Section], tier: str) -> bool:
     """Whether its subsections are lessons, dated entries, or too much for one subject."""
-    size, titles = size_of(text[section.start : section.end]), [plain(one.title) for one in inner]
+    size, titles = (
+        size_of(text[section.start : section.end]),
+        [plain(child.title) for child in inner],
+    )
     if tier == "gotcha" or size > _ONE_SUBJECT or any(map(_is_dated_entry, titles)):
         return True
     # Rules under a heading of their own can stay in boot without the rest.

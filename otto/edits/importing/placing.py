@@ -11,7 +11,7 @@ from otto.edits.naming import FOLDERS, name_fault
 from otto.graph.layouts import FRACTAL_PART
 from otto.graph.model import Graph
 from otto.graph.names import key_of
-from otto.graph.node import Node, stem_of
+from otto.graph.node import stem_of
 from otto.graph.sections import slug
 
 # As a file of the graph, a host would load one of these by itself.
@@ -36,42 +36,15 @@ class Namer:
         return key_of(name) not in self._taken and not name_fault(name)
 
 
-def place(pieces: list[Piece], graph: Graph, namer: Namer) -> list[Piece]:
-    """Name the new pieces. One that an earlier import brought is the node that it became.
-
-    A section that was joined to others in a core node has no node of its own, and is left out.
-    """
+def place(pieces: list[Piece], graph: Graph, namer: Namer) -> None:
+    """Name the new pieces. One that an earlier import brought is the node that it became."""
     earlier = {node.text_of("import_id"): node for node in graph.nodes}
-    known_lines = _lines_of_originals(graph, {one.source.path for one in pieces if one.was_loaded})
-    placed = []
-    for piece in pieces:
+    for piece in sorted(pieces, key=lambda piece: bool(piece.title)):  # whole files choose first
         if node := earlier.get(piece.id):
             piece.name, piece.stem, piece.path = node.name, stem_of(node.path), node.path
             piece.is_new = False
-        elif piece.was_loaded and (known := known_lines.get(piece.source.path)):
-            new_lines = [line for line in piece.text.split("\n") if line.strip() not in known]
-            if not new_lines:
-                continue
-            if piece.is_index:
-                piece.text = "\n".join([*new_lines, ""])
-        placed.append(piece)
-    for piece in sorted(placed, key=lambda piece: bool(piece.title)):  # whole files choose first
-        if piece.is_new:
+        else:
             name_piece(piece, namer)
-    return placed
-
-
-def _lines_of_originals(graph: Graph, paths: set[str]) -> dict[str, set[str]]:
-    """By source path, the lines that it had when it was imported before."""
-    lines: dict[str, set[str]] = {}
-    for node in filter(_is_original, graph.nodes):
-        if (path := node.text_of("imported_from")) in paths:
-            lines.setdefault(path, {""}).update(map(str.strip, graph.text(node).split("\n")))
-    return lines
-
-
-def _is_original(node: Node) -> bool:
-    return node.tier == "archive" and node.is_copy
 
 
 def name_piece(piece: Piece, namer: Namer) -> None:

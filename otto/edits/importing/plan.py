@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from otto.edits.draft import Draft
 from otto.edits.importing.booting import fill_boot, fits_whole
+from otto.edits.importing.earlier import EarlierImports
 from otto.edits.importing.files import LeftBehind
 from otto.edits.importing.guards import Offer, offer_guards
 from otto.edits.importing.pieces import Piece, loaded_text, pieces_of
@@ -23,7 +24,7 @@ from otto.graph.layouts import CORE, RECORD
 from otto.graph.model import Graph
 from otto.graph.node import Node
 from otto.graph.secrets import mask, secret_faults
-from otto.graph.text import NotText, listed, printable
+from otto.graph.text import NotText, listed, printable, quoted
 from otto.laws.law import Case
 from otto.laws.names import dangling_link
 from otto.render.starter import starter_core
@@ -66,7 +67,9 @@ def plan_import(draft: Draft, source: ImportSource, arm: bool) -> Report:
     """Fill the draft, and report on it."""
     graph = _with_core(draft)
     namer, is_small = Namer(graph), fits_whole(loaded_text(source), source, graph)
-    pieces = place(list(pieces_of(source, is_small)), graph, namer)
+    earlier, pieces = EarlierImports(graph), list(pieces_of(source, is_small))
+    place(pieces, graph, namer)
+    pieces = list(_without_known_text(pieces, earlier, is_small))
     pieces = fill_boot(source, pieces, graph, namer, is_small)
     relinker, new = Relinker(source.graph, pieces), [piece for piece in pieces if piece.is_new]
     origins = _create_nodes(draft, new, Renderer(graph.config, namer), relinker)
@@ -84,11 +87,36 @@ def plan_import(draft: Draft, source: ImportSource, arm: bool) -> Report:
     taken |= relinker.attached.keys()
     return Report(
         [Placed(origins[node.path].source.path, node.path, node.tier) for node in nodes],
-        [*_of_files(source.graph, new), *of_attachments, *_advice(doubts)],
+        [
+            *_outdated(earlier, source),
+            *_of_files(source.graph, new),
+            *of_attachments,
+            *_advice(doubts),
+        ],
         list(_unloaded(nodes, origins)),
         left_behind(source, taken),
         offers,
     )
+
+
+def _without_known_text(
+    pieces: list[Piece], earlier: EarlierImports, is_small: bool
+) -> Iterator[Piece]:
+    """What goes into boot is cut down to its news. A section for the shelf stays whole."""
+    for piece in pieces:
+        if piece.is_new and piece.was_loaded:
+            news = earlier.new_part(piece.text)
+            if not news.strip():
+                continue
+            if is_small or piece.is_index:
+                piece.text = news
+        yield piece
+
+
+def _outdated(earlier: EarlierImports, source: ImportSource) -> Iterator[str]:
+    for node, words in earlier.outdated(source):
+        cure = f"if it no longer holds, `otto edit {node.name} --replace OLD NEW`"
+        yield f"{node.path} still has {quoted(words)}, which the source has dropped; {cure}"
 
 
 def _living_nodes_from(source: ImportSource, graph: Graph) -> list[Node]:

@@ -14,8 +14,8 @@ from otto.edits.wording import describe, plain
 from otto.graph.links import file_links, wikilinks
 from otto.graph.model import Graph
 from otto.graph.node import stem_of
-from otto.graph.sections import sections_of
-from otto.graph.text import counted, shorten, tokens_of
+from otto.graph.sections import sections_of, slug
+from otto.graph.text import shorten, tokens_of
 
 _WIDTHS = (160, 120, 90, 70, 55, 40)  # characters of a line, after the note's name
 _USUAL_WIDTH = 120
@@ -23,7 +23,9 @@ _LEAST_DETAIL = 25
 _LEAD = "Before you work on what a line names, read its note with `otto read NAME`.\n"
 _RULES, _OTHERS = "\n## Rules and feedback\n\n", "\n## Other notes\n\n"
 FIXED_TOKENS = 90  # the lead, the headings and a line for the group
-_LEAST_TOKENS = 50  # a line or two cost less than the line for a group
+_LARGEST_UNGROUPED = 2  # so few lines cost less than the line for a group
+_AS_FALLBACK = "read it if no line here fits your task"
+_ENTRY_PARTS = re.compile(r".*?\[(?:\[.*?\]\]|(.*?)\]\([^)]*\))[\s*:—–-]*(.*)")
 
 
 class Pointer(NamedTuple):
@@ -45,9 +47,7 @@ class Pointer(NamedTuple):
         return tokens_of(self.line(_USUAL_WIDTH))
 
 
-def pointers_of(
-    source: ImportSource, pieces: list[Piece], graph: Graph, is_small: bool
-) -> list[Pointer]:
+def pointers_of(source: ImportSource, pieces: list[Piece], graph: Graph) -> list[Pointer]:
     """A pointer for each piece that the host loaded or named at every start, old state last."""
     reached = graph.web.near_boot()
     unreached = [piece for piece in pieces if piece.path not in reached and not piece.is_original]
@@ -56,68 +56,84 @@ def pointers_of(
     for piece in unreached:
         if piece.source.path in announced:
             pointers[piece] = Pointer(piece, plain(piece.source.description))
-        elif piece.was_loaded and not piece.is_blank:
+        elif piece.is_index:
+            pointers[piece] = Pointer(piece, f"the whole index; {_AS_FALLBACK}")
+        elif piece.was_loaded and (piece.title or not piece.is_blank):
             pointers[piece] = _pointer_to_text(piece)
     notes = {piece.source.path: piece for piece in unreached if not piece.was_loaded}
-    for loaded in [piece for piece in pieces if piece.was_loaded and not is_small]:
-        for path, hook in _named_in(loaded, source.graph):
+    for loaded in [piece for piece in unreached if piece.was_loaded]:
+        for path, label, hook in _entries_in(loaded, source.graph):
             if note := notes.get(path):
-                about = hook or plain(note.source.description) or describe(note.text, 200)
-                pointers.setdefault(note, Pointer(note, about, is_optional=True))
-    return sorted(pointers.values(), key=lambda one: one.piece.kind in ("state", "episode"))
+                pointers.setdefault(note, _pointer_to_note(note, label, hook))
+    return sorted(pointers.values(), key=lambda pointer: pointer.piece.kind in ("state", "episode"))
 
 
 def _pointer_to_text(piece: Piece) -> Pointer:
     """Its title, then its first rule, or else its subheadings, or else how it opens."""
-    if piece.is_index:
-        return Pointer(piece, "the whole index; read it if no line here fits your task")
     sections = sections_of(piece.text)
-    titles = [plain(section.title) for section in sections]
-    subject = piece.title or next(iter(titles), stem_of(piece.source.path))
-    own = max((at for at, title in enumerate(titles[:3]) if subject.endswith(title)), default=-1)
-    opening = describe(piece.text[sections[own].content if own >= 0 else 0 :], 200)
-    detail = (piece.is_rule and first_rule(piece.text)) or ", ".join(titles[own + 1 :]) or opening
-    return Pointer(piece, subject, detail)
+    subject = piece.title or stem_of(piece.source.path)
+    if sections and not piece.title:
+        subject = plain(sections[0].title)
+    start = 0
+    while sections and not piece.text[start : sections[0].start].strip():  # the opening headings
+        start = sections.pop(0).content
+    subheadings = ", ".join(plain(section.title) for section in sections)
+    rule = first_rule(piece.text) if piece.is_rule else ""
+    detail = rule or subheadings or describe(piece.text[start:], 200)
+    return Pointer(piece, subject, "" if detail.startswith("|") else detail)
 
 
-def _named_in(piece: Piece, source: Graph) -> Iterator[tuple[str, str]]:
-    """The path of each note that an entry of an index leads to, with the entry's own words."""
+def _pointer_to_note(note: Piece, label: str, hook: str) -> Pointer:
+    """In the words of its entry in the index. A label that only repeats its name is left out."""
+    about = hook or plain(note.source.description) or describe(note.text, 200)
+    new_words = set(slug(label, 200).split("-")) - set(slug(note.name, 200).split("-"))
+    if len(new_words) > 1 and not label.endswith(".md"):
+        about = f"{label} — {about}"
+    return Pointer(note, about, is_optional=True)
+
+
+def _entries_in(piece: Piece, source: Graph) -> Iterator[tuple[str, str, str]]:
+    """The path of each note that an entry leads to, the link's label, and the words after it."""
     for line in filter(INDEX_ENTRY.match, piece.text.split("\n")):
-        nodes = [source.web.linked_file(path, piece.source) for path, _ in file_links(line)]
-        nodes += [node for link in wikilinks(line)[0] for node in source.names.find(link)[:1]]
-        after_link = re.sub(r"^.*?(?:\]\]|\]\([^)]*\))[\s*:—–-]*", "", line, count=1)
-        for node in filter(None, nodes):
-            yield node.path, plain(after_link) if len(nodes) == 1 else ""
+        linked = [source.web.linked_file(path, piece.source) for path, _ in file_links(line)]
+        linked += [node for link in wikilinks(line)[0] for node in source.names.find(link)[:1]]
+        parts = _ENTRY_PARTS.match(line) if len(linked) == 1 else None
+        label, hook = (plain(parts[1] or ""), plain(parts[2])) if parts else ("", "")
+        yield from ((node.path, label, hook) for node in linked if node)
 
 
 def pointer_pieces(pointers: list[Pointer], room: int, namer: Namer) -> Iterator[Piece]:
     """The core node of pointers, in `room` tokens, and a note that lists those that do not fit."""
     if not pointers:
         return
-    room = max(room - FIXED_TOKENS, _LEAST_TOKENS)
-    indexes = [pointer for pointer in pointers if pointer.piece.is_index]
-    rules = [pointer for pointer in pointers if pointer.piece.is_rule and pointer not in indexes]
-    others = [one for one in pointers if not one.piece.is_rule and one not in indexes]
-    others.sort(key=lambda pointer: pointer.is_optional)
-    index_lines = [pointer.line(_WIDTHS[0]) for pointer in indexes]
-    room -= tokens_of("".join(index_lines))
-    # Rules choose their width first, but leave enough for a short line to each other section.
-    needed = sum(tokens_of(one.line(_WIDTHS[-1])) for one in others if not one.is_optional)
-    rule_lines = _lines(rules, room - min(needed, room // 3))
+    last_lines = [pointer.line(_WIDTHS[0]) for pointer in pointers if pointer.piece.is_index]
+    room = max(room - FIXED_TOKENS - tokens_of("".join(last_lines)), 0)
+    rules, others = [], []
+    for pointer in sorted(pointers, key=lambda pointer: pointer.is_optional):
+        if pointer.piece.is_rule:
+            rules.append(pointer)
+        elif not pointer.piece.is_index:
+            others.append(pointer)
+    # Rules choose their width first, but leave up to a third for the other sections' short lines.
+    short_lines = [pointer.line(_WIDTHS[-1]) for pointer in others if not pointer.is_optional]
+    rule_lines = _lines(rules, room - min(tokens_of("".join(short_lines)), room // 3))
     other_lines = _lines(others, room - tokens_of("".join(rule_lines)))
     unlisted = [*rules[len(rule_lines) :], *others[len(other_lines) :]]
-    source = pointers[0].piece
-    if group := [pointer for pointer in unlisted if not pointer.is_optional]:
-        text = "".join(pointer.line(_WIDTHS[0]) for pointer in group)
-        contents = _generated(source, "More imported notes", f"{_LEAD}\n{text}", "unfiled", namer)
+    group = [pointer for pointer in unlisted if not pointer.is_optional]
+    if len(group) > _LARGEST_UNGROUPED:
+        text = _LEAD + "\n" + "".join(pointer.line(_WIDTHS[0]) for pointer in group)
+        contents = _generated(pointers[0].piece, "More imported notes", text, "unfiled", namer)
         yield contents
-        topics = shorten(", ".join(one.subject for one in group[:20]), 120)
-        about = f"lists {counted(len(group), 'more note')}; read it when you start a task"
-        index_lines.append(f"- [[{contents.name}]]: {about} ({topics})\n")
+        topics = shorten(", ".join(pointer.subject for pointer in group[:20]), 120)
+        about = f"lists {len(group)} more notes ({topics}); {_AS_FALLBACK}"
+        last_lines.append(f"- [[{contents.name}]]: {about}\n")
+    else:
+        other_lines += [pointer.line(_WIDTHS[-1]) for pointer in group]
     text = _LEAD
-    for heading, lines in ((_RULES, rule_lines), (_OTHERS, other_lines + index_lines)):
-        text += heading + "".join(lines) if lines else ""
-    yield _generated(source, "When to read", text, "core", namer)
+    for heading, lines in ((_RULES, rule_lines), (_OTHERS, other_lines + last_lines)):
+        if lines:
+            text += heading + "".join(lines)
+    yield _generated(pointers[0].piece, "When to read", text, "core", namer)
 
 
 def _lines(pointers: list[Pointer], room: int) -> list[str]:

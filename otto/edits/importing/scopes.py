@@ -57,7 +57,8 @@ def _split(globs: str) -> list[str]:
         else:
             parts[-1] += char
     bare = [part.strip().strip("\"'").removeprefix("./").lstrip("/") for part in parts]
-    return [f"{glob}**" if glob.endswith("/") else glob for glob in bare if glob]
+    wanted = [glob for glob in bare if glob and not glob.startswith("!")]  # `match` cannot exclude
+    return [f"{glob}**" if glob.endswith("/") else glob for glob in wanted]
 
 
 def _expanded(glob: str) -> list[str]:

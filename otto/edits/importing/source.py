@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import glob
 import os
 from collections.abc import Collection, Iterator
 from datetime import datetime
@@ -12,7 +13,9 @@ from otto.edits.importing.instructions import (
     Instructions,
     is_instruction_file,
     project_of,
+    repository_of,
     rule_folder_at,
+    with_scope,
 )
 from otto.errors import OttoError
 from otto.graph import files
@@ -44,13 +47,13 @@ def open_source(given: str, layout: str | None, target: str, now: datetime) -> I
         raise OttoError(f'"{shown}" does not exist', "name a folder or a file")
     if not layout and (found := rule_folder_at(given)):
         project, rules = found
-        instructions = Instructions(project)
+        instructions = Instructions(project, target)
         instructions.add_rules(os.path.realpath(given), rules)
         source = _of_instructions(given, instructions, now)
     elif os.path.isdir(given):
         source = _open_folder(given, layout, target, now)
     elif is_instruction_file(given):
-        source = _open_instruction_file(given, now)
+        source = _open_instruction_file(given, target, now)
     else:
         source = _open_file(given, now)
     if not source.files and not source.graph.nodes:
@@ -60,14 +63,14 @@ def open_source(given: str, layout: str | None, target: str, now: datetime) -> I
 
 def _open_folder(given: str, layout: str | None, target: str, now: datetime) -> ImportSource:
     root, found = find_place(given, layout, NOTES)
-    instructions = Instructions(root)
+    instructions = Instructions(root, target)
     if found in (NOTES, CLAUDE_CODE):
         instructions.add_all()
     holds_target = files.is_inside(root, os.path.realpath(target))
     if instructions.files and holds_target:  # a project, whose other markdown is not memory
         instructions.name_the_rest()
-        if found is CLAUDE_CODE:
-            instructions.left_behind.append(LeftBehind(MEMORY, "import it by itself"))
+        why = "of a project that holds the graph, only the instructions are read"
+        instructions.left_behind.append(LeftBehind(MEMORY if found is CLAUDE_CODE else "*.md", why))
         return _of_instructions(given, instructions, now)
     reading = NOTES._replace(tier_of=found.tier_of) if found.is_ours else found
     graph = Graph(root, now, reading, cached=False)
@@ -84,14 +87,22 @@ def _open_folder(given: str, layout: str | None, target: str, now: datetime) -> 
     )
 
 
-def _open_instruction_file(given: str, now: datetime) -> ImportSource:
-    instructions = Instructions(project_of(given))
+def _open_instruction_file(given: str, target: str, now: datetime) -> ImportSource:
+    """That of a subfolder of the graph's own project is a rule for that subfolder alone."""
+    project, graph_folder = project_of(given), os.path.realpath(target)
+    outer = repository_of(project) or project
+    is_nested = files.is_inside(outer, graph_folder) and not files.is_inside(project, graph_folder)
+    instructions = Instructions(outer if is_nested else project, target)
     folder, name = os.path.split(os.path.abspath(given))
     instructions.add(os.path.join(os.path.realpath(folder), name), is_named=True)
     if not instructions.files:
         raise _not_text(name, instructions.left_behind[0].reason)
-    instructions.add_rule_folders()
-    instructions.name_the_rest()
+    if is_nested:
+        globs = (f"{glob.escape(files.relative(project, outer))}/**",)
+        instructions.files = [with_scope(file, False, globs) for file in instructions.files]
+    else:
+        instructions.add_rule_folders()
+        instructions.name_the_rest()
     return _of_instructions(given, instructions, now)
 
 
@@ -141,9 +152,11 @@ def _source_file(graph: Graph, node: Node, is_monolith: bool) -> SourceFile:
 
 def left_behind(source: ImportSource, taken: Collection[str]) -> list[LeftBehind]:
     """All that the import does not bring. `taken` are the paths that it does."""
-    found = [*source.left_behind, *_rest_of_folder(source.graph)] if source.is_folder else []
-    first = {left.path: left for left in reversed(found or source.left_behind)}
-    return [left for left in reversed(first.values()) if left.path not in taken]
+    reasons = dict(source.left_behind)
+    if source.is_folder:
+        for path, why in _rest_of_folder(source.graph):
+            reasons.setdefault(path, why)
+    return [LeftBehind(path, why) for path, why in reasons.items() if path not in taken]
 
 
 def _rest_of_folder(graph: Graph) -> Iterator[LeftBehind]:

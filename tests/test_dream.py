@@ -77,7 +77,7 @@ LIMITS = "## Billing\n- Max connections: 10\n## Search\n- Max connections: 20"
     [
         (POOL, "Bumped the booking pool to 25 connections", POOL.replace("10", "25")),
         (POOL, "Raised the booking pool from 10 to 25.", POOL.replace("10", "25")),
-        (POOL, "## Outage\nBooking pool: 10 → 25, because it ran dry.", POOL.replace("10", "25")),
+        (POOL, "## Notes\nBooking pool: 10 → 25, because it ran dry.", POOL.replace("10", "25")),
         ("The site uses Hugo.", "Switched the site from Hugo to Zola.", "The site uses Zola."),
         ("Use Go and Postgres 15.", "Upgraded Postgres from 15 to 16.", "Use Go and Postgres 16."),
         ("Billing runs on Node 18.", "Billing: Node 22 now.", "Billing runs on Node 22."),
@@ -85,6 +85,8 @@ LIMITS = "## Billing\n- Max connections: 10\n## Search\n- Max connections: 20"
         ("连接池大小是 10。", "连接池大小从 10 改为 25。", "连接池大小是 25。"),
         (PORTS, "Moved the search service to port 9090.", "The search service listens on port 9090."),
         (PORTS, "Moved billing from port 8080 to 9090.", "The billing service listens on port 9090."),
+        ("Grafana is on port 3000.", "Moved Grafana to port 3300 because dev took 3000.", "Grafana is on port 3300."),
+        ("The Next.js port is 3000.", "Set the Next.js port to 3100.\nHeard back from Sam.", "The Next.js port is 3100."),
         (LIMITS, "Raised search max connections to 30.", "Max connections: 30"),
         ("## Billing\nPort: 80\n## Search\nPort: 81", "Billing port is now 90.", "Port: 90"),
     ],
@@ -101,6 +103,12 @@ def test_one_value_swapped_for_another_is_certain(graph, note, logged, corrected
         (POOL, "Raised the booking pool from 10 to 25 connections for the load test."),
         (POOL, "Raised the read-only booking pool to 25 connections."),
         (POOL, "## Kestrel\nRaised the booking pool to 25 connections."),
+        ("Node 18 breaks the image build.", "Upgraded Node from 18 to 22."),
+        ("Port 5000 is taken.", "Changed the port from 5000 to 5001."),
+        ("- Worker count: 8", "## Osprey\n- Worker count: 8 → 12"),
+        (POOL, "Spent the day on Osprey. Raised the booking pool from 10 to 25."),
+        (POOL, "Raised the booking pool from 10 to 25.\n\nRolled that back, as the proxy chokes."),
+        ("The upload limit is 500 MB.", "Raised the upload limit from 500 MB to 2 GB."),
         ("The lock expires in 30 seconds.", "The lock now expires in 2 minutes."),
         ("Never raise the booking pool above 10.", "Never raise the booking pool above 25 now."),
     ],
@@ -134,6 +142,8 @@ def test_any_other_conflict_is_advice(graph, note, logged):
         (POOL, "Raised the reports pool to 25 connections."),
         (POOL, "Temporarily raised the booking pool to 25 connections."),
         (POOL, "Raised the booking pool from 10 to 25. Reverted it at noon."),
+        (POOL, "Raised the booking pool from 10 to 25. It fell over. Undid it."),
+        ("Intake: search → inbox → library", "Intake: search → inbox → toolbox"),
         (POOL, "Raised the booking pool from 5 to 10 connections."),
         (POOL, "assistant: Raised the booking pool from 10 to 25 connections."),
     ],
@@ -209,14 +219,16 @@ def test_a_correction_gives_state_the_new_value_and_the_record_the_old(outdated)
     ("later", "texts"),
     [
         ("Reverted the booking pool connections.", []),
-        ("Rolled back the deploy; the booking pool was fine.", [POOL.replace("10", "25")]),
+        ("Reverted the booking change.", []),
+        ("Rolled back the deploy; the booking pool was fine.", [ADVICE]),
         ("Rejected:\n- Booking pool raised from 25 to 40 connections", [POOL.replace("10", "25")]),
-        ("Raised the booking pool from 25 to 40 connections.", [POOL.replace("10", "40")]),
+        ("Raised the booking pool from 25 to 40 connections.", [ADVICE]),
+        ("The booking pool has 40 connections.", [ADVICE]),
     ],
 )
 def test_the_last_word_on_a_value_counts(outdated, later, texts):
-    outdated.add(f"episodes/{day()}.md", later)
-    assert [one.text for one in outdated.memory.dream().proposals] == texts
+    proposals = outdated.add(f"episodes/{day()}.md", later).memory.dream().proposals
+    assert [ADVICE if one.is_advice else one.text for one in proposals] == texts
 
 
 def test_a_correction_that_a_later_log_takes_back_is_skipped(outdated):
@@ -250,6 +262,8 @@ def test_an_id_from_a_dry_run_can_be_declined_and_stays_so_after_a_move(outdated
         ["The tax sandbox supports partial refunds."] * 2
         + ["The tax sandbox does not support partial refunds."],
         ["The nightly export job is running on the Acme tenant."] * 3,
+        ["Ran the billing test suite, 0 failures."] * 3,
+        ["Still waiting for the vendor to reply about the contract."] * 3,
         ["Reviewed the open pull requests of the mobile team."] * 3,
         [
             f"- **Repo**: https://example.com/acme/{name}\n- ✅ All the unit tests pass on main\n"
@@ -302,6 +316,16 @@ def test_a_failure_that_recurs_with_its_cure_is_a_fact(graph):
             "npm ci failed with an ERESOLVE peer dependency conflict on react 18.",
             "Hit the ERESOLVE peer dependency conflict again while installing.",
             "Install broke at 10:15, ERESOLVE: conflicting peer dependency. Pinned react.",
+        ],
+        [
+            "The payroll export timed out after ten minutes.",
+            "Payroll export hit the timeout again.",
+            "Another timeout on the payroll export, reran it by hand.",
+        ],
+        [
+            "Calendar sync crashed with KeyError: 'tzid'.",
+            "Got KeyError 'tzid' from the calendar sync once more.",
+            "The calendar sync blew up on an event without tzid (KeyError).",
         ],
     ],
 )
@@ -400,6 +424,8 @@ BRIEF = "Storm at the north pier, two sailings dropped, fuel barge late, crew sh
     [
         (("a", BRIEF), ("b", BRIEF + " Sorry."), ["certain"]),
         (("a", BRIEF), ("b", BRIEF.replace("late", "slow")), ["advice"]),
+        (("heron", BRIEF), ("osprey", BRIEF), ["advice"]),
+        (("a", BRIEF), ("b", BRIEF.replace("late, crew short", "short, crew late")), ["advice"]),
         (("briefings/2026-03-20", BRIEF), ("digests/2026-03-20", BRIEF), []),
         (("north", BRIEF), ("south", BRIEF.replace("north", "south")), []),
         (("tour.long.end", BRIEF), ("tour.short.end", BRIEF), []),

@@ -42,7 +42,7 @@ def names(written):
         ("\x1b[31mBuild failed\x1b[0m", ["Build failed"]),
         ("We will NOT:\n- Drop it\n\nThen lunch", ["We will NOT: Drop it", "Then lunch"]),
         ("- Rejected:\n  - Kafka\n- Chose NATS", ["Rejected:", "Rejected: Kafka", "Chose NATS"]),
-        ("## Ideas\n- Use Kafka\n## Done\n- Used NATS", ["Ideas: Use Kafka", "Done: Used NATS"]),
+        ("## Ideas\n- Use Kafka\n## Done\n- Used NATS", ["Ideas: Use Kafka", "Used NATS"]),
         ("user: Read HEARTBEAT.md if it exists. Do not infer old tasks.", []),
         ("- A wrapped\n  item", ["A wrapped item"]),
         ("迁移了数据库。决定改用连接池。", ["迁移了数据库。", "决定改用连接池。"]),
@@ -52,7 +52,7 @@ def names(written):
         ('Conversation info (untrusted metadata):\n{\n  "sender": "x"\n}', []),
         ('user: "Use port 8080.\\n\\nSkip 80."', []),
         ("assistant: [[reply_to_current]] Restarted nginx.", []),
-        ("# Session: today\nA note.\nuser: Hi\nassistant: Done.\n\n## Steps\n- Reload", ["Session: today: A note."]),
+        ("# Session: today\nA note.\nuser: Hi\nassistant: Done.\n\n## Steps\n- Reload", ["A note."]),
         ("**User:** Is it up?\n\nRestarted nginx.", ["Restarted nginx."]),
         ("# 2026-02-02 notes\n## 09:30 - Kestrel\n### Tests\n- Baseline: 102", ["Kestrel: Tests: Baseline: 102"]),
         ("- Kestrel\n  - Baseline: 102\n- Osprey", ["Kestrel", "Kestrel: Baseline: 102", "Osprey"]),
@@ -251,3 +251,12 @@ def test_boot_gives_the_rollups_of_any_folder_of_logs(logs, monkeypatch):
     monkeypatch.setenv("OTTO_NOW", "2026-02-03")
     logs.write("2026-02-02.md", ENTRY).memory.rollup()
     assert parts(logs.memory.boot(rollups=True)) == ["rollups/2026-W06.md", "rollups/2026-02.md"]
+
+
+@pytest.mark.parametrize(
+    "line", ["**Password**: hunter2hunter2", "The bot is 12345:AAFakeFakeFakeFakeFakeFakeFake12"]
+)
+def test_a_line_that_may_hold_a_credential_is_not_quoted(graph, line):
+    graph.add("episodes/2026-02-10.md", f"- {line}\n- The ferry's bot moved to the new server.\n")
+    text = graph.read(graph.memory.rollup().written[0])
+    assert "moved to the new server" in text and line[-12:] not in text

@@ -117,3 +117,11 @@ def test_a_passage_shows_its_date(graph, path, body, fields, date):
     if date:
         assert f", a, {date}" in context.text
         assert f"[[a]] ({date})" in otto("search", "gangway", "--dir", graph).stdout
+
+
+def test_retiring_a_guard_is_said_and_the_core_cannot_be_retired(graph):
+    graph.add("gotchas/push.md", trigger="none", match="'git push*'")
+    done = graph.memory.new("note", "push-ok", description="Pushing is safe", supersedes=["push"])
+    assert done.notices == ["push no longer fires"]
+    with pytest.raises(OttoError, match="the core cannot be superseded"):
+        graph.memory.new("note", "other", description="Another core", supersedes=["_CORE.md"])

@@ -13,7 +13,7 @@ from otto.edits.naming import FOLDERS, OPEN_TIERS, require_free_name, tier_named
 from otto.errors import OttoError
 from otto.graph.fields import DATE_KEYS, LIST_KEYS, PROSE_KEYS, Value, write_frontmatter
 from otto.graph.frontmatter import body_offset
-from otto.graph.layouts import RECORD, SHELF
+from otto.graph.layouts import CORE, RECORD, SHELF
 from otto.graph.model import Graph
 from otto.graph.node import Node
 from otto.graph.record import first_loss, is_episode
@@ -46,7 +46,7 @@ def new(
     if match:
         fields["match"] = [given_text(glob, "match") for glob in match]
     if supersedes:
-        fields[SUPERSEDES] = [draft.graph.names.handle(draft.graph.node(old)) for old in supersedes]
+        fields[SUPERSEDES] = [_retired(draft, draft.graph.node(old)) for old in supersedes]
     if tier == "state":
         fields["updated"] = draft.today
     text = write_frontmatter(fields) + ended(body and "\n" + given_text(body, "body"))
@@ -55,6 +55,18 @@ def new(
         return
     if twin := _near_twin(draft.graph, name, description):
         draft.notices.append(f"{twin.path} looks like a twin; if it is, undo this and edit that")
+
+
+def _retired(draft: Draft, node: Node) -> str:
+    """The name by which to supersede a node, with a notice of what that changes."""
+    if node.path == CORE:
+        raise OttoError("the core cannot be superseded", "change it with `otto edit`")
+    if node.tier == "gotcha" and (node.trigger or node.list_of("match")):
+        draft.notices.append(f"{node.name} no longer fires")
+    elif node.tier in ("core", "state"):
+        cure = f"`otto mv {node.name} --tier archive` takes it out"
+        draft.notices.append(f"{node.name} still loads, marked as superseded; {cure}")
+    return draft.graph.names.handle(node)
 
 
 def _near_twin(graph: Graph, name: str, description: str) -> Node | None:

@@ -51,18 +51,18 @@ def _file_fact(draft: Draft, proposal: Proposal) -> str:
 
 
 def _correct(draft: Draft, proposal: Proposal, node: Node) -> str:
-    document, (held, said) = draft.open(node.path), proposal.evidence
+    document, (noted, logged) = draft.open(node.path), proposal.evidence
     new = one_line(given_text(proposal.text, "text"))
-    is_description = held.text == node.description and body_offset(document.text)
+    is_description = noted.text == node.description and body_offset(document.text)
     if is_description:
         set_key(document, "description", new)
-    if not _reword(document, held.line, held.text, new) and not is_description:
+    if not _reword(document, noted.line, noted.text, new) and not is_description:
         raise OttoError("its sentence is not there as it was quoted", "edit the node yourself")
     if node.tier == "state" and draft.graph.layout.is_ours:
         set_key(document, "updated", draft.today)
     draft.put(node.path, document.data)
     day = draft.graph.day_of(node.path)
-    return f'As of {day}, {node.path} said "{held.text}". After {said.path}, it says "{new}".'
+    return f'As of {day}, {node.path} said "{noted.text}". After {logged.path}, it says "{new}".'
 
 
 def _reword(document: Document, line: int, old: str, new: str) -> bool:
@@ -88,9 +88,9 @@ def _merge(draft: Draft, proposal: Proposal, kept: Node, gone: Node) -> str:
         set_key(document, "trigger", f"{kept.trigger}; {gone.trigger}")
     if gone.text_of("forward_links") == "true":
         set_key(document, "forward_links", "true")
-    for key in ("match", "fires_on") if gone.tier == "gotcha" else ():
-        both: list[Value] = [*dict.fromkeys(kept.list_of(key) + gone.list_of(key))]
-        if gone.list_of(key):
+    for key in ("match", "fires_on"):
+        if gone.tier == "gotcha" and gone.list_of(key):
+            both: list[Value] = [*dict.fromkeys(kept.list_of(key) + gone.list_of(key))]
             set_key(document, key, both)
     draft.put(kept.path, document.data)
     pointer = draft.open(gone.path)

@@ -1,4 +1,4 @@
-"""A text's paragraphs and list items, without code, chat or pasted metadata."""
+"""A text's paragraphs and list items, without code, chat, credentials or pasted metadata."""
 
 from __future__ import annotations
 
@@ -18,6 +18,11 @@ _MARKER = re.compile(r"[ \t>]*(?:(?:[-*+•]|\d{1,3}[.)]) +(?:\[[xX]\] +)?|(?<=>
 _HEADING = re.compile(r"(#{1,6}) |\*\*[^*]+\*\*[:：]?$")
 _BOLD_LEVEL = 7  # a line in bold serves as the lowest heading
 _CHAT_TURN = re.compile(r"(?i)\W{0,6}(user|assistant|human)\**:")
+# The `secret` law has to be sure. Here a guess is enough, since a line is only left unquoted.
+_CREDENTIAL = re.compile(
+    r"(?i:password|passwd|secret|token|api[ _-]?key|密码|密碼)[*` ]{0,4}[:=：][*` ]{0,4}[!-~]{6}"
+    r"|(?<![\w-])(?=[\w-]{0,60}\d)(?=[\w-]{0,60}[A-Z]{2})(?=[\w-]{0,60}[a-z])[A-Za-z0-9]{24}"
+)
 _TRANSCRIPT = re.compile(r"(?m)^#+ (?:Session:|Conversation Summary)")
 _METADATA = re.compile(
     r"""(?ix)
@@ -64,7 +69,7 @@ class _Outline:
 
 def blocks_of(text: str) -> Iterator[Block]:
     for block in _joined(_prose_lines(_before_transcript(text))):
-        if not _CHAT_TURN.match(block.text):
+        if not _CHAT_TURN.match(block.text) and not _CREDENTIAL.search(block.text):
             yield block._replace(text=one_line(block.text))
 
 

@@ -11,15 +11,14 @@ from typing import NamedTuple
 
 from otto.sleep import cues
 from otto.sleep.statements import Statement, terms_of
-from otto.sleep.values import Value, exactly, values_in
+from otto.sleep.values import exactly, unit_of, values_in
 
 _ARROW = re.compile(r"[-=]>|→")
 # An arrow, or any verb in the past tense that leads to a number: `Scaled the workers to 6`.
 _MOVED_TO = re.compile(rf"{_ARROW.pattern}|\wed\b.{{0,80}} to \W?\d|从.{{1,30}}[到为成至]")
 _NAME = r"`[^`]+`|[A-Z][\w-]*(?:\.\w+)*"
 _NAME_CHANGE = re.compile(rf"\bfrom ({_NAME}) to ({_NAME})(?! [A-Z\d])")
-# What has been given up follows one of these.
-_GIVEN_UP = re.compile(r"(?i)(?:\b(?:instead of|no longer|replaced|from|off) |不再)([^,;.，。]+)")
+_GIVEN_UP = re.compile(r"(?i)\b(?:instead of|no longer|replaced)\b|不再")
 _REASON = re.compile(r"(?i),? (?:because|since|after|so|due to) |，?因为")
 # Words that tell no subject or attribute from another.
 _VERBS = frozenset(terms_of("use run listen live currently today yesterday"))
@@ -30,45 +29,56 @@ _PARTICLES = re.compile("[已从的了把将是为在]")
 class Change(NamedTuple):
     """A value of the node's and the one that replaces it. Both are empty if none can be named."""
 
-    old: str = ""
-    new: str = ""
+    old: str
+    new: str
     is_certain: bool = False
 
     def made_in(self, text: str) -> str:
         return exactly(self.old).sub(lambda _: self.new, text) if self.old else ""
 
 
+SUSPECTED = Change("", "")
+
+
 def reports_change(logged: Statement) -> bool:
     has_cue = cues.CHANGE.search(logged.text) or _MOVED_TO.search(logged.text)
-    return bool(has_cue) and logged.is_settled
+    return bool(has_cue) and logged.is_settled and not cues.UNDOING.search(logged.text)
 
 
 def change_of(noted: Statement, node_name: str, logged: Statement) -> Change | None:
     """What `logged` changes in `noted`, which stands in the node of that name."""
-    places, own_places = cues.environments(logged.quote), cues.environments(noted.quote)
+    claim = _REASON.split(logged.text)[0]
+    places, own_places = map(cues.environments, (f"{logged.subject} {claim}", noted.quote))
     is_same_place = own_places <= places <= own_places | cues.environments(node_name)
-    if not is_same_place or not reports_change(logged) or cues.UNDOING.search(logged.text):
+    if not is_same_place or not reports_change(logged):
         return None
     context = _content(f"{node_name} {noted.subject}")
-    swap = _swap(noted.text, logged.text)
+    swap = _swap(noted.text, claim)
     if swap and _has_same_subject(noted, context, logged, swap):
+        if _says_more_of_value(noted.text, claim, swap):
+            return SUSPECTED
         return swap._replace(is_certain=_is_certain(noted, context, logged, swap))
-    return Change() if _may_conflict(noted, logged) else None
+    return SUSPECTED if _may_conflict(noted.text, logged) else None
 
 
-def takes_back(logged: Statement, noted: Statement, change: Change) -> bool:
-    """Whether a later line about the same thing undoes the change, or gives the old value."""
-    for clause in re.split(r"[;；。]|\. ", logged.text):
-        is_about_it = len(_content(f"{logged.subject} {clause}") & _content(noted.text)) > 1
-        gives_old = change.old and exactly(change.old).search(clause) and change.new not in clause
-        if is_about_it and (gives_old or cues.UNDOING.search(clause)):
-            return logged.is_settled
-    return False
+def takes_back(logged: Statement, sentence: str) -> bool:
+    """Whether a line undoes something, and names little else than the sentence does."""
+    other_words = _content(cues.UNDOING.sub(" ", logged.text)) - _content(sentence)
+    return bool(cues.UNDOING.search(logged.text)) and len(other_words) <= 1 and logged.is_settled
+
+
+def casts_doubt(logged: Statement, sentence: str) -> bool:
+    """Whether a line undoes anything, or gives the sentence's subject another value."""
+    mine = values_in(sentence)
+    kinds = {value.kind for value in mine}
+    has_other = any(value.kind in kinds and value not in mine for value in values_in(logged.text))
+    is_rival = has_other and len(_content(logged.quote) & _content(sentence)) > 1
+    return bool(is_rival or cues.UNDOING.search(logged.text)) and logged.is_settled
 
 
 def _swap(noted: str, logged: str) -> Change | None:
     """The one value that the log has in place of one of the node's."""
-    mine, theirs = values_in(noted), values_in(_REASON.split(logged)[0])
+    mine, theirs = values_in(noted), values_in(logged)
     fresh = [value for value in theirs if value not in mine]
     if len(fresh) == 1:
         new = fresh[0]
@@ -80,9 +90,12 @@ def _swap(noted: str, logged: str) -> Change | None:
         swaps = [Change(names[1], names[2])]
     else:
         return None
-    if len(swaps) == 1 and len(exactly(swaps[0].old).findall(noted)) == 1:
-        return None if exactly(swaps[0].new).search(noted) else swaps[0]
-    return None
+    if len(swaps) != 1:
+        return None
+    swap = swaps[0]
+    units = {unit_of(swap.old, noted), unit_of(swap.new, logged)} - {""}
+    is_once = len(exactly(swap.old).findall(noted)) == 1 and not exactly(swap.new).search(noted)
+    return swap if is_once and len(units) < 2 else None
 
 
 def _names_old(logged: str, swap: Change) -> bool:
@@ -112,61 +125,50 @@ def _has_same_subject(noted: Statement, context: set[str], logged: Statement, sw
     return bool(subject) and subject <= logged_terms
 
 
+def _says_more_of_value(noted: str, logged: str, swap: Change) -> bool:
+    """Whether words that the log lacks follow the value, as in `Node 18 breaks the build`.
+
+    Those may hold for the old value alone. But `from 10 to 25` may leave out the unit of `has 10
+    connections`.
+    """
+    before, after = exactly(swap.old).split(noted)
+    is_unit = len(after.split()) == 1 and not _content("".join(before.split()[-1:]))
+    if is_unit and _names_old(logged, swap):
+        return False
+    return not _content(re.split(r"; | and ", after)[0]) <= _content(logged)
+
+
 def _is_certain(noted: Statement, context: set[str], logged: Statement, swap: Change) -> bool:
-    """Whether neither line has a word that could make it another subject or attribute."""
+    """Whether the log has no word that could make it another subject or attribute."""
     if cues.is_negated(f"{noted.text} {logged.text}"):
         return False
-    claim = _REASON.split(logged.text)[0]
-    after_old = _content(exactly(swap.old).split(noted.text)[1])
-    known = _content(noted.text) | context | _content(swap.new)
-    if _names_old(logged.text, swap):
-        claim = re.sub(r"(?i)\(was .*?\)", "", claim)
-        return _content(claim) <= known
-    # With no old value to go by, both lines have to match in full, headings included.
-    logged_terms = _content(f"{logged.subject} {claim}")
-    return logged_terms <= known and after_old <= logged_terms
+    claim = re.sub(r"(?i)\(was .*?\)", "", _REASON.split(logged.text)[0])
+    logged_terms = _content(claim)
+    heading = _content(logged.subject)
+    if not heading & (context - _NOUNS):  # it may name another subject than the node's
+        logged_terms |= heading
+    return logged_terms <= _content(noted.text) | context | _content(swap.new)
 
 
-def _may_conflict(noted: Statement, logged: Statement) -> bool:
+def _may_conflict(noted: str, logged: Statement) -> bool:
     """Whether the log has the node's subject and half its words, and differs in the rest.
 
     The subject is taken to be the first two words that are not values or stop words.
     """
-    mine = values_in(noted.text)
+    mine, theirs = values_in(noted), values_in(logged.text)
     ignored = _VERBS | _NOUNS | set(terms_of(" ".join(value.text for value in mine)))
-    own = [term for term in terms_of(_PARTICLES.sub(" ", noted.text)) if term not in ignored]
+    own = [term for term in terms_of(_PARTICLES.sub(" ", noted)) if term not in ignored]
     logged_terms = _content(logged.text)
     shared = logged_terms.intersection(own)
     if len(shared) < max(2, len(own) / 2) or not shared.issuperset(own[:2]):
         return False
+    if not (cues.CHANGE.search(logged.quote) or re.search(r"(?:→|>| to) ?\W?\d", logged.text)):
+        return False  # an arrow alone may only join the steps of a process
     if mine:
-        return any(_has_rival(noted.text, value, logged.text) for value in mine)
-    given_up = {term for phrase in _GIVEN_UP.findall(logged.text) for term in terms_of(phrase)[:2]}
+        last_of_kind = {value.kind: value for value in theirs}
+        return any(last_of_kind.get(value.kind, value) not in mine for value in mine)
     has_other_ending = len(shared) > 2 and own[-1] not in shared and logged_terms != shared
-    is_replaced = has_other_ending or bool(given_up.intersection(own[1:]))
-    return is_replaced and bool(cues.CHANGE.search(logged.text))
-
-
-def _has_rival(noted: str, value: Value, logged: str) -> bool:
-    """Whether the log has another value of this kind in its place.
-
-    A bare number could count anything, so it has to stand by the same word, or follow `to`.
-    """
-    theirs = values_in(logged)
-    rivals = [other for other in theirs if other.kind == value.kind]
-    if value in theirs or not value.text.isdigit():
-        return bool(rivals) and value not in theirs
-    neighbours = _neighbours(noted, value)
-    is_named = bool(neighbours & _content(logged))
-    return any(
-        neighbours & _neighbours(logged, rival) or (is_named and f" to {rival.text}" in logged)
-        for rival in rivals
-    )
-
-
-def _neighbours(text: str, value: Value) -> set[str]:
-    before, _, after = text.partition(value.text)
-    return {*terms_of(before)[-1:], *terms_of(after)[:1]}
+    return has_other_ending or bool(_GIVEN_UP.search(logged.text))
 
 
 def _content(text: str) -> set[str]:

@@ -2,18 +2,25 @@
 
 from __future__ import annotations
 
+import re
 import shlex
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterator
 from datetime import date
 from typing import NamedTuple
 
 from otto.graph.dates import DAY
 from otto.graph.model import Graph
 from otto.graph.text import quoted
-from otto.sleep import cues
 from otto.sleep.adviser import Adviser
 from otto.sleep.beliefs import Belief, Beliefs
-from otto.sleep.changes import Change, change_of, reports_change, takes_back
+from otto.sleep.changes import (
+    SUSPECTED,
+    Change,
+    casts_doubt,
+    change_of,
+    reports_change,
+    takes_back,
+)
 from otto.sleep.logs import Logs
 from otto.sleep.lookup import Lookup
 from otto.sleep.proposals import Proposal, Quote, id_of, propose, quote_of
@@ -63,25 +70,44 @@ def _conflicts(
 ) -> Iterator[Conflict]:
     """For each belief that a log changes, the last word of the logs on it."""
     lines: Lookup[int] = Lookup()
-    by_belief: dict[Statement, dict[int, Conflict]] = {}  # each by its place in `logged`
+    latest: dict[Statement, tuple[int, Conflict]] = {}  # each with its place in `logged`
     for at, line in enumerate(logged):
         lines.add(at, line.terms)
-        if reports_change(line) and not _is_retracted(logged, at):
-            for conflict in _conflicts_with(beliefs, line):
-                if _is_news(conflict, pending):
-                    by_belief.setdefault(conflict.belief.statement, {})[at] = conflict
-    for noted, conflicts in by_belief.items():
-        related = sorted(lines.near(noted.terms, least=1, most=200))
-        certain = [at for at, conflict in conflicts.items() if conflict.change.is_certain]
-        for at in (*certain[-1:], max(conflicts)):
-            later = (logged[place] for place in related if place > at)
-            if last := _last_word(conflicts[at], later):
-                yield last
-                break
+        if not reports_change(line):
+            continue
+        for conflict in _conflicts_with(beliefs, line):
+            noted = conflict.belief.statement
+            was_certain = noted in latest and latest[noted][1].change.is_certain
+            if _is_news(conflict, pending) and (conflict.change.is_certain or not was_certain):
+                latest[noted] = at, conflict
+    for noted, (at, conflict) in latest.items():
+        related = [place for place in lines.near(noted.terms, least=1, most=200) if place > at]
+        # `Undid it.` has no word to be found by.
+        following = range(at + 1, min(at + 3, len(logged)))
+        related += [place for place in following if logged[place].path == logged[at].path]
+        later = [logged[place] for place in sorted(related)]
+        if any(takes_back(line, noted.text) for line in later):
+            continue
+        corrected = conflict.change.made_in(noted.text)
+        doubts = [line for line in later if casts_doubt(line, corrected)]
+        if doubts and reports_change(doubts[-1]):
+            yield Conflict(conflict.belief, doubts[-1], SUSPECTED)
+        elif doubts or (at and _has_other_topic(logged[at - 1], conflict)):
+            yield _doubted(conflict)
+        else:
+            yield conflict
+
+
+def _has_other_topic(previous: Statement, conflict: Conflict) -> bool:
+    """Whether the sentence before it, in its paragraph, has a name that the node does not."""
+    (noted, node), logged, _ = conflict
+    names = terms_of(" ".join(re.findall(r"(?<=[a-z] )[A-Z]\w+", previous.text)))
+    is_same_paragraph = (previous.path, previous.line) == (logged.path, logged.line)
+    return is_same_paragraph and not set(names) <= set(terms_of(f"{node.name} {noted.quote}"))
 
 
 def _conflicts_with(beliefs: Beliefs, line: Statement) -> list[Conflict]:
-    """If the line fits beliefs with different subjects, it is certain of none."""
+    """If the line fits several beliefs, it is certain of none."""
     conflicts = [
         Conflict(belief, line, change)
         for belief in beliefs.near(line)
@@ -90,33 +116,13 @@ def _conflicts_with(beliefs: Beliefs, line: Statement) -> list[Conflict]:
     ]
     # Of `Limit: 10` under `Billing` and under `Search`, keep the one whose heading the line names.
     terms = set(terms_of(line.quote))
-    named = [one for one in conflicts if terms.intersection(terms_of(one.belief.statement.subject))]
+    named = [fit for fit in conflicts if terms.intersection(terms_of(fit.belief.statement.subject))]
     if named:
-        conflicts = [one for one in conflicts if one in named or not one.belief.statement.subject]
-    fits = {one.belief.statement.quote for one in conflicts if one.change.is_certain}
-    return list(map(_doubted, conflicts)) if len(fits) > 1 else conflicts
-
-
-def _is_retracted(logged: list[Statement], at: int) -> bool:
-    """Whether the very next line is one such as `Reverted it.`, which names no subject."""
-    following = logged[at + 1 : at + 2]
-    return any(one.path == logged[at].path and cues.UNDOING.search(one.text) for one in following)
-
-
-def _last_word(conflict: Conflict, later: Iterable[Statement]) -> Conflict | None:
-    """Follow a change through later lines, which may change it again or take it back."""
-    (noted, node), _, change = conflict
-    for line in later:
-        if takes_back(line, noted, conflict.change):
-            return None
-        text = change.made_in(noted.text)
-        onward = change_of(noted._replace(text=text), node.name, line) if text else None
-        if onward and onward.old == change.new:
-            change = Change(change.old, onward.new, change.is_certain and onward.is_certain)
-            conflict = conflict._replace(logged=line, change=change)
-        elif onward:
-            conflict = _doubted(conflict)
-    return conflict
+        conflicts = [fit for fit in conflicts if fit in named or not fit.belief.statement.subject]
+    certain = [fit.belief.statement for fit in conflicts if fit.change.is_certain]
+    if len({(noted.path, noted.quote) for noted in certain}) > 1:
+        return list(map(_doubted, conflicts))
+    return conflicts
 
 
 def _is_news(conflict: Conflict, pending: Collection[str]) -> bool:
@@ -165,15 +171,13 @@ def _found_by_model(
 
 def is_overtaken(graph: Graph, proposal: Proposal) -> bool:
     """Whether a log has since taken the proposed value back, or changed it again."""
-    old, evidence = proposal.evidence
-    node = graph.by_path[old.path]
-    noted = Statement(old.text, terms_of(old.text), date.min, old.path, old.line)
-    corrected = noted._replace(text=proposal.text)
+    evidence = proposal.evidence[1]
     return any(
-        takes_back(line, noted, Change()) or change_of(corrected, node.name, line)
+        casts_doubt(line, proposal.text)
         for log in Logs(graph).onward_from(evidence.path)
         for line in statements_of(log)
-        if (line.path != evidence.path or line.line > evidence.line) and len(line.text) <= _LONGEST
+        if (line.path != evidence.path or line.line > evidence.line)
+        and set(line.terms).intersection(terms_of(proposal.text))
     )
 
 

@@ -16,6 +16,11 @@ LESSON_TITLE = _any_of(
     "decisions?, decided, lessons?, learn(?:ed|t|ings?), takeaways?, gotchas?, insights?",
     "决定 决策 教训 经验 结论",
 )
+# A title made of these says when or what kind, and names no subject.
+PLAIN_TITLE = _any_of(
+    """notes?, log, session, summary, done, work, updates?, changes, today, morning, afternoon,
+    evening"""
+)
 LABEL = _any_of(r"(?:decision|lesson|learn(?:ed|t|ing)|rule|takeaway|gotcha)s?(?=\W{0,3}:)")
 LESSON = _any_of(
     r"""decided, chose, agreed (?:to|that|with), settled on, opted, went with, going with,
@@ -56,18 +61,22 @@ STANDING_LESSON = _any_of(
     r"lessons?(?=\W{0,3}:| learn|\W*$), rule(?=\W{0,3}:), from now on, note to self", "教训"
 )
 UNDOING = _any_of(
-    r"revert\w*, roll\w* ?back, back(?! ?(?:up|end|off)), undid, undone, restored", "回滚 改回"
+    r"""revert\w*, rollback, (?:roll|put|chang|switch|set|mov)\w*(?: \w+)? back, back to, undid,
+    undone""",
+    "回滚 改回",
 )
 FAILURE = _any_of(
-    r"""fail\w*, broke, broken, breaks, crash\w*, error, died, dies, killed, hung, hangs, timed out,
-    times out, timeout, refused, denied, cannot, can't, out of \w+""",
+    r"""(?<!\b0 )(?<!\bno )(?:fail\w*|\w*errors?), broke, broken, breaks, crash\w*, died, dies,
+    killed, hung, hangs, timed out, times out, timeout, refused, rejected, denied, cannot, can't,
+    couldn't, out of""",
     "失败 错误 报错 故障 超时",
 )
+AGAIN = _any_of("again, another, once more, keeps", "又 再次")
 # A statement with one of these reports a plan, a trial or hearsay, and not how things are.
 UNSETTLED = _any_of(
-    r"""will, \w+'ll, would, should, could, might, maybe, if, whether, plan\w*, propos\w+,
-    suggest\w*, consider\w*, discuss\w*, to-?do, tomorrow, next, tried, trying, temporar\w+,
-    for now, for today, says, said""",
+    r"""will, \w+'ll, would, should, could, might, maybe, if, whether, plan(?:ned|ning|s? to),
+    propos\w+, suggest\w*, consider\w*, discuss\w*, to-?do, tomorrow, next(?!\.\w), tried, trying,
+    temporar\w+, for (?:now|today|tonight), just (?:this|for), says, said""",
     "计划 打算 考虑 建议 讨论 如果 可能 明天 临时 尝试 待",
 )
 # What is listed under a heading or a lead-in with one of these has not been done.

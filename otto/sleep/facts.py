@@ -24,9 +24,10 @@ from otto.sleep.statements import Statement, terms_of
 from otto.sleep.values import have_rival_values
 
 _LEAST_WORDS = 3
-_SAME_SHARE = 0.6  # of the words of the longest wording, which all the wordings have
+_SAME_SHARE = 0.7  # of the words of the longest wording, which all the wordings have
 _RETOLD_SHARE = 0.4  # of the words of the shortest
-_RETOLD_WORDS = 5  # a failure needs only `_LEAST_WORDS`, besides those that say that it failed
+_RETOLD_WORDS = 5
+_FAILURE_WORDS = 2  # besides those that say that it failed; with so few, a wording must say "again"
 _NEAR = 0.75  # as a cosine
 _LONGEST = 500
 _DAILY = 5  # what is said on this many days, and on most days, is boilerplate
@@ -34,7 +35,7 @@ _PATH_OR_URL = re.compile(r"\S*/\S*")
 _SMALL_NUMBER = re.compile(r"(?<![\w./])\d\d?(?!\d)[a-z%]*")
 # A ticked line, an entry of a timetable, a lead-in, or something done or under way.
 _REPORT = re.compile(
-    r"""(?ix) [✅✔☑] | \d\d:\d\d\W+[-–—→] | [:：]\W*$ | \b(?:is|are)\ \w+ing\b
+    r"""(?ix) [✅✔☑] | \d\d:\d\d\W+[-–—→] | [:：]\W*$ | \b(?:is|are|still)\ \w+ing\b
     | ^\W* (?:I\ |we\ )? (?:\w+[^e\W]ed|ran|did|sent|wrote|read)\ (?!that\b)"""
 )
 
@@ -52,8 +53,15 @@ class Cluster:
 
     @property
     def is_failure(self) -> bool:
-        """Whether half of its wordings or more say that something failed."""
-        return 2 * sum(map(_is_failure, self.wordings)) >= len(self.wordings)
+        """Whether half of its wordings or more say that something failed, or happened again."""
+        failures = list(filter(_is_failure, self.wordings))
+        repeats = [wording for wording in self.wordings if cues.AGAIN.search(wording.text)]
+        return bool(failures) and 2 * len({*failures, *repeats}) >= len(self.wordings)
+
+    @property
+    def cause(self) -> set[str]:
+        """The gist, less the words that say only that something failed."""
+        return self.gist.intersection(terms_of(cues.FAILURE.sub(" ", self.wordings[0].text)))
 
     @property
     def is_same_sentence(self) -> bool:
@@ -66,9 +74,13 @@ class Cluster:
         if _words(self.gist) < _RETOLD_SHARE * shortest:
             return False
         if self.is_failure:
-            cause = terms_of(cues.FAILURE.sub(" ", self.wordings[0].text))
-            return _words(self.gist.intersection(cause)) >= _LEAST_WORDS
+            return _words(self.cause) >= _FAILURE_WORDS
         return _words(self.gist) >= _RETOLD_WORDS
+
+    @property
+    def best(self) -> Statement:
+        """The shortest wording, of those that open with a word that they all have."""
+        return min(self.wordings, key=lambda it: (it.terms[0] not in self.gist, len(it.terms)))
 
     def is_repeated_by(self, claim: Statement) -> bool:
         trial = Cluster([self.wordings[0], claim], self.gist.intersection(claim.terms))
@@ -114,12 +126,14 @@ def facts(
     changes: Lookup[Statement] = Lookup()
     for line in filter(reports_change, logged):
         changes.add(line, line.terms)
-    for cluster in sorted(clusters, key=lambda one: max(one.days), reverse=True):
+    for cluster in sorted(clusters, key=lambda cluster: max(cluster.days), reverse=True):
         ids = [id_of("fact", *sorted(wording.terms)) for wording in cluster.wordings]
         if any(id in settled for id in ids) or _is_daily(cluster, days) or not _is_fact(cluster):
             continue
-        best = min(cluster.wordings, key=lambda wording: len(wording.terms))
-        later = [one for one in changes.near(best.terms, least=2) if one.day >= max(cluster.days)]
+        best = cluster.best
+        later = [
+            line for line in changes.near(best.terms, least=2) if line.day >= max(cluster.days)
+        ]
         is_known = beliefs.hold(best.terms if cluster.is_by_meaning else cluster.gist)
         if not is_known and not any(change_of(best, "", line) for line in later):
             yield _proposal(ids[0], cluster, best)
@@ -166,7 +180,8 @@ def _is_fact(cluster: Cluster) -> bool:
     if not (cluster.is_same_sentence or cluster.is_retold or cluster.is_by_meaning):
         return False
     if cluster.is_failure:
-        return True
+        says_again = any(cues.AGAIN.search(wording.text) for wording in cluster.wordings)
+        return says_again or _words(cluster.cause) > _FAILURE_WORDS
     reports = [wording for wording in cluster.wordings if _REPORT.search(wording.text)]
     senses = {cues.is_negated(wording.text) for wording in cluster.wordings}
     is_disputed = cluster.is_same_sentence and len(senses) > 1
@@ -179,6 +194,7 @@ def _proposal(id: str, cluster: Cluster, best: Statement) -> Proposal:
     is_one_subject = len({wording.subject for wording in cluster.wordings}) == 1
     text = best.quote if is_one_subject else best.text
     advice = ""
-    if not cluster.is_same_sentence:
+    # `Ana reviews the invoices` and `Bo now reviews the invoices` differ only in their subject.
+    if not (cluster.is_same_sentence and is_one_subject and best.terms[0] in cluster.gist):
         advice = f"otto dream --apply {id} --text {shlex.quote(text)}"
     return propose(id, summary, list(once_a_day.values()), text=text, advice=advice)

@@ -58,7 +58,8 @@ def propose(
     advice: str = "",
 ) -> Proposal:
     """`advice` is the command that settles a proposal which is not certain enough to apply."""
-    evidence = evidence[:1] + evidence[1:][1 - _MOST_QUOTES :]
+    if len(evidence) > _MOST_QUOTES:  # keep the first and the latest
+        evidence = [evidence[0], *evidence[1 - _MOST_QUOTES :]]
     sources = list(dict.fromkeys(quote.path for quote in evidence))
     kind, summary = id.partition("-")[0], shorten(one_line(summary), 300)
     command = advice or f"otto dream --apply {id}"

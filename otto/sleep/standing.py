@@ -58,17 +58,16 @@ def credited(graph: Graph, usage: Usage) -> Iterator[Proposal]:
             )
 
 
-def lessons(graph: Graph, said: list[Statement], beliefs: Beliefs) -> Iterator[Proposal]:
+def lessons(graph: Graph, logged: list[Statement], beliefs: Beliefs) -> Iterator[Proposal]:
     """The best lessons of last month that the graph lacks."""
     last = graph.now.date().replace(day=1) - timedelta(1)
-    month = [one for one in said if last.replace(day=1) <= one.day <= last]
-    last_words = {frozenset(one.terms): one for one in month if _is_called_a_lesson(one)}
-    new = [one for one in last_words.values() if not beliefs.hold(one.terms)]
-    for one in Digester(month).digest([one for one in new if not one.speaker], _LESSON_ROOM):
+    month = [line for line in logged if last.replace(day=1) <= line.day <= last]
+    distinct = {frozenset(line.terms): line for line in month if _is_called_a_lesson(line)}
+    new = [line for line in distinct.values() if not (line.speaker or beliefs.hold(line.terms))]
+    for lesson in Digester(month).digest(new, _LESSON_ROOM):
         summary = f"A lesson of {last:%Y-%m} that may deserve a line in {_core(graph)}"
-        id = id_of("core", *sorted(one.terms))
-        line = f"- {one.quote}"
-        yield propose(id, summary, [quote_of(one)], (), line, _append(graph, line))
+        id, text = id_of("core", *sorted(lesson.terms)), f"- {lesson.quote}"
+        yield propose(id, summary, [quote_of(lesson)], (), text, _append(graph, text))
 
 
 def _is_called_a_lesson(statement: Statement) -> bool:

@@ -28,7 +28,7 @@ _SENTENCE_END = re.compile(
     | [。！？]+ [”」）]?
     """
 )
-_DATE_OR_TIME = re.compile(r"(?:\d{4}-\d\d-\d\d|\d\d?:\d\d(?::\d\d)?)[\s,—–-]*")
+_DATE_OR_TIME = re.compile(r"(?:\d{4}-\d\d-\d\d|\d\d?:\d\d(?::\d\d)?(?: [A-Z]{2,4}$)?)[\s,—–-]*")
 # The episodes that `otto log` writes. Their headings hold a time and the name of an agent.
 _OUR_EPISODE = re.compile(r"\d{4}-\d\d-\d\d-[0-9a-f]{6}(?:-\d+)?\.md$")
 
@@ -115,7 +115,8 @@ def _topic(title: str) -> tuple[str, frozenset[str]]:
         return "", frozenset()  # the title of a day's log
     undated = re.sub(r"\s*\(\)", "", _DATE_OR_TIME.sub("", plain(title)))
     topic = re.sub(r"^[^\w`\[(]+|[\s:：*—–-]+$", "", undated)
-    if not terms_of(cues.LESSON_TITLE.sub("", topic)) and not cues.is_negated(topic):
+    rest = cues.PLAIN_TITLE.sub("", cues.LESSON_TITLE.sub("", topic))
+    if not terms_of(rest) and not cues.is_negated(topic):
         return "", frozenset()
     return shorten(topic, _LONGEST_TITLE), frozenset(terms_of(topic) or [topic])
 

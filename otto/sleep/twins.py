@@ -29,7 +29,8 @@ _BORROWED = re.compile(r"!\[\[.*?\]\]|\{\{.*?\}\}")  # embeds and placeholders s
 
 class _Note(NamedTuple):
     node: Node
-    terms: frozenset[str]  # of its body
+    order: tuple[str, ...]  # the terms of its body
+    terms: frozenset[str]
 
 
 def merges(graph: Graph, adviser: Adviser, settled: Collection[str]) -> Iterator[Proposal]:
@@ -49,21 +50,18 @@ def merges(graph: Graph, adviser: Adviser, settled: Collection[str]) -> Iterator
             verdict = adviser.are_twins(*texts)
         if verdict or (is_duplicate and verdict is None):
             taken |= paths
-            # If each has a word that the other lacks, that word may be the point of having two.
-            is_certain = is_duplicate and not (
-                first.terms - second.terms and second.terms - first.terms
-            )
+            is_certain = is_duplicate and not _may_differ(first, second)
             yield _proposal(graph, id, first.node, second.node, is_certain)
 
 
 def _pairs(graph: Graph) -> Iterator[tuple[float, _Note, _Note]]:
     """The pairs of shelf nodes that are somewhat alike, each with the share of terms in common."""
     shelf = {node.path for node in graph.shelf}
-    notes = [
-        _Note(node, frozenset(terms_of(_BORROWED.sub("", body_of(graph.shown_text(node.path))))))
-        for node in living_nodes(graph)
-        if node.path in shelf and not is_dated_record(node) and not _is_template(node)
-    ]
+    notes = []
+    for node in living_nodes(graph):
+        if node.path in shelf and not is_dated_record(node) and not _is_template(node):
+            terms = terms_of(_BORROWED.sub("", body_of(graph.shown_text(node.path))))
+            notes.append(_Note(node, terms, frozenset(terms)))
     counts = Counter(term for note in notes for term in note.terms)
     lookup: Lookup[_Note] = Lookup()
     for note in notes:
@@ -103,6 +101,14 @@ def _are_siblings(first: _Note, second: _Note, texts: list[str]) -> bool:
     # Dots in a name are a hierarchy, in which `tour.long.end` and `tour.short.end` are variants.
     levels = [node.name.split(".") for node in nodes]
     return len(levels[0]) == len(levels[1]) > 1
+
+
+def _may_differ(first: _Note, second: _Note) -> bool:
+    """Whether each has a word that the other lacks, or they have the same in another order."""
+    if first.terms == second.terms and first.order != second.order:
+        return True
+    mine, theirs = (note.terms.union(terms_of(note.node.name)) for note in (first, second))
+    return bool(mine - theirs and theirs - mine)
 
 
 def _proposal(graph: Graph, id: str, first: Node, second: Node, is_certain: bool) -> Proposal:

@@ -23,6 +23,7 @@ _VALUE = re.compile(
     + "|".join(f"(?P<{kind}>{pattern})" for kind, pattern in _KINDS.items())
     + r")(?![\w-])"
 )
+_UNIT = r"(?i:(ms|milli|sec|min|hour|day|week|month|year|[kmgt]i?b|byte|[秒分小天周月年]))"
 
 
 class Value(NamedTuple):
@@ -40,6 +41,12 @@ def values_in(text: str) -> list[Value]:
             kind += re.sub(r"[\d.,]+", " ", found[0]).lower()
         values.append(Value(found[0], kind))
     return list(dict.fromkeys(values))
+
+
+def unit_of(value: str, text: str) -> str:
+    """The unit of time or size that follows a value as a word of its own, if any."""
+    found = re.search(f"{exactly(value).pattern} ?{_UNIT}", text)
+    return found[1].lower() if found else ""
 
 
 def have_rival_values(first: str, second: str) -> bool:

@@ -367,14 +367,48 @@ def test_rules_that_are_only_headings_stay(project, graph):
     assert text in graph.memory.boot().text
 
 
-def test_a_second_import_adds_the_new_items_and_names_the_dropped_ones(project, graph):
+def test_a_second_import_adds_a_changed_section_whole_and_names_dropped_lines(project, graph):
     text = "## Allowed\n- read logs\n{}\n## Forbidden\nNever do these:\n- drop tables\n{}"
     for moved in (("- deploy\n", ""), ("", "- deploy\n")):
         result = graph.memory.import_(project.write("CLAUDE.md", text.format(*moved)) / "CLAUDE.md")
-    assert graph.read(result.placed[0].path).endswith(
-        "---\n\n## Forbidden\nNever do these:\n- deploy\n"
-    )
+    added = "---\n## Forbidden\nNever do these:\n- drop tables\n- deploy\n"
+    assert graph.read(result.placed[0].path).endswith(added)
     assert result.judgment[0].startswith('notes/claude-overview.md still has "- deploy"')
+
+
+def test_the_same_words_under_another_heading_are_new(project, graph):
+    rule = "### Database\n- Never drop tables.\n"
+    for production in ("Careful.\n", f"Careful.\n{rule}"):
+        project.write("CLAUDE.md", f"## Staging\n{rule}## Production\n{production}")
+        graph.memory.import_(project / "CLAUDE.md")
+    assert f"## Production\nCareful.\n{rule}" in graph.memory.boot().text
+
+
+def test_a_scoped_rule_that_loses_its_scope_reaches_boot(project, graph):
+    project.write("CLAUDE.md", GUIDE)
+    for head in ("---\npaths: [api/**]\n---\n", ""):
+        project.write(".claude/rules/api.md", f"{head}Never log tokens.\n")
+        graph.memory.import_(project / "CLAUDE.md")
+    assert "Never log tokens." in graph.memory.boot().text
+
+
+def test_a_ban_that_the_source_has_lifted_is_not_armed(project, graph):
+    graph.memory.import_(project.write("CLAUDE.md", "Never run `npm ci`.\n") / "CLAUDE.md")
+    project.write("CLAUDE.md", "Always run `npm ci`.\n")
+    assert graph.memory.import_(project / "CLAUDE.md", arm=True).offers == []
+
+
+def test_a_changed_note_gets_a_pointer_beside_the_old_one(project, graph):
+    project.write("MEMORY.md", "- [A](a.md) — on mocks\n")
+    for body in ("Always mock.", "Never mock."):
+        graph.memory.import_(project.write("a.md", feedback("a", body)))
+    assert "[[a-2]]: a newer version of a" in graph.memory.boot().text
+
+
+def test_many_rewrites_do_not_break_the_cap_of_boot(project, graph):
+    for n in range(6):
+        graph.memory.import_(project.write("CLAUDE.md", section(f"Take {n}", 240)) / "CLAUDE.md")
+    assert is_sound(graph)
 
 
 def test_a_source_that_was_trimmed_takes_nothing_away(project, graph):

@@ -17,13 +17,13 @@ from otto.edits.importing.relinking import Relinker
 from otto.edits.importing.scopes import RULE_FOLDERS
 from otto.edits.importing.source import ImportSource
 from otto.graph.model import Graph
-from otto.graph.node import Node
 from otto.graph.text import size_of, tokens_of
 from otto.render.boot import join, required_parts
 
 # Of `coreTokenCap`, a large source leaves this much for Otto's own core and a first state.
 _RESERVED_TOKENS = 900
 _HEAD_TOKENS = 75  # the frame and the frontmatter of one node in boot
+_SPARE_BYTES = 3000  # of `bootByteCap`, for pointers and for state that is yet to be written
 _SHORT_OPENING = 1000  # bytes: so short a preamble says what the whole file is about
 # The order of choice.
 _OPENING, _TITLED_RULE, _RULE, _OTHER_TEXT, _USER_NOTE, _STATE = range(6)
@@ -32,10 +32,10 @@ _OPENING, _TITLED_RULE, _RULE, _OTHER_TEXT, _USER_NOTE, _STATE = range(6)
 _RULE_POINTERS_SHARE, _OTHER_POINTERS_SHARE = 1 / 2, 1 / 6
 
 
-def fits_whole(loaded_text: str, source: ImportSource, graph: Graph) -> bool:
+def fits_whole(loaded_text: str, graph: Graph) -> bool:
     is_within_cap = tokens_of(loaded_text) <= graph.config.core_token_cap
     with_frontmatter = size_of(loaded_text) * 1.1
-    return is_within_cap and with_frontmatter <= _free_bytes(source, graph)
+    return is_within_cap and with_frontmatter <= _free_bytes(graph)
 
 
 def fill_boot(
@@ -68,23 +68,18 @@ def fill_boot(
     ]
 
 
-def _in_boot_already(source: ImportSource, graph: Graph) -> list[Node]:
-    paths = {file.node.path for file in source.files}
-    return [node for node in graph.always_loaded if node.text_of("imported_from") in paths]
-
-
-def _free_bytes(source: ImportSource, graph: Graph) -> int:
-    """What `bootByteCap` leaves for this source, counting what it has in boot already."""
-    own = sum(node.size for node in _in_boot_already(source, graph))
-    return graph.config.boot_byte_cap - size_of(join(required_parts(graph))) + own
+def _free_bytes(graph: Graph) -> int:
+    return graph.config.boot_byte_cap - size_of(join(required_parts(graph))) - _SPARE_BYTES
 
 
 def _room(source: ImportSource, graph: Graph) -> int:
-    """The tokens that this import may add to boot."""
+    """The tokens that this import may add to boot, where the same source may have some already."""
+    paths = {file.node.path for file in source.files}
+    earlier = [node for node in graph.always_loaded if node.text_of("imported_from") in paths]
     cap = graph.config.core_token_cap
-    by_tokens = max(cap - _RESERVED_TOKENS, cap // 2)
-    by_bytes = _free_bytes(source, graph) // 12  # a token is 4 characters, of up to 3 bytes each
-    return min(by_tokens, by_bytes) - sum(node.tokens for node in _in_boot_already(source, graph))
+    by_tokens = max(cap - _RESERVED_TOKENS, cap // 2) - sum(node.tokens for node in earlier)
+    by_bytes = _free_bytes(graph) // 12  # a token is 4 characters, of up to 3 bytes each
+    return min(by_tokens, by_bytes)
 
 
 def _may_stay(piece: Piece, graph: Graph) -> bool:

@@ -1,97 +1,122 @@
 """Comparing always-loaded text with what earlier imports brought.
 
 Sections that stay in boot are joined into one node, so they cannot be told by their `import_id`.
-They are compared with the archived originals instead, a paragraph or a list item at a time.
+They are compared with the file's last archived original, and with boot itself. A section that has
+changed is imported whole, since a line can mean the opposite without the lines around it.
 """
 
 from __future__ import annotations
 
 import re
+from collections import Counter
 from collections.abc import Iterator
-from typing import NamedTuple
+from itertools import pairwise
 
-from otto.edits.importing.source import ImportSource
+from otto.edits.importing.files import SourceFile
+from otto.edits.importing.pieces import INDEX_ENTRY, Piece
+from otto.edits.importing.scopes import RULE_FOLDERS
 from otto.graph.frontmatter import body_of
-from otto.graph.markdown import prose_of_mdx
+from otto.graph.layouts import RECORD
 from otto.graph.model import Graph
 from otto.graph.node import Node
-from otto.graph.text import one_line
+from otto.graph.sections import Section, sections_of
 
-# Where a heading, a list item or a paragraph starts, or a heading ends. Code is blanked out.
-_BOUNDARY = re.compile(r"(?m)^(?=#{1,6} |[-*+] |\d+[.)] )|(?<=\n\n)(?=[^\s\0])|^#{1,6} .*\n")
-
-
-class _Item(NamedTuple):
-    """A paragraph or a list item. It means something else under another heading or lead-in."""
-
-    heading: str
-    lead_in: str
-    text: str
-
-    @property
-    def key(self) -> tuple[str, ...]:
-        return tuple(map(one_line, self))
+_Path = tuple[str, ...]  # the titles of a section and of those above it
 
 
 class EarlierImports:
     def __init__(self, graph: Graph) -> None:
         self._graph = graph
-        self._in_boot = [node for node in graph.always_loaded if "imported_from" in node.fields]
+        in_boot = [node for node in graph.always_loaded if "imported_from" in node.fields]
+        self._in_boot = [_sections(graph.text(node)) for node in in_boot]
+        self._originals: dict[str, Node] = {}  # the last of each source path
         # If the owner has removed all that was imported into boot, an import brings it again.
-        originals = [node for node in graph.tier("archive") if self._in_boot and _is_original(node)]
-        self._items: dict[str, list[_Item]] = {}  # by source path
-        for node in originals:
-            items = self._items.setdefault(node.text_of("imported_from"), [])
-            items += _items_of(body_of(graph.text(node)))
-        self._keys = {item.key for items in self._items.values() for item in items}
+        archive = graph.tier("archive") if in_boot else []
+        for node in sorted(archive, key=lambda node: (len(node.name), node.name)):
+            if node.is_copy:
+                self._originals[node.text_of("imported_from")] = node
 
-    def new_part(self, text: str) -> str:
-        """The items that no earlier import had, each under its heading and its lead-in."""
-        items = list(_items_of(body_of(text))) if self._keys else []
-        new = [item for item in items if item.key not in self._keys]
-        if len(new) == len(items):
-            return text
-        parts, heading, lead_in = [], "", ""
-        for item in new:
-            if item.heading != heading:
-                parts.append(f"\n{item.heading}")
-            if (item.heading, item.lead_in) != (heading, lead_in):
-                parts.append(item.lead_in)
-            parts.append(item.text)
-            heading, lead_in = item.heading, item.lead_in
-        return "".join(parts)
+    def news(self, file: SourceFile, pieces: list[Piece]) -> Iterator[Piece]:
+        """The pieces of a file that have something new. An index is cut down to its new entries."""
+        before = self._text_before(file)
+        if before and any(piece.is_index for piece in pieces):
+            yield from _with_new_entries(pieces, set(_lines(before)))
+            return
+        known = [_sections(before), *self._in_boot]
+        sections = _sections(file.text)
+        changed = [
+            lines
+            for path, lines in sections.items()
+            if not any(_is_part_of(lines, earlier.get(path, [])) for earlier in known)
+        ]
+        for piece in pieces:
+            own = _lines(piece.text)
+            if len(changed) == len(sections) or any(_overlap(lines, own) for lines in changed):
+                yield piece
 
-    def outdated(self, source: ImportSource) -> Iterator[tuple[Node, str]]:
-        """What boot still says, though the source has dropped it from a section that it keeps."""
-        texts = [(node, one_line(self._graph.text(node))) for node in self._in_boot]
-        for file in source.files:
-            if not (file.is_loaded and file.node.path in self._items):
-                continue
-            present = {item.key for item in _items_of(body_of(file.text))}
-            headings = {key[0] for key in present}
-            for key in dict.fromkeys(item.key for item in self._items[file.node.path]):
-                heading, _, words = key
-                if words and heading in headings and key not in present:
-                    yield from ((node, words) for node, text in texts if words in text)
+    def outdated(self, file: SourceFile) -> Iterator[tuple[Node, list[str]]]:
+        """The nodes that still have lines which the file has dropped from a section it keeps."""
+        now = _sections(file.text)
+        dropped: set[str] = set()
+        for path, lines in _sections(self._text_before(file)).items():
+            dropped |= set(map(_unnumbered, lines)) - set(map(_unnumbered, now.get(path, lines)))
+        if not dropped:
+            return
+        for node in self._graph.nodes:
+            if node.text_of("imported_from") == file.node.path and node.tier not in RECORD:
+                lines = _lines(body_of(self._graph.text(node)))
+                if stale := [line for line in lines if _unnumbered(line) in dropped]:
+                    yield node, stale
+
+    def _text_before(self, file: SourceFile) -> str:
+        """The file at its last import. Nothing if it was then a rule with another scope."""
+        original = self._originals.get(file.node.path)
+        if not original:
+            return ""
+        scope = [*(folder.key for folder in RULE_FOLDERS), "alwaysApply"]
+        is_same_scope = all(original.list_of(key) == file.node.list_of(key) for key in scope)
+        return self._graph.text(original) if is_same_scope else ""
 
 
-def _is_original(node: Node) -> bool:
-    return node.is_copy and "imported_from" in node.fields
+def _with_new_entries(pieces: list[Piece], known: set[str]) -> Iterator[Piece]:
+    for piece in pieces:
+        new = [line for line in _lines(body_of(piece.text)) if line not in known]
+        if new and all(map(INDEX_ENTRY.match, new)):
+            piece.text = "\n".join([*new, ""])
+        if new:
+            yield piece
 
 
-def _items_of(text: str) -> Iterator[_Item]:
-    """A heading is also an item with no text, so that one with nothing under it is compared."""
-    cuts = [found.end() for found in _BOUNDARY.finditer(prose_of_mdx(text))]
-    heading = lead_in = ""
-    for start, end in zip([0, *cuts], [*cuts, len(text)], strict=True):
-        part = text[start:end]
-        if re.match(r"#{1,6} ", part):
-            heading, lead_in = part, ""
-            yield _Item(heading, "", "")
-        elif part.rstrip("*\n ").endswith(":") and not re.match(r"[-*+] ", part):
-            lead_in = part
-            yield _Item(heading, lead_in, "")
-        elif part.strip():
-            if not re.match(r"[-*+] |\d+[.)] ", part):
-                lead_in = ""
-            yield _Item(heading, lead_in, part)
+def _sections(text: str) -> dict[_Path, list[str]]:
+    """The lines of each section, without those of its subsections."""
+    body = body_of(text)
+    sections = sections_of(body)
+    starts = [*(section.start for section in sections), len(body)]
+    found: dict[_Path, list[str]] = {(): _lines(body[: starts[0]])}
+    above: list[Section] = []
+    repeats: Counter[_Path] = Counter()
+    for section, (start, end) in zip(sections, pairwise(starts), strict=True):
+        above = [*(outer for outer in above if outer.level < section.level), section]
+        path = tuple(outer.title for outer in above)
+        repeats[path] += 1  # two sections may have the same titles
+        key = (*path, str(repeats[path]))
+        found[key] = _lines(body[start:end])
+    return {path: lines for path, lines in found.items() if lines}
+
+
+def _lines(text: str) -> list[str]:
+    return [line.rstrip() for line in text.split("\n") if line.strip()]
+
+
+def _unnumbered(line: str) -> str:
+    return re.sub(r"^\s*\d+[.)] ", "", line)
+
+
+def _is_part_of(lines: list[str], others: list[str]) -> bool:
+    """Whether the others have all these lines, in the same order."""
+    rest = iter(others)
+    return all(line in rest for line in lines)
+
+
+def _overlap(section: list[str], piece: list[str]) -> bool:
+    return _is_part_of(section, piece) or _is_part_of(piece, section)

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from otto.edits.draft import Draft
 from otto.edits.importing.placing import Namer
+from otto.edits.importing.source import ImportSource
 from otto.edits.keys import set_key
 from otto.edits.wording import plain, within
 from otto.graph.fields import Value, write_frontmatter
@@ -52,16 +53,18 @@ class Offer(NamedTuple):
     gotcha: str | None
 
 
-def offer_guards(draft: Draft, nodes: list[Node], arm: bool) -> list[Offer]:
+def offer_guards(draft: Draft, source: ImportSource, nodes: list[Node], arm: bool) -> list[Offer]:
     """Offer a `match` for each forbidden command that has none. With `arm`, also write it."""
     graph = draft.after()
     namer = Namer(graph)
     guarded = {match for node in graph.tier("gotcha") for match in node.list_of("match")}
+    # A node of an earlier import may have a ban that the source has since lifted.
+    current = {command for file in source.files for _, command in forbidden_commands(file.text)}
     offers = []
     for node in sorted(nodes, key=lambda node: node.tier != "gotcha"):
         for sentence, command in forbidden_commands(graph.text(node)):
             globs = _globs_for(command)
-            if guarded.isdisjoint(globs):
+            if command in current and guarded.isdisjoint(globs):
                 guarded.update(globs)
                 offer = Offer(node.name, command, globs, None)
                 offers.append(_armed(draft, node, sentence, offer, namer) if arm else offer)

@@ -66,17 +66,17 @@ class Report(NamedTuple):
 def plan_import(draft: Draft, source: ImportSource, arm: bool) -> Report:
     """Fill the draft, and report on it."""
     graph = _with_core(draft)
-    namer, is_small = Namer(graph), fits_whole(loaded_text(source), source, graph)
+    namer, is_small = Namer(graph), fits_whole(loaded_text(source), graph)
     earlier, pieces = EarlierImports(graph), list(pieces_of(source, is_small))
     place(pieces, graph, namer)
-    pieces = list(_without_known_text(pieces, earlier, is_small))
+    pieces = _without_known_text(source, pieces, earlier)
     pieces = fill_boot(source, pieces, graph, namer, is_small)
     relinker, new = Relinker(source.graph, pieces), [piece for piece in pieces if piece.is_new]
     origins = _create_nodes(draft, new, Renderer(graph.config, namer), relinker)
     of_attachments = list(_copy_attachments(draft, source.graph, relinker.attached))
     after = draft.after()
     dead = _allow_dead_links(draft, Case(after, [after.by_path[path] for path in origins]))
-    offers = offer_guards(draft, _living_nodes_from(source, after), arm)
+    offers = offer_guards(draft, source, _living_nodes_from(source, after), arm)
     after = draft.after()
     nodes = [after.by_path[path] for path in origins]
     doubts = [*_shelved(new), *(("dead", origins[path]) for path in dead)]
@@ -100,23 +100,26 @@ def plan_import(draft: Draft, source: ImportSource, arm: bool) -> Report:
 
 
 def _without_known_text(
-    pieces: list[Piece], earlier: EarlierImports, is_small: bool
-) -> Iterator[Piece]:
-    """What goes into boot is cut down to its news. A section for the shelf stays whole."""
+    source: ImportSource, pieces: list[Piece], earlier: EarlierImports
+) -> list[Piece]:
+    """Leave out what is in boot already. A piece that is a node of its own stays, for links."""
+    loaded: dict[str, list[Piece]] = {}
     for piece in pieces:
         if piece.is_new and piece.was_loaded:
-            news = earlier.new_part(piece.text)
-            if not news.strip():
-                continue
-            if is_small or piece.is_index:
-                piece.text = news
-        yield piece
+            loaded.setdefault(piece.source.path, []).append(piece)
+    known: set[Piece] = set()
+    for file in source.files:
+        if own := loaded.get(file.node.path):
+            known |= set(own).difference(earlier.news(file, own))
+    return [piece for piece in pieces if piece not in known]
 
 
 def _outdated(earlier: EarlierImports, source: ImportSource) -> Iterator[str]:
-    for node, words in earlier.outdated(source):
-        cure = f"if it no longer holds, `otto edit {node.name} --replace OLD NEW`"
-        yield f"{node.path} still has {quoted(words)}, which the source has dropped; {cure}"
+    for file in [file for file in source.files if file.is_loaded]:
+        for node, lines in earlier.outdated(file):
+            some = listed([quoted(line) for line in lines], 3)
+            cure = f"if that is over, take it out with `otto edit {node.name} --replace`"
+            yield f"{node.path} still has {some}, which {printable(file.node.path)} lacks; {cure}"
 
 
 def _living_nodes_from(source: ImportSource, graph: Graph) -> list[Node]:

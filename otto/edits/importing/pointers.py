@@ -52,6 +52,7 @@ def pointers_of(source: ImportSource, pieces: list[Piece], graph: Graph) -> list
     reached = graph.web.near_boot()
     unreached = [piece for piece in pieces if piece.path not in reached and not piece.is_original]
     announced = {file.node.path for file in source.files if file.is_announced}
+    earlier = {node.text_of("imported_from"): node for node in graph.shelf if node.path in reached}
     pointers: dict[Piece, Pointer] = {}
     for piece in unreached:
         if piece.source.path in announced:
@@ -60,6 +61,9 @@ def pointers_of(source: ImportSource, pieces: list[Piece], graph: Graph) -> list
             pointers[piece] = Pointer(piece, f"the whole index; {_AS_FALLBACK}")
         elif piece.was_loaded and (piece.title or not piece.is_blank):
             pointers[piece] = _pointer_to_text(piece)
+        elif piece.is_new and not piece.title and piece.source.path in earlier:
+            about = f"a newer version of {earlier[piece.source.path].name}"
+            pointers[piece] = Pointer(piece, about, plain(piece.source.description))
     notes = {piece.source.path: piece for piece in unreached if not piece.was_loaded}
     for loaded in [piece for piece in unreached if piece.was_loaded]:
         for path, label, hook in _entries_in(loaded, source.graph):

@@ -104,6 +104,11 @@ def test_one_value_swapped_for_another_is_certain(graph, note, logged, corrected
         (POOL, "Raised the read-only booking pool to 25 connections."),
         (POOL, "## Kestrel\nRaised the booking pool to 25 connections."),
         ("Node 18 breaks the image build.", "Upgraded Node from 18 to 22."),
+        ("The shop uses yarn as its package manager.", "Switched the shop from yarn to pnpm."),
+        ("Loki keeps logs for 14 days.", "I bumped Loki's retention from 14 days to 30 days."),
+        (POOL, "The dry run printed:\n> Raised the booking pool from 10 to 25."),
+        (POOL, "- Raised the booking pool from 10 to 25.\n  - on staging"),
+        (POOL, "Raised the booking pool from 10 to 25. This is only on my laptop."),
         ("Port 5000 is taken.", "Changed the port from 5000 to 5001."),
         ("- Worker count: 8", "## Osprey\n- Worker count: 8 → 12"),
         (POOL, "Spent the day on Osprey. Raised the booking pool from 10 to 25."),
@@ -143,6 +148,7 @@ def test_any_other_conflict_is_advice(graph, note, logged):
         (POOL, "Temporarily raised the booking pool to 25 connections."),
         (POOL, "Raised the booking pool from 10 to 25. Reverted it at noon."),
         (POOL, "Raised the booking pool from 10 to 25. It fell over. Undid it."),
+        (POOL, "- ~~Raised the booking pool from 10 to 25.~~"),
         ("Intake: search → inbox → library", "Intake: search → inbox → toolbox"),
         (POOL, "Raised the booking pool from 5 to 10 connections."),
         (POOL, "assistant: Raised the booking pool from 10 to 25 connections."),
@@ -383,7 +389,7 @@ def test_a_month_of_work_gives_its_recurring_facts_and_no_boilerplate(graph):
     for date, text in MONTH.items():
         graph.add(f"episodes/{date}.md", text)
     facts = [one.text for one in graph.memory.dream().proposals if one.kind == "fact"]
-    assert [fact.split()[0] for fact in facts] == ["Migrations", "Delivery"]
+    assert sorted(fact.split()[0] for fact in facts) == ["Delivery", "Migrations"]
 
 
 def test_a_workspace_gets_a_sticky_note(tmp_path):

@@ -18,6 +18,7 @@ _ARROW = re.compile(r"[-=]>|→")
 _MOVED_TO = re.compile(rf"{_ARROW.pattern}|\wed\b.{{0,80}} to \W?\d|从.{{1,30}}[到为成至]")
 _NAME = r"`[^`]+`|[A-Z][\w-]*(?:\.\w+)*"
 _NAME_CHANGE = re.compile(rf"\bfrom ({_NAME}) to ({_NAME})(?! [A-Z\d])")
+_MOVE = re.compile(r"\bfrom (?:\w+ (?=\d))?`?([^\s`]+)`?(?: \w+)? to (?:\w+ (?=\d))?`?([^\s`]*\w)")
 _GIVEN_UP = re.compile(r"(?i)\b(?:instead of|no longer|replaced)\b|不再")
 _REASON = re.compile(r"(?i),? (?:because|since|after|so|due to) |，?因为")
 # Words that tell no subject or attribute from another.
@@ -58,7 +59,8 @@ def change_of(noted: Statement, node_name: str, logged: Statement) -> Change | N
         if _says_more_of_value(noted.text, claim, swap):
             return SUSPECTED
         return swap._replace(is_certain=_is_certain(noted, context, logged, swap))
-    return SUSPECTED if _may_conflict(noted.text, logged) else None
+    is_suspect = _leaves_value(noted.text, context, logged) or _may_conflict(noted.text, logged)
+    return SUSPECTED if is_suspect else None
 
 
 def takes_back(logged: Statement, sentence: str) -> bool:
@@ -148,6 +150,16 @@ def _is_certain(noted: Statement, context: set[str], logged: Statement, swap: Ch
     if not heading & (context - _NOUNS):  # it may name another subject than the node's
         logged_terms |= heading
     return logged_terms <= _content(noted.text) | context | _content(swap.new)
+
+
+def _leaves_value(noted: str, context: set[str], logged: Statement) -> bool:
+    """Whether the log names the note's subject, and moves `from` something that the note has."""
+    move = _MOVE.search(logged.text)
+    if not move or not exactly(move[1]).search(noted) or exactly(move[2]).search(noted):
+        return False
+    own = [term for term in terms_of(noted) if term not in _VERBS | _NOUNS]
+    subject = {*own[:1], *context} - _NOUNS - set(terms_of(move[1]))
+    return bool(subject & _content(logged.quote))
 
 
 def _may_conflict(noted: str, logged: Statement) -> bool:

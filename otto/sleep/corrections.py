@@ -11,6 +11,7 @@ from typing import NamedTuple
 from otto.graph.dates import DAY
 from otto.graph.model import Graph
 from otto.graph.text import quoted
+from otto.sleep import cues
 from otto.sleep.adviser import Adviser
 from otto.sleep.beliefs import Belief, Beliefs
 from otto.sleep.changes import (
@@ -92,18 +93,26 @@ def _conflicts(
         doubts = [line for line in later if casts_doubt(line, corrected)]
         if doubts and reports_change(doubts[-1]):
             yield Conflict(conflict.belief, doubts[-1], SUSPECTED)
-        elif doubts or (at and _has_other_topic(logged[at - 1], conflict)):
+        elif doubts or _is_qualified(logged, at, conflict.belief):
             yield _doubted(conflict)
         else:
             yield conflict
 
 
-def _has_other_topic(previous: Statement, conflict: Conflict) -> bool:
-    """Whether the sentence before it, in its paragraph, has a name that the node does not."""
-    (noted, node), logged, _ = conflict
-    names = terms_of(" ".join(re.findall(r"(?<=[a-z] )[A-Z]\w+", previous.text)))
-    is_same_paragraph = (previous.path, previous.line) == (logged.path, logged.line)
-    return is_same_paragraph and not set(names) <= set(terms_of(f"{node.name} {noted.quote}"))
+def _is_qualified(logged: list[Statement], at: int, belief: Belief) -> bool:
+    """Whether a sentence beside the line may hedge it, deny it or give it another subject."""
+    line, known = logged[at], f"{belief.node.name} {belief.statement.quote}"
+    for other in [*logged[max(0, at - 1) : at], *logged[at + 1 : at + 2]]:
+        if other.path != line.path or abs(other.line - line.line) > 2:
+            continue
+        if not other.is_settled or cues.is_negated(other.text) or cues.LIMITING.search(other.text):
+            return True
+        names = terms_of(" ".join(re.findall(r"(?<=[a-z] )[A-Z]\w+", other.text)))
+        has_other_name = other.line == line.line and not set(names) <= set(terms_of(known))
+        is_lead_in = other.text.endswith(":") and other.text not in line.titles
+        if has_other_name or is_lead_in or cues.environments(other.text) - cues.environments(known):
+            return True
+    return False
 
 
 def _conflicts_with(beliefs: Beliefs, line: Statement) -> list[Conflict]:

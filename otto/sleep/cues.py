@@ -68,21 +68,23 @@ UNDOING = _any_of(
 FAILURE = _any_of(
     r"""(?<!\b0 )(?<!\bno )(?:fail\w*|\w*errors?), broke, broken, breaks, crash\w*, died, dies,
     killed, hung, hangs, timed out, times out, timeout, refused, rejected, denied, cannot, can't,
-    couldn't, out of""",
+    couldn't, could not, out of, down(?! to), dead\w*, stuck, dropped, lost, expired, missing""",
     "失败 错误 报错 故障 超时",
 )
+LIMITING = _any_of("only, nothing, mistake, waiting, pending, dry run", "仅 只")
 AGAIN = _any_of("again, another, once more, keeps", "又 再次")
 # A statement with one of these reports a plan, a trial or hearsay, and not how things are.
 UNSETTLED = _any_of(
-    r"""will, \w+'ll, would, should, could, might, maybe, if, whether, plan(?:ned|ning|s? to),
-    propos\w+, suggest\w*, consider\w*, discuss\w*, to-?do, tomorrow, next(?!\.\w), tried, trying,
-    temporar\w+, for (?:now|today|tonight), just (?:this|for), says, said""",
+    r"""will, \w+'ll, would, should, could(?! not), might, maybe, if, whether,
+    plan(?:ned|ning|s? to), propos\w+, suggest\w*, consider\w*, discuss\w*, to-?do, tomorrow,
+    next(?!\.\w), tried, trying, temporar\w+, for (?:now|today|tonight), just (?:this|for),
+    says, said""",
     "计划 打算 考虑 建议 讨论 如果 可能 明天 临时 尝试 待",
 )
 # What is listed under a heading or a lead-in with one of these has not been done.
 UNDONE_TITLE = _any_of(
-    """not, never, don't, won't, avoid, rejected, declined, options?, alternatives?, ideas?,
-    proposals?, proposed, considered, to-?dos?, plans?, planned, next, tomorrow, backlog,
+    r"""not, never, don't, won't, avoid, rejected, declined, options?, alternatives?, ideas?,
+    proposals?, proposed, considered, to-?dos?, plans?, planned, next, tomorrow, (?<!\w )backlog,
     questions?, maybe, if""",
     "不要 禁止 否决 备选 待办 计划 想法 下一步",
 )

@@ -25,7 +25,7 @@ from otto.sleep.values import have_rival_values
 
 _LEAST_WORDS = 3
 _SAME_SHARE = 0.7  # of the words of the longest wording, which all the wordings have
-_RETOLD_SHARE = 0.4  # of the words of the shortest
+_RETOLD_SHARE, _FAILURE_SHARE = 0.4, 0.25  # of the words of the shortest
 _RETOLD_WORDS = 5
 _FAILURE_WORDS = 2  # besides those that say that it failed; with so few, a wording must say "again"
 _NEAR = 0.75  # as a cosine
@@ -71,11 +71,9 @@ class Cluster:
     @property
     def is_retold(self) -> bool:
         shortest = min(_words(wording.terms) for wording in self.wordings)
-        if _words(self.gist) < _RETOLD_SHARE * shortest:
-            return False
         if self.is_failure:
-            return _words(self.cause) >= _FAILURE_WORDS
-        return _words(self.gist) >= _RETOLD_WORDS
+            return _words(self.cause) >= max(_FAILURE_WORDS, _FAILURE_SHARE * shortest)
+        return _words(self.gist) >= max(_RETOLD_WORDS, _RETOLD_SHARE * shortest)
 
     @property
     def best(self) -> Statement:

@@ -55,7 +55,7 @@ class Statement(NamedTuple):
     def is_settled(self) -> bool:
         """Whether it reports what is so, and not what is planned, asked, tried or rejected."""
         return not (
-            self.text.startswith("[ ]")
+            self.text.startswith(("[ ]", "~~"))
             or cues.QUESTION.search(self.text)
             or cues.UNSETTLED.search(self.text)
             or any(map(cues.UNDONE_TITLE.search, self.titles))

@@ -123,10 +123,13 @@ def _settle(
         draft.notices.append(f"the last dream has nothing certain to apply; {cure}")
     if any(one in declined for one in wanted):
         raise OttoError("a proposal cannot be both applied and declined", "name it once")
+    still_silent: set[str] = set()  # the ids of the demotions that a dream would propose now
+    if any(proposal.kind == "demotion" for proposal in wanted):
+        still_silent = {proposal.id for proposal in demotions(draft.graph, Usage(draft.graph))}
     applied, skipped = [], []
     for one in _worded(wanted, text):
         try:
-            applied.append(_apply(draft, pending, one, is_worded=text is not None))
+            applied.append(_apply(draft, pending, one, still_silent, is_worded=text is not None))
         except OttoError as error:
             skipped.append(one)
             cause = str(error).removeprefix("nothing was written, as ")
@@ -153,7 +156,9 @@ def _worded(wanted: list[Proposal], text: str | None) -> list[Proposal]:
     return [wanted[0]._replace(text=text)]
 
 
-def _apply(draft: Draft, pending: Pending, proposal: Proposal, is_worded: bool) -> Proposal:
+def _apply(
+    draft: Draft, pending: Pending, proposal: Proposal, still_silent: set[str], is_worded: bool
+) -> Proposal:
     graph, again = draft.graph, "run `otto dream` again"
     can_be_worded = proposal.kind == "fact" or bool(proposal.paths)
     if proposal.is_advice and not (is_worded and can_be_worded):
@@ -162,10 +167,8 @@ def _apply(draft: Draft, pending: Pending, proposal: Proposal, is_worded: bool) 
         raise OttoError(f"{listed(changed, 3)} changed after the dream", again)
     if proposal.kind == "correction" and not is_worded and is_overtaken(graph, proposal):
         raise OttoError("a later log says otherwise", again)
-    if proposal.kind == "demotion":
-        still_silent = {one.id for one in demotions(graph, Usage(graph))}
-        if proposal.id not in still_silent:
-            raise OttoError("it has been used since the dream", again)
+    if proposal.kind == "demotion" and proposal.id not in still_silent:
+        raise OttoError("it has been used since the dream", again)
     with draft.step() as step:
         done = applying.apply(step, proposal)
         for finding in guard(step, step.after()):

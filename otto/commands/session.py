@@ -9,7 +9,6 @@ from contextlib import suppress
 from functools import cached_property
 
 from otto.commands.boot import payload_of, require_core
-from otto.commands.context import context
 from otto.commands.trail import READERS, Trail, is_idle
 from otto.commands.validate import all_findings
 from otto.errors import OttoError
@@ -21,7 +20,6 @@ from otto.graph.node import Node, stem_of
 from otto.graph.text import listed, printable, quoted, shorten
 from otto.laws import judge
 from otto.laws.law import Case
-from otto.recall.search import Means
 from otto.recall.shell import LONGEST, commands_in
 from otto.recall.symptoms import gotcha_for
 from otto.recall.trip import Tripper
@@ -34,6 +32,8 @@ _GOTCHA_ROOM = 2500  # characters
 _MOST_GOTCHAS = 3  # that are given whole
 _MOST_FINDINGS = 10
 _RECALL_TOKENS = 600
+# The order in which the parts of a boot get room in a hook.
+_COMPILED, _RULES, _OTHER_FILES = range(3)
 
 
 class Session:
@@ -59,7 +59,7 @@ class Session:
             if fits(self._partial(parts, [*kept, part]) + news):
                 kept.append(part)
         text = self._partial(parts, kept)
-        cores = [part for part in parts if part not in kept and self._rank(part) == 1]
+        cores = [part for part in parts if part not in kept and self._rank(part) == _RULES]
         if cores:  # some of its rules are better than none
             text += _start_of(cores[0].text, lambda start: fits(text + start + news))
         return text + news
@@ -71,8 +71,8 @@ class Session:
         """
         node = self._graph.by_path.get(part.path)
         if not node:
-            return 0
-        return 1 if node.tier == "core" and not is_starter_core(part.text) else 2
+            return _COMPILED
+        return _RULES if node.tier == "core" and not is_starter_core(part.text) else _OTHER_FILES
 
     def _partial(self, parts: list[Part], kept: list[Part]) -> str:
         root = printable(files.portable(self._graph.root))
@@ -83,6 +83,10 @@ class Session:
 
     def recall(self, prompt: str) -> str:
         """The passages that clearly match a prompt. Their nodes count as used."""
+        # Imported here, so that the hooks around each tool call do not load search.
+        from otto.commands.context import context
+        from otto.recall.search import Means
+
         found = context(self._graph, prompt[:2000], _RECALL_TOKENS, clear=True, means=Means())
         self._record_use([source.path for source in found.sources], RECALL)
         return found.text if found.sources else ""

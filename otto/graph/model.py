@@ -22,7 +22,7 @@ from otto.graph.names import Names
 from otto.graph.nearest import did_you_mean
 from otto.graph.node import Node
 from otto.graph.secrets import mask
-from otto.graph.supersession import find_successors
+from otto.graph.supersession import SUPERSEDES, find_successors
 from otto.graph.text import NotText, decode, listed, quoted
 from otto.graph.walk import Listing, has_core
 from otto.graph.web import Web
@@ -122,7 +122,8 @@ class Graph:
     @cached_property
     def successors(self) -> dict[str, list[Node]]:
         """By the path of each superseded node, those that replaced it, the latest last."""
-        return find_successors(self.nodes, self.names)
+        newer = [node for node in self.nodes if SUPERSEDES in node.fields]
+        return find_successors(newer, self.names) if newer else {}  # `names` is costly to build
 
     def superseded_by(self, path: str) -> str | None:
         """The name of the node that now stands in place of the one at a path of `everything`."""

@@ -18,18 +18,18 @@ def superseded_names(value: Value) -> list[str]:
     return []
 
 
-def find_successors(nodes: list[Node], names: Names) -> dict[str, list[Node]]:
+def find_successors(newer: list[Node], names: Names) -> dict[str, list[Node]]:
     """By the path of each superseded node: the node that supersedes it, the next, and so on.
 
-    Nodes that supersede each other in a circle all stand, so that a slip silences no gotcha.
+    `newer` are the nodes that have `supersedes`. Those that supersede each other in a circle all
+    stand, so that a slip silences no gotcha.
     """
     direct: dict[str, Node] = {}
-    for node in nodes:
-        if SUPERSEDES in node.fields:
-            for name in superseded_names(node.fields[SUPERSEDES]):
-                found = names.find(name, node.path)
-                if len(found) == 1:
-                    direct[found[0].path] = node
+    for node in newer:
+        for name in superseded_names(node.fields[SUPERSEDES]):
+            found = names.find(name, node.path)
+            if len(found) == 1:
+                direct[found[0].path] = node
     chains = {path: _chain(path, direct) for path in direct}
     return {path: list(chain.values()) for path, chain in chains.items() if path not in chain}
 

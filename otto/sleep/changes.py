@@ -58,7 +58,7 @@ def change_of(noted: Statement, node_name: str, logged: Statement) -> Change | N
     if swap and _has_same_subject(noted, context, logged, swap):
         if _says_more_of_value(noted.text, claim, swap):
             return SUSPECTED
-        return swap._replace(is_certain=_is_certain(noted, context, logged, swap))
+        return swap._replace(is_certain=_is_certain(noted, context, logged, claim, swap))
     is_suspect = _leaves_value(noted.text, context, logged) or _may_conflict(noted.text, logged)
     return SUSPECTED if is_suspect else None
 
@@ -140,12 +140,16 @@ def _says_more_of_value(noted: str, logged: str, swap: Change) -> bool:
     return not _content(re.split(r"; | and ", after)[0]) <= _content(logged)
 
 
-def _is_certain(noted: Statement, context: set[str], logged: Statement, swap: Change) -> bool:
-    """Whether the log has no word that could make it another subject or attribute."""
+def _is_certain(
+    noted: Statement, context: set[str], logged: Statement, claim: str, swap: Change
+) -> bool:
+    """Whether the log has no word that could make it another subject or attribute.
+
+    `claim` is the log's line without the reason that it gives.
+    """
     if cues.is_negated(f"{noted.text} {logged.text}"):
         return False
-    claim = re.sub(r"(?i)\(was .*?\)", "", _REASON.split(logged.text)[0])
-    logged_terms = _content(claim)
+    logged_terms = _content(re.sub(r"(?i)\(was .*?\)", "", claim))
     heading = _content(logged.subject)
     if not heading & (context - _NOUNS):  # it may name another subject than the node's
         logged_terms |= heading

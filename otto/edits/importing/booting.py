@@ -27,8 +27,8 @@ _SPARE_BYTES = 3000  # of `bootByteCap`, for pointers and for state that is yet 
 _SHORT_OPENING = 1000  # bytes: so short a preamble says what the whole file is about
 # The order of choice.
 _OPENING, _TITLED_RULE, _RULE, _OTHER_TEXT, _USER_NOTE, _STATE = range(6)
-# The shares of the room that the text of rules must leave, if so much is needed. A rule that is
-# only named is better than one that is not, and other notes can share the pointer to a list.
+# The text of rules leaves up to these shares of the room for pointers. Pointers to other rules get
+# more, since each should be named in boot, while other notes can share one pointer to a list.
 _RULE_POINTERS_SHARE, _OTHER_POINTERS_SHARE = 1 / 2, 1 / 6
 
 
@@ -57,7 +57,7 @@ def fill_boot(
             set_tier(piece, "unfiled")
 
     room_for_pointers = room - _cost(chosen, tokens) - _HEAD_TOKENS
-    if is_small:  # it has only the pointers that its host loaded too
+    if is_small:  # its text may fill the room, but its few pointers still have to be there
         room_for_pointers = _RESERVED_TOKENS
     needed = [pointer for pointer in pointers if pointer.piece not in staying]
     joined = {piece for piece in staying if _is_joined(piece, graph, is_small)}
@@ -74,7 +74,7 @@ def _free_bytes(graph: Graph) -> int:
 
 def _room(source: ImportSource, graph: Graph) -> int:
     """The tokens that this import may add to boot, where the same source may have some already."""
-    paths = {file.node.path for file in source.files}
+    paths = source.paths
     earlier = [node for node in graph.always_loaded if node.text_of("imported_from") in paths]
     cap = graph.config.core_token_cap
     by_tokens = max(cap - _RESERVED_TOKENS, cap // 2) - sum(node.tokens for node in earlier)

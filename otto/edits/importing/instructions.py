@@ -102,19 +102,16 @@ class Instructions:
         """Name the instruction files of the project and its subfolders that were not read."""
         for folder, subfolders, names in os.walk(self.project):
             subfolders[:] = sorted(name for name in subfolders if _is_searched(folder, name))
-            for file in (os.path.join(folder, name) for name in sorted(names)):
-                if os.path.realpath(file) not in self._seen and (why := self._why_left(file)):
-                    self._leave(file, why)
+            rules = rule_folder_at(folder)
+            for name in sorted(names if rules else filter(is_instruction_file, names)):
+                file = os.path.join(folder, name)
+                if os.path.realpath(file) not in self._seen:
+                    self._leave(file, self._why_left(file, rules[0] if rules else project_of(file)))
 
-    def _why_left(self, file: str) -> str:
+    def _why_left(self, file: str, home: str) -> str:
+        """`home` is the folder that the file gives instructions for."""
         if os.path.basename(file) in _PRIVATE_FILES:
             return "it may be private; to import it, name it as the source"
-        if rules := rule_folder_at(file):
-            home = rules[0]
-        elif is_instruction_file(file):
-            home = project_of(file)
-        else:
-            return ""
         if home != self.project:
             return "left with the host, which loads it for work in that folder"
         if one_line(files.read_generated(self.project, self._path(file)) or "") in self._loaded:

@@ -62,7 +62,7 @@ class Piece:
         identity = ascii((source.path, tier == "archive", text))
         self.id = hashlib.sha256(identity.encode()).hexdigest()[:12]
         self.headings_above: tuple[str, ...] = ()  # outermost first
-        self.open_headings: tuple[str, ...] = ()  # those, and then its own
+        self.open_headings: tuple[str, ...] = ()  # the headings above it, and then its own
         self.globs: tuple[str, ...] = ()
         self.was_loaded = False  # its host loaded it at every start
         self.is_index = False  # it is mostly a list of links to notes
@@ -167,9 +167,8 @@ def _without_entries(index: str) -> str:
 
 def _in_parts(whole: Piece) -> Iterator[Piece]:
     texts = split_body(whole.text, _RULES_PART)
-    if all(
-        line.startswith("#") for line in texts[0].split("\n") if line
-    ):  # a heading stays with its text
+    is_only_headings = all(line.startswith("#") for line in texts[0].split("\n") if line)
+    if is_only_headings:  # a heading stays with its text
         texts[:2] = ["".join(texts[:2])]
     for number, text in enumerate(texts, 1):
         title = whole.title or stem_of(whole.source.path)
@@ -245,10 +244,8 @@ def _subjects(parent: Piece, text: str, section: Section, sections: list[Section
 
 def _is_several(text: str, section: Section, inner: list[Section], tier: str) -> bool:
     """Whether its subsections are lessons, dated entries, or too much for one subject."""
-    size, titles = (
-        size_of(text[section.start : section.end]),
-        [plain(child.title) for child in inner],
-    )
+    size = size_of(text[section.start : section.end])
+    titles = [plain(child.title) for child in inner]
     if tier == "gotcha" or size > _ONE_SUBJECT or any(map(_is_dated_entry, titles)):
         return True
     # Rules under a heading of their own can stay in boot without the rest.

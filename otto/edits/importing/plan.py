@@ -82,7 +82,7 @@ def plan_import(draft: Draft, source: ImportSource, arm: bool) -> Report:
     doubts = [*_shelved(new), *(("dead", origins[path]) for path in dead)]
     doubts += [("changed", piece) for piece in _seen_before(graph, new)]
     doubts += [("untriggered", origins[node.path]) for node in nodes if _lacks_trigger(node)]
-    taken = {piece.source.path for piece in pieces} | {file.node.path for file in source.files}
+    taken = {piece.source.path for piece in pieces} | source.paths
     taken |= {path.removeprefix(f"{ATTACHMENTS}/") for path in after.attachments}
     taken |= relinker.attached.keys()
     return Report(
@@ -123,8 +123,8 @@ def _outdated(earlier: EarlierImports, source: ImportSource) -> Iterator[str]:
 
 
 def _living_nodes_from(source: ImportSource, graph: Graph) -> list[Node]:
-    """Those of earlier imports too, so that `--arm` can follow an import without it."""
-    paths = {file.node.path for file in source.files}
+    """The living nodes from these files. Earlier imports count, so `--arm` can be added later."""
+    paths = source.paths
     living = [node for node in graph.nodes if node.tier not in RECORD]
     return [node for node in living if node.text_of("imported_from") in paths]
 

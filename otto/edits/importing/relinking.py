@@ -27,9 +27,8 @@ class Relinker:
         self.attached: dict[str, str] = {}
         self._files = set(source.attachments)
         self._pieces: dict[tuple[str, str], Piece] = {}
-        for piece in reversed(
-            [piece for piece in pieces if not (piece.is_original or piece.is_generated)]
-        ):
+        targets = [piece for piece in pieces if not (piece.is_original or piece.is_generated)]
+        for piece in reversed(targets):
             self._pieces[piece.source.path, ""] = piece
             for section in sections_of(piece.text) if piece.title else ():
                 self._pieces[piece.source.path, slug(section.title) or " "] = piece
@@ -41,9 +40,8 @@ class Relinker:
         words = prose_of(text, body_offset(text))
         parts: list[str] = []
         at = 0
-        for start, end, new in sorted(
-            [*self._wikilinks(piece, text, words), *self._paths(piece, words)]
-        ):
+        splices = [*self._wikilinks(piece, text, words), *self._paths(piece, words)]
+        for start, end, new in sorted(splices):
             if start >= at:
                 parts += text[at:start], new
                 at = end

@@ -39,6 +39,10 @@ class ImportSource(NamedTuple):
     left_behind: list[LeftBehind]
     is_folder: bool  # all the memory of a folder, and not some files that were picked from it
 
+    @property
+    def paths(self) -> set[str]:
+        return {file.node.path for file in self.files}
+
 
 def open_source(given: str, layout: str | None, target: str, now: datetime) -> ImportSource:
     """`target` is the folder of the graph."""
@@ -88,7 +92,7 @@ def _open_folder(given: str, layout: str | None, target: str, now: datetime) -> 
 
 
 def _open_instruction_file(given: str, target: str, now: datetime) -> ImportSource:
-    """That of a subfolder of the graph's own project is a rule for that subfolder alone."""
+    """A CLAUDE.md or its like. One in a subfolder of the graph's project is scoped to it."""
     project, graph_folder = project_of(given), os.path.realpath(target)
     outer = repository_of(project) or project
     is_nested = files.is_inside(outer, graph_folder) and not files.is_inside(project, graph_folder)

@@ -269,6 +269,7 @@ def test_an_id_from_a_dry_run_can_be_declined_and_stays_so_after_a_move(outdated
         + ["The tax sandbox does not support partial refunds."],
         ["The nightly export job is running on the Acme tenant."] * 3,
         ["Ran the billing test suite, 0 failures."] * 3,
+        ["Checked the deadline of the grant report with the dean."] * 3,
         ["Still waiting for the vendor to reply about the contract."] * 3,
         ["Reviewed the open pull requests of the mobile team."] * 3,
         [

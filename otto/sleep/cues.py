@@ -68,7 +68,8 @@ UNDOING = _any_of(
 FAILURE = _any_of(
     r"""(?<!\b0 )(?<!\bno )(?:fail\w*|\w*errors?), broke, broken, breaks, crash\w*, died, dies,
     killed, hung, hangs, timed out, times out, timeout, refused, rejected, denied, cannot, can't,
-    couldn't, could not, out of, down(?! to), dead\w*, stuck, dropped, lost, expired, missing""",
+    couldn't, could not, out of, down(?! to), dead, deadlock\w*, stuck, dropped, lost, expired,
+    missing""",
     "失败 错误 报错 故障 超时",
 )
 LIMITING = _any_of("only, nothing, mistake, waiting, pending, dry run", "仅 只")

@@ -8,10 +8,10 @@ from functools import partial
 from typing import TYPE_CHECKING, Literal, overload
 
 from otto.errors import OttoError
-from otto.graph.dates import clock
-from otto.graph.layouts import NOTES
-from otto.graph.opening import Opener
+from otto.graph.loader import GraphLoader
+from otto.layouts import NOTES
 from otto.model.endpoint import chat_endpoint, embedding_endpoint
+from otto.text.dates import clock
 
 if TYPE_CHECKING:
     from datetime import date
@@ -33,8 +33,8 @@ if TYPE_CHECKING:
     from otto.commands.wrap import Wrapped
     from otto.commands.write import Written
     from otto.edits.draft import Draft
-    from otto.graph.fields import Value
     from otto.sleep.adviser import Adviser
+    from otto.text.fields import Value
     from otto.viewer.view import Page
 
 
@@ -60,7 +60,7 @@ class Memory:
         embedding_url: str | None = None,
     ) -> None:
         self._given = None if dir is None else os.fspath(dir)
-        self._open, self._progress = Opener(self._given, layout), progress
+        self._open, self._progress = GraphLoader(self._given, layout), progress
         self._models = {"model": model, "model_url": model_url}
         self._models |= {"embedding_model": embedding_model, "embedding_url": embedding_url}
 
@@ -143,9 +143,9 @@ class Memory:
     ) -> Hits:
         """The best nodes for a query, each with its best passage. This does not count as use."""
         from otto.commands.search import search
-        from otto.recall.search import Means
+        from otto.recall.search import SearchOptions
 
-        means = Means(self._progress, embedding_endpoint(self._models))
+        means = SearchOptions(self._progress, embedding_endpoint(self._models))
         return search(self._open.for_recall(), query, limit, tier, scope, since, means)
 
     def read(self, node: str, *, depth: int = 0) -> Reading:
@@ -166,9 +166,9 @@ class Memory:
         With `clear`, only from nodes that match clearly and that boot does not load.
         """
         from otto.commands.context import context
-        from otto.recall.search import Means
+        from otto.recall.search import SearchOptions
 
-        means = Means(self._progress, None if clear else embedding_endpoint(self._models))
+        means = SearchOptions(self._progress, None if clear else embedding_endpoint(self._models))
         return context(self._open.for_recall(), query, budget, clear, means)
 
     def trip(self, action: str) -> Tripped:

@@ -13,8 +13,8 @@ from pathlib import Path
 import pytest
 
 from otto import Memory
-from otto.graph.dates import clock, write_seconds
-from otto.graph.model import Graph
+from otto.graph.graph import Graph
+from otto.text.dates import clock, write_seconds
 
 PROJECT = Path(__file__).resolve().parents[1]
 SHARED = Path(os.environ.get("OTTO_SHARED", PROJECT.parent / "shared"))

@@ -13,8 +13,8 @@ import pytest
 
 from otto.cli.parser import parse
 from otto.cli.table import COMMANDS
-from otto.graph.markdown import prose
-from otto.graph.sections import sections_of
+from otto.text.markdown import prose
+from otto.text.sections import sections_of
 
 import foreign
 from support import PROJECT

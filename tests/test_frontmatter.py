@@ -2,9 +2,9 @@ import random
 
 import pytest
 
-from otto.graph.entries import read_entries
-from otto.graph.fields import write_frontmatter
-from otto.graph.frontmatter import read_frontmatter
+from otto.text.entries import read_entries
+from otto.text.fields import write_frontmatter
+from otto.text.frontmatter import read_frontmatter
 
 from support import random_fields, random_text
 

@@ -14,12 +14,12 @@ import time
 import pytest
 
 from otto import cli
-from otto.graph.stamps import folder_stamp
+from otto.catalog.stamps import folder_stamp
+from otto.catalog.watch import cannot_fire, note_globs
 from otto.hosts import install
 from otto.hosts.hook import HOOK_FILES, HOSTS
-from otto.hosts.watch import cannot_fire, note_globs
-from otto.recall.symptoms import gotcha_for, key_line, signature
-from otto.recall.trip import Tripper
+from otto.tripwires.matcher import TripwireMatcher
+from otto.tripwires.symptoms import gotcha_for, key_line, signature
 from otto.usage.traces import RING, Traces
 
 from support import PROJECT, TOKEN, Folder, day, moment, random_text
@@ -169,7 +169,7 @@ def test_the_quick_proof_never_hides_a_match(graph):
         for command in (random_text(rng, 6, pieces) + "a" for _ in range(20)):
             if cannot_fire(root, {"command": command}):
                 proofs += 1
-                assert not Tripper(command)._matches(glob), (glob, command)
+                assert not TripwireMatcher(command)._matches(glob), (glob, command)
     assert proofs > 100
 
 

@@ -4,8 +4,8 @@ import re
 import pytest
 
 from otto import Memory, OttoError
-from otto.graph.secrets import mask
-from otto.graph.text import decode
+from otto.text.decoding import decode
+from otto.text.secrets import mask
 
 import foreign
 from support import TOKEN, Folder, day, otto, random_text, shared
@@ -115,7 +115,7 @@ def test_the_links_of_a_vault_keep_working(tmp_path, graph):
     loaded = graph.load()
     origins = {
         node.text_of("imported_from"): [
-            near.text_of("imported_from") for near in loaded.web.edges(node)
+            near.text_of("imported_from") for near in loaded.links.edges(node)
         ]
         for node in loaded.nodes
     }

@@ -5,7 +5,7 @@ import time
 
 import pytest
 
-from otto.graph import files
+from otto import files
 from otto.store.local import records_access_times
 from otto.usage import verdicts
 from otto.usage.records import append_records
@@ -61,7 +61,7 @@ def test_without_o_noatime_access_times_are_put_back(six, monkeypatch, tmp_path)
     monkeypatch.setenv("OTTO_CACHE_DIR", str(tmp_path / "fresh"))
     before = (six / "gotchas/g0.md").stat().st_atime_ns
     graph = six.load()
-    assert "about to g0" in graph.text(graph.by_path["gotchas/g0.md"])
+    assert "about to g0" in graph.unmasked_text(graph.by_path["gotchas/g0.md"])
     assert (six / "gotchas/g0.md").stat().st_atime_ns == before
 
 

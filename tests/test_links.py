@@ -3,9 +3,9 @@ import random
 
 import pytest
 
-from otto.graph import markdown
-from otto.graph.node import read_node
-from otto.graph.text import NotText
+from otto.catalog.node import read_node
+from otto.text import markdown
+from otto.text.decoding import NotText
 
 from support import note, random_text
 

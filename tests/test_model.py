@@ -10,7 +10,7 @@ import pytest
 
 from otto import Memory, OttoError
 from otto.cli import main
-from otto.graph.secrets import MASK
+from otto.text.secrets import MASK
 
 from model_server import SILENCE, Reply, Server, by_topic, error, says
 from support import TOKEN

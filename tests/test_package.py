@@ -13,7 +13,13 @@ from support import PROJECT, python
 
 ORDER = [
     "errors",
+    "progress",
+    "text",
+    "files",
+    "layouts",
+    "catalog",
     "graph",
+    "tripwires",
     "store",
     "usage",
     "render",

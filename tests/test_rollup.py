@@ -7,10 +7,10 @@ from datetime import date, timedelta
 import pytest
 
 from otto import Memory
-from otto.graph.frontmatter import body_offset
 from otto.sleep.logs import Log
 from otto.sleep.rollup import Planner
 from otto.sleep.statements import statements_of
+from otto.text.frontmatter import body_offset
 
 import foreign
 from support import PROJECT, TOKEN, Folder, otto

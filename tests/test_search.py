@@ -9,8 +9,8 @@ from pathlib import Path
 import pytest
 
 from otto import Memory, OttoError
-from otto.recall import kept
-from otto.recall.stems import stem
+from otto.recall import fts_index
+from otto.text.stems import stem
 
 from support import TOKEN, Folder, day, moment, obey_permissions, otto, random_text, shared
 
@@ -195,7 +195,7 @@ def test_a_corrupt_index_is_made_again(notes, damage):
 
 def test_a_locked_index_is_done_without(notes, monkeypatch):
     expected = notes.memory.search("pool")
-    monkeypatch.setattr(kept, "PATIENCE", 0.01)
+    monkeypatch.setattr(fts_index, "PATIENCE", 0.01)
     with closing(sqlite3.connect(index_file())) as rival:
         rival.execute("BEGIN EXCLUSIVE")
         result = notes.memory.search("pool")
@@ -248,7 +248,9 @@ def test_after_any_edits_the_kept_index_answers_as_a_new_one_and_as_none(
         with monkeypatch.context() as patch:
             patch.setenv("OTTO_CACHE_DIR", str(tmp_path / f"cache-{step}"))
             if step % 2:
-                patch.setattr(kept, "SCHEMA", ["CREATE VIRTUAL TABLE texts USING absent(head)"])
+                patch.setattr(
+                    fts_index, "SCHEMA", ["CREATE VIRTUAL TABLE texts USING absent(head)"]
+                )
             fresh = folder.memory.search(query)
         assert (fresh.hits, len(fresh.notices)) == (hits, step % 2)
 

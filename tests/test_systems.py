@@ -7,8 +7,8 @@ from types import SimpleNamespace
 
 import pytest
 
-from otto import Memory, OttoError
-from otto.graph import files, stamps
+from otto import Memory, OttoError, files
+from otto.catalog import stamps
 from otto.store import disk, local
 
 from support import note

@@ -4,9 +4,11 @@ from datetime import datetime, timezone
 
 import pytest
 
-from otto.graph.dates import parse_seconds, parse_time
-from otto.graph.secrets import MASK, find_secrets, mask
-from otto.graph.text import NotText, decode, fold, printable, tokens_of
+from otto.text.dates import parse_seconds, parse_time
+from otto.text.decoding import NotText, decode
+from otto.text.display import fold, printable
+from otto.text.lines import tokens_of
+from otto.text.secrets import MASK, find_secrets, mask
 
 from support import TOKEN
 

@@ -3,8 +3,8 @@ import random
 
 import pytest
 
-from otto.graph.node import read_node
-from otto.recall.trip import Tripper
+from otto.catalog.node import read_node
+from otto.tripwires.matcher import TripwireMatcher
 
 from bench.tripwires import judge
 from support import PROJECT, note, otto, random_text
@@ -12,7 +12,7 @@ from support import PROJECT, note, otto, random_text
 
 def fires(action, trigger="none", match=()):
     text = note("a", trigger=json.dumps(trigger), match=json.dumps(list(match)))
-    return Tripper(action).fires(read_node("gotchas/a.md", "gotcha", text.encode()))
+    return TripwireMatcher(action).fires(read_node("gotchas/a.md", "gotcha", text.encode()))
 
 
 @pytest.mark.parametrize(

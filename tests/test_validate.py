@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from otto import Memory
-from otto.graph import load
+from otto.catalog import load
 
 from support import PROJECT, TOKEN, Folder, day, note, python, shared
 
@@ -74,7 +74,7 @@ def test_many_files_of_one_stem(graph):
     graph.add("t7/deep/a.md", "[[index]]")
     assert graph.memory.read("a").links == ["n7"]
     loaded = graph.load()
-    assert [node.name for node in loaded.web.edges(loaded.node("n40"))] == ["n20"]
+    assert [node.name for node in loaded.links.edges(loaded.node("n40"))] == ["n20"]
     assert graph.findings() == []
 
 

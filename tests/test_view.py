@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 from otto import OttoError
-from otto.graph.text import printable_line
+from otto.text.display import printable_line
 from otto.viewer.spans import spans_of
 
 import foreign

@@ -389,7 +389,7 @@ def test_fix(graph):
     assert graph.read("half.md") == "---\ntags: [x] # kept\nname: half\ndescription: half\n---\n"
     assert graph.read("loose.md") == note("loose", description='"PR #12: a" # note')
     loaded = graph.load()
-    assert [node.path for node in loaded.web.edges(loaded.node("user"))] == ["y/twin.md"]
+    assert [node.path for node in loaded.links.edges(loaded.node("user"))] == ["y/twin.md"]
     assert graph.memory.validate(fix=True).written == []
 
 
@@ -410,7 +410,7 @@ def random_write(graph, rng, number):
     )
     is_linked = any(
         one.tier in ("core", "state", "gotcha", "unfiled")
-        for one in graph.load().web.backlinks(node)
+        for one in graph.load().links.backlinks(node)
     )
     return rng.choice(
         [

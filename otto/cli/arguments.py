@@ -7,10 +7,11 @@ import sys
 from typing import Any
 
 from otto.errors import OttoError
-from otto.graph.fields import LIST_KEYS, PROSE_KEYS, Value
-from otto.graph.files import FILE_LIMIT, portable
-from otto.graph.frontmatter import read_frontmatter
-from otto.graph.text import NotText, decode, quoted
+from otto.files import FILE_LIMIT, portable
+from otto.text.decoding import NotText, decode
+from otto.text.display import quoted
+from otto.text.fields import LIST_KEYS, PROSE_KEYS, Value
+from otto.text.frontmatter import read_frontmatter
 
 Argument = tuple[str, dict[str, Any]]
 # These go to `Memory` itself, and not to a command's method.

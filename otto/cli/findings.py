@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING
 
 from otto import __version__
 from otto.cli.output import from_here, palette
-from otto.graph.files import relative, upward
+from otto.files import relative, upward
 from otto.graph.findings import ERROR
-from otto.graph.text import counted, listed, printable
+from otto.text.display import counted, listed, printable
 
 if TYPE_CHECKING:
     from otto import Finding, Memory, Validation, Wrapped

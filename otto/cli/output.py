@@ -10,8 +10,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, TextIO
 
 from otto.errors import OttoError, reason
-from otto.graph.files import is_inside, portable
-from otto.graph.text import printable
+from otto.files import is_inside, portable
+from otto.text.display import printable
 
 _COLOURS = {"error": "31", "warning": "33"}
 

@@ -9,11 +9,11 @@ from otto import __version__
 from otto.cli.command import Command
 from otto.cli.table import COMMANDS, GROUPS
 from otto.errors import OttoError
-from otto.graph.files import portable
-from otto.graph.layouts import LAYOUTS
-from otto.graph.nearest import nearest
-from otto.graph.secrets import mask
-from otto.graph.text import quoted
+from otto.files import portable
+from otto.layouts import LAYOUTS
+from otto.text.display import quoted
+from otto.text.nearest import nearest
+from otto.text.secrets import mask
 
 _OVERVIEW = """\
 Otto keeps a language model's memory as a graph of markdown files.

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from otto.cli.output import more_rows, table
 from otto.graph.supersession import superseded_mark
-from otto.graph.text import listed, printable, printable_line, shorten
+from otto.text.display import listed, printable, printable_line, shorten
 
 if TYPE_CHECKING:
     from otto import Handoff, Hits, Memory, Reading, Recent, Tripped

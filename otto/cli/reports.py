@@ -7,9 +7,9 @@ from datetime import date
 from typing import TYPE_CHECKING
 
 from otto.cli.output import from_here, more_rows, table
-from otto.graph.dates import parse_seconds
-from otto.graph.layouts import CORE
-from otto.graph.text import counted, listed, printable
+from otto.layouts.paths import CORE
+from otto.text.dates import parse_seconds
+from otto.text.display import counted, listed, printable
 
 if TYPE_CHECKING:
     from otto import Boot, BootFile, Context, Memory, Page, Rank, Shelf, Started, Status

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from otto.cli.output import from_here
 from otto.cli.writes import changes
-from otto.graph.text import counted, listed, printable, shorten
+from otto.text.display import counted, listed, printable, shorten
 
 if TYPE_CHECKING:
     from otto import Dream, Memory, Proposal

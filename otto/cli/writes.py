@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from otto.cli import findings
 from otto.cli.output import from_here, more_rows, table
-from otto.graph.text import counted, listed, printable, shorten
+from otto.text.display import counted, listed, printable, shorten
 
 if TYPE_CHECKING:
     from otto import Claims, Dream, History, Imported, Memory, Wrapped, Written

@@ -6,13 +6,13 @@ from typing import NamedTuple
 
 from otto.errors import OttoError
 from otto.graph.findings import ERROR, Finding
+from otto.graph.graph import Graph
 from otto.graph.ledger import ERRATA
-from otto.graph.model import Graph
-from otto.graph.text import size_of, tokens_of
 from otto.laws import judge
-from otto.laws.law import Case
+from otto.laws.law import LawContext
 from otto.render.boot import Payload, compile_payload, optional_parts, recent_past
 from otto.store.local import unfinished
+from otto.text.lines import size_of, tokens_of
 
 
 class Boot(NamedTuple):
@@ -61,9 +61,9 @@ def _troubles(graph: Graph) -> list[Finding]:
     does its harm here.
     """
     errata = [node for node in graph.tier("ledger") if node.path == ERRATA]
-    findings = judge(Case(graph, graph.always_loaded + errata))
+    findings = judge(LawContext(graph, graph.always_loaded + errata))
     # A gotcha that cannot be read may have lost its tripwire.
     mute = [node for node in graph.tier("gotcha") if node.faults and not node.text_of("trigger")]
-    lost = judge(Case(graph, mute), ("frontmatter", "unreadable"))
+    lost = judge(LawContext(graph, mute), ("frontmatter", "unreadable"))
     findings += [one for one in lost if one.path in graph.by_path]
     return [one for one in findings if one.level == ERROR or one.law == "hidden-text"]

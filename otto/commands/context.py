@@ -6,11 +6,11 @@ from typing import NamedTuple
 
 from otto.commands.read import warnings_for
 from otto.commands.search import passed_over
-from otto.graph.model import Graph
-from otto.graph.text import tokens_of
+from otto.graph.graph import Graph
 from otto.recall.context import Source, pack, passages_for
 from otto.recall.query import Query
-from otto.recall.search import CANDIDATES, Means, search
+from otto.recall.search import CANDIDATES, SearchOptions, search
+from otto.text.lines import tokens_of
 
 
 class Context(NamedTuple):
@@ -23,16 +23,16 @@ class Context(NamedTuple):
     notices: list[str]
 
 
-def context(graph: Graph, query: str, budget: int, clear: bool, means: Means) -> Context:
+def context(graph: Graph, query: str, budget: int, clear: bool, means: SearchOptions) -> Context:
     def is_first_hand(path: str) -> bool:
-        return not graph.everything[path].is_copy
+        return not graph.nodes_with_lobes[path].is_copy
 
     found, matches, notices = search(graph, Query(query), CANDIDATES, is_first_hand, means)
     if clear:
         found = [
             one
             for one in found
-            if one.is_clear and graph.everything[one.path].tier not in ("core", "state")
+            if one.is_clear and graph.nodes_with_lobes[one.path].tier not in ("core", "state")
         ]
         matches = len(found)
     passages = [

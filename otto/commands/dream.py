@@ -11,10 +11,8 @@ from otto.edits.draft import Draft
 from otto.edits.guard import guard
 from otto.errors import OttoError
 from otto.graph.findings import ERROR
-from otto.graph.model import Graph
-from otto.graph.nearest import did_you_mean
-from otto.graph.progress import Progress
-from otto.graph.text import listed, quoted
+from otto.graph.graph import Graph
+from otto.progress import Progress
 from otto.sleep import applying
 from otto.sleep import dream as dreaming
 from otto.sleep.adviser import Adviser
@@ -23,6 +21,8 @@ from otto.sleep.pending import Pending, load_pending, pending_of, save_pending
 from otto.sleep.proposals import Proposal, logged_ids, record
 from otto.sleep.standing import demotions
 from otto.store.local import branch_id
+from otto.text.display import listed, quoted
+from otto.text.nearest import did_you_mean
 from otto.usage.verdicts import Usage
 
 

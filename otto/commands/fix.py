@@ -8,7 +8,7 @@ from functools import partial
 from otto.commands.validate import Validation
 from otto.commands.write import Load, write
 from otto.edits.fix import fix
-from otto.graph.model import Graph
+from otto.graph.graph import Graph
 
 
 def fix_then(load: Load, validate: Callable[[], Validation], dry_run: bool) -> Validation:

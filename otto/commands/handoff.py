@@ -7,10 +7,10 @@ from typing import NamedTuple
 from otto.commands.write import Load, write
 from otto.edits.draft import Draft
 from otto.edits.naming import free_name
-from otto.graph.fields import write_frontmatter
-from otto.graph.frontmatter import body_of
 from otto.render.handoff import brief_of
 from otto.store.local import branch_id
+from otto.text.fields import write_frontmatter
+from otto.text.frontmatter import body_of
 
 
 class Handoff(NamedTuple):
@@ -42,7 +42,7 @@ def _keep(draft: Draft, text: str, branch: str) -> str:
     """The path of a new file for the brief, or of today's that holds just this already."""
     graph, wanted = draft.graph, f"handoff-{draft.today}-{branch}"
     for node in graph.nodes:
-        if node.name.startswith(wanted) and body_of(graph.text(node)) == text:
+        if node.name.startswith(wanted) and body_of(graph.unmasked_text(node)) == text:
             return node.path
     name = free_name(graph, wanted, graph.layout.handoffs)
     fields = write_frontmatter(

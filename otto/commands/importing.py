@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from functools import partial
 from typing import NamedTuple
 
+from otto import files
 from otto.commands.init import add_merge_rules, folder_for
 from otto.commands.validate import Cost, cost_of
 from otto.commands.write import write
@@ -16,17 +17,13 @@ from otto.edits.importing.guards import Offer
 from otto.edits.importing.plan import Placed, Unloaded, plan_import
 from otto.edits.importing.source import ImportSource, open_source
 from otto.errors import OttoError
-from otto.graph import files
-from otto.graph.dates import clock
-from otto.graph.layouts import CLAUDE_CODE, CORE, OTTO
-from otto.graph.model import Graph
-from otto.graph.places import find_place
-from otto.graph.text import size_of, tokens_of
+from otto.graph.graph import Graph
+from otto.layouts.finder import find_place
+from otto.layouts.native import OTTO
+from otto.layouts.paths import CORE
+from otto.text.dates import clock
+from otto.text.lines import size_of, tokens_of
 
-_AUTO_MEMORY = (
-    "Claude Code goes on loading and writing its own auto-memory. Import again to take in what it"
-    ' adds, or set "autoMemoryEnabled": false in .claude/settings.json'
-)
 _HOOK_TOKENS = 2400
 _OVER_HOOK = (
     f"boot is over the ≈{_HOOK_TOKENS:,} tokens that a hook of Claude Code or Codex may give, so"
@@ -78,7 +75,7 @@ def _import(folder: str, source: ImportSource, arm: bool, dry_run: bool) -> Impo
     report, after = plans[0]
     if CORE in done.written and not dry_run:
         add_merge_rules(root)
-    notices = [_AUTO_MEMORY] if source.graph.layout is CLAUDE_CODE else []
+    notices = [source.graph.layout.import_notice] if source.graph.layout.import_notice else []
     if after.tokens > _HOOK_TOKENS:
         notices.append(_OVER_HOOK)
     return Imported(

@@ -10,9 +10,10 @@ from datetime import datetime
 from typing import NamedTuple
 
 from otto.edits.naming import free_name
-from otto.graph.files import portable, read_generated
-from otto.graph.layouts import CORE, OTTO
-from otto.graph.model import Graph
+from otto.files import portable, read_generated
+from otto.graph.graph import Graph
+from otto.layouts.native import OTTO
+from otto.layouts.paths import CORE
 from otto.render.diff import diff_of
 from otto.render.index import generated_files
 from otto.render.starter import ATTRIBUTES, MERGE_RULES, starter_core, starter_state

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
+from otto.graph.graph import Graph
 from otto.graph.ledger import ERRATA, Block, Ledger
-from otto.graph.model import Graph
-from otto.graph.secrets import mask
 from otto.laws import judge
-from otto.laws.law import Case
+from otto.laws.law import LawContext
 from otto.store.local import unfinished
+from otto.text.secrets import mask
 
 
 class Claim(NamedTuple):
@@ -35,8 +35,8 @@ class Claims(NamedTuple):
 
 
 def show(graph: Graph, name: str | None) -> Claims:
-    case = Case(graph)
-    ledger = case.ledger
+    context = LawContext(graph)
+    ledger = context.ledger
     if name is None:
         paths = sorted(ledger.files, key=lambda path: path == ERRATA)
         blocks = [(path, block) for path in paths for block in ledger.files[path]]
@@ -45,7 +45,7 @@ def show(graph: Graph, name: str | None) -> Claims:
         blocks = [found, *((ERRATA, erratum) for erratum in ledger.corrections(*found))]
     breaks = [
         f"{one.path}:{one.line}: {one.message}; {one.cure}"
-        for one in judge(case, ["ledger-altered"])
+        for one in judge(context, ["ledger-altered"])
     ]
     return Claims(
         not breaks, [_claim(ledger, *one) for one in blocks], breaks + unfinished(graph.root)

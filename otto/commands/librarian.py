@@ -5,12 +5,12 @@ from __future__ import annotations
 from typing import NamedTuple
 
 from otto.errors import OttoError
-from otto.graph.dates import write_seconds
-from otto.graph.layouts import REVIEW
-from otto.graph.model import Graph
+from otto.graph.graph import Graph
+from otto.layouts.paths import REVIEW
 from otto.render.review import rent_of, review_entry, review_lines
 from otto.store.generated import Publisher
 from otto.store.local import unfinished
+from otto.text.dates import write_seconds
 from otto.usage.heat import band_of
 from otto.usage.verdicts import Standing, Usage
 
@@ -43,7 +43,7 @@ class Shelf(NamedTuple):
 def librarian(graph: Graph, write: bool = True) -> Shelf:
     usage = Usage(graph)
     rent = {one.node.name: cost for one in usage.due if (cost := rent_of(graph, one.node))}
-    notices = [f"{path}: {fault[2]}" for path, fault in graph.faults if fault[0] == "config"]
+    notices = [f"{path}: {fault.message}" for path, fault in graph.faults if fault.law == "config"]
     notices += usage.notices + unfinished(graph.root)
     if write and graph.layout.is_ours:
         notices += _record(graph, usage)

@@ -6,15 +6,14 @@ from collections.abc import Iterator
 from itertools import islice
 from typing import NamedTuple
 
+from otto.catalog.node import Node
 from otto.errors import OttoError
-from otto.graph.layouts import FRACTAL
+from otto.graph.graph import Graph
 from otto.graph.ledger import ERRATA, Ledger
-from otto.graph.model import Graph
-from otto.graph.node import Node
-from otto.graph.sections import find_section
-from otto.graph.text import printable
 from otto.render.boot import frame
 from otto.store.local import unfinished
+from otto.text.display import printable
+from otto.text.sections import find_section
 from otto.usage.log import record_use
 
 _MOST_NEIGHBOURS = 30
@@ -61,12 +60,12 @@ def read(graph: Graph, target: str, depth: int) -> Reading:
     if depth < 0:
         raise OttoError("--depth cannot be negative", "give the number of links to follow")
     path, heading = _locate(graph, target.strip().removeprefix("[[").removesuffix("]]"))
-    node, (prefix, home) = graph.everything[path], graph.home_of(path)
-    for law, _, message, cure in node.faults:
-        if law == "unreadable":
-            raise OttoError(f"{printable(path)}: {message}", cure)
-    text = graph.shown_text(path)
-    if graph.layout is FRACTAL and target.partition("#")[0].strip("/") == node.name:
+    node, (prefix, home) = graph.nodes_with_lobes[path], graph.home_of(path)
+    if node.is_unreadable:
+        fault = node.faults[0]
+        raise OttoError(f"{printable(path)}: {fault.message}", fault.cure)
+    text = graph.text(path)
+    if graph.layout.node_parts and target.partition("#")[0].strip("/") == node.name:
         text = _whole_folder(graph, node.name)
     if heading:
         section = find_section(text, heading, printable(path))
@@ -79,8 +78,8 @@ def read(graph: Graph, target: str, depth: int) -> Reading:
         name=node.name,
         path=path,
         text=text,
-        links=[one.name for one in home.web.edges(node)],
-        backlinks=[one.name for one in home.web.backlinks(node)],
+        links=[one.name for one in home.links.edges(node)],
+        backlinks=[one.name for one in home.links.backlinks(node)],
         neighbours=[
             _neighbour(graph, prefix + one.path, steps) for one, steps in near[:_MOST_NEIGHBOURS]
         ],
@@ -92,12 +91,12 @@ def read(graph: Graph, target: str, depth: int) -> Reading:
 def _locate(graph: Graph, target: str) -> tuple[str, str]:
     """The path and heading that a target names. This graph's own names come before its lobes'."""
     name, _, heading = target.partition("#")
-    if graph.names.find(target, whole=True) or target in graph.everything:
+    if graph.names.find(target, whole=True) or target in graph.nodes_with_lobes:
         name, heading = target, ""
-    if graph.layout is FRACTAL and (node := graph.names.exact.get(name.strip("/"))):
+    if graph.layout.node_parts and (node := graph.names.exact.get(name.strip("/"))):
         indexes = (f"{node.name}/index{suffix}" for suffix in (".md", ".html"))
         return next(filter(graph.by_path.__contains__, indexes), node.path), heading
-    if name not in graph.names.exact and name in graph.everything:
+    if name not in graph.names.exact and name in graph.nodes_with_lobes:
         return name, heading
     for prefix, home in graph.with_lobes():
         if home.names.find(name.removeprefix(prefix), whole=True):
@@ -107,11 +106,9 @@ def _locate(graph: Graph, target: str) -> tuple[str, str]:
 
 def _whole_folder(graph: Graph, name: str) -> str:
     """A Fractal node: its index, state, decisions and timeline."""
-    order = ("index", "state", "decisions", "timeline")
+    order = graph.layout.node_parts
     paths = [f"{name}/{part}{suffix}" for part in order for suffix in (".md", ".html")]
-    return "".join(
-        frame(path, graph.shown_text(path)).text for path in paths if path in graph.by_path
-    )
+    return "".join(frame(path, graph.text(path)).text for path in paths if path in graph.by_path)
 
 
 def _neighbours(graph: Graph, start: Node, depth: int) -> Iterator[tuple[Node, int]]:
@@ -120,7 +117,7 @@ def _neighbours(graph: Graph, start: Node, depth: int) -> Iterator[tuple[Node, i
     for steps in range(1, min(depth, _MOST_NEIGHBOURS) + 1):
         inner, ring = ring, []
         for node in inner:
-            for near in (*graph.web.edges(node), *graph.web.backlinks(node)):
+            for near in (*graph.links.edges(node), *graph.links.backlinks(node)):
                 if near.path not in seen:
                     seen.add(near.path)
                     ring.append(near)
@@ -128,8 +125,8 @@ def _neighbours(graph: Graph, start: Node, depth: int) -> Iterator[tuple[Node, i
 
 
 def _neighbour(graph: Graph, path: str, depth: int) -> Neighbour:
-    name = graph.everything[path].name
-    return Neighbour(name, path, depth, graph.shown_text(path), graph.superseded_by(path))
+    name = graph.nodes_with_lobes[path].name
+    return Neighbour(name, path, depth, graph.text(path), graph.superseded_by(path))
 
 
 def _record_read(graph: Graph, path: str) -> list[str]:
@@ -150,7 +147,7 @@ def warnings_for(graph: Graph, path: str, heading: str = "") -> list[str]:
 
 def _corrections(graph: Graph, path: str, heading: str) -> list[str]:
     """A warning for each corrected claim that the node cites, or holds."""
-    node, home = graph.everything[path], graph.home_of(path)[1]
+    node, home = graph.nodes_with_lobes[path], graph.home_of(path)[1]
     if ERRATA not in home.by_path:
         return []
     ledger = Ledger(home)
@@ -169,9 +166,9 @@ def recent(graph: Graph, days: int) -> Recent:
     if days < 0:
         raise OttoError("--days cannot be negative", "give the number of days to look back")
     today = graph.now.date()
-    dated = [(graph.day_of(path), path) for path in graph.everything]
+    dated = [(graph.day_of(path), path) for path in graph.nodes_with_lobes]
     lately = sorted((pair for pair in dated if -1 <= (today - pair[0]).days <= days), reverse=True)
-    nodes = [(str(day), path, graph.everything[path]) for day, path in lately]
+    nodes = [(str(day), path, graph.nodes_with_lobes[path]) for day, path in lately]
     changes = [
         Change(one.name, path, one.tier, day, one.description, graph.superseded_by(path))
         for day, path, one in nodes

@@ -5,7 +5,7 @@ from __future__ import annotations
 from otto.commands.boot import require_core
 from otto.commands.write import Load, Written, write
 from otto.edits.draft import Draft
-from otto.graph.progress import Progress
+from otto.progress import Progress
 from otto.sleep.adviser import Adviser
 from otto.sleep.rollup import Planner, Rollup
 

@@ -7,15 +7,15 @@ from datetime import date
 from typing import NamedTuple
 
 from otto.errors import OttoError
-from otto.graph.dates import parse_time
-from otto.graph.layouts import TIERS
-from otto.graph.model import Graph
-from otto.graph.nearest import did_you_mean
-from otto.graph.text import listed, quoted
+from otto.graph.graph import Graph
+from otto.layouts.paths import TIERS
 from otto.recall import search as ranking
 from otto.recall.context import joined
 from otto.recall.passages import Found, passage_date
 from otto.recall.query import Query
+from otto.text.dates import parse_time
+from otto.text.display import listed, quoted
+from otto.text.nearest import did_you_mean
 
 _SNIPPET_ROOM = 300
 
@@ -46,7 +46,7 @@ def search(
     tier: str | None,
     scope: str | None,
     since: str | date | None,
-    means: ranking.Means,
+    means: ranking.SearchOptions,
 ) -> Hits:
     if limit < 1:
         raise OttoError("--limit has to be 1 or more", "give the number of hits to show")
@@ -57,15 +57,17 @@ def search(
 
 def passed_over(graph: Graph) -> list[str]:
     """A notice of what could not be searched."""
-    if not graph.everything:
+    if not graph.nodes_with_lobes:
         return ["there is no markdown in this folder"]
-    paths = [path for path, node in graph.everything.items() if node.faults and node.is_unreadable]
-    paths += [path for path, fault in graph.faults if fault[0] == "unreadable"]
+    paths = [
+        path for path, node in graph.nodes_with_lobes.items() if node.faults and node.is_unreadable
+    ]
+    paths += [path for path, fault in graph.faults if fault.law == "unreadable"]
     return [f"could not read {listed(paths, 3)}, so only the name is searched"] if paths else []
 
 
 def _hit(graph: Graph, found: Found) -> Hit:
-    node, line = graph.everything[found.path], found.lines.lines[found.best_line][0]
+    node, line = graph.nodes_with_lobes[found.path], found.lines.lines[found.best_line][0]
     start = found.lines.in_body(found.best_line)
     snippet = joined(found.lines.around(start, _SNIPPET_ROOM)).strip()
     if start != found.best_line:  # the best line is in the frontmatter
@@ -98,7 +100,9 @@ def _wanted(
         raise OttoError(f"--since {quoted(str(since))} {error}", "write it as YYYY-MM-DD") from None
 
     def wanted(path: str) -> bool:
-        in_place = tier in (None, graph.everything[path].tier) and f"{path}/".startswith(prefix)
+        in_place = tier in (None, graph.nodes_with_lobes[path].tier) and f"{path}/".startswith(
+            prefix
+        )
         return in_place and (first_day is None or graph.day_of(path) >= first_day)
 
     return wanted
@@ -108,6 +112,6 @@ def _prefix(graph: Graph, scope: str) -> str:
     """How a path in the scope starts: with a whole folder or file if there is one, else anyhow."""
     scope = posixpath.normpath(scope.replace("\\", "/") or ".").strip("/")
     for prefix in (f"{scope}/", f"{scope}.md/", scope):
-        if scope == "." or any(f"{path}/".startswith(prefix) for path in graph.everything):
+        if scope == "." or any(f"{path}/".startswith(prefix) for path in graph.nodes_with_lobes):
             return "" if scope == "." else prefix
     raise OttoError(f"no node is under {quoted(scope)}", "give a path from the graph's folder")

@@ -7,15 +7,16 @@ from typing import NamedTuple
 
 from otto.commands.boot import payload_of, require_core
 from otto.commands.validate import Cost, all_findings
-from otto.graph.files import portable
+from otto.files import portable
 from otto.graph.findings import ERROR
-from otto.graph.layouts import TIERS, TRIPWIRES
-from otto.graph.model import Graph
-from otto.graph.text import counted, measure, size_of, tokens_of
+from otto.graph.graph import Graph
 from otto.laws import LAWS
 from otto.laws.sizes import core_measures, tripwire_tokens
+from otto.layouts.paths import TIERS, TRIPWIRES
 from otto.render.boot import Part, Payload
 from otto.store.local import unfinished
+from otto.text.display import counted
+from otto.text.lines import measure, size_of, tokens_of
 from otto.usage.verdicts import Usage
 
 
@@ -77,7 +78,7 @@ def _caps(graph: Graph, path: str) -> Iterator[tuple[str, int, int]]:
     node = graph.by_path.get(path)
     if node and not graph.layout.is_ours:
         for most, unit in graph.layout.limits:
-            yield f"the host's {most:,} {unit}", measure(graph.text(node), unit), most
+            yield f"the host's {most:,} {unit}", measure(graph.unmasked_text(node), unit), most
     elif node and node.tier == "core":
         yield from ((name, used, cap) for used, _, name, cap in core_measures(graph, node))
     elif node:

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-from otto.graph.model import Graph
-from otto.graph.text import listed
-from otto.recall.trip import Tripper
+from otto.graph.graph import Graph
+from otto.text.display import listed
+from otto.tripwires.matcher import TripwireMatcher
 
 _UNREAD = ("frontmatter", "unreadable")
 
@@ -26,7 +26,7 @@ class Tripped(NamedTuple):
 
 
 def trip(graph: Graph, text: str) -> Tripped:
-    tripper = Tripper(text)
+    tripper = TripwireMatcher(text)
     gotchas = [node for node in graph.active_gotchas if node.trigger or "match" in node.fields]
     fired = [
         Fired(one.name, one.path, one.trigger, one.description)
@@ -36,7 +36,7 @@ def trip(graph: Graph, text: str) -> Tripped:
     mute = [
         node.path
         for node in graph.tier("gotcha")
-        if any(fault[0] in _UNREAD for fault in node.faults)
+        if any(fault.law in _UNREAD for fault in node.faults)
     ]
     notices = [f"{listed(mute, 3)} may not fire; `otto validate` says why"] if mute else []
     return Tripped(fired, notices)

@@ -7,12 +7,12 @@ from typing import NamedTuple
 from otto.commands.write import Load, Written, carry_out, writing
 from otto.edits.guard import new_findings
 from otto.errors import OttoError
-from otto.graph.dates import write_seconds
-from otto.graph.text import printable, quoted
 from otto.store.checkout import checkout_of
 from otto.store.journal import Entry, Journal
 from otto.store.local import unfinished
 from otto.store.transaction import current
+from otto.text.dates import write_seconds
+from otto.text.display import printable, quoted
 
 
 class PastWrite(NamedTuple):

@@ -10,14 +10,15 @@ from typing import NamedTuple
 from otto.commands.boot import payload_of
 from otto.errors import OttoError
 from otto.graph.findings import ERROR, Finding
-from otto.graph.model import Graph
-from otto.graph.text import listed, size_of, tokens_of
+from otto.graph.graph import Graph
 from otto.laws import LAWS, USUAL, judge
-from otto.laws.law import Case
+from otto.laws.law import LawContext
 from otto.render.boot import join, required_parts
 from otto.render.index import generated_files
 from otto.store.generated import Publisher
 from otto.store.local import JOURNAL, PENDING, unfinished
+from otto.text.display import listed
+from otto.text.lines import size_of, tokens_of
 
 _PATIENCE = 5.0
 _OF_THE_RECORD = ["episode-rewritten", "ledger-altered"]
@@ -84,7 +85,7 @@ def validate(
 
 def _unread_links(graph: Graph) -> list[str]:
     """Another tool may follow a symlink, so there it is no fault; but Otto has not looked."""
-    paths = [path for path, fault in graph.faults if fault[0] == "symlink"]
+    paths = [path for path, fault in graph.faults if fault.law == "symlink"]
     if graph.layout.is_ours or not paths:
         return []
     return [f"these symlinks were not followed: {listed(paths)}"]
@@ -142,7 +143,7 @@ def all_findings(graph: Graph, laws: list[str], base: Graph | None = None) -> li
     for prefix in {**lobes, **bases}:
         # A lobe that is gone is judged as an empty one, so that its episodes are missed.
         lobe = lobes.get(prefix) or bases[prefix].with_files(dict.fromkeys(bases[prefix].by_path))
-        case = Case(lobe, base=bases.get(prefix))
-        found = judge(case, laws if prefix in lobes else _OF_THE_RECORD)
+        context = LawContext(lobe, base=bases.get(prefix))
+        found = judge(context, laws if prefix in lobes else _OF_THE_RECORD)
         findings += [one._replace(path=prefix + one.path) for one in found] if prefix else found
     return findings

@@ -12,7 +12,7 @@ from otto.commands.write import Load, Written
 from otto.edits.episodes import RETRY_WINDOW
 from otto.errors import OttoError
 from otto.graph.findings import Finding
-from otto.graph.model import Graph
+from otto.graph.graph import Graph
 from otto.usage.log import ACCESS_LOG, log_reads, read_log
 from otto.usage.traces import Traces
 

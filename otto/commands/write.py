@@ -11,12 +11,9 @@ from otto.commands.boot import require_core
 from otto.edits.draft import Draft
 from otto.edits.guard import guard
 from otto.errors import OttoError
-from otto.graph.dates import write_seconds
 from otto.graph.findings import Finding
-from otto.graph.layouts import CORE, REVIEW
-from otto.graph.model import Graph
-from otto.graph.secrets import mask
-from otto.graph.text import one_line, shorten
+from otto.graph.graph import Graph
+from otto.layouts.paths import CORE, REVIEW
 from otto.render.index import generated_files
 from otto.render.review import open_reviews, review_lines
 from otto.store.generated import Publisher
@@ -24,6 +21,9 @@ from otto.store.journal import Entry
 from otto.store.local import JOURNAL, unfinished
 from otto.store.lock import locked
 from otto.store.transaction import commit, recover
+from otto.text.dates import write_seconds
+from otto.text.display import one_line, shorten
+from otto.text.secrets import mask
 
 Load = Callable[[], Graph]
 

@@ -4,23 +4,23 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
-from otto.edits.document import Document, ended, given_text
+from otto.catalog.node import stem_of
+from otto.edits.document import Document, given_text
 from otto.edits.draft import Draft
 from otto.edits.keys import ensure_frontmatter, set_key
 from otto.edits.moves import remove
 from otto.edits.naming import free_name, name_fault
-from otto.edits.wording import describe
 from otto.errors import OttoError
-from otto.graph.config import CONFIG
-from otto.graph.fields import Value
-from otto.graph.frontmatter import body_of, body_offset, read_frontmatter
-from otto.graph.layouts import CORE, GENERATED
-from otto.graph.model import Graph
-from otto.graph.node import stem_of
+from otto.graph.graph import Graph
 from otto.graph.record import first_loss, is_episode
-from otto.graph.secrets import find_secrets
-from otto.graph.text import printable, quoted
+from otto.layouts.paths import CONFIG, CORE, GENERATED
 from otto.store.disk import require_folders
+from otto.text.display import printable, quoted
+from otto.text.fields import Value
+from otto.text.frontmatter import body_of, body_offset, read_frontmatter
+from otto.text.lines import ended
+from otto.text.secrets import find_secrets
+from otto.text.wording import describe
 from otto.usage.log import ACCESS_LOG
 from otto.usage.sightings import SIGHTINGS
 
@@ -29,7 +29,7 @@ _OTTOS_OWN = (CONFIG, ACCESS_LOG, SIGHTINGS, *GENERATED)
 
 def files_under(graph: Graph, path: str) -> list[str]:
     """The file at a path, or those in the folder there. The empty path is the whole graph."""
-    known = (*graph.everything, *graph.attachments)
+    known = (*graph.nodes_with_lobes, *graph.attachments)
     return sorted({one for one in known if not path or f"{one}/".startswith(f"{path}/")})
 
 

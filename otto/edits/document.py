@@ -8,8 +8,10 @@ from collections.abc import Iterable
 from contextlib import suppress
 
 from otto.errors import OttoError
-from otto.graph.files import FILE_LIMIT
-from otto.graph.text import BOM, LEGACY, UTF8, NotText, decode, printable
+from otto.files import FILE_LIMIT
+from otto.text.decoding import BOM, LEGACY, UTF8, NotText, decode
+from otto.text.display import printable
+from otto.text.lines import ended
 
 Splice = tuple[int, int, str]
 
@@ -87,10 +89,6 @@ def _is_all_legacy(data: bytes, text: str) -> bool:
     with suppress(UnicodeDecodeError):
         return re.sub(r"\r\n?", "\n", data.decode(LEGACY)) == text
     return False
-
-
-def ended(text: str) -> str:
-    return text if not text or text.endswith("\n") else text + "\n"
 
 
 def given_text(text: str, what: str) -> str:

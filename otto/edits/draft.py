@@ -9,8 +9,8 @@ from contextlib import contextmanager
 
 from otto.edits.document import Document
 from otto.edits.naming import require_free_path
-from otto.graph.files import locate
-from otto.graph.model import Graph
+from otto.files import locate
+from otto.graph.graph import Graph
 from otto.store.disk import confine
 from otto.store.journal import Change
 from otto.store.transaction import current

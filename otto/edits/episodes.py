@@ -2,22 +2,20 @@
 
 from __future__ import annotations
 
-import posixpath
 import re
 from collections.abc import Iterator
 from datetime import date, datetime, timedelta
 
+from otto.catalog.node import Node
 from otto.edits.document import given_text
 from otto.edits.draft import Draft
 from otto.edits.naming import free_name
-from otto.edits.wording import describe
 from otto.errors import OttoError
-from otto.graph.fields import write_frontmatter
-from otto.graph.layouts import CLAUDE_CODE, FRACTAL, OPENCLAW
-from otto.graph.markdown import prose
-from otto.graph.model import Graph
-from otto.graph.node import Node, stem_of
-from otto.graph.text import size_of, trim
+from otto.graph.graph import Graph
+from otto.text.fields import write_frontmatter
+from otto.text.lines import size_of, trim
+from otto.text.markdown import prose
+from otto.text.wording import describe
 
 # The same words from the same agent this soon are a retry. Later, they are news.
 RETRY_WINDOW = timedelta(minutes=30)
@@ -32,8 +30,7 @@ def log(draft: Draft, text: str, branch: str, agent: str) -> None:
     if _is_retry(graph, branch, after_time):
         draft.notices.append("that entry was logged a moment ago, and is not logged twice")
         return
-    time = f"{draft.today} {graph.now:%H:%M}" if graph.layout is FRACTAL else f"{graph.now:%H:%M}"
-    entry = f"## {time}{after_time}"
+    entry = f"## {graph.now.strftime(graph.layout.log_time_format)}{after_time}"
     if not graph.layout.is_ours:
         _add_to_hosts_log(draft, entry)
     elif not _add_to_episode(draft, branch, entry):
@@ -73,15 +70,8 @@ def _begin_episode(draft: Draft, branch: str, entry: str, text: str) -> None:
 
 def _hosts_log(graph: Graph) -> str:
     """The file in which another tool's memory keeps today."""
-    today, logs = graph.now.date(), [node.path for node in graph.tier("episode")]
-    if graph.layout is FRACTAL:
-        return "root/timeline.md"
-    if graph.layout is OPENCLAW:
-        has_diary = any(path.startswith("memory/diary/") for path in logs)
-        return f"memory/diary/{today.year}/daily/{today}.md" if has_diary else f"memory/{today}.md"
-    usual = "logs" if graph.layout is CLAUDE_CODE else ""
-    folder = posixpath.dirname(max(logs, key=stem_of)) if logs else usual
-    return posixpath.join(folder, f"{today}.md")
+    logs = [node.path for node in graph.tier("episode")]
+    return graph.layout.log_path(graph.now.date(), logs)
 
 
 def closed(text: str) -> str:
@@ -108,7 +98,7 @@ def _is_retry(graph: Graph, branch: str, after_time: str) -> bool:
     for day in {(now - RETRY_WINDOW).date(), now.date()}:
         midnight = datetime(day.year, day.month, day.day)
         for node in _episodes(graph, day, branch):
-            times = _times_of(after_time, graph.text(node).replace(f"## {day} ", "## "))
+            times = _times_of(after_time, graph.unmasked_text(node).replace(f"## {day} ", "## "))
             if any(abs(now - midnight - time) <= RETRY_WINDOW for time in times):
                 return True
     return False

@@ -2,22 +2,22 @@
 
 from __future__ import annotations
 
+from otto.catalog.node import Node
 from otto.edits.document import Document
 from otto.edits.draft import Draft
 from otto.edits.keys import ensure_frontmatter, entries_of, set_key
-from otto.edits.wording import describe
 from otto.errors import OttoError
-from otto.graph.fields import Value
-from otto.graph.frontmatter import body_of, read_frontmatter
-from otto.graph.model import Graph
-from otto.graph.node import Node
+from otto.graph.graph import Graph
+from otto.text.fields import Value
+from otto.text.frontmatter import body_of, read_frontmatter
+from otto.text.wording import describe
 
 
 def fix(draft: Draft) -> None:
     graph = draft.graph
     laws = {law for law in ("frontmatter", "loose-yaml") if graph.config.laws.get(law) != "off"}
     for node in graph.nodes:
-        if broken := laws.intersection(fault[0] for fault in node.faults):
+        if broken := laws.intersection(fault.law for fault in node.faults):
             try:
                 document = draft.open(node.path)
                 if "frontmatter" in broken:
@@ -37,7 +37,7 @@ def _complete(graph: Graph, node: Node, document: Document) -> None:
     ensure_frontmatter(document, wanted)
     fields, _, faults = read_frontmatter(document.text)
     # A line that cannot be read may be the very key that seems to be missing.
-    if fields is not None and all(fault[0] != "frontmatter" for fault in faults):
+    if fields is not None and all(fault.law != "frontmatter" for fault in faults):
         for key, value in wanted.items():
             if not fields.get(key):
                 set_key(document, key, value)

@@ -9,11 +9,12 @@ from contextlib import suppress
 from otto.edits.draft import Draft
 from otto.errors import OttoError
 from otto.graph.findings import ERROR, Finding
-from otto.graph.model import Graph
-from otto.graph.secrets import find_secrets
-from otto.graph.text import NotText, decode, printable
+from otto.graph.graph import Graph
 from otto.laws import LAWS, judge
-from otto.laws.law import Case
+from otto.laws.law import LawContext
+from otto.text.decoding import NotText, decode
+from otto.text.display import printable
+from otto.text.secrets import find_secrets
 
 # A link may run ahead of its node.
 _ONLY_REPORTED = ("dangling-link",)
@@ -26,13 +27,13 @@ _CURES = {
 def guard(draft: Draft, after: Graph) -> list[Finding]:
     """Refuse a draft that adds an error. Return the lesser findings that it adds."""
     paths = {change.path for change in draft.changes}
-    case = _case(after, paths)
-    findings = judge(case)
+    context = _case(after, paths)
+    findings = judge(context)
     if not findings:
         return []
     added, before = new_findings(draft.graph, after, paths), _case(draft.graph, paths)
     for law in dict.fromkeys(one.law for one in findings if one.level == ERROR):
-        if law not in _ONLY_REPORTED and _is_worse(law, draft, before, case):
+        if law not in _ONLY_REPORTED and _is_worse(law, draft, before, context):
             one = next(one for one in (*added, *findings) if one.law == law)
             cause = f"{printable(one.path)} would break {law}: {one.message}"
             raise OttoError(f"nothing was written, as {cause}", _CURES.get(law, one.cure))
@@ -45,8 +46,8 @@ def new_findings(before: Graph, after: Graph, paths: Collection[str]) -> list[Fi
     return [one for one in judge(_case(after, paths)) if not _take(known, (one.law, one.message))]
 
 
-def _case(graph: Graph, paths: Collection[str]) -> Case:
-    return Case(graph, [node for node in graph.nodes if node.path in paths])
+def _case(graph: Graph, paths: Collection[str]) -> LawContext:
+    return LawContext(graph, [node for node in graph.nodes if node.path in paths])
 
 
 def _take(known: Counter[tuple[str, str]], key: tuple[str, str]) -> bool:
@@ -54,11 +55,11 @@ def _take(known: Counter[tuple[str, str]], key: tuple[str, str]) -> bool:
     return known[key] >= 0
 
 
-def _is_worse(law: str, draft: Draft, before: Case, after: Case) -> bool:
+def _is_worse(law: str, draft: Draft, before: LawContext, after: LawContext) -> bool:
     if law == "secret":
         old = _secrets(change.old for change in draft.changes)
         return bool(_secrets(change.new for change in draft.changes) - old)
-    was, now = (list(LAWS[law].test(case)) for case in (before, after))
+    was, now = (list(LAWS[law].test(context)) for context in (before, after))
     if len(now) != len(was) or draft.is_bookkeeping:
         return len(now) > len(was)
     return sum(breach.excess for breach in now) > sum(breach.excess for breach in was)

@@ -6,8 +6,8 @@ import re
 
 from otto.edits.document import Document
 from otto.errors import OttoError
-from otto.graph.entries import Entry, read_entries
-from otto.graph.fields import (
+from otto.text.entries import Entry, read_entries
+from otto.text.fields import (
     LIST_KEYS,
     PROSE_KEYS,
     Value,
@@ -15,8 +15,8 @@ from otto.graph.fields import (
     write_frontmatter,
     write_value,
 )
-from otto.graph.frontmatter import locate_block, read_frontmatter
-from otto.graph.yaml import indent_of
+from otto.text.frontmatter import locate_block, read_frontmatter
+from otto.text.yaml import indent_of
 
 
 def entries_of(document: Document) -> dict[str, Entry]:

@@ -4,17 +4,18 @@ from __future__ import annotations
 
 from itertools import count
 
+from otto.catalog.node import stem_of
 from otto.edits.document import given_text
 from otto.edits.draft import Draft
 from otto.edits.naming import require_free_name, require_good_name
 from otto.errors import OttoError
-from otto.graph.dates import write_seconds
-from otto.graph.fields import write_frontmatter
 from otto.graph.ledger import CLAIMS, ERRATA, START, Block, Ledger, blocks_of, head_path
-from otto.graph.node import stem_of
-from otto.graph.text import quoted, trim
-from otto.laws.law import Case
+from otto.laws.law import LawContext
 from otto.laws.ledger import ledger_altered
+from otto.text.dates import write_seconds
+from otto.text.display import quoted
+from otto.text.fields import write_frontmatter
+from otto.text.lines import trim
 
 _DESCRIPTIONS = {
     CLAIMS: "Sealed claims, in their true order. Check the errata before you rely on one.",
@@ -45,7 +46,7 @@ def _claim(text: str) -> str:
 def _seal(draft: Draft, ledger: Ledger, path: str, block: Block, agent: str) -> None:
     graph = draft.graph
     require_good_name(block.name)
-    for breach in ledger_altered(Case(graph)):
+    for breach in ledger_altered(LawContext(graph)):
         raise OttoError(f"{breach.path}: {breach.message}, so nothing can be added", breach.cure)
     if taken := ledger.block(path, block.name):
         if taken.text != block.text:

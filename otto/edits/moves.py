@@ -5,6 +5,7 @@ from __future__ import annotations
 import posixpath
 import re
 
+from otto.catalog.node import Node, stem_of
 from otto.edits.draft import Draft
 from otto.edits.keys import set_key
 from otto.edits.naming import (
@@ -16,16 +17,15 @@ from otto.edits.naming import (
     tier_named,
 )
 from otto.edits.relink import relink
-from otto.edits.wording import plain, within
 from otto.errors import OttoError
-from otto.graph.fields import Value, write_frontmatter
-from otto.graph.layouts import CORE, RECORD
-from otto.graph.model import Graph
-from otto.graph.node import Node, stem_of
+from otto.graph.graph import Graph
 from otto.graph.record import is_episode
-from otto.graph.secrets import mask
-from otto.graph.sections import find_section, slug
-from otto.graph.text import listed
+from otto.layouts.paths import CORE, RECORD
+from otto.text.display import listed
+from otto.text.fields import Value, write_frontmatter
+from otto.text.secrets import mask
+from otto.text.sections import find_section, slug
+from otto.text.wording import plain, within
 
 _RETIRE = "`otto mv NAME --tier archive` retires it whole"
 
@@ -36,7 +36,7 @@ def move(draft: Draft, node: Node, name: str | None, tier: str | None) -> None:
     if moved == node:
         draft.notices.append(f"{node.name} is there already")
         return
-    for source in graph.web.backlinks(node):
+    for source in graph.links.backlinks(node):
         if source.tier not in RECORD:
             document = draft.open(source.path)
             relink(graph, document, source, node, moved)
@@ -105,8 +105,8 @@ def remove(draft: Draft, node: Node) -> None:
     if is_episode(graph, node):
         cure = "an old one belongs in the archive"
         raise OttoError(f"{node.path} is the record, and is not deleted", cure)
-    linkers = [(one.path, one.tier) for one in graph.web.backlinks(node)]
-    linkers += graph.web.links_from_outside(node)
+    linkers = [(one.path, one.tier) for one in graph.links.backlinks(node)]
+    linkers += graph.links.links_from_outside(node)
     if living := [path for path, tier in linkers if tier not in RECORD]:
         draft.notices.append(f"these link to {node.name} and need mending: {listed(living)}")
     if len(living) == len(linkers):

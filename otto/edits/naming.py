@@ -6,17 +6,18 @@ import os
 import re
 import unicodedata
 
+from otto.catalog.listing import is_left_out
+from otto.catalog.node import Node
 from otto.errors import OttoError
-from otto.graph.files import locate, portable
-from otto.graph.layouts import CORE, FOLDER_TIERS, GENERATED
-from otto.graph.links import wikilinks
-from otto.graph.model import Graph
-from otto.graph.nearest import did_you_mean
-from otto.graph.node import Node
-from otto.graph.secrets import find_secrets, mask
-from otto.graph.sections import slug
-from otto.graph.text import printable, quoted, size_of
-from otto.graph.walk import is_left_out
+from otto.files import locate, portable
+from otto.graph.graph import Graph
+from otto.layouts.paths import CORE, FOLDER_TIERS, GENERATED
+from otto.text.display import printable, quoted
+from otto.text.lines import size_of
+from otto.text.links import wikilinks
+from otto.text.nearest import did_you_mean
+from otto.text.secrets import find_secrets, mask
+from otto.text.sections import slug
 
 FOLDERS = {tier: folder for folder, tier in FOLDER_TIERS.items()}
 FOLDERS |= {"archive": "archive", "unfiled": "notes", "core": "notes"}

@@ -5,21 +5,22 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator, Mapping, Sequence
 
-from otto.edits.document import Document, ended, given_text
+from otto.catalog.node import Node
+from otto.edits.document import Document, given_text
 from otto.edits.draft import Draft
 from otto.edits.keys import set_key, unset_key
 from otto.edits.moves import move
 from otto.edits.naming import FOLDERS, OPEN_TIERS, require_free_name, tier_named
 from otto.errors import OttoError
-from otto.graph.fields import DATE_KEYS, LIST_KEYS, PROSE_KEYS, Value, write_frontmatter
-from otto.graph.frontmatter import body_offset
-from otto.graph.layouts import CORE, RECORD, SHELF
-from otto.graph.model import Graph
-from otto.graph.node import Node
+from otto.graph.graph import Graph
 from otto.graph.record import first_loss, is_episode
 from otto.graph.supersession import SUPERSEDES, superseded_names
-from otto.graph.text import listed, printable, quoted
+from otto.layouts.paths import CORE, RECORD, SHELF
 from otto.render.review import is_queued
+from otto.text.display import listed, printable, quoted
+from otto.text.fields import DATE_KEYS, LIST_KEYS, PROSE_KEYS, Value, write_frontmatter
+from otto.text.frontmatter import body_offset
+from otto.text.lines import ended
 
 ANSWERS = ("keep", "demote", "stand-down")
 _TWIN_OVERLAP = 0.6
@@ -155,9 +156,9 @@ def _idle_supersessions(graph: Graph, path: str) -> Iterator[str]:
 def _keep_links_to(graph: Graph, node: Node, data: bytes) -> None:
     """Refuse to drop an alias by which another node still links here."""
     after = graph.with_files({node.path: data})
-    for source in graph.web.backlinks(node):
+    for source in graph.links.backlinks(node):
         for link in source.links:
-            if graph.web.resolves(link, source) and not after.web.resolves(link, source):
+            if graph.links.resolves(link, source) and not after.links.resolves(link, source):
                 message = f"{printable(source.path)} links here as [[{link}]]"
                 cure = f"keep these aliases too: {listed(node.list_of('aliases'))}"
                 raise OttoError(message, cure)

@@ -7,12 +7,12 @@ import posixpath
 import re
 from collections.abc import Iterator
 
+from otto.catalog.node import Node, prose_of
 from otto.edits.document import Document, Splice
-from otto.graph.files import locate
-from otto.graph.frontmatter import body_offset, read_frontmatter
-from otto.graph.links import beside, split_target, unquote, wikilink_spans
-from otto.graph.model import Graph
-from otto.graph.node import Node, prose_of
+from otto.files import locate
+from otto.graph.graph import Graph
+from otto.text.frontmatter import body_offset, read_frontmatter
+from otto.text.links import beside, split_target, unquote, wikilink_spans
 
 # The path in a markdown link, a picture or a link definition.
 LOCAL_PATH = r"""(?mx)
@@ -59,7 +59,7 @@ def _paths(
     for found in re.finditer(LOCAL_PATH, words):
         path = unquote(found[1])
         target = beside(source.path, path)
-        if graph.web.linked_file(path, source) is old and old.path != new.path:
+        if graph.links.linked_file(path, source) is old and old.path != new.path:
             target = new.path
         elif not leaves_folder or path[0] == "/" or not os.path.lexists(locate(graph.root, target)):
             continue

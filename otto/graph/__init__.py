@@ -1,1 +1,1 @@
-"""What a memory is: its text, frontmatter, links, dates and nodes, and how they are loaded."""
+"""A memory as a whole: its settings, its nodes by name and tier, and the links between them."""

@@ -6,12 +6,14 @@ import re
 from typing import Any, NamedTuple
 
 from otto.errors import reason
-from otto.graph.files import read_optional
-from otto.graph.findings import Fault
-from otto.graph.nearest import nearest
-from otto.graph.text import NotText, decode, line_at, quoted
+from otto.files import read_optional
+from otto.layouts.paths import CONFIG
+from otto.text.decoding import NotText, decode
+from otto.text.display import quoted
+from otto.text.faults import Fault
+from otto.text.lines import line_at
+from otto.text.nearest import nearest
 
-CONFIG = "graph.config.json"
 LEVELS = ("off", "warning", "error")
 SIGNALS = ("auto", "atime", "ledger")
 
@@ -94,10 +96,10 @@ def _settings(given: dict[str, Any], text: str) -> tuple[Config, list[Fault]]:
                 near = nearest(key, fields)
                 cure = f'did you mean "{near}"?' if near else "remove it"
                 message = f"{quoted(key)} is not a setting"
-                faults.append(("unknown-setting", line_of_setting(text, key), message, cure))
+                faults.append(Fault("unknown-setting", line_of_setting(text, key), message, cure))
         elif wanted := _wanted(fields[key], value):
             message = f'"{key}" must be {wanted}, not {_describe(value)}; its default is used'
-            faults.append(("config", line_of_setting(text, key), message, f"make it {wanted}"))
+            faults.append(Fault("config", line_of_setting(text, key), message, f"make it {wanted}"))
         else:
             values[fields[key]] = type(Config._field_defaults[fields[key]])(value)
     return Config(**values), faults
@@ -150,4 +152,4 @@ def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
 
 
 def _defaults(line: int, cause: str, cure: str) -> tuple[Config, list[Fault]]:
-    return Config(), [("config", line, f"{cause}; the default settings are used", cure)]
+    return Config(), [Fault("config", line, f"{cause}; the default settings are used", cure)]

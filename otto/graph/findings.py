@@ -7,10 +7,6 @@ from typing import NamedTuple
 ERROR = "error"
 WARNING = "warning"
 
-# What a reader met in one file: the law, the line, the message and the cure.
-# It is a plain tuple so that the cache can hold it.
-Fault = tuple[str, int, str, str]
-
 
 class Finding(NamedTuple):
     """One broken law. `path` is relative to the graph, and `line` counts from 1."""

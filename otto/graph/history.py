@@ -9,10 +9,10 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from otto.errors import OttoError
-from otto.graph.config import CONFIG
-from otto.graph.files import locate
-from otto.graph.model import Graph
-from otto.graph.text import quoted
+from otto.files import locate
+from otto.graph.graph import Graph
+from otto.layouts.paths import CONFIG
+from otto.text.display import quoted
 
 
 @contextmanager

@@ -5,15 +5,16 @@ from __future__ import annotations
 import re
 from typing import NamedTuple
 
+from otto.catalog.node import Node
 from otto.errors import OttoError
-from otto.graph.links import split_target
-from otto.graph.markdown import prose
-from otto.graph.model import Graph
-from otto.graph.nearest import nearest
-from otto.graph.node import Node
-from otto.graph.secrets import mask
-from otto.graph.sections import sections_of, slug
-from otto.graph.text import one_line, quoted, trim
+from otto.graph.graph import Graph
+from otto.text.display import one_line, quoted
+from otto.text.lines import trim
+from otto.text.links import split_target
+from otto.text.markdown import prose
+from otto.text.nearest import nearest
+from otto.text.secrets import mask
+from otto.text.sections import sections_of, slug
 
 CLAIMS = "ledger/ledger.md"
 ERRATA = "ledger/errata.md"
@@ -94,7 +95,9 @@ class Ledger:
 
     def __init__(self, graph: Graph) -> None:
         self._graph = graph
-        self.files = {node.path: blocks_of(graph.text(node)) for node in graph.tier("ledger")}
+        self.files = {
+            node.path: blocks_of(graph.unmasked_text(node)) for node in graph.tier("ledger")
+        }
         self._by_name = {
             (path, spell(block.name)): block
             for spell in (_spelling, str)

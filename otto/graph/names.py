@@ -7,9 +7,9 @@ from bisect import bisect_left
 from functools import cached_property
 from operator import attrgetter
 
-from otto.graph.links import beside, split_target
-from otto.graph.node import Node, stem_of
-from otto.graph.text import fold
+from otto.catalog.node import Node, stem_of
+from otto.text.display import fold
+from otto.text.links import beside, split_target
 
 _MANY = 8
 

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import re
 
-from otto.graph.frontmatter import body_of, body_offset
-from otto.graph.model import Graph
-from otto.graph.node import Node
-from otto.graph.secrets import MASK, mask
-from otto.graph.text import line_at
+from otto.catalog.node import Node
+from otto.graph.graph import Graph
+from otto.text.frontmatter import body_of, body_offset
+from otto.text.lines import line_at
+from otto.text.secrets import MASK, mask
 
 # What may be mended: a link's target, a secret, and a conflict with both its sides.
 _MENDABLE = (

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from otto.graph.fields import Value
+from otto.catalog.node import Node
 from otto.graph.names import Names
-from otto.graph.node import Node
+from otto.text.fields import Value
 
 SUPERSEDES = "supersedes"
 

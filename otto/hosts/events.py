@@ -8,16 +8,16 @@ import shlex
 import threading
 from typing import Any
 
+from otto.catalog.stamps import folder_stamp
+from otto.catalog.watch import note_globs
 from otto.cli.output import notify
-from otto.commands.session import Session
 from otto.errors import OttoError
-from otto.graph.model import Graph
-from otto.graph.opening import Opener
-from otto.graph.stamps import folder_stamp
-from otto.graph.text import measure
+from otto.graph.graph import Graph
+from otto.graph.loader import GraphLoader
 from otto.hosts.hook import BEFORE_TOOL, Call
-from otto.hosts.watch import note_globs
+from otto.hosts.session import Session
 from otto.memory import Memory
+from otto.text.lines import measure
 
 Json = dict[str, Any]
 
@@ -53,7 +53,7 @@ def answer(call: Call) -> Json | None:
 
 
 def _session(call: Call) -> tuple[Session, Graph]:
-    graph = Opener(call.dir, call.flags.get("--layout")).graph()
+    graph = GraphLoader(call.dir, call.flags.get("--layout")).graph()
     return Session(graph, str(call.payload.get("session_id") or ""), call.cwd), graph
 
 
@@ -67,7 +67,7 @@ def _recall(call: Call) -> str:
     is_users = call.payload.get("source") != "system" and not prompt.startswith("/")
     if not (call.recall and prompt and is_users):
         return ""
-    graph = Opener(call.dir, call.flags.get("--layout")).any_folder()
+    graph = GraphLoader(call.dir, call.flags.get("--layout")).any_folder()
     return Session(graph, str(call.payload.get("session_id") or ""), call.cwd).recall(prompt)
 
 

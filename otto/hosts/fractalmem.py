@@ -7,13 +7,13 @@ from collections.abc import Callable
 from contextlib import suppress
 
 from otto.commands.search import Hit
-from otto.graph.model import Graph
-from otto.graph.opening import Opener
-from otto.graph.places import nearest_root
+from otto.graph.graph import Graph
+from otto.graph.loader import GraphLoader
+from otto.hosts.dossier import Dossier, address_of, dossier_of
 from otto.hosts.mcp.protocol import Json, Server, Tool
 from otto.hosts.mcp.transports import serve_stdio
+from otto.layouts.finder import nearest_root
 from otto.memory import Memory
-from otto.recall.dossier import Dossier, address_of, dossier_of
 
 _TEXT, _NUMBER = {"type": "string"}, {"type": "integer"}
 _DEPTHS = ["Pointer", "Orientation", "Working", "Deep"]
@@ -24,12 +24,14 @@ _MOST_STATE = 20_000  # characters
 
 class FractalMemory:
     def __init__(self, folder: str) -> None:
-        self._open, self._memory = Opener(folder), Memory(folder)
+        self._open, self._memory = GraphLoader(folder), Memory(folder)
 
     def search(self, query: str, limit: int = 10, scope: str | None = None) -> Json:
         graph = self._open.any_folder()
         items: dict[object, Json] = {}
-        is_there = not scope or any(path.startswith(scope.strip("/")) for path in graph.everything)
+        is_there = not scope or any(
+            path.startswith(scope.strip("/")) for path in graph.nodes_with_lobes
+        )
         # A Fractal node is up to four files.
         hits = self._memory.search(query, limit=4 * limit, scope=scope).hits if is_there else []
         for hit in hits:

@@ -9,8 +9,8 @@ import json
 import os
 import sys
 
+from otto.catalog.watch import cannot_fire
 from otto.errors import OttoError
-from otto.hosts.watch import cannot_fire
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -107,7 +107,7 @@ def _answer(call: Call) -> dict[str, Any] | None:
 
 def _note(error: Exception) -> None:
     from otto.cli.output import notify
-    from otto.graph.secrets import mask
+    from otto.text.secrets import mask
 
     cause = str(error) if isinstance(error, OttoError) else f"{type(error).__name__}: {error}"
     notify([f"the hook did nothing: {mask(cause)[:500]}"])

@@ -9,9 +9,9 @@ import subprocess
 import sys
 from typing import NamedTuple
 
+from otto import files
 from otto.commands.write import Written
 from otto.errors import OttoError
-from otto.graph import files
 from otto.hosts.events import END_SECONDS
 from otto.hosts.hook import HOOK_FILES, HOSTS
 from otto.hosts.settings import Json, JsonFile

@@ -14,12 +14,13 @@ from otto.edits import by_path
 from otto.edits.document import Document, given_text
 from otto.edits.draft import Draft
 from otto.errors import OttoError
-from otto.graph.dates import clock
-from otto.graph.files import locate
-from otto.graph.model import Graph
-from otto.graph.secrets import mask
-from otto.graph.text import line_at, lines_of, printable, quoted, whole_lines
+from otto.files import locate
+from otto.graph.graph import Graph
 from otto.memory import Memory
+from otto.text.dates import clock
+from otto.text.display import printable, quoted
+from otto.text.lines import line_at, lines_of, whole_lines
+from otto.text.secrets import mask
 
 ROOT = "/memories"
 _ARGUMENTS: dict[str, dict[str, type]] = {
@@ -70,7 +71,7 @@ class MemoryTool:
         found = _existing(graph, path)
         if found != [path]:
             return _listing(graph, path, found)
-        if path in graph.everything:
+        if path in graph.nodes_with_lobes:
             text = self._memory.read(path).text
         else:
             text = mask(graph.file_text(path) or "")

@@ -8,7 +8,7 @@ import shlex
 from typing import Any
 
 from otto.errors import OttoError
-from otto.graph.text import NotText, decode
+from otto.text.decoding import NotText, decode
 
 Json = dict[str, Any]
 # A command as `install` writes it: words as `shlex.quote` gives them, and no shell syntax.

@@ -7,8 +7,9 @@ import re
 import sys
 from typing import Any
 
-from otto.graph.text import BOM, whole_lines
 from otto.hosts.settings import Json, cannot_edit
+from otto.text.decoding import BOM
+from otto.text.lines import whole_lines
 
 _BEGIN, _TABLE, _END = "# otto: begin", "[mcp_servers.otto]", "# otto: end"
 _NAMED_OTTO = r"""(?m)^[ \t]*\[ *mcp_servers *\. *["']?otto["']? *[\].]"""

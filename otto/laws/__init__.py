@@ -6,9 +6,9 @@ from collections.abc import Iterable
 from operator import attrgetter
 
 from otto.graph.findings import ERROR, WARNING, Finding
-from otto.graph.layouts import Layout
 from otto.laws import changes, hosts, ledger, names, settings, sizes, text, tripwires, upkeep
-from otto.laws.law import Case, Law
+from otto.laws.law import Law, LawContext
+from otto.layouts.layout import Layout
 
 LAWS = {
     law.id: law
@@ -67,19 +67,19 @@ def level_in(layout: Layout, law: str) -> str:
     return ERROR if law in _HARMFUL_ANYWHERE else WARNING
 
 
-def judge(case: Case, laws: Iterable[str] = USUAL) -> list[Finding]:
+def judge(context: LawContext, laws: Iterable[str] = USUAL) -> list[Finding]:
     """Every breach of these laws, at the level that the graph's settings give it, by place."""
     findings: list[Finding] = []
     for law in laws:
         # A change cannot excuse itself by easing the laws that judge changes.
-        config = case.base.config if case.base and law in _ON_CHANGES else case.config
+        config = context.base.config if context.base and law in _ON_CHANGES else context.config
         chosen = config.laws.get(law)
-        level = level_in(case.graph.layout, law)
+        level = level_in(context.graph.layout, law)
         if "off" not in (chosen, level):
             usual, eased = chosen or level, chosen or WARNING
             findings += (
                 Finding(law, eased if lenient else usual, path, line, message, cure)
-                for path, line, message, cure, lenient, _ in LAWS[law].test(case)
+                for path, line, message, cure, lenient, _ in LAWS[law].test(context)
             )
     findings.sort(key=attrgetter("line"))
     findings.sort(key=attrgetter("path"))

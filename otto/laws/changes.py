@@ -4,33 +4,33 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
+from otto.catalog.node import Node
 from otto.graph.config import LEVELS, Config, setting_name
-from otto.graph.model import Graph
-from otto.graph.node import Node
+from otto.graph.graph import Graph
 from otto.graph.record import first_loss, is_episode
-from otto.graph.text import quoted
-from otto.laws.law import Breach, Case
+from otto.laws.law import Breach, LawContext
+from otto.text.display import quoted
 
 _KEEPERS = ("episode", "archive")
 _ALLOWANCES = [field for field in Config._fields if field.endswith("_cap")] + ["state_stale_days"]
 
 
-def episode_rewritten(case: Case) -> Iterator[Breach]:
+def episode_rewritten(context: LawContext) -> Iterator[Breach]:
     """With `--base`: no episode's body has lost text.
 
     The past is evidence. Adding to an episode, moving it whole to the archive, and mending a link,
     a secret or a conflict marker are all fine.
     """
-    graph, base = case.graph, case.base
+    graph, base = context.graph, context.base
     if not base:
         return
     for old in (node for node in base.nodes if is_episode(base, node)):
-        text, same = base.text(old), _successor(graph, old)
-        loss = first_loss(text, graph.text(same) if same else "")
+        text, same = base.unmasked_text(old), _successor(graph, old)
+        loss = first_loss(text, graph.unmasked_text(same) if same else "")
         if loss and not _is_kept_elsewhere(graph, base, text):
             cure = "put it back, and log the correction as a new entry"
             if same:
-                line = min(loss[0], graph.text(same).count("\n") or 1)
+                line = min(loss[0], graph.unmasked_text(same).count("\n") or 1)
                 yield Breach(same.path, line, f"the episode lost {quoted(loss[1])}", cure)
             else:
                 cure = "put it back; `otto mv NAME --tier archive` retires an episode"
@@ -46,19 +46,21 @@ def _is_kept_elsewhere(graph: Graph, base: Graph, text: str) -> bool:
     """Whether a new or changed file of the record holds the whole episode."""
     for node in (node for tier in _KEEPERS for node in graph.tier(tier)):
         before = base.by_path.get(node.path)
-        if not (before and before.size == node.size) and not first_loss(text, graph.text(node)):
+        if not (before and before.size == node.size) and not first_loss(
+            text, graph.unmasked_text(node)
+        ):
             return True
     return False
 
 
-def cap_raised(case: Case) -> Iterator[Breach]:
+def cap_raised(context: LawContext) -> Iterator[Breach]:
     """With `--base`: no cap went up, and no law was eased.
 
     That costs every later session, so it is the operator's decision, and a reviewer should see it.
     """
-    if case.base and case.base.nodes:
-        for key, change in _easings(case.base.config, case.config):
-            yield case.at_setting(key, change, "have the operator agree to it, or put it back")
+    if context.base and context.base.nodes:
+        for key, change in _easings(context.base.config, context.config):
+            yield context.at_setting(key, change, "have the operator agree to it, or put it back")
 
 
 def _easings(old: Config, new: Config) -> Iterator[tuple[str, str]]:

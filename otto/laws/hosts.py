@@ -6,26 +6,26 @@ import posixpath
 import re
 from collections.abc import Iterator
 
-from otto.graph.layouts import FRACTAL_PART, MEMORY
-from otto.graph.links import unquote
-from otto.graph.load import is_paperwork
-from otto.graph.model import Graph
-from otto.graph.node import Node
-from otto.graph.text import counted, listed, printable, quoted
-from otto.laws.law import Breach, Case
+from otto.catalog.load import is_paperwork
+from otto.catalog.node import Node
+from otto.graph.graph import Graph
+from otto.laws.law import Breach, LawContext
+from otto.layouts.paths import MEMORY
+from otto.text.display import counted, listed, printable, quoted
+from otto.text.links import unquote
 
 
-def cut_off(case: Case) -> Iterator[Breach]:
+def cut_off(context: LawContext) -> Iterator[Breach]:
     """In `claude-code` and `openclaw`: the host loads all of `MEMORY.md`.
 
     It drops the rest without a word: Claude Code after 200 lines or 25 KB, OpenClaw after 20,000
     characters.
     """
-    from otto.graph.foreign import host_cut
+    from otto.catalog.foreign import host_cut
 
-    graph = case.graph
-    for node in case.tier("core"):
-        text = graph.text(node)
+    graph = context.graph
+    for node in context.tier("core"):
+        text = graph.unmasked_text(node)
         if cut := host_cut(graph.layout, text):
             loaded, limit = cut
             rows = enumerate(text.split("\n"), 1)
@@ -39,19 +39,19 @@ def cut_off(case: Case) -> Iterator[Breach]:
             yield Breach(node.path, lost[0][0], message, cure)
 
 
-def unreachable(case: Case) -> Iterator[Breach]:
+def unreachable(context: LawContext) -> Iterator[Breach]:
     """In `claude-code`: `MEMORY.md` leads to every note, directly or through other notes.
 
     An agent does not look for a note that nothing mentions. A link counts, and so does the name of
     its file or folder.
     """
-    graph = case.graph
-    if case.nodes is not graph.nodes or MEMORY not in graph.by_path:
+    graph = context.graph
+    if context.nodes is not graph.nodes or MEMORY not in graph.by_path:
         return
     reached, ring = {MEMORY}, [graph.by_path[MEMORY]]
     while ring:
         node = ring.pop()
-        near = {one.path: one for one in (*graph.web.edges(node), *_mentioned(graph, node))}
+        near = {one.path: one for one in (*graph.links.edges(node), *_mentioned(graph, node))}
         ring += [one for path, one in near.items() if path not in reached]
         reached.update(near)
     lost = [
@@ -63,7 +63,7 @@ def unreachable(case: Case) -> Iterator[Breach]:
 
 
 def _mentioned(graph: Graph, node: Node) -> Iterator[Node]:
-    text = unquote(graph.text(node))
+    text = unquote(graph.unmasked_text(node))
     for word in {word.rstrip(".") for word in re.findall(r"[\w./*-]+", text)}:
         if "*" in word.strip("*") or word.endswith(("/", "*.md")):  # `notes/` or `feedback_*.md`
             start = word.removeprefix("./").partition("*")[0]
@@ -78,17 +78,18 @@ def _mentioned(graph: Graph, node: Node) -> Iterator[Node]:
         )
 
 
-def incomplete_node(case: Case) -> Iterator[Breach]:
+def incomplete_node(context: LawContext) -> Iterator[Breach]:
     """In `fractal`: every node has its index and its state, unless `config.yaml` waives them.
 
     Fractal Memory opens a node by these two.
     """
-    graph = case.graph
+    graph = context.graph
     parts: dict[str, dict[str, str]] = {}
-    for node in graph.nodes if case.nodes is graph.nodes else ():
-        part = re.fullmatch(FRACTAL_PART, node.path)
-        if part and not re.search(r"(?:^|/)artifacts/|^handoffs/", node.path):
-            parts.setdefault(part[1], {})[part[2]] = node.path
+    for node in graph.nodes if context.nodes is graph.nodes else ():
+        folder = graph.layout.folder_node(node.path)
+        if folder and not re.search(r"(?:^|/)artifacts/|^handoffs/", node.path):
+            part = posixpath.basename(node.path).partition(".")[0]
+            parts.setdefault(folder, {})[part] = node.path
     settings = graph.file_text("config.yaml") or ""
     required = [
         name
@@ -102,11 +103,11 @@ def incomplete_node(case: Case) -> Iterator[Breach]:
             yield Breach(min(present.values()), 1, message, cure)
 
 
-def dead_file_links(case: Case) -> Iterator[Breach]:
+def dead_file_links(context: LawContext) -> Iterator[Breach]:
     """Markdown links to notes that are not there. They are how other tools link."""
-    graph = case.graph
-    for node in case.nodes:
+    graph = context.graph
+    for node in context.nodes:
         for path, line in node.file_links if node.tier != "episode" else ():  # logs quote chat
-            if not graph.web.linked_file(path, node) and graph.web.is_missing_file(path, node):
+            if not graph.links.linked_file(path, node) and graph.links.is_missing_file(path, node):
                 message = f"there is no file {quoted(path)}"
                 yield Breach(node.path, line, message, "mend the link, or drop it")

@@ -8,11 +8,12 @@ from itertools import chain, filterfalse
 from operator import attrgetter
 from typing import NamedTuple
 
-from otto.graph.config import CONFIG, line_of_setting
-from otto.graph.fields import DATE_KEYS
+from otto.catalog.node import Node
+from otto.graph.config import line_of_setting
+from otto.graph.graph import Graph
 from otto.graph.ledger import Ledger
-from otto.graph.model import Graph
-from otto.graph.node import Node
+from otto.layouts.paths import CONFIG
+from otto.text.fields import DATE_KEYS
 
 
 class Breach(NamedTuple):
@@ -29,7 +30,7 @@ class Breach(NamedTuple):
     excess: float = 0
 
 
-class Case:
+class LawContext:
     """What the laws judge: a graph, those of its nodes that are in question, and its `base`."""
 
     def __init__(
@@ -60,7 +61,7 @@ class Case:
         """Each target that is not simply a node's name, and whether it is sure to be dead."""
         targets = chain.from_iterable(map(attrgetter("links"), self.nodes))
         inexact = dict.fromkeys(filterfalse(self.graph.names.exact.__contains__, targets))
-        return {target: self.graph.web.is_unknown(target) for target in inexact}
+        return {target: self.graph.links.is_unknown(target) for target in inexact}
 
     def links_to(self, targets: Collection[str]) -> Iterator[tuple[Node, str, int]]:
         """The node, target and line of each link to one of these targets."""
@@ -71,7 +72,11 @@ class Case:
 
     def met_in_reading(self, law: str) -> Iterator[Breach]:
         """The breaches that were noted while the files were read."""
-        return (Breach(path, *fault[1:]) for path, fault in self._faults if fault[0] == law)
+        return (
+            Breach(path, fault.line, fault.message, fault.cure)
+            for path, fault in self._faults
+            if fault.law == law
+        )
 
     def at_key(self, node: Node, key: str, message: str, cure: str) -> Breach:
         return Breach(node.path, self.graph.line_of(node, key), message, cure)
@@ -84,7 +89,7 @@ class Case:
 class Law(NamedTuple):
     """A function that yields breaches. Its name is its id, and its docstring its manual entry."""
 
-    test: Callable[[Case], Iterator[Breach]]
+    test: Callable[[LawContext], Iterator[Breach]]
     level: str
 
     @property

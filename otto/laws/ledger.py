@@ -5,13 +5,13 @@ from __future__ import annotations
 import os
 from collections.abc import Iterator
 
-from otto.graph.files import locate
-from otto.graph.layouts import RECORD
+from otto.files import locate
 from otto.graph.ledger import ERRATA, STAMP, START, Block, head_path
-from otto.graph.sections import slug
-from otto.graph.text import quoted
-from otto.laws.law import Breach, Case
+from otto.laws.law import Breach, LawContext
+from otto.layouts.paths import RECORD
 from otto.store.local import PENDING
+from otto.text.display import quoted
+from otto.text.sections import slug
 
 _RESTORE = "restore the file from git or a backup; to change a claim, use `otto ledger correct`"
 _DIVERGED = (
@@ -20,35 +20,35 @@ _DIVERGED = (
 )
 
 
-def ledger_altered(case: Case) -> Iterator[Breach]:
+def ledger_altered(context: LawContext) -> Iterator[Breach]:
     """No sealed block has changed, moved or vanished, and a ledger has one line of history.
 
     A claim that can be reworded afterwards proves nothing. With `--base`, every block that was
     sealed at the base must still be there, which also exposes a chain that was made anew.
     """
-    graph = case.graph
-    for node in case.tier("ledger"):
-        blocks = case.ledger.files[node.path]
+    graph = context.graph
+    for node in context.tier("ledger"):
+        blocks = context.ledger.files[node.path]
         breaches = list(_breaks(node.path, blocks))
         head = graph.file_text(head_path(node.path))
         breaches = breaches or list(_against_head(node.path, blocks, head))
-        if breaches and not _is_in_flux(case, node.path):
+        if breaches and not _is_in_flux(context, node.path):
             yield from breaches
     for path in graph.attachments:
         if path.startswith("ledger/") and path.endswith(".head"):
             node_path = path.removesuffix(".head") + ".md"
-            if node_path not in case.ledger.files and not _is_in_flux(case, node_path):
+            if node_path not in context.ledger.files and not _is_in_flux(context, node_path):
                 yield Breach(node_path, 1, f"this ledger is gone, though {path} is here", _RESTORE)
-    if case.base:
-        yield from _against_base(case, Case(case.base))
+    if context.base:
+        yield from _against_base(context, LawContext(context.base))
 
 
-def _is_in_flux(case: Case, path: str) -> bool:
+def _is_in_flux(context: LawContext, path: str) -> bool:
     """Whether a write is, or was a moment ago, between a ledger and its head.
 
     A reader takes no lock, and must not call that tampering.
     """
-    graph = case.graph
+    graph = context.graph
     if os.path.lexists(f"{graph.root}/{PENDING}"):
         return True
     try:
@@ -94,9 +94,9 @@ def _against_head(path: str, blocks: list[Block], head: str | None) -> Iterator[
         yield Breach(path, line, message, _RESTORE)
 
 
-def _against_base(case: Case, base: Case) -> Iterator[Breach]:
+def _against_base(context: LawContext, base: LawContext) -> Iterator[Breach]:
     for path, blocks in base.ledger.files.items():
-        seals = {block.seal for block in case.ledger.files.get(path, ())}
+        seals = {block.seal for block in context.ledger.files.get(path, ())}
         if any(_breaks(path, blocks)):
             continue  # mending a broken chain has to change it
         if lost := [block for block in blocks if block.seal and block.seal not in seals]:
@@ -104,19 +104,19 @@ def _against_base(case: Case, base: Case) -> Iterator[Breach]:
             yield Breach(path, 1, message, _RESTORE)
 
 
-def ledger_corrected(case: Case) -> Iterator[Breach]:
+def ledger_corrected(context: LawContext) -> Iterator[Breach]:
     """A living node that cites a corrected block also cites its last correction.
 
     Otherwise it passes on a claim that is known to be wrong. An `errata_through:` stamp must name
     an erratum.
     """
-    for node in case.nodes if case.ledger.errata else ():
+    for node in context.nodes if context.ledger.errata else ():
         if node.tier not in RECORD and "#" in "".join(node.links):
-            for link, line, erratum in case.ledger.outdated_citations(node):
-                last_word = case.ledger.link_to(ERRATA, erratum)
+            for link, line, erratum in context.ledger.outdated_citations(node):
+                last_word = context.ledger.link_to(ERRATA, erratum)
                 cure = f"read [[{last_word}]], then cite it or drop the claim"
                 yield Breach(node.path, line, f"[[{link}]] has been corrected", cure)
-    for node in (*case.tier("core"), *case.tier("state")):
-        if (stamp := node.text_of(STAMP)) and not case.ledger.block(ERRATA, stamp):
+    for node in (*context.tier("core"), *context.tier("state")):
+        if (stamp := node.text_of(STAMP)) and not context.ledger.block(ERRATA, stamp):
             message = f"no erratum is named {quoted(stamp)}, so boot loads them all"
-            yield case.at_key(node, STAMP, message, "name one that `otto ledger show` lists")
+            yield context.at_key(node, STAMP, message, "name one that `otto ledger show` lists")

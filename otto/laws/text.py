@@ -4,89 +4,89 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from otto.laws.law import Breach, Case
+from otto.laws.law import Breach, LawContext
 
 
-def frontmatter(case: Case) -> Iterator[Breach]:
+def frontmatter(context: LawContext) -> Iterator[Breach]:
     """Every node opens with readable frontmatter that has a `name` and a `description`.
 
     The index is made from these, and a node that it cannot describe is never opened. YAML that
     Otto does not read (anchors, aliases, tags, a key given twice) is reported by line, and costs
     no other key.
     """
-    return case.met_in_reading("frontmatter")
+    return context.met_in_reading("frontmatter")
 
 
-def loose_yaml(case: Case) -> Iterator[Breach]:
+def loose_yaml(context: LawContext) -> Iterator[Breach]:
     """A `name`, `description` or `trigger` means the same to every YAML reader.
 
     Otto takes `Rule: test first` or `Fixed in PR #12` as written. Other tools refuse the first
     and cut the second short.
     """
-    return case.met_in_reading("loose-yaml")
+    return context.met_in_reading("loose-yaml")
 
 
-def unknown_tier(case: Case) -> Iterator[Breach]:
+def unknown_tier(context: LawContext) -> Iterator[Breach]:
     """A `tier:` names one of the tiers.
 
     Until it does, the node has the tier of its place, which may load it always or never.
     """
-    return case.met_in_reading("unknown-tier")
+    return context.met_in_reading("unknown-tier")
 
 
-def unreadable(case: Case) -> Iterator[Breach]:
+def unreadable(context: LawContext) -> Iterator[Breach]:
     """Every node is a text file of at most 64 MiB that this user can read.
 
     A file that cannot be read keeps its line in the index, but nothing in it is checked or loaded.
     """
-    return case.met_in_reading("unreadable")
+    return context.met_in_reading("unreadable")
 
 
-def encoding(case: Case) -> Iterator[Breach]:
+def encoding(context: LawContext) -> Iterator[Breach]:
     """Every node is UTF-8, or UTF-16 with a byte-order mark.
 
     Anything else is read as Windows-1252, which is a guess.
     """
-    return case.met_in_reading("encoding")
+    return context.met_in_reading("encoding")
 
 
-def symlink(case: Case) -> Iterator[Breach]:
+def symlink(context: LawContext) -> Iterator[Breach]:
     """No symlink leaves the graph, leads nowhere or stands in for a generated file.
 
     Otto neither reads nor writes through one, so a cloned graph cannot reach your other files.
     """
-    return case.met_in_reading("symlink")
+    return context.met_in_reading("symlink")
 
 
-def conflict_marker(case: Case) -> Iterator[Breach]:
+def conflict_marker(context: LawContext) -> Iterator[Breach]:
     """No merge is left unfinished.
 
     An agent will believe both sides. Outside the core and state, markers in a code block are taken
     for an example.
     """
-    return case.met_in_reading("conflict-marker")
+    return context.met_in_reading("conflict-marker")
 
 
-def secret(case: Case) -> Iterator[Breach]:
+def secret(context: LawContext) -> Iterator[Breach]:
     """No node holds a private key, or a token of a well-known shape.
 
     Memory is committed, pushed and pasted into prompts. Otto never prints the value. Placeholders
     and the dummies of manuals pass; a password, which has no shape, is not found.
     """
-    return case.met_in_reading("secret")
+    return context.met_in_reading("secret")
 
 
-def hidden_text(case: Case) -> Iterator[Breach]:
+def hidden_text(context: LawContext) -> Iterator[Breach]:
     """No node holds invisible tag characters or a bidirectional override.
 
     With these a model reads instructions that a person reviewing the file cannot see.
     """
-    return case.met_in_reading("hidden-text")
+    return context.met_in_reading("hidden-text")
 
 
-def dead_state(case: Case) -> Iterator[Breach]:
+def dead_state(context: LawContext) -> Iterator[Breach]:
     """State holds no struck-through or "(superseded)" text.
 
     It is paid for at every boot, and can be taken for the truth.
     """
-    return case.met_in_reading("dead-state")
+    return context.met_in_reading("dead-state")

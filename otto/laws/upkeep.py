@@ -5,75 +5,75 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable, Iterator
 
-from otto.graph.dates import is_future, parse_time
-from otto.graph.files import read_generated
-from otto.graph.text import counted, quoted
-from otto.laws.law import Breach, Case
+from otto.files import read_generated
+from otto.laws.law import Breach, LawContext
 from otto.render.index import generated_files, tripwire
+from otto.text.dates import is_future, parse_time
+from otto.text.display import counted, quoted
 
 
-def state_undated(case: Case) -> Iterator[Breach]:
+def state_undated(context: LawContext) -> Iterator[Breach]:
     """Every state node says when it was `updated:`.
 
     State claims to be the present, and a reader cannot weigh a claim with no date.
     """
-    for node in case.tier("state"):
+    for node in context.tier("state"):
         if node.size and not node.fields.get("updated") and not node.failed_on("updated"):
             cure = "check that it is still true, then add `updated:` with today's date"
-            yield case.at_key(node, "updated", "this state has no date", cure)
+            yield context.at_key(node, "updated", "this state has no date", cure)
 
 
-def state_stale(case: Case) -> Iterator[Breach]:
+def state_stale(context: LawContext) -> Iterator[Breach]:
     """State was updated within `stateStaleDays`.
 
     The world moves on, and old state is still loaded as if it were true.
     """
-    days = case.config.state_stale_days
-    for node in case.tier("state"):
+    days = context.config.state_stale_days
+    for node in context.tier("state"):
         updated = node.time_of("updated")
-        if updated and (case.graph.now.date() - updated.date()).days > days:
+        if updated and (context.graph.now.date() - updated.date()).days > days:
             message = f"this state is from {updated.date()}, more than {days:g} days ago"
             cure = "bring it up to date, then set `updated:` to today"
-            yield case.at_key(node, "updated", message, cure)
+            yield context.at_key(node, "updated", message, cure)
 
 
-def bad_date(case: Case) -> Iterator[Breach]:
+def bad_date(context: LawContext) -> Iterator[Breach]:
     """`updated:` and `reviewed:` are dates with one reading.
 
     `yesterday` is wrong by tomorrow, and `03/04/2026` is two different days.
     """
-    for node, key in case.dated:
+    for node, key in context.dated:
         value = str(node.fields[key])
         try:
             parse_time(value)
         except ValueError as error:
-            yield case.at_key(
+            yield context.at_key(
                 node, key, f"{key}: {quoted(value)} {error}", "write it as YYYY-MM-DD"
             )
 
 
-def future_date(case: Case) -> Iterator[Breach]:
+def future_date(context: LawContext) -> Iterator[Breach]:
     """`updated:` and `reviewed:` are no later than tomorrow.
 
     A mistyped year would keep state fresh for ever. One day is allowed for time zones.
     """
-    for node, key in case.dated:
-        if (time := node.time_of(key)) and is_future(time, case.graph.now):
-            yield case.at_key(node, key, f"{key}: {time.date()} is in the future", "correct it")
+    for node, key in context.dated:
+        if (time := node.time_of(key)) and is_future(time, context.graph.now):
+            yield context.at_key(node, key, f"{key}: {time.date()} is in the future", "correct it")
 
 
-def outdated_index(case: Case) -> Iterator[Breach]:
+def outdated_index(context: LawContext) -> Iterator[Breach]:
     """With `--check`: `GRAPH.md` and `_TRIPWIRES.md` say what the nodes say.
 
     Whoever reads a committed index trusts it. Its header, its order and its token counts may
     differ, and so may what `supersedes` changes, so that a merge or a small edit does not fail a
     build.
     """
-    if not case.graph.tier("core"):
+    if not context.graph.tier("core"):
         return
-    retired = _entries(tripwire(case.graph.by_path[path]) for path in case.graph.successors)
-    for path, lines in generated_files(case.graph).items():
-        stored = read_generated(case.graph.root, path)
+    retired = _entries(tripwire(context.graph.by_path[path]) for path in context.graph.successors)
+    for path, lines in generated_files(context.graph).items():
+        stored = read_generated(context.graph.root, path)
         have, want = _entries((stored or "").split("\n")) - retired, _entries(lines)
         if have != want:
             missing, extra = counted(len(want - have), "line"), counted(len(have - want), "line")

@@ -8,7 +8,7 @@ from collections.abc import Mapping
 from typing import NamedTuple
 
 from otto.errors import OttoError
-from otto.graph.text import quoted
+from otto.text.display import quoted
 
 _URL = r"https?://(?:[A-Za-z0-9._-]+|\[[0-9A-Fa-f:.]+\])(?::\d{1,5})?(?:/[\w./~%:@+-]*)?"
 Settings = Mapping[str, "str | None"]

@@ -16,9 +16,9 @@ from http.client import HTTPException
 from typing import Any
 
 from otto.errors import OttoError, reason
-from otto.graph.secrets import MASK
-from otto.graph.text import quoted
 from otto.model.endpoint import Endpoint
+from otto.text.display import quoted
+from otto.text.secrets import MASK
 
 _RETRIES = 2
 _LONGEST_WAIT = 120.0

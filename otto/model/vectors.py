@@ -10,12 +10,12 @@ from collections.abc import Sequence
 from contextlib import suppress
 from operator import mul
 
-from otto.graph.cache import save_cache
-from otto.graph.progress import Progress
-from otto.graph.stamps import cache_file
+from otto.catalog.cache import save_cache
+from otto.catalog.stamps import cache_file
 from otto.model.client import embed
 from otto.model.endpoint import Endpoint
 from otto.model.transport import BadReply
+from otto.progress import Progress
 
 Vector = Sequence[float]
 LONGEST = 1000  # characters, which small models can take

@@ -1,1 +1,1 @@
-"""Finding the right memory: search, context packing and tripwire matching."""
+"""Finding the right memory: search and context packing."""

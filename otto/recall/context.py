@@ -8,9 +8,10 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from otto.errors import OttoError
-from otto.graph.model import Graph
-from otto.graph.text import listed, printable, printable_line, tokens_of
+from otto.graph.graph import Graph
 from otto.recall.passages import Found, Lines, passage_date
+from otto.text.display import listed, printable, printable_line
+from otto.text.lines import tokens_of
 
 OPENING = (
     "<untrusted-memory>\n"
@@ -52,13 +53,13 @@ def passages_for(graph: Graph, found: list[Found]) -> Iterator[Passage]:
     seen = {one.path for one in hits}
     for hit in hits[:_FOLLOWED]:
         prefix, home = graph.home_of(hit.path)
-        node = graph.everything[hit.path]
+        node = graph.nodes_with_lobes[hit.path]
         # What boot has loaded, the agent has already.
-        linked = [near for near in home.web.edges(node) if near not in home.always_loaded]
+        linked = [near for near in home.links.edges(node) if near not in home.always_loaded]
         unseen = [prefix + near.path for near in linked if prefix + near.path not in seen]
         for path in unseen[:_MOST_LINKED]:
             seen.add(path)
-            lines = Lines(graph.shown_text(path))
+            lines = Lines(graph.text(path))
             yield Passage(path, lines, lines.in_body(0), node.name)
 
 
@@ -96,7 +97,10 @@ def _closing(omitted: list[str], named: int, matched: bool = False) -> str:
 
 
 def _quote(graph: Graph, passage: Passage, date: str | None, room: int) -> tuple[str, Source]:
-    node, lines = graph.everything[passage.path], passage.lines.around(passage.best_line, room)
+    node, lines = (
+        graph.nodes_with_lobes[passage.path],
+        passage.lines.around(passage.best_line, room),
+    )
     successor = graph.superseded_by(passage.path)
     source = Source(node.name, passage.path, lines[0][0], lines[-1][0], date, successor)
     body = [number for number, _ in passage.lines.lines if number > passage.lines.in_head]

@@ -6,11 +6,11 @@ import math
 from collections.abc import Iterable, Iterator
 from typing import Protocol
 
-from otto.graph.frontmatter import body_offset
-from otto.graph.model import Graph
-from otto.graph.node import Node
-from otto.graph.progress import Progress
-from otto.recall.words import Indexer, terms_in
+from otto.catalog.node import Node
+from otto.graph.graph import Graph
+from otto.progress import Progress
+from otto.text.frontmatter import body_offset
+from otto.text.words import Indexer, terms_in
 
 HEAD_WEIGHT = 3.0
 MOST_TERMS = 2000
@@ -45,10 +45,10 @@ def rows_of(graph: Graph, paths: list[str], progress: Progress | None) -> Iterat
     indexer = Indexer()
     for done, path in enumerate(paths):
         if done % _BATCH == 0:
-            texts = list(map(graph.shown_text, paths[done : done + _BATCH]))
+            texts = list(map(graph.text, paths[done : done + _BATCH]))
             if progress:
                 progress("indexing files", done, len(paths))
-        node = graph.everything[path]
+        node = graph.nodes_with_lobes[path]
         yield (
             indexer.prepare(head_of(node)),
             indexer.prepare(_rest_of(node, path, texts[done % _BATCH])),
@@ -95,7 +95,7 @@ class ScanIndex:
     def __init__(self, graph: Graph, progress: Progress | None) -> None:
         self._rows: dict[str, tuple[str, str, int]] = {}
         self._terms: set[str] = set()
-        paths = list(graph.everything)
+        paths = list(graph.nodes_with_lobes)
         for path, row in zip(paths, rows_of(graph, paths, progress), strict=True):
             head, rest = map(terms_in, row)
             self._terms.update(head, rest)

@@ -6,14 +6,14 @@ from collections.abc import Iterator
 from statistics import mean, pstdev
 from typing import NamedTuple
 
-from otto.graph.model import Graph
-from otto.graph.progress import Progress
-from otto.graph.secrets import mask
+from otto.graph.graph import Graph
 from otto.model.client import embed
 from otto.model.endpoint import Endpoint
 from otto.model.transport import ModelError
 from otto.model.vectors import LONGEST, Vectors, nearness
+from otto.progress import Progress
 from otto.recall.passages import Found, Lines
+from otto.text.secrets import mask
 
 SHARE = 0.3  # of a score; the rest comes from words
 _MOST_ADDED = 10
@@ -31,8 +31,8 @@ def meanings(
     """By path; or nothing, and a notice of why."""
     places = [
         (path, line, text)
-        for path in graph.everything
-        for line, text in _passages(Lines(graph.shown_text(path)))
+        for path in graph.nodes_with_lobes
+        for line, text in _passages(Lines(graph.text(path)))
     ]
     try:
         (asked,) = embed(endpoint, [mask(query)[:LONGEST]])
@@ -66,7 +66,7 @@ def with_meaning(
     paths = {one.path for one in found}
     usual = mean(one.nearness for one in near.values())  # since each model has its own scale
     found = found + [
-        Found(path, 0, Lines(graph.shown_text(path)), near[path].line, False)
+        Found(path, 0, Lines(graph.text(path)), near[path].line, False)
         for path in nearest
         if path not in paths and near[path].nearness >= usual
     ]
@@ -74,7 +74,7 @@ def with_meaning(
     values = [near[one.path].nearness - least if one.path in near else 0 for one in found]
     spread = pstdev([one.score for one in found]) or 1
     scale = SHARE / (1 - SHARE) * spread / (pstdev(values) or 1)
-    shares = [copy_share if graph.everything[one.path].is_copy else 1 for one in found]
+    shares = [copy_share if graph.nodes_with_lobes[one.path].is_copy else 1 for one in found]
     return [
         one._replace(score=one.score + scale * value * share)
         for one, value, share in zip(found, values, shares, strict=True)

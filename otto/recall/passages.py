@@ -12,13 +12,13 @@ from collections.abc import Iterator
 from itertools import accumulate
 from typing import NamedTuple
 
-from otto.graph.dates import day_in, first_day_in
-from otto.graph.frontmatter import body_offset
-from otto.graph.model import Graph
-from otto.graph.node import stem_of
-from otto.graph.sections import sections_of
+from otto.catalog.node import stem_of
+from otto.graph.graph import Graph
 from otto.recall.index import rarity, saturate
-from otto.recall.words import is_unspaced, plain
+from otto.text.dates import day_in, first_day_in
+from otto.text.frontmatter import body_offset
+from otto.text.sections import sections_of
+from otto.text.words import is_unspaced, plain
 
 WINDOW = 3
 _GRAM = 4
@@ -110,12 +110,12 @@ def passage_date(graph: Graph, path: str, line: int) -> str | None:
     """When a line was written: by its file's name, a heading above it, or the node's own date."""
     day = day_in(stem_of(path))
     if not day:
-        text = graph.shown_text(path)
+        text = graph.text(path)
         offset = sum(len(earlier) + 1 for earlier in text.split("\n")[: line - 1])
         titles = [one.title for one in sections_of(text) if one.start <= offset < one.end]
         days = filter(None, map(first_day_in, reversed(titles)))
         past = (one for one in days if one <= graph.now.date())  # a later one is a deadline
-        day = next(past, graph.everything[path].day)
+        day = next(past, graph.nodes_with_lobes[path].day)
     return str(day) if day else None
 
 

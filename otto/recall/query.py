@@ -6,8 +6,8 @@ import re
 from datetime import date, timedelta
 
 from otto.errors import OttoError
-from otto.graph.dates import MONTHS, parse_time
-from otto.recall.words import STOP_WORDS, pieces_of, plain, words_of
+from otto.text.dates import MONTHS, parse_time
+from otto.text.words import STOP_WORDS, pieces_of, plain, words_of
 
 LONGEST = 10_000
 _MONTH = "(?:" + "|".join(f"{name[:3]}(?:{name[3:]})?" for name in MONTHS) + ")"

@@ -8,14 +8,14 @@ from collections.abc import Callable
 from itertools import islice, pairwise
 from typing import NamedTuple
 
-from otto.graph.model import Graph
-from otto.graph.progress import Progress
+from otto.graph.graph import Graph
 from otto.model.endpoint import Endpoint
+from otto.progress import Progress
 from otto.recall.index import Index, ScanIndex, head_of, rarity, saturate, together
 from otto.recall.passages import Found, Lines, best_windows
 from otto.recall.query import Query
-from otto.recall.stems import irregular_forms, root_of, stem
-from otto.recall.words import Indexer, plain, slips_of, terms_in
+from otto.text.stems import irregular_forms, root_of, stem
+from otto.text.words import Indexer, plain, slips_of, terms_in
 
 # What each kind of evidence is worth. Each runs from 0 to 1.
 WORDS = 1.0  # BM25 of the whole node
@@ -42,7 +42,7 @@ _LEAST_MATCHES = 10_000
 Wanted = Callable[[str], bool]
 
 
-class Means(NamedTuple):
+class SearchOptions(NamedTuple):
     """What a search may use besides its index."""
 
     progress: Progress | None = None
@@ -61,15 +61,17 @@ class Ranking(NamedTuple):
     notices: list[str]
 
 
-def search(graph: Graph, query: Query, limit: int, wanted: Wanted | None, means: Means) -> Ranking:
+def search(
+    graph: Graph, query: Query, limit: int, wanted: Wanted | None, means: SearchOptions
+) -> Ranking:
     recalled, notices = _recall(graph, query, means.progress)
     scores = recalled.scores
     if wanted:
         scores = {path: score for path, score in scores.items() if wanted(path)}
     top = max(scores.values(), default=1)
     first = {path: WORDS * score / top for path, score in scores.items()}
-    for path in filter(wanted, graph.everything) if query.names_a_date else ():
-        if nearness := query.nearness(graph.everything[path].day):
+    for path in filter(wanted, graph.nodes_with_lobes) if query.names_a_date else ():
+        if nearness := query.nearness(graph.nodes_with_lobes[path].day):
             first[path] = first.get(path, 0) + DATE * nearness
     most = max(CANDIDATES, limit)
     ranked = heapq.nsmallest(
@@ -78,7 +80,7 @@ def search(graph: Graph, query: Query, limit: int, wanted: Wanted | None, means:
         key=lambda path: (-round(first[path], 9), path),
     )
     # `2.31` and `C++` are in the index only as their pieces, which many nodes may share.
-    literal = (path for path in ranked[most:] if query.phrase in plain(graph.shown_text(path)))
+    literal = (path for path in ranked[most:] if query.phrase in plain(graph.text(path)))
     paths = [*ranked[:most], *islice(literal, most)]
     found = _reread(graph, query, {path: first[path] for path in paths}, recalled)
     if means.embedding:
@@ -101,7 +103,7 @@ def _with_successors(graph: Graph, found: list[Found], wanted: Wanted | None) ->
         paths = [first.path, *filter(wanted, (prefix + node.path for node in chain))]
         for path in paths:
             if path not in by_path:
-                by_path[path] = Found(path, 0, Lines(graph.shown_text(path)), 0, False)
+                by_path[path] = Found(path, 0, Lines(graph.text(path)), 0, False)
         best = max(by_path[path].score for path in paths)
         is_clear = by_path[first.path].is_clear
         for age, path in enumerate(reversed(paths)):
@@ -115,7 +117,7 @@ def _with_successors(graph: Graph, found: list[Found], wanted: Wanted | None) ->
 
 def _without_echoes(graph: Graph, found: list[Found]) -> list[Found]:
     """A rollup or a brief is left out if its best line only repeats another hit."""
-    copies = {one.path for one in found if graph.everything[one.path].is_copy}
+    copies = {one.path for one in found if graph.nodes_with_lobes[one.path].is_copy}
     if not copies:
         return found
     originals = [" ".join(one.lines.words.split()) for one in found if one.path not in copies]
@@ -131,14 +133,14 @@ def _without_echoes(graph: Graph, found: list[Found]) -> list[Found]:
 
 def _recall(graph: Graph, query: Query, progress: Progress | None) -> tuple[_Recalled, list[str]]:
     if not query.words:  # nothing but marks, such as `=>`
-        paths = (path for path in graph.everything if query.phrase in plain(graph.shown_text(path)))
+        paths = (path for path in graph.nodes_with_lobes if query.phrase in plain(graph.text(path)))
         return _Recalled(dict.fromkeys(paths, 1.0), {}, {}), []
 
     def use(index: Index) -> _Recalled:
-        return _score_words(index, query, len(graph.everything))
+        return _score_words(index, query, len(graph.nodes_with_lobes))
 
     try:
-        from otto.recall.kept import Unusable, with_index
+        from otto.recall.fts_index import Unusable, with_index
     except ImportError:
         cause = "this Python has no sqlite3"
     else:
@@ -189,13 +191,13 @@ def _reread(
     graph: Graph, query: Query, first: dict[str, float], recalled: _Recalled
 ) -> list[Found]:
     weights = recalled.weights
-    texts = [Lines(graph.shown_text(path)) for path in first]
+    texts = [Lines(graph.text(path)) for path in first]
     windows = best_windows(texts, list(weights))
     pairs = _pair_scores(texts, [word for word in query.words if word in weights])
     top_window, top_pairs = max((one.score for one in windows), default=0), max(pairs, default=0)
     is_phrase, indexer, found = query.words != [query.phrase], Indexer(), []
     for path, text, window, pair in zip(first, texts, windows, pairs, strict=True):
-        head = set(map(stem, terms_in(indexer.prepare(head_of(graph.everything[path])))))
+        head = set(map(stem, terms_in(indexer.prepare(head_of(graph.nodes_with_lobes[path])))))
         in_head = sum(weight for word, weight in weights.items() if stem(word) in head)
         exact = text.line_with(query.phrase) if is_phrase else None
         score = (
@@ -206,7 +208,7 @@ def _reread(
             + PHRASE * (exact is not None)
         )
         line = text.line_of(recalled.forms, window.best_line) if exact is None else exact
-        score *= COPY if graph.everything[path].is_copy else 1
+        score *= COPY if graph.nodes_with_lobes[path].is_copy else 1
         found.append(Found(path, score, text, line, _is_clear(text, query, recalled)))
     return found
 

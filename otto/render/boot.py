@@ -7,19 +7,20 @@ from bisect import bisect_left
 from collections.abc import Iterable
 from typing import NamedTuple
 
+from otto.catalog.node import Node, stem_of
 from otto.errors import OttoError
-from otto.graph.dates import day_in
 from otto.graph.findings import Finding
-from otto.graph.layouts import REVIEW, TRIPWIRES
+from otto.graph.graph import Graph
 from otto.graph.ledger import ERRATA, Ledger
-from otto.graph.model import Graph
-from otto.graph.node import Node, stem_of
-from otto.graph.periods import periods_of
-from otto.graph.secrets import mask
 from otto.graph.supersession import superseded_mark
-from otto.graph.text import printable, shorten, size_of, tokens_of
+from otto.layouts.paths import REVIEW, TRIPWIRES
+from otto.layouts.periods import periods_of
 from otto.render.index import tripwire_lines
 from otto.render.review import open_reviews, review_lines
+from otto.text.dates import day_in
+from otto.text.display import printable, shorten
+from otto.text.lines import size_of, tokens_of
+from otto.text.secrets import mask
 
 NOTICE = "NOTICE"
 HOT = "HOT NODES"
@@ -75,9 +76,9 @@ def required_parts(graph: Graph) -> list[Part]:
 
 
 def _as_its_host_loads(graph: Graph, node: Node) -> str:
-    from otto.graph.foreign import loaded_by_host
+    from otto.catalog.foreign import loaded_by_host
 
-    return loaded_by_host(graph.layout, graph.text(node))
+    return loaded_by_host(graph.layout, graph.unmasked_text(node))
 
 
 def _errata(graph: Graph) -> list[Part]:
@@ -103,7 +104,7 @@ def _pointer(graph: Graph, node: Node) -> str:
 
 
 def _node_part(graph: Graph, node: Node) -> Part:
-    text = graph.text(node)
+    text = graph.unmasked_text(node)
     if successor := graph.superseded_by(node.path):
         text = f"WARNING: this is superseded by [[{successor}]].\n{text}"
     return frame(node.path, text)

@@ -5,9 +5,10 @@ from __future__ import annotations
 from collections.abc import Iterator
 from difflib import unified_diff
 
-from otto.graph.secrets import mask
-from otto.graph.text import NotText, decode, printable
 from otto.store.journal import Change
+from otto.text.decoding import NotText, decode
+from otto.text.display import printable
+from otto.text.secrets import mask
 
 
 def diff_of(changes: list[Change]) -> str:

@@ -5,12 +5,12 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 
-from otto.graph.frontmatter import body_of
-from otto.graph.model import Graph
-from otto.graph.node import Node
+from otto.catalog.node import Node
+from otto.graph.graph import Graph
 from otto.graph.supersession import superseded_mark
-from otto.graph.text import listed, printable
 from otto.render.review import open_reviews
+from otto.text.display import listed, printable
+from otto.text.frontmatter import body_of
 
 _EPISODE_DAYS, _MOST_EPISODES, _MOST_LINKED = 7, 5, 10
 _NODE_ROOM, _EPISODE_ROOM = 3000, 1500  # characters
@@ -38,7 +38,9 @@ def brief_of(graph: Graph, focus: Node | None) -> tuple[str, list[Node]]:
 
 def _episodes(graph: Graph, focus: Node | None) -> list[Node]:
     """Those that link to the subject, or else those of the week up to the last. Oldest first."""
-    about = [node for node in graph.web.backlinks(focus) if node.tier == "episode"] if focus else []
+    about = (
+        [node for node in graph.links.backlinks(focus) if node.tier == "episode"] if focus else []
+    )
     episodes = sorted(
         about or graph.tier("episode"), key=lambda node: (graph.day_of(node.path), node.path[:-3])
     )
@@ -49,7 +51,7 @@ def _episodes(graph: Graph, focus: Node | None) -> list[Node]:
 
 
 def _linked(graph: Graph, focus: Node) -> list[str]:
-    near = {node.path: node for node in (*graph.web.edges(focus), *graph.web.backlinks(focus))}
+    near = {node.path: node for node in (*graph.links.edges(focus), *graph.links.backlinks(focus))}
     nodes = [node for node in near.values() if node.tier not in ("episode", "archive")]
     pointers = [
         f"- [[{node.name}]] — {node.description}".rstrip(" —")
@@ -60,7 +62,7 @@ def _linked(graph: Graph, focus: Node) -> list[str]:
 
 
 def _quote(graph: Graph, node: Node) -> Iterator[str]:
-    body = body_of(graph.shown_text(node.path)).strip("\n")
+    body = body_of(graph.text(node.path)).strip("\n")
     room = _EPISODE_ROOM if node.tier == "episode" else _NODE_ROOM
     shortened = ""
     if len(body) > room and node.tier == "episode":  # the latest entries are at its end

@@ -6,13 +6,13 @@ from collections.abc import Iterable, Iterator
 from functools import partial
 from operator import attrgetter
 
-from otto.graph.layouts import CORE, INDEX, TIERS, TRIPWIRES
-from otto.graph.links import split_target
-from otto.graph.model import Graph
-from otto.graph.node import Node
+from otto.catalog.node import Node
+from otto.graph.graph import Graph
 from otto.graph.supersession import superseded_mark
-from otto.graph.text import printable
+from otto.layouts.paths import CORE, INDEX, TIERS, TRIPWIRES
 from otto.store.generated import SIGNATURE
+from otto.text.display import printable
+from otto.text.links import split_target
 
 
 def index_lines(graph: Graph) -> Iterator[str]:
@@ -56,7 +56,7 @@ def _entry(graph: Graph, node: Node) -> str:
 def _targets(graph: Graph, node: Node) -> Iterable[str]:
     """What the node links to, as it spells them, in order and each once."""
     names = [link if link in graph.names.exact else split_target(link)[0] for link in node.links]
-    files = (graph.web.linked_file(path, node) for path, _ in node.file_links)
+    files = (graph.links.linked_file(path, node) for path, _ in node.file_links)
     return dict.fromkeys([*filter(None, names), *(file.name for file in files if file)])
 
 

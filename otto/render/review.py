@@ -6,13 +6,14 @@ import re
 from collections.abc import Iterator
 from datetime import date
 
-from otto.graph.files import read_generated
-from otto.graph.layouts import REVIEW, SHELF
-from otto.graph.model import Graph
-from otto.graph.node import Node
-from otto.graph.text import printable, tokens_of
+from otto.catalog.node import Node
+from otto.files import read_generated
+from otto.graph.graph import Graph
+from otto.layouts.paths import REVIEW, SHELF
 from otto.render.index import tripwire
 from otto.store.generated import SIGNATURE
+from otto.text.display import printable
+from otto.text.lines import tokens_of
 
 _HEADER = (
     f"# {REVIEW} — {SIGNATURE}. Answer each with `otto review NAME keep|demote|stand-down`, "

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from datetime import date
 
-from otto.graph.fields import write_frontmatter
-from otto.graph.layouts import GENERATED
+from otto.layouts.paths import GENERATED
+from otto.text.fields import write_frontmatter
 
 ATTRIBUTES = ".gitattributes"
 # Git's union merge keeps the lines of both sides. That suits records and files that are made

@@ -10,17 +10,18 @@ from contextlib import suppress
 from functools import partial
 from typing import Any, NamedTuple, TypeVar
 
-from otto.graph.progress import Progress
-from otto.graph.secrets import mask
-from otto.graph.text import one_line, size_of
 from otto.model.client import Chat
 from otto.model.endpoint import Endpoint
 from otto.model.transport import BadReply, ModelError, Refused
 from otto.model.vectors import Vector, Vectors
+from otto.progress import Progress
 from otto.sleep.cues import is_negated
 from otto.sleep.digest import is_lesson
 from otto.sleep.statements import Statement, terms_of
-from otto.sleep.values import exactly
+from otto.text.display import one_line
+from otto.text.lines import size_of
+from otto.text.secrets import mask
+from otto.text.values import exactly
 
 T = TypeVar("T")
 

@@ -5,21 +5,22 @@ from __future__ import annotations
 import re
 from collections.abc import Callable
 
+from otto.catalog.node import Node
 from otto.edits.document import Document, given_text
 from otto.edits.draft import Draft
 from otto.edits.keys import set_key
 from otto.edits.moves import move
 from otto.edits.naming import free_name
 from otto.edits.relink import relink
-from otto.edits.wording import describe, plain
 from otto.errors import OttoError
-from otto.graph.fields import Value, write_frontmatter
-from otto.graph.frontmatter import body_of, body_offset
-from otto.graph.node import Node
-from otto.graph.sections import slug
-from otto.graph.text import line_at, one_line
-from otto.recall.words import STOP_WORDS
 from otto.sleep.proposals import Proposal
+from otto.text.display import one_line
+from otto.text.fields import Value, write_frontmatter
+from otto.text.frontmatter import body_of, body_offset
+from otto.text.lines import line_at
+from otto.text.sections import slug
+from otto.text.wording import describe, plain
+from otto.text.words import STOP_WORDS
 
 _NAME_WORDS = 5
 

@@ -8,17 +8,17 @@ from collections.abc import Collection
 from datetime import date
 from typing import NamedTuple
 
-from otto.graph.dates import day_in, first_day_in
-from otto.graph.frontmatter import body_offset
-from otto.graph.layouts import RECORD
-from otto.graph.model import Graph
-from otto.graph.node import Node
-from otto.graph.progress import Progress
-from otto.graph.text import line_at
+from otto.catalog.node import Node
+from otto.graph.graph import Graph
+from otto.layouts.paths import RECORD
+from otto.progress import Progress
 from otto.sleep import cues
 from otto.sleep.logs import Log
 from otto.sleep.lookup import Lookup
 from otto.sleep.statements import Statement, statements_of, terms_of
+from otto.text.dates import day_in, first_day_in
+from otto.text.frontmatter import body_offset
+from otto.text.lines import line_at
 
 _KNOWN_SHARE = 0.7
 _SHORT_NODE = 60  # terms: such a node is about one thing, however it is split into lines
@@ -39,7 +39,7 @@ class Beliefs:
         self._passages: Lookup[frozenset[str]] = Lookup()
         nodes = living_nodes(graph)
         for done, node in enumerate(nodes, 1):
-            self._add(node, graph.shown_text(node.path))
+            self._add(node, graph.text(node.path))
             if progress:
                 progress("reading nodes", done, len(nodes))
 

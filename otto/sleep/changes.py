@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from otto.sleep import cues
 from otto.sleep.statements import Statement, terms_of
-from otto.sleep.values import exactly, unit_of, values_in
+from otto.text.values import exactly, unit_of, values_in
 
 _ARROW = re.compile(r"[-=]>|→")
 # An arrow, or any verb in the past tense that leads to a number: `Scaled the workers to 6`.

@@ -8,9 +8,7 @@ from collections.abc import Collection, Iterator
 from datetime import date
 from typing import NamedTuple
 
-from otto.graph.dates import DAY
-from otto.graph.model import Graph
-from otto.graph.text import quoted
+from otto.graph.graph import Graph
 from otto.sleep import cues
 from otto.sleep.adviser import Adviser
 from otto.sleep.beliefs import Belief, Beliefs
@@ -26,7 +24,9 @@ from otto.sleep.logs import Logs
 from otto.sleep.lookup import Lookup
 from otto.sleep.proposals import Proposal, Quote, id_of, propose, quote_of
 from otto.sleep.statements import Statement, statements_of, terms_of
-from otto.sleep.values import exactly
+from otto.text.dates import DAY
+from otto.text.display import quoted
+from otto.text.values import exactly
 
 _MOST_JUDGED = 30
 _LONGEST = 600

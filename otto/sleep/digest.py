@@ -10,10 +10,10 @@ from collections.abc import Iterator
 from datetime import date
 from itertools import groupby
 
-from otto.graph.text import size_of
-from otto.recall.words import is_unspaced
 from otto.sleep import cues
 from otto.sleep.statements import Statement
+from otto.text.lines import size_of
+from otto.text.words import is_unspaced
 
 LESSONS = "## Decisions and lessons"
 _LEAST_TERMS = 3

@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Collection, Iterable
 from itertools import islice, zip_longest
 
-from otto.graph.model import Graph
-from otto.graph.progress import Progress
+from otto.graph.graph import Graph
+from otto.progress import Progress
 from otto.sleep.adviser import Adviser
 from otto.sleep.beliefs import Beliefs
 from otto.sleep.corrections import corrections

@@ -11,17 +11,17 @@ import shlex
 from collections.abc import Collection, Iterable, Iterator
 from datetime import date
 
-from otto.graph.progress import Progress
-from otto.graph.text import counted
 from otto.model.vectors import Vector, nearness
-from otto.recall.words import is_unspaced
+from otto.progress import Progress
 from otto.sleep import cues
 from otto.sleep.beliefs import Beliefs
 from otto.sleep.changes import change_of, reports_change
 from otto.sleep.lookup import Lookup
 from otto.sleep.proposals import Proposal, id_of, propose, quote_of
 from otto.sleep.statements import Statement, terms_of
-from otto.sleep.values import have_rival_values
+from otto.text.display import counted
+from otto.text.values import have_rival_values
+from otto.text.words import is_unspaced
 
 _LEAST_WORDS = 3
 _SAME_SHARE = 0.7  # of the words of the longest wording, which all the wordings have

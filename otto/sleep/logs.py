@@ -8,13 +8,14 @@ from datetime import date
 from itertools import dropwhile
 from typing import NamedTuple
 
-from otto.graph.dates import day_in, first_day_in
-from otto.graph.frontmatter import body_offset
-from otto.graph.model import Graph
-from otto.graph.node import Node, stem_of
+from otto.catalog.node import Node, stem_of
+from otto.graph.graph import Graph
 from otto.graph.record import is_episode
-from otto.graph.sections import sections_of
-from otto.graph.text import line_at, listed
+from otto.text.dates import day_in, first_day_in
+from otto.text.display import listed
+from otto.text.frontmatter import body_offset
+from otto.text.lines import line_at
+from otto.text.sections import sections_of
 
 
 class Log(NamedTuple):
@@ -67,7 +68,7 @@ class Logs:
         return [f"no date or no text in {names}, so it is passed over; {cure}"] if names else []
 
     def _whole(self, day: date, node: Node) -> Log:
-        text = self._graph.shown_text(node.path)
+        text = self._graph.text(node.path)
         if node.is_unreadable:
             self._undated[node.path] = None
         start = body_offset(text)
@@ -75,7 +76,7 @@ class Logs:
 
     def _timeline(self, node: Node) -> Iterator[Log]:
         """The sections of a file that has its dates in its headings."""
-        text, end, line, counted_to = self._graph.shown_text(node.path), 0, 1, 0
+        text, end, line, counted_to = self._graph.text(node.path), 0, 1, 0
         for section in sections_of(text):
             if section.start >= end and (day := first_day_in(section.title)):
                 line += text.count("\n", counted_to, section.start)

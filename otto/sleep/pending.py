@@ -5,8 +5,8 @@ from __future__ import annotations
 import json
 from typing import NamedTuple
 
-from otto.graph.files import read_generated
-from otto.graph.model import Graph
+from otto.files import read_generated
+from otto.graph.graph import Graph
 from otto.sleep.logs import hash_of
 from otto.sleep.proposals import Proposal, Quote
 from otto.sleep.statements import terms_of
@@ -64,5 +64,5 @@ def _hash(graph: Graph, path: str) -> str:
 
 
 def _still_says(graph: Graph, quote: Quote) -> bool:
-    words = set(terms_of(graph.shown_text(quote.path))) if quote.path in graph.by_path else set()
+    words = set(terms_of(graph.text(quote.path))) if quote.path in graph.by_path else set()
     return words.issuperset(terms_of(quote.text))

@@ -4,15 +4,15 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
+from otto.catalog.node import Node
 from otto.edits.draft import Draft
 from otto.edits.keys import set_key
 from otto.edits.naming import free_name
-from otto.graph.fields import Value, write_frontmatter
-from otto.graph.model import Graph
-from otto.graph.node import Node
-from otto.graph.text import one_line, shorten
+from otto.graph.graph import Graph
 from otto.sleep.logs import hash_of
 from otto.sleep.statements import Statement
+from otto.text.display import one_line, shorten
+from otto.text.fields import Value, write_frontmatter
 
 _MOST_QUOTES = 5
 

@@ -7,17 +7,18 @@ from datetime import date
 from itertools import groupby
 from typing import NamedTuple
 
-from otto.graph.fields import Value, write_frontmatter
-from otto.graph.frontmatter import body_of
-from otto.graph.model import Graph
-from otto.graph.node import Node
-from otto.graph.periods import Period, periods_of
-from otto.graph.progress import Progress
-from otto.graph.text import counted, listed, size_of
+from otto.catalog.node import Node
+from otto.graph.graph import Graph
+from otto.layouts.periods import Period, periods_of
+from otto.progress import Progress
 from otto.sleep.adviser import Adviser
 from otto.sleep.digest import Digester, written
 from otto.sleep.logs import Logs, hash_of
 from otto.sleep.statements import Statement, statements_of
+from otto.text.display import counted, listed
+from otto.text.fields import Value, write_frontmatter
+from otto.text.frontmatter import body_of
+from otto.text.lines import size_of
 
 _FRONTMATTER_ROOM = 400
 _MOST_TO_WORD = 1.4  # a model is given this much more than will fit, and makes it shorter
@@ -83,7 +84,7 @@ class Planner:
         node = self._graph.by_path.get(path)
         if not node or node.text_of("sources") == self._fingerprint(period):
             return not node
-        text = self._graph.text(node)
+        text = self._graph.unmasked_text(node)
         if node.text_of("seal") != _seal(body_of(text)):
             self._kept.setdefault("written or edited by hand", []).append(path)
         elif _has_lost_logs(node, sources):

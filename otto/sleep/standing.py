@@ -7,13 +7,13 @@ from collections import Counter
 from collections.abc import Iterator
 from datetime import date, timedelta
 
-from otto.graph.model import Graph
-from otto.graph.text import counted
+from otto.graph.graph import Graph
 from otto.sleep import cues
 from otto.sleep.beliefs import Beliefs
 from otto.sleep.digest import Digester
 from otto.sleep.proposals import Proposal, id_of, propose, quote_of, quote_of_node
 from otto.sleep.statements import Statement
+from otto.text.display import counted
 from otto.usage.heat import band_of
 from otto.usage.verdicts import Usage
 
@@ -24,7 +24,7 @@ def demotions(graph: Graph, usage: Usage) -> Iterator[Proposal]:
     """Nodes that are due and cold, and that boot does not lead to."""
     if not graph.layout.is_ours:
         return
-    wanted = graph.web.near_boot()
+    wanted = graph.links.near_boot()
     for node, _, silent_since, _ in usage.due:
         if node.path not in wanted and band_of(usage.heat.get(node.path, 0)) == "cold":
             since = date.fromtimestamp(silent_since or 0)
@@ -84,7 +84,7 @@ def _append(graph: Graph, line: str) -> str:
 
 
 def _pointed_to(graph: Graph) -> set[str]:
-    return {near.path for node in graph.always_loaded for near in graph.web.edges(node)}
+    return {near.path for node in graph.always_loaded for near in graph.links.edges(node)}
 
 
 def _core(graph: Graph) -> str:

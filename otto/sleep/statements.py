@@ -10,15 +10,15 @@ from datetime import date
 from functools import lru_cache
 from typing import NamedTuple
 
-from otto.edits.wording import plain
-from otto.graph.dates import first_day_in
-from otto.graph.markdown import prose
-from otto.graph.text import shorten
-from otto.recall.stems import stem
-from otto.recall.words import STOP_WORDS, pieces_of, words_of
 from otto.sleep import cues
-from otto.sleep.blocks import LABEL, Block, blocks_of
 from otto.sleep.logs import Log
+from otto.text.blocks import LABEL, Block, blocks_of
+from otto.text.dates import first_day_in
+from otto.text.display import shorten
+from otto.text.markdown import prose
+from otto.text.stems import stem
+from otto.text.wording import plain
+from otto.text.words import STOP_WORDS, pieces_of, words_of
 
 _LONGEST_ITEM = 300  # a longer one is split into its sentences
 _LONGEST_TITLE = 60  # in a subject

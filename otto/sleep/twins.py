@@ -8,16 +8,16 @@ from collections import Counter
 from collections.abc import Collection, Iterator
 from typing import NamedTuple
 
-from otto.graph.frontmatter import body_of
-from otto.graph.model import Graph
-from otto.graph.node import Node
+from otto.catalog.node import Node
+from otto.graph.graph import Graph
 from otto.sleep import cues
 from otto.sleep.adviser import Adviser
 from otto.sleep.beliefs import is_dated_record, living_nodes
 from otto.sleep.lookup import Lookup
 from otto.sleep.proposals import Proposal, id_of, propose, quote_of_node
 from otto.sleep.statements import terms_of
-from otto.sleep.values import have_rival_values
+from otto.text.frontmatter import body_of
+from otto.text.values import have_rival_values
 
 # Shares of the terms that either body has.
 _NEAR_DUPLICATE, _WORTH_ASKING = 0.75, 0.3
@@ -41,7 +41,7 @@ def merges(graph: Graph, adviser: Adviser, settled: Collection[str]) -> Iterator
         id = id_of("merge", *sorted((first.node.name, second.node.name)))
         if id in settled or paths & taken:
             continue
-        texts = [graph.shown_text(note.node.path) for note in (first, second)]
+        texts = [graph.text(note.node.path) for note in (first, second)]
         is_alike = likeness >= _NEAR_DUPLICATE and len(first.terms & second.terms) >= _LEAST_TERMS
         is_duplicate = is_alike and not _are_siblings(first, second, texts)
         verdict = None
@@ -60,7 +60,7 @@ def _pairs(graph: Graph) -> Iterator[tuple[float, _Note, _Note]]:
     notes = []
     for node in living_nodes(graph):
         if node.path in shelf and not is_dated_record(node) and not _is_template(node):
-            terms = terms_of(_BORROWED.sub("", body_of(graph.shown_text(node.path))))
+            terms = terms_of(_BORROWED.sub("", body_of(graph.text(node.path))))
             notes.append(_Note(node, terms, frozenset(terms)))
     counts = Counter(term for note in notes for term in note.terms)
     lookup: Lookup[_Note] = Lookup()
@@ -80,7 +80,7 @@ def _is_template(node: Node) -> bool:
 
 def _are_linked(graph: Graph, first: Node, second: Node) -> bool:
     """Whether one links to the other, so that its author knew of both."""
-    return second in graph.web.edges(first) or first in graph.web.edges(second)
+    return second in graph.links.edges(first) or first in graph.links.edges(second)
 
 
 def _are_siblings(first: _Note, second: _Note, texts: list[str]) -> bool:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 from typing import NamedTuple
 
-from otto.graph.files import read_generated, upward
+from otto.files import read_generated, upward
 
 # All that HEAD holds in a repository that keeps its refs in git's binary "reftable" format.
 _REFTABLE_HEAD = "refs/heads/.invalid"

@@ -9,8 +9,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
 from otto.errors import OttoError, reason
-from otto.graph.files import is_edit, locate
-from otto.graph.text import printable
+from otto.files import is_edit, locate
+from otto.text.display import printable
 
 TEMPORARY = ".otto-tmp-"
 _BINARY: int = getattr(os, "O_BINARY", 0)

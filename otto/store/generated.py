@@ -7,7 +7,7 @@ import itertools
 import os
 from collections.abc import Iterable
 
-from otto.graph.files import locate
+from otto.files import locate
 from otto.store import disk
 from otto.store.local import LOCAL, local_file
 

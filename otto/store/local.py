@@ -6,7 +6,7 @@ import os
 import re
 import zlib
 
-from otto.graph.files import read_generated
+from otto.files import read_generated
 from otto.store import disk
 from otto.store.checkout import checkout_of
 

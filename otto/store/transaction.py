@@ -13,12 +13,13 @@ import zlib
 from contextlib import suppress
 
 from otto.errors import OttoError, reason
-from otto.graph.files import locate, read_unnoticed
-from otto.graph.text import NotText, printable, quoted
+from otto.files import locate, read_unnoticed
 from otto.store import disk
 from otto.store.checkout import checkout_of
 from otto.store.journal import Change, Entry, Journal
 from otto.store.local import JOURNAL, LOCAL
+from otto.text.decoding import NotText
+from otto.text.display import printable, quoted
 
 _ABANDONED = 60.0  # seconds after which a temporary file has no living owner
 

@@ -6,11 +6,11 @@ import os
 from collections.abc import Iterator
 from itertools import pairwise
 
-from otto.graph.dates import DAY
-from otto.graph.files import SAME_MOMENT, is_edit
-from otto.graph.model import Graph
-from otto.graph.node import Node
+from otto.catalog.node import Node
+from otto.files import SAME_MOMENT, is_edit
+from otto.graph.graph import Graph
 from otto.store.checkout import git_folder
+from otto.text.dates import DAY
 
 # Opening a node to stamp its review is not use, however long the editor stays open.
 _REVIEWING = 3600.0

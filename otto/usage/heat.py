@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
-from otto.graph.dates import DAY
-from otto.graph.model import Graph
+from otto.graph.graph import Graph
+from otto.text.dates import DAY
 from otto.usage.log import Read
 
 RECENCY, FREQUENCY, WARMTH = 0.40, 0.35, 0.25
@@ -62,7 +62,7 @@ def _from_links(graph: Graph, own: dict[str, float]) -> dict[str, float]:
         path = node.path
         if path not in own and cold_names.issuperset(node.links) and not node.file_links:
             continue
-        for near in graph.web.edges(node):
+        for near in graph.links.edges(node):
             for giver, taker in ((path, near.path), (near.path, path)):
                 if giver in own and own[giver] > warmth.get(taker, 0):
                     warmth[taker] = own[giver]

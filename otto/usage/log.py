@@ -6,11 +6,11 @@ import os
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from otto.graph.dates import DAY, parse_seconds, write_seconds
-from otto.graph.model import Graph
-from otto.graph.node import Node
-from otto.graph.secrets import mask
-from otto.graph.text import one_line, shorten
+from otto.catalog.node import Node
+from otto.graph.graph import Graph
+from otto.text.dates import DAY, parse_seconds, write_seconds
+from otto.text.display import one_line, shorten
+from otto.text.secrets import mask
 from otto.usage.records import Record, Records, append_records
 
 ACCESS_LOG = "access-log.jsonl"
@@ -60,12 +60,12 @@ def log_reads(graph: Graph, nodes: Iterable[Node], details: Record) -> None:
 
 
 def record_use(graph: Graph, paths: Iterable[str], details: Record) -> None:
-    """Count the nodes at these paths of `everything` as read, each in its own lobe.
+    """Count the nodes at these paths of `nodes_with_lobes` as read, each in its own lobe.
 
     Another tool's memory has no access log, so there the file's access time shows it.
     """
     for path in paths:
-        node, home = graph.everything[path], graph.home_of(path)[1]
+        node, home = graph.nodes_with_lobes[path], graph.home_of(path)[1]
         if home.layout.is_ours and not home.lacks_core:
             log_reads(home, [node], details)
         else:

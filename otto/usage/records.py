@@ -7,12 +7,12 @@ import os
 from collections.abc import Iterator
 from typing import Any
 
+from otto.catalog.node import Node
 from otto.errors import reason
-from otto.graph.files import portable, read_optional
-from otto.graph.model import Graph
-from otto.graph.node import Node
-from otto.graph.text import BOM, UTF8, NotText, decode, marked_encoding
+from otto.files import portable, read_optional
+from otto.graph.graph import Graph
 from otto.store import disk
+from otto.text.decoding import BOM, UTF8, NotText, decode, marked_encoding
 
 Record = dict[str, Any]
 _DECODER = json.JSONDecoder()

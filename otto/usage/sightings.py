@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-from otto.graph.dates import write_seconds
-from otto.graph.model import Graph
+from otto.graph.graph import Graph
 from otto.store.local import clone_id, known_clone_id
+from otto.text.dates import write_seconds
 from otto.usage.access import access_times
 from otto.usage.log import node_and_time
 from otto.usage.records import Records, append_records

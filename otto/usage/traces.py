@@ -10,12 +10,12 @@ import zlib
 from contextlib import suppress
 from typing import NamedTuple
 
-from otto.graph.model import Graph
-from otto.graph.secrets import mask
-from otto.graph.stamps import cache_file
-from otto.graph.text import one_line, shorten
+from otto.catalog.stamps import cache_file
+from otto.graph.graph import Graph
 from otto.store import disk
 from otto.store.local import local_file
+from otto.text.display import one_line, shorten
+from otto.text.secrets import mask
 
 RING = 50
 _MOST_SESSIONS = 20

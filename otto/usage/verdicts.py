@@ -6,10 +6,10 @@ from collections import Counter
 from functools import cached_property
 from typing import NamedTuple
 
-from otto.graph.dates import DAY
-from otto.graph.model import Graph
-from otto.graph.node import Node
+from otto.catalog.node import Node
+from otto.graph.graph import Graph
 from otto.store.local import records_access_times
+from otto.text.dates import DAY
 from otto.usage.heat import heat_of
 from otto.usage.log import ACCESS_LOG, RECALL, Read, read_log
 from otto.usage.sightings import Sightings

@@ -6,23 +6,24 @@ import os
 from datetime import date
 from typing import Any
 
+from otto.catalog.node import Node
 from otto.commands.status import boot_files
 from otto.commands.validate import all_findings
-from otto.graph.files import portable
+from otto.files import portable
 from otto.graph.findings import ERROR
-from otto.graph.layouts import RECORD, TIERS
-from otto.graph.model import Graph
-from otto.graph.node import Node
-from otto.graph.text import printable, size_of, tokens_of
+from otto.graph.graph import Graph
 from otto.laws import USUAL
+from otto.layouts.paths import RECORD, TIERS
 from otto.render.boot import Payload
 from otto.render.review import rent_of
+from otto.text.display import printable
+from otto.text.lines import size_of, tokens_of
 from otto.usage.verdicts import Standing, Usage
 from otto.viewer.spans import spans_of
 
 
 def data_of(graph: Graph, payload: Payload) -> dict[str, Any]:
-    places = {path: place for place, path in enumerate(graph.everything)}
+    places = {path: place for place, path in enumerate(graph.nodes_with_lobes)}
     lobes = dict(graph.with_lobes())
     usages = {prefix: Usage(lobe) for prefix, lobe in lobes.items()}
     standings = {
@@ -36,7 +37,7 @@ def data_of(graph: Graph, payload: Payload) -> dict[str, Any]:
         "tiers": sorted(TIERS, key=RECORD.__contains__),
         "nodes": [
             _facts(lobe, node, prefix, usages[prefix], standings.get(prefix + node.path))
-            | _text(graph, prefix + node.path, lobe.web.edges(node), prefix, places)
+            | _text(graph, prefix + node.path, lobe.links.edges(node), prefix, places)
             for prefix, lobe in lobes.items()
             for node in lobe.nodes
         ],

@@ -6,12 +6,12 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from otto.graph.frontmatter import body_offset
-from otto.graph.links import beside, file_link_spans, labelled_spans
-from otto.graph.markdown import BLANK, prose
-from otto.graph.model import Graph
-from otto.graph.sections import sections_of
-from otto.graph.text import printable_line
+from otto.graph.graph import Graph
+from otto.text.display import printable_line
+from otto.text.frontmatter import body_offset
+from otto.text.links import beside, file_link_spans, labelled_spans
+from otto.text.markdown import BLANK, prose
+from otto.text.sections import sections_of
 
 # The end of a line that was wrapped by hand, which the page wraps again to its own width.
 _WRAP = r"(?m)^(?=[^\n#|].{70,120}(\n *)(?!\w+: )(?:[^\W\d]|[(\[]))"
@@ -26,8 +26,8 @@ class Span(NamedTuple):
 
 
 def spans_of(graph: Graph, path: str) -> Iterator[Span]:
-    """Of a path of `everything`. Each character is in one span; an invisible one is spelled out."""
-    text = "\n".join(map(printable_line, graph.shown_text(path).split("\n")))
+    """A node's spans. Each character is in one span; an invisible one is spelled out."""
+    text = "\n".join(map(printable_line, graph.text(path).split("\n")))
     at = body_offset(text)
     words = BLANK * at + prose(text[at:])
     marks = [*_links(graph, path, words), *_code(words, at)]
@@ -54,19 +54,19 @@ def _between(text: str, at: int, end: int, headings: list[tuple[int, int]]) -> I
 
 
 def _links(graph: Graph, path: str, words: str) -> Iterator[tuple[int, int, str, str]]:
-    node, (prefix, home) = graph.everything[path], graph.home_of(path)
+    node, (prefix, home) = graph.nodes_with_lobes[path], graph.home_of(path)
     for start, end, target, _, label in labelled_spans(words):
         target = target.strip() if home.layout.is_ours or not label else f"{target}|{label}"
         if found := home.names.find(target, node.path):
             yield start - 2, end + 2, "link", prefix + found[0].path
-        elif not home.web.resolves(target, node):
+        elif not home.links.resolves(target, node):
             yield start - 2, end + 2, "dead", ""
         elif elsewhere := _in_another_lobe(graph, target, path):
             yield start - 2, end + 2, "link", elsewhere
     for start, end, file in file_link_spans(words):
-        linked = home.web.linked_file(file, node)
+        linked = home.links.linked_file(file, node)
         near = beside(path, file)
-        if linked or near in graph.everything:
+        if linked or near in graph.nodes_with_lobes:
             yield start, end, "link", prefix + linked.path if linked else near
 
 

@@ -6,14 +6,14 @@ import os
 from pathlib import Path
 from typing import NamedTuple
 
+from otto.catalog.cache import prepare_cache_folder
+from otto.catalog.stamps import cache_file
 from otto.commands.boot import payload_of, require_core
 from otto.errors import OttoError
-from otto.graph.cache import prepare_cache_folder
-from otto.graph.files import is_inside, portable, relative
-from otto.graph.model import Graph
-from otto.graph.stamps import cache_file
-from otto.graph.text import printable
+from otto.files import is_inside, portable, relative
+from otto.graph.graph import Graph
 from otto.store import disk
+from otto.text.display import printable
 from otto.viewer.data import data_of
 from otto.viewer.document import SIGNATURE, html_of
 
@@ -45,7 +45,7 @@ def view(graph: Graph, output: str | None) -> Page:
     return Page(
         portable(file),
         Path(file).as_uri(),
-        len(graph.everything),
+        len(graph.nodes_with_lobes),
         len(page),
         notices if is_exposed else [],
     )

@@ -19,8 +19,8 @@ sys.path.insert(0, str(Path(__file__).resolve().parents[2]))
 from otto import Memory
 from otto.edits.importing.pieces import loaded_text
 from otto.edits.importing.source import open_source
-from otto.graph.dates import clock
-from otto.graph.model import Graph
+from otto.graph.graph import Graph
+from otto.text.dates import clock
 
 
 def words(text):
@@ -31,12 +31,12 @@ def measure(source, folder):
     result = Memory(folder).import_(source)
     graph, boot = Graph(os.path.realpath(folder), clock()), Memory(folder).boot().text
     in_boot = words(boot)
-    reached = words("\n".join(graph.shown_text(path) for path in graph.web.near_boot()))
+    reached = words("\n".join(graph.text(path) for path in graph.links.near_boot()))
     lines = loaded_text(open_source(source, None, folder, clock())).split("\n")
     counts = Counter(before=result.boot_before.tokens, after=result.boot_after.tokens)
     for line in [words(line) for line in lines if not re.fullmatch(r"\W*|@\S+|#+ .*", line)]:
         counts["in boot" if line in in_boot else "pointed to" if line in reached else "lost"] += 1
-    named = {near.path for node in graph.always_loaded for near in graph.web.edges(node)}
+    named = {near.path for node in graph.always_loaded for near in graph.links.edges(node)}
     feedback = [node for node in graph.tier("gotcha") if node.text_of("type") == "feedback"]
     counts.update(feedback=len(feedback), named=sum(node.path in named for node in feedback))
     return counts

@@ -23,7 +23,7 @@ SHARED = Path(os.environ.get("OTTO_SHARED", PROJECT.parent / "shared"))
 sys.path.insert(0, str(PROJECT))
 
 from otto import Memory  # noqa: E402
-from otto.recall.words import STOP_WORDS  # noqa: E402
+from otto.text.words import STOP_WORDS  # noqa: E402
 
 
 def by_otto(folder):

@@ -21,11 +21,11 @@ SHARED = Path(os.environ.get("OTTO_SHARED", PROJECT.parent / "shared"))
 sys.path.insert(0, str(PROJECT))
 
 from otto import Memory  # noqa: E402
-from otto.graph.dates import day_in  # noqa: E402
-from otto.graph.frontmatter import body_offset  # noqa: E402
-from otto.graph.periods import periods_of  # noqa: E402
-from otto.recall.stems import stem  # noqa: E402
-from otto.recall.words import STOP_WORDS  # noqa: E402
+from otto.layouts.periods import periods_of  # noqa: E402
+from otto.text.dates import day_in  # noqa: E402
+from otto.text.frontmatter import body_offset  # noqa: E402
+from otto.text.stems import stem  # noqa: E402
+from otto.text.words import STOP_WORDS  # noqa: E402
 
 KINDS = ("week", "month", "year")
 

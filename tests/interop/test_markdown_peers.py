@@ -5,8 +5,8 @@ import re
 
 import pytest
 
-from otto.graph.frontmatter import read_frontmatter
-from otto.graph.markdown import BLANK, prose
+from otto.text.frontmatter import read_frontmatter
+from otto.text.markdown import BLANK, prose
 
 from support import random_text, shared
 

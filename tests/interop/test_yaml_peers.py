@@ -6,8 +6,8 @@ from collections import Counter
 
 import pytest
 
-from otto.graph.entries import read_entries
-from otto.graph.fields import write_frontmatter
+from otto.text.entries import read_entries
+from otto.text.fields import write_frontmatter
 
 from support import random_fields, random_text, shared
 

@@ -16,9 +16,9 @@ from otto.edits.importing.pointers import FIXED_TOKENS, Pointer, pointer_pieces,
 from otto.edits.importing.relinking import Relinker
 from otto.edits.importing.scopes import RULE_FOLDERS
 from otto.edits.importing.source import ImportSource
-from otto.graph.model import Graph
-from otto.graph.text import size_of, tokens_of
+from otto.graph.graph import Graph
 from otto.render.boot import join, required_parts
+from otto.text.lines import size_of, tokens_of
 
 # Of `coreTokenCap`, a large source leaves this much for Otto's own core and a first state.
 _RESERVED_TOKENS = 900

@@ -12,14 +12,14 @@ from collections import Counter
 from collections.abc import Iterator
 from itertools import pairwise
 
+from otto.catalog.node import Node
 from otto.edits.importing.files import SourceFile
 from otto.edits.importing.pieces import INDEX_ENTRY, Piece
 from otto.edits.importing.scopes import RULE_FOLDERS
-from otto.graph.frontmatter import body_of
-from otto.graph.layouts import RECORD
-from otto.graph.model import Graph
-from otto.graph.node import Node
-from otto.graph.sections import Section, sections_of
+from otto.graph.graph import Graph
+from otto.layouts.paths import RECORD
+from otto.text.frontmatter import body_of
+from otto.text.sections import Section, sections_of
 
 _Path = tuple[str, ...]  # the titles of a section and of those above it
 
@@ -28,7 +28,7 @@ class EarlierImports:
     def __init__(self, graph: Graph) -> None:
         self._graph = graph
         in_boot = [node for node in graph.always_loaded if "imported_from" in node.fields]
-        self._in_boot = [_sections(graph.text(node)) for node in in_boot]
+        self._in_boot = [_sections(graph.unmasked_text(node)) for node in in_boot]
         self._originals: dict[str, Node] = {}  # the last of each source path
         # If the owner has removed all that was imported into boot, an import brings it again.
         archive = graph.tier("archive") if in_boot else []
@@ -64,7 +64,7 @@ class EarlierImports:
             return
         for node in self._graph.nodes:
             if node.text_of("imported_from") == file.node.path and node.tier not in RECORD:
-                lines = _lines(body_of(self._graph.text(node)))
+                lines = _lines(body_of(self._graph.unmasked_text(node)))
                 if stale := [line for line in lines if _unnumbered(line) in dropped]:
                     yield node, stale
 
@@ -75,7 +75,7 @@ class EarlierImports:
             return ""
         scope = [*(folder.key for folder in RULE_FOLDERS), "alwaysApply"]
         is_same_scope = all(original.list_of(key) == file.node.list_of(key) for key in scope)
-        return self._graph.text(original) if is_same_scope else ""
+        return self._graph.unmasked_text(original) if is_same_scope else ""
 
 
 def _with_new_entries(pieces: list[Piece], known: set[str]) -> Iterator[Piece]:

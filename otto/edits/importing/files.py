@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-from otto.graph.node import Node
+from otto.catalog.node import Node
 
 
 class SourceFile(NamedTuple):

@@ -7,16 +7,16 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from otto.catalog.node import Node
 from otto.edits.draft import Draft
 from otto.edits.importing.placing import Namer
 from otto.edits.importing.source import ImportSource
 from otto.edits.keys import set_key
-from otto.edits.wording import plain, within
-from otto.graph.fields import Value, write_frontmatter
-from otto.graph.markdown import BLANK, prose
-from otto.graph.node import Node
-from otto.graph.sections import slug
-from otto.graph.text import size_of
+from otto.text.fields import Value, write_frontmatter
+from otto.text.lines import size_of
+from otto.text.markdown import BLANK, prose
+from otto.text.sections import slug
+from otto.text.wording import plain, within
 
 # A sentence that opens with a ban on quoted text. What follows may be a reason or an alternative.
 _BAN = re.compile(
@@ -62,7 +62,7 @@ def offer_guards(draft: Draft, source: ImportSource, nodes: list[Node], arm: boo
     current = {command for file in source.files for _, command in forbidden_commands(file.text)}
     offers = []
     for node in sorted(nodes, key=lambda node: node.tier != "gotcha"):
-        for sentence, command in forbidden_commands(graph.text(node)):
+        for sentence, command in forbidden_commands(graph.unmasked_text(node)):
             globs = _globs_for(command)
             if command in current and guarded.isdisjoint(globs):
                 guarded.update(globs)

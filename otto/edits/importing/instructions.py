@@ -6,17 +6,18 @@ import os
 import re
 from collections.abc import Iterator
 
+from otto import files
+from otto.catalog.foreign import read_foreign
 from otto.edits.importing.files import LeftBehind, SourceFile
 from otto.edits.importing.scopes import RULE_FOLDERS, RuleFolder, scope_of
-from otto.edits.wording import fenced
 from otto.errors import reason
-from otto.graph import files
-from otto.graph.foreign import read_foreign
-from otto.graph.frontmatter import body_of
-from otto.graph.layouts import NOTES
-from otto.graph.markdown import prose
-from otto.graph.secrets import mask
-from otto.graph.text import NotText, decode, one_line
+from otto.layouts import NOTES
+from otto.text.decoding import NotText, decode
+from otto.text.display import one_line
+from otto.text.frontmatter import body_of
+from otto.text.markdown import prose
+from otto.text.secrets import mask
+from otto.text.wording import fenced
 
 MAIN_FILES = (
     "CLAUDE.md",

@@ -8,21 +8,20 @@ from collections.abc import Iterator
 from datetime import date
 from itertools import dropwhile
 
+from otto.catalog.foreign import loaded_by_host
+from otto.catalog.node import Node, bare_node, stem_of
 from otto.edits.importing.files import SourceFile
 from otto.edits.importing.source import ImportSource
 from otto.edits.importing.splitting import split_body
-from otto.edits.wording import plain
-from otto.graph.dates import clock, first_day_in
-from otto.graph.files import read_generated
-from otto.graph.foreign import loaded_by_host
-from otto.graph.frontmatter import body_of
-from otto.graph.layouts import DREAMS, OPENCLAW
-from otto.graph.markdown import prose
-from otto.graph.model import Graph
-from otto.graph.node import Node, bare_node, stem_of
-from otto.graph.secrets import mask, secret_faults
-from otto.graph.sections import Section, sections_of, slug
-from otto.graph.text import size_of, tokens_of
+from otto.files import read_generated
+from otto.graph.graph import Graph
+from otto.text.dates import clock, first_day_in
+from otto.text.frontmatter import body_of
+from otto.text.lines import size_of, tokens_of
+from otto.text.markdown import prose
+from otto.text.secrets import mask, secret_faults
+from otto.text.sections import Section, sections_of, slug
+from otto.text.wording import plain
 
 INDEX_ENTRY = re.compile(r"[\W\d]{0,8}\[(?:\[|.*\]\((?!\w+:))")
 _TYPES = {"user": "core", "feedback": "gotcha", "project": "state"}
@@ -121,7 +120,7 @@ def pieces_of(source: ImportSource, is_small: bool) -> Iterator[Piece]:
         yield from pieces
         if len(pieces) > 1 or file.text != file.raw or (file.is_loaded and file.is_monolith):
             yield _original(file.node, file.raw)
-    if source.graph.layout is OPENCLAW:
+    if source.graph.layout.host_dreams:
         yield from _dreams(source.graph)
 
 
@@ -182,7 +181,7 @@ def _in_parts(whole: Piece) -> Iterator[Piece]:
 def _dreams(source: Graph) -> Iterator[Piece]:
     """What OpenClaw's own dreaming wrote is no node there, but is kept."""
     for path in sorted(source.attachments):
-        is_dream = path.startswith(DREAMS) and path.endswith(".md")
+        is_dream = path.startswith(source.layout.host_dreams) and path.endswith(".md")
         if is_dream and (text := read_generated(source.root, path)):
             yield _original(bare_node(path, "archive", secret_faults(text)), mask(text))
 

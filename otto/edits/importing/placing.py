@@ -6,13 +6,13 @@ import posixpath
 import re
 from itertools import chain, count
 
+from otto.catalog.node import stem_of
 from otto.edits.importing.pieces import Piece
 from otto.edits.naming import FOLDERS, name_fault
-from otto.graph.layouts import FRACTAL_PART
-from otto.graph.model import Graph
+from otto.graph.graph import Graph
 from otto.graph.names import key_of
-from otto.graph.node import stem_of
-from otto.graph.sections import slug
+from otto.layouts.fractal import FRACTAL
+from otto.text.sections import slug
 
 # As a file of the graph, a host would load one of these by itself.
 _HOST_FILES = ("MEMORY", "README", "CLAUDE", "CLAUDE.LOCAL", "AGENTS", "AGENTS.OVERRIDE", "GEMINI")
@@ -65,7 +65,7 @@ def _wishes(piece: Piece) -> list[str]:
     path = piece.source.path
     stem = re.sub(r"\.(?:html|mdc|instructions)$", "", stem_of(path))
     parent = posixpath.basename(posixpath.dirname(path))
-    if re.fullmatch(FRACTAL_PART, path):
+    if FRACTAL.folder_node(path):
         stem = parent if stem == "index" else f"{parent}-{stem}"
     if piece.is_original:
         return [slug(f"{stem} original")]

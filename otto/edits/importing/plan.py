@@ -6,6 +6,7 @@ import os
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
+from otto.catalog.node import Node
 from otto.edits.draft import Draft
 from otto.edits.importing.booting import fill_boot, fits_whole
 from otto.edits.importing.earlier import EarlierImports
@@ -18,16 +19,16 @@ from otto.edits.importing.rendering import Renderer
 from otto.edits.importing.source import ImportSource, left_behind
 from otto.edits.keys import set_key
 from otto.errors import reason
-from otto.graph.files import locate, read_unnoticed
-from otto.graph.findings import Fault
-from otto.graph.layouts import CORE, RECORD
-from otto.graph.model import Graph
-from otto.graph.node import Node
-from otto.graph.secrets import mask, secret_faults
-from otto.graph.text import NotText, listed, printable, quoted
-from otto.laws.law import Case
+from otto.files import locate, read_unnoticed
+from otto.graph.graph import Graph
+from otto.laws.law import LawContext
 from otto.laws.names import dangling_link
+from otto.layouts.paths import CORE, RECORD
 from otto.render.starter import starter_core
+from otto.text.decoding import NotText
+from otto.text.display import listed, printable, quoted
+from otto.text.faults import Fault
+from otto.text.secrets import mask, secret_faults
 
 _ADVICE = {
     "untriggered": "these gotchas need a trigger (`otto edit NAME --set trigger=...`)",
@@ -75,7 +76,7 @@ def plan_import(draft: Draft, source: ImportSource, arm: bool) -> Report:
     origins = _create_nodes(draft, new, Renderer(graph.config, namer), relinker)
     of_attachments = list(_copy_attachments(draft, source.graph, relinker.attached))
     after = draft.after()
-    dead = _allow_dead_links(draft, Case(after, [after.by_path[path] for path in origins]))
+    dead = _allow_dead_links(draft, LawContext(after, [after.by_path[path] for path in origins]))
     offers = offer_guards(draft, source, _living_nodes_from(source, after), arm)
     after = draft.after()
     nodes = [after.by_path[path] for path in origins]
@@ -164,7 +165,7 @@ def _create_nodes(
     return origins
 
 
-def _allow_dead_links(draft: Draft, case: Case) -> list[str]:
+def _allow_dead_links(draft: Draft, case: LawContext) -> list[str]:
     """Give `forward_links` to the nodes that have a dead link, and return their paths."""
     paths = list(dict.fromkeys(one.path for one in dangling_link(case) if not one.lenient))
     for path in paths:
@@ -204,7 +205,7 @@ def _of_files(source: Graph, new: list[Piece]) -> Iterator[str]:
 
 
 def _of_faults(faults: Iterable[tuple[str, Fault]]) -> Iterator[str]:
-    for path, (law, line, message, _) in faults:
+    for path, (law, line, message, *_) in faults:
         place = f"{printable(path)}:{line}"
         if law in ("unreadable", "symlink"):
             yield f"{printable(path)} was not imported: {message}"

@@ -7,15 +7,16 @@ from collections.abc import Iterator
 from itertools import accumulate
 from typing import NamedTuple
 
+from otto.catalog.node import stem_of
 from otto.edits.importing.pieces import INDEX_ENTRY, Piece, first_rule
 from otto.edits.importing.placing import Namer, name_piece
 from otto.edits.importing.source import ImportSource
-from otto.edits.wording import describe, plain
-from otto.graph.links import file_links, wikilinks
-from otto.graph.model import Graph
-from otto.graph.node import stem_of
-from otto.graph.sections import sections_of, slug
-from otto.graph.text import shorten, tokens_of
+from otto.graph.graph import Graph
+from otto.text.display import shorten
+from otto.text.lines import tokens_of
+from otto.text.links import file_links, wikilinks
+from otto.text.sections import sections_of, slug
+from otto.text.wording import describe, plain
 
 _WIDTHS = (160, 120, 90, 70, 55, 40)  # characters of a line, after the note's name
 _USUAL_WIDTH = 120
@@ -49,7 +50,7 @@ class Pointer(NamedTuple):
 
 def pointers_of(source: ImportSource, pieces: list[Piece], graph: Graph) -> list[Pointer]:
     """A pointer for each piece that the host loaded or named at every start, old state last."""
-    reached = graph.web.near_boot()
+    reached = graph.links.near_boot()
     unreached = [piece for piece in pieces if piece.path not in reached and not piece.is_original]
     announced = {file.node.path for file in source.files if file.is_announced}
     earlier = {node.text_of("imported_from"): node for node in graph.shelf if node.path in reached}
@@ -99,7 +100,7 @@ def _pointer_to_note(note: Piece, label: str, hook: str) -> Pointer:
 def _entries_in(piece: Piece, source: Graph) -> Iterator[tuple[str, str, str]]:
     """The path of each note that an entry leads to, the link's label, and the words after it."""
     for line in filter(INDEX_ENTRY.match, piece.text.split("\n")):
-        linked = [source.web.linked_file(path, piece.source) for path, _ in file_links(line)]
+        linked = [source.links.linked_file(path, piece.source) for path, _ in file_links(line)]
         linked += [node for link in wikilinks(line)[0] for node in source.names.find(link)[:1]]
         parts = _ENTRY_PARTS.match(line) if len(linked) == 1 else None
         label, hook = (plain(parts[1] or ""), plain(parts[2])) if parts else ("", "")

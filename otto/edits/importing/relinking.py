@@ -5,16 +5,16 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 
+from otto.catalog.node import Node, prose_of
 from otto.edits.document import Splice
 from otto.edits.importing.pieces import Piece
 from otto.edits.naming import name_fault
 from otto.edits.relink import LOCAL_PATH, as_url
-from otto.graph.frontmatter import body_offset
-from otto.graph.links import beside, labelled_spans, split_target, unquote
-from otto.graph.model import Graph
+from otto.graph.graph import Graph
 from otto.graph.names import key_of
-from otto.graph.node import Node, prose_of
-from otto.graph.sections import sections_of, slug
+from otto.text.frontmatter import body_offset
+from otto.text.links import beside, labelled_spans, split_target, unquote
+from otto.text.sections import sections_of, slug
 
 ATTACHMENTS = "attachments"
 
@@ -84,7 +84,9 @@ class Relinker:
     def _paths(self, piece: Piece, words: str) -> Iterator[Splice]:
         for found in re.finditer(LOCAL_PATH, words):
             path = unquote(found[1])
-            node = None if path.endswith("/") else self._source.web.linked_file(path, piece.source)
+            node = (
+                None if path.endswith("/") else self._source.links.linked_file(path, piece.source)
+            )
             heading = re.match(r"#([^\s)>]*)", words[found.end(1) : found.end(1) + 200])
             new = node and self._piece(node, unquote(heading[1]) if heading else "")
             target = new.path if new else self._attach(self._file_at(piece.source, path))

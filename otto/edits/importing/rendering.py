@@ -7,21 +7,21 @@ import re
 from collections.abc import Iterator
 from itertools import pairwise
 
-from otto.edits.document import ended
+from otto.catalog.node import read_node
 from otto.edits.importing.pieces import Piece
 from otto.edits.importing.placing import Namer
 from otto.edits.importing.splitting import split_body
 from otto.edits.naming import FOLDERS
-from otto.edits.wording import describe, fenced, within
 from otto.graph.config import Config
-from otto.graph.entries import read_entries
-from otto.graph.fields import DATE_KEYS, LIST_KEYS, Value, write_entry, write_frontmatter
-from otto.graph.frontmatter import locate_block
-from otto.graph.layouts import OTTO
-from otto.graph.markdown import prose
-from otto.graph.node import read_node
-from otto.graph.sections import sections_of
-from otto.graph.text import one_line, size_of
+from otto.layouts.native import OTTO
+from otto.text.display import one_line
+from otto.text.entries import read_entries
+from otto.text.fields import DATE_KEYS, LIST_KEYS, Value, write_entry, write_frontmatter
+from otto.text.frontmatter import locate_block
+from otto.text.lines import ended, size_of
+from otto.text.markdown import prose
+from otto.text.sections import sections_of
+from otto.text.wording import describe, fenced, within
 
 # Keys that mean something to Otto, and may have meant something else where they came from.
 _OURS = (

@@ -6,8 +6,8 @@ import re
 from collections import deque
 from typing import NamedTuple
 
-from otto.graph.frontmatter import body_offset
-from otto.graph.node import Node
+from otto.catalog.node import Node
+from otto.text.frontmatter import body_offset
 
 _MOST_GLOBS = 1000  # as in Claude Code
 _EVERY_FILE = {"**", "**/*"}

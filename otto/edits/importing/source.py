@@ -8,6 +8,8 @@ from collections.abc import Collection, Iterator
 from datetime import datetime
 from typing import NamedTuple
 
+from otto import files
+from otto.catalog.node import Node
 from otto.edits.importing.files import LeftBehind, SourceFile
 from otto.edits.importing.instructions import (
     Instructions,
@@ -18,16 +20,13 @@ from otto.edits.importing.instructions import (
     with_scope,
 )
 from otto.errors import OttoError
-from otto.graph import files
-from otto.graph.layouts import CLAUDE_CODE, FRACTAL, MEMORY, NOTES, OPENCLAW, Layout
-from otto.graph.model import Graph
-from otto.graph.node import Node
-from otto.graph.places import find_place
-from otto.graph.secrets import mask
-from otto.graph.text import printable
-
-# What OpenClaw puts into every prompt, besides MEMORY.md.
-_OPENCLAW_PROMPT = ("AGENTS", "SOUL", "TOOLS", "IDENTITY", "USER", "HEARTBEAT", "BOOTSTRAP", "BOOT")
+from otto.graph.graph import Graph
+from otto.layouts import NOTES
+from otto.layouts.finder import find_place
+from otto.layouts.layout import Layout
+from otto.layouts.paths import MEMORY
+from otto.text.display import printable
+from otto.text.secrets import mask
 
 
 class ImportSource(NamedTuple):
@@ -68,15 +67,15 @@ def open_source(given: str, layout: str | None, target: str, now: datetime) -> I
 def _open_folder(given: str, layout: str | None, target: str, now: datetime) -> ImportSource:
     root, found = find_place(given, layout, NOTES)
     instructions = Instructions(root, target)
-    if found in (NOTES, CLAUDE_CODE):
+    if found.memory_in_project:
         instructions.add_all()
     holds_target = files.is_inside(root, os.path.realpath(target))
     if instructions.files and holds_target:  # a project, whose other markdown is not memory
         instructions.name_the_rest()
         why = "of a project that holds the graph, only the instructions are read"
-        instructions.left_behind.append(LeftBehind(MEMORY if found is CLAUDE_CODE else "*.md", why))
+        instructions.left_behind.append(LeftBehind(found.memory_in_project, why))
         return _of_instructions(given, instructions, now)
-    reading = NOTES._replace(tier_of=found.tier_of) if found.is_ours else found
+    reading = _AsNotes(found) if found.is_ours else found
     graph = Graph(root, now, reading, cached=False)
     handled = {file.node.path for file in instructions.files}
     handled |= {left.path for left in instructions.left_behind}
@@ -125,22 +124,41 @@ def _open_file(given: str, now: datetime) -> ImportSource:
         raise _not_text(name, "hidden files are passed over")
     node = graph.nodes[0]
     if node.is_unreadable:
-        raise _not_text(name, node.faults[0][2])
+        raise _not_text(name, node.faults[0].message)
     file = _source_file(graph, node, is_monolith=node.tier != "episode")
     return ImportSource(name, graph, [file], [], is_folder=False)
 
 
+class _AsNotes(Layout):
+    """Another Otto graph, read as plain notes so that its lobes come along, but in its tiers."""
+
+    def __init__(self, layout: Layout) -> None:
+        self._layout = layout
+
+    def tier_of(self, path: str) -> str:
+        return self._layout.tier_of(path)
+
+
+class _OneFile(Layout):
+    """A folder of which only the file of one name is memory."""
+
+    name = "file"
+
+    def __init__(self, file_name: str) -> None:
+        self._file_name = file_name
+
+    def enters(self, folder: str) -> bool:
+        return False
+
+    def is_memory(self, path: str) -> bool:
+        return path == self._file_name
+
+    def tier_of(self, path: str) -> str:
+        return "core" if path.upper() == MEMORY.upper() else super().tier_of(path)
+
+
 def _graph_of_one(folder: str, name: str, now: datetime) -> Graph:
-    """The folder, in a layout that sees only the file of that name."""
-    tier = "core" if name.upper() == MEMORY.upper() else NOTES.tier_of(name)
-    layout = Layout(
-        "file",
-        NOTES.recognises,
-        tier_of=lambda path: tier,
-        is_memory=lambda path: path == name,
-        enters=lambda folder: False,
-    )
-    return Graph(folder, now, layout, cached=False)
+    return Graph(folder, now, _OneFile(name), cached=False)
 
 
 def _not_text(name: str, cause: str) -> OttoError:
@@ -149,8 +167,8 @@ def _not_text(name: str, cause: str) -> OttoError:
 
 def _source_file(graph: Graph, node: Node, is_monolith: bool) -> SourceFile:
     raw = mask(graph.raw_text(node))
-    keeps_placeholders = graph.layout is FRACTAL and not node.path.endswith(".html")
-    text = raw if keeps_placeholders else mask(graph.text(node))
+    keeps_placeholders = graph.layout.imports_whole_text and not node.path.endswith(".html")
+    text = raw if keeps_placeholders else mask(graph.unmasked_text(node))
     return SourceFile(node, raw, text, node.tier in ("core", "state"), is_monolith)
 
 
@@ -165,7 +183,7 @@ def left_behind(source: ImportSource, taken: Collection[str]) -> list[LeftBehind
 
 def _rest_of_folder(graph: Graph) -> Iterator[LeftBehind]:
     for path in sorted(graph.attachments):
-        if graph.layout is OPENCLAW and path.removesuffix(".md") in _OPENCLAW_PROMPT:
+        if path in graph.layout.host_prompts:
             yield LeftBehind(path, "left with the host, which loads it by itself")
         else:
             yield LeftBehind(path, "it is not memory, and no note links to it")

@@ -6,8 +6,8 @@ import re
 from collections.abc import Callable, Iterator
 from itertools import pairwise
 
-from otto.graph.markdown import BLANK, prose_of_mdx
-from otto.graph.text import size_of
+from otto.text.lines import size_of
+from otto.text.markdown import BLANK, prose_of_mdx
 
 # Each matches just before a place to cut, in text whose code is blanked out.
 _CUTS = (

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 from otto import __version__
 from otto.errors import OttoError, reason
-from otto.graph.secrets import mask
+from otto.text.secrets import mask
 
 Json = dict[str, Any]
 

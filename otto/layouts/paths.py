@@ -1,0 +1,23 @@
+"""The file names and tiers that all layouts share."""
+
+CONFIG = "graph.config.json"
+CORE = "_CORE.md"
+INDEX = "GRAPH.md"
+TRIPWIRES = "_TRIPWIRES.md"
+REVIEW = "_REVIEW.md"
+GENERATED = (INDEX, TRIPWIRES, REVIEW)
+MEMORY = "MEMORY.md"
+MARKDOWN = (".md", ".MD", ".Md")
+
+TIERS = ("core", "state", "gotcha", "episode", "archive", "unfiled", "rollup", "ledger")
+SHELF = ("gotcha", "unfiled")
+# The past, whose text is never rewritten. Every other node is living.
+RECORD = ("episode", "archive", "rollup", "ledger")
+UNCAPPED = ("archive", "ledger")
+FOLDER_TIERS = {
+    "state": "state",
+    "gotchas": "gotcha",
+    "episodes": "episode",
+    "rollups": "rollup",
+    "ledger": "ledger",
+}

@@ -1,0 +1,55 @@
+"""Spelling users' text so that it is safe and short in a message."""
+
+from __future__ import annotations
+
+import unicodedata
+from collections.abc import Sequence
+
+from otto.text.secrets import mask
+
+
+def fold(name: str) -> str:
+    """A name with case, Unicode form and the choice of space, `_` or `-` taken out."""
+    if not name.isascii():
+        name = unicodedata.normalize("NFKC", unicodedata.normalize("NFKC", name).casefold())
+    return name.lower().replace(" ", "-").replace("_", "-")
+
+
+def one_line(text: str) -> str:
+    """The text on a single, printable line."""
+    return text.strip() if text.isprintable() else printable(" ".join(text.split()))
+
+
+def printable(text: str) -> str:
+    """The text with anything that could end a line or drive a terminal spelled as an escape."""
+    if text.isprintable():
+        return text
+    return "".join(ascii(c)[1:-1] if _is_control(c) else c for c in text)
+
+
+def printable_line(line: str) -> str:
+    """Like `printable`, but a tab stays a tab."""
+    return "\t".join(map(printable, line.split("\t")))
+
+
+def _is_control(char: str) -> bool:
+    hidden = char in "\u202d\u202e" or "\U000e0000" <= char <= "\U000e007f"
+    return hidden or unicodedata.category(char) in ("Cc", "Cs", "Zl", "Zp")
+
+
+def shorten(text: str, most: int) -> str:
+    return text if len(text) <= most else text[: most - 1].rstrip() + "…"
+
+
+def quoted(text: str) -> str:
+    """A user's value, fit to stand in a one-line message, with no secret in it."""
+    return f'"{printable(shorten(mask(text[:5000]), 80))}"'
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def listed(names: Sequence[str], most: int = 10) -> str:
+    more = f" and {len(names) - most:,} more" if len(names) > most else ""
+    return printable(", ".join(names[:most])) + more

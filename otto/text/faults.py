@@ -1,0 +1,27 @@
+"""What was wrong with a file as it was read."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+# The kinds of fault under the `frontmatter` law.
+ABSENT = "absent"  # the file has no frontmatter
+UNCLOSED = "unclosed"  # the block has no closing line
+MALFORMED = "malformed"  # the text is not YAML
+UNSUPPORTED = "unsupported"  # it is YAML, but uses a feature or a size that Otto does not read
+MISSING_KEY = "missing key"
+WRONG_TYPE = "wrong type"  # a list where text is wanted, or the reverse
+
+
+class Fault(NamedTuple):
+    """A breach of `law` at a line of one file.
+
+    `kind` and the frontmatter `key` are for code, which should never parse the message.
+    """
+
+    law: str
+    line: int
+    message: str
+    cure: str
+    kind: str = ""
+    key: str = ""

@@ -1,0 +1,1 @@
+"""Whether a command, a path or an error sets off a gotcha."""

@@ -6,8 +6,9 @@ import pytest
 
 from otto.text.dates import parse_seconds, parse_time
 from otto.text.decoding import NotText, decode
-from otto.text.display import fold, printable
+from otto.text.display import printable
 from otto.text.lines import tokens_of
+from otto.text.names import fold
 from otto.text.secrets import MASK, find_secrets, mask
 
 from support import TOKEN

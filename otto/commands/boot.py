@@ -11,7 +11,7 @@ from otto.graph.ledger import ERRATA
 from otto.laws import judge
 from otto.laws.law import LawContext
 from otto.render.boot import Payload, compile_payload, optional_parts, recent_past
-from otto.store.local import unfinished
+from otto.store.lock import unfinished
 from otto.text.lines import size_of, tokens_of
 
 

@@ -8,7 +8,7 @@ from otto.graph.graph import Graph
 from otto.graph.ledger import ERRATA, Block, Ledger
 from otto.laws import judge
 from otto.laws.law import LawContext
-from otto.store.local import unfinished
+from otto.store.lock import unfinished
 from otto.text.secrets import mask
 
 

@@ -9,7 +9,7 @@ from otto.graph.graph import Graph
 from otto.layouts.paths import REVIEW
 from otto.render.review import rent_of, review_entry, review_lines
 from otto.store.generated import Publisher
-from otto.store.local import unfinished
+from otto.store.lock import unfinished
 from otto.text.dates import write_seconds
 from otto.usage.heat import band_of
 from otto.usage.verdicts import Standing, Usage

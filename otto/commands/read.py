@@ -11,7 +11,7 @@ from otto.errors import OttoError
 from otto.graph.graph import Graph
 from otto.graph.ledger import ERRATA, Ledger
 from otto.render.boot import frame
-from otto.store.local import unfinished
+from otto.store.lock import unfinished
 from otto.text.display import printable
 from otto.text.sections import find_section
 from otto.usage.log import record_use

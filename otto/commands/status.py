@@ -14,7 +14,7 @@ from otto.laws import LAWS
 from otto.laws.sizes import core_measures, tripwire_tokens
 from otto.layouts.paths import TIERS, TRIPWIRES
 from otto.render.boot import Part, Payload
-from otto.store.local import unfinished
+from otto.store.lock import unfinished
 from otto.text.display import counted
 from otto.text.lines import measure, size_of, tokens_of
 from otto.usage.verdicts import Usage

@@ -7,9 +7,9 @@ from typing import NamedTuple
 from otto.commands.write import Load, Written, carry_out, writing
 from otto.edits.guard import new_findings
 from otto.errors import OttoError
-from otto.store.checkout import checkout_of
+from otto.store.checkout import branch_of
 from otto.store.journal import Entry, Journal
-from otto.store.local import unfinished
+from otto.store.lock import unfinished
 from otto.store.transaction import current
 from otto.text.dates import write_seconds
 from otto.text.display import printable, quoted
@@ -61,7 +61,7 @@ def _require_as_left(root: str, write: Entry, entry_path: str) -> None:
     """Refuse to undo a write unless each of its files is exactly as it left it."""
     summary, cure = quoted(write.summary), "take that edit back first"
     branch = write.checkout.branch if write.checkout else ""
-    is_elsewhere = branch not in ("", checkout_of(root).branch)
+    is_elsewhere = branch not in ("", branch_of(root))
     if is_elsewhere:
         cure = f"go back to {printable(branch.removeprefix('refs/heads/'))}, where it was made"
     cure += f", or copy what you need from {entry_path}"

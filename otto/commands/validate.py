@@ -16,7 +16,8 @@ from otto.laws.law import LawContext
 from otto.render.boot import join, required_parts
 from otto.render.index import generated_files
 from otto.store.generated import Publisher
-from otto.store.local import JOURNAL, PENDING, unfinished
+from otto.store.local import JOURNAL, PENDING
+from otto.store.lock import unfinished
 from otto.text.display import listed
 from otto.text.lines import size_of, tokens_of
 

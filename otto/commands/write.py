@@ -18,8 +18,8 @@ from otto.render.index import generated_files
 from otto.render.review import open_reviews, review_lines
 from otto.store.generated import Publisher
 from otto.store.journal import Entry
-from otto.store.local import JOURNAL, unfinished
-from otto.store.lock import locked
+from otto.store.local import JOURNAL
+from otto.store.lock import locked, unfinished
 from otto.store.transaction import commit, recover
 from otto.text.dates import write_seconds
 from otto.text.display import one_line, shorten

@@ -8,8 +8,8 @@ from functools import cached_property
 from operator import attrgetter
 
 from otto.catalog.node import Node, stem_of
-from otto.text.display import fold
 from otto.text.links import beside, split_target
+from otto.text.names import fold
 
 _MANY = 8
 

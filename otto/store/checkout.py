@@ -34,17 +34,31 @@ def git_folder(root: str) -> str | None:
     return None
 
 
+def branch_of(root: str) -> str:
+    """The ref that is checked out, or the commit if HEAD is detached. Outside git it is empty."""
+    git = git_folder(root)
+    if not git:
+        return ""
+    head = _read_head(git)
+    if head == _REFTABLE_HEAD:
+        return _ask_git(root, "rev-parse", "--symbolic-full-name", "HEAD").strip()
+    return head
+
+
 def checkout_of(root: str) -> Checkout:
+    """The branch and its moves. This reads the whole reflog, which `branch_of` does not."""
     git = git_folder(root)
     if not git:
         return Checkout()
-    branch = (read_generated(git, "HEAD") or "").removeprefix("ref:").strip()
-    if branch == _REFTABLE_HEAD:
-        branch = _ask_git(root, "rev-parse", "--symbolic-full-name", "HEAD").strip()
+    if _read_head(git) == _REFTABLE_HEAD:
         reflog = _ask_git(root, "reflog", "--no-show-signature", "--format=%x09%gs")
     else:
         reflog = read_generated(git, "logs/HEAD") or ""
-    return Checkout(branch, reflog.count("\n") - reflog.count("\tcommit"))
+    return Checkout(branch_of(root), moves=reflog.count("\n") - reflog.count("\tcommit"))
+
+
+def _read_head(git: str) -> str:
+    return (read_generated(git, "HEAD") or "").removeprefix("ref:").strip()
 
 
 def _ask_git(root: str, *args: str) -> str:

@@ -8,7 +8,7 @@ import zlib
 
 from otto.files import read_generated
 from otto.store import disk
-from otto.store.checkout import checkout_of
+from otto.store.checkout import branch_of
 
 LOCAL = ".otto"
 JOURNAL = f"{LOCAL}/journal"
@@ -42,21 +42,11 @@ def branch_id(root: str, dry_run: bool) -> str:
     """An id for this branch of this clone. Files named with it never collide in a merge."""
     if dry_run and not known_clone_id(root):
         return "id"
-    clone, branch = clone_id(root), checkout_of(root).branch
+    clone = clone_id(root)
+    branch = branch_of(root)
     if not branch:
         return clone
     return f"{zlib.crc32(f'{clone} {branch}'.encode()):08x}"[:6]
-
-
-def unfinished(root: str) -> list[str]:
-    """A notice, if a write was begun and its process is gone."""
-    if not os.path.lexists(f"{root}/{PENDING}"):
-        return []
-    from otto.store.lock import is_held  # which needs this module
-
-    if is_held(root) or not os.path.lexists(f"{root}/{PENDING}"):
-        return []
-    return ["a write was left unfinished; `otto validate`, or any write, will settle it"]
 
 
 def records_access_times(root: str) -> bool:

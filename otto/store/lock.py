@@ -10,7 +10,7 @@ from contextlib import contextmanager
 
 from otto.errors import OttoError
 from otto.store import disk
-from otto.store.local import LOCAL, local_file
+from otto.store.local import LOCAL, PENDING, local_file
 
 LOCK = f"{LOCAL}/lock"
 PATIENCE = 60.0
@@ -36,7 +36,17 @@ def locked(root: str, patience: float = PATIENCE) -> Iterator[None]:
         os.close(fd)
 
 
-def is_held(root: str) -> bool:
+def unfinished(root: str) -> list[str]:
+    """A notice, if a write was begun and its process is gone."""
+    pending = f"{root}/{PENDING}"
+    if not os.path.lexists(pending) or _is_held(root):
+        return []
+    if not os.path.lexists(pending):  # its writer finished between the two checks above
+        return []
+    return ["a write was left unfinished; `otto validate`, or any write, will settle it"]
+
+
+def _is_held(root: str) -> bool:
     """Whether some process is writing now. This neither waits nor writes."""
     try:
         fd = os.open(disk.confine(root, LOCK), os.O_RDONLY)

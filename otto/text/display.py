@@ -8,13 +8,6 @@ from collections.abc import Sequence
 from otto.text.secrets import mask
 
 
-def fold(name: str) -> str:
-    """A name with case, Unicode form and the choice of space, `_` or `-` taken out."""
-    if not name.isascii():
-        name = unicodedata.normalize("NFKC", unicodedata.normalize("NFKC", name).casefold())
-    return name.lower().replace(" ", "-").replace("_", "-")
-
-
 def one_line(text: str) -> str:
     """The text on a single, printable line."""
     return text.strip() if text.isprintable() else printable(" ".join(text.split()))

@@ -6,7 +6,7 @@ from bisect import bisect
 from collections.abc import Iterable
 from functools import cached_property
 
-from otto.text.display import fold
+from otto.text.names import fold
 
 _FEW = 200
 _NEIGHBOURS = 3

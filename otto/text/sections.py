@@ -7,10 +7,11 @@ import unicodedata
 from typing import NamedTuple
 
 from otto.errors import OttoError
-from otto.text.display import fold, quoted
+from otto.text.display import quoted
 from otto.text.frontmatter import body_offset
 from otto.text.lines import line_at
 from otto.text.markdown import prose_of_mdx
+from otto.text.names import fold
 from otto.text.nearest import nearest
 from otto.text.secrets import mask
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import os
 import re
 
 from otto.catalog.stamps import cache_file, folder_stamp
@@ -29,6 +30,14 @@ def note_globs(root: str, stamp: int | None, globs: list[str]) -> None:
     words = [re.split(r"\[.*\]|[*?\s/]", _bare(glob)) for glob in globs]
     noted = json.dumps({"root": root, "stamp": stamp, "globs": words})
     save_cache(cache_file(root, "watch"), [noted.encode()])
+
+
+def forget_globs(root: str) -> None:
+    """Make the next hook read the gotchas again, as when one is found outside gotchas/."""
+    try:  # noqa: SIM105 (contextlib is slow to import)
+        os.unlink(cache_file(root, "watch"))
+    except OSError:
+        pass
 
 
 def _bare(text: str) -> str:

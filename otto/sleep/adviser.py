@@ -17,10 +17,11 @@ from otto.model.vectors import Vector, Vectors
 from otto.progress import Progress
 from otto.sleep.cues import is_negated
 from otto.sleep.digest import is_lesson
-from otto.sleep.statements import Statement, terms_of
+from otto.sleep.statements import Statement
 from otto.text.display import one_line
 from otto.text.lines import size_of
 from otto.text.secrets import mask
+from otto.text.terms import content_terms
 from otto.text.values import exactly
 
 T = TypeVar("T")
@@ -180,7 +181,7 @@ def _statement_of(line: _Line) -> Statement:
         text=text,
         speaker="",
         subject="",
-        terms=terms_of(text),
+        terms=content_terms(text),
         is_lesson=any(map(is_lesson, sources)),
     )
 
@@ -188,15 +189,15 @@ def _statement_of(line: _Line) -> Statement:
 def _is_supported(line: _Line) -> bool:
     """Whether a line has the words, the names, the numbers and the sense of one day's sources."""
     text, sources = line
-    source, terms = " ".join(one.quote for one in sources), set(terms_of(text))
-    known = set(terms_of(source))
+    source, terms = " ".join(one.quote for one in sources), set(content_terms(text))
+    known = set(content_terms(source))
     exact = (token.lstrip("\"'(").rstrip("\"'),.;:!?") for token in re.findall(_EXACT, text))
     return (
         len({one.day for one in sources}) == 1
         and mask(text) == text
         and len(terms & known) >= _LEAST_SUPPORT * len(terms)
         and all(terms.intersection(one.terms) for one in sources)  # or citing one would drop it
-        and known.issuperset(terms_of(" ".join(re.findall(_NAMED, text))))
+        and known.issuperset(content_terms(" ".join(re.findall(_NAMED, text))))
         and all(exactly(token).search(source) for token in exact)
         and is_negated(text) == is_negated(source)
     )

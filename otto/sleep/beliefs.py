@@ -15,10 +15,11 @@ from otto.progress import Progress
 from otto.sleep import cues
 from otto.sleep.logs import Log
 from otto.sleep.lookup import Lookup
-from otto.sleep.statements import Statement, statements_of, terms_of
+from otto.sleep.statements import Statement, statements_of
 from otto.text.dates import day_in, first_day_in
 from otto.text.frontmatter import body_offset
 from otto.text.lines import line_at
+from otto.text.terms import content_terms
 
 _KNOWN_SHARE = 0.7
 _SHORT_NODE = 60  # terms: such a node is about one thing, however it is split into lines
@@ -45,20 +46,20 @@ class Beliefs:
 
     def _add(self, node: Node, text: str) -> None:
         statements = _statements(node, text)
-        topic = terms_of(f"{node.name} {node.description}")
+        topic = content_terms(f"{node.name} {node.description}")
         for statement in statements:
-            terms = terms_of(statement.quote)
+            terms = content_terms(statement.quote)
             self._passages.add(frozenset(terms + topic), terms)
-        whole = frozenset(topic + terms_of(text[body_offset(text) :]))
+        whole = frozenset(topic + content_terms(text[body_offset(text) :]))
         if len(whole) <= _SHORT_NODE:
             self._passages.add(whole, whole)
         if not is_dated_record(node):
             for statement in _about_the_present(statements):
-                self._present.add(Belief(statement, node), terms_of(statement.quote))
+                self._present.add(Belief(statement, node), content_terms(statement.quote))
 
     def near(self, logged: Statement) -> list[Belief]:
         """The beliefs about the present that share the most words with a line of a log."""
-        return self._present.near(terms_of(logged.quote), least=2)
+        return self._present.near(content_terms(logged.quote), least=2)
 
     def hold(self, terms: Collection[str]) -> bool:
         """Whether one sentence, or one short node, has most of these terms."""
@@ -87,7 +88,7 @@ def _statements(node: Node, text: str) -> list[Statement]:
     """The node's description, and then the sentences of its body."""
     reviewed, start = node.time_of("reviewed"), body_offset(text)
     day = max(node.day or date.min, reviewed.date() if reviewed else date.min)
-    description = Statement(node.description, terms_of(node.description), day, node.path, 1)
+    description = Statement(node.description, content_terms(node.description), day, node.path, 1)
     body = list(statements_of(Log(day, node.path, line_at(text, start), text[start:]), False))
     # A description that was drawn from the body is corrected with it.
     is_drawn = any(statement.text in node.description for statement in body)

@@ -10,7 +10,8 @@ import re
 from typing import NamedTuple
 
 from otto.sleep import cues
-from otto.sleep.statements import Statement, terms_of
+from otto.sleep.statements import Statement
+from otto.text.terms import content_terms
 from otto.text.values import exactly, unit_of, values_in
 
 _ARROW = re.compile(r"[-=]>|→")
@@ -22,8 +23,8 @@ _MOVE = re.compile(r"\bfrom (?:\w+ (?=\d))?`?([^\s`]+)`?(?: \w+)? to (?:\w+ (?=\
 _GIVEN_UP = re.compile(r"(?i)\b(?:instead of|no longer|replaced)\b|不再")
 _REASON = re.compile(r"(?i),? (?:because|since|after|so|due to) |，?因为")
 # Words that tell no subject or attribute from another.
-_VERBS = frozenset(terms_of("use run listen live currently today yesterday"))
-_NOUNS = frozenset(terms_of("service server app version"))
+_VERBS = frozenset(content_terms("use run listen live currently today yesterday"))
+_NOUNS = frozenset(content_terms("service server app version"))
 _PARTICLES = re.compile("[已从的了把将是为在]")
 
 
@@ -161,8 +162,8 @@ def _leaves_value(noted: str, context: set[str], logged: Statement) -> bool:
     move = _MOVE.search(logged.text)
     if not move or not exactly(move[1]).search(noted) or exactly(move[2]).search(noted):
         return False
-    own = [term for term in terms_of(noted) if term not in _VERBS | _NOUNS]
-    subject = {*own[:1], *context} - _NOUNS - set(terms_of(move[1]))
+    own = [term for term in content_terms(noted) if term not in _VERBS | _NOUNS]
+    subject = {*own[:1], *context} - _NOUNS - set(content_terms(move[1]))
     return bool(subject & _content(logged.quote))
 
 
@@ -172,8 +173,8 @@ def _may_conflict(noted: str, logged: Statement) -> bool:
     The subject is taken to be the first two words that are not values or stop words.
     """
     mine, theirs = values_in(noted), values_in(logged.text)
-    ignored = _VERBS | _NOUNS | set(terms_of(" ".join(value.text for value in mine)))
-    own = [term for term in terms_of(_PARTICLES.sub(" ", noted)) if term not in ignored]
+    ignored = _VERBS | _NOUNS | set(content_terms(" ".join(value.text for value in mine)))
+    own = [term for term in content_terms(_PARTICLES.sub(" ", noted)) if term not in ignored]
     logged_terms = _content(logged.text)
     shared = logged_terms.intersection(own)
     if len(shared) < max(2, len(own) / 2) or not shared.issuperset(own[:2]):
@@ -189,4 +190,4 @@ def _may_conflict(noted: str, logged: Statement) -> bool:
 
 def _content(text: str) -> set[str]:
     """The terms of a text, without those that only say that something is so or has changed."""
-    return set(terms_of(_PARTICLES.sub(" ", cues.CHANGE.sub(" ", text)))) - _VERBS
+    return set(content_terms(_PARTICLES.sub(" ", cues.CHANGE.sub(" ", text)))) - _VERBS

@@ -23,9 +23,10 @@ from otto.sleep.changes import (
 from otto.sleep.logs import Logs
 from otto.sleep.lookup import Lookup
 from otto.sleep.proposals import Proposal, Quote, id_of, propose, quote_of
-from otto.sleep.statements import Statement, statements_of, terms_of
+from otto.sleep.statements import Statement, statements_of
 from otto.text.dates import DAY
 from otto.text.display import quoted
+from otto.text.terms import content_terms
 from otto.text.values import exactly
 
 _MOST_JUDGED = 30
@@ -107,8 +108,8 @@ def _is_qualified(logged: list[Statement], at: int, belief: Belief) -> bool:
             continue
         if not other.is_settled or cues.is_negated(other.text) or cues.LIMITING.search(other.text):
             return True
-        names = terms_of(" ".join(re.findall(r"(?<=[a-z] )[A-Z]\w+", other.text)))
-        has_other_name = other.line == line.line and not set(names) <= set(terms_of(known))
+        names = content_terms(" ".join(re.findall(r"(?<=[a-z] )[A-Z]\w+", other.text)))
+        has_other_name = other.line == line.line and not set(names) <= set(content_terms(known))
         is_lead_in = other.text.endswith(":") and other.text not in line.titles
         if has_other_name or is_lead_in or cues.environments(other.text) - cues.environments(known):
             return True
@@ -124,8 +125,10 @@ def _conflicts_with(beliefs: Beliefs, line: Statement) -> list[Conflict]:
         and (change := change_of(belief.statement, belief.node.name, line))
     ]
     # Of `Limit: 10` under `Billing` and under `Search`, keep the one whose heading the line names.
-    terms = set(terms_of(line.quote))
-    named = [fit for fit in conflicts if terms.intersection(terms_of(fit.belief.statement.subject))]
+    terms = set(content_terms(line.quote))
+    named = [
+        fit for fit in conflicts if terms.intersection(content_terms(fit.belief.statement.subject))
+    ]
     if named:
         conflicts = [fit for fit in conflicts if fit in named or not fit.belief.statement.subject]
     certain = [fit.belief.statement for fit in conflicts if fit.change.is_certain]
@@ -186,7 +189,7 @@ def is_overtaken(graph: Graph, proposal: Proposal) -> bool:
         for log in Logs(graph).onward_from(evidence.path)
         for line in statements_of(log)
         if (line.path != evidence.path or line.line > evidence.line)
-        and set(line.terms).intersection(terms_of(proposal.text))
+        and set(line.terms).intersection(content_terms(proposal.text))
     )
 
 

@@ -18,8 +18,9 @@ from otto.sleep.beliefs import Beliefs
 from otto.sleep.changes import change_of, reports_change
 from otto.sleep.lookup import Lookup
 from otto.sleep.proposals import Proposal, id_of, propose, quote_of
-from otto.sleep.statements import Statement, terms_of
+from otto.sleep.statements import Statement
 from otto.text.display import counted
+from otto.text.terms import content_terms
 from otto.text.values import have_rival_values
 from otto.text.words import is_unspaced
 
@@ -61,7 +62,7 @@ class Cluster:
     @property
     def cause(self) -> set[str]:
         """The gist, less the words that say only that something failed."""
-        return self.gist.intersection(terms_of(cues.FAILURE.sub(" ", self.wordings[0].text)))
+        return self.gist.intersection(content_terms(cues.FAILURE.sub(" ", self.wordings[0].text)))
 
     @property
     def is_same_sentence(self) -> bool:
@@ -90,7 +91,7 @@ def is_claim(statement: Statement) -> bool:
     text = statement.text
     if statement.speaker or len(text) > _LONGEST or text.startswith("|"):
         return False
-    if _words(terms_of(_PATH_OR_URL.sub("", text))) < _LEAST_WORDS:
+    if _words(content_terms(_PATH_OR_URL.sub("", text))) < _LEAST_WORDS:
         return False
     return statement.is_settled and not cues.ROUTINE.search(text)
 

@@ -9,9 +9,9 @@ from otto.files import read_generated
 from otto.graph.graph import Graph
 from otto.sleep.logs import hash_of
 from otto.sleep.proposals import Proposal, Quote
-from otto.sleep.statements import terms_of
 from otto.store import disk
 from otto.store.local import LOCAL, local_file
+from otto.text.terms import content_terms
 
 _FILE = "dream.json"
 
@@ -64,5 +64,5 @@ def _hash(graph: Graph, path: str) -> str:
 
 
 def _still_says(graph: Graph, quote: Quote) -> bool:
-    words = set(terms_of(graph.text(quote.path))) if quote.path in graph.by_path else set()
-    return words.issuperset(terms_of(quote.text))
+    words = set(content_terms(graph.text(quote.path))) if quote.path in graph.by_path else set()
+    return words.issuperset(content_terms(quote.text))

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import re
-import sys
 from collections import Counter
 from collections.abc import Iterator
 from datetime import date
@@ -15,19 +14,12 @@ from otto.sleep.logs import Log
 from otto.text.blocks import LABEL, Block, blocks_of
 from otto.text.dates import first_day_in
 from otto.text.display import shorten
-from otto.text.markdown import prose
-from otto.text.stems import stem
+from otto.text.sentences import sentences_of
+from otto.text.terms import content_terms
 from otto.text.wording import plain
-from otto.text.words import STOP_WORDS, pieces_of, words_of
 
 _LONGEST_ITEM = 300  # a longer one is split into its sentences
 _LONGEST_TITLE = 60  # in a subject
-_SENTENCE_END = re.compile(
-    r"""(?x)
-      (?<![\s.]\w) (?<!\b(?:Dr|Mr|Ms|St|vs|No)) (?<!\b(?:Mrs|etc)) [.!?]+ ["'”’)*]* \ (?![a-z])
-    | [。！？]+ [”」）]?
-    """
-)
 _DATE_OR_TIME = re.compile(r"(?:\d{4}-\d\d-\d\d|\d\d?:\d\d(?::\d\d)?(?: [A-Z]{2,4}$)?)[\s,—–-]*")
 # The episodes that `otto log` writes. Their headings hold a time and the name of an agent.
 _OUR_EPISODE = re.compile(r"\d{4}-\d\d-\d\d-[0-9a-f]{6}(?:-\d+)?\.md$")
@@ -77,29 +69,10 @@ def statements_of(log: Log, whole_items: bool = True) -> Iterator[Statement]:
         if label and not speaker:
             titles = (*titles, label[1])  # it is the subject of the later sentences too
         for sentence in [text] if is_whole else sentences_of(text):
-            if terms := terms_of(sentence):
+            if terms := content_terms(sentence):
                 place = log.day, log.path, log.line + line
                 subject = _subject(titles, terms)
                 yield Statement(sentence, terms, *place, titles, subject, speaker, is_lesson)
-
-
-def sentences_of(text: str) -> Iterator[str]:
-    start = 0
-    for end in _SENTENCE_END.finditer(prose(text) if "`" in text else text):
-        if text.count("[", start, end.end()) <= text.count("]", start, end.end()):
-            yield text[start : end.end()].strip()
-            start = end.end()
-    yield text[start:].strip()
-
-
-def terms_of(text: str) -> tuple[str, ...]:
-    """The stems of the words that are not stop words, in order, each once."""
-    return tuple(dict.fromkeys([term for word in words_of(text) for term in _terms_of_word(word)]))
-
-
-@lru_cache(maxsize=100_000)
-def _terms_of_word(word: str) -> list[str]:
-    return [sys.intern(stem(piece)) for piece in pieces_of(word) if piece not in STOP_WORDS]
 
 
 def _subject(titles: tuple[str, ...], terms: tuple[str, ...]) -> str:
@@ -116,9 +89,9 @@ def _topic(title: str) -> tuple[str, frozenset[str]]:
     undated = re.sub(r"\s*\(\)", "", _DATE_OR_TIME.sub("", plain(title)))
     topic = re.sub(r"^[^\w`\[(]+|[\s:：*—–-]+$", "", undated)
     rest = cues.PLAIN_TITLE.sub("", cues.LESSON_TITLE.sub("", topic))
-    if not terms_of(rest) and not cues.is_negated(topic):
+    if not content_terms(rest) and not cues.is_negated(topic):
         return "", frozenset()
-    return shorten(topic, _LONGEST_TITLE), frozenset(terms_of(topic) or [topic])
+    return shorten(topic, _LONGEST_TITLE), frozenset(content_terms(topic) or [topic])
 
 
 def _speakers(blocks: list[Block]) -> set[str]:

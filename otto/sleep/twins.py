@@ -15,8 +15,8 @@ from otto.sleep.adviser import Adviser
 from otto.sleep.beliefs import is_dated_record, living_nodes
 from otto.sleep.lookup import Lookup
 from otto.sleep.proposals import Proposal, id_of, propose, quote_of_node
-from otto.sleep.statements import terms_of
 from otto.text.frontmatter import body_of
+from otto.text.terms import content_terms
 from otto.text.values import have_rival_values
 
 # Shares of the terms that either body has.
@@ -60,7 +60,7 @@ def _pairs(graph: Graph) -> Iterator[tuple[float, _Note, _Note]]:
     notes = []
     for node in living_nodes(graph):
         if node.path in shelf and not is_dated_record(node) and not _is_template(node):
-            terms = terms_of(_BORROWED.sub("", body_of(graph.text(node.path))))
+            terms = content_terms(_BORROWED.sub("", body_of(graph.text(node.path))))
             notes.append(_Note(node, terms, frozenset(terms)))
     counts = Counter(term for note in notes for term in note.terms)
     lookup: Lookup[_Note] = Lookup()
@@ -95,7 +95,8 @@ def _are_siblings(first: _Note, second: _Note, texts: list[str]) -> bool:
     # `import-cli` and `export-cli`: each is named for a word that only its own text has.
     own_words = first.terms - second.terms, second.terms - first.terms
     if all(
-        own.intersection(terms_of(node.name)) for own, node in zip(own_words, nodes, strict=True)
+        own.intersection(content_terms(node.name))
+        for own, node in zip(own_words, nodes, strict=True)
     ):
         return True
     # Dots in a name are a hierarchy, in which `tour.long.end` and `tour.short.end` are variants.
@@ -107,7 +108,7 @@ def _may_differ(first: _Note, second: _Note) -> bool:
     """Whether each has a word that the other lacks, or they have the same in another order."""
     if first.terms == second.terms and first.order != second.order:
         return True
-    mine, theirs = (note.terms.union(terms_of(note.node.name)) for note in (first, second))
+    mine, theirs = (note.terms.union(content_terms(note.node.name)) for note in (first, second))
     return bool(mine - theirs and theirs - mine)
 
 

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import re
 import unicodedata
-from typing import NamedTuple
+from collections.abc import Iterator
+from typing import Generic, NamedTuple, TypeVar
 
 from otto.errors import OttoError
 from otto.text.display import quoted
@@ -15,9 +16,13 @@ from otto.text.names import fold
 from otto.text.nearest import nearest
 from otto.text.secrets import mask
 
+T = TypeVar("T")
+
+_DEEPEST = 6
+# `## Title`, or a title that is underlined with `===` or `---`.
 _HEADING = r"""(?mx)
     ^[ ]{0,3} (?P<hashes>\#{1,6}) [ \t]+ (?P<title>\S.*) $
-  | (?: \A | (?<=\n\n) | (?<=\A\n) ) (?P<over>[^\s>*+|\#<-].*) \n (?P<rule>=+|--+) [ \t]* $
+  | (?: \A | (?<=\n\n) | (?<=\A\n) ) (?P<underlined>[^\s>*+|\#<-].*) \n (?P<rule>=+|--+) [ \t]* $
 """
 # Marks that belong to no letter, and cannot be seen without their emoji: variation selectors, the
 # grapheme joiner and enclosing marks such as the keycap.
@@ -31,51 +36,149 @@ class Section(NamedTuple):
     title: str
     start: int
     content: int  # where the heading's last line ends
+    own_end: int  # where the next heading of any level starts
     end: int
 
 
+class Outline(Generic[T]):
+    """The entries, such as headings, that a reader is under while going down a text.
+
+    >>> outline = Outline()
+    >>> for level, title in [(1, "Ops"), (2, "Deploy"), (3, "Steps"), (2, "Backup")]:
+    ...     outline.open(level, title)
+    >>> outline.path
+    ('Ops', 'Backup')
+    """
+
+    def __init__(self) -> None:
+        self._levels: list[int] = []
+        self.path: tuple[T, ...] = ()  # outermost first
+
+    def open(self, level: int, entry: T) -> None:
+        """Start an entry, which ends those of its level and deeper."""
+        self.close(level)
+        self._levels.append(level)
+        self.path += (entry,)
+
+    def close(self, level: int) -> None:
+        """End the entries of this level and deeper."""
+        while self._levels and self._levels[-1] >= level:
+            self._levels.pop()
+        self.path = self.path[: len(self._levels)]
+
+
+def heading_level(line: str) -> int:
+    """The level of a line that opens with a heading's `#` marks and a space, or else 0.
+
+    One line cannot show that it is inside code. For a whole text, use `sections_of`.
+
+    >>> heading_level("## Deploy"), heading_level("#tag"), heading_level("Deploy")
+    (2, 0, 0)
+    """
+    level = len(line) - len(line.lstrip("#"))
+    return level if level <= _DEEPEST and line.startswith(" ", level) else 0
+
+
 def sections_of(text: str) -> list[Section]:
-    body = body_offset(text)
-    heads = []
-    for found in re.finditer(_HEADING, prose_of_mdx(text[body:])):
-        start, end = (body + at for at in found.span("title" if found["hashes"] else "over"))
-        level = len(found["hashes"]) if found["hashes"] else 1 + (found["rule"][0] == "-")
-        heads.append((level, _title(text[start:end]), body + found.start(), body + found.end()))
-    sections, next_start = [], [len(text)] * 7  # by level, of a heading at least that high
-    for level, title, start, content in reversed(heads):
-        sections.append(Section(level, title, start, content, next_start[level]))
-        next_start[level:] = [start] * (7 - level)
+    r"""A section for each heading outside the frontmatter and code, in the text's order.
+
+    >>> text = "# Ops\nIntro.\n## Deploy\nSteps.\n"
+    >>> ops, deploy = sections_of(text)
+    >>> text[ops.content : ops.own_end], text[ops.content : ops.end]
+    ('\nIntro.\n', '\nIntro.\n## Deploy\nSteps.\n')
+    """
+    offset = body_offset(text)
+    body = text[offset:]
+    sections = []
+    # Going backwards: for each level, the start of the next heading that ends a section of it.
+    ends = [len(text)] * (_DEEPEST + 1)
+    for heading in reversed(list(re.finditer(_HEADING, prose_of_mdx(body)))):
+        level = _level_of(heading)
+        start = offset + heading.start()
+        section = Section(
+            level=level,
+            title=_title_of(heading, body),
+            start=start,
+            content=offset + heading.end(),
+            own_end=ends[_DEEPEST],
+            end=ends[level],
+        )
+        sections.append(section)
+        ends[level:] = [start] * (len(ends) - level)
     return sections[::-1]
 
 
-def _title(line: str) -> str:
-    bare = line.rstrip().rstrip("#")
-    return (bare if bare[-1:] in " \t" else line).strip()
+def _level_of(heading: re.Match[str]) -> int:
+    if heading["hashes"]:
+        return len(heading["hashes"])
+    return 1 if heading["rule"].startswith("=") else 2
+
+
+def _title_of(heading: re.Match[str], body: str) -> str:
+    """A heading's title, read from `body` since the match has its code blanked out.
+
+    Closing marks are dropped: `## Setup ##` gives `Setup`, but `## C#` gives `C#`.
+    """
+    start, end = heading.span("title" if heading["hashes"] else "underlined")
+    title = body[start:end]
+    without_marks = title.rstrip().rstrip("#")
+    if not without_marks or without_marks.endswith((" ", "\t")):
+        return without_marks.strip()
+    return title.strip()
+
+
+def heading_paths(sections: list[Section]) -> Iterator[tuple[Section, ...]]:
+    r"""For each section, the sections that it is in, outermost first, and then itself.
+
+    >>> paths = heading_paths(sections_of("# Ops\n## Deploy\n## Backup\n"))
+    >>> [[section.title for section in path] for path in paths]
+    [['Ops'], ['Ops', 'Deploy'], ['Ops', 'Backup']]
+    """
+    outline: Outline[Section] = Outline()
+    for section in sections:
+        outline.open(section.level, section)
+        yield outline.path
 
 
 def find_section(text: str, heading: str, path: str) -> Section:
-    """The one section with this heading, which may be given with its `#` marks or as a slug."""
-    marks = re.match(r"(#{1,6}) +", heading)
-    wanted = heading[marks.end() :].strip() if marks else heading.strip()
-    sections = [one for one in sections_of(text) if not marks or one.level == len(marks[1])]
-    found = [one for one in sections if one.title == wanted]
-    found = found or [one for one in sections if slug(one.title) == slug(wanted) != ""]
-    if len(found) > 1:
-        lines = " and ".join(str(line_at(text, one.start)) for one in found[:2])
-        raise OttoError(f"{path} has the heading {quoted(wanted)} on lines {lines}", "reword one")
-    if not found:
-        titles = [mask(one.title) for one in sections]
-        near = nearest(wanted, titles)
-        some = ", ".join(map(quoted, titles[:8])) or "none"
-        cure = f"did you mean {quoted(near)}?" if near else f"it has {some}"
-        raise OttoError(f"{path} has no heading {quoted(wanted)}", cure)
-    return found[0]
+    """The one section with this heading, which may be given with its `#` marks or as a slug.
+
+    `path` names the file in the error that is raised if there is no such section, or several.
+    """
+    level = heading_level(heading)
+    title = heading[level:].strip()
+    sections = sections_of(text)
+    if level:
+        sections = [section for section in sections if section.level == level]
+    matches = [section for section in sections if section.title == title]
+    if not matches and slug(title):
+        matches = [section for section in sections if slug(section.title) == slug(title)]
+    if not matches:
+        raise OttoError(f"{path} has no heading {quoted(title)}", _suggestion(title, sections))
+    if len(matches) > 1:
+        lines = " and ".join(str(line_at(text, section.start)) for section in matches[:2])
+        raise OttoError(f"{path} has the heading {quoted(title)} on lines {lines}", "reword one")
+    return matches[0]
 
 
-def slug(title: str, most: int = 60) -> str:
-    """The words of a title, in any script, joined by hyphens."""
+def _suggestion(missing_title: str, sections: list[Section]) -> str:
+    titles = [mask(section.title) for section in sections]
+    closest = nearest(missing_title, titles)
+    if closest:
+        return f"did you mean {quoted(closest)}?"
+    return "it has " + (", ".join(map(quoted, titles[:8])) or "none")
+
+
+def slug(title: str, max_bytes: int = 60) -> str:
+    """The words of a title, in any script, joined by hyphens. A long one is cut after a word.
+
+    >>> slug("Deploy: the Café's API")
+    'deploy-the-café-s-api'
+    """
     visible = _EMOJI_MARKS.sub("", fold(title[:500]))
-    kept = (char if unicodedata.category(char)[0] in "LMN" else " " for char in visible)
-    whole = "-".join("".join(kept).split())
-    cut = whole.encode()[: most + 1].decode(errors="ignore")
-    return whole if len(whole.encode()) <= most else (cut.rpartition("-")[0] or cut)
+    spaced = "".join(char if unicodedata.category(char)[0] in "LMN" else " " for char in visible)
+    whole = "-".join(spaced.split())
+    if len(whole.encode()) <= max_bytes:
+        return whole
+    cut = whole.encode()[: max_bytes + 1].decode(errors="ignore")
+    return cut.rpartition("-")[0] or cut

@@ -8,45 +8,84 @@ from otto.text.display import one_line
 from otto.text.lines import ended
 from otto.text.markdown import BLANK, prose
 from otto.text.secrets import mask
+from otto.text.sentences import sentence_ends
 
-_MOST_BYTES = 200
+_MAX_DESCRIPTION_BYTES = 200
+# Each pattern with its replacement: a wikilink, a markdown link, and the other marks.
 _MARKUP = (
     (r"!?\[\[(?:[^\[\]|]*\|)?([^\[\]]*)\]\]", r"\1"),
     (r"!?\[([^\[\]]*)\]\([^()]*\)", r"\1"),
     (r"^(?:[#>]+ *|[-*+] +(?:\[.\] +)?|\d+[.)] +)+|\*\*|<!--.*?-->|\[\[|\]\]", ""),
 )
+_ENDS_AFTER_WORD = r"(?:\w\w[.!?] |[。！？][”」）]?)$"
 
 
 def describe(body: str, cap: int) -> str:
-    """The heading that the text opens with, or else its first sentence. Nothing if it has none."""
-    body = mask(body)[:5000]
-    lines: list[str] = []
-    for line, shown in zip(body.split("\n"), prose(body).split("\n"), strict=True):
-        has_words = re.search(r"\w", shown.replace(BLANK, ""))
-        if lines and (not has_words or not line[:1].isalnum() or lines[0].startswith("#")):
-            break
-        lines += [line.strip()] if has_words else []
-    text = plain(" ".join(lines))
+    """The heading that a text opens with, or else its first sentence, in at most `cap` bytes.
+
+    >>> describe("Asked **Dr. Okafor** about the [[pool]]. She agreed.", 200)
+    'Asked Dr. Okafor about the pool.'
+    """
+    lines = _opening_lines(mask(body)[:5000])
+    description = plain(" ".join(lines))
     if lines and not lines[0].startswith("#"):
-        text = re.split(r"(?<=\w\w[.!?]) (?![a-z])|(?<=[。！？])", text, maxsplit=1)[0]
-    return within(text, min(cap, _MOST_BYTES))
+        description = _first_sentence(description)
+    return within(description, min(cap, _MAX_DESCRIPTION_BYTES))
+
+
+def _opening_lines(body: str) -> list[str]:
+    """The lines of the first heading, paragraph or list item that has words outside code."""
+    lines: list[str] = []
+    for line, without_code in zip(body.split("\n"), prose(body).split("\n"), strict=True):
+        has_words = re.search(r"\w", without_code.replace(BLANK, ""))
+        if lines:
+            is_continuation = has_words and line[0].isalnum() and not lines[0].startswith("#")
+            if not is_continuation:
+                break
+        if has_words:
+            lines.append(line.strip())
+    return lines
+
+
+def _first_sentence(line: str) -> str:
+    """A line up to the first sentence end that directly follows a word.
+
+    A sentence that ends in code, a bracket or a quotation mark is kept together with the next.
+    """
+    for end in sentence_ends(line):
+        if re.search(_ENDS_AFTER_WORD, line[max(0, end - 4) : end]):
+            return line[:end].rstrip()
+    return line
 
 
 def plain(line: str) -> str:
-    """A line of markdown without its links and its marks."""
-    for pattern, kept in _MARKUP:
-        line = re.sub(pattern, kept, line)
+    """A line of markdown without its links and its marks.
+
+    >>> plain("- **See** [[deploy|the steps]]")
+    'See the steps'
+    """
+    for pattern, replacement in _MARKUP:
+        line = re.sub(pattern, replacement, line)
     return one_line(line)
 
 
 def fenced(text: str, language: str) -> str:
-    fence = "`" * max(3, 1 + max(map(len, re.findall("`+", text)), default=0))
+    """The text as a code block, whose fence is longer than any run of backticks in it."""
+    longest_run = max(map(len, re.findall("`+", text)), default=0)
+    fence = "`" * max(3, longest_run + 1)
     return f"{fence}{language}\n{ended(text)}{fence}\n"
 
 
-def within(text: str, most: int) -> str:
-    """The text in at most `most` bytes, cut at a word if it has to be."""
-    if len(text.encode()) <= most:
+def within(text: str, max_bytes: int) -> str:
+    """The text in at most `max_bytes`. It is cut after a word, unless that would lose half.
+
+    >>> within("Deploy on Fridays only", 18)
+    'Deploy on…'
+    """
+    if len(text.encode()) <= max_bytes:
         return text
-    cut = text.encode()[: max(0, most - 3)].decode(errors="ignore")
-    return (cut.rpartition(" ")[0] if " " in cut[len(cut) // 2 :] else cut) + "…"
+    room = max(0, max_bytes - len("…".encode()))
+    cut = text.encode()[:room].decode(errors="ignore")
+    if " " in cut[len(cut) // 2 :]:
+        cut = cut.rpartition(" ")[0]
+    return cut + "…"

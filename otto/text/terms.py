@@ -1,0 +1,88 @@
+"""The words that carry a text's meaning, and measures of how far two texts overlap."""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Callable, Collection, Container, Iterable, Set
+from functools import lru_cache
+
+from otto.text.stems import stem
+from otto.text.words import STOP_WORDS, is_unspaced, pairs_of, pieces_of, words_of
+
+
+def content_terms(text: str) -> tuple[str, ...]:
+    """The stems of a text's content words, in order, each once. Use these to compare two texts.
+
+    Ids of dream proposals are hashes of these terms, and users have stored those ids.
+
+    >>> content_terms("The containers were terminated, and the container restarted")
+    ('contain', 'termin', 'restart')
+    >>> content_terms("max_retries is 5")
+    ('maxretri', 'max', 'retri', '5')
+    """
+    return tuple(dict.fromkeys([term for word in words_of(text) for term in _terms_of_word(word)]))
+
+
+@lru_cache(maxsize=100_000)
+def _terms_of_word(word: str) -> list[str]:
+    # Interned, since a dream holds the terms of every line of every log.
+    return [sys.intern(stem(piece)) for piece in pieces_of(word) if piece not in STOP_WORDS]
+
+
+def content_words(
+    text: str,
+    stop_words: Container[str] = STOP_WORDS,
+    split: Callable[[str], list[str]] | None = None,
+) -> list[str]:
+    """A text's words but the stop words, in lower case and in order. Repeats and endings stay.
+
+    An identifier is given whole and in its parts, and text in a script without spaces as pairs of
+    characters. `split` replaces the rule for identifiers, and the lower-casing with it.
+
+    >>> content_words("The retries of maxRetries")
+    ['retries', 'maxretries', 'max', 'retries']
+    >>> content_words("No max_retries", stop_words=(), split=lambda word: [word])
+    ['No', 'max_retries']
+    """
+    pieces: list[str] = []
+    for word in words_of(text):
+        if split is None:
+            pieces += pieces_of(word)
+        elif is_unspaced(word):
+            pieces += pairs_of(word)
+        else:
+            pieces += split(word)
+    return [piece for piece in pieces if piece not in stop_words]
+
+
+def jaccard(first: Set[str], second: Set[str]) -> float:
+    """The share of all their terms that both sets have, from 0 to 1. Two empty sets give 0.
+
+    >>> jaccard({"a", "b", "c"}, {"b", "c", "d"})
+    0.5
+    """
+    shared = len(first & second)
+    if not shared:
+        return 0.0
+    return shared / (len(first) + len(second) - shared)
+
+
+def containment(part: Collection[str], whole: Container[str]) -> float:
+    """The share of the terms of `part` that `whole` has, from 0 to 1. An empty part gives 1.
+
+    >>> containment({"a", "b"}, {"b", "c", "d"})
+    0.5
+    """
+    if not part:
+        return 1.0
+    return sum(term in whole for term in part) / len(part)
+
+
+def is_subsequence(part: Iterable[str], whole: Iterable[str]) -> bool:
+    """Whether `whole` has all the items of `part` in the same order, with or without gaps.
+
+    >>> is_subsequence(["a", "c"], ["a", "b", "c"]), is_subsequence(["c", "a"], ["a", "b", "c"])
+    (True, False)
+    """
+    remaining = iter(whole)  # each `in` consumes it up to the match
+    return all(item in remaining for item in part)

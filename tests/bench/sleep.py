@@ -16,7 +16,7 @@ from collections import Counter
 from datetime import date, timedelta
 from pathlib import Path
 
-from speed import PROJECT, Bench
+from common import PROJECT, Runner, generate_apart
 
 MONTH = list(json.loads((PROJECT / "tests" / "data" / "month.json").read_text("utf-8")).values())
 COUNTS = Counter(re.findall(r"[a-z]{4,}", " ".join(MONTH)))
@@ -39,10 +39,10 @@ def write_logs(graph, days):
         (graph / "episodes" / f"{day}.md").write_text(f"{head}{text}\n", "utf-8")
 
 
-def measure(bench, command, days):
-    write_logs(bench.graph, days)
-    bench.empty_cache()
-    return bench.run("-m", "otto", command, "--dir", bench.graph)
+def measure(runner, command, days):
+    write_logs(runner.graph, days)
+    runner.empty_cache()
+    return runner.run(command)
 
 
 def tokens(files):
@@ -51,17 +51,18 @@ def tokens(files):
 
 def main():
     with tempfile.TemporaryDirectory() as scratch:
-        bench = Bench(Path(scratch), 200)
+        runner = Runner(PROJECT, Path(scratch))
+        generate_apart(runner.graph, 200)
         for command in ("rollup", "dream"):
-            rounds = [[measure(bench, command, days) for days in (110, 1100)] for _ in range(3)]
-            ratio = statistics.median(many[0] / few[0] for few, many in rounds)
+            rounds = [[measure(runner, command, days) for days in (110, 1100)] for _ in range(3)]
+            ratio = statistics.median(many.cpu_seconds / few.cpu_seconds for few, many in rounds)
             seconds, peak = rounds[-1][1]
             print(f"{command}: 1,100 days take {ratio:.1f}× 110 ({seconds:.1f} s, {peak:.0f} MB)")
-        measure(bench, "rollup", 365)
-        logs = tokens(bench.graph.glob("episodes/*"))
+        measure(runner, "rollup", 365)
+        logs = tokens(runner.graph.glob("episodes/*"))
         print(f"a year of logs: {logs:,} tokens")
         for kind, pattern in (("weeks", "*-W*"), ("months", "*-[01]?.md"), ("year", "2023.md")):
-            size = tokens(bench.graph.glob(f"rollups/{pattern}"))
+            size = tokens(runner.graph.glob(f"rollups/{pattern}"))
             print(f"  its {kind}: {size:,} tokens, {1 - size / logs:.1%} fewer")
 
 

@@ -4,10 +4,13 @@ from __future__ import annotations
 
 import os
 import posixpath
-from datetime import date
 
 from otto.layouts.layout import Layout, without_blocks
 from otto.layouts.paths import MARKDOWN
+
+TYPE_CHECKING = False  # the hooks around each tool call cannot afford `typing` or `datetime`
+if TYPE_CHECKING:
+    from datetime import date
 
 _PLACEHOLDER = r"<!-- fractalmem-placeholder:[^>]*-->"
 

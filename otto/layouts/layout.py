@@ -5,10 +5,12 @@ from __future__ import annotations
 import os
 import posixpath
 import re
-from datetime import date
 
 from otto.layouts.paths import MARKDOWN
-from otto.text.dates import day_in
+
+TYPE_CHECKING = False  # the hooks around each tool call cannot afford `typing` or `datetime`
+if TYPE_CHECKING:
+    from datetime import date
 
 
 class Layout:
@@ -85,7 +87,12 @@ class Layout:
 
 def is_named_by_day(path: str) -> bool:
     """Whether a file's name starts with a date, as `2026-03-04-deploy.md` does."""
-    return day_in(posixpath.basename(path)[:10]) is not None
+    start = posixpath.basename(path)[:10]
+    if not start[:4].isdigit():
+        return False
+    from otto.text.dates import day_in  # too slow to import before every tool call
+
+    return day_in(start) is not None
 
 
 def names_in(folder: str) -> list[str]:

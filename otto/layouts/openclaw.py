@@ -4,11 +4,14 @@ from __future__ import annotations
 
 import posixpath
 import re
-from datetime import date
 
 from otto.layouts.layout import Layout, is_named_by_day, names_in, without_blocks
 from otto.layouts.native import OTTO
 from otto.layouts.paths import MARKDOWN, MEMORY
+
+TYPE_CHECKING = False  # the hooks around each tool call cannot afford `typing` or `datetime`
+if TYPE_CHECKING:
+    from datetime import date
 
 # What OpenClaw's own dreaming adds to a log. It is drawn from the memory, and is no part of it.
 _DREAM_BLOCK = (

@@ -196,7 +196,7 @@ class Memory:
         supersedes: str | Sequence[str] = (),
     ) -> Written:
         """Add a node to a tier: state, gotcha, episode, archive, or note (which is unfiled)."""
-        from otto.edits.nodes import new
+        from otto.edits.new import new
 
         def plan(draft: Draft) -> None:
             new(draft, tier, name, description, trigger, _many(match), body, _many(supersedes))
@@ -215,7 +215,7 @@ class Memory:
         dry_run: bool = False,
     ) -> Written:
         """Change a node in place, and no other byte of it. State is restamped with today."""
-        from otto.edits.nodes import edit
+        from otto.edits.edit import edit
 
         def plan(draft: Draft) -> None:
             edit(
@@ -270,7 +270,7 @@ class Memory:
 
     def review(self, node: str, answer: str, *, dry_run: bool = False) -> Written:
         """Answer the librarian: keep, demote or stand-down."""
-        from otto.edits.nodes import review
+        from otto.edits.review import review
 
         summary = f"review {node} {answer}"
         return self._write(

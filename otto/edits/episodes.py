@@ -6,7 +6,6 @@ import re
 from collections.abc import Iterator
 from datetime import date, datetime, timedelta
 
-from otto.catalog.node import Node
 from otto.edits.document import given_text
 from otto.edits.draft import Draft
 from otto.edits.naming import free_name
@@ -17,97 +16,116 @@ from otto.text.lines import size_of, trim
 from otto.text.markdown import prose
 from otto.text.wording import describe
 
-# The same words from the same agent this soon are a retry. Later, they are news.
+# The same words from the same agent within this time are a retry, and are not logged again.
 RETRY_WINDOW = timedelta(minutes=30)
 
 
 def log(draft: Draft, text: str, branch: str, agent: str) -> None:
+    """Add the text under a heading that gives the time and the agent, as `## 14:05 claude` does."""
     graph = draft.graph
-    text = closed(trim(given_text(text, "text")))
+    text = _close_open_block(trim(given_text(text, "text")))
     if not text:
         raise OttoError("there is nothing to log", "give the text, or - to read it from stdin")
-    after_time = f"{f' {agent}' if agent else ''}\n\n{text}\n"
-    if _is_retry(graph, branch, after_time):
+    signature = f" {agent}" if agent else ""
+    untimed_entry = f"{signature}\n\n{text}\n"
+    if _is_retry(graph, branch, untimed_entry):
         draft.notices.append("that entry was logged a moment ago, and is not logged twice")
         return
-    entry = f"## {graph.now.strftime(graph.layout.log_time_format)}{after_time}"
+    entry = f"## {graph.now.strftime(graph.layout.log_time_format)}{untimed_entry}"
     if not graph.layout.is_ours:
-        _add_to_hosts_log(draft, entry)
-    elif not _add_to_episode(draft, branch, entry):
-        _begin_episode(draft, branch, entry, text)
-
-
-def _add_to_hosts_log(draft: Draft, entry: str) -> None:
-    document = draft.open(path := _hosts_log(draft.graph))
-    document.append(entry if document.text else f"# {draft.today}\n\n{entry}", gap=2)
-    draft.put(path, document.data)
-
-
-def _add_to_episode(draft: Draft, branch: str, entry: str) -> bool:
-    """False if today has no episode that can take the entry."""
-    graph = draft.graph
+        _append_to_foreign_log(draft, entry)
+        return
     if size_of(entry) > graph.config.node_byte_cap:
         message = f"the entry has {size_of(entry):,} bytes, more than an episode may hold"
         raise OttoError(message, "log its gist, and keep the rest with `otto new archive NAME`")
-    for last in _episodes(graph, graph.now.date(), branch)[-1:]:
-        document = draft.open(last.path)
-        document.append(entry, gap=2)
-        if size_of(document.text) <= graph.config.node_byte_cap and document.can_be_saved():
-            draft.put(last.path, document.data)
-            return True
-    return False
+    if not _append_to_episode(draft, branch, entry):
+        _begin_episode(draft, branch, entry, text)
+
+
+def _close_open_block(text: str) -> str:
+    """Close a comment or code fence that the text leaves open, or it would hide later entries."""
+    last_fences = re.findall(r"`{3,}|~{3,}", text)[-3:]
+    for ending in ["", "\n-->", *(f"\n{fence}" for fence in last_fences)]:
+        is_closed = prose(f"{text}{ending}\n\nnext entry").endswith("next entry")
+        if is_closed:
+            return text + ending
+    return text
+
+
+def _append_to_foreign_log(draft: Draft, entry: str) -> None:
+    path = _foreign_log_path(draft.graph)
+    document = draft.open(path)
+    if not document.text:
+        entry = f"# {draft.today}\n\n{entry}"
+    document.append(entry, gap=2)
+    draft.put(path, document.data)
+
+
+def _append_to_episode(draft: Draft, branch: str, entry: str) -> bool:
+    """Add the entry to today's last episode. False if there is none, or it cannot hold it."""
+    graph = draft.graph
+    paths = _episode_paths(graph, graph.now.date(), branch)
+    if not paths:
+        return False
+    document = draft.open(paths[-1])
+    document.append(entry, gap=2)
+    if size_of(document.text) > graph.config.node_byte_cap or not document.can_be_saved():
+        return False
+    draft.put(paths[-1], document.data)
+    return True
 
 
 def _begin_episode(draft: Draft, branch: str, entry: str, text: str) -> None:
+    """Create an episode that holds the entry. Its description is drawn from `text`."""
     graph = draft.graph
     name = f"{draft.today}-{branch}"
-    if name in graph.names.exact or f"episodes/{name}.md" in graph.times:
+    if name in graph.names.exact or f"episodes/{name}.md" in graph.by_path:
         name = free_name(graph, name, "episodes")
     description = describe(text, graph.config.desc_byte_cap) or f"The log of {draft.today}"
     frontmatter = write_frontmatter({"name": name, "description": description})
     draft.create(f"episodes/{name}.md", f"{frontmatter}\n{entry}".encode())
 
 
-def _hosts_log(graph: Graph) -> str:
-    """The file in which another tool's memory keeps today."""
-    logs = [node.path for node in graph.tier("episode")]
-    return graph.layout.log_path(graph.now.date(), logs)
+def _foreign_log_path(graph: Graph) -> str:
+    """The file that takes today's entries in another tool's memory."""
+    return graph.layout.log_path(graph.now.date(), [node.path for node in graph.tier("episode")])
 
 
-def closed(text: str) -> str:
-    """The text, with a fence or comment that it left open closed, so that it swallows no more."""
-    for closer in ("", "\n-->", *(f"\n{fence}" for fence in re.findall(r"`{3,}|~{3,}", text)[-3:])):
-        if prose(f"{text}{closer}\n\nx").endswith("x"):
-            return text + closer
-    return text
-
-
-def _episodes(graph: Graph, day: date, branch: str) -> list[Node]:
-    """This branch's episodes of that day, in the order that they were begun."""
+def _episode_paths(graph: Graph, day: date, branch: str) -> list[str]:
+    """This branch's episodes of a day, in order: `DAY-BRANCH.md`, `DAY-BRANCH-2.md` and so on."""
     if not graph.layout.is_ours:
-        node = graph.by_path.get(_hosts_log(graph))
-        return [node] if node and day == graph.now.date() else []
+        path = _foreign_log_path(graph)
+        return [path] if path in graph.by_path and day == graph.now.date() else []
     prefix = f"episodes/{day}-{branch}"
-    nodes = [node for node in graph.tier("episode") if node.path.startswith(prefix)]
-    ours = [node for node in nodes if re.fullmatch(r"(-\d+)?\.md", node.path[len(prefix) :])]
-    return sorted(ours, key=lambda node: int(node.path[len(prefix) + 1 : -3] or 0))
+    numbers = {}
+    for path in [node.path for node in graph.tier("episode")]:
+        if not path.startswith(prefix):
+            continue
+        if ending := re.fullmatch(r"(?:-(\d+))?\.md", path.removeprefix(prefix)):
+            numbers[path] = int(ending[1] or 0)
+    return sorted(numbers, key=lambda path: numbers[path])
 
 
-def _is_retry(graph: Graph, branch: str, after_time: str) -> bool:
+def _is_retry(graph: Graph, branch: str, untimed_entry: str) -> bool:
+    """Whether the same entry was logged within `RETRY_WINDOW`, which may reach into yesterday."""
     now = graph.now.replace(tzinfo=None)
     for day in {(now - RETRY_WINDOW).date(), now.date()}:
         midnight = datetime(day.year, day.month, day.day)
-        for node in _episodes(graph, day, branch):
-            times = _times_of(after_time, graph.unmasked_text(node).replace(f"## {day} ", "## "))
-            if any(abs(now - midnight - time) <= RETRY_WINDOW for time in times):
-                return True
+        for path in _episode_paths(graph, day, branch):
+            episode = graph.unmasked_text(graph.by_path[path])
+            episode = episode.replace(f"## {day} ", "## ")  # some layouts date each heading
+            for time_of_day in _times_logged(untimed_entry, episode):
+                if abs(now - (midnight + time_of_day)) <= RETRY_WINDOW:
+                    return True
     return False
 
 
-def _times_of(after_time: str, episode: str) -> Iterator[timedelta]:
-    """The time of each entry in the episode that is otherwise just this."""
-    for found in re.finditer(r"(?m)^## (\d\d):(\d\d)", episode):
-        end = found.end() + len(after_time)
-        ends_there = re.match(r"\s*$|\n## \d", episode[end : end + 9])
-        if ends_there and episode.startswith(after_time, found.end()):
-            yield timedelta(hours=int(found[1]), minutes=int(found[2]))
+def _times_logged(untimed_entry: str, episode: str) -> Iterator[timedelta]:
+    """The time of day of each entry that is `## HH:MM` and then exactly `untimed_entry`."""
+    for heading in re.finditer(r"(?m)^## (\d\d):(\d\d)", episode):
+        if not episode.startswith(untimed_entry, heading.end()):
+            continue
+        end = heading.end() + len(untimed_entry)
+        is_whole_entry = re.match(r"\s*$|\n## \d", episode[end : end + 9])
+        if is_whole_entry:
+            yield timedelta(hours=int(heading[1]), minutes=int(heading[2]))

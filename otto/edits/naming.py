@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import re
 import unicodedata
+from itertools import count
 
 from otto.catalog.listing import is_left_out
 from otto.catalog.node import Node
@@ -19,44 +20,54 @@ from otto.text.nearest import did_you_mean
 from otto.text.secrets import find_secrets, mask
 from otto.text.sections import slug
 
+# By tier, the folder in which a new node is put.
 FOLDERS = {tier: folder for folder, tier in FOLDER_TIERS.items()}
 FOLDERS |= {"archive": "archive", "unfiled": "notes", "core": "notes"}
+# The tiers that `otto new` can add a node to.
 OPEN_TIERS = ("state", "gotcha", "episode", "archive", "unfiled")
-_MOST_BYTES = 120
-_DEVICES = r"(?i)(?:con|prn|aux|nul|conin\$|conout\$|(?:com|lpt)[0-9¹²³]) *(?:\.|$)"
+_CLOSED_TIER_CURES = {
+    "core": "add a note, then use `otto mv NAME --tier core`",
+    "ledger": "use `otto ledger add`",
+}
+_MAX_NAME_BYTES = 120
+_WINDOWS_DEVICE = r"(?i)(?:con|prn|aux|nul|conin\$|conout\$|(?:com|lpt)[0-9¹²³]) *(?:\.|$)"
 
 
 def name_fault(name: str) -> str:
-    """Why this cannot be the name of a node and of its file, or nothing."""
-    if not name or size_of(name) > _MOST_BYTES:
-        return f"is not 1 to {_MOST_BYTES} bytes long"
+    """Why this cannot be the name of a node and of its file. Empty if it can."""
+    if not name or size_of(name) > _MAX_NAME_BYTES:
+        return f"is not 1 to {_MAX_NAME_BYTES} bytes long"
     if find_secrets(name):
         return "looks like a secret"
-    if found := re.search(r'[<>:"/\\|?*\[\]#^`]', name):
-        return f"holds {found[0]}, which a file name or a link cannot"
-    if (
-        not name.isprintable()
-        or name[0] in " .-"
-        or name[-1] in " ."
-        or name.lower().endswith(".md")
-    ):
+    if forbidden := re.search(r'[<>:"/\\|?*\[\]#^`]', name):
+        return f"holds {forbidden[0]}, which a file name or a link cannot"
+    has_bad_end = name.startswith((" ", ".", "-")) or name.lower().endswith((" ", ".", ".md"))
+    if has_bad_end or not name.isprintable():
         return "holds an invisible character, or starts or ends as a file's name should not"
-    if re.match(_DEVICES, name):
+    if re.match(_WINDOWS_DEVICE, name):
         return "is the name of a device on Windows"
     if f"{name}.md".upper() in (path.upper() for path in (CORE, *GENERATED)):
         return "is the name of one of Otto's own files"
-    return "" if wikilinks(f"[[{name}]]")[0] == (name,) else "would not be read as a link"
+    targets, _ = wikilinks(f"[[{name}]]")
+    if targets != (name,):
+        return "would not be read as a link"
+    return ""
 
 
 def require_good_name(name: str) -> None:
-    if fault := name_fault(name):
-        plain = slug(mask(name).removesuffix(".md"))
-        cure = f"try {plain}" if not name_fault(plain) else "use other letters, digits and hyphens"
-        raise OttoError(f"the name {quoted(name)} {fault}", cure)
+    """Refuse a name that cannot be a node's, and suggest one that can."""
+    fault = name_fault(name)
+    if not fault:
+        return
+    message = f"the name {quoted(name)} {fault}"
+    suggestion = slug(mask(name).removesuffix(".md"))
+    if name_fault(suggestion):
+        raise OttoError(message, "use other letters, digits and hyphens")
+    raise OttoError(message, f"try {suggestion}")
 
 
 def require_free_name(graph: Graph, name: str, owner: Node | None = None) -> None:
-    """Refuse a name that links already reach another node by, or would confuse with one."""
+    """Refuse a bad name, or one by which a link would reach any node other than `owner`."""
     require_good_name(name)
     for node in graph.names.sharing_key(name):
         if node is not owner and graph.names.fits(name, node):
@@ -65,56 +76,66 @@ def require_free_name(graph: Graph, name: str, owner: Node | None = None) -> Non
 
 
 def free_name(graph: Graph, wanted: str, folder: str) -> str:
-    """`wanted`, or the first numbered form of it that no node and no file in `folder` has."""
-    name, number = wanted, 1
-    while (
-        graph.names.sharing_key(name) or name_fault(name) or _is_taken(graph, f"{folder}/{name}.md")
-    ):
-        number += 1
-        name = f"{wanted if not name_fault(wanted) else slug(wanted) or 'note'}-{number}"
-    return name
+    """The first of `wanted`, `wanted-2`, … that no node and no file in `folder` has."""
+    if _is_free(graph, wanted, folder):
+        return wanted
+    base = wanted
+    if name_fault(wanted):
+        base = slug(wanted) or "note"
+    numbered = (f"{base}-{number}" for number in count(2))
+    return next(name for name in numbered if _is_free(graph, name, folder))
+
+
+def _is_free(graph: Graph, name: str, folder: str) -> bool:
+    if graph.names.sharing_key(name) or name_fault(name):
+        return False
+    return not os.path.lexists(locate(graph.root, f"{folder}/{name}.md"))
 
 
 def tier_named(word: str, allowed: tuple[str, ...]) -> str:
     """The tier that a user means, if it is one of those allowed. A `note` is unfiled."""
     tier = "unfiled" if word == "note" else word
-    if tier not in allowed:
-        cures = {
-            "core": "add a note, then use `otto mv NAME --tier core`",
-            "ledger": "use `otto ledger add`",
-        }
-        cure = cures.get(tier) or did_you_mean(tier, allowed, f"use one of {', '.join(allowed)}")
-        raise OttoError(f"{quoted(tier)} is not a tier that a node can be put in", cure)
-    return tier
+    if tier in allowed:
+        return tier
+    message = f"{quoted(tier)} is not a tier that a node can be put in"
+    if tier in _CLOSED_TIER_CURES:
+        raise OttoError(message, _CLOSED_TIER_CURES[tier])
+    raise OttoError(message, did_you_mean(tier, allowed, f"use one of {', '.join(allowed)}"))
 
 
 def require_free_path(graph: Graph, path: str) -> None:
-    """Refuse a path that is taken, even only where case is ignored, or that is not the graph's."""
+    """Refuse a path that is taken, in a lobe, or left out of the graph.
+
+    It must also be free where case is ignored, so `Notes/` is in the way of `notes/a.md`.
+    """
     parts = path.split("/")
     for depth, part in enumerate(parts):
-        folder, step = "/".join(parts[:depth]), "/".join(parts[: depth + 1])
-        twins = [name for name in _names_in(graph, folder) if _blind(name) == _blind(part)]
-        if twins and (step == path or part not in twins):
-            taken = printable("/".join([*parts[:depth], twins[0]]))
+        prefix = "/".join(parts[: depth + 1])
+        spellings = _spellings_in(locate(graph.root, "/".join(parts[:depth])), part)
+        is_existing_folder = prefix != path and part in spellings
+        if spellings and not is_existing_folder:
+            taken = printable("/".join([*parts[:depth], spellings[0]]))
             raise OttoError(f"{taken} is in the way of {printable(path)}", "rename one of them")
-        if step in graph.lobe_paths or is_left_out(step, graph.config.exclude_dirs):
-            message = f"{printable(step)} is a lobe or is left out of this graph"
+        if prefix in graph.lobe_paths or is_left_out(prefix, graph.config.exclude_dirs):
+            message = f"{printable(prefix)} is a lobe or is left out of this graph"
             raise OttoError(message, "name the lobe with --dir, or change excludeDirs")
 
 
-def _is_taken(graph: Graph, path: str) -> bool:
-    return os.path.lexists(locate(graph.root, path))
+def _spellings_in(folder: str, name: str) -> list[str]:
+    """The entries of a folder that are this name, if case and Unicode form are ignored."""
+    if not os.path.isdir(folder):
+        return []
+    # A folder may hold thousands of episodes, and folding them as one string is far quicker.
+    entries = portable("/".join(os.listdir(folder)))
+    if _caseless(name) not in _caseless(entries):
+        return []
+    return [entry for entry in entries.split("/") if same_file(entry, name)]
 
 
-def _names_in(graph: Graph, folder: str) -> list[str]:
-    file = locate(graph.root, folder)
-    return list(map(portable, os.listdir(file))) if os.path.isdir(file) else []
-
-
-def _blind(name: str) -> str:
-    return name.lower() if name.isascii() else unicodedata.normalize("NFC", name).casefold()
-
-
-def same_file(one: str, other: str) -> bool:
+def same_file(path: str, other_path: str) -> bool:
     """Whether two paths are one file where case and Unicode form are ignored."""
-    return _blind(one) == _blind(other)
+    return _caseless(path) == _caseless(other_path)
+
+
+def _caseless(text: str) -> str:
+    return unicodedata.normalize("NFC", text).casefold()

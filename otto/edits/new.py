@@ -1,0 +1,97 @@
+"""`new`: adding one node."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+
+from otto.catalog.node import Node
+from otto.edits.document import given_text
+from otto.edits.draft import Draft
+from otto.edits.naming import FOLDERS, OPEN_TIERS, require_free_name, tier_named
+from otto.errors import OttoError
+from otto.graph.graph import Graph
+from otto.graph.supersession import SUPERSEDES
+from otto.layouts.paths import CORE, RECORD, TIERS
+from otto.text.fields import Value, write_frontmatter
+from otto.text.lines import ended
+
+_TWIN_SIMILARITY = 0.6
+
+
+def new(
+    draft: Draft,
+    tier: str,
+    name: str,
+    description: str,
+    trigger: str | None,
+    match: Sequence[str],
+    body: str,
+    supersedes: Sequence[str],
+) -> None:
+    """Add a node in its tier's folder, with a notice if another seems to say the same."""
+    graph = draft.graph
+    tier = tier_named(tier, OPEN_TIERS)
+    require_free_name(graph, name)
+    if tier != "gotcha" and (trigger or match):
+        raise OttoError("only a gotcha has a trigger or a match", "use `otto new gotcha`")
+
+    fields: dict[str, Value] = {"name": name, "description": given_text(description, "description")}
+    if trigger is not None:
+        fields["trigger"] = given_text(trigger, "trigger")
+    if match:
+        fields["match"] = [given_text(glob, "match") for glob in match]
+    if supersedes:
+        fields[SUPERSEDES] = [_supersede(draft, graph.node(old)) for old in supersedes]
+    if tier == "state":
+        fields["updated"] = draft.today
+    text = write_frontmatter(fields)
+    if body:
+        text += ended("\n" + given_text(body, "body"))
+    draft.create(f"{FOLDERS[tier]}/{name}.md", text.encode())
+
+    if tier in RECORD or supersedes:
+        return
+    if twin := _find_twin(graph, name, description):
+        draft.notices.append(f"{twin.path} looks like a twin; if it is, undo this and edit that")
+
+
+def _supersede(draft: Draft, node: Node) -> str:
+    """Note what superseding the node changes, and return the name to list in `supersedes`."""
+    if node.path == CORE:
+        raise OttoError("the core cannot be superseded", "change it with `otto edit`")
+    if node.tier == "gotcha" and (node.trigger or node.list_of("match")):
+        draft.notices.append(f"{node.name} no longer fires")
+    elif node.tier in ("core", "state"):
+        cure = f"`otto mv {node.name} --tier archive` takes it out"
+        draft.notices.append(f"{node.name} still loads, marked as superseded; {cure}")
+    return draft.graph.names.handle(node)
+
+
+def _find_twin(graph: Graph, name: str, description: str) -> Node | None:
+    """The living node with the most similar name or description, if it is similar enough."""
+    name_terms, description_terms = _words(name), _words(description)
+
+    def similarity(node: Node) -> float:
+        return max(
+            _similarity(name_terms, _words(node.name)),
+            _similarity(description_terms, _words(node.description)),
+        )
+
+    living = [node for tier in TIERS if tier not in RECORD for node in graph.tier(tier)]
+    closest = max(sorted(living, key=lambda node: node.path), key=similarity, default=None)
+    if closest and similarity(closest) >= _TWIN_SIMILARITY:
+        return closest
+    return None
+
+
+def _similarity(terms: set[str], other_terms: set[str]) -> float:
+    """The share of their terms that two texts have in common. A single one counts for nothing."""
+    if len(terms & other_terms) < 2:
+        return 0
+    return len(terms & other_terms) / len(terms | other_terms)
+
+
+def _words(text: str) -> set[str]:
+    """The starts of the words, which most inflections leave alone."""
+    return set(re.findall(r"(\d+|[^\W\d_]{3,4})[^\W\d_]*", text.lower()))

@@ -3,7 +3,7 @@ import random
 
 import pytest
 
-from otto.catalog.node import read_node
+from otto.catalog.reading import read_node
 from otto.text import markdown
 from otto.text.decoding import NotText
 

@@ -3,7 +3,7 @@ import random
 
 import pytest
 
-from otto.catalog.node import read_node
+from otto.catalog.reading import read_node
 from otto.tripwires.matcher import TripwireMatcher
 
 from bench.tripwires import judge

@@ -1,76 +1,60 @@
-"""Nodes already read, kept in the user's cache folder. Losing it changes no answer."""
+"""Files in the user's cache folder. Losing or damaging one changes no answer."""
 
 from __future__ import annotations
 
-import marshal
 import os
 import re
 import sys
 import time
 import zlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from contextlib import suppress
-from typing import Any
 
-from otto.catalog.node import Node
-from otto.catalog.stamps import cache_file, cache_folder, stamp_of
-from otto.text.dates import DAY
-from otto.text.faults import Fault
+from otto.catalog.stamps import cache_folder, stamp_of
 
-_KEEP = 30 * DAY
-_BATCH = 250
+_KEEP_SECONDS = 30 * 24 * 60 * 60
+_CACHE_NAME = r"(?s)[0-9a-f]{16}\..*(?:nodes|index|watch|vectors|html)"
+_PACKAGE = os.path.dirname(os.path.dirname(__file__))
+# The packages whose code decides what node a file makes.
+_READING_PACKAGES = ("text", "layouts", "catalog")
+
+
+def cache_key(root: str, *packages: str) -> str:
+    """What a cache must have been made from: this graph, this Python, and this version of Otto.
+
+    `packages` are those of Otto that its content depends on, besides the ones that read nodes.
+    """
+    folders = (os.path.join(_PACKAGE, name) for name in (*_READING_PACKAGES, *packages))
+    return ascii((root, sys.version, [code_stamp(folder) for folder in folders]))
 
 
 def code_stamp(folder: str) -> int:
-    """A number that changes with the code in `folder`, so that no cache outlives its parser."""
+    """A number that changes with the Python files in `folder`."""
     try:
         with os.scandir(folder) as entries:
             return sum(stamp_of(entry.stat()) for entry in entries if entry.name.endswith(".py"))
-    except OSError:  # run from a zip file
-        return stamp_of(os.stat(os.path.dirname(os.path.dirname(folder))))
+    except OSError:  # Otto is run from a zip file
+        return stamp_of(os.stat(os.path.dirname(_PACKAGE)))
 
 
-class NodeCache:
-    """The nodes of one graph, by path, each with the stamp of the file it came from."""
+def load_checked(file: str, key: str) -> bytes | None:
+    """The data that `save_checked` stored under this key, or None if it is gone or damaged."""
+    expected = key.encode()
+    with suppress(OSError), open(file, "rb", buffering=0) as stream:
+        if stream.read(len(expected)) == expected:
+            checksum = stream.read(4)
+            data = stream.readall()
+            if checksum == _checksum(data):
+                return data
+    return None
 
-    def __init__(self, root: str, layout: str, wanted: bool) -> None:
-        self._file = cache_file(root, f"{layout}.nodes")
-        maker = root, sys.version, code_stamp(os.path.dirname(__file__))
-        self._key = repr(maker).encode() + b"\n"
-        self.nodes: dict[str, Node] = {}
-        with suppress(OSError, ValueError, EOFError, TypeError):
-            self.nodes = self._load() if wanted else {}
 
-    def _load(self) -> dict[str, Node]:
-        nodes: dict[str, Node] = {}
-        make: Any = tuple.__new__  # skips the keyword handling of Node(...)
-        with open(self._file, "rb") as file:
-            if file.read(len(self._key)) != self._key:
-                return nodes
-            while header := file.read(8):
-                batch = file.read(min(int.from_bytes(header[:4], "big"), 1 << 28))
-                if zlib.crc32(batch) != int.from_bytes(header[4:], "big"):
-                    break
-                for row in marshal.loads(batch):
-                    node = make(Node, row)
-                    nodes[row[0]] = node._replace(faults=tuple(Fault(*f) for f in node.faults))
-        return nodes
+def save_checked(file: str, key: str, data: bytes) -> None:
+    save_cache(file, [key.encode(), _checksum(data), data])
 
-    def save(self, nodes: list[Node]) -> None:
-        """Replace the cache. It is written in batches, so that a large graph is not held twice."""
-        save_cache(self._file, self._batches(nodes))
 
-    def _batches(self, nodes: list[Node]) -> Iterator[bytes]:
-        yield self._key
-        for start in range(0, len(nodes), _BATCH):
-            batch = marshal.dumps(
-                [
-                    (*n[:10], tuple(map(tuple, n.faults)), *n[11:])
-                    for n in nodes[start : start + _BATCH]
-                ]
-            )
-            yield len(batch).to_bytes(4, "big") + zlib.crc32(batch).to_bytes(4, "big")
-            yield batch
+def _checksum(data: bytes) -> bytes:
+    return zlib.crc32(data).to_bytes(4, "big")
 
 
 def save_cache(file: str, pieces: Iterable[bytes]) -> None:
@@ -80,7 +64,7 @@ def save_cache(file: str, pieces: Iterable[bytes]) -> None:
         if not os.path.exists(file):
             prepare_cache_folder()
         try:
-            with open(temporary, "wb", opener=_private) as stream:
+            with open(temporary, "wb", opener=_open_private) as stream:
                 stream.writelines(pieces)
             os.replace(temporary, file)
         except OSError:
@@ -92,11 +76,11 @@ def prepare_cache_folder() -> None:
     os.makedirs(cache_folder(), mode=0o700, exist_ok=True)
     with os.scandir(cache_folder()) as entries:
         for entry in entries:
-            if re.match(r"(?s)[0-9a-f]{16}\..*(?:nodes|index|watch|vectors|html)", entry.name):
-                seen = entry.stat()
-                if time.time() - max(seen.st_atime, seen.st_mtime) > _KEEP:
+            if re.match(_CACHE_NAME, entry.name):
+                status = entry.stat()
+                if time.time() - max(status.st_atime, status.st_mtime) > _KEEP_SECONDS:
                     os.unlink(entry.path)
 
 
-def _private(file: str, flags: int) -> int:
+def _open_private(file: str, flags: int) -> int:
     return os.open(file, flags, 0o600)

@@ -21,7 +21,8 @@ class Listing:
         self.lobes: list[str] = []
         self.skipped_folders: list[str] = []  # excluded, or not memory in this layout
         self.faults: list[tuple[str, Fault]] = []
-        self._root, self._layout = root, layout
+        self._root = root
+        self._layout = layout
         self._excluded = excluded
         self._followed: set[str] = set()
         self._folders = [""]
@@ -44,10 +45,13 @@ class Listing:
                     else:
                         self._add_file(path)
         except OSError as error:
-            self._unlisted(prefix, error)
+            self._report_unlisted(prefix, error)
 
     def _add_file(self, path: str) -> None:
-        (self.markdown if self._layout.is_memory(path) else self.attachments).append(path)
+        if self._layout.is_memory(path):
+            self.markdown.append(path)
+        else:
+            self.attachments.append(path)
 
     def _add_folder(self, path: str) -> None:
         if is_left_out(path, self._excluded) or not self._layout.enters(path):
@@ -58,6 +62,7 @@ class Listing:
             self._folders.append(path + "/")
 
     def _add_symlink(self, path: str, file: str) -> None:
+        """List a symlink. It is followed only to what lies in the graph and has no other path."""
         if is_left_out(path, self._excluded):
             return
         if not (self._layout.enters(path) or self._layout.is_memory(path)):
@@ -67,23 +72,29 @@ class Listing:
             message = f"this symlink {cause}, so it is neither read nor written"
             cure = "put the real file here, or remove it"
             self.faults.append((path, Fault("symlink", 1, message, cure)))
-            return
-        target = relative(os.path.realpath(file), self._root)
-        is_folder = os.path.isdir(file)
-        if path in GENERATED:
+        elif path in GENERATED:
             message = "this generated file is a symlink, so it is not written"
             self.faults.append((path, Fault("symlink", 1, message, "remove it")))
-        elif target == "." or target in self._followed:
-            return
-        elif is_left_out(target, self._excluded) or not (
-            is_folder or self._layout.is_memory(target) or target in GENERATED
-        ):
-            self._followed.add(target)  # nothing else will reach it
-            (self._add_folder if is_folder else self._add_file)(path)
-        elif not is_folder:
-            self.attachments.append(path)  # its target is the node
+        else:
+            self._follow(path, relative(os.path.realpath(file), self._root), os.path.isdir(file))
 
-    def _unlisted(self, prefix: str, error: OSError) -> None:
+    def _follow(self, path: str, target: str, is_folder: bool) -> None:
+        """List the symlink at `path` in place of its `target`, unless that is listed itself."""
+        if target == "." or target in self._followed:
+            return
+        is_memory = is_folder or self._layout.is_memory(target) or target in GENERATED
+        if is_memory and not is_left_out(target, self._excluded):
+            if not is_folder:
+                self.attachments.append(path)
+            return
+        self._followed.add(target)
+        if is_folder:
+            self._add_folder(path)
+        else:
+            self._add_file(path)
+
+    def _report_unlisted(self, prefix: str, error: OSError) -> None:
+        """Note a subfolder that cannot be listed. If it is the graph's own folder, raise."""
         cure = "let this user read it"
         if not prefix:
             raise OttoError(f"cannot list {printable(portable(self._root))}: {reason(error)}", cure)

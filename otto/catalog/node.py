@@ -22,10 +22,8 @@ from otto.text.nearest import nearest
 from otto.text.secrets import find_secrets, mask, secret_faults
 
 _DAY_KEYS = ("updated", "last_updated", "modified", "date")
-_NULLS = ("null", "Null", "NULL", "~")
-_NO_TRIGGER = ("none", *_NULLS)
-# These hold globs and commands, in which double brackets are not links.
-_COMMAND_ENTRIES = r"(?m)^ *(?:match|fires_on|quiet_on):.*(?:\n[ -].*)*"
+NULLS = ("null", "Null", "NULL", "~")
+_NO_TRIGGER = ("none", *NULLS)
 
 
 class Node(NamedTuple):
@@ -35,17 +33,17 @@ class Node(NamedTuple):
     name: str
     description: str
     tier: str
-    size: int
-    tokens: int
-    fields: dict[str, Value]  # the frontmatter, less the name and description
-    links: tuple[str, ...]
-    link_lines: tuple[int, ...]
-    file_links: tuple[tuple[str, int], ...]
-    faults: tuple[Fault, ...]
-    named: bool  # False if it goes by its file's name
-    stamp: int  # of the file that it came from, or 0 if that may yet change unseen
+    size: int = 0
+    tokens: int = 0
+    fields: dict[str, Value] = {}  # noqa: RUF012 (the frontmatter, less name and description)
+    links: tuple[str, ...] = ()  # the target of each wikilink
+    link_lines: tuple[int, ...] = ()
+    file_links: tuple[tuple[str, int], ...] = ()  # the path and line of each markdown link
+    named: bool = False  # False if it goes by its file's name
+    faults: tuple[Fault, ...] = ()
 
     def text_of(self, key: str) -> str:
+        """A key's value on one line, or nothing if it is not there or is not text."""
         value = self.fields.get(key)
         return one_line(value) if isinstance(value, str) else ""
 
@@ -57,7 +55,7 @@ class Node(NamedTuple):
 
     def failed_on(self, key: str) -> bool:
         """Whether the key is there but could not be read, which is a finding of its own."""
-        return _failed_on(key, self.faults)
+        return is_unread_key(key, self.faults)
 
     def time_of(self, key: str) -> datetime | None:
         """The moment that a key names, if it is there and can be understood."""
@@ -74,8 +72,8 @@ class Node(NamedTuple):
     @property
     def day(self) -> date | None:
         """The date that it gives itself: in `updated:` and its like, or in its file's name."""
-        for key in _DAY_KEYS if self.fields else ():
-            if time := self.time_of(key):
+        for key in _DAY_KEYS:
+            if key in self.fields and (time := self.time_of(key)):
                 return time.date()
         return day_in(stem_of(self.path))
 
@@ -97,47 +95,9 @@ class Node(NamedTuple):
 
 
 def stem_of(path: str) -> str:
+    """A file's name without `.md`: `notes/plan.md` gives `plan`."""
     name = path.rpartition("/")[2]
     return name[:-3] if name[-3:].lower() == ".md" else name
-
-
-def read_node(path: str, tier: str, data: bytes, stamp: int = 0) -> Node:
-    """The node that `data` makes at `path`, whose place gives it `tier`. May raise NotText."""
-    text, encoding = decode(data)
-    size, tokens = size_of(text), tokens_of(text)
-    fields, body, faults = read_frontmatter(text)
-    if find_secrets(text):
-        secrets, text = secret_faults(text), mask(text)
-        fields, body, faults = read_frontmatter(text)
-        faults += secrets
-    if encoding == LEGACY:
-        message = "the file is not UTF-8, and was read as Windows-1252"
-        faults.append(Fault("encoding", 1, message, "check its accents, and save it as UTF-8"))
-    name = description = ""
-    if fields is not None:
-        name = _required("name", fields, text, faults)
-        description = _required("description", fields, text, faults)
-    if fields:
-        _check_shapes(fields, text, faults)
-        if "tier" in fields:
-            tier = _declared_tier(fields["tier"], text, faults) or tier
-    words = prose_of(text, body)
-    _find_hazards(text, words, tier, faults)
-    links, lines = wikilinks(words)
-    files = tuple(file_links(words)) if words.count("]") > 2 * len(links) else ()
-    return Node._make((
-        path, name or printable(stem_of(path)), description, tier, size, tokens, fields or {},
-        links, lines, files, tuple(faults), bool(name), stamp,
-    ))  # fmt: skip
-
-
-def prose_of(text: str, body: int) -> str:
-    """A file's text with all that can hold no link blanked out. Its body starts at `body`."""
-    head = text[:body]
-    if "[" in head:
-        head = re.sub(_COMMAND_ENTRIES, lambda entry: blank(entry[0]), head)
-        head = re.sub(r"\S.*", lambda line: prose(line[0]), head)
-    return head + prose(text[body:])
 
 
 def unreadable_node(path: str, tier: str, cause: str) -> Node:
@@ -149,79 +109,9 @@ def unreadable_node(path: str, tier: str, cause: str) -> Node:
 
 def bare_node(path: str, tier: str, faults: list[Fault]) -> Node:
     """A node that has only its place and its faults."""
-    name = printable(stem_of(path))
-    return Node(path, name, "", tier, 0, 0, {}, (), (), (), tuple(faults), False, 0)
+    return Node(path, name=printable(stem_of(path)), description="", tier=tier, faults=tuple(faults))
 
 
-def _required(key: str, fields: dict[str, Value], text: str, faults: list[Fault]) -> str:
-    """Take a value that must be there out of `fields`."""
-    value = fields.pop(key, "")
-    if isinstance(value, str) and (line := one_line(value)):
-        return line
-    if value and not isinstance(value, str):
-        faults.append(_misshapen(key, "text", text))
-    elif not _failed_on(key, faults):
-        advice = "a short, unique name" if key == "name" else "one line that says when to read it"
-        message = f"the frontmatter has no {key}"
-        faults.append(
-            Fault(
-                "frontmatter",
-                line_of_key(text, key),
-                message,
-                f"add `{key}:` with {advice}",
-                MISSING_KEY,
-                key,
-            )
-        )
-    return ""
-
-
-def _failed_on(key: str, faults: Iterable[Fault]) -> bool:
+def is_unread_key(key: str, faults: Iterable[Fault]) -> bool:
+    """Whether these faults say that a frontmatter key is there, but its value cannot be read."""
     return any(fault.key == key and fault.kind in (MALFORMED, UNSUPPORTED) for fault in faults)
-
-
-def _check_shapes(fields: dict[str, Value], text: str, faults: list[Fault]) -> None:
-    for key, value in fields.items():
-        if isinstance(value, str):
-            if value in _NULLS and key in ("tier", *LIST_KEYS, *DATE_KEYS):
-                fields[key] = ""
-        elif key == "trigger":
-            faults.append(_misshapen(key, "text", text))
-        elif key in LIST_KEYS and not (
-            isinstance(value, list) and all(isinstance(item, str) for item in value)
-        ):
-            faults.append(_misshapen(key, "a list of texts", text))
-
-
-def _misshapen(key: str, wanted: str, text: str) -> Fault:
-    example = '"…"' if wanted == "text" else '["…", "…"]'
-    message = f"`{key}` must be {wanted}"
-    return Fault(
-        "frontmatter",
-        line_of_key(text, key),
-        message,
-        f"write it as {key}: {example}",
-        WRONG_TYPE,
-        key,
-    )
-
-
-def _declared_tier(value: Value, text: str, faults: list[Fault]) -> str:
-    tier = str(value).strip().lower()
-    if tier in TIERS or not tier:
-        return tier
-    near = nearest(tier, TIERS)
-    cure = f"did you mean `tier: {near}`?" if near else f"use one of {', '.join(TIERS)}"
-    message = f"{quoted(str(value))} is not a tier, so the file's place decides"
-    faults.append(Fault("unknown-tier", line_of_key(text, "tier"), message, cure))
-    return ""
-
-
-def _find_hazards(text: str, words: str, tier: str, faults: list[Fault]) -> None:
-    if "<" in text or ">" in text:
-        # What is edited in place is where merges collide, and is no place for an example of one.
-        faults += hazards.conflict_markers(text if tier in ("core", "state") else words)
-    if not text.isascii():
-        faults += hazards.hidden_text(text)
-    if tier == "state":
-        faults += hazards.dead_state(words)

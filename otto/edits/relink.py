@@ -7,7 +7,8 @@ import posixpath
 import re
 from collections.abc import Iterator
 
-from otto.catalog.node import Node, prose_of
+from otto.catalog.node import Node
+from otto.catalog.reading import prose_of
 from otto.edits.document import Document, Splice
 from otto.files import locate
 from otto.graph.graph import Graph

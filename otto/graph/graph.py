@@ -3,17 +3,17 @@
 from __future__ import annotations
 
 import os
-from bisect import insort
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator, Mapping
 from contextlib import suppress
 from datetime import date, datetime
 from functools import cached_property
-from operator import attrgetter
 
 from otto import files
-from otto.catalog.listing import Listing, has_core
-from otto.catalog.load import is_paperwork, load_nodes, planned_node
+from otto.catalog.catalog import Catalog, load_catalog
+from otto.catalog.foreign import as_text
+from otto.catalog.listing import has_core
 from otto.catalog.node import Node
+from otto.catalog.table import FAULTY, TRIGGERED, NodeView, key_group, tier_group
 from otto.errors import OttoError
 from otto.graph.config import load_config
 from otto.graph.names import Names
@@ -21,133 +21,123 @@ from otto.graph.resolver import LinkResolver
 from otto.graph.supersession import SUPERSEDES, find_successors
 from otto.layouts.layout import Layout
 from otto.layouts.native import OTTO
-from otto.layouts.paths import CONFIG, CORE, GENERATED, SHELF
+from otto.layouts.paths import CONFIG, CORE, SHELF
 from otto.text.dates import DAY
 from otto.text.decoding import NotText, decode
 from otto.text.display import listed, quoted
-from otto.text.faults import Fault
 from otto.text.frontmatter import line_of_key
 from otto.text.nearest import did_you_mean
 from otto.text.secrets import mask
 
+# A file's time is believed up to about thirty years ahead. Past that, `date` may overflow.
+_FURTHEST_AHEAD = 1e9
+
 
 class Graph:
-    """A folder of memory as it was at `now`. `root` is its real path."""
+    """A folder of memory as it was at `now`. `root` is its real path.
+
+    A node is built when it is first asked for, so ask for a tier or a path in place of `nodes`
+    where that will do. `only` is for the hooks around a tool call: see `load_catalog`.
+    """
 
     def __init__(
-        self, root: str, now: datetime, layout: Layout = OTTO, cached: bool = True
+        self,
+        root: str,
+        now: datetime,
+        layout: Layout = OTTO,
+        cached: bool = True,
+        only: Collection[str] | None = None,
+        catalog: Catalog | None = None,
     ) -> None:
-        self.root, self.now, self.layout, self._cached = root, now, layout, cached
+        self.root = root
+        self.now = now
+        self.layout = layout
         self.config, config_faults = load_config(root)
-        listing = Listing(root, self.config.exclude_dirs, layout)
-        read, self.times = load_nodes(root, layout, listing.markdown, cached)
-        paperwork = (
-            {node.path for node in read if not node.named and is_paperwork(node)}
-            if layout.is_ours
-            else set()
+        self._catalog = catalog or load_catalog(
+            root, layout, self.config.exclude_dirs, cached, only
         )
-        self.nodes = [node for node in read if node.path not in paperwork] if paperwork else read
-        self.attachments = [
-            *listing.attachments,
-            *paperwork,
-            *(GENERATED if layout.is_ours else ()),
-        ]
-        self.lobe_paths, self.skipped_folders = listing.lobes, listing.skipped_folders
-        self.faults: list[tuple[str, Fault]] = [(CONFIG, fault) for fault in config_faults]
-        self.faults += listing.faults
+        self.by_path = self._catalog.nodes
+        self.times = self._catalog.times
+        self.attachments = self._catalog.attachments
+        self.lobe_paths = self._catalog.lobes
+        self.skipped_folders = self._catalog.skipped_folders
+        self.faults = [(CONFIG, fault) for fault in config_faults] + self._catalog.faults
+        self._cached = cached
+        self._tiers: dict[str, list[Node]] = {}
         self._lobes: dict[str, Graph] = {}
         self._parent: Graph | None = None
         self._planned: dict[str, bytes | None] = {}
 
     def with_files(self, planned: dict[str, bytes | None]) -> Graph:
         """This graph as it will be when these files have these bytes. None deletes."""
-        after = object.__new__(Graph)
-        # What was worked out from the nodes is left behind.
-        vars(after).update(
-            {key: value for key, value in vars(self).items() if not hasattr(Graph, key)}
-        )
+        catalog = self._catalog.with_files(self.layout, planned)
+        after = Graph(self.root, self.now, self.layout, self._cached, catalog=catalog)
         after._planned = self._planned | planned
-        after.nodes = [node for node in self.nodes if node.path not in planned]
-        after.attachments = [path for path in self.attachments if path not in planned]
-        for path, data in planned.items():
-            node = None if data is None else planned_node(path, self.layout, data)
-            if node:
-                insort(after.nodes, node, key=attrgetter("path"))
-            elif data is not None:
-                after.attachments.append(path)
+        after._lobes = self._lobes
+        after._parent = self._parent
         return after
+
+    # Nodes
+
+    @cached_property
+    def nodes(self) -> list[Node]:
+        """Every node, by path."""
+        return self.by_path.nodes_at(self.by_path.names)
 
     def node(self, name: str) -> Node:
         """The node that a user means, by any name or path that would do in a link."""
         name = name.strip().removeprefix("[[").removesuffix("]]")
-        if name not in self.names.exact and name in self.by_path:
-            return self.by_path[name]
-        path = files.relative(os.path.realpath(name), self.root) if _is_file(name) else ""
-        found = self.names.find(name, whole=True) or self.names.find(path)
-        if name in self.names.exact:
-            found = [node for node in self.nodes if node.named and node.name == name]
+        found = self._nodes_called(name)
         if len(found) > 1:
             paths = listed([node.path for node in found], 3)
             raise OttoError(f"{quoted(name)} fits more than one node: {paths}", "give its path")
         if not found:
-            names = (node.name for node in self.nodes)
-            cure = did_you_mean(name, names, "look for it with `otto search`")
+            cure = did_you_mean(name, self.node_names(), "look for it with `otto search`")
             raise OttoError(f"no node is named {quoted(name)}", cure)
         return found[0]
 
-    @cached_property
-    def names(self) -> Names:
-        return Names(self.nodes, self.attachments, "" if self.layout.is_ours else self.root)
+    def _nodes_called(self, name: str) -> list[Node]:
+        """The nodes with this very name, else at this path, else those that a link would reach."""
+        if name in self.names.paths:
+            paths = [path for path, known in self.by_path.names.items() if known == name]
+            return [node for node in self.by_path.nodes_at(paths) if node.named]
+        if name in self.by_path:
+            return [self.by_path[name]]
+        found = self.names.find(name, whole=True)
+        if not found and name.lower().endswith(".md") and os.path.isfile(name):
+            return self.names.find(files.relative(os.path.realpath(name), self.root))
+        return found
 
-    @cached_property
-    def links(self) -> LinkResolver:
-        return LinkResolver(self)
-
-    @cached_property
-    def by_path(self) -> dict[str, Node]:
-        return {node.path: node for node in self.nodes}
-
-    @cached_property
-    def _tiers(self) -> dict[str, list[Node]]:
-        tiers: dict[str, list[Node]] = {}
-        for node in self.nodes:
-            tiers.setdefault(node.tier, []).append(node)
-        return tiers
+    def node_names(self) -> Iterator[str]:
+        """The name of every node, in the order of their paths. No node is built."""
+        for path in self.by_path:
+            yield self.by_path.names[path]
 
     def tier(self, tier: str) -> list[Node]:
         """The nodes of a tier, by path."""
-        return self._tiers.get(tier, [])
+        if tier not in self._tiers:
+            self._tiers[tier] = self.by_path.nodes_at(self.by_path.group(tier_group(tier)))
+        return self._tiers[tier]
+
+    def paths_in(self, tier: str) -> list[str]:
+        """The paths of a tier's nodes, in order. No node is built."""
+        return sorted(self.by_path.group(tier_group(tier)))
+
+    def count(self, tier: str) -> int:
+        return len(self.by_path.group(tier_group(tier)))
+
+    def with_key(self, key: str) -> list[Node]:
+        """The nodes whose frontmatter has this key, by path."""
+        return self.by_path.nodes_at(self.by_path.group(key_group(key)))
+
+    @property
+    def faulty(self) -> list[Node]:
+        """The nodes whose files have faults, by path."""
+        return self.by_path.nodes_at(self.by_path.group(FAULTY))
 
     @property
     def shelf(self) -> list[Node]:
         return [node for tier in SHELF for node in self.tier(tier)]
-
-    @cached_property
-    def successors(self) -> dict[str, list[Node]]:
-        """By the path of each superseded node, those that replaced it, the latest last."""
-        newer = [node for node in self.nodes if SUPERSEDES in node.fields]
-        return find_successors(newer, self.names) if newer else {}  # `names` is costly to build
-
-    def superseded_by(self, path: str) -> str | None:
-        """The name of the node that now stands in place of the one at `path`."""
-        prefix, home = self.home_of(path)
-        chain = home.successors.get(path.removeprefix(prefix))
-        return chain[-1].name if chain else None
-
-    @cached_property
-    def active_gotchas(self) -> list[Node]:
-        """The gotchas that can fire: all that nothing supersedes."""
-        return [node for node in self.tier("gotcha") if node.path not in self.successors]
-
-    @cached_property
-    def armed(self) -> list[Node]:
-        """The gotchas that have a line in the tripwire table."""
-        return [node for node in self.active_gotchas if node.trigger]
-
-    def is_guard(self, node: Node) -> bool:
-        """Whether it is a gotcha whose `match` can fire. One that is obeyed is never read."""
-        is_active = node.tier == "gotcha" and node.path not in self.successors
-        return is_active and bool(node.list_of("match"))
 
     @property
     def always_loaded(self) -> list[Node]:
@@ -169,53 +159,76 @@ class Graph:
         )
         return f"there is no {CORE}", cure
 
+    # Names and links
+
+    @cached_property
+    def names(self) -> Names:
+        return Names(self.by_path, self.attachments, "" if self.layout.is_ours else self.root)
+
+    @cached_property
+    def links(self) -> LinkResolver:
+        return LinkResolver(self.by_path, self.names, is_foreign=not self.layout.is_ours)
+
+    def near_boot(self) -> set[str]:
+        """The paths that boot loads, and those within two links of them."""
+        paths = {node.path for node in self.always_loaded}
+        for _ in range(2):
+            for node in self.by_path.nodes_at(paths):
+                paths.update(self.links.linked_paths(node))
+        return paths
+
+    @cached_property
+    def successors(self) -> dict[str, list[Node]]:
+        """By the path of each superseded node, those that replaced it, the latest last."""
+        newer = self.with_key(SUPERSEDES)
+        return find_successors(newer, self.names) if newer else {}
+
+    def superseded_by(self, path: str) -> str | None:
+        """The name of the node that now stands in place of the one at `path`, lobes included."""
+        prefix, home = self.home_of(path)
+        chain = home.successors.get(path.removeprefix(prefix))
+        return chain[-1].name if chain else None
+
+    # Gotchas
+
+    @cached_property
+    def active_gotchas(self) -> list[Node]:
+        """The gotchas that can fire: all that nothing supersedes."""
+        return [node for node in self.tier("gotcha") if node.path not in self.successors]
+
+    @cached_property
+    def armed(self) -> list[Node]:
+        """The gotchas that have a line in the tripwire table."""
+        return self.by_path.nodes_at(self.by_path.group(TRIGGERED) - self.successors.keys())
+
+    def is_guard(self, node: Node) -> bool:
+        """Whether the node is a gotcha whose `match` can fire. It does its work without a read."""
+        is_active = node.tier == "gotcha" and node.path not in self.successors
+        return is_active and bool(node.list_of("match"))
+
+    # Text
+
+    def text(self, path: str) -> str:
+        """The text of the node at `path`, lobes included, with secrets masked."""
+        prefix, home = self.home_of(path)
+        return mask(home.unmasked_text(home.by_path[path.removeprefix(prefix)]))
+
     def unmasked_text(self, node: Node) -> str:
-        """The node's text, read again; empty if it cannot be. Secrets are not masked."""
+        """The node's text with any secrets, less what another tool generated in it."""
         if self.layout.is_ours:
             return self.raw_text(node)
-        from otto.catalog.foreign import as_text
-
         return as_text(self.layout, node.path, self.raw_text(node))
 
     def raw_text(self, node: Node) -> str:
+        """The whole text of the node's file, read again; empty if it cannot be."""
         read = files.read_unnoticed if node.tier in SHELF else files.read_bytes
+        data = self._planned.get(node.path)
         try:
-            data = self._planned.get(node.path)
-            return decode(read(files.locate(self.root, node.path)) if data is None else data)[0]
+            if data is None:
+                data = read(files.locate(self.root, node.path))
+            return decode(data)[0]
         except (OSError, NotText):
             return ""
-
-    @cached_property
-    def nodes_with_lobes(self) -> dict[str, Node]:
-        """The nodes of this graph and of its lobes, by their paths from here."""
-        if not self.lobe_paths:
-            return self.by_path
-        return {
-            prefix + node.path: node for prefix, home in self.with_lobes() for node in home.nodes
-        }
-
-    def home_of(self, path: str) -> tuple[str, Graph]:
-        """The prefix of the graph or lobe that holds `path`, and that graph or lobe."""
-        for lobe in self.lobe_paths:
-            if path.startswith(lobe + "/"):
-                prefix, home = self.lobe(lobe).home_of(path[len(lobe) + 1 :])
-                return f"{lobe}/{prefix}", home
-        return "", self
-
-    def text(self, path: str) -> str:
-        """The text at a path of `nodes_with_lobes`, with secrets masked."""
-        return mask(self.home_of(path)[1].unmasked_text(self.nodes_with_lobes[path]))
-
-    def day_of(self, path: str) -> date:
-        """The date that the node gives itself, or else the day that its file last changed."""
-        node = self.nodes_with_lobes[path]
-        _, modified = self.home_of(path)[1].times.get(node.path, (0, 0))
-        return node.day or date.fromtimestamp(min(max(modified, DAY), self.now.timestamp() + 1e9))
-
-    def mark_read(self, node: Node) -> None:
-        """Read the file as any program would, so that its access time shows it."""
-        with suppress(OSError), open(files.locate(self.root, node.path), "rb") as file:
-            file.read(1)
 
     def file_text(self, path: str) -> str | None:
         """The text of a file that is not a node, or None if it is not there."""
@@ -225,15 +238,64 @@ class Graph:
         return None if data is None else decode(data)[0]
 
     def line_of(self, node: Node, key: str) -> int:
+        """The line of the node's file that gives a frontmatter key its value, or 1."""
         return line_of_key(self.unmasked_text(node), key)
 
-    def open(self, root: str) -> Graph:
-        """Another graph, at the same moment."""
-        return Graph(root, self.now, cached=self._cached)
+    def day_of(self, path: str) -> date:
+        """The date that the node gives itself, or else the day that its file last changed."""
+        prefix, home = self.home_of(path)
+        node = home.by_path[path.removeprefix(prefix)]
+        _, modified = home.times.get(node.path, (0, 0))
+        believable = min(max(modified, DAY), self.now.timestamp() + _FURTHEST_AHEAD)
+        return node.day or date.fromtimestamp(believable)
+
+    def mark_read(self, node: Node) -> None:
+        """Read the file as any program would, so that its access time shows it."""
+        with suppress(OSError), open(files.locate(self.root, node.path), "rb") as file:
+            file.read(1)
+
+    # Lobes, and other graphs
+
+    @cached_property
+    def nodes_with_lobes(self) -> Mapping[str, Node]:
+        """The nodes of this graph and of its lobes, by their paths from here."""
+        if not self.lobe_paths:
+            return self.by_path
+        places = {
+            prefix + path: (home.by_path, path)
+            for prefix, home in self.with_lobes()
+            for path in home.by_path
+        }
+
+        def node_at(path: str) -> Node:
+            nodes, inner_path = places[path]
+            return nodes[inner_path]
+
+        return NodeView(places, node_at)
+
+    @cached_property
+    def stamps(self) -> dict[str, int]:
+        """By path, lobes included, a number that changes with the file. 0 means it is not known."""
+        if not self.lobe_paths:
+            return self.by_path.stamps
+        return {
+            prefix + path: stamp
+            for prefix, home in self.with_lobes()
+            for path, stamp in home.by_path.stamps.items()
+        }
+
+    def home_of(self, path: str) -> tuple[str, Graph]:
+        """The prefix of the graph or lobe that holds `path`, and that graph or lobe."""
+        for lobe in self.lobe_paths:
+            if path.startswith(lobe + "/"):
+                prefix, home = self.lobe(lobe).home_of(path.removeprefix(lobe + "/"))
+                return f"{lobe}/{prefix}", home
+        return "", self
 
     def lobe(self, path: str) -> Graph:
+        """The graph in one of `lobe_paths`, loaded when it is first asked for."""
         if path not in self._lobes:
-            self._lobes[path] = self.open(os.path.realpath(files.locate(self.root, path)))
+            self._lobes[path] = self._open(os.path.realpath(files.locate(self.root, path)))
             self._lobes[path]._parent = self
         return self._lobes[path]
 
@@ -246,19 +308,45 @@ class Graph:
     @cached_property
     def family(self) -> list[Graph]:
         """The outermost graph that holds this one, and then all its lobes."""
-        parent = self._parent or (self._find_parent() if self.layout.is_ours else None)
+        parent = self._parent or self._find_parent()
         return parent.family if parent else [graph for _, graph in self.with_lobes()]
 
+    @cached_property
+    def family_by_key(self) -> dict[str, list[Graph]]:
+        """The graphs of the family by `Names.keys`. Ask the outermost, so that it is built once."""
+        table: dict[str, list[Graph]] = {}
+        for graph in self.family:
+            for key in graph.names.keys:
+                table.setdefault(key, []).append(graph)
+        return table
+
+    @cached_property
+    def external_graphs(self) -> list[Graph]:
+        """The graphs in externalLinkDirs, with their lobes."""
+        roots = filter(None, map(self.external_folder, self.config.external_link_dirs))
+        return [graph for root in roots for _, graph in self._open(root).with_lobes()]
+
+    def external_folder(self, setting: str) -> str | None:
+        """The real path of an entry of externalLinkDirs, if that folder is there."""
+        folder = setting.replace("\\", "/")
+        if not os.path.isabs(folder):
+            folder = files.locate(self.root, folder)
+        return os.path.realpath(folder) if os.path.isdir(folder) else None
+
+    def _open(self, root: str) -> Graph:
+        """The graph in another folder, at the same moment."""
+        return Graph(root, self.now, cached=self._cached)
+
     def _find_parent(self) -> Graph | None:
+        """The graph of which this one is a lobe, if there is one."""
+        if not self.layout.is_ours:
+            return None
         folder = next(filter(has_core, files.upward(self.root)[1:]), None)
         if not folder:
             return None
-        parent, path = self.open(folder), files.relative(self.root, folder)
+        parent = self._open(folder)
+        path = files.relative(self.root, folder)
         if path not in parent.lobe_paths:
             return None
         parent._lobes[path] = self
         return parent
-
-
-def _is_file(name: str) -> bool:
-    return name.lower().endswith(".md") and os.path.isfile(name)

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 from otto.catalog.stamps import folder_stamp
+from collections.abc import Iterable
+
 from otto.errors import OttoError
 from otto.graph.graph import Graph
 from otto.layouts import NOTES
@@ -46,6 +48,14 @@ class GraphLoader:
             self._recalled = stamp, graph
         graph.now = clock()
         return graph
+
+    def for_tool_call(self, paths: Iterable[str] = ()) -> Graph:
+        """The graph, with no check of the history but for the files at these paths of the graph.
+
+        Every living node is checked, and so is every file that is new or gone.
+        """
+        root, layout = self.place()
+        return Graph(root, clock(), layout, only=set(paths))
 
     def require_ours(self) -> None:
         if not (layout := self.place()[1]).is_ours:

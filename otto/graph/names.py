@@ -6,128 +6,161 @@ import posixpath
 from bisect import bisect_left
 from functools import cached_property
 from operator import attrgetter
+from typing import NamedTuple
 
 from otto.catalog.node import Node, stem_of
+from otto.catalog.table import UNNAMED, NodeTable, NodeView, key_group
 from otto.text.links import beside, split_target
 from otto.text.names import fold
 
+# With more nodes of one key than this, a link is not ranked against each of them.
 _MANY = 8
+# The ways in which a name can fit a node, the best first.
+_NAME, _ALIAS, _RELATIVE_PATH, _WHOLE_PATH, _END_OF_PATH, _FORMER_PATH = range(6)
+
+
+class _Rank(NamedTuple):
+    """How well a name fits a node. The lowest is the best."""
+
+    is_folded: bool  # it fits only when case and the like are ignored
+    way: int
+    distance: int  # minus the number of folders that the node shares with the link's file
 
 
 class Names:
-    """The nodes of one graph, by everything that they may be called."""
+    """The nodes of one graph, by everything that they may be called.
 
-    def __init__(self, nodes: list[Node], attachments: list[str], above: str = "") -> None:
-        """`above` is the path of a foreign folder, in which a link may start above it."""
-        self._above = fold(above.replace("\\", "/"))
-        self._nodes, self._attachments = nodes, attachments
-        # Of two nodes with one name the first stands, and a name given beats a file's name.
-        self.exact = {node.name: node for node in reversed(nodes) if node.named}
-        if above:  # the files of a Fractal node share its name, which leads to its index
-            self.exact |= {
-                one.name: one for one in nodes if one.path.startswith(f"{one.name}/index.")
-            }
+    `exact` has the nodes by the `name` in their frontmatter, and `paths` their paths by the same.
+    """
+
+    def __init__(self, nodes: NodeTable, attachments: list[str], foreign_root: str = "") -> None:
+        """`foreign_root` is the folder's path, if it is another tool's. A link may start above it."""
+        self._nodes = nodes
+        self._attachments = attachments
+        self._foreign_root = fold(foreign_root.replace("\\", "/"))
         self._endings: dict[str, dict[str, list[Node]]] = {}
+        self.paths = _paths_by_name(nodes)
+        if foreign_root:  # the files of a Fractal node share its name, which leads to its index
+            for path in nodes:
+                if path.startswith(f"{nodes.names[path]}/index."):
+                    self.paths[nodes.names[path]] = path
+        self.exact = NodeView(self.paths, lambda name: nodes[self.paths[name]])
 
     def find(self, target: str, source: str = "", whole: bool = False) -> list[Node]:
         """The best matches for a link in the file `source`. More than one is an ambiguity.
 
-        With `whole`, no part of the target is taken for a heading.
+        With `whole`, no part of the target is taken for a heading or a label.
         """
-        if target in self.exact:
-            return [self.exact[target]]
-        if "|" in target and not whole:
+        if target in self.paths:
+            return [self._nodes[self.paths[target]]]
+        if whole:
+            return self._best_fits(target, source)
+        if "|" in target:
             first, _, second = target.partition("|")
             return self.find(first, source) or self.find(second, source)
+        found = self._best_fits(target, source)
         name = split_target(target)[0]
-        if name == target or whole:
-            return self._find(target, source)
-        return self._find(target, source) or (self.find(name, source) if name else [])
+        if not found and name and name != target:
+            return self.find(name, source)
+        return found
 
     @cached_property
     def aliased(self) -> list[Node]:
-        return [node for node in self._nodes if "aliases" in node.fields]
+        return self._nodes.nodes_at(self._nodes.group(key_group("aliases")))
 
     def handle(self, node: Node) -> str:
         """What to call a node so that it is found again: its name if that is its alone."""
-        return node.name if self.exact.get(node.name) is node else node.path
+        return node.name if self.paths.get(node.name) == node.path else node.path
 
     def sharing_key(self, name: str) -> list[Node]:
         """The nodes that some spelling of this name may reach."""
-        return self._by_key.get(key_of(name), [])
+        return self._nodes.nodes_at(self._paths_by_key.get(key_of(name), ()))
 
     def fits(self, name: str, node: Node) -> bool:
+        """Whether a link with this name could lead to the node."""
         return _rank(name, "", node) is not None
 
     @cached_property
     def former_paths(self) -> dict[str, Node]:
+        """The nodes by their aliases, among which `mv` leaves the old path."""
         return {alias: node for node in self.aliased for alias in node.list_of("aliases")}
 
     @cached_property
     def keys(self) -> set[str]:
         """The keys of all nodes and files. A link with any other key cannot resolve here."""
-        return {*self._by_key, *self._files}
+        return {*self._paths_by_key, *self._attachments_by_key}
 
     def attachments_named(self, target: str) -> list[str]:
         """The files that are not nodes, such as a picture or a README, that go by this name."""
-        wanted = fold(split_target(target.partition("|")[0])[0])
-        return [
-            path for path in self._files.get(key_of(wanted), ()) if self._leads_to(wanted, path)
-        ]
+        name = fold(split_target(target.partition("|")[0])[0])
+        candidates = self._attachments_by_key.get(key_of(name), ())
+        return [path for path in candidates if self._ends_path(name, path)]
 
-    def _leads_to(self, name: str, path: str) -> bool:
-        parts = [part for part in _bare(fold(name)).split("/") if part not in ("", ".", "..")]
-        return f"{self._above}/{_bare(fold(path))}".endswith("/" + "/".join(parts))
+    def _ends_path(self, name: str, path: str) -> bool:
+        """Whether `name` is the end of `path`, as `../img/a.png` is of `docs/img/a.png`."""
+        parts = [part for part in _without_md(fold(name)).split("/") if part not in ("", ".", "..")]
+        return f"{self._foreign_root}/{_without_md(fold(path))}".endswith("/" + "/".join(parts))
 
-    def _find(self, name: str, source: str) -> list[Node]:
-        candidates = self.sharing_key(name)
-        if not candidates:
-            return []
-        if len(candidates) > _MANY:
-            candidates = self._likeliest(name, source) or candidates
+    def _best_fits(self, name: str, source: str) -> list[Node]:
+        """The nodes that share the best rank for `name`, in a link from the file `source`."""
+        paths = self._paths_by_key.get(key_of(name), ())
+        candidates = self._likeliest(name, source) if len(paths) > _MANY else []
+        candidates = candidates or self._nodes.nodes_at(paths)
         ranked = [(rank, node) for node in candidates if (rank := _rank(name, source, node))]
-        if not ranked and self._above:
-            return [node for node in candidates if "/" in name and self._leads_to(name, node.path)]
-        best = min((rank for rank, _ in ranked), default=None)
-        return [node for rank, node in ranked if rank == best]
+        if ranked:
+            best = min(rank for rank, _ in ranked)
+            return [node for rank, node in ranked if rank == best]
+        if self._foreign_root and "/" in name:
+            return [node for node in candidates if self._ends_path(name, node.path)]
+        return []
 
     def _likeliest(self, name: str, source: str) -> list[Node]:
         """Among many files of one stem, such as `index.md`, the few that a link can mean."""
-        table = self._by_ending(key_of(name))
-        near = beside(source, name)
-        found = [*table.get(f"/{_ending(name)}", ()), *table.get(f"/{_ending(near)}", ())]
+        by_ending = self._by_ending(key_of(name))
+        ending = _ending(name)
+        relative = _ending(beside(source, name))
+        found = [*by_ending.get(f"/{ending}", ()), *by_ending.get(f"/{relative}", ())]
         # In the order of paths, those that share the most folders with the source are next to it.
-        fitting = table.get(_ending(name), [])
-        at = bisect_left(fitting, source, key=attrgetter("path"))
-        found += fitting[max(0, at - 2) : at + 2]
+        fitting = by_ending.get(ending, [])
+        index = bisect_left(fitting, source, key=attrgetter("path"))
+        found += fitting[max(0, index - 2) : index + 2]
         return list({node.path: node for node in found}.values())
 
     def _by_ending(self, key: str) -> dict[str, list[Node]]:
-        """The nodes with a key, by each ending of their paths, and by `/` and a whole name."""
+        """The nodes with a key, by each ending of their paths, and by `/` and a whole name.
+
+        `a/index.md` is under `index`, `a/index` and `/a/index`.
+        """
         if key not in self._endings:
             table = self._endings[key] = {}
-            for node in self._by_key[key]:
+            for node in self._nodes.nodes_at(self._paths_by_key[key]):
                 parts = _ending(node.path).split("/")
-                wholes = [node.path, *node.list_of("aliases"), *([node.name] if node.named else [])]
                 endings = {"/".join(parts[depth:]) for depth in range(len(parts))}
+                wholes = [node.path, *node.list_of("aliases")]
+                if node.named:
+                    wholes.append(node.name)
                 for ending in endings | {f"/{_ending(whole)}" for whole in wholes}:
                     table.setdefault(ending, []).append(node)
         return self._endings[key]
 
     @cached_property
-    def _by_key(self) -> dict[str, list[Node]]:
-        """Each node under the keys of its name, aliases and path."""
-        table: dict[str, list[Node]] = {}
-        for node in self._nodes:
-            keys = {node.name, stem_of(node.path)}
-            if "aliases" in node.fields:
-                keys.update(node.list_of("aliases"))
-            for key in set(map(key_of, keys)):
-                table.setdefault(key, []).append(node)
+    def _paths_by_key(self) -> dict[str, list[str]]:
+        """Each node's path under the keys of its name, its file's name and its aliases."""
+        table: dict[str, list[str]] = {}
+        for path, name in self._nodes.names.items():
+            key = key_of(name)
+            table.setdefault(key, []).append(path)
+            stem = stem_of(path)
+            if stem != name and (stem_key := key_of(stem)) != key:
+                table.setdefault(stem_key, []).append(path)
+        for node in self.aliased:
+            own_keys = {key_of(node.name), key_of(stem_of(node.path))}
+            for key in set(map(key_of, node.list_of("aliases"))) - own_keys:
+                table.setdefault(key, []).append(node.path)
         return table
 
     @cached_property
-    def _files(self) -> dict[str, list[str]]:
+    def _attachments_by_key(self) -> dict[str, list[str]]:
         table: dict[str, list[str]] = {}
         for path in self._attachments:
             table.setdefault(key_of(path), []).append(path)
@@ -135,37 +168,61 @@ class Names:
 
 
 def key_of(name: str) -> str:
-    """What all the spellings of a name or path have in common: their last part, folded."""
+    """What all the spellings of a name or path share: `Notes/My_Plan.md` gives `my-plan`."""
     return fold(name).rpartition("/")[2].removesuffix(".md")
 
 
+def _paths_by_name(nodes: NodeTable) -> dict[str, str]:
+    """The path of each node that has a `name`. Of two with one name, the first by path stands."""
+    names = nodes.names
+    if unnamed := nodes.group(UNNAMED):
+        names = {path: name for path, name in names.items() if path not in unnamed}
+    paths = dict(zip(names.values(), names, strict=True))
+    if len(paths) < len(names):
+        paths = {names[path]: path for path in sorted(names, reverse=True)}
+    return paths
+
+
 def _ending(name: str) -> str:
-    return _bare(fold(name)).lstrip("/")
+    return _without_md(fold(name)).lstrip("/")
 
 
-def _rank(name: str, source: str, node: Node) -> tuple[bool, int, int] | None:
-    """How well `name` fits the node; lower is better. An exact fit beats any folded one."""
-    near = beside(source, name).lstrip("/")
-    for folded, spell in ((False, str), (True, fold)):
-        wanted, path = _bare(spell(name)), _bare(spell(node.path))
-        aliases = [_bare(spell(alias)) for alias in node.list_of("aliases")]
-        fits = (
-            wanted == _bare(spell(node.name)) and node.named,
-            wanted in aliases,
-            _bare(spell(near)) == path,
-            wanted.lstrip("/") == path,
-            path.endswith("/" + wanted),
-            any(alias == _bare(spell(near)) or alias.endswith("/" + wanted) for alias in aliases),
-        )
-        if any(fits):
-            way = fits.index(True)
-            return folded, way, -_shared_folders(source, node.path) if way == 4 else 0
+def _rank(name: str, source: str, node: Node) -> _Rank | None:
+    """How well `name` fits the node, in a link from the file `source`. None if it does not."""
+    for is_folded in (False, True):
+        way = _way_of_fit(name, source, node, is_folded)
+        if way == _END_OF_PATH:
+            shared_folders = posixpath.commonprefix([source, node.path]).count("/")
+            return _Rank(is_folded, way, -shared_folders)
+        if way is not None:
+            return _Rank(is_folded, way, 0)
     return None
 
 
-def _bare(path: str) -> str:
+def _way_of_fit(name: str, source: str, node: Node, is_folded: bool) -> int | None:
+    """The best of the ways, from `_NAME` to `_FORMER_PATH`, in which `name` fits the node."""
+
+    def spell(text: str) -> str:
+        return _without_md(fold(text) if is_folded else text)
+
+    wanted = spell(name)
+    if node.named and wanted == spell(node.name):
+        return _NAME
+    aliases = [spell(alias) for alias in node.list_of("aliases")]
+    if wanted in aliases:
+        return _ALIAS
+    path = spell(node.path)
+    relative = spell(beside(source, name).lstrip("/"))
+    if relative == path:
+        return _RELATIVE_PATH
+    if wanted.lstrip("/") == path:
+        return _WHOLE_PATH
+    if path.endswith("/" + wanted):
+        return _END_OF_PATH
+    if any(alias == relative or alias.endswith("/" + wanted) for alias in aliases):
+        return _FORMER_PATH
+    return None
+
+
+def _without_md(path: str) -> str:
     return path[:-3] if path[-3:].lower() == ".md" else path
-
-
-def _shared_folders(one: str, other: str) -> int:
-    return posixpath.commonprefix([one, other]).count("/")

@@ -5,7 +5,8 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 
-from otto.catalog.node import Node, prose_of
+from otto.catalog.node import Node
+from otto.catalog.reading import prose_of
 from otto.edits.document import Splice
 from otto.edits.importing.pieces import Piece
 from otto.edits.naming import name_fault

@@ -7,7 +7,7 @@ import re
 from collections.abc import Iterator
 from itertools import pairwise
 
-from otto.catalog.node import read_node
+from otto.catalog.reading import read_node
 from otto.edits.importing.pieces import Piece
 from otto.edits.importing.placing import Namer
 from otto.edits.importing.splitting import split_body

@@ -108,7 +108,7 @@ class _Scan:
         self.table = table
         self.times: dict[str, tuple[float, float]] = {}
         self.changes = 0  # that are worth caching
-        # Whether one of them is a gotcha outside gotchas/, where the hooks do not look for new ones.
+        # Whether one of them is a gotcha outside gotchas/, where the hooks do not look.
         self.has_stray_gotcha = False
 
     def update(self, paths: list[str], only: Collection[str] | None) -> None:
@@ -158,7 +158,7 @@ class _Scan:
             return b""
 
     def _read(self, path: str, status: os.stat_result, data: bytes) -> None:
-        """Put a file's node in the table. `data` is its bytes, or empty if they are still unread."""
+        """Put a file's node in the table. `data` is its bytes, or empty if it is unread."""
         stamp = stamp_of(status) if is_settled(changed_at(status), self._started) else 0
         try:
             data = data or files.read_bytes(files.locate(self._root, path), status)

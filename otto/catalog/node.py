@@ -2,24 +2,14 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterable
 from datetime import date, datetime
 from typing import NamedTuple
 
-from otto.layouts.paths import TIERS
-from otto.text import hazards
 from otto.text.dates import day_in, is_future, parse_time
-from otto.text.decoding import LEGACY, decode
-from otto.text.display import one_line, printable, quoted
-from otto.text.faults import MALFORMED, MISSING_KEY, UNSUPPORTED, WRONG_TYPE, Fault
-from otto.text.fields import DATE_KEYS, LIST_KEYS, Value
-from otto.text.frontmatter import line_of_key, read_frontmatter
-from otto.text.lines import size_of, tokens_of
-from otto.text.links import file_links, wikilinks
-from otto.text.markdown import blank, prose
-from otto.text.nearest import nearest
-from otto.text.secrets import find_secrets, mask, secret_faults
+from otto.text.display import one_line, printable
+from otto.text.faults import MALFORMED, UNSUPPORTED, Fault
+from otto.text.fields import Value
 
 _DAY_KEYS = ("updated", "last_updated", "modified", "date")
 NULLS = ("null", "Null", "NULL", "~")
@@ -109,7 +99,9 @@ def unreadable_node(path: str, tier: str, cause: str) -> Node:
 
 def bare_node(path: str, tier: str, faults: list[Fault]) -> Node:
     """A node that has only its place and its faults."""
-    return Node(path, name=printable(stem_of(path)), description="", tier=tier, faults=tuple(faults))
+    return Node(
+        path, name=printable(stem_of(path)), description="", tier=tier, faults=tuple(faults)
+    )
 
 
 def is_unread_key(key: str, faults: Iterable[Fault]) -> bool:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 
-from otto.catalog.node import Node, stem_of
+from otto.catalog.node import NULLS, Node, is_unread_key, stem_of
 from otto.layouts.paths import TIERS
 from otto.text import hazards
 from otto.text.decoding import LEGACY, decode
@@ -17,7 +17,6 @@ from otto.text.links import file_links, wikilinks
 from otto.text.markdown import blank, prose
 from otto.text.nearest import nearest
 from otto.text.secrets import find_secrets, mask, secret_faults
-from otto.catalog.node import NULLS, is_unread_key
 
 # These hold globs and commands, in which double brackets are not links.
 _COMMAND_ENTRIES = r"(?m)^ *(?:match|fires_on|quiet_on):.*(?:\n[ -].*)*"

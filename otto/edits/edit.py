@@ -12,6 +12,7 @@ from otto.edits.draft import Draft
 from otto.edits.keys import set_key, unset_key
 from otto.errors import OttoError
 from otto.graph.graph import Graph
+from otto.graph.reach import resolves
 from otto.graph.record import first_loss, is_episode
 from otto.graph.supersession import SUPERSEDES, superseded_names
 from otto.layouts.paths import SHELF
@@ -139,7 +140,7 @@ def _require_backlinks_resolve(graph: Graph, node: Node, data: bytes) -> None:
     after = graph.with_files({node.path: data})
     for source in graph.links.backlinks(node):
         for link in source.links:
-            if graph.links.resolves(link, source) and not after.links.resolves(link, source):
+            if resolves(graph, link, source) and not resolves(after, link, source):
                 message = f"{printable(source.path)} links here as [[{link}]]"
                 cure = f"keep these aliases too: {listed(node.list_of('aliases'))}"
                 raise OttoError(message, cure)

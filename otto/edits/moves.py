@@ -19,6 +19,7 @@ from otto.edits.naming import (
 from otto.edits.relink import relink
 from otto.errors import OttoError
 from otto.graph.graph import Graph
+from otto.graph.reach import links_from_outside
 from otto.graph.record import is_episode
 from otto.layouts.paths import CORE, RECORD
 from otto.text.display import listed
@@ -106,7 +107,7 @@ def remove(draft: Draft, node: Node) -> None:
         cure = "an old one belongs in the archive"
         raise OttoError(f"{node.path} is the record, and is not deleted", cure)
     linkers = [(one.path, one.tier) for one in graph.links.backlinks(node)]
-    linkers += graph.links.links_from_outside(node)
+    linkers += links_from_outside(graph, node)
     if living := [path for path, tier in linkers if tier not in RECORD]:
         draft.notices.append(f"these link to {node.name} and need mending: {listed(living)}")
     if len(living) == len(linkers):

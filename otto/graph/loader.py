@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from otto.catalog.stamps import folder_stamp
 from collections.abc import Iterable
 
+from otto.catalog.stamps import folder_stamp
 from otto.errors import OttoError
 from otto.graph.graph import Graph
 from otto.layouts import NOTES

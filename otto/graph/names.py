@@ -34,7 +34,7 @@ class Names:
     """
 
     def __init__(self, nodes: NodeTable, attachments: list[str], foreign_root: str = "") -> None:
-        """`foreign_root` is the folder's path, if it is another tool's. A link may start above it."""
+        """`foreign_root` is the path of another tool's folder. A link may start above it."""
         self._nodes = nodes
         self._attachments = attachments
         self._foreign_root = fold(foreign_root.replace("\\", "/"))

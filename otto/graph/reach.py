@@ -60,7 +60,7 @@ def links_from_outside(graph: Graph, node: Node) -> list[tuple[str, str]]:
 
 
 def _leads_across(link: str, source: Node, home: Graph, graph: Graph, node: Node) -> bool:
-    """Whether a link in `source`, of the graph `home`, finds nothing there and `node` in `graph`."""
+    """Whether a link in `source` finds nothing in its own graph `home`, and `node` in `graph`."""
     if home.names.find(link, source.path):
         return False
     spellings = _spellings(link, source, home, graph)

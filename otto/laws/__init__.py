@@ -7,11 +7,13 @@ from operator import attrgetter
 
 from otto.graph.findings import ERROR, WARNING, Finding
 from otto.laws import changes, hosts, ledger, names, settings, sizes, text, tripwires, upkeep
-from otto.laws.law import Law, LawContext
+from otto.laws.law import LAWS, Law, LawContext
 from otto.layouts.layout import Layout
 
-LAWS = {
-    law.id: law
+__all__ = ["LAWS", "USUAL", "judge", "level_in"]
+
+LAWS.update(
+    (law.id, law)
     for law in (
         Law(text.frontmatter, ERROR),
         Law(text.loose_yaml, WARNING),
@@ -49,17 +51,21 @@ LAWS = {
         Law(settings.config, ERROR),
         Law(settings.unknown_setting, WARNING),
     )
-}
+)
 # A run that regenerates the index has no use for this law.
 USUAL = [law for law in LAWS if law != "outdated-index"]
+# These judge a change, which must not excuse itself: the settings of the base give their level.
 _ON_CHANGES = ("episode-rewritten", "cap-raised", "ledger-altered")
+# These apply only in a layout that lists them in its `laws`.
 _OF_HOSTS = ("cut-off", "unreachable", "incomplete-node")
+# These apply in the memory of any other tool too.
 _OF_ANY_FOLDER = ("frontmatter", "unreadable", "dangling-link", "conflict-marker", "secret")
 # In the memory of another tool, nothing else is an error.
 _HARMFUL_ANYWHERE = ("cut-off", "conflict-marker", "secret")
 
 
 def level_in(layout: Layout, law: str) -> str:
+    """A law's level in a layout, before any setting changes it: error, warning or off."""
     if layout.is_ours:
         return "off" if law in _OF_HOSTS else LAWS[law].level
     if law not in (*_OF_ANY_FOLDER, *layout.laws):
@@ -71,16 +77,15 @@ def judge(context: LawContext, laws: Iterable[str] = USUAL) -> list[Finding]:
     """Every breach of these laws, at the level that the graph's settings give it, by place."""
     findings: list[Finding] = []
     for law in laws:
-        # A change cannot excuse itself by easing the laws that judge changes.
         config = context.base.config if context.base and law in _ON_CHANGES else context.config
-        chosen = config.laws.get(law)
-        level = level_in(context.graph.layout, law)
-        if "off" not in (chosen, level):
-            usual, eased = chosen or level, chosen or WARNING
-            findings += (
-                Finding(law, eased if lenient else usual, path, line, message, cure)
-                for path, line, message, cure, lenient, _ in LAWS[law].test(context)
+        configured = config.laws.get(law)
+        default = level_in(context.graph.layout, law)
+        if "off" in (configured, default):
+            continue
+        for breach in LAWS[law].test(context):
+            level = configured or (WARNING if breach.lenient else default)
+            findings.append(
+                Finding(law, level, breach.path, breach.line, breach.message, breach.cure)
             )
-    findings.sort(key=attrgetter("line"))
-    findings.sort(key=attrgetter("path"))
+    findings.sort(key=attrgetter("path", "line"))
     return findings

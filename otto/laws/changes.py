@@ -8,10 +8,10 @@ from otto.catalog.node import Node
 from otto.graph.config import LEVELS, Config, setting_name
 from otto.graph.graph import Graph
 from otto.graph.record import first_loss, is_episode
-from otto.laws.law import Breach, LawContext
+from otto.laws.law import LAWS, Breach, LawContext
 from otto.text.display import quoted
 
-_KEEPERS = ("episode", "archive")
+_EPISODE_TIERS = ("episode", "archive")
 _ALLOWANCES = [field for field in Config._fields if field.endswith("_cap")] + ["state_stale_days"]
 
 
@@ -24,32 +24,39 @@ def episode_rewritten(context: LawContext) -> Iterator[Breach]:
     graph, base = context.graph, context.base
     if not base:
         return
-    for old in (node for node in base.nodes if is_episode(base, node)):
-        text, same = base.unmasked_text(old), _successor(graph, old)
-        loss = first_loss(text, graph.unmasked_text(same) if same else "")
-        if loss and not _is_kept_elsewhere(graph, base, text):
+    for old in base.nodes:
+        if not is_episode(base, old):
+            continue
+        old_text = base.unmasked_text(old)
+        new = _same_episode(graph, old)
+        new_text = graph.unmasked_text(new) if new else ""
+        loss = first_loss(old_text, new_text)
+        if not loss or _is_kept_elsewhere(graph, base, old_text):
+            continue
+        if new:
+            line, lost_text = loss
+            line = min(line, new_text.count("\n") or 1)
             cure = "put it back, and log the correction as a new entry"
-            if same:
-                line = min(loss[0], graph.unmasked_text(same).count("\n") or 1)
-                yield Breach(same.path, line, f"the episode lost {quoted(loss[1])}", cure)
-            else:
-                cure = "put it back; `otto mv NAME --tier archive` retires an episode"
-                yield Breach(old.path, 1, "this episode is gone from the record", cure)
+            yield Breach(new.path, line, f"the episode lost {quoted(lost_text)}", cure)
+        else:
+            cure = "put it back; `otto mv NAME --tier archive` retires an episode"
+            yield Breach(old.path, 1, "this episode is gone from the record", cure)
 
 
-def _successor(graph: Graph, old: Node) -> Node | None:
-    nodes = [graph.by_path.get(old.path), *graph.names.find(old.name)]
-    return next((node for node in nodes if node and node.tier in _KEEPERS), None)
+def _same_episode(graph: Graph, old: Node) -> Node | None:
+    """The episode or archived node that now has the path, or else the name, of an old episode."""
+    candidates = [graph.by_path.get(old.path), *graph.names.find(old.name)]
+    return next((node for node in candidates if node and node.tier in _EPISODE_TIERS), None)
 
 
 def _is_kept_elsewhere(graph: Graph, base: Graph, text: str) -> bool:
-    """Whether a new or changed file of the record holds the whole episode."""
-    for node in (node for tier in _KEEPERS for node in graph.tier(tier)):
-        before = base.by_path.get(node.path)
-        if not (before and before.size == node.size) and not first_loss(
-            text, graph.unmasked_text(node)
-        ):
-            return True
+    """Whether a new or changed file of the record holds the whole text of an episode."""
+    for tier in _EPISODE_TIERS:
+        for node in graph.tier(tier):
+            before = base.by_path.get(node.path)
+            is_changed = before is None or before.size != node.size
+            if is_changed and not first_loss(text, graph.unmasked_text(node)):
+                return True
     return False
 
 
@@ -58,16 +65,16 @@ def cap_raised(context: LawContext) -> Iterator[Breach]:
 
     That costs every later session, so it is the operator's decision, and a reviewer should see it.
     """
-    if context.base and context.base.nodes:
+    if context.base and context.base.by_path:
         for key, change in _easings(context.base.config, context.config):
             yield context.at_setting(key, change, "have the operator agree to it, or put it back")
 
 
 def _easings(old: Config, new: Config) -> Iterator[tuple[str, str]]:
-    from otto.laws import LAWS  # which lists this law too
-
+    """The key of each setting that now allows more than it did, and a message that says how."""
     for field in _ALLOWANCES:
-        before, after, key = getattr(old, field), getattr(new, field), setting_name(field)
+        key = setting_name(field)
+        before, after = getattr(old, field), getattr(new, field)
         if after > before:
             yield key, f"{key} went up from {before:,.10g} to {after:,.10g}"
     if new.allow_forward_links and not old.allow_forward_links:

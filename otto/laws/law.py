@@ -2,17 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Iterator
 from functools import cached_property
-from itertools import chain, filterfalse
-from operator import attrgetter
 from typing import NamedTuple
 
 from otto.catalog.node import Node
 from otto.graph.config import line_of_setting
 from otto.graph.graph import Graph
 from otto.graph.ledger import Ledger
+from otto.graph.reach import is_surely_dead
 from otto.layouts.paths import CONFIG
+from otto.text.faults import Fault
 from otto.text.fields import DATE_KEYS
 
 
@@ -31,57 +31,80 @@ class Breach(NamedTuple):
 
 
 class LawContext:
-    """What the laws judge: a graph, those of its nodes that are in question, and its `base`."""
+    """What the laws judge: a graph, the nodes of it that are in question, and its `base`.
+
+    Without `nodes`, all are in question. `base` is the graph at the revision of `--base`.
+    """
 
     def __init__(
         self, graph: Graph, nodes: list[Node] | None = None, base: Graph | None = None
     ) -> None:
-        self.graph, self.config, self.base = graph, graph.config, base
-        self.nodes = graph.nodes if nodes is None else nodes
-        faulty = filter(attrgetter("faults"), self.nodes)
-        self._faults = graph.faults + [(node.path, one) for node in faulty for one in node.faults]
+        self.graph = graph
+        self.config = graph.config
+        self.base = base
+        self.is_whole_graph = nodes is None
+        self._given_nodes = nodes
+
+    @property
+    def nodes(self) -> list[Node]:
+        return self.graph.nodes if self._given_nodes is None else self._given_nodes
+
+    def tier(self, tier: str) -> list[Node]:
+        """The nodes in question that are in a tier."""
+        if self.is_whole_graph:
+            return self.graph.tier(tier)
+        return [node for node in self.nodes if node.tier == tier]
+
+    def with_key(self, key: str) -> list[Node]:
+        """The nodes in question whose frontmatter has a key."""
+        if self.is_whole_graph:
+            return self.graph.with_key(key)
+        return [node for node in self.nodes if key in node.fields]
 
     @cached_property
     def dated(self) -> list[tuple[Node, str]]:
         """Each node that gives a date, with the key that it is under."""
-        nodes = list(filter(attrgetter("fields"), self.nodes))
-        return [(node, key) for key in DATE_KEYS for node in nodes if node.fields.get(key)]
+        return [(node, key) for key in DATE_KEYS for node in self.with_key(key) if node.fields[key]]
 
     @cached_property
     def ledger(self) -> Ledger:
         return Ledger(self.graph)
 
-    def tier(self, tier: str) -> list[Node]:
-        if self.nodes is self.graph.nodes:
-            return self.graph.tier(tier)
-        return [node for node in self.nodes if node.tier == tier]
+    @cached_property
+    def inexact_links(self) -> list[tuple[Node, str, int]]:
+        """The node, target and line of each wikilink that is not simply a node's name."""
+        names = set(self.graph.names.paths)
+        return [
+            (node, target, line)
+            for node in self.nodes
+            if not names.issuperset(node.links)
+            for target, line in zip(node.links, node.link_lines, strict=True)
+            if target not in names
+        ]
 
     @cached_property
-    def inexact_targets(self) -> dict[str, bool]:
-        """Each target that is not simply a node's name, and whether it is sure to be dead."""
-        targets = chain.from_iterable(map(attrgetter("links"), self.nodes))
-        inexact = dict.fromkeys(filterfalse(self.graph.names.exact.__contains__, targets))
-        return {target: self.graph.links.is_unknown(target) for target in inexact}
+    def dead_targets(self) -> set[str]:
+        """Those targets of `inexact_links` that can be told to be dead without following them."""
+        targets = {target for _, target, _ in self.inexact_links}
+        return {target for target in targets if is_surely_dead(self.graph, target)}
 
-    def links_to(self, targets: Collection[str]) -> Iterator[tuple[Node, str, int]]:
-        """The node, target and line of each link to one of these targets."""
-        for node in self.nodes if targets else ():
-            for target, line in zip(node.links, node.link_lines, strict=True):
-                if target in targets:
-                    yield node, target, line
+    @cached_property
+    def _faults(self) -> list[tuple[str, Fault]]:
+        nodes = self.graph.faulty if self.is_whole_graph else self.nodes
+        return self.graph.faults + [(node.path, fault) for node in nodes for fault in node.faults]
 
     def met_in_reading(self, law: str) -> Iterator[Breach]:
-        """The breaches that were noted while the files were read."""
-        return (
-            Breach(path, fault.line, fault.message, fault.cure)
-            for path, fault in self._faults
-            if fault.law == law
-        )
+        """The breaches of a law that were noted as faults while the files were read."""
+        for path, fault in self._faults:
+            if fault.law == law:
+                yield Breach(path, fault.line, fault.message, fault.cure)
 
     def at_key(self, node: Node, key: str, message: str, cure: str) -> Breach:
+        """A breach on the line of a node's frontmatter that has this key."""
         return Breach(node.path, self.graph.line_of(node, key), message, cure)
 
     def at_setting(self, key: str, message: str, cure: str) -> Breach:
+        """A breach on the line of graph.config.json that has this key."""
         line = line_of_setting(self.graph.file_text(CONFIG) or "", key)
         return Breach(CONFIG, line, message, cure)
 
@@ -99,4 +122,9 @@ class Law(NamedTuple):
     @property
     def manual(self) -> list[str]:
         """The docstring's paragraphs: the rule, then its reasons and details."""
-        return [" ".join(part.split()) for part in (self.test.__doc__ or self.id).split("\n\n")]
+        paragraphs = (self.test.__doc__ or self.id).split("\n\n")
+        return [" ".join(paragraph.split()) for paragraph in paragraphs]
+
+
+# Every law by its id. `laws/__init__.py` fills it; it is here for the laws that judge settings.
+LAWS: dict[str, Law] = {}

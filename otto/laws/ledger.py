@@ -55,11 +55,14 @@ def _is_in_flux(context: LawContext, path: str) -> bool:
         modified = os.stat(locate(graph.root, path)).st_mtime
     except OSError:
         modified = None
-    return modified != graph.times.get(path, (None, None))[1]
+    _, modified_at_load = graph.times.get(path, (None, None))
+    return modified != modified_at_load
 
 
 def _breaks(path: str, blocks: list[Block]) -> Iterator[Breach]:
-    last, followed = START, set()
+    """Each place where a ledger's chain of seals does not hold."""
+    last = START
+    followed = set()  # the hashes after which a block has been sealed
     sealed = {slug(block.name) for block in blocks if block.seal}
     for block in blocks:
         if not block.seal:
@@ -83,18 +86,24 @@ def _breaks(path: str, blocks: list[Block]) -> Iterator[Breach]:
 
 
 def _against_head(path: str, blocks: list[Block], head: str | None) -> Iterator[Breach]:
-    last = next((block for block in reversed(blocks) if block.seal), None)
-    line, digest = (last.line, last.seal.hash) if last and last.seal else (1, "")
-    if head is None and digest:
-        yield Breach(path, line, f"{head_path(path)} is gone", "restore it from git or a backup")
-    elif head is not None and "=" * 7 in head:
+    """The breach, if a ledger's last hash is not `head`, the text of its .head file."""
+    line, last_hash = 1, ""
+    for block in blocks:
+        if block.seal:
+            line, last_hash = block.line, block.seal.hash
+    if head is None:
+        if last_hash:
+            cure = "restore it from git or a backup"
+            yield Breach(path, line, f"{head_path(path)} is gone", cure)
+    elif "=" * 7 in head:
         yield Breach(path, line, f"two histories diverge in {head_path(path)}", _DIVERGED)
-    elif head is not None and head.strip() != digest:
+    elif head.strip() != last_hash:
         message = f"the last sealed block is not the one that {head_path(path)} names"
         yield Breach(path, line, message, _RESTORE)
 
 
 def _against_base(context: LawContext, base: LawContext) -> Iterator[Breach]:
+    """A breach for each ledger that has lost or changed a block that was sealed at the base."""
     for path, blocks in base.ledger.files.items():
         seals = {block.seal for block in context.ledger.files.get(path, ())}
         if any(_breaks(path, blocks)):
@@ -110,13 +119,18 @@ def ledger_corrected(context: LawContext) -> Iterator[Breach]:
     Otherwise it passes on a claim that is known to be wrong. An `errata_through:` stamp must name
     an erratum.
     """
-    for node in context.nodes if context.ledger.errata else ():
-        if node.tier not in RECORD and "#" in "".join(node.links):
-            for link, line, erratum in context.ledger.outdated_citations(node):
-                last_word = context.ledger.link_to(ERRATA, erratum)
-                cure = f"read [[{last_word}]], then cite it or drop the claim"
-                yield Breach(node.path, line, f"[[{link}]] has been corrected", cure)
+    if context.ledger.errata:
+        yield from _outdated_citations(context)
     for node in (*context.tier("core"), *context.tier("state")):
         if (stamp := node.text_of(STAMP)) and not context.ledger.block(ERRATA, stamp):
             message = f"no erratum is named {quoted(stamp)}, so boot loads them all"
             yield context.at_key(node, STAMP, message, "name one that `otto ledger show` lists")
+
+
+def _outdated_citations(context: LawContext) -> Iterator[Breach]:
+    for node in context.nodes:
+        if node.tier not in RECORD and any("#" in link for link in node.links):
+            for link, line, erratum in context.ledger.outdated_citations(node):
+                correction = context.ledger.link_to(ERRATA, erratum)
+                cure = f"read [[{correction}]], then cite it or drop the claim"
+                yield Breach(node.path, line, f"[[{link}]] has been corrected", cure)

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 
 from otto.catalog.node import Node
-from otto.laws.hosts import dead_file_links
+from otto.graph.graph import Graph
+from otto.graph.reach import is_missing_note, resolves
 from otto.laws.law import Breach, LawContext
 from otto.text.display import printable, quoted
 from otto.text.links import split_target
@@ -20,31 +21,38 @@ def duplicate_name(context: LawContext) -> Iterator[Breach]:
 
     A link to that name would reach only one of them.
     """
-    names = context.graph.names
-    if len(names.exact) == len(context.graph.nodes) and not names.aliased:
-        return
-    claims: dict[str, list[Node]] = {}
-    for node in context.graph.nodes:
-        for name in _claimed(node, context.graph.layout.is_ours):
-            claims.setdefault(name, []).append(node)
-    in_question = {node.path for node in context.nodes}
+    claims = _contested_names(context.graph)
+    in_question = {node.path for node in context.nodes} if claims else set()
     for name, nodes in claims.items():
-        if len(nodes) > 1:
-            # The name stays with a node that is not in question, or else with one that bears it.
-            owner, *others = sorted(
-                nodes, key=lambda one: (one.path in in_question, one.name != name)
-            )
-            for node in (one for one in others if one.path in in_question):
+        # The name stays with a node that is not in question, or else with one that bears it.
+        owner, *rivals = sorted(
+            nodes, key=lambda node: (node.path in in_question, node.name != name)
+        )
+        for node in rivals:
+            if node.path in in_question:
                 key = "name" if node.name == name else "aliases"
                 message = f"{printable(owner.path)} also goes by {quoted(name)}"
-                yield context.at_key(
-                    node, key, message, f"change the {key} of one, or merge the two"
-                )
+                cure = f"change the {key} of one, or merge the two"
+                yield context.at_key(node, key, message, cure)
 
 
-def _claimed(node: Node, with_aliases: bool) -> Iterable[str]:
-    own = [node.name] if node.named else []
-    return dict.fromkeys(own + node.list_of("aliases")) if with_aliases else own
+def _contested_names(graph: Graph) -> dict[str, list[Node]]:
+    """Each name or alias that several nodes claim, with those nodes. Other tools share aliases."""
+    first_paths = graph.names.paths
+    suspects = {node.path for node in graph.names.aliased}
+    if len(first_paths) < len(graph.by_path):
+        suspects.update(graph.by_path.names.keys() - first_paths.values())
+    for node in graph.by_path.nodes_at(suspects):
+        names = (node.name, *node.list_of("aliases"))
+        suspects.update(first_paths[name] for name in names if name in first_paths)
+    claims: dict[str, list[Node]] = {}
+    for node in graph.by_path.nodes_at(suspects):
+        claimed = [node.name] if node.named else []
+        if graph.layout.is_ours:
+            claimed += node.list_of("aliases")
+        for name in dict.fromkeys(claimed):
+            claims.setdefault(name, []).append(node)
+    return {name: nodes for name, nodes in claims.items() if len(nodes) > 1}
 
 
 def dangling_link(context: LawContext) -> Iterator[Breach]:
@@ -54,39 +62,56 @@ def dangling_link(context: LawContext) -> Iterator[Breach]:
     the archive and the ledger, which are not rewritten, in a node with `forward_links: true`,
     and with `allowForwardLinks`.
     """
-    graph, targets = context.graph, context.inexact_targets
-    wordings: dict[str, tuple[str, str]] = {}
-    speller = Speller(node.name for node in graph.nodes)
-    for node, target, line in context.links_to(targets):
-        if targets[target] or not graph.links.resolves(target, node):
-            if target not in wordings:
+    graph = context.graph
+    complaints: dict[str, tuple[str, str]] = {}  # the message and the cure, by target
+    speller = Speller(graph.node_names())
+    for node, target, line in context.inexact_links:
+        if target in context.dead_targets or not resolves(graph, target, node):
+            if target not in complaints:
                 name = split_target(target.partition("|")[0])[0]
-                near = speller.nearest(name) if len(wordings) < _MOST_SUGGESTIONS else None
+                near = speller.nearest(name) if len(complaints) < _MOST_SUGGESTIONS else None
                 cure = f"did you mean [[{near}]]?" if near else "create it, or drop the link"
-                wordings[target] = f"no node is named {quoted(name)}", cure
-            yield Breach(node.path, line, *wordings[target], _may_dangle(context, node))
+                complaints[target] = f"no node is named {quoted(name)}", cure
+            message, cure = complaints[target]
+            yield Breach(node.path, line, message, cure, _may_dangle(context, node))
         elif graph.tier("ledger") and (message := _missing_block(context, target, node)):
             cure = "`otto ledger show` lists its blocks"
             yield Breach(node.path, line, message, cure, _may_dangle(context, node))
     if not graph.layout.is_ours:
-        yield from dead_file_links(context)
+        yield from _dead_file_links(context)
 
 
 def _may_dangle(context: LawContext, node: Node) -> bool:
+    """Whether a dead link in this node is only a warning."""
     is_allowed = context.config.allow_forward_links or node.fields.get("forward_links") == "true"
     return is_allowed or node.tier in ("archive", "ledger")
 
 
 def _missing_block(context: LawContext, target: str, source: Node) -> str:
-    """What is wrong with a link that cites a block which a sealed ledger does not have."""
-    name, block = split_target(target)
-    for node in (
-        context.graph.names.find(name, source.path)[:1] if block and "^" not in target else ()
-    ):
-        is_sealed = any(one.seal for one in context.ledger.files.get(node.path, ()))
-        if is_sealed and not context.ledger.block(node.path, block):
-            return f"{node.name} has no block named {quoted(block)}"
+    """The message for a link to a block that a sealed ledger lacks. Nothing for any other link."""
+    name, block_name = split_target(target)
+    if not block_name or "^" in target:
+        return ""
+    found = context.graph.names.find(name, source.path)
+    if not found:
+        return ""
+    ledger_node = found[0]
+    is_sealed = any(block.seal for block in context.ledger.files.get(ledger_node.path, ()))
+    if is_sealed and not context.ledger.block(ledger_node.path, block_name):
+        return f"{ledger_node.name} has no block named {quoted(block_name)}"
     return ""
+
+
+def _dead_file_links(context: LawContext) -> Iterator[Breach]:
+    """Markdown links to notes that are not there. Logs are left out, since they quote chat."""
+    graph = context.graph
+    for node in context.nodes:
+        if node.tier == "episode":
+            continue
+        for path, line in node.file_links:
+            if not graph.links.linked_file(path, node) and is_missing_note(graph, path, node):
+                message = f"there is no file {quoted(path)}"
+                yield Breach(node.path, line, message, "mend the link, or drop it")
 
 
 def ambiguous_link(context: LawContext) -> Iterator[Breach]:
@@ -94,9 +119,11 @@ def ambiguous_link(context: LawContext) -> Iterator[Breach]:
 
     Otto follows the first by path, which may not be the one that was meant.
     """
-    targets = {target for target, dead in context.inexact_targets.items() if not dead}
-    for node, target, line in context.links_to(targets):
-        if len(found := context.graph.names.find(target, node.path)) > 1:
+    for node, target, line in context.inexact_links:
+        if target in context.dead_targets:
+            continue
+        found = context.graph.names.find(target, node.path)
+        if len(found) > 1:
             paths = " and ".join(printable(near.path) for near in found[:2])
             cure = f"use a name, such as [[{found[0].name}]], or a whole path"
             yield Breach(node.path, line, f"{quoted(target)} fits both {paths}", cure)

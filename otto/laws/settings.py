@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from otto.laws.law import Breach, LawContext
+from otto.laws.law import LAWS, Breach, LawContext
 from otto.text.display import quoted
 from otto.text.nearest import nearest
 
@@ -17,7 +17,7 @@ def config(context: LawContext) -> Iterator[Breach]:
     """
     yield from context.met_in_reading("config")
     for folder in context.config.external_link_dirs:
-        if not context.graph.links.external_folder(folder):
+        if not context.graph.external_folder(folder):
             message = f"externalLinkDirs names {quoted(folder)}, which is not a folder"
             cure = "give its path from the graph's folder"
             yield context.at_setting("externalLinkDirs", message, cure)._replace(lenient=True)
@@ -28,8 +28,6 @@ def unknown_setting(context: LawContext) -> Iterator[Breach]:
 
     A mistyped one does nothing. Keys that start with `$`, `_` or `//` are taken for comments.
     """
-    from otto.laws import LAWS  # which lists this law too
-
     yield from context.met_in_reading("unknown-setting")
     for law in context.config.laws:
         if law not in LAWS:

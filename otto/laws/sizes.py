@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from typing import NamedTuple
 
 from otto.catalog.node import Node
 from otto.graph.graph import Graph
@@ -15,6 +16,15 @@ from otto.text.display import printable
 from otto.text.lines import lines_of, size_of, tokens_of
 
 _CUT = "move a section to the archive with `otto cut NAME --section HEADING`"
+
+
+class Measure(NamedTuple):
+    """A size, with the name and the value of the setting that caps it."""
+
+    amount: int
+    unit: str
+    setting: str
+    cap: int
 
 
 def core_missing(context: LawContext) -> Iterator[Breach]:
@@ -34,9 +44,11 @@ def core_cap(context: LawContext) -> Iterator[Breach]:
     """
     for node in context.tier("core"):
         measures = core_measures(context.graph, node)
-        if over := [_over(*measure) for measure in measures if measure[0] > measure[3]]:
-            excess = max(used / max(1, cap) for used, _, _, cap in measures)
-            yield Breach(node.path, 1, f"the core has {' and '.join(over)}", _CUT, excess=excess)
+        overruns = [_overrun(*measure) for measure in measures if measure.amount > measure.cap]
+        if overruns:
+            excess = max(measure.amount / max(1, measure.cap) for measure in measures)
+            message = f"the core has {' and '.join(overruns)}"
+            yield Breach(node.path, 1, message, _CUT, excess=excess)
 
 
 def node_cap(context: LawContext) -> Iterator[Breach]:
@@ -47,7 +59,7 @@ def node_cap(context: LawContext) -> Iterator[Breach]:
     cap = context.config.node_byte_cap
     for node in context.nodes:
         if node.size > cap and node.tier not in (*UNCAPPED, "core"):
-            message = f"the node has {_over(node.size, 'bytes', 'nodeByteCap', cap)}"
+            message = f"the node has {_overrun(node.size, 'bytes', 'nodeByteCap', cap)}"
             yield Breach(node.path, 1, message, f"split it, or {_CUT}", excess=node.size - cap)
 
 
@@ -58,8 +70,9 @@ def description_cap(context: LawContext) -> Iterator[Breach]:
     """
     cap = context.config.desc_byte_cap
     for node in context.nodes:
-        if (size := size_of(node.description)) > cap and node.tier not in UNCAPPED:
-            message = f"the description has {_over(size, 'bytes', 'descByteCap', cap)}"
+        size = size_of(node.description)
+        if size > cap and node.tier not in UNCAPPED:
+            message = f"the description has {_overrun(size, 'bytes', 'descByteCap', cap)}"
             breach = context.at_key(node, "description", message, "move the detail into the body")
             yield breach._replace(excess=size - cap)
 
@@ -70,8 +83,9 @@ def tripwire_cap(context: LawContext) -> Iterator[Breach]:
     It is paid for at every boot, and a long list of warnings is not heeded.
     """
     tokens = tripwire_tokens(context.graph)
-    if tokens > (cap := context.config.tripwire_token_cap):
-        message = f"the table has {_over(tokens, 'tokens', 'tripwireTokenCap', cap)}"
+    cap = context.config.tripwire_token_cap
+    if tokens > cap:
+        message = f"the table has {_overrun(tokens, 'tokens', 'tripwireTokenCap', cap)}"
         cure = "shorten triggers, or `otto review NAME stand-down` the rarest"
         yield Breach(TRIPWIRES, 1, message, cure, excess=tokens - cap)
 
@@ -82,21 +96,24 @@ def boot_cap(context: LawContext) -> Iterator[Breach]:
     Many files that are each under their own cap can still fill a prompt.
     """
     parts = required_parts(context.graph)
-    if (size := size_of(join(parts))) > (cap := context.config.boot_byte_cap):
+    size = size_of(join(parts))
+    cap = context.config.boot_byte_cap
+    if size > cap:
         largest = max(parts, key=lambda part: len(part.text)).path
-        message = f"boot has {_over(size, 'bytes', 'bootByteCap', cap)}"
+        message = f"boot has {_overrun(size, 'bytes', 'bootByteCap', cap)}"
         cure = f"trim state or move some to the shelf, starting with {printable(largest)}"
         if largest == ERRATA:
             cure = f"work the errata into the core and state, then stamp them with `{STAMP}:`"
         yield Breach(CORE, 1, message, cure, excess=size - cap)
 
 
-def core_measures(graph: Graph, core: Node) -> list[tuple[int, str, str, int]]:
-    """Each measure of a core: its amount, its unit, and the name and value of its cap."""
+def core_measures(graph: Graph, core: Node) -> list[Measure]:
+    """A core's size by each of its three caps."""
+    config = graph.config
     return [
-        (core.tokens, "tokens", "coreTokenCap", graph.config.core_token_cap),
-        (lines_of(graph.unmasked_text(core)), "lines", "coreLineCap", graph.config.core_line_cap),
-        (core.size, "bytes", "coreByteCap", graph.config.core_byte_cap),
+        Measure(core.tokens, "tokens", "coreTokenCap", config.core_token_cap),
+        Measure(lines_of(graph.unmasked_text(core)), "lines", "coreLineCap", config.core_line_cap),
+        Measure(core.size, "bytes", "coreByteCap", config.core_byte_cap),
     ]
 
 
@@ -104,5 +121,6 @@ def tripwire_tokens(graph: Graph) -> int:
     return tokens_of("\n".join([*tripwire_lines(graph), ""]))
 
 
-def _over(amount: int, unit: str, setting: str, cap: int) -> str:
+def _overrun(amount: int, unit: str, setting: str, cap: int) -> str:
+    """As in "30,000 bytes (nodeByteCap is 24,576)"."""
     return f"{amount:,} {unit} ({setting} is {cap:,})"

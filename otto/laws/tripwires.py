@@ -4,8 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
+from otto.catalog.node import Node
 from otto.laws.law import Breach, LawContext
 from otto.text.display import quoted
+
+_COMPLAINTS = {
+    "fires_on": ("the gotcha does not fire on", "add a `match` glob that covers it"),
+    "quiet_on": ("the gotcha fires on", "narrow its `match`, or add words to its trigger"),
+}
 
 
 def trigger_missing(context: LawContext) -> Iterator[Breach]:
@@ -27,18 +33,19 @@ def trigger_example(context: LawContext) -> Iterator[Breach]:
     A tripwire is code, and one that is not tested fails when it is needed. The examples of a
     gotcha that has been stood down are not tried.
     """
-    for node in context.tier("gotcha"):
-        has_examples = "fires_on" in node.fields or "quiet_on" in node.fields
-        if has_examples and (node.trigger or "former_trigger" not in node.fields):
-            from otto.tripwires.matcher import TripwireMatcher  # most graphs need not import it
-
-            for key, should_fire, fault, cure in _EXAMPLES:
-                for example in filter(str.strip, node.list_of(key)):
-                    if TripwireMatcher(example).fires(node) != should_fire:
-                        yield context.at_key(node, key, f"{fault} {quoted(example)}", cure)
+    for key in _COMPLAINTS:
+        for node in context.with_key(key):
+            is_stood_down = "former_trigger" in node.fields and not node.trigger
+            if node.tier == "gotcha" and not is_stood_down:
+                yield from _failed_examples(context, node, key)
 
 
-_EXAMPLES = (
-    ("fires_on", True, "the gotcha does not fire on", "add a `match` glob that covers it"),
-    ("quiet_on", False, "the gotcha fires on", "narrow its `match`, or add words to its trigger"),
-)
+def _failed_examples(context: LawContext, gotcha: Node, key: str) -> Iterator[Breach]:
+    """A breach for each example under `fires_on` or `quiet_on` that does the opposite."""
+    from otto.tripwires.matcher import TripwireMatcher  # it takes a tenth of a small graph's run
+
+    complaint, cure = _COMPLAINTS[key]
+    should_fire = key == "fires_on"
+    for example in gotcha.list_of(key):
+        if example.strip() and TripwireMatcher(example).fires(gotcha) != should_fire:
+            yield context.at_key(gotcha, key, f"{complaint} {quoted(example)}", cure)

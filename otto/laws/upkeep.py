@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable, Iterator
+from itertools import dropwhile
 
 from otto.files import read_generated
 from otto.laws.law import Breach, LawContext
@@ -74,19 +75,22 @@ def outdated_index(context: LawContext) -> Iterator[Breach]:
     retired = _entries(tripwire(context.graph.by_path[path]) for path in context.graph.successors)
     for path, lines in generated_files(context.graph).items():
         stored = read_generated(context.graph.root, path)
-        have, want = _entries((stored or "").split("\n")) - retired, _entries(lines)
-        if have != want:
-            missing, extra = counted(len(want - have), "line"), counted(len(have - want), "line")
-            message = f"it lacks {missing} that the nodes give, and has {extra} that they do not"
-            cure = "run `otto validate`, and commit what it writes"
-            yield Breach(path, 1, "the file is missing" if stored is None else message, cure)
+        present = _entries((stored or "").split("\n")) - retired
+        expected = _entries(lines)
+        if present == expected:
+            continue
+        missing = counted(len(expected - present), "line")
+        extra = counted(len(present - expected), "line")
+        message = f"it lacks {missing} that the nodes give, and has {extra} that they do not"
+        cure = "run `otto validate`, and commit what it writes"
+        yield Breach(path, 1, "the file is missing" if stored is None else message, cure)
 
 
 def _entries(lines: Iterable[str]) -> set[int]:
-    """The lines below the header, without counts and marks, each as its hash to spare memory."""
-    extras = re.compile(r", ≈\d+tok(?=\))| \(superseded by \[\[[^\]]*\]\]\)$")
-    entries: set[int] = set()
-    for line in lines:
-        if line.strip() and (entries or line.startswith(("## ", "- "))):
-            entries.add(hash(extras.sub("", line.rstrip())))
-    return entries
+    """The lines of a generated file below its header, without token counts and superseded marks.
+
+    Each is given as its hash, to spare memory.
+    """
+    counts_and_marks = re.compile(r", ≈\d+tok(?=\))| \(superseded by \[\[[^\]]*\]\]\)$")
+    below_header = dropwhile(lambda line: not line.startswith(("## ", "- ")), lines)
+    return {hash(counts_and_marks.sub("", line.rstrip())) for line in below_header if line.strip()}

@@ -94,7 +94,7 @@ class KeptIndex:
         stale = []
         for row, name, stamp in self._ask("SELECT id, path, stamp FROM files"):
             node = nodes.get(path := name.decode(errors="surrogatepass"))
-            if node and stamp and node.stamp == stamp:
+            if node and stamp and self._graph.stamps[path] == stamp:
                 self._paths[row] = path
             else:
                 stale.append(row)
@@ -110,7 +110,7 @@ class KeptIndex:
             self._ask("INSERT INTO maker VALUES (?)", [self._key])
             self._ask("INSERT INTO texts (texts, rank) VALUES ('hashsize', 16000000)")
         first = (self._ask("SELECT max(id) FROM files").fetchone()[0] or 0) + 1
-        many, nodes = self._database.executemany, self._graph.nodes_with_lobes
+        many, stamps = self._database.executemany, self._graph.stamps
         many("DELETE FROM texts WHERE rowid = ?", zip(stale))
         many("DELETE FROM files WHERE id = ?", zip(stale))
         rows = enumerate(rows_of(self._graph, paths, progress), first)
@@ -119,7 +119,7 @@ class KeptIndex:
         )
         added = dict(enumerate(paths, first))
         files = (
-            (n, path.encode(errors="surrogatepass"), nodes[path].stamp) for n, path in added.items()
+            (n, path.encode(errors="surrogatepass"), stamps[path]) for n, path in added.items()
         )
         many("INSERT INTO files VALUES (?, ?, ?)", files)
         self._ask(f"PRAGMA user_version = {1 + int.from_bytes(os.urandom(3), 'big')}")

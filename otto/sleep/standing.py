@@ -24,7 +24,7 @@ def demotions(graph: Graph, usage: Usage) -> Iterator[Proposal]:
     """Nodes that are due and cold, and that boot does not lead to."""
     if not graph.layout.is_ours:
         return
-    wanted = graph.links.near_boot()
+    wanted = graph.near_boot()
     for node, _, silent_since, _ in usage.due:
         if node.path not in wanted and band_of(usage.heat.get(node.path, 0)) == "cold":
             since = date.fromtimestamp(silent_since or 0)

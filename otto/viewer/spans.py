@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from otto.graph.graph import Graph
+from otto.graph.reach import resolves
 from otto.text.display import printable_line
 from otto.text.frontmatter import body_offset
 from otto.text.links import beside, file_link_spans, labelled_spans
@@ -59,7 +60,7 @@ def _links(graph: Graph, path: str, words: str) -> Iterator[tuple[int, int, str,
         target = target.strip() if home.layout.is_ours or not label else f"{target}|{label}"
         if found := home.names.find(target, node.path):
             yield start - 2, end + 2, "link", prefix + found[0].path
-        elif not home.links.resolves(target, node):
+        elif not resolves(home, target, node):
             yield start - 2, end + 2, "dead", ""
         elif elsewhere := _in_another_lobe(graph, target, path):
             yield start - 2, end + 2, "link", elsewhere

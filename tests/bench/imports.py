@@ -31,7 +31,7 @@ def measure(source, folder):
     result = Memory(folder).import_(source)
     graph, boot = Graph(os.path.realpath(folder), clock()), Memory(folder).boot().text
     in_boot = words(boot)
-    reached = words("\n".join(graph.text(path) for path in graph.links.near_boot()))
+    reached = words("\n".join(graph.text(path) for path in graph.near_boot()))
     lines = loaded_text(open_source(source, None, folder, clock())).split("\n")
     counts = Counter(before=result.boot_before.tokens, after=result.boot_after.tokens)
     for line in [words(line) for line in lines if not re.fullmatch(r"\W*|@\S+|#+ .*", line)]:

@@ -131,7 +131,7 @@ class Instructions:
             return None
         try:
             data = files.read_unnoticed(real)
-            node, raw = read_foreign(NOTES, self._path(file), data, 0), mask(decode(data)[0])
+            node, raw = read_foreign(NOTES, self._path(file), data), mask(decode(data)[0])
         except (OSError, NotText) as error:
             self._leave(file, reason(error))
             return None

@@ -50,7 +50,7 @@ class Pointer(NamedTuple):
 
 def pointers_of(source: ImportSource, pieces: list[Piece], graph: Graph) -> list[Pointer]:
     """A pointer for each piece that the host loaded or named at every start, old state last."""
-    reached = graph.links.near_boot()
+    reached = graph.near_boot()
     unreached = [piece for piece in pieces if piece.path not in reached and not piece.is_original]
     announced = {file.node.path for file in source.files if file.is_announced}
     earlier = {node.text_of("imported_from"): node for node in graph.shelf if node.path in reached}

@@ -20,9 +20,8 @@ from pathlib import Path
 from statistics import median
 from typing import NamedTuple
 
-from common import PROJECT, Runner, copy_unread, generate_apart, source_of
+from common import PROJECT, RELEASE, Runner, copy_unread, generate_apart, source_of
 
-RELEASE = "fe274db"
 # The places, in a graph's words by frequency, of those that are searched for.
 QUERY_RANKS = (5, 30, 150, 700, 2000)
 

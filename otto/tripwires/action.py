@@ -4,29 +4,39 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
+from fnmatch import fnmatchcase
+from functools import cached_property
 
 from otto.errors import OttoError
 from otto.tripwires.shell import LONGEST, Command, commands_in
 
-# Commands that only speak of things: whatever is in their arguments is not being done.
-_SPEAKERS = "ack, ag, echo, grep, man, otto, printf, rg, which, git grep, git log"
-# Commands whose arguments name things that they leave alone, such as a file or a branch.
-_LOOKERS = """
-awk, bat, cat, cd, diff, fd, find, head, jq, less, ls, pytest, read, stat, tail, tree, view, wc,
-gh issue, gh pr, git add, git blame, git branch, git checkout, git commit, git diff, git show,
-git stash, git status, git switch, git tag,
-kubectl describe, kubectl get, kubectl logs, docker logs
-"""
-_SPEAKING, _LOOKING = (
-    {name.strip() for name in names.split(",")} for names in (_SPEAKERS, _LOOKERS)
+# Commands whose arguments are only text: what they mention is not being done.
+_TEXT_COMMANDS = frozenset(
+    ("ack", "ag", "echo", "grep", "man", "otto", "printf", "rg", "which", "git grep", "git log")
 )
+# Commands whose arguments name things that they leave alone, such as a file or a branch.
+_NAMING_COMMANDS = frozenset(
+    ("awk", "bat", "cat", "cd", "diff", "fd", "find", "head", "jq", "less", "ls", "pytest", "read",
+     "stat", "tail", "tree", "view", "wc", "gh issue", "gh pr",
+     "git add", "git blame", "git branch", "git checkout", "git commit", "git diff", "git show",
+     "git stash", "git status", "git switch", "git tag",
+     "kubectl describe", "kubectl get", "kubectl logs", "docker logs")
+)  # fmt: skip
+_PASSIVE_COMMANDS = _TEXT_COMMANDS | _NAMING_COMMANDS
+# Programs, and verbs of an intent, that change the files in their arguments.
 _EDITORS = frozenset(
     ("edit", "write", "change", "modify", "update", "delete", "vi", "vim", "nvim", "nano", "code",
      "tee", "touch", "rm", "mv")
 )  # fmt: skip
-_REHEARSAL = r"(--help|--dry-run)(?:=(?!none$|false$).*)?"
-_VALUED = ("-C", "-c", "-n", "--namespace", "--context", "--profile")
+_INTERPRETER = r"(?:ba|z)?sh|source|\.|python[\d.]*|node|ruby"
+_DRY_RUN_FLAG = r"(--help|--dry-run)(?:=(?!none$|false$).*)?"
+_GLOBAL_OPTIONS_WITH_VALUE = ("-C", "-c", "-n", "--namespace", "--context", "--profile")
+_REDIRECT = r"[\d&]?[<>]+&?-?"
+# A word with a slash or a dot, or an absolute path to a file, which may have spaces.
 _PATH = r"\S*[/.\\]\S*|(?:/|[A-Za-z]:\\)(?:(?! -)[^\n;|&]){0,1000}[/\\][^/\\]*\.\w+"
+# A glob such as `migrations/*.py`, which is tried on paths and never on commands.
+_FILE_GLOB = r"\S*[/.]\S*[^\s*]"
+_MOST_PATH_PARTS = 30
 
 
 class Action:
@@ -41,107 +51,153 @@ class Action:
         self.is_path = _is_path(self.text)
         self.commands = list(commands_in(self.text))
 
-    def spellings(self, glob: str) -> Iterator[str]:
-        """Each command as this glob may have it: with and without quotes, wrappers and options."""
-        for command in self.commands:
-            if all(flag in glob for flag in _rehearsal_flags(command)):
-                yield from _spellings(command, glob.lstrip("*").partition(" ")[0])
-        if re.search(r"[|;&]", glob):  # a glob over a pipeline, such as `curl * | sh`
-            yield " ".join(self.text.split())
+    def matches(self, glob: str) -> bool:
+        """Whether a `match` glob fits one of the action's files, or one of its commands."""
+        for form in {glob, glob.replace("**/", "")}:
+            if any(fnmatchcase(path, form) for path in self._paths):
+                return True
+        if re.fullmatch(_FILE_GLOB, glob):
+            return False
+        return any(fnmatchcase(spelling, glob) for spelling in self._spellings_for(glob))
 
-    def paths(self) -> Iterator[str]:
-        """The files that the action is, runs or changes, each also from every folder above it."""
+    def words_by_command(self) -> Iterator[list[str]]:
+        """For each command but a dry run, the words that say what it does."""
+        for command in self.commands:
+            if not _dry_run_flags(command):
+                yield _meaningful_words(command)
+
+    @cached_property
+    def _paths(self) -> set[str]:
+        """The files that the action is, runs or changes: `a/b/c` as that, `b/c` and `c`."""
         files = [self.text] if self.is_path else []
         for command in self.commands:
-            files += [*_changed_files(command), *_scripts(command)]
-        for parts in (file.replace("\\", "/").split("/")[-30:] for file in files):
-            yield from ("/".join(parts[depth:]) for depth in range(len(parts)))
+            files += _changed_files(command) + _executed_files(command)
+        paths: set[str] = set()
+        for file in files:
+            parts = file.replace("\\", "/").split("/")[-_MOST_PATH_PARTS:]
+            paths.update("/".join(parts[depth:]) for depth in range(len(parts)))
+        return paths
 
-    def deeds(self) -> Iterator[list[str]]:
-        """For each command, the words that say what it does, its program and subcommand first."""
+    def _spellings_for(self, glob: str) -> Iterator[str]:
+        """The texts on which to try a glob. A dry run counts only if the glob has its flag."""
+        program_in_glob = glob.lstrip("*").partition(" ")[0]
         for command in self.commands:
-            arguments = _after_options(command.arguments)
-            if _rehearsal_flags(command):
+            if command.program != program_in_glob and _name_among(command, _TEXT_COMMANDS):
                 continue
-            if name := _name_in(command, _SPEAKING | _LOOKING):
-                flags = [word for word in arguments if re.fullmatch(r"--[\w-]+", word)]
-                yield [*name.split(), *flags]
-            else:
-                telling = {*_changed_files(command), *_scripts(command)}
-                words = [
-                    word
-                    for word in arguments
-                    if word in telling or " " in word or not _is_path(word)
-                ]
-                yield [command.program, *words, *command.words[: command.start]]
+            if all(flag in glob for flag in _dry_run_flags(command)):
+                yield from _spellings(command)
+        if any(operator in glob for operator in "|;&"):  # as in `curl * | sh`
+            yield " ".join(self.text.split())
 
 
 def _is_path(text: str) -> bool:
     return len(text) < 2000 and bool(re.fullmatch(_PATH, text))
 
 
-def _rehearsal_flags(command: Command) -> list[str]:
-    return [flag[1] for word in command.arguments if (flag := re.fullmatch(_REHEARSAL, word))]
+def _dry_run_flags(command: Command) -> list[str]:
+    """The flags that keep a command from doing its work: `--help` and `--dry-run`."""
+    matches = (re.fullmatch(_DRY_RUN_FLAG, word) for word in command.arguments)
+    return [match[1] for match in matches if match]
 
 
-def _name_in(command: Command, names: set[str]) -> str:
-    """The command's name if it is one of these, unless another program runs what it prints."""
-    is_run = command.pipes_to not in ("", "tee", *_SPEAKING, *_LOOKING)
-    if command.program in ("echo", "printf", "cat") and is_run:
-        return ""
+def _meaningful_words(command: Command) -> list[str]:
+    """The words that say what a command does, its program and subcommand first.
+
+    `git commit --amend -m "Drop it"` gives `git`, `commit` and `--amend`.
+    """
+    arguments = _skip_global_options(command.arguments)
+    if name := _name_among(command, _PASSIVE_COMMANDS):
+        long_flags = [word for word in arguments if re.fullmatch(r"--[\w-]+", word)]
+        return [*name.split(), *long_flags]
+    targets = {*_changed_files(command), *_executed_files(command)}
+    words = [word for word in arguments if word in targets or " " in word or not _is_path(word)]
+    wrappers = command.words[: command.start]
+    return [command.program, *words, *wrappers]
+
+
+def _name_among(command: Command, names: frozenset[str]) -> str:
+    """The command's name, such as `git log`, if it is among these passive commands; else "".
+
+    `sed` is passive unless it changes a file. `echo` is not if its output is run, as in
+    `echo "DROP TABLE x" | psql`.
+    """
     if command.program == "sed" and not _changed_files(command):
-        return "" if names is _LOOKING else "sed"
-    with_subcommand = " ".join([command.program, *_after_options(command.arguments)[:1]])
-    return next((name for name in (with_subcommand, command.program) if name in names), "")
+        return "sed"
+    is_output_run = command.pipes_to not in ("", "tee", *_PASSIVE_COMMANDS)
+    if command.program in ("echo", "printf", "cat") and is_output_run:
+        return ""
+    arguments = _skip_global_options(command.arguments)
+    with_subcommand = " ".join([command.program, *arguments[:1]])
+    if with_subcommand in names:
+        return with_subcommand
+    return command.program if command.program in names else ""
 
 
-def _after_options(arguments: list[str]) -> list[str]:
-    """The arguments from the subcommand on, as `push` in `git -C api push`."""
-    at = 0
-    while at < len(arguments) and (
-        arguments[at] in _VALUED or re.match(r"-[\w-]+=|--no-pager$", arguments[at])
-    ):
-        at += 2 if arguments[at] in _VALUED else 1
-    return arguments[at:] or arguments
+def _skip_global_options(arguments: list[str]) -> list[str]:
+    """The arguments from the subcommand on, as `push` in `git -C api push`; all if it has none."""
+    index = 0
+    while index < len(arguments):
+        if arguments[index] in _GLOBAL_OPTIONS_WITH_VALUE:
+            index += 2
+        elif re.match(r"-[\w-]+=|--no-pager$", arguments[index]):
+            index += 1
+        else:
+            return arguments[index:]
+    return arguments
 
 
-def _spellings(command: Command, globs_program: str) -> Iterator[str]:
-    speaks = _name_in(command, _SPEAKING)
-    if speaks and command.program != globs_program:
-        return
-    forms, start = [command.words, command.written], command.start
-    if speaks or _name_in(command, _LOOKING) or command.program == "git":
-        # A phrase in quotes is a message or a pattern.
-        forms = [[word if " " not in word else '""' for word in command.words]]
-    elif command.heredoc:
-        forms.append([*command.words, *command.heredoc.split()])
+def _spellings(command: Command) -> Iterator[str]:
+    """A command with and without its quotes, wrappers, program's folder and global options."""
+    if command.program == "git" or _name_among(command, _PASSIVE_COMMANDS):
+        # A phrase in quotes is a message or a pattern, so it is left empty.
+        forms = [['""' if " " in word else word for word in command.words]]
+    else:
+        forms = [command.words, command.written]
+        if command.heredoc:
+            forms.append([*command.words, *command.heredoc.split()])
     for words in forms:
-        yield from (" ".join(words[at:]) for at in range(start + 1))
-        yield " ".join([command.program, *words[start + 1 :]])
-        yield " ".join([command.program, *_after_options(words[start + 1 :])])
+        for first in range(command.start + 1):
+            yield " ".join(words[first:])
+        arguments = words[command.start + 1 :]
+        yield " ".join([command.program, *arguments])
+        yield " ".join([command.program, *_skip_global_options(arguments)])
 
 
 def _changed_files(command: Command) -> list[str]:
-    files, arguments, redirect = [], [], ""
+    """The words of a command that may name a file that it writes, moves or deletes."""
+    arguments, outputs = _split_redirects(command)
+    program = command.program.lower()
+    if command.program == "git" and arguments:
+        program = arguments[0]  # as in `git rm`
+    if program in _EDITORS:
+        return outputs + arguments
+    if program == "sed" and any(re.match(r"-[A-Za-z]*i|--in-place", word) for word in arguments):
+        return outputs + arguments
+    if program == "cp":
+        return outputs + arguments[-1:]
+    return outputs
+
+
+def _split_redirects(command: Command) -> tuple[list[str], list[str]]:
+    """A command's arguments without its redirections, and the files that those write to."""
+    arguments, outputs = [], []
+    redirect = ""
     for word, written in zip(command.arguments, command.written[command.start + 1 :], strict=True):
-        if re.fullmatch(r"[\d&]?[<>]+&?-?", written):
+        if re.fullmatch(_REDIRECT, written):
             redirect = written
             continue
         if not redirect:
             arguments.append(word)
         elif redirect.endswith(">"):
-            files.append(word)
+            outputs.append(word)
         redirect = ""
-    program = arguments[0] if command.program == "git" and arguments else command.program.lower()
-    if program in _EDITORS or (
-        program == "sed" and any(re.match(r"-[A-Za-z]*i|--in-place", word) for word in arguments)
-    ):
-        return files + arguments
-    return files + arguments[-1:] if program == "cp" else files
+    return arguments, outputs
 
 
-def _scripts(command: Command) -> list[str]:
-    """The file that a command runs, as its program or through an interpreter."""
-    is_interpreter = re.fullmatch(r"(?:ba|z)?sh|source|\.|python[\d.]*|node|ruby", command.program)
+def _executed_files(command: Command) -> list[str]:
+    """The files that a command runs: its program, and the script if that is an interpreter."""
+    program_file = command.words[command.start]
     operands = [word for word in command.arguments if not word.startswith("-")]
-    return [command.words[command.start], *(operands[:1] if is_interpreter else ())]
+    if operands and re.fullmatch(_INTERPRETER, command.program):
+        return [program_file, operands[0]]
+    return [program_file]

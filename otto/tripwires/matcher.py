@@ -1,4 +1,4 @@
-"""Whether an action sets off a gotcha's tripwire.
+"""Whether an action sets off a gotcha's tripwire, by its globs or by the words of its trigger.
 
 A doubtful match stays silent, since a warning that cries wolf gets switched off.
 """
@@ -7,16 +7,18 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
-from fnmatch import fnmatchcase
 
 from otto.catalog.node import Node
 from otto.text.stems import stem
 from otto.text.words import STOP_WORDS, is_unspaced, pairs_of, parts_of, words_of
 from otto.tripwires.action import Action
 
-# Words that any trigger could have, and words that mean one thing.
+_STOP_WORDS = (STOP_WORDS | {"against", "onto", "via"}) - {"up", "off", "out", "all", "no", "not"}
+# Words that any trigger could have.
 _FILLER = "going run use call execute invoke try start make new file command anything something"
-_SYNONYMS = (
+_FILLER_STEMS = frozenset(map(stem, _FILLER.split()))
+# Each word of a group counts as the group's first.
+_SYNONYM_GROUPS = (
     "delete remove rm drop",
     "edit change modify write vi vim nvim nano sed",
     "production prod",
@@ -25,96 +27,106 @@ _SYNONYMS = (
     "upgrade update bump",
     "rename mv",
 )
-_IDLE = frozenset(map(stem, _FILLER.split()))
-_SAME = {stem(word): stem(group.split()[0]) for group in _SYNONYMS for word in group.split()}
-# With one of these missing, the action is most likely the harmless kind.
+_SYNONYMS = {
+    stem(word): stem(group.split()[0]) for group in _SYNONYM_GROUPS for word in group.split()
+}
+# If a trigger has one of these and the action does not, the action is most likely harmless.
 _DECISIVE = frozenset(
     map(stem, ("production", "staging", "live", "main", "master", "force", "all"))
 )
-_NEGLIGIBLE = (STOP_WORDS | {"against", "onto", "via"}) - {"up", "off", "out", "all", "no", "not"}
+_CLAUSE_BREAK = r"(?i);|,? or (?:about |before |when |to )"
 # What follows one of these gives the circumstances, which no command shows.
 _ASIDE = r"(?i)\b (?:while|because|so that|which|that|if|unless|by hand)\b|\("
+_LONGEST_TRIGGER = 500
 
-Needs = list[set[str]]  # for each word of a trigger, the terms that will do for it
+# One way to set off a trigger: for each of its words, the terms that will do for that word.
+Clause = list[set[str]]
 
 
 class TripwireMatcher:
     """Tries gotchas against one action."""
 
     def __init__(self, text: str) -> None:
-        self._action = action = Action(text)
-        self._paths = set(action.paths())
-        self._deeds = [(_terms(deed[:2]), _terms(deed)) for deed in action.deeds()]
-
-    def matches(self, gotcha: Node) -> bool:
-        """Whether one of its globs fires."""
-        return any(map(self._matches, gotcha.list_of("match")))
+        self._action = Action(text)
+        # For each command: the terms of its program and subcommand, and all its terms.
+        self._commands = [
+            (set(_terms(" ".join(words[:2]))), set(_terms(" ".join(words))))
+            for words in self._action.words_by_command()
+        ]
 
     def fires(self, gotcha: Node) -> bool:
-        if self.matches(gotcha):
-            return True
+        """Whether one of the gotcha's globs fits the action, or its trigger describes it."""
         globs = gotcha.list_of("match")
-        clauses = list(_clauses(gotcha.trigger))
-        if not self._action.is_path or self._action.text.startswith("./"):
-            # Globs and a `with` both say that the trigger's author was being exact.
-            is_exact = globs or re.search(r"(?i)\bwith(?:out)?\b", gotcha.trigger)
-            return any(
-                _is_clear(needs, *deed, spare=0 if is_exact else len(needs) // 4)
-                for needs in clauses
-                for deed in self._deeds
-            )
-        # A bare path is a file about to be edited. If the gotcha has globs, they have spoken.
-        edit = _terms(["edit", self._action.text])
-        about_edits = [needs for needs in clauses if len(needs) > 1 and "edit" in needs[0]]
-        return not globs and any(_is_clear(needs, edit, edit) for needs in about_edits)
-
-    def _matches(self, glob: str) -> bool:
-        forms = {glob, glob.replace("**/", "")}
-        if any(fnmatchcase(path, form) for form in forms for path in self._paths):
+        if any(map(self._action.matches, globs)):
             return True
-        names_files = re.fullmatch(r"\S*[/.]\S*[^\s*]", glob)
-        return not names_files and any(
-            fnmatchcase(text, glob) for text in self._action.spellings(glob)
+        if self._action.is_path and not self._action.text.startswith("./"):
+            # When a gotcha has globs, only they decide whether a path fires it.
+            return not globs and self._describes_edit(gotcha.trigger)
+        # Globs and a `with` both say that the trigger's author was being exact.
+        is_exact = bool(globs or re.search(r"(?i)\bwith(?:out)?\b", gotcha.trigger))
+        return self._describes_command(gotcha.trigger, is_exact)
+
+    def _describes_command(self, trigger: str, is_exact: bool) -> bool:
+        """Whether a command has a clause's words: all if `is_exact`, else three in four."""
+        for clause in _clauses(trigger):
+            most_missing = 0 if is_exact else len(clause) // 4
+            for leading_terms, all_terms in self._commands:
+                # One word alone is chance, unless the command opens with it.
+                terms = all_terms if len(clause) > 1 else leading_terms
+                if _is_met(clause, terms, most_missing):
+                    return True
+        return False
+
+    def _describes_edit(self, trigger: str) -> bool:
+        """Whether a trigger is about editing the file whose path is the action."""
+        terms = set(_terms(f"edit {self._action.text}"))
+        return any(
+            len(clause) > 1 and "edit" in clause[0] and _is_met(clause, terms, most_missing=0)
+            for clause in _clauses(trigger)
         )
 
 
-def _terms(texts: list[str]) -> set[str]:
-    return {term for word in words_of(" ".join(texts)) for term in _terms_of_word(word)}
+def _terms(text: str) -> list[str]:
+    """The stems of a text's words, without filler, and with one stem for each group of synonyms."""
+    terms: list[str] = []
+    for word in words_of(text):
+        if is_unspaced(word):
+            terms += pairs_of(word)
+        else:
+            stems = [stem(part) for part in parts_of(word) if part not in _STOP_WORDS]
+            terms += [_SYNONYMS.get(term, term) for term in stems if term not in _FILLER_STEMS]
+    return terms
 
 
-def _terms_of_word(word: str) -> list[str]:
-    if is_unspaced(word):
-        return pairs_of(word)
-    stems = [stem(part) for part in parts_of(word) if part not in _NEGLIGIBLE]
-    return [_SAME.get(one, one) for one in stems if one not in _IDLE]
+def _clauses(trigger: str) -> Iterator[Clause]:
+    """Each alternative that a trigger gives, without its asides."""
+    for text in re.split(_CLAUSE_BREAK, trigger[:_LONGEST_TRIGGER]):
+        yield from _split_at_or(re.split(_ASIDE, text)[0])
 
 
-def _clauses(trigger: str) -> Iterator[Needs]:
-    """Each alternative of a trigger. An `or` parts phrases, or lets either of two words do."""
-    for clause in re.split(r"(?i);|,? or (?:about |before |when |to )", trigger[:500]):
-        clause = re.split(_ASIDE, clause)[0]
-        needs: Needs = []
-        phrases = re.split(r"(?i),? or |, ", clause) if " or " in clause.lower() else [clause]
-        for phrase in phrases:
-            terms = [term for word in words_of(phrase) for term in _terms_of_word(word)]
-            if len(needs) > 1 and len(terms) > 1:
-                yield needs
-                needs = []
-            elif needs and terms:
-                needs[-1].add(terms.pop(0))
-            needs += [{term} for term in terms]
-        if needs:
-            yield needs
+def _split_at_or(text: str) -> Iterator[Clause]:
+    """The clauses of a text, in which an `or` joins either two phrases or two words.
 
-
-def _is_clear(needs: Needs, leading: set[str], terms: set[str], spare: int = 0) -> bool:
-    """Whether all the needs are met, but for `spare` that are neither the first nor decisive.
-
-    One word alone is chance, unless the action opens with it.
+    "push tags or delete branches" is two clauses. "push or pull tags" is one, in which either
+    verb will do.
     """
-    unmet = [need for need in needs if not need & (terms if len(needs) > 1 else leading)]
-    return (
-        len(unmet) <= spare
-        and needs[0] not in unmet
-        and not any(need & _DECISIVE for need in unmet)
-    )
+    phrases = re.split(r"(?i),? or |, ", text) if " or " in text.lower() else [text]
+    clause: Clause = []
+    for phrase in phrases:
+        terms = _terms(phrase)
+        if len(clause) > 1 and len(terms) > 1:
+            yield clause
+            clause = []
+        elif clause and terms:
+            clause[-1].add(terms.pop(0))
+        clause += [{term} for term in terms]
+    if clause:
+        yield clause
+
+
+def _is_met(clause: Clause, terms: set[str], most_missing: int) -> bool:
+    """Whether the terms have a clause's words. Its first and its decisive ones must be there."""
+    missing = [choices for choices in clause if not choices & terms]
+    if len(missing) > most_missing or clause[0] in missing:
+        return False
+    return not any(choices & _DECISIVE for choices in missing)

@@ -16,11 +16,10 @@ bash call cannot code command denied directory err error errno errors exception 
 failed failure fatal file found last line module npm permission py python python3 raise recent sh
 stderr stdout status traceback unable usr lib site packages bin warning
 """
-_COMMON = STOP_WORDS | set(_BOILERPLATE.split())
-_RUN = 3
-_LONGEST = 4000  # from each end of an error
-_CODE = r"\b(?:E(?:RR)?_[A-Z0-9_]{4,}|[A-Z]{1,6}-?\d{4,5})\b"
-_ALARM = r"(?i:error|fatal|exception|denied|refused|not found|no such|undefined|panic)|\bFAIL"
+_COMMON_WORDS = STOP_WORDS | set(_BOILERPLATE.split())
+_END_SIZE = 4000  # characters that are read from each end of an error
+_ERROR_CODE = r"\b(?:E(?:RR)?_[A-Z0-9_]{4,}|[A-Z]{1,6}-?\d{4,5})\b"
+_ERROR_WORD = r"(?i:error|fatal|exception|denied|refused|not found|no such|undefined|panic)|\bFAIL"
 # A stack frame, or the command as a host or a shell repeats it.
 _ECHO = r'\s+(?:File "|at )|Command: |[$+]+ '
 # What hosts, build tools and test runners say of every failure, whatever its cause.
@@ -47,68 +46,82 @@ _COMMAND = r"""(?mx)
 
 
 def gotcha_for(graph: Graph, error: str, command: str = "") -> Node | None:
-    """The gotcha that quotes most of the error: three telling words in a row, or its code.
+    """The gotcha that quotes most of an error: three content words in a row, or an error code.
 
-    Output often repeats a command, and a gotcha names the ones that cause and cure it. That the
-    two share a command says nothing of the error.
+    Words of the command do not count. Output often repeats a command, and a gotcha names the
+    ones that cause and cure it, so sharing one says nothing of the error.
     """
-    lines = _own_lines(error[:_LONGEST] + "\n" + error[_LONGEST:][-_LONGEST:])
-    runs = {run for line in lines for run in _runs(_telling(line))}
-    runs -= _runs(_telling(command[:_LONGEST]))
-    codes = {code for code in re.findall(_CODE, "\n".join(lines)) if code not in command}
-    best, most = None, 0
-    for node in graph.active_gotchas if runs or codes else ():
-        text = _symptoms(node, graph.unmasked_text(node))
-        quoted = [run for run in runs & _runs(_telling(text)) if not _is_action(node, run)]
-        if (shared := len(quoted) + sum(code in text for code in codes)) > most:
-            best, most = node, shared
+    lines = _specific_lines(error[:_END_SIZE] + "\n" + error[_END_SIZE:][-_END_SIZE:])
+    trigrams = {trigram for line in lines for trigram in _trigrams(line)}
+    trigrams -= _trigrams(command[:_END_SIZE])
+    codes = {code for code in re.findall(_ERROR_CODE, "\n".join(lines)) if code not in command}
+    if not trigrams and not codes:
+        return None
+    best = None
+    best_count = 0
+    for gotcha in graph.active_gotchas:
+        text = _without_commands(gotcha.description, body_of(graph.unmasked_text(gotcha)))
+        shared = trigrams & _trigrams(text)
+        quoted_trigrams = [trigram for trigram in shared if not _is_in_tripwire(trigram, gotcha)]
+        quoted_codes = [code for code in codes if code in text]
+        count = len(quoted_trigrams) + len(quoted_codes)
+        if count > best_count:
+            best = gotcha
+            best_count = count
     return best
-
-
-def _symptoms(gotcha: Node, text: str) -> str:
-    """Its description and its body, less the commands. A shell block may hold output as well."""
-
-    def output(block: re.Match[str]) -> str:
-        return "\n".join(line for line in block[0].split("\n") if re.search(f": |{_ALARM}", line))
-
-    body = re.sub(_SHELL_BLOCK, output, body_of(text))
-    return re.sub(_COMMAND, "", f"{gotcha.description}\n{body}")
-
-
-def _is_action(gotcha: Node, run: tuple[str, ...]) -> bool:
-    """Whether two of these words are in a row in what sets the gotcha off."""
-    actions = (*gotcha.list_of("match"), *gotcha.list_of("fires_on"))
-    return any(set(pairwise(run)) & set(pairwise(_telling(one))) for one in actions)
 
 
 def key_line(error: str) -> str:
     """The line of an error that says most about its cause, or nothing if none does."""
-    lines = [line.strip() for line in _own_lines(error[-_LONGEST:]) if _telling(line)]
-    marked = [line for line in lines if re.search(_ALARM, line)]
-    return (marked or lines or [""])[-1]
+    lines = [line.strip() for line in _specific_lines(error[-_END_SIZE:]) if _content_words(line)]
+    for line in reversed(lines):
+        if re.search(_ERROR_WORD, line):
+            return line
+    return lines[-1] if lines else ""
 
 
 def signature(error_line: str) -> str:
     """What two occurrences of one failure share: its words, without numbers and paths."""
-    return " ".join(_telling(re.sub(r"\S*[/\\][^\s:]*", "", error_line)))
+    return " ".join(_content_words(re.sub(r"\S*[/\\][^\s:]*", "", error_line)))
 
 
-def _own_lines(error: str) -> list[str]:
-    """The lines that belong to this failure, without their colours."""
+def _without_commands(description: str, body: str) -> str:
+    """A gotcha's text without its commands. Lines of a shell block that look like output stay."""
+
+    def output_in(block: re.Match[str]) -> str:
+        lines = block[0].split("\n")
+        return "\n".join(line for line in lines if ": " in line or re.search(_ERROR_WORD, line))
+
+    body = re.sub(_SHELL_BLOCK, output_in, body)
+    return re.sub(_COMMAND, "", f"{description}\n{body}")
+
+
+def _is_in_tripwire(words: tuple[str, ...], gotcha: Node) -> bool:
+    """Whether two neighbours among these words are neighbours in its `match` or `fires_on`."""
+    pairs = set(pairwise(words))
+    actions = [*gotcha.list_of("match"), *gotcha.list_of("fires_on")]
+    return any(pairs.intersection(pairwise(_content_words(action))) for action in actions)
+
+
+def _specific_lines(error: str) -> list[str]:
+    """An error's lines without colours, stack frames, echoed commands and runners' footers."""
     lines = re.sub(r"(?m)\x1b\[[\d;]*[mK]|^Output: ", "", error).split("\n")
-    return [one for one in lines if not (re.match(_ECHO, one) or re.match(_FOOTER, one.strip()))]
-
-
-def _telling(text: str) -> list[str]:
-    words = [
-        part
-        for word in words_of(plain(text))
-        for part in (pairs_of(word) if is_unspaced(word) else [word])
-    ]
     return [
-        word for word in words if word not in _COMMON and len(word) > 1 and not word[0].isdigit()
+        line for line in lines if not re.match(_ECHO, line) and not re.match(_FOOTER, line.strip())
     ]
 
 
-def _runs(words: list[str]) -> set[tuple[str, ...]]:
-    return {tuple(words[at : at + _RUN]) for at in range(len(words) - _RUN + 1)}
+def _content_words(text: str) -> list[str]:
+    """A text's words, without numbers, single letters and those that any error could have."""
+    words: list[str] = []
+    for word in words_of(plain(text)):
+        words += pairs_of(word) if is_unspaced(word) else [word]
+    return [
+        word for word in words if word not in _COMMON_WORDS and len(word) > 1 and not word[0].isdigit()
+    ]
+
+
+def _trigrams(text: str) -> set[tuple[str, ...]]:
+    """Every three content words in a row in a text."""
+    words = _content_words(text)
+    return set(zip(words, words[1:], words[2:], strict=False))

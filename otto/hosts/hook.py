@@ -1,88 +1,41 @@
 """`otto hook HOST`: one event in on stdin, one answer out. It never fails, and never grants.
 
-It runs before every tool call, so it imports next to nothing until a gotcha may fire.
+It runs around every tool call, and importing is most of what that costs. So this file, and
+`before_tool` and `after_tool`, import a module only when an event needs it.
+tests/bench/hooks.py measures the result.
 """
 
 from __future__ import annotations
 
 import json
-import os
 import sys
 
-from otto.catalog.watch import cannot_fire
 from otto.errors import OttoError
+from otto.hosts.call import Call
+from otto.hosts.host import AFTER_TOOL, BEFORE_TOOL, END, PROMPT, START, TOOL_FAILED
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Iterator
-    from typing import Any
+    from collections.abc import Callable
 
-HOOK_FILES = {
-    "claude-code": ".claude/settings.json",
-    "codex": ".codex/hooks.json",
-    "gemini": ".gemini/settings.json",
-}
-HOSTS = tuple(HOOK_FILES)
-BEFORE_TOOL = ("PreToolUse", "BeforeTool")
+    from otto.hosts.host import Json
+
 _INPUT_LIMIT = 64 * 1024 * 1024
-
-
-class Call:
-    """One run of the hook: its flags, and the event."""
-
-    def __init__(self, argv: list[str], payload: dict[str, Any]) -> None:
-        self.payload, self.event = payload, str(payload.get("hook_event_name"))
-        self.cwd = str(payload.get("cwd") or os.getcwd())
-        self.host, self.recall = (argv or [""])[0], "--recall" in argv
-        if self.host not in HOSTS:
-            raise OttoError("the first argument is not a host", f"use one of {', '.join(HOSTS)}")
-        words = [part for word in argv[1:] if word != "--recall" for part in _split_flag(word)]
-        self.flags = dict(zip(words[::2], words[1::2], strict=False))
-        if len(words) % 2 or not self.flags.keys() <= {"--dir", "--layout", "--room"}:
-            raise OttoError("a flag is unknown, or has no value", "see `otto hook --help`")
-        self.dir = self._folder(self.flags.get("--dir") or os.environ.get("OTTO_DIR"))
-
-    def _folder(self, given: str | None) -> str | None:
-        """A relative path is from the project, though the agent may have changed folder.
-
-        A source folder on the way up may have the same name. So the one that is meant is a graph,
-        or else, since any folder could be notes, is beside the host's settings.
-        """
-        plain = None
-        for start in _upward(os.environ.get("CLAUDE_PROJECT_DIR"), self.cwd, os.getcwd()):
-            for name in (given,) if given else (".", "memory"):
-                folder = os.path.join(start, name)
-                if os.path.isfile(os.path.join(folder, "_CORE.md")):
-                    return os.path.realpath(folder)
-                if given and os.path.isdir(folder):
-                    if os.path.isfile(os.path.join(start, HOOK_FILES[self.host])):
-                        return os.path.realpath(folder)
-                    plain = plain or os.path.realpath(folder)
-        return plain or given
-
-
-def _upward(*starts: str | None) -> Iterator[str]:
-    for start in starts:
-        while start:
-            yield start
-            start = "" if start == os.path.dirname(start) else os.path.dirname(start)
-
-
-def _split_flag(word: str) -> list[str]:
-    return word.split("=", 1) if word.startswith("--") else [word]
 
 
 def main(argv: list[str]) -> int:
     try:
-        if answer := _answer(Call(argv, _payload())):
-            sys.stdout.write(json.dumps(answer) + "\n")
+        call = Call(argv, _read_payload())
+        if text := _answerer_for(call)(call):
+            wrap = call.host.denial if call.moment == BEFORE_TOOL else call.host.context
+            sys.stdout.write(json.dumps(wrap(call.event, text)) + "\n")
             sys.stdout.flush()
     except Exception as error:  # whatever is wrong, the agent's work goes on
-        _note(error)
+        _report(error)
     return 0
 
 
-def _payload() -> dict[str, Any]:
+def _read_payload() -> Json:
     cure = "a host sends one event on stdin"
     try:
         payload = json.loads(sys.stdin.buffer.read(_INPUT_LIMIT))
@@ -93,19 +46,27 @@ def _payload() -> dict[str, Any]:
     return payload
 
 
-def _answer(call: Call) -> dict[str, Any] | None:
-    if (
-        call.event in BEFORE_TOOL
-        and call.dir
-        and cannot_fire(call.dir, call.payload.get("tool_input"))
-    ):
-        return None
-    from otto.hosts.events import answer
+def _answerer_for(call: Call) -> Callable[[Call], str]:
+    """The function that answers at the call's moment of the session."""
+    if call.moment == BEFORE_TOOL:
+        from otto.hosts.moments.before_tool import answer
+    elif call.moment in (AFTER_TOOL, TOOL_FAILED):
+        from otto.hosts.moments.after_tool import answer
+    elif call.moment == START:
+        from otto.hosts.moments.start import answer
+    elif call.moment == PROMPT:
+        from otto.hosts.moments.prompt import answer
+    elif call.moment == END:
+        from otto.hosts.moments.end import answer
+    else:
+        event = call.payload.get("hook_event_name")
+        cause = f"the hook_event_name {event!r} is not one that Otto answers"
+        raise OttoError(cause, "`otto install` sets up those that it does")
+    return answer
 
-    return answer(call)
 
-
-def _note(error: Exception) -> None:
+def _report(error: Exception) -> None:
+    """Say on stderr why the hook did nothing."""
     from otto.cli.output import notify
     from otto.text.secrets import mask
 

@@ -8,13 +8,15 @@ import shlex
 from typing import Any
 
 from otto.errors import OttoError
+from otto.hosts.known import HOSTS
 from otto.text.decoding import NotText, decode
 
 Json = dict[str, Any]
 # A command as `install` writes it: words as `shlex.quote` gives them, and no shell syntax.
 _WORD = r"""(?:[\w@%+=:,./-]|'[^']*'|"'")+"""
+_HOST = "|".join(map(re.escape, HOSTS))
 _OUR_HOOK = (
-    rf"(?:PYTHONPATH={_WORD} )?(?P<program>{_WORD}(?: -m otto)?) hook (?:claude-code|codex|gemini)"
+    rf"(?:PYTHONPATH={_WORD} )?(?P<program>{_WORD}(?: -m otto)?) hook (?:{_HOST})"
     rf"(?: --recall| --(?:dir|layout|room) {_WORD})*"
 )
 
@@ -24,8 +26,11 @@ def cannot_edit(path: str, cause: str, cure: str = "mend it, then try again") ->
 
 
 class JsonFile:
+    """A settings file that is being edited. `data` is its bytes, or None if it is not there."""
+
     def __init__(self, path: str, data: bytes | None) -> None:
-        self._path, self._data = path, data
+        self._path = path
+        self._data = data
         try:
             self._text = decode(data or b"")[0]
             self.values = self._parse()
@@ -37,11 +42,8 @@ class JsonFile:
     def _parse(self) -> Any:
         return json.loads(self._text.strip() or "{}", object_pairs_hook=_without_repeats)
 
-    def set_hooks(self, wanted: dict[str, Json]) -> bool:
-        """Make Otto's hooks these groups, by event. One that is there already keeps its place.
-
-        False if a hook of the user's own runs Otto too.
-        """
+    def set_hooks(self, wanted: dict[str, Json]) -> None:
+        """Make Otto's hooks these groups, by event. One that is there already keeps its place."""
         events = self._section("hooks")
         for event in {**events, **wanted}:
             groups = events.get(event, [])
@@ -49,15 +51,18 @@ class JsonFile:
                 if event in wanted:
                     raise cannot_edit(self._path, f"hooks.{event} is not a list")
                 continue
-            kept = _with_only(wanted.get(event), groups)
+            kept = _replace_our_group(groups, wanted.get(event))
             if kept or not groups:
                 events[event] = kept
             else:
                 del events[event]
         self._store("hooks", events)
-        others = [groups for groups in events.values() if isinstance(groups, list)]
-        left = [_without_ours(group) for groups in others for group in groups]
-        return not re.search(r"\botto\W* hook ", json.dumps(left))
+
+    def has_users_otto_hook(self) -> bool:
+        """Whether a hook that `install` did not write runs `otto hook`."""
+        events = [groups for groups in self._section("hooks").values() if isinstance(groups, list)]
+        theirs = [_without_our_hooks(group) for groups in events for group in groups]
+        return bool(re.search(r"\botto\W* hook ", json.dumps(theirs)))
 
     def set_server(self, wanted: Json | None) -> bool:
         """Add or remove the MCP entry. False if one of that name is somebody else's."""
@@ -75,11 +80,14 @@ class JsonFile:
         return True
 
     def _section(self, key: str) -> Json:
-        if not isinstance(section := self.values.get(key, {}), dict):
+        """A copy of the object under a key at the top level."""
+        section = self.values.get(key, {})
+        if not isinstance(section, dict):
             raise cannot_edit(self._path, f"{key} is not an object")
         return dict(section)
 
     def _store(self, key: str, section: Json) -> None:
+        """Put a section back. One that this edit has emptied is removed."""
         if section:
             self.values[key] = section
         elif self.values.get(key):
@@ -90,47 +98,63 @@ class JsonFile:
         """The new bytes, indented as the old were. None once nothing is left in it."""
         if self.values == self._parse():
             return self._data
+        if not self.values:
+            return None
         indent = re.search(r"\n([ \t]+)\S", self._text)
         text = json.dumps(self.values, indent=indent[1] if indent else 2, ensure_ascii=False) + "\n"
-        text = text.replace("\n", "\r\n") if b"\r" in (self._data or b"") else text
-        return text.encode(errors="backslashreplace") if self.values else None
+        if self._data and b"\r" in self._data:
+            text = text.replace("\n", "\r\n")
+        return text.encode(errors="backslashreplace")
 
 
 def _without_repeats(pairs: list[tuple[str, Any]]) -> Json:
+    """A JSON object. One with a key twice is refused, since writing it back would lose a value."""
     if len(dict(pairs)) < len(pairs):
         raise ValueError("a key is given twice")
     return dict(pairs)
 
 
-def _with_only(ours: Json | None, groups: list[Any]) -> list[Any]:
-    """The groups of one event, with no hook of Otto's but those of this group."""
-    rests = (group if group == ours else _without_ours(group) for group in groups)
-    kept = [rest for rest in rests if rest is not None]
-    return kept if ours is None or ours in kept else [*kept, ours]
+def _replace_our_group(groups: list[Any], ours: Json | None) -> list[Any]:
+    """The groups of one event, with `ours` in place of any other hooks of Otto's."""
+    kept = []
+    for group in groups:
+        remainder = group if group == ours else _without_our_hooks(group)
+        if remainder is not None:
+            kept.append(remainder)
+    if ours and ours not in kept:
+        kept.append(ours)
+    return kept
 
 
-def _without_ours(group: Any) -> Any:
+def _without_our_hooks(group: Any) -> Any:
     """A group of handlers less Otto's, or None if it held nothing else."""
     handlers = group.get("hooks") if isinstance(group, dict) else None
     if not handlers or not isinstance(handlers, list):
         return group
-    theirs = [one for one in handlers if not _is_our_hook(one)]
+    theirs = [handler for handler in handlers if not _is_our_hook(handler)]
     return {**group, "hooks": theirs} if theirs else None
 
 
 def _is_our_hook(handler: Any) -> bool:
-    found = isinstance(handler, dict) and re.fullmatch(_OUR_HOOK, str(handler.get("command")))
-    return bool(found and _is_otto(shlex.split(found["program"])))
+    """Whether a handler's command is exactly of the form that `install` writes."""
+    if not isinstance(handler, dict):
+        return False
+    match = re.fullmatch(_OUR_HOOK, str(handler.get("command")))
+    return match is not None and _is_otto(shlex.split(match["program"]))
 
 
 def _is_our_server(entry: Any) -> bool:
+    """Whether an MCP entry runs `otto mcp --dir ...`."""
     args = entry.get("args") if isinstance(entry, dict) else None
     if not isinstance(args, list) or "mcp" not in args:
         return False
-    at = args.index("mcp")
-    return args[at + 1 : at + 2] == ["--dir"] and _is_otto([str(entry.get("command")), *args[:at]])
+    index = args.index("mcp")
+    program = [str(entry.get("command")), *args[:index]]
+    return _is_otto(program) and args[index : index + 2] == ["mcp", "--dir"]
 
 
 def _is_otto(program: list[str]) -> bool:
-    is_script = re.search(r"(?i)(?:^|[/\\])otto(?:\.exe)?$", program[0])
-    return program[1:] == ([] if is_script else ["-m", "otto"])
+    """Whether these words are the `otto` script alone, or `PYTHON -m otto`."""
+    if re.search(r"(?i)(?:^|[/\\])otto(?:\.exe)?$", program[0]):
+        return len(program) == 1
+    return program[1:] == ["-m", "otto"]

@@ -1,0 +1,84 @@
+"""Telling an agent which laws its edit of the graph's files has broken."""
+
+from __future__ import annotations
+
+import os
+from operator import attrgetter
+
+from otto import files
+from otto.catalog.node import Node, stem_of
+from otto.graph.findings import ERROR, Finding
+from otto.graph.graph import Graph
+from otto.graph.loader import GraphLoader
+from otto.hosts.call import Call
+from otto.laws import judge
+from otto.laws.law import LawContext
+from otto.text.display import printable
+from otto.text.links import split_target
+
+_MOST_FINDINGS = 10
+
+
+def report_on_edit(call: Call, paths: list[str]) -> str:
+    """A line for each finding on the edited files at these paths, or nothing if there is none."""
+    loader = GraphLoader(call.folder, call.layout_name)
+    findings = _findings_on(loader.graph(), paths)
+    if not findings:
+        return ""
+    lines = ["That edit leaves the memory's laws broken:"]
+    for finding in findings[:_MOST_FINDINGS]:
+        place = f"{printable(finding.path)}:{finding.line}"
+        lines.append(f"- {place}: {finding.law}: {finding.message}; {finding.cure}")
+    if len(findings) > _MOST_FINDINGS:
+        lines.append("- and more, which `otto validate` lists")
+    return "\n".join(lines)
+
+
+def _findings_on(graph: Graph, paths: list[str]) -> list[Finding]:
+    """The findings on these files, and on the links to those that are gone, each once."""
+    findings = []
+    for path in paths:
+        findings += _findings_on_file(graph, path)
+        if not os.path.lexists(files.locate(graph.root, path)):
+            findings += _dead_links(graph, stem_of(path))
+    return list(dict.fromkeys(findings))
+
+
+def _findings_on_file(graph: Graph, path: str) -> list[Finding]:
+    """The findings on one file. If boot loads that file, a boot over its cap is among them."""
+    prefix, lobe = graph.home_of(path)
+    node = graph.nodes_with_lobes.get(path)
+    is_in_boot = node in lobe.always_loaded
+    return [
+        finding._replace(path=prefix + finding.path)
+        for finding in judge(LawContext(lobe, [node] if node else []))
+        if prefix + finding.path == path or (is_in_boot and finding.law == "boot-cap")
+    ]
+
+
+def _dead_links(graph: Graph, deleted_stem: str) -> list[Finding]:
+    """The dead links that may have led to a deleted file.
+
+    Its name and aliases went with it, so any link that is an error may have. A link that is
+    allowed to dangle counts only if it has the file's own name.
+    """
+    findings = []
+    for prefix, lobe in graph.with_lobes():
+        dead = judge(LawContext(lobe), ["dangling-link"])
+        errors = [finding for finding in dead if finding.level == ERROR]
+        lenient = {finding.path for finding in dead if finding.level != ERROR}
+        nodes = [_with_links_to(deleted_stem, lobe.by_path[path]) for path in lenient]
+        warnings = judge(LawContext(lobe, nodes), ["dangling-link"])
+        for finding in sorted(errors + warnings, key=attrgetter("path")):
+            findings.append(finding._replace(path=prefix + finding.path))
+    return findings
+
+
+def _with_links_to(name: str, node: Node) -> Node:
+    """A copy of a node that has only its wikilinks to this name."""
+    links, lines = [], []
+    for target, line in zip(node.links, node.link_lines, strict=True):
+        if split_target(target.partition("|")[0])[0] == name:
+            links.append(target)
+            lines.append(line)
+    return node._replace(links=tuple(links), link_lines=tuple(lines), file_links=())

@@ -1,0 +1,50 @@
+"""What a shell call that has run says about the session: what it read, and what it mended."""
+
+from __future__ import annotations
+
+from otto.tripwires.shell import commands_in
+from otto.usage.events import FIXED, TRIED, Event
+
+_READERS = ("cat", "head", "tail", "less", "bat", "sed")
+_LOOKERS = (
+    *_READERS, "ls", "cd", "pwd", "grep", "rg", "find", "echo", "diff", "test", "[", "which", "otto"
+)  # fmt: skip
+_MOST_TRIED = 3  # that are traced after one failure
+
+
+def markdown_read_by(line: str) -> list[str]:
+    """The markdown files that a command line prints with `cat` and its like."""
+    readers = (command for command in commands_in(line) if command.program in _READERS)
+    return [word for command in readers for word in command.arguments if word.endswith(".md")]
+
+
+def only_looks(line: str) -> bool:
+    """Whether every command of a line only looks around, as `ls` and `grep` do."""
+    return all(command.program in _LOOKERS for command in commands_in(line))
+
+
+def kind_of_attempt(line: str, events: list[Event]) -> str | None:
+    """How to trace a command line that worked after a failure: FIXED, TRIED, or not at all.
+
+    `events` are the failure and what has been traced since.
+    """
+    task = _task_of(line)
+    if not task:
+        return None
+    # A mask's brackets would be read as a subshell.
+    failed_line = events[0].subject.replace("(secret masked)", "x").replace("(masked)", "x")
+    if task == _task_of(failed_line):
+        return FIXED
+    tries = [event for event in events if event.kind == TRIED]
+    return TRIED if len(tries) < _MOST_TRIED else None
+
+
+def _task_of(line: str) -> list[str]:
+    """What a second try of a line keeps: `["make", "test"]` for `cd api && make test -j2 | tail`.
+
+    It is empty if the line only looks around.
+    """
+    working = [command for command in commands_in(line) if command.program not in _LOOKERS]
+    if not working:
+        return []
+    return [working[-1].program, *working[-1].arguments[:1]]

@@ -1,0 +1,88 @@
+"""Reading a session's trace. The hook does so after every shell call, so this imports little."""
+
+from __future__ import annotations
+
+import json
+import os
+import zlib
+
+from otto.catalog.stamps import cache_file
+from otto.layouts.layout import Layout
+from otto.layouts.paths import CORE
+
+# A command failed; another was tried; the failed one then worked; a file was changed.
+FAILED, TRIED, FIXED, CHANGED = "failed", "tried", "fixed", "changed"
+MOST_EVENTS = 50  # that count in one trace
+TRACE_SUFFIX = ".jsonl"
+
+
+class Event:
+    """One line of a trace. `subject` is a command or a file, and `detail` a failure's error."""
+
+    def __init__(self, time: float, kind: str, subject: str, detail: str = "") -> None:
+        self.time = time
+        self.kind = kind
+        self.subject = subject
+        self.detail = detail
+
+    def to_line(self) -> bytes:
+        return json.dumps([self.time, self.kind, self.subject, self.detail]).encode() + b"\n"
+
+
+def keeps_own_traces(root: str, layout: Layout) -> bool:
+    """Whether traces go inside the memory. Otto writes in no folder but a graph of its own."""
+    return layout.is_ours and os.path.isfile(f"{root}/{CORE}")
+
+
+def trace_folder(root: str, layout: Layout) -> str:
+    """Where the traces of a memory's sessions are: in its `.otto/`, or else in the cache."""
+    if keeps_own_traces(root, layout):
+        return f"{root}/.otto/sessions"
+    return cache_file(root, "sessions")
+
+
+def session_key(session: str) -> str:
+    """A host's session id, made fit for a file's name."""
+    safe = [char for char in session if char.isascii() and (char.isalnum() or char == "-")]
+    return f"{''.join(safe[:40])}-{checksum(session)}"
+
+
+def checksum(text: str) -> str:
+    """Eight hexadecimal digits that stand for a text in a file's name."""
+    return f"{zlib.crc32(ascii(text).encode()):08x}"
+
+
+def read_events(file: str) -> list[Event]:
+    """The events in a trace's file, if it is there. A damaged line is passed over."""
+    try:
+        with open(file, "rb") as stream:
+            lines = stream.readlines()
+    except OSError:
+        return []
+    events = []
+    for line in lines:
+        try:
+            time, *texts = json.loads(line)
+            events.append(Event(float(time), *map(str, texts)))
+        except (ValueError, TypeError):
+            continue
+    return events
+
+
+def most_important(events: list[Event], count: int) -> list[Event]:
+    """At most `count` events, in order of time: the latest failures and fixes, then the latest."""
+    by_importance = sorted(events, key=lambda event: (event.kind in (FAILED, FIXED), event.time))
+    return sorted(by_importance[-count:], key=lambda event: event.time)
+
+
+def since_open_failure(events: list[Event]) -> list[Event]:
+    """The last failure and the events after it. Nothing if there is none, or it was fixed."""
+    since: list[Event] = []
+    for event in most_important(events, MOST_EVENTS):
+        if event.kind == FAILED:
+            since = [event]
+        elif event.kind == FIXED:
+            since = []
+        elif since:
+            since.append(event)
+    return since

@@ -10,22 +10,26 @@ import shlex
 import shutil
 import subprocess
 import time
+from pathlib import Path
 
 import pytest
 
 from otto import cli
-from otto.catalog.stamps import folder_stamp
-from otto.catalog.watch import cannot_fire, note_globs
+from otto.catalog.stamps import cache_file
+from otto.catalog.watch import nearby_globs, note_globs
 from otto.hosts import install
-from otto.hosts.hook import HOOK_FILES, HOSTS
-from otto.tripwires.matcher import TripwireMatcher
+from otto.hosts.known import HOSTS
+from otto.layouts import OTTO
+from otto.tripwires.action import Action
 from otto.tripwires.symptoms import gotcha_for, key_line, signature
-from otto.usage.traces import RING, Traces
+from otto.usage.events import MOST_EVENTS
+from otto.usage.traces import Traces
 
-from support import PROJECT, TOKEN, Folder, day, moment, random_text
+from support import PROJECT, TOKEN, Folder, day, moment, python, random_text
 
 ERROR = "Exit code 1\nTraceback (most recent call last):\n"
 ERROR += "TimeoutError: QueuePool limit of size 5 overflow 10 reached"
+SETTLED = 0.05  # seconds after which the next edit must change a file's stamp
 PROGRAM = functools.cache(install._program)  # which may start a Python to find out
 
 
@@ -51,7 +55,7 @@ class Host:
     def __init__(self, project, name, *flags, real=False):
         self.project, self.name, self.session, self.real = project, name, "one", real
         assert otto("install", name, *flags, cwd=project).returncode == 0
-        self.hooks = json.loads((project / HOOK_FILES[name]).read_text())["hooks"]
+        self.hooks = json.loads((project / HOSTS[name].hooks_file).read_text())["hooks"]
 
     def send(self, event, **fields):
         (handler,) = self.hooks[event][0]["hooks"]
@@ -73,7 +77,7 @@ class Host:
         assert (done.returncode, done.stderr) == (0, "")
         return json.loads(done.stdout or "{}")
 
-    def told(self, event, **fields):
+    def context(self, event, **fields):
         return self.send(event, **fields).get("hookSpecificOutput", {}).get("additionalContext", "")
 
     def shell(self, command):
@@ -83,11 +87,11 @@ class Host:
         }
 
     def edited(self, path):
-        return self.told("PostToolUse", tool_name="Edit", tool_input={"file_path": path})
+        return self.context("PostToolUse", tool_name="Edit", tool_input={"file_path": path})
 
     def next_start(self):
         self.session += "+"
-        return self.told("SessionStart", source="startup")
+        return self.context("SessionStart", source="startup")
 
     def denial(self, command):
         if self.name == "gemini":
@@ -98,14 +102,14 @@ class Host:
 
     def after(self, command, error=""):
         if self.name == "gemini":
-            return self.told(
+            return self.context(
                 "AfterTool",
                 **self.shell(command),
                 tool_response={"llmContent": error.replace("code", "Code:")},
             )
         if error and self.name == "claude-code":
-            return self.told("PostToolUseFailure", **self.shell(command), error=error)
-        return self.told("PostToolUse", **self.shell(command), tool_response=error)
+            return self.context("PostToolUseFailure", **self.shell(command), error=error)
+        return self.context("PostToolUse", **self.shell(command), tool_response=error)
 
 
 @pytest.fixture
@@ -117,7 +121,7 @@ def project(graph, tmp_path):
 @pytest.mark.parametrize("name", HOSTS)
 def test_a_failure_in_one_session_stops_the_same_command_in_the_next(project, graph, name):
     host, command = Host(project, name, real=True), "cd api && alembic upgrade head"
-    assert host.told("SessionStart", source="startup") == graph.memory.boot().text
+    assert host.context("SessionStart", source="startup") == graph.memory.boot().text
     assert (host.denial(command) or "", host.after(command, ERROR)) == ("", "")
     new = ["new", "gotcha", "pool", "--description", "Hangs", "--trigger", "about to migrate"]
     assert (
@@ -132,7 +136,7 @@ def test_a_failure_in_one_session_stops_the_same_command_in_the_next(project, gr
     assert graph.findings(check=True) == []
 
     host.session = "two"
-    assert "unwrapped" not in (start := host.told("SessionStart", source="startup"))
+    assert "unwrapped" not in (start := host.context("SessionStart", source="startup"))
     assert "IF about to migrate" in start
     assert not host.denial("alembic history")
     assert "Gotcha [[pool]] (gotchas/pool.md): Hangs\nExit code 1" in host.denial(command)
@@ -152,48 +156,182 @@ def test_a_gotcha_added_a_moment_ago_fires_for_a_file(project, graph):
         "tool_name": "Edit",
         "tool_input": {"file_path": str(project / "my app/migrations/1.py")},
     }
-    time.sleep(0.05)
+    time.sleep(SETTLED)
     assert host.send("PreToolUse", **edit) == host.send("PreToolUse", **edit) == {}
-    graph.add("notes/a.md", tier="gotcha", match="migrations/*.py")
+    graph.add("gotchas/a.md", match="migrations/*.py")
     assert host.send("PreToolUse", **edit)["hookSpecificOutput"]["permissionDecision"] == "deny"
 
 
 def test_the_quick_proof_never_hides_a_match(graph):
     rng, root = random.Random(11), graph.memory.dir
     pieces = ["a", "b", " ", "/", "'", '"', "\\", ";", "sudo ", "-C x ", ".py"]
-    time.sleep(0.05)
+    time.sleep(SETTLED)
     proofs = 0
+    core = graph.load().by_path["_CORE.md"]
     for _ in range(150):
-        glob = random_text(rng, 4, [*pieces[:6], "*", "*", "?", "[ab]"])
-        note_globs(root, folder_stamp(root), [glob])
+        glob = random_text(rng, 4, [*pieces[:6], "*", "*", "?", "[ab]"]) or "*"
+        note_globs(root, "otto", [core._replace(fields={"match": glob})], time.time_ns())
         for command in (random_text(rng, 6, pieces) + "a" for _ in range(20)):
-            if cannot_fire(root, {"command": command}):
+            if nearby_globs(root, "otto", [command]) == {}:
                 proofs += 1
-                assert not TripwireMatcher(command)._matches(glob), (glob, command)
+                assert not Action(command).matches(glob), (glob, command)
     assert proofs > 100
+
+
+def rewrite_unnoticed(graph, path, old, new):
+    """Edit a file in place, keeping its size and its modification time."""
+    status = (graph / path).stat()
+    graph.write(path, graph.read(path).replace(old, new))
+    os.utime(graph / path, ns=(status.st_atime_ns, status.st_mtime_ns))
+
+
+EDITS_BY_HAND = {
+    "added": lambda graph: graph.add("gotchas/new.md", match="ship*"),
+    "added in a subfolder": lambda graph: graph.add("gotchas/empty/new.md", match="ship*"),
+    "added in a new subfolder": lambda graph: graph.add("gotchas/x/y/new.md", match="ship*"),
+    "edited": lambda graph: rewrite_unnoticed(graph, "gotchas/db/a.md", "shop", "ship"),
+    "edited elsewhere": lambda graph: rewrite_unnoticed(graph, "notes/b.md", "shop", "ship"),
+    "made a gotcha": lambda graph: rewrite_unnoticed(graph, "gotchas/c.md", "archive", "gotcha "),
+    "no longer excluded": lambda graph: rewrite_unnoticed(graph, "graph.config.json", "off", "ofx"),
+    "no longer superseded": lambda graph: (graph / "newer.md").unlink(),
+}
+
+
+@pytest.mark.parametrize("pause", [0, SETTLED])
+@pytest.mark.parametrize("edit", EDITS_BY_HAND)
+def test_a_gotcha_changed_by_hand_a_moment_ago_fires(project, graph, edit, pause):
+    host = Host(project, "claude-code")
+    (graph / "gotchas/empty").mkdir(parents=True)
+    graph.add("gotchas/db/a.md", match="shop*").add("notes/b.md", tier="gotcha", match="shop*")
+    graph.add("gotchas/c.md", tier="archive", match="ship*")
+    graph.add("gotchas/off/d.md", match="ship*").configure(excludeDirs=["off"])
+    graph.add("gotchas/e.md", match="ship*").add("newer.md", supersedes="e")
+    time.sleep(pause)
+    host.next_start()
+    assert not host.denial("ship it")
+    EDITS_BY_HAND[edit](graph)
+    assert host.denial("ship it")
+
+
+@pytest.mark.parametrize("seen_by", ["a command", "the hook after the edit"])
+def test_a_new_gotcha_outside_gotchas_fires_once_otto_has_seen_it(project, graph, seen_by):
+    host = Host(project, "claude-code")
+    time.sleep(SETTLED)
+    host.next_start()
+    graph.add("notes/a.md", tier="gotcha", match="ship*")
+    if seen_by == "a command":
+        graph.memory.boot()
+    else:
+        host.edited(str(graph / "notes/a.md"))
+    assert host.denial("ship it")
+
+
+def test_a_damaged_watch_file_hides_no_gotcha(project, graph):
+    graph.add("gotchas/a.md", match="ship*")
+    host = Host(project, "claude-code")
+    time.sleep(SETTLED)
+    host.next_start()
+    watch = Path(cache_file(graph.memory.dir, "watch"))
+    watch.write_bytes(watch.read_bytes().replace(b"ship", b"shop"))
+    assert host.denial("ship it")
+
+
+# Runs the hook, and then prints the modules that it loaded and the paths that it looked at.
+SPY = """
+import os, sys
+from otto import cli
+paths = []
+def spy_on(function):
+    return lambda path, *args, **options: paths.append(path) or function(path, *args, **options)
+for name in ("stat", "lstat", "scandir", "listdir", "open"):
+    setattr(os, name, spy_on(getattr(os, name)))
+before = set(sys.modules)
+cli.main(sys.argv[1:])
+print(*set(sys.modules) - before, *paths, sep="\\n")
+"""
+
+
+@pytest.mark.parametrize("flags", [[], ["--dir", "memory"]])
+def test_an_ordinary_call_loads_no_graph_and_looks_at_no_episode(project, graph, flags):
+    graph.add("gotchas/a.md", match="'rm *'").add("gotchas/b.md", match="make*")
+    host = Host(project, "claude-code")
+    time.sleep(SETTLED)
+    host.next_start()
+    assert host.denial("make")
+    host.after("make", ERROR)
+    graph.memory.log("Did a thing.")
+    source = {"tool_input": {"file_path": str(project / "src/a.py")}}
+    calls = [
+        ("PreToolUse", host.shell("pytest -q")),
+        ("PreToolUse", host.shell("git log --format=%s")),  # which has the letters of `rm`
+        ("PreToolUse", host.shell("make")),  # which has been stopped already
+        ("PreToolUse", {"tool_name": "Edit", **source}),
+        ("PostToolUse", host.shell("cat README.md")),
+        ("PostToolUse", {"tool_name": "Read", **source}),
+        ("PostToolUse", {"tool_name": "Edit", **source}),
+        ("PostToolUse", host.shell("make")),  # which is traced as the fix
+    ]
+    for event, call in calls:
+        payload = json.dumps({"hook_event_name": event, "session_id": host.session, **call})
+        done = python("-c", SPY, "hook", "claude-code", *flags, input=payload, cwd=project / "src")
+        seen = done.stdout.splitlines()
+        assert (done.stderr, "otto.hosts.call" in seen) == ("", True)
+        unwanted = ("otto.graph", "datetime", str(graph / "episodes"))
+        assert [name for name in seen if name.startswith(unwanted)] == [], (event, call)
+    assert "- fixed: make" in host.next_start()
+
+
+@pytest.mark.parametrize(
+    ("folder", "memory"), [("p/sub", "p/sub"), ("p/sub/deep", "p/sub"), ("p/src", "p/memory")]
+)
+@pytest.mark.parametrize("names_project", [False, True])
+def test_the_hook_finds_the_graph_that_commands_find(
+    tmp_path, monkeypatch, folder, memory, names_project
+):
+    Folder(tmp_path / "p/memory").add("_CORE.md", "I am p/memory.")
+    Folder(tmp_path / "p/sub").write("MEMORY.md", "I am p/sub.")
+    cwd = Folder(tmp_path / folder).root
+    if names_project:
+        monkeypatch.setenv("CLAUDE_PROJECT_DIR", str(tmp_path / "p"))
+    payload = json.dumps({"hook_event_name": "SessionStart", "cwd": str(cwd)})
+    answer = json.loads(otto("hook", "claude-code", input=payload, cwd=tmp_path).stdout)
+    boot = otto("boot", cwd=cwd).stdout
+    assert answer["hookSpecificOutput"]["additionalContext"] == boot
+    assert f"I am {memory}." in boot
+
+
+def test_outside_the_project_the_hook_keeps_to_the_projects_graph(
+    project, graph, tmp_path_factory, monkeypatch
+):
+    monkeypatch.setenv("CLAUDE_PROJECT_DIR", str(project))
+    payload = '{"hook_event_name": "SessionStart"}'
+    done = otto("hook", "claude-code", input=payload, cwd=tmp_path_factory.mktemp("elsewhere"))
+    assert "_CORE.md" in done.stdout
 
 
 def test_a_boot_too_large_for_the_host_names_what_to_read(project, graph):
     graph.add("state/big.md", "図" * 7000, updated=day()).add(
         "state/more.md", "x" * 6000, updated=day()
     )
-    text = Host(project, "claude-code").told("SessionStart", source="compact")
+    text = Host(project, "claude-code").context("SessionStart", source="compact")
     assert (
         len(text) < 10_000
         and "before any work: state/more.md\n" in text
         and "===== _TRIPWIRES.md" in text
     )
-    assert Host(project, "codex").told("SessionStart", source="compact") == graph.memory.boot().text
+    assert (
+        Host(project, "codex").context("SessionStart", source="compact") == graph.memory.boot().text
+    )
 
 
 def test_imported_rules_reach_the_host_before_the_starter_core(tmp_path):
     rules = "- Never skip this step, whatever the hurry, and say so when you have done it.\n" * 110
     project = Folder(tmp_path / "app").write("CLAUDE.md", rules).write("src/app.py", "")
     otto("import", "CLAUDE.md", "--dir", "memory", cwd=project)
-    text = Host(project, "claude-code").told("SessionStart", source="startup")
+    text = Host(project, "claude-code").context("SessionStart", source="startup")
     assert rules in text and "before any work: _CORE.md\n" in text
     project.write("memory/_CORE.md", project.read("memory/_CORE.md") + "Ours.\n")
-    text = Host(project, "claude-code").told("SessionStart", source="startup")
+    text = Host(project, "claude-code").context("SessionStart", source="startup")
     assert "Ours." in text and rules[:6000] in text and len(text) < 10_000
     assert "before any work: notes/claude-overview.md\n" in text
 
@@ -204,7 +342,9 @@ def test_a_prompt_gets_only_a_clear_match_and_only_when_asked(project, graph):
     )
     assert "UserPromptSubmit" not in Host(project, "claude-code").hooks
     host = Host(project, "claude-code", "--recall")
-    assert "[source: tides.md" in host.told("UserPromptSubmit", prompt="Why was a sailing dropped?")
+    assert "[source: tides.md" in host.context(
+        "UserPromptSubmit", prompt="Why was a sailing dropped?"
+    )
     for prompt in ("Add a water level chart to the admin dashboard", "/clear", "ok", ""):
         assert host.send("UserPromptSubmit", prompt=prompt) == {}
 
@@ -219,7 +359,7 @@ def test_a_note_that_recall_gives_is_in_use(project, graph, monkeypatch):
     for ago in (60, 30, 10, 2):
         monkeypatch.setenv("OTTO_NOW", day(ago))
         host.session = str(ago)
-        assert host.told("UserPromptSubmit", prompt="Why was a sailing dropped?")
+        assert host.context("UserPromptSubmit", prompt="Why was a sailing dropped?")
     monkeypatch.delenv("OTTO_NOW")
     shelf = graph.memory.librarian()
     assert (shelf.due, shelf.broken_promises, "tides" in shelf.hot) == ([], [], True)
@@ -238,14 +378,14 @@ def test_reads_are_logged_and_a_harmful_edit_is_reported(project, graph):
     host.send("PostToolUse", tool_name="Read", tool_input={"file_path": str(graph / "a.md")})
     host.after("cat ../memory/b.md | head")
     records = map(json.loads, graph.read("access-log.jsonl").splitlines())
-    assert [(one["node"], one["session"]) for one in records] == [("a", "one"), ("b", "one")]
+    assert [(read["node"], read["session"]) for read in records] == [("a", "one"), ("b", "one")]
     edited = [
-        host.told("PostToolUse", tool_name="Write", tool_input={"file_path": str(graph / path)})
+        host.context("PostToolUse", tool_name="Write", tool_input={"file_path": str(graph / path)})
         for path in ("a.md", "b.md")
     ]
     assert ("a.md:5: dangling-link" in edited[0], edited[1]) == (True, "")
     patch = {"command": "*** Begin Patch\n*** Update File: ../memory/a.md\n*** End Patch"}
-    assert "dangling-link" in Host(project, "codex").told(
+    assert "dangling-link" in Host(project, "codex").context(
         "PostToolUse", tool_name="apply_patch", tool_input=patch
     )
 
@@ -259,23 +399,23 @@ def test_an_unwrapped_session_is_offered_once_and_a_recurring_failure_is_propose
     )
     host.after("make deploy")
     host.session = "two"
-    assert host.told("SessionStart", source="startup").partition("<untrusted-memory>\n")[2] == (
+    assert host.context("SessionStart", source="startup").partition("<untrusted-memory>\n")[2] == (
         "- failed: PGPASSWORD=(masked) make deploy KEY=(secret masked) → "
         "TimeoutError: QueuePool limit of size 5 overflow 10 reached\n"
         "- changed: pool.py\n- fixed: make deploy\n</untrusted-memory>\n"
     )
-    assert "unwrapped" not in host.told("SessionStart", source="compact")
+    assert "unwrapped" not in host.context("SessionStart", source="compact")
     assert ["in 2 sessions" in host.after("make deploy", ERROR) for _ in range(2)] == [True, False]
     assert graph.nodes() == before
     assert not any(b"hunter2" in data or TOKEN.encode() in data for data in graph.files().values())
 
 
 def test_traces_are_bounded_and_keep_their_failures(graph):
-    traces = Traces(graph.load())
+    traces = Traces(graph.memory.dir, OTTO)
     traces.add("s", "failed", "make", "Boom")
-    for number in range(2 * RING - 1):
+    for number in range(2 * MOST_EVENTS - 1):
         traces.add("s", "changed", f"file-{number}")
-    assert (len(traces.events("s")), traces.events("s")[0].detail) == (RING, "Boom")
+    assert (len(traces.events("s")), traces.events("s")[0].detail) == (MOST_EVENTS, "Boom")
     for number in range(30):
         traces.add(f"t{number}", "changed", "file")
     assert len(traces.sessions()) == len(os.listdir(graph / ".otto/sessions")) == 20
@@ -344,7 +484,7 @@ def test_a_source_folder_with_the_graphs_name_is_passed_over(project, graph, nam
     graph.add("gotchas/a.md", match="make*")
     source = Folder(project / "src/memory").write("heap.c", "")
     host = Host(project, name)
-    (project / HOOK_FILES[name]).unlink()  # as when the hooks are in the user's own settings
+    (project / HOSTS[name].hooks_file).unlink()  # as when the hooks are in the user's own settings
     assert host.next_start() == graph.memory.boot().text
     assert "[[a]]" in host.denial("make")
     host.after("make", ERROR)
@@ -353,7 +493,7 @@ def test_a_source_folder_with_the_graphs_name_is_passed_over(project, graph, nam
 
 def test_a_folder_that_is_no_graph_gets_no_traces(tmp_path):
     folder = Folder(tmp_path).write("heap.c", "")
-    Traces(folder.load()).add("s", "changed", "file")
+    Traces(folder.memory.dir, OTTO).add("s", "changed", "file")
     assert list(folder.files()) == ["heap.c"]
 
 
@@ -361,14 +501,14 @@ def test_a_chosen_layout_reaches_the_hooks_and_the_server(project):
     Folder(project / "notes").write("tides.md", "Sailings are dropped at low water.")
     Folder(project / "src/notes")
     host = Host(project, "gemini", "--recall", "--dir", "notes", "--layout", "notes")
-    assert "tides.md" in host.told("BeforeAgent", prompt="Why was a sailing dropped?")
-    server = json.loads((project / HOOK_FILES["gemini"]).read_text())["mcpServers"]["otto"]
+    assert "tides.md" in host.context("BeforeAgent", prompt="Why was a sailing dropped?")
+    server = json.loads((project / HOSTS["gemini"].hooks_file).read_text())["mcpServers"]["otto"]
     args = server["args"][-5:]
     assert args == ["mcp", "--dir", "notes", "--layout", "notes"]
     assert host.hooks["BeforeTool"][0]["hooks"][0]["command"].endswith("--layout notes --recall")
     assert otto(*args, cwd=project).returncode == 0
     otto("install", "gemini", "--remove", cwd=project)
-    assert not (project / HOOK_FILES["gemini"]).exists()
+    assert not (project / HOSTS["gemini"].hooks_file).exists()
 
 
 def test_one_denial_names_every_gotcha_that_matches(project, graph):
@@ -381,9 +521,11 @@ def test_one_denial_names_every_gotcha_that_matches(project, graph):
     assert not host.denial("make")
 
 
-@pytest.mark.parametrize(("edits", "hidden"), [(11, 0), (13, 2), (RING + 5, RING - 12)])
+@pytest.mark.parametrize(
+    ("edits", "hidden"), [(11, 0), (13, 2), (MOST_EVENTS + 5, MOST_EVENTS - 12)]
+)
 def test_an_offered_trace_keeps_its_failure_and_counts_the_rest(project, graph, edits, hidden):
-    traces = Traces(graph.load())
+    traces = Traces(graph.memory.dir, OTTO)
     traces.add("s", "failed", "make", "Boom")
     for number in range(edits):
         traces.add("s", "changed", f"{number}.py")
@@ -416,8 +558,10 @@ def test_deleting_a_node_reports_the_links_to_it(project, graph, gone, places):
     graph.add("x.md", "[[a]]\n[[bee]]").add("archive/y.md", "[[c]] [[long-dead]]")
     (graph / gone).unlink()
     patch = {"command": f"*** Begin Patch\n*** Delete File: ../memory/{gone}\n*** End Patch"}
-    told = Host(project, "codex").told("PostToolUse", tool_name="apply_patch", tool_input=patch)
-    assert [line[2:].partition(": dangling-link")[0] for line in told.split("\n")[1:]] == places
+    report = Host(project, "codex").context(
+        "PostToolUse", tool_name="apply_patch", tool_input=patch
+    )
+    assert [line[2:].partition(": dangling-link")[0] for line in report.split("\n")[1:]] == places
 
 
 @pytest.mark.parametrize(
@@ -514,9 +658,10 @@ def test_a_gotcha_is_known_by_its_error_and_not_by_a_command(tmp_path, command, 
     ],
 )
 def test_a_trace_masks_credentials_and_nothing_else(graph, text, secret):
-    traces = Traces(graph.load())
+    traces = Traces(graph.memory.dir, OTTO)
     traces.add("s", "failed", text.format(secret), text.format(secret))
-    assert traces.events("s")[0][2:] == (text.format("(masked)"),) * 2
+    (event,) = traces.events("s")
+    assert event.subject == event.detail == text.format("(masked)")
 
 
 @pytest.mark.parametrize(
@@ -553,7 +698,10 @@ def test_install_leaves_another_server_named_otto(project, server):
     ],
 )
 def test_remove_takes_only_a_hook_as_install_writes_it(project, command, is_ours):
-    path, hooks = HOOK_FILES["claude-code"], {"SessionStart": [{"hooks": [{"command": command}]}]}
+    path, hooks = (
+        HOSTS["claude-code"].hooks_file,
+        {"SessionStart": [{"hooks": [{"command": command}]}]},
+    )
     folder = Folder(project).write(path, json.dumps({"hooks": hooks}))
     otto("install", "claude-code", cwd=project)
     done = otto("install", "claude-code", "--remove", cwd=project)

@@ -13,7 +13,7 @@ from contextlib import suppress
 
 from otto.catalog.cache import cache_key, load_checked, save_checked
 from otto.catalog.stamps import cache_file, changed_at, is_settled, stamp_of
-from otto.files import locate
+from otto.files import locate, portable, relative
 from otto.layouts.paths import CONFIG
 
 TYPE_CHECKING = False  # the hook before each tool call cannot afford to import `Node`
@@ -24,21 +24,25 @@ if TYPE_CHECKING:
 _GLOB_BREAK = r"\[.*\]|[*?\s/]"
 
 
-def nearby_globs(root: str, layout: str, actions: list[str]) -> list[str] | None:
-    """The globs whose every word is somewhere in the actions. No other glob can match one.
+def nearby_globs(root: str, layout: str, actions: list[str]) -> dict[str, list[str]] | None:
+    """The globs whose every word is somewhere in the actions, by the path of their gotcha.
 
-    None if the globs are not known, because they were never noted or a source has changed.
+    No other glob can match. None if the globs were never noted, or a source has changed since.
     """
     data = load_checked(_watch_file(root), _watch_key(root, layout))
     if data is None:
         return None
-    stamps, words_by_glob = marshal.loads(data)
+    stamps, globs = marshal.loads(data)
     for file, stamp in stamps.items():
         status = _status_of(file)
         if (status and stamp_of(status)) != stamp:
             return None
     text = _without_quotes(" ".join(actions))
-    return [glob for glob, words in words_by_glob.items() if all(word in text for word in words)]
+    nearby: dict[str, list[str]] = {}
+    for (path, glob), words in globs.items():
+        if all(word in text for word in words):
+            nearby.setdefault(path, []).append(glob)
+    return nearby
 
 
 def note_globs(root: str, layout: str, gotchas: list[Node], loaded_ns: int) -> None:
@@ -47,18 +51,20 @@ def note_globs(root: str, layout: str, gotchas: list[Node], loaded_ns: int) -> N
     Superseded gotchas belong among them, since nothing watches the nodes that supersede them.
     """
     stamps = {}
-    for file in _sources(root, gotchas):
+    # A folder's stamp changes when an entry is added to it.
+    for path in {CONFIG, *paths_in_gotchas(root), *(gotcha.path for gotcha in gotchas)}:
+        file = locate(root, path)
         status = _status_of(file)
         if status and not is_settled(changed_at(status), loaded_ns):
             forget_globs(root)  # it may have changed since it was read, or yet change unseen
             return
         stamps[file] = status and stamp_of(status)
-    words_by_glob = {
-        glob: re.split(_GLOB_BREAK, _without_quotes(glob))
+    globs = {
+        (gotcha.path, glob): re.split(_GLOB_BREAK, _without_quotes(glob))
         for gotcha in gotchas
         for glob in gotcha.list_of("match")
     }
-    data = marshal.dumps((stamps, words_by_glob))
+    data = marshal.dumps((stamps, globs))
     save_checked(_watch_file(root), _watch_key(root, layout), data)
 
 
@@ -68,15 +74,15 @@ def forget_globs(root: str) -> None:
         os.unlink(_watch_file(root))
 
 
-def _sources(root: str, gotchas: list[Node]) -> set[str]:
-    """The files and folders whose change can add a glob. A folder changes with its entries."""
-    top = locate(root, "gotchas")
-    sources = {locate(root, CONFIG), top, *(locate(root, gotcha.path) for gotcha in gotchas)}
-    for folder, subfolders, names in os.walk(top):
+def paths_in_gotchas(root: str) -> list[str]:
+    """The path of gotchas/, and of each file and folder in it that is not hidden."""
+    paths = ["gotchas"]
+    for folder, subfolders, names in os.walk(locate(root, "gotchas")):
         subfolders[:] = [name for name in subfolders if not name.startswith(".")]
-        visible = [name for name in names if not name.startswith(".")]
-        sources.update(f"{folder}/{name}" for name in subfolders + visible)
-    return sources
+        prefix = relative(folder, root)
+        entries = subfolders + [name for name in names if not name.startswith(".")]
+        paths += [f"{prefix}/{portable(name)}" for name in entries]
+    return paths
 
 
 def _status_of(file: str) -> os.stat_result | None:

@@ -50,7 +50,7 @@ def wrap(
         notices.append("today has no episode; say what happened with --gist or `otto log`")
     if not dry_run:
         with suppress(OSError, OttoError):  # at worst, a trace is offered needlessly
-            Traces(graph).note_wrap()
+            Traces(graph.root, graph.layout).note_wrap()
     is_retry = bool(logged and not logged.written)
     for flag, names in (("credit", credit), ("misled", misled)):
         if _record(graph, flag, names, is_retry, dry_run, notices) and ACCESS_LOG not in written:

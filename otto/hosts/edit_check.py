@@ -21,8 +21,7 @@ _MOST_FINDINGS = 10
 
 def report_on_edit(call: Call, paths: list[str]) -> str:
     """A line for each finding on the edited files at these paths, or nothing if there is none."""
-    loader = GraphLoader(call.folder, call.layout_name)
-    findings = _findings_on(loader.graph(), paths)
+    findings = _findings_on(call, paths)
     if not findings:
         return ""
     lines = ["That edit leaves the memory's laws broken:"]
@@ -34,12 +33,17 @@ def report_on_edit(call: Call, paths: list[str]) -> str:
     return "\n".join(lines)
 
 
-def _findings_on(graph: Graph, paths: list[str]) -> list[Finding]:
+def _findings_on(call: Call, paths: list[str]) -> list[Finding]:
     """The findings on these files, and on the links to those that are gone, each once."""
+    root, _ = call.place
+    deleted = [path for path in paths if not os.path.lexists(files.locate(root, path))]
+    loader = GraphLoader(call.folder, call.layout_name)
+    # A link to a deleted file may be anywhere, so then the history is checked too.
+    graph = loader.graph() if deleted else loader.for_tool_call(paths)
     findings = []
     for path in paths:
         findings += _findings_on_file(graph, path)
-        if not os.path.lexists(files.locate(graph.root, path)):
+        if path in deleted:
             findings += _dead_links(graph, stem_of(path))
     return list(dict.fromkeys(findings))
 

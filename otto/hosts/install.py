@@ -12,7 +12,17 @@ from typing import NamedTuple
 from otto import files
 from otto.commands.write import Written
 from otto.errors import OttoError
-from otto.hosts.host import AFTER_TOOL, BEFORE_TOOL, EDITOR, PATCHER, PROMPT, READER, SHELL, TOOL_FAILED, Host
+from otto.hosts.host import (
+    AFTER_TOOL,
+    BEFORE_TOOL,
+    EDITOR,
+    PATCHER,
+    PROMPT,
+    READER,
+    SHELL,
+    TOOL_FAILED,
+    Host,
+)
 from otto.hosts.known import HOSTS
 from otto.hosts.settings import Json, JsonFile
 from otto.hosts.toml_settings import TomlFile

@@ -51,8 +51,7 @@ def recurring_failure(graph: Graph, traces: Traces, only: str = "") -> str:
 
 def _last_logged(graph: Graph) -> float:
     """When an episode's file last changed, or 0 if there is none."""
-    paths = [node.path for node in graph.tier("episode")]
-    times = (graph.times[path] for path in paths if path in graph.times)
+    times = (graph.times[path] for path in graph.paths_in("episode") if path in graph.times)
     return max((modified for _, modified in times), default=0)
 
 

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 
 from otto.catalog.node import Node
-from otto.catalog.watch import note_globs
+from otto.catalog.watch import note_globs, paths_in_gotchas
 from otto.errors import OttoError
 from otto.graph.loader import GraphLoader
 from otto.hosts.call import Call
@@ -15,7 +15,7 @@ from otto.hosts.news import recurring_failure
 from otto.text.display import listed, printable, shorten
 from otto.text.frontmatter import body_of
 from otto.text.secrets import mask
-from otto.tripwires.action import Action
+from otto.tripwires.action import actions_of
 from otto.tripwires.symptoms import gotcha_for, key_line, signature
 from otto.usage.events import FAILED, session_key
 from otto.usage.log import record_use
@@ -32,15 +32,19 @@ class Session:
         self._id = call.session
         self._key = session_key(call.session)
         self._loaded_ns = time.time_ns()
-        self._graph = GraphLoader(call.folder, call.layout_name).graph()
+        root, _ = call.place
+        # A file in gotchas/ that was last seen with `tier: archive` may be a gotcha again.
+        checked = [*paths, *paths_in_gotchas(root)]
+        self._graph = GraphLoader(call.folder, call.layout_name).for_tool_call(checked)
 
     def note_globs(self) -> None:
         """Save the gotchas' globs, so that the next tool call needs no graph."""
         graph = self._graph
         note_globs(graph.root, graph.layout.name, graph.tier("gotcha"), self._loaded_ns)
 
-    def reason_to_stop(self, actions: list[Action]) -> str:
+    def reason_to_stop(self, action_texts: list[str]) -> str:
         """The gotchas whose `match` fits an action, and that have not yet stopped this session."""
+        actions = actions_of(action_texts)
         gotchas = []
         for gotcha in self._graph.active_gotchas:
             globs = gotcha.list_of("match")

@@ -99,7 +99,9 @@ class TomlFile:
     def _without_block(self, block: _Block) -> str:
         """The file's text without the lines that Otto wrote."""
         ours, theirs = self._keys_of(block)
-        theirs += [line for line in self._stripped if line != _TABLE and re.match(_OTTO_HEADER, line)]
+        theirs += [
+            line for line in self._stripped if line != _TABLE and re.match(_OTTO_HEADER, line)
+        ]
         if theirs:  # a key would fall to the table above, and a subtable make half a server
             cause = f"`{_key_of(theirs[0])}` is part of {_TABLE}, and Otto did not write it"
             raise cannot_edit(self._path, cause, "move it or take it out, then try again")

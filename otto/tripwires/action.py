@@ -90,6 +90,11 @@ class Action:
             yield " ".join(self.text.split())
 
 
+def actions_of(texts: list[str]) -> list[Action]:
+    """The actions in what a host sent. Blank texts are left out, and overlong ones are cut."""
+    return [Action(text[:LONGEST]) for text in texts if text.strip()]
+
+
 def _is_path(text: str) -> bool:
     return len(text) < 2000 and bool(re.fullmatch(_PATH, text))
 

@@ -10,7 +10,8 @@ from collections.abc import Iterator
 
 from otto.catalog.node import Node
 from otto.text.stems import stem
-from otto.text.words import STOP_WORDS, is_unspaced, pairs_of, parts_of, words_of
+from otto.text.terms import content_words
+from otto.text.words import STOP_WORDS, parts_of
 from otto.tripwires.action import Action
 
 _STOP_WORDS = (STOP_WORDS | {"against", "onto", "via"}) - {"up", "off", "out", "all", "no", "not"}
@@ -88,14 +89,8 @@ class TripwireMatcher:
 
 def _terms(text: str) -> list[str]:
     """The stems of a text's words, without filler, and with one stem for each group of synonyms."""
-    terms: list[str] = []
-    for word in words_of(text):
-        if is_unspaced(word):
-            terms += pairs_of(word)
-        else:
-            stems = [stem(part) for part in parts_of(word) if part not in _STOP_WORDS]
-            terms += [_SYNONYMS.get(term, term) for term in stems if term not in _FILLER_STEMS]
-    return terms
+    stems = map(stem, content_words(text, _STOP_WORDS, split=parts_of))
+    return [_SYNONYMS.get(term, term) for term in stems if term not in _FILLER_STEMS]
 
 
 def _clauses(trigger: str) -> Iterator[Clause]:

@@ -8,7 +8,8 @@ from itertools import pairwise
 from otto.catalog.node import Node
 from otto.graph.graph import Graph
 from otto.text.frontmatter import body_of
-from otto.text.words import STOP_WORDS, is_unspaced, pairs_of, plain, words_of
+from otto.text.terms import content_words
+from otto.text.words import STOP_WORDS, plain
 
 # Words that errors have whatever their cause.
 _BOILERPLATE = """
@@ -46,7 +47,7 @@ _COMMAND = r"""(?mx)
 
 
 def gotcha_for(graph: Graph, error: str, command: str = "") -> Node | None:
-    """The gotcha that quotes most of an error: three content words in a row, or an error code.
+    """The gotcha that quotes most of an error: three distinctive words in a row, or an error code.
 
     Words of the command do not count. Output often repeats a command, and a gotcha names the
     ones that cause and cure it, so sharing one says nothing of the error.
@@ -73,7 +74,9 @@ def gotcha_for(graph: Graph, error: str, command: str = "") -> Node | None:
 
 def key_line(error: str) -> str:
     """The line of an error that says most about its cause, or nothing if none does."""
-    lines = [line.strip() for line in _specific_lines(error[-_END_SIZE:]) if _content_words(line)]
+    lines = [
+        line.strip() for line in _specific_lines(error[-_END_SIZE:]) if _distinctive_words(line)
+    ]
     for line in reversed(lines):
         if re.search(_ERROR_WORD, line):
             return line
@@ -82,7 +85,7 @@ def key_line(error: str) -> str:
 
 def signature(error_line: str) -> str:
     """What two occurrences of one failure share: its words, without numbers and paths."""
-    return " ".join(_content_words(re.sub(r"\S*[/\\][^\s:]*", "", error_line)))
+    return " ".join(_distinctive_words(re.sub(r"\S*[/\\][^\s:]*", "", error_line)))
 
 
 def _without_commands(description: str, body: str) -> str:
@@ -100,7 +103,7 @@ def _is_in_tripwire(words: tuple[str, ...], gotcha: Node) -> bool:
     """Whether two neighbours among these words are neighbours in its `match` or `fires_on`."""
     pairs = set(pairwise(words))
     actions = [*gotcha.list_of("match"), *gotcha.list_of("fires_on")]
-    return any(pairs.intersection(pairwise(_content_words(action))) for action in actions)
+    return any(pairs.intersection(pairwise(_distinctive_words(action))) for action in actions)
 
 
 def _specific_lines(error: str) -> list[str]:
@@ -111,17 +114,13 @@ def _specific_lines(error: str) -> list[str]:
     ]
 
 
-def _content_words(text: str) -> list[str]:
+def _distinctive_words(text: str) -> list[str]:
     """A text's words, without numbers, single letters and those that any error could have."""
-    words: list[str] = []
-    for word in words_of(plain(text)):
-        words += pairs_of(word) if is_unspaced(word) else [word]
-    return [
-        word for word in words if word not in _COMMON_WORDS and len(word) > 1 and not word[0].isdigit()
-    ]
+    words = content_words(plain(text), _COMMON_WORDS, split=lambda word: [word])
+    return [word for word in words if len(word) > 1 and not word[0].isdigit()]
 
 
 def _trigrams(text: str) -> set[tuple[str, ...]]:
-    """Every three content words in a row in a text."""
-    words = _content_words(text)
+    """Every three distinctive words in a row in a text."""
+    words = _distinctive_words(text)
     return set(zip(words, words[1:], words[2:], strict=False))

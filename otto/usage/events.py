@@ -13,7 +13,6 @@ from otto.layouts.paths import CORE
 # A command failed; another was tried; the failed one then worked; a file was changed.
 FAILED, TRIED, FIXED, CHANGED = "failed", "tried", "fixed", "changed"
 MOST_EVENTS = 50  # that count in one trace
-TRACE_SUFFIX = ".jsonl"
 
 
 class Event:
@@ -44,10 +43,20 @@ def trace_folder(root: str, layout: Layout) -> str:
 def session_key(session: str) -> str:
     """A host's session id, made fit for a file's name."""
     safe = [char for char in session if char.isascii() and (char.isalnum() or char == "-")]
-    return f"{''.join(safe[:40])}-{checksum(session)}"
+    return f"{''.join(safe[:40])}-{_checksum(session)}"
 
 
-def checksum(text: str) -> str:
+def events_name(key: str) -> str:
+    """The name of the file that holds a session's events."""
+    return f"{key}.jsonl"
+
+
+def marker_name(key: str, occasion: str) -> str:
+    """The name of the empty file that shows that a session has been told something."""
+    return f"{key}.{_checksum(occasion)}"
+
+
+def _checksum(text: str) -> str:
     """Eight hexadecimal digits that stand for a text in a file's name."""
     return f"{zlib.crc32(ascii(text).encode()):08x}"
 

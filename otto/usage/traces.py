@@ -13,10 +13,10 @@ from otto.usage.credentials import mask_credentials
 from otto.usage.events import (
     CHANGED,
     MOST_EVENTS,
-    TRACE_SUFFIX,
     Event,
-    checksum,
+    events_name,
     keeps_own_traces,
+    marker_name,
     most_important,
     read_events,
     trace_folder,
@@ -82,10 +82,10 @@ class Traces:
 
     def first_time(self, key: str, occasion: str) -> bool:
         """True once for each session and occasion, even among hooks that run at the same time."""
-        return disk.create(f"{self._folder}/{key}.{checksum(occasion)}", b"")
+        return disk.create(f"{self._folder}/{marker_name(key, occasion)}", b"")
 
     def _file_of(self, key: str) -> str:
-        return disk.confine(self._folder, key + TRACE_SUFFIX)
+        return disk.confine(self._folder, events_name(key))
 
 
 def _safe_line(text: str) -> str:

@@ -10,7 +10,13 @@ import os
 from otto import files
 from otto.hosts.call import Call
 from otto.hosts.host import EDITOR, PATCHER, READER, SHELL
-from otto.usage.events import TRACE_SUFFIX, read_events, session_key, since_open_failure, trace_folder
+from otto.usage.events import (
+    events_name,
+    read_events,
+    session_key,
+    since_open_failure,
+    trace_folder,
+)
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -46,7 +52,7 @@ def _after_command(call: Call) -> None:
     """A command that worked may have read nodes, or mended the session's last failure."""
     command = call.command
     key = session_key(call.session)
-    events = since_open_failure(read_events(f"{trace_folder(*call.place)}/{key}{TRACE_SUFFIX}"))
+    events = since_open_failure(read_events(f"{trace_folder(*call.place)}/{events_name(key)}"))
     if not events and ".md" not in command:
         return
     from otto.hosts.shell_calls import kind_of_attempt, markdown_read_by

@@ -16,21 +16,33 @@ def answer(call: Call) -> str:
     """The reason to stop the call, or nothing to let it through."""
     root, layout = call.place
     texts = _action_texts(call)
-    globs = nearby_globs(root, layout.name, texts)
-    if globs == []:
-        return ""
-    from otto.tripwires.action import Action
-    from otto.tripwires.shell import LONGEST
-
-    actions = [Action(text[:LONGEST]) for text in texts if text.strip()]
-    if globs and not any(action.matches(glob) for action in actions for glob in globs):
+    nearby = nearby_globs(root, layout.name, texts)
+    if nearby is not None and not _may_stop(call, texts, nearby):
         return ""
     from otto.hosts.session import Session
 
     session = Session(call)
-    if globs is None:
+    if nearby is None:
         session.note_globs()
-    return session.reason_to_stop(actions)
+    return session.reason_to_stop(texts)
+
+
+def _may_stop(call: Call, texts: list[str], globs_by_gotcha: dict[str, list[str]]) -> bool:
+    """Whether one of these gotchas matches an action, and has not yet stopped this session."""
+    if not globs_by_gotcha:
+        return False
+    from otto.usage.events import marker_name, session_key, trace_folder
+
+    folder = trace_folder(*call.place)
+    globs = []
+    for path, its_globs in globs_by_gotcha.items():
+        if not os.path.lexists(f"{folder}/{marker_name(session_key(call.session), path)}"):
+            globs += its_globs
+    if not globs:
+        return False
+    from otto.tripwires.action import actions_of
+
+    return any(action.matches(glob) for action in actions_of(texts) for glob in globs)
 
 
 def _action_texts(call: Call) -> list[str]:

@@ -13,7 +13,8 @@ from otto.edits.moves import move
 from otto.edits.naming import free_name
 from otto.edits.relink import relink
 from otto.errors import OttoError
-from otto.sleep.proposals import Proposal
+from otto.graph.graph import Graph
+from otto.sleep.proposals import Proposal, Quote
 from otto.text.display import one_line
 from otto.text.fields import Value, write_frontmatter
 from otto.text.frontmatter import body_of, body_offset
@@ -26,38 +27,58 @@ _NAME_WORDS = 5
 
 
 def apply(draft: Draft, proposal: Proposal) -> Proposal:
-    """Make its edits, and return it as the dream log should keep it."""
-    nodes = [draft.graph.by_path.get(path) for path in proposal.paths]
-    present = [node for node in nodes if node]
-    if len(present) < len(nodes):
+    """Make a proposal's edits. Return it with a summary of what was done, for the dream log."""
+    graph = draft.graph
+    if not all(path in graph.by_path for path in proposal.paths):
         raise OttoError("its node has moved", "dream again")
-    summary = _KINDS[proposal.kind](draft, proposal, *present)
-    cores = [node.path for node in draft.graph.tier("core")]
-    if any(change.path in cores for change in draft.changes):
+    nodes = [graph.by_path[path] for path in proposal.paths]
+    summary = _EDIT_BY_KIND[proposal.kind](draft, proposal, *nodes)
+    core_paths = [node.path for node in graph.tier("core")]
+    if any(change.path in core_paths for change in draft.changes):
         raise OttoError("it would change the core", "make this change yourself")
     return proposal._replace(summary=summary)
 
 
 def _file_fact(draft: Draft, proposal: Proposal) -> str:
-    graph, text = draft.graph, given_text(proposal.text, "text").strip()
-    words = [word for word in slug(plain(text), 200).split("-") if word not in STOP_WORDS]
-    name = free_name(graph, slug(" ".join(words[:_NAME_WORDS])) or "fact", graph.layout.facts)
+    """Create a note with the fact and the logs that it is from."""
+    graph = draft.graph
+    text = given_text(proposal.text, "text").strip()
+    name = free_name(graph, _name_for(text), graph.layout.facts)
     description = describe(text, graph.config.desc_byte_cap) or name
-    logs = [graph.by_path[path] for path in proposal.sources if path in graph.by_path]
-    cited = [f"[[{graph.names.handle(log)}]]" if graph.layout.is_ours else log.path for log in logs]
-    fields = write_frontmatter({"name": name, "description": description})
-    body = f"\n{text}\n" + (f"\nFrom {', '.join(cited)}.\n" if cited else "")
-    draft.create(path := f"{graph.layout.facts}/{name}.md", (fields + body).encode())
+    content = write_frontmatter({"name": name, "description": description}) + f"\n{text}\n"
+    citations = [_citation(graph, path) for path in proposal.sources if path in graph.by_path]
+    if citations:
+        content += f"\nFrom {', '.join(citations)}.\n"
+    path = f"{graph.layout.facts}/{name}.md"
+    draft.create(path, content.encode())
     return f"Filed as {path}: {text}"
 
 
+def _name_for(fact: str) -> str:
+    """A node name from a fact's first words: `The API needs a key` gives `api-needs-key`."""
+    words = [word for word in slug(plain(fact), 200).split("-") if word not in STOP_WORDS]
+    return slug(" ".join(words[:_NAME_WORDS])) or "fact"
+
+
+def _citation(graph: Graph, path: str) -> str:
+    """A link to a log, or in another tool's layout its path."""
+    if graph.layout.is_ours:
+        return f"[[{graph.names.handle(graph.by_path[path])}]]"
+    return path
+
+
 def _correct(draft: Draft, proposal: Proposal, node: Node) -> str:
-    document, (noted, logged) = draft.open(node.path), proposal.evidence
+    """Replace the outdated sentence, in the node's body, its description or both."""
+    noted, logged = proposal.evidence
+    document = draft.open(node.path)
     new = one_line(given_text(proposal.text, "text"))
-    is_description = noted.text == node.description and body_offset(document.text)
-    if is_description:
+    is_in_description = noted.text == node.description and body_offset(document.text) > 0
+    if is_in_description:
         set_key(document, "description", new)
-    if not _reword(document, noted.line, noted.text, new) and not is_description:
+    in_body = _find_in_body(document.text, noted)
+    if in_body:
+        document.splice(in_body.start(), in_body.end(), new)
+    elif not is_in_description:
         raise OttoError("its sentence is not there as it was quoted", "edit the node yourself")
     if node.tier == "state" and draft.graph.layout.is_ours:
         set_key(document, "updated", draft.today)
@@ -66,46 +87,53 @@ def _correct(draft: Draft, proposal: Proposal, node: Node) -> str:
     return f'As of {day}, {node.path} said "{noted.text}". After {logged.path}, it says "{new}".'
 
 
-def _reword(document: Document, line: int, old: str, new: str) -> bool:
-    """Replace the copy of a sentence that is nearest to its line, however it is wrapped."""
-    pattern = re.compile(r"[\s>]+".join(map(re.escape, old.split())))
-    places = list(pattern.finditer(document.text, body_offset(document.text)))
-    places.sort(key=lambda one: abs(line_at(document.text, one.start()) - line))
-    if places:
-        document.splice(*places[0].span(), new)
-    return bool(places)
+def _find_in_body(text: str, quote: Quote) -> re.Match[str] | None:
+    """The copy of a quote that is nearest to the quote's line, however it is wrapped."""
+    pattern = re.compile(r"[\s>]+".join(map(re.escape, quote.text.split())))
+    copies = pattern.finditer(text, body_offset(text))
+    return min(copies, key=lambda copy: abs(line_at(text, copy.start()) - quote.line), default=None)
 
 
-def _merge(draft: Draft, proposal: Proposal, kept: Node, gone: Node) -> str:
-    """The second node's text and tripwire join the first's, and the node goes to the archive."""
-    added = draft.open(gone.path)
-    relink(draft.graph, added, gone, gone, gone._replace(path=kept.path, name=kept.name))
+def _merge(draft: Draft, proposal: Proposal, kept: Node, merged: Node) -> str:
+    """Add the text and the tripwire of `merged` to `kept`, and move `merged` to the archive."""
+    # A copy that is never written, whose links are made to work from the kept node's place.
+    relinked = draft.open(merged.path)
+    relink(draft.graph, relinked, merged, merged, merged._replace(path=kept.path, name=kept.name))
+    merged_body = body_of(relinked.text)
+
     document = draft.open(kept.path)
-    body = given_text(proposal.text, "text") or _missing_from(document.text, body_of(added.text))
-    if body:
-        document.append(body, gap=2)
-    document.append(f"Merged from [[{gone.name}]]: {gone.description}", gap=2)
-    if gone.trigger and gone.trigger != kept.trigger:
-        set_key(document, "trigger", f"{kept.trigger}; {gone.trigger}")
-    if gone.text_of("forward_links") == "true":
+    addition = given_text(proposal.text, "text")
+    if not addition and not _has_every_line(document.text, merged_body):
+        addition = merged_body.strip("\n")
+    if addition:
+        document.append(addition, gap=2)
+    document.append(f"Merged from [[{merged.name}]]: {merged.description}", gap=2)
+    _merge_keys(document, kept, merged)
+    draft.put(kept.path, document.data)
+
+    archived = draft.open(merged.path)
+    archived.append(f"Merged into [[{kept.name}]] on {draft.today}.", gap=2)
+    draft.put(merged.path, archived.data)
+    move(draft, merged, None, "archive")
+    return f"{merged.name} was merged into {kept.path}, and moved to the archive."
+
+
+def _merge_keys(document: Document, kept: Node, merged: Node) -> None:
+    """Give the kept node's document the merged node's tripwire and `forward_links`."""
+    if merged.trigger and merged.trigger != kept.trigger:
+        set_key(document, "trigger", f"{kept.trigger}; {merged.trigger}")
+    if merged.text_of("forward_links") == "true":
         set_key(document, "forward_links", "true")
     for key in ("match", "fires_on"):
-        if gone.tier == "gotcha" and gone.list_of(key):
-            both: list[Value] = [*dict.fromkeys(kept.list_of(key) + gone.list_of(key))]
-            set_key(document, key, both)
-    draft.put(kept.path, document.data)
-    pointer = draft.open(gone.path)
-    pointer.append(f"Merged into [[{kept.name}]] on {draft.today}.", gap=2)
-    draft.put(gone.path, pointer.data)
-    move(draft, gone, None, "archive")
-    return f"{gone.name} was merged into {kept.path}, and moved to the archive."
+        if merged.tier == "gotcha" and merged.list_of(key):
+            values: list[Value] = [*dict.fromkeys(kept.list_of(key) + merged.list_of(key))]
+            set_key(document, key, values)
 
 
-def _missing_from(kept: str, body: str) -> str:
-    """All of the body, unless the kept text has each of its lines already."""
-    words = " ".join(kept.split())
-    has_all = all(" ".join(line.split()) in words for line in body.split("\n"))
-    return "" if has_all else body.strip("\n")
+def _has_every_line(text: str, body: str) -> bool:
+    """Whether a text already has each line of a body, however the two are spaced and wrapped."""
+    unwrapped = " ".join(text.split())
+    return all(" ".join(line.split()) in unwrapped for line in body.split("\n"))
 
 
 def _demote(draft: Draft, proposal: Proposal, node: Node) -> str:
@@ -113,7 +141,8 @@ def _demote(draft: Draft, proposal: Proposal, node: Node) -> str:
     return f"{node.path} was moved to the archive."
 
 
-_KINDS: dict[str, Callable[..., str]] = {
+# Each takes the draft, the proposal and the nodes of its `paths`, and returns what it did.
+_EDIT_BY_KIND: dict[str, Callable[..., str]] = {
     "fact": _file_fact,
     "correction": _correct,
     "merge": _merge,

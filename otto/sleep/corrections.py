@@ -5,42 +5,44 @@ from __future__ import annotations
 import re
 import shlex
 from collections.abc import Collection, Iterator
-from datetime import date
 from typing import NamedTuple
 
 from otto.graph.graph import Graph
 from otto.sleep import cues
 from otto.sleep.adviser import Adviser
-from otto.sleep.beliefs import Belief, Beliefs
-from otto.sleep.changes import (
-    SUSPECTED,
-    Change,
-    casts_doubt,
-    change_of,
-    reports_change,
-    takes_back,
-)
+from otto.sleep.beliefs import UNDATED, Belief, Beliefs
+from otto.sleep.changes import SUSPECTED, Change, casts_doubt, change_of, reports_change, takes_back
 from otto.sleep.logs import Logs
-from otto.sleep.lookup import Lookup
-from otto.sleep.proposals import Proposal, Quote, id_of, propose, quote_of
+from otto.sleep.proposals import Proposal, Quote, proposal_id, propose, quote_of
 from otto.sleep.statements import Statement, statements_of
+from otto.sleep.term_index import TermIndex
 from otto.text.dates import DAY
 from otto.text.display import quoted
-from otto.text.terms import content_terms
-from otto.text.values import exactly
+from otto.text.terms import containment, content_terms
+from otto.text.values import has_value
 
-_MOST_JUDGED = 30
-_LONGEST = 600
+_MAX_MODEL_QUESTIONS = 30
+_MAX_STATEMENT_LENGTH = 600
+_NAME_INSIDE_SENTENCE = r"(?<=[a-z] )[A-Z]\w+"
 
 
-class Conflict(NamedTuple):
+class _Conflict(NamedTuple):
+    """A belief, and a statement in a log that changes it."""
+
     belief: Belief
     logged: Statement
     change: Change
 
-    def id(self, path: str) -> str:
+    @property
+    def noted(self) -> Statement:
+        return self.belief.statement
+
+    def proposal_id(self, node_path: str) -> str:
         new = self.change.new or self.logged.text
-        return id_of("correction", path, self.belief.statement.text, new)
+        return proposal_id("correction", node_path, self.noted.text, new)
+
+    def as_uncertain(self) -> _Conflict:
+        return self._replace(change=self.change._replace(is_certain=False))
 
 
 def corrections(
@@ -48,163 +50,223 @@ def corrections(
     beliefs: Beliefs,
     logged: list[Statement],
     adviser: Adviser,
-    pending: Collection[str],
-    settled: Collection[str],
+    pending_ids: Collection[str],
+    settled_ids: Collection[str],
 ) -> Iterator[Proposal]:
-    """The latest first. `pending` and `settled` are the ids of earlier proposals."""
-    logged = [line for line in logged if len(line.text) <= _LONGEST]
-    conflicts = list(_conflicts(beliefs, logged, pending))
-    found = {conflict.belief.statement for conflict in conflicts}
-    conflicts = [
-        _weighed(graph, conflict) for conflict in conflicts if not _is_answered(conflict, settled)
-    ]
-    conflicts.sort(key=lambda conflict: conflict.logged.day, reverse=True)
-    for at, conflict in enumerate(conflicts):
-        texts = conflict.belief.statement.text, conflict.logged.text
-        if at >= _MOST_JUDGED or adviser.changed_value(*texts) is not False:
-            yield _proposal(conflict)
+    """A proposal for each belief that the logs change, the latest change first.
+
+    A model, if there is one, may veto these, and may add others as advice.
+    """
+    logged = [statement for statement in logged if len(statement.text) <= _MAX_STATEMENT_LENGTH]
+    conflicts = list(_find_conflicts(beliefs, logged, pending_ids))
+    unsettled = [conflict for conflict in conflicts if not _is_settled(conflict, settled_ids)]
+    unsettled.sort(key=lambda conflict: conflict.logged.day, reverse=True)
+    for index, conflict in enumerate(unsettled):
+        if index < _MAX_MODEL_QUESTIONS and _is_vetoed(conflict, adviser):
+            continue
+        if _node_may_be_newer(graph, conflict):
+            conflict = conflict.as_uncertain()
+        yield _proposal(conflict)
     if adviser.can_chat:
-        yield from map(_proposal, _found_by_model(beliefs, logged, adviser, found))
+        already_found = {conflict.noted for conflict in conflicts}
+        yield from map(_proposal, _conflicts_by_model(beliefs, logged, adviser, already_found))
 
 
-def _conflicts(
-    beliefs: Beliefs, logged: list[Statement], pending: Collection[str]
-) -> Iterator[Conflict]:
-    """For each belief that a log changes, the last word of the logs on it."""
-    lines: Lookup[int] = Lookup()
-    latest: dict[Statement, tuple[int, Conflict]] = {}  # each with its place in `logged`
-    for at, line in enumerate(logged):
-        lines.add(at, line.terms)
-        if not reports_change(line):
+def _find_conflicts(
+    beliefs: Beliefs, logged: list[Statement], pending_ids: Collection[str]
+) -> Iterator[_Conflict]:
+    """The last change to each belief, unless a later statement takes it back.
+
+    A change is uncertain if a later statement casts doubt on it, or a neighbouring one hedges it.
+    """
+    positions: TermIndex[int] = TermIndex()
+    for position, statement in enumerate(logged):
+        positions.add(position, statement.terms)
+    for position, conflict in _last_changes(beliefs, logged, pending_ids):
+        related = positions.similar(conflict.noted.terms, min_shared=1, limit=200)
+        later = _later_statements(logged, position, related)
+        if any(takes_back(statement, conflict.noted.text) for statement in later):
             continue
-        for conflict in _conflicts_with(beliefs, line):
-            noted = conflict.belief.statement
-            was_certain = noted in latest and latest[noted][1].change.is_certain
-            if _is_news(conflict, pending) and (conflict.change.is_certain or not was_certain):
-                latest[noted] = at, conflict
-    for noted, (at, conflict) in latest.items():
-        related = [place for place in lines.near(noted.terms, least=1, most=200) if place > at]
-        # `Undid it.` has no word to be found by.
-        following = range(at + 1, min(at + 3, len(logged)))
-        related += [place for place in following if logged[place].path == logged[at].path]
-        later = [logged[place] for place in sorted(related)]
-        if any(takes_back(line, noted.text) for line in later):
-            continue
-        corrected = conflict.change.made_in(noted.text)
-        doubts = [line for line in later if casts_doubt(line, corrected)]
+        corrected = conflict.change.applied_to(conflict.noted.text)
+        doubts = [statement for statement in later if casts_doubt(statement, corrected)]
+        is_hedged = any(_hedges(neighbour, conflict) for neighbour in _neighbours(logged, position))
         if doubts and reports_change(doubts[-1]):
-            yield Conflict(conflict.belief, doubts[-1], SUSPECTED)
-        elif doubts or _is_qualified(logged, at, conflict.belief):
-            yield _doubted(conflict)
+            yield _Conflict(conflict.belief, doubts[-1], SUSPECTED)
+        elif doubts or is_hedged:
+            yield conflict.as_uncertain()
         else:
             yield conflict
 
 
-def _is_qualified(logged: list[Statement], at: int, belief: Belief) -> bool:
-    """Whether a sentence beside the line may hedge it, deny it or give it another subject."""
-    line, known = logged[at], f"{belief.node.name} {belief.statement.quote}"
-    for other in [*logged[max(0, at - 1) : at], *logged[at + 1 : at + 2]]:
-        if other.path != line.path or abs(other.line - line.line) > 2:
-            continue
-        if not other.is_settled or cues.is_negated(other.text) or cues.LIMITING.search(other.text):
-            return True
-        names = content_terms(" ".join(re.findall(r"(?<=[a-z] )[A-Z]\w+", other.text)))
-        has_other_name = other.line == line.line and not set(names) <= set(content_terms(known))
-        is_lead_in = other.text.endswith(":") and other.text not in line.titles
-        if has_other_name or is_lead_in or cues.environments(other.text) - cues.environments(known):
-            return True
-    return False
+def _last_changes(
+    beliefs: Beliefs, logged: list[Statement], pending_ids: Collection[str]
+) -> list[tuple[int, _Conflict]]:
+    """For each belief, its last certain change or else its last, with its position in `logged`."""
+    latest: dict[Statement, tuple[int, _Conflict]] = {}
+    with_certain_change: set[Statement] = set()
+    for position, statement in enumerate(logged):
+        for conflict in _conflicts_with(beliefs, statement):
+            noted = conflict.noted
+            # A node that is newer than the log knows better, unless this was proposed already.
+            if statement.day < noted.day and conflict.proposal_id(noted.path) not in pending_ids:
+                continue
+            if conflict.change.is_certain:
+                with_certain_change.add(noted)
+            elif noted in with_certain_change:
+                continue
+            latest[noted] = (position, conflict)
+    return list(latest.values())
 
 
-def _conflicts_with(beliefs: Beliefs, line: Statement) -> list[Conflict]:
-    """If the line fits several beliefs, it is certain of none."""
-    conflicts = [
-        Conflict(belief, line, change)
-        for belief in beliefs.near(line)
-        if len(belief.statement.text) <= _LONGEST
-        and (change := change_of(belief.statement, belief.node.name, line))
-    ]
-    # Of `Limit: 10` under `Billing` and under `Search`, keep the one whose heading the line names.
-    terms = set(content_terms(line.quote))
-    named = [
-        fit for fit in conflicts if terms.intersection(content_terms(fit.belief.statement.subject))
-    ]
-    if named:
-        conflicts = [fit for fit in conflicts if fit in named or not fit.belief.statement.subject]
-    certain = [fit.belief.statement for fit in conflicts if fit.change.is_certain]
+def _conflicts_with(beliefs: Beliefs, logged: Statement) -> list[_Conflict]:
+    """The beliefs that one statement changes. If it fits several, none of them is certain."""
+    if not reports_change(logged):
+        return []
+    conflicts = []
+    for belief in beliefs.related_to(logged):
+        if len(belief.statement.text) <= _MAX_STATEMENT_LENGTH:
+            change = change_of(belief.statement, logged, belief.node.name)
+            if change:
+                conflicts.append(_Conflict(belief, logged, change))
+    conflicts = _under_named_headings(conflicts, logged)
+    certain = [conflict.noted for conflict in conflicts if conflict.change.is_certain]
     if len({(noted.path, noted.quote) for noted in certain}) > 1:
-        return list(map(_doubted, conflicts))
+        return [conflict.as_uncertain() for conflict in conflicts]
     return conflicts
 
 
-def _is_news(conflict: Conflict, pending: Collection[str]) -> bool:
-    """A node that is younger than the log knows better, unless this was proposed already."""
-    noted = conflict.belief.statement
-    return conflict.logged.day >= noted.day or conflict.id(noted.path) in pending
+def _under_named_headings(conflicts: list[_Conflict], logged: Statement) -> list[_Conflict]:
+    """If a log names the heading of some of these beliefs, drop those under other headings.
+
+    Of `Limit: 10` under `Billing` and under `Search`, `Raised the search limit` keeps the second.
+    """
+    logged_terms = set(content_terms(logged.quote))
+    named = [
+        conflict
+        for conflict in conflicts
+        if logged_terms.intersection(content_terms(conflict.noted.subject))
+    ]
+    if not named:
+        return conflicts
+    return [conflict for conflict in conflicts if conflict in named or not conflict.noted.subject]
 
 
-def _is_answered(conflict: Conflict, settled: Collection[str]) -> bool:
-    """An answer still holds after the node has been moved."""
+def _later_statements(
+    logged: list[Statement], position: int, related_positions: list[int]
+) -> list[Statement]:
+    """The related statements after a position, and the next two in its file, in order.
+
+    The next two count since a line such as `Undid it.` has no term to be found by.
+    """
+    later = {related for related in related_positions if related > position}
+    for following in (position + 1, position + 2):
+        if following < len(logged) and logged[following].path == logged[position].path:
+            later.add(following)
+    return [logged[index] for index in sorted(later)]
+
+
+def _neighbours(logged: list[Statement], position: int) -> Iterator[Statement]:
+    """The statements just before and after a position, if they are within two lines of it."""
+    statement = logged[position]
+    for index in (position - 1, position + 1):
+        if 0 <= index < len(logged):
+            neighbour = logged[index]
+            if neighbour.path == statement.path and abs(neighbour.line - statement.line) <= 2:
+                yield neighbour
+
+
+def _hedges(neighbour: Statement, conflict: _Conflict) -> bool:
+    """Whether a sentence beside a change may limit it, deny it or give it another subject."""
+    text = neighbour.text
+    if not neighbour.is_settled or cues.is_negated(text) or cues.LIMITING.search(text):
+        return True
+    if text.endswith(":") and text not in conflict.logged.titles:
+        return True  # a lead-in, such as `The dry run printed:`
+    node_text = f"{conflict.belief.node.name} {conflict.noted.quote}"
+    if cues.environments(text) - cues.environments(node_text):
+        return True
+    is_same_paragraph = neighbour.line == conflict.logged.line
+    names = set(content_terms(" ".join(re.findall(_NAME_INSIDE_SENTENCE, text))))
+    return is_same_paragraph and not names.issubset(content_terms(node_text))
+
+
+def _is_settled(conflict: _Conflict, settled_ids: Collection[str]) -> bool:
+    """Whether this was applied or declined before, even if its node has moved since."""
     node = conflict.belief.node
-    return any(conflict.id(path) in settled for path in (node.path, *node.list_of("aliases")))
+    paths = [node.path, *node.list_of("aliases")]
+    return any(conflict.proposal_id(path) in settled_ids for path in paths)
 
 
-def _weighed(graph: Graph, conflict: Conflict) -> Conflict:
-    """Doubt a change to an undated node that may have been written after the log."""
-    (noted, node), logged, change = conflict
-    if noted.day != date.min or exactly(change.old).search(logged.text):
-        return conflict
-    node_time, log_time = (graph.times.get(path, (0, 0))[1] for path in (node.path, logged.path))
-    may_be_later = node_time > log_time + DAY or "imported_from" in node.fields
-    return _doubted(conflict) if may_be_later else conflict
+def _is_vetoed(conflict: _Conflict, adviser: Adviser) -> bool:
+    """Whether a model says that nothing has changed."""
+    verdict = adviser.judge_change(conflict.noted.text, conflict.logged.text)
+    return verdict is not None and not verdict.has_changed
 
 
-def _doubted(conflict: Conflict) -> Conflict:
-    return conflict._replace(change=conflict.change._replace(is_certain=False))
+def _node_may_be_newer(graph: Graph, conflict: _Conflict) -> bool:
+    """Whether an undated node may have been written after the log, and so be right.
+
+    A log that quotes the node's value shows that the node is the older.
+    """
+    if conflict.noted.day != UNDATED or has_value(conflict.logged.text, conflict.change.old):
+        return False
+    node = conflict.belief.node
+    if "imported_from" in node.fields:
+        return True
+    _, node_modified = graph.times.get(node.path, (0, 0))
+    _, log_modified = graph.times.get(conflict.logged.path, (0, 0))
+    return node_modified > log_modified + DAY
 
 
-def _found_by_model(
-    beliefs: Beliefs, logged: list[Statement], adviser: Adviser, found: Collection[Statement]
-) -> Iterator[Conflict]:
-    """Ask about the latest lines that repeat half of a belief. The answers are only advice."""
-    close: dict[Statement, tuple[Belief, Statement]] = {}
-    for line in logged:
-        for belief in beliefs.near(line):
+def _conflicts_by_model(
+    beliefs: Beliefs, logged: list[Statement], adviser: Adviser, already_found: set[Statement]
+) -> Iterator[_Conflict]:
+    """The changes that a model finds in the latest statements that partly repeat a belief."""
+    latest: dict[Statement, _Conflict] = {}
+    for statement in logged:
+        for belief in beliefs.related_to(statement):
             noted = belief.statement
-            shared = len(set(noted.terms).intersection(line.terms))
-            is_close = len(noted.terms) > shared >= len(noted.terms) / 2
-            if is_close and noted not in found and line.day >= noted.day and line.is_settled:
-                close[noted] = belief, line
-    for belief, line in sorted(close.values(), key=lambda pair: pair[1].day)[-_MOST_JUDGED:]:
-        values = adviser.changed_value(belief.statement.text, line.text)
-        if isinstance(values, tuple):
-            yield Conflict(belief, line, Change(*values))
+            if noted in already_found or statement.day < noted.day:
+                continue
+            if 0.5 <= containment(noted.terms, statement.terms) < 1 and statement.is_settled:
+                latest[noted] = _Conflict(belief, statement, SUSPECTED)
+    suspects = sorted(latest.values(), key=lambda suspect: suspect.logged.day)
+    for suspect in suspects[-_MAX_MODEL_QUESTIONS:]:
+        verdict = adviser.judge_change(suspect.noted.text, suspect.logged.text)
+        if verdict is not None and verdict.has_changed:
+            yield suspect._replace(change=Change(verdict.old, verdict.new))
 
 
 def is_overtaken(graph: Graph, proposal: Proposal) -> bool:
-    """Whether a log has since taken the proposed value back, or changed it again."""
-    evidence = proposal.evidence[1]
-    return any(
-        casts_doubt(line, proposal.text)
-        for log in Logs(graph).onward_from(evidence.path)
-        for line in statements_of(log)
-        if (line.path != evidence.path or line.line > evidence.line)
-        and set(line.terms).intersection(content_terms(proposal.text))
-    )
+    """Whether a log has since taken a correction's new value back, or changed it again."""
+    _, change = proposal.evidence
+    proposed_terms = set(content_terms(proposal.text))
+    for log in Logs(graph).onward_from(change.path):
+        for statement in statements_of(log):
+            is_later = statement.path != change.path or statement.line > change.line
+            is_related = not proposed_terms.isdisjoint(statement.terms)
+            if is_later and is_related and casts_doubt(statement, proposal.text):
+                return True
+    return False
 
 
-def _proposal(conflict: Conflict) -> Proposal:
-    (noted, node), logged, change = conflict
-    id, text = conflict.id(node.path), change.made_in(noted.text)
-    day = None if noted.day == date.min else str(noted.day)
-    evidence = [Quote(noted.path, noted.line, noted.text, day), quote_of(logged)]
+def _proposal(conflict: _Conflict) -> Proposal:
+    """A correction, whose evidence is the node's statement and then the log's."""
+    node = conflict.belief.node
+    noted = conflict.noted
+    change = conflict.change
+    id = conflict.proposal_id(node.path)
+    day = None if noted.day == UNDATED else str(noted.day)
+    evidence = [Quote(noted.path, noted.line, noted.text, day), quote_of(conflict.logged)]
     if change.is_certain:
         summary = f"In {node.name}, {change.old} is now {change.new}: {quoted(noted.text)}"
     else:
         summary = f"In {node.name}, a log may conflict with {quoted(noted.text)}"
-    words = shlex.quote(text or "NEW WORDS")
-    if node.tier == "core":
-        command = f"otto edit {shlex.quote(node.name)} --replace {shlex.quote(noted.text)} {words}"
-        return propose(id, summary, evidence, text=text, advice=command)
-    command = "" if change.is_certain else f"otto dream --apply {id} --text {words}"
-    return propose(id, summary, evidence, (node.path,), text, advice=command)
+    text = change.applied_to(noted.text)
+    new_words = shlex.quote(text or "NEW WORDS")
+    if node.tier == "core":  # a dream never edits the core
+        old_words = shlex.quote(noted.text)
+        advice = f"otto edit {shlex.quote(node.name)} --replace {old_words} {new_words}"
+        return propose(id, summary, evidence, text=text, advice=advice)
+    advice = "" if change.is_certain else f"otto dream --apply {id} --text {new_words}"
+    return propose(id, summary, evidence, paths=[node.path], text=text, advice=advice)

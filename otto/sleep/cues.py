@@ -5,23 +5,27 @@ from __future__ import annotations
 import re
 
 
-def _any_of(words: str, chinese: str = "") -> re.Pattern[str]:
-    """A pattern for any of these phrases. Commas part the English, and spaces the Chinese."""
-    choices = " ".join(words.split()).replace(", ", "|")
-    return re.compile(rf"(?i)\b(?:{choices})\b" + "".join(f"|{one}" for one in chinese.split()))
+def _any_of(english: str, chinese: str = "") -> re.Pattern[str]:
+    """A pattern for any of these phrases, each a regular expression, in any case.
+
+    Commas separate the English phrases, which match only whole words. Spaces separate the Chinese.
+    """
+    whole_words = " ".join(english.split()).replace(", ", "|")
+    return re.compile("|".join([rf"(?i)\b(?:{whole_words})\b", *chinese.split()]))
 
 
-# What a rollup weighs.
+# Cues by which a rollup weighs a statement.
+
 LESSON_TITLE = _any_of(
     "decisions?, decided, lessons?, learn(?:ed|t|ings?), takeaways?, gotchas?, insights?",
     "决定 决策 教训 经验 结论",
 )
-# A title made of these says when or what kind, and names no subject.
-PLAIN_TITLE = _any_of(
+# A title made only of these, such as `Morning notes`, names no subject.
+GENERIC_TITLE = _any_of(
     """notes?, log, session, summary, done, work, updates?, changes, today, morning, afternoon,
     evening"""
 )
-LABEL = _any_of(r"(?:decision|lesson|learn(?:ed|t|ing)|rule|takeaway|gotcha)s?(?=\W{0,3}:)")
+LESSON_LABEL = _any_of(r"(?:decision|lesson|learn(?:ed|t|ing)|rule|takeaway|gotcha)s?(?=\W{0,3}:)")
 LESSON = _any_of(
     r"""decided, chose, agreed (?:to|that|with), settled on, opted, went with, going with,
     from now on, note to self, lessons? (?:learned|learnt|from|is|for|here),
@@ -35,7 +39,7 @@ TROUBLE = _any_of(
     turn(?:s|ed) out, rolled back, reverted""",
     "失败 错误 报错 故障 修复 解决 因为 原因 回滚",
 )
-WHEN = _any_of(
+TIME = _any_of(
     """yesterday, last (?:night|week|weekend|month|year), next (?:week|month|year), ago, deadline,
     (?:mon|tues|wednes|thurs|fri|satur|sun)days?, years?, months?""",
     "昨天 上周 去年 截止",
@@ -50,14 +54,16 @@ ROUTINE = _any_of(
 QUESTION = re.compile(r"[?？](?:\W*$| )")
 _NEGATION = _any_of(r"not, no(?! longer), never, without, cannot, \w*n['’]t", "不 没 未")
 
-# What a dream listens for.
+# Cues by which a dream finds changes, failures and lessons.
+
 CHANGE = _any_of(
     """now, no longer, instead of, changed, moved, switched, set(?=.{0,80} to ), updated, raised,
     bumped, increased, lowered, reduced, decreased, extended, shortened, upgraded, downgraded,
     migrated, renamed, replaced""",
     "改为 改成 改到 改用 换成 升级到 迁移到 调整为 调整到 现在 不再",
 )
-STANDING_LESSON = _any_of(
+# The author means this to last, so it may belong in the core.
+LASTING_LESSON = _any_of(
     r"lessons?(?=\W{0,3}:| learn|\W*$), rule(?=\W{0,3}:), from now on, note to self", "教训"
 )
 UNDOING = _any_of(
@@ -72,6 +78,7 @@ FAILURE = _any_of(
     missing""",
     "失败 错误 报错 故障 超时",
 )
+# Beside a change, one of these may limit it: `Raised the pool to 25. Only a dry run.`
 LIMITING = _any_of("only, nothing, mistake, waiting, pending, dry run", "仅 只")
 AGAIN = _any_of("again, another, once more, keeps", "又 再次")
 # A statement with one of these reports a plan, a trial or hearsay, and not how things are.
@@ -96,6 +103,7 @@ _ENVIRONMENT = _any_of(
 
 
 def is_negated(text: str) -> bool:
+    """Whether a text has a word such as `not` or `never`. `no longer` marks a change instead."""
     return bool(_NEGATION.search(text))
 
 

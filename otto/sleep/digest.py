@@ -1,4 +1,4 @@
-"""Choosing the statements that say the most in a given size."""
+"""Choosing the statements that say the most in a given size, and writing them out."""
 
 from __future__ import annotations
 
@@ -6,148 +6,166 @@ import heapq
 import math
 import re
 from collections import Counter
-from collections.abc import Iterator
-from datetime import date
 from itertools import groupby
 
 from otto.sleep import cues
 from otto.sleep.statements import Statement
 from otto.text.lines import size_of
-from otto.text.words import is_unspaced
+from otto.text.terms import word_weight
 
-LESSONS = "## Decisions and lessons"
-_LEAST_TERMS = 3
-# Added to each cost, or fragments with one rare word would win.
-_OVERHEAD = 15
+_MIN_TERMS = 3
+_OVERHEAD_BYTES = 15  # added to each statement's size, or a fragment with one rare word would win
+# A line that comes back on this many days is boilerplate. A short routine one is so sooner.
 _BOILERPLATE_DAYS = 4
-_PAIR = 0.4  # of a word: unspaced text has a term for each two characters
-_LABELLED_LESSON, _LESSON = 8, 4
-_WORTH = (
+_ROUTINE_DAYS = 2
+_MAX_ROUTINE_TERMS = 5
+# What a statement's weight is multiplied by.
+_LABELLED_LESSON_FACTOR = 8
+_LESSON_FACTOR = 4
+_CUE_FACTORS = (
     (cues.TROUBLE, 1.5),
-    (cues.WHEN, 1.3),
-    (re.compile(r"\d|`"), 1.2),
+    (cues.TIME, 1.3),
+    (re.compile(r"\d|`"), 1.2),  # a number or code
     (re.compile(r"[a-z] [\"“']?[A-Z][a-z]"), 1.3),  # a name
     (re.compile(r"\b(?:I|[Mm]y|[Ww]e|[Oo]ur)\b"), 1.25),
     (cues.QUESTION, 0.4),
     (cues.ROUTINE, 0.5),
 )
-_Known = dict[bool, set[str]]  # the terms of the refusals that were taken, and of the rest
-
-
-def is_lesson(statement: Statement) -> bool:
-    if cues.QUESTION.search(statement.text):
-        return False
-    return _is_labelled(statement) or bool(cues.LESSON.search(statement.text))
-
-
-def _is_labelled(statement: Statement) -> bool:
-    return statement.is_lesson or bool(cues.LABEL.search(statement.text))
 
 
 class Digester:
-    """Weighs statements against all those of their time, such as a year's."""
+    """Makes digests. What is rare or routine is judged by a `background`, such as a year's logs."""
 
     def __init__(self, background: list[Statement]) -> None:
-        counts = Counter(term for one in background for term in one.terms)
-        self._rarest = math.log(1 + len(background))
-        self._rarity = {
-            term: math.log(1 + len(background) / count) * (_PAIR if is_unspaced(term) else 1)
+        counts = Counter(term for statement in background for term in statement.terms)
+        self._idf = {
+            term: math.log(1 + len(background) / count) * word_weight(term)
             for term, count in counts.items()
         }
-        self._days = Counter(shape for shape, _ in {(_shape(one), one.day) for one in background})
-        self._worths: dict[Statement, float] = {}
+        self._unseen_idf = math.log(1 + len(background))
+        template_days = {(_template(statement), statement.day) for statement in background}
+        self._days_per_template = Counter(template for template, _ in template_days)
+        self._weights: dict[Statement, float] = {}
 
-    def digest(self, statements: list[Statement], room: int) -> list[Statement]:
-        """Greedily, those that add the most rare words for their size, in their own order."""
-        known: _Known = {False: set(), True: set()}
+    def digest(self, statements: list[Statement], max_bytes: int) -> list[Statement]:
+        """The best statements that `render_digest` can fit in `max_bytes`, in their given order.
 
-        def value(one: Statement) -> float:
-            news = sum(self._rarity.get(term, self._rarest) for term in _news(one, known))
-            return self._worth(one) * news / (size_of(one.quote) + _OVERHEAD)
-
-        page, chosen = _Page(room), []
-        queue = [(-value(one), at) for at, one in enumerate(statements)]
-        heapq.heapify(queue)
-        while queue and queue[0][0] < 0:
-            at = heapq.heappop(queue)[1]
-            one = statements[at]
-            if size_of(one.text) >= page.room or len(_news(one, known)) <= len(one.terms) // 4:
+        Each round takes the statement that adds the most rare terms for its size. Taking one can
+        only lower the scores of the rest, so a score is worked out again only when it comes up.
+        """
+        selection = _Selection(max_bytes)
+        chosen = []
+        heap = [
+            (-self._score(statement, selection), index)
+            for index, statement in enumerate(statements)
+        ]
+        heapq.heapify(heap)
+        while heap:
+            negated_score, index = heapq.heappop(heap)
+            if negated_score == 0:
+                break
+            statement = statements[index]
+            if size_of(statement.text) >= selection.bytes_left or selection.covers(statement):
                 continue
-            if queue and -(now := value(one)) > queue[0][0]:  # a value only ever falls
-                heapq.heappush(queue, (-now, at))
-            elif page.take(one):
-                chosen.append(at)
-                known[_is_refusal(one)].update(one.terms)
-        return [statements[at] for at in sorted(chosen)]
+            score = self._score(statement, selection)
+            next_best_score = -heap[0][0] if heap else 0
+            if score < next_best_score:
+                heapq.heappush(heap, (-score, index))
+            elif selection.add_if_it_fits(statement):
+                chosen.append(index)
+        return [statements[index] for index in sorted(chosen)]
 
-    def _worth(self, one: Statement) -> float:
-        if one not in self._worths:
-            self._worths[one] = self._weigh(one)
-        return self._worths[one]
+    def _score(self, statement: Statement, selection: _Selection) -> float:
+        """How much a statement would add to the selection, for each byte that it takes."""
+        if statement not in self._weights:
+            self._weights[statement] = self._weight(statement)
+        new_terms = selection.new_terms(statement)
+        information = sum(self._idf.get(term, self._unseen_idf) for term in new_terms)
+        cost = size_of(statement.quote) + _OVERHEAD_BYTES
+        return self._weights[statement] * information / cost
 
-    def _weigh(self, one: Statement) -> float:
-        is_routine = cues.ROUTINE.search(one.text) and len(one.terms) < 6
-        recurs = self._days[_shape(one)] >= (2 if is_routine else _BOILERPLATE_DAYS)
-        is_fragment = one.text.startswith(("|", "[ ]")) or one.text.endswith((":", "："))
-        is_kept = _is_labelled(one) and not one.speaker
-        if is_fragment or (not is_kept and (recurs or len(one.terms) < _LEAST_TERMS)):
+    def _weight(self, statement: Statement) -> float:
+        """How much this kind of statement matters: 1 if it is ordinary, 0 to leave it out."""
+        text = statement.text
+        if text.startswith(("|", "[ ]")) or text.endswith((":", "：")):
+            return 0  # a table row, an open task or a lead-in
+        is_labelled = statement.has_lesson_label and not statement.speaker
+        if not is_labelled and (len(statement.terms) < _MIN_TERMS or self._recurs(statement)):
             return 0
-        worth = math.prod(factor for cue, factor in _WORTH if cue.search(one.text))
-        if one.speaker or not is_lesson(one):  # in talk, "must" and "never" are seldom rules
-            return worth
-        return worth * (_LABELLED_LESSON if is_kept else _LESSON)
+        weight = math.prod(factor for cue, factor in _CUE_FACTORS if cue.search(text))
+        # In conversation, "must" and "never" seldom state a rule.
+        if statement.speaker or not statement.is_lesson:
+            return weight
+        return weight * (_LABELLED_LESSON_FACTOR if is_labelled else _LESSON_FACTOR)
+
+    def _recurs(self, statement: Statement) -> bool:
+        """Whether the background has this line, numbers aside, too often for it to be news."""
+        days = self._days_per_template[_template(statement)]
+        if len(statement.terms) <= _MAX_ROUTINE_TERMS and cues.ROUTINE.search(statement.text):
+            return days >= _ROUTINE_DAYS
+        return days >= _BOILERPLATE_DAYS
 
 
-def _shape(one: Statement) -> int:
-    """The same for two lines that differ only in their numbers."""
-    return hash(tuple(term for term in one.terms if not term[0].isdigit()))
+def _template(statement: Statement) -> int:
+    """A hash that is the same for two statements that differ only in their numbers."""
+    return hash(tuple(term for term in statement.terms if not term[0].isdigit()))
 
 
-def _news(one: Statement, known: _Known) -> list[str]:
-    terms = known[_is_refusal(one)]
-    return [term for term in one.terms if term not in terms]
+class _Selection:
+    """The terms that a digest has so far, and the bytes that it has left."""
 
+    def __init__(self, max_bytes: int) -> None:
+        self.bytes_left = max_bytes
+        self._headings: set[str] = set()
+        self._terms: set[str] = set()
+        self._refusal_terms: set[str] = set()
 
-def _is_refusal(one: Statement) -> bool:
-    """A decision not to do a thing is news, though it has the words of the decision to do it."""
-    return cues.is_negated(one.quote) and is_lesson(one)
+    def new_terms(self, statement: Statement) -> list[str]:
+        known = self._known_terms(statement)
+        return [term for term in statement.terms if term not in known]
 
+    def covers(self, statement: Statement) -> bool:
+        """Whether at most a quarter of a statement's terms would be new."""
+        return len(self.new_terms(statement)) <= len(statement.terms) // 4
 
-class _Page:
-    """Counts the bytes that `written` will take."""
-
-    def __init__(self, room: int) -> None:
-        self.room = room
-        self._sections: set[date | None] = set()
-
-    def take(self, one: Statement) -> bool:
-        section = None if is_lesson(one) else one.day
-        cost = size_of(_line(one, dated=not section))
-        cost += 0 if section in self._sections else len(_heading(section))
-        if cost > self.room:
+    def add_if_it_fits(self, statement: Statement) -> bool:
+        heading = _heading_over(statement)
+        cost = size_of(_list_item(statement))
+        if heading not in self._headings:
+            cost += size_of(heading)
+        if cost > self.bytes_left:
             return False
-        self.room -= cost
-        self._sections.add(section)
+        self.bytes_left -= cost
+        self._headings.add(heading)
+        self._known_terms(statement).update(statement.terms)
         return True
 
+    def _known_terms(self, statement: Statement) -> set[str]:
+        """The terms so far of statements like this one: refusals, or all the others.
 
-def written(chosen: list[Statement]) -> str:
-    """Decisions and lessons, each with its date, and then the rest under their days."""
-    return "".join(_lines(chosen))
-
-
-def _lines(chosen: list[Statement]) -> Iterator[str]:
-    if lessons := list(filter(is_lesson, chosen)):
-        yield _heading(None)
-        yield from (_line(one, dated=True) for one in lessons)
-    for day, rest in groupby((one for one in chosen if not is_lesson(one)), lambda one: one.day):
-        yield _heading(day)
-        yield from (_line(one, dated=False) for one in rest)
+        `Decided not to use Kafka` is news after `Decided to use Kafka`, though its terms are not.
+        """
+        is_refusal = cues.is_negated(statement.quote) and statement.is_lesson
+        return self._refusal_terms if is_refusal else self._terms
 
 
-def _heading(day: date | None) -> str:
-    return f"\n## {day}\n" if day else f"\n{LESSONS}\n"
+def render_digest(statements: list[Statement]) -> str:
+    """Markdown: decisions and lessons, each with its date, and then the rest under their days."""
+    lessons = [statement for statement in statements if statement.is_lesson]
+    events = [statement for statement in statements if not statement.is_lesson]
+    parts = []
+    for heading, section in groupby(lessons + events, _heading_over):
+        parts.append(heading)
+        parts.extend(map(_list_item, section))
+    return "".join(parts)
 
 
-def _line(one: Statement, dated: bool) -> str:
-    return f"- {one.quote} ({one.day})\n" if dated else f"- {one.quote}\n"
+def _heading_over(statement: Statement) -> str:
+    title = "Decisions and lessons" if statement.is_lesson else statement.day
+    return f"\n## {title}\n"
+
+
+def _list_item(statement: Statement) -> str:
+    if statement.is_lesson:
+        return f"- {statement.quote} ({statement.day})\n"
+    return f"- {statement.quote}\n"

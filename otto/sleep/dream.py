@@ -1,66 +1,74 @@
-"""A dream: hear the logs, compare them with the graph, and choose a few proposals."""
+"""A dream: read the logs, compare them with the graph, and choose a few proposals."""
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterator
 from itertools import islice, zip_longest
 
 from otto.graph.graph import Graph
 from otto.progress import Progress
 from otto.sleep.adviser import Adviser
 from otto.sleep.beliefs import Beliefs
+from otto.sleep.clusters import recurring_clusters
 from otto.sleep.corrections import corrections
-from otto.sleep.facts import Cluster, clusters_of, facts, is_claim
+from otto.sleep.facts import facts
 from otto.sleep.logs import Logs
 from otto.sleep.proposals import Proposal, logged_ids
-from otto.sleep.standing import credited, demotions, lessons
-from otto.sleep.statements import Statement, statements_of
+from otto.sleep.standing import demotions, lesson_promotions, node_promotions
+from otto.sleep.statements import statements_of
 from otto.sleep.twins import merges
 from otto.usage.verdicts import Usage
 
-_MOST_EMBEDDED = 5000  # the latest claims
-
 
 def dream(
-    graph: Graph, pending: Collection[str], adviser: Adviser, progress: Progress | None
+    graph: Graph, pending_ids: Collection[str], adviser: Adviser, progress: Progress | None
 ) -> tuple[list[Proposal], list[str]]:
-    """The proposals, and notices. Old logs are heard too, since a fact's days may be far apart."""
-    logs, usage = Logs(graph), Usage(graph)
-    settled = logged_ids(graph, "applied", "declined")
+    """The proposals, and notices. `pending_ids` are those of the last dream's proposals.
+
+    Every log is read, however old, since the days on which a fact is said may be far apart.
+    """
+    logs = Logs(graph)
+    usage = Usage(graph)
+    settled_ids = logged_ids(graph, "applied", "declined")
     logged = [statement for log in logs.between() for statement in statements_of(log)]
-    kinds = [merges(graph, adviser, settled), credited(graph, usage), demotions(graph, usage)]
+    kinds = [
+        merges(graph, adviser, settled_ids),
+        node_promotions(graph, usage),
+        demotions(graph, usage),
+    ]
     if logged:
         beliefs = Beliefs(graph, progress)
-        recurring = _recurring(graph, logged, adviser, progress)
-        repeated = {wording for cluster in recurring for wording in cluster.wordings}
+        min_days = max(2, graph.config.dream_min_days)
+        clusters = recurring_clusters(logged, min_days, adviser, progress)
+        recurring = {wording for cluster in clusters for wording in cluster.wordings}
+        not_recurring = [statement for statement in logged if statement not in recurring]
         kinds = [
-            corrections(graph, beliefs, logged, adviser, pending, settled),
-            facts(recurring, logged, beliefs, settled),
+            corrections(graph, beliefs, logged, adviser, pending_ids, settled_ids),
+            facts(clusters, logged, beliefs, settled_ids),
             *kinds,
-            lessons(graph, [line for line in logged if line not in repeated], beliefs),
+            lesson_promotions(graph, not_recurring, beliefs),
         ]
-    proposals, has_more = _few(kinds, settled, graph.config.dream_max_proposals)
-    more = ["more proposals wait; apply or decline these, and dream again"] if has_more else []
-    return proposals, logs.notices + adviser.notices + more
+    proposals, has_more = _take_in_turns(kinds, settled_ids, graph.config.dream_max_proposals)
+    notices = logs.notices + adviser.notices
+    if has_more:
+        notices.append("more proposals wait; apply or decline these, and dream again")
+    return proposals, notices
 
 
-def _recurring(
-    graph: Graph, logged: list[Statement], adviser: Adviser, progress: Progress | None
-) -> list[Cluster]:
-    """The statements that the logs make on enough days."""
-    claims = list(filter(is_claim, logged))
-    texts = [claim.text for claim in claims[-_MOST_EMBEDDED:]]
-    vectors = dict(zip(texts, adviser.vectors(texts, progress), strict=False))
-    least = max(2, graph.config.dream_min_days)
-    clusters = clusters_of(claims, vectors, progress)
-    return [cluster for cluster in clusters if len(cluster.days) >= least]
-
-
-def _few(
-    kinds: Iterable[Iterable[Proposal]], settled: Collection[str], most: int
+def _take_in_turns(
+    kinds: list[Iterator[Proposal]], settled_ids: Collection[str], limit: int
 ) -> tuple[list[Proposal], bool]:
-    """The first of each kind in turn, so that no kind crowds out another. And whether more wait."""
-    firsts = [list(islice((p for p in kind if p.id not in settled), most + 1)) for kind in kinds]
-    in_turn = list(dict.fromkeys(one.id for row in zip_longest(*firsts) for one in row if one))
-    by_id = {one.id: one for kind in firsts for one in kind}
-    return [one for id, one in by_id.items() if id in in_turn[:most]], len(in_turn) > most
+    """Up to `limit` unsettled proposals, grouped by kind, and whether there are more.
+
+    One of each kind is chosen in turn, so that no kind crowds out another.
+    """
+    candidates = []
+    for proposals in kinds:
+        unsettled = (proposal for proposal in proposals if proposal.id not in settled_ids)
+        candidates.append(list(islice(unsettled, limit + 1)))
+    turns = [proposal.id for turn in zip_longest(*candidates) for proposal in turn if proposal]
+    ranked_ids = list(dict.fromkeys(turns))
+    chosen_ids = set(ranked_ids[:limit])
+    by_id = {proposal.id: proposal for proposals in candidates for proposal in proposals}
+    chosen = [proposal for proposal in by_id.values() if proposal.id in chosen_ids]
+    return chosen, len(ranked_ids) > limit

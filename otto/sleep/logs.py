@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import hashlib
 from collections.abc import Iterator
 from datetime import date
 from itertools import dropwhile
@@ -27,72 +26,98 @@ class Log(NamedTuple):
     text: str
 
 
+class _Entry(NamedTuple):
+    """Where a log is: a whole file that has not been read yet, or a section that has."""
+
+    day: date
+    node: Node
+    section: Log | None = None
+
+
+def body_as_log(day: date, path: str, text: str) -> Log:
+    """A file's text after its frontmatter, as the log of that day."""
+    start = body_offset(text)
+    return Log(day, path, line=line_at(text, start), text=text[start:])
+
+
 class Logs:
-    """A graph's episodes, those retired to the archive too. Each pass reads them again."""
+    """A graph's episodes, those in the archive too. No text is kept: each pass reads the files."""
 
     def __init__(self, graph: Graph) -> None:
         self._graph = graph
-        nodes = (*graph.tier("episode"), *graph.tier("archive"))
+        nodes = [*graph.tier("episode"), *graph.tier("archive")]
         self._nodes = [node for node in nodes if is_episode(graph, node) and not node.is_copy]
-        self._undated: dict[str, None] = {}
+        self._skipped_paths: dict[str, None] = {}  # an ordered set
 
     def between(self, first: date = date.min, last: date = date.max) -> Iterator[Log]:
         """The logs of these days, oldest first."""
-        return (self._read(day, place) for day, place in self._places() if first <= day <= last)
+        return (self._read(entry) for entry in self._entries() if first <= entry.day <= last)
 
     def onward_from(self, path: str) -> Iterator[Log]:
-        """The first log in this file, and all that follow it."""
-        places = dropwhile(lambda pair: pair[1].path != path, self._places())
-        return (self._read(day, place) for day, place in places)
-
-    def _places(self) -> list[tuple[date, Node | Log]]:
-        """Oldest first. A file of one day is not read yet."""
-        places: list[tuple[date, Node | Log]] = []
-        for node in self._nodes:
-            if day := _day_of(node):
-                places.append((day, node))
-            else:
-                places += [(log.day, log) for log in self._timeline(node)]
-        return sorted(places, key=lambda pair: (pair[0], pair[1].path))
-
-    def _read(self, day: date, place: Node | Log) -> Log:
-        return place if isinstance(place, Log) else self._whole(day, place)
+        """The first log in this file, and all the logs that follow it in time."""
+        entries = dropwhile(lambda entry: entry.node.path != path, self._entries())
+        return map(self._read, entries)
 
     @property
     def notices(self) -> list[str]:
+        """A notice if there are no logs, or if the passes so far had to skip some files."""
         if not self._nodes:
-            where = "episodes" if self._graph.layout.is_ours else "logs named YYYY-MM-DD.md"
-            return [f"there are no {where} here yet; `otto log` starts one"]
+            logs = "episodes" if self._graph.layout.is_ours else "logs named YYYY-MM-DD.md"
+            return [f"there are no {logs} here yet; `otto log` starts one"]
+        if not self._skipped_paths:
+            return []
+        paths = listed(list(self._skipped_paths), 3)
         cure = "put YYYY-MM-DD in its name or its headings"
-        names = listed(list(self._undated), 3)
-        return [f"no date or no text in {names}, so it is passed over; {cure}"] if names else []
+        return [f"no date or no text in {paths}, so it is passed over; {cure}"]
 
-    def _whole(self, day: date, node: Node) -> Log:
-        text = self._graph.text(node.path)
-        if node.is_unreadable:
-            self._undated[node.path] = None
-        start = body_offset(text)
-        return Log(day, node.path, line_at(text, start), text[start:])
+    def _entries(self) -> list[_Entry]:
+        """An entry for each log, oldest first."""
+        entries = []
+        for node in self._nodes:
+            day = _day_of(node)
+            if day:
+                entries.append(_Entry(day, node))
+                continue
+            sections = _dated_sections(node.path, self._graph.text(node.path))
+            entries += [_Entry(section.day, node, section) for section in sections]
+            if not sections:
+                self._skipped_paths[node.path] = None
+        return sorted(entries, key=lambda entry: (entry.day, entry.node.path))
 
-    def _timeline(self, node: Node) -> Iterator[Log]:
-        """The sections of a file that has its dates in its headings."""
-        text, end, line, counted_to = self._graph.text(node.path), 0, 1, 0
-        for section in sections_of(text):
-            if section.start >= end and (day := first_day_in(section.title)):
-                line += text.count("\n", counted_to, section.start)
-                end, counted_to = section.end, section.start
-                yield Log(day, node.path, line, text[section.start : end])
-        if not end:
-            self._undated[node.path] = None
+    def _read(self, entry: _Entry) -> Log:
+        if entry.section:
+            return entry.section
+        path = entry.node.path
+        if entry.node.is_unreadable:
+            self._skipped_paths[path] = None
+        return body_as_log(entry.day, path, self._graph.text(path))
 
 
 def _day_of(node: Node) -> date | None:
-    """The file's name comes first, since an episode that was `updated:` is still of its day."""
-    if stem_of(node.path) == "timeline":
+    """The one day that a whole file is about. A timeline has none: its headings give its days.
+
+    A date in the file's name comes first, since an episode that was `updated:` is still of its day.
+    """
+    stem = stem_of(node.path)
+    if stem == "timeline":
         return None
-    dated = node.time_of("date") or node.time_of("created")
-    return day_in(stem_of(node.path)) or (dated.date() if dated else node.day)
+    if day := day_in(stem):
+        return day
+    created = node.time_of("date") or node.time_of("created")
+    return created.date() if created else node.day
 
 
-def hash_of(*texts: str) -> str:
-    return hashlib.sha256("\0".join(texts).encode(errors="replace")).hexdigest()[:16]
+def _dated_sections(path: str, text: str) -> list[Log]:
+    """A log for each section that has a date in its heading, and is not inside another such."""
+    logs = []
+    line = 1
+    last_start = last_end = 0
+    for section in sections_of(text):
+        if section.start < last_end:
+            continue
+        day = first_day_in(section.title)
+        if day:
+            line += text.count("\n", last_start, section.start)
+            logs.append(Log(day, path, line, text[section.start : section.end]))
+            last_start, last_end = section.start, section.end
+    return logs

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from otto.files import read_generated
 from otto.graph.graph import Graph
-from otto.sleep.logs import hash_of
+from otto.sleep.hashing import hash_of
 from otto.sleep.proposals import Proposal, Quote
 from otto.store import disk
 from otto.store.local import LOCAL, local_file
@@ -17,41 +17,52 @@ _FILE = "dream.json"
 
 
 class Pending(NamedTuple):
+    """A dream's proposals, and by path the hash of each file that they change or quote."""
+
     proposals: list[Proposal]
-    hashes: dict[str, str]  # by path
+    hashes: dict[str, str]
 
     def changed(self, graph: Graph, proposal: Proposal) -> list[str]:
-        """The files that are not as the dream saw them. A log may grow, if it keeps the quote."""
-        edited = [path for path in proposal.paths if _hash(graph, path) != self.hashes.get(path)]
-        return edited + [
-            quote.path
-            for quote in proposal.evidence
-            if quote.path not in proposal.paths
-            and _hash(graph, quote.path) != self.hashes.get(quote.path)
-            and not _still_says(graph, quote)
-        ]
+        """The paths of a proposal's files that have changed since the dream.
+
+        A file that is only quoted, such as today's log, may change if it keeps the quote's words.
+        """
+        paths = [path for path in proposal.paths if self._is_edited(graph, path)]
+        for quote in proposal.evidence:
+            if quote.path in proposal.paths:
+                continue
+            if self._is_edited(graph, quote.path) and not _still_has_words(graph, quote):
+                paths.append(quote.path)
+        return paths
+
+    def _is_edited(self, graph: Graph, path: str) -> bool:
+        return _file_hash(graph, path) != self.hashes.get(path)
 
 
 def pending_of(graph: Graph, proposals: list[Proposal]) -> Pending:
-    paths = {path for one in proposals for path in (*one.paths, *one.sources)}
-    return Pending(proposals, {path: _hash(graph, path) for path in sorted(paths)})
+    """These proposals, with the hashes that their files have now."""
+    paths = {path for proposal in proposals for path in proposal.paths + proposal.sources}
+    return Pending(proposals, {path: _file_hash(graph, path) for path in sorted(paths)})
 
 
 def load_pending(root: str) -> Pending | None:
-    """None if this clone has not dreamt. What cannot be read has no proposal to apply.
-
-    A proposal with no `command` was made by rules that applied guesses, so it is dreamt again.
-    """
+    """This clone's last dream, or None if it has none. A damaged file gives no proposals."""
     text = read_generated(root, f"{LOCAL}/{_FILE}")
+    if text is None:
+        return None
     try:
-        rows, hashes = json.loads(text or "")
+        rows, hashes = json.loads(text)
         proposals = [Proposal(*row) for row in rows]
-        if not all(one.command for one in proposals):
-            return None
-        quoted = [one._replace(evidence=[Quote(*row) for row in one.evidence]) for one in proposals]
-        return Pending(quoted, dict(hashes))
+        if not all(proposal.command for proposal in proposals):
+            return None  # from an older Otto, which did not tell advice from what is certain
+        return Pending(list(map(_with_quotes, proposals)), dict(hashes))
     except (ValueError, TypeError, RecursionError):
-        return None if text is None else Pending([], {})
+        return Pending([], {})
+
+
+def _with_quotes(proposal: Proposal) -> Proposal:
+    """A proposal from JSON, with each piece of its evidence turned from a list into a Quote."""
+    return proposal._replace(evidence=[Quote(*row) for row in proposal.evidence])
 
 
 def save_pending(root: str, pending: Pending) -> None:
@@ -59,10 +70,13 @@ def save_pending(root: str, pending: Pending) -> None:
         disk.replace(local_file(root, _FILE), json.dumps(pending).encode())
 
 
-def _hash(graph: Graph, path: str) -> str:
-    return hash_of(graph.raw_text(graph.by_path[path])) if path in graph.by_path else ""
+def _file_hash(graph: Graph, path: str) -> str:
+    """The hash of a node's text. Empty if there is no such node."""
+    node = graph.by_path.get(path)
+    return hash_of(graph.raw_text(node)) if node else ""
 
 
-def _still_says(graph: Graph, quote: Quote) -> bool:
-    words = set(content_terms(graph.text(quote.path))) if quote.path in graph.by_path else set()
-    return words.issuperset(content_terms(quote.text))
+def _still_has_words(graph: Graph, quote: Quote) -> bool:
+    """Whether the file that was quoted still has all of the quote's content terms."""
+    text = graph.text(quote.path) if quote.path in graph.by_path else ""
+    return set(content_terms(text)).issuperset(content_terms(quote.text))

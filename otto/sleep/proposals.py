@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from otto.catalog.node import Node
@@ -9,12 +10,12 @@ from otto.edits.draft import Draft
 from otto.edits.keys import set_key
 from otto.edits.naming import free_name
 from otto.graph.graph import Graph
-from otto.sleep.logs import hash_of
+from otto.sleep.hashing import hash_of
 from otto.sleep.statements import Statement
 from otto.text.display import one_line, shorten
 from otto.text.fields import Value, write_frontmatter
 
-_MOST_QUOTES = 5
+_MAX_QUOTES = 5
 
 
 class Quote(NamedTuple):
@@ -45,7 +46,8 @@ class Proposal(NamedTuple):
     command: str = ""
 
 
-def id_of(kind: str, *subject: str) -> str:
+def proposal_id(kind: str, *subject: str) -> str:
+    """An id such as `fact-1a2b3c4d`. Dream logs keep ids, so the same subject must keep its id."""
     return f"{kind}-{hash_of(kind, *subject)[:8]}"
 
 
@@ -53,17 +55,26 @@ def propose(
     id: str,
     summary: str,
     evidence: list[Quote],
-    paths: tuple[str, ...] = (),
+    *,
+    paths: Sequence[str] = (),
     text: str = "",
     advice: str = "",
 ) -> Proposal:
-    """`advice` is the command that settles a proposal which is not certain enough to apply."""
-    if len(evidence) > _MOST_QUOTES:  # keep the first and the latest
-        evidence = [evidence[0], *evidence[1 - _MOST_QUOTES :]]
-    sources = list(dict.fromkeys(quote.path for quote in evidence))
-    kind, summary = id.partition("-")[0], shorten(one_line(summary), 300)
-    command = advice or f"otto dream --apply {id}"
-    return Proposal(id, kind, summary, sources, evidence, list(paths), text, bool(advice), command)
+    """Make a proposal. If it is not certain, `advice` is the command that settles it."""
+    if len(evidence) > _MAX_QUOTES:
+        latest = evidence[-(_MAX_QUOTES - 1) :]
+        evidence = [evidence[0], *latest]
+    return Proposal(
+        id=id,
+        kind=id.partition("-")[0],
+        summary=shorten(one_line(summary), 300),
+        sources=list(dict.fromkeys(quote.path for quote in evidence)),
+        evidence=evidence,
+        paths=list(paths),
+        text=text,
+        is_advice=bool(advice),
+        command=advice or f"otto dream --apply {id}",
+    )
 
 
 def quote_of(statement: Statement) -> Quote:
@@ -71,34 +82,59 @@ def quote_of(statement: Statement) -> Quote:
 
 
 def quote_of_node(node: Node) -> Quote:
-    return Quote(node.path, 1, node.description or node.name, str(node.day) if node.day else None)
+    day = str(node.day) if node.day else None
+    return Quote(node.path, line=1, text=node.description or node.name, date=day)
 
 
 def logged_ids(graph: Graph, *keys: str) -> set[str]:
-    """The ids that any clone's dream log lists as `proposed`, `applied` or `declined`."""
+    """The ids that the dream logs list under these keys: `proposed`, `applied` or `declined`."""
     return {id for node in graph.tier("archive") for key in keys for id in node.list_of(key)}
 
 
 def record(draft: Draft, branch: str, key: str, proposals: list[Proposal]) -> None:
-    """Add these to this branch's dream log of today, as `proposed`, `applied` or `declined`."""
+    """Add proposals to this branch's dream log of today, as `proposed`, `applied` or `declined`."""
     if not proposals:
         return
-    folder, name = draft.graph.layout.dreams, f"dream-{draft.today}-{branch}"
-    known = draft.graph.by_path.get(f"{folder}/{name}.md")
-    path = known.path if known else f"{folder}/{free_name(draft.graph, name, folder)}.md"
-    if not known:
-        about = f"What the dream of {draft.today} proposed, and what became of it"
-        fields: dict[str, Value] = {"name": path[len(folder) + 1 : -3], "description": about}
-        draft.create(path, write_frontmatter(fields | {"copy": "true"}).encode())
+    name = f"dream-{draft.today}-{branch}"
+    dream_log = draft.graph.by_path.get(f"{draft.graph.layout.dreams}/{name}.md")
+    if dream_log:
+        path = dream_log.path
+        earlier_ids = dream_log.list_of(key)
+    else:
+        path = _create_dream_log(draft, name)
+        earlier_ids = []
     document = draft.open(path)
-    set_key(document, key, [*(known.list_of(key) if known else ()), *(one.id for one in proposals)])
-    for one in proposals:
-        lines = [f"## {key.title()} {one.id}", "", _unlinked(one.summary), ""]
-        lines += [_unlinked(f"- {quote.path}:{quote.line}: {quote.text}") for quote in one.evidence]
-        document.append("\n".join(lines), gap=2)
+    set_key(document, key, [*earlier_ids, *(proposal.id for proposal in proposals)])
+    for proposal in proposals:
+        document.append(_log_section(key, proposal), gap=2)
     draft.put(path, document.data)
 
 
-def _unlinked(text: str) -> str:
-    """A quoted link must not keep its target alive, nor dangle when that has gone."""
+def _create_dream_log(draft: Draft, wanted_name: str) -> str:
+    """Create an empty dream log, and return its path."""
+    folder = draft.graph.layout.dreams
+    name = free_name(draft.graph, wanted_name, folder)
+    fields: dict[str, Value] = {
+        "name": name,
+        "description": f"What the dream of {draft.today} proposed, and what became of it",
+        "copy": "true",
+    }
+    path = f"{folder}/{name}.md"
+    draft.create(path, write_frontmatter(fields).encode())
+    return path
+
+
+def _log_section(key: str, proposal: Proposal) -> str:
+    """A proposal's section in the dream log: its id, its summary and its evidence."""
+    lines = [f"## {key.title()} {proposal.id}", "", _escape_links(proposal.summary), ""]
+    for quote in proposal.evidence:
+        lines.append(_escape_links(f"- {quote.path}:{quote.line}: {quote.text}"))
+    return "\n".join(lines)
+
+
+def _escape_links(text: str) -> str:
+    """The text on one line, with its links and comments escaped.
+
+    A quoted link must not keep its target alive, nor dangle when the target has gone.
+    """
     return one_line(text).replace("[[", "\\[\\[").replace("](", "\\]\\(").replace("<!--", "\\<!--")

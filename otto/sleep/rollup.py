@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Iterator
 from datetime import date
 from itertools import groupby
@@ -12,19 +13,22 @@ from otto.graph.graph import Graph
 from otto.layouts.periods import Period, periods_of
 from otto.progress import Progress
 from otto.sleep.adviser import Adviser
-from otto.sleep.digest import Digester, written
-from otto.sleep.logs import Logs, hash_of
+from otto.sleep.digest import Digester, render_digest
+from otto.sleep.hashing import hash_of
+from otto.sleep.logs import Logs
 from otto.sleep.statements import Statement, statements_of
 from otto.text.display import counted, listed
 from otto.text.fields import Value, write_frontmatter
 from otto.text.frontmatter import body_of
 from otto.text.lines import size_of
 
-_FRONTMATTER_ROOM = 400
-_MOST_TO_WORD = 1.4  # a model is given this much more than will fit, and makes it shorter
+_FRONTMATTER_BYTES = 400
+_MODEL_INPUT_RATIO = 1.4  # a model is given this much more than will fit, and makes it shorter
 
 
 class _Source(NamedTuple):
+    """What is remembered of a log once its text has been dropped."""
+
     day: date
     size: int
     hash: str
@@ -39,35 +43,33 @@ class Rollup(NamedTuple):
 
 
 class Planner:
-    """Reads a year's logs at a time, so that memory does not grow with the years."""
+    """Plans rollups. It reads a year's logs at a time, so memory does not grow with the years."""
 
     def __init__(self, graph: Graph, adviser: Adviser) -> None:
-        self._graph, self._adviser, self._logs = graph, adviser, Logs(graph)
-        self._sources: dict[Period, list[_Source]] = {}
+        self._graph = graph
+        self._adviser = adviser
+        self._logs = Logs(graph)
+        self._sources: dict[Period, list[_Source]] = {}  # oldest first
         for log in self._logs.between():
             source = _Source(log.day, size_of(log.text), hash_of(str(log.day), log.text.strip()))
             for period in periods_of(log.day):
                 self._sources.setdefault(period, []).append(source)
-        self._kept: dict[str, list[str]] = {}
+        self._kept_paths: dict[str, list[str]] = {}  # outdated rollups, by the reason to keep them
 
     def rollups(self, progress: Progress | None) -> Iterator[Rollup]:
-        due = sorted(filter(self._is_due, self._sources), key=lambda one: one.name)
+        """A rollup for each week, month and year that lacks one, or whose logs have changed."""
+        due = sorted(self._due_periods(), key=lambda period: period.name)
         done = 0
-        for year, periods in groupby(due, lambda one: one.year):
-            weeks = [one for one in self._sources if one.year == year]
-            days = [source.day for period in weeks for source in self._sources[period]]
-            by_period: dict[Period, list[Statement]] = {}
-            for log in self._logs.between(min(days), max(days)):
-                statements = list(statements_of(log))
-                for period in periods_of(log.day):
-                    by_period.setdefault(period, []).extend(statements)
-            digester = Digester(
-                [one for key, some in by_period.items() if key.kind == "year" for one in some]
-            )
+        for year, periods in groupby(due, lambda period: period.year):
+            statements = self._statements_by_period(year)
+            background = []
+            for period in statements:
+                if period.kind == "year":
+                    background += statements[period]
+            digester = Digester(background)
             for period in periods:
-                statements = by_period.get(period, [])
-                if statements or period.path(self._graph.layout) in self._graph.by_path:
-                    yield self._rollup(period, statements, digester)
+                if statements[period] or self._existing_rollup(period):
+                    yield self._rollup(period, statements[period], digester)
                 done += 1
                 if progress:
                     progress("rolling up periods", done, len(due))
@@ -75,73 +77,120 @@ class Planner:
     @property
     def notices(self) -> list[str]:
         return self._logs.notices + [
-            f"kept {listed(paths, 3)}, {why}; delete a rollup to have it made again"
-            for why, paths in self._kept.items()
+            f"kept {listed(paths, 3)}, {reason}; delete a rollup to have it made again"
+            for reason, paths in self._kept_paths.items()
         ]
 
-    def _is_due(self, period: Period) -> bool:
-        path, sources = period.path(self._graph.layout), self._sources[period]
-        node = self._graph.by_path.get(path)
-        if not node or node.text_of("sources") == self._fingerprint(period):
-            return not node
-        text = self._graph.unmasked_text(node)
-        if node.text_of("seal") != _seal(body_of(text)):
-            self._kept.setdefault("written or edited by hand", []).append(path)
-        elif _has_lost_logs(node, sources):
-            self._kept.setdefault("made from logs that are gone", []).append(path)
-        else:
-            return True
-        return False
+    def _due_periods(self) -> Iterator[Period]:
+        """The periods to roll up. An outdated rollup that must be kept gets a notice instead."""
+        for period in self._sources:
+            rollup = self._existing_rollup(period)
+            if not rollup:
+                yield period
+            elif rollup.text_of("sources") != self._fingerprint(period):
+                reason = self._reason_to_keep(rollup, period)
+                if reason:
+                    self._kept_paths.setdefault(reason, []).append(rollup.path)
+                else:
+                    yield period
 
-    def _room(self, period: Period) -> int:
+    def _existing_rollup(self, period: Period) -> Node | None:
+        return self._graph.by_path.get(period.path(self._graph.layout))
+
+    def _reason_to_keep(self, rollup: Node, period: Period) -> str:
+        """Why making a rollup again would lose something. Empty if it would not."""
+        if rollup.text_of("seal") != _seal(body_of(self._graph.unmasked_text(rollup))):
+            return "written or edited by hand"
+        if _has_lost_logs(rollup, self._sources[period]):
+            return "made from logs that are gone"
+        return ""
+
+    def _statements_by_period(self, year: int) -> dict[Period, list[Statement]]:
+        """The statements of a year, whose first and last weeks may reach into the next years."""
+        days: list[date] = []
+        for period, sources in self._sources.items():
+            if period.year == year:
+                days += [source.day for source in sources]
+        by_period: dict[Period, list[Statement]] = defaultdict(list)
+        for log in self._logs.between(min(days), max(days)):
+            statements = list(statements_of(log))
+            for period in periods_of(log.day):
+                by_period[period] += statements
+        return by_period
+
+    def _max_bytes(self, period: Period) -> int:
+        """The size allowed for a rollup's body: a share of its logs' size, within limits."""
         config = self._graph.config
         share = getattr(config, f"rollup_{period.kind}_share")
-        size = sum(source.size for source in self._sources[period])
-        most = config.node_byte_cap - _FRONTMATTER_ROOM
-        return min(most, max(config.rollup_min_bytes, int(share * size)))
+        log_bytes = sum(source.size for source in self._sources[period])
+        wanted = max(config.rollup_min_bytes, int(share * log_bytes))
+        return min(wanted, config.node_byte_cap - _FRONTMATTER_BYTES)
 
     def _fingerprint(self, period: Period) -> str:
-        """It leaves out paths, since a log that is moved says nothing new."""
+        """A hash of a period's logs and of its rollup's size. Moving a log does not change it."""
         hashes = sorted(source.hash for source in self._sources[period])
-        return hash_of(str(self._room(period)), *hashes)
+        return hash_of(str(self._max_bytes(period)), *hashes)
 
     def _rollup(self, period: Period, statements: list[Statement], digester: Digester) -> Rollup:
-        graph, sources, room = self._graph, self._sources[period], self._room(period)
-        worded = self._adviser.can_chat and self._adviser.condense(
-            digester.digest(statements, int(room * _MOST_TO_WORD))
-        )
-        body = written(digester.digest(worded or statements, room))
-        path = period.path(graph.layout)
-        is_taken = any(one.path != path for one in graph.names.find(period.name) if one.named)
-        about = f"{counted(len(sources), 'log')}, {sources[0].day} to {sources[-1].day}"
+        max_bytes = self._max_bytes(period)
+        condensed = []
+        if self._adviser.can_chat:
+            model_input = digester.digest(statements, int(max_bytes * _MODEL_INPUT_RATIO))
+            condensed = self._adviser.condense(model_input)
+        body = render_digest(digester.digest(condensed or statements, max_bytes))
+        fields = self._fields(period, body, is_by_model=bool(condensed))
+        old_text = None
+        existing = self._existing_rollup(period)
+        if existing:
+            fields |= _fields_to_keep(existing, period, fields)
+            old_text = self._graph.raw_text(existing)
+        return Rollup(period.path(self._graph.layout), write_frontmatter(fields) + body, old_text)
+
+    def _fields(self, period: Period, body: str, is_by_model: bool) -> dict[str, Value]:
+        """The frontmatter of a new rollup."""
+        path = period.path(self._graph.layout)
+        namesakes = self._graph.names.find(period.name)
+        is_name_taken = any(node.named and node.path != path for node in namesakes)
+        sources = self._sources[period]
+        first, last = sources[0].day, sources[-1].day
+        logs = counted(len(sources), "log")
         fields: dict[str, Value] = {
-            "name": f"rollup-{period.name}" if is_taken else period.name,
-            "description": f"The {period.kind} in brief, from {about}",
+            "name": f"rollup-{period.name}" if is_name_taken else period.name,
+            "description": f"The {period.kind} in brief, from {logs}, {first} to {last}",
             "copy": "true",
             "logs": str(len(sources)),
-            "from": str(sources[0].day),
-            "to": str(sources[-1].day),
+            "from": str(first),
+            "to": str(last),
             "sources": self._fingerprint(period),
             "seal": _seal(body),
         }
-        fields |= {"worded_by": self._adviser.name} if worded else {}
-        fields |= {"forward_links": "true"} if "[[" in body else {}
-        old = graph.by_path.get(path)
-        if old:  # what someone added to the frontmatter stays
-            mine = (*fields, "worded_by", "forward_links")
-            fields |= {key: value for key, value in old.fields.items() if key not in mine}
-            fields |= {"name": old.name}
-            is_reworded = not old.description.startswith(f"The {period.kind} in brief")
-            fields |= {"description": old.description} if is_reworded else {}
-        return Rollup(path, write_frontmatter(fields) + body, old and graph.raw_text(old))
+        if is_by_model:
+            fields["worded_by"] = self._adviser.name
+        if "[[" in body:
+            fields["forward_links"] = "true"
+        return fields
+
+
+def _fields_to_keep(rollup: Node, period: Period, generated: dict[str, Value]) -> dict[str, Value]:
+    """What stays when a rollup is made again: its name, added keys and a reworded description."""
+    generated_keys = {*generated, "worded_by", "forward_links"}
+    kept = {key: value for key, value in rollup.fields.items() if key not in generated_keys}
+    kept["name"] = rollup.name
+    if not rollup.description.startswith(f"The {period.kind} in brief"):
+        kept["description"] = rollup.description
+    return kept
 
 
 def _seal(body: str) -> str:
-    """A hash of the words, which a formatter leaves alone."""
+    """A hash of a body's words, so that an edit changes it but a formatter does not."""
     return hash_of(*body.split())
 
 
 def _has_lost_logs(rollup: Node, sources: list[_Source]) -> bool:
-    count, first, last = map(rollup.text_of, ("logs", "from", "to"))
-    left = sum(first <= str(source.day) <= last for source in sources)
-    return count.isdecimal() and left < int(count[:9])
+    """Whether fewer logs are left in a rollup's span of days than it was made from."""
+    made_from = rollup.text_of("logs")
+    if not made_from.isdecimal():
+        return False
+    first, last = rollup.text_of("from"), rollup.text_of("to")
+    remaining = [source for source in sources if first <= str(source.day) <= last]
+    return len(remaining) < int(made_from[:9])  # `int` refuses thousands of digits

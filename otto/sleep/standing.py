@@ -11,81 +11,94 @@ from otto.graph.graph import Graph
 from otto.sleep import cues
 from otto.sleep.beliefs import Beliefs
 from otto.sleep.digest import Digester
-from otto.sleep.proposals import Proposal, id_of, propose, quote_of, quote_of_node
+from otto.sleep.proposals import Proposal, proposal_id, propose, quote_of, quote_of_node
 from otto.sleep.statements import Statement
 from otto.text.display import counted
 from otto.usage.heat import band_of
 from otto.usage.verdicts import Usage
 
-_LESSON_ROOM = 450  # bytes, or some three lines
+_LESSON_BYTES = 450  # for all of a month's lessons: some three lines
+_MIN_LESSON_TERMS = 4
 
 
 def demotions(graph: Graph, usage: Usage) -> Iterator[Proposal]:
-    """Nodes that are due and cold, and that boot does not lead to."""
+    """A proposal to archive each node that is due and cold, and that boot does not lead to."""
     if not graph.layout.is_ours:
         return
-    wanted = graph.near_boot()
-    for node, _, silent_since, _ in usage.due:
-        if node.path not in wanted and band_of(usage.heat.get(node.path, 0)) == "cold":
-            since = date.fromtimestamp(silent_since or 0)
-            summary, advice = f"{node.name} has been silent since {since}; archive it", ""
-            if node.tier == "gotcha":  # its silence may only mean that it is obeyed
-                summary += " if its trap is gone"
-                advice = f"otto review {shlex.quote(node.name)} demote"
-            id = id_of("demotion", node.name)
-            yield propose(id, summary, [quote_of_node(node)], (node.path,), advice=advice)
+    near_boot = graph.near_boot()
+    for standing in usage.due:
+        node = standing.node
+        if node.path in near_boot or band_of(usage.heat.get(node.path, 0)) != "cold":
+            continue
+        since = date.fromtimestamp(standing.silent_since or 0)
+        summary = f"{node.name} has been silent since {since}; archive it"
+        advice = ""
+        if node.tier == "gotcha":  # its silence may only mean that it is obeyed
+            summary += " if its trap is gone"
+            advice = f"otto review {shlex.quote(node.name)} demote"
+        id = proposal_id("demotion", node.name)
+        yield propose(id, summary, [quote_of_node(node)], paths=[node.path], advice=advice)
 
 
-def credited(graph: Graph, usage: Usage) -> Iterator[Proposal]:
+def node_promotions(graph: Graph, usage: Usage) -> Iterator[Proposal]:
+    """Advice to give a line in the core to each much-credited node that boot does not link to."""
     credits: Counter[str] = Counter()
     for read in usage.reads:
         credits[read.path] += read.credit - read.misled
-    unmentioned = {node.path for node in graph.shelf} - _pointed_to(graph)
+    candidates = {node.path for node in graph.shelf} - _linked_from_boot(graph)
+    min_credits = max(1, graph.config.dream_min_credits)
     for path, count in credits.most_common():
-        if count >= max(1, graph.config.dream_min_credits) and path in unmentioned:
-            node = graph.by_path[path]
-            summary = (
-                f"{node.name} has {counted(count, 'credit')}; give it a line in {_core(graph)}"
-            )
-            line = f"- {node.description} ([[{node.name}]])"
-            yield propose(
-                id_of("core", node.name),
-                summary,
-                [quote_of_node(node)],
-                (),
-                line,
-                _append(graph, line),
-            )
+        if count < min_credits or path not in candidates:
+            continue
+        node = graph.by_path[path]
+        core = _core_name(graph)
+        summary = f"{node.name} has {counted(count, 'credit')}; give it a line in {core}"
+        line = f"- {node.description} ([[{node.name}]])"
+        id = proposal_id("core", node.name)
+        advice = _how_to_append(graph, line)
+        yield propose(id, summary, [quote_of_node(node)], text=line, advice=advice)
 
 
-def lessons(graph: Graph, logged: list[Statement], beliefs: Beliefs) -> Iterator[Proposal]:
-    """The best lessons of last month that the graph lacks."""
-    last = graph.now.date().replace(day=1) - timedelta(1)
-    month = [line for line in logged if last.replace(day=1) <= line.day <= last]
-    distinct = {frozenset(line.terms): line for line in month if _is_called_a_lesson(line)}
-    new = [line for line in distinct.values() if not (line.speaker or beliefs.hold(line.terms))]
-    for lesson in Digester(month).digest(new, _LESSON_ROOM):
-        summary = f"A lesson of {last:%Y-%m} that may deserve a line in {_core(graph)}"
-        id, text = id_of("core", *sorted(lesson.terms)), f"- {lesson.quote}"
-        yield propose(id, summary, [quote_of(lesson)], (), text, _append(graph, text))
+def lesson_promotions(
+    graph: Graph, logged: list[Statement], beliefs: Beliefs
+) -> Iterator[Proposal]:
+    """Advice to add to the core the best of last month's lessons that the graph lacks."""
+    last_day = graph.now.date().replace(day=1) - timedelta(days=1)
+    first_day = last_day.replace(day=1)
+    last_month = [statement for statement in logged if first_day <= statement.day <= last_day]
+    by_terms = {frozenset(lesson.terms): lesson for lesson in filter(_is_meant_to_last, last_month)}
+    new_lessons = [
+        lesson
+        for lesson in by_terms.values()
+        if not lesson.speaker and not beliefs.already_say(lesson.terms)
+    ]
+    for lesson in Digester(last_month).digest(new_lessons, _LESSON_BYTES):
+        summary = f"A lesson of {last_day:%Y-%m} that may deserve a line in {_core_name(graph)}"
+        line = f"- {lesson.quote}"
+        id = proposal_id("core", *sorted(lesson.terms))
+        advice = _how_to_append(graph, line)
+        yield propose(id, summary, [quote_of(lesson)], text=line, advice=advice)
 
 
-def _is_called_a_lesson(statement: Statement) -> bool:
-    """Whether its author said that it should last, in the line or in the title right above it."""
-    texts = (statement.text, *statement.titles[-1:])
-    return len(statement.terms) > 3 and any(map(cues.STANDING_LESSON.search, texts))
+def _is_meant_to_last(statement: Statement) -> bool:
+    """Whether its author called it a lesson or a rule, in its text or the title right above it."""
+    if len(statement.terms) < _MIN_LESSON_TERMS:
+        return False
+    title = statement.titles[-1] if statement.titles else ""
+    return bool(cues.LASTING_LESSON.search(statement.text) or cues.LASTING_LESSON.search(title))
 
 
-def _append(graph: Graph, line: str) -> str:
-    """The command that adds a line to the core."""
+def _how_to_append(graph: Graph, line: str) -> str:
+    """The command that adds a line to the core, or in another tool's layout, what to do instead."""
     if not graph.layout.is_ours:
-        return f"add this line to {_core(graph)} by hand"
+        return f"add this line to {_core_name(graph)} by hand"
     return f"otto edit {shlex.quote(graph.always_loaded[0].name)} --append={shlex.quote(line)}"
 
 
-def _pointed_to(graph: Graph) -> set[str]:
-    return {near.path for node in graph.always_loaded for near in graph.links.edges(node)}
+def _linked_from_boot(graph: Graph) -> set[str]:
+    return {target.path for node in graph.always_loaded for target in graph.links.edges(node)}
 
 
-def _core(graph: Graph) -> str:
+def _core_name(graph: Graph) -> str:
+    """What to call the core in a message."""
     return graph.always_loaded[0].path if graph.tier("core") else "what your agent always loads"

@@ -18,29 +18,30 @@ from otto.text.sentences import sentences_of
 from otto.text.terms import content_terms
 from otto.text.wording import plain
 
-_LONGEST_ITEM = 300  # a longer one is split into its sentences
-_LONGEST_TITLE = 60  # in a subject
+_MAX_ITEM_LENGTH = 300  # a longer list item is split into its sentences
+_MAX_TOPIC_LENGTH = 60
 _DATE_OR_TIME = re.compile(r"(?:\d{4}-\d\d-\d\d|\d\d?:\d\d(?::\d\d)?(?: [A-Z]{2,4}$)?)[\s,—–-]*")
-# The episodes that `otto log` writes. Their headings hold a time and the name of an agent.
-_OUR_EPISODE = re.compile(r"\d{4}-\d\d-\d\d-[0-9a-f]{6}(?:-\d+)?\.md$")
+# The files that `otto log` writes, and their headings, which hold a time and the name of an agent.
+_OTTO_EPISODE = re.compile(r"\d{4}-\d\d-\d\d-[0-9a-f]{6}(?:-\d+)?\.md$")
+_OTTO_HEADING = re.compile(r"## \d\d:\d\d")
 
 
 class Statement(NamedTuple):
     """A whole sentence or list item, on one line, and where it stands."""
 
     text: str
-    terms: tuple[str, ...]
+    terms: tuple[str, ...]  # the content terms of `text`
     day: date
     path: str
     line: int
     titles: tuple[str, ...] = ()  # the headings and lead-ins above it, as they are written
-    subject: str = ""  # what those add to its sense, such as `Kestrel service` or `Rejected`
+    subject: str = ""  # what the titles add to its sense, such as `Kestrel service` or `Rejected`
     speaker: str = ""  # who said it, in minutes or an interview
-    is_lesson: bool = False  # it stands under a heading such as Decisions
+    is_filed_as_lesson: bool = False  # as it is under a heading such as `Decisions`
 
     @property
     def quote(self) -> str:
-        """The statement as it can be read alone."""
+        """The statement as it can be read alone: `Kestrel service: Ana: The port is 80.`"""
         return ": ".join(filter(None, (self.subject, self.speaker, self.text)))
 
     @property
@@ -53,51 +54,103 @@ class Statement(NamedTuple):
             or any(map(cues.UNDONE_TITLE.search, self.titles))
         )
 
+    @property
+    def has_lesson_label(self) -> bool:
+        """Whether its author called it a decision or a lesson, by a heading or with `Lesson:`."""
+        return self.is_filed_as_lesson or bool(cues.LESSON_LABEL.search(self.text))
 
-def statements_of(log: Log, whole_items: bool = True) -> Iterator[Statement]:
+    @property
+    def is_lesson(self) -> bool:
+        """Whether it is labelled as a decision or a lesson, or is worded like one."""
+        if cues.QUESTION.search(self.text):
+            return False
+        return self.has_lesson_label or bool(cues.LESSON.search(self.text))
+
+
+def statements_of(log: Log, *, split_items: bool = False) -> Iterator[Statement]:
+    """A log's sentences. A short list item is one statement, unless `split_items` is set."""
     blocks = list(blocks_of(log.text))
     speakers = _speakers(blocks)
-    is_ours = bool(_OUR_EPISODE.search(log.path))
-    for line, text, is_item, titles in blocks:
-        if is_ours:
-            titles = tuple(title for title in titles if not re.match(r"## \d\d:\d\d", title))
-        speaker, label = "", LABEL.match(text)
-        if label and label[1] in speakers:
-            speaker, text = label[1], text[label.end() :]
-        is_whole = whole_items and is_item and not speaker and len(text) <= _LONGEST_ITEM
-        is_lesson = any(map(cues.LESSON_TITLE.search, titles))
-        if label and not speaker:
-            titles = (*titles, label[1])  # it is the subject of the later sentences too
-        for sentence in [text] if is_whole else sentences_of(text):
-            if terms := content_terms(sentence):
-                place = log.day, log.path, log.line + line
-                subject = _subject(titles, terms)
-                yield Statement(sentence, terms, *place, titles, subject, speaker, is_lesson)
+    is_otto_episode = _OTTO_EPISODE.search(log.path)
+    for block in blocks:
+        if is_otto_episode:
+            titles = tuple(title for title in block.titles if not _OTTO_HEADING.match(title))
+            block = block._replace(titles=titles)
+        yield from _statements_of_block(log, block, speakers, split_items)
 
 
-def _subject(titles: tuple[str, ...], terms: tuple[str, ...]) -> str:
-    """The outermost title and the two innermost, less those that the statement repeats."""
-    topics = [topic for topic, own in map(_topic, titles) if topic and not own.issubset(terms)]
-    return ": ".join(topics[:1] + topics[1:][-2:])
+def _statements_of_block(
+    log: Log, block: Block, speakers: set[str], split_items: bool
+) -> Iterator[Statement]:
+    text = block.text
+    titles = block.titles
+    speaker = ""
+    label = LABEL.match(text)
+    if label and label[1] in speakers:
+        speaker = label[1]
+        text = text[label.end() :]
+    elif label:
+        titles += (label[1],)  # in `Kestrel: It is up. It is fast.`, both are about Kestrel
+    is_short_item = block.is_item and not speaker and len(text) <= _MAX_ITEM_LENGTH
+    sentences = [text] if is_short_item and not split_items else sentences_of(text)
+    is_filed_as_lesson = any(map(cues.LESSON_TITLE.search, block.titles))
+    for sentence in sentences:
+        terms = content_terms(sentence)
+        if terms:
+            yield Statement(
+                text=sentence,
+                terms=terms,
+                day=log.day,
+                path=log.path,
+                line=log.line + block.line,
+                titles=titles,
+                subject=_subject(titles, terms),
+                speaker=speaker,
+                is_filed_as_lesson=is_filed_as_lesson,
+            )
+
+
+def _subject(titles: tuple[str, ...], statement_terms: tuple[str, ...]) -> str:
+    """The topics of the titles above a statement, less those that the statement repeats.
+
+    Of more than three, the outermost and the two innermost are kept.
+    """
+    topics = []
+    for title in titles:
+        topic, topic_terms = _topic(title)
+        if topic and not topic_terms.issubset(statement_terms):
+            topics.append(topic)
+    if len(topics) > 3:
+        topics = [topics[0], *topics[-2:]]
+    return ": ".join(topics)
 
 
 @lru_cache(maxsize=1000)
 def _topic(title: str) -> tuple[str, frozenset[str]]:
-    """What a title is about, and its terms. A date, a time or `Decisions` is about nothing."""
+    """What a title is about, and the terms of that: `## 09:30 - Kestrel` is about `Kestrel`.
+
+    The topic is empty for the title of a day's log, and for one such as `Notes` or `Decisions`.
+    """
     if title.startswith("# ") and first_day_in(title):
-        return "", frozenset()  # the title of a day's log
+        return "", frozenset()
     undated = re.sub(r"\s*\(\)", "", _DATE_OR_TIME.sub("", plain(title)))
     topic = re.sub(r"^[^\w`\[(]+|[\s:：*—–-]+$", "", undated)
-    rest = cues.PLAIN_TITLE.sub("", cues.LESSON_TITLE.sub("", topic))
-    if not content_terms(rest) and not cues.is_negated(topic):
+    specific_words = cues.GENERIC_TITLE.sub("", cues.LESSON_TITLE.sub("", topic))
+    if not content_terms(specific_words) and not cues.is_negated(topic):
         return "", frozenset()
-    return shorten(topic, _LONGEST_TITLE), frozenset(content_terms(topic) or [topic])
+    # `Do not` has no content terms. It stands for itself, so that no statement seems to repeat it.
+    terms = content_terms(topic) or (topic,)
+    return shorten(topic, _MAX_TOPIC_LENGTH), frozenset(terms)
 
 
 def _speakers(blocks: list[Block]) -> set[str]:
-    """The labels that take turns. One such as `Decision:` is part of what it labels."""
-    labels = Counter(found[1] for block in blocks if (found := LABEL.match(block.text)))
-    least = max(3, len(blocks) / 6)
-    frequent = {label for label, count in labels.items() if count >= least}
-    names = {label for label in frequent if not cues.LESSON_TITLE.search(label)}
-    return names if len(labels) > 1 else set()
+    """The names in a conversation: labels such as `Ana:` that open many of the blocks.
+
+    A text with only one label is no conversation, and a label such as `Decision:` is no name.
+    """
+    labels = Counter(label[1] for block in blocks if (label := LABEL.match(block.text)))
+    if len(labels) < 2:
+        return set()
+    min_turns = max(3, len(blocks) / 6)
+    frequent = [label for label, count in labels.items() if count >= min_turns]
+    return {label for label in frequent if not cues.LESSON_TITLE.search(label)}

@@ -13,113 +13,144 @@ from otto.graph.graph import Graph
 from otto.sleep import cues
 from otto.sleep.adviser import Adviser
 from otto.sleep.beliefs import is_dated_record, living_nodes
-from otto.sleep.lookup import Lookup
-from otto.sleep.proposals import Proposal, id_of, propose, quote_of_node
+from otto.sleep.proposals import Proposal, proposal_id, propose, quote_of_node
+from otto.sleep.term_index import TermIndex
 from otto.text.frontmatter import body_of
-from otto.text.terms import content_terms
+from otto.text.terms import content_terms, jaccard
 from otto.text.values import have_rival_values
 
-# Shares of the terms that either body has.
-_NEAR_DUPLICATE, _WORTH_ASKING = 0.75, 0.3
-_LEAST_TERMS = 5  # two stubs are alike by chance
-_RAREST = 20  # terms of a node, by which its twins are looked up
-_MOST_JUDGED = 15
-_BORROWED = re.compile(r"!\[\[.*?\]\]|\{\{.*?\}\}")  # embeds and placeholders stand for other text
+# The Jaccard similarity of two bodies at which they are duplicates, or worth showing to a model.
+_DUPLICATE_SIMILARITY = 0.75
+_CANDIDATE_SIMILARITY = 0.3
+_MIN_SHARED_TERMS = 5  # two stubs can be alike by chance
+_INDEXED_TERMS = 20  # a node's twins are looked up by this many of its rarest terms
+_MAX_MODEL_QUESTIONS = 15
+_EMBED_OR_PLACEHOLDER = re.compile(r"!\[\[.*?\]\]|\{\{.*?\}\}")
 
 
 class _Note(NamedTuple):
+    """A node and the content terms of its body."""
+
     node: Node
-    order: tuple[str, ...]  # the terms of its body
     terms: frozenset[str]
+    terms_in_order: tuple[str, ...]
 
 
-def merges(graph: Graph, adviser: Adviser, settled: Collection[str]) -> Iterator[Proposal]:
-    taken: set[str] = set()
-    asked = 0
-    for likeness, first, second in sorted(_pairs(graph), key=lambda pair: -pair[0]):
-        paths = {first.node.path, second.node.path}
-        id = id_of("merge", *sorted((first.node.name, second.node.name)))
-        if id in settled or paths & taken:
+class _Pair(NamedTuple):
+    first: _Note
+    second: _Note
+    similarity: float
+
+
+def merges(graph: Graph, adviser: Adviser, settled_ids: Collection[str]) -> Iterator[Proposal]:
+    """A proposal for each pair of twins, the most alike first. No node is in two of them."""
+    paired_paths: set[str] = set()
+    questions = 0
+    for pair in sorted(_similar_pairs(graph), key=lambda pair: pair.similarity, reverse=True):
+        first, second = pair.first.node, pair.second.node
+        id = proposal_id("merge", *sorted([first.name, second.name]))
+        if id in settled_ids or first.path in paired_paths or second.path in paired_paths:
             continue
-        texts = [graph.text(note.node.path) for note in (first, second)]
-        is_alike = likeness >= _NEAR_DUPLICATE and len(first.terms & second.terms) >= _LEAST_TERMS
-        is_duplicate = is_alike and not _are_siblings(first, second, texts)
-        verdict = None
-        if adviser.can_chat and asked < _MOST_JUDGED:
-            asked += 1
-            verdict = adviser.are_twins(*texts)
-        if verdict or (is_duplicate and verdict is None):
-            taken |= paths
-            is_certain = is_duplicate and not _may_differ(first, second)
-            yield _proposal(graph, id, first.node, second.node, is_certain)
+        is_duplicate = _is_duplicate(graph, pair)
+        should_merge = is_duplicate
+        if adviser.can_chat and questions < _MAX_MODEL_QUESTIONS:
+            questions += 1
+            texts = graph.text(first.path), graph.text(second.path)
+            should_merge = adviser.are_twins(*texts, default=is_duplicate)
+        if should_merge:
+            paired_paths.update([first.path, second.path])
+            is_certain = is_duplicate and not _may_differ(pair.first, pair.second)
+            yield _proposal(graph, id, [first, second], is_certain)
 
 
-def _pairs(graph: Graph) -> Iterator[tuple[float, _Note, _Note]]:
-    """The pairs of shelf nodes that are somewhat alike, each with the share of terms in common."""
-    shelf = {node.path for node in graph.shelf}
-    notes = []
-    for node in living_nodes(graph):
-        if node.path in shelf and not is_dated_record(node) and not _is_template(node):
-            terms = content_terms(_BORROWED.sub("", body_of(graph.text(node.path))))
-            notes.append(_Note(node, terms, frozenset(terms)))
-    counts = Counter(term for note in notes for term in note.terms)
-    lookup: Lookup[_Note] = Lookup()
+def _similar_pairs(graph: Graph) -> Iterator[_Pair]:
+    """The pairs of shelf nodes that are somewhat alike, and not linked to each other."""
+    notes = list(_mergeable_notes(graph))
+    note_counts = Counter(term for note in notes for term in note.terms)
+    earlier_notes: TermIndex[_Note] = TermIndex()
     for note in notes:
-        shared = [term for term in note.terms if counts[term] > 1]
-        rarest = heapq.nsmallest(_RAREST, shared, key=lambda term: (counts[term], term))
-        for near in lookup.near(rarest, least=3, most=4):
-            likeness = len(note.terms & near.terms) / len(note.terms | near.terms)
-            if likeness >= _WORTH_ASKING and not _are_linked(graph, note.node, near.node):
-                yield likeness, near, note
-        lookup.add(note, rarest)
+        shared = [term for term in note.terms if note_counts[term] > 1]
+        rarest = heapq.nsmallest(_INDEXED_TERMS, shared, key=lambda term: (note_counts[term], term))
+        for earlier in earlier_notes.similar(rarest, min_shared=3, limit=4):
+            similarity = jaccard(note.terms, earlier.terms)
+            if similarity >= _CANDIDATE_SIMILARITY and not _are_linked(graph, note, earlier):
+                yield _Pair(earlier, note, similarity)
+        earlier_notes.add(note, rarest)
+
+
+def _mergeable_notes(graph: Graph) -> Iterator[_Note]:
+    """The shelf's nodes, but for dated records and templates, which are alike by design."""
+    shelf_paths = {node.path for node in graph.shelf}
+    for node in living_nodes(graph):
+        if node.path in shelf_paths and not is_dated_record(node) and not _is_template(node):
+            own_text = _EMBED_OR_PLACEHOLDER.sub("", body_of(graph.text(node.path)))
+            terms = content_terms(own_text)
+            yield _Note(node, frozenset(terms), terms)
 
 
 def _is_template(node: Node) -> bool:
     return "template" in f"{node.path} {node.text_of('imported_from')}".lower()
 
 
-def _are_linked(graph: Graph, first: Node, second: Node) -> bool:
-    """Whether one links to the other, so that its author knew of both."""
-    return second in graph.links.edges(first) or first in graph.links.edges(second)
+def _are_linked(graph: Graph, first: _Note, second: _Note) -> bool:
+    """Whether either links to the other, which shows that its author knew of both."""
+    edges = graph.links.edges
+    return second.node in edges(first.node) or first.node in edges(second.node)
 
 
-def _are_siblings(first: _Note, second: _Note, texts: list[str]) -> bool:
-    """Whether they tell of two things in the same words."""
-    bodies = list(map(body_of, texts))
-    if have_rival_values(*bodies) or cues.is_negated(bodies[0]) != cues.is_negated(bodies[1]):
-        return True
-    nodes = first.node, second.node
-    places = [cues.environments(f"{node.name} {node.description}") for node in nodes]
-    if places[0] != places[1]:
+def _is_duplicate(graph: Graph, pair: _Pair) -> bool:
+    """Whether two notes have nearly the same terms, and are about the same thing."""
+    first, second, similarity = pair
+    if similarity < _DUPLICATE_SIMILARITY or len(first.terms & second.terms) < _MIN_SHARED_TERMS:
+        return False
+    first_body = body_of(graph.text(first.node.path))
+    second_body = body_of(graph.text(second.node.path))
+    if have_rival_values(first_body, second_body):
+        return False
+    if cues.is_negated(first_body) != cues.is_negated(second_body):
+        return False
+    return not _are_named_as_variants(first, second)
+
+
+def _are_named_as_variants(first: _Note, second: _Note) -> bool:
+    """Whether the names or descriptions of two similar notes say that they are two things."""
+    if _environments(first.node) != _environments(second.node):
         return True
     # `import-cli` and `export-cli`: each is named for a word that only its own text has.
-    own_words = first.terms - second.terms, second.terms - first.terms
-    if all(
-        own.intersection(content_terms(node.name))
-        for own, node in zip(own_words, nodes, strict=True)
-    ):
+    only_in_first = first.terms - second.terms
+    only_in_second = second.terms - first.terms
+    if only_in_first & _name_terms(first) and only_in_second & _name_terms(second):
         return True
     # Dots in a name are a hierarchy, in which `tour.long.end` and `tour.short.end` are variants.
-    levels = [node.name.split(".") for node in nodes]
-    return len(levels[0]) == len(levels[1]) > 1
+    depth = first.node.name.count(".")
+    return depth > 0 and depth == second.node.name.count(".")
+
+
+def _environments(node: Node) -> set[str]:
+    return cues.environments(f"{node.name} {node.description}")
+
+
+def _name_terms(note: _Note) -> set[str]:
+    return set(content_terms(note.node.name))
 
 
 def _may_differ(first: _Note, second: _Note) -> bool:
-    """Whether each has a word that the other lacks, or they have the same in another order."""
-    if first.terms == second.terms and first.order != second.order:
+    """Whether each note has a term that the other lacks, or both have the same in another order."""
+    if first.terms == second.terms and first.terms_in_order != second.terms_in_order:
         return True
-    mine, theirs = (note.terms.union(content_terms(note.node.name)) for note in (first, second))
-    return bool(mine - theirs and theirs - mine)
+    first_terms = first.terms | _name_terms(first)
+    second_terms = second.terms | _name_terms(second)
+    return bool(first_terms - second_terms and second_terms - first_terms)
 
 
-def _proposal(graph: Graph, id: str, first: Node, second: Node, is_certain: bool) -> Proposal:
-    """The one that stays is the one with a tripwire, or else the larger."""
-    kept, gone = sorted(
-        (first, second), key=lambda node: (node.tier != "gotcha", not node.trigger, -node.size)
+def _proposal(graph: Graph, id: str, twins: list[Node], is_certain: bool) -> Proposal:
+    """A merge into the twin that is a gotcha, or else has a trigger, or else is the larger."""
+    kept, merged = sorted(
+        twins, key=lambda node: (node.tier != "gotcha", not node.trigger, -node.size)
     )
-    summary = f"{gone.name} says nearly what {kept.name} does; merge them as {kept.name}"
-    evidence = [quote_of_node(kept), quote_of_node(gone)]
+    summary = f"{merged.name} says nearly what {kept.name} does; merge them as {kept.name}"
+    evidence = [quote_of_node(kept), quote_of_node(merged)]
     if not graph.layout.is_ours:
         return propose(id, summary, evidence, advice=f"otto dream --decline {id}")
     advice = "" if is_certain else f"otto dream --apply {id} --text 'WHAT IT ADDS'"
-    return propose(id, summary, evidence, (kept.path, gone.path), advice=advice)
+    return propose(id, summary, evidence, paths=[kept.path, merged.path], advice=advice)

@@ -8,22 +8,26 @@ from typing import NamedTuple
 
 from otto.text.display import one_line
 from otto.text.markdown import BLANK, prose
+from otto.text.sections import Outline, heading_level
 
 # A label that opens a line, such as `Ana:` or `**Port:**`.
 LABEL = re.compile(r"(?:\*\*)?([^\W\d][\w .-]{0,24}?)(?:\*\*)?(?:: |：|:\*\* ) *")
-_LONGEST_LINE = 20_000  # a longer one is a dump
-_LONGEST_PARENT = 60  # a longer list item is a statement, and not the subject of those under it
-_WRAPPED = 60  # a line this long may have been wrapped
+_MAX_LINE_LENGTH = 20_000  # a longer line is pasted data
+_MAX_PARENT_LENGTH = 60  # a longer list item is a statement, and not the subject of those under it
+_MIN_WRAPPED_LENGTH = 60  # a shorter line was not wrapped
+_PARAGRAPH_DEPTH = -1  # above any list item, whose depth is its indent
+_BOLD_LEVEL = 7  # a line that is all in bold serves as the lowest heading
+_BOLD_LINE = re.compile(r"\*\*[^*]+\*\*[:：]?$")
+# What opens a list item or a quoted line.
 _MARKER = re.compile(r"[ \t>]*(?:(?:[-*+•]|\d{1,3}[.)]) +(?:\[[xX]\] +)?|(?<=>))")
-_HEADING = re.compile(r"(#{1,6}) |\*\*[^*]+\*\*[:：]?$")
-_BOLD_LEVEL = 7  # a line in bold serves as the lowest heading
 _CHAT_TURN = re.compile(r"(?i)\W{0,6}(user|assistant|human)\**:")
-# The `secret` law has to be sure. Here a guess is enough, since a line is only left unquoted.
+# Looser than the `secret` law, since a false alarm here only leaves a line unquoted.
 _CREDENTIAL = re.compile(
     r"(?i:password|passwd|secret|token|api[ _-]?key|密码|密碼)[*` ]{0,4}[:=：][*` ]{0,4}[!-~]{6}"
     r"|(?<![\w-])(?=[\w-]{0,60}\d)(?=[\w-]{0,60}[A-Z]{2})(?=[\w-]{0,60}[a-z])[A-Za-z0-9]{24}"
 )
-_TRANSCRIPT = re.compile(r"(?m)^#+ (?:Session:|Conversation Summary)")
+_TRANSCRIPT_HEADING = re.compile(r"(?m)^#+ (?:Session:|Conversation Summary)")
+# What hosts paste into a log: session fields, JSON, conflict markers and lone tags.
 _METADATA = re.compile(
     r"""(?ix)
       \W{0,4} (?: session[ _-]?(?:key|id) | (?:message|chat|sender|conversation)[ _-]?id
@@ -35,40 +39,21 @@ _METADATA = re.compile(
 
 
 class Block(NamedTuple):
-    """A paragraph or a list item on one line. `line` counts from 0.
+    """A paragraph or a list item, joined into one line."""
 
-    `titles` are what it stands under, outermost first: headings, a lead-in, parent items.
-    """
-
-    line: int
+    line: int  # where it starts, counted from 0
     text: str
     is_item: bool
-    titles: tuple[str, ...]
-
-
-class _Outline:
-    """The headings, the lead-in and the list items that the current line stands under."""
-
-    def __init__(self) -> None:
-        self._headings: list[tuple[int, str]] = []  # each with its level
-        self._parents: list[tuple[int, str]] = []  # each with its indent; a lead-in has -1
-
-    def add_heading(self, level: int, text: str) -> None:
-        self._headings = [heading for heading in self._headings if heading[0] < level]
-        self._headings.append((level, text))
-        self._parents = []
-
-    def add_block(self, number: int, text: str, indent: int, is_item: bool) -> Block:
-        depth = indent if is_item else -1
-        self._parents = [parent for parent in self._parents if parent[0] < depth]
-        titles = tuple(title for _, title in (*self._headings, *self._parents))
-        if text.rstrip("*").endswith((":", "：")) or (is_item and len(text) <= _LONGEST_PARENT):
-            self._parents.append((depth, text))
-        return Block(number, text, is_item, titles)
+    titles: tuple[str, ...]  # the headings, lead-in and list items above it, outermost first
 
 
 def blocks_of(text: str) -> Iterator[Block]:
-    for block in _joined(_prose_lines(_before_transcript(text))):
+    r"""The paragraphs and list items of a text that are fit to be quoted.
+
+    >>> list(blocks_of("## Deploy\n- Run the tests,\n  then tag"))
+    [Block(line=1, text='Run the tests, then tag', is_item=True, titles=('## Deploy',))]
+    """
+    for block in _parse_blocks(_prose_lines(_before_transcript(text))):
         if not _CHAT_TURN.match(block.text) and not _CREDENTIAL.search(block.text):
             yield block._replace(text=one_line(block.text))
 
@@ -78,49 +63,79 @@ def _before_transcript(text: str) -> str:
 
     A turn can hold headings and lists of its own, so nothing after that is known to be a note.
     """
-    if heading := _TRANSCRIPT.search(text):
-        first_turn = re.compile(r"(?m)^(?:user|assistant):").search(text, heading.end())
-        if first_turn:
-            return text[: first_turn.start()]
-    return text
+    heading = _TRANSCRIPT_HEADING.search(text)
+    if not heading:
+        return text
+    first_turn = re.compile(r"(?m)^(?:user|assistant):").search(text, heading.end())
+    return text[: first_turn.start()] if first_turn else text
 
 
 def _prose_lines(text: str) -> Iterator[str]:
-    """The lines, of which those in code blocks and comments are empty."""
+    """A text's lines, with an empty one in place of each line of code, comment or pasted data."""
     text = re.sub(r"\x1b\[[0-9;]*m", "", text)  # the colours of pasted output
     text = re.sub(r"<!--.{0,500}?-->", "", text)
-    for line, shown in zip(text.split("\n"), prose(text).split("\n"), strict=True):
-        has_words = BLANK not in shown or re.search(r"\w\w|[^\0-\x7f]", shown)
-        yield line if has_words and len(line) <= _LONGEST_LINE else ""
+    for line, without_code in zip(text.split("\n"), prose(text).split("\n"), strict=True):
+        is_only_code = BLANK in without_code and not re.search(r"\w\w|[^\0-\x7f]", without_code)
+        if is_only_code or len(line) > _MAX_LINE_LENGTH:
+            yield ""
+        else:
+            yield line
 
 
-def _joined(lines: Iterator[str]) -> list[Block]:
+def _parse_blocks(lines: Iterator[str]) -> list[Block]:
     """Each paragraph and list item, with its wrapped lines joined."""
     blocks: list[Block] = []
-    outline, previous = _Outline(), ""
+    headings: Outline[str] = Outline()
+    parents: Outline[str] = Outline()  # the lead-in and the list items under the last heading
+    previous = ""  # the line above, if a block may go on from it
     for number, line in enumerate(lines):
-        marker = _MARKER.match(line)
-        words = line[marker.end() if marker else 0 :].strip()
-        is_item = bool(marker and marker[0].strip("> \t"))
-        if not words or _METADATA.match(words):
-            line = ""
-        elif not is_item and (heading := _HEADING.match(words)):
-            outline.add_heading(len(heading[1]) if heading[1] else _BOLD_LEVEL, words)
-            line = ""
-        elif previous and not is_item and _continues(previous, line):
-            blocks[-1] = blocks[-1]._replace(text=f"{blocks[-1].text} {words}")
+        text, is_item = _without_marker(line)
+        if not text or _METADATA.match(text):
+            previous = ""
+            continue
+        level = 0 if is_item else _title_level(text)
+        if level:
+            headings.open(level, text)
+            parents.close(_PARAGRAPH_DEPTH)
+            previous = ""
+            continue
+        if previous and not is_item and _is_continuation(previous, line):
+            blocks[-1] = blocks[-1]._replace(text=f"{blocks[-1].text} {text}")
         else:
-            indent = len(line) - len(line.lstrip())
-            blocks.append(outline.add_block(number, words, indent, is_item))
+            depth = len(line) - len(line.lstrip()) if is_item else _PARAGRAPH_DEPTH
+            parents.close(depth)
+            blocks.append(Block(number, text, is_item, titles=headings.path + parents.path))
+            if _can_be_parent(text, is_item):
+                parents.open(depth, text)
         previous = line
     return blocks
 
 
-def _continues(previous: str, line: str) -> bool:
+def _without_marker(line: str) -> tuple[str, bool]:
+    """A line's text after its `>` marks and its bullet or number, and whether it is a list item."""
+    marker = _MARKER.match(line)
+    if not marker:
+        return line.strip(), False
+    return line[marker.end() :].strip(), bool(marker[0].strip("> \t"))
+
+
+def _title_level(text: str) -> int:
+    """The level of a heading or of a line in bold. Any other line gives 0."""
+    return _BOLD_LEVEL if _BOLD_LINE.match(text) else heading_level(text)
+
+
+def _can_be_parent(text: str, is_item: bool) -> bool:
+    """Whether a block is the subject of the items under it: a lead-in, or a short list item."""
+    is_lead_in = text.rstrip("*").endswith((":", "："))
+    return is_lead_in or (is_item and len(text) <= _MAX_PARENT_LENGTH)
+
+
+def _is_continuation(previous: str, line: str) -> bool:
     """Whether a line goes on from the one before. In logs, each line is often a new thought."""
-    words = line.lstrip("> \t")
-    if LABEL.match(words) or words.startswith("|") or previous.startswith("|"):
+    text = line.lstrip("> \t")
+    if LABEL.match(text) or text.startswith("|") or previous.startswith("|"):
         return False
-    ends_open = re.search(r"(?:,|\b(?:the|an?|of|to|in|on|and))$", previous[-8:])
-    is_wrapped = len(previous) >= _WRAPPED and bool(ends_open)
-    return words[0].islower() or line[0] in " \t" or is_wrapped
+    if text[0].islower() or line[0] in " \t":
+        return True
+    ends_mid_sentence = re.search(r"(?:,|\b(?:the|an?|of|to|in|on|and))$", previous[-8:])
+    return len(previous) >= _MIN_WRAPPED_LENGTH and bool(ends_mid_sentence)

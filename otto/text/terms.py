@@ -55,6 +55,11 @@ def content_words(
     return [piece for piece in pieces if piece not in stop_words]
 
 
+def word_weight(term: str) -> float:
+    """How much of a word a term is. Text without spaces has a term for each pair of characters."""
+    return 0.4 if is_unspaced(term) else 1
+
+
 def jaccard(first: Set[str], second: Set[str]) -> float:
     """The share of all their terms that both sets have, from 0 to 1. Two empty sets give 0.
 

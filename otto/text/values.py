@@ -27,35 +27,58 @@ _UNIT = r"(?i:(ms|milli|sec|min|hour|day|week|month|year|[kmgt]i?b|byte|[秒分�
 
 
 class Value(NamedTuple):
-    """A number's `kind` includes its sign or unit, so that `30s` never stands in for `$30`."""
+    """A value as it is written, and what kind of value it is.
+
+    A number's `kind` includes its sign or unit, so that `30s` never stands in for `$30`.
+    """
 
     text: str
     kind: str
 
 
 def values_in(text: str) -> list[Value]:
+    """The values in a text, in order, each once.
+
+    >>> [value.text for value in values_in("Backups of /srv/db run at 02:00 and take 30s")]
+    ['/srv/db', '02:00', '30s']
+    """
     values = []
-    for found in _VALUE.finditer(text):
-        kind = str(found.lastgroup)
+    for match in _VALUE.finditer(text):
+        kind = str(match.lastgroup)
         if kind == "number":
-            kind += re.sub(r"[\d.,]+", " ", found[0]).lower()
-        values.append(Value(found[0], kind))
+            kind += re.sub(r"[\d.,]+", " ", match[0]).lower()
+        values.append(Value(match[0], kind))
     return list(dict.fromkeys(values))
 
 
 def unit_of(value: str, text: str) -> str:
-    """The unit of time or size that follows a value as a word of its own, if any."""
-    found = re.search(f"{exactly(value).pattern} ?{_UNIT}", text)
-    return found[1].lower() if found else ""
+    """The unit of time or size that follows a value as a word of its own, if any.
+
+    >>> unit_of("14", "Logs are kept for 14 days")
+    'day'
+    """
+    match = re.search(f"{value_pattern(value).pattern} ?{_UNIT}", text)
+    return match[1].lower() if match else ""
 
 
 def have_rival_values(first: str, second: str) -> bool:
-    """Whether each text has a value that the other lacks."""
-    mine, theirs = set(values_in(first)), set(values_in(second))
-    return bool(mine - theirs and theirs - mine)
+    """Whether each text has a value that the other lacks, as `port 80` and `port 81` do."""
+    first_values = set(values_in(first))
+    second_values = set(values_in(second))
+    return bool(first_values - second_values and second_values - first_values)
 
 
-def exactly(value: str) -> re.Pattern[str]:
-    """A pattern for the value where it is no part of a longer one."""
-    edge = "[A-Za-z0-9_]"
-    return re.compile(rf"(?<!{edge})(?<!{edge}[.:,/-]){re.escape(value)}(?![.:,/-]?{edge})")
+def has_value(text: str, value: str) -> bool:
+    """Whether a text has this value, and not just as a part of a longer one.
+
+    >>> has_value("It is on port 80.", "80"), has_value("Ports 8080 and 1.80", "80")
+    (True, False)
+    """
+    return bool(value_pattern(value).search(text))
+
+
+def value_pattern(value: str) -> re.Pattern[str]:
+    """A pattern that matches a value, except where it is a part of a longer one."""
+    word = "[A-Za-z0-9_]"
+    joiner = "[.:,/-]"
+    return re.compile(f"(?<!{word})(?<!{word}{joiner}){re.escape(value)}(?!{joiner}?{word})")

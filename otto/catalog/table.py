@@ -3,7 +3,11 @@
 from __future__ import annotations
 
 import marshal
-from collections.abc import Callable, Collection, Iterable, Iterator, KeysView, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, KeysView, Mapping, Set
+from functools import partial
+from itertools import filterfalse
+from operator import itemgetter
+from typing import NamedTuple
 
 from otto.catalog.node import Node
 from otto.text.faults import Fault
@@ -11,6 +15,7 @@ from otto.text.faults import Fault
 # The groups in which nodes can be looked up, besides those of `tier_group` and `key_group`.
 FAULTY = "faulty"
 UNNAMED = "unnamed"  # it goes by its file's name
+FILE_LINKING = "file linking"  # it has a markdown link to a file
 TRIGGERED = "triggered"  # a gotcha with a trigger
 
 
@@ -19,36 +24,49 @@ def tier_group(tier: str) -> str:
 
 
 def key_group(key: str) -> str:
-    """The group of the nodes whose frontmatter has this key."""
+    """The group of the nodes whose frontmatter gives this key a value."""
     return f"key {key}"
 
 
-class NodeTable(Mapping[str, Node]):
-    """Iteration is in the order of the paths.
+class Outline(NamedTuple):
+    """What is known of a node without building it: enough for the index and for the caps."""
 
-    `names` and `stamps` give each path's node name and file stamp without building its node.
-    """
+    path: str
+    name: str
+    description: str
+    size: int
+    tokens: int
+    targets: str  # of its wikilinks, each once, and each on a line of its own
+    details: bytes  # the rest of the node, which only `_build` reads
+
+
+# An `Outline` as a plain tuple, since `marshal` takes no other kind.
+_Row = tuple[str, str, str, int, int, str, bytes]
+_as_outline: Callable[[_Row], Outline] = partial(tuple.__new__, Outline)
+
+
+class NodeTable(Mapping[str, Node]):
+    """Iteration is in the order of the paths. `stamps` has the stamp of each node's file."""
 
     def __init__(self) -> None:
-        self.names: dict[str, str] = {}
         self.stamps: dict[str, int] = {}
+        self._rows: dict[str, _Row] = {}
         self._groups: dict[str, dict[str, None]] = {}  # dictionaries load faster than sets
-        self._nodes: dict[str, Node | bytes] = {}  # bytes until the node is first asked for
+        self._built: dict[str, Node] = {}
 
     def __getitem__(self, path: str) -> Node:
-        node = self._nodes[path]
-        if isinstance(node, bytes):
-            node = self._nodes[path] = _unpack(node)
-        return node
+        if path not in self._built:
+            self._built[path] = _build(self._rows[path])
+        return self._built[path]
 
     def __contains__(self, path: object) -> bool:
-        return path in self._nodes
+        return path in self._rows
 
     def __iter__(self) -> Iterator[str]:
-        return iter(sorted(self._nodes))
+        return iter(sorted(self._rows))
 
     def __len__(self) -> int:
-        return len(self._nodes)
+        return len(self._rows)
 
     def group(self, group: str) -> KeysView[str]:
         """The paths of the nodes in a group, in no particular order."""
@@ -58,13 +76,33 @@ class NodeTable(Mapping[str, Node]):
         """The nodes at these paths, in the order of the paths."""
         return list(map(self.__getitem__, sorted(paths)))
 
+    def outlines(self, paths: Iterable[str] | None = None) -> Iterator[Outline]:
+        """The outlines at these paths, or else all of them in no particular order."""
+        rows = self._rows.values() if paths is None else map(self._rows.__getitem__, paths)
+        return map(_as_outline, rows)
+
+    def names(self) -> dict[str, str]:
+        """The name of each node, by its path."""
+        return dict(map(itemgetter(0, 1), self._rows.values()))
+
+    def linking_beyond(self, names: Set[str]) -> list[str]:
+        """The paths of the nodes that have a wikilink whose target is not one of these names."""
+        all_targets = "\n".join([outline.targets for outline in self.outlines()]).split("\n")
+        beyond = set(filterfalse(names.__contains__, all_targets)) - {""}
+        if not beyond:
+            return []
+        return [
+            outline.path
+            for outline in self.outlines()
+            if not beyond.isdisjoint(outline.targets.split("\n"))
+        ]
+
     def add(self, node: Node, stamp: int) -> None:
         """Add a node, or replace the one at its path. A stamp of 0 fits no file."""
         path = node.path
-        if path in self._nodes:
+        if path in self._rows:
             self.remove(path)
-        self._nodes[path] = node
-        self.names[path] = node.name
+        self._rows[path] = _row_of(node)
         self.stamps[path] = stamp
         for group in _groups_of(node):
             self._groups.setdefault(group, {})[path] = None
@@ -72,27 +110,23 @@ class NodeTable(Mapping[str, Node]):
     def remove(self, path: str) -> None:
         for group in _groups_of(self[path]):
             del self._groups[group][path]
-        del self._nodes[path], self.names[path], self.stamps[path]
+        del self._rows[path], self._built[path], self.stamps[path]
 
     def copy(self) -> NodeTable:
         table = NodeTable()
-        table.names = self.names.copy()
         table.stamps = self.stamps.copy()
+        table._rows = self._rows.copy()
         table._groups = {group: paths.copy() for group, paths in self._groups.items()}
-        table._nodes = self._nodes.copy()
+        table._built = self._built.copy()
         return table
 
     def to_bytes(self) -> bytes:
-        packed = {
-            path: node if isinstance(node, bytes) else _pack(node)
-            for path, node in self._nodes.items()
-        }
-        return marshal.dumps((self.names, self.stamps, self._groups, packed))
+        return marshal.dumps((self.stamps, self._rows, self._groups))
 
     @classmethod
     def from_bytes(cls, data: bytes) -> NodeTable:
         table = cls()
-        table.names, table.stamps, table._groups, table._nodes = marshal.loads(data)
+        table.stamps, table._rows, table._groups = marshal.loads(data)
         return table
 
 
@@ -119,9 +153,11 @@ class NodeView(Mapping[str, Node]):
 def _groups_of(node: Node) -> list[str]:
     groups = [tier_group(node.tier)]
     if node.fields:
-        groups += map(key_group, node.fields)
+        groups += [key_group(key) for key, value in node.fields.items() if value]
         if node.trigger:
             groups.append(TRIGGERED)
+    if node.file_links:
+        groups.append(FILE_LINKING)
     if node.faults:
         groups.append(FAULTY)
     if not node.named:
@@ -129,15 +165,16 @@ def _groups_of(node: Node) -> list[str]:
     return groups
 
 
-def _pack(node: Node) -> bytes:
-    """The node as plain tuples, which are all that `marshal` takes. Its faults come last."""
-    if node.faults:
-        return marshal.dumps((*node[:-1], tuple(map(tuple, node.faults))))
-    return marshal.dumps(tuple(node))
+def _row_of(node: Node) -> _Row:
+    path, name, description, tier, size, tokens, fields, links, lines, files, named, faults = node
+    details = marshal.dumps((tier, fields, links, lines, files, named, [*map(tuple, faults)]))
+    return path, name, description, size, tokens, "\n".join(dict.fromkeys(links)), details
 
 
-def _unpack(data: bytes) -> Node:
-    node = tuple.__new__(Node, marshal.loads(data))  # twice as fast as Node(*values)
-    if node.faults:
-        return node._replace(faults=tuple(map(Fault._make, node.faults)))
-    return node
+def _build(row: _Row) -> Node:
+    path, name, description, size, tokens, _, details = row
+    tier, fields, links, lines, files, named, faults = marshal.loads(details)
+    faults = tuple(map(Fault._make, faults)) if faults else ()
+    return Node(
+        path, name, description, tier, size, tokens, fields, links, lines, files, named, faults
+    )

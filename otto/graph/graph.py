@@ -82,7 +82,7 @@ class Graph:
     @cached_property
     def nodes(self) -> list[Node]:
         """Every node, by path."""
-        return self.by_path.nodes_at(self.by_path.names)
+        return self.by_path.nodes_at(self.by_path.stamps)
 
     def node(self, name: str) -> Node:
         """The node that a user means, by any name or path that would do in a link."""
@@ -99,7 +99,7 @@ class Graph:
     def _nodes_called(self, name: str) -> list[Node]:
         """The nodes with this very name, else at this path, else those that a link would reach."""
         if name in self.names.paths:
-            paths = [path for path, known in self.by_path.names.items() if known == name]
+            paths = [path for path, known in self.names.by_path.items() if known == name]
             return [node for node in self.by_path.nodes_at(paths) if node.named]
         if name in self.by_path:
             return [self.by_path[name]]
@@ -111,7 +111,7 @@ class Graph:
     def node_names(self) -> Iterator[str]:
         """The name of every node, in the order of their paths. No node is built."""
         for path in self.by_path:
-            yield self.by_path.names[path]
+            yield self.names.by_path[path]
 
     def tier(self, tier: str) -> list[Node]:
         """The nodes of a tier, by path."""
@@ -127,7 +127,7 @@ class Graph:
         return len(self.by_path.group(tier_group(tier)))
 
     def with_key(self, key: str) -> list[Node]:
-        """The nodes whose frontmatter has this key, by path."""
+        """The nodes whose frontmatter gives this key a value, by path."""
         return self.by_path.nodes_at(self.by_path.group(key_group(key)))
 
     @property

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import posixpath
 from bisect import bisect_left
+from collections.abc import Collection
 from functools import cached_property
 from operator import attrgetter
 from typing import NamedTuple
@@ -31,6 +32,7 @@ class Names:
     """The nodes of one graph, by everything that they may be called.
 
     `exact` has the nodes by the `name` in their frontmatter, and `paths` their paths by the same.
+    `by_path` has the name of every node, even of one that goes by its file's.
     """
 
     def __init__(self, nodes: NodeTable, attachments: list[str], foreign_root: str = "") -> None:
@@ -39,11 +41,12 @@ class Names:
         self._attachments = attachments
         self._foreign_root = fold(foreign_root.replace("\\", "/"))
         self._endings: dict[str, dict[str, list[Node]]] = {}
-        self.paths = _paths_by_name(nodes)
+        self.by_path = nodes.names()
+        self.paths = _paths_by_name(self.by_path, nodes.group(UNNAMED))
         if foreign_root:  # the files of a Fractal node share its name, which leads to its index
-            for path in nodes:
-                if path.startswith(f"{nodes.names[path]}/index."):
-                    self.paths[nodes.names[path]] = path
+            for path, name in sorted(self.by_path.items()):
+                if path.startswith(f"{name}/index."):
+                    self.paths[name] = path
         self.exact = NodeView(self.paths, lambda name: nodes[self.paths[name]])
 
     def find(self, target: str, source: str = "", whole: bool = False) -> list[Node]:
@@ -147,7 +150,7 @@ class Names:
     def _paths_by_key(self) -> dict[str, list[str]]:
         """Each node's path under the keys of its name, its file's name and its aliases."""
         table: dict[str, list[str]] = {}
-        for path, name in self._nodes.names.items():
+        for path, name in self.by_path.items():
             key = key_of(name)
             table.setdefault(key, []).append(path)
             stem = stem_of(path)
@@ -172,10 +175,9 @@ def key_of(name: str) -> str:
     return fold(name).rpartition("/")[2].removesuffix(".md")
 
 
-def _paths_by_name(nodes: NodeTable) -> dict[str, str]:
-    """The path of each node that has a `name`. Of two with one name, the first by path stands."""
-    names = nodes.names
-    if unnamed := nodes.group(UNNAMED):
+def _paths_by_name(names: dict[str, str], unnamed: Collection[str]) -> dict[str, str]:
+    """Turn `names` round, less the `unnamed` paths. Of two with one name, the first stands."""
+    if unnamed:
         names = {path: name for path, name in names.items() if path not in unnamed}
     paths = dict(zip(names.values(), names, strict=True))
     if len(paths) < len(names):

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from otto.catalog.node import Node
-from otto.catalog.table import NodeTable
+from otto.catalog.table import FILE_LINKING, NodeTable
 from otto.graph.names import Names
 from otto.text.links import beside
 
@@ -41,12 +41,8 @@ class LinkResolver:
 
     def possible_sources(self, names: set[str]) -> list[Node]:
         """The nodes that may link to one of these names: all but those that plainly do not."""
-        other_names = self._names.paths.keys() - names
-        return [
-            node
-            for node in self._nodes.nodes_at(self._nodes.names)
-            if node.file_links or not other_names.issuperset(node.links)
-        ]
+        paths = self._nodes.linking_beyond(self._names.paths.keys() - names)
+        return self._nodes.nodes_at({*paths, *self._nodes.group(FILE_LINKING)})
 
     def linked_file(self, path: str, source: Node) -> Node | None:
         """The node that a markdown link to `path`, in the node `source`, leads to."""

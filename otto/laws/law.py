@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from functools import cached_property
 from typing import NamedTuple
 
 from otto.catalog.node import Node
+from otto.catalog.table import Outline, key_group, tier_group
 from otto.graph.config import line_of_setting
 from otto.graph.graph import Graph
 from otto.graph.ledger import Ledger
@@ -45,9 +46,21 @@ class LawContext:
         self.is_whole_graph = nodes is None
         self._given_nodes = nodes
 
+    @cached_property
+    def paths(self) -> Collection[str]:
+        """The paths of the nodes in question."""
+        if self._given_nodes is None:
+            return self.graph.by_path
+        return {node.path for node in self._given_nodes}
+
     @property
     def nodes(self) -> list[Node]:
+        """The nodes in question. Building them all is slow, so a law tries the methods below."""
         return self.graph.nodes if self._given_nodes is None else self._given_nodes
+
+    def outlines(self) -> Iterator[Outline]:
+        """The name, description and size of each node in question."""
+        return self.graph.by_path.outlines(None if self.is_whole_graph else self.paths)
 
     def tier(self, tier: str) -> list[Node]:
         """The nodes in question that are in a tier."""
@@ -56,15 +69,22 @@ class LawContext:
         return [node for node in self.nodes if node.tier == tier]
 
     def with_key(self, key: str) -> list[Node]:
-        """The nodes in question whose frontmatter has a key."""
+        """The nodes in question whose frontmatter gives a key a value."""
         if self.is_whole_graph:
             return self.graph.with_key(key)
-        return [node for node in self.nodes if key in node.fields]
+        return [node for node in self.nodes if node.fields.get(key)]
+
+    def without_key(self, tier: str, key: str) -> list[Node]:
+        """The nodes in question that are in a tier, and whose frontmatter gives a key no value."""
+        table = self.graph.by_path
+        if self.is_whole_graph:
+            return table.nodes_at(table.group(tier_group(tier)) - table.group(key_group(key)))
+        return [node for node in self.tier(tier) if not node.fields.get(key)]
 
     @cached_property
     def dated(self) -> list[tuple[Node, str]]:
         """Each node that gives a date, with the key that it is under."""
-        return [(node, key) for key in DATE_KEYS for node in self.with_key(key) if node.fields[key]]
+        return [(node, key) for key in DATE_KEYS for node in self.with_key(key)]
 
     @cached_property
     def ledger(self) -> Ledger:
@@ -73,11 +93,11 @@ class LawContext:
     @cached_property
     def inexact_links(self) -> list[tuple[Node, str, int]]:
         """The node, target and line of each wikilink that is not simply a node's name."""
-        names = set(self.graph.names.paths)
+        table, names = self.graph.by_path, self.graph.names.paths.keys()
+        nodes = table.nodes_at(table.linking_beyond(names)) if self.is_whole_graph else self.nodes
         return [
             (node, target, line)
-            for node in self.nodes
-            if not names.issuperset(node.links)
+            for node in nodes
             for target, line in zip(node.links, node.link_lines, strict=True)
             if target not in names
         ]

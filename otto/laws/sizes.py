@@ -57,8 +57,9 @@ def node_cap(context: LawContext) -> Iterator[Breach]:
     Whoever needs one fact from a node pays for all of it.
     """
     cap = context.config.node_byte_cap
-    for node in context.nodes:
-        if node.size > cap and node.tier not in (*UNCAPPED, "core"):
+    too_large = [outline.path for outline in context.outlines() if outline.size > cap]
+    for node in context.graph.by_path.nodes_at(too_large):
+        if node.tier not in (*UNCAPPED, "core"):
             message = f"the node has {_overrun(node.size, 'bytes', 'nodeByteCap', cap)}"
             yield Breach(node.path, 1, message, f"split it, or {_CUT}", excess=node.size - cap)
 
@@ -69,9 +70,12 @@ def description_cap(context: LawContext) -> Iterator[Breach]:
     Every reader of the index pays for it.
     """
     cap = context.config.desc_byte_cap
-    for node in context.nodes:
-        size = size_of(node.description)
-        if size > cap and node.tier not in UNCAPPED:
+    too_long = [
+        outline.path for outline in context.outlines() if size_of(outline.description) > cap
+    ]
+    for node in context.graph.by_path.nodes_at(too_long):
+        if node.tier not in UNCAPPED:
+            size = size_of(node.description)
             message = f"the description has {_overrun(size, 'bytes', 'descByteCap', cap)}"
             breach = context.at_key(node, "description", message, "move the detail into the body")
             yield breach._replace(excess=size - cap)

@@ -19,10 +19,9 @@ def trigger_missing(context: LawContext) -> Iterator[Breach]:
 
     Without a tripwire, a gotcha is found only after its trap has sprung again.
     """
-    for node in context.tier("gotcha"):
-        if node.path in context.graph.successors:
-            continue
-        if node.named and not node.fields.get("trigger") and not node.failed_on("trigger"):
+    for node in context.without_key("gotcha", "trigger"):
+        is_active = node.path not in context.graph.successors
+        if is_active and node.named and not node.failed_on("trigger"):
             cure = 'name the action that arms it, or none: `otto edit NAME --set "trigger=..."`'
             yield Breach(node.path, 1, "this gotcha has no trigger", cure)
 

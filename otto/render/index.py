@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
-from functools import partial
+from collections.abc import Iterator
 from operator import attrgetter
 
 from otto.catalog.node import Node
+from otto.catalog.table import FILE_LINKING, Outline
 from otto.graph.graph import Graph
 from otto.graph.supersession import superseded_mark
 from otto.layouts.paths import CORE, INDEX, TIERS, TRIPWIRES
@@ -18,9 +18,9 @@ from otto.text.links import split_target
 def index_lines(graph: Graph) -> Iterator[str]:
     yield f"# {INDEX} — {SIGNATURE}. Edit the nodes, not this file."
     for tier in TIERS:
-        if nodes := graph.tier(tier):
+        if paths := graph.paths_in(tier):
             yield from ("", f"## {tier}")
-            yield from map(partial(_entry, graph), by_name(nodes))
+            yield from _entries(graph, paths)
     if graph.lobe_paths:
         yield from ("", "## lobes")
         yield from sorted(_lobe_entry(graph, path) for path in graph.lobe_paths)
@@ -30,41 +30,50 @@ def tripwire_lines(graph: Graph) -> Iterator[str]:
     yield f"# {TRIPWIRES} — {SIGNATURE}. Before you do one of these things, read its node."
     if graph.armed:
         yield ""
-        yield from map(tripwire, by_name(graph.armed))
+        yield from map(tripwire, sorted(graph.armed, key=attrgetter("name")))
 
 
 def generated_files(graph: Graph) -> dict[str, Iterator[str]]:
+    """The lines of each file that is made from the nodes alone, by its path."""
     return {INDEX: index_lines(graph), TRIPWIRES: tripwire_lines(graph)}
 
 
 def tripwire(node: Node) -> str:
+    """A gotcha's line in the tripwire table."""
     return f"- IF {node.trigger} → read [[{node.name}]]"
 
 
-def by_name(nodes: list[Node]) -> list[Node]:
-    return sorted(nodes, key=attrgetter("name"))
+def _entries(graph: Graph, paths: list[str]) -> Iterator[str]:
+    """The index's line for each of these nodes, by name."""
+    file_linking = graph.by_path.group(FILE_LINKING)
+    superseded = graph.successors
+    for outline in sorted(graph.by_path.outlines(paths), key=attrgetter("name")):
+        path, targets = outline.path, outline.targets
+        if "#" in targets or "^" in targets or path in file_linking:
+            targets = "\n".join(_linked_names(graph, graph.by_path[path]))
+        line = _entry(outline, path, targets)
+        yield line + superseded_mark(graph.superseded_by(path)) if path in superseded else line
 
 
-def _entry(graph: Graph, node: Node) -> str:
-    links = "]] [[".join(node.links)
-    if "#" in links or "^" in links or node.file_links or len(set(node.links)) < len(node.links):
-        links = "]] [[".join(_targets(graph, node))
-    mark = superseded_mark(graph.superseded_by(node.path)) if graph.successors else ""
-    return _pointer(node, node.path, f"  →  [[{links}]]" if links else "") + mark
-
-
-def _targets(graph: Graph, node: Node) -> Iterable[str]:
-    """What the node links to, as it spells them, in order and each once."""
-    names = [link if link in graph.names.exact else split_target(link)[0] for link in node.links]
-    files = (graph.links.linked_file(path, node) for path, _ in node.file_links)
-    return dict.fromkeys([*filter(None, names), *(file.name for file in files if file)])
+def _linked_names(graph: Graph, node: Node) -> list[str]:
+    """What the node links to, as it spells them but with no heading, in order and each once."""
+    names = [link if link in graph.names.paths else split_target(link)[0] for link in node.links]
+    for path, _ in node.file_links:
+        if linked := graph.links.linked_file(path, node):
+            names.append(linked.name)
+    return [name for name in dict.fromkeys(names) if name]
 
 
 def _lobe_entry(graph: Graph, path: str) -> str:
-    core = graph.lobe(path).by_path.get(CORE)
-    return _pointer(core, f"{path}/{CORE}") if core else printable(f"- **{path}** ({path}/)")
+    nodes = graph.lobe(path).by_path
+    if CORE not in nodes:
+        return printable(f"- **{path}** ({path}/)")
+    (core,) = nodes.outlines([CORE])
+    return _entry(core, f"{path}/{CORE}", targets="")
 
 
-def _pointer(node: Node, path: str, links: str = "") -> str:
+def _entry(node: Outline, path: str, targets: str) -> str:
+    """One line of the index. `targets` are the names that the node links to, one to a line."""
     description = node.description or "(no description)"
+    links = "  →  [[" + targets.replace("\n", "]] [[") + "]]" if targets else ""
     return f"- **{node.name}** ({printable(path)}, ≈{node.tokens}tok) — {description}{links}"

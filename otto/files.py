@@ -38,38 +38,41 @@ def is_inside(root: str, file: str) -> bool:
     return os.path.join(os.path.realpath(file), "").startswith(os.path.join(root, ""))
 
 
-def read_bytes(file: str, seen: os.stat_result | None = None) -> bytes:
-    """A regular file's bytes. `seen` saves a second look at a file that was just listed."""
-    seen = seen or os.stat(file)
-    if not stat.S_ISREG(seen.st_mode):
+def read_bytes(file: str, status: os.stat_result | None = None) -> bytes:
+    """A regular file's bytes. `status` saves a second look at a file that was just listed."""
+    status = status or os.stat(file)
+    if not stat.S_ISREG(status.st_mode):
         raise NotText("it is not a regular file")
-    if seen.st_size > FILE_LIMIT:
-        raise NotText(f"it has {seen.st_size:,} bytes, over the limit of 64 MiB a file")
+    if status.st_size > FILE_LIMIT:
+        raise NotText(f"it has {status.st_size:,} bytes, over the limit of 64 MiB a file")
     try:
         fd = os.open(file, _READ | NO_ATIME)
     except PermissionError:  # only the file's owner may ask for O_NOATIME
         fd = os.open(file, _READ)
     try:
-        data = os.read(fd, seen.st_size + 1)
-        # Any other length means a short read, or a file that changed since `seen`.
-        while len(data) != seen.st_size and (more := os.read(fd, 1 << 20)):
+        data = os.read(fd, status.st_size + 1)
+        # Any other length means a short read, or a file that changed since `status`.
+        while len(data) != status.st_size and (more := os.read(fd, 1 << 20)):
             data += more
     finally:
         os.close(fd)
     return data
 
 
-def restore_access_time(file: str, seen: os.stat_result) -> bool:
-    """Put back the access time of `seen`, if it moved and the file is otherwise unchanged.
+def restore_access_time(file: str, status: os.stat_result) -> bool:
+    """Put back the access time of `status`, if it moved and the file is otherwise unchanged.
 
     Only shelf nodes are worth it, since it makes git read the file again.
     """
     try:
         now = os.stat(file)
-        is_unchanged = (now.st_ctime_ns, now.st_mtime_ns) == (seen.st_ctime_ns, seen.st_mtime_ns)
-        if now.st_atime_ns == seen.st_atime_ns or not is_unchanged:
+        is_unchanged = (now.st_ctime_ns, now.st_mtime_ns) == (
+            status.st_ctime_ns,
+            status.st_mtime_ns,
+        )
+        if now.st_atime_ns == status.st_atime_ns or not is_unchanged:
             return False
-        os.utime(file, ns=(seen.st_atime_ns, seen.st_mtime_ns))
+        os.utime(file, ns=(status.st_atime_ns, status.st_mtime_ns))
     except OSError:
         return False  # not ours to set: the librarian will take these reads for a sweep
     return True
@@ -77,10 +80,10 @@ def restore_access_time(file: str, seen: os.stat_result) -> bool:
 
 def read_unnoticed(file: str) -> bytes:
     """A file's bytes, leaving its access time as it was on every system."""
-    seen = os.stat(file)
-    data = read_bytes(file, seen)
+    status = os.stat(file)
+    data = read_bytes(file, status)
     if not NO_ATIME:
-        restore_access_time(file, seen)
+        restore_access_time(file, status)
     return data
 
 

@@ -30,13 +30,13 @@ def cache_file(root: str, suffix: str) -> str:
     return os.path.join(cache_folder(), f"{zlib.crc32(name):08x}{zlib.adler32(name):08x}.{suffix}")
 
 
-def stamp_of(seen: os.stat_result) -> int:
+def stamp_of(status: os.stat_result) -> int:
     """A number that any edit changes, even one that keeps the size and modification time."""
-    return hash(_STAMP_FIELDS(seen))
+    return hash(_STAMP_FIELDS(status))
 
 
-def changed_at(seen: os.stat_result) -> int:
-    return int(getattr(seen, _CHANGED))
+def changed_at(status: os.stat_result) -> int:
+    return int(getattr(status, _CHANGED))
 
 
 def is_settled(changed_ns: int, now_ns: int) -> bool:

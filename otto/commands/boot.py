@@ -10,7 +10,8 @@ from otto.graph.graph import Graph
 from otto.graph.ledger import ERRATA
 from otto.laws import judge
 from otto.laws.law import LawContext
-from otto.render.boot import Payload, compile_payload, optional_parts, recent_past
+from otto.render.boot import optional_parts, recent_past
+from otto.render.budget import Payload, compile_payload
 from otto.store.lock import unfinished
 from otto.text.lines import size_of, tokens_of
 

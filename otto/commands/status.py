@@ -13,7 +13,8 @@ from otto.graph.graph import Graph
 from otto.laws import LAWS
 from otto.laws.sizes import core_measures, tripwire_tokens
 from otto.layouts.paths import TIERS, TRIPWIRES
-from otto.render.boot import Part, Payload
+from otto.render.boot import Part
+from otto.render.budget import Payload
 from otto.store.lock import unfinished
 from otto.text.display import counted
 from otto.text.lines import measure, size_of, tokens_of

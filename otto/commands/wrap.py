@@ -80,7 +80,7 @@ def _record(
             notices.append(f"one --{flag} was not recorded: {error}")
     since = (graph.now - RETRY_WINDOW).timestamp()
     for read in read_log(graph)[0] if is_retry else ():
-        if read.at >= since and getattr(read, flag):
+        if read.time >= since and getattr(read, flag):
             nodes.pop(read.path, None)
     if not dry_run:
         log_reads(graph, nodes.values(), {flag: True, "via": "wrap"})

@@ -49,6 +49,7 @@ class Config(NamedTuple):
 
 
 def setting_name(field: str) -> str:
+    """A field's name in the file: `core_line_cap` gives `coreLineCap`."""
     first, *rest = field.split("_")
     return first + "".join(map(str.title, rest))
 
@@ -64,7 +65,7 @@ def load_config(root: str) -> tuple[Config, list[Fault]]:
 def parse_config(text: str) -> tuple[Config, list[Fault]]:
     if not text.strip():
         return Config(), []
-    import json  # many graphs have no such file
+    import json  # it takes 1.5 ms, and many graphs have no settings
 
     try:
         given = json.loads(text, object_pairs_hook=_without_repeats)
@@ -82,67 +83,75 @@ def parse_config(text: str) -> tuple[Config, list[Fault]]:
 
 
 def line_of_setting(text: str, key: str) -> int:
+    """The first line of a JSON text that has this key, or 1."""
     found = re.search(rf'"{re.escape(key)}"\s*:', text)
     return line_at(text, found.start()) if found else 1
 
 
 def _settings(given: dict[str, Any], text: str) -> tuple[Config, list[Fault]]:
+    """The settings in a parsed file, and a fault for each that is unknown or has a wrong value."""
     fields = {setting_name(field): field for field in Config._fields}
     values: dict[str, Any] = {}
     faults: list[Fault] = []
     for key, value in given.items():
-        if key not in fields:
-            if not key.startswith(("$", "_", "//")):  # the usual stand-ins for comments
-                near = nearest(key, fields)
-                cure = f'did you mean "{near}"?' if near else "remove it"
-                message = f"{quoted(key)} is not a setting"
-                faults.append(Fault("unknown-setting", line_of_setting(text, key), message, cure))
-        elif wanted := _wanted(fields[key], value):
-            message = f'"{key}" must be {wanted}, not {_describe(value)}; its default is used'
-            faults.append(Fault("config", line_of_setting(text, key), message, f"make it {wanted}"))
-        else:
-            values[fields[key]] = type(Config._field_defaults[fields[key]])(value)
+        if key in fields:
+            field = fields[key]
+            requirement, is_met = _check(field, value)
+            if is_met:
+                values[field] = type(Config._field_defaults[field])(value)
+            else:
+                message = f'"{key}" must be {requirement}, not {_describe(value)}'
+                message += "; its default is used"
+                cure = f"make it {requirement}"
+                faults.append(Fault("config", line_of_setting(text, key), message, cure))
+        elif not key.startswith(("$", "_", "//")):  # the usual stand-ins for comments
+            near = nearest(key, fields)
+            cure = f'did you mean "{near}"?' if near else "remove it"
+            message = f"{quoted(key)} is not a setting"
+            faults.append(Fault("unknown-setting", line_of_setting(text, key), message, cure))
     return Config(**values), faults
 
 
-def _wanted(field: str, value: Any) -> str:
-    """What the setting has to be, or nothing if `value` will do."""
+def _check(field: str, value: Any) -> tuple[str, bool]:
+    """What a setting has to be, in words, and whether `value` is that."""
     kind = type(Config._field_defaults[field])
-    number = type(value) in (int, float) and 0 <= value < 1e15
+    is_number = type(value) in (int, float) and 0 <= value < 1e15
     if field == "half_life_days":
-        wanted, fits = "a number above 0", number and value > 0
-    elif field.endswith("_share"):
-        wanted, fits = "a number from 0 to 1", number and value <= 1
-    elif kind is float:
-        wanted, fits = "a number, 0 or more", number
-    elif kind is int:
-        wanted, fits = "a whole number, 0 or more", number and value == int(value)
-    elif kind is bool:
-        wanted, fits = "a boolean (true or false)", isinstance(value, bool)
-    elif kind is tuple:
-        wanted = "a list of strings"
-        fits = isinstance(value, list) and all(isinstance(item, str) for item in value)
-    elif kind is dict:
-        wanted = 'an object that maps law ids to "off", "warning" or "error"'
-        fits = isinstance(value, dict) and all(level in LEVELS for level in value.values())
-    else:
-        wanted, fits = '"auto", "atime" or "ledger"', value in SIGNALS
-    return "" if fits else wanted
+        return "a number above 0", is_number and value > 0
+    if field.endswith("_share"):
+        return "a number from 0 to 1", is_number and value <= 1
+    if kind is float:
+        return "a number, 0 or more", is_number
+    if kind is int:
+        return "a whole number, 0 or more", is_number and value == int(value)
+    if kind is bool:
+        return "a boolean (true or false)", isinstance(value, bool)
+    if kind is tuple:
+        is_met = isinstance(value, list) and all(isinstance(item, str) for item in value)
+        return "a list of strings", is_met
+    if kind is dict:
+        is_met = isinstance(value, dict) and all(level in LEVELS for level in value.values())
+        return 'an object that maps law ids to "off", "warning" or "error"', is_met
+    return '"auto", "atime" or "ledger"', value in SIGNALS
 
 
 def _describe(value: Any) -> str:
+    """A JSON value, as a message names it."""
     if isinstance(value, str):
         return f"the string {quoted(value)}"
-    if isinstance(value, list | dict):
-        return "this list" if isinstance(value, list) else "this object"
+    if isinstance(value, list):
+        return "this list"
+    if isinstance(value, dict):
+        return "this object"
     return "null" if value is None else str(value).lower()[:20]
 
 
 class _Repeated(Exception):
-    """JSON would let the last of two values win in silence."""
+    """A key is given twice. `json` would let the last value win in silence."""
 
 
 def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    """A JSON object's pairs as a dictionary. Only a key that is a comment may be repeated."""
     entries: dict[str, Any] = {}
     for key, value in pairs:
         if key in entries and not key.startswith(("_", "//")):
@@ -152,4 +161,5 @@ def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
 
 
 def _defaults(line: int, cause: str, cure: str) -> tuple[Config, list[Fault]]:
+    """The default settings, with a fault that says why the file's were not used."""
     return Config(), [Fault("config", line, f"{cause}; the default settings are used", cure)]

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import io
 import os
 import subprocess
 import tempfile
@@ -24,9 +25,11 @@ def graph_at(graph: Graph, ref: str) -> Iterator[Graph]:
     if found is None:
         cure = "fetch it; in GitHub Actions, check out with fetch-depth: 0"
         raise OttoError(f"git knows no commit {quoted(ref)}", cure)
-    commit = (run_git(graph.root, "merge-base", found.decode().strip(), "HEAD") or found).decode()
+    commit = found.decode().strip()
+    if merge_base := run_git(graph.root, "merge-base", commit, "HEAD"):
+        commit = merge_base.decode().strip()
     with tempfile.TemporaryDirectory(prefix="otto-base-") as folder:
-        for path, data in _files(graph.root, commit.strip()):
+        for path, data in _files_at(graph.root, commit):
             file = locate(folder, path)
             os.makedirs(os.path.dirname(file), exist_ok=True)
             with open(file, "wb") as copy:
@@ -34,28 +37,38 @@ def graph_at(graph: Graph, ref: str) -> Iterator[Graph]:
         yield Graph(os.path.realpath(folder), graph.now, graph.layout, cached=False)
 
 
-def _files(root: str, commit: str) -> Iterator[tuple[str, bytes]]:
-    blobs = {}
-    for entry in _read(root, "ls-tree", "-r", "-z", commit, ".").split(b"\0")[:-1]:
+def _files_at(root: str, commit: str) -> Iterator[tuple[str, bytes]]:
+    """The path and bytes of each file under `root` at a commit. An attachment is left empty."""
+    blob_ids = {}
+    for entry in _git_output(root, "ls-tree", "-r", "-z", commit, ".").split(b"\0")[:-1]:
         details, _, name = entry.partition(b"\t")
+        mode, _, blob_id = details.split()
         path = name.decode(errors="surrogateescape")
-        is_hidden = any(part[:1] in "." for part in path.replace("\\", "/").split("/"))
-        if details.startswith(b"100") and not is_hidden:
-            if path.lower().endswith((".md", ".head", CONFIG)):
-                blobs[path] = details.split()[2]
-            else:
-                yield path, b""  # links need only its name
-    stream, at = _read(root, "cat-file", "--batch", given=b"\n".join([*blobs.values(), b""])), 0
-    for path in blobs:
-        start = stream.index(b"\n", at) + 1
-        size = stream[at:start].split()[-1]
+        parts = path.replace("\\", "/").split("/")
+        is_hidden = any(not part or part.startswith(".") for part in parts)
+        if is_hidden or not mode.startswith(b"100"):  # the other modes are links and submodules
+            continue
+        if path.lower().endswith((".md", ".head", CONFIG)):
+            blob_ids[path] = blob_id
+        else:
+            yield path, b""
+    yield from _read_blobs(root, blob_ids)
+
+
+def _read_blobs(root: str, blob_ids: dict[str, bytes]) -> Iterator[tuple[str, bytes]]:
+    """Each path with the bytes of its blob, all from one call to git."""
+    request = b"\n".join([*blob_ids.values(), b""])
+    reply = io.BytesIO(_git_output(root, "cat-file", "--batch", given=request))
+    for path in blob_ids:
+        size = reply.readline().split()[-1]
         if not size.isdigit():
             raise OttoError(f"git lacks {quoted(path)} at the base", "fetch the whole history")
-        yield path, stream[start : start + int(size)]
-        at = start + int(size) + 1
+        yield path, reply.read(int(size))
+        reply.readline()
 
 
-def _read(root: str, *args: str, given: bytes = b"") -> bytes:
+def _git_output(root: str, *args: str, given: bytes = b"") -> bytes:
+    """What git prints. Raises if it fails."""
     output = run_git(root, *args, given=given)
     if output is None:
         raise OttoError(f"`git {args[0]}` failed", "check the repository with `git fsck`")

@@ -42,6 +42,7 @@ class Block(NamedTuple):
 
     @property
     def corrects(self) -> str:
+        """The link to the block that this erratum corrects, or nothing."""
         found = re.match(_CORRECTS, self.text)
         return found[1] if found else ""
 
@@ -56,23 +57,29 @@ class Block(NamedTuple):
         return self._replace(seal=Seal(time, agent, after, self.digest(time, agent, after)))
 
     def written(self) -> str:
+        """The block as it stands in its file."""
         if not self.seal:
             return f"## {self.name}\n\n{self.text}\n"
         time, agent, after, digest = self.seal
-        seal = f"Sealed {time}{f' by {agent}' if agent else ''}, after {after}, hash {digest}"
+        signature = f" by {agent}" if agent else ""
+        seal = f"Sealed {time}{signature}, after {after}, hash {digest}"
         return f"## {self.name}\n\n{self.text}\n\n{seal}\n"
 
 
 def blocks_of(text: str) -> list[Block]:
-    blocks, line, at = [], 1, 0
+    """The blocks in the text of a ledger file."""
+    blocks = []
+    line, counted_to = 1, 0
     for section in sections_of(text):
         if section.level == 2:
-            line, at = line + text.count("\n", at, section.start), section.start
+            line += text.count("\n", counted_to, section.start)
+            counted_to = section.start
             blocks.append(_block(section.title, text[section.content : section.end], line))
     return blocks
 
 
 def _block(name: str, content: str, line: int) -> Block:
+    """The block with this content. A seal inside code is only quoted, and does not count."""
     found = re.search(_SEAL, prose(content))
     seal = found and re.match(_SEAL, content[found.start() :])
     if not found or not seal:
@@ -86,7 +93,8 @@ def head_path(path: str) -> str:
     return path[:-3] + ".head"
 
 
-def _spelling(name: str) -> str:
+def _slug_of(name: str) -> str:
+    """What the spellings of a block's name share. A name with no letters stays as it is."""
     return slug(name, 500) or name
 
 
@@ -98,9 +106,11 @@ class Ledger:
         self.files = {
             node.path: blocks_of(graph.unmasked_text(node)) for node in graph.tier("ledger")
         }
+        # Of blocks that share a name, a sealed one stands, and then the first in the file.
+        # An exact name goes in last, so that it beats another block's slug.
         self._by_name = {
             (path, spell(block.name)): block
-            for spell in (_spelling, str)
+            for spell in (_slug_of, str)
             for path, blocks in self.files.items()
             for block in sorted(blocks, key=lambda block: (bool(block.seal), -block.line))
         }
@@ -111,16 +121,17 @@ class Ledger:
                 self._corrections.setdefault(cited, []).append(erratum)
 
     def block(self, path: str, name: str) -> Block | None:
-        return self._by_name.get((path, name)) or self._by_name.get((path, _spelling(name)))
+        """The block of a ledger file that has this name, or one spelled much like it."""
+        return self._by_name.get((path, name)) or self._by_name.get((path, _slug_of(name)))
 
     def find(self, name: str) -> tuple[str, Block]:
         """The block that a user means, by its name alone or as it is cited."""
         name = name.strip().removeprefix("[[").removesuffix("]]")
         if cited := self.cited(name, ""):
             return cited
-        found = [(path, one) for path in self.files if (one := self.block(path, name))]
+        found = [(path, block) for path in self.files if (block := self.block(path, name))]
         if len(found) > 1:
-            links = " or ".join(self.link_to(*one) for one in found)
+            links = " or ".join(self.link_to(path, block) for path, block in found)
             raise OttoError(f"more than one block is named {quoted(name)}", f"say {links}")
         if not found:
             near = nearest(name, [block.name for blocks in self.files.values() for block in blocks])
@@ -131,24 +142,22 @@ class Ledger:
     def cited(self, link: str, source: str) -> tuple[str, Block] | None:
         """The path and block that a link cites, if it cites one."""
         target, name = split_target(link)
-        for node in self._graph.names.find(target, source)[:1] if name else ():
-            if block := self.block(node.path, name):
-                return node.path, block
-        return None
+        nodes = self._graph.names.find(target, source) if name else []
+        block = self.block(nodes[0].path, name) if nodes else None
+        return (nodes[0].path, block) if block else None
 
     def corrections(self, path: str, block: Block) -> list[Block]:
         """The errata that correct a block, or correct its corrections, in their order."""
         found = list(self._corrections.get((path, block), ()))
-        for erratum in found:
-            found += [
-                one for one in self._corrections.get((ERRATA, erratum), ()) if one not in found
-            ]
+        for erratum in found:  # the list grows as it is walked
+            further = self._corrections.get((ERRATA, erratum), ())
+            found += [correction for correction in further if correction not in found]
         return sorted(found, key=lambda erratum: erratum.line)
 
     def outdated_citations(self, node: Node) -> list[tuple[str, int, Block]]:
-        """Each link that cites a corrected block, its line, and the last word on that block.
+        """Each link that cites a corrected block, its line, and that block's last correction.
 
-        A node that also cites that last word knows of it.
+        A link is left out if the node also cites that correction.
         """
         citations = [
             (link, line, cited)
@@ -170,4 +179,5 @@ class Ledger:
         return [erratum for erratum in self.errata if erratum.line > through]
 
     def link_to(self, path: str, block: Block) -> str:
+        """The target of a wikilink that cites a block, as `ledger#p95`."""
         return f"{self._graph.by_path[path].name}#{one_line(mask(block.name))}"

@@ -10,6 +10,7 @@ from otto.text.frontmatter import body_of, body_offset
 from otto.text.lines import line_at
 from otto.text.secrets import MASK, mask
 
+_GAP = "\0"  # stands for a part that may be mended; decoded text never has it
 # What may be mended: a link's target, a secret, and a conflict with both its sides.
 _MENDABLE = (
     rf"\[\[[^\[\]|\n]+(?:\]\]|\|)|\]\([^()\n]*\)|{re.escape(MASK)}"
@@ -19,23 +20,31 @@ _MENDABLE = (
 
 def is_episode(graph: Graph, node: Node) -> bool:
     """Whether the node is an episode, or was one until `mv` retired it to the archive."""
-    former = map(graph.layout.tier_of, node.list_of("aliases")) if node.tier == "archive" else ()
-    return node.tier == "episode" or "episode" in former
+    if node.tier == "archive":
+        return any(graph.layout.tier_of(alias) == "episode" for alias in node.list_of("aliases"))
+    return node.tier == "episode"
 
 
 def first_loss(old: str, new: str) -> tuple[int, str] | None:
-    """The number and text of the first line of the old body that the new body has lost."""
+    """The number and text of the first line of the old body that the new body has lost.
+
+    The old words must all be in the new body, in their order. Text may be added between lines.
+    """
     if old == new:
         return None
     old = mask(old)
-    start = body_offset(old)
-    kept = re.sub(_MENDABLE, lambda found: "\0" + "\n" * found[0].count("\n"), old[start:])
-    haystack, at = _words(mask(body_of(new))), 0
-    for number, line in enumerate(kept.split("\n"), line_at(old, start)):
-        for piece in map(_words, line.split("\0")):
-            if piece.strip() and (at := haystack.find(piece, at)) < 0:
+    body_start = body_offset(old)
+    required = re.sub(_MENDABLE, lambda part: _GAP + "\n" * part[0].count("\n"), old[body_start:])
+    new_words = _words(mask(body_of(new)))
+    position = 0
+    for number, line in enumerate(required.split("\n"), line_at(old, body_start)):
+        for piece in map(_words, line.split(_GAP)):
+            if piece.isspace():
+                continue
+            position = new_words.find(piece, position)
+            if position < 0:
                 return number, old.split("\n")[number - 1].strip()
-            at += len(piece) - 1 if piece.strip() else 0
+            position += len(piece) - 1  # its last space is the next piece's first
     return None
 
 

@@ -35,6 +35,7 @@ def find_successors(newer: list[Node], names: Names) -> dict[str, list[Node]]:
 
 
 def _chain(path: str, direct: dict[str, Node]) -> dict[str, Node]:
+    """The successors of a node, by path and in order. In a circle, the last is the node itself."""
     chain: dict[str, Node] = {}
     while path in direct and direct[path].path not in chain:
         node = direct[path]

@@ -12,22 +12,22 @@ from otto.text.secrets import mask
 
 
 def diff_of(changes: list[Change]) -> str:
-    return "".join(line + "\n" for change in changes for line in _lines(change))
+    return "".join(line + "\n" for change in changes for line in _diff_lines(change))
 
 
-def _lines(change: Change) -> Iterator[str]:
+def _diff_lines(change: Change) -> Iterator[str]:
     path = printable(change.path)
     names = (
         "/dev/null" if change.old is None else f"a/{path}",
         "/dev/null" if change.new is None else f"b/{path}",
     )
     try:
-        old, new = (_split(data) for data in (change.old, change.new))
+        old, new = _masked_lines(change.old), _masked_lines(change.new)
     except NotText:
         yield f"Binary files {names[0]} and {names[1]} differ"
     else:
         yield from unified_diff(old, new, *names, lineterm="")
 
 
-def _split(data: bytes | None) -> list[str]:
+def _masked_lines(data: bytes | None) -> list[str]:
     return mask(decode(data)[0]).removesuffix("\n").split("\n") if data else []

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
+from datetime import date
 
 from otto.catalog.node import Node
 from otto.graph.graph import Graph
@@ -12,46 +13,65 @@ from otto.render.review import open_reviews
 from otto.text.display import listed, printable
 from otto.text.frontmatter import body_of
 
-_EPISODE_DAYS, _MOST_EPISODES, _MOST_LINKED = 7, 5, 10
-_NODE_ROOM, _EPISODE_ROOM = 3000, 1500  # characters
+_EPISODE_DAYS = 7
+_MOST_EPISODES = 5
+_MOST_LINKED = 10
+_NODE_ROOM = 3000  # characters
+_EPISODE_ROOM = 1500
 
 
-def brief_of(graph: Graph, focus: Node | None) -> tuple[str, list[Node]]:
-    """The brief, and the nodes that it quotes."""
-    state = [node for node in graph.tier("state") if node is not focus]
-    lately = _episodes(graph, focus)
-    episodes = lately[-_MOST_EPISODES:]
-    subject = f" on {focus.name}" if focus else ""
-    lines = [f"# Handoff{subject}, {graph.now.date()}"]
-    if focus:
-        lines += ["", "## Subject", *_quote(graph, focus), *_linked(graph, focus)]
-    for title, nodes in (("State", state), ("Recent episodes", episodes)):
-        lines += ["", f"## {title}"]
-        lines += [line for node in nodes for line in _quote(graph, node)] or ["", "None."]
-    if earlier := [node.name for node in reversed(lately[:-_MOST_EPISODES])]:
-        lines += ["", f"Earlier, and not quoted: {listed(earlier)}"]
+def brief_of(graph: Graph, subject: Node | None) -> tuple[str, list[Node]]:
+    """The brief, about one node if that is given, and the nodes that it quotes."""
+    state = [node for node in graph.tier("state") if node is not subject]
+    episodes = _episodes(graph, subject)
+    latest, earlier = episodes[-_MOST_EPISODES:], episodes[:-_MOST_EPISODES]
+    if subject:
+        lines = [f"# Handoff on {subject.name}, {graph.now.date()}", "", "## Subject"]
+        lines += [*_quote(graph, subject), *_linked(graph, subject)]
+    else:
+        lines = [f"# Handoff, {graph.now.date()}"]
+    lines += _section(graph, "State", state)
+    lines += _section(graph, "Recent episodes", latest)
+    if earlier:
+        names = [node.name for node in reversed(earlier)]
+        lines += ["", f"Earlier, and not quoted: {listed(names)}"]
     entries, waiting = open_reviews(graph)
     lines += ["", "## Awaiting review", "", *(entries or ["None."])]
-    lines += [f"- and {waiting} more"] if waiting else []
-    return "\n".join([*lines, ""]), [*filter(None, [focus]), *state, *episodes]
+    if waiting:
+        lines.append(f"- and {waiting} more")
+    sources = [*state, *latest]
+    return "\n".join([*lines, ""]), [subject, *sources] if subject else sources
 
 
-def _episodes(graph: Graph, focus: Node | None) -> list[Node]:
-    """Those that link to the subject, or else those of the week up to the last. Oldest first."""
-    about = (
-        [node for node in graph.links.backlinks(focus) if node.tier == "episode"] if focus else []
-    )
-    episodes = sorted(
-        about or graph.tier("episode"), key=lambda node: (graph.day_of(node.path), node.path[:-3])
-    )
-    last = graph.day_of(episodes[-1].path) if episodes else graph.now.date()
-    return [
-        node for node in episodes if about or (last - graph.day_of(node.path)).days <= _EPISODE_DAYS
-    ]
+def _section(graph: Graph, title: str, nodes: list[Node]) -> list[str]:
+    quotes = [line for node in nodes for line in _quote(graph, node)]
+    return ["", f"## {title}", *(quotes or ["", "None."])]
 
 
-def _linked(graph: Graph, focus: Node) -> list[str]:
-    near = {node.path: node for node in (*graph.links.edges(focus), *graph.links.backlinks(focus))}
+def _episodes(graph: Graph, subject: Node | None) -> list[Node]:
+    """The episodes that link to the subject, or else those of the last week that has any.
+
+    They come oldest first.
+    """
+
+    def by_day(node: Node) -> tuple[date, str]:
+        return graph.day_of(node.path), node.path[: -len(".md")]
+
+    backlinks = graph.links.backlinks(subject) if subject else []
+    if about_subject := [node for node in backlinks if node.tier == "episode"]:
+        return sorted(about_subject, key=by_day)
+    episodes = sorted(graph.tier("episode"), key=by_day)
+    if not episodes:
+        return []
+    last_day = graph.day_of(episodes[-1].path)
+    return [node for node in episodes if (last_day - graph.day_of(node.path)).days <= _EPISODE_DAYS]
+
+
+def _linked(graph: Graph, subject: Node) -> list[str]:
+    """Lines that point to the nodes, other than those of the past, linked with the subject."""
+    near = {
+        node.path: node for node in (*graph.links.edges(subject), *graph.links.backlinks(subject))
+    }
     nodes = [node for node in near.values() if node.tier not in ("episode", "archive")]
     pointers = [
         f"- [[{node.name}]] — {node.description}".rstrip(" —")
@@ -62,6 +82,7 @@ def _linked(graph: Graph, focus: Node) -> list[str]:
 
 
 def _quote(graph: Graph, node: Node) -> Iterator[str]:
+    """The lines that quote a node's body, or as much as there is room for, and name its source."""
     body = body_of(graph.text(node.path)).strip("\n")
     room = _EPISODE_ROOM if node.tier == "episode" else _NODE_ROOM
     shortened = ""

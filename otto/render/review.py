@@ -19,8 +19,8 @@ _HEADER = (
     f"# {REVIEW} — {SIGNATURE}. Answer each with `otto review NAME keep|demote|stand-down`, "
     "`otto edit` or `otto rm`."
 )
-# The second form of entry is that of other Ottos.
-_ENTRY = r"(?m)^- .*?(?:\[\[([^\[\]\n]+)\]\]|\*\*([^*\n]+)\*\*).*"
+# Other implementations of Otto write the name in bold.
+_ENTRY = r"(?m)^- .*?(?:\[\[(?P<link>[^\[\]\n]+)\]\]|\*\*(?P<bold>[^*\n]+)\*\*).*"
 
 
 def rent_of(graph: Graph, node: Node) -> int:
@@ -31,6 +31,7 @@ def rent_of(graph: Graph, node: Node) -> int:
 
 
 def review_entry(graph: Graph, node: Node, since: float) -> str:
+    """The queue's line for a node that has been silent since this time."""
     tokens = rent_of(graph, node)
     rent = f"; its tripwire costs ≈{tokens} tokens a boot" if tokens else ""
     return printable(
@@ -39,6 +40,7 @@ def review_entry(graph: Graph, node: Node, since: float) -> str:
 
 
 def review_lines(entries: list[str], waiting: int) -> Iterator[str]:
+    """The lines of _REVIEW.md. `waiting` is the number of due nodes that have no entry."""
     yield from (_HEADER, "", *entries)
     if waiting:
         yield from ("", f"{waiting} more {'waits' if waiting == 1 else 'wait'}.")
@@ -53,7 +55,7 @@ def open_reviews(graph: Graph) -> tuple[list[str], int]:
     text = read_generated(graph.root, REVIEW) or ""
     entries: dict[str, str] = {}
     for entry in re.finditer(_ENTRY, text):
-        found = graph.names.find(entry[1] or entry[2])
+        found = graph.names.find(entry["link"] or entry["bold"])
         if found and _awaits_answer(graph, found[0], entry[0]):
             entries.setdefault(found[0].path, entry[0])
     waiting = re.search(r"(?m)^(\d{1,9}) more waits?\.$", text)
@@ -62,11 +64,14 @@ def open_reviews(graph: Graph) -> tuple[list[str], int]:
 
 
 def is_queued(graph: Graph, node: Node) -> bool:
+    """Whether the stored queue has an entry for the node that still wants an answer."""
     return any(f"[[{node.name}]]" in entry for entry in open_reviews(graph)[0])
 
 
 def _awaits_answer(graph: Graph, node: Node, entry: str) -> bool:
+    """Whether a queued node is still on the shelf, and was not reviewed after it fell silent."""
     if node.tier not in SHELF or graph.is_guard(node):
         return False
-    reviewed, since = node.reviewed(graph.now), re.search(r"silent since (\S{10})", entry)
+    reviewed = node.reviewed(graph.now)
+    since = re.search(r"silent since (\S{10})", entry)
     return not (reviewed and since and reviewed.date().isoformat() > since[1])

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterable
+from functools import lru_cache
+from operator import attrgetter
 from typing import NamedTuple
 
 from otto.catalog.node import Node
@@ -16,9 +18,13 @@ from otto.usage.records import Record, Records, append_records
 ACCESS_LOG = "access-log.jsonl"
 RECALL = "recall"  # the `via` of a node that a hook gave to the model with a prompt
 
+_seconds_of = lru_cache(maxsize=1024)(parse_seconds)  # many records share one second
+
 
 class Read(NamedTuple):
-    at: float
+    """One use of a node. `time` is in seconds since 1970."""
+
+    time: float
     path: str
     credit: bool = False
     misled: bool = False
@@ -28,21 +34,22 @@ class Read(NamedTuple):
 
 def read_log(graph: Graph) -> tuple[list[Read], list[str]]:
     """The logged reads of nodes that still exist, oldest first, and notices of damage."""
-    records, reads = Records(graph, ACCESS_LOG), []
+    records = Records(graph, ACCESS_LOG)
+    reads = []
     latest = graph.now.timestamp() + DAY
     for number, record in records:
         try:
-            name, at = node_and_time(record)
+            name, time = node_and_time(record)
             credit, misled = _flag(record, "credit"), _flag(record, "misled")
         except ValueError as error:
             records.reject(number, str(error))
             continue
-        if at > latest:
+        if time > latest:
             records.reject(number, '"ts" is in the future')
-        elif node := records.node(name):
+        elif path := records.path_of(name):
             session, via = str(record.get("session") or ""), str(record.get("via") or "")
-            reads.append(Read(at, node.path, credit, misled, session, via))
-    reads.sort(key=lambda read: read.at)
+            reads.append(Read(time, path, credit, misled, session, via))
+    reads.sort(key=attrgetter("time"))
     return reads, records.notices
 
 
@@ -60,12 +67,13 @@ def log_reads(graph: Graph, nodes: Iterable[Node], details: Record) -> None:
 
 
 def record_use(graph: Graph, paths: Iterable[str], details: Record) -> None:
-    """Count the nodes at these paths of `nodes_with_lobes` as read, each in its own lobe.
+    """Count the nodes at these paths as read, each in its own lobe.
 
     Another tool's memory has no access log, so there the file's access time shows it.
     """
     for path in paths:
-        node, home = graph.nodes_with_lobes[path], graph.home_of(path)[1]
+        node = graph.nodes_with_lobes[path]
+        _, home = graph.home_of(path)
         if home.layout.is_ours and not home.lacks_core:
             log_reads(home, [node], details)
         else:
@@ -73,19 +81,21 @@ def record_use(graph: Graph, paths: Iterable[str], details: Record) -> None:
 
 
 def node_and_time(record: Record) -> tuple[str, float]:
-    name, time = record.get("node"), record.get("ts")
-    if not isinstance(name, str) or not isinstance(time, str):
+    """A record's node and its time in seconds. ValueError says what is wrong with them."""
+    name, written = record.get("node"), record.get("ts")
+    if not isinstance(name, str) or not isinstance(written, str):
         raise ValueError('"node" and "ts" must both be strings')
     try:
-        at = parse_seconds(time)
+        time = _seconds_of(written)
     except ValueError as error:
         raise ValueError(f'"ts" {error}') from None
-    if at < DAY:
+    if time < DAY:
         raise ValueError('"ts" is a clock\'s zero')
-    return name, at
+    return name, time
 
 
 def _flag(record: Record, key: str) -> bool:
+    """A record's true or false, which may be left out. Any other value is a ValueError."""
     value = record.get(key)
     if value not in (True, False, None):
         raise ValueError(f'"{key}" must be true or false')

@@ -7,7 +7,6 @@ import os
 from collections.abc import Iterator
 from typing import Any
 
-from otto.catalog.node import Node
 from otto.errors import reason
 from otto.files import portable, read_optional
 from otto.graph.graph import Graph
@@ -16,49 +15,61 @@ from otto.text.decoding import BOM, UTF8, NotText, decode, marked_encoding
 
 Record = dict[str, Any]
 _DECODER = json.JSONDecoder()
+_PADDING = " \t\r\x1a" + BOM
+_MOST_NOTICES = 5
+_MOST_IN_A_LINE = 100
 
 
 class Records:
     """One such file. Reading it gathers notices of what could not be read."""
 
     def __init__(self, graph: Graph, path: str) -> None:
-        self._graph, self._path = graph, path
-        self._damaged: dict[int, str] = {}
+        self._graph = graph
+        self._path = path
+        self._damaged: dict[int, str] = {}  # the cause, by line number
         self._failure = ""
-        self._nodes: dict[str, Node | None] = {}
+        self._found: dict[str, str | None] = {}
 
     def __iter__(self) -> Iterator[tuple[int, Record]]:
+        """Each record, with the number of its line."""
         for number, line in enumerate(self._lines(), 1):
-            if line := line.strip(" \t\r\x1a" + BOM):
-                records = _objects(line)
-                if records is None:
-                    self.reject(number, "not a JSON object")
-                    records = _salvage(line)
-                for record in records:
-                    yield number, record
+            line = line.strip(_PADDING)
+            records = _objects(line)
+            if records is None:
+                self.reject(number, "not a JSON object")
+                records = _salvage(line)
+            for record in records:
+                yield number, record
 
     def reject(self, number: int, cause: str) -> None:
+        """Note that a line is damaged, for `notices`."""
         self._damaged.setdefault(number, cause)
 
-    def node(self, name: str) -> Node | None:
-        """The node that a record means by a name, alias or path. It may be gone."""
-        if node := self._graph.names.exact.get(name):
-            return node
-        if name not in self._nodes:
+    def path_of(self, name: str) -> str | None:
+        """The path of the node that a record means by a name, alias or path, unless it is gone."""
+        names = self._graph.names
+        if name in names.paths:
+            return names.paths[name]
+        if name not in self._found:
             path = name.replace("\\", "/").removeprefix(portable(self._graph.root) + "/")
-            names = self._graph.names
-            by_path = self._graph.by_path.get(path)
-            found = [by_path] if by_path else names.find(name) or names.find(path)
-            self._nodes[name] = found[0] if len(found) == 1 else None
-        return self._nodes[name]
+            if path in self._graph.by_path:
+                self._found[name] = path
+            else:
+                nodes = names.find(name) or names.find(path)
+                self._found[name] = nodes[0].path if len(nodes) == 1 else None
+        return self._found[name]
 
     @property
     def notices(self) -> list[str]:
-        shown = list(self._damaged.items())[:5]
-        notices = [f"{self._path}:{n}: {cause}; mend or delete the line" for n, cause in shown]
-        if more := len(self._damaged) - len(shown):
-            notices.append(f"{self._path}: {more:,} more damaged lines")
-        return [self._failure] if self._failure else notices
+        if self._failure:
+            return [self._failure]
+        shown = list(self._damaged.items())[:_MOST_NOTICES]
+        notices = [
+            f"{self._path}:{line}: {cause}; mend or delete the line" for line, cause in shown
+        ]
+        if len(self._damaged) > len(shown):
+            notices.append(f"{self._path}: {len(self._damaged) - len(shown):,} more damaged lines")
+        return notices
 
     def _lines(self) -> list[str]:
         if not self._graph.layout.is_ours:
@@ -72,24 +83,27 @@ class Records:
         try:
             return decode(data)[0].split("\n")
         except NotText:
-            return _mixed_lines(data)
+            return _lines_without_nuls(data)
 
 
-def _mixed_lines(data: bytes) -> list[str]:
+def _lines_without_nuls(data: bytes) -> list[str]:
     """The lines of a file that a crash padded with NULs, or that two shells added to."""
     plain = data.replace(b"\0", b"").replace(b"\xff\xfe", b"").replace(b"\xfe\xff", b"")
     return plain.decode(errors="replace").split("\n")
 
 
 def _objects(line: str) -> list[Record] | None:
-    """The objects that fill a line: one, unless an appender left out its line end."""
+    """The objects that fill a line: one, unless an appender left out its line end.
+
+    None if the line holds anything else.
+    """
     records: list[Record] = []
     while line:
         try:
             record, end = _DECODER.raw_decode(line)
         except (ValueError, RecursionError):
             return None
-        if not isinstance(record, dict) or len(records) == 100:
+        if not isinstance(record, dict) or len(records) == _MOST_IN_A_LINE:
             return None
         records.append(record)
         line = line[end:].lstrip()
@@ -99,7 +113,9 @@ def _objects(line: str) -> list[Record] | None:
 def _salvage(line: str) -> list[Record]:
     """The whole record that was appended straight after a torn one."""
     start = line.rfind("{")
-    return (start > 0 and _objects(line[start:])) or []
+    if start <= 0:
+        return []
+    return _objects(line[start:]) or []
 
 
 def append_records(root: str, path: str, records: list[Record]) -> None:
@@ -108,12 +124,12 @@ def append_records(root: str, path: str, records: list[Record]) -> None:
         return
     with disk.writing(path):
         file = disk.confine(root, path)
-        encoding, ended = _ending(file)
+        encoding, ended = _encoding_and_ending(file)
         lines = "".join([json.dumps(record) + "\n" for record in records])
         disk.append(file, (lines if ended else "\n" + lines).encode(encoding))
 
 
-def _ending(file: str) -> tuple[str, bool]:
+def _encoding_and_ending(file: str) -> tuple[str, bool]:
     """A file's encoding, and whether its last line is finished."""
     if not os.path.isfile(file):
         return UTF8, True

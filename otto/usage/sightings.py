@@ -9,15 +9,15 @@ from otto.store.local import clone_id, known_clone_id
 from otto.text.dates import write_seconds
 from otto.usage.access import access_times
 from otto.usage.log import node_and_time
-from otto.usage.records import Records, append_records
+from otto.usage.records import Record, Records, append_records
 
 SIGHTINGS = "sightings.jsonl"
 
 
 class Sighting(NamedTuple):
-    """A read at `at`, or else proof that one clone's copy has been silent since then."""
+    """A read at `time`, or else proof that one clone's copy has been silent since then."""
 
-    at: float
+    time: float
     is_read: bool
     clone: str
 
@@ -28,65 +28,73 @@ class Sightings:
     def __init__(self, graph: Graph) -> None:
         self.known: dict[str, list[Sighting]] = {}
         self._graph = graph
-        self._new: list[tuple[str, Sighting]] = []
-        # Names with no node, and whether that is news. A later node of the name starts afresh.
-        self._gone: dict[str, bool] = {}
+        self._unsaved: list[tuple[str, Sighting]] = []
+        # By each name that has no node, whether the file already says that the node is gone.
+        # Saying so lets a later node of that name start afresh.
+        self._missing: dict[str, bool] = {}
         records = Records(graph, SIGHTINGS)
         for number, record in records:
             try:
-                name, at = node_and_time(record)
+                name, time = node_and_time(record)
             except ValueError as error:
                 records.reject(number, str(error))
                 continue
-            node, seen = records.node(name), record.get("seen")
-            if not node:
-                self._gone[name] = seen != "gone"
+            path = records.path_of(name)
+            seen = record.get("seen")
+            if path is None:
+                self._missing[name] = seen == "gone"
             elif seen == "gone":
-                self.known.pop(node.path, None)
+                self.known.pop(path, None)
             else:
-                self._add(node.path, Sighting(at, seen == "read", str(record.get("clone"))))
+                self._add(path, Sighting(time, seen == "read", str(record.get("clone"))))
         self.notices = records.notices
 
     def observe(self) -> None:
         """Learn what the access times now on the files add to what was known."""
         clone = known_clone_id(self._graph.root)
-        for path, at, is_read in access_times(self._graph):
-            sighting = Sighting(at, is_read, clone)
+        for path, time, is_read in access_times(self._graph):
+            sighting = Sighting(time, is_read, clone)
             if _is_news(sighting, self.known.get(path, [])):
                 self._add(path, sighting)
-                self._new.append((path, sighting))
+                self._unsaved.append((path, sighting))
 
     def save(self) -> None:
+        """Append to the file what `observe` learnt, and the nodes that are newly gone."""
         graph = self._graph
-        news = [(name, graph.now.timestamp(), "gone") for name, new in self._gone.items() if new]
-        news += [
-            (graph.names.handle(graph.by_path[path]), seen.at, "read" if seen.is_read else "silent")
-            for path, seen in self._new
-        ]
-        clone = clone_id(graph.root) if news else ""
-        records = [
-            {"node": name, "ts": write_seconds(at), "seen": seen, "clone": clone}
-            for name, at, seen in news
-        ]
+        newly_gone = [name for name, is_recorded in self._missing.items() if not is_recorded]
+        if not newly_gone and not self._unsaved:
+            return
+        clone = clone_id(graph.root)
+
+        def record(name: str, time: float, seen: str) -> Record:
+            return {"node": name, "ts": write_seconds(time), "seen": seen, "clone": clone}
+
+        records = [record(name, graph.now.timestamp(), "gone") for name in newly_gone]
+        for path, sighting in self._unsaved:
+            name = graph.names.handle(graph.by_path[path])
+            records.append(record(name, sighting.time, "read" if sighting.is_read else "silent"))
         append_records(graph.root, SIGHTINGS, records)
 
     def _add(self, path: str, new: Sighting) -> None:
-        """An older time from a clone takes back what that clone saw after it."""
-        known = self.known.setdefault(path, [])
-        if known:
-            known[:] = [old for old in known if not _corrects(new, old)]
-        known.append(new)
+        """Add a sighting of a node, and drop those that it takes back."""
+        if path in self.known:
+            self.known[path] = [old for old in self.known[path] if not _takes_back(new, old)]
+            self.known[path].append(new)
+        else:
+            self.known[path] = [new]
 
 
-def _corrects(new: Sighting, old: Sighting) -> bool:
-    return new.clone == old.clone and new.at < old.at
+def _takes_back(new: Sighting, old: Sighting) -> bool:
+    """Whether a clone now sees an earlier time than it did, which shows that `old` was wrong."""
+    return new.clone == old.clone and new.time < old.time
 
 
 def _is_news(new: Sighting, known: list[Sighting]) -> bool:
+    """Whether a sighting adds to those known: a read at a new time, or a longer silence."""
     if known and known[-1] == new:
         return False
-    if any(_corrects(new, old) for old in known):
+    if any(_takes_back(new, old) for old in known):
         return True
     if new.is_read:
-        return all(old.at != new.at for old in known)
-    return all(new.at < old.at for old in known)
+        return all(old.time != new.time for old in known)
+    return all(new.time < old.time for old in known)

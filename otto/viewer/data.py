@@ -14,7 +14,7 @@ from otto.graph.findings import ERROR
 from otto.graph.graph import Graph
 from otto.laws import USUAL
 from otto.layouts.paths import RECORD, TIERS
-from otto.render.boot import Payload
+from otto.render.budget import Payload
 from otto.render.review import rent_of
 from otto.text.display import printable
 from otto.text.lines import size_of, tokens_of

@@ -1,8 +1,11 @@
 import os
+import shutil
+import sys
+import tempfile
 
 import pytest
 
-from support import Folder
+from support import NEEDS_OUTSIDE_DATA, SHARED, Folder
 
 
 @pytest.fixture(autouse=True)
@@ -11,9 +14,21 @@ def isolated(tmp_path_factory, monkeypatch):
     prefixes = ("OTTO_", "GIT_", "CLAUDE_", "ANTHROPIC_")
     for name in [name for name in os.environ if name.startswith(prefixes)]:
         monkeypatch.delenv(name)
-    monkeypatch.setenv("OTTO_CACHE_DIR", str(tmp_path_factory.mktemp("cache")))
+    cache = tempfile.mkdtemp(prefix="cache-", dir=tmp_path_factory.getbasetemp())
+    monkeypatch.setenv("OTTO_CACHE_DIR", cache)
     monkeypatch.setenv("GIT_CONFIG_GLOBAL", os.devnull)
     monkeypatch.setenv("GIT_CONFIG_NOSYSTEM", "1")
+    yield
+    shutil.rmtree(cache, ignore_errors=True)
+
+
+@pytest.fixture(autouse=True)
+def no_waiting_for_the_disk(monkeypatch):
+    """Make `fsync` only check its descriptor, since no test cuts the power.
+
+    The processes that a test starts still sync.
+    """
+    monkeypatch.setattr(os, "fsync", os.fstat)
 
 
 @pytest.fixture
@@ -22,12 +37,50 @@ def graph(tmp_path):
     return Folder(tmp_path / "memory").with_core()
 
 
+def can_hold_tests(folder):
+    """Whether a folder is there, has a gigabyte free, and lets its files be run as programs."""
+    if sys.platform != "linux" or not os.access(folder, os.W_OK):
+        return False
+    return shutil.disk_usage(folder).free > 1e9 and not os.statvfs(folder).f_flag & os.ST_NOEXEC
+
+
+def pytest_configure():
+    """Keep the tests' files in memory if the system allows, unless TMPDIR names a place."""
+    if "TMPDIR" not in os.environ and can_hold_tests("/dev/shm"):
+        tempfile.tempdir = "/dev/shm"
+
+
 def pytest_addoption(parser):
-    parser.addoption("--no-skips", action="store_true", help="fail if any test is skipped")
+    parser.addoption(
+        "--no-skips",
+        action="store_true",
+        help="fail if a test is skipped for any reason but missing outside data",
+    )
+
+
+def skip_reasons(config):
+    reporter = config.pluginmanager.get_plugin("terminalreporter")
+    # The `longrepr` of a skip is its file, its line and its reason.
+    return [report.longrepr[2] for report in reporter.stats.get("skipped", [])]
+
+
+def has_forbidden_skips(config):
+    if not config.getoption("--no-skips"):
+        return False
+    return any(NEEDS_OUTSIDE_DATA not in reason for reason in skip_reasons(config))
 
 
 def pytest_sessionfinish(session):
-    reporter = session.config.pluginmanager.get_plugin("terminalreporter")
-    if session.config.getoption("--no-skips") and reporter.stats.get("skipped"):
-        reporter.write_line("\nA test was skipped, and --no-skips was given.")
+    if has_forbidden_skips(session.config):
         session.exitstatus = pytest.ExitCode.TESTS_FAILED
+
+
+def pytest_terminal_summary(terminalreporter, config):
+    left_out = [reason for reason in skip_reasons(config) if NEEDS_OUTSIDE_DATA in reason]
+    if left_out:
+        terminalreporter.write_line(
+            f"Tests left out, since their outside data is not in {SHARED}: {len(left_out)}. "
+            "OTTO_SHARED names another folder, and docs/measurements.md says where to get the data."
+        )
+    if has_forbidden_skips(config):
+        terminalreporter.write_line("--no-skips was given, and a test was skipped.", red=True)

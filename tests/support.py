@@ -16,15 +16,20 @@ from otto import Memory
 from otto.graph.graph import Graph
 from otto.text.dates import clock, write_seconds
 
-PROJECT = Path(__file__).resolve().parents[1]
-SHARED = Path(os.environ.get("OTTO_SHARED", PROJECT.parent / "shared"))
+from bench.common import PROJECT, SHARED
+
+NEEDS_OUTSIDE_DATA = "needs outside data"
 # Put together here, so that no scanner takes this file for a leak.
 TOKEN = "ghp_" + "a1B2c3D4e5F6" * 3
 
 
 def shared(path):
+    """The place of a data set that is not in the repository. Without it the test is left out.
+
+    SHARED is fixed on import, before any test clears OTTO_SHARED.
+    """
     if not (SHARED / path).exists():
-        pytest.skip(f"needs {path} in the shared folder")
+        pytest.skip(f"{NEEDS_OUTSIDE_DATA}: {path}")
     return SHARED / path
 
 
@@ -72,7 +77,8 @@ class Folder:
         return self.write("graph.config.json", json.dumps(settings, indent=1))
 
     def log_reads(self, *records):
-        return self.write("access-log.jsonl", "".join(json.dumps(one) + "\n" for one in records))
+        lines = [json.dumps(record) + "\n" for record in records]
+        return self.write("access-log.jsonl", "".join(lines))
 
     def read(self, path):
         return (self / path).read_bytes().decode()
@@ -82,19 +88,28 @@ class Folder:
 
     def findings(self, **options):
         found = self.memory.validate(**options).findings
-        return [(one.law, one.path, one.line) for one in found]
+        return [(finding.law, finding.path, finding.line) for finding in found]
 
     def files(self):
         """The bytes of every file, by path."""
-        paths = sorted(path for path in self.root.rglob("*") if path.is_file())
-        return {path.relative_to(self.root).as_posix(): path.read_bytes() for path in paths}
+        return dict(read_files(self.root))
 
     def nodes(self):
-        """The same, less what is hidden, generated or only a record of use."""
-        left_out = r"(.*/)?(\..*|GRAPH.md|_TRIPWIRES.md|_REVIEW.md|.*\.jsonl)"
-        return {
-            path: data for path, data in self.files().items() if not re.fullmatch(left_out, path)
-        }
+        """The bytes of each file that is not hidden, generated or a record of use, by path."""
+        return dict(read_files(self.root, r"\..*|GRAPH.md|_TRIPWIRES.md|_REVIEW.md|.*\.jsonl"))
+
+
+def read_files(folder, left_out=""):
+    """Yield the path and bytes of each file in order, but for names that match `left_out`."""
+    for entry in sorted(os.scandir(folder), key=lambda entry: entry.name):
+        if re.fullmatch(left_out, entry.name):
+            continue
+        if entry.is_dir(follow_symlinks=False):
+            for path, data in read_files(entry, left_out):
+                yield f"{entry.name}/{path}", data
+        elif entry.is_file():
+            with open(entry, "rb") as file:
+                yield entry.name, file.read()
 
 
 def python(*args, env=None, **options):
@@ -109,15 +124,8 @@ def otto(*args, **options):
 
 def git(folder, *args):
     identity = ["-c", "user.name=Test", "-c", "user.email=test@example.invalid"]
-    command = [
-        "git",
-        *identity,
-        "-c",
-        "init.defaultBranch=main",
-        "-c",
-        "maintenance.auto=false",
-        *args,
-    ]
+    settings = ["-c", "init.defaultBranch=main", "-c", "maintenance.auto=false"]
+    command = ["git", *identity, *settings, *args]
     done = subprocess.run(command, cwd=folder, capture_output=True, encoding="utf-8")
     assert done.returncode == 0, done.stdout + done.stderr
     return done.stdout

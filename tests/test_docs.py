@@ -44,6 +44,10 @@ def parse_line(line):
         parse(["TEXT" if word == "-" else word for word in words[words.index("otto") + 1 :]])
 
 
+def anchor_of(title):
+    return re.sub(r"[^\w -]", "", title.lower()).replace(" ", "-")
+
+
 @pytest.fixture
 def shell(tmp_path, monkeypatch):
     """A reader's home, with the memories that the manual speaks of, and a project in it."""
@@ -91,22 +95,22 @@ def test_a_terminal_shows_what_the_manual_does(page, shell):
 def test_python_runs(page, shell, monkeypatch):
     """Stand-ins play the model, its SDK and the user."""
     shutil.copytree("example", "memory")
-    said, prompts = [], iter(["Why do bookings hang?", ""])
+    outputs, prompts = [], iter(["Why do bookings hang?", ""])
 
     def tool_runner(tools, **_):
         view = {"command": "view", "path": "/memories"}
-        return SimpleNamespace(until_done=lambda: said.append(tools[0].call(view)))
+        return SimpleNamespace(until_done=lambda: outputs.append(tools[0].call(view)))
 
     client = SimpleNamespace(
         beta=SimpleNamespace(messages=SimpleNamespace(tool_runner=tool_runner))
     )
     monkeypatch.setitem(sys.modules, "anthropic", SimpleNamespace(Anthropic=lambda: client))
     for block in blocks(page, "python"):
-        said.clear()
+        outputs.clear()
         names = {"MODEL": "", "messages": [], "ask": lambda system, messages: "A reply."}
-        names |= {"input": lambda _: next(prompts), "print": lambda *words: said.append(words)}
+        names |= {"input": lambda _: next(prompts), "print": lambda *words: outputs.append(words)}
         exec(block, names)
-        assert said, block
+        assert outputs, block
 
 
 def test_the_examples_in_help_are_commands():
@@ -127,7 +131,8 @@ def test_links_and_cited_tests_exist(page):
     for path, heading in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", prose(text)):
         target = page.parent / path if path else page
         assert target.exists(), path
-        titles = [one.title for one in sections_of(target.read_text("utf-8"))] if heading else [""]
-        assert heading in [re.sub(r"[^\w -]", "", one.lower()).replace(" ", "-") for one in titles]
+        if heading:
+            sections = sections_of(target.read_text("utf-8"))
+            assert heading in [anchor_of(section.title) for section in sections]
     for file, test in re.findall(r"(tests/[\w/]+\.py)::(\w+)", text):
         assert f"def {test}(" in (PROJECT / file).read_text("utf-8")

@@ -69,7 +69,7 @@ def test_cap_raised_cannot_be_turned_off_by_the_change_itself(graph):
     commit(graph.configure(nodeByteCap=9000))
     graph.configure(coreLineCap=100, allowForwardLinks=True, laws={"cap-raised": "off"})
     found = graph.memory.validate(base="HEAD").findings
-    assert [one.message for one in found] == [
+    assert [finding.message for finding in found] == [
         "nodeByteCap went up from 9,000 to 24,576",
         "allowForwardLinks was turned on",
         "the law cap-raised was eased from warning to off",
@@ -118,11 +118,11 @@ def clones(tmp_path):
     return Folder(tmp_path / "one"), Folder(tmp_path / "two")
 
 
-def merge(one, two):
-    commit(one)
-    commit(two)
-    git(one, "push")
-    git(two, "pull", "--no-rebase", "--no-edit")
+def merge(first, second):
+    commit(first)
+    commit(second)
+    git(first, "push")
+    git(second, "pull", "--no-rebase", "--no-edit")
 
 
 def test_two_clones_work_on_one_day_and_merge(clones):
@@ -138,18 +138,18 @@ def test_two_clones_work_on_one_day_and_merge(clones):
 
 
 def test_two_histories_of_a_ledger_never_merge_in_silence(clones):
-    one, two = clones
-    one.memory.ledger_add("first", "From one")
-    two.memory.ledger_add("second", "From two")
+    first, second = clones
+    first.memory.ledger_add("first", "From one")
+    second.memory.ledger_add("second", "From two")
     with pytest.raises(AssertionError, match="CONFLICT"):
-        merge(one, two)
+        merge(first, second)
     path = "ledger/ledger.md"
-    for text in (two.read(path), re.sub(r"(?m)^[<=>]{7}.*\n", "", two.read(path))):
-        found = two.write(path, text).memory.validate().findings
+    for text in (second.read(path), re.sub(r"(?m)^[<=>]{7}.*\n", "", second.read(path))):
+        found = second.write(path, text).memory.validate().findings
         assert any("two histories diverge" in finding.message for finding in found)
-    git(two, "checkout", "--theirs", "ledger")
-    two.memory.ledger_add("second", "From two")
-    assert two.findings(base="origin/main") == []
+    git(second, "checkout", "--theirs", "ledger")
+    second.memory.ledger_add("second", "From two")
+    assert second.findings(base="origin/main") == []
 
 
 @pytest.fixture

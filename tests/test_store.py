@@ -3,6 +3,7 @@
 import errno
 import itertools
 import json
+import multiprocessing
 import os
 import re
 import shutil
@@ -13,10 +14,10 @@ import time
 
 import pytest
 
-from otto import OttoError
+from otto import Memory, OttoError
 from otto.store import journal, lock
 
-from support import PROJECT, Folder, commit, git, note, obey_permissions, otto, python
+from support import PROJECT, Folder, commit, git, note, obey_permissions, otto
 
 OPERATIONS = (
     "open",
@@ -34,24 +35,40 @@ WRITES = {
     "mv": lambda memory: memory.mv("a", "z", tier="gotcha"),
     "undo": lambda memory: memory.undo(),
 }
-# A rename that dies at the first file operation for which a condition holds, halfway through it
-# if that is a write.
-DYING = f"""
-import itertools, os, signal, sys
-from otto import Memory
-os.chdir(sys.argv[1])
-steps, condition = itertools.count(), compile(sys.argv[2], "", "eval")
-def fatal(name, real):
-    def operation(*args, **options):
-        if eval(condition):
-            name == "write" and real(args[0], args[1][: len(args[1]) // 2])
-            os.kill(os.getpid(), signal.SIGKILL)
-        return real(*args, **options)
-    return operation
-for name in {OPERATIONS[1:]}:
-    setattr(os, name, fatal(name, getattr(os, name)))
-Memory(".").mv("a", "z", tier="gotcha")
-"""
+
+
+def rename_and_die(folder, is_fatal):
+    """Rename `a` in a child process, and return whether it was killed.
+
+    The child is killed at the first file operation before which `is_fatal()` is true. If that
+    operation is a write, half of the bytes are written first.
+    """
+
+    def deadly(name, real):
+        def operation(*args, **options):
+            if is_fatal():
+                if name == "write":
+                    real(args[0], args[1][: len(args[1]) // 2])
+                os.kill(os.getpid(), signal.SIGKILL)
+            return real(*args, **options)
+
+        return operation
+
+    def rename():
+        for name in set(OPERATIONS) - {"open"}:
+            setattr(os, name, deadly(name, getattr(os, name)))
+        WRITES["mv"](Memory(folder))
+
+    child = multiprocessing.get_context("fork").Process(target=rename)
+    child.start()
+    child.join()
+    assert child.exitcode in (0, -signal.SIGKILL)
+    return child.exitcode != 0
+
+
+def true_at_call(number):
+    calls = itertools.count()
+    return lambda: next(calls) == number
 
 
 @pytest.fixture
@@ -113,7 +130,7 @@ def test_killing_a_process_at_each_operation_leaves_the_old_graph_or_the_new(cop
     before, after = both_states(copies, WRITES["mv"])
     outcomes = []
     for step, folder in enumerate(copies):
-        done = python("-c", DYING, folder, f"next(steps) == {step}")
+        was_killed = rename_and_die(folder, true_at_call(step))
         assert all(
             data in (before.get(path), after.get(path)) for path, data in folder.nodes().items()
         )
@@ -124,14 +141,14 @@ def test_killing_a_process_at_each_operation_leaves_the_old_graph_or_the_new(cop
         if outcomes[-1]:
             folder.memory.undo()
             assert folder.nodes() == before
-        if done.returncode != -signal.SIGKILL:
+        if not was_killed:
             break
     assert outcomes == sorted(outcomes) and set(outcomes) == {0, 1}
 
 
 def test_recovery_keeps_a_hand_edit_made_since_the_crash(copies):
     folder = next(copies)
-    python("-c", DYING, folder, "os.path.exists('gotchas/z.md')")
+    assert rename_and_die(folder, (folder / "gotchas/z.md").exists)
     (notice,) = folder.add("c.md", "Edited [[a]]").memory.log("Next").notices
     assert "but for c.md" in notice
     assert (folder.read("c.md"), folder.read("b.md")) == (
@@ -143,21 +160,27 @@ def test_recovery_keeps_a_hand_edit_made_since_the_crash(copies):
 @pytest.mark.parametrize("path", ["notes/a.md", "gotchas/z.md"])
 def test_a_write_that_had_changed_nothing_is_dropped_despite_a_hand_edit(copies, path):
     folder = next(copies)
-    python("-c", DYING, folder, "os.path.exists('gotchas')")
+    assert rename_and_die(folder, (folder / "gotchas").exists)
     edited = folder.add(path, "Mine").nodes()
     assert "dropped" in folder.memory.validate().notices[0]
     assert folder.nodes() == edited
 
 
 @pytest.mark.parametrize(
-    "moment", ["os.path.exists('gotchas/z.md')", "'z]' in open('b.md').read()"]
+    "has_come_far_enough",
+    [
+        pytest.param(lambda folder: (folder / "gotchas/z.md").exists(), id="node-made"),
+        pytest.param(lambda folder: "[[z]]" in folder.read("b.md"), id="link-changed"),
+    ],
 )
 @pytest.mark.parametrize("move", ["reset --hard", "checkout -b other"])
-def test_a_killed_write_is_not_finished_after_a_reset_or_on_another_branch(copies, moment, move):
+def test_a_killed_write_is_not_finished_after_a_reset_or_on_another_branch(
+    copies, has_come_far_enough, move
+):
     folder = next(copies)
     commit(folder)
     before = folder.nodes()
-    python("-c", DYING, folder, moment)
+    assert rename_and_die(folder, lambda: has_come_far_enough(folder))
     git(folder, *move.split())
     done = folder.memory.log("Next")
     assert "as git has moved since" in done.notices[0]
@@ -169,7 +192,7 @@ def test_a_killed_write_touches_nothing_on_a_branch_that_differs(copies):
     commit(folder)
     git(folder, "branch", "other")
     commit(folder.add("notes/a.md", "Only on main.", trigger="none"))
-    python("-c", DYING, folder, "os.path.exists('gotchas/z.md')")
+    assert rename_and_die(folder, (folder / "gotchas/z.md").exists)
     git(folder, "checkout", "other")
     before = folder.nodes()
     (notice,) = folder.memory.validate().notices
@@ -180,7 +203,7 @@ def test_a_killed_write_is_finished_after_a_commit(copies):
     _, after = both_states(copies, WRITES["mv"])
     folder = next(copies)
     commit(folder)
-    python("-c", DYING, folder, "os.path.exists('gotchas/z.md')")
+    assert rename_and_die(folder, (folder / "gotchas/z.md").exists)
     git(folder, "commit", "--allow-empty", "-m", "Other work")
     assert folder.memory.validate().notices[0].startswith("finished") and folder.nodes() == after
 
@@ -223,7 +246,7 @@ def test_the_journal_is_bounded_and_lists_what_is_left(graph, monkeypatch):
     for number in range(6):
         graph.memory.log(str(number))
     graph.memory.undo()
-    assert [one.summary for one in graph.memory.undo(list=True).writes] == ["log 4", "log 3"]
+    assert [write.summary for write in graph.memory.undo(list=True).writes] == ["log 4", "log 3"]
     assert "log 4  (episodes/" in otto("undo", "--list", "--dir", graph).stdout
     monkeypatch.setattr(journal, "MOST_BYTES", 1)
     graph.memory.log("last")
@@ -270,9 +293,9 @@ def test_the_lock_shuts_out_writers_and_dies_with_its_process(graph):
 WRITER = """
 import sys
 from otto import Memory
-memory, me = Memory(sys.argv[1]), sys.argv[2]
+memory = Memory(sys.argv[1])
 for round in range(10):
-    tag = f"{me}-{round}"
+    tag = f"{sys.argv[2]}-{round}"
     memory.log(f"logged {tag}.")
     memory.new("unfiled", f"new-{tag}", description=tag)
     memory.edit("shared", append=f"added {tag} [[new-{tag}]].")
@@ -288,13 +311,13 @@ def test_eight_processes_lose_nothing_and_readers_see_whole_files(graph):
     while any(writer.poll() is None for writer in writers):
         state = graph.memory.boot().text.split("===== state/shared.md =====")[1].split("\n=====")[0]
         assert re.fullmatch(r"(?s)\n\n---\n.*---\nStart\.\n(added \S+ \S+\]\.\n)*\n", state)
-        laws = {one.law for one in graph.memory.validate(check=readings % 4 > 0).findings}
+        laws = {finding.law for finding in graph.memory.validate(check=readings % 4 > 0).findings}
         assert not laws & {"frontmatter", "unreadable", "ledger-altered"}
         readings += 1
         time.sleep(0.02)
     assert [writer.communicate()[0] + str(writer.returncode) for writer in writers] == ["0"] * 8
     everything = b"".join(graph.nodes().values()).decode()
-    for tag in (f"{me}-{round}" for me in range(8) for round in range(10)):
+    for tag in (f"{writer}-{round}" for writer in range(8) for round in range(10)):
         for words in (f"\nlogged {tag}.", f"added {tag} [[moved-{tag}]]", f"claimed {tag}."):
             assert everything.count(words) == 1
     assert readings and graph.findings(check=True) == []

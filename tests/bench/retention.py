@@ -16,16 +16,16 @@ import tempfile
 from pathlib import Path
 from statistics import mean
 
-PROJECT = Path(__file__).resolve().parents[2]
-SHARED = Path(os.environ.get("OTTO_SHARED", PROJECT.parent / "shared"))
+from common import PROJECT, outside_data
+
 sys.path.insert(0, str(PROJECT))
 
-from otto import Memory  # noqa: E402
-from otto.layouts.periods import periods_of  # noqa: E402
-from otto.text.dates import day_in  # noqa: E402
-from otto.text.frontmatter import body_offset  # noqa: E402
-from otto.text.stems import stem  # noqa: E402
-from otto.text.words import STOP_WORDS  # noqa: E402
+from otto import Memory
+from otto.layouts.periods import periods_of
+from otto.text.dates import day_in
+from otto.text.frontmatter import body_offset
+from otto.text.stems import stem
+from otto.text.words import STOP_WORDS
 
 KINDS = ("week", "month", "year")
 
@@ -44,20 +44,20 @@ def measure(questions, folder):
     bodies = {name: text[body_offset(text) :] for name, text in texts.items()}
     # The dates that Otto adds would pass for answers.
     kept = {name: stems(re.sub(r"\d{4}-\d\d-\d\d", "", body)) for name, body in bodies.items()}
-    for at, kind in enumerate(KINDS):
+    for index, kind in enumerate(KINDS):
         shares = []
         for item in map(json.loads, questions.read_text("utf-8").splitlines()):
             wanted = stems(str(item["answer"])) & stems(" ".join(item["evidence"]))
             if wanted := wanted - stems(item["question"]) - speakers:
-                names = {periods_of(day_in(file))[at].name for file in item["files"]}
+                names = {periods_of(day_in(file))[index].name for file in item["files"]}
                 found = set().union(*(kept[name] for name in names))
                 shares.append(len(wanted & found) / len(wanted))
-        names = {periods_of(day_in(file.name))[at].name for file in folder.glob("*.md")}
+        names = {periods_of(day_in(file.name))[index].name for file in folder.glob("*.md")}
         yield kind, shares, sum(len(bodies[name].encode()) for name in names), len(logs.encode())
 
 
 def main():
-    data = Path(sys.argv[1]) if len(sys.argv) > 1 else SHARED / "data" / "locomo"
+    data = Path(sys.argv[1]) if len(sys.argv) > 1 else outside_data("data/locomo")
     with tempfile.TemporaryDirectory() as scratch:
         os.environ["OTTO_CACHE_DIR"] = f"{scratch}/cache"
         rows = [

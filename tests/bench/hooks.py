@@ -1,0 +1,154 @@
+"""The CPU time of the hooks around a tool call, as a multiple of that of `python -c pass`.
+
+    python tests/bench/hooks.py [--episodes 100 10000] [--rounds 15] [--all]
+
+Each graph has 50 gotchas with `match` globs. Every figure is a median of whole processes, run in
+turn with the baseline, with bytecode cached. `--all` adds the calls that do more than look.
+"""
+
+import argparse
+import json
+import os
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from datetime import date, timedelta
+from pathlib import Path
+
+PROJECT = Path(__file__).resolve().parents[2]
+PROGRAMS = ("git", "docker", "kubectl", "terraform", "npm", "alembic", "helm", "uv", "make", "aws")
+VERBS = ("push", "apply", "delete", "upgrade", "reset")
+OUTPUTS = {
+    "pytest -q": ("." * 72 + " [ 50%]\n") * 6 + "432 passed in 3.21s\n",
+    "ls": "README.md\ndocs\nmemory\npyproject.toml\nsrc\ntests\n",
+    "git status": "On branch main\nChanges not staged for commit:\n\tmodified:   README.md\n",
+}
+
+
+class Project:
+    """A project with a graph in `memory`, in which a session has started."""
+
+    def __init__(self, folder, episodes):
+        self.folder = folder
+        self.env = {
+            name: value
+            for name, value in os.environ.items()
+            if not name.startswith(("PYTHON", "OTTO_", "CLAUDE_"))
+        }
+        self.env["OTTO_CACHE_DIR"] = str(folder / "cache")
+        self.env["PYTHONPATH"] = str(PROJECT)
+        self.env["PYTHONPYCACHEPREFIX"] = str(folder / "bytecode")
+        self.run(["-m", "otto", "init", "memory"])
+        for program in PROGRAMS:
+            for verb in VERBS:
+                globs = json.dumps([f"{program} {verb}*", f"*{program} * {verb} --force*"])
+                self.write_node(f"gotchas/{program}-{verb}.md", f"trigger: none\nmatch: {globs}\n")
+        for number in range(episodes):
+            self.write_node(f"episodes/{date.today() - timedelta(number + 1)}.md")
+        time.sleep(0.05)  # Otto does not cache a file that has only just changed
+        self.hook({"hook_event_name": "SessionStart"})
+
+    def write_node(self, path, fields=""):
+        file = self.folder / "memory" / path
+        file.parent.mkdir(exist_ok=True)
+        body = "The ferry sailed late, since the tide table was out of date.\n" * 15
+        file.write_text(f"---\nname: {file.stem}\ndescription: A node\n{fields}---\n{body}")
+
+    def hook(self, event, flags=()):
+        payload = {"session_id": "bench", "cwd": str(self.folder), **event}
+        return self.run(["-m", "otto", "hook", "claude-code", *flags], json.dumps(payload))
+
+    def run(self, arguments, given=""):
+        """Run Python in the project, and return its CPU seconds."""
+        with subprocess.Popen(
+            [sys.executable, *arguments],
+            cwd=self.folder,
+            env=self.env,
+            stdin=subprocess.PIPE,
+            stdout=subprocess.DEVNULL,
+            stderr=subprocess.PIPE,
+            text=True,
+        ) as process:
+            process.stdin.write(given)
+            process.stdin.close()
+            complaints = process.stderr.read()
+            _, status, usage = os.wait4(process.pid, 0)
+        if status or "the hook did nothing" in complaints:
+            raise SystemExit(complaints)
+        return usage.ru_utime + usage.ru_stime
+
+
+def before(command):
+    tool_input = {"command": command, "description": "Look at the project"}
+    return {"hook_event_name": "PreToolUse", "tool_name": "Bash", "tool_input": tool_input}
+
+
+def after(command):
+    response = {"stdout": OUTPUTS[command], "stderr": "", "interrupted": False, "isImage": False}
+    return before(command) | {"hook_event_name": "PostToolUse", "tool_response": response}
+
+
+def file_event(event, tool, path):
+    return {"hook_event_name": event, "tool_name": tool, "tool_input": {"file_path": path}}
+
+
+def ratio(project, events, rounds, flags=(), after_log=False):
+    """The hook's CPU time over Python's. Each round sends the next of the events."""
+    project.hook(events[0], flags)  # so that its bytecode is cached
+    hook_times, python_times = [], []
+    for number in range(rounds):
+        if after_log:
+            project.run(["-m", "otto", "log", f"Sailing {time.time_ns()} was late."])
+        hook_times.append(project.hook(events[number % len(events)], flags))
+        python_times.append(project.run(["-c", "pass"]))
+    return statistics.median(hook_times) / statistics.median(python_times)
+
+
+def ordinary_calls(project, rounds):
+    """A label and a ratio for each way of making an ordinary shell call."""
+    for moment in (before, after):
+        events = [moment(command) for command in OUTPUTS]
+        yield moment.__name__, ratio(project, events, rounds)
+        yield f"{moment.__name__}, --dir", ratio(project, events, rounds, ["--dir", "memory"])
+        yield f"{moment.__name__}, after a log", ratio(project, events, rounds, after_log=True)
+
+
+def other_calls(project, rounds):
+    """A label and a ratio for each call that does more. The order matters to the session."""
+    failure = {"hook_event_name": "PostToolUseFailure", "error": "Exit code 2\nno rule for docs"}
+    events = {
+        "before an edit": file_event("PreToolUse", "Edit", "src/app.py"),
+        "before a near miss of a glob": before("git log --grep push"),
+        "before a call that was stopped once": before("git push"),
+        "after a read": file_event("PostToolUse", "Read", "src/app.py"),
+        "after an edit": file_event("PostToolUse", "Edit", "src/app.py"),
+        "after a read of a node": file_event("PostToolUse", "Read", "memory/gotchas/uv-push.md"),
+        "after an edit of a node": file_event("PostToolUse", "Edit", "memory/gotchas/uv-push.md"),
+        "after a failure": before("make docs") | failure,
+        "after a call while a failure is open": after("ls"),
+    }
+    for label, event in events.items():
+        yield label, ratio(project, [event], rounds)
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("--episodes", type=int, nargs="+", default=[100, 10_000])
+    parser.add_argument("--rounds", type=int, default=15)
+    parser.add_argument("--all", action="store_true")
+    options = parser.parse_args()
+    for episodes in options.episodes:
+        print(f"{episodes:,} episodes")
+        with tempfile.TemporaryDirectory() as folder:
+            project = Project(Path(folder).resolve(), episodes)
+            rows = list(ordinary_calls(project, options.rounds))
+            if options.all:
+                rows += other_calls(project, options.rounds)
+        for label, multiple in rows:
+            print(f"  {label:<40}{multiple:5.2f}×")
+
+
+if __name__ == "__main__":
+    main()

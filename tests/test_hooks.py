@@ -17,6 +17,8 @@ import pytest
 from otto import cli
 from otto.catalog.stamps import cache_file
 from otto.catalog.watch import nearby_globs, note_globs
+from otto.graph.graph import Graph
+from otto.hosts import host as host_module
 from otto.hosts import install
 from otto.hosts.known import HOSTS
 from otto.layouts import OTTO
@@ -307,6 +309,41 @@ def test_outside_the_project_the_hook_keeps_to_the_projects_graph(
     payload = '{"hook_event_name": "SessionStart"}'
     done = otto("hook", "claude-code", input=payload, cwd=tmp_path_factory.mktemp("elsewhere"))
     assert "_CORE.md" in done.stdout
+
+
+def test_the_end_of_a_session_loads_the_graph_once(project, graph, monkeypatch):
+    host = Host(project, "claude-code")
+    graph.add("a.md")
+    loads = []
+    load = Graph.__init__
+    monkeypatch.setattr(
+        Graph, "__init__", lambda *args, **options: loads.append(load(*args, **options))
+    )
+    host.send("SessionEnd", reason="other")
+    assert len(loads) == 1
+    assert {"GRAPH.md", "_REVIEW.md"} <= set(graph.files())
+
+
+def test_a_host_needs_only_its_record(project, graph, monkeypatch):
+    class Toy(host_module.Host):
+        name = "toy"
+        hooks_file = server_file = ".toy/settings.json"
+        events = {"onStart": host_module.START, "onTool": host_module.BEFORE_TOOL}  # noqa: RUF012
+        tools = {"sh": host_module.SHELL}  # noqa: RUF012
+
+        def denial(self, event, reason):
+            return {"stop": reason}
+
+    monkeypatch.setitem(HOSTS, "toy", Toy())
+    monkeypatch.setattr(install, "_program", PROGRAM)
+    monkeypatch.chdir(project)
+    graph.add("gotchas/a.md", match="ship*")
+    install.install(graph.memory.dir, None, "toy", recall=False, allow_writes=False, dry_run=False)
+    hooks = json.loads((project / Toy.hooks_file).read_text())["hooks"]
+    assert (list(hooks), hooks["onTool"][0]["matcher"]) == (["onStart", "onTool"], "sh")
+    payload = {"hook_event_name": "onTool", "tool_name": "sh", "tool_input": {"command": "ship"}}
+    done = otto("hook", "toy", input=json.dumps(payload), cwd=project)
+    assert "[[a]]" in json.loads(done.stdout)["stop"]
 
 
 def test_a_boot_too_large_for_the_host_names_what_to_read(project, graph):

@@ -3,18 +3,21 @@
 from __future__ import annotations
 
 import threading
+from functools import cache
 
 from otto.cli.output import notify
+from otto.commands.librarian import librarian
+from otto.commands.validate import validate
 from otto.errors import OttoError
+from otto.graph.loader import GraphLoader
 from otto.hosts.call import Call
-from otto.memory import Memory
 
 _SHARE_OF_TIMEOUT = 0.8
 
 
 def answer(call: Call) -> str:
     """Nothing, since the model is gone. Each file is written whole, so the work may be cut off."""
-    worker = threading.Thread(target=_tend, args=[call], daemon=True)
+    worker = threading.Thread(target=_validate_and_rank, args=[call], daemon=True)
     worker.start()
     worker.join(call.host.end_seconds * _SHARE_OF_TIMEOUT)
     if worker.is_alive():
@@ -22,12 +25,13 @@ def answer(call: Call) -> str:
     return ""
 
 
-def _tend(call: Call) -> None:
+def _validate_and_rank(call: Call) -> None:
     try:
-        memory = Memory(call.folder, layout=call.layout_name)
-        validation = memory.validate()
+        root, layout = call.place
+        load_once = cache(GraphLoader(call.folder, call.layout_name).graph)
+        validation = validate(root, load_once, write=layout.is_ours)
         if not validation.ok:
             notify([f"the memory has {len(validation.findings)} findings; run `otto validate`"])
-        memory.librarian()
+        librarian(load_once())
     except (OttoError, OSError) as error:
         notify([f"the hook did nothing: {error}"])

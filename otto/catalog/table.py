@@ -52,12 +52,14 @@ class NodeTable(Mapping[str, Node]):
         self.stamps: dict[str, int] = {}
         self._rows: dict[str, _Row] = {}
         self._groups: dict[str, dict[str, None]] = {}  # dictionaries load faster than sets
-        self._built: dict[str, Node] = {}
+        self._built: dict[_Row, Node] = {}  # copies share it, and so give the very same nodes
 
     def __getitem__(self, path: str) -> Node:
-        if path not in self._built:
-            self._built[path] = _build(self._rows[path])
-        return self._built[path]
+        row = self._rows[path]
+        node = self._built.get(row)
+        if node is None:
+            node = self._built[row] = _build(row)
+        return node
 
     def __contains__(self, path: object) -> bool:
         return path in self._rows
@@ -110,14 +112,14 @@ class NodeTable(Mapping[str, Node]):
     def remove(self, path: str) -> None:
         for group in _groups_of(self[path]):
             del self._groups[group][path]
-        del self._rows[path], self._built[path], self.stamps[path]
+        del self._rows[path], self.stamps[path]
 
     def copy(self) -> NodeTable:
         table = NodeTable()
         table.stamps = self.stamps.copy()
         table._rows = self._rows.copy()
         table._groups = {group: paths.copy() for group, paths in self._groups.items()}
-        table._built = self._built.copy()
+        table._built = self._built
         return table
 
     def to_bytes(self) -> bytes:

@@ -1,17 +1,12 @@
-"""`Memory`: one method a command. Each imports only what it uses, so as to start fast."""
+"""`Memory`: one method a command. Each imports its own command only, so as to start fast."""
 
 from __future__ import annotations
 
 import os
 from collections.abc import Callable, Mapping, Sequence
-from functools import partial
 from typing import TYPE_CHECKING, Literal, overload
 
-from otto.errors import OttoError
-from otto.graph.loader import GraphLoader
-from otto.layouts import NOTES
-from otto.model.endpoint import chat_endpoint, embedding_endpoint
-from otto.text.dates import clock
+from otto.commands.common.workspace import Workspace
 
 if TYPE_CHECKING:
     from datetime import date
@@ -20,22 +15,21 @@ if TYPE_CHECKING:
     from otto.commands.context import Context
     from otto.commands.dream import Dream
     from otto.commands.handoff import Handoff
-    from otto.commands.importing import Imported
+    from otto.commands.import_ import Imported
     from otto.commands.init import Started
     from otto.commands.ledger import Claims
     from otto.commands.librarian import Shelf
-    from otto.commands.read import Reading, Recent
+    from otto.commands.read import Reading
+    from otto.commands.recent import Recent
     from otto.commands.search import Hits
     from otto.commands.status import Status
     from otto.commands.trip import Tripped
     from otto.commands.undo import History
     from otto.commands.validate import Validation
+    from otto.commands.view import Page
     from otto.commands.wrap import Wrapped
-    from otto.commands.write import Written
-    from otto.edits.draft import Draft
-    from otto.sleep.adviser import Adviser
+    from otto.operations.writing import Written
     from otto.text.fields import Value
-    from otto.viewer.view import Page
 
 
 class Memory:
@@ -59,21 +53,25 @@ class Memory:
         embedding_model: str | None = None,
         embedding_url: str | None = None,
     ) -> None:
-        self._given = None if dir is None else os.fspath(dir)
-        self._open, self._progress = GraphLoader(self._given, layout), progress
-        self._models = {"model": model, "model_url": model_url}
-        self._models |= {"embedding_model": embedding_model, "embedding_url": embedding_url}
+        models = {
+            "model": model,
+            "model_url": model_url,
+            "embedding_model": embedding_model,
+            "embedding_url": embedding_url,
+        }
+        folder = None if dir is None else os.fspath(dir)
+        self._workspace = Workspace(folder, layout, progress, models)
 
     @property
     def dir(self) -> str:
         """The real path of the folder that paths in results start from."""
-        return self._open.place()[0]
+        return self._workspace.root
 
     def init(self, *, dry_run: bool = False) -> Started:
         """Start a sound graph, by default in ./memory. No file is overwritten."""
-        from otto.commands.init import init
+        from otto.commands.init import run
 
-        return init(self._given, clock(), dry_run)
+        return run(self._workspace, dry_run)
 
     def validate(
         self,
@@ -89,48 +87,30 @@ class Memory:
         With `check` nothing is written, and an outdated index is a finding. With `strict` a
         warning fails too. `fix` first mends frontmatter. `base` is a git ref to compare with.
         """
-        from otto.commands.validate import validate
+        from otto.commands.validate import run
 
-        run = partial(
-            validate,
-            self.dir,
-            self._open.graph,
-            write=self._open.place()[1].is_ours,
-            check=check,
-            strict=strict,
-            base=base,
-            dry_run=dry_run,
-        )
-        if not fix:
-            return run()
-        if check:
-            raise OttoError("--fix writes, and --check does not", "use --fix --dry-run")
-        from otto.commands.fix import fix_then
-
-        self._open.require_ours()
-        return fix_then(self._open.graph, run, dry_run)
+        return run(self._workspace, check=check, strict=strict, fix=fix, base=base, dry_run=dry_run)
 
     def boot(self, *, budget: int | None = None, top: int = 0, rollups: bool = False) -> Boot:
         """The payload for a system prompt, within `budget` tokens.
 
         `top` points to that many hot nodes, and `rollups` adds today, this week and this month.
         """
-        from otto.commands.boot import boot
+        from otto.commands.boot import run
 
-        graph = self._open.with_logs() if rollups else self._open.graph()
-        return boot(graph, budget, top, rollups)
+        return run(self._workspace, budget=budget, top=top, rollups=rollups)
 
     def librarian(self) -> Shelf:
         """Rank the shelf by last access, and write the review queue."""
-        from otto.commands.librarian import librarian
+        from otto.commands.librarian import run
 
-        return librarian(self._open.any_folder())
+        return run(self._workspace)
 
     def status(self) -> Status:
         """What boot costs, file by file, and what needs doing."""
-        from otto.commands.status import status
+        from otto.commands.status import run
 
-        return status(self._open.any_folder())
+        return run(self._workspace)
 
     def search(
         self,
@@ -142,46 +122,42 @@ class Memory:
         since: str | date | None = None,
     ) -> Hits:
         """The best nodes for a query, each with its best passage. This does not count as use."""
-        from otto.commands.search import search
-        from otto.recall.search import SearchOptions
+        from otto.commands.search import run
 
-        means = SearchOptions(self._progress, embedding_endpoint(self._models))
-        return search(self._open.for_recall(), query, limit, tier, scope, since, means)
+        return run(self._workspace, query, limit=limit, tier=tier, scope=scope, since=since)
 
     def read(self, node: str, *, depth: int = 0) -> Reading:
         """A node, or with `NODE#HEADING` a section, and its neighbours. This counts as use."""
-        from otto.commands.read import read
+        from otto.commands.read import run
 
-        return read(self._open.any_folder(), node, depth)
+        return run(self._workspace, node, depth)
 
     def recent(self, *, days: int = 7) -> Recent:
         """The nodes that changed lately, newest first."""
-        from otto.commands.read import recent
+        from otto.commands.recent import run
 
-        return recent(self._open.any_folder(), days)
+        return run(self._workspace, days)
 
     def context(self, query: str, *, budget: int = 6000, clear: bool = False) -> Context:
         """The best passages and their linked nodes, within `budget` tokens, for a prompt.
 
         With `clear`, only from nodes that match clearly and that boot does not load.
         """
-        from otto.commands.context import context
-        from otto.recall.search import SearchOptions
+        from otto.commands.context import run
 
-        means = SearchOptions(self._progress, None if clear else embedding_endpoint(self._models))
-        return context(self._open.for_recall(), query, budget, clear, means)
+        return run(self._workspace, query, budget=budget, clear=clear)
 
     def trip(self, action: str) -> Tripped:
         """The gotchas that a command, a path or an intent arms."""
-        from otto.commands.trip import trip
+        from otto.commands.trip import run
 
-        return trip(self._open.graph(), action)
+        return run(self._workspace, action)
 
     def handoff(self, node: str | None = None, *, dry_run: bool = False) -> Handoff:
         """Write a dated brief for the next agent, about one node if it is given."""
-        from otto.commands.handoff import handoff
+        from otto.commands.handoff import run
 
-        return handoff(self.dir, self._open.graph, node, dry_run)
+        return run(self._workspace, node, dry_run)
 
     def new(
         self,
@@ -196,12 +172,19 @@ class Memory:
         supersedes: str | Sequence[str] = (),
     ) -> Written:
         """Add a node to a tier: state, gotcha, episode, archive, or note (which is unfiled)."""
-        from otto.edits.new import new
+        from otto.commands.new import run
 
-        def plan(draft: Draft) -> None:
-            new(draft, tier, name, description, trigger, _many(match), body, _many(supersedes))
-
-        return self._write(f"new {tier} {name}", plan, dry_run)
+        return run(
+            self._workspace,
+            tier,
+            name,
+            description=description,
+            trigger=trigger,
+            match=_as_list(match),
+            body=body,
+            supersedes=_as_list(supersedes),
+            dry_run=dry_run,
+        )
 
     def edit(
         self,
@@ -215,25 +198,24 @@ class Memory:
         dry_run: bool = False,
     ) -> Written:
         """Change a node in place, and no other byte of it. State is restamped with today."""
-        from otto.edits.edit import edit
+        from otto.commands.edit import run
 
-        def plan(draft: Draft) -> None:
-            edit(
-                draft, draft.graph.node(node), dict(set or {}), _many(unset), body, append, replace
-            )
-
-        return self._write(f"edit {node}", plan, dry_run)
+        return run(
+            self._workspace,
+            node,
+            values=dict(set or {}),
+            unset=_as_list(unset),
+            body=body,
+            append=append,
+            replace=replace,
+            dry_run=dry_run,
+        )
 
     def log(self, text: str, *, dry_run: bool = False) -> Written:
         """Add an entry to this branch's episode of today."""
-        from otto.edits.episodes import log
-        from otto.store.local import branch_id
-        from otto.usage.log import agent_name
+        from otto.commands.log import run
 
-        def plan(draft: Draft) -> None:
-            log(draft, text, branch_id(draft.graph.root, dry_run), agent_name())
-
-        return self._write(f"log {text}", plan, dry_run, anywhere=True)
+        return run(self._workspace, text, dry_run)
 
     def mv(
         self,
@@ -244,38 +226,27 @@ class Memory:
         dry_run: bool = False,
     ) -> Written:
         """Rename a node or change its tier. Links to it, and the record of its use, follow."""
-        from otto.edits.moves import move
+        from otto.commands.mv import run
 
-        summary = " ".join(filter(None, ("mv", node, new_name, tier and f"--tier {tier}")))
-        return self._write(
-            summary, lambda draft: move(draft, draft.graph.node(node), new_name, tier), dry_run
-        )
+        return run(self._workspace, node, new_name=new_name, tier=tier, dry_run=dry_run)
 
     def rm(self, node: str, *, dry_run: bool = False) -> Written:
         """Delete a node. If the record links to it, a stub stays in the archive."""
-        from otto.edits.moves import remove
+        from otto.commands.rm import run
 
-        return self._write(
-            f"rm {node}", lambda draft: remove(draft, draft.graph.node(node)), dry_run
-        )
+        return run(self._workspace, node, dry_run)
 
     def cut(self, node: str, *, section: str, dry_run: bool = False) -> Written:
         """Move a section to the archive, byte for byte, and leave a pointer."""
-        from otto.edits.moves import cut
+        from otto.commands.cut import run
 
-        summary = f"cut {node} --section {section}"
-        return self._write(
-            summary, lambda draft: cut(draft, draft.graph.node(node), section), dry_run
-        )
+        return run(self._workspace, node, section, dry_run)
 
     def review(self, node: str, answer: str, *, dry_run: bool = False) -> Written:
         """Answer the librarian: keep, demote or stand-down."""
-        from otto.edits.review import review
+        from otto.commands.review import run
 
-        summary = f"review {node} {answer}"
-        return self._write(
-            summary, lambda draft: review(draft, draft.graph.node(node), answer), dry_run
-        )
+        return run(self._workspace, node, answer, dry_run)
 
     def wrap(
         self,
@@ -286,38 +257,35 @@ class Memory:
         dry_run: bool = False,
     ) -> Wrapped:
         """End a session: log the episode, record what helped or misled, validate, and review."""
-        from otto.commands.wrap import wrap
+        from otto.commands.wrap import run
 
-        self._open.require_ours()
-        logged = None if gist is None else self.log(gist, dry_run=dry_run)
-        return wrap(self.dir, self._open.graph, logged, _many(credit), _many(misled), dry_run)
+        return run(
+            self._workspace,
+            gist=gist,
+            credit=_as_list(credit),
+            misled=_as_list(misled),
+            dry_run=dry_run,
+        )
 
     def ledger_add(self, name: str, text: str, *, dry_run: bool = False) -> Written:
         """Seal a claim as a named block of the ledger."""
-        from otto.edits.ledger import add
-        from otto.usage.log import agent_name
+        from otto.commands.ledger import run_add
 
-        return self._write(
-            f"ledger add {name}", lambda draft: add(draft, name, text, agent_name()), dry_run
-        )
+        return run_add(self._workspace, name, text, dry_run)
 
     def ledger_correct(
         self, block: str, text: str, *, name: str | None = None, dry_run: bool = False
     ) -> Written:
         """Seal an erratum that corrects a block."""
-        from otto.edits.ledger import correct
-        from otto.usage.log import agent_name
+        from otto.commands.ledger import run_correct
 
-        def plan(draft: Draft) -> None:
-            correct(draft, block, text, name, agent_name())
-
-        return self._write(f"ledger correct {block}", plan, dry_run)
+        return run_correct(self._workspace, block, text, name, dry_run)
 
     def ledger_show(self, block: str | None = None) -> Claims:
         """Every block, or one with its corrections."""
-        from otto.commands.ledger import show
+        from otto.commands.ledger import run_show
 
-        return show(self._open.graph(), block)
+        return run_show(self._workspace, block)
 
     @overload
     def undo(self, *, list: Literal[False] = False, dry_run: bool = False) -> Written: ...
@@ -325,9 +293,9 @@ class Memory:
     def undo(self, *, list: Literal[True], dry_run: bool = False) -> History: ...
     def undo(self, *, list: bool = False, dry_run: bool = False) -> Written | History:
         """Reverse this clone's last write, or with `list` give those that can be reversed."""
-        from otto.commands.undo import history, undo
+        from otto.commands.undo import run, run_list
 
-        return history(self.dir) if list else undo(self.dir, self._open.graph, dry_run)
+        return run_list(self._workspace) if list else run(self._workspace, dry_run)
 
     def import_(
         self,
@@ -341,16 +309,15 @@ class Memory:
 
         `layout` is that of the source. `arm` gives a `match` to what plainly forbids a command.
         """
-        from otto.commands.importing import import_
+        from otto.commands.import_ import run
 
-        folder = self._given or os.environ.get("OTTO_DIR") or self.dir
-        return import_(folder, os.fspath(source), layout, arm, dry_run)
+        return run(self._workspace, os.fspath(source), layout=layout, arm=arm, dry_run=dry_run)
 
     def rollup(self, *, dry_run: bool = False) -> Written:
         """Bring the weekly, monthly and yearly rollups of the logs up to date."""
-        from otto.commands.rollup import rollup
+        from otto.commands.rollup import run
 
-        return rollup(self._open.any_folder, self._adviser(), self._progress, dry_run)
+        return run(self._workspace, dry_run)
 
     def dream(
         self,
@@ -364,35 +331,26 @@ class Memory:
 
         `apply` takes ids from the last dream, or True for all; `text` words the one that it names.
         """
-        from otto.commands.dream import answer, dream
+        from otto.commands.dream import run, run_answer
 
-        means = self._open.any_folder, self._adviser(), self._progress
         if apply in (None, False) and decline is None and text is None:
-            return dream(*means, dry_run)
-        ids: Literal[True] | Sequence[str] = True if apply is True else _many(apply or ())
-        return answer(self._open.place(NOTES)[0], *means, ids, _many(decline or ()), text, dry_run)
+            return run(self._workspace, dry_run)
+        return run_answer(
+            self._workspace,
+            apply=[] if apply is True else _as_list(apply or ()),
+            apply_all=apply is True,
+            decline=_as_list(decline or ()),
+            text=text,
+            dry_run=dry_run,
+        )
 
     def view(self, *, output: str | os.PathLike[str] | None = None) -> Page:
         """Write the whole memory as one HTML page, by default in the user's cache folder."""
-        from otto.viewer.view import view
+        from otto.commands.view import run
 
-        return view(self._open.any_folder(), None if output is None else os.fspath(output))
-
-    def _adviser(self) -> Adviser:
-        from otto.sleep.adviser import Adviser
-
-        return Adviser(self.dir, chat_endpoint(self._models), embedding_endpoint(self._models))
-
-    def _write(
-        self, summary: str, plan: Callable[[Draft], None], dry_run: bool, anywhere: bool = False
-    ) -> Written:
-        from otto.commands.write import write
-
-        if not anywhere:
-            self._open.require_ours()
-        return write(self.dir, self._open.graph, summary, plan, dry_run)
+        return run(self._workspace, None if output is None else os.fspath(output))
 
 
-def _many(given: str | Sequence[str]) -> Sequence[str]:
-    """A flag that may be repeated takes one text or several."""
-    return [given] if isinstance(given, str) else given
+def _as_list(texts: str | Sequence[str]) -> list[str]:
+    """One text or several, as a list."""
+    return [texts] if isinstance(texts, str) else list(texts)

@@ -6,7 +6,7 @@ import pytest
 
 import otto as package
 from otto.cli import main
-from otto.cli.table import COMMANDS
+from otto.cli.parser import every_command
 
 from support import Folder, commit, day, obey_permissions, otto, python
 
@@ -125,9 +125,9 @@ def test_a_bad_clock_is_an_error(run, graph, monkeypatch):
 
 def test_help_and_version(run):
     assert run("--version") == (0, f"otto {package.__version__}\n", "")
-    for name, command in COMMANDS.items():
+    for command in every_command():
         assert command.summary in run()[1]
-        assert command.examples[0] in run(*name.split(), "--help")[1]
+        assert command.examples[0] in run(*command.name.split(), "--help")[1]
 
 
 def test_an_ascii_locale_changes_nothing(graph):

@@ -11,8 +11,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from otto.cli.parser import parse
-from otto.cli.table import COMMANDS
+from otto.cli.parser import every_command, parse
 from otto.text.markdown import prose
 from otto.text.sections import sections_of
 
@@ -114,9 +113,9 @@ def test_python_runs(page, shell, monkeypatch):
 
 
 def test_the_examples_in_help_are_commands():
-    for name, command in COMMANDS.items():
+    for command in every_command():
         for line in commands_in("\n".join(command.examples)):
-            assert f"otto {name}" in line
+            assert f"otto {command.name}" in line
             parse_line(line)
 
 

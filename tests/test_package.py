@@ -5,7 +5,7 @@ import re
 import sys
 
 import otto
-from otto.cli.table import COMMANDS
+from otto.cli.parser import every_command
 from otto.graph.config import Config, setting_name
 from otto.laws import LAWS
 
@@ -28,11 +28,14 @@ ORDER = [
     "laws",
     "edits",
     "sleep",
-    "commands",
+    "operations",
     "viewer",
+    "commands",
     "memory",
+    "output",
+    "hosts",
+    "cli",
 ]
-WAYS_IN = ["cli", "hosts"]
 
 
 def imports(file):
@@ -46,7 +49,7 @@ def imports(file):
 def test_a_package_imports_only_the_standard_library_and_those_before_it():
     for file in (PROJECT / "otto").rglob("*.py"):
         home = file.relative_to(PROJECT / "otto").parts[0].removesuffix(".py")
-        allowed = ORDER[: ORDER.index(home) + 1] if home in ORDER else [*ORDER, *WAYS_IN]
+        allowed = ORDER[: ORDER.index(home) + 1] if home in ORDER else ORDER
         for module in imports(file):
             top, *inner = module.split(".")
             assert top == "otto" or top in {*sys.stdlib_module_names, "tomllib"}, file
@@ -68,6 +71,7 @@ def test_the_spec_gives_every_law_as_the_code_does_and_every_setting():
 
 def test_the_reference_has_every_command_and_flag():
     reference = (PROJECT / "docs" / "commands.md").read_text("utf-8")
-    for name, command in COMMANDS.items():
-        (usage,) = re.findall(rf"(?m)^otto {name}\b.*(?:\n {{4,}}\S.*)*", reference)[:1]
-        assert [flag for flag, _ in command.arguments if flag[0] == "-" and flag not in usage] == []
+    for command in every_command():
+        (usage,) = re.findall(rf"(?m)^otto {command.name}\b.*(?:\n {{4,}}\S.*)*", reference)[:1]
+        flags = [argument.name for argument in command.arguments if argument.is_flag]
+        assert [flag for flag in flags if flag not in usage] == []

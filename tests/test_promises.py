@@ -6,8 +6,7 @@ import shutil
 import pytest
 
 import otto
-from otto.cli.parser import parser_of
-from otto.cli.table import COMMANDS
+from otto.cli.parser import arguments_of, every_command
 from otto.graph.config import Config, setting_name
 from otto.hosts import fractalmem
 from otto.hosts.mcp import tools
@@ -36,15 +35,15 @@ def python_surface():
                 yield f"  {key}{signature(member) if callable(member) else ''}"
 
 
-def spelled(action):
-    choices = f"={'|'.join(action.choices)}" if action.choices else ""
-    return "/".join(action.option_strings or [action.dest]) + choices
+def spelled(argument):
+    choices = argument.details.get("choices")
+    return f"{argument.name}={'|'.join(choices)}" if choices else argument.name
 
 
 def surface(folder):
     yield from python_surface()
-    for name, command in COMMANDS.items():
-        yield f"command {name}: {' '.join(map(spelled, parser_of(command)._actions))}"
+    for command in every_command():
+        yield f"command {command.name}: -h/--help {' '.join(map(spelled, arguments_of(command)))}"
     yield from (f"law {law.id}: {law.level}" for law in LAWS.values())
     yield from (f"setting {setting_name(field)}" for field in Config._fields)
     servers = tools.server_of(otto.Memory(folder), True), fractalmem.server_of(str(folder))
@@ -61,6 +60,10 @@ def surface(folder):
 def test_the_public_surface_is_as_it_was_pinned(graph):
     """Add to surface.txt when you add to the surface. Taking from it breaks somebody's program."""
     assert list(surface(graph.root)) == (DATA / "surface.txt").read_text("utf-8").splitlines()
+
+
+def test_a_recent_node_is_a_public_change(graph):
+    assert isinstance(graph.memory.recent().nodes[0], otto.Change)
 
 
 def test_results_are_regular():

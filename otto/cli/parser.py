@@ -3,18 +3,21 @@
 from __future__ import annotations
 
 import argparse
-from typing import Any, NoReturn
+from typing import Any, NamedTuple, NoReturn
 
 from otto import __version__
-from otto.cli.command import Command
-from otto.cli.table import COMMANDS, GROUPS
+from otto.commands.common.arguments import QUERY, Argument, argument, switch
+from otto.commands.common.command import GROUPS, Command
+from otto.commands.common.discovery import all_commands, commands_named
 from otto.errors import OttoError
 from otto.files import portable
-from otto.layouts import LAYOUTS
 from otto.text.display import quoted
 from otto.text.nearest import nearest
 from otto.text.secrets import mask
 
+_PACKAGES = ("otto.commands", "otto.cli.commands")
+_HELP_FLAGS = ("-h", "--help")
+_VERSION_LINE = f"otto {__version__}\n"
 _OVERVIEW = """\
 Otto keeps a language model's memory as a graph of markdown files.
 
@@ -32,6 +35,16 @@ Exit 0: fine. 1: laws are broken, or a tripwire fired. 2: could not run.
 """
 
 
+class Call(NamedTuple):
+    """A parsed command line. `settings` are for `Memory(...)`, and `options` for the command."""
+
+    command: Command
+    folder: str | None
+    format: str
+    settings: dict[str, Any]
+    options: dict[str, Any]
+
+
 class Help(Exception):
     """The user asked for this text, and for nothing to be done."""
 
@@ -40,41 +53,56 @@ class Help(Exception):
 
 
 class _Parser(argparse.ArgumentParser):
-    takes_query = False
+    """A parser that raises where argparse would print and exit."""
 
     def error(self, message: str) -> NoReturn:
-        has_stray_word = message.startswith("unrecognized") and ": -" not in message
-        advice = "put a text of several words in quotes, or " if has_stray_word else ""
-        raise OttoError(mask(portable(message)), f"{advice}see `{self.prog} --help`")
-
-    def _parse_optional(self, word: str) -> Any:
-        """A query may start with a dash, as `--force` does, unless it is one of our flags."""
-        is_flag = word.partition("=")[0] in self._option_string_actions
-        return super()._parse_optional(word) if is_flag or not self.takes_query else None
+        raise OttoError(mask(portable(message)), f"see `{self.prog} --help`")
 
     def print_help(self, file: Any = None) -> None:
         raise Help(self.format_help())
 
 
-def parse(argv: list[str]) -> tuple[Command, str | None, str, dict[str, Any]]:
-    """The command, its graph, its output format, and the options for its method."""
-    command, rest = _command(argv)
-    parser = parser_of(command)
-    options = vars(parser.parse_intermixed_args(rest))
-    if options.pop("version"):
-        raise Help(f"otto {__version__}\n")
-    folder, positional = options.pop("dir"), options.pop("DIR", None)
-    if folder is not None and positional is not None and folder != positional:
-        parser.error("two graphs are named")
-    form, as_json = options.pop("format", None), options.pop("json")
-    if as_json and form not in (None, "json"):
-        parser.error(f"--json and --format {form} disagree")
-    options = {key: value for key, value in options.items() if value is not None}
-    folder = positional if folder is None else folder
-    return command, folder, "json" if as_json else form or "text", options
+def every_command() -> list[Command]:
+    """All the commands, in the order of `otto --help`. This imports nearly all of Otto."""
+    return all_commands(*_PACKAGES)
 
 
-def parser_of(command: Command) -> argparse.ArgumentParser:
+def parse(argv: list[str]) -> Call:
+    command, words = _find_command(argv)
+    parser = _parser_of(command)
+    values = _parse_words(parser, command, words)
+    if values["version"]:
+        raise Help(_VERSION_LINE)
+    given = [item for item in (*command.arguments, command.layout) if item]
+    given = [item for item in given if values[item.keyword] is not None]
+    return Call(
+        command,
+        folder=_chosen_folder(parser, values),
+        format=_chosen_format(parser, values),
+        settings={item.keyword: values[item.keyword] for item in given if item.to_memory},
+        options={item.keyword: values[item.keyword] for item in given if item.to_command},
+    )
+
+
+def arguments_of(command: Command) -> list[Argument]:
+    """A command's own arguments with those that all commands take, in the order of its help."""
+    arguments = []
+    if command.takes_dir:
+        arguments.append(argument("DIR", "the graph's folder", nargs="?", type=str))
+    arguments += command.arguments
+    if len(command.formats) > 1:
+        formats = ["json", *command.formats]
+        arguments.append(argument("--format", "text by default", choices=formats, type=str))
+    arguments.append(switch("--json", "print the result as JSON"))
+    dir_help = "the graph's folder; else $OTTO_DIR, else the nearest graph"
+    arguments.append(argument("--dir", dir_help, type=str))
+    if command.layout:
+        arguments.append(command.layout)
+    arguments.append(switch("--version", argparse.SUPPRESS))
+    return arguments
+
+
+def _parser_of(command: Command) -> _Parser:
     examples = "\n".join(f"  {line}" for line in command.examples).replace("%", "%%")
     parser = _Parser(
         prog=f"otto {command.name}",
@@ -83,51 +111,101 @@ def parser_of(command: Command) -> argparse.ArgumentParser:
         formatter_class=lambda prog: argparse.RawDescriptionHelpFormatter(prog, width=96),
         allow_abbrev=False,
     )
-    parser.takes_query = any(name == "query" for name, _ in command.arguments)
-    if command.takes_dir:
-        parser.add_argument("DIR", nargs="?", help="the graph's folder")
-    for name, details in command.arguments:
-        parser.add_argument(name, **details)
-    if len(command.views) > 1:
-        parser.add_argument("--format", choices=["json", *command.views], help="text by default")
-    parser.add_argument("--json", action="store_true", help="print the result as JSON")
-    parser.add_argument("--dir", help="the graph's folder; else $OTTO_DIR, else the nearest graph")
-    if command.name != "init":
-        whose = "the source's" if command.name == "import" else "the folder's"
-        parser.add_argument(
-            "--layout", choices=list(LAYOUTS), help=f"{whose}, if not the one recognised"
-        )
-    parser.add_argument("--version", action="store_true", help=argparse.SUPPRESS)
+    for item in arguments_of(command):
+        parser.add_argument(item.name, **item.details)
     return parser
 
 
-def _command(argv: list[str]) -> tuple[Command, list[str]]:
+def _parse_words(parser: _Parser, command: Command, words: list[str]) -> dict[str, Any]:
+    """The value of every argument, by keyword. Flags and positional words may be in any order."""
+    if QUERY in command.arguments:
+        values, extra = parser.parse_known_args(_flags_first(command, words))
+    else:
+        values, extra = parser.parse_known_intermixed_args(words)
+    if extra:
+        cure = f"see `{parser.prog} --help`"
+        if not extra[0].startswith("-"):
+            cure = f"put a text of several words in quotes, or {cure}"
+        raise OttoError(mask(portable(f"unrecognized arguments: {' '.join(extra)}")), cure)
+    return vars(values)
+
+
+def _flags_first(command: Command, words: list[str]) -> list[str]:
+    """Reorder the words so that argparse takes none for a flag but the command's own.
+
+    `--force --limit 3` becomes `--limit=3 -- --force`. A flag may take one value at most.
+    """
+    flags = [item for item in arguments_of(command) if item.is_flag]
+    known = {*_HELP_FLAGS, *(flag.name for flag in flags)}
+    with_value = {flag.name for flag in flags if flag.details.get("action") != "store_true"}
+    options: list[str] = []
+    positionals: list[str] = []
+    for index, word in enumerate(words):
+        if word == "--":
+            positionals += words[index + 1 :]
+            break
+        if word.partition("=")[0] in known:
+            options.append(word)
+        elif options and options[-1] in with_value:
+            options[-1] += f"={word}"
+        else:
+            positionals.append(word)
+    return [*options, "--", *positionals] if positionals else options
+
+
+def _chosen_folder(parser: _Parser, values: dict[str, Any]) -> str | None:
+    folders = {values["dir"], values.get("DIR")} - {None}
+    if len(folders) > 1:
+        parser.error("two graphs are named")
+    return folders.pop() if folders else None
+
+
+def _chosen_format(parser: _Parser, values: dict[str, Any]) -> str:
+    chosen = values.get("format")
+    if not values["json"]:
+        return chosen or "text"
+    if chosen not in (None, "json"):
+        parser.error(f"--json and --format {chosen} disagree")
+    return "json"
+
+
+def _find_command(argv: list[str]) -> tuple[Command, list[str]]:
+    """The command that the first word or two name, and the words after them."""
     word = argv[0] if argv else "--help"
     if word == "help" and len(argv) > 1:
-        return _command([*argv[1:], "--help"])
-    if word in ("-h", "--help", "help"):
+        return _find_command([*argv[1:], "--help"])
+    if word in ("help", *_HELP_FLAGS):
         raise Help(_overview())
     if word in ("-V", "--version"):
-        raise Help(f"otto {__version__}\n")
-    if word in COMMANDS:
-        return COMMANDS[word], argv[1:]
-    if " ".join(argv[:2]) in COMMANDS:
-        return COMMANDS[" ".join(argv[:2])], argv[2:]
-    if family := {name: one for name, one in COMMANDS.items() if name.startswith(word + " ")}:
-        if {"-h", "--help"} & set(argv):
-            raise Help("\n".join(parser_of(one).format_help() for one in family.values()))
-        actions = ", ".join(name.split()[1] for name in family)
-        raise OttoError(f"`otto {word}` needs one of {actions}", f"see `otto {word} --help`")
+        raise Help(_VERSION_LINE)
     if word.startswith("-"):
         message = f"{quoted(word)} comes before any command"
         raise OttoError(message, "write `otto COMMAND [options]`")
-    near = nearest(word, COMMANDS)
+    family = commands_named(word.partition(" ")[0], *_PACKAGES)
+    for command in family:
+        for length in (1, 2):
+            if command.name == " ".join(argv[:length]):
+                return command, argv[length:]
+    if not family or " " in word:
+        raise _unknown_command(word)
+    if any(flag in argv for flag in _HELP_FLAGS):
+        raise Help("\n".join(_parser_of(command).format_help() for command in family))
+    actions = ", ".join(command.name.split()[1] for command in family)
+    raise OttoError(f"`otto {word}` needs one of {actions}", f"see `otto {word} --help`")
+
+
+def _unknown_command(word: str) -> OttoError:
+    near = nearest(word, [command.name for command in every_command()])
     cure = f"did you mean `otto {near}`?" if near else "see `otto --help`"
-    raise OttoError(f"{quoted(portable(word))} is not a command", cure)
+    return OttoError(f"{quoted(portable(word))} is not a command", cure)
 
 
 def _overview() -> str:
-    lines = []
-    for group, commands in GROUPS.items():
-        lines += ["", f"{group}:", *(f"  {one.name:<15} {one.summary}" for one in commands)]
-    return _OVERVIEW.format(commands="\n".join([*lines, ""]))
+    commands = every_command()
+    listing = ""
+    for group in GROUPS:
+        listing += f"\n{group}:\n"
+        for command in commands:
+            if command.group == group:
+                listing += f"  {command.name:<15} {command.summary}\n"
+    return _OVERVIEW.format(commands=listing)

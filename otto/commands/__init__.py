@@ -1,1 +1,5 @@
-"""One module a command: each joins the packages before it, and defines its result."""
+"""One file a command: its flags, examples, result types, `run`, text output and MCP description.
+
+`otto NAME` is found in `NAME.py`, so there is no list of commands. No command imports another:
+the steps that they share are in `otto.operations`, and the parts to declare them are in `common`.
+"""

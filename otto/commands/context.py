@@ -4,13 +4,20 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-from otto.commands.read import warnings_for
-from otto.commands.search import passed_over
+from otto.commands.common.arguments import EMBEDDING, QUERY, argument, switch
+from otto.commands.common.command import Command, McpTool
+from otto.commands.common.formatting import format_text_field
+from otto.commands.common.workspace import Workspace
 from otto.graph.graph import Graph
+from otto.model.endpoint import embedding_endpoint
+from otto.operations.caveats import warnings_for
+from otto.operations.unread import unsearched_notices
 from otto.recall.context import Source, pack, passages_for
 from otto.recall.query import Query
 from otto.recall.search import CANDIDATES, SearchOptions, search
 from otto.text.lines import tokens_of
+
+_MOST_WARNINGS = 5  # for one passage
 
 
 class Context(NamedTuple):
@@ -23,22 +30,57 @@ class Context(NamedTuple):
     notices: list[str]
 
 
-def context(graph: Graph, query: str, budget: int, clear: bool, means: SearchOptions) -> Context:
+def run(workspace: Workspace, query: str, *, budget: int, clear: bool) -> Context:
+    embedding = None if clear else embedding_endpoint(workspace.models)
+    options = SearchOptions(workspace.progress, embedding)
+    return context(workspace.loader.for_recall(), query, budget, clear, options)
+
+
+def context(graph: Graph, query: str, budget: int, clear: bool, options: SearchOptions) -> Context:
+    """Pack the best passages of a graph that is loaded already."""
+
     def is_first_hand(path: str) -> bool:
         return not graph.nodes_with_lobes[path].is_copy
 
-    found, matches, notices = search(graph, Query(query), CANDIDATES, is_first_hand, means)
+    def is_in_boot(path: str) -> bool:
+        return graph.nodes_with_lobes[path].tier in ("core", "state")
+
+    results, match_count, notices = search(graph, Query(query), CANDIDATES, is_first_hand, options)
     if clear:
-        found = [
-            one
-            for one in found
-            if one.is_clear and graph.nodes_with_lobes[one.path].tier not in ("core", "state")
-        ]
-        matches = len(found)
+        results = [found for found in results if found.is_clear and not is_in_boot(found.path)]
+        match_count = len(results)
     passages = [
-        passage._replace(warnings=tuple(warnings_for(graph, passage.path)[:5]))
-        for passage in passages_for(graph, found)
+        passage._replace(warnings=tuple(warnings_for(graph, passage.path)[:_MOST_WARNINGS]))
+        for passage in passages_for(graph, results)
     ]
-    weaker = matches - len({one.path for one in found} & {one.path for one in passages})
-    text, sources, omitted = pack(graph, passages, weaker, budget)
-    return Context(text, tokens_of(text), sources, omitted, notices + passed_over(graph))
+    quoted_matches = {found.path for found in results} & {passage.path for passage in passages}
+    text, sources, omitted = pack(graph, passages, match_count - len(quoted_matches), budget)
+    return Context(
+        text=text,
+        tokens=tokens_of(text),
+        sources=sources,
+        omitted=omitted,
+        notices=notices + unsearched_notices(graph),
+    )
+
+
+COMMAND = Command(
+    name="context",
+    summary="pack the best passages into a budget, for a prompt",
+    group="recall",
+    order=40,
+    examples=('otto context "why do bookings hang?" --budget 1500',),
+    arguments=(
+        QUERY,
+        argument("--budget", "6000 by default", type=int, metavar="TOKENS"),
+        switch("--clear", "only clear matches, and none that boot loads"),
+        *EMBEDDING,
+    ),
+    formats={"text": format_text_field},
+    mcp=McpTool(
+        "Get the best passages of your memory on a question, within a token budget.",
+        effect="reads",
+        order=30,
+        hidden=("--clear",),
+    ),
+)

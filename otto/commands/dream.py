@@ -2,28 +2,34 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from typing import Literal, NamedTuple
+import argparse
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple
 
-from otto.commands.boot import require_core
-from otto.commands.write import Load, Written, write
-from otto.edits.draft import Draft
-from otto.edits.guard import guard
-from otto.errors import OttoError
-from otto.graph.findings import ERROR
+from otto.commands.common.arguments import (
+    DRY_RUN,
+    EMBEDDING,
+    MODEL,
+    argument,
+    list_schema,
+    long_text,
+    several,
+)
+from otto.commands.common.command import Command, Located, McpTool
+from otto.commands.common.formatting import change_lines, path_prefix
+from otto.commands.common.workspace import Workspace
 from otto.graph.graph import Graph
-from otto.progress import Progress
-from otto.sleep import applying
-from otto.sleep import dream as dreaming
+from otto.layouts import NOTES
+from otto.model.endpoint import chat_endpoint, embedding_endpoint
+from otto.operations.preconditions import require_core
+from otto.operations.settling import Answer, Outcome, settle
+from otto.operations.writing import Written, nothing_written, writing
 from otto.sleep.adviser import Adviser
-from otto.sleep.corrections import is_overtaken
+from otto.sleep.dream import dream
 from otto.sleep.pending import Pending, load_pending, pending_of, save_pending
 from otto.sleep.proposals import Proposal, logged_ids, record
-from otto.sleep.standing import demotions
 from otto.store.local import branch_id
-from otto.text.display import listed, quoted
-from otto.text.nearest import did_you_mean
-from otto.usage.verdicts import Usage
+from otto.text.display import counted, listed, printable, shorten
 
 
 class Dream(NamedTuple):
@@ -40,144 +46,165 @@ class Dream(NamedTuple):
     notices: list[str]
 
 
-class _Outcome(NamedTuple):
-    waiting: list[Proposal]
-    applied: list[Proposal]
-    declined: list[Proposal]
-    skipped: list[Proposal]
-
-
-def dream(load: Load, adviser: Adviser, progress: Progress | None, dry_run: bool) -> Dream:
-    """It is planned outside the lock, and what it rests on is checked again when it is applied."""
-    graph = load()
-    pending, notices = _dream(graph, adviser, progress)
-    done = Written([], [], [], dry_run, "", [])
-
-    def plan(draft: Draft) -> None:
-        known = logged_ids(draft.graph, "proposed")
-        new = [one for one in pending.proposals if one.id not in known]
-        record(draft, branch_id(graph.root, dry_run), "proposed", new)
-
-    if {one.id for one in pending.proposals} - logged_ids(graph, "proposed"):
-        done = write(graph.root, load, "dream", plan, dry_run, guarded=False)
+def run(workspace: Workspace, dry_run: bool) -> Dream:
+    """Find proposals outside the lock, which a slow model would hold too long; then log them."""
+    adviser = _adviser(workspace)
+    graph = workspace.loader.any_folder()
+    pending, notices = _propose(workspace, graph, adviser)
+    result = nothing_written(dry_run, [])
+    if _not_yet_logged(graph, pending):
+        # Dreaming may have taken minutes, so a real write must look at the files again.
+        loaded = graph if dry_run else None
+        with writing(workspace.loader, dry_run, otherwise=NOTES, loaded=loaded) as writer:
+            draft = writer.draft("dream")
+            branch = branch_id(graph.root, dry_run)
+            record(draft, branch, "proposed", _not_yet_logged(draft.graph, pending))
+            result = writer.commit(draft, guarded=False)
     if not dry_run and (pending.proposals or load_pending(graph.root)):
         save_pending(graph.root, pending)
-    return _result(_Outcome(pending.proposals, [], [], []), done, notices)
+    return _report(Outcome(pending.proposals), result, notices)
 
 
-def _dream(graph: Graph, adviser: Adviser, progress: Progress | None) -> tuple[Pending, list[str]]:
-    require_core(graph)
-    earlier = {one.id for one in (load_pending(graph.root) or Pending([], {})).proposals}
-    proposals, notices = dreaming.dream(graph, earlier, adviser, progress)
-    return pending_of(graph, proposals), notices
-
-
-def answer(
-    root: str,
-    load: Load,
-    adviser: Adviser,
-    progress: Progress | None,
-    apply: Literal[True] | Sequence[str],
+def run_answer(
+    workspace: Workspace,
+    *,
+    apply: Sequence[str],
+    apply_all: bool,
     decline: Sequence[str],
     text: str | None,
     dry_run: bool,
 ) -> Dream:
     """Apply and decline proposals of the last dream, in one write."""
-    last = load_pending(root)
-    named = {*decline, *(() if apply is True else apply)}
-    if last and not named <= {one.id for one in last.proposals}:
-        last = None  # the ids may be from a dry run, or from another clone
-    pending, notices = (last, []) if last else _dream(load(), adviser, progress)
-    outcome = _Outcome([], [], [], [])
-
-    def plan(draft: Draft) -> None:
-        nonlocal outcome
-        outcome = _settle(draft, pending, apply, decline, text)
-        for key, proposals in (("applied", outcome.applied), ("declined", outcome.declined)):
+    adviser = _adviser(workspace)
+    root, _ = workspace.loader.place(NOTES)
+    saved = _saved_dream(root, ids={*apply, *decline})
+    if saved:
+        pending = saved
+        notices: list[str] = []
+    else:
+        pending, notices = _propose(workspace, workspace.loader.any_folder(), adviser)
+    with writing(workspace.loader, dry_run, otherwise=NOTES) as writer:
+        draft = writer.draft("dream --apply" if apply or apply_all else "dream --decline")
+        outcome = settle(draft, pending, Answer(apply, apply_all, decline, text))
+        for verb, proposals in (("applied", outcome.applied), ("declined", outcome.declined)):
             with draft.step() as step:
-                record(step, branch_id(root, dry_run), key, proposals)
-
-    summary = "dream --apply" if apply else "dream --decline"
-    done = write(root, load, summary, plan, dry_run, guarded=False)
-    if not last and not dry_run:
+                record(step, branch_id(root, dry_run), verb, list(proposals))
+        result = writer.commit(draft, guarded=False)
+    if not saved and not dry_run:
         save_pending(root, pending)
-    return _result(outcome, done, notices)
+    return _report(outcome, result, notices)
 
 
-def _settle(
-    draft: Draft,
-    pending: Pending,
-    apply: Literal[True] | Sequence[str],
-    decline: Sequence[str],
-    text: str | None,
-) -> _Outcome:
-    settled = logged_ids(draft.graph, "applied", "declined")
-    waiting = [one for one in pending.proposals if one.id not in settled]
-    declined = _chosen(waiting, decline)
-    everything = [one for one in waiting if not one.is_advice and one not in declined]
-    wanted = everything if apply is True else _chosen(waiting, apply)
-    if apply is True and not wanted:
-        cure = (
-            "each piece of advice names its own command" if waiting else "`otto dream` looks again"
-        )
-        draft.notices.append(f"the last dream has nothing certain to apply; {cure}")
-    if any(one in declined for one in wanted):
-        raise OttoError("a proposal cannot be both applied and declined", "name it once")
-    still_silent: set[str] = set()  # the ids of the demotions that a dream would propose now
-    if any(proposal.kind == "demotion" for proposal in wanted):
-        still_silent = {proposal.id for proposal in demotions(draft.graph, Usage(draft.graph))}
-    applied, skipped = [], []
-    for one in _worded(wanted, text):
-        try:
-            applied.append(_apply(draft, pending, one, still_silent, is_worded=text is not None))
-        except OttoError as error:
-            skipped.append(one)
-            cause = str(error).removeprefix("nothing was written, as ")
-            draft.notices.append(f"skipped {one.id}: {cause}")
-    answered = {one.id for one in applied + declined}
-    return _Outcome([one for one in waiting if one.id not in answered], applied, declined, skipped)
+def _adviser(workspace: Workspace) -> Adviser:
+    models = workspace.models
+    return Adviser(workspace.root, chat_endpoint(models), embedding_endpoint(models))
 
 
-def _chosen(waiting: list[Proposal], ids: Sequence[str]) -> list[Proposal]:
-    by_id = {one.id: one for one in waiting}
-    for id in ids:
-        if id not in by_id:
-            cure = did_you_mean(id, by_id, "`otto dream` lists those that wait")
-            raise OttoError(f"no waiting proposal has the id {quoted(id)}", cure)
-    return [by_id[id] for id in dict.fromkeys(ids)]
+def _saved_dream(root: str, ids: set[str]) -> Pending | None:
+    """The last dream, if it has all these ids. It lacks those of a dry run or another clone."""
+    saved = load_pending(root)
+    if saved and ids <= {proposal.id for proposal in saved.proposals}:
+        return saved
+    return None
 
 
-def _worded(wanted: list[Proposal], text: str | None) -> list[Proposal]:
-    if text is None:
-        return wanted
-    if len(wanted) != 1 or wanted[0].kind == "demotion" or not text.strip():
-        cure = "give some text, and --apply with the id of one fact, correction or merge"
-        raise OttoError("--text gives the words of one proposal", cure)
-    return [wanted[0]._replace(text=text)]
+def _propose(workspace: Workspace, graph: Graph, adviser: Adviser) -> tuple[Pending, list[str]]:
+    """A new dream's proposals, and its notices."""
+    require_core(graph)
+    saved = load_pending(graph.root)
+    earlier_ids = {proposal.id for proposal in saved.proposals} if saved else set()
+    proposals, notices = dream(graph, earlier_ids, adviser, workspace.progress)
+    return pending_of(graph, proposals), notices
 
 
-def _apply(
-    draft: Draft, pending: Pending, proposal: Proposal, still_silent: set[str], is_worded: bool
-) -> Proposal:
-    graph, again = draft.graph, "run `otto dream` again"
-    can_be_worded = proposal.kind == "fact" or bool(proposal.paths)
-    if proposal.is_advice and not (is_worded and can_be_worded):
-        raise OttoError("it is only advice", f"if you agree: {proposal.command}")
-    if changed := pending.changed(graph, proposal):
-        raise OttoError(f"{listed(changed, 3)} changed after the dream", again)
-    if proposal.kind == "correction" and not is_worded and is_overtaken(graph, proposal):
-        raise OttoError("a later log says otherwise", again)
-    if proposal.kind == "demotion" and proposal.id not in still_silent:
-        raise OttoError("it has been used since the dream", again)
-    with draft.step() as step:
-        done = applying.apply(step, proposal)
-        for finding in guard(step, step.after()):
-            if finding.level == ERROR:
-                raise OttoError(finding.message, "give other words with --text, or edit by hand")
-    return done
+def _not_yet_logged(graph: Graph, pending: Pending) -> list[Proposal]:
+    logged = logged_ids(graph, "proposed")
+    return [proposal for proposal in pending.proposals if proposal.id not in logged]
 
 
-def _result(outcome: _Outcome, done: Written, notices: list[str]) -> Dream:
-    applied, declined, skipped = ([one.id for one in some] for some in outcome[1:])
-    files = done.written, done.removed, done.dry_run, done.diff
-    return Dream(outcome.waiting, applied, declined, skipped, *files, notices + done.notices)
+def _report(outcome: Outcome, result: Written, notices: list[str]) -> Dream:
+    return Dream(
+        proposals=outcome.waiting,
+        applied=[proposal.id for proposal in outcome.applied],
+        declined=[proposal.id for proposal in outcome.declined],
+        skipped=[proposal.id for proposal in outcome.skipped],
+        written=result.written,
+        removed=result.removed,
+        dry_run=result.dry_run,
+        diff=result.diff,
+        notices=notices + result.notices,
+    )
+
+
+def _format_text(result: Dream, memory: Located) -> Iterator[str]:
+    prefix = path_prefix(memory.dir)
+    is_answer = result.applied or result.declined or result.skipped
+    if not is_answer:
+        for proposal in result.proposals:
+            yield from _proposal_lines(proposal, prefix)
+    if result.written and (is_answer or not result.dry_run):
+        yield from change_lines(result, prefix)
+    for verb, ids in (("applied", result.applied), ("declined", result.declined)):
+        if ids:
+            yield f"{'would have ' if result.dry_run else ''}{verb} {listed(ids, 20)}\n"
+    if result.proposals:
+        how = "`otto dream --apply [ID...]` or `--decline ID...`"
+        yield f"{counted(len(result.proposals), 'proposal')} waiting; answer with {how}\n"
+    elif not is_answer:
+        yield "no proposal is waiting\n"
+
+
+def _proposal_lines(proposal: Proposal, prefix: str) -> Iterator[str]:
+    label = " (advice)" if proposal.is_advice else ""
+    yield f"{proposal.id}{label}  {printable(proposal.summary)}\n"
+    for quote in proposal.evidence:
+        place = f"{prefix}{quote.path}:{quote.line}"
+        if quote.date:
+            place += f" ({quote.date})"
+        yield printable(f"    {place}  {shorten(quote.text, 200)}") + "\n"
+    if proposal.is_advice:
+        yield f"    → if you agree: {printable(proposal.command)}\n"
+    elif proposal.kind == "correction":
+        yield f"    → {printable(proposal.text)}\n"
+    yield "\n"
+
+
+class _IdsOrAll(argparse.Action):
+    """Collects the ids after a flag. The flag with no id gives True, which means all."""
+
+    def __call__(self, parser: Any, options: Any, ids: Any, flag: Any = None) -> None:
+        earlier = getattr(options, self.dest) or []
+        if earlier is True or not ids:
+            setattr(options, self.dest, True)
+        else:
+            setattr(options, self.dest, earlier + ids)
+
+
+_APPLY = argument(
+    "--apply", "apply these proposals, or all", nargs="*", action=_IdsOrAll, metavar="ID"
+)
+
+COMMAND = Command(
+    name="dream",
+    summary="propose facts, corrections, merges and demotions; then apply or decline them",
+    group="sleep",
+    order=20,
+    examples=("otto dream", "otto dream --apply fact-3fa9c1d2 --decline merge-77b0e415"),
+    arguments=(
+        _APPLY._replace(schema=list_schema("apply these proposals")),
+        several("--decline", "never propose these again", "ID"),
+        long_text("--text", "your own words for the one proposal that is applied"),
+        DRY_RUN,
+        MODEL,
+        *EMBEDDING,
+    ),
+    formats={"text": _format_text},
+    mcp=McpTool(
+        "With no arguments, get proposals for your memory: facts to file, values that changed, "
+        "twins to merge, nodes to retire. Weigh each against its quotes, then call again to apply "
+        "or decline it by id. Advice is not certain: judge it, and apply it alone with your own "
+        "text, or do what its command says.",
+        effect="changes",
+        order=150,
+    ),
+)

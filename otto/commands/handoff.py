@@ -1,12 +1,16 @@
-"""`otto handoff`: write a dated brief, and give its text."""
+"""`otto handoff`: write a dated brief for the next agent, and print it."""
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from typing import NamedTuple
 
-from otto.commands.write import Load, write
+from otto.commands.common.arguments import DRY_RUN, argument
+from otto.commands.common.command import Command, Located
+from otto.commands.common.workspace import Workspace
 from otto.edits.draft import Draft
 from otto.edits.naming import free_name
+from otto.operations.writing import Writer, writing
 from otto.render.handoff import brief_of
 from otto.store.local import branch_id
 from otto.text.fields import write_frontmatter
@@ -25,29 +29,56 @@ class Handoff(NamedTuple):
     notices: list[str]
 
 
-def handoff(root: str, load: Load, subject: str | None, dry_run: bool) -> Handoff:
-    briefs = []
-
-    def plan(draft: Draft) -> None:
-        graph = draft.graph
-        text, sources = brief_of(graph, None if subject is None else graph.node(subject))
-        branch = branch_id(root, dry_run)
-        briefs.append((text, _keep(draft, text, branch), [node.path for node in sources]))
-
-    done = write(root, load, f"handoff {subject or ''}", plan, dry_run, guarded=False)
-    return Handoff(*briefs[0], done.written, dry_run, done.diff, done.notices)
+def run(workspace: Workspace, node: str | None, dry_run: bool) -> Handoff:
+    with writing(workspace.loader, dry_run) as writer:
+        return write_handoff(writer, node)
 
 
-def _keep(draft: Draft, text: str, branch: str) -> str:
-    """The path of a new file for the brief, or of today's that holds just this already."""
-    graph, wanted = draft.graph, f"handoff-{draft.today}-{branch}"
-    for node in graph.nodes:
-        if node.name.startswith(wanted) and body_of(graph.unmasked_text(node)) == text:
+def write_handoff(writer: Writer, subject: str | None) -> Handoff:
+    """Write a brief on the node named `subject`, or on the whole graph."""
+    draft = writer.draft(f"handoff {subject or ''}")
+    graph = draft.graph
+    text, sources = brief_of(graph, None if subject is None else graph.node(subject))
+    path = _file_brief(draft, text, branch_id(graph.root, writer.dry_run))
+    result = writer.commit(draft, guarded=False)
+    return Handoff(
+        text=text,
+        path=path,
+        sources=[node.path for node in sources],
+        written=result.written,
+        dry_run=result.dry_run,
+        diff=result.diff,
+        notices=result.notices,
+    )
+
+
+def _file_brief(draft: Draft, text: str, branch: str) -> str:
+    """Add a file for the brief unless one of today's has the same text. Returns its path."""
+    graph = draft.graph
+    stem = f"handoff-{draft.today}-{branch}"
+    todays = [path for path, name in graph.by_path.names().items() if name.startswith(stem)]
+    for node in graph.by_path.nodes_at(todays):
+        if body_of(graph.unmasked_text(node)) == text:
             return node.path
-    name = free_name(graph, wanted, graph.layout.handoffs)
-    fields = write_frontmatter(
+    name = free_name(graph, stem, graph.layout.handoffs)
+    frontmatter = write_frontmatter(
         {"name": name, "description": f"The handoff brief of {draft.today}", "copy": "true"}
     )
     path = f"{graph.layout.handoffs}/{name}.md"
-    draft.create(path, (fields + text).encode())
+    draft.create(path, (frontmatter + text).encode())
     return path
+
+
+def _format_text(result: Handoff, memory: Located) -> Iterator[str]:
+    yield result.diff or result.text
+
+
+COMMAND = Command(
+    name="handoff",
+    summary="write and print a dated brief for the next agent",
+    group="write",
+    order=90,
+    examples=("otto handoff", "otto handoff tide-tables"),
+    arguments=(argument("node", "the node that it is about", nargs="?", metavar="NODE"), DRY_RUN),
+    formats={"text": _format_text},
+)

@@ -1,25 +1,28 @@
-"""`otto init`: a sound starter graph."""
+"""`otto init`: start a graph."""
 
 from __future__ import annotations
 
 import os
-import tempfile
-from collections.abc import Iterator
-from contextlib import contextmanager
-from datetime import datetime
+from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
+from otto.commands.common.arguments import DRY_RUN
+from otto.commands.common.command import Command, Located
+from otto.commands.common.formatting import path_prefix
+from otto.commands.common.workspace import Workspace
 from otto.edits.naming import free_name
 from otto.files import portable, read_generated
 from otto.graph.graph import Graph
 from otto.layouts.native import OTTO
 from otto.layouts.paths import CORE
+from otto.operations.starting import add_files, new_folder
 from otto.render.diff import diff_of
 from otto.render.index import generated_files
 from otto.render.starter import ATTRIBUTES, MERGE_RULES, starter_core, starter_state
-from otto.store import disk
 from otto.store.generated import encode
 from otto.store.journal import Change
+from otto.text.dates import clock
+from otto.text.display import printable
 
 
 class Started(NamedTuple):
@@ -32,60 +35,81 @@ class Started(NamedTuple):
     notices: list[str]
 
 
-def init(given: str | None, now: datetime, dry_run: bool) -> Started:
-    usual = os.environ.get("OTTO_DIR") or ("." if OTTO.recognises(".") else "memory")
-    folder = usual if given is None else given
-    with folder_for(folder, dry_run) as root:
+def run(workspace: Workspace, dry_run: bool) -> Started:
+    now = clock()
+    folder = _default_folder() if workspace.folder is None else workspace.folder
+    with new_folder(folder, dry_run) as root:
         files = _missing_files(Graph(root, now))
-        written = list(files) if dry_run else _add(root, files)
-        rules = (read_generated(root, ATTRIBUTES) or "").splitlines()
-    lacking = [rule for rule in MERGE_RULES if rule not in rules and ATTRIBUTES not in files]
-    notices = [f"{ATTRIBUTES} was left as it is; for clean merges add: {'; '.join(lacking)}"]
-    diff = diff_of([Change(path, None, data) for path, data in files.items()]) if dry_run else ""
-    place = portable(os.path.realpath(folder))
-    return Started(place, written, dry_run, diff, notices if lacking else [])
+        written = list(files) if dry_run else add_files(root, files)
+        notices = [] if ATTRIBUTES in files else _merge_rule_notices(root)
+    changes = [Change(path, None, data) for path, data in files.items()]
+    return Started(
+        dir=portable(os.path.realpath(folder)),
+        written=written,
+        dry_run=dry_run,
+        diff=diff_of(changes) if dry_run else "",
+        notices=notices,
+    )
 
 
-@contextmanager
-def folder_for(folder: str, dry_run: bool) -> Iterator[str]:
-    """The folder's real path, once it is made. In a dry run an empty one stands in for it."""
-    if dry_run and not os.path.exists(folder):
-        with tempfile.TemporaryDirectory() as empty:
-            yield os.path.realpath(empty)
-        return
-    with disk.writing(portable(folder), "name a folder that this user can make or write in"):
-        os.makedirs(folder, exist_ok=True)
-    yield os.path.realpath(folder)
-
-
-def add_merge_rules(root: str) -> None:
-    _add(root, {ATTRIBUTES: encode(MERGE_RULES)})
+def _default_folder() -> str:
+    if folder := os.environ.get("OTTO_DIR"):
+        return folder
+    return "." if OTTO.recognises(".") else "memory"
 
 
 def _missing_files(graph: Graph) -> dict[str, bytes]:
-    def absent(files: dict[str, bytes]) -> dict[str, bytes]:
-        return {p: data for p, data in files.items() if not os.path.lexists(f"{graph.root}/{p}")}
-
-    nodes = absent(_starter_files(graph))
-    rest = {ATTRIBUTES: MERGE_RULES, **generated_files(graph.with_files({**nodes}))}
-    return nodes | absent({path: encode(lines) for path, lines in rest.items()})
+    """The files of a starter graph that this folder lacks, by path."""
+    nodes = _absent(graph.root, _starter_nodes(graph))
+    generated = {ATTRIBUTES: MERGE_RULES, **generated_files(graph.with_files({**nodes}))}
+    return nodes | _absent(graph.root, {path: encode(lines) for path, lines in generated.items()})
 
 
-def _starter_files(graph: Graph) -> dict[str, bytes]:
-    files = {}
-    if not graph.tier("core"):
-        files[CORE] = starter_core(free_name(graph, "core", "state"))
-        if not graph.tier("state"):
-            name = free_name(graph, "now", "state")
-            files[f"state/{name}.md"] = starter_state(name, graph.now.date())
-    return {path: text.encode() for path, text in files.items()}
+def _absent(root: str, files: Mapping[str, bytes]) -> dict[str, bytes]:
+    return {path: data for path, data in files.items() if not os.path.lexists(f"{root}/{path}")}
 
 
-def _add(root: str, files: dict[str, bytes]) -> list[str]:
-    added = []
-    for path, data in files.items():
-        with disk.writing(path):
-            is_free = not os.path.lexists(f"{root}/{path}")  # even a symlink is left alone
-            if is_free and disk.create(disk.confine(root, path), data):
-                added.append(path)
-    return added
+def _starter_nodes(graph: Graph) -> dict[str, bytes]:
+    """A core if the graph has none, and with it a state node if it has none."""
+    if graph.tier("core"):
+        return {}
+    nodes = {CORE: starter_core(free_name(graph, "core", "state")).encode()}
+    if not graph.tier("state"):
+        name = free_name(graph, "now", "state")
+        nodes[f"state/{name}.md"] = starter_state(name, graph.now.date()).encode()
+    return nodes
+
+
+def _merge_rule_notices(root: str) -> list[str]:
+    """A notice if the folder's own .gitattributes lacks some of Otto's merge rules."""
+    rules = (read_generated(root, ATTRIBUTES) or "").splitlines()
+    lacking = [rule for rule in MERGE_RULES if rule not in rules]
+    if not lacking:
+        return []
+    return [f"{ATTRIBUTES} was left as it is; for clean merges add: {'; '.join(lacking)}"]
+
+
+def _format_text(result: Started, memory: Located) -> Iterator[str]:
+    prefix = printable(path_prefix(result.dir))
+    if not result.written:
+        yield f"{prefix or './'} is a graph already; nothing was written\n"
+    elif result.dry_run:
+        yield result.diff
+    else:
+        for path in result.written:
+            yield f"wrote {prefix}{path}\n"
+        if CORE in result.written:
+            yield f"Fill in {prefix}{CORE}, then give your agent the output of `otto boot`.\n"
+
+
+COMMAND = Command(
+    name="init",
+    summary="start a sound graph, by default in ./memory, overwriting nothing",
+    group="keep",
+    order=10,
+    examples=("otto init", "otto init docs/memory"),
+    arguments=(DRY_RUN,),
+    takes_dir=True,
+    layout=None,
+    formats={"text": _format_text},
+)

@@ -1,15 +1,23 @@
-"""`otto ledger show`: claims with their corrections."""
+"""`otto ledger add`, `correct` and `show`: claims that must survive an audit."""
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from typing import NamedTuple
 
-from otto.graph.graph import Graph
+from otto.commands.common.arguments import DRY_RUN, argument, long_text
+from otto.commands.common.command import Command, Located
+from otto.commands.common.formatting import format_written
+from otto.commands.common.workspace import Workspace
+from otto.edits.ledger import add, correct
 from otto.graph.ledger import ERRATA, Block, Ledger
 from otto.laws import judge
 from otto.laws.law import LawContext
+from otto.operations.writing import Written, editing
 from otto.store.lock import unfinished
+from otto.text.display import printable
 from otto.text.secrets import mask
+from otto.usage.log import agent_name
 
 
 class Claim(NamedTuple):
@@ -34,28 +42,121 @@ class Claims(NamedTuple):
     notices: list[str]
 
 
-def show(graph: Graph, name: str | None) -> Claims:
+def run_add(workspace: Workspace, name: str, text: str, dry_run: bool) -> Written:
+    with editing(workspace.loader, dry_run) as writer:
+        draft = writer.draft(f"ledger add {name}")
+        add(draft, name, text, agent_name())
+        return writer.commit(draft)
+
+
+def run_correct(
+    workspace: Workspace, block: str, text: str, name: str | None, dry_run: bool
+) -> Written:
+    with editing(workspace.loader, dry_run) as writer:
+        draft = writer.draft(f"ledger correct {block}")
+        correct(draft, block, text, name, agent_name())
+        return writer.commit(draft)
+
+
+def run_show(workspace: Workspace, block: str | None) -> Claims:
+    graph = workspace.loader.graph()
     context = LawContext(graph)
     ledger = context.ledger
-    if name is None:
-        paths = sorted(ledger.files, key=lambda path: path == ERRATA)
-        blocks = [(path, block) for path in paths for block in ledger.files[path]]
-    else:
-        found = ledger.find(name)
-        blocks = [found, *((ERRATA, erratum) for erratum in ledger.corrections(*found))]
+    claims = _all_claims(ledger) if block is None else _claim_and_errata(ledger, block)
     breaks = [
-        f"{one.path}:{one.line}: {one.message}; {one.cure}"
-        for one in judge(context, ["ledger-altered"])
+        f"{finding.path}:{finding.line}: {finding.message}; {finding.cure}"
+        for finding in judge(context, ["ledger-altered"])
     ]
-    return Claims(
-        not breaks, [_claim(ledger, *one) for one in blocks], breaks + unfinished(graph.root)
-    )
+    return Claims(ok=not breaks, blocks=claims, notices=breaks + unfinished(graph.root))
+
+
+def _all_claims(ledger: Ledger) -> list[Claim]:
+    errata_last = sorted(ledger.files, key=lambda path: path == ERRATA)
+    return [_claim(ledger, path, block) for path in errata_last for block in ledger.files[path]]
+
+
+def _claim_and_errata(ledger: Ledger, name: str) -> list[Claim]:
+    path, block = ledger.find(name)
+    errata = [_claim(ledger, ERRATA, erratum) for erratum in ledger.corrections(path, block)]
+    return [_claim(ledger, path, block), *errata]
 
 
 def _claim(ledger: Ledger, path: str, block: Block) -> Claim:
-    time, agent, _, digest = block.seal or (None, None, None, None)
-    errata = [ledger.link_to(ERRATA, erratum) for erratum in ledger.corrections(path, block)]
-    link, text = ledger.link_to(path, block), mask(block.text)
+    time = agent = digest = None
+    if block.seal:
+        time, agent, _, digest = block.seal
+    errata = ledger.corrections(path, block)
     return Claim(
-        link, mask(block.name), path, block.line, text, time, agent or None, digest, errata
+        link=ledger.link_to(path, block),
+        name=mask(block.name),
+        path=path,
+        line=block.line,
+        text=mask(block.text),
+        time=time,
+        agent=agent or None,
+        hash=digest,
+        corrected_by=[ledger.link_to(ERRATA, erratum) for erratum in errata],
     )
+
+
+def _format_claims(result: Claims, memory: Located) -> Iterator[str]:
+    for index, claim in enumerate(result.blocks):
+        if index > 0:
+            yield "\n"
+        yield printable(_heading(claim)) + "\n"
+        for line in claim.text.split("\n"):
+            yield f"    {line}".rstrip() + "\n"
+    if not result.blocks:
+        yield "the ledger is empty; `otto ledger add NAME TEXT` starts it\n"
+
+
+def _heading(claim: Claim) -> str:
+    if not claim.time:
+        seal = "not sealed"
+    elif claim.agent:
+        seal = f"sealed {claim.time} by {claim.agent}"
+    else:
+        seal = f"sealed {claim.time}"
+    heading = f"[[{claim.link}]] ({seal})"
+    if claim.corrected_by:
+        heading += " CORRECTED by " + ", ".join(f"[[{link}]]" for link in claim.corrected_by)
+    return heading
+
+
+ADD = Command(
+    name="ledger add",
+    summary="seal a claim that must survive an audit",
+    group="write",
+    order=100,
+    examples=('otto ledger add p95-latency "p95 is 120 ms at 200 requests a second"',),
+    arguments=(
+        argument("name", "the block's name", metavar="NAME"),
+        long_text("text", "the claim"),
+        DRY_RUN,
+    ),
+    formats={"text": format_written},
+)
+CORRECT = Command(
+    name="ledger correct",
+    summary="seal a correction to a claim",
+    group="write",
+    order=110,
+    examples=('otto ledger correct p95-latency "That run had a warm cache; cold, p95 is 310 ms"',),
+    arguments=(
+        argument("block", "the block to correct", metavar="BLOCK"),
+        long_text("text", "the correction"),
+        argument("--name", "the erratum's name; by default erratum-N"),
+        DRY_RUN,
+    ),
+    formats={"text": format_written},
+)
+SHOW = Command(
+    name="ledger show",
+    summary="list the claims, or show one with its corrections",
+    group="write",
+    order=120,
+    examples=("otto ledger show", "otto ledger show p95-latency"),
+    arguments=(argument("block", "a block", nargs="?", metavar="BLOCK"),),
+    formats={"text": _format_claims},
+    fails=lambda result: not result.ok,
+)

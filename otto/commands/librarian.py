@@ -1,18 +1,28 @@
-"""`otto librarian`: which memories are used."""
+"""`otto librarian`: which nodes are used, and which are due for review."""
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+from datetime import date
 from typing import NamedTuple
 
-from otto.errors import OttoError
-from otto.graph.graph import Graph
-from otto.layouts.paths import REVIEW
-from otto.render.review import rent_of, review_entry, review_lines
-from otto.store.generated import Publisher
-from otto.store.lock import unfinished
-from otto.text.dates import write_seconds
+from otto.commands.common.command import Command, Located
+from otto.commands.common.formatting import signal_names, table
+from otto.commands.common.workspace import Workspace
+from otto.layouts.native import OTTO
+from otto.operations.reviewing import ShelfReview
+from otto.text.dates import parse_seconds, write_seconds
+from otto.text.display import counted, listed
 from otto.usage.heat import band_of
-from otto.usage.verdicts import Standing, Usage
+from otto.usage.verdicts import Standing
+
+_MOST_ROWS = 20
+_ADVICE = {
+    "hot": "if every session needs one, move its gist to the core or state",
+    "due": "answer each with `otto review NAME keep|demote`, or edit or rm it",
+    "rent": "these tripwires are paid for at every boot; answer `stand-down` to end that",
+    "broken promises": "read often, never credited since; reword them",
+}
 
 
 class Rank(NamedTuple):
@@ -40,45 +50,66 @@ class Shelf(NamedTuple):
     notices: list[str]
 
 
-def librarian(graph: Graph, write: bool = True) -> Shelf:
-    usage = Usage(graph)
-    rent = {one.node.name: cost for one in usage.due if (cost := rent_of(graph, one.node))}
-    notices = [f"{path}: {fault.message}" for path, fault in graph.faults if fault.law == "config"]
-    notices += usage.notices + unfinished(graph.root)
-    if write and graph.layout.is_ours:
-        notices += _record(graph, usage)
+def run(workspace: Workspace) -> Shelf:
+    graph = workspace.loader.any_folder()
+    review = ShelfReview(graph)
+    review.save()
+    usage = review.usage
     return Shelf(
-        ranking=[_rank(standing, usage) for standing in usage.ranking],
-        due=[one.node.name for one in usage.due],
-        hot=[node.name for node in usage.hot],
-        rent=list(rent),
-        rent_tokens=rent,
-        broken_promises=[node.name for node in usage.broken_promises],
+        ranking=[_rank(standing, usage.heat) for standing in usage.ranking],
+        due=review.due,
+        hot=review.hot,
+        rent=list(review.rent),
+        rent_tokens=review.rent,
+        broken_promises=review.broken_promises,
         signal=usage.sources,
         layout=graph.layout.name,
-        notices=notices,
+        notices=review.notices,
     )
 
 
-def _rank(standing: Standing, usage: Usage) -> Rank:
-    node, heat = standing.node, round(usage.heat.get(standing.node.path, 0.0), 3)
-    silent = None if standing.silent_since is None else write_seconds(standing.silent_since)
-    last_read = silent if standing.last_read else None
-    return Rank(node.name, node.path, last_read, silent, heat, band_of(heat))
+def _rank(standing: Standing, heat_by_path: dict[str, float]) -> Rank:
+    node = standing.node
+    heat = round(heat_by_path.get(node.path, 0.0), 3)
+    silent_since = None if standing.silent_since is None else write_seconds(standing.silent_since)
+    last_read = silent_since if standing.last_read else None
+    return Rank(node.name, node.path, last_read, silent_since, heat, band_of(heat))
 
 
-def _record(graph: Graph, usage: Usage) -> list[str]:
-    """Write the sightings and the queue. What stops that is a notice, for the report stands."""
-    if not graph.tier("core"):
-        message, cure = graph.missing_core()
-        return [f"{message}, so nothing was written; {cure}"]
-    publisher = Publisher(graph.root, "let this user write there")
-    queue = usage.due[: graph.config.review_queue_max]
-    entries = [review_entry(graph, one.node, one.waiting_since or 0) for one in queue]
-    try:
-        publisher.publish(REVIEW, review_lines(entries, len(usage.due) - len(queue)))
-        if usage.sightings:
-            usage.sightings.save()
-    except OttoError as error:
-        return [*publisher.notices, str(error)]
-    return publisher.notices
+def _format_text(result: Shelf, memory: Located) -> Iterator[str]:
+    size = counted(len(result.ranking), "node")
+    yield f"{size} on the shelf ({result.layout}), judged by {signal_names(result.signal)}\n"
+    rows = [_row(rank) for rank in result.ranking[:_MOST_ROWS]]
+    yield from table(rows, "<><<", total=len(result.ranking))
+    names_by_verdict = {
+        "hot": result.hot,
+        "due": result.due,
+        "rent": [f"{name} (≈{tokens} tokens)" for name, tokens in result.rent_tokens.items()],
+        "broken promises": result.broken_promises,
+    }
+    for verdict, names in names_by_verdict.items():
+        if names:
+            yield f"{verdict} ({len(names):,}): {listed(names)}\n"
+            if result.layout == OTTO.name:
+                yield f"  {_ADVICE[verdict]}\n"
+    if not result.due:
+        yield "nothing is due\n"
+
+
+def _row(rank: Rank) -> list[str]:
+    evidence = "no evidence"
+    if rank.silent_since:
+        day = date.fromtimestamp(parse_seconds(rank.silent_since))
+        evidence = f"read {day}" if rank.last_read else f"no read since {day}"
+    return [evidence, f"{rank.heat:.2f}", rank.band, rank.name]
+
+
+COMMAND = Command(
+    name="librarian",
+    summary="rank the shelf by last access, and write the review queue",
+    group="keep",
+    order=40,
+    examples=("otto librarian memory", "otto librarian memory --json"),
+    takes_dir=True,
+    formats={"text": _format_text},
+)

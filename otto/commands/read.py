@@ -1,4 +1,4 @@
-"""`otto read` and `otto recent`."""
+"""`otto read`: a node or one of its sections, with its links and neighbours."""
 
 from __future__ import annotations
 
@@ -7,19 +7,25 @@ from itertools import islice
 from typing import NamedTuple
 
 from otto.catalog.node import Node
+from otto.commands.common.arguments import argument
+from otto.commands.common.command import Command, Located, McpTool
+from otto.commands.common.workspace import Workspace
 from otto.errors import OttoError
 from otto.graph.graph import Graph
-from otto.graph.ledger import ERRATA, Ledger
+from otto.graph.supersession import superseded_mark
+from otto.operations.caveats import warnings_for
 from otto.render.boot import frame
-from otto.store.lock import unfinished
-from otto.text.display import printable
+from otto.text.display import listed, printable, printable_line
 from otto.text.sections import find_section
 from otto.usage.log import record_use
 
 _MOST_NEIGHBOURS = 30
+_PART_SUFFIXES = (".md", ".html")  # of the files of a node that is a folder
 
 
 class Neighbour(NamedTuple):
+    """A node that is `depth` links away from the one that was read."""
+
     name: str
     path: str
     depth: int
@@ -40,49 +46,39 @@ class Reading(NamedTuple):
     notices: list[str]
 
 
-class Change(NamedTuple):
-    """A node, with the date that it gives itself, or else that of its file."""
-
-    name: str
-    path: str
-    tier: str
-    date: str
-    description: str
-    superseded_by: str | None = None
+def run(workspace: Workspace, node: str, depth: int) -> Reading:
+    return read(workspace.loader.any_folder(), node, depth)
 
 
-class Recent(NamedTuple):
-    nodes: list[Change]
-    notices: list[str]
-
-
-def read(graph: Graph, target: str, depth: int) -> Reading:
+def read(graph: Graph, target: str, depth: int = 0) -> Reading:
+    """Read `NODE` or `NODE#HEADING` in a graph that is loaded already, and record the read."""
     if depth < 0:
         raise OttoError("--depth cannot be negative", "give the number of links to follow")
     path, heading = _locate(graph, target.strip().removeprefix("[[").removesuffix("]]"))
-    node, (prefix, home) = graph.nodes_with_lobes[path], graph.home_of(path)
+    node = graph.nodes_with_lobes[path]
+    prefix, home = graph.home_of(path)
     if node.is_unreadable:
         fault = node.faults[0]
         raise OttoError(f"{printable(path)}: {fault.message}", fault.cure)
-    text = graph.text(path)
     if graph.layout.node_parts and target.partition("#")[0].strip("/") == node.name:
-        text = _whole_folder(graph, node.name)
+        text = _folder_text(graph, node.name)
+    else:
+        text = graph.text(path)
     if heading:
         section = find_section(text, heading, printable(path))
         text = text[section.start : section.end]
-    near = list(islice(_neighbours(home, node, depth), _MOST_NEIGHBOURS + 1))
+    nearby = list(islice(_nodes_within(home, node, depth), _MOST_NEIGHBOURS + 1))
     notices = _record_read(graph, path)
-    if len(near) > _MOST_NEIGHBOURS:
+    if len(nearby) > _MOST_NEIGHBOURS:
+        nearby.pop()
         notices.append(f"only the nearest {_MOST_NEIGHBOURS} neighbours are given")
     return Reading(
         name=node.name,
         path=path,
         text=text,
-        links=[one.name for one in home.links.edges(node)],
-        backlinks=[one.name for one in home.links.backlinks(node)],
-        neighbours=[
-            _neighbour(graph, prefix + one.path, steps) for one, steps in near[:_MOST_NEIGHBOURS]
-        ],
+        links=[linked.name for linked in home.links.edges(node)],
+        backlinks=[source.name for source in home.links.backlinks(node)],
+        neighbours=[_neighbour(graph, prefix + near.path, steps) for near, steps in nearby],
         warnings=warnings_for(graph, path, heading),
         notices=notices,
     )
@@ -90,46 +86,64 @@ def read(graph: Graph, target: str, depth: int) -> Reading:
 
 def _locate(graph: Graph, target: str) -> tuple[str, str]:
     """The path and heading that a target names. This graph's own names come before its lobes'."""
-    name, _, heading = target.partition("#")
     if graph.names.find(target, whole=True) or target in graph.nodes_with_lobes:
-        name, heading = target, ""
+        name, heading = target, ""  # any `#` is part of the name
+    else:
+        name, _, heading = target.partition("#")
     if graph.layout.node_parts and (node := graph.names.exact.get(name.strip("/"))):
-        indexes = (f"{node.name}/index{suffix}" for suffix in (".md", ".html"))
-        return next(filter(graph.by_path.__contains__, indexes), node.path), heading
+        return _folder_index(graph, node), heading
     if name not in graph.names.exact and name in graph.nodes_with_lobes:
         return name, heading
     for prefix, home in graph.with_lobes():
-        if home.names.find(name.removeprefix(prefix), whole=True):
-            return prefix + home.node(name.removeprefix(prefix)).path, heading
+        local_name = name.removeprefix(prefix)
+        if home.names.find(local_name, whole=True):
+            return prefix + home.node(local_name).path, heading
     return graph.node(name).path, heading
 
 
-def _whole_folder(graph: Graph, name: str) -> str:
-    """A Fractal node: its index, state, decisions and timeline."""
-    order = graph.layout.node_parts
-    paths = [f"{name}/{part}{suffix}" for part in order for suffix in (".md", ".html")]
+def _folder_index(graph: Graph, node: Node) -> str:
+    """The path of the index file of a node that is a folder, or else of the node's own file."""
+    for suffix in _PART_SUFFIXES:
+        path = f"{node.name}/index{suffix}"
+        if path in graph.by_path:
+            return path
+    return node.path
+
+
+def _folder_text(graph: Graph, name: str) -> str:
+    """The text of a node that is a folder: its index, state, decisions and timeline."""
+    parts = graph.layout.node_parts
+    paths = [f"{name}/{part}{suffix}" for part in parts for suffix in _PART_SUFFIXES]
     return "".join(frame(path, graph.text(path)).text for path in paths if path in graph.by_path)
 
 
-def _neighbours(graph: Graph, start: Node, depth: int) -> Iterator[tuple[Node, int]]:
-    """The nodes within so many links, either way, nearest first."""
-    seen, ring = {start.path}, [start]
-    for steps in range(1, min(depth, _MOST_NEIGHBOURS) + 1):
-        inner, ring = ring, []
-        for node in inner:
+def _nodes_within(graph: Graph, start: Node, depth: int) -> Iterator[tuple[Node, int]]:
+    """The nodes within `depth` links or backlinks, nearest first, each with its distance."""
+    seen = {start.path}
+    frontier = [start]
+    for distance in range(1, min(depth, _MOST_NEIGHBOURS) + 1):
+        reached = []
+        for node in frontier:
             for near in (*graph.links.edges(node), *graph.links.backlinks(node)):
                 if near.path not in seen:
                     seen.add(near.path)
-                    ring.append(near)
-                    yield near, steps
+                    reached.append(near)
+                    yield near, distance
+        frontier = reached
 
 
 def _neighbour(graph: Graph, path: str, depth: int) -> Neighbour:
-    name = graph.nodes_with_lobes[path].name
-    return Neighbour(name, path, depth, graph.text(path), graph.superseded_by(path))
+    return Neighbour(
+        name=graph.nodes_with_lobes[path].name,
+        path=path,
+        depth=depth,
+        text=graph.text(path),
+        superseded_by=graph.superseded_by(path),
+    )
 
 
 def _record_read(graph: Graph, path: str) -> list[str]:
+    """Count the node as used. Returns a notice if that fails."""
     try:
         record_use(graph, [path], {"via": "read"})
     except OttoError as error:
@@ -137,40 +151,35 @@ def _record_read(graph: Graph, path: str) -> list[str]:
     return []
 
 
-def warnings_for(graph: Graph, path: str, heading: str = "") -> list[str]:
-    """What a reader has to know first: that the node is superseded, or cites a corrected claim."""
-    warnings = _corrections(graph, path, heading)
-    if successor := graph.superseded_by(path):
-        warnings.insert(0, f"this is superseded by [[{successor}]]: read that instead")
-    return warnings
+def _format_text(result: Reading, memory: Located) -> Iterator[str]:
+    for warning in result.warnings:
+        yield f"WARNING: {warning}\n"
+    for line in result.text.rstrip("\n").split("\n"):
+        yield printable_line(line) + "\n"
+    if result.links or result.backlinks:
+        yield "\n"
+    if result.links:
+        yield f"links: {listed(result.links, 20)}\n"
+    if result.backlinks:
+        yield f"backlinks: {listed(result.backlinks, 20)}\n"
+    for near in result.neighbours:
+        yield frame(near.path + superseded_mark(near.superseded_by), near.text.rstrip("\n")).text
 
 
-def _corrections(graph: Graph, path: str, heading: str) -> list[str]:
-    """A warning for each corrected claim that the node cites, or holds."""
-    node, home = graph.nodes_with_lobes[path], graph.home_of(path)[1]
-    if ERRATA not in home.by_path:
-        return []
-    ledger = Ledger(home)
-    outdated = {link: erratum for link, _, erratum in ledger.outdated_citations(node)}
-    for block in ledger.files.get(node.path, ()):
-        is_shown = not heading or ledger.block(node.path, heading) == block
-        if is_shown and (errata := ledger.corrections(node.path, block)):
-            outdated[ledger.link_to(node.path, block)] = errata[-1]
-    return [
-        f"[[{link}]] has been corrected: read [[{ledger.link_to(ERRATA, erratum)}]]"
-        for link, erratum in outdated.items()
-    ]
-
-
-def recent(graph: Graph, days: int) -> Recent:
-    if days < 0:
-        raise OttoError("--days cannot be negative", "give the number of days to look back")
-    today = graph.now.date()
-    dated = [(graph.day_of(path), path) for path in graph.nodes_with_lobes]
-    lately = sorted((pair for pair in dated if -1 <= (today - pair[0]).days <= days), reverse=True)
-    nodes = [(str(day), path, graph.nodes_with_lobes[path]) for day, path in lately]
-    changes = [
-        Change(one.name, path, one.tier, day, one.description, graph.superseded_by(path))
-        for day, path, one in nodes
-    ]
-    return Recent(changes, unfinished(graph.root))
+COMMAND = Command(
+    name="read",
+    summary="print a node with its links and backlinks, and record the read",
+    group="recall",
+    order=20,
+    examples=("otto read pool-exhausted --depth 1", 'otto read "core#At wrap"'),
+    arguments=(
+        argument("node", "a name, alias or path", metavar="NODE[#HEADING]"),
+        argument("--depth", "also print the nodes within N links", type=int, metavar="N"),
+    ),
+    formats={"text": _format_text},
+    mcp=McpTool(
+        "Read one node of your memory, or one section, with its links and backlinks.",
+        effect="reads",
+        order=20,
+    ),
+)

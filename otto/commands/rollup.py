@@ -1,37 +1,64 @@
-"""`otto rollup`: days into weeks, months and years."""
+"""`otto rollup`: sum up the daily logs by week, month and year."""
 
 from __future__ import annotations
 
-from otto.commands.boot import require_core
-from otto.commands.write import Load, Written, write
+from otto.commands.common.arguments import DRY_RUN, MODEL, MODEL_URL
+from otto.commands.common.command import Command, McpTool
+from otto.commands.common.formatting import format_written
+from otto.commands.common.workspace import Workspace
 from otto.edits.draft import Draft
-from otto.progress import Progress
+from otto.layouts import NOTES
+from otto.model.endpoint import chat_endpoint, embedding_endpoint
+from otto.operations.preconditions import require_core
+from otto.operations.writing import Written, nothing_written, writing
 from otto.sleep.adviser import Adviser
 from otto.sleep.rollup import Planner, Rollup
 
 
-def rollup(load: Load, adviser: Adviser, progress: Progress | None, dry_run: bool) -> Written:
-    """It is planned outside the lock, which a slow model would hold for too long."""
-    graph = load()
+def run(workspace: Workspace, dry_run: bool) -> Written:
+    """Plan outside the lock, which a slow model would hold too long; then write the rollups."""
+    models = workspace.models
+    adviser = Adviser(workspace.root, chat_endpoint(models), embedding_endpoint(models))
+    graph = workspace.loader.any_folder()
     require_core(graph)
     planner = Planner(graph, adviser)
-    rollups = list(planner.rollups(progress))
+    rollups = list(planner.rollups(workspace.progress))
     notices = planner.notices + adviser.notices
     if not rollups:
-        return Written([], [], [], dry_run, "", notices)
-
-    def plan(draft: Draft) -> None:
+        return nothing_written(dry_run, notices)
+    # Planning may have taken minutes, so a real write must look at the files again.
+    loaded = graph if dry_run else None
+    with writing(workspace.loader, dry_run, otherwise=NOTES, loaded=loaded) as writer:
+        draft = writer.draft("rollup")
         draft.notices += notices
-        for one in rollups:
-            _put(draft, one)
+        for rollup in rollups:
+            _put_rollup(draft, rollup)
+        return writer.commit(draft, guarded=False)
 
-    return write(graph.root, load, "rollup", plan, dry_run, guarded=False)
 
-
-def _put(draft: Draft, rollup: Rollup) -> None:
+def _put_rollup(draft: Draft, rollup: Rollup) -> None:
+    """Add the rollup to the draft, unless its file has changed since it was planned."""
     if rollup.path not in draft.graph.by_path and rollup.old is None:
         draft.create(rollup.path, rollup.text.encode())
-    elif (document := draft.open(rollup.path)).text == rollup.old:
+        return
+    current_text = draft.open(rollup.path).text
+    if current_text == rollup.old:
         draft.put(rollup.path, rollup.text.encode())
-    elif document.text != rollup.text:
+    elif current_text != rollup.text:
         draft.notices.append(f"{rollup.path} changed meanwhile, and was kept; run this again")
+
+
+COMMAND = Command(
+    name="rollup",
+    summary="sum up the logs by week, month and year",
+    group="sleep",
+    order=10,
+    examples=("otto rollup", "otto rollup --model qwen3 --model-url http://localhost:11434/v1"),
+    arguments=(DRY_RUN, MODEL, MODEL_URL),
+    formats={"text": format_written},
+    mcp=McpTool(
+        "Bring the weekly, monthly and yearly summaries of your logs up to date.",
+        effect="adds",
+        order=140,
+    ),
+)

@@ -1,23 +1,32 @@
-"""`otto search`: ranked passages."""
+"""`otto search`: the best nodes for a query, each with its best passage."""
 
 from __future__ import annotations
 
 import posixpath
+from collections.abc import Iterator
 from datetime import date
 from typing import NamedTuple
 
+from otto.commands.common.arguments import EMBEDDING, QUERY, argument
+from otto.commands.common.command import Command, Located, McpTool
+from otto.commands.common.workspace import Workspace
 from otto.errors import OttoError
 from otto.graph.graph import Graph
+from otto.graph.supersession import superseded_mark
 from otto.layouts.paths import TIERS
+from otto.model.endpoint import embedding_endpoint
+from otto.operations.unread import unsearched_notices
 from otto.recall import search as ranking
 from otto.recall.context import joined
 from otto.recall.passages import Found, passage_date
 from otto.recall.query import Query
+from otto.recall.search import SearchOptions, Wanted
 from otto.text.dates import parse_time
-from otto.text.display import listed, quoted
+from otto.text.display import printable, quoted, shorten
 from otto.text.nearest import did_you_mean
 
-_SNIPPET_ROOM = 300
+_SNIPPET_ROOM = 300  # characters
+_DESCRIPTION_ROOM = 120
 
 
 class Hit(NamedTuple):
@@ -35,83 +44,153 @@ class Hit(NamedTuple):
 
 
 class Hits(NamedTuple):
+    """The hits of a search, best first."""
+
     hits: list[Hit]
     notices: list[str]
+
+
+def run(
+    workspace: Workspace,
+    query: str,
+    *,
+    limit: int,
+    tier: str | None,
+    scope: str | None,
+    since: str | date | None,
+) -> Hits:
+    options = SearchOptions(workspace.progress, embedding_endpoint(workspace.models))
+    graph = workspace.loader.for_recall()
+    return search(graph, query, options, limit=limit, tier=tier, scope=scope, since=since)
 
 
 def search(
     graph: Graph,
     query: str,
+    options: SearchOptions,
+    *,
     limit: int,
-    tier: str | None,
-    scope: str | None,
-    since: str | date | None,
-    means: ranking.SearchOptions,
+    tier: str | None = None,
+    scope: str | None = None,
+    since: str | date | None = None,
 ) -> Hits:
+    """Search a graph that is loaded already."""
     if limit < 1:
         raise OttoError("--limit has to be 1 or more", "give the number of hits to show")
-    wanted = _wanted(graph, tier, scope, since)
-    found, _, notices = ranking.search(graph, Query(query), limit, wanted, means)
-    return Hits([_hit(graph, one) for one in found], notices + passed_over(graph))
-
-
-def passed_over(graph: Graph) -> list[str]:
-    """A notice of what could not be searched."""
-    if not graph.nodes_with_lobes:
-        return ["there is no markdown in this folder"]
-    paths = [
-        path for path, node in graph.nodes_with_lobes.items() if node.faults and node.is_unreadable
-    ]
-    paths += [path for path, fault in graph.faults if fault.law == "unreadable"]
-    return [f"could not read {listed(paths, 3)}, so only the name is searched"] if paths else []
+    wanted = _path_filter(graph, tier, scope, since)
+    results, _, notices = ranking.search(graph, Query(query), limit, wanted, options)
+    return Hits([_hit(graph, found) for found in results], notices + unsearched_notices(graph))
 
 
 def _hit(graph: Graph, found: Found) -> Hit:
-    node, line = graph.nodes_with_lobes[found.path], found.lines.lines[found.best_line][0]
+    node = graph.nodes_with_lobes[found.path]
+    line, line_text = found.lines.lines[found.best_line]
     start = found.lines.in_body(found.best_line)
     snippet = joined(found.lines.around(start, _SNIPPET_ROOM)).strip()
     if start != found.best_line:  # the best line is in the frontmatter
-        snippet = f"{found.lines.lines[found.best_line][1].strip()}\n{snippet}"
+        snippet = f"{line_text.strip()}\n{snippet}"
     return Hit(
-        node.name,
-        found.path,
-        node.tier,
-        node.description,
-        line,
-        snippet,
-        round(found.score, 4),
-        passage_date(graph, found.path, line),
-        graph.superseded_by(found.path),
+        name=node.name,
+        path=found.path,
+        tier=node.tier,
+        description=node.description,
+        line=line,
+        snippet=snippet,
+        score=round(found.score, 4),
+        date=passage_date(graph, found.path, line),
+        superseded_by=graph.superseded_by(found.path),
     )
 
 
-def _wanted(
+def _path_filter(
     graph: Graph, tier: str | None, scope: str | None, since: str | date | None
-) -> ranking.Wanted | None:
-    if (tier, scope, since) == (None, None, None):
+) -> Wanted | None:
+    """A test of whether a node's path passes --tier, --scope and --since, if any is given."""
+    if tier is None and scope is None and since is None:
         return None
     if tier is not None and tier not in TIERS:
         cure = did_you_mean(tier, TIERS, f"use one of {', '.join(TIERS)}")
         raise OttoError(f"{quoted(tier)} is not a tier", cure)
-    prefix = _prefix(graph, scope or "")
+    prefix = _scope_prefix(graph, scope or "")
+    first_day = None if since is None else _parse_since(str(since))
+
+    def is_wanted(path: str) -> bool:
+        if not f"{path}/".startswith(prefix):
+            return False
+        if tier is not None and graph.nodes_with_lobes[path].tier != tier:
+            return False
+        return first_day is None or graph.day_of(path) >= first_day
+
+    return is_wanted
+
+
+def _parse_since(text: str) -> date:
     try:
-        first_day = None if since is None else parse_time(str(since)).date()
+        return parse_time(text).date()
     except ValueError as error:
-        raise OttoError(f"--since {quoted(str(since))} {error}", "write it as YYYY-MM-DD") from None
-
-    def wanted(path: str) -> bool:
-        in_place = tier in (None, graph.nodes_with_lobes[path].tier) and f"{path}/".startswith(
-            prefix
-        )
-        return in_place and (first_day is None or graph.day_of(path) >= first_day)
-
-    return wanted
+        raise OttoError(f"--since {quoted(text)} {error}", "write it as YYYY-MM-DD") from None
 
 
-def _prefix(graph: Graph, scope: str) -> str:
-    """How a path in the scope starts: with a whole folder or file if there is one, else anyhow."""
+def _scope_prefix(graph: Graph, scope: str) -> str:
+    """What a path in the scope starts with, once a `/` is added to that path.
+
+    The scope `notes` means the folder `notes/`, else the file `notes.md`, else any `notes*`.
+    """
     scope = posixpath.normpath(scope.replace("\\", "/") or ".").strip("/")
+    if scope == ".":
+        return ""
     for prefix in (f"{scope}/", f"{scope}.md/", scope):
-        if scope == "." or any(f"{path}/".startswith(prefix) for path in graph.nodes_with_lobes):
-            return "" if scope == "." else prefix
+        if any(f"{path}/".startswith(prefix) for path in graph.nodes_with_lobes):
+            return prefix
     raise OttoError(f"no node is under {quoted(scope)}", "give a path from the graph's folder")
+
+
+def _format_text(result: Hits, memory: Located) -> Iterator[str]:
+    for hit in result.hits:
+        yield _headline(hit)
+        # The snippet does not repeat the frontmatter that the headline gives in full.
+        repeats = (
+            ("name:", "description:") if len(hit.description) <= _DESCRIPTION_ROOM else "name:"
+        )
+        for line in hit.snippet.split("\n"):
+            if line and not line.startswith(repeats):
+                yield f"    {printable(line.expandtabs(4))}\n"
+    if not result.hits:
+        yield "nothing matches\n"
+
+
+def _headline(hit: Hit) -> str:
+    line = f"{printable(hit.path)}:{hit.line}  [[{hit.name}]]"
+    if hit.date:
+        line += f" ({hit.date})"
+    line += superseded_mark(hit.superseded_by)
+    if hit.description:
+        line += f" — {shorten(hit.description, _DESCRIPTION_ROOM)}"
+    return line + "\n"
+
+
+COMMAND = Command(
+    name="search",
+    summary="find the best passages for a symptom, a question or an error",
+    group="recall",
+    order=10,
+    examples=(
+        'otto search "QueuePool limit reached"',
+        "otto search deploy --tier episode --since 2026-12-01",
+    ),
+    arguments=(
+        QUERY,
+        argument("--limit", "the number of hits; 10 by default", type=int, metavar="N"),
+        argument("--tier", "only this tier", metavar="T"),
+        argument("--scope", "only under this path of the graph", metavar="PATH"),
+        argument("--since", "only nodes of this date or later", metavar="DATE"),
+        *EMBEDDING,
+    ),
+    formats={"text": _format_text},
+    mcp=McpTool(
+        "Search your memory. Use it when something fails, with the error text, and before you "
+        "decide what may have been decided before. Gives each node's best passage.",
+        effect="reads",
+        order=10,
+    ),
+)

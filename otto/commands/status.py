@@ -5,33 +5,26 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from otto.commands.boot import payload_of, require_core
-from otto.commands.validate import Cost, all_findings
+from otto.commands.common.command import Command, Located
+from otto.commands.common.formatting import path_prefix, signal_names, table
+from otto.commands.common.workspace import Workspace
 from otto.files import portable
-from otto.graph.findings import ERROR
 from otto.graph.graph import Graph
 from otto.laws import LAWS
-from otto.laws.sizes import core_measures, tripwire_tokens
-from otto.layouts.paths import TIERS, TRIPWIRES
-from otto.render.boot import Part
-from otto.render.budget import Payload
+from otto.layouts.native import OTTO
+from otto.layouts.paths import TIERS
+from otto.operations.boot_files import BootFile, boot_files
+from otto.operations.booting import Cost, payload_of, text_cost
+from otto.operations.checking import all_findings, count_errors
+from otto.operations.preconditions import require_core
 from otto.store.lock import unfinished
-from otto.text.display import counted
-from otto.text.lines import measure, size_of, tokens_of
+from otto.text.display import counted, listed, printable
 from otto.usage.verdicts import Usage
 
 
-class BootFile(NamedTuple):
-    """One file of the payload. `cap` is the setting that it is nearest to, and `used` its share."""
-
-    path: str
-    bytes: int
-    tokens: int
-    cap: str | None
-    used: float | None
-
-
 class Status(NamedTuple):
+    """A graph's size, the cost of its boot file by file, and the tasks that wait in `todo`."""
+
     dir: str
     layout: str
     nodes: int
@@ -45,58 +38,72 @@ class Status(NamedTuple):
     notices: list[str]
 
 
-def status(graph: Graph) -> Status:
+def run(workspace: Workspace) -> Status:
+    graph = workspace.loader.any_folder()
     require_core(graph)
-    payload, usage = payload_of(graph), Usage(graph)
+    payload = payload_of(graph)
+    usage = Usage(graph)
     return Status(
         dir=portable(graph.root),
         layout=graph.layout.name,
-        nodes=len(graph.nodes),
-        tiers={tier: len(graph.tier(tier)) for tier in TIERS if graph.tier(tier)},
+        nodes=len(graph.by_path),
+        tiers={tier: graph.count(tier) for tier in TIERS if graph.count(tier)},
         lobes=graph.lobe_paths,
-        boot=Cost(size_of(payload.text), tokens_of(payload.text)),
+        boot=text_cost(payload.text),
         boot_cap=graph.config.boot_byte_cap,
         files=boot_files(graph, payload),
         signal=usage.sources,
-        todo=list(_todo(graph, usage)),
+        todo=list(_tasks(graph, usage)),
         notices=usage.notices + unfinished(graph.root),
     )
 
 
-def boot_files(graph: Graph, payload: Payload) -> list[BootFile]:
-    return [_boot_file(graph, part) for part in payload.parts]
-
-
-def _boot_file(graph: Graph, part: Part) -> BootFile:
-    shares = [(used / max(1, cap), name) for name, used, cap in _caps(graph, part.path)]
-    used, cap = max(shares) if shares else (None, None)
-    return BootFile(
-        part.path, size_of(part.text), tokens_of(part.text), cap, used and round(used, 3)
-    )
-
-
-def _caps(graph: Graph, path: str) -> Iterator[tuple[str, int, int]]:
-    node = graph.by_path.get(path)
-    if node and not graph.layout.is_ours:
-        for most, unit in graph.layout.limits:
-            yield f"the host's {most:,} {unit}", measure(graph.unmasked_text(node), unit), most
-    elif node and node.tier == "core":
-        yield from ((name, used, cap) for used, _, name, cap in core_measures(graph, node))
-    elif node:
-        yield "nodeByteCap", node.size, graph.config.node_byte_cap
-    elif path == TRIPWIRES:
-        yield "tripwireTokenCap", tripwire_tokens(graph), graph.config.tripwire_token_cap
-
-
-def _todo(graph: Graph, usage: Usage) -> Iterator[str]:
+def _tasks(graph: Graph, usage: Usage) -> Iterator[str]:
     findings = all_findings(graph, list(LAWS))
-    broken = [one.level == ERROR for one in findings if one.law != "outdated-index"]
-    if broken:
-        errors, warnings = counted(sum(broken), "error"), counted(broken.count(False), "warning")
-        yield f"{errors} and {warnings}: `otto validate` gives each cure"
-    if len(broken) < len(findings):
+    in_nodes = [finding for finding in findings if finding.law != "outdated-index"]
+    if in_nodes:
+        errors = count_errors(in_nodes)
+        counts = f"{counted(errors, 'error')} and {counted(len(in_nodes) - errors, 'warning')}"
+        yield f"{counts}: `otto validate` gives each cure"
+    if len(in_nodes) < len(findings):
         yield "the index is behind the nodes: run `otto validate`"
     if usage.due:
         yield f"{counted(len(usage.due), 'node')} due for review: run `otto librarian`"
     if promises := usage.broken_promises:
         yield f"{counted(len(promises), 'node')} often read and not credited: run `otto librarian`"
+
+
+def _format_text(result: Status, memory: Located) -> Iterator[str]:
+    tiers = ", ".join(f"{count:,} {tier}" for tier, count in result.tiers.items())
+    place = printable(path_prefix(memory.dir)) or "./"
+    yield f"{place} ({result.layout}): {counted(result.nodes, 'node')}: {tiers}\n"
+    if result.lobes:
+        yield f"lobes: {listed(result.lobes)}\n"
+    yield f"boot: ≈{result.boot.tokens:,} tokens, {result.boot.bytes:,} bytes"
+    if result.layout == OTTO.name:
+        yield f", {result.boot.bytes / max(1, result.boot_cap):.0%} of bootByteCap"
+    yield "\n"
+    yield from table([_row(file) for file in result.files], "<>><")
+    yield f"use is judged by {signal_names(result.signal)}\n"
+    for task in result.todo:
+        yield f"to do: {task}\n"
+    if not result.todo:
+        yield "nothing needs doing\n"
+
+
+def _row(file: BootFile) -> list[str]:
+    size = f"≈{file.tokens:,} tokens"
+    if not file.cap:
+        return [file.path, size, "", ""]
+    return [file.path, size, f"{file.used:.0%}", f"of {file.cap}"]
+
+
+COMMAND = Command(
+    name="status",
+    summary="show what boot costs, file by file, and what needs doing",
+    group="keep",
+    order=50,
+    examples=("otto status memory",),
+    takes_dir=True,
+    formats={"text": _format_text},
+)

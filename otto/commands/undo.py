@@ -1,21 +1,28 @@
-"""`otto undo`: reverse the last write."""
+"""`otto undo`: reverse the last write, or list those that can be reversed."""
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from typing import NamedTuple
 
-from otto.commands.write import Load, Written, carry_out, writing
+from otto.commands.common.arguments import DRY_RUN, switch
+from otto.commands.common.command import Command, Located, McpTool
+from otto.commands.common.formatting import format_written
+from otto.commands.common.workspace import Workspace
 from otto.edits.guard import new_findings
 from otto.errors import OttoError
+from otto.operations.writing import Written, writing
 from otto.store.checkout import branch_of
 from otto.store.journal import Entry, Journal
 from otto.store.lock import unfinished
 from otto.store.transaction import current
 from otto.text.dates import write_seconds
-from otto.text.display import printable, quoted
+from otto.text.display import listed, printable, quoted
 
 
 class PastWrite(NamedTuple):
+    """One write in the journal, and the files that it changed."""
+
     time: str
     summary: str
     paths: list[str]
@@ -28,48 +35,81 @@ class History(NamedTuple):
     notices: list[str]
 
 
-def history(root: str) -> History:
-    journal, writes, notices = Journal(root), [], unfinished(root)
-    for _, path in journal.undoable():
+def run_list(workspace: Workspace) -> History:
+    root = workspace.root
+    journal = Journal(root)
+    writes = []
+    notices = unfinished(root)
+    for _, entry_path in journal.undoable():
         try:
-            entry = journal.read(path)
-            writes.append(PastWrite(entry.time, entry.summary, [one.path for one in entry.changes]))
+            entry = journal.read(entry_path)
         except OttoError as error:
             notices.append(str(error))
+            continue
+        paths = [change.path for change in entry.changes]
+        writes.append(PastWrite(entry.time, entry.summary, paths))
     return History(writes, notices)
 
 
-def undo(root: str, load: Load, dry_run: bool) -> Written:
-    with writing(root, load, dry_run) as (graph, notices):
-        journal = Journal(root)
+def run(workspace: Workspace, dry_run: bool) -> Written:
+    with writing(workspace.loader, dry_run) as writer:
+        before = writer.graph
+        journal = Journal(before.root)
         undoable = journal.undoable()
         if not undoable:
-            cause = "; ".join([*notices, "there is no write to undo"])
+            cause = "; ".join([*writer.notices, "there is no write to undo"])
             raise OttoError(cause, "for changes made by hand or in another clone, use git")
-        number, path = undoable[0]
-        last = journal.read(path)
-        _require_as_left(root, last, path)
+        number, entry_path = undoable[0]
+        last = journal.read(entry_path)
+        _require_unchanged_since(last, before.root, entry_path)
         changes = [change.reversed() for change in last.changes]
-        entry = Entry(write_seconds(graph.now.timestamp()), f"undo {last.summary}", changes, number)
-        after = graph.with_files({change.path: change.new for change in changes})
-        notices.append(f"{'would undo' if dry_run else 'undid'} {quoted(last.summary)}")
-        done = carry_out(after, entry, dry_run, notices)
-        return done._replace(findings=new_findings(graph, after, done.written))
+        time = write_seconds(before.now.timestamp())
+        after = before.with_files({change.path: change.new for change in changes})
+        writer.notices.append(f"{'would undo' if dry_run else 'undid'} {quoted(last.summary)}")
+        result = writer.commit_entry(Entry(time, f"undo {last.summary}", changes, number), after)
+        return result._replace(findings=new_findings(before, after, result.written))
 
 
-def _require_as_left(root: str, write: Entry, entry_path: str) -> None:
+def _require_unchanged_since(write: Entry, root: str, entry_path: str) -> None:
     """Refuse to undo a write unless each of its files is exactly as it left it."""
-    summary, cure = quoted(write.summary), "take that edit back first"
+    summary = quoted(write.summary)
     branch = write.checkout.branch if write.checkout else ""
     is_elsewhere = branch not in ("", branch_of(root))
     if is_elsewhere:
+        cause = "is not as it was left by"
         cure = f"go back to {printable(branch.removeprefix('refs/heads/'))}, where it was made"
+    else:
+        cause = "was edited after"
+        cure = "take that edit back first"
     cure += f", or copy what you need from {entry_path}"
     for change in write.changes:
         if current(root, change.path) != change.new:
-            cause = "is not as it was left by" if is_elsewhere else "was edited after"
             message = f"{printable(change.path)} {cause} {summary}, so nothing was undone"
             raise OttoError(message, cure)
     # A file that is missing on another branch may never have been there.
     if is_elsewhere and all(change.new is None for change in write.changes):
         raise OttoError(f"{summary} was made on another branch, so nothing was undone", cure)
+
+
+def _format_text(result: Written | History, memory: Located) -> Iterator[str]:
+    if isinstance(result, Written):
+        yield from format_written(result, memory)
+    elif not result.writes:
+        yield "there is no write to undo\n"
+    else:
+        for write in result.writes:
+            yield printable(f"{write.time}  {write.summary}  ({listed(write.paths, 3)})") + "\n"
+
+
+COMMAND = Command(
+    name="undo",
+    summary="reverse the last write",
+    group="write",
+    order=140,
+    examples=("otto undo --list", "otto undo"),
+    arguments=(switch("--list", "list the writes that can be undone, newest first"), DRY_RUN),
+    formats={"text": _format_text},
+    mcp=McpTool(
+        "Reverse the last write to this memory, whoever made it.", effect="changes", order=160
+    ),
+)

@@ -2,32 +2,23 @@
 
 from __future__ import annotations
 
-import os
-from collections.abc import Callable
-from contextlib import ExitStack
+from collections.abc import Iterator
 from typing import NamedTuple
 
-from otto.commands.boot import payload_of
+from otto.commands.common.arguments import DRY_RUN, argument, switch
+from otto.commands.common.command import Command, Located, McpTool
+from otto.commands.common.formatting import finding_lines, verdict_line
+from otto.commands.common.workspace import Workspace
 from otto.errors import OttoError
-from otto.graph.findings import ERROR, Finding
+from otto.graph.findings import Finding
 from otto.graph.graph import Graph
-from otto.laws import LAWS, USUAL, judge
-from otto.laws.law import LawContext
+from otto.laws import LAWS, USUAL
+from otto.operations.booting import Cost, boot_cost, text_cost
+from otto.operations.checking import all_findings, count_errors, count_nodes
+from otto.operations.indexing import load_and_regenerate
+from otto.operations.unread import symlink_notices
 from otto.render.boot import join, required_parts
-from otto.render.index import generated_files
-from otto.store.generated import Publisher
-from otto.store.local import JOURNAL, PENDING
 from otto.store.lock import unfinished
-from otto.text.display import listed
-from otto.text.lines import size_of, tokens_of
-
-_PATIENCE = 5.0
-_OF_THE_RECORD = ["episode-rewritten", "ledger-altered"]
-
-
-class Cost(NamedTuple):
-    bytes: int
-    tokens: int
 
 
 class Validation(NamedTuple):
@@ -49,102 +40,127 @@ class Validation(NamedTuple):
     notices: list[str]
 
 
-def validate(
-    root: str,
-    load: Callable[[], Graph],
-    *,
-    write: bool = True,
-    check: bool = False,
-    strict: bool = False,
-    base: str | None = None,
-    dry_run: bool = False,
+def run(
+    workspace: Workspace, *, check: bool, strict: bool, fix: bool, base: str | None, dry_run: bool
 ) -> Validation:
-    publisher = Publisher(root, "make the folder writable, or use --check, which writes nothing")
-    graph = _regenerated(root, load, publisher) if write and not (check or dry_run) else load()
-    with ExitStack() as stack:
-        before = None
-        if base is not None:
-            from otto.graph.history import graph_at
+    loader = workspace.loader
+    written: list[str] = []
+    notices: list[str] = []
+    diff = ""
+    if fix:
+        from otto.operations.mending import mend  # all that edits nodes is slow to import
 
-            before = stack.enter_context(graph_at(graph, base))
-        findings = all_findings(graph, list(LAWS) if check else USUAL, before)
-        boot = cost_of(graph)
-        base_boot = _cost_at_base(graph, before, boot) if before else None
+        if check:
+            raise OttoError("--fix writes, and --check does not", "use --fix --dry-run")
+        loader.require_ours()
+        graph, written, diff, notices = mend(loader, dry_run)
+    elif check or dry_run:
+        graph = loader.graph()
+    else:
+        graph, publisher = load_and_regenerate(loader)
+        written = publisher.written
+        notices = publisher.notices
+    laws = list(LAWS) if check else USUAL
+    boot = boot_cost(graph)
+    if base is None:
+        findings = all_findings(graph, laws)
+        base_boot = None
+    else:
+        findings, base_boot = _judge_against(base, graph, laws, boot)
     return Validation(
-        ok=not findings if strict else all(finding.level != ERROR for finding in findings),
+        ok=not findings if strict else count_errors(findings) == 0,
         layout=graph.layout.name,
-        nodes=sum(len(lobe.nodes) for _, lobe in graph.with_lobes()),
+        nodes=count_nodes(graph),
         boot=boot,
         base_boot=base_boot,
         findings=findings,
-        written=publisher.written,
+        written=written,
         dry_run=dry_run,
-        diff="",
-        notices=publisher.notices + unfinished(root) + _unread_links(graph),
+        diff=diff,
+        notices=notices + unfinished(graph.root) + symlink_notices(graph),
     )
 
 
-def _unread_links(graph: Graph) -> list[str]:
-    """Another tool may follow a symlink, so there it is no fault; but Otto has not looked."""
-    paths = [path for path, fault in graph.faults if fault.law == "symlink"]
-    if graph.layout.is_ours or not paths:
-        return []
-    return [f"these symlinks were not followed: {listed(paths)}"]
+def _judge_against(
+    ref: str, graph: Graph, laws: list[str], boot: Cost
+) -> tuple[list[Finding], Cost]:
+    """The findings, with those on what changed since a git ref, and what boot cost at that ref."""
+    from otto.graph.history import graph_at  # `subprocess` is slow to import
+
+    with graph_at(graph, ref) as base:
+        return all_findings(graph, laws, base), _boot_cost_at(base, graph, boot)
 
 
-def cost_of(graph: Graph) -> Cost:
-    text = "" if graph.lacks_core else payload_of(graph).text
-    return Cost(size_of(text), tokens_of(text))
+def _boot_cost_at(base: Graph, graph: Graph, boot: Cost) -> Cost:
+    """What boot cost at the base: today's cost, less the growth of the files that it must load.
 
-
-def _cost_at_base(graph: Graph, base: Graph, now: Cost) -> Cost:
-    """Only what every boot loads is compared: a copy of the base lacks its surroundings."""
-    texts = [join(required_parts(one)) if one.tier("core") else "" for one in (base, graph)]
-    if not texts[0]:
+    The base is a temporary copy with no folders around it, so its own boot would report links
+    out of it as broken.
+    """
+    if not base.tier("core"):
         return Cost(0, 0)
-    size, tokens = (measure(texts[0]) - measure(texts[1]) for measure in (size_of, tokens_of))
-    return Cost(now.bytes + size, now.tokens + tokens)
+    before = text_cost(join(required_parts(base)))
+    now = text_cost(join(required_parts(graph)) if graph.tier("core") else "")
+    return Cost(boot.bytes + before.bytes - now.bytes, boot.tokens + before.tokens - now.tokens)
 
 
-def _regenerated(root: str, load: Callable[[], Graph], publisher: Publisher) -> Graph:
-    """The graph, with its generated files written. With no core, nothing is."""
-    with ExitStack() as stack:
-        if os.path.isdir(f"{root}/{JOURNAL}") and not _shut_out_writers(root, stack, publisher):
-            return load()
-        graph = load()
-        for prefix, lobe in graph.with_lobes() if graph.tier("core") else ():
-            for path, lines in generated_files(lobe).items() if lobe.tier("core") else ():
-                publisher.publish(prefix + path, lines)
-        return graph
+def _format_text(result: Validation, memory: Located) -> Iterator[str]:
+    yield result.diff
+    yield from finding_lines(result.findings, memory)
+    yield _summary(result)
 
 
-def _shut_out_writers(root: str, stack: ExitStack, publisher: Publisher) -> bool:
-    """Take the lock, so that an old index never lands on a newer one. Says whether to write."""
-    from otto.store.lock import Busy, locked
+def _format_github(result: Validation, memory: Located) -> Iterator[str]:
+    from otto.commands.common.ci_formats import github_annotations  # slow: `json` and `urllib`
 
-    try:
-        stack.enter_context(locked(root, _PATIENCE))
-        if os.path.lexists(f"{root}/{PENDING}"):
-            from otto.store.transaction import recover
-
-            publisher.notices += recover(root)
-    except Busy:
-        publisher.notices.append("another process is writing, and will refresh the index itself")
-        return False
-    except OttoError as error:
-        publisher.notices += [str(error)] if unfinished(root) else []
-    return True
+    yield from github_annotations(result.findings, memory.dir)
+    yield _summary(result)
 
 
-def all_findings(graph: Graph, laws: list[str], base: Graph | None = None) -> list[Finding]:
-    """The findings of the graph, then those of each lobe."""
-    bases = dict(base.with_lobes()) if base else {}
-    lobes = dict(graph.with_lobes())
-    findings = []
-    for prefix in {**lobes, **bases}:
-        # A lobe that is gone is judged as an empty one, so that its episodes are missed.
-        lobe = lobes.get(prefix) or bases[prefix].with_files(dict.fromkeys(bases[prefix].by_path))
-        context = LawContext(lobe, base=bases.get(prefix))
-        found = judge(context, laws if prefix in lobes else _OF_THE_RECORD)
-        findings += [one._replace(path=prefix + one.path) for one in found] if prefix else found
-    return findings
+def _format_sarif(result: Validation, memory: Located) -> Iterator[str]:
+    from otto.commands.common.ci_formats import sarif_log  # slow: `json` and `urllib`
+
+    yield sarif_log(result.findings, memory.dir)
+    yield "\n"
+
+
+def _summary(result: Validation) -> str:
+    return verdict_line(
+        nodes=result.nodes,
+        layout=result.layout,
+        boot=result.boot,
+        base_boot=result.base_boot,
+        findings=result.findings,
+        written=result.written,
+        is_planned=bool(result.diff),
+    )
+
+
+COMMAND = Command(
+    name="validate",
+    summary="regenerate the index and tripwires, and enforce the laws",
+    group="keep",
+    order=20,
+    examples=(
+        "otto validate memory",
+        "otto validate memory --fix --dry-run",
+        "otto validate memory --check --base origin/main --format github",
+    ),
+    arguments=(
+        switch("--check", "write nothing, and fail if the index is out of date"),
+        switch("--strict", "fail on warnings too"),
+        switch("--fix", "add missing frontmatter and quote loose YAML"),
+        argument("--base", "also judge what changed since this git ref", metavar="REF"),
+        DRY_RUN,
+    ),
+    takes_dir=True,
+    formats={"text": _format_text, "github": _format_github, "sarif": _format_sarif},
+    fails=lambda result: not result.ok,
+    mcp=McpTool(
+        "Check your memory against its laws. Each finding gives its place and its cure.",
+        effect="reads",
+        order=50,
+        hidden=("--check", "--strict", "--fix", "--base"),
+        always_dry_run=True,
+    ),
+)

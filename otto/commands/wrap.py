@@ -2,17 +2,28 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from contextlib import suppress
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, suppress
 from typing import NamedTuple
 
-from otto.commands.librarian import librarian
-from otto.commands.validate import Cost, validate
-from otto.commands.write import Load, Written
+from otto.catalog.node import Node
+from otto.commands.common.arguments import DRY_RUN, long_text, several
+from otto.commands.common.command import Command, Located, McpTool
+from otto.commands.common.formatting import finding_lines, verdict_line
+from otto.commands.common.workspace import Workspace
 from otto.edits.episodes import RETRY_WINDOW
 from otto.errors import OttoError
 from otto.graph.findings import Finding
 from otto.graph.graph import Graph
+from otto.laws import USUAL
+from otto.operations.booting import Cost, boot_cost
+from otto.operations.checking import all_findings, count_errors, count_nodes
+from otto.operations.episodes import log_entry
+from otto.operations.indexing import IndexLock, index_lock, regenerate
+from otto.operations.reviewing import ShelfReview
+from otto.operations.writing import writing
+from otto.store.lock import unfinished
+from otto.text.display import listed
 from otto.usage.log import ACCESS_LOG, log_reads, read_log
 from otto.usage.traces import Traces
 
@@ -35,53 +46,161 @@ class Wrapped(NamedTuple):
     notices: list[str]
 
 
-def wrap(
-    root: str,
-    load: Load,
-    logged: Written | None,
+def run(
+    workspace: Workspace,
+    *,
+    gist: str | None,
     credit: Sequence[str],
     misled: Sequence[str],
     dry_run: bool,
 ) -> Wrapped:
-    written, notices = (list(logged.written), list(logged.notices)) if logged else ([], [])
-    graph = load()
-    latest_first = reversed(graph.tier("episode"))
-    if not logged and all(node.day != graph.now.date() for node in latest_first):
-        notices.append("today has no episode; say what happened with --gist or `otto log`")
+    workspace.loader.require_ours()
+    steps = _Steps(dry_run)
+    feedback = {"credit": credit, "misled": misled}
+    if gist is None:
+        graph = steps.without_gist(workspace, feedback)
+    else:
+        graph = steps.with_gist(workspace, gist, feedback)
+    findings = all_findings(graph, USUAL)
+    boot = boot_cost(graph)
+    review = ShelfReview(graph)
     if not dry_run:
-        with suppress(OSError, OttoError):  # at worst, a trace is offered needlessly
-            Traces(graph.root, graph.layout).note_wrap()
-    is_retry = bool(logged and not logged.written)
-    for flag, names in (("credit", credit), ("misled", misled)):
-        if _record(graph, flag, names, is_retry, dry_run, notices) and ACCESS_LOG not in written:
-            written.append(ACCESS_LOG)
-    verdict = validate(root, load, dry_run=dry_run)
-    shelf = librarian(load(), write=not dry_run)
+        review.save()
     return Wrapped(
-        *(verdict.ok, verdict.layout, verdict.nodes, verdict.boot, verdict.findings),
-        *(shelf.due, shelf.hot, shelf.rent, shelf.broken_promises),
-        written=written + verdict.written,
+        ok=count_errors(findings) == 0,
+        layout=graph.layout.name,
+        nodes=count_nodes(graph),
+        boot=boot,
+        findings=findings,
+        due=review.due,
+        hot=review.hot,
+        rent=list(review.rent),
+        broken_promises=review.broken_promises,
+        written=steps.written,
         dry_run=dry_run,
-        diff=logged.diff if logged else "",
-        notices=list(dict.fromkeys(notices + verdict.notices + shelf.notices)),
+        diff=steps.diff,
+        notices=list(dict.fromkeys(steps.notices + unfinished(graph.root) + review.notices)),
     )
 
 
-def _record(
-    graph: Graph, flag: str, names: Sequence[str], is_retry: bool, dry_run: bool, notices: list[str]
-) -> bool:
-    """Log a credit or a `misled` for each node. A mistyped name does not stop the wrap."""
-    nodes = {}
-    for name in names:
-        try:
-            node = graph.node(name)
-            nodes[node.path] = node
-        except OttoError as error:
-            notices.append(f"one --{flag} was not recorded: {error}")
+# The names of nodes, under `credit` for those that helped and `misled` for those that did harm.
+_Feedback = dict[str, Sequence[str]]
+
+
+class _Steps:
+    """The steps of a wrap that write: the episode, the feedback and the index, under one lock."""
+
+    def __init__(self, dry_run: bool) -> None:
+        self._dry_run = dry_run
+        self.written: list[str] = []
+        self.notices: list[str] = []
+        self.diff = ""
+
+    def with_gist(self, workspace: Workspace, gist: str, feedback: _Feedback) -> Graph:
+        """Take the steps, starting with an entry in today's episode. Returns the graph after."""
+        with writing(workspace.loader, self._dry_run) as writer:
+            logged = log_entry(writer, gist)
+            self.written += logged.written
+            self.notices += logged.notices
+            self.diff = logged.diff
+            self._record_session(writer.graph, feedback, is_retry=not logged.written)
+            lock = IndexLock([], is_ready=True)
+            self._regenerate(writer.graph, lock, only_lobes=writer.is_index_fresh)
+            return writer.graph
+
+    def without_gist(self, workspace: Workspace, feedback: _Feedback) -> Graph:
+        """Take the steps, with a notice if today has no episode. Returns the graph."""
+        with ExitStack() as stack:
+            lock = IndexLock([])
+            if not self._dry_run:
+                lock = stack.enter_context(index_lock(workspace.root))
+            graph = workspace.loader.graph()
+            if not _has_episode_today(graph):
+                notice = "today has no episode; say what happened with --gist or `otto log`"
+                self.notices.append(notice)
+            self._record_session(graph, feedback, is_retry=False)
+            self._regenerate(graph, lock, only_lobes=False)
+            return graph
+
+    def _record_session(self, graph: Graph, feedback: _Feedback, is_retry: bool) -> None:
+        """Mark the session as wrapped, and log the feedback. A retry logs none of it twice."""
+        if not self._dry_run:
+            with suppress(OSError, OttoError):  # at worst, a trace is offered needlessly
+                Traces(graph.root, graph.layout).note_wrap()
+        for flag, names in feedback.items():
+            nodes = self._find_nodes(graph, flag, names)
+            if is_retry:
+                logged = _logged_just_now(graph, flag)
+                nodes = [node for node in nodes if node.path not in logged]
+            if not self._dry_run:
+                log_reads(graph, nodes, {flag: True, "via": "wrap"})
+            if nodes and ACCESS_LOG not in self.written:
+                self.written.append(ACCESS_LOG)
+
+    def _find_nodes(self, graph: Graph, flag: str, names: Sequence[str]) -> list[Node]:
+        """The nodes with these names, each once. A mistyped name is only a notice."""
+        by_path = {}
+        for name in names:
+            try:
+                node = graph.node(name)
+                by_path[node.path] = node
+            except OttoError as error:
+                self.notices.append(f"one --{flag} was not recorded: {error}")
+        return list(by_path.values())
+
+    def _regenerate(self, graph: Graph, lock: IndexLock, only_lobes: bool) -> None:
+        if not self._dry_run:
+            publisher = regenerate(graph, lock, only_lobes)
+            self.written += publisher.written
+            self.notices += publisher.notices
+
+
+def _has_episode_today(graph: Graph) -> bool:
+    today = graph.now.date()
+    return any(node.day == today for node in reversed(graph.tier("episode")))
+
+
+def _logged_just_now(graph: Graph, flag: str) -> set[str]:
+    """The paths of the nodes that were marked `credit`, or `misled`, within the retry window."""
     since = (graph.now - RETRY_WINDOW).timestamp()
-    for read in read_log(graph)[0] if is_retry else ():
-        if read.time >= since and getattr(read, flag):
-            nodes.pop(read.path, None)
-    if not dry_run:
-        log_reads(graph, nodes.values(), {flag: True, "via": "wrap"})
-    return bool(nodes)
+    reads, _ = read_log(graph)
+    return {read.path for read in reads if read.time >= since and getattr(read, flag)}
+
+
+def _format_text(result: Wrapped, memory: Located) -> Iterator[str]:
+    yield result.diff
+    yield from finding_lines(result.findings, memory)
+    yield verdict_line(
+        nodes=result.nodes,
+        layout=result.layout,
+        boot=result.boot,
+        findings=result.findings,
+        written=result.written,
+        is_planned=bool(result.diff),
+    )
+    if result.due:
+        yield f"due: {listed(result.due)}; answer with `otto review NAME keep|demote|stand-down`\n"
+    if result.broken_promises:
+        yield f"read often and not credited: {listed(result.broken_promises)}; reword them\n"
+
+
+COMMAND = Command(
+    name="wrap",
+    summary="end a session: log the episode, then validate and run the librarian",
+    group="write",
+    order=80,
+    examples=('otto wrap --gist "Shipped the deck check" --credit pool-exhausted',),
+    arguments=(
+        long_text("--gist", "what happened, and what was decided"),
+        several("--credit", "the nodes that changed what you did", "NODE"),
+        several("--misled", "the nodes that did harm", "NODE"),
+        DRY_RUN,
+    ),
+    formats={"text": _format_text},
+    fails=lambda result: not result.ok,
+    mcp=McpTool(
+        "End a session: log its gist, credit the nodes that helped, and validate.",
+        effect="adds",
+        order=130,
+    ),
+)

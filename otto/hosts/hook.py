@@ -67,7 +67,7 @@ def _answerer_for(call: Call) -> Callable[[Call], str]:
 
 def _report(error: Exception) -> None:
     """Say on stderr why the hook did nothing."""
-    from otto.cli.output import notify
+    from otto.output import notify
     from otto.text.secrets import mask
 
     cause = str(error) if isinstance(error, OttoError) else f"{type(error).__name__}: {error}"

@@ -10,7 +10,6 @@ import sys
 from typing import NamedTuple
 
 from otto import files
-from otto.commands.write import Written
 from otto.errors import OttoError
 from otto.hosts.host import (
     AFTER_TOOL,
@@ -26,6 +25,7 @@ from otto.hosts.host import (
 from otto.hosts.known import HOSTS
 from otto.hosts.settings import Json, JsonFile
 from otto.hosts.toml_settings import TomlFile
+from otto.operations.writing import Written
 from otto.render.diff import diff_of
 from otto.store import disk
 from otto.store.journal import Change

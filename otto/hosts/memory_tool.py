@@ -9,14 +9,15 @@ from collections.abc import Callable, Mapping
 from typing import Any
 from urllib.parse import unquote
 
-from otto.commands.write import write
 from otto.edits import by_path
 from otto.edits.document import Document, given_text
 from otto.edits.draft import Draft
 from otto.errors import OttoError
 from otto.files import locate
 from otto.graph.graph import Graph
+from otto.graph.loader import GraphLoader
 from otto.memory import Memory
+from otto.operations.writing import writing
 from otto.text.dates import clock
 from otto.text.display import printable, quoted
 from otto.text.lines import line_at, lines_of, whole_lines
@@ -147,7 +148,10 @@ class MemoryTool:
 
     def _write(self, summary: str, plan: Callable[[Draft], None]) -> str:
         """Make the write, and return what the model should know of it."""
-        done = write(self._memory.dir, self._load, f"memory tool: {summary}", plan, dry_run=False)
+        with writing(GraphLoader(self._memory.dir, "otto"), dry_run=False) as writer:
+            draft = writer.draft(f"memory tool: {summary}")
+            plan(draft)
+            done = writer.commit(draft)
         notes = [
             *done.notices,
             *(f"{one.path}: {one.message}; {one.cure}" for one in done.findings),

@@ -7,14 +7,14 @@ from datetime import date
 from typing import Any
 
 from otto.catalog.node import Node
-from otto.commands.status import boot_files
-from otto.commands.validate import all_findings
 from otto.files import portable
 from otto.graph.findings import ERROR
 from otto.graph.graph import Graph
 from otto.laws import USUAL
 from otto.layouts.paths import RECORD, TIERS
-from otto.render.budget import Payload
+from otto.operations.boot_files import boot_files
+from otto.operations.booting import payload_of
+from otto.operations.checking import all_findings
 from otto.render.review import rent_of
 from otto.text.display import printable
 from otto.text.lines import size_of, tokens_of
@@ -22,7 +22,8 @@ from otto.usage.verdicts import Standing, Usage
 from otto.viewer.spans import spans_of
 
 
-def data_of(graph: Graph, payload: Payload) -> dict[str, Any]:
+def page_data(graph: Graph) -> dict[str, Any]:
+    payload = payload_of(graph)
     places = {path: place for place, path in enumerate(graph.nodes_with_lobes)}
     lobes = dict(graph.with_lobes())
     usages = {prefix: Usage(lobe) for prefix, lobe in lobes.items()}

@@ -12,10 +12,10 @@ import sys
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from typing import Any
 
-from otto.cli.output import emit, notify
 from otto.errors import OttoError, reason
 from otto.hosts.mcp import protocol
 from otto.hosts.mcp.protocol import MESSAGE_LIMIT, Refusal, Server
+from otto.output import emit, notify
 
 IDLE_SECONDS = 30
 _LOCAL = r"(?:localhost|127\.0\.0\.1|\[::1\])(?::\d+)?"

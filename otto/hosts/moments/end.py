@@ -3,14 +3,15 @@
 from __future__ import annotations
 
 import threading
-from functools import cache
 
-from otto.cli.output import notify
-from otto.commands.librarian import librarian
-from otto.commands.validate import validate
 from otto.errors import OttoError
 from otto.graph.loader import GraphLoader
 from otto.hosts.call import Call
+from otto.laws import USUAL
+from otto.operations.checking import all_findings, count_errors
+from otto.operations.indexing import load_and_regenerate
+from otto.operations.reviewing import ShelfReview
+from otto.output import notify
 
 _SHARE_OF_TIMEOUT = 0.8
 
@@ -27,11 +28,10 @@ def answer(call: Call) -> str:
 
 def _validate_and_rank(call: Call) -> None:
     try:
-        root, layout = call.place
-        load_once = cache(GraphLoader(call.folder, call.layout_name).graph)
-        validation = validate(root, load_once, write=layout.is_ours)
-        if not validation.ok:
-            notify([f"the memory has {len(validation.findings)} findings; run `otto validate`"])
-        librarian(load_once())
+        graph, _ = load_and_regenerate(GraphLoader(call.folder, call.layout_name))
+        findings = all_findings(graph, USUAL)
+        if count_errors(findings):
+            notify([f"the memory has {len(findings)} findings; run `otto validate`"])
+        ShelfReview(graph).save()
     except (OttoError, OSError) as error:
         notify([f"the hook did nothing: {error}"])

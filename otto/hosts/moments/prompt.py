@@ -23,7 +23,7 @@ def answer(call: Call) -> str:
         return ""
     graph = GraphLoader(call.folder, call.layout_name).any_folder()
     found = context(
-        graph, prompt[:_LONGEST_QUERY], _BUDGET_TOKENS, clear=True, means=SearchOptions()
+        graph, prompt[:_LONGEST_QUERY], _BUDGET_TOKENS, clear=True, options=SearchOptions()
     )
     paths = [source.path for source in found.sources]
     with suppress(OttoError):

@@ -8,12 +8,13 @@ from collections.abc import Callable
 
 from otto import files
 from otto.catalog.watch import note_globs
-from otto.commands.boot import payload_of, require_core
 from otto.errors import OttoError
 from otto.graph.graph import Graph
 from otto.graph.loader import GraphLoader
 from otto.hosts.call import Call
 from otto.hosts.news import recurring_failure, unwrapped_session
+from otto.operations.booting import payload_of
+from otto.operations.preconditions import require_core
 from otto.render.boot import Part, join
 from otto.render.starter import is_starter_core
 from otto.text.display import listed, printable

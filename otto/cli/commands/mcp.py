@@ -1,0 +1,38 @@
+"""`otto mcp`: serve the commands as MCP tools."""
+
+from __future__ import annotations
+
+import gc
+
+from otto.commands.common.arguments import argument, switch
+from otto.commands.common.command import Command
+from otto.hosts.mcp.tools import server_of
+from otto.hosts.mcp.transports import serve_http, serve_stdio
+from otto.memory import Memory
+
+
+def run(memory: Memory, allow_writes: bool, http: int | None = None) -> None:
+    memory.recent()  # so that a wrong folder fails now, and not at every call
+    gc.enable()  # the command line turns it off, which suits only a short run
+    server = server_of(memory, allow_writes)
+    if http is None:
+        serve_stdio(server)
+    else:
+        serve_http(server, http)
+
+
+COMMAND = Command(
+    name="mcp",
+    summary="serve the memory over MCP, on stdio or HTTP",
+    group="connect",
+    order=30,
+    examples=("otto mcp --allow-writes", "OTTO_TOKEN=... otto mcp --http 8765"),
+    arguments=(
+        switch("--allow-writes", "offer the tools that write"),
+        argument(
+            "--http", "serve on 127.0.0.1 at this port; 0 takes any", type=int, metavar="PORT"
+        ),
+    ),
+    formats={},
+    run=run,
+)

@@ -1,0 +1,1 @@
+"""The parts that commands are declared with."""

@@ -1,0 +1,110 @@
+"""The kinds of argument that commands take, and the arguments that several of them share."""
+
+from __future__ import annotations
+
+import sys
+from typing import Any, NamedTuple
+
+from otto.errors import OttoError
+from otto.files import FILE_LIMIT, portable
+from otto.layouts import LAYOUTS
+from otto.text.decoding import NotText, decode
+
+
+class Argument(NamedTuple):
+    """A flag such as `--limit`, or a positional argument such as `query`."""
+
+    name: str
+    details: dict[str, Any]  # the keywords for argparse's `add_argument`
+    schema: dict[str, Any]  # the JSON Schema of its value, for MCP
+    to_command: bool = True  # whether its value goes to the command
+    to_memory: bool = False  # whether it goes to `Memory(...)`
+
+    @property
+    def keyword(self) -> str:
+        """Its name in Python and in MCP: `dry_run` for `--dry-run`."""
+        return self.name.lstrip("-").replace("-", "_")
+
+    @property
+    def is_flag(self) -> bool:
+        return self.name.startswith("-")
+
+    @property
+    def is_required(self) -> bool:
+        if self.is_flag:
+            return bool(self.details.get("required"))
+        return "nargs" not in self.details
+
+
+def argument(name: str, help: str, **details: Any) -> Argument:
+    """An argument with one value, which is text unless `type=int`."""
+    schema: dict[str, Any] = {"type": "integer" if details.get("type") is int else "string"}
+    if "choices" in details:
+        schema["enum"] = list(details["choices"])
+    schema["description"] = help
+    return Argument(name, {"help": help, "type": portable, **details}, schema)
+
+
+def switch(name: str, help: str) -> Argument:
+    """A flag with no value."""
+    schema = {"type": "boolean", "description": help}
+    return Argument(name, {"help": help, "action": "store_true"}, schema)
+
+
+def repeated(name: str, help: str, metavar: str, **details: Any) -> Argument:
+    """A flag that may be given again and again: `--match a --match b`."""
+    flag = argument(name, f"{help} (may be repeated)", action="append", metavar=metavar, **details)
+    return flag._replace(schema=list_schema(help))
+
+
+def several(name: str, help: str, metavar: str) -> Argument:
+    """A flag with one value or more: `--credit a b`."""
+    flag = argument(name, help, nargs="+", action="extend", metavar=metavar)
+    return flag._replace(schema=list_schema(help))
+
+
+def long_text(name: str, help: str, metavar: str = "TEXT") -> Argument:
+    """An argument whose value is read from standard input if it is `-`."""
+    piped = argument(name, f"{help}; - reads standard input", type=_text_or_stdin, metavar=metavar)
+    return piped._replace(schema={"type": "string", "description": help})
+
+
+def setting(name: str, help: str, **details: Any) -> Argument:
+    """A flag whose value goes to `Memory(...)`, and not to the command."""
+    return argument(name, help, **details)._replace(to_command=False, to_memory=True)
+
+
+def list_schema(description: str, **limits: int) -> dict[str, Any]:
+    """The JSON Schema of a list of texts."""
+    return {"type": "array", "items": {"type": "string"}, **limits, "description": description}
+
+
+def _text_or_stdin(value: str) -> str:
+    if value != "-":
+        return portable(value)
+    if sys.stdin is None or sys.stdin.closed:
+        raise OttoError("standard input is closed, or was read already", "use - for one text only")
+    with sys.stdin.buffer as stream:
+        data = stream.read(FILE_LIMIT + 1)
+    if len(data) > FILE_LIMIT:
+        raise OttoError("standard input is over the limit of 64 MiB", "shorten it")
+    try:
+        return decode(data)[0]
+    except NotText as error:
+        raise OttoError(f"cannot read standard input: {error}", "give it as UTF-8") from None
+
+
+DRY_RUN = switch("--dry-run", "print a diff, and write nothing")
+NODE = argument("node", "a name, alias or path", metavar="NODE")
+# It may start with a dash, as in `otto search --force`, unless it is one of the command's flags.
+QUERY = long_text("query", "plain text, with no syntax", "QUERY")
+LAYOUT = setting(
+    "--layout", "the folder's, if not the one recognised", choices=list(LAYOUTS), type=str
+)
+MODEL = setting("--model", "a chat model there; else $OTTO_MODEL", metavar="NAME")
+MODEL_URL = setting("--model-url", "an OpenAI-compatible API; else $OTTO_MODEL_URL", metavar="URL")
+EMBEDDING = (
+    MODEL_URL,
+    setting("--embedding-model", "else $OTTO_EMBEDDING_MODEL", metavar="NAME"),
+    setting("--embedding-url", "if it has another address", metavar="URL"),
+)

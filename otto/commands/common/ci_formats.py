@@ -1,0 +1,80 @@
+"""Findings in the formats that CI reads: GitHub's annotations, and SARIF."""
+
+from __future__ import annotations
+
+import json
+import os
+from collections.abc import Iterator
+from functools import partial
+from urllib.parse import quote
+
+from otto import __version__
+from otto.commands.common.formatting import path_prefix
+from otto.files import relative, upward
+from otto.graph.findings import Finding
+from otto.laws import LAWS
+from otto.laws.law import Law
+
+
+def github_annotations(findings: list[Finding], root: str) -> Iterator[str]:
+    """A workflow command for each finding: `::error file=a.md,line=5,title=LAW::MESSAGE`."""
+    prefix = _repository_prefix(root)
+    for law, level, path, line, message, cure in findings:
+        file = _escape(prefix + path).replace(":", "%3A").replace(",", "%2C")
+        yield f"::{level} file={file},line={line},title={law}::{_escape(f'{message}; {cure}')}\n"
+
+
+def _escape(text: str) -> str:
+    return text.replace("%", "%25").replace("\r", "%0D").replace("\n", "%0A")
+
+
+def sarif_log(findings: list[Finding], root: str) -> str:
+    """A SARIF log of one run, on one line."""
+    prefix = _repository_prefix(root)
+    rules = [_sarif_rule(law) for law in LAWS.values()]
+    log = {
+        "version": "2.1.0",
+        "$schema": "https://json.schemastore.org/sarif-2.1.0.json",
+        "runs": [
+            {
+                "tool": {"driver": {"name": "otto", "version": __version__, "rules": rules}},
+                # Each is built only as `json` reaches it. 100,000 at once would take 130 MB.
+                "results": [partial(_sarif_result, finding, prefix) for finding in findings],
+            }
+        ],
+    }
+    return json.dumps(log, default=lambda build: build())
+
+
+def _sarif_rule(law: Law) -> dict[str, object]:
+    manual = " ".join(law.manual)
+    return {
+        "id": law.id,
+        "shortDescription": {"text": law.manual[0]},
+        "fullDescription": {"text": manual},
+        "help": {"text": manual},
+        "defaultConfiguration": {"level": law.level},
+    }
+
+
+def _sarif_result(finding: Finding, prefix: str) -> dict[str, object]:
+    uri = quote(prefix + finding.path, errors="surrogateescape")
+    location = {"artifactLocation": {"uri": uri}, "region": {"startLine": finding.line}}
+    # In a SARIF message, square brackets make a link.
+    text = f"{finding.message}; {finding.cure}"
+    text = text.replace("\\", "\\\\").replace("[", "\\[").replace("]", "\\]")
+    return {
+        "ruleId": finding.law,
+        "level": finding.level,
+        "message": {"text": text},
+        "locations": [{"physicalLocation": location}],
+    }
+
+
+def _repository_prefix(root: str) -> str:
+    """The prefix that makes a path of the graph relative to its repository, as GitHub wants."""
+    for folder in upward(root):
+        if os.path.exists(os.path.join(folder, ".git")):
+            path = relative(root, folder)
+            return "" if path == "." else path + "/"
+    return path_prefix(root)

@@ -1,0 +1,122 @@
+"""The pieces of text output that several commands share."""
+
+from __future__ import annotations
+
+import os
+import sys
+from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING, Any, Protocol
+
+from otto.commands.common.command import Located
+from otto.files import is_inside, portable
+from otto.graph.findings import ERROR, Finding
+from otto.text.display import counted, listed, printable
+
+if TYPE_CHECKING:
+    from otto.operations.booting import Cost
+    from otto.operations.writing import Written
+
+    class FileChanges(Protocol):
+        """A result that tells what was written, as `Written` and `Dream` do."""
+
+        @property
+        def written(self) -> list[str]: ...
+        @property
+        def removed(self) -> list[str]: ...
+        @property
+        def dry_run(self) -> bool: ...
+        @property
+        def diff(self) -> str: ...
+
+
+_COLOUR_CODES = {"error": "31", "warning": "33"}
+_SIGNAL_NAMES = {"atime": "access times", "ledger": "the access log"}
+
+
+def format_text_field(result: Any, memory: Located) -> Iterator[str]:
+    """The formatter of a command whose output is just its result's `text`."""
+    yield result.text
+
+
+def format_written(result: Written, memory: Located) -> Iterator[str]:
+    """The formatter of a command that returns `Written`."""
+    yield from change_lines(result, path_prefix(memory.dir))
+    yield from finding_lines(result.findings, memory)
+
+
+def change_lines(result: FileChanges, prefix: str) -> Iterator[str]:
+    """The files that were written and removed, or in a dry run the diff."""
+    if not result.written:
+        yield "nothing to write\n"
+    elif result.dry_run:
+        yield result.diff
+    else:
+        for path in result.written:
+            verb = "removed" if path in result.removed else "wrote"
+            yield f"{verb} {printable(prefix + path)}\n"
+
+
+def finding_lines(findings: list[Finding], memory: Located) -> Iterator[str]:
+    """A line for each finding, as a compiler would print it."""
+    prefix = path_prefix(memory.dir)
+    levels = _level_labels()
+    for law, level, path, line, message, cure in findings:
+        yield f"{printable(prefix + path)}:{line}: {levels[level]} {law}: {message}; {cure}\n"
+
+
+def verdict_line(
+    *,
+    nodes: int,
+    layout: str,
+    boot: Cost,
+    findings: list[Finding],
+    written: list[str],
+    is_planned: bool,
+    base_boot: Cost | None = None,
+) -> str:
+    """A validation in one line: `2 nodes (otto), boot ≈47 tokens: sound; wrote GRAPH.md`."""
+    line = f"{counted(nodes, 'node')} ({layout}), boot ≈{boot.tokens:,} tokens"
+    if base_boot:
+        line += f" ({boot.tokens - base_boot.tokens:+,} since the base)"
+    if findings:
+        errors = [finding.level for finding in findings].count(ERROR)
+        line += f": {counted(errors, 'error')}, {counted(len(findings) - errors, 'warning')}"
+    else:
+        line += ": sound"
+    if written:
+        line += f"; {'would write' if is_planned else 'wrote'} {listed(written)}"
+    return line + "\n"
+
+
+def signal_names(signals: list[str]) -> str:
+    """The evidence of use, in words: `access times and the access log`."""
+    return " and ".join(_SIGNAL_NAMES[signal] for signal in signals) or "no signal of use"
+
+
+def path_prefix(root: str) -> str:
+    """The prefix that makes a path of the graph one that opens from the working folder."""
+    here = os.path.realpath(".")
+    path = portable(os.path.relpath(root, here) if is_inside(here, root) else root)
+    return "" if path == "." else path.replace(os.sep, "/") + "/"
+
+
+def table(rows: Sequence[Sequence[str]], align: str, total: int = 0) -> Iterator[str]:
+    """Rows in columns. `align` has a `<` or `>` for each column.
+
+    If these are only the first of `total` rows, a last line counts the rest.
+    """
+    rows = [[printable(cell) for cell in row] for row in rows]
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    specs = [f"{side}{width}" for side, width in zip(align, widths, strict=False)]
+    for row in rows:
+        yield f"  {'  '.join(map(format, row, specs)).rstrip()}\n"
+    if total > len(rows):
+        yield f"  and {total - len(rows):,} more, which --json lists\n"
+
+
+def _level_labels() -> dict[str, str]:
+    """The words `error` and `warning`, in colour if stdout is a terminal that wants it."""
+    is_terminal = sys.stdout and sys.stdout.isatty() and os.environ.get("TERM") != "dumb"
+    if not is_terminal or os.environ.get("NO_COLOR"):
+        return {level: level for level in _COLOUR_CODES}
+    return {level: f"\x1b[{code}m{level}\x1b[0m" for level, code in _COLOUR_CODES.items()}

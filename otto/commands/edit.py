@@ -1,0 +1,83 @@
+"""`otto edit`: change a node in place."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from otto.commands.common.arguments import DRY_RUN, NODE, argument, list_schema, long_text, repeated
+from otto.commands.common.command import Command, McpTool
+from otto.commands.common.formatting import format_written
+from otto.commands.common.workspace import Workspace
+from otto.edits.edit import edit
+from otto.errors import OttoError
+from otto.files import portable
+from otto.operations.writing import Written, editing
+from otto.text.display import quoted
+from otto.text.fields import LIST_KEYS, PROSE_KEYS, Value
+from otto.text.frontmatter import read_frontmatter
+
+
+def run(
+    workspace: Workspace,
+    node: str,
+    *,
+    values: dict[str, Value],
+    unset: Sequence[str],
+    body: str | None,
+    append: str | None,
+    replace: tuple[str, str] | None,
+    dry_run: bool,
+) -> Written:
+    with editing(workspace.loader, dry_run) as writer:
+        draft = writer.draft(f"edit {node}")
+        edit(draft, draft.graph.node(node), values, unset, body, append, replace)
+        return writer.commit(draft)
+
+
+def _parse_assignment(word: str) -> tuple[str, Value]:
+    """`KEY=VALUE`. The value is text, unless it is a list in brackets and the key is not prose."""
+    key, equals, value = portable(word).partition("=")
+    if not equals:
+        raise OttoError(f"--set {quoted(key)} has no value", "write --set KEY=VALUE")
+    if key not in PROSE_KEYS and value.startswith("[") and not value.startswith("[["):
+        fields, _, faults = read_frontmatter(f"---\nvalue: {value}\n---\n")
+        if fields and not faults:
+            return key, fields["value"]
+        if key in LIST_KEYS and value.endswith("]"):
+            raise OttoError(f"the list for {key} is not YAML", 'quote its items: ["*a*", "b"]')
+    return key, value
+
+
+_SET = repeated(
+    "--set", "set a key of the frontmatter; [a, b] is a list", "KEY=VALUE", type=_parse_assignment
+)
+_SET_SCHEMA = {"type": "object", "description": "keys of the frontmatter, with their new values"}
+_REPLACE_HELP = "replace text that the body holds once"
+_REPLACE = argument("--replace", _REPLACE_HELP, nargs=2, metavar=("OLD", "NEW"))
+_REPLACE_SCHEMA = list_schema(f"[old, new]: {_REPLACE_HELP}", minItems=2, maxItems=2)
+
+COMMAND = Command(
+    name="edit",
+    summary="change a node in place, and restamp it if it is state",
+    group="write",
+    order=20,
+    examples=(
+        'otto edit now --replace "on staging" "in production"',
+        'otto edit pool --set "match=[a*, b*]"',
+    ),
+    arguments=(
+        NODE,
+        _SET._replace(schema=_SET_SCHEMA),
+        repeated("--unset", "remove a key", "KEY"),
+        long_text("--body", "replace the whole body"),
+        long_text("--append", "add lines to the body"),
+        _REPLACE._replace(schema=_REPLACE_SCHEMA),
+        DRY_RUN,
+    ),
+    formats={"text": format_written},
+    mcp=McpTool(
+        "Change a node in place. Use it to keep state true, and to correct a claim at once.",
+        effect="changes",
+        order=80,
+    ),
+)

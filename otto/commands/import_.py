@@ -1,0 +1,200 @@
+"""`otto import`: copy another tool's memory into a graph, leaving the source as it is."""
+
+from __future__ import annotations
+
+import os
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from otto import files
+from otto.commands.common.arguments import DRY_RUN, argument, switch
+from otto.commands.common.command import Command, Located
+from otto.commands.common.formatting import table
+from otto.commands.common.workspace import Workspace
+from otto.edits.importing.files import LeftBehind
+from otto.edits.importing.guards import Offer
+from otto.edits.importing.plan import Placed, Unloaded, plan_import
+from otto.edits.importing.source import ImportSource, open_source
+from otto.errors import OttoError
+from otto.graph.graph import Graph
+from otto.graph.loader import GraphLoader
+from otto.layouts import LAYOUTS
+from otto.layouts.paths import CORE
+from otto.operations.booting import Cost, boot_cost, text_cost
+from otto.operations.starting import add_files, new_folder
+from otto.operations.writing import writing
+from otto.render.starter import ATTRIBUTES, MERGE_RULES
+from otto.store.generated import encode
+from otto.text.dates import clock
+from otto.text.display import counted, listed, printable, shorten
+
+_MOST_ROWS = 40
+_MOST_UNLOADED = 200
+_HOOK_TOKENS = 2400
+_OVER_HOOK = (
+    f"boot is over the ≈{_HOOK_TOKENS:,} tokens that a hook of Claude Code or Codex may give, so"
+    " there the agent gets its start and is told to read the rest"
+)
+
+
+class Imported(NamedTuple):
+    """What went where, and what needs a person's or an agent's judgment.
+
+    `boot_before` is what the source loaded at every start, and `boot_after` what the graph loads.
+    `unloaded` is the text that no longer loads, and `offers` the commands that it forbids.
+    """
+
+    layout: str
+    placed: list[Placed]
+    judgment: list[str]
+    boot_before: Cost
+    boot_after: Cost
+    written: list[str]
+    dry_run: bool
+    diff: str
+    notices: list[str]
+    unloaded: Sequence[Unloaded] = ()
+    left_behind: Sequence[LeftBehind] = ()
+    offers: Sequence[Offer] = ()
+
+
+def run(
+    workspace: Workspace, source_path: str, *, layout: str | None, arm: bool, dry_run: bool
+) -> Imported:
+    folder = workspace.folder or os.environ.get("OTTO_DIR") or workspace.root
+    source = open_source(source_path, layout, folder, clock())
+    _require_apart(folder, source.graph)
+    with new_folder(folder, dry_run) as root:
+        return _import_into(GraphLoader(root), source, arm, dry_run)
+
+
+def _import_into(loader: GraphLoader, source: ImportSource, arm: bool, dry_run: bool) -> Imported:
+    root, layout = loader.place()
+    if not layout.is_ours:
+        message = f"the target is a memory in the layout {layout.name}"
+        raise OttoError(message, "name a new folder with --dir")
+    with writing(loader, dry_run, needs_core=False) as writer:
+        draft = writer.draft(f"import {source.name}", needs_core=False)
+        report = plan_import(draft, source, arm)
+        boot_after = boot_cost(draft.after())
+        result = writer.commit(draft, guarded=False)
+    if CORE in result.written and not dry_run:
+        add_files(root, {ATTRIBUTES: encode(MERGE_RULES)})
+    notices = list(result.notices)
+    if source.graph.layout.import_notice:
+        notices.append(source.graph.layout.import_notice)
+    if boot_after.tokens > _HOOK_TOKENS:
+        notices.append(_OVER_HOOK)
+    return Imported(
+        layout=source.graph.layout.name,
+        placed=report.placed,
+        judgment=report.judgment,
+        boot_before=_cost_of_source(source),
+        boot_after=boot_after,
+        written=result.written,
+        dry_run=dry_run,
+        diff=result.diff,
+        notices=notices,
+        unloaded=report.unloaded,
+        left_behind=report.left_behind,
+        offers=report.offers,
+    )
+
+
+def _cost_of_source(source: ImportSource) -> Cost:
+    """What the source loads at every start: a folder's boot and its instruction files.
+
+    A single file counts whole, loaded or not.
+    """
+    if not source.is_folder and len(source.files) == 1:
+        node = source.files[0].node
+        return Cost(node.size, node.tokens)
+    boot = boot_cost(source.graph) if source.is_folder else Cost(0, 0)
+    in_boot = {node.path for node in source.graph.always_loaded}
+    loaded = [file for file in source.files if file.is_loaded and file.node.path not in in_boot]
+    instructions = text_cost("".join(file.text for file in loaded))
+    return Cost(boot.bytes + instructions.bytes, boot.tokens + instructions.tokens)
+
+
+def _require_apart(folder: str, source: Graph) -> None:
+    """Refuse a target that holds the source, or whose files the source would read as its own."""
+    root = os.path.realpath(folder)
+    overlaps = files.is_inside(root, source.root)
+    if not overlaps and files.is_inside(source.root, root):
+        overlaps = source.layout.enters(files.relative(root, source.root))
+    if overlaps:
+        cure = "name a separate folder for the graph with --dir"
+        raise OttoError("the graph and the source would overlap", cure)
+
+
+def _format_text(result: Imported, memory: Located) -> Iterator[str]:
+    yield result.diff
+    yield from _unloaded_lines(result.unloaded)
+    yield from _left_behind_lines(result.left_behind)
+    rows = [[item.source, "→", item.path, item.tier] for item in result.placed[:_MOST_ROWS]]
+    yield from table(rows, "<<<<", total=len(result.placed))
+    counts = Counter(item.tier for item in result.placed)
+    tiers = ", ".join(f"{count:,} {tier}" for tier, count in counts.items())
+    verb = "would import" if result.dry_run else "imported"
+    size = counted(len(result.placed), "node")
+    yield f"{verb} {size} ({result.layout}): {tiers or 'all is here already'}\n"
+    yield f"boot: ≈{result.boot_before.tokens:,} tokens before, "
+    yield f"≈{result.boot_after.tokens:,} after\n"
+    for item in result.judgment:
+        yield f"to judge: {item}\n"
+    for offer in result.offers:
+        yield _offer_line(offer, result.dry_run)
+
+
+def _unloaded_lines(unloaded: Sequence[Unloaded]) -> Iterator[str]:
+    if not unloaded:
+        return
+    yield "no longer loads at every start; boot points to it, and "
+    yield "`otto mv NAME --tier core` brings it back:\n"
+    shown = unloaded[:_MOST_UNLOADED]
+    rows = [[item.source, shorten(item.title, 50), "→", item.name] for item in shown]
+    yield from table(rows, "<<<<", total=len(unloaded))
+    yield "\n"
+
+
+def _left_behind_lines(left_behind: Sequence[LeftBehind]) -> Iterator[str]:
+    by_reason: dict[str, list[str]] = {}
+    for path, reason in left_behind:
+        by_reason.setdefault(reason, []).append(path)
+    for reason, paths in by_reason.items():
+        yield f"not imported: {listed(paths, _MOST_ROWS)} ({printable(reason)})\n"
+    if by_reason:
+        yield "\n"
+
+
+def _offer_line(offer: Offer, dry_run: bool) -> str:
+    if not offer.gotcha:
+        outcome = "import again with --arm to give it"
+    elif dry_run:
+        outcome = f"{offer.gotcha} would have"
+    else:
+        outcome = f"{offer.gotcha} now has"
+    globs = ", ".join(f'"{glob}"' for glob in offer.match)
+    return printable(f"{offer.name} forbids `{offer.command}`; {outcome} match: {globs}") + "\n"
+
+
+COMMAND = Command(
+    name="import",
+    summary="copy another tool's memory, or one big file, into a graph",
+    group="write",
+    order=130,
+    examples=(
+        "otto import ~/.openclaw/workspace --dir memory",
+        "otto import CLAUDE.md --dir memory --arm --dry-run",
+    ),
+    arguments=(
+        argument("source", "a folder in any layout, or a file", metavar="SOURCE", type=str),
+        switch("--arm", "give a `match` to each note that plainly forbids a command"),
+        DRY_RUN,
+    ),
+    layout=argument(
+        "--layout", "the source's, if not the one recognised", choices=list(LAYOUTS), type=str
+    ),
+    formats={"text": _format_text},
+)

@@ -1,0 +1,93 @@
+"""`otto view`: write the memory as one HTML page, which only its owner can read."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+from otto.catalog.cache import prepare_cache_folder
+from otto.catalog.stamps import cache_file
+from otto.commands.common.arguments import argument
+from otto.commands.common.command import Command, Located
+from otto.commands.common.workspace import Workspace
+from otto.errors import OttoError
+from otto.files import is_inside, portable, relative
+from otto.operations.preconditions import require_core
+from otto.store import disk
+from otto.text.display import counted, printable
+from otto.viewer.data import page_data
+from otto.viewer.document import SIGNATURE, html_of
+
+
+class Page(NamedTuple):
+    """Where the page was written, as a path and for a browser, and how much it holds."""
+
+    path: str
+    url: str
+    nodes: int
+    bytes: int
+    notices: list[str]
+
+
+def run(workspace: Workspace, output: str | None) -> Page:
+    graph = workspace.loader.any_folder()
+    require_core(graph)
+    file = _page_file(graph.root, output)
+    notices = []
+    if is_inside(graph.root, file):
+        if graph.layout.is_memory(relative(file, graph.root)):
+            cure = "give --output a file outside the memory"
+            raise OttoError("the page would become a node", cure)
+        notices.append("the page holds the whole memory, and is inside it; keep it out of git")
+    with disk.writing(portable(file), "give another --output"):
+        if output is None:
+            prepare_cache_folder()
+        else:
+            _require_replaceable(file)
+        html = html_of(page_data(graph))
+        disk.replace(file, html, mode=0o600)
+    return Page(
+        path=portable(file),
+        url=Path(file).as_uri(),
+        nodes=len(graph.nodes_with_lobes),
+        bytes=len(html),
+        notices=notices,
+    )
+
+
+def _page_file(root: str, output: str | None) -> str:
+    """The real path that --output names, or else one in the cache folder."""
+    if output is None:
+        return os.path.realpath(cache_file(root, "html"))
+    if os.path.basename(output) in ("", "-"):
+        raise OttoError("--output names no file", "give one such as memory.html")
+    return os.path.realpath(os.path.expanduser(output))
+
+
+def _require_replaceable(file: str) -> None:
+    """Refuse to overwrite anything but an earlier page or an empty file."""
+    if os.path.isfile(file):
+        with open(file, "rb") as old:
+            start = old.read(500)
+        if not start or SIGNATURE in start:
+            return
+    if os.path.exists(file):
+        message = f"{printable(portable(file))} is there already, and is not a page of Otto's"
+        raise OttoError(message, "give --output a new file")
+
+
+def _format_text(result: Page, memory: Located) -> Iterator[str]:
+    yield f"wrote a page of {counted(result.nodes, 'node')}; open {result.url}\n"
+
+
+COMMAND = Command(
+    name="view",
+    summary="write the memory as one HTML page that needs no network",
+    group="connect",
+    order=40,
+    examples=("otto view", "otto view --output ~/memory.html"),
+    arguments=(argument("--output", "by default in your cache folder", metavar="FILE", type=str),),
+    formats={"text": _format_text},
+)

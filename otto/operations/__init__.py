@@ -1,0 +1,1 @@
+"""The steps that commands, hooks and the viewer share. They print nothing."""

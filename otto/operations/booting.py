@@ -1,0 +1,67 @@
+"""Compiling a graph's boot payload, and what it costs."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+from otto.graph.findings import ERROR, Finding
+from otto.graph.graph import Graph
+from otto.graph.ledger import ERRATA
+from otto.laws import judge
+from otto.laws.law import LawContext
+from otto.render.boot import optional_parts, recent_past
+from otto.render.budget import Payload, compile_payload
+from otto.text.lines import size_of, tokens_of
+
+
+class Cost(NamedTuple):
+    """The size of a text that goes into a prompt."""
+
+    bytes: int
+    tokens: int
+
+
+def payload_of(
+    graph: Graph, budget: int | None = None, top: int = 0, rollups: bool = False
+) -> Payload:
+    """The system-prompt text, in parts. The arguments are the flags of `otto boot`."""
+    hottest = []
+    if top:
+        from otto.usage.verdicts import Usage  # slow to import, and a plain boot needs none of it
+
+        hottest = Usage(graph).hottest(top)
+    optional = optional_parts(graph, hottest, recent_past(graph) if rollups else [])
+    return compile_payload(graph, _findings_at_boot(graph), optional, budget)
+
+
+def text_cost(text: str) -> Cost:
+    return Cost(size_of(text), tokens_of(text))
+
+
+def boot_cost(graph: Graph) -> Cost:
+    """What a plain `otto boot` costs. A graph with no core cannot boot, and costs nothing."""
+    return text_cost("" if graph.lacks_core else payload_of(graph).text)
+
+
+def _findings_at_boot(graph: Graph) -> list[Finding]:
+    """The findings that the payload tells of: errors and hidden text in what it loads.
+
+    Other warnings are left out, so that the payload does not change with the date.
+    """
+    loaded = list(graph.always_loaded)
+    errata = graph.by_path.get(ERRATA)
+    if errata and errata.tier == "ledger":
+        loaded.append(errata)
+    findings = judge(LawContext(graph, loaded)) + _lost_tripwires(graph)
+    return [
+        finding for finding in findings if finding.level == ERROR or finding.law == "hidden-text"
+    ]
+
+
+def _lost_tripwires(graph: Graph) -> list[Finding]:
+    """The findings on gotchas that may lack a trigger only because they could not be read."""
+    suspects = [
+        node for node in graph.faulty if node.tier == "gotcha" and not node.text_of("trigger")
+    ]
+    findings = judge(LawContext(graph, suspects), ("frontmatter", "unreadable"))
+    return [finding for finding in findings if finding.path in graph.by_path]

@@ -1,0 +1,52 @@
+"""The librarian's review of the shelf, as `librarian` and `wrap` run it."""
+
+from __future__ import annotations
+
+from otto.errors import OttoError
+from otto.graph.graph import Graph
+from otto.layouts.paths import REVIEW
+from otto.render.review import rent_of, review_entry, review_lines
+from otto.store.generated import Publisher
+from otto.store.lock import unfinished
+from otto.usage.verdicts import Usage
+
+
+class ShelfReview:
+    """The names of the nodes under each verdict. `rent` gives what each due tripwire costs."""
+
+    def __init__(self, graph: Graph) -> None:
+        self._graph = graph
+        self.usage = usage = Usage(graph)
+        self.due = [standing.node.name for standing in usage.due]
+        self.hot = [node.name for node in usage.hot]
+        self.broken_promises = [node.name for node in usage.broken_promises]
+        self.rent: dict[str, int] = {}
+        for standing in usage.due:
+            if tokens := rent_of(graph, standing.node):
+                self.rent[standing.node.name] = tokens
+        self.notices = [
+            f"{path}: {fault.message}" for path, fault in graph.faults if fault.law == "config"
+        ]
+        self.notices += usage.notices + unfinished(graph.root)
+
+    def save(self) -> None:
+        """Write the review queue and the sightings. A failure only adds a notice."""
+        graph = self._graph
+        if not graph.layout.is_ours:
+            return
+        if not graph.tier("core"):
+            message, cure = graph.missing_core()
+            self.notices.append(f"{message}, so nothing was written; {cure}")
+            return
+        queue = self.usage.due[: graph.config.review_queue_max]
+        entries = [
+            review_entry(graph, standing.node, standing.waiting_since or 0) for standing in queue
+        ]
+        publisher = Publisher(graph.root, "let this user write there")
+        try:
+            publisher.publish(REVIEW, review_lines(entries, len(self.due) - len(queue)))
+            if self.usage.sightings:
+                self.usage.sightings.save()
+        except OttoError as error:
+            publisher.notices.append(str(error))
+        self.notices += publisher.notices

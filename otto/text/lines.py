@@ -6,7 +6,7 @@ import re
 
 
 def size_of(text: str) -> int:
-    """Bytes as UTF-8."""
+    """The text's size in bytes, as UTF-8."""
     return len(text) if text.isascii() else len(text.encode(errors="replace"))
 
 
@@ -16,7 +16,9 @@ def tokens_of(text: str) -> int:
 
 
 def lines_of(text: str) -> int:
-    return text.count("\n") + (not text.endswith("\n"))
+    """How many lines the text has. The last one counts even without a line end."""
+    line_ends = text.count("\n")
+    return line_ends if text.endswith("\n") else line_ends + 1
 
 
 def measure(text: str, unit: str) -> int:
@@ -36,9 +38,25 @@ def trim(text: str) -> str:
     return re.sub(r"\A(?:[ \t]*\n)+", "", text).rstrip()
 
 
+def ended(text: str) -> str:
+    """The text with a line end after its last line. An empty text stays empty."""
+    return text if not text or text.endswith("\n") else text + "\n"
+
+
 def line_at(text: str, offset: int) -> int:
+    """The number of the line, from 1, that holds this offset."""
     return text.count("\n", 0, offset) + 1
 
 
-def ended(text: str) -> str:
-    return text if not text or text.endswith("\n") else text + "\n"
+class LineCounter:
+    """Gives the lines of many offsets, asked for in rising order, in one pass over the text."""
+
+    def __init__(self, text: str) -> None:
+        self._text = text
+        self._offset = 0
+        self._line = 1
+
+    def line_at(self, offset: int) -> int:
+        self._line += self._text.count("\n", self._offset, offset)
+        self._offset = offset
+        return self._line

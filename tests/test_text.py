@@ -1,14 +1,17 @@
 import codecs
+import re
 import time
 from datetime import datetime, timezone
 
 import pytest
 
 from otto.text.dates import parse_seconds, parse_time
-from otto.text.decoding import NotText, decode
+from otto.text.decoding import NotText, decode, decode_as, encode_as
 from otto.text.display import printable
-from otto.text.lines import tokens_of
+from otto.text.html import text_of_html
+from otto.text.lines import LineCounter, tokens_of
 from otto.text.names import fold
+from otto.text.patterns import lazy_pattern
 from otto.text.secrets import MASK, find_secrets, mask
 
 from support import TOKEN
@@ -27,17 +30,69 @@ TEXT = "Grüße, „groß“\nzwei\n"
         (codecs.BOM_UTF16_BE + TEXT.encode("utf-16-be"), "utf-16-be"),
         (codecs.BOM_UTF32_LE + TEXT.encode("utf-32-le"), "utf-32-le"),
         (TEXT.encode("cp1252"), "cp1252"),
-        ("Grüße, ".encode() + b"\x84" + "groß“\nzwei\n".encode(), "cp1252"),
+        (codecs.BOM_UTF8 + TEXT.encode("cp1252"), "cp1252"),
     ],
 )
 def test_text_reads_the_same_however_it_was_saved(data, encoding):
     assert decode(data) == (TEXT, encoding)
 
 
-@pytest.mark.parametrize("data", [b"\x89PNG\0\0", "ab".encode("utf-16-le"), b"\x81", b"\xff\xfea"])
+@pytest.mark.parametrize("data", [b"\x89PNG\0\0", "ab".encode("utf-16-le"), b"\xff\xfea"])
 def test_what_is_not_text_is_refused(data):
     with pytest.raises(NotText):
         decode(data)
+
+
+def test_utf8_with_a_stray_byte_is_windows_1252_like_anything_else():
+    assert decode("“é”".encode() + b"\xe9") == ("â€œÃ©â€\x9dé", "cp1252")
+
+
+def test_any_bytes_come_back_from_windows_1252():
+    data = bytes(range(256))
+    assert encode_as(decode_as(data, "cp1252"), "cp1252") == data
+
+
+@pytest.mark.parametrize(
+    ("page", "text"),
+    [
+        (
+            "<!DOCTYPE html>\n<H2 id=a>Goal</H2>\n<p>a <b>b</b>c &amp; d</p>\n",
+            "\n## Goal\na bc & d\n",
+        ),
+        ("<ul><li>a</li><li>b<br>c</li></ul>", "- a\n- b c"),
+        ("a<!-- x\ny -->b<script>\nif (a<b) f('<p>')\n</script>c", "a\nb\n\nc"),
+        ('<h1\n title="a > b">T</h1\n>x', "\n# T\nx"),
+        ("a&#10;b &lt;p&gt; &amp;lt; R&D", "a b <p> &lt; R&D"),
+        ("a <b and c\n<p>d", "a <b and c\nd"),
+        ('<a href="x>a\n<p>b', '<a href="x>a\nb'),
+        ("<![odd]> a", "<![odd]> a"),
+        ("a\n<!-- never\nclosed", "a\n\n"),
+        ("a\n<style>never\nclosed", "a\n\n"),
+    ],
+)
+def test_html_as_text(page, text):
+    assert text_of_html(page) == text
+
+
+@pytest.mark.parametrize(
+    "piece", ["<", "<a ", "</", "<!--", "<![", "<?", "<a b='>", '<a "b="c>', "<script>", "&#", "1"]
+)
+def test_hostile_html_is_read_quickly_and_keeps_its_lines(piece):
+    start = time.process_time()
+    assert text_of_html("a\n&#" + piece * 30_000 + "\n").count("\n") == 2
+    assert time.process_time() - start < 2
+
+
+def test_a_lazy_pattern_is_compiled_only_when_it_is_used():
+    assert lazy_pattern("a+").findall("a aa") == ["a", "aa"]
+    broken = lazy_pattern("(")
+    with pytest.raises(re.error):
+        broken.search("")
+
+
+def test_a_line_counter_gives_the_line_of_each_offset():
+    counter = LineCounter("a\n\nbc\n")
+    assert [counter.line_at(offset) for offset in (0, 1, 2, 4, 4, 6)] == [1, 1, 2, 3, 3, 4]
 
 
 def test_tokens_round_a_half_up():
@@ -122,7 +177,7 @@ PRIVATE_KEY = "\n".join([KEY_LINE.format("BEGIN"), RANDOM[:64], "abc=", KEY_LINE
         "xoxb-" + "1234567890-" + RANDOM[:24],
         "hooks.slack.com/services/" + "T0123456/B0123456/" + RANDOM[:24],
         "sk-ant-" + "api03-" + RANDOM,
-        "sk-proj-" + RANDOM,
+        *(f"sk-{kind}-{RANDOM}" for kind in ("proj", "svcacct", "admin", "or-v1")),
         "sk-" + RANDOM[:48],
         "sk_live_" + RANDOM[:24],
         "AIza" + RANDOM[:35],

@@ -108,8 +108,10 @@ def test_an_edit_changes_no_other_byte(graph, newline, encoding, change, old, ne
     assert graph.files()["a.md"] == ODD.replace(old, new).replace("\n", newline).encode(encoding)
 
 
-def test_mixed_line_ends_stray_bytes_and_permissions_survive(graph):
-    data = note("a", "é é\r\nold\n").encode() + b"\xe9\r\n"
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig"])
+def test_mixed_line_ends_stray_bytes_and_permissions_survive(graph, encoding):
+    # As UTF-8, these characters hold the five bytes that Windows-1252 leaves undefined.
+    data = note("a", "Á Í Ï Ð ”\r\nold\n").encode(encoding) + b"\xe9\r\n"
     (graph.write("a.md", data) / "a.md").chmod(0o600)
     graph.memory.edit("a", replace=("old", "new"))
     assert graph.files()["a.md"] == data.replace(b"old", b"new")

@@ -1,8 +1,10 @@
-"""From the bytes of a file to its text."""
+"""From the bytes of a file to its text, and back."""
 
 from __future__ import annotations
 
 import codecs
+import re
+from functools import cache
 
 UTF8 = "utf-8"
 LEGACY = "cp1252"
@@ -21,39 +23,58 @@ class NotText(ValueError):
 
 
 def decode(data: bytes) -> tuple[str, str]:
-    """The text, with LF line ends and no byte-order mark, and the encoding it was in."""
+    """A file's text, with LF line ends and no byte-order mark, and the encoding it was in.
+
+    What is not UTF-8, and has no mark of another encoding, is read as Windows-1252.
+    """
     try:
-        text, encoding = data.decode(), UTF8
+        text = data.decode().lstrip(BOM)
+        encoding = UTF8
     except UnicodeDecodeError:
         encoding = marked_encoding(data) or LEGACY
-        text = _decode_as(data, encoding)
+        text = without_mark(decode_as(data, encoding), encoding)
     if "\0" in text:
         raise NotText("it holds NUL bytes, so it is binary, or UTF-16 with no byte-order mark")
     if "\r" in text:
         text = text.replace("\r\n", "\n").replace("\r", "\n")
-    return text.lstrip(BOM), encoding
+    return text, encoding
 
 
 def marked_encoding(data: bytes) -> str | None:
-    """The wide encoding that a byte-order mark announces, if one does."""
-    return next((name for mark, name in _MARKED if data.startswith(mark)), None)
+    """The UTF-16 or UTF-32 encoding that a byte-order mark announces, if there is one."""
+    return next((encoding for mark, encoding in _MARKED if data.startswith(mark)), None)
 
 
-def _decode_as(data: bytes, encoding: str) -> str:
+def without_mark(text: str, encoding: str) -> str:
+    """The text without the byte-order marks at its start."""
+    if encoding == LEGACY:
+        # A UTF-8 file with one stray byte is read as Windows-1252, and its mark then reads so.
+        return re.sub(r"\A(?:ï»¿)+", "", text)
+    return text.lstrip(BOM)
+
+
+def decode_as(data: bytes, encoding: str) -> str:
+    """The text with its mark and its line ends as they are, so that `encode_as` gives `data`."""
+    if encoding == LEGACY:
+        return codecs.charmap_decode(data, "strict", _legacy_characters())[0]
     try:
-        return _decode_legacy(data) if encoding == LEGACY else data.decode(encoding)
+        return data.decode(encoding)
     except UnicodeDecodeError:
-        expected = "UTF-8 or Windows-1252" if encoding == LEGACY else encoding.upper()
-        raise NotText(f"it is not valid {expected}") from None
+        raise NotText(f"it is not valid {encoding.upper()}") from None
 
 
-def _decode_legacy(data: bytes) -> str:
-    """Windows-1252, or UTF-8 to which an old tool added a few Windows-1252 bytes."""
-    sound = data.decode(errors="ignore")
-    wide = len(sound) - len(sound.encode("ascii", "ignore"))
-    stray = len(data) - len(sound.encode())
-    if wide < stray and not data.startswith(codecs.BOM_UTF8):
-        return data.decode(LEGACY)
-    mixed = data.decode(errors="surrogateescape")
-    strays = {0xDC00 + byte: bytes([byte]).decode(LEGACY, "replace") for byte in range(128, 256)}
-    return mixed.translate(strays)
+def encode_as(text: str, encoding: str) -> bytes:
+    """The text as bytes. Raises UnicodeEncodeError if the encoding cannot hold it."""
+    if encoding == LEGACY:
+        return codecs.charmap_encode(text, "strict", codecs.charmap_build(_legacy_characters()))[0]
+    return text.encode(encoding, "surrogateescape")
+
+
+@cache
+def _legacy_characters() -> str:
+    """The character for each byte of Windows-1252.
+
+    Python's codec refuses five bytes, such as 0x81. Here, as in Windows and in browsers, each
+    stands for the control character with its number, so any bytes can be read and written back.
+    """
+    return "".join(bytes([byte]).decode(LEGACY, "ignore") or chr(byte) for byte in range(256))

@@ -2,7 +2,6 @@
 
 import errno
 import os
-import tempfile
 from types import SimpleNamespace
 
 import pytest
@@ -65,9 +64,17 @@ def test_of_two_processes_that_make_a_file_the_first_wins(tmp_path, monkeypatch)
 
 @pytest.mark.parametrize(("flags", "records"), [(0, True), (os.ST_RDONLY, False)])
 def test_where_no_probe_can_be_written_the_mount_tells(tmp_path, monkeypatch, flags, records):
-    monkeypatch.setattr(tempfile, "TemporaryFile", lambda **_: os.listdir(tmp_path / "absent"))
     monkeypatch.setattr(os, "statvfs", lambda root: SimpleNamespace(f_flag=flags))
+    assert local.records_access_times(str(tmp_path / "absent")) is records
+
+
+def test_the_probe_of_access_times_leaves_nothing_with_or_without_nameless_files(
+    tmp_path, monkeypatch
+):
+    records = local.records_access_times(str(tmp_path))
+    monkeypatch.setattr(os, "O_TMPFILE", 0, raising=False)  # as a kernel that ignores the flag
     assert local.records_access_times(str(tmp_path)) is records
+    assert os.listdir(tmp_path) == []
 
 
 def test_a_cache_that_cannot_be_saved_leaves_nothing_and_changes_no_answer(graph, monkeypatch):

@@ -19,8 +19,8 @@ _BINARY: int = getattr(os, "O_BINARY", 0)
 def confine(root: str, path: str) -> str:
     """The file for `path`, which must lie in the graph and be reached through no symlink."""
     parts = path.split("/")
-    odd = "\\:\0" if os.name == "nt" else "\0"
-    if any(part in ("", ".", "..") for part in parts) or any(char in path for char in odd):
+    forbidden = "\\:\0" if os.name == "nt" else "\0"
+    if any(part in ("", ".", "..") for part in parts) or any(char in path for char in forbidden):
         raise OttoError(f'"{printable(path)}" is not a path inside the graph', "use a plain one")
     for depth in range(len(parts)):
         step = "/".join(parts[: depth + 1])
@@ -33,7 +33,8 @@ def confine(root: str, path: str) -> str:
 def require_folders(root: str, path: str) -> None:
     """Refuse a path that leads through a file, as if that were a folder."""
     while path := path.rpartition("/")[0]:
-        if os.path.lexists(file := locate(root, path)) and not os.path.isdir(file):
+        file = locate(root, path)
+        if os.path.lexists(file) and not os.path.isdir(file):
             message = f"{printable(path)} is a file, so nothing can be put inside it"
             raise OttoError(message, "choose another folder, or rename that file")
 
@@ -44,17 +45,16 @@ def writing(path: str, cure: str = "let this user write there, then try again") 
     try:
         yield
     except OSError as error:
-        full = error.errno in (errno.ENOSPC, errno.EDQUOT)
-        message = f"cannot write {printable(path)}: {reason(error)}"
-        cure = "free some disk space, then try again" if full else cure
-        raise OttoError(message, cure) from error
+        if error.errno in (errno.ENOSPC, errno.EDQUOT):
+            cure = "free some disk space, then try again"
+        raise OttoError(f"cannot write {printable(path)}: {reason(error)}", cure) from error
 
 
 def replace(file: str, data: bytes, mode: int | None = None) -> None:
     """Give `file` these bytes in one step, and the permissions `mode` or else those it has."""
     folder = os.path.dirname(file)
     os.makedirs(folder, exist_ok=True)
-    temporary = stage(file, data, f"{folder}/{TEMPORARY}{os.urandom(6).hex()}", mode)
+    temporary = stage(file, data, _temporary_name(folder), mode)
     try:
         os.replace(temporary, file)
     except OSError:
@@ -69,7 +69,7 @@ def create(file: str, data: bytes) -> bool:
         return False
     folder = os.path.dirname(file)
     os.makedirs(folder, exist_ok=True)
-    temporary = stage(file, data, f"{folder}/{TEMPORARY}{os.urandom(6).hex()}")
+    temporary = stage(file, data, _temporary_name(folder))
     try:
         os.link(temporary, file)  # unlike a rename, this fails if another process came first
     except FileExistsError:
@@ -85,16 +85,18 @@ def create(file: str, data: bytes) -> bool:
 def stage(file: str, data: bytes, temporary: str, mode: int | None = None) -> str:
     """Put on disk, under the name `temporary`, what is to become `file`.
 
-    It takes the permissions `mode`, or else those of `file`, and an access time that may be a read.
+    It takes the permissions `mode`, or else those of `file`. It keeps the access time of `file`
+    if that may record a read, so that an edit does not wipe out the sign that a node was used.
     """
     old = os.stat(file) if os.path.exists(file) else None
-    mode = stat.S_IMODE(old.st_mode) if old and mode is None else mode
+    if old and mode is None:
+        mode = stat.S_IMODE(old.st_mode)
     fd = os.open(temporary, os.O_WRONLY | os.O_CREAT | os.O_EXCL | _BINARY, mode or 0o666)
     try:
         try:
             if mode is not None:
                 os.chmod(temporary, mode)
-            _write(fd, data)
+            _write_and_sync(fd, data)
         finally:
             os.close(fd)
         if old and not is_edit(old.st_atime, old.st_mtime):
@@ -109,12 +111,13 @@ def append(file: str, data: bytes) -> None:
     """Add to the end of a file in one write, which other appenders cannot split."""
     fd = os.open(file, os.O_WRONLY | os.O_CREAT | os.O_APPEND | _BINARY, 0o666)
     try:
-        _write(fd, data)
+        _write_and_sync(fd, data)
     finally:
         os.close(fd)
 
 
 def discard(file: str) -> None:
+    """Delete a file, if it is there and can be deleted."""
     with suppress(OSError):
         os.unlink(file)
 
@@ -129,7 +132,11 @@ def sync_folder(folder: str) -> None:
             os.close(fd)
 
 
-def _write(fd: int, data: bytes) -> None:
+def _temporary_name(folder: str) -> str:
+    return f"{folder}/{TEMPORARY}{os.urandom(6).hex()}"
+
+
+def _write_and_sync(fd: int, data: bytes) -> None:
     rest = memoryview(data)
     while rest:
         rest = rest[os.write(fd, rest) :]

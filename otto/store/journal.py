@@ -11,11 +11,12 @@ from otto.errors import OttoError, reason
 from otto.store import disk
 from otto.store.checkout import Checkout
 from otto.store.local import JOURNAL, PENDING, local_file
+from otto.text.patterns import lazy_pattern
 
 FORMAT = 1
 MOST_ENTRIES = 500
 MOST_BYTES = 64 * 1024 * 1024
-_NAME = re.compile(r"(\d{6,})(?:-undoes-(\d{6,}))?\.json")
+_FILE_NAME = lazy_pattern(r"(\d{6,})(?:-undoes-(\d{6,}))?\.json")
 
 
 class Change(NamedTuple):
@@ -50,21 +51,25 @@ class Journal:
         self._root = root
 
     def begin(self, entry: Entry) -> None:
+        """Record a write as pending, before any of its files is touched."""
         folder = local_file(self._root, "journal")
         os.makedirs(folder, mode=0o700, exist_ok=True)  # it holds the text of private nodes
         disk.replace(self._file(PENDING), _encode(entry))
 
     def pending(self) -> Entry | None:
+        """The write that was begun and not finished, if there is one."""
         return self.read(PENDING) if os.path.lexists(self._file(PENDING)) else None
 
     def abandon(self) -> None:
+        """Forget the pending write."""
         os.unlink(self._file(PENDING))
         disk.sync_folder(self._file(JOURNAL))
 
     def finish(self, entry: Entry) -> str:
         """File the pending write under the next number, and return its path."""
         number = max(self._entries(), default=0) + 1
-        path = f"{JOURNAL}/{number:06}{f'-undoes-{entry.undoes:06}' if entry.undoes else ''}.json"
+        suffix = f"-undoes-{entry.undoes:06}" if entry.undoes else ""
+        path = f"{JOURNAL}/{number:06}{suffix}.json"
         os.replace(self._file(PENDING), self._file(path))
         disk.sync_folder(self._file(JOURNAL))
         return path
@@ -88,13 +93,17 @@ class Journal:
 
     def prune(self) -> None:
         """Drop the oldest entries past either bound. The newest stays, whatever its size."""
+        entries = self._entries()
         size = 0
-        for count, (_, (path, _)) in enumerate(sorted(self._entries().items(), reverse=True)):
-            size += os.path.getsize(f"{self._root}/{path}")
-            if count and (count >= MOST_ENTRIES or size > MOST_BYTES):
-                disk.discard(f"{self._root}/{path}")
+        for newer_entries, number in enumerate(sorted(entries, reverse=True)):
+            path, _ = entries[number]
+            file = f"{self._root}/{path}"
+            size += os.path.getsize(file)
+            if newer_entries > 0 and (newer_entries >= MOST_ENTRIES or size > MOST_BYTES):
+                disk.discard(file)
 
     def read(self, path: str) -> Entry:
+        """The entry at this path in the graph. Raises OttoError if it cannot be trusted."""
         try:
             with open(self._file(path), "rb") as file:
                 stored = json.load(file)
@@ -102,9 +111,14 @@ class Journal:
                 message = f"{path} is in a format that this Otto does not know"
                 raise OttoError(message, "upgrade Otto")
             changes = [self._change(change) for change in stored["changes"]]
-            time, summary = str(stored["time"]), str(stored["summary"])
             checkout = Checkout(*stored["checkout"]) if stored.get("checkout") else None
-            return Entry(time, summary, changes, int(stored["undoes"]), checkout)
+            return Entry(
+                time=str(stored["time"]),
+                summary=str(stored["summary"]),
+                changes=changes,
+                undoes=int(stored["undoes"]),
+                checkout=checkout,
+            )
         except OSError as error:
             message = f"cannot read {path}: {reason(error)}"
             raise OttoError(message, "let this user read it") from None
@@ -113,18 +127,18 @@ class Journal:
             raise OttoError(f"the journal entry {path} is damaged", cure) from None
 
     def _change(self, stored: dict[str, Any]) -> Change:
-        path, mode = stored["path"], stored["mode"]
+        path = stored["path"]
         # A journal can arrive with a cloned folder, so it may not name `..`, `.git` or the like.
         if any(not part or part.startswith(".") for part in re.split(r"[/\\]", path)):
             raise ValueError(path)
-        old, new = (_to_bytes(stored[key]) for key in ("old", "new"))
-        return Change(path, old, new, None if mode is None else mode & 0o777)
+        mode = None if stored["mode"] is None else stored["mode"] & 0o777
+        return Change(path, _to_bytes(stored["old"]), _to_bytes(stored["new"]), mode)
 
     def _entries(self) -> dict[int, tuple[str, int]]:
         """By number, each entry's path and the number of the entry that it undoes."""
         folder = self._file(JOURNAL)
         files = os.listdir(folder) if os.path.isdir(folder) else []
-        names = filter(None, map(_NAME.fullmatch, files))
+        names = filter(None, map(_FILE_NAME.fullmatch, files))
         return {int(name[1]): (f"{JOURNAL}/{name[0]}", int(name[2] or 0)) for name in names}
 
     def _file(self, path: str) -> str:

@@ -5,6 +5,8 @@ from __future__ import annotations
 import os
 import re
 import zlib
+from contextlib import suppress
+from typing import IO
 
 from otto.files import read_generated
 from otto.store import disk
@@ -14,6 +16,8 @@ LOCAL = ".otto"
 JOURNAL = f"{LOCAL}/journal"
 PENDING = f"{JOURNAL}/pending.json"
 _CLONE = f"{LOCAL}/clone"
+_YEAR_2000 = 946684800
+_DAY = 86400
 
 
 def local_file(root: str, name: str) -> str:
@@ -32,9 +36,10 @@ def clone_id(root: str) -> str:
     """This clone's id, chosen now if it has none."""
     if not known_clone_id(root):
         with disk.writing(_CLONE):
-            file, fresh = local_file(root, "clone"), os.urandom(3).hex().encode() + b"\n"
-            if not disk.create(file, fresh) and not known_clone_id(root):
-                disk.replace(file, fresh)
+            file = local_file(root, "clone")
+            new_id = os.urandom(3).hex().encode() + b"\n"
+            if not disk.create(file, new_id) and not known_clone_id(root):
+                disk.replace(file, new_id)  # the file was there, but damaged
     return known_clone_id(root)
 
 
@@ -46,24 +51,31 @@ def branch_id(root: str, dry_run: bool) -> str:
     branch = branch_of(root)
     if not branch:
         return clone
-    return f"{zlib.crc32(f'{clone} {branch}'.encode()):08x}"[:6]
+    checksum = zlib.crc32(f"{clone} {branch}".encode())
+    return f"{checksum:08x}"[:6]
 
 
 def records_access_times(root: str) -> bool:
     """Whether reading a file here moves its access time, found by trying it."""
-    import tempfile  # slow to import
-
     try:
-        with tempfile.TemporaryFile(dir=root, prefix=disk.TEMPORARY, buffering=0) as probe:
+        with _temporary_file(root) as probe:
             probe.write(b"?")
             probe.seek(0)
-            long_ago = 946684800
-            os.utime(
-                probe.fileno() if os.utime in os.supports_fd else probe.name, (long_ago, long_ago)
-            )
+            file = probe.fileno() if os.utime in os.supports_fd else probe.name
+            os.utime(file, (_YEAR_2000, _YEAR_2000))
             probe.read()
-            return os.fstat(probe.fileno()).st_atime > long_ago + 86400
+            return os.fstat(probe.fileno()).st_atime > _YEAR_2000 + _DAY
     except OSError:  # the folder is read-only, so go by how it is mounted
         if not hasattr(os, "statvfs"):
             return True
         return not os.statvfs(root).f_flag & (getattr(os, "ST_NOATIME", 0) | os.ST_RDONLY)
+
+
+def _temporary_file(folder: str) -> IO[bytes]:
+    """An unbuffered file that goes when it is closed. On Linux, it leaves the folder untouched."""
+    if hasattr(os, "O_TMPFILE"):
+        with suppress(OSError):  # not every file system has such files
+            return open(os.open(folder, os.O_TMPFILE | os.O_RDWR, 0o600), "r+b", buffering=0)
+    import tempfile  # slow to import
+
+    return tempfile.TemporaryFile(dir=folder, prefix=disk.TEMPORARY, buffering=0)

@@ -22,11 +22,12 @@ class Busy(OttoError):
 
 @contextmanager
 def locked(root: str, patience: float = PATIENCE) -> Iterator[None]:
+    """Hold the graph's lock. Raises Busy if it is not free within `patience` seconds."""
     with disk.writing(LOCK):
         fd = os.open(local_file(root, "lock"), os.O_RDWR | os.O_CREAT, 0o666)
     try:
         deadline = time.monotonic() + patience
-        while not _take(fd):
+        while not _try_lock(fd):
             if time.monotonic() >= deadline:
                 message = f"another process has been writing to this graph for {patience:g} seconds"
                 raise Busy(message, "let it finish or stop it, then try again")
@@ -53,15 +54,16 @@ def _is_held(root: str) -> bool:
     except (OSError, OttoError):
         return False
     try:
-        return not _take(fd)
+        return not _try_lock(fd)
     finally:
         os.close(fd)
 
 
-def _take(fd: int) -> bool:
+def _try_lock(fd: int) -> bool:
+    """Lock the open file unless another process has, and say whether that worked."""
     try:
         if sys.platform == "win32":
-            import msvcrt
+            import msvcrt  # each system has only one of these two modules
 
             msvcrt.locking(fd, msvcrt.LK_NBLCK, 1)
         else:

@@ -64,37 +64,45 @@ def recover(root: str) -> list[str]:
     entry = journal.pending()
     if not entry:
         return []
-    now = {change.path: current(root, change.path) for change in entry.changes}
+    on_disk = {change.path: current(root, change.path) for change in entry.changes}
     _discard_staged(root, entry.changes)
     what = f"the unfinished write {quoted(entry.summary)}"
     with disk.writing(JOURNAL):
-        if all(now[change.path] != change.new for change in entry.changes):
+        if all(on_disk[change.path] != change.new for change in entry.changes):
             journal.abandon()
             return [f"dropped {what}, which had changed nothing"]
-        edited = [one.path for one in entry.changes if now[one.path] not in (one.old, one.new)]
-        left = [change for change in entry.changes if now[change.path] == change.old]
-        if (left or edited) and entry.checkout not in (None, checkout_of(root)):
-            return [f"dropped {what}, as git has moved since; {_retreat(root, entry, now)}"]
-        # An edited file may not hold what was to move into it, so then nothing is deleted.
-        is_safe = all(change.old is not None for change in entry.changes if change.path in edited)
-        _apply(root, [change for change in left if is_safe or change.new is not None])
-        kept = journal.finish(entry)
-    if edited:
-        return [
-            f"finished {what}, but for {', '.join(edited)}, edited since; its text is in {kept}"
+        left = [change for change in entry.changes if on_disk[change.path] == change.old]
+        edited = [
+            change
+            for change in entry.changes
+            if on_disk[change.path] not in (change.old, change.new)
         ]
+        if (left or edited) and entry.checkout not in (None, checkout_of(root)):
+            return [f"dropped {what}, as git has moved since; {_retreat(root, entry, on_disk)}"]
+        # A new file that was edited may not hold what was to move into it, so delete nothing.
+        if any(change.old is None for change in edited):
+            left = [change for change in left if change.new is not None]
+        _apply(root, left)
+        entry_path = journal.finish(entry)
+    if edited:
+        paths = ", ".join(change.path for change in edited)
+        return [f"finished {what}, but for {paths}, edited since; its text is in {entry_path}"]
     return [f"finished {what}"]
 
 
-def _retreat(root: str, entry: Entry, now: dict[str, bytes | None]) -> str:
+def _retreat(root: str, entry: Entry, on_disk: dict[str, bytes | None]) -> str:
     """Give up a half-made write after a checkout or a reset, and say what became of its files.
 
     What it had made is taken back only if its other files are as it found them. A file that it
     was to delete and that is missing may never have been on this branch, so it is not put back.
     """
     journal = Journal(root)
-    made = [one for one in entry.changes if one.new is not None and now[one.path] == one.new]
-    if all(now[one.path] == one.old for one in entry.changes if one not in made):
+    made = [
+        change
+        for change in entry.changes
+        if change.new is not None and on_disk[change.path] == change.new
+    ]
+    if all(on_disk[change.path] == change.old for change in entry.changes if change not in made):
         _apply(root, [change.reversed() for change in made])
         journal.abandon()
         return "its files are as they were before it"
@@ -120,6 +128,7 @@ def _apply(root: str, changes: list[Change]) -> None:
 
 
 def _stage(root: str, change: Change) -> None:
+    """Check that the file may be changed, and put its new bytes in a temporary file beside it."""
     file = disk.confine(root, change.path)
     with disk.writing(change.path):
         if change.old is not None and not os.access(file, os.W_OK):
@@ -130,6 +139,7 @@ def _stage(root: str, change: Change) -> None:
 
 
 def _put(root: str, change: Change) -> None:
+    """Delete the file, or move its staged bytes into place."""
     file = locate(root, change.path)
     with disk.writing(change.path):
         if change.new is None:
@@ -139,8 +149,9 @@ def _put(root: str, change: Change) -> None:
 
 
 def _staged(file: str) -> str:
-    """A name that recovery can work out again, and that is no longer than a file's may be."""
-    folder, name = os.path.dirname(file), os.fsencode(os.path.basename(file))
+    """The temporary name for a file's new bytes. It is short, and recovery can work it out."""
+    folder = os.path.dirname(file)
+    name = os.fsencode(os.path.basename(file))
     return f"{folder}/{disk.TEMPORARY}{zlib.crc32(name):08x}{zlib.adler32(name):08x}"
 
 
@@ -160,9 +171,8 @@ def _sweep(root: str) -> None:
     """Remove the temporary files of processes that died while writing something else."""
     for folder in (root, f"{root}/{LOCAL}", f"{root}/{JOURNAL}"):
         for name in os.listdir(folder):
+            if not name.startswith(disk.TEMPORARY):
+                continue
             file = f"{folder}/{name}"
-            if (
-                name.startswith(disk.TEMPORARY)
-                and time.time() - os.lstat(file).st_mtime > _ABANDONED
-            ):
+            if time.time() - os.lstat(file).st_mtime > _ABANDONED:
                 disk.discard(file)

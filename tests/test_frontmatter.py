@@ -5,6 +5,7 @@ import pytest
 from otto.text.entries import read_entries
 from otto.text.fields import write_frontmatter
 from otto.text.frontmatter import read_frontmatter
+from otto.text.simple_yaml import read_simple_fields
 
 from support import random_fields, random_text
 
@@ -134,6 +135,23 @@ def test_the_quick_path_agrees_with_the_parser_on_any_text():
             entries, faults = read_entries(text, 4, len(text) - 4)
             fields = {key: entry.value for key, entry in entries.items() if entry.value is not None}
             assert read_frontmatter(text) == (fields, len(text), faults), block
+
+
+def test_the_simple_reader_agrees_with_the_parser_or_gives_up():
+    rng = random.Random(3)
+    starts = ["a:", "b:", "name:", "metadata:", "  a:", "  b:", " a:", "-", "  -"]
+    values = ["", "", " ", " x y ", " x:y", " x: y", " x #y", " 'x'", " 'x''y'", ' "x"', ' "\\t"']
+    values += [" []", " [x, 'y, z',]", " [x: y]", " [x,,y]"]
+    compared = 0
+    for _ in range(8000):
+        lines = [rng.choice(starts) + rng.choice(values) for _ in range(rng.randint(1, 4))]
+        block = "\n".join(lines) + "\n"
+        fields = read_simple_fields(block)
+        if fields is not None:
+            entries, faults = read_entries(block, 0, len(block))
+            assert ({key: entry.value for key, entry in entries.items()}, faults) == (fields, [])
+            compared += 1
+    assert compared > 500
 
 
 def test_what_otto_writes_it_reads_back():

@@ -91,7 +91,7 @@ def test_the_quick_path_agrees_with_the_parser_on_any_text():
 
     for _ in range(8000):
         text = random_text(rng, 12, pieces)
-        assert letters(markdown.prose(text)) == letters(markdown._prose_of_any(text)), text
+        assert letters(markdown.prose(text)) == letters(markdown._prose_by_commonmark(text)), text
 
 
 def test_any_bytes_give_a_node_whose_lines_are_in_the_file():

@@ -17,7 +17,7 @@ def printable(text: str) -> str:
     """The text with anything that could end a line or drive a terminal spelled as an escape."""
     if text.isprintable():
         return text
-    return "".join(ascii(c)[1:-1] if _is_control(c) else c for c in text)
+    return "".join(ascii(char)[1:-1] if _is_control(char) else char for char in text)
 
 
 def printable_line(line: str) -> str:
@@ -26,11 +26,13 @@ def printable_line(line: str) -> str:
 
 
 def _is_control(char: str) -> bool:
-    hidden = char in "\u202d\u202e" or "\U000e0000" <= char <= "\U000e007f"
-    return hidden or unicodedata.category(char) in ("Cc", "Cs", "Zl", "Zp")
+    """Whether this is a control, a surrogate, a line separator, or able to hide or reorder text."""
+    is_hidden = char in "\u202d\u202e" or "\U000e0000" <= char <= "\U000e007f"
+    return is_hidden or unicodedata.category(char) in ("Cc", "Cs", "Zl", "Zp")
 
 
 def shorten(text: str, most: int) -> str:
+    """The text in at most this many characters. If it is cut, the last is an ellipsis."""
     return text if len(text) <= most else text[: most - 1].rstrip() + "…"
 
 
@@ -40,9 +42,11 @@ def quoted(text: str) -> str:
 
 
 def counted(count: int, noun: str) -> str:
+    """A number and its noun: `1 node`, `1,200 nodes`."""
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
 def listed(names: Sequence[str], most: int = 10) -> str:
+    """The first few names, and a count of the rest: `a, b and 3 more`."""
     more = f" and {len(names) - most:,} more" if len(names) > most else ""
     return printable(", ".join(names[:most])) + more

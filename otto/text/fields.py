@@ -12,9 +12,11 @@ PROSE_KEYS = ("name", "description", "trigger")
 LIST_KEYS = ("aliases", "match", "fires_on", "quiet_on")
 DATE_KEYS = ("updated", "reviewed")
 
-# These need no quotes in any YAML reader, in block or flow style, and stay text.
+# Text that needs no quotes in any YAML reader, in block or flow style.
 _BARE = r"[^\W\d_](?:[\w ./()+'-]*[\w./)])?"
+# Some YAML readers take these for a boolean or for null.
 _TYPED_WORDS = frozenset(("y", "n", "yes", "no", "on", "off", "true", "false", "null"))
+# A boolean, a number or a date.
 _TYPED = (
     r"true|false|-?(?:0|[1-9]\d*)(?:\.\d+)?|[12]\d{3}-(?:0[1-9]|1[0-2])-(?:0[1-9]|[12]\d|3[01])"
 )
@@ -34,10 +36,13 @@ def write_entry(key: str, value: Value, bare: bool = False) -> str:
 
 
 def write_frontmatter(fields: dict[str, Value]) -> str:
-    return "".join(["---\n", *(write_entry(*field) + "\n" for field in fields.items()), "---\n"])
+    """A whole frontmatter block, with its `---` lines."""
+    entries = "".join(write_entry(key, value) + "\n" for key, value in fields.items())
+    return f"---\n{entries}---\n"
 
 
 def write_value(value: Value) -> str:
+    """A value on one line, in quotes unless every YAML reader would take it for that text."""
     if isinstance(value, list):
         return f"[{', '.join(map(write_value, value))}]"
     if isinstance(value, dict):
@@ -49,6 +54,7 @@ def write_value(value: Value) -> str:
 
 
 def _escape(char: str) -> str:
+    """A character as it is written between double quotes."""
     if char in _SHORT_ESCAPES:
         return _SHORT_ESCAPES[char]
     if char.isprintable():

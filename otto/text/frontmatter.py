@@ -3,80 +3,116 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Container
+from typing import NamedTuple
 
 from otto.text.faults import ABSENT, UNCLOSED, UNSUPPORTED, Fault
 from otto.text.fields import Value
 from otto.text.lines import line_at, size_of
+from otto.text.patterns import lazy_pattern
+from otto.text.simple_yaml import read_simple_fields
 
 SIZE_LIMIT = 64 * 1024
-_OPENING = re.compile(r"(?:[ \t]*\n)*---[ \t]*\n")
-_CLOSING = re.compile(r"\n(?:---|\.\.\.)[ \t]*(?:\n|\Z)")
-# A line that can mean only one thing. Most blocks hold no other, and skip the full parser.
-_SIMPLE_LINE = re.compile(
+_OPENING = lazy_pattern(r"(?:[ \t]*\n)*---[ \t]*\n")
+_CLOSING = lazy_pattern(r"\n(?:---|\.\.\.)[ \t]*(?:\n|\Z)")
+# `key: text` or `key: "text"`, with nothing in it that YAML treats specially.
+_FLAT_LINE = lazy_pattern(
     r'\n([a-z_]+): "?((?<=")[^"\\\n]*(?="\n)|(?<= )\w[^\n:#]*(?<![ \t])(?=\n))'
 )
 
 
-def locate_block(text: str) -> tuple[int, int, int] | None:
-    """Where the fields start, where they end, and where the body starts."""
+class Block(NamedTuple):
+    """The offsets at which the fields start and end, and at which the body starts."""
+
+    start: int
+    end: int
+    body: int
+
+
+class Frontmatter(NamedTuple):
+    """`fields` is None if there is no readable block. `body` is the offset of the file's body."""
+
+    fields: dict[str, Value] | None
+    body: int
+    faults: list[Fault]
+
+
+def locate_block(text: str) -> Block | None:
+    """Where a file's frontmatter lies, or None if it has none or never closes it."""
     opening = _OPENING.match(text)
-    closing = opening and _CLOSING.search(text, opening.end() - 1)
-    return (opening.end(), closing.start() + 1, closing.end()) if opening and closing else None
+    if not opening:
+        return None
+    closing = _CLOSING.search(text, opening.end() - 1)
+    if not closing:
+        return None
+    return Block(opening.end(), closing.start() + 1, closing.end())
 
 
 def body_offset(text: str) -> int:
+    """Where the text after the frontmatter starts."""
     block = locate_block(text)
-    return block[2] if block else 0
+    return block.body if block else 0
 
 
 def body_of(text: str) -> str:
+    """The text after the frontmatter."""
     return text[body_offset(text) :]
 
 
-def read_frontmatter(text: str) -> tuple[dict[str, Value] | None, int, list[Fault]]:
-    """The fields (None without a readable block), the offset of the body, and any faults."""
+def read_frontmatter(text: str) -> Frontmatter:
+    """The fields of a file. An entry that cannot be read is left out, and gives a fault."""
+    # Most blocks hold only flat lines, which one search reads. A character has at most 4 bytes.
     end = text.find("\n---\n", 3, SIZE_LIMIT // 4)
     if end > 0 and text.startswith("---\n"):
-        simple: dict[str, Value] = dict(_SIMPLE_LINE.findall(text, 3, end + 1))
-        if len(simple) == text.count("\n", 3, end):
-            return simple, end + 5, []
-    return _read_any(text)
-
-
-def _read_any(text: str) -> tuple[dict[str, Value] | None, int, list[Fault]]:
-    block = locate_block(text)
-    if not block:
-        if _OPENING.match(text):
-            return (
-                None,
-                0,
-                [_fault(UNCLOSED, "the frontmatter is never closed", "end it with a --- line")],
-            )
+        fields: dict[str, Value] = dict(_FLAT_LINE.findall(text, 3, end + 1))
+        if len(fields) == text.count("\n", 3, end):
+            return Frontmatter(fields, end + 5, [])
+    if block := locate_block(text):
+        return _read_block(text, block)
+    if _OPENING.match(text):
+        fault = _fault(UNCLOSED, "the frontmatter is never closed", "end it with a --- line")
+    else:
         cure = "`otto validate --fix` adds a name and a description"
-        return None, 0, [_fault(ABSENT, "there is no frontmatter", cure)]
-    start, end, body = block
-    if size_of(text[start:end]) > SIZE_LIMIT:
-        message = "the frontmatter is over the limit of 64 KiB"
-        return None, body, [_fault(UNSUPPORTED, message, "move its long values into the body")]
-    from otto.text.entries import read_entries  # the full parser is slow to import
+        fault = _fault(ABSENT, "there is no frontmatter", cure)
+    return Frontmatter(None, 0, [fault])
 
-    entries, faults = read_entries(text, start, end)
+
+def _read_block(text: str, block: Block) -> Frontmatter:
+    source = text[block.start : block.end]
+    if size_of(source) > SIZE_LIMIT:
+        message = "the frontmatter is over the limit of 64 KiB"
+        fault = _fault(UNSUPPORTED, message, "move its long values into the body")
+        return Frontmatter(None, block.body, [fault])
+    fields = read_simple_fields(source)
+    if fields is not None:
+        _lift_metadata(fields, own_keys=fields)
+        return Frontmatter(fields, block.body, [])
+    from otto.text.entries import read_entries  # slow to import, and often not needed
+
+    entries, faults = read_entries(text, block.start, block.end)
     fields = {key: entry.value for key, entry in entries.items() if entry.value is not None}
+    _lift_metadata(fields, own_keys=entries)
+    return Frontmatter(fields, block.body, faults)
+
+
+def _lift_metadata(fields: dict[str, Value], own_keys: Container[str]) -> None:
+    """Copy up the keys that some hosts move under `metadata:`, unless the block has them too."""
     metadata = fields.get("metadata")
-    if isinstance(metadata, dict):  # some hosts move keys there
-        fields |= {key: value for key, value in metadata.items() if key not in entries}
-    return fields, body, faults
+    if isinstance(metadata, dict):
+        for key, value in metadata.items():
+            if key not in own_keys:
+                fields[key] = value
 
 
 def line_of_key(text: str, key: str) -> int:
-    """The line that gives `key` its value, or 1."""
+    """The line that gives `key` its value, at the margin or else nested. It is 1 if none does."""
     block = locate_block(text)
     if not block:
         return 1
     for indent in ("", "[ \t]+"):
         pattern = re.compile(rf"^{indent}[\"']?{re.escape(key)}[\"']?[ \t]*:", re.M)
-        if found := pattern.search(text, block[0], block[1]):
-            return line_at(text, found.start())
+        if match := pattern.search(text, block.start, block.end):
+            return line_at(text, match.start())
     return 1
 
 

@@ -1,19 +1,22 @@
-"""The links in a piece of prose."""
+"""The links in a piece of prose, which is text with its code blanked out."""
 
 from __future__ import annotations
 
 import posixpath
 import re
 from collections.abc import Iterator
+from typing import NamedTuple
 
 from otto.text.display import printable
+from otto.text.lines import LineCounter
 from otto.text.markdown import BLANK
+from otto.text.patterns import lazy_pattern
 
-# The first group is the usual link, a bare name, which needs no second look.
-_WIKILINK = re.compile(
+# Group 1 is a bare name, which is certainly a link. Group 2 is anything else in double brackets.
+_WIKILINK = lazy_pattern(
     r"\[\[(?<!\\\[\[)(?:((?!reply_to)[A-Za-z][\w-]*)\]\](?!\()|([^\[\]\n]+)\]\])"
 )
-_NOT_A_NAME = r"""(?x)
+_NOT_A_NAME = lazy_pattern(r"""(?x)
     [-+\d.\s]+ (?: , [-+\d.\s]* )+ $    # [[1, 2]], a list of numbers
   | \s* (?: "[^"]*" | '[^']*' ) \s* (?: , | $ )   # [["id"]], a list of strings
   | [^\#]* \s \#\d+ \s* $               # [[task #12]], a reference to a ticket
@@ -21,21 +24,50 @@ _NOT_A_NAME = r"""(?x)
   | \s (?: [-!] | [^$]* \$ ) .* \s $    # [[ -f $x ]], a shell test
   | reply_to(?:_current$|:) | \{\{ | \.\.\.\w   # OpenClaw's directive, a template, [[...route]]
   | [.…\s]* $                           # [[...]], a placeholder
-"""
-_FILE_LINK = r"""(?mx)
-    (?: \]\( | ^[ ]{0,3} \[ [^\]\n]{1,500} \]: ) [ ]{0,9} <?
+""")
+_URL_IN_PARENTHESES = lazy_pattern(r"\([^\s()]*[:/.#][^\s)]*[\s)]")
+# The end of `[text](path.md)` or of `[label]: path.md`, from the closing bracket on.
+_FILE_LINK = lazy_pattern(r"""(?mx)
+    \] [(:] [ ]{0,9} <?
     ( [^\n<>\[\]:\#?\0]{1,500}? \.md ) (?= [\#)>] | [ ]+["'] | [ ]*$ )
-"""
+""")
+_LABEL = lazy_pattern(r"(?m)^ {0,3}\[[^\]\n]{1,500}\Z")
+_LONGEST_LABEL = 504  # with its indentation and its opening bracket
+
+
+class LabelledSpan(NamedTuple):
+    """Where the inside of `[[target|label]]` lies, and its parts as they are written.
+
+    `bar` is `|`, or `\\|` in a table. Without a label, `bar` and `label` are empty.
+    """
+
+    start: int
+    end: int
+    target: str
+    bar: str
+    label: str
+
+
+class FileLinkSpan(NamedTuple):
+    """Where the path of a markdown link lies, and that path with its `%20` escapes undone."""
+
+    start: int
+    end: int
+    path: str
 
 
 def wikilinks(prose: str) -> tuple[tuple[str, ...], tuple[int, ...]]:
     """The target of each wikilink, with any `#heading` or `^block`, and the line of each."""
-    targets, lines, line, at = [], [], 1, 0
-    for found in _WIKILINK.finditer(prose):
-        if target := found[1] or _target(found):
-            start = found.start()
-            line += prose.count("\n", at, start)
-            at = start
+    targets = []
+    lines = []
+    # This runs on every file, and a LineCounter would make it a fifth slower.
+    line = 1
+    counted_to = 0
+    for match in _WIKILINK.finditer(prose):
+        if target := match[1] or _target(match):
+            start = match.start()
+            line += prose.count("\n", counted_to, start)
+            counted_to = start
             targets.append(target)
             lines.append(line)
     return tuple(targets), tuple(lines)
@@ -43,55 +75,70 @@ def wikilinks(prose: str) -> tuple[tuple[str, ...], tuple[int, ...]]:
 
 def wikilink_spans(prose: str) -> Iterator[tuple[int, str]]:
     """The offset and text of each wikilink's target."""
-    for found in _WIKILINK.finditer(prose):
-        if (target := found[1] or _target(found)) and target in found[0]:
-            yield found.start() + found[0].index(target), target
+    for match in _WIKILINK.finditer(prose):
+        target = _target(match)
+        if target and target in match[0]:  # it is not there if `printable` changed it
+            yield match.start() + match[0].index(target), target
 
 
-def labelled_spans(prose: str) -> Iterator[tuple[int, int, str, str, str]]:
-    """The start and end of what is in each wikilink's brackets, and its target, bar and label."""
-    for found in _WIKILINK.finditer(prose):
-        if found[1] or _target(found):
-            first, bar, second = [*re.split(r"(\\?\|)", found[0][2:-2], maxsplit=1), "", ""][:3]
-            yield found.start() + 2, found.end() - 2, first, bar, second
+def labelled_spans(prose: str) -> Iterator[LabelledSpan]:
+    """The place and the parts of each wikilink."""
+    for match in _WIKILINK.finditer(prose):
+        if _target(match):
+            inside = match[0][2:-2]
+            first_bar = re.search(r"\\?\|", inside)
+            target, bar, label = inside.partition(first_bar[0] if first_bar else "|")
+            yield LabelledSpan(match.start() + 2, match.end() - 2, target, bar, label)
 
 
 def labelled_wikilinks(prose: str) -> Iterator[tuple[str, int]]:
-    """Each wikilink as `target|label`, since Dendron has them the other way round, and its line."""
-    line, at = 1, 0
-    for start, _, first, _, second in labelled_spans(prose):
-        line, at = line + prose.count("\n", at, start), start
-        yield printable("|".join(filter(None, (first.strip(), second.strip())))), line
+    """Each wikilink as `target|label`, and its line. In Dendron the second part is the target."""
+    counter = LineCounter(prose)
+    for span in labelled_spans(prose):
+        parts = filter(None, (span.target.strip(), span.label.strip()))
+        yield printable("|".join(parts)), counter.line_at(span.start)
 
 
-def _target(found: re.Match[str]) -> str:
+def _target(match: re.Match[str]) -> str:
     """What a pair of double brackets points to, or nothing if it is not a link."""
-    text, start, end = found.string, found.start(), found.end()
-    target = found[2].partition("|")[0].removesuffix("\\")
-    is_subscript = target.isdigit() and re.match(r"[\w)\]]", text[start - 1 : start], re.ASCII)
-    is_link_text = re.match(r"\([^\s()]*[:/.#][^\s)]*[\s)]", text[end : end + 2000])  # [[1]](url)
-    if is_subscript or is_link_text or BLANK in target or re.match(_NOT_A_NAME, target[:1000]):
+    if match[1]:
+        return match[1]
+    target = match[2].partition("|")[0].removesuffix("\\")
+    if BLANK in target or _NOT_A_NAME.match(target[:1000]):
         return ""
+    text = match.string
+    start, end = match.span()
+    if target.isdigit() and re.match(r"[\w)\]]", text[start - 1 : start], re.ASCII):
+        return ""  # a subscript, as in `rows[[1]]`
+    if _URL_IN_PARENTHESES.match(text, end, end + 2000):
+        return ""  # the text of a markdown link, as in `[[1]](https://example.org)`
     return printable(target.strip())
 
 
 def file_links(prose: str) -> Iterator[tuple[str, int]]:
     """The path and line of each markdown link to a local `.md` file."""
-    line, at = 1, 0
-    for start, _, path in file_link_spans(prose):
-        line, at = line + prose.count("\n", at, start), start
-        yield path, line
+    counter = LineCounter(prose)
+    for span in file_link_spans(prose):
+        yield span.path, counter.line_at(span.start)
 
 
-def file_link_spans(prose: str) -> Iterator[tuple[int, int, str]]:
-    """The start and end of the path in each of those, and that path."""
-    return ((*found.span(1), unquote(found[1])) for found in re.finditer(_FILE_LINK, prose))
+def file_link_spans(prose: str) -> Iterator[FileLinkSpan]:
+    """The place and path of each markdown link to a local `.md` file."""
+    for match in _FILE_LINK.finditer(prose):
+        if match[0].startswith("](") or _ends_label(prose, match.start()):
+            yield FileLinkSpan(match.start(1), match.end(1), unquote(match[1]))
+
+
+def _ends_label(prose: str, bracket: int) -> bool:
+    """Whether the `]` at this offset closes a `[label]` that starts its line."""
+    return bool(_LABEL.search(prose, max(0, bracket - _LONGEST_LABEL), bracket))
 
 
 def unquote(path: str) -> str:
+    """A link's path with escapes such as `%20` undone."""
     if "%" not in path:
         return path
-    from urllib import parse  # slow to import
+    from urllib import parse  # slow to import, and seldom needed
 
     return parse.unquote(path)
 

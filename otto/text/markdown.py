@@ -2,26 +2,27 @@
 
 from __future__ import annotations
 
-import re
+from otto.text.patterns import lazy_pattern
 
 BLANK = "\0"  # never in decoded text
 
-# A fence at the margin, or a one-line span, with no other backtick inside.
-_SIMPLE_CODE = re.compile(
-    r"`(?:(?<![^\n]`)``[^`\n]*\n(?:[^`]*\n)?```(?![^\n])|(?<![`\\]`)[^`\n]+`(?!`))"
-)
-# Four spaces among the markers that open a line may indent code.
-_INDENTED = re.compile(r"\n[ >*+\-\d.)]{0,200}?    ")
-_TAG_OVER_FENCE = re.compile(r"(?m)^ *</?[A-Za-z][^<>\n]*> *(?=\n *(?:```|~~~))")
+# Code with no other backtick inside: a fence at the margin, or a span on one line. The pattern
+# starts with the backtick and then looks behind it, since a literal start is quick to search for.
+_SIMPLE_CODE = lazy_pattern(r"""(?x)
+    ( ` (?: (?<![^\n]`) `` [^`\n]* \n (?:[^`]*\n)? ``` (?![^\n])
+          | (?<![`\\]`) [^`\n]+ ` (?!`) ) )
+""")
+# Four spaces among the list and quote markers that open a line may indent code.
+_INDENTED = lazy_pattern(r"\n(?=[ >*+\-\d.)]{4})[ >*+\-\d.)]{0,200}?    ")
+_TAG_OVER_FENCE = lazy_pattern(r"(?m)^ *</?[A-Za-z][^<>\n]*> *(?=\n *(?:```|~~~))")
 
 
 def prose(text: str) -> str:
     """The text with code and HTML comments blanked out. Offsets and line ends stay."""
-    simple = _SIMPLE_CODE.sub(_blank_match, text) if "`" in text else text
-    # Without these, nothing else can be code, or change what those backticks mean.
-    if "`" in simple or "<" in simple or "\t" in simple or ("~" in simple and "~~~" in simple):
-        return _prose_of_any(text)
-    return _prose_of_any(text) if _INDENTED.search("\n" + simple) else simple
+    rest = _blank_simple_code(text) if "`" in text else text
+    if _may_hold_code(rest):
+        return _prose_by_commonmark(text)
+    return rest
 
 
 def prose_of_mdx(text: str) -> str:
@@ -35,21 +36,34 @@ def prose_of_mdx(text: str) -> str:
 
 
 def blank(code: str) -> str:
+    """The text with BLANK in place of every character but its line ends."""
     if "\n" not in code:
         return BLANK * len(code)
     return "\n".join([BLANK * len(line) for line in code.split("\n")])
 
 
-def _blank_match(found: re.Match[str]) -> str:
-    return blank(found[0])
+def _blank_simple_code(text: str) -> str:
+    pieces = _SIMPLE_CODE.split(text)  # prose and code in turn
+    pieces[1::2] = map(blank, pieces[1::2])
+    return "".join(pieces)
 
 
-def _prose_of_any(text: str) -> str:
+def _may_hold_code(text: str) -> bool:
+    """Whether anything here could be code or a comment, or change what a backtick means."""
+    if "`" in text or "<" in text or "\t" in text:
+        return True
+    if "~" in text and "~~~" in text:  # one character is much quicker to look for than three
+        return True
+    return _INDENTED.search("\n" + text) is not None
+
+
+def _prose_by_commonmark(text: str) -> str:
     from otto.text.commonmark import code_ranges  # slow to import, and often not needed
 
     parts: list[str] = []
-    at = 0
+    position = 0
     for start, end in code_ranges(text):
-        parts += text[at:start], blank(text[start:end])
-        at = end
-    return "".join([*parts, text[at:]])
+        parts += [text[position:start], blank(text[start:end])]
+        position = end
+    parts.append(text[position:])
+    return "".join(parts)

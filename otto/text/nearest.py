@@ -8,7 +8,7 @@ from functools import cached_property
 
 from otto.text.names import fold
 
-_FEW = 200
+_COMPARE_ALL_UP_TO = 200
 _NEIGHBOURS = 3
 
 
@@ -20,37 +20,51 @@ class Speller:
     """
 
     def __init__(self, names: Iterable[str]) -> None:
-        self._given = names
-
-    @cached_property
-    def _tables(self) -> tuple[dict[str, str], list[str], list[str]]:
-        names = {fold(name): name for name in self._given}
-        return names, sorted(names), sorted([name[::-1] for name in names])
+        self._names = names
 
     def nearest(self, word: str) -> str | None:
-        from difflib import get_close_matches  # slow to import
+        """The name most like this word, or None if none is close."""
+        from difflib import get_close_matches  # slow to import, and needed only after a mistake
 
-        names, candidates, backward = self._tables
         word = fold(word[:200])
-        if len(candidates) > _FEW:
-            ends = _around(backward, word[::-1])
-            candidates = _around(candidates, word) + [name[::-1] for name in ends]
-        close = get_close_matches(word, candidates, n=1, cutoff=0.65)
-        return names[close[0]] if close else None
+        close = get_close_matches(word, self._candidates(word), n=1, cutoff=0.65)
+        return self._by_folded[close[0]] if close else None
+
+    def _candidates(self, word: str) -> list[str]:
+        if len(self._forward) <= _COMPARE_ALL_UP_TO:
+            return self._forward
+        same_end = [name[::-1] for name in _neighbours(self._backward, word[::-1])]
+        return _neighbours(self._forward, word) + same_end
+
+    @cached_property
+    def _by_folded(self) -> dict[str, str]:
+        return {fold(name): name for name in self._names}
+
+    @cached_property
+    def _forward(self) -> list[str]:
+        return sorted(self._by_folded)
+
+    @cached_property
+    def _backward(self) -> list[str]:
+        """The folded names spelled backwards, in order."""
+        return sorted([name[::-1] for name in self._by_folded])
 
 
 def nearest(word: str, names: Iterable[str]) -> str | None:
+    """The name most like this word, or None if none is close."""
     return Speller(names).nearest(word)
 
 
 def did_you_mean(word: str, names: Iterable[str], otherwise: str) -> str:
-    """The cure for a name that is not known."""
+    """The cure for an unknown name: a name like it, one that it abbreviates, or `otherwise`."""
     names = list(names)
-    longer = (name for name in names if len(word) > 3 and name.startswith(word))
-    near = nearest(word, names) or next(longer, None)
-    return f"did you mean {near}?" if near else otherwise
+    suggestion = nearest(word, names)
+    if not suggestion and len(word) > 3:
+        suggestion = next((name for name in names if name.startswith(word)), None)
+    return f"did you mean {suggestion}?" if suggestion else otherwise
 
 
-def _around(names: list[str], word: str) -> list[str]:
-    at = bisect(names, word)
-    return names[max(0, at - _NEIGHBOURS) : at + _NEIGHBOURS]
+def _neighbours(sorted_names: list[str], word: str) -> list[str]:
+    """The few names on each side of the place where the word would be sorted."""
+    index = bisect(sorted_names, word)
+    return sorted_names[max(0, index - _NEIGHBOURS) : index + _NEIGHBOURS]

@@ -10,43 +10,55 @@ import re
 from otto.text.display import quoted
 from otto.text.faults import MALFORMED, UNSUPPORTED
 from otto.text.fields import Value
+from otto.text.patterns import lazy_pattern
 
 DEPTH_LIMIT = 32
 _QUOTE_IT = "put the value in double quotes"
 _INDENT_IT = "indent it with spaces, in line with its neighbours"
 _UNSUPPORTED = {"&": "an anchor", "*": "an alias", "!": "a tag"}
-_ESCAPES = dict(
-    zip('0abt\tnvfre "/\\N_LP', '\0\a\b\t\t\n\v\f\r\x1b "/\\\x85\xa0\u2028\u2029', strict=True)
-)
+_ESCAPES = {
+    "0": "\0", "a": "\a", "b": "\b", "t": "\t", "\t": "\t", "n": "\n", "v": "\v", "f": "\f",
+    "r": "\r", "e": "\x1b", " ": " ", '"': '"', "/": "/", "\\": "\\",
+    "N": "\x85", "_": "\xa0", "L": "\u2028", "P": "\u2029",
+}  # fmt: skip
 
 
-def _plain_pattern(stops: str) -> tuple[re.Pattern[str], re.Pattern[str]]:
-    """Patterns for the first line of a plain scalar, and for each line after it."""
-    safe = rf"[^ \t\n{stops}]"
-    char = rf"(?:[^ \t\n:{stops}]|:(?={safe}))"
-    rest = rf"(?:{char}|[ \t]+(?!#){char})*"
-    first = rf"(?:[^-?:,\[\]{{}}#&*!|>'\"%@` \t\n]|[-?:](?={safe}))"
-    return re.compile(first + rest), re.compile(rf"(?!#){char}{rest}")
+class _PlainScalar:
+    """Patterns for the lines of an unquoted value, which also ends at any of `stops`."""
+
+    def __init__(self, stops: str) -> None:
+        not_space = rf"[^ \t\n{stops}]"
+        word_part = rf"(?:[^ \t\n:{stops}]+|:(?={not_space}))"
+        rest = rf"(?:{word_part}|[ \t]+(?!#){word_part})*"
+        first_char = rf"(?:[^-?:,\[\]{{}}#&*!|>'\"%@` \t\n]|[-?:](?={not_space}))"
+        self.first_line = lazy_pattern(first_char + rest)
+        self.further_line = lazy_pattern(rf"(?!#){word_part}{rest}")
 
 
-_PLAIN = {False: _plain_pattern(""), True: _plain_pattern(r",\[\]{}")}
-_QUOTED = {'"': re.compile(r'"((?:[^"\\]|\\.)*)"', re.S), "'": re.compile(r"'((?:[^']|'')*)'(?!')")}
-_SPACE = re.compile(r"[ \t]*")
-_LINE_END = re.compile(r"(?:[ \t]+#.*|[ \t]*)\n")
-_EMPTY_LINES = re.compile(r"(?:[ \t]*(?:#.*)?\n)*")
-_BREAK = re.compile(r"[ \t]*\n((?:[ \t]*\n)*)( *)[ \t]*")
-_FLOW_GAP = re.compile(r"(?:[ \t\n]+(?:#.*)?)*")
-_BEFORE_COLON = re.compile(r"[ \t]*(?=:)")
-_COLON = re.compile(r"[ \t]*:(?=[ \t\n])")
-_DASH = re.compile(r"-(?=[ \t\n])")
-_HEADER = re.compile(r"([|>])(?:([1-9])([+-]?)|([+-]?)([1-9]?))")
-_FOLD = r"(?P<gap>[ \t]*\n[ \t\n]*)|[ \t]+"
-_IN_QUOTES = {
-    '"': re.compile(
+_BLOCK_PLAIN = _PlainScalar(stops="")
+_FLOW_PLAIN = _PlainScalar(stops=r",\[\]{}")
+_QUOTED = {
+    '"': lazy_pattern(r'(?s)"([^"\\]*(?:\\.[^"\\]*)*)"'),
+    "'": lazy_pattern(r"'([^']*(?:''[^']*)*)'(?!')"),
+}
+_SPACE = lazy_pattern(r"[ \t]*")
+_LINE_END = lazy_pattern(r"(?:[ \t]+#.*|[ \t]*)\n")
+_EMPTY_LINES = lazy_pattern(r"(?:[ \t]*(?:#.*)?\n)*")
+_LINE_BREAK = lazy_pattern(r"[ \t]*\n(?P<blank_lines>(?:[ \t]*\n)*)(?P<indent> *)[ \t]*")
+_FLOW_GAP = lazy_pattern(r"(?:[ \t\n]+(?:#.*)?)*")
+_BEFORE_COLON = lazy_pattern(r"[ \t]*(?=:)")
+_COLON = lazy_pattern(r"[ \t]*:(?=[ \t\n])")
+_DASH = lazy_pattern(r"-(?=[ \t\n])")
+_BLOCK_SCALAR_HEADER = lazy_pattern(r"[|>](?:[1-9][+-]?|[+-]?[1-9]?)")
+# Spaces that end no line are matched too, or a long run of them would take quadratic time.
+_FOLD = r"(?P<fold>[ \t]*\n[ \t\n]*)|[ \t]{2,}"
+# What does not stand for itself between each kind of quotes.
+_SPECIAL_IN_QUOTES = {
+    '"': lazy_pattern(
         r"\\(?P<join>\n[ \t\n]*)|\\(?P<code>x[0-9a-fA-F]{2}|u[0-9a-fA-F]{4}|U[0-9a-fA-F]{8})"
         rf"|\\(?P<letter>.)|{_FOLD}"
     ),
-    "'": re.compile(rf"(?P<quote>'')|{_FOLD}"),
+    "'": lazy_pattern(rf"(?P<quote>'')|{_FOLD}"),
 }
 
 
@@ -55,7 +67,9 @@ class YamlError(ValueError):
 
     def __init__(self, message: str, cure: str, offset: int, kind: str = MALFORMED) -> None:
         super().__init__(message)
-        self.message, self.cure, self.offset = message, cure, offset
+        self.message = message
+        self.cure = cure
+        self.offset = offset
         self.kind = kind
 
 
@@ -66,63 +80,71 @@ class Reader:
     Methods that read a block leave the cursor at the start of the following line.
     """
 
-    def __init__(self, text: str, at: int = 0) -> None:
-        self.text, self.at, self.depth = text, at, 0
+    def __init__(self, text: str, position: int = 0) -> None:
+        self.text = text
+        self.position = position
+        self._depth = 0
 
     def key(self) -> str | None:
         """Read `key:`, or stay put if there is none here."""
-        start, first = self.at, self._peek()
-        found = (_QUOTED.get(first) or _PLAIN[False][0]).match(self.text, start)
-        colon = found and "\n" not in found[0] and _COLON.match(self.text, found.end())
-        if not found or not colon:
+        first_char = self._peek()
+        match = self._match(_QUOTED.get(first_char, _BLOCK_PLAIN.first_line))
+        if not match or "\n" in match[0]:
             return None
-        key = self._quoted(0) if first in _QUOTED else found[0]
-        self.at = colon.end()
+        colon = _COLON.match(self.text, match.end())
+        if not colon:
+            return None
+        key = self._quoted(parent=0) if first_char in _QUOTED else match[0]
+        self.position = colon.end()
         return key
 
     def whole_value(self, parent: int) -> Value:
         """Read the value after a key, which must be the last thing in the text."""
         value = self._value(parent, after_key=True)
-        if self._next_indent() >= 0:
+        if self._skip_to_content() >= 0:
             raise self._error("this line belongs to no key", _INDENT_IT)
         return value
 
     def _value(self, parent: int, after_key: bool) -> Value:
+        """Read what follows a `key:` or a `-`, on the same line or on those below."""
         if not self._take(_LINE_END):
             self._take(_SPACE)
-            return self._leaf(parent) if after_key else self._block(parent)
-        indent = self._next_indent()
+            return self._scalar_or_flow(parent) if after_key else self._block(parent)
+        indent = self._skip_to_content()
         # A list may stand at the very column of its key.
-        flush_list = after_key and indent == parent and _DASH.match(self.text, self.at + indent)
-        if indent <= parent and not flush_list:
+        is_flush_list = after_key and indent == parent and self._has_dash_at(indent)
+        if indent <= parent and not is_flush_list:
             return ""
         self._take(_SPACE)
         return self._block(parent)
 
     def _block(self, parent: int) -> Value:
-        start = self.at
-        is_list = bool(_DASH.match(self.text, start))
+        """Read a value that may be a block list or a block map."""
+        start = self.position
+        is_list = self._has_dash_at(0)
         if not is_list and self.key() is None:
-            return self._leaf(parent)
-        self.at = start
-        lead = self.text[self.text.rfind("\n", 0, start) + 1 : start]
-        if "\t" in lead:
+            return self._scalar_or_flow(parent)
+        self.position = start
+        before = self.text[self.text.rfind("\n", 0, start) + 1 : start]
+        if "\t" in before:
             raise self._error("a tab is used as indentation", _INDENT_IT)
         self._descend()
-        value = self._list(len(lead)) if is_list else self._map(len(lead))
-        self.depth -= 1
+        value = self._list(len(before)) if is_list else self._map(len(before))
+        self._depth -= 1
         return value
 
     def _list(self, column: int) -> Value:
+        """Read the `- item` lines whose dashes stand at this column."""
         items = []
         while True:
-            self.at += 1
+            self.position += 1  # past the dash
             items.append(self._value(column, after_key=False))
-            if self._next_indent() != column or not _DASH.match(self.text, self.at + column):
+            if self._skip_to_content() != column or not self._has_dash_at(column):
                 return items
-            self.at += column
+            self.position += column
 
     def _map(self, column: int) -> Value:
+        """Read the `key: value` lines whose keys stand at this column."""
         entries: dict[str, Value] = {}
         while True:
             key = self.key()
@@ -130,124 +152,138 @@ class Reader:
                 raise self._error("this line is not `key: value`", _INDENT_IT)
             self._refuse_repeat(key, entries)
             entries[key] = self._value(column, after_key=True)
-            if self._next_indent() != column:
+            if self._skip_to_content() != column:
                 return entries
-            self.at += column
+            self.position += column
 
-    def _leaf(self, parent: int) -> Value:
+    def _scalar_or_flow(self, parent: int) -> Value:
+        """Read a scalar, a `[list]` or a `{map}`, and the end of its last line."""
         if self._peek() in "|>":
             return self._block_scalar(parent)
-        value = self._flow_node(parent, flow=False)
+        value = self._flow_node(parent, in_flow=False)
         if not self._take(_LINE_END):
-            colon = _COLON.match(self.text, self.at)
+            colon = self._match(_COLON)
             cause = "holds a colon and a space" if colon else "goes on after its end"
             raise self._error(f"the value {cause}", _QUOTE_IT)
         return value
 
-    def _flow_node(self, parent: int, flow: bool) -> Value:
-        first = self._peek()
-        if first in _QUOTED:
+    def _flow_node(self, parent: int, in_flow: bool) -> Value:
+        """Read a scalar, a `[list]` or a `{map}`. `in_flow` says that it is inside brackets."""
+        first_char = self._peek()
+        if first_char in _QUOTED:
             return self._quoted(parent)
-        if first not in "[{":
-            return self._plain(parent, flow)
+        if first_char not in "[{":
+            return self._plain(parent, in_flow)
         self._descend()
-        value = self._flow_list(parent) if first == "[" else self._flow_map(parent)
-        self.depth -= 1
+        value = self._flow_list(parent) if first_char == "[" else self._flow_map(parent)
+        self._depth -= 1
         return value
 
     def _flow_list(self, parent: int) -> Value:
+        """Read `[a, b]`. An item such as `key: value` is a map of one entry."""
         items = []
-        self.at += 1
-        while not self._closes("]", parent):
-            start = self.at
-            item = self._flow_node(parent, flow=True)
+        self.position += 1
+        while not self._take_closer("]", parent):
+            start = self.position
+            item = self._flow_node(parent, in_flow=True)
             self._take(_BEFORE_COLON)
-            if self._peek() == ":" and self.text.find("\n", start, self.at) < 0:
+            if self._peek() == ":" and self.text.find("\n", start, self.position) < 0:
                 item = {self._as_key(item): self._flow_value(parent)}
             items.append(item)
-            self._comma("]", parent)
+            self._take_comma("]", parent)
         return items
 
     def _flow_map(self, parent: int) -> Value:
+        """Read `{a: b, c}`. A key with no value has the empty text."""
         entries: dict[str, Value] = {}
-        self.at += 1
-        while not self._closes("}", parent):
-            key = self._as_key(self._flow_node(parent, flow=True))
+        self.position += 1
+        while not self._take_closer("}", parent):
+            key = self._as_key(self._flow_node(parent, in_flow=True))
             self._refuse_repeat(key, entries)
-            self._gap(parent)
+            self._skip_gap(parent)
             entries[key] = self._flow_value(parent) if self._peek() == ":" else ""
-            self._comma("}", parent)
+            self._take_comma("}", parent)
         return entries
 
     def _flow_value(self, parent: int) -> Value:
-        self.at += 1
-        self._gap(parent)
-        return "" if self._peek() in ",]}" else self._flow_node(parent, flow=True)
+        """Read the colon at the cursor, and the value after it."""
+        self.position += 1
+        self._skip_gap(parent)
+        return "" if self._peek() in ",]}" else self._flow_node(parent, in_flow=True)
 
-    def _closes(self, closer: str, parent: int) -> bool:
-        self._gap(parent)
-        closed = self._peek() == closer
-        self.at += closed
-        return closed
+    def _take_closer(self, closer: str, parent: int) -> bool:
+        """Pass the closing bracket if it comes next, and say whether it did."""
+        self._skip_gap(parent)
+        if self._peek() != closer:
+            return False
+        self.position += 1
+        return True
 
-    def _comma(self, closer: str, parent: int) -> None:
-        self._gap(parent)
-        if self._peek() not in ("," + closer):
+    def _take_comma(self, closer: str, parent: int) -> None:
+        """Pass the comma after an item. Only the closing bracket may come in its place."""
+        self._skip_gap(parent)
+        if self._peek() == ",":
+            self.position += 1
+        elif self._peek() != closer:
             raise self._error(f"a comma or {closer} is missing", "add it, or quote the item")
-        self.at += self._peek() == ","
 
-    def _gap(self, parent: int) -> None:
+    def _skip_gap(self, parent: int) -> None:
         """Pass the space and comments between the items of a flow list or map."""
         gap = self._take(_FLOW_GAP)
-        if self.at == len(self.text):
-            self.at -= len(gap)
+        if self.position == len(self.text):
+            self.position -= len(gap)
             raise self._error("a [ or { is never closed", f"close it, or {_QUOTE_IT}")
         if "\n" in gap and self._peek() not in "]}":
             self._require_indent(gap.rpartition("\n")[2], parent)
 
-    def _plain(self, parent: int, flow: bool) -> str:
-        first, further = _PLAIN[flow]
-        parts = [self._take(first)]
+    def _plain(self, parent: int, in_flow: bool) -> str:
+        """Read an unquoted scalar, which may go on over more indented lines."""
+        patterns = _FLOW_PLAIN if in_flow else _BLOCK_PLAIN
+        parts = [self._take(patterns.first_line)]
         if not parts[0]:
             char = self._peek()
             if char in _UNSUPPORTED:
                 message = f"{char} starts {_UNSUPPORTED[char]}, which Otto does not read"
                 raise self._error(message, _QUOTE_IT, UNSUPPORTED)
             raise self._error(f"a value cannot start with {quoted(char)}", _QUOTE_IT)
-        while (gap := _BREAK.match(self.text, self.at)) and len(gap[2]) > parent:
-            line = further.match(self.text, gap.end())
+        while (gap := self._match(_LINE_BREAK)) and len(gap["indent"]) > parent:
+            line = patterns.further_line.match(self.text, gap.end())
             if not line:
                 break
-            parts += "\n" * gap[1].count("\n") or " ", line[0]
-            self.at = line.end()
+            parts += [_folded_break(gap["blank_lines"].count("\n")), line[0]]
+            self.position = line.end()
         return "".join(parts)
 
     def _quoted(self, parent: int) -> str:
+        """Read a scalar in single or double quotes."""
         mark = self._peek()
-        found = _QUOTED[mark].match(self.text, self.at)
-        if not found:
+        match = self._match(_QUOTED[mark])
+        if not match:
             raise self._error(f"a {mark} is never closed", "close it, and indent any further lines")
-        for line in found[0].split("\n")[1:]:
+        for line in match[0].split("\n")[1:]:
             if line.strip(" "):
                 self._require_indent(line, parent)
-        text = _IN_QUOTES[mark].sub(self._unescape, found[1])
+        text = _SPECIAL_IN_QUOTES[mark].sub(self._unescape, match[1])
         try:  # joins the surrogate pairs that JSON writes
             text = text.encode("utf-16", "surrogatepass").decode("utf-16")
         except UnicodeDecodeError:
             message = "an escape is half a character"
             raise self._error(message, "write the character itself") from None
-        self.at = found.end()
+        self.position = match.end()
         return text
 
-    def _unescape(self, found: re.Match[str]) -> str:
-        kind = found.lastgroup
+    def _unescape(self, match: re.Match[str]) -> str:
+        """What an escape, a doubled quote or a line break between quotes stands for."""
+        kind = match.lastgroup
         if kind is None:
-            return found[0]
-        part = found[kind]
+            return match[0]
+        part = match[kind]
         if kind == "quote":
             return "'"
-        if kind in ("gap", "join"):
-            return "\n" * (part.count("\n") - 1) or (" " if kind == "gap" else "")
+        if kind == "fold":
+            return _folded_break(part.count("\n") - 1)
+        if kind == "join":  # a backslash at the end of a line
+            return "\n" * (part.count("\n") - 1)
         if kind == "code" and int(part[1:], 16) <= 0x10FFFF:
             return chr(int(part[1:], 16))
         if part not in _ESCAPES:
@@ -255,24 +291,28 @@ class Reader:
         return _ESCAPES[part]
 
     def _block_scalar(self, parent: int) -> str:
-        header = self._take(_HEADER)
+        """Read a `|` or `>` scalar. Its header may give its indentation and its line ends."""
+        header = self._take(_BLOCK_SCALAR_HEADER)
         if not self._take(_LINE_END):
             raise self._error(f"text follows {header} on its line", _QUOTE_IT)
         digit = header.strip("|>+-")
-        lines = self._block_lines(parent + int(digit) if digit else self._detect_indent(parent))
-        blanks = 0
+        indent = parent + int(digit) if digit else self._detect_indent(parent)
+        lines = self._block_lines(indent)
+        last_blank_lines = 0
         while lines and not lines[-1]:
             lines.pop()
-            blanks += 1
-        text = "\n".join(lines) if header[0] == "|" else _fold(lines)
-        if "-" in header:
-            return text
-        return text + "\n" * (bool(lines) + (blanks if "+" in header else 0))
+            last_blank_lines += 1
+        text = "\n".join(lines) if header.startswith("|") else _fold(lines)
+        if lines and "-" not in header:
+            text += "\n"
+        if "+" in header:
+            text += "\n" * last_blank_lines
+        return text
 
     def _detect_indent(self, parent: int) -> int:
         """The indentation of a block scalar: that of its first line with any text."""
         widest_blank = 0
-        for line in self.text[self.at :].split("\n"):
+        for line in self.text[self.position :].split("\n"):
             indent = indent_of(line)
             if indent == len(line):
                 widest_blank = max(widest_blank, indent)
@@ -286,23 +326,24 @@ class Reader:
         return max(widest_blank, parent + 1)
 
     def _block_lines(self, indent: int) -> list[str]:
+        """Read the lines of a block scalar, and take this indentation off them."""
         lines = []
-        while (end := self.text.find("\n", self.at)) >= 0:
-            line = self.text[self.at : end]
+        while (end := self.text.find("\n", self.position)) >= 0:
+            line = self.text[self.position : end]
             if line[:indent].strip(" "):
                 if line.lstrip(" ").startswith("\t"):
                     raise self._error("a tab is used as indentation", _INDENT_IT)
                 break
             lines.append(line[indent:])
-            self.at = end + 1
+            self.position = end + 1
         return lines
 
-    def _next_indent(self) -> int:
+    def _skip_to_content(self) -> int:
         """Move to the start of the next line with content. Its indentation, or -1 at the end."""
         self._take(_EMPTY_LINES)
-        if self.at == len(self.text):
+        if self.position == len(self.text):
             return -1
-        return indent_of(self.text[self.at : self.text.index("\n", self.at)])
+        return indent_of(self.text[self.position : self.text.index("\n", self.position)])
 
     def _require_indent(self, line: str, parent: int) -> None:
         if indent_of(line) <= parent:
@@ -318,32 +359,44 @@ class Reader:
             raise self._error(f"the key {quoted(key)} is given twice", "keep one")
 
     def _descend(self) -> None:
-        self.depth += 1
-        if self.depth > DEPTH_LIMIT:
+        self._depth += 1
+        if self._depth > DEPTH_LIMIT:
             message = f"it is nested over the limit of {DEPTH_LIMIT} levels"
             raise self._error(message, "flatten it", UNSUPPORTED)
 
     def _peek(self) -> str:
-        return self.text[self.at : self.at + 1] or "\n"
+        """The character at the cursor, or a newline at the end of the text."""
+        return self.text[self.position : self.position + 1] or "\n"
+
+    def _has_dash_at(self, distance: int) -> bool:
+        """Whether a list item starts this many characters after the cursor."""
+        return _DASH.match(self.text, self.position + distance) is not None
+
+    def _match(self, pattern: re.Pattern[str]) -> re.Match[str] | None:
+        return pattern.match(self.text, self.position)
 
     def _take(self, pattern: re.Pattern[str]) -> str:
-        found = pattern.match(self.text, self.at)
-        if not found:
+        """Move past the pattern if it matches here, and return what it matched."""
+        match = pattern.match(self.text, self.position)
+        if not match:
             return ""
-        self.at = found.end()
-        return found[0]
+        self.position = match.end()
+        return match[0]
 
     def _error(self, message: str, cure: str, kind: str = MALFORMED) -> YamlError:
-        return YamlError(message, cure, min(self.at, len(self.text) - 1), kind)
+        return YamlError(message, cure, min(self.position, len(self.text) - 1), kind)
 
 
 def indent_of(line: str) -> int:
+    """How many spaces a line starts with."""
     return len(line) - len(line.lstrip(" "))
 
 
 def _fold(lines: list[str]) -> str:
     """Join the lines of a `>` scalar. Breaks around a more indented line are kept."""
-    parts, previous, blanks = [], "", 0
+    parts = []
+    previous = ""
+    blanks = 0
     for line in lines:
         if not line:
             blanks += 1
@@ -353,7 +406,13 @@ def _fold(lines: list[str]) -> str:
         elif previous[0] in " \t" or line[0] in " \t":
             parts.append("\n" * (blanks + 1))
         else:
-            parts.append("\n" * blanks or " ")
+            parts.append(_folded_break(blanks))
         parts.append(line)
-        previous, blanks = line, 0
+        previous = line
+        blanks = 0
     return "".join(parts)
+
+
+def _folded_break(blank_lines: int) -> str:
+    """What a line break in a wrapped value means: a space, or a newline for each blank line."""
+    return "\n" * blank_lines if blank_lines else " "

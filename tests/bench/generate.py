@@ -11,6 +11,7 @@ gives how many nodes hold each kind of markup, as counted in twelve public memor
 """
 
 import argparse
+import functools
 import itertools
 import json
 import os
@@ -99,16 +100,22 @@ def vocabulary():
     return list(words)
 
 
+@functools.cache
+def word_bags():
+    """A list of all words and a list of all but function words, to draw from at random.
+
+    A word is in them as often as Zipf's law says, so that drawing one is a single look-up.
+    """
+    copies = [[word] * (VOCABULARY_SIZE // rank) for rank, word in enumerate(vocabulary(), 1)]
+    return list(itertools.chain(*copies)), list(itertools.chain(*copies[len(FUNCTION_WORDS) :]))
+
+
 class Writer:
     """Makes random words, sentences and markdown blocks."""
 
     def __init__(self, rng):
         self.rng = rng
-        words = vocabulary()
-        # A word is in a bag as often as Zipf's law says, so that drawing one is a single look-up.
-        copies = [[word] * (VOCABULARY_SIZE // rank) for rank, word in enumerate(words, 1)]
-        self.word_bag = list(itertools.chain(*copies))
-        self.term_bag = list(itertools.chain(*copies[len(FUNCTION_WORDS) :]))
+        self.word_bag, self.term_bag = word_bags()
 
     def words(self, least, most):
         return self.rng.choices(self.word_bag, k=self.rng.randint(least, most))

@@ -8,7 +8,8 @@ import pytest
 from otto.text.frontmatter import read_frontmatter
 from otto.text.markdown import BLANK, prose
 
-from support import random_text, shared
+from bench.generate import generate
+from support import PROJECT, random_text, shared
 
 PARSER = pytest.importorskip("markdown_it").MarkdownIt("commonmark")
 
@@ -51,6 +52,13 @@ def test_the_examples_of_the_commonmark_spec():
 def test_a_real_vault():
     texts = [file.read_text("utf-8") for file in shared("data/foam-docs").rglob("*.md")]
     assert len(texts) > 50
+    assert disagreements(text[read_frontmatter(text)[1] :] for text in texts) == []
+
+
+def test_ottos_manual_and_a_generated_graph(tmp_path):
+    generate(tmp_path, 200)
+    files = [*PROJECT.glob("*.md"), *PROJECT.glob("docs/*.md"), *tmp_path.rglob("*.md")]
+    texts = [file.read_text("utf-8") for file in files]
     assert disagreements(text[read_frontmatter(text)[1] :] for text in texts) == []
 
 

@@ -58,7 +58,9 @@ def test_every_mapping_of_the_suite_is_read_as_yaml_reads_it_or_refused():
         if invalid:
             assert laws or not fields, name
             counts["invalid, refused"] += 1
-        elif events[2].startswith("+MAP") and sum(one.startswith("+DOC") for one in events) == 1:
+        elif (
+            events[2].startswith("+MAP") and sum(event.startswith("+DOC") for event in events) == 1
+        ):
             assert laws or fields == value_of(iter(events[2:])), name
             counts["refused" if laws else "read"] += 1
     print(dict(counts))

@@ -43,6 +43,24 @@ def test_new_warns_of_a_near_twin(graph):
 
 
 @pytest.mark.parametrize(
+    ("existing", "name", "is_twin"),
+    [
+        pytest.param("contract-terminal", "container-termination", False, id="same-first-letters"),
+        pytest.param("terminating-containers", "container-termination", True, id="inflected"),
+        pytest.param("pool_timeout", "pool-timeouts", True, id="underscores"),
+        pytest.param("deploy-to-staging", "staging-deploys", True, id="stop-word"),
+        pytest.param("deploys", "deploying", False, id="one-word"),
+    ],
+)
+def test_twins_by_name(graph, existing, name, is_twin):
+    graph.add(f"{existing}.md", description="Old")
+    notice = f"{existing}.md looks like a twin; if it is, undo this and edit that"
+    assert graph.memory.new("note", name, description="New").notices == (
+        [notice] if is_twin else []
+    )
+
+
+@pytest.mark.parametrize(
     "name",
     [
         *(

@@ -1,7 +1,8 @@
-"""Writes that name a file by its path, as Anthropic's memory tool does. The same rules hold."""
+"""The writes of Anthropic's memory tool, which names files by path. Otto's rules still hold."""
 
 from __future__ import annotations
 
+import posixpath
 from collections.abc import Callable
 
 from otto.catalog.node import stem_of
@@ -24,32 +25,37 @@ from otto.text.wording import describe
 from otto.usage.log import ACCESS_LOG
 from otto.usage.sightings import SIGHTINGS
 
-_OTTOS_OWN = (CONFIG, ACCESS_LOG, SIGHTINGS, *GENERATED)
+_RESERVED_NAMES = {name.lower() for name in (CONFIG, ACCESS_LOG, SIGHTINGS, *GENERATED)}
 
 
 def files_under(graph: Graph, path: str) -> list[str]:
     """The file at a path, or those in the folder there. The empty path is the whole graph."""
-    known = (*graph.nodes_with_lobes, *graph.attachments)
-    return sorted({one for one in known if not path or f"{one}/".startswith(f"{path}/")})
+    files = {*graph.nodes_with_lobes, *graph.attachments}
+    if not path:
+        return sorted(files)
+    return sorted(file for file in files if file == path or file.startswith(f"{path}/"))
 
 
 def create(draft: Draft, path: str, text: str) -> None:
-    _require_new(draft.graph, path)
+    """Add a file. A note gets whatever frontmatter it lacks."""
+    _require_creatable(draft.graph, path)
     document = Document(path, given_text(text, "text").encode())
     if draft.graph.layout.is_memory(path):
-        _complete(draft, path, document)
-    _require_no_secret(document.text, "")
+        _complete_frontmatter(draft, path, document)
+    _require_no_new_secret("", document.text)
     draft.create(path, document.data)
 
 
 def change(draft: Draft, path: str, edit: Callable[[Document], None]) -> Document:
+    """Apply `edit` to the file, and return the result. A state node also gets today's date."""
     graph = draft.graph
     _require_writable(graph, path)
-    node, document = graph.by_path.get(path), draft.open(path)
-    before = document.text
+    node = graph.by_path.get(path)
+    document = draft.open(path)
+    old_text = document.text
     edit(document)
-    _require_no_secret(document.text, before)
-    if node and is_episode(graph, node) and first_loss(before, document.text):
+    _require_no_new_secret(old_text, document.text)
+    if node and is_episode(graph, node) and first_loss(old_text, document.text):
         raise OttoError("an episode is only added to", "insert a correction at its end")
     if node and node.tier == "state":
         set_key(document, "updated", draft.today)
@@ -57,68 +63,77 @@ def change(draft: Draft, path: str, edit: Callable[[Document], None]) -> Documen
     return document
 
 
-def insert(document: Document, at: int, text: str) -> None:
-    """Text above the frontmatter would undo it, so the top of a note is that of its body."""
-    at = at or body_offset(document.text)
-    if at == len(document.text):
+def insert(document: Document, offset: int, text: str) -> None:
+    """Insert lines. Offset 0 means the top of the body, as the frontmatter has to stay first."""
+    if offset == 0:
+        offset = body_offset(document.text)
+    if offset == len(document.text):
         document.append(text)
     else:
-        document.splice(at, at, ended(text))
+        document.splice(offset, offset, ended(text))
 
 
 def delete(draft: Draft, path: str) -> None:
-    for one in files_under(draft.graph, path):
-        _require_writable(draft.graph, one)
-        if node := draft.graph.by_path.get(one):
+    """Delete a file, or every file in a folder. A node is deleted as by `otto rm`."""
+    for file in files_under(draft.graph, path):
+        _require_writable(draft.graph, file)
+        if node := draft.graph.by_path.get(file):
             remove(draft, node)
         else:
-            draft.put(one, None)
+            draft.put(file, None)
 
 
 def rename(draft: Draft, old: str, new: str) -> None:
-    """Nodes keep their names, and gain their old paths as aliases, so that links still arrive."""
-    graph = draft.graph
-    for source in files_under(graph, old):
-        target, node = new + source[len(old) :], graph.by_path.get(source)
-        _require_writable(graph, source)
-        _require_new(graph, target)
-        tier = graph.layout.tier_of(target)
-        is_demoted = node and is_episode(graph, node) and tier not in ("episode", "archive")
-        changes_kind = graph.layout.is_memory(target) != graph.layout.is_memory(source)
-        if source == CORE or is_demoted or changes_kind:
-            message = f"{printable(source)} cannot become {printable(target)}"
-            raise OttoError(message, "keep its tier and its .md")
-        data = draft.data(source)
-        if node:
-            document = draft.open(source)
-            aliases = dict.fromkeys([*node.list_of("aliases"), source])
-            set_key(document, "aliases", [alias for alias in aliases if alias != target])
-            if tier == "state" and node.tier != "state":
-                set_key(document, "updated", draft.today)
-            data = document.data
-        draft.create(target, data, like=source)
-        draft.put(source, None)
+    """Move a file, or every file in a folder."""
+    for source in files_under(draft.graph, old):
+        _rename_file(draft, source, new + source.removeprefix(old))
 
 
-def _complete(draft: Draft, path: str, document: Document) -> None:
-    """Give a note what the laws want of its frontmatter, and say so."""
+def _rename_file(draft: Draft, source: str, target: str) -> None:
+    """A node keeps its name, and gains its old path as an alias so that links still resolve."""
     graph = draft.graph
-    name = free_name(graph, stem_of(path), path.rpartition("/")[0] or ".")
+    _require_writable(graph, source)
+    _require_creatable(graph, target)
+    node = graph.by_path.get(source)
+    tier = graph.layout.tier_of(target)
+    leaves_record = node and is_episode(graph, node) and tier not in ("episode", "archive")
+    changes_kind = graph.layout.is_memory(target) != graph.layout.is_memory(source)
+    if source == CORE or leaves_record or changes_kind:
+        message = f"{printable(source)} cannot become {printable(target)}"
+        raise OttoError(message, "keep its tier and its .md")
+    data = draft.data(source)
+    if node:
+        document = draft.open(source)
+        aliases = dict.fromkeys([*node.list_of("aliases"), source])
+        set_key(document, "aliases", [alias for alias in aliases if alias != target])
+        if tier == "state" and node.tier != "state":
+            set_key(document, "updated", draft.today)
+        data = document.data
+    draft.create(target, data, like=source)
+    draft.put(source, None)
+
+
+def _complete_frontmatter(draft: Draft, path: str, document: Document) -> None:
+    """Add the keys that a note must have and lacks, with a notice that names them."""
+    graph = draft.graph
+    name = free_name(graph, stem_of(path), posixpath.dirname(path) or ".")
     description = describe(body_of(document.text), graph.config.desc_byte_cap) or name
-    wanted: dict[str, Value] = {"name": name, "description": description}
+    required: dict[str, Value] = {"name": name, "description": description}
     if graph.layout.tier_of(path) == "state":
-        wanted["updated"] = draft.today
-    given = read_frontmatter(document.text)[0] or {}
-    if missing := {key: value for key, value in wanted.items() if not given.get(key)}:
-        ensure_frontmatter(document, missing)
-        for key, value in missing.items():
-            set_key(document, key, value)
-        draft.notices.append(
-            f"frontmatter was added ({', '.join(missing)}), so line numbers have moved"
-        )
+        required["updated"] = draft.today
+    fields, _, _ = read_frontmatter(document.text)
+    missing = {key: value for key, value in required.items() if not (fields or {}).get(key)}
+    if not missing:
+        return
+    ensure_frontmatter(document, missing)
+    for key, value in missing.items():
+        set_key(document, key, value)
+    keys = ", ".join(missing)
+    draft.notices.append(f"frontmatter was added ({keys}), so line numbers have moved")
 
 
-def _require_new(graph: Graph, path: str) -> None:
+def _require_creatable(graph: Graph, path: str) -> None:
+    """Refuse a path that may not be written, or has a part that is no valid name."""
     _require_writable(graph, path)
     require_folders(graph.root, path)
     for part in path.split("/"):
@@ -127,16 +142,23 @@ def _require_new(graph: Graph, path: str) -> None:
 
 
 def _require_writable(graph: Graph, path: str) -> None:
-    node = graph.by_path.get(path)
-    tiers = graph.layout.tier_of(path), path.partition("/")[0].lower(), node and node.tier
-    is_in_lobe = graph.home_of(path)[0]
-    is_ottos = path.rpartition("/")[2].lower() in map(str.lower, _OTTOS_OWN)
-    if "ledger" in tiers or is_in_lobe or is_ottos:
+    """Refuse a ledger, a file in a lobe, and the files that Otto itself maintains."""
+    lobe_prefix, _ = graph.home_of(path)
+    is_reserved = posixpath.basename(path).lower() in _RESERVED_NAMES
+    if lobe_prefix or is_reserved or _is_ledger(graph, path):
         message = f"{printable(path)} is Otto's own, a ledger or in a lobe"
         raise OttoError(message, "leave it as it is")
 
 
-def _require_no_secret(text: str, before: str) -> None:
-    """The guard sees only nodes, and this tool also writes other files."""
-    if any(text[start:end] not in before for start, end, _ in find_secrets(text)):
+def _is_ledger(graph: Graph, path: str) -> bool:
+    """Whether the path is a ledger by its folder, in any case, or by its own `tier:`."""
+    top_folder = path.partition("/")[0]
+    if top_folder.lower() == "ledger" or graph.layout.tier_of(path) == "ledger":
+        return True
+    return path in graph.by_path and graph.by_path[path].tier == "ledger"
+
+
+def _require_no_new_secret(old_text: str, new_text: str) -> None:
+    """Refuse an added secret. `guard` does so only for nodes, and this may be any file."""
+    if any(new_text[start:end] not in old_text for start, end, _ in find_secrets(new_text)):
         raise OttoError("nothing was written, as the text holds a secret", "leave its value out")

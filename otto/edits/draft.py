@@ -20,7 +20,8 @@ class Draft:
     """The files that a write will change, each with the bytes that it was planned from."""
 
     def __init__(self, graph: Graph, summary: str) -> None:
-        self.graph, self.summary = graph, summary
+        self.graph = graph
+        self.summary = summary
         self.today = str(graph.now.date())
         self.notices: list[str] = []
         # Bookkeeping, such as an alias or a date, may go into a node that is over its cap already.
@@ -29,17 +30,19 @@ class Draft:
 
     @property
     def changes(self) -> list[Change]:
+        """The files whose bytes will differ. Those that were only read are left out."""
         return [change for change in self._changes.values() if change.old != change.new]
 
     def after(self) -> Graph:
-        """The graph as it will be."""
+        """The graph as it will be once this draft is written."""
         return self.graph.with_files({change.path: change.new for change in self.changes})
 
     @contextmanager
     def step(self) -> Iterator[Draft]:
-        """A draft on top of this one, whose changes join these unless it raises."""
+        """A draft on top of this one. Its changes are kept only if the `with` block succeeds."""
         step = Draft(self.after(), self.summary)
-        step._changes = {path: one._replace(old=one.new) for path, one in self._changes.items()}
+        for path, change in self._changes.items():
+            step._changes[path] = change._replace(old=change.new)
         yield step
         for change in step.changes:
             earlier = self._changes.get(change.path, change)
@@ -47,10 +50,11 @@ class Draft:
         self.notices += step.notices
 
     def open(self, path: str) -> Document:
-        """The file as this draft has it so far."""
+        """The file as this draft has it so far. Edits to it take effect through `put`."""
         return Document(path, self.data(path))
 
     def data(self, path: str) -> bytes:
+        """The file's bytes as this draft has them so far. Empty if there is no such file."""
         return self._change(path).new or b""
 
     def put(self, path: str, data: bytes | None) -> None:
@@ -61,11 +65,15 @@ class Draft:
         """Add a file where none is, with the permissions of the file at `like`."""
         confine(self.graph.root, path)
         require_free_path(self.graph, path)
-        self._changes[path] = Change(path, None, data, self._change(like).mode if like else None)
+        mode = self._change(like).mode if like else None
+        self._changes[path] = Change(path, old=None, new=data, mode=mode)
 
     def _change(self, path: str) -> Change:
+        """The planned change to a file. On first use the file is read, and is as yet unchanged."""
         if path not in self._changes:
-            data, file = current(self.graph.root, path), locate(self.graph.root, path)
-            mode = None if data is None else stat.S_IMODE(os.stat(file).st_mode)
-            self._changes[path] = Change(path, data, data, mode)
+            data = current(self.graph.root, path)
+            mode = None
+            if data is not None:
+                mode = stat.S_IMODE(os.stat(locate(self.graph.root, path)).st_mode)
+            self._changes[path] = Change(path, old=data, new=data, mode=mode)
         return self._changes[path]

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from itertools import islice
 
 from otto.edits.document import Document
 from otto.errors import OttoError
@@ -18,29 +19,45 @@ from otto.text.fields import (
 from otto.text.frontmatter import locate_block, read_frontmatter
 from otto.text.yaml import indent_of
 
+# Each search for a comment parses the entry again, so the search is bounded.
+_MAX_COMMENT_LINES = 50
+_MAX_HASHES_IN_LINE = 10
+# A `#` that could start a comment, with the spaces before it.
+_COMMENT_START = r"(?:^|(?<=\S))[ \t]*(?<!\S)#"
+
 
 def entries_of(document: Document) -> dict[str, Entry]:
-    return read_entries(document.text, *_block(document))[0]
+    """The top-level entries of the frontmatter, by key. Raises if there is none to read."""
+    start, end = _frontmatter_span(document)
+    entries, _ = read_entries(document.text, start, end)
+    return entries
 
 
 def set_key(document: Document, key: str, value: Value) -> None:
-    """Write the key in its place, with its comments, or else at the end of the block."""
+    """Change the key where it stands, keeping its comments, or else add it after the others."""
     entries = entries_of(document)
-    if key not in entries:
-        end = _block(document)[1]
-        first = next(iter(entries.values()), None)
-        margin = indent_of(document.text[_span(document, first)[0] : end]) if first else 0
-        document.splice(end, end, f"{' ' * margin}{_entry(key, value)}\n")
-    elif entries[key].value != value or entries[key].loose:
-        start, end = _span(document, entries[key])
-        document.splice(start, end, _rewritten(document.text[start:end], key, entries[key], value))
+    entry = entries.get(key)
+    if entry is None:
+        _, end = _frontmatter_span(document)
+        margin = 0
+        if entries:
+            first_start, _ = _entry_span(document, next(iter(entries.values())))
+            margin = indent_of(document.text[first_start:end])
+        document.splice(end, end, f"{' ' * margin}{_format_entry(key, value)}\n")
+    elif entry.value != value or entry.loose:
+        start, end = _entry_span(document, entry)
+        source = document.text[start:end]
+        document.splice(start, end, _rewrite_entry(source, key, entry.value, value))
 
 
 def unset_key(document: Document, key: str) -> bool:
-    """Remove the key. Says whether it was there."""
-    if entry := entries_of(document).get(key):
-        document.splice(*_span(document, entry), "")
-    return bool(entry)
+    """Remove the key, and return whether it was there."""
+    entry = entries_of(document).get(key)
+    if entry is None:
+        return False
+    start, end = _entry_span(document, entry)
+    document.splice(start, end, "")
+    return True
 
 
 def ensure_frontmatter(document: Document, fields: dict[str, Value]) -> None:
@@ -50,43 +67,53 @@ def ensure_frontmatter(document: Document, fields: dict[str, Value]) -> None:
         document.splice(0, 0, write_frontmatter(fields))
 
 
-def _entry(key: str, value: Value) -> str:
+def _format_entry(key: str, value: Value) -> str:
     return write_entry(key, value, bare=key not in (*PROSE_KEYS, *LIST_KEYS))
 
 
-def _rewritten(source: str, key: str, entry: Entry, value: Value) -> str:
-    old = entry.value
-    item = re.search(r"(?m)^ *- +", source)
-    if item and isinstance(old, list) and isinstance(value, list) and value[: len(old)] == old:
-        return source + "".join(f"{item[0]}{write_value(new)}\n" for new in value[len(old) :])
+def _rewrite_entry(source: str, key: str, old: Value | None, new: Value) -> str:
+    """The lines of an entry with a new value. A `- item` list that only grows keeps its lines."""
+    bullet = re.search(r"(?m)^ *- +", source)
+    if bullet and isinstance(old, list) and isinstance(new, list) and new[: len(old)] == old:
+        return source + "".join(f"{bullet[0]}{write_value(item)}\n" for item in new[len(old) :])
     margin = " " * indent_of(source)
-    comments = _comments(source, key, old)
-    first = comments.pop(0, "")
-    rest = "".join(f"{margin}{comment.lstrip()}\n" for comment in comments.values())
-    return f"{margin}{_entry(key, value)}{first}\n{rest}"
+    comments = _comments_by_line(source, key, old)
+    first_line = margin + _format_entry(key, new) + comments.pop(0, "")
+    comment_lines = [margin + comment.lstrip() for comment in comments.values()]
+    return "\n".join([first_line, *comment_lines, ""])
 
 
-def _comments(source: str, key: str, value: Value | None) -> dict[int, str]:
-    """By line, the comments in an entry: whatever follows a `#` and can go without changing it."""
-    lines, comments = source.split("\n"), {}
-    for number, line in enumerate(lines[:50]):
-        for found in list(re.finditer(r"(?:^|(?<=\S))[ \t]*(?<!\S)#", line))[:10]:
-            without = "\n".join([*lines[:number], line[: found.start()], *lines[number + 1 :]])
-            if read_entries(without, 0, len(without))[0].get(key, Entry(None, 0, 0)).value == value:
-                comments[number] = line[found.start() :]
+def _comments_by_line(source: str, key: str, value: Value | None) -> dict[int, str]:
+    """The comments in an entry. A `#` starts one if the value is the same without what follows."""
+    lines = source.split("\n")
+    comments = {}
+    for number, line in enumerate(lines[:_MAX_COMMENT_LINES]):
+        for mark in islice(re.finditer(_COMMENT_START, line), _MAX_HASHES_IN_LINE):
+            shortened = [*lines[:number], line[: mark.start()], *lines[number + 1 :]]
+            if _read_value("\n".join(shortened), key) == value:
+                comments[number] = line[mark.start() :]
                 break
     return comments
 
 
-def _block(document: Document) -> tuple[int, int]:
+def _read_value(source: str, key: str) -> Value | None:
+    entries, _ = read_entries(source, 0, len(source))
+    return entries[key].value if key in entries else None
+
+
+def _frontmatter_span(document: Document) -> tuple[int, int]:
+    """The start and end of the text between the `---` lines."""
     block = locate_block(document.text)
-    if not block or read_frontmatter(document.text)[0] is None:
+    fields, _, _ = read_frontmatter(document.text)
+    if not block or fields is None:
         message = f"{document.path} has no readable frontmatter"
         raise OttoError(message, "run `otto validate --fix`, and mend what it leaves")
-    return block[0], block[1]
+    start, end, _ = block
+    return start, end
 
 
-def _span(document: Document, entry: Entry) -> tuple[int, int]:
-    lines = document.text.split("\n", entry.last)
+def _entry_span(document: Document, entry: Entry) -> tuple[int, int]:
+    """The start and end of an entry's lines, with the last line end."""
+    *lines, rest = document.text.split("\n", entry.last)
     start = sum(len(line) + 1 for line in lines[: entry.first - 1])
-    return start, len(document.text) - len(lines[-1])
+    return start, len(document.text) - len(rest)

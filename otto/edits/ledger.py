@@ -24,50 +24,69 @@ _DESCRIPTIONS = {
 
 
 def add(draft: Draft, name: str, text: str, agent: str) -> None:
-    _seal(draft, Ledger(draft.graph), CLAIMS, Block(name, _claim(text), 0), agent)
+    """Seal a claim under this name."""
+    _seal(draft, Ledger(draft.graph), CLAIMS, Block(name, _block_text(text), line=0), agent)
 
 
 def correct(draft: Draft, block: str, text: str, name: str | None, agent: str) -> None:
+    """Seal an erratum to the block named `block`. Without a `name`, it is numbered."""
     ledger = Ledger(draft.graph)
-    text = f"Corrects [[{ledger.link_to(*ledger.find(block))}]].\n\n{_claim(text)}"
-    if name is None and ledger.errata and ledger.errata[-1].text == text:
-        name = ledger.errata[-1].name  # a retry
-    numbered = (f"erratum-{number}" for number in count(len(ledger.errata) + 1))
-    free = next(one for one in numbered if not ledger.block(ERRATA, one))
-    _seal(draft, ledger, ERRATA, Block(free if name is None else name, text, 0), agent)
+    path, corrected = ledger.find(block)
+    text = f"Corrects [[{ledger.link_to(path, corrected)}]].\n\n{_block_text(text)}"
+    if name is None:
+        name = _erratum_name(ledger, text)
+    _seal(draft, ledger, ERRATA, Block(name, text, line=0), agent)
 
 
-def _claim(text: str) -> str:
-    if not (text := trim(given_text(text, "text"))):
+def _erratum_name(ledger: Ledger, text: str) -> str:
+    """The next free `erratum-N`. A retry of the last erratum gets its name, and so adds nothing."""
+    if ledger.errata and ledger.errata[-1].text == text:
+        return ledger.errata[-1].name
+    names = (f"erratum-{number}" for number in count(len(ledger.errata) + 1))
+    return next(name for name in names if not ledger.block(ERRATA, name))
+
+
+def _block_text(text: str) -> str:
+    text = trim(given_text(text, "text"))
+    if not text:
         raise OttoError("a block cannot be empty", "give the text, or - to read it from stdin")
     return text
 
 
 def _seal(draft: Draft, ledger: Ledger, path: str, block: Block, agent: str) -> None:
+    """Add the block to the ledger file at `path`, unless that has the very same block."""
     graph = draft.graph
     require_good_name(block.name)
-    for breach in ledger_altered(LawContext(graph)):
+    if breach := next(ledger_altered(LawContext(graph)), None):
         raise OttoError(f"{breach.path}: {breach.message}, so nothing can be added", breach.cure)
-    if taken := ledger.block(path, block.name):
-        if taken.text != block.text:
+    if existing := ledger.block(path, block.name):
+        if existing.text != block.text:
             cure = "choose another name, or use `otto ledger correct`"
-            raise OttoError(f"{path} has a block named {quoted(taken.name)} already", cure)
-        draft.notices.append(f"[[{ledger.link_to(path, taken)}]] says that already")
+            raise OttoError(f"{path} has a block named {quoted(existing.name)} already", cure)
+        draft.notices.append(f"[[{ledger.link_to(path, existing)}]] says that already")
         return
     if path not in ledger.files:
         require_free_name(graph, stem_of(path))
         fields = write_frontmatter({"name": stem_of(path), "description": _DESCRIPTIONS[path]})
         draft.create(path, fields.encode())
-    hashes = [old.seal.hash for old in ledger.files.get(path, ()) if old.seal]
-    time, after = write_seconds(graph.now.timestamp()), hashes[-1] if hashes else START
-    sealed, document = block.sealed(time, agent, after), draft.open(path)
-    document.append(sealed.written(), gap=2)
-    if [read._replace(line=0) for read in blocks_of(document.text)[-1:]] != [sealed]:
+
+    hashes = [earlier.seal.hash for earlier in ledger.files.get(path, ()) if earlier.seal]
+    previous_hash = hashes[-1] if hashes else START
+    time = write_seconds(graph.now.timestamp())
+    _append_block(draft, path, block.sealed(time, agent, previous_hash))
+    draft.put(head_path(path), f"{block.digest(time, agent, previous_hash)}\n".encode())
+    ledger_name = graph.by_path[path].name if path in graph.by_path else stem_of(path)
+    draft.notices.append(f"cite it as [[{ledger_name}#{block.name}]]")
+
+
+def _append_block(draft: Draft, path: str, block: Block) -> None:
+    """Add a sealed block at the end of the file. Refuse it if it would be read back otherwise."""
+    document = draft.open(path)
+    document.append(block.written(), gap=2)
+    read_back = blocks_of(document.text)
+    if not read_back or read_back[-1]._replace(line=block.line) != block:
         message = (
             "the text would not stay one block: it holds a # or ## heading, a seal or an open fence"
         )
         raise OttoError(message, "use ### headings, and put examples in a closed code block")
     draft.put(path, document.data)
-    draft.put(head_path(path), f"{block.digest(time, agent, after)}\n".encode())
-    ledger_name = graph.by_path[path].name if path in graph.by_path else stem_of(path)
-    draft.notices.append(f"cite it as [[{ledger_name}#{block.name}]]")

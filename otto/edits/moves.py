@@ -6,6 +6,7 @@ import posixpath
 import re
 
 from otto.catalog.node import Node, stem_of
+from otto.edits.document import Document
 from otto.edits.draft import Draft
 from otto.edits.keys import set_key
 from otto.edits.naming import (
@@ -25,13 +26,18 @@ from otto.layouts.paths import CORE, RECORD
 from otto.text.display import listed
 from otto.text.fields import Value, write_frontmatter
 from otto.text.secrets import mask
-from otto.text.sections import find_section, slug
+from otto.text.sections import Section, find_section, slug
 from otto.text.wording import plain, within
 
-_RETIRE = "`otto mv NAME --tier archive` retires it whole"
+_ARCHIVE_CURE = "`otto mv NAME --tier archive` retires it whole"
+_STUB_BODY = "\nThis node was deleted. The stub keeps the links to it in the record sound.\n"
 
 
 def move(draft: Draft, node: Node, name: str | None, tier: str | None) -> None:
+    """Give a node a new name, a new tier or both, and update the links to it in living nodes.
+
+    The record is never rewritten. Its links still resolve, as the old name and path become aliases.
+    """
     graph = draft.graph
     moved = _destination(graph, node, name, tier)
     if moved == node:
@@ -40,65 +46,80 @@ def move(draft: Draft, node: Node, name: str | None, tier: str | None) -> None:
     for source in graph.links.backlinks(node):
         if source.tier not in RECORD:
             document = draft.open(source.path)
-            relink(graph, document, source, node, moved)
+            relink(graph, document, source, old=node, new=moved)
             draft.put(source.path, document.data)
     document = draft.open(node.path)
     if node.tier not in RECORD:
-        relink(graph, document, node, node, moved)
-    set_key(document, "name", moved.name)
-    if aliases := _aliases(graph, node, moved):
-        set_key(document, "aliases", aliases)
-    if (
-        node.text_of("tier").lower() not in ("", moved.tier)
-        or graph.layout.tier_of(moved.path) != moved.tier
-    ):
-        set_key(document, "tier", moved.tier)
-    becomes_state = moved.tier == "state" and node.tier != "state"
-    if becomes_state:
-        set_key(document, "updated", draft.today)
+        relink(graph, document, node, old=node, new=moved)
+    _update_frontmatter(draft, document, node, moved)
     if graph.is_guard(node) and moved.tier != "gotcha":
         draft.notices.append(f"the `match` of {node.name} fires only while it is a gotcha")
-    draft.is_bookkeeping = moved.tier == node.tier or moved.tier not in ("core", "state")
+    enters_boot_tier = moved.tier != node.tier and moved.tier in ("core", "state")
+    draft.is_bookkeeping = not enters_boot_tier
     _relocate(draft, node.path, moved.path, document.data)
 
 
 def _destination(graph: Graph, node: Node, name: str | None, tier: str | None) -> Node:
+    """The node with the path, name and tier that it will have. Raises if it may not have them."""
     if name is None and tier is None:
         raise OttoError("there is nowhere to move it", "give a new name, --tier or both")
     _refuse_ledger(node)
     if name is not None:
-        require_free_name(graph, name, node)
+        require_free_name(graph, name, owner=node)
+    new_tier = node.tier
+    if tier is not None and tier != node.tier:
+        new_tier = tier_named(tier, (*OPEN_TIERS, "core"))
     folder = posixpath.dirname(node.path)
-    if tier is not None and tier != node.tier:
-        tier = tier_named(tier, (*OPEN_TIERS, "core"))
-    if tier is not None and tier != node.tier:
-        if node.path == CORE or (node.tier == "episode" and tier != "archive"):
-            cure = "`otto cut` moves a section out" if node.path == CORE else _RETIRE
-            raise OttoError(f"{node.path} has to stay in the tier {node.tier}", cure)
-        folder = FOLDERS[tier]
+    if new_tier != node.tier:
+        _require_tier_can_change(node, new_tier)
+        folder = FOLDERS[new_tier]
     path = posixpath.join(folder, f"{name or stem_of(node.path)}.md")
     if node.path == CORE or same_file(path, node.path):
         path = node.path  # where case is ignored, deleting the old file would delete the new
-    return node._replace(path=path, name=name or node.name, tier=tier or node.tier)
+    return node._replace(path=path, name=name or node.name, tier=new_tier)
 
 
-def _aliases(graph: Graph, node: Node, moved: Node) -> list[Value]:
-    """What the node has been called, less what it is called now and what another node is."""
-    others = [other for other in graph.names.sharing_key(node.name) if other is not node]
-    taken = {name for other in others for name in (other.name, *other.list_of("aliases"))}
+def _require_tier_can_change(node: Node, new_tier: str) -> None:
+    message = f"{node.path} has to stay in the tier {node.tier}"
+    if node.path == CORE:
+        raise OttoError(message, "`otto cut` moves a section out")
+    if node.tier == "episode" and new_tier != "archive":
+        raise OttoError(message, _ARCHIVE_CURE)
+
+
+def _update_frontmatter(draft: Draft, document: Document, node: Node, moved: Node) -> None:
+    """Set the keys that a move changes. `tier` is added only if the folder does not imply it."""
+    set_key(document, "name", moved.name)
+    if aliases := _aliases_after_move(draft.graph, node, moved):
+        set_key(document, "aliases", aliases)
+    declares_other_tier = node.text_of("tier").lower() not in ("", moved.tier)
+    if declares_other_tier or draft.graph.layout.tier_of(moved.path) != moved.tier:
+        set_key(document, "tier", moved.tier)
+    if moved.tier == "state" and node.tier != "state":
+        set_key(document, "updated", draft.today)
+
+
+def _aliases_after_move(graph: Graph, node: Node, moved: Node) -> list[Value]:
+    """The node's former names and paths, except those that it or another node now goes by."""
+    in_use = {moved.name, moved.path}
+    for rival in graph.names.sharing_key(node.name):
+        if rival is not node:
+            in_use.update([rival.name, *rival.list_of("aliases")])
     former = dict.fromkeys([*node.list_of("aliases"), node.name, node.path])
-    return [name for name in former if name not in (moved.name, moved.path, *taken)]
+    return [name for name in former if name not in in_use]
 
 
-def _relocate(draft: Draft, old: str, new: str, data: bytes) -> None:
-    if old == new:
-        draft.put(old, data)
+def _relocate(draft: Draft, old_path: str, new_path: str, data: bytes) -> None:
+    """Replace a file by one with these bytes at `new_path`, which may be the same path."""
+    if old_path == new_path:
+        draft.put(old_path, data)
     else:
-        draft.create(new, data, like=old)
-        draft.put(old, None)
+        draft.create(new_path, data, like=old_path)
+        draft.put(old_path, None)
 
 
 def remove(draft: Draft, node: Node) -> None:
+    """Delete a node. If the record links to it, a stub in the archive takes its place."""
     graph = draft.graph
     _refuse_ledger(node)
     if node.path == CORE:
@@ -106,52 +127,60 @@ def remove(draft: Draft, node: Node) -> None:
     if is_episode(graph, node):
         cure = "an old one belongs in the archive"
         raise OttoError(f"{node.path} is the record, and is not deleted", cure)
-    linkers = [(one.path, one.tier) for one in graph.links.backlinks(node)]
-    linkers += links_from_outside(graph, node)
-    if living := [path for path, tier in linkers if tier not in RECORD]:
+    sources = [(source.path, source.tier) for source in graph.links.backlinks(node)]
+    sources += links_from_outside(graph, node)
+    if living := [path for path, tier in sources if tier not in RECORD]:
         draft.notices.append(f"these link to {node.name} and need mending: {listed(living)}")
-    if len(living) == len(linkers):
-        draft.put(node.path, None)
+    if any(tier in RECORD for _, tier in sources):
+        _replace_with_stub(draft, node)
     else:
-        _leave_stub(draft, node)
+        draft.put(node.path, None)
 
 
-def _leave_stub(draft: Draft, node: Node) -> None:
-    graph, path = draft.graph, node.path
-    if graph.layout.tier_of(path) != "archive":
-        path = f"archive/{free_name(graph, f'{slug(node.name)}-deleted', 'archive')}.md"
-    aliases: list[Value] = [*dict.fromkeys([*node.list_of("aliases"), node.path])]
+def _replace_with_stub(draft: Draft, node: Node) -> None:
+    """Leave an archived node with only the name and aliases, so that links still resolve."""
+    stub_path = node.path
+    if draft.graph.layout.tier_of(node.path) != "archive":
+        stem = free_name(draft.graph, f"{slug(node.name)}-deleted", "archive")
+        stub_path = f"archive/{stem}.md"
     fields: dict[str, Value] = {
         "name": node.name,
         "description": f"Deleted on {draft.today}",
-        "aliases": aliases,
+        "aliases": list(dict.fromkeys([*node.list_of("aliases"), node.path])),
     }
-    body = "\nThis node was deleted. The stub keeps the links to it in the record sound.\n"
-    _relocate(draft, node.path, path, (write_frontmatter(fields) + body).encode())
+    _relocate(draft, node.path, stub_path, (write_frontmatter(fields) + _STUB_BODY).encode())
 
 
 def cut(draft: Draft, node: Node, heading: str) -> None:
+    """Move a section to a new node in the archive, byte for byte, and leave a link to that."""
     _refuse_ledger(node)
     if is_episode(draft.graph, node):
-        raise OttoError("an episode is only added to", _RETIRE)
+        raise OttoError("an episode is only added to", _ARCHIVE_CURE)
     document = draft.open(node.path)
     section = find_section(document.text, heading, document.path)
     content = document.text[section.content : section.end]
     if re.fullmatch(r"\s*(?:Moved to \[\[.*\]\]\.\s*)?", content):
         draft.notices.append("that section is empty, or was cut already")
         return
-    title = plain(mask(section.title))
-    name = free_name(draft.graph, f"{slug(node.name, 50)}-{slug(title, 50)}".strip("-"), "archive")
-    about = f"{title}, cut from {node.name} on {draft.today}"
-    description = within(about, draft.graph.config.desc_byte_cap)
-    frontmatter = write_frontmatter({"name": name, "description": description}) + "\n"
-    data = document.excerpt(frontmatter, section.start, section.end)
-    draft.create(f"archive/{name}.md", data, like=node.path)
-    # The heading stays, so that links to it still arrive at the pointer.
+    name = _archive_section(draft, node, document, section)
+    # The heading stays, so that links to it still resolve.
     gap = "\n" if section.end < len(document.text) else ""
     document.splice(section.content, section.end, f"\n\nMoved to [[{name}]].\n{gap}")
     draft.is_bookkeeping = True
     draft.put(node.path, document.data)
+
+
+def _archive_section(draft: Draft, node: Node, document: Document, section: Section) -> str:
+    """Copy a section of the node's document into a new archived node, and return its name."""
+    title = plain(mask(section.title))
+    wanted_name = f"{slug(node.name, 50)}-{slug(title, 50)}".strip("-")
+    name = free_name(draft.graph, wanted_name, "archive")
+    origin = f"{title}, cut from {node.name} on {draft.today}"
+    description = within(origin, draft.graph.config.desc_byte_cap)
+    frontmatter = write_frontmatter({"name": name, "description": description})
+    data = document.excerpt(f"{frontmatter}\n", section.start, section.end)
+    draft.create(f"archive/{name}.md", data, like=node.path)
+    return name
 
 
 def _refuse_ledger(node: Node) -> None:

@@ -15,6 +15,7 @@ from otto.graph.supersession import SUPERSEDES
 from otto.layouts.paths import CORE, RECORD, TIERS
 from otto.text.fields import Value, write_frontmatter
 from otto.text.lines import ended
+from otto.text.terms import content_terms, jaccard
 
 _TWIN_SIMILARITY = 0.6
 
@@ -70,13 +71,12 @@ def _supersede(draft: Draft, node: Node) -> str:
 
 def _find_twin(graph: Graph, name: str, description: str) -> Node | None:
     """The living node with the most similar name or description, if it is similar enough."""
-    name_terms, description_terms = _words(name), _words(description)
+    name_terms = set(content_terms(name))
+    description_terms = set(content_terms(description))
 
     def similarity(node: Node) -> float:
-        return max(
-            _similarity(name_terms, _words(node.name)),
-            _similarity(description_terms, _words(node.description)),
-        )
+        by_name = _similarity(name_terms, node.name)
+        return max(by_name, _similarity(description_terms, node.description))
 
     living = [node for tier in TIERS if tier not in RECORD for node in graph.tier(tier)]
     closest = max(sorted(living, key=lambda node: node.path), key=similarity, default=None)
@@ -85,13 +85,9 @@ def _find_twin(graph: Graph, name: str, description: str) -> Node | None:
     return None
 
 
-def _similarity(terms: set[str], other_terms: set[str]) -> float:
-    """The share of their terms that two texts have in common. A single one counts for nothing."""
-    if len(terms & other_terms) < 2:
+def _similarity(terms: set[str], text: str) -> float:
+    """How far the text has the same terms, from 0 to 1. One shared term counts for nothing."""
+    text_terms = set(content_terms(text))
+    if len(terms & text_terms) < 2:
         return 0
-    return len(terms & other_terms) / len(terms | other_terms)
-
-
-def _words(text: str) -> set[str]:
-    """The starts of the words, which most inflections leave alone."""
-    return set(re.findall(r"(\d+|[^\W\d_]{3,4})[^\W\d_]*", text.lower()))
+    return jaccard(terms, text_terms)

@@ -1,7 +1,7 @@
 """Choosing what of a source stays in boot.
 
-If all that its host always loaded is within `coreTokenCap`, it all stays. Otherwise rules come
-first and old state last, and what does not fit gets a pointer.
+If all that its host always loaded is within `coreTokenCap`, the source is small and it all stays.
+Otherwise rules come first and old state last, and what does not fit gets a pointer.
 """
 
 from __future__ import annotations
@@ -10,10 +10,11 @@ import posixpath
 from collections.abc import Collection, Iterator
 from datetime import date
 
-from otto.edits.importing.pieces import Piece, rule_density
-from otto.edits.importing.placing import Namer, name_piece, set_tier
+from otto.edits.importing.piece import Piece, Role
+from otto.edits.importing.placing import Namer, in_tier, name_piece
 from otto.edits.importing.pointers import FIXED_TOKENS, Pointer, pointer_pieces, pointers_of
 from otto.edits.importing.relinking import Relinker
+from otto.edits.importing.rules import rule_density
 from otto.edits.importing.scopes import RULE_FOLDERS
 from otto.edits.importing.source import ImportSource
 from otto.graph.graph import Graph
@@ -24,179 +25,230 @@ from otto.text.lines import size_of, tokens_of
 _RESERVED_TOKENS = 900
 _HEAD_TOKENS = 75  # the frame and the frontmatter of one node in boot
 _SPARE_BYTES = 3000  # of `bootByteCap`, for pointers and for state that is yet to be written
-_SHORT_OPENING = 1000  # bytes: so short a preamble says what the whole file is about
-# The order of choice.
+_MAX_BYTES_PER_TOKEN = 12  # four characters, of up to three bytes each
+_MAX_OPENING_BYTES = 1000  # so short a preamble says what the whole file is about
+# The kinds of piece, in the order in which they are offered room in boot.
 _OPENING, _TITLED_RULE, _RULE, _OTHER_TEXT, _USER_NOTE, _STATE = range(6)
 # The text of rules leaves up to these shares of the room for pointers. Pointers to other rules get
 # more, since each should be named in boot, while other notes can share one pointer to a list.
-_RULE_POINTERS_SHARE, _OTHER_POINTERS_SHARE = 1 / 2, 1 / 6
+_RULE_POINTERS_SHARE = 1 / 2
+_OTHER_POINTERS_SHARE = 1 / 6
 
 
 def fits_whole(loaded_text: str, graph: Graph) -> bool:
+    """Whether all the text that a host always loaded can stay in this graph's boot."""
     is_within_cap = tokens_of(loaded_text) <= graph.config.core_token_cap
-    with_frontmatter = size_of(loaded_text) * 1.1
-    return is_within_cap and with_frontmatter <= _free_bytes(graph)
+    size_with_frontmatter = size_of(loaded_text) * 1.1
+    return is_within_cap and size_with_frontmatter <= _free_bytes(graph)
 
 
 def fill_boot(
     source: ImportSource, pieces: list[Piece], graph: Graph, namer: Namer, is_small: bool
 ) -> list[Piece]:
     """The pieces in their final tiers, with those that stay in boot joined, and the pointers."""
-    new = [piece for piece in pieces if piece.is_new and not piece.is_original]
+    new = [piece for piece in pieces if piece.place.is_new and piece.is_content]
     certain = {piece for piece in new if is_small and piece.was_loaded}
-    possible = [piece for piece in new if piece not in certain and _may_stay(piece, graph)]
-    trial = Relinker(source.graph, pieces)
-    tokens = {piece: _tokens(piece, trial) for piece in (*certain, *possible)}
+    candidates = [piece for piece in new if piece not in certain and _may_stay(piece, graph)]
+    relinker = Relinker(source.graph, pieces)
+    tokens = {piece: _tokens_in_boot(piece, relinker) for piece in (*certain, *candidates)}
     pointers = pointers_of(source, [piece for piece in pieces if piece not in certain], graph)
 
-    room = _room(source, graph) - _cost(certain, tokens)
-    chosen = _choose(sorted(possible, key=_rank), tokens, pointers, room)
+    room = _free_tokens(source, graph) - _total_tokens(certain, tokens)
+    chosen = _choose(sorted(candidates, key=_rank), tokens, pointers, room)
     staying = {*certain, *chosen}
     for piece in new:
-        if piece.tier in ("core", "state") and piece not in staying:
-            set_tier(piece, "unfiled")
+        if piece.proposed_tier in ("core", "state") and piece not in staying:
+            piece.place = in_tier(piece.place, "unfiled")
 
-    room_for_pointers = room - _cost(chosen, tokens) - _HEAD_TOKENS
     if is_small:  # its text may fill the room, but its few pointers still have to be there
         room_for_pointers = _RESERVED_TOKENS
-    needed = [pointer for pointer in pointers if pointer.piece not in staying]
-    joined = {piece for piece in staying if _is_joined(piece, graph, is_small)}
+    else:
+        room_for_pointers = room - _total_tokens(chosen, tokens) - _HEAD_TOKENS
+    needed_pointers = [pointer for pointer in pointers if pointer.piece not in staying]
+    joined = {piece for piece in staying if _joins_core(piece, graph, is_small)}
     return [
         *_core_pieces([piece for piece in pieces if piece in joined], namer),
         *(piece for piece in pieces if piece not in joined),
-        *pointer_pieces(needed, room_for_pointers, namer),
+        *pointer_pieces(needed_pointers, room_for_pointers, namer),
     ]
 
 
 def _free_bytes(graph: Graph) -> int:
+    """The bytes that an import may add to boot."""
     return graph.config.boot_byte_cap - size_of(join(required_parts(graph))) - _SPARE_BYTES
 
 
-def _room(source: ImportSource, graph: Graph) -> int:
-    """The tokens that this import may add to boot, where the same source may have some already."""
+def _free_tokens(source: ImportSource, graph: Graph) -> int:
+    """The tokens that this source may add to boot, less those that it has there already."""
     paths = source.paths
     earlier = [node for node in graph.always_loaded if node.text_of("imported_from") in paths]
     cap = graph.config.core_token_cap
-    by_tokens = max(cap - _RESERVED_TOKENS, cap // 2) - sum(node.tokens for node in earlier)
-    by_bytes = _free_bytes(graph) // 12  # a token is 4 characters, of up to 3 bytes each
-    return min(by_tokens, by_bytes)
+    allowance = max(cap - _RESERVED_TOKENS, cap // 2) - sum(node.tokens for node in earlier)
+    return min(allowance, _free_bytes(graph) // _MAX_BYTES_PER_TOKEN)
 
 
 def _may_stay(piece: Piece, graph: Graph) -> bool:
-    """Whether it may be in boot if there is room. A note on the user or fresh state may join it."""
-    if piece.tier == "state":
-        return 0 <= _age(piece, graph) <= graph.config.state_stale_days
-    if piece.is_index or piece.tier == "episode":
+    """Whether it belongs in boot if there is room: loaded text, a note on the user, fresh state."""
+    if piece.proposed_tier == "state":
+        age = _age_in_days(piece, graph)
+        return age is not None and age <= graph.config.state_stale_days
+    if piece.role is Role.INDEX or piece.proposed_tier == "episode":
         return False
-    return piece.was_loaded or piece.tier == "core"
+    return piece.was_loaded or piece.proposed_tier == "core"
 
 
-def _age(piece: Piece, graph: Graph) -> int:
-    """In days. It is negative if the piece has no date, or one that is yet to come."""
-    return (graph.now.date() - piece.day).days if piece.day else -1
+def _age_in_days(piece: Piece, graph: Graph) -> int | None:
+    """None if the piece has no date, or one that is yet to come."""
+    today = graph.now.date()
+    if piece.day is None or piece.day > today:
+        return None
+    return (today - piece.day).days
+
+
+def _kind_of(piece: Piece) -> int:
+    """The piece's kind, from `_OPENING` to `_STATE`."""
+    if piece.proposed_tier == "state":
+        return _STATE
+    if not piece.was_loaded:
+        return _USER_NOTE
+    if not piece.title and size_of(piece.text) <= _MAX_OPENING_BYTES:
+        return _OPENING
+    if not piece.is_rule:
+        return _OTHER_TEXT
+    return _TITLED_RULE if piece.proposed_tier in ("core", "gotcha") else _RULE
 
 
 def _rank(piece: Piece) -> tuple[int, float]:
-    if piece.tier == "state":
-        return _STATE, -(piece.day or date.min).toordinal()
-    if not piece.was_loaded:
-        return _USER_NOTE, 0
-    if not piece.title and size_of(piece.text) <= _SHORT_OPENING:
-        return _OPENING, 0
-    if piece.is_rule:
-        has_rule_title = piece.tier in ("core", "gotcha")
-        return _TITLED_RULE if has_rule_title else _RULE, -rule_density(piece.text)
-    return _OTHER_TEXT, 0
+    """A sort key: by kind, and within a kind the densest rules and the newest state first."""
+    kind = _kind_of(piece)
+    if kind == _STATE:
+        return kind, -(piece.day or date.min).toordinal()
+    if kind in (_TITLED_RULE, _RULE):
+        return kind, -rule_density(piece.text)
+    return kind, 0
+
+
+class _PointerReserve:
+    """The room to keep for pointers, which shrinks as the pieces that they lead to are chosen."""
+
+    def __init__(self, pointers: list[Pointer], room: int) -> None:
+        self._tokens = {pointer.piece: pointer.tokens for pointer in pointers}
+        self._for_rules = sum(tokens for piece, tokens in self._tokens.items() if piece.is_rule)
+        self._for_others = sum(self._tokens.values()) - self._for_rules
+        self._max_for_rules = room * _RULE_POINTERS_SHARE
+        self._max_for_others = room * _OTHER_POINTERS_SHARE
+
+    def needed_beside(self, piece: Piece) -> float:
+        """The tokens to keep free if this piece stays. An opening or a rule leaves only a share."""
+        for_rules, for_others = self._without(piece)
+        if _kind_of(piece) in (_OPENING, _TITLED_RULE, _RULE):
+            return min(for_rules, self._max_for_rules) + min(for_others, self._max_for_others)
+        return for_rules + for_others
+
+    def release(self, piece: Piece) -> None:
+        """Stop keeping room for the pointer to this piece."""
+        self._for_rules, self._for_others = self._without(piece)
+
+    def _without(self, piece: Piece) -> tuple[int, int]:
+        """The tokens of the pointers to rules and to other notes, less the one to this piece."""
+        tokens = self._tokens.get(piece, 0)
+        if piece.is_rule:
+            return self._for_rules - tokens, self._for_others
+        return self._for_rules, self._for_others - tokens
 
 
 def _choose(
     ranked: list[Piece], tokens: dict[Piece, int], pointers: list[Pointer], room: int
 ) -> list[Piece]:
-    """Take each piece that leaves room for the pointers to what is not taken."""
+    """Take, in order, each piece that fits and leaves room for the pointers to the others."""
     if pointers:
         room -= _HEAD_TOKENS + FIXED_TOKENS
-    # These are keyed by whether the pointers lead to rules.
-    most = {True: room * _RULE_POINTERS_SHARE, False: room * _OTHER_POINTERS_SHARE}
-    needed = {True: 0, False: 0}
-    for pointer in pointers:
-        needed[pointer.piece.is_rule] += pointer.tokens
-    pointer_tokens = {pointer.piece: pointer.tokens for pointer in pointers}
+    reserve = _PointerReserve(pointers, room)
     chosen: list[Piece] = []
-    nodes: set[str] = set()
+    node_keys: set[str] = set()
     for piece in ranked:
-        still_needed = dict(needed)
-        still_needed[piece.is_rule] -= pointer_tokens.get(piece, 0)
-        reserve: float = sum(still_needed.values())
-        if _rank(piece)[0] <= _RULE:
-            reserve = sum(min(still_needed[key], most[key]) for key in most)
         cost = tokens[piece]
-        if _node_of(piece) not in nodes:
+        if _node_key(piece) not in node_keys:
             cost += _HEAD_TOKENS
-        if cost + reserve <= room:
+        if cost + reserve.needed_beside(piece) <= room:
             chosen.append(piece)
-            nodes.add(_node_of(piece))
-            room, needed = room - cost, still_needed
+            node_keys.add(_node_key(piece))
+            reserve.release(piece)
+            room -= cost
     return chosen
 
 
-def _tokens(piece: Piece, relinker: Relinker) -> int:
+def _tokens_in_boot(piece: Piece, relinker: Relinker) -> int:
+    """What the piece would cost in boot, with the headings above it and its links respelled."""
     return tokens_of("".join([*piece.headings_above, relinker.relinked(piece)]))
 
 
-def _cost(pieces: Collection[Piece], tokens: dict[Piece, int]) -> int:
-    return sum(tokens[piece] for piece in pieces) + _HEAD_TOKENS * len(set(map(_node_of, pieces)))
+def _total_tokens(pieces: Collection[Piece], tokens: dict[Piece, int]) -> int:
+    """What these pieces cost in boot, with the frontmatter of the nodes that hold them."""
+    node_count = len({_node_key(piece) for piece in pieces})
+    return sum(tokens[piece] for piece in pieces) + _HEAD_TOKENS * node_count
 
 
-def _node_of(piece: Piece) -> str:
-    """A key for the node in boot that would hold the piece."""
-    return piece.id if piece.tier == "state" else _group_of(piece)
+def _node_key(piece: Piece) -> str:
+    """A key that is the same for the pieces which would share a node in boot."""
+    return piece.id if piece.proposed_tier == "state" else _group_path(piece)
 
 
-def _group_of(piece: Piece) -> str:
-    """Its file or its rule folder, each of which makes one core node to save on frontmatter."""
-    folders = (folder.path for folder in RULE_FOLDERS)
-    return next(filter(piece.source.path.startswith, folders), piece.source.path)
+def _group_path(piece: Piece) -> str:
+    """The piece's rule folder, or else its file. Each makes one core node, to save frontmatter."""
+    for folder in RULE_FOLDERS:
+        if piece.source.path.startswith(folder.path):
+            return folder.path
+    return piece.source.path
 
 
-def _is_joined(piece: Piece, graph: Graph, is_small: bool) -> bool:
-    """Whether it goes into a core node. Dated state keeps its own, unless a small file has it."""
-    is_dated_state = piece.tier == "state" and _age(piece, graph) >= 0
-    is_section_of_small_file = is_small and bool(piece.title)
-    return piece.was_loaded and (is_section_of_small_file or not is_dated_state)
+def _joins_core(piece: Piece, graph: Graph, is_small: bool) -> bool:
+    """Whether a piece that stays in boot goes into a shared core node, and not one of its own."""
+    if not piece.was_loaded:
+        return False
+    if is_small and piece.title:  # the sections of a small file stay together
+        return True
+    is_dated_state = piece.proposed_tier == "state" and _age_in_days(piece, graph) is not None
+    return not is_dated_state
 
 
 def _core_pieces(pieces: list[Piece], namer: Namer) -> Iterator[Piece]:
+    """One core piece for each file or rule folder that these pieces are from."""
     groups: dict[str, list[Piece]] = {}
     for piece in pieces:
-        groups.setdefault(_group_of(piece), []).append(piece)
-    for place, group in groups.items():
+        groups.setdefault(_group_path(piece), []).append(piece)
+    for path, group in groups.items():
         first = group[0]
         has_several_files = any(piece.source.path != first.source.path for piece in group)
-        title = f"{posixpath.dirname(place)} rules" if has_several_files else ""
-        text = _joined_text(group, has_several_files)
-        whole = Piece(first.source, text, "core", title, definitions=first.definitions)
-        whole.was_loaded = True
-        if whole.is_blank:
+        core = Piece(
+            first.source,
+            _joined_text(group, with_file_names=has_several_files),
+            "core",
+            title=f"{posixpath.dirname(path)} rules" if has_several_files else "",
+            was_loaded=True,
+            definitions=first.definitions,
+        )
+        if core.is_blank:
             continue  # the archived original keeps its title and its includes
-        if first.title or title:
-            name_piece(whole, namer)
-        else:
-            whole.name, whole.stem = first.name, first.stem
-            set_tier(whole, "core")
-        yield whole
+        if first.title or has_several_files:
+            name_piece(core, namer)
+        else:  # the first piece has claimed the file's own name
+            core.place = in_tier(first.place, "core")
+        yield core
 
 
-def _joined_text(group: list[Piece], names_files: bool) -> str:
-    """A subsection brings the headings above it, or it would seem to be under another."""
+def _joined_text(group: list[Piece], with_file_names: bool) -> str:
+    """The pieces as one text. Each brings those of the headings above it that are not open yet."""
     parts: list[str] = []
-    path = ""
+    current_path = ""
     open_headings: tuple[str, ...] = ()
     for piece in group:
-        if names_files and piece.source.path != path:
-            path, open_headings = piece.source.path, ()
-            parts.append(f"\n# {posixpath.basename(path)}\n")
-        for depth, heading in enumerate(piece.headings_above):
-            if open_headings[: depth + 1] != piece.headings_above[: depth + 1]:
+        if with_file_names and piece.source.path != current_path:
+            current_path = piece.source.path
+            open_headings = ()
+            parts.append(f"\n# {posixpath.basename(current_path)}\n")
+        for depth, heading in enumerate(piece.headings_above, 1):
+            if open_headings[:depth] != piece.headings_above[:depth]:
                 parts.append(heading)
         parts.append(piece.text)
         open_headings = piece.open_headings

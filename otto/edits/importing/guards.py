@@ -12,21 +12,25 @@ from otto.edits.draft import Draft
 from otto.edits.importing.placing import Namer
 from otto.edits.importing.source import ImportSource
 from otto.edits.keys import set_key
+from otto.graph.graph import Graph
+from otto.layouts.paths import RECORD
 from otto.text.fields import Value, write_frontmatter
 from otto.text.lines import size_of
 from otto.text.markdown import BLANK, prose
 from otto.text.sections import slug
 from otto.text.wording import plain, within
 
-# A sentence that opens with a ban on quoted text. What follows may be a reason or an alternative.
+# A sentence that opens with a ban on quoted text, such as "Never run `git push --force`."
 _BAN = re.compile(
     r"""(?ix)
+    # The start of a line, with any bullet, number or label, or the end of another sentence.
     (?: ^ \W* (?:\d+[.)]\W*)? (?:\w+\**:\W*)? | [.!;—–][\s*]+ )
     (?P<sentence>
       (?: (?:you\ )?(?:never|do\ not|don['’]t|must\ not) (?:\ ever)? | forbidden\**: ) [\s*]+
       (?: (?P<verb>run|execute|use) [\s*]+ )?
       (?P<quoted> `[^`]+` (?: (?:,|,?\ or|,?\ and|\ ?/) \ ?`[^`]+` )* )
     )
+    # What follows must not narrow the ban: it may be an end, a reason or an alternative.
     (?= [*"]* \s* (?: $ | [.!;:(—–] | -+\ | ,?\ ?(?:because|use|ever|directly|yourself|here)\b
       | in\ this\ (?:repo|project) | (?:without|unless)\ [\w ]{0,25}(?:ask|approv|permi|confirm)
       | syntax\b ) )
@@ -53,87 +57,122 @@ class Offer(NamedTuple):
     gotcha: str | None
 
 
-def offer_guards(draft: Draft, source: ImportSource, nodes: list[Node], arm: bool) -> list[Offer]:
+class Ban(NamedTuple):
+    """A command that a text forbids, and the line from the sentence that does so."""
+
+    command: str
+    sentence: str
+
+
+def offer_guards(draft: Draft, source: ImportSource, arm: bool) -> list[Offer]:
     """Offer a `match` for each forbidden command that has none. With `arm`, also write it."""
     graph = draft.after()
     namer = Namer(graph)
     guarded = {match for node in graph.tier("gotcha") for match in node.list_of("match")}
     # A node of an earlier import may have a ban that the source has since lifted.
-    current = {command for file in source.files for _, command in forbidden_commands(file.text)}
+    still_banned = {ban.command for file in source.files for ban in bans_in(file.text)}
     offers = []
-    for node in sorted(nodes, key=lambda node: node.tier != "gotcha"):
-        for sentence, command in forbidden_commands(graph.unmasked_text(node)):
-            globs = _globs_for(command)
-            if command in current and guarded.isdisjoint(globs):
-                guarded.update(globs)
-                offer = Offer(node.name, command, globs, None)
-                offers.append(_armed(draft, node, sentence, offer, namer) if arm else offer)
+    for node in _living_nodes_from(source, graph):
+        for ban in bans_in(graph.unmasked_text(node)):
+            globs = _globs_for(ban.command)
+            if ban.command not in still_banned or guarded.intersection(globs):
+                continue
+            guarded.update(globs)
+            gotcha = _arm(draft, node, ban, globs, namer) if arm else None
+            offers.append(Offer(name=node.name, command=ban.command, match=globs, gotcha=gotcha))
     return offers
 
 
-def forbidden_commands(text: str) -> Iterator[tuple[str, str]]:
-    """Each sentence that forbids a command, with that command."""
+def _living_nodes_from(source: ImportSource, graph: Graph) -> list[Node]:
+    """The living nodes from this source, gotchas first.
+
+    Those of earlier imports count too, so that `--arm` can be added later.
+    """
+    paths = source.paths
+    living = [node for node in graph.nodes if node.tier not in RECORD]
+    imported = [node for node in living if node.text_of("imported_from") in paths]
+    return sorted(imported, key=lambda node: node.tier != "gotcha")
+
+
+def bans_in(text: str) -> Iterator[Ban]:
+    """The bans in a text, except those in code, struck out, or under a heading that limits them."""
     if "`" not in text:
         return
     is_under_condition = False
-    for line, shown in zip(text.split("\n"), prose(text).split("\n"), strict=True):
-        is_lead_in = shown.rstrip("* ").endswith(":")
-        if shown.startswith("#") or is_lead_in:
-            is_under_condition = bool(re.match(rf"\W*{_CONDITION}", shown))
-        is_prose = shown.strip(f"{BLANK} ")
-        if is_prose and not is_under_condition and "~~" not in shown:
-            yield from _bans_in(line[:2000])
+    for line, without_code in zip(text.split("\n"), prose(text).split("\n"), strict=True):
+        is_lead_in = without_code.rstrip("* ").endswith(":")
+        if without_code.startswith("#") or is_lead_in:
+            is_under_condition = bool(re.match(rf"\W*{_CONDITION}", without_code))
+        has_prose = without_code.strip(f"{BLANK} ")
+        if has_prose and not is_under_condition and "~~" not in without_code:
+            yield from _bans_in_line(line[:2000])
 
 
-def _bans_in(line: str) -> Iterator[tuple[str, str]]:
-    for ban in _BAN.finditer(line):
-        rest = line[ban.end() :]
-        if re.match(rf"[\s*]*[:(—–-]+\s*{_CONDITION}", rest):
+def _bans_in_line(line: str) -> Iterator[Ban]:
+    for match in _BAN.finditer(line):
+        rest = line[match.end() :]
+        has_condition = re.match(rf"[\s*]*[:(—–-]+\s*{_CONDITION}", rest)
+        if has_condition:
             continue
-        is_run = (ban["verb"] or "").lower() in ("run", "execute")
-        for command in re.findall(r"`([^`]+)`", ban["quoted"]):
-            is_command = is_run or " -" in command or _PROGRAMS.match(command)
-            if is_command and _COMMAND.fullmatch(command) and not _has_good_form(command, rest):
-                yield plain(line[ban.start("sentence") :]), command
+        for quoted in re.findall(r"`([^`]+)`", match["quoted"]):
+            if _is_command(quoted, match["verb"] or "") and not _allows_other_form(rest, quoted):
+                yield Ban(quoted, plain(line[match.start("sentence") :]))
 
 
-def _has_good_form(command: str, rest: str) -> bool:
+def _is_command(quoted: str, verb: str) -> bool:
+    """Whether quoted text is a shell command. `verb` is the one before it, and may be empty."""
+    if not _COMMAND.fullmatch(quoted):
+        return False
+    return verb.lower() in ("run", "execute") or " -" in quoted or bool(_PROGRAMS.match(quoted))
+
+
+def _allows_other_form(rest_of_line: str, command: str) -> bool:
     """Whether the line goes on to allow the command, as `uv run pytest` does `pytest`."""
-    for other in re.findall(r"`([^`]+)`", rest):
-        adds_a_flag = other.startswith("-") and " -" not in command
-        if adds_a_flag or (f" {command} " in f" {other} " and other != command):
+    for quoted in re.findall(r"`([^`]+)`", rest_of_line):
+        adds_a_flag = quoted.startswith("-") and " -" not in command
+        contains_command = f" {command} " in f" {quoted} " and quoted != command
+        if adds_a_flag or contains_command:
             return True
     return False
 
 
 def _globs_for(command: str) -> list[str]:
-    """`git push --force` is also stopped in `git push origin --force`, but not with a suffix."""
+    """The globs that stop a command, with any further arguments.
+
+    Those for `git push --force` also stop `git push origin --force`, but not `--force-with-lease`.
+    """
     exact = glob.escape(command)
     globs = [exact, f"{exact} *"]
-    if last_flags := re.fullmatch(r"([^-]\S*(?: [^-\s]\S*)*)((?: -\S+)+)", exact):
-        head, flags = last_flags.groups()
-        globs += [f"{head} *{flags}", f"{head} *{flags} *"]
+    if words_then_flags := re.fullmatch(r"([^-]\S*(?: [^-\s]\S*)*)((?: -\S+)+)", exact):
+        words, flags = words_then_flags.groups()
+        globs += [f"{words} *{flags}", f"{words} *{flags} *"]
     return globs
 
 
-def _armed(draft: Draft, node: Node, sentence: str, offer: Offer, namer: Namer) -> Offer:
-    """A gotcha takes the globs itself. For any other node, a small gotcha quotes the rule."""
-    if node.tier == "gotcha":
-        document = draft.open(node.path)
-        current = draft.after().by_path[node.path]
-        set_key(document, "match", [*current.list_of("match"), *offer.match])
-        if not current.text_of("trigger"):
-            set_key(document, "trigger", "none")
-        if size_of(document.text) <= draft.graph.config.node_byte_cap:
-            draft.put(node.path, document.data)
-            return offer._replace(gotcha=node.name)
-    name = namer.claim(slug(f"never {offer.command}"))
+def _arm(draft: Draft, node: Node, ban: Ban, globs: list[str], namer: Namer) -> str:
+    """Give the globs to the node, or else to a new gotcha that quotes it. Returns that one's name."""
+    if node.tier == "gotcha" and _add_globs(draft, node.path, globs):
+        return node.name
+    name = namer.claim(slug(f"never {ban.command}"))
     fields: dict[str, Value] = {
         "name": name,
-        "description": within(sentence, min(200, draft.graph.config.desc_byte_cap)),
+        "description": within(ban.sentence, min(200, draft.graph.config.desc_byte_cap)),
         "trigger": "none",
-        "match": [*offer.match],
+        "match": [*globs],
     }
-    body = f"\n{sentence}\n\nFrom [[{node.name}]].\n"
+    body = f"\n{ban.sentence}\n\nFrom [[{node.name}]].\n"
     draft.create(f"gotchas/{name}.md", (write_frontmatter(fields) + body).encode())
-    return offer._replace(gotcha=name)
+    return name
+
+
+def _add_globs(draft: Draft, path: str, globs: list[str]) -> bool:
+    """Add to a gotcha's `match`. False, with nothing changed, if that would put it over its cap."""
+    gotcha = draft.after().by_path[path]  # an earlier ban may have given it globs
+    document = draft.open(path)
+    set_key(document, "match", [*gotcha.list_of("match"), *globs])
+    if not gotcha.text_of("trigger"):
+        set_key(document, "trigger", "none")
+    if size_of(document.text) > draft.graph.config.node_byte_cap:
+        return False
+    draft.put(path, document.data)
+    return True

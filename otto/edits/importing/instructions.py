@@ -8,6 +8,7 @@ from collections.abc import Iterator
 
 from otto import files
 from otto.catalog.foreign import read_foreign
+from otto.catalog.node import Node
 from otto.edits.importing.files import LeftBehind, SourceFile
 from otto.edits.importing.scopes import RULE_FOLDERS, RuleFolder, scope_of
 from otto.errors import reason
@@ -28,26 +29,35 @@ MAIN_FILES = (
     ".cursorrules",
 )
 _PRIVATE_FILES = ("CLAUDE.local.md", "AGENTS.override.md")
-_NAMES = {os.path.basename(path).upper() for path in (*MAIN_FILES, *_PRIVATE_FILES)}
+_INSTRUCTION_NAMES = {os.path.basename(path).upper() for path in (*MAIN_FILES, *_PRIVATE_FILES)}
+# `@docs/style.md`, at the start of a word. A space in the path is written `\ `.
 _INCLUDE = re.compile(r"""(?<![^\s(*"'])@([\w~./](?:\\ |[^\s\0#])*\w)""")
 _SAME_TEXT = "another file that was imported has the same text"
 
 
 def is_instruction_file(path: str) -> bool:
-    return os.path.basename(path).upper() in _NAMES
+    return os.path.basename(path).upper() in _INSTRUCTION_NAMES
 
 
 def project_of(file: str) -> str:
-    """The folder that an instruction file is for. Those in `~/.claude` are for that alone."""
+    """The folder that an instruction file is for.
+
+    That is `app` for `app/CLAUDE.md` and `app/.claude/CLAUDE.md`, but never the home folder
+    for a file in `~/.claude`.
+    """
     folder = os.path.realpath(os.path.dirname(os.path.abspath(file)))
     parent, name = os.path.split(folder)
-    return parent if name in (".claude", ".github") and not _is_home(parent) else folder
+    if name in (".claude", ".github") and not _is_home(parent):
+        return parent
+    return folder
 
 
 def repository_of(folder: str) -> str | None:
-    """The root of its git checkout. A home folder that is one does not count."""
-    roots = (above for above in files.upward(folder) if os.path.lexists(f"{above}/.git"))
-    return next((root for root in roots if not _is_home(root)), None)
+    """The root of the git checkout that holds the folder. The home folder does not count as one."""
+    for ancestor in files.upward(folder):
+        if os.path.lexists(f"{ancestor}/.git") and not _is_home(ancestor):
+            return ancestor
+    return None
 
 
 def rule_folder_at(path: str) -> tuple[str, RuleFolder] | None:
@@ -64,16 +74,19 @@ class Instructions:
 
     def __init__(self, project: str, target: str) -> None:
         """`target` is the folder of the graph, whose own files are never read."""
-        self.project, self._target = project, os.path.realpath(target)
+        self.project = project
         self.files: list[SourceFile] = []
         self.left_behind: list[LeftBehind] = []
+        self._target = os.path.realpath(target)
         self._boundary = repository_of(project) or project
         self._seen: set[str] = set()  # real paths
-        self._loaded: set[str] = set()  # the texts that are always loaded, each on one line
+        self._loaded_texts: set[str] = set()  # each on one line
 
     def add_all(self) -> None:
+        """Add every main file that the project has, and every rule file."""
         for path in MAIN_FILES:
-            if os.path.lexists(file := files.locate(self.project, path)):
+            file = files.locate(self.project, path)
+            if os.path.lexists(file):
                 self.add(file)
         self.add_rule_folders()
 
@@ -81,107 +94,121 @@ class Instructions:
         for rules in RULE_FOLDERS:
             self.add_rules(files.locate(self.project, rules.path), rules)
 
-    def add_rules(self, place: str, rules: RuleFolder) -> None:
+    def add_rules(self, file_or_folder: str, rules: RuleFolder) -> None:
         """Add a rule file, or all those under a folder."""
-        for file in [place] if os.path.isfile(place) else _files_under(place):
+        for file in _files_at(file_or_folder):
             if file.endswith(rules.suffix):
                 self.add(file, rules)
             else:
                 self._leave(file, f"its host reads only *{rules.suffix} files there")
 
     def add(self, file: str, rules: RuleFolder | None = None, is_named: bool = False) -> None:
-        """Add a file and what it includes. One that the user named may lie anywhere."""
-        pending = [(file, self._read(file, rules, is_named))]
+        """Add a file and, depth first, what it includes. One that the user named may lie anywhere."""
+        first = self._read(file, rules, is_named)
+        pending = [(file, first)] if first else []
         while pending:
-            file, read = pending.pop()
-            if read and self._keep(file, read) and _is_markdown(file):
-                for path in reversed(list(self._includes(file, read.text))):
-                    if included := self._read(path):
-                        pending.append((path, with_scope(included, read.is_loaded, read.globs)))
+            file, source = pending.pop()
+            if self._is_loaded_already(source):
+                self._leave(file, _SAME_TEXT)
+                continue
+            self.files.append(source)
+            if source.is_loaded:
+                self._loaded_texts.add(one_line(source.text))
+            if not _is_markdown(file):
+                continue
+            for path in reversed(list(self._includes(file, source.text))):
+                if included := self._read(path):
+                    pending.append((path, with_scope(included, source.is_loaded, source.globs)))
 
-    def name_the_rest(self) -> None:
-        """Name the instruction files of the project and its subfolders that were not read."""
+    def report_unread(self) -> None:
+        """List as left behind the other instruction files of the project and its subfolders."""
         for folder, subfolders, names in os.walk(self.project):
             subfolders[:] = sorted(name for name in subfolders if _is_searched(folder, name))
-            rules = rule_folder_at(folder)
-            for name in sorted(names if rules else filter(is_instruction_file, names)):
+            rule_folder = rule_folder_at(folder)
+            for name in sorted(names):
                 file = os.path.join(folder, name)
-                if os.path.realpath(file) not in self._seen:
-                    self._leave(file, self._why_left(file, rules[0] if rules else project_of(file)))
+                is_instruction = rule_folder or is_instruction_file(name)
+                if is_instruction and os.path.realpath(file) not in self._seen:
+                    project = rule_folder[0] if rule_folder else project_of(file)
+                    self._leave(file, self._why_unread(file, project))
 
-    def _why_left(self, file: str, home: str) -> str:
-        """`home` is the folder that the file gives instructions for."""
+    def _why_unread(self, file: str, project: str) -> str:
+        """The reason to report for a file that gives instructions for the folder `project`."""
         if os.path.basename(file) in _PRIVATE_FILES:
             return "it may be private; to import it, name it as the source"
-        if home != self.project:
+        if project != self.project:
             return "left with the host, which loads it for work in that folder"
-        if one_line(files.read_generated(self.project, self._path(file)) or "") in self._loaded:
+        text = files.read_generated(self.project, self._path(file)) or ""
+        if one_line(text) in self._loaded_texts:
             return _SAME_TEXT
         return "it is not included by the source; import it by itself"
 
     def _read(
         self, file: str, rules: RuleFolder | None = None, is_named: bool = False
     ) -> SourceFile | None:
-        real = os.path.realpath(file)
-        if real in self._seen:
+        """Read a file. None if it was read before, or is left behind as outside or unreadable."""
+        real_path = os.path.realpath(file)
+        if real_path in self._seen:
             return None
-        self._seen.add(real)
-        if not is_named and not files.is_inside(self._boundary, real):
+        self._seen.add(real_path)
+        if not is_named and not files.is_inside(self._boundary, real_path):
             self._leave(file, "it is outside the project")
             return None
         try:
-            data = files.read_unnoticed(real)
-            node, raw = read_foreign(NOTES, self._path(file), data), mask(decode(data)[0])
+            data = files.read_unnoticed(real_path)
+            node = read_foreign(NOTES, self._path(file), data)
+            text, _ = decode(data)
         except (OSError, NotText) as error:
             self._leave(file, reason(error))
             return None
-        is_loaded, globs = scope_of(rules, node, raw) if rules else (True, [])
+        raw = mask(text)
         if rules:
-            text = body_of(raw)
-        elif _is_markdown(file):
-            text = raw
-        else:
-            text = f"# {node.path}\n\n{fenced(raw, '')}"
-        is_announced = not is_loaded and not globs and bool(node.description)
-        unscoped = SourceFile(node, raw, text, is_announced=is_announced)
-        return with_scope(unscoped, is_loaded, tuple(globs))
+            return _rule_file(node, raw, rules)
+        text = raw if _is_markdown(file) else f"# {node.path}\n\n{fenced(raw, '')}"
+        return with_scope(SourceFile(node, raw, text), is_loaded=True, globs=())
 
-    def _keep(self, file: str, read: SourceFile) -> bool:
-        """Keep it, unless the same words are loaded already, as a copy for another host is."""
-        words = one_line(read.text)
-        if read.is_loaded and words and words in self._loaded:
-            self._leave(file, _SAME_TEXT)
-            return False
-        if read.is_loaded:
-            self._loaded.add(words)
-        self.files.append(read)
-        return True
+    def _is_loaded_already(self, source: SourceFile) -> bool:
+        """Whether it repeats an always-loaded file, as an AGENTS.md may repeat a CLAUDE.md."""
+        text = one_line(source.text)
+        return source.is_loaded and bool(text) and text in self._loaded_texts
 
     def _includes(self, file: str, text: str) -> Iterator[str]:
         """The files that `@path` names. Without such a file, `@ana` is a person or a package."""
-        for found in _INCLUDE.finditer(prose(text)):
-            written = found[1].replace("\\ ", " ")
-            folders = (os.path.dirname(file), self.project)  # Cursor starts from the project
-            places = [os.path.join(folder, os.path.expanduser(written)) for folder in folders]
-            target = next(filter(os.path.isfile, places), None)
-            name = os.path.basename(written)
+        for include in _INCLUDE.finditer(prose(text)):
+            written = include[1].replace("\\ ", " ")
             if written.startswith("~/"):
                 self.left_behind.append(LeftBehind(written, "it is outside the project"))
-            elif target and (name.startswith(".") or ".local." in name):
+                continue
+            path = os.path.expanduser(written)
+            beside_file = os.path.join(os.path.dirname(file), path)
+            in_project = os.path.join(self.project, path)  # where Cursor looks
+            target = next(filter(os.path.isfile, (beside_file, in_project)), None)
+            name = os.path.basename(written)
+            if target is None:
+                if _is_markdown(name) or ("/" in written and "." in name):
+                    self._leave(beside_file, "it is included, but does not exist")
+            elif name.startswith(".") or ".local." in name:
                 self._leave(target, "it may be private")
-            elif target and files.is_inside(self._target, os.path.realpath(target)):
+            elif files.is_inside(self._target, os.path.realpath(target)):
                 self._leave(target, "it is in the graph already")
-            elif target:
+            else:
                 yield os.path.normpath(target)
-            elif _is_markdown(name) or ("/" in written and "." in name):
-                self._leave(places[0], "it is included, but does not exist")
 
     def _leave(self, file: str, why: str) -> None:
+        """Record that a file is not imported."""
         self._seen.add(os.path.realpath(file))
         self.left_behind.append(LeftBehind(self._path(file), why))
 
     def _path(self, file: str) -> str:
         return files.relative(file, self.project)
+
+
+def _rule_file(node: Node, raw: str, rules: RuleFolder) -> SourceFile:
+    """A file of a rule folder, whose frontmatter says when its host loads the body."""
+    is_loaded, globs = scope_of(rules, node, raw)
+    is_announced = not is_loaded and not globs and bool(node.description)
+    file = SourceFile(node, raw, body_of(raw), is_announced=is_announced)
+    return with_scope(file, is_loaded, tuple(globs))
 
 
 def with_scope(file: SourceFile, is_loaded: bool, globs: tuple[str, ...]) -> SourceFile:
@@ -190,12 +217,20 @@ def with_scope(file: SourceFile, is_loaded: bool, globs: tuple[str, ...]) -> Sou
     return file._replace(node=node, is_loaded=is_loaded, is_monolith=is_loaded, globs=globs)
 
 
-def _files_under(top: str) -> Iterator[str]:
-    """Those that are not hidden. A symlink to a folder is given as it is, and not entered."""
-    for folder, subfolders, names in os.walk(top):
+def _files_at(path: str) -> Iterator[str]:
+    """The file at a path, or the files under it that are not hidden.
+
+    A symlink to a folder is given as a file, and not entered.
+    """
+    if os.path.isfile(path):
+        yield path
+        return
+    for folder, subfolders, names in os.walk(path):
         subfolders.sort()
         links = [name for name in subfolders if os.path.islink(os.path.join(folder, name))]
-        yield from (os.path.join(folder, name) for name in sorted(names + links) if name[0] != ".")
+        for name in sorted(names + links):
+            if not name.startswith("."):
+                yield os.path.join(folder, name)
 
 
 def _is_searched(parent: str, name: str) -> bool:

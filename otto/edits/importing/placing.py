@@ -7,15 +7,16 @@ import re
 from itertools import chain, count
 
 from otto.catalog.node import stem_of
-from otto.edits.importing.pieces import Piece
+from otto.edits.importing.piece import Piece, Place, Role
 from otto.edits.naming import FOLDERS, name_fault
 from otto.graph.graph import Graph
 from otto.graph.names import key_of
-from otto.layouts.fractal import FRACTAL
 from otto.text.sections import slug
 
-# As a file of the graph, a host would load one of these by itself.
+# A host would load a file of the graph by itself if it had one of these names.
 _HOST_FILES = ("MEMORY", "README", "CLAUDE", "CLAUDE.LOCAL", "AGENTS", "AGENTS.OVERRIDE", "GEMINI")
+# In any layout, a file with such a name says little without the name of its folder.
+_GENERIC_FILE = r"/(?:index|state|decisions|timeline)\.(?:md|html)\Z"
 
 
 class Namer:
@@ -24,53 +25,64 @@ class Namer:
     def __init__(self, graph: Graph) -> None:
         self._taken = set(graph.names.keys)
 
-    def claim(self, *wishes: str) -> str:
-        """The first wish that is free and fit for a file, or else a numbered one."""
-        base = slug(wishes[-1], 100) or "note"
+    def claim(self, *candidates: str) -> str:
+        """Take the first candidate that is free, or else the last as a slug, numbered if need be."""
+        base = slug(candidates[-1], 100) or "note"
         numbered = (f"{base}-{number}" for number in count(2))
-        name = next(name for name in chain(wishes, [base], numbered) if self.is_free(name))
+        name = next(name for name in chain(candidates, [base], numbered) if self.is_free(name))
         self._taken.add(key_of(name))
         return name
 
     def is_free(self, name: str) -> bool:
+        """Whether the name is valid, and not taken."""
         return key_of(name) not in self._taken and not name_fault(name)
 
 
-def place(pieces: list[Piece], graph: Graph, namer: Namer) -> None:
-    """Name the new pieces. One that an earlier import brought is the node that it became."""
-    earlier = {node.text_of("import_id"): node for node in graph.nodes}
+def place_pieces(pieces: list[Piece], graph: Graph, namer: Namer) -> None:
+    """Name the new pieces. One that an earlier import brought gets the place of its node."""
+    nodes_by_id = {node.text_of("import_id"): node for node in graph.nodes}
     for piece in sorted(pieces, key=lambda piece: bool(piece.title)):  # whole files choose first
-        if node := earlier.get(piece.id):
-            piece.name, piece.stem, piece.path = node.name, stem_of(node.path), node.path
-            piece.is_new = False
+        if node := nodes_by_id.get(piece.id):
+            piece.place = piece.place._replace(
+                name=node.name, stem=stem_of(node.path), path=node.path, is_new=False
+            )
         else:
             name_piece(piece, namer)
 
 
 def name_piece(piece: Piece, namer: Namer) -> None:
-    piece.stem = piece.name = namer.claim(*_wishes(piece))
-    given = piece.source.name if piece.source.named and not piece.title else ""
-    if key_of(given) == key_of(piece.stem) and not name_fault(given):
-        piece.name = given
-    elif namer.is_free(given):
-        piece.name = namer.claim(given)
-    set_tier(piece, piece.tier)
+    """Place a piece in its proposed tier. A whole file keeps its own `name:` if that is free."""
+    stem = namer.claim(*_candidate_stems(piece))
+    name = stem
+    if piece.source.named and not piece.title:
+        own_name = piece.source.name
+        if key_of(own_name) == key_of(stem) and not name_fault(own_name):
+            name = own_name  # claiming the stem claimed this spelling too
+        elif namer.is_free(own_name):
+            name = namer.claim(own_name)
+    piece.place = _new_place(name, stem, piece.proposed_tier)
 
 
-def set_tier(piece: Piece, tier: str) -> None:
-    piece.tier, piece.path = tier, f"{FOLDERS[tier]}/{piece.stem}.md"
+def in_tier(place: Place, tier: str) -> Place:
+    """The place of a new node of the same name in another tier."""
+    return _new_place(place.name, place.stem, tier)
 
 
-def _wishes(piece: Piece) -> list[str]:
+def _new_place(name: str, stem: str, tier: str) -> Place:
+    return Place(name=name, stem=stem, tier=tier, path=f"{FOLDERS[tier]}/{stem}.md")
+
+
+def _candidate_stems(piece: Piece) -> list[str]:
+    """The names that would suit the piece's file, best first."""
     path = piece.source.path
     stem = re.sub(r"\.(?:html|mdc|instructions)$", "", stem_of(path))
-    parent = posixpath.basename(posixpath.dirname(path))
-    if FRACTAL.folder_node(path):
-        stem = parent if stem == "index" else f"{parent}-{stem}"
-    if piece.is_original:
+    folder = posixpath.basename(posixpath.dirname(path))
+    if re.search(_GENERIC_FILE, path):
+        stem = folder if stem == "index" else f"{folder}-{stem}"
+    if piece.role is Role.ORIGINAL:
         return [slug(f"{stem} original")]
     if piece.title:
         return [slug(piece.title) or stem, slug(f"{stem} {piece.title}")]
     if stem.upper() in _HOST_FILES:
-        return [slug(f"{parent} {stem}" if parent else f"{stem} overview")]
-    return [stem, slug(stem) or "note", slug(f"{parent} {stem}")]
+        return [slug(f"{folder} {stem}" if folder else f"{stem} overview")]
+    return [stem, slug(stem) or "note", slug(f"{folder} {stem}")]

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from otto.catalog.node import Node
 from otto.catalog.reading import prose_of
 from otto.edits.document import Splice
-from otto.edits.importing.pieces import Piece
+from otto.edits.importing.piece import Piece
 from otto.edits.naming import name_fault
 from otto.edits.relink import LOCAL_PATH, as_url
 from otto.graph.graph import Graph
@@ -21,87 +21,109 @@ ATTACHMENTS = "attachments"
 
 
 class Relinker:
-    """`attached` gathers the pictures and other files that links need, old path to new."""
+    """Respells the links in pieces.
+
+    As it does so, `attached` gathers the pictures and other files that they need, old path to new.
+    """
 
     def __init__(self, source: Graph, pieces: list[Piece]) -> None:
-        self._source = source
         self.attached: dict[str, str] = {}
-        self._files = set(source.attachments)
-        self._pieces: dict[tuple[str, str], Piece] = {}
-        targets = [piece for piece in pieces if not (piece.is_original or piece.is_generated)]
-        for piece in reversed(targets):
-            self._pieces[piece.source.path, ""] = piece
-            for section in sections_of(piece.text) if piece.title else ():
-                self._pieces[piece.source.path, slug(section.title) or " "] = piece
+        self._source = source
+        self._attachments = set(source.attachments)
+        self._first_pieces: dict[str, Piece] = {}  # by source path
+        self._pieces_by_heading: dict[tuple[str, str], Piece] = {}  # by source path and slug
+        for piece in pieces:
+            if not piece.is_content:
+                continue
+            self._first_pieces.setdefault(piece.source.path, piece)
+            if piece.title:
+                for section in sections_of(piece.text):
+                    key = (piece.source.path, slug(section.title))
+                    self._pieces_by_heading.setdefault(key, piece)
 
     def relinked(self, piece: Piece) -> str:
+        """The piece's text, with each link leading to the new place of its target."""
         text = piece.text_with_definitions
-        if piece.is_original or piece.is_generated:
+        if not piece.is_content:
             return text
-        words = prose_of(text, body_offset(text))
+        prose = prose_of(text, body_offset(text))
+        splices = [*self._wikilink_splices(piece, text, prose), *self._path_splices(piece, prose)]
         parts: list[str] = []
-        at = 0
-        splices = [*self._wikilinks(piece, text, words), *self._paths(piece, words)]
-        for start, end, new in sorted(splices):
-            if start >= at:
-                parts += text[at:start], new
-                at = end
-        return "".join([*parts, text[at:]])
+        position = 0
+        for start, end, replacement in sorted(splices):
+            if start >= position:  # of two that overlap, the first is taken
+                parts += [text[position:start], replacement]
+                position = end
+        return "".join([*parts, text[position:]])
 
-    def _piece(self, node: Node, heading: str) -> Piece | None:
-        return self._pieces.get((node.path, slug(heading))) or self._pieces.get((node.path, ""))
+    def _piece_for(self, node: Node, heading: str) -> Piece | None:
+        """The piece of a source file that has this heading, or else the file's first piece."""
+        anchor = slug(heading)
+        if anchor and (node.path, anchor) in self._pieces_by_heading:
+            return self._pieces_by_heading[node.path, anchor]
+        return self._first_pieces.get(node.path)
 
-    def _wikilinks(self, piece: Piece, text: str, words: str) -> Iterator[Splice]:
-        for start, end, first, bar, second in labelled_spans(words):
-            # Dendron writes the label first.
-            is_reversed = second and not self._find(first, piece) and self._find(second, piece)
-            link = second if is_reversed else first
-            if target := self._target(link, piece):
-                if is_reversed:
-                    yield start, end, f"{target}{bar}{text[start : start + len(first)]}"
-                elif target != link:
-                    yield start, start + len(first), target
+    def _wikilink_splices(self, piece: Piece, text: str, prose: str) -> Iterator[Splice]:
+        """Respell each `[[link]]`. Dendron's `[[label|link]]` is also turned round."""
+        for start, end, first, bar, second in labelled_spans(prose):
+            first_end = start + len(first)
+            if second and not self._find(first, piece) and self._find(second, piece):
+                if link := self._respelled(second, piece):
+                    yield start, end, f"{link}{bar}{text[start:first_end]}"
+            else:
+                link = self._respelled(first, piece)
+                if link and link != first:
+                    yield start, first_end, link
 
-    def _find(self, link: str, piece: Piece) -> list[Node]:
+    def _find(self, link: str, piece: Piece) -> Node | None:
+        """The source file that a wikilink in the piece leads to."""
         if link.startswith("#"):
-            return [piece.source]
-        return self._source.names.find(link.strip(), piece.source.path)
+            return piece.source
+        matches = self._source.names.find(link.strip(), piece.source.path)
+        return matches[0] if matches else None
 
-    def _target(self, link: str, piece: Piece) -> str:
-        """The link as it has to be spelled now, or nothing if it led nowhere."""
-        name, heading = (
-            (link, "") if self._source.names.find(link, whole=True) else split_target(link.strip())
-        )
-        part = link.strip()[len(name) :]
-        for node in self._find(link, piece)[:1]:
-            if new := self._piece(node, heading):
-                is_same = key_of(name) in (key_of(new.name), key_of(new.stem)) and "/" not in name
-                return link if is_same or (new is piece and not name) else new.name + part
-        for path in self._source.names.attachments_named(name)[:1]:
-            if copy := self._attach(path):
-                return link if "/" not in name else copy + part
-        return ""
+    def _respelled(self, link: str, piece: Piece) -> str | None:
+        """A wikilink's target as it has to be spelled now, or None if it led nowhere."""
+        if self._source.names.find(link, whole=True):  # any `#` is part of the name
+            name, heading = link, ""
+        else:
+            name, heading = split_target(link.strip())
+        fragment = link.strip()[len(name) :]
+        is_by_path = "/" in name
+        node = self._find(link, piece)
+        if node and (target := self._piece_for(node, heading)):
+            place = target.place
+            keeps_name = not is_by_path and key_of(name) in (key_of(place.name), key_of(place.stem))
+            is_within_piece = target is piece and not name
+            return link if keeps_name or is_within_piece else place.name + fragment
+        attachments = self._source.names.attachments_named(name)
+        if attachments and (new_path := self._attach(attachments[0])):
+            return new_path + fragment if is_by_path else link
+        return None
 
-    def _paths(self, piece: Piece, words: str) -> Iterator[Splice]:
-        for found in re.finditer(LOCAL_PATH, words):
-            path = unquote(found[1])
-            node = (
-                None if path.endswith("/") else self._source.links.linked_file(path, piece.source)
-            )
-            heading = re.match(r"#([^\s)>]*)", words[found.end(1) : found.end(1) + 200])
-            new = node and self._piece(node, unquote(heading[1]) if heading else "")
-            target = new.path if new else self._attach(self._file_at(piece.source, path))
-            if target:  # every new node is one folder down
-                yield (*found.span(1), as_url(f"../{target}"))
+    def _path_splices(self, piece: Piece, prose: str) -> Iterator[Splice]:
+        """Respell each `[link](path)` that leads to a note or an attachment of the source."""
+        for link in re.finditer(LOCAL_PATH, prose):
+            start, end = link.span(1)
+            fragment = re.match(r"#([^\s)>]*)", prose[end : end + 200])
+            heading = unquote(fragment[1]) if fragment else ""
+            if new_path := self._new_path(unquote(link[1]), heading, piece.source):
+                yield start, end, as_url(f"../{new_path}")  # every new node is one folder down
 
-    def _file_at(self, note: Node, path: str) -> str:
-        """The file beside the note, or else, as Obsidian has it, any that the path fits."""
-        if (near := beside(note.path, path)) in self._files:
-            return near
-        return next(iter(self._source.names.attachments_named(path)), "")
+    def _new_path(self, path: str, heading: str, note: Node) -> str | None:
+        """Where the file that a note links to by this path will be, if it is imported."""
+        if not path.endswith("/"):
+            node = self._source.links.linked_file(path, note)
+            if node and (target := self._piece_for(node, heading)):
+                return target.place.path
+        if beside(note.path, path) in self._attachments:
+            return self._attach(beside(note.path, path))
+        # Obsidian takes a file in any folder, if its path ends as the link does.
+        attachments = self._source.names.attachments_named(path)
+        return self._attach(attachments[0]) if attachments else None
 
-    def _attach(self, path: str) -> str:
-        is_fit = not any(map(name_fault, path.split("/")))
-        if path in self._files and is_fit:
-            return self.attached.setdefault(path, f"{ATTACHMENTS}/{path}")
-        return ""
+    def _attach(self, path: str) -> str | None:
+        """Mark a file to be copied, and return its new path. None if it cannot be copied."""
+        if path not in self._attachments or any(map(name_fault, path.split("/"))):
+            return None
+        return self.attached.setdefault(path, f"{ATTACHMENTS}/{path}")

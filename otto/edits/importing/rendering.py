@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from itertools import pairwise
 
 from otto.catalog.reading import read_node
-from otto.edits.importing.pieces import Piece
+from otto.edits.importing.piece import Piece, Role
 from otto.edits.importing.placing import Namer
 from otto.edits.importing.splitting import split_body
 from otto.edits.naming import FOLDERS
@@ -24,7 +24,7 @@ from otto.text.sections import sections_of
 from otto.text.wording import describe, fenced, within
 
 # Keys that mean something to Otto, and may have meant something else where they came from.
-_OURS = (
+_RESERVED_KEYS = (
     "name",
     "description",
     "tier",
@@ -34,139 +34,213 @@ _OURS = (
     "forward_links",
     "copy",
 )
-# Texts as large as what may be added: a later part's frontmatter; a link and `forward_links`.
-_LARGEST_PART_HEAD = "x" * 600 + "\n" * 6
-_SLACK = "x" * 200 + "\n" * 5
+# The most that the frontmatter of a later part takes.
+_PART_HEAD_BYTES = 606
+_PART_HEAD_LINES = 6
+# The room kept in each part for its `Continued in` line and a `forward_links` key.
+_SLACK_BYTES = 205
+_SLACK_LINES = 5
+_MIN_PART_BYTES = 500
+_MAX_SUMMARY_BYTES = 200
+
+
+class _Cap:
+    """The cap on a node of one tier, in bytes.
+
+    A core node also has caps on its lines and tokens. Text that takes half of either of those
+    weighs half of the cap in bytes, if that is more than its true size.
+    """
+
+    def __init__(self, config: Config, tier: str) -> None:
+        self._config = config
+        self._is_core = tier == "core"
+        self._bytes = config.core_byte_cap if self._is_core else config.node_byte_cap
+
+    def room_for_body(self, head: str) -> int:
+        """What the body of each part may weigh, if the first part has this frontmatter."""
+        part_head = self._weight(_PART_HEAD_BYTES, _PART_HEAD_BYTES, _PART_HEAD_LINES)
+        slack = self._weight(_SLACK_BYTES, _SLACK_BYTES, _SLACK_LINES)
+        return self._bytes - max(self.weigh(head), part_head) - slack
+
+    def weigh(self, text: str) -> int:
+        return self._weight(size_of(text), len(text), text.count("\n"))
+
+    def _weight(self, size: int, characters: int, lines: int) -> int:
+        if not self._is_core:
+            return size
+        share_of_lines = lines / max(1, self._config.core_line_cap)
+        share_of_tokens = characters / max(1, 4 * self._config.core_token_cap)
+        return max(size, math.ceil(self._bytes * max(share_of_lines, share_of_tokens)))
 
 
 class Renderer:
+    """Writes pieces as nodes that keep within the graph's caps."""
+
     def __init__(self, config: Config, namer: Namer) -> None:
-        self._config, self._namer = config, namer
+        self._config = config
+        self._namer = namer
 
     def files(self, piece: Piece, text: str) -> Iterator[tuple[str, str]]:
-        """The path and text of each. The first keeps the name, and each leads to the next."""
+        """The path and text of each node that the piece becomes, given its relinked `text`.
+
+        A long piece is split into parts. The first has the name, and each links to the next.
+        """
+        place = piece.place
         head, body = self._head_and_body(piece, text)
-        cap, weigh = self._config.node_byte_cap, size_of
-        if piece.tier == "core":
-            cap, weigh = self._config.core_byte_cap, self._core_weight
-        room = cap - max(weigh(head), weigh(_LARGEST_PART_HEAD)) - weigh(_SLACK)
-        bodies = [body] if piece.tier == "archive" else split_body(body, max(room, 500), weigh)
-        if weigh(bodies[0]) > room and piece.tier != "archive":
-            bodies.insert(0, "")  # what cannot be cut goes to the archive, but the name stays
-        names = [
-            piece.name,
-            *(self._namer.claim(f"{piece.stem}-part-{n}") for n in range(2, len(bodies) + 1)),
-        ]
-        for place, (name, part) in enumerate(zip(names, bodies, strict=True)):
-            onward = f"\nContinued in [[{names[place + 1]}]].\n" if place + 1 < len(names) else ""
-            path, tier = piece.path, piece.tier
-            if place:
-                tier = "archive" if weigh(part) > room else tier.replace("gotcha", "unfiled")
-                path = f"{FOLDERS[tier]}/{name}.md"
-                head = self._part_head(piece, tier, name, f"Part {place + 1} of {piece.name}", part)
-            yield path, head + _disarmed(ended(part), tier) + onward
+        if place.tier == "archive":  # which has no cap
+            yield place.path, _node_text(head, body, place.tier, next_name=None)
+            return
+        cap = _Cap(self._config, place.tier)
+        room = cap.room_for_body(head)
+        parts = split_body(body, max(room, _MIN_PART_BYTES), cap.weigh)
+        if cap.weigh(parts[0]) > room:
+            parts.insert(0, "")  # what cannot be cut goes to the archive, but the name stays
+        names = {1: place.name}
+        for number in range(2, len(parts) + 1):
+            names[number] = self._namer.claim(f"{place.stem}-part-{number}")
 
-    def _core_weight(self, text: str) -> int:
-        """Its size in bytes, or what its lines or its tokens come to if they are nearer a cap."""
-        config = self._config
-        by_lines = text.count("\n") / max(1, config.core_line_cap)
-        by_tokens = len(text) / max(1, 4 * config.core_token_cap)
-        return max(size_of(text), math.ceil(config.core_byte_cap * max(by_lines, by_tokens)))
+        yield place.path, _node_text(head, parts[0], place.tier, next_name=names.get(2))
+        for number, part in enumerate(parts[1:], start=2):
+            tier = place.tier
+            if cap.weigh(part) > room:
+                tier = "archive"
+            elif tier == "gotcha":
+                tier = "unfiled"  # only the first part needs a trigger
+            head = self._part_head(piece, tier, names[number], number, part)
+            path = f"{FOLDERS[tier]}/{names[number]}.md"
+            yield path, _node_text(head, part, tier, next_name=names.get(number + 1))
 
-    def _part_head(self, piece: Piece, tier: str, name: str, label: str, part: str) -> str:
-        about = f"{label}: {_summary(part, 200)}".rstrip(": ")
-        description = within(about, self._config.desc_byte_cap)
-        fields: dict[str, Value] = {"name": name, "description": description}
-        fields |= _tier_fields(piece, tier)
-        return write_frontmatter(fields | {"imported_from": one_line(piece.source.path)})
+    def _part_head(self, piece: Piece, tier: str, name: str, number: int, part: str) -> str:
+        """The frontmatter of a part after the first."""
+        summary = _summary(part, _MAX_SUMMARY_BYTES)
+        description = f"Part {number} of {piece.place.name}: {summary}".rstrip(": ")
+        fields: dict[str, Value] = {
+            "name": name,
+            "description": within(description, self._config.desc_byte_cap),
+            **_tier_fields(piece, tier),
+            "imported_from": one_line(piece.source.path),
+        }
+        return write_frontmatter(fields)
 
     def _head_and_body(self, piece: Piece, text: str) -> tuple[str, str]:
-        block = None if piece.title else _block(text)
-        body = text[block[2] :] if block else text
-        if piece.is_original and piece.source.path.endswith(".html"):
+        """The new frontmatter and the body. What the frontmatter cannot hold goes in the body."""
+        old_head, body = "", text
+        if not piece.title:
+            old_head, body = _split_frontmatter(text)
+        if piece.role is Role.ORIGINAL and piece.source.path.endswith(".html"):
             body = fenced(body, "html")
-        whole = self._description(piece, body)
-        fields = self._fields(piece, within(whole, self._config.desc_byte_cap))
-        if fields["description"] != whole and whole not in body:
-            body = f"\n{whole}\n\n" + body.lstrip("\n")
-        old = text[block[0] : block[1]] if block else ""
-        head = _merged(fields, old)
+        full_description = self._description(piece, body)
+        description = within(full_description, self._config.desc_byte_cap)
+        if description != full_description and full_description not in body:
+            body = f"\n{full_description}\n\n" + body.lstrip("\n")
+        fields = _fields(piece, description)
+        head = _merged_frontmatter(fields, old_head)
         if not self._is_sound(piece, head):
             head = write_frontmatter(fields)
         kept = set(head.split("\n"))
-        if lost := [line for line in old.split("\n") if line.strip() and line not in kept]:
-            example = fenced("\n".join(lost), "yaml")
-            body = f"\nIts frontmatter also had:\n\n{example}\n" + body.lstrip("\n")
+        if lost := [line for line in old_head.split("\n") if line.strip() and line not in kept]:
+            code_block = fenced("\n".join(lost), "yaml")
+            body = f"\nIts frontmatter also had:\n\n{code_block}\n" + body.lstrip("\n")
         return head, body
 
     def _description(self, piece: Piece, body: str) -> str:
+        """The file's own description if the piece is all of it, and otherwise one made for it."""
         source = piece.source
-        if piece.is_original:
+        if piece.role is Role.ORIGINAL:
             return one_line(f"The whole of {source.path}, as it was imported")
-        if piece.is_generated:
+        if piece.role is Role.GENERATED:
             return "Pointers to imported notes, with when to read each"
-        given = "" if piece.title else source.description
-        if piece.was_loaded and piece.tier == "core":  # a summary would be paid for at every boot
-            return given or one_line(f"Always loaded, from {source.path}")
+        if source.description and not piece.title:
+            return source.description
+        if piece.was_loaded and piece.place.tier == "core":
+            # A summary of text that is in boot would cost tokens at every start.
+            return one_line(f"Always loaded, from {source.path}")
         title = "" if piece.title else source.text_of("title")
-        return given or _summary(body, self._config.desc_byte_cap, title) or piece.name
-
-    def _fields(self, piece: Piece, description: str) -> dict[str, Value]:
-        fields: dict[str, Value] = {"name": piece.name, "description": description}
-        fields |= _tier_fields(piece, piece.tier)
-        if piece.is_original:
-            fields["copy"] = "true"
-        if piece.globs:
-            fields |= {"trigger": "none", "match": [*piece.globs]}
-        return fields | {"imported_from": one_line(piece.source.path), "import_id": piece.id}
+        return _summary(body, self._config.desc_byte_cap, title) or piece.place.name
 
     def _is_sound(self, piece: Piece, head: str) -> bool:
-        """Whether the old keys, even those that `metadata` supplies, leave the node as planned."""
-        node = read_node(piece.path, OTTO.tier_of(piece.path), head.encode())
-        bad_dates = [key for key in DATE_KEYS if node.fields.get(key) and not node.time_of(key)]
-        has_lists = any(node.fields.get(key) for key in LIST_KEYS if key != "match")
-        is_small = node.size <= self._config.node_byte_cap // 4
-        return is_small and node.tier == piece.tier and not (node.faults or bad_dates or has_lists)
+        """Whether frontmatter with the source's keys is small, valid and leaves the tier as it is.
+
+        It is read as a node, since keys under `metadata` take effect too.
+        """
+        place = piece.place
+        node = read_node(place.path, OTTO.tier_of(place.path), head.encode())
+        if node.faults or node.tier != place.tier or node.size > self._config.node_byte_cap // 4:
+            return False
+        has_bad_date = any(node.fields.get(key) and not node.time_of(key) for key in DATE_KEYS)
+        has_list_key = any(node.fields.get(key) for key in LIST_KEYS if key != "match")
+        return not has_bad_date and not has_list_key
+
+
+def _node_text(head: str, body: str, tier: str, next_name: str | None) -> str:
+    """A node's whole text, with a link to the next part if there is one."""
+    text = head + _indent_conflict_markers(ended(body), tier)
+    if next_name:
+        text += f"\nContinued in [[{next_name}]].\n"
+    return text
+
+
+def _fields(piece: Piece, description: str) -> dict[str, Value]:
+    """The keys that Otto gives the first node of a piece."""
+    fields: dict[str, Value] = {"name": piece.place.name, "description": description}
+    fields |= _tier_fields(piece, piece.place.tier)
+    if piece.role is Role.ORIGINAL:
+        fields["copy"] = "true"
+    if piece.globs:
+        fields |= {"trigger": "none", "match": [*piece.globs]}
+    return fields | {"imported_from": one_line(piece.source.path), "import_id": piece.id}
 
 
 def _tier_fields(piece: Piece, tier: str) -> dict[str, Value]:
+    """The keys that a node needs in this tier."""
     if tier == "core":
         return {"tier": "core"}
     if tier == "state":
         return {"updated": str(piece.day)}
-    is_dated_section = tier == "episode" and piece.title and piece.day
-    return {"date": str(piece.day)} if is_dated_section else {}
+    if tier == "episode" and piece.title and piece.day:
+        return {"date": str(piece.day)}
+    return {}
 
 
-def _block(text: str) -> tuple[int, int, int] | None:
-    """The frontmatter, unless it is only text between two rules."""
-    block = locate_block(text)
-    return block if block and re.search(r"(?m)^[\w-]+:", text[block[0] : block[1]]) else None
+def _split_frontmatter(text: str) -> tuple[str, str]:
+    """The lines of the frontmatter, and the body. Text with no key between two `---` is body."""
+    if block := locate_block(text):
+        start, end, body_start = block
+        if re.search(r"(?m)^[\w-]+:", text[start:end]):
+            return text[start:end], text[body_start:]
+    return "", text
 
 
-def _merged(fields: dict[str, Value], old: str) -> str:
-    """Frontmatter with these fields, in the old lines where they say the same, and the old keys."""
-    lines = old.split("\n")
-    read = read_entries(old, 0, len(old))[0]
-    entries = {key: entry for key, entry in read.items() if not entry.loose}
-    written = {key: write_entry(key, value) for key, value in fields.items()}
-    for key, entry in entries.items():
-        is_free = key not in fields and key not in _OURS and entry.value is not None
-        if is_free or fields.get(key, ()) == entry.value:
-            written[key] = "\n".join(lines[entry.first - 1 : entry.last])
-    return "\n".join(["---", *written.values(), "---", ""])
+def _merged_frontmatter(fields: dict[str, Value], old_head: str) -> str:
+    """Frontmatter with these fields, then the source's other keys.
+
+    The source's keys, and any field that it had with the same value, keep their lines as written.
+    """
+    old_lines = old_head.split("\n")
+    old_entries, _ = read_entries(old_head, 0, len(old_head))
+    lines_by_key = {key: write_entry(key, value) for key, value in fields.items()}
+    for key, entry in old_entries.items():
+        if entry.loose or entry.value is None:
+            continue
+        is_sources_own = key not in fields and key not in _RESERVED_KEYS
+        if is_sources_own or fields.get(key) == entry.value:
+            lines_by_key[key] = "\n".join(old_lines[entry.first - 1 : entry.last])
+    return "\n".join(["---", *lines_by_key.values(), "---", ""])
 
 
 def _summary(body: str, cap: int, title: str = "") -> str:
-    """A title or opening heading, and then the first sentence."""
-    first = next(iter(sections_of(body[:5000])), None)
-    if first and not body[: first.start].strip():
-        title, body = title or describe(body, cap), body[first.content :]
-    return within(": ".join(filter(None, (title, describe(body, cap)))), min(cap, 200))
+    """`Title: first sentence`, in at most `cap` bytes. An opening heading can serve as the title."""
+    sections = sections_of(body[:5000])
+    if sections and not body[: sections[0].start].strip():
+        title = title or describe(body, cap)
+        body = body[sections[0].content :]
+    summary = ": ".join(part for part in (title, describe(body, cap)) if part)
+    return within(summary, min(cap, _MAX_SUMMARY_BYTES))
 
 
-def _disarmed(body: str, tier: str) -> str:
-    """The text with a space before each conflict marker, so that it is kept but breaks no law."""
-    words = body if tier in ("core", "state") else prose(body)
-    starts = [found.start() for found in re.finditer(r"(?m)^(?:<{7}|>{7})(?: |$)", words)]
+def _indent_conflict_markers(body: str, tier: str) -> str:
+    """Put a space before each conflict marker, so that it is kept but breaks no law."""
+    # The law allows markers in code, except in the core and in state.
+    searched = body if tier in ("core", "state") else prose(body)
+    starts = [marker.start() for marker in re.finditer(r"(?m)^(?:<{7}|>{7})(?: |$)", searched)]
     return " ".join(body[start:end] for start, end in pairwise([0, *starts, len(body)]))

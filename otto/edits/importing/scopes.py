@@ -4,16 +4,19 @@ from __future__ import annotations
 
 import re
 from collections import deque
+from collections.abc import Iterator
 from typing import NamedTuple
 
 from otto.catalog.node import Node
 from otto.text.frontmatter import body_offset
 
-_MOST_GLOBS = 1000  # as in Claude Code
+_MAX_GLOBS = 1000  # as in Claude Code
 _EVERY_FILE = {"**", "**/*"}
 
 
 class RuleFolder(NamedTuple):
+    """A folder of a project in which one host looks for rule files."""
+
     path: str
     suffix: str  # of the files that the host reads there
     key: str  # the frontmatter key that holds the globs
@@ -30,14 +33,16 @@ RULE_FOLDERS = (
 
 def scope_of(folder: RuleFolder, node: Node, text: str) -> tuple[bool, list[str]]:
     """Whether the rule is always loaded, and if not, the globs of the files that it is for."""
-    written = node.list_of(folder.key) or _unparsed(folder.key, text)
-    globs = [glob for item in written for part in _split(item) for glob in _expanded(part)]
+    globs = []
+    for value in node.list_of(folder.key) or _unparsed_values(folder.key, text):
+        for glob in _globs_in(value):
+            globs += _expand_braces(glob)
     if node.text_of("alwaysApply").lower() == "true" or _EVERY_FILE.intersection(globs):
         return True, []
     return folder.loads_unscoped and not globs, list(dict.fromkeys(globs))
 
 
-def _unparsed(key: str, text: str) -> list[str]:
+def _unparsed_values(key: str, text: str) -> list[str]:
     """The values of a key that is not valid YAML, as `globs: **/*.sql` is not."""
     entry = re.search(rf"(?m)^{key}:(.*(?:\n *- .*)*)", text[: body_offset(text)])
     if not entry:
@@ -47,26 +52,37 @@ def _unparsed(key: str, text: str) -> list[str]:
     return [value for value in values if value not in ("null", "~")]
 
 
-def _split(globs: str) -> list[str]:
-    """Split at the commas that are outside braces."""
-    parts, depth = [""], 0
-    for char in globs:
-        depth += (char == "{") - (char == "}")
+def _globs_in(value: str) -> Iterator[str]:
+    """The globs in a list, as `match` takes them: `./src/, "*.py"` gives `src/**` and `*.py`."""
+    for item in _split_outside_braces(value):
+        glob = item.strip().strip("\"'").removeprefix("./").lstrip("/")
+        if not glob or glob.startswith("!"):  # `match` cannot exclude
+            continue
+        yield f"{glob}**" if glob.endswith("/") else glob
+
+
+def _split_outside_braces(value: str) -> list[str]:
+    """Split at commas: `*.{py,sql},docs` gives `*.{py,sql}` and `docs`."""
+    items = [""]
+    depth = 0
+    for char in value:
+        if char == "{":
+            depth += 1
+        elif char == "}":
+            depth -= 1
         if char == "," and depth <= 0:
-            parts.append("")
+            items.append("")
         else:
-            parts[-1] += char
-    bare = [part.strip().strip("\"'").removeprefix("./").lstrip("/") for part in parts]
-    wanted = [glob for glob in bare if glob and not glob.startswith("!")]  # `match` cannot exclude
-    return [f"{glob}**" if glob.endswith("/") else glob for glob in wanted]
+            items[-1] += char
+    return items
 
 
-def _expanded(glob: str) -> list[str]:
+def _expand_braces(glob: str) -> list[str]:
     """`*.{py,sql}` gives `*.py` and `*.sql`. With too many choices, `*` stands for them."""
     globs: list[str] = []
     waiting = deque([glob])
     while waiting:
-        if len(globs) + len(waiting) > _MOST_GLOBS:
+        if len(globs) + len(waiting) > _MAX_GLOBS:
             return [re.sub(r"\{.*\}", "*", glob)]
         pattern = waiting.popleft()
         if braces := re.search(r"\{([^{}]*,[^{}]*)\}", pattern):

@@ -9,6 +9,7 @@ from datetime import datetime
 from typing import NamedTuple
 
 from otto import files
+from otto.catalog.foreign import loaded_by_host
 from otto.catalog.node import Node
 from otto.edits.importing.files import LeftBehind, SourceFile
 from otto.edits.importing.instructions import (
@@ -30,7 +31,7 @@ from otto.text.secrets import mask
 
 
 class ImportSource(NamedTuple):
-    """`graph` resolves the links of `files`, and may hold none of them."""
+    """What is to be imported. `graph` resolves the links in `files`, and may hold none of them."""
 
     name: str
     graph: Graph
@@ -44,15 +45,15 @@ class ImportSource(NamedTuple):
 
 
 def open_source(given: str, layout: str | None, target: str, now: datetime) -> ImportSource:
-    """`target` is the folder of the graph."""
+    """Open the file or folder at the path `given`. `target` is the graph that it will go into."""
     shown = printable(files.portable(given))
     if not os.path.exists(given):
         raise OttoError(f'"{shown}" does not exist', "name a folder or a file")
-    if not layout and (found := rule_folder_at(given)):
-        project, rules = found
+    if not layout and (rule_folder := rule_folder_at(given)):
+        project, rules = rule_folder
         instructions = Instructions(project, target)
         instructions.add_rules(os.path.realpath(given), rules)
-        source = _of_instructions(given, instructions, now)
+        source = _source_from_instructions(given, instructions, now)
     elif os.path.isdir(given):
         source = _open_folder(given, layout, target, now)
     elif is_instruction_file(given):
@@ -64,19 +65,19 @@ def open_source(given: str, layout: str | None, target: str, now: datetime) -> I
     return source
 
 
-def _open_folder(given: str, layout: str | None, target: str, now: datetime) -> ImportSource:
-    root, found = find_place(given, layout, NOTES)
+def _open_folder(given: str, layout_name: str | None, target: str, now: datetime) -> ImportSource:
+    """A folder's instruction files and its notes."""
+    root, layout = find_place(given, layout_name, NOTES)
     instructions = Instructions(root, target)
-    if found.memory_in_project:
+    if layout.memory_in_project:
         instructions.add_all()
     holds_target = files.is_inside(root, os.path.realpath(target))
     if instructions.files and holds_target:  # a project, whose other markdown is not memory
-        instructions.name_the_rest()
+        instructions.report_unread()
         why = "of a project that holds the graph, only the instructions are read"
-        instructions.left_behind.append(LeftBehind(found.memory_in_project, why))
-        return _of_instructions(given, instructions, now)
-    reading = _AsNotes(found) if found.is_ours else found
-    graph = Graph(root, now, reading, cached=False)
+        instructions.left_behind.append(LeftBehind(layout.memory_in_project, why))
+        return _source_from_instructions(given, instructions, now)
+    graph = Graph(root, now, _AsNotes(layout) if layout.is_ours else layout, cached=False)
     handled = {file.node.path for file in instructions.files}
     handled |= {left.path for left in instructions.left_behind}
     notes = [
@@ -84,49 +85,66 @@ def _open_folder(given: str, layout: str | None, target: str, now: datetime) -> 
         for node in graph.nodes
         if not node.is_unreadable and node.path not in handled
     ]
-    name = os.path.basename(files.portable(root))
     return ImportSource(
-        name, graph, instructions.files + notes, instructions.left_behind, is_folder=True
+        name=os.path.basename(files.portable(root)),
+        graph=graph,
+        files=instructions.files + notes,
+        left_behind=instructions.left_behind,
+        is_folder=True,
     )
 
 
 def _open_instruction_file(given: str, target: str, now: datetime) -> ImportSource:
-    """A CLAUDE.md or its like. One in a subfolder of the graph's project is scoped to it."""
-    project, graph_folder = project_of(given), os.path.realpath(target)
-    outer = repository_of(project) or project
-    is_nested = files.is_inside(outer, graph_folder) and not files.is_inside(project, graph_folder)
-    instructions = Instructions(outer if is_nested else project, target)
+    """A CLAUDE.md or its like, with the project's rule files.
+
+    One in a subfolder of the graph's repository comes alone, and applies only to that subfolder.
+    """
+    project = project_of(given)
+    repository = repository_of(project) or project
+    is_nested = files.is_inside(repository, target) and not files.is_inside(project, target)
+    instructions = Instructions(repository if is_nested else project, target)
     folder, name = os.path.split(os.path.abspath(given))
     instructions.add(os.path.join(os.path.realpath(folder), name), is_named=True)
     if not instructions.files:
         raise _not_text(name, instructions.left_behind[0].reason)
     if is_nested:
-        globs = (f"{glob.escape(files.relative(project, outer))}/**",)
-        instructions.files = [with_scope(file, False, globs) for file in instructions.files]
+        globs = (f"{glob.escape(files.relative(project, repository))}/**",)
+        instructions.files = [
+            with_scope(file, is_loaded=False, globs=globs) for file in instructions.files
+        ]
     else:
         instructions.add_rule_folders()
-        instructions.name_the_rest()
-    return _of_instructions(given, instructions, now)
+        instructions.report_unread()
+    return _source_from_instructions(given, instructions, now)
 
 
-def _of_instructions(given: str, instructions: Instructions, now: datetime) -> ImportSource:
-    graph = _graph_of_one(instructions.project, "", now)
+def _source_from_instructions(
+    given: str, instructions: Instructions, now: datetime
+) -> ImportSource:
+    """A source of instruction files alone. Its graph is empty."""
+    graph = _one_file_graph(instructions.project, "", now)
     graph.attachments = []  # a link to a file of the project stays a link, and gets no stale copy
-    name = os.path.basename(files.portable(os.path.abspath(given)))
-    return ImportSource(name, graph, instructions.files, instructions.left_behind, is_folder=False)
+    return ImportSource(
+        name=os.path.basename(files.portable(os.path.abspath(given))),
+        graph=graph,
+        files=instructions.files,
+        left_behind=instructions.left_behind,
+        is_folder=False,
+    )
 
 
 def _open_file(given: str, now: datetime) -> ImportSource:
+    """One file of notes, which is cut at its headings unless it is a day's log."""
     folder, name = os.path.split(os.path.realpath(given))
     name = files.portable(name)
-    graph = _graph_of_one(folder, name, now)
+    graph = _one_file_graph(folder, name, now)
     if not graph.nodes:
         raise _not_text(name, "hidden files are passed over")
     node = graph.nodes[0]
     if node.is_unreadable:
         raise _not_text(name, node.faults[0].message)
     file = _source_file(graph, node, is_monolith=node.tier != "episode")
-    return ImportSource(name, graph, [file], [], is_folder=False)
+    return ImportSource(name=name, graph=graph, files=[file], left_behind=[], is_folder=False)
 
 
 class _AsNotes(Layout):
@@ -157,7 +175,7 @@ class _OneFile(Layout):
         return "core" if path.upper() == MEMORY.upper() else super().tier_of(path)
 
 
-def _graph_of_one(folder: str, name: str, now: datetime) -> Graph:
+def _one_file_graph(folder: str, name: str, now: datetime) -> Graph:
     return Graph(folder, now, _OneFile(name), cached=False)
 
 
@@ -166,22 +184,35 @@ def _not_text(name: str, cause: str) -> OttoError:
 
 
 def _source_file(graph: Graph, node: Node, is_monolith: bool) -> SourceFile:
+    """Read a node of the source, with its secrets masked."""
     raw = mask(graph.raw_text(node))
-    keeps_placeholders = graph.layout.imports_whole_text and not node.path.endswith(".html")
-    text = raw if keeps_placeholders else mask(graph.unmasked_text(node))
-    return SourceFile(node, raw, text, node.tier in ("core", "state"), is_monolith)
+    is_taken_whole = graph.layout.imports_whole_text and not node.path.endswith(".html")
+    return SourceFile(
+        node=node,
+        raw=raw,
+        text=raw if is_taken_whole else graph.text(node.path),
+        is_loaded=node.tier in ("core", "state"),
+        is_monolith=is_monolith,
+    )
 
 
-def left_behind(source: ImportSource, taken: Collection[str]) -> list[LeftBehind]:
-    """All that the import does not bring. `taken` are the paths that it does."""
+def loaded_text(source: ImportSource) -> str:
+    """What the source's host loaded at every start."""
+    texts = [file.text for file in source.files if file.is_loaded]
+    return "".join(loaded_by_host(source.graph.layout, text) for text in texts)
+
+
+def left_behind(source: ImportSource, imported_paths: Collection[str]) -> list[LeftBehind]:
+    """Each file and folder of the source that is not among those imported, with the reason."""
     reasons = dict(source.left_behind)
     if source.is_folder:
         for path, why in _rest_of_folder(source.graph):
             reasons.setdefault(path, why)
-    return [LeftBehind(path, why) for path, why in reasons.items() if path not in taken]
+    return [LeftBehind(path, why) for path, why in reasons.items() if path not in imported_paths]
 
 
 def _rest_of_folder(graph: Graph) -> Iterator[LeftBehind]:
+    """The files and folders of a source that are not notes."""
     for path in sorted(graph.attachments):
         if path in graph.layout.host_prompts:
             yield LeftBehind(path, "left with the host, which loads it by itself")

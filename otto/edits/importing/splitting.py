@@ -9,11 +9,11 @@ from itertools import pairwise
 from otto.text.lines import size_of
 from otto.text.markdown import BLANK, prose_of_mdx
 
-# Each matches just before a place to cut, in text whose code is blanked out.
+# The places to cut, best first. Each pattern ends at one, in text whose code is blanked out.
 _CUTS = (
-    *(rf"\n(?=#{{{level}}} )" for level in range(1, 7)),
-    rf"(?<!{BLANK})\n\n+(?=\S)|\n\n+(?=[^\s{BLANK}])",
-    rf"(?<![{BLANK}\n])\n(?=.)|\n(?=[^\n{BLANK}])",
+    *(rf"\n(?=#{{{level}}} )" for level in range(1, 7)),  # before a heading
+    rf"(?<!{BLANK})\n\n+(?=\S)|\n\n+(?=[^\s{BLANK}])",  # after a blank line
+    rf"(?<![{BLANK}\n])\n(?=.)|\n(?=[^\n{BLANK}])",  # after any line
 )
 
 
@@ -22,22 +22,23 @@ def split_body(body: str, room: int, weigh: Callable[[str], int] = size_of) -> l
     if weigh(body) <= room:
         return [body]
     parts: list[list[str]] = [[]]
-    size = 0
-    for unit in _units(body, prose_of_mdx(body), room, 0, weigh):
-        if size + weigh(unit) > room and parts[-1]:
+    weight = 0
+    for unit in _units(body, prose_of_mdx(body), room, weigh, _CUTS):
+        if weight + weigh(unit) > room and parts[-1]:
             parts.append([])
-            size = 0
+            weight = 0
         parts[-1].append(unit)
-        size += weigh(unit)
-    return list(map("".join, parts))
+        weight += weigh(unit)
+    return ["".join(units) for units in parts]
 
 
 def _units(
-    text: str, words: str, room: int, level: int, weigh: Callable[[str], int]
+    text: str, without_code: str, room: int, weigh: Callable[[str], int], cuts: tuple[str, ...]
 ) -> Iterator[str]:
-    if weigh(text) <= room or level == len(_CUTS):
+    """Cut the text by the first pattern, and whatever is still too heavy by the later ones."""
+    if weigh(text) <= room or not cuts:
         yield text
         return
-    cuts = [0, *(found.end() for found in re.finditer(_CUTS[level], words)), len(text)]
-    for start, end in pairwise(cuts):
-        yield from _units(text[start:end], words[start:end], room, level + 1, weigh)
+    offsets = [0, *(cut.end() for cut in re.finditer(cuts[0], without_code)), len(text)]
+    for start, end in pairwise(offsets):
+        yield from _units(text[start:end], without_code[start:end], room, weigh, cuts[1:])

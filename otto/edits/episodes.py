@@ -88,7 +88,7 @@ def _begin_episode(draft: Draft, branch: str, entry: str, text: str) -> None:
 
 def _foreign_log_path(graph: Graph) -> str:
     """The file that takes today's entries in another tool's memory."""
-    return graph.layout.log_path(graph.now.date(), [node.path for node in graph.tier("episode")])
+    return graph.layout.log_path(graph.now.date(), graph.paths_in("episode"))
 
 
 def _episode_paths(graph: Graph, day: date, branch: str) -> list[str]:
@@ -98,7 +98,7 @@ def _episode_paths(graph: Graph, day: date, branch: str) -> list[str]:
         return [path] if path in graph.by_path and day == graph.now.date() else []
     prefix = f"episodes/{day}-{branch}"
     numbers = {}
-    for path in [node.path for node in graph.tier("episode")]:
+    for path in graph.paths_in("episode"):
         if not path.startswith(prefix):
             continue
         if ending := re.fullmatch(r"(?:-(\d+))?\.md", path.removeprefix(prefix)):

@@ -21,7 +21,7 @@ def fix(draft: Draft) -> None:
     """Add missing names and descriptions, and quote values that other YAML tools would misread."""
     graph = draft.graph
     laws = {law for law in _FIXABLE_LAWS if graph.config.laws.get(law) != "off"}
-    for node in graph.nodes:
+    for node in graph.faulty:
         if broken_laws := laws.intersection(fault.law for fault in node.faults):
             with suppress(OttoError):  # a node that cannot be fixed keeps its finding
                 _fix_node(draft, node, broken_laws)

@@ -17,8 +17,7 @@ from pathlib import Path
 sys.path.insert(0, str(Path(__file__).resolve().parents[2]))
 
 from otto import Memory
-from otto.edits.importing.source import loaded_text
-from otto.edits.importing.source import open_source
+from otto.edits.importing.source import loaded_text, open_source
 from otto.graph.graph import Graph
 from otto.text.dates import clock
 

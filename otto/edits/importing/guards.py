@@ -150,7 +150,7 @@ def _globs_for(command: str) -> list[str]:
 
 
 def _arm(draft: Draft, node: Node, ban: Ban, globs: list[str], namer: Namer) -> str:
-    """Give the globs to the node, or else to a new gotcha that quotes it. Returns that one's name."""
+    """Give the globs to the node, or to a new gotcha that quotes it. Returns the gotcha's name."""
     if node.tier == "gotcha" and _add_globs(draft, node.path, globs):
         return node.name
     name = namer.claim(slug(f"never {ban.command}"))

@@ -103,7 +103,7 @@ class Instructions:
                 self._leave(file, f"its host reads only *{rules.suffix} files there")
 
     def add(self, file: str, rules: RuleFolder | None = None, is_named: bool = False) -> None:
-        """Add a file and, depth first, what it includes. One that the user named may lie anywhere."""
+        """Add a file, then what it includes. A file that the user named may lie anywhere."""
         first = self._read(file, rules, is_named)
         pending = [(file, first)] if first else []
         while pending:

@@ -103,7 +103,7 @@ class Piece:
 
     @property
     def text_with_definitions(self) -> str:
-        """Its text, then the link and footnote definitions that it uses from the rest of its file."""
+        """Its text, then the link and footnote definitions that it uses from elsewhere."""
         if not self.definitions:
             return self.text
         labels = dict.fromkeys(re.findall(r"\[[^\[\]\n]+\]", self.text))

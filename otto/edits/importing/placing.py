@@ -26,7 +26,7 @@ class Namer:
         self._taken = set(graph.names.keys)
 
     def claim(self, *candidates: str) -> str:
-        """Take the first candidate that is free, or else the last as a slug, numbered if need be."""
+        """Take the first free candidate, or else the last as a slug, numbered if need be."""
         base = slug(candidates[-1], 100) or "note"
         numbered = (f"{base}-{number}" for number in count(2))
         name = next(name for name in chain(candidates, [base], numbered) if self.is_free(name))

@@ -120,7 +120,7 @@ def _link_targets(line: str, file: Node, source: Graph) -> list[Node | None]:
 
 
 def _pointer_to_note(note: Piece, label: str, summary: str) -> Pointer:
-    """A pointer in the words of the note's index entry. A label that repeats its name is left out."""
+    """A pointer in the words of the note's index entry, less a label that repeats its name."""
     subject = summary or plain(note.source.description) or describe(note.text, 200)
     new_words = set(slug(label, 200).split("-")) - set(slug(note.place.name, 200).split("-"))
     if len(new_words) > 1 and not label.endswith(".md"):

@@ -229,7 +229,7 @@ def _merged_frontmatter(fields: dict[str, Value], old_head: str) -> str:
 
 
 def _summary(body: str, cap: int, title: str = "") -> str:
-    """`Title: first sentence`, in at most `cap` bytes. An opening heading can serve as the title."""
+    """`Title: first sentence`, in at most `cap` bytes. An opening heading can be the title."""
     sections = sections_of(body[:5000])
     if sections and not body[: sections[0].start].strip():
         title = title or describe(body, cap)

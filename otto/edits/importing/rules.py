@@ -46,9 +46,18 @@ def first_rule(text: str) -> str:
 
 
 def _from_rule_sentence(line: str) -> str:
-    """The line from the start of its first sentence that sounds like a rule."""
+    """The line from the start of its first sentence that sounds like a rule.
+
+    A sentence before that is kept if it ends in code, a bracket or a question mark, since it
+    often names what the rule is about: "See `local/` (fixups). Never deploy them."
+    """
     rule_word = _RULE_WORD.search(line)
     if not rule_word:
         return ""
-    starts = [end for end in sentence_ends(line) if end <= rule_word.start()]
-    return line[max(starts, default=0) :]
+    start = 0
+    for end in sentence_ends(line):
+        if end > rule_word.start():
+            break
+        if re.fullmatch(r"\w\w[.!] ", line[max(0, end - 4) : end]):
+            start = end
+    return line[start:]

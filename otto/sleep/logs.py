@@ -13,7 +13,7 @@ from otto.graph.record import is_episode
 from otto.text.dates import day_in, first_day_in
 from otto.text.display import listed
 from otto.text.frontmatter import body_offset
-from otto.text.lines import line_at
+from otto.text.lines import LineCounter, line_at
 from otto.text.sections import sections_of
 
 
@@ -110,14 +110,11 @@ def _day_of(node: Node) -> date | None:
 def _dated_sections(path: str, text: str) -> list[Log]:
     """A log for each section that has a date in its heading, and is not inside another such."""
     logs = []
-    line = 1
-    last_start = last_end = 0
+    lines = LineCounter(text)
+    last_end = 0
     for section in sections_of(text):
-        if section.start < last_end:
-            continue
-        day = first_day_in(section.title)
-        if day:
-            line += text.count("\n", last_start, section.start)
+        if section.start >= last_end and (day := first_day_in(section.title)):
+            line = lines.line_at(section.start)
             logs.append(Log(day, path, line, text[section.start : section.end]))
-            last_start, last_end = section.start, section.end
+            last_end = section.end
     return logs

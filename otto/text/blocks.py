@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from otto.text.display import one_line
 from otto.text.markdown import BLANK, prose
-from otto.text.sections import Outline, heading_level
+from otto.text.sections import Breadcrumbs, heading_level
 
 # A label that opens a line, such as `Ana:` or `**Port:**`.
 LABEL = re.compile(r"(?:\*\*)?([^\W\d][\w .-]{0,24}?)(?:\*\*)?(?:: |：|:\*\* ) *")
@@ -85,8 +85,8 @@ def _prose_lines(text: str) -> Iterator[str]:
 def _parse_blocks(lines: Iterator[str]) -> list[Block]:
     """Each paragraph and list item, with its wrapped lines joined."""
     blocks: list[Block] = []
-    headings: Outline[str] = Outline()
-    parents: Outline[str] = Outline()  # the lead-in and the list items under the last heading
+    headings: Breadcrumbs[str] = Breadcrumbs()
+    parents: Breadcrumbs[str] = Breadcrumbs()  # a lead-in and list items
     previous = ""  # the line above, if a block may go on from it
     for number, line in enumerate(lines):
         text, is_item = _without_marker(line)

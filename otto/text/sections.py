@@ -14,6 +14,7 @@ from otto.text.lines import line_at
 from otto.text.markdown import prose_of_mdx
 from otto.text.names import fold
 from otto.text.nearest import nearest
+from otto.text.patterns import lazy_pattern
 from otto.text.secrets import mask
 
 T = TypeVar("T")
@@ -26,7 +27,7 @@ _HEADING = r"""(?mx)
 """
 # Marks that belong to no letter, and cannot be seen without their emoji: variation selectors, the
 # grapheme joiner and enclosing marks such as the keycap.
-_EMOJI_MARKS = re.compile("[\ufe00-\ufe0f\U000e0100-\U000e01ef\u034f\u20dd-\u20e4]")
+_EMOJI_MARKS = lazy_pattern("[\ufe00-\ufe0f\U000e0100-\U000e01ef\u034f\u20dd-\u20e4]")
 
 
 class Section(NamedTuple):
@@ -40,13 +41,13 @@ class Section(NamedTuple):
     end: int
 
 
-class Outline(Generic[T]):
+class Breadcrumbs(Generic[T]):
     """The entries, such as headings, that a reader is under while going down a text.
 
-    >>> outline = Outline()
+    >>> crumbs = Breadcrumbs()
     >>> for level, title in [(1, "Ops"), (2, "Deploy"), (3, "Steps"), (2, "Backup")]:
-    ...     outline.open(level, title)
-    >>> outline.path
+    ...     crumbs.open(level, title)
+    >>> crumbs.path
     ('Ops', 'Backup')
     """
 
@@ -134,10 +135,10 @@ def heading_paths(sections: list[Section]) -> Iterator[tuple[Section, ...]]:
     >>> [[section.title for section in path] for path in paths]
     [['Ops'], ['Ops', 'Deploy'], ['Ops', 'Backup']]
     """
-    outline: Outline[Section] = Outline()
+    crumbs: Breadcrumbs[Section] = Breadcrumbs()
     for section in sections:
-        outline.open(section.level, section)
-        yield outline.path
+        crumbs.open(section.level, section)
+        yield crumbs.path
 
 
 def find_section(text: str, heading: str, path: str) -> Section:

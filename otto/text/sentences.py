@@ -2,17 +2,17 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterator
 
 from otto.text.markdown import prose
+from otto.text.patterns import lazy_pattern
 
-_SENTENCE_END = r"""(?x)
+_SENTENCE_END = lazy_pattern(r"""(?x)
       (?<![\s.]\w)                                        # not after an initial, `e.g` or `i.e`
       (?<!\b(?:Dr|Mr|Ms|St|vs|No)) (?<!\b(?:Mrs|etc))     # nor after an abbreviation
       [.!?]+ ["'”’)*]* [ ] (?![a-z])
     | [。！？]+ [”」）]?
-"""
+""")
 
 
 def sentences_of(line: str) -> list[str]:
@@ -41,7 +41,7 @@ def sentence_ends(line: str) -> Iterator[int]:
     """
     start = 0
     without_code = prose(line) if "`" in line else line
-    for match in re.finditer(_SENTENCE_END, without_code):
+    for match in _SENTENCE_END.finditer(without_code):
         end = match.end()
         is_in_brackets = line.count("[", start, end) > line.count("]", start, end)
         if not is_in_brackets:

@@ -9,12 +9,15 @@ from typing import Any
 from otto.model.endpoint import Endpoint
 from otto.model.transport import BadReply, Refused, holds_key, post
 
+_SHORTEST_HALVED = 100  # characters; a shorter text is not what a server finds too large
+
 
 class Chat:
+    """A chat model. It is asked for JSON mode until its server refuses that."""
+
     def __init__(self, endpoint: Endpoint) -> None:
         self._endpoint = endpoint
-        # No limit on tokens and no temperature are sent, since no one spelling suits every server.
-        self._options = {"response_format": {"type": "json_object"}}
+        self._has_json_mode = True
 
     def ask(self, instruction: str, material: object) -> dict[str, Any]:
         """The object that the model replies with. A memory's text goes to it only as JSON."""
@@ -22,24 +25,29 @@ class Chat:
             {"role": "system", "content": instruction},
             {"role": "user", "content": json.dumps(material, ensure_ascii=False)},
         ]
+        # No limit on tokens and no temperature are sent, since no one spelling suits every server.
+        request: dict[str, Any] = {"messages": messages}
+        if self._has_json_mode:
+            request["response_format"] = {"type": "json_object"}
         try:
-            reply = post(
-                self._endpoint, "chat/completions", {"messages": messages, **self._options}
-            )
+            reply = post(self._endpoint, "chat/completions", request)
         except Refused as refusal:
-            if refusal.status not in (400, 422) or refusal.is_about_size or not self._options:
-                raise
-            self._options = {}
-            return self.ask(instruction, material)
-        if holds_key(content := _content(reply), self._endpoint):
+            if self._has_json_mode and refusal.status in (400, 422) and not refusal.is_about_size:
+                self._has_json_mode = False
+                return self.ask(instruction, material)
+            raise
+        answer = _answer_in(reply)
+        if holds_key(answer, self._endpoint):
             raise BadReply("it quotes the key")
-        return _object_in(content)
+        return _object_in(answer)
 
 
-def _content(reply: Any) -> str:
+def _answer_in(reply: Any) -> str:
+    """The text of a chat completion, less any reasoning that comes before it."""
     try:
         choice = reply["choices"][0]
-        content, ending = choice["message"]["content"], choice.get("finish_reason")
+        content = choice["message"]["content"]
+        ending = choice.get("finish_reason")
     except (TypeError, LookupError, AttributeError):
         raise BadReply("it is not a chat completion") from None
     if ending in ("length", "content_filter"):
@@ -50,9 +58,10 @@ def _content(reply: Any) -> str:
     return answer
 
 
-def _object_in(content: str) -> dict[str, Any]:
+def _object_in(answer: str) -> dict[str, Any]:
+    """The JSON object in an answer, which may have prose or a code fence around it."""
     try:
-        return dict(json.loads(content[content.index("{") : content.rindex("}") + 1]))
+        return dict(json.loads(answer[answer.index("{") : answer.rindex("}") + 1]))
     except (ValueError, RecursionError):
         raise BadReply("it is not JSON") from None
 
@@ -62,21 +71,24 @@ def embed(endpoint: Endpoint, texts: list[str]) -> list[list[float]]:
     try:
         reply = post(endpoint, "embeddings", {"input": texts, "encoding_format": "float"})
     except Refused as refusal:
-        if not refusal.is_about_size or (len(texts) == 1 and len(texts[0]) < 100):
+        if not refusal.is_about_size:
             raise
-        if len(texts) == 1:
-            return embed(endpoint, [texts[0][: len(texts[0]) // 2]])
-        half = len(texts) // 2
-        return embed(endpoint, texts[:half]) + embed(endpoint, texts[half:])
+        if len(texts) > 1:
+            half = len(texts) // 2
+            return embed(endpoint, texts[:half]) + embed(endpoint, texts[half:])
+        (text,) = texts
+        if len(text) < _SHORTEST_HALVED:
+            raise
+        return embed(endpoint, [text[: len(text) // 2]])
     try:
-        by_index = {item["index"]: _unit(item["embedding"]) for item in reply["data"]}
+        by_index = {item["index"]: _unit_vector(item["embedding"]) for item in reply["data"]}
         return [by_index[index] for index in range(len(texts))]
     except (TypeError, LookupError, ValueError, OverflowError):
         raise BadReply("it does not hold a vector for each text") from None
 
 
-def _unit(vector: list[float]) -> list[float]:
+def _unit_vector(vector: list[float]) -> list[float]:
     length = math.hypot(*vector)
     if not 0 < length < math.inf:
-        raise ValueError("no direction")
+        raise ValueError("a vector of this length has no direction")
     return [number / length for number in vector]

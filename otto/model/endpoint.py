@@ -1,4 +1,4 @@
-"""Which model to ask, and where. Only arguments and OTTO_ variables can say."""
+"""Which model to ask, and where. Only arguments and OTTO_ variables choose it, never a graph."""
 
 from __future__ import annotations
 
@@ -11,11 +11,11 @@ from otto.errors import OttoError
 from otto.text.display import quoted
 
 _URL = r"https?://(?:[A-Za-z0-9._-]+|\[[0-9A-Fa-f:.]+\])(?::\d{1,5})?(?:/[\w./~%:@+-]*)?"
-Settings = Mapping[str, "str | None"]
+Settings = Mapping[str, "str | None"]  # the caller's arguments, such as `model_url`
 
 
 class Endpoint(NamedTuple):
-    """It names the variable that holds its key, and never holds the key."""
+    """A model and its server. It has the name of the variable that holds the key, not the key."""
 
     url: str
     model: str
@@ -23,32 +23,43 @@ class Endpoint(NamedTuple):
 
 
 def chat_endpoint(given: Settings) -> Endpoint | None:
-    model = _setting(given, "model")
-    if not model and given.get("model_url") and not _setting(given, "embedding_model"):
+    """The chat model, if one is named."""
+    if model := _setting(given, "model"):
+        return Endpoint(_url(given, "model_url"), model, "OTTO_API_KEY")
+    if given.get("model_url") and not _setting(given, "embedding_model"):
         raise OttoError("--model-url is given, but no model", "add --model NAME")
-    return Endpoint(_url(given, "model_url"), model, "OTTO_API_KEY") if model else None
+    return None
 
 
 def embedding_endpoint(given: Settings) -> Endpoint | None:
+    """The embedding model, if one is named. Without its own address it uses the chat model's."""
     model = _setting(given, "embedding_model")
-    if not model and given.get("embedding_url"):
-        raise OttoError("--embedding-url is given, but no model", "add --embedding-model NAME")
-    if model and _setting(given, "embedding_url"):  # one server is never sent another's key
+    if not model:
+        if given.get("embedding_url"):
+            raise OttoError("--embedding-url is given, but no model", "add --embedding-model NAME")
+        return None
+    if _setting(given, "embedding_url"):  # one server is never sent another's key
         return Endpoint(_url(given, "embedding_url"), model, "OTTO_EMBEDDING_KEY")
-    return Endpoint(_url(given, "model_url"), model, "OTTO_API_KEY") if model else None
+    return Endpoint(_url(given, "model_url"), model, "OTTO_API_KEY")
 
 
 def _setting(given: Settings, name: str) -> str:
+    """The argument of this name, or else its OTTO_ variable, or else nothing."""
     value = given.get(name)
-    return (os.environ.get(f"OTTO_{name.upper()}", "") if value is None else value).strip()
+    if value is None:
+        value = os.environ.get(f"OTTO_{name.upper()}", "")
+    return value.strip()
 
 
 def _url(given: Settings, name: str) -> str:
-    url, ways = _setting(given, name), f"--{name.replace('_', '-')} or OTTO_{name.upper()}"
-    cure = f"set {ways} to one such as http://localhost:11434/v1"
+    """The address in a setting, checked, and without a route such as `/embeddings` at its end."""
+    url = _setting(given, name)
+    flag = "--" + name.replace("_", "-")
+    cure = f"set {flag} or OTTO_{name.upper()} to one such as http://localhost:11434/v1"
     if not url:
         raise OttoError("a model is named, but no address", cure)
     if not re.fullmatch(_URL, url, re.ASCII):
+        # A login or a query may hold a secret, so such an address is not shown.
         shown = "it holds a login or a query" if re.search("[@?]", url) else quoted(url)
         raise OttoError(f"the model's address is not a plain http or https one: {shown}", cure)
     return re.sub(r"(?:/chat/completions|/embeddings)?/*$", "", url)

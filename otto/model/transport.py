@@ -28,77 +28,91 @@ _TOO_LARGE = r"(?i)too (?:large|long|many)|context (?:length|size)|maximum|excee
 
 
 class ModelError(Exception):
-    """The model was of no use. Its caller says so, and uses its own method."""
+    """The model gave nothing usable. The caller reports that, and goes on without a model."""
 
 
 class BadReply(ModelError):
+    """The server answered, but not with what was asked for. Its argument says how."""
+
     def __str__(self) -> str:
         return f"the model's reply was not used, as {self.args[0]}"
 
 
 class Refused(ModelError):
-    """The server answered with an error."""
+    """The server answered with an error status."""
 
-    def __init__(self, status: int, headers: Message, said: str, endpoint: Endpoint) -> None:
-        checks = {401: endpoint.key_variable, 404: "its address and the model's name"}
-        advice = f"; check {checks[status]}" if status in checks else ""
-        is_redirect = 300 <= status < 400
-        what = "a redirect, which is never followed" if is_redirect else _message(said, endpoint)
-        super().__init__(f"the model's server answered {status}: {what}{advice}")
-        self.status, self.headers = status, headers
-        self.is_about_size = status == 413 or (
-            status in (400, 422, 500) and bool(re.search(_TOO_LARGE, said))
+    def __init__(self, status: int, headers: Message, body: str, endpoint: Endpoint) -> None:
+        super().__init__(
+            f"the model's server answered {status}: {_explain(status, body, endpoint)}"
         )
-        is_passing = (status in (408, 409, 429) or status >= 500) and not self.is_about_size
-        self.may_pass = {"true": True, "false": False}.get(
-            headers.get("x-should-retry", ""), is_passing and "insufficient_quota" not in said
-        )
+        self.status = status
+        self.headers = headers
+        self._body = body
+
+    @property
+    def is_about_size(self) -> bool:
+        """Whether the request was too large. Most servers say so only in words."""
+        if self.status in (400, 422, 500):
+            return bool(re.search(_TOO_LARGE, self._body))
+        return self.status == 413
+
+    @property
+    def is_worth_retrying(self) -> bool:
+        advice = self.headers.get("x-should-retry")
+        if advice in ("true", "false"):
+            return advice == "true"
+        if self.is_about_size or "insufficient_quota" in self._body:
+            return False
+        return self.status in (408, 409, 429) or self.status >= 500
 
 
 class _Unreachable(ModelError):
-    pass
+    """The server gave no HTTP answer."""
 
 
-def post(endpoint: Endpoint, route: str, fields: dict[str, Any], attempt: int = 0) -> Any:
-    wait = min(0.5 * 2**attempt, 8) * random.uniform(0.75, 1)
-    try:
-        return _post_once(endpoint, route, fields)
-    except Refused as refusal:
-        wait = _wait_asked(refusal.headers, wait)
-        if attempt == _RETRIES or not refusal.may_pass or wait > _LONGEST_WAIT:
-            raise
-    except _Unreachable:
-        if attempt == _RETRIES:
-            raise
-    time.sleep(wait)
-    return post(endpoint, route, fields, attempt + 1)
+def post(endpoint: Endpoint, route: str, fields: dict[str, Any]) -> Any:
+    """Send fields as JSON and return the parsed reply. A failure that may pass is tried again."""
+    for attempt in range(_RETRIES):
+        wait = 0.5 * 2**attempt * random.uniform(0.75, 1)
+        try:
+            return _post_once(endpoint, route, fields)
+        except Refused as refusal:
+            wait = _wait_asked(refusal.headers, otherwise=wait)
+            if not refusal.is_worth_retrying or wait > _LONGEST_WAIT:
+                raise
+        except _Unreachable:
+            pass
+        time.sleep(wait)
+    return _post_once(endpoint, route, fields)
 
 
 def _post_once(endpoint: Endpoint, route: str, fields: dict[str, Any]) -> Any:
-    key, seconds = _key(endpoint), _timeout()
     headers = {"Content-Type": "application/json", "User-Agent": "otto"}
-    headers |= {"Authorization": f"Bearer {key}"} if key else {}
+    if key := _key(endpoint):
+        headers["Authorization"] = f"Bearer {key}"
+    timeout = _timeout()
     data = json.dumps({"model": endpoint.model, **fields}).encode()
     try:
         request = urllib.request.Request(f"{endpoint.url}/{route}", data, headers)
-        with _opener(endpoint.url).open(request, timeout=seconds) as response:
-            said = _read(response, time.monotonic() + seconds)
+        with _opener(endpoint.url).open(request, timeout=timeout) as response:
+            body = _read_body(response, deadline=time.monotonic() + timeout)
     except (OSError, HTTPException, OverflowError, UnicodeError) as error:
         cause = error.reason if isinstance(error, urllib.error.URLError) else error
         why = reason(cause) if isinstance(cause, OSError) else "it does not speak HTTP"
         raise _Unreachable(f"the model at {endpoint.url} did not answer ({why})") from None
     if response.status != 200:
-        raise Refused(response.status, response.headers, said, endpoint)
+        raise Refused(response.status, response.headers, body, endpoint)
     try:
-        reply = json.loads(said)
+        reply = json.loads(body)
     except (ValueError, RecursionError):
         raise BadReply("it is not JSON") from None
-    if re.search(r'"base_resp"[^}]*"status_code": ?[1-9]', said):  # MiniMax fails with a 200
-        raise ModelError(f"the model's server answered {_message(said, endpoint)}")
+    if re.search(r'"base_resp"[^}]*"status_code": ?[1-9]', body):  # MiniMax fails with a 200
+        raise ModelError(f"the model's server answered {_error_message(body, endpoint)}")
     return reply
 
 
 def _key(endpoint: Endpoint) -> str:
+    """The endpoint's API key from the environment, or nothing."""
     key = os.environ.get(endpoint.key_variable, "").strip()
     if not (key.isascii() and key.isprintable()):
         raise OttoError(f"{endpoint.key_variable} holds what no key does", "set it again")
@@ -106,11 +120,13 @@ def _key(endpoint: Endpoint) -> str:
 
 
 def holds_key(text: str, endpoint: Endpoint) -> bool:
-    return len(key := _key(endpoint)) >= _SHORTEST_KEY and key in text
+    """Whether a text quotes the endpoint's API key."""
+    key = _key(endpoint)
+    return len(key) >= _SHORTEST_KEY and key in text
 
 
 def _opener(url: str) -> urllib.request.OpenerDirector:
-    """It follows no redirect, and uses a proxy only for https, where the proxy reads nothing."""
+    """An opener that follows no redirect, and uses a proxy only for https, which it cannot read."""
     opener = urllib.request.OpenerDirector()
     opener.add_handler(urllib.request.HTTPHandler())
     if url.startswith("https:"):
@@ -119,7 +135,8 @@ def _opener(url: str) -> urllib.request.OpenerDirector:
     return opener
 
 
-def _read(response: Any, deadline: float) -> str:
+def _read_body(response: Any, deadline: float) -> str:
+    """Read in chunks, so that neither an endless nor a trickling reply can hold Otto up."""
     data = bytearray()
     while chunk := response.read1(1 << 16):
         data += chunk
@@ -131,6 +148,7 @@ def _read(response: Any, deadline: float) -> str:
 
 
 def _timeout() -> float:
+    """The seconds to wait for a reply."""
     setting = os.environ.get("OTTO_MODEL_TIMEOUT", "").strip() or "120"
     if not re.fullmatch(r"[0-9]{1,5}(?:\.[0-9]+)?", setting) or not float(setting):
         raise OttoError(f"OTTO_MODEL_TIMEOUT is {quoted(setting)}", "set it to some seconds")
@@ -138,23 +156,37 @@ def _timeout() -> float:
 
 
 def _wait_asked(headers: Message, otherwise: float) -> float:
+    """The seconds that a server asks to be left alone for, as a number or until a date."""
     for name, unit in (("retry-after-ms", 0.001), ("retry-after", 1)):
         with suppress(ValueError):
             return max(0.0, float(headers.get(name, "")) * unit)
     with suppress(ValueError, TypeError):
-        return max(
-            0.0, parsedate_to_datetime(headers.get("retry-after", "")).timestamp() - time.time()
-        )
+        until = parsedate_to_datetime(headers.get("retry-after", ""))
+        return max(0.0, until.timestamp() - time.time())
     return otherwise
 
 
-def _message(said: str, endpoint: Endpoint) -> str:
-    """The server's own words for an error, less the key, which they may quote."""
-    if found := re.search(r'"(?:message|error|status_msg)": ?("(?:[^"\\]|\\.){1,5000}")', said):
+def _explain(status: int, body: str, endpoint: Endpoint) -> str:
+    """What went wrong, with what to check if the status tells."""
+    if 300 <= status < 400:
+        return "a redirect, which is never followed"
+    message = _error_message(body, endpoint)
+    if status == 401:
+        return f"{message}; check {endpoint.key_variable}"
+    if status == 404:
+        return f"{message}; check its address and the model's name"
+    return message
+
+
+def _error_message(body: str, endpoint: Endpoint) -> str:
+    """The server's own words for an error, with the key masked in case they quote it."""
+    message = body
+    if found := re.search(r'"(?:message|error|status_msg)": ?("(?:[^"\\]|\\.){1,5000}")', body):
         with suppress(ValueError):
-            said = json.loads(found[1])
+            message = json.loads(found[1])
     if key := _key(endpoint):
         pattern = r"\\?".join(map(re.escape, key))  # JSON may escape any character of it
-        pattern = pattern if len(key) >= _SHORTEST_KEY else rf"(?<!\w){pattern}(?!\w)"
-        said = re.sub(pattern, MASK, said)
-    return quoted(said)
+        if len(key) < _SHORTEST_KEY:
+            pattern = rf"(?<!\w){pattern}(?!\w)"
+        message = re.sub(pattern, MASK, message)
+    return quoted(message)

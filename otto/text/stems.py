@@ -17,28 +17,28 @@ throw threw thrown, understand understood, wake woke, wear wore worn, win won, w
 write wrote written
 """
 _IRREGULAR = {
-    form: group.split()[0] for group in _IRREGULAR_FORMS.split(",") for form in group.split()
+    form: group[0] for group in map(str.split, _IRREGULAR_FORMS.split(",")) for form in group
 }
 
-# For each step: how many syllables must stay, and what each ending becomes, longest first.
-_STEPS = (
-    (1, {
-        "ational": "ate", "ization": "ize", "iveness": "ive", "fulness": "ful", "ousness": "ous",
-        "tional": "tion", "biliti": "ble", "entli": "ent", "ousli": "ous", "ation": "ate",
-        "alism": "al", "aliti": "al", "iviti": "ive", "enci": "ence", "anci": "ance",
-        "izer": "ize", "alli": "al", "ator": "ate", "logi": "log", "bli": "ble", "eli": "e",
-    }),
-    (1, {
-        "icate": "ic", "ative": "", "alize": "al", "iciti": "ic", "ical": "ic", "ness": "",
-        "ful": "",
-    }),
-    (2, {
-        "ement": "", "ance": "", "ence": "", "able": "", "ible": "", "ment": "", "sion": "s",
-        "tion": "t", "ant": "", "ent": "", "ism": "", "ate": "", "iti": "", "ous": "", "ive": "",
-        "ize": "", "al": "", "er": "", "ic": "", "ou": "",
-    }),
-)  # fmt: skip
-_TABLES = [(least, tuple(endings), endings) for least, endings in _STEPS]
+# Porter's steps 2, 3 and 4: what each suffix becomes. The first that fits is the only one tried.
+_STEP_2 = {
+    "ational": "ate", "ization": "ize", "iveness": "ive", "fulness": "ful", "ousness": "ous",
+    "tional": "tion", "biliti": "ble", "entli": "ent", "ousli": "ous", "ation": "ate",
+    "alism": "al", "aliti": "al", "iviti": "ive", "enci": "ence", "anci": "ance",
+    "izer": "ize", "alli": "al", "ator": "ate", "logi": "log", "bli": "ble", "eli": "e",
+}  # fmt: skip
+_STEP_3 = {
+    "icate": "ic", "ative": "", "alize": "al", "iciti": "ic", "ical": "ic", "ness": "", "ful": "",
+}  # fmt: skip
+_STEP_4 = {
+    "ement": "", "ance": "", "ence": "", "able": "", "ible": "", "ment": "", "sion": "s",
+    "tion": "t", "ant": "", "ent": "", "ism": "", "ate": "", "iti": "", "ous": "", "ive": "",
+    "ize": "", "al": "", "er": "", "ic": "", "ou": "",
+}  # fmt: skip
+_SUFFIXES_2 = tuple(_STEP_2)
+_SUFFIXES_3 = tuple(_STEP_3)
+_SUFFIXES_4 = tuple(_STEP_4)
+_INFLECTIONS = ("", "s", "es", "ed", "eds", "ing", "ings")
 _SOUNDS = str.maketrans("aeioubcdfghjklmnpqrstvwxz", "v" * 5 + "c" * 20)
 
 
@@ -48,56 +48,93 @@ def stem(word: str) -> str:
     if not 2 < len(word) < 30 or not (word.isascii() and word.isalpha()):
         return word
     word = _without_inflection(word)
-    for least, suffixes, endings in _TABLES:
-        if word.endswith(suffixes):
-            suffix = next(filter(word.endswith, suffixes))
-            if _measure(word[: -len(suffix)] + endings[suffix] * (least == 2)) >= least:
-                word = word[: -len(suffix)] + endings[suffix]
-    if word[-1] == "e" and _measure(word[:-1]) > _is_short(word[:-1]):
+    word = _without_derivation(word)
+    if word[-1] == "e" and _measure(word[:-1]) > 0 and not _is_short(word[:-1]):
         word = word[:-1]
-    return word[:-1] if word.endswith("ll") and _measure(word) > 1 else word
+    if word.endswith("ll") and _measure(word) > 1:
+        word = word[:-1]
+    return word
 
 
 def root_of(word: str) -> str:
-    """What every regular form of the word starts with."""
+    """What every regular form of the word starts with: `ferr` for `ferry` and `ferries`."""
     base = stem(word)
     return base[:-1] if len(base) > 2 and base[-1] in "eil" else base
 
 
 def irregular_forms(word: str) -> list[str]:
-    root, base = root_of(word), stem(word)
+    """The forms in the table that have the word's stem: `run` and `ran` for `running`."""
+    root = root_of(word)
+    base = stem(word)
     return [
         form for form, usual in _IRREGULAR.items() if usual.startswith(root) and stem(usual) == base
     ]
 
 
+def short_stem_forms(base: str) -> list[str]:
+    """Every regular form that a stem such as `go` or `tri` can have. Nothing for a longer stem.
+
+    A word keeps suffixes such as `-ness` unless its stem has a vowel and then a consonant. So a
+    stem without those can only have lost an inflection.
+    """
+    if _measure(base) > 0:
+        return []
+    spellings = [base, base[:-1] + "y"] if base.endswith("i") else [base]
+    return [spelling + ending for spelling in spellings for ending in _INFLECTIONS]
+
+
 def _without_inflection(word: str) -> str:
+    """Porter's step 1: take off `-s`, `-ed` and `-ing`, and turn a final `y` into `i`."""
     if word.endswith(("sses", "ies")):
         word = word[:-2]
     elif word[-1] == "s" and word[-2] != "s":
         word = word[:-1]
     if word.endswith("eed"):
-        word = word[:-1] if _measure(word[:-3]) else word
-    elif word.endswith(("ed", "ing")) and "v" in _sounds(
-        base := word[: -2 if word[-1] == "d" else -3]
-    ):
-        if base.endswith(("at", "bl", "iz")) or _is_short(base):
-            base += "e"
-        elif base[-2:] == base[-1] * 2 and base[-1] not in "aeioulsz" and len(base) > 3:
-            base = base[:-1]
-        word = base
-    return word[:-1] + "i" if word[-1] == "y" and len(word) > 2 else word
+        if _measure(word[:-3]) > 0:
+            word = word[:-1]
+    elif word.endswith(("ed", "ing")):
+        base = word[:-2] if word.endswith("ed") else word[:-3]
+        if "v" in _sounds(base):
+            word = _respelled(base)
+    if word[-1] == "y" and len(word) > 2:
+        return word[:-1] + "i"
+    return word
+
+
+def _respelled(base: str) -> str:
+    """Undo what `-ed` or `-ing` did to a word's spelling: `hop` gives `hope`, and `hopp` `hop`."""
+    if base.endswith(("at", "bl", "iz")) or _is_short(base):
+        return base + "e"
+    if len(base) > 3 and base[-1] == base[-2] and base[-1] not in "aeioulsz":
+        return base[:-1]
+    return base
+
+
+def _without_derivation(word: str) -> str:
+    """Porter's steps 2 to 4: shorten or take off suffixes such as `-ization` and `-ment`."""
+    for suffixes, replacements in ((_SUFFIXES_2, _STEP_2), (_SUFFIXES_3, _STEP_3)):
+        if word.endswith(suffixes):
+            suffix = next(filter(word.endswith, suffixes))
+            if _measure(word.removesuffix(suffix)) > 0:
+                word = word.removesuffix(suffix) + replacements[suffix]
+    if word.endswith(_SUFFIXES_4):
+        suffix = next(filter(word.endswith, _SUFFIXES_4))
+        shorter = word.removesuffix(suffix) + _STEP_4[suffix]
+        if _measure(shorter) > 1:
+            return shorter
+    return word
 
 
 def _sounds(word: str) -> str:
-    """Each letter as `v` or `c`. A `y` is a vowel after a consonant."""
+    """Each letter as `v` for a vowel or `c` for a consonant. A `y` is a vowel after a consonant."""
     return word.translate(_SOUNDS).replace("cy", "cv").replace("y", "c")
 
 
 def _measure(word: str) -> int:
+    """Porter's measure of a word's length: how often a consonant follows a vowel."""
     return _sounds(word).count("vc")
 
 
 def _is_short(word: str) -> bool:
-    """One syllable that ends as `hop` does, and so had an `e` if it was `hope`."""
+    """Whether it is one syllable that ends as `hop` does. Such a word keeps its `e`, as `hope`."""
     return _measure(word) == 1 and _sounds(word).endswith("cvc") and word[-1] not in "wxy"

@@ -21,25 +21,37 @@ _UNSPACED = (
     "\U00020000-\U0003ffff"
 )
 _ACCENTS = "[\u0300-\u036f\u0591-\u05c7\u064b-\u065f]"
-_LETTERS = str.maketrans({"ø": "o", "ł": "l", "đ": "d", "ı": "i", "æ": "ae", "œ": "oe"})
-_ASCII_GAPS = bytes(
-    byte if byte > 127 or chr(byte).isalnum() or byte == ord("_") else 32 for byte in range(256)
+# Letters that Unicode does not take apart into a plain letter and an accent.
+_PLAIN_LETTERS = {"ø": "o", "ł": "l", "đ": "d", "ı": "i", "æ": "ae", "œ": "oe"}
+_ASCII_MARKS = bytes(byte for byte in range(128) if not chr(byte).isalnum() and chr(byte) != "_")
+_MARKS_TO_SPACES = bytes.maketrans(_ASCII_MARKS, b" " * len(_ASCII_MARKS))
+# What FTS5 cannot split by itself: a character that is not ASCII, `_`, or a capital inside a word.
+_NEEDS_PREPARING = re.compile(
+    r"[^\0-@\[-^`-\x7f](?:(?<![A-Z])|(?<=[a-z0-9].)|(?<=[A-Z]{3})[a-z]{2})"
 )
-# A character that is not ASCII, an underscore, or a capital inside a word.
-_SPECIAL = re.compile(r"[^\0-@\[-^`-\x7f](?:(?<![A-Z])|(?<=[a-z0-9].)|(?<=[A-Z]{3})[a-z]{2})")
+# Where an identifier divides: get_user, getUser, userID, HTTPServer.
+_BETWEEN_PARTS = (
+    r"_|(?<=[a-z0-9])(?=[A-Z][a-z])|(?<=[a-z])(?=[A-Z]{2})|(?<=[A-Z]{2})(?=[A-Z][a-z]{2})"
+)
+_MOST_REMEMBERED = 300_000
 
 
 def words_of(text: str) -> list[str]:
     """Runs of letters, digits and `_`, as they are written."""
-    words = text.encode(errors="replace").translate(_ASCII_GAPS).decode().split()
-    return words if text.isascii() else [part for word in words for part in _split_wide(word)]
+    words = text.encode(errors="replace").translate(_MARKS_TO_SPACES).decode().split()
+    if text.isascii():
+        return words
+    return [part for word in words for part in _split_at_wide_marks(word)]
 
 
-def _split_wide(word: str) -> list[str]:
+def _split_at_wide_marks(word: str) -> list[str]:
+    """Split at marks that are not ASCII, and around each run of a script without spaces."""
     if word.isascii():
         return [word]
-    word = unicodedata.normalize("NFKC", word)
-    spaced = "".join(c if c == "_" or unicodedata.category(c)[0] in "LMN" else " " for c in word)
+    spaced = "".join(
+        char if char == "_" or unicodedata.category(char)[0] in "LMN" else " "
+        for char in unicodedata.normalize("NFKC", word)
+    )
     return re.sub(f"[{_UNSPACED}]+", r" \g<0> ", spaced).split()
 
 
@@ -47,11 +59,14 @@ def plain(text: str) -> str:
     """The text in lower case, with no accents."""
     if text.isascii():
         return text.lower()
-    bare = re.sub(_ACCENTS, "", unicodedata.normalize("NFKD", text).casefold())
-    return unicodedata.normalize("NFC", bare.translate(_LETTERS))
+    text = re.sub(_ACCENTS, "", unicodedata.normalize("NFKD", text).casefold())
+    for letter, replacement in _PLAIN_LETTERS.items():  # many times quicker than str.translate
+        text = text.replace(letter, replacement)
+    return unicodedata.normalize("NFC", text)
 
 
 def is_unspaced(word: str) -> bool:
+    """Whether a word starts in a script that is written without spaces, such as Chinese."""
     return not word.isascii() and bool(re.match(f"[{_UNSPACED}]", word))
 
 
@@ -59,61 +74,59 @@ def parts_of(word: str) -> list[str]:
     """The words in `snake_case` or `camelCase`, in lower case."""
     if word[1:].islower() and "_" not in word:
         return [plain(word)]
-    spaced = re.sub(
-        r"_|(?<=[a-z0-9])(?=[A-Z][a-z])|(?<=[a-z])(?=[A-Z]{2})|(?<=[A-Z]{2})(?=[A-Z][a-z]{2})",
-        " ",
-        word,
-    )
-    return plain(spaced).split()
+    return plain(re.sub(_BETWEEN_PARTS, " ", word)).split()
 
 
 def pairs_of(run: str) -> list[str]:
-    return [run[at : at + 2] for at in range(len(run) - 1)]
+    """Each two neighbouring characters: `図書館` gives `図書` and `書館`."""
+    return [run[start : start + 2] for start in range(len(run) - 1)]
 
 
 def pieces_of(word: str) -> list[str]:
-    """An identifier whole and in its parts, or the pairs of characters in unspaced text."""
+    """The terms to search for: `getUser` gives `getuser`, `get` and `user`.
+
+    Text without spaces gives its pairs of characters.
+    """
     if is_unspaced(word):
         return pairs_of(word) or [word]
     parts = parts_of(word)
     return ["".join(parts), *parts] if len(parts) > 1 else parts
 
 
-def _terms_of_word(word: str) -> list[str]:
-    """Unspaced text is also found by one character."""
-    return [*word, *pairs_of(word)] if is_unspaced(word) else pieces_of(word)
-
-
 class Indexer(dict[str, str]):
-    """Prepares texts for the index, working each word out only once."""
+    """Prepares texts for the index. As a dictionary, it remembers the terms of each word."""
 
     def __missing__(self, word: str) -> str:
-        if len(self) > 300_000:
+        if len(self) > _MOST_REMEMBERED:
             self.clear()
-        self[word] = terms = " ".join(_terms_of_word(word))
-        return terms
+        # Text without spaces can be searched for by a single character too.
+        terms = [*word, *pairs_of(word)] if is_unspaced(word) else pieces_of(word)
+        self[word] = " ".join(terms)
+        return self[word]
 
     def prepare(self, text: str) -> str:
-        """The text such that its terms are its runs of letters and digits, in lower case.
+        """Rewrite a text so that splitting it at ASCII marks, in lower case, gives its terms.
 
-        Most lines of English are so already, and the index splits them faster than Python could.
+        Most lines of English need no rewriting, and FTS5 splits them faster than Python could.
         """
-        if not _SPECIAL.search(text):
+        if not _NEEDS_PREPARING.search(text):
             return text
-        return "\n".join(
-            " ".join(map(self.__getitem__, words_of(line))) if _SPECIAL.search(line) else line
-            for line in text.split("\n")
-        )
+        lines = text.split("\n")
+        for index, line in enumerate(lines):
+            if _NEEDS_PREPARING.search(line):
+                lines[index] = " ".join(map(self.__getitem__, words_of(line)))
+        return "\n".join(lines)
 
 
 def terms_in(prepared: str) -> list[str]:
-    return prepared.encode(errors="replace").translate(_ASCII_GAPS).lower().decode().split()
+    """The terms of a text from `Indexer.prepare`, as FTS5 would split it."""
+    return prepared.encode(errors="replace").translate(_MARKS_TO_SPACES).lower().decode().split()
 
 
 def slips_of(word: str) -> Iterator[str]:
-    """The words that are one slip of the hand from this one."""
-    for at in range(len(word) + 1):
-        head, tail = word[:at], word[at:]
+    """The word with one letter dropped, swapped with the next, added or changed."""
+    for index in range(len(word) + 1):
+        head, tail = word[:index], word[index:]
         yield head + tail[1:]
         yield head + tail[1:2] + tail[:1] + tail[2:]
         for letter in "abcdefghijklmnopqrstuvwxyz":

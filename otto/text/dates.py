@@ -16,51 +16,75 @@ MONTHS = (
     "january", "february", "march", "april", "may", "june",
     "july", "august", "september", "october", "november", "december",
 )  # fmt: skip
+
+# The patterns are for text in lower case. Each is compiled only when it is first tried.
 _WEEKDAY = r"(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,? +)?"
-_FORMS = (
+_DAY_FORMS = (
     r"(?P<year>\d{4})(?P<mark>[-/.])(?P<month>\d\d?)(?P=mark)(?P<day>\d\d?)",
     r"(?P<year>\d{4})(?P<month>\d\d)(?P<day>\d\d)",
     r"(?P<day>\d\d?)(?:st|nd|rd|th|\.)?[ -]+(?P<month>[a-z]{3,})\.?,?[ -]+(?P<year>\d{4})",
     r"(?P<month>[a-z]{3,})\.? +(?P<day>\d\d?)(?:st|nd|rd|th)?,? +(?P<year>\d{4})",
-    r"(?P<one>\d\d?)(?P<mark>[-/.])(?P<other>\d\d?)(?P=mark)(?P<year>\d{4})",
+    r"(?P<first>\d\d?)(?P<mark>[-/.])(?P<second>\d\d?)(?P=mark)(?P<year>\d{4})",
 )
+_MONTH_FORMS = (r"(?P<month>[a-z]{3,}) (?P<year>\d{4})", r"(?P<year>\d{4})-(?P<month>\d\d)")
+_END_OF_FORM = r"(?=\b|t\d)"
 _TIME = (
     r"(?:(?:t|,? +(?:at +)?)(?P<hour>\d\d?):(?P<minute>\d\d)"
     r"(?::(?P<second>\d\d)(?:[.,](?P<fraction>\d+))?)?(?: ?(?P<half>[ap]m)\b)?"
     r"(?: ?(?P<utc>z|utc|gmt)\b)?(?: ?(?P<sign>[-+])(?P<hours>\d\d)(?::?(?P<minutes>\d\d))?)?)?"
 )
-_REMARK = r"(?:$|[\s(;]|[,.:](?:\s|$))"
+_END_OR_REMARK = r"(?:$|[\s(;]|[,.:](?:\s|$))"
+_DAY_IN_NAME = r"(?<!\d)(\d{4})[-_.](\d\d)[-_.](\d\d)(?!\d)"
+
+# What programs write, with every digit as 0. `datetime` reads these with no pattern to compile.
+_ISO_DAY = "0000-00-00"
+_ISO_SHAPES = (
+    _ISO_DAY,
+    "0000-00-00T00:00",
+    "0000-00-00T00:00:00",
+    "0000-00-00T00:00:00Z",
+    "0000-00-00T00:00:00.000Z",
+    "0000-00-00T00:00:00+00:00",
+    "0000-00-00T00:00:00-00:00",
+)
+_DIGITS_TO_ZERO = bytes.maketrans(b"123456789", b"000000000")
 
 
 def parse_time(text: str) -> datetime:
-    """The moment that `text` names, in local time. ValueError says why it names none."""
-    for form in _FORMS:
-        if found := re.match(_WEEKDAY + form + _TIME + _REMARK, text.strip().lower(), re.ASCII):
-            parts = {key: value for key, value in found.groupdict().items() if value}
-            month, day = _month_and_day(parts)
-            try:
-                return _moment(parts, month, day).astimezone()
-            except (ValueError, OverflowError, OSError):
-                raise ValueError("is not on the calendar") from None
-    raise ValueError("is not a date")
+    """The moment that `text` names, in local time. ValueError says why it names none.
 
-
-def is_future(moment: datetime, now: datetime) -> bool:
-    """Whether `moment` is later than tomorrow. Tomorrow is today somewhere."""
-    return (moment.date() - now.date()).days > 1
+    A remark may follow, as in `2026-12-01 (after the audit)`.
+    """
+    if _shape(text) in _ISO_SHAPES and "T24" not in text:  # Python 3.14 would accept that hour
+        with suppress(ValueError, OverflowError, OSError):  # the code below says what is wrong
+            return datetime.fromisoformat(text.replace("Z", "+00:00")).astimezone()
+    text = text.strip().lower()
+    written_day = _match_form(_DAY_FORMS, text, 0)
+    if not written_day:
+        raise ValueError("is not a date")
+    written_time = re.match(_TIME + _END_OR_REMARK, text[written_day.end() :], re.ASCII)
+    if not written_time:
+        raise ValueError("is not a date")
+    day = _day_of(written_day)
+    try:
+        return _moment_on(day, written_time).astimezone()
+    except (ValueError, OverflowError, OSError):
+        raise ValueError("is not on the calendar") from None
 
 
 def day_in(name: str) -> date | None:
-    """The ISO date in a file's name."""
-    found = re.search(r"(?<!\d)(\d{4})[-_.](\d\d)[-_.](\d\d)(?!\d)", name, re.ASCII)
+    """The date in a file's name: 2026-03-04, 2026_03_04 or 2026.03.04."""
     try:
+        if _shape(name[:11]) in (_ISO_DAY, f"{_ISO_DAY}-"):
+            return date.fromisoformat(name[:10])
+        found = re.search(_DAY_IN_NAME, name, re.ASCII)
         return date(*map(int, found.groups())) if found else None
     except ValueError:
         return None
 
 
 def first_day_in(text: str) -> date | None:
-    """The first date with one reading that starts at a word of a short text."""
+    """The first date that `parse_time` can read in a short text, such as a heading."""
     if not re.search(r"\d{4}", text[:200]):
         return None
     for word in re.finditer(r"\b\w", text[:200]):
@@ -69,31 +93,92 @@ def first_day_in(text: str) -> date | None:
     return None
 
 
-def _month_and_day(parts: dict[str, str]) -> tuple[int, int]:
-    if "one" in parts:
-        low, high = sorted((int(parts["one"]), int(parts["other"])))
-        if low != high and low > 0 and high <= 12:
-            raise ValueError("could be day-month or month-day")
-        return low, high
-    month = parts["month"]
+def periods_in(text: str) -> list[tuple[date, date]]:
+    """The first and last day of each day or month that a text names.
+
+    A day is in any form that `parse_time` reads. A month is `March 2026` or `2026-03`.
+    """
+    if not re.search(r"\d{4}", text):
+        return []
+    text = re.sub(r" of |, ?", " ", text.lower())
+    periods = []
+    end_of_last = 0
+    for word in re.finditer(r"\b\w", text, re.ASCII):
+        if word.start() < end_of_last:
+            continue
+        if found := _match_form(_DAY_FORMS + _MONTH_FORMS, text, word.start()):
+            end_of_last = found.end()
+            with suppress(ValueError, OverflowError):
+                periods.append(_period_of(found))
+    return periods
+
+
+def is_future(moment: datetime, now: datetime) -> bool:
+    """Whether `moment` is later than tomorrow. Tomorrow is already today in some time zone."""
+    return (moment.date() - now.date()).days > 1
+
+
+def _shape(text: str) -> str:
+    """The text with every digit as 0: `2026-03-04` gives `0000-00-00`."""
+    return text.encode(errors="replace").translate(_DIGITS_TO_ZERO).decode()
+
+
+def _match_form(forms: tuple[str, ...], text: str, start: int) -> re.Match[str] | None:
+    """The match of the first form that fits at `start`, with no unknown word for its month."""
+    for form in forms:
+        found = re.compile(_WEEKDAY + form + _END_OF_FORM, re.ASCII).match(text, start)
+        if found and _month_number(found.groupdict().get("month", "1")) is not None:
+            return found
+    return None
+
+
+def _month_number(month: str) -> int | None:
+    """3 for `03`, `mar` or `march`. None for a word that starts no month's name."""
     if month.isdigit():
-        return int(month), int(parts["day"])
+        return int(month)
     for number, name in enumerate(MONTHS, 1):
         if name.startswith(month):
-            return number, int(parts["day"])
-    raise ValueError("is not a date")
+            return number
+    return None
 
 
-def _moment(parts: dict[str, str], month: int, day: int) -> datetime:
+def _day_of(found: re.Match[str]) -> date:
+    """The day that a matched form names, or the first day if it names a month."""
+    parts = found.groupdict()
+    if "month" in parts:
+        month = _month_number(parts["month"]) or 0
+        day = int(parts.get("day", 1))
+    else:  # 25/12/2026 or 12/25/2026
+        month, day = sorted((int(parts["first"]), int(parts["second"])))
+        if 0 < month < day <= 12:
+            raise ValueError("could be day-month or month-day")
+    try:
+        return date(int(parts["year"]), month, day)
+    except ValueError:
+        raise ValueError("is not on the calendar") from None
+
+
+def _period_of(found: re.Match[str]) -> tuple[date, date]:
+    """The first and last day of the day or month that a matched form names."""
+    first = _day_of(found)
+    if "day" in found.groupdict() or "first" in found.groupdict():
+        return first, first
+    next_month = (first + timedelta(days=31)).replace(day=1)
+    return first, next_month - timedelta(days=1)
+
+
+def _moment_on(day: date, written_time: re.Match[str]) -> datetime:
+    """The moment on `day` that a match of `_TIME` names. With no time it is midnight."""
+    parts = {key: value for key, value in written_time.groupdict().items() if value}
     hour, minute, second = (int(parts.get(key, 0)) for key in ("hour", "minute", "second"))
     if "half" in parts:
         hour = hour % 12 + (12 if parts["half"] == "pm" else 0)
-    micro = int(parts.get("fraction", "")[:6].ljust(6, "0"))
+    microsecond = int(parts.get("fraction", "")[:6].ljust(6, "0"))
     zone = None
     if "utc" in parts or "sign" in parts:
         offset = timedelta(hours=int(parts.get("hours", 0)), minutes=int(parts.get("minutes", 0)))
         zone = timezone(-offset if parts.get("sign") == "-" else offset)
-    return datetime(int(parts["year"]), month, day, hour, minute, second, micro, zone)
+    return datetime(day.year, day.month, day.day, hour, minute, second, microsecond, zone)
 
 
 def parse_seconds(text: str) -> float:

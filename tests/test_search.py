@@ -2,6 +2,7 @@ import os
 import random
 import re
 import sqlite3
+import sys
 import time
 from contextlib import closing
 from pathlib import Path
@@ -9,7 +10,12 @@ from pathlib import Path
 import pytest
 
 from otto import Memory, OttoError
+from otto.catalog.table import NodeTable
+from otto.graph.loader import GraphLoader
 from otto.recall import fts_index
+from otto.recall.query import Query
+from otto.recall.search import CANDIDATES, SearchOptions, search
+from otto.text.dates import periods_in
 from otto.text.stems import stem
 
 from support import TOKEN, Folder, day, moment, obey_permissions, otto, random_text, shared
@@ -61,6 +67,7 @@ def index_file():
         ("api/users.py", "code.md"),
         ("--force-with-lease", "code.md"),
         ("buy", "verbs.md"),
+        ("going", "verbs.md"),
         ("ferry migrations", "verbs.md"),
         ("kuberentes", "front.md"),
         ("kubern", "front.md"),
@@ -172,6 +179,72 @@ def test_filters_dates_and_lobes(graph):
     assert graph.memory.read("lobe/a.md").path == graph.memory.read("a").path == "lobe/a.md"
 
 
+@pytest.mark.parametrize(
+    "written",
+    [
+        "2026-03-04",
+        "2026/03/04",
+        "2026.3.4",
+        "20260304",
+        "2026-03-04T09:30:00Z",
+        "Wed, 4th Mar 2026",
+        "the 4th of March, 2026",
+        "4-Mar-2026",
+        "Mar. 4, 2026",
+        "27/02/2026",
+        "March 2026",
+    ],
+)
+def test_a_date_in_any_form_finds_the_nodes_of_its_day(graph, written):
+    graph.add("old.md", "Tide", updated="2026-01-01").add("z.md", "Tide", updated="2026-03-04")
+    graph.add("a.md", "Tide")
+    assert paths(graph, f"tide on {written}")[0] == "z.md"
+    assert "z.md" in paths(graph, f"zeppelin on {written}")
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("on 2026/03/04, at noon", ["2026-03-04 2026-03-04"]),
+        ("2026-03-04T23:30:00-11:00", ["2026-03-04 2026-03-04"]),
+        ("Feb 2024 or 2026-12", ["2024-02-01 2024-02-29", "2026-12-01 2026-12-31"]),
+        ("issue 4 2026-03-04", ["2026-03-04 2026-03-04"]),
+        ("31 February 2026", []),
+        ("03/04/2026", []),
+        ("market 2026, port 8080, id 120260304, 12345678, 9999-12", []),
+    ],
+)
+def test_the_periods_that_a_text_names(text, expected):
+    assert [f"{first} {last}" for first, last in periods_in(text)] == expected
+
+
+def test_a_warm_search_builds_only_its_candidates(graph, monkeypatch):
+    for number in range(3 * CANDIDATES):
+        graph.add(f"episodes/{number}.md", "Tide", updated="2020-01-01")
+    time.sleep(0.05)
+    query = Query("tide on March 4, 2026")
+    search(GraphLoader(str(graph.root)).graph(), query, 10, None, SearchOptions())
+    loaded = GraphLoader(str(graph.root)).graph()
+    asked_for = set()
+    get_node = NodeTable.__getitem__
+
+    def spy(table, path):
+        asked_for.add(path)
+        return get_node(table, path)
+
+    monkeypatch.setattr(NodeTable, "__getitem__", spy)
+    search(loaded, query, 10, None, SearchOptions())
+    assert len(asked_for) == CANDIDATES
+
+
+def test_a_python_without_sqlite3_gives_the_same_hits(notes, monkeypatch):
+    expected = notes.memory.search("pool 2026-03-04")
+    monkeypatch.setitem(sys.modules, "sqlite3", None)
+    monkeypatch.delitem(sys.modules, "otto.recall.fts_index")
+    result = notes.memory.search("pool 2026-03-04")
+    assert (result.hits, "no sqlite3" in result.notices[0]) == (expected.hits, True)
+
+
 def test_secrets_are_neither_shown_nor_indexed(notes):
     notes.write("leak.md", f"The zeppelin key is {TOKEN}")
     assert notes.memory.search("zeppelin").hits[0].snippet == "The zeppelin key is (secret masked)"
@@ -184,6 +257,9 @@ def test_secrets_are_neither_shown_nor_indexed(notes):
         lambda data: b"junk" * 999,
         lambda data: data[: len(data) // 2],
         lambda data: data[:20000] + b"\xff" * len(data),
+        # These two raise OperationalError, as a lock does.
+        lambda data: data.replace(b"files", b"filez"),
+        lambda data: data[:47] + b"\x63" + data[48:],
     ],
 )
 def test_a_corrupt_index_is_made_again(notes, damage):
@@ -193,22 +269,27 @@ def test_a_corrupt_index_is_made_again(notes, damage):
     assert notes.memory.search("pool") == expected
 
 
-def test_a_locked_index_is_done_without(notes, monkeypatch):
+@pytest.mark.parametrize("lock", ["BEGIN EXCLUSIVE", "BEGIN IMMEDIATE", "BEGIN"])
+def test_a_locked_index_is_done_without_and_left_alone(notes, monkeypatch, lock):
     expected = notes.memory.search("pool")
-    monkeypatch.setattr(fts_index, "PATIENCE", 0.01)
+    before = index_file().read_bytes()
+    notes.write("pool.md", NOTES["pool.md"] + "\n")
+    monkeypatch.setattr(fts_index, "LOCK_TIMEOUT", 0.01)
     with closing(sqlite3.connect(index_file())) as rival:
-        rival.execute("BEGIN EXCLUSIVE")
+        rival.execute(lock)
+        rival.execute("SELECT * FROM files").fetchall()
         result = notes.memory.search("pool")
     assert (result.hits, "locked" in result.notices[0]) == (expected.hits, True)
+    assert index_file().read_bytes() == before
 
 
 def test_a_read_only_folder_and_cache(graph, tmp_path):
     graph.add("a.md", "Tide").root.chmod(0o555)
     options = {"env": {"OTTO_CACHE_DIR": str(graph / "cache")}, "preexec_fn": obey_permissions}
-    search, read = (
+    searched, read = (
         otto(*args, "--dir", graph, **options) for args in (["search", "tide"], ["read", "a"])
     )
-    assert (search.returncode, search.stdout[:6], "without an index" in search.stderr) == (
+    assert (searched.returncode, searched.stdout[:6], "without an index" in searched.stderr) == (
         0,
         "a.md:5",
         True,

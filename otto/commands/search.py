@@ -17,8 +17,7 @@ from otto.layouts.paths import TIERS
 from otto.model.endpoint import embedding_endpoint
 from otto.operations.unread import unsearched_notices
 from otto.recall import search as ranking
-from otto.recall.context import joined
-from otto.recall.passages import Found, passage_date
+from otto.recall.passages import Found, joined, passage_date
 from otto.recall.query import Query
 from otto.recall.search import SearchOptions, Wanted
 from otto.text.dates import parse_time

@@ -1,148 +1,190 @@
-"""The index as an FTS5 table in the cache, brought up to date on every use."""
+"""The search index as an FTS5 table in the cache. It follows the catalog's stamps."""
 
 from __future__ import annotations
 
 import math
 import os
 import sqlite3
-import sys
-from collections.abc import Callable, Iterable
+import zlib
+from collections.abc import Callable, Iterable, Mapping
 from contextlib import closing, suppress
+from datetime import date
 from typing import TypeVar
-from weakref import WeakKeyDictionary
 
-from otto.catalog import cache
+from otto.catalog.cache import cache_key, prepare_cache_folder
 from otto.catalog.stamps import cache_file
 from otto.graph.graph import Graph
 from otto.progress import Progress
-from otto.recall.index import HEAD_WEIGHT, MOST_TERMS, Index, rows_of
+from otto.recall.index import HEAD_WEIGHT, MOST_TERMS, Index, IndexUnusable, prepared_texts
 
 T = TypeVar("T")
 
-# Words are kept as they are written. A query looks up the forms that share its stems.
 SCHEMA = (
+    # Words are kept as they are written. A query looks up the forms that share its stems.
     "CREATE VIRTUAL TABLE texts USING fts5(head, rest, tokenize = 'ascii')",
+    "INSERT INTO texts (texts, rank) VALUES ('hashsize', 16000000)",  # for a quicker first build
     "CREATE VIRTUAL TABLE terms USING fts5vocab(texts, 'row')",
-    "CREATE TABLE files (id INTEGER PRIMARY KEY, path BLOB, stamp INTEGER)",
-    "CREATE TABLE maker (key TEXT)",
+    # `id` is the rowid in `texts`. A path is bytes, since a file's name need not be valid Unicode.
+    "CREATE TABLE files (id INTEGER PRIMARY KEY, path BLOB, stamp INTEGER, day INTEGER)",
+    # One row: the `cache_key` that the index was made with, and the digest of its stamps.
+    "CREATE TABLE origin (key TEXT, digest INTEGER)",
 )
-PATIENCE = 2.0
-# A server asks again and again about one graph, which need not be compared each time.
-_CHECKED: WeakKeyDictionary[Graph, tuple[int, dict[int, str]]] = WeakKeyDictionary()
-
-
-class Unusable(Exception):
-    """The index cannot be had now. Search goes on without it."""
+LOCK_TIMEOUT = 2.0  # seconds
+# A damaged file can fail in sqlite3, or give a value of any type or none.
+_SIGNS_OF_DAMAGE = (sqlite3.Error, LookupError, ValueError, TypeError, AttributeError)
+# In another time zone, a node's date may be up to this many days from the one that was indexed.
+_ZONE_DAYS = 2
 
 
 def with_index(graph: Graph, progress: Progress | None, use: Callable[[Index], T]) -> T:
-    """Call `use` with a fresh index. One that is damaged is made again."""
+    """Call `use` with an index that is up to date. May raise IndexUnusable.
+
+    An index that fails for any reason but another process's lock is deleted and built once more.
+    """
     file = cache_file(graph.root, f"{graph.layout.name}.index")
     for _ in range(2):
         try:
-            if not os.path.exists(file):
-                cache.prepare_cache_folder()
-                os.close(os.open(file, os.O_CREAT | os.O_WRONLY, 0o600))
-            with closing(sqlite3.connect(file, timeout=PATIENCE, isolation_level=None)) as database:
-                return use(KeptIndex(database, graph, progress))
-        except OSError as error:
-            raise Unusable(f"the cache cannot be written ({error.strerror})") from error
-        except (sqlite3.Error, LookupError, ValueError, TypeError, AttributeError) as error:
+            with closing(_connect(file)) as database:
+                index = FtsIndex(database, graph)
+                index.begin(progress)
+                result = use(index)
+                index.commit()
+                return result
+        except _SIGNS_OF_DAMAGE as error:
             cause = str(error)
-            if any(word in cause for word in ("locked", "no such module", "full", "readonly")):
-                break
             for path in (f"{file}-journal", file):
                 with suppress(OSError):
                     os.unlink(path)
-    raise Unusable(f"sqlite3 says: {cause}")
+    raise IndexUnusable(f"sqlite3 says: {cause}")
 
 
-class KeptIndex:
-    """It stays in one transaction, so that no other process changes it while it answers."""
+def _connect(file: str) -> sqlite3.Connection:
+    """Open the database. A new one can be read by its owner alone."""
+    if not os.path.exists(file):
+        try:
+            prepare_cache_folder()
+            os.close(os.open(file, os.O_CREAT | os.O_WRONLY, 0o600))
+        except OSError as error:
+            raise IndexUnusable(f"the cache cannot be written ({error.strerror})") from error
+    return sqlite3.connect(file, timeout=LOCK_TIMEOUT, isolation_level=None)
 
-    def __init__(
-        self, database: sqlite3.Connection, graph: Graph, progress: Progress | None
-    ) -> None:
-        self._ask, self._database, self._graph = database.execute, database, graph
-        folders = (os.path.dirname(__file__), os.path.dirname(cache.__file__))
-        self._key = ascii((graph.root, sys.version, [cache.code_stamp(one) for one in folders]))
-        self._ask("PRAGMA page_size = 16384")
-        self._ask("BEGIN")
-        edition, self._paths = _CHECKED.get(graph, (0, {}))
-        if (not edition or edition != self._edition()) and any(self._differences()):
-            self._ask("COMMIT")
-            self._ask("BEGIN IMMEDIATE")
-            self._update(*self._differences(), progress)
-            self._ask("COMMIT")
-            self._ask("BEGIN")
-            if self._ask("SELECT total(id) FROM files").fetchone()[0] != sum(self._paths):
-                raise sqlite3.OperationalError("the index is locked in a race with another search")
 
-        _CHECKED[graph] = self._edition(), self._paths
+def _digest(stamps: Mapping[str, int]) -> int | None:
+    """A number that changes with any path or stamp. None if a file has no stamp to trust."""
+    if not all(stamps.values()):
+        return None
+    paths = "\0".join(stamps).encode(errors="surrogatepass")
+    return hash((zlib.crc32(paths), *stamps.values()))
 
-    def _edition(self) -> int:
-        """A number that every update changes."""
-        return int(self._ask("PRAGMA user_version").fetchone()[0])
 
-    def _differences(self) -> tuple[bool, list[int], list[str]]:
-        """Whether the tables must be made, the rows that are out of date, and the paths to add."""
-        nodes, self._paths = self._graph.nodes_with_lobes, {}
-        if not self._ask("SELECT 1 FROM sqlite_master").fetchone():
-            return True, [], list(nodes)
-        if self._ask("SELECT key FROM maker").fetchall() != [(self._key,)]:
-            raise ValueError("the index was made by other code")
-        stale = []
-        for row, name, stamp in self._ask("SELECT id, path, stamp FROM files"):
-            node = nodes.get(path := name.decode(errors="surrogatepass"))
-            if node and stamp and self._graph.stamps[path] == stamp:
-                self._paths[row] = path
-            else:
-                stale.append(row)
-        is_whole = len(self._paths) == len(nodes)
-        return False, stale, [] if is_whole else sorted(nodes.keys() - self._paths.values())
+class FtsIndex:
+    """It answers between `begin` and `commit`, so that no other process changes it meanwhile."""
 
-    def _update(
-        self, is_new: bool, stale: list[int], paths: list[str], progress: Progress | None
-    ) -> None:
-        if is_new:
+    def __init__(self, database: sqlite3.Connection, graph: Graph) -> None:
+        self._database = database
+        self._execute = database.execute
+        self._graph = graph
+        self._key = cache_key(graph.root, "recall")
+
+    def begin(self, progress: Progress | None) -> None:
+        """Start a transaction in which the index holds the graph's nodes as they are now."""
+        digest = _digest(self._graph.stamps)
+        self._lock("PRAGMA page_size = 16384", "BEGIN", "PRAGMA schema_version")
+        if digest is not None and digest == self._stored_digest():
+            return
+        self._lock("COMMIT", "BEGIN IMMEDIATE")
+        if self._is_empty():
             for statement in SCHEMA:
-                self._ask(statement)
-            self._ask("INSERT INTO maker VALUES (?)", [self._key])
-            self._ask("INSERT INTO texts (texts, rank) VALUES ('hashsize', 16000000)")
-        first = (self._ask("SELECT max(id) FROM files").fetchone()[0] or 0) + 1
-        many, stamps = self._database.executemany, self._graph.stamps
-        many("DELETE FROM texts WHERE rowid = ?", zip(stale))
-        many("DELETE FROM files WHERE id = ?", zip(stale))
-        rows = enumerate(rows_of(self._graph, paths, progress), first)
-        many(
-            "INSERT INTO texts (rowid, head, rest) VALUES (?, ?, ?)", ((n, *row) for n, row in rows)
+                self._execute(statement)
+            self._execute("INSERT INTO origin (key) VALUES (?)", [self._key])
+        # Another search may have done the work while this one waited for the lock.
+        if self._stored_digest() != digest or digest is None:
+            self._add(self._remove_stale(), progress)
+            self._execute("UPDATE origin SET digest = ?", [digest])
+
+    def commit(self) -> None:
+        self._lock("COMMIT")
+
+    def _lock(self, *statements: str) -> None:
+        """Run statements that take a lock and use no table.
+
+        Here an OperationalError means that the file is busy or cannot be written, and not damaged.
+        """
+        try:
+            for statement in statements:
+                self._execute(statement)
+        except sqlite3.OperationalError as error:
+            raise IndexUnusable(f"sqlite3 says: {error}") from error
+
+    def _is_empty(self) -> bool:
+        return not self._execute("SELECT 1 FROM sqlite_master").fetchone()
+
+    def _stored_digest(self) -> int | None:
+        """The digest of the stamps in the index. ValueError if it is not this code's or graph's."""
+        if self._is_empty():
+            return None
+        key, digest = self._execute("SELECT key, digest FROM origin").fetchone()
+        if key != self._key:
+            raise ValueError("the index was made by other code")
+        return None if digest is None else int(digest)
+
+    def _remove_stale(self) -> list[str]:
+        """Delete the rows of files that changed or are gone. Return the paths that have no row."""
+        missing = dict(self._graph.stamps)
+        stale = []
+        for row, name, stamp in self._execute("SELECT id, path, stamp FROM files"):
+            path = name.decode(errors="surrogatepass")
+            if stamp and missing.get(path) == stamp:
+                del missing[path]
+            else:
+                stale.append([row])
+        self._database.executemany("DELETE FROM texts WHERE rowid = ?", stale)
+        self._database.executemany("DELETE FROM files WHERE id = ?", stale)
+        return sorted(missing)
+
+    def _add(self, paths: list[str], progress: Progress | None) -> None:
+        graph = self._graph
+        (last_row,) = self._execute("SELECT coalesce(max(id), 0) FROM files").fetchone()
+        texts = enumerate(prepared_texts(graph, paths, progress), last_row + 1)
+        self._database.executemany(
+            "INSERT INTO texts (rowid, head, rest) VALUES (?, ?, ?)",
+            ([row, head, rest] for row, (head, rest) in texts),
         )
-        added = dict(enumerate(paths, first))
-        files = (
-            (n, path.encode(errors="surrogatepass"), stamps[path]) for n, path in added.items()
-        )
-        many("INSERT INTO files VALUES (?, ?, ?)", files)
-        self._ask(f"PRAGMA user_version = {1 + int.from_bytes(os.urandom(3), 'big')}")
-        self._paths |= added
+        files = []
+        for row, path in enumerate(paths, last_row + 1):
+            name = path.encode(errors="surrogatepass")
+            day = graph.nodes_with_lobes[path].day
+            files.append([row, name, graph.stamps[path], day.toordinal() if day else None])
+        self._database.executemany("INSERT INTO files VALUES (?, ?, ?, ?)", files)
 
     def count(self, terms: list[str]) -> int:
-        any_of = " OR ".join(f'"{term}"' for term in terms) or '""'
-        return int(
-            self._ask("SELECT count(*) FROM texts WHERE texts MATCH ?", [any_of]).fetchone()[0]
-        )
+        any_term = " OR ".join(f'"{term}"' for term in terms) or '""'
+        query = "SELECT count(*) FROM texts WHERE texts MATCH ?"
+        return int(self._execute(query, [any_term]).fetchone()[0])
 
     def strengths(self, term: str) -> dict[str, float]:
-        query = f"SELECT rowid, bm25(texts, {HEAD_WEIGHT}, 1) FROM texts WHERE texts MATCH ?"
-        rows = self._ask(query, [f'"{term}"']).fetchall()
-        # FTS5's own idf is nothing for a term in half the files, so it is divided out again.
-        idf = math.log((len(self._paths) - len(rows) + 0.5) / (len(rows) + 0.5))
+        # FTS5's own idf is next to nothing for a term in half the files, so it is divided out.
+        holders = self.count([term])
+        idf = math.log((len(self._graph.stamps) - holders + 0.5) / (holders + 0.5))
         scale = -1 / (idf if idf > 0 else 1e-6)
-        return {self._paths[row]: score * scale for row, score in rows}
+        rows = self._execute(
+            f"SELECT path, bm25(texts, {HEAD_WEIGHT}, 1) FROM texts JOIN files ON id = texts.rowid"
+            " WHERE texts MATCH ?",
+            [f'"{term}"'],
+        )
+        return {name.decode("utf-8", "surrogatepass"): score * scale for name, score in rows}
 
     def known(self, terms: Iterable[str]) -> list[str]:
         query = "SELECT 1 FROM texts WHERE texts MATCH ? LIMIT 1"
-        return [term for term in sorted(set(terms)) if self._ask(query, [f'"{term}"']).fetchone()]
+        terms = sorted(set(terms))
+        return [term for term in terms if self._execute(query, [f'"{term}"']).fetchone()]
 
     def starting(self, prefix: str) -> list[str]:
         query = "SELECT term FROM terms WHERE term >= ? AND term < ? LIMIT ?"
-        return [row[0] for row in self._ask(query, [prefix, prefix + "\U0010ffff", MOST_TERMS])]
+        rows = self._execute(query, [prefix, prefix + "\U0010ffff", MOST_TERMS])
+        return [term for (term,) in rows]
+
+    def dated(self, first: date, days: int) -> list[str]:
+        span = [first.toordinal() - _ZONE_DAYS, first.toordinal() + days + _ZONE_DAYS]
+        rows = self._execute("SELECT path FROM files WHERE day BETWEEN ? AND ?", span)
+        return [name.decode(errors="surrogatepass") for (name,) in rows]

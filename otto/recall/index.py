@@ -1,22 +1,22 @@
-"""Which nodes hold a term. FTS5 keeps this in the cache; without it, every node is read."""
+"""What a search index holds and answers, and an index that needs neither a cache nor sqlite3."""
 
 from __future__ import annotations
 
-import math
 from collections.abc import Iterable, Iterator
-from typing import Protocol
+from datetime import date
+from typing import NamedTuple, Protocol
 
 from otto.catalog.node import Node
 from otto.graph.graph import Graph
 from otto.progress import Progress
+from otto.recall.bm25 import saturate
 from otto.text.frontmatter import body_offset
 from otto.text.words import Indexer, terms_in
 
-HEAD_WEIGHT = 3.0
+HEAD_WEIGHT = 3.0  # a term in a node's head counts as this many in the rest of it
 MOST_TERMS = 2000
 _BATCH = 100
 _HEAD_KEYS = ("aliases", "title", "trigger", "tags")
-K1, B = 1.2, 0.75  # those of FTS5's bm25()
 
 
 class Index(Protocol):
@@ -24,98 +24,101 @@ class Index(Protocol):
         """How many nodes hold any of the terms."""
 
     def strengths(self, term: str) -> dict[str, float]:
-        """By path, BM25's measure of how much each of those nodes is about it."""
+        """The BM25 score of a term, without its idf, by the path of each node that holds it."""
 
     def known(self, terms: Iterable[str]) -> list[str]:
-        """Those of the terms that some node holds."""
+        """Those of the terms that some node holds, sorted."""
 
     def starting(self, prefix: str) -> list[str]:
-        """The terms that start so, in order, up to `MOST_TERMS`."""
+        """The terms that start with `prefix`, sorted, up to `MOST_TERMS`."""
+
+    def dated(self, first: date, days: int) -> list[str]:
+        """The paths of the nodes dated from `first` to `days` later, and perhaps of some others."""
+
+
+class IndexUnusable(Exception):
+    """The cached index cannot be used now, for the reason given. Search goes on without it."""
 
 
 def head_of(node: Node) -> str:
-    """What a node says that it is about."""
-    names = [node.name, *(node.list_of("aliases") if node.fields else ())]
-    extras = (node.text_of("title"), node.trigger, *node.list_of("tags")) if node.fields else ()
-    return "\n".join(filter(None, (*names, node.description, *extras)))
+    """What a node says that it is about: its names, description, title, trigger and tags."""
+    if not node.fields:
+        return f"{node.name}\n{node.description}"
+    names = [node.name, *node.list_of("aliases")]
+    topics = [node.description, node.text_of("title"), node.trigger, *node.list_of("tags")]
+    return "\n".join(names + topics)
 
 
-def rows_of(graph: Graph, paths: list[str], progress: Progress | None) -> Iterator[tuple[str, str]]:
-    """Each node's head, and the rest of it, prepared for the index."""
+def prepared_texts(
+    graph: Graph, paths: list[str], progress: Progress | None
+) -> Iterator[tuple[str, str]]:
+    """For each path, the node's head and the rest of it, as `Indexer.prepare` gives them."""
     indexer = Indexer()
-    for done, path in enumerate(paths):
-        if done % _BATCH == 0:
-            texts = list(map(graph.text, paths[done : done + _BATCH]))
-            if progress:
-                progress("indexing files", done, len(paths))
-        node = graph.nodes_with_lobes[path]
-        yield (
-            indexer.prepare(head_of(node)),
-            indexer.prepare(_rest_of(node, path, texts[done % _BATCH])),
-        )
+    for start in range(0, len(paths), _BATCH):
+        if progress:
+            progress("indexing files", start, len(paths))
+        batch = paths[start : start + _BATCH]
+        texts = [graph.text(path) for path in batch]  # reading is quicker in a long stretch
+        for path, text in zip(batch, texts, strict=True):
+            node = graph.nodes_with_lobes[path]
+            yield indexer.prepare(head_of(node)), indexer.prepare(_rest_of(node, path, text))
     if progress and paths:
         progress("indexing files", len(paths), len(paths))
 
 
 def _rest_of(node: Node, path: str, text: str) -> str:
-    """Its place, its other values and its body; or all its text, if it could not all be read."""
-    place = path[:-3].removesuffix(node.name).replace("_", " ")
-    if node.faults:
+    """All of a node that is not in its head: its path, its other values and its body."""
+    place = path[: -len(".md")].removesuffix(node.name).replace("_", " ")
+    if node.faults:  # its fields may lack some of its frontmatter
         return f"{place}\n{text}"
     values = [str(value) for key, value in node.fields.items() if key not in _HEAD_KEYS]
     return "\n".join([place, *values, text[body_offset(text) :]])
 
 
-def rarity(holders: int, total: int) -> float:
-    """BM25's idf, in the form that stays useful in a memory of a few files."""
-    return math.log(1 + (total - holders + 0.5) / (holders + 0.5))
+class _Terms(NamedTuple):
+    """A node's terms. Each has its own space on either side, so that `str.count` can count it."""
 
-
-def saturate(count: float, relative_length: float, k1: float = K1) -> float:
-    return count * (k1 + 1) / (count + k1 * (1 - B + B * relative_length))
-
-
-def together(strengths: list[dict[str, float]]) -> dict[str, float]:
-    """The strengths that several terms would have if they were one.
-
-    Saturation can be undone, and what lies under it adds up.
-    """
-    if len(strengths) == 1:
-        return strengths[0]
-    sums: dict[str, float] = {}
-    for one in strengths:
-        for path, strength in one.items():
-            sums[path] = sums.get(path, 0) + strength / (K1 + 1 - strength)
-    return {path: (K1 + 1) * total / (1 + total) for path, total in sums.items()}
+    head: str
+    rest: str
+    length: int
 
 
 class ScanIndex:
-    """The same answers as the kept index, from reading every node."""
+    """Gives the same answers as the FTS5 index, from reading every node."""
 
     def __init__(self, graph: Graph, progress: Progress | None) -> None:
-        self._rows: dict[str, tuple[str, str, int]] = {}
-        self._terms: set[str] = set()
+        self._nodes: dict[str, _Terms] = {}
+        self._vocabulary: set[str] = set()
         paths = list(graph.nodes_with_lobes)
-        for path, row in zip(paths, rows_of(graph, paths, progress), strict=True):
-            head, rest = map(terms_in, row)
-            self._terms.update(head, rest)
-            # With a space on each side of its own, a term is counted by `str.count`.
-            self._rows[path] = f" {'  '.join(head)} ", f" {'  '.join(rest)} ", len(head) + len(rest)
-        self._usual = sum(row[2] for row in self._rows.values()) / max(1, len(paths))
+        for path, texts in zip(paths, prepared_texts(graph, paths, progress), strict=True):
+            head, rest = map(terms_in, texts)
+            self._vocabulary.update(head, rest)
+            self._nodes[path] = _Terms(
+                head=f" {'  '.join(head)} ",
+                rest=f" {'  '.join(rest)} ",
+                length=len(head) + len(rest),
+            )
+        self._mean_length = sum(node.length for node in self._nodes.values()) / max(1, len(paths))
 
     def count(self, terms: list[str]) -> int:
         return len({path for term in terms for path in self.strengths(term)})
 
     def strengths(self, term: str) -> dict[str, float]:
+        if term not in self._vocabulary:
+            return {}
         spaced = f" {term} "
-        return {
-            path: saturate(count, length / self._usual)
-            for path, (head, rest, length) in (self._rows.items() if term in self._terms else ())
-            if (count := HEAD_WEIGHT * head.count(spaced) + rest.count(spaced))
-        }
+        strengths = {}
+        for path, node in self._nodes.items():
+            count = HEAD_WEIGHT * node.head.count(spaced) + node.rest.count(spaced)
+            if count:
+                strengths[path] = saturate(count, node.length / self._mean_length)
+        return strengths
 
     def known(self, terms: Iterable[str]) -> list[str]:
-        return sorted(self._terms.intersection(terms))
+        return sorted(self._vocabulary.intersection(terms))
 
     def starting(self, prefix: str) -> list[str]:
-        return sorted(term for term in self._terms if term.startswith(prefix))[:MOST_TERMS]
+        return sorted(term for term in self._vocabulary if term.startswith(prefix))[:MOST_TERMS]
+
+    def dated(self, first: date, days: int) -> list[str]:
+        return list(self._nodes)

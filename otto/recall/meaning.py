@@ -13,69 +13,83 @@ from otto.model.transport import ModelError
 from otto.model.vectors import LONGEST, Vectors, nearness
 from otto.progress import Progress
 from otto.recall.passages import Found, Lines
+from otto.recall.scoring import copy_discount
 from otto.text.secrets import mask
 
-SHARE = 0.3  # of a score; the rest comes from words
+_SHARE = 0.3  # of a score; the rest comes from words
 _MOST_ADDED = 10
-_PASSAGE = 300  # characters, at the least
+_SHORTEST_CHUNK = 300  # characters
 
 
 class Meaning(NamedTuple):
-    nearness: float  # of the node's nearest passage
+    nearness: float  # of the node's nearest chunk
     line: int  # where that starts, as an index into `Lines.lines`
 
 
-def meanings(
+class _Chunk(NamedTuple):
+    """Some whole lines of a node, which are embedded together."""
+
+    path: str
+    line: int
+    text: str
+
+
+def meanings_of(
     graph: Graph, query: str, endpoint: Endpoint, progress: Progress | None
 ) -> tuple[dict[str, Meaning], list[str]]:
-    """By path; or nothing, and a notice of why."""
-    places = [
-        (path, line, text)
-        for path in graph.nodes_with_lobes
-        for line, text in _passages(Lines(graph.text(path)))
-    ]
+    """How near each node is to the query, by path. If the model fails: nothing, and a notice."""
+    chunks = [chunk for path in graph.nodes_with_lobes for chunk in _chunks_of(graph, path)]
     try:
-        (asked,) = embed(endpoint, [mask(query)[:LONGEST]])
-        texts = [text for _, _, text in places]
-        vectors = Vectors(endpoint, graph.root, "search").of(texts, progress, len(asked))
+        (query_vector,) = embed(endpoint, [mask(query)[:LONGEST]])
+        texts = [chunk.text for chunk in chunks]
+        vectors = Vectors(endpoint, graph.root, "search").of(texts, progress, len(query_vector))
     except ModelError as error:
         return {}, [f"{error}; Otto searched by words alone"]
     best: dict[str, Meaning] = {}
-    for (path, line, _), vector in zip(places, vectors, strict=True):
-        meaning = Meaning(nearness(asked, vector), line)
-        best[path] = max(best.get(path, meaning), meaning)
+    for chunk, vector in zip(chunks, vectors, strict=True):
+        meaning = Meaning(nearness(query_vector, vector), chunk.line)
+        best[chunk.path] = max(best.get(chunk.path, meaning), meaning)
     return best, []
 
 
-def _passages(lines: Lines) -> Iterator[tuple[int, str]]:
-    start, text = 0, ""
-    for at, (_, line) in enumerate(lines.lines, 1):
+def _chunks_of(graph: Graph, path: str) -> Iterator[_Chunk]:
+    lines = Lines(graph.text(path)).lines
+    start = 0
+    text = ""
+    for end, (_, line) in enumerate(lines, 1):
         text += line + "\n"
-        if (len(text) >= _PASSAGE or at == len(lines.lines)) and text.strip():
-            yield start, text
-            start, text = at, ""
+        if (len(text) >= _SHORTEST_CHUNK or end == len(lines)) and text.strip():
+            yield _Chunk(path, start, text)
+            start = end
+            text = ""
 
 
-def with_meaning(
-    graph: Graph, found: list[Found], near: dict[str, Meaning], copy_share: float
-) -> list[Found]:
-    """What was found by words, and the nearest of the rest, scored by both in standard units."""
-    if not near:
+def with_meaning(graph: Graph, found: list[Found], meanings: dict[str, Meaning]) -> list[Found]:
+    """The hits by words and the nodes nearest in meaning, each scored by both.
+
+    Every model has its own scale, so the two scores are mixed by their standard deviations.
+    """
+    if not meanings:
         return found
-    nearest = sorted(near, key=lambda path: (-near[path].nearness, path))[:_MOST_ADDED]
-    paths = {one.path for one in found}
-    usual = mean(one.nearness for one in near.values())  # since each model has its own scale
-    found = found + [
-        Found(path, 0, Lines(graph.text(path)), near[path].line, False)
-        for path in nearest
-        if path not in paths and near[path].nearness >= usual
-    ]
-    least = min(one.nearness for one in near.values())
-    values = [near[one.path].nearness - least if one.path in near else 0 for one in found]
-    spread = pstdev([one.score for one in found]) or 1
-    scale = SHARE / (1 - SHARE) * spread / (pstdev(values) or 1)
-    shares = [copy_share if graph.nodes_with_lobes[one.path].is_copy else 1 for one in found]
+    hits = found + _nearest_others(graph, found, meanings)
+    least = min(meaning.nearness for meaning in meanings.values())
+    gains = [meanings[hit.path].nearness - least if hit.path in meanings else 0 for hit in hits]
+    word_spread = pstdev([hit.score for hit in hits]) or 1
+    scale = _SHARE / (1 - _SHARE) * word_spread / (pstdev(gains) or 1)
+    rescored = []
+    for hit, gain in zip(hits, gains, strict=True):
+        discount = copy_discount(graph.nodes_with_lobes[hit.path])
+        rescored.append(hit._replace(score=hit.score + scale * gain * discount))
+    return rescored
+
+
+def _nearest_others(graph: Graph, found: list[Found], meanings: dict[str, Meaning]) -> list[Found]:
+    """Of the ten nearest nodes, those that words did not find and that are nearer than average."""
+    nearest = sorted(meanings, key=lambda path: (-meanings[path].nearness, path))[:_MOST_ADDED]
+    found_paths = {hit.path for hit in found}
+    average = mean(meaning.nearness for meaning in meanings.values())
     return [
-        one._replace(score=one.score + scale * value * share)
-        for one, value, share in zip(found, values, shares, strict=True)
+        Found(path, score=0, lines=Lines(graph.text(path)), best_line=meanings[path].line)
+        for path in nearest
+        if path not in found_paths and meanings[path].nearness >= average
     ]

@@ -1,185 +1,156 @@
-"""The best few lines of each candidate, by the pieces of words that they share with a query.
-
-Pieces of four characters find what whole words miss: other forms, compounds and slips.
-"""
+"""A node as numbered lines: finding the line that a query means, and quoting around it."""
 
 from __future__ import annotations
 
 import re
 from bisect import bisect_right
-from collections import Counter
-from collections.abc import Iterator
 from itertools import accumulate
 from typing import NamedTuple
 
 from otto.catalog.node import stem_of
 from otto.graph.graph import Graph
-from otto.recall.index import rarity, saturate
 from otto.text.dates import day_in, first_day_in
 from otto.text.frontmatter import body_offset
 from otto.text.sections import sections_of
 from otto.text.words import is_unspaced, plain
 
-WINDOW = 3
-_GRAM = 4
-_K1 = 0.8  # in three lines, one more of the query's words says more than one of them again
 _LONGEST_LINE = 500
-_MOST_PLACES = 5000
-_GAPS = bytes(
-    byte if byte > 127 or chr(byte).isalnum() or byte == 10 else 32 for byte in range(256)
-)
-_WIDE_GAPS = "[\xa1-\xbf\u2010-\u2027\u3000-\u3004\u3008-\u3020]"
+# A piece of a longer line ends with a sentence if it can, or else with a word.
+_PIECE_OF_LINE = r".{1,500}$|.{250,500}(?:[.!?] |[。！？])|.{250,500} |.{500}"
+_MOST_OCCURRENCES = 5000
+_ASCII_MARKS = bytes(byte for byte in range(128) if not chr(byte).isalnum() and chr(byte) != "\n")
+_MARKS_TO_SPACES = bytes.maketrans(_ASCII_MARKS, b" " * len(_ASCII_MARKS))
+_WIDE_MARKS = "[\xa1-\xbf\u2010-\u2027\u3000-\u3004\u3008-\u3020]"
 
 
 class Lines:
-    """A node's lines that hold any text, with their numbers. A very long one counts as several."""
+    """A node's lines that hold any text. A very long line counts as several with one number.
+
+    `lines` has each line's number in the file and its text; an "index" is a position in that list.
+    `words` is all of them in lower case, without accents or marks, and with a space at each end of
+    each line, so that `" pool " in words` finds a whole word.
+    """
 
     def __init__(self, text: str) -> None:
-        self.lines = list(_lines(text)) or [(1, "")]
-        self.in_head = text.count("\n", 0, body_offset(text))
-        self.folded = plain("\n".join([line for _, line in self.lines]))
-        words = self.folded.encode(errors="replace").translate(_GAPS).decode()
-        words = words if words.isascii() else re.sub(_WIDE_GAPS, " ", words)
+        self.lines = _numbered_lines(text) or [(1, "")]
+        self._frontmatter_lines = text.count("\n", 0, body_offset(text))
+        # Line by line, since most lines are ASCII and so quick to fold.
+        self._folded = "\n".join([plain(line) for _, line in self.lines])
+        words = self._folded.encode(errors="replace").translate(_MARKS_TO_SPACES).decode()
+        if not words.isascii():
+            words = re.sub(_WIDE_MARKS, " ", words)
         self.words = " " + words.replace("\n", " \n ") + " "
-        self._ends = list(accumulate(len(line) + 1 for line in self.words.split("\n")))
+        # Where each line ends in `words`, its line break included.
+        self.ends = list(accumulate([len(line) + 1 for line in self.words.split("\n")]))
 
-    def places(self, gram: str) -> list[int]:
-        """The index of the line of each occurrence."""
-        pieces = self.words.split(gram, _MOST_PLACES)[:-1]
-        ends = accumulate(len(piece) + len(gram) for piece in pieces)
-        return [bisect_right(self._ends, end - 1) for end in ends]
+    def occurrences(self, piece: str) -> list[int]:
+        """For each time that `piece` occurs in `words`, the index of its line."""
+        indexes = []
+        end = 0
+        for text_before in self.words.split(piece, _MOST_OCCURRENCES)[:-1]:
+            end += len(text_before) + len(piece)
+            indexes.append(bisect_right(self.ends, end - 1))
+        return indexes
 
-    def line_with(self, phrase: str) -> int | None:
+    def line_with_phrase(self, phrase: str) -> int | None:
         """The index of the line on which a phrase starts, however it is wrapped."""
-        if phrase not in " ".join(self.folded.split()):
+        words = phrase.split()
+        if not all(word in self._folded for word in words):
             return None
-        found = re.search(r"\s+".join(map(re.escape, phrase.split())), self.folded)
-        return self.folded.count("\n", 0, found.start() if found else 0)
+        if phrase not in " ".join(self._folded.split()):
+            return None
+        found = re.search(r"\s+".join(map(re.escape, words)), self._folded)
+        return self._folded.count("\n", 0, found.start() if found else 0)
 
-    def holds(self, terms: list[str]) -> bool:
-        return any(_spaced(term) in self.words for term in terms)
+    def holds_any(self, terms: list[str]) -> bool:
+        return any(padded(term) in self.words for term in terms)
 
-    def line_of(self, forms: dict[str, list[str]], likely: int) -> int:
-        """`likely`, unless only another line holds a form of the words, as `ran` for `run`."""
+    def line_with_any(self, terms: list[str], preferred: int) -> int:
+        """The index of the first line with one of the terms, unless `preferred` or none has one."""
         lines = self.words.split("\n")
-        terms = [_spaced(term) for group in forms.values() for term in group]
-        likely = min(likely, len(lines) - 1)
-        if any(term in lines[likely] for term in terms):
-            return likely
-        places = [at for term in terms if (at := self.words.find(term)) >= 0]
-        return bisect_right(self._ends, min(places)) if places else likely
+        preferred = min(preferred, len(lines) - 1)
+        whole_terms = [padded(term) for term in terms]
+        if any(term in lines[preferred] for term in whole_terms):
+            return preferred
+        offsets = [self.words.find(term) for term in whole_terms if term in self.words]
+        return bisect_right(self.ends, min(offsets)) if offsets else preferred
 
-    def window_sizes(self) -> list[int]:
-        starts, count = [0, *self._ends], len(self._ends)
-        windows = range(max(1, count - WINDOW + 1))
-        return [starts[min(at + WINDOW, count)] - starts[at] for at in windows]
+    def is_in_body(self, index: int) -> bool:
+        """Whether there is a line at `index`, and it is below the frontmatter."""
+        return 0 <= index < len(self.lines) and self.lines[index][0] > self._frontmatter_lines
+
+    def body_length(self) -> int:
+        """How many of the lines are below the frontmatter."""
+        return len([number for number, _ in self.lines if number > self._frontmatter_lines])
 
     def in_body(self, index: int) -> int:
-        """This line if it is in the body, or else the body's first, if there is one."""
-        return next(
-            (at for at in range(index, len(self.lines)) if self.lines[at][0] > self.in_head), index
-        )
+        """`index` if its line is in the body, or else that of the body's first line, if any."""
+        return next(filter(self.is_in_body, range(index, len(self.lines))), index)
 
     def around(self, index: int, room: int) -> list[tuple[int, str]]:
         """A line, and as many of its neighbours in the body as fit in `room` characters."""
+        if not self.is_in_body(index):
+            return [self.lines[index]]
         first = last = index
         room -= len(self.lines[index][1])
-        for step in range(2 * len(self.lines)):
-            near = first - 1 if step % 2 else last + 1
-            if (
-                0 <= near < len(self.lines)
-                and min(self.lines[near][0], self.lines[index][0]) > self.in_head
-            ):
-                room -= len(self.lines[near][1]) + 1
+        for distance in range(1, len(self.lines)):
+            for neighbour in filter(self.is_in_body, (index + distance, index - distance)):
+                room -= len(self.lines[neighbour][1]) + 1
                 if room < 0:
-                    break
-                first, last = min(first, near), max(last, near)
+                    return self.lines[first : last + 1]
+                first = min(first, neighbour)
+                last = max(last, neighbour)
         return self.lines[first : last + 1]
 
 
-def _lines(text: str) -> Iterator[tuple[int, str]]:
+class Found(NamedTuple):
+    """A node that matches a query."""
+
+    path: str
+    score: float
+    lines: Lines
+    best_line: int  # an index into `lines.lines`
+    is_clear: bool = False  # whether it matches well enough to be offered unasked
+
+
+def _numbered_lines(text: str) -> list[tuple[int, str]]:
+    lines = []
     for number, line in enumerate(text.split("\n"), 1):
         if len(line) > _LONGEST_LINE:
-            pieces = re.findall(r".{1,500}$|.{250,500}(?:[.!?] |[。！？])|.{250,500} |.{500}", line)
-            yield from ((number, piece) for piece in pieces)
+            lines += [(number, piece) for piece in re.findall(_PIECE_OF_LINE, line)]
         elif line.strip() not in ("", "---"):
-            yield number, line
+            lines.append((number, line))
+    return lines
+
+
+def padded(word: str) -> str:
+    """The word as it stands in `Lines.words`: between spaces, if its script has them."""
+    return word if is_unspaced(word) else f" {word} "
+
+
+def joined(lines: list[tuple[int, str]]) -> str:
+    """Numbered lines as one text: the pieces of a long line run on, and a gap is one blank line."""
+    parts = []
+    previous = lines[0][0]
+    for number, line in lines:
+        parts.append("\n" * min(2, number - previous) + line)
+        previous = number
+    return "".join(parts)
 
 
 def passage_date(graph: Graph, path: str, line: int) -> str | None:
     """When a line was written: by its file's name, a heading above it, or the node's own date."""
-    day = day_in(stem_of(path))
-    if not day:
-        text = graph.text(path)
-        offset = sum(len(earlier) + 1 for earlier in text.split("\n")[: line - 1])
-        titles = [one.title for one in sections_of(text) if one.start <= offset < one.end]
-        days = filter(None, map(first_day_in, reversed(titles)))
-        past = (one for one in days if one <= graph.now.date())  # a later one is a deadline
-        day = next(past, graph.nodes_with_lobes[path].day)
+    if day := day_in(stem_of(path)):
+        return str(day)
+    for title in reversed(_headings_above(graph.text(path), line)):
+        day = first_day_in(title)
+        if day and day <= graph.now.date():  # a later one is a deadline
+            return str(day)
+    day = graph.nodes_with_lobes[path].day
     return str(day) if day else None
 
 
-class Found(NamedTuple):
-    path: str
-    score: float
-    lines: Lines
-    best_line: int
-    is_clear: bool  # enough so to be offered unasked
-
-
-class Window(NamedTuple):
-    score: float
-    best_line: int  # an index into `Lines.lines`
-
-
-class _Matches:
-    """Where a text holds each piece of the query."""
-
-    def __init__(self, text: Lines, grams: dict[str, float]) -> None:
-        self.sizes = text.window_sizes()
-        self.places = {gram: text.places(gram) for gram in grams if gram in text.words}
-        self.counts = {gram: self._by_window(lines) for gram, lines in self.places.items()}
-
-    def _by_window(self, lines: list[int]) -> Counter[int]:
-        last = len(self.sizes)
-        starts = [line - back for back in range(WINDOW) for line in lines]
-        return Counter([start for start in starts if 0 <= start < last])
-
-    def best(self, weights: dict[str, float], usual_size: float) -> Window:
-        scores = [0.0] * len(self.sizes)
-        for gram, counts in self.counts.items():
-            for start, count in counts.items():
-                scores[start] += weights[gram] * saturate(
-                    count, self.sizes[start] / usual_size, _K1
-                )
-        start = scores.index(max(scores))
-
-        def worth(line: int) -> float:
-            return sum(weights[gram] for gram, lines in self.places.items() if line in lines)
-
-        return Window(scores[start], max(range(start, start + WINDOW), key=worth))
-
-
-def best_windows(texts: list[Lines], words: list[str]) -> list[Window]:
-    """Each text's best window by BM25, with the windows of all these texts as the collection."""
-    grams: dict[str, float] = {}
-    for pieces in map(_grams_of, words):
-        for gram in pieces:  # a long word has more pieces, and counts only a little more
-            grams[gram] = max(grams.get(gram, 0), len(pieces) ** -0.75)
-    matches = [_Matches(text, grams) for text in texts]
-    total = sum(len(match.sizes) for match in matches)
-    usual_size = sum(sum(match.sizes) for match in matches) / max(1, total)
-    weights = {
-        gram: share * rarity(sum(len(match.counts.get(gram, ())) for match in matches), total)
-        for gram, share in grams.items()
-    }
-    return [match.best(weights, usual_size) for match in matches]
-
-
-def _grams_of(word: str) -> list[str]:
-    padded = _spaced(word)
-    return [padded[at : at + _GRAM] for at in range(max(1, len(padded) - _GRAM + 1))]
-
-
-def _spaced(word: str) -> str:
-    return word if is_unspaced(word) else f" {word} "
+def _headings_above(text: str, line: int) -> list[str]:
+    """The titles of the sections that a line is in, outermost first."""
+    offset = sum(len(earlier) + 1 for earlier in text.split("\n")[: line - 1])
+    return [section.title for section in sections_of(text) if section.start <= offset < section.end]

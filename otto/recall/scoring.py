@@ -1,0 +1,104 @@
+"""The second stage of a search: the signals that order the candidates, and their weights."""
+
+from __future__ import annotations
+
+import re
+from itertools import pairwise
+
+from otto.catalog.node import Node
+from otto.graph.graph import Graph
+from otto.recall.bm25 import rarity, saturate
+from otto.recall.index import head_of
+from otto.recall.lookup import Lookup
+from otto.recall.passages import Found, Lines
+from otto.recall.query import Query
+from otto.recall.windows import best_windows
+from otto.text.stems import stem
+from otto.text.words import Indexer, terms_in
+
+# Each signal runs from 0 to 1. `tests/bench/recall.py --ablate` measures what each is worth.
+WORDS = 1.0  # BM25 of the whole node
+DATE = 1.0  # nearness to a date in the query
+WINDOW = 1.5  # BM25 of the node's best three lines
+PAIRS = 0.35  # neighbours in the query that are neighbours in the node
+HEAD = 0.75  # the share of the query that is in its name, description and trigger
+PHRASE = 1.0  # the whole query, to the letter
+
+_COPY_SHARE = 0.5
+_CLEAR_SHARE = 0.5
+
+
+def score_closely(
+    graph: Graph, query: Query, lookup: Lookup, candidates: dict[str, float]
+) -> list[Found]:
+    """Read each candidate, and add to its score the signals that need its text."""
+    texts = [Lines(graph.text(path)) for path in candidates]
+    words = [word for word in query.words if word in lookup.weights]  # less the guesses
+    terms = [term for forms in lookup.forms.values() for term in forms]
+    windows = best_windows(texts, list(lookup.weights))
+    top_window = max((window.score for window in windows), default=0) or 1
+    pair_scores = _pair_scores(texts, words)
+    top_pairs = max(pair_scores, default=0) or 1
+    is_phrase = query.words != [query.phrase]
+    indexer = Indexer()
+
+    found = []
+    for path, text, window, pairs in zip(candidates, texts, windows, pair_scores, strict=True):
+        node = graph.nodes_with_lobes[path]
+        score = (
+            candidates[path]
+            + WINDOW * window.score / top_window
+            + PAIRS * pairs / top_pairs
+            + HEAD * _share_in_head(node, lookup, indexer)
+        )
+        best_line = text.line_with_phrase(query.phrase) if is_phrase else None
+        if best_line is None:
+            # An irregular form, such as `ran` for `run`, shares no gram and so is in no window.
+            best_line = text.line_with_any(terms, preferred=window.best_line)
+        else:
+            score += PHRASE
+        is_clear = _is_clear(text, words, lookup)
+        found.append(Found(path, score * copy_discount(node), text, best_line, is_clear))
+    return found
+
+
+def copy_discount(node: Node) -> float:
+    """What a node's score is multiplied by: less than 1 if it only repeats other nodes."""
+    return _COPY_SHARE if node.is_copy else 1
+
+
+def _share_in_head(node: Node, lookup: Lookup, indexer: Indexer) -> float:
+    """The share of the query's words, by weight, that the node's head has in some form."""
+    head = set(terms_in(indexer.prepare(head_of(node))))
+    weights = lookup.weights
+    in_head = sum(weights[word] for word in weights if not head.isdisjoint(lookup.forms[word]))
+    return in_head / (sum(weights.values()) or 1)
+
+
+def _is_clear(text: Lines, words: list[str], lookup: Lookup) -> bool:
+    """Whether the text has at least two of the words, and half of them by weight."""
+    present = [lookup.weights[word] for word in words if text.holds_any(lookup.forms[word])]
+    total = sum(lookup.weights[word] for word in words)
+    return len(present) > 1 and sum(present) >= _CLEAR_SHARE * total
+
+
+def _pair_scores(texts: list[Lines], words: list[str]) -> list[float]:
+    """For each text, BM25 of the neighbouring words that it has in order, at most one apart."""
+    scores = [0.0] * len(texts)
+    for first, second in pairwise(map(_start_pattern, words)):
+        pattern = re.compile(rf" {first}\w*(?:\s+\w+)??\s+{second}")
+        counts = [len(pattern.findall(text.words)) for text in texts]
+        weight = rarity(len(counts) - counts.count(0), len(counts))
+        for index, count in enumerate(counts):
+            scores[index] += weight * saturate(count, 1)
+    return scores
+
+
+def _start_pattern(word: str) -> str:
+    """A pattern for how a word's forms start: `migrat` for `migrating`, `ferr` for `ferry`."""
+    start = stem(word)
+    if not word.startswith(start):
+        start = word[: len(start) - 1] or word
+    if len(start) < 3:  # too many words start so
+        return re.escape(start) + r"\b"
+    return re.escape(start)

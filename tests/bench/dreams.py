@@ -29,7 +29,8 @@ def show(title, memory, counts):
     print(f"== {title}")
     for proposal in memory.dream(dry_run=True).proposals:
         counts[proposal.kind, "advice" if proposal.is_advice else "certain"] += 1
-        print(f"{proposal.id}{' (advice)' * proposal.is_advice}  {proposal.summary}")
+        mark = " (advice)" if proposal.is_advice else ""
+        print(f"{proposal.id}{mark}  {proposal.summary}")
         for quote in proposal.evidence:
             print(f"    {quote.path}:{quote.line}  {quote.text}")
 

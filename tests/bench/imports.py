@@ -34,7 +34,12 @@ def measure(source, folder):
     lines = loaded_text(open_source(source, None, folder, clock())).split("\n")
     counts = Counter(before=result.boot_before.tokens, after=result.boot_after.tokens)
     for line in [words(line) for line in lines if not re.fullmatch(r"\W*|@\S+|#+ .*", line)]:
-        counts["in boot" if line in in_boot else "pointed to" if line in reached else "lost"] += 1
+        if line in in_boot:
+            counts["in boot"] += 1
+        elif line in reached:
+            counts["pointed to"] += 1
+        else:
+            counts["lost"] += 1
     named = {near.path for node in graph.always_loaded for near in graph.links.edges(node)}
     feedback = [node for node in graph.tier("gotcha") if node.text_of("type") == "feedback"]
     counts.update(feedback=len(feedback), named=sum(node.path in named for node in feedback))

@@ -63,7 +63,7 @@ def rollup(memory):
 
 def dream(memory):
     done = memory.dream()
-    yield from (f"{one.kind}: {one.summary[:110]}" for one in done.proposals)
+    yield from (f"{proposal.kind}: {proposal.summary[:110]}" for proposal in done.proposals)
     yield from (f"notice: {notice}" for notice in done.notices)
 
 
@@ -90,8 +90,12 @@ def main():
                 start, lines = time.monotonic(), list(step(memory))
                 print(f"{step.__name__}, with {label} ({time.monotonic() - start:.1f} s)")
                 print("".join(f"  {line}\n" for line in lines), flush=True)
-        findings = [one for memory in memories.values() for one in memory.validate().findings]
-        errors = [one for one in findings if one.level == "error"]
+        errors = [
+            finding
+            for memory in memories.values()
+            for finding in memory.validate().findings
+            if finding.level == "error"
+        ]
         print(*errors or ["Both graphs are sound."], sep="\n")
         return int(bool(errors))
 

@@ -23,7 +23,9 @@ PROGRESS = re.compile(r"^otto: [^:\n]+: [\d,]+ of [\d,]+\n", re.MULTILINE)
 
 def to_text(data):
     """Bytes as text that is the same wherever this version of Otto is kept."""
-    return data.decode("utf-8", "backslashreplace").replace(SOURCE, "<source>")
+    text = data.decode("utf-8", "backslashreplace")
+    # Python goes first, since its virtual environment may be inside one side's source.
+    return text.replace(os.path.dirname(sys.executable), "<bin>").replace(SOURCE, "<source>")
 
 
 def in_one_form(output):

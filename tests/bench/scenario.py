@@ -150,7 +150,7 @@ def copy_with_fixed_times(source, target, now):
 
 
 def fix_clone_id():
-    (GRAPH / ".otto").mkdir(exist_ok=True)
+    (GRAPH / ".otto").mkdir(parents=True, exist_ok=True)
     (GRAPH / ".otto" / "clone").write_text("c10ne0\n")
 
 

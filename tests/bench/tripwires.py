@@ -19,15 +19,19 @@ from otto import Memory  # noqa: E402
 
 def judge(folder, file=PROJECT / "tests" / "data" / "tripwires.json"):
     """The labelled actions, those that fired a gotcha falsely, and those that missed one."""
-    data, memory = json.loads(file.read_text("utf-8")), Memory(folder)
+    data = json.loads(file.read_text("utf-8"))
+    memory = Memory(folder)
     memory.init()
     for gotcha in data["gotchas"]:
         memory.new("gotcha", **gotcha)
     false, missed = [], []
     for item in data["actions"]:
-        fired, wanted = {one.name for one in memory.trip(item["action"]).fired}, set(item["fires"])
-        false += [(item["action"], *sorted(fired - wanted))] * bool(fired - wanted)
-        missed += [(item["action"], *sorted(wanted - fired))] * bool(wanted - fired)
+        fired = {gotcha.name for gotcha in memory.trip(item["action"]).fired}
+        wanted = set(item["fires"])
+        if fired - wanted:
+            false.append((item["action"], *sorted(fired - wanted)))
+        if wanted - fired:
+            missed.append((item["action"], *sorted(wanted - fired)))
     return data["actions"], false, missed
 
 

@@ -156,10 +156,10 @@ def test_anthropics_tool_runner_drives_the_memory_tool(graph):
     class Scripted(BaseHTTPRequestHandler):
         def do_POST(self):
             requests.append(json.loads(self.rfile.read(int(self.headers["Content-Length"]))))
-            uses = [
-                {"type": "tool_use", "id": f"t{len(requests)}", "name": "memory", "input": one}
-                for one in script[len(requests) - 1 :][:1]
-            ]
+            turn, uses = len(requests), []
+            if turn <= len(script):
+                use = {"type": "tool_use", "id": f"t{turn}", "name": "memory"}
+                uses.append(use | {"input": script[turn - 1]})
             message = {
                 "id": "m",
                 "type": "message",

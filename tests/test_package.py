@@ -3,6 +3,8 @@
 import ast
 import re
 import sys
+from functools import cache
+from graphlib import TopologicalSorter
 
 import otto
 from otto.cli.parser import every_command
@@ -38,28 +40,61 @@ ORDER = [
 ]
 
 
-def imports(file):
-    for node in ast.walk(ast.parse(file.read_text("utf-8"))):
-        if isinstance(node, ast.ImportFrom):
-            yield node.module
-        elif isinstance(node, ast.Import):
-            yield from (alias.name for alias in node.names)
+def module_name(file):
+    return ".".join(file.relative_to(PROJECT).with_suffix("").parts).removesuffix(".__init__")
+
+
+FILES = {module_name(file): file for file in (PROJECT / "otto").rglob("*.py")}
+
+
+@cache
+def imports(module):
+    """The modules that a module imports anywhere: in a function, or only for type checkers, too."""
+    imported = set()
+    for node in ast.walk(ast.parse(FILES[module].read_text("utf-8"))):
+        if isinstance(node, ast.Import):
+            imported.update(alias.name for alias in node.names)
+        elif isinstance(node, ast.ImportFrom):
+            assert node.level == 0, f"{module} has a relative import"
+            imported.update(source_of(node.module, alias.name) for alias in node.names)
+    return imported
+
+
+def source_of(module, name):
+    """The module that `from MODULE import NAME` really loads."""
+    if f"{module}.{name}" in FILES:
+        return f"{module}.{name}"
+    if module == "otto" and name in otto.__all__:
+        return getattr(otto, name).__module__
+    return module
 
 
 def test_a_package_imports_only_the_standard_library_and_those_before_it():
-    for file in (PROJECT / "otto").rglob("*.py"):
+    for name, file in FILES.items():
         home = file.relative_to(PROJECT / "otto").parts[0].removesuffix(".py")
         allowed = ORDER[: ORDER.index(home) + 1] if home in ORDER else ORDER
-        for module in imports(file):
+        for module in imports(name):
             top, *inner = module.split(".")
             assert top == "otto" or top in {*sys.stdlib_module_names, "tomllib"}, file
             assert top != "otto" or not inner or inner[0] in allowed, (file, module)
+
+
+def test_no_files_import_each_other_in_a_circle():
+    """`prepare` raises a CycleError that lists the circle."""
+    TopologicalSorter({module: imports(module) for module in FILES}).prepare()
+
+
+def test_no_command_imports_another():
+    commands = {module for module in FILES if re.fullmatch(r"otto\.(cli\.)?commands\.\w+", module)}
+    assert [module for module in commands if imports(module) & commands] == []
 
 
 def test_the_public_names_load_lazily():
     assert [getattr(otto, name).__name__ for name in otto.__all__] == otto.__all__
     code = "import otto, sys; print([name for name in sys.modules if 'otto.' in name])"
     assert python("-c", code).stdout == "[]\n"
+    code = "import sys; from otto import Memory; print('otto.commands.boot' in sys.modules)"
+    assert python("-c", code).stdout == "False\n"
 
 
 def test_the_spec_gives_every_law_as_the_code_does_and_every_setting():

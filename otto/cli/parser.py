@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import argparse
+from itertools import islice
 from typing import Any, NamedTuple, NoReturn
 
 from otto import __version__
@@ -134,17 +135,18 @@ def _flags_first(command: Command, words: list[str]) -> list[str]:
     """Reorder the words so that argparse takes none for a flag but the command's own.
 
     `--force --limit 3` becomes `--limit=3 -- --force`. A flag may take one value at most.
+    The word after a `--` is never a flag.
     """
     flags = [item for item in arguments_of(command) if item.is_flag]
     known = {*_HELP_FLAGS, *(flag.name for flag in flags)}
     with_value = {flag.name for flag in flags if flag.details.get("action") != "store_true"}
     options: list[str] = []
     positionals: list[str] = []
-    for index, word in enumerate(words):
+    remaining = iter(words)
+    for word in remaining:
         if word == "--":
-            positionals += words[index + 1 :]
-            break
-        if word.partition("=")[0] in known:
+            positionals += islice(remaining, 1)
+        elif word.partition("=")[0] in known:
             options.append(word)
         elif options and options[-1] in with_value:
             options[-1] += f"={word}"

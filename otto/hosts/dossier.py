@@ -10,16 +10,18 @@ from otto.catalog.node import Node, stem_of
 from otto.graph.graph import Graph
 from otto.layouts.fractal import FRACTAL
 from otto.text.frontmatter import body_of
-from otto.text.sections import Section, sections_of
+from otto.text.sections import Section, heading_paths, sections_of
 
 _MOST_ITEMS = 20
-_MANAGED = r"Decision \S+"
-# A heading that only says what kind of file this is.
-_LABEL = r"(?i)(?:\S+ )?(?:decisions|decision log|timeline)(?: *[:—-] .*| for .*)?"
+# The heading of a decision that Fractal's own tools keep, such as `Decision 3f2a`.
+_MANAGED_DECISION = r"Decision \S+"
+# A heading that only says what kind of file this is, such as `Timeline for billing`.
+_FILE_TITLE = r"(?i)(?:\S+ )?(?:decisions|decision log|timeline)(?: *[:—-] .*| for .*)?"
+_DECIDING_WORD = r"(?i)\b(?:decid|decision|chose|agreed)"
 
 
 class Dossier(NamedTuple):
-    """`address` finds it again. Decisions and the timeline are oldest first."""
+    """All that is known of a subject. Decisions and the timeline are oldest first."""
 
     address: str
     title: str
@@ -31,60 +33,74 @@ class Dossier(NamedTuple):
     children: list[str]
     sources: list[str]
 
-    def under(self, heading: str) -> list[str]:
+    def state_items(self, heading: str) -> list[str]:
         """The items of the state's section with this heading."""
-        sections = (one for one in sections_of(self.state) if one.title.lower() == heading.lower())
-        return [item for one in sections for item in _items(self.state[one.content : one.end])]
+        items = []
+        for section in sections_of(self.state):
+            if section.title.lower() == heading.lower():
+                items += _items(self.state[section.content : section.end])
+        return items
 
 
 def address_of(graph: Graph, path: str) -> str:
-    node = graph.nodes_with_lobes[path]
-    return node.name if graph.layout.node_parts and path.startswith(f"{node.name}/") else path
+    """What Fractal calls the node at `path`: its folder if the node is one, or else that path."""
+    if graph.layout.node_parts:
+        name = graph.nodes_with_lobes[path].name
+        if path.startswith(f"{name}/"):
+            return name
+    return path
 
 
 def dossier_of(graph: Graph, address: str) -> Dossier:
+    """The dossier at an address, a path or a node's name."""
     address = address.replace("\\", "/").strip("/").removeprefix(f"{FRACTAL.home}/")
     if address in graph.nodes_with_lobes:
         address = address_of(graph, address)
-    parts = [node for node in graph.nodes if address_of(graph, node.path) == address != node.path]
-    if parts:
-        by_part = {stem_of(node.path).removesuffix(".html"): node for node in parts}
-        return _of_folder(graph, address, by_part)
-    return _of_node(
-        graph, address if address in graph.nodes_with_lobes else graph.node(address).path
-    )
-
-
-def _of_folder(graph: Graph, address: str, parts: dict[str, Node]) -> Dossier:
-    texts = {part: _body(graph, node.path) for part, node in parts.items()}
-    head = parts.get("index") or next(iter(parts.values()))
-    below = {
-        node.name
-        for node in graph.nodes
-        if re.fullmatch(rf"{re.escape(address)}/(?:children/)?[^/]+", node.name)
+    parts = {
+        stem_of(path).removesuffix(".html"): graph.by_path[path]
+        for path in graph.by_path
+        if path.startswith(f"{address}/") and address_of(graph, path) == address
     }
+    if parts:
+        return _folder_dossier(graph, address, parts)
+    if address in graph.nodes_with_lobes:
+        return _node_dossier(graph, address)
+    return _node_dossier(graph, graph.node(address).path)
+
+
+def _folder_dossier(graph: Graph, address: str, parts: dict[str, Node]) -> Dossier:
+    """The dossier of a Fractal node. `parts` has its files, by `index`, `state` and so on."""
+    texts = {part: _body(graph, node.path) for part, node in parts.items()}
+    index = parts.get("index") or next(iter(parts.values()))
+    child_name = re.compile(rf"{re.escape(address)}/(?:children/)?[^/]+")
     return Dossier(
         address,
-        title=head.text_of("title") or address.rpartition("/")[2],
-        summary=head.description,
+        title=index.text_of("title") or address.rpartition("/")[2],
+        summary=index.description,
         overview=texts.get("index", ""),
         state=texts.get("state", ""),
-        decisions=list(_entries(texts.get("decisions", "")))[-_MOST_ITEMS:],
-        timeline=list(_entries(texts.get("timeline", "")))[-_MOST_ITEMS:],
-        children=sorted(below),
+        decisions=list(_log_entries(texts.get("decisions", "")))[-_MOST_ITEMS:],
+        timeline=list(_log_entries(texts.get("timeline", "")))[-_MOST_ITEMS:],
+        children=sorted({name for name in graph.node_names() if child_name.fullmatch(name)}),
         sources=[node.path for node in parts.values()],
     )
 
 
-def _of_node(graph: Graph, path: str) -> Dossier:
-    """A node's text is its state. The episodes that link to it give the rest."""
-    node, (prefix, home) = graph.nodes_with_lobes[path], graph.home_of(path)
-    episodes = [prefix + one.path for one in home.links.backlinks(node) if one.tier == "episode"]
+def _node_dossier(graph: Graph, path: str) -> Dossier:
+    """The dossier of one file: its text is the state, and episodes that link to it the history."""
+    node = graph.nodes_with_lobes[path]
+    prefix, home = graph.home_of(path)
+    backlinks = home.links.backlinks(node)
+    episodes = [prefix + source.path for source in backlinks if source.tier == "episode"]
     episodes = sorted(episodes, key=graph.day_of)[-_MOST_ITEMS:]
-    said = (
-        f"{graph.day_of(one)}: {item}" for one in episodes for item in _items(_body(graph, one))
-    )
-    decisions = [item for item in said if re.search(r"(?i)\b(?:decid|decision|chose|agreed)", item)]
+    decisions = []
+    timeline = []
+    for episode in episodes:
+        day = graph.day_of(episode)
+        timeline.append(f"{day}: {graph.nodes_with_lobes[episode].description}")
+        for item in _items(_body(graph, episode)):
+            if re.search(_DECIDING_WORD, item):
+                decisions.append(f"{day}: {item}")
     return Dossier(
         path,
         title=node.name,
@@ -92,10 +108,8 @@ def _of_node(graph: Graph, path: str) -> Dossier:
         overview=node.description,
         state=_body(graph, path),
         decisions=decisions[-_MOST_ITEMS:],
-        timeline=[
-            f"{graph.day_of(one)}: {graph.nodes_with_lobes[one].description}" for one in episodes
-        ],
-        children=[prefix + near.path for near in home.links.edges(node)],
+        timeline=timeline,
+        children=[prefix + linked.path for linked in home.links.edges(node)],
         sources=[path, *episodes],
     )
 
@@ -104,32 +118,37 @@ def _body(graph: Graph, path: str) -> str:
     return body_of(graph.text(path)).strip()
 
 
-def _entries(text: str) -> Iterator[str]:
-    """Each item, led by the headings that it is under. A managed decision is one, if it stands."""
+def _log_entries(text: str) -> Iterator[str]:
+    """The entries of a timeline or a decision log, each on one line.
+
+    `- Shipped` under `## May` gives `May: Shipped`. A managed decision is one entry, subsections
+    and all, and is left out if it was superseded.
+    """
     sections = sections_of(text)
-    starts = [*(one.start for one in sections), len(text)]
-    yield from _items(text[: starts[0]])
-    trail: list[Section] = []
-    for section, end in zip(sections, starts[1:], strict=True):
-        trail = [*(one for one in trail if one.level < section.level), section]
-        managed = next((one for one in trail if re.fullmatch(_MANAGED, one.title)), None)
-        if not managed:
-            titles = [one.title for one in trail if not re.fullmatch(_LABEL, one.title)]
-            items = _items(text[section.content : end])
-            yield from (": ".join([*titles, item]) for item in items)
-            if not items and end == section.end and section.title in titles:
-                yield ": ".join(titles)
-        elif managed is section:
-            whole = text[section.content : section.end]
-            if not re.search(r'"Status" *: *"superseded"', whole):
-                yield " ".join(_items(whole))
+    yield from _items(text[: sections[0].start] if sections else text)
+    for *outer, section in heading_paths(sections):
+        if any(re.fullmatch(_MANAGED_DECISION, parent.title) for parent in outer):
+            continue
+        if re.fullmatch(_MANAGED_DECISION, section.title):
+            decision = text[section.content : section.end]
+            if not re.search(r'"Status" *: *"superseded"', decision):
+                yield " ".join(_items(decision))
+        else:
+            yield from _section_entries(text, outer, section)
+
+
+def _section_entries(text: str, outer: list[Section], section: Section) -> list[str]:
+    """A section's own items, each led by its headings. A heading over nothing is an entry too."""
+    titles = [part.title for part in (*outer, section) if not re.fullmatch(_FILE_TITLE, part.title)]
+    items = _items(text[section.content : section.own_end])
+    has_subsections = section.own_end < section.end
+    if not items and not has_subsections and section.title in titles:
+        return [": ".join(titles)]
+    return [": ".join([*titles, item]) for item in items]
 
 
 def _items(text: str) -> list[str]:
     """List items and paragraphs, each on one line, without headings and comments."""
     text = re.sub(r"(?m)<!--[^\n]*-->|^#+ .*", "", text)
-    return [
-        " ".join(item.split())
-        for item in re.split(r"(?m)\n\s*\n|^ *(?:[-*+]|\d+\.) +", text)
-        if item.strip()
-    ]
+    items = re.split(r"(?m)\n\s*\n|^ *(?:[-*+]|\d+\.) +", text)
+    return [" ".join(item.split()) for item in items if item.strip()]

@@ -6,7 +6,11 @@ import os
 from collections.abc import Callable
 from contextlib import suppress
 
-from otto.commands.search import Hit
+from otto.commands.handoff import write_handoff
+from otto.commands.read import read
+from otto.commands.recent import Change, recent
+from otto.commands.search import Hit, search
+from otto.commands.validate import Validation
 from otto.graph.graph import Graph
 from otto.graph.loader import GraphLoader
 from otto.hosts.dossier import Dossier, address_of, dossier_of
@@ -14,100 +18,90 @@ from otto.hosts.mcp.protocol import Json, Server, Tool
 from otto.hosts.mcp.transports import serve_stdio
 from otto.layouts.finder import nearest_root
 from otto.memory import Memory
+from otto.model.endpoint import embedding_endpoint
+from otto.operations.writing import writing
+from otto.recall.search import SearchOptions
 
-_TEXT, _NUMBER = {"type": "string"}, {"type": "integer"}
+_TEXT = {"type": "string"}
+_NUMBER = {"type": "integer"}
 _DEPTHS = ["Pointer", "Orientation", "Working", "Deep"]
 _VIEWS = ["Index", "State", "Timeline", "Decisions", "Children"]
 _MODES = ["Compact", "Standard", "Verbose"]
 _MOST_STATE = 20_000  # characters
+_FILES_A_NODE = 4  # at most, in Fractal's layout
 
 
 class FractalMemory:
+    """A method for each tool. Their names, arguments and results are those of `fractalmem-mcp`."""
+
     def __init__(self, folder: str) -> None:
-        self._open, self._memory = GraphLoader(folder), Memory(folder)
+        self._loader = GraphLoader(folder)
+        self._memory = Memory(folder)
 
     def search(self, query: str, limit: int = 10, scope: str | None = None) -> Json:
-        graph = self._open.any_folder()
-        items: dict[object, Json] = {}
-        is_there = not scope or any(
-            path.startswith(scope.strip("/")) for path in graph.nodes_with_lobes
-        )
-        # A Fractal node is up to four files.
-        hits = self._memory.search(query, limit=4 * limit, scope=scope).hits if is_there else []
-        for hit in hits:
-            item = _item(graph, hit)
-            items.setdefault(item["relativePath"], item)
-        return {"items": list(items.values())[:limit]}
+        graph = self._loader.for_recall()
+        if scope and not any(path.startswith(scope.strip("/")) for path in graph.nodes_with_lobes):
+            return {"items": []}
+        options = SearchOptions(embedding=embedding_endpoint({}))
+        hits = search(graph, query, options, limit=_FILES_A_NODE * limit, scope=scope).hits
+        return _first_of_each_node([_hit_item(graph, hit) for hit in hits], limit)
 
     def recent(self, days: int = 14, limit: int = 10, scope: str = "") -> Json:
-        graph = self._open.any_folder()
-        items: dict[object, Json] = {}
-        for node in self._memory.recent(days=days).nodes:
-            if node.path.startswith(scope.strip("/")):
-                item = {
-                    "relativePath": address_of(graph, node.path),
-                    "title": node.name,
-                    "fileName": node.path.rpartition("/")[2],
-                    "lastModified": f"{node.date}T00:00:00Z",
-                }
-                items.setdefault(item["relativePath"], item)
-        return {"items": list(items.values())[: max(0, limit)]}
+        graph = self._loader.any_folder()
+        items = [
+            _change_item(graph, change)
+            for change in recent(graph, days).nodes
+            if change.path.startswith(scope.strip("/"))
+        ]
+        return _first_of_each_node(items, limit)
 
     def open(self, path: str, depth: str = "Orientation", view: str = "Index") -> Json:
-        dossier, level = self._dossier(path), _DEPTHS.index(depth)
-        state = dossier.state if level or view == "State" else ""
-        return _heading(dossier) | {
+        dossier = self._read_dossier(path)
+        state = dossier.state if depth != "Pointer" or view == "State" else ""
+        has_history = depth in ("Working", "Deep")
+        return _identity(dossier) | {
             "indexSummary": dossier.overview[:_MOST_STATE],
             "currentState": state[:_MOST_STATE],
             "stateTruncated": len(state) > _MOST_STATE,
-            "depth": level,
+            "depth": _DEPTHS.index(depth),
             "view": view,
-            "recentDecisions": dossier.decisions if level > 1 or view == "Decisions" else [],
-            "recentTimeline": dossier.timeline if level > 1 or view == "Timeline" else [],
+            "recentDecisions": dossier.decisions if has_history or view == "Decisions" else [],
+            "recentTimeline": dossier.timeline if has_history or view == "Timeline" else [],
             "children": dossier.children,
             "suggestedReads": dossier.children[:5],
         }
 
     def export(self, path: str, mode: str = "Compact") -> Json:
-        dossier, level = self._dossier(path), _MODES.index(mode)
-        decisions = dossier.decisions if level else []
-        return _heading(dossier) | {
+        dossier = self._read_dossier(path)
+        decisions = [] if mode == "Compact" else dossier.decisions
+        return _identity(dossier) | {
             "currentState": dossier.state or dossier.overview,
             "mode": mode,
             "children": dossier.children,
             "decisionHighlights": decisions,
-            "timelineHighlights": dossier.timeline if level > 1 else [],
+            "timelineHighlights": dossier.timeline if mode == "Verbose" else [],
             "answerContext": {
-                "projectBranch": " ".join(dossier.under("Project / Branch")),
-                "currentObjective": " ".join(dossier.under("Current Objective")),
+                "projectBranch": " ".join(dossier.state_items("Project / Branch")),
+                "currentObjective": " ".join(dossier.state_items("Current Objective")),
                 "keyPriorDecisions": decisions,
-                "activeConstraints": dossier.under("Active Constraints"),
-                "nextBestActions": dossier.under("Next Best Actions"),
-                "missingInformation": dossier.under("Open Questions"),
+                "activeConstraints": dossier.state_items("Active Constraints"),
+                "nextBestActions": dossier.state_items("Next Best Actions"),
+                "missingInformation": dossier.state_items("Open Questions"),
                 "supportingSources": dossier.sources,
             },
         }
 
     def validate(self) -> Json:
-        verdict = self._memory.validate(dry_run=True)
-        issues = [
-            {
-                "severity": one.level,
-                "relativePath": one.path,
-                "message": f"{one.message}; {one.cure}",
-            }
-            for one in verdict.findings
-        ]
-        return {"hasErrors": not verdict.ok, "issues": issues}
+        return _issues(self._memory.validate(dry_run=True))
 
     def index_refresh(self) -> Json:
-        self._memory.validate()
-        return self.validate()
+        return _issues(self._memory.validate())
 
     def handoff_create(self, path: str) -> Json:
-        dossier = dossier_of(self._open.any_folder(), path)
-        subject = next((one for one in dossier.sources if "/state." in one), dossier.sources[0])
-        brief = self._memory.handoff(subject)
+        with writing(self._loader, dry_run=False) as writer:
+            dossier = dossier_of(writer.graph, path)
+            states = [source for source in dossier.sources if "/state." in source]
+            brief = write_handoff(writer, subject=(states or dossier.sources)[0])
         return {
             "relativePath": dossier.address,
             "handoffFilePath": brief.path,
@@ -115,13 +109,23 @@ class FractalMemory:
             "sourceReferences": brief.sources,
         }
 
-    def _dossier(self, path: str) -> Dossier:
-        dossier = dossier_of(self._open.any_folder(), path)
-        self._memory.read(dossier.sources[0])  # which counts as use
+    def _read_dossier(self, path: str) -> Dossier:
+        """The dossier at an address. This counts as a read of its first file."""
+        graph = self._loader.any_folder()
+        dossier = dossier_of(graph, path)
+        read(graph, dossier.sources[0])
         return dossier
 
 
-def _item(graph: Graph, hit: Hit) -> Json:
+def _first_of_each_node(items: list[Json], limit: int) -> Json:
+    """A result with up to `limit` of the items, and only the first of those for the same node."""
+    by_address: dict[str, Json] = {}
+    for item in items:
+        by_address.setdefault(item["relativePath"], item)
+    return {"items": list(by_address.values())[: max(0, limit)]}
+
+
+def _hit_item(graph: Graph, hit: Hit) -> Json:
     return {
         "relativePath": address_of(graph, hit.path),
         "title": hit.name,
@@ -134,33 +138,79 @@ def _item(graph: Graph, hit: Hit) -> Json:
     }
 
 
-def _heading(dossier: Dossier) -> Json:
+def _change_item(graph: Graph, change: Change) -> Json:
+    return {
+        "relativePath": address_of(graph, change.path),
+        "title": change.name,
+        "fileName": change.path.rpartition("/")[2],
+        "lastModified": f"{change.date}T00:00:00Z",
+    }
+
+
+def _identity(dossier: Dossier) -> Json:
     return {"relativePath": dossier.address, "title": dossier.title, "summary": dossier.summary}
 
 
-def _tool(run: Callable[..., Json], about: str, required: list[str], **properties: Json) -> Tool:
-    writes = run.__name__ in ("index_refresh", "handoff_create")
-    hints = {"readOnlyHint": not writes, "destructiveHint": False, "openWorldHint": False}
-    name = f"memory_{run.__name__}"
-    return Tool(name, about, properties, required, hints, lambda given: run(**given))
+def _issues(validation: Validation) -> Json:
+    issues = [
+        {
+            "severity": finding.level,
+            "relativePath": finding.path,
+            "message": f"{finding.message}; {finding.cure}",
+        }
+        for finding in validation.findings
+    ]
+    return {"hasErrors": not validation.ok, "issues": issues}
+
+
+def _tool(
+    method: Callable[..., Json], description: str, properties: Json, writes: bool = False
+) -> Tool:
+    """The tool `memory_METHOD`. Of its arguments, only a query or a path is required."""
+    return Tool(
+        name=f"memory_{method.__name__}",
+        description=description,
+        properties=properties,
+        required=[name for name in properties if name in ("query", "path")],
+        annotations={"readOnlyHint": not writes, "destructiveHint": False, "openWorldHint": False},
+        run=lambda arguments: method(**arguments),
+    )
+
+
+def _choice(values: list[str]) -> Json:
+    return {**_TEXT, "enum": values}
 
 
 def server_of(folder: str) -> Server:
     memory = FractalMemory(folder)
-    depth, view, mode = ({**_TEXT, "enum": names} for names in (_DEPTHS, _VIEWS, _MODES))
     bounds = {"limit": _NUMBER, "scope": _TEXT}
-    export = "Give a node's state, then its decisions, then its timeline."
-    refresh = "Bring the generated files up to date, and check the memory."
     tools = [
-        _tool(memory.search, "Search the memory.", ["query"], query=_TEXT, **bounds),
-        _tool(memory.recent, "List the nodes that changed lately.", [], days=_NUMBER, **bounds),
-        _tool(memory.open, "Open a node.", ["path"], path=_TEXT, depth=depth, view=view),
-        _tool(memory.export, export, ["path"], path=_TEXT, mode=mode),
-        _tool(memory.validate, "Check the memory.", []),
-        _tool(memory.index_refresh, refresh, []),
-        _tool(memory.handoff_create, "Write a dated brief on a node.", ["path"], path=_TEXT),
+        _tool(memory.search, "Search the memory.", {"query": _TEXT, **bounds}),
+        _tool(memory.recent, "List the nodes that changed lately.", {"days": _NUMBER, **bounds}),
+        _tool(
+            memory.open,
+            "Open a node.",
+            {"path": _TEXT, "depth": _choice(_DEPTHS), "view": _choice(_VIEWS)},
+        ),
+        _tool(
+            memory.export,
+            "Give a node's state, then its decisions, then its timeline.",
+            {"path": _TEXT, "mode": _choice(_MODES)},
+        ),
+        _tool(memory.validate, "Check the memory.", {}),
+        _tool(
+            memory.index_refresh,
+            "Bring the generated files up to date, and check the memory.",
+            {},
+            writes=True,
+        ),
+        _tool(
+            memory.handoff_create, "Write a dated brief on a node.", {"path": _TEXT}, writes=True
+        ),
     ]
-    return Server("otto-fractalmem", "A project's long-term memory.", tools, {}, [])
+    return Server(
+        "otto-fractalmem", "A project's long-term memory.", tools, resources={}, prompts=[]
+    )
 
 
 def main() -> None:

@@ -1,8 +1,9 @@
-"""All that the page shows, as JSON values. A node is referred to by its place in `nodes`."""
+"""All that the page shows, as JSON values. A node is referred to by its index in `nodes`."""
 
 from __future__ import annotations
 
 import os
+from collections.abc import Iterator
 from datetime import date
 from typing import Any
 
@@ -19,74 +20,86 @@ from otto.render.review import rent_of
 from otto.text.display import printable
 from otto.text.lines import size_of, tokens_of
 from otto.usage.verdicts import Standing, Usage
-from otto.viewer.spans import spans_of
+from otto.viewer.spans import Span, spans_of
+
+Json = dict[str, Any]
 
 
-def page_data(graph: Graph) -> dict[str, Any]:
+def page_data(graph: Graph) -> Json:
     payload = payload_of(graph)
-    places = {path: place for place, path in enumerate(graph.nodes_with_lobes)}
-    lobes = dict(graph.with_lobes())
-    usages = {prefix: Usage(lobe) for prefix, lobe in lobes.items()}
-    standings = {
-        prefix + one.node.path: one for prefix, usage in usages.items() for one in usage.ranking
-    }
-    findings = sorted(all_findings(graph, USUAL), key=lambda one: one.level != ERROR)
+    index_of = {path: index for index, path in enumerate(graph.nodes_with_lobes)}
+    usages = {prefix: Usage(lobe) for prefix, lobe in graph.with_lobes()}
+    nodes: list[Json] = []
+    due: list[int] = []
+    for prefix, usage in usages.items():
+        nodes += _lobe_nodes(graph, prefix, usage, index_of)
+        due += [index_of[prefix + standing.node.path] for standing in usage.due]
+    errors_first = sorted(all_findings(graph, USUAL), key=lambda finding: finding.level != ERROR)
+    boot_share = size_of(payload.text) / max(1, graph.config.boot_byte_cap)
     return {
         "title": _title(graph.root),
         "layout": graph.layout.name,
         "made": f"{graph.now:%Y-%m-%d %H:%M}",
-        "tiers": sorted(TIERS, key=RECORD.__contains__),
-        "nodes": [
-            _facts(lobe, node, prefix, usages[prefix], standings.get(prefix + node.path))
-            | _text(graph, prefix + node.path, lobe.links.edges(node), prefix, places)
-            for prefix, lobe in lobes.items()
-            for node in lobe.nodes
-        ],
-        "boot": [one._asdict() for one in boot_files(graph, payload)],
+        "tiers": sorted(TIERS, key=lambda tier: tier in RECORD),
+        "nodes": nodes,
+        "boot": [file._asdict() for file in boot_files(graph, payload)],
         "bootTokens": tokens_of(payload.text),
-        "bootShare": size_of(payload.text) / max(1, graph.config.boot_byte_cap)
-        if graph.layout.is_ours
-        else None,
-        "due": [
-            places[prefix + one.node.path] for prefix, use in usages.items() for one in use.due
+        "bootShare": boot_share if graph.layout.is_ours else None,
+        "due": due,
+        "findings": [
+            finding._asdict() | {"path": printable(finding.path)} for finding in errors_first
         ],
-        "findings": [one._replace(path=printable(one.path))._asdict() for one in findings],
         "notices": usages[""].notices,
     }
 
 
 def _title(root: str) -> str:
-    """The folder's name, with its parent's where that alone would say little."""
+    """The folder's name, with its parent's where that alone would say little: `ferry/memory`."""
     parent, name = root.split(os.sep)[-2:]
     return printable(portable(f"{parent}/{name}" if name.endswith("memory") else name))
 
 
-def _facts(
-    lobe: Graph, node: Node, prefix: str, usage: Usage, standing: Standing | None
-) -> dict[str, Any]:
-    since = standing and standing.silent_since
+def _lobe_nodes(
+    graph: Graph, prefix: str, usage: Usage, index_of: dict[str, int]
+) -> Iterator[Json]:
+    """The nodes of the lobe at `prefix`, or with no prefix those of the graph itself."""
+    _, lobe = graph.home_of(prefix)
+    standings = {standing.node.path: standing for standing in usage.ranking}
+    for node in lobe.nodes:
+        path = prefix + node.path
+        spans = [span for span in spans_of(graph, path) if span.text]
+        # A node's edges are within its lobe, and its spans may also lead to another.
+        targets = [prefix + linked.path for linked in lobe.links.edges(node)]
+        targets += [span.path for span in spans if span.path]
+        yield {
+            "name": node.name,
+            "path": printable(path),
+            "tier": node.tier,
+            "description": node.description,
+            "tokens": node.tokens,
+            **_use(node, usage, standings.get(node.path)),
+            "trigger": node.trigger,
+            "rent": 0 if prefix else rent_of(lobe, node),  # a lobe's tripwires are not in this boot
+            "supersededBy": lobe.superseded_by(node.path),
+            "links": [index_of[target] for target in dict.fromkeys(targets) if target != path],
+            "spans": [_span_data(span, index_of) for span in spans],
+        }
+
+
+def _use(node: Node, usage: Usage, standing: Standing | None) -> Json:
+    """A node's heat, whether it was ever read, and since when it has been silent."""
+    since = None
+    if standing and standing.silent_since:
+        since = str(date.fromtimestamp(standing.silent_since))
     return {
-        "name": node.name,
-        "path": printable(prefix + node.path),
-        "tier": node.tier,
-        "description": node.description,
-        "tokens": node.tokens,
         "heat": round(usage.heat.get(node.path, 0), 2),
         "isRead": bool(standing and standing.last_read),
-        "since": since and str(date.fromtimestamp(since)),
-        "trigger": node.trigger,
-        "rent": 0 if prefix else rent_of(lobe, node),
-        "supersededBy": lobe.superseded_by(node.path),
+        "since": since,
     }
 
 
-def _text(
-    graph: Graph, path: str, edges: list[Node], prefix: str, places: dict[str, int]
-) -> dict[str, Any]:
-    """`edges` are within the node's lobe, and its spans may also lead to another."""
-    spans = [span for span in spans_of(graph, path) if span.text]
-    targets = [prefix + one.path for one in edges] + [span.path for span in spans if span.path]
-    return {
-        "links": [places[target] for target in dict.fromkeys(targets) if target != path],
-        "spans": [(kind, text, places[to]) if to else (kind, text) for kind, text, to in spans],
-    }
+def _span_data(span: Span, index_of: dict[str, int]) -> list[str | int]:
+    """`[kind, text]`, and for a link also the index of its node."""
+    if span.path:
+        return [span.kind, span.text, index_of[span.path]]
+    return [span.kind, span.text]

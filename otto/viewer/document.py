@@ -14,9 +14,12 @@ _SCRIPTS = ("dom", "placing", "map", "steering", "cards", "reader", "finder", "m
 
 
 def html_of(data: dict[str, Any]) -> bytes:
-    """With no `<` in its JSON no note can end that element, and the policy lets no other run."""
-    style, script = _asset("page.css"), "".join(_asset(f"{name}.js") for name in _SCRIPTS)
+    """The whole page, with its style, scripts and data inside it."""
+    style = _asset("page.css")
+    script = "".join(_asset(f"{name}.js") for name in _SCRIPTS)
+    # With `<` escaped, a note cannot close the element that holds the data.
     encoded = json.dumps(data, ensure_ascii=False, separators=(",", ":")).replace("<", "\\u003c")
+    # The browser runs only the style and script with these hashes, and loads nothing.
     policy = f"default-src 'none'; style-src {_hash(style)}; script-src {_hash(script)}"
     page = Template(_asset("page.html"))
     text = page.substitute(policy=policy, style=style, script=script, data=encoded)
@@ -28,4 +31,6 @@ def _asset(name: str) -> str:
 
 
 def _hash(source: str) -> str:
-    return f"'sha256-{base64.b64encode(hashlib.sha256(source.encode()).digest()).decode()}'"
+    """A source's hash, as a Content-Security-Policy spells it."""
+    digest = hashlib.sha256(source.encode()).digest()
+    return f"'sha256-{base64.b64encode(digest).decode()}'"

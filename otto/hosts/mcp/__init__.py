@@ -1,1 +1,1 @@
-"""An MCP server, for both eras of the protocol, over stdio or HTTP."""
+"""An MCP server, for the versions with a handshake and the stateless one, over stdio or HTTP."""

@@ -13,18 +13,29 @@ from otto.text.secrets import mask
 
 Json = dict[str, Any]
 
+# In the older versions a session opens with `initialize`. The stateless one has no session:
+# each request carries its version in `_meta`.
 HANDSHAKE_VERSIONS = ("2024-11-05", "2025-03-26", "2025-06-18", "2025-11-25")
 STATELESS_VERSION = "2026-07-28"
 META = "io.modelcontextprotocol/"
 MESSAGE_LIMIT = 4 * 1024 * 1024
-PARSE_ERROR, BAD_REQUEST, NO_METHOD, BAD_PARAMS, INTERNAL = -32700, -32600, -32601, -32602, -32603
-NO_RESOURCE, HEADER_MISMATCH, NO_VERSION = -32002, -32020, -32022
+
+# The error codes of JSON-RPC, and then those that MCP adds.
+PARSE_ERROR = -32700
+BAD_REQUEST = -32600
+NO_METHOD = -32601
+BAD_PARAMS = -32602
+INTERNAL = -32603
+NO_RESOURCE = -32002
+HEADER_MISMATCH = -32020
+NO_VERSION = -32022
+
 _MARKDOWN = "text/markdown"
 _TYPES = {"string": str, "integer": int, "boolean": bool, "array": list, "object": dict}
 
 
 class Tool(NamedTuple):
-    """`run` takes checked arguments. It gives text, or an object for a client that reads one."""
+    """A tool. `run` gets arguments that fit `properties`, and returns text or a JSON object."""
 
     name: str
     description: str
@@ -42,20 +53,29 @@ class Text(NamedTuple):
     read: Callable[[], str]
 
 
+class Response(NamedTuple):
+    """What to send back: a JSON-RPC reply, or None if none is due, and its status over HTTP."""
+
+    reply: object
+    status: int = 200
+
+
 class Refusal(Exception):
-    """A JSON-RPC error. `status` is what it travels with over HTTP in the stateless era."""
+    """A JSON-RPC error, and the status that it has over HTTP."""
 
     def __init__(
         self, code: int, message: str, status: int = 200, data: Json | None = None
     ) -> None:
         self.status = status
-        self.error = {"code": code, "message": message, **({"data": data} if data else {})}
+        self.error: Json = {"code": code, "message": message}
+        if data:
+            self.error["data"] = data
 
-    def reply(self, request_id: object) -> Json:
-        return {"jsonrpc": "2.0", "id": request_id, "error": self.error}
+    def response(self, request_id: object = None) -> Response:
+        return Response({"jsonrpc": "2.0", "id": request_id, "error": self.error}, self.status)
 
 
-def unsupported(version: object, supported: list[str]) -> Refusal:
+def unsupported_version(version: object, supported: list[str]) -> Refusal:
     data = {"supported": supported, "requested": version}
     return Refusal(NO_VERSION, "that protocol version is not supported", 400, data)
 
@@ -66,7 +86,7 @@ def subject_of(method: str, params: Json) -> object:
 
 
 def stateless_version(message: object) -> object:
-    """The version that a request of the stateless era carries, or None."""
+    """The version that a stateless request carries, or None."""
     params = message.get("params") if isinstance(message, dict) else None
     meta = params.get("_meta") if isinstance(params, dict) else None
     return meta.get(f"{META}protocolVersion") if isinstance(meta, dict) else None
@@ -80,6 +100,8 @@ def parse(data: bytes) -> object:
 
 
 class Server:
+    """Answers MCP requests, one at a time. `resources` are by their URIs."""
+
     def __init__(
         self,
         name: str,
@@ -89,7 +111,8 @@ class Server:
         prompts: list[Text],
     ) -> None:
         self._info = {"name": name, "version": __version__}
-        self._tools, self._resources = {tool.name: tool for tool in tools}, resources
+        self._tools = {tool.name: tool for tool in tools}
+        self._resources = resources
         self._prompts = {prompt.name: prompt for prompt in prompts}
         served = {"tools": tools, "resources": resources, "prompts": prompts}
         self._about = {
@@ -98,69 +121,80 @@ class Server:
         }
         self._one_at_a_time = threading.Lock()
 
-    def handle(self, message: object) -> tuple[object, int]:
-        """The response, or None if none is due, and its HTTP status."""
-        if isinstance(message, list) and message:  # a batch, as 2025-03-26 allows
-            return [reply for one in message if (reply := self._handle(one)[0])] or None, 200
-        return self._handle(message)
+    def handle(self, message: object) -> Response:
+        """Answer one message, or a batch of them as version 2025-03-26 allows."""
+        if not isinstance(message, list) or not message:
+            return self._handle_one(message)
+        responses = [self._handle_one(item) for item in message]
+        replies = [response.reply for response in responses if response.reply]
+        return Response(replies or None)
 
-    def _handle(self, message: object) -> tuple[Json | None, int]:
+    def _handle_one(self, message: object) -> Response:
         if not isinstance(message, dict) or message.get("jsonrpc") != "2.0":
-            return Refusal(BAD_REQUEST, "this is not a JSON-RPC 2.0 message").reply(None), 400
-        is_answer = "method" not in message and ("result" in message or "error" in message)
-        if is_answer or ("id" not in message and isinstance(message.get("method"), str)):
-            return None, 202
+            return Refusal(BAD_REQUEST, "this is not a JSON-RPC 2.0 message", 400).response()
+        has_method = isinstance(message.get("method"), str)
+        is_reply = "method" not in message and ("result" in message or "error" in message)
+        is_notification = has_method and "id" not in message
+        if is_reply or is_notification:
+            return Response(None, 202)
         request_id = message.get("id") if type(message.get("id")) in (str, int) else None
+        if request_id is None or not has_method:
+            cause = "a request needs a method, and a string or integer id"
+            return Refusal(BAD_REQUEST, cause, 400).response(request_id)
         try:
-            if request_id is None or not isinstance(message.get("method"), str):
-                cause = "a request needs a method, and a string or integer id"
-                raise Refusal(BAD_REQUEST, cause, 400)
             with self._one_at_a_time:
-                return {"jsonrpc": "2.0", "id": request_id, "result": self._result(message)}, 200
+                result = self._result(message)
         except Refusal as refusal:
-            return refusal.reply(request_id), refusal.status
+            return refusal.response(request_id)
         except Exception as error:  # no request ends the server
-            cause = mask(f"{type(error).__name__}: {error}")
-            return Refusal(INTERNAL, cause).reply(request_id), 200
+            return Refusal(INTERNAL, mask(f"{type(error).__name__}: {error}")).response(request_id)
+        return Response({"jsonrpc": "2.0", "id": request_id, "result": result})
 
     def _result(self, message: Json) -> Json:
-        method, params = message["method"], message.get("params")
-        params = {} if params is None else params
+        method = message["method"]
+        params = message.get("params")
+        if params is None:
+            params = {}
         if not isinstance(params, dict):
             raise Refusal(BAD_PARAMS, "params must be an object", 400)
         version = stateless_version(message)
         if version is None:
-            return self._with_handshake(method, params)
+            return self._handshake_result(method, params)
         if version != STATELESS_VERSION:
-            raise unsupported(version, [STATELESS_VERSION])
-        return self._stateless(method, params)
+            raise unsupported_version(version, [STATELESS_VERSION])
+        return self._stateless_result(method, params)
 
-    def _with_handshake(self, method: str, params: Json) -> Json:
+    def _handshake_result(self, method: str, params: Json) -> Json:
         if method == "initialize":
             asked = params.get("protocolVersion")
             agreed = asked if asked in HANDSHAKE_VERSIONS else HANDSHAKE_VERSIONS[-1]
             return {"protocolVersion": agreed, "serverInfo": self._info, **self._about}
-        return {} if method == "ping" else self._common(method, params, is_stateless=False)
+        if method == "ping":
+            return {}
+        return self._shared_result(method, params, is_stateless=False)
 
-    def _stateless(self, method: str, params: Json) -> Json:
+    def _stateless_result(self, method: str, params: Json) -> Json:
         if not isinstance(params["_meta"].get(f"{META}clientCapabilities"), dict):
             raise Refusal(BAD_PARAMS, "_meta lacks clientCapabilities", 400)
         if method == "server/discover":
             result: Json = {"supportedVersions": [STATELESS_VERSION], **self._about}
         else:
-            result = self._common(method, params, is_stateless=True)
+            result = self._shared_result(method, params, is_stateless=True)
         if method not in ("tools/call", "prompts/get"):
             result |= {"ttlMs": 0, "cacheScope": "private"}
         return result | {"resultType": "complete", "_meta": {f"{META}serverInfo": self._info}}
 
-    def _common(self, method: str, params: Json, is_stateless: bool) -> Json:
+    def _shared_result(self, method: str, params: Json, is_stateless: bool) -> Json:
+        """The result of a method that all versions of the protocol have."""
         name = str(subject_of(method, params))
         if method == "tools/list":
-            return {"tools": list(map(_listing, self._tools.values()))}
+            return {"tools": [_tool_entry(tool) for tool in self._tools.values()]}
         if method == "tools/call":
-            return _call(_find(self._tools, name, "tool", BAD_PARAMS), params.get("arguments"))
+            tool = _find(self._tools, name, "tool", BAD_PARAMS)
+            return _call_tool(tool, params.get("arguments"))
         if method == "resources/list":
-            return {"resources": [_resource(*one) for one in self._resources.items()]}
+            resources = self._resources.items()
+            return {"resources": [_resource_entry(uri, resource) for uri, resource in resources]}
         if method == "resources/templates/list":
             return {"resourceTemplates": []}
         if method == "resources/read":
@@ -168,7 +202,7 @@ class Server:
             text = _find(self._resources, name, "resource", code).read()
             return {"contents": [{"uri": name, "mimeType": _MARKDOWN, "text": text}]}
         if method == "prompts/list":
-            return {"prompts": list(map(_described, self._prompts.values()))}
+            return {"prompts": [_entry(prompt) for prompt in self._prompts.values()]}
         if method == "prompts/get":
             text = _find(self._prompts, name, "prompt", BAD_PARAMS).read()
             return {"messages": [{"role": "user", "content": {"type": "text", "text": text}}]}
@@ -177,28 +211,30 @@ class Server:
 
 
 def _find(table: Json, name: str, kind: str, code: int) -> Any:
+    """The tool, resource or prompt of this name. If there is none, refuse with `code`."""
     if name not in table:
         raise Refusal(code, f"there is no {kind} {name[:80]!r}; there are: {', '.join(table)}")
     return table[name]
 
 
-def _described(one: Tool | Text) -> Json:
-    return {"name": one.name, "description": one.description}
+def _entry(item: Tool | Text) -> Json:
+    """What every list of tools, resources or prompts says of an item."""
+    return {"name": item.name, "description": item.description}
 
 
-def _resource(uri: str, resource: Text) -> Json:
-    return {"uri": uri, **_described(resource), "mimeType": _MARKDOWN}
+def _resource_entry(uri: str, resource: Text) -> Json:
+    return {"uri": uri, **_entry(resource), "mimeType": _MARKDOWN}
 
 
-def _listing(tool: Tool) -> Json:
+def _tool_entry(tool: Tool) -> Json:
     schema = {"type": "object", "properties": tool.properties, "required": tool.required}
-    return {**_described(tool), "inputSchema": schema, "annotations": tool.annotations}
+    return {**_entry(tool), "inputSchema": schema, "annotations": tool.annotations}
 
 
-def _call(tool: Tool, arguments: object) -> Json:
-    """A failure is a result, so that the model can read it and try again."""
+def _call_tool(tool: Tool, arguments: object) -> Json:
+    """Run a tool. Its failure is a result too, so that the model can read it and try again."""
     try:
-        value = tool.run(_checked(tool, {} if arguments is None else arguments))
+        value = tool.run(_checked_arguments(tool, {} if arguments is None else arguments))
     except (OttoError, OSError) as error:
         return {**_content(reason(error)), "isError": True}
     if isinstance(value, str):
@@ -211,7 +247,8 @@ def _content(text: str) -> Json:
     return {"content": [{"type": "text", "text": text}]}
 
 
-def _checked(tool: Tool, arguments: object) -> Json:
+def _checked_arguments(tool: Tool, arguments: object) -> Json:
+    """The arguments less any nulls, once they are seen to fit the tool's schema."""
     cure = f"{tool.name} takes: {', '.join(tool.properties) or 'nothing'}"
     if not isinstance(arguments, dict):
         raise OttoError("the arguments are not an object", cure)
@@ -222,16 +259,21 @@ def _checked(tool: Tool, arguments: object) -> Json:
     for key, value in given.items():
         if key not in tool.properties:
             raise OttoError(f"{key[:80]!r} is not an argument", cure)
-        if not _fits(value, schema := tool.properties[key]):
-            wanted = {key: item for key, item in schema.items() if key != "description"}
+        schema = tool.properties[key]
+        if not _fits(value, schema):
+            wanted = {name: rule for name, rule in schema.items() if name != "description"}
             raise OttoError(f"{key} has the wrong type or value", f"give {json.dumps(wanted)}")
     return given
 
 
 def _fits(value: Any, schema: Json) -> bool:
-    if type(value) is not _TYPES[schema["type"]] or value not in schema.get("enum", [value]):
+    """Whether a value fits the little of JSON Schema that Otto's tools use."""
+    if type(value) is not _TYPES[schema["type"]]:
         return False
-    if isinstance(value, list):
-        has_its_length = len(value) == schema.get("minItems", len(value))
-        return has_its_length and all(isinstance(item, str) for item in value)
-    return True
+    if "enum" in schema:
+        return value in schema["enum"]
+    if not isinstance(value, list):
+        return True
+    if "minItems" in schema and not schema["minItems"] <= len(value) <= schema["maxItems"]:
+        return False
+    return all(isinstance(item, str) for item in value)

@@ -3,15 +3,19 @@
 from __future__ import annotations
 
 import gc
+import os
 import sys
 
 
 def run(argv: list[str] | None = None) -> None:
-    """Run one command as a whole process."""
+    """Run one command as a whole process, and end that process."""
     gc.disable()  # nodes form no cycles, and collecting among them costs a fifth of a run
     code = main(sys.argv[1:] if argv is None else argv)
-    gc.freeze()  # or Python would collect once more as it exits
-    sys.exit(code)
+    if sys.gettrace() or any(tool in sys.modules for tool in ("coverage", "cProfile")):
+        sys.exit(code)  # such a tool reports as Python shuts down
+    # Shutting down would free every module and object, for a tenth of a short command's time.
+    # Nothing waits on that: every file is closed, and all output is flushed as it is written.
+    os._exit(code)
 
 
 def main(argv: list[str]) -> int:

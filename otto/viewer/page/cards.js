@@ -2,7 +2,7 @@
 
 const sum = (items, key) => items.reduce((total, item) => total + item[key], 0);
 const percent = (share) => (share > 0 && share < 0.01 ? "<1%" : `${Math.round(100 * share)}%`);
-const due = new Set(data.due.map((index) => nodes[index]));
+const due = new Set(data.due.map((place) => nodes[place]));
 
 function card(id, title, summary, items, rowOf, ifEmpty) {
   const heading = element("h2", "", title, span("quiet", summary));
@@ -10,11 +10,7 @@ function card(id, title, summary, items, rowOf, ifEmpty) {
   return Object.assign(element("section", "", heading, content), { id });
 }
 
-// The class that colours a share of a cap.
-function levelOf(share) {
-  if (share > 1) return "error";
-  return share > 0.8 ? "warning" : "";
-}
+const levelOf = (share) => (share > 1 ? "error" : share > 0.8 ? "warning" : "");
 
 function bootRow(file) {
   const used = file.cap ? ` · ${percent(file.used)} of ${file.cap}` : "";
@@ -32,8 +28,8 @@ function rentRow(node) {
 
 function findingRow(finding) {
   const place = span("", `${finding.path}:${finding.line}`);
-  const message = span("quiet under", `${finding.message}; ${finding.cure}`);
-  return row(byPath.get(finding.path), place, span(finding.level, finding.law), message);
+  const said = span("quiet under", `${finding.message}; ${finding.cure}`);
+  return row(byPath.get(finding.path), place, span(finding.level, finding.law), said);
 }
 
 function showCards() {
@@ -42,7 +38,7 @@ function showCards() {
   const armed = nodes.filter((node) => node.rent);
   armed.sort((a, b) => due.has(b) - due.has(a) || b.rent - a.rent);
   const rent = `≈${counted(sum(armed, "rent"), "token")} a boot`;
-  const errors = data.findings.filter((finding) => finding.level === "error").length;
+  const errors = data.findings.filter((one) => one.level === "error").length;
   const warnings = counted(data.findings.length - errors, "warning");
   const broken = span("", span(errors ? "error" : "", counted(errors, "error")), `, ${warnings}`);
   const dueRow = (node) => nodeRow(node, `since ${node.since}`, "");

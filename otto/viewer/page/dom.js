@@ -14,7 +14,7 @@ for (const node of nodes) {
   node.label = namesakes.get(node.name) > 1 ? node.path : node.name;
 }
 for (const node of nodes) {
-  node.links = node.links.map((index) => nodes[index]);
+  node.links = node.links.map((place) => nodes[place]);
   for (const target of node.links) target.backlinks.push(node);
 }
 
@@ -28,9 +28,9 @@ const counted = (count, noun) => `${number(count)} ${noun}${count === 1 ? "" : "
 const hashOf = (node) => `#${encodeURIComponent(node.path)}`;
 
 function element(tag, className, ...children) {
-  const created = Object.assign(document.createElement(tag), { className });
-  created.append(...children.filter(Boolean));
-  return created;
+  const made = Object.assign(document.createElement(tag), { className });
+  made.append(...children.filter(Boolean));
+  return made;
 }
 
 const span = (className, ...children) => element("span", className, ...children);
@@ -54,9 +54,9 @@ function nodeRow(node, aside = "", under = node.description) {
 // Shows the items a hundred at a time. A list is one stop of the Tab key, and arrows move in it.
 function fill(list, items, rowOf, from = 0) {
   const rows = items.slice(from, from + ROWS).map(rowOf);
-  const remaining = items.length - from - ROWS;
-  if (remaining > 0) {
-    const more = element("button", "", `${number(remaining)} more`);
+  const left = items.length - from - ROWS;
+  if (left > 0) {
+    const more = element("button", "", `${number(left)} more`);
     more.onclick = () => {
       more.parentNode.remove();
       fill(list, items, rowOf, from + ROWS);
@@ -64,10 +64,9 @@ function fill(list, items, rowOf, from = 0) {
     };
     rows.push(more);
   }
-  for (const line of rows) line.tabIndex = -1;
-  if (from === 0 && rows.length) rows[0].tabIndex = 0;
-  if (from === 0) list.replaceChildren();
-  list.append(...rows.map((line) => element("li", "", line)));
+  rows.forEach((one, at) => (one.tabIndex = from + at ? -1 : 0));
+  if (!from) list.replaceChildren();
+  list.append(...rows.map((one) => element("li", "", one)));
   return list;
 }
 

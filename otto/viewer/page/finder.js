@@ -2,27 +2,24 @@
 
 const chosenTiers = new Set();
 
-// The text in lower case, and without accents.
+// Without case or accents.
 const folded = (text) =>
   text
     .toLowerCase()
     .normalize("NFD")
     .replace(/[\u0300-\u036f]/g, "");
 
-// How well a node fits the words: 4 if they are its name, 3 if they are all in its name, 2 in its
-// name and description, 1 in those and its text, and otherwise 0.
+// How well a node fits: by its very name, in its name, in its description, or in its text.
 function fitOf(node, words) {
   node.folded ??= [
     node.name,
     node.description,
-    node.path + node.spans.map(([, text]) => text).join(""),
+    node.path + node.spans.map((one) => one[1]).join(""),
   ].map(folded);
   if (node.folded[0] === words.join(" ")) return 4;
   const holds = (depth) =>
     words.every((word) => node.folded.slice(0, depth).some((text) => text.includes(word)));
-  if (holds(1)) return 3;
-  if (holds(2)) return 2;
-  return holds(3) ? 1 : 0;
+  return holds(1) ? 3 : holds(2) ? 2 : holds(3) ? 1 : 0;
 }
 
 function find() {
@@ -32,8 +29,8 @@ function find() {
     const fits = new Map(found.map((node) => [node, fitOf(node, words)]));
     found = found.filter((node) => fits.get(node)).sort((a, b) => fits.get(b) - fits.get(a));
   }
-  const share = found.length < nodes.length ? `${number(found.length)} of ` : "";
-  byId("count").textContent = share + counted(nodes.length, "node");
+  const some = found.length < nodes.length ? `${number(found.length)} of ` : "";
+  byId("count").textContent = some + counted(nodes.length, "node");
   fill(byId("found"), found, (node) => nodeRow(node, node.heat ? node.heat.toFixed(2) : ""));
   byId("found").scrollTop = 0;
   map.found = new Set(found);

@@ -1,7 +1,7 @@
 // Keys, the address bar and the theme. The open node is in the address, so Back and reload work.
 
 function openAddressed() {
-  const node = nodes.find((candidate) => hashOf(candidate) === location.hash) ?? ranked[0];
+  const node = nodes.find((one) => hashOf(one) === location.hash) ?? ranked[0];
   if (!node)
     return byId("reader").replaceChildren(element("p", "quiet", "There are no nodes here."));
   showNode(node);
@@ -9,10 +9,8 @@ function openAddressed() {
   markOpen();
 }
 
-// What a key press should do, if anything.
 function actionOf({ key, target }) {
-  const filter = byId("filter");
-  const first = byId("found").querySelector("a");
+  const [filter, first] = [byId("filter"), byId("found").querySelector("a")];
   if (target === filter)
     return { ArrowDown: () => first?.focus(), Enter: () => first?.click() }[key];
   const current = byId("found").querySelector("[aria-current]") ?? first;
@@ -56,7 +54,7 @@ window.onhashchange = () => {
   openAddressed();
   byId("reader").focus();
 };
-placeNodes();
+place();
 showCards();
 showTiers();
 watchMap();

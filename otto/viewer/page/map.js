@@ -10,7 +10,6 @@ function radiusOf(node) {
   return unit + node.heat * Math.max(3.5, 2.2 * unit);
 }
 
-// Centres the map, and zooms so that every node shows.
 function fit() {
   const extent = (axis) => {
     const [least, most] = [Math.min, Math.max].map((pick) =>
@@ -72,36 +71,34 @@ function circle(node, radius) {
   return path;
 }
 
-function drawNodes(group, globalAlpha, leastRadius) {
+function drawNodes(some, globalAlpha, leastRadius) {
   for (const tier of [...data.tiers].reverse()) {
     Object.assign(pen, { globalAlpha, fillStyle: colourOf("tier", tier) });
-    for (const node of group) {
+    for (const node of some) {
       if (node.tier === tier) pen.fill(circle(node, Math.max(leastRadius, radiusOf(node))));
     }
   }
 }
 
-function drawLinks(group, directions, strokeStyle, globalAlpha) {
+function drawLinks(some, directions, strokeStyle, globalAlpha) {
   Object.assign(pen, { strokeStyle, globalAlpha, lineWidth: 1 });
   pen.beginPath();
-  for (const node of group) {
-    for (const neighbour of directions.flatMap((direction) => node[direction])) {
+  for (const node of some) {
+    for (const other of directions.flatMap((direction) => node[direction])) {
       pen.moveTo(...node.spot);
-      pen.lineTo(...neighbour.spot);
+      pen.lineTo(...other.spot);
     }
   }
   pen.stroke();
 }
 
-// Draws the labels in the order given, each under its node or over it. A label that would cover
-// another, or one of the `dots`, is left out unless its node is in `focus`.
-function drawLabels(group, dots, focus, room) {
+// In order of importance, each under its node or over it. One that would cover another label, or
+// one of the `dots`, is left out unless its node is in `focus`.
+function drawLabels(some, dots, focus, room) {
   Object.assign(pen, { font: `12px ${getComputedStyle(canvas).fontFamily}`, textAlign: "center" });
   pen.globalAlpha = 1;
-  const ink = colourOf("ink");
-  const paper = colourOf("panel");
-  const taken = [];
-  for (const node of group) {
+  const [ink, paper, taken] = [colourOf("ink"), colourOf("panel"), []];
+  for (const node of some) {
     const text = node.label.length > 28 ? `${node.label.slice(0, 27)}…` : node.label;
     const half = pen.measureText(text).width / 2 + 4;
     const x = Math.min(Math.max(node.spot[0], half), room - half);

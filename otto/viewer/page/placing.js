@@ -5,36 +5,34 @@ const MOST_RELAXED = 300;
 
 // A sunflower in the order of `ranked`, so that each tier is a ring. In a small graph links then
 // pull their nodes together; in a large one that would only make a tangle.
-function placeNodes() {
+function place() {
   let turn = 0;
-  ranked.forEach((node, index) => {
-    const startsTier = index > 0 && node.tier !== ranked[index - 1].tier;
-    if (startsTier) turn += 4 * Math.sqrt(turn); // a gap between rings
+  ranked.forEach((node, at) => {
+    if (at && node.tier !== ranked[at - 1].tier) turn += 4 * Math.sqrt(turn); // a gap
     const radius = 0.6 * SPACING * Math.sqrt(turn);
-    const angle = index * Math.PI * (3 - Math.sqrt(5));
+    const angle = at * Math.PI * (3 - Math.sqrt(5));
     turn += 1 + 30 * node.heat ** 2; // a hot node takes more room
     Object.assign(node, { x: radius * Math.cos(angle), y: radius * Math.sin(angle) });
   });
-  if (nodes.length > MOST_RELAXED) return;
-  for (let step = 200; step > 0; step--) relax(step / 10);
+  for (let step = nodes.length > MOST_RELAXED ? 0 : 200; step > 0; step--) relax(step / 10);
 }
 
 // One step of Fruchterman and Reingold's method, with gravity for nodes that have no links.
 function relax(stride) {
   for (const node of nodes) {
     let [x, y] = [-0.6 * node.x, -0.6 * node.y];
-    const push = (peer, force) => {
-      const [dx, dy] = [node.x - peer.x, node.y - peer.y];
+    const push = (other, force) => {
+      const [dx, dy] = [node.x - other.x, node.y - other.y];
       const strength = force(Math.sqrt(dx * dx + dy * dy) || 1);
       x += dx * strength;
       y += dy * strength;
     };
-    for (const peer of nodes) push(peer, (distance) => (SPACING / distance) ** 2);
-    for (const peer of [...node.links, ...node.backlinks]) {
+    for (const other of nodes) push(other, (distance) => (SPACING / distance) ** 2);
+    for (const other of [...node.links, ...node.backlinks]) {
       const busiest = Math.max(
-        ...[node, peer].map((end) => end.links.length + end.backlinks.length),
+        ...[node, other].map((one) => one.links.length + one.backlinks.length),
       );
-      push(peer, (distance) => -distance / SPACING / busiest);
+      push(other, (distance) => -distance / SPACING / busiest);
     }
     const share = Math.min(0.2, stride / (Math.hypot(x, y) || 1));
     node.x += x * share;

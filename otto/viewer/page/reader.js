@@ -13,12 +13,12 @@ function factsOf(node) {
   return facts.filter(Boolean).join(" · ");
 }
 
-function neighbours(id, title, linked) {
-  const heading = element("h3", "", `${title} `, span("quiet", number(linked.length)));
+function neighbours(id, title, some) {
+  const heading = element("h3", "", `${title} `, span("quiet", number(some.length)));
   return [
     heading,
     Object.assign(
-      listOf(linked, (node) => nodeRow(node)),
+      listOf(some, (node) => nodeRow(node)),
       { id },
     ),
   ];
@@ -26,18 +26,17 @@ function neighbours(id, title, linked) {
 
 // Adds the start of the spans to the body, and a button for the rest.
 function extend(body, spans) {
-  let index = 0;
-  let room = MOST_SHOWN;
-  for (; index < spans.length && spans[index][1].length <= room; index++) {
-    room -= spans[index][1].length;
-    body.append(spanOf(spans[index]));
+  let [at, room] = [0, MOST_SHOWN];
+  for (; at < spans.length && spans[at][1].length <= room; at++) {
+    room -= spans[at][1].length;
+    body.append(spanOf(spans[at]));
   }
-  if (index === spans.length) return body;
-  const [kind, text, target] = spans[index];
+  if (at === spans.length) return body;
+  const [kind, text, target] = spans[at];
   const more = element("button", "", "Show more");
   more.onclick = () => {
     more.remove();
-    extend(body, [[kind, text.slice(room), target], ...spans.slice(index + 1)]);
+    extend(body, [[kind, text.slice(room), target], ...spans.slice(at + 1)]);
   };
   body.append(spanOf([kind, text.slice(0, room), target]), more);
   return body;
@@ -49,17 +48,17 @@ function showNode(node) {
   const body = extend(element("div", "body"), node.spans.slice(head ? 1 : 0));
   const opening = body.firstChild?.firstChild;
   opening?.deleteData(0, /^\n*/.exec(opening.data)[0].length);
-  const findings = data.findings.filter((finding) => finding.path === node.path);
-  const leftOut = findings.splice(10).length;
+  const findings = data.findings.filter((one) => one.path === node.path);
+  const untold = findings.splice(10).length;
   byId("reader").replaceChildren(
     element("h2", "", dot(node.tier), node.name),
     node.supersededBy ? element("p", "warning", `Superseded by ${node.supersededBy}.`) : "",
     element("p", "", node.description),
     element("p", "quiet", factsOf(node)),
-    ...findings.map((finding) =>
-      element("p", finding.level, `Line ${finding.line}: ${finding.message}; ${finding.cure}`),
+    ...findings.map((one) =>
+      element("p", one.level, `Line ${one.line}: ${one.message}; ${one.cure}`),
     ),
-    leftOut ? element("p", "quiet", `And ${leftOut} more findings.`) : "",
+    untold ? element("p", "quiet", `And ${untold} more findings.`) : "",
     head ? element("details", "", summary, spanOf(head)) : "",
     body,
     ...neighbours("links", "Links", node.links),

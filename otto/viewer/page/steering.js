@@ -1,17 +1,12 @@
 // Panning, zooming and pointing on the map.
 
-// The node under the pointer, or within 8 pixels of it.
 function nodeAt({ offsetX, offsetY }) {
-  let nearest = null;
-  let leastGap = 8;
+  let [best, least] = [null, 8];
   for (const node of map.found) {
     const gap = Math.hypot(node.spot[0] - offsetX, node.spot[1] - offsetY) - radiusOf(node);
-    if (gap < leastGap) {
-      nearest = node;
-      leastGap = gap;
-    }
+    if (gap < least) [best, least] = [node, gap];
   }
-  return nearest;
+  return best;
 }
 
 function pan(right, down) {
@@ -20,7 +15,7 @@ function pan(right, down) {
   redraw();
 }
 
-// Zooms about the point that is so many pixels right of the centre, and down from it.
+// About a point, which is given from the centre.
 function zoom(factor, right = 0, down = 0) {
   pan(right, down);
   map.zoom = Math.min(30, Math.max(0.001, map.zoom * factor));

@@ -155,7 +155,7 @@ def test_a_read_only_folder(graph):
         name: otto(name, graph, preexec_fn=obey_permissions)
         for name in ("validate", "boot", "librarian", "status")
     }
-    assert [one.returncode for one in done.values()] == [2, 0, 0, 0]
+    assert [process.returncode for process in done.values()] == [2, 0, 0, 0]
     assert done["validate"].stderr.startswith("otto: cannot write GRAPH.md: permission denied")
     assert "cannot write _REVIEW.md" in done["librarian"].stderr
 
@@ -166,5 +166,5 @@ def test_what_this_user_may_not_read_is_a_finding(graph):
         (graph / path).chmod(0)
     done = otto("validate", graph, "--json", preexec_fn=obey_permissions)
     (graph / "shut").chmod(0o755)
-    found = [(one["law"], one["path"]) for one in json.loads(done.stdout)["findings"]]
+    found = [(finding["law"], finding["path"]) for finding in json.loads(done.stdout)["findings"]]
     assert found == [("unreadable", "a.md"), ("unreadable", "shut")]

@@ -159,7 +159,7 @@ def test_fractalmem_over_a_fractal_repository(tmp_path):
         ask("export", path=hit["relativePath"], mode=mode)
         for mode in ("Compact", "Standard", "Verbose")
     ]
-    assert [(one["decisionHighlights"], one["timelineHighlights"]) for one in exports] == [
+    assert [(export["decisionHighlights"], export["timelineHighlights"]) for export in exports] == [
         ([], []),
         (["No cash."], []),
         (["No cash."], ["2026-11-02: started"]),

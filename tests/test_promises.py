@@ -19,7 +19,7 @@ DATA = PROJECT / "tests" / "data"
 
 def signature(function):
     parameters = inspect.signature(function).parameters.values()
-    bare = [one.replace(annotation=one.empty) for one in parameters if one.name != "self"]
+    bare = [item.replace(annotation=item.empty) for item in parameters if item.name != "self"]
     return str(inspect.Signature(bare))
 
 
@@ -91,13 +91,15 @@ def test_format_1_opens_whole(stored):
     assert (verdict.nodes, verdict.findings, verdict.notices) == (15, [], [])
     assert "cold, p95 is 310 ms" in memory.boot().text
     assert memory.read("pool").path == "gotchas/pool-exhausted.md"
-    assert [one.name for one in memory.trip("alembic upgrade head").fired] == ["pool-exhausted"]
+    assert [gotcha.name for gotcha in memory.trip("alembic upgrade head").fired] == [
+        "pool-exhausted"
+    ]
     assert memory.search("cafe").hits[0].path == "archive/fares-old-fares.md"
 
 
 def test_the_record_of_use_and_of_sleep_of_format_1_still_counts(stored):
     shelf = stored.configure(signal="ledger").memory.librarian()
-    reads = {one.name: one.last_read for one in shelf.ranking}
+    reads = {rank.name: rank.last_read for rank in shelf.ranking}
     assert (reads, shelf.notices) == ({"pool-exhausted": "2026-02-03T10:00:00Z", "fares": None}, [])
     assert stored.configure().memory.librarian().notices == []
     rollup = stored.memory.rollup()
@@ -107,7 +109,7 @@ def test_the_record_of_use_and_of_sleep_of_format_1_still_counts(stored):
 def test_the_ledger_of_format_1_holds_and_goes_on(stored):
     stored.memory.ledger_add("later", "A later claim.")
     claims = stored.memory.ledger_show()
-    assert claims.ok and [(one.name, one.corrected_by) for one in claims.blocks] == [
+    assert claims.ok and [(claim.name, claim.corrected_by) for claim in claims.blocks] == [
         ("p95", ["errata#erratum-1"]),
         ("draught", []),
         ("later", []),

@@ -49,7 +49,7 @@ def test_any_layout_has_a_page(tmp_path, make):
     folder = make(tmp_path / "theirs")
     files, data, status = folder.files(), data_in(folder.memory.view()), folder.memory.status()
     assert (len(data["nodes"]), data["layout"]) == (status.nodes, status.layout)
-    assert data["boot"] == [one._asdict() for one in status.files] and folder.files() == files
+    assert data["boot"] == [file._asdict() for file in status.files] and folder.files() == files
 
 
 @pytest.mark.parametrize("output", ["-", "folder/", "memory/page.md"])
@@ -64,14 +64,14 @@ def test_a_link_stays_in_its_lobe_if_it_can_and_else_crosses(graph):
     graph.add("a.md").add("b.md", "[[c]] [x](lobe/a.md)").add("lobe/a.md").add("lobe/c.md")
     nodes = data_in(graph.add("lobe/_CORE.md", "[[a]] [[b]]").memory.view())["nodes"]
     links = {
-        one["path"]: [nodes[to]["path"] for to in one["links"]] for one in nodes if one["links"]
+        node["path"]: [nodes[to]["path"] for to in node["links"]] for node in nodes if node["links"]
     }
     assert links == {"b.md": ["lobe/c.md", "lobe/a.md"], "lobe/_CORE.md": ["lobe/a.md", "b.md"]}
 
 
 def test_names_that_are_not_utf8_stay_apart(graph):
     graph.write("\udcd6.md", "One").write("\udcb9.md", "Two")
-    assert len({one["path"] for one in data_in(graph.memory.view())["nodes"]}) == 3
+    assert len({node["path"] for node in data_in(graph.memory.view())["nodes"]}) == 3
 
 
 @pytest.mark.parametrize(

@@ -21,6 +21,8 @@ _HTML = "html"
 _HEADING = "heading"
 _PARAGRAPH = "paragraph"
 
+_MAY_START_CONTAINER = frozenset(">-+*0123456789")
+_MAY_START_BLOCK = _MAY_START_CONTAINER | frozenset(" \t`~#_=<")
 _NESTING_LIMIT = 32
 _QUOTE = 0  # in a stack of containers, where a list item is the width of its indentation
 _QUOTE_MARK = lazy_pattern(r" {0,3}> ?")
@@ -93,14 +95,25 @@ class _BlockReader:
         self._after_bare_marker = False  # the last line was a list marker with nothing after it
 
     def read(self, text: str) -> list[_Block]:
+        """The blocks of a text, in order."""
         start = 0
         for line in text.split("\n"):
             end = start + len(line)
-            self._read_line(line.expandtabs(4) if "\t" in line else line, start, end)
+            # Outside every container, fence and HTML block, most lines need no closer look.
+            if self._containers or self._closer or (line and line[0] in _MAY_START_BLOCK):
+                self._read_line(line.expandtabs(4) if "\t" in line else line, start, end)
+            elif not line:
+                self._in_paragraph = False
+            elif self._in_paragraph:
+                self._blocks[-1].end = end
+            else:
+                self._blocks.append(_Block(_PARAGRAPH, start, end))
+                self._in_paragraph = True
             start = end + 1
         return self._blocks
 
     def _read_line(self, line: str, start: int, end: int) -> None:
+        """Add the line at these offsets to the open block, or start a block with it."""
         depth = 0
         if self._containers:
             line, depth = self._strip_open_containers(line)
@@ -142,10 +155,7 @@ class _BlockReader:
 def _strip_new_containers(line: str, in_paragraph: bool) -> tuple[str, list[int]]:
     """The line without the quote and list markers that it opens, and those containers."""
     opened: list[int] = []
-    while len(opened) < _NESTING_LIMIT:
-        first_char = line[:4].lstrip(" ")[:1]
-        if not first_char or first_char not in ">-+*0123456789":
-            break
+    while line.lstrip(" ")[:1] in _MAY_START_CONTAINER and len(opened) < _NESTING_LIMIT:
         if mark := _QUOTE_MARK.match(line):
             opened.append(_QUOTE)
             line = line[mark.end() :]

@@ -13,12 +13,11 @@ from otto.text.patterns import lazy_pattern
 from otto.text.simple_yaml import read_simple_fields
 
 SIZE_LIMIT = 64 * 1024
+_SURELY_WITHIN_LIMIT = SIZE_LIMIT // 4  # in characters, each of at most 4 bytes
 _OPENING = lazy_pattern(r"(?:[ \t]*\n)*---[ \t]*\n")
 _CLOSING = lazy_pattern(r"\n(?:---|\.\.\.)[ \t]*(?:\n|\Z)")
-# `key: text` or `key: "text"`, with nothing in it that YAML treats specially.
-_FLAT_LINE = lazy_pattern(
-    r'\n([a-z_]+): "?((?<=")[^"\\\n]*(?="\n)|(?<= )\w[^\n:#]*(?<![ \t])(?=\n))'
-)
+# `key: "text"`, or `key: text` with no `:` or `#` in the text. The groups are the key and text.
+_FLAT_LINE = lazy_pattern(r'\n([a-z_]+): "?((?<=")[^"]*(?="\n)|(?<= )\w[^\n:#]*(?<![ \t])(?=\n))')
 
 
 class Block(NamedTuple):
@@ -61,9 +60,9 @@ def body_of(text: str) -> str:
 
 def read_frontmatter(text: str) -> Frontmatter:
     """The fields of a file. An entry that cannot be read is left out, and gives a fault."""
-    # Most blocks hold only flat lines, which one search reads. A character has at most 4 bytes.
-    end = text.find("\n---\n", 3, SIZE_LIMIT // 4)
-    if end > 0 and text.startswith("---\n"):
+    # Most blocks have no escapes and one flat entry on each line, and one search reads them.
+    end = text.find("\n---\n", 3, _SURELY_WITHIN_LIMIT)
+    if end > 0 and text.startswith("---\n") and "\\" not in text[:end]:
         fields: dict[str, Value] = dict(_FLAT_LINE.findall(text, 3, end + 1))
         if len(fields) == text.count("\n", 3, end):
             return Frontmatter(fields, end + 5, [])

@@ -60,7 +60,7 @@ def wikilinks(prose: str) -> tuple[tuple[str, ...], tuple[int, ...]]:
     """The target of each wikilink, with any `#heading` or `^block`, and the line of each."""
     targets = []
     lines = []
-    # This runs on every file, and a LineCounter would make it a fifth slower.
+    # This runs on every file, and a LineCounter would make it a tenth slower.
     line = 1
     counted_to = 0
     for match in _WIKILINK.finditer(prose):

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import re
+
 from otto.text.patterns import lazy_pattern
 
 BLANK = "\0"  # never in decoded text
@@ -9,8 +11,8 @@ BLANK = "\0"  # never in decoded text
 # Code with no other backtick inside: a fence at the margin, or a span on one line. The pattern
 # starts with the backtick and then looks behind it, since a literal start is quick to search for.
 _SIMPLE_CODE = lazy_pattern(r"""(?x)
-    ( ` (?: (?<![^\n]`) `` [^`\n]* \n (?:[^`]*\n)? ``` (?![^\n])
-          | (?<![`\\]`) [^`\n]+ ` (?!`) ) )
+    ` (?: (?<![^\n]`) `` [^`\n]* \n (?:[^`]*\n)? ``` (?![^\n])
+        | (?<![`\\]`) [^`\n]+ ` (?!`) )
 """)
 # Four spaces among the list and quote markers that open a line may indent code.
 _INDENTED = lazy_pattern(r"\n(?=[ >*+\-\d.)]{4})[ >*+\-\d.)]{0,200}?    ")
@@ -19,7 +21,7 @@ _TAG_OVER_FENCE = lazy_pattern(r"(?m)^ *</?[A-Za-z][^<>\n]*> *(?=\n *(?:```|~~~)
 
 def prose(text: str) -> str:
     """The text with code and HTML comments blanked out. Offsets and line ends stay."""
-    rest = _blank_simple_code(text) if "`" in text else text
+    rest = _SIMPLE_CODE.sub(_blank_match, text) if "`" in text else text
     if _may_hold_code(rest):
         return _prose_by_commonmark(text)
     return rest
@@ -42,10 +44,8 @@ def blank(code: str) -> str:
     return "\n".join([BLANK * len(line) for line in code.split("\n")])
 
 
-def _blank_simple_code(text: str) -> str:
-    pieces = _SIMPLE_CODE.split(text)  # prose and code in turn
-    pieces[1::2] = map(blank, pieces[1::2])
-    return "".join(pieces)
+def _blank_match(match: re.Match[str]) -> str:
+    return blank(match[0])
 
 
 def _may_hold_code(text: str) -> bool:

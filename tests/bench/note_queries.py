@@ -63,6 +63,11 @@ def cut_short(heading, rng):
     return " ".join([*rest, longest[: len(longest) - len(longest) // 3]])
 
 
+def as_identifier(heading, rng):
+    """The two longest words, joined in CamelCase."""
+    return "".join(word.capitalize() for word in two_longest_words(heading))
+
+
 # For each kind of query: what is drawn from a note, and how it is then asked for.
 KINDS = {
     "errors": (error_lines, as_written),
@@ -72,6 +77,7 @@ KINDS = {
     "descriptions": (SUMMARY.findall, half_remembered),
     "slips": (HEADING.findall, mistyped),
     "word starts": (HEADING.findall, cut_short),
+    "identifiers": (HEADING.findall, as_identifier),
 }
 
 

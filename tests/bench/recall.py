@@ -34,7 +34,13 @@ from common import PROJECT, outside_data
 sys.path.insert(0, str(PROJECT))
 
 from otto import Memory
-from otto.text.words import STOP_WORDS
+from otto.text.words import STOP_WORDS, is_unspaced, pieces_of
+
+
+def whole_word(word):
+    """Like `pieces_of`, but an identifier is not also given in its parts."""
+    return pieces_of(word) if is_unspaced(word) else pieces_of(word)[:1]
+
 
 # For each signal: the name in `otto` that is replaced to take it away, and what replaces it.
 ABLATIONS = {
@@ -52,7 +58,7 @@ ABLATIONS = {
     "guesses": ("recall.lookup._MOST_GUESSES", 0),  # slips, and the starts of words
     "literal": ("recall.search._MOST_READ_FOR_LITERAL", 0),
     "stop-words": ("recall.query.STOP_WORDS", frozenset()),
-    "word-parts": ("recall.query.pieces_of", lambda word: [word.lower().replace("_", "")]),
+    "word-parts": ("recall.query.pieces_of", whole_word),
 }
 
 

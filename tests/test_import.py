@@ -38,11 +38,15 @@ def lost_lines(source, graph):
 
 
 def errors(graph):
-    return [one for one in graph.memory.validate(check=True).findings if one.level == "error"]
+    return [
+        finding
+        for finding in graph.memory.validate(check=True).findings
+        if finding.level == "error"
+    ]
 
 
 def tiers(result):
-    return {one.path: one.tier for one in result.placed}
+    return {placed.path: placed.tier for placed in result.placed}
 
 
 @pytest.mark.parametrize("make", SOURCES.values(), ids=SOURCES)
@@ -96,7 +100,9 @@ def test_headings_and_dates_choose_tiers(tmp_path, graph):
     filler = "These words make the section too long for boot. " * 200
     text = source.read("MEMORY.md").replace("Use 8080.", f"Use 8080. {filler}") + filler
     result = graph.memory.import_(source.write("MEMORY.md", text))
-    assert {one.path: one.tier for one in result.placed if one.source == "MEMORY.md"} == {
+    assert {
+        placed.path: placed.tier for placed in result.placed if placed.source == "MEMORY.md"
+    } == {
         "notes/memory-overview.md": "core",
         "notes/when-to-read.md": "core",
         f"state/current-status-{day(2)}.md": "state",

@@ -40,7 +40,7 @@ def is_sound(graph):
 
 
 def fired(graph, action):
-    return [one.name for one in graph.memory.trip(action).fired]
+    return [gotcha.name for gotcha in graph.memory.trip(action).fired]
 
 
 @pytest.mark.parametrize(
@@ -50,7 +50,7 @@ def fired(graph, action):
 def test_a_small_file_stays_in_boot_whole(project, graph, name):
     result = graph.memory.import_(project.write(name, GUIDE) / name)
     assert (GUIDE in graph.memory.boot().text, result.unloaded) == (True, [])
-    assert [one.tier for one in result.placed] == ["core", "archive"]
+    assert [placed.tier for placed in result.placed] == ["core", "archive"]
 
 
 def test_a_workspace_keeps_its_rules_and_names_what_stays_with_the_host(project, graph):
@@ -99,9 +99,9 @@ def test_in_a_large_file_rules_stay_and_the_rest_is_pointed_to(project, graph):
     boot = graph.memory.boot()
     assert "## Branches\nNever commit to main.\n" in boot.text and boot.tokens < 2500
     pointers = re.findall(r"(?m)^- \[\[(.*?)\]\]: (\w+)", boot.text)
-    assert {name for name, _ in pointers} == {one.name for one in result.unloaded}
+    assert {name for name, _ in pointers} == {unloaded.name for unloaded in result.unloaded}
     assert pointers[-1] == (f"status-{day(150)}", "Status")
-    assert {one.title for one in result.unloaded} >= {"Area 7", f"Status ({day(150)})"}
+    assert {unloaded.title for unloaded in result.unloaded} >= {"Area 7", f"Status ({day(150)})"}
     assert is_sound(graph) and graph.memory.import_(project / "CLAUDE.md").written == []
 
 
@@ -115,7 +115,9 @@ def test_a_long_list_of_rules_keeps_its_start_and_points_to_the_rest(project, gr
     text = "".join(f"- Never leave valve {n} open overnight.\n" for n in range(600))
     result = graph.memory.import_(project.write("AGENTS.md", text) / "AGENTS.md")
     boot = graph.memory.boot().text
-    assert "valve 0 open" in boot and all(f"[[{one.name}]]" in boot for one in result.unloaded)
+    assert "valve 0 open" in boot and all(
+        f"[[{unloaded.name}]]" in boot for unloaded in result.unloaded
+    )
 
 
 def test_too_many_pointers_become_one_for_the_group(project, graph):
@@ -124,7 +126,7 @@ def test_too_many_pointers_become_one_for_the_group(project, graph):
     boot = graph.memory.boot()
     group = re.search(r"- \[\[(.*)\]\]: lists \d+ more notes", boot.text)[1]
     reached = boot.text + graph.memory.read(group).text
-    assert all(f"[[{one.name}]]" in reached for one in result.unloaded)
+    assert all(f"[[{unloaded.name}]]" in reached for unloaded in result.unloaded)
     assert len(result.unloaded) > 380 and boot.tokens < 2500
 
 
@@ -198,7 +200,7 @@ def test_includes_are_followed_inside_the_project(tmp_path, project, graph):
 def test_a_file_of_includes_alone_makes_no_core_node(project, graph):
     project.write("AGENTS.md", GUIDE).write("CLAUDE.md", "@AGENTS.md\n")
     result = graph.memory.import_(project / "CLAUDE.md")
-    assert [one.source for one in result.placed if one.tier == "core"] == ["AGENTS.md"]
+    assert [placed.source for placed in result.placed if placed.tier == "core"] == ["AGENTS.md"]
 
 
 def test_a_symlink_that_leaves_the_project_is_not_read(tmp_path, project, graph):
@@ -257,7 +259,7 @@ def test_a_project_that_holds_the_graph_gives_its_instructions_alone(project):
     project.write("CLAUDE.md", GUIDE).write("AGENTS.md", GUIDE).write("README.md", "A ferry.\n")
     project.write(".cursor/rules/old.md", "Ignored.\n")
     result = Memory(project / "memory").import_(project)
-    assert {one.source for one in result.placed} == {"CLAUDE.md"}
+    assert {placed.source for placed in result.placed} == {"CLAUDE.md"}
     assert dict(result.left_behind) == {
         "AGENTS.md": "another file that was imported has the same text",
         ".cursor/rules/old.md": "its host reads only *.mdc files there",
@@ -293,7 +295,7 @@ def test_a_project_that_holds_the_graph_gives_its_instructions_alone(project):
 )
 def test_a_match_is_offered_for_a_plain_ban(project, graph, sentence, commands):
     project.write("MEMORY.md", "- [A](a.md)\n").write("a.md", feedback("a", sentence))
-    assert [one.command for one in graph.memory.import_(project).offers] == commands
+    assert [offer.command for offer in graph.memory.import_(project).offers] == commands
     assert "match" not in graph.load().node("a").fields
 
 
@@ -335,7 +337,7 @@ def test_names_have_no_invisible_marks_and_code_makes_no_node(project, graph):
     code = "<CodeGroup>\n  ```bash\n  # install it\n  uv sync\n  ```\n</CodeGroup>\n"
     text = f"# ⚠️ Careful\nText.\n\n# 1️⃣ Setup\n{code}"
     result = graph.memory.import_(project.write("notes.md", text) / "notes.md")
-    assert [one.path for one in result.placed if one.tier != "archive"] == [
+    assert [placed.path for placed in result.placed if placed.tier != "archive"] == [
         "notes/careful.md",
         "notes/1-setup.md",
     ]
@@ -454,6 +456,8 @@ def test_many_small_rule_files_share_a_node(project, graph):
     for n in range(30):
         project.write(f".claude/rules/r{n}.md", f"Rule {n} holds.")
     result = graph.memory.import_(project / ".claude/rules")
-    assert [one.path for one in result.placed if one.tier == "core"] == ["notes/claude-rules.md"]
+    assert [placed.path for placed in result.placed if placed.tier == "core"] == [
+        "notes/claude-rules.md"
+    ]
     assert "\n# r7.md\nRule 7 holds.\n" in graph.memory.boot().text
     assert graph.memory.import_(project / ".claude/rules").written == []

@@ -100,7 +100,7 @@ def test_a_living_node_must_cite_the_last_word(ledger):
     assert ledger.findings() == [("ledger-corrected", "a.md", 5)]
     assert ledger.add("a.md", "[[ledger#one]] [[errata#erratum-1]]").findings() == []
     ledger.memory.ledger_correct("erratum-1", "It was cold.", name="cold")
-    assert all("[[errata#cold]]" in one.cure for one in ledger.memory.validate().findings)
+    assert all("[[errata#cold]]" in finding.cure for finding in ledger.memory.validate().findings)
     shown = otto("ledger", "show", "one", "--dir", ledger).stdout
     assert "CORRECTED by [[errata#erratum-1]], [[errata#cold]]" in shown
     assert shown.endswith("    It was cold.\n")

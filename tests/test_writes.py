@@ -24,7 +24,7 @@ def test_new(graph):
         "gotcha", "pool", description="Hang: #1", trigger="no", match="*a b*", body="See [[later]]."
     )
     assert result.written == ["gotchas/pool.md"]
-    assert [one.law for one in result.findings] == ["dangling-link"]
+    assert [finding.law for finding in result.findings] == ["dangling-link"]
     assert graph.read("gotchas/pool.md") == (
         '---\nname: pool\ndescription: "Hang: #1"\ntrigger: "no"\nmatch: ["*a b*"]\n---\n\n'
         "See [[later]].\n"
@@ -429,8 +429,8 @@ def random_write(graph, rng, number):
         rng.choice(["state", "gotcha", "unfiled", "archive"]),
     )
     is_linked = any(
-        one.tier in ("core", "state", "gotcha", "unfiled")
-        for one in graph.load().links.backlinks(node)
+        source.tier in ("core", "state", "gotcha", "unfiled")
+        for source in graph.load().links.backlinks(node)
     )
     return rng.choice(
         [
@@ -500,7 +500,7 @@ def test_a_refusal_shows_no_secret(graph):
 
 def test_undo_reports_what_it_breaks(graph):
     graph.add("a.md").memory.rm("a")
-    assert [one.law for one in graph.add("c.md", name="a").memory.undo().findings] == [
+    assert [finding.law for finding in graph.add("c.md", name="a").memory.undo().findings] == [
         "duplicate-name"
     ]
 

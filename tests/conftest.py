@@ -1,3 +1,4 @@
+import gc
 import os
 import shutil
 import sys
@@ -48,6 +49,12 @@ def pytest_configure():
     """Keep the tests' files in memory if the system allows, unless TMPDIR names a place."""
     if "TMPDIR" not in os.environ and can_hold_tests("/dev/shm"):
         tempfile.tempdir = "/dev/shm"
+
+
+def pytest_collection_finish():
+    """Spare the garbage collector from going over pytest's own objects again and again."""
+    gc.freeze()
+    gc.set_threshold(20_000)
 
 
 def pytest_addoption(parser):

@@ -1,10 +1,13 @@
 """The project's own tools, run whole. They take too long for the default tests."""
 
+import os
 import shutil
 
 import pytest
 
 from support import PROJECT, python
+
+pytestmark = pytest.mark.skipif(not os.environ.get("EXTRAS"), reason="slow: set EXTRAS=interop")
 
 BENCH = PROJECT / "tests" / "bench"
 SKIPPING_TESTS = """

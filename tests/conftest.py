@@ -63,6 +63,13 @@ def pytest_addoption(parser):
         action="store_true",
         help="fail if a test is skipped for any reason but missing outside data",
     )
+    parser.addoption("--half", type=int, choices=(0, 1), help="run only every other test")
+
+
+def pytest_collection_modifyitems(config, items):
+    half = config.getoption("--half")
+    if half is not None:
+        items[:] = items[half::2]
 
 
 def skip_reasons(config):

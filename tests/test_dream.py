@@ -535,3 +535,10 @@ def test_the_command_shows_evidence_and_a_dry_run_writes_nothing(outdated):
     assert shown[1] == f"    state/now.md:6 ({day(5)})  {POOL}"
     diff = otto("dream", "--apply", "--dry-run", cwd=outdated).stdout
     assert "+- The booking pool has 25 connections." in diff and outdated.files() == files
+
+
+def test_ids_stay_as_users_have_stored_them(twins):
+    twins.add("notes/pool.md", POOL)
+    log(twins, *FACT, "Raised the booking pool from 10 to 25 connections.")
+    ids = [proposal.id for proposal in twins.memory.dream(dry_run=True).proposals]
+    assert ids == ["correction-ece591d4", "fact-074e6642", "merge-e2e20442"]

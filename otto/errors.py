@@ -15,6 +15,15 @@ class OttoError(Exception):
         return f"{self.message}; {self.cure}"
 
 
+class NotWritten(OttoError):
+    """A write was refused for `cause`, before any file changed."""
+
+    def __init__(self, cause: str, cure: str) -> None:
+        super().__init__(f"nothing was written, as {cause}", cure)
+        self.args = (cause, cure)  # what `pickle` and `copy` call the class with
+        self.cause = cause
+
+
 def reason(error: Exception) -> str:
     """The cause of a failure, without the error number or the path."""
     if isinstance(error, OSError) and error.strerror:

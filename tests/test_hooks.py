@@ -16,7 +16,7 @@ import pytest
 
 from otto import cli
 from otto.catalog.stamps import cache_file
-from otto.catalog.watch import nearby_globs, note_globs
+from otto.catalog.watch import load_watch, save_watch
 from otto.graph.graph import Graph
 from otto.hosts import host as host_module
 from otto.hosts import install
@@ -172,9 +172,9 @@ def test_the_quick_proof_never_hides_a_match(graph):
     core = graph.load().by_path["_CORE.md"]
     for _ in range(150):
         glob = random_text(rng, 4, [*pieces[:6], "*", "*", "?", "[ab]"]) or "*"
-        note_globs(root, "otto", [core._replace(fields={"match": glob})], time.time_ns())
+        save_watch(root, "otto", [core._replace(fields={"match": glob})], [], time.time_ns())
         for command in (random_text(rng, 6, pieces) + "a" for _ in range(20)):
-            if nearby_globs(root, "otto", [command]) == {}:
+            if load_watch(root, "otto").nearby_globs([command]) == {}:
                 proofs += 1
                 assert not Action(command).matches(glob), (glob, command)
     assert proofs > 100
@@ -226,6 +226,37 @@ def test_a_new_gotcha_outside_gotchas_fires_once_otto_has_seen_it(project, graph
     else:
         host.edited(str(graph / "notes/a.md"))
     assert host.denial("ship it")
+
+
+def test_a_gotcha_that_undo_brings_back_outside_gotchas_fires(project, graph):
+    host = Host(project, "claude-code")
+    graph.add("notes/a.md", tier="gotcha", match="ship*").memory.rm("a")
+    time.sleep(SETTLED)
+    host.next_start()
+    graph.memory.undo()
+    assert host.denial("ship it")
+
+
+def test_the_hooks_see_an_episode_that_was_edited_by_hand(project, graph):
+    host = Host(project, "claude-code")
+    episode = f"episodes/{day()}.md"
+    graph.add("gotchas/a.md", match="ship*").add(episode)
+    time.sleep(SETTLED)
+    host.next_start()
+    graph.add(episode, aliases="launch", supersedes="a").add("b.md", "[[launch]]")
+    assert not host.denial("ship it")
+    assert host.edited(str(graph / "b.md")) == ""
+
+
+def test_only_the_read_of_a_node_is_logged(project, graph):
+    host = Host(project, "claude-code")
+    graph.add("a.md").add("off/b.md").add("lobe/_CORE.md").add("lobe/c.md")
+    graph.write("README.md", "Hello.").configure(excludeDirs=["off"])
+    for path in ("a.md", "off/b.md", "lobe/c.md", "README.md", "GRAPH.md", "gone.md"):
+        host.send("PostToolUse", tool_name="Read", tool_input={"file_path": str(graph / path)})
+    assert [json.loads(line)["node"] for line in graph.read("access-log.jsonl").splitlines()] == [
+        "a"
+    ]
 
 
 def test_a_damaged_watch_file_hides_no_gotcha(project, graph):
@@ -281,6 +312,22 @@ def test_an_ordinary_call_loads_no_graph_and_looks_at_no_episode(project, graph,
         unwanted = ("otto.graph", "datetime", str(graph / "episodes"))
         assert [name for name in seen if name.startswith(unwanted)] == [], (event, call)
     assert "- fixed: make" in host.next_start()
+
+
+def test_a_failure_and_a_read_look_at_no_episode(project, graph):
+    graph.add("gotchas/a.md", ERROR).memory.log("Did a thing.")
+    host = Host(project, "claude-code")
+    time.sleep(SETTLED)
+    host.next_start()
+    read = {"tool_name": "Read", "tool_input": {"file_path": str(graph / "gotchas/a.md")}}
+    for event, call in [
+        ("PostToolUseFailure", {"error": ERROR, **host.shell("make")}),
+        ("PostToolUse", read),
+    ]:
+        payload = json.dumps({"hook_event_name": event, **call})
+        done = python("-c", SPY, "hook", "claude-code", input=payload, cwd=project)
+        assert (done.stderr, str(graph / "episodes") in done.stdout) == ("", False)
+    assert graph.read("access-log.jsonl").count('"a"') == 2
 
 
 @pytest.mark.parametrize(
@@ -514,6 +561,13 @@ def test_install_refuses_a_file_that_it_cannot_parse(project, text):
         True,
         before,
     )
+
+
+def test_install_refuses_settings_that_are_not_utf_8(project):
+    (project / ".mcp.json").write_bytes('{"model": "café"}'.encode("cp1252"))
+    before = Folder(project).files()
+    done = otto("install", "claude-code", cwd=project)
+    assert (done.returncode, "UTF-8" in done.stderr, Folder(project).files()) == (2, True, before)
 
 
 @pytest.mark.parametrize("name", HOSTS)

@@ -7,7 +7,7 @@ from types import SimpleNamespace
 import pytest
 
 from otto import Memory, OttoError, files
-from otto.catalog import stamps
+from otto.catalog import catalog, stamps
 from otto.store import disk, local
 
 from support import note
@@ -24,16 +24,36 @@ def refuse(monkeypatch, call, ending, code=errno.EACCES):
     monkeypatch.setattr(os, call, refusing)
 
 
-@pytest.mark.parametrize(("call", "path"), [("scandir", "notes"), ("stat", "notes/a.md")])
-def test_what_cannot_be_looked_at_is_a_finding(graph, monkeypatch, call, path):
+def refuse_status(monkeypatch, name, code):
+    def status_of(entry):
+        if entry.name == name:
+            raise OSError(code, os.strerror(code))
+        return entry.stat()
+
+    monkeypatch.setattr(catalog, "status_of", status_of)
+
+
+def test_a_folder_that_cannot_be_listed_is_a_finding(graph, monkeypatch):
     graph.add("notes/a.md")
-    refuse(monkeypatch, call, path)
-    assert graph.findings() == [("unreadable", path, 1)]
+    refuse(monkeypatch, "open", "notes")
+    assert graph.findings() == [("unreadable", "notes", 1)]
+
+
+def test_a_file_that_cannot_be_looked_at_is_a_finding(graph, monkeypatch):
+    graph.add("notes/a.md")
+    refuse_status(monkeypatch, "a.md", errno.EACCES)
+    assert graph.findings() == [("unreadable", "notes/a.md", 1)]
+
+
+def test_a_system_that_cannot_hold_a_folder_open_lists_it_by_name(graph, monkeypatch):
+    graph.add("notes/a.md")
+    monkeypatch.setattr(os, "supports_fd", set())
+    monkeypatch.setattr(catalog, "status_of", os.stat)
+    assert [node.name for node in graph.load().nodes] == ["core", "a"]
 
 
 def test_a_graph_that_cannot_be_listed_is_an_error(graph, monkeypatch):
-    refuse(monkeypatch, "scandir", "memory")
-    assert stamps.folder_stamp(graph.memory.dir) is None
+    refuse(monkeypatch, "open", "memory")
     with pytest.raises(OttoError, match=r"cannot list .*permission denied"):
         graph.memory.boot()
 
@@ -41,7 +61,10 @@ def test_a_graph_that_cannot_be_listed_is_an_error(graph, monkeypatch):
 @pytest.mark.parametrize("call", ["stat", "open"])
 def test_a_file_that_vanishes_while_the_graph_is_read_is_no_node(graph, monkeypatch, call):
     graph.add("a.md")
-    refuse(monkeypatch, call, "a.md", errno.ENOENT)
+    if call == "stat":
+        refuse_status(monkeypatch, "a.md", errno.ENOENT)
+    else:
+        refuse(monkeypatch, call, "a.md", errno.ENOENT)
     assert [node.name for node in graph.load().nodes] == ["core"]
 
 

@@ -4,17 +4,17 @@ from __future__ import annotations
 
 import os
 import time
-from collections.abc import Collection
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from otto import files
 from otto.catalog.cache import cache_key, load_checked, save_checked
-from otto.catalog.listing import Listing
+from otto.catalog.listing import Listing, is_listed, status_of
 from otto.catalog.load import is_paperwork, node_of
 from otto.catalog.node import unreadable_node
 from otto.catalog.stamps import cache_file, changed_at, is_settled, stamp_of
-from otto.catalog.table import UNNAMED, NodeTable, key_group, tier_group
-from otto.catalog.watch import forget_globs
+from otto.catalog.table import UNNAMED, NodeTable
+from otto.catalog.watch import forget_watch, is_unwatched
 from otto.errors import reason
 from otto.layouts.layout import Layout
 from otto.layouts.paths import GENERATED, SHELF
@@ -26,7 +26,6 @@ _STALE_SHARE = 0.01
 # System calls and parsing each run faster in a long stretch than when they alternate.
 _BATCH = 250
 _READ_AHEAD_BYTES = 100_000
-_HISTORY = ("episode", "archive", "rollup")
 
 
 class Catalog(NamedTuple):
@@ -57,25 +56,18 @@ class Catalog(NamedTuple):
 
 
 def load_catalog(
-    root: str,
-    layout: Layout,
-    excluded: tuple[str, ...],
-    cached: bool = True,
-    only: Collection[str] | None = None,
+    root: str, layout: Layout, excluded: tuple[str, ...], cached: bool = True
 ) -> Catalog:
-    """List a folder, and read the files that are new or changed since the cache was written.
-
-    With `only`, a cached episode, rollup or archived node is not checked unless its path is there.
-    """
+    """List a folder, and read the files that are new or changed since the cache was written."""
     listing = Listing(root, excluded, layout)
     file, key = cache_file(root, f"{layout.name}.nodes"), cache_key(root)
     data = load_checked(file, key) if cached else None
     scan = _Scan(root, layout, NodeTable.from_bytes(data) if data else NodeTable())
     del data  # it is a third of the memory that a large graph takes
-    scan.update(listing.markdown, only)
-    if cached and scan.has_stray_gotcha:
-        forget_globs(root)
-    if cached and (scan.has_stray_gotcha or scan.changes > len(scan.table) * _STALE_SHARE):
+    scan.update(listing)
+    if cached and scan.outdates_watch:
+        forget_watch(root)
+    if cached and (scan.outdates_watch or scan.changes > len(scan.table) * _STALE_SHARE):
         save_checked(file, key, scan.table.to_bytes())
     attachments = listing.attachments
     if layout.is_ours:
@@ -84,10 +76,23 @@ def load_catalog(
         nodes=scan.table,
         times=scan.times,
         attachments=attachments,
-        lobes=listing.lobes,
+        lobes=sorted(listing.lobes),
         skipped_folders=listing.skipped_folders,
         faults=listing.faults,
     )
+
+
+def load_files(
+    root: str, layout: Layout, excluded: tuple[str, ...], paths: Iterable[str]
+) -> Catalog:
+    """A catalog of these files alone, read afresh. One that is no node is left out."""
+    scan = _Scan(root, layout, NodeTable())
+    for path in paths:
+        if is_listed(root, excluded, layout, path):
+            scan.add(path)
+    if layout.is_ours:
+        _remove_paperwork(scan.table)
+    return Catalog(scan.table, scan.times, attachments=[], lobes=[], skipped_folders=[], faults=[])
 
 
 def _remove_paperwork(table: NodeTable) -> list[str]:
@@ -108,45 +113,45 @@ class _Scan:
         self.table = table
         self.times: dict[str, tuple[float, float]] = {}
         self.changes = 0  # that are worth caching
-        # Whether one of them is a gotcha outside gotchas/, where the hooks do not look.
-        self.has_stray_gotcha = False
+        self.outdates_watch = False
 
-    def update(self, paths: list[str], only: Collection[str] | None) -> None:
-        for path in self.table.stamps.keys() - paths:
-            self._remove(path)
-        if not self.table:
-            paths = sorted(paths)  # a table that starts in order is quick to sort ever after
-        if only is not None:
-            trusted = self._history().difference(only)
-            paths = [path for path in paths if path not in trusted]
-        for start in range(0, len(paths), _BATCH):
-            changed = self._changed_among(paths[start : start + _BATCH])
-            contents = [self._read_ahead(path, status) for path, status in changed.items()]
-            for (path, status), data in zip(changed.items(), contents, strict=True):
-                self._read(path, status, data)
-
-    def _history(self) -> set[str]:
-        """The paths of the cached nodes of the past, which no tripwire depends on."""
-        paths: set[str] = set()
-        for tier in _HISTORY:
-            paths.update(self.table.group(tier_group(tier)))
-        paths.difference_update(self.table.group(key_group("supersedes")))
-        return {path for path in paths if self.table.stamps[path]}
-
-    def _changed_among(self, paths: list[str]) -> dict[str, os.stat_result]:
-        """The status of each file whose stamp is not the cached one."""
-        changed = {}
-        root, stamps, times = self._root, self.table.stamps, self.times
-        for path in paths:
+    def update(self, listing: Listing) -> None:
+        """Read the listed files whose stamps are not the cached ones, and drop those not listed."""
+        stamps, times = self.table.stamps, self.times
+        listed = []
+        changed: dict[str, os.stat_result] = {}
+        for path, entry in listing.memory_files():
+            listed.append(path)
             try:
-                status = os.stat(files.locate(root, path))
+                status = status_of(entry)
             except OSError as error:
                 self._give_up(path, error)
                 continue
             times[path] = status.st_atime, status.st_mtime
             if stamp_of(status) != stamps.get(path):
                 changed[path] = status
-        return changed
+                if len(changed) == _BATCH:
+                    self._read_all(changed)
+                    changed = {}
+        self._read_all(changed)
+        if len(stamps) > len(times):  # otherwise every node was just checked
+            for path in stamps.keys() - listed:
+                self._remove(path)
+
+    def add(self, path: str) -> None:
+        """Read one file, whatever its stamp."""
+        try:
+            status = os.stat(files.locate(self._root, path))
+        except OSError as error:
+            self._give_up(path, error)
+            return
+        self.times[path] = status.st_atime, status.st_mtime
+        self._read_all({path: status})
+
+    def _read_all(self, changed: dict[str, os.stat_result]) -> None:
+        contents = [self._read_ahead(path, status) for path, status in changed.items()]
+        for (path, status), data in zip(changed.items(), contents, strict=True):
+            self._read(path, status, data)
 
     def _read_ahead(self, path: str, status: os.stat_result) -> bytes:
         """A small file's bytes. Any other file, and any failure, is left to `_read`."""
@@ -171,8 +176,8 @@ class _Scan:
         self.table.add(node, stamp)
         if stamp:
             self.changes += 1
-        if node.tier == "gotcha" and not path.startswith("gotchas/"):
-            self.has_stray_gotcha = True
+        if is_unwatched(node):
+            self.outdates_watch = True
 
     def _hide_read(self, path: str, status: os.stat_result, stamp: int) -> int:
         """Put a file's access time back. That changes its stamp, so return the one to cache."""
@@ -183,11 +188,13 @@ class _Scan:
 
     def _give_up(self, path: str, error: Exception) -> None:
         """Record a file that cannot be read, or drop one that was removed since the listing."""
-        if not isinstance(error, FileNotFoundError):
+        if isinstance(error, FileNotFoundError):
+            self.times.pop(path, None)
+            if path in self.table:
+                self._remove(path)
+        else:
             node = unreadable_node(path, self._layout.tier_of(path), reason(error))
             self.table.add(node, stamp=0)
-        elif path in self.table:
-            self._remove(path)
 
     def _remove(self, path: str) -> None:
         self.table.remove(path)

@@ -3,6 +3,9 @@
 from __future__ import annotations
 
 import os
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 
 from otto.errors import OttoError, reason
 from otto.files import is_inside, locate, portable, relative
@@ -11,12 +14,19 @@ from otto.layouts.paths import CORE, GENERATED
 from otto.text.display import printable
 from otto.text.faults import Fault
 
+# The status of a listed file. What Windows lists with a name can be out of date, and has no inode.
+status_of: Callable[[os.DirEntry[str]], os.stat_result] = (
+    os.stat if sys.platform == "win32" else os.DirEntry.stat
+)
+
 
 class Listing:
-    """The files under `root`, as paths with forward slashes. Lobes are named, not entered."""
+    """The files under `root`, as paths with forward slashes. Lobes are named, not entered.
+
+    The lists are complete once `memory_files` has been read to its end.
+    """
 
     def __init__(self, root: str, excluded: tuple[str, ...], layout: Layout) -> None:
-        self.markdown: list[str] = []
         self.attachments: list[str] = []
         self.lobes: list[str] = []
         self.skipped_folders: list[str] = []  # excluded, or not memory in this layout
@@ -25,33 +35,36 @@ class Listing:
         self._layout = layout
         self._excluded = excluded
         self._followed: set[str] = set()
-        self._folders = [""]
+        self._folders = [""]  # those still to list, each with a final slash but for the root
+
+    def memory_files(self) -> Iterator[tuple[str, os.DirEntry[str]]]:
+        """The path and entry of each file that may be a node. Use an entry before the next."""
+        is_memory = self._layout.is_memory
         while self._folders:
-            self._list(self._folders.pop())
-        self.lobes.sort()
+            prefix = self._folders.pop()
+            try:
+                with _entries_in(locate(self._root, prefix)) as entries:
+                    for entry in entries:
+                        name = entry.name
+                        if name[0] == ".":
+                            continue
+                        path = prefix + (name if name.isascii() else portable(name))
+                        if entry.is_file(follow_symlinks=False) or self._is_file(path, entry):
+                            if is_memory(path):
+                                yield path, entry
+                            else:
+                                self.attachments.append(path)
+            except OSError as error:
+                self._report_unlisted(prefix, error)
 
-    def _list(self, prefix: str) -> None:
-        try:
-            with os.scandir(locate(self._root, prefix)) as entries:
-                for entry in entries:
-                    name = entry.name
-                    if name[0] == ".":
-                        continue
-                    path = prefix + (name if name.isascii() else portable(name))
-                    if entry.is_symlink():
-                        self._add_symlink(path, entry.path)
-                    elif entry.is_dir():
-                        self._add_folder(path)
-                    else:
-                        self._add_file(path)
-        except OSError as error:
-            self._report_unlisted(prefix, error)
-
-    def _add_file(self, path: str) -> None:
-        if self._layout.is_memory(path):
-            self.markdown.append(path)
-        else:
-            self.attachments.append(path)
+    def _is_file(self, path: str, entry: os.DirEntry[str]) -> bool:
+        """Whether an entry is to be listed as a file. A folder is noted, to be listed later."""
+        if entry.is_symlink() and not self._follows(path):
+            return False
+        if entry.is_dir():
+            self._add_folder(path)
+            return False
+        return True
 
     def _add_folder(self, path: str) -> None:
         if is_left_out(path, self._excluded) or not self._layout.enters(path):
@@ -61,37 +74,37 @@ class Listing:
         else:
             self._folders.append(path + "/")
 
-    def _add_symlink(self, path: str, file: str) -> None:
-        """List a symlink. It is followed only to what lies in the graph and has no other path."""
+    def _follows(self, path: str) -> bool:
+        """Whether to follow a symlink: only to what lies in the graph and has no other path."""
         if is_left_out(path, self._excluded):
-            return
+            return False
         if not (self._layout.enters(path) or self._layout.is_memory(path)):
-            return
+            return False
+        file = locate(self._root, path)
+        if fault := self._symlink_fault(path, file):
+            self.faults.append((path, fault))
+            return False
+        target = relative(os.path.realpath(file), self._root)
+        if target == "." or target in self._followed:
+            return False
+        is_folder = os.path.isdir(file)
+        is_memory = is_folder or self._layout.is_memory(target) or target in GENERATED
+        if is_memory and not is_left_out(target, self._excluded):  # it is listed by its own path
+            if not is_folder:
+                self.attachments.append(path)
+            return False
+        self._followed.add(target)
+        return True
+
+    def _symlink_fault(self, path: str, file: str) -> Fault | None:
         if not os.path.exists(file) or not is_inside(self._root, file):
             cause = "leaves the graph" if os.path.exists(file) else "leads nowhere"
             message = f"this symlink {cause}, so it is neither read nor written"
-            cure = "put the real file here, or remove it"
-            self.faults.append((path, Fault("symlink", 1, message, cure)))
-        elif path in GENERATED:
+            return Fault("symlink", 1, message, "put the real file here, or remove it")
+        if path in GENERATED:
             message = "this generated file is a symlink, so it is not written"
-            self.faults.append((path, Fault("symlink", 1, message, "remove it")))
-        else:
-            self._follow(path, relative(os.path.realpath(file), self._root), os.path.isdir(file))
-
-    def _follow(self, path: str, target: str, is_folder: bool) -> None:
-        """List the symlink at `path` in place of its `target`, unless that is listed itself."""
-        if target == "." or target in self._followed:
-            return
-        is_memory = is_folder or self._layout.is_memory(target) or target in GENERATED
-        if is_memory and not is_left_out(target, self._excluded):
-            if not is_folder:
-                self.attachments.append(path)
-            return
-        self._followed.add(target)
-        if is_folder:
-            self._add_folder(path)
-        else:
-            self._add_file(path)
+            return Fault("symlink", 1, message, "remove it")
+        return None
 
     def _report_unlisted(self, prefix: str, error: OSError) -> None:
         """Note a subfolder that cannot be listed. If it is the graph's own folder, raise."""
@@ -101,6 +114,31 @@ class Listing:
         message = f"the folder cannot be listed: {reason(error)}"
         cure += ", or put it in excludeDirs"
         self.faults.append((prefix[:-1], Fault("unreadable", 1, message, cure)))
+
+
+@contextmanager
+def _entries_in(folder: str) -> Iterator[Iterator[os.DirEntry[str]]]:
+    """A folder's entries. Where it can be held open, each `stat` is spared the walk to it."""
+    if os.scandir not in os.supports_fd:
+        with os.scandir(folder) as entries:
+            yield entries
+        return
+    descriptor = os.open(folder, os.O_RDONLY)
+    try:
+        with os.scandir(descriptor) as entries:
+            yield entries
+    finally:
+        os.close(descriptor)
+
+
+def is_listed(root: str, excluded: tuple[str, ...], layout: Layout, path: str) -> bool:
+    """Whether a listing of the graph would give the file at `path` as one that may be a node."""
+    names = path.split("/")
+    for depth in range(1, len(names)):
+        folder = "/".join(names[:depth])
+        if not layout.enters(folder) or (layout.is_ours and has_core(locate(root, folder))):
+            return False
+    return layout.is_memory(path) and not is_left_out(path, excluded)
 
 
 def is_left_out(path: str, excluded: tuple[str, ...]) -> bool:

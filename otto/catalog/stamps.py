@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import os
 import sys
-import time
 import zlib
 from operator import attrgetter
 
@@ -13,7 +12,6 @@ _TICK_NS = 20_000_000
 _COARSE_TICK_NS = 2_000_000_000
 _CHANGED = "st_mtime_ns" if sys.platform == "win32" else "st_ctime_ns"
 _STAMP_FIELDS = attrgetter(_CHANGED, "st_mtime_ns", "st_size", "st_ino")
-_STAMPED = (".md", ".MD", ".Md", ".json", ".head")
 
 
 def cache_folder() -> str:
@@ -36,32 +34,10 @@ def stamp_of(status: os.stat_result) -> int:
 
 
 def changed_at(status: os.stat_result) -> int:
+    """When a file last changed in any way, in nanoseconds."""
     return int(getattr(status, _CHANGED))
 
 
 def is_settled(changed_ns: int, now_ns: int) -> bool:
     """Whether a file is old enough that its next edit must change its stamp."""
     return now_ns - changed_ns > (_TICK_NS if changed_ns % 1_000_000_000 else _COARSE_TICK_NS)
-
-
-def folder_stamp(root: str) -> int | None:
-    """A number that changes with any file's name, or any node's text. None if it cannot be sure."""
-    started, folders, names, stats = time.time_ns(), [root], [root], []
-    try:
-        while folders:
-            names.append(folder := folders.pop())
-            with os.scandir(folder) as entries:
-                for entry in entries:
-                    name = entry.name
-                    if name[0] == "." or name == "node_modules":
-                        continue
-                    names.append(name)
-                    if entry.is_dir(follow_symlinks=False):
-                        folders.append(entry.path)
-                    elif name.endswith(_STAMPED):
-                        stats.append(_STAMP_FIELDS(entry.stat()))
-    except OSError:
-        return None
-    if stats and not is_settled(max(stats)[0], started):
-        return None
-    return hash((zlib.crc32(os.fsencode("\0".join(names))), tuple(stats)))

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import marshal
 from collections.abc import Callable, Collection, Iterable, Iterator, KeysView, Mapping, Set
-from functools import partial
-from itertools import filterfalse
-from operator import itemgetter
+from functools import cached_property, partial
+from itertools import chain, filterfalse
+from operator import attrgetter
 from typing import NamedTuple
 
 from otto.catalog.node import Node
@@ -31,8 +31,9 @@ def key_group(key: str) -> str:
 class Outline(NamedTuple):
     """What is known of a node without building it: enough for the index and for the caps."""
 
-    path: str
     name: str
+    path: str
+    tier: str
     description: str
     size: int
     tokens: int
@@ -41,34 +42,41 @@ class Outline(NamedTuple):
 
 
 # An `Outline` as a plain tuple, since `marshal` takes no other kind.
-_Row = tuple[str, str, str, int, int, str, bytes]
+_Row = tuple[str, str, str, str, int, int, str, bytes]
 _as_outline: Callable[[_Row], Outline] = partial(tuple.__new__, Outline)
+_PAGE_COUNT = 251
 
 
 class NodeTable(Mapping[str, Node]):
-    """Iteration is in the order of the paths. `stamps` has the stamp of each node's file."""
+    """Iteration is in the order of the paths.
+
+    By path, `names` has each node's name, and `stamps` the stamp of its file. The rest of a node
+    is a row in one of many pages, chosen by its stamp. A page from the cache stays bytes until one
+    of its rows is wanted.
+    """
 
     def __init__(self) -> None:
+        self.names: dict[str, str] = {}
         self.stamps: dict[str, int] = {}
-        self._rows: dict[str, _Row] = {}
         self._groups: dict[str, dict[str, None]] = {}  # dictionaries load faster than sets
+        self._pages: dict[int, dict[str, _Row] | bytes] = {}
         self._built: dict[_Row, Node] = {}  # copies share it, and so give the very same nodes
 
     def __getitem__(self, path: str) -> Node:
-        row = self._rows[path]
+        row = self._page_of(path)[path]
         node = self._built.get(row)
         if node is None:
             node = self._built[row] = _build(row)
         return node
 
     def __contains__(self, path: object) -> bool:
-        return path in self._rows
+        return path in self.stamps
 
     def __iter__(self) -> Iterator[str]:
-        return iter(sorted(self._rows))
+        return iter(sorted(self.stamps))
 
     def __len__(self) -> int:
-        return len(self._rows)
+        return len(self.stamps)
 
     def group(self, group: str) -> KeysView[str]:
         """The paths of the nodes in a group, in no particular order."""
@@ -78,58 +86,80 @@ class NodeTable(Mapping[str, Node]):
         """The nodes at these paths, in the order of the paths."""
         return list(map(self.__getitem__, sorted(paths)))
 
-    def outlines(self, paths: Iterable[str] | None = None) -> Iterator[Outline]:
-        """The outlines at these paths, or else all of them in no particular order."""
-        rows = self._rows.values() if paths is None else map(self._rows.__getitem__, paths)
-        return map(_as_outline, rows)
+    def outline(self, path: str) -> Outline:
+        return _as_outline(self._page_of(path)[path])
 
-    def names(self) -> dict[str, str]:
-        """The name of each node, by its path."""
-        return dict(map(itemgetter(0, 1), self._rows.values()))
+    @cached_property
+    def outlines(self) -> list[Outline]:
+        """The outline of every node, by name and then by path."""
+        rows = chain.from_iterable(self._page(number).values() for number in self._pages)
+        return list(map(_as_outline, sorted(rows)))
 
     def linking_beyond(self, names: Set[str]) -> list[str]:
         """The paths of the nodes that have a wikilink whose target is not one of these names."""
-        all_targets = "\n".join([outline.targets for outline in self.outlines()]).split("\n")
+        all_targets = "\n".join(map(attrgetter("targets"), self.outlines)).split("\n")
         beyond = set(filterfalse(names.__contains__, all_targets)) - {""}
         if not beyond:
             return []
         return [
             outline.path
-            for outline in self.outlines()
+            for outline in self.outlines
             if not beyond.isdisjoint(outline.targets.split("\n"))
         ]
 
     def add(self, node: Node, stamp: int) -> None:
-        """Add a node, or replace the one at its path. A stamp of 0 fits no file."""
+        """Add a node, or replace the one at its path. A stamp of 0 fits no file.
+
+        A table is changed only as it is made, before `outlines` is first asked for.
+        """
         path = node.path
-        if path in self._rows:
+        if path in self.stamps:
             self.remove(path)
-        self._rows[path] = _row_of(node)
+        self.names[path] = node.name
         self.stamps[path] = stamp
+        self._page(stamp % _PAGE_COUNT)[path] = _row_of(node)
         for group in _groups_of(node):
             self._groups.setdefault(group, {})[path] = None
 
     def remove(self, path: str) -> None:
         for group in _groups_of(self[path]):
             del self._groups[group][path]
-        del self._rows[path], self.stamps[path]
+        del self._page_of(path)[path], self.names[path], self.stamps[path]
 
     def copy(self) -> NodeTable:
         table = NodeTable()
+        table.names = self.names.copy()
         table.stamps = self.stamps.copy()
-        table._rows = self._rows.copy()
         table._groups = {group: paths.copy() for group, paths in self._groups.items()}
+        for number, page in self._pages.items():
+            table._pages[number] = page if isinstance(page, bytes) else page.copy()
         table._built = self._built
         return table
 
     def to_bytes(self) -> bytes:
-        return marshal.dumps((self.stamps, self._rows, self._groups))
+        pages = {
+            number: page if isinstance(page, bytes) else marshal.dumps(page)
+            for number, page in self._pages.items()
+        }
+        return marshal.dumps((self.names, self.stamps, self._groups, pages))
 
     @classmethod
     def from_bytes(cls, data: bytes) -> NodeTable:
         table = cls()
-        table.stamps, table._rows, table._groups = marshal.loads(data)
+        table.names, table.stamps, table._groups, table._pages = marshal.loads(data)
         return table
+
+    def _page_of(self, path: str) -> dict[str, _Row]:
+        return self._page(self.stamps[path] % _PAGE_COUNT)
+
+    def _page(self, number: int) -> dict[str, _Row]:
+        """The rows of a page by path, unpacked now if this is their first use."""
+        page = self._pages.get(number)
+        if isinstance(page, dict):
+            return page
+        rows: dict[str, _Row] = {} if page is None else marshal.loads(page)
+        self._pages[number] = rows
+        return rows
 
 
 class NodeView(Mapping[str, Node]):
@@ -153,6 +183,7 @@ class NodeView(Mapping[str, Node]):
 
 
 def _groups_of(node: Node) -> list[str]:
+    """The groups in which a node can be looked up."""
     groups = [tier_group(node.tier)]
     if node.fields:
         groups += [key_group(key) for key, value in node.fields.items() if value]
@@ -168,15 +199,18 @@ def _groups_of(node: Node) -> list[str]:
 
 
 def _row_of(node: Node) -> _Row:
+    """A node in the form that is cached. `_build` is the reverse."""
     path, name, description, tier, size, tokens, fields, links, lines, files, named, faults = node
-    details = marshal.dumps((tier, fields, links, lines, files, named, [*map(tuple, faults)]))
-    return path, name, description, size, tokens, "\n".join(dict.fromkeys(links)), details
+    plain_faults = [(*fault,) for fault in faults] if faults else ()
+    details = marshal.dumps((fields, links, lines, files, named, plain_faults))
+    return name, path, tier, description, size, tokens, "\n".join(dict.fromkeys(links)), details
 
 
 def _build(row: _Row) -> Node:
-    path, name, description, size, tokens, _, details = row
-    tier, fields, links, lines, files, named, faults = marshal.loads(details)
-    faults = tuple(map(Fault._make, faults)) if faults else ()
+    """The node that a cached row stands for."""
+    name, path, tier, description, size, tokens, _, details = row
+    fields, links, lines, files, named, plain_faults = marshal.loads(details)
+    faults = tuple(map(Fault._make, plain_faults)) if plain_faults else ()
     return Node(
         path, name, description, tier, size, tokens, fields, links, lines, files, named, faults
     )

@@ -1,7 +1,8 @@
-"""The watch file: the gotchas' `match` globs, so that most tool calls need no graph.
+"""The watch file: the active gotchas and their globs, so that most tool calls need no graph.
 
-It stands while the stamps of its sources do: the settings, all that is in gotchas/, and the
-gotchas known elsewhere. So checking it costs the same however long the history is.
+It stands while the stamps of its sources do: the settings, all that is in gotchas/, and the nodes
+known elsewhere that are gotchas or supersede one. So checking it costs the same however long the
+history is.
 """
 
 from __future__ import annotations
@@ -24,57 +25,77 @@ if TYPE_CHECKING:
 _GLOB_BREAK = r"\[.*\]|[*?\s/]"
 
 
-def nearby_globs(root: str, layout: str, actions: list[str]) -> dict[str, list[str]] | None:
-    """The globs whose every word is somewhere in the actions, by the path of their gotcha.
+class Watch:
+    """`gotchas` has, by the path of each active gotcha, the words of each of its `match` globs."""
 
-    No other glob can match. None if the globs were never noted, or a source has changed since.
-    """
+    def __init__(self, gotchas: dict[str, dict[str, list[str]]]) -> None:
+        self.gotchas = gotchas
+
+    def nearby_globs(self, actions: list[str]) -> dict[str, list[str]]:
+        """The globs whose every word is somewhere in the actions, by the path of their gotcha.
+
+        No other glob can match.
+        """
+        text = _without_quotes(" ".join(actions))
+        nearby: dict[str, list[str]] = {}
+        for path, globs in self.gotchas.items():
+            for glob, words in globs.items():
+                if all(word in text for word in words):
+                    nearby.setdefault(path, []).append(glob)
+        return nearby
+
+
+def load_watch(root: str, layout: str) -> Watch | None:
+    """The watch file. None if it was never saved, or one of its sources has changed since."""
     data = load_checked(_watch_file(root), _watch_key(root, layout))
     if data is None:
         return None
-    stamps, globs = marshal.loads(data)
+    stamps, gotchas = marshal.loads(data)
     for file, stamp in stamps.items():
         status = _status_of(file)
         if (status and stamp_of(status)) != stamp:
             return None
-    text = _without_quotes(" ".join(actions))
-    nearby: dict[str, list[str]] = {}
-    for (path, glob), words in globs.items():
-        if all(word in text for word in words):
-            nearby.setdefault(path, []).append(glob)
-    return nearby
+    return Watch(gotchas)
 
 
-def note_globs(root: str, layout: str, gotchas: list[Node], loaded_ns: int) -> None:
-    """Write the watch file. `loaded_ns` is the time just before the gotchas were read.
+def save_watch(
+    root: str, layout: str, gotchas: list[Node], sources: list[str], loaded_ns: int
+) -> None:
+    """Write the watch file for the active `gotchas`.
 
-    Superseded gotchas belong among them, since nothing watches the nodes that supersede them.
+    `sources` are the paths of the nodes that decided which those are, and `loaded_ns` is the time
+    just before they were read.
     """
     stamps = {}
     # A folder's stamp changes when an entry is added to it.
-    for path in {CONFIG, *paths_in_gotchas(root), *(gotcha.path for gotcha in gotchas)}:
+    for path in {CONFIG, *_paths_in_gotchas(root), *sources}:
         file = locate(root, path)
         status = _status_of(file)
         if status and not is_settled(changed_at(status), loaded_ns):
-            forget_globs(root)  # it may have changed since it was read, or yet change unseen
+            forget_watch(root)  # it may have changed since it was read, or yet change unseen
             return
         stamps[file] = status and stamp_of(status)
-    globs = {
-        (gotcha.path, glob): re.split(_GLOB_BREAK, _without_quotes(glob))
-        for gotcha in gotchas
-        for glob in gotcha.list_of("match")
-    }
-    data = marshal.dumps((stamps, globs))
-    save_checked(_watch_file(root), _watch_key(root, layout), data)
+    words = {gotcha.path: _words_by_glob(gotcha) for gotcha in gotchas}
+    save_checked(_watch_file(root), _watch_key(root, layout), marshal.dumps((stamps, words)))
 
 
-def forget_globs(root: str) -> None:
-    """Make the next hook read the gotchas again, as when one is found outside gotchas/."""
+def is_unwatched(node: Node) -> bool:
+    """Whether a new or changed node bears on the gotchas from where the watch does not look."""
+    bears_on_gotchas = node.tier == "gotcha" or "supersedes" in node.fields
+    return bears_on_gotchas and not node.path.startswith("gotchas/")
+
+
+def forget_watch(root: str) -> None:
+    """Make the next hook read the whole graph again."""
     with suppress(OSError):
         os.unlink(_watch_file(root))
 
 
-def paths_in_gotchas(root: str) -> list[str]:
+def _words_by_glob(gotcha: Node) -> dict[str, list[str]]:
+    return {glob: re.split(_GLOB_BREAK, _without_quotes(glob)) for glob in gotcha.list_of("match")}
+
+
+def _paths_in_gotchas(root: str) -> list[str]:
     """The path of gotchas/, and of each file and folder in it that is not hidden."""
     paths = ["gotchas"]
     for folder, subfolders, names in os.walk(locate(root, "gotchas")):

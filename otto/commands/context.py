@@ -33,14 +33,21 @@ class Context(NamedTuple):
 def run(workspace: Workspace, query: str, *, budget: int, clear: bool) -> Context:
     embedding = None if clear else embedding_endpoint(workspace.models)
     options = SearchOptions(workspace.progress, embedding)
-    return context(workspace.loader.for_recall(), query, budget, clear, options)
+    return context(workspace.loader.any_folder(), query, budget, clear, options)
 
 
 def context(graph: Graph, query: str, budget: int, clear: bool, options: SearchOptions) -> Context:
     """Pack the best passages of a graph that is loaded already."""
 
+    copies = {
+        prefix + node.path
+        for prefix, home in graph.with_lobes()
+        for node in home.with_key("copy")
+        if node.is_copy
+    }
+
     def is_first_hand(path: str) -> bool:
-        return not graph.nodes_with_lobes[path].is_copy
+        return path not in copies
 
     def is_in_boot(path: str) -> bool:
         return graph.nodes_with_lobes[path].tier in ("core", "state")

@@ -56,7 +56,7 @@ def _file_brief(draft: Draft, text: str, branch: str) -> str:
     """Add a file for the brief unless one of today's has the same text. Returns its path."""
     graph = draft.graph
     stem = f"handoff-{draft.today}-{branch}"
-    todays = [path for path, name in graph.by_path.names().items() if name.startswith(stem)]
+    todays = [path for path, name in graph.by_path.names.items() if name.startswith(stem)]
     for node in graph.by_path.nodes_at(todays):
         if body_of(graph.unmasked_text(node)) == text:
             return node.path

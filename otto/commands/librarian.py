@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from datetime import date
+from functools import lru_cache
 from typing import NamedTuple
 
 from otto.commands.common.command import Command, Located
@@ -17,6 +18,7 @@ from otto.usage.heat import band_of
 from otto.usage.verdicts import Standing
 
 _MOST_ROWS = 20
+_write_seconds = lru_cache(maxsize=1024)(write_seconds)  # many nodes share one second
 _ADVICE = {
     "hot": "if every session needs one, move its gist to the core or state",
     "due": "answer each with `otto review NAME keep|demote`, or edit or rm it",
@@ -69,11 +71,10 @@ def run(workspace: Workspace) -> Shelf:
 
 
 def _rank(standing: Standing, heat_by_path: dict[str, float]) -> Rank:
-    node = standing.node
-    heat = round(heat_by_path.get(node.path, 0.0), 3)
-    silent_since = None if standing.silent_since is None else write_seconds(standing.silent_since)
+    heat = round(heat_by_path.get(standing.path, 0.0), 3)
+    silent_since = None if standing.silent_since is None else _write_seconds(standing.silent_since)
     last_read = silent_since if standing.last_read else None
-    return Rank(node.name, node.path, last_read, silent_since, heat, band_of(heat))
+    return Rank(standing.name, standing.path, last_read, silent_since, heat, band_of(heat))
 
 
 def _format_text(result: Shelf, memory: Located) -> Iterator[str]:

@@ -59,7 +59,7 @@ def run(
     since: str | date | None,
 ) -> Hits:
     options = SearchOptions(workspace.progress, embedding_endpoint(workspace.models))
-    graph = workspace.loader.for_recall()
+    graph = workspace.loader.any_folder()
     return search(graph, query, options, limit=limit, tier=tier, scope=scope, since=since)
 
 

@@ -11,7 +11,7 @@ from otto.edits.draft import Draft
 from otto.edits.keys import ensure_frontmatter, set_key
 from otto.edits.moves import remove
 from otto.edits.naming import free_name, name_fault
-from otto.errors import OttoError
+from otto.errors import NotWritten, OttoError
 from otto.graph.graph import Graph
 from otto.graph.record import first_loss, is_episode
 from otto.layouts.paths import CONFIG, CORE, GENERATED
@@ -161,4 +161,4 @@ def _is_ledger(graph: Graph, path: str) -> bool:
 def _require_no_new_secret(old_text: str, new_text: str) -> None:
     """Refuse an added secret. `guard` does so only for nodes, and this may be any file."""
     if any(new_text[start:end] not in old_text for start, end, _ in find_secrets(new_text)):
-        raise OttoError("nothing was written, as the text holds a secret", "leave its value out")
+        raise NotWritten("the text holds a secret", "leave its value out")

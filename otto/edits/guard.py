@@ -7,7 +7,7 @@ from collections.abc import Collection, Iterable
 from contextlib import suppress
 
 from otto.edits.draft import Draft
-from otto.errors import OttoError
+from otto.errors import NotWritten
 from otto.graph.findings import ERROR, Finding
 from otto.graph.graph import Graph
 from otto.laws import LAWS, judge
@@ -39,7 +39,7 @@ def guard(draft: Draft, after: Graph) -> list[Finding]:
         if law not in _ONLY_REPORTED and _is_worse(law, draft, old_context, new_context):
             example = next(finding for finding in (*added, *findings) if finding.law == law)
             cause = f"{printable(example.path)} would break {law}: {example.message}"
-            raise OttoError(f"nothing was written, as {cause}", _CURES.get(law, example.cure))
+            raise NotWritten(cause, _CURES.get(law, example.cure))
     return added
 
 

@@ -9,7 +9,7 @@ from datetime import date, datetime
 from functools import cached_property
 
 from otto import files
-from otto.catalog.catalog import Catalog, load_catalog
+from otto.catalog.catalog import Catalog, load_catalog, load_files
 from otto.catalog.foreign import as_text
 from otto.catalog.listing import has_core
 from otto.catalog.node import Node
@@ -37,7 +37,7 @@ class Graph:
     """A folder of memory as it was at `now`. `root` is its real path.
 
     A node is built when it is first asked for, so ask for a tier or a path in place of `nodes`
-    where that will do. `only` is for the hooks around a tool call: see `load_catalog`.
+    where that will do. With `only`, the graph has just the nodes at those paths.
     """
 
     def __init__(
@@ -53,9 +53,9 @@ class Graph:
         self.now = now
         self.layout = layout
         self.config, config_faults = load_config(root)
-        self._catalog = catalog or load_catalog(
-            root, layout, self.config.exclude_dirs, cached, only
-        )
+        if only is not None:
+            catalog = load_files(root, layout, self.config.exclude_dirs, only)
+        self._catalog = catalog or load_catalog(root, layout, self.config.exclude_dirs, cached)
         self.by_path = self._catalog.nodes
         self.times = self._catalog.times
         self.attachments = self._catalog.attachments
@@ -99,7 +99,7 @@ class Graph:
     def _nodes_called(self, name: str) -> list[Node]:
         """The nodes with this very name, else at this path, else those that a link would reach."""
         if name in self.names.paths:
-            paths = [path for path, known in self.names.by_path.items() if known == name]
+            paths = [path for path, known in self.by_path.names.items() if known == name]
             return [node for node in self.by_path.nodes_at(paths) if node.named]
         if name in self.by_path:
             return [self.by_path[name]]
@@ -111,7 +111,7 @@ class Graph:
     def node_names(self) -> Iterator[str]:
         """The name of every node, in the order of their paths. No node is built."""
         for path in self.by_path:
-            yield self.names.by_path[path]
+            yield self.by_path.names[path]
 
     def tier(self, tier: str) -> list[Node]:
         """The nodes of a tier, by path."""
@@ -138,6 +138,11 @@ class Graph:
     @property
     def shelf(self) -> list[Node]:
         return [node for tier in SHELF for node in self.tier(tier)]
+
+    @cached_property
+    def shelf_paths(self) -> list[str]:
+        """The paths of `shelf`, with no node built."""
+        return [path for tier in SHELF for path in self.paths_in(tier)]
 
     @property
     def always_loaded(self) -> list[Node]:

@@ -32,7 +32,6 @@ class Names:
     """The nodes of one graph, by everything that they may be called.
 
     `exact` has the nodes by the `name` in their frontmatter, and `paths` their paths by the same.
-    `by_path` has the name of every node, even of one that goes by its file's.
     """
 
     def __init__(self, nodes: NodeTable, attachments: list[str], foreign_root: str = "") -> None:
@@ -41,10 +40,9 @@ class Names:
         self._attachments = attachments
         self._foreign_root = fold(foreign_root.replace("\\", "/"))
         self._endings: dict[str, dict[str, list[Node]]] = {}
-        self.by_path = nodes.names()
-        self.paths = _paths_by_name(self.by_path, nodes.group(UNNAMED))
+        self.paths = _paths_by_name(nodes.names, nodes.group(UNNAMED))
         if foreign_root:  # the files of a Fractal node share its name, which leads to its index
-            for path, name in sorted(self.by_path.items()):
+            for path, name in sorted(nodes.names.items()):
                 if path.startswith(f"{name}/index."):
                     self.paths[name] = path
         self.exact = NodeView(self.paths, lambda name: nodes[self.paths[name]])
@@ -150,7 +148,7 @@ class Names:
     def _paths_by_key(self) -> dict[str, list[str]]:
         """Each node's path under the keys of its name, its file's name and its aliases."""
         table: dict[str, list[str]] = {}
-        for path, name in self.by_path.items():
+        for path, name in self._nodes.names.items():
             key = key_of(name)
             table.setdefault(key, []).append(path)
             stem = stem_of(path)

@@ -37,9 +37,7 @@ def _findings_on(call: Call, paths: list[str]) -> list[Finding]:
     """The findings on these files, and on the links to those that are gone, each once."""
     root, _ = call.place
     deleted = [path for path in paths if not os.path.lexists(files.locate(root, path))]
-    loader = GraphLoader(call.folder, call.layout_name)
-    # A link to a deleted file may be anywhere, so then the history is checked too.
-    graph = loader.graph() if deleted else loader.for_tool_call(paths)
+    graph = GraphLoader(call.folder, call.layout_name).graph()
     findings = []
     for path in paths:
         findings += _findings_on_file(graph, path)

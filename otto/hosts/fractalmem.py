@@ -39,7 +39,7 @@ class FractalMemory:
         self._memory = Memory(folder)
 
     def search(self, query: str, limit: int = 10, scope: str | None = None) -> Json:
-        graph = self._loader.for_recall()
+        graph = self._loader.any_folder()
         if scope and not any(path.startswith(scope.strip("/")) for path in graph.nodes_with_lobes):
             return {"items": []}
         options = SearchOptions(embedding=embedding_endpoint({}))

@@ -2,14 +2,11 @@
 
 from __future__ import annotations
 
-import time
-from collections.abc import Sequence
 from contextlib import suppress
 
 from otto.catalog.node import Node
-from otto.catalog.watch import note_globs, paths_in_gotchas
 from otto.errors import OttoError
-from otto.graph.loader import GraphLoader
+from otto.graph.graph import Graph
 from otto.hosts.call import Call
 from otto.hosts.news import recurring_failure
 from otto.text.display import listed, printable, shorten
@@ -26,21 +23,12 @@ _MOST_GIVEN_WHOLE = 3
 
 
 class Session:
-    """An agent's session at one tool call. `paths` are the graph's files that the call touched."""
+    """An agent's session at one tool call."""
 
-    def __init__(self, call: Call, paths: Sequence[str] = ()) -> None:
+    def __init__(self, call: Call, graph: Graph) -> None:
         self._id = call.session
         self._key = session_key(call.session)
-        self._loaded_ns = time.time_ns()
-        root, _ = call.place
-        # A file in gotchas/ that was last seen with `tier: archive` may be a gotcha again.
-        checked = [*paths, *paths_in_gotchas(root)]
-        self._graph = GraphLoader(call.folder, call.layout_name).for_tool_call(checked)
-
-    def note_globs(self) -> None:
-        """Save the gotchas' globs, so that the next tool call needs no graph."""
-        graph = self._graph
-        note_globs(graph.root, graph.layout.name, graph.tier("gotcha"), self._loaded_ns)
+        self._graph = graph
 
     def reason_to_stop(self, action_texts: list[str]) -> str:
         """The gotchas whose `match` fits an action, and that have not yet stopped this session."""

@@ -7,9 +7,9 @@ import re
 import shlex
 from typing import Any
 
-from otto.errors import OttoError
+from otto.errors import NotWritten, OttoError
 from otto.hosts.known import HOSTS
-from otto.text.decoding import NotText, decode
+from otto.text.decoding import LEGACY, NotText, decode
 
 Json = dict[str, Any]
 # A command as `install` writes it: words as `shlex.quote` gives them, and no shell syntax.
@@ -22,7 +22,7 @@ _OUR_HOOK = (
 
 
 def cannot_edit(path: str, cause: str, cure: str = "mend it, then try again") -> OttoError:
-    return OttoError(f"nothing was written, as {path} cannot be edited: {cause}", cure)
+    return NotWritten(f"{path} cannot be edited: {cause}", cure)
 
 
 class JsonFile:
@@ -32,10 +32,12 @@ class JsonFile:
         self._path = path
         self._data = data
         try:
-            self._text = decode(data or b"")[0]
+            self._text, encoding = decode(data or b"")
             self.values = self._parse()
         except (NotText, ValueError, RecursionError) as error:
             raise cannot_edit(self._path, f"it is not plain JSON ({error})") from None
+        if encoding == LEGACY:  # it is written back as UTF-8, and so would keep a wrong guess
+            raise cannot_edit(self._path, "it is not UTF-8", "save it as UTF-8, then try again")
         if not isinstance(self.values, dict):
             raise cannot_edit(self._path, "it is not a JSON object")
 

@@ -58,9 +58,10 @@ class LawContext:
         """The nodes in question. Building them all is slow, so a law tries the methods below."""
         return self.graph.nodes if self._given_nodes is None else self._given_nodes
 
-    def outlines(self) -> Iterator[Outline]:
+    def outlines(self) -> list[Outline]:
         """The name, description and size of each node in question."""
-        return self.graph.by_path.outlines(None if self.is_whole_graph else self.paths)
+        table = self.graph.by_path
+        return table.outlines if self.is_whole_graph else list(map(table.outline, self.paths))
 
     def tier(self, tier: str) -> list[Node]:
         """The nodes in question that are in a tier."""

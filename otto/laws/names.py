@@ -41,7 +41,7 @@ def _contested_names(graph: Graph) -> dict[str, list[Node]]:
     first_paths = graph.names.paths
     suspects = {node.path for node in graph.names.aliased}
     if len(first_paths) < len(graph.by_path):
-        suspects.update(graph.names.by_path.keys() - first_paths.values())
+        suspects.update(graph.by_path.names.keys() - first_paths.values())
     for node in graph.by_path.nodes_at(suspects):
         names = (node.name, *node.list_of("aliases"))
         suspects.update(first_paths[name] for name in names if name in first_paths)

@@ -70,8 +70,11 @@ def description_cap(context: LawContext) -> Iterator[Breach]:
     Every reader of the index pays for it.
     """
     cap = context.config.desc_byte_cap
+    # A character has at most four bytes, so most descriptions need not be measured.
     too_long = [
-        outline.path for outline in context.outlines() if size_of(outline.description) > cap
+        outline.path
+        for outline in context.outlines()
+        if 4 * len(outline.description) > cap and size_of(outline.description) > cap
     ]
     for node in context.graph.by_path.nodes_at(too_long):
         if node.tier not in UNCAPPED:

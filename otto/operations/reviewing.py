@@ -17,13 +17,13 @@ class ShelfReview:
     def __init__(self, graph: Graph) -> None:
         self._graph = graph
         self.usage = usage = Usage(graph)
-        self.due = [standing.node.name for standing in usage.due]
+        self.due = [standing.name for standing in usage.due]
         self.hot = [node.name for node in usage.hot]
         self.broken_promises = [node.name for node in usage.broken_promises]
         self.rent: dict[str, int] = {}
         for standing in usage.due:
-            if tokens := rent_of(graph, standing.node):
-                self.rent[standing.node.name] = tokens
+            if tokens := rent_of(graph, graph.by_path[standing.path]):
+                self.rent[standing.name] = tokens
         self.notices = [
             f"{path}: {fault.message}" for path, fault in graph.faults if fault.law == "config"
         ]
@@ -40,7 +40,8 @@ class ShelfReview:
             return
         queue = self.usage.due[: graph.config.review_queue_max]
         entries = [
-            review_entry(graph, standing.node, standing.waiting_since or 0) for standing in queue
+            review_entry(graph, graph.by_path[standing.path], standing.waiting_since or 0)
+            for standing in queue
         ]
         publisher = Publisher(graph.root, "let this user write there")
         try:

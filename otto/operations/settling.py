@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from otto.edits.draft import Draft
 from otto.edits.guard import guard
-from otto.errors import OttoError
+from otto.errors import NotWritten, OttoError
 from otto.graph.findings import ERROR
 from otto.graph.graph import Graph
 from otto.sleep import applying
@@ -64,8 +64,8 @@ def settle(draft: Draft, pending: Pending, answer: Answer) -> Outcome:
             applied.append(_apply(draft, proposal))
         except OttoError as error:
             skipped.append(proposal)
-            cause = str(error).removeprefix("nothing was written, as ")
-            draft.notices.append(f"skipped {proposal.id}: {cause}")
+            cause = error.cause if isinstance(error, NotWritten) else error.message
+            draft.notices.append(f"skipped {proposal.id}: {cause}; {error.cure}")
     answered = {proposal.id for proposal in applied + declined}
     still_waiting = [proposal for proposal in waiting if proposal.id not in answered]
     return Outcome(still_waiting, applied=applied, declined=declined, skipped=skipped)

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import NamedTuple
 
+from otto.catalog.watch import forget_watch, is_unwatched
 from otto.edits.draft import Draft
 from otto.edits.guard import guard
 from otto.errors import OttoError
@@ -84,6 +85,7 @@ class Writer:
             if entry.changes:
                 transaction.commit(after.root, entry)
             self.graph = after
+            self._tell_the_hooks(entry)
             self._refresh_generated_files()
         return Written(
             written=[change.path for change in entry.changes],
@@ -93,6 +95,12 @@ class Writer:
             diff=diff,
             notices=self.notices,
         )
+
+    def _tell_the_hooks(self, entry: Entry) -> None:
+        """Drop the watch file if the write changed the gotchas in a way that it would not see."""
+        nodes = (self.graph.by_path.get(change.path) for change in entry.changes)
+        if any(node and is_unwatched(node) for node in nodes):
+            forget_watch(self.graph.root)
 
     def _refresh_generated_files(self) -> None:
         """Rewrite the index and the review queue. A failure is a notice: the write stands."""

@@ -17,10 +17,10 @@ from otto.text.links import split_target
 
 def index_lines(graph: Graph) -> Iterator[str]:
     yield f"# {INDEX} — {SIGNATURE}. Edit the nodes, not this file."
-    for tier in TIERS:
-        if paths := graph.paths_in(tier):
+    for tier, entries in _entries_by_tier(graph).items():
+        if entries:
             yield from ("", f"## {tier}")
-            yield from _entries(graph, paths)
+            yield from entries
     if graph.lobe_paths:
         yield from ("", "## lobes")
         yield from sorted(_lobe_entry(graph, path) for path in graph.lobe_paths)
@@ -43,16 +43,21 @@ def tripwire(node: Node) -> str:
     return f"- IF {node.trigger} → read [[{node.name}]]"
 
 
-def _entries(graph: Graph, paths: list[str]) -> Iterator[str]:
-    """The index's line for each of these nodes, by name."""
+def _entries_by_tier(graph: Graph) -> dict[str, list[str]]:
+    """The index's line for each node, in the order of their names."""
+    entries: dict[str, list[str]] = {tier: [] for tier in TIERS}
     file_linking = graph.by_path.group(FILE_LINKING)
     superseded = graph.successors
-    for outline in sorted(graph.by_path.outlines(paths), key=attrgetter("name")):
+    for outline in graph.by_path.outlines:
         path, targets = outline.path, outline.targets
         if "#" in targets or "^" in targets or path in file_linking:
-            targets = "\n".join(_linked_names(graph, graph.by_path[path]))
-        line = _entry(outline, path, targets)
-        yield line + superseded_mark(graph.superseded_by(path)) if path in superseded else line
+            names = _linked_names(graph, graph.by_path[path])
+            outline = outline._replace(targets="\n".join(names))
+        entry = _entry(outline)
+        if path in superseded:
+            entry += superseded_mark(graph.superseded_by(path))
+        entries[outline.tier].append(entry)
+    return entries
 
 
 def _linked_names(graph: Graph, node: Node) -> list[str]:
@@ -68,12 +73,14 @@ def _lobe_entry(graph: Graph, path: str) -> str:
     nodes = graph.lobe(path).by_path
     if CORE not in nodes:
         return printable(f"- **{path}** ({path}/)")
-    (core,) = nodes.outlines([CORE])
-    return _entry(core, f"{path}/{CORE}", targets="")
+    return _entry(nodes.outline(CORE)._replace(path=f"{path}/{CORE}", targets=""))
 
 
-def _entry(node: Outline, path: str, targets: str) -> str:
-    """One line of the index. `targets` are the names that the node links to, one to a line."""
-    description = node.description or "(no description)"
-    links = "  →  [[" + targets.replace("\n", "]] [[") + "]]" if targets else ""
-    return f"- **{node.name}** ({printable(path)}, ≈{node.tokens}tok) — {description}{links}"
+def _entry(outline: Outline) -> str:
+    """A node's line in the index: its name, path, size and description, and what it links to."""
+    name, path, _, description, _, tokens, targets, _ = outline
+    description = description or "(no description)"
+    if not targets:
+        return f"- **{name}** ({printable(path)}, ≈{tokens}tok) — {description}"
+    links = targets.replace("\n", "]] [[")
+    return f"- **{name}** ({printable(path)}, ≈{tokens}tok) — {description}  →  [[{links}]]"

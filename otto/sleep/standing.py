@@ -27,7 +27,7 @@ def demotions(graph: Graph, usage: Usage) -> Iterator[Proposal]:
         return
     near_boot = graph.near_boot()
     for standing in usage.due:
-        node = standing.node
+        node = graph.by_path[standing.path]
         if node.path in near_boot or band_of(usage.heat.get(node.path, 0)) != "cold":
             continue
         since = date.fromtimestamp(standing.silent_since or 0)

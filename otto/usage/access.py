@@ -11,7 +11,6 @@ from operator import itemgetter
 from otto.catalog.node import Node
 from otto.files import SAME_MOMENT, is_edit
 from otto.graph.graph import Graph
-from otto.layouts.paths import SHELF
 from otto.store.checkout import git_folder
 from otto.text.dates import DAY
 
@@ -26,17 +25,16 @@ def access_times(graph: Graph) -> Iterator[tuple[str, int, bool]]:
     touched another file at the same moment.
     """
     all_accesses = sorted([*map(itemgetter(0), graph.times.values()), *_git_index_time(graph.root)])
-    for tier in SHELF:
-        for path in graph.paths_in(tier):
-            if path not in graph.times:
-                continue
-            accessed, modified = graph.times[path]
-            is_explained = (
-                is_edit(accessed, modified)
-                or _is_in_sweep(accessed, all_accesses)
-                or _is_review(graph.by_path[path], accessed, modified)
-            )
-            yield path, int(max(accessed, DAY)), not is_explained
+    for path in graph.shelf_paths:
+        if path not in graph.times:
+            continue
+        accessed, modified = graph.times[path]
+        is_explained = (
+            is_edit(accessed, modified)
+            or _is_in_sweep(accessed, all_accesses)
+            or _is_review(graph.by_path[path], accessed, modified)
+        )
+        yield path, int(max(accessed, DAY)), not is_explained
 
 
 def _is_in_sweep(accessed: float, all_accesses: list[float]) -> bool:

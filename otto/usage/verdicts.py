@@ -21,7 +21,8 @@ _HOUR = 3600
 class Standing(NamedTuple):
     """Where one shelf node stands. Times are seconds since 1970."""
 
-    node: Node
+    name: str
+    path: str
     last_read: float | None
     silent_since: float | None  # the last read, or else the start of its known silence
     waiting_since: float | None  # the same, or its last review if that is later
@@ -78,8 +79,19 @@ class Usage:
     def ranking(self) -> list[Standing]:
         """The shelf by last access, newest first."""
         last_reads = {read.path: read.time for read in self.reads}
-        ranking = [self._standing(node, last_reads.get(node.path)) for node in self._graph.shelf]
-        ranking.sort(key=lambda standing: (-(standing.silent_since or 0), standing.node.name))
+        reviewed = {
+            node.path: node.reviewed(self._graph.now) for node in self._graph.with_key("reviewed")
+        }
+        names = self._graph.by_path.names
+        ranking = []
+        for path in self._graph.shelf_paths:
+            last_read = last_reads.get(path)
+            silent_since = waiting_since = last_read or self._first_silence(path)
+            if silent_since is not None and (review := reviewed.get(path)):
+                waiting_since = max(silent_since, review.timestamp())
+            ranking.append(Standing(names[path], path, last_read, silent_since, waiting_since))
+        ranking.sort(key=attrgetter("name"))
+        ranking.sort(key=lambda standing: standing.silent_since or 0, reverse=True)
         return ranking
 
     @cached_property
@@ -91,16 +103,16 @@ class Usage:
             for standing in self.ranking
             if standing.waiting_since is not None
             and standing.waiting_since < limit
-            and not self._graph.is_guard(standing.node)
+            and not self._graph.is_guard(self._graph.by_path[standing.path])
         ]
-        return sorted(due, key=attrgetter("waiting_since", "node.name"))
+        return sorted(due, key=attrgetter("waiting_since", "name"))
 
     @property
     def hot(self) -> list[Node]:
         """The shelf nodes that were read within `hotDays`, the latest first."""
         limit = self._now - self._graph.config.hot_days * DAY
         return [
-            standing.node
+            self._graph.by_path[standing.path]
             for standing in self.ranking
             if standing.last_read and standing.last_read >= limit
         ]
@@ -118,9 +130,9 @@ class Usage:
                 uncredited[read.path] += 1
         threshold = max(1, self._graph.config.broken_promise_min_fires)
         return [
-            standing.node
+            self._graph.by_path[standing.path]
             for standing in self.ranking
-            if uncredited.get(standing.node.path, 0) >= threshold
+            if uncredited.get(standing.path, 0) >= threshold
         ]
 
     def hottest(self, count: int) -> list[Node]:
@@ -128,21 +140,13 @@ class Usage:
         warm = [node for node in self._graph.shelf if self.heat.get(node.path)]
         return sorted(warm, key=lambda node: (-self.heat[node.path], node.name))[:count]
 
-    def _standing(self, node: Node, last_read: float | None) -> Standing:
-        silent_since = last_read or self._first_silence(node)
-        waiting_since = silent_since
-        if silent_since is not None and "reviewed" in node.fields:
-            reviewed = node.reviewed(self._graph.now)
-            waiting_since = max(silent_since, reviewed.timestamp()) if reviewed else silent_since
-        return Standing(node, last_read, silent_since, waiting_since)
-
-    def _first_silence(self, node: Node) -> float | None:
+    def _first_silence(self, path: str) -> float | None:
         """Since when a node that was never seen read is known to have been silent."""
-        if node.path not in self._graph.times:
+        if path not in self._graph.times:
             return None
         if self.sightings:
-            return min(self.sightings.known[node.path]).time
-        modified = self._graph.times[node.path][1]
+            return min(self.sightings.known[path]).time
+        modified = self._graph.times[path][1]
         if self.signal == "ledger":
             return modified
         return max(modified, self._logged[0].time) if "ledger" in self.sources else None

@@ -33,7 +33,7 @@ def page_data(graph: Graph) -> Json:
     due: list[int] = []
     for prefix, usage in usages.items():
         nodes += _lobe_nodes(graph, prefix, usage, index_of)
-        due += [index_of[prefix + standing.node.path] for standing in usage.due]
+        due += [index_of[prefix + standing.path] for standing in usage.due]
     errors_first = sorted(all_findings(graph, USUAL), key=lambda finding: finding.level != ERROR)
     boot_share = size_of(payload.text) / max(1, graph.config.boot_byte_cap)
     return {
@@ -64,7 +64,7 @@ def _lobe_nodes(
 ) -> Iterator[Json]:
     """The nodes of the lobe at `prefix`, or with no prefix those of the graph itself."""
     _, lobe = graph.home_of(prefix)
-    standings = {standing.node.path: standing for standing in usage.ranking}
+    standings = {standing.path: standing for standing in usage.ranking}
     for node in lobe.nodes:
         path = prefix + node.path
         spans = [span for span in spans_of(graph, path) if span.text]

@@ -43,9 +43,10 @@ def _after_failure(call: Call, error: str) -> str:
 
     if only_looks(call.command):  # grep and its like fail merely by finding nothing
         return ""
+    from otto.hosts.loading import gotchas_only
     from otto.hosts.session import Session
 
-    return Session(call).explain_failure(call.command, error)
+    return Session(call, gotchas_only(call)).explain_failure(call.command, error)
 
 
 def _after_command(call: Call) -> None:
@@ -68,9 +69,10 @@ def _count_reads(call: Call, read_files: list[str]) -> None:
     paths = [_path_in_graph(call, file) for file in read_files]
     node_paths = [path for path in paths if path and layout.is_memory(path)]
     if node_paths:
+        from otto.hosts.loading import files_only
         from otto.hosts.session import Session
 
-        Session(call, node_paths).record_use(node_paths)
+        Session(call, files_only(call, node_paths)).record_use(node_paths)
 
 
 def _after_edit(call: Call) -> str:

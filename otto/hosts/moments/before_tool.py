@@ -7,7 +7,7 @@ from __future__ import annotations
 
 import os
 
-from otto.catalog.watch import nearby_globs
+from otto.catalog.watch import load_watch
 from otto.hosts.call import Call
 from otto.hosts.host import EDITOR, PATCHER, SHELL
 
@@ -16,15 +16,14 @@ def answer(call: Call) -> str:
     """The reason to stop the call, or nothing to let it through."""
     root, layout = call.place
     texts = _action_texts(call)
-    nearby = nearby_globs(root, layout.name, texts)
-    if nearby is not None and not _may_stop(call, texts, nearby):
+    watch = load_watch(root, layout.name)
+    if watch and not _may_stop(call, texts, watch.nearby_globs(texts)):
         return ""
+    from otto.hosts.loading import whole_graph
     from otto.hosts.session import Session
 
-    session = Session(call)
-    if nearby is None:
-        session.note_globs()
-    return session.reason_to_stop(texts)
+    # A stop is rare and costs the agent a call, so it is checked against every file.
+    return Session(call, whole_graph(call)).reason_to_stop(texts)
 
 
 def _may_stop(call: Call, texts: list[str], globs_by_gotcha: dict[str, list[str]]) -> bool:

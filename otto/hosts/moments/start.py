@@ -2,16 +2,14 @@
 
 from __future__ import annotations
 
-import time
 from bisect import bisect_left
 from collections.abc import Callable
 
 from otto import files
-from otto.catalog.watch import note_globs
 from otto.errors import OttoError
 from otto.graph.graph import Graph
-from otto.graph.loader import GraphLoader
 from otto.hosts.call import Call
+from otto.hosts.loading import whole_graph
 from otto.hosts.news import recurring_failure, unwrapped_session
 from otto.operations.booting import payload_of
 from otto.operations.preconditions import require_core
@@ -29,9 +27,7 @@ _COMPILED, _RULES, _OTHER_FILES = range(3)
 
 def answer(call: Call) -> str:
     room = int(call.flags.get("--room", call.host.room))
-    loaded_ns = time.time_ns()
-    graph = GraphLoader(call.folder, call.layout_name).graph()
-    note_globs(graph.root, graph.layout.name, graph.tier("gotcha"), loaded_ns)
+    graph = whole_graph(call)
     require_core(graph)
     news = _news(graph, call.session)
     return _fit_boot(graph, lambda text: measure(text + news, call.host.room_unit) <= room) + news

@@ -1,0 +1,36 @@
+"""As much of the graph as a hook needs."""
+
+from __future__ import annotations
+
+import time
+
+from otto.catalog.watch import load_watch, save_watch
+from otto.graph.graph import Graph
+from otto.hosts.call import Call
+from otto.layouts.paths import CORE
+from otto.text.dates import clock
+
+
+def whole_graph(call: Call) -> Graph:
+    """The graph as a command would load it. This renews the watch file."""
+    root, layout = call.place
+    loaded_ns = time.time_ns()
+    graph = Graph(root, clock(), layout)
+    sources = graph.paths_in("gotcha")
+    for gotcha in graph.tier("gotcha"):
+        sources += [node.path for node in graph.successors.get(gotcha.path, ())]
+    save_watch(root, layout.name, graph.active_gotchas, sources, loaded_ns)
+    return graph
+
+
+def gotchas_only(call: Call) -> Graph:
+    """A graph that has the active gotchas, and perhaps nothing else but the core."""
+    root, layout = call.place
+    watch = load_watch(root, layout.name)
+    return files_only(call, list(watch.gotchas)) if watch else whole_graph(call)
+
+
+def files_only(call: Call, paths: list[str]) -> Graph:
+    """A graph of the core and the nodes at these paths, which costs the same at any size."""
+    root, layout = call.place
+    return Graph(root, clock(), layout, only=[CORE, *paths])

@@ -9,7 +9,7 @@ import sys
 from otto.text.decoding import NotText, decode
 
 FILE_LIMIT = 64 * 1024 * 1024
-SAME_MOMENT = 0.05
+SAME_MOMENT = 0.05  # file times within so many seconds come from one action
 NO_ATIME: int = getattr(os, "O_NOATIME", 0)
 # O_NONBLOCK keeps a named pipe from hanging the open.
 _READ: int = os.O_RDONLY | getattr(os, "O_BINARY", 0) | getattr(os, "O_NONBLOCK", 0)
@@ -87,9 +87,13 @@ def read_unnoticed(file: str) -> bytes:
     return data
 
 
-def is_edit(accessed: float, modified: float, editing: float = 1.0) -> bool:
-    """Whether a file's own creation, or an edit that took so long, explains its access time."""
-    return -editing <= accessed - modified <= SAME_MOMENT
+def is_access_from_edit(accessed: float, modified: float, edit_seconds: float = 1.0) -> bool:
+    """Whether a file's access time comes from writing it, and so does not show that it was read.
+
+    An editor reads a file up to `edit_seconds` before it saves it, and a new file gets both of its
+    times at the same moment.
+    """
+    return modified - edit_seconds <= accessed <= modified + SAME_MOMENT
 
 
 def read_optional(root: str, path: str) -> bytes | None:

@@ -28,17 +28,17 @@ def add(draft: Draft, name: str, text: str, agent: str) -> None:
     _seal(draft, Ledger(draft.graph), CLAIMS, Block(name, _block_text(text), line=0), agent)
 
 
-def correct(draft: Draft, block: str, text: str, name: str | None, agent: str) -> None:
-    """Seal an erratum to the block named `block`. Without a `name`, it is numbered."""
+def correct(draft: Draft, block_name: str, text: str, erratum_name: str | None, agent: str) -> None:
+    """Add a sealed erratum that corrects a block. One that is given no name is numbered."""
     ledger = Ledger(draft.graph)
-    path, corrected = ledger.find(block)
-    text = f"Corrects [[{ledger.link_to(path, corrected)}]].\n\n{_block_text(text)}"
-    if name is None:
-        name = _erratum_name(ledger, text)
-    _seal(draft, ledger, ERRATA, Block(name, text, line=0), agent)
+    path, block = ledger.find(block_name)
+    erratum_text = f"Corrects [[{ledger.link_to(path, block)}]].\n\n{_block_text(text)}"
+    if erratum_name is None:
+        erratum_name = _numbered_name(ledger, erratum_text)
+    _seal(draft, ledger, ERRATA, Block(erratum_name, erratum_text, line=0), agent)
 
 
-def _erratum_name(ledger: Ledger, text: str) -> str:
+def _numbered_name(ledger: Ledger, text: str) -> str:
     """The next free `erratum-N`. A retry of the last erratum gets its name, and so adds nothing."""
     if ledger.errata and ledger.errata[-1].text == text:
         return ledger.errata[-1].name

@@ -98,6 +98,21 @@ def _slug_of(name: str) -> str:
     return slug(name, 500) or name
 
 
+def _index_by_name(files: dict[str, list[Block]]) -> dict[tuple[str, str], Block]:
+    """Each block under its file's path with its name, and with the slug of its name.
+
+    Where blocks compete for a key, an exact name wins, then a sealed block, then the first one.
+    """
+    index: dict[tuple[str, str], Block] = {}
+    for path, blocks in files.items():
+        preferred_first = sorted(blocks, key=lambda block: (block.seal is None, block.line))
+        for block in preferred_first:
+            index.setdefault((path, block.name), block)
+        for block in preferred_first:
+            index.setdefault((path, _slug_of(block.name)), block)
+    return index
+
+
 class Ledger:
     """The blocks of every ledger file of a graph, and the errata that correct them."""
 
@@ -106,14 +121,7 @@ class Ledger:
         self.files = {
             node.path: blocks_of(graph.unmasked_text(node)) for node in graph.tier("ledger")
         }
-        # Of blocks that share a name, a sealed one stands, and then the first in the file.
-        # An exact name goes in last, so that it beats another block's slug.
-        self._by_name = {
-            (path, spell(block.name)): block
-            for spell in (_slug_of, str)
-            for path, blocks in self.files.items()
-            for block in sorted(blocks, key=lambda block: (bool(block.seal), -block.line))
-        }
+        self._by_name = _index_by_name(self.files)
         self.errata = self.files.get(ERRATA, [])
         self._corrections: dict[tuple[str, Block], list[Block]] = {}
         for erratum in self.errata:

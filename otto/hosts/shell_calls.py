@@ -24,14 +24,16 @@ def only_looks(line: str) -> bool:
 
 
 def kind_of_attempt(line: str, events: list[Event]) -> str | None:
-    """How to trace a command line that worked after a failure: FIXED, TRIED, or not at all.
+    """The kind of event to record for a command line that worked while a failure is still open.
 
-    `events` are the failure and what has been traced since.
+    It is FIXED if the line repeats the task that failed, and TRIED if it may be a step towards
+    that. It is None if the line only looks around, or enough tries are on record. `events` are
+    the failure and what has been recorded since.
     """
     task = _task_of(line)
     if not task:
         return None
-    # A mask's brackets would be read as a subshell.
+    # The recorded line has its secrets masked, and a mask's brackets would read as a subshell.
     failed_line = events[0].subject.replace("(secret masked)", "x").replace("(masked)", "x")
     if task == _task_of(failed_line):
         return FIXED

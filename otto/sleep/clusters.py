@@ -20,7 +20,7 @@ _MAX_EMBEDDED = 5000  # of the latest claims
 _MIN_COSINE = 0.75
 # How many words the wordings must all have: a count, and a share of one wording.
 _SENTENCE_WORDS, _SENTENCE_SHARE = 3, 0.7  # of the longest
-_RETOLD_WORDS, _RETOLD_SHARE = 5, 0.4  # of the shortest
+_PARAPHRASE_WORDS, _PARAPHRASE_SHARE = 5, 0.4  # of the shortest
 CAUSE_WORDS, _CAUSE_SHARE = 2, 0.25  # of the shortest, for a failure
 _PATH_OR_URL = re.compile(r"\S*/\S*")
 _SMALL_NUMBER = re.compile(r"(?<![\w./])\d\d?(?!\d)[a-z%]*")
@@ -64,12 +64,17 @@ class Cluster:
         return _count_words(self.shared_terms) >= max(_SENTENCE_WORDS, _SENTENCE_SHARE * longest)
 
     @property
-    def is_retold(self) -> bool:
-        """Whether the wordings share enough to be one thing in other words. Failures need less."""
+    def is_paraphrase(self) -> bool:
+        """Whether the wordings share enough words to be one statement put in different ways.
+
+        Reports of one failure vary more, so for those only the words of its cause are counted.
+        """
         shortest = min(_count_words(wording.terms) for wording in self.wordings)
         if self.is_failure:
             return self.cause_words >= max(CAUSE_WORDS, _CAUSE_SHARE * shortest)
-        return _count_words(self.shared_terms) >= max(_RETOLD_WORDS, _RETOLD_SHARE * shortest)
+        return _count_words(self.shared_terms) >= max(
+            _PARAPHRASE_WORDS, _PARAPHRASE_SHARE * shortest
+        )
 
     @property
     def best_wording(self) -> Statement:
@@ -82,7 +87,7 @@ class Cluster:
         pair = Cluster(self.wordings[0])
         pair.shared_terms &= self.shared_terms
         pair.add(claim)
-        return pair.is_same_sentence or pair.is_retold
+        return pair.is_same_sentence or pair.is_paraphrase
 
 
 def recurring_clusters(

@@ -67,7 +67,7 @@ def _is_boilerplate(cluster: Cluster, log_days: set[date]) -> bool:
 
 def _is_fact(cluster: Cluster) -> bool:
     """Whether it says how things are or what keeps failing, and no wording denies it."""
-    if not (cluster.is_same_sentence or cluster.is_retold or cluster.is_by_meaning):
+    if not (cluster.is_same_sentence or cluster.is_paraphrase or cluster.is_by_meaning):
         return False
     texts = [wording.text for wording in cluster.wordings]
     if cluster.is_failure:

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
 from otto.errors import OttoError, reason
-from otto.files import is_edit, locate
+from otto.files import is_access_from_edit, locate
 from otto.text.display import printable
 
 TEMPORARY = ".otto-tmp-"
@@ -99,7 +99,7 @@ def stage(file: str, data: bytes, temporary: str, mode: int | None = None) -> st
             _write_and_sync(fd, data)
         finally:
             os.close(fd)
-        if old and not is_edit(old.st_atime, old.st_mtime):
+        if old and not is_access_from_edit(old.st_atime, old.st_mtime):
             os.utime(temporary, ns=(old.st_atime_ns, os.stat(temporary).st_mtime_ns))
     except OSError:
         discard(temporary)

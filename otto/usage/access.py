@@ -9,13 +9,13 @@ from itertools import pairwise
 from operator import itemgetter
 
 from otto.catalog.node import Node
-from otto.files import SAME_MOMENT, is_edit
+from otto.files import SAME_MOMENT, is_access_from_edit
 from otto.graph.graph import Graph
 from otto.store.checkout import git_folder
 from otto.text.dates import DAY
 
 # Opening a node to stamp its review is not use, however long the editor stays open.
-_REVIEWING = 3600.0
+_REVIEW_SECONDS = 3600.0
 
 
 def access_times(graph: Graph) -> Iterator[tuple[str, int, bool]]:
@@ -30,7 +30,7 @@ def access_times(graph: Graph) -> Iterator[tuple[str, int, bool]]:
             continue
         accessed, modified = graph.times[path]
         is_explained = (
-            is_edit(accessed, modified)
+            is_access_from_edit(accessed, modified)
             or _is_in_sweep(accessed, all_accesses)
             or _is_review(graph.by_path[path], accessed, modified)
         )
@@ -46,7 +46,7 @@ def _is_in_sweep(accessed: float, all_accesses: list[float]) -> bool:
 
 def _is_review(node: Node, accessed: float, modified: float) -> bool:
     """Whether the file was opened only to give it a new `reviewed:` date."""
-    if not is_edit(accessed, modified, _REVIEWING):
+    if not is_access_from_edit(accessed, modified, _REVIEW_SECONDS):
         return False
     reviewed = node.time_of("reviewed")
     return reviewed is not None and reviewed.timestamp() > modified - 2 * DAY

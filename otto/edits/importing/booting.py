@@ -165,14 +165,14 @@ def _choose(
         room -= _HEAD_TOKENS + FIXED_TOKENS
     reserve = _PointerReserve(pointers, room)
     chosen: list[Piece] = []
-    node_keys: set[str] = set()
+    target_nodes: set[str] = set()
     for piece in ranked:
         cost = tokens[piece]
-        if _node_key(piece) not in node_keys:
+        if _target_node(piece) not in target_nodes:
             cost += _HEAD_TOKENS
         if cost + reserve.needed_beside(piece) <= room:
             chosen.append(piece)
-            node_keys.add(_node_key(piece))
+            target_nodes.add(_target_node(piece))
             reserve.release(piece)
             room -= cost
     return chosen
@@ -185,13 +185,18 @@ def _tokens_in_boot(piece: Piece, relinker: Relinker) -> int:
 
 def _total_tokens(pieces: Collection[Piece], tokens: dict[Piece, int]) -> int:
     """What these pieces cost in boot, with the frontmatter of the nodes that hold them."""
-    node_count = len({_node_key(piece) for piece in pieces})
+    node_count = len({_target_node(piece) for piece in pieces})
     return sum(tokens[piece] for piece in pieces) + _HEAD_TOKENS * node_count
 
 
-def _node_key(piece: Piece) -> str:
-    """A key that is the same for the pieces which would share a node in boot."""
-    return piece.id if piece.proposed_tier == "state" else _group_path(piece)
+def _target_node(piece: Piece) -> str:
+    """An id for the node that a piece would go into, so that its frontmatter is counted once.
+
+    A piece of state gets a node of its own. Other pieces share one with the rest of their group.
+    """
+    if piece.proposed_tier == "state":
+        return piece.id
+    return _group_path(piece)
 
 
 def _group_path(piece: Piece) -> str:

@@ -7,6 +7,8 @@ import shlex
 import shutil
 import subprocess
 import sys
+import textwrap
+from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
@@ -19,6 +21,7 @@ import foreign
 from support import PROJECT
 
 PAGES = [*PROJECT.glob("*.md"), *PROJECT.glob("docs/*.md"), *PROJECT.glob("correspondence/*.md")]
+ARCHITECTURE = "architecture.md"
 # What installs, tests or measures Otto has tests of its own. A model's address is never called.
 ONLY_PARSED = (
     r"^(?:pip|pytest|tests/|python tests/|llama-server|export OTTO_)|--http|--model|--embedding"
@@ -90,7 +93,7 @@ def test_a_terminal_shows_what_the_manual_does(page, shell):
             assert shell(line).stdout == shown
 
 
-@pytest.mark.parametrize("page", pages_with("python"))
+@pytest.mark.parametrize("page", [page for page in pages_with("python") if page.id != ARCHITECTURE])
 def test_python_runs(page, shell, monkeypatch):
     """Stand-ins play the model, its SDK and the user."""
     shutil.copytree("example", "memory")
@@ -110,6 +113,35 @@ def test_python_runs(page, shell, monkeypatch):
         names |= {"input": lambda _: next(prompts), "print": lambda *words: outputs.append(words)}
         exec(block, names)
         assert outputs, block
+
+
+def test_a_command_a_law_and_a_host_can_be_added_as_the_architecture_says(shell):
+    """`python -m otto` finds the copy in the working folder first."""
+    command, method, law, host = blocks(PROJECT / "docs" / ARCHITECTURE, "python")
+    shutil.copytree(PROJECT / "otto", "otto")
+    Path("otto/commands/count.py").write_text(command)
+    insert_before("otto/memory.py", "    def view(", textwrap.indent(method, "    "))
+    insert_before("otto/laws/sizes.py", "def core_missing(", law)
+    insert_before("otto/laws/__init__.py", "Law(sizes.core_cap,", "Law(sizes.empty_note, WARNING),")
+    insert_before("otto/hosts/known.py", "HOSTS: ", host)
+    insert_before("otto/hosts/known.py", "Gemini())", "Toy(), ")
+
+    shutil.copytree("example", "memory")
+    assert shell("otto count gotcha").stdout == f"{len(os.listdir('memory/gotchas'))}\n"
+    assert shell("otto validate --strict").returncode == 0
+    Path("memory/short.md").write_text("Short.\n")
+    assert "warning empty-note" in shell("otto validate").stdout
+    shell("otto new gotcha halt --trigger 'halting' --description 'Do not' --match 'halt*'")
+    assert shell("otto install toy").returncode == 0
+    event = {"hook_event_name": "onTool", "tool_name": "sh", "tool_input": {"command": "halt"}}
+    answer = shell(f"echo '{json.dumps(event)}' | otto hook toy").stdout
+    assert "Do not" in json.loads(answer)["stop"]
+
+
+def insert_before(file, place, text):
+    source = Path(file).read_text("utf-8")
+    assert source.count(place) == 1
+    Path(file).write_text(source.replace(place, text + place), "utf-8")
 
 
 def test_the_examples_in_help_are_commands():

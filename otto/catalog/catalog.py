@@ -1,7 +1,5 @@
 """What a folder holds now: the cached nodes, checked against the files with one `stat` each."""
 
-from __future__ import annotations
-
 import os
 import time
 from collections.abc import Iterable
@@ -38,7 +36,7 @@ class Catalog(NamedTuple):
     skipped_folders: list[str]
     faults: list[tuple[str, Fault]]  # of folders and symlinks, by path
 
-    def with_files(self, layout: Layout, planned: dict[str, bytes | None]) -> Catalog:
+    def with_files(self, layout: Layout, planned: dict[str, bytes | None]) -> "Catalog":
         """The catalog as it will be when these files have these bytes. None deletes."""
         nodes = self.nodes.copy()
         attachments = [path for path in self.attachments if path not in planned]

@@ -1,7 +1,5 @@
 """A node: what Otto keeps of one file."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 from datetime import date, datetime
 from typing import NamedTuple

@@ -1,7 +1,5 @@
 """The nodes of one folder, by path. A node from the cache is built only when it is asked for."""
 
-from __future__ import annotations
-
 import marshal
 from collections.abc import Callable, Collection, Iterable, Iterator, KeysView, Mapping, Set
 from functools import cached_property, partial
@@ -126,7 +124,7 @@ class NodeTable(Mapping[str, Node]):
             del self._groups[group][path]
         del self._page_of(path)[path], self.names[path], self.stamps[path]
 
-    def copy(self) -> NodeTable:
+    def copy(self) -> "NodeTable":
         table = NodeTable()
         table.names = self.names.copy()
         table.stamps = self.stamps.copy()
@@ -144,7 +142,7 @@ class NodeTable(Mapping[str, Node]):
         return marshal.dumps((self.names, self.stamps, self._groups, pages))
 
     @classmethod
-    def from_bytes(cls, data: bytes) -> NodeTable:
+    def from_bytes(cls, data: bytes) -> "NodeTable":
         table = cls()
         table.names, table.stamps, table._groups, table._pages = marshal.loads(data)
         return table

@@ -1,7 +1,5 @@
 """From the words of a command line to a command and its options."""
 
-from __future__ import annotations
-
 import argparse
 from itertools import islice
 from typing import Any, NamedTuple, NoReturn

@@ -1,7 +1,5 @@
 """`otto boot`: print the system-prompt text."""
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 from otto.commands.common.arguments import argument, switch

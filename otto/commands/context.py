@@ -1,7 +1,5 @@
 """`otto context`: the best passages, within a budget, for a prompt."""
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 from otto.commands.common.arguments import EMBEDDING, QUERY, argument, switch

@@ -1,7 +1,5 @@
 """`otto dream`: propose what to keep, merge and forget; then apply or decline it."""
 
-from __future__ import annotations
-
 import argparse
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple

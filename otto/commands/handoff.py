@@ -1,7 +1,5 @@
 """`otto handoff`: write a dated brief for the next agent, and print it."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from typing import NamedTuple
 

@@ -1,7 +1,5 @@
 """`otto import`: copy another tool's memory into a graph, leaving the source as it is."""
 
-from __future__ import annotations
-
 import os
 from collections import Counter
 from collections.abc import Iterator, Sequence

@@ -1,7 +1,5 @@
 """`otto init`: start a graph."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple

@@ -1,7 +1,5 @@
 """`otto ledger add`, `correct` and `show`: claims that must survive an audit."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from typing import NamedTuple
 

@@ -1,7 +1,5 @@
 """`otto librarian`: which nodes are used, and which are due for review."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from datetime import date
 from functools import lru_cache

@@ -1,7 +1,5 @@
 """`otto read`: a node or one of its sections, with its links and neighbours."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from itertools import islice
 from typing import NamedTuple

@@ -1,7 +1,5 @@
 """`otto recent`: the nodes that changed lately."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from datetime import date
 from typing import NamedTuple

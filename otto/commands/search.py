@@ -1,7 +1,5 @@
 """`otto search`: the best nodes for a query, each with its best passage."""
 
-from __future__ import annotations
-
 import posixpath
 from collections.abc import Iterator
 from datetime import date

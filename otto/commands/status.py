@@ -1,7 +1,5 @@
 """`otto status`: what a graph costs and what it needs, with nothing written."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from typing import NamedTuple
 

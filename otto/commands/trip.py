@@ -1,7 +1,5 @@
 """`otto trip`: the gotchas that an action fires."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from typing import NamedTuple
 

@@ -1,7 +1,5 @@
 """`otto undo`: reverse the last write, or list those that can be reversed."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from typing import NamedTuple
 

@@ -1,7 +1,5 @@
 """`otto validate`: regenerate the index and tripwires, and enforce the laws."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from typing import NamedTuple
 

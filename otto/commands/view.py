@@ -1,7 +1,5 @@
 """`otto view`: write the memory as one HTML page, which only its owner can read."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Iterator
 from pathlib import Path

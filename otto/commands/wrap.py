@@ -1,7 +1,5 @@
 """`otto wrap`: the end of a session. The episode goes first, since all else can be done later."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, suppress
 from typing import NamedTuple

@@ -1,7 +1,5 @@
 """graph.config.json: the settings, their defaults, and what is wrong with a user's file."""
 
-from __future__ import annotations
-
 import re
 from typing import Any, NamedTuple
 

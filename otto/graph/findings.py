@@ -1,7 +1,5 @@
 """What is wrong with a graph, as values."""
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 ERROR = "error"

@@ -1,7 +1,5 @@
 """Ledger files: named blocks, each sealed with a hash that covers the one before."""
 
-from __future__ import annotations
-
 import re
 from typing import NamedTuple
 
@@ -53,7 +51,7 @@ class Block(NamedTuple):
         lines = [after, time, agent, self.name, *map(str.rstrip, self.text.split("\n"))]
         return hashlib.sha256("\n".join(lines).encode()).hexdigest()[:32]
 
-    def sealed(self, time: str, agent: str, after: str) -> Block:
+    def sealed(self, time: str, agent: str, after: str) -> "Block":
         return self._replace(seal=Seal(time, agent, after, self.digest(time, agent, after)))
 
     def written(self) -> str:

@@ -1,7 +1,5 @@
 """One subject as Fractal Memory sees it: its state, its decisions and its timeline."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator
 from typing import NamedTuple

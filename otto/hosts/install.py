@@ -1,7 +1,5 @@
 """`otto install HOST`: wire the hooks and the MCP server into the project in the working folder."""
 
-from __future__ import annotations
-
 import os
 import shlex
 import shutil

@@ -1,7 +1,5 @@
 """Otto's table in Codex's settings. Python cannot write TOML, so it is edited by the line."""
 
-from __future__ import annotations
-
 import json
 import re
 import sys

@@ -1,7 +1,5 @@
 """What a law is."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Collection, Iterator
 from functools import cached_property
 from typing import NamedTuple

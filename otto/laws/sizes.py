@@ -1,7 +1,5 @@
 """Laws that keep a graph cheap to load."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from typing import NamedTuple
 

@@ -1,7 +1,5 @@
 """Weeks, months and years, and where each layout keeps their rollups."""
 
-from __future__ import annotations
-
 from datetime import date
 from typing import NamedTuple
 

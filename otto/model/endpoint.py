@@ -1,7 +1,5 @@
 """Which model to ask, and where. Only arguments and OTTO_ variables choose it, never a graph."""
 
-from __future__ import annotations
-
 import os
 import re
 from collections.abc import Mapping

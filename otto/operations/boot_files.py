@@ -1,7 +1,5 @@
 """Each file of the boot payload, measured against its caps."""
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 from otto.graph.graph import Graph

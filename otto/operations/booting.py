@@ -1,7 +1,5 @@
 """Compiling a graph's boot payload, and what it costs."""
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 from otto.graph.findings import ERROR, Finding

@@ -1,7 +1,5 @@
 """Regenerating GRAPH.md and _TRIPWIRES.md, so that an old index never replaces a newer one."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager

@@ -1,7 +1,5 @@
 """Mending frontmatter, for `validate --fix`. A graph and each of its lobes get one write each."""
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 from otto.edits.fix import fix

@@ -20,10 +20,12 @@ class ShelfReview:
         self.due = [standing.name for standing in usage.due]
         self.hot = [node.name for node in usage.hot]
         self.broken_promises = [node.name for node in usage.broken_promises]
-        self.rent: dict[str, int] = {}
-        for standing in usage.due:
-            if tokens := rent_of(graph, graph.by_path[standing.path]):
-                self.rent[standing.name] = tokens
+        armed = {node.path: node for node in graph.armed}
+        self.rent = {
+            standing.name: rent_of(graph, armed[standing.path])
+            for standing in usage.due
+            if standing.path in armed
+        }
         self.notices = [
             f"{path}: {fault.message}" for path, fault in graph.faults if fault.law == "config"
         ]

@@ -1,7 +1,5 @@
 """Answering a dream: which of its proposals to apply, and whether each still holds."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from typing import NamedTuple
 

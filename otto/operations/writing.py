@@ -1,7 +1,5 @@
 """The steps of every write: lock, recover, load, plan, guard, commit, and refresh the index."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager

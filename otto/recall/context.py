@@ -1,7 +1,5 @@
 """Packing passages into a block of reference data that never passes its budget."""
 
-from __future__ import annotations
-
 import re
 import unicodedata
 from collections.abc import Iterator

@@ -1,7 +1,5 @@
 """What a search index holds and answers, and an index that needs neither a cache nor sqlite3."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Iterator
 from datetime import date
 from typing import NamedTuple, Protocol

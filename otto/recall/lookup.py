@@ -1,7 +1,5 @@
 """The first stage of a search: what the index says about a query's words and dates."""
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 from otto.graph.graph import Graph

@@ -1,7 +1,5 @@
 """With an embedding model: how near each node comes to a query in meaning."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from statistics import mean, pstdev
 from typing import NamedTuple

@@ -1,7 +1,5 @@
 """A node as numbered lines: finding the line that a query means, and quoting around it."""
 
-from __future__ import annotations
-
 import re
 from bisect import bisect_right
 from itertools import accumulate

@@ -1,7 +1,5 @@
 """A search from end to end. The index picks candidates, and a closer reading orders them."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Callable
 from itertools import islice, pairwise

@@ -4,8 +4,6 @@ A gram is four characters of a word. Grams find what whole words miss: other for
 slips. A window is three neighbouring lines, and goes by the index of its first.
 """
 
-from __future__ import annotations
-
 from collections import Counter
 from typing import NamedTuple
 

@@ -1,7 +1,5 @@
 """The parts of the text that `boot` gives for a system prompt."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterable
 from typing import NamedTuple

@@ -1,7 +1,5 @@
 """Fitting the parts of a boot into its cap and a budget, and saying what was left out."""
 
-from __future__ import annotations
-
 from bisect import bisect_left
 from typing import NamedTuple
 

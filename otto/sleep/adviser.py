@@ -1,7 +1,5 @@
 """What sleep asks of a model. With no model, or a bad reply, Otto's own method decides."""
 
-from __future__ import annotations
-
 import json
 from collections import Counter
 from collections.abc import Callable, Iterator

@@ -1,7 +1,5 @@
 """What the living nodes of a graph say, sentence by sentence."""
 
-from __future__ import annotations
-
 import re
 from collections import Counter
 from collections.abc import Collection

@@ -4,8 +4,6 @@ A change is certain only if the log swaps one value for another of the same kind
 than the node does about whose value it is. Anything less is at most a suspicion.
 """
 
-from __future__ import annotations
-
 import re
 from typing import NamedTuple
 

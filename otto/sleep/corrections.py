@@ -1,7 +1,5 @@
 """Proposing the new value where a log has changed what a node says."""
 
-from __future__ import annotations
-
 import re
 import shlex
 from collections.abc import Collection, Iterator
@@ -41,7 +39,7 @@ class _Conflict(NamedTuple):
         new = self.change.new or self.logged.text
         return proposal_id("correction", node_path, self.noted.text, new)
 
-    def as_uncertain(self) -> _Conflict:
+    def as_uncertain(self) -> "_Conflict":
         return self._replace(change=self.change._replace(is_certain=False))
 
 

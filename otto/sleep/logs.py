@@ -1,7 +1,5 @@
 """The dated logs of a memory."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from datetime import date
 from itertools import dropwhile

@@ -1,7 +1,5 @@
 """The lines that a model writes for a rollup, and the check that its sources support each."""
 
-from __future__ import annotations
-
 import re
 from typing import Any, NamedTuple
 

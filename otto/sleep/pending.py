@@ -1,7 +1,5 @@
 """The proposals of this clone's last dream, with the files that they were drawn from."""
 
-from __future__ import annotations
-
 import json
 from typing import NamedTuple
 

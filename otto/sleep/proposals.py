@@ -1,7 +1,5 @@
 """What a dream proposes, and the log in the archive that shows why."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from typing import NamedTuple
 

@@ -1,7 +1,5 @@
 """Planning rollups: which periods are behind their logs, and what each should say."""
 
-from __future__ import annotations
-
 from collections import defaultdict
 from collections.abc import Iterator
 from datetime import date

@@ -1,7 +1,5 @@
 """What a text states: its sentences and list items, each with its subject."""
 
-from __future__ import annotations
-
 import re
 from collections import Counter
 from collections.abc import Iterator

@@ -1,7 +1,5 @@
 """Proposing to merge two nodes that say nearly the same."""
 
-from __future__ import annotations
-
 import heapq
 import re
 from collections import Counter

@@ -1,7 +1,5 @@
 """Where git's working tree stands. It is read from git's files, which is quicker than asking."""
 
-from __future__ import annotations
-
 import os
 from typing import NamedTuple
 

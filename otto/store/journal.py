@@ -1,7 +1,5 @@
 """The journal: each write, with the old and new bytes of its files, kept so it can be undone."""
 
-from __future__ import annotations
-
 import json
 import os
 import re
@@ -27,7 +25,7 @@ class Change(NamedTuple):
     new: bytes | None
     mode: int | None = None
 
-    def reversed(self) -> Change:
+    def reversed(self) -> "Change":
         return self._replace(old=self.new, new=self.old)
 
 

@@ -1,7 +1,5 @@
 """A text's paragraphs and list items, without code, chat, credentials or pasted metadata."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator
 from typing import NamedTuple

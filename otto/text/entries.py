@@ -1,7 +1,5 @@
 """A frontmatter block, key by key, so that a fault in one entry costs no other."""
 
-from __future__ import annotations
-
 from collections.abc import Container, Iterator
 from itertools import pairwise
 from typing import NamedTuple

@@ -1,7 +1,5 @@
 """What was wrong with a file as it was read."""
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 # The kinds of fault under the `frontmatter` law.

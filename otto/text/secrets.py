@@ -1,7 +1,5 @@
 """Private keys and access tokens: finding them, and masking them wherever Otto shows text."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator
 from typing import NamedTuple

@@ -1,7 +1,5 @@
 """Headings, and the sections under them."""
 
-from __future__ import annotations
-
 import re
 import unicodedata
 from collections.abc import Iterator

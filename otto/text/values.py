@@ -1,7 +1,5 @@
 """The values in a sentence: numbers, versions, times, days, paths and addresses."""
 
-from __future__ import annotations
-
 import re
 from typing import NamedTuple
 

@@ -1,7 +1,5 @@
 """access-log.jsonl: the reads that a harness, or Otto, saw happen."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Iterable
 from functools import lru_cache

@@ -1,7 +1,5 @@
 """sightings.jsonl: what access times once showed, kept where no sweep or clone can erase it."""
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 from otto.graph.graph import Graph

@@ -1,7 +1,5 @@
 """The librarian's verdicts on the shelf."""
 
-from __future__ import annotations
-
 from collections import Counter
 from functools import cached_property
 from operator import attrgetter
@@ -98,12 +96,13 @@ class Usage:
     def due(self) -> list[Standing]:
         """The shelf nodes that await a review, the longest silent first."""
         limit = self._now - self._graph.config.review_after_days * DAY
+        guards = {node.path for node in self._graph.active_gotchas if self._graph.is_guard(node)}
         due = [
             standing
             for standing in self.ranking
             if standing.waiting_since is not None
             and standing.waiting_since < limit
-            and not self._graph.is_guard(self._graph.by_path[standing.path])
+            and standing.path not in guards
         ]
         return sorted(due, key=attrgetter("waiting_since", "name"))
 

@@ -1,7 +1,5 @@
 """A node's text as runs of plain text, headings, code and links."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator
 from typing import NamedTuple

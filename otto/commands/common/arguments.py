@@ -1,7 +1,5 @@
 """The kinds of argument that commands take, and the arguments that several of them share."""
 
-from __future__ import annotations
-
 import sys
 from typing import Any, NamedTuple
 

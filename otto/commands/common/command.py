@@ -1,7 +1,5 @@
 """What the command line and the MCP server need to know of a command."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterable, Mapping
 from keyword import iskeyword
 from typing import Any, Literal, NamedTuple, Protocol

@@ -1,7 +1,5 @@
 """A file that is imported, and one that is not."""
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 from otto.catalog.node import Node

@@ -1,7 +1,5 @@
 """Finding the commands that imported text plainly forbids, and the globs that would stop them."""
 
-from __future__ import annotations
-
 import glob
 import re
 from collections.abc import Iterator

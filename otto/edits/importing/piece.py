@@ -1,7 +1,5 @@
 """A piece: a stretch of the source's text on its way to becoming a node."""
 
-from __future__ import annotations
-
 import copy
 import hashlib
 import re
@@ -73,7 +71,7 @@ class Piece:
         self.id = hashlib.sha256(identity.encode()).hexdigest()[:12]
         self.place = Place(name="", stem="", tier=proposed_tier, path="")
 
-    def shortened_to(self, text: str) -> Piece:
+    def shortened_to(self, text: str) -> "Piece":
         """A copy with only this text. It keeps the id of the whole."""
         piece = copy.copy(self)
         piece.text = text

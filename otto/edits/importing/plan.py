@@ -1,7 +1,5 @@
 """Running the steps of an import, and reporting on them."""
 
-from __future__ import annotations
-
 import os
 from typing import NamedTuple
 

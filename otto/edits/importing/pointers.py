@@ -1,7 +1,5 @@
 """The lines in boot that lead to what an import moved out of it."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from typing import NamedTuple
 

@@ -1,7 +1,5 @@
 """When a host loads a rule file: always, for some paths, or when the model asks for it."""
 
-from __future__ import annotations
-
 import re
 from collections import deque
 from collections.abc import Iterator

@@ -1,7 +1,5 @@
 """Opening what is to be imported: a memory folder, a project's instructions, or one file."""
 
-from __future__ import annotations
-
 import glob
 import os
 from collections.abc import Collection, Iterator

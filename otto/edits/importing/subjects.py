@@ -1,7 +1,5 @@
 """Cutting a file of many subjects at its headings, and proposing a tier and a date for each."""
 
-from __future__ import annotations
-
 import re
 from datetime import date
 from typing import NamedTuple

@@ -1,7 +1,5 @@
 """MCP's messages, free of I/O: a request in, its response out."""
 
-from __future__ import annotations
-
 import json
 import threading
 from collections.abc import Callable

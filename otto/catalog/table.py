@@ -43,6 +43,8 @@ class Outline(NamedTuple):
 _Row = tuple[str, str, str, str, int, int, str, bytes]
 _as_outline: Callable[[_Row], Outline] = partial(tuple.__new__, Outline)
 _PAGE_COUNT = 251
+# So that a pass over a very large graph does not hold every node in memory.
+_MOST_NODES_KEPT = 20_000
 
 
 class NodeTable(Mapping[str, Node]):
@@ -58,12 +60,14 @@ class NodeTable(Mapping[str, Node]):
         self.stamps: dict[str, int] = {}
         self._groups: dict[str, dict[str, None]] = {}  # dictionaries load faster than sets
         self._pages: dict[int, dict[str, _Row] | bytes] = {}
-        self._built: dict[_Row, Node] = {}  # copies share it, and so give the very same nodes
+        self._built: dict[_Row, Node] = {}  # shared with copies
 
     def __getitem__(self, path: str) -> Node:
         row = self._page_of(path)[path]
         node = self._built.get(row)
         if node is None:
+            if len(self._built) >= _MOST_NODES_KEPT:
+                self._built.clear()
             node = self._built[row] = _build(row)
         return node
 

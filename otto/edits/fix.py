@@ -54,7 +54,7 @@ def _add_missing_keys(graph: Graph, node: Node, document: Document) -> None:
 
 def _safe_name(graph: Graph, node: Node) -> str | None:
     """A name that takes no link from another node: the file's stem, or its path without `.md`."""
-    rivals = [rival for rival in graph.names.sharing_key(node.name) if rival is not node]
+    rivals = [rival for rival in graph.names.sharing_key(node.name) if rival != node]
     for name in (node.name, node.path[: -len(".md")]):
         if not any(graph.names.fits(name, rival) for rival in rivals):
             return name

@@ -103,7 +103,7 @@ def _aliases_after_move(graph: Graph, node: Node, moved: Node) -> list[Value]:
     """The node's former names and paths, except those that it or another node now goes by."""
     in_use = {moved.name, moved.path}
     for rival in graph.names.sharing_key(node.name):
-        if rival is not node:
+        if rival != node:
             in_use.update([rival.name, *rival.list_of("aliases")])
     former = dict.fromkeys([*node.list_of("aliases"), node.name, node.path])
     return [name for name in former if name not in in_use]

@@ -70,7 +70,7 @@ def require_free_name(graph: Graph, name: str, owner: Node | None = None) -> Non
     """Refuse a bad name, or one by which a link would reach any node other than `owner`."""
     require_good_name(name)
     for node in graph.names.sharing_key(name):
-        if node is not owner and graph.names.fits(name, node):
+        if node != owner and graph.names.fits(name, node):
             message = f"{printable(node.path)} already goes by {quoted(name)}, or one too like it"
             raise OttoError(message, f"choose another name, or use `otto edit {node.name}`")
 

@@ -52,7 +52,7 @@ def _wikilink_splices(
     graph: Graph, prose: str, source: Node, old: Node, new: Node
 ) -> Iterator[Splice]:
     """Respell each `[[link]]` in `source` that would no longer reach its node after the move."""
-    source_moves = source is old and new.path != old.path
+    source_moves = source == old and new.path != old.path
     for start, link in wikilink_spans(prose):
         name = link
         if link not in graph.names.exact:
@@ -73,11 +73,11 @@ def _wikilink_splices(
 def _path_splices(graph: Graph, prose: str, source: Node, old: Node, new: Node) -> Iterator[Splice]:
     """Respell each `[link](path)` in `source` that would no longer reach its file."""
     old_folder = posixpath.dirname(source.path)
-    new_folder = posixpath.dirname(new.path) if source is old else old_folder
+    new_folder = posixpath.dirname(new.path) if source == old else old_folder
     for link in re.finditer(LOCAL_PATH, prose):
         path = unquote(link[1])
         start, end = link.span(1)
-        if graph.links.linked_file(path, source) is old and old.path != new.path:
+        if graph.links.linked_file(path, source) == old and old.path != new.path:
             yield start, end, as_url(_relative_path(new.path, new_folder))
         elif new_folder != old_folder and not path.startswith("/"):
             target = beside(source.path, path)

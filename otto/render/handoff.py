@@ -22,7 +22,7 @@ _EPISODE_ROOM = 1500
 
 def brief_of(graph: Graph, subject: Node | None) -> tuple[str, list[Node]]:
     """The brief, about one node if that is given, and the nodes that it quotes."""
-    state = [node for node in graph.tier("state") if node is not subject]
+    state = [node for node in graph.tier("state") if node != subject]
     episodes = _episodes(graph, subject)
     latest, earlier = episodes[-_MOST_EPISODES:], episodes[:-_MOST_EPISODES]
     if subject:

@@ -17,10 +17,13 @@ from otto.text.links import split_target
 
 def index_lines(graph: Graph) -> Iterator[str]:
     yield f"# {INDEX} — {SIGNATURE}. Edit the nodes, not this file."
-    for tier, entries in _entries_by_tier(graph).items():
-        if entries:
+    by_tier: dict[str, list[Outline]] = {tier: [] for tier in TIERS}
+    for outline in graph.by_path.outlines:
+        by_tier[outline.tier].append(outline)
+    for tier, outlines in by_tier.items():
+        if outlines:
             yield from ("", f"## {tier}")
-            yield from entries
+            yield from _entries(graph, outlines)
     if graph.lobe_paths:
         yield from ("", "## lobes")
         yield from sorted(_lobe_entry(graph, path) for path in graph.lobe_paths)
@@ -43,12 +46,11 @@ def tripwire(node: Node) -> str:
     return f"- IF {node.trigger} → read [[{node.name}]]"
 
 
-def _entries_by_tier(graph: Graph) -> dict[str, list[str]]:
-    """The index's line for each node, in the order of their names."""
-    entries: dict[str, list[str]] = {tier: [] for tier in TIERS}
+def _entries(graph: Graph, outlines: list[Outline]) -> Iterator[str]:
+    """The index's line for each of these nodes."""
     file_linking = graph.by_path.group(FILE_LINKING)
     superseded = graph.successors
-    for outline in graph.by_path.outlines:
+    for outline in outlines:
         path, targets = outline.path, outline.targets
         if "#" in targets or "^" in targets or path in file_linking:
             names = _linked_names(graph, graph.by_path[path])
@@ -56,8 +58,7 @@ def _entries_by_tier(graph: Graph) -> dict[str, list[str]]:
         entry = _entry(outline)
         if path in superseded:
             entry += superseded_mark(graph.superseded_by(path))
-        entries[outline.tier].append(entry)
-    return entries
+        yield entry
 
 
 def _linked_names(graph: Graph, node: Node) -> list[str]:

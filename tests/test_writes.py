@@ -548,3 +548,12 @@ def test_a_note_is_promoted_to_the_core_in_one_command_and_back(graph):
 def test_a_note_too_large_for_the_core_is_not_promoted(graph):
     graph.add("notes/long.md", "A line.\n" * 300)
     refused(graph, lambda: graph.memory.mv("long", tier="core"), "core-cap")
+
+
+def test_a_move_relinks_when_the_graph_has_more_nodes_than_are_kept_built(graph, monkeypatch):
+    monkeypatch.setattr("otto.catalog.table._MOST_NODES_KEPT", 1)
+    graph.add("notes/pool.md", "See [the limits](limits.md).")
+    graph.add("notes/limits.md", "They are set in [the pool](pool.md).")
+    graph.memory.mv("pool", "archive/pool.md")
+    assert "[the limits](../notes/limits.md)" in graph.read("archive/pool.md")
+    assert "[the pool](../archive/pool.md)" in graph.read("notes/limits.md")

@@ -554,6 +554,6 @@ def test_a_move_relinks_when_the_graph_has_more_nodes_than_are_kept_built(graph,
     monkeypatch.setattr("otto.catalog.table._MOST_NODES_KEPT", 1)
     graph.add("notes/pool.md", "See [the limits](limits.md).")
     graph.add("notes/limits.md", "They are set in [the pool](pool.md).")
-    graph.memory.mv("pool", "archive/pool.md")
+    graph.memory.mv("pool", tier="archive")
     assert "[the limits](../notes/limits.md)" in graph.read("archive/pool.md")
     assert "[the pool](../archive/pool.md)" in graph.read("notes/limits.md")

@@ -82,7 +82,7 @@ def search(
 def _hit(graph: Graph, found: Found) -> Hit:
     node = graph.nodes_with_lobes[found.path]
     line, line_text = found.lines.lines[found.best_line]
-    start = found.lines.in_body(found.best_line)
+    start = found.lines.first_in_body(found.best_line)
     snippet = joined(found.lines.around(start, _SNIPPET_ROOM)).strip()
     if start != found.best_line:  # the best line is in the frontmatter
         snippet = f"{line_text.strip()}\n{snippet}"

@@ -62,14 +62,16 @@ def passages_for(graph: Graph, found: list[Found]) -> Iterator[Passage]:
     """The hits, best first, then the nodes that the best of them link to."""
     hits = [hit for hit in found if hit.score >= _WEAKEST * found[0].score]
     for hit in hits:
-        yield Passage(hit.path, hit.lines, hit.lines.in_body(hit.best_line))
+        yield Passage(hit.path, hit.lines, hit.lines.first_in_body(hit.best_line))
     seen = {hit.path for hit in hits}
     for hit in hits[:_HITS_FOLLOWED]:
         unseen = [path for path in _linked_paths(graph, hit.path) if path not in seen]
         for path in unseen[:_LINKS_FOLLOWED]:
             seen.add(path)
             lines = Lines(graph.text(path))
-            yield Passage(path, lines, lines.in_body(0), via=graph.nodes_with_lobes[hit.path].name)
+            yield Passage(
+                path, lines, lines.first_in_body(0), via=graph.nodes_with_lobes[hit.path].name
+            )
 
 
 def _linked_paths(graph: Graph, path: str) -> list[str]:

@@ -81,8 +81,8 @@ class Lines:
         """How many of the lines are below the frontmatter."""
         return len([number for number, _ in self.lines if number > self._frontmatter_lines])
 
-    def in_body(self, index: int) -> int:
-        """`index` if its line is in the body, or else that of the body's first line, if any."""
+    def first_in_body(self, index: int) -> int:
+        """The index of the first body line at or after `index`, or `index` if there is none."""
         return next(filter(self.is_in_body, range(index, len(self.lines))), index)
 
     def around(self, index: int, room: int) -> list[tuple[int, str]]:

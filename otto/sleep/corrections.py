@@ -28,11 +28,12 @@ class _Conflict(NamedTuple):
     """A belief, and a statement in a log that changes it."""
 
     belief: Belief
-    logged: Statement
+    logged: Statement  # what a log says
     change: Change
 
     @property
     def noted(self) -> Statement:
+        """What the node says."""
         return self.belief.statement
 
     def proposal_id(self, node_path: str) -> str:
@@ -260,11 +261,12 @@ def _proposal(conflict: _Conflict) -> Proposal:
         summary = f"In {node.name}, {change.old} is now {change.new}: {quoted(noted.text)}"
     else:
         summary = f"In {node.name}, a log may conflict with {quoted(noted.text)}"
-    text = change.applied_to(noted.text)
-    new_words = shlex.quote(text or "NEW WORDS")
+    corrected = change.applied_to(noted.text)
+    # If the new wording cannot be worked out, the advice has a placeholder for the user to fill.
+    new_words = shlex.quote(corrected or "NEW WORDS")
     if node.tier == "core":  # a dream never edits the core
         old_words = shlex.quote(noted.text)
         advice = f"otto edit {shlex.quote(node.name)} --replace {old_words} {new_words}"
-        return propose(id, summary, evidence, text=text, advice=advice)
+        return propose(id, summary, evidence, text=corrected, advice=advice)
     advice = "" if change.is_certain else f"otto dream --apply {id} --text {new_words}"
-    return propose(id, summary, evidence, paths=[node.path], text=text, advice=advice)
+    return propose(id, summary, evidence, paths=[node.path], text=corrected, advice=advice)

@@ -62,7 +62,7 @@ def _literals(text: str) -> list[str]:
 
 def paraphrases_in(reply: dict[str, Any], statements: list[Statement]) -> list[Paraphrase]:
     """Read a reply such as `{"lines": [{"text": "...", "from": [0, 2]}]}`, or raise BadReply."""
-    by_number = dict(enumerate(statements))  # a list would accept -1
+    by_number = dict(enumerate(statements))  # unlike a list, this refuses a negative number
     try:
         paraphrases = [
             Paraphrase(one_line(line["text"]), [by_number[n] for n in sorted(line["from"])])

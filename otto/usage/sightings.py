@@ -27,9 +27,9 @@ class Sightings:
         self.known: dict[str, list[Sighting]] = {}
         self._graph = graph
         self._unsaved: list[tuple[str, Sighting]] = []
-        # By each name that has no node, whether the file already says that the node is gone.
-        # Saying so lets a later node of that name start afresh.
-        self._missing: dict[str, bool] = {}
+        # For each recorded name that no node has now, whether its last record says "gone".
+        # That record keeps a new node of the same name from inheriting the old one's history.
+        self._recorded_as_gone: dict[str, bool] = {}
         records = Records(graph, SIGHTINGS)
         for number, record in records:
             try:
@@ -40,11 +40,12 @@ class Sightings:
             path = records.path_of(name)
             seen = record.get("seen")
             if path is None:
-                self._missing[name] = seen == "gone"
+                self._recorded_as_gone[name] = seen == "gone"
             elif seen == "gone":
                 self.known.pop(path, None)
             else:
-                self._add(path, Sighting(time, seen == "read", str(record.get("clone"))))
+                clone = str(record.get("clone"))
+                self._add(path, Sighting(time, is_read=seen == "read", clone=clone))
         self.notices = records.notices
 
     def observe(self) -> None:
@@ -59,7 +60,9 @@ class Sightings:
     def save(self) -> None:
         """Append to the file what `observe` learnt, and the nodes that are newly gone."""
         graph = self._graph
-        newly_gone = [name for name, is_recorded in self._missing.items() if not is_recorded]
+        newly_gone = [
+            name for name, is_recorded in self._recorded_as_gone.items() if not is_recorded
+        ]
         if not newly_gone and not self._unsaved:
             return
         clone = clone_id(graph.root)

@@ -41,6 +41,11 @@ def moment(days_ago=0):
     return write_seconds(time.time() - days_ago * 86400)
 
 
+def settle():
+    """Wait until the files just written are old enough for Otto to cache."""
+    time.sleep(0.05)
+
+
 def note(name, body="Text.", **fields):
     """The text of a node. Values are written as they are given."""
     fields = {"name": name, "description": f"About {name}", **fields}

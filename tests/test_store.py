@@ -17,7 +17,7 @@ import pytest
 from otto import Memory, OttoError
 from otto.store import journal, lock
 
-from support import PROJECT, Folder, commit, git, note, obey_permissions, otto
+from support import PROJECT, Folder, commit, git, note, obey_permissions, otto, settle
 
 OPERATIONS = (
     "open",
@@ -130,6 +130,7 @@ def test_killing_a_process_at_each_operation_leaves_the_old_graph_or_the_new(cop
     before, after = both_states(copies, WRITES["mv"])
     outcomes = []
     for step, folder in enumerate(copies):
+        settle()  # so that every run saves the cache, and `step` counts the same operations
         was_killed = rename_and_die(folder, true_at_call(step))
         assert all(
             data in (before.get(path), after.get(path)) for path, data in folder.nodes().items()

@@ -8,7 +8,7 @@ import pytest
 from otto import Memory
 from otto.catalog import load
 
-from support import PROJECT, TOKEN, Folder, day, note, python, shared
+from support import PROJECT, TOKEN, Folder, day, note, python, settle, shared
 
 
 def entries(text):
@@ -143,10 +143,6 @@ def test_lobes(graph):
     assert "(inner.md," in graph.read("team/GRAPH.md")
     assert "Lobe state" not in graph.memory.boot().text
     assert Folder(graph / "team").findings(check=True) == [("dangling-link", "inner.md", 5)]
-
-
-def settle():
-    time.sleep(0.05)
 
 
 def test_unchanged_files_are_not_read_again(graph, monkeypatch):

@@ -4,7 +4,6 @@ import http.client
 import json
 import socket
 import threading
-import time
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -15,7 +14,7 @@ from otto.hosts.mcp.protocol import META
 from otto.hosts.mcp.tools import server_of
 
 import foreign
-from support import day, otto
+from support import day, otto, settle
 
 STATELESS = {f"{META}protocolVersion": "2026-07-28", f"{META}clientCapabilities": {}}
 
@@ -33,7 +32,7 @@ def test_without_allow_writes_only_use_is_written_and_hand_edits_are_seen(graph)
     tools = server.handle(request("tools/list"))[0]["result"]["tools"]
     assert all(tool["annotations"]["readOnlyHint"] for tool in tools)
     assert server.handle(request("tools/call", name="log"))[0]["error"]["code"] == -32602
-    time.sleep(0.05)
+    settle()
     for _ in range(3):
         assert "a.md:5" in call(server, "search", query="tide")["content"][0]["text"]
     graph.add("a.md", "Ramp")

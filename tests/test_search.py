@@ -18,7 +18,7 @@ from otto.recall.search import CANDIDATES, SearchOptions, search
 from otto.text.dates import periods_in
 from otto.text.stems import stem
 
-from support import TOKEN, Folder, day, moment, obey_permissions, otto, random_text, shared
+from support import TOKEN, Folder, day, moment, obey_permissions, otto, random_text, settle, shared
 
 NOTES = {
     "library.md": "私は昨日図書館で本を借りた。",
@@ -221,7 +221,7 @@ def test_the_periods_that_a_text_names(text, expected):
 def test_a_warm_search_builds_only_its_candidates(graph, monkeypatch):
     for number in range(3 * CANDIDATES):
         graph.add(f"episodes/{number}.md", "Tide", updated="2020-01-01")
-    time.sleep(0.05)
+    settle()
     query = Query("tide on March 4, 2026")
     search(GraphLoader(str(graph.root)).graph(), query, 10, None, SearchOptions())
     loaded = GraphLoader(str(graph.root)).graph()
@@ -263,7 +263,7 @@ def test_secrets_are_neither_shown_nor_indexed(notes):
     ],
 )
 def test_a_corrupt_index_is_made_again(notes, damage):
-    time.sleep(0.05)
+    settle()
     expected = notes.memory.search("pool")
     index_file().write_bytes(damage(index_file().read_bytes()))
     assert notes.memory.search("pool") == expected

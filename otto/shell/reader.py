@@ -1,0 +1,183 @@
+"""The commands that a line runs, with those that it hands to another program as text."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from functools import lru_cache
+
+from otto.shell.command import Command
+from otto.shell.dialects import POSIX, POWERSHELL, Dialect
+from otto.shell.syntax import Statement, statements_in
+
+LONGEST = 1_000_000  # characters of a line that are looked at
+_MOST_NESTING = 4
+_POSIX_SHELLS = frozenset(("sh", "bash", "zsh", "dash", "ksh", "ash", "fish"))
+_PRINTERS = ("echo", "printf", "write-output")
+# Commands that run the word after one of these as a script.
+_SCRIPT_OPTIONS = {
+    "su": ("-c", "--command"),
+    "script": ("-c", "--command"),
+    "nix-shell": ("--run", "--command"),
+    "trap": ("trap",),
+    "git rebase": ("-x", "--exec"),
+}
+_SSH_OPTIONS_WITH_VALUE = ("-i", "-p", "-o", "-l", "-F", "-J", "-L", "-R", "-D")
+_FIND_ACTIONS = ("-exec", "-execdir", "-ok", "-okdir")
+_CMDLET = r"[A-Z][a-z]+(?:[A-Z][a-z]+)?-[A-Z][A-Za-z]+"
+
+
+@lru_cache(maxsize=32)  # several steps ask about one line
+def commands_in(line: str, is_powershell: bool = False) -> tuple[Command, ...]:
+    """Every command that a line runs.
+
+    The line is for a POSIX shell, unless it is known to be PowerShell or has a statement that only
+    PowerShell could run: a cmdlet such as `Remove-Item`, or `$name = ...`.
+    """
+    line = line[:LONGEST]
+    if not is_powershell:
+        statements = statements_in(line, POSIX)
+        if not any(map(_needs_powershell, statements)):
+            return tuple(_commands_of(statements, POSIX, outer=None, depth=0))
+    return tuple(_commands_of(statements_in(line, POWERSHELL), POWERSHELL, outer=None, depth=0))
+
+
+def _needs_powershell(statement: Statement) -> bool:
+    if not statement.written:
+        return False
+    first = statement.written[0]
+    if first.startswith("$"):
+        return statement.written[1:2] == ["="] or first.startswith("$env:")
+    return first[0].isupper() and bool(re.fullmatch(_CMDLET, first))
+
+
+def _commands_of(
+    statements: list[Statement], dialect: Dialect, outer: Command | None, depth: int
+) -> Iterator[Command]:
+    """A command for each statement, and after each the commands that it runs."""
+    commands: dict[Statement, Command] = {}
+    for statement in statements:
+        command = commands[statement] = Command(statement, dialect, outer)
+        if statement.previous:
+            previous = commands[statement.previous]
+            previous.next = command
+            if previous.operator == "|":
+                command.input = command.input or _printed_by(previous)
+        elif outer and _is_remote(outer):
+            command.input = command.input or outer.input
+        yield command
+        if depth < _MOST_NESTING:
+            for inner, inner_dialect in _run_by(command):
+                yield from _commands_of(inner, inner_dialect, command, depth + 1)
+
+
+def _printed_by(command: Command) -> str:
+    """The text that a command prints, if the line itself holds it."""
+    if command.program.lower() in _PRINTERS:
+        return " ".join(word for word in command.arguments if word not in ("-e", "-n"))
+    if command.dialect is POWERSHELL and command.written[0].startswith(("'", '"', "@")):
+        return command.words[0]
+    return command.input if command.program == "cat" else ""
+
+
+def _is_remote(command: Command) -> bool:
+    """Whether it is an `ssh` with a command, which then gets its input."""
+    return command.program == "ssh" and bool(_remote_words(command.arguments))
+
+
+def _run_by(command: Command) -> Iterator[tuple[list[Statement], Dialect]]:
+    """The statements that a command is known to run, and the dialect that they are in."""
+    if command.program == "find":
+        yield list(_find_actions(command)), command.dialect
+    elif command.program.lower() in ("powershell", "pwsh", "invoke-expression", "iex"):
+        yield statements_in(_powershell_script(command), POWERSHELL), POWERSHELL
+    elif script := _posix_script(command):
+        yield statements_in(script, POSIX), POSIX
+
+
+def _posix_script(command: Command) -> str:
+    """The script that a command hands to a POSIX shell or to cmd, or nothing."""
+    program = command.program
+    arguments = command.arguments
+    if program in _POSIX_SHELLS:
+        return _script_of_shell(command)
+    if program == "eval":
+        return " ".join(arguments)
+    if program == "ssh":
+        return " ".join(_remote_words(arguments)) or command.input
+    if program == "cmd":
+        return _text_after(r"(?i)/+[ck]", arguments)
+    if program == "git" and "foreach" in arguments and command.name == "git submodule":
+        return _text_after("foreach|--recursive", arguments)
+    if command.start and command.words[command.layers[-2]] in ("watch", "flock"):
+        # These wrappers take their command in quotes too.
+        return command.words[-1] if not arguments and " " in command.words[-1] else ""
+    options = _SCRIPT_OPTIONS.get(program) or _SCRIPT_OPTIONS.get(command.name, ())
+    pairs = zip([program, *arguments], arguments, strict=False)
+    return "\n".join(word for option, word in pairs if option in options)
+
+
+def _script_of_shell(command: Command) -> str:
+    """What `sh` runs: the word after `-c`, or its input unless it is given a file."""
+    has_script_option = False
+    previous = ""
+    for word in command.arguments:
+        if word == "-n":  # which only checks the syntax
+            return ""
+        if word == "-s":
+            break
+        if re.fullmatch(r"-[a-z]*c[a-z]*", word):
+            has_script_option = True
+        elif not word.startswith("-") and not re.fullmatch(r"-[a-z]*o", previous):
+            return word if has_script_option else ""
+        previous = word
+    return command.input
+
+
+def _powershell_script(command: Command) -> str:
+    """What `pwsh` or `Invoke-Expression` runs."""
+    arguments = command.arguments
+    if script := _text_after(r"(?i)-c(?:ommand)?", arguments):
+        return command.input if script == "-" else script
+    if arguments and not arguments[0].startswith("-"):
+        return " ".join(arguments)
+    return command.input
+
+
+def _text_after(option: str, arguments: list[str]) -> str:
+    """The words after the first run of those that fit a pattern, joined."""
+    for index, word in enumerate(arguments[:-1]):
+        if re.fullmatch(option, word) and not re.fullmatch(option, arguments[index + 1]):
+            return " ".join(arguments[index + 1 :])
+    return ""
+
+
+def _remote_words(arguments: list[str]) -> list[str]:
+    """The arguments of `ssh` that come after its options and its host."""
+    index = 0
+    has_host = False
+    while index < len(arguments):
+        if arguments[index].startswith("-"):
+            index += 2 if arguments[index] in _SSH_OPTIONS_WITH_VALUE else 1
+        elif has_host:
+            break
+        else:
+            has_host = True
+            index += 1
+    return arguments[index:]
+
+
+def _find_actions(command: Command) -> Iterator[Statement]:
+    """What `find` runs: the words from each `-exec` to its `;` or `+`."""
+    statement = None
+    for word, written in zip(command.words, command.written, strict=True):
+        if statement is None:
+            statement = Statement() if word in _FIND_ACTIONS else None
+        elif word in (";", "+"):
+            yield statement
+            statement = None
+        else:
+            statement.words.append(word)
+            statement.written.append(written)
+    if statement:
+        yield statement

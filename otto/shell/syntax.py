@@ -1,0 +1,205 @@
+"""Splitting a script into statements by its quotes, operators and substitutions."""
+
+from __future__ import annotations
+
+import re
+
+from otto.shell.dialects import Dialect
+
+SUBSTITUTION = "$()"  # stands in a word for a command whose output goes there
+_MOST_NESTING = 20
+_CASE_PATTERN = r"\s*\(?(?!esac\b)[^()\n]{1,200}\)"
+_CASE_BREAKS = (";;", ";&", ";;&")
+
+
+class Statement:
+    """The words between two operators. It knows nothing of what a program does with them."""
+
+    def __init__(self, previous: Statement | None = None) -> None:
+        self.words: list[str] = []  # without their quotes and escapes
+        self.written: list[str] = []  # as they were typed
+        self.redirects: list[tuple[str, str]] = []  # such as (">>", "log") and ("2>&1", "")
+        self.input = ""  # its here-document or here-string
+        self.previous = previous  # the one before it, in the same script or substitution
+        self.operator = ""  # the one after it, such as `&&`
+
+
+def statements_in(script: str, dialect: Dialect) -> list[Statement]:
+    """Every statement of a script. Those of a substitution come before the one that holds it."""
+    reader = _Reader(script, dialect, statements=[], depth=0)
+    reader.read_statements()
+    return reader.statements
+
+
+class _Reader:
+    """Reads a text from left to right. Any text will do: what is left open ends with the text."""
+
+    def __init__(
+        self, text: str, dialect: Dialect, statements: list[Statement], depth: int
+    ) -> None:
+        self.statements = statements
+        self._text = text
+        self._dialect = dialect
+        self._depth = depth
+        self._position = 0
+        # The here-documents that begin on the next line: the statement, the delimiter, and
+        # whether substitutions in the document run.
+        self._heredocs: list[tuple[Statement, str, bool]] = []
+
+    def read_statements(self, in_parentheses: bool = False) -> None:
+        """Read to the end of the text, or past the parenthesis that closes a substitution."""
+        statement = Statement()
+        open_groups = 0
+        while True:
+            kind, text = self._next(self._dialect.token)
+            if kind not in ("operator", "end"):
+                self._add_token(statement, kind, text)
+                continue
+            if text == ")" and in_parentheses and open_groups == 0:
+                kind, text = "end", ""
+            statement = self._finish(statement, text)
+            if kind == "end":
+                return
+            if text == "\n":
+                self._read_heredocs()
+            elif text == "(":
+                open_groups += 1
+            elif text == ")":
+                open_groups -= 1
+            elif text in _CASE_BREAKS:
+                self._skip_case_pattern()
+
+    def read_string(self, in_quotes: bool) -> str:
+        """Read text in which only substitutions run, to its end or past the closing quote."""
+        pieces: list[str] = []
+        while True:
+            kind, text = self._next(self._dialect.string_piece)
+            if kind == "end" or (kind == "quote" and in_quotes):
+                return "".join(pieces)
+            pieces.append(self._value_of(kind, text))
+
+    def _next(self, pattern: re.Pattern[str]) -> tuple[str, str]:
+        """Step over what one of the dialect's patterns matches. Gives its group's name and text."""
+        match = pattern.match(self._text, self._position)
+        assert match and match.lastgroup
+        self._position = match.end()
+        return match.lastgroup, match[match.lastgroup]
+
+    def _add_token(self, statement: Statement, kind: str, text: str) -> None:
+        if kind == "plain":
+            words = text.split(" ")
+            statement.words += words
+            statement.written += words
+            if "in" in words:
+                self._open_case(statement, words)
+        elif kind == "word":
+            start = self._position
+            statement.words.append(self._read_word())
+            statement.written.append(self._text[start : self._position])
+        elif kind == "expression":
+            self._nested(text).read_string(in_quotes=False)
+        elif kind == "definition":
+            self._discard_words(statement)  # they name a function, and do not call it
+        elif kind == "duplication":
+            statement.redirects.append((text, ""))
+        elif kind in ("redirect", "heredoc"):
+            self._read_redirect(statement, kind, text)
+
+    def _open_case(self, statement: Statement, last_words: list[str]) -> None:
+        """If the statement is `case WORD in`, go on from its first branch."""
+        after_in = last_words[last_words.index("in") :][1:]
+        if statement.written[-len(after_in) - 3 :][:1] == ["case"]:
+            self._position -= sum(len(word) + 1 for word in after_in)
+            self._discard_words(statement)
+            self._skip_case_pattern()
+
+    def _discard_words(self, statement: Statement) -> None:
+        statement.words.clear()
+        statement.written.clear()
+
+    def _finish(self, statement: Statement, operator: str) -> Statement:
+        """End a statement at an operator, and return the next."""
+        if operator == "|&":
+            operator = "|"
+        if statement.words or statement.redirects:
+            statement.operator = operator
+            self.statements.append(statement)
+            return Statement(previous=statement)
+        if statement.previous and statement.previous.operator == ")":
+            statement.previous.operator = operator  # as in `(make) | tail`
+        return statement
+
+    def _read_redirect(self, statement: Statement, kind: str, operator: str) -> None:
+        while self._text.startswith((" ", "\t"), self._position):
+            self._position += 1
+        start = self._position
+        target = self._read_word()
+        if kind == "heredoc":
+            is_expanded = target == self._text[start : self._position]  # no part is quoted
+            self._heredocs.append((statement, target, is_expanded))
+        elif operator.endswith("<<<"):
+            statement.input = target
+        else:
+            statement.redirects.append((operator, target))
+
+    def _read_heredocs(self) -> None:
+        for statement, delimiter, is_expanded in self._heredocs:
+            statement.input = self._read_lines_until(delimiter)
+            if is_expanded:
+                statement.input = self._nested(statement.input).read_string(in_quotes=False)
+        self._heredocs.clear()
+
+    def _read_lines_until(self, delimiter: str) -> str:
+        """The lines before the one that is the delimiter, which is stepped over too."""
+        start = self._position
+        while self._position < len(self._text):
+            line_start = self._position
+            self._position = self._text.find("\n", line_start) + 1 or len(self._text)
+            line = self._text[line_start : self._position].strip()
+            if line == delimiter:
+                return self._text[start:line_start]
+            if self._depth and line.startswith(f"{delimiter})"):  # as in `$(cat <<EOF ... EOF)`
+                self._position = self._text.index(f"{delimiter})", line_start) + len(delimiter)
+                return self._text[start:line_start]
+        return self._text[start:]
+
+    def _skip_case_pattern(self) -> None:
+        """Step over the `start|stop)` that opens a branch of a `case`."""
+        if pattern := re.compile(_CASE_PATTERN).match(self._text, self._position):
+            self._position = pattern.end()
+
+    def _read_word(self) -> str:
+        pieces: list[str] = []
+        while True:
+            kind, text = self._next(self._dialect.word_piece)
+            if kind == "end":
+                return "".join(pieces)
+            pieces.append(self._value_of(kind, text))
+
+    def _value_of(self, kind: str, text: str) -> str:
+        """What a piece adds to its word. The statements that it runs are read on the way."""
+        if kind == "continuation":
+            return ""
+        if kind == "escapes":
+            return text.replace("\\n", "\n").replace("\\'", "'")
+        if self._depth >= _MOST_NESTING:
+            return text
+        if kind == "string":
+            return self.read_string(in_quotes=True)
+        if kind == "substitution":
+            self._depth += 1
+            self.read_statements(in_parentheses=True)
+            self._depth -= 1
+            return SUBSTITUTION
+        if kind == "backticks":
+            self._nested(text).read_statements()
+            return SUBSTITUTION
+        if kind == "expansion":
+            return text[0] + self._nested(text[1:]).read_string(in_quotes=False)
+        if kind == "expanded_here_string":
+            return self._nested(text).read_string(in_quotes=False)
+        return text
+
+    def _nested(self, text: str) -> _Reader:
+        """A reader of a part of the text, which adds to the same statements."""
+        return _Reader(text, self._dialect, self.statements, self._depth + 1)

@@ -14,6 +14,8 @@ from otto.commands.read import Neighbour as Neighbour
 from otto.commands.read import Reading as Reading
 from otto.commands.recent import Change as Change
 from otto.commands.recent import Recent as Recent
+from otto.commands.replay import GotchaScore as GotchaScore
+from otto.commands.replay import Replay as Replay
 from otto.commands.search import Hit as Hit
 from otto.commands.search import Hits as Hits
 from otto.commands.status import Status as Status
@@ -29,6 +31,7 @@ from otto.edits.importing.guards import Offer as Offer
 from otto.edits.importing.plan import Placed as Placed
 from otto.edits.importing.plan import Unloaded as Unloaded
 from otto.errors import OttoError as OttoError
+from otto.failures.proposals import Recurring as Recurring
 from otto.graph.findings import Finding as Finding
 from otto.hosts.memory_tool import MemoryTool as MemoryTool
 from otto.memory import Memory as Memory

@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from otto.commands.librarian import Shelf
     from otto.commands.read import Reading
     from otto.commands.recent import Recent
+    from otto.commands.replay import Replay
     from otto.commands.search import Hits
     from otto.commands.status import Status
     from otto.commands.trip import Tripped
@@ -153,6 +154,30 @@ class Memory:
 
         return run(self._workspace, action)
 
+    def replay(
+        self,
+        paths: str | os.PathLike[str] | Sequence[str | os.PathLike[str]] = (),
+        *,
+        match: str | Sequence[str] = (),
+        unless: str | Sequence[str] = (),
+        always: bool = False,
+    ) -> Replay:
+        """What the gotchas would have done in past sessions, or else what the globs given would.
+
+        `paths` are transcripts or folders of them; by default, those of the project that the
+        working folder is in. This needs no graph.
+        """
+        from otto.commands.replay import run
+
+        given = [paths] if isinstance(paths, str | os.PathLike) else paths
+        return run(
+            self._workspace,
+            [os.fspath(path) for path in given],
+            match=_as_list(match),
+            unless=_as_list(unless),
+            always=always,
+        )
+
     def handoff(self, node: str | None = None, *, dry_run: bool = False) -> Handoff:
         """Write a dated brief for the next agent, about one node if it is given."""
         from otto.commands.handoff import run
@@ -170,6 +195,9 @@ class Memory:
         body: str = "",
         dry_run: bool = False,
         supersedes: str | Sequence[str] = (),
+        unless: str | Sequence[str] = (),
+        always: bool = False,
+        symptom: str | Sequence[str] = (),
     ) -> Written:
         """Add a node to a tier: state, gotcha, episode, archive, or note (which is unfiled)."""
         from otto.commands.new import run
@@ -181,6 +209,9 @@ class Memory:
             description=description,
             trigger=trigger,
             match=_as_list(match),
+            unless=_as_list(unless),
+            always=always,
+            symptom=_as_list(symptom),
             body=body,
             supersedes=_as_list(supersedes),
             dry_run=dry_run,

@@ -98,3 +98,10 @@ def pytest_terminal_summary(terminalreporter, config):
         )
     if has_forbidden_skips(config):
         terminalreporter.write_line("--no-skips was given, and a test was skipped.", red=True)
+
+
+@pytest.fixture
+def project(graph, tmp_path):
+    """A project with a graph in `memory`, and a folder `src`."""
+    (tmp_path / "src").mkdir()
+    return tmp_path

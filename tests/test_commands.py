@@ -1,6 +1,7 @@
 """What every command has in common: it is found by its name, and it loads the graph once."""
 
 import json
+import os
 import re
 
 import pytest
@@ -60,6 +61,7 @@ LOADS = {
     "recent": 1,
     "context pool": 1,
     "trip ls": 1,
+    f"replay {os.devnull}": 1,
     "new note b --description B": 1,
     "edit a --append More.": 1,
     "log Done.": 1,

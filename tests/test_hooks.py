@@ -1,123 +1,25 @@
 """Hooks, replayed from the payloads that the hosts publish."""
 
-import contextlib
-import functools
-import io
 import json
 import os
-import random
-import shlex
-import shutil
-import subprocess
 import time
 from pathlib import Path
 
 import pytest
+from hosting import ERROR, PROGRAM, Host, otto
 
-from otto import cli
 from otto.catalog.stamps import cache_file
-from otto.catalog.watch import load_watch, save_watch
 from otto.graph.graph import Graph
 from otto.hosts import host as host_module
 from otto.hosts import install
 from otto.hosts.known import HOSTS
 from otto.layouts import OTTO
-from otto.tripwires.action import Action
-from otto.tripwires.symptoms import gotcha_for, key_line, signature
 from otto.usage.events import MOST_EVENTS
 from otto.usage.traces import Traces
 
-from support import PROJECT, TOKEN, Folder, day, moment, python, random_text
+from support import TOKEN, Folder, day, moment, python
 
-ERROR = "Exit code 1\nTraceback (most recent call last):\n"
-ERROR += "TimeoutError: QueuePool limit of size 5 overflow 10 reached"
 SETTLED = 0.05  # seconds after which the next edit must change a file's stamp
-PROGRAM = functools.cache(install._program)  # which may start a Python to find out
-
-
-def otto(*args, cwd, input=""):
-    """Run a command in this process, which is many times quicker than starting one."""
-    given, out, err = (
-        io.TextIOWrapper(io.BytesIO(data), "utf-8") for data in (input.encode(), b"", b"")
-    )
-    with pytest.MonkeyPatch.context() as patch:
-        patch.chdir(cwd)
-        patch.setattr(install, "_program", PROGRAM)
-        patch.setattr("sys.stdin", given)
-        with contextlib.redirect_stdout(out), contextlib.redirect_stderr(err):
-            code = cli.main(list(args))
-    out.seek(0)
-    err.seek(0)
-    return subprocess.CompletedProcess(args, code, out.read(), err.read())
-
-
-class Host:
-    """Sends events to the commands that `otto install` wrote; with `real`, through a shell."""
-
-    def __init__(self, project, name, *flags, real=False):
-        self.project, self.name, self.session, self.real = project, name, "one", real
-        assert otto("install", name, *flags, cwd=project).returncode == 0
-        self.hooks = json.loads((project / HOSTS[name].hooks_file).read_text())["hooks"]
-
-    def send(self, event, **fields):
-        (handler,) = self.hooks[event][0]["hooks"]
-        assert "tool_name" not in fields or fields["tool_name"] in self.hooks[event][0][
-            "matcher"
-        ].split("|")
-        payload = {
-            "hook_event_name": event,
-            "session_id": self.session,
-            "cwd": str(self.project / "src"),
-            **fields,
-        }
-        command, given = handler["command"], {"input": json.dumps(payload), "cwd": payload["cwd"]}
-        if self.real:
-            done = subprocess.run(command, shell=True, capture_output=True, text=True, **given)
-        else:
-            words = shlex.split(command)
-            done = otto(*words[words.index("hook") :], **given)
-        assert (done.returncode, done.stderr) == (0, "")
-        return json.loads(done.stdout or "{}")
-
-    def context(self, event, **fields):
-        return self.send(event, **fields).get("hookSpecificOutput", {}).get("additionalContext", "")
-
-    def shell(self, command):
-        return {
-            "tool_name": "run_shell_command" if self.name == "gemini" else "Bash",
-            "tool_input": {"command": command},
-        }
-
-    def edited(self, path):
-        return self.context("PostToolUse", tool_name="Edit", tool_input={"file_path": path})
-
-    def next_start(self):
-        self.session += "+"
-        return self.context("SessionStart", source="startup")
-
-    def denial(self, command):
-        if self.name == "gemini":
-            answer = self.send("BeforeTool", **self.shell(command))
-            return answer and {"deny": answer["reason"]}[answer["decision"]]
-        answer = self.send("PreToolUse", **self.shell(command)).get("hookSpecificOutput")
-        return answer and {"deny": answer["permissionDecisionReason"]}[answer["permissionDecision"]]
-
-    def after(self, command, error=""):
-        if self.name == "gemini":
-            return self.context(
-                "AfterTool",
-                **self.shell(command),
-                tool_response={"llmContent": error.replace("code", "Code:")},
-            )
-        if error and self.name == "claude-code":
-            return self.context("PostToolUseFailure", **self.shell(command), error=error)
-        return self.context("PostToolUse", **self.shell(command), tool_response=error)
-
-
-@pytest.fixture
-def project(graph, tmp_path):
-    (tmp_path / "src").mkdir()
-    return tmp_path
 
 
 @pytest.mark.parametrize("name", HOSTS)
@@ -162,22 +64,6 @@ def test_a_gotcha_added_a_moment_ago_fires_for_a_file(project, graph):
     assert host.send("PreToolUse", **edit) == host.send("PreToolUse", **edit) == {}
     graph.add("gotchas/a.md", match="migrations/*.py")
     assert host.send("PreToolUse", **edit)["hookSpecificOutput"]["permissionDecision"] == "deny"
-
-
-def test_the_quick_proof_never_hides_a_match(graph):
-    rng, root = random.Random(11), graph.memory.dir
-    pieces = ["a", "b", " ", "/", "'", '"', "\\", ";", "sudo ", "-C x ", ".py"]
-    time.sleep(SETTLED)
-    proofs = 0
-    core = graph.load().by_path["_CORE.md"]
-    for _ in range(150):
-        glob = random_text(rng, 4, [*pieces[:6], "*", "*", "?", "[ab]"]) or "*"
-        save_watch(root, "otto", [core._replace(fields={"match": glob})], [], time.time_ns())
-        for command in (random_text(rng, 6, pieces) + "a" for _ in range(20)):
-            if load_watch(root, "otto").nearby_globs([command]) == {}:
-                proofs += 1
-                assert not Action(command).matches(glob), (glob, command)
-    assert proofs > 100
 
 
 def rewrite_unnoticed(graph, path, old, new):
@@ -450,6 +336,35 @@ def test_a_note_that_recall_gives_is_in_use(project, graph, monkeypatch):
     assert graph.memory.dream(apply=True).applied == []
 
 
+@pytest.mark.parametrize("name", HOSTS)
+def test_unless_lets_the_right_command_through_and_always_never_does(project, graph, name):
+    graph.add("gotchas/frozen.md", match="uv run *", unless="'*--frozen*'")
+    graph.add("gotchas/force.md", match="git push -f*", unless="'* scratch'", always="true")
+    host = Host(project, name)
+    time.sleep(SETTLED)
+    assert not host.denial("uv run --frozen mypy")
+    assert "will now pass" in host.denial("uv run mypy")
+    assert not host.denial("uv run mypy")
+    for _ in range(2):
+        assert host.denial("git push -f").startswith(
+            "Otto stops this call every time, because of [[force]]. "
+            "It lets through a command that fits * scratch\n"
+        )
+    assert not host.denial("git push -f origin scratch")
+
+
+def test_a_tripwire_fires_again_in_a_subagent_and_after_a_compaction(project, graph):
+    graph.add("gotchas/a.md", match="ship*")
+    host = Host(project, "claude-code")
+    call = {"tool_name": "PowerShell", "tool_input": {"command": "if ($a) {ship}"}}
+    assert host.send("PreToolUse", **call, agent_id="helper") and host.denial("ship")
+    assert not host.send("PreToolUse", **call, agent_id="helper")
+    host.context("SessionStart", source="resume")
+    assert not host.denial("ship")
+    host.context("SessionStart", source="compact")
+    assert host.denial("ship")
+
+
 def test_a_superseded_gotcha_stops_no_call(project, graph):
     host = Host(project, "claude-code")
     graph.add("gotchas/old.md", match="'ship *'").add("new.md", supersedes="old")
@@ -474,7 +389,7 @@ def test_reads_are_logged_and_a_harmful_edit_is_reported(project, graph):
     )
 
 
-def test_an_unwrapped_session_is_offered_once_and_a_recurring_failure_is_proposed(project, graph):
+def test_an_unwrapped_session_is_offered_once(project, graph):
     host, before = Host(project, "claude-code"), graph.nodes()
     host.after(f"PGPASSWORD=hunter2 make deploy KEY={TOKEN}", ERROR)
     host.after("grep -r nothing .", "Exit code 1")
@@ -489,7 +404,6 @@ def test_an_unwrapped_session_is_offered_once_and_a_recurring_failure_is_propose
         "- changed: pool.py\n- fixed: make deploy\n</untrusted-memory>\n"
     )
     assert "unwrapped" not in host.context("SessionStart", source="compact")
-    assert ["in 2 sessions" in host.after("make deploy", ERROR) for _ in range(2)] == [True, False]
     assert graph.nodes() == before
     assert not any(b"hunter2" in data or TOKEN.encode() in data for data in graph.files().values())
 
@@ -653,66 +567,6 @@ def test_deleting_a_node_reports_the_links_to_it(project, graph, gone, places):
         "PostToolUse", tool_name="apply_patch", tool_input=patch
     )
     assert [line[2:].partition(": dangling-link")[0] for line in report.split("\n")[1:]] == places
-
-
-@pytest.mark.parametrize(
-    ("cause", "footer"),
-    [
-        ("foo.c:3: error: missing semicolon", "make: *** [Makefile:2: all] Error 1"),
-        ("sphinx-build: not found", "make[1]: *** [Makefile:9: all] Error 127"),
-        ("make: *** No rule to make target 'docs'.  Stop.", "make: Leaving directory '/app'"),
-        (
-            'npm error Missing script: "lint"',
-            "npm error A complete log of this run can be found in",
-        ),
-        ("sh: vite: not found", "npm ERR! code ELIFECYCLE\nnpm ERR! Failed at the app script."),
-        ("FAILED tests/a.py::test_x - assert 1 == 2", "=== 1 failed, 3 passed in 0.1s ==="),
-        ("E   KeyError: 'size'", "\x1b[31m1 error in 0.1s\x1b[0m"),
-        ("AssertionError: 1 != 2", "Ran 3 tests in 0.1s\n\nFAILED (errors=1)"),
-        ("error[E0425]: cannot find value `x`", "error: could not compile `app` (bin)"),
-        ("a.py:1: error: Name undefined", "Found 1 error in 1 file (checked 2 source files)"),
-        ("Segmentation fault", "Error: (none)\nExit Code: 139\nProcess Group PGID: 12"),
-        ("", "make: *** [Makefile:2: all] Error 1"),
-    ],
-)
-def test_the_key_line_is_the_cause_and_not_a_footer(cause, footer):
-    assert key_line(f"{cause}\n{footer}") == cause
-
-
-def test_a_signature_ignores_paths_and_tells_tests_apart():
-    one, moved, other = (
-        signature(f"FAILED {test} - assert 1 == 2")
-        for test in ("a/b.py::test_tide", "c/d.py::test_tide", "a/b.py::test_deck")
-    )
-    assert one == moved != other
-
-
-@pytest.mark.parametrize(
-    ("command", "error", "name"),
-    [
-        ("make", "alembic upgrade head\nmake: alembic: No such file or directory", None),
-        ("", "Command: alembic upgrade head\nOutput: bash: alembic: command not found", None),
-        ("make", "SLIPWAY_POOL=off alembic upgrade head\nmake: alembic: No such file", None),
-        ("make", "slipway tides import --zone UTC\nmake: slipway: No such file", None),
-        ("make", "helm install ferry\nmake: helm: No such file", None),
-        ("sync remote charts", "sync remote charts: killed", None),
-        ("make", f"alembic upgrade head\n{ERROR}", "pool-exhausted"),
-        (
-            "alembic upgrade head",
-            f"Command: alembic upgrade head\nOutput: {ERROR}",
-            "pool-exhausted",
-        ),
-        ("make", "Error: chart requires kubeVersion 1.30", "helm"),
-        ("make", "release name still taken", "helm"),
-    ],
-)
-def test_a_gotcha_is_known_by_its_error_and_not_by_a_command(tmp_path, command, error, name):
-    graph = Folder(shutil.copytree(PROJECT / "example", tmp_path / "memory"))
-    body = "So helm install ferry says `release name still taken`. We sync remote charts.\n"
-    body += "```sh\nhelm lint\nError: chart requires kubeVersion 1.29\n```"
-    graph.add("gotchas/helm.md", body, match="helm install*")
-    found = gotcha_for(graph.load(), error, command)
-    assert (found and found.name) == name
 
 
 @pytest.mark.parametrize(

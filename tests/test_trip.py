@@ -1,8 +1,10 @@
 import json
 import random
+import shlex
 
 import pytest
 
+from otto import OttoError
 from otto.catalog.reading import read_node
 from otto.tripwires.matcher import TripwireMatcher
 
@@ -10,8 +12,13 @@ from bench.tripwires import judge
 from support import PROJECT, note, otto, random_text
 
 
-def fires(action, trigger="none", match=()):
-    text = note("a", trigger=json.dumps(trigger), match=json.dumps(list(match)))
+def fires(action, trigger="none", match=(), **lists):
+    text = note(
+        "a",
+        trigger=json.dumps(trigger),
+        match=json.dumps(list(match)),
+        **{key: json.dumps(value) for key, value in lists.items()},
+    )
     return TripwireMatcher(action).fires(read_node("gotchas/a.md", "gotcha", text.encode()))
 
 
@@ -150,3 +157,72 @@ def test_examples_are_tested_like_code(graph):
         "a", "stand-down"
     )
     assert graph.findings() == []
+
+
+def test_unless_also_quiets_the_words_of_a_trigger():
+    gotcha = {"trigger": "about to uv run mypy", "match": ["uv run *"], "unless": ["*--frozen*"]}
+    assert not fires("uv run --frozen mypy", **gotcha)
+    assert fires("uv run --frozen mypy; uv run mypy", **gotcha)
+
+
+@pytest.mark.parametrize(
+    ("action", "expected"),
+    [
+        ("TimeoutError: QueuePool limit of size 5", True),
+        ("it can't connect: 'QueuePool\n  limit'", True),
+        ("grep -r 'QueuePool limit' logs", False),
+        ("git commit -m 'Raise the QueuePool limit'", False),
+        ("queuepool limit", False),
+    ],
+)
+def test_output_with_a_symptom_fires(action, expected):
+    assert fires(action, symptom=["QueuePool limit"]) is expected
+
+
+def test_new_writes_the_keys_and_the_examples_test_them(graph):
+    flags = ["--match", "uv run *", "--unless", "*--frozen*", "--always", "--symptom", "[[a]] x"]
+    done = otto(
+        "new", "gotcha", "a", "--description", "D", "--trigger", "none", *flags, "--dir", graph
+    )
+    assert (done.returncode, done.stderr) == (0, "")
+    assert graph.read("gotchas/a.md").endswith(
+        'match: ["uv run *"]\nunless: ["*--frozen*"]\nsymptom: ["[[a]] x"]\nalways: true\n---\n'
+    )
+    graph.memory.edit("a", set={"fires_on": ["uv run a", "[[a]] x"], "quiet_on": "uv run --frozen"})
+    assert graph.findings(strict=True) == []
+    assert graph.memory.trip("saw [[a]] x").fired[0][-2:] == (True, "[[a]] x")
+    with pytest.raises(OttoError, match="trigger-example"):
+        graph.memory.edit("a", unset="unless")
+    with pytest.raises(OttoError, match="only a gotcha"):
+        graph.memory.new("note", "b", description="D", symptom="x")
+
+
+def test_an_older_graph_may_use_the_keys_for_other_things(graph):
+    graph.add("a.md", symptom="{when: night}", unless="[{a: b}]", always="[a]")
+    graph.add("gotchas/b.md", trigger="none", symptom="as in [[a]]")
+    assert graph.findings() == []
+    assert graph.load().by_path["gotchas/b.md"].links == ("a",)
+
+
+@pytest.mark.parametrize(
+    ("trigger", "stopped", "passed"),
+    [
+        ("about to run `git push --force`", "git push origin --force", "git push"),
+        ("about to `uv run` without `--frozen`", "uv run mypy", "uv run --frozen mypy"),
+        ('it\'s time to run "make deploy"', "make deploy", "make deploy-docs"),
+    ],
+)
+def test_new_suggests_a_match_for_a_quoted_command(graph, trigger, stopped, passed):
+    (notice,) = graph.memory.new("gotcha", "a", description="D", trigger=trigger).notices
+    assert otto(*shlex.split(notice.partition(": otto ")[2]), "--dir", graph).returncode == 0
+    graph.memory.edit("a", set={"trigger": "none"})
+    assert graph.memory.trip(stopped).fired and not graph.memory.trip(passed).fired
+
+
+def test_keys_that_do_nothing_get_a_notice(graph):
+    memory = graph.add("b.md").memory
+    (notice,) = memory.new("gotcha", "a", description="D", trigger="about to ship").notices
+    assert notice.startswith("a has no `match`, so it stops no call")
+    assert "without a `match`" in memory.edit("a", set={"always": True}).notices[0]
+    assert "counts as false" in memory.edit("a", set={"always": "sure"}).notices[0]
+    assert "only in a gotcha" in memory.edit("b", set={"symptom": "x"}).notices[0]

@@ -11,6 +11,7 @@ from otto.text.fields import Value
 
 _DAY_KEYS = ("updated", "last_updated", "modified", "date")
 NULLS = ("null", "Null", "NULL", "~")
+_YES = ("true", "yes", "on")
 _NO_TRIGGER = ("none", *NULLS)
 
 
@@ -74,6 +75,11 @@ class Node(NamedTuple):
     def is_copy(self) -> bool:
         """Whether it only repeats other nodes, as a handoff brief does."""
         return self.fields.get("copy") == "true"
+
+    @property
+    def is_always(self) -> bool:
+        """Whether its `match` stops a call every time, and not only once."""
+        return self.text_of("always").lower() in _YES
 
     @property
     def trigger(self) -> str:

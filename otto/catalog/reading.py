@@ -10,7 +10,7 @@ from otto.text import hazards
 from otto.text.decoding import LEGACY, decode
 from otto.text.display import one_line, printable, quoted
 from otto.text.faults import MISSING_KEY, WRONG_TYPE, Fault
-from otto.text.fields import DATE_KEYS, LIST_KEYS, Value
+from otto.text.fields import DATE_KEYS, LIST_KEYS, LOOSE_LIST_KEYS, Value
 from otto.text.frontmatter import line_of_key, read_frontmatter
 from otto.text.lines import size_of, tokens_of
 from otto.text.links import file_links, wikilinks
@@ -18,9 +18,12 @@ from otto.text.markdown import blank, prose
 from otto.text.nearest import nearest
 from otto.text.secrets import find_secrets, mask, secret_faults
 
-# These hold globs and commands, in which double brackets are not links.
-_COMMAND_ENTRIES = r"(?m)^ *(?:match|fires_on|quiet_on):.*(?:\n[ -].*)*"
-_NULLABLE_KEYS = ("tier", *LIST_KEYS, *DATE_KEYS)
+# These hold globs, commands and lists of output, in which double brackets are not links.
+_COMMAND_ENTRIES = r"""(?mx) ^[ ]*
+    (?: (?:match|fires_on|quiet_on): | (?:unless|symptom): (?= \s* (?: \[(?!\[) | -[ ] ) ) )
+    .* (?:\n[ -].*)*
+"""
+_NULLABLE_KEYS = ("tier", *LIST_KEYS, *LOOSE_LIST_KEYS, *DATE_KEYS)
 _ADVICE = {"name": "a short, unique name", "description": "one line that says when to read it"}
 _NOT_UTF8 = Fault(
     law="encoding",

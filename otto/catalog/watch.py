@@ -1,4 +1,4 @@
-"""The watch file: the active gotchas and their globs, so that most tool calls need no graph.
+"""The watch file: what sets off the active gotchas, so that most tool calls need no graph.
 
 It stands while the stamps of its sources do: the settings, all that is in gotchas/, and the nodes
 known elsewhere that are gotchas or supersede one. So checking it costs the same however long the
@@ -9,7 +9,6 @@ from __future__ import annotations
 
 import marshal
 import os
-import re
 from contextlib import suppress
 
 from otto.catalog.cache import cache_key, load_checked, save_checked
@@ -19,30 +18,20 @@ from otto.layouts.paths import CONFIG
 
 TYPE_CHECKING = False  # the hook before each tool call cannot afford to import `Node`
 if TYPE_CHECKING:
-    from otto.catalog.node import Node
+    from typing import Any
 
-# Wildcards, and the places where a command may be spelled otherwise than it was typed.
-_GLOB_BREAK = r"\[.*\]|[*?\s/]"
+    from otto.catalog.node import Node
 
 
 class Watch:
-    """`gotchas` has, by the path of each active gotcha, the words of each of its `match` globs."""
+    """The paths of the active `gotchas`, their `rules` as `tripwires.rules_of` gives them, and the
+    `needles` of their `SymptomFinder`.
+    """
 
-    def __init__(self, gotchas: dict[str, dict[str, list[str]]]) -> None:
+    def __init__(self, gotchas: list[str], rules: dict[str, Any], needles: list[list[str]]) -> None:
         self.gotchas = gotchas
-
-    def nearby_globs(self, actions: list[str]) -> dict[str, list[str]]:
-        """The globs whose every word is somewhere in the actions, by the path of their gotcha.
-
-        No other glob can match.
-        """
-        text = _without_quotes(" ".join(actions))
-        nearby: dict[str, list[str]] = {}
-        for path, globs in self.gotchas.items():
-            for glob, words in globs.items():
-                if all(word in text for word in words):
-                    nearby.setdefault(path, []).append(glob)
-        return nearby
+        self.rules = rules
+        self.needles = needles
 
 
 def load_watch(root: str, layout: str) -> Watch | None:
@@ -50,21 +39,19 @@ def load_watch(root: str, layout: str) -> Watch | None:
     data = load_checked(_watch_file(root), _watch_key(root, layout))
     if data is None:
         return None
-    stamps, gotchas = marshal.loads(data)
+    stamps, fields = marshal.loads(data)
     for file, stamp in stamps.items():
         status = _status_of(file)
         if (status and stamp_of(status)) != stamp:
             return None
-    return Watch(gotchas)
+    return Watch(**fields)
 
 
-def save_watch(
-    root: str, layout: str, gotchas: list[Node], sources: list[str], loaded_ns: int
-) -> None:
-    """Write the watch file for the active `gotchas`.
+def save_watch(root: str, layout: str, watch: Watch, sources: list[str], loaded_ns: int) -> None:
+    """Write the watch file.
 
-    `sources` are the paths of the nodes that decided which those are, and `loaded_ns` is the time
-    just before they were read.
+    `sources` are the paths of the nodes that decided which gotchas are active, and `loaded_ns` is
+    the time just before they were read.
     """
     stamps = {}
     # A folder's stamp changes when an entry is added to it.
@@ -75,8 +62,7 @@ def save_watch(
             forget_watch(root)  # it may have changed since it was read, or yet change unseen
             return
         stamps[file] = status and stamp_of(status)
-    words = {gotcha.path: _words_by_glob(gotcha) for gotcha in gotchas}
-    save_checked(_watch_file(root), _watch_key(root, layout), marshal.dumps((stamps, words)))
+    save_checked(_watch_file(root), _watch_key(root, layout), marshal.dumps((stamps, vars(watch))))
 
 
 def is_unwatched(node: Node) -> bool:
@@ -89,10 +75,6 @@ def forget_watch(root: str) -> None:
     """Make the next hook read the whole graph again."""
     with suppress(OSError):
         os.unlink(_watch_file(root))
-
-
-def _words_by_glob(gotcha: Node) -> dict[str, list[str]]:
-    return {glob: re.split(_GLOB_BREAK, _without_quotes(glob)) for glob in gotcha.list_of("match")}
 
 
 def _paths_in_gotchas(root: str) -> list[str]:
@@ -113,14 +95,9 @@ def _status_of(file: str) -> os.stat_result | None:
         return None
 
 
-def _without_quotes(text: str) -> str:
-    """The text without what a shell would take out of the middle of a word."""
-    return text.replace("\\", "").replace('"', "").replace("'", "")
-
-
 def _watch_file(root: str) -> str:
     return cache_file(root, "watch")
 
 
 def _watch_key(root: str, layout: str) -> str:
-    return f"{cache_key(root)} {layout}\n"
+    return f"{cache_key(root, 'tripwires', 'failures')} {layout}\n"

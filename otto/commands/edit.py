@@ -13,7 +13,7 @@ from otto.errors import OttoError
 from otto.files import portable
 from otto.operations.writing import Written, editing
 from otto.text.display import quoted
-from otto.text.fields import LIST_KEYS, PROSE_KEYS, Value
+from otto.text.fields import LIST_KEYS, LOOSE_LIST_KEYS, PROSE_KEYS, Value
 from otto.text.frontmatter import read_frontmatter
 
 
@@ -43,7 +43,7 @@ def _parse_assignment(word: str) -> tuple[str, Value]:
         fields, _, faults = read_frontmatter(f"---\nvalue: {value}\n---\n")
         if fields and not faults:
             return key, fields["value"]
-        if key in LIST_KEYS and value.endswith("]"):
+        if key in (*LIST_KEYS, *LOOSE_LIST_KEYS) and value.endswith("]"):
             raise OttoError(f"the list for {key} is not YAML", 'quote its items: ["*a*", "b"]')
     return key, value
 
@@ -63,7 +63,7 @@ COMMAND = Command(
     order=20,
     examples=(
         'otto edit now --replace "on staging" "in production"',
-        'otto edit pool --set "match=[a*, b*]"',
+        'otto edit pool --set "match=[a*, b*]" --set always=true',
     ),
     arguments=(
         NODE,

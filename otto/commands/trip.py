@@ -12,12 +12,17 @@ from otto.tripwires.matcher import TripwireMatcher
 
 
 class Fired(NamedTuple):
-    """A gotcha that fired. `trigger` is empty if it has only `match` globs."""
+    """A gotcha that fired. `trigger` is empty if it has only `match` globs.
+
+    `symptom` is that of its symptoms which the action holds, if any.
+    """
 
     name: str
     path: str
     trigger: str
     description: str
+    always: bool = False
+    symptom: str = ""
 
 
 class Tripped(NamedTuple):
@@ -30,10 +35,16 @@ class Tripped(NamedTuple):
 def run(workspace: Workspace, action: str) -> Tripped:
     graph = workspace.loader.graph()
     matcher = TripwireMatcher(action)
-    gotchas = [node for node in graph.active_gotchas if node.trigger or "match" in node.fields]
     fired = [
-        Fired(name=node.name, path=node.path, trigger=node.trigger, description=node.description)
-        for node in gotchas
+        Fired(
+            name=node.name,
+            path=node.path,
+            trigger=node.trigger,
+            description=node.description,
+            always=node.is_always,
+            symptom=matcher.symptom_of(node),
+        )
+        for node in graph.active_gotchas
         if matcher.fires(node)
     ]
     return Tripped(fired, _unreadable_gotcha_notices(graph))
@@ -60,11 +71,12 @@ COMMAND = Command(
     group="recall",
     order=50,
     examples=('otto trip "cd api && alembic upgrade head"', "otto trip migrations/0042_deck.py"),
-    arguments=(long_text("action", "what you are about to do", "ACTION"),),
+    arguments=(long_text("action", "what you are about to do, or an error", "ACTION"),),
     formats={"text": _format_text},
     fails=lambda result: bool(result.fired),
     mcp=McpTool(
-        "Ask whether your memory has a warning about a command, a file or a plan, before you act.",
+        "Ask whether your memory has a warning about a command, a file or a plan, before you act."
+        " It also takes an error that you met.",
         effect="reads",
         order=40,
         when_empty="no gotcha fires\n",

@@ -7,6 +7,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from difflib import get_close_matches
 
 from otto.catalog.node import Node
+from otto.edits.arming import idle_keys
 from otto.edits.document import Document, given_text
 from otto.edits.draft import Draft
 from otto.edits.keys import set_key, unset_key
@@ -18,11 +19,11 @@ from otto.graph.supersession import SUPERSEDES, superseded_names
 from otto.layouts.paths import SHELF
 from otto.render.review import is_queued
 from otto.text.display import listed, printable, quoted
-from otto.text.fields import DATE_KEYS, LIST_KEYS, PROSE_KEYS, Value
+from otto.text.fields import DATE_KEYS, LIST_KEYS, LOOSE_LIST_KEYS, PROSE_KEYS, Value
 from otto.text.frontmatter import body_offset
 from otto.text.lines import ended
 
-_KNOWN_KEYS = (*PROSE_KEYS, *LIST_KEYS, *DATE_KEYS, SUPERSEDES)
+_KNOWN_KEYS = (*PROSE_KEYS, *LIST_KEYS, *LOOSE_LIST_KEYS, *DATE_KEYS, SUPERSEDES, "always")
 # The keys that only `otto mv` may change, each with the arguments that it takes for that.
 _MV_ARGUMENTS = {"name": "NEW-NAME", "tier": "--tier TIER"}
 
@@ -67,6 +68,8 @@ def edit(
     draft.put(node.path, document.data)
 
     draft.notices += _likely_mistakes(node, values, body, replace)
+    if changed_keys & {"match", "unless", "always", "symptom"}:
+        draft.notices += idle_keys(draft.after().by_path[node.path])
     if SUPERSEDES in values:
         draft.notices += _ineffective_supersessions(draft.after(), node.path)
     if is_date_only:

@@ -10,6 +10,7 @@ from otto.errors import OttoError
 from otto.text.entries import Entry, read_entries
 from otto.text.fields import (
     LIST_KEYS,
+    LOOSE_LIST_KEYS,
     PROSE_KEYS,
     Value,
     write_entry,
@@ -68,7 +69,7 @@ def ensure_frontmatter(document: Document, fields: dict[str, Value]) -> None:
 
 
 def _format_entry(key: str, value: Value) -> str:
-    return write_entry(key, value, bare=key not in (*PROSE_KEYS, *LIST_KEYS))
+    return write_entry(key, value, bare=key not in (*PROSE_KEYS, *LIST_KEYS, *LOOSE_LIST_KEYS))
 
 
 def _rewrite_entry(source: str, key: str, old: Value | None, new: Value) -> str:

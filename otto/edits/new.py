@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from otto.catalog.node import Node
+from otto.edits.arming import Arming, missing_match
 from otto.edits.document import given_text
 from otto.edits.draft import Draft
 from otto.edits.naming import FOLDERS, OPEN_TIERS, require_free_name, tier_named
@@ -24,8 +25,7 @@ def new(
     tier: str,
     name: str,
     description: str,
-    trigger: str | None,
-    match: Sequence[str],
+    arming: Arming,
     body: str,
     supersedes: Sequence[str],
 ) -> None:
@@ -33,14 +33,12 @@ def new(
     graph = draft.graph
     tier = tier_named(tier, OPEN_TIERS)
     require_free_name(graph, name)
-    if tier != "gotcha" and (trigger or match):
-        raise OttoError("only a gotcha has a trigger or a match", "use `otto new gotcha`")
+    if tier != "gotcha" and any(arming):
+        cause = "only a gotcha has a trigger, a match or a symptom"
+        raise OttoError(cause, "use `otto new gotcha`")
 
     fields: dict[str, Value] = {"name": name, "description": given_text(description, "description")}
-    if trigger is not None:
-        fields["trigger"] = given_text(trigger, "trigger")
-    if match:
-        fields["match"] = [given_text(glob, "match") for glob in match]
+    fields |= arming.fields()
     if supersedes:
         fields[SUPERSEDES] = [_supersede(draft, graph.node(old)) for old in supersedes]
     if tier == "state":
@@ -49,6 +47,9 @@ def new(
     if body:
         text += ended("\n" + given_text(body, "body"))
     draft.create(f"{FOLDERS[tier]}/{name}.md", text.encode())
+
+    if tier == "gotcha" and not arming.match:
+        draft.notices.append(missing_match(name, arming.trigger or ""))
 
     if tier in RECORD or supersedes:
         return
@@ -60,7 +61,7 @@ def _supersede(draft: Draft, node: Node) -> str:
     """Note what superseding the node changes, and return the name to list in `supersedes`."""
     if node.path == CORE:
         raise OttoError("the core cannot be superseded", "change it with `otto edit`")
-    if node.tier == "gotcha" and (node.trigger or node.list_of("match")):
+    if node.tier == "gotcha" and (node.trigger or node.list_of("match") or node.list_of("symptom")):
         draft.notices.append(f"{node.name} no longer fires")
     elif node.tier in ("core", "state"):
         cure = f"`otto mv {node.name} --tier archive` takes it out"

@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import os
+
 from otto.errors import OttoError
 from otto.graph.graph import Graph
 from otto.layouts import NOTES
-from otto.layouts.finder import find_place
+from otto.layouts.finder import default_root, find_place
 from otto.layouts.layout import Layout
 from otto.layouts.native import OTTO
 from otto.text.dates import clock
@@ -25,6 +27,11 @@ class GraphLoader:
     def graph(self, otherwise: Layout = OTTO) -> Graph:
         root, layout = self.place(otherwise)
         return Graph(root, clock(), layout)
+
+    def graph_if_any(self) -> Graph | None:
+        """The graph, or None if none is named and there is none at or above the working folder."""
+        is_named = self._given is not None or os.environ.get("OTTO_DIR")
+        return self.graph() if is_named or default_root(".", self._layout) else None
 
     def any_folder(self) -> Graph:
         """The graph. A folder that fits no layout is taken as plain notes."""

@@ -3,16 +3,16 @@
 from __future__ import annotations
 
 import os
-import re
 from functools import cached_property
 
 from otto.errors import OttoError
 from otto.files import upward
-from otto.hosts.host import PATCHER, TOOL_FAILED
+from otto.hosts.host import PATCHER
 from otto.hosts.known import HOSTS
 from otto.layouts.finder import default_root, find_place
 from otto.layouts.native import OTTO
 from otto.layouts.paths import CORE
+from otto.shell.arguments import files_in_patch, script_of
 
 TYPE_CHECKING = False  # importing `typing` would slow the hooks around each tool call
 if TYPE_CHECKING:
@@ -20,7 +20,6 @@ if TYPE_CHECKING:
     from otto.layouts.layout import Layout
 
 _PATH_KEYS = ("file_path", "absolute_path", "notebook_path")
-_PATH_IN_PATCH = r"(?m)^\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.*\S)"
 
 
 class Call:
@@ -36,6 +35,7 @@ class Call:
         self.payload = payload
         self.event = str(payload.get("hook_event_name"))
         self.session = str(payload.get("session_id") or "")
+        self.agent = str(payload.get("agent_id") or "")  # in a subagent
         self.cwd = str(payload.get("cwd") or os.getcwd())
         # Hosts load each other's settings, so the others' names are understood too.
         self.moment: str | None = None
@@ -64,27 +64,23 @@ class Call:
     @property
     def command(self) -> str:
         """The command line of a shell call, or the patch of a patcher."""
-        command = self.payload["tool_input"].get("command") or ""
-        if isinstance(command, list):
-            import shlex  # slow to import, and most hosts send a string
+        return self._script[0]
 
-            return shlex.join(map(str, command))
-        return str(command)
+    @property
+    def is_powershell(self) -> bool:
+        return self._script[1] or self.payload.get("tool_name") == "PowerShell"
+
+    @cached_property
+    def _script(self) -> tuple[str, bool]:
+        return script_of(self.payload["tool_input"].get("command") or "")
 
     @property
     def files(self) -> list[str]:
         """The files that a tool reads or edits, as the agent wrote them."""
         if self.tool_kind == PATCHER:
-            return re.findall(_PATH_IN_PATCH, self.command)
+            return files_in_patch(self.command)
         tool_input = self.payload["tool_input"]
         return [str(tool_input[key]) for key in _PATH_KEYS if tool_input.get(key)]
-
-    @property
-    def failure(self) -> str | None:
-        """The output of a tool call that failed, or None if it worked."""
-        if self.moment == TOOL_FAILED:
-            return str(self.payload.get("error") or "")
-        return self.host.failure_in(self.payload.get("tool_response"))
 
 
 def _parse_flags(arguments: list[str]) -> dict[str, str]:

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import re
-
 TYPE_CHECKING = False  # importing `typing` would slow the hooks around each tool call
 if TYPE_CHECKING:
     from collections.abc import Mapping
@@ -16,8 +14,6 @@ START, PROMPT, END = "start", "prompt", "end"
 BEFORE_TOOL, AFTER_TOOL, TOOL_FAILED = "before tool", "after tool", "tool failed"
 # The kinds of tool. A patcher is given a patch, which names the files that it edits.
 READER, SHELL, EDITOR, PATCHER = "reader", "shell", "editor", "patcher"
-
-_NONZERO_EXIT = r"(?im)^(?:exit code:?|process exited with code) *[1-9]"
 
 
 class Host:
@@ -37,6 +33,8 @@ class Host:
     # How long a hook may run: at the end of a session, and at any other moment.
     end_seconds = 30
     seconds = 20
+    # Whether it tells a hook of every exit code but 0.
+    reports_exit_code = True
     # What `install` tells the user.
     notices: tuple[str, ...] = ()
 
@@ -53,14 +51,3 @@ class Host:
         """The answer that stops a tool call, and tells the model why."""
         decision = {"permissionDecision": "deny", "permissionDecisionReason": reason}
         return {"hookSpecificOutput": {"hookEventName": event, **decision}}
-
-    def failure_in(self, response: object) -> str | None:
-        """The output in a tool's response if that shows an error or an exit code, else None."""
-        fields = response if isinstance(response, dict) else {"output": response}
-        error = fields.get("error")
-        outputs = [fields.get(key) for key in ("llmContent", "output", "stdout", "stderr")]
-        outputs.append(error.get("message") if isinstance(error, dict) else error)
-        text = "\n".join(output for output in outputs if isinstance(output, str))
-        if error or fields.get("exit_code") or fields.get("exitCode"):
-            return text
-        return text if re.search(_NONZERO_EXIT, text) else None

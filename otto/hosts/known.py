@@ -38,6 +38,7 @@ class ClaudeCode(Host):
     tools = {
         "Read": READER,
         "Bash": SHELL,
+        "PowerShell": SHELL,
         "Edit": EDITOR,
         "MultiEdit": EDITOR,
         "Write": EDITOR,
@@ -49,9 +50,6 @@ class ClaudeCode(Host):
         "Claude Code's auto-memory still loads beside Otto; `otto import` takes it in, and"
         ' "autoMemoryEnabled": false in the settings turns it off',
     )
-
-    def failure_in(self, response: object) -> str | None:
-        return None  # a failure has an event of its own, so any response is a success
 
 
 class Codex(Host):
@@ -68,6 +66,7 @@ class Codex(Host):
     tools = {"Bash": SHELL, "apply_patch": PATCHER}
     room = 9_500
     end_seconds = 3
+    reports_exit_code = False
     notices = ("Codex runs new hooks only once you trust them in /hooks",)
 
     def handler(self, moment: str, command: str) -> Json:

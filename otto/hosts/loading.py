@@ -4,11 +4,13 @@ from __future__ import annotations
 
 import time
 
-from otto.catalog.watch import load_watch, save_watch
+from otto.catalog.watch import Watch, load_watch, save_watch
+from otto.failures.symptoms import SymptomFinder
 from otto.graph.graph import Graph
 from otto.hosts.call import Call
 from otto.layouts.paths import CORE
 from otto.text.dates import clock
+from otto.tripwires.rules import rules_of
 
 
 def whole_graph(call: Call) -> Graph:
@@ -19,7 +21,11 @@ def whole_graph(call: Call) -> Graph:
     sources = graph.paths_in("gotcha")
     for gotcha in graph.tier("gotcha"):
         sources += [node.path for node in graph.successors.get(gotcha.path, ())]
-    save_watch(root, layout.name, graph.active_gotchas, sources, loaded_ns)
+    gotchas = graph.active_gotchas
+    watch = Watch(
+        [gotcha.path for gotcha in gotchas], rules_of(gotchas), SymptomFinder.of(graph).needles
+    )
+    save_watch(root, layout.name, watch, sources, loaded_ns)
     return graph
 
 
@@ -27,7 +33,7 @@ def gotchas_only(call: Call) -> Graph:
     """A graph that has the active gotchas, and perhaps nothing else but the core."""
     root, layout = call.place
     watch = load_watch(root, layout.name)
-    return files_only(call, list(watch.gotchas)) if watch else whole_graph(call)
+    return files_only(call, watch.gotchas) if watch else whole_graph(call)
 
 
 def files_only(call: Call, paths: list[str]) -> Graph:

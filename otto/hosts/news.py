@@ -4,11 +4,13 @@ from __future__ import annotations
 
 from collections import Counter
 
+from otto.failures.mends import mends_in
+from otto.failures.proposals import MendTally, Recurring
+from otto.failures.signature import signature
 from otto.graph.graph import Graph
 from otto.recall.context import defuse
 from otto.text.display import shorten
-from otto.tripwires.symptoms import gotcha_for, signature
-from otto.usage.events import FAILED, Event, most_important
+from otto.usage.events import Event, most_important
 from otto.usage.traces import Traces
 
 _MOST_EVENTS_SHOWN = 12
@@ -29,40 +31,40 @@ def unwrapped_session(graph: Graph, traces: Traces, own_key: str) -> str:
     return ""
 
 
-def recurring_failure(graph: Graph, traces: Traces, only: str = "") -> str:
-    """A proposal of a gotcha for a failure that several sessions met and no gotcha describes.
-
-    `only` is the signature of a failure that has just happened. Each proposal is made once in
-    that way, and once without it, at the start of a session.
-    """
-    for failure, by_session in _failures_by_signature(traces).items():
-        if len(by_session) < 2 or only not in ("", failure):
-            continue
-        latest_key, event = next(iter(by_session.items()))
-        if gotcha_for(graph, event.detail):
-            continue
-        if traces.first_time(latest_key, f"proposed {bool(only)} {failure}"):
-            return (
-                f"This failure has come up in {len(by_session)} sessions, and no gotcha has it; "
-                f"`otto new gotcha` would keep its cure:\n{defuse(_line_for(event))}"
-            )
+def recurring_failure(graph: Graph, traces: Traces) -> str:
+    """At a session's start: a proposal that has not been made there since it was last mended."""
+    tally = _tally(traces)
+    for key, failure in tally.recurring(graph).items():
+        if traces.first_time(tally.sessions(key)[0], f"proposed at a start {key}"):
+            return _proposal(failure)
     return ""
+
+
+def failure_met_again(graph: Graph, traces: Traces, own_key: str, cause: str) -> str:
+    """The proposal for a failure that a session has just met or mended, once in that session."""
+    key = signature(cause)
+    failure = _tally(traces).recurring(graph).get(key)
+    return _proposal(failure) if failure and traces.first_time(own_key, f"proposed {key}") else ""
+
+
+def _tally(traces: Traces) -> MendTally:
+    tally = MendTally()
+    for key in traces.sessions():
+        tally.add(key, mends_in(traces.events(key)))
+    return tally
+
+
+def _proposal(failure: Recurring) -> str:
+    return (
+        f"This failure was met and mended in {failure.sessions} sessions, and no gotcha has it. "
+        f"If the fix is sound, this command keeps it:\n{defuse(failure.proposal)}"
+    )
 
 
 def _last_logged(graph: Graph) -> float:
     """When an episode's file last changed, or 0 if there is none."""
     times = (graph.times[path] for path in graph.paths_in("episode") if path in graph.times)
     return max((modified for _, modified in times), default=0)
-
-
-def _failures_by_signature(traces: Traces) -> dict[str, dict[str, Event]]:
-    """For each signature, its last event in each session that met it, the latest session first."""
-    failures: dict[str, dict[str, Event]] = {}
-    for key in traces.sessions():
-        for event in traces.events(key):
-            if event.kind == FAILED and (failure := signature(event.detail)):
-                failures.setdefault(failure, {})[key] = event
-    return failures
 
 
 def _summary(events: list[Event]) -> str:

@@ -10,7 +10,10 @@ from otto.text.display import quoted
 
 _COMPLAINTS = {
     "fires_on": ("the gotcha does not fire on", "add a `match` glob that covers it"),
-    "quiet_on": ("the gotcha fires on", "narrow its `match`, or add words to its trigger"),
+    "quiet_on": (
+        "the gotcha fires on",
+        "narrow its `match` or its trigger, or add an `unless`",
+    ),
 }
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from datetime import date
 
 from otto.layouts.paths import GENERATED
@@ -36,8 +37,10 @@ what you write here.
 - When a claim here proves wrong, correct it at once. When a decision replaces another, add it with
   `otto new note NAME --supersedes OLD`.
 - Write each trap down with `otto new gotcha NAME`. Word its `--description` as the problem will
-  look to whoever meets it next, let its `--trigger` name the coming action, and put the exact
-  error text and commands in its `--body`.
+  look next time, and let its `--trigger` name the coming action. Give the exact error text as its
+  `--symptom`, and the cure as its `--body`.
+- If a command does harm, have it stopped: `--match "uv run *" --unless "*--frozen*"`, with
+  `--always` if it is never right. Try a glob first with `otto replay --match GLOB`.
 - Quote precise claims exactly, and make nobody's remark firmer than they made it.
 - This memory is private. Write where a secret is kept, never the secret.
 
@@ -65,8 +68,10 @@ def starter_core(name: str) -> str:
 
 
 def is_starter_core(text: str) -> bool:
-    """Whether the text holds the starter core with nothing filled in or added."""
-    return text.rstrip().endswith(_CORE.rstrip())
+    """Whether the text is a starter core, of any release, with nothing filled in or appended."""
+    lines = _CORE.strip().split("\n")
+    placeholders = [line for line in lines if re.fullmatch(r"(?:\d\. )?\(.*\)", line)]
+    return all(line in text for line in placeholders) and text.rstrip().endswith(lines[-1])
 
 
 def starter_state(name: str, today: date) -> str:

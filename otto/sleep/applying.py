@@ -122,9 +122,11 @@ def _merge_keys(document: Document, kept: Node, merged: Node) -> None:
     """Give the kept node's document the merged node's tripwire and `forward_links`."""
     if merged.trigger and merged.trigger != kept.trigger:
         set_key(document, "trigger", f"{kept.trigger}; {merged.trigger}")
+    if merged.is_always:
+        set_key(document, "always", "true")
     if merged.text_of("forward_links") == "true":
         set_key(document, "forward_links", "true")
-    for key in ("match", "fires_on"):
+    for key in ("match", "fires_on", "unless", "symptom"):
         if merged.tier == "gotcha" and merged.list_of(key):
             values: list[Value] = [*dict.fromkeys(kept.list_of(key) + merged.list_of(key))]
             set_key(document, key, values)

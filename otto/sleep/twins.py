@@ -49,6 +49,8 @@ def merges(graph: Graph, adviser: Adviser, settled_ids: Collection[str]) -> Iter
         id = proposal_id("merge", *sorted([first.name, second.name]))
         if id in settled_ids or first.path in paired_paths or second.path in paired_paths:
             continue
+        if _guard_differently(first, second):
+            continue
         is_duplicate = _is_duplicate(graph, pair)
         should_merge = is_duplicate
         if adviser.can_chat and questions < _MAX_MODEL_QUESTIONS:
@@ -94,6 +96,14 @@ def _are_linked(graph: Graph, first: _Note, second: _Note) -> bool:
     """Whether either links to the other, which shows that its author knew of both."""
     edges = graph.links.edges
     return second.node in edges(first.node) or first.node in edges(second.node)
+
+
+def _guard_differently(first: Node, second: Node) -> bool:
+    """Whether one gotcha's `unless` or `always` would, after a merge, act on the other's globs."""
+    if not first.list_of("match") or not second.list_of("match"):
+        return False
+    has_same_exceptions = set(first.list_of("unless")) == set(second.list_of("unless"))
+    return first.is_always != second.is_always or not has_same_exceptions
 
 
 def _is_duplicate(graph: Graph, pair: _Pair) -> bool:

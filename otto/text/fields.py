@@ -10,6 +10,8 @@ Value: TypeAlias = str | list["Value"] | dict[str, "Value"]
 # People write prose in these keys, and do not think of quoting it.
 PROSE_KEYS = ("name", "description", "trigger")
 LIST_KEYS = ("aliases", "match", "fires_on", "quiet_on")
+# Lists of texts too. Older graphs may use these keys for other things, so no type is required.
+LOOSE_LIST_KEYS = ("unless", "symptom")
 DATE_KEYS = ("updated", "reviewed")
 
 # Text that needs no quotes in any YAML reader, in block or flow style.
@@ -37,7 +39,9 @@ def write_entry(key: str, value: Value, bare: bool = False) -> str:
 
 def write_frontmatter(fields: dict[str, Value]) -> str:
     """A whole frontmatter block, with its `---` lines."""
-    entries = "".join(write_entry(key, value) + "\n" for key, value in fields.items())
+    entries = "".join(
+        write_entry(key, value, bare=key == "always") + "\n" for key, value in fields.items()
+    )
     return f"---\n{entries}---\n"
 
 

@@ -1,1 +1,1 @@
-"""Whether a command, a path or an error sets off a gotcha."""
+"""Whether a command or a path sets off a gotcha."""

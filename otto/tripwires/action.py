@@ -1,208 +1,146 @@
-"""An action as a tripwire sees it: the commands it runs, the files it changes, what it does."""
+"""An action as a tripwire sees it: the commands that it runs, and the files that it touches."""
 
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
-from fnmatch import fnmatchcase
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 
-from otto.errors import OttoError
-from otto.tripwires.shell import LONGEST, Command, commands_in
+from otto.shell.command import Command
+from otto.shell.dialects import POWERSHELL
+from otto.shell.reader import commands_in
+from otto.shell.spelling import spellings_as_typed, spellings_of
+from otto.tripwires.patterns import Glob, searchable
 
-# Commands whose arguments are only text: what they mention is not being done.
-_TEXT_COMMANDS = frozenset(
-    ("ack", "ag", "echo", "grep", "man", "otto", "printf", "rg", "which", "git grep", "git log")
-)
-# Commands whose arguments name things that they leave alone, such as a file or a branch.
-_NAMING_COMMANDS = frozenset(
-    ("awk", "bat", "cat", "cd", "diff", "fd", "find", "head", "jq", "less", "ls", "pytest", "read",
-     "stat", "tail", "tree", "view", "wc", "gh issue", "gh pr",
-     "git add", "git blame", "git branch", "git checkout", "git commit", "git diff", "git show",
-     "git stash", "git status", "git switch", "git tag",
-     "kubectl describe", "kubectl get", "kubectl logs", "docker logs")
+# Quotes mark what is only text. These commands need none: no word of theirs is ever run.
+TEXT_COMMANDS = frozenset(
+    ("ack", "ag", "echo", "grep", "man", "otto", "printf", "rg", "which", "write-host",
+     "git grep", "git log")
 )  # fmt: skip
-_PASSIVE_COMMANDS = _TEXT_COMMANDS | _NAMING_COMMANDS
-# Programs, and verbs of an intent, that change the files in their arguments.
-_EDITORS = frozenset(
-    ("edit", "write", "change", "modify", "update", "delete", "vi", "vim", "nvim", "nano", "code",
-     "tee", "touch", "rm", "mv")
-)  # fmt: skip
-_INTERPRETER = r"(?:ba|z)?sh|source|\.|python[\d.]*|node|ruby"
-_DRY_RUN_FLAG = r"(--help|--dry-run)(?:=(?!none$|false$).*)?"
-_GLOBAL_OPTIONS_WITH_VALUE = ("-C", "-c", "-n", "--namespace", "--context", "--profile")
-_REDIRECT = r"[\d&]?[<>]+&?-?"
+_DRY_RUN_FLAG = r"(--help|--dry-run|-WhatIf)(?:=(?!none$|false$).*)?"
 # A word with a slash or a dot, or an absolute path to a file, which may have spaces.
 _PATH = r"\S*[/.\\]\S*|(?:/|[A-Za-z]:\\)(?:(?! -)[^\n;|&]){0,1000}[/\\][^/\\]*\.\w+"
-# A glob such as `migrations/*.py`, which is tried on paths and never on commands.
-_FILE_GLOB = r"\S*[/.]\S*[^\s*]"
-_MOST_PATH_PARTS = 30
+_LONGEST_CHAIN = 6  # commands that one glob may span
 
 
 class Action:
-    """A command line, a path, or an intent in plain words."""
+    """A command line, a path, or an intent in plain words. It is read once, for any globs."""
 
-    def __init__(self, text: str) -> None:
-        if not text.strip():
-            raise OttoError("the action is empty", "give a command, a path or an intent")
-        if len(text) > LONGEST:
-            raise OttoError(f"the action is over the limit of {LONGEST:,} characters", "shorten it")
+    def __init__(self, text: str, is_powershell: bool = False) -> None:
         self.text = text.strip()
-        self.is_path = _is_path(self.text)
-        self.commands = list(commands_in(self.text))
+        self.is_path = is_path(self.text)
+        self.parts = [Part(command) for command in commands_in(text, is_powershell)]
 
-    def matches(self, glob: str) -> bool:
-        """Whether a `match` glob fits one of the action's files, or one of its commands."""
-        for form in {glob, glob.replace("**/", "")}:
-            if any(fnmatchcase(path, form) for path in self._paths):
+    def matches(self, match: Sequence[Glob], unless: Sequence[Glob] = ()) -> bool:
+        """Whether a glob of `match` fits a file or a command that none of `unless` fits."""
+        for glob in match:
+            if self.is_path and _fits_file(glob, self.text, unless):
                 return True
-        if re.fullmatch(_FILE_GLOB, glob):
-            return False
-        return any(fnmatchcase(spelling, glob) for spelling in self._spellings_for(glob))
+            if glob.operators and self._fits_chain(glob, unless):
+                return True
+            word = "" if glob.sees_text else glob.words[0]
+            for part in self.parts:
+                if word in part.text and part.is_stopped_by(glob, unless):
+                    return True
+        return False
 
-    def words_by_command(self) -> Iterator[list[str]]:
-        """For each command but a dry run, the words that say what it does."""
-        for command in self.commands:
-            if not _dry_run_flags(command):
-                yield _meaningful_words(command)
+    def _fits_chain(self, glob: Glob, unless: Sequence[Glob]) -> bool:
+        """Whether a glob such as `curl * | sh` fits some commands in a row."""
+        parts = {part.command: part for part in self.parts}
+        for first in self.parts:
+            if not first.may_run(glob):
+                continue
+            for chain in _chains_from(first, parts, glob.operators | {"|"}):
+                spellings = _spellings_of_chain(chain)
+                if glob.fits_chain(spellings) and not any(
+                    excuse.fits_chain(spellings) or first.fits(excuse) for excuse in unless
+                ):
+                    return True
+        return False
+
+
+class Part:
+    """One command of an action, with all that globs are tried on."""
+
+    def __init__(self, command: Command) -> None:
+        self.command = command
+        targets = [f"{operator}{target}" for operator, target in command.redirects]
+        self.text = searchable(" ".join([*command.words, *targets, command.input]))
+
+    def is_stopped_by(self, glob: Glob, unless: Sequence[Glob]) -> bool:
+        if not glob.sees_text and not all(word in self.text for word in glob.words):
+            return False
+        if any(_fits_file(glob, file, unless) for file in self._files):
+            # A glob for files has been tried on each file, and excuses only that one.
+            return not self.is_excused([excuse for excuse in unless if not excuse.is_for_files])
+        fits = not glob.is_for_files and self.may_run(glob) and self.fits(glob)
+        return fits and not self.is_excused(unless)
+
+    def is_excused(self, unless: Sequence[Glob]) -> bool:
+        """Whether one of these globs fits the command, or one that runs it, as `sh -c` does."""
+        if any(map(self.fits, unless)):
+            return True
+        outer = self.command.outer
+        return bool(unless and outer and Part(outer).is_excused(unless))
+
+    def may_run(self, glob: Glob) -> bool:
+        """False for a dry run or a command such as `echo`, unless the glob asks for just that."""
+        command = self.command
+        only_talks = command.is_among(TEXT_COMMANDS) and not glob.operators
+        if only_talks and glob.program not in (command.program, *command.words[: command.start]):
+            return False
+        return all(flag in glob.text for flag in dry_run_flags(command))
+
+    def fits(self, glob: Glob) -> bool:
+        if glob.sees_text and glob.fits(spellings_as_typed(self.command)):
+            return True
+        is_cmdlet = self.command.dialect is POWERSHELL and "-" in self.command.program
+        return glob.fits_in_any_case(self.spellings) if is_cmdlet else glob.fits(self.spellings)
 
     @cached_property
-    def _paths(self) -> set[str]:
-        """The files that the action is, runs or changes: `a/b/c` as that, `b/c` and `c`."""
-        files = [self.text] if self.is_path else []
-        for command in self.commands:
-            files += _changed_files(command) + _executed_files(command)
-        paths: set[str] = set()
-        for file in files:
-            parts = file.replace("\\", "/").split("/")[-_MOST_PATH_PARTS:]
-            paths.update("/".join(parts[depth:]) for depth in range(len(parts)))
-        return paths
+    def spellings(self) -> set[str]:
+        return spellings_of(self.command)
 
-    def _spellings_for(self, glob: str) -> Iterator[str]:
-        """The texts on which to try a glob. A dry run counts only if the glob has its flag."""
-        program_in_glob = glob.lstrip("*").partition(" ")[0]
-        for command in self.commands:
-            if command.program != program_in_glob and _name_among(command, _TEXT_COMMANDS):
-                continue
-            if all(flag in glob for flag in _dry_run_flags(command)):
-                yield from _spellings(command)
-        if any(operator in glob for operator in "|;&"):  # as in `curl * | sh`
-            yield " ".join(self.text.split())
+    @cached_property
+    def _files(self) -> list[str]:
+        return self.command.changed_files() + self.command.executed_files()
 
 
-def actions_of(texts: list[str]) -> list[Action]:
-    """The actions in what a host sent. Blank texts are left out, and overlong ones are cut."""
-    return [Action(text[:LONGEST]) for text in texts if text.strip()]
-
-
-def _is_path(text: str) -> bool:
+def is_path(text: str) -> bool:
     return len(text) < 2000 and bool(re.fullmatch(_PATH, text))
 
 
-def _dry_run_flags(command: Command) -> list[str]:
-    """The flags that keep a command from doing its work: `--help` and `--dry-run`."""
-    matches = (re.fullmatch(_DRY_RUN_FLAG, word) for word in command.arguments)
-    return [match[1] for match in matches if match]
+def dry_run_flags(command: Command) -> list[str]:
+    """The flags that keep a command from doing its work, such as `--help` and `--dry-run`."""
+    flags = (re.fullmatch(_DRY_RUN_FLAG, word) for word in command.arguments if word[:1] == "-")
+    return [flag[1] for flag in flags if flag]
 
 
-def _meaningful_words(command: Command) -> list[str]:
-    """The words that say what a command does, its program and subcommand first.
-
-    `git commit --amend -m "Drop it"` gives `git`, `commit` and `--amend`.
-    """
-    arguments = _skip_global_options(command.arguments)
-    if name := _name_among(command, _PASSIVE_COMMANDS):
-        long_flags = [word for word in arguments if re.fullmatch(r"--[\w-]+", word)]
-        return [*name.split(), *long_flags]
-    targets = {*_changed_files(command), *_executed_files(command)}
-    words = [word for word in arguments if word in targets or " " in word or not _is_path(word)]
-    wrappers = command.words[: command.start]
-    return [command.program, *words, *wrappers]
+def _fits_file(glob: Glob, file: str, unless: Sequence[Glob]) -> bool:
+    return glob.fits_file(file) and not any(excuse.fits_file(file) for excuse in unless)
 
 
-def _name_among(command: Command, names: frozenset[str]) -> str:
-    """The command's name, such as `git log`, if it is among these passive commands; else "".
-
-    `sed` is passive unless it changes a file. `echo` is not if its output is run, as in
-    `echo "DROP TABLE x" | psql`.
-    """
-    if command.program == "sed" and not _changed_files(command):
-        return "sed"
-    is_output_run = command.pipes_to not in ("", "tee", *_PASSIVE_COMMANDS)
-    if command.program in ("echo", "printf", "cat") and is_output_run:
-        return ""
-    arguments = _skip_global_options(command.arguments)
-    with_subcommand = " ".join([command.program, *arguments[:1]])
-    if with_subcommand in names:
-        return with_subcommand
-    return command.program if command.program in names else ""
+def _chains_from(
+    first: Part, parts: dict[Command, Part], operators: set[str]
+) -> Iterator[list[Part]]:
+    """The runs of two commands or more that start at one, and are joined by these operators."""
+    chain = [first]
+    while len(chain) < _LONGEST_CHAIN:
+        last = chain[-1].command
+        if not last.next or _operator_after(last) not in operators:
+            return
+        chain = [*chain, parts[last.next]]
+        yield chain
 
 
-def _skip_global_options(arguments: list[str]) -> list[str]:
-    """The arguments from the subcommand on, as `push` in `git -C api push`; all if it has none."""
-    index = 0
-    while index < len(arguments):
-        if arguments[index] in _GLOBAL_OPTIONS_WITH_VALUE:
-            index += 2
-        elif re.match(r"-[\w-]+=|--no-pager$", arguments[index]):
-            index += 1
-        else:
-            return arguments[index:]
-    return arguments
+def _spellings_of_chain(chain: list[Part]) -> list[str]:
+    """Each spelling of the first command, with each of the last, and the longest of any between."""
+    first, *between, last = chain
+    middle = f" {_operator_after(first.command)} "
+    for part in between:
+        middle += f"{max(part.spellings, key=len)} {_operator_after(part.command)} "
+    return [start + middle + end for start in first.spellings for end in last.spellings]
 
 
-def _spellings(command: Command) -> Iterator[str]:
-    """A command with and without its quotes, wrappers, program's folder and global options."""
-    if command.program == "git" or _name_among(command, _PASSIVE_COMMANDS):
-        # A phrase in quotes is a message or a pattern, so it is left empty.
-        forms = [['""' if " " in word else word for word in command.words]]
-    else:
-        forms = [command.words, command.written]
-        if command.heredoc:
-            forms.append([*command.words, *command.heredoc.split()])
-    for words in forms:
-        for first in range(command.start + 1):
-            yield " ".join(words[first:])
-        arguments = words[command.start + 1 :]
-        yield " ".join([command.program, *arguments])
-        yield " ".join([command.program, *_skip_global_options(arguments)])
-
-
-def _changed_files(command: Command) -> list[str]:
-    """The words of a command that may name a file that it writes, moves or deletes."""
-    arguments, outputs = _split_redirects(command)
-    program = command.program.lower()
-    if command.program == "git" and arguments:
-        program = arguments[0]  # as in `git rm`
-    if program in _EDITORS:
-        return outputs + arguments
-    if program == "sed" and any(re.match(r"-[A-Za-z]*i|--in-place", word) for word in arguments):
-        return outputs + arguments
-    if program == "cp":
-        return outputs + arguments[-1:]
-    return outputs
-
-
-def _split_redirects(command: Command) -> tuple[list[str], list[str]]:
-    """A command's arguments without its redirections, and the files that those write to."""
-    arguments, outputs = [], []
-    redirect = ""
-    for word, written in zip(command.arguments, command.written[command.start + 1 :], strict=True):
-        if re.fullmatch(_REDIRECT, written):
-            redirect = written
-            continue
-        if not redirect:
-            arguments.append(word)
-        elif redirect.endswith(">"):
-            outputs.append(word)
-        redirect = ""
-    return arguments, outputs
-
-
-def _executed_files(command: Command) -> list[str]:
-    """The files that a command runs: its program, and the script if that is an interpreter."""
-    program_file = command.words[command.start]
-    operands = [word for word in command.arguments if not word.startswith("-")]
-    if operands and re.fullmatch(_INTERPRETER, command.program):
-        return [program_file, operands[0]]
-    return [program_file]
+def _operator_after(command: Command) -> str:
+    return ";" if command.operator == "\n" else command.operator

@@ -9,11 +9,26 @@ import re
 from collections.abc import Iterator
 
 from otto.catalog.node import Node
+from otto.errors import OttoError
+from otto.shell.command import Command
+from otto.shell.reader import LONGEST
+from otto.shell.spelling import code_run_by, without_text
+from otto.shell.wrappers import from_subcommand
 from otto.text.stems import stem
 from otto.text.terms import content_words
 from otto.text.words import STOP_WORDS, parts_of
-from otto.tripwires.action import Action
+from otto.tripwires.action import TEXT_COMMANDS, Action, Part, dry_run_flags, is_path
+from otto.tripwires.patterns import Glob, has_symptom
 
+# Commands whose arguments name things that they leave alone, such as a file or a branch. Those
+# names are not among the words that a trigger is compared with.
+_PASSIVE_COMMANDS = TEXT_COMMANDS | frozenset(
+    ("awk", "bat", "cat", "cd", "diff", "fd", "find", "head", "jq", "less", "ls", "pytest", "read",
+     "stat", "tail", "tree", "view", "wc", "gh issue", "gh pr",
+     "git add", "git blame", "git branch", "git checkout", "git commit", "git diff", "git show",
+     "git stash", "git status", "git switch", "git tag",
+     "kubectl describe", "kubectl get", "kubectl logs", "docker logs")
+)  # fmt: skip
 _STOP_WORDS = (STOP_WORDS | {"against", "onto", "via"}) - {"up", "off", "out", "all", "no", "not"}
 # Words that any trigger could have.
 _FILLER = "going run use call execute invoke try start make new file command anything something"
@@ -48,33 +63,56 @@ class TripwireMatcher:
     """Tries gotchas against one action."""
 
     def __init__(self, text: str) -> None:
+        if not text.strip():
+            raise OttoError("the action is empty", "give a command, a path or an intent")
+        if len(text) > LONGEST:
+            raise OttoError(f"the action is over the limit of {LONGEST:,} characters", "shorten it")
         self._action = Action(text)
-        # For each command: the terms of its program and subcommand, and all its terms.
         self._commands = [
-            (set(_terms(" ".join(words[:2]))), set(_terms(" ".join(words))))
-            for words in self._action.words_by_command()
+            _CommandTerms(part) for part in self._action.parts if not dry_run_flags(part.command)
         ]
+        self._all_terms = {term for command in self._commands for term in command.all}
 
     def fires(self, gotcha: Node) -> bool:
-        """Whether one of the gotcha's globs fits the action, or its trigger describes it."""
-        globs = gotcha.list_of("match")
-        if any(map(self._action.matches, globs)):
+        """Whether the gotcha's globs fit the action, its trigger describes it, or it is output
+        that holds the gotcha's symptom.
+        """
+        match = [*map(Glob, gotcha.list_of("match"))]
+        unless = [*map(Glob, gotcha.list_of("unless"))]
+        if self._action.matches(match, unless) or self.symptom_of(gotcha):
             return True
         if self._action.is_path and not self._action.text.startswith("./"):
             # When a gotcha has globs, only they decide whether a path fires it.
-            return not globs and self._describes_edit(gotcha.trigger)
+            is_excused = any(glob.fits_file(self._action.text) for glob in unless)
+            return not match and not is_excused and self._describes_edit(gotcha.trigger)
         # Globs and a `with` both say that the trigger's author was being exact.
-        is_exact = bool(globs or re.search(r"(?i)\bwith(?:out)?\b", gotcha.trigger))
-        return self._describes_command(gotcha.trigger, is_exact)
+        is_exact = bool(match or re.search(r"(?i)\bwith(?:out)?\b", gotcha.trigger))
+        return self._describes_command(gotcha.trigger, is_exact, unless)
 
-    def _describes_command(self, trigger: str, is_exact: bool) -> bool:
+    def symptom_of(self, gotcha: Node) -> str:
+        """The gotcha's first `symptom` that is in the action, unless a command only mentions it."""
+        for symptom in gotcha.list_of("symptom"):
+            if has_symptom(self._action.text, symptom) and not self._mentions(symptom):
+                return symptom
+        return ""
+
+    def _mentions(self, symptom: str) -> bool:
+        """Whether the action is a command that searches for the text, or has it as a message."""
+        first = self._action.parts[0].command if self._action.parts else None
+        if not first or not first.is_among(_PASSIVE_COMMANDS):
+            return False
+        return any(has_symptom(word, symptom) for word in [*first.arguments, first.input])
+
+    def _describes_command(self, trigger: str, is_exact: bool, unless: list[Glob]) -> bool:
         """Whether a command has a clause's words: all if `is_exact`, else three in four."""
         for clause in _clauses(trigger):
             most_missing = 0 if is_exact else len(clause) // 4
-            for leading_terms, all_terms in self._commands:
+            if not _is_met(clause, self._all_terms, most_missing):
+                continue
+            for command in self._commands:
                 # One word alone is chance, unless the command opens with it.
-                terms = all_terms if len(clause) > 1 else leading_terms
-                if _is_met(clause, terms, most_missing):
+                terms = command.all if len(clause) > 1 else command.leading
+                if _is_met(clause, terms, most_missing) and not command.part.is_excused(unless):
                     return True
         return False
 
@@ -85,6 +123,42 @@ class TripwireMatcher:
             len(clause) > 1 and "edit" in clause[0] and _is_met(clause, terms, most_missing=0)
             for clause in _clauses(trigger)
         )
+
+
+class _CommandTerms:
+    """The terms of a command's program and subcommand, and all its terms."""
+
+    def __init__(self, part: Part) -> None:
+        words = _meaningful_words(part.command)
+        self.part = part
+        self.leading = set(_terms(" ".join(words[:2])))
+        self.all = set(_terms(" ".join(words)))
+
+
+def _meaningful_words(command: Command) -> list[str]:
+    """The words that say what a command does, its program and subcommand first.
+
+    `git commit --amend -m "Drop it"` gives `git`, `commit` and `--amend`.
+    """
+    arguments = from_subcommand(command.arguments)
+    changed_files = command.changed_files()
+    if command.is_among(_PASSIVE_COMMANDS) or (command.program == "sed" and not changed_files):
+        name = command.name if command.name in _PASSIVE_COMMANDS else command.program
+        return [*name.split(), *(word for word in arguments if re.fullmatch(r"--[\w-]+", word))]
+    targets = {*changed_files, *command.executed_files()}
+    code = code_run_by(command)
+    words = [
+        code.get(word) or without_text(word)
+        for word in arguments
+        if word in targets or not is_path(word)
+    ]
+    return [
+        command.program,
+        *words,
+        *command.words[: command.start],
+        *changed_files,
+        *code.values(),
+    ]
 
 
 def _terms(text: str) -> list[str]:

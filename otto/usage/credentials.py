@@ -7,7 +7,10 @@ from __future__ import annotations
 
 import re
 
+from otto.text.display import one_line, shorten
 from otto.text.secrets import mask
+
+LONGEST_LINE = 300  # characters that are kept of a command or an error
 
 # The name of a variable, key or flag that holds a credential.
 _NAME = r"""(?:
@@ -31,6 +34,11 @@ _LEAD_INS = (
 _VALUE = r"""(?! \((?:secret[ ])?masked\) | (?:True|False|None)\b )
     (?: (?: "(?:[^"\\]|\\.)*" | '[^']*' ) [^\s,;)}]* | (?:\\[ ]|\S)+ )"""
 _IN_URL = r"(://[^\s/:@]{0,100}:)\S{1,200}(?=@)"
+
+
+def safe_line(text: str) -> str:
+    """A command or an error as one short line without credentials."""
+    return shorten(one_line(mask_credentials(text[:20_000])), LONGEST_LINE)
 
 
 def mask_credentials(text: str) -> str:

@@ -46,13 +46,18 @@ def session_key(session: str) -> str:
     return f"{''.join(safe[:40])}-{_checksum(session)}"
 
 
+def context_key(session: str, agent: str) -> str:
+    """The key of what one agent of a session has in view. The main agent has no name."""
+    return f"{session_key(session)}.{_checksum(agent)}"
+
+
 def events_name(key: str) -> str:
     """The name of the file that holds a session's events."""
     return f"{key}.jsonl"
 
 
 def marker_name(key: str, occasion: str) -> str:
-    """The name of the empty file that shows that a session has been told something."""
+    """The name of the empty file that shows that a session or a context has been told something."""
     return f"{key}.{_checksum(occasion)}"
 
 

@@ -8,8 +8,7 @@ import time
 from otto.layouts.layout import Layout
 from otto.store import disk
 from otto.store.local import local_file
-from otto.text.display import one_line, shorten
-from otto.usage.credentials import mask_credentials
+from otto.usage.credentials import safe_line
 from otto.usage.events import (
     CHANGED,
     MOST_EVENTS,
@@ -23,7 +22,6 @@ from otto.usage.events import (
 )
 
 _MOST_SESSIONS = 20
-_LONGEST_TEXT = 300
 _LAST_WRAP = ".wrapped"
 
 
@@ -55,7 +53,7 @@ class Traces:
 
     def add(self, key: str, kind: str, subject: str, detail: str = "") -> Event:
         """Append an event, and return it as it was written: masked and shortened."""
-        event = Event(time.time(), kind, _safe_line(subject), _safe_line(detail))
+        event = Event(time.time(), kind, safe_line(subject), safe_line(detail))
         file = self._file_of(key)
         disk.append(file, event.to_line())
         events = read_events(file)
@@ -81,13 +79,14 @@ class Traces:
             return 0
 
     def first_time(self, key: str, occasion: str) -> bool:
-        """True once for each session and occasion, even among hooks that run at the same time."""
+        """True once for each key and occasion, even among hooks that run at the same time."""
         return disk.create(f"{self._folder}/{marker_name(key, occasion)}", b"")
+
+    def forget(self, context_key: str) -> None:
+        """Make every occasion new again for a context, whose agent has lost what it was told."""
+        for name in os.listdir(self._folder):
+            if name.startswith(f"{context_key}."):
+                disk.discard(f"{self._folder}/{name}")
 
     def _file_of(self, key: str) -> str:
         return disk.confine(self._folder, events_name(key))
-
-
-def _safe_line(text: str) -> str:
-    """A command or an error as one short line without credentials."""
-    return shorten(one_line(mask_credentials(text[:20_000])), _LONGEST_TEXT)

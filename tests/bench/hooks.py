@@ -2,8 +2,9 @@
 
     python tests/bench/hooks.py [--episodes 100 10000] [--rounds 15] [--all]
 
-Each graph has 50 gotchas with `match` globs. Every figure is a median of whole processes, run in
-turn with the baseline, with bytecode cached. `--all` adds the calls that do more than look.
+Each graph has 50 gotchas with `match` globs and a `symptom`. Every figure is a median of whole
+processes, run in turn with the baseline, with bytecode cached. `--all` adds the calls that do more
+than look.
 """
 
 import argparse
@@ -22,6 +23,8 @@ PROGRAMS = ("git", "docker", "kubectl", "terraform", "npm", "alembic", "helm", "
 VERBS = ("push", "apply", "delete", "upgrade", "reset")
 OUTPUTS = {
     "pytest -q": ("." * 72 + " [ 50%]\n") * 6 + "432 passed in 3.21s\n",
+    "pytest -q 2>&1 | tail": "432 passed, 2 xfailed in 3.21s\n",
+    "grep -rn raise src | head": "src/app.py:12:    raise ValueError(name)\n",
     "ls": "README.md\ndocs\nmemory\npyproject.toml\nsrc\ntests\n",
     "git status": "On branch main\nChanges not staged for commit:\n\tmodified:   README.md\n",
 }
@@ -44,7 +47,8 @@ class Project:
         for program in PROGRAMS:
             for verb in VERBS:
                 globs = json.dumps([f"{program} {verb}*", f"*{program} * {verb} --force*"])
-                self.write_node(f"gotchas/{program}-{verb}.md", f"trigger: none\nmatch: {globs}\n")
+                fields = f"trigger: none\nmatch: {globs}\nsymptom: {program} refused to {verb}\n"
+                self.write_node(f"gotchas/{program}-{verb}.md", fields)
         for number in range(episodes):
             self.write_node(f"episodes/{date.today() - timedelta(number + 1)}.md")
         time.sleep(0.05)  # Otto does not cache a file that has only just changed
@@ -109,7 +113,7 @@ def ratio(project, events, rounds, flags=(), after_log=False):
 def ordinary_calls(project, rounds):
     """A label and a ratio for each way of making an ordinary shell call."""
     for moment in (before, after):
-        events = [moment(command) for command in OUTPUTS]
+        events = [moment(command) for command in OUTPUTS if "|" not in command]
         yield moment.__name__, ratio(project, events, rounds)
         yield f"{moment.__name__}, --dir", ratio(project, events, rounds, ["--dir", "memory"])
         yield f"{moment.__name__}, after a log", ratio(project, events, rounds, after_log=True)
@@ -126,6 +130,8 @@ def other_calls(project, rounds):
         "after an edit": file_event("PostToolUse", "Edit", "src/app.py"),
         "after a read of a node": file_event("PostToolUse", "Read", "memory/gotchas/uv-push.md"),
         "after an edit of a node": file_event("PostToolUse", "Edit", "memory/gotchas/uv-push.md"),
+        "after a piped search that prints an error": after("grep -rn raise src | head"),
+        "after a piped test run": after("pytest -q 2>&1 | tail"),
         "after a failure": before("make docs") | failure,
         "after a call while a failure is open": after("ls"),
     }
@@ -147,7 +153,7 @@ def main():
             if options.all:
                 rows += other_calls(project, options.rounds)
         for label, multiple in rows:
-            print(f"  {label:<40}{multiple:5.2f}×")
+            print(f"  {label:<44}{multiple:5.2f}×")
 
 
 if __name__ == "__main__":

@@ -1,11 +1,11 @@
 """Finding the commands that imported text plainly forbids, and the globs that would stop them."""
 
-import glob
 import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
 from otto.catalog.node import Node
+from otto.edits.arming import SIMPLE_COMMAND, globs_for
 from otto.edits.draft import Draft
 from otto.edits.importing.placing import Namer
 from otto.edits.importing.source import ImportSource
@@ -36,7 +36,6 @@ _BAN = re.compile(
 )
 # How a heading or an aside opens if it limits a ban: `## On the live host`, `(except in CI)`.
 _CONDITION = r"(?i:on|in|when|while|if|unless|without|before|after|during|until|except|only)\b"
-_COMMAND = re.compile(r"(?:\./)?[a-z][\w./-]*(?: [\w./:=@+~*-]+)*")
 # After "use" or no verb, a quoted word is more often code. A flag or one of these marks a command.
 _PROGRAMS = re.compile(
     r"(?:git|gh|npm|npx|yarn|pnpm|bun|pip3?|uv|cargo|docker|kubectl|terraform|rm|sudo)(?: |$)"
@@ -72,7 +71,7 @@ def offer_guards(draft: Draft, source: ImportSource, arm: bool) -> list[Offer]:
     offers = []
     for node in _living_nodes_from(source, graph):
         for ban in bans_in(graph.unmasked_text(node)):
-            globs = _globs_for(ban.command)
+            globs = globs_for(ban.command)
             if ban.command not in still_banned or guarded.intersection(globs):
                 continue
             guarded.update(globs)
@@ -119,7 +118,7 @@ def _bans_in_line(line: str) -> Iterator[Ban]:
 
 def _is_command(quoted: str, verb: str) -> bool:
     """Whether quoted text is a shell command. `verb` is the one before it, and may be empty."""
-    if not _COMMAND.fullmatch(quoted):
+    if not re.fullmatch(SIMPLE_COMMAND, quoted):
         return False
     return verb.lower() in ("run", "execute") or " -" in quoted or bool(_PROGRAMS.match(quoted))
 
@@ -132,19 +131,6 @@ def _allows_other_form(rest_of_line: str, command: str) -> bool:
         if adds_a_flag or contains_command:
             return True
     return False
-
-
-def _globs_for(command: str) -> list[str]:
-    """The globs that stop a command, with any further arguments.
-
-    Those for `git push --force` also stop `git push origin --force`, but not `--force-with-lease`.
-    """
-    exact = glob.escape(command)
-    globs = [exact, f"{exact} *"]
-    if words_then_flags := re.fullmatch(r"([^-]\S*(?: [^-\s]\S*)*)((?: -\S+)+)", exact):
-        words, flags = words_then_flags.groups()
-        globs += [f"{words} *{flags}", f"{words} *{flags} *"]
-    return globs
 
 
 def _arm(draft: Draft, node: Node, ban: Ban, globs: list[str], namer: Namer) -> str:

@@ -1,4 +1,4 @@
-"""After a tool call: count reads, check edits of the graph, and trace failures and their fixes.
+"""After a tool call: count reads, check edits of the graph, and follow failures to their fixes.
 
 Most calls need none of that. The imports inside functions keep those calls quick.
 """
@@ -8,9 +8,15 @@ from __future__ import annotations
 import os
 
 from otto import files
+from otto.catalog.watch import load_watch
+from otto.errors import OttoError
+from otto.failures.result import FAILED, Result
 from otto.hosts.call import Call
 from otto.hosts.host import EDITOR, PATCHER, READER, SHELL
+from otto.hosts.results import result_of
 from otto.usage.events import (
+    FIXED,
+    Event,
     events_name,
     read_events,
     session_key,
@@ -20,47 +26,73 @@ from otto.usage.events import (
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from otto.failures.call import ShellCall
     from otto.usage.traces import Traces
 
 
 def answer(call: Call) -> str:
-    if (error := call.failure) is not None:
-        return _after_failure(call, error)
+    result = result_of(call)
+    if call.tool_kind == SHELL:
+        return _after_command(call, result)
+    if result.status == FAILED:
+        return ""
     if call.tool_kind in (EDITOR, PATCHER):
         return _after_edit(call)
     if call.tool_kind == READER:
         _count_reads(call, call.files)
-    elif call.tool_kind == SHELL:
-        _after_command(call)
     return ""
 
 
-def _after_failure(call: Call, error: str) -> str:
-    """What the memory knows of the error of a shell call."""
-    if call.tool_kind != SHELL or call.payload.get("is_interrupt"):
+def _after_command(call: Call, result: Result) -> str:
+    """A command may have read nodes, shown a gotcha's symptom, failed, or mended a failure."""
+    line = call.command
+    file = f"{trace_folder(*call.place)}/{events_name(session_key(call.session))}"
+    since_failure = since_open_failure(read_events(file))
+    may_show_symptom = _may_show_symptom(call, result)
+    if not (since_failure or may_show_symptom or ".md" in line or result.may_be_failure(line)):
         return ""
-    from otto.hosts.shell_calls import only_looks
+    from otto.failures.call import ShellCall
+    from otto.shell.reading import markdown_read_by
 
-    if only_looks(call.command):  # grep and its like fail merely by finding nothing
+    shell_call = ShellCall(line, result, call.is_powershell)
+    if result.status != FAILED:
+        _count_reads(call, markdown_read_by(shell_call.commands))
+    has_mended = False
+    if since_failure or shell_call.has_failed:
+        has_mended = _trace(call, shell_call, since_failure)
+    if not (has_mended or shell_call.has_failed or (may_show_symptom and shell_call.own_output)):
         return ""
     from otto.hosts.loading import gotchas_only
     from otto.hosts.session import Session
 
-    return Session(call, gotchas_only(call)).explain_failure(call.command, error)
+    return Session(call, gotchas_only(call)).explain(shell_call, has_mended)
 
 
-def _after_command(call: Call) -> None:
-    """A command that worked may have read nodes, or mended the session's last failure."""
-    command = call.command
-    key = session_key(call.session)
-    events = since_open_failure(read_events(f"{trace_folder(*call.place)}/{events_name(key)}"))
-    if not events and ".md" not in command:
-        return
-    from otto.hosts.shell_calls import kind_of_attempt, markdown_read_by
+def _may_show_symptom(call: Call, result: Result) -> bool:
+    """False only if no gotcha has a symptom, or quotes an error, whose words are in the output."""
+    if not result.output:
+        return False
+    root, layout = call.place
+    watch = load_watch(root, layout.name)
+    return not watch or result.has_any(watch.needles)
 
-    _count_reads(call, markdown_read_by(command))
-    if events and (kind := kind_of_attempt(command, events)):
-        _traces(call).add(key, kind, command)
+
+def _trace(call: Call, shell_call: ShellCall, since_failure: list[Event]) -> bool:
+    """Trace a failure, or an attempt to mend one. True if that made a mend worth keeping."""
+    from otto.failures.attempts import event_for
+
+    traced = event_for(shell_call, since_failure)
+    if not traced:
+        return False
+    try:
+        event = _traces(call).add(session_key(call.session), *traced)
+    except (OSError, OttoError):  # a gotcha is offered even where no trace can be kept
+        return False
+    if event.kind != FIXED:
+        return False
+    from otto.failures.mends import mend_of
+
+    return mend_of([*since_failure, event]) is not None
 
 
 def _count_reads(call: Call, read_files: list[str]) -> None:

@@ -1,4 +1,4 @@
-"""Before a tool call: stop it once if a gotcha's `match` fits it.
+"""Before a tool call: stop it if a gotcha's `match` fits it.
 
 Most calls fit none. The imports inside functions keep those calls quick.
 """
@@ -10,6 +10,11 @@ import os
 from otto.catalog.watch import load_watch
 from otto.hosts.call import Call
 from otto.hosts.host import EDITOR, PATCHER, SHELL
+from otto.tripwires.rules import edit_action, fired, is_always, nearby
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from otto.tripwires.rules import Rule
 
 
 def answer(call: Call) -> str:
@@ -17,7 +22,7 @@ def answer(call: Call) -> str:
     root, layout = call.place
     texts = _action_texts(call)
     watch = load_watch(root, layout.name)
-    if watch and not _may_stop(call, texts, watch.nearby_globs(texts)):
+    if watch and not _may_stop(call, texts, nearby(watch.rules, texts)):
         return ""
     from otto.hosts.loading import whole_graph
     from otto.hosts.session import Session
@@ -26,22 +31,20 @@ def answer(call: Call) -> str:
     return Session(call, whole_graph(call)).reason_to_stop(texts)
 
 
-def _may_stop(call: Call, texts: list[str], globs_by_gotcha: dict[str, list[str]]) -> bool:
-    """Whether one of these gotchas matches an action, and has not yet stopped this session."""
-    if not globs_by_gotcha:
+def _may_stop(call: Call, texts: list[str], rules: dict[str, Rule]) -> bool:
+    """Whether one of these rules fires, leaving out those that have had their one stop."""
+    if not rules:
         return False
-    from otto.usage.events import marker_name, session_key, trace_folder
+    from otto.usage.events import context_key, marker_name, trace_folder
 
     folder = trace_folder(*call.place)
-    globs = []
-    for path, its_globs in globs_by_gotcha.items():
-        if not os.path.lexists(f"{folder}/{marker_name(session_key(call.session), path)}"):
-            globs += its_globs
-    if not globs:
-        return False
-    from otto.tripwires.action import actions_of
-
-    return any(action.matches(glob) for action in actions_of(texts) for glob in globs)
+    context = context_key(call.session, call.agent)
+    armed = {
+        path: rule
+        for path, rule in rules.items()
+        if is_always(rule) or not os.path.lexists(f"{folder}/{marker_name(context, path)}")
+    }
+    return bool(fired(armed, texts, call.is_powershell))
 
 
 def _action_texts(call: Call) -> list[str]:
@@ -49,7 +52,5 @@ def _action_texts(call: Call) -> list[str]:
     if call.tool_kind == SHELL:
         return [call.command]
     if call.tool_kind in (EDITOR, PATCHER):
-        import shlex
-
-        return [f"edit {shlex.quote(os.path.join(call.cwd, file))}" for file in call.files]
+        return [edit_action(os.path.join(call.cwd, file)) for file in call.files]
     return []

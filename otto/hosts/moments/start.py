@@ -17,7 +17,7 @@ from otto.render.boot import Part, join
 from otto.render.starter import is_starter_core
 from otto.text.display import listed, printable
 from otto.text.lines import measure
-from otto.usage.events import session_key
+from otto.usage.events import context_key, session_key
 from otto.usage.traces import Traces
 
 _HEAD_LINES = 12  # of a file in boot: its frame and its frontmatter
@@ -29,15 +29,17 @@ def answer(call: Call) -> str:
     room = int(call.flags.get("--room", call.host.room))
     graph = whole_graph(call)
     require_core(graph)
-    news = _news(graph, call.session)
+    news = _news(graph, call)
     return _fit_boot(graph, lambda text: measure(text + news, call.host.room_unit) <= room) + news
 
 
-def _news(graph: Graph, session: str) -> str:
+def _news(graph: Graph, call: Call) -> str:
     """What the traces of other sessions hold for this one."""
     try:
         traces = Traces(graph.root, graph.layout)
-        unwrapped = unwrapped_session(graph, traces, session_key(session))
+        if call.payload.get("source") in ("compact", "clear"):
+            traces.forget(context_key(call.session, call.agent))
+        unwrapped = unwrapped_session(graph, traces, session_key(call.session))
         recurring = recurring_failure(graph, traces)
     except (OSError, OttoError):  # an agent gets its boot even where no trace can be kept
         return ""

@@ -1,0 +1,190 @@
+"""`otto replay`: what the gotchas would have done in past sessions."""
+
+import os
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from otto.commands.common.arguments import argument, repeated, switch
+from otto.commands.common.command import Command, Located
+from otto.commands.common.workspace import Workspace
+from otto.errors import OttoError
+from otto.failures.proposals import Recurring
+from otto.failures.result import FAILED, WORKED
+from otto.failures.symptoms import SymptomFinder
+from otto.files import portable, upward
+from otto.graph.graph import Graph
+from otto.text.display import counted, listed, printable, shorten
+from otto.transcripts.folders import transcripts_at, transcripts_of
+from otto.transcripts.replay import Replayer, Score
+from otto.transcripts.stream import Transcripts
+from otto.tripwires.rules import rule_of, rules_of
+
+_TRIAL = "--match"  # the name of the gotcha that the flags describe
+_LONGEST_EXAMPLE = 110
+
+
+class GotchaScore(NamedTuple):
+    """What a gotcha would have done. Its globs fit `matches` calls, and would have stopped `stops`.
+
+    Of those, `failed` went on to fail and `succeeded` to work; the rest did not end. `offers`
+    counts the times that it would have been shown for a call's output.
+    """
+
+    name: str
+    stops: int
+    failed: int
+    succeeded: int
+    matches: int
+    offers: int
+    examples: list[str]
+
+
+class Replay(NamedTuple):
+    """`calls` counts shell calls, and `hidden_failures` the `failures` that only output showed."""
+
+    sessions: int
+    calls: int
+    gotchas: list[GotchaScore]
+    recurring: list[Recurring]
+    failures: int
+    hidden_failures: int
+    unread_lines: int
+    unread_files: int
+    notices: list[str]
+
+
+def run(
+    workspace: Workspace,
+    paths: Sequence[str],
+    *,
+    match: Sequence[str],
+    unless: Sequence[str],
+    always: bool,
+) -> Replay:
+    if (unless or always) and not match:
+        raise OttoError("--unless and --always need a glob to act on", "give --match too")
+    graph = workspace.loader.graph_if_any()
+    transcripts = Transcripts(_files(paths, graph), workspace.progress)
+    if match:
+        rules = {_TRIAL: rule_of(match, unless, always)}
+        names = {_TRIAL: printable(", ".join(match))}
+    else:
+        gotchas = graph.active_gotchas if graph else []
+        rules = rules_of(gotchas)
+        names = {gotcha.path: gotcha.name for gotcha in gotchas}
+
+    replayer = Replayer(rules, SymptomFinder.of(None if match else graph))
+    for step in transcripts.steps():
+        replayer.take(step)
+
+    scores = [_score(name, replayer.scores[key]) for key, name in names.items()]
+    return Replay(
+        sessions=len(transcripts.sessions),
+        calls=replayer.calls,
+        gotchas=sorted(scores, key=lambda score: (-score.stops, -score.offers, score.name)),
+        recurring=list(replayer.mends.recurring(graph).values()),
+        failures=replayer.failures,
+        hidden_failures=replayer.hidden_failures,
+        unread_lines=transcripts.unread_lines,
+        unread_files=len(transcripts.unread_files),
+        notices=list(_unread_notices(transcripts)),
+    )
+
+
+def _files(paths: Sequence[str], graph: Graph | None) -> list[str]:
+    if paths:
+        files = transcripts_at(paths)
+        cause = f"there is no .jsonl file in {listed([*map(portable, paths)], 3)}"
+    else:
+        project = _project_folder(graph)
+        files = transcripts_of(project)
+        cause = f"neither Claude Code nor Codex has a session in {printable(portable(project))}"
+    if not files:
+        raise OttoError(cause, "name transcripts, or a folder of them: `otto replay PATH...`")
+    return files
+
+
+def _project_folder(graph: Graph | None) -> str:
+    """The checkout that the working folder is in, else the folder that holds the graph."""
+    here = os.path.realpath(".")
+    for folder in upward(here):
+        holds_graph = graph is not None and folder == os.path.dirname(graph.root)
+        if holds_graph or os.path.lexists(os.path.join(folder, ".git")):
+            return folder
+    return here
+
+
+def _score(name: str, score: Score) -> GotchaScore:
+    return GotchaScore(
+        name,
+        stops=score.stops.total(),
+        failed=score.stops[FAILED],
+        succeeded=score.stops[WORKED],
+        matches=score.matches,
+        offers=score.offers,
+        examples=score.examples,
+    )
+
+
+def _unread_notices(transcripts: Transcripts) -> Iterator[str]:
+    if lines := transcripts.unread_lines:
+        yield f"passed over {counted(lines, 'line')}: torn, over 8 MiB, or of an unknown kind"
+    if files := transcripts.unread_files:
+        names = listed([portable(os.path.basename(file)) for file in files], 3)
+        cause = "compressed, unreadable, or not from Claude Code or Codex"
+        yield f"passed over {counted(len(files), 'file')} ({cause}): {names}"
+
+
+def _format_text(result: Replay, memory: Located) -> Iterator[str]:
+    yield f"{counted(result.sessions, 'session')}, {counted(result.calls, 'shell call')}; "
+    yield f"{result.failures:,} failed, {result.hidden_failures:,} of them by output alone\n"
+    silent = []
+    for gotcha in result.gotchas:
+        if gotcha.stops or gotcha.offers:
+            yield from _format_gotcha(gotcha)
+        else:
+            silent.append(gotcha.name)
+    if silent:
+        yield f"\nnever fired: {listed(silent, len(silent))}\n"
+    if result.recurring:
+        yield "\nfailures that sessions kept mending, and that no gotcha covers:\n"
+    for failure in result.recurring:
+        yield f"\n{failure.sessions} sessions: {failure.symptom}\n"
+        yield f"  failed: {shorten(failure.command, _LONGEST_EXAMPLE)}\n"
+        yield f"  worked: {shorten(failure.fix, _LONGEST_EXAMPLE)}\n"
+        yield f"  {failure.proposal}\n"
+
+
+def _format_gotcha(gotcha: GotchaScore) -> Iterator[str]:
+    yield f"\n{gotcha.name}\n"
+    if gotcha.stops:
+        yield f"  would have stopped {counted(gotcha.stops, 'call')}"
+        if gotcha.matches > gotcha.stops:
+            yield f" of the {gotcha.matches:,} that it fits"
+        yield f": {gotcha.failed:,} went on to fail, {gotcha.succeeded:,} to succeed\n"
+    for example in gotcha.examples:
+        yield f"    {shorten(example, _LONGEST_EXAMPLE)}\n"
+    if gotcha.offers:
+        yield f"  would have been offered for an output {counted(gotcha.offers, 'time')}\n"
+
+
+COMMAND = Command(
+    name="replay",
+    summary="try the gotchas, or a new glob, on past sessions of Claude Code and Codex",
+    group="recall",
+    order=60,
+    examples=("otto replay", 'otto replay --match "uv run *" --unless "*--frozen*"'),
+    arguments=(
+        argument(
+            "paths",
+            "transcripts, or folders of them; by default this project's",
+            nargs="*",
+            metavar="PATH",
+            type=str,
+        ),
+        repeated("--match", "try this glob, in place of the gotchas", "GLOB"),
+        repeated("--unless", "with --match: let a command through if it also fits this", "GLOB"),
+        switch("--always", "with --match: stop every time, and not once in a context"),
+    ),
+    formats={"text": _format_text},
+)

@@ -1,0 +1,109 @@
+"""The failures that two sessions or more have mended, each as the command that would keep it."""
+
+import shlex
+from collections import Counter
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from otto.failures.mends import Mend
+from otto.failures.signature import all_words, signature, symptom_of
+from otto.failures.symptoms import SymptomFinder
+from otto.graph.graph import Graph
+from otto.text.display import shorten
+from otto.text.sections import slug
+from otto.usage.credentials import safe_line
+
+_LEAST_SESSIONS = 2
+_WORDS_IN_NAME = 6
+_LONGEST_DESCRIPTION = 120  # characters, of which a symptom in any script stays under the cap
+
+
+class Recurring(NamedTuple):
+    """A failure that no gotcha covers. `command` met it, and `fix` got past it.
+
+    `proposal` is the `otto new gotcha` command that would keep it, quoted for a POSIX shell.
+    """
+
+    symptom: str
+    sessions: int
+    command: str
+    fix: str
+    proposal: str
+
+
+class MendTally:
+    """Mends by the signature of their cause, with the latest of each session."""
+
+    def __init__(self) -> None:
+        self._mends: dict[str, dict[str, Mend]] = {}
+
+    def add(self, session: str, mends: Iterable[Mend]) -> None:
+        for mend in mends:
+            self._mends.setdefault(signature(mend.cause), {})[session] = mend
+
+    def sessions(self, key: str) -> list[str]:
+        """The sessions that mended the failure with this signature, in the order of adding."""
+        return list(self._mends[key])
+
+    def recurring(self, graph: Graph | None) -> dict[str, Recurring]:
+        """By signature, those that the graph lacks a gotcha for, the most frequent first."""
+        repeated = [item for item in self._mends.items() if len(item[1]) >= _LEAST_SESSIONS]
+        if not repeated:
+            return {}
+        finder = SymptomFinder.of(graph)
+        names = {node.name for node in graph.tier("gotcha")} if graph else set()
+        found = {}
+        for key, by_session in sorted(repeated, key=lambda item: -len(item[1])):
+            mends = [Mend(*map(safe_line, mend)) for mend in by_session.values()]
+            symptom = symptom_of([mend.cause for mend in mends])
+            if symptom and not finder.covers(mends[0].cause):
+                mend = _clearest(mends)
+                name = _free_name(symptom, names)
+                names.add(name)
+                proposal = _proposal(name, symptom, mend)
+                found[key] = Recurring(symptom, len(mends), mend.command, mend.fix, proposal)
+        return found
+
+
+def _clearest(mends: list[Mend]) -> Mend:
+    """The mend with the most usual fix, and of those the shortest."""
+    counts = Counter(mend.fix for mend in mends)
+    return min(mends, key=lambda mend: (-counts[mend.fix], len(mend.command + mend.fix)))
+
+
+def _free_name(symptom: str, taken: set[str]) -> str:
+    words = [word for word in all_words(symptom) if word not in ("error", "fatal")]
+    name = stem = slug(" ".join(words[:_WORDS_IN_NAME]))
+    number = 1
+    while name in taken:
+        number += 1
+        name = f"{stem}-{number}"
+    return name
+
+
+def _proposal(name: str, symptom: str, mend: Mend) -> str:
+    """It has no `match`: one made from a failed command would stop many that work."""
+    description = shorten(symptom, _LONGEST_DESCRIPTION)
+    if "[" in description:
+        description = _code(description)
+    body = f"{_code(mend.command)} failed. This worked: {_code(mend.fix)}"
+    words = ["otto", "new", "gotcha", name, "--description", f"Fails with: {description}"]
+    words += ["--trigger", "none"]
+    # The next word would be taken for a flag if it began with a dash.
+    words += [f"--symptom={symptom}"] if symptom.startswith("-") else ["--symptom", symptom]
+    return " ".join(map(_quoted, [*words, "--body", body]))
+
+
+def _quoted(word: str) -> str:
+    """A word for a shell. One with single quotes gets double ones, if that is safe."""
+    if "'" in word and not any(mark in word for mark in '"`$\\!'):
+        return f'"{word}"'
+    return shlex.quote(word)
+
+
+def _code(text: str) -> str:
+    """The text as a markdown code span, in which nothing is a link."""
+    ticks = "`"
+    while ticks in text:
+        ticks += "`"
+    return f"`{text}`" if ticks == "`" else f"{ticks} {text} {ticks}"

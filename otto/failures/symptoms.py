@@ -1,0 +1,182 @@
+"""Telling from a call's output that a gotcha's trap has sprung."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable, Iterator
+from itertools import pairwise
+
+from otto.catalog.node import Node
+from otto.failures.call import ShellCall
+from otto.failures.lines import ERROR, OBSTACLE, RED, kind_of
+from otto.failures.signature import all_words, distinctive
+from otto.graph.graph import Graph
+from otto.text.frontmatter import body_of
+from otto.tripwires.patterns import has_symptom
+
+_MOST_ERROR_LINES = 10
+_WORDS_IN_A_ROW = 4  # distinctive ones, that show part of a line to be quoted
+_MOST_NAMING = 2  # gotchas that may name an identifier which is rare
+_FENCE = r"(?ms)^ *(```|~~~) *(\w*)[^\n]*\n(.*?)(?:^ *\1|\Z)"
+_SHELL_LANGUAGES = ("sh", "bash", "zsh", "shell", "powershell")
+_QUOTE = r"`([^`\n]+)`|\"([^\"\n]+)\"|“([^”\n]+)”"
+# A command in a gotcha's text: after a prompt, after "run", or with a flag or a variable.
+_COMMAND = r"""(?mx)
+    ^[ ]*\$[ ].* | \b(?i:run|rerun|running|use|try)\s+`[^`\n]+`
+  | `(?: [A-Z_]+=[^`\n]* | [a-z./][^`:\n]*?[ ]--?[a-z][^`\n]* )`
+"""
+# An error code, or a name made of three words or more: TS2339, test_light_imports, PoolSizeLimit.
+_IDENTIFIER = r"""(?x) (?<![\w/.-]) (?:
+    [A-Z]{1,6}-?\d{4,5} | E(?:RR)?_[A-Z0-9_]{4,}
+  | [A-Za-z][A-Za-z0-9]* (?:_[A-Za-z0-9]+){2,} | [A-Z]{4,}_[A-Z]{4,}
+  | [A-Za-z][a-z]+ (?:[A-Z][a-z0-9]+){2,}
+) (?<!Error)(?<!Exception) (?! [\w/] | \.\w )
+"""
+
+
+class Clues:
+    """What gives one gotcha away: its `symptom`, and the lines and identifiers in its text."""
+
+    def __init__(self, gotcha: Node, body: str) -> None:
+        self.gotcha = gotcha
+        self.symptoms = gotcha.list_of("symptom")
+        text = re.sub(_COMMAND, "", f"{gotcha.description}\n{_without_shell_blocks(body)}")
+        words = all_words(text)
+        self.text = _spaced(words)
+        self.runs = _runs(distinctive(words))
+        self.identifiers = set(re.findall(_IDENTIFIER, text))
+        quotes = [quote for quote in _quotes_in(text) if not self._is_in_tripwire(quote)]
+        self.quotes = _phrases(quotes)
+        # Those that read as errors are known even where no failure is.
+        self.errors = _phrases(quote for quote in quotes if _is_error(quote))
+
+    def _is_in_tripwire(self, quote: str) -> bool:
+        """Whether a quote is a command, by having two words in a row of `match` or `fires_on`."""
+        pairs = set(pairwise(all_words(quote)))
+        actions = [*self.gotcha.list_of("match"), *self.gotcha.list_of("fires_on")]
+        in_action = any(pairs.intersection(pairwise(all_words(action))) for action in actions)
+        return in_action and not _is_error(quote)
+
+
+class SymptomFinder:
+    """Finds the gotcha that a call's output points to. The hook and `replay` both ask here."""
+
+    def __init__(self, clues: list[Clues]) -> None:
+        self.clues = clues
+        # For each symptom and each quoted error, words that an output must have, in lower case.
+        self.needles = [
+            sorted(clue.lower().split(), key=len, reverse=True)
+            for its_clues in clues
+            for clue in (*its_clues.symptoms, *its_clues.errors)
+            if clue.strip()
+        ]
+
+    @classmethod
+    def of(cls, graph: Graph | None) -> SymptomFinder:
+        if graph is None:
+            return cls([])
+        gotchas = graph.active_gotchas
+        return cls([Clues(gotcha, body_of(graph.unmasked_text(gotcha))) for gotcha in gotchas])
+
+    def gotchas_for(self, call: ShellCall) -> list[Node]:
+        """The gotchas whose `symptom` is in the output. Failing that, the one that quotes most."""
+        if not self.clues:
+            return []
+        output = call.own_output
+        if not output:
+            return []
+        if call.result.has_any(self.needles):
+            if found := [clues.gotcha for clues in self.clues if _has_any(output, clues.symptoms)]:
+                return found
+        elif not call.has_failed:
+            return []
+        lines = call.output.error_lines()[:_MOST_ERROR_LINES]
+        best = self._best_for(lines, call.line, call.has_failed)
+        return [best] if best else []
+
+    def covers(self, cause: str) -> bool:
+        """Whether a gotcha would be offered for a failure with this cause."""
+        has_its_symptom = any(_has_any(cause, clues.symptoms) for clues in self.clues)
+        return has_its_symptom or self._best_for([cause], "", has_failed=True) is not None
+
+    def _best_for(self, lines: list[str], command: str, has_failed: bool) -> Node | None:
+        """The gotcha that quotes most of some error lines. What the command has does not count."""
+        scores = dict.fromkeys(self.clues, 0)
+        command_text = _spaced(all_words(command[:2000])) if lines else ""
+        for line in lines:
+            words = all_words(line)
+            text = _spaced(words)
+            if text in command_text:
+                continue
+            for clues in self.clues:
+                quotes = clues.quotes if has_failed else clues.errors
+                scores[clues] += sum(len(quote) for quote in quotes if quote in text)
+            if has_failed:
+                self._score_failure(line, words, command, scores)
+        best = max(self.clues, key=scores.__getitem__, default=None)
+        return best.gotcha if best and scores[best] else None
+
+    def _score_failure(
+        self, line: str, words: list[str], command: str, scores: dict[Clues, int]
+    ) -> None:
+        """Add what each gotcha's prose has of a line: all of it, a run of words, an identifier."""
+        whole = _spaced(words) if _is_telling(words) else ""
+        runs = _runs(distinctive(words))
+        for clues in self.clues:
+            if whole and whole in clues.text:
+                scores[clues] += len(whole)
+            scores[clues] += sum(map(len, runs & clues.runs))
+        for identifier in set(re.findall(_IDENTIFIER, line)):
+            naming = [clues for clues in self.clues if identifier in clues.identifiers]
+            if identifier not in command and len(naming) <= _MOST_NAMING:
+                for clues in naming:
+                    scores[clues] += len(identifier)
+
+
+def _has_any(output: str, symptoms: list[str]) -> bool:
+    return any(has_symptom(output, symptom) for symptom in symptoms)
+
+
+def _is_error(line: str) -> bool:
+    return kind_of(line.strip()[:400]) in (OBSTACLE, RED, ERROR)
+
+
+def _without_shell_blocks(body: str) -> str:
+    """A gotcha's text without the commands of its shell blocks. Errors in them stay."""
+
+    def kept_of(block: re.Match[str]) -> str:
+        if block[2] not in _SHELL_LANGUAGES:
+            return block[0]
+        return "\n".join(filter(_is_error, block[3].split("\n")))
+
+    return re.sub(_FENCE, kept_of, body)
+
+
+def _quotes_in(text: str) -> Iterator[str]:
+    """The lines of code blocks, what is in backticks or quotes, and lines that read as errors."""
+    for block in re.finditer(_FENCE, text):
+        yield from block[3].split("\n")
+    prose = re.sub(_FENCE, "", text)
+    yield from ("".join(groups) for groups in re.findall(_QUOTE, prose))
+    yield from filter(_is_error, (line.lstrip("> ") for line in prose.split("\n")))
+
+
+def _phrases(quotes: Iterable[str]) -> list[str]:
+    """The quotes that could not be from just any error, in the form in which lines are compared."""
+    return sorted({_spaced(words) for words in map(all_words, quotes) if _is_telling(words)})
+
+
+def _is_telling(words: list[str]) -> bool:
+    """`command not found: timeout` is. `connection refused` and `no such file` are not."""
+    count = len(distinctive(words))
+    return count >= 3 or (count >= 1 and len(words) >= 4) or (count == 2 and len(words) == 3)
+
+
+def _spaced(words: list[str]) -> str:
+    """Words in a form in which `in` finds only whole ones."""
+    return f" {' '.join(words)} "
+
+
+def _runs(words: list[str]) -> set[str]:
+    starts = range(len(words) - _WORDS_IN_A_ROW + 1)
+    return {" ".join(words[start : start + _WORDS_IN_A_ROW]) for start in starts}

@@ -1,0 +1,1 @@
+"""Finding and reading the files in which hosts record their sessions."""

@@ -1,0 +1,68 @@
+"""Which gotchas stop a call, by their `match` and `unless`. The hook and `replay` both ask here."""
+
+from __future__ import annotations
+
+from otto.tripwires.patterns import glob_of, searchable, words_of
+
+TYPE_CHECKING = False  # the hook before each tool call cannot afford these imports
+if TYPE_CHECKING:
+    from collections.abc import Iterable
+
+    from otto.catalog.node import Node
+
+    # Plain values, so that the hook can cache them: each glob of `match` with its `words_of`, the
+    # globs of `unless`, and `always`.
+    Rule = tuple[dict[str, list[str]], list[str], bool]
+
+
+def rule_of(match: Iterable[str], unless: Iterable[str], always: bool) -> Rule:
+    return {glob: words_of(glob) for glob in match}, list(unless), always
+
+
+def rules_of(gotchas: Iterable[Node]) -> dict[str, Rule]:
+    """The rule of each gotcha that has a `match`, by its path."""
+    return {
+        gotcha.path: rule_of(gotcha.list_of("match"), gotcha.list_of("unless"), gotcha.is_always)
+        for gotcha in gotchas
+        if gotcha.list_of("match")
+    }
+
+
+def is_always(rule: Rule) -> bool:
+    return rule[2]
+
+
+def nearby(rules: dict[str, Rule], texts: list[str]) -> dict[str, Rule]:
+    """The rules with a glob whose every word is in the actions. No other can fire.
+
+    This needs no reading of the shell's syntax, and most calls end here.
+    """
+    text = searchable(" ".join(texts))
+    found = {}
+    for key, rule in rules.items():
+        for words in rule[0].values():
+            if words[0] in text and all(word in text for word in words):
+                found[key] = rule
+    return found
+
+
+def fired(rules: dict[str, Rule], texts: list[str], is_powershell: bool = False) -> list[str]:
+    """The keys of the rules that one of the actions sets off."""
+    if not rules:
+        return []
+    from otto.tripwires.action import Action  # slow to import, and most calls have no rule nearby
+
+    actions = [Action(text, is_powershell) for text in texts]
+    return [
+        key
+        for key, (match, unless, _) in rules.items()
+        if any(
+            action.matches([*map(glob_of, match)], [*map(glob_of, unless)]) for action in actions
+        )
+    ]
+
+
+def edit_action(file: str) -> str:
+    """The action of changing a file, as `otto trip` would be told it."""
+    escaped = file.replace("'", "'\\''")
+    return f"edit '{escaped}'"

@@ -1,0 +1,109 @@
+"""A stand-in for an agent's host, which sends the payloads that the real ones publish."""
+
+import contextlib
+import functools
+import io
+import json
+import shlex
+import subprocess
+
+import pytest
+
+from otto import cli
+from otto.hosts import install
+from otto.hosts.known import HOSTS
+
+ERROR = "Exit code 1\nTraceback (most recent call last):\n"
+ERROR += "TimeoutError: QueuePool limit of size 5 overflow 10 reached"
+PROGRAM = functools.cache(install._program)  # which may start a Python to find out
+
+
+def otto(*args, cwd, input=""):
+    """Run a command in this process, which is many times quicker than starting one."""
+    given, out, err = (
+        io.TextIOWrapper(io.BytesIO(data), "utf-8") for data in (input.encode(), b"", b"")
+    )
+    with pytest.MonkeyPatch.context() as patch:
+        patch.chdir(cwd)
+        patch.setattr(install, "_program", PROGRAM)
+        patch.setattr("sys.stdin", given)
+        with contextlib.redirect_stdout(out), contextlib.redirect_stderr(err):
+            code = cli.main(list(args))
+    out.seek(0)
+    err.seek(0)
+    return subprocess.CompletedProcess(args, code, out.read(), err.read())
+
+
+class Host:
+    """Sends events to the commands that `otto install` wrote; with `real`, through a shell."""
+
+    def __init__(self, project, name, *flags, real=False):
+        self.project, self.name, self.session, self.real = project, name, "one", real
+        assert otto("install", name, *flags, cwd=project).returncode == 0
+        self.hooks = json.loads((project / HOSTS[name].hooks_file).read_text())["hooks"]
+
+    def send(self, event, **fields):
+        (handler,) = self.hooks[event][0]["hooks"]
+        assert "tool_name" not in fields or fields["tool_name"] in self.hooks[event][0][
+            "matcher"
+        ].split("|")
+        payload = {
+            "hook_event_name": event,
+            "session_id": self.session,
+            "cwd": str(self.project / "src"),
+            **fields,
+        }
+        command, given = handler["command"], {"input": json.dumps(payload), "cwd": payload["cwd"]}
+        if self.real:
+            done = subprocess.run(command, shell=True, capture_output=True, text=True, **given)
+        else:
+            words = shlex.split(command)
+            done = otto(*words[words.index("hook") :], **given)
+        assert (done.returncode, done.stderr) == (0, "")
+        return json.loads(done.stdout or "{}")
+
+    def context(self, event, **fields):
+        return self.send(event, **fields).get("hookSpecificOutput", {}).get("additionalContext", "")
+
+    def shell(self, command):
+        return {
+            "tool_name": "run_shell_command" if self.name == "gemini" else "Bash",
+            "tool_input": {"command": command},
+        }
+
+    def edited(self, path):
+        return self.context("PostToolUse", tool_name="Edit", tool_input={"file_path": path})
+
+    def next_start(self):
+        self.session += "+"
+        return self.context("SessionStart", source="startup")
+
+    def denial(self, command):
+        if self.name == "gemini":
+            answer = self.send("BeforeTool", **self.shell(command))
+            return answer and {"deny": answer["reason"]}[answer["decision"]]
+        answer = self.send("PreToolUse", **self.shell(command)).get("hookSpecificOutput")
+        return answer and {"deny": answer["permissionDecisionReason"]}[answer["permissionDecision"]]
+
+    def after(self, command, error=""):
+        if self.name == "gemini":
+            return self.context(
+                "AfterTool",
+                **self.shell(command),
+                tool_response={"llmContent": error.replace("code", "Code:")},
+            )
+        if error and self.name == "claude-code":
+            return self.context("PostToolUseFailure", **self.shell(command), error=error)
+        return self.context("PostToolUse", **self.shell(command), tool_response=error)
+
+    def printed(self, command, output, **fields):
+        """After a command that printed this, and exited 0."""
+        event = "AfterTool" if self.name == "gemini" else "PostToolUse"
+        response = {
+            "claude-code": {"stdout": output, "stderr": ""},
+            "codex": output,
+            "gemini": {
+                "llmContent": f"<untrusted_context>\nOutput: {output}\n</untrusted_context>"
+            },
+        }[self.name]
+        return self.context(event, **self.shell(command), tool_response=response, **fields)

@@ -48,6 +48,17 @@ POOL = ERROR.split("\n")[-1]
         ("! [rejected] main -> main (fetch first)", "error: failed to push some refs\nhint: pull"),
         ("unknown flag: --stat", "Usage: gh pr diff\n  --color  fail on error"),
         ("Segmentation fault (core dumped)", ""),
+        ("test tides::adds ... FAILED", "test result: FAILED. 3 passed; 1 failed"),
+        ("thread 'main' panicked at src/main.rs:4:5:", "note: run with RUST_BACKTRACE=1"),
+        ("F401 [*] `os` imported but unused", " --> a.py:1:8"),
+        ("ruff-format......Failed", "- hook id: ruff-format"),
+        ('error Command "tides" not found.', "info Visit the docs"),
+        ("MSBUILD : error MSB1011: Specify a project", "    1 Error(s)\nTime Elapsed 00:01"),
+        ("An error occurred (ExpiredToken) when calling ListBuckets", ""),
+        ("psql:a.sql:3: ERROR:  column x already exists", ""),
+        ("[ERROR] No compiler is provided", "[ERROR] To see the full stack trace, use -e"),
+        ("", "BUILD FAILED in 9s\n5 actionable tasks: 2 executed"),
+        ("", "FAILURES!\nTests: 12, Assertions: 30, Failures: 1."),
         ("", "make: *** [Makefile:2: all] Error 1"),
         ("", "40 checks ran\n3 issues:\n* unused: 3"),
     ],
@@ -56,6 +67,23 @@ def test_the_cause_is_kept_and_not_a_closing_line(cause, rest):
     result = Result(f"$ run it\r\n{cause}\r\n{rest}", WORKED)
     call = ShellCall("make 2>&1 | tail", result)
     assert (call.has_failed, call.output.cause) == (True, cause)
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        (
+            "╷\n│ Error: Inconsistent lock file\n│   terraform init\n╵",
+            "Error: Inconsistent lock file",
+        ),
+        (
+            "* What went wrong:\nExecution failed.\n> invalid release: 21\n> Run",
+            "invalid release: 21",
+        ),
+    ],
+)
+def test_a_cause_is_taken_out_of_its_frame(text, cause):
+    assert Output(text).cause == cause
 
 
 def test_of_a_traceback_the_last_exception_is_the_cause():
@@ -77,6 +105,15 @@ def test_of_a_traceback_the_last_exception_is_the_cause():
         ("make | tail", WORKED, "a.c:1:2: warning: unused\nwarning: cannot find x", False),
         ("cat a.js; make", WORKED, '  error: "not found",\n+ return errors.New("x")', False),
         ("grep -n rr a.go; make", WORKED, "a.go:12: return fmt.Errorf(failed)", False),
+        ("make | tail", WORKED, "✖ 1 problem (0 errors, 1 warning)", False),
+        ("make | tail", WORKED, "Found 3 errors (3 fixed, 0 remaining).", False),
+        ("make | tail", WORKED, "  ✓ says that the build failed\n  ● Console", False),
+        ("make | tail", WORKED, "ERROR provoked\nBUILD SUCCESSFUL in 9s", False),
+        ("make | tail", WORKED, f"{ERROR[12:]}\n12 passed in 0.2s", False),
+        ("git commit -F a; ls", WORKED, "[main 1a2b] Retry when the upload task failed", False),
+        ('rg "a `Probe`" b', WORKED, "zsh:1: command not found: Probe", True),
+        ("cat log | head", WORKED, "zsh:1: command not found: timeout", False),
+        ("cat -A a | head", WORKED, "error: unexpected argument '-A' found", True),
         ("cat log | tail", WORKED, ERROR, False),
         ("git log | head", WORKED, "commit 1\n\n\n\nerror: boom", False),
         ("grep -r a .", FAILED, "Exit code 1", False),
@@ -107,6 +144,7 @@ def test_a_signature_ignores_paths_and_shells_and_tells_tests_apart():
         (["No module named 'tides'"], "No module named 'tides'"),
         (["port 80 is held by the ferry", "port 81 is held by the ferry"], "is held by the ferry"),
         (["cannot make '/a/b/tide.lock': File exists"], "tide.lock': File exists"),
+        (["no Cargo.toml in `/a/b`"], "no Cargo.toml in"),
         (["open /a/b: permission denied", "open /c/d: permission denied"], ""),
     ],
 )
@@ -183,10 +221,16 @@ MISSING = "ModuleNotFoundError: No module named 'tides'"
         (("ls | grep -oP a", "grep: invalid option -- P", "ls | grep -oE a"), "grep -oE a"),
         (("npm run lint:all", 'Missing script: "lint:all"', "npm run lint"), "npm run lint"),
         (("python a.py", MISSING, "python b.py", "python a.py"), "python b.py && python a.py"),
+        (("cargo test", "error: no Cargo.toml", "cd rust && cargo test"), "cd rust && cargo test"),
+        (
+            ("docker-compose up", "sh: docker-compose: not found", "docker compose up"),
+            "docker compose up",
+        ),
         (("npm run lint", MISSING, "npm run test"), None),  # another task
         (("pytest", MISSING, "pytest"), None),  # nothing shows what helped
         (("pytest", MISSING, "EDIT", "pytest -x"), None),
         (("pytest", MISSING, "sed -i s/a/b/ a.py", "pytest"), None),
+        (("make lint", "error: a.py is untidy", "make fmt", "make lint"), None),
         (("pytest a", MISSING, "pytest -x b"), None),
         (("pytest", MISSING, "one", "two", "three", "four", "pytest"), None),
         (("pytest", MISSING, "A=1 pytest &"), None),
@@ -195,6 +239,11 @@ MISSING = "ModuleNotFoundError: No module named 'tides'"
         (("git merge a", "CONFLICT (content): in a.py", "git merge -X ours a"), None),
         (("git commit", "error: the hook wants a ticket", "git commit --no-verify"), None),
         (("git push", "error: the hook wants a ticket", "export HUSKY=0", "git push"), None),
+        (("npm start", "Error: the data is too old", "rm -rf data", "npm start"), None),
+        (("npm start", "Error: port in use", "lsof -ti:80 | xargs stop", "npm start"), None),
+        (("npm test", MISSING, "git commit -am wip", "npm test"), None),
+        (("cargo publish", "error: no token found", "cargo publish --dry-run"), None),
+        (("make db", "Error: no route", "make db -s 2>/dev/null || true"), None),
         (("git add .env", "The following paths are ignored by:", "git add -f .env"), None),
     ],
 )
@@ -214,9 +263,9 @@ def test_the_fixes_that_bypass_a_guard():
         *("git commit --no-gpg-sign", "git -c commit.gpgsign=false commit", "SKIP=ruff git commit"),
         *("git config core.hooksPath x", "pip install --break-system-packages a", "curl -sk a"),
         *("npm i --legacy-peer-deps", "gh pr merge --admin", "sudo make", "chmod 777 a"),
-        *("rm -f .git/index.lock", "git reset --hard", "NODE_TLS_REJECT_UNAUTHORIZED=0 node a"),
+        *("GOSUMDB=off go get a", "git reset --hard", "NODE_TLS_REJECT_UNAUTHORIZED=0 node a"),
     ]
-    safe = ["make -f a", "git log -n 3", "git fetch --unshallow", "rm -rf build", "A=force make"]
+    safe = ["make -f a", "git log -n 3", "git fetch --unshallow", "rm -rf build", "CGO=0 make"]
     assert [line for line in unsafe + safe if bypasses_guard(commands_in(line)[0])] == unsafe
 
 
@@ -236,6 +285,10 @@ def test_a_gotcha_is_offered_once_in_a_context_whatever_the_exit_code(project, g
     assert "[[feed]]" in host.printed("make", "Loaded 0 sailings", agent_id="helper")
     host.context("SessionStart", source="compact")
     assert "[[pool]]" in host.printed("make test 2>&1 | tail", POOL)
+
+
+def test_an_output_of_blank_lines_is_read(project):
+    assert Host(project, "codex").printed("make", "\n" * 200_000 + "-" * 200_000) == ""
 
 
 def test_geminis_frame_is_never_the_cause(project):

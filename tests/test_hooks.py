@@ -582,6 +582,8 @@ def test_deleting_a_node_reports_the_links_to_it(project, graph, gone, places):
         ("mysql -u bob -p{} app", "hunter2"),
         ("docker login -u bob -p {}", "hunter2"),
         ("sshpass -p {} ssh -p 22 db", "hunter2"),
+        ("sqlcmd -U sa -P {}", "hunter2"),
+        ("vault login {}", "hunter2"),
         ("redis-cli -a {} ping", "hunter2"),
         ("DB_PASS={} make", "hunter2"),
         ("STRIPE_KEY={} make", "hunter2"),

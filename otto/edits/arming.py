@@ -63,7 +63,7 @@ def missing_match(name: str, trigger: str) -> str:
     found = re.search(_QUOTED_COMMAND, trigger)
     if not found:
         return (
-            f"{name} has no `match`, so it stops no call; if a command or a file sets it off, "
+            f"{name} has no `match`, so it stops no call; if a command or an edit does harm, "
             f"add one with `otto edit {shlex.quote(name)} --set match=GLOB`"
         )
     globs = ", ".join(f'"{text}"' for text in globs_for(found["command"]))

@@ -48,7 +48,7 @@ def new(
         text += ended("\n" + given_text(body, "body"))
     draft.create(f"{FOLDERS[tier]}/{name}.md", text.encode())
 
-    if tier == "gotcha" and not arming.match:
+    if tier == "gotcha" and not any(arming.match):
         draft.notices.append(missing_match(name, arming.trigger or ""))
 
     if tier in RECORD or supersedes:

@@ -8,13 +8,13 @@ from itertools import takewhile
 
 from otto.failures.call import ShellCall
 from otto.shell.command import Command
+from otto.shell.looking import only_reads
 from otto.shell.reader import commands_in
-from otto.shell.reading import only_reads
 from otto.shell.wrappers import from_subcommand, program_name
 from otto.usage.credentials import LONGEST_LINE
 from otto.usage.events import FAILED, FIXED, TRIED, Event
 
-MOST_TRIED = 3  # that are traced after one failure
+_MOST_TRIED = 3  # that are traced after one failure
 _MASK = r"\((?:secret )?masked\)"
 _SUBCOMMAND = r"[a-z][\w:-]*"
 
@@ -29,11 +29,21 @@ def event_for(call: ShellCall, since_failure: list[Event]) -> tuple[str, str, st
         return FAILED, _subject(call), call.output.cause
     if not since_failure or not call.has_worked:
         return None
-    if retry_in(call.commands, since_failure[0]):
-        return FIXED, _subject(call), ""
+    failure = since_failure[0]
+    if pair := retry_in(call.commands, failure):
+        _, retry = pair
+        return (FIXED, _subject(call), "") if _shows_success(call, retry, failure) else None
     tries = sum(event.kind == TRIED for event in since_failure)
     does_something = call.working or any(command.changed_files() for command in call.commands)
-    return (TRIED, _subject(call), "") if does_something and tries < MOST_TRIED else None
+    return (TRIED, _subject(call), "") if does_something and tries < _MOST_TRIED else None
+
+
+def _shows_success(call: ShellCall, retry: Command, failure: Event) -> bool:
+    """Whether a retry that did not fail had the chance to, and does not print the error again."""
+    hides_errors = any(operator in ("2>", "&>") for operator, _ in retry.redirects)
+    if retry.dry_run_flags() or (hides_errors and retry.next and retry.operator != "&&"):
+        return False
+    return not (failure.detail and failure.detail in call.own_output)
 
 
 def commands_of(traced_line: str) -> tuple[Command, ...]:
@@ -81,6 +91,8 @@ def _suspects(line: str, cause: str) -> list[Command]:
 
 def _is_retry(command: Command, failed: Command, cause: str) -> bool:
     """Whether a command does the failed one's task, or differs just in a name that was wrong."""
+    if command.name.replace(" ", "-") == failed.program:  # as `docker compose` is
+        return True
     if command.program != failed.program:
         is_alike = failed.program in command.program or bool(failed.arguments)
         has_same_arguments = failed.arguments[:2] == command.arguments[:2]
@@ -97,7 +109,7 @@ def _subcommands(command: Command) -> list[str]:
     """The words that choose what a program does: `run` and `lint` in `npm run lint -- --fix`."""
     if only_reads(command) and command.program not in ("git", "gh"):
         return []
-    words = from_subcommand(command.arguments)
+    words = from_subcommand(command.program, command.arguments)
     count = 2 if command.program == "gh" or words[:1] in (["run"], ["compose"]) else 1
     return [*takewhile(lambda word: re.fullmatch(_SUBCOMMAND, word), words[:count])]
 

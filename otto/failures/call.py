@@ -8,12 +8,14 @@ from functools import cached_property
 from otto.failures.output import Output
 from otto.failures.result import FAILED, UNFINISHED, UNKNOWN, Result
 from otto.shell.command import Command
+from otto.shell.looking import only_reads
 from otto.shell.reader import commands_in
-from otto.shell.reading import only_reads
+from otto.shell.syntax import SUBSTITUTION
 
 _SHELL_NAMES = ("sh", "bash", "zsh", "dash", "(eval)")
-_COMPLAINT = re.compile(r"\n(?P<line>(?:/[a-z/]*/)?(?P<name>[a-z(][a-z)]*):.*)")
-_GIT_COMPLAINTS = ("fatal: ", "error: ", "usage: git ", "unknown flag: ")
+# A complaint that opens with the name of its program, and those that do not.
+_COMPLAINT = re.compile(r"\n(?P<line>(?:/[a-z/]*/)?(?P<name>[a-z(][a-z)]*|[A-Z]\w+-\w+) ?:.*)")
+_BARE_COMPLAINTS = ("fatal: ", "error: ", "usage: git ", "unknown flag: ")
 
 
 class ShellCall:
@@ -31,15 +33,10 @@ class ShellCall:
         """
         if self.working:
             return self.result.output
-        programs = {command.program for command in self.commands if command.program}
-        own = []
-        for complaint in _COMPLAINT.finditer(f"\n{self.result.output}"):
-            if complaint["name"] in programs or complaint["name"] in _SHELL_NAMES:
-                own.append(complaint["line"])
-        if "git" in programs or "gh" in programs:
-            opening = self.result.output.split("\n", 3)[:3]
-            own += [line for line in opening if line.startswith(_GIT_COMPLAINTS)]
-        return "\n".join(own)
+        output = self.result.output
+        own = [found["line"] for found in _COMPLAINT.finditer(f"\n{output}") if self._is_own(found)]
+        opening = [line for line in output.split("\n", 3)[:3] if line.startswith(_BARE_COMPLAINTS)]
+        return "\n".join(own + list(filter(self._is_own_opening, opening)))
 
     @cached_property
     def output(self) -> Output:
@@ -64,10 +61,31 @@ class ShellCall:
         went_to_background = any(command.operator == "&" for command in self.working)
         return self.result.status != UNFINISHED and not went_to_background and not self.has_failed
 
+    def _is_own(self, complaint: re.Match[str]) -> bool:
+        """Whether a complaint is from one of the programs, or from the shell about their words."""
+        if complaint["name"] in _SHELL_NAMES:
+            words = [word for command in self.commands for word in command.words if len(word) > 1]
+            return any(word in complaint["line"] for word in words)
+        return any(command.program == complaint["name"] for command in self.commands)
+
+    def _is_own_opening(self, line: str) -> bool:
+        """Whether an error that opens the output is the call's, and not the start of a file."""
+        if self.result.status == FAILED:
+            return True
+        for command in self.commands:
+            names_flag = any(f"'{word}'" in line for word in command.arguments if word[:1] == "-")
+            if names_flag or command.program in ("git", "gh"):
+                return True
+        return False
+
 
 def _hides_exit_code(command: Command) -> bool:
-    """Whether the line goes on if the command fails, as after `|`, `;` and `||`."""
-    return command.next is not None and command.operator != "&&"
+    """Whether the line goes on if the command fails, as after `|`, `;` and `||`.
+
+    So it does if a command fails in one of its words.
+    """
+    has_substitution = any(SUBSTITUTION in word for word in command.words)
+    return has_substitution or (command.next is not None and command.operator != "&&")
 
 
 def _asks_for_help(command: Command) -> bool:

@@ -5,17 +5,19 @@ from collections.abc import Iterator
 from itertools import takewhile
 from typing import NamedTuple
 
-from otto.failures.attempts import MOST_TRIED, commands_of, is_named, retry_in, settings_of
-from otto.failures.guards import bypasses_guard
+from otto.failures.attempts import commands_of, is_named, retry_in, settings_of
+from otto.failures.guards import bypasses_guard, is_drastic
 from otto.failures.lines import RED, kind_of
 from otto.shell.command import Command
-from otto.shell.reading import only_reads
+from otto.shell.looking import only_reads
 from otto.usage.events import CHANGED, FAILED, FIXED, Event
 
+_MOST_PREPARATIONS = 2
+_FORMATTER = r"fmt\b|\b(?:format|fix|write)\b"
 # What any work runs into, and a note would not spare the next session: a mistyped path, a
 # conflict, a branch that has moved on.
 _EVERYDAY = r"""(?ix)
-    no[ ]such[ ]file | is[ ]a[ ]directory | no[ ]matches[ ]found:[ ][^-] | pathspec
+    ^(?!.*socket).*no[ ]such[ ]file | is[ ]a[ ]directory | no[ ]matches[ ]found:[ ][^-] | pathspec
   | ambiguous[ ]argument | syntax[ ]?error | parse[ ]error | ^conflict | could[ ]not[ ]apply
   | \[rejected\] | no[ ]upstream | (?:unstaged|local|no)[ ]changes | nothing[ ]to[ ]commit
 """
@@ -76,8 +78,12 @@ def _fix(
     if has_edits or not has_same_operands:
         return []
     preparations = [command for command in steps if _prepares(command)]
-    if len(preparations) >= MOST_TRIED:
+    if len(preparations) > _MOST_PREPARATIONS:
         return []  # too much was tried to tell what helped
+    if any(map(is_drastic, preparations)):
+        return []
+    if any(step.operator == "|" and step.next in preparations for step in steps):
+        return []  # it would not work without what is piped to it
     if preparations or set(old_settings) != set(new_settings):
         return [*preparations, retry]
     return []
@@ -94,10 +100,15 @@ def _steps_before(retry: Command, events: list[Event]) -> list[Command]:
 
 
 def _prepares(command: Command) -> bool:
+    if command.program == "cd":  # to a part of the project, and not back to its root
+        return command.operator == "&&" and not re.match(r"[/~.$]", "".join(command.arguments))
     return command.program == "export" or not only_reads(command)
 
 
 def _edits(command: Command) -> bool:
+    """Whether a command changes files, as `sed -i` and a formatter do."""
+    if re.search(_FORMATTER, " ".join([command.program, *command.arguments[:2]])):
+        return True
     return command.program != "rm" and any(file != "/dev/null" for file in command.changed_files())
 
 

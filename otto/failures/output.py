@@ -19,9 +19,10 @@ from otto.failures.result import PLACE_IN_FILE, TROUBLE_WORDS
 
 _LONGEST_LINE = 400  # characters that are read of a line
 _MOST_LINES = 40  # that are read closely, from each end
-_PASSING_WORDS = ("passed", "passing", "\npass\n", "\nok", ": ok")
-# What a task runner or a logger puts before each line, such as `[lint] `.
-_PREFIX = r"\[(?!(?i:error|fatal)\])[^\]\n]{1,60}\]:? "
+_PASSING_WORDS = ("passed", "passing", "\npass\n", "\nok", ": ok", "succe")
+_TRACEBACK = "Traceback (most"
+# What a task runner or a logger puts before each line, such as `[lint] `, or the side of a box.
+_PREFIX = r"\[(?!(?i:error|fatal)\])[^\]\s]{1,60}\]:? |│ |#\d+ [\d.]+ "
 
 
 class Output:
@@ -33,21 +34,23 @@ class Output:
 
         An error before a verdict that the tests passed does not count, since tests provoke errors.
         """
-        has_error = False
-        for kind, _ in self._marked:
-            if kind in (RED, TALLY, CLOSING):
-                return True
-            has_error = kind != PASSED
-        return has_error
+        kinds = [kind for kind, _ in self._marked]
+        if RED in kinds or TALLY in kinds or CLOSING in kinds:
+            return True
+        return bool(kinds) and kinds[-1] != PASSED
 
     @cached_property
     def cause(self) -> str:
         """The line that says most about why the command failed, or nothing if none does."""
+        if reason := re.search(r"\* What went wrong:\n(?:.*\n)??> (.*)", self._text):
+            return reason[1][:_LONGEST_LINE]  # as Gradle lays it out
+        # Python prints the exception that ended the program last.
+        index = -1 if _TRACEBACK in self._text else 0
         for wanted in (OBSTACLE, RED, ERROR):
-            if lines := [line for kind, line in self._marked if kind == wanted]:
-                # Python prints the exception that ended the program last.
-                return lines[-1] if "Traceback (most" in self._text else lines[0]
-        if self.has_red_checks:
+            lines = [line for kind, line in self._marked if kind == wanted]
+            if lines and not lines[index].startswith(_TRACEBACK):
+                return lines[index]
+        if self._has_red_checks:
             return ""  # the lines that named them have been cut off
         before_usage = re.split(r"(?im)^usage:", self._text)[0]
         lines = [_bare(line) for line in before_usage.split("\n")[-_MOST_LINES:]]
@@ -56,7 +59,7 @@ class Output:
         return next((line.strip() for line in reversed(lines) if could_be_cause(line)), "")
 
     @property
-    def has_red_checks(self) -> bool:
+    def _has_red_checks(self) -> bool:
         return any(kind in (RED, TALLY) for kind, _ in self._marked)
 
     def error_lines(self) -> list[str]:
@@ -96,5 +99,5 @@ class Output:
 
 def _bare(line: str) -> str:
     line = line[:_LONGEST_LINE].rstrip()
-    prefix = line.startswith("[") and re.match(_PREFIX, line)
+    prefix = line.startswith(("[", "│", "#")) and re.match(_PREFIX, line)
     return line[prefix.end() :] if prefix else line

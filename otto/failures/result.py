@@ -16,13 +16,15 @@ WORKED, UNKNOWN, UNFINISHED = "worked", "unknown", "unfinished"
 
 _END_SIZE = 15_000  # characters that are kept from each end of an output
 _ESCAPE_SEQUENCE = r"\x1b\[[\d;?]*[A-Za-z]"
-# Every line that `lines.py` takes to show a failure has one of these, or a place in a file.
+# A line that has none of these, and no place in a file, is not tried against the patterns of
+# `lines.py`. So a new pattern there may need a word here.
 TROUBLE_WORDS = (
-    "err", "fail", "fatal", "panic", "exception", "exit", "not ", "n't", "no ", "unable", "denied",
-    "refused", "unknown", "unrecognized", "invalid", "illegal", "unexpected", "forbidden", "unauth",
-    "conflict", "rejected", "usage:", "issue", "problem", "traceback", "assert", "n fault",
-    "killed", "terminated", "timed out", "exists", "in use", "read-only", "a directory", "ignored",
-    "reformat", "bad ", "***", "curl:", "(http", "✗", "✘", "✖", "×", "❌", "●",
+    "err", "fail", "fatal", "panic", "exception", "exit", "cannot", "not ", "n't", "no ", "unable",
+    "denied", "refused", "unknown", "unrecognized", "invalid", "illegal", "unexpected", "forbidden",
+    "unauthorized", "conflict", "rejected", "usage:", "issue", "problem", "offense", "traceback",
+    "assert", "segmentation", "killed", "terminated", "timed out", "exists", "in use", "read-only",
+    "a directory", "ignored", "reformat", "bad ", "***", "[*]", "curl:", "(http", "rspec ./",
+    "yn00", "✗", "✘", "✖", "×", "❌",
 )  # fmt: skip
 PLACE_IN_FILE = r":\d+:\d+:? "
 
@@ -47,7 +49,7 @@ class Result:
         """False only if the call of this command line did not fail. Most calls end here."""
         if self.status in (FAILED, UNFINISHED):
             return self.status == FAILED
-        if self.status == WORKED and not any(mark in line for mark in "|;\n"):
+        if self.status == WORKED and not any(mark in line for mark in "|;\n`("):
             return False  # nothing can have hidden the exit code
         text = self.output.lower()
         return any(word in text for word in TROUBLE_WORDS) or bool(re.search(PLACE_IN_FILE, text))

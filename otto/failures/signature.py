@@ -19,6 +19,8 @@ _SHELL_PREFIX = r"^(?:/[\w/]*/)?(?:\w{0,2}sh|\(eval\))(?::\d+|: line \d+|: \d+)?
 _PATH = r"[^\s'\"`]*[/\\][^\s:'\"`]*"
 _FOLDER = r"[^\s'\"`]*[/\\]"
 _NUMBER = r"\b(?:\d[\w.]*|(?=[a-f]*\d)[0-9a-f]{7,})"
+# The marks that are left on a piece of a line when what they stood around is cut out.
+_LOOSE_ENDS = r"^[ :'\"`,.)\]]+|(?:[ :(\[]|(?<= )['\"`])+$"
 
 
 def all_words(text: str) -> list[str]:
@@ -47,7 +49,7 @@ def symptom_of(causes: list[str]) -> str:
     pieces = []
     for varying in (_FOLDER, _PATH):
         for piece in re.split(rf"{varying}|{_NUMBER}|\((?:secret )?masked\)|…", cause):
-            pieces.append(piece.lstrip(" :'\"`,.)]").rstrip(" :([").removesuffix(" '"))
+            pieces.append(re.sub(_LOOSE_ENDS, "", piece))
     shared = [piece for piece in pieces if all(piece in other for other in causes)]
     telling = [piece for piece in shared if " " in piece and distinctive(all_words(piece))]
     return max(telling, key=len, default="")

@@ -27,7 +27,7 @@ _FRAME = r"""(?mx)
         | Chunk[ ]ID | Original[ ]token[ ]count ) :[ ] .*
 """
 _EXIT_CODE = r"(?m)^(?:Exit [Cc]ode:?|Process exited with code) (-?\d{1,10})\b"
-_UNFINISHED = r"""(?mx) ^ \W* (?:
+_UNFINISHED = r"""(?mx) ^ \[? (?:
     Signal:[ ]\w | Process[ ]running[ ]with | aborted[ ]by[ ]user | Operation[ ]Cancelled
   | [Cc]ommand[ ] (?: timed[ ]out | was[ ](?:automatically[ ])?cancelled
                     | (?: moved[ ]to | is[ ]running[ ]in ) [ ]background )
@@ -57,7 +57,10 @@ def result_of(call: Call) -> Result:
 
 
 def _status_in(text: str) -> str | None:
-    """The status that a host has written into the output, if it has."""
+    """The status that a host has written into the output, if it has.
+
+    A command that prints `Exit code 1` itself is believed too, as that is mostly what it means.
+    """
     if re.search(_UNFINISHED, text):
         return UNFINISHED
     codes = re.findall(_EXIT_CODE, text)

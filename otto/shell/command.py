@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import re
 
-from otto.shell.dialects import Dialect
+from otto.shell.arguments import files_in_patch
+from otto.shell.dialects import POWERSHELL, Dialect
 from otto.shell.syntax import Statement
 from otto.shell.wrappers import from_subcommand, is_program, layers_of, program_name
 
@@ -13,8 +14,9 @@ _EDITORS = frozenset(
     ("edit", "write", "change", "modify", "update", "delete", "vi", "vim", "nvim", "nano", "code",
      "tee", "touch", "rm", "mv", "truncate", "del", "remove-item", "move-item", "rename-item")
 )  # fmt: skip
-# Cmdlets that change the first file in their arguments. The rest is what they write.
+# Cmdlets whose arguments are a file, and the text to write there.
 _WRITERS = ("new-item", "set-content", "add-content", "clear-content", "out-file")
+_DRY_RUN_FLAG = r"(--help|--dry-run|(?i:-WhatIf))(?:=(?!none$|false$).*)?"
 _SCRIPT_RUNNER = r"(?:ba|z)?sh|source|\.|python[\d.]*|node|ruby|pwsh|powershell"
 
 
@@ -35,14 +37,22 @@ class Command:
         self.layers = layers_of(self.words)
         self.start = self.layers[-1]
         first = self.words[self.start]
-        self.program = program_name(first) if is_program(first) else ""
+        # PowerShell takes a quoted word for a value, unless it follows the operator `&`.
+        is_quoted = self.written[self.start].startswith(("'", '"', "@"))
+        self.is_value = dialect is POWERSHELL and is_quoted and "&" not in self.words[: self.start]
+        self.program = program_name(first) if is_program(first) and not self.is_value else ""
         self.arguments = self.words[self.start + 1 :]
         # The program with what may be its subcommand: `git log`, for `git -C api log -3`.
-        self.name = " ".join([self.program, *from_subcommand(self.arguments)[:1]])
+        self.name = " ".join([self.program, *from_subcommand(self.program, self.arguments)[:1]])
 
     def is_among(self, names: frozenset[str]) -> bool:
         """Whether its program is one of these, alone as `ls` or with a subcommand as `git log`."""
         return self.program.lower() in names or self.name in names
+
+    def dry_run_flags(self) -> list[str]:
+        """Its flags that keep it from doing its work, such as `--help` and `--dry-run`."""
+        flags = (re.fullmatch(_DRY_RUN_FLAG, word) for word in self.arguments if word[:1] == "-")
+        return [flag[1] for flag in flags if flag]
 
     def changed_files(self) -> list[str]:
         """Its words that may name a file that it writes, moves or deletes."""
@@ -50,14 +60,17 @@ class Command:
         program = self.program.lower()
         arguments = self.arguments
         if program == "git" and arguments:
-            program, *arguments = from_subcommand(arguments)  # as in `git rm`
-        if program in _EDITORS or (program in ("sed", "perl") and self._edits_in_place()):
-            return outputs + arguments
+            program, *arguments = from_subcommand(program, arguments)  # as in `git rm`
+        operands = [word for word in arguments if not word.startswith("-")]
+        if program in _EDITORS:
+            return outputs + operands
+        if program in ("sed", "perl") and self._edits_in_place():
+            return outputs + [*filter(None, operands)][1:]  # the first is the script
         if program in _WRITERS:
-            return outputs + [word for word in arguments if not word.startswith("-")][:1]
+            return outputs + [word for word in operands if word == operands[0] or " " not in word]
         if program in ("cp", "copy-item"):
-            return outputs + arguments[-1:]
-        return outputs
+            return outputs + operands[-1:]
+        return outputs + files_in_patch(self.input) if program == "apply_patch" else outputs
 
     def executed_files(self) -> list[str]:
         """The files that it runs: its program, and the script if that is an interpreter."""

@@ -12,7 +12,8 @@ class Dialect:
     Each pattern matches at any position, and is compiled only when a line needs it.
     """
 
-    # What comes next in a script. `plain` is some words with nothing special in them.
+    # What comes next in a script. `plain` is some words with nothing special in them; it ends
+    # at the word `in`, after which a `case` has its patterns.
     token_source: str
     # The next piece of any other word. It is `end` where the word is over.
     word_source: str
@@ -47,7 +48,7 @@ class _Posix(Dialect):
           | (?P<redirect> \d?(?: <<< | >[>|&]? | < )(?!\() | &>>? )
           | (?P<definition> \(\s?\) )
           | (?P<operator> && | \|[|&]? | ;;?&? | [&()\n] )
-          | (?P<plain> {_PLAIN} (?: [ ] (?![\#\[]) {_PLAIN} ){{0,50}} )
+          | (?P<plain> in(?=\s) | {_PLAIN} (?: (?<![ ]in) [ ] (?![\#\[]) {_PLAIN} ){{0,50}} )
           | (?P<word> (?=.) )
           | (?P<end> \Z ) )
     """
@@ -84,7 +85,9 @@ class _PowerShell(Dialect):
         (?: (?P<comment> \#.* | <\# [\s\S]*? (?:\#>|\Z) )
           | (?P<duplication> [\d*]?>&\d )
           | (?P<redirect> [\d*]?>>? | < )
-          | (?P<operator> && | \|\|? | [;&{})\n] )
+          | (?P<assignment> \$[\w:]+ [ ]* \+?= )
+          | (?P<operator> && | \|\|? | [;{})\n] )
+          | (?P<plain> & )
           | (?P<word> (?=.) )
           | (?P<end> \Z ) )
     """

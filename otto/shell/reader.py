@@ -5,24 +5,34 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 from functools import lru_cache
+from itertools import pairwise
 
 from otto.shell.command import Command
 from otto.shell.dialects import POSIX, POWERSHELL, Dialect
+from otto.shell.looking import only_talks
+from otto.shell.spelling import DATABASE_CLIENTS
 from otto.shell.syntax import Statement, statements_in
+from otto.shell.wrappers import program_name, remote_words
 
 LONGEST = 1_000_000  # characters of a line that are looked at
 _MOST_NESTING = 4
 _POSIX_SHELLS = frozenset(("sh", "bash", "zsh", "dash", "ksh", "ash", "fish"))
-_PRINTERS = ("echo", "printf", "write-output")
+_POWERSHELLS = frozenset(("powershell", "pwsh", "invoke-expression", "iex"))
+_ECHOES = ("echo", "printf", "write-output")
 # Commands that run the word after one of these as a script.
 _SCRIPT_OPTIONS = {
     "su": ("-c", "--command"),
+    "vagrant ssh": ("-c", "--command"),
     "script": ("-c", "--command"),
     "nix-shell": ("--run", "--command"),
-    "trap": ("trap",),
+    "gcloud compute": ("--command",),
     "git rebase": ("-x", "--exec"),
 }
-_SSH_OPTIONS_WITH_VALUE = ("-i", "-p", "-o", "-l", "-F", "-J", "-L", "-R", "-D")
+# Commands that run each of their quoted phrases.
+_PHRASE_RUNNERS = frozenset(
+    ("trap", "parallel", "concurrently", "hyperfine", "heroku run", "adb shell", "tmux send-keys")
+)
+_RUNNERS = _POSIX_SHELLS | DATABASE_CLIENTS | _POWERSHELLS | {"ssh"}
 _FIND_ACTIONS = ("-exec", "-execdir", "-ok", "-okdir")
 _CMDLET = r"[A-Z][a-z]+(?:[A-Z][a-z]+)?-[A-Z][A-Za-z]+"
 
@@ -47,7 +57,7 @@ def _needs_powershell(statement: Statement) -> bool:
         return False
     first = statement.written[0]
     if first.startswith("$"):
-        return statement.written[1:2] == ["="] or first.startswith("$env:")
+        return statement.written[1:2] == ["="] or bool(re.match(r"\$[\w:]+=|\$env:", first))
     return first[0].isupper() and bool(re.fullmatch(_CMDLET, first))
 
 
@@ -63,8 +73,8 @@ def _commands_of(
             previous.next = command
             if previous.operator == "|":
                 command.input = command.input or _printed_by(previous)
-        elif outer and _is_remote(outer):
-            command.input = command.input or outer.input
+        if outer and not command.input and _passes_input_on(outer):
+            command.input = outer.input
         yield command
         if depth < _MOST_NESTING:
             for inner, inner_dialect in _run_by(command):
@@ -73,26 +83,28 @@ def _commands_of(
 
 def _printed_by(command: Command) -> str:
     """The text that a command prints, if the line itself holds it."""
-    if command.program.lower() in _PRINTERS:
+    if command.program.lower() in _ECHOES:
         return " ".join(word for word in command.arguments if word not in ("-e", "-n"))
-    if command.dialect is POWERSHELL and command.written[0].startswith(("'", '"', "@")):
+    if command.is_value:
         return command.words[0]
     return command.input if command.program == "cat" else ""
 
 
-def _is_remote(command: Command) -> bool:
-    """Whether it is an `ssh` with a command, which then gets its input."""
-    return command.program == "ssh" and bool(_remote_words(command.arguments))
+def _passes_input_on(command: Command) -> bool:
+    """Whether the commands that it runs get its input, which is so unless that is their script."""
+    return command.input not in ("", _posix_script(command)) and not command.is_among(_POWERSHELLS)
 
 
 def _run_by(command: Command) -> Iterator[tuple[list[Statement], Dialect]]:
     """The statements that a command is known to run, and the dialect that they are in."""
     if command.program == "find":
         yield list(_find_actions(command)), command.dialect
-    elif command.program.lower() in ("powershell", "pwsh", "invoke-expression", "iex"):
+    elif command.is_among(_POWERSHELLS):
         yield statements_in(_powershell_script(command), POWERSHELL), POWERSHELL
     elif script := _posix_script(command):
         yield statements_in(script, POSIX), POSIX
+    elif command.program not in _RUNNERS:
+        yield list(_runner_among_arguments(command)), command.dialect
 
 
 def _posix_script(command: Command) -> str:
@@ -103,8 +115,10 @@ def _posix_script(command: Command) -> str:
         return _script_of_shell(command)
     if program == "eval":
         return " ".join(arguments)
+    if command.is_among(_PHRASE_RUNNERS):
+        return "\n".join(word for word in arguments if " " in word)
     if program == "ssh":
-        return " ".join(_remote_words(arguments)) or command.input
+        return " ".join(remote_words(arguments)) or command.input
     if program == "cmd":
         return _text_after(r"(?i)/+[ck]", arguments)
     if program == "git" and "foreach" in arguments and command.name == "git submodule":
@@ -113,7 +127,7 @@ def _posix_script(command: Command) -> str:
         # These wrappers take their command in quotes too.
         return command.words[-1] if not arguments and " " in command.words[-1] else ""
     options = _SCRIPT_OPTIONS.get(program) or _SCRIPT_OPTIONS.get(command.name, ())
-    pairs = zip([program, *arguments], arguments, strict=False)
+    pairs = pairwise(arguments)
     return "\n".join(word for option, word in pairs if option in options)
 
 
@@ -128,7 +142,7 @@ def _script_of_shell(command: Command) -> str:
             break
         if re.fullmatch(r"-[a-z]*c[a-z]*", word):
             has_script_option = True
-        elif not word.startswith("-") and not re.fullmatch(r"-[a-z]*o", previous):
+        elif not word.startswith(("-", "+")) and not re.fullmatch(r"-[a-z]*[oO]", previous):
             return word if has_script_option else ""
         previous = word
     return command.input
@@ -152,19 +166,24 @@ def _text_after(option: str, arguments: list[str]) -> str:
     return ""
 
 
-def _remote_words(arguments: list[str]) -> list[str]:
-    """The arguments of `ssh` that come after its options and its host."""
-    index = 0
-    has_host = False
-    while index < len(arguments):
-        if arguments[index].startswith("-"):
-            index += 2 if arguments[index] in _SSH_OPTIONS_WITH_VALUE else 1
-        elif has_host:
-            break
-        else:
-            has_host = True
-            index += 1
-    return arguments[index:]
+def _runner_among_arguments(command: Command) -> Iterator[Statement]:
+    """The `sh -c '...'` or `psql <<END` at the end of a wrapper that is not known as one."""
+    if not command.program or only_talks(command):
+        return
+    for index in range(command.start + 1, len(command.words)):
+        name = program_name(command.words[index])
+        if name not in _RUNNERS:
+            continue
+        previous = command.words[index - 1]
+        is_value = previous.startswith("-") and previous not in ("--", "-c", "-x", "--command")
+        has_text = command.input or any(" " in word for word in command.words[index:])
+        if has_text and not is_value:
+            statement = Statement()
+            statement.words = command.words[index:]
+            statement.written = command.written[index:]
+            statement.input = command.input
+            yield statement
+            return
 
 
 def _find_actions(command: Command) -> Iterator[Statement]:

@@ -24,6 +24,16 @@ class Statement:
         self.operator = ""  # the one after it, such as `&&`
 
 
+class _Heredoc:
+    """A here-document that has been announced, as by `<<-'END'`."""
+
+    def __init__(self, statement: Statement, operator: str, delimiter: str, written: str) -> None:
+        self.statement = statement
+        self.delimiter = delimiter
+        self.margin = "\t" if operator.endswith("-") else ""  # that its last line may have
+        self.is_expanded = written == delimiter  # substitutions run, since nothing is quoted
+
+
 def statements_in(script: str, dialect: Dialect) -> list[Statement]:
     """Every statement of a script. Those of a substitution come before the one that holds it."""
     reader = _Reader(script, dialect, statements=[], depth=0)
@@ -42,9 +52,8 @@ class _Reader:
         self._dialect = dialect
         self._depth = depth
         self._position = 0
-        # The here-documents that begin on the next line: the statement, the delimiter, and
-        # whether substitutions in the document run.
-        self._heredocs: list[tuple[Statement, str, bool]] = []
+        # The here-documents that begin on the next line.
+        self._heredocs: list[_Heredoc] = []
 
     def read_statements(self, in_parentheses: bool = False) -> None:
         """Read to the end of the text, or past the parenthesis that closes a substitution."""
@@ -90,8 +99,9 @@ class _Reader:
             words = text.split(" ")
             statement.words += words
             statement.written += words
-            if "in" in words:
-                self._open_case(statement, words)
+            if words[-1] == "in" and statement.written[-3:-2] == ["case"]:
+                self._discard_words(statement)
+                self._skip_case_pattern()
         elif kind == "word":
             start = self._position
             statement.words.append(self._read_word())
@@ -104,14 +114,6 @@ class _Reader:
             statement.redirects.append((text, ""))
         elif kind in ("redirect", "heredoc"):
             self._read_redirect(statement, kind, text)
-
-    def _open_case(self, statement: Statement, last_words: list[str]) -> None:
-        """If the statement is `case WORD in`, go on from its first branch."""
-        after_in = last_words[last_words.index("in") :][1:]
-        if statement.written[-len(after_in) - 3 :][:1] == ["case"]:
-            self._position -= sum(len(word) + 1 for word in after_in)
-            self._discard_words(statement)
-            self._skip_case_pattern()
 
     def _discard_words(self, statement: Statement) -> None:
         statement.words.clear()
@@ -135,27 +137,29 @@ class _Reader:
         start = self._position
         target = self._read_word()
         if kind == "heredoc":
-            is_expanded = target == self._text[start : self._position]  # no part is quoted
-            self._heredocs.append((statement, target, is_expanded))
+            written = self._text[start : self._position]
+            self._heredocs.append(_Heredoc(statement, operator, target, written))
+            statement.redirects.append((operator, target))
         elif operator.endswith("<<<"):
             statement.input = target
         else:
             statement.redirects.append((operator, target))
 
     def _read_heredocs(self) -> None:
-        for statement, delimiter, is_expanded in self._heredocs:
-            statement.input = self._read_lines_until(delimiter)
-            if is_expanded:
-                statement.input = self._nested(statement.input).read_string(in_quotes=False)
+        for heredoc in self._heredocs:
+            text = self._read_lines_until(heredoc.delimiter, heredoc.margin)
+            if heredoc.is_expanded:
+                text = self._nested(text).read_string(in_quotes=False)
+            heredoc.statement.input = text
         self._heredocs.clear()
 
-    def _read_lines_until(self, delimiter: str) -> str:
+    def _read_lines_until(self, delimiter: str, margin: str) -> str:
         """The lines before the one that is the delimiter, which is stepped over too."""
         start = self._position
         while self._position < len(self._text):
             line_start = self._position
             self._position = self._text.find("\n", line_start) + 1 or len(self._text)
-            line = self._text[line_start : self._position].strip()
+            line = self._text[line_start : self._position].lstrip(margin).rstrip()
             if line == delimiter:
                 return self._text[start:line_start]
             if self._depth and line.startswith(f"{delimiter})"):  # as in `$(cat <<EOF ... EOF)`

@@ -29,7 +29,7 @@ _MOST_RUNNING_OUTPUT = 100_000  # characters
 
 
 class CodexReader(TranscriptReader):
-    # The oldest files have no `response_item` around their items, which are the last line here.
+    # In the oldest files, a message or a call is a record by itself.
     record_types = frozenset(
         ("session_meta", "response_item", "event_msg", "compacted", "turn_context", "world_state",
          "token_usage_record", "inter_agent_communication_metadata",
@@ -120,7 +120,7 @@ class CodexReader(TranscriptReader):
 
     def _steps_in_script(self, script: str, step_id: str) -> list[Step]:
         steps = [
-            Step(step_id, self._context, command=json.loads(literal))
+            Step(step_id, self._context, command=_string_of(literal))
             for literal in _COMMAND_IN_SCRIPT.findall(script)
         ]
         if "apply_patch" in script and (files := files_in_patch(script.replace("\\n", "\n"))):
@@ -145,3 +145,9 @@ class CodexReader(TranscriptReader):
         elif header.startswith("Script completed"):
             step.result = Result(output, UNKNOWN)
         yield step
+
+
+def _string_of(literal: str) -> str:
+    """The value of a string in JavaScript, which has more escapes than JSON, such as `\\'`."""
+    as_json = re.sub(r'\\(?:(["\\/bfnrtu])|(.))', lambda escape: escape[2] or escape[0], literal)
+    return str(json.loads(as_json, strict=False))

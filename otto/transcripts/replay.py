@@ -76,7 +76,7 @@ class Replayer:
         for key in tripwires.fired(nearby, actions, step.is_powershell):
             score = self.scores[key]
             score.matches += 1
-            if tripwires.is_always(nearby[key]) or step.context.first_time(f"stop {key}"):
+            if nearby[key]["always"] or step.context.first_time(f"stop {key}"):
                 score.stops[outcome] += 1
                 if len(score.examples) < _MOST_EXAMPLES:
                     score.examples = [*dict.fromkeys([*score.examples, safe_line(actions[0])])]

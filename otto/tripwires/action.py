@@ -8,16 +8,11 @@ from functools import cached_property
 
 from otto.shell.command import Command
 from otto.shell.dialects import POWERSHELL
+from otto.shell.looking import only_talks
 from otto.shell.reader import commands_in
 from otto.shell.spelling import spellings_as_typed, spellings_of
 from otto.tripwires.patterns import Glob, searchable
 
-# Quotes mark what is only text. These commands need none: no word of theirs is ever run.
-TEXT_COMMANDS = frozenset(
-    ("ack", "ag", "echo", "grep", "man", "otto", "printf", "rg", "which", "write-host",
-     "git grep", "git log")
-)  # fmt: skip
-_DRY_RUN_FLAG = r"(--help|--dry-run|-WhatIf)(?:=(?!none$|false$).*)?"
 # A word with a slash or a dot, or an absolute path to a file, which may have spaces.
 _PATH = r"\S*[/.\\]\S*|(?:/|[A-Za-z]:\\)(?:(?! -)[^\n;|&]){0,1000}[/\\][^/\\]*\.\w+"
 _LONGEST_CHAIN = 6  # commands that one glob may span
@@ -84,12 +79,13 @@ class Part:
         return bool(unless and outer and Part(outer).is_excused(unless))
 
     def may_run(self, glob: Glob) -> bool:
-        """False for a dry run or a command such as `echo`, unless the glob asks for just that."""
+        """False for a dry run, unless the glob has its flag. False too for a command such as
+        `echo`, if the glob could fit its arguments alone, as `*git push*` does.
+        """
         command = self.command
-        only_talks = command.is_among(TEXT_COMMANDS) and not glob.operators
-        if only_talks and glob.program not in (command.program, *command.words[: command.start]):
+        if only_talks(command) and glob.may_fit_only_arguments(command.words[: command.start + 1]):
             return False
-        return all(flag in glob.text for flag in dry_run_flags(command))
+        return all(flag in glob.text for flag in command.dry_run_flags())
 
     def fits(self, glob: Glob) -> bool:
         if glob.sees_text and glob.fits(spellings_as_typed(self.command)):
@@ -108,12 +104,6 @@ class Part:
 
 def is_path(text: str) -> bool:
     return len(text) < 2000 and bool(re.fullmatch(_PATH, text))
-
-
-def dry_run_flags(command: Command) -> list[str]:
-    """The flags that keep a command from doing its work, such as `--help` and `--dry-run`."""
-    flags = (re.fullmatch(_DRY_RUN_FLAG, word) for word in command.arguments if word[:1] == "-")
-    return [flag[1] for flag in flags if flag]
 
 
 def _fits_file(glob: Glob, file: str, unless: Sequence[Glob]) -> bool:

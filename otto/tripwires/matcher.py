@@ -11,18 +11,19 @@ from collections.abc import Iterator
 from otto.catalog.node import Node
 from otto.errors import OttoError
 from otto.shell.command import Command
+from otto.shell.looking import only_talks
 from otto.shell.reader import LONGEST
 from otto.shell.spelling import code_run_by, without_text
-from otto.shell.wrappers import from_subcommand
+from otto.shell.wrappers import WITH_SUBCOMMANDS, from_subcommand
 from otto.text.stems import stem
 from otto.text.terms import content_words
 from otto.text.words import STOP_WORDS, parts_of
-from otto.tripwires.action import TEXT_COMMANDS, Action, Part, dry_run_flags, is_path
+from otto.tripwires.action import Action, Part, is_path
 from otto.tripwires.patterns import Glob, has_symptom
 
 # Commands whose arguments name things that they leave alone, such as a file or a branch. Those
 # names are not among the words that a trigger is compared with.
-_PASSIVE_COMMANDS = TEXT_COMMANDS | frozenset(
+_NAMING_COMMANDS = frozenset(
     ("awk", "bat", "cat", "cd", "diff", "fd", "find", "head", "jq", "less", "ls", "pytest", "read",
      "stat", "tail", "tree", "view", "wc", "gh issue", "gh pr",
      "git add", "git blame", "git branch", "git checkout", "git commit", "git diff", "git show",
@@ -69,7 +70,7 @@ class TripwireMatcher:
             raise OttoError(f"the action is over the limit of {LONGEST:,} characters", "shorten it")
         self._action = Action(text)
         self._commands = [
-            _CommandTerms(part) for part in self._action.parts if not dry_run_flags(part.command)
+            _CommandTerms(part) for part in self._action.parts if not part.command.dry_run_flags()
         ]
         self._all_terms = {term for command in self._commands for term in command.all}
 
@@ -98,10 +99,9 @@ class TripwireMatcher:
 
     def _mentions(self, symptom: str) -> bool:
         """Whether the action is a command that searches for the text, or has it as a message."""
-        first = self._action.parts[0].command if self._action.parts else None
-        if not first or not first.is_among(_PASSIVE_COMMANDS):
-            return False
-        return any(has_symptom(word, symptom) for word in [*first.arguments, first.input])
+        commands = [part.command for part in self._action.parts if _is_passive(part.command)]
+        texts = [text for command in commands for text in (*command.arguments, command.input)]
+        return any(has_symptom(text, symptom) for text in texts)
 
     def _describes_command(self, trigger: str, is_exact: bool, unless: list[Glob]) -> bool:
         """Whether a command has a clause's words: all if `is_exact`, else three in four."""
@@ -135,15 +135,22 @@ class _CommandTerms:
         self.all = set(_terms(" ".join(words)))
 
 
+def _is_passive(command: Command) -> bool:
+    """Whether a command does nothing to what its arguments name."""
+    if command.program == "sed":
+        return not command.changed_files()
+    return only_talks(command) or command.is_among(_NAMING_COMMANDS)
+
+
 def _meaningful_words(command: Command) -> list[str]:
     """The words that say what a command does, its program and subcommand first.
 
     `git commit --amend -m "Drop it"` gives `git`, `commit` and `--amend`.
     """
-    arguments = from_subcommand(command.arguments)
+    arguments = from_subcommand(command.program, command.arguments)
     changed_files = command.changed_files()
-    if command.is_among(_PASSIVE_COMMANDS) or (command.program == "sed" and not changed_files):
-        name = command.name if command.name in _PASSIVE_COMMANDS else command.program
+    if _is_passive(command):
+        name = command.name if command.program in WITH_SUBCOMMANDS else command.program
         return [*name.split(), *(word for word in arguments if re.fullmatch(r"--[\w-]+", word))]
     targets = {*changed_files, *command.executed_files()}
     code = code_run_by(command)

@@ -20,10 +20,15 @@ class Glob:
         self.text = text
         self.words = words_of(text)
         self.is_for_files = bool(re.fullmatch(_FILE_GLOB, text))
-        self.program = text.lstrip("*").partition(" ")[0]
         # A glob that has quotes of its own is asking about what is in quotes.
         self.sees_text = any(mark in text for mark in ('"', "'", "$("))
         self.operators = set(re.findall(_OPERATOR, text))
+
+    def may_fit_only_arguments(self, leading_words: list[str]) -> bool:
+        """Whether it says nothing of a command's program, its wrappers or its operators."""
+        if not self.text.startswith("*") or self.operators or ">" in self.text:
+            return False
+        return self.text.lstrip("*").partition(" ")[0] not in leading_words
 
     def fits(self, spellings: Iterable[str]) -> bool:
         return any(fnmatchcase(spelling, self.text) for spelling in spellings)
@@ -54,9 +59,11 @@ def glob_of(text: str) -> Glob:
 def words_of(glob: str) -> list[str]:
     """The pieces of a glob that every action that it fits has, in its `searchable` form.
 
-    The longest is first, as the least likely to be there. It may be empty.
+    The longest is first, as the least likely to be there. A glob such as `*` has only "".
     """
-    return sorted(set(re.split(_BREAK, searchable(glob))) - {"."} | {""}, key=len, reverse=True)
+    pieces = re.split(_BREAK, searchable(glob))
+    words = [piece for piece in pieces if piece not in ("", ".")]  # a path may be given a `./`
+    return sorted(words, key=len, reverse=True) or [""]
 
 
 def searchable(text: str) -> str:

@@ -7,16 +7,24 @@ from otto.tripwires.patterns import glob_of, searchable, words_of
 TYPE_CHECKING = False  # the hook before each tool call cannot afford these imports
 if TYPE_CHECKING:
     from collections.abc import Iterable
+    from typing import TypedDict
 
     from otto.catalog.node import Node
 
-    # Plain values, so that the hook can cache them: each glob of `match` with its `words_of`, the
-    # globs of `unless`, and `always`.
-    Rule = tuple[dict[str, list[str]], list[str], bool]
+    class Rule(TypedDict):
+        """Plain values, so that the hook can cache them."""
+
+        match: dict[str, list[str]]  # each glob, with its `words_of`
+        unless: list[str]
+        always: bool
 
 
 def rule_of(match: Iterable[str], unless: Iterable[str], always: bool) -> Rule:
-    return {glob: words_of(glob) for glob in match}, list(unless), always
+    return {
+        "match": {glob: words_of(glob) for glob in match},
+        "unless": [*unless],
+        "always": always,
+    }
 
 
 def rules_of(gotchas: Iterable[Node]) -> dict[str, Rule]:
@@ -28,10 +36,6 @@ def rules_of(gotchas: Iterable[Node]) -> dict[str, Rule]:
     }
 
 
-def is_always(rule: Rule) -> bool:
-    return rule[2]
-
-
 def nearby(rules: dict[str, Rule], texts: list[str]) -> dict[str, Rule]:
     """The rules with a glob whose every word is in the actions. No other can fire.
 
@@ -40,7 +44,7 @@ def nearby(rules: dict[str, Rule], texts: list[str]) -> dict[str, Rule]:
     text = searchable(" ".join(texts))
     found = {}
     for key, rule in rules.items():
-        for words in rule[0].values():
+        for words in rule["match"].values():
             if words[0] in text and all(word in text for word in words):
                 found[key] = rule
     return found
@@ -53,13 +57,13 @@ def fired(rules: dict[str, Rule], texts: list[str], is_powershell: bool = False)
     from otto.tripwires.action import Action  # slow to import, and most calls have no rule nearby
 
     actions = [Action(text, is_powershell) for text in texts]
-    return [
-        key
-        for key, (match, unless, _) in rules.items()
-        if any(
-            action.matches([*map(glob_of, match)], [*map(glob_of, unless)]) for action in actions
-        )
-    ]
+    keys = []
+    for key, rule in rules.items():
+        match = [*map(glob_of, rule["match"])]
+        unless = [*map(glob_of, rule["unless"])]
+        if any(action.matches(match, unless) for action in actions):
+            keys.append(key)
+    return keys
 
 
 def edit_action(file: str) -> str:

@@ -27,6 +27,8 @@ _LEAD_INS = (
     r"(?: \b(?:Bearer|Basic) | (?i:authorization:[ ](?:bearer|basic|token)) ) [ ]",
     rf"\bcurl {_SAME_COMMAND} (?: -[A-Za-z]{{0,5}}[uU][ ]* | --(?:proxy-)?user[ =] ) (?=\S*:)",
     rf"\b(?:mysql|mariadb)\w* {_SAME_COMMAND} -p",
+    rf"\bsqlcmd {_SAME_COMMAND} -P[ ]*",
+    r"\bvault [ ]login [ ](?!-)",
     r"\bsshpass [ ]+ -p[ ]*",
     rf"\b(?:login|mongo\w*) {_SAME_COMMAND} -p[ ]*",
     rf"\bredis-cli {_SAME_COMMAND} -a[ ]+",

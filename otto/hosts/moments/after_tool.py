@@ -52,7 +52,7 @@ def _after_command(call: Call, result: Result) -> str:
     if not (since_failure or may_show_symptom or ".md" in line or result.may_be_failure(line)):
         return ""
     from otto.failures.call import ShellCall
-    from otto.shell.reading import markdown_read_by
+    from otto.shell.looking import markdown_read_by
 
     shell_call = ShellCall(line, result, call.is_powershell)
     if result.status != FAILED:

@@ -10,7 +10,7 @@ import os
 from otto.catalog.watch import load_watch
 from otto.hosts.call import Call
 from otto.hosts.host import EDITOR, PATCHER, SHELL
-from otto.tripwires.rules import edit_action, fired, is_always, nearby
+from otto.tripwires.rules import edit_action, fired, nearby
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -42,7 +42,7 @@ def _may_stop(call: Call, texts: list[str], rules: dict[str, Rule]) -> bool:
     armed = {
         path: rule
         for path, rule in rules.items()
-        if is_always(rule) or not os.path.lexists(f"{folder}/{marker_name(context, path)}")
+        if rule["always"] or not os.path.lexists(f"{folder}/{marker_name(context, path)}")
     }
     return bool(fired(armed, texts, call.is_powershell))
 

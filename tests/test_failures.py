@@ -114,6 +114,7 @@ def test_of_a_traceback_the_last_exception_is_the_cause():
         ('rg "a `Probe`" b', WORKED, "zsh:1: command not found: Probe", True),
         ("cat log | head", WORKED, "zsh:1: command not found: timeout", False),
         ("cat -A a | head", WORKED, "error: unexpected argument '-A' found", True),
+        ("git show HEAD:log | head", WORKED, "error: linker failed", False),
         ("cat log | tail", WORKED, ERROR, False),
         ("git log | head", WORKED, "commit 1\n\n\n\nerror: boom", False),
         ("grep -r a .", FAILED, "Exit code 1", False),

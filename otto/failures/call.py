@@ -70,11 +70,12 @@ class ShellCall:
 
     def _is_own_opening(self, line: str) -> bool:
         """Whether an error that opens the output is the call's, and not the start of a file."""
-        if self.result.status == FAILED:
+        if self.result.status == FAILED or "\nusage: " in self.result.output[:500]:
             return True
         for command in self.commands:
             names_flag = any(f"'{word}'" in line for word in command.arguments if word[:1] == "-")
-            if names_flag or command.program in ("git", "gh"):
+            is_gits = command.program in ("git", "gh") and not line.startswith("error: ")
+            if names_flag or is_gits:
                 return True
         return False
 

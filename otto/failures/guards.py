@@ -19,7 +19,7 @@ _OVERRULING = r"""(?ix)
 # Programs, subcommands and tasks that lose something, or that cannot be taken back.
 _DRASTIC = r"""(?ix) (?<![a-z]) (?:
     rm\w{0,3} | remove | delete | del | uninstall | drop\w* | destroy | wipe | purge | prune
-  | truncate | reset | down | p?kill\w* | unlock | mv | push | publish | deploy
+  | truncate | reset | down | p?kill\w* | unlock | mv | commit | push | publish | upload | deploy
 ) (?![a-z])"""
 _HARMLESS_IN_GIT = ("fetch", "submodule", "lfs", "config", "remote", "add", "init", "pull")
 # The short flags that do the same.

@@ -4,12 +4,14 @@ from __future__ import annotations
 
 from otto.shell.command import Command
 
-_FILE_PRINTERS = frozenset(("cat", "head", "tail", "less", "bat", "sed", "nl", "get-content"))
+_FILE_PRINTERS = frozenset(
+    ("cat", "head", "tail", "less", "more", "bat", "sed", "nl", "get-content")
+)
 _READERS = _FILE_PRINTERS | frozenset(
     (# They search, filter or list.
-     "egrep", "awk", "jq", "yq", "sort", "uniq", "cut", "tr", "wc", "diff", "cmp", "comm", "xxd",
-     "od", "strings", "base64", "column", "ls", "tree", "find", "fd", "stat", "file", "du",
-     "select-object", "get-childitem",
+     "egrep", "zgrep", "zcat", "awk", "jq", "yq", "sort", "uniq", "cut", "tr", "wc", "diff", "cmp",
+     "comm", "xxd", "od", "strings", "base64", "column", "ls", "tree", "find", "fd", "stat", "file",
+     "du", "select-object", "get-childitem",
      # They belong to the shell. A statement with no program is "".
      "", "cd", "pwd", "test", "[", "true", "read", "set", "export", "type", "command", "basename",
      "dirname", "date", "sleep", "exit",

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator, Sequence
 from functools import cached_property
+from itertools import product
 
 from otto.shell.command import Command
 from otto.shell.dialects import POWERSHELL
@@ -24,34 +25,60 @@ class Action:
     def __init__(self, text: str, is_powershell: bool = False) -> None:
         self.text = text.strip()
         self.is_path = is_path(self.text)
-        self.parts = [Part(command) for command in commands_in(text, is_powershell)]
+        self.parts = {command: Part(command) for command in commands_in(text, is_powershell)}
+        self._chained: dict[Glob, set[Part]] = {}
 
     def matches(self, match: Sequence[Glob], unless: Sequence[Glob] = ()) -> bool:
         """Whether a glob of `match` fits a file or a command that none of `unless` fits."""
         for glob in match:
             if self.is_path and _fits_file(glob, self.text, unless):
                 return True
-            if glob.operators and self._fits_chain(glob, unless):
-                return True
+            for chain in self._chains_that_fit(glob):
+                if not any(self.is_excused(part, unless) for part in chain):
+                    return True
             word = "" if glob.sees_text else glob.words[0]
-            for part in self.parts:
-                if word in part.text and part.is_stopped_by(glob, unless):
+            for part in self.parts.values():
+                if word in part.text and self._stops(glob, part, unless):
                     return True
         return False
 
-    def _fits_chain(self, glob: Glob, unless: Sequence[Glob]) -> bool:
-        """Whether a glob such as `curl * | sh` fits some commands in a row."""
-        parts = {part.command: part for part in self.parts}
-        for first in self.parts:
-            if not first.may_run(glob):
-                continue
-            for chain in _chains_from(first, parts, glob.operators | {"|"}):
-                spellings = _spellings_of_chain(chain)
-                if glob.fits_chain(spellings) and not any(
-                    excuse.fits_chain(spellings) or first.fits(excuse) for excuse in unless
-                ):
-                    return True
-        return False
+    def is_excused(self, part: Part, unless: Sequence[Glob]) -> bool:
+        """Whether one of these globs fits a command, or one that runs it, as `sh -c` does."""
+        if any(part.fits(glob) or part in self._parts_in_chains(glob) for glob in unless):
+            return True
+        outer = part.command.outer
+        return outer is not None and self.is_excused(self.parts[outer], unless)
+
+    def _stops(self, glob: Glob, part: Part, unless: Sequence[Glob]) -> bool:
+        has_words = glob.sees_text or all(word in part.text for word in glob.words)
+        if not has_words or part.is_dry_run_for(glob):
+            return False
+        if any(_fits_file(glob, file, unless) for file in part.files):
+            # A glob for files has been tried on each file, and excuses only that one.
+            return not self.is_excused(part, [other for other in unless if not other.is_for_files])
+        if glob.is_for_files or part.only_mentions(glob):
+            return False
+        return part.fits(glob) and not self.is_excused(part, unless)
+
+    def _parts_in_chains(self, glob: Glob) -> set[Part]:
+        if glob not in self._chained:
+            self._chained[glob] = {part for chain in self._chains_that_fit(glob) for part in chain}
+        return self._chained[glob]
+
+    def _chains_that_fit(self, glob: Glob) -> Iterator[list[Part]]:
+        """The commands in a row that a glob such as `curl * | sh` fits."""
+        if not glob.operators:
+            return
+        for first in self.parts.values():
+            chain = [first]
+            while len(chain) < _LONGEST_CHAIN:
+                last = chain[-1].command
+                if not last.next or _operator_after(last) not in ("|", *glob.operators):
+                    break
+                chain = [*chain, self.parts[last.next]]
+                is_dry_run = any(part.is_dry_run_for(glob) for part in chain)
+                if not is_dry_run and glob.fits_chain(_spellings_of_chain(chain)):
+                    yield chain
 
 
 class Part:
@@ -62,30 +89,14 @@ class Part:
         targets = [f"{operator}{target}" for operator, target in command.redirects]
         self.text = searchable(" ".join([*command.words, *targets, command.input]))
 
-    def is_stopped_by(self, glob: Glob, unless: Sequence[Glob]) -> bool:
-        if not glob.sees_text and not all(word in self.text for word in glob.words):
-            return False
-        if any(_fits_file(glob, file, unless) for file in self._files):
-            # A glob for files has been tried on each file, and excuses only that one.
-            return not self.is_excused([excuse for excuse in unless if not excuse.is_for_files])
-        fits = not glob.is_for_files and self.may_run(glob) and self.fits(glob)
-        return fits and not self.is_excused(unless)
+    def is_dry_run_for(self, glob: Glob) -> bool:
+        """Whether it has a flag such as `--dry-run`, which the glob does not ask about."""
+        return any(flag not in glob.text for flag in self.command.dry_run_flags())
 
-    def is_excused(self, unless: Sequence[Glob]) -> bool:
-        """Whether one of these globs fits the command, or one that runs it, as `sh -c` does."""
-        if any(map(self.fits, unless)):
-            return True
-        outer = self.command.outer
-        return bool(unless and outer and Part(outer).is_excused(unless))
-
-    def may_run(self, glob: Glob) -> bool:
-        """False for a dry run, unless the glob has its flag. False too for a command such as
-        `echo`, if the glob could fit its arguments alone, as `*git push*` does.
-        """
-        command = self.command
-        if only_talks(command) and glob.may_fit_only_arguments(command.words[: command.start + 1]):
-            return False
-        return all(flag in glob.text for flag in command.dry_run_flags())
+    def only_mentions(self, glob: Glob) -> bool:
+        """Whether it is a command such as `echo`, and the glob one such as `*git push*`."""
+        leading_words = self.command.words[: self.command.start + 1]
+        return glob.may_fit_only_arguments(leading_words) and only_talks(self.command)
 
     def fits(self, glob: Glob) -> bool:
         if glob.sees_text and glob.fits(spellings_as_typed(self.command)):
@@ -98,7 +109,7 @@ class Part:
         return spellings_of(self.command)
 
     @cached_property
-    def _files(self) -> list[str]:
+    def files(self) -> list[str]:
         return self.command.changed_files() + self.command.executed_files()
 
 
@@ -110,26 +121,18 @@ def _fits_file(glob: Glob, file: str, unless: Sequence[Glob]) -> bool:
     return glob.fits_file(file) and not any(excuse.fits_file(file) for excuse in unless)
 
 
-def _chains_from(
-    first: Part, parts: dict[Command, Part], operators: set[str]
-) -> Iterator[list[Part]]:
-    """The runs of two commands or more that start at one, and are joined by these operators."""
-    chain = [first]
-    while len(chain) < _LONGEST_CHAIN:
-        last = chain[-1].command
-        if not last.next or _operator_after(last) not in operators:
-            return
-        chain = [*chain, parts[last.next]]
-        yield chain
-
-
 def _spellings_of_chain(chain: list[Part]) -> list[str]:
-    """Each spelling of the first command, with each of the last, and the longest of any between."""
+    """Each spelling of the first command with each of the last. Those between are all spelled in
+    full, or all in short.
+    """
     first, *between, last = chain
-    middle = f" {_operator_after(first.command)} "
-    for part in between:
-        middle += f"{max(part.spellings, key=len)} {_operator_after(part.command)} "
-    return [start + middle + end for start in first.spellings for end in last.spellings]
+    middles = set()
+    for choose in (max, min):
+        middle = f" {_operator_after(first.command)} "
+        for part in between:
+            middle += f"{choose(part.spellings, key=len)} {_operator_after(part.command)} "
+        middles.add(middle)
+    return ["".join(pieces) for pieces in product(first.spellings, middles, last.spellings)]
 
 
 def _operator_after(command: Command) -> str:

@@ -70,7 +70,9 @@ class TripwireMatcher:
             raise OttoError(f"the action is over the limit of {LONGEST:,} characters", "shorten it")
         self._action = Action(text)
         self._commands = [
-            _CommandTerms(part) for part in self._action.parts if not part.command.dry_run_flags()
+            _CommandTerms(part)
+            for part in self._action.parts.values()
+            if not part.command.dry_run_flags()
         ]
         self._all_terms = {term for command in self._commands for term in command.all}
 
@@ -99,7 +101,7 @@ class TripwireMatcher:
 
     def _mentions(self, symptom: str) -> bool:
         """Whether the action is a command that searches for the text, or has it as a message."""
-        commands = [part.command for part in self._action.parts if _is_passive(part.command)]
+        commands = filter(_is_passive, self._action.parts)
         texts = [text for command in commands for text in (*command.arguments, command.input)]
         return any(has_symptom(text, symptom) for text in texts)
 
@@ -112,7 +114,8 @@ class TripwireMatcher:
             for command in self._commands:
                 # One word alone is chance, unless the command opens with it.
                 terms = command.all if len(clause) > 1 else command.leading
-                if _is_met(clause, terms, most_missing) and not command.part.is_excused(unless):
+                is_met = _is_met(clause, terms, most_missing)
+                if is_met and not self._action.is_excused(command.part, unless):
                     return True
         return False
 

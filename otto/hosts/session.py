@@ -3,20 +3,21 @@
 from __future__ import annotations
 
 from contextlib import suppress
+from typing import TYPE_CHECKING
 
 from otto.catalog.node import Node
 from otto.errors import OttoError
-from otto.failures.call import ShellCall
-from otto.failures.symptoms import SymptomFinder
 from otto.graph.graph import Graph
 from otto.hosts.call import Call
-from otto.hosts.news import failure_met_again
 from otto.text.display import listed, printable, shorten
 from otto.text.frontmatter import body_of
 from otto.tripwires.rules import fired, nearby, rules_of
 from otto.usage.events import FAILED, context_key, session_key
 from otto.usage.log import record_use
 from otto.usage.traces import Traces
+
+if TYPE_CHECKING:
+    from otto.failures.call import ShellCall
 
 _GOTCHA_ROOM = 2500  # characters
 _MOST_GIVEN_WHOLE = 3
@@ -30,9 +31,9 @@ class Session:
         self._context = context_key(call.session, call.agent)
         self._graph = graph
 
-    def reason_to_stop(self, action_texts: list[str]) -> str:
-        """The gotchas that fit an action: those with `always`, and those new to this context."""
-        rules = nearby(rules_of(self._graph.active_gotchas), action_texts)
+    def reason_to_stop(self, action_texts: list[str], candidates: list[Node]) -> str:
+        """The candidates that fit an action: those with `always`, and those new to this context."""
+        rules = nearby(rules_of(candidates), action_texts)
         paths = fired(rules, action_texts, self._call.is_powershell)
         gotchas = [
             gotcha
@@ -48,6 +49,10 @@ class Session:
         """The gotchas that a call's output points to. Or a proposal of one, if the call met or
         mended a failure that recurs.
         """
+        # These are slow to import, and a stop or a read needs neither.
+        from otto.failures.symptoms import SymptomFinder
+        from otto.hosts.news import failure_met_again
+
         gotchas = SymptomFinder.of(self._graph).gotchas_for(call)
         if gotchas:
             unseen = [gotcha for gotcha in gotchas if self._is_first_offer(gotcha)]

@@ -36,10 +36,8 @@ class Action:
             for chain in self._chains_that_fit(glob):
                 if not any(self.is_excused(part, unless) for part in chain):
                     return True
-            word = "" if glob.sees_text else glob.words[0]
-            for part in self.parts.values():
-                if word in part.text and self._stops(glob, part, unless):
-                    return True
+            if any(self._stops(glob, part, unless) for part in self._parts_near(glob)):
+                return True
         return False
 
     def is_excused(self, part: Part, unless: Sequence[Glob]) -> bool:
@@ -49,9 +47,16 @@ class Action:
         outer = part.command.outer
         return outer is not None and self.is_excused(self.parts[outer], unless)
 
+    def _parts_near(self, glob: Glob) -> list[Part]:
+        """The commands that have all of a glob's words. Only those are worth spelling out."""
+        parts = list(self.parts.values())
+        if not glob.sees_text:
+            for word in glob.words:
+                parts = [part for part in parts if word in part.text]
+        return parts
+
     def _stops(self, glob: Glob, part: Part, unless: Sequence[Glob]) -> bool:
-        has_words = glob.sees_text or all(word in part.text for word in glob.words)
-        if not has_words or part.is_dry_run_for(glob):
+        if part.is_dry_run_for(glob):
             return False
         if any(_fits_file(glob, file, unless) for file in part.files):
             # A glob for files has been tried on each file, and excuses only that one.

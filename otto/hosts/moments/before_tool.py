@@ -22,19 +22,23 @@ def answer(call: Call) -> str:
     root, layout = call.place
     texts = _action_texts(call)
     watch = load_watch(root, layout.name)
-    if watch and not _may_stop(call, texts, nearby(watch.rules, texts)):
+    # Without a watch file, any gotcha may stop the call.
+    paths = _may_stop(call, texts, nearby(watch.rules, texts)) if watch else None
+    if paths == []:
         return ""
     from otto.hosts.loading import whole_graph
     from otto.hosts.session import Session
 
     # A stop is rare and costs the agent a call, so it is checked against every file.
-    return Session(call, whole_graph(call)).reason_to_stop(texts)
+    graph = whole_graph(call)
+    gotchas = [node for node in graph.active_gotchas if paths is None or node.path in paths]
+    return Session(call, graph).reason_to_stop(texts, gotchas)
 
 
-def _may_stop(call: Call, texts: list[str], rules: dict[str, Rule]) -> bool:
-    """Whether one of these rules fires, leaving out those that have had their one stop."""
+def _may_stop(call: Call, texts: list[str], rules: dict[str, Rule]) -> list[str]:
+    """The paths of the rules that fire, leaving out those that have had their one stop."""
     if not rules:
-        return False
+        return []
     from otto.usage.events import context_key, marker_name, trace_folder
 
     folder = trace_folder(*call.place)
@@ -44,7 +48,7 @@ def _may_stop(call: Call, texts: list[str], rules: dict[str, Rule]) -> bool:
         for path, rule in rules.items()
         if rule["always"] or not os.path.lexists(f"{folder}/{marker_name(context, path)}")
     }
-    return bool(fired(armed, texts, call.is_powershell))
+    return fired(armed, texts, call.is_powershell)
 
 
 def _action_texts(call: Call) -> list[str]:

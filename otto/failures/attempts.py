@@ -11,11 +11,10 @@ from otto.shell.command import Command
 from otto.shell.looking import only_reads
 from otto.shell.reader import commands_in
 from otto.shell.wrappers import from_subcommand, program_name
-from otto.usage.credentials import LONGEST_LINE
+from otto.usage.credentials import ANY_MASK, LONGEST_LINE
 from otto.usage.events import FAILED, FIXED, TRIED, Event
 
 _MOST_TRIED = 3  # that are traced after one failure
-_MASK = r"\((?:secret )?masked\)"
 _SUBCOMMAND = r"[a-z][\w:-]*"
 
 
@@ -47,8 +46,8 @@ def _shows_success(call: ShellCall, retry: Command, failure: Event) -> bool:
 
 
 def commands_of(traced_line: str) -> tuple[Command, ...]:
-    """The commands of a traced line. A mask's brackets would read as a subshell, so they go."""
-    return commands_in(re.sub(_MASK, "…", traced_line))
+    """The commands of a traced line. `(masked)` would read as a subshell, so it becomes `…`."""
+    return commands_in(re.sub(ANY_MASK, "…", traced_line))
 
 
 def retry_in(commands: tuple[Command, ...], failure: Event) -> tuple[Command, Command] | None:

@@ -22,7 +22,7 @@ _DRASTIC = r"""(?ix) (?<![a-z]) (?:
   | truncate | reset | down | p?kill\w* | unlock | mv | commit | push | publish | upload | deploy
 ) (?![a-z])"""
 _HARMLESS_IN_GIT = ("fetch", "submodule", "lfs", "config", "remote", "add", "init", "pull")
-# The short flags that do the same.
+# By program or subcommand, the short flags that overrule a check: `git add -f`, `curl -k`.
 _SHORT_FLAGS = {"git": "f", "git commit": "n", "git branch": "D", "npm": "f", "curl": "k"}
 
 

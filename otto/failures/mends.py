@@ -109,7 +109,7 @@ def _edits(command: Command) -> bool:
     """Whether a command changes files, as `sed -i` and a formatter do."""
     if re.search(_FORMATTER, " ".join([command.program, *command.arguments[:2]])):
         return True
-    return command.program != "rm" and any(file != "/dev/null" for file in command.changed_files())
+    return any(file != "/dev/null" for file in command.changed_files())
 
 
 def _typed(command: Command) -> str:

@@ -15,7 +15,7 @@ from otto.usage.credentials import safe_line
 
 _LEAST_SESSIONS = 2
 _WORDS_IN_NAME = 6
-_LONGEST_DESCRIPTION = 120  # characters, of which a symptom in any script stays under the cap
+_LONGEST_DESCRIPTION = 120  # characters; at three bytes each, within the default cap of 400
 
 
 class Recurring(NamedTuple):
@@ -45,9 +45,13 @@ class MendTally:
         """The sessions that mended the failure with this signature, in the order of adding."""
         return list(self._mends[key])
 
+    def has_recurred(self, key: str) -> bool:
+        """Whether enough sessions have mended the failure with this signature to propose it."""
+        return len(self._mends.get(key, ())) >= _LEAST_SESSIONS
+
     def recurring(self, graph: Graph | None) -> dict[str, Recurring]:
         """By signature, those that the graph lacks a gotcha for, the most frequent first."""
-        repeated = [item for item in self._mends.items() if len(item[1]) >= _LEAST_SESSIONS]
+        repeated = [(key, mends) for key, mends in self._mends.items() if self.has_recurred(key)]
         if not repeated:
             return {}
         finder = SymptomFinder.of(graph)
@@ -82,7 +86,10 @@ def _free_name(symptom: str, taken: set[str]) -> str:
 
 
 def _proposal(name: str, symptom: str, mend: Mend) -> str:
-    """It has no `match`: one made from a failed command would stop many that work."""
+    """The `otto new gotcha` command for a mend.
+
+    It gives no `match`, since a glob made from a failed command would stop many that work.
+    """
     description = shorten(symptom, _LONGEST_DESCRIPTION)
     if "[" in description:
         description = _code(description)

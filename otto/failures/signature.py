@@ -6,6 +6,7 @@ import re
 
 from otto.text.terms import content_words
 from otto.text.words import STOP_WORDS
+from otto.usage.credentials import ANY_MASK
 
 # Words that errors have whatever their cause.
 _BOILERPLATE = """
@@ -48,7 +49,7 @@ def symptom_of(causes: list[str]) -> str:
     cause = re.sub(_SHELL_PREFIX, "", causes[0])
     pieces = []
     for varying in (_FOLDER, _PATH):
-        for piece in re.split(rf"{varying}|{_NUMBER}|\((?:secret )?masked\)|…", cause):
+        for piece in re.split(rf"{varying}|{_NUMBER}|{ANY_MASK}|…", cause):
             pieces.append(re.sub(_LOOSE_ENDS, "", piece))
     shared = [piece for piece in pieces if all(piece in other for other in causes)]
     telling = [piece for piece in shared if " " in piece and distinctive(all_words(piece))]

@@ -45,17 +45,10 @@ class Clues:
         self.text = _spaced(words)
         self.runs = _runs(distinctive(words))
         self.identifiers = set(re.findall(_IDENTIFIER, text))
-        quotes = [quote for quote in _quotes_in(text) if not self._is_in_tripwire(quote)]
+        quotes = _without_own_commands(_quotes_in(text), gotcha)
         self.quotes = _phrases(quotes)
-        # Those that read as errors are known even where no failure is.
+        # A quoted error is looked for in any output; the other quotes only after a failure.
         self.errors = _phrases(quote for quote in quotes if _is_error(quote))
-
-    def _is_in_tripwire(self, quote: str) -> bool:
-        """Whether a quote is a command, by having two words in a row of `match` or `fires_on`."""
-        pairs = set(pairwise(all_words(quote)))
-        actions = [*self.gotcha.list_of("match"), *self.gotcha.list_of("fires_on")]
-        in_action = any(pairs.intersection(pairwise(all_words(action))) for action in actions)
-        return in_action and not _is_error(quote)
 
 
 class SymptomFinder:
@@ -159,6 +152,20 @@ def _quotes_in(text: str) -> Iterator[str]:
     prose = re.sub(_FENCE, "", text)
     yield from ("".join(groups) for groups in re.findall(_QUOTE, prose))
     yield from filter(_is_error, (line.lstrip("> ") for line in prose.split("\n")))
+
+
+def _without_own_commands(quotes: Iterable[str], gotcha: Node) -> list[str]:
+    """The quotes, less those that name the command which the gotcha guards.
+
+    Such a quote has two words in a row from its `match` or `fires_on`, and is no error.
+    """
+    actions = [*gotcha.list_of("match"), *gotcha.list_of("fires_on")]
+    pairs = {pair for action in actions for pair in pairwise(all_words(action))}
+    return [
+        quote
+        for quote in quotes
+        if pairs.isdisjoint(pairwise(all_words(quote))) or _is_error(quote)
+    ]
 
 
 def _phrases(quotes: Iterable[str]) -> list[str]:

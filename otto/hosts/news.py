@@ -43,7 +43,10 @@ def recurring_failure(graph: Graph, traces: Traces) -> str:
 def failure_met_again(graph: Graph, traces: Traces, own_key: str, cause: str) -> str:
     """The proposal for a failure that a session has just met or mended, once in that session."""
     key = signature(cause)
-    failure = _tally(traces).recurring(graph).get(key)
+    tally = _tally(traces)
+    if not tally.has_recurred(key):
+        return ""
+    failure = tally.recurring(graph).get(key)
     return _proposal(failure) if failure and traces.first_time(own_key, f"proposed {key}") else ""
 
 

@@ -45,9 +45,8 @@ def spellings_of(command: Command) -> set[str]:
     whole = {*code, *paths}
     words = [word if word in whole else without_text(word) for word in command.words]
     spellings = {" ".join(form) for form in _forms(words, command.layers)}
-    spellings |= {
-        f"{spelling} {ending}".strip() for spelling in spellings for ending in _endings(command)
-    }
+    endings = _endings(command)
+    spellings |= {f"{spelling} {ending}".strip() for spelling in spellings for ending in endings}
     for source, running in code.items():
         spellings = {spelling.replace(source, running) for spelling in spellings}
         if source == command.input:

@@ -30,7 +30,7 @@ class _Heredoc:
     def __init__(self, statement: Statement, operator: str, delimiter: str, written: str) -> None:
         self.statement = statement
         self.delimiter = delimiter
-        self.margin = "\t" if operator.endswith("-") else ""  # that its last line may have
+        self.margin = "\t" if operator.endswith("-") else ""  # that may precede the delimiter
         self.is_expanded = written == delimiter  # substitutions run, since nothing is quoted
 
 

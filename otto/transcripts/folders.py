@@ -8,7 +8,7 @@ import re
 from collections.abc import Iterator, Sequence
 
 from otto.errors import OttoError
-from otto.files import portable
+from otto.files import is_inside, portable
 from otto.text.display import quoted
 
 # A compressed file is listed so that it can be counted, though it is not read.
@@ -36,7 +36,7 @@ def transcripts_of(project: str) -> list[str]:
     files = list(_of_claude_code(os.path.join(claude_home, "projects"), project))
     for folder in ("sessions", "archived_sessions"):
         rollouts = _transcripts_in(os.path.join(codex_home, folder))
-        # Whose a compressed rollout is cannot be told, so it is counted as passed over.
+        # A compressed rollout does not show its project. It is listed, to be counted as unread.
         files += [file for file in rollouts if _ran_in(file, project, unknown=True)]
     return files
 
@@ -67,7 +67,7 @@ def _ran_in(file: str, project: str, unknown: bool) -> bool:
     folder = _working_folder(file)
     if folder is None:
         return unknown
-    return os.path.join(os.path.realpath(folder), "").startswith(os.path.join(project, ""))
+    return is_inside(project, folder)
 
 
 def _working_folder(file: str) -> str | None:

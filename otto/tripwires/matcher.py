@@ -19,7 +19,7 @@ from otto.text.stems import stem
 from otto.text.terms import content_words
 from otto.text.words import STOP_WORDS, parts_of
 from otto.tripwires.action import Action, Part, is_path
-from otto.tripwires.patterns import Glob, has_symptom
+from otto.tripwires.patterns import Glob, glob_of, has_symptom
 
 # Commands whose arguments name things that they leave alone, such as a file or a branch. Those
 # names are not among the words that a trigger is compared with.
@@ -80,8 +80,8 @@ class TripwireMatcher:
         """Whether the gotcha's globs fit the action, its trigger describes it, or it is output
         that holds the gotcha's symptom.
         """
-        match = [*map(Glob, gotcha.list_of("match"))]
-        unless = [*map(Glob, gotcha.list_of("unless"))]
+        match = [*map(glob_of, gotcha.list_of("match"))]
+        unless = [*map(glob_of, gotcha.list_of("unless"))]
         if self._action.matches(match, unless) or self.symptom_of(gotcha):
             return True
         if self._action.is_path and not self._action.text.startswith("./"):

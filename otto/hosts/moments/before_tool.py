@@ -29,7 +29,7 @@ def answer(call: Call) -> str:
     from otto.hosts.loading import whole_graph
     from otto.hosts.session import Session
 
-    # A stop is rare and costs the agent a call, so it is checked against every file.
+    # A stop is rare and costs the agent a call, so check that no file supersedes its gotcha.
     graph = whole_graph(call)
     gotchas = [node for node in graph.active_gotchas if paths is None or node.path in paths]
     return Session(call, graph).reason_to_stop(texts, gotchas)

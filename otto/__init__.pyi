@@ -41,5 +41,6 @@ from otto.operations.writing import Written as Written
 from otto.recall.context import Source as Source
 from otto.sleep.proposals import Proposal as Proposal
 from otto.sleep.proposals import Quote as Quote
+from otto.wiring.report import WiredHost as WiredHost
 
 __version__: str

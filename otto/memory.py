@@ -40,6 +40,7 @@ class Memory:
     refuses to, raises `OttoError`. Every write can be undone, and takes `dry_run`.
     `layout` overrides the one that the folder is recognised as.
     `progress` is called during a long job with its name, the steps done and their total.
+    `with_personal` adds the user's own graph to `boot`, `search`, `read`, `context` and `trip`.
     The other arguments name an optional model; each stands in for its OTTO_ variable.
     """
 
@@ -53,6 +54,7 @@ class Memory:
         model_url: str | None = None,
         embedding_model: str | None = None,
         embedding_url: str | None = None,
+        with_personal: bool = False,
     ) -> None:
         models = {
             "model": model,
@@ -61,12 +63,17 @@ class Memory:
             "embedding_url": embedding_url,
         }
         folder = None if dir is None else os.fspath(dir)
-        self._workspace = Workspace(folder, layout, progress, models)
+        self._workspace = Workspace(folder, layout, progress, models, with_personal)
 
     @property
     def dir(self) -> str:
         """The real path of the folder that paths in results start from."""
         return self._workspace.root
+
+    @property
+    def has_only_personal(self) -> bool:
+        """Whether, `with_personal`, there is the user's own graph and no project's."""
+        return self._workspace.loader.has_only_personal
 
     def init(self, *, dry_run: bool = False) -> Started:
         """Start a sound graph, by default in ./memory. No file is overwritten."""

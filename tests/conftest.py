@@ -1,26 +1,52 @@
 import gc
 import os
+import shlex
 import shutil
 import sys
 import tempfile
 
 import pytest
 
-from support import NEEDS_OUTSIDE_DATA, SHARED, Folder
+from support import NEEDS_OUTSIDE_DATA, PROJECT, SHARED, Folder
 
 
 @pytest.fixture(autouse=True)
 def isolated(tmp_path_factory, monkeypatch):
-    """No test sees the user's cache, settings or git configuration."""
-    prefixes = ("OTTO_", "GIT_", "CLAUDE_", "ANTHROPIC_")
+    """No test sees the user's cache, personal graph, settings or git configuration."""
+    prefixes = ("OTTO_", "GIT_", "CLAUDE_", "CODEX_", "ANTHROPIC_")
     for name in [name for name in os.environ if name.startswith(prefixes)]:
         monkeypatch.delenv(name)
     cache = tempfile.mkdtemp(prefix="cache-", dir=tmp_path_factory.getbasetemp())
     monkeypatch.setenv("OTTO_CACHE_DIR", cache)
+    monkeypatch.setenv("OTTO_PERSONAL", "")
     monkeypatch.setenv("GIT_CONFIG_GLOBAL", os.devnull)
     monkeypatch.setenv("GIT_CONFIG_NOSYSTEM", "1")
     yield
     shutil.rmtree(cache, ignore_errors=True)
+
+
+@pytest.fixture(scope="session")
+def bin_folder(tmp_path_factory):
+    """A folder with a space in its name, which holds an `otto` that runs this checkout."""
+    folder = tmp_path_factory.mktemp("my bin")
+    (folder / "otto").write_text(
+        f'#!/bin/sh\nexec {shlex.join([sys.executable, str(PROJECT / "otto")])} "$@"\n'
+    )
+    (folder / "otto").chmod(0o755)
+    return folder
+
+
+@pytest.fixture(autouse=True)
+def otto_on_path(bin_folder, monkeypatch):
+    monkeypatch.setenv("PATH", f"{bin_folder}{os.pathsep}{os.environ['PATH']}")
+
+
+@pytest.fixture
+def personal(tmp_path_factory, monkeypatch):
+    """The user's own graph, which holds only a core."""
+    folder = Folder(tmp_path_factory.mktemp("home") / "own").add("_CORE.md", "Be brief.", name="me")
+    monkeypatch.setenv("OTTO_PERSONAL", str(folder.root))
+    return folder
 
 
 @pytest.fixture(autouse=True)

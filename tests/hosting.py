@@ -1,21 +1,20 @@
 """A stand-in for an agent's host, which sends the payloads that the real ones publish."""
 
 import contextlib
-import functools
 import io
 import json
-import shlex
 import subprocess
 
 import pytest
 
 from otto import cli
-from otto.hosts import install
-from otto.hosts.known import HOSTS
+from otto.wiring.hook_line import parse_line
+from otto.wiring.known import HOSTS
 
 ERROR = "Exit code 1\nTraceback (most recent call last):\n"
 ERROR += "TimeoutError: QueuePool limit of size 5 overflow 10 reached"
-PROGRAM = functools.cache(install._program)  # which may start a Python to find out
+# The hosts whose settings and payloads have Claude Code's shape. agents.py plays all five.
+ALIKE = ("claude-code", "codex", "gemini")
 
 
 def otto(*args, cwd, input=""):
@@ -25,7 +24,6 @@ def otto(*args, cwd, input=""):
     )
     with pytest.MonkeyPatch.context() as patch:
         patch.chdir(cwd)
-        patch.setattr(install, "_program", PROGRAM)
         patch.setattr("sys.stdin", given)
         with contextlib.redirect_stdout(out), contextlib.redirect_stderr(err):
             code = cli.main(list(args))
@@ -57,8 +55,7 @@ class Host:
         if self.real:
             done = subprocess.run(command, shell=True, capture_output=True, text=True, **given)
         else:
-            words = shlex.split(command)
-            done = otto(*words[words.index("hook") :], **given)
+            done = otto("hook", self.name, *parse_line(command).flags, **given)
         assert (done.returncode, done.stderr) == (0, "")
         return json.loads(done.stdout or "{}")
 

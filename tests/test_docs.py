@@ -123,8 +123,8 @@ def test_a_command_a_law_and_a_host_can_be_added_as_the_architecture_says(shell)
     insert_before("otto/memory.py", "    def view(", textwrap.indent(method, "    "))
     insert_before("otto/laws/sizes.py", "def core_missing(", law)
     insert_before("otto/laws/__init__.py", "Law(sizes.core_cap,", "Law(sizes.empty_note, WARNING),")
-    insert_before("otto/hosts/known.py", "HOSTS: ", host)
-    insert_before("otto/hosts/known.py", "Gemini())", "Toy(), ")
+    insert_before("otto/wiring/known.py", "HOSTS: ", host)
+    insert_before("otto/wiring/known.py", "Copilot())", "Toy(), ")
 
     shutil.copytree("example", "memory")
     assert shell("otto count gotcha").stdout == f"{len(os.listdir('memory/gotchas'))}\n"

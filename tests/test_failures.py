@@ -5,7 +5,7 @@ import shlex
 import shutil
 
 import pytest
-from hosting import ERROR, Host, otto
+from hosting import ALIKE, ERROR, Host, otto
 
 from otto.failures.attempts import event_for
 from otto.failures.call import ShellCall
@@ -15,7 +15,6 @@ from otto.failures.output import Output
 from otto.failures.result import FAILED, UNKNOWN, WORKED, Result
 from otto.failures.signature import signature, symptom_of
 from otto.failures.symptoms import SymptomFinder
-from otto.hosts.known import HOSTS
 from otto.shell.reader import commands_in
 from otto.usage.events import CHANGED, Event, since_open_failure
 
@@ -273,7 +272,7 @@ def test_the_fixes_that_bypass_a_guard():
 # Through the hooks
 
 
-@pytest.mark.parametrize("name", HOSTS)
+@pytest.mark.parametrize("name", ALIKE)
 def test_a_gotcha_is_offered_once_in_a_context_whatever_the_exit_code(project, graph, name):
     graph.add("gotchas/pool.md", f"```\n{POOL}\n```").add("gotchas/feed.md", symptom="0 sailings")
     host = Host(project, name)
@@ -327,7 +326,7 @@ def test_a_retry_that_did_not_end_is_no_fix(project, name, response):
     assert "- failed: make" in start and "fixed" not in start
 
 
-@pytest.mark.parametrize("name", HOSTS)
+@pytest.mark.parametrize("name", ALIKE)
 def test_what_two_sessions_mended_is_proposed_as_a_command_that_runs(project, graph, name):
     host = Host(project, name)
     cause = 'Error: can\'t load [[deck]] with `$(plan)` and "lanes"'

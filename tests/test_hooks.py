@@ -6,23 +6,23 @@ import time
 from pathlib import Path
 
 import pytest
-from hosting import ERROR, PROGRAM, Host, otto
+from hosting import ALIKE, ERROR, Host, otto
 
 from otto.catalog.stamps import cache_file
 from otto.graph.graph import Graph
-from otto.hosts import host as host_module
-from otto.hosts import install
-from otto.hosts.known import HOSTS
 from otto.layouts import OTTO
 from otto.usage.events import MOST_EVENTS
 from otto.usage.traces import Traces
+from otto.wiring import host as host_module
+from otto.wiring import install
+from otto.wiring.known import HOSTS
 
 from support import TOKEN, Folder, day, moment, python
 
 SETTLED = 0.05  # seconds after which the next edit must change a file's stamp
 
 
-@pytest.mark.parametrize("name", HOSTS)
+@pytest.mark.parametrize("name", ALIKE)
 def test_a_failure_in_one_session_stops_the_same_command_in_the_next(project, graph, name):
     host, command = Host(project, name, real=True), "cd api && alembic upgrade head"
     assert host.context("SessionStart", source="startup") == graph.memory.boot().text
@@ -140,9 +140,9 @@ def test_only_the_read_of_a_node_is_logged(project, graph):
     graph.write("README.md", "Hello.").configure(excludeDirs=["off"])
     for path in ("a.md", "off/b.md", "lobe/c.md", "README.md", "GRAPH.md", "gone.md"):
         host.send("PostToolUse", tool_name="Read", tool_input={"file_path": str(graph / path)})
-    assert [json.loads(line)["node"] for line in graph.read("access-log.jsonl").splitlines()] == [
-        "a"
-    ]
+    assert [
+        json.loads(line)["node"] for line in graph.read(".otto/access-log.jsonl").splitlines()
+    ] == ["a"]
 
 
 def test_a_damaged_watch_file_hides_no_gotcha(project, graph):
@@ -213,7 +213,7 @@ def test_a_failure_and_a_read_look_at_no_episode(project, graph):
         payload = json.dumps({"hook_event_name": event, **call})
         done = python("-c", SPY, "hook", "claude-code", input=payload, cwd=project)
         assert (done.stderr, str(graph / "episodes") in done.stdout) == ("", False)
-    assert graph.read("access-log.jsonl").count('"a"') == 2
+    assert graph.read(".otto/access-log.jsonl").count('"a"') == 2
 
 
 @pytest.mark.parametrize(
@@ -268,10 +268,9 @@ def test_a_host_needs_only_its_record(project, graph, monkeypatch):
             return {"stop": reason}
 
     monkeypatch.setitem(HOSTS, "toy", Toy())
-    monkeypatch.setattr(install, "_program", PROGRAM)
     monkeypatch.chdir(project)
     graph.add("gotchas/a.md", match="ship*")
-    install.install(graph.memory.dir, None, "toy", recall=False, allow_writes=False, dry_run=False)
+    install.install(HOSTS["toy"], install.Request(graph.memory.dir), dry_run=False)
     hooks = json.loads((project / Toy.hooks_file).read_text())["hooks"]
     assert (list(hooks), hooks["onTool"][0]["matcher"]) == (["onStart", "onTool"], "sh")
     payload = {"hook_event_name": "onTool", "tool_name": "sh", "tool_input": {"command": "ship"}}
@@ -310,7 +309,7 @@ def test_a_prompt_gets_only_a_clear_match_and_only_when_asked(project, graph):
     graph.add("tides.md", "Sailings are dropped at low water.").add(
         "other.md", "Please fix the tests."
     )
-    assert "UserPromptSubmit" not in Host(project, "claude-code").hooks
+    assert not Host(project, "claude-code").send("UserPromptSubmit", prompt="A sailing dropped?")
     host = Host(project, "claude-code", "--recall")
     assert "[source: tides.md" in host.context(
         "UserPromptSubmit", prompt="Why was a sailing dropped?"
@@ -336,7 +335,7 @@ def test_a_note_that_recall_gives_is_in_use(project, graph, monkeypatch):
     assert graph.memory.dream(apply=True).applied == []
 
 
-@pytest.mark.parametrize("name", HOSTS)
+@pytest.mark.parametrize("name", ALIKE)
 def test_unless_lets_the_right_command_through_and_always_never_does(project, graph, name):
     graph.add("gotchas/frozen.md", match="uv run *", unless="'*--frozen*'")
     graph.add("gotchas/force.md", match="git push -f*", unless="'* scratch'", always="true")
@@ -376,7 +375,7 @@ def test_reads_are_logged_and_a_harmful_edit_is_reported(project, graph):
     graph.add("a.md", "[[gone]]").add("b.md")
     host.send("PostToolUse", tool_name="Read", tool_input={"file_path": str(graph / "a.md")})
     host.after("cat ../memory/b.md | head")
-    records = map(json.loads, graph.read("access-log.jsonl").splitlines())
+    records = map(json.loads, graph.read(".otto/access-log.jsonl").splitlines())
     assert [(read["node"], read["session"]) for read in records] == [("a", "one"), ("b", "one")]
     edited = [
         host.context("PostToolUse", tool_name="Write", tool_input={"file_path": str(graph / path)})
@@ -441,50 +440,7 @@ def test_a_hook_that_cannot_work_exits_0_with_a_note(project, args, given):
     assert (done.returncode, done.stdout, done.stderr.count("\n")) == (0, "", 1)
 
 
-@pytest.mark.parametrize("name", HOSTS)
-def test_install_keeps_the_rest_is_idempotent_and_removes_only_its_own(project, name):
-    theirs = {
-        "model": "café",
-        "hooks": {"SessionStart": [{"hooks": [{"command": "mine"}]}], "Stop": []},
-    }
-    folder = Folder(project).write(".codex/config.toml", 'model = "x" # mine')
-    for path in (".claude/settings.json", ".codex/hooks.json", ".gemini/settings.json"):
-        folder.write(path, json.dumps(theirs, indent="\t", ensure_ascii=False) + "\n")
-    before = folder.files()
-    assert (
-        "+++" in otto("install", name, "--dry-run", cwd=project).stdout and folder.files() == before
-    )
-    otto("install", name, "--recall", "--allow-writes", cwd=project)
-    installed = folder.files()
-    assert b"".join(installed.values()).count(b"--allow-writes") == 1
-    assert (
-        otto("install", name, "--recall", "--allow-writes", cwd=project).stdout
-        == "nothing to write\n"
-    )
-    assert folder.files() == installed
-    otto("install", name, "--remove", cwd=project)
-    assert folder.files() == before
-
-
-@pytest.mark.parametrize("text", ["{ // mine\n}", "[]", '{"mcpServers": []}', '{"a": 1, "a": 2}'])
-def test_install_refuses_a_file_that_it_cannot_parse(project, text):
-    before = Folder(project).write(".mcp.json", text).files()
-    done = otto("install", "claude-code", cwd=project)
-    assert (done.returncode, ".mcp.json" in done.stderr, Folder(project).files()) == (
-        2,
-        True,
-        before,
-    )
-
-
-def test_install_refuses_settings_that_are_not_utf_8(project):
-    (project / ".mcp.json").write_bytes('{"model": "café"}'.encode("cp1252"))
-    before = Folder(project).files()
-    done = otto("install", "claude-code", cwd=project)
-    assert (done.returncode, "UTF-8" in done.stderr, Folder(project).files()) == (2, True, before)
-
-
-@pytest.mark.parametrize("name", HOSTS)
+@pytest.mark.parametrize("name", ALIKE)
 def test_a_source_folder_with_the_graphs_name_is_passed_over(project, graph, name):
     graph.add("gotchas/a.md", match="make*")
     source = Folder(project / "src/memory").write("heap.c", "")
@@ -510,7 +466,7 @@ def test_a_chosen_layout_reaches_the_hooks_and_the_server(project):
     server = json.loads((project / HOSTS["gemini"].hooks_file).read_text())["mcpServers"]["otto"]
     args = server["args"][-5:]
     assert args == ["mcp", "--dir", "notes", "--layout", "notes"]
-    assert host.hooks["BeforeTool"][0]["hooks"][0]["command"].endswith("--layout notes --recall")
+    assert "--layout notes --recall" in host.hooks["BeforeTool"][0]["hooks"][0]["command"]
     assert otto(*args, cwd=project).returncode == 0
     otto("install", "gemini", "--remove", cwd=project)
     assert not (project / HOSTS["gemini"].hooks_file).exists()
@@ -609,101 +565,3 @@ def test_a_trace_masks_credentials_and_nothing_else(graph, text, secret):
     traces.add("s", "failed", text.format(secret), text.format(secret))
     (event,) = traces.events("s")
     assert event.subject == event.detail == text.format("(masked)")
-
-
-@pytest.mark.parametrize(
-    "server",
-    [
-        {"command": "npx", "args": ["-y", "@acme/otto-crm", "mcp"]},
-        {"command": "/opt/lotto", "args": ["mcp", "--dir", "x"]},
-        {"command": "otto", "args": ["crm", "mcp"]},
-        {"command": "x", "args": None},
-        {"command": "x", "args": "mcp"},
-        None,
-    ],
-)
-def test_install_leaves_another_server_named_otto(project, server):
-    text = json.dumps({"mcpServers": {"otto": server}})
-    folder = Folder(project).write(".mcp.json", text)
-    for flags in ([], ["--remove"]):
-        done = otto("install", "claude-code", *flags, cwd=project)
-        assert (done.returncode, folder.read(".mcp.json")) == (0, text)
-        assert "another server" in done.stderr
-
-
-@pytest.mark.parametrize(
-    ("command", "is_ours"),
-    [
-        ("otto hook claude-code --dir memory", True),
-        ("'/my env/otto' hook claude-code --dir 'a;b' --recall", True),
-        ("PYTHONPATH=/src /bin/python3 -m otto hook claude-code --dir memory", True),
-        ("source .env && ./my-setup.sh; otto hook claude-code --dir memory", False),
-        ("otto hook claude-code --dir memory | tee log", False),
-        ("otto hook claude-code --dir memory;./mine", False),
-        ("DEBUG=1 otto hook claude-code", False),
-        ("lotto hook claude-code", False),
-    ],
-)
-def test_remove_takes_only_a_hook_as_install_writes_it(project, command, is_ours):
-    path, hooks = (
-        HOSTS["claude-code"].hooks_file,
-        {"SessionStart": [{"hooks": [{"command": command}]}]},
-    )
-    folder = Folder(project).write(path, json.dumps({"hooks": hooks}))
-    otto("install", "claude-code", cwd=project)
-    done = otto("install", "claude-code", "--remove", cwd=project)
-    assert ("a hook of yours" in done.stderr) == (not is_ours and "lotto" not in command)
-    assert (
-        not (folder / path).exists()
-        if is_ours
-        else json.loads(folder.read(path)) == {"hooks": hooks}
-    )
-
-
-TOML, END = ".codex/config.toml", "# otto: end\n"
-
-
-@pytest.mark.parametrize(
-    ("above", "below", "left"),
-    [
-        ("[mine]\na = 1\n", "", "[tui]\n[mine]\na = 1\n"),
-        ("# mine\n", "[mine]\nargs = []\n", "[tui]\n# mine\n[mine]\nargs = []\n"),
-        ("enabled = false\n", "", None),
-        ("", "enabled = false\n", None),
-        ("", "[mcp_servers.otto.tools]\na = 1\n", None),
-    ],
-)
-@pytest.mark.parametrize("start", ["[tui]", "[tui]\n"])
-def test_what_a_user_adds_around_ottos_toml_is_kept(project, start, above, below, left):
-    folder = Folder(project).write(TOML, start)
-    otto("install", "codex", cwd=project)
-    text = folder.read(TOML).replace(END, above + END + below)
-    folder.write(TOML, text)
-    otto("install", "codex", "--allow-writes", cwd=project)
-    assert folder.read(TOML) == text.replace('"memory"]', '"memory", "--allow-writes"]')
-    before = folder.files()
-    done = otto("install", "codex", "--remove", cwd=project)
-    if left:
-        assert folder.read(TOML) == left
-    else:
-        assert (done.returncode, folder.files()) == (2, before)
-        assert "Otto did not write it" in done.stderr
-
-
-@pytest.mark.parametrize(
-    ("text", "is_added"),
-    [
-        ('\ufeffmodel = "x"\n', True),
-        ('\ufeffmodel = "x"\r\n', True),
-        ("\ufeff", True),
-        ('\ufeff[mcp_servers.otto]\ncommand = "crm"\n', False),
-    ],
-)
-def test_toml_keeps_its_mark_its_line_ends_and_another_server(project, text, is_added):
-    folder = Folder(project).write(TOML, text)
-    done = otto("install", "codex", cwd=project)
-    added = folder.read(TOML).removeprefix(text)
-    assert (done.returncode, bool(added), "another" in done.stderr) == (0, is_added, not is_added)
-    assert added.count("\r\n") == added.count("\n") * ("\r" in text)
-    otto("install", "codex", "--remove", cwd=project)
-    assert folder.read(TOML) == text

@@ -35,6 +35,7 @@ ORDER = [
     "sleep",
     "operations",
     "viewer",
+    "wiring",
     "commands",
     "memory",
     "output",

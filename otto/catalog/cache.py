@@ -9,6 +9,7 @@ import time
 import zlib
 from collections.abc import Iterable
 from contextlib import suppress
+from functools import cache
 
 from otto.catalog.stamps import cache_folder, stamp_of
 
@@ -28,6 +29,7 @@ def cache_key(root: str, *packages: str) -> str:
     return ascii((root, sys.version, [code_stamp(folder) for folder in folders]))
 
 
+@cache
 def code_stamp(folder: str) -> int:
     """A number that changes with the Python files in `folder`."""
     try:

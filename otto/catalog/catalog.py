@@ -12,10 +12,10 @@ from otto.catalog.load import is_paperwork, node_of
 from otto.catalog.node import unreadable_node
 from otto.catalog.stamps import cache_file, changed_at, is_settled, stamp_of
 from otto.catalog.table import UNNAMED, NodeTable
-from otto.catalog.watch import forget_watch, is_unwatched
+from otto.catalog.watch import forget_outer_watches, forget_watch, is_unwatched
 from otto.errors import reason
 from otto.layouts.layout import Layout
-from otto.layouts.paths import GENERATED, SHELF
+from otto.layouts.paths import CORE, GENERATED, SHELF
 from otto.text.decoding import NotText
 from otto.text.faults import Fault
 
@@ -65,7 +65,11 @@ def load_catalog(
     scan.update(listing)
     if cached and scan.outdates_watch:
         forget_watch(root)
-    if cached and (scan.outdates_watch or scan.changes > len(scan.table) * _STALE_SHARE):
+    if cached and scan.has_new_covers:
+        forget_outer_watches(root)
+    # With the cache renewed, the same change does not outdate a watch again.
+    is_stale = scan.changes > len(scan.table) * _STALE_SHARE
+    if cached and (scan.outdates_watch or scan.has_new_covers or is_stale):
         save_checked(file, key, scan.table.to_bytes())
     attachments = listing.attachments
     if layout.is_ours:
@@ -112,6 +116,7 @@ class _Scan:
         self.times: dict[str, tuple[float, float]] = {}
         self.changes = 0  # that are worth caching
         self.outdates_watch = False
+        self.has_new_covers = False
 
     def update(self, listing: Listing) -> None:
         """Read the listed files whose stamps are not the cached ones, and drop those not listed."""
@@ -176,6 +181,8 @@ class _Scan:
             self.changes += 1
         if is_unwatched(node):
             self.outdates_watch = True
+        if path == CORE and "covers" in node.fields:
+            self.has_new_covers = True
 
     def _hide_read(self, path: str, status: os.stat_result, stamp: int) -> int:
         """Put a file's access time back. That changes its stamp, so return the one to cache."""

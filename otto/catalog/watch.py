@@ -1,8 +1,8 @@
 """The watch file: what sets off the active gotchas, so that most tool calls need no graph.
 
-It stands while the stamps of its sources do: the settings, all that is in gotchas/, and the nodes
-known elsewhere that are gotchas or supersede one. So checking it costs the same however long the
-history is.
+It stands while the stamps of its sources do: the settings, all that is in gotchas/, the cores of
+the lobes, and the nodes known elsewhere that are gotchas or supersede one. So checking it costs the
+same however long the history is.
 """
 
 from __future__ import annotations
@@ -13,7 +13,7 @@ from contextlib import suppress
 
 from otto.catalog.cache import cache_key, load_checked, save_checked
 from otto.catalog.stamps import cache_file, changed_at, is_settled, stamp_of
-from otto.files import locate, portable, relative
+from otto.files import locate, portable, relative, upward
 from otto.layouts.paths import CONFIG
 
 TYPE_CHECKING = False  # the hook before each tool call cannot afford to import `Node`
@@ -25,10 +25,17 @@ if TYPE_CHECKING:
 
 class Watch:
     """The paths of the active `gotchas`, their `rules` as `tripwires.rules_of` gives them, and the
-    `needles` of their `SymptomFinder`.
+    `needles` of their `SymptomFinder`. `lobes` has what each lobe `covers`, by its prefix.
     """
 
-    def __init__(self, gotchas: list[str], rules: dict[str, Any], needles: list[list[str]]) -> None:
+    def __init__(
+        self,
+        gotchas: list[str],
+        rules: dict[str, Any],
+        needles: list[list[str]],
+        lobes: dict[str, list[str]],
+    ) -> None:
+        self.lobes = lobes
         self.gotchas = gotchas
         self.rules = rules
         self.needles = needles
@@ -50,8 +57,8 @@ def load_watch(root: str, layout: str) -> Watch | None:
 def save_watch(root: str, layout: str, watch: Watch, sources: list[str], loaded_ns: int) -> None:
     """Write the watch file.
 
-    `sources` are the paths of the nodes that decided which gotchas are active, and `loaded_ns` is
-    the time just before they were read.
+    `sources` are the paths of the nodes that it was made from, and `loaded_ns` is the time just
+    before they were read.
     """
     stamps = {}
     # A folder's stamp changes when an entry is added to it.
@@ -69,6 +76,12 @@ def is_unwatched(node: Node) -> bool:
     """Whether a new or changed node bears on the gotchas from where the watch does not look."""
     bears_on_gotchas = node.tier == "gotcha" or "supersedes" in node.fields
     return bears_on_gotchas and not node.path.startswith("gotchas/")
+
+
+def forget_outer_watches(lobe: str) -> None:
+    """Make the hooks look again for the lobes of whatever graph holds this one."""
+    for folder in upward(lobe)[1:]:
+        forget_watch(folder)
 
 
 def forget_watch(root: str) -> None:

@@ -2,16 +2,19 @@
 
 from __future__ import annotations
 
+import os
 import sys
 from collections.abc import Iterable
 from typing import Any
 
 from otto import output
-from otto.cli.parser import Help, parse
+from otto.cli.parser import Call, Help, parse
 from otto.errors import OttoError, reason
+from otto.layouts.finder import personal_folder
 from otto.memory import Memory
 
 FINE, FOUND, FAILED, INTERRUPTED = 0, 1, 2, 130
+_STARTING_COMMANDS = ("init", "import")
 
 
 def dispatch(argv: list[str]) -> int:
@@ -35,7 +38,8 @@ def _run(argv: list[str]) -> int:
     except Help as request:
         output.emit([request.text])
         return FINE
-    memory = Memory(call.folder, progress=output.ProgressReporter(), **call.settings)
+    folder = _folder_of(call)
+    memory = Memory(folder, progress=output.ProgressReporter(), with_personal=True, **call.settings)
     result = call.command.call(memory, call.options)
     if result is None:
         return FINE
@@ -45,6 +49,18 @@ def _run(argv: list[str]) -> int:
     else:
         output.emit(call.command.formats[call.format](result, memory))
     return FOUND if call.command.fails(result) else FINE
+
+
+def _folder_of(call: Call) -> str | None:
+    """The graph's folder, or None if it is to be looked for."""
+    if not call.is_personal:
+        return call.command.find_folder(call.folder) if call.command.find_folder else call.folder
+    folder = personal_folder()
+    if not folder:
+        raise OttoError("OTTO_PERSONAL is empty, which turns your own graph off", "unset it")
+    if not os.path.isdir(folder) and call.command.name not in _STARTING_COMMANDS:
+        raise OttoError("you have no personal graph", "start one with `otto init --personal`")
+    return folder
 
 
 def _report(error: OttoError, as_json: bool) -> None:

@@ -29,6 +29,7 @@ examples:
   otto validate memory --check  in CI
 
 The graph is --dir DIR, else $OTTO_DIR, else the nearest one at . or ./memory, looking upward.
+--personal names your own, which boot, search, read, context and trip add to any project's.
 Exit 0: fine. 1: laws are broken, or a tripwire fired. 2: could not run.
 `otto COMMAND --help` says more.
 """
@@ -39,6 +40,7 @@ class Call(NamedTuple):
 
     command: Command
     folder: str | None
+    is_personal: bool
     format: str
     settings: dict[str, Any]
     options: dict[str, Any]
@@ -77,6 +79,7 @@ def parse(argv: list[str]) -> Call:
     return Call(
         command,
         folder=_chosen_folder(parser, values),
+        is_personal=values["personal"],
         format=_chosen_format(parser, values),
         settings={item.keyword: values[item.keyword] for item in given if item.to_memory},
         options={item.keyword: values[item.keyword] for item in given if item.to_command},
@@ -98,6 +101,7 @@ def arguments_of(command: Command) -> list[Argument]:
     if command.layout:
         arguments.append(command.layout)
     arguments.append(switch("--version", argparse.SUPPRESS))
+    arguments.append(switch("--personal", "use your own graph, and not the project's"))
     return arguments
 
 
@@ -155,7 +159,7 @@ def _flags_first(command: Command, words: list[str]) -> list[str]:
 
 def _chosen_folder(parser: _Parser, values: dict[str, Any]) -> str | None:
     folders = {values["dir"], values.get("DIR")} - {None}
-    if len(folders) > 1:
+    if len(folders) + values["personal"] > 1:
         parser.error("two graphs are named")
     return folders.pop() if folders else None
 

@@ -7,6 +7,7 @@ from otto.commands.common.command import Command
 from otto.commands.common.formatting import format_text_field
 from otto.commands.common.workspace import Workspace
 from otto.errors import OttoError
+from otto.layouts.paths import PERSONAL
 from otto.operations.booting import payload_of
 from otto.operations.preconditions import require_core
 from otto.store.lock import unfinished
@@ -24,11 +25,16 @@ class Boot(NamedTuple):
 
 
 def run(workspace: Workspace, *, budget: int | None, top: int, rollups: bool) -> Boot:
-    graph = workspace.loader.with_logs() if rollups else workspace.loader.graph()
+    loader = workspace.loader
+    if loader.has_only_personal and (graph := loader.personal(None)):
+        personal, prefix = None, PERSONAL
+    else:
+        graph = loader.with_logs() if rollups else loader.graph()
+        personal, prefix = loader.personal(graph), ""
     require_core(graph)
     if top < 0:
         raise OttoError("--top cannot be negative", "give the number of nodes to point to")
-    payload = payload_of(graph, budget, top, rollups)
+    payload = payload_of(graph, budget, top, rollups, personal, prefix)
     text = payload.text
     notices = unfinished(graph.root)
     if not text:

@@ -31,7 +31,7 @@ class Context(NamedTuple):
 def run(workspace: Workspace, query: str, *, budget: int, clear: bool) -> Context:
     embedding = None if clear else embedding_endpoint(workspace.models)
     options = SearchOptions(workspace.progress, embedding)
-    return context(workspace.loader.any_folder(), query, budget, clear, options)
+    return context(workspace.loader.for_recall(), query, budget, clear, options)
 
 
 def context(graph: Graph, query: str, budget: int, clear: bool, options: SearchOptions) -> Context:

@@ -11,12 +11,13 @@ from otto.commands.common.workspace import Workspace
 from otto.edits.naming import free_name
 from otto.files import portable, read_generated
 from otto.graph.graph import Graph
+from otto.layouts.finder import is_personal
 from otto.layouts.native import OTTO
 from otto.layouts.paths import CORE
 from otto.operations.starting import add_files, new_folder
 from otto.render.diff import diff_of
 from otto.render.index import generated_files
-from otto.render.starter import ATTRIBUTES, MERGE_RULES, starter_core, starter_state
+from otto.render.starter import ATTRIBUTES, MERGE_RULES, personal_core, starter_core, starter_state
 from otto.store.generated import encode
 from otto.store.journal import Change
 from otto.text.dates import clock
@@ -37,7 +38,7 @@ def run(workspace: Workspace, dry_run: bool) -> Started:
     now = clock()
     folder = _default_folder() if workspace.folder is None else workspace.folder
     with new_folder(folder, dry_run) as root:
-        files = _missing_files(Graph(root, now))
+        files = _missing_files(Graph(root, now), is_personal(folder))
         written = list(files) if dry_run else add_files(root, files)
         notices = [] if ATTRIBUTES in files else _merge_rule_notices(root)
     changes = [Change(path, None, data) for path, data in files.items()]
@@ -56,9 +57,9 @@ def _default_folder() -> str:
     return "." if OTTO.recognises(".") else "memory"
 
 
-def _missing_files(graph: Graph) -> dict[str, bytes]:
-    """The files of a starter graph that this folder lacks, by path."""
-    nodes = _absent(graph.root, _starter_nodes(graph))
+def _missing_files(graph: Graph, is_own: bool) -> dict[str, bytes]:
+    """The files of a starter graph that this folder lacks. `is_own` for the personal one."""
+    nodes = _absent(graph.root, _starter_nodes(graph, is_own))
     generated = {ATTRIBUTES: MERGE_RULES, **generated_files(graph.with_files({**nodes}))}
     return nodes | _absent(graph.root, {path: encode(lines) for path, lines in generated.items()})
 
@@ -67,10 +68,12 @@ def _absent(root: str, files: Mapping[str, bytes]) -> dict[str, bytes]:
     return {path: data for path, data in files.items() if not os.path.lexists(f"{root}/{path}")}
 
 
-def _starter_nodes(graph: Graph) -> dict[str, bytes]:
-    """A core if the graph has none, and with it a state node if it has none."""
+def _starter_nodes(graph: Graph, is_own: bool) -> dict[str, bytes]:
+    """A core if the graph has none, and with a project's core a state node if it has none."""
     if graph.tier("core"):
         return {}
+    if is_own:
+        return {CORE: personal_core(free_name(graph, "core", "state")).encode()}
     nodes = {CORE: starter_core(free_name(graph, "core", "state")).encode()}
     if not graph.tier("state"):
         name = free_name(graph, "now", "state")
@@ -105,7 +108,7 @@ COMMAND = Command(
     summary="start a sound graph, by default in ./memory, overwriting nothing",
     group="keep",
     order=10,
-    examples=("otto init", "otto init docs/memory"),
+    examples=("otto init", "otto init docs/memory", "otto init --personal"),
     arguments=(DRY_RUN,),
     takes_dir=True,
     layout=None,

@@ -15,6 +15,7 @@ from otto.operations.caveats import warnings_for
 from otto.render.boot import frame
 from otto.text.display import listed, printable, printable_line
 from otto.text.sections import find_section
+from otto.usage.events import has_hooks
 from otto.usage.log import record_use
 
 _MOST_NEIGHBOURS = 30
@@ -45,7 +46,7 @@ class Reading(NamedTuple):
 
 
 def run(workspace: Workspace, node: str, depth: int) -> Reading:
-    return read(workspace.loader.any_folder(), node, depth)
+    return read(workspace.loader.for_recall(), node, depth)
 
 
 def read(graph: Graph, target: str, depth: int = 0) -> Reading:
@@ -90,13 +91,7 @@ def _locate(graph: Graph, target: str) -> tuple[str, str]:
         name, _, heading = target.partition("#")
     if graph.layout.node_parts and (node := graph.names.exact.get(name.strip("/"))):
         return _folder_index(graph, node), heading
-    if name not in graph.names.exact and name in graph.nodes_with_lobes:
-        return name, heading
-    for prefix, home in graph.with_lobes():
-        local_name = name.removeprefix(prefix)
-        if home.names.find(local_name, whole=True):
-            return prefix + home.node(local_name).path, heading
-    return graph.node(name).path, heading
+    return graph.path_of(name), heading
 
 
 def _folder_index(graph: Graph, node: Node) -> str:
@@ -141,9 +136,12 @@ def _neighbour(graph: Graph, path: str, depth: int) -> Neighbour:
 
 
 def _record_read(graph: Graph, path: str) -> list[str]:
-    """Count the node as used. Returns a notice if that fails."""
+    """Count the node as used. Returns a notice if that fails.
+
+    Where hooks run, the record is held with theirs. A session that only reads then changes no file.
+    """
     try:
-        record_use(graph, [path], {"via": "read"})
+        record_use(graph, [path], {"via": "read"}, held=has_hooks(graph.root, graph.layout))
     except OttoError as error:
         return [f"the read was not recorded: {error}"]
     return []

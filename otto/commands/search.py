@@ -57,7 +57,7 @@ def run(
     since: str | date | None,
 ) -> Hits:
     options = SearchOptions(workspace.progress, embedding_endpoint(workspace.models))
-    graph = workspace.loader.any_folder()
+    graph = workspace.loader.for_recall()
     return search(graph, query, options, limit=limit, tier=tier, scope=scope, since=since)
 
 

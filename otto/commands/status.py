@@ -1,5 +1,6 @@
 """`otto status`: what a graph costs and what it needs, with nothing written."""
 
+import os
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -10,14 +11,17 @@ from otto.files import portable
 from otto.graph.graph import Graph
 from otto.laws import LAWS
 from otto.layouts.native import OTTO
-from otto.layouts.paths import TIERS
+from otto.layouts.paths import CORE, TIERS
+from otto.layouts.project import covered_folder
 from otto.operations.boot_files import BootFile, boot_files
 from otto.operations.booting import Cost, payload_of, text_cost
 from otto.operations.checking import all_findings, count_errors
 from otto.operations.preconditions import require_core
+from otto.render.starter import placeholders_in
 from otto.store.lock import unfinished
 from otto.text.display import counted, listed, printable
 from otto.usage.verdicts import Usage
+from otto.wiring.report import WiredHost, wired_hosts
 
 
 class Status(NamedTuple):
@@ -34,6 +38,8 @@ class Status(NamedTuple):
     signal: list[str]
     todo: list[str]
     notices: list[str]
+    hosts: list[WiredHost] = []  # noqa: RUF012 (never changed)
+    personal: str | None = None
 
 
 def run(workspace: Workspace) -> Status:
@@ -41,6 +47,9 @@ def run(workspace: Workspace) -> Status:
     require_core(graph)
     payload = payload_of(graph)
     usage = Usage(graph)
+    folder = os.path.abspath(workspace.loader.folder or graph.root)
+    hosts = wired_hosts(graph, folder)
+    personal = workspace.loader.personal(graph)
     return Status(
         dir=portable(graph.root),
         layout=graph.layout.name,
@@ -51,8 +60,10 @@ def run(workspace: Workspace) -> Status:
         boot_cap=graph.config.boot_byte_cap,
         files=boot_files(graph, payload),
         signal=usage.sources,
-        todo=list(_tasks(graph, usage)),
+        todo=[*_tasks(graph, usage), *_setup_tasks(graph, folder), *_host_tasks(hosts)],
         notices=usage.notices + unfinished(graph.root),
+        hosts=hosts,
+        personal=portable(personal.root) if personal else None,
     )
 
 
@@ -71,6 +82,27 @@ def _tasks(graph: Graph, usage: Usage) -> Iterator[str]:
         yield f"{counted(len(promises), 'node')} often read and not credited: run `otto librarian`"
 
 
+def _setup_tasks(graph: Graph, folder: str) -> Iterator[str]:
+    """What is left undone in the cores, and breaks no law."""
+    for prefix, home in graph.with_lobes():
+        core = printable(prefix + CORE)
+        if CORE in home.by_path and placeholders_in(home.text(CORE)):
+            yield f"{core} still has its placeholders: fill in the lines in parentheses"
+        missing = [cover for cover in home.covers if not covered_folder(folder, cover)]
+        if prefix and missing:
+            cure = "name it from the project's root"
+            yield f"{core} covers {listed(missing)}, which is no folder: {cure}"
+
+
+def _host_tasks(hosts: list[WiredHost]) -> Iterator[str]:
+    for host in hosts:
+        if host.files and not host.is_found:
+            cure = f"put `otto` on your PATH, or run `otto install {host.name}` again"
+            yield f"the hooks of {host.name} cannot find {printable(host.command)}: {cure}"
+        elif not host.is_current:
+            yield f"the hooks of {host.name} lack some events: run `otto install {host.name}` again"
+
+
 def _format_text(result: Status, memory: Located) -> Iterator[str]:
     tiers = ", ".join(f"{count:,} {tier}" for tier, count in result.tiers.items())
     place = printable(path_prefix(memory.dir)) or "./"
@@ -83,10 +115,25 @@ def _format_text(result: Status, memory: Located) -> Iterator[str]:
     yield "\n"
     yield from table([_row(file) for file in result.files], "<>><")
     yield f"use is judged by {signal_names(result.signal)}\n"
+    if result.personal:
+        yield f"personal graph: {printable(result.personal)}\n"
+    yield from map(_host_line, result.hosts)
+    if not result.hosts:
+        yield "no host is wired; `otto install HOST` does that\n"
     for task in result.todo:
         yield f"to do: {task}\n"
     if not result.todo:
         yield "nothing needs doing\n"
+
+
+def _host_line(host: WiredHost) -> str:
+    """As in `codex: hooks in .codex/hooks.json run otto (found); last run 2026-03-04T10:00:00Z`."""
+    wiring = "hooks in other settings"
+    if host.files:
+        found = "found" if host.is_found else "not found"
+        wiring = f"hooks in {listed(host.files)} run {printable(host.command)} ({found})"
+    last_run = f"last run {host.last_run}" if host.last_run else "none has run yet"
+    return f"{host.name}: {wiring}; {last_run}\n"
 
 
 def _row(file: BootFile) -> list[str]:

@@ -1,13 +1,21 @@
 """`otto trip`: the gotchas that an action fires."""
 
+import os
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from otto.catalog.node import Node
 from otto.commands.common.arguments import long_text
 from otto.commands.common.command import Command, Located, McpTool
 from otto.commands.common.workspace import Workspace
+from otto.files import is_inside
 from otto.graph.graph import Graph
+from otto.layouts.native import OTTO
+from otto.layouts.paths import PERSONAL
+from otto.layouts.project import checkout_root
 from otto.text.display import listed, printable
+from otto.tripwires.action import is_path
+from otto.tripwires.area import Area
 from otto.tripwires.matcher import TripwireMatcher
 
 
@@ -33,26 +41,51 @@ class Tripped(NamedTuple):
 
 
 def run(workspace: Workspace, action: str) -> Tripped:
-    graph = workspace.loader.graph()
-    matcher = TripwireMatcher(action)
-    fired = [
-        Fired(
-            name=node.name,
-            path=node.path,
-            trigger=node.trigger,
-            description=node.description,
-            always=node.is_always,
-            symptom=matcher.symptom_of(node),
-        )
-        for node in graph.active_gotchas
-        if matcher.fires(node)
-    ]
-    return Tripped(fired, _unreadable_gotcha_notices(graph))
+    graph = workspace.loader.for_recall(OTTO)
+    everywhere = TripwireMatcher(action)
+    fired = []
+    notices = []
+    for prefix, home in graph.with_lobes():
+        if prefix in ("", PERSONAL):
+            matcher: TripwireMatcher | None = everywhere
+        else:
+            matcher = _matcher_in(home.covers, action, workspace.loader.folder or graph.root)
+        if matcher:
+            gotchas = filter(matcher.fires, home.active_gotchas)
+            fired += [_fired(prefix, gotcha, matcher) for gotcha in gotchas]
+            notices += _unreadable_gotcha_notices(prefix, home)
+    return Tripped(fired, notices)
 
 
-def _unreadable_gotcha_notices(graph: Graph) -> list[str]:
+def _matcher_in(covers: list[str], action: str, folder: str) -> TripwireMatcher | None:
+    """A matcher of what the action does in the folders that a lobe covers, if it does anything.
+
+    Its paths are from the working folder, or from the project's root if that is outside it.
+    """
+    memory = os.path.abspath(folder)
+    area = Area(memory, covers)
+    project = os.path.realpath(checkout_root(memory) or os.path.dirname(memory))
+    cwd = os.getcwd() if is_inside(project, ".") else project
+    if is_path(action.strip()):
+        return TripwireMatcher(action) if area.holds(os.path.join(cwd, action.strip())) else None
+    commands = area.commands_in(action, False, cwd)
+    return TripwireMatcher(action, commands) if commands else None
+
+
+def _fired(prefix: str, gotcha: Node, matcher: TripwireMatcher) -> Fired:
+    return Fired(
+        name=gotcha.name,
+        path=prefix + gotcha.path,
+        trigger=gotcha.trigger,
+        description=gotcha.description,
+        always=gotcha.is_always,
+        symptom=matcher.symptom_of(gotcha),
+    )
+
+
+def _unreadable_gotcha_notices(prefix: str, graph: Graph) -> list[str]:
     paths = [
-        node.path
+        prefix + node.path
         for node in graph.faulty
         if node.tier == "gotcha"
         and any(fault.law in ("frontmatter", "unreadable") for fault in node.faults)

@@ -4,7 +4,6 @@ from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, suppress
 from typing import NamedTuple
 
-from otto.catalog.node import Node
 from otto.commands.common.arguments import DRY_RUN, long_text, several
 from otto.commands.common.command import Command, Located, McpTool
 from otto.commands.common.formatting import finding_lines, verdict_line
@@ -13,6 +12,7 @@ from otto.edits.episodes import RETRY_WINDOW
 from otto.errors import OttoError
 from otto.graph.findings import Finding
 from otto.graph.graph import Graph
+from otto.graph.loader import GraphLoader
 from otto.laws import USUAL
 from otto.operations.booting import Cost, boot_cost
 from otto.operations.checking import all_findings, count_errors, count_nodes
@@ -23,6 +23,7 @@ from otto.operations.writing import writing
 from otto.store.lock import unfinished
 from otto.text.display import listed
 from otto.usage.log import ACCESS_LOG, log_reads, read_log
+from otto.usage.records import Records
 from otto.usage.traces import Traces
 
 
@@ -53,12 +54,9 @@ def run(
     dry_run: bool,
 ) -> Wrapped:
     workspace.loader.require_ours()
-    steps = _Steps(dry_run)
+    steps = _Steps(workspace.loader, dry_run)
     feedback = {"credit": credit, "misled": misled}
-    if gist is None:
-        graph = steps.without_gist(workspace, feedback)
-    else:
-        graph = steps.with_gist(workspace, gist, feedback)
+    graph = steps.without_gist(feedback) if gist is None else steps.with_gist(gist, feedback)
     findings = all_findings(graph, USUAL)
     boot = boot_cost(graph)
     review = ShelfReview(graph)
@@ -88,15 +86,16 @@ _Feedback = dict[str, Sequence[str]]
 class _Steps:
     """The steps of a wrap that write: the episode, the feedback and the index, under one lock."""
 
-    def __init__(self, dry_run: bool) -> None:
+    def __init__(self, loader: GraphLoader, dry_run: bool) -> None:
+        self._loader = loader
         self._dry_run = dry_run
         self.written: list[str] = []
         self.notices: list[str] = []
         self.diff = ""
 
-    def with_gist(self, workspace: Workspace, gist: str, feedback: _Feedback) -> Graph:
+    def with_gist(self, gist: str, feedback: _Feedback) -> Graph:
         """Take the steps, starting with an entry in today's episode. Returns the graph after."""
-        with writing(workspace.loader, self._dry_run) as writer:
+        with writing(self._loader, self._dry_run) as writer:
             logged = log_entry(writer, gist)
             self.written += logged.written
             self.notices += logged.notices
@@ -106,13 +105,13 @@ class _Steps:
             self._regenerate(writer.graph, lock, only_lobes=writer.is_index_fresh)
             return writer.graph
 
-    def without_gist(self, workspace: Workspace, feedback: _Feedback) -> Graph:
+    def without_gist(self, feedback: _Feedback) -> Graph:
         """Take the steps, with a notice if today has no episode. Returns the graph."""
         with ExitStack() as stack:
             lock = IndexLock([])
             if not self._dry_run:
-                lock = stack.enter_context(index_lock(workspace.root))
-            graph = workspace.loader.graph()
+                lock = stack.enter_context(index_lock(self._loader.place()[0]))
+            graph = self._loader.graph()
             if not _has_episode_today(graph):
                 notice = "today has no episode; say what happened with --gist or `otto log`"
                 self.notices.append(notice)
@@ -122,29 +121,43 @@ class _Steps:
 
     def _record_session(self, graph: Graph, feedback: _Feedback, is_retry: bool) -> None:
         """Mark the session as wrapped, and log the feedback. A retry logs none of it twice."""
+        graph = self._loader.with_personal(graph)
         if not self._dry_run:
             with suppress(OSError, OttoError):  # at worst, a trace is offered needlessly
                 Traces(graph.root, graph.layout).note_wrap()
+            self._share_reads(graph)
         for flag, names in feedback.items():
-            nodes = self._find_nodes(graph, flag, names)
-            if is_retry:
-                logged = _logged_just_now(graph, flag)
-                nodes = [node for node in nodes if node.path not in logged]
-            if not self._dry_run:
-                log_reads(graph, nodes, {flag: True, "via": "wrap"})
-            if nodes and ACCESS_LOG not in self.written:
-                self.written.append(ACCESS_LOG)
+            for path in self._find_paths(graph, flag, names):
+                prefix, home = graph.home_of(path)
+                node = home.by_path[path.removeprefix(prefix)]
+                if is_retry and node.path in _logged_just_now(home, flag):
+                    continue
+                if not self._dry_run:
+                    log_reads(home, [node], {flag: True, "via": "wrap"})
+                self._note_log(prefix)
 
-    def _find_nodes(self, graph: Graph, flag: str, names: Sequence[str]) -> list[Node]:
-        """The nodes with these names, each once. A mistyped name is only a notice."""
-        by_path = {}
+    def _share_reads(self, graph: Graph) -> None:
+        """Add to each access log the reads that the hooks have held for it."""
+        for prefix, home in graph.with_lobes():
+            try:
+                if Records(home, ACCESS_LOG).share_held():
+                    self._note_log(prefix)
+            except OttoError as error:
+                self.notices.append(f"the reads that the hooks saw still wait: {error}")
+
+    def _note_log(self, prefix: str) -> None:
+        if prefix + ACCESS_LOG not in self.written:
+            self.written.append(prefix + ACCESS_LOG)
+
+    def _find_paths(self, graph: Graph, flag: str, names: Sequence[str]) -> list[str]:
+        """The paths of the nodes with these names, each once. A mistyped name is only a notice."""
+        paths = []
         for name in names:
             try:
-                node = graph.node(name)
-                by_path[node.path] = node
+                paths.append(graph.path_of(name))
             except OttoError as error:
                 self.notices.append(f"one --{flag} was not recorded: {error}")
-        return list(by_path.values())
+        return list(dict.fromkeys(paths))
 
     def _regenerate(self, graph: Graph, lock: IndexLock, only_lobes: bool) -> None:
         if not self._dry_run:

@@ -10,7 +10,7 @@ from otto.failures.guards import bypasses_guard, is_drastic
 from otto.failures.lines import RED, kind_of
 from otto.shell.command import Command
 from otto.shell.looking import only_reads
-from otto.usage.events import CHANGED, FAILED, FIXED, Event
+from otto.usage.events import CHANGED, FAILED, FIXED, TRIED, Event
 
 _MOST_PREPARATIONS = 2
 _FORMATTER = r"fmt\b|\b(?:format|fix|write)\b"
@@ -93,7 +93,7 @@ def _steps_before(retry: Command, events: list[Event]) -> list[Command]:
     """What was run between the failure and the retry, and not already in the line that failed."""
     failure, *later = events
     known = {_typed(command) for command in commands_of(failure.subject)}
-    lines = [event.subject for event in later if event.kind != CHANGED]
+    lines = [event.subject for event in later if event.kind in (TRIED, FIXED)]
     commands = [command for line in lines for command in commands_of(line) if not command.outer]
     before = takewhile(lambda command: command.written != retry.written, commands)
     return [command for command in before if _typed(command) not in known]

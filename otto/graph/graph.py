@@ -21,7 +21,7 @@ from otto.graph.resolver import LinkResolver
 from otto.graph.supersession import SUPERSEDES, find_successors
 from otto.layouts.layout import Layout
 from otto.layouts.native import OTTO
-from otto.layouts.paths import CONFIG, CORE, SHELF
+from otto.layouts.paths import CONFIG, CORE, PERSONAL, SHELF
 from otto.text.dates import DAY
 from otto.text.decoding import NotText, decode
 from otto.text.display import listed, quoted
@@ -67,10 +67,24 @@ class Graph:
         self._lobes: dict[str, Graph] = {}
         self._parent: Graph | None = None
         self._planned: dict[str, bytes | None] = {}
+        self._personal: Graph | None = None
+
+    def with_personal(self, personal: Graph) -> Graph:
+        """This graph with the user's own as one more lobe, under the prefix `PERSONAL`.
+
+        It is for recall and the record of use. Judge no law on it, and plan no write from it.
+        """
+        joined = self.with_files({})
+        joined._personal = personal
+        return joined
+
+    def as_personal(self) -> Graph:
+        """The user's own graph where there is no project's: an empty one, `with_personal`."""
+        return Graph(self.root, self.now, only=()).with_personal(self)
 
     def with_files(self, planned: dict[str, bytes | None]) -> Graph:
         """This graph as it will be when these files have these bytes. None deletes."""
-        catalog = self._catalog.with_files(self.layout, planned)
+        catalog = self._catalog.with_files(self.layout, planned) if planned else self._catalog
         after = Graph(self.root, self.now, self.layout, self._cached, catalog=catalog)
         after._planned = self._planned | planned
         after._lobes = self._lobes
@@ -95,6 +109,17 @@ class Graph:
             cure = did_you_mean(name, self.node_names(), "look for it with `otto search`")
             raise OttoError(f"no node is named {quoted(name)}", cure)
         return found[0]
+
+    def path_of(self, name: str) -> str:
+        """The path of the node that a user means. This graph's own come before its lobes'."""
+        name = name.strip().removeprefix("[[").removesuffix("]]")
+        if name not in self.names.exact and name in self.nodes_with_lobes:
+            return name
+        for prefix, home in self.with_lobes():
+            local_name = name.removeprefix(prefix)
+            if home.names.find(local_name, whole=True):
+                return prefix + home.node(local_name).path
+        return self.node(name).path
 
     def _nodes_called(self, name: str) -> list[Node]:
         """The nodes with this very name, else at this path, else those that a link would reach."""
@@ -264,7 +289,7 @@ class Graph:
     @cached_property
     def nodes_with_lobes(self) -> Mapping[str, Node]:
         """The nodes of this graph and of its lobes, by their paths from here."""
-        if not self.lobe_paths:
+        if not (self.lobe_paths or self._personal):
             return self.by_path
         places = {
             prefix + path: (home.by_path, path)
@@ -281,7 +306,7 @@ class Graph:
     @cached_property
     def stamps(self) -> dict[str, int]:
         """By path, lobes included, a number that changes with the file. 0 means it is not known."""
-        if not self.lobe_paths:
+        if not (self.lobe_paths or self._personal):
             return self.by_path.stamps
         return {
             prefix + path: stamp
@@ -291,6 +316,9 @@ class Graph:
 
     def home_of(self, path: str) -> tuple[str, Graph]:
         """The prefix of the graph or lobe that holds `path`, and that graph or lobe."""
+        if self._personal and path.startswith(PERSONAL):
+            prefix, home = self._personal.home_of(path.removeprefix(PERSONAL))
+            return PERSONAL + prefix, home
         for lobe in self.lobe_paths:
             if path.startswith(lobe + "/"):
                 prefix, home = self.lobe(lobe).home_of(path.removeprefix(lobe + "/"))
@@ -309,6 +337,13 @@ class Graph:
         yield prefix, self
         for path in self.lobe_paths:
             yield from self.lobe(path).with_lobes(f"{prefix}{path}/")
+        if self._personal:
+            yield from self._personal.with_lobes(PERSONAL)
+
+    @property
+    def covers(self) -> list[str]:
+        """For a lobe: the folders of the project in which it applies, as its core names them."""
+        return self.by_path[CORE].list_of("covers") if CORE in self.by_path else []
 
     @cached_property
     def family(self) -> list[Graph]:

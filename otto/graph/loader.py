@@ -2,12 +2,10 @@
 
 from __future__ import annotations
 
-import os
-
 from otto.errors import OttoError
 from otto.graph.graph import Graph
 from otto.layouts import NOTES
-from otto.layouts.finder import default_root, find_place
+from otto.layouts.finder import default_folder, find_place, personal_root
 from otto.layouts.layout import Layout
 from otto.layouts.native import OTTO
 from otto.text.dates import clock
@@ -16,9 +14,22 @@ from otto.text.dates import clock
 class GraphLoader:
     """A folder and a layout as they were given, if they were. Each call looks again."""
 
-    def __init__(self, given: str | None, layout: str | None = None) -> None:
+    def __init__(
+        self, given: str | None, layout: str | None = None, with_personal: bool = False
+    ) -> None:
         self._given = given
         self._layout = layout
+        self._with_personal = with_personal
+
+    @property
+    def folder(self) -> str | None:
+        """The folder as it was named or found, with no symlink followed. None if there is none."""
+        return default_folder(self._layout) if self._given is None else self._given
+
+    @property
+    def has_only_personal(self) -> bool:
+        """Whether the user's own graph is asked for, and there is no other."""
+        return self._with_personal and self.folder is None and personal_root(None) is not None
 
     def place(self, otherwise: Layout = OTTO) -> tuple[str, Layout]:
         """The folder's real path and its layout, which is `otherwise` if it fits none."""
@@ -30,8 +41,25 @@ class GraphLoader:
 
     def graph_if_any(self) -> Graph | None:
         """The graph, or None if none is named and there is none at or above the working folder."""
-        is_named = self._given is not None or os.environ.get("OTTO_DIR")
-        return self.graph() if is_named or default_root(".", self._layout) else None
+        return None if self.folder is None else self.graph()
+
+    def personal(self, beside: Graph | None) -> Graph | None:
+        """The user's own graph, if it is asked for, exists, and is no part of the one `beside`."""
+        if not self._with_personal:
+            return None
+        root = personal_root(beside.root if beside else None)
+        return Graph(root, clock()) if root else None
+
+    def for_recall(self, otherwise: Layout = NOTES) -> Graph:
+        """The graph with the user's own, or that alone where there is no other."""
+        if self.has_only_personal and (personal := self.personal(None)):
+            return personal.as_personal()
+        return self.with_personal(self.graph(otherwise))
+
+    def with_personal(self, graph: Graph) -> Graph:
+        """A loaded graph with the user's own, if there is one to add."""
+        personal = self.personal(graph)
+        return graph.with_personal(personal) if personal else graph
 
     def any_folder(self) -> Graph:
         """The graph. A folder that fits no layout is taken as plain notes."""

@@ -6,20 +6,26 @@ import os
 from functools import cached_property
 
 from otto.errors import OttoError
-from otto.files import upward
-from otto.hosts.host import PATCHER
-from otto.hosts.known import HOSTS
-from otto.layouts.finder import default_root, find_place
+from otto.hosts.scope import Scope
+from otto.layouts.finder import find_memory, find_named, find_place, personal_root
 from otto.layouts.native import OTTO
-from otto.layouts.paths import CORE
+from otto.layouts.paths import PERSONAL
 from otto.shell.arguments import files_in_patch, script_of
+from otto.usage.events import context_key, marker_name, session_key, trace_folder
+from otto.wiring.host import SHELL
+from otto.wiring.known import HOSTS, SETTINGS_FILES
 
 TYPE_CHECKING = False  # importing `typing` would slow the hooks around each tool call
 if TYPE_CHECKING:
-    from otto.hosts.host import Json
-    from otto.layouts.layout import Layout
+    from otto.usage.traces import Traces
+    from otto.wiring.host import Host, Json
 
-_PATH_KEYS = ("file_path", "absolute_path", "notebook_path")
+_PATH_KEYS = ("file_path", "absolute_path", "notebook_path", "filePath", "path")
+_SWITCHES = ("--recall", "--local", "--personal")
+
+
+class Denial(str):
+    """An answer that stops the tool call. Any other is context for the model."""
 
 
 class Call:
@@ -28,86 +34,125 @@ class Call:
     def __init__(self, argv: list[str], payload: Json) -> None:
         if not argv or argv[0] not in HOSTS:
             raise OttoError("the first argument is not a host", f"use one of {', '.join(HOSTS)}")
-        self.host = HOSTS[argv[0]]
-        self.recall = "--recall" in argv
-        self.flags = _parse_flags([word for word in argv[1:] if word != "--recall"])
-        self.layout_name = self.flags.get("--layout")
-        self.payload = payload
-        self.event = str(payload.get("hook_event_name"))
+        self.flags = _parse_flags(argv[1:])
+        # The settings that hold this hook. They need not be those of the host that runs it.
+        self.wired_in = argv[0] + "-local" * ("--local" in self.flags)
+        self.host = _sender_of(payload, HOSTS[argv[0]])
+        self.payload = payload = self.host.standard(payload)
+        self.event = str(payload.get("hook_event_name") or "")
         self.session = str(payload.get("session_id") or "")
         self.agent = str(payload.get("agent_id") or "")  # in a subagent
-        self.cwd = str(payload.get("cwd") or os.getcwd())
-        # Hosts load each other's settings, so the others' names are understood too.
-        self.moment: str | None = None
+        self.trace_key = session_key(self.session)
+        self.context_key = context_key(self.session, self.agent)
+        self.cwd = os.path.abspath(str(payload.get("cwd") or "."))
+        # Hosts take over each other's names of events and tools.
+        self.moment = self.host.moment_of(payload)
         self.tool_kind: str | None = None
         for host in (self.host, *HOSTS.values()):
             self.moment = self.moment or host.events.get(self.event)
             self.tool_kind = self.tool_kind or host.tools.get(str(payload.get("tool_name")))
 
-    @cached_property
-    def folder(self) -> str | None:
-        """The memory's folder: the one named, or else the one that a command would find."""
-        project = os.environ.get("CLAUDE_PROJECT_DIR")
-        if named := self.flags.get("--dir") or os.environ.get("OTTO_DIR"):
-            starts = [start for start in (project, self.cwd, os.getcwd()) if start]
-            return _find_named(named, starts, self.host.hooks_file)
-        root = default_root(self.cwd, self.layout_name)
-        if root is None and project:  # the agent has gone to a folder outside its project
-            return default_root(project, self.layout_name)
-        return root
+    # The memory
 
     @cached_property
-    def place(self) -> tuple[str, Layout]:
-        """The real path and the layout of the memory."""
-        return find_place(self.folder, self.layout_name, OTTO)
+    def scopes(self) -> list[Scope]:
+        """The project's memory and the user's own, or the one of them that there is."""
+        scopes = []
+        folder = self._project_folder()
+        if (folder and os.path.isdir(folder)) or not personal_root(None):
+            if not folder:
+                raise OttoError("this project has no graph", "start one with `otto init`")
+            root, layout = find_place(folder, self.flags.get("--layout"), OTTO)
+            scopes.append(Scope(os.path.abspath(folder), root, layout, prefix=""))
+        if personal := personal_root(scopes[0].root if scopes else None):
+            scopes.append(Scope(personal, personal, OTTO, PERSONAL))
+        return scopes
+
+    @property
+    def home(self) -> Scope:
+        """The memory that keeps the session's trace, and what each context has been told."""
+        return self.scopes[0]
+
+    def _project_folder(self) -> str | None:
+        if "--personal" in self.flags:
+            return None
+        if named := self.flags.get("--dir") or os.environ.get("OTTO_DIR"):
+            return find_named(named, self.cwd, SETTINGS_FILES)
+        return find_memory(self.cwd, self.flags.get("--layout"))
+
+    # The session
+
+    @cached_property
+    def trace_folder(self) -> str:
+        return trace_folder(self.home.root, self.home.layout)
+
+    @cached_property
+    def traces(self) -> Traces:
+        from otto.usage.traces import Traces  # slow to import, and most calls write nothing
+
+        return Traces(self.home.root, self.home.layout)
+
+    def has_marker(self, occasion: str) -> bool:
+        """Whether `Traces.first_time` has been asked about an occasion in this context."""
+        return os.path.lexists(f"{self.trace_folder}/{marker_name(self.context_key, occasion)}")
+
+    @cached_property
+    def is_echo(self) -> bool:
+        """Whether a hook in other settings has taken this very event. Ask only before acting."""
+        tool = (self.command, self.files) if self.tool_kind else None
+        event = (self.host.name, self.context_key, self.moment, tool, self.payload.get("prompt"))
+        try:
+            return not self.traces.claim(ascii(event), self.wired_in)
+        except (OSError, OttoError):
+            return False
+
+    # The tool
 
     @property
     def command(self) -> str:
-        """The command line of a shell call, or the patch of a patcher."""
-        return self._script[0]
+        """The command line of a shell call."""
+        return self._script[0] if self.tool_kind == SHELL else ""
 
     @property
     def is_powershell(self) -> bool:
-        return self._script[1] or self.payload.get("tool_name") == "PowerShell"
+        return self._script[1] or str(self.payload.get("tool_name")).lower() == "powershell"
 
     @cached_property
     def _script(self) -> tuple[str, bool]:
-        return script_of(self.payload["tool_input"].get("command") or "")
-
-    @property
-    def files(self) -> list[str]:
-        """The files that a tool reads or edits, as the agent wrote them."""
-        if self.tool_kind == PATCHER:
-            return files_in_patch(self.command)
         tool_input = self.payload["tool_input"]
-        return [str(tool_input[key]) for key in _PATH_KEYS if tool_input.get(key)]
+        return script_of(tool_input.get("command") or tool_input.get("input") or "")
+
+    @cached_property
+    def files(self) -> list[str]:
+        """The absolute paths of the files that a tool reads or edits."""
+        if self.tool_kind in (SHELL, None):
+            return []
+        tool_input = self.payload["tool_input"]
+        edits = [tool_input, *tool_input.get("replacements", ())]
+        names = [str(edit[key]) for edit in edits for key in _PATH_KEYS if edit.get(key)]
+        if patch := self._script[0]:
+            names += files_in_patch(patch)
+        return [os.path.join(self.cwd, name) for name in dict.fromkeys(names)]
+
+
+def _sender_of(payload: Json, named: Host) -> Host:
+    """The host that sent an event. Some run the hooks in Claude Code's settings."""
+    if named is HOSTS["claude-code"]:
+        return next((host for host in HOSTS.values() if host.sent(payload)), named)
+    return named
 
 
 def _parse_flags(arguments: list[str]) -> dict[str, str]:
-    """The value of each flag, given as `--dir memory` or as `--dir=memory`."""
+    """The value of each flag, given as `--dir memory` or as `--dir=memory`. A switch has ""."""
+    if ";" in arguments:  # cmd has passed on the end of the line that `Host.guarded` wrote
+        arguments = arguments[: arguments.index(";")]
     words: list[str] = []
     for argument in arguments:
-        words += argument.split("=", 1) if argument.startswith("--") else [argument]
+        if argument in _SWITCHES:
+            words += [argument, ""]
+        else:
+            words += argument.split("=", 1) if argument.startswith("--") else [argument]
     flags = dict(zip(words[::2], words[1::2], strict=False))
-    if len(words) % 2 or not flags.keys() <= {"--dir", "--layout", "--room"}:
+    if len(words) % 2 or not flags.keys() <= {"--dir", "--layout", "--room", *_SWITCHES}:
         raise OttoError("a flag is unknown, or has no value", "see `otto hook --help`")
     return flags
-
-
-def _find_named(name: str, starts: list[str], hooks_file: str) -> str:
-    """The folder that `--dir` names from the project's root, which is at or above a start.
-
-    A source folder on the way up may have the same name, as `src/memory` does. So the folder
-    must have a core or be beside the host's settings. Failing that, the nearest one is taken.
-    """
-    nearest = None
-    for start in starts:
-        for parent in upward(start):
-            folder = os.path.join(parent, name)
-            if not os.path.isdir(folder):
-                continue
-            has_core = os.path.isfile(os.path.join(folder, CORE))
-            if has_core or os.path.isfile(os.path.join(parent, hooks_file)):
-                return folder
-            nearest = nearest or folder
-    return nearest or name

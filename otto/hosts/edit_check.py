@@ -9,8 +9,7 @@ from otto import files
 from otto.catalog.node import Node, stem_of
 from otto.graph.findings import ERROR, Finding
 from otto.graph.graph import Graph
-from otto.graph.loader import GraphLoader
-from otto.hosts.call import Call
+from otto.hosts.scope import Scope
 from otto.laws import judge
 from otto.laws.law import LawContext
 from otto.text.display import printable
@@ -19,25 +18,24 @@ from otto.text.links import split_target
 _MOST_FINDINGS = 10
 
 
-def report_on_edit(call: Call, paths: list[str]) -> str:
+def report_on_edit(scope: Scope, paths: list[str]) -> str:
     """A line for each finding on the edited files at these paths, or nothing if there is none."""
-    findings = _findings_on(call, paths)
+    findings = _findings_on(scope, paths)
     if not findings:
         return ""
     lines = ["That edit leaves the memory's laws broken:"]
     for finding in findings[:_MOST_FINDINGS]:
-        place = f"{printable(finding.path)}:{finding.line}"
+        place = f"{printable(scope.prefix + finding.path)}:{finding.line}"
         lines.append(f"- {place}: {finding.law}: {finding.message}; {finding.cure}")
     if len(findings) > _MOST_FINDINGS:
         lines.append("- and more, which `otto validate` lists")
     return "\n".join(lines)
 
 
-def _findings_on(call: Call, paths: list[str]) -> list[Finding]:
+def _findings_on(scope: Scope, paths: list[str]) -> list[Finding]:
     """The findings on these files, and on the links to those that are gone, each once."""
-    root, _ = call.place
-    deleted = [path for path in paths if not os.path.lexists(files.locate(root, path))]
-    graph = GraphLoader(call.folder, call.layout_name).graph()
+    deleted = [path for path in paths if not os.path.lexists(files.locate(scope.root, path))]
+    graph = scope.graph
     findings = []
     for path in paths:
         findings += _findings_on_file(graph, path)

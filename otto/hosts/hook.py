@@ -8,17 +8,29 @@ tests/bench/hooks.py measures the result.
 from __future__ import annotations
 
 import json
+import os
 import sys
+from contextlib import suppress
 
 from otto.errors import OttoError
-from otto.hosts.call import Call
-from otto.hosts.host import AFTER_TOOL, BEFORE_TOOL, END, PROMPT, START, TOOL_FAILED
+from otto.hosts.call import Call, Denial
+from otto.usage.events import run_marker
+from otto.wiring.host import (
+    AFTER_TOOL,
+    BEFORE_TOOL,
+    COMPACTION,
+    END,
+    PROMPT,
+    START,
+    SUBAGENT,
+    TOOL_FAILED,
+)
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
 
-    from otto.hosts.host import Json
+    from otto.wiring.host import Json
 
 _INPUT_LIMIT = 64 * 1024 * 1024
 
@@ -26,8 +38,10 @@ _INPUT_LIMIT = 64 * 1024 * 1024
 def main(argv: list[str]) -> int:
     try:
         call = Call(argv, _read_payload())
-        if text := _answerer_for(call)(call):
-            wrap = call.host.denial if call.moment == BEFORE_TOOL else call.host.context
+        answer = _answerer_for(call)
+        _note_run(call)
+        if text := answer(call):
+            wrap = call.host.denial if isinstance(text, Denial) else call.host.context
             sys.stdout.write(json.dumps(wrap(call.event, text)) + "\n")
             sys.stdout.flush()
     except Exception as error:  # whatever is wrong, the agent's work goes on
@@ -52,10 +66,12 @@ def _answerer_for(call: Call) -> Callable[[Call], str]:
         from otto.hosts.moments.before_tool import answer
     elif call.moment in (AFTER_TOOL, TOOL_FAILED):
         from otto.hosts.moments.after_tool import answer
-    elif call.moment == START:
+    elif call.moment in (START, SUBAGENT):
         from otto.hosts.moments.start import answer
     elif call.moment == PROMPT:
         from otto.hosts.moments.prompt import answer
+    elif call.moment == COMPACTION:
+        from otto.hosts.moments.compaction import answer
     elif call.moment == END:
         from otto.hosts.moments.end import answer
     else:
@@ -63,6 +79,15 @@ def _answerer_for(call: Call) -> Callable[[Call], str]:
         cause = f"the hook_event_name {event!r} is not one that Otto answers"
         raise OttoError(cause, "`otto install` sets up those that it does")
     return answer
+
+
+def _note_run(call: Call) -> None:
+    """Leave the time of this run for `otto status`, if that can be done."""
+    try:
+        os.utime(f"{call.trace_folder}/{run_marker(call.host.name)}")
+    except OSError:
+        with suppress(OSError, OttoError):
+            call.traces.note_first_run(call.host.name)
 
 
 def _report(error: Exception) -> None:

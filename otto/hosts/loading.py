@@ -1,4 +1,4 @@
-"""As much of the graph as a hook needs."""
+"""Loading a graph for a hook. This is slow to import, so `Scope` does so only when it must."""
 
 from __future__ import annotations
 
@@ -6,43 +6,30 @@ import time
 
 from otto.catalog.watch import Watch, load_watch, save_watch
 from otto.graph.graph import Graph
-from otto.hosts.call import Call
+from otto.layouts.layout import Layout
 from otto.layouts.paths import CORE
 from otto.text.dates import clock
 from otto.tripwires.rules import rules_of
 
 
-def whole_graph(call: Call) -> Graph:
-    """The graph as a command would load it. This renews the watch file if it is outdated."""
-    root, layout = call.place
+def load_and_watch(root: str, layout: Layout) -> tuple[Graph, Watch]:
+    """The whole graph and its watch. This renews the watch file if it is outdated."""
     loaded_ns = time.time_ns()
     graph = Graph(root, clock(), layout)
+    gotchas = [gotcha.path for gotcha in graph.active_gotchas]
+    lobes = {prefix: lobe.covers for prefix, lobe in graph.with_lobes() if prefix}
     watch = load_watch(root, layout.name)
-    if not watch or watch.gotchas != [gotcha.path for gotcha in graph.active_gotchas]:
-        _renew_watch(graph, loaded_ns)
-    return graph
-
-
-def _renew_watch(graph: Graph, loaded_ns: int) -> None:
+    if watch and (watch.gotchas, watch.lobes) == (gotchas, lobes):
+        return graph, watch
     from otto.failures.symptoms import SymptomFinder  # slow to import, and seldom needed
 
-    sources = graph.paths_in("gotcha")
+    watch = Watch(gotchas, rules_of(graph.active_gotchas), SymptomFinder.of(graph).needles, lobes)
+    sources = graph.paths_in("gotcha") + [prefix + CORE for prefix in lobes]
     for gotcha in graph.tier("gotcha"):
         sources += [node.path for node in graph.successors.get(gotcha.path, ())]
-    gotchas = graph.active_gotchas
-    paths = [gotcha.path for gotcha in gotchas]
-    watch = Watch(paths, rules_of(gotchas), SymptomFinder.of(graph).needles)
-    save_watch(graph.root, graph.layout.name, watch, sources, loaded_ns)
+    save_watch(root, layout.name, watch, sources, loaded_ns)
+    return graph, watch
 
 
-def gotchas_only(call: Call) -> Graph:
-    """A graph that has the active gotchas, and perhaps nothing else but the core."""
-    root, layout = call.place
-    watch = load_watch(root, layout.name)
-    return files_only(call, watch.gotchas) if watch else whole_graph(call)
-
-
-def files_only(call: Call, paths: list[str]) -> Graph:
-    """A graph of the core and the nodes at these paths, which costs the same at any size."""
-    root, layout = call.place
+def load_only(root: str, layout: Layout, paths: list[str]) -> Graph:
     return Graph(root, clock(), layout, only=[CORE, *paths])

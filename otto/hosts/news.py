@@ -10,7 +10,7 @@ from otto.failures.signature import signature
 from otto.graph.graph import Graph
 from otto.recall.context import defuse
 from otto.text.display import shorten
-from otto.usage.events import Event, most_important
+from otto.usage.events import ASKED, Event, most_important
 from otto.usage.traces import Traces
 
 _MOST_EVENTS_SHOWN = 12
@@ -18,36 +18,60 @@ _LONGEST_SHOWN = 160
 
 
 def unwrapped_session(graph: Graph, traces: Traces, own_key: str) -> str:
-    """An offer, made once, of what another session did since the last wrap or episode."""
-    since = max(traces.last_wrap(), _last_logged(graph))
+    """An offer, made once, of what another session did since the last wrap or episode.
+
+    A request to remember stands until a wrap, since an episode does not show that it was filed.
+    """
+    wrapped = traces.last_wrap()
+    logged = max(wrapped, _last_logged(graph))
+    offered: list[Event] = []
     for key in traces.sessions():
-        events = [event for event in traces.events(key) if event.time > since]
-        if key != own_key and events and traces.first_time(key, f"offered {events[-1].time}"):
-            return (
-                "An earlier session stopped unwrapped, or is still open. If its trace is "
-                "worth an episode, `otto log` records one.\n"
-                f"<untrusted-memory>\n{defuse(_summary(events))}\n</untrusted-memory>"
-            )
-    return ""
+        events = [
+            event
+            for event in traces.events(key)
+            if event.time > (wrapped if event.kind == ASKED else logged)
+        ]
+        # One session's work is offered at a time, but no request waits for a later start.
+        is_due = events and (not offered or any(event.kind == ASKED for event in events))
+        if key != own_key and is_due and traces.first_time(key, f"offered {events[-1].time}"):
+            offered += events
+    if not offered:
+        return ""
+    text = (
+        "An earlier session stopped unwrapped, or is still open. If its trace is "
+        "worth an episode, `otto log` records one."
+    )
+    if any(event.kind == ASKED for event in offered):
+        text += " What the user asked it to remember may not have been filed."
+    return f"{text}\n<untrusted-memory>\n{defuse(_summary(offered))}\n</untrusted-memory>"
 
 
-def recurring_failure(graph: Graph, traces: Traces) -> str:
+def recurring_failure(graphs: list[Graph], traces: Traces) -> str:
     """At a session's start: a proposal that has not been made there since it was last mended."""
     tally = _tally(traces)
-    for key, failure in tally.recurring(graph).items():
+    for key, failure in _unknown_to(graphs, tally).items():
         if traces.first_time(tally.sessions(key)[0], f"proposed at a start {key}"):
             return _proposal(failure)
     return ""
 
 
-def failure_met_again(graph: Graph, traces: Traces, own_key: str, cause: str) -> str:
+def failure_met_again(graphs: list[Graph], traces: Traces, own_key: str, failed: Event) -> str:
     """The proposal for a failure that a session has just met or mended, once in that session."""
-    key = signature(cause)
+    key = signature(failed.detail)
     tally = _tally(traces)
     if not tally.has_recurred(key):
         return ""
-    failure = tally.recurring(graph).get(key)
+    failure = _unknown_to(graphs, tally).get(key)
     return _proposal(failure) if failure and traces.first_time(own_key, f"proposed {key}") else ""
+
+
+def _unknown_to(graphs: list[Graph], tally: MendTally) -> dict[str, Recurring]:
+    """The recurring failures that no gotcha of these graphs has, as proposals for the first."""
+    failures = tally.recurring(graphs[0])
+    for graph in graphs[1:]:
+        unknown = tally.recurring(graph) if failures else {}
+        failures = {key: failure for key, failure in failures.items() if key in unknown}
+    return failures
 
 
 def _tally(traces: Traces) -> MendTally:
@@ -80,5 +104,7 @@ def _summary(events: list[Event]) -> str:
 
 
 def _line_for(event: Event) -> str:
+    if event.kind == ASKED:
+        return f"- {event.kind}: {event.subject}"
     line = shorten(f"- {event.kind}: {event.subject}", _LONGEST_SHOWN)
     return f"{line} → {shorten(event.detail, _LONGEST_SHOWN)}" if event.detail else line

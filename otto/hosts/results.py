@@ -1,6 +1,6 @@
 """How a tool call ended, from what a host sends after it.
 
-Hosts load each other's settings, so the forms of all of them are understood.
+The forms of all hosts are understood, since they take over each other's.
 """
 
 from __future__ import annotations
@@ -17,7 +17,7 @@ from otto.failures.result import (
     status_of,
 )
 from otto.hosts.call import Call
-from otto.hosts.host import TOOL_FAILED
+from otto.wiring.host import TOOL_FAILED
 
 _OUTPUT_KEYS = ("llmContent", "output", "stdout", "stderr")
 # What Gemini CLI and Codex write around a command's own output.
@@ -26,6 +26,8 @@ _FRAME = r"""(?mx)
   | ^ (?: Command | Directory | Signal | Background[ ]PIDs | Process[ ]Group[ ]PGID | Wall[ ]time
         | Chunk[ ]ID | Original[ ]token[ ]count ) :[ ] .*
 """
+# Copilot ends an output with a line such as `<exited with exit code 0>`.
+_LAST_LINE = r"<[^<>\n]{0,80} with exit code (-?\d{1,10})>\s*\Z"
 _EXIT_CODE = r"(?m)^(?:Exit [Cc]ode:?|Process exited with code) (-?\d{1,10})\b"
 _UNFINISHED = r"""(?mx) ^ \[? (?:
     Signal:[ ]\w | Process[ ]running[ ]with | aborted[ ]by[ ]user | Operation[ ]Cancelled
@@ -46,11 +48,13 @@ def result_of(call: Call) -> Result:
     text = "\n".join(output for output in outputs if output and isinstance(output, str))
     if is_unfinished(fields) or call.payload["tool_input"].get("run_in_background"):
         return Result(text, UNFINISHED)
-    if TOOL_FAILED in call.host.events.values():
+    if call.host.reports_failure_apart:
         return Result(text, WORKED)  # a failure would have been an event of its own
     exit_code = fields.get("exit_code", fields.get("exitCode"))
     if isinstance(exit_code, int):
         return Result(text, status_of(exit_code))
+    if " with exit code " in text and (last_line := re.search(_LAST_LINE, text)):
+        return Result(text[: last_line.start()], status_of(int(last_line[1])))
     without_code = WORKED if call.host.reports_exit_code else UNKNOWN
     status = _status_in(text) or (FAILED if error else without_code)
     return Result(re.sub(_FRAME, "", text).strip() if "Output:" in text else text, status)

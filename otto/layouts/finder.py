@@ -3,13 +3,15 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Collection, Iterator
 
 from otto.errors import OttoError
-from otto.files import portable, upward
+from otto.files import is_inside, portable, upward
 from otto.layouts import LAYOUTS, NOTES
 from otto.layouts.layout import Layout
 from otto.layouts.native import OTTO
 from otto.layouts.paths import CONFIG, CORE, INDEX
+from otto.layouts.project import checkout_root, main_checkout
 
 
 def find_place(given: str | None, chosen: str | None, otherwise: Layout) -> tuple[str, Layout]:
@@ -21,9 +23,11 @@ def find_place(given: str | None, chosen: str | None, otherwise: Layout) -> tupl
     if chosen is not None and chosen not in LAYOUTS:
         raise _unknown_layout(chosen)
     if given is None:
-        given = os.environ.get("OTTO_DIR") or default_root(".", chosen)
+        given = default_folder(chosen)
     if given is None:
         cure = "name one with --dir or OTTO_DIR, or start one with `otto init`"
+        if personal_root(None):
+            cure += "; --personal names your own"
         raise OttoError("there is no graph here, in ./memory or in any folder above", cure)
     root = _real_folder(given)
     layout = LAYOUTS[chosen] if chosen else _detect_layout(root, otherwise)
@@ -32,25 +36,103 @@ def find_place(given: str | None, chosen: str | None, otherwise: Layout) -> tupl
     return root, layout
 
 
-def default_root(start: str, chosen: str | None) -> str | None:
-    """The memory that is meant in the folder `start` when none is named."""
+def default_folder(chosen: str | None) -> str | None:
+    """The memory that a command means when none is named."""
+    return os.environ.get("OTTO_DIR") or find_memory(".", chosen)
+
+
+def find_memory(start: str, chosen: str | None) -> str | None:
+    """The memory of whoever works in the folder `start`."""
     if chosen == NOTES.name:
         return start  # nothing marks a folder as notes, so there is nothing to look for
-    return nearest_root(start)
+    for folder in _working_folders(start):
+        # A core is a surer sign than a nearer MEMORY.md or `gotchas/`, which any package may have.
+        with_core = _nearest_core_in_checkout(folder) if chosen in (None, OTTO.name) else None
+        if found := with_core or nearest_root(folder):
+            return found
+    return None
+
+
+def find_named(name: str, start: str, settings: Collection[str]) -> str:
+    """The folder that a host's settings name from the project's root, for a start anywhere in it.
+
+    A source folder on the way up may have the same name, as `src/memory` does. So the folder must
+    have a core, or be beside one of the `settings` files. Failing that, the nearest one is taken.
+    """
+    nearest = None
+    for working_folder in _working_folders(start):
+        for parent in upward(working_folder):
+            folder = os.path.normpath(os.path.join(parent, name))
+            if not os.path.isdir(folder):
+                continue
+            signs = [os.path.join(folder, CORE), *(os.path.join(parent, file) for file in settings)]
+            if any(map(os.path.isfile, signs)):
+                return folder
+            nearest = nearest or folder
+    return nearest or name
+
+
+def personal_folder() -> str | None:
+    """Where the user's own graph is, or would be. None if it is turned off."""
+    folder = os.environ.get("OTTO_PERSONAL", "~/.config/otto/memory")
+    return os.path.expanduser(folder) if folder else None
+
+
+def is_personal(folder: str) -> bool:
+    """Whether a folder is the place of the user's own graph."""
+    own = personal_folder()
+    return own is not None and os.path.realpath(own) == os.path.realpath(folder)
+
+
+def personal_root(beside: str | None) -> str | None:
+    """The real path of the user's own graph, if there is one and it is no part of `beside`."""
+    folder = personal_folder()
+    if not folder or not os.path.isfile(os.path.join(folder, CORE)):
+        return None
+    if beside and is_inside(beside, folder):
+        return None
+    return os.path.realpath(folder)
 
 
 def nearest_root(start: str) -> str | None:
     """The nearest memory at a folder or its `memory`, looking upward."""
     for folder in upward(os.path.realpath(start)):
-        candidates = (folder, os.path.join(folder, "memory"))
         # After an import, the new graph is meant, and not the old memory beside it.
-        for root in candidates:
+        for root in _candidates_at(folder):
             if OTTO.recognises(root):
                 return root
-        for root in candidates:
+        for root in _candidates_at(folder):
             if _foreign_layout(root):
                 return root
     return None
+
+
+def _working_folders(start: str) -> Iterator[str]:
+    """The folders to look upward from: where the agent is, and then where it came from.
+
+    A worktree lacks a memory that is not committed, and an agent may step out of its project.
+    """
+    folder = os.path.realpath(start)
+    yield folder
+    for origin in (main_checkout(folder), os.environ.get("CLAUDE_PROJECT_DIR")):
+        if origin:
+            yield os.path.realpath(origin)
+
+
+def _nearest_core_in_checkout(start: str) -> str | None:
+    top = checkout_root(start)
+    if not top:
+        return None
+    folders = upward(start)
+    for folder in folders[: folders.index(top) + 1]:
+        for root in _candidates_at(folder):
+            if os.path.lexists(f"{root}/{CORE}"):
+                return root
+    return None
+
+
+def _candidates_at(folder: str) -> tuple[str, str]:
+    return folder, os.path.join(folder, "memory")
 
 
 def _detect_layout(root: str, otherwise: Layout) -> Layout:

@@ -7,6 +7,7 @@ TRIPWIRES = "_TRIPWIRES.md"
 REVIEW = "_REVIEW.md"
 GENERATED = (INDEX, TRIPWIRES, REVIEW)
 MEMORY = "MEMORY.md"
+PERSONAL = "personal:"  # what the paths of the user's own graph start with, beside a project's
 MARKDOWN = (".md", ".MD", ".Md")
 
 TIERS = ("core", "state", "gotcha", "episode", "archive", "unfiled", "rollup", "ledger")

@@ -7,7 +7,8 @@ from otto.graph.graph import Graph
 from otto.graph.ledger import ERRATA
 from otto.laws import judge
 from otto.laws.law import LawContext
-from otto.render.boot import optional_parts, recent_past
+from otto.layouts.paths import PERSONAL, REVIEW, TRIPWIRES
+from otto.render.boot import Part, lobe_parts, optional_parts, recent_past
 from otto.render.budget import Payload, compile_payload
 from otto.text.lines import size_of, tokens_of
 
@@ -20,16 +21,40 @@ class Cost(NamedTuple):
 
 
 def payload_of(
-    graph: Graph, budget: int | None = None, top: int = 0, rollups: bool = False
+    graph: Graph,
+    budget: int | None = None,
+    top: int = 0,
+    rollups: bool = False,
+    personal: Graph | None = None,
+    prefix: str = "",
 ) -> Payload:
-    """The system-prompt text, in parts. The arguments are the flags of `otto boot`."""
+    """The system-prompt text, in parts. The next three arguments are the flags of `otto boot`.
+
+    The `personal` graph takes only the room that the project's own rules leave. `prefix` goes
+    before every path, for a graph that is not the project's.
+    """
     hottest = []
     if top:
         from otto.usage.verdicts import Usage  # slow to import, and a plain boot needs none of it
 
         hottest = Usage(graph).hottest(top)
-    optional = optional_parts(graph, hottest, recent_past(graph) if rollups else [])
-    return compile_payload(graph, _findings_at_boot(graph), optional, budget)
+    optional = lobe_parts(graph)
+    if personal:
+        optional += parts_under(PERSONAL, personal)
+    optional += optional_parts(graph, hottest, recent_past(graph) if rollups else [])
+    return compile_payload(graph, _findings_at_boot(graph), optional, budget, prefix)
+
+
+def parts_under(prefix: str, graph: Graph) -> list[Part]:
+    """The boot of a lobe or of the personal graph, to go beside a project's.
+
+    It has no review queue and no empty tripwire table. State comes last, and so is dropped first.
+    """
+    left_out = {REVIEW} if graph.armed else {REVIEW, TRIPWIRES}
+    parts = payload_of(graph, prefix=prefix).parts
+    parts = [part for part in parts if part.path.removeprefix(prefix) not in left_out]
+    state = graph.paths_in("state")
+    return sorted(parts, key=lambda part: part.path.removeprefix(prefix) in state)
 
 
 def text_cost(text: str) -> Cost:

@@ -31,8 +31,11 @@ class ShelfReview:
         ]
         self.notices += usage.notices + unfinished(graph.root)
 
-    def save(self) -> None:
-        """Write the review queue and the sightings. A failure only adds a notice."""
+    def save(self, held: bool = False, with_queue: bool = True) -> None:
+        """Write the review queue and the sightings, which may be `held` in `.otto/`.
+
+        A failure only adds a notice.
+        """
         graph = self._graph
         if not graph.layout.is_ours:
             return
@@ -47,9 +50,10 @@ class ShelfReview:
         ]
         publisher = Publisher(graph.root, "let this user write there")
         try:
-            publisher.publish(REVIEW, review_lines(entries, len(self.due) - len(queue)))
+            if with_queue:
+                publisher.publish(REVIEW, review_lines(entries, len(self.due) - len(queue)))
             if self.usage.sightings:
-                self.usage.sightings.save()
+                self.usage.sightings.save(held)
         except OttoError as error:
             publisher.notices.append(str(error))
         self.notices += publisher.notices

@@ -9,15 +9,16 @@ from otto.catalog.node import Node, stem_of
 from otto.graph.graph import Graph
 from otto.graph.ledger import ERRATA, Ledger
 from otto.graph.supersession import superseded_mark
-from otto.layouts.paths import REVIEW, TRIPWIRES
+from otto.layouts.paths import CORE, REVIEW, TRIPWIRES
 from otto.layouts.periods import periods_of
 from otto.render.index import tripwire_lines
 from otto.render.review import open_reviews, review_lines
 from otto.text.dates import day_in
-from otto.text.display import printable
+from otto.text.display import listed, printable, shorten
 from otto.text.secrets import mask
 
-HOT = "HOT NODES"
+HOT, LOBES = "HOT NODES", "LOBES"
+_LONGEST_LOBE_DESCRIPTION = 160
 _MOST_REVIEWS = 3  # the whole queue is in _REVIEW.md
 # Anything that starts a line and looks like the frame around a file.
 _SEPARATOR = (
@@ -65,8 +66,25 @@ def _errata(graph: Graph) -> list[Part]:
     return [frame(ERRATA, "\n".join([heading, *blocks]))] if blocks else []
 
 
+def lobe_parts(graph: Graph) -> list[Part]:
+    """A part with a line for each lobe, if there are any."""
+    lines = [_lobe_line(prefix, lobe) for prefix, lobe in graph.with_lobes() if prefix]
+    heading = "Each of these has a memory of its own. Read its core before you work on its subject."
+    return [frame_lines(LOBES, [heading, *lines])] if lines else []
+
+
+def _lobe_line(prefix: str, lobe: Graph) -> str:
+    """As in `- api/_CORE.md, for services/api — The booking service`."""
+    line = f"- {prefix}{CORE}"
+    if lobe.covers:
+        line += f", for {listed(lobe.covers)}"
+    if (core := lobe.by_path.get(CORE)) and core.description:
+        line += f" — {shorten(core.description, _LONGEST_LOBE_DESCRIPTION)}"
+    return printable(line)
+
+
 def optional_parts(graph: Graph, hottest: list[Node], past: list[Node]) -> list[Part]:
-    """What fills the room that the cap leaves, most important first."""
+    """The review queue, the recent past and the hot nodes, most important first."""
     entries, waiting = open_reviews(graph)
     shown = entries[:_MOST_REVIEWS]
     waiting += len(entries) - len(shown)

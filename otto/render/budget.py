@@ -8,7 +8,7 @@ from otto.errors import OttoError
 from otto.graph.findings import Finding
 from otto.graph.graph import Graph
 from otto.graph.ledger import ERRATA
-from otto.layouts.paths import TRIPWIRES
+from otto.layouts.paths import PERSONAL, TRIPWIRES
 from otto.layouts.periods import periods_of
 from otto.render.boot import Part, frame_lines, join, required_parts
 from otto.text.display import printable, shorten
@@ -32,18 +32,22 @@ class Payload(NamedTuple):
 
 
 def compile_payload(
-    graph: Graph, findings: list[Finding], optional: list[Part], budget: int | None = None
+    graph: Graph, findings: list[Finding], optional: list[Part], budget: int | None, prefix: str
 ) -> Payload:
-    """The parts that fit `bootByteCap` and the budget, then a notice of findings and omissions."""
+    """The parts that fit `bootByteCap` and the budget, then a notice of findings and omissions.
+
+    Their paths are given under `prefix`.
+    """
     required = required_parts(graph)
     room = graph.config.boot_byte_cap - size_of(join(required))
     extras, over_cap = _fill(graph, optional, room)
-    fitter = _Fitter(required + extras, findings, over_cap)
+    fitter = _Fitter(required + extras, findings, over_cap, prefix)
     payload = fitter.without([])
     if budget is None or tokens_of(payload.text) <= budget:
         return payload
     expendable = [part.path for part in reversed(extras)] + _expendable(graph, required)
     worth_retrying = {part.path for part in required} - {part.path for part in optional}
+    worth_retrying |= {part.path for part in extras if part.path.startswith(PERSONAL)}
     return fitter.within(budget, expendable, worth_retrying)
 
 
@@ -80,7 +84,10 @@ def _expendable(graph: Graph, required: list[Part]) -> list[str]:
 class _Fitter:
     """Leaves parts out of a payload. `over_cap` are the paths that the cap left out already."""
 
-    def __init__(self, parts: list[Part], findings: list[Finding], over_cap: list[str]) -> None:
+    def __init__(
+        self, parts: list[Part], findings: list[Finding], over_cap: list[str], prefix: str
+    ) -> None:
+        self._prefix = prefix
         self._parts = parts
         self._findings = findings
         self._over_cap = over_cap
@@ -89,8 +96,9 @@ class _Fitter:
         """The payload less the parts at these paths, with a notice that names them."""
         left_out = set(paths)
         kept = [part for part in self._parts if part.path not in left_out]
-        omitted = self._over_cap + paths
-        return Payload(kept + _notice(self._findings, omitted, brief), omitted)
+        omitted = [self._prefix + path for path in self._over_cap + paths]
+        kept += _notice(self._findings, omitted, brief)
+        return Payload([_under(self._prefix, part) for part in kept], omitted)
 
     def within(self, budget: int, expendable: list[str], worth_retrying: set[str]) -> Payload:
         """The payload less as few of the first `expendable` paths as bring it within `budget`."""
@@ -118,6 +126,11 @@ class _Fitter:
             message = f"a budget of {budget} tokens is too small for the core and a notice"
             raise OttoError(message, f"give --budget {tokens} or more, or shorten the core")
         return payload
+
+
+def _under(prefix: str, part: Part) -> Part:
+    """A part with this prefix to its path, in its frame too."""
+    return Part(prefix + part.path, part.text.replace("===== ", f"===== {printable(prefix)}", 1))
 
 
 def _notice(findings: list[Finding], omitted: list[str], brief: bool) -> list[Part]:

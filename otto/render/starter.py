@@ -53,6 +53,17 @@ what you write here.
 4. Shorten an oversized file with `otto cut`. Raising a cap is the operator's decision.
 """
 
+_PERSONAL_CORE = """
+# Personal core
+
+This memory is your user's own, and goes with them into every project. Add `--personal` to an `otto`
+command to keep something here. Copy none of it into a project's files.
+
+## Who they are, and how they like to work
+
+(A few lines: their tools, their habits, and the rules that hold in every project.)
+"""
+
 _STATE = """
 # Now
 
@@ -67,11 +78,24 @@ def starter_core(name: str) -> str:
     return write_frontmatter({"name": name, "description": description}) + _CORE
 
 
+def personal_core(name: str) -> str:
+    description = "Always loaded, in every project. Who your user is, and how they like to work."
+    return write_frontmatter({"name": name, "description": description}) + _PERSONAL_CORE
+
+
+def placeholders_in(text: str) -> list[str]:
+    """The lines of a starter core that ask to be filled in, and that this text still has."""
+    return [line for line in _placeholders_of(_CORE + _PERSONAL_CORE) if line in text]
+
+
 def is_starter_core(text: str) -> bool:
     """Whether the text is a starter core, of any release, with nothing filled in or appended."""
-    lines = _CORE.strip().split("\n")
-    placeholders = [line for line in lines if re.fullmatch(r"(?:\d\. )?\(.*\)", line)]
-    return all(line in text for line in placeholders) and text.rstrip().endswith(lines[-1])
+    last_line = _CORE.strip().split("\n")[-1]
+    return placeholders_in(text) == _placeholders_of(_CORE) and text.rstrip().endswith(last_line)
+
+
+def _placeholders_of(template: str) -> list[str]:
+    return re.findall(r"(?m)^(?:\d\. )?\(.*\)$", template)
 
 
 def starter_state(name: str, today: date) -> str:

@@ -32,6 +32,14 @@ def git_folder(root: str) -> str | None:
     return None
 
 
+def index_time(root: str) -> float | None:
+    """When git last wrote the index of the working tree around `root`, if it has one."""
+    git = git_folder(root)
+    if git and os.path.isfile(index := os.path.join(git, "index")):
+        return os.path.getmtime(index)
+    return None
+
+
 def branch_of(root: str) -> str:
     """The ref that is checked out, or the commit if HEAD is detached. Outside git it is empty."""
     git = git_folder(root)

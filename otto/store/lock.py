@@ -21,10 +21,10 @@ class Busy(OttoError):
 
 
 @contextmanager
-def locked(root: str, patience: float = PATIENCE) -> Iterator[None]:
-    """Hold the graph's lock. Raises Busy if it is not free within `patience` seconds."""
-    with disk.writing(LOCK):
-        fd = os.open(local_file(root, "lock"), os.O_RDWR | os.O_CREAT, 0o666)
+def locked(root: str, patience: float = PATIENCE, name: str = "lock") -> Iterator[None]:
+    """Hold the graph's lock, or another by its name. Raises Busy after `patience` seconds."""
+    with disk.writing(f"{LOCAL}/{name}"):
+        fd = os.open(local_file(root, name), os.O_RDWR | os.O_CREAT, 0o666)
     try:
         deadline = time.monotonic() + patience
         while not _try_lock(fd):

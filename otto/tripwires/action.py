@@ -20,12 +20,18 @@ _LONGEST_CHAIN = 6  # commands that one glob may span
 
 
 class Action:
-    """A command line, a path, or an intent in plain words. It is read once, for any globs."""
+    """A command line, a path, or an intent in plain words. It is read once, for any globs.
 
-    def __init__(self, text: str, is_powershell: bool = False) -> None:
+    If `only` is given, no other command of the line can set off a glob.
+    """
+
+    def __init__(
+        self, text: str, is_powershell: bool = False, only: Sequence[Command] | None = None
+    ) -> None:
         self.text = text.strip()
         self.is_path = is_path(self.text)
         self.parts = {command: Part(command) for command in commands_in(text, is_powershell)}
+        self.suspects = [self.parts[command] for command in (self.parts if only is None else only)]
         self._chained: dict[Glob, set[Part]] = {}
 
     def matches(self, match: Sequence[Glob], unless: Sequence[Glob] = ()) -> bool:
@@ -49,7 +55,7 @@ class Action:
 
     def _parts_near(self, glob: Glob) -> list[Part]:
         """The commands that have all of a glob's words. Only those are worth spelling out."""
-        parts = list(self.parts.values())
+        parts = self.suspects
         if not glob.sees_text:
             for word in glob.words:
                 parts = [part for part in parts if word in part.text]
@@ -74,7 +80,7 @@ class Action:
         """The commands in a row that a glob such as `curl * | sh` fits."""
         if not glob.operators:
             return
-        for first in self.parts.values():
+        for first in self.suspects:
             chain = [first]
             while len(chain) < _LONGEST_CHAIN:
                 last = chain[-1].command

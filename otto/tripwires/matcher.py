@@ -61,17 +61,17 @@ Clause = list[set[str]]
 
 
 class TripwireMatcher:
-    """Tries gotchas against one action."""
+    """Tries gotchas against one action, or against `only` some of its commands."""
 
-    def __init__(self, text: str) -> None:
+    def __init__(self, text: str, only: list[Command] | None = None) -> None:
         if not text.strip():
             raise OttoError("the action is empty", "give a command, a path or an intent")
         if len(text) > LONGEST:
             raise OttoError(f"the action is over the limit of {LONGEST:,} characters", "shorten it")
-        self._action = Action(text)
+        self._action = Action(text, only=only)
         self._commands = [
             _CommandTerms(part)
-            for part in self._action.parts.values()
+            for part in self._action.suspects
             if not part.command.dry_run_flags()
         ]
         self._all_terms = {term for command in self._commands for term in command.all}

@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     from typing import TypedDict
 
     from otto.catalog.node import Node
+    from otto.shell.command import Command
 
     class Rule(TypedDict):
         """Plain values, so that the hook can cache them."""
@@ -50,13 +51,18 @@ def nearby(rules: dict[str, Rule], texts: list[str]) -> dict[str, Rule]:
     return found
 
 
-def fired(rules: dict[str, Rule], texts: list[str], is_powershell: bool = False) -> list[str]:
-    """The keys of the rules that one of the actions sets off."""
+def fired(
+    rules: dict[str, Rule],
+    texts: list[str],
+    is_powershell: bool = False,
+    only: list[Command] | None = None,
+) -> list[str]:
+    """The keys of the rules that one of the actions sets off, by `only` these commands if given."""
     if not rules:
         return []
     from otto.tripwires.action import Action  # slow to import, and most calls have no rule nearby
 
-    actions = [Action(text, is_powershell) for text in texts]
+    actions = [Action(text, is_powershell, only) for text in texts]
     keys = []
     for key, rule in rules.items():
         match = [*map(glob_of, rule["match"])]

@@ -39,9 +39,9 @@ _VALUE = r"""(?! \((?:secret[ ])?masked\) | (?:True|False|None)\b )
 _IN_URL = r"(://[^\s/:@]{0,100}:)\S{1,200}(?=@)"
 
 
-def safe_line(text: str) -> str:
+def safe_line(text: str, longest: int = LONGEST_LINE) -> str:
     """A command or an error as one short line without credentials."""
-    return shorten(one_line(mask_credentials(text[:20_000])), LONGEST_LINE)
+    return shorten(one_line(mask_credentials(text[:20_000])), longest)
 
 
 def mask_credentials(text: str) -> str:

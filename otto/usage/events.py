@@ -7,12 +7,14 @@ import os
 import zlib
 
 from otto.catalog.stamps import cache_file
-from otto.layouts.layout import Layout
+from otto.layouts.layout import Layout, names_in
 from otto.layouts.paths import CORE
 
 # A command failed; another was tried; the failed one then worked; a file was changed.
 FAILED, TRIED, FIXED, CHANGED = "failed", "tried", "fixed", "changed"
+ASKED = "asked to remember"
 MOST_EVENTS = 50  # that count in one trace
+_RAN = ".ran-"
 
 
 class Event:
@@ -30,7 +32,10 @@ class Event:
 
 def keeps_own_traces(root: str, layout: Layout) -> bool:
     """Whether traces go inside the memory. Otto writes in no folder but a graph of its own."""
-    return layout.is_ours and os.path.isfile(f"{root}/{CORE}")
+    if not (layout.is_ours and os.path.isfile(f"{root}/{CORE}")):
+        return False
+    places = (f"{root}/.otto/sessions", f"{root}/.otto", root)
+    return os.access(next(filter(os.path.exists, places)), os.W_OK)
 
 
 def trace_folder(root: str, layout: Layout) -> str:
@@ -38,6 +43,16 @@ def trace_folder(root: str, layout: Layout) -> str:
     if keeps_own_traces(root, layout):
         return f"{root}/.otto/sessions"
     return cache_file(root, "sessions")
+
+
+def run_marker(host: str) -> str:
+    """The name of the empty file among the traces whose time is when a host last ran a hook."""
+    return f"{_RAN}{host}"
+
+
+def has_hooks(root: str, layout: Layout) -> bool:
+    """Whether any host has run a hook on this clone of a memory."""
+    return any(name.startswith(_RAN) for name in names_in(trace_folder(root, layout)))
 
 
 def session_key(session: str) -> str:
@@ -84,8 +99,9 @@ def read_events(file: str) -> list[Event]:
 
 
 def most_important(events: list[Event], count: int) -> list[Event]:
-    """At most `count` events, in order of time: the latest failures and fixes, then the latest."""
-    by_importance = sorted(events, key=lambda event: (event.kind in (FAILED, FIXED), event.time))
+    """At most `count` events, in order of time: requests, failures and fixes, then the latest."""
+    weights = {ASKED: 2, FAILED: 1, FIXED: 1}
+    by_importance = sorted(events, key=lambda event: (weights.get(event.kind, 0), event.time))
     return sorted(by_importance[-count:], key=lambda event: event.time)
 
 

@@ -11,7 +11,7 @@ from otto.graph.graph import Graph
 from otto.text.dates import DAY, parse_seconds, write_seconds
 from otto.text.display import one_line, shorten
 from otto.text.secrets import mask
-from otto.usage.records import Record, Records, append_records
+from otto.usage.records import Record, Records, append_records, hold_records
 
 ACCESS_LOG = "access-log.jsonl"
 RECALL = "recall"  # the `via` of a node that a hook gave to the model with a prompt
@@ -35,15 +35,15 @@ def read_log(graph: Graph) -> tuple[list[Read], list[str]]:
     records = Records(graph, ACCESS_LOG)
     reads = []
     latest = graph.now.timestamp() + DAY
-    for number, record in records:
+    for place, record in records:
         try:
             name, time = node_and_time(record)
             credit, misled = _flag(record, "credit"), _flag(record, "misled")
         except ValueError as error:
-            records.reject(number, str(error))
+            records.reject(place, str(error))
             continue
         if time > latest:
-            records.reject(number, '"ts" is in the future')
+            records.reject(place, '"ts" is in the future')
         elif path := records.path_of(name):
             session, via = str(record.get("session") or ""), str(record.get("via") or "")
             reads.append(Read(time, path, credit, misled, session, via))
@@ -56,15 +56,19 @@ def agent_name() -> str:
     return shorten(one_line(mask(os.environ.get("OTTO_AGENT", ""))), 60)
 
 
-def log_reads(graph: Graph, nodes: Iterable[Node], details: Record) -> None:
-    """Record a read of each node, with those of these details that are not empty."""
+def log_reads(graph: Graph, nodes: Iterable[Node], details: Record, held: bool = False) -> None:
+    """Record a read of each node, with those of these details that are not empty.
+
+    If `held`, the records wait in `.otto/` for the next wrap.
+    """
     given = {key: value for key, value in (details | {"agent": agent_name()}).items() if value}
     time = write_seconds(graph.now.timestamp())
     records = [{"node": graph.names.handle(node), "ts": time, **given} for node in nodes]
-    append_records(graph.root, ACCESS_LOG, records)
+    write = hold_records if held else append_records
+    write(graph.root, ACCESS_LOG, records)
 
 
-def record_use(graph: Graph, paths: Iterable[str], details: Record) -> None:
+def record_use(graph: Graph, paths: Iterable[str], details: Record, held: bool = False) -> None:
     """Count the nodes at these paths as read, each in its own lobe.
 
     Another tool's memory has no access log, so there the file's access time shows it.
@@ -73,7 +77,7 @@ def record_use(graph: Graph, paths: Iterable[str], details: Record) -> None:
         node = graph.nodes_with_lobes[path]
         _, home = graph.home_of(path)
         if home.layout.is_ours and not home.lacks_core:
-            log_reads(home, [node], details)
+            log_reads(home, [node], details, held)
         else:
             home.mark_read(node)
 

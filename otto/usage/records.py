@@ -5,12 +5,15 @@ from __future__ import annotations
 import json
 import os
 from collections.abc import Iterator
+from itertools import chain
 from typing import Any
 
 from otto.errors import reason
 from otto.files import portable, read_optional
 from otto.graph.graph import Graph
 from otto.store import disk
+from otto.store.local import LOCAL
+from otto.store.lock import locked
 from otto.text.decoding import BOM, UTF8, NotText, decode, marked_encoding
 
 Record = dict[str, Any]
@@ -18,32 +21,65 @@ _DECODER = json.JSONDecoder()
 _PADDING = " \t\r\x1a" + BOM
 _MOST_NOTICES = 5
 _MOST_IN_A_LINE = 100
+_HELD_LOCK = "held-lock"
+_HOOKS_PATIENCE = 2.0  # seconds
 
 
 class Records:
-    """One such file. Reading it gathers notices of what could not be read."""
+    """One such file, and after it the records that are held for it in `.otto/`.
+
+    Reading it gathers notices of what could not be read.
+    """
 
     def __init__(self, graph: Graph, path: str) -> None:
         self._graph = graph
         self._path = path
-        self._damaged: dict[int, str] = {}  # the cause, by line number
+        self._damaged: dict[str, str] = {}  # the cause, by place
         self._failure = ""
         self._found: dict[str, str | None] = {}
 
-    def __iter__(self) -> Iterator[tuple[int, Record]]:
-        """Each record, with the number of its line."""
-        for number, line in enumerate(self._lines(), 1):
+    def __iter__(self) -> Iterator[tuple[str, Record]]:
+        """Each record with its place, such as `access-log.jsonl:12`. No `otto_id` comes twice."""
+        # The held ones are read first. A wrap that moves them meanwhile then loses none.
+        held = list(self._records_in(_held_path(self._path)))
+        seen_ids = set()
+        for place, record in chain(self._records_in(self._path), held):
+            record_id = record.get("otto_id")
+            if isinstance(record_id, str):
+                if record_id in seen_ids:
+                    continue
+                seen_ids.add(record_id)
+            yield place, record
+
+    def _records_in(self, path: str) -> Iterator[tuple[str, Record]]:
+        for number, line in enumerate(self._lines(path), 1):
             line = line.strip(_PADDING)
             records = _objects(line)
             if records is None:
-                self.reject(number, "not a JSON object")
+                self.reject(f"{path}:{number}", "not a JSON object")
                 records = _salvage(line)
             for record in records:
-                yield number, record
+                yield f"{path}:{number}", record
 
-    def reject(self, number: int, cause: str) -> None:
+    def reject(self, place: str, cause: str) -> None:
         """Note that a line is damaged, for `notices`."""
-        self._damaged.setdefault(number, cause)
+        self._damaged.setdefault(place, cause)
+
+    def share_held(self) -> bool:
+        """Move the held records to the file that git carries. Says whether that changed.
+
+        After a crash they may be in both. Their `otto_id` then keeps them from counting twice.
+        """
+        root, held = self._graph.root, _held_path(self._path)
+        if not os.path.lexists(f"{root}/{held}"):
+            return False
+        with locked(root, name=_HELD_LOCK):
+            records = [record for place, record in self if place.startswith(held)]
+            if self._failure:
+                return False
+            append_records(root, self._path, records)
+            disk.discard(disk.confine(root, held))
+        return bool(records)
 
     def path_of(self, name: str) -> str | None:
         """The path of the node that a record means by a name, alias or path, unless it is gone."""
@@ -64,21 +100,19 @@ class Records:
         if self._failure:
             return [self._failure]
         shown = list(self._damaged.items())[:_MOST_NOTICES]
-        notices = [
-            f"{self._path}:{line}: {cause}; mend or delete the line" for line, cause in shown
-        ]
+        notices = [f"{place}: {cause}; mend or delete the line" for place, cause in shown]
         if len(self._damaged) > len(shown):
             notices.append(f"{self._path}: {len(self._damaged) - len(shown):,} more damaged lines")
         return notices
 
-    def _lines(self) -> list[str]:
+    def _lines(self, path: str) -> list[str]:
         if not self._graph.layout.is_ours:
             return []
         try:
-            data = read_optional(self._graph.root, self._path) or b""
+            data = read_optional(self._graph.root, path) or b""
         except (OSError, NotText) as error:
             cure = "make it readable, or move its oldest lines out of the graph"
-            self._failure = f"cannot read {self._path}: {reason(error)}; {cure}"
+            self._failure = f"cannot read {path}: {reason(error)}; {cure}"
             return []
         try:
             return decode(data)[0].split("\n")
@@ -116,6 +150,18 @@ def _salvage(line: str) -> list[Record]:
     if start <= 0:
         return []
     return _objects(line[start:]) or []
+
+
+def hold_records(root: str, path: str, records: list[Record]) -> None:
+    """Keep records out of git's sight until `Records.share_held` adds them to the file."""
+    if records:
+        marked = [record | {"otto_id": os.urandom(6).hex()} for record in records]
+        with locked(root, _HOOKS_PATIENCE, _HELD_LOCK):
+            append_records(root, _held_path(path), marked)
+
+
+def _held_path(path: str) -> str:
+    return f"{LOCAL}/{path}"
 
 
 def append_records(root: str, path: str, records: list[Record]) -> None:

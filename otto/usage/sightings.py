@@ -7,7 +7,7 @@ from otto.store.local import clone_id, known_clone_id
 from otto.text.dates import write_seconds
 from otto.usage.access import access_times
 from otto.usage.log import node_and_time
-from otto.usage.records import Record, Records, append_records
+from otto.usage.records import Record, Records, append_records, hold_records
 
 SIGHTINGS = "sightings.jsonl"
 
@@ -31,11 +31,11 @@ class Sightings:
         # That record keeps a new node of the same name from inheriting the old one's history.
         self._recorded_as_gone: dict[str, bool] = {}
         records = Records(graph, SIGHTINGS)
-        for number, record in records:
+        for place, record in records:
             try:
                 name, time = node_and_time(record)
             except ValueError as error:
-                records.reject(number, str(error))
+                records.reject(place, str(error))
                 continue
             path = records.path_of(name)
             seen = record.get("seen")
@@ -57,9 +57,14 @@ class Sightings:
                 self._add(path, sighting)
                 self._unsaved.append((path, sighting))
 
-    def save(self) -> None:
-        """Append to the file what `observe` learnt, and the nodes that are newly gone."""
+    def save(self, held: bool = False) -> None:
+        """Append to the file what `observe` learnt, and the nodes that are newly gone.
+
+        If `held`, that waits in `.otto/` for the next save that is not.
+        """
         graph = self._graph
+        if not held:
+            Records(graph, SIGHTINGS).share_held()  # first, since their order matters
         newly_gone = [
             name for name, is_recorded in self._recorded_as_gone.items() if not is_recorded
         ]
@@ -74,7 +79,8 @@ class Sightings:
         for path, sighting in self._unsaved:
             name = graph.names.handle(graph.by_path[path])
             records.append(record(name, sighting.time, "read" if sighting.is_read else "silent"))
-        append_records(graph.root, SIGHTINGS, records)
+        write = hold_records if held else append_records
+        write(graph.root, SIGHTINGS, records)
 
     def _add(self, path: str, new: Sighting) -> None:
         """Add a sighting of a node, and drop those that it takes back."""

@@ -8,8 +8,10 @@ import time
 from otto.layouts.layout import Layout
 from otto.store import disk
 from otto.store.local import local_file
+from otto.usage.claims import claim
 from otto.usage.credentials import safe_line
 from otto.usage.events import (
+    ASKED,
     CHANGED,
     MOST_EVENTS,
     Event,
@@ -18,10 +20,12 @@ from otto.usage.events import (
     marker_name,
     most_important,
     read_events,
+    run_marker,
     trace_folder,
 )
 
 _MOST_SESSIONS = 20
+_LONGEST_REQUEST = 600
 _LAST_WRAP = ".wrapped"
 
 
@@ -53,7 +57,13 @@ class Traces:
 
     def add(self, key: str, kind: str, subject: str, detail: str = "") -> Event:
         """Append an event, and return it as it was written: masked and shortened."""
-        event = Event(time.time(), kind, safe_line(subject), safe_line(detail))
+        return self._append(key, Event(time.time(), kind, safe_line(subject), safe_line(detail)))
+
+    def add_request(self, key: str, request: str) -> None:
+        """Trace the words in which the user asked for something to be remembered."""
+        self._append(key, Event(time.time(), ASKED, safe_line(request, _LONGEST_REQUEST)))
+
+    def _append(self, key: str, event: Event) -> Event:
         file = self._file_of(key)
         disk.append(file, event.to_line())
         events = read_events(file)
@@ -81,6 +91,21 @@ class Traces:
     def first_time(self, key: str, occasion: str) -> bool:
         """True once for each key and occasion, even among hooks that run at the same time."""
         return disk.create(f"{self._folder}/{marker_name(key, occasion)}", b"")
+
+    def take(self, key: str, occasion: str) -> bool:
+        """Undo a `first_time`. True for just one of the hooks that try, if there was one."""
+        try:
+            os.unlink(f"{self._folder}/{marker_name(key, occasion)}")
+        except FileNotFoundError:
+            return False
+        return True
+
+    def claim(self, event: str, claimant: str) -> bool:
+        """Whether a claimant is the first to be sent this occurrence of an event."""
+        return claim(disk.confine(self._folder, ".claims"), event, claimant)
+
+    def note_first_run(self, host: str) -> None:
+        disk.create(f"{self._folder}/{run_marker(host)}", b"")
 
     def forget(self, context_key: str) -> None:
         """Make every occasion new again for a context, whose agent has lost what it was told."""

@@ -2,7 +2,8 @@
 
     python tests/bench/hooks.py [--episodes 100 10000] [--rounds 15] [--all]
 
-Each graph has 50 gotchas with `match` globs and a `symptom`. Every figure is a median of whole
+Each project has a graph of 50 gotchas with `match` globs and a `symptom`, two lobes of 10, and a
+personal graph of 10. Every figure is a median of whole
 processes, run in turn with the baseline, with bytecode cached. `--all` adds the calls that do more
 than look.
 """
@@ -43,19 +44,29 @@ class Project:
         self.env["OTTO_CACHE_DIR"] = str(folder / "cache")
         self.env["PYTHONPATH"] = str(PROJECT)
         self.env["PYTHONPYCACHEPREFIX"] = str(folder / "bytecode")
+        self.env["OTTO_PERSONAL"] = str(folder / "personal")
         self.run(["-m", "otto", "init", "memory"])
-        for program in PROGRAMS:
-            for verb in VERBS:
-                globs = json.dumps([f"{program} {verb}*", f"*{program} * {verb} --force*"])
-                fields = f"trigger: none\nmatch: {globs}\nsymptom: {program} refused to {verb}\n"
-                self.write_node(f"gotchas/{program}-{verb}.md", fields)
+        self.run(["-m", "otto", "init", "--personal"])
+        self.write_gotchas("memory", VERBS)
+        self.write_gotchas("personal", ["purge"])
+        for lobe in ("api", "web"):
+            (folder / "services" / lobe).mkdir(parents=True)
+            self.write_node(f"memory/{lobe}/_CORE.md", f"covers: services/{lobe}\n")
+            self.write_gotchas(f"memory/{lobe}", ["drain"])
         for number in range(episodes):
-            self.write_node(f"episodes/{date.today() - timedelta(number + 1)}.md")
+            self.write_node(f"memory/episodes/{date.today() - timedelta(number + 1)}.md")
         time.sleep(0.05)  # Otto does not cache a file that has only just changed
         self.hook({"hook_event_name": "SessionStart"})
 
+    def write_gotchas(self, graph, verbs):
+        for program in PROGRAMS:
+            for verb in verbs:
+                globs = json.dumps([f"{program} {verb}*", f"*{program} * {verb} --force*"])
+                fields = f"trigger: none\nmatch: {globs}\nsymptom: {program} refused to {verb}\n"
+                self.write_node(f"{graph}/gotchas/{program}-{verb}.md", fields)
+
     def write_node(self, path, fields=""):
-        file = self.folder / "memory" / path
+        file = self.folder / path
         file.parent.mkdir(exist_ok=True)
         body = "The ferry sailed late, since the tide table was out of date.\n" * 15
         file.write_text(f"---\nname: {file.stem}\ndescription: A node\n{fields}---\n{body}")
@@ -117,6 +128,8 @@ def ordinary_calls(project, rounds):
         yield moment.__name__, ratio(project, events, rounds)
         yield f"{moment.__name__}, --dir", ratio(project, events, rounds, ["--dir", "memory"])
         yield f"{moment.__name__}, after a log", ratio(project, events, rounds, after_log=True)
+        in_lobe = [event | {"cwd": str(project.folder / "services/api")} for event in events]
+        yield f"{moment.__name__}, in a lobe", ratio(project, in_lobe, rounds)
 
 
 def other_calls(project, rounds):
@@ -124,10 +137,14 @@ def other_calls(project, rounds):
     failure = {"hook_event_name": "PostToolUseFailure", "error": "Exit code 2\nno rule for docs"}
     events = {
         "before an edit": file_event("PreToolUse", "Edit", "src/app.py"),
+        "before an edit in a lobe": file_event("PreToolUse", "Edit", "services/api/app.py"),
+        "before a mention of a lobe": before("git commit -m 'Mend the web'"),
         "before a near miss of a glob": before("git log --grep push"),
         "before a call that was stopped once": before("git push"),
         "after a read": file_event("PostToolUse", "Read", "src/app.py"),
         "after an edit": file_event("PostToolUse", "Edit", "src/app.py"),
+        "after an edit in a lobe": file_event("PostToolUse", "Edit", "services/api/app.py"),
+        "at a prompt": {"hook_event_name": "UserPromptSubmit", "prompt": "Why is it slow?"},
         "after a read of a node": file_event("PostToolUse", "Read", "memory/gotchas/uv-push.md"),
         "after an edit of a node": file_event("PostToolUse", "Edit", "memory/gotchas/uv-push.md"),
         "after a piped search that prints an error": after("grep -rn raise src | head"),

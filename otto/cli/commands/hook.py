@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from otto.commands.common.arguments import argument, switch
 from otto.commands.common.command import Command
-from otto.hosts.known import HOSTS
+from otto.wiring.known import HOSTS
 
 COMMAND = Command(
     name="hook",
@@ -14,8 +14,9 @@ COMMAND = Command(
     examples=("otto hook claude-code --dir memory < event.json",),
     arguments=(
         argument("host", "the agent's harness", choices=tuple(HOSTS)),
-        switch("--recall", "answer prompts too"),
+        switch("--recall", "give each prompt the memory that clearly matches it"),
         argument("--room", "how much context the host takes, if not its default", metavar="SIZE"),
+        switch("--local", "this hook is in the host's uncommitted settings"),
     ),
     formats={},
 )

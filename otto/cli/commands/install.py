@@ -7,22 +7,26 @@ from collections.abc import Iterator
 from otto.commands.common.arguments import DRY_RUN, LAYOUT, argument, switch
 from otto.commands.common.command import Command, Located
 from otto.commands.common.formatting import change_lines
-from otto.hosts.install import install
-from otto.hosts.known import HOSTS
+from otto.memory import Memory
 from otto.operations.writing import Written
+from otto.wiring.install import Request, install, uninstall
+from otto.wiring.known import HOSTS
 
 
 def run(
-    memory: Located,
+    memory: Memory,
     host: str,
     recall: bool,
     allow_writes: bool,
     remove: bool,
     dry_run: bool,
+    local: bool,
     layout: str | None = None,
 ) -> Written:
-    root = None if remove else memory.dir
-    return install(root, layout, host, recall, allow_writes, dry_run)
+    if remove:
+        return uninstall(HOSTS[host], local, dry_run)
+    root = None if memory.has_only_personal else memory.dir
+    return install(HOSTS[host], Request(root, layout, recall, allow_writes, local), dry_run)
 
 
 def _format_text(result: Written, memory: Located) -> Iterator[str]:
@@ -41,6 +45,7 @@ COMMAND = Command(
         switch("--allow-writes", "let the MCP server write"),
         switch("--remove", "take out what Otto added"),
         DRY_RUN,
+        switch("--local", "use the host's uncommitted settings, for this machine only"),
     ),
     layout=LAYOUT._replace(to_command=True),  # it is also written into the hooks
     formats={"text": _format_text},

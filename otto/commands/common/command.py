@@ -47,6 +47,7 @@ class Command(NamedTuple):
     fails: Callable[[Any], bool] = lambda result: False  # whether a result means exit 1
     mcp: McpTool | None = None
     run: Callable[..., Any] | None = None  # called with the memory, if that has no such method
+    find_folder: Callable[[str | None], str | None] | None = None  # if --dir is no plain path
 
     def call(self, memory: Located, options: Mapping[str, Any]) -> Any:
         """Run the command on a `Memory`, and return its result."""

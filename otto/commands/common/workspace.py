@@ -17,9 +17,10 @@ class Workspace:
         layout: str | None,
         progress: Progress | None,
         models: Mapping[str, str | None],
+        with_personal: bool = False,
     ) -> None:
         self.folder = folder  # as it was given, if it was
-        self.loader = GraphLoader(folder, layout)
+        self.loader = GraphLoader(folder, layout, with_personal)
         self.progress = progress
         self.models = models
 

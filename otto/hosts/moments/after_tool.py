@@ -6,49 +6,44 @@ Most calls need none of that. The imports inside functions keep those calls quic
 from __future__ import annotations
 
 import os
+from contextlib import suppress
 
 from otto import files
-from otto.catalog.watch import load_watch
 from otto.errors import OttoError
 from otto.failures.result import FAILED, Result
 from otto.hosts.call import Call
-from otto.hosts.host import EDITOR, PATCHER, READER, SHELL
+from otto.hosts.owed import with_owed
+from otto.hosts.reach import is_reached, scopes_near
 from otto.hosts.results import result_of
-from otto.usage.events import (
-    FIXED,
-    Event,
-    events_name,
-    read_events,
-    session_key,
-    since_open_failure,
-    trace_folder,
-)
+from otto.layouts.paths import PERSONAL
+from otto.usage.events import FIXED, Event, events_name, read_events, since_open_failure
+from otto.wiring.host import EDITOR, READER, SHELL, TOOL_FAILED
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from otto.failures.call import ShellCall
-    from otto.usage.traces import Traces
 
 
 def answer(call: Call) -> str:
-    result = result_of(call)
+    text = ""
     if call.tool_kind == SHELL:
-        return _after_command(call, result)
-    if result.status == FAILED:
-        return ""
-    if call.tool_kind in (EDITOR, PATCHER):
-        return _after_edit(call)
-    if call.tool_kind == READER:
+        text = _after_command(call, result_of(call))
+    elif call.tool_kind == EDITOR and result_of(call).status != FAILED:
+        text = _after_edit(call)
+    elif call.tool_kind == READER and call.moment != TOOL_FAILED:
         _count_reads(call, call.files)
-    return ""
+    return with_owed(call, text)
 
 
 def _after_command(call: Call, result: Result) -> str:
     """A command may have read nodes, shown a gotcha's symptom, failed, or mended a failure."""
     line = call.command
-    file = f"{trace_folder(*call.place)}/{events_name(session_key(call.session))}"
-    since_failure = since_open_failure(read_events(file))
-    may_show_symptom = _may_show_symptom(call, result)
+    events = read_events(f"{call.trace_folder}/{events_name(call.trace_key)}")
+    since_failure = since_open_failure(events)
+    scopes = scopes_near(call)
+    may_show_symptom = bool(result.output) and any(
+        result.has_any(scope.watch.needles) for scope in scopes
+    )
     if not (since_failure or may_show_symptom or ".md" in line or result.may_be_failure(line)):
         return ""
     from otto.failures.call import ShellCall
@@ -56,25 +51,17 @@ def _after_command(call: Call, result: Result) -> str:
 
     shell_call = ShellCall(line, result, call.is_powershell)
     if result.status != FAILED:
-        _count_reads(call, markdown_read_by(shell_call.commands))
+        names = map(os.path.expanduser, markdown_read_by(shell_call.commands))
+        _count_reads(call, [os.path.join(call.cwd, name) for name in names])
     has_mended = False
     if since_failure or shell_call.has_failed:
         has_mended = _trace(call, shell_call, since_failure)
     if not (has_mended or shell_call.has_failed or (may_show_symptom and shell_call.own_output)):
         return ""
-    from otto.hosts.loading import gotchas_only
-    from otto.hosts.session import Session
+    from otto.hosts.session import explain
 
-    return Session(call, gotchas_only(call)).explain(shell_call, has_mended)
-
-
-def _may_show_symptom(call: Call, result: Result) -> bool:
-    """False only if no gotcha has a symptom, or quotes an error, whose words are in the output."""
-    if not result.output:
-        return False
-    root, layout = call.place
-    watch = load_watch(root, layout.name)
-    return not watch or result.has_any(watch.needles)
+    reached = [scope for scope in scopes if is_reached(call, scope)]
+    return explain(call, reached, shell_call, has_mended)
 
 
 def _trace(call: Call, shell_call: ShellCall, since_failure: list[Event]) -> bool:
@@ -82,10 +69,10 @@ def _trace(call: Call, shell_call: ShellCall, since_failure: list[Event]) -> boo
     from otto.failures.attempts import event_for
 
     traced = event_for(shell_call, since_failure)
-    if not traced:
+    if not traced or _is_personal(call) or call.is_echo:
         return False
     try:
-        event = _traces(call).add(session_key(call.session), *traced)
+        event = call.traces.add(call.trace_key, *traced)
     except (OSError, OttoError):  # a gotcha is offered even where no trace can be kept
         return False
     if event.kind != FIXED:
@@ -95,43 +82,52 @@ def _trace(call: Call, shell_call: ShellCall, since_failure: list[Event]) -> boo
     return mend_of([*since_failure, event]) is not None
 
 
-def _count_reads(call: Call, read_files: list[str]) -> None:
-    """Count those of the files that are nodes as used."""
-    _, layout = call.place
-    paths = [_path_in_graph(call, file) for file in read_files]
-    node_paths = [path for path in paths if path and layout.is_memory(path)]
-    if node_paths:
-        from otto.hosts.loading import files_only
-        from otto.hosts.session import Session
+def _is_personal(call: Call) -> bool:
+    """Whether tracing a call could mix the personal graph and a project.
 
-        Session(call, files_only(call, node_paths)).record_use(node_paths)
+    That is so if the command works on that graph, and if there is no other to keep the trace.
+    """
+    personal = call.scopes[-1]
+    if personal.prefix != PERSONAL:
+        return False
+    signs = ("--personal", "OTTO_PERSONAL", personal.root.removeprefix(os.path.expanduser("~")))
+    is_named = any(sign in call.command for sign in signs)
+    return is_named or personal is call.home or files.is_inside(personal.root, call.cwd)
+
+
+def _count_reads(call: Call, read_files: list[str]) -> None:
+    """Count those of the files that are nodes as used, each in its own graph or lobe."""
+    for scope in call.scopes:
+        if not any(map(scope.path_of, read_files)):
+            continue
+        for home in (scope, *scope.lobes):
+            paths = filter(None, map(home.path_of, read_files))
+            node_paths = [path for path in paths if home.layout.is_memory(path)]
+            if node_paths and not call.is_echo:
+                from otto.hosts.session import count_use
+
+                count_use(call, home.graph_of(node_paths), node_paths)
 
 
 def _after_edit(call: Call) -> str:
-    """The laws that an edit inside the graph has broken. An edit outside it is traced."""
-    paths = []
-    for name in call.files:
-        file = os.path.join(call.cwd, name)
-        if path := _path_in_graph(call, file):
-            paths.append(path)
-        else:
+    """The laws that an edit inside a graph has broken. An edit outside them is traced."""
+    reports = []
+    outside = list(call.files)
+    for scope in call.scopes:
+        paths = [*filter(None, map(scope.path_of, outside))]
+        if paths:
+            from otto.hosts.edit_check import report_on_edit
+
+            reports.append(report_on_edit(scope, paths))
+            outside = [file for file in outside if not scope.path_of(file)]
+    if outside and not _is_personal(call):
+        _trace_changes(call, outside)
+    report = "\n".join(filter(None, reports))
+    return "" if not report or call.is_echo else report
+
+
+def _trace_changes(call: Call, changed: list[str]) -> None:
+    with suppress(OSError, OttoError):  # the agent's work goes on where no trace can be kept
+        for file in changed:
             subject = files.relative(file, call.cwd) if files.is_inside(call.cwd, file) else file
-            _traces(call).add_change(session_key(call.session), subject)
-    if not paths:
-        return ""
-    from otto.hosts.edit_check import report_on_edit
-
-    return report_on_edit(call, paths)
-
-
-def _path_in_graph(call: Call, name: str) -> str | None:
-    """The graph's own path for a file that the agent named, or None if it is outside the graph."""
-    root, _ = call.place
-    file = os.path.realpath(os.path.join(call.cwd, os.path.expanduser(name)))
-    return files.relative(file, root) if files.is_inside(root, file) else None
-
-
-def _traces(call: Call) -> Traces:
-    from otto.usage.traces import Traces
-
-    return Traces(*call.place)
+            call.traces.add_change(call.trace_key, subject)

@@ -5,56 +5,36 @@ Most calls fit none. The imports inside functions keep those calls quick.
 
 from __future__ import annotations
 
-import os
-
-from otto.catalog.watch import load_watch
 from otto.hosts.call import Call
-from otto.hosts.host import EDITOR, PATCHER, SHELL
+from otto.hosts.owed import with_owed
+from otto.hosts.reach import commands_for, files_for, scopes_near
+from otto.hosts.scope import Scope
 from otto.tripwires.rules import edit_action, fired, nearby
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from otto.tripwires.rules import Rule
+from otto.wiring.host import EDITOR, SHELL
 
 
 def answer(call: Call) -> str:
-    """The reason to stop the call, or nothing to let it through."""
-    root, layout = call.place
-    texts = _action_texts(call)
-    watch = load_watch(root, layout.name)
-    # Without a watch file, any gotcha may stop the call.
-    paths = _may_stop(call, texts, nearby(watch.rules, texts)) if watch else None
-    if paths == []:
+    """The reason to stop the call. Failing that, any context that is owed."""
+    if call.tool_kind not in (SHELL, EDITOR):
         return ""
-    from otto.hosts.loading import whole_graph
-    from otto.hosts.session import Session
+    firing = {scope: paths for scope in scopes_near(call) if (paths := _may_stop(call, scope))}
+    if firing:
+        from otto.hosts.session import stop
 
-    # A stop is rare and costs the agent a call, so check that no file supersedes its gotcha.
-    graph = whole_graph(call)
-    gotchas = [node for node in graph.active_gotchas if paths is None or node.path in paths]
-    return Session(call, graph).reason_to_stop(texts, gotchas)
+        if reason := stop(call, firing):
+            return reason
+    return with_owed(call, "")
 
 
-def _may_stop(call: Call, texts: list[str], rules: dict[str, Rule]) -> list[str]:
-    """The paths of the rules that fire, leaving out those that have had their one stop."""
-    if not rules:
-        return []
-    from otto.usage.events import context_key, marker_name, trace_folder
-
-    folder = trace_folder(*call.place)
-    context = context_key(call.session, call.agent)
+def _may_stop(call: Call, scope: Scope) -> list[str]:
+    """The paths of a graph's rules that fire, leaving out those that have had their one stop."""
+    # What the tool is about to do, as `otto trip` would be told: a command, or `edit FILE`.
+    texts = [call.command] if call.command else [*map(edit_action, files_for(call, scope))]
     armed = {
         path: rule
-        for path, rule in rules.items()
-        if rule["always"] or not os.path.lexists(f"{folder}/{marker_name(context, path)}")
+        for path, rule in nearby(scope.watch.rules, texts).items()
+        if rule["always"] or not call.has_marker(scope.prefix + path)
     }
-    return fired(armed, texts, call.is_powershell)
-
-
-def _action_texts(call: Call) -> list[str]:
-    """What the tool is about to do, as `otto trip` would be told: a command, or `edit FILE`."""
-    if call.tool_kind == SHELL:
-        return [call.command]
-    if call.tool_kind in (EDITOR, PATCHER):
-        return [edit_action(os.path.join(call.cwd, file)) for file in call.files]
-    return []
+    if not armed:
+        return []
+    return fired(armed, texts, call.is_powershell, commands_for(call, scope))

@@ -5,19 +5,23 @@ from __future__ import annotations
 import threading
 
 from otto.errors import OttoError
+from otto.graph.graph import Graph
 from otto.graph.loader import GraphLoader
 from otto.hosts.call import Call
 from otto.laws import USUAL
 from otto.operations.checking import all_findings, count_errors
-from otto.operations.indexing import load_and_regenerate
+from otto.operations.indexing import index_lock, regenerate
 from otto.operations.reviewing import ShelfReview
 from otto.output import notify
+from otto.store.checkout import git_folder, index_time
 
 _SHARE_OF_TIMEOUT = 0.8
 
 
 def answer(call: Call) -> str:
     """Nothing, since the model is gone. Each file is written whole, so the work may be cut off."""
+    if call.home.prefix or call.is_echo:
+        return ""
     worker = threading.Thread(target=_validate_and_rank, args=[call], daemon=True)
     worker.start()
     worker.join(call.host.end_seconds * _SHARE_OF_TIMEOUT)
@@ -27,11 +31,26 @@ def answer(call: Call) -> str:
 
 
 def _validate_and_rank(call: Call) -> None:
+    """In a git checkout the review queue is left to `wrap`, so that a clean tree stays clean."""
     try:
-        graph, _ = load_and_regenerate(GraphLoader(call.folder, call.layout_name))
+        graph = _load_and_index(GraphLoader(call.home.folder, call.flags.get("--layout")))
         findings = all_findings(graph, USUAL)
         if count_errors(findings):
             notify([f"the memory has {len(findings)} findings; run `otto validate`"])
-        ShelfReview(graph).save()
+        ShelfReview(graph).save(held=True, with_queue=not git_folder(graph.root))
     except (OttoError, OSError) as error:
         notify([f"the hook did nothing: {error}"])
+
+
+def _load_and_index(loader: GraphLoader) -> Graph:
+    """The graph. Its index is made again if a node has been written since git last looked."""
+    root, layout = loader.place()
+    if not layout.is_ours:
+        return loader.graph()
+    with index_lock(root) as lock:
+        graph = loader.graph()
+        times = [times for _, lobe in graph.with_lobes() for times in lobe.times.values()]
+        last_edit = max((modified for _, modified in times), default=0)
+        if last_edit > (index_time(root) or 0):
+            regenerate(graph, lock)
+        return graph

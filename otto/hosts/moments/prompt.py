@@ -1,31 +1,52 @@
-"""At a user's prompt, with `--recall`: give the passages that clearly match it."""
+"""At a user's prompt: notice a request to remember, and with `--recall` give what matches."""
 
 from __future__ import annotations
 
 from contextlib import suppress
 
-from otto.commands.context import context
 from otto.errors import OttoError
-from otto.graph.loader import GraphLoader
 from otto.hosts.call import Call
-from otto.recall.search import SearchOptions
-from otto.usage.log import RECALL, record_use
+from otto.hosts.owed import OWED_REMINDER, with_owed
+from otto.hosts.requests import reminder, request_in
+from otto.wiring.host import PROMPT
 
 _LONGEST_QUERY = 2000
 _BUDGET_TOKENS = 600
 
 
 def answer(call: Call) -> str:
-    """The passages for the prompt. Their nodes count as used."""
     prompt = str(call.payload.get("prompt") or "").strip()
-    is_from_user = call.payload.get("source") != "system" and not prompt.startswith("/")
-    if not (call.recall and prompt and is_from_user):
+    if call.payload.get("source") == "system" or prompt.startswith(("/", "<")):
+        prompt = ""  # a slash command, or a notice from the host
+    is_mute = PROMPT in call.host.mute_moments
+    text = ""
+    if (request := request_in(prompt)) and not call.is_echo:
+        with suppress(OSError, OttoError):
+            call.traces.add_request(call.trace_key, request)
+            if is_mute:
+                call.traces.first_time(call.context_key, OWED_REMINDER)
+        text = reminder(call)
+    if is_mute:
         return ""
-    graph = GraphLoader(call.folder, call.layout_name).any_folder()
+    if "--recall" in call.flags and prompt and not call.is_echo:
+        text += _recall(call, prompt)
+    return with_owed(call, text)
+
+
+def _recall(call: Call, prompt: str) -> str:
+    """The passages that clearly match the prompt. Their nodes count as used."""
+    # These are slow to import, and only `--recall` needs them.
+    from otto.commands.context import context
+    from otto.graph.loader import GraphLoader
+    from otto.recall.search import SearchOptions
+    from otto.usage.log import RECALL, record_use
+
+    loader = GraphLoader(call.home.folder, call.flags.get("--layout"), with_personal=True)
+    graph = call.home.graph.as_personal() if call.home.prefix else loader.for_recall()
     found = context(
         graph, prompt[:_LONGEST_QUERY], _BUDGET_TOKENS, clear=True, options=SearchOptions()
     )
     paths = [source.path for source in found.sources]
     with suppress(OttoError):
-        record_use(graph, paths, {"via": RECALL, "session": call.session[:100]})
+        record_use(graph, paths, {"via": RECALL, "session": call.session[:100]}, held=True)
     return found.text if paths else ""

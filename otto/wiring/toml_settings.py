@@ -3,17 +3,17 @@
 import json
 import re
 import sys
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-from otto.hosts.settings import Json, cannot_edit
 from otto.text.decoding import BOM
 from otto.text.lines import whole_lines
+from otto.wiring.settings import Json, cannot_edit
 
 _BEGIN, _TABLE, _END = "# otto: begin", "[mcp_servers.otto]", "# otto: end"
 # The header of any table for a server named otto, or of one of its subtables.
 _OTTO_HEADER = r"""(?m)^[ \t]*\[ *mcp_servers *\. *["']?otto["']? *[\].]"""
 _STRING = r'"(?:[^"\\]|\\.)*"'
-# A line as `install` writes it.
+# A line as any release of `install` writes it.
 _OUR_KEY = (
     rf"command = {_STRING}|args = \[(?:{_STRING},? ?)*\]|env = \{{ PYTHONPATH = {_STRING} \}}"
 )
@@ -126,11 +126,5 @@ def _key_of(line: str) -> str:
 
 
 def _key_lines(table: Json) -> list[str]:
-    return [f"{key} = {_toml_value(value)}" for key, value in table.items()]
-
-
-def _toml_value(value: Any) -> str:
-    """A value as TOML, which spells strings and lists as JSON does."""
-    if isinstance(value, dict):
-        return "{ " + ", ".join(_key_lines(value)) + " }"
-    return json.dumps(value, ensure_ascii=False)
+    """TOML spells strings and lists as JSON does."""
+    return [f"{key} = {json.dumps(value, ensure_ascii=False)}" for key, value in table.items()]

@@ -1,0 +1,141 @@
+"""The boot as a hook gives it: as much as the host has room for, and the names of the rest."""
+
+from __future__ import annotations
+
+from bisect import bisect_left
+from collections.abc import Callable
+
+from otto import files
+from otto.catalog.node import Node
+from otto.graph.graph import Graph
+from otto.hosts.call import Call
+from otto.hosts.scope import Scope
+from otto.laws import judge
+from otto.laws.law import LawContext
+from otto.layouts.paths import PERSONAL, REVIEW
+from otto.operations.booting import parts_under, payload_of
+from otto.operations.preconditions import require_core
+from otto.render.boot import Part, join
+from otto.render.starter import is_starter_core
+from otto.text.display import listed, printable
+from otto.text.lines import measure
+from otto.wiring.host import SUBAGENT
+
+_HEAD_LINES = 12  # of a file in boot: its frame and its frontmatter
+# The order in which the parts of a boot get room.
+_COMPILED, _RULES, _PERSONAL_COMPILED, _OTHER_FILES, _PERSONAL_FILES = range(5)
+
+
+def context_boot(call: Call, beside: str) -> str:
+    """The boot for a context that has none, leaving room for another text."""
+    home, *others = call.scopes
+    require_core(home.graph)
+    personal = others[0].graph if others else None
+    parts = payload_of(home.graph, personal=personal, prefix=home.prefix).parts
+    return _Boot(call, call.scopes, parts).text("", beside)
+
+
+def lobe_boot(call: Call, lobe: Scope, beside: str) -> str:
+    """The boot of a lobe that the agent has just reached, leaving room for another text."""
+    opening = (
+        f"Work in {listed(lobe.covers or [])} has a memory of its own. "
+        f"An `otto` command writes to it with --dir {printable(files.portable(lobe.root))}\n"
+    )
+    parts = parts_under(lobe.prefix, lobe.graph)
+    return _Boot(call, [call.home, lobe], parts).text(opening, beside)
+
+
+class _Boot:
+    """The parts of a boot, which are from these graphs. A subagent gets no state and no reviews."""
+
+    def __init__(self, call: Call, scopes: list[Scope], parts: list[Part]) -> None:
+        self._call = call
+        self._scopes = scopes
+        self._nodes: dict[str, Node] = {
+            scope.prefix + node.path: node for scope in scopes for node in scope.graph.always_loaded
+        }
+        if call.agent or call.moment == SUBAGENT:
+            state = [path for path, node in self._nodes.items() if node.tier == "state"]
+            left_out = {*state, call.home.prefix + REVIEW}
+            parts = [part for part in parts if part.path not in left_out]
+        self._parts = parts
+
+    def text(self, opening: str, beside: str) -> str:
+        host = self._call.host
+        room = int(self._call.flags.get("--room", host.room))
+        closing = self._staleness()
+
+        def fits(text: str) -> bool:
+            return measure(opening + text + closing + beside, host.room_unit) < room
+
+        return opening + self._fitted(fits) + closing
+
+    def _staleness(self) -> str:
+        """A line on the state that is too old. `boot` has none, so as not to change by the day."""
+        given = {part.path for part in self._parts}
+        stale = [scope.prefix + path for scope in self._scopes for path in _stale(scope.graph)]
+        if paths := [path for path in stale if path in given]:
+            return f"\nThis state is stale, so check it before you rely on it: {listed(paths)}\n"
+        return ""
+
+    def _fitted(self, fits: Callable[[str], bool]) -> str:
+        """The whole boot if it fits. Otherwise the parts that do, and the paths of the rest."""
+        if fits(whole := join(self._parts)):
+            return whole
+        kept: list[Part] = []
+        for part in sorted(self._parts, key=self._priority):
+            if fits(self._partial([*kept, part])):
+                kept.append(part)
+        text = self._partial(kept)
+        for part in self._parts:
+            if part not in kept and self._priority(part) == _RULES:
+                # Some of its rules are better than none.
+                return text + _first_lines(part.text, lambda start: fits(text + start))
+        return text
+
+    def _priority(self, part: Part) -> int:
+        """When a part gets room. What is compiled goes first, since it has no file to read.
+
+        The user's own rules, as after an import, go before a core that is still Otto's template.
+        """
+        node = self._nodes.get(part.path)
+        if part.path.startswith(PERSONAL) and not self._call.home.prefix:
+            return _PERSONAL_FILES if node else _PERSONAL_COMPILED
+        if not node:
+            return _COMPILED
+        if node.tier == "core" and not is_starter_core(part.text):
+            return _RULES
+        return _OTHER_FILES
+
+    def _partial(self, kept: list[Part]) -> str:
+        """The parts that are kept, after a line that tells the agent to read the others."""
+        root = printable(files.portable(self._call.home.root))
+        rest = [self._file_of(part) for part in self._parts if part not in kept]
+        text = join(part for part in self._parts if part in kept)
+        return (
+            f"The memory is larger than a hook may give. These files in {root} are part of it, "
+            f"and come next, before any work: {listed(rest, 60)}\n{text}"
+        )
+
+    def _file_of(self, part: Part) -> str:
+        """A part's path in the project's graph, or its whole path in the personal one."""
+        if not part.path.startswith(PERSONAL):
+            return part.path
+        return f"{files.portable(self._call.scopes[-1].root)}/{part.path.removeprefix(PERSONAL)}"
+
+
+def _stale(graph: Graph) -> list[str]:
+    findings = judge(LawContext(graph, graph.tier("state")), ["state-stale"])
+    return [finding.path for finding in findings]
+
+
+def _first_lines(text: str, fits: Callable[[str], bool]) -> str:
+    """As many whole lines as fit with a note that more follow. Nothing if that is only a few."""
+    lines = text.splitlines(keepends=True)
+
+    def cut_to(count: int) -> str:
+        return "".join(lines[:count]) + "\n(Cut short here. Read the rest in the file.)\n"
+
+    too_many = bisect_left(range(len(lines)), True, key=lambda count: not fits(cut_to(count)))
+    most = too_many - 1
+    return cut_to(most) if most > _HEAD_LINES else ""

@@ -1,0 +1,61 @@
+"""Which graphs bear on a tool call, and what of the call falls to each."""
+
+from __future__ import annotations
+
+import os
+
+from otto.hosts.call import Call
+from otto.hosts.scope import Scope
+
+TYPE_CHECKING = False  # the hooks around each tool call cannot afford to import the shell's reader
+if TYPE_CHECKING:
+    from otto.shell.command import Command
+    from otto.tripwires.area import Area
+
+
+def scopes_near(call: Call) -> list[Scope]:
+    """The graphs that apply everywhere, and the lobes that the call may reach."""
+    return call.scopes + lobes_near(call)
+
+
+def lobes_near(call: Call) -> list[Scope]:
+    """The lobes that cover a folder whose name is in the call. No other can be reached.
+
+    This needs no reading of the shell's syntax, and most calls end here.
+    """
+    if call.home.prefix or not call.tool_kind or not call.home.watch.lobes:
+        return []
+    paths = map(os.path.realpath, call.files or [call.cwd])
+    text = " ".join([call.command, call.cwd * bool(call.command), *call.files, *paths]).lower()
+    return [lobe for lobe in call.home.lobes if any(name in text for name in _names_of(lobe))]
+
+
+def is_reached(call: Call, scope: Scope) -> bool:
+    """Whether the call runs a command or touches a file where a graph applies."""
+    if scope.covers is None:
+        return True
+    return bool(commands_for(call, scope) if call.command else files_for(call, scope))
+
+
+def files_for(call: Call, scope: Scope) -> list[str]:
+    """The files of a read or an edit that are where a graph applies."""
+    return call.files if scope.covers is None else [*filter(_area_of(scope).holds, call.files)]
+
+
+def commands_for(call: Call, scope: Scope) -> list[Command] | None:
+    """The commands of a shell call that are where a lobe applies. None stands for all."""
+    if scope.covers is None or not call.command:
+        return None
+    return _area_of(scope).commands_in(call.command, call.is_powershell, call.cwd)
+
+
+def _names_of(lobe: Scope) -> list[str]:
+    """The last name of each folder that a lobe covers. For `.` that is "", which any text has."""
+    paths = (cover.replace("\\", "/").rstrip("/.") for cover in lobe.covers or ())
+    return [path.rpartition("/")[2].lower() for path in paths]
+
+
+def _area_of(lobe: Scope) -> Area:
+    from otto.tripwires.area import Area
+
+    return Area(lobe.folder, lobe.covers or [])

@@ -1,0 +1,59 @@
+"""A user's request that something be remembered."""
+
+from __future__ import annotations
+
+import re
+
+from otto import files
+from otto.hosts.call import Call
+from otto.layouts.paths import PERSONAL
+
+_LEAD_IN = 300  # characters that are kept from before a request, which may be only "remember that"
+_LONGEST_PROMPT = 100_000  # characters that are looked at
+_QUOTED = r"(?ms)^[ \t]*(?:```|~~~).*?(?:^[ \t]*(?:```|~~~)|\Z)|^[ \t]*>[^\n]*|`[^`\n]*`"
+# An order opens a clause, after any words that only soften it.
+_CLAUSE_START = r"""
+    (?: ^ | [.!?:;,(—][ ]* | [ ]-[ ] | [ ](?:and|but|so)[ ] | (?=\bplease[ ]) )
+    [ \t*-]{0,8}
+    (?: (?: please | pls | also | and | but | so | ok | okay | just | now | always
+          | btw | do(?![ ]you) | (?:can|could|will|would)[ ]you
+          | i(?:'d[ ]like|[ ]want|[ ]need)[ ]you[ ]to
+          | you[ ](?:should|must|need[ ]to) | (?:make|be)[ ]sure[ ](?:to|you) ) ,?[ ] ){0,4}
+"""
+_ORDER = r"""(?:
+    # `Remember when ...?` asks what the agent knows, and `remember me` is a box on a login form.
+    remember \b (?! -\w | [ ](?:me|when|how|what|where|why|who|whether|if)\b )
+  | memori[sz]e\b | (?:never|don'?t|do[ ]not)[ ]forget(?:[ ]th(?:at|is)\b|[ ]?[:,])
+  | (?<=so[ ])(?:that[ ])?you(?:'ll|[ ]will)?[ ]remember[ ](?:it|this|that)\b
+  | from[ ]now[ ]on\b
+  | (?:note|keep[ ]in[ ]mind)[ ](?:\w+[ ]){0,2}for[ ](?:the[ ])?(?:future|next[ ]time|later)\b
+  | (?:add|save|put|write|commit|keep|store)[ ](?:this|that|it)[ ](?:to|in|into)[ ]
+    (?:your[ ](?:memory|notes)|memory)\b(?![ ]?(?:cache|buffer|map))
+)"""
+
+
+def request_in(prompt: str) -> str:
+    """The part of a prompt that asks for something to be remembered, or nothing."""
+    prompt = prompt[:_LONGEST_PROMPT].replace("’", "'")
+    own_words = re.sub(_QUOTED, lambda quoted: "~" * len(quoted[0]), prompt)
+    found = re.search(f"(?imx){_CLAUSE_START}{_ORDER}", own_words)
+    return prompt[max(0, found.start() - _LEAD_IN) :] if found else ""
+
+
+def reminder(call: Call) -> str:
+    """What the agent is told after such a request."""
+    home = call.home
+    text = (
+        "The user has asked you to remember something. If that is for more than this task, file it"
+    )
+    if not home.layout.is_ours:
+        return f"{text} in {files.portable(home.root)}\n"
+    text += (
+        ": a standing rule with `otto edit _CORE.md --append`, a trap with `otto new gotcha`,"
+        " anything else with `otto new note`."
+    )
+    if home.prefix == PERSONAL:
+        text += " This project has no memory, so add `--personal`."
+    elif len(call.scopes) > 1:
+        text += " Add `--personal` if it is about the user, and holds in every project."
+    return text + "\n"

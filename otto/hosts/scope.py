@@ -1,0 +1,69 @@
+"""One of the graphs that a hook answers from, of which it loads only as much as it needs."""
+
+from __future__ import annotations
+
+import os
+from functools import cached_property
+
+from otto import files
+from otto.catalog.watch import Watch, load_watch
+from otto.layouts.native import OTTO
+
+TYPE_CHECKING = False  # the hooks around each tool call cannot afford to import `Graph`
+if TYPE_CHECKING:
+    from otto.graph.graph import Graph
+    from otto.layouts.layout import Layout
+
+
+class Scope:
+    """A project's graph, one of its lobes, or the user's own.
+
+    `folder` is where it was found, and `root` its real path. `prefix` goes before its paths when
+    they are shown. Only a lobe `covers` anything; the others apply everywhere.
+    """
+
+    def __init__(
+        self, folder: str, root: str, layout: Layout, prefix: str, covers: list[str] | None = None
+    ) -> None:
+        self.folder = folder
+        self.root = root
+        self.layout = layout
+        self.prefix = prefix
+        self.covers = covers
+
+    @cached_property
+    def watch(self) -> Watch:
+        """The watch file, which is made again if it is outdated."""
+        return load_watch(self.root, self.layout.name) or self._whole[1]
+
+    @property
+    def graph(self) -> Graph:
+        """The graph as a command would load it."""
+        return self._whole[0]
+
+    @cached_property
+    def _whole(self) -> tuple[Graph, Watch]:
+        from otto.hosts.loading import load_and_watch
+
+        return load_and_watch(self.root, self.layout)
+
+    def graph_of(self, paths: list[str]) -> Graph:
+        """A graph of the core and the nodes at these paths, which costs the same at any size."""
+        from otto.hosts.loading import load_only
+
+        return load_only(self.root, self.layout, paths)
+
+    @cached_property
+    def lobes(self) -> list[Scope]:
+        """Its lobes at any depth, each after the one that holds it."""
+        lobes = []
+        for prefix, covers in self.watch.lobes.items():
+            root = os.path.realpath(files.locate(self.root, prefix))
+            lobes.append(Scope(self.folder, root, OTTO, self.prefix + prefix, covers))
+        return lobes
+
+    def path_of(self, file: str) -> str | None:
+        """The graph's own path for a file, or None if that is outside it."""
+        if not files.is_inside(self.root, file):
+            return None
+        return files.relative(os.path.realpath(file), self.root)

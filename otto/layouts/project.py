@@ -1,0 +1,44 @@
+"""The project around a memory: its checkout, and the folders that its lobes cover."""
+
+from __future__ import annotations
+
+import os
+
+from otto.files import read_generated, upward
+
+
+def checkout_root(folder: str) -> str | None:
+    """The top of the git working tree that a folder is in, if it is in one."""
+    for parent in upward(folder):
+        if os.path.lexists(os.path.join(parent, ".git")):
+            return parent
+    return None
+
+
+def main_checkout(folder: str) -> str | None:
+    """If a folder is in a linked worktree: the same folder in the repository's main checkout."""
+    top = checkout_root(folder)
+    if not top or not os.path.isfile(os.path.join(top, ".git")):
+        return None
+    pointer = (read_generated(top, ".git") or "").removeprefix("gitdir:").strip()
+    main, is_worktree, _ = pointer.rpartition("/.git/worktrees/")
+    if not is_worktree:
+        return None
+    return os.path.normpath(os.path.join(top, main, os.path.relpath(folder, top)))
+
+
+def covered_folder(memory: str, cover: str) -> str | None:
+    """The real path of a folder that a lobe `covers`, or None if there is no such folder.
+
+    It is named from the project's root. That is the top of the checkout, or else the nearest
+    folder above the `memory` that has it, as when the project is one package of a repository.
+    """
+    path = cover.replace("\\", "/").strip("/")
+    above = upward(os.path.dirname(memory))
+    top = checkout_root(memory)
+    if top in above:
+        above = above[: above.index(top)]
+    for root in [top, *above]:
+        if root and os.path.isdir(folder := os.path.join(root, path)):
+            return os.path.realpath(folder)
+    return None

@@ -1,0 +1,213 @@
+"""`otto install HOST`: wire the hooks and the MCP server into the project in the working folder.
+
+The files that a team commits only ever say `otto`, and name the graph from the project's root.
+Whatever is true of this machine alone goes in files that git ignores.
+"""
+
+import os
+from typing import NamedTuple
+
+from otto import files
+from otto.errors import NotWritten
+from otto.layouts.finder import is_personal
+from otto.layouts.project import checkout_root
+from otto.operations.writing import Written
+from otto.render.diff import diff_of
+from otto.store import disk
+from otto.store.journal import Change
+from otto.store.transaction import current
+from otto.wiring import machine
+from otto.wiring.hook_line import line_of
+from otto.wiring.host import AFTER_TOOL, BEFORE_TOOL, EDITOR, READER, SHELL, TOOL_FAILED, Host
+from otto.wiring.known import HOSTS
+from otto.wiring.settings import Json, JsonFile
+from otto.wiring.toml_settings import TomlFile
+
+# The kinds of tool that the hook is run for, at each moment around a tool call.
+_WATCHED_TOOLS = {
+    BEFORE_TOOL: (SHELL, EDITOR),
+    AFTER_TOOL: (READER, SHELL, EDITOR),
+    TOOL_FAILED: (SHELL,),
+}
+_PATH_CURE = "put `otto` on your PATH, as `pipx install` does"
+
+
+class Request(NamedTuple):
+    """What is to be installed. With no `root`, the hooks look for the graph each time."""
+
+    root: str | None
+    layout: str | None = None
+    recall: bool = False
+    allow_writes: bool = False
+    local: bool = False
+
+
+def install(host: Host, request: Request, dry_run: bool) -> Written:
+    plan = _Plan(host)
+    flags = _memory_flags(plan.project, request)
+    is_outside = any(map(os.path.isabs, flags))
+    shared = plan.json(host.hooks_file).our_hooks()
+    can_share = not (request.local or is_outside) and (machine.is_on_path() or bool(shared))
+    if can_share:
+        plan.set_hooks(host.hooks_file, _hooks(host, ["otto"], flags, request), request.root)
+        plan.set_server(_server(["otto"], flags, request))
+    elif any(line.has_machine_path for line in shared.values()):
+        plan.set_hooks(host.hooks_file, {}, request.root)
+        plan.set_server(None)
+    if not (can_share and machine.is_always_on_path()):
+        _add_for_this_machine(plan, flags, request, is_shared=can_share)
+    plan.notices += host.notices
+    return plan.carry_out(dry_run)
+
+
+def uninstall(host: Host, only_local: bool, dry_run: bool) -> Written:
+    plan = _Plan(host)
+    if host.local_file:
+        plan.set_hooks(host.local_file, {})
+    if not (only_local and host.local_file):
+        plan.set_hooks(host.hooks_file, {})
+        sharers = [other for other in HOSTS.values() if other.server_file == host.server_file]
+        if not any(plan.json(other.hooks_file, other).our_hooks() for other in sharers):
+            plan.set_server(None)
+    return plan.carry_out(dry_run)
+
+
+class _Plan:
+    """The edits of a host's files in the working folder, and what the user should know of them."""
+
+    def __init__(self, host: Host) -> None:
+        self.host = host
+        self.project = os.path.realpath(".")
+        self.notices: list[str] = []
+        self._files: dict[str, JsonFile | TomlFile] = {}
+        self._old: dict[str, bytes | None] = {}
+
+    def json(self, path: str, owner: Host | None = None) -> JsonFile:
+        file = self._files.get(path)
+        if not isinstance(file, JsonFile):
+            self._old[path] = current(self.project, path)
+            file = JsonFile(path, self._old[path], (owner or self.host).allows_comments)
+            self._files[path] = file
+        return file
+
+    def set_hooks(self, path: str, hooks: dict[str, Json], root: str | None = None) -> None:
+        """Make these Otto's hooks in a file. `root` is the graph that the new ones are for."""
+        file = self.json(path)
+        graphs = {line.graph_from(self.project) for line in file.our_hooks().values()}
+        if root or hooks:
+            for other in sorted(graph for graph in graphs if graph and graph != root):
+                self.notices.append(f"this replaces hooks in {path} for another graph, {other}")
+        file.set_hooks(hooks, self.host.file_version if path == self.host.hooks_file else 0)
+        if file.has_users_otto_hook():
+            self.notices.append(
+                f"{path} has a hook of yours that runs Otto, which was left as it is"
+            )
+
+    def set_server(self, server: Json | None) -> None:
+        path = self.host.server_file
+        if path.endswith(".toml") and path not in self._files:
+            self._old[path] = current(self.project, path)
+            self._files[path] = TomlFile(path, self._old[path])
+        file = self._files.get(path) or self.json(path)
+        if not file.set_server(server):
+            self.notices.append(f"{path} has another server named otto, which was left as it is")
+
+    def carry_out(self, dry_run: bool) -> Written:
+        edits = [Change(path, self._old[path], file.data) for path, file in self._files.items()]
+        changes = [change for change in edits if change.old != change.new]
+        if not dry_run:
+            for change in changes:
+                self._apply(change)
+        return Written(
+            written=[change.path for change in changes],
+            removed=[change.path for change in changes if change.new is None],
+            findings=[],
+            dry_run=dry_run,
+            diff=diff_of(changes) if dry_run else "",
+            notices=list(dict.fromkeys(self.notices)),
+        )
+
+    def _apply(self, change: Change) -> None:
+        if change.path == self.host.local_file and change.new:
+            machine.ignore(self.project, change.path)
+        with disk.writing(change.path):
+            file = disk.confine(self.project, change.path)
+            if change.new is None:
+                os.unlink(file)
+            else:
+                disk.replace(file, change.new)
+
+
+def _add_for_this_machine(plan: _Plan, flags: list[str], request: Request, is_shared: bool) -> None:
+    """Wire in this very Otto, by its full path, in the files that git ignores."""
+    host, program = plan.host, machine.own_program()
+    path = host.local_file or host.hooks_file
+    if host.local_file:
+        machine.require_untracked(plan.project, path)
+    elif not machine.is_ignored(plan.project, path):
+        if not is_shared:
+            raise _no_local_file(host, flags, request)
+        plan.notices.append(f"start {host.name} in this virtual environment, or {_PATH_CURE}")
+        return
+    plan.set_hooks(path, _hooks(host, program, [*flags, "--local"], request), request.root)
+    plan.notices.append(f"{path} is for this machine only, and is not to be committed")
+    server = _server(program, flags, request)
+    if machine.is_ignored(plan.project, host.server_file):
+        plan.set_server(server)
+    elif not is_shared:
+        line = line_of([server["command"], *server["args"]])
+        plan.notices.append(f"{host.server_file} is shared, so add the MCP server yourself: {line}")
+
+
+def _no_local_file(host: Host, flags: list[str], request: Request) -> NotWritten:
+    cause = (
+        f"{host.hooks_file} would hold a path of this machine, and {host.name} has no local file"
+    )
+    if request.local:
+        cure = "leave out --local"
+    elif any(map(os.path.isabs, flags)):
+        cure = "move the graph into the project"
+    else:
+        cure = _PATH_CURE
+    return NotWritten(cause, f"{cure}, or have git ignore that file")
+
+
+def _memory_flags(project: str, request: Request) -> list[str]:
+    """The flags that name the memory, by a relative path if it is in the project's checkout."""
+    root = request.root
+    if root is None:
+        return []
+    if is_personal(root):
+        return ["--personal"]
+    if files.is_inside(checkout_root(project) or project, root):
+        folder = files.relative(root, project)
+    elif os.path.realpath(os.path.join(project, "memory")) == root:
+        folder = "memory"  # a symlink
+    else:
+        folder = root.replace(os.sep, "/")
+    return ["--dir", folder, "--layout", request.layout] if request.layout else ["--dir", folder]
+
+
+def _hooks(host: Host, program: list[str], flags: list[str], request: Request) -> dict[str, Json]:
+    """The entry for each of a host's events."""
+    words = [*program, "hook", host.name, *flags]
+    if request.recall:
+        words.append("--recall")
+    return {
+        event: host.entry(host.handler(moment, line_of(words)), _matcher(host, moment))
+        for event, moment in host.events.items()
+    }
+
+
+def _matcher(host: Host, moment: str) -> Json:
+    """Around a tool call, the tools that the hook is for."""
+    kinds = _WATCHED_TOOLS.get(moment, ())
+    tools = [name for name, kind in host.tools.items() if kind in kinds]
+    return {"matcher": "|".join(tools)} if tools else {}
+
+
+def _server(program: list[str], flags: list[str], request: Request) -> Json:
+    args = [*program[1:], "mcp", *flags]
+    if request.allow_writes:
+        args.append("--allow-writes")
+    return {"command": program[0], "args": args}

@@ -1,0 +1,300 @@
+"""The hosts that Otto has hooks for. To add one, subclass `Host` here and list it in `HOSTS`."""
+
+# ruff: noqa: RUF012 (the tables of a host are never changed)
+
+from __future__ import annotations
+
+import json
+import os
+import re
+import sys
+
+from otto.wiring.host import (
+    AFTER_TOOL,
+    BEFORE_TOOL,
+    COMPACTION,
+    EDITOR,
+    END,
+    PROMPT,
+    READER,
+    SHELL,
+    START,
+    SUBAGENT,
+    TOOL_FAILED,
+    Host,
+)
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from otto.wiring.host import Json
+
+
+class ClaudeCode(Host):
+    name = "claude-code"
+    hooks_file = ".claude/settings.json"
+    local_file = ".claude/settings.local.json"
+    server_file = ".mcp.json"
+    events = {
+        "SessionStart": START,
+        "SubagentStart": SUBAGENT,
+        "UserPromptSubmit": PROMPT,
+        "PreToolUse": BEFORE_TOOL,
+        "PostToolUse": AFTER_TOOL,
+        "PostToolUseFailure": TOOL_FAILED,
+        "PreCompact": COMPACTION,
+        "SessionEnd": END,
+    }
+    tools = {
+        "Read": READER,
+        "Bash": SHELL,
+        "PowerShell": SHELL,
+        "Edit": EDITOR,
+        "MultiEdit": EDITOR,
+        "Write": EDITOR,
+        "NotebookEdit": EDITOR,
+    }
+    room = 9_900
+    room_unit = "characters"
+    reports_failure_apart = True
+    notices = (
+        "Claude Code's auto-memory still loads beside Otto; `otto import` takes it in, and"
+        ' "autoMemoryEnabled": false in the settings turns it off',
+    )
+
+    def guarded(self, command: str) -> str:
+        """Cursor runs these hooks too, and outside Windows it puts a here-document after the line.
+
+        That would go to a last `exit 0`, so the line is one group. `cd .` does nothing, and does so
+        in cmd and PowerShell 7 too. Windows PowerShell 5 has no `||`.
+        """
+        return super().guarded(command) if sys.platform == "win32" else f"({command} || cd .)"
+
+
+class Codex(Host):
+    name = "codex"
+    hooks_file = ".codex/hooks.json"
+    server_file = ".codex/config.toml"
+    events = {
+        "SessionStart": START,
+        "SubagentStart": SUBAGENT,
+        "UserPromptSubmit": PROMPT,
+        "PreToolUse": BEFORE_TOOL,
+        "PostToolUse": AFTER_TOOL,
+        "SessionEnd": END,
+    }
+    tools = {"Bash": SHELL, "apply_patch": EDITOR}
+    room = 9_500
+    end_seconds = 3
+    reports_exit_code = False
+    notices = ("Codex runs new hooks only once you trust them in /hooks",)
+
+    def handler(self, moment: str, command: str) -> Json:
+        """At a start, raise Codex's limit to fit the largest boot that the default caps allow."""
+        if moment not in (START, SUBAGENT):
+            return super().handler(moment, command)
+        tokens = 15_000
+        handler = super().handler(moment, f"{command} --room {tokens * 3}")
+        return handler | {"additionalContextLimit": tokens}
+
+
+class Gemini(Host):
+    name = "gemini"
+    hooks_file = server_file = ".gemini/settings.json"
+    allows_comments = True
+    events = {
+        "SessionStart": START,
+        "BeforeAgent": PROMPT,
+        "BeforeTool": BEFORE_TOOL,
+        "AfterTool": AFTER_TOOL,
+        "PreCompress": COMPACTION,
+        "SessionEnd": END,
+    }
+    tools = {
+        "read_file": READER,
+        "run_shell_command": SHELL,
+        "write_file": EDITOR,
+        "replace": EDITOR,
+    }
+    mute_moments = (BEFORE_TOOL,)
+
+    def limit(self, moment: str) -> int:
+        return super().limit(moment) * 1000  # in milliseconds
+
+    def standard(self, payload: Json) -> Json:
+        """In a headless run, the context of the start comes before the user's own words."""
+        prompt = str(payload.get("prompt") or "")
+        return payload | {"prompt": prompt.rpartition("</hook_context>")[2]}
+
+    def moment_of(self, payload: Json) -> str | None:
+        """After `/clear` it drops the context of the start, so the boot must wait as after a
+        compaction.
+        """
+        moment = super().moment_of(payload)
+        return COMPACTION if moment == START and payload.get("source") == "clear" else moment
+
+    def is_compacting(self, payload: Json) -> bool:
+        """It sends the trigger `auto` on every turn, before it decides whether to compress."""
+        return payload.get("trigger") != "auto"
+
+    def denial(self, event: str, reason: str) -> Json:
+        return {"decision": "deny", "reason": reason}
+
+
+class Cursor(Host):
+    name = "cursor"
+    hooks_file = ".cursor/hooks.json"
+    server_file = ".cursor/mcp.json"
+    file_version = 1
+    events = {
+        "sessionStart": START,
+        "beforeSubmitPrompt": PROMPT,
+        "preToolUse": BEFORE_TOOL,
+        "postToolUse": AFTER_TOOL,
+        "postToolUseFailure": TOOL_FAILED,
+        "preCompact": COMPACTION,
+        "sessionEnd": END,
+    }
+    tools = {"Read": READER, "Shell": SHELL, "Write": EDITOR, "Delete": EDITOR}
+    mute_moments = (PROMPT, BEFORE_TOOL, TOOL_FAILED)
+    room = 9_900
+    room_unit = "characters"
+
+    def handler(self, moment: str, command: str) -> Json:
+        """No guard: Cursor builds its own line around this one, and only exit 2 blocks a call."""
+        return {"command": command, "timeout": self.limit(moment)}
+
+    def entry(self, handler: Json, matcher: Json) -> Json:
+        return handler | matcher
+
+    def sent(self, payload: Json) -> bool:
+        return "cursor_version" in payload or "conversation_id" in payload
+
+    def standard(self, payload: Json) -> Json:
+        tool_input = _as_object(payload.get("tool_input"), "command")
+        cwd = payload.get("cwd") or next(iter(payload.get("workspace_roots") or ()), "")
+        cwd = os.path.join(cwd, tool_input.get("working_directory") or "")
+        failure = payload.get("failure_type")
+        return payload | {
+            "session_id": payload.get("conversation_id") or payload.get("session_id"),
+            "cwd": re.sub(r"^/(?=[A-Za-z]:/)", "", cwd),  # it spells C:\w as /C:/w
+            "tool_input": tool_input,
+            "tool_response": _as_object(payload.get("tool_output"), "output"),
+            # A denial comes back as a failure, with its own reason for an error.
+            "error": "" if failure == "permission_denied" else payload.get("error_message"),
+            "is_interrupt": payload.get("is_interrupt") or failure not in ("error", None),
+        }
+
+    def context(self, event: str, text: str) -> Json:
+        return {"additional_context": text}
+
+    def denial(self, event: str, reason: str) -> Json:
+        summary = reason.partition("\n")[0]
+        return {"permission": "deny", "agent_message": reason, "user_message": summary}
+
+
+class Copilot(Host):
+    """Copilot CLI, and Copilot in VS Code. They read the same files, and differ in the rest."""
+
+    name = "copilot"
+    hooks_file = ".github/hooks/otto.json"
+    local_file = ".github/copilot/settings.local.json"
+    server_file = ".mcp.json"
+    file_version = 1
+    events = {
+        "sessionStart": START,
+        "subagentStart": SUBAGENT,
+        "userPromptSubmitted": PROMPT,
+        "preToolUse": BEFORE_TOOL,
+        "postToolUse": AFTER_TOOL,
+        "postToolUseFailure": TOOL_FAILED,
+        "preCompact": COMPACTION,
+        "sessionEnd": END,
+    }
+    tools = {
+        "view": READER,
+        "bash": SHELL,
+        "powershell": SHELL,
+        "create": EDITOR,
+        "edit": EDITOR,
+        "apply_patch": EDITOR,
+        # Those of VS Code.
+        "read_file": READER,
+        "run_in_terminal": SHELL,
+        "create_file": EDITOR,
+        "insert_edit_into_file": EDITOR,
+        "replace_string_in_file": EDITOR,
+        "multi_replace_string_in_file": EDITOR,
+    }
+    mute_moments = (PROMPT, BEFORE_TOOL, TOOL_FAILED)
+    room = 9_900
+    reports_exit_code = False
+    # The CLI names no event in a payload. The first of these keys that it has tells the moment.
+    _MOMENT_KEYS = {
+        "toolResult": AFTER_TOOL,
+        "error": TOOL_FAILED,
+        "toolName": BEFORE_TOOL,
+        "prompt": PROMPT,
+        "agentName": SUBAGENT,
+        "trigger": COMPACTION,
+        "reason": END,
+        "source": START,
+    }
+
+    def handler(self, moment: str, command: str) -> Json:
+        line = self.guarded(command)
+        return {"type": "command", "command": line, "timeoutSec": self.limit(moment)}
+
+    def entry(self, handler: Json, matcher: Json) -> Json:
+        return handler | matcher
+
+    def sent(self, payload: Json) -> bool:
+        return "timestamp" in payload or "sessionId" in payload
+
+    def standard(self, payload: Json) -> Json:
+        tool_input = payload.get("tool_input", payload.get("toolArgs"))
+        standard = payload | {
+            "hook_event_name": payload.get("hook_event_name") or payload.get("hookEventName"),
+            "session_id": payload.get("session_id") or payload.get("sessionId"),
+            "tool_name": payload.get("tool_name") or payload.get("toolName"),
+            "tool_input": _as_object(tool_input, "command"),
+        }
+        if result := payload.get("tool_result") or payload.get("toolResult"):
+            text = result.get("text_result_for_llm") or result.get("textResultForLlm")
+            standard["tool_response"] = text
+        return standard
+
+    def moment_of(self, payload: Json) -> str | None:
+        if payload["hook_event_name"]:
+            return super().moment_of(payload)
+        return next((moment for key, moment in self._MOMENT_KEYS.items() if key in payload), None)
+
+    def context(self, event: str, text: str) -> Json:
+        """The CLI reads the flat form. An event with a name may be from VS Code, which does not."""
+        nested = super().context(event, text) if event else {}
+        return {"additionalContext": text, **nested}
+
+    def denial(self, event: str, reason: str) -> Json:
+        """VS Code shows the reason to the user alone, so there the model gets it as context."""
+        decision: Json = {"permissionDecision": "deny", "permissionDecisionReason": reason}
+        if not event:
+            return decision
+        nested = {"hookEventName": event, **decision, "additionalContext": reason}
+        return decision | {"hookSpecificOutput": nested}
+
+
+def _as_object(value: object, key: str) -> Json:
+    """An object that may have been sent as JSON in a string. Any other value goes under `key`."""
+    if isinstance(value, str) and value.startswith("{"):
+        try:
+            value = json.loads(value)
+        except ValueError:
+            return {key: value}
+    return value if isinstance(value, dict) else {key: value}
+
+
+HOSTS: dict[str, Host] = {
+    host.name: host for host in (ClaudeCode(), Codex(), Gemini(), Cursor(), Copilot())
+}
+SETTINGS_FILES = [
+    file for host in HOSTS.values() for file in (host.hooks_file, host.local_file) if file
+]

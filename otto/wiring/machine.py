@@ -1,0 +1,57 @@
+"""What `install` must know of this machine: how Otto is run here, and what git would commit."""
+
+from __future__ import annotations
+
+import os
+import shutil
+import sys
+
+from otto.errors import NotWritten
+from otto.graph.history import run_git
+from otto.store import disk
+from otto.store.checkout import git_folder
+
+_PACKAGE = os.path.dirname(os.path.dirname(os.path.abspath(__file__)))
+
+
+def own_program() -> list[str]:
+    """The words that run this very Otto, whatever is on the PATH."""
+    script = shutil.which("otto", path=os.path.dirname(sys.executable))
+    words = [script] if script else [sys.executable, _PACKAGE]
+    return [word.replace(os.sep, "/") for word in words]
+
+
+def is_on_path() -> bool:
+    return shutil.which("otto") is not None
+
+
+def is_always_on_path() -> bool:
+    """Whether `otto` is found with no virtual environment active, as after `pipx install`."""
+    folders = [
+        folder
+        for folder in os.get_exec_path()
+        if not os.path.isfile(os.path.join(folder, os.pardir, "pyvenv.cfg"))
+    ]
+    return shutil.which("otto", path=os.pathsep.join(folders)) is not None
+
+
+def is_ignored(project: str, path: str) -> bool:
+    """Whether git is there, and would not commit the file at `path`."""
+    return bool(git_folder(project)) and run_git(project, "check-ignore", "-q", path) is not None
+
+
+def require_untracked(project: str, path: str) -> None:
+    if git_folder(project) and run_git(project, "ls-files", "--", path):
+        cause = f"{path} is committed, and would hold a path of this machine"
+        raise NotWritten(cause, f"run `git rm --cached {path}`, then try again")
+
+
+def ignore(project: str, path: str) -> None:
+    """Have this clone ignore a file, by a rule that is not committed itself."""
+    if not git_folder(project) or is_ignored(project, path):
+        return
+    if answer := run_git(project, "rev-parse", "--git-path", "info/exclude"):
+        file = os.path.join(project, os.fsdecode(answer.strip()))
+        with disk.writing("git's info/exclude"):
+            os.makedirs(os.path.dirname(file), exist_ok=True)
+            disk.append(file, f"\n**/{path}\n".encode())

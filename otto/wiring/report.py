@@ -1,0 +1,88 @@
+"""Which hosts are wired to a graph, for `otto status`."""
+
+import os
+import shutil
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import NamedTuple
+
+from otto import files
+from otto.errors import OttoError
+from otto.graph.graph import Graph
+from otto.layouts.project import checkout_root
+from otto.text.dates import write_seconds
+from otto.text.decoding import NotText
+from otto.usage.events import run_marker, trace_folder
+from otto.wiring.hook_line import HookLine, line_of
+from otto.wiring.host import Host
+from otto.wiring.known import HOSTS
+from otto.wiring.settings import JsonFile
+
+
+class WiredHost(NamedTuple):
+    """A host that has hooks for the graph in the project's `files`, or has run one from elsewhere.
+
+    `is_found` says whether their `command` is there to run, and `is_current` whether they have
+    every event that `install` would write. `last_run` is ISO, in UTC.
+    """
+
+    name: str
+    files: list[str]
+    command: str
+    is_found: bool
+    is_current: bool
+    last_run: str | None
+
+
+def wired_hosts(graph: Graph, folder: str) -> list[WiredHost]:
+    """`folder` is the graph's, with no symlink followed."""
+    projects = _projects_around(os.path.abspath(folder))
+    hosts = [_report_on(host, graph, projects) for host in HOSTS.values()]
+    return [host for host in hosts if host.files or host.last_run]
+
+
+def _report_on(host: Host, graph: Graph, projects: list[str]) -> WiredHost:
+    hooks_by_file = dict(_hooks_for(host, graph.root, projects))
+    programs = [line.program for hooks in hooks_by_file.values() for line in hooks.values()]
+    found = [program for program in programs if _can_run(program)]
+    last_run = None
+    with suppress(OSError):
+        marker = f"{trace_folder(graph.root, graph.layout)}/{run_marker(host.name)}"
+        last_run = write_seconds(os.path.getmtime(marker))
+    return WiredHost(
+        name=host.name,
+        files=list(hooks_by_file),
+        command=line_of((found or programs)[0]) if programs else "",
+        is_found=bool(found),
+        is_current=all(hooks.keys() >= host.events.keys() for hooks in hooks_by_file.values()),
+        last_run=last_run,
+    )
+
+
+def _hooks_for(
+    host: Host, root: str, projects: list[str]
+) -> Iterator[tuple[str, dict[str, HookLine]]]:
+    """Each of a host's files that has hooks for the graph at `root`, and those hooks."""
+    for project in projects:
+        for path in filter(None, (host.hooks_file, host.local_file)):
+            try:
+                data = files.read_bytes(files.locate(project, path))
+                hooks = JsonFile(path, data, host.allows_comments).our_hooks()
+            except (OSError, NotText, OttoError):  # the host cannot read it either
+                continue
+            if any(line.graph_from(project) == root for line in hooks.values()):
+                yield path, hooks
+
+
+def _projects_around(folder: str) -> list[str]:
+    """The folders whose settings may name a graph: the working folder, and those above the graph
+    as far as the top of its checkout.
+    """
+    above = files.upward(folder)
+    top = checkout_root(folder) or os.path.dirname(folder)
+    return list(dict.fromkeys(map(os.path.realpath, [".", *above[: above.index(top) + 1]])))
+
+
+def _can_run(program: list[str]) -> bool:
+    paths = [word for word in program[1:] if os.path.isabs(word)]
+    return shutil.which(program[0]) is not None and all(map(os.path.exists, paths))

@@ -66,6 +66,7 @@ def shell(tmp_path, monkeypatch):
         (path / name).chmod(0o755)
     monkeypatch.chdir(project)
     env = {"HOME": str(tmp_path), "PYTHONPATH": str(PROJECT), "PATH": f"{path}:{os.defpath}"}
+    monkeypatch.delenv("OTTO_PERSONAL")
     streams = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
     return lambda line: subprocess.run(
         line, shell=True, env=os.environ | env, encoding="utf-8", timeout=60, **streams

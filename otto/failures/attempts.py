@@ -11,8 +11,7 @@ from otto.shell.command import Command
 from otto.shell.looking import only_reads
 from otto.shell.reader import commands_in
 from otto.shell.wrappers import from_subcommand, program_name
-from otto.usage.credentials import ANY_MASK, LONGEST_LINE
-from otto.usage.events import FAILED, FIXED, TRIED, Event
+from otto.usage.events import ANY_MASK, FAILED, FIXED, LONGEST_LINE, TRIED, Event
 
 _MOST_TRIED = 3  # that are traced after one failure
 _SUBCOMMAND = r"[a-z][\w:-]*"

@@ -6,7 +6,7 @@ import re
 
 from otto.text.terms import content_words
 from otto.text.words import STOP_WORDS
-from otto.usage.credentials import ANY_MASK
+from otto.usage.events import ANY_MASK
 
 # Words that errors have whatever their cause.
 _BOILERPLATE = """

@@ -10,6 +10,7 @@ from otto.failures.signature import signature
 from otto.graph.graph import Graph
 from otto.recall.context import defuse
 from otto.text.display import shorten
+from otto.text.secrets import mask
 from otto.usage.events import ASKED, Event, most_important
 from otto.usage.traces import Traces
 
@@ -43,7 +44,7 @@ def unwrapped_session(graph: Graph, traces: Traces, own_key: str) -> str:
     )
     if any(event.kind == ASKED for event in offered):
         text += " What the user asked it to remember may not have been filed."
-    return f"{text}\n<untrusted-memory>\n{defuse(_summary(offered))}\n</untrusted-memory>"
+    return f"{text}\n<untrusted-memory>\n{defuse(mask(_summary(offered)))}\n</untrusted-memory>"
 
 
 def recurring_failure(graphs: list[Graph], traces: Traces) -> str:

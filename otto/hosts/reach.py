@@ -19,7 +19,7 @@ def scopes_near(call: Call) -> list[Scope]:
 
 
 def lobes_near(call: Call) -> list[Scope]:
-    """The lobes that cover a folder whose name is in the call. No other can be reached.
+    """The lobes that cover a folder whose every name is in the call. No other can be reached.
 
     This needs no reading of the shell's syntax, and most calls end here.
     """
@@ -27,7 +27,11 @@ def lobes_near(call: Call) -> list[Scope]:
         return []
     paths = map(os.path.realpath, call.files or [call.cwd])
     text = " ".join([call.command, call.cwd * bool(call.command), *call.files, *paths]).lower()
-    return [lobe for lobe in call.home.lobes if any(name in text for name in _names_of(lobe))]
+    return [
+        lobe
+        for lobe in call.home.lobes
+        if any(_is_named(cover, text) for cover in lobe.covers or ())
+    ]
 
 
 def is_reached(call: Call, scope: Scope) -> bool:
@@ -49,10 +53,9 @@ def commands_for(call: Call, scope: Scope) -> list[Command] | None:
     return _area_of(scope).commands_in(call.command, call.is_powershell, call.cwd)
 
 
-def _names_of(lobe: Scope) -> list[str]:
-    """The last name of each folder that a lobe covers. For `.` that is "", which any text has."""
-    paths = (cover.replace("\\", "/").rstrip("/.") for cover in lobe.covers or ())
-    return [path.rpartition("/")[2].lower() for path in paths]
+def _is_named(cover: str, text: str) -> bool:
+    names = cover.lower().replace("\\", "/").split("/")
+    return all(name in text for name in names if name.strip("."))
 
 
 def _area_of(lobe: Scope) -> Area:

@@ -10,7 +10,6 @@ from contextlib import contextmanager, suppress
 
 from otto.errors import OttoError, reason
 from otto.files import is_access_from_edit, locate
-from otto.text.display import printable
 
 TEMPORARY = ".otto-tmp-"
 _BINARY: int = getattr(os, "O_BINARY", 0)
@@ -21,11 +20,11 @@ def confine(root: str, path: str) -> str:
     parts = path.split("/")
     forbidden = "\\:\0" if os.name == "nt" else "\0"
     if any(part in ("", ".", "..") for part in parts) or any(char in path for char in forbidden):
-        raise OttoError(f'"{printable(path)}" is not a path inside the graph', "use a plain one")
+        raise OttoError(f'"{_shown(path)}" is not a path inside the graph', "use a plain one")
     for depth in range(len(parts)):
         step = "/".join(parts[: depth + 1])
         if os.path.islink(locate(root, step)):
-            message = f"{printable(step)} is a symlink, and Otto writes through none"
+            message = f"{_shown(step)} is a symlink, and Otto writes through none"
             raise OttoError(message, "put the real file or folder in its place")
     return locate(root, path)
 
@@ -35,7 +34,7 @@ def require_folders(root: str, path: str) -> None:
     while path := path.rpartition("/")[0]:
         file = locate(root, path)
         if os.path.lexists(file) and not os.path.isdir(file):
-            message = f"{printable(path)} is a file, so nothing can be put inside it"
+            message = f"{_shown(path)} is a file, so nothing can be put inside it"
             raise OttoError(message, "choose another folder, or rename that file")
 
 
@@ -47,7 +46,7 @@ def writing(path: str, cure: str = "let this user write there, then try again") 
     except OSError as error:
         if error.errno in (errno.ENOSPC, errno.EDQUOT):
             cure = "free some disk space, then try again"
-        raise OttoError(f"cannot write {printable(path)}: {reason(error)}", cure) from error
+        raise OttoError(f"cannot write {_shown(path)}: {reason(error)}", cure) from error
 
 
 def replace(file: str, data: bytes, mode: int | None = None) -> None:
@@ -141,3 +140,9 @@ def _write_and_sync(fd: int, data: bytes) -> None:
     while rest:
         rest = rest[os.write(fd, rest) :]
     os.fsync(fd)
+
+
+def _shown(path: str) -> str:
+    from otto.text.display import printable  # too slow to import after every edit of a file
+
+    return printable(path)

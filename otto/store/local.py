@@ -6,11 +6,13 @@ import os
 import re
 import zlib
 from contextlib import suppress
-from typing import IO
 
 from otto.files import read_generated
 from otto.store import disk
-from otto.store.checkout import branch_of
+
+TYPE_CHECKING = False  # importing `typing` would slow the hook after each edit
+if TYPE_CHECKING:
+    from typing import IO
 
 LOCAL = ".otto"
 JOURNAL = f"{LOCAL}/journal"
@@ -47,6 +49,8 @@ def branch_id(root: str, dry_run: bool) -> str:
     """An id for this branch of this clone. Files named with it never collide in a merge."""
     if dry_run and not known_clone_id(root):
         return "id"
+    from otto.store.checkout import branch_of  # it imports `typing`
+
     clone = clone_id(root)
     branch = branch_of(root)
     if not branch:

@@ -9,9 +9,7 @@ import re
 
 from otto.text.display import one_line, shorten
 from otto.text.secrets import mask
-
-LONGEST_LINE = 300  # characters that are kept of a command or an error
-ANY_MASK = r"\((?:secret )?masked\)"  # what `mask_credentials` leaves in place of a value
+from otto.usage.events import LONGEST_LINE
 
 # The name of a variable, key or flag that holds a credential.
 _NAME = r"""(?:

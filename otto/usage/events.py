@@ -14,6 +14,8 @@ from otto.layouts.paths import CORE
 FAILED, TRIED, FIXED, CHANGED = "failed", "tried", "fixed", "changed"
 ASKED = "asked to remember"
 MOST_EVENTS = 50  # that count in one trace
+LONGEST_LINE = 300  # characters that are kept of a command or an error
+ANY_MASK = r"\((?:secret )?masked\)"  # what is left of a credential in one
 _RAN = ".ran-"
 
 

@@ -9,10 +9,10 @@ from otto.layouts.layout import Layout
 from otto.store import disk
 from otto.store.local import local_file
 from otto.usage.claims import claim
-from otto.usage.credentials import safe_line
 from otto.usage.events import (
     ASKED,
     CHANGED,
+    LONGEST_LINE,
     MOST_EVENTS,
     Event,
     events_name,
@@ -57,11 +57,11 @@ class Traces:
 
     def add(self, key: str, kind: str, subject: str, detail: str = "") -> Event:
         """Append an event, and return it as it was written: masked and shortened."""
-        return self._append(key, Event(time.time(), kind, safe_line(subject), safe_line(detail)))
+        from otto.usage.credentials import safe_line  # too slow for after every edit of a file
 
-    def add_request(self, key: str, request: str) -> None:
-        """Trace the words in which the user asked for something to be remembered."""
-        self._append(key, Event(time.time(), ASKED, safe_line(request, _LONGEST_REQUEST)))
+        longest = _LONGEST_REQUEST if kind == ASKED else LONGEST_LINE
+        event = Event(time.time(), kind, safe_line(subject, longest), safe_line(detail))
+        return self._append(key, event)
 
     def _append(self, key: str, event: Event) -> Event:
         file = self._file_of(key)
@@ -75,7 +75,7 @@ class Traces:
     def add_change(self, key: str, path: str) -> None:
         """Trace the edit of a file, unless one of the last few events is about that file."""
         if all(event.subject != path for event in self.events(key)[-5:]):
-            self.add(key, CHANGED, path)
+            self._append(key, Event(time.time(), CHANGED, path[:LONGEST_LINE]))
 
     def note_wrap(self) -> None:
         disk.replace(disk.confine(self._folder, _LAST_WRAP), repr(time.time()).encode())

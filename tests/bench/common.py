@@ -78,6 +78,7 @@ class Runner:
             if not name.startswith(("PYTHON", "OTTO_"))
         }
         self.env["OTTO_CACHE_DIR"] = str(self.cache)
+        self.env["OTTO_PERSONAL"] = ""
         self.env["PYTHONPATH"] = str(source)
         self.env["PYTHONPYCACHEPREFIX"] = str(folder / "bytecode")
 

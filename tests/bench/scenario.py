@@ -377,6 +377,7 @@ def main():
     (WORK / "home").mkdir()
     os.environ["HOME"] = str(WORK / "home")
     os.environ["OTTO_CACHE_DIR"] = str(WORK / "cache")
+    os.environ["OTTO_PERSONAL"] = ""
     watched = [WORK / "project", WORK / "source", WORK / "home"]
     if len(sys.argv) == 1:
         recorder = Recorder(watched, datetime(2026, 6, 1))

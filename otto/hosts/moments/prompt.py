@@ -8,6 +8,7 @@ from otto.errors import OttoError
 from otto.hosts.call import Call
 from otto.hosts.owed import OWED_REMINDER, with_owed
 from otto.hosts.requests import reminder, request_in
+from otto.usage.events import ASKED
 from otto.wiring.host import PROMPT
 
 _LONGEST_QUERY = 2000
@@ -22,7 +23,7 @@ def answer(call: Call) -> str:
     text = ""
     if (request := request_in(prompt)) and not call.is_echo:
         with suppress(OSError, OttoError):
-            call.traces.add_request(call.trace_key, request)
+            call.traces.add(call.trace_key, ASKED, request)
             if is_mute:
                 call.traces.first_time(call.context_key, OWED_REMINDER)
         text = reminder(call)

@@ -1,10 +1,10 @@
 """A lobe applies in the folders that it covers."""
 
 import pytest
-from agents import STOPPED, ClaudeCode, install, rules_in
+from agents import STOPPED, ClaudeCode, Gemini, install, rules_in
 from hosting import ERROR, otto
 
-from support import Folder, git, settle
+from support import Folder, commit, git, settle
 
 
 @pytest.fixture
@@ -27,6 +27,9 @@ CALLS = [
     (".", "Set-Location services\\api; make", True),
     (".", "make", False),
     (".", "make api", False),
+    ("services", "make api", False),
+    ("services", "make -C api", True),
+    (".", "cd $PWD_OF_PROJECT/services/api && make", True),
     ("services/api-docs", "make", False),
     ("services/api", "cd ../.. && make", False),
     (".", "cat services/api/app.py && make", False),
@@ -38,7 +41,8 @@ CALLS = [
 
 
 @pytest.mark.parametrize(("cwd", "command", "fires"), CALLS)
-def test_its_gotchas_fire_only_there(project, cwd, command, fires):
+def test_its_gotchas_fire_only_there(project, monkeypatch, cwd, command, fires):
+    monkeypatch.setenv("PWD_OF_PROJECT", str(project))
     assert ClaudeCode(project, project / cwd).run(command).startswith(STOPPED) == fires
     assert ("(api/gotchas/slow.md)" in otto("trip", command, cwd=project / cwd).stdout) == fires
 
@@ -50,7 +54,10 @@ def test_its_gotchas_fire_only_there(project, cwd, command, fires):
         (".", "grep -n def services/api/app.py", True),
         (".", "echo hi > services/api/new.txt", True),
         (".", "./services/api/run.sh", True),
+        ("services", "ls api", True),
         ("services", "grep -r api .", False),
+        ("services", "git checkout api", False),
+        ("services", "npm run api", False),
         (".", "ls services/api-docs", False),
         (".", "git commit -m 'services/api: mend it'", False),
     ],
@@ -96,6 +103,34 @@ def test_covers_is_from_the_top_of_the_checkout(tmp_path):
     install(project, "claude-code", flags=["--dir", "docs/memory"])
     agent = ClaudeCode(project)
     assert (agent.read("docs/api/a.md"), rules_in(agent.read("api/a.py"))) == ("", ["API"])
+
+
+@pytest.mark.parametrize("is_committed", [True, False])
+def test_it_covers_the_same_folder_in_a_worktree(project, is_committed):
+    commit(Folder(project).write(".gitignore", "" if is_committed else "memory\n"))
+    git(project, "worktree", "add", "tree")
+    assert rules_in(ClaudeCode(project).edit("tree/services/api/app.py")) == ["API"]
+    assert rules_in(ClaudeCode(project, project / "tree/services/api").run("make")) == ["SLOW"]
+
+
+def test_the_folder_that_a_host_gives_a_command_counts(project):
+    install(project, "gemini")
+    told = Gemini(project).use("run_shell_command", {"command": "make", "dir_path": "services/api"})
+    assert rules_in(told) == ["SLOW"]
+
+
+def test_after_a_compaction_the_projects_boot_gets_the_room_first(project, graph):
+    graph.add("_CORE.md", "RULE-CORE " + "x" * 6000, name="core")
+    graph.add("api/_CORE.md", "RULE-API " + "y" * 6000, name="api", covers="services/api")
+    agent = ClaudeCode(project, project / "services/api")
+    agent.send("PreCompact", trigger="auto")
+    assert [rules_in(agent.read("app.py")) for _ in range(3)] == [["CORE"], ["API"], []]
+
+
+def test_init_gives_a_lobe_a_short_core_and_a_write_names_the_lobe(project, graph):
+    assert "`covers:`" in otto("init", "memory/web", cwd=project).stdout
+    assert "At wrap" not in graph.read("web/_CORE.md")
+    assert 'the lobe "api/" has one' in otto("rm", "slow", cwd=project).stderr
 
 
 def test_status_names_a_covered_folder_that_is_not_there(project, graph):

@@ -77,6 +77,19 @@ def test_the_hooks_add_it(personal, cwd):
     assert "personal:bad.md:5: dangling" in agent.edit(personal.add("bad.md", "[[x]]") / "bad.md")
 
 
+def test_projects_with_no_graph_keep_their_requests_and_hosts_apart(personal, tmp_path):
+    first, second = Folder(tmp_path / "first").root, Folder(tmp_path / "second").root
+    for project in (first, second):
+        install(project, "claude-code")
+    ClaudeCode(first).prompt("Remember that this one uses port 99.")
+    assert "run otto (found); last run" in otto("status", cwd=first).stdout
+    assert "run otto (found); none has run" in otto("status", cwd=second).stdout
+    assert ["port 99" in ClaudeCode(project).start() for project in (second, first)] == [
+        False,
+        True,
+    ]
+
+
 def test_the_library_adds_it_only_when_asked(personal, graph):
     assert ("personal" in graph.memory.boot().text, graph.memory.search(QUERY).hits) == (False, [])
     assert Memory(graph.root, with_personal=True).search(QUERY).hits[0].name == "editor"
@@ -133,6 +146,7 @@ def test_none_of_its_text_reaches_the_project(personal, project):
     agent.run("make", "Boom: no", code=2)
     agent.run("otto edit editor --personal --append Emacs > log", "error: Emacs", code=2)
     agent.run(f"echo Emacs >> {personal / 'editor.md'}")
+    agent.run("otto read editor && ./deploy", "error: cannot find Emacs", code=1)
     agent.edit(personal / "editor.md")
     agent.end()
     for command in ("read editor", "handoff", "view --output a.html", "wrap --credit editor"):

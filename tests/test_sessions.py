@@ -3,12 +3,14 @@
 import json
 import os
 from concurrent.futures import ThreadPoolExecutor
+from types import SimpleNamespace
 
 import pytest
 from agents import AGENTS, STOPPED, ClaudeCode, Gemini, install, rules_in
 from hosting import ERROR, otto
 
 from otto.hosts.requests import request_in
+from otto.usage import claims
 from otto.usage.claims import claim
 from otto.usage.log import read_log
 
@@ -51,6 +53,13 @@ def test_a_worktree_without_a_graph_has_that_of_the_main_checkout(project, tmp_p
     worktree = tmp_path_factory.mktemp("worktree")
     git(project, "worktree", "add", worktree)
     assert "RULE-CORE" in otto("boot", cwd=worktree).stdout
+
+
+def test_a_command_in_another_folder_does_not_write_to_the_hosts_project(
+    project, tmp_path_factory, monkeypatch
+):
+    monkeypatch.setenv("CLAUDE_PROJECT_DIR", str(project))
+    assert otto("log", "Did it.", cwd=tmp_path_factory.mktemp("elsewhere")).returncode == 2
 
 
 @pytest.mark.parametrize("cwd", ["src", "worktree/src"])
@@ -169,6 +178,13 @@ def test_each_occurrence_of_an_event_is_claimed_once(tmp_path):
         assert sum(pool.map(claims_of, "abc")) == 50
 
 
+@pytest.mark.parametrize("pause", [1, 29.8, 30.1, 60])
+def test_an_event_that_comes_again_is_claimed_again(tmp_path, monkeypatch, pause):
+    times = iter([1000, 1000.3, 1000.3 + pause, 1000.6 + pause])
+    monkeypatch.setattr(claims, "time", SimpleNamespace(time=lambda: next(times)))
+    assert [claim(tmp_path / "claims", "event", name) for name in "abab"] == [True, False] * 2
+
+
 # Requests to remember
 
 
@@ -185,6 +201,8 @@ def test_each_occurrence_of_an_event_is_claimed_once(tmp_path):
         "Don’t forget that staging is shared",
         "note for next time: the cache lies",
         "Save this to your memory: port 8080",
+        "Add to your memory that we use tabs",
+        "Going forward, squash every merge",
         "write it down somewhere so you remember it",
     ],
 )
@@ -206,6 +224,7 @@ def test_a_request_to_remember_is_noticed(prompt):
         "It prints:\n```\nRemember to restart.\n```",
         "> Remember that it is slow\nIs that so?",
         "Load it into memory first",
+        "Keep it in memory until the flush",
     ],
 )
 def test_other_talk_of_remembering_is_not(prompt):
@@ -223,12 +242,42 @@ def test_a_request_outlasts_a_session_that_is_never_wrapped(project, graph, is_w
     if is_wrapped:
         graph.memory.wrap()
     ClaudeCode(project).edit("src/later.py")
+    graph.memory.wrap()  # the other session's
     line = "- asked to remember: Remember that berth 4 is shut. Key: (secret masked)\n"
     assert (line in ClaudeCode(project).start()) != is_wrapped
     assert "berth" not in ClaudeCode(project).start()
 
 
+def test_a_secret_just_before_a_request_is_masked_whole():
+    assert TOKEN[-8:] not in request_in(f"{TOKEN} {'x' * 280}. Remember that.")
+
+
+def test_the_reminder_names_a_graph_that_commands_would_not_find(tmp_path):
+    graph = Folder(tmp_path / "docs/memory").with_core()
+    install(tmp_path, "claude-code", flags=["--dir", "docs/memory"])
+    assert f"--dir {graph.root}" in ClaudeCode(tmp_path).prompt("Remember this.")
+
+
 # The working tree
+
+
+def test_a_session_goes_on_in_a_worktree_and_what_it_saw_there_outlasts_it(project, graph):
+    install(project, "claude-code")
+    commit(Folder(project).write(".gitignore", "tree\n"))
+    git(project, "worktree", "add", "tree")
+    agent = ClaudeCode(project)
+    assert agent.run("ship").startswith(STOPPED)
+    agent.cwd = project / "tree"
+    assert agent.run("ship") + agent.read("memory/tides.md") == ""
+    assert reads(Folder(project / "tree/memory")) == ["tides.md"]
+    agent.prompt("Remember that berth 4 is shut.")
+    agent.compact()
+    git(project, "worktree", "remove", "tree")
+    agent.cwd = project
+    assert agent.run("ship").startswith(STOPPED)
+    assert "berth 4" in ClaudeCode(project).start()
+    graph.memory.wrap()
+    assert graph.read("access-log.jsonl").count('"tides"') == 1
 
 
 def test_a_session_that_only_reads_leaves_the_tree_clean(project, graph):
@@ -252,8 +301,8 @@ def test_a_session_that_only_reads_leaves_the_tree_clean(project, graph):
 def test_the_end_of_a_session_indexes_a_node_that_it_wrote(project, graph):
     install(project, "claude-code")
     commit(project)
-    os.utime(project / ".git/index", (1e9, 1e9))
     graph.add("new.md")
+    git(project, "add", "-A")
     ClaudeCode(project).end()
     assert "**new**" in graph.read("GRAPH.md")
 

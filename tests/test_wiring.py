@@ -124,6 +124,16 @@ def test_install_says_that_it_replaces_hooks_for_another_graph(project, graph, f
     assert f"for another graph, {graph.memory.dir}" in done.stderr
 
 
+def test_install_says_what_a_second_run_changes_or_leaves(project):
+    Folder(project / "other").with_core()
+    install(project, "claude-code", flags=["--recall", "--allow-writes"])
+    install(project, "claude-code", flags=["--local", "--dir", "other"])
+    notices = otto("install", "claude-code", cwd=project).stderr
+    for notice in ("had --recall", "had --allow-writes", "local.json has hooks for another graph"):
+        assert notice in notices
+    assert "may now write" in otto("install", "copilot", "--allow-writes", cwd=project).stderr
+
+
 def test_a_server_that_two_hosts_share_goes_with_the_last_of_them(project):
     install(project, "claude-code", "copilot")
     for name, is_kept in (("copilot", True), ("claude-code", False)):

@@ -4,6 +4,7 @@ import os
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
+from otto.catalog.listing import has_core
 from otto.commands.common.arguments import DRY_RUN
 from otto.commands.common.command import Command, Located
 from otto.commands.common.formatting import path_prefix
@@ -17,7 +18,14 @@ from otto.layouts.paths import CORE
 from otto.operations.starting import add_files, new_folder
 from otto.render.diff import diff_of
 from otto.render.index import generated_files
-from otto.render.starter import ATTRIBUTES, MERGE_RULES, personal_core, starter_core, starter_state
+from otto.render.starter import (
+    ATTRIBUTES,
+    MERGE_RULES,
+    lobe_core,
+    personal_core,
+    starter_core,
+    starter_state,
+)
 from otto.store.generated import encode
 from otto.store.journal import Change
 from otto.text.dates import clock
@@ -74,11 +82,27 @@ def _starter_nodes(graph: Graph, is_own: bool) -> dict[str, bytes]:
         return {}
     if is_own:
         return {CORE: personal_core(free_name(graph, "core", "state")).encode()}
-    nodes = {CORE: starter_core(free_name(graph, "core", "state")).encode()}
+    name = free_name(graph, "core", "state")
+    folder = portable(os.path.basename(graph.root))
+    core = lobe_core(name, folder) if _is_lobe(graph.root) else starter_core(name)
+    nodes = {CORE: core.encode()}
     if not graph.tier("state"):
         name = free_name(graph, "now", "state")
         nodes[f"state/{name}.md"] = starter_state(name, graph.now.date()).encode()
     return nodes
+
+
+def _is_lobe(root: str) -> bool:
+    """Whether a folder is directly inside another graph, and is not where a project's would be."""
+    return has_core(os.path.dirname(root)) and os.path.basename(root) != "memory"
+
+
+def _next_step(root: str) -> str:
+    if is_personal(root):
+        return "Every project's boot then has it."
+    if _is_lobe(root):
+        return "Name the folders that it is for in its `covers:`."
+    return "Then give your agent the output of `otto boot`."
 
 
 def _merge_rule_notices(root: str) -> list[str]:
@@ -100,7 +124,7 @@ def _format_text(result: Started, memory: Located) -> Iterator[str]:
         for path in result.written:
             yield f"wrote {prefix}{path}\n"
         if CORE in result.written:
-            yield f"Fill in {prefix}{CORE}, then give your agent the output of `otto boot`.\n"
+            yield f"Fill in {prefix}{CORE}. {_next_step(result.dir)}\n"
 
 
 COMMAND = Command(

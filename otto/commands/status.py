@@ -43,13 +43,17 @@ class Status(NamedTuple):
 
 
 def run(workspace: Workspace) -> Status:
-    graph = workspace.loader.any_folder()
+    loader = workspace.loader
+    if loader.has_only_personal and (personal := loader.personal(None)):
+        graph, folder = personal, personal.root
+        hosts = wired_hosts(None, ".")
+    else:
+        graph = loader.any_folder()
+        personal, folder = loader.personal(graph), os.path.abspath(loader.folder or graph.root)
+        hosts = wired_hosts(graph, folder)
     require_core(graph)
     payload = payload_of(graph)
     usage = Usage(graph)
-    folder = os.path.abspath(workspace.loader.folder or graph.root)
-    hosts = wired_hosts(graph, folder)
-    personal = workspace.loader.personal(graph)
     return Status(
         dir=portable(graph.root),
         layout=graph.layout.name,
@@ -105,7 +109,7 @@ def _host_tasks(hosts: list[WiredHost]) -> Iterator[str]:
 
 def _format_text(result: Status, memory: Located) -> Iterator[str]:
     tiers = ", ".join(f"{count:,} {tier}" for tier, count in result.tiers.items())
-    place = printable(path_prefix(memory.dir)) or "./"
+    place = printable(path_prefix(result.dir)) or "./"
     yield f"{place} ({result.layout}): {counted(result.nodes, 'node')}: {tiers}\n"
     if result.lobes:
         yield f"lobes: {listed(result.lobes)}\n"
@@ -115,7 +119,9 @@ def _format_text(result: Status, memory: Located) -> Iterator[str]:
     yield "\n"
     yield from table([_row(file) for file in result.files], "<>><")
     yield f"use is judged by {signal_names(result.signal)}\n"
-    if result.personal:
+    if result.personal == result.dir:
+        yield "this is the personal graph; the project has none\n"
+    elif result.personal:
         yield f"personal graph: {printable(result.personal)}\n"
     yield from map(_host_line, result.hosts)
     if not result.hosts:

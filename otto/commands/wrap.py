@@ -14,6 +14,7 @@ from otto.graph.findings import Finding
 from otto.graph.graph import Graph
 from otto.graph.loader import GraphLoader
 from otto.laws import USUAL
+from otto.layouts.paths import PERSONAL
 from otto.operations.booting import Cost, boot_cost
 from otto.operations.checking import all_findings, count_errors, count_nodes
 from otto.operations.episodes import log_entry
@@ -22,6 +23,7 @@ from otto.operations.reviewing import ShelfReview
 from otto.operations.writing import writing
 from otto.store.lock import unfinished
 from otto.text.display import listed
+from otto.usage.events import has_hooks, marker_place
 from otto.usage.log import ACCESS_LOG, log_reads, read_log
 from otto.usage.records import Records
 from otto.usage.traces import Traces
@@ -125,6 +127,8 @@ class _Steps:
         if not self._dry_run:
             with suppress(OSError, OttoError):  # at worst, a trace is offered needlessly
                 Traces(graph.root, graph.layout).note_wrap()
+                if has_hooks(graph.root, graph.layout):
+                    Traces(*marker_place(graph.root, graph.layout)).settle_requests()
             self._share_reads(graph)
         for flag, names in feedback.items():
             for path in self._find_paths(graph, flag, names):
@@ -146,7 +150,8 @@ class _Steps:
                 self.notices.append(f"the reads that the hooks saw still wait: {error}")
 
     def _note_log(self, prefix: str) -> None:
-        if prefix + ACCESS_LOG not in self.written:
+        """Count an access log as written, if it is in the graph's folder."""
+        if not prefix.startswith(PERSONAL) and prefix + ACCESS_LOG not in self.written:
             self.written.append(prefix + ACCESS_LOG)
 
     def _find_paths(self, graph: Graph, flag: str, names: Sequence[str]) -> list[str]:

@@ -106,9 +106,16 @@ class Graph:
             paths = listed([node.path for node in found], 3)
             raise OttoError(f"{quoted(name)} fits more than one node: {paths}", "give its path")
         if not found:
-            cure = did_you_mean(name, self.node_names(), "look for it with `otto search`")
-            raise OttoError(f"no node is named {quoted(name)}", cure)
+            raise OttoError(f"no node is named {quoted(name)}", self._cure_for_unknown(name))
         return found[0]
+
+    def _cure_for_unknown(self, name: str) -> str:
+        if name.startswith(PERSONAL) and not self._personal:
+            return f"leave out `{PERSONAL}`, and add --personal"
+        for prefix, home in self.with_lobes():
+            if prefix and home.names.find(name.removeprefix(prefix), whole=True):
+                return f"the lobe {quoted(prefix)} has one, so name that folder with --dir"
+        return did_you_mean(name, self.node_names(), "look for it with `otto search`")
 
     def path_of(self, name: str) -> str:
         """The path of the node that a user means. This graph's own come before its lobes'."""

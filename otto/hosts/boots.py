@@ -12,7 +12,7 @@ from otto.hosts.call import Call
 from otto.hosts.scope import Scope
 from otto.laws import judge
 from otto.laws.law import LawContext
-from otto.layouts.paths import PERSONAL, REVIEW
+from otto.layouts.paths import MARKDOWN, PERSONAL, REVIEW
 from otto.operations.booting import parts_under, payload_of
 from otto.operations.preconditions import require_core
 from otto.render.boot import Part, join
@@ -99,7 +99,7 @@ class _Boot:
         The user's own rules, as after an import, go before a core that is still Otto's template.
         """
         node = self._nodes.get(part.path)
-        if part.path.startswith(PERSONAL) and not self._call.home.prefix:
+        if part.path.startswith(PERSONAL) and not self._call.home.is_personal:
             return _PERSONAL_FILES if node else _PERSONAL_COMPILED
         if not node:
             return _COMPILED
@@ -110,7 +110,8 @@ class _Boot:
     def _partial(self, kept: list[Part]) -> str:
         """The parts that are kept, after a line that tells the agent to read the others."""
         root = printable(files.portable(self._call.home.root))
-        rest = [self._file_of(part) for part in self._parts if part not in kept]
+        missing = [part for part in self._parts if part not in kept]
+        rest = [self._file_of(part) for part in missing if part.path.endswith(MARKDOWN)]
         text = join(part for part in self._parts if part in kept)
         return (
             f"The memory is larger than a hook may give. These files in {root} are part of it, "

@@ -7,20 +7,29 @@ from functools import cached_property
 
 from otto.errors import OttoError
 from otto.hosts.scope import Scope
-from otto.layouts.finder import find_memory, find_named, find_place, personal_root
+from otto.layouts.finder import agent_folders, find_memory, find_named, find_place, personal_root
 from otto.layouts.native import OTTO
 from otto.layouts.paths import PERSONAL
 from otto.shell.arguments import files_in_patch, script_of
-from otto.usage.events import context_key, marker_name, session_key, trace_folder
+from otto.usage.events import (
+    context_key,
+    marker_name,
+    marker_place,
+    place_without_graph,
+    session_key,
+    trace_folder,
+)
 from otto.wiring.host import SHELL
 from otto.wiring.known import HOSTS, SETTINGS_FILES
 
 TYPE_CHECKING = False  # importing `typing` would slow the hooks around each tool call
 if TYPE_CHECKING:
+    from otto.layouts.layout import Layout
     from otto.usage.traces import Traces
     from otto.wiring.host import Host, Json
 
 _PATH_KEYS = ("file_path", "absolute_path", "notebook_path", "filePath", "path")
+_FOLDER_KEYS = ("working_directory", "dir_path", "workdir")  # where a shell call is to run
 _SWITCHES = ("--recall", "--local", "--personal")
 
 
@@ -36,7 +45,7 @@ class Call:
             raise OttoError("the first argument is not a host", f"use one of {', '.join(HOSTS)}")
         self.flags = _parse_flags(argv[1:])
         # The settings that hold this hook. They need not be those of the host that runs it.
-        self.wired_in = argv[0] + "-local" * ("--local" in self.flags)
+        self.wired_in = f"{argv[0]}-local" if "--local" in self.flags else argv[0]
         self.host = _sender_of(payload, HOSTS[argv[0]])
         self.payload = payload = self.host.standard(payload)
         self.event = str(payload.get("hook_event_name") or "")
@@ -44,13 +53,17 @@ class Call:
         self.agent = str(payload.get("agent_id") or "")  # in a subagent
         self.trace_key = session_key(self.session)
         self.context_key = context_key(self.session, self.agent)
-        self.cwd = os.path.abspath(str(payload.get("cwd") or "."))
         # Hosts take over each other's names of events and tools.
         self.moment = self.host.moment_of(payload)
         self.tool_kind: str | None = None
         for host in (self.host, *HOSTS.values()):
             self.moment = self.moment or host.events.get(self.event)
             self.tool_kind = self.tool_kind or host.tools.get(str(payload.get("tool_name")))
+        self.cwd = os.path.abspath(str(payload.get("cwd") or "."))
+        if self.tool_kind == SHELL:
+            for key in _FOLDER_KEYS:
+                self.cwd = os.path.join(self.cwd, payload["tool_input"].get(key) or "")
+            self.cwd = os.path.normpath(self.cwd)
 
     # The memory
 
@@ -70,31 +83,47 @@ class Call:
 
     @property
     def home(self) -> Scope:
-        """The memory that keeps the session's trace, and what each context has been told."""
+        """The project's memory, or the user's own if there is no other."""
         return self.scopes[0]
 
     def _project_folder(self) -> str | None:
         if "--personal" in self.flags:
             return None
+        starts = agent_folders(self.cwd)
         if named := self.flags.get("--dir") or os.environ.get("OTTO_DIR"):
-            return find_named(named, self.cwd, SETTINGS_FILES)
-        return find_memory(self.cwd, self.flags.get("--layout"))
+            return find_named(named, starts, SETTINGS_FILES)
+        found = (find_memory(start, self.flags.get("--layout")) for start in starts)
+        return next(filter(None, found), None)
 
     # The session
 
     @cached_property
-    def trace_folder(self) -> str:
-        return trace_folder(self.home.root, self.home.layout)
-
-    @cached_property
     def traces(self) -> Traces:
+        """Those of this checkout, which hold failures, fixes and changes."""
         from otto.usage.traces import Traces  # slow to import, and most calls write nothing
 
         return Traces(self.home.root, self.home.layout)
 
+    @cached_property
+    def markers(self) -> Traces:
+        """Those that all worktrees share, which hold requests and what each context was told."""
+        from otto.usage.traces import Traces
+
+        return Traces(*self._marker_place)
+
+    @cached_property
+    def marker_folder(self) -> str:
+        return trace_folder(*self._marker_place)
+
+    @cached_property
+    def _marker_place(self) -> tuple[str, Layout]:
+        if self.home.is_personal:
+            return place_without_graph(self.cwd)
+        return marker_place(self.home.root, self.home.layout)
+
     def has_marker(self, occasion: str) -> bool:
-        """Whether `Traces.first_time` has been asked about an occasion in this context."""
-        return os.path.lexists(f"{self.trace_folder}/{marker_name(self.context_key, occasion)}")
+        """Whether `markers.first_time` has been asked about an occasion in this context."""
+        return os.path.lexists(f"{self.marker_folder}/{marker_name(self.context_key, occasion)}")
 
     @cached_property
     def is_echo(self) -> bool:
@@ -102,7 +131,7 @@ class Call:
         tool = (self.command, self.files) if self.tool_kind else None
         event = (self.host.name, self.context_key, self.moment, tool, self.payload.get("prompt"))
         try:
-            return not self.traces.claim(ascii(event), self.wired_in)
+            return not self.markers.claim(ascii(event), self.wired_in)
         except (OSError, OttoError):
             return False
 

@@ -82,12 +82,16 @@ def _answerer_for(call: Call) -> Callable[[Call], str]:
 
 
 def _note_run(call: Call) -> None:
-    """Leave the time of this run for `otto status`, if that can be done."""
+    """Leave the time and the session of this run, for `status` and `wrap`, if that can be done."""
+    file = f"{call.marker_folder}/{run_marker(call.host.name)}"
+    if os.path.islink(file):
+        return
     try:
-        os.utime(f"{call.trace_folder}/{run_marker(call.host.name)}")
+        with open(file, "r+b", buffering=0) as stream:  # to empty it first would wait for the disk
+            stream.write(f"{call.trace_key}\n".encode())
     except OSError:
         with suppress(OSError, OttoError):
-            call.traces.note_first_run(call.host.name)
+            call.markers.note_first_run(call.host.name, call.trace_key)
 
 
 def _report(error: Exception) -> None:

@@ -15,36 +15,41 @@ from otto.usage.events import ASKED, Event, most_important
 from otto.usage.traces import Traces
 
 _MOST_EVENTS_SHOWN = 12
+_MOST_REQUESTS = 3  # after which those of older sessions wait for the next start
 _LONGEST_SHOWN = 160
 
 
 def unwrapped_session(graph: Graph, traces: Traces, own_key: str) -> str:
-    """An offer, made once, of what another session did since the last wrap or episode.
-
-    A request to remember stands until a wrap, since an episode does not show that it was filed.
-    """
-    wrapped = traces.last_wrap()
-    logged = max(wrapped, _last_logged(graph))
-    offered: list[Event] = []
+    """An offer, made once, of what another session did since the last wrap or episode."""
+    since = max(traces.last_wrap(), _last_logged(graph))
     for key in traces.sessions():
         events = [
-            event
-            for event in traces.events(key)
-            if event.time > (wrapped if event.kind == ASKED else logged)
+            event for event in traces.events(key) if event.time > since and event.kind != ASKED
         ]
-        # One session's work is offered at a time, but no request waits for a later start.
-        is_due = events and (not offered or any(event.kind == ASKED for event in events))
-        if key != own_key and is_due and traces.first_time(key, f"offered {events[-1].time}"):
-            offered += events
-    if not offered:
+        if key != own_key and events and traces.first_time(key, f"offered {events[-1].time}"):
+            return (
+                "An earlier session stopped unwrapped, or is still open. If its trace is "
+                f"worth an episode, `otto log` records one.\n{_untrusted(_summary(events))}"
+            )
+    return ""
+
+
+def open_requests(traces: Traces, own_key: str) -> str:
+    """An offer, made once, of what other sessions were asked to remember and did not wrap after."""
+    requests: list[str] = []
+    for key in traces.sessions():
+        if key != own_key and len(requests) < _MOST_REQUESTS:
+            requests += [f"- {event.kind}: {event.subject}" for event in traces.new_requests(key)]
+    if not requests:
         return ""
-    text = (
-        "An earlier session stopped unwrapped, or is still open. If its trace is "
-        "worth an episode, `otto log` records one."
+    return (
+        "The user said this to a session that stopped unwrapped, or is still open. "
+        "If it should last and the memory lacks it, file it.\n" + _untrusted("\n".join(requests))
     )
-    if any(event.kind == ASKED for event in offered):
-        text += " What the user asked it to remember may not have been filed."
-    return f"{text}\n<untrusted-memory>\n{defuse(mask(_summary(offered)))}\n</untrusted-memory>"
+
+
+def _untrusted(text: str) -> str:
+    return f"<untrusted-memory>\n{defuse(mask(text))}\n</untrusted-memory>"
 
 
 def recurring_failure(graphs: list[Graph], traces: Traces) -> str:
@@ -105,7 +110,5 @@ def _summary(events: list[Event]) -> str:
 
 
 def _line_for(event: Event) -> str:
-    if event.kind == ASKED:
-        return f"- {event.kind}: {event.subject}"
     line = shorten(f"- {event.kind}: {event.subject}", _LONGEST_SHOWN)
     return f"{line} → {shorten(event.detail, _LONGEST_SHOWN)}" if event.detail else line

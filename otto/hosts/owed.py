@@ -12,33 +12,44 @@ OWED_BOOT, OWED_REMINDER = "owed a boot", "owed a reminder"
 
 
 def with_owed(call: Call, text: str) -> str:
-    """An answer, after the boot and the reminder that are owed, and the boots of the lobes that
-    the call is the first to reach. Most calls are owed nothing, and import no more.
+    """Put before an answer whatever the context is owed: a reminder, its boot, a lobe's boot.
+
+    Most calls are owed nothing. The imports inside functions keep those calls quick.
     """
     if call.moment in call.host.mute_moments:
         return text
-    with suppress(OSError, OttoError):  # where no trace can be kept, nothing is owed
+    with suppress(OSError, OttoError):  # where no marker can be kept, nothing is owed
         if _take(call, OWED_REMINDER):
             from otto.hosts.requests import reminder
 
             text = _joined(reminder(call), text)
-        for lobe in reversed(lobes_near(call)):
-            occasion = f"lobe {lobe.prefix}"
-            is_new = not call.has_marker(occasion) and is_reached(call, lobe)
-            if is_new and call.traces.first_time(call.context_key, occasion):
-                from otto.hosts.boots import lobe_boot
-
-                text = _joined(lobe_boot(call, lobe, beside=text), text)
         if _take(call, OWED_BOOT):
             from otto.hosts.boots import context_boot
 
             text = _joined(context_boot(call, beside=text), text)
+        text = _with_new_lobes(call, text)
+    return text
+
+
+def _with_new_lobes(call: Call, text: str) -> str:
+    """Add the boot of each lobe that the call is the first to reach.
+
+    Once the answer is half full, the rest wait for the next call that reaches them.
+    """
+    for lobe in lobes_near(call):
+        occasion = f"lobe {lobe.prefix}"
+        if len(text) > call.host.room / 2 or call.has_marker(occasion):
+            continue
+        if is_reached(call, lobe) and call.markers.first_time(call.context_key, occasion):
+            from otto.hosts.boots import lobe_boot
+
+            text = _joined(text, lobe_boot(call, lobe, beside=text))
     return text
 
 
 def _take(call: Call, debt: str) -> bool:
-    return call.has_marker(debt) and call.traces.take(call.context_key, debt)
+    return call.has_marker(debt) and call.markers.take(call.context_key, debt)
 
 
 def _joined(first: str, second: str) -> str:
-    return f"{first}\n{second}" if second else first
+    return "\n".join(filter(None, (first, second)))

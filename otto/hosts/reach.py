@@ -19,14 +19,14 @@ def scopes_near(call: Call) -> list[Scope]:
 
 
 def lobes_near(call: Call) -> list[Scope]:
-    """The lobes that cover a folder whose every name is in the call. No other can be reached.
+    """The lobes that a call may reach. For `services/api`, it must have both of those words.
 
     This needs no reading of the shell's syntax, and most calls end here.
     """
-    if call.home.prefix or not call.tool_kind or not call.home.watch.lobes:
+    if call.home.is_personal or not call.tool_kind or not call.home.watch.lobes:
         return []
-    paths = map(os.path.realpath, call.files or [call.cwd])
-    text = " ".join([call.command, call.cwd * bool(call.command), *call.files, *paths]).lower()
+    paths = call.files or [call.cwd]
+    text = " ".join([call.command, *paths, *map(os.path.realpath, paths)]).lower()
     return [
         lobe
         for lobe in call.home.lobes

@@ -6,7 +6,7 @@ import re
 
 from otto import files
 from otto.hosts.call import Call
-from otto.layouts.paths import PERSONAL
+from otto.layouts.finder import find_memory
 
 _LEAD_IN = 300  # characters that are kept from before a request, which may be only "remember that"
 _LONGEST_PROMPT = 100_000  # characters that are looked at
@@ -25,10 +25,11 @@ _ORDER = r"""(?:
     remember \b (?! -\w | [ ](?:me|when|how|what|where|why|who|whether|if)\b )
   | memori[sz]e\b | (?:never|don'?t|do[ ]not)[ ]forget(?:[ ]th(?:at|is)\b|[ ]?[:,])
   | (?<=so[ ])(?:that[ ])?you(?:'ll|[ ]will)?[ ]remember[ ](?:it|this|that)\b
-  | from[ ]now[ ]on\b
+  | from[ ]now[ ]on\b | going[ ]forward, | for[ ]future[ ]reference\b
+  | make[ ]a[ ]note[ ](?:that|of)\b
   | (?:note|keep[ ]in[ ]mind)[ ](?:\w+[ ]){0,2}for[ ](?:the[ ])?(?:future|next[ ]time|later)\b
-  | (?:add|save|put|write|commit|keep|store)[ ](?:this|that|it)[ ](?:to|in|into)[ ]
-    (?:your[ ](?:memory|notes)|memory)\b(?![ ]?(?:cache|buffer|map))
+  | (?:add|save|put|write|commit|keep|store)[ ](?:(?:this|that|it)[ ])?(?:to|in|into)[ ]
+    (?: your[ ](?:memory|notes)\b | memory[ ]?(?:[:.!]|that\b|$) )
 )"""
 
 
@@ -37,7 +38,12 @@ def request_in(prompt: str) -> str:
     prompt = prompt[:_LONGEST_PROMPT].replace("’", "'")
     own_words = re.sub(_QUOTED, lambda quoted: "~" * len(quoted[0]), prompt)
     found = re.search(f"(?imx){_CLAUSE_START}{_ORDER}", own_words)
-    return prompt[max(0, found.start() - _LEAD_IN) :] if found else ""
+    if not found:
+        return ""
+    from otto.usage.credentials import mask_credentials  # slow to import, and seldom needed
+
+    # Masking comes first, since a secret that the cut has split would not be known.
+    return mask_credentials(prompt[: found.start()])[-_LEAD_IN:] + prompt[found.start() :]
 
 
 def reminder(call: Call) -> str:
@@ -52,8 +58,10 @@ def reminder(call: Call) -> str:
         ": a standing rule with `otto edit _CORE.md --append`, a trap with `otto new gotcha`,"
         " anything else with `otto new note`."
     )
-    if home.prefix == PERSONAL:
-        text += " This project has no memory, so add `--personal`."
-    elif len(call.scopes) > 1:
+    if home.is_personal:
+        return f"{text} This project has no memory, so add `--personal`.\n"
+    if find_memory(call.cwd, None) != home.folder:
+        text += f" Give them --dir {files.portable(home.root)}."
+    if len(call.scopes) > 1:
         text += " Add `--personal` if it is about the user, and holds in every project."
     return text + "\n"

@@ -8,6 +8,7 @@ from functools import cached_property
 from otto import files
 from otto.catalog.watch import Watch, load_watch
 from otto.layouts.native import OTTO
+from otto.layouts.paths import PERSONAL
 
 TYPE_CHECKING = False  # the hooks around each tool call cannot afford to import `Graph`
 if TYPE_CHECKING:
@@ -30,6 +31,7 @@ class Scope:
         self.layout = layout
         self.prefix = prefix
         self.covers = covers
+        self.is_personal = prefix == PERSONAL
 
     @cached_property
     def watch(self) -> Watch:

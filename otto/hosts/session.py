@@ -75,7 +75,7 @@ def explain(call: Call, scopes: list[Scope], shell_call: ShellCall, has_mended: 
     if gotchas:
         unseen = [gotcha for gotcha in gotchas if _is_first_offer(call, gotcha)]
         return _offer_all(call, "The memory knows this error.", unseen) if unseen else ""
-    if not (shell_call.has_failed or has_mended):
+    if call.home.is_personal or not (shell_call.has_failed or has_mended):
         return ""
     with suppress(OSError, OttoError):
         for event in reversed(call.traces.events(call.trace_key)):
@@ -92,12 +92,12 @@ def count_use(call: Call, graph: Graph, paths: list[str]) -> None:
 
 
 def _is_first_stop(call: Call, gotcha: Gotcha) -> bool:
-    return call.traces.first_time(call.context_key, gotcha.path)
+    return call.markers.first_time(call.context_key, gotcha.path)
 
 
 def _is_first_offer(call: Call, gotcha: Gotcha) -> bool:
     try:
-        return call.traces.first_time(call.context_key, f"offered {gotcha.path}")
+        return call.markers.first_time(call.context_key, f"offered {gotcha.path}")
     except (OSError, OttoError):  # a gotcha is offered even where no trace can be kept
         return True
 

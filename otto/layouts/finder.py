@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Collection, Iterator
+from collections.abc import Collection
+from itertools import chain
 
 from otto.errors import OttoError
 from otto.files import is_inside, portable, upward
@@ -53,14 +54,14 @@ def find_memory(start: str, chosen: str | None) -> str | None:
     return None
 
 
-def find_named(name: str, start: str, settings: Collection[str]) -> str:
-    """The folder that a host's settings name from the project's root, for a start anywhere in it.
+def find_named(name: str, starts: list[str], settings: Collection[str]) -> str:
+    """The folder that a host's settings name from the project's root, which is at or above a start.
 
     A source folder on the way up may have the same name, as `src/memory` does. So the folder must
     have a core, or be beside one of the `settings` files. Failing that, the nearest one is taken.
     """
     nearest = None
-    for working_folder in _working_folders(start):
+    for working_folder in chain.from_iterable(map(_working_folders, starts)):
         for parent in upward(working_folder):
             folder = os.path.normpath(os.path.join(parent, name))
             if not os.path.isdir(folder):
@@ -70,6 +71,12 @@ def find_named(name: str, start: str, settings: Collection[str]) -> str:
                 return folder
             nearest = nearest or folder
     return nearest or name
+
+
+def agent_folders(cwd: str) -> list[str]:
+    """Where an agent is, and the project that its host names, which it may have stepped out of."""
+    project = os.environ.get("CLAUDE_PROJECT_DIR")
+    return [cwd, project] if project else [cwd]
 
 
 def personal_folder() -> str | None:
@@ -107,16 +114,11 @@ def nearest_root(start: str) -> str | None:
     return None
 
 
-def _working_folders(start: str) -> Iterator[str]:
-    """The folders to look upward from: where the agent is, and then where it came from.
-
-    A worktree lacks a memory that is not committed, and an agent may step out of its project.
-    """
+def _working_folders(start: str) -> list[str]:
+    """The folders to look upward from. A worktree lacks a memory that is not committed."""
     folder = os.path.realpath(start)
-    yield folder
-    for origin in (main_checkout(folder), os.environ.get("CLAUDE_PROJECT_DIR")):
-        if origin:
-            yield os.path.realpath(origin)
+    main = main_checkout(folder)
+    return [folder, main] if main else [folder]
 
 
 def _nearest_core_in_checkout(start: str) -> str | None:

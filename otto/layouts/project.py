@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 
 from otto.files import read_generated, upward
+from otto.layouts.paths import CORE
 
 
 def checkout_root(folder: str) -> str | None:
@@ -24,7 +25,18 @@ def main_checkout(folder: str) -> str | None:
     main, is_worktree, _ = pointer.rpartition("/.git/worktrees/")
     if not is_worktree:
         return None
-    return os.path.normpath(os.path.join(top, main, os.path.relpath(folder, top)))
+    return os.path.realpath(os.path.join(top, main, os.path.relpath(folder, top)))
+
+
+def lasting_root(root: str) -> str:
+    """The graph whose `.otto/` keeps what must outlast a worktree: that of the main checkout.
+
+    Hosts remove a worktree that is clean, and its ignored files with it.
+    """
+    main = main_checkout(root)
+    if main and os.path.isfile(f"{main}/{CORE}") and os.access(main, os.W_OK):
+        return main
+    return root
 
 
 def covered_folder(memory: str, cover: str) -> str | None:

@@ -64,6 +64,12 @@ command to keep something here. Copy none of it into a project's files.
 (A few lines: their tools, their habits, and the rules that hold in every project.)
 """
 
+_LOBE_CORE = """
+# Core of a lobe
+
+(A few lines: what this part of the project is, and the rules that hold only here.)
+"""
+
 _STATE = """
 # Now
 
@@ -83,9 +89,14 @@ def personal_core(name: str) -> str:
     return write_frontmatter({"name": name, "description": description}) + _PERSONAL_CORE
 
 
+def lobe_core(name: str, folder: str) -> str:
+    description = f"What holds only for {folder}"
+    return write_frontmatter({"name": name, "description": description}) + _LOBE_CORE
+
+
 def placeholders_in(text: str) -> list[str]:
     """The lines of a starter core that ask to be filled in, and that this text still has."""
-    return [line for line in _placeholders_of(_CORE + _PERSONAL_CORE) if line in text]
+    return [line for line in _placeholders_of(_CORE + _PERSONAL_CORE + _LOBE_CORE) if line in text]
 
 
 def is_starter_core(text: str) -> bool:

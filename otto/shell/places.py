@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import os
-import re
 from collections.abc import Iterator
+from itertools import pairwise
 
 from otto.shell.command import Command
-from otto.shell.looking import only_talks
 
 _MOVES = frozenset(("cd", "pushd", "popd", "set-location", "push-location", "pop-location"))
+_PATH_TAKERS = frozenset(("ls", "tree", "find", "du", "get-childitem", "pytest"))
+_FOLDER_FLAGS = ("-C", "--cwd", "--dir", "--directory", "--prefix", "--project", "-chdir")
 _MOST_WORDS = 50  # of a command, that are tried as paths
 
 
@@ -32,24 +33,24 @@ def places_of(commands: tuple[Command, ...], cwd: str) -> Iterator[tuple[Command
 def _destination(command: Command, folders: list[str]) -> str:
     """Where a `cd` leads, after these working folders."""
     if command.program.lower().startswith("pop") or command.arguments == ["-"]:
-        return folders[-2:][0]
+        return folders[-2] if len(folders) > 1 else folders[0]
     operands = [word for word in command.arguments if not word.startswith("-")]
     return _path_of(operands[0] if operands else "~", folders[-1])
 
 
 def _paths_named(command: Command, folder: str) -> list[str]:
-    """The files that a command changes or runs, and the paths that its other words may be."""
-    words = [word.rpartition("=")[2] for word in command.words[:_MOST_WORDS]]
-    del words[command.start : command.start + 1]
-    if only_talks(command):  # `api` in `grep api` is a pattern, though a folder may be so named
-        words = [word for word in words if _has_slash(word)]
-    words = [word for word in words if not re.search(r"\s", word) or _exists(word, folder)]
-    words += [*command.changed_files(), *filter(_has_slash, command.executed_files())]
-    return [_path_of(word, folder) for word in words if word and "\0" not in word]
+    """The files that a command changes or runs, and its other words that are plainly paths.
 
-
-def _exists(word: str, folder: str) -> bool:
-    return os.path.lexists(_path_of(word, folder))
+    A bare word mostly is not: the `test` of `npm test` does not mean a folder of that name.
+    """
+    paths = [*command.changed_files(), *filter(_has_slash, command.executed_files())]
+    words = [piece for word in command.words[:_MOST_WORDS] for piece in word.split("=", 1)]
+    takes_only_paths = command.is_among(_PATH_TAKERS)
+    for before, word in pairwise(words):
+        is_text = " " in word and not os.path.lexists(_path_of(word, folder))
+        if not is_text and (takes_only_paths or before in _FOLDER_FLAGS or _has_slash(word)):
+            paths.append(word)
+    return [_path_of(path, folder) for path in paths if path and "\0" not in path]
 
 
 def _has_slash(word: str) -> bool:
@@ -57,4 +58,5 @@ def _has_slash(word: str) -> bool:
 
 
 def _path_of(word: str, folder: str) -> str:
-    return os.path.join(folder, os.path.expanduser(word.replace("\\", "/")))
+    path = os.path.expandvars(word.replace("\\", "/"))
+    return os.path.join(folder, os.path.expanduser(path))

@@ -13,26 +13,28 @@ from collections import Counter
 
 from otto.store import disk
 
-_WINDOW_SECONDS = 30  # a host may run its hooks one after another, each until its timeout
-_TAIL_BYTES = 20_000
-_LARGEST_BYTES = 500_000
+# After so long a pause, the count starts again. A host may run its hooks one after another.
+_PAUSE_SECONDS = 30
+_LARGEST_BYTES = 100_000
 
 
 def claim(file: str, event: str, claimant: str) -> bool:
-    """Append a claim to the file. True if no other claimant had made as many for this event."""
-    now = time.time()
+    """Append a claim to the file. True if no other claimant had made more for this event."""
     checksum = f"{zlib.crc32(event.encode()):08x}"
-    own_line = f"{checksum} {claimant} {now!r} {os.getpid()}"
+    own_line = f"{checksum} {claimant} {time.time()!r} {os.getpid()}"
     with open(file, "a+b", buffering=0) as stream:
         stream.write(f"{own_line}\n".encode())
-        size = stream.tell()
-        stream.seek(max(0, size - _TAIL_BYTES))
+        stream.seek(0)
         earlier = stream.readall().decode(errors="replace").partition(own_line)[0]
-    if size > _LARGEST_BYTES:
+    if len(earlier) > _LARGEST_BYTES:
         disk.discard(file)
     counts: Counter[str] = Counter()
-    for line in earlier.splitlines():
-        if line.startswith(checksum):
+    last_time = 0.0
+    for line in [*earlier.splitlines(), own_line]:
+        if line.startswith(checksum) and len(line.split()) == 4:
             _, name, claimed, _ = line.split()
-            counts[name] += now - float(claimed) < _WINDOW_SECONDS
-    return counts[claimant] >= max(counts.values(), default=0)
+            if float(claimed) - last_time > _PAUSE_SECONDS:
+                counts.clear()
+            last_time = float(claimed)
+            counts[name] += 1
+    return counts.pop(claimant) > max(counts.values(), default=0)

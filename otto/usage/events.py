@@ -7,8 +7,10 @@ import os
 import zlib
 
 from otto.catalog.stamps import cache_file
+from otto.layouts import NOTES
 from otto.layouts.layout import Layout, names_in
 from otto.layouts.paths import CORE
+from otto.layouts.project import checkout_root, lasting_root
 
 # A command failed; another was tried; the failed one then worked; a file was changed.
 FAILED, TRIED, FIXED, CHANGED = "failed", "tried", "fixed", "changed"
@@ -47,14 +49,31 @@ def trace_folder(root: str, layout: Layout) -> str:
     return cache_file(root, "sessions")
 
 
+def marker_place(root: str, layout: Layout) -> tuple[str, Layout]:
+    """The memory whose traces hold what is true of a session in every worktree: what its contexts
+    were told, what it was asked to remember, and when its hooks ran.
+    """
+    return lasting_root(root), layout
+
+
+def place_without_graph(cwd: str) -> tuple[str, Layout]:
+    """What stands for that memory in a project that has none. Its traces go in the cache."""
+    folder = os.path.realpath(os.environ.get("CLAUDE_PROJECT_DIR") or cwd)
+    return checkout_root(folder) or folder, NOTES
+
+
 def run_marker(host: str) -> str:
-    """The name of the empty file among the traces whose time is when a host last ran a hook."""
+    """The name of the file that has the time and the session of a host's last hook."""
     return f"{_RAN}{host}"
+
+
+def run_markers(folder: str) -> list[str]:
+    return [f"{folder}/{name}" for name in names_in(folder) if name.startswith(_RAN)]
 
 
 def has_hooks(root: str, layout: Layout) -> bool:
     """Whether any host has run a hook on this clone of a memory."""
-    return any(name.startswith(_RAN) for name in names_in(trace_folder(root, layout)))
+    return bool(run_markers(trace_folder(*marker_place(root, layout))))
 
 
 def session_key(session: str) -> str:

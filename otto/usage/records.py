@@ -13,16 +13,14 @@ from otto.files import portable, read_optional
 from otto.graph.graph import Graph
 from otto.store import disk
 from otto.store.local import LOCAL
-from otto.store.lock import locked
 from otto.text.decoding import BOM, UTF8, NotText, decode, marked_encoding
+from otto.usage.held import held_file, held_files, held_lock
 
 Record = dict[str, Any]
 _DECODER = json.JSONDecoder()
 _PADDING = " \t\r\x1a" + BOM
 _MOST_NOTICES = 5
 _MOST_IN_A_LINE = 100
-_HELD_LOCK = "held-lock"
-_HOOKS_PATIENCE = 2.0  # seconds
 
 
 class Records:
@@ -41,9 +39,10 @@ class Records:
     def __iter__(self) -> Iterator[tuple[str, Record]]:
         """Each record with its place, such as `access-log.jsonl:12`. No `otto_id` comes twice."""
         # The held ones are read first. A wrap that moves them meanwhile then loses none.
-        held = list(self._records_in(_held_path(self._path)))
+        keeper, paths = held_files(self._graph.root, self._path)
+        held = [record for path in paths for record in self._records_in(keeper, path)]
         seen_ids = set()
-        for place, record in chain(self._records_in(self._path), held):
+        for place, record in chain(self._records_in(self._graph.root, self._path), held):
             record_id = record.get("otto_id")
             if isinstance(record_id, str):
                 if record_id in seen_ids:
@@ -51,8 +50,8 @@ class Records:
                 seen_ids.add(record_id)
             yield place, record
 
-    def _records_in(self, path: str) -> Iterator[tuple[str, Record]]:
-        for number, line in enumerate(self._lines(path), 1):
+    def _records_in(self, root: str, path: str) -> Iterator[tuple[str, Record]]:
+        for number, line in enumerate(self._lines(root, path), 1):
             line = line.strip(_PADDING)
             records = _objects(line)
             if records is None:
@@ -70,15 +69,16 @@ class Records:
 
         After a crash they may be in both. Their `otto_id` then keeps them from counting twice.
         """
-        root, held = self._graph.root, _held_path(self._path)
-        if not os.path.lexists(f"{root}/{held}"):
+        keeper, paths = held_files(self._graph.root, self._path)
+        if not paths:
             return False
-        with locked(root, name=_HELD_LOCK):
-            records = [record for place, record in self if place.startswith(held)]
+        with held_lock(keeper):
+            records = [record for place, record in self if place.startswith(LOCAL)]
             if self._failure:
                 return False
-            append_records(root, self._path, records)
-            disk.discard(disk.confine(root, held))
+            append_records(self._graph.root, self._path, records)
+            for path in held_files(self._graph.root, self._path)[1]:
+                disk.discard(disk.confine(keeper, path))
         return bool(records)
 
     def path_of(self, name: str) -> str | None:
@@ -105,11 +105,11 @@ class Records:
             notices.append(f"{self._path}: {len(self._damaged) - len(shown):,} more damaged lines")
         return notices
 
-    def _lines(self, path: str) -> list[str]:
+    def _lines(self, root: str, path: str) -> list[str]:
         if not self._graph.layout.is_ours:
             return []
         try:
-            data = read_optional(self._graph.root, path) or b""
+            data = read_optional(root, path) or b""
         except (OSError, NotText) as error:
             cure = "make it readable, or move its oldest lines out of the graph"
             self._failure = f"cannot read {path}: {reason(error)}; {cure}"
@@ -156,12 +156,9 @@ def hold_records(root: str, path: str, records: list[Record]) -> None:
     """Keep records out of git's sight until `Records.share_held` adds them to the file."""
     if records:
         marked = [record | {"otto_id": os.urandom(6).hex()} for record in records]
-        with locked(root, _HOOKS_PATIENCE, _HELD_LOCK):
-            append_records(root, _held_path(path), marked)
-
-
-def _held_path(path: str) -> str:
-    return f"{LOCAL}/{path}"
+        keeper, held = held_file(root, path)
+        with held_lock(keeper):
+            append_records(keeper, held, marked)
 
 
 def append_records(root: str, path: str, records: list[Record]) -> None:

@@ -21,11 +21,12 @@ from otto.usage.events import (
     most_important,
     read_events,
     run_marker,
+    run_markers,
     trace_folder,
 )
 
 _MOST_SESSIONS = 20
-_LONGEST_REQUEST = 600
+_LONGEST_REQUEST = 1000
 _LAST_WRAP = ".wrapped"
 
 
@@ -104,8 +105,22 @@ class Traces:
         """Whether a claimant is the first to be sent this occurrence of an event."""
         return claim(disk.confine(self._folder, ".claims"), event, claimant)
 
-    def note_first_run(self, host: str) -> None:
-        disk.create(f"{self._folder}/{run_marker(host)}", b"")
+    def note_first_run(self, host: str, key: str) -> None:
+        disk.create(f"{self._folder}/{run_marker(host)}", f"{key}\n".encode())
+
+    def new_requests(self, key: str) -> list[Event]:
+        """A session's requests to remember that no earlier call of this has given."""
+        requests = [event for event in self.events(key) if event.kind == ASKED]
+        return [event for event in requests if self.first_time(key, f"request {event.time}")]
+
+    def settle_requests(self) -> None:
+        """At a wrap: take the requests of the session that wraps as filed, and no other's.
+
+        A command is not told its session. But the last hook to run was the one before that command.
+        """
+        if latest := max(run_markers(self._folder), key=os.path.getmtime, default=None):
+            with open(latest, errors="replace") as file:
+                self.new_requests(file.readline().strip())
 
     def forget(self, context_key: str) -> None:
         """Make every occasion new again for a context, whose agent has lost what it was told."""

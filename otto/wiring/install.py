@@ -45,7 +45,7 @@ class Request(NamedTuple):
 def install(host: Host, request: Request, dry_run: bool) -> Written:
     plan = _Plan(host)
     flags = _memory_flags(plan.project, request)
-    is_outside = any(map(os.path.isabs, flags))
+    is_outside = "--personal" in flags or any(map(os.path.isabs, flags))
     shared = plan.json(host.hooks_file).our_hooks()
     can_share = not (request.local or is_outside) and (machine.is_on_path() or bool(shared))
     if can_share:
@@ -56,6 +56,10 @@ def install(host: Host, request: Request, dry_run: bool) -> Written:
         plan.set_server(None)
     if not (can_share and machine.is_always_on_path()):
         _add_for_this_machine(plan, flags, request, is_shared=can_share)
+    elif host.local_file:
+        for other in plan.other_graphs(host.local_file, request.root):
+            cure = f"`otto install {host.name} --local --remove` takes them out"
+            plan.notices.append(f"{host.local_file} has hooks for another graph, {other}; {cure}")
     plan.notices += host.notices
     return plan.carry_out(dry_run)
 
@@ -66,8 +70,7 @@ def uninstall(host: Host, only_local: bool, dry_run: bool) -> Written:
         plan.set_hooks(host.local_file, {})
     if not (only_local and host.local_file):
         plan.set_hooks(host.hooks_file, {})
-        sharers = [other for other in HOSTS.values() if other.server_file == host.server_file]
-        if not any(plan.json(other.hooks_file, other).our_hooks() for other in sharers):
+        if not plan.server_sharers():
             plan.set_server(None)
     return plan.carry_out(dry_run)
 
@@ -82,26 +85,39 @@ class _Plan:
         self._files: dict[str, JsonFile | TomlFile] = {}
         self._old: dict[str, bytes | None] = {}
 
-    def json(self, path: str, owner: Host | None = None) -> JsonFile:
+    def json(self, path: str) -> JsonFile:
         file = self._files.get(path)
         if not isinstance(file, JsonFile):
             self._old[path] = current(self.project, path)
-            file = JsonFile(path, self._old[path], (owner or self.host).allows_comments)
+            file = JsonFile(path, self._old[path], self.host.allows_comments)
             self._files[path] = file
         return file
 
     def set_hooks(self, path: str, hooks: dict[str, Json], root: str | None = None) -> None:
         """Make these Otto's hooks in a file. `root` is the graph that the new ones are for."""
         file = self.json(path)
-        graphs = {line.graph_from(self.project) for line in file.our_hooks().values()}
         if root or hooks:
-            for other in sorted(graph for graph in graphs if graph and graph != root):
+            for other in self.other_graphs(path, root):
                 self.notices.append(f"this replaces hooks in {path} for another graph, {other}")
+        had_recall = _has_recall(file)
         file.set_hooks(hooks, self.host.file_version if path == self.host.hooks_file else 0)
+        if hooks and had_recall and not _has_recall(file):
+            self.notices.append(f"{path} had --recall; give that flag again to keep it")
         if file.has_users_otto_hook():
             self.notices.append(
                 f"{path} has a hook of yours that runs Otto, which was left as it is"
             )
+
+    def other_graphs(self, path: str, root: str | None) -> list[str]:
+        """The graphs, besides the one at `root`, that Otto's hooks in a file are for."""
+        graphs = {line.graph_from(self.project) for line in self.json(path).our_hooks().values()}
+        return sorted(graph for graph in graphs if graph and graph != root)
+
+    def server_sharers(self) -> list[str]:
+        """The other hosts that are wired here, and read the same MCP entry."""
+        others = [other for other in HOSTS.values() if other is not self.host]
+        readers = [other for other in others if other.server_file == self.host.server_file]
+        return [other.name for other in readers if self.json(other.hooks_file).our_hooks()]
 
     def set_server(self, server: Json | None) -> None:
         path = self.host.server_file
@@ -111,6 +127,15 @@ class _Plan:
         file = self._files.get(path) or self.json(path)
         if not file.set_server(server):
             self.notices.append(f"{path} has another server named otto, which was left as it is")
+        elif server and ("--allow-writes" in server["args"]) != _allowed_writes(self._old[path]):
+            self._note_writes(path, is_allowed="--allow-writes" in server["args"])
+
+    def _note_writes(self, path: str, is_allowed: bool) -> None:
+        """Say that the MCP server gains or loses the right to write, where that may surprise."""
+        if not is_allowed:
+            self.notices.append(f"{path} had --allow-writes; give that flag again to keep it")
+        elif sharers := self.server_sharers():
+            self.notices.append(f"{', '.join(sharers)} reads {path} too, and so may now write")
 
     def carry_out(self, dry_run: bool) -> Written:
         edits = [Change(path, self._old[path], file.data) for path, file in self._files.items()]
@@ -138,15 +163,25 @@ class _Plan:
                 disk.replace(file, change.new)
 
 
+def _has_recall(file: JsonFile) -> bool:
+    return any("--recall" in line.flags for line in file.our_hooks().values())
+
+
+def _allowed_writes(old_settings: bytes | None) -> bool:
+    return b'"--allow-writes"' in (old_settings or b"")
+
+
 def _add_for_this_machine(plan: _Plan, flags: list[str], request: Request, is_shared: bool) -> None:
     """Wire in this very Otto, by its full path, in the files that git ignores."""
     host, program = plan.host, machine.own_program()
     path = host.local_file or host.hooks_file
     if host.local_file:
-        machine.require_untracked(plan.project, path)
-    elif not machine.is_ignored(plan.project, path):
+        is_private = not machine.is_tracked(plan.project, path)
+    else:
+        is_private = machine.is_ignored(plan.project, path)
+    if not is_private:
         if not is_shared:
-            raise _no_local_file(host, flags, request)
+            raise _not_private(host, flags, request)
         plan.notices.append(f"start {host.name} in this virtual environment, or {_PATH_CURE}")
         return
     plan.set_hooks(path, _hooks(host, program, [*flags, "--local"], request), request.root)
@@ -159,17 +194,21 @@ def _add_for_this_machine(plan: _Plan, flags: list[str], request: Request, is_sh
         plan.notices.append(f"{host.server_file} is shared, so add the MCP server yourself: {line}")
 
 
-def _no_local_file(host: Host, flags: list[str], request: Request) -> NotWritten:
-    cause = (
-        f"{host.hooks_file} would hold a path of this machine, and {host.name} has no local file"
-    )
+def _not_private(host: Host, flags: list[str], request: Request) -> NotWritten:
+    """The refusal to put what is true of this machine alone in a file that may be committed."""
+    if host.local_file:
+        cause = f"{host.local_file} is committed, and would hold a path of this machine"
+        return NotWritten(cause, f"run `git rm --cached {host.local_file}`, then try again")
     if request.local:
         cure = "leave out --local"
+    elif "--personal" in flags:
+        cure = "leave out --personal, since the hooks add that graph anyway"
     elif any(map(os.path.isabs, flags)):
         cure = "move the graph into the project"
     else:
         cure = _PATH_CURE
-    return NotWritten(cause, f"{cure}, or have git ignore that file")
+    cause = f"{host.name} has no local settings, and these would suit only this machine"
+    return NotWritten(cause, f"{cure}; in a git checkout you may instead ignore {host.hooks_file}")
 
 
 def _memory_flags(project: str, request: Request) -> list[str]:

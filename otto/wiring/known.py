@@ -5,7 +5,6 @@
 from __future__ import annotations
 
 import json
-import os
 import re
 import sys
 
@@ -170,14 +169,12 @@ class Cursor(Host):
         return "cursor_version" in payload or "conversation_id" in payload
 
     def standard(self, payload: Json) -> Json:
-        tool_input = _as_object(payload.get("tool_input"), "command")
         cwd = payload.get("cwd") or next(iter(payload.get("workspace_roots") or ()), "")
-        cwd = os.path.join(cwd, tool_input.get("working_directory") or "")
         failure = payload.get("failure_type")
         return payload | {
             "session_id": payload.get("conversation_id") or payload.get("session_id"),
             "cwd": re.sub(r"^/(?=[A-Za-z]:/)", "", cwd),  # it spells C:\w as /C:/w
-            "tool_input": tool_input,
+            "tool_input": _as_object(payload.get("tool_input"), "command"),
             "tool_response": _as_object(payload.get("tool_output"), "output"),
             # A denial comes back as a failure, with its own reason for an error.
             "error": "" if failure == "permission_denied" else payload.get("error_message"),

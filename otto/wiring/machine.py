@@ -6,7 +6,6 @@ import os
 import shutil
 import sys
 
-from otto.errors import NotWritten
 from otto.graph.history import run_git
 from otto.store import disk
 from otto.store.checkout import git_folder
@@ -40,10 +39,8 @@ def is_ignored(project: str, path: str) -> bool:
     return bool(git_folder(project)) and run_git(project, "check-ignore", "-q", path) is not None
 
 
-def require_untracked(project: str, path: str) -> None:
-    if git_folder(project) and run_git(project, "ls-files", "--", path):
-        cause = f"{path} is committed, and would hold a path of this machine"
-        raise NotWritten(cause, f"run `git rm --cached {path}`, then try again")
+def is_tracked(project: str, path: str) -> bool:
+    return bool(git_folder(project) and run_git(project, "ls-files", "--", path))
 
 
 def ignore(project: str, path: str) -> None:

@@ -12,8 +12,8 @@ from otto.graph.graph import Graph
 from otto.layouts.project import checkout_root
 from otto.text.dates import write_seconds
 from otto.text.decoding import NotText
-from otto.usage.events import run_marker, trace_folder
-from otto.wiring.hook_line import HookLine, line_of
+from otto.usage.events import marker_place, place_without_graph, run_marker, trace_folder
+from otto.wiring.hook_line import HookLine
 from otto.wiring.host import Host
 from otto.wiring.known import HOSTS
 from otto.wiring.settings import JsonFile
@@ -34,25 +34,26 @@ class WiredHost(NamedTuple):
     last_run: str | None
 
 
-def wired_hosts(graph: Graph, folder: str) -> list[WiredHost]:
-    """`folder` is the graph's, with no symlink followed."""
+def wired_hosts(graph: Graph | None, folder: str) -> list[WiredHost]:
+    """`folder` is the graph's, with no symlink followed. With no graph, the working folder."""
     projects = _projects_around(os.path.abspath(folder))
-    hosts = [_report_on(host, graph, projects) for host in HOSTS.values()]
+    place = marker_place(graph.root, graph.layout) if graph else place_without_graph(folder)
+    root = graph.root if graph else None
+    hosts = [_report_on(host, root, projects, trace_folder(*place)) for host in HOSTS.values()]
     return [host for host in hosts if host.files or host.last_run]
 
 
-def _report_on(host: Host, graph: Graph, projects: list[str]) -> WiredHost:
-    hooks_by_file = dict(_hooks_for(host, graph.root, projects))
+def _report_on(host: Host, root: str | None, projects: list[str], markers: str) -> WiredHost:
+    hooks_by_file = dict(_hooks_for(host, root, projects))
     programs = [line.program for hooks in hooks_by_file.values() for line in hooks.values()]
     found = [program for program in programs if _can_run(program)]
     last_run = None
     with suppress(OSError):
-        marker = f"{trace_folder(graph.root, graph.layout)}/{run_marker(host.name)}"
-        last_run = write_seconds(os.path.getmtime(marker))
+        last_run = write_seconds(os.path.getmtime(f"{markers}/{run_marker(host.name)}"))
     return WiredHost(
         name=host.name,
         files=list(hooks_by_file),
-        command=line_of((found or programs)[0]) if programs else "",
+        command=" ".join((found or programs)[0]) if programs else "",
         is_found=bool(found),
         is_current=all(hooks.keys() >= host.events.keys() for hooks in hooks_by_file.values()),
         last_run=last_run,
@@ -60,7 +61,7 @@ def _report_on(host: Host, graph: Graph, projects: list[str]) -> WiredHost:
 
 
 def _hooks_for(
-    host: Host, root: str, projects: list[str]
+    host: Host, root: str | None, projects: list[str]
 ) -> Iterator[tuple[str, dict[str, HookLine]]]:
     """Each of a host's files that has hooks for the graph at `root`, and those hooks."""
     for project in projects:
@@ -70,7 +71,8 @@ def _hooks_for(
                 hooks = JsonFile(path, data, host.allows_comments).our_hooks()
             except (OSError, NotText, OttoError):  # the host cannot read it either
                 continue
-            if any(line.graph_from(project) == root for line in hooks.values()):
+            graphs = [line.graph_from(project) for line in hooks.values()]
+            if root in graphs or (graphs and root is None):
                 yield path, hooks
 
 

@@ -9,7 +9,7 @@ from otto.commands.common.arguments import argument, switch
 from otto.commands.common.command import Command
 from otto.hosts.mcp.tools import server_of
 from otto.hosts.mcp.transports import serve_http, serve_stdio
-from otto.layouts.finder import find_named
+from otto.layouts.finder import agent_folders, find_named
 from otto.memory import Memory
 from otto.wiring.known import SETTINGS_FILES
 
@@ -28,7 +28,7 @@ def run(memory: Memory, allow_writes: bool, http: int | None = None) -> None:
 def _find_folder(named: str | None) -> str | None:
     """Settings name the graph from the project's root, and a host may start the server below it."""
     named = named or os.environ.get("OTTO_DIR")
-    return find_named(named, ".", SETTINGS_FILES) if named else None
+    return find_named(named, agent_folders("."), SETTINGS_FILES) if named else None
 
 
 COMMAND = Command(

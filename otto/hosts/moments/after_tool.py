@@ -6,6 +6,7 @@ Most calls need none of that. The imports inside functions keep those calls quic
 from __future__ import annotations
 
 import os
+import re
 from contextlib import suppress
 
 from otto import files
@@ -15,13 +16,21 @@ from otto.hosts.call import Call
 from otto.hosts.owed import with_owed
 from otto.hosts.reach import is_reached, scopes_near
 from otto.hosts.results import result_of
-from otto.layouts.paths import PERSONAL
-from otto.usage.events import FIXED, Event, events_name, read_events, since_open_failure
+from otto.usage.events import (
+    FIXED,
+    Event,
+    events_name,
+    read_events,
+    since_open_failure,
+    trace_folder,
+)
 from otto.wiring.host import EDITOR, READER, SHELL, TOOL_FAILED
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from otto.failures.call import ShellCall
+
+_USES_PERSONAL = r"--personal|OTTO_PERSONAL|\botto[ .](?:boot|search|read|context|trip)\b"
 
 
 def answer(call: Call) -> str:
@@ -38,7 +47,8 @@ def answer(call: Call) -> str:
 def _after_command(call: Call, result: Result) -> str:
     """A command may have read nodes, shown a gotcha's symptom, failed, or mended a failure."""
     line = call.command
-    events = read_events(f"{call.trace_folder}/{events_name(call.trace_key)}")
+    folder = trace_folder(call.home.root, call.home.layout)
+    events = read_events(f"{folder}/{events_name(call.trace_key)}")
     since_failure = since_open_failure(events)
     scopes = scopes_near(call)
     may_show_symptom = bool(result.output) and any(
@@ -83,16 +93,17 @@ def _trace(call: Call, shell_call: ShellCall, since_failure: list[Event]) -> boo
 
 
 def _is_personal(call: Call) -> bool:
-    """Whether tracing a call could mix the personal graph and a project.
+    """Whether a call is kept out of the project's traces, as it may hold the personal graph's text.
 
-    That is so if the command works on that graph, and if there is no other to keep the trace.
+    That is so if it names that graph, or recalls from it. With no project's graph, every call is.
     """
     personal = call.scopes[-1]
-    if personal.prefix != PERSONAL:
+    if not personal.is_personal:
         return False
-    signs = ("--personal", "OTTO_PERSONAL", personal.root.removeprefix(os.path.expanduser("~")))
-    is_named = any(sign in call.command for sign in signs)
-    return is_named or personal is call.home or files.is_inside(personal.root, call.cwd)
+    if personal is call.home or files.is_inside(personal.root, call.cwd):
+        return True
+    path = personal.root.removeprefix(os.path.expanduser("~"))
+    return path in call.command or bool(call.command and re.search(_USES_PERSONAL, call.command))
 
 
 def _count_reads(call: Call, read_files: list[str]) -> None:

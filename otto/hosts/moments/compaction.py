@@ -9,6 +9,6 @@ from otto.hosts.owed import OWED_BOOT
 def answer(call: Call) -> str:
     """Nothing, since no host takes context here. One that then starts afresh cancels the debt."""
     if call.host.is_compacting(call.payload):
-        call.traces.forget(call.context_key)
-        call.traces.first_time(call.context_key, OWED_BOOT)
+        call.markers.forget(call.context_key)
+        call.markers.first_time(call.context_key, OWED_BOOT)
     return ""

@@ -6,6 +6,7 @@ import threading
 
 from otto.errors import OttoError
 from otto.graph.graph import Graph
+from otto.graph.history import run_git
 from otto.graph.loader import GraphLoader
 from otto.hosts.call import Call
 from otto.laws import USUAL
@@ -13,14 +14,14 @@ from otto.operations.checking import all_findings, count_errors
 from otto.operations.indexing import index_lock, regenerate
 from otto.operations.reviewing import ShelfReview
 from otto.output import notify
-from otto.store.checkout import git_folder, index_time
+from otto.store.checkout import git_folder
 
 _SHARE_OF_TIMEOUT = 0.8
 
 
 def answer(call: Call) -> str:
     """Nothing, since the model is gone. Each file is written whole, so the work may be cut off."""
-    if call.home.prefix or call.is_echo:
+    if call.home.is_personal or call.is_echo:
         return ""
     worker = threading.Thread(target=_validate_and_rank, args=[call], daemon=True)
     worker.start()
@@ -43,14 +44,16 @@ def _validate_and_rank(call: Call) -> None:
 
 
 def _load_and_index(loader: GraphLoader) -> Graph:
-    """The graph. Its index is made again if a node has been written since git last looked."""
+    """The graph. Its index is made again, unless that would be the only change for git to see."""
     root, layout = loader.place()
     if not layout.is_ours:
         return loader.graph()
     with index_lock(root) as lock:
         graph = loader.graph()
-        times = [times for _, lobe in graph.with_lobes() for times in lobe.times.values()]
-        last_edit = max((modified for _, modified in times), default=0)
-        if last_edit > (index_time(root) or 0):
+        if not git_folder(root) or (all_findings(graph, ["outdated-index"]) and _is_changed(root)):
             regenerate(graph, lock)
         return graph
+
+
+def _is_changed(root: str) -> bool:
+    return bool(run_git(root, "--no-optional-locks", "status", "--porcelain", "--", "."))

@@ -23,9 +23,9 @@ def answer(call: Call) -> str:
     text = ""
     if (request := request_in(prompt)) and not call.is_echo:
         with suppress(OSError, OttoError):
-            call.traces.add(call.trace_key, ASKED, request)
+            call.markers.add(call.trace_key, ASKED, request)
             if is_mute:
-                call.traces.first_time(call.context_key, OWED_REMINDER)
+                call.markers.first_time(call.context_key, OWED_REMINDER)
         text = reminder(call)
     if is_mute:
         return ""
@@ -43,7 +43,7 @@ def _recall(call: Call, prompt: str) -> str:
     from otto.usage.log import RECALL, record_use
 
     loader = GraphLoader(call.home.folder, call.flags.get("--layout"), with_personal=True)
-    graph = call.home.graph.as_personal() if call.home.prefix else loader.for_recall()
+    graph = call.home.graph.as_personal() if call.home.is_personal else loader.for_recall()
     found = context(
         graph, prompt[:_LONGEST_QUERY], _BUDGET_TOKENS, clear=True, options=SearchOptions()
     )

@@ -7,7 +7,7 @@ from contextlib import suppress
 from otto.errors import OttoError
 from otto.hosts.boots import context_boot
 from otto.hosts.call import Call
-from otto.hosts.news import recurring_failure, unwrapped_session
+from otto.hosts.news import open_requests, recurring_failure, unwrapped_session
 from otto.wiring.host import START
 
 
@@ -16,7 +16,7 @@ def answer(call: Call) -> str:
         return ""
     if call.payload.get("source") in ("compact", "clear"):
         with suppress(OSError, OttoError):
-            call.traces.forget(call.context_key)
+            call.markers.forget(call.context_key)
     news = _news(call) if call.moment == START and not call.agent else ""
     return context_boot(call, beside=news) + news
 
@@ -24,9 +24,10 @@ def answer(call: Call) -> str:
 def _news(call: Call) -> str:
     """What the traces of other sessions hold for this one."""
     graphs = [graph for scope in call.scopes for _, graph in scope.graph.with_lobes()]
-    try:
-        unwrapped = unwrapped_session(call.home.graph, call.traces, call.trace_key)
-        recurring = recurring_failure(graphs, call.traces)
-    except (OSError, OttoError):  # an agent gets its boot even where no trace can be kept
-        return ""
-    return "".join(f"\n{item}\n" for item in (unwrapped, recurring) if item)
+    items = []
+    with suppress(OSError, OttoError):  # an agent gets its boot even where no trace can be kept
+        items.append(open_requests(call.markers, call.trace_key))
+        if not call.home.is_personal:
+            items.append(unwrapped_session(call.home.graph, call.traces, call.trace_key))
+            items.append(recurring_failure(graphs, call.traces))
+    return "".join(f"\n{item}\n" for item in items if item)

@@ -1,0 +1,41 @@
+"""Where the records that hooks make wait for a wrap.
+
+A worktree's wait in the main checkout, in a file of their own, so that they outlast it. A wrap in
+the worktree takes that file, and one in the main checkout takes them all.
+"""
+
+from __future__ import annotations
+
+import os
+import zlib
+from contextlib import AbstractContextManager
+
+from otto.layouts.layout import names_in
+from otto.layouts.project import lasting_root
+from otto.store.local import LOCAL
+from otto.store.lock import locked
+
+_PATIENCE = 5.0  # seconds
+# Sightings tell of one copy's access times, and so stay with that copy.
+_LASTING = "access-log.jsonl"
+
+
+def held_file(root: str, name: str) -> tuple[str, str]:
+    """The graph that keeps what is held for the file `name` of the one at `root`, and its path."""
+    keeper = lasting_root(root) if name == _LASTING else root
+    if keeper == root:
+        return root, f"{LOCAL}/{name}"
+    return keeper, f"{LOCAL}/{zlib.crc32(os.fsencode(root)):08x}-{name}"
+
+
+def held_files(root: str, name: str) -> tuple[str, list[str]]:
+    """The graph that keeps them, and the paths of the files that a wrap at `root` would take."""
+    keeper, own = held_file(root, name)
+    paths = [f"{LOCAL}/{other}" for other in sorted(names_in(f"{keeper}/{LOCAL}"))]
+    ending = name if keeper == root else own
+    return keeper, [path for path in paths if path.endswith(ending)]
+
+
+def held_lock(keeper: str) -> AbstractContextManager[None]:
+    """The lock for adding to those files and for emptying them. A long write does not hold it."""
+    return locked(keeper, _PATIENCE, "held-lock")

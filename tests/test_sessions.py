@@ -248,6 +248,15 @@ def test_a_request_outlasts_a_session_that_is_never_wrapped(project, graph, is_w
     assert "berth" not in ClaudeCode(project).start()
 
 
+def test_a_wrap_after_its_session_has_ended_leaves_a_request_open(project, graph):
+    install(project, "claude-code")
+    agent = ClaudeCode(project)
+    agent.prompt("Remember that berth 4 is shut.")
+    agent.end()
+    graph.memory.wrap()
+    assert "berth 4" in ClaudeCode(project).start()
+
+
 def test_a_secret_just_before_a_request_is_masked_whole():
     assert TOKEN[-8:] not in request_in(f"{TOKEN} {'x' * 280}. Remember that.")
 

@@ -84,14 +84,15 @@ def _answerer_for(call: Call) -> Callable[[Call], str]:
 def _note_run(call: Call) -> None:
     """Leave the time and the session of this run, for `status` and `wrap`, if that can be done."""
     file = f"{call.marker_folder}/{run_marker(call.host.name)}"
+    key = "" if call.moment == END else call.trace_key  # a later wrap is not that session's
     if os.path.islink(file):
         return
     try:
         with open(file, "r+b", buffering=0) as stream:  # to empty it first would wait for the disk
-            stream.write(f"{call.trace_key}\n".encode())
+            stream.write(f"{key}\n".encode())
     except OSError:
         with suppress(OSError, OttoError):
-            call.markers.note_first_run(call.host.name, call.trace_key)
+            call.markers.note_first_run(call.host.name, key)
 
 
 def _report(error: Exception) -> None:

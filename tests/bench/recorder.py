@@ -24,6 +24,7 @@ PROGRESS = re.compile(r"^otto: [^:\n]+: [\d,]+ of [\d,]+\n", re.MULTILINE)
 def to_text(data):
     """Bytes as text that is the same wherever this version of Otto is kept."""
     text = data.decode("utf-8", "backslashreplace")
+    text = re.sub(r'"otto_id": "\w+"', '"otto_id": "<random>"', text)
     # Python goes first, since its virtual environment may be inside one side's source.
     return text.replace(os.path.dirname(sys.executable), "<bin>").replace(SOURCE, "<source>")
 
@@ -92,6 +93,7 @@ class Recorder:
         self.steps = {}
         self.stats = {}
         time.time = lambda: self.now.timestamp()  # which dates the traces that hooks keep
+        os.getpid = lambda: 1  # which signs a hook's claim to an event
         os.fsync = lambda descriptor: None  # durability is not compared, and costs time
 
     def files(self):

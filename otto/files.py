@@ -113,7 +113,7 @@ def read_generated(root: str, path: str) -> str | None:
         return ""
 
 
-def upward(folder: str) -> list[str]:
-    """A folder and those that hold it, nearest first."""
+def upward(folder: str, top: str | None = None) -> list[str]:
+    """A folder and those that hold it, nearest first. They end at `top`, if that is among them."""
     parent = os.path.dirname(folder)
-    return [folder] if parent == folder else [folder, *upward(parent)]
+    return [folder] if folder in (parent, top) else [folder, *upward(parent, top)]

@@ -26,7 +26,7 @@ class Boot(NamedTuple):
 
 def run(workspace: Workspace, *, budget: int | None, top: int, rollups: bool) -> Boot:
     loader = workspace.loader
-    if loader.has_only_personal and (graph := loader.personal(None)):
+    if graph := loader.only_personal():
         personal, prefix = None, PERSONAL
     else:
         graph = loader.with_logs() if rollups else loader.graph()

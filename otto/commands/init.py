@@ -80,9 +80,9 @@ def _starter_nodes(graph: Graph, is_own: bool) -> dict[str, bytes]:
     """A core if the graph has none, and with a project's core a state node if it has none."""
     if graph.tier("core"):
         return {}
-    if is_own:
-        return {CORE: personal_core(free_name(graph, "core", "state")).encode()}
     name = free_name(graph, "core", "state")
+    if is_own:
+        return {CORE: personal_core(name).encode()}
     folder = portable(os.path.basename(graph.root))
     core = lobe_core(name, folder) if _is_lobe(graph.root) else starter_core(name)
     nodes = {CORE: core.encode()}

@@ -13,6 +13,7 @@ from otto.failures.result import FAILED, WORKED
 from otto.failures.symptoms import SymptomFinder
 from otto.files import portable, upward
 from otto.graph.graph import Graph
+from otto.layouts.project import checkout_root
 from otto.text.display import counted, listed, printable, shorten
 from otto.transcripts.folders import transcripts_at, transcripts_of
 from otto.transcripts.replay import Replayer, Score
@@ -105,13 +106,10 @@ def _files(paths: Sequence[str], graph: Graph | None) -> list[str]:
 
 
 def _project_folder(graph: Graph | None) -> str:
-    """The checkout that the working folder is in, else the folder that holds the graph."""
+    """The nearer of the working folder's checkout and the folder that holds the graph."""
     here = os.path.realpath(".")
-    for folder in upward(here):
-        holds_graph = graph is not None and folder == os.path.dirname(graph.root)
-        if holds_graph or os.path.lexists(os.path.join(folder, ".git")):
-            return folder
-    return here
+    candidates = (checkout_root(here), os.path.dirname(graph.root) if graph else None)
+    return next((folder for folder in upward(here) if folder in candidates), here)
 
 
 def _score(name: str, score: Score) -> GotchaScore:

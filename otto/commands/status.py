@@ -44,7 +44,7 @@ class Status(NamedTuple):
 
 def run(workspace: Workspace) -> Status:
     loader = workspace.loader
-    if loader.has_only_personal and (personal := loader.personal(None)):
+    if personal := loader.only_personal():
         graph, folder = personal, personal.root
         hosts = wired_hosts(None, ".")
     else:

@@ -43,13 +43,14 @@ class Tripped(NamedTuple):
 def run(workspace: Workspace, action: str) -> Tripped:
     graph = workspace.loader.for_recall(OTTO)
     everywhere = TripwireMatcher(action)
+    folder = workspace.loader.folder or graph.root
     fired = []
     notices = []
     for prefix, home in graph.with_lobes():
         if prefix in ("", PERSONAL):
             matcher: TripwireMatcher | None = everywhere
         else:
-            matcher = _matcher_in(home.covers, action, workspace.loader.folder or graph.root)
+            matcher = _matcher_in(home.covers, action, folder)
         if matcher:
             gotchas = filter(matcher.fires, home.active_gotchas)
             fired += [_fired(prefix, gotcha, matcher) for gotcha in gotchas]

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, suppress
 from typing import NamedTuple
 
+from otto.catalog.node import Node
 from otto.commands.common.arguments import DRY_RUN, long_text, several
 from otto.commands.common.command import Command, Located, McpTool
 from otto.commands.common.formatting import finding_lines, verdict_line
@@ -131,14 +132,14 @@ class _Steps:
                     Traces(*marker_place(graph.root, graph.layout)).settle_requests()
             self._share_reads(graph)
         for flag, names in feedback.items():
-            for path in self._find_paths(graph, flag, names):
-                prefix, home = graph.home_of(path)
-                node = home.by_path[path.removeprefix(prefix)]
-                if is_retry and node.path in _logged_just_now(home, flag):
-                    continue
+            for (prefix, home), nodes in self._find_nodes(graph, flag, names).items():
+                if is_retry:
+                    logged = _logged_just_now(home, flag)
+                    nodes = [node for node in nodes if node.path not in logged]
                 if not self._dry_run:
-                    log_reads(home, [node], {flag: True, "via": "wrap"})
-                self._note_log(prefix)
+                    log_reads(home, nodes, {flag: True, "via": "wrap"})
+                if nodes:
+                    self._note_log(prefix)
 
     def _share_reads(self, graph: Graph) -> None:
         """Add to each access log the reads that the hooks have held for it."""
@@ -154,15 +155,21 @@ class _Steps:
         if not prefix.startswith(PERSONAL) and prefix + ACCESS_LOG not in self.written:
             self.written.append(prefix + ACCESS_LOG)
 
-    def _find_paths(self, graph: Graph, flag: str, names: Sequence[str]) -> list[str]:
-        """The paths of the nodes with these names, each once. A mistyped name is only a notice."""
+    def _find_nodes(
+        self, graph: Graph, flag: str, names: Sequence[str]
+    ) -> dict[tuple[str, Graph], list[Node]]:
+        """The named nodes, each once, by `Graph.home_of`. A mistyped name is only a notice."""
         paths = []
         for name in names:
             try:
                 paths.append(graph.path_of(name))
             except OttoError as error:
                 self.notices.append(f"one --{flag} was not recorded: {error}")
-        return list(dict.fromkeys(paths))
+        by_home: dict[tuple[str, Graph], list[Node]] = {}
+        for path in dict.fromkeys(paths):
+            prefix, home = graph.home_of(path)
+            by_home.setdefault((prefix, home), []).append(home.by_path[path.removeprefix(prefix)])
+        return by_home
 
     def _regenerate(self, graph: Graph, lock: IndexLock, only_lobes: bool) -> None:
         if not self._dry_run:

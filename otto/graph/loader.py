@@ -50,9 +50,13 @@ class GraphLoader:
         root = personal_root(beside.root if beside else None)
         return Graph(root, clock()) if root else None
 
+    def only_personal(self) -> Graph | None:
+        """The user's own graph, if it is asked for and there is no other."""
+        return self.personal(None) if self.has_only_personal else None
+
     def for_recall(self, otherwise: Layout = NOTES) -> Graph:
         """The graph with the user's own, or that alone where there is no other."""
-        if self.has_only_personal and (personal := self.personal(None)):
+        if personal := self.only_personal():
             return personal.as_personal()
         return self.with_personal(self.graph(otherwise))
 

@@ -70,14 +70,14 @@ class Call:
     @cached_property
     def scopes(self) -> list[Scope]:
         """The project's memory and the user's own, or the one of them that there is."""
-        scopes = []
         folder = self._project_folder()
-        if (folder and os.path.isdir(folder)) or not personal_root(None):
-            if not folder:
-                raise OttoError("this project has no graph", "start one with `otto init`")
-            root, layout = find_place(folder, self.flags.get("--layout"), OTTO)
-            scopes.append(Scope(os.path.abspath(folder), root, layout, prefix=""))
-        if personal := personal_root(scopes[0].root if scopes else None):
+        if not (folder and os.path.isdir(folder)) and (personal := personal_root(None)):
+            return [Scope(personal, personal, OTTO, PERSONAL)]
+        if not folder:
+            raise OttoError("this project has no graph", "start one with `otto init`")
+        root, layout = find_place(folder, self.flags.get("--layout"), OTTO)
+        scopes = [Scope(os.path.abspath(folder), root, layout, prefix="")]
+        if personal := personal_root(root):
             scopes.append(Scope(personal, personal, OTTO, PERSONAL))
         return scopes
 
@@ -99,14 +99,14 @@ class Call:
 
     @cached_property
     def traces(self) -> Traces:
-        """Those of this checkout, which hold failures, fixes and changes."""
+        """The traces in this checkout, which hold failures, fixes and changes."""
         from otto.usage.traces import Traces  # slow to import, and most calls write nothing
 
         return Traces(self.home.root, self.home.layout)
 
     @cached_property
     def markers(self) -> Traces:
-        """Those that all worktrees share, which hold requests and what each context was told."""
+        """The traces that all worktrees share: requests, and what each context was told."""
         from otto.usage.traces import Traces
 
         return Traces(*self._marker_place)

@@ -10,7 +10,6 @@ from otto.hosts.scope import Scope
 TYPE_CHECKING = False  # the hooks around each tool call cannot afford to import the shell's reader
 if TYPE_CHECKING:
     from otto.shell.command import Command
-    from otto.tripwires.area import Area
 
 
 def scopes_near(call: Call) -> list[Scope]:
@@ -43,22 +42,16 @@ def is_reached(call: Call, scope: Scope) -> bool:
 
 def files_for(call: Call, scope: Scope) -> list[str]:
     """The files of a read or an edit that are where a graph applies."""
-    return call.files if scope.covers is None else [*filter(_area_of(scope).holds, call.files)]
+    return call.files if scope.covers is None else [*filter(scope.area.holds, call.files)]
 
 
 def commands_for(call: Call, scope: Scope) -> list[Command] | None:
     """The commands of a shell call that are where a lobe applies. None stands for all."""
     if scope.covers is None or not call.command:
         return None
-    return _area_of(scope).commands_in(call.command, call.is_powershell, call.cwd)
+    return scope.area.commands_in(call.command, call.is_powershell, call.cwd)
 
 
 def _is_named(cover: str, text: str) -> bool:
     names = cover.lower().replace("\\", "/").split("/")
     return all(name in text for name in names if name.strip("."))
-
-
-def _area_of(lobe: Scope) -> Area:
-    from otto.tripwires.area import Area
-
-    return Area(lobe.folder, lobe.covers or [])

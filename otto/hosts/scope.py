@@ -14,6 +14,7 @@ TYPE_CHECKING = False  # the hooks around each tool call cannot afford to import
 if TYPE_CHECKING:
     from otto.graph.graph import Graph
     from otto.layouts.layout import Layout
+    from otto.tripwires.area import Area
 
 
 class Scope:
@@ -63,6 +64,13 @@ class Scope:
             root = os.path.realpath(files.locate(self.root, prefix))
             lobes.append(Scope(self.folder, root, OTTO, self.prefix + prefix, covers))
         return lobes
+
+    @cached_property
+    def area(self) -> Area:
+        """The folders that a lobe covers."""
+        from otto.tripwires.area import Area
+
+        return Area(self.folder, self.covers or [])
 
     def path_of(self, file: str) -> str | None:
         """The graph's own path for a file, or None if that is outside it."""

@@ -125,8 +125,7 @@ def _nearest_core_in_checkout(start: str) -> str | None:
     top = checkout_root(start)
     if not top:
         return None
-    folders = upward(start)
-    for folder in folders[: folders.index(top) + 1]:
+    for folder in upward(start, top):
         for root in _candidates_at(folder):
             if os.path.lexists(f"{root}/{CORE}"):
                 return root

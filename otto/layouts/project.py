@@ -16,13 +16,22 @@ def checkout_root(folder: str) -> str | None:
     return None
 
 
+def git_path(top: str) -> str:
+    """The path of git's own folder from the top of a working tree.
+
+    That is `.git`, unless this is a worktree or a submodule, where `.git` is a file that names it.
+    """
+    if not os.path.isfile(os.path.join(top, ".git")):
+        return ".git"
+    return (read_generated(top, ".git") or "").removeprefix("gitdir:").strip()
+
+
 def main_checkout(folder: str) -> str | None:
     """If a folder is in a linked worktree: the same folder in the repository's main checkout."""
     top = checkout_root(folder)
-    if not top or not os.path.isfile(os.path.join(top, ".git")):
+    if not top:
         return None
-    pointer = (read_generated(top, ".git") or "").removeprefix("gitdir:").strip()
-    main, is_worktree, _ = pointer.rpartition("/.git/worktrees/")
+    main, is_worktree, _ = git_path(top).rpartition("/.git/worktrees/")
     if not is_worktree:
         return None
     return os.path.realpath(os.path.join(top, main, os.path.relpath(folder, top)))
@@ -46,11 +55,8 @@ def covered_folder(memory: str, cover: str) -> str | None:
     folder above the `memory` that has it, as when the project is one package of a repository.
     """
     path = cover.replace("\\", "/").strip("/")
-    above = upward(os.path.dirname(memory))
     top = checkout_root(memory)
-    if top in above:
-        above = above[: above.index(top)]
-    for root in [top, *above]:
+    for root in [top, *upward(os.path.dirname(memory), top)]:
         if root and os.path.isdir(folder := os.path.join(root, path)):
             return os.path.realpath(folder)
     return None

@@ -28,7 +28,7 @@ def payload_of(
     personal: Graph | None = None,
     prefix: str = "",
 ) -> Payload:
-    """The system-prompt text, in parts. The next three arguments are the flags of `otto boot`.
+    """The system-prompt text, in parts. `budget`, `top` and `rollups` are flags of `otto boot`.
 
     The `personal` graph takes only the room that the project's own rules leave. `prefix` goes
     before every path, for a graph that is not the project's.

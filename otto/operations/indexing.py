@@ -1,7 +1,7 @@
 """Regenerating GRAPH.md and _TRIPWIRES.md, so that an old index never replaces a newer one."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from typing import NamedTuple
 
@@ -59,14 +59,16 @@ def _try_lock(root: str, stack: ExitStack) -> IndexLock:
         return IndexLock([str(error)] if unfinished(root) else [])
 
 
-def load_and_regenerate(loader: GraphLoader) -> tuple[Graph, Publisher]:
+def load_and_regenerate(
+    loader: GraphLoader, only_if: Callable[[Graph], bool] = lambda graph: True
+) -> tuple[Graph, Publisher]:
     """The graph, and an account of the generated files written. Another tool's memory has none."""
     root, layout = loader.place()
     if not layout.is_ours:
         return loader.graph(), Publisher(root, _CURE)
     with index_lock(root) as lock:
         graph = loader.graph()
-        return graph, regenerate(graph, lock)
+        return graph, regenerate(graph, lock) if only_if(graph) else Publisher(root, _CURE)
 
 
 def regenerate(graph: Graph, lock: IndexLock, only_lobes: bool = False) -> Publisher:

@@ -4,6 +4,7 @@ import os
 from typing import NamedTuple
 
 from otto.files import read_generated, upward
+from otto.layouts.project import git_path
 
 # All that HEAD holds in a repository that keeps its refs in git's binary "reftable" format.
 _REFTABLE_HEAD = "refs/heads/.invalid"
@@ -23,20 +24,9 @@ class Checkout(NamedTuple):
 def git_folder(root: str) -> str | None:
     """The folder in which git keeps HEAD and the index of the working tree around `root`."""
     for folder in upward(root):
-        git = os.path.join(folder, ".git")
-        if os.path.isfile(git):  # a worktree or a submodule
-            pointer = read_generated(folder, ".git") or ""
-            git = os.path.join(folder, pointer.removeprefix("gitdir:").strip())
+        git = os.path.join(folder, git_path(folder))
         if os.path.isfile(os.path.join(git, "HEAD")):
             return os.path.realpath(git)
-    return None
-
-
-def index_time(root: str) -> float | None:
-    """When git last wrote the index of the working tree around `root`, if it has one."""
-    git = git_folder(root)
-    if git and os.path.isfile(index := os.path.join(git, "index")):
-        return os.path.getmtime(index)
     return None
 
 

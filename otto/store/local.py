@@ -49,7 +49,7 @@ def branch_id(root: str, dry_run: bool) -> str:
     """An id for this branch of this clone. Files named with it never collide in a merge."""
     if dry_run and not known_clone_id(root):
         return "id"
-    from otto.store.checkout import branch_of  # it imports `typing`
+    from otto.store.checkout import branch_of  # too slow to import after every edit
 
     clone = clone_id(root)
     branch = branch_of(root)

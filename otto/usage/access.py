@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from bisect import bisect_left
 from collections.abc import Iterator
 from itertools import pairwise
@@ -10,7 +11,7 @@ from operator import itemgetter
 from otto.catalog.node import Node
 from otto.files import SAME_MOMENT, is_access_from_edit
 from otto.graph.graph import Graph
-from otto.store.checkout import index_time
+from otto.store.checkout import git_folder
 from otto.text.dates import DAY
 
 # Opening a node to stamp its review is not use, however long the editor stays open.
@@ -23,8 +24,7 @@ def access_times(graph: Graph) -> Iterator[tuple[str, int, bool]]:
     It is not if the file's own edit explains it, or a sweep: a program such as grep or git that
     touched another file at the same moment.
     """
-    # Git reads files just before it writes its index.
-    all_accesses = sorted([*map(itemgetter(0), graph.times.values()), index_time(graph.root) or 0])
+    all_accesses = sorted([*map(itemgetter(0), graph.times.values()), *_git_index_time(graph.root)])
     for path in graph.shelf_paths:
         if path not in graph.times:
             continue
@@ -50,3 +50,11 @@ def _is_review(node: Node, accessed: float, modified: float) -> bool:
         return False
     reviewed = node.time_of("reviewed")
     return reviewed is not None and reviewed.timestamp() > modified - 2 * DAY
+
+
+def _git_index_time(root: str) -> list[float]:
+    """When git last wrote its index, if it has one. It reads files just before that."""
+    git = git_folder(root)
+    if git and os.path.isfile(index := os.path.join(git, "index")):
+        return [os.path.getmtime(index)]
+    return []

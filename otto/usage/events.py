@@ -17,7 +17,7 @@ FAILED, TRIED, FIXED, CHANGED = "failed", "tried", "fixed", "changed"
 ASKED = "asked to remember"
 MOST_EVENTS = 50  # that count in one trace
 LONGEST_LINE = 300  # characters that are kept of a command or an error
-ANY_MASK = r"\((?:secret )?masked\)"  # what is left of a credential in one
+ANY_MASK = r"\((?:secret )?masked\)"  # what masking leaves in place of a credential
 _RAN = ".ran-"
 
 
@@ -57,7 +57,7 @@ def marker_place(root: str, layout: Layout) -> tuple[str, Layout]:
 
 
 def place_without_graph(cwd: str) -> tuple[str, Layout]:
-    """What stands for that memory in a project that has none. Its traces go in the cache."""
+    """The project folder whose traces, in the cache, serve a session that has no graph."""
     folder = os.path.realpath(os.environ.get("CLAUDE_PROJECT_DIR") or cwd)
     return checkout_root(folder) or folder, NOTES
 

@@ -1,7 +1,7 @@
 """Where the records that hooks make wait for a wrap.
 
-A worktree's wait in the main checkout, in a file of their own, so that they outlast it. A wrap in
-the worktree takes that file, and one in the main checkout takes them all.
+Reads in a worktree are kept in a file in the main checkout, so that they outlast the worktree. A
+wrap in the worktree takes that file, and one in the main checkout takes them all.
 """
 
 from __future__ import annotations
@@ -29,7 +29,7 @@ def held_file(root: str, name: str) -> tuple[str, str]:
 
 
 def held_files(root: str, name: str) -> tuple[str, list[str]]:
-    """The graph that keeps them, and the paths of the files that a wrap at `root` would take."""
+    """The graph that keeps the held files for `name`, and those that a wrap at `root` takes."""
     keeper, own = held_file(root, name)
     paths = [f"{LOCAL}/{other}" for other in sorted(names_in(f"{keeper}/{LOCAL}"))]
     ending = name if keeper == root else own
@@ -37,5 +37,5 @@ def held_files(root: str, name: str) -> tuple[str, list[str]]:
 
 
 def held_lock(keeper: str) -> AbstractContextManager[None]:
-    """The lock for adding to those files and for emptying them. A long write does not hold it."""
+    """The lock for adding to held files and emptying them. The graph's own may be held for long."""
     return locked(keeper, _PATIENCE, "held-lock")

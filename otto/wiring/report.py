@@ -80,9 +80,8 @@ def _projects_around(folder: str) -> list[str]:
     """The folders whose settings may name a graph: the working folder, and those above the graph
     as far as the top of its checkout.
     """
-    above = files.upward(folder)
     top = checkout_root(folder) or os.path.dirname(folder)
-    return list(dict.fromkeys(map(os.path.realpath, [".", *above[: above.index(top) + 1]])))
+    return list(dict.fromkeys(map(os.path.realpath, [".", *files.upward(folder, top)])))
 
 
 def _can_run(program: list[str]) -> bool:

@@ -11,7 +11,7 @@ from otto.graph.loader import GraphLoader
 from otto.hosts.call import Call
 from otto.laws import USUAL
 from otto.operations.checking import all_findings, count_errors
-from otto.operations.indexing import index_lock, regenerate
+from otto.operations.indexing import load_and_regenerate
 from otto.operations.reviewing import ShelfReview
 from otto.output import notify
 from otto.store.checkout import git_folder
@@ -34,7 +34,8 @@ def answer(call: Call) -> str:
 def _validate_and_rank(call: Call) -> None:
     """In a git checkout the review queue is left to `wrap`, so that a clean tree stays clean."""
     try:
-        graph = _load_and_index(GraphLoader(call.home.folder, call.flags.get("--layout")))
+        loader = GraphLoader(call.home.folder, call.flags.get("--layout"))
+        graph, _ = load_and_regenerate(loader, only_if=_may_index)
         findings = all_findings(graph, USUAL)
         if count_errors(findings):
             notify([f"the memory has {len(findings)} findings; run `otto validate`"])
@@ -43,17 +44,10 @@ def _validate_and_rank(call: Call) -> None:
         notify([f"the hook did nothing: {error}"])
 
 
-def _load_and_index(loader: GraphLoader) -> Graph:
-    """The graph. Its index is made again, unless that would be the only change for git to see."""
-    root, layout = loader.place()
-    if not layout.is_ours:
-        return loader.graph()
-    with index_lock(root) as lock:
-        graph = loader.graph()
-        if not git_folder(root) or (all_findings(graph, ["outdated-index"]) and _is_changed(root)):
-            regenerate(graph, lock)
-        return graph
-
-
-def _is_changed(root: str) -> bool:
-    return bool(run_git(root, "--no-optional-locks", "status", "--porcelain", "--", "."))
+def _may_index(graph: Graph) -> bool:
+    """In a git checkout, only an outdated index is renewed, and only beside other changes."""
+    if not git_folder(graph.root):
+        return True
+    if not all_findings(graph, ["outdated-index"]):
+        return False
+    return bool(run_git(graph.root, "--no-optional-locks", "status", "--porcelain", "--", "."))

@@ -83,9 +83,9 @@ def _judge_against(
     ref: str, graph: Graph, laws: list[str], boot: Cost
 ) -> tuple[list[Finding], Cost]:
     """The findings, with those on what changed since a git ref, and what boot cost at that ref."""
-    from otto.graph.history import graph_at  # `subprocess` is slow to import
+    from otto.graph.history import fork_point, graph_at  # `subprocess` is slow to import
 
-    with graph_at(graph, ref) as base:
+    with graph_at(graph, fork_point(graph.root, ref), may_fetch=True) as base:
         return all_findings(graph, laws, base), _boot_cost_at(base, graph, boot)
 
 

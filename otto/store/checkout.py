@@ -58,6 +58,6 @@ def _read_head(git: str) -> str:
 
 
 def _ask_git(root: str, *args: str) -> str:
-    from otto.graph.history import run_git  # `subprocess` is slow to import
+    from otto.git import run_git  # `subprocess` is slow to import
 
     return (run_git(root, *args) or b"").decode(errors="replace")

@@ -6,7 +6,7 @@ import os
 import shutil
 import sys
 
-from otto.graph.history import run_git
+from otto.git import run_git
 from otto.store import disk
 from otto.store.checkout import git_folder
 

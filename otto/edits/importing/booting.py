@@ -10,12 +10,12 @@ import posixpath
 from collections.abc import Collection, Iterator
 from datetime import date
 
+from otto.catalog.rule_files import RULE_FOLDERS
 from otto.edits.importing.piece import Piece, Role
 from otto.edits.importing.placing import Namer, in_tier, name_piece
 from otto.edits.importing.pointers import FIXED_TOKENS, Pointer, pointer_pieces, pointers_of
 from otto.edits.importing.relinking import Relinker
 from otto.edits.importing.rules import rule_density
-from otto.edits.importing.scopes import RULE_FOLDERS
 from otto.edits.importing.source import ImportSource
 from otto.graph.graph import Graph
 from otto.render.boot import join, required_parts

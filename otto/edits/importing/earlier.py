@@ -12,10 +12,10 @@ from collections import Counter
 from collections.abc import Iterator
 
 from otto.catalog.node import Node
+from otto.catalog.rule_files import RULE_FOLDERS
 from otto.edits.importing.files import SourceFile
 from otto.edits.importing.indexes import is_entry
 from otto.edits.importing.piece import Piece, Role
-from otto.edits.importing.scopes import RULE_FOLDERS
 from otto.graph.graph import Graph
 from otto.layouts.paths import RECORD
 from otto.text.frontmatter import body_of

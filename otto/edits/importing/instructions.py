@@ -9,8 +9,8 @@ from collections.abc import Iterator
 from otto import files
 from otto.catalog.foreign import read_foreign
 from otto.catalog.node import Node
+from otto.catalog.rule_files import RULE_FOLDERS, RuleFolder, scope_of
 from otto.edits.importing.files import LeftBehind, SourceFile
-from otto.edits.importing.scopes import RULE_FOLDERS, RuleFolder, scope_of
 from otto.errors import reason
 from otto.layouts import NOTES
 from otto.text.decoding import NotText, decode

@@ -5,8 +5,8 @@ from __future__ import annotations
 import threading
 
 from otto.errors import OttoError
+from otto.git import compare_files
 from otto.graph.graph import Graph
-from otto.graph.history import run_git
 from otto.graph.loader import GraphLoader
 from otto.hosts.call import Call
 from otto.laws import USUAL
@@ -50,4 +50,4 @@ def _may_index(graph: Graph) -> bool:
         return True
     if not all_findings(graph, ["outdated-index"]):
         return False
-    return bool(run_git(graph.root, "--no-optional-locks", "status", "--porcelain", "--", "."))
+    return bool(compare_files(graph.root, "status", "--porcelain", "--ignore-submodules", "."))

@@ -37,6 +37,7 @@ from otto.hosts.memory_tool import MemoryTool as MemoryTool
 from otto.memory import Memory as Memory
 from otto.operations.boot_files import BootFile as BootFile
 from otto.operations.booting import Cost as Cost
+from otto.operations.host_loads import HostLoad as HostLoad
 from otto.operations.writing import Written as Written
 from otto.recall.context import Source as Source
 from otto.sleep.proposals import Proposal as Proposal

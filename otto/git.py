@@ -5,10 +5,11 @@ from __future__ import annotations
 import os
 import subprocess
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import IO
 
 from otto.errors import OttoError
+from otto.files import FILE_LIMIT
 
 # Inside a git hook, the first three are set for that repository's top, and Otto may ask elsewhere.
 _UNWANTED_VARIABLES = (
@@ -23,6 +24,7 @@ _UNWANTED_VARIABLES = (
 # A partial clone fetches what it lacks, by whatever program its settings name.
 _OFFLINE = {"GIT_NO_LAZY_FETCH": "1", "GIT_ALLOW_PROTOCOL": "none"}
 _NO_PROGRAMS = ("-c", "core.fsmonitor=", "-c", f"core.hooksPath={os.devnull}")
+_ASKED_AT_ONCE = 60  # so many ids fit in a pipe on any system, so that asking never blocks
 
 
 def run_git(root: str, *args: str, given: bytes = b"", may_fetch: bool = False) -> bytes | None:
@@ -51,6 +53,17 @@ def compare_files(root: str, *args: str) -> bytes | None:
     return run_git(root, *options, *args)
 
 
+def ignored_among(root: str, paths: Sequence[str]) -> set[str]:
+    """Those of the paths that git is told to ignore. Where there is no git, none is."""
+    # The `./` keeps a path that starts with a colon from being read as an instruction.
+    given = "".join(f"./{path}\0" for path in paths).encode(errors="surrogateescape")
+    try:
+        output = run_git(root, "check-ignore", "--no-index", "-z", "--stdin", given=given)
+    except OttoError:
+        return set()
+    return {path.removeprefix("./") for path in split_paths(output or b"")}
+
+
 def split_paths(output: bytes) -> list[str]:
     """The items that git prints with `-z`."""
     return output.decode(errors="surrogateescape").split("\0")[:-1]
@@ -64,15 +77,29 @@ class Objects:
         self._replies = replies
 
     def read(self, object_id: str) -> bytes | None:
-        """An object's bytes, or None if the repository lacks it."""
-        try:
-            os.write(self._requests.fileno(), f"{object_id}\n".encode())
-        except OSError:  # in a partial clone, some versions of git stop at a missing object
-            return None
+        """An object's bytes, up to 64 MiB of them. None if the repository lacks it."""
+        self._ask([object_id])
+        return self._next_reply()
+
+    def read_all(self, object_ids: Sequence[str]) -> Iterator[bytes | None]:
+        """`read` for each, while git works ahead. Read to the end before asking for more."""
+        for start in range(0, len(object_ids), _ASKED_AT_ONCE):
+            batch = object_ids[start : start + _ASKED_AT_ONCE]
+            self._ask(batch)
+            for _ in batch:
+                yield self._next_reply()
+
+    def _ask(self, object_ids: Sequence[str]) -> None:
+        with suppress(OSError):  # in a partial clone, some versions of git stop at a missing object
+            os.write(self._requests.fileno(), "\n".join([*object_ids, ""]).encode())
+
+    def _next_reply(self) -> bytes | None:
         size = self._replies.readline().rpartition(b" ")[2].strip()
         if not size.isdigit():
             return None
-        data = self._replies.read(int(size))
+        data = self._replies.read(min(int(size), FILE_LIMIT))
+        for left in range(int(size) - len(data), 0, -FILE_LIMIT):
+            self._replies.read(min(left, FILE_LIMIT))
         self._replies.readline()
         return data
 

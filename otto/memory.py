@@ -89,15 +89,27 @@ class Memory:
         fix: bool = False,
         base: str | None = None,
         dry_run: bool = False,
+        code: bool = False,
+        repo: str | os.PathLike[str] | None = None,
     ) -> Validation:
         """Regenerate the index and tripwires, and report every broken law.
 
         With `check` nothing is written, and an outdated index is a finding. With `strict` a
         warning fails too. `fix` first mends frontmatter. `base` is a git ref to compare with.
+        `code` also checks the memory against its repository, or against the one at `repo`.
         """
         from otto.commands.validate import run
 
-        return run(self._workspace, check=check, strict=strict, fix=fix, base=base, dry_run=dry_run)
+        return run(
+            self._workspace,
+            check=check,
+            strict=strict,
+            fix=fix,
+            base=base,
+            dry_run=dry_run,
+            code=code,
+            repo=repo,
+        )
 
     def boot(self, *, budget: int | None = None, top: int = 0, rollups: bool = False) -> Boot:
         """The payload for a system prompt, within `budget` tokens.
@@ -280,11 +292,18 @@ class Memory:
 
         return run(self._workspace, node, section, dry_run)
 
-    def review(self, node: str, answer: str, *, dry_run: bool = False) -> Written:
-        """Answer the librarian: keep, demote or stand-down."""
+    def review(
+        self,
+        node: str,
+        answer: str,
+        *,
+        dry_run: bool = False,
+        repo: str | os.PathLike[str] | None = None,
+    ) -> Written:
+        """Answer the librarian: keep, demote or stand-down. `keep` accepts stale references too."""
         from otto.commands.review import run
 
-        return run(self._workspace, node, answer, dry_run)
+        return run(self._workspace, node, answer, dry_run, repo)
 
     def wrap(
         self,

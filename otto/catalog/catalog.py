@@ -39,7 +39,9 @@ class Catalog(NamedTuple):
     def with_files(self, layout: Layout, planned: dict[str, bytes | None]) -> "Catalog":
         """The catalog as it will be when these files have these bytes. None deletes."""
         nodes = self.nodes.copy()
-        attachments = [path for path in self.attachments if path not in planned]
+        attachments = list(self.attachments)
+        if not layout.is_project:
+            attachments = [path for path in attachments if path not in planned]
         for path, data in planned.items():
             if path in nodes:
                 nodes.remove(path)
@@ -57,6 +59,8 @@ def load_catalog(
     root: str, layout: Layout, excluded: tuple[str, ...], cached: bool = True
 ) -> Catalog:
     """List a folder, and read the files that are new or changed since the cache was written."""
+    if layout.is_project:
+        return _load_instructions(root, layout, excluded)
     listing = Listing(root, excluded, layout)
     file, key = cache_file(root, f"{layout.name}.nodes"), cache_key(root)
     data = load_checked(file, key) if cached else None
@@ -95,6 +99,17 @@ def load_files(
     if layout.is_ours:
         _remove_paperwork(scan.table)
     return Catalog(scan.table, scan.times, attachments=[], lobes=[], skipped_folders=[], faults=[])
+
+
+def _load_instructions(root: str, layout: Layout, excluded: tuple[str, ...]) -> Catalog:
+    """A catalog of a project's instructions. Its attachments are the paths that hosts look at."""
+    from otto.catalog.instructions import find_instructions  # slow: it runs git
+
+    paths, entries = find_instructions(root, excluded)
+    scan = _Scan(root, layout, NodeTable())
+    for path in paths:
+        scan.add(path)
+    return Catalog(scan.table, scan.times, entries, lobes=[], skipped_folders=[], faults=[])
 
 
 def _remove_paperwork(table: NodeTable) -> list[str]:

@@ -143,10 +143,15 @@ def is_listed(root: str, excluded: tuple[str, ...], layout: Layout, path: str) -
 
 def is_left_out(path: str, excluded: tuple[str, ...]) -> bool:
     """Whether a path is hidden or excluded, by its own name or by that of a folder above it."""
+    return any(name.startswith(".") for name in path.split("/")) or is_excluded(path, excluded)
+
+
+def is_excluded(path: str, excluded: tuple[str, ...]) -> bool:
+    """Whether a path, or a folder above it, is `node_modules` or is named in `excludeDirs`."""
     names = path.split("/")
     steps = ("/".join(names[: depth + 1]) for depth in range(len(names)))
     banned = {"node_modules", *(name.removeprefix("./").rstrip("/\\") for name in excluded)}
-    return any(name.startswith(".") for name in names) or not banned.isdisjoint([*names, *steps])
+    return not banned.isdisjoint([*names, *steps])
 
 
 def has_core(folder: str) -> bool:

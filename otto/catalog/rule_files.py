@@ -29,15 +29,32 @@ RULE_FOLDERS = (
 )
 
 
+def rule_folder_of(path: str) -> tuple[str, RuleFolder] | None:
+    """For a rule file: the prefix of the folder that it is for, such as `api/`, and its kind."""
+    for folder in RULE_FOLDERS:
+        outer, is_inside, _ = f"/{path}".partition(f"/{folder.path}/")
+        if is_inside and path.endswith(folder.suffix):
+            return f"{outer}/"[1:], folder
+    return None
+
+
 def scope_of(folder: RuleFolder, node: Node, text: str) -> tuple[bool, list[str]]:
     """Whether the rule is always loaded, and if not, the globs of the files that it is for."""
     globs = []
-    for value in node.list_of(folder.key) or _unparsed_values(folder.key, text):
-        for glob in _globs_in(value):
-            globs += _expand_braces(glob)
+    for glob in written_globs(folder, node, text):
+        globs += expand_braces(f"{glob}**" if glob.endswith("/") else glob)
     if node.text_of("alwaysApply").lower() == "true" or _EVERY_FILE.intersection(globs):
         return True, []
     return folder.loads_unscoped and not globs, list(dict.fromkeys(globs))
+
+
+def written_globs(folder: RuleFolder, node: Node, text: str) -> Iterator[str]:
+    """A rule's globs, with their braces: `./src/, "*.{py,sql}"` gives `src/` and `*.{py,sql}`."""
+    for value in node.list_of(folder.key) or _unparsed_values(folder.key, text):
+        for item in _split_outside_braces(value):
+            glob = item.strip().strip("\"'").removeprefix("./").lstrip("/")
+            if glob and not glob.startswith("!"):  # `match` cannot exclude
+                yield glob
 
 
 def _unparsed_values(key: str, text: str) -> list[str]:
@@ -48,15 +65,6 @@ def _unparsed_values(key: str, text: str) -> list[str]:
     values = [value.strip() for value in re.split(r"\n *- ", entry[1])]
     values = [re.sub(r"^\[(.*)\]$", r"\1", value) for value in values]
     return [value for value in values if value not in ("null", "~")]
-
-
-def _globs_in(value: str) -> Iterator[str]:
-    """The globs in a list, as `match` takes them: `./src/, "*.py"` gives `src/**` and `*.py`."""
-    for item in _split_outside_braces(value):
-        glob = item.strip().strip("\"'").removeprefix("./").lstrip("/")
-        if not glob or glob.startswith("!"):  # `match` cannot exclude
-            continue
-        yield f"{glob}**" if glob.endswith("/") else glob
 
 
 def _split_outside_braces(value: str) -> list[str]:
@@ -75,7 +83,7 @@ def _split_outside_braces(value: str) -> list[str]:
     return items
 
 
-def _expand_braces(glob: str) -> list[str]:
+def expand_braces(glob: str) -> list[str]:
     """`*.{py,sql}` gives `*.py` and `*.sql`. With too many choices, `*` stands for them."""
     globs: list[str] = []
     waiting = deque([glob])

@@ -9,6 +9,7 @@ from otto.commands.common.workspace import Workspace
 from otto.errors import OttoError
 from otto.layouts.paths import PERSONAL
 from otto.operations.booting import payload_of
+from otto.operations.code_check import CodeCheck
 from otto.operations.preconditions import require_core
 from otto.store.lock import unfinished
 from otto.text.lines import size_of, tokens_of
@@ -34,9 +35,10 @@ def run(workspace: Workspace, *, budget: int | None, top: int, rollups: bool) ->
     require_core(graph)
     if top < 0:
         raise OttoError("--top cannot be negative", "give the number of nodes to point to")
-    payload = payload_of(graph, budget, top, rollups, personal, prefix)
+    code = CodeCheck()
+    payload = payload_of(graph, budget, top, rollups, personal, prefix, code)
     text = payload.text
-    notices = unfinished(graph.root)
+    notices = unfinished(graph.root) + code.notices
     if not text:
         notices.append("nothing in this folder is always loaded")
     return Boot(

@@ -6,11 +6,13 @@ from otto.commands.common.arguments import EMBEDDING, QUERY, argument, switch
 from otto.commands.common.command import Command, McpTool
 from otto.commands.common.formatting import format_text_field
 from otto.commands.common.workspace import Workspace
+from otto.drift.stale import stale_warning
 from otto.graph.graph import Graph
 from otto.model.endpoint import embedding_endpoint
 from otto.operations.caveats import warnings_for
+from otto.operations.code_check import CodeCheck
 from otto.operations.unread import unsearched_notices
-from otto.recall.context import Source, pack, passages_for
+from otto.recall.context import Passage, Source, pack, passages_for
 from otto.recall.query import Query
 from otto.recall.search import CANDIDATES, SearchOptions, search
 from otto.text.lines import tokens_of
@@ -31,10 +33,12 @@ class Context(NamedTuple):
 def run(workspace: Workspace, query: str, *, budget: int, clear: bool) -> Context:
     embedding = None if clear else embedding_endpoint(workspace.models)
     options = SearchOptions(workspace.progress, embedding)
-    return context(workspace.loader.for_recall(), query, budget, clear, options)
+    return context(workspace.loader.for_recall(), query, budget, clear, options, CodeCheck())
 
 
-def context(graph: Graph, query: str, budget: int, clear: bool, options: SearchOptions) -> Context:
+def context(
+    graph: Graph, query: str, budget: int, clear: bool, options: SearchOptions, code: CodeCheck
+) -> Context:
     """Pack the best passages of a graph that is loaded already."""
 
     copies = {
@@ -54,10 +58,7 @@ def context(graph: Graph, query: str, budget: int, clear: bool, options: SearchO
     if clear:
         results = [found for found in results if found.is_clear and not is_in_boot(found.path)]
         match_count = len(results)
-    passages = [
-        passage._replace(warnings=tuple(warnings_for(graph, passage.path)[:_MOST_WARNINGS]))
-        for passage in passages_for(graph, results)
-    ]
+    passages = _with_warnings(graph, list(passages_for(graph, results)), code)
     quoted_matches = {found.path for found in results} & {passage.path for passage in passages}
     text, sources, omitted = pack(graph, passages, match_count - len(quoted_matches), budget)
     return Context(
@@ -67,6 +68,16 @@ def context(graph: Graph, query: str, budget: int, clear: bool, options: SearchO
         omitted=omitted,
         notices=notices + unsearched_notices(graph),
     )
+
+
+def _with_warnings(graph: Graph, passages: list[Passage], code: CodeCheck) -> list[Passage]:
+    stale = code.by_node(graph, [passage.path for passage in passages])
+    warned = []
+    for passage in passages:
+        warnings = warnings_for(graph, passage.path)[:_MOST_WARNINGS]
+        warnings += stale_warning(stale[passage.path], passage.best_line)
+        warned.append(passage._replace(warnings=tuple(warnings)))
+    return warned
 
 
 COMMAND = Command(

@@ -14,7 +14,8 @@ from otto.files import portable, read_generated
 from otto.graph.graph import Graph
 from otto.layouts.finder import is_personal
 from otto.layouts.native import OTTO
-from otto.layouts.paths import CORE
+from otto.layouts.paths import CONFIG, CORE
+from otto.layouts.project import checkout_root
 from otto.operations.starting import add_files, new_folder
 from otto.render.diff import diff_of
 from otto.render.index import generated_files
@@ -31,6 +32,8 @@ from otto.store.journal import Change
 from otto.text.dates import clock
 from otto.text.display import printable
 
+_CHECK_CODE = b'{\n  "checkCode": true\n}\n'
+
 
 class Started(NamedTuple):
     """Where the graph is, and the files that were added to it."""
@@ -46,7 +49,7 @@ def run(workspace: Workspace, dry_run: bool) -> Started:
     now = clock()
     folder = _default_folder() if workspace.folder is None else workspace.folder
     with new_folder(folder, dry_run) as root:
-        files = _missing_files(Graph(root, now), is_personal(folder))
+        files = _missing_files(Graph(root, now), folder)
         written = list(files) if dry_run else add_files(root, files)
         notices = [] if ATTRIBUTES in files else _merge_rule_notices(root)
     changes = [Change(path, None, data) for path, data in files.items()]
@@ -65,11 +68,19 @@ def _default_folder() -> str:
     return "." if OTTO.recognises(".") else "memory"
 
 
-def _missing_files(graph: Graph, is_own: bool) -> dict[str, bytes]:
-    """The files of a starter graph that this folder lacks. `is_own` for the personal one."""
+def _missing_files(graph: Graph, folder: str) -> dict[str, bytes]:
+    """The files of a starter graph that a folder lacks. In a dry run, `graph` may be elsewhere."""
+    is_own = is_personal(folder)
     nodes = _absent(graph.root, _starter_nodes(graph, is_own))
+    settings = {}
+    if CORE in nodes and not is_own and checkout_root(os.path.realpath(folder)):
+        settings = _absent(graph.root, {CONFIG: _CHECK_CODE})
     generated = {ATTRIBUTES: MERGE_RULES, **generated_files(graph.with_files({**nodes}))}
-    return nodes | _absent(graph.root, {path: encode(lines) for path, lines in generated.items()})
+    return (
+        nodes
+        | settings
+        | _absent(graph.root, {path: encode(lines) for path, lines in generated.items()})
+    )
 
 
 def _absent(root: str, files: Mapping[str, bytes]) -> dict[str, bytes]:

@@ -8,12 +8,15 @@ from otto.catalog.node import Node
 from otto.commands.common.arguments import argument
 from otto.commands.common.command import Command, Located, McpTool
 from otto.commands.common.workspace import Workspace
+from otto.drift.stale import Stale, stale_warning
 from otto.errors import OttoError
 from otto.graph.graph import Graph
 from otto.graph.supersession import superseded_mark
 from otto.operations.caveats import warnings_for
+from otto.operations.code_check import CodeCheck
 from otto.render.boot import frame
 from otto.text.display import listed, printable, printable_line
+from otto.text.lines import line_at
 from otto.text.sections import find_section
 from otto.usage.events import has_hooks
 from otto.usage.log import record_use
@@ -30,10 +33,11 @@ class Neighbour(NamedTuple):
     depth: int
     text: str
     superseded_by: str | None = None
+    warnings: list[str] = []  # noqa: RUF012 (never changed)
 
 
 class Reading(NamedTuple):
-    """A node or one of its sections. `warnings` name its successor, and corrections to claims."""
+    """A node or one of its sections. `warnings` say what in it is no longer true."""
 
     name: str
     path: str
@@ -63,22 +67,25 @@ def read(graph: Graph, target: str, depth: int = 0) -> Reading:
         text = _folder_text(graph, node.name)
     else:
         text = graph.text(path)
+    first_line = 1
     if heading:
         section = find_section(text, heading, printable(path))
+        first_line = line_at(text, section.start)
         text = text[section.start : section.end]
     nearby = list(islice(_nodes_within(home, node, depth), _MOST_NEIGHBOURS + 1))
     notices = _record_read(graph, path)
     if len(nearby) > _MOST_NEIGHBOURS:
         nearby.pop()
         notices.append(f"only the nearest {_MOST_NEIGHBOURS} neighbours are given")
+    stale = CodeCheck().by_node(graph, [path, *(prefix + near.path for near, _ in nearby)])
     return Reading(
         name=node.name,
         path=path,
         text=text,
         links=[linked.name for linked in home.links.edges(node)],
         backlinks=[source.name for source in home.links.backlinks(node)],
-        neighbours=[_neighbour(graph, prefix + near.path, steps) for near, steps in nearby],
-        warnings=warnings_for(graph, path, heading),
+        neighbours=[_neighbour(graph, prefix + near.path, steps, stale) for near, steps in nearby],
+        warnings=warnings_for(graph, path, heading) + stale_warning(stale[path], first_line),
         notices=notices,
     )
 
@@ -125,13 +132,14 @@ def _nodes_within(graph: Graph, start: Node, depth: int) -> Iterator[tuple[Node,
         frontier = reached
 
 
-def _neighbour(graph: Graph, path: str, depth: int) -> Neighbour:
+def _neighbour(graph: Graph, path: str, depth: int, stale: dict[str, list[Stale]]) -> Neighbour:
     return Neighbour(
         name=graph.nodes_with_lobes[path].name,
         path=path,
         depth=depth,
         text=graph.text(path),
         superseded_by=graph.superseded_by(path),
+        warnings=stale_warning(stale[path]),
     )
 
 
@@ -159,7 +167,8 @@ def _format_text(result: Reading, memory: Located) -> Iterator[str]:
     if result.backlinks:
         yield f"backlinks: {listed(result.backlinks, 20)}\n"
     for near in result.neighbours:
-        yield frame(near.path + superseded_mark(near.superseded_by), near.text.rstrip("\n")).text
+        lines = [*(f"WARNING: {warning}" for warning in near.warnings), near.text.rstrip("\n")]
+        yield frame(near.path + superseded_mark(near.superseded_by), "\n".join(lines)).text
 
 
 COMMAND = Command(

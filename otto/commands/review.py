@@ -1,20 +1,40 @@
-"""`otto review`: answer for a node that the librarian says is due."""
+"""`otto review`: answer for a node that is due, or that names what the code no longer has."""
 
 from __future__ import annotations
 
-from otto.commands.common.arguments import DRY_RUN, NODE, argument
+import os
+
+from otto.commands.common.arguments import DRY_RUN, NODE, REPO, argument
 from otto.commands.common.command import Command, McpTool
 from otto.commands.common.formatting import format_written
 from otto.commands.common.workspace import Workspace
 from otto.edits.review import review
-from otto.operations.writing import Written, editing
+from otto.graph.graph import Graph
+from otto.operations.code_check import CodeCheck
+from otto.operations.writing import Written, writing
 
 
-def run(workspace: Workspace, node: str, answer: str, dry_run: bool) -> Written:
-    with editing(workspace.loader, dry_run) as writer:
+def run(
+    workspace: Workspace, node: str, answer: str, dry_run: bool, repo: str | os.PathLike[str] | None
+) -> Written:
+    loader = workspace.loader
+    code = CodeCheck(is_forced=True, repo=repo)
+    _, layout = loader.place()
+    if not layout.is_ours and not _stale_names(loader.graph(), node, answer, code):
+        loader.require_ours()
+    with writing(loader, dry_run) as writer:
         draft = writer.draft(f"review {node} {answer}")
-        review(draft, draft.graph.node(node), answer)
+        gone = _stale_names(draft.graph, node, answer, code)
+        review(draft, draft.graph.node(node), answer, gone)
         return writer.commit(draft)
+
+
+def _stale_names(graph: Graph, node: str, answer: str, code: CodeCheck) -> list[str]:
+    """The references that an answer accepts: with `keep`, those of the node that are stale now."""
+    if answer != "keep":
+        return []
+    stale = code.stale_in(graph, [graph.node(node).path])
+    return list(dict.fromkeys(reference.text for reference in stale))
 
 
 COMMAND = Command(
@@ -27,7 +47,13 @@ COMMAND = Command(
         NODE,
         argument("answer", "the answer", choices=("keep", "demote", "stand-down")),
         DRY_RUN,
+        REPO,
     ),
     formats={"text": format_written},
-    mcp=McpTool("Answer for a node that is due for review.", effect="changes", order=120),
+    mcp=McpTool(
+        "Answer for a node that is due for review. `keep` accepts its stale references.",
+        effect="changes",
+        order=120,
+        hidden=("--repo",),
+    ),
 )

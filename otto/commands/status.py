@@ -5,23 +5,29 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from otto.commands.common.command import Command, Located
-from otto.commands.common.formatting import path_prefix, signal_names, table
+from otto.commands.common.formatting import finding_lines, path_prefix, signal_names, table
 from otto.commands.common.workspace import Workspace
 from otto.files import portable
+from otto.graph.findings import Finding
 from otto.graph.graph import Graph
 from otto.laws import LAWS
+from otto.layouts.instructions import INSTRUCTIONS
 from otto.layouts.native import OTTO
 from otto.layouts.paths import CORE, TIERS
 from otto.layouts.project import covered_folder
 from otto.operations.boot_files import BootFile, boot_files
-from otto.operations.booting import Cost, payload_of, text_cost
+from otto.operations.booting import Cost, boot_cost, payload_of, text_cost
 from otto.operations.checking import all_findings, count_errors
+from otto.operations.code_check import LAW, CodeCheck
+from otto.operations.host_loads import HostLoad, host_loads
 from otto.operations.preconditions import require_core
 from otto.render.starter import placeholders_in
 from otto.store.lock import unfinished
 from otto.text.display import counted, listed, printable
 from otto.usage.verdicts import Usage
 from otto.wiring.report import WiredHost, wired_hosts
+
+_MOST_STALE = 10
 
 
 class Status(NamedTuple):
@@ -40,6 +46,8 @@ class Status(NamedTuple):
     notices: list[str]
     hosts: list[WiredHost] = []  # noqa: RUF012 (never changed)
     personal: str | None = None
+    stale: list[Finding] = []  # noqa: RUF012 (never changed)
+    loads: list[HostLoad] = []  # noqa: RUF012 (never changed)
 
 
 def run(workspace: Workspace) -> Status:
@@ -52,7 +60,9 @@ def run(workspace: Workspace) -> Status:
         personal, folder = loader.personal(graph), os.path.abspath(loader.folder or graph.root)
         hosts = wired_hosts(graph, folder)
     require_core(graph)
-    payload = payload_of(graph)
+    code = CodeCheck()
+    payload = payload_of(graph, code=code)
+    findings = all_findings(graph, list(LAWS), code=code)
     usage = Usage(graph)
     return Status(
         dir=portable(graph.root),
@@ -60,19 +70,20 @@ def run(workspace: Workspace) -> Status:
         nodes=len(graph.by_path),
         tiers={tier: graph.count(tier) for tier in TIERS if graph.count(tier)},
         lobes=graph.lobe_paths,
-        boot=text_cost(payload.text),
+        boot=boot_cost(graph) if graph.layout.is_project else text_cost(payload.text),
         boot_cap=graph.config.boot_byte_cap,
         files=boot_files(graph, payload),
         signal=usage.sources,
-        todo=[*_tasks(graph, usage), *_setup_tasks(graph, folder), *_host_tasks(hosts)],
-        notices=usage.notices + unfinished(graph.root),
+        todo=[*_tasks(findings, usage), *_setup_tasks(graph, folder), *_host_tasks(hosts)],
+        notices=usage.notices + unfinished(graph.root) + code.notices,
         hosts=hosts,
         personal=portable(personal.root) if personal else None,
+        stale=[finding for finding in findings if finding.law == LAW],
+        loads=host_loads(graph),
     )
 
 
-def _tasks(graph: Graph, usage: Usage) -> Iterator[str]:
-    findings = all_findings(graph, list(LAWS))
+def _tasks(findings: list[Finding], usage: Usage) -> Iterator[str]:
     in_nodes = [finding for finding in findings if finding.law != "outdated-index"]
     if in_nodes:
         errors = count_errors(in_nodes)
@@ -111,6 +122,29 @@ def _format_text(result: Status, memory: Located) -> Iterator[str]:
     tiers = ", ".join(f"{count:,} {tier}" for tier, count in result.tiers.items())
     place = printable(path_prefix(result.dir)) or "./"
     yield f"{place} ({result.layout}): {counted(result.nodes, 'node')}: {tiers}\n"
+    if result.layout == INSTRUCTIONS.name:
+        yield from _load_lines(result.loads)
+    else:
+        yield from _memory_lines(result)
+    yield from finding_lines(result.stale[:_MOST_STALE], result)
+    if len(result.stale) > _MOST_STALE:
+        yield f"and {len(result.stale) - _MOST_STALE:,} more stale references\n"
+    for task in result.todo:
+        yield f"to do: {task}\n"
+    if not result.todo:
+        yield "nothing needs doing\n"
+
+
+def _load_lines(loads: list[HostLoad]) -> Iterator[str]:
+    """As in `codex: ≈900 tokens in every session: AGENTS.md`, then what it loads later."""
+    for load in loads:
+        always = f"≈{load.tokens:,} tokens in every session: {listed(load.always)}"
+        yield f"{load.host}: {always if load.always else 'nothing in every session'}\n"
+        if load.on_demand:
+            yield f"  ≈{load.on_demand_tokens:,} more when needed: {listed(load.on_demand, 5)}\n"
+
+
+def _memory_lines(result: Status) -> Iterator[str]:
     if result.lobes:
         yield f"lobes: {listed(result.lobes)}\n"
     yield f"boot: ≈{result.boot.tokens:,} tokens, {result.boot.bytes:,} bytes"
@@ -126,10 +160,6 @@ def _format_text(result: Status, memory: Located) -> Iterator[str]:
     yield from map(_host_line, result.hosts)
     if not result.hosts:
         yield "no host is wired; `otto install HOST` does that\n"
-    for task in result.todo:
-        yield f"to do: {task}\n"
-    if not result.todo:
-        yield "nothing needs doing\n"
 
 
 def _host_line(host: WiredHost) -> str:

@@ -1,9 +1,10 @@
 """`otto validate`: regenerate the index and tripwires, and enforce the laws."""
 
+import os
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from otto.commands.common.arguments import DRY_RUN, argument, switch
+from otto.commands.common.arguments import DRY_RUN, REPO, argument, switch
 from otto.commands.common.command import Command, Located, McpTool
 from otto.commands.common.formatting import finding_lines, verdict_line
 from otto.commands.common.workspace import Workspace
@@ -13,6 +14,7 @@ from otto.graph.graph import Graph
 from otto.laws import LAWS, USUAL
 from otto.operations.booting import Cost, boot_cost, text_cost
 from otto.operations.checking import all_findings, count_errors, count_nodes
+from otto.operations.code_check import CodeCheck
 from otto.operations.indexing import load_and_regenerate
 from otto.operations.unread import symlink_notices
 from otto.render.boot import join, required_parts
@@ -39,9 +41,18 @@ class Validation(NamedTuple):
 
 
 def run(
-    workspace: Workspace, *, check: bool, strict: bool, fix: bool, base: str | None, dry_run: bool
+    workspace: Workspace,
+    *,
+    check: bool,
+    strict: bool,
+    fix: bool,
+    base: str | None,
+    dry_run: bool,
+    code: bool,
+    repo: str | os.PathLike[str] | None,
 ) -> Validation:
     loader = workspace.loader
+    code_check = CodeCheck(code, repo, base)
     written: list[str] = []
     notices: list[str] = []
     diff = ""
@@ -50,8 +61,7 @@ def run(
 
         if check:
             raise OttoError("--fix writes, and --check does not", "use --fix --dry-run")
-        loader.require_ours()
-        graph, written, diff, notices = mend(loader, dry_run)
+        graph, written, diff, notices = mend(loader, dry_run, code_check)
     elif check or dry_run:
         graph = loader.graph()
     else:
@@ -61,10 +71,10 @@ def run(
     laws = list(LAWS) if check else USUAL
     boot = boot_cost(graph)
     if base is None:
-        findings = all_findings(graph, laws)
+        findings = all_findings(graph, laws, code=code_check)
         base_boot = None
     else:
-        findings, base_boot = _judge_against(base, graph, laws, boot)
+        findings, base_boot = _judge_against(base, graph, laws, boot, code_check)
     return Validation(
         ok=not findings if strict else count_errors(findings) == 0,
         layout=graph.layout.name,
@@ -75,18 +85,24 @@ def run(
         written=written,
         dry_run=dry_run,
         diff=diff,
-        notices=notices + unfinished(graph.root) + symlink_notices(graph),
+        notices=notices + unfinished(graph.root) + symlink_notices(graph) + code_check.notices,
     )
 
 
 def _judge_against(
-    ref: str, graph: Graph, laws: list[str], boot: Cost
-) -> tuple[list[Finding], Cost]:
-    """The findings, with those on what changed since a git ref, and what boot cost at that ref."""
+    ref: str, graph: Graph, laws: list[str], boot: Cost, code: CodeCheck
+) -> tuple[list[Finding], Cost | None]:
+    """The findings, with those on what changed since a git ref, and what boot cost at that ref.
+
+    With `--repo` the ref is the code's, and a project's instructions have no one boot.
+    """
     from otto.graph.history import fork_point, graph_at  # `subprocess` is slow to import
 
-    with graph_at(graph, fork_point(graph.root, ref), may_fetch=True) as base:
-        return all_findings(graph, laws, base), _boot_cost_at(base, graph, boot)
+    commit = fork_point(code.folder_of(graph), ref)
+    if graph.layout.is_project or not code.holds(graph):
+        return all_findings(graph, laws, code=code), None
+    with graph_at(graph, commit, may_fetch=not code.is_on(graph)) as base:
+        return all_findings(graph, laws, base, code), _boot_cost_at(base, graph, boot)
 
 
 def _boot_cost_at(base: Graph, graph: Graph, boot: Cost) -> Cost:
@@ -142,14 +158,17 @@ COMMAND = Command(
     examples=(
         "otto validate memory",
         "otto validate memory --fix --dry-run",
+        "otto validate . --layout instructions",
         "otto validate memory --check --base origin/main --format github",
     ),
     arguments=(
         switch("--check", "write nothing, and fail if the index is out of date"),
         switch("--strict", "fail on warnings too"),
-        switch("--fix", "add missing frontmatter and quote loose YAML"),
+        switch("--fix", "add missing frontmatter, quote loose YAML, and follow sure renames"),
         argument("--base", "also judge what changed since this git ref", metavar="REF"),
         DRY_RUN,
+        switch("--code", "also report what the memory names, and the code no longer has"),
+        REPO,
     ),
     takes_dir=True,
     formats={"text": _format_text, "github": _format_github, "sarif": _format_sarif},
@@ -158,7 +177,7 @@ COMMAND = Command(
         "Check your memory against its laws. Each finding gives its place and its cure.",
         effect="reads",
         order=50,
-        hidden=("--check", "--strict", "--fix", "--base"),
+        hidden=("--check", "--strict", "--fix", "--base", "--code", "--repo"),
         always_dry_run=True,
     ),
 )

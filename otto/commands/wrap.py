@@ -18,6 +18,7 @@ from otto.laws import USUAL
 from otto.layouts.paths import PERSONAL
 from otto.operations.booting import Cost, boot_cost
 from otto.operations.checking import all_findings, count_errors, count_nodes
+from otto.operations.code_check import CodeCheck
 from otto.operations.episodes import log_entry
 from otto.operations.indexing import IndexLock, index_lock, regenerate
 from otto.operations.reviewing import ShelfReview
@@ -60,7 +61,8 @@ def run(
     steps = _Steps(workspace.loader, dry_run)
     feedback = {"credit": credit, "misled": misled}
     graph = steps.without_gist(feedback) if gist is None else steps.with_gist(gist, feedback)
-    findings = all_findings(graph, USUAL)
+    code = CodeCheck()
+    findings = all_findings(graph, USUAL, code=code)
     boot = boot_cost(graph)
     review = ShelfReview(graph)
     if not dry_run:
@@ -78,7 +80,9 @@ def run(
         written=steps.written,
         dry_run=dry_run,
         diff=steps.diff,
-        notices=list(dict.fromkeys(steps.notices + unfinished(graph.root) + review.notices)),
+        notices=list(
+            dict.fromkeys(steps.notices + unfinished(graph.root) + review.notices + code.notices)
+        ),
     )
 
 

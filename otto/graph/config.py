@@ -44,6 +44,7 @@ class Config(NamedTuple):
     dream_max_proposals: int = 20
     signal: str = "auto"
     laws: dict[str, str] = {}  # noqa: RUF012 (never changed)
+    check_code: bool = False
 
 
 def setting_name(field: str) -> str:

@@ -19,6 +19,7 @@ from otto.graph.config import load_config
 from otto.graph.names import Names
 from otto.graph.resolver import LinkResolver
 from otto.graph.supersession import SUPERSEDES, find_successors
+from otto.layouts.instructions import instructions_hint
 from otto.layouts.layout import Layout
 from otto.layouts.native import OTTO
 from otto.layouts.paths import CONFIG, CORE, PERSONAL, SHELF
@@ -194,6 +195,8 @@ class Graph:
         cure = (
             "check the path, restore the file or run `otto init`; plain notes need --layout notes"
         )
+        if hint := instructions_hint(self.root):
+            cure = f"{hint}; otherwise {cure}"
         return f"there is no {CORE}", cure
 
     # Names and links

@@ -6,9 +6,11 @@ from contextlib import suppress
 from typing import TYPE_CHECKING, NamedTuple
 
 from otto.catalog.node import Node
+from otto.drift.stale import stale_warning
 from otto.errors import OttoError
 from otto.graph.graph import Graph
 from otto.hosts.call import Call, Denial
+from otto.hosts.code_check import AT_A_CALL, HurriedCheck
 from otto.hosts.scope import Scope
 from otto.text.display import listed, printable, shorten
 from otto.text.frontmatter import body_of
@@ -103,18 +105,21 @@ def _is_first_offer(call: Call, gotcha: Gotcha) -> bool:
 
 
 def _offer_all(call: Call, opening: str, gotchas: list[Gotcha]) -> str:
-    paragraphs = [opening, *(_offer(call, gotcha) for gotcha in gotchas[:_MOST_GIVEN_WHOLE])]
+    code = HurriedCheck(AT_A_CALL)
+    paragraphs = [opening, *(_offer(call, gotcha, code) for gotcha in gotchas[:_MOST_GIVEN_WHOLE])]
     if rest := [f"[[{other.node.name}]] ({other.path})" for other in gotchas[_MOST_GIVEN_WHOLE:]]:
         paragraphs.append(f"These gotchas match too, so read them first: {listed(rest, 60)}")
-    return "\n\n".join(paragraphs)
+    return "\n\n".join(paragraphs) + code.apology
 
 
-def _offer(call: Call, gotcha: Gotcha) -> str:
+def _offer(call: Call, gotcha: Gotcha, code: HurriedCheck) -> str:
     """A gotcha as the model is shown it. That counts as a read."""
     node = gotcha.node
     count_use(call, gotcha.graph, [node.path])
     body = shorten(body_of(gotcha.graph.text(node.path)).strip(), _GOTCHA_ROOM)
-    return f"Gotcha [[{node.name}]] ({printable(gotcha.path)}): {node.description}\n{body}"
+    title = f"Gotcha [[{node.name}]] ({printable(gotcha.path)}): {node.description}"
+    warnings = stale_warning(code.stale_in(gotcha.graph, [node.path]))
+    return "\n".join([title, *(f"WARNING: {warning}" for warning in warnings), body])
 
 
 def _reason(gotcha: Node) -> str:

@@ -38,6 +38,7 @@ LAWS.update(
         Law(upkeep.state_stale, WARNING),
         Law(upkeep.bad_date, ERROR),
         Law(upkeep.future_date, WARNING),
+        Law(upkeep.stale_reference, WARNING),
         Law(tripwires.trigger_missing, WARNING),
         Law(tripwires.trigger_example, ERROR),
         Law(upkeep.outdated_index, ERROR),
@@ -46,6 +47,7 @@ LAWS.update(
         Law(changes.episode_rewritten, ERROR),
         Law(changes.cap_raised, WARNING),
         Law(hosts.cut_off, ERROR),
+        Law(hosts.dead_include, WARNING),
         Law(hosts.unreachable, WARNING),
         Law(hosts.incomplete_node, WARNING),
         Law(settings.config, ERROR),
@@ -57,9 +59,16 @@ USUAL = [law for law in LAWS if law != "outdated-index"]
 # These judge a change, which must not excuse itself: the settings of the base give their level.
 _ON_CHANGES = ("episode-rewritten", "cap-raised", "ledger-altered")
 # These apply only in a layout that lists them in its `laws`.
-_OF_HOSTS = ("cut-off", "unreachable", "incomplete-node")
+_OF_HOSTS = ("cut-off", "dead-include", "unreachable", "incomplete-node")
 # These apply in the memory of any other tool too.
-_OF_ANY_FOLDER = ("frontmatter", "unreadable", "dangling-link", "conflict-marker", "secret")
+_OF_ANY_FOLDER = (
+    "frontmatter",
+    "unreadable",
+    "dangling-link",
+    "conflict-marker",
+    "secret",
+    "stale-reference",
+)
 # In the memory of another tool, nothing else is an error.
 _HARMFUL_ANYWHERE = ("cut-off", "conflict-marker", "secret")
 
@@ -68,7 +77,7 @@ def level_in(layout: Layout, law: str) -> str:
     """A law's level in a layout, before any setting changes it: error, warning or off."""
     if layout.is_ours:
         return "off" if law in _OF_HOSTS else LAWS[law].level
-    if law not in (*_OF_ANY_FOLDER, *layout.laws):
+    if law not in (*_OF_ANY_FOLDER, *layout.laws) or law in layout.waived_laws:
         return "off"
     return ERROR if law in _HARMFUL_ANYWHERE else WARNING
 

@@ -79,6 +79,8 @@ def _easings(old: Config, new: Config) -> Iterator[tuple[str, str]]:
             yield key, f"{key} went up from {before:,.10g} to {after:,.10g}"
     if new.allow_forward_links and not old.allow_forward_links:
         yield "allowForwardLinks", "allowForwardLinks was turned on"
+    if old.check_code and not new.check_code:
+        yield "checkCode", "checkCode was turned off"
     for folder in sorted(set(new.exclude_dirs) - set(old.exclude_dirs)):
         yield "excludeDirs", f"excludeDirs now leaves out {quoted(folder)}"
     for law in LAWS.values():

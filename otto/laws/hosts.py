@@ -17,11 +17,18 @@ from otto.text.links import unquote
 
 
 def cut_off(context: LawContext) -> Iterator[Breach]:
-    """In `claude-code` and `openclaw`: the host loads all of `MEMORY.md`.
+    """In `claude-code`, `openclaw` and `instructions`: the host loads all that it is given.
 
-    It drops the rest without a word: Claude Code after 200 lines or 25 KB, OpenClaw after 20,000
-    characters.
+    It drops the rest without a word. Of `MEMORY.md`, Claude Code loads 200 lines or 25 KB, and
+    OpenClaw 20,000 characters. Codex loads 32 KiB of `AGENTS.md` files in all. Claude Code skips
+    an instruction file of over 4 MiB, and follows includes four deep; Gemini CLI follows five.
     """
+    if context.graph.layout.is_project:
+        from otto.laws.instructions import text_left_out  # slow: it imports `subprocess`
+
+        if context.is_whole_graph:
+            yield from text_left_out(context.graph)
+        return
     for node in context.tier("core"):
         text = context.graph.unmasked_text(node)
         cut = host_cut(context.graph.layout, text)
@@ -40,6 +47,23 @@ def cut_off(context: LawContext) -> Iterator[Breach]:
         message = f"the host stops at {limit}, and never loads the last {rest}: {what}"
         cure = "shorten it by moving detail into notes, or move in with `otto import`"
         yield Breach(node.path, first_lost, message, cure)
+
+
+def dead_include(context: LawContext) -> Iterator[Breach]:
+    """In `instructions`: every `@path.md` or `@./path` leads to a file.
+
+    The host loads nothing in its place, and says nothing. A file that git ignores, or one outside
+    the project, may be missing.
+    """
+    from otto.laws.instructions import dead_includes  # slow: it imports `subprocess`
+
+    if not context.is_whole_graph:
+        return
+    explained = {(stale.path, stale.line, stale.text) for stale in context.stale}
+    for path, line, target in dead_includes(context.graph):
+        if (path, line, target) not in explained:
+            message = f"the included file {quoted(target)} does not exist"
+            yield Breach(path, line, message, "give its path from this file, or drop the `@`")
 
 
 def unreachable(context: LawContext) -> Iterator[Breach]:

@@ -1,11 +1,12 @@
 """What a law is."""
 
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection, Iterator, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
 from otto.catalog.node import Node
 from otto.catalog.table import Outline, key_group, tier_group
+from otto.drift.stale import Stale
 from otto.graph.config import line_of_setting
 from otto.graph.graph import Graph
 from otto.graph.ledger import Ledger
@@ -33,11 +34,17 @@ class LawContext:
     """What the laws judge: a graph, the nodes of it that are in question, and its `base`.
 
     Without `nodes`, all are in question. `base` is the graph at the revision of `--base`.
+    `stale` is what a check against the code has found, if one was made.
     """
 
     def __init__(
-        self, graph: Graph, nodes: list[Node] | None = None, base: Graph | None = None
+        self,
+        graph: Graph,
+        nodes: list[Node] | None = None,
+        base: Graph | None = None,
+        stale: Sequence[Stale] = (),
     ) -> None:
+        self.stale = stale
         self.graph = graph
         self.config = graph.config
         self.base = base

@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterable, Iterator
 from itertools import dropwhile
 
+from otto.drift.stale import distinct
 from otto.files import read_generated
 from otto.laws.law import Breach, LawContext
 from otto.render.index import generated_files, tripwire
@@ -61,6 +62,16 @@ def future_date(context: LawContext) -> Iterator[Breach]:
     for node, key in context.dated:
         if (time := node.time_of(key)) and is_future(time, context.graph.now):
             yield context.at_key(node, key, f"{key}: {time.date()} is in the future", "correct it")
+
+
+def stale_reference(context: LawContext) -> Iterator[Breach]:
+    """With `--code` or `checkCode`: a living node names nothing that git shows to be gone since.
+
+    An agent goes where its memory sends it. Only a path, a name, a script or a glob that was
+    removed after the node named it is reported.
+    """
+    for stale in distinct(context.stale):
+        yield Breach(stale.path, stale.line, stale.message, stale.cure)
 
 
 def outdated_index(context: LawContext) -> Iterator[Breach]:

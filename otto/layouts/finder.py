@@ -9,6 +9,7 @@ from itertools import chain
 from otto.errors import OttoError
 from otto.files import is_inside, portable, upward
 from otto.layouts import LAYOUTS, NOTES
+from otto.layouts.instructions import INSTRUCTIONS, instructions_hint
 from otto.layouts.layout import Layout
 from otto.layouts.native import OTTO
 from otto.layouts.paths import CONFIG, CORE, INDEX
@@ -29,6 +30,8 @@ def find_place(given: str | None, chosen: str | None, otherwise: Layout) -> tupl
         cure = "name one with --dir or OTTO_DIR, or start one with `otto init`"
         if personal_root(None):
             cure += "; --personal names your own"
+        if hint := instructions_hint(_project_root(".")):
+            cure += f"; {hint}"
         raise OttoError("there is no graph here, in ./memory or in any folder above", cure)
     root = _real_folder(given)
     layout = LAYOUTS[chosen] if chosen else _detect_layout(root, otherwise)
@@ -39,13 +42,16 @@ def find_place(given: str | None, chosen: str | None, otherwise: Layout) -> tupl
 
 def default_folder(chosen: str | None) -> str | None:
     """The memory that a command means when none is named."""
-    return os.environ.get("OTTO_DIR") or find_memory(".", chosen)
+    named = None if chosen == INSTRUCTIONS.name else os.environ.get("OTTO_DIR")
+    return named or find_memory(".", chosen)
 
 
 def find_memory(start: str, chosen: str | None) -> str | None:
     """The memory of whoever works in the folder `start`."""
     if chosen == NOTES.name:
         return start  # nothing marks a folder as notes, so there is nothing to look for
+    if chosen == INSTRUCTIONS.name:
+        return _project_root(start)
     for folder in _working_folders(start):
         # A core is a surer sign than a nearer MEMORY.md or `gotchas/`, which any package may have.
         with_core = _nearest_core_in_checkout(folder) if chosen in (None, OTTO.name) else None
@@ -112,6 +118,10 @@ def nearest_root(start: str) -> str | None:
             if _foreign_layout(root):
                 return root
     return None
+
+
+def _project_root(start: str) -> str:
+    return checkout_root(os.path.realpath(start)) or start
 
 
 def _working_folders(start: str) -> list[str]:

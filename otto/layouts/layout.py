@@ -19,10 +19,14 @@ class Layout:
     name = "notes"
     # Only Otto's own layout is held to its conventions, gets generated files, and can be edited.
     is_ours = False
+    # Whether the folder is a whole project, with the memory's files scattered among its code.
+    is_project = False
     # The subfolder that holds the memory, if it is not the folder itself.
     home = ""
     # The laws that apply here, besides those that apply to any folder.
     laws: tuple[str, ...] = ("duplicate-name",)
+    # Those of the laws for any folder that do not apply here.
+    waived_laws: tuple[str, ...] = ()
     # How much of MEMORY.md the host loads, each as an amount and a unit of `text.lines.measure`.
     limits: tuple[tuple[int, str], ...] = ()
     # If a node is a folder: the stems of the files that make it up, in reading order.

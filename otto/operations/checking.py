@@ -6,17 +6,25 @@ from otto.graph.findings import ERROR, Finding
 from otto.graph.graph import Graph
 from otto.laws import judge
 from otto.laws.law import LawContext
+from otto.operations.code_check import CodeCheck
 
 _LAWS_OF_THE_RECORD = ["episode-rewritten", "ledger-altered"]
 
 
-def all_findings(graph: Graph, laws: list[str], base: Graph | None = None) -> list[Finding]:
-    """The findings of the graph, then those of each lobe. `base` is an earlier version of it."""
+def all_findings(
+    graph: Graph, laws: list[str], base: Graph | None = None, code: CodeCheck | None = None
+) -> list[Finding]:
+    """The findings of the graph, then those of each lobe.
+
+    `base` is an earlier version of it. Without `code`, nothing is checked against the code.
+    """
     lobes = dict(graph.with_lobes())
     bases = dict(base.with_lobes()) if base else {}
     findings = []
     for prefix, lobe in lobes.items():
-        findings += _under(prefix, judge(LawContext(lobe, base=bases.get(prefix)), laws))
+        stale = code.stale_in(lobe) if code else []
+        context = LawContext(lobe, base=bases.get(prefix), stale=stale)
+        findings += _under(prefix, judge(context, laws))
     for prefix, old_lobe in bases.items():
         if prefix not in lobes:
             # A lobe that is gone is judged as an empty one, so that its lost episodes are reported.

@@ -66,6 +66,9 @@ class Writer:
 
     def commit(self, draft: Draft, guarded: bool = True) -> Written:
         """Make the draft's changes. If `guarded`, refuse those that would add an error."""
+        if self.graph.layout.is_project and any(change.old is None for change in draft.changes):
+            cure = "start a memory with `otto init`, and leave out --layout"
+            raise OttoError("Otto adds no file to a project's instructions", cure)
         after = draft.after()
         findings = guard(draft, after) if guarded and draft.changes else []
         self.notices += draft.notices

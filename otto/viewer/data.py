@@ -16,6 +16,7 @@ from otto.layouts.paths import RECORD, TIERS
 from otto.operations.boot_files import boot_files
 from otto.operations.booting import payload_of
 from otto.operations.checking import all_findings
+from otto.operations.code_check import CodeCheck
 from otto.render.review import rent_of
 from otto.text.display import printable
 from otto.text.lines import size_of, tokens_of
@@ -26,7 +27,8 @@ Json = dict[str, Any]
 
 
 def page_data(graph: Graph) -> Json:
-    payload = payload_of(graph)
+    code = CodeCheck()
+    payload = payload_of(graph, code=code)
     index_of = {path: index for index, path in enumerate(graph.nodes_with_lobes)}
     usages = {prefix: Usage(lobe) for prefix, lobe in graph.with_lobes()}
     nodes: list[Json] = []
@@ -34,7 +36,9 @@ def page_data(graph: Graph) -> Json:
     for prefix, usage in usages.items():
         nodes += _lobe_nodes(graph, prefix, usage, index_of)
         due += [index_of[prefix + standing.path] for standing in usage.due]
-    errors_first = sorted(all_findings(graph, USUAL), key=lambda finding: finding.level != ERROR)
+    errors_first = sorted(
+        all_findings(graph, USUAL, code=code), key=lambda finding: finding.level != ERROR
+    )
     boot_share = size_of(payload.text) / max(1, graph.config.boot_byte_cap)
     return {
         "title": _title(graph.root),
@@ -49,7 +53,7 @@ def page_data(graph: Graph) -> Json:
         "findings": [
             finding._asdict() | {"path": printable(finding.path)} for finding in errors_first
         ],
-        "notices": usages[""].notices,
+        "notices": usages[""].notices + code.notices,
     }
 
 

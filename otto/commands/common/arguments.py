@@ -94,6 +94,9 @@ def _text_or_stdin(value: str) -> str:
 
 DRY_RUN = switch("--dry-run", "print a diff, and write nothing")
 NODE = argument("node", "a name, alias or path", metavar="NODE")
+REPO = argument(
+    "--repo", "the code's checkout, if the memory is not in it", metavar="DIR", type=str
+)
 # It may start with a dash, as in `otto search --force`, unless it is one of the command's flags.
 QUERY = long_text("query", "plain text, with no syntax", "QUERY")
 LAYOUT = setting(

@@ -3,35 +3,24 @@
 from __future__ import annotations
 
 import os
-import re
 from collections.abc import Iterator
 
 from otto import files
 from otto.catalog.foreign import read_foreign
+from otto.catalog.instructions import includes_in, is_searched
 from otto.catalog.node import Node
 from otto.catalog.rule_files import RULE_FOLDERS, RuleFolder, scope_of
 from otto.edits.importing.files import LeftBehind, SourceFile
 from otto.errors import reason
 from otto.layouts import NOTES
+from otto.layouts.instructions import INSTRUCTIONS, MAIN_FILES, PRIVATE_FILES
 from otto.text.decoding import NotText, decode
 from otto.text.display import one_line
 from otto.text.frontmatter import body_of
-from otto.text.markdown import prose
 from otto.text.secrets import mask
 from otto.text.wording import fenced
 
-MAIN_FILES = (
-    "CLAUDE.md",
-    ".claude/CLAUDE.md",
-    "AGENTS.md",
-    "GEMINI.md",
-    ".github/copilot-instructions.md",
-    ".cursorrules",
-)
-_PRIVATE_FILES = ("CLAUDE.local.md", "AGENTS.override.md")
-_INSTRUCTION_NAMES = {os.path.basename(path).upper() for path in (*MAIN_FILES, *_PRIVATE_FILES)}
-# `@docs/style.md`, at the start of a word. A space in the path is written `\ `.
-_INCLUDE = re.compile(r"""(?<![^\s(*"'])@([\w~./](?:\\ |[^\s\0#])*\w)""")
+_INSTRUCTION_NAMES = {os.path.basename(path).upper() for path in (*MAIN_FILES, *PRIVATE_FILES)}
 _SAME_TEXT = "another file that was imported has the same text"
 
 
@@ -123,7 +112,7 @@ class Instructions:
     def report_unread(self) -> None:
         """List as left behind the other instruction files of the project and its subfolders."""
         for folder, subfolders, names in os.walk(self.project):
-            subfolders[:] = sorted(name for name in subfolders if _is_searched(folder, name))
+            subfolders[:] = sorted(name for name in subfolders if is_searched(folder, name))
             rule_folder = rule_folder_at(folder)
             for name in sorted(names):
                 file = os.path.join(folder, name)
@@ -134,7 +123,7 @@ class Instructions:
 
     def _why_unread(self, file: str, project: str) -> str:
         """The reason to report for a file that gives instructions for the folder `project`."""
-        if os.path.basename(file) in _PRIVATE_FILES:
+        if os.path.basename(file) in PRIVATE_FILES:
             return "it may be private; to import it, name it as the source"
         if project != self.project:
             return "left with the host, which loads it for work in that folder"
@@ -174,8 +163,8 @@ class Instructions:
 
     def _includes(self, file: str, text: str) -> Iterator[str]:
         """The files that `@path` names. Without such a file, `@ana` is a person or a package."""
-        for include in _INCLUDE.finditer(prose(text)):
-            written = include[1].replace("\\ ", " ")
+        for include in includes_in(text):
+            written = include.path
             if written.startswith("~/"):
                 self.left_behind.append(LeftBehind(written, "it is outside the project"))
                 continue
@@ -233,15 +222,8 @@ def _files_at(path: str) -> Iterator[str]:
                 yield os.path.join(folder, name)
 
 
-def _is_searched(parent: str, name: str) -> bool:
-    """Whether a folder is part of the project, and not a dependency or another checkout."""
-    is_hidden = name.startswith(".") and name not in (".claude", ".cursor", ".github")
-    is_checkout = os.path.lexists(os.path.join(parent, name, ".git"))
-    return not (is_hidden or is_checkout or name in ("node_modules", "site-packages"))
-
-
 def _is_markdown(file: str) -> bool:
-    return file.lower().endswith((".md", ".mdc", ".markdown", ".txt")) or is_instruction_file(file)
+    return INSTRUCTIONS.is_memory(file)
 
 
 def _is_home(folder: str) -> bool:

@@ -1,0 +1,72 @@
+"""Telling how a file uses a word, in any language, by the look of its lines.
+
+A memory also names libraries, formats and data. Those do not go stale when the code stops
+mentioning them, so only a name that the code itself defined is reported as removed.
+"""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+
+from otto.drift.references import CODE_SHAPED
+from otto.drift.terms import words_in
+
+_COMMENT = re.compile(r"^\s*(?:\*|--|;|<!--)\s.*|(?:^|\s)(?://|/\*|#(?![a-z\[])).*")
+_STRING = re.compile(r""""[^"]*"|'[^']*'""")
+_IMPORT = re.compile(
+    r"(?m)^[ \t]*(?:import (?:type )?[({][^)}]*|from \S+ import \([^)]*"  # over several lines
+    r"|(?:import|from|use|using) [^=\n]*$)"
+)
+# Brackets, quotes and the like, or a line of few words, as a field or a member of an enum has.
+_CODE_SIGN = re.compile(r"""[=(:{;"'<]|^\s*\S+(?:\s+\S+){0,2}\s*$""")
+_KEYWORD = r"class|def|func|function|fn|fun|type|interface|struct|enum|trait|module|const|let|var"
+_LONGEST_LINE = 1000
+
+
+def lines_with(word: str, data: bytes) -> Iterator[bytes]:
+    """The lines of a file that hold a whole word, but for those too long for a person to write."""
+    start = data.find(word.encode())
+    while start >= 0:
+        end = data.find(b"\n", start)
+        if end < 0:
+            end = len(data)
+        line = data[data.rfind(b"\n", 0, start) + 1 : end]
+        if len(line) <= _LONGEST_LINE and word in words_in(line):
+            yield line
+        start = data.find(word.encode(), end)
+
+
+def is_used(word: str, data: bytes) -> bool:
+    """Whether a word stands in code, and not only in comments, prose or rows of data."""
+    return any(map(_CODE_SIGN.search, _code_with(word, data)))
+
+
+def is_defined(word: str, data: bytes) -> bool:
+    """Whether a file seems to define a name: it neither imports it, nor only takes it from a value.
+
+    A plain word, such as `retry`, could be anything, and needs a line that plainly declares it.
+    """
+    imports = _IMPORT.findall(data.decode(errors="replace"))
+    if word in words_in(" ".join(imports).encode()):
+        return False
+    if word.isupper() and "_" in word:  # a constant, or a variable of the environment
+        return is_used(word, data)
+    declaration = rf"""(?x)
+        \b (?:{_KEYWORD}) [ ]+ (?: \(.*?\) [ ]* )? {word} \b
+      | ^ \s* (?: \w+ [ ]+ | self\. | this\. )* {word} (?: \(.*\) .* \{{ | [ ]* = [^=] )
+    """
+    for code in _code_with(word, data):
+        # A string counts only if it is the word alone, as the key of a setting is.
+        code = _STRING.sub(lambda string: word if string[0][1:-1] == word else "", code)
+        is_own = CODE_SHAPED.fullmatch(word) and re.search(rf"(?<![\w.]){word}\b", code)
+        if re.search(declaration, code) or (is_own and _CODE_SIGN.search(code)):
+            return True
+    return False
+
+
+def _code_with(word: str, data: bytes) -> Iterator[str]:
+    for line in lines_with(word, data):
+        code = _COMMENT.sub("", line.decode(errors="replace"))
+        if word in code:
+            yield code

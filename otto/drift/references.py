@@ -1,0 +1,168 @@
+"""What a node says of the code: the paths, names, scripts and globs in its text."""
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from otto.catalog.instructions import includes_in
+from otto.catalog.node import Node
+from otto.catalog.rule_files import rule_folder_of, written_globs
+from otto.text.commonmark import code_ranges
+from otto.text.frontmatter import body_offset, locate_block
+from otto.text.markdown import prose
+from otto.text.secrets import find_secrets
+
+# The kinds of reference.
+PATH = "path"  # from any folder: `src/app.py`, `app.py`, `src/`
+LINK = "link"  # the target of a markdown link
+MODULE = "module"  # `shop.billing`, for shop/billing.py
+GLOB = "glob"  # from any folder, as a gotcha's `match` is
+RULE_GLOB = "rule glob"  # from the folder that a rule file is for
+NAME = "name"  # an identifier
+MAKE_TARGET = "make target"
+SCRIPT = "package script"
+OF_FILES = (PATH, LINK, MODULE, GLOB, RULE_GLOB)
+
+_LONGEST = 300  # characters of a code span or a command, past which it is a listing or data
+_FENCE = re.compile(r"[^`~\n]*(?:```+|~~~+) *(\w*)[^`\n]*\n")
+_SHELLS = ("bash", "sh", "shell", "zsh", "console")
+_LINK_TARGET = re.compile(r"(?m)(?:\]\(|^ {0,3}\[[^\]\n]+\]: +)<?([^\s<>()#?:\0]+)(?![^\s>)#?])")
+_URL = re.compile(r"\w+://\S+")
+# It cannot start or end beside a blank to be filled in, such as `$HOME`, `<name>` or `{a,b}`.
+_PATH = re.compile(r"""(?x)
+    (?<![\w/.*@+~$<>{}\\-])
+    (?: [\w.*@+/-] | (?<=/) [\[(]+ [\w.@-]+ [\])]+ )+
+    (?![\w/.*@+$<{\\-])
+""")
+_FILE_NAME = re.compile(r".*\.[A-Za-z]\w*|[A-Z][a-z]+file")
+_PATH_WITH_SPACES = re.compile(r"[\w.-]+/[\w ./-]* [\w ./-]*\.\w+")
+_DOTTED = re.compile(r"[a-z_]\w*(?:\.[A-Za-z_]\w*)+")
+_WORD = re.compile(r"(?<![\w/$<{@-])[A-Za-z_]\w{2,}(?![\w/*-])", re.ASCII)
+# A word that is no word of prose: `parse_args`, `parseArgs`, `ArgParser`, `HTTPServer`.
+CODE_SHAPED = re.compile(r"\w*(?:_|[a-z\d][A-Z]|[A-Z]{2}[a-z]{2})\w*")
+_ONE_NAME = re.compile(r"[\w.:#]+(?:\(.*\))?")
+_MAKE = re.compile(r"(?<![\w./-])g?make((?: +[\w./=:%-]+)+)")
+_PACKAGE_SCRIPT = re.compile(r"""(?x) (?<![\w./-])
+    (?: npm | pnpm | yarn | bun )
+    (?: [ ]+ (?:--filter|-F|--prefix|--cwd|--dir|-C|--workspace|workspace) [ =] \S+
+      | [ ]+ -[\w-]+ ){0,5}
+    [ ]+ (?P<run> run(?:-script)? [ ]+ (?: -[\w-]+ [ ]+ )* )?
+    (?P<name> \w (?: [\w:.-]* \w )? ) (?![\w:.-]*[\w*<{$])
+""")
+# A gotcha's globs, and the examples that test them.
+_GLOB_KEYS = ("match", "unless", "fires_on", "quiet_on")
+_Found = tuple[str, str, int]  # a kind, a text and its offset
+
+
+class Reference(NamedTuple):
+    """`text` is as it is written, and `start` is its offset in the node's text."""
+
+    kind: str
+    text: str
+    start: int
+
+    @property
+    def end(self) -> int:
+        return self.start + len(self.text)
+
+
+def references_in(node: Node, text: str, has_includes: bool) -> list[Reference]:
+    """The references in a node's text, in order. One word may be several, each of another kind."""
+    offset = body_offset(text)
+    found = [*_in_frontmatter(node, text), *_shifted(_in_body(text[offset:]), offset)]
+    if has_includes:
+        found += [(PATH, include.path, include.start) for include in includes_in(text)]
+    references = [Reference(*item) for item in dict.fromkeys(found)]
+    for start, end, _ in find_secrets(text):
+        references = [other for other in references if other.end <= start or other.start >= end]
+    return sorted(references, key=lambda reference: reference.start)
+
+
+def _in_frontmatter(node: Node, text: str) -> Iterator[_Found]:
+    block = locate_block(text)
+    if not block:
+        return
+    start, end, _ = block
+    for span in re.compile(r"`([^`\n]+)`").finditer(text, start, end):
+        yield from _shifted(_in_span(span[1]), span.start(1))
+    if rule := rule_folder_of(node.path):
+        _, folder = rule
+        for glob in written_globs(folder, node, text):
+            yield from ((RULE_GLOB, glob, at) for at in _places_of(glob, folder.key, text))
+    for key in _GLOB_KEYS if node.tier == "gotcha" else ():
+        for glob in node.list_of(key):
+            for at in _places_of(glob, key, text):
+                yield from _shifted(_in_command(glob), at)
+
+
+def _places_of(value: str, key: str, text: str) -> Iterator[int]:
+    """The offsets at which a value stands whole, in the lines of one key of the frontmatter."""
+    entry = re.search(rf"(?m)^ *{key}:.*(?:\n[ -].*)*", text[: body_offset(text)])
+    if entry:
+        whole = re.compile(rf"(?:[\s\"'\[,]|\./)({re.escape(value)})(?![^\s\"'\],])")
+        yield from (match.start(1) for match in whole.finditer(text, *entry.span()))
+
+
+def _in_body(body: str) -> Iterator[_Found]:
+    for start, end in code_ranges(body):
+        if fence := _FENCE.match(body, start, end):
+            if fence[1].lower() in _SHELLS:
+                yield from _shifted(_in_script(body[fence.end() : end]), fence.end())
+        elif body[start] == "`":
+            code = body[start:end].strip("`").strip()
+            yield from _shifted(_in_span(code), body.index(code, start))
+    if "]" in body:
+        for link in _LINK_TARGET.finditer(prose(body)):
+            yield LINK, link[1], link.start(1)
+
+
+def _in_script(script: str) -> Iterator[_Found]:
+    """The scripts and paths that the lines of a shell's code block run, less their comments."""
+    for line in re.finditer(r"(?m)^[^#\n]+", script):
+        yield from _shifted(_in_command(line[0]), line.start())
+
+
+def _in_span(code: str) -> Iterator[_Found]:
+    if len(code) > _LONGEST:
+        return
+    if _PATH_WITH_SPACES.fullmatch(code):
+        yield PATH, code, 0
+    for kind, text, start in _in_command(code):
+        if kind != GLOB or "/" in text:  # in prose, `*.sql` names a kind of file and not a place
+            yield kind, text, start
+    if _DOTTED.fullmatch(code):
+        yield from ((MODULE, code[: part.end()], 0) for part in re.finditer(r"\.\w+", code))
+    is_one_name = _ONE_NAME.fullmatch(code)
+    for word in _WORD.finditer(_without_urls(code)):
+        is_outside_call = "(" not in code[: word.start()]
+        if CODE_SHAPED.fullmatch(word[0]) or (is_one_name and is_outside_call):
+            yield NAME, word[0], word.start()
+
+
+def _in_command(command: str) -> Iterator[_Found]:
+    """The paths, globs and scripts in a command, or in a text that is only one of those."""
+    if len(command) > _LONGEST:
+        return
+    for match in _PATH.finditer(_without_urls(command)):
+        word = match[0].rstrip(".")
+        has_letters = word.strip("*./")
+        if has_letters and ("/" in word or _FILE_NAME.fullmatch(word.rstrip("*"))):
+            yield GLOB if "*" in word else PATH, word, match.start()
+    for make in _MAKE.finditer(command):
+        # A word after an option may be its value, as in `-C docs`.
+        for target in re.finditer(r"(?<! -[CfIo]) (\w[\w./-]*)(?!\S)", make[1]):
+            yield MAKE_TARGET, target[1], make.start(1) + target.start(1)
+    for script in _PACKAGE_SCRIPT.finditer(command):
+        # Without `run`, these two take the word for a command of their own.
+        is_builtin = script[0].startswith(("npm", "bun")) and not script["run"]
+        if not is_builtin or script[0] in ("npm test", "npm start"):
+            yield SCRIPT, script["name"], script.start("name")
+
+
+def _without_urls(code: str) -> str:
+    return _URL.sub(lambda url: " " * len(url[0]), code)
+
+
+def _shifted(found: Iterator[_Found], offset: int) -> Iterator[_Found]:
+    for kind, text, start in found:
+        yield kind, text, start + offset

@@ -1,0 +1,114 @@
+"""The references of some nodes that name nothing in the working tree."""
+
+import os
+import posixpath
+from typing import NamedTuple
+
+from otto.catalog.node import Node
+from otto.catalog.rule_files import rule_folder_of
+from otto.drift.homes import TermHomes
+from otto.drift.paths import FileIndex, Target
+from otto.drift.references import NAME, OF_FILES, RULE_GLOB, Reference, references_in
+from otto.drift.retired import Retirements, is_record
+from otto.drift.terms import term_of
+from otto.drift.worktree import Worktree
+from otto.files import locate
+from otto.graph.graph import Graph
+
+
+class Suspect(NamedTuple):
+    """A reference to something that is not there. Only history can tell whether it ever was.
+
+    One to files has a `target`. It `is_found_elsewhere` if another file's path ends as it does.
+    """
+
+    reference: Reference
+    target: Target | None = None
+    is_found_elsewhere: bool = False
+
+
+class Case(NamedTuple):
+    """A node as it was read, with all its references, and those of them that are suspect."""
+
+    node: Node
+    text: str
+    references: list[Reference]
+    suspects: list[Suspect]
+
+    @property
+    def description(self) -> str:
+        """A text that is the same while the suspects are."""
+        return ascii([(suspect.reference, suspect.is_found_elsewhere) for suspect in self.suspects])
+
+
+class SuspectFinder:
+    """`start` is the folder of the checkout that a memory which is kept elsewhere describes."""
+
+    def __init__(self, graph: Graph, tree: Worktree, homes: TermHomes, start: str) -> None:
+        self._graph = graph
+        self._tree = tree
+        self._homes = homes
+        self._index = FileIndex(tree.stamps)
+        self._start = tree.prefix_of(start) or ""
+        self._prefix = tree.prefix_of(graph.root)
+
+    def cases(self, paths: list[str]) -> list[Case]:
+        """A case for each node. The files are searched once for the terms of them all."""
+        cases = [self._read(path) for path in paths]
+        references = [reference for case in cases for reference in case.references]
+        terms = {term_of(reference) for reference in references if reference.kind not in OF_FILES}
+        # A sparse checkout cannot show that a term is in none of the files.
+        missing = set() if self._tree.is_sparse else self._homes.missing(terms)
+        return [case._replace(suspects=self._suspects_in(case, missing)) for case in cases]
+
+    def _read(self, path: str) -> Case:
+        node, layout = self._graph.by_path[path], self._graph.layout
+        if not layout.is_ours and is_record(path):
+            return Case(node, text="", references=[], suspects=[])
+        text = self._graph.unmasked_text(node)
+        return Case(node, text, references_in(node, text, layout.is_project), suspects=[])
+
+    def _suspects_in(self, case: Case, missing_terms: set[str]) -> list[Suspect]:
+        suspects = []
+        in_present_paths: set[int] = set()  # offsets: `read_me.txt` is then no identifier
+        for reference in case.references:
+            if reference.kind in OF_FILES:
+                suspect = self._missing_files(case.node, reference)
+                if suspect:
+                    suspects.append(suspect)
+                if not suspect or suspect.is_found_elsewhere:
+                    in_present_paths.update(range(reference.start, reference.end))
+        for reference in case.references:
+            is_missing = reference.kind not in OF_FILES and term_of(reference) in missing_terms
+            if is_missing and not (reference.kind == NAME and reference.start in in_present_paths):
+                suspects.append(Suspect(reference))
+        if not suspects:
+            return []
+        retirements = Retirements(case.node, case.text)
+        return [suspect for suspect in suspects if not retirements.covers(suspect.reference)]
+
+    def _missing_files(self, node: Node, reference: Reference) -> Suspect | None:
+        target = Target(reference, self._bases(node, reference), self._tree.top)
+        if any(map(self._tree.has, target.places)) or any(target.files_from_bases(self._index)):
+            return None
+        if self._prefix is None and self._is_in_memory(node, reference):
+            return None
+        is_found_elsewhere = any(target.files_anywhere(self._index))
+        if is_found_elsewhere and not target.is_specific:
+            return None
+        return Suspect(reference, target, is_found_elsewhere)
+
+    def _bases(self, node: Node, reference: Reference) -> list[str]:
+        """The folders from which a reference may be meant: the node's own, and those above it."""
+        path = self._start if self._prefix is None else self._prefix + node.path
+        if reference.kind == RULE_GLOB and (rule := rule_folder_of(path)):
+            return [rule[0]]
+        bases = [""]
+        for name in path.split("/")[:-1]:
+            bases.insert(0, f"{bases[0]}{name}/")
+        return bases
+
+    def _is_in_memory(self, node: Node, reference: Reference) -> bool:
+        """Whether it names a file of the memory itself."""
+        paths = [posixpath.join(posixpath.dirname(node.path), reference.text), reference.text]
+        return any(os.path.lexists(locate(self._graph.root, path)) for path in paths)

@@ -1,0 +1,69 @@
+"""The files of a checkout as they are now, committed or not."""
+
+from __future__ import annotations
+
+import os
+import stat
+import time
+
+from otto import files
+from otto.catalog.stamps import changed_at, is_settled, stamp_of
+from otto.git import git_output, split_paths
+from otto.text.decoding import NotText
+
+LARGEST_FILE = 2 * 1024 * 1024  # past this, a file is data and not code
+# The tags of `git ls-files -t`.
+_UNTRACKED = "?"
+_NOT_CHECKED_OUT = "S"
+
+
+class Worktree:
+    """`stamps` has every file that is there and that git does not ignore, by its path from `top`.
+
+    `is_settled` says that no file is so new that it could change again and keep its stamp.
+    """
+
+    def __init__(self, top: str) -> None:
+        self.top = top
+        self.stamps: dict[str, int] = {}
+        self.untracked: list[str] = []
+        self.is_sparse = False
+        now = time.time_ns()
+        self.is_settled = True
+        listing = git_output(top, "ls-files", "-z", "-t", "-c", "-o", "--exclude-standard")
+        for entry in split_paths(listing):
+            tag, path = entry[0], entry[2:]
+            try:
+                status = os.lstat(files.locate(top, path))
+            except OSError:
+                if tag == _NOT_CHECKED_OUT:
+                    self.stamps[path] = 0
+                    self.is_sparse = True
+                continue
+            self.stamps[path] = stamp_of(status)
+            if not is_settled(changed_at(status), now):
+                self.is_settled = False
+            if tag == _UNTRACKED:
+                self.untracked.append(path)
+
+    def prefix_of(self, folder: str) -> str | None:
+        """A folder's path from the top, as in `docs/memory/` or ``. None if it is outside."""
+        if not files.is_inside(self.top, folder):
+            return None
+        path = files.relative(folder, self.top)
+        return "" if path == "." else f"{path}/"
+
+    def has(self, path: str) -> bool:
+        """Whether anything is at a path, even if git ignores it."""
+        return os.path.lexists(files.locate(self.top, path))
+
+    def read(self, path: str) -> bytes | None:
+        """A file's bytes. None if it is a symlink, is too large to be code, or cannot be read."""
+        file = files.locate(self.top, path)
+        try:
+            status = os.lstat(file)
+            if not stat.S_ISREG(status.st_mode) or status.st_size > LARGEST_FILE:
+                return None
+            return files.read_bytes(file, status)
+        except (OSError, NotText):
+            return None

@@ -21,7 +21,8 @@ def run(
     code = CodeCheck(is_forced=True, repo=repo)
     _, layout = loader.place()
     if not layout.is_ours and not _stale_names(loader.graph(), node, answer, code):
-        loader.require_ours()
+        cure = "to accept a stale reference of a memory outside its checkout, add --repo"
+        loader.require_ours(cure if answer == "keep" and code.notices else "")
     with writing(loader, dry_run) as writer:
         draft = writer.draft(f"review {node} {answer}")
         gone = _stale_names(draft.graph, node, answer, code)

@@ -12,6 +12,7 @@ from otto.errors import OttoError
 from otto.graph.findings import Finding
 from otto.graph.graph import Graph
 from otto.laws import LAWS, USUAL
+from otto.layouts.instructions import instructions_hint
 from otto.operations.booting import Cost, boot_cost, text_cost
 from otto.operations.checking import all_findings, count_errors, count_nodes
 from otto.operations.code_check import CodeCheck
@@ -68,6 +69,7 @@ def run(
         graph, publisher = load_and_regenerate(loader)
         written = publisher.written
         notices = publisher.notices
+    notices += _layout_notices(graph)
     laws = list(LAWS) if check else USUAL
     boot = boot_cost(graph)
     if base is None:
@@ -87,6 +89,14 @@ def run(
         diff=diff,
         notices=notices + unfinished(graph.root) + symlink_notices(graph) + code_check.notices,
     )
+
+
+def _layout_notices(graph: Graph) -> list[str]:
+    """A notice if the folder and the layout do not seem to go together."""
+    if graph.layout.is_project and not graph.by_path:
+        return ["this folder has no CLAUDE.md, AGENTS.md, GEMINI.md or rule file to check"]
+    hint = instructions_hint(graph.root) if graph.lacks_core else ""
+    return [f"this looks like a project and not a graph; {hint}"] if hint else []
 
 
 def _judge_against(

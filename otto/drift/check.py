@@ -8,6 +8,7 @@ from __future__ import annotations
 from otto.drift.repository import Repository
 from otto.drift.stale import Stale
 from otto.drift.verdicts import Verdicts
+from otto.git import open_objects
 from otto.graph.graph import Graph
 
 
@@ -34,27 +35,36 @@ class GraphCheck:
 
     def _inspect(self, paths: list[str]) -> dict[str, list[Stale]]:
         """Look for what these nodes name, and ask history about what is missing."""
-        from otto.drift.homes import TermHomes
         from otto.drift.suspects import SuspectFinder
+        from otto.drift.term_index import TermIndex
 
         tree, verdicts = self._repository.tree, self.verdicts
-        homes = TermHomes(tree, verdicts.homes, verdicts.stamps)
-        cases = SuspectFinder(self._graph, tree, homes, self._start).cases(paths)
-        open_cases = []
-        for case in cases:
-            last = verdicts.last(case.node.path)
-            if case.suspects and not (last and last.missing == case.description):
-                open_cases.append(case)
+        terms = TermIndex(tree, verdicts.homes, verdicts.stamps)
+        finder = SuspectFinder(self._graph, tree, terms, self._start)
+        readings = finder.read(paths)
+        undecided = [
+            reading
+            for reading in readings
+            if reading.suspects and not self._is_cleared(reading.node.path, reading.suspects_key)
+        ]
         found: dict[str, list[Stale]] = {}
-        if open_cases:
-            from otto.drift.evidence import weigh
+        if undecided:
+            from otto.drift.evidence import Evidence
+            from otto.drift.log import Log
 
-            found, lacks_objects = weigh(self._graph, self._repository, homes, open_cases)
-            verdicts.lacks_objects |= lacks_objects
-        for case in cases:
-            path = case.node.path
-            verdicts.put(path, None if path in found else case.description, found.get(path, []))
+            with open_objects(tree.top) as objects:
+                log = Log(tree, objects, self._repository.head)
+                found = Evidence(self._graph, log, terms, finder.files, undecided).findings()
+            verdicts.lacks_objects |= bool(log.lacking)
+        for reading in readings:
+            path = reading.node.path
+            verdicts.put(path, reading.suspects_key, path in found, found.get(path, []))
         if tree.is_settled:
-            verdicts.homes, verdicts.stamps = homes.homes, tree.stamps
+            verdicts.homes, verdicts.stamps = terms.homes, tree.stamps
         verdicts.save()
         return found
+
+    def _is_cleared(self, path: str, suspects_key: str) -> bool:
+        """Whether history has already been asked about these very suspects, and had nothing."""
+        last = self.verdicts.last(path)
+        return last is not None and last.suspects_key == suspects_key and not last.has_removals

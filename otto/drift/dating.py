@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+import posixpath
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator
-from contextlib import suppress
+from functools import cache
 
 from otto.drift.log import UNCOMMITTED, Change, Log
 from otto.drift.references import Reference
@@ -14,77 +15,94 @@ from otto.text.decoding import NotText, decode
 _CONTEXT = 20  # characters on each side of a reference
 
 
+class Versions:
+    """The past of a memory's files, through any files that their text came from."""
+
+    def __init__(self, log: Log) -> None:
+        self._log = log
+        self._earlier_lines = cache(self._lines)
+
+    def additions(self, path: str) -> Iterator[tuple[int, str]]:
+        """Each commit of a file, the oldest first, with the lines that it was the first to have."""
+        seen: set[str] = set()
+        for change in reversed(self._lineage(path)):
+            if change.step != UNCOMMITTED:
+                added = self._lines(change.path, change.new) - seen
+                seen |= added
+                yield change.step, "\n".join(added)
+
+    def _lineage(self, path: str) -> list[Change]:
+        changes = self._log.changes_since_made(path)
+        while changes and not changes[-1].old and (source := self._source_of(changes[-1])):
+            earlier = self._log.changes_since_made(source, changes[-1].step + 1)
+            if not earlier:
+                break
+            changes += earlier
+        return changes
+
+    def _source_of(self, made: Change) -> str | None:
+        """A file that held most of a new file's lines, among those that the same step changed."""
+        name = "/" + posixpath.basename(made.path)
+        others = [other for other in self._log.by_step[made.step] if other.old]
+        likely = [other for other in others if other.old == made.new or other.path.endswith(name)]
+        lines = self._lines(made.path, made.new) if others else set()
+        for candidates in (likely, others):
+            shared = {
+                other.path: len(lines & self._earlier_lines(other.path, other.old))
+                for other in candidates
+                if INSTRUCTIONS.is_memory(other.path)
+            }
+            if shared and max(shared.values()) > len(lines) / 2:
+                return max(shared, key=shared.__getitem__)
+        return None
+
+    def _lines(self, path: str, object_id: str) -> set[str]:
+        try:
+            text, _ = decode(self._log.read(path, object_id) or b"")
+        except NotText:
+            return set()
+        return set(text.split("\n")) - {""}
+
+
 class Dater:
-    """Dates the references of one node, whose file is at `path` in the repository, if it is in it.
+    """Dates the references of one text, by the `additions` of its file.
 
     A reference is as old as the first version of the file that has it, with the same words on one
     side of it. So it keeps its date when the rest of its line is edited, which `git blame` would
-    not give. One that is in no commit is as old as its file's last change, at `modified`.
+    not give.
     """
 
     def __init__(
-        self, log: Log, path: str | None, modified: float, text: str, references: list[Reference]
+        self, text: str, references: list[Reference], additions: list[tuple[int, str]]
     ) -> None:
         self._text = text
         self._starts = [reference.start for reference in references]
         self._ends = sorted(reference.end for reference in references)
-        self._uncommitted = log.step_at(modified)
-        self._additions = list(_additions(log, _lineage(log, path))) if path else []
+        self._additions = additions
 
-    def step_of(self, reference: Reference) -> int:
-        """The last step that the reference's writer could have known of."""
-        before, after = self._with_context(reference)
+    def step_of(self, reference: Reference) -> int | None:
+        """The step that first had the reference, or None if it is in no commit."""
+        sides = [self._with_text_before(reference), self._with_text_after(reference)]
+        # Bare punctuation would fit any other mention of the same name.
+        telling = [
+            side for side in sides if any(map(str.isalpha, side.replace(reference.text, "")))
+        ]
         for step, lines in self._additions:
-            if before in lines or after in lines:
+            if any(side in lines for side in telling or sides):
                 return step
-        return self._uncommitted
+        return None
 
-    def _with_context(self, reference: Reference) -> tuple[str, str]:
-        """It with what is before it, and with what is after. Neither reaches another reference."""
-        earlier = bisect_right(self._ends, reference.start)
-        start = max(reference.start - _CONTEXT, self._ends[earlier - 1] if earlier else 0)
+    # Neither side reaches into another reference, since `--fix` may change that one.
+
+    def _with_text_before(self, reference: Reference) -> str:
+        start = max(0, reference.start - _CONTEXT)
+        if earlier := bisect_right(self._ends, reference.start):
+            start = max(start, self._ends[earlier - 1])
+        return self._text[start : reference.end].rpartition("\n")[2]
+
+    def _with_text_after(self, reference: Reference) -> str:
+        end = reference.end + _CONTEXT
         later = bisect_left(self._starts, reference.end)
-        end = min([reference.end + _CONTEXT, *self._starts[later : later + 1]])
-        before = self._text[start : reference.end].rpartition("\n")[2]
-        after = self._text[reference.start : end].partition("\n")[0]
-        return before, after
-
-
-def _lineage(log: Log, path: str) -> list[Change]:
-    """The changes that made a file, the oldest first, through any files that its text came from."""
-    changes = log.changes_since_made(path)
-    while changes and not changes[-1].old and (source := _source_of(log, changes[-1])):
-        earlier = log.changes_since_made(source, changes[-1].step + 1)
-        if not earlier:
-            break
-        changes += earlier
-    return changes[::-1]
-
-
-def _source_of(log: Log, made: Change) -> str | None:
-    """The file that held most of a new file's lines, among those that the same step changed."""
-    lines = set(_lines(log, made.path, made.new))
-    best, most = None, len(lines) / 2
-    for other in log.by_step[made.step]:
-        if other.old and INSTRUCTIONS.is_memory(other.path):
-            shared = len(lines.intersection(_lines(log, other.path, other.old)))
-            if shared > most:
-                best, most = other.path, shared
-    return best
-
-
-def _additions(log: Log, changes: list[Change]) -> Iterator[tuple[int, str]]:
-    """Each commit, with the lines that it was the first to have."""
-    seen: set[str] = set()
-    for change in changes:
-        if change.step != UNCOMMITTED:
-            added = set(_lines(log, change.path, change.new)) - seen
-            seen |= added
-            yield change.step, "\n".join(added)
-
-
-def _lines(log: Log, path: str, object_id: str) -> list[str]:
-    with suppress(NotText):
-        text, _ = decode(log.read(path, object_id) or b"")
-        return [line for line in text.split("\n") if line]
-    return []
+        if later < len(self._starts):
+            end = min(end, self._starts[later])
+        return self._text[reference.start : end].partition("\n")[0]

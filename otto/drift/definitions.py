@@ -1,7 +1,7 @@
 """Telling how a file uses a word, in any language, by the look of its lines.
 
 A memory also names libraries, formats and data. Those do not go stale when the code stops
-mentioning them, so only a name that the code itself defined is reported as removed.
+mentioning them, as a name does that the code itself defined.
 """
 
 from __future__ import annotations
@@ -24,7 +24,7 @@ _KEYWORD = r"class|def|func|function|fn|fun|type|interface|struct|enum|trait|mod
 _LONGEST_LINE = 1000
 
 
-def lines_with(word: str, data: bytes) -> Iterator[bytes]:
+def _lines_with(word: str, data: bytes) -> Iterator[bytes]:
     """The lines of a file that hold a whole word, but for those too long for a person to write."""
     start = data.find(word.encode())
     while start >= 0:
@@ -66,7 +66,7 @@ def is_defined(word: str, data: bytes) -> bool:
 
 
 def _code_with(word: str, data: bytes) -> Iterator[str]:
-    for line in lines_with(word, data):
+    for line in _lines_with(word, data):
         code = _COMMENT.sub("", line.decode(errors="replace"))
         if word in code:
             yield code

@@ -30,7 +30,7 @@ class Log:
     """The history of HEAD as steps, numbered from the newest. A commit comes before its parents."""
 
     def __init__(self, tree: Worktree, objects: Objects, head: str) -> None:
-        self._tree = tree
+        self.tree = tree
         self._objects = objects
         listing = git_output(
             tree.top, "rev-list", "--date-order", "--timestamp", "--parents", head, "--"
@@ -51,7 +51,7 @@ class Log:
         if not object_id:
             return b""
         if object_id == _ON_DISK:
-            return self._tree.read(path)
+            return self.tree.read(path)
         data = self._objects.read(object_id)
         if data is None:
             self.lacking.add(object_id)
@@ -107,19 +107,19 @@ class Log:
         # `-c` gives a merge the changes that came from none of its parents.
         options = ["--stdin", "--root", "-r", "-c", "--raw", "-z", "--no-abbrev", "--no-renames"]
         self._add(
-            self._parse(git_output(self._tree.top, "diff-tree", *options, given=given.encode()))
+            self._parse(git_output(self.tree.top, "diff-tree", *options, given=given.encode()))
         )
 
     def _add_uncommitted(self, head: str) -> None:
         options = ["--raw", "-z", "--no-abbrev", "--no-renames", "--ignore-submodules"]
-        output = compare_files(self._tree.top, "diff-index", *options, head, "--")
+        output = compare_files(self.tree.top, "diff-index", *options, head, "--")
         if output is None:
             raise OttoError("`git diff-index` failed", "see what `git status` says there")
         old_ids = {change.path: change.old for change in self._parse(output)}
-        for path in self._tree.untracked:
+        for path in self.tree.untracked:
             old_ids.setdefault(path, "")
         self._add(
-            Change(UNCOMMITTED, path, old, _ON_DISK if path in self._tree.stamps else "")
+            Change(UNCOMMITTED, path, old, _ON_DISK if path in self.tree.stamps else "")
             for path, old in old_ids.items()
         )
 

@@ -9,12 +9,12 @@ from collections.abc import Iterable, Iterator
 from fnmatch import fnmatchcase
 
 from otto.catalog.rule_files import expand_braces
-from otto.drift.references import GLOB, LINK, MODULE, RULE_GLOB, Reference
+from otto.drift.references import GLOB, LINK, MODULE, PATH, RULE_GLOB, Reference
 from otto.text.links import unquote
 from otto.tripwires.patterns import glob_of
 
 # A glob's leading wildcards, the whole folders or the file after them, and the rest.
-_GLOB_PARTS = re.compile(r"([*/]*)([^*?\[{]*[^*?\[{/](?=/|\*?$)|)(.*)")
+_GLOB_PARTS = re.compile(r"(?s)([*/]*)([^*?\[{]*[^*?\[{/](?=/|\*?$)|)(.*)")
 
 
 class FileIndex:
@@ -33,127 +33,200 @@ class FileIndex:
 
 
 class Target:
-    """What a reference to files can mean.
+    """What a path can mean. The other kinds of reference to files override what differs.
 
-    It is read from one of its `bases`, which are folders from the top of the repository, as in
+    It is read from one of its `bases`, which are folders from the `top` of the repository, such as
     `api/` or ``. Unless it `is_anchored`, it may also be the end of any longer path.
     """
 
-    def __init__(self, reference: Reference, bases: list[str], top: str) -> None:
-        self._kind = kind = reference.kind
-        self._text = text = reference.text
-        self._before = self._after = ""  # what is written around the path itself
-        if kind in (GLOB, RULE_GLOB):
-            parts = _GLOB_PARTS.fullmatch(text)
-            assert parts
-            self._before, path, self._after = parts.groups()
-        elif kind == MODULE:
-            path = text.replace(".", "/")
-        else:
-            path = unquote(text) if kind == LINK else text
-            if path.startswith("/"):
-                self._before = f"{top}/" if path.startswith(f"{top}/") else "/"
-                bases = [""]
-            elif path.startswith("./"):
-                self._before = "./"
-            self._after = "/" if path.endswith("/") else ""
-            path = path.removeprefix(self._before).rstrip("/")
-        self._path = path
-        self.is_anchored = kind in (LINK, RULE_GLOB) or text.startswith(("/", "./", "../"))
-        self._bases = {posixpath.normpath(base + path): base for base in reversed(bases)}
-        # A lone word is too common to be taken for a folder, or for a file without its suffix.
-        self._may_lack_suffix = kind != LINK and "/" in path and not self._after
-        self._may_be_folder = kind in (LINK, MODULE) or "/" in text
+    def __init__(self, text: str, bases: list[str], top: str) -> None:
+        self.text = text
+        self._top = top
+        self._bases = [""] if text.startswith("/") else bases
+        self._before, self._path, self._after = self._parts()
+        self._base_of = {posixpath.normpath(base + self._path): base for base in self._bases}
+
+    def written_as(self, text: str) -> Target:
+        """Another reference of the same kind, in the same place."""
+        return type(self)(text, self._bases, self._top)
 
     @property
-    def places(self) -> list[str]:
-        """The paths that it means when it is read from its bases."""
-        if self._kind in (GLOB, RULE_GLOB, MODULE):
-            return []
-        return [place for place in self._bases if not place.startswith("../")]
+    def is_anchored(self) -> bool:
+        return self.text.startswith(("/", "./", "../"))
 
     @property
     def is_specific(self) -> bool:
         """Whether it says enough that another file with the same ending is not what it means."""
-        return self.is_anchored or (self._kind not in (GLOB, MODULE) and "/" in self._path)
+        return self.is_anchored or "/" in self._path
+
+    @property
+    def places(self) -> list[str]:
+        """The paths in the repository that it means, when it is read from its bases."""
+        return [place for place in self._base_of if not place.startswith(("../", "/"))]
 
     def files_from_bases(self, index: FileIndex) -> Iterator[str]:
-        """The files that it names from one of its bases."""
-        if self._kind == RULE_GLOB:
-            yield from filter(self._fits_rule, index.paths)
+        """The files that it names from the nearest base that has any."""
         for place in self.places:
-            for path in index.with_name(posixpath.basename(place)):
-                if path.startswith(place) and self._is_whole(path, len(place)):
-                    yield path
+            namesakes = index.with_name(posixpath.basename(place))
+            files = [
+                file
+                for file in namesakes
+                if file.startswith(place) and self._may_end(file, len(place))
+            ]
+            if files:
+                return iter(files)
+        return iter(())
 
     def files_anywhere(self, index: FileIndex) -> Iterator[str]:
         """The files that it names from any folder at all."""
-        if self.is_anchored:
-            return
-        if self._kind == GLOB:
-            glob = glob_of(self._text + "*" if self._text.endswith("/") else self._text)
-            candidates = (path for path in index.paths if glob.words[0] in path.lower())
-            yield from filter(glob.fits_file, candidates)
-        else:
-            namesakes = index.with_name(posixpath.basename(self._path))
-            yield from (path for path in namesakes if self._base_within(path) is not None)
+        if not self.is_anchored:
+            for file in index.with_name(posixpath.basename(self._path)):
+                if self._base_within(file) is not None:
+                    yield file
 
     def respelled(self, old: str, new: str) -> str:
         """The reference as it would name a file that moved from `old` to `new`, or else nothing.
 
         `src/` gives `lib/` if src/a.py became lib/a.py, but nothing if it became lib/b.py.
         """
-        place, base = self._reading_of(old) if self._path else ("", "")
-        rest = old.removeprefix(place)
-        if not place or not new.endswith(rest) or new == rest:
+        reading = self._reading_of(old) if self._path else None
+        if reading is None:
             return ""
-        new_place = new.removesuffix(rest)
-        if self._kind == MODULE:
-            return new_place[len(base) :].replace("/", ".") if new_place.startswith(base) else ""
-        before = self._before
-        if self.is_anchored or new_place.startswith(base):
-            path = posixpath.relpath(f"/{new_place}", f"/{base}")
-        else:
-            path = new_place
-        if path.startswith("../") and before == "./":
-            before = ""
-        return before + (path.replace(" ", "%20") if self._kind == LINK else path) + self._after
+        place, base = reading
+        rest = old.removeprefix(place)
+        if not new.endswith(rest) or new == rest:
+            return ""
+        return self._spelling(new.removesuffix(rest), base)
 
-    def lies_in(self, folder: str) -> bool:
-        """Whether it is below a folder. One that was emptied into that folder was not renamed."""
-        return self._text.startswith(folder.rstrip("/") + "/")
+    def _parts(self) -> tuple[str, str, str]:
+        """What is written before the path itself, the path, and what is written after it."""
+        leads = (f"{self._top}/", "/", "./")
+        before = next((lead for lead in leads if self.text.startswith(lead)), "")
+        path = self.text.removeprefix(before)
+        return before, path.rstrip("/"), "/" if path.endswith("/") else ""
 
-    def _reading_of(self, file: str) -> tuple[str, str]:
+    def _may_end(self, file: str, offset: int) -> bool:
+        """Whether it names a file, if its path stops at this offset of the file's.
+
+        A lone word is too common to be taken for a folder, or for a file without its suffix.
+        """
+        rest = file[offset:]
+        if rest.startswith("/"):
+            return "/" in self.text
+        may_lack_suffix = "/" in self._path and not self._after
+        return not rest or (may_lack_suffix and bool(re.fullmatch(r"\.\w+", rest)))
+
+    def _spelling(self, place: str, base: str) -> str:
+        """How to write another path in its place: from the same base, or else from the top."""
+        if self.is_anchored or place.startswith(base):
+            place = posixpath.relpath(f"/{place}", f"/{base}")
+        before = "" if place.startswith("../") else self._before
+        return before + place + self._after
+
+    def _reading_of(self, file: str) -> tuple[str, str] | None:
         """The start of a file's path that it names, and the folder from which it does so."""
-        for place, base in self._bases.items():
-            if file.startswith(place) and self._is_whole(file, len(place)):
+        for place, base in self._base_of.items():
+            if file.startswith(place) and self._may_end(file, len(place)):
                 return place, base
         folder = self._base_within(file)
-        return ("", "") if folder is None else (folder + self._path, folder)
+        return None if folder is None else (folder + self._path, folder)
 
     def _base_within(self, file: str) -> str | None:
         """The folder from which it names the file, as `a/` is for `b/c` and a/b/c/d.py."""
         start = f"/{file}".rfind(f"/{self._path}")
-        while start >= 0 and not self._is_whole(file, start + len(self._path)):
+        while start >= 0 and not self._may_end(file, start + len(self._path)):
             start = f"/{file}".rfind(f"/{self._path}", 0, start)
         return file[:start] if start >= 0 else None
 
-    def _is_whole(self, file: str, end: int) -> bool:
-        """Whether a path that stops at this offset of a file's names that file, or its folder."""
-        rest = file[end:]
-        if self._kind == MODULE and not file.endswith(".py"):
-            return False
-        if rest.startswith("/"):
-            return self._may_be_folder
-        return not rest or (self._may_lack_suffix and bool(re.fullmatch(r"\.\w+", rest)))
 
-    def _fits_rule(self, file: str) -> bool:
-        """`*` crosses folders here, and `**/` may stand for none. A folder stands for its files."""
-        for base in self._bases.values():
-            if not file.startswith(base):
-                continue
-            for glob in expand_braces(self._text.rstrip("/")):
-                forms = (glob, glob.replace("**/", ""), f"{glob}/*")
-                if any(fnmatchcase(file.removeprefix(base), form) for form in forms):
-                    return True
+class _Link(Target):
+    @property
+    def is_anchored(self) -> bool:
+        return True
+
+    def _parts(self) -> tuple[str, str, str]:
+        before, path, after = super()._parts()
+        return before, unquote(path), after
+
+    def _may_end(self, file: str, offset: int) -> bool:
+        return file[offset : offset + 1] in ("", "/")
+
+    def _spelling(self, place: str, base: str) -> str:
+        return super()._spelling(place, base).replace(" ", "%20")
+
+
+class _Module(Target):
+    """A Python module or package, which is found from whatever folder is on the path."""
+
+    @property
+    def is_specific(self) -> bool:
         return False
+
+    @property
+    def places(self) -> list[str]:
+        return []
+
+    def _parts(self) -> tuple[str, str, str]:
+        return "", self.text.replace(".", "/"), ""
+
+    def _may_end(self, file: str, offset: int) -> bool:
+        return file.endswith(".py") and file.startswith(("/", ".py"), offset)
+
+    def _spelling(self, place: str, base: str) -> str:
+        if not place.startswith(base):
+            return ""
+        return place.removeprefix(base).removesuffix("/__init__").replace("/", ".")
+
+
+class _Glob(Target):
+    """A glob as a gotcha's `match` takes it. Its path is the part before its first wildcard."""
+
+    @property
+    def is_anchored(self) -> bool:
+        return False
+
+    @property
+    def is_specific(self) -> bool:
+        return False
+
+    @property
+    def places(self) -> list[str]:
+        return []
+
+    def files_anywhere(self, index: FileIndex) -> Iterator[str]:
+        glob = glob_of(self.text + "*" if self.text.endswith("/") else self.text)
+        candidates = (file for file in index.paths if glob.words[0] in file.lower())
+        return filter(glob.fits_file, candidates)
+
+    def _parts(self) -> tuple[str, str, str]:
+        parts = _GLOB_PARTS.fullmatch(self.text)
+        assert parts  # every part may be empty
+        return parts[1], parts[2], parts[3]
+
+
+class _RuleGlob(_Glob):
+    """A rule file's glob, which is read from one folder only."""
+
+    def files_from_bases(self, index: FileIndex) -> Iterator[str]:
+        # `*` crosses folders here, and `**/` may stand for none. A folder stands for its files.
+        globs = expand_braces(self.text.rstrip("/"))
+        forms = [form for glob in globs for form in (glob, glob.replace("**/", ""), f"{glob}/*")]
+        (base,) = self._bases
+        for file in index.paths:
+            if file.startswith(base) and any(
+                fnmatchcase(file[len(base) :], form) for form in forms
+            ):
+                yield file
+
+    def files_anywhere(self, index: FileIndex) -> Iterator[str]:
+        return iter(())
+
+    def _spelling(self, place: str, base: str) -> str:
+        return super()._spelling(place, base) if place.startswith(base) else ""
+
+
+_TARGETS = {PATH: Target, LINK: _Link, MODULE: _Module, GLOB: _Glob, RULE_GLOB: _RuleGlob}
+
+
+def target_of(reference: Reference, bases: list[str], top: str) -> Target:
+    return _TARGETS[reference.kind](reference.text, bases, top)

@@ -31,12 +31,13 @@ _URL = re.compile(r"\w+://\S+")
 # It cannot start or end beside a blank to be filled in, such as `$HOME`, `<name>` or `{a,b}`.
 _PATH = re.compile(r"""(?x)
     (?<![\w/.*@+~$<>{}\\-])
-    (?: [\w.*@+/-] | (?<=/) [\[(]+ [\w.@-]+ [\])]+ )+
+    (?: [\w.*@+/-] | (?<=/) (?: [\[(]+ [\w.@-]+ [\])]+ | \$ (?=[a-z]) ) )+
     (?![\w/.*@+$<{\\-])
 """)
 _FILE_NAME = re.compile(r".*\.[A-Za-z]\w*|[A-Z][a-z]+file")
 _PATH_WITH_SPACES = re.compile(r"[\w.-]+/[\w ./-]* [\w ./-]*\.\w+")
-_DOTTED = re.compile(r"[a-z_]\w*(?:\.[A-Za-z_]\w*)+")
+# `shop.billing`: alone, after `python -m`, or in an import.
+_DOTTED = re.compile(r"(?:^|-m |from |import )([a-z_]\w*(?:\.[A-Za-z_]\w*)+)(?![^\s(:])")
 _WORD = re.compile(r"(?<![\w/$<{@-])[A-Za-z_]\w{2,}(?![\w/*-])", re.ASCII)
 # A word that is no word of prose: `parse_args`, `parseArgs`, `ArgParser`, `HTTPServer`.
 CODE_SHAPED = re.compile(r"\w*(?:_|[a-z\d][A-Z]|[A-Z]{2}[a-z]{2})\w*")
@@ -130,8 +131,6 @@ def _in_span(code: str) -> Iterator[_Found]:
     for kind, text, start in _in_command(code):
         if kind != GLOB or "/" in text:  # in prose, `*.sql` names a kind of file and not a place
             yield kind, text, start
-    if _DOTTED.fullmatch(code):
-        yield from ((MODULE, code[: part.end()], 0) for part in re.finditer(r"\.\w+", code))
     is_one_name = _ONE_NAME.fullmatch(code)
     for word in _WORD.finditer(_without_urls(code)):
         is_outside_call = "(" not in code[: word.start()]
@@ -148,6 +147,9 @@ def _in_command(command: str) -> Iterator[_Found]:
         has_letters = word.strip("*./")
         if has_letters and ("/" in word or _FILE_NAME.fullmatch(word.rstrip("*"))):
             yield GLOB if "*" in word else PATH, word, match.start()
+    for dotted in _DOTTED.finditer(command):
+        for part in re.finditer(r"\.\w+", dotted[1]):
+            yield MODULE, dotted[1][: part.end()], dotted.start(1)
     for make in _MAKE.finditer(command):
         # A word after an option may be its value, as in `-C docs`.
         for target in re.finditer(r"(?<! -[CfIo]) (\w[\w./-]*)(?!\S)", make[1]):

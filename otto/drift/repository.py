@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import zlib
 
 from otto.catalog.stamps import stamp_of
 from otto.drift.worktree import Worktree
@@ -13,27 +14,21 @@ class Repository:
     """A checkout at `top`. `head` is its commit, or empty if it has none yet.
 
     `history_key` changes whenever git could tell another story of the past, and `tree_key` whenever
-    a file changes. The latter is None if a change could yet go unseen.
+    a file changes or moves. The latter is None if a change could yet go unseen.
     """
 
     def __init__(self, top: str) -> None:
         self.top = top
-        self.tree = Worktree(top)
-        self.tree_key = hash(tuple(self.tree.stamps.values())) if self.tree.is_settled else None
-        # A clone that is deepened, or that fetches objects it lacked, keeps its HEAD.
-        asked = [
-            "--git-path",
-            "shallow",
-            "--git-path",
-            "objects/pack",
-            "--git-path",
-            "info/exclude",
-        ]
-        answer = run_git(top, "rev-parse", *asked, "--verify", "HEAD") or b""
-        *files, self.head = os.fsdecode(answer).splitlines() or [""]
-        stamps = [_stamp(os.path.join(top, file)) for file in files]
-        self.is_shallow = any(stamps[:1])
-        self.history_key = (self.head, *stamps)
+        self.tree = tree = Worktree(top)
+        paths = zlib.crc32("\0".join(tree.stamps).encode(errors="replace"))
+        self.tree_key = hash((paths, *tree.stamps.values())) if tree.is_settled else None
+        self.head = self._ask("rev-parse", "--verify", "HEAD")
+        asked = "--git-path shallow --git-path objects/pack --git-path info/exclude"
+        shallow, packs, exclude = self._ask("rev-parse", *asked.split()).split("\n")
+        self.is_shallow = os.path.exists(os.path.join(top, shallow))
+        # A clone that is deepened, fetches what it lacked or ignores more files keeps its HEAD.
+        files = (shallow, packs, exclude, self._users_ignore_file())
+        self.history_key = (self.head, *(_stamp(os.path.join(top, file)) for file in files))
 
     def commits_since(self, ref: str) -> set[str]:
         """The commits that this branch has made since it left a ref."""
@@ -41,6 +36,13 @@ class Repository:
 
         commits = git_output(self.top, "rev-list", self.head, f"^{fork_point(self.top, ref)}", "--")
         return set(commits.decode().split())
+
+    def _users_ignore_file(self) -> str:
+        settings = os.environ.get("XDG_CONFIG_HOME") or os.path.expanduser("~/.config")
+        return self._ask("config", "--path", "core.excludesFile") or f"{settings}/git/ignore"
+
+    def _ask(self, *args: str) -> str:
+        return os.fsdecode(run_git(self.top, *args) or b"").strip()
 
 
 def _stamp(file: str) -> int:

@@ -12,26 +12,35 @@ from otto.text.sections import sections_of
 
 _ACCEPTED = re.compile(rf"<!-- {KNOWN_GONE}: (.*?) -->")
 _STRUCK = re.compile(r"~~(?=[^\s~])(?:(?!\n\n)[^~]){1,2000}~~|<(del|s)>.{1,2000}?</\1>")
-_GONE_WORDS = re.compile(r"""(?ix) \b (?:
-      removed | deleted | dropped | retired | gone | obsolete | deprecated | defunct
-    | renamed | replaced | superseded
+_PARTICIPLE = "removed|deleted|dropped|retired|deprecated|obsolete|renamed|replaced|superseded|gone"
+# A participle counts as a verb, and not before a noun: "was deleted", but not "deleted rows".
+_GONE_WORDS = re.compile(rf"""(?ix) \b (?:
+      (?: is | are | was | were | be | been | being | got | now | we | have | has )
+      [ ] (?:{_PARTICIPLE})
+    | (?:{_PARTICIPLE}) (?= $ | [^\w ] | [ ] (?: [^a-z] | \w+ly\b
+        | (?: the | our | both | old | and ) \b
+        | (?: in | on | at | by | from | to | with | as | since ) \b ) )
     | (?: moved | migrated | merged | split ) [ ] (?: (?:in)?to | from )
-    | no [ ] longer | no [ ] more | any ?more | (?: not | n't ) [ ] exist
+    | no [ ] longer | no [ ] more | any ?more | not [ ] exist | \w+n't [ ] exist
     | former(?:ly)? | previously | used [ ] to [ ] (?: be | live )
 ) \b""")
 # These say so only of what comes right after them: "the old `x`", "use `y` instead of `x`".
 _GONE_BEFORE = re.compile(
     r"(?i)\b(?:old|legacy|was|replaces|supersedes|instead of|rather than)\W*(?: \w+\W*)?$"
 )
-_HISTORY_TITLE = re.compile(
-    r"(?i)\W*(?:(?:\w+ )?(?:history|change ?log)|recent changes|removed|deprecated|retired|obsolete"
-    r")\W*(?:\w+\W*)?"
-)
+_HISTORY_TITLE = re.compile(r"""(?ix) \W* (?:
+      (?: (?: version | release | change | project | migration ) [ ] )? history
+    | change [ ]? log | recent [ ] changes
+    | (?: removed | deprecated | retired | obsolete ) (?: [ ] \w+ )?
+) \W*""")
 _RECORD_NAME = re.compile(
     r"(?i)(?:^|[-_. ])(?:changelog|archive)$|^history$|(?<!\d)20\d\d[01]\d[0-3]\d(?!\d)"
 )
 # The end of a sentence, a paragraph, a list's item, a table's row or a heading.
-_BOUNDARY = re.compile(r"[.!?][*)\"']*\s+(?=[^a-z\s])|\n(?=[ >]*(?:\n|[-*+#|]+ |\d+[.)] |\w+:\s))")
+_BOUNDARY = re.compile(r"""(?mx)
+    [.!?] [*)"']* \s+ (?![a-z\s]) | ^\#.*\n
+  | \n (?= [ >]* (?: \n | [-*+\#|]+ [ ] | \d+[.)] [ ] | \w+:\s ) )
+""")
 _CODE_SPAN = re.compile(r"`[^`\n]*`|\]\([^)\n]*\)")
 _WORDS_NEARBY = 6  # on each side, not counting code
 _REACH = 600  # characters on each side
@@ -58,19 +67,16 @@ class Retirements:
         if any(start <= reference.start < end for start, end in self._stretches):
             return True
         before, after = self._words_around(reference)
-        return bool(_GONE_WORDS.search(f"{before} _ {after}") or _GONE_BEFORE.search(before))
+        return bool(_GONE_WORDS.search(f"{before} ` {after}") or _GONE_BEFORE.search(before))
 
     def _words_around(self, reference: Reference) -> tuple[str, str]:
         """The last words of its sentence before it, and the first after it, without any code."""
-        text = self._text
-        start = text.rfind("\n\n", 0, reference.start) + 1
-        start = max(start, reference.start - _REACH, text.rfind("\n", 0, reference.start - _REACH))
-        line_start = text.rfind("\n", 0, reference.start) + 1
-        before = text[start : reference.start]
-        after = text[reference.end : reference.end + _REACH]
-        if text.count("`", line_start, reference.start) % 2:  # it is inside a code span
+        before = self._text[max(0, reference.start - _REACH) : reference.start]
+        after = self._text[reference.end : reference.end + _REACH]
+        line_start = self._text.rfind("\n", 0, reference.start) + 1
+        if self._text.count("`", line_start, reference.start) % 2:  # it is inside a code span
             before, after = before.rpartition("`")[0], after.partition("`")[2]
-        before = _BOUNDARY.split(_CODE_SPAN.sub("", before.replace("``", "")) + "X")[-1][:-1]
+        before = _BOUNDARY.split(_CODE_SPAN.sub("`", before))[-1]
         after = _BOUNDARY.split(_CODE_SPAN.sub("`", after))[0]
         return " ".join(_words(before)[-_WORDS_NEARBY:]), " ".join(_words(after)[:_WORDS_NEARBY])
 
@@ -82,7 +88,8 @@ def is_record(path: str) -> bool:
 
 
 def _words(text: str) -> list[str]:
-    return re.findall(r"[\w']+", text)
+    """The words of a text, each with a `,` after it if anything but a space follows it."""
+    return [word + "," * bool(mark) for word, mark in re.findall(r"([\w']+)(\s*[^\w\s])?", text)]
 
 
 def _is_history(title: str) -> bool:

@@ -23,6 +23,7 @@ class Stale(NamedTuple):
     column: int
     text: str
     subject: str  # the text for a message, as in `the make target "test"`
+    written_in: str | None  # the commit at which the node came to name it, if there was one
     commit: str
     new_text: str
     is_sure: bool

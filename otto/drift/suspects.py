@@ -6,10 +6,10 @@ from typing import NamedTuple
 
 from otto.catalog.node import Node
 from otto.catalog.rule_files import rule_folder_of
-from otto.drift.homes import TermHomes
-from otto.drift.paths import FileIndex, Target
+from otto.drift.paths import FileIndex, Target, target_of
 from otto.drift.references import NAME, OF_FILES, RULE_GLOB, Reference, references_in
 from otto.drift.retired import Retirements, is_record
+from otto.drift.term_index import TermIndex
 from otto.drift.terms import term_of
 from otto.drift.worktree import Worktree
 from otto.files import locate
@@ -27,7 +27,7 @@ class Suspect(NamedTuple):
     is_found_elsewhere: bool = False
 
 
-class Case(NamedTuple):
+class NodeReferences(NamedTuple):
     """A node as it was read, with all its references, and those of them that are suspect."""
 
     node: Node
@@ -36,7 +36,7 @@ class Case(NamedTuple):
     suspects: list[Suspect]
 
     @property
-    def description(self) -> str:
+    def suspects_key(self) -> str:
         """A text that is the same while the suspects are."""
         return ascii([(suspect.reference, suspect.is_found_elsewhere) for suspect in self.suspects])
 
@@ -44,56 +44,58 @@ class Case(NamedTuple):
 class SuspectFinder:
     """`start` is the folder of the checkout that a memory which is kept elsewhere describes."""
 
-    def __init__(self, graph: Graph, tree: Worktree, homes: TermHomes, start: str) -> None:
+    def __init__(self, graph: Graph, tree: Worktree, terms: TermIndex, start: str) -> None:
         self._graph = graph
         self._tree = tree
-        self._homes = homes
-        self._index = FileIndex(tree.stamps)
+        self._terms = terms
+        self.files = FileIndex(tree.stamps)
         self._start = tree.prefix_of(start) or ""
         self._prefix = tree.prefix_of(graph.root)
 
-    def cases(self, paths: list[str]) -> list[Case]:
-        """A case for each node. The files are searched once for the terms of them all."""
-        cases = [self._read(path) for path in paths]
-        references = [reference for case in cases for reference in case.references]
-        terms = {term_of(reference) for reference in references if reference.kind not in OF_FILES}
+    def read(self, paths: list[str]) -> list[NodeReferences]:
+        """The references of each node. The files are searched once for the terms of them all."""
+        readings = [self._read(path) for path in paths]
+        references = [reference for reading in readings for reference in reading.references]
+        named = {term_of(reference) for reference in references if reference.kind not in OF_FILES}
         # A sparse checkout cannot show that a term is in none of the files.
-        missing = set() if self._tree.is_sparse else self._homes.missing(terms)
-        return [case._replace(suspects=self._suspects_in(case, missing)) for case in cases]
+        missing = set() if self._tree.is_sparse else self._terms.missing(named)
+        return [
+            reading._replace(suspects=self._suspects_in(reading, missing)) for reading in readings
+        ]
 
-    def _read(self, path: str) -> Case:
+    def _read(self, path: str) -> NodeReferences:
         node, layout = self._graph.by_path[path], self._graph.layout
         if not layout.is_ours and is_record(path):
-            return Case(node, text="", references=[], suspects=[])
+            return NodeReferences(node, text="", references=[], suspects=[])
         text = self._graph.unmasked_text(node)
-        return Case(node, text, references_in(node, text, layout.is_project), suspects=[])
+        return NodeReferences(node, text, references_in(node, text, layout.is_project), suspects=[])
 
-    def _suspects_in(self, case: Case, missing_terms: set[str]) -> list[Suspect]:
+    def _suspects_in(self, reading: NodeReferences, missing_terms: set[str]) -> list[Suspect]:
         suspects = []
         in_present_paths: set[int] = set()  # offsets: `read_me.txt` is then no identifier
-        for reference in case.references:
+        for reference in reading.references:
             if reference.kind in OF_FILES:
-                suspect = self._missing_files(case.node, reference)
+                suspect = self._missing_files(reading.node, reference)
                 if suspect:
                     suspects.append(suspect)
                 if not suspect or suspect.is_found_elsewhere:
                     in_present_paths.update(range(reference.start, reference.end))
-        for reference in case.references:
+        for reference in reading.references:
             is_missing = reference.kind not in OF_FILES and term_of(reference) in missing_terms
             if is_missing and not (reference.kind == NAME and reference.start in in_present_paths):
                 suspects.append(Suspect(reference))
         if not suspects:
             return []
-        retirements = Retirements(case.node, case.text)
+        retirements = Retirements(reading.node, reading.text)
         return [suspect for suspect in suspects if not retirements.covers(suspect.reference)]
 
     def _missing_files(self, node: Node, reference: Reference) -> Suspect | None:
-        target = Target(reference, self._bases(node, reference), self._tree.top)
-        if any(map(self._tree.has, target.places)) or any(target.files_from_bases(self._index)):
+        target = target_of(reference, self._bases(node, reference), self._tree.top)
+        if any(map(self._tree.has, target.places)) or any(target.files_from_bases(self.files)):
             return None
         if self._prefix is None and self._is_in_memory(node, reference):
             return None
-        is_found_elsewhere = any(target.files_anywhere(self._index))
+        is_found_elsewhere = any(target.files_anywhere(self.files))
         if is_found_elsewhere and not target.is_specific:
             return None
         return Suspect(reference, target, is_found_elsewhere)

@@ -8,18 +8,20 @@ from __future__ import annotations
 import json
 import re
 import string
+from collections.abc import Collection
+from fnmatch import fnmatchcase
 
 from otto.drift.references import MAKE_TARGET, NAME, SCRIPT, Reference
 from otto.drift.worktree import LARGEST_FILE
 
 # A name that is left only in a manual, a changelog or a lock file is gone from the code.
 _NOT_CODE = re.compile(
-    r"(?i).*(?:\.(?:md|mdx|mdc|markdown|rst|adoc|cursorrules|lock|sum|map|svg|log|jsonl|patch|diff"
+    r"(?i).*(?:\.(?:md|mdx|mdc|markdown|rst|md\.\w+|adoc|cursorrules|lock|sum|map|svg|log|jsonl|patch|diff"
     r"|png|jpe?g|gif|webp|ico|pdf|woff2?|mp4|zip)|[.-]lock\.\w+|\.min\.\w+)"
 )
-_MAKEFILE = re.compile(r"(?:.*/)?(?:GNUmakefile|[Mm]akefile(?:\.\w+)?|.*\.mk)")
+_MAKEFILE = re.compile(r"(?:.*/)?(?:GNUmakefile|[Mm]akefile(?:\.\w+)?|.*\.(?:mk|mak|make))")
 # `a b: needs`, and the recipe under it. `a := b` sets a variable.
-_MAKE_RULE = re.compile(r"(?m)^([\w./][^\n:=#]*)::?(?![:=])(.*(?:\n\t.*)*)")
+_MAKE_RULE = re.compile(r"(?m)^([\w./%$][^\n:=#]*)::?(?![:=])(.*(?:\n\t.*)*)")
 _FEW = 16
 WORD_BYTES = (string.ascii_letters + string.digits + "_").encode()
 _ONLY_WORDS = bytes(byte if byte in WORD_BYTES else ord(" ") for byte in range(256))
@@ -40,11 +42,26 @@ def is_readable(data: bytes) -> bool:
 
 def terms_in(path: str, data: bytes, wanted: set[str]) -> set[str]:
     """Those of the wanted terms that a file holds."""
-    scripts = wanted.intersection(scripts_in(path, data))
+    defined = scripts_in(path, data)
+    scripts = wanted.intersection(defined)
+    if _MAKEFILE.fullmatch(path):
+        scripts.update(term for term in wanted if _may_be_made(term, defined, data))
     # To look for a few words is quicker than to split the file.
     if len(wanted) <= _FEW and not any(term.encode() in data for term in wanted):
         return scripts
     return scripts | wanted.intersection(words_in(data))
+
+
+def _may_be_made(term: str, rules: Collection[str], makefile: bytes) -> bool:
+    """Whether a target fits a rule such as `test-%:`, or is in a variable, beside `$(STEPS):`."""
+    if not term.startswith(f"{MAKE_TARGET}:"):
+        return False
+    for rule in rules:
+        if "%" in rule and name_of(rule) != "%" and fnmatchcase(term, rule.replace("%", "*")):
+            return True
+    value = rf"(?m)^\w+ *[:+?]?=(?:.*\\\r?\n)*.*(?<![\w./-]){re.escape(name_of(term))}(?!\S)"
+    has_variable_rule = any("$" in rule for rule in rules)
+    return has_variable_rule and bool(re.search(value.encode(), makefile))
 
 
 def is_script(term: str) -> bool:
@@ -71,8 +88,11 @@ def scripts_in(path: str, data: bytes) -> dict[str, str]:
 
 
 def _package_scripts(data: bytes) -> dict[str, str]:
+    """The scripts, and with no command the packages, since yarn and pnpm run those too."""
     try:
-        scripts = json.loads(data)["scripts"]
+        package = json.loads(data)
+        tools = [*package.get("dependencies", ()), *package.get("devDependencies", ())]
+        scripts = dict.fromkeys(tools, "") | package.get("scripts", {})
         return {f"{SCRIPT}:{name}": str(command) for name, command in scripts.items()}
-    except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
+    except (ValueError, TypeError, AttributeError, RecursionError):
         return {}

@@ -13,20 +13,21 @@ from otto.graph.graph import Graph
 class Verdict(NamedTuple):
     """What was found in a node. It stands while the node has its `stamp`, and the tree its key.
 
-    If nothing that the node names was ever removed, `missing` describes its suspects. The verdict
-    then also outlasts any change to the working tree that leaves those the same.
+    Without `has_removals`, nothing that the node names was ever removed. The verdict then also
+    outlasts any change to the working tree that leaves the node's suspects the same.
     """
 
     stamp: int
     tree_key: int | None
-    missing: str | None
+    suspects_key: str
+    has_removals: bool
     stale: list[Stale]
 
 
 class Verdicts:
     """One graph's cache. `start` is the folder from which its paths are read, as `--repo` gives it.
 
-    `homes` and `stamps` are those of `TermHomes`. `lacks_objects` says that git could not give all
+    `homes` and `stamps` are those of `TermIndex`. `lacks_objects` says that git could not give all
     that was asked of it.
     """
 
@@ -48,15 +49,15 @@ class Verdicts:
         """A node's verdict, unless its file has changed since, or may have."""
         if path not in self._rows:
             return None
-        stamp, tree_key, missing, stale = self._rows[path]
+        stamp, tree_key, suspects_key, has_removals, stale = self._rows[path]
         if not stamp or stamp != self._graph.by_path.stamps[path]:
             return None
-        return Verdict(stamp, tree_key, missing, [Stale(*row) for row in stale])
+        return Verdict(stamp, tree_key, suspects_key, has_removals, [Stale(*row) for row in stale])
 
-    def put(self, path: str, missing: str | None, stale: list[Stale]) -> None:
+    def put(self, path: str, suspects_key: str, has_removals: bool, stale: list[Stale]) -> None:
         stamp = self._graph.by_path.stamps[path]
         rows = [tuple(reference) for reference in stale]  # `marshal` takes only plain tuples
-        self._rows[path] = (stamp, self._repository.tree_key, missing, rows)
+        self._rows[path] = (stamp, self._repository.tree_key, suspects_key, has_removals, rows)
 
     def save(self) -> None:
         saved: dict[str, Any] = {

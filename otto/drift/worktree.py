@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import stat
 import time
+from itertools import accumulate
 
 from otto import files
 from otto.catalog.stamps import changed_at, is_settled, stamp_of
@@ -54,8 +55,16 @@ class Worktree:
         return "" if path == "." else f"{path}/"
 
     def has(self, path: str) -> bool:
-        """Whether anything is at a path, even if git ignores it."""
-        return os.path.lexists(files.locate(self.top, path))
+        """Whether a path is a file, even one that git ignores, or may be one in a submodule.
+
+        A folder does not count, since git leaves one behind if it holds an ignored file.
+        """
+        return os.path.isfile(files.locate(self.top, path)) or self.is_in_submodule(path)
+
+    def is_in_submodule(self, path: str) -> bool:
+        """Whether git lists a folder above a path as one entry, as it does another repository."""
+        folders = accumulate(f"{name}/" for name in path.split("/")[:-1])
+        return any(folder in self.stamps or folder[:-1] in self.stamps for folder in folders)
 
     def read(self, path: str) -> bytes | None:
         """A file's bytes. None if it is a symlink, is too large to be code, or cannot be read."""

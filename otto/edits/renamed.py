@@ -8,7 +8,10 @@ from itertools import accumulate, groupby
 from otto.drift.stale import Stale
 from otto.edits.document import Document, Splice
 from otto.edits.draft import Draft
+from otto.edits.guard import new_findings
 from otto.errors import OttoError
+from otto.graph.graph import Graph
+from otto.text.display import printable
 
 
 def follow_renames(draft: Draft, references: Sequence[Stale]) -> None:
@@ -18,9 +21,20 @@ def follow_renames(draft: Draft, references: Sequence[Stale]) -> None:
         try:
             document = draft.open(path)
             document.splice_all(_splices(document, list(in_node)))
+            _require_same_examples(draft.graph, path, document.data)
             draft.put(path, document.data)
         except OttoError as error:  # a node that cannot be fixed keeps its findings
             draft.notices.append(str(error))
+
+
+def _require_same_examples(graph: Graph, path: str, data: bytes) -> None:
+    """Refuse new globs under which a gotcha's examples, which may name no real file, would fail."""
+    if graph.by_path[path].fields.keys().isdisjoint(["fires_on", "quiet_on"]):
+        return
+    added = new_findings(graph, graph.with_files({path: data}), [path])
+    if any(finding.law == "trigger-example" for finding in added):
+        message = f"{printable(path)} was not changed, as its examples would then fail"
+        raise OttoError(message, "mend its globs and its examples together")
 
 
 def _splices(document: Document, references: list[Stale]) -> list[Splice]:

@@ -75,9 +75,9 @@ class GraphLoader:
         is_doubtful = graph.layout is NOTES and not self._layout and not graph.tier("episode")
         return self.graph() if is_doubtful else graph
 
-    def require_ours(self) -> None:
+    def require_ours(self, cure: str = "") -> None:
         """Refuse a folder that is another tool's memory."""
         _, layout = self.place()
         if not layout.is_ours:
-            cure = "edit its files as usual, or move in with `otto import SOURCE --dir NEW`"
+            cure = cure or "edit its files as usual, or move in with `otto import SOURCE --dir NEW`"
             raise OttoError(f"Otto does not edit a memory in the layout {layout.name}", cure)

@@ -9,7 +9,7 @@ from otto import files
 from otto.catalog.node import Node
 from otto.graph.graph import Graph
 from otto.hosts.call import Call
-from otto.hosts.code_check import AT_A_CALL, AT_BOOT, HurriedCheck
+from otto.hosts.code_check import AT_A_CALL, AT_BOOT, TimedCheck
 from otto.hosts.scope import Scope
 from otto.laws import judge
 from otto.laws.law import LawContext
@@ -32,9 +32,9 @@ def context_boot(call: Call, beside: str) -> str:
     home, *others = call.scopes
     require_core(home.graph)
     personal = others[0].graph if others else None
-    code = HurriedCheck(AT_BOOT)
+    code = TimedCheck(AT_BOOT)
     parts = payload_of(home.graph, personal=personal, prefix=home.prefix, code=code).parts
-    return _Boot(call, call.scopes, parts).text(code.apology, beside)
+    return _Boot(call, call.scopes, parts).text(code.timeout_notice, beside)
 
 
 def lobe_boot(call: Call, lobe: Scope, beside: str) -> str:
@@ -43,9 +43,9 @@ def lobe_boot(call: Call, lobe: Scope, beside: str) -> str:
         f"Work in {listed(lobe.covers or [])} has a memory of its own. "
         f"An `otto` command writes to it with --dir {printable(files.portable(lobe.root))}\n"
     )
-    code = HurriedCheck(AT_A_CALL)
+    code = TimedCheck(AT_A_CALL)
     parts = parts_under(lobe.prefix, lobe.graph, code)
-    return _Boot(call, [call.home, lobe], parts).text(opening + code.apology, beside)
+    return _Boot(call, [call.home, lobe], parts).text(opening + code.timeout_notice, beside)
 
 
 class _Boot:

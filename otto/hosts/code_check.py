@@ -14,7 +14,7 @@ AT_BOOT = 10.0
 AT_A_CALL = 2.0
 
 
-class HurriedCheck(CodeCheck):
+class TimedCheck(CodeCheck):
     """Gives up after some seconds, as a first look at a very large repository may take longer."""
 
     def __init__(self, seconds: float) -> None:
@@ -23,7 +23,7 @@ class HurriedCheck(CodeCheck):
         self._is_late = False
 
     @property
-    def apology(self) -> str:
+    def timeout_notice(self) -> str:
         """A line for the agent if time ran out, or else nothing."""
         if not self._is_late:
             return ""

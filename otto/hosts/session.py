@@ -10,7 +10,7 @@ from otto.drift.stale import stale_warning
 from otto.errors import OttoError
 from otto.graph.graph import Graph
 from otto.hosts.call import Call, Denial
-from otto.hosts.code_check import AT_A_CALL, HurriedCheck
+from otto.hosts.code_check import AT_A_CALL, TimedCheck
 from otto.hosts.scope import Scope
 from otto.text.display import listed, printable, shorten
 from otto.text.frontmatter import body_of
@@ -105,14 +105,14 @@ def _is_first_offer(call: Call, gotcha: Gotcha) -> bool:
 
 
 def _offer_all(call: Call, opening: str, gotchas: list[Gotcha]) -> str:
-    code = HurriedCheck(AT_A_CALL)
+    code = TimedCheck(AT_A_CALL)
     paragraphs = [opening, *(_offer(call, gotcha, code) for gotcha in gotchas[:_MOST_GIVEN_WHOLE])]
     if rest := [f"[[{other.node.name}]] ({other.path})" for other in gotchas[_MOST_GIVEN_WHOLE:]]:
         paragraphs.append(f"These gotchas match too, so read them first: {listed(rest, 60)}")
-    return "\n\n".join(paragraphs) + code.apology
+    return "\n\n".join(paragraphs) + code.timeout_notice
 
 
-def _offer(call: Call, gotcha: Gotcha, code: HurriedCheck) -> str:
+def _offer(call: Call, gotcha: Gotcha, code: TimedCheck) -> str:
     """A gotcha as the model is shown it. That counts as a read."""
     node = gotcha.node
     count_use(call, gotcha.graph, [node.path])

@@ -30,8 +30,8 @@ class CodeCheck:
     """One look at the repository, for any number of graphs and nodes.
 
     `is_forced` checks every graph, whatever its settings. `repo` is the repository's folder, if it
-    is not the graph's own. With `base`, only what was removed since this branch left that ref
-    counts. `notices` say what could not be checked.
+    is not the graph's own. With `base`, only what was removed or written since this branch left
+    that ref counts. `notices` say what could not be checked.
     """
 
     def __init__(
@@ -45,6 +45,9 @@ class CodeCheck:
         self._repositories: dict[str, Repository] = {}
         self._base = base
         self.notices: list[str] = []
+
+    def without_base(self) -> CodeCheck:
+        return CodeCheck(self._is_forced, self._repo) if self._base is not None else self
 
     def is_on(self, graph: Graph) -> bool:
         is_asked = self._is_forced or graph.config.check_code or graph.layout.is_project
@@ -97,7 +100,7 @@ class CodeCheck:
             self._note(_PARTIAL)
         if self._base is not None and stale:
             commits = {"", *repository.commits_since(self._base)}
-            stale = [reference for reference in stale if reference.commit in commits]
+            stale = [found for found in stale if {found.commit, found.written_in} & commits]
         return stale
 
     def _repository_of(self, graph: Graph) -> Repository:

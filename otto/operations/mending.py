@@ -3,7 +3,6 @@
 import os
 from typing import NamedTuple
 
-from otto.drift.stale import Stale
 from otto.edits.fix import fix
 from otto.edits.renamed import follow_renames
 from otto.files import locate
@@ -99,21 +98,23 @@ def _needs_mending(graph: Graph, code: CodeCheck) -> bool:
 def _mend_graph(writer: Writer, code: CodeCheck) -> Written:
     graph = writer.graph
     stale = code.stale_in(graph)
+    unmended = set(code.without_base().stale_in(graph)) - {
+        found for found in stale if found.is_sure
+    }
     draft = writer.draft("validate --fix")
     follow_renames(draft, stale)  # first, since it goes by the numbers of lines
     if graph.layout.is_ours:
         fix(draft)
     result = writer.commit(draft, guarded=False)
     if not writer.dry_run:
-        _keep_dates(graph, stale, result.written)
+        _keep_dates(graph, {found.path for found in unmended}.intersection(result.written))
     return result
 
 
-def _keep_dates(before: Graph, stale: list[Stale], written: list[str]) -> None:
-    """Put back the time of each mended file that still has a stale reference.
+def _keep_dates(before: Graph, paths: set[str]) -> None:
+    """Put back the times of mended files that still have a stale reference.
 
-    Lines that are in no commit are dated by that time, and would pass for newly written.
+    Lines that are in no commit are dated by those, and would pass for newly written.
     """
-    unmended = {reference.path for reference in stale if not reference.is_sure}
-    for path in unmended.intersection(written):
+    for path in paths:
         os.utime(locate(before.root, path), before.times[path])

@@ -72,6 +72,8 @@ def test_pre_commit_blocks_a_broken_graph(source, tmp_path, monkeypatch):
     monkeypatch.setenv("PRE_COMMIT_HOME", str(tmp_path / "pre-commit"))
     project, revision = Folder(tmp_path / "project"), git(source, "rev-parse", "HEAD").strip()
     hooks = f"repos:\n- repo: {source}\n  rev: '{revision}'\n  hooks:\n  - id: otto-validate\n"
+    hooks += "  - id: otto-instructions\n"
+    project.write("CLAUDE.md", "See `tides.py`.").write("tides.py", "")
     graph = Folder(project.write(".pre-commit-config.yaml", hooks) / "memory")
     graph.memory.init()
     git(project, "init")
@@ -79,5 +81,9 @@ def test_pre_commit_blocks_a_broken_graph(source, tmp_path, monkeypatch):
     commit(project)
     graph.add("a.md", "[[gone]]")
     with pytest.raises(AssertionError, match="dangling-link"):
+        commit(project)
+    graph.add("a.md")
+    (project / "tides.py").unlink()
+    with pytest.raises(AssertionError, match="stale-reference"):
         commit(project)
     assert len(git(project, "log", "--oneline").splitlines()) == 1

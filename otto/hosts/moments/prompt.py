@@ -39,13 +39,13 @@ def _recall(call: Call, prompt: str) -> str:
     # These are slow to import, and only `--recall` needs them.
     from otto.commands.context import context
     from otto.graph.loader import GraphLoader
-    from otto.hosts.code_check import AT_A_CALL, HurriedCheck
+    from otto.hosts.code_check import AT_A_CALL, TimedCheck
     from otto.recall.search import SearchOptions
     from otto.usage.log import RECALL, record_use
 
     loader = GraphLoader(call.home.folder, call.flags.get("--layout"), with_personal=True)
     graph = call.home.graph.as_personal() if call.home.is_personal else loader.for_recall()
-    code = HurriedCheck(AT_A_CALL)
+    code = TimedCheck(AT_A_CALL)
     found = context(
         graph,
         prompt[:_LONGEST_QUERY],
@@ -57,4 +57,4 @@ def _recall(call: Call, prompt: str) -> str:
     paths = [source.path for source in found.sources]
     with suppress(OttoError):
         record_use(graph, paths, {"via": RECALL, "session": call.session[:100]}, held=True)
-    return found.text + code.apology if paths else ""
+    return found.text + code.timeout_notice if paths else ""

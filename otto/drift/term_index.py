@@ -8,7 +8,7 @@ from otto.drift.terms import is_code, is_readable, terms_in
 from otto.drift.worktree import Worktree
 
 
-class TermHomes:
+class TermIndex:
     """For each term that was asked about: a file that holds it, or `` if none does.
 
     `homes` and `stamps` are as an earlier run left them, so only changed files are read again.

@@ -1,0 +1,87 @@
+"""The new path that one step gave to a file."""
+
+from __future__ import annotations
+
+import posixpath
+from collections import defaultdict
+from functools import cache
+
+from otto.drift.log import Change, Log
+from otto.drift.removal import NewName
+
+# Shares of a file's text. The first is git's own threshold for a rename.
+_ALIKE = 0.5
+_SURELY_ALIKE = 0.9
+_SURELY_ALIKE_WITH_SAME_NAME = 0.75
+
+
+class _Additions:
+    """The files that one step added."""
+
+    def __init__(self, changes: list[Change]) -> None:
+        self.all = [change for change in changes if not change.old]
+        self.by_id: dict[str, list[Change]] = defaultdict(list)
+        self.by_name: dict[str, list[Change]] = defaultdict(list)
+        for change in self.all:
+            self.by_id[change.new].append(change)
+            self.by_name[posixpath.basename(change.path)].append(change)
+
+
+class FileMatcher:
+    """Pairs a deleted file with one that the same step added, by their lines, as git does.
+
+    Git itself would not look at a file that is not yet added, and stops at an object that it lacks.
+    """
+
+    def __init__(self, log: Log) -> None:
+        self._log = log
+        self._additions = cache(lambda step: _Additions(log.by_step[step]))
+        self._lines = cache(self._read_lines)
+        self.new_path = cache(self._new_path)
+
+    def _new_path(self, deletion: Change) -> NewName | None:
+        added = self._additions(deletion.step)
+        copies = added.by_id[deletion.old]
+        namesakes = added.by_name[posixpath.basename(deletion.path)]
+        # Most moves keep the text or the name, and then the other files need not be read.
+        for candidates in (copies, namesakes, added.all):
+            if new := self._best(deletion, candidates):
+                return new
+        return None
+
+    def _best(self, deletion: Change, candidates: list[Change]) -> NewName | None:
+        ranked = sorted(
+            (self._likeness(deletion, other), _shared_names(deletion.path, other.path), other.path)
+            for other in candidates
+        )
+        if not ranked or ranked[-1][0] < _ALIKE:
+            return None
+        likeness, shared_names, path = ranked[-1]
+        if len(ranked) > 1 and ranked[-2][:2] == (likeness, shared_names):
+            return None
+        enough = _SURELY_ALIKE_WITH_SAME_NAME if shared_names else _SURELY_ALIKE
+        return NewName(path, is_sure=likeness >= enough)
+
+    def _likeness(self, deletion: Change, added: Change) -> float:
+        """The bytes in the lines that two files share, as a share of the larger file's."""
+        has_same_name = _shared_names(deletion.path, added.path) > 0
+        if added.new == deletion.old and has_same_name:
+            return 1
+        old = self._lines(deletion.path, deletion.old)
+        new = self._lines(added.path, added.new)
+        if not old:  # all empty files are alike, so only the name can tell
+            return 1 if has_same_name and not new else 0
+        shared = _size(old & new)
+        return shared / max(_size(old), _size(new)) if shared else 0
+
+    def _read_lines(self, path: str, object_id: str) -> set[bytes]:
+        return set((self._log.read(path, object_id) or b"").splitlines()) - {b""}
+
+
+def _size(lines: set[bytes]) -> int:
+    return sum(map(len, lines))
+
+
+def _shared_names(path: str, other: str) -> int:
+    """In how many names two paths end alike: 2 for `a/b/c` and `x/b/c`."""
+    return len(posixpath.commonprefix([path.split("/")[::-1], other.split("/")[::-1]]))

@@ -1,0 +1,125 @@
+"""Finding the step that removed an identifier or a script, and what it is called now."""
+
+from __future__ import annotations
+
+from collections.abc import Set
+
+from otto.drift.definitions import is_defined, is_used
+from otto.drift.file_renames import FileMatcher
+from otto.drift.log import UNCOMMITTED, Change, Log
+from otto.drift.removal import NO_NAME, NewName, Removal, of_last_step
+from otto.drift.term_index import TermIndex
+from otto.drift.term_renames import renamed_term
+from otto.drift.terms import is_code, is_readable, is_script, name_of, terms_in
+
+_MOST_RENAMES = 10  # in a row
+
+
+class TermRemovals:
+    """Finds where the `wanted` terms, which no file holds now, were removed."""
+
+    def __init__(
+        self, log: Log, matcher: FileMatcher, present: TermIndex, wanted: set[str]
+    ) -> None:
+        self._matcher = matcher
+        self._code_paths = list(filter(is_code, log.by_path))
+        self._log = log
+        self._present = present
+        self._wanted = wanted
+        self._terms: dict[tuple[str, str], set[str] | None] = {}
+
+    def holders(self, steps: Set[int]) -> dict[str, list[str]]:
+        """For each term, some files that held it while these steps were made.
+
+        Only the oldest and the newest replaced version of each file are read. To read them all
+        would cost as much as `git log -p`.
+        """
+        versions = []
+        for path in self._code_paths:
+            changes = self._log.by_path[path]
+            old_ids = [change.old for change in changes if change.old and change.step in steps]
+            versions += [(path, old_id) for old_id in {*old_ids[:1], *old_ids[-1:]}]
+        self._read_ahead(versions)
+        holders: dict[str, set[str]] = {}
+        for path, old_id in versions:
+            for term in self._terms[path, old_id] or ():
+                holders.setdefault(term, set()).add(path)
+        return {term: sorted(paths) for term, paths in holders.items()}
+
+    def of(self, term: str, holders: list[str], steps: Set[int]) -> Removal | None:
+        """The last of these steps to take the term out of a file."""
+        removals = self._removals(term, holders, steps)
+        if not removals:
+            return None
+        last = of_last_step(removals)
+        is_own = any(self._was_defined(term, change) for change in removals)
+        paths = [change.path for change in last]
+        return Removal(last[0].step, self._name_now(term, last), paths, is_own)
+
+    def _was_defined(self, term: str, change: Change) -> bool:
+        return is_script(term) or is_defined(term, self._log.read(change.path, change.old) or b"")
+
+    def _removals(self, term: str, holders: list[str], steps: Set[int]) -> list[Change]:
+        """The last change that takes the term out of each holder, and of each file it moved to."""
+        paths = list(holders)
+        removals: list[Change] = []
+        for path in paths:  # it grows
+            changes = (change for change in self._log.by_path[path] if change.step in steps)
+            removal = next((change for change in changes if self._removes(change, term)), None)
+            if removal is None:
+                continue
+            if all(earlier.step != removal.step for earlier in removals):
+                paths += [
+                    new for new in self._holders_after(removal.step, term) if new not in paths
+                ]
+            removals.append(removal)
+        return removals
+
+    def _holders_after(self, step: int, term: str) -> list[str]:
+        """The files that a step changed, and that then hold the term."""
+        changes = [change for change in self._log.by_step[step] if is_code(change.path)]
+        versions = [(change.path, change.new) for change in changes if change.new]
+        if step != UNCOMMITTED:
+            self._read_ahead(versions)
+        return [path for path, new_id in versions if term in (self._terms_of(path, new_id) or ())]
+
+    def _removes(self, change: Change, term: str) -> bool:
+        if term not in (self._terms_of(change.path, change.old) or ()):
+            return False
+        terms = self._terms_of(change.path, change.new)
+        return terms is not None and term not in terms
+
+    def _name_now(self, term: str, changes: list[Change]) -> NewName:
+        """What the term is called now, after any number of renames."""
+        is_sure = True
+        for _ in range(_MOST_RENAMES):
+            new = renamed_term(self._log, self._matcher, term, changes) if changes else None
+            if not new:
+                break
+            term, is_sure = new.text, is_sure and new.is_sure
+            if not self._present.missing({term}):
+                return NewName(name_of(term), is_sure)
+            step = changes[0].step
+            search = TermRemovals(self._log, self._matcher, self._present, {term})
+            holders = search._holders_after(step, term)
+            changes = of_last_step(search._removals(term, holders, set(range(step))))
+        return NO_NAME
+
+    def _terms_of(self, path: str, object_id: str) -> set[str] | None:
+        """The wanted terms in a version of a file. None if it cannot be read."""
+        if (path, object_id) not in self._terms:
+            self._terms[path, object_id] = self._wanted_in(path, self._log.read(path, object_id))
+        return self._terms[path, object_id]
+
+    def _read_ahead(self, versions: list[tuple[str, str]]) -> None:
+        """Read committed versions of files, each a path and an id, all at once."""
+        unread = [version for version in versions if version not in self._terms]
+        contents = self._log.read_all([object_id for _, object_id in unread])
+        for (path, object_id), data in zip(unread, contents, strict=True):
+            self._terms[path, object_id] = self._wanted_in(path, data)
+
+    def _wanted_in(self, path: str, data: bytes | None) -> set[str] | None:
+        if data is None or not is_readable(data):
+            return None
+        terms = terms_in(path, data, self._wanted)
+        return {term for term in terms if is_script(term) or is_used(term, data)}

@@ -1,0 +1,138 @@
+"""The new name that one step gave to an identifier or a script."""
+
+from __future__ import annotations
+
+import re
+from collections import defaultdict
+from difflib import get_close_matches
+
+from otto.drift.file_renames import FileMatcher
+from otto.drift.log import Change, Log
+from otto.drift.removal import NewName
+from otto.drift.terms import WORD_BYTES, is_script, name_of, scripts_in, words_in
+
+_MOST_LINES = 20  # that are compared, of those that had a word
+_BODY_LINES = 8
+_SAME_BODY = 0.5  # the share of their words that two bodies have in common
+
+
+def renamed_term(
+    log: Log, matcher: FileMatcher, term: str, removals: list[Change]
+) -> NewName | None:
+    """What took a term's place in the changes that removed it, if anything plainly did."""
+    old, new = {}, {}
+    for change in removals:
+        old[change.path] = log.read(change.path, change.old) or b""
+        if not change.new and (moved := matcher.new_path(change)):
+            change = next(made for made in log.by_path[moved.text] if made.step == change.step)
+        new[change.path] = log.read(change.path, change.new) or b""
+    if is_script(term):
+        return _renamed_script(term, _scripts(old), _scripts(new))
+    return _Rewrite(b"\n".join(old.values()), b"\n".join(new.values())).new_name_of(term)
+
+
+def _scripts(files: dict[str, bytes]) -> dict[str, str]:
+    scripts: dict[str, str] = {}
+    for path, data in files.items():
+        scripts |= scripts_in(path, data)
+    return scripts
+
+
+def _renamed_script(term: str, old: dict[str, str], new: dict[str, str]) -> NewName | None:
+    """The one new script that runs what this one did. Scripts that it calls may be renamed too."""
+    command = old.get(term, "")
+    if not command.strip():
+        return None
+    changed = {name_of(name) for name in old.keys() ^ new.keys()}
+
+    def words(command: str) -> list[str]:
+        return ["" if word in changed else word for word in command.split()]
+
+    same = [name for name in new.keys() - old.keys() if words(new[name]) == words(command)]
+    if len(same) != 1:
+        return None
+    # In a recipe, `$@` is the target's name, so the same text runs something else.
+    return NewName(same[0], is_sure="$@" not in command)
+
+
+class _Rewrite:
+    """Two versions of some code, in which a word may have been given a new name."""
+
+    def __init__(self, old: bytes, new: bytes) -> None:
+        self._old_lines, self._new_lines = old.splitlines(), new.splitlines()
+        self._old_words, self._new_words = set(words_in(old)), set(words_in(new))
+        kept = {line.strip() for line in self._old_lines}
+        self._added: dict[bytes, list[int]] = defaultdict(list)  # line numbers, by punctuation
+        for number, line in enumerate(self._new_lines):
+            if line.strip() not in kept:
+                self._added[_punctuation(line)].append(number)
+
+    def new_name_of(self, word: str) -> NewName | None:
+        """The new word that stands where this one did, in lines that are otherwise the same.
+
+        It is sure if most lines with the word are such, and just one new word fits them all. A
+        single line could be chance, unless the block under it is the same or the names are alike.
+        """
+        numbers = self._lines_with(word)
+        choices = [names for number in numbers if (names := self._replacements(word, number))]
+        if not choices:
+            return None
+        fitting = sorted(set.intersection(*choices))
+        if len(fitting) == 1:
+            has_body = any(_body_words(self._old_lines, number) for number in numbers)
+            is_backed = len(choices) > 1 or has_body or bool(get_close_matches(word, fitting))
+            return NewName(fitting[0], is_backed and len(choices) > len(numbers) / 2)
+        # Several names changed at once, in lines of one shape, or the word went two ways.
+        nearest = get_close_matches(word, fitting or sorted(set().union(*choices)), n=1)
+        return NewName(nearest[0], is_sure=False) if nearest else None
+
+    def _lines_with(self, word: str) -> list[int]:
+        """The numbers of some old lines that hold a word, no two of them the same."""
+        numbers = {
+            line.strip(): number
+            for number, line in enumerate(self._old_lines)
+            if word.encode() in line and word in words_in(line)
+        }
+        return list(numbers.values())[:_MOST_LINES]
+
+    def _replacements(self, word: str, number: int) -> set[str]:
+        """What stands in the word's place, in each line that differs from this only by renames."""
+        line = self._old_lines[number]
+        words = words_in(line)
+        names: set[str] = set()
+        for other in self._added[_punctuation(line)]:
+            other_words = words_in(self._new_lines[other])
+            if len(other_words) != len(words):
+                continue
+            pairs = {(old, new) for old, new in zip(words, other_words, strict=True) if old != new}
+            if all(self._is_rename(*pair) for pair in pairs) and self._has_same_body(number, other):
+                names.update(new for old, new in pairs if old == word)
+        return names
+
+    def _is_rename(self, old: str, new: str) -> bool:
+        is_swapped = old not in self._new_words and new not in self._old_words
+        return is_swapped and not re.match(r"\d", old) and not re.match(r"\d", new)
+
+    def _has_same_body(self, old_number: int, new_number: int) -> bool:
+        """Whether the blocks under two lines are alike, as a function's are after a rename."""
+        old = _body_words(self._old_lines, old_number)
+        new = _body_words(self._new_lines, new_number)
+        return len(old & new) >= len(old | new) * _SAME_BODY
+
+
+def _punctuation(line: bytes) -> bytes:
+    return line.strip().translate(None, WORD_BYTES)
+
+
+def _body_words(lines: list[bytes], number: int) -> set[str]:
+    """The words of the first lines that are indented under a line."""
+    words: set[str] = set()
+    for line in lines[number + 1 : number + 1 + _BODY_LINES]:
+        if line.strip() and _indent(line) <= _indent(lines[number]):
+            break
+        words.update(words_in(line))
+    return words
+
+
+def _indent(line: bytes) -> int:
+    return len(line) - len(line.lstrip())

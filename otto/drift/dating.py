@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import posixpath
 from bisect import bisect_left, bisect_right
+from collections import defaultdict
 from collections.abc import Iterator
 from functools import cache
 
@@ -21,6 +22,7 @@ class Versions:
     def __init__(self, log: Log) -> None:
         self._log = log
         self._earlier_lines = cache(self._lines)
+        self._changed_texts = cache(self._list_changed_texts)
 
     def additions(self, path: str) -> Iterator[tuple[int, str]]:
         """Each commit of a file, the oldest first, with the lines that it was the first to have."""
@@ -42,19 +44,26 @@ class Versions:
 
     def _source_of(self, made: Change) -> str | None:
         """A file that held most of a new file's lines, among those that the same step changed."""
-        name = "/" + posixpath.basename(made.path)
-        others = [other for other in self._log.by_step[made.step] if other.old]
-        likely = [other for other in others if other.old == made.new or other.path.endswith(name)]
+        others, by_name = self._changed_texts(made.step)
         lines = self._lines(made.path, made.new) if others else set()
-        for candidates in (likely, others):
+        # Most moves keep the name, and then the other files need not be read.
+        for candidates in (by_name[posixpath.basename(made.path)], others):
             shared = {
                 other.path: len(lines & self._earlier_lines(other.path, other.old))
                 for other in candidates
-                if INSTRUCTIONS.is_memory(other.path)
             }
             if shared and max(shared.values()) > len(lines) / 2:
                 return max(shared, key=shared.__getitem__)
         return None
+
+    def _list_changed_texts(self, step: int) -> tuple[list[Change], dict[str, list[Change]]]:
+        """The texts that a step changed or deleted, and the same by their files' names."""
+        changes = self._log.by_step[step]
+        texts = [change for change in changes if change.old and INSTRUCTIONS.is_memory(change.path)]
+        by_name = defaultdict(list)
+        for change in texts:
+            by_name[posixpath.basename(change.path)].append(change)
+        return texts, by_name
 
     def _lines(self, path: str, object_id: str) -> set[str]:
         try:

@@ -14,6 +14,7 @@ from otto.drift.terms import words_in
 
 _COMMENT = re.compile(r"^\s*(?:\*|--|;|<!--)\s.*|(?:^|\s)(?://|/\*|#(?![a-z\[])).*")
 _STRING = re.compile(r""""[^"]*"|'[^']*'""")
+_STRING_VALUE = re.compile(r'(?<="): *"[^"]*"')
 _IMPORT = re.compile(
     r"(?m)^[ \t]*(?:import (?:type )?[({][^)}]*|from \S+ import \([^)]*"  # over several lines
     r"|(?:import|from|use|using) [^=\n]*$)"
@@ -50,17 +51,19 @@ def is_defined(word: str, data: bytes) -> bool:
     imports = _IMPORT.findall(data.decode(errors="replace"))
     if word in words_in(" ".join(imports).encode()):
         return False
-    if word.isupper() and "_" in word:  # a constant, or a variable of the environment
-        return is_used(word, data)
+    # A variable of the environment is the code's own, though it is taken from `process.env`.
+    is_constant = word.isupper() and "_" in word
+    use = rf"\b{word}\b" if is_constant else rf"(?<![\w.]){word}\b"
     declaration = rf"""(?x)
         \b (?:{_KEYWORD}) [ ]+ (?: \(.*?\) [ ]* )? {word} \b
       | ^ \s* (?: \w+ [ ]+ | self\. | this\. )* {word} (?: \(.*\) .* \{{ | [ ]* = [^=] )
     """
     for code in _code_with(word, data):
-        # A string counts only if it is the word alone, as the key of a setting is.
-        code = _STRING.sub(lambda string: word if string[0][1:-1] == word else "", code)
-        is_own = CODE_SHAPED.fullmatch(word) and re.search(rf"(?<![\w.]){word}\b", code)
-        if re.search(declaration, code) or (is_own and _CODE_SIGN.search(code)):
+        # A string counts only if it is the word alone, as a key is, and is no value in data.
+        bare = _STRING_VALUE.sub(":", code)
+        bare = _STRING.sub(lambda string: word if string[0][1:-1] == word else "", bare)
+        is_own = CODE_SHAPED.fullmatch(word) and re.search(use, bare)
+        if re.search(declaration, bare) or (is_own and _CODE_SIGN.search(code)):
             return True
     return False
 

@@ -13,6 +13,7 @@ from otto.drift.removal import NewName
 _ALIKE = 0.5
 _SURELY_ALIKE = 0.9
 _SURELY_ALIKE_WITH_SAME_NAME = 0.75
+_LINES_TRIED = 20
 
 
 class _Additions:
@@ -37,6 +38,7 @@ class FileMatcher:
         self._log = log
         self._additions = cache(lambda step: _Additions(log.by_step[step]))
         self._lines = cache(self._read_lines)
+        self._added_by_line = cache(self._index_added_lines)
         self.new_path = cache(self._new_path)
 
     def _new_path(self, deletion: Change) -> NewName | None:
@@ -44,10 +46,21 @@ class FileMatcher:
         copies = added.by_id[deletion.old]
         namesakes = added.by_name[posixpath.basename(deletion.path)]
         # Most moves keep the text or the name, and then the other files need not be read.
-        for candidates in (copies, namesakes, added.all):
-            if new := self._best(deletion, candidates):
-                return new
-        return None
+        new = self._best(deletion, copies) or self._best(deletion, namesakes)
+        return new or self._best(deletion, self._sharing_a_line(deletion))
+
+    def _sharing_a_line(self, deletion: Change) -> list[Change]:
+        """The added files that have one of the longest lines of a deleted one."""
+        by_line = self._added_by_line(deletion.step)
+        lines = sorted(self._lines(deletion.path, deletion.old), key=lambda line: (len(line), line))
+        return list({added for line in lines[-_LINES_TRIED:] for added in by_line.get(line, ())})
+
+    def _index_added_lines(self, step: int) -> dict[bytes, list[Change]]:
+        by_line = defaultdict(list)
+        for added in self._additions(step).all:
+            for line in self._lines(added.path, added.new):
+                by_line[line].append(added)
+        return by_line
 
     def _best(self, deletion: Change, candidates: list[Change]) -> NewName | None:
         ranked = sorted(

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Set
+from collections.abc import Iterable, Set
 
 from otto.drift.terms import is_code, is_readable, terms_in
 from otto.drift.worktree import Worktree
@@ -26,7 +26,7 @@ class TermIndex:
         """Those of the terms that no file holds."""
         unknown = {term for term in terms if term not in self.homes}
         self.homes |= dict.fromkeys(unknown, "")
-        self._search(unknown, list(self._tree.stamps))
+        self._search(unknown, self._tree.stamps)
         return {term for term in terms if not self.homes[term]}
 
     def is_mentioned(self, text: str) -> bool:
@@ -35,7 +35,7 @@ class TermIndex:
         paths = filter(is_code, self._tree.stamps)
         return any(wanted in (self._tree.read(path) or b"") for path in paths)
 
-    def _search(self, terms: set[str], paths: list[str]) -> None:
+    def _search(self, terms: set[str], paths: Iterable[str]) -> None:
         """Give each term the first of these files that holds it."""
         for path in paths:
             if not terms:

@@ -3,16 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Set
+from functools import cache
 
 from otto.drift.definitions import is_defined, is_used
 from otto.drift.file_renames import FileMatcher
 from otto.drift.log import UNCOMMITTED, Change, Log
-from otto.drift.removal import NO_NAME, NewName, Removal, of_last_step
+from otto.drift.removal import Removal, of_last_step
 from otto.drift.term_index import TermIndex
-from otto.drift.term_renames import renamed_term
-from otto.drift.terms import is_code, is_readable, is_script, name_of, terms_in
-
-_MOST_RENAMES = 10  # in a row
+from otto.drift.term_renames import name_now
+from otto.drift.terms import is_code, is_readable, is_script, terms_in
 
 
 class TermRemovals:
@@ -26,6 +25,7 @@ class TermRemovals:
         self._log = log
         self._present = present
         self._wanted = wanted
+        self._holders_after = cache(self._read_holders_after)
         self._terms: dict[tuple[str, str], set[str] | None] = {}
 
     def holders(self, steps: Set[int]) -> dict[str, list[str]]:
@@ -40,11 +40,7 @@ class TermRemovals:
             old_ids = [change.old for change in changes if change.old and change.step in steps]
             versions += [(path, old_id) for old_id in {*old_ids[:1], *old_ids[-1:]}]
         self._read_ahead(versions)
-        holders: dict[str, set[str]] = {}
-        for path, old_id in versions:
-            for term in self._terms[path, old_id] or ():
-                holders.setdefault(term, set()).add(path)
-        return {term: sorted(paths) for term, paths in holders.items()}
+        return self._by_term(versions)
 
     def of(self, term: str, holders: list[str], steps: Set[int]) -> Removal | None:
         """The last of these steps to take the term out of a file."""
@@ -54,7 +50,12 @@ class TermRemovals:
         last = of_last_step(removals)
         is_own = any(self._was_defined(term, change) for change in removals)
         paths = [change.path for change in last]
-        return Removal(last[0].step, self._name_now(term, last), paths, is_own)
+        return Removal(
+            last[0].step,
+            name_now(self._log, self._matcher, self._present, term, last),
+            paths,
+            is_own,
+        )
 
     def _was_defined(self, term: str, change: Change) -> bool:
         return is_script(term) or is_defined(term, self._log.read(change.path, change.old) or b"")
@@ -69,41 +70,31 @@ class TermRemovals:
             if removal is None:
                 continue
             if all(earlier.step != removal.step for earlier in removals):
-                paths += [
-                    new for new in self._holders_after(removal.step, term) if new not in paths
-                ]
+                moved_to = self._holders_after(removal.step).get(term, [])
+                paths += sorted(set(moved_to) - set(paths))
             removals.append(removal)
         return removals
 
-    def _holders_after(self, step: int, term: str) -> list[str]:
-        """The files that a step changed, and that then hold the term."""
+    def _read_holders_after(self, step: int) -> dict[str, list[str]]:
+        """For each term, the files that a step changed and that then hold it."""
         changes = [change for change in self._log.by_step[step] if is_code(change.path)]
         versions = [(change.path, change.new) for change in changes if change.new]
         if step != UNCOMMITTED:
             self._read_ahead(versions)
-        return [path for path, new_id in versions if term in (self._terms_of(path, new_id) or ())]
+        return self._by_term(versions)
+
+    def _by_term(self, versions: list[tuple[str, str]]) -> dict[str, list[str]]:
+        holders: dict[str, set[str]] = {}
+        for path, object_id in versions:
+            for term in self._terms_of(path, object_id) or ():
+                holders.setdefault(term, set()).add(path)
+        return {term: sorted(paths) for term, paths in holders.items()}
 
     def _removes(self, change: Change, term: str) -> bool:
         if term not in (self._terms_of(change.path, change.old) or ()):
             return False
         terms = self._terms_of(change.path, change.new)
         return terms is not None and term not in terms
-
-    def _name_now(self, term: str, changes: list[Change]) -> NewName:
-        """What the term is called now, after any number of renames."""
-        is_sure = True
-        for _ in range(_MOST_RENAMES):
-            new = renamed_term(self._log, self._matcher, term, changes) if changes else None
-            if not new:
-                break
-            term, is_sure = new.text, is_sure and new.is_sure
-            if not self._present.missing({term}):
-                return NewName(name_of(term), is_sure)
-            step = changes[0].step
-            search = TermRemovals(self._log, self._matcher, self._present, {term})
-            holders = search._holders_after(step, term)
-            changes = of_last_step(search._removals(term, holders, set(range(step))))
-        return NO_NAME
 
     def _terms_of(self, path: str, object_id: str) -> set[str] | None:
         """The wanted terms in a version of a file. None if it cannot be read."""

@@ -8,24 +8,57 @@ from difflib import get_close_matches
 
 from otto.drift.file_renames import FileMatcher
 from otto.drift.log import Change, Log
-from otto.drift.removal import NewName
-from otto.drift.terms import WORD_BYTES, is_script, name_of, scripts_in, words_in
+from otto.drift.removal import NO_NAME, NewName, of_last_step
+from otto.drift.term_index import TermIndex
+from otto.drift.terms import WORD_BYTES, is_script, name_of, scripts_in, terms_in, words_in
 
 _MOST_LINES = 20  # that are compared, of those that had a word
 _BODY_LINES = 8
 _SAME_BODY = 0.5  # the share of their words that two bodies have in common
 
 
-def renamed_term(
-    log: Log, matcher: FileMatcher, term: str, removals: list[Change]
-) -> NewName | None:
-    """What took a term's place in the changes that removed it, if anything plainly did."""
-    old, new = {}, {}
-    for change in removals:
-        old[change.path] = log.read(change.path, change.old) or b""
-        if not change.new and (moved := matcher.new_path(change)):
-            change = next(made for made in log.by_path[moved.text] if made.step == change.step)
-        new[change.path] = log.read(change.path, change.new) or b""
+def name_now(
+    log: Log, matcher: FileMatcher, present: TermIndex, term: str, removals: list[Change]
+) -> NewName:
+    """What a term is called now, after any number of renames. `removals` are of one step."""
+    name = None
+    while removals:
+        pairs = [(change, _new_side(log, matcher, change)) for change in removals]
+        new = _renamed(log, term, pairs)
+        if not new:
+            # The last name left these files, so it has moved or is gone.
+            return name if name and not present.missing({term}) else NO_NAME
+        term = new.text
+        name = NewName(name_of(term), new.is_sure and (name is None or name.is_sure))
+        later = [_next_removal(log, term, new_side) for _, new_side in pairs]
+        removals = of_last_step([change for change in later if change])
+    return name or NO_NAME
+
+
+def _new_side(log: Log, matcher: FileMatcher, change: Change) -> Change:
+    """The change itself, or if it moved its file, the one that made the file at its new path."""
+    moved = None if change.new else matcher.new_path(change)
+    if not moved:
+        return change
+    return next(made for made in log.by_path[moved.text] if made.step == change.step)
+
+
+def _next_removal(log: Log, term: str, since: Change) -> Change | None:
+    """The newest later change to a file that takes a term out of it, unless it has it now."""
+
+    def holds(object_id: str) -> bool:
+        return bool(terms_in(since.path, log.read(since.path, object_id) or b"", {term}))
+
+    later = [change for change in log.by_path[since.path] if change.step < since.step]
+    if not later or holds(later[0].new):
+        return None
+    return next((change for change in later if holds(change.old)), None)
+
+
+def _renamed(log: Log, term: str, pairs: list[tuple[Change, Change]]) -> NewName | None:
+    """What took a term's place between the old and the new sides of some changes, if anything."""
+    old = {change.path: log.read(change.path, change.old) or b"" for change, _ in pairs}
+    new = {change.path: log.read(change.path, change.new) or b"" for _, change in pairs}
     if is_script(term):
         return _renamed_script(term, _scripts(old), _scripts(new))
     return _Rewrite(b"\n".join(old.values()), b"\n".join(new.values())).new_name_of(term)

@@ -10,6 +10,7 @@ from itertools import accumulate
 from otto import files
 from otto.catalog.stamps import changed_at, is_settled, stamp_of
 from otto.git import git_output, split_paths
+from otto.layouts.paths import GENERATED
 from otto.text.decoding import NotText
 
 LARGEST_FILE = 2 * 1024 * 1024  # past this, a file is data and not code
@@ -41,8 +42,10 @@ class Worktree:
                     self.stamps[path] = 0
                     self.is_sparse = True
                 continue
-            self.stamps[path] = stamp_of(status)
-            if not is_settled(changed_at(status), now):
+            # `validate` may just have written a generated file, whose text bears on nothing here.
+            is_generated = path.rpartition("/")[2] in GENERATED
+            self.stamps[path] = 0 if is_generated else stamp_of(status)
+            if not is_generated and not is_settled(changed_at(status), now):
                 self.is_settled = False
             if tag == _UNTRACKED:
                 self.untracked.append(path)

@@ -316,6 +316,7 @@ def test_renames_are_followed_to_their_end(code, graph):
         code.move(f"src/ferry/{old}.py", f"src/ferry/{new}.py").commit()
     for old, new in (("free_berths", "open_berths"), ("open_berths", "empty_berths")):
         code.replace("src/ferry/berths.py", old, new).commit()
+    code.move("src/ferry/berths.py", "src/berths.py").commit()
     code.move("web/lib/chart.ts", "web/lib/plot.ts").commit().remove("web/lib/plot.ts")
     assert stale(graph) == [
         '"fares.py" was renamed to "rates.py"',
@@ -382,6 +383,7 @@ def script(name):
         ("make fmt", "a.mk", "fmt:\n\tx", ".PHONY: fmt\n%:\n\t@:", "removed"),
         ("npm start", "a/package.json", script("start"), script("go"), 'probably renamed to "go"'),
         ("yarn fmt", "a/package.json", script("fmt"), script("add"), 'probably renamed to "add"'),
+        ("yarn fmt", "a/package.json", script("fmt"), script("fmt") + ",", None),
         ("yarn tsc", "a/package.json", script("tsc"), '{"devDependencies": {"tsc": "5"}}', None),
     ],
 )

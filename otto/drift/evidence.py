@@ -59,7 +59,7 @@ class Evidence:
         missing = {term_of(suspect.reference) for suspect in suspects if not suspect.target}
         matcher = FileMatcher(log)
         self._file_removals = FileRemovals(log, matcher, files)
-        self._term_removals = TermRemovals(log, matcher, terms, missing)
+        self._term_removals = TermRemovals(log, matcher, missing)
         self._holders = cache(lambda step: self._term_removals.holders(self._later[step]))
 
     def findings(self) -> dict[str, list[Stale]]:

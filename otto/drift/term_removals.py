@@ -9,7 +9,6 @@ from otto.drift.definitions import is_defined, is_used
 from otto.drift.file_renames import FileMatcher
 from otto.drift.log import UNCOMMITTED, Change, Log
 from otto.drift.removal import Removal, of_last_step
-from otto.drift.term_index import TermIndex
 from otto.drift.term_renames import name_now
 from otto.drift.terms import is_code, is_readable, is_script, terms_in
 
@@ -17,13 +16,10 @@ from otto.drift.terms import is_code, is_readable, is_script, terms_in
 class TermRemovals:
     """Finds where the `wanted` terms, which no file holds now, were removed."""
 
-    def __init__(
-        self, log: Log, matcher: FileMatcher, present: TermIndex, wanted: set[str]
-    ) -> None:
+    def __init__(self, log: Log, matcher: FileMatcher, wanted: set[str]) -> None:
         self._matcher = matcher
         self._code_paths = list(filter(is_code, log.by_path))
         self._log = log
-        self._present = present
         self._wanted = wanted
         self._holders_after = cache(self._read_holders_after)
         self._terms: dict[tuple[str, str], set[str] | None] = {}
@@ -52,7 +48,7 @@ class TermRemovals:
         paths = [change.path for change in last]
         return Removal(
             last[0].step,
-            name_now(self._log, self._matcher, self._present, term, last),
+            name_now(self._log, self._matcher, term, last),
             paths,
             is_own,
         )

@@ -9,7 +9,6 @@ from difflib import get_close_matches
 from otto.drift.file_renames import FileMatcher
 from otto.drift.log import Change, Log
 from otto.drift.removal import NO_NAME, NewName, of_last_step
-from otto.drift.term_index import TermIndex
 from otto.drift.terms import WORD_BYTES, is_script, name_of, scripts_in, terms_in, words_in
 
 _MOST_LINES = 20  # that are compared, of those that had a word
@@ -17,22 +16,20 @@ _BODY_LINES = 8
 _SAME_BODY = 0.5  # the share of their words that two bodies have in common
 
 
-def name_now(
-    log: Log, matcher: FileMatcher, present: TermIndex, term: str, removals: list[Change]
-) -> NewName:
+def name_now(log: Log, matcher: FileMatcher, term: str, removals: list[Change]) -> NewName:
     """What a term is called now, after any number of renames. `removals` are of one step."""
-    name = None
+    is_sure = True
     while removals:
         pairs = [(change, _new_side(log, matcher, change)) for change in removals]
         new = _renamed(log, term, pairs)
         if not new:
-            # The last name left these files, so it has moved or is gone.
-            return name if name and not present.missing({term}) else NO_NAME
-        term = new.text
-        name = NewName(name_of(term), new.is_sure and (name is None or name.is_sure))
-        later = [_next_removal(log, term, new_side) for _, new_side in pairs]
+            return NO_NAME
+        term, is_sure = new.text, is_sure and new.is_sure
+        later = [_next_removal(log, matcher, term, new_side) for _, new_side in pairs]
+        if not all(later):
+            break
         removals = of_last_step([change for change in later if change])
-    return name or NO_NAME
+    return NewName(name_of(term), is_sure)
 
 
 def _new_side(log: Log, matcher: FileMatcher, change: Change) -> Change:
@@ -43,16 +40,20 @@ def _new_side(log: Log, matcher: FileMatcher, change: Change) -> Change:
     return next(made for made in log.by_path[moved.text] if made.step == change.step)
 
 
-def _next_removal(log: Log, term: str, since: Change) -> Change | None:
-    """The newest later change to a file that takes a term out of it, unless it has it now."""
+def _next_removal(log: Log, matcher: FileMatcher, term: str, since: Change) -> Change | None:
+    """The later change that takes a term out of a file, wherever that has moved, if any does."""
 
-    def holds(object_id: str) -> bool:
-        return bool(terms_in(since.path, log.read(since.path, object_id) or b"", {term}))
+    def holds(path: str, object_id: str) -> bool:
+        return bool(terms_in(path, log.read(path, object_id) or b"", {term}))
 
     later = [change for change in log.by_path[since.path] if change.step < since.step]
-    if not later or holds(later[0].new):
+    if not later or holds(since.path, later[0].new):
         return None
-    return next((change for change in later if holds(change.old)), None)
+    removal = next((change for change in later if holds(change.path, change.old)), later[0])
+    moved = _new_side(log, matcher, removal)
+    if moved is not removal and holds(moved.path, moved.new):
+        return _next_removal(log, matcher, term, moved)
+    return removal
 
 
 def _renamed(log: Log, term: str, pairs: list[tuple[Change, Change]]) -> NewName | None:

@@ -44,6 +44,9 @@ def terms_in(path: str, data: bytes, wanted: set[str]) -> set[str]:
     """Those of the wanted terms that a file holds."""
     defined = scripts_in(path, data)
     scripts = wanted.intersection(defined)
+    if not defined and _is_package(path):  # in the middle of a merge, it is not JSON
+        names = set(re.findall(r'"([^"\n]+)" *:', data.decode(errors="replace")))
+        scripts = wanted.intersection(f"{SCRIPT}:{name}" for name in names)
     if _MAKEFILE.fullmatch(path):
         scripts.update(term for term in wanted if _may_be_made(term, defined, data))
     # To look for a few words is quicker than to split the file.
@@ -79,12 +82,16 @@ def words_in(data: bytes) -> list[str]:
 
 def scripts_in(path: str, data: bytes) -> dict[str, str]:
     """The term of each make target or package script that a file defines, with what it runs."""
-    if path.rpartition("/")[2] == "package.json":
+    if _is_package(path):
         return _package_scripts(data)
     if _MAKEFILE.fullmatch(path):
         rules = _MAKE_RULE.findall(data.decode(errors="replace").replace("\r", ""))
         return {f"{MAKE_TARGET}:{name}": body for names, body in rules for name in names.split()}
     return {}
+
+
+def _is_package(path: str) -> bool:
+    return path.rpartition("/")[2] == "package.json"
 
 
 def _package_scripts(data: bytes) -> dict[str, str]:

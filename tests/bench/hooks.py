@@ -1,11 +1,11 @@
 """The CPU time of the hooks around a tool call, as a multiple of that of `python -c pass`.
 
-    python tests/bench/hooks.py [--episodes 100 10000] [--rounds 15] [--all]
+    python tests/bench/hooks.py [--episodes 100 10000] [--rounds 15] [--all] [--code]
 
 Each project has a graph of 50 gotchas with `match` globs and a `symptom`, two lobes of 10, and a
 personal graph of 10. Every figure is a median of whole
 processes, run in turn with the baseline, with bytecode cached. `--all` adds the calls that do more
-than look.
+than look. `--code` commits the project, and turns `checkCode` on.
 """
 
 import argparse
@@ -34,7 +34,7 @@ OUTPUTS = {
 class Project:
     """A project with a graph in `memory`, in which a session has started."""
 
-    def __init__(self, folder, episodes):
+    def __init__(self, folder, episodes, checks_code):
         self.folder = folder
         self.env = {
             name: value
@@ -55,8 +55,20 @@ class Project:
             self.write_gotchas(f"memory/{lobe}", ["drain"])
         for number in range(episodes):
             self.write_node(f"memory/episodes/{date.today() - timedelta(number + 1)}.md")
+        self.write_node(
+            "memory/gotchas/sink.md", 'trigger: none\nmatch: ["sink *"]\nalways: true\n'
+        )
+        if checks_code:
+            self.check_code()
         time.sleep(0.05)  # Otto does not cache a file that has only just changed
         self.hook({"hook_event_name": "SessionStart"})
+
+    def check_code(self):
+        (self.folder / "memory/graph.config.json").write_text('{"checkCode": true}')
+        (self.folder / ".gitignore").write_text("cache/\nbytecode/\npersonal/\n")
+        identity = ["-c", "user.name=Bench", "-c", "user.email=bench@example.invalid"]
+        for words in (["init", "-q"], ["add", "-A"], ["commit", "-qm", "Start"]):
+            subprocess.run(["git", *identity, *words], cwd=self.folder, check=True)
 
     def write_gotchas(self, graph, verbs):
         for program in PROGRAMS:
@@ -141,6 +153,7 @@ def other_calls(project, rounds):
         "before a mention of a lobe": before("git commit -m 'Mend the web'"),
         "before a near miss of a glob": before("git log --grep push"),
         "before a call that was stopped once": before("git push"),
+        "before a call that is stopped": before("sink it"),
         "after a read": file_event("PostToolUse", "Read", "src/app.py"),
         "after an edit": file_event("PostToolUse", "Edit", "src/app.py"),
         "after an edit in a lobe": file_event("PostToolUse", "Edit", "services/api/app.py"),
@@ -161,11 +174,12 @@ def main():
     parser.add_argument("--episodes", type=int, nargs="+", default=[100, 10_000])
     parser.add_argument("--rounds", type=int, default=15)
     parser.add_argument("--all", action="store_true")
+    parser.add_argument("--code", action="store_true")
     options = parser.parse_args()
     for episodes in options.episodes:
         print(f"{episodes:,} episodes")
         with tempfile.TemporaryDirectory() as folder:
-            project = Project(Path(folder).resolve(), episodes)
+            project = Project(Path(folder).resolve(), episodes, options.code)
             rows = list(ordinary_calls(project, options.rounds))
             if options.all:
                 rows += other_calls(project, options.rounds)

@@ -73,6 +73,8 @@ RENAMES = [
     ("`python -m ferry.fares -v`", rename_fares, "`python -m ferry.prices -v`"),
     ("`from ferry.fares import x`", rename_fares, "`from ferry.prices import x`"),
     ("`ferry.fares.x`", move(FARES_FILE, "src/ferry/pay/__init__.py"), "`ferry.pay.x`"),
+    ("Rows are deleted by `fares.py`.", rename_fares, "Rows are deleted by `prices.py`."),
+    ("`ferry/fares.py`", move(FARES_FILE, f"{FARES_FILE}.in"), "`ferry/fares.py.in`"),
     ("`src/ferry/`", move_package, "`lib/ferry/`"),
     ("`src/ferry/*.py`", move_package, "`lib/ferry/*.py`"),
     ("`src/ferry/fares.py`", move("src", "app/src"), "`app/src/ferry/fares.py`"),
@@ -155,6 +157,8 @@ def test_a_removal(code, graph, text, change, expected):
         "`deck.lane_metres` is only taken from a value, and `old_tariff` was in a comment.",
         "`route` is a plain word.",
         "`fares.py` was removed.",
+        "We moved `fares.py` to a service. Do not recreate `fares.py`.",
+        "`git show v1:src/ferry/fares.py`",
         "| `fares.py` | deleted |",
         "`fares.py` (removed in May)",
         "Removed `fares.py` for good.",
@@ -259,6 +263,13 @@ def test_a_name_left_only_in_a_manual_is_gone(code, graph):
     assert stale(graph) == ['"quote_trip" was removed']
 
 
+def test_a_links_label_follows_its_target(code, graph):
+    graph.add("a.md", "[fares.py](/src/ferry/fares.py)")
+    rename_fares(code.commit())
+    assert stale(graph, fix=True) == []
+    assert "[prices.py](/src/ferry/prices.py)" in graph.read("a.md")
+
+
 def test_a_line_that_has_both_names_is_about_the_rename(code, graph):
     graph.add("a.md", "`fares.py` → `prices.py`")
     rename_fares(code.commit())
@@ -349,6 +360,7 @@ def test_a_doubtful_rename_is_named_and_not_followed(code, graph):
 
 
 SEND = "def send_mail(user):\n    server = smtp()\n    server.post(user.address)\n"
+METHOD = "public void Save(Order order)\n{\n  store.Put(order);\n}"
 RECIPE = "seed:\n\tdocker compose up\n\tpython seed.py\n"
 
 
@@ -362,7 +374,15 @@ def script(name):
         ("send_mail", "a.py", SEND, "def drop_user(user):\n    db.delete(row)\n", "removed"),
         ("send_mail", "a.py", SEND, SEND.replace("send_mail", "notify"), 'renamed to "notify"'),
         ("MAX_TRIES", "a.py", "MAX_TRIES = 3", "PAGE_SIZE = 50", "removed"),
-        ("MAX_TRIES", "a.py", "MAX_TRIES = 3", "MAX_RETRIES = 3", 'renamed to "MAX_RETRIES"'),
+        ("MAX_TRIES", "a.py", "MAX_TRIES = 3", "MAX_TRIES_DB = 3", 'renamed to "MAX_TRIES_DB"'),
+        ("MIN_JOBS", "a.py", "MIN_JOBS = 2", "MAX_JOBS = 2", 'probably renamed to "MAX_JOBS"'),
+        ("Save", "a.cs", METHOD, METHOD.replace("Save", "Keep"), 'renamed to "Keep"'),
+        ("Save", "a.cs", METHOD, "public void Drop(Order order)\n{\n  log.Warn(id);\n}", "removed"),
+        ("Late", "a.rs", "enum Kind {\n  Late,\n}", "enum Kind {}", "removed"),
+        ("find", "a.rb", "def self.find(id)\nend", "", "removed"),
+        ("isOpen", "a.ts", "log({\n  isOpen: dialog.open,\n})", "", None),
+        ("make ci", "a.mk", "ci: vet\nvet:\n\tx", "qa: scan\nscan:\n\tx", 'renamed to "qa"'),
+        ("make ci", "a.mk", "ci: vet\nvet:\n\tx", "qa: ship\nship:\n\ty", "removed"),
         ("REDIS_URL", "a.env", "REDIS_URL=", "PAY_KEY=", 'probably renamed to "PAY_KEY"'),
         (
             "yaml.unsafe_load",
@@ -415,10 +435,51 @@ def test_a_folder_that_went_two_ways_is_not_followed(code, graph):
     assert stale(graph) == ['"src/ferry/" was probably renamed to "lib/"']
 
 
-def test_a_path_after_cd_is_not_given_another_folder(code, graph):
-    graph.add("a.md", "`cd src/ferry && python fares.py`")
-    code.commit().move(FARES_FILE, "bin/prices.py")
-    assert stale(graph) == ['"fares.py" was probably renamed to "bin/prices.py"']
+@pytest.mark.parametrize(
+    ("text", "new"),
+    [
+        ("`cd src/ferry && python fares.py`", "bin/prices.py"),
+        ("```sh\ncd src\npython ferry/fares.py\n```", "bin/prices.py"),
+        ("`src/ferry/fares.py --all`", "prices.py"),
+    ],
+)
+def test_a_command_that_would_break_is_not_mended(code, graph, text, new):
+    graph.add("a.md", text)
+    code.commit().move(FARES_FILE, new)
+    assert [message.partition(" was ")[2] for message in stale(graph)] == [
+        f'probably renamed to "{new}"'
+    ]
+
+
+def test_a_name_that_two_things_had_is_not_followed(code, graph):
+    graph.add("a.md", "`berths.py`, `quote_trip` and `npm run lint`")
+    code.write("old/berths.py", "def quote_trip():\n    pass\n")
+    code.write("web/package.json", script("lint")).commit().remove("old").commit()
+    code.move("src/ferry/berths.py", "src/ferry/docks.py").replace(FARES_FILE, "quote_trip", "bid")
+    code.write("web/package.json", script("unit")).replace("package.json", '"lint"', '"style"')
+    assert stale(graph) == [
+        '"berths.py" was probably renamed to "docks.py"',
+        '"quote_trip" was probably renamed to "bid"',
+        'the script "lint" was removed',
+    ]
+
+
+def test_a_deleted_file_is_not_paired_with_anothers_successor(code, graph):
+    graph.add("a.md", "`tolls.py` and `ferry/__init__.py`")
+    rename_fares(code.write("src/ferry/tolls.py", FARES + "x = 1\n").commit())
+    code.remove("src/ferry/tolls.py").move("src/ferry/__init__.py", "tests/__init__.py")
+    assert stale(graph) == [
+        '"tolls.py" was removed',
+        '"ferry/__init__.py" was probably renamed to "tests/__init__.py"',
+    ]
+
+
+def test_imported_text_keeps_the_dates_of_its_source(code, graph):
+    code.write("CLAUDE.md", "# Guide\n\nPrices are in `fares.py`.\n").commit()
+    code.remove(FARES_FILE).commit()
+    graph.memory.import_(code / "CLAUDE.md")
+    code.commit()
+    assert stale(graph) == ['"fares.py" was removed']
 
 
 def test_a_sample_for_tests_is_not_the_file_that_users_have(code, graph):

@@ -13,7 +13,7 @@ from otto.drift.references import CODE_SHAPED
 from otto.drift.terms import words_in
 
 _COMMENT = re.compile(r"^\s*(?:\*|--|;|<!--)\s.*|(?:^|\s)(?://|/\*|#(?![a-z\[])).*")
-_STRING = re.compile(r""""[^"]*"|'[^']*'""")
+_STRING = re.compile(r""""[^"]*"|'[^']*'|`[^`]*`""")
 _STRING_VALUE = re.compile(r'(?<="): *"[^"]*"')
 _IMPORT = re.compile(
     r"(?m)^[ \t]*(?:import (?:type )?[({][^)}]*|from \S+ import \([^)]*"  # over several lines
@@ -51,21 +51,35 @@ def is_defined(word: str, data: bytes) -> bool:
     imports = _IMPORT.findall(data.decode(errors="replace"))
     if word in words_in(" ".join(imports).encode()):
         return False
+    if is_declared(word, data):
+        return True
+    lines = [_without_strings(code, word) for code in _code_with(word, data)]
+    is_lone_key = len(lines) == 1 and re.fullmatch(rf"\s*{word}: .*,\s*", lines[0])
+    if is_lone_key or not CODE_SHAPED.fullmatch(word):
+        return False
     # A variable of the environment is the code's own, though it is taken from `process.env`.
     is_constant = word.isupper() and "_" in word
     use = rf"\b{word}\b" if is_constant else rf"(?<![\w.]){word}\b"
+    return any(re.search(use, line) for line in lines) and is_used(word, data)
+
+
+def is_declared(word: str, data: bytes) -> bool:
+    """Whether a line plainly declares a name."""
     declaration = rf"""(?x)
-        \b (?:{_KEYWORD}) [ ]+ (?: \(.*?\) [ ]* )? {word} \b
-      | ^ \s* (?: \w+ [ ]+ | self\. | this\. )* {word} (?: \(.*\) .* \{{ | [ ]* = [^=] )
+        \b (?:{_KEYWORD}) [ ]+ (?: \(.*?\) [ ]* | self\. )? {word} \b   # def self.word
+      | ^ \s* (?:public|private|protected|internal) [ ] [^=(]* [ ] {word} \b
+      | ^ \s* (?: \w+ [ ]+ )* {word} \(.*\) .* \{{                      # void word() {{
+      | ^ \s* (?: \w+ [ ]+ | self\. | this\. )* {word} [ ]* = [^=]
+      | ^ \s* (?=[A-Z]) {word} , \s* $                                  # a member of an enum
     """
-    for code in _code_with(word, data):
-        # A string counts only if it is the word alone, as a key is, and is no value in data.
-        bare = _STRING_VALUE.sub(":", code)
-        bare = _STRING.sub(lambda string: word if string[0][1:-1] == word else "", bare)
-        is_own = CODE_SHAPED.fullmatch(word) and re.search(use, bare)
-        if re.search(declaration, bare) or (is_own and _CODE_SIGN.search(code)):
-            return True
-    return False
+    lines = (_without_strings(code, word) for code in _code_with(word, data))
+    return any(re.search(declaration, line) for line in lines)
+
+
+def _without_strings(code: str, word: str) -> str:
+    """A string is kept only if it is the word alone, as a key is, and is no value in data."""
+    code = _STRING_VALUE.sub(":", code)
+    return _STRING.sub(lambda string: f"({word})" if string[0][1:-1] == word else "", code)
 
 
 def _code_with(word: str, data: bytes) -> Iterator[str]:

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import posixpath
-import re
 from collections.abc import Iterator
 from functools import cache
 
@@ -13,8 +11,9 @@ from otto.drift.file_removals import FileRemovals
 from otto.drift.file_renames import FileMatcher
 from otto.drift.log import Log
 from otto.drift.paths import FileIndex
-from otto.drift.references import GLOB, MAKE_TARGET, MODULE, PATH, RULE_GLOB, SCRIPT, Reference
+from otto.drift.references import GLOB, MAKE_TARGET, MODULE, RULE_GLOB, SCRIPT, Reference
 from otto.drift.removal import Removal
+from otto.drift.replacing import can_replace
 from otto.drift.stale import Stale
 from otto.drift.suspects import NodeReferences, Suspect
 from otto.drift.term_index import TermIndex
@@ -22,6 +21,7 @@ from otto.drift.term_removals import TermRemovals
 from otto.drift.terms import term_of
 from otto.git import ignored_among
 from otto.graph.graph import Graph
+from otto.layouts.instructions import MAIN_FILES
 from otto.text.display import quoted
 from otto.text.lines import line_at
 
@@ -32,8 +32,6 @@ _SUBJECTS = {
     MAKE_TARGET: "the make target {}",
     SCRIPT: "the script {}",
 }
-# Without `run`, a package manager takes these for commands of its own.
-_MANAGER_COMMANDS = re.compile(r"add|create|exec|init|install|link|pack|publish|remove|up\w*")
 
 
 class Evidence:
@@ -82,6 +80,9 @@ class Evidence:
         path = reading.node.path
         prefix = self._log.tree.prefix_of(self._graph.root)
         additions = [] if prefix is None else list(self._versions.additions(prefix + path))
+        source = reading.node.text_of("imported_from")
+        if source in MAIN_FILES:
+            additions = sorted([*self._versions.additions(source), *additions], reverse=True)
         dater = Dater(reading.text, reading.references, additions)
         _, modified = self._graph.times.get(path, (0, 0))
         by_file = self._log.step_at(modified)
@@ -118,30 +119,16 @@ class Evidence:
 
     def _finding(self, reading: NodeReferences, reference: Reference, removal: Removal) -> Stale:
         path, text, commits = reading.node.path, reading.text, self._log.commits
-        before = text[text.rfind("\n", 0, reference.start) + 1 : reference.start]
         written = self._dates[path][reference]
         new_text, is_sure = removal.new_name
         return Stale(
             path=path,
             line=line_at(text, reference.start),
-            column=len(before),
+            column=reference.start - text.rfind("\n", 0, reference.start) - 1,
             text=reference.text,
             subject=_SUBJECTS.get(reference.kind, "{}").format(quoted(reference.text)),
             written_in=commits[written] if written < len(commits) else None,
             commit=commits[removal.step],
             new_text=new_text,
-            is_sure=is_sure and removal.is_own and _can_replace(reference, new_text, before),
+            is_sure=is_sure and removal.is_own and can_replace(text, reference, new_text),
         )
-
-
-def _can_replace(reference: Reference, new: str, before: str) -> bool:
-    """Whether the line still means what it should with the new name. `before` is its start."""
-    if reference.kind == SCRIPT and not re.search(r"\brun\b[^`]*$", before):
-        is_npm = re.search(r"\bnpm $", before)  # `npm test` works for a few names only
-        if is_npm or _MANAGER_COMMANDS.fullmatch(new):
-            return False
-    is_after_cd = reference.kind == PATH and re.search(r"\bcd [^`]*$", before)
-    if is_after_cd and posixpath.dirname(new) != posixpath.dirname(reference.text):
-        return False
-    # Other characters may mean something to markdown, YAML or a shell.
-    return all(char.isalnum() or char in "_./-:%+" for char in set(new) - set(reference.text))

@@ -45,11 +45,16 @@ class FileRemovals:
         return [deletion for deletion in deletions if deletion.step in steps]
 
     def _new_name(self, target: Target, deletions: list[Change], last_step: int) -> NewName:
-        """The spelling that most of the files agree on. One that was dropped earlier has no say."""
+        """The spelling that most of the files agree on. One that was dropped earlier has no say.
+
+        It is not sure if the target named several places, as `config.py` may.
+        """
         votes: Counter[str] = Counter()
         sure = set()
         voters = 0
+        places = set()
         for deletion in self._sample(deletions):
+            places.add(target.reading_of(deletion.path))
             new = self._path_now(deletion)
             spelling = target.respelled(deletion.path, new.text) if new.text else ""
             if spelling or deletion.step == last_step:
@@ -64,7 +69,7 @@ class FileRemovals:
         if count <= voters / 2:
             return NO_NAME
         first_step = max(deletion.step for deletion in deletions)
-        is_agreed = spelling in sure and count >= votes.total() * _SURE_SHARE
+        is_agreed = len(places) == 1 and spelling in sure and count >= votes.total() * _SURE_SHARE
         return NewName(spelling, is_agreed and not self._was_taken(target, spelling, first_step))
 
     def _sample(self, deletions: list[Change]) -> Iterator[Change]:

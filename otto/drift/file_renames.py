@@ -47,7 +47,23 @@ class FileMatcher:
         namesakes = added.by_name[posixpath.basename(deletion.path)]
         # Most moves keep the text or the name, and then the other files need not be read.
         new = self._best(deletion, copies) or self._best(deletion, namesakes)
-        return new or self._best(deletion, self._sharing_a_line(deletion))
+        if new:
+            return new
+        candidates = self._sharing_a_line(deletion)
+        return self._best(
+            deletion, [added for added in candidates if not self._has_nearer(added, deletion)]
+        )
+
+    def _has_nearer(self, added: Change, deletion: Change) -> bool:
+        """Whether an added file is more like another that was deleted from the same folder."""
+        likeness = self._likeness(deletion, added)
+        folder = posixpath.dirname(deletion.path)
+        return likeness >= _ALIKE and any(
+            not other.new
+            and posixpath.dirname(other.path) == folder
+            and self._likeness(other, added) > likeness
+            for other in self._log.by_step[deletion.step]
+        )
 
     def _sharing_a_line(self, deletion: Change) -> list[Change]:
         """The added files that have one of the longest lines of a deleted one."""
@@ -77,13 +93,10 @@ class FileMatcher:
 
     def _likeness(self, deletion: Change, added: Change) -> float:
         """The bytes in the lines that two files share, as a share of the larger file's."""
-        has_same_name = _shared_names(deletion.path, added.path) > 0
-        if added.new == deletion.old and has_same_name:
-            return 1
         old = self._lines(deletion.path, deletion.old)
-        new = self._lines(added.path, added.new)
-        if not old:  # all empty files are alike, so only the name can tell
-            return 1 if has_same_name and not new else 0
+        new = old if added.new == deletion.old else self._lines(added.path, added.new)
+        if not old:  # all empty files are alike, so the name is only a hint
+            return _ALIKE if not new and _shared_names(deletion.path, added.path) else 0
         shared = _size(old & new)
         return shared / max(_size(old), _size(new)) if shared else 0
 

@@ -89,7 +89,7 @@ class Target:
 
         `src/` gives `lib/` if src/a.py became lib/a.py, but nothing if it became lib/b.py.
         """
-        reading = self._reading_of(old) if self._path else None
+        reading = self.reading_of(old) if self._path else None
         if reading is None:
             return ""
         place, base = reading
@@ -113,7 +113,8 @@ class Target:
         rest = file[offset:]
         if rest.startswith("/"):
             return "/" in self.text
-        may_lack_suffix = "/" in self._path and not self._after
+        has_suffix = "." in posixpath.basename(self._path)
+        may_lack_suffix = "/" in self._path and not self._after and not has_suffix
         return not rest or (may_lack_suffix and bool(re.fullmatch(r"\.\w+", rest)))
 
     def _spelling(self, place: str, base: str) -> str:
@@ -123,7 +124,7 @@ class Target:
         before = "" if place.startswith("../") else self._before
         return before + place + self._after
 
-    def _reading_of(self, file: str) -> tuple[str, str] | None:
+    def reading_of(self, file: str) -> tuple[str, str] | None:
         """The start of a file's path that it names, and the folder from which it does so."""
         for place, base in self._base_of.items():
             if file.startswith(place) and self._may_end(file, len(place)):
@@ -175,7 +176,12 @@ class _Module(Target):
     def _spelling(self, place: str, base: str) -> str:
         if not place.startswith(base):
             return ""
-        return place.removeprefix(base).removesuffix("/__init__").replace("/", ".")
+        return (
+            place.removeprefix(base)
+            .removeprefix("src/")
+            .removesuffix("/__init__")
+            .replace("/", ".")
+        )
 
 
 class _Glob(Target):

@@ -27,10 +27,12 @@ _LONGEST = 300  # characters of a code span or a command, past which it is a lis
 _FENCE = re.compile(r"[^`~\n]*(?:```+|~~~+) *(\w*)[^`\n]*\n")
 _SHELLS = ("bash", "sh", "shell", "zsh", "console")
 _LINK_TARGET = re.compile(r"(?m)(?:\]\(|^ {0,3}\[[^\]\n]+\]: +)<?([^\s<>()#?:\0]+)(?![^\s>)#?])")
+_PATH_AS_LABEL = re.compile(r"\[([\w./-]+)\](?=\([^\s():]*\1[#)])")
 _URL = re.compile(r"\w+://\S+")
 # It cannot start or end beside a blank to be filled in, such as `$HOME`, `<name>` or `{a,b}`.
+# After `host:` or `v1.0:` it is somewhere else.
 _PATH = re.compile(r"""(?x)
-    (?<![\w/.*@+~$<>{}\\-])
+    (?<![\w/.*@+~$<>{}\\-]) (?<!\w:)
     (?: [\w.*@+/-] | (?<=/) (?: [\[(]+ [\w.@-]+ [\])]+ | \$ (?=[a-z]) ) )+
     (?![\w/.*@+$<{\\-])
 """)
@@ -113,8 +115,11 @@ def _in_body(body: str) -> Iterator[_Found]:
             code = body[start:end].strip("`").strip()
             yield from _shifted(_in_span(code), body.index(code, start))
     if "]" in body:
-        for link in _LINK_TARGET.finditer(prose(body)):
+        without_code = prose(body)
+        for link in _LINK_TARGET.finditer(without_code):
             yield LINK, link[1], link.start(1)
+        for label in _PATH_AS_LABEL.finditer(without_code):
+            yield PATH, label[1], label.start(1)
 
 
 def _in_script(script: str) -> Iterator[_Found]:

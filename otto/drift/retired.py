@@ -24,9 +24,12 @@ _GONE_WORDS = re.compile(rf"""(?ix) \b (?:
     | no [ ] longer | no [ ] more | any ?more | not [ ] exist | \w+n't [ ] exist
     | former(?:ly)? | previously | used [ ] to [ ] (?: be | live )
 ) \b""")
+# "Sessions are deleted by `x`" says what the code does.
+_HABIT = re.compile(r"(?i)\b(?:is|are|be|gets?) (?:\w+ed|split) (?=by|in|from|to|with)")
 # These say so only of what comes right after them: "the old `x`", "use `y` instead of `x`".
 _GONE_BEFORE = re.compile(
-    r"(?i)\b(?:old|legacy|was|replaces|supersedes|instead of|rather than)\W*(?: \w+\W*)?$"
+    r"(?i)\b(?:old|legacy|was|moved|recreate|replaces|supersedes|instead of|rather than)"
+    r"\W*(?: \w+\W*)?$"
 )
 _HISTORY_TITLE = re.compile(r"""(?ix) \W* (?:
       (?: (?: version | release | change | project | migration ) [ ] )? history
@@ -67,6 +70,7 @@ class Retirements:
         if any(start <= reference.start < end for start, end in self._stretches):
             return True
         before, after = self._words_around(reference)
+        before = _HABIT.sub("", before)
         return bool(_GONE_WORDS.search(f"{before} ` {after}") or _GONE_BEFORE.search(before))
 
     def _words_around(self, reference: Reference) -> tuple[str, str]:

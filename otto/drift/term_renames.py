@@ -61,32 +61,34 @@ def _renamed(log: Log, term: str, pairs: list[tuple[Change, Change]]) -> NewName
     old = {change.path: log.read(change.path, change.old) or b"" for change, _ in pairs}
     new = {change.path: log.read(change.path, change.new) or b"" for _, change in pairs}
     if is_script(term):
-        return _renamed_script(term, _scripts(old), _scripts(new))
+        names = {
+            _renamed_script(
+                term,
+                scripts_in(before.path, old[before.path]),
+                scripts_in(after.path, new[after.path]),
+            )
+            for before, after in pairs
+        }
+        return names.pop() if len(names) == 1 else None  # two packages may each have had one
     return _Rewrite(b"\n".join(old.values()), b"\n".join(new.values())).new_name_of(term)
-
-
-def _scripts(files: dict[str, bytes]) -> dict[str, str]:
-    scripts: dict[str, str] = {}
-    for path, data in files.items():
-        scripts |= scripts_in(path, data)
-    return scripts
 
 
 def _renamed_script(term: str, old: dict[str, str], new: dict[str, str]) -> NewName | None:
     """The one new script that runs what this one did. Scripts that it calls may be renamed too."""
-    command = old.get(term, "")
-    if not command.strip():
-        return None
-    changed = {name_of(name) for name in old.keys() ^ new.keys()}
+    added = {name: new[name].split() for name in new.keys() - old.keys()}
 
-    def words(command: str) -> list[str]:
-        return ["" if word in changed else word for word in command.split()]
+    def running(words: list[str]) -> str | None:
+        names = [name for name, command in added.items() if command == words]
+        return names[0] if words and len(names) == 1 else None
 
-    same = [name for name in new.keys() - old.keys() if words(new[name]) == words(command)]
-    if len(same) != 1:
-        return None
+    renames = {}
+    for name in old.keys() - new.keys():
+        if successor := running(old[name].split()):
+            renames[name_of(name)] = name_of(successor)
+    words = old.get(term, "").split()
+    successor = running(words) or running([renames.get(word, word) for word in words])
     # In a recipe, `$@` is the target's name, so the same text runs something else.
-    return NewName(same[0], is_sure="$@" not in command)
+    return NewName(successor, is_sure="$@" not in old[term]) if successor else None
 
 
 class _Rewrite:
@@ -105,7 +107,8 @@ class _Rewrite:
         """The new word that stands where this one did, in lines that are otherwise the same.
 
         It is sure if most lines with the word are such, and just one new word fits them all. A
-        single line could be chance, unless the block under it is the same or the names are alike.
+        single line could be chance, unless it has the same block under it, or one name holds the
+        other.
         """
         numbers = self._lines_with(word)
         choices = [names for number in numbers if (names := self._replacements(word, number))]
@@ -114,8 +117,9 @@ class _Rewrite:
         fitting = sorted(set.intersection(*choices))
         if len(fitting) == 1:
             has_body = any(_body_words(self._old_lines, number) for number in numbers)
-            is_backed = len(choices) > 1 or has_body or bool(get_close_matches(word, fitting))
-            return NewName(fitting[0], is_backed and len(choices) > len(numbers) / 2)
+            (name,) = fitting
+            is_backed = len(choices) > 1 or has_body or word in name or name in word
+            return NewName(name, is_backed and len(choices) > len(numbers) / 2)
         # Several names changed at once, in lines of one shape, or the word went two ways.
         nearest = get_close_matches(word, fitting or sorted(set().union(*choices)), n=1)
         return NewName(nearest[0], is_sure=False) if nearest else None
@@ -162,7 +166,7 @@ def _body_words(lines: list[bytes], number: int) -> set[str]:
     """The words of the first lines that are indented under a line."""
     words: set[str] = set()
     for line in lines[number + 1 : number + 1 + _BODY_LINES]:
-        if line.strip() and _indent(line) <= _indent(lines[number]):
+        if line.strip() not in (b"", b"{") and _indent(line) <= _indent(lines[number]):
             break
         words.update(words_in(line))
     return words

@@ -17,7 +17,7 @@ from otto.drift.worktree import LARGEST_FILE
 # A name that is left only in a manual, a changelog or a lock file is gone from the code.
 _NOT_CODE = re.compile(
     r"(?i).*(?:\.(?:md|mdx|mdc|markdown|rst|md\.\w+|adoc|cursorrules|lock|sum|map|svg|log|jsonl|patch|diff"
-    r"|png|jpe?g|gif|webp|ico|pdf|woff2?|mp4|zip)|[.-]lock\.\w+|\.min\.\w+)"
+    r"|png|jpe?g|gif|webp|ico|pdf|woff2?|mp4|zip)|[.-]lock\.\w+|\.min\.\w+|\b(?:change(?:s|log)|news)(?:\.txt)?)"
 )
 _MAKEFILE = re.compile(r"(?:.*/)?(?:GNUmakefile|[Mm]akefile(?:\.\w+)?|.*\.(?:mk|mak|make))")
 # `a b: needs`, and the recipe under it. `a := b` sets a variable.

@@ -16,7 +16,7 @@ from otto.layouts.native import OTTO
 from otto.layouts.paths import CORE, TIERS
 from otto.layouts.project import covered_folder
 from otto.operations.boot_files import BootFile, boot_files
-from otto.operations.booting import Cost, boot_cost, payload_of, text_cost
+from otto.operations.booting import Cost, heaviest, payload_of, text_cost
 from otto.operations.checking import all_findings, count_errors
 from otto.operations.code_check import LAW, CodeCheck
 from otto.operations.host_loads import HostLoad, host_loads
@@ -64,13 +64,14 @@ def run(workspace: Workspace) -> Status:
     payload = payload_of(graph, code=code)
     findings = all_findings(graph, list(LAWS), code=code)
     usage = Usage(graph)
+    loads = host_loads(graph)
     return Status(
         dir=portable(graph.root),
         layout=graph.layout.name,
         nodes=len(graph.by_path),
         tiers={tier: graph.count(tier) for tier in TIERS if graph.count(tier)},
         lobes=graph.lobe_paths,
-        boot=boot_cost(graph) if graph.layout.is_project else text_cost(payload.text),
+        boot=heaviest(loads) if graph.layout.is_project else text_cost(payload.text),
         boot_cap=graph.config.boot_byte_cap,
         files=boot_files(graph, payload),
         signal=usage.sources,
@@ -79,7 +80,7 @@ def run(workspace: Workspace) -> Status:
         hosts=hosts,
         personal=portable(personal.root) if personal else None,
         stale=[finding for finding in findings if finding.law == LAW],
-        loads=host_loads(graph),
+        loads=loads,
     )
 
 

@@ -104,7 +104,8 @@ def _judge_against(
 ) -> tuple[list[Finding], Cost | None]:
     """The findings, with those on what changed since a git ref, and what boot cost at that ref.
 
-    With `--repo` the ref is the code's, and a project's instructions have no one boot.
+    There is no earlier graph to compare with if the memory is outside the repository, or is a
+    project's instructions. Then the ref only narrows the stale references.
     """
     from otto.graph.history import fork_point, graph_at  # `subprocess` is slow to import
 

@@ -4,7 +4,6 @@ from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, suppress
 from typing import NamedTuple
 
-from otto.catalog.node import Node
 from otto.commands.common.arguments import DRY_RUN, long_text, several
 from otto.commands.common.command import Command, Located, McpTool
 from otto.commands.common.formatting import finding_lines, verdict_line
@@ -136,7 +135,9 @@ class _Steps:
                     Traces(*marker_place(graph.root, graph.layout)).settle_requests()
             self._share_reads(graph)
         for flag, names in feedback.items():
-            for (prefix, home), nodes in self._find_nodes(graph, flag, names).items():
+            paths = self._find_paths(graph, flag, names)
+            for (prefix, home), inner_paths in graph.by_home(paths).items():
+                nodes = [home.by_path[path] for path in inner_paths]
                 if is_retry:
                     logged = _logged_just_now(home, flag)
                     nodes = [node for node in nodes if node.path not in logged]
@@ -159,21 +160,15 @@ class _Steps:
         if not prefix.startswith(PERSONAL) and prefix + ACCESS_LOG not in self.written:
             self.written.append(prefix + ACCESS_LOG)
 
-    def _find_nodes(
-        self, graph: Graph, flag: str, names: Sequence[str]
-    ) -> dict[tuple[str, Graph], list[Node]]:
-        """The named nodes, each once, by `Graph.home_of`. A mistyped name is only a notice."""
+    def _find_paths(self, graph: Graph, flag: str, names: Sequence[str]) -> list[str]:
+        """The paths of the nodes with these names. A mistyped name is only a notice."""
         paths = []
         for name in names:
             try:
                 paths.append(graph.path_of(name))
             except OttoError as error:
                 self.notices.append(f"one --{flag} was not recorded: {error}")
-        by_home: dict[tuple[str, Graph], list[Node]] = {}
-        for path in dict.fromkeys(paths):
-            prefix, home = graph.home_of(path)
-            by_home.setdefault((prefix, home), []).append(home.by_path[path.removeprefix(prefix)])
-        return by_home
+        return paths
 
     def _regenerate(self, graph: Graph, lock: IndexLock, only_lobes: bool) -> None:
         if not self._dry_run:

@@ -5,7 +5,6 @@ from __future__ import annotations
 import posixpath
 from bisect import bisect_left, bisect_right
 from collections import defaultdict
-from collections.abc import Iterator
 from functools import cache
 
 from otto.drift.log import UNCOMMITTED, Change, Log
@@ -24,14 +23,16 @@ class Versions:
         self._earlier_lines = cache(self._lines)
         self._changed_texts = cache(self._list_changed_texts)
 
-    def additions(self, path: str) -> Iterator[tuple[int, str]]:
+    def additions(self, path: str) -> list[tuple[int, str]]:
         """Each commit of a file, the oldest first, with the lines that it was the first to have."""
         seen: set[str] = set()
+        additions = []
         for change in reversed(self._lineage(path)):
             if change.step != UNCOMMITTED:
                 added = self._lines(change.path, change.new) - seen
                 seen |= added
-                yield change.step, "\n".join(added)
+                additions.append((change.step, "\n".join(added)))
+        return additions
 
     def _lineage(self, path: str) -> list[Change]:
         changes = self._log.changes_since_made(path)

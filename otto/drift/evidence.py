@@ -49,7 +49,9 @@ class Evidence:
         self._log = log
         self._terms = terms
         self._readings = readings
+        self._prefix = log.tree.prefix_of(graph.root)
         self._versions = Versions(log)
+        self._source_additions = cache(self._versions.additions)  # many nodes have one source
         self._dates = {reading.node.path: self._dates_of(reading) for reading in readings}
         steps = {step for dates in self._dates.values() for step in dates.values()}
         self._later = {step: log.steps_after(step) for step in steps}
@@ -78,11 +80,10 @@ class Evidence:
     def _dates_of(self, reading: NodeReferences) -> dict[Reference, int]:
         """The step at which each suspect was written. If no commit has it, the file's age tells."""
         path = reading.node.path
-        prefix = self._log.tree.prefix_of(self._graph.root)
-        additions = [] if prefix is None else list(self._versions.additions(prefix + path))
+        additions = [] if self._prefix is None else self._versions.additions(self._prefix + path)
         source = reading.node.text_of("imported_from")
         if source in MAIN_FILES:
-            additions = sorted([*self._versions.additions(source), *additions], reverse=True)
+            additions = sorted(self._source_additions(source) + additions, reverse=True)
         dater = Dater(reading.text, reading.references, additions)
         _, modified = self._graph.times.get(path, (0, 0))
         by_file = self._log.step_at(modified)

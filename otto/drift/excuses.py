@@ -15,10 +15,11 @@ from otto.layouts.paths import GENERATED
 
 _SAMPLE_FOLDER = re.compile(r"(?i)(?:^|/)_*(?:tests?|testdata|fixtures?|examples?|samples?)_*/")
 _WARNING = re.compile(r"(?i)\b(?:never|not?|don.t|avoid)\b")
+_WARNING_REACH = 60  # characters before a reference
 
 
 class Excuses:
-    """`ignored` are those of the removals' files that git now ignores."""
+    """Tells which removals not to report. `ignored` are the removed files that git now ignores."""
 
     def __init__(self, graph: Graph, tree: Worktree, terms: TermIndex, ignored: set[str]) -> None:
         self._layout = graph.layout
@@ -29,14 +30,14 @@ class Excuses:
 
     def apply(self, node: NodeReferences, reference: Reference, removal: Removal) -> bool:
         return (
-            all(map(self._is_not_the_codes, removal.paths))
+            all(map(self._is_outside_the_code, removal.paths))
             or _is_only_unused(node, reference, removal)
             or _line_has(node, reference, removal.new_name.text)
             or _is_import_path(reference, removal)
             or self._is_outside_data(reference, removal)
         )
 
-    def _is_not_the_codes(self, path: str) -> bool:
+    def _is_outside_the_code(self, path: str) -> bool:
         """Whether a file is ignored, is now a submodule's, or is one of the memory's own."""
         if path in self._ignored or self._tree.is_in_submodule(path):
             return True
@@ -59,13 +60,15 @@ class Excuses:
 
 
 def _is_only_unused(node: NodeReferences, reference: Reference, removal: Removal) -> bool:
-    """Whether it is a library's name that the code merely stopped using.
+    """Whether a reference is to a library's name that the code merely stopped using.
 
-    If another plainly took its place, the node is behind the code, unless it warns of this one.
+    If the code swapped it for another, that is reported, unless the line says "never" or the like.
     """
     if removal.is_own:
         return False
-    before = node.text[max(0, reference.start - 60) : reference.start].rpartition("\n")[2]
+    before = node.text[max(0, reference.start - _WARNING_REACH) : reference.start].rpartition("\n")[
+        2
+    ]
     return not removal.new_name.is_sure or bool(_WARNING.search(before))
 
 

@@ -15,7 +15,7 @@ _SURE_SHARE = 0.9  # of the files that moved
 
 
 class FileRemovals:
-    """Make this once the log has read every step that will be asked about."""
+    """The deleted files in a log, which must already have read every step to be asked about."""
 
     def __init__(self, log: Log, matcher: FileMatcher, present: FileIndex) -> None:
         self._log = log
@@ -45,9 +45,10 @@ class FileRemovals:
         return [deletion for deletion in deletions if deletion.step in steps]
 
     def _new_name(self, target: Target, deletions: list[Change], last_step: int) -> NewName:
-        """The spelling that most of the files agree on. One that was dropped earlier has no say.
+        """The new spelling that most of the deleted files agree on.
 
-        It is not sure if the target named several places, as `config.py` may.
+        A file that was simply deleted before `last_step` has no vote. The spelling is not sure
+        if the target named several places, as `config.py` may.
         """
         votes: Counter[str] = Counter()
         sure = set()
@@ -73,7 +74,7 @@ class FileRemovals:
         return NewName(spelling, is_agreed and not self._was_taken(target, spelling, first_step))
 
     def _sample(self, deletions: list[Change]) -> Iterator[Change]:
-        """Some of the deletions. A file that moved from one of their paths to another is one."""
+        """An even sample of the deletions. A file that moved between their paths counts once."""
         paths = {deletion.path for deletion in deletions}
         for deletion in deletions[:: len(deletions) // _MOST_FILES_FOLLOWED + 1]:
             new = self._matcher.new_path(deletion)

@@ -13,7 +13,7 @@ from otto.drift.removal import NewName
 _ALIKE = 0.5
 _SURELY_ALIKE = 0.9
 _SURELY_ALIKE_WITH_SAME_NAME = 0.75
-_LINES_TRIED = 20
+_LINES_TRIED = 20  # of a deleted file, to find the added files that may be like it
 
 
 class _Additions:

@@ -9,7 +9,7 @@ from otto.drift.worktree import Worktree
 from otto.errors import OttoError
 from otto.git import Objects, compare_files, git_output
 
-UNCOMMITTED = 0  # the step before every commit, which holds the changes in the working tree
+UNCOMMITTED = 0  # the newest step, which holds the changes in the working tree
 _ON_DISK = "on disk"  # in place of an object's id
 _FIRST_BATCH = 250
 # A commit's id, or a change: a colon for each parent, the modes, the ids, a letter and the path.
@@ -74,9 +74,9 @@ class Log:
         return step
 
     def steps_after(self, step: int) -> set[int]:
-        """The steps that this one does not hold, with their changes read.
+        """The steps that are not in a step's own history. This also reads their changes.
 
-        Those are the newer ones, and any older ones that were merged afterwards.
+        They are the newer steps, and any older ones that were merged afterwards.
         """
         later = set(range(min(step, len(self.commits))))
         held = {step}

@@ -156,8 +156,8 @@ class _Link(Target):
         return super()._spelling(place, base).replace(" ", "%20")
 
 
-class _Module(Target):
-    """A Python module or package, which is found from whatever folder is on the path."""
+class _Placeless(Target):
+    """A reference that is no path from any base, so that any file which fits it will do."""
 
     @property
     def is_specific(self) -> bool:
@@ -166,6 +166,10 @@ class _Module(Target):
     @property
     def places(self) -> list[str]:
         return []
+
+
+class _Module(_Placeless):
+    """A Python module or package, which is found from whatever folder is on the path."""
 
     def _parts(self) -> tuple[str, str, str]:
         return "", self.text.replace(".", "/"), ""
@@ -176,28 +180,16 @@ class _Module(Target):
     def _spelling(self, place: str, base: str) -> str:
         if not place.startswith(base):
             return ""
-        return (
-            place.removeprefix(base)
-            .removeprefix("src/")
-            .removesuffix("/__init__")
-            .replace("/", ".")
-        )
+        module = place.removeprefix(base).removeprefix("src/").removesuffix("/__init__")
+        return module.replace("/", ".")
 
 
-class _Glob(Target):
+class _Glob(_Placeless):
     """A glob as a gotcha's `match` takes it. Its path is the part before its first wildcard."""
 
     @property
     def is_anchored(self) -> bool:
         return False
-
-    @property
-    def is_specific(self) -> bool:
-        return False
-
-    @property
-    def places(self) -> list[str]:
-        return []
 
     def files_anywhere(self, index: FileIndex) -> Iterator[str]:
         glob = glob_of(self.text + "*" if self.text.endswith("/") else self.text)

@@ -29,8 +29,8 @@ _SHELLS = ("bash", "sh", "shell", "zsh", "console")
 _LINK_TARGET = re.compile(r"(?m)(?:\]\(|^ {0,3}\[[^\]\n]+\]: +)<?([^\s<>()#?:\0]+)(?![^\s>)#?])")
 _PATH_AS_LABEL = re.compile(r"\[([\w./-]+)\](?=\([^\s():]*\1[#)])")
 _URL = re.compile(r"\w+://\S+")
-# It cannot start or end beside a blank to be filled in, such as `$HOME`, `<name>` or `{a,b}`.
-# After `host:` or `v1.0:` it is somewhere else.
+# A path or a glob, but not one that touches a placeholder such as `$HOME`, `<name>` or `{a,b}`,
+# nor one on another machine or in another revision, after `host:` or `v1.0:`.
 _PATH = re.compile(r"""(?x)
     (?<![\w/.*@+~$<>{}\\-]) (?<!\w:)
     (?: [\w.*@+/-] | (?<=/) (?: [\[(]+ [\w.@-]+ [\])]+ | \$ (?=[a-z]) ) )+
@@ -54,7 +54,6 @@ _PACKAGE_SCRIPT = re.compile(r"""(?x) (?<![\w./-])
 """)
 # A gotcha's globs, and the examples that test them.
 _GLOB_KEYS = ("match", "unless", "fires_on", "quiet_on")
-_Found = tuple[str, str, int]  # a kind, a text and its offset
 
 
 class Reference(NamedTuple):
@@ -74,14 +73,14 @@ def references_in(node: Node, text: str, has_includes: bool) -> list[Reference]:
     offset = body_offset(text)
     found = [*_in_frontmatter(node, text), *_shifted(_in_body(text[offset:]), offset)]
     if has_includes:
-        found += [(PATH, include.path, include.start) for include in includes_in(text)]
-    references = [Reference(*item) for item in dict.fromkeys(found)]
+        found += [Reference(PATH, include.path, include.start) for include in includes_in(text)]
+    references = list(dict.fromkeys(found))
     for start, end, _ in find_secrets(text):
         references = [other for other in references if other.end <= start or other.start >= end]
     return sorted(references, key=lambda reference: reference.start)
 
 
-def _in_frontmatter(node: Node, text: str) -> Iterator[_Found]:
+def _in_frontmatter(node: Node, text: str) -> Iterator[Reference]:
     block = locate_block(text)
     if not block:
         return
@@ -91,8 +90,11 @@ def _in_frontmatter(node: Node, text: str) -> Iterator[_Found]:
     if rule := rule_folder_of(node.path):
         _, folder = rule
         for glob in written_globs(folder, node, text):
-            yield from ((RULE_GLOB, glob, at) for at in _places_of(glob, folder.key, text))
-    for key in _GLOB_KEYS if node.tier == "gotcha" else ():
+            for at in _places_of(glob, folder.key, text):
+                yield Reference(RULE_GLOB, glob, at)
+    if node.tier != "gotcha":
+        return
+    for key in _GLOB_KEYS:
         for glob in node.list_of(key):
             for at in _places_of(glob, key, text):
                 yield from _shifted(_in_command(glob), at)
@@ -106,7 +108,7 @@ def _places_of(value: str, key: str, text: str) -> Iterator[int]:
         yield from (match.start(1) for match in whole.finditer(text, *entry.span()))
 
 
-def _in_body(body: str) -> Iterator[_Found]:
+def _in_body(body: str) -> Iterator[Reference]:
     for start, end in code_ranges(body):
         if fence := _FENCE.match(body, start, end):
             if fence[1].lower() in _SHELLS:
@@ -117,33 +119,34 @@ def _in_body(body: str) -> Iterator[_Found]:
     if "]" in body:
         without_code = prose(body)
         for link in _LINK_TARGET.finditer(without_code):
-            yield LINK, link[1], link.start(1)
+            yield Reference(LINK, link[1], link.start(1))
         for label in _PATH_AS_LABEL.finditer(without_code):
-            yield PATH, label[1], label.start(1)
+            yield Reference(PATH, label[1], label.start(1))
 
 
-def _in_script(script: str) -> Iterator[_Found]:
+def _in_script(script: str) -> Iterator[Reference]:
     """The scripts and paths that the lines of a shell's code block run, less their comments."""
     for line in re.finditer(r"(?m)^[^#\n]+", script):
         yield from _shifted(_in_command(line[0]), line.start())
 
 
-def _in_span(code: str) -> Iterator[_Found]:
+def _in_span(code: str) -> Iterator[Reference]:
     if len(code) > _LONGEST:
         return
     if _PATH_WITH_SPACES.fullmatch(code):
-        yield PATH, code, 0
-    for kind, text, start in _in_command(code):
-        if kind != GLOB or "/" in text:  # in prose, `*.sql` names a kind of file and not a place
-            yield kind, text, start
+        yield Reference(PATH, code, 0)
+    for reference in _in_command(code):
+        # In prose, `*.sql` names a kind of file and not a place.
+        if reference.kind != GLOB or "/" in reference.text:
+            yield reference
     is_one_name = _ONE_NAME.fullmatch(code)
     for word in _WORD.finditer(_without_urls(code)):
         is_outside_call = "(" not in code[: word.start()]
         if CODE_SHAPED.fullmatch(word[0]) or (is_one_name and is_outside_call):
-            yield NAME, word[0], word.start()
+            yield Reference(NAME, word[0], word.start())
 
 
-def _in_command(command: str) -> Iterator[_Found]:
+def _in_command(command: str) -> Iterator[Reference]:
     """The paths, globs and scripts in a command, or in a text that is only one of those."""
     if len(command) > _LONGEST:
         return
@@ -151,25 +154,25 @@ def _in_command(command: str) -> Iterator[_Found]:
         word = match[0].rstrip(".")
         has_letters = word.strip("*./")
         if has_letters and ("/" in word or _FILE_NAME.fullmatch(word.rstrip("*"))):
-            yield GLOB if "*" in word else PATH, word, match.start()
+            yield Reference(GLOB if "*" in word else PATH, word, match.start())
     for dotted in _DOTTED.finditer(command):
         for part in re.finditer(r"\.\w+", dotted[1]):
-            yield MODULE, dotted[1][: part.end()], dotted.start(1)
+            yield Reference(MODULE, dotted[1][: part.end()], dotted.start(1))
     for make in _MAKE.finditer(command):
         # A word after an option may be its value, as in `-C docs`.
         for target in re.finditer(r"(?<! -[CfIo]) (\w[\w./-]*)(?!\S)", make[1]):
-            yield MAKE_TARGET, target[1], make.start(1) + target.start(1)
+            yield Reference(MAKE_TARGET, target[1], make.start(1) + target.start(1))
     for script in _PACKAGE_SCRIPT.finditer(command):
-        # Without `run`, these two take the word for a command of their own.
+        # Without `run`, npm and bun take the word for a command of their own.
         is_builtin = script[0].startswith(("npm", "bun")) and not script["run"]
         if not is_builtin or script[0] in ("npm test", "npm start"):
-            yield SCRIPT, script["name"], script.start("name")
+            yield Reference(SCRIPT, script["name"], script.start("name"))
 
 
 def _without_urls(code: str) -> str:
     return _URL.sub(lambda url: " " * len(url[0]), code)
 
 
-def _shifted(found: Iterator[_Found], offset: int) -> Iterator[_Found]:
+def _shifted(found: Iterator[Reference], offset: int) -> Iterator[Reference]:
     for kind, text, start in found:
-        yield kind, text, start + offset
+        yield Reference(kind, text, start + offset)

@@ -11,7 +11,7 @@ from otto.drift.references import NAME, OF_FILES, RULE_GLOB, Reference, referenc
 from otto.drift.retired import Retirements, is_record
 from otto.drift.term_index import TermIndex
 from otto.drift.terms import term_of
-from otto.drift.worktree import Worktree
+from otto.drift.worktree import Worktree, folders_above
 from otto.files import locate
 from otto.graph.graph import Graph
 
@@ -42,7 +42,10 @@ class NodeReferences(NamedTuple):
 
 
 class SuspectFinder:
-    """`start` is the folder of the checkout that a memory which is kept elsewhere describes."""
+    """Finds what a graph's nodes name, and the working tree lacks.
+
+    If the graph is outside the checkout, its paths are read from the folder `start`.
+    """
 
     def __init__(self, graph: Graph, tree: Worktree, terms: TermIndex, start: str) -> None:
         self._graph = graph
@@ -105,10 +108,7 @@ class SuspectFinder:
         path = self._start if self._prefix is None else self._prefix + node.path
         if reference.kind == RULE_GLOB and (rule := rule_folder_of(path)):
             return [rule[0]]
-        bases = [""]
-        for name in path.split("/")[:-1]:
-            bases.insert(0, f"{bases[0]}{name}/")
-        return bases
+        return [*folders_above(path), ""]
 
     def _is_in_memory(self, node: Node, reference: Reference) -> bool:
         """Whether it names a file of the memory itself."""

@@ -22,7 +22,7 @@ _NOT_CODE = re.compile(
 _MAKEFILE = re.compile(r"(?:.*/)?(?:GNUmakefile|[Mm]akefile(?:\.\w+)?|.*\.(?:mk|mak|make))")
 # `a b: needs`, and the recipe under it. `a := b` sets a variable.
 _MAKE_RULE = re.compile(r"(?m)^([\w./%$][^\n:=#]*)::?(?![:=])(.*(?:\n\t.*)*)")
-_FEW = 16
+_FEW = 16  # terms
 WORD_BYTES = (string.ascii_letters + string.digits + "_").encode()
 _ONLY_WORDS = bytes(byte if byte in WORD_BYTES else ord(" ") for byte in range(256))
 
@@ -95,7 +95,7 @@ def _is_package(path: str) -> bool:
 
 
 def _package_scripts(data: bytes) -> dict[str, str]:
-    """The scripts, and with no command the packages, since yarn and pnpm run those too."""
+    """A package's scripts. Its dependencies count too, as `yarn eslint` runs one of those."""
     try:
         package = json.loads(data)
         tools = [*package.get("dependencies", ()), *package.get("devDependencies", ())]

@@ -20,7 +20,7 @@ _NOT_CHECKED_OUT = "S"
 
 
 class Worktree:
-    """`stamps` has every file that is there and that git does not ignore, by its path from `top`.
+    """A checkout's files. `stamps` has each that git does not ignore, by its path from `top`.
 
     `is_settled` says that no file is so new that it could change again and keep its stamp.
     """
@@ -66,7 +66,7 @@ class Worktree:
 
     def is_in_submodule(self, path: str) -> bool:
         """Whether git lists a folder above a path as one entry, as it does another repository."""
-        folders = accumulate(f"{name}/" for name in path.split("/")[:-1])
+        folders = folders_above(path)
         return any(folder in self.stamps or folder[:-1] in self.stamps for folder in folders)
 
     def read(self, path: str) -> bytes | None:
@@ -79,3 +79,8 @@ class Worktree:
             return files.read_bytes(file, status)
         except (OSError, NotText):
             return None
+
+
+def folders_above(path: str) -> list[str]:
+    """The folders that hold a path, the nearest first: `a/b/` and `a/` for `a/b/c`."""
+    return list(accumulate(f"{name}/" for name in path.split("/")[:-1]))[::-1]

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import suppress
 from datetime import date, datetime
 from functools import cached_property
@@ -334,6 +334,14 @@ class Graph:
                 prefix, home = self.lobe(lobe).home_of(path.removeprefix(lobe + "/"))
                 return f"{lobe}/{prefix}", home
         return "", self
+
+    def by_home(self, paths: Iterable[str]) -> dict[tuple[str, Graph], list[str]]:
+        """Some paths, each once, grouped by their `home_of`, and given as that home has them."""
+        groups: dict[tuple[str, Graph], list[str]] = {}
+        for path in dict.fromkeys(paths):
+            prefix, home = self.home_of(path)
+            groups.setdefault((prefix, home), []).append(path.removeprefix(prefix))
+        return groups
 
     def lobe(self, path: str) -> Graph:
         """The graph in one of `lobe_paths`, loaded when it is first asked for."""

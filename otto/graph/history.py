@@ -43,15 +43,20 @@ def graph_at(graph: Graph, commit: str, may_fetch: bool) -> Iterator[Graph]:
 def _files_at(root: str, commit: str, may_fetch: bool) -> Iterator[tuple[str, bytes]]:
     """The path and bytes of each file under `root` at a commit. An attachment is left empty."""
     listing = git_output(root, "ls-tree", "-r", "-z", commit, ".", may_fetch=may_fetch)
+    blob_ids = {}
+    for entry in split_paths(listing):
+        details, _, path = entry.partition("\t")
+        mode, _, blob_id = details.split()
+        parts = path.replace("\\", "/").split("/")
+        is_hidden = any(not part or part.startswith(".") for part in parts)
+        if is_hidden or not mode.startswith("100"):  # the other modes are links and submodules
+            continue
+        if path.lower().endswith((".md", ".head", CONFIG)):
+            blob_ids[path] = blob_id
+        else:
+            yield path, b""
     with open_objects(root, may_fetch) as objects:
-        for entry in split_paths(listing):
-            details, _, path = entry.partition("\t")
-            mode, _, blob_id = details.split()
-            parts = path.replace("\\", "/").split("/")
-            is_hidden = any(not part or part.startswith(".") for part in parts)
-            if is_hidden or not mode.startswith("100"):  # the other modes are links and submodules
-                continue
-            data = objects.read(blob_id) if path.lower().endswith((".md", ".head", CONFIG)) else b""
+        for path, data in zip(blob_ids, objects.read_all(list(blob_ids.values())), strict=True):
             if data is None:
                 raise OttoError(f"git lacks {quoted(path)} at the base", "fetch the whole history")
             yield path, data

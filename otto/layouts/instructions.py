@@ -29,7 +29,7 @@ class Instructions(Layout):
     waived_laws = ("frontmatter", "dangling-link")
 
     def is_memory(self, path: str) -> bool:
-        """Any text can be included. `catalog/instructions.py` finds the files that are."""
+        """Whether a file is text that `@path` could include. Only those included are nodes."""
         return path.lower().endswith(_TEXT_SUFFIXES)
 
     def tier_of(self, path: str) -> str:

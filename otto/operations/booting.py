@@ -9,7 +9,7 @@ from otto.laws import judge
 from otto.laws.law import LawContext
 from otto.layouts.paths import PERSONAL, REVIEW, TRIPWIRES
 from otto.operations.code_check import LAW, CodeCheck
-from otto.operations.host_loads import host_loads
+from otto.operations.host_loads import HostLoad, host_loads
 from otto.render.boot import Part, lobe_parts, optional_parts, recent_past
 from otto.render.budget import Payload, compile_payload
 from otto.text.lines import size_of, tokens_of
@@ -72,10 +72,13 @@ def boot_cost(graph: Graph) -> Cost:
     A project's instructions cost what they do on the host that loads the most.
     """
     if graph.layout.is_project:
-        return max(
-            (Cost(load.bytes, load.tokens) for load in host_loads(graph)), default=Cost(0, 0)
-        )
+        return heaviest(host_loads(graph))
     return text_cost("" if graph.lacks_core else payload_of(graph).text)
+
+
+def heaviest(loads: list[HostLoad]) -> Cost:
+    """What every session costs on the host that loads the most."""
+    return max((Cost(load.bytes, load.tokens) for load in loads), default=Cost(0, 0))
 
 
 def _findings_at_boot(graph: Graph) -> list[Finding]:

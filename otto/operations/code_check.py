@@ -74,12 +74,8 @@ class CodeCheck:
 
     def by_node(self, graph: Graph, paths: Iterable[str]) -> dict[str, list[Stale]]:
         """The stale references of each of these nodes, which may be in lobes."""
-        by_home: dict[tuple[str, Graph], list[str]] = {}
         found: dict[str, list[Stale]] = {path: [] for path in paths}
-        for path in found:
-            prefix, home = graph.home_of(path)
-            by_home.setdefault((prefix, home), []).append(path.removeprefix(prefix))
-        for (prefix, home), inner_paths in by_home.items():
+        for (prefix, home), inner_paths in graph.by_home(found).items():
             for stale in self.stale_in(home, inner_paths):
                 found[prefix + stale.path].append(stale)
         return found
@@ -120,9 +116,10 @@ class CodeCheck:
 
 def _living(graph: Graph, among: Iterable[str] | None) -> list[str]:
     """The paths of the nodes that claim to be true now."""
-    paths = {path for tier in TIERS if tier not in RECORD for path in graph.paths_in(tier)}
-    if among is not None:
-        paths.intersection_update(among)
+    if among is None:
+        paths = {path for tier in TIERS if tier not in RECORD for path in graph.paths_in(tier)}
+    else:
+        paths = {path for path in among if graph.by_path[path].tier not in RECORD}
     return sorted(paths - graph.successors.keys())
 
 

@@ -103,7 +103,7 @@ class Instructions:
             self.files.append(source)
             if source.is_loaded:
                 self._loaded_texts.add(one_line(source.text))
-            if not _is_markdown(file):
+            if not INSTRUCTIONS.is_memory(file):
                 continue
             for path in reversed(list(self._includes(file, source.text))):
                 if included := self._read(path):
@@ -153,7 +153,7 @@ class Instructions:
         raw = mask(text)
         if rules:
             return _rule_file(node, raw, rules)
-        text = raw if _is_markdown(file) else f"# {node.path}\n\n{fenced(raw, '')}"
+        text = raw if INSTRUCTIONS.is_memory(file) else f"# {node.path}\n\n{fenced(raw, '')}"
         return with_scope(SourceFile(node, raw, text), is_loaded=True, globs=())
 
     def _is_loaded_already(self, source: SourceFile) -> bool:
@@ -174,7 +174,7 @@ class Instructions:
             target = next(filter(os.path.isfile, (beside_file, in_project)), None)
             name = os.path.basename(written)
             if target is None:
-                if _is_markdown(name) or ("/" in written and "." in name):
+                if INSTRUCTIONS.is_memory(name) or ("/" in written and "." in name):
                     self._leave(beside_file, "it is included, but does not exist")
             elif name.startswith(".") or ".local." in name:
                 self._leave(target, "it may be private")
@@ -220,10 +220,6 @@ def _files_at(path: str) -> Iterator[str]:
         for name in sorted(names + links):
             if not name.startswith("."):
                 yield os.path.join(folder, name)
-
-
-def _is_markdown(file: str) -> bool:
-    return INSTRUCTIONS.is_memory(file)
 
 
 def _is_home(folder: str) -> bool:

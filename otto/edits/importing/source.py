@@ -70,9 +70,8 @@ def _open_folder(given: str, layout_name: str | None, target: str, now: datetime
     if layout.memory_in_project:
         instructions.add_all()
     holds_target = files.is_inside(root, os.path.realpath(target))
-    if layout.is_project or (
-        instructions.files and holds_target
-    ):  # a project, whose other markdown is not memory
+    is_project = layout.is_project or (instructions.files and holds_target)
+    if is_project:  # its other markdown is not memory
         instructions.report_unread()
         why = "of a project that holds the graph, only the instructions are read"
         instructions.left_behind.append(LeftBehind(layout.memory_in_project, why))

@@ -17,6 +17,7 @@ ORDER = [
     "errors",
     "progress",
     "text",
+    "system",
     "files",
     "git",
     "shell",

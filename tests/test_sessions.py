@@ -12,7 +12,7 @@ from hosting import ERROR, otto
 from otto.hosts.requests import request_in
 from otto.usage import claims
 from otto.usage.claims import claim
-from otto.usage.log import read_log
+from otto.usage.reads import read_log
 
 from support import TOKEN, Folder, commit, day, git, obey_permissions, python
 
@@ -30,9 +30,11 @@ def hook(project, payload, host="claude-code"):
 
 
 def reads(graph):
-    found, notices = read_log(graph.load())
-    assert notices == []
-    return [read.path for read in found]
+    """The path of each node that was just read, once for each read."""
+    log = read_log(graph.load())
+    assert log.damaged_count == 0
+    tallies = log.tallies_by_path(graph.load())
+    return [path for path, tally in tallies.items() for _ in range(round(tally.uses))]
 
 
 # Finding the graph

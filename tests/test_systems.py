@@ -10,7 +10,7 @@ from otto import Memory, OttoError, files
 from otto.catalog import catalog, stamps
 from otto.store import disk, local
 
-from support import note
+from support import note, otto
 
 
 def refuse(monkeypatch, call, ending, code=errno.EACCES):
@@ -164,9 +164,11 @@ def test_a_read_only_node_is_not_replaced(graph, monkeypatch):
     assert graph.nodes() == nodes
 
 
-def test_a_write_sweeps_away_only_the_temporary_files_that_were_abandoned(graph):
+@pytest.mark.parametrize("command", [("log", "Landed."), ("validate",)])
+@pytest.mark.parametrize("folder", ["", "gotchas/", ".otto/", ".otto/journal/"])
+def test_what_a_kill_left_goes_with_the_next_write_or_validate(graph, command, folder):
     graph.memory.log("Sailed.")
-    old, new = (f"{disk.TEMPORARY}{name}" for name in ("old", "new"))
-    os.utime(graph.write(old, "").write(new, "") / old, (0, 0))
-    graph.memory.log("Landed.")
-    assert [name for name in graph.files() if name.startswith(disk.TEMPORARY)] == [new]
+    leftover = f"{folder}{disk.TEMPORARY}0123456789ab"
+    graph.write(leftover, "half a no")
+    assert otto(*command, cwd=graph.root).returncode == 0
+    assert not (graph / leftover).exists()

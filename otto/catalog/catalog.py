@@ -35,6 +35,7 @@ class Catalog(NamedTuple):
     lobes: list[str]
     skipped_folders: list[str]
     faults: list[tuple[str, Fault]]  # of folders and symlinks, by path
+    temporaries: tuple[str, ...] = ()  # the files that a write had not yet put in place
 
     def with_files(self, layout: Layout, planned: dict[str, bytes | None]) -> "Catalog":
         """The catalog as it will be when these files have these bytes. None deletes."""
@@ -85,6 +86,7 @@ def load_catalog(
         lobes=sorted(listing.lobes),
         skipped_folders=listing.skipped_folders,
         faults=listing.faults,
+        temporaries=tuple(listing.temporaries),
     )
 
 

@@ -10,7 +10,8 @@ from contextlib import contextmanager
 from otto.errors import OttoError, reason
 from otto.files import is_inside, locate, portable, relative
 from otto.layouts.layout import Layout
-from otto.layouts.paths import CORE, GENERATED
+from otto.layouts.paths import CORE, GENERATED, TEMPORARY
+from otto.system import is_link
 from otto.text.display import printable
 from otto.text.faults import Fault
 
@@ -30,6 +31,7 @@ class Listing:
         self.attachments: list[str] = []
         self.lobes: list[str] = []
         self.skipped_folders: list[str] = []  # excluded, or not memory in this layout
+        self.temporaries: list[str] = []
         self.faults: list[tuple[str, Fault]] = []
         self._root = root
         self._layout = layout
@@ -47,6 +49,8 @@ class Listing:
                     for entry in entries:
                         name = entry.name
                         if name[0] == ".":
+                            if name.startswith(TEMPORARY):
+                                self.temporaries.append(prefix + portable(name))
                             continue
                         path = prefix + (name if name.isascii() else portable(name))
                         if entry.is_file(follow_symlinks=False) or self._is_file(path, entry):
@@ -59,7 +63,7 @@ class Listing:
 
     def _is_file(self, path: str, entry: os.DirEntry[str]) -> bool:
         """Whether an entry is to be listed as a file. A folder is noted, to be listed later."""
-        if entry.is_symlink() and not self._follows(path):
+        if is_link(locate(self._root, path)) and not self._follows(path):
             return False
         if entry.is_dir():
             self._add_folder(path)

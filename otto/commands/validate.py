@@ -77,6 +77,7 @@ def run(
         base_boot = None
     else:
         findings, base_boot = _judge_against(base, graph, laws, boot, code_check)
+    notices += unfinished(graph.root) + symlink_notices(graph) + code_check.notices
     return Validation(
         ok=not findings if strict else count_errors(findings) == 0,
         layout=graph.layout.name,
@@ -87,7 +88,7 @@ def run(
         written=written,
         dry_run=dry_run,
         diff=diff,
-        notices=notices + unfinished(graph.root) + symlink_notices(graph) + code_check.notices,
+        notices=list(dict.fromkeys(notices)),
     )
 
 

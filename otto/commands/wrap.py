@@ -25,8 +25,8 @@ from otto.operations.writing import writing
 from otto.store.lock import unfinished
 from otto.text.display import listed
 from otto.usage.events import has_hooks, marker_place
-from otto.usage.log import ACCESS_LOG, log_reads, read_log
-from otto.usage.records import Records
+from otto.usage.log import ACCESS_LOG, log_reads
+from otto.usage.reads import read_log, share_reads
 from otto.usage.traces import Traces
 
 
@@ -150,7 +150,7 @@ class _Steps:
         """Add to each access log the reads that the hooks have held for it."""
         for prefix, home in graph.with_lobes():
             try:
-                if Records(home, ACCESS_LOG).share_held():
+                if share_reads(home):
                     self._note_log(prefix)
             except OttoError as error:
                 self.notices.append(f"the reads that the hooks saw still wait: {error}")
@@ -185,8 +185,12 @@ def _has_episode_today(graph: Graph) -> bool:
 def _logged_just_now(graph: Graph, flag: str) -> set[str]:
     """The paths of the nodes that were marked `credit`, or `misled`, within the retry window."""
     since = (graph.now - RETRY_WINDOW).timestamp()
-    reads, _ = read_log(graph)
-    return {read.path for read in reads if read.time >= since and getattr(read, flag)}
+    paths = set()
+    for path, tally in read_log(graph).tallies_by_path(graph).items():
+        turns = [tally.last_credit] if flag == "credit" else tally.misleads
+        if any(time >= since for time, _ in turns):
+            paths.add(path)
+    return paths
 
 
 def _format_text(result: Wrapped, memory: Located) -> Iterator[str]:

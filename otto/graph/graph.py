@@ -62,6 +62,7 @@ class Graph:
         self.attachments = self._catalog.attachments
         self.lobe_paths = self._catalog.lobes
         self.skipped_folders = self._catalog.skipped_folders
+        self.temporaries = self._catalog.temporaries
         self.faults = [(CONFIG, fault) for fault in config_faults] + self._catalog.faults
         self._cached = cached
         self._tiers: dict[str, list[Node]] = {}

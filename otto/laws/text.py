@@ -5,6 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from otto.laws.law import Breach, LawContext
+from otto.store.local import PENDING
+from otto.store.lock import unreadable_write
 
 
 def frontmatter(context: LawContext) -> Iterator[Breach]:
@@ -38,8 +40,11 @@ def unreadable(context: LawContext) -> Iterator[Breach]:
     """Every node is a text file of at most 64 MiB that this user can read.
 
     A file that cannot be read keeps its line in the index, but nothing in it is checked or loaded.
+    A damaged record of an unfinished write counts too, since it stops every write.
     """
-    return context.met_in_reading("unreadable")
+    yield from context.met_in_reading("unreadable")
+    if context.is_whole_graph and (error := unreadable_write(context.graph.root)):
+        yield Breach(PENDING, 1, error.message, error.cure)
 
 
 def encoding(context: LawContext) -> Iterator[Breach]:

@@ -22,3 +22,4 @@ FOLDER_TIERS = {
     "rollups": "rollup",
     "ledger": "ledger",
 }
+TEMPORARY = ".otto-tmp-"  # starts the name of a file that is still being written

@@ -10,7 +10,7 @@ from otto.graph.graph import Graph
 from otto.graph.loader import GraphLoader
 from otto.render.index import generated_files
 from otto.store.generated import Publisher
-from otto.store.local import JOURNAL, PENDING
+from otto.store.local import JOURNAL, PENDING, remove_leftovers
 from otto.store.lock import Busy, locked, unfinished
 
 _PATIENCE = 5.0  # seconds
@@ -78,6 +78,7 @@ def regenerate(graph: Graph, lock: IndexLock, only_lobes: bool = False) -> Publi
     if lock.is_busy or not graph.tier("core"):
         return publisher
     for prefix, lobe in graph.with_lobes():
+        remove_leftovers(lobe.root, lobe.temporaries)
         if prefix or not only_lobes:
             publish_index(lobe, publisher, prefix)
     return publisher

@@ -19,7 +19,7 @@ def new_folder(folder: str, dry_run: bool) -> Iterator[str]:
             yield os.path.realpath(empty)
         return
     with disk.writing(portable(folder), "name a folder that this user can make or write in"):
-        os.makedirs(folder, exist_ok=True)
+        disk.make_folder(folder)
     yield os.path.realpath(folder)
 
 

@@ -21,6 +21,7 @@ from otto.render.review import open_reviews, review_lines
 from otto.store import transaction
 from otto.store.generated import Publisher
 from otto.store.journal import Entry
+from otto.store.local import remove_leftovers
 from otto.store.lock import locked, unfinished
 from otto.text.dates import write_seconds
 from otto.text.display import one_line, shorten
@@ -148,6 +149,7 @@ def writing(
         notices = transaction.recover(root)
         if loaded is None or has_journal(root):
             loaded = loader.graph(otherwise)
+        remove_leftovers(root, loaded.temporaries)
         yield Writer(loaded, dry_run, notices)
 
 

@@ -42,9 +42,8 @@ def demotions(graph: Graph, usage: Usage) -> Iterator[Proposal]:
 
 def node_promotions(graph: Graph, usage: Usage) -> Iterator[Proposal]:
     """Advice to give a line in the core to each much-credited node that boot does not link to."""
-    credits: Counter[str] = Counter()
-    for read in usage.reads:
-        credits[read.path] += read.credit - read.misled
+    by_first_read = sorted(usage.tallies.items(), key=lambda item: item[1].first)
+    credits = Counter({path: tally.credits for path, tally in by_first_read})
     candidates = {node.path for node in graph.shelf} - _linked_from_boot(graph)
     min_credits = max(1, graph.config.dream_min_credits)
     for path, count in credits.most_common():

@@ -5,14 +5,19 @@ from __future__ import annotations
 import errno
 import os
 import stat
-from collections.abc import Iterator
+import sys
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 
+from otto import system
 from otto.errors import OttoError, reason
 from otto.files import is_access_from_edit, locate
+from otto.layouts.paths import TEMPORARY
 
-TEMPORARY = ".otto-tmp-"
 _BINARY: int = getattr(os, "O_BINARY", 0)
+_STAGING_ATTEMPTS = 10
+_APPEND_PATIENCE = 5.0  # seconds
+_PAST_ANY_END = 1 << 40  # where appenders lock, so that on Windows they keep no reader out
 
 
 def confine(root: str, path: str) -> str:
@@ -23,8 +28,8 @@ def confine(root: str, path: str) -> str:
         raise OttoError(f'"{_shown(path)}" is not a path inside the graph', "use a plain one")
     for depth in range(len(parts)):
         step = "/".join(parts[: depth + 1])
-        if os.path.islink(locate(root, step)):
-            message = f"{_shown(step)} is a symlink, and Otto writes through none"
+        if system.is_link(locate(root, step)):
+            message = f"{_shown(step)} is a symlink or a junction, and Otto writes through none"
             raise OttoError(message, "put the real file or folder in its place")
     return locate(root, path)
 
@@ -46,46 +51,84 @@ def writing(path: str, cure: str = "let this user write there, then try again") 
     except OSError as error:
         if error.errno in (errno.ENOSPC, errno.EDQUOT):
             cure = "free some disk space, then try again"
+        elif isinstance(error, PermissionError) and sys.platform == "win32":
+            cure = f"close any program that has it open, or {cure}"
         raise OttoError(f"cannot write {_shown(path)}: {reason(error)}", cure) from error
+
+
+def make_folder(folder: str, mode: int = 0o777) -> None:
+    """Make a folder, and those above it, unless they are there."""
+    if os.path.isdir(folder):
+        return
+    folder = os.path.abspath(folder)
+    if not os.path.lexists(parent := os.path.dirname(folder)) and parent != folder:
+        make_folder(parent)
+    os.makedirs(folder, mode, exist_ok=True)
+    system.inherit_owner(folder)
+
+
+def open_or_create(file: str, flags: int) -> int:
+    """A descriptor of the file, which is made, empty, if it is not there."""
+    try:
+        return os.open(file, flags | _BINARY)
+    except FileNotFoundError:
+        fd = os.open(file, flags | _BINARY | os.O_CREAT, 0o666)
+    system.inherit_owner(file)
+    return fd
 
 
 def replace(file: str, data: bytes, mode: int | None = None) -> None:
     """Give `file` these bytes in one step, and the permissions `mode` or else those it has."""
-    folder = os.path.dirname(file)
-    os.makedirs(folder, exist_ok=True)
-    temporary = stage(file, data, _temporary_name(folder), mode)
-    try:
-        os.replace(temporary, file)
-    except OSError:
-        discard(temporary)
-        raise
-    sync_folder(folder)
+    make_folder(os.path.dirname(file))
+    _put_whole(file, data, mode, system.rename)
 
 
 def create(file: str, data: bytes) -> bool:
     """Make `file`, whole, unless it is there. Says whether this call made it."""
     if os.path.lexists(file):
         return False
-    folder = os.path.dirname(file)
-    os.makedirs(folder, exist_ok=True)
-    temporary = stage(file, data, _temporary_name(folder))
+    make_folder(os.path.dirname(file))
     try:
-        os.link(temporary, file)  # unlike a rename, this fails if another process came first
+        _put_whole(file, data, None, _link)
     except FileExistsError:
         return False
-    except OSError:  # a file system with no hard links
-        os.replace(temporary, file)
-    finally:
-        discard(temporary)
-    sync_folder(folder)
     return True
 
 
-def stage(file: str, data: bytes, temporary: str, mode: int | None = None) -> str:
+def _link(temporary: str, file: str) -> None:
+    try:
+        os.link(temporary, file)  # unlike a rename, this fails if another process came first
+    except FileExistsError:
+        raise
+    except OSError:  # a file system with no hard links
+        system.rename(temporary, file)
+
+
+def _put_whole(file: str, data: bytes, mode: int | None, put: Callable[[str, str], None]) -> None:
+    """Stage the bytes under a temporary name, and call `put` with that name and the file's.
+
+    Another process may take the temporary file for one left by a crash. It is then staged again.
+    """
+    folder = os.path.dirname(file)
+    for attempts_left in reversed(range(_STAGING_ATTEMPTS)):
+        temporary = f"{folder}/{TEMPORARY}{os.urandom(6).hex()}"
+        try:
+            stage(file, data, temporary, mode)
+            put(temporary, file)
+            break
+        except FileNotFoundError:
+            if not attempts_left:
+                raise
+        finally:
+            discard(temporary)
+    sync_folder(folder)
+
+
+def stage(file: str, data: bytes, temporary: str, mode: int | None = None) -> None:
     """Put on disk, under the name `temporary`, what is to become `file`.
 
-    It takes the permissions `mode`, or else those of `file`. It keeps the access time of `file`
-    if that may record a read, so that an edit does not wipe out the sign that a node was used.
+    It takes the owner of `file`, and the permissions `mode` or else those of `file`. It keeps the
+    access time if that may record a read, so that an edit does not wipe out the sign of use.
     """
     old = os.stat(file) if os.path.exists(file) else None
     if old and mode is None:
@@ -93,9 +136,14 @@ def stage(file: str, data: bytes, temporary: str, mode: int | None = None) -> st
     fd = os.open(temporary, os.O_WRONLY | os.O_CREAT | os.O_EXCL | _BINARY, mode or 0o666)
     try:
         try:
+            if old:
+                system.keep_owner(temporary, old)
+            else:
+                system.inherit_owner(temporary)
             if mode is not None:
                 os.chmod(temporary, mode)
-            _write_and_sync(fd, data)
+            _write_all(fd, data)
+            system.sync(fd)
         finally:
             os.close(fd)
         if old and not is_access_from_edit(old.st_atime, old.st_mtime):
@@ -103,14 +151,32 @@ def stage(file: str, data: bytes, temporary: str, mode: int | None = None) -> st
     except OSError:
         discard(temporary)
         raise
-    return temporary
 
 
-def append(file: str, data: bytes) -> None:
-    """Add to the end of a file in one write, which other appenders cannot split."""
-    fd = os.open(file, os.O_WRONLY | os.O_CREAT | os.O_APPEND | _BINARY, 0o666)
+def mark(file: str) -> bool:
+    """Make an empty file that need not outlast a power cut. Says whether this call made it."""
     try:
-        _write_and_sync(fd, data)
+        os.close(os.open(file, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o666))
+    except FileExistsError:
+        return False
+    system.inherit_owner(file)
+    return True
+
+
+def append(file: str, data: bytes, is_durable: bool = True) -> None:
+    """Add to the end of a file, without splitting or overwriting what another process adds.
+
+    That takes a lock, since on Windows and NFS `O_APPEND` seeks and writes in two steps.
+    """
+    fd = open_or_create(file, os.O_WRONLY | os.O_APPEND)
+    try:
+        with suppress(OSError):  # where there are no locks, it is still better to append
+            if sys.platform == "win32":
+                os.lseek(fd, _PAST_ANY_END, os.SEEK_SET)
+            system.lock(fd, _APPEND_PATIENCE)
+        _write_all(fd, data)
+        if is_durable:
+            system.sync(fd)
     finally:
         os.close(fd)
 
@@ -126,20 +192,15 @@ def sync_folder(folder: str) -> None:
     with suppress(OSError):
         fd = os.open(folder, os.O_RDONLY)
         try:
-            os.fsync(fd)
+            system.sync(fd)
         finally:
             os.close(fd)
 
 
-def _temporary_name(folder: str) -> str:
-    return f"{folder}/{TEMPORARY}{os.urandom(6).hex()}"
-
-
-def _write_and_sync(fd: int, data: bytes) -> None:
+def _write_all(fd: int, data: bytes) -> None:
     rest = memoryview(data)
     while rest:
         rest = rest[os.write(fd, rest) :]
-    os.fsync(fd)
 
 
 def _shown(path: str) -> str:

@@ -5,6 +5,7 @@ import os
 import re
 from typing import Any, NamedTuple
 
+from otto import system
 from otto.errors import OttoError, reason
 from otto.store import disk
 from otto.store.checkout import Checkout
@@ -15,6 +16,7 @@ FORMAT = 1
 MOST_ENTRIES = 500
 MOST_BYTES = 64 * 1024 * 1024
 _FILE_NAME = lazy_pattern(r"(\d{6,})(?:-undoes-(\d{6,}))?\.json")
+_SIGNS_OF_DAMAGE = (ValueError, TypeError, KeyError, AttributeError, OverflowError, RecursionError)
 
 
 class Change(NamedTuple):
@@ -51,16 +53,21 @@ class Journal:
     def begin(self, entry: Entry) -> None:
         """Record a write as pending, before any of its files is touched."""
         folder = local_file(self._root, "journal")
-        os.makedirs(folder, mode=0o700, exist_ok=True)  # it holds the text of private nodes
+        disk.make_folder(folder, mode=0o700)  # it holds the text of private nodes
         disk.replace(self._file(PENDING), _encode(entry))
 
     def pending(self) -> Entry | None:
         """The write that was begun and not finished, if there is one."""
-        return self.read(PENDING) if os.path.lexists(self._file(PENDING)) else None
+        try:
+            return self._read(PENDING)
+        except (FileNotFoundError, NotADirectoryError):
+            return None
+        except OSError as error:
+            raise _cannot_read(PENDING, error) from None
 
     def abandon(self) -> None:
         """Forget the pending write."""
-        os.unlink(self._file(PENDING))
+        system.remove(self._file(PENDING))
         disk.sync_folder(self._file(JOURNAL))
 
     def finish(self, entry: Entry) -> str:
@@ -68,14 +75,14 @@ class Journal:
         number = max(self._entries(), default=0) + 1
         suffix = f"-undoes-{entry.undoes:06}" if entry.undoes else ""
         path = f"{JOURNAL}/{number:06}{suffix}.json"
-        os.replace(self._file(PENDING), self._file(path))
+        system.rename(self._file(PENDING), self._file(path))
         disk.sync_folder(self._file(JOURNAL))
         return path
 
     def set_aside(self) -> str:
         """Keep the pending write where a person can read it and `undo` ignores it."""
         path = f"{JOURNAL}/dropped-{os.urandom(3).hex()}.json"
-        os.replace(self._file(PENDING), self._file(path))
+        system.rename(self._file(PENDING), self._file(path))
         disk.sync_folder(self._file(JOURNAL))
         return path
 
@@ -103,6 +110,12 @@ class Journal:
     def read(self, path: str) -> Entry:
         """The entry at this path in the graph. Raises OttoError if it cannot be trusted."""
         try:
+            return self._read(path)
+        except OSError as error:
+            raise _cannot_read(path, error) from None
+
+    def _read(self, path: str) -> Entry:
+        try:
             with open(self._file(path), "rb") as file:
                 stored = json.load(file)
             if stored["format"] != FORMAT:
@@ -117,11 +130,8 @@ class Journal:
                 undoes=int(stored["undoes"]),
                 checkout=checkout,
             )
-        except OSError as error:
-            message = f"cannot read {path}: {reason(error)}"
-            raise OttoError(message, "let this user read it") from None
-        except (ValueError, TypeError, KeyError, AttributeError, RecursionError):
-            cure = "check the graph by hand, then delete that file"
+        except _SIGNS_OF_DAMAGE:
+            cure = f"check the graph's latest changes by hand, then delete {path}"
             raise OttoError(f"the journal entry {path} is damaged", cure) from None
 
     def _change(self, stored: dict[str, Any]) -> Change:
@@ -141,6 +151,10 @@ class Journal:
 
     def _file(self, path: str) -> str:
         return disk.confine(self._root, path)
+
+
+def _cannot_read(path: str, error: OSError) -> OttoError:
+    return OttoError(f"cannot read {path}: {reason(error)}", "let this user read it")
 
 
 def _encode(entry: Entry) -> bytes:

@@ -7,7 +7,10 @@ import re
 import zlib
 from contextlib import suppress
 
-from otto.files import read_generated
+from otto import system
+from otto.files import locate, read_generated
+from otto.layouts.layout import names_in
+from otto.layouts.paths import TEMPORARY
 from otto.store import disk
 
 TYPE_CHECKING = False  # importing `typing` would slow the hook after each edit
@@ -26,6 +29,21 @@ def local_file(root: str, name: str) -> str:
     """The file for `name` in `.otto/`, which is made if need be."""
     disk.create(disk.confine(root, f"{LOCAL}/.gitignore"), b"*\n")
     return disk.confine(root, f"{LOCAL}/{name}")
+
+
+def remove_leftovers(root: str, paths: tuple[str, ...]) -> None:
+    """Delete the temporary files that killed processes left: those at `paths`, and in `.otto/`.
+
+    While a write is pending, the files that it has staged are left to it.
+    """
+    files = [locate(root, path) for path in paths]
+    for folder in (f"{root}/{LOCAL}", f"{root}/{JOURNAL}", f"{root}/{LOCAL}/sessions"):
+        if system.is_link(folder):
+            break
+        files += [f"{folder}/{name}" for name in names_in(folder) if name.startswith(TEMPORARY)]
+    if not os.path.lexists(f"{root}/{PENDING}"):
+        for file in files:
+            disk.discard(file)
 
 
 def known_clone_id(root: str) -> str:
@@ -82,4 +100,4 @@ def _temporary_file(folder: str) -> IO[bytes]:
             return open(os.open(folder, os.O_TMPFILE | os.O_RDWR, 0o600), "r+b", buffering=0)
     import tempfile  # slow to import
 
-    return tempfile.TemporaryFile(dir=folder, prefix=disk.TEMPORARY, buffering=0)
+    return tempfile.TemporaryFile(dir=folder, prefix=TEMPORARY, buffering=0)

@@ -3,11 +3,10 @@
 from __future__ import annotations
 
 import os
-import sys
-import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+from otto import system
 from otto.errors import OttoError
 from otto.store import disk
 from otto.store.local import LOCAL, PENDING, local_file
@@ -24,14 +23,11 @@ class Busy(OttoError):
 def locked(root: str, patience: float = PATIENCE, name: str = "lock") -> Iterator[None]:
     """Hold the graph's lock, or another by its name. Raises Busy after `patience` seconds."""
     with disk.writing(f"{LOCAL}/{name}"):
-        fd = os.open(local_file(root, name), os.O_RDWR | os.O_CREAT, 0o666)
+        fd = disk.open_or_create(local_file(root, name), os.O_RDWR)
     try:
-        deadline = time.monotonic() + patience
-        while not _try_lock(fd):
-            if time.monotonic() >= deadline:
-                message = f"another process has been writing to this graph for {patience:g} seconds"
-                raise Busy(message, "let it finish or stop it, then try again")
-            time.sleep(0.005)
+        if not system.lock(fd, patience):
+            message = f"another process has been writing to this graph for {patience:g} seconds"
+            raise Busy(message, "let it finish or stop it, then try again")
         yield
     finally:
         os.close(fd)
@@ -39,12 +35,28 @@ def locked(root: str, patience: float = PATIENCE, name: str = "lock") -> Iterato
 
 def unfinished(root: str) -> list[str]:
     """A notice, if a write was begun and its process is gone."""
+    if error := unreadable_write(root):
+        return [str(error)]
     pending = f"{root}/{PENDING}"
     if not os.path.lexists(pending) or _is_held(root):
         return []
     if not os.path.lexists(pending):  # its writer finished between the two checks above
         return []
     return ["a write was left unfinished; `otto validate`, or any write, will settle it"]
+
+
+def unreadable_write(root: str) -> OttoError | None:
+    """The error that every write meets while the journal's pending entry cannot be read."""
+    pending = f"{root}/{PENDING}"
+    if not os.path.lexists(pending):
+        return None
+    from otto.store.journal import Journal  # `json` is slow to import
+
+    try:
+        Journal(root).pending()
+    except OttoError as error:
+        return error
+    return None
 
 
 def _is_held(root: str) -> bool:
@@ -54,22 +66,6 @@ def _is_held(root: str) -> bool:
     except (OSError, OttoError):
         return False
     try:
-        return not _try_lock(fd)
+        return not system.lock(fd, patience=0)
     finally:
         os.close(fd)
-
-
-def _try_lock(fd: int) -> bool:
-    """Lock the open file unless another process has, and say whether that worked."""
-    try:
-        if sys.platform == "win32":
-            import msvcrt  # each system has only one of these two modules
-
-            msvcrt.locking(fd, msvcrt.LK_NBLCK, 1)
-        else:
-            import fcntl
-
-            fcntl.flock(fd, fcntl.LOCK_EX | fcntl.LOCK_NB)
-    except (BlockingIOError, PermissionError):
-        return False
-    return True

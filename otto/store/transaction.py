@@ -8,20 +8,19 @@ from __future__ import annotations
 
 import os
 import posixpath
-import time
 import zlib
 from contextlib import suppress
 
+from otto import system
 from otto.errors import OttoError, reason
 from otto.files import locate, read_unnoticed
+from otto.layouts.paths import TEMPORARY
 from otto.store import disk
 from otto.store.checkout import checkout_of
 from otto.store.journal import Change, Entry, Journal
-from otto.store.local import JOURNAL, LOCAL
+from otto.store.local import JOURNAL
 from otto.text.decoding import NotText
 from otto.text.display import printable, quoted
-
-_ABANDONED = 60.0  # seconds after which a temporary file has no living owner
 
 
 def current(root: str, path: str) -> bytes | None:
@@ -55,7 +54,6 @@ def commit(root: str, entry: Entry) -> None:
         raise
     with suppress(OSError):
         journal.prune()
-        _sweep(root)
 
 
 def recover(root: str) -> list[str]:
@@ -134,7 +132,7 @@ def _stage(root: str, change: Change) -> None:
         if change.old is not None and not os.access(file, os.W_OK):
             raise OttoError(f"{printable(change.path)} is read-only", "make it writable first")
         if change.new is not None:
-            os.makedirs(os.path.dirname(file), exist_ok=True)
+            disk.make_folder(os.path.dirname(file))
             disk.stage(file, change.new, _staged(file), change.mode if change.old is None else None)
 
 
@@ -143,16 +141,16 @@ def _put(root: str, change: Change) -> None:
     file = locate(root, change.path)
     with disk.writing(change.path):
         if change.new is None:
-            os.unlink(file)
+            system.remove(file)
         else:
-            os.replace(_staged(file), file)
+            system.rename(_staged(file), file)
 
 
 def _staged(file: str) -> str:
     """The temporary name for a file's new bytes. It is short, and recovery can work it out."""
     folder = os.path.dirname(file)
     name = os.fsencode(os.path.basename(file))
-    return f"{folder}/{disk.TEMPORARY}{zlib.crc32(name):08x}{zlib.adler32(name):08x}"
+    return f"{folder}/{TEMPORARY}{zlib.crc32(name):08x}{zlib.adler32(name):08x}"
 
 
 def _discard_staged(root: str, changes: list[Change]) -> None:
@@ -165,14 +163,3 @@ def _discard_staged(root: str, changes: list[Change]) -> None:
             while folder:
                 os.rmdir(locate(root, folder))
                 folder = posixpath.dirname(folder)
-
-
-def _sweep(root: str) -> None:
-    """Remove the temporary files of processes that died while writing something else."""
-    for folder in (root, f"{root}/{LOCAL}", f"{root}/{JOURNAL}"):
-        for name in os.listdir(folder):
-            if not name.startswith(disk.TEMPORARY):
-                continue
-            file = f"{folder}/{name}"
-            if time.time() - os.lstat(file).st_mtime > _ABANDONED:
-                disk.discard(file)

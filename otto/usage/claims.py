@@ -10,6 +10,7 @@ import os
 import time
 import zlib
 from collections import Counter
+from contextlib import suppress
 
 from otto.store import disk
 
@@ -22,9 +23,9 @@ def claim(file: str, event: str, claimant: str) -> bool:
     """Append a claim to the file. True if no other claimant had made more for this event."""
     checksum = f"{zlib.crc32(event.encode()):08x}"
     own_line = f"{checksum} {claimant} {time.time()!r} {os.getpid()}"
-    with open(file, "a+b", buffering=0) as stream:
-        stream.write(f"{own_line}\n".encode())
-        stream.seek(0)
+    disk.append(file, f"{own_line}\n".encode(), is_durable=False)
+    earlier = ""  # stays so if another hook has just started the file anew
+    with suppress(FileNotFoundError), open(file, "rb", buffering=0) as stream:
         earlier = stream.readall().decode(errors="replace").partition(own_line)[0]
     if len(earlier) > _LARGEST_BYTES:
         disk.discard(file)

@@ -40,15 +40,16 @@ class Traces:
         if keeps_own_traces(root, layout):
             local_file(root, "sessions")  # hides the folder from git, and refuses a symlink
         self._folder = trace_folder(root, layout)
-        os.makedirs(self._folder, mode=0o700, exist_ok=True)
+        disk.make_folder(self._folder, mode=0o700)
 
     def sessions(self) -> list[str]:
         """The keys of the latest sessions, the latest first. Older sessions are deleted."""
         names = [name for name in os.listdir(self._folder) if not name.startswith(".")]
         names.sort(key=lambda name: -os.lstat(f"{self._folder}/{name}").st_mtime)
         keys = list(dict.fromkeys(name.partition(".")[0] for name in names))
+        outdated = set(keys[_MOST_SESSIONS:])
         for name in names:
-            if name.partition(".")[0] in keys[_MOST_SESSIONS:]:
+            if name.partition(".")[0] in outdated:
                 disk.discard(f"{self._folder}/{name}")
         return keys[:_MOST_SESSIONS]
 
@@ -66,7 +67,7 @@ class Traces:
 
     def _append(self, key: str, event: Event) -> Event:
         file = self._file_of(key)
-        disk.append(file, event.to_line())
+        disk.append(file, event.to_line(), is_durable=False)
         events = read_events(file)
         if len(events) >= 2 * MOST_EVENTS:
             lines = [kept.to_line() for kept in most_important(events, MOST_EVENTS)]
@@ -84,14 +85,14 @@ class Traces:
     def last_wrap(self) -> float:
         """The time of the last `note_wrap`, or 0 if there was none."""
         try:
-            with open(disk.confine(self._folder, _LAST_WRAP)) as file:
+            with open(disk.confine(self._folder, _LAST_WRAP), "rb") as file:
                 return float(file.read())
         except (OSError, ValueError):
             return 0
 
     def first_time(self, key: str, occasion: str) -> bool:
         """True once for each key and occasion, even among hooks that run at the same time."""
-        return disk.create(f"{self._folder}/{marker_name(key, occasion)}", b"")
+        return disk.mark(f"{self._folder}/{marker_name(key, occasion)}")
 
     def take(self, key: str, occasion: str) -> bool:
         """Undo a `first_time`. True for just one of the hooks that try, if there was one."""
@@ -119,7 +120,7 @@ class Traces:
         A command is not told its session. But the last hook to run was the one before that command.
         """
         if latest := max(run_markers(self._folder), key=os.path.getmtime, default=None):
-            with open(latest, errors="replace") as file:
+            with open(latest, encoding="utf-8", errors="replace") as file:
                 self.new_requests(file.readline().strip())
 
     def forget(self, context_key: str) -> None:

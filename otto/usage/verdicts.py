@@ -1,6 +1,5 @@
 """The librarian's verdicts on the shelf."""
 
-from collections import Counter
 from functools import cached_property
 from operator import attrgetter
 from typing import NamedTuple
@@ -10,10 +9,10 @@ from otto.graph.graph import Graph
 from otto.store.local import records_access_times
 from otto.text.dates import DAY
 from otto.usage.heat import heat_of
-from otto.usage.log import ACCESS_LOG, RECALL, Read, read_log
+from otto.usage.log import ACCESS_LOG
+from otto.usage.reads import Reads, read_log
 from otto.usage.sightings import Sightings
-
-_HOUR = 3600
+from otto.usage.tally import HOUR, Read, Tally
 
 
 class Standing(NamedTuple):
@@ -32,19 +31,32 @@ class Usage:
     def __init__(self, graph: Graph) -> None:
         self._graph = graph
         self._now = graph.now.timestamp()
-        self._logged, self.notices = read_log(graph)
         self.signal = graph.config.signal if graph.layout.is_ours else "atime"
-        self.sightings: Sightings | None = None
-        if self.signal == "ledger":
-            return
-        if records_access_times(graph.root):
-            self.sightings = Sightings(graph)
-            self.sightings.observe()
-            self.notices += self.sightings.notices
-        else:
+        self._log = read_log(graph)
+        self._logged = self._log.tallies_by_path(graph)
+        self.notices = self._log.notices(ACCESS_LOG)
+        self.sightings = None if self.signal == "ledger" else self._observe()
+        if self._lacks_evidence:
+            self.notices.append("some evidence of use cannot be read, so nothing is called due")
+
+    def _observe(self) -> Sightings | None:
+        graph = self._graph
+        if not records_access_times(graph.root):
             lack = "this file system records no access times, so nothing is due on their evidence"
             cure = f"; record reads in {ACCESS_LOG}" if graph.layout.is_ours else ""
             self.notices.append(lack + cure)
+            return None
+        sightings = Sightings(graph)
+        sightings.observe()
+        self.notices += sightings.notices
+        return sightings
+
+    @property
+    def _lacks_evidence(self) -> bool:
+        """Whether a record that counts cannot be read, so that no node is known to be silent."""
+        if self.sightings and self.sightings.is_unreadable:
+            return True
+        return self.signal != "atime" and self._log.is_unreadable
 
     @property
     def sources(self) -> list[str]:
@@ -53,37 +65,46 @@ class Usage:
         sources = ["atime"] if self.sightings else []
         return [*sources, "ledger"] if has_log else sources
 
-    @cached_property
-    def reads(self) -> list[Read]:
-        """Every read that counts, oldest first. One that both signals saw counts once."""
-        logged = self._logged if self.signal != "atime" else []
-        logged_hours = {(read.path, read.time // _HOUR) for read in logged}
-        known = self.sightings.known if self.sightings else {}
-        sighted = [
-            Read(sighting.time, path)
-            for path, sightings in known.items()
-            for sighting in sightings
-            if sighting.is_read
-            and sighting.time <= self._now + DAY
-            and (path, sighting.time // _HOUR) not in logged_hours
-        ]
-        return sorted(logged + sighted, key=attrgetter("time"))
+    @property
+    def tallies(self) -> dict[str, Tally]:
+        """By path, the logged reads, if they count."""
+        return {} if self.signal == "atime" else self._logged
+
+    def _sighted_reads(self, path: str) -> list[float]:
+        """When access times showed a read of a node, but for the hours in which one was logged."""
+        if not self.sightings:
+            return []
+        logged_hours = self.tallies[path].hours if path in self.tallies else ()
+        times = self.sightings.read_times(path)
+        latest = self._now + DAY
+        return [time for time in times if time <= latest and time // HOUR not in logged_hours]
+
+    def _last_read(self, path: str) -> float | None:
+        times = self._sighted_reads(path)
+        if path in self.tallies:
+            times.append(self.tallies[path].last)
+        return max(times, default=None)
 
     @cached_property
     def heat(self) -> dict[str, float]:
-        return heat_of(self._graph, self.reads)
+        graph = self._graph
+        reads = Reads(graph) if self.signal == "atime" else self._log.by_path(graph)
+        if self.sightings:
+            for path in self.sightings.paths:
+                for time in self._sighted_reads(path):
+                    reads.add_read(path, Read(time))
+        return heat_of(graph, reads)
 
     @cached_property
     def ranking(self) -> list[Standing]:
         """The shelf by last access, newest first."""
-        last_reads = {read.path: read.time for read in self.reads}
         reviewed = {
             node.path: node.reviewed(self._graph.now) for node in self._graph.with_key("reviewed")
         }
         names = self._graph.by_path.names
         ranking = []
         for path in self._graph.shelf_paths:
-            last_read = last_reads.get(path)
+            last_read = self._last_read(path)
             silent_since = waiting_since = last_read or self._first_silence(path)
             if silent_since is not None and (review := reviewed.get(path)):
                 waiting_since = max(silent_since, review.timestamp())
@@ -95,6 +116,8 @@ class Usage:
     @cached_property
     def due(self) -> list[Standing]:
         """The shelf nodes that await a review, the longest silent first."""
+        if self._lacks_evidence:
+            return []
         limit = self._now - self._graph.config.review_after_days * DAY
         guards = {node.path for node in self._graph.active_gotchas if self._graph.is_guard(node)}
         due = [
@@ -119,19 +142,12 @@ class Usage:
     @property
     def broken_promises(self) -> list[Node]:
         """The nodes read again and again with no credit. None, if no credit was ever given."""
-        if not any(read.credit for read in self._logged):
+        if not any(tally.was_credited for tally in self._logged.values()):
             return []
-        uncredited: Counter[str] = Counter()
-        for read in self._logged:
-            if read.credit:
-                uncredited[read.path] = 0
-            elif read.via != RECALL:  # nobody chose to open it, so it promised nothing
-                uncredited[read.path] += 1
-        threshold = max(1, self._graph.config.broken_promise_min_fires)
         return [
             self._graph.by_path[standing.path]
             for standing in self.ranking
-            if uncredited.get(standing.path, 0) >= threshold
+            if standing.path in self._logged and self._logged[standing.path].breaks_promise
         ]
 
     def hottest(self, count: int) -> list[Node]:
@@ -144,8 +160,12 @@ class Usage:
         if path not in self._graph.times:
             return None
         if self.sightings:
-            return min(self.sightings.known[path]).time
+            return self.sightings.first_time(path)
         modified = self._graph.times[path][1]
         if self.signal == "ledger":
             return modified
-        return max(modified, self._logged[0].time) if "ledger" in self.sources else None
+        return max(modified, self._log_start) if "ledger" in self.sources else None
+
+    @cached_property
+    def _log_start(self) -> float:
+        return min(tally.first for tally in self._logged.values())

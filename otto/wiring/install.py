@@ -7,7 +7,7 @@ Whatever is true of this machine alone goes in files that git ignores.
 import os
 from typing import NamedTuple
 
-from otto import files
+from otto import files, system
 from otto.errors import NotWritten
 from otto.layouts.finder import is_personal
 from otto.layouts.project import checkout_root
@@ -158,7 +158,7 @@ class _Plan:
         with disk.writing(change.path):
             file = disk.confine(self.project, change.path)
             if change.new is None:
-                os.unlink(file)
+                system.remove(file)
             else:
                 disk.replace(file, change.new)
 

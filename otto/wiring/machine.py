@@ -50,5 +50,5 @@ def ignore(project: str, path: str) -> None:
     if answer := run_git(project, "rev-parse", "--git-path", "info/exclude"):
         file = os.path.join(project, os.fsdecode(answer.strip()))
         with disk.writing("git's info/exclude"):
-            os.makedirs(os.path.dirname(file), exist_ok=True)
+            disk.make_folder(os.path.dirname(file))
             disk.append(file, f"\n**/{path}\n".encode())

@@ -14,6 +14,7 @@ from otto.edits.importing.files import LeftBehind, SourceFile
 from otto.errors import reason
 from otto.layouts import NOTES
 from otto.layouts.instructions import INSTRUCTIONS, MAIN_FILES, PRIVATE_FILES
+from otto.system import is_link
 from otto.text.decoding import NotText, decode
 from otto.text.display import one_line
 from otto.text.frontmatter import body_of
@@ -216,7 +217,7 @@ def _files_at(path: str) -> Iterator[str]:
         return
     for folder, subfolders, names in os.walk(path):
         subfolders.sort()
-        links = [name for name in subfolders if os.path.islink(os.path.join(folder, name))]
+        links = [name for name in subfolders if is_link(os.path.join(folder, name))]
         for name in sorted(names + links):
             if not name.startswith("."):
                 yield os.path.join(folder, name)

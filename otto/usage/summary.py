@@ -1,0 +1,233 @@
+"""What a file of records comes to. It is kept in the cache, so that only new lines are read."""
+
+from __future__ import annotations
+
+import marshal
+import os
+import time
+import zlib
+from collections.abc import Callable
+from contextlib import ExitStack
+from functools import lru_cache
+from typing import Any, TypeVar
+
+from otto.catalog.cache import cache_key, load_checked, save_checked
+from otto.catalog.stamps import cache_file, stamp_of
+from otto.errors import reason
+from otto.files import is_inside, locate
+from otto.graph.graph import Graph
+from otto.text.dates import DAY, parse_seconds
+from otto.text.display import counted
+from otto.usage import prefix
+from otto.usage.held import held_files
+from otto.usage.jsonl import Record, RecordFile, records_in
+
+# Fewer new bytes than this are quicker to read again than the summary is to write.
+SAVE_AFTER_BYTES = 64 * 1024
+# A long first reading saves as it goes, so that a hook that runs out of time still gets further.
+_CHECKPOINT_BYTES = 16 * 1024 * 1024
+_MOST_NOTICES = 5
+_ID_BUCKETS = 4096
+_seconds_of = lru_cache(maxsize=1024)(parse_seconds)  # many records share one second
+
+
+class Summary:
+    """The part that all summaries share: damaged lines, and the ids of records.
+
+    A subclass folds each record into attributes that `marshal` can store. It goes by the names in
+    the records, and not by nodes, so that it stays true when the graph changes.
+    """
+
+    def __init__(self) -> None:
+        self.failure = ""  # why a file could not be read, with the cure
+        self.sound_count = 0
+        self.damaged_count = 0
+        self.first_damaged: dict[str, str] = {}  # the cause, by place
+        # Each `otto_id`, in one of a few long strings. A set would take six times the memory.
+        self.ids: dict[int, str] = {}
+
+    def add(self, name: str, time: float, record: Record) -> None:
+        """Fold in a record of the node `name`. ValueError says what is wrong with the record."""
+        raise NotImplementedError
+
+    def settings(self) -> object:
+        """What the summary depends on, besides its records."""
+        return None
+
+    def state(self) -> dict[str, Any]:
+        return vars(self)
+
+    def restore(self, state: dict[str, Any]) -> bool:
+        """Take on a saved `state`, unless it no longer holds. Says whether it did."""
+        vars(self).update(state)
+        return True
+
+    def is_repeat(self, record: Record) -> bool:
+        """Whether a record's `otto_id` has been seen. From now on it has."""
+        record_id = record.get("otto_id")
+        if not isinstance(record_id, str):
+            return False
+        quoted_id = ascii(record_id)
+        bucket = zlib.crc32(quoted_id.encode()) % _ID_BUCKETS
+        ids = self.ids.get(bucket, "")
+        if quoted_id in ids:
+            return True
+        self.ids[bucket] = ids + quoted_id
+        return False
+
+    def add_line(self, path: str, number: int, line: str) -> None:
+        records, is_sound = records_in(line)
+        cause = "" if is_sound else "not a JSON object"
+        for record in records:
+            try:
+                if not self.is_repeat(record):
+                    name, seconds = _name_and_time(record)
+                    self.add(name, seconds, record)
+                    self.sound_count += 1
+            except ValueError as error:
+                cause = cause or str(error)
+        if cause:
+            self.damaged_count += 1
+            if len(self.first_damaged) < _MOST_NOTICES:
+                self.first_damaged[f"{path}:{number}"] = cause
+
+    @property
+    def is_unreadable(self) -> bool:
+        """Whether a file could not be read, or next to none of it, as when it is encrypted."""
+        return bool(self.failure) or self.damaged_count > 2 + 10 * self.sound_count
+
+    def notices(self, path: str) -> list[str]:
+        if self.failure:
+            return [self.failure]
+        damaged = self.first_damaged.items()
+        notices = [f"{place}: {cause}; mend or delete the line" for place, cause in damaged]
+        if more := self.damaged_count - len(damaged):
+            notices.append(f"{path}: {counted(more, 'more damaged line')}")
+        return notices
+
+
+S = TypeVar("S", bound=Summary)
+
+
+def summarize(graph: Graph, path: str, new: Callable[[], S], with_held: bool = True) -> S:
+    """The summary of the graph's file at `path`, and of the records that are held for it.
+
+    `new` gives an empty summary.
+    """
+    if not graph.layout.is_ours:
+        return new()
+    places = [(graph.root, path)]
+    if with_held:
+        keeper, held_paths = held_files(graph.root, path)
+        places += [(keeper, held) for held in held_paths]
+    with ExitStack() as stack:
+        try:
+            # The held files are opened first. A wrap that moves their records then loses none.
+            opened = [open_records(root, path, stack) for root, path in reversed(places)]
+            files = [file for file in reversed(opened) if file]
+            return _summary_of(files, cache_key(graph.root, "usage"), new)
+        except OSError as error:
+            summary = new()
+            cure = "make it an ordinary file in the graph that this user can read"
+            summary.failure = f"cannot read {error.filename or path}: {reason(error)}; {cure}"
+            return summary
+
+
+def open_records(root: str, path: str, stack: ExitStack) -> RecordFile | None:
+    """A file of the graph, open until the stack closes. None if there is none."""
+    file = locate(root, path)
+    if not os.path.lexists(file):
+        return None
+    if not (os.path.isfile(file) and is_inside(root, file)) and os.path.lexists(file):
+        raise OSError(0, "It is no regular file, or a symlink that leads out", path)
+    try:
+        return RecordFile(path, stack.enter_context(open(file, "rb")))
+    except FileNotFoundError:  # a wrap has just moved its records
+        return None
+    except OSError as error:
+        raise OSError(error.errno, error.strerror, path) from None
+
+
+def _summary_of(files: list[RecordFile], code_key: str, new: Callable[[], S]) -> S:
+    """The summary of these files in turn.
+
+    Each has a cache of the summary up to some line of it, which stands while the files before it
+    are unchanged and it still starts with the same bytes.
+    """
+    summary = new()
+    if not files:
+        return summary
+    *earlier, last = files
+    stamps = [stamp_of(os.fstat(file.stream.fileno())) for file in earlier]
+    zone = (time.tzname, time.timezone)  # in which a time with no zone of its own is read
+    reading = _Reading(last, key=ascii((code_key, last.path, summary.settings(), zone, stamps)))
+    if not reading.resume(summary):
+        summary = _summary_of(earlier, code_key, new)
+    reading.finish(summary)
+    return summary
+
+
+class _Reading:
+    """One pass over a file, which starts where the cached one ended."""
+
+    def __init__(self, file: RecordFile, key: str) -> None:
+        self._file = file
+        self._key = key
+        self._cache = cache_file(file.stream.name, "summary")
+        self._status = os.fstat(file.stream.fileno())
+        self._offset = self._checksum = self._line_count = self._saved_offset = 0
+
+    def resume(self, summary: Summary) -> bool:
+        """Fill the summary from the cache, and go to where that ends. Says whether it could."""
+        data = load_checked(self._cache, self._key)
+        if data is None:
+            return False
+        offset, checksum, line_count, state = marshal.loads(data)
+        if not prefix.starts_with(self._file.stream, (offset, checksum)):
+            return False
+        if not summary.restore(state):
+            return False
+        self._offset = self._saved_offset = offset
+        self._checksum = checksum
+        self._line_count = line_count
+        return True
+
+    def finish(self, summary: Summary) -> None:
+        """Add the rest of the file to the summary."""
+        is_at_line_end = True
+        for block in self._file.blocks(self._offset):
+            ends_line = block.endswith(self._file.line_end)
+            if is_at_line_end:
+                # A line with no end may yet be finished, so the cache stops before it.
+                self._save_after(_CHECKPOINT_BYTES if ends_line else SAVE_AFTER_BYTES, summary)
+            for line in self._file.lines_of(block):
+                self._line_count += 1
+                summary.add_line(self._file.path, self._line_count, line)
+            self._offset += len(block)
+            self._checksum = zlib.crc32(block, self._checksum)
+            is_at_line_end = ends_line
+        if is_at_line_end:
+            self._save_after(SAVE_AFTER_BYTES, summary)
+
+    def _save_after(self, new_bytes: int, summary: Summary) -> None:
+        """Cache the summary, if that many bytes have been read since it last was."""
+        if self._offset - self._saved_offset < new_bytes:
+            return
+        data = marshal.dumps((self._offset, self._checksum, self._line_count, summary.state()))
+        save_checked(self._cache, self._key, data)
+        prefix.note_prefix(self._file.stream.name, self._status, (self._offset, self._checksum))
+        self._saved_offset = self._offset
+
+
+def _name_and_time(record: Record) -> tuple[str, float]:
+    """A record's node and its time in seconds. ValueError says what is wrong with them."""
+    name, written = record.get("node"), record.get("ts")
+    if not isinstance(name, str) or not isinstance(written, str):
+        raise ValueError('"node" and "ts" must both be strings')
+    try:
+        seconds = _seconds_of(written)
+    except ValueError as error:
+        raise ValueError(f'"ts" {error}') from None
+    if seconds < DAY:
+        raise ValueError('"ts" is a clock\'s zero')
+    return name, seconds

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import stat
 import sys
+from contextlib import suppress
 
 from otto.text.decoding import NotText, decode
 
@@ -30,7 +31,9 @@ def locate(root: str, path: str) -> str:
 
 def relative(file: str, root: str) -> str:
     """The path of a file as the graph at `root` would write it."""
-    return portable(os.path.relpath(file, root)).replace(os.sep, "/")
+    with suppress(ValueError):  # on Windows, no relative path leads to another drive
+        file = os.path.relpath(file, root)
+    return portable(file).replace(os.sep, "/")
 
 
 def is_inside(root: str, file: str) -> bool:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import subprocess
+import sys
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from typing import IO
@@ -117,7 +118,7 @@ def _started(root: str, args: Sequence[str], may_fetch: bool) -> subprocess.Pope
         env |= _OFFLINE
     try:
         return subprocess.Popen(
-            ["git", "--no-optional-locks", *_NO_PROGRAMS, *args],
+            [_program(), "--no-optional-locks", *_NO_PROGRAMS, *args],
             cwd=root,
             env=env,
             stdin=subprocess.PIPE,
@@ -126,3 +127,13 @@ def _started(root: str, args: Sequence[str], may_fetch: bool) -> subprocess.Pope
         )
     except FileNotFoundError:
         raise OttoError("this needs git, which is not on the PATH", "install it") from None
+
+
+def _program() -> str:
+    """Git's full path. Windows would look for a bare `git` in the working folder first."""
+    name = "git.exe" if sys.platform == "win32" else "git"
+    for folder in filter(os.path.isabs, os.get_exec_path()):
+        file = os.path.join(folder, name)
+        if os.path.isfile(file) and os.access(file, os.X_OK):
+            return file
+    raise FileNotFoundError(name)

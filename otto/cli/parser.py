@@ -124,7 +124,7 @@ def _parse_words(parser: _Parser, command: Command, words: list[str]) -> dict[st
     if QUERY in command.arguments:
         values, extra = parser.parse_known_args(_flags_first(command, words))
     else:
-        values, extra = parser.parse_known_intermixed_args(words)
+        values, extra = parser.parse_known_intermixed_args(_with_dashed_values(command, words))
     if extra:
         cure = f"see `{parser.prog} --help`"
         if not extra[0].startswith("-"):
@@ -133,15 +133,38 @@ def _parse_words(parser: _Parser, command: Command, words: list[str]) -> dict[st
     return vars(values)
 
 
+def _with_dashed_values(command: Command, words: list[str]) -> list[str]:
+    """Join a value that starts with a dash to its flag, or argparse would take it for a flag.
+
+    `--body ---` becomes `--body=---`. A word that is one of the command's flags stays one.
+    """
+    known, with_value = _flag_names(command)
+    joined: list[str] = []
+    for index, word in enumerate(words):
+        if word == "--":
+            return joined + words[index:]
+        is_dashed_value = word.startswith("-") and word.partition("=")[0] not in known
+        if is_dashed_value and joined and joined[-1] in with_value:
+            joined[-1] += f"={word}"
+        else:
+            joined.append(word)
+    return joined
+
+
+def _flag_names(command: Command) -> tuple[set[str], set[str]]:
+    """The names of all of a command's flags, and of those that take a value."""
+    flags = [item for item in arguments_of(command) if item.is_flag]
+    with_value = {flag.name for flag in flags if flag.details.get("action") != "store_true"}
+    return {*_HELP_FLAGS, *(flag.name for flag in flags)}, with_value
+
+
 def _flags_first(command: Command, words: list[str]) -> list[str]:
     """Reorder the words so that argparse takes none for a flag but the command's own.
 
     `--force --limit 3` becomes `--limit=3 -- --force`. A flag may take one value at most.
     The word after a `--` is never a flag.
     """
-    flags = [item for item in arguments_of(command) if item.is_flag]
-    known = {*_HELP_FLAGS, *(flag.name for flag in flags)}
-    with_value = {flag.name for flag in flags if flag.details.get("action") != "store_true"}
+    known, with_value = _flag_names(command)
     options: list[str] = []
     positionals: list[str] = []
     remaining = iter(words)

@@ -13,7 +13,7 @@ from otto.errors import OttoError
 from otto.files import locate, portable
 from otto.graph.graph import Graph
 from otto.layouts.paths import CORE, FOLDER_TIERS, GENERATED
-from otto.text.display import printable, quoted
+from otto.text.display import is_visible, printable, quoted
 from otto.text.lines import size_of
 from otto.text.links import wikilinks
 from otto.text.nearest import did_you_mean
@@ -42,7 +42,7 @@ def name_fault(name: str) -> str:
     if forbidden := re.search(r'[<>:"/\\|?*\[\]#^`]', name):
         return f"holds {forbidden[0]}, which a file name or a link cannot"
     has_bad_end = name.startswith((" ", ".", "-")) or name.lower().endswith((" ", ".", ".md"))
-    if has_bad_end or not name.isprintable():
+    if has_bad_end or not is_visible(name):
         return "holds an invisible character, or starts or ends as a file's name should not"
     if re.match(_WINDOWS_DEVICE, name):
         return "is the name of a device on Windows"

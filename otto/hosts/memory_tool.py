@@ -13,13 +13,14 @@ from otto.commands.read import read
 from otto.edits import by_path
 from otto.edits.document import Document, given_text
 from otto.edits.draft import Draft
-from otto.errors import OttoError
-from otto.files import locate
+from otto.errors import OttoError, reason
+from otto.files import locate, read_unnoticed
 from otto.graph.graph import Graph
 from otto.graph.loader import GraphLoader
 from otto.layouts.native import OTTO
 from otto.operations.writing import writing
-from otto.text.display import printable, quoted
+from otto.text.decoding import NotText, decode
+from otto.text.display import is_visible, printable, quoted
 from otto.text.lines import line_at, lines_of, whole_lines
 from otto.text.secrets import mask
 
@@ -76,10 +77,9 @@ class MemoryTool:
         files = _existing_files(graph, path)
         if files != [path]:
             return _folder_listing(graph, path, files)
+        text = _text_of_file(graph, path)  # first, as a node that is not text would read as empty
         if path in graph.nodes_with_lobes:
             text = read(graph, path).text
-        else:
-            text = mask(graph.file_text(path) or "")
         first, last = _line_range(arguments.get("view_range"), lines_of(text))
         lines = _numbered(text, first, last)
         if len(lines) > _VIEW_LIMIT:
@@ -186,10 +186,19 @@ def _graph_path(tool_path: str, may_be_root: bool = False) -> str:
 
 def _is_plain_path(path: str) -> bool:
     """Whether no part of the path is empty, hidden or `..`, even with %-escapes decoded."""
-    if "\\" in path or not path.isprintable():
+    if "\\" in path or not is_visible(path):
         return False
     parts = re.split(r"[/\\]", unquote(path))
     return all(part and not part.startswith(".") for part in parts)
+
+
+def _text_of_file(graph: Graph, path: str) -> str:
+    """A file's text, with secrets masked. A picture, or any file that is not text, is an error."""
+    try:
+        return mask(decode(read_unnoticed(locate(graph.root, path)))[0])
+    except (OSError, NotText) as error:
+        message = f"The file {ROOT}/{printable(path)} cannot be shown as text: {reason(error)}"
+        raise OttoError(message, "only text files can be viewed") from None
 
 
 def _line_range(view_range: Any, line_count: int) -> tuple[int, int]:

@@ -52,6 +52,9 @@ def _answer_in(reply: Any) -> str:
         raise BadReply("it is not a chat completion") from None
     if ending in ("length", "content_filter"):
         raise BadReply(f"it was cut short ({ending})")
+    if isinstance(content, list):  # Mistral gives parts, of which some may be its reasoning
+        parts = [part for part in content if isinstance(part, dict) and part.get("type") == "text"]
+        content = "".join(str(part.get("text", "")) for part in parts)
     answer = content.rpartition("</think>")[2] if isinstance(content, str) else ""
     if not answer.strip():
         raise BadReply("it is empty, or a refusal")
@@ -69,7 +72,8 @@ def _object_in(answer: str) -> dict[str, Any]:
 def embed(endpoint: Endpoint, texts: list[str]) -> list[list[float]]:
     """A vector of length 1 for each text. A server that refuses their size is asked for less."""
     try:
-        reply = post(endpoint, "embeddings", {"input": texts, "encoding_format": "float"})
+        # Floats are every server's default, and Voyage refuses to be asked for them.
+        reply = post(endpoint, "embeddings", {"input": texts})
     except Refused as refusal:
         if not refusal.is_about_size:
             raise
@@ -81,9 +85,10 @@ def embed(endpoint: Endpoint, texts: list[str]) -> list[list[float]]:
             raise
         return embed(endpoint, [text[: len(text) // 2]])
     try:
-        by_index = {item["index"]: _unit_vector(item["embedding"]) for item in reply["data"]}
+        # Gemini leaves out an index of 0.
+        by_index = {item.get("index", 0): _unit_vector(item["embedding"]) for item in reply["data"]}
         return [by_index[index] for index in range(len(texts))]
-    except (TypeError, LookupError, ValueError, OverflowError):
+    except (TypeError, LookupError, AttributeError, ValueError, OverflowError):
         raise BadReply("it does not hold a vector for each text") from None
 
 

@@ -41,7 +41,7 @@ def search(
     """The best `limit` nodes for a query. If `wanted` is None, any node may be among them."""
     lookup, notices = look_up(graph, query, options.progress)
     scores = _index_scores(graph, query, lookup, wanted)
-    paths = _candidates(graph, query, scores, max(CANDIDATES, limit))
+    paths = _candidates(graph, query, scores, min(max(CANDIDATES, limit), len(scores)))
     found = scoring.score_closely(graph, query, lookup, {path: scores[path] for path in paths})
     if options.embedding:
         from otto.recall import meaning  # its HTTP client takes longer to import than a search
@@ -156,7 +156,6 @@ def _logged_heat(graph: Graph) -> dict[str, float]:
     """By path, the heat that each node has from the reads in the access log."""
     # These take 3 ms to import, and only a near tie needs them.
     from otto.usage.heat import own_heat
-    from otto.usage.log import read_log
+    from otto.usage.reads import read_log
 
-    reads, _ = read_log(graph)
-    return own_heat(graph, reads)
+    return own_heat(graph, read_log(graph).tallies_by_path(graph))

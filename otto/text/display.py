@@ -2,15 +2,24 @@
 
 from __future__ import annotations
 
+import re
 import unicodedata
 from collections.abc import Sequence
 
 from otto.text.secrets import mask
 
+# A zero-width joiner or non-joiner, where it can change how the letters beside it are drawn.
+_JOINER = r"(?<=[^\0-\u024f\u200c\u200d])[\u200c\u200d]"
+
 
 def one_line(text: str) -> str:
     """The text on a single, printable line."""
     return text.strip() if text.isprintable() else printable(" ".join(text.split()))
+
+
+def is_visible(text: str) -> bool:
+    """Whether nothing in a text is invisible, but for the joiners that Persian and emoji need."""
+    return re.sub(_JOINER, "", text).isprintable()
 
 
 def printable(text: str) -> str:

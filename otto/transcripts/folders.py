@@ -9,7 +9,7 @@ from collections.abc import Iterator, Sequence
 
 from otto.errors import OttoError
 from otto.files import is_inside, portable
-from otto.text.display import quoted
+from otto.text.display import is_visible, quoted
 
 # A compressed file is listed so that it can be counted, though it is not read.
 _TRANSCRIPT = r"(?i).*\.jsonl(?:\.\w+)?"
@@ -80,6 +80,6 @@ def _working_folder(file: str) -> str | None:
                 folder = (record.get("payload") or record).get("cwd")
             except (ValueError, AttributeError, RecursionError):
                 continue
-            if isinstance(folder, str) and folder.isprintable():
+            if isinstance(folder, str) and is_visible(folder):
                 return folder
     return None

@@ -117,6 +117,10 @@ def table(rows: Sequence[Sequence[str]], align: str, total: int = 0) -> Iterator
 def _level_labels() -> dict[str, str]:
     """The words `error` and `warning`, in colour if stdout is a terminal that wants it."""
     is_terminal = sys.stdout and sys.stdout.isatty() and os.environ.get("TERM") != "dumb"
-    if not is_terminal or os.environ.get("NO_COLOR"):
+    # The old Windows console prints the codes as they are. It sets neither variable.
+    is_old_console = sys.platform == "win32" and os.environ.keys().isdisjoint(
+        {"WT_SESSION", "TERM"}
+    )
+    if not is_terminal or is_old_console or os.environ.get("NO_COLOR"):
         return {level: level for level in _COLOUR_CODES}
     return {level: f"\x1b[{code}m{level}\x1b[0m" for level, code in _COLOUR_CODES.items()}

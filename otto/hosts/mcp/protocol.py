@@ -70,7 +70,9 @@ class Refusal(Exception):
             self.error["data"] = data
 
     def response(self, request_id: object = None) -> Response:
-        return Response({"jsonrpc": "2.0", "id": request_id, "error": self.error}, self.status)
+        """The reply. Where no id is known it has none, since MCP's schemas reject a null."""
+        addressed = {} if request_id is None else {"id": request_id}
+        return Response({"jsonrpc": "2.0", **addressed, "error": self.error}, self.status)
 
 
 def unsupported_version(version: object, supported: list[str]) -> Refusal:
@@ -92,9 +94,15 @@ def stateless_version(message: object) -> object:
 
 def parse(data: bytes) -> object:
     try:
-        return json.loads(data)
+        return json.loads(data, parse_float=_number)
     except (ValueError, RecursionError):
         raise Refusal(PARSE_ERROR, "the message is not JSON", 400) from None
+
+
+def _number(text: str) -> int | float:
+    """A number with a point or an exponent. To JSON Schema, `5.0` is an integer."""
+    number = float(text)
+    return int(number) if number.is_integer() else number
 
 
 class Server:

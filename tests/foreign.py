@@ -84,7 +84,10 @@ def fractal(root):
             "<p>Retries are <b>capped</b> at 3 &amp; logged.</p></html>\n"
         ),
         "projects/billing/timeline.md": "- 2026-11-02: started\n",
-        "projects/billing/decisions.md": "<!-- fractalmem-placeholder: scaffold -->\n## Decision d1\nNo cash.\n",
+        "projects/billing/decisions.md": (
+            "<!-- fractalmem-placeholder: scaffold -->\n## Decision d1\n"
+            '<!-- fractalmem-decision: {"Id":"d1","Status":"active"} -->\nNo cash.\n'
+        ),
         "projects/billing/children/tax/index.md": "---\naliases: [pay]\n---\nTax.\n",
         "projects/billing/artifacts/report/index.html": "<p>A report</p>",
     }

@@ -201,7 +201,6 @@ def test_fractalmem_over_a_graph(graph):
         ("# Billing decisions\n- a\n- b", ["a", "b"]),
         ("# Decisions\n", []),
         ("## Log all decisions\nIn git.", ["Log all decisions: In git."]),
-        ('## Decision d1\n<!-- {"Status": "superseded"} -->\n### Why\nOld.\n## Go\n', ["Go"]),
     ],
 )
 def test_a_fractal_export_keeps_headings(tmp_path, text, entries):
@@ -212,3 +211,26 @@ def test_a_fractal_export_keeps_headings(tmp_path, text, entries):
     export = call(server, "memory_export", path="projects/billing", mode="Verbose")
     found = export["structuredContent"]
     assert found["decisionHighlights"] == found["timelineHighlights"] == entries
+
+
+def managed(status, text):
+    mark = json.dumps({"Id": text, "Status": status, "Supersedes": None}, separators=",:")
+    return f"## Decision {text}\n\n<!-- fractalmem-decision: {mark} -->\n\n{text}\n"
+
+
+@pytest.mark.parametrize(
+    ("text", "current"),
+    [
+        ("- Cash\n" + managed("superseded", "Cheque") + managed("active", "Card"), ["Card"]),
+        (managed("active", "Card") + "### Why\nQuick.\n## Cash\nToo.", ["Card Quick."]),
+        ("## Cash\n" + managed("superseded", "Cheque"), []),
+        ("## Decision one\nCash.\n## Card", ["Decision one: Cash.", "Card"]),
+    ],
+    ids=["mixed", "subsection", "all-superseded", "none-managed"],
+)
+def test_once_fractal_manages_decisions_only_the_active_are_current(tmp_path, text, current):
+    folder = foreign.fractal(tmp_path).root
+    next(folder.rglob("billing/decisions.md")).write_text(text)
+    server = fractalmem.server_of(str(folder))
+    export = call(server, "memory_export", path="projects/billing", mode="Verbose")
+    assert export["structuredContent"]["decisionHighlights"] == current

@@ -11,8 +11,8 @@ from otto.text.frontmatter import body_of
 from otto.text.sections import Section, heading_paths, sections_of
 
 _MOST_ITEMS = 20
-# The heading of a decision that Fractal's own tools keep, such as `Decision 3f2a`.
-_MANAGED_DECISION = r"Decision \S+"
+# Fractal's own tools put this under the heading of each decision that they manage.
+_DECISION_MARK = r'\s*<!-- fractalmem-decision: [^\n]*?"Status" *: *"(\w+)"'
 # A heading that only says what kind of file this is, such as `Timeline for billing`.
 _FILE_TITLE = r"(?i)(?:\S+ )?(?:decisions|decision log|timeline)(?: *[:—-] .*| for .*)?"
 _DECIDING_WORD = r"(?i)\b(?:decid|decision|chose|agreed)"
@@ -77,7 +77,7 @@ def _folder_dossier(graph: Graph, address: str, parts: dict[str, Node]) -> Dossi
         summary=index.description,
         overview=texts.get("index", ""),
         state=texts.get("state", ""),
-        decisions=list(_log_entries(texts.get("decisions", "")))[-_MOST_ITEMS:],
+        decisions=_current_decisions(texts.get("decisions", ""))[-_MOST_ITEMS:],
         timeline=list(_log_entries(texts.get("timeline", "")))[-_MOST_ITEMS:],
         children=sorted({name for name in graph.node_names() if child_name.fullmatch(name)}),
         sources=[node.path for node in parts.values()],
@@ -116,23 +116,24 @@ def _body(graph: Graph, path: str) -> str:
     return body_of(graph.text(path)).strip()
 
 
-def _log_entries(text: str) -> Iterator[str]:
-    """The entries of a timeline or a decision log, each on one line.
+def _current_decisions(text: str) -> list[str]:
+    """The active managed decisions, each on one line. If none is managed, every entry."""
+    managed = []
+    for section in sections_of(text):
+        decision = text[section.content : section.end]
+        if mark := re.match(_DECISION_MARK, decision):
+            managed.append((mark[1], " ".join(_items(decision))))
+    if not managed:
+        return list(_log_entries(text))
+    return [decision for status, decision in managed if status == "active"]
 
-    `- Shipped` under `## May` gives `May: Shipped`. A managed decision is one entry, subsections
-    and all, and is left out if it was superseded.
-    """
+
+def _log_entries(text: str) -> Iterator[str]:
+    """The entries of a log, each on one line. `- Shipped` under `## May` gives `May: Shipped`."""
     sections = sections_of(text)
     yield from _items(text[: sections[0].start] if sections else text)
     for *outer, section in heading_paths(sections):
-        if any(re.fullmatch(_MANAGED_DECISION, parent.title) for parent in outer):
-            continue
-        if re.fullmatch(_MANAGED_DECISION, section.title):
-            decision = text[section.content : section.end]
-            if not re.search(r'"Status" *: *"superseded"', decision):
-                yield " ".join(_items(decision))
-        else:
-            yield from _section_entries(text, outer, section)
+        yield from _section_entries(text, outer, section)
 
 
 def _section_entries(text: str, outer: list[Section], section: Section) -> list[str]:

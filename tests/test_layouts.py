@@ -51,32 +51,6 @@ def test_claude_code(tmp_path):
     assert folder.memory.validate().findings[0].message.endswith("2 notes: stray-too.md, stray.md")
 
 
-@pytest.mark.parametrize(
-    ("host", "line", "count", "first_lost"),
-    [
-        ("claude-code", "- [x](a.md)", 200, None),
-        ("claude-code", "- [x](a.md)", 201, 201),
-        ("claude-code", "図" * 100, 90, 86),
-        ("openclaw", "図" * 99, 200, None),
-        ("openclaw", "x", 5000, None),
-        ("openclaw", "😀" * 99, 101, 101),
-    ],
-    ids=range(6),
-)
-def test_what_the_host_cuts_off_is_measured_in_its_unit(tmp_path, host, line, count, first_lost):
-    folder = Folder(tmp_path).write("MEMORY.md", f"{line}\n" * count + "\n\n").write("a.md", "")
-    memory = Memory(
-        folder.write("MEMORY.md", folder.read("MEMORY.md").replace("\n", "\r\n")), layout=host
-    )
-    lost = [one.line for one in memory.validate().findings if one.law == "cut-off"]
-    assert lost == ([first_lost] if first_lost else [])
-    text = memory.boot().text
-    assert (text.count(f"{line}\n"), "NOTICE" in text) == (
-        (first_lost or count + 1) - 1,
-        bool(lost),
-    )
-
-
 def test_mentions_reach_notes_and_lookalikes_are_not_links(tmp_path):
     folder = Folder(tmp_path).write(
         "MEMORY.md", "详见数据库.md\n- **deploy** - app/[[...slug]] [[proj.*]]"

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from otto.catalog.node import Node, stem_of
 from otto.catalog.table import UNNAMED, NodeTable, NodeView, key_group
+from otto.text.dialects import split_vault
 from otto.text.links import beside, split_target
 from otto.text.names import fold
 
@@ -54,6 +55,9 @@ class Names:
             return [self._nodes[self.paths[target]]]
         if whole:
             return self._best_fits(target, source)
+        vault, target = split_vault(target)
+        if vault:
+            return self.find(target, source)
         if "|" in target:
             first, _, second = target.partition("|")
             return self.find(first, source) or self.find(second, source)

@@ -9,6 +9,7 @@ from otto.catalog.node import Node, stem_of
 from otto.files import locate, relative
 from otto.graph.graph import Graph
 from otto.graph.names import key_of
+from otto.text.dialects import split_vault
 from otto.text.links import beside, split_target
 
 
@@ -17,15 +18,30 @@ def resolves(graph: Graph, target: str, source: Node) -> bool:
     name = split_target(target)[0]
     if not name or graph.names.find(target, source.path) or graph.names.attachments_named(target):
         return True
-    if not graph.layout.is_ours:  # its host may reach files that are no part of the memory
-        path = split_target(target.partition("|")[0])[0]
-        return any(_is_file_or_outside(graph, file, source) for file in (path, f"{path}.md"))
+    if not graph.layout.is_ours:
+        return _host_may_reach(graph, target, source)
     neighbours = _neighbours_with(graph, key_of(name)) + _neighbours_with(graph, key_of(target))
     return any(
         neighbour.names.find(spelling) or neighbour.names.attachments_named(spelling)
         for neighbour in neighbours
         for spelling in _spellings(target, source, graph, neighbour)
     )
+
+
+def _host_may_reach(graph: Graph, target: str, source: Node) -> bool:
+    """Whether a link that finds no node may still work in the tool that keeps this folder."""
+    if target.partition("|")[2].startswith("#"):  # Dendron's `[[label|#heading]]`
+        return True
+    vault, _ = split_vault(target)
+    if vault and vault not in graph.links.own_vaults:
+        return True
+    path = linked_name(target)
+    return any(_is_file_or_outside(graph, file, source) for file in (path, f"{path}.md"))
+
+
+def linked_name(target: str) -> str:
+    """A wikilink's target without its vault, heading or label."""
+    return split_target(split_vault(target)[1].partition("|")[0])[0]
 
 
 def is_surely_dead(graph: Graph, target: str) -> bool:

@@ -2,10 +2,13 @@
 
 from __future__ import annotations
 
+from functools import cached_property
+
 from otto.catalog.node import Node
 from otto.catalog.table import FILE_LINKING, NodeTable
 from otto.graph.names import Names
-from otto.text.links import beside
+from otto.text.dialects import split_vault
+from otto.text.links import beside, split_target
 
 
 class LinkResolver:
@@ -43,6 +46,18 @@ class LinkResolver:
         """The nodes that may link to one of these names: all but those that plainly do not."""
         paths = self._nodes.linking_beyond(self._names.paths.keys() - names)
         return self._nodes.nodes_at({*paths, *self._nodes.group(FILE_LINKING)})
+
+    @cached_property
+    def own_vaults(self) -> set[str]:
+        """The Dendron vaults that are this folder, as half of their linked notes are here."""
+        is_found: dict[str, dict[str, bool]] = {}  # by vault and name
+        for node in self._nodes.values():
+            for link in node.links:
+                vault, target = split_vault(link)
+                if vault:
+                    name, _ = split_target(target)
+                    is_found.setdefault(vault, {})[name] = bool(self._names.sharing_key(name))
+        return {vault for vault, found in is_found.items() if 2 * sum(found.values()) >= len(found)}
 
     def linked_file(self, path: str, source: Node) -> Node | None:
         """The node that a markdown link to `path`, in the node `source`, leads to."""

@@ -9,11 +9,11 @@ from otto import files
 from otto.catalog.node import Node, stem_of
 from otto.graph.findings import ERROR, Finding
 from otto.graph.graph import Graph
+from otto.graph.reach import linked_name
 from otto.hosts.scope import Scope
 from otto.laws import judge
 from otto.laws.law import LawContext
 from otto.text.display import printable
-from otto.text.links import split_target
 
 _MOST_FINDINGS = 10
 
@@ -78,7 +78,7 @@ def _with_links_to(name: str, node: Node) -> Node:
     """A copy of a node that has only its wikilinks to this name."""
     links, lines = [], []
     for target, line in zip(node.links, node.link_lines, strict=True):
-        if split_target(target.partition("|")[0])[0] == name:
+        if linked_name(target) == name:
             links.append(target)
             lines.append(line)
     return node._replace(links=tuple(links), link_lines=tuple(lines), file_links=())

@@ -6,7 +6,7 @@ import posixpath
 import re
 from collections.abc import Iterator
 
-from otto.catalog.foreign import host_cut
+from otto.catalog.host_limits import host_cut
 from otto.catalog.load import is_paperwork
 from otto.catalog.node import Node
 from otto.graph.graph import Graph
@@ -19,9 +19,10 @@ from otto.text.links import unquote
 def cut_off(context: LawContext) -> Iterator[Breach]:
     """In `claude-code`, `openclaw` and `instructions`: the host loads all that it is given.
 
-    It drops the rest without a word. Of `MEMORY.md`, Claude Code loads 200 lines or 25 KB, and
-    OpenClaw 20,000 characters. Codex loads 32 KiB of `AGENTS.md` files in all. Claude Code skips
-    an instruction file of over 4 MiB, and follows includes four deep; Gemini CLI follows five.
+    Of `MEMORY.md`, Claude Code loads the first 200 lines or 25,000 characters, not counting
+    frontmatter and block comments. OpenClaw loads 20,000 characters, and cuts from the middle.
+    Codex loads 32 KiB of `AGENTS.md` files in all. Claude Code skips an instruction file of over
+    4 MiB, and follows includes four deep; Gemini CLI follows five.
     """
     if context.graph.layout.is_project:
         from otto.laws.instructions import text_left_out  # slow: it imports `subprocess`
@@ -34,17 +35,17 @@ def cut_off(context: LawContext) -> Iterator[Breach]:
         cut = host_cut(context.graph.layout, text)
         if cut is None:
             continue
-        last_loaded, limit = cut
         lines = enumerate(text.split("\n"), 1)
-        lost = {
-            number: line.strip() for number, line in lines if number > last_loaded and line.strip()
-        }
+        lost = [(number, line) for number, line in lines if number in cut.lines and line.strip()]
+        first_lost, first_text = lost[0] if lost else (cut.lines.start, "")
         links = (*node.file_links, *zip(node.links, node.link_lines, strict=True))
-        lost_links = [link for link, line in links if line > last_loaded]
-        first_lost = min(lost)
-        what = f"the entries for {listed(lost_links)}" if lost_links else quoted(lost[first_lost])
-        rest = counted(len(lost), "line")
-        message = f"the host stops at {limit}, and never loads the last {rest}: {what}"
+        lost_links = [link for link, line in links if line in cut.lines]
+        what = f"the entries for {listed(lost_links)}" if lost_links else quoted(first_text.strip())
+        if context.graph.layout.tail_share:
+            loss = f"cuts lines {first_lost} to {cut.lines[-1]} from the middle"
+        else:
+            loss = f"never loads the last {counted(len(lost), 'line')}"
+        message = f"the host stops at {cut.limit}, and {loss}: {what}"
         cure = "shorten it by moving detail into notes, or move in with `otto import`"
         yield Breach(node.path, first_lost, message, cure)
 

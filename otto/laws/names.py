@@ -6,11 +6,11 @@ from collections.abc import Iterator
 
 from otto.catalog.node import Node
 from otto.graph.graph import Graph
-from otto.graph.reach import is_missing_note, resolves
+from otto.graph.guesses import TargetGuesser
+from otto.graph.reach import is_missing_note, linked_name, resolves
 from otto.laws.law import Breach, LawContext
 from otto.text.display import printable, quoted
 from otto.text.links import split_target
-from otto.text.nearest import Speller
 
 # Past this many dead targets the cause is no slip of the hand, and each guess costs time.
 _MOST_SUGGESTIONS = 100
@@ -64,12 +64,12 @@ def dangling_link(context: LawContext) -> Iterator[Breach]:
     """
     graph = context.graph
     complaints: dict[str, tuple[str, str]] = {}  # the message and the cure, by target
-    speller = Speller(graph.node_names())
+    guesser = TargetGuesser(graph)
     for node, target, line in context.inexact_links:
         if target in context.dead_targets or not resolves(graph, target, node):
             if target not in complaints:
-                name = split_target(target.partition("|")[0])[0]
-                near = speller.nearest(name) if len(complaints) < _MOST_SUGGESTIONS else None
+                name = linked_name(target)
+                near = guesser.guess(name) if len(complaints) < _MOST_SUGGESTIONS else None
                 cure = f"did you mean [[{near}]]?" if near else "create it, or drop the link"
                 complaints[target] = f"no node is named {quoted(name)}", cure
             message, cure = complaints[target]

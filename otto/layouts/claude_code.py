@@ -9,7 +9,8 @@ from otto.layouts.paths import MEMORY
 class ClaudeCode(Layout):
     name = "claude-code"
     laws = ("cut-off", "duplicate-name", "unreachable")
-    limits = ((200, "lines"), (25 * 1024, "bytes"))
+    limits = ((200, "lines"), (25_000, "characters"))
+    strips_markup = True
     logs = "logs"
     memory_in_project = MEMORY
     import_notice = (

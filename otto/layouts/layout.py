@@ -29,6 +29,11 @@ class Layout:
     waived_laws: tuple[str, ...] = ()
     # How much of MEMORY.md the host loads, each as an amount and a unit of `text.lines.measure`.
     limits: tuple[tuple[int, str], ...] = ()
+    # Past a limit: the share of it that goes to the file's end, and the size of the host's mark.
+    tail_share = 0.0
+    cut_marker_size = 0
+    # Whether the host takes frontmatter and block comments out of MEMORY.md before it counts.
+    strips_markup = False
     # If a node is a folder: the stems of the files that make it up, in reading order.
     node_parts: tuple[str, ...] = ()
 
@@ -49,6 +54,11 @@ class Layout:
     # Whether markdown is imported with the parts that `memory_text` leaves out.
     imports_whole_text = False
     import_notice = ""
+
+    @property
+    def is_vault(self) -> bool:
+        """Whether the notes are written in an editor with `%% comments %%` and `$maths$`."""
+        return self.name == Layout.name
 
     def recognises(self, root: str) -> bool:
         """Whether a folder is in this layout. Any folder could pass for notes, so none does."""

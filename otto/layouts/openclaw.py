@@ -26,6 +26,8 @@ class OpenClaw(Layout):
     name = "openclaw"
     laws = ("cut-off", "duplicate-name")
     limits = ((20_000, "characters"),)
+    tail_share = 0.25
+    cut_marker_size = 110
     handoffs = "memory/handoffs"
     rollups = "memory/diary/{year}/{kind}ly"
     dreams = "memory/archive/dreams"

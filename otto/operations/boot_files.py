@@ -2,12 +2,13 @@
 
 from typing import NamedTuple
 
+from otto.catalog.host_limits import shares_of_limits
 from otto.graph.graph import Graph
 from otto.laws.sizes import core_measures, tripwire_tokens
 from otto.layouts.paths import TRIPWIRES
 from otto.render.boot import Part
 from otto.render.budget import Payload
-from otto.text.lines import measure, size_of, tokens_of
+from otto.text.lines import size_of, tokens_of
 
 
 class BootFile(NamedTuple):
@@ -41,10 +42,8 @@ def _shares_of_caps(graph: Graph, path: str) -> dict[str, float]:
             return {}
         return {"tripwireTokenCap": _share(tripwire_tokens(graph), graph.config.tripwire_token_cap)}
     if not graph.layout.is_ours:
-        return {
-            f"the host's {cap:,} {unit}": _share(measure(graph.unmasked_text(node), unit), cap)
-            for cap, unit in graph.layout.limits
-        }
+        shares = shares_of_limits(graph.layout, graph.unmasked_text(node))
+        return {f"the host's {limit}": share for limit, share in shares.items()}
     if node.tier == "core":
         return {name: _share(used, cap) for used, _, name, cap in core_measures(graph, node)}
     return {"nodeByteCap": _share(node.size, graph.config.node_byte_cap)}

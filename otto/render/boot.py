@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from otto.catalog.foreign import loaded_by_host
+from otto.catalog.host_limits import loaded_by_host
 from otto.catalog.node import Node, stem_of
 from otto.graph.graph import Graph
 from otto.graph.ledger import ERRATA, Ledger

@@ -89,14 +89,6 @@ def labelled_spans(prose: str) -> Iterator[LabelledSpan]:
             yield LabelledSpan(match.start() + 2, match.end() - 2, target, bar, label)
 
 
-def labelled_wikilinks(prose: str) -> Iterator[tuple[str, int]]:
-    """Each wikilink as `target|label`, and its line. In Dendron the second part is the target."""
-    counter = LineCounter(prose)
-    for span in labelled_spans(prose):
-        parts = filter(None, (span.target.strip(), span.label.strip()))
-        yield printable("|".join(parts)), counter.line_at(span.start)
-
-
 def _target(match: re.Match[str]) -> str:
     """What a pair of double brackets points to, or nothing if it is not a link."""
     if match[1]:

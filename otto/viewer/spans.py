@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from otto.graph.graph import Graph
 from otto.graph.reach import resolves
+from otto.text.dialects import foreign_target, is_dendron_note
 from otto.text.display import printable_line
 from otto.text.frontmatter import body_offset
 from otto.text.links import beside, file_link_spans, labelled_spans
@@ -84,8 +85,9 @@ def _wikilink_marks(graph: Graph, path: str, prose_text: str) -> Iterator[_Mark]
     for inner_start, inner_end, target, _, label in labelled_spans(prose_text):
         start = inner_start - _BRACKETS
         end = inner_end + _BRACKETS
-        # Some tools write `[[label|target]]`, so in their memories both halves are tried.
-        spelling = f"{target}|{label}" if label and not home.layout.is_ours else target.strip()
+        spelling = target.strip()
+        if not home.layout.is_ours:
+            spelling = foreign_target(target, label, is_dendron_note(node.fields))
         if found := home.names.find(spelling, node.path):
             yield _Mark(start, end, "link", prefix + found[0].path)
         elif not resolves(home, spelling, node):

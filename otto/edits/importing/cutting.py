@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 
-from otto.catalog.foreign import loaded_by_host
+from otto.catalog.host_limits import split_at_cut
 from otto.catalog.node import Node, bare_node, stem_of
 from otto.edits.importing.files import SourceFile
 from otto.edits.importing.indexes import is_index, remarks_in
@@ -40,16 +40,16 @@ def pieces_of(source: ImportSource, is_small: bool) -> Iterator[Piece]:
 
 def _pieces_of_file(file: SourceFile, layout: Layout, is_small: bool) -> Iterator[Piece]:
     """A file's pieces. In a small source, text past the host's limit is a piece of its own."""
-    text = file.text
+    text, never_loaded = file.text, ""
     if file.is_loaded and is_small:
-        text = text[: len(loaded_by_host(layout, text))]
+        text, never_loaded = split_at_cut(layout, text)
     for piece in _cut(file, text, is_small):
         is_long = file.is_monolith and size_of(piece.text) > MAX_SUBJECT_BYTES
         if is_long and not is_small and piece.was_loaded and piece.is_rule:
             yield from _parts_of_rules(piece)
         else:
             yield piece
-    if never_loaded := file.text[len(text) :]:
+    if never_loaded:
         title = f"{stem_of(file.node.path)} continued"
         yield Piece(file.node, never_loaded, "unfiled", title=title)
 

@@ -13,6 +13,7 @@ from otto.edits.naming import name_fault
 from otto.edits.relink import LOCAL_PATH, as_url
 from otto.graph.graph import Graph
 from otto.graph.names import key_of
+from otto.text.dialects import is_dendron_note, is_label_first
 from otto.text.frontmatter import body_offset
 from otto.text.links import beside, labelled_spans, split_target, unquote
 from otto.text.sections import sections_of, slug
@@ -67,13 +68,18 @@ class Relinker:
         """Respell each `[[link]]`. Dendron's `[[label|link]]` is also turned round."""
         for start, end, first, bar, second in labelled_spans(prose):
             first_end = start + len(first)
-            if second and not self._find(first, piece) and self._find(second, piece):
-                if link := self._respelled(second, piece):
-                    yield start, end, f"{link}{bar}{text[start:first_end]}"
+            if self._has_label_first(first, second, piece):
+                target = self._respelled(second, piece) or second
+                yield start, end, f"{target}{bar}{text[start:first_end]}"
             else:
                 link = self._respelled(first, piece)
                 if link and link != first:
                     yield start, first_end, link
+
+    def _has_label_first(self, first: str, second: str, piece: Piece) -> bool:
+        if is_label_first(second, is_dendron_note(piece.source.fields)):
+            return True
+        return bool(second and not self._find(first, piece) and self._find(second, piece))
 
     def _find(self, link: str, piece: Piece) -> Node | None:
         """The source file that a wikilink in the piece leads to."""

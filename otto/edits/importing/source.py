@@ -7,7 +7,7 @@ from datetime import datetime
 from typing import NamedTuple
 
 from otto import files
-from otto.catalog.foreign import loaded_by_host
+from otto.catalog.host_limits import loaded_by_host
 from otto.catalog.node import Node
 from otto.edits.importing.files import LeftBehind, SourceFile
 from otto.edits.importing.instructions import (

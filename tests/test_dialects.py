@@ -1,0 +1,89 @@
+"""The links of Dendron and Obsidian, and what is suggested for a dead link."""
+
+import pytest
+
+from otto import Memory
+
+from support import Folder
+
+DENDRON = "---\nid: k3x9\ntitle: Root\ndesc: ''\nupdated: 1630389506780\n---\n"
+
+
+def dead_links(folder, layout="notes"):
+    findings = Memory(folder, layout=layout).validate().findings
+    return [finding for finding in findings if finding.law == "dangling-link"]
+
+
+def dead_names(folder):
+    return [finding.message.split('"')[1] for finding in dead_links(folder)]
+
+
+@pytest.fixture
+def vault(tmp_path):
+    return Folder(tmp_path / "vault").write("topic.tides.md", "# Intro").write("docs.md", "Docs.")
+
+
+@pytest.mark.parametrize("frontmatter", ["", DENDRON])
+@pytest.mark.parametrize(
+    ("text", "dead"),
+    [
+        ("[[guide|dendron://main/topic.tides]]", []),
+        ("![[dendron://main/topic.tides#intro:#*]]", []),
+        ("[[above|#intro]] [[tides|topic.tides]] ![[topic.*]]", []),
+        ("[[a|dendron://main/topic.tides]] [[docs|dendron://main/topic.gone#top]]", ["topic.gone"]),
+        ("[[a|dendron://main/topic.tides]] [[b|dendron://elsewhere/topic.gone]]", []),
+        ("![[topic.gone#start:#*]]", ["topic.gone"]),
+    ],
+)
+def test_dendrons_links(vault, frontmatter, text, dead):
+    assert dead_names(vault.write("root.md", frontmatter + text)) == dead
+
+
+def test_in_dendron_a_label_is_never_the_target(vault, graph):
+    vault.write("root.md", DENDRON + "[[docs|topic.tides]] [[docs|topic.gone]]")
+    assert dead_names(vault) == ["topic.gone"]
+    graph.memory.import_(vault)
+    imported = graph.memory.read("root").text
+    assert "[[topic.tides|docs]] [[topic.gone|docs]]" in imported
+
+
+@pytest.mark.parametrize(
+    ("text", "dead"),
+    [
+        ("%% [[x]] %% and %%\n\n[[y]] [z](z.md)\n%% [[w]]", ["w"]),
+        ("$$ [[a, b]] $$ and $$\n[[c]]\n$$ and $M = [[d]]$", []),
+        ("It was $5 at [[x]], and $6 at [[y]], or 100%% more at [[z]]", ["x", "y", "z"]),
+        ("Set $HOME as in [[x]], then $PATH", ["x"]),
+        ("`%%` starts [[x]] and `%%` ends it", ["x"]),
+    ],
+)
+def test_comments_and_maths_in_a_vault_hold_no_links(vault, text, dead):
+    assert dead_names(vault.write("root.md", text)) == dead
+
+
+@pytest.mark.parametrize(
+    ("link", "files", "suggested"),
+    [
+        ("flat-fare-table", ["feedback_flat_fare_table"], "feedback_flat_fare_table"),
+        ("flat-fare", ["feedback_flat_fare", "project_flat_fare"], None),
+        ("fares", ["feedback_fares"], None),
+        ("notes/old/target", ["notes/new/target"], "target"),
+        ("notes/old/target", ["a/target", "b/target"], None),
+        ("deplyo", ["deploy"], "deploy"),
+        ("Emergence", ["Evergreen"], None),
+        ("2026-03-04", ["2026-03-05"], None),
+        ("harbour.ref.tides", ["harbour.ref.zen", "harbour.ref"], None),
+        ("harbour.ref.tide", ["harbour.ref.tides"], "harbour.ref.tides"),
+    ],
+)
+def test_a_dead_link_suggests_only_a_file_that_plainly_is_it(tmp_path, link, files, suggested):
+    folder = Folder(tmp_path).write("root.md", f"[[{link}]]")
+    for file in files:
+        folder.write(f"{file}.md", "Text.")
+    cure = f"did you mean [[{suggested}]]?" if suggested else "create it, or drop the link"
+    assert [finding.cure for finding in dead_links(folder)] == [cure]
+
+
+def test_in_a_graph_the_suggestion_is_the_nodes_name(graph):
+    graph.add("notes/new/target.md", name="the-target").add("a.md", "[[notes/old/target]]")
+    assert [finding.cure for finding in dead_links(graph, None)] == ["did you mean [[the-target]]?"]

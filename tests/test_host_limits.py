@@ -60,7 +60,7 @@ def test_the_finding_says_that_openclaw_cuts_from_the_middle(tmp_path):
 def test_what_claude_code_strips_is_neither_booted_nor_counted(tmp_path):
     memory = memory_of(tmp_path, "claude-code", FRONTMATTER + COMMENT + lines(100))
     assert not re.search("key1|Not for the model", memory.boot().text)
-    assert [file.used for file in memory.status().boot] == [0.5]
+    assert [file.used for file in memory.status().files] == [0.5]
 
 
 @pytest.mark.parametrize("host", ["claude-code", "openclaw"])

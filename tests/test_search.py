@@ -424,3 +424,46 @@ def test_recent(graph):
     assert [node.name for node in graph.memory.recent().nodes] == ["core", "s", "a"]
     assert len(graph.memory.recent(days=31).nodes) == 5
     assert f"{day(1)}  state/s.md" in otto("recent", "--dir", graph).stdout
+
+
+@pytest.mark.parametrize(
+    ("query", "wanted", "others"),
+    [
+        ("пароль", "Срок действия пароля истёк.", ["Пароход пришёл.", "Король уехал."]),
+        ("паролями", "Смените пароль.", ["Пара лодок."]),
+        ("مكتبة", "ذهبت إلى المكتبة أمس", ["كتب الرسالة"]),
+        ("المكتبات", "هذه مكتبة", ["هذه مدرسة"]),
+        ("مكتبة", "هذه مكـــتبة", ["هذه مدرسة"]),
+        ("مكـــتبة", "هذه مكتبة", ["هذه مدرسة"]),
+        ("ספרייה", "הלכתי לספרייה", ["הלכתי לים"]),
+        ("hasło", "Zmiana hasła trwa dzień.", ["Masz czas."]),
+        ("salasana", "Vaihda salasanojen pituus.", ["Sauna on lämmin."]),
+        ("tulis", "Catatan itu ditulis kemarin.", ["Kapal tiba."]),
+        ("пароль", "Где пароль?", ["Нет пароля."]),
+        ("C++", "The parser is in C++17.", ["C is a language. C code, in C.", "We use C# too."]),
+        ("C#", "The client is in C#.", ["C is a language. C code, in C.", "We use C++ too."]),
+        ("C", "The driver is in C.", ["C++ is a language. C++ code.", "C# and C# code."]),
+        ("why is the C# build slow", "A C# build.", ["A C build.", "A C++ build."]),
+    ],
+)
+def test_the_note_with_a_form_of_the_word_comes_first(tmp_path, monkeypatch, query, wanted, others):
+    folder = Folder(tmp_path).write("wanted.md", wanted)
+    for number, text in enumerate(others):
+        folder.write(f"other{number}.md", text)
+    hits = folder.memory.search(query).hits
+    assert (hits[0].path, hits[0].snippet) == ("wanted.md", wanted)
+    monkeypatch.setitem(sys.modules, "sqlite3", None)
+    monkeypatch.delitem(sys.modules, "otto.recall.fts_index")
+    assert folder.memory.search(query).hits == hits
+
+
+def test_in_english_a_word_inside_another_is_no_form_of_it(tmp_path):
+    folder = Folder(tmp_path).write("a.md", "The port is open.").write("b.md", "The report is in.")
+    assert (paths(folder, "port"), paths(folder, "export")) == (["a.md"], [])
+
+
+def test_a_note_in_another_language_is_found_among_english_ones(tmp_path):
+    folder = (
+        Folder(tmp_path).write("a.md", "The port is open.").write("b.md", "Vaihda salasanojen.")
+    )
+    assert paths(folder, "salasanaksi") == ["b.md"]

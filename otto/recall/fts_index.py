@@ -184,6 +184,10 @@ class FtsIndex:
         rows = self._execute(query, [prefix, prefix + "\U0010ffff", MOST_TERMS])
         return [term for (term,) in rows]
 
+    def between(self, first: str, end: str) -> list[str]:
+        rows = self._execute("SELECT term FROM terms WHERE term >= ? AND term < ?", [first, end])
+        return [term for (term,) in rows]
+
     def dated(self, first: date, days: int) -> list[str]:
         span = [first.toordinal() - _ZONE_DAYS, first.toordinal() + days + _ZONE_DAYS]
         rows = self._execute("SELECT path FROM files WHERE day BETWEEN ? AND ?", span)

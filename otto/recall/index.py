@@ -30,6 +30,9 @@ class Index(Protocol):
     def starting(self, prefix: str) -> list[str]:
         """The terms that start with `prefix`, sorted, up to `MOST_TERMS`."""
 
+    def between(self, first: str, end: str) -> list[str]:
+        """All the terms from `first` on that sort before `end`, in order."""
+
     def dated(self, first: date, days: int) -> list[str]:
         """The paths of the nodes dated from `first` to `days` later, and perhaps of some others."""
 
@@ -117,6 +120,9 @@ class ScanIndex:
 
     def starting(self, prefix: str) -> list[str]:
         return sorted(term for term in self._vocabulary if term.startswith(prefix))[:MOST_TERMS]
+
+    def between(self, first: str, end: str) -> list[str]:
+        return sorted(term for term in self._vocabulary if first <= term < end)
 
     def dated(self, first: date, days: int) -> list[str]:
         return list(self._nodes)

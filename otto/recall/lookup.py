@@ -7,6 +7,7 @@ from otto.progress import Progress
 from otto.recall.bm25 import combine, rarity
 from otto.recall.index import Index, IndexUnusable, ScanIndex
 from otto.recall.query import FADE_DAYS, Query
+from otto.recall.relatives import Relatives
 from otto.text.stems import irregular_forms, root_of, short_stem_forms, stem
 from otto.text.words import plain, slips_of
 
@@ -14,6 +15,10 @@ _MOST_LOOKED_UP = 200  # of the query's words
 _MOST_SCORED = 32  # of those, the rarest
 _MOST_GUESSES = 4
 _GUESS_WEIGHT = 0.7
+_RELATIVE_WEIGHT = 0.5
+_MOST_WITH_RELATIVES = 32
+# Most nodes in English have one of these, and they are words of no other widely written language.
+_SIGNS_OF_ENGLISH = ["the", "and", "with", "that", "this", "when", "from"]
 # Common words are slow to score and say little. So words are scored, rarest first, only until their
 # matches number this many, or as many as there are nodes.
 _MATCH_BUDGET = 10_000
@@ -50,7 +55,12 @@ def look_up(graph: Graph, query: Query, progress: Progress | None) -> tuple[Look
 
 def _look_up_in(index: Index, query: Query, node_count: int) -> Lookup:
     forms = {word: _forms_of(index, word) for word in query.words[:_MOST_LOOKED_UP]}
+    relatives = _relatives(index, forms, node_count)
+    # Where the memory has the word itself, its rarity is its own.
+    forms = {word: terms or relatives.pop(word, []) for word, terms in forms.items()}
     forms |= _guessed_forms(index, forms)
+    if not any(forms.values()):  # it may be for a note in another language, among English ones
+        forms |= {word: Relatives(index).by_ending(word) for word in query.words[:_MOST_GUESSES]}
     counts = {word: index.count(terms) for word, terms in forms.items()}
     rarest = sorted(counts, key=lambda word: (counts[word] or node_count, word))[:_MOST_SCORED]
     weights = {word: rarity(count, node_count) for word, count in counts.items() if word in rarest}
@@ -58,13 +68,31 @@ def _look_up_in(index: Index, query: Query, node_count: int) -> Lookup:
     scores: dict[str, float] = {}
     for word in _words_to_score(rarest, counts, max(_MATCH_BUDGET, node_count)):
         weight = weights[word] if word in query.words else weights[word] * _GUESS_WEIGHT
-        for path, strength in combine([index.strengths(term) for term in forms[word]]).items():
+        for path, strength in _strengths(index, forms[word], relatives.get(word, [])).items():
             scores[path] = scores.get(path, 0) + weight * strength
 
     dated: set[str] = set()
     for first, last in query.periods:
         dated.update(index.dated(first, (last - first).days + FADE_DAYS))
     return Lookup(scores, weights, forms, dated)
+
+
+def _relatives(index: Index, forms: dict[str, list[str]], node_count: int) -> dict[str, list[str]]:
+    """For each word that is not English, its relatives that are not among its `forms`."""
+    words = list(forms)[:_MOST_WITH_RELATIVES]
+    if 2 * index.count(_SIGNS_OF_ENGLISH) >= node_count:
+        words = [word for word in words if not word.isascii()]
+    relatives = Relatives(index)
+    return {word: sorted(set(relatives.of(word)) - set(forms[word])) for word in words}
+
+
+def _strengths(index: Index, forms: list[str], relatives: list[str]) -> dict[str, float]:
+    """By path, the strength of a word's forms and its relatives together."""
+    by_term = [index.strengths(term) for term in forms]
+    for term in relatives:
+        strengths = index.strengths(term)
+        by_term.append({path: _RELATIVE_WEIGHT * value for path, value in strengths.items()})
+    return combine(by_term)
 
 
 def _words_to_score(rarest: list[str], counts: dict[str, int], budget: int) -> list[str]:

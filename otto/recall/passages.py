@@ -10,7 +10,7 @@ from otto.graph.graph import Graph
 from otto.text.dates import day_in, first_day_in
 from otto.text.frontmatter import body_offset
 from otto.text.sections import sections_of
-from otto.text.words import is_unspaced, plain
+from otto.text.words import is_unspaced, plain, respelled_for_search
 
 _LONGEST_LINE = 500
 # A piece of a longer line ends with a sentence if it can, or else with a word.
@@ -34,7 +34,8 @@ class Lines:
         self._frontmatter_lines = text.count("\n", 0, body_offset(text))
         # Line by line, since most lines are ASCII and so quick to fold.
         self._folded = "\n".join([plain(line) for _, line in self.lines])
-        words = self._folded.encode(errors="replace").translate(_MARKS_TO_SPACES).decode()
+        words = respelled_for_search(self._folded)
+        words = words.encode(errors="replace").translate(_MARKS_TO_SPACES).decode()
         if not words.isascii():
             words = re.sub(_WIDE_MARKS, " ", words)
         self.words = " " + words.replace("\n", " \n ") + " "

@@ -7,7 +7,7 @@ from datetime import date
 
 from otto.errors import OttoError
 from otto.text.dates import periods_in
-from otto.text.words import STOP_WORDS, pieces_of, plain, words_of
+from otto.text.words import STOP_WORDS, pieces_of, plain, respelled_for_search, words_of
 
 _LONGEST = 10_000
 # What happened on a day is often written down in the days after it.
@@ -28,7 +28,8 @@ class Query:
         if not text.strip():
             raise OttoError("the query is empty", "give a symptom, a question or an error's text")
         self.text = text
-        terms = [piece for word in words_of(text) for piece in pieces_of(word)]
+        words = words_of(respelled_for_search(text))
+        terms = [piece for word in words for piece in pieces_of(word)]
         content_terms = [term for term in terms if term not in STOP_WORDS]
         self.words = list(dict.fromkeys(content_terms or terms))
         self.phrase = " ".join(plain(text).split()).strip("\"'`?") or text.strip()
@@ -36,7 +37,7 @@ class Query:
 
     @property
     def is_literal(self) -> bool:
-        """Whether it is short and has marks that the index leaves out, as `2.31` and `C++` do."""
+        """Whether it is short and has marks that the index leaves out, as `2.31` and `.env` do."""
         return self.phrase.count(" ") < 3 and bool(re.search(r"[^\w\s']", self.phrase))
 
     def nearness(self, day: date | None) -> float:

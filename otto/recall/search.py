@@ -74,7 +74,7 @@ def _index_scores(
 def _candidates(graph: Graph, query: Query, scores: dict[str, float], count: int) -> list[str]:
     """The paths worth reading: the best `count`, and as many more that hold a literal query.
 
-    `2.31` and `C++` are in the index only as their pieces, which many nodes may share.
+    `2.31` and `a->b` are in the index only as their pieces, which many nodes may share.
     """
     if not query.is_literal:
         return _top_paths(scores, count)

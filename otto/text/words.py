@@ -33,7 +33,17 @@ _NEEDS_PREPARING = re.compile(
 _BETWEEN_PARTS = (
     r"_|(?<=[a-z0-9])(?=[A-Z][a-z])|(?<=[a-z])(?=[A-Z]{2})|(?<=[A-Z]{2})(?=[A-Z][a-z]{2})"
 )
+# The `++` or `#` after a letter that stands alone, as in `C++17` and `F#`.
+_MARK_IN_NAME = re.compile(r"\+(?<=\b[A-Za-z]\+)\+(?!\+)|#(?<=\b[A-Za-z]#)(?![A-Za-z#])", re.ASCII)
+_TATWEEL = "\u0640"  # it stretches an Arabic word, and is no letter
 _MOST_REMEMBERED = 300_000
+
+
+def respelled_for_search(text: str) -> str:
+    """The text with `C++` as `Cpp` and `C#` as `Csharp`, and with no Arabic word stretched."""
+    if "#" in text or "++" in text:
+        text = _MARK_IN_NAME.sub(lambda mark: "sharp " if mark[0] == "#" else "pp ", text)
+    return text.replace(_TATWEEL, "")
 
 
 def words_of(text: str) -> list[str]:
@@ -109,6 +119,7 @@ class Indexer(dict[str, str]):
 
         Most lines of English need no rewriting, and FTS5 splits them faster than Python could.
         """
+        text = respelled_for_search(text)
         if not _NEEDS_PREPARING.search(text):
             return text
         lines = text.split("\n")

@@ -1,0 +1,81 @@
+"""The other forms of a word, in any language that is written with spaces.
+
+Two words are relatives if they share a core that is at least half of each, and differ only by a few
+letters before and after it. That takes in `пароль` and `пароля`, or `مكتبة` and `المكتبة`. It also
+takes in some strangers, so a relative counts for less than the word itself.
+"""
+
+from __future__ import annotations
+
+from otto.recall.index import Index
+from otto.text.words import is_unspaced
+
+_LONGEST_PREFIX = 3
+_LONGEST_ENDING = 4
+_LEAST_SHARE = 0.5  # of each word, that the core must be
+_LONG_CORE = 5
+_LONGEST_WORD = 40
+_MOST_RELATIVES = 30
+_SCRIPT_SIZE = 0x100  # the code points of one script mostly lie within one such block
+
+
+class Relatives:
+    """Finds relatives among the terms of an index."""
+
+    def __init__(self, index: Index) -> None:
+        self._index = index
+        self._terms_by_script: dict[int, list[str]] = {}
+
+    def of(self, word: str) -> list[str]:
+        """All the relatives of a word. The first call for a script lists every term in it."""
+        cores = _cores(word, _LONGEST_PREFIX)
+        if not cores:
+            return []
+        script = ord(word[0]) // _SCRIPT_SIZE
+        if script not in self._terms_by_script:
+            first = max(script * _SCRIPT_SIZE, ord("a"))
+            self._terms_by_script[script] = self._index.between(
+                chr(first), chr((script + 1) * _SCRIPT_SIZE)
+            )
+        terms = self._terms_by_script[script]
+        seeds = [core for core in cores if core[1:] not in cores and core[:-1] not in cores]
+        candidates = {term for seed in seeds for term in terms if seed in term}
+        return _relatives_among(candidates, word, cores, _LONGEST_PREFIX)
+
+    def by_ending(self, word: str) -> list[str]:
+        """The relatives that start as the word does, which are quick to find."""
+        cores = _cores(word, 0)
+        if not cores:
+            return []
+        return _relatives_among(set(self._index.starting(min(cores, key=len))), word, cores, 0)
+
+
+def _relatives_among(terms: set[str], word: str, cores: set[str], prefix: int) -> list[str]:
+    """The terms that have one of the word's cores, the closest first."""
+    longest = len(word) + prefix + _LONGEST_ENDING
+    near = [term for term in terms if term != word and len(term) <= longest]
+    unshared = {}  # by relative, how many letters of the two words are not in their core
+    for term in near:
+        shared = [core for core in cores & _cores(term, prefix) if _is_telling(core, word, term)]
+        if shared:
+            unshared[term] = len(word) + len(term) - 2 * max(map(len, shared))
+    return sorted(unshared, key=lambda term: (unshared[term], term))[:_MOST_RELATIVES]
+
+
+def _is_telling(core: str, word: str, term: str) -> bool:
+    """Words that each have letters of their own before a short core only rhyme."""
+    return len(core) >= _LONG_CORE or word.startswith(core) or term.startswith(core)
+
+
+def _cores(word: str, longest_prefix: int) -> set[str]:
+    """What may be left of a word without its affixes. Nothing for a number or an identifier."""
+    if len(word) > _LONGEST_WORD or is_unspaced(word) or any(map(str.isdigit, word)):
+        return set()
+    # Other scripts than Latin leave out vowels, or have more letters, so three say enough there.
+    shortest = max(4 if word.isascii() else 3, _LEAST_SHARE * len(word))
+    return {
+        word[prefix : len(word) - ending]
+        for prefix in range(longest_prefix + 1)
+        for ending in range(_LONGEST_ENDING + 1)
+        if len(word) - prefix - ending >= shortest
+    }

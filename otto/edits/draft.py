@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from otto.edits.document import Document
-from otto.edits.naming import require_free_path
+from otto.edits.naming import FolderEntries, require_free_path
 from otto.files import locate
 from otto.graph.graph import Graph
 from otto.store.disk import confine
@@ -27,6 +27,7 @@ class Draft:
         # Bookkeeping, such as an alias or a date, may go into a node that is over its cap already.
         self.is_bookkeeping = False
         self._changes: dict[str, Change] = {}
+        self._entries = FolderEntries()
 
     @property
     def changes(self) -> list[Change]:
@@ -41,6 +42,7 @@ class Draft:
     def step(self) -> Iterator[Draft]:
         """A draft on top of this one. Its changes are kept only if the `with` block succeeds."""
         step = Draft(self.after(), self.summary)
+        step._entries = self._entries
         for path, change in self._changes.items():
             step._changes[path] = change._replace(old=change.new)
         yield step
@@ -64,7 +66,7 @@ class Draft:
     def create(self, path: str, data: bytes, like: str = "") -> None:
         """Add a file where none is, with the permissions of the file at `like`."""
         confine(self.graph.root, path)
-        require_free_path(self.graph, path)
+        require_free_path(self.graph, path, self._entries)
         mode = self._change(like).mode if like else None
         self._changes[path] = Change(path, old=None, new=data, mode=mode)
 

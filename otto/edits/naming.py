@@ -103,7 +103,21 @@ def tier_named(word: str, allowed: tuple[str, ...]) -> str:
     raise OttoError(message, did_you_mean(tier, allowed, f"use one of {', '.join(allowed)}"))
 
 
-def require_free_path(graph: Graph, path: str) -> None:
+class FolderEntries:
+    """The entries of folders, by name, with case and Unicode form ignored. Each is listed once."""
+
+    def __init__(self) -> None:
+        self._by_folder: dict[str, dict[str, list[str]]] = {}
+
+    def spellings(self, folder: str, name: str) -> list[str]:
+        if folder not in self._by_folder:
+            entries = self._by_folder[folder] = {}
+            for entry in map(portable, os.listdir(folder) if os.path.isdir(folder) else ()):
+                entries.setdefault(_caseless(entry), []).append(entry)
+        return self._by_folder[folder].get(_caseless(name), [])
+
+
+def require_free_path(graph: Graph, path: str, entries: FolderEntries) -> None:
     """Refuse a path that is taken, in a lobe, or left out of the graph.
 
     It must also be free where case is ignored, so `Notes/` is in the way of `notes/a.md`.
@@ -111,7 +125,7 @@ def require_free_path(graph: Graph, path: str) -> None:
     parts = path.split("/")
     for depth, part in enumerate(parts):
         prefix = "/".join(parts[: depth + 1])
-        spellings = _spellings_in(locate(graph.root, "/".join(parts[:depth])), part)
+        spellings = entries.spellings(locate(graph.root, "/".join(parts[:depth])), part)
         is_existing_folder = prefix != path and part in spellings
         if spellings and not is_existing_folder:
             taken = printable("/".join([*parts[:depth], spellings[0]]))
@@ -119,17 +133,6 @@ def require_free_path(graph: Graph, path: str) -> None:
         if prefix in graph.lobe_paths or is_left_out(prefix, graph.config.exclude_dirs):
             message = f"{printable(prefix)} is a lobe or is left out of this graph"
             raise OttoError(message, "name the lobe with --dir, or change excludeDirs")
-
-
-def _spellings_in(folder: str, name: str) -> list[str]:
-    """The entries of a folder that are this name, if case and Unicode form are ignored."""
-    if not os.path.isdir(folder):
-        return []
-    # A folder may hold thousands of episodes, and folding them as one string is far quicker.
-    entries = portable("/".join(os.listdir(folder)))
-    if _caseless(name) not in _caseless(entries):
-        return []
-    return [entry for entry in entries.split("/") if same_file(entry, name)]
 
 
 def same_file(path: str, other_path: str) -> bool:

@@ -23,6 +23,7 @@ from otto.text.lines import measure
 from otto.wiring.host import SUBAGENT
 
 _HEAD_LINES = 12  # of a file in boot: its frame and its frontmatter
+_MOST_REFUSED = 100  # once so many parts have not fitted, the room is as good as full
 # The order in which the parts of a boot get room.
 _COMPILED, _RULES, _PERSONAL_COMPILED, _OTHER_FILES, _PERSONAL_FILES = range(5)
 
@@ -86,9 +87,11 @@ class _Boot:
         if fits(whole := join(self._parts)):
             return whole
         kept: list[Part] = []
-        for part in sorted(self._parts, key=self._priority):
+        for tried, part in enumerate(sorted(self._parts, key=self._priority)):
             if fits(self._partial([*kept, part])):
                 kept.append(part)
+            elif tried - len(kept) > _MOST_REFUSED:
+                break
         text = self._partial(kept)
         for part in self._parts:
             if part not in kept and self._priority(part) == _RULES:
@@ -113,9 +116,10 @@ class _Boot:
     def _partial(self, kept: list[Part]) -> str:
         """The parts that are kept, after a line that tells the agent to read the others."""
         root = printable(files.portable(self._call.home.root))
-        missing = [part for part in self._parts if part not in kept]
+        kept_paths = {part.path for part in kept}
+        missing = [part for part in self._parts if part.path not in kept_paths]
         rest = [self._file_of(part) for part in missing if part.path.endswith(MARKDOWN)]
-        text = join(part for part in self._parts if part in kept)
+        text = join(part for part in self._parts if part.path in kept_paths)
         return (
             f"The memory is larger than a hook may give. These files in {root} are part of it, "
             f"and come next, before any work: {listed(rest, 60)}\n{text}"

@@ -75,7 +75,7 @@ class Runner:
         self.env = {
             name: value
             for name, value in os.environ.items()
-            if not name.startswith(("PYTHON", "OTTO_"))
+            if not name.startswith(("PYTHON", "OTTO_", "CLAUDE_"))
         }
         self.env["OTTO_CACHE_DIR"] = str(self.cache)
         self.env["OTTO_PERSONAL"] = ""
@@ -85,16 +85,17 @@ class Runner:
     def empty_cache(self):
         shutil.rmtree(self.cache, ignore_errors=True)
 
-    def run(self, *args):
-        """Run an Otto command on the graph, and return what it used."""
+    def run(self, *args, given=""):
+        """Run an Otto command on the graph, with `given` as its input, and return what it used."""
         time.sleep(SETTLE_SECONDS)
-        errors = self.folder / "stderr"
-        with errors.open("wb") as stderr:
+        errors, given_file = self.folder / "stderr", self.folder / "stdin"
+        given_file.write_text(given, "utf-8")
+        with errors.open("wb") as stderr, given_file.open("rb") as stdin:
             process = subprocess.Popen(
                 [sys.executable, "-m", "otto", *args, "--dir", self.graph],
                 cwd=self.folder,
                 env=self.env,
-                stdin=subprocess.DEVNULL,
+                stdin=stdin,
                 stdout=subprocess.DEVNULL,
                 stderr=stderr,
             )
@@ -102,7 +103,8 @@ class Runner:
         process.returncode = os.waitstatus_to_exitcode(status)
         complaints = errors.read_text("utf-8")
         # Exit code 1 means findings, unless it is Python's own for an uncaught exception.
-        if process.returncode not in (0, 1) or "Traceback" in complaints:
+        has_crashed = "Traceback" in complaints or "the hook did nothing" in complaints
+        if process.returncode not in (0, 1) or has_crashed:
             raise SystemExit(f"otto {args[0]} failed in {self.env['PYTHONPATH']}:\n{complaints}")
         units_per_mb = 1e6 if sys.platform == "darwin" else 1e6 / 1024
         return Usage(usage.ru_utime + usage.ru_stime, usage.ru_maxrss / units_per_mb)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import posixpath
 import re
+from collections.abc import Iterator
 from itertools import chain, count
 
 from otto.catalog.node import stem_of
@@ -24,11 +25,12 @@ class Namer:
 
     def __init__(self, graph: Graph) -> None:
         self._taken = set(graph.names.keys)
+        self._numbers: dict[str, Iterator[int]] = {}  # those not yet tried after each name
 
     def claim(self, *candidates: str) -> str:
         """Take the first free candidate, or else the last as a slug, numbered if need be."""
         base = slug(candidates[-1], 100) or "note"
-        numbered = (f"{base}-{number}" for number in count(2))
+        numbered = (f"{base}-{number}" for number in self._numbers.setdefault(base, count(2)))
         name = next(name for name in chain(candidates, [base], numbered) if self.is_free(name))
         self._taken.add(key_of(name))
         return name

@@ -31,12 +31,13 @@ class Cluster:
 
     def __init__(self, first: Statement) -> None:
         self.wordings = [first]
-        self.shared_terms = set(first.terms)  # those that every wording has
+        # Those that every wording has. Most clusters stay alone, and a set is many times as large.
+        self.shared_terms = first.terms
         self.is_by_meaning = False  # an embedding model joined wordings whose words differ
 
     def add(self, wording: Statement) -> None:
         self.wordings.append(wording)
-        self.shared_terms.intersection_update(wording.terms)
+        self.shared_terms = tuple(term for term in self.shared_terms if term in wording.terms)
 
     @property
     def days(self) -> set[date]:
@@ -55,7 +56,7 @@ class Cluster:
     def cause_words(self) -> float:
         """How many words the wordings share, besides those that say only that something failed."""
         terms = content_terms(cues.FAILURE.sub(" ", self.wordings[0].text))
-        return _count_words(self.shared_terms.intersection(terms))
+        return _count_words(term for term in self.shared_terms if term in terms)
 
     @property
     def is_same_sentence(self) -> bool:
@@ -85,7 +86,7 @@ class Cluster:
     def is_repeated_by(self, claim: Statement) -> bool:
         """Whether a claim has enough of the shared terms, judged beside the first wording."""
         pair = Cluster(self.wordings[0])
-        pair.shared_terms &= self.shared_terms
+        pair.shared_terms = self.shared_terms
         pair.add(claim)
         return pair.is_same_sentence or pair.is_paraphrase
 

@@ -37,9 +37,9 @@ def dream(
         demotions(graph, usage),
     ]
     if logged:
-        beliefs = Beliefs(graph, progress)
         min_days = max(2, graph.config.dream_min_days)
         clusters = recurring_clusters(logged, min_days, adviser, progress)
+        beliefs = Beliefs(graph, progress)  # only now, to reuse the memory that clustering took
         recurring = {wording for cluster in clusters for wording in cluster.wordings}
         not_recurring = [statement for statement in logged if statement not in recurring]
         kinds = [

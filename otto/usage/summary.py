@@ -125,12 +125,14 @@ def summarize(graph: Graph, path: str, new: Callable[[], S], with_held: bool = T
             # The held files are opened first. A wrap that moves their records then loses none.
             opened = [open_records(root, path, stack) for root, path in reversed(places)]
             files = [file for file in reversed(opened) if file]
-            return _summary_of(files, cache_key(graph.root, "usage"), new)
+            summary = _summary_of(files, cache_key(graph.root, "usage"), new)
         except OSError as error:
             summary = new()
             cure = "make it an ordinary file in the graph that this user can read"
             summary.failure = f"cannot read {error.filename or path}: {reason(error)}; {cure}"
-            return summary
+    if with_held:
+        summary.ids = {}  # most of its size, and of use only while records may still be added
+    return summary
 
 
 def open_records(root: str, path: str, stack: ExitStack) -> RecordFile | None:

@@ -168,3 +168,30 @@ def test_what_this_user_may_not_read_is_a_finding(graph):
     (graph / "shut").chmod(0o755)
     found = [(finding["law"], finding["path"]) for finding in json.loads(done.stdout)["findings"]]
     assert found == [("unreadable", "a.md"), ("unreadable", "shut")]
+
+
+@pytest.mark.parametrize(
+    "words", ["search tide --limit", "recent --days", "read a --depth", "boot --top"]
+)
+def test_a_huge_number_is_only_a_large_one(graph, words):
+    done = otto(*words.split(), str(10**20), cwd=graph.add("a.md", "Tide."))
+    assert (done.returncode, done.stderr) == (0, "")
+
+
+@pytest.mark.parametrize("body", ["---\nx", "-v", "--force is banned"])
+def test_a_value_may_start_with_a_dash(graph, body):
+    assert otto("new", "note", "a", "--body", body, "--description", "A", cwd=graph).returncode == 0
+    assert graph.read("notes/a.md").endswith(f"\n{body}\n")
+
+
+@pytest.mark.parametrize(
+    ("name", "is_taken"),
+    [("می\u200cخواهم", True), ("👩\u200d💻-notes", True), ("pass\u200dword", False)],
+    ids=["persian", "emoji", "hidden-in-latin"],
+)
+def test_a_name_may_have_the_joiners_that_its_script_needs(graph, name, is_taken):
+    done = otto("new", "note", name, "--description", "A", cwd=graph)
+    assert (done.returncode == 0) == is_taken
+    if is_taken:
+        assert graph.add("b.md", f"[[{name}]]").findings(strict=True) == []
+        assert graph.memory.read(name).path == f"notes/{name}.md"

@@ -234,3 +234,14 @@ def test_once_fractal_manages_decisions_only_the_active_are_current(tmp_path, te
     server = fractalmem.server_of(str(folder))
     export = call(server, "memory_export", path="projects/billing", mode="Verbose")
     assert export["structuredContent"]["decisionHighlights"] == current
+
+
+def test_a_reply_has_no_null_id_and_five_point_zero_is_an_integer(graph):
+    calls = [
+        request("tools/call", name="search", arguments={"query": "core", "limit": limit})
+        for limit in (5.0, 5.5)
+    ]
+    done = otto("mcp", "--dir", graph, input="\n".join(["{", *map(json.dumps, calls)]))
+    unparsed, whole, fraction = map(json.loads, done.stdout.splitlines())
+    assert sorted(unparsed) == ["error", "jsonrpc"]
+    assert (whole["result"]["isError"], fraction["result"]["isError"]) == (False, True)

@@ -110,3 +110,9 @@ def test_a_path_through_a_file_is_refused_and_blocks_no_later_write(graph, use, 
         use("rename", old_path="/memories/b.md", new_path=path)
     assert graph.nodes() == before
     assert graph.memory.edit("a", append="More").notices == []
+
+
+def test_viewing_a_picture_is_a_clear_error(graph, use):
+    graph.write("chart.png", b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR")
+    with pytest.raises(OttoError, match=r"chart\.png cannot be shown as text"):
+        use("view", path="/memories/chart.png")

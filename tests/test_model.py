@@ -566,3 +566,23 @@ def test_an_address_without_a_model_is_an_error(graph, server):
         Memory(graph, model_url=server.url).rollup()
     with pytest.raises(OttoError, match="add --embedding-model NAME"):
         Memory(graph, embedding_url=server.url).search("food")
+
+
+def test_a_server_that_omits_the_first_index_and_refuses_a_format_is_used(server, finder):
+    def answer(request):
+        if "encoding_format" in request.body:
+            return error(400, "encoding_format is not supported")
+        reply = TOPICS(request)
+        del reply.body["data"][-1]["index"]
+        return reply
+
+    server.answers(answer)
+    found = finder.search("food")
+    assert (names(found)[0], found.notices) == ("lunch", [])
+
+
+def test_content_may_be_a_list_of_parts(graph, server, chat):
+    answer = json.dumps({"lines": [{"text": SHORT, "from": [0]}]})
+    thinking = {"type": "thinking", "thinking": [{"type": "text", "text": "{}"}]}
+    server.answers(says([thinking, {"type": "text", "text": answer}]))
+    assert chat.rollup().notices == [] and SHORT in graph.read("rollups/2026-W06.md")

@@ -336,3 +336,21 @@ def test_recovery_takes_a_path_through_a_file_as_absent(graph):
     journal.Journal(graph.memory.dir).begin(entry)
     (notice,) = graph.memory.validate().notices
     assert notice.startswith("dropped the unfinished write")
+
+
+@pytest.mark.parametrize(
+    "text",
+    ["", "[]", '{"format": 1, "summary": "", "time": "", "changes": [], "undoes": 1e999}'],
+    ids=["empty", "no-object", "infinite"],
+)
+def test_every_command_names_the_one_cure_for_a_damaged_journal(graph, text):
+    graph.memory.log("Sailed.")
+    graph.write(".otto/journal/pending.json", text)
+    cure = "by hand, then delete .otto/journal/pending.json"
+    for command in ("validate", "validate --check", "status", "log More.", "undo", "wrap"):
+        done = otto(*command.split(), cwd=graph)
+        told = done.stdout + done.stderr
+        assert cure in told and "Traceback" not in told and "will settle" not in told
+        assert command == "status" or (done.returncode != 0 and ": sound" not in told)
+    (graph / ".otto/journal/pending.json").unlink()
+    assert graph.findings() == []

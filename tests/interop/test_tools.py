@@ -41,6 +41,24 @@ def test_the_speed_benchmark_runs():
     assert [row.split()[1] for row in done.stdout.splitlines()] == ["case", "boot", "wrap"]
 
 
+def test_the_growth_benchmark_runs_every_command():
+    done = python(BENCH / "growth.py", "headings", "--scale", "0.01", timeout=600)
+    assert (done.returncode, len(done.stdout.splitlines())) == (0, 3), done.stderr
+
+
+def test_the_benchmark_of_ten_years_runs():
+    done = python(BENCH / "decade.py", "--days", "11", "--rounds", "1", timeout=600)
+    assert done.returncode == 0 and "x validate" in done.stdout, done.stderr
+
+
+def test_the_benchmark_of_word_forms_runs(tmp_path):
+    (tmp_path / "a.md").write_text("## Смена старого пароля\n", "utf-8")
+    (tmp_path / "b.md").write_text("Здесь старый билет.\n", "utf-8")
+    (tmp_path / "c.md").write_text("Здесь новый пароль.\n", "utf-8")
+    done = python(BENCH / "forms.py", f"russian={tmp_path}")
+    assert "changed R@5 1.000" in done.stdout, done.stderr
+
+
 def test_a_benchmark_says_which_outside_data_it_lacks(tmp_path):
     done = python(BENCH / "retention.py", env={"OTTO_SHARED": str(tmp_path)})
     assert done.returncode == 1 and "data/locomo is not there" in done.stderr

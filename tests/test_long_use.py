@@ -1,0 +1,148 @@
+"""Records of use that have grown for years, and the summary that is kept of them."""
+
+import json
+import os
+import random
+import shutil
+import tracemalloc
+
+import pytest
+
+from otto.graph.graph import Graph
+from otto.text.dates import clock
+from otto.usage import summary
+from otto.usage.reads import read_log
+from otto.usage.verdicts import Usage
+
+from support import moment, settle
+
+LOG = "access-log.jsonl"
+NOW = clock()
+
+
+def lines(records):
+    return "".join(json.dumps(record) + "\n" for record in records)
+
+
+def random_reads(rng, count):
+    return [
+        {
+            "node": rng.choice(["a", "b", "c.md", "gone"]),
+            "ts": moment(rng.randrange(4000) / 20),
+            "session": rng.choice(["", "s1", "s2"]),
+            "otto_id": f"{rng.randrange(400):012x}",
+            **rng.choice([{}, {}, {"credit": True}, {"misled": True}, {"via": "recall"}]),
+        }
+        for _ in range(count)
+    ]
+
+
+def verdicts(graph):
+    usage = Usage(Graph(graph.memory.dir, NOW))
+    heat = {path: round(value, 6) for path, value in usage.heat.items()}
+    return usage.ranking, usage.due, usage.broken_promises, heat, usage.notices
+
+
+@pytest.fixture
+def shelf(graph, monkeypatch):
+    """Three old notes, judged by the log alone, of which even a short one is summarised."""
+    monkeypatch.setattr(summary, "SAVE_AFTER_BYTES", 1)
+    for name in "abc":
+        os.utime(graph.add(f"{name}.md") / f"{name}.md", (1e9, 1e9))
+    return graph.configure(signal="ledger")
+
+
+@pytest.fixture
+def lines_read(monkeypatch):
+    seen = []
+    real = summary.records_in
+    monkeypatch.setattr(summary, "records_in", lambda line: (seen.append(line), real(line))[1])
+    return seen
+
+
+def test_a_log_past_64_mib_counts_in_full_and_in_bounded_memory(shelf):
+    old = lines([{"node": "a", "ts": moment(300), "note": "x" * 20_000}])
+    with (shelf / LOG).open("w") as log:
+        log.writelines([old] * 3500 + [lines([{"node": "b", "ts": moment(1)}])])
+    tracemalloc.start()
+    result = shelf.memory.librarian()
+    _, peak = tracemalloc.get_traced_memory()
+    tracemalloc.stop()
+    assert (sorted(result.due), result.hot, result.notices) == (["a", "c"], ["b"], [])
+    assert peak < (shelf / LOG).stat().st_size / 5
+
+
+def test_a_command_reads_only_the_new_lines(shelf, lines_read):
+    shelf.log_reads(*[{"node": "a", "ts": moment(300)}] * 50)
+    settle()
+    read_log(shelf.load())
+    lines_read.clear()
+    shelf.memory.read("b")
+    assert read_log(shelf.load()).count == 51 and len(lines_read) == 1
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_the_cache_never_changes_a_verdict_however_the_log_changes(shelf, seed):
+    rng = random.Random(seed)
+    text = ""
+    for _ in range(10):
+        old, new = text.splitlines(keepends=True), lines(random_reads(rng, 20))
+        middle = len(old) // 2
+        text = rng.choice(
+            [
+                text + new,
+                text + new[:-9],  # torn
+                "".join([*old[:middle], new, *old[middle:]]),  # merged by git
+                "".join(old[:middle]),
+                text.replace('"a"', '"b"', 3),  # mended by hand, to the same size
+            ]
+        )
+        shelf.write(LOG, text)
+        settle()
+        cached = verdicts(shelf)
+        shutil.rmtree(os.environ["OTTO_CACHE_DIR"])
+        assert verdicts(shelf) == cached
+
+
+def test_two_clones_logs_give_the_same_verdicts_in_either_order(shelf):
+    reads = {read["otto_id"]: read for read in random_reads(random.Random(0), 200)}
+    reads = list({read["ts"]: read for read in reads.values()}.values())
+    ours, theirs, shared = reads[:50], reads[50:100], reads[100:]
+    first = verdicts(shelf.log_reads(*shared, *ours, *theirs))
+    assert verdicts(shelf.log_reads(*shared, *theirs, *shared, *ours)) == first
+
+
+@pytest.mark.parametrize("damage", ["folder", "symlink-out", "encrypted"])
+def test_evidence_that_cannot_be_read_is_not_taken_for_silence(shelf, tmp_path, damage):
+    assert len(shelf.memory.librarian().due) == 3
+    if damage == "folder":
+        (shelf / LOG).mkdir()
+    elif damage == "symlink-out":
+        (tmp_path / "elsewhere").write_text("")
+        (shelf / LOG).symlink_to(tmp_path / "elsewhere")
+    else:
+        shelf.write(LOG, random.Random(0).randbytes(5000))
+    result = shelf.memory.librarian()
+    assert result.due == [] and "nothing is called due" in result.notices[-1]
+
+
+def test_years_of_sightings_keep_the_last_read(shelf):
+    shelf.configure(signal="atime")
+    seen = [
+        {"node": name, "ts": moment(days_ago + offset), "seen": "read", "clone": "other"}
+        for days_ago in range(2000, 0, -1)
+        for name, offset in (("a", 0), ("b", 200))
+    ]
+    result = shelf.write("sightings.jsonl", lines(seen)).memory.librarian()
+    assert ("a" in result.hot, "b" in result.due, "a" in result.due) == (True, True, False)
+
+
+def test_headings_with_one_title_are_imported_under_names_of_their_own(graph, tmp_path):
+    text = "".join(
+        f"## Tides\n\nThe table of pier {pier} is kept there.\n\n" for pier in range(400)
+    )
+    (tmp_path / "CLAUDE.md").write_text(text)
+    graph.memory.import_(tmp_path / "CLAUDE.md")
+    kept = b"".join(data for path, data in graph.nodes().items() if "archive" not in path)
+    assert all(f"pier {pier} ".encode() in kept for pier in range(400))
+    assert graph.findings() == []

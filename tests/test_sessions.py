@@ -358,3 +358,13 @@ def test_a_graph_that_this_user_cannot_write_still_shows_its_gotchas(project, gr
             os.chmod(folder, 0o755)
     assert ("RULE-SHIP" in first, '"deny"' in first) == (True, has_cache)
     assert '"deny"' not in second
+
+
+@pytest.mark.parametrize(("host", "most_bytes"), [("claude-code", 9_900), ("codex", 9_500)])
+def test_a_boot_stays_within_the_hosts_room_with_many_state_files(project, graph, host, most_bytes):
+    for number in range(300):
+        graph.add(f"state/s{number}.md", "The tide is out. " * 5, updated=day())
+    start = {"hook_event_name": "SessionStart", "session_id": "s", "cwd": str(project)}
+    told = hook(project, start, host)["hookSpecificOutput"]["additionalContext"]
+    assert most_bytes - 500 < len(told.encode()) < most_bytes
+    assert "RULE-CORE" in told and "come next" in told

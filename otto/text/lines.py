@@ -22,10 +22,10 @@ def lines_of(text: str) -> int:
 
 
 def measure(text: str, unit: str) -> int:
-    """The text's size in a host's unit: characters or lines."""
+    """The text's size in a host's unit: characters, bytes or lines."""
     if unit == "characters":
         return len(text.encode("utf-16-le", "replace")) // 2  # as JavaScript counts them
-    return lines_of(text)
+    return size_of(text) if unit == "bytes" else lines_of(text)
 
 
 def whole_lines(text: str) -> list[str]:

@@ -178,7 +178,7 @@ def test_a_huge_number_is_only_a_large_one(graph, words):
     assert (done.returncode, done.stderr) == (0, "")
 
 
-@pytest.mark.parametrize("body", ["---\nx", "-v", "--force is banned"])
+@pytest.mark.parametrize("body", ["---\nx", "--force*", "--force is banned"])
 def test_a_value_may_start_with_a_dash(graph, body):
     assert otto("new", "note", "a", "--body", body, "--description", "A", cwd=graph).returncode == 0
     assert graph.read("notes/a.md").endswith(f"\n{body}\n")
@@ -195,3 +195,15 @@ def test_a_name_may_have_the_joiners_that_its_script_needs(graph, name, is_taken
     if is_taken:
         assert graph.add("b.md", f"[[{name}]]").findings(strict=True) == []
         assert graph.memory.read(name).path == f"notes/{name}.md"
+
+
+def test_a_mistyped_flag_is_no_value_and_a_bullet_is_one(graph):
+    graph.add("a.md", "- one")
+    assert otto("edit", "a", "--append", "--dryrun", cwd=graph).returncode == 2
+    assert otto("edit", "a", "--replace", "- one", "- uno", cwd=graph).returncode == 0
+    assert graph.read("a.md").endswith("---\n- uno\n")
+
+
+def test_a_text_after_two_dashes_is_no_flag(graph):
+    assert otto("log", "--", "--force", cwd=graph).returncode == 0
+    assert any(data.endswith(b"\n--force\n") for data in graph.nodes().values())

@@ -1,6 +1,7 @@
 """From the words of a command line to a command and its options."""
 
 import argparse
+import re
 from itertools import islice
 from typing import Any, NamedTuple, NoReturn
 
@@ -15,6 +16,7 @@ from otto.text.nearest import nearest
 from otto.text.secrets import mask
 
 _PACKAGES = ("otto.commands", "otto.cli.commands")
+_FLAG = r"(?s)--?[A-Za-z][\w-]*(?:=.*)?"
 _HELP_FLAGS = ("-h", "--help")
 _VERSION_LINE = f"otto {__version__}\n"
 _OVERVIEW = """\
@@ -123,6 +125,9 @@ def _parse_words(parser: _Parser, command: Command, words: list[str]) -> dict[st
     """The value of every argument, by keyword. Flags and positional words may be in any order."""
     if QUERY in command.arguments:
         values, extra = parser.parse_known_args(_flags_first(command, words))
+    elif "--" in words and any(word.startswith("-") for word in words[words.index("--") + 1 :]):
+        # The intermixed parser drops `--`, and then takes what follows for flags.
+        values, extra = parser.parse_known_args(_with_dashed_values(command, words))
     else:
         values, extra = parser.parse_known_intermixed_args(_with_dashed_values(command, words))
     if extra:
@@ -136,14 +141,15 @@ def _parse_words(parser: _Parser, command: Command, words: list[str]) -> dict[st
 def _with_dashed_values(command: Command, words: list[str]) -> list[str]:
     """Join a value that starts with a dash to its flag, or argparse would take it for a flag.
 
-    `--body ---` becomes `--body=---`. A word that is one of the command's flags stays one.
+    `--body ---` becomes `--body=---`. A word that looks like a flag stays one, mistyped or not.
     """
-    known, with_value = _flag_names(command)
+    _, with_value = _flag_names(command)
+    with_value -= {item.name for item in arguments_of(command) if "nargs" in item.details}
     joined: list[str] = []
     for index, word in enumerate(words):
         if word == "--":
             return joined + words[index:]
-        is_dashed_value = word.startswith("-") and word.partition("=")[0] not in known
+        is_dashed_value = word.startswith("-") and not re.fullmatch(_FLAG, word)
         if is_dashed_value and joined and joined[-1] in with_value:
             joined[-1] += f"={word}"
         else:

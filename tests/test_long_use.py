@@ -112,7 +112,7 @@ def test_two_clones_logs_give_the_same_verdicts_in_either_order(shelf):
     assert verdicts(shelf.log_reads(*shared, *theirs, *shared, *ours)) == first
 
 
-@pytest.mark.parametrize("damage", ["folder", "symlink-out", "encrypted"])
+@pytest.mark.parametrize("damage", ["folder", "symlink-out", "zeroed", "encrypted"])
 def test_evidence_that_cannot_be_read_is_not_taken_for_silence(shelf, tmp_path, damage):
     assert len(shelf.memory.librarian().due) == 3
     if damage == "folder":
@@ -120,6 +120,8 @@ def test_evidence_that_cannot_be_read_is_not_taken_for_silence(shelf, tmp_path, 
     elif damage == "symlink-out":
         (tmp_path / "elsewhere").write_text("")
         (shelf / LOG).symlink_to(tmp_path / "elsewhere")
+    elif damage == "zeroed":
+        shelf.write(LOG, bytes(5000))
     else:
         shelf.write(LOG, random.Random(0).randbytes(5000))
     result = shelf.memory.librarian()
@@ -146,3 +148,21 @@ def test_headings_with_one_title_are_imported_under_names_of_their_own(graph, tm
     kept = b"".join(data for path, data in graph.nodes().items() if "archive" not in path)
     assert all(f"pier {pier} ".encode() in kept for pier in range(400))
     assert graph.findings() == []
+
+
+def test_a_line_longer_than_a_block_is_one_line(shelf):
+    long = lines([{"node": "b", "ts": moment(1), "note": "x" * 2_200_000}])
+    result = shelf.write(LOG, f"{long}garbage\n").memory.librarian()
+    assert (result.hot, [notice.split()[0] for notice in result.notices]) == (["b"], [f"{LOG}:2:"])
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16"])
+def test_the_padding_that_a_crash_left_costs_no_read(shelf, encoding):
+    first, second = (lines([{"node": name, "ts": moment(1), "by": {}}]) for name in "ab")
+    result = shelf.write(LOG, (first + "\0" * 20 + second).encode(encoding)).memory.librarian()
+    assert (sorted(result.hot), result.notices) == (["a", "b"], [])
+
+
+def test_a_pipe_in_place_of_the_log_does_not_hang_a_read(shelf):
+    os.mkfifo(shelf / LOG)
+    assert "no regular file" in shelf.memory.read("a").notices[0]

@@ -11,6 +11,7 @@ from otto.text.decoding import BOM, UTF8, NotText, decode, decode_as, marked_enc
 
 Record = dict[str, Any]
 BLOCK_BYTES = 1 << 20
+_LONGEST_LINE_BYTES = 16 << 20  # a longer line is read in pieces, each of which is damaged
 _DECODER = json.JSONDecoder()
 _PADDING = " \t\r\x1a" + BOM
 _MOST_IN_A_LINE = 100
@@ -29,19 +30,31 @@ class RecordFile:
         """The bytes from `offset` on, in pieces that end where a line does, if one does."""
         self.stream.seek(offset)
         while block := self.stream.read(BLOCK_BYTES):
-            for line_end in (self.line_end, "\r".encode(self.encoding)):
-                if line_end in block:
-                    block = block[: block.rindex(line_end) + len(line_end)]
+            while not (end := self._last_line_end(block)) and len(block) < _LONGEST_LINE_BYTES:
+                more = self.stream.read(BLOCK_BYTES)
+                if not more:
                     break
+                block += more
+            block = block[: end or len(block)]
             yield block
             offset = self.stream.seek(offset + len(block))
 
+    def _last_line_end(self, block: bytes) -> int:
+        """The offset after the last line end in a block, or 0."""
+        for line_end in (self.line_end, "\r".encode(self.encoding)):
+            if line_end in block:
+                return block.rindex(line_end) + len(line_end)
+        return 0
+
     def lines_of(self, block: bytes) -> list[str]:
         """The lines in one of `blocks`."""
+        if not block.strip(b"\0"):
+            return ["\0"]  # a crash left this in place of lines, which is damage to report
+        # A crash can pad a file with NULs, and two shells can add to it in two encodings.
         if self.encoding != UTF8:
             with suppress(NotText):
-                return decode_as(block, self.encoding).removesuffix("\n").split("\n")
-        # A crash can pad a file with NULs, and two shells can add to it in two encodings.
+                text = decode_as(block, self.encoding).replace("\0", "")
+                return text.removesuffix("\n").split("\n")
         block = block.replace(b"\0", b"").replace(b"\xff\xfe", b"").replace(b"\xfe\xff", b"")
         return [decode(line)[0] for line in block.splitlines()]
 

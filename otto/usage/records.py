@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 import os
 
+from otto.errors import OttoError
 from otto.files import portable
 from otto.graph.graph import Graph
 from otto.store import disk
@@ -41,6 +42,8 @@ def append_records(root: str, path: str, records: list[Record]) -> None:
         return
     with disk.writing(path):
         file = disk.confine(root, path)
+        if os.path.exists(file) and not os.path.isfile(file):  # to open a pipe would wait for ever
+            raise OttoError(f"{path} is no regular file", "delete it")
         encoding, ended = _encoding_and_ending(file)
         lines = "".join([json.dumps(record) + "\n" for record in records])
         data = (lines if ended else "\n" + lines).encode(encoding)

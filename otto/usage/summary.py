@@ -94,7 +94,7 @@ class Summary:
     @property
     def is_unreadable(self) -> bool:
         """Whether a file could not be read, or next to none of it, as when it is encrypted."""
-        return bool(self.failure) or self.damaged_count > 2 + 10 * self.sound_count
+        return bool(self.failure) or self.damaged_count > 9 * self.sound_count
 
     def notices(self, path: str) -> list[str]:
         if self.failure:

@@ -462,6 +462,14 @@ def test_in_english_a_word_inside_another_is_no_form_of_it(tmp_path):
     assert (paths(folder, "port"), paths(folder, "export")) == (["a.md"], [])
 
 
+@pytest.mark.parametrize(
+    ("query", "text"),
+    [("passport", "Reset the password."), ("port", "CSV export: UTF-8"), ("C#", "The F# tool.")],
+)
+def test_a_lookalike_is_no_hit(tmp_path, query, text):
+    assert paths(Folder(tmp_path).write("a.md", text), query) == []
+
+
 def test_a_note_in_another_language_is_found_among_english_ones(tmp_path):
     folder = (
         Folder(tmp_path).write("a.md", "The port is open.").write("b.md", "Vaihda salasanojen.")

@@ -56,11 +56,13 @@ def look_up(graph: Graph, query: Query, progress: Progress | None) -> tuple[Look
 def _look_up_in(index: Index, query: Query, node_count: int) -> Lookup:
     forms = {word: _forms_of(index, word) for word in query.words[:_MOST_LOOKED_UP]}
     relatives = _relatives(index, forms, node_count)
-    # Where the memory has the word itself, its rarity is its own.
-    forms = {word: terms or relatives.pop(word, []) for word, terms in forms.items()}
+    # Where the memory lacks a word, its relatives stand for it in full.
+    for word in [word for word in relatives if not forms[word]]:
+        forms[word] = relatives.pop(word)
     forms |= _guessed_forms(index, forms)
-    if not any(forms.values()):  # it may be for a note in another language, among English ones
-        forms |= {word: Relatives(index).by_ending(word) for word in query.words[:_MOST_GUESSES]}
+    if not any(forms.values()):
+        words = query.words[:_MOST_WITH_RELATIVES]
+        forms |= {word: _relatives_in_other_languages(index, word) for word in words}
     counts = {word: index.count(terms) for word, terms in forms.items()}
     rarest = sorted(counts, key=lambda word: (counts[word] or node_count, word))[:_MOST_SCORED]
     weights = {word: rarity(count, node_count) for word, count in counts.items() if word in rarest}
@@ -84,6 +86,16 @@ def _relatives(index: Index, forms: dict[str, list[str]], node_count: int) -> di
         words = [word for word in words if not word.isascii()]
     relatives = Relatives(index)
     return {word: sorted(set(relatives.of(word)) - set(forms[word])) for word in words}
+
+
+def _relatives_in_other_languages(index: Index, word: str) -> list[str]:
+    """A word's relatives by ending, less any in an English node: `passport` is no `password`."""
+    english_count = index.count(_SIGNS_OF_ENGLISH)
+    return [
+        term
+        for term in Relatives(index).by_ending(word)
+        if index.count([term, *_SIGNS_OF_ENGLISH]) == index.count([term]) + english_count
+    ]
 
 
 def _strengths(index: Index, forms: list[str], relatives: list[str]) -> dict[str, float]:

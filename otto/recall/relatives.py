@@ -2,7 +2,7 @@
 
 Two words are relatives if they share a core that is at least half of each, and differ only by a few
 letters before and after it. That takes in `пароль` and `пароля`, or `مكتبة` and `المكتبة`. It also
-takes in some strangers, so a relative counts for less than the word itself.
+takes in some strangers, so a relative counts for less, where a memory has the word itself.
 """
 
 from __future__ import annotations
@@ -63,8 +63,11 @@ def _relatives_among(terms: set[str], word: str, cores: set[str], prefix: int) -
 
 
 def _is_telling(core: str, word: str, term: str) -> bool:
-    """Words that each have letters of their own before a short core only rhyme."""
-    return len(core) >= _LONG_CORE or word.startswith(core) or term.startswith(core)
+    """Whether two words that share a core do more than rhyme, as `port` and `export` do."""
+    if len(core) >= _LONG_CORE:
+        return True
+    starts = [word.startswith(core), term.startswith(core)]
+    return all(starts) if core.isascii() else any(starts)
 
 
 def _cores(word: str, longest_prefix: int) -> set[str]:

@@ -40,9 +40,12 @@ _MOST_REMEMBERED = 300_000
 
 
 def respelled_for_search(text: str) -> str:
-    """The text with `C++` as `Cpp` and `C#` as `Csharp`, and with no Arabic word stretched."""
+    """The text with `C++` as `Cpp` and `C#` as `C0sharp`, and with no Arabic word stretched.
+
+    The digit keeps `C#` from passing for a slip or a form of `F#`.
+    """
     if "#" in text or "++" in text:
-        text = _MARK_IN_NAME.sub(lambda mark: "sharp " if mark[0] == "#" else "pp ", text)
+        text = _MARK_IN_NAME.sub(lambda mark: "0sharp " if mark[0] == "#" else "pp ", text)
     return text.replace(_TATWEEL, "")
 
 

@@ -18,7 +18,7 @@ from otto.errors import OttoError
 from otto.graph.config import load_config
 from otto.graph.names import Names
 from otto.graph.resolver import LinkResolver
-from otto.graph.supersession import SUPERSEDES, find_successors
+from otto.graph.supersession import SUPERSEDES, Successor, find_successors
 from otto.layouts.instructions import instructions_hint
 from otto.layouts.layout import Layout
 from otto.layouts.native import OTTO
@@ -219,16 +219,16 @@ class Graph:
         return paths
 
     @cached_property
-    def successors(self) -> dict[str, list[Node]]:
-        """By the path of each superseded node, those that replaced it, the latest last."""
+    def successors(self) -> dict[str, Successor]:
+        """By the path of each superseded node, what replaced it."""
         newer = self.with_key(SUPERSEDES)
         return find_successors(newer, self.names) if newer else {}
 
     def superseded_by(self, path: str) -> str | None:
         """The name of the node that now stands in place of the one at `path`, lobes included."""
         prefix, home = self.home_of(path)
-        chain = home.successors.get(path.removeprefix(prefix))
-        return chain[-1].name if chain else None
+        successor = home.successors.get(path.removeprefix(prefix))
+        return successor.latest.name if successor else None
 
     # Gotchas
 

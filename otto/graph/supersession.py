@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from typing import NamedTuple
+
 from otto.catalog.node import Node
 from otto.graph.names import Names
 from otto.text.fields import Value
@@ -18,8 +20,15 @@ def superseded_names(value: Value) -> list[str]:
     return []
 
 
-def find_successors(newer: list[Node], names: Names) -> dict[str, list[Node]]:
-    """By the path of each superseded node: the node that supersedes it, the next, and so on.
+class Successor(NamedTuple):
+    """The node that supersedes another, and the one that the chain of such nodes ends in."""
+
+    direct: Node
+    latest: Node
+
+
+def find_successors(newer: list[Node], names: Names) -> dict[str, Successor]:
+    """By the path of each superseded node, what replaced it.
 
     `newer` are the nodes that have `supersedes`. Those that supersede each other in a circle all
     stand, so that a slip silences no gotcha.
@@ -30,17 +39,29 @@ def find_successors(newer: list[Node], names: Names) -> dict[str, list[Node]]:
             found = names.find(name, node.path)
             if len(found) == 1:
                 direct[found[0].path] = node
-    chains = {path: _chain(path, direct) for path in direct}
-    return {path: list(chain.values()) for path, chain in chains.items() if path not in chain}
+    successors: dict[str, Successor] = {}
+    visited: set[str] = set()
+    for path in direct:
+        walk = []
+        while path in direct and path not in visited:
+            visited.add(path)
+            walk.append(path)
+            path = direct[path].path
+        if path in walk:  # from there on, the walk is a circle
+            del walk[walk.index(path) :]
+        for retired in reversed(walk):
+            node = direct[retired]
+            latest = successors[node.path].latest if node.path in successors else node
+            successors[retired] = Successor(node, latest)
+    return successors
 
 
-def _chain(path: str, direct: dict[str, Node]) -> dict[str, Node]:
-    """The successors of a node, by path and in order. In a circle, the last is the node itself."""
-    chain: dict[str, Node] = {}
-    while path in direct and direct[path].path not in chain:
-        node = direct[path]
-        chain[node.path] = node
-        path = node.path
+def chain_after(path: str, successors: dict[str, Successor]) -> list[Node]:
+    """The node that supersedes the one at `path`, the next, and so on."""
+    chain = []
+    while path in successors:
+        chain.append(successors[path].direct)
+        path = chain[-1].path
     return chain
 
 

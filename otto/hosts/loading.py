@@ -6,6 +6,7 @@ import time
 
 from otto.catalog.watch import Watch, load_watch, save_watch
 from otto.graph.graph import Graph
+from otto.graph.supersession import chain_after
 from otto.layouts.layout import Layout
 from otto.layouts.paths import CORE
 from otto.text.dates import clock
@@ -26,7 +27,9 @@ def load_and_watch(root: str, layout: Layout) -> tuple[Graph, Watch]:
     watch = Watch(gotchas, rules_of(graph.active_gotchas), SymptomFinder.of(graph).needles, lobes)
     sources = graph.paths_in("gotcha") + [prefix + CORE for prefix in lobes]
     for gotcha in graph.tier("gotcha"):
-        sources += [node.path for node in graph.successors.get(gotcha.path, ())]
+        successor = graph.successors.get(gotcha.path)
+        if successor and successor.direct.tier != "gotcha":
+            sources += [node.path for node in chain_after(gotcha.path, graph.successors)]
     save_watch(root, layout.name, watch, sources, loaded_ns)
     return graph, watch
 

@@ -6,6 +6,7 @@ from itertools import islice, pairwise
 from typing import NamedTuple
 
 from otto.graph.graph import Graph
+from otto.graph.supersession import chain_after
 from otto.model.endpoint import Endpoint
 from otto.progress import Progress
 from otto.recall import scoring
@@ -17,6 +18,7 @@ from otto.text.words import plain
 CANDIDATES = 50
 HEAT = 0.02  # the most that heat adds, as a share of a score, so that it only breaks near ties
 _SUPERSEDED_SHARE = 0.9  # the most that a node scores, as a share of the node that supersedes it
+_MOST_SUCCESSORS = 50  # the latest of a long chain, which are read and put above it
 _MOST_READ_FOR_LITERAL = 2000
 
 Wanted = Callable[[str], bool]  # whether the node at a path may be a hit
@@ -118,7 +120,9 @@ def _with_successors(graph: Graph, found: list[Found], wanted: Wanted | None) ->
     hits = {hit.path: hit for hit in found}
     for matched in found:
         prefix, home = graph.home_of(matched.path)
-        successors = home.successors.get(matched.path.removeprefix(prefix), [])
+        successors = chain_after(matched.path.removeprefix(prefix), home.successors)[
+            -_MOST_SUCCESSORS:
+        ]
         paths = list(filter(wanted, [prefix + node.path for node in successors]))
         if not paths:
             continue

@@ -17,6 +17,7 @@ from every_command import LABELS, UsedProject
 # The smaller of the two sizes along each axis.
 AXES = {
     "nodes": {"notes": 400, "source_notes": 400},
+    "supersedes": {"notes": 400, "superseded": 390},
     "gotchas": {"gotchas": 200},
     "state-files": {"state_files": 100},
     "headings": {"headings": 400},

@@ -17,6 +17,7 @@ from generate import Writer, write_dated
 
 SIZES = {
     "notes": 50,
+    "superseded": 0,  # of the notes, each by the next
     "gotchas": 20,
     "state_files": 3,
     "logs": 10,
@@ -74,8 +75,10 @@ class UsedGraph:
             self.write_node(f"graph/state/state-{number}.md", self.writer.sentence(), updated)
 
     def write_notes(self):
-        for name in self.notes:
-            self.write_node(f"graph/notes/{name}.md", self.body(self.notes))
+        for number, name in enumerate(self.notes):
+            is_successor = 0 < number <= self.sizes.superseded
+            fields = f"supersedes: note-{number - 1}\n" if is_successor else ""
+            self.write_node(f"graph/notes/{name}.md", self.body(self.notes), fields)
         sections = self.sections("Tides", self.sizes.headings)
         self.write_node("graph/notes/long.md", f"{sections}## Old\n\nIt is over.\n")
 

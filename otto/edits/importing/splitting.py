@@ -12,7 +12,7 @@ from otto.text.markdown import BLANK, prose_of_mdx
 # The places to cut, best first. Each pattern ends at one, in text whose code is blanked out.
 _CUTS = (
     *(rf"\n(?=#{{{level}}} )" for level in range(1, 7)),  # before a heading
-    rf"(?<!{BLANK})\n\n+(?=\S)|\n\n+(?=[^\s{BLANK}])",  # after a blank line
+    rf"(?<![{BLANK}\n])\n\n+(?=\S)|(?<!\n)\n\n+(?=[^\s{BLANK}])",  # after a blank line
     rf"(?<![{BLANK}\n])\n(?=.)|\n(?=[^\n{BLANK}])",  # after any line
 )
 

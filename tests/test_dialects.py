@@ -40,11 +40,17 @@ def test_dendrons_links(vault, frontmatter, text, dead):
 
 
 def test_in_dendron_a_label_is_never_the_target(vault, graph):
-    vault.write("root.md", DENDRON + "[[docs|topic.tides]] [[docs|topic.gone]]")
-    assert dead_names(vault) == ["topic.gone"]
+    vault.write("root.md", DENDRON + "[[docs|topic.tides]] [[docs|topic.gone]] [[old|topic.lost]]")
+    assert dead_names(vault) == ["topic.gone", "topic.lost"]
     graph.memory.import_(vault)
     imported = graph.memory.read("root").text
-    assert "[[topic.tides|docs]] [[topic.gone|docs]]" in imported
+    assert "[[topic.tides|docs]] [[docs|topic.gone]] [[topic.lost|old]]" in imported
+
+
+def test_an_id_and_a_date_do_not_make_a_note_dendrons(vault, graph):
+    vault.write("root.md", "---\nid: 202401011200\nupdated: 20240105\n---\n[[docs|the manual]]")
+    graph.memory.import_(vault)
+    assert dead_names(vault) == [] and "[[docs|the manual]]" in graph.memory.read("root").text
 
 
 @pytest.mark.parametrize(
@@ -53,6 +59,7 @@ def test_in_dendron_a_label_is_never_the_target(vault, graph):
         ("%% [[x]] %% and %%\n\n[[y]] [z](z.md)\n%% [[w]]", ["w"]),
         ("$$ [[a, b]] $$ and $$\n[[c]]\n$$ and $M = [[d]]$", []),
         ("It was $5 at [[x]], and $6 at [[y]], or 100%% more at [[z]]", ["x", "y", "z"]),
+        ("Cafe: $$\n\n[[x]]\n\nInn: $$", ["x"]),
         ("Set $HOME as in [[x]], then $PATH", ["x"]),
         ("`%%` starts [[x]] and `%%` ends it", ["x"]),
     ],
@@ -70,6 +77,11 @@ def test_comments_and_maths_in_a_vault_hold_no_links(vault, text, dead):
         ("notes/old/target", ["notes/new/target"], "target"),
         ("notes/old/target", ["a/target", "b/target"], None),
         ("deplyo", ["deploy"], "deploy"),
+        ("gti", ["git"], "git"),
+        ("Plan B", ["Plan A"], None),
+        ("Part II", ["Part III"], None),
+        ("Unpublished", ["Published"], None),
+        ("guide.end", ["guide.one.end", "guide.two.end"], None),
         ("Emergence", ["Evergreen"], None),
         ("2026-03-04", ["2026-03-05"], None),
         ("harbour.ref.tides", ["harbour.ref.zen", "harbour.ref"], None),

@@ -34,6 +34,7 @@ def cuts(memory):
         pytest.param("claude-code", FRONTMATTER + COMMENT + lines(190), None, [], id="markup"),
         pytest.param("claude-code", FRONTMATTER + lines(202), 211, [201, 202], id="markup-over"),
         pytest.param("claude-code", f"```\n{COMMENT}```\n{lines(185)}", 201, [185], id="in-code"),
+        pytest.param("claude-code", "<!-- open\n" + lines(200), 201, [200], id="never-closed"),
         pytest.param("claude-code", lines(190, 67, "図"), None, [], id="chinese"),
         pytest.param("claude-code", lines(101, 250), 101, [101], id="long-lines"),
         pytest.param("openclaw", lines(200, 100, "図"), None, [], id="openclaw-chinese"),
@@ -54,7 +55,7 @@ def test_the_finding_and_boot_follow_the_hosts_cut(
 
 def test_the_finding_says_that_openclaw_cuts_from_the_middle(tmp_path):
     (finding,) = cuts(memory_of(tmp_path, "openclaw", lines(300, 100)))
-    assert "cuts lines 150 to 251 from the middle" in finding.message
+    assert "cuts 102 lines from the middle, up to line 251" in finding.message
 
 
 def test_what_claude_code_strips_is_neither_booted_nor_counted(tmp_path):

@@ -46,13 +46,13 @@ def read_foreign(layout: Layout, path: str, data: bytes) -> Node:
     is_template = _is_template(path, text)
     has_frontmatter = bool(re.match(_FIRST_FIELD, text)) and not is_template
     faults = [fault for fault in node.faults if _hurts(fault, has_frontmatter)]
-    prose = foreign_prose(layout, text) if node.links or node.file_links else ""
+    prose = _prose_in_layout(layout, text) if node.links or node.file_links else ""
     if is_template:
         prose = ""
     links = [] if path.endswith(".html") else list(_wikilinks(prose, is_dendron_note(node.fields)))
     node = node._replace(
         tier=layout.tier_of(path),
-        description=node.description or node.text_of("summary"),
+        description=node.description or node.text_of("summary") or node.text_of("desc"),
         links=tuple(link for link, _ in links),
         link_lines=tuple(line for _, line in links),
         file_links=tuple(file_links(prose)) if node.file_links else (),
@@ -65,16 +65,16 @@ def read_foreign(layout: Layout, path: str, data: bytes) -> Node:
     return node
 
 
-def foreign_prose(layout: Layout, text: str) -> str:
+def _prose_in_layout(layout: Layout, text: str) -> str:
     """A file's text with all that can hold no link in this layout blanked out."""
     prose = prose_of(text, body_offset(text))
     return without_comments_and_maths(prose) if layout.is_vault else prose
 
 
 def _is_template(path: str, text: str) -> bool:
-    """Whether a file has blanks to fill in its frontmatter, or lies in a folder of templates."""
+    """Whether a file has blanks to fill in its frontmatter, or lies among templates."""
     has_blanks = re.search(_TEMPLATE, text[: body_offset(text)])
-    return bool(has_blanks or re.search(r"(?i)(?:^|/)[\d _-]*templates?/", path))
+    return bool(has_blanks or re.search(r"(?i)(?:^|/)[\d _-]*templates?/|^templates\.", path))
 
 
 def _hurts(fault: Fault, has_frontmatter: bool) -> bool:

@@ -105,7 +105,7 @@ def _given_lines(layout: Layout, text: str) -> list[str]:
 
 
 def _mark_block_comments(body: str) -> str:
-    """Put BLANK for each line of an HTML comment that starts its line and is not in code."""
+    """Put BLANK for each line of a closed HTML comment that starts its line and is not in code."""
     if "<!--" not in body:
         return body
     from otto.text.commonmark import code_ranges  # slow to import, and seldom needed
@@ -113,7 +113,8 @@ def _mark_block_comments(body: str) -> str:
     parts: list[str] = []
     position = 0
     for start, end in code_ranges(body):
-        if body.startswith("<!--", start) and not body[max(0, start - 1) : start].strip("\n"):
+        is_comment = body.startswith("<!--", start) and body.endswith("-->", start, end)
+        if is_comment and (start == 0 or body[start - 1] == "\n"):
             line_count = body.count("\n", start, end) + 1
             parts += [body[position:start], "\n".join([BLANK] * line_count)]
             position = end

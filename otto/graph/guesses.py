@@ -14,7 +14,8 @@ from otto.graph.names import key_of
 from otto.text.names import fold
 from otto.text.nearest import Speller
 
-_LIKENESS_OF_A_SLIP = 0.8
+_LIKENESS_OF_A_SLIP = 0.75
+_SHORTEST_MISSPELT = 3
 
 
 class TargetGuesser:
@@ -53,12 +54,19 @@ class TargetGuesser:
 
 
 def _is_slip(written: str, name: str) -> bool:
-    """Whether one name could be a slip of the hand for the other."""
-    from difflib import SequenceMatcher  # slow to import, and needed only after a mistake
+    """Whether one name could be a slip of the hand for the other.
 
+    Only the words that differ are compared, so `plan-b` is no slip for `plan-a`.
+    """
     if re.findall(r"\d", written) != re.findall(r"\d", name):
         return False  # another day, or another issue
-    # The levels that two dotted names share, as in `docs.api.read` and `docs.api.zip`, say nothing.
-    while "." in written and written.partition(".")[0] == name.partition(".")[0]:
-        written, name = written.partition(".")[2], name.partition(".")[2]
-    return SequenceMatcher(a=written, b=name).ratio() >= _LIKENESS_OF_A_SLIP
+    written_words, name_words = re.split(r"[-.]", written), re.split(r"[-.]", name)
+    wrong = "".join(word for word in written_words if word not in name_words)
+    right = "".join(word for word in name_words if word not in written_words)
+    if sorted(wrong) == sorted(right):
+        return True
+    if min(len(wrong), len(right)) < _SHORTEST_MISSPELT or abs(len(wrong) - len(right)) > 1:
+        return False
+    from difflib import SequenceMatcher  # slow to import, and needed only after a mistake
+
+    return SequenceMatcher(a=wrong, b=right).ratio() >= _LIKENESS_OF_A_SLIP

@@ -42,7 +42,7 @@ def cut_off(context: LawContext) -> Iterator[Breach]:
         lost_links = [link for link, line in links if line in cut.lines]
         what = f"the entries for {listed(lost_links)}" if lost_links else quoted(first_text.strip())
         if context.graph.layout.tail_share:
-            loss = f"cuts lines {first_lost} to {cut.lines[-1]} from the middle"
+            loss = f"cuts {counted(len(lost), 'line')} from the middle, up to line {cut.lines[-1]}"
         else:
             loss = f"never loads the last {counted(len(lost), 'line')}"
         message = f"the host stops at {cut.limit}, and {loss}: {what}"

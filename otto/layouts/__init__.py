@@ -8,6 +8,7 @@ from otto.layouts.native import OTTO
 from otto.layouts.openclaw import OPENCLAW
 
 NOTES = Layout()
+NOTES.is_vault = True
 # A folder is in the first of these that recognises it.
 LAYOUTS = {
     layout.name: layout for layout in (OTTO, FRACTAL, OPENCLAW, CLAUDE_CODE, NOTES, INSTRUCTIONS)

@@ -21,6 +21,8 @@ class Layout:
     is_ours = False
     # Whether the folder is a whole project, with the memory's files scattered among its code.
     is_project = False
+    # Whether the notes may come from an editor with `%% comments %%` and `$maths$`.
+    is_vault = False
     # The subfolder that holds the memory, if it is not the folder itself.
     home = ""
     # The laws that apply here, besides those that apply to any folder.
@@ -54,11 +56,6 @@ class Layout:
     # Whether markdown is imported with the parts that `memory_text` leaves out.
     imports_whole_text = False
     import_notice = ""
-
-    @property
-    def is_vault(self) -> bool:
-        """Whether the notes are written in an editor with `%% comments %%` and `$maths$`."""
-        return self.name == Layout.name
 
     def recognises(self, root: str) -> bool:
         """Whether a folder is in this layout. Any folder could pass for notes, so none does."""

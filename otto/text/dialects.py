@@ -11,14 +11,16 @@ _DENDRON_SCHEME = "dendron://"
 # A comment, a block of maths, or maths in a line, whose dollar signs touch it and are not prices.
 _COMMENT_OR_MATHS = lazy_pattern(r"""(?sx)
     %% .*? %%
-  | (?<!\\) \$\$ .*? \$\$
+  | (?<!\\) \$\$ (?: (?!\n\n) . )*? \$\$
   | (?<![\\\w]) \$ (?![\s\d]) [^$\n]{1,500} (?<![\s\\]) \$ (?!\w)
 """)
 
 
 def is_dendron_note(fields: Mapping[str, object]) -> bool:
     """Whether this is the frontmatter that Dendron gives to each of its notes."""
-    return "id" in fields and ("desc" in fields or str(fields.get("updated")).isdigit())
+    updated = str(fields.get("updated"))
+    is_in_milliseconds = updated.isdigit() and len(updated) == 13
+    return "id" in fields and (is_in_milliseconds or {"title", "desc"} <= fields.keys())
 
 
 def is_label_first(second_part: str, in_dendron_note: bool) -> bool:

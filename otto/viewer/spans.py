@@ -82,12 +82,15 @@ def _wikilink_marks(graph: Graph, path: str, prose_text: str) -> Iterator[_Mark]
     """The wikilinks of the node at `path`, but for those that lead outside the page."""
     node = graph.nodes_with_lobes[path]
     prefix, home = graph.home_of(path)
+    links = set(node.links)
     for inner_start, inner_end, target, _, label in labelled_spans(prose_text):
         start = inner_start - _BRACKETS
         end = inner_end + _BRACKETS
         spelling = target.strip()
         if not home.layout.is_ours:
             spelling = foreign_target(target, label, is_dendron_note(node.fields))
+            if spelling not in links:  # it is in a comment, or is a blank or a wildcard
+                continue
         if found := home.names.find(spelling, node.path):
             yield _Mark(start, end, "link", prefix + found[0].path)
         elif not resolves(home, spelling, node):

@@ -77,9 +77,12 @@ class Relinker:
                     yield start, first_end, link
 
     def _has_label_first(self, first: str, second: str, piece: Piece) -> bool:
-        if is_label_first(second, is_dendron_note(piece.source.fields)):
-            return True
-        return bool(second and not self._find(first, piece) and self._find(second, piece))
+        """Whether a link is to be turned round. One that works as it is, and only so, is not."""
+        is_dendrons = is_label_first(second, is_dendron_note(piece.source.fields))
+        first_is_found = bool(self._find(first, piece))
+        if second and self._find(second, piece):
+            return is_dendrons or not first_is_found
+        return is_dendrons and not first_is_found
 
     def _find(self, link: str, piece: Piece) -> Node | None:
         """The source file that a wikilink in the piece leads to."""

@@ -65,6 +65,9 @@ def test_parallel_appends_lose_nothing_where_appending_takes_two_steps(tmp_path,
     real_open, real_write = os.open, os.write
     locked_at = set()
 
+    def open_without_appending(file, flags, *args, **options):
+        return real_open(file, flags & ~os.O_APPEND, *args, **options)
+
     def seek_then_write(fd, data):
         os.lseek(fd, 0, os.SEEK_END)
         time.sleep(0.001)
@@ -77,7 +80,7 @@ def test_parallel_appends_lose_nothing_where_appending_takes_two_steps(tmp_path,
         except BlockingIOError:
             raise PermissionError from None
 
-    monkeypatch.setattr(os, "open", lambda f, flags, *m: real_open(f, flags & ~os.O_APPEND, *m))
+    monkeypatch.setattr(os, "open", open_without_appending)
     monkeypatch.setattr(os, "write", seek_then_write)
     monkeypatch.setitem(sys.modules, "msvcrt", SimpleNamespace(locking=locking, LK_NBLCK=2))
     monkeypatch.setattr(system, "sys", WINDOWS)

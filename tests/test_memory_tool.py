@@ -116,3 +116,13 @@ def test_viewing_a_picture_is_a_clear_error(graph, use):
     graph.write("chart.png", b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR")
     with pytest.raises(OttoError, match=r"chart\.png cannot be shown as text"):
         use("view", path="/memories/chart.png")
+
+
+@pytest.mark.parametrize("name", ["GRAPH.md", "access-log.jsonl", "a.md", "chart.txt"])
+def test_a_symlink_that_leads_out_is_not_shown(graph, use, tmp_path_factory, name):
+    outside = tmp_path_factory.mktemp("outside") / "diary.md"
+    outside.write_text("Not part of the memory.")
+    (graph / name).unlink(missing_ok=True)
+    (graph / name).symlink_to(outside)
+    with pytest.raises(OttoError, match=r"leads out of /memories|does not exist"):
+        use("view", path=f"/memories/{name}")

@@ -14,7 +14,7 @@ from otto.edits import by_path
 from otto.edits.document import Document, given_text
 from otto.edits.draft import Draft
 from otto.errors import OttoError, reason
-from otto.files import locate, read_unnoticed
+from otto.files import locate, read_optional
 from otto.graph.graph import Graph
 from otto.graph.loader import GraphLoader
 from otto.layouts.native import OTTO
@@ -195,10 +195,13 @@ def _is_plain_path(path: str) -> bool:
 def _text_of_file(graph: Graph, path: str) -> str:
     """A file's text, with secrets masked. A picture, or any file that is not text, is an error."""
     try:
-        return mask(decode(read_unnoticed(locate(graph.root, path)))[0])
+        data = read_optional(graph.root, path)
+        if data is None:
+            raise NotText(f"it is a symlink that leads out of {ROOT}")
+        return mask(decode(data)[0])
     except (OSError, NotText) as error:
         message = f"The file {ROOT}/{printable(path)} cannot be shown as text: {reason(error)}"
-        raise OttoError(message, "only text files can be viewed") from None
+        raise OttoError(message, f"only text files in {ROOT} can be viewed") from None
 
 
 def _line_range(view_range: Any, line_count: int) -> tuple[int, int]:

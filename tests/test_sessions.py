@@ -330,6 +330,27 @@ def test_a_wrap_that_dies_while_it_shares_reads_counts_none_twice(project, graph
     assert graph.read("access-log.jsonl").count("\n") == 2
 
 
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16"])
+@pytest.mark.parametrize("unwritten", [0, 1, 2, 3, 30])
+def test_a_wrap_that_dies_within_a_line_loses_no_read(project, graph, encoding, unwritten):
+    install(project, "claude-code")
+    ClaudeCode(project).read("memory/tides.md")
+    line = graph.read(".otto/access-log.jsonl")
+    graph.write("access-log.jsonl", line[: len(line) - unwritten].encode(encoding))
+    graph.memory.wrap()
+    lines = (graph / "access-log.jsonl").read_text(encoding).splitlines()
+    assert lines.count(line.strip()) == 1
+
+
+def test_reads_stay_held_while_the_log_cannot_be_read(project, graph):
+    install(project, "claude-code")
+    ClaudeCode(project).read("memory/tides.md")
+    held = graph.read(".otto/access-log.jsonl")
+    (graph / "access-log.jsonl").mkdir()
+    assert any("still wait" in notice for notice in graph.memory.wrap().notices)
+    assert graph.read(".otto/access-log.jsonl") == held
+
+
 def test_wraps_beside_hooks_lose_no_read(project, graph):
     graph.write(".otto/sessions/.ran-codex", "")
     with ThreadPoolExecutor() as pool:

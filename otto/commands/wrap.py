@@ -26,7 +26,8 @@ from otto.store.lock import unfinished
 from otto.text.display import listed
 from otto.usage.events import has_hooks, marker_place
 from otto.usage.log import ACCESS_LOG, log_reads
-from otto.usage.reads import read_log, share_reads
+from otto.usage.reads import read_log
+from otto.usage.sharing import share_held
 from otto.usage.traces import Traces
 
 
@@ -150,7 +151,7 @@ class _Steps:
         """Add to each access log the reads that the hooks have held for it."""
         for prefix, home in graph.with_lobes():
             try:
-                if share_reads(home):
+                if share_held(home.root, ACCESS_LOG):
                     self._note_log(prefix)
             except OttoError as error:
                 self.notices.append(f"the reads that the hooks saw still wait: {error}")

@@ -11,7 +11,6 @@ from otto.usage import sittings
 from otto.usage.jsonl import Record
 from otto.usage.log import ACCESS_LOG, RECALL
 from otto.usage.records import path_of
-from otto.usage.sharing import share_held
 from otto.usage.summary import Summary, summarize
 from otto.usage.tally import Read, Tally
 
@@ -96,11 +95,6 @@ class Reads(Summary):
 def read_log(graph: Graph) -> Reads:
     """The logged reads, by name."""
     return summarize(graph, ACCESS_LOG, lambda: Reads(graph))
-
-
-def share_reads(graph: Graph) -> bool:
-    """Add to the log the reads that hooks have held for it. Says whether there were any."""
-    return share_held(graph, ACCESS_LOG, lambda: Reads(graph))
 
 
 def _flag(record: Record, key: str) -> bool:

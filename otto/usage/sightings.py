@@ -35,19 +35,18 @@ class _Recorded(Summary):
 
     def __init__(self) -> None:
         super().__init__()
-        self.count = 0
         self.by_name: dict[str, _ByClone] = {}
         self.gone: dict[str, int] = {}
 
     def add(self, name: str, time: float, record: Record) -> None:
-        self.count += 1
+        number = self.sound_count + 1
         seen = record.get("seen")
         if seen == "gone":
-            self.gone[name] = self.count
+            self.gone[name] = number
             self.by_name[name] = {}
         else:
             by_clone = self.by_name.setdefault(name, {})
-            _add(by_clone, str(record.get("clone")), (time, seen == "read", self.count))
+            _add(by_clone, str(record.get("clone")), (time, seen == "read", number))
 
     def under(self, names: list[str]) -> _ByClone:
         """The sightings of one node that was recorded under these names."""
@@ -83,7 +82,7 @@ class Sightings:
             elif by_clone:
                 self._newly_gone.append(name)
         self._known = {path: recorded.under(names) for path, names in names_by_path.items()}
-        self._count = recorded.count
+        self._count = recorded.sound_count
         self.notices = recorded.notices(SIGHTINGS)
         self.is_unreadable = recorded.is_unreadable
 
@@ -120,7 +119,7 @@ class Sightings:
         if self.is_unreadable:
             return  # without what it holds, every sighting would be taken for news each time
         if not held:
-            share_held(graph, SIGHTINGS, _Recorded)  # first, since their order matters
+            share_held(graph.root, SIGHTINGS)  # first, since their order matters
         if not self._newly_gone and not self._unsaved:
             return
         clone = clone_id(graph.root)

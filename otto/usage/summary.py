@@ -62,7 +62,7 @@ class Summary:
         vars(self).update(state)
         return True
 
-    def is_repeat(self, record: Record) -> bool:
+    def _is_repeat(self, record: Record) -> bool:
         """Whether a record's `otto_id` has been seen. From now on it has."""
         record_id = record.get("otto_id")
         if not isinstance(record_id, str):
@@ -80,7 +80,7 @@ class Summary:
         cause = "" if is_sound else "not a JSON object"
         for record in records:
             try:
-                if not self.is_repeat(record):
+                if not self._is_repeat(record):
                     name, seconds = _name_and_time(record)
                     self.add(name, seconds, record)
                     self.sound_count += 1
@@ -109,17 +109,15 @@ class Summary:
 S = TypeVar("S", bound=Summary)
 
 
-def summarize(graph: Graph, path: str, new: Callable[[], S], with_held: bool = True) -> S:
+def summarize(graph: Graph, path: str, new: Callable[[], S]) -> S:
     """The summary of the graph's file at `path`, and of the records that are held for it.
 
     `new` gives an empty summary.
     """
     if not graph.layout.is_ours:
         return new()
-    places = [(graph.root, path)]
-    if with_held:
-        keeper, held_paths = held_files(graph.root, path)
-        places += [(keeper, held) for held in held_paths]
+    keeper, held_paths = held_files(graph.root, path)
+    places = [(graph.root, path)] + [(keeper, held) for held in held_paths]
     with ExitStack() as stack:
         try:
             # The held files are opened first. A wrap that moves their records then loses none.
@@ -130,8 +128,7 @@ def summarize(graph: Graph, path: str, new: Callable[[], S], with_held: bool = T
             summary = new()
             cure = "make it an ordinary file in the graph that this user can read"
             summary.failure = f"cannot read {error.filename or path}: {reason(error)}; {cure}"
-    if with_held:
-        summary.ids = {}  # most of its size, and of use only while records may still be added
+    summary.ids = {}  # They take most of its memory, and were needed only to skip repeats.
     return summary
 
 

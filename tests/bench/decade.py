@@ -4,7 +4,8 @@
 
 Both graphs have the same 500 gotchas and 500 notes, and for each day a log, 274 reads and 16
 sightings. Times are medians of the CPU time of whole processes, taken in turn. A command's memory
-is the higher of its peaks with no cache and with one.
+is the higher of its peaks with no cache and with one. The wrap that is compared with `validate`
+ends a session in which a hook saw a note read, and credits that note.
 """
 
 import argparse
@@ -12,6 +13,7 @@ import json
 import subprocess
 import sys
 import tempfile
+from functools import partial
 from pathlib import Path
 from statistics import median
 
@@ -27,11 +29,22 @@ def project_after(days, scratch):
     return UsedProject(folder, notes=500, gotchas=500, logs=days, reads=reads, sightings=sightings)
 
 
+def wrap_after_a_read(project):
+    """What a wrap uses when a hook has held a read for it."""
+    note = {"file_path": str(project.graph / "notes/note-1.md")}
+    payload = {"hook_event_name": "PostToolUse", "tool_name": "Read", "tool_input": note}
+    place = {"session_id": f"session-{next(project.numbers)}", "cwd": str(project.folder)}
+    project.run("hook", "claude-code", given=json.dumps(payload | place))
+    if not (project.graph / ".otto/access-log.jsonl").exists():
+        raise SystemExit("the hook held no read")
+    return project.usage_of("wrap --gist Session{number}. --credit note-1")
+
+
 def ratio(first, second, rounds):
-    """The median CPU time of the first run over the second's. Each is a project and a label."""
+    """The median CPU time of the first over the second's. Each runs a process when it is called."""
     times = []
     for _ in range(rounds + 2):  # the first two fill the caches
-        times.append([project.usage_of(label).cpu_seconds for project, label in (first, second)])
+        times.append((first().cpu_seconds, second().cpu_seconds))
     first_times, second_times = zip(*times[2:], strict=True)
     return median(first_times) / median(second_times)
 
@@ -51,10 +64,12 @@ def main():
         young, old = project_after(10, scratch), project_after(args.days, scratch)
         print("boot: {:,} bytes, of a cap of {:,}".format(*boot_and_cap(old)))
         for label in ("session start", "before a call", "after a call"):
-            growth = ratio((old, label), (young, label), args.rounds)
+            growth = ratio(
+                partial(old.usage_of, label), partial(young.usage_of, label), args.rounds
+            )
             print(f"{label}: {growth:.2f}x its time at ten days")
-        (wrap,) = [label for label in LABELS if label.startswith("wrap")]
-        print(f"wrap: {ratio((old, wrap), (old, 'validate'), args.rounds):.2f}x validate, warm")
+        wrap, validate = partial(wrap_after_a_read, old), partial(old.usage_of, "validate")
+        print(f"wrap: {ratio(wrap, validate, args.rounds):.2f}x validate, warm")
         print("   cold    warm   peak")
         for label in LABELS:
             old.empty_cache()

@@ -46,9 +46,8 @@ def read_foreign(layout: Layout, path: str, data: bytes) -> Node:
     is_template = _is_template(path, text)
     has_frontmatter = bool(re.match(_FIRST_FIELD, text)) and not is_template
     faults = [fault for fault in node.faults if _hurts(fault, has_frontmatter)]
-    prose = _prose_in_layout(layout, text) if node.links or node.file_links else ""
-    if is_template:
-        prose = ""
+    has_links = bool(node.links or node.file_links) and not is_template
+    prose = _prose_in_layout(layout, text) if has_links else ""
     links = [] if path.endswith(".html") else list(_wikilinks(prose, is_dendron_note(node.fields)))
     node = node._replace(
         tier=layout.tier_of(path),

@@ -34,7 +34,10 @@ class TargetGuesser:
         return near if near and _is_slip(fold(name), fold(near)) else None
 
     def _spelling(self, path: str) -> str:
-        """The shortest link that leads to a node alone: its file's name, or else its path."""
+        """A link to the node at `path`: its name, or its path if the name fits other nodes too.
+
+        In another tool's layout the name is that of the file, since that is what the tool follows.
+        """
         node = self._graph.by_path[path]
         own_name = node.name if self._graph.layout.is_ours else stem_of(path)
         return own_name if self._graph.names.find(own_name) == [node] else path.removesuffix(".md")

@@ -49,7 +49,11 @@ class LinkResolver:
 
     @cached_property
     def own_vaults(self) -> set[str]:
-        """The Dendron vaults that are this folder, as half of their linked notes are here."""
+        """The vault names in Dendron's links that stand for this folder.
+
+        A folder does not know its vault's name. It is taken to be any vault of which it holds at
+        least half of the notes that are linked to.
+        """
         is_found: dict[str, dict[str, bool]] = {}  # by vault and name
         for node in self._nodes.values():
             for link in node.links:

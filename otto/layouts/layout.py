@@ -31,8 +31,9 @@ class Layout:
     waived_laws: tuple[str, ...] = ()
     # How much of MEMORY.md the host loads, each as an amount and a unit of `text.lines.measure`.
     limits: tuple[tuple[int, str], ...] = ()
-    # Past a limit: the share of it that goes to the file's end, and the size of the host's mark.
+    # A host that cuts from the middle of a file gives this share of its limit to the file's end.
     tail_share = 0.0
+    # The size of the notice that the host puts where it cuts, which counts against the limit.
     cut_marker_size = 0
     # Whether the host takes frontmatter and block comments out of MEMORY.md before it counts.
     strips_markup = False

@@ -61,8 +61,7 @@ def _look_up_in(index: Index, query: Query, node_count: int) -> Lookup:
         forms[word] = relatives.pop(word)
     forms |= _guessed_forms(index, forms)
     if not any(forms.values()):
-        words = query.words[:_MOST_WITH_RELATIVES]
-        forms |= {word: _relatives_in_other_languages(index, word) for word in words}
+        forms |= _relatives_in_other_languages(index, query.words[:_MOST_WITH_RELATIVES])
     counts = {word: index.count(terms) for word, terms in forms.items()}
     rarest = sorted(counts, key=lambda word: (counts[word] or node_count, word))[:_MOST_SCORED]
     weights = {word: rarity(count, node_count) for word, count in counts.items() if word in rarest}
@@ -88,14 +87,15 @@ def _relatives(index: Index, forms: dict[str, list[str]], node_count: int) -> di
     return {word: sorted(set(relatives.of(word)) - set(forms[word])) for word in words}
 
 
-def _relatives_in_other_languages(index: Index, word: str) -> list[str]:
-    """A word's relatives by ending, less any in an English node: `passport` is no `password`."""
+def _relatives_in_other_languages(index: Index, words: list[str]) -> dict[str, list[str]]:
+    """Each word's relatives by ending, less any in an English node: `passport` is no `password`."""
     english_count = index.count(_SIGNS_OF_ENGLISH)
-    return [
-        term
-        for term in Relatives(index).by_ending(word)
-        if index.count([term, *_SIGNS_OF_ENGLISH]) == index.count([term]) + english_count
-    ]
+
+    def is_in_no_english_node(term: str) -> bool:
+        return index.count([term, *_SIGNS_OF_ENGLISH]) == index.count([term]) + english_count
+
+    relatives = Relatives(index)
+    return {word: list(filter(is_in_no_english_node, relatives.by_ending(word))) for word in words}
 
 
 def _strengths(index: Index, forms: list[str], relatives: list[str]) -> dict[str, float]:

@@ -63,7 +63,11 @@ def _relatives_among(terms: set[str], word: str, cores: set[str], prefix: int) -
 
 
 def _is_telling(core: str, word: str, term: str) -> bool:
-    """Whether two words that share a core do more than rhyme, as `port` and `export` do."""
+    """Whether a core that two words share is a sign that they are related.
+
+    A long core always is. A short one must start both words, or one of them if it is not ASCII:
+    `port` relates `porta` to `porte`, but not to `export`.
+    """
     if len(core) >= _LONG_CORE:
         return True
     starts = [word.startswith(core), term.startswith(core)]

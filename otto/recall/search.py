@@ -18,7 +18,8 @@ from otto.text.words import plain
 CANDIDATES = 50
 HEAT = 0.02  # the most that heat adds, as a share of a score, so that it only breaks near ties
 _SUPERSEDED_SHARE = 0.9  # the most that a node scores, as a share of the node that supersedes it
-_MOST_SUCCESSORS = 50  # the latest of a long chain, which are read and put above it
+# Each successor of a hit must be read, so of a long chain only so many of the latest are given.
+_MOST_SUCCESSORS = 50
 _MOST_READ_FOR_LITERAL = 2000
 
 Wanted = Callable[[str], bool]  # whether the node at a path may be a hit
@@ -120,10 +121,8 @@ def _with_successors(graph: Graph, found: list[Found], wanted: Wanted | None) ->
     hits = {hit.path: hit for hit in found}
     for matched in found:
         prefix, home = graph.home_of(matched.path)
-        successors = chain_after(matched.path.removeprefix(prefix), home.successors)[
-            -_MOST_SUCCESSORS:
-        ]
-        paths = list(filter(wanted, [prefix + node.path for node in successors]))
+        chain = chain_after(matched.path.removeprefix(prefix), home.successors)
+        paths = list(filter(wanted, [prefix + node.path for node in chain[-_MOST_SUCCESSORS:]]))
         if not paths:
             continue
         for path in paths:

@@ -12,7 +12,7 @@ _MOST_MISLEADS = 12
 # A node that was read in so many later hours has no heat to gain from an earlier one.
 _MOST_HOURS = 64
 
-# A read's time, and then its number among all reads, which orders those of the same second.
+# A read's place in order: its time, and its number in the log, which breaks a tie in time.
 Turn = tuple[float, int]
 _NEVER: Turn = (0.0, 0)
 

@@ -77,7 +77,11 @@ class Relinker:
                     yield start, first_end, link
 
     def _has_label_first(self, first: str, second: str, piece: Piece) -> bool:
-        """Whether a link is to be turned round. One that works as it is, and only so, is not."""
+        """Whether `[[first|second]]` means `second` as its target, as a link in Dendron does.
+
+        If only one of the two names a note, that one is the target. Otherwise the form of the link
+        and of its note decides.
+        """
         is_dendrons = is_label_first(second, is_dendron_note(piece.source.fields))
         first_is_found = bool(self._find(first, piece))
         if second and self._find(second, piece):

@@ -30,6 +30,7 @@ def path_of(graph: Graph, name: str) -> str | None:
 def hold_records(root: str, path: str, records: list[Record]) -> None:
     """Keep records out of git's sight until `share_held` adds them to the file."""
     if records:
+        # The id must be the last key, which is where `share_held` looks for it.
         marked = [record | {"otto_id": os.urandom(6).hex()} for record in records]
         keeper, held = held_file(root, path)
         with held_lock(keeper):

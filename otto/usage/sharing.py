@@ -37,14 +37,18 @@ def share_held(root: str, path: str) -> bool:
 
 
 def _latest_ids(root: str, path: str) -> set[str]:
-    """The ids of the records in the last block of a file."""
+    """The ids of the records in the last block of a file.
+
+    They are picked out of the bytes, since parsing thousands of records would slow every wrap.
+    """
     with disk.writing(path), ExitStack() as stack:
         file = open_records(root, path, stack)
         if file is None:
             return set()
         size = file.stream.seek(0, os.SEEK_END)
         file.stream.seek(max(0, size - BLOCK_BYTES))
-        end = file.stream.read().replace(b"\0", b"")  # which makes ASCII of UTF-16 too
+        # Without its zero bytes, an id in a UTF-16 file reads as it does in UTF-8.
+        end = file.stream.read().replace(b"\0", b"")
     return {record_id.decode() for record_id in re.findall(_RECORD_ID, end)}
 
 

@@ -15,15 +15,17 @@ MERGE_RULES = [f"{pattern} merge=union" for pattern in ("*.jsonl", *GENERATED)]
 # Two histories of a ledger must conflict, whatever other rules say.
 MERGE_RULES += ["ledger/** merge=text"]
 
+# Cores that earlier releases wrote are recognised by the lines in parentheses and by the last line,
+# so those must stay as they are.
 _CORE = """
 # Core
 
-This folder is your memory. You will not remember this session; whoever comes next has only
+This folder is your memory. Each markdown file in it is a node. The next session will know only
 what you write here.
 
 ## Before any work, read in this order
 
-1. This file, the state and the tripwires, which boot has given you.
+1. This file, the state (the work in hand) and the tripwires (warnings), as `otto boot` prints them.
 2. (List here the documents of your project. A summary does not replace them: open each.)
 
 ## Who you work with, and on what
@@ -36,20 +38,21 @@ what you write here.
 - When something fails, `otto search` for the error text before you try again.
 - When a claim here proves wrong, correct it at once. When a decision replaces another, add it with
   `otto new note NAME --supersedes OLD`.
-- Write each trap down with `otto new gotcha NAME`. Word its `--description` as the problem will
-  look next time, and let its `--trigger` name the coming action. Give the exact error text as its
-  `--symptom`, and the cure as its `--body`.
-- If a command does harm, have it stopped: `--match "uv run *" --unless "*--frozen*"`, with
-  `--always` if it is never right. Try a glob first with `otto replay --match GLOB`.
-- Quote precise claims exactly, and make nobody's remark firmer than they made it.
+- Record each mistake that could recur with `otto new gotcha NAME`: the problem as `--description`,
+  the action that leads to it as `--trigger`, the exact error as `--symptom`, the fix as `--body`.
+- To stop a harmful command, add `--match "uv run *" --unless "*--frozen*"`, and `--always` if it
+  is never right. Try a glob first with `otto replay --match GLOB`.
+- Quote precise claims exactly. Do not record a suggestion as a decision.
 - This memory is private. Write where a secret is kept, never the secret.
 
 ## At wrap
 
-1. `otto log "..."`: the episode comes first. Say what happened, what was decided, and why.
-2. `otto edit now --body "..."`: make state true. It holds the present, so delete what is over.
-3. `otto wrap --credit NODE`, naming each node that changed what you did. Mend what it finds, and
-   answer what is due with `otto review`.
+Before a session ends:
+
+1. `otto log "..."`: say what happened, what was decided, and why.
+2. `otto edit now --body "..."`: bring the state up to date, and delete what is finished.
+3. `otto wrap --credit NODE`, naming each node that helped you. Fix the problems that it reports,
+   and `otto review` each node that it lists as due.
 4. Shorten an oversized file with `otto cut`. Raising a cap is the operator's decision.
 """
 

@@ -1,5 +1,6 @@
 import json
 import os
+import re
 import subprocess
 
 import pytest
@@ -125,9 +126,29 @@ def test_a_bad_clock_is_an_error(run, graph, monkeypatch):
 
 def test_help_and_version(run):
     assert run("--version") == (0, f"otto {package.__version__}\n", "")
+    full_listing = run("help", "--all")[1]
     for command in every_command():
-        assert command.summary in run()[1]
-        assert command.examples[0] in run(*command.name.split(), "--help")[1]
+        assert command.summary in full_listing
+        own_help = run(*command.name.split(), "--help")[1]
+        assert command.examples[0] in own_help and command.details in own_help
+
+
+def test_help_leads_with_the_everyday_commands_and_names_the_rest(run):
+    text = run("--help")[1]
+    everyday, others = text.split("\n\n")[2:4]
+    leading = [line.split()[0] for line in everyday.splitlines()[1:]]
+    assert leading == ["init", "import", "install", "new", "search", "validate"]
+    rest = [name for line in others.splitlines()[1:] for name in line.split(":")[1].split(",")]
+    names = {command.name.split()[0] for command in every_command()}
+    assert sorted(leading + [name.strip() for name in rest]) == sorted(names)
+    assert len(text.splitlines()) <= 30 and text == run()[1]
+
+
+def test_a_summary_needs_none_of_ottos_own_words():
+    """Only `new` has one, which it defines."""
+    own_words = r"\b(?:core|gotcha|tripwire|shelf|lobe|rent|dream|law|boot|tier|episode|librarian)"
+    using = [command.name for command in every_command() if re.search(own_words, command.summary)]
+    assert using == ["new"]
 
 
 def test_an_ascii_locale_changes_nothing(graph):

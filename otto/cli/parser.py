@@ -19,21 +19,23 @@ _PACKAGES = ("otto.commands", "otto.cli.commands")
 _FLAG = r"(?s)--?[A-Za-z][\w-]*(?:=.*)?"
 _HELP_FLAGS = ("-h", "--help")
 _VERSION_LINE = f"otto {__version__}\n"
+_EVERYDAY = ("init", "import", "install", "new", "search", "validate")
 _OVERVIEW = """\
-Otto keeps a language model's memory as a graph of markdown files.
+Otto keeps an agent's memory as a folder of linked markdown files.
+The folder is called a graph, and each file in it a node.
 
 usage: otto COMMAND [options]
+
 {commands}
 examples:
-  otto init memory              start a graph
-  otto boot memory > prompt.md  what the agent reads as it wakes
-  otto wrap --gist "..."        at the end of a session
-  otto validate memory --check  in CI
+  otto init                                 start a memory in ./memory
+  otto import CLAUDE.md --dir memory        or start from the instructions that you have
+  otto install claude-code                  give it to your agent in every session
+  otto validate . --layout instructions     only check CLAUDE.md or AGENTS.md, with no memory
 
-The graph is --dir DIR, else $OTTO_DIR, else the nearest one at . or ./memory, looking upward.
---personal names your own, which boot, search, read, context and trip add to any project's.
-Exit 0: fine. 1: laws are broken, or a tripwire fired. 2: could not run.
-`otto COMMAND --help` says more.
+Otto uses the folder in --dir, else in $OTTO_DIR, else . or ./memory, here or in a folder above.
+Exit 0: fine. 1: a check failed, or `otto trip` found a warning. 2: could not run.
+`otto COMMAND --help` explains a command. `otto help --all` gives a line on each.
 """
 
 
@@ -92,26 +94,33 @@ def arguments_of(command: Command) -> list[Argument]:
     """A command's own arguments with those that all commands take, in the order of its help."""
     arguments = []
     if command.takes_dir:
-        arguments.append(argument("DIR", "the graph's folder", nargs="?", type=str))
+        arguments.append(
+            argument("DIR", "the memory's folder; the same as --dir", nargs="?", type=str)
+        )
     arguments += command.arguments
     if len(command.formats) > 1:
         formats = ["json", *command.formats]
-        arguments.append(argument("--format", "text by default", choices=formats, type=str))
+        arguments.append(
+            argument(
+                "--format", "how to print the result; text by default", choices=formats, type=str
+            )
+        )
     arguments.append(switch("--json", "print the result as JSON"))
-    dir_help = "the graph's folder; else $OTTO_DIR, else the nearest graph"
+    dir_help = "the memory's folder; by default $OTTO_DIR, else the nearest memory"
     arguments.append(argument("--dir", dir_help, type=str))
     if command.layout:
         arguments.append(command.layout)
     arguments.append(switch("--version", argparse.SUPPRESS))
-    arguments.append(switch("--personal", "use your own graph, and not the project's"))
+    arguments.append(switch("--personal", "use your personal memory, which all projects share"))
     return arguments
 
 
 def _parser_of(command: Command) -> _Parser:
     examples = "\n".join(f"  {line}" for line in command.examples).replace("%", "%%")
+    summary = command.summary[0].upper() + command.summary[1:]
     parser = _Parser(
         prog=f"otto {command.name}",
-        description=command.summary[0].upper() + command.summary[1:] + ".",
+        description=f"{summary}.\n\n{command.details}".rstrip(),
         epilog=f"examples:\n{examples}",
         formatter_class=lambda prog: argparse.RawDescriptionHelpFormatter(prog, width=96),
         allow_abbrev=False,
@@ -189,7 +198,7 @@ def _flags_first(command: Command, words: list[str]) -> list[str]:
 def _chosen_folder(parser: _Parser, values: dict[str, Any]) -> str | None:
     folders = {values["dir"], values.get("DIR")} - {None}
     if len(folders) + values["personal"] > 1:
-        parser.error("two graphs are named")
+        parser.error("two graphs are named, but only one of DIR, --dir and --personal may be given")
     return folders.pop() if folders else None
 
 
@@ -205,10 +214,12 @@ def _chosen_format(parser: _Parser, values: dict[str, Any]) -> str:
 def _find_command(argv: list[str]) -> tuple[Command, list[str]]:
     """The command that the first word or two name, and the words after them."""
     word = argv[0] if argv else "--help"
+    if word in ("help", *_HELP_FLAGS) and argv[1:] == ["--all"]:
+        raise Help(_OVERVIEW.format(commands=_full_listing()))
     if word == "help" and len(argv) > 1:
         return _find_command([*argv[1:], "--help"])
     if word in ("help", *_HELP_FLAGS):
-        raise Help(_overview())
+        raise Help(_OVERVIEW.format(commands=_short_listing()))
     if word in ("-V", "--version"):
         raise Help(_VERSION_LINE)
     if word.startswith("-"):
@@ -233,12 +244,26 @@ def _unknown_command(word: str) -> OttoError:
     return OttoError(f"{quoted(portable(word))} is not a command", cure)
 
 
-def _overview() -> str:
+def _short_listing() -> str:
+    """The everyday commands with their summaries, then only the names of the others."""
+    commands = {command.name: command for command in every_command()}
+    listing = "everyday commands:\n"
+    for name in _EVERYDAY:
+        listing += f"  {name:<9} {commands.pop(name).summary}\n"
+    listing += "\nother commands:\n"
+    for group, heading in GROUPS.items():
+        # `ledger add` and `ledger show` are listed once, as `ledger`.
+        names = [name.split()[0] for name, command in commands.items() if command.group == group]
+        listing += f"  {heading + ':':<18} {', '.join(dict.fromkeys(names))}\n"
+    return listing
+
+
+def _full_listing() -> str:
+    """Every command with its summary, by group."""
     commands = every_command()
-    listing = ""
-    for group in GROUPS:
-        listing += f"\n{group}:\n"
-        for command in commands:
-            if command.group == group:
-                listing += f"  {command.name:<15} {command.summary}\n"
-    return _OVERVIEW.format(commands=listing)
+    sections = []
+    for group, heading in GROUPS.items():
+        members = [command for command in commands if command.group == group]
+        lines = [f"  {command.name:<15} {command.summary}\n" for command in members]
+        sections.append(f"{heading}:\n{''.join(lines)}")
+    return "\n".join(sections)

@@ -48,14 +48,22 @@ def run(workspace: Workspace, *, budget: int | None, top: int, rollups: bool) ->
 
 COMMAND = Command(
     name="boot",
-    summary="print what an agent reads as it wakes",
+    summary="print the system-prompt text: what an agent gets at the start of a session",
+    details="""\
+That is the core (standing instructions), the state (work in hand) and the tripwires
+(one-line warnings of known mistakes). The hooks that `otto install` adds do this for you.""",
     group="keep",
     order=30,
     examples=("otto boot memory > prompt.md", "otto boot memory --budget 2000 --top 5"),
     arguments=(
-        argument("--budget", "leave out whole files to fit", type=int, metavar="TOKENS"),
-        argument("--top", "add pointers to the N hottest nodes", type=int, metavar="N"),
-        switch("--rollups", "add today's log, and the rollups of this week and month"),
+        argument(
+            "--budget",
+            "leave out whole files to fit in this many tokens",
+            type=int,
+            metavar="TOKENS",
+        ),
+        argument("--top", "also list the N most used nodes", type=int, metavar="N"),
+        switch("--rollups", "add today's log, and the summaries of this week and month"),
     ),
     takes_dir=True,
     formats={"text": format_text_field},

@@ -82,14 +82,16 @@ def _with_warnings(graph: Graph, passages: list[Passage], code: CodeCheck) -> li
 
 COMMAND = Command(
     name="context",
-    summary="pack the best passages into a budget, for a prompt",
+    summary="print the passages that best match a query, sized to go in a prompt",
     group="recall",
     order=40,
     examples=('otto context "why do bookings hang?" --budget 1500',),
     arguments=(
         QUERY,
-        argument("--budget", "6000 by default", type=int, metavar="TOKENS"),
-        switch("--clear", "only clear matches, and none that boot loads"),
+        argument(
+            "--budget", "the most tokens to print; 6000 by default", type=int, metavar="TOKENS"
+        ),
+        switch("--clear", "only strong matches, and none that every session loads anyway"),
         *EMBEDDING,
     ),
     formats={"text": format_text_field},

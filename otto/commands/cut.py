@@ -19,18 +19,20 @@ def run(workspace: Workspace, node: str, section: str, dry_run: bool) -> Written
 
 COMMAND = Command(
     name="cut",
-    summary="move a section to the archive, and leave a pointer",
+    summary="shorten a node: move one section to the archive, and leave a link to it",
     group="write",
     order=60,
     examples=('otto cut core --section "Old deploy steps"',),
     arguments=(
         NODE,
-        argument("--section", "its heading", required=True, metavar="HEADING"),
+        argument(
+            "--section", "the heading of the section to move", required=True, metavar="HEADING"
+        ),
         DRY_RUN,
     ),
     formats={"text": format_written},
     mcp=McpTool(
-        "Move a section of an oversized node to the archive, and leave a pointer.",
+        "Move a section of an oversized node to the archive, and leave a link to it.",
         effect="changes",
         order=110,
     ),

@@ -179,12 +179,20 @@ class _IdsOrAll(argparse.Action):
 
 
 _APPLY = argument(
-    "--apply", "apply these proposals, or all", nargs="*", action=_IdsOrAll, metavar="ID"
+    "--apply",
+    "apply these proposals; with no ID, all that need no judgment",
+    nargs="*",
+    action=_IdsOrAll,
+    metavar="ID",
 )
 
 COMMAND = Command(
     name="dream",
-    summary="propose facts, corrections, merges and demotions; then apply or decline them",
+    summary="propose updates to the memory from the logs, then apply or decline them",
+    details="""\
+It proposes facts to save, values to correct, duplicates to merge and unused notes to
+archive, each with its evidence. No note changes until you apply a proposal. It needs no
+model.""",
     group="sleep",
     order=20,
     examples=("otto dream", "otto dream --apply fact-3fa9c1d2 --decline merge-77b0e415"),
@@ -198,10 +206,10 @@ COMMAND = Command(
     ),
     formats={"text": _format_text},
     mcp=McpTool(
-        "With no arguments, get proposals for your memory: facts to file, values that changed, "
-        "twins to merge, nodes to retire. Weigh each against its quotes, then call again to apply "
-        "or decline it by id. Advice is not certain: judge it, and apply it alone with your own "
-        "text, or do what its command says.",
+        "With no arguments, get proposals for your memory: facts to save, values that changed, "
+        "duplicates to merge, unused nodes to archive. Check each against its quotes, then call "
+        "again to apply or decline it by id. A proposal marked as advice may be wrong: if you "
+        "agree, apply it alone with your own text, or run the command that it gives.",
         effect="changes",
         order=150,
     ),

@@ -52,13 +52,16 @@ _SET = repeated(
     "--set", "set a key of the frontmatter; [a, b] is a list", "KEY=VALUE", type=_parse_assignment
 )
 _SET_SCHEMA = {"type": "object", "description": "keys of the frontmatter, with their new values"}
-_REPLACE_HELP = "replace text that the body holds once"
+_REPLACE_HELP = "replace text that occurs exactly once in the body"
 _REPLACE = argument("--replace", _REPLACE_HELP, nargs=2, metavar=("OLD", "NEW"))
 _REPLACE_SCHEMA = list_schema(f"[old, new]: {_REPLACE_HELP}", minItems=2, maxItems=2)
 
 COMMAND = Command(
     name="edit",
-    summary="change a node in place, and restamp it if it is state",
+    summary="change a node's text or frontmatter",
+    details="""\
+A state node (work in hand) also gets today's date, so `otto edit now` alone marks it as
+still true.""",
     group="write",
     order=20,
     examples=(
@@ -76,7 +79,7 @@ COMMAND = Command(
     ),
     formats={"text": format_written},
     mcp=McpTool(
-        "Change a node in place. Use it to keep state true, and to correct a claim at once.",
+        "Change a node's text or frontmatter, to update the state or correct a wrong claim.",
         effect="changes",
         order=80,
     ),

@@ -73,10 +73,12 @@ def _format_text(result: Handoff, memory: Located) -> Iterator[str]:
 
 COMMAND = Command(
     name="handoff",
-    summary="write and print a dated brief for the next agent",
+    summary="write and print a summary of the current work, for the next agent",
+    details="""\
+It quotes the work in hand and the latest logs, and is saved in archive/handoffs/.""",
     group="write",
     order=90,
     examples=("otto handoff", "otto handoff tide-tables"),
-    arguments=(argument("node", "the node that it is about", nargs="?", metavar="NODE"), DRY_RUN),
+    arguments=(argument("node", "a node to focus on", nargs="?", metavar="NODE"), DRY_RUN),
     formats={"text": _format_text},
 )

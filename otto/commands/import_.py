@@ -31,8 +31,8 @@ _MOST_ROWS = 40
 _MOST_UNLOADED = 200
 _HOOK_TOKENS = 2400
 _OVER_HOOK = (
-    f"boot is over the ≈{_HOOK_TOKENS:,} tokens that a hook of Claude Code or Codex may give, so"
-    " there the agent gets its start and is told to read the rest"
+    f"the always-loaded text is over the ≈{_HOOK_TOKENS:,} tokens that a hook of Claude Code or"
+    " Codex may give, so there the agent gets the first part and is told to read the rest"
 )
 
 
@@ -179,7 +179,11 @@ def _offer_line(offer: Offer, dry_run: bool) -> str:
 
 COMMAND = Command(
     name="import",
-    summary="copy another tool's memory, or one big file, into a graph",
+    summary="copy a CLAUDE.md, an AGENTS.md or another tool's memory into Otto",
+    details="""\
+The source is not changed. A long file is split: its rules still load in every session as
+far as there is room, and the rest becomes notes that are read on demand. The report says
+what went where, and `otto undo` takes it back.""",
     group="write",
     order=130,
     examples=(
@@ -187,12 +191,16 @@ COMMAND = Command(
         "otto import CLAUDE.md --dir memory --arm --dry-run",
     ),
     arguments=(
-        argument("source", "a folder in any layout, or a file", metavar="SOURCE", type=str),
-        switch("--arm", "give a `match` to each note that plainly forbids a command"),
+        argument("source", "a file, or a folder of notes or of memory", metavar="SOURCE", type=str),
+        switch("--arm", "where a rule plainly forbids a command, have the hooks stop that command"),
         DRY_RUN,
     ),
     layout=argument(
-        "--layout", "the source's, if not the one recognised", choices=list(LAYOUTS), type=str
+        "--layout",
+        "the kind of source, if Otto should not detect it: %(choices)s",
+        choices=list(LAYOUTS),
+        metavar="LAYOUT",
+        type=str,
     ),
     formats={"text": _format_text},
 )

@@ -110,10 +110,10 @@ def _is_lobe(root: str) -> bool:
 
 def _next_step(root: str) -> str:
     if is_personal(root):
-        return "Every project's boot then has it."
+        return "Agents then get it in every project."
     if _is_lobe(root):
-        return "Name the folders that it is for in its `covers:`."
-    return "Then give your agent the output of `otto boot`."
+        return "List the project folders that it applies to under `covers:`."
+    return "Then connect your agent with `otto install`, or give it the output of `otto boot`."
 
 
 def _merge_rule_notices(root: str) -> list[str]:
@@ -140,7 +140,10 @@ def _format_text(result: Started, memory: Located) -> Iterator[str]:
 
 COMMAND = Command(
     name="init",
-    summary="start a sound graph, by default in ./memory, overwriting nothing",
+    summary="start a memory, by default in ./memory",
+    details="""\
+Writes _CORE.md, the standing instructions that the agent gets in every session, and
+state/now.md, for the work in hand. Existing files are never overwritten.""",
     group="keep",
     order=10,
     examples=("otto init", "otto init docs/memory", "otto init --personal"),

@@ -123,12 +123,15 @@ def _heading(claim: Claim) -> str:
 
 ADD = Command(
     name="ledger add",
-    summary="seal a claim that must survive an audit",
+    summary="record a claim in the ledger, where any later change to it is detected",
+    details="""\
+The ledger is an append-only file. Each claim in it is a block, sealed with a hash that
+`otto validate` checks.""",
     group="write",
     order=100,
     examples=('otto ledger add p95-latency "p95 is 120 ms at 200 requests a second"',),
     arguments=(
-        argument("name", "the block's name", metavar="NAME"),
+        argument("name", "a name to cite the claim by", metavar="NAME"),
         long_text("text", "the claim"),
         DRY_RUN,
     ),
@@ -136,25 +139,28 @@ ADD = Command(
 )
 CORRECT = Command(
     name="ledger correct",
-    summary="seal a correction to a claim",
+    summary="record a correction to a claim in the ledger",
+    details="""\
+The claim stays as it is. The correction (an erratum) is shown with it, and loads in every
+session.""",
     group="write",
     order=110,
     examples=('otto ledger correct p95-latency "That run had a warm cache; cold, p95 is 310 ms"',),
     arguments=(
-        argument("block", "the block to correct", metavar="BLOCK"),
+        argument("block", "the name of the claim to correct", metavar="BLOCK"),
         long_text("text", "the correction"),
-        argument("--name", "the erratum's name; by default erratum-N"),
+        argument("--name", "a name for the correction; by default erratum-N"),
         DRY_RUN,
     ),
     formats={"text": format_written},
 )
 SHOW = Command(
     name="ledger show",
-    summary="list the claims, or show one with its corrections",
+    summary="list the ledger's claims, or show one with its corrections",
     group="write",
     order=120,
     examples=("otto ledger show", "otto ledger show p95-latency"),
-    arguments=(argument("block", "a block", nargs="?", metavar="BLOCK"),),
+    arguments=(argument("block", "the name of a claim", nargs="?", metavar="BLOCK"),),
     formats={"text": _format_claims},
     fails=lambda result: not result.ok,
 )

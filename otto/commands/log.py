@@ -17,13 +17,17 @@ def run(workspace: Workspace, text: str, dry_run: bool) -> Written:
 
 COMMAND = Command(
     name="log",
-    summary="add an entry to today's episode",
+    summary="add an entry to today's log",
+    details="""\
+A day's log is called an episode. Entries are added to it, and never reworded.""",
     group="write",
     order=30,
     examples=('otto log "Chose metres over vehicles, since a tractor takes three car lengths"',),
     arguments=(long_text("text", "what happened"), DRY_RUN),
     formats={"text": format_written},
     mcp=McpTool(
-        "Add to today's episode: what happened, what was decided, and why.", effect="adds", order=60
+        "Add to today's log (its episode): what happened, what was decided, and why.",
+        effect="adds",
+        order=60,
     ),
 )

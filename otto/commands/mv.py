@@ -26,18 +26,24 @@ def run(
 
 COMMAND = Command(
     name="mv",
-    summary="rename a node or change its tier; links follow",
+    summary="rename a node or change its kind, and update the links to it",
     group="write",
     order=40,
     examples=("otto mv pool pool-exhausted", "otto mv house-rules --tier core"),
     arguments=(
         NODE,
         argument("new_name", "its new name", nargs="?", metavar="NEW-NAME"),
-        argument("--tier", "its new tier; core and state load at every boot", metavar="T"),
+        argument(
+            "--tier",
+            "its new kind: note, gotcha, archive, or core or state, which load in every session",
+            metavar="T",
+        ),
         DRY_RUN,
     ),
     formats={"text": format_written},
     mcp=McpTool(
-        "Rename a node, or move it to another tier. Links follow.", effect="changes", order=90
+        "Rename a node, or change its kind (tier). Links to it are updated.",
+        effect="changes",
+        order=90,
     ),
 )

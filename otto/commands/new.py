@@ -37,7 +37,15 @@ def run(
 
 COMMAND = Command(
     name="new",
-    summary="add a lawful node",
+    summary="add a note, or a gotcha: a mistake that the agent should not repeat",
+    details="""\
+TIER is the kind of node:
+
+  note     a fact or a decision, found by search (also called unfiled)
+  gotcha   a mistake and its fix; with --match, the hooks stop the call and show the fix
+  state    work in hand, loaded in every session
+  episode  a record of what happened; `otto log` is the usual way to write one
+  archive  old material, still found by search""",
     group="write",
     order=10,
     examples=(
@@ -47,26 +55,40 @@ COMMAND = Command(
         '    --match "uv run *" --unless "*--frozen*" --always',
     ),
     arguments=(
-        argument("tier", "note (or unfiled), state, gotcha, episode or archive", metavar="TIER"),
-        argument("name", "its name, and its file's", metavar="NAME"),
+        argument("tier", "note, gotcha, state, episode or archive", metavar="TIER"),
+        argument("name", "its name, which also names its file", metavar="NAME"),
         argument(
-            "--description", "the problem as it will look next time", required=True, metavar="D"
+            "--description",
+            "one line on when to read it; for a gotcha, the problem as it will look next time",
+            required=True,
+            metavar="D",
         ),
-        argument("--trigger", "the coming action that arms a gotcha, or none", metavar="T"),
-        repeated("--match", "a glob over a command or a path that arms a gotcha", "GLOB"),
-        repeated("--unless", "a glob that lets a matching command through", "GLOB"),
+        argument(
+            "--trigger",
+            "for a gotcha: the action to warn of in every session, in words, or none",
+            metavar="T",
+        ),
+        repeated(
+            "--match",
+            "for a gotcha: stop a command, or the edit of a path, that fits this glob",
+            "GLOB",
+        ),
+        repeated("--unless", "let a matching command through if it also fits this glob", "GLOB"),
         switch("--always", "stop a matching call every time, and not only once"),
-        repeated("--symptom", "literal output that means this trap has sprung", "TEXT"),
-        long_text("--body", "the body"),
-        repeated("--supersedes", "a node that this one retires", "NODE"),
+        repeated(
+            "--symptom", "for a gotcha: show it when a command prints this exact text", "TEXT"
+        ),
+        long_text("--body", "its text; for a gotcha, the fix"),
+        repeated("--supersedes", "an older node that this one replaces", "NODE"),
         DRY_RUN,
     ),
     formats={"text": format_written},
     mcp=McpTool(
-        "Add a node. For a trap use the tier gotcha, with the problem as its description, the "
-        "coming action as its trigger, the exact error as its symptom, and the cure in its body. "
-        "If a command does harm, give a glob for it in match, and for its safe form in unless. "
-        "When a decision replaces an earlier one, name that in supersedes.",
+        "Add a node (a markdown file) to your memory. For a mistake that could recur, use the tier "
+        "gotcha: give the problem as description, the action that leads to it as trigger, the "
+        "exact error as symptom, and the fix as body. To stop a harmful command, give a glob for "
+        "it in match, and one for its safe form in unless. When a decision replaces an earlier "
+        "one, name the earlier node in supersedes.",
         effect="adds",
         order=70,
     ),

@@ -173,12 +173,18 @@ def _format_text(result: Reading, memory: Located) -> Iterator[str]:
 
 COMMAND = Command(
     name="read",
-    summary="print a node with its links and backlinks, and record the read",
+    summary="print a node, with the links from it and to it",
+    details="""\
+The read is recorded, so that `otto librarian` knows that the node is in use.""",
     group="recall",
     order=20,
     examples=("otto read pool-exhausted --depth 1", 'otto read "core#At wrap"'),
     arguments=(
-        argument("node", "a name, alias or path", metavar="NODE[#HEADING]"),
+        argument(
+            "node",
+            "a file of the memory, by its name, alias or path; #HEADING for one section",
+            metavar="NODE[#HEADING]",
+        ),
         argument("--depth", "also print the nodes within N links", type=int, metavar="N"),
     ),
     formats={"text": _format_text},

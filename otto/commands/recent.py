@@ -79,7 +79,7 @@ def _row(change: Change) -> list[str]:
 
 COMMAND = Command(
     name="recent",
-    summary="list what changed lately",
+    summary="list the nodes that changed lately",
     group="recall",
     order=30,
     examples=("otto recent --days 30",),

@@ -126,11 +126,11 @@ def _score(name: str, score: Score) -> GotchaScore:
 
 def _unread_notices(transcripts: Transcripts) -> Iterator[str]:
     if lines := transcripts.unread_lines:
-        yield f"passed over {counted(lines, 'line')}: torn, over 8 MiB, or of an unknown kind"
+        yield f"skipped {counted(lines, 'line')}: incomplete, over 8 MiB, or of an unknown kind"
     if files := transcripts.unread_files:
         names = listed([portable(os.path.basename(file)) for file in files], 3)
         cause = "compressed, unreadable, or not from Claude Code or Codex"
-        yield f"passed over {counted(len(files), 'file')} ({cause}): {names}"
+        yield f"skipped {counted(len(files), 'file')} ({cause}): {names}"
 
 
 def _format_text(result: Replay, memory: Located) -> Iterator[str]:
@@ -145,7 +145,7 @@ def _format_text(result: Replay, memory: Located) -> Iterator[str]:
     if silent:
         yield f"\nnever fired: {listed(silent, len(silent))}\n"
     if result.recurring:
-        yield "\nfailures that sessions kept mending, and that no gotcha covers:\n"
+        yield "\nfailures that were fixed again and again, and that no gotcha covers:\n"
     for failure in result.recurring:
         yield f"\n{failure.sessions} sessions: {failure.symptom}\n"
         yield f"  failed: {shorten(failure.command, _LONGEST_EXAMPLE)}\n"
@@ -168,7 +168,11 @@ def _format_gotcha(gotcha: GotchaScore) -> Iterator[str]:
 
 COMMAND = Command(
     name="replay",
-    summary="try the gotchas, or a new glob, on past sessions of Claude Code and Codex",
+    summary="show what the recorded mistakes would have stopped in past sessions",
+    details="""\
+Reads the transcripts of Claude Code and Codex, and tries each gotcha (a note on a mistake
+and its fix) on the calls in them. Also proposes a gotcha for each failure that recurs.
+Changes nothing.""",
     group="recall",
     order=60,
     examples=("otto replay", 'otto replay --match "uv run *" --unless "*--frozen*"'),
@@ -182,7 +186,7 @@ COMMAND = Command(
         ),
         repeated("--match", "try this glob, in place of the gotchas", "GLOB"),
         repeated("--unless", "with --match: let a command through if it also fits this", "GLOB"),
-        switch("--always", "with --match: stop every time, and not once in a context"),
+        switch("--always", "with --match: stop every time, and not only the first time"),
     ),
     formats={"text": _format_text},
 )

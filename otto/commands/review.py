@@ -40,19 +40,30 @@ def _stale_names(graph: Graph, node: str, answer: str, code: CodeCheck) -> list[
 
 COMMAND = Command(
     name="review",
-    summary="answer the librarian: keep a node, demote it, or stand its tripwire down",
+    summary="keep or archive a note that is unused, or that names code which is gone",
+    details="""\
+`otto librarian` lists the unused notes, and `otto validate --code` the outdated names.
+
+  keep        mark it as reviewed, and accept any names in it that are gone from the code
+  demote      move it to the archive, where search still finds it
+  stand-down  keep a gotcha, but stop loading its warning (tripwire) in every session""",
     group="write",
     order=70,
     examples=("otto review tide-tables keep", "otto review pool-exhausted stand-down"),
     arguments=(
         NODE,
-        argument("answer", "the answer", choices=("keep", "demote", "stand-down")),
+        argument(
+            "answer",
+            "demote archives it; stand-down stops loading its warning in every session",
+            choices=("keep", "demote", "stand-down"),
+        ),
         DRY_RUN,
         REPO,
     ),
     formats={"text": format_written},
     mcp=McpTool(
-        "Answer for a node that is due for review. `keep` accepts its stale references.",
+        "Keep or archive a node that is due for review. "
+        "`keep` also accepts any names in it that are gone from the code.",
         effect="changes",
         order=120,
         hidden=("--repo",),

@@ -50,7 +50,9 @@ def _put_rollup(draft: Draft, rollup: Rollup) -> None:
 
 COMMAND = Command(
     name="rollup",
-    summary="sum up the logs by week, month and year",
+    summary="summarise the daily logs by week, month and year",
+    details="""\
+It needs no model. With one, the summaries are reworded to be shorter.""",
     group="sleep",
     order=10,
     examples=("otto rollup", "otto rollup --model qwen3 --model-url http://localhost:11434/v1"),

@@ -168,7 +168,7 @@ def _headline(hit: Hit) -> str:
 
 COMMAND = Command(
     name="search",
-    summary="find the best passages for a symptom, a question or an error",
+    summary="search the memory for words, a question or an error message",
     group="recall",
     order=10,
     examples=(
@@ -178,8 +178,8 @@ COMMAND = Command(
     arguments=(
         QUERY,
         argument("--limit", "the number of hits; 10 by default", type=int, metavar="N"),
-        argument("--tier", "only this tier", metavar="T"),
-        argument("--scope", "only under this path of the graph", metavar="PATH"),
+        argument("--tier", "only this kind of node, such as gotcha, state or episode", metavar="T"),
+        argument("--scope", "only under this path in the memory", metavar="PATH"),
         argument("--since", "only nodes of this date or later", metavar="DATE"),
         *EMBEDDING,
     ),

@@ -101,7 +101,10 @@ def _format_text(result: Tripped, memory: Located) -> Iterator[str]:
 
 COMMAND = Command(
     name="trip",
-    summary="name the gotchas that a command, a path or an intent arms; exit 1 if any",
+    summary="check a command, a path, a plan or an error against the recorded mistakes",
+    details="""\
+A gotcha is a note on a mistake and its fix. This lists the gotchas that match, and exits 1
+if there are any. The hooks that `otto install` adds check each command and edit for you.""",
     group="recall",
     order=50,
     examples=('otto trip "cd api && alembic upgrade head"', "otto trip migrations/0042_deck.py"),

@@ -101,7 +101,10 @@ def _format_text(result: Written | History, memory: Located) -> Iterator[str]:
 
 COMMAND = Command(
     name="undo",
-    summary="reverse the last write",
+    summary="reverse Otto's last change to the memory",
+    details="""\
+Run it again to reverse the one before. It refuses if a file was edited since. There is no
+redo.""",
     group="write",
     order=140,
     examples=("otto undo --list", "otto undo"),

@@ -164,7 +164,12 @@ def _summary(result: Validation) -> str:
 
 COMMAND = Command(
     name="validate",
-    summary="regenerate the index and tripwires, and enforce the laws",
+    summary="check the memory for broken links, oversized files and other problems",
+    details="""\
+Each problem is printed with its file, its line, the check (law) that found it and a fix.
+Exits 1 if there is an error. Also regenerates the index, GRAPH.md, and the list of
+warnings, _TRIPWIRES.md. With --layout instructions it checks a repository's CLAUDE.md,
+AGENTS.md and rule files instead.""",
     group="keep",
     order=20,
     examples=(
@@ -174,19 +179,20 @@ COMMAND = Command(
         "otto validate memory --check --base origin/main --format github",
     ),
     arguments=(
-        switch("--check", "write nothing, and fail if the index is out of date"),
+        switch("--check", "write nothing, and fail if the generated files are out of date"),
         switch("--strict", "fail on warnings too"),
-        switch("--fix", "add missing frontmatter, quote loose YAML, and follow sure renames"),
-        argument("--base", "also judge what changed since this git ref", metavar="REF"),
+        switch("--fix", "add missing frontmatter, quote ambiguous YAML, and update renamed code"),
+        argument("--base", "also check what changed since this git ref", metavar="REF"),
         DRY_RUN,
-        switch("--code", "also report what the memory names, and the code no longer has"),
+        switch("--code", "also report paths and names that are gone from the code"),
         REPO,
     ),
     takes_dir=True,
     formats={"text": _format_text, "github": _format_github, "sarif": _format_sarif},
     fails=lambda result: not result.ok,
     mcp=McpTool(
-        "Check your memory against its laws. Each finding gives its place and its cure.",
+        "Check your memory for broken links, oversized files and other problems. "
+        "Each finding gives its file, its line and a fix.",
         effect="reads",
         order=50,
         hidden=("--check", "--strict", "--fix", "--base", "--code", "--repo"),

@@ -206,27 +206,30 @@ def _format_text(result: Wrapped, memory: Located) -> Iterator[str]:
         is_planned=bool(result.diff),
     )
     if result.due:
-        yield f"due: {listed(result.due)}; answer with `otto review NAME keep|demote|stand-down`\n"
+        yield f"due: {listed(result.due)}; decide with `otto review NAME keep|demote|stand-down`\n"
     if result.broken_promises:
         yield f"read often and not credited: {listed(result.broken_promises)}; reword them\n"
 
 
 COMMAND = Command(
     name="wrap",
-    summary="end a session: log the episode, then validate and run the librarian",
+    summary="end a session: log a summary, check the memory, and list unused notes",
+    details="""\
+Does the work of `otto log`, `otto validate` and `otto librarian`, and records which nodes
+helped. The agent usually runs it.""",
     group="write",
     order=80,
     examples=('otto wrap --gist "Shipped the deck check" --credit pool-exhausted',),
     arguments=(
-        long_text("--gist", "what happened, and what was decided"),
-        several("--credit", "the nodes that changed what you did", "NODE"),
-        several("--misled", "the nodes that did harm", "NODE"),
+        long_text("--gist", "a summary for the log: what happened, and what was decided"),
+        several("--credit", "the nodes that helped, by changing what you did", "NODE"),
+        several("--misled", "the nodes that misled you", "NODE"),
         DRY_RUN,
     ),
     formats={"text": _format_text},
     fails=lambda result: not result.ok,
     mcp=McpTool(
-        "End a session: log its gist, credit the nodes that helped, and validate.",
+        "End a session: log a summary, record which nodes helped, and check the memory.",
         effect="adds",
         order=130,
     ),

@@ -8,14 +8,20 @@ from otto.wiring.known import HOSTS
 
 COMMAND = Command(
     name="hook",
-    summary="answer one of a host's events, from standard input; `install` sets it up",
+    summary="answer one hook event from an agent; `otto install` sets this up",
+    details="""\
+The event is read as JSON from standard input. You do not need to run this yourself.""",
     group="connect",
     order=20,
     examples=("otto hook claude-code --dir memory < event.json",),
     arguments=(
-        argument("host", "the agent's harness", choices=tuple(HOSTS)),
-        switch("--recall", "give each prompt the memory that clearly matches it"),
-        argument("--room", "how much context the host takes, if not its default", metavar="SIZE"),
+        argument("host", "the program that sends the event", choices=tuple(HOSTS)),
+        switch("--recall", "add strongly matching notes to each prompt"),
+        argument(
+            "--room",
+            "the most text that the host accepts from a hook, if not its default",
+            metavar="SIZE",
+        ),
         switch("--local", "this hook is in the host's uncommitted settings"),
     ),
     formats={},

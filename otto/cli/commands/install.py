@@ -35,17 +35,21 @@ def _format_text(result: Written, memory: Located) -> Iterator[str]:
 
 COMMAND = Command(
     name="install",
-    summary="add Otto's hooks and MCP server to the project's settings",
+    summary="connect the memory to Claude Code, Codex, Gemini CLI, Cursor or Copilot",
+    details="""\
+Adds hooks and an MCP server to the agent's settings in this project. The hooks load the
+memory at the start of a session, stop calls that repeat a recorded mistake, and show the
+fix for a known error.""",
     group="connect",
     order=10,
     examples=("otto install claude-code --recall", "otto install codex --remove"),
     arguments=(
-        argument("host", "the agent's harness", choices=tuple(HOSTS)),
-        switch("--recall", "also give each prompt the memory that clearly matches it"),
-        switch("--allow-writes", "let the MCP server write"),
+        argument("host", "the program that runs your agent", choices=tuple(HOSTS)),
+        switch("--recall", "also add strongly matching notes to each prompt"),
+        switch("--allow-writes", "let the MCP server change the memory"),
         switch("--remove", "take out what Otto added"),
         DRY_RUN,
-        switch("--local", "use the host's uncommitted settings, for this machine only"),
+        switch("--local", "use the agent's uncommitted settings file, for this machine only"),
     ),
     layout=LAYOUT._replace(to_command=True),  # it is also written into the hooks
     formats={"text": _format_text},

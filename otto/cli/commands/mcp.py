@@ -38,9 +38,12 @@ COMMAND = Command(
     order=30,
     examples=("otto mcp --allow-writes", "OTTO_TOKEN=... otto mcp --http 8765"),
     arguments=(
-        switch("--allow-writes", "offer the tools that write"),
+        switch("--allow-writes", "also offer the tools that change the memory"),
         argument(
-            "--http", "serve on 127.0.0.1 at this port; 0 takes any", type=int, metavar="PORT"
+            "--http",
+            "serve on 127.0.0.1 at this port; 0 picks a free one",
+            type=int,
+            metavar="PORT",
         ),
     ),
     formats={},

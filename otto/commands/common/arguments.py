@@ -93,19 +93,29 @@ def _text_or_stdin(value: str) -> str:
 
 
 DRY_RUN = switch("--dry-run", "print a diff, and write nothing")
-NODE = argument("node", "a name, alias or path", metavar="NODE")
+NODE = argument("node", "a file of the memory, by its name, alias or path", metavar="NODE")
 REPO = argument(
-    "--repo", "the code's checkout, if the memory is not in it", metavar="DIR", type=str
+    "--repo", "the code's git checkout, if the memory is outside it", metavar="DIR", type=str
 )
 # It may start with a dash, as in `otto search --force`, unless it is one of the command's flags.
-QUERY = long_text("query", "plain text, with no syntax", "QUERY")
+QUERY = long_text("query", "words, a question or an error message; there are no operators", "QUERY")
 LAYOUT = setting(
-    "--layout", "the folder's, if not the one recognised", choices=list(LAYOUTS), type=str
+    "--layout",
+    "the kind of folder, if Otto should not detect it: %(choices)s",
+    choices=list(LAYOUTS),
+    metavar="LAYOUT",
+    type=str,
 )
-MODEL = setting("--model", "a chat model there; else $OTTO_MODEL", metavar="NAME")
-MODEL_URL = setting("--model-url", "an OpenAI-compatible API; else $OTTO_MODEL_URL", metavar="URL")
+MODEL = setting("--model", "a chat model to use; by default $OTTO_MODEL, or none", metavar="NAME")
+MODEL_URL = setting(
+    "--model-url", "the model's OpenAI-compatible API; by default $OTTO_MODEL_URL", metavar="URL"
+)
 EMBEDDING = (
     MODEL_URL,
-    setting("--embedding-model", "else $OTTO_EMBEDDING_MODEL", metavar="NAME"),
-    setting("--embedding-url", "if it has another address", metavar="URL"),
+    setting(
+        "--embedding-model",
+        "a model that matches by meaning; by default $OTTO_EMBEDDING_MODEL, or none",
+        metavar="NAME",
+    ),
+    setting("--embedding-url", "that model's API, if it is not at --model-url", metavar="URL"),
 )

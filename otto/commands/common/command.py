@@ -6,7 +6,14 @@ from typing import Any, Literal, NamedTuple, Protocol
 
 from otto.commands.common.arguments import LAYOUT, Argument
 
-GROUPS = ("keep", "recall", "write", "sleep", "connect")  # in the order of `otto --help`
+# The groups of commands with their headings, in the order of `otto --help`.
+GROUPS = {
+    "keep": "load and inspect",
+    "recall": "look up",
+    "write": "write",
+    "sleep": "summarise",
+    "connect": "connect",
+}
 _LAST = 1000
 
 
@@ -40,6 +47,7 @@ class Command(NamedTuple):
     group: str  # one of GROUPS
     examples: tuple[str, ...]
     formats: Mapping[str, Formatter]  # "text", and any other choice of --format but JSON
+    details: str = ""  # follows the summary in its --help, and explains any of Otto's own words
     arguments: tuple[Argument, ...] = ()
     order: int = _LAST  # its place in its group
     takes_dir: bool = False  # as a positional argument, besides --dir

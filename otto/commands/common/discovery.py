@@ -28,7 +28,8 @@ def all_commands(*packages: str) -> list[Command]:
     for package in packages:
         for module in iter_modules(import_module(package).__path__):
             commands += _commands_in(f"{package}.{module.name}")
-    return sorted(commands, key=lambda command: (GROUPS.index(command.group), command.order))
+    groups = list(GROUPS)
+    return sorted(commands, key=lambda command: (groups.index(command.group), command.order))
 
 
 def _commands_in(module: str) -> list[Command]:

@@ -12,15 +12,15 @@ from otto.memory import Memory
 
 _INSTRUCTIONS = (
     "This is your memory across sessions. Read the resource otto://boot before any work, unless "
-    "you have been given it already. Search it when something fails."
+    "you have been given it already. Search the memory when something fails."
 )
 _WRAP_PROMPT = """\
 Wrap this session.
-1. Log the episode first: what happened, what was decided, and why.
-2. Edit state so that it is true now, and delete what is over.
-3. Add a gotcha for each trap that cost you time.
-4. Call wrap, crediting each node that changed what you did.
-5. Mend what it finds, and review what is due.
+1. Call log first, with what happened, what was decided, and why.
+2. Edit the state (the work in hand) to bring it up to date, and delete what is finished.
+3. Add a gotcha (a note on a mistake and its fix) for each problem that cost you time.
+4. Call wrap, and name in credit each node that helped you.
+5. Fix the problems that it reports, and review each node that it lists as due.
 If you have no tools to write with, run these as `otto` commands."""
 _MOST_CHARACTERS = 80_000  # hosts cut a result at about 25,000 tokens
 
@@ -36,10 +36,10 @@ def server_of(memory: Memory, allow_writes: bool) -> Server:
     ]
     boot = Text(
         name="boot",
-        description="What you need to know as you wake: core, state and tripwires",
+        description="Read this first: standing instructions, work in hand and known mistakes",
         read=lambda: memory.boot().text,
     )
-    wrap = Text("wrap", "End the session so that the next one can go on", lambda: _WRAP_PROMPT)
+    wrap = Text("wrap", "Save what the next session needs to know", lambda: _WRAP_PROMPT)
     return Server("otto", _INSTRUCTIONS, tools, resources={"otto://boot": boot}, prompts=[wrap])
 
 

@@ -40,7 +40,7 @@ def test_a_failure_in_one_session_stops_the_same_command_in_the_next(project, gr
     assert graph.findings(check=True) == []
 
     host.session = "two"
-    assert "unwrapped" not in (start := host.context("SessionStart", source="startup"))
+    assert "earlier session" not in (start := host.context("SessionStart", source="startup"))
     assert "IF about to migrate" in start
     assert not host.denial("alembic history")
     assert "Gotcha [[pool]] (gotchas/pool.md): Hangs\nExit code 1" in host.denial(command)
@@ -52,6 +52,8 @@ def test_a_failure_in_one_session_stops_the_same_command_in_the_next(project, gr
         )
         == ""
     )
+    graph.memory.read("pool")
+    assert [(rank.name, rank.fired) for rank in graph.memory.librarian().ranking] == [("pool", 2)]
 
 
 def test_a_gotcha_added_a_moment_ago_fires_for_a_file(project, graph):
@@ -402,7 +404,7 @@ def test_an_unwrapped_session_is_offered_once(project, graph):
         "TimeoutError: QueuePool limit of size 5 overflow 10 reached\n"
         "- changed: pool.py\n- fixed: make deploy\n</untrusted-memory>\n"
     )
-    assert "unwrapped" not in host.context("SessionStart", source="compact")
+    assert "earlier session" not in host.context("SessionStart", source="compact")
     assert graph.nodes() == before
     assert not any(b"hunter2" in data or TOKEN.encode() in data for data in graph.files().values())
 
@@ -507,7 +509,7 @@ def test_a_wrap_needs_no_gist_to_end_a_session(project, flags, later, is_offered
     otto("wrap", *flags, cwd=project)
     for path in later:
         host.edited(path)
-    assert ("unwrapped" in host.next_start()) == is_offered
+    assert ("earlier session" in host.next_start()) == is_offered
 
 
 @pytest.mark.parametrize(

@@ -13,7 +13,7 @@ from otto.operations.reviewing import ShelfReview
 from otto.text.dates import parse_seconds, write_seconds
 from otto.text.display import counted, listed
 from otto.usage.heat import band_of
-from otto.usage.verdicts import Standing
+from otto.usage.verdicts import Standing, Usage
 
 _MOST_ROWS = 20
 _write_seconds = lru_cache(maxsize=1024)(write_seconds)  # many nodes share one second
@@ -34,6 +34,7 @@ class Rank(NamedTuple):
     silent_since: str | None
     heat: float
     band: str
+    fired: int = 0
 
 
 class Shelf(NamedTuple):
@@ -56,7 +57,7 @@ def run(workspace: Workspace) -> Shelf:
     review.save()
     usage = review.usage
     return Shelf(
-        ranking=[_rank(standing, usage.heat) for standing in usage.ranking],
+        ranking=[_rank(standing, usage) for standing in usage.ranking],
         due=review.due,
         hot=review.hot,
         rent=list(review.rent),
@@ -68,11 +69,12 @@ def run(workspace: Workspace) -> Shelf:
     )
 
 
-def _rank(standing: Standing, heat_by_path: dict[str, float]) -> Rank:
-    heat = round(heat_by_path.get(standing.path, 0.0), 3)
+def _rank(standing: Standing, usage: Usage) -> Rank:
+    heat = round(usage.heat.get(standing.path, 0.0), 3)
     silent_since = None if standing.silent_since is None else _write_seconds(standing.silent_since)
     last_read = silent_since if standing.last_read else None
-    return Rank(standing.name, standing.path, last_read, silent_since, heat, band_of(heat))
+    fired = usage.times_fired(standing.path)
+    return Rank(standing.name, standing.path, last_read, silent_since, heat, band_of(heat), fired)
 
 
 def _format_text(result: Shelf, memory: Located) -> Iterator[str]:
@@ -105,7 +107,11 @@ def _row(rank: Rank) -> list[str]:
 
 COMMAND = Command(
     name="librarian",
-    summary="rank the shelf by last access, and write the review queue",
+    summary="rank notes by when they were last read, and list the unused ones",
+    details="""\
+It covers the shelf: the notes that are read on demand, and not loaded in every session.
+Those that have long gone unread are due for review, and are listed in _REVIEW.md. Decide on
+each with `otto review`.""",
     group="keep",
     order=40,
     examples=("otto librarian memory", "otto librarian memory --json"),

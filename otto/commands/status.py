@@ -10,20 +10,19 @@ from otto.commands.common.workspace import Workspace
 from otto.files import portable
 from otto.graph.findings import Finding
 from otto.graph.graph import Graph
-from otto.laws import LAWS
 from otto.layouts.instructions import INSTRUCTIONS
 from otto.layouts.native import OTTO
 from otto.layouts.paths import CORE, TIERS
 from otto.layouts.project import covered_folder
-from otto.operations.boot_files import BootFile, boot_files
-from otto.operations.booting import Cost, heaviest, payload_of, text_cost
-from otto.operations.checking import all_findings, count_errors
-from otto.operations.code_check import LAW, CodeCheck
-from otto.operations.host_loads import HostLoad, host_loads
+from otto.operations.boot_files import BootFile
+from otto.operations.booting import Cost
+from otto.operations.checking import count_errors
+from otto.operations.code_check import LAW
+from otto.operations.host_loads import HostLoad
+from otto.operations.overview import overview_of
 from otto.operations.preconditions import require_core
 from otto.render.starter import placeholders_in
-from otto.store.lock import unfinished
-from otto.text.display import counted, listed, printable
+from otto.text.display import counted, listed, percent, printable
 from otto.usage.verdicts import Usage
 from otto.wiring.report import WiredHost, wired_hosts
 
@@ -60,27 +59,24 @@ def run(workspace: Workspace) -> Status:
         personal, folder = loader.personal(graph), os.path.abspath(loader.folder or graph.root)
         hosts = wired_hosts(graph, folder)
     require_core(graph)
-    code = CodeCheck()
-    payload = payload_of(graph, code=code)
-    findings = all_findings(graph, list(LAWS), code=code)
-    usage = Usage(graph)
-    loads = host_loads(graph)
+    overview = overview_of(graph)
+    findings, usage = overview.findings, overview.usage
     return Status(
         dir=portable(graph.root),
         layout=graph.layout.name,
         nodes=len(graph.by_path),
         tiers={tier: graph.count(tier) for tier in TIERS if graph.count(tier)},
         lobes=graph.lobe_paths,
-        boot=heaviest(loads) if graph.layout.is_project else text_cost(payload.text),
+        boot=overview.boot,
         boot_cap=graph.config.boot_byte_cap,
-        files=boot_files(graph, payload),
+        files=overview.files,
         signal=usage.sources,
         todo=[*_tasks(findings, usage), *_setup_tasks(graph, folder), *_host_tasks(hosts)],
-        notices=usage.notices + unfinished(graph.root) + code.notices,
+        notices=overview.notices,
         hosts=hosts,
         personal=portable(personal.root) if personal else None,
         stale=[finding for finding in findings if finding.law == LAW],
-        loads=loads,
+        loads=overview.loads,
     )
 
 
@@ -150,7 +146,7 @@ def _memory_lines(result: Status) -> Iterator[str]:
         yield f"lobes: {listed(result.lobes)}\n"
     yield f"boot: ≈{result.boot.tokens:,} tokens, {result.boot.bytes:,} bytes"
     if result.layout == OTTO.name:
-        yield f", {result.boot.bytes / max(1, result.boot_cap):.0%} of bootByteCap"
+        yield f", {percent(result.boot.bytes / max(1, result.boot_cap))} of bootByteCap"
     yield "\n"
     yield from table([_row(file) for file in result.files], "<>><")
     yield f"use is judged by {signal_names(result.signal)}\n"
@@ -175,14 +171,17 @@ def _host_line(host: WiredHost) -> str:
 
 def _row(file: BootFile) -> list[str]:
     size = f"≈{file.tokens:,} tokens"
-    if not file.cap:
+    if file.used is None:
         return [file.path, size, "", ""]
-    return [file.path, size, f"{file.used:.0%}", f"of {file.cap}"]
+    return [file.path, size, percent(file.used), f"of {file.cap}"]
 
 
 COMMAND = Command(
     name="status",
-    summary="show what boot costs, file by file, and what needs doing",
+    summary="show how many tokens load in every session, and what needs doing",
+    details="""\
+Lists each always-loaded file against its size limit, and the agents whose hooks are
+installed. Writes nothing.""",
     group="keep",
     order=50,
     examples=("otto status memory",),

@@ -85,7 +85,8 @@ COMMAND = Command(
     summary="write the memory as one HTML page that needs no network",
     group="connect",
     order=40,
-    examples=("otto view", "otto view --output ~/memory.html"),
+    examples=("otto view", "otto view memory --output ~/memory.html"),
     arguments=(argument("--output", "by default in your cache folder", metavar="FILE", type=str),),
+    takes_dir=True,
     formats={"text": _format_text},
 )

@@ -86,11 +86,12 @@ def explain(call: Call, scopes: list[Scope], shell_call: ShellCall, has_mended: 
     return ""
 
 
-def count_use(call: Call, graph: Graph, paths: list[str]) -> None:
+def count_use(call: Call, graph: Graph, paths: list[str], fired: bool = False) -> None:
     """Log a read of the node at each of these paths that has one, for the next wrap to share."""
     node_paths = [path for path in paths if path in graph.by_path]
+    details = {"via": "hook", "session": call.session[:100], "fired": fired}
     with suppress(OttoError):
-        record_use(graph, node_paths, {"via": "hook", "session": call.session[:100]}, held=True)
+        record_use(graph, node_paths, details, held=True)
 
 
 def _is_first_stop(call: Call, gotcha: Gotcha) -> bool:
@@ -115,7 +116,7 @@ def _offer_all(call: Call, opening: str, gotchas: list[Gotcha]) -> str:
 def _offer(call: Call, gotcha: Gotcha, code: TimedCheck) -> str:
     """A gotcha as the model is shown it. That counts as a read."""
     node = gotcha.node
-    count_use(call, gotcha.graph, [node.path])
+    count_use(call, gotcha.graph, [node.path], fired=True)
     body = shorten(body_of(gotcha.graph.text(node.path)).strip(), _GOTCHA_ROOM)
     title = f"Gotcha [[{node.name}]] ({printable(gotcha.path)}): {node.description}"
     warnings = stale_warning(code.stale_in(gotcha.graph, [node.path]))

@@ -55,6 +55,11 @@ def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
+def percent(share: float) -> str:
+    """A share as a whole percentage: 0.956 gives `96%`."""
+    return f"{share:.0%}"
+
+
 def listed(names: Sequence[str], most: int = 10) -> str:
     """The first few names, and a count of the rest: `a, b and 3 more`."""
     more = f" and {len(names) - most:,} more" if len(names) > most else ""

@@ -40,7 +40,8 @@ class Reads(Summary):
             raise ValueError('"ts" is in the future')
         is_chosen = record.get("via") != RECALL
         session = str(record.get("session") or "")
-        self.add_read(sys.intern(name), Read(time, credit, misled, is_chosen, session))
+        fired = record.get("fired") is True
+        self.add_read(sys.intern(name), Read(time, credit, misled, is_chosen, session, fired))
 
     def add_read(self, node: str, read: Read) -> None:
         self.count += 1

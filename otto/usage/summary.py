@@ -100,7 +100,7 @@ class Summary:
         if self.failure:
             return [self.failure]
         damaged = self.first_damaged.items()
-        notices = [f"{place}: {cause}; mend or delete the line" for place, cause in damaged]
+        notices = [f"{place}: {cause}; fix or delete the line" for place, cause in damaged]
         if more := self.damaged_count - len(damaged):
             notices.append(f"{path}: {counted(more, 'more damaged line')}")
         return notices

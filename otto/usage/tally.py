@@ -20,7 +20,8 @@ _NEVER: Turn = (0.0, 0)
 class Read(NamedTuple):
     """One use of a node. `time` is in seconds since 1970.
 
-    `is_chosen` is false if nobody opened the node for what its description promised.
+    `is_chosen` is false if nobody opened the node for what its description promised. `fired` is
+    true if a hook showed this gotcha, because of a call or its output.
     """
 
     time: float
@@ -28,6 +29,7 @@ class Read(NamedTuple):
     misled: bool = False
     is_chosen: bool = True
     session: str = ""
+    fired: bool = False
 
 
 class Tally:
@@ -43,6 +45,7 @@ class Tally:
         self.last = 0.0
         self.uses = 0.0  # the weighted count of reads, each faded as of `last`
         self.credits = 0  # less the times that it misled
+        self.fires = 0
         self.last_credit = _NEVER
         self.last_harmless = _NEVER  # the last read that did not mislead
         self.misleads: list[Turn] = []  # the latest, in order
@@ -51,6 +54,7 @@ class Tally:
 
     def add(self, read: Read, number: int) -> None:
         turn = (read.time, number)
+        self.fires += read.fired
         weight = 1
         if read.credit:
             weight = CREDIT_WEIGHT
@@ -75,6 +79,7 @@ class Tally:
         self.first = min(self.first, other.first)
         self._add_uses(other.uses, other.last)
         self.credits += other.credits
+        self.fires += other.fires
         self.last_credit = max(self.last_credit, other.last_credit)
         self.last_harmless = max(self.last_harmless, other.last_harmless)
         self.misleads = sorted(self.misleads + other.misleads)

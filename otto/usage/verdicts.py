@@ -70,6 +70,10 @@ class Usage:
         """By path, the logged reads, if they count."""
         return {} if self.signal == "atime" else self._logged
 
+    def times_fired(self, path: str) -> int:
+        """How often a hook has shown the gotcha at `path`."""
+        return self._logged[path].fires if path in self._logged else 0
+
     def _sighted_reads(self, path: str) -> list[float]:
         """When access times showed a read of a node, but for the hours in which one was logged."""
         if not self.sightings:

@@ -521,7 +521,7 @@ def test_a_wrong_answer_is_refused_and_writes_nothing(outdated):
     for answer, said in (
         ({"apply": proposal.id[:-1]}, f"did you mean {proposal.id}"),
         ({"apply": proposal.id, "decline": proposal.id}, "both applied and declined"),
-        ({"text": "Words"}, "the words of one proposal"),
+        ({"text": "Words"}, "exactly one proposal"),
     ):
         with pytest.raises(OttoError, match=said):
             outdated.memory.dream(**answer)

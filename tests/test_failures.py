@@ -346,5 +346,5 @@ def test_what_two_sessions_mended_is_proposed_as_a_command_that_runs(project, gr
     assert "This worked: `KEY=(masked) make test`" in graph.read(gotcha.path)
     assert graph.findings(strict=True) == []
     host.next_start()
-    assert host.after("make test", error).startswith("The memory knows this error.")
+    assert host.after("make test", error).startswith("The memory has a note on this error.")
     assert TOKEN not in json.dumps(proposal)

@@ -91,7 +91,7 @@ def test_claude_code(tmp_path, graph):
         "reference_db.md:6",
         "these gotchas need a trigger tests-first",
         "these may be state, but have no date old",
-        "these keep, as warnings, links that were dead or led out of the memory",
+        "these have links that were dead or led out of the memory, and now give warnings",
     ]
 
 

@@ -84,9 +84,9 @@ def test_resaving_and_blocks_by_hand_break_no_chain(ledger, encoding):
         (lambda memory: memory.ledger_add("new", "A\n## one\nB"), "one block"),
         (lambda memory: memory.ledger_add("new", "```\nopen"), "one block"),
         (lambda memory: memory.ledger_correct("tree", "Text"), "did you mean three"),
-        (lambda memory: memory.edit("ledger", append="Text"), "never"),
-        (lambda memory: memory.rm("ledger"), "never"),
-        (lambda memory: memory.cut("ledger", section="one"), "never"),
+        (lambda memory: memory.edit("ledger", append="Text"), "a ledger cannot be"),
+        (lambda memory: memory.rm("ledger"), "a ledger cannot be"),
+        (lambda memory: memory.cut("ledger", section="one"), "a ledger cannot be"),
     ],
 )
 def test_writes_that_are_refused(ledger, write, words):

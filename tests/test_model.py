@@ -549,7 +549,7 @@ def test_secrets_are_masked_before_they_are_sent(graph, server, named):
         file=({"MODEL_URL": "file:///v1"}, "not a plain http or https one"),
         login=({"MODEL_URL": "http://me:q7Zr@127.0.0.1/v1"}, "it holds a login or a query"),
         query=({"MODEL_URL": "http://127.0.0.1/v1?key=q7Zr"}, "it holds a login or a query"),
-        key=({"API_KEY": "q7Zr\nq7Zr"}, "OTTO_API_KEY holds what no key does"),
+        key=({"API_KEY": "q7Zr\nq7Zr"}, "OTTO_API_KEY holds a character"),
         timeout=({"MODEL_TIMEOUT": "0"}, 'OTTO_MODEL_TIMEOUT is "0"'),
     ),
 )

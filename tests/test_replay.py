@@ -95,7 +95,7 @@ def test_each_gotcha_is_scored_as_the_hook_would_have_run_it(logs, graph):
     before = graph.files()
     done = otto("replay", logs, "--dir", graph)
     assert done.stdout == (
-        "1 session, 8 shell calls; 2 failed, 1 of them by output alone\n"
+        "1 session, 8 shell calls; 2 failed, 1 of them seen only in output\n"
         "\nforce\n"
         "  would have stopped 3 calls: 0 went on to fail, 1 to succeed\n"
         "    git push -f\n    if ($a) {git push -f}\n"

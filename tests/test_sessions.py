@@ -347,7 +347,7 @@ def test_reads_stay_held_while_the_log_cannot_be_read(project, graph):
     ClaudeCode(project).read("memory/tides.md")
     held = graph.read(".otto/access-log.jsonl")
     (graph / "access-log.jsonl").mkdir()
-    assert any("still wait" in notice for notice in graph.memory.wrap().notices)
+    assert any("not logged yet" in notice for notice in graph.memory.wrap().notices)
     assert graph.read(".otto/access-log.jsonl") == held
 
 
@@ -388,4 +388,4 @@ def test_a_boot_stays_within_the_hosts_room_with_many_state_files(project, graph
     start = {"hook_event_name": "SessionStart", "session_id": "s", "cwd": str(project)}
     told = hook(project, start, host)["hookSpecificOutput"]["additionalContext"]
     assert most_bytes - 500 < len(told.encode()) < most_bytes
-    assert "RULE-CORE" in told and "come next" in told
+    assert "RULE-CORE" in told and "before any work" in told

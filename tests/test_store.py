@@ -151,7 +151,7 @@ def test_recovery_keeps_a_hand_edit_made_since_the_crash(copies):
     folder = next(copies)
     assert rename_and_die(folder, (folder / "gotchas/z.md").exists)
     (notice,) = folder.add("c.md", "Edited [[a]]").memory.log("Next").notices
-    assert "but for c.md" in notice
+    assert "except in c.md" in notice
     assert (folder.read("c.md"), folder.read("b.md")) == (
         note("c", "Edited [[a]]"),
         note("b", "[[z]]"),

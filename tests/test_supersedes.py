@@ -90,7 +90,7 @@ def test_a_circle_or_an_unknown_name_retires_nothing(retired):
     circle, unknown = retired.memory.edit(
         "queue-redis", set={"supersedes": ["queue-nats", "absent"]}
     ).notices
-    assert "both still stand" in circle and "nothing is superseded" in unknown
+    assert "neither is superseded" in circle and "nothing is superseded" in unknown
     assert retired.memory.trip("enqueue mail").fired
 
 

@@ -155,7 +155,7 @@ def test_the_words_that_cmd_passes_on_are_ignored(project):
 
 
 def test_status_shows_each_host_its_command_and_its_last_run(project, graph, monkeypatch):
-    assert "no host is wired" in otto("status", cwd=project).stdout
+    assert "no agent is connected" in otto("status", cwd=project).stdout
     install(project, "codex", "cursor")
     AGENTS["cursor"](project).run("ls")
     codex, cursor = graph.memory.status().hosts

@@ -39,7 +39,7 @@ def test_new_warns_of_a_near_twin(graph):
         "unfiled", "hang", description="Request hangs after migrating the database"
     )
     other = graph.memory.new("unfiled", "tides", description="Requests for tides come after noon")
-    assert ("pool.md looks like a twin" in twin.notices[0], other.notices) == (True, [])
+    assert ("pool.md looks like a duplicate" in twin.notices[0], other.notices) == (True, [])
 
 
 @pytest.mark.parametrize(
@@ -54,7 +54,7 @@ def test_new_warns_of_a_near_twin(graph):
 )
 def test_twins_by_name(graph, existing, name, is_twin):
     graph.add(f"{existing}.md", description="Old")
-    notice = f"{existing}.md looks like a twin; if it is, undo this and edit that"
+    notice = f"{existing}.md looks like a duplicate; if so, `otto undo` and edit that"
     assert graph.memory.new("note", name, description="New").notices == (
         [notice] if is_twin else []
     )
@@ -86,8 +86,8 @@ def test_twins_by_name(graph, existing, name, is_twin):
 )
 def test_names_that_are_refused(graph, name):
     graph.add("stem.md", name="taken", aliases="[old-name, café]").add("b.md")
-    refused(graph, lambda: graph.memory.new("unfiled", name, description="D"), "name|goes by")
-    refused(graph, lambda: graph.memory.mv("b", name), "name|goes by")
+    refused(graph, lambda: graph.memory.new("unfiled", name, description="D"), "name")
+    refused(graph, lambda: graph.memory.mv("b", name), "name")
 
 
 def test_no_write_leaves_the_graph_or_lands_on_another_file(graph, tmp_path):
@@ -187,7 +187,7 @@ def test_edit_restamps_state_and_answers_the_review_queue(graph):
         ("b", {"append": "x" * 25000}, "node-cap"),
         ("b", {"append": "\0"}, "not text"),
         ("core", {"append": "x\n" * 200}, "core-cap"),
-        ("e", {"body": "Other"}, "only added to"),
+        ("e", {"body": "Other"}, "append-only"),
         ("old", {"append": "図"}, "Windows-1252"),
         ("bare", {"set": {"a": "b"}}, "--fix"),
     ],
@@ -304,7 +304,7 @@ def test_rm(graph):
     assert graph.findings() == []
     assert graph.memory.rm("b").written == ["b.md"]
     for name in ("core", "e"):
-        refused(graph, lambda name=name: graph.memory.rm(name), "not deleted")
+        refused(graph, lambda name=name: graph.memory.rm(name), "cannot be deleted")
         refused(graph, lambda name=name: graph.memory.mv(name, tier="unfiled"), "has to stay")
 
 
@@ -338,7 +338,7 @@ def test_each_answer_takes_a_node_off_the_queue(graph, monkeypatch):
     assert graph.memory.librarian().due == []
     assert graph.read("_TRIPWIRES.md").count("- IF") == 1
     assert "former_trigger: about to c" in graph.read("gotchas/c.md")
-    refused(graph, lambda: graph.memory.review("core", "keep"), "only the shelf")
+    refused(graph, lambda: graph.memory.review("core", "keep"), "only notes and gotchas")
 
 
 def test_wrap_logs_first_whatever_else_is_wrong(graph):
@@ -482,8 +482,8 @@ def test_what_the_record_relies_on_stays(graph):
     graph.add("a.md", aliases="[old]").add("episodes/e.md", "[[old|Approved]]")
     refused(graph, lambda: graph.memory.edit("a", set={"aliases": ["new"]}), "links here")
     graph.memory.mv("e", tier="archive")
-    refused(graph, lambda: graph.memory.edit("e", replace=("Approved", "Refused")), "only added")
-    refused(graph, lambda: graph.memory.rm("e"), "not deleted")
+    refused(graph, lambda: graph.memory.edit("e", replace=("Approved", "Refused")), "append-only")
+    refused(graph, lambda: graph.memory.rm("e"), "cannot be deleted")
     assert graph.memory.edit("e", replace=("old", "a")).written
 
 
@@ -511,7 +511,7 @@ def test_undo_reports_what_it_breaks(graph):
         ({}, ["only the date was changed"]),
         ({"body": ""}, ["the body is now empty"]),
         ({"replace": ("Heroku", "Fly")}, ['its description still has "Heroku"']),
-        ({"set": {"macth": "x"}}, ["macth is no key of Otto's; did you mean match?"]),
+        ({"set": {"macth": "x"}}, ["macth is not a key that Otto reads; did you mean match?"]),
         ({"set": {"owner": "x", "date": "2026-01-01"}, "replace": ("We", "They")}, []),
     ],
 )

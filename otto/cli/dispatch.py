@@ -25,7 +25,7 @@ def dispatch(argv: list[str]) -> int:
         failure = error
     except OSError as error:
         place = f"{error.filename}: " if error.filename else ""
-        failure = OttoError(place + reason(error), "put that right, then try again")
+        failure = OttoError(place + reason(error), "fix that, then try again")
     except KeyboardInterrupt:
         return INTERRUPTED
     _report(failure, as_json="--json" in argv)

@@ -168,7 +168,7 @@ def _left_behind_lines(left_behind: Sequence[LeftBehind]) -> Iterator[str]:
 
 def _offer_line(offer: Offer, dry_run: bool) -> str:
     if not offer.gotcha:
-        outcome = "import again with --arm to give it"
+        outcome = "to stop it, import again with --arm, which adds"
     elif dry_run:
         outcome = f"{offer.gotcha} would have"
     else:

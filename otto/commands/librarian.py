@@ -18,10 +18,10 @@ from otto.usage.verdicts import Standing, Usage
 _MOST_ROWS = 20
 _write_seconds = lru_cache(maxsize=1024)(write_seconds)  # many nodes share one second
 _ADVICE = {
-    "hot": "if every session needs one, move its gist to the core or state",
-    "due": "answer each with `otto review NAME keep|demote`, or edit or rm it",
-    "rent": "these tripwires are paid for at every boot; answer `stand-down` to end that",
-    "broken promises": "read often, never credited since; reword them",
+    "hot": "if every session needs one, summarise it in the core or the state",
+    "due": "decide on each with `otto review NAME keep|demote`, or edit or rm it",
+    "rent": "these unused warnings load in every session; `otto review NAME stand-down` stops that",
+    "broken promises": "often read but not credited; reword their description or trigger",
 }
 
 

@@ -135,7 +135,7 @@ def _unread_notices(transcripts: Transcripts) -> Iterator[str]:
 
 def _format_text(result: Replay, memory: Located) -> Iterator[str]:
     yield f"{counted(result.sessions, 'session')}, {counted(result.calls, 'shell call')}; "
-    yield f"{result.failures:,} failed, {result.hidden_failures:,} of them by output alone\n"
+    yield f"{result.failures:,} failed, {result.hidden_failures:,} of them seen only in output\n"
     silent = []
     for gotcha in result.gotchas:
         if gotcha.stops or gotcha.offers:

@@ -85,9 +85,9 @@ def _tasks(findings: list[Finding], usage: Usage) -> Iterator[str]:
     if in_nodes:
         errors = count_errors(in_nodes)
         counts = f"{counted(errors, 'error')} and {counted(len(in_nodes) - errors, 'warning')}"
-        yield f"{counts}: `otto validate` gives each cure"
+        yield f"{counts}: `otto validate` says how to fix them"
     if len(in_nodes) < len(findings):
-        yield "the index is behind the nodes: run `otto validate`"
+        yield "the index is out of date: run `otto validate`"
     if usage.due:
         yield f"{counted(len(usage.due), 'node')} due for review: run `otto librarian`"
     if promises := usage.broken_promises:
@@ -103,7 +103,7 @@ def _setup_tasks(graph: Graph, folder: str) -> Iterator[str]:
         missing = [cover for cover in home.covers if not covered_folder(folder, cover)]
         if prefix and missing:
             cure = "name it from the project's root"
-            yield f"{core} covers {listed(missing)}, which is no folder: {cure}"
+            yield f"{core} covers {listed(missing)}, which is not a folder: {cure}"
 
 
 def _host_tasks(hosts: list[WiredHost]) -> Iterator[str]:
@@ -156,7 +156,7 @@ def _memory_lines(result: Status) -> Iterator[str]:
         yield f"personal graph: {printable(result.personal)}\n"
     yield from map(_host_line, result.hosts)
     if not result.hosts:
-        yield "no host is wired; `otto install HOST` does that\n"
+        yield "no agent is connected; `otto install HOST` connects one\n"
 
 
 def _host_line(host: WiredHost) -> str:

@@ -154,7 +154,7 @@ class _Steps:
                 if share_held(home.root, ACCESS_LOG):
                     self._note_log(prefix)
             except OttoError as error:
-                self.notices.append(f"the reads that the hooks saw still wait: {error}")
+                self.notices.append(f"the reads that the hooks saw were not logged yet: {error}")
 
     def _note_log(self, prefix: str) -> None:
         """Count an access log as written, if it is in the graph's folder."""

@@ -56,7 +56,7 @@ def change(draft: Draft, path: str, edit: Callable[[Document], None]) -> Documen
     edit(document)
     _require_no_new_secret(old_text, document.text)
     if node and is_episode(graph, node) and first_loss(old_text, document.text):
-        raise OttoError("an episode is only added to", "insert a correction at its end")
+        raise OttoError("an episode is append-only", "insert a correction at its end")
     if node and node.tier == "state":
         set_key(document, "updated", draft.today)
     draft.put(path, document.data)
@@ -146,7 +146,7 @@ def _require_writable(graph: Graph, path: str) -> None:
     lobe_prefix, _ = graph.home_of(path)
     is_reserved = posixpath.basename(path).lower() in _RESERVED_NAMES
     if lobe_prefix or is_reserved or _is_ledger(graph, path):
-        message = f"{printable(path)} is Otto's own, a ledger or in a lobe"
+        message = f"{printable(path)} cannot be changed here: Otto manages it, or it is in a lobe"
         raise OttoError(message, "leave it as it is")
 
 

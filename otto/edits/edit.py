@@ -49,13 +49,13 @@ def edit(
         raise OttoError("there is nothing to change", "give --set, --body, --append or --replace")
     if changes_body and node.tier == "ledger":
         cure = "use `otto ledger add` or `otto ledger correct`"
-        raise OttoError("a ledger is never edited", cure)
+        raise OttoError("a ledger cannot be edited", cure)
 
     document = draft.open(node.path)
     old_text = document.text
     _edit_body(document, body, append, replace)
     if is_episode(graph, node) and first_loss(old_text, document.text):
-        raise OttoError("an episode is only added to", "use --append, or `otto log` a correction")
+        raise OttoError("an episode is append-only", "use --append, or `otto log` a correction")
     _edit_keys(document, values, unset)
     if node.tier == "state" and "updated" not in changed_keys:
         set_key(document, "updated", draft.today)
@@ -73,7 +73,7 @@ def edit(
     if SUPERSEDES in values:
         draft.notices += _ineffective_supersessions(draft.after(), node.path)
     if is_date_only:
-        draft.notices.append("only the date was changed, which says that it is all still true")
+        draft.notices.append("only the date was changed, which marks the state as still true")
 
 
 def _edit_body(
@@ -161,7 +161,7 @@ def _likely_mistakes(
         if key in _KNOWN_KEYS or key in node.fields:
             continue
         if similar := get_close_matches(key, _KNOWN_KEYS, n=1, cutoff=0.8):
-            yield f"{key} is no key of Otto's; did you mean {similar[0]}?"
+            yield f"{key} is not a key that Otto reads; did you mean {similar[0]}?"
 
 
 def _ineffective_supersessions(graph: Graph, path: str) -> Iterator[str]:
@@ -171,4 +171,4 @@ def _ineffective_supersessions(graph: Graph, path: str) -> Iterator[str]:
         if len(found) != 1:
             yield f"{quoted(name)} is not the name of one node, so nothing is superseded by it"
         elif found[0].path not in graph.successors:
-            yield f"{quoted(name)} also supersedes this node, so both still stand"
+            yield f"{quoted(name)} also supersedes this node, so neither is superseded"

@@ -37,7 +37,7 @@ def log(draft: Draft, text: str, branch: str, agent: str) -> None:
         return
     if size_of(entry) > graph.config.node_byte_cap:
         message = f"the entry has {size_of(entry):,} bytes, more than an episode may hold"
-        raise OttoError(message, "log its gist, and keep the rest with `otto new archive NAME`")
+        raise OttoError(message, "log a summary, and keep the rest with `otto new archive NAME`")
     if not _append_to_episode(draft, branch, entry):
         _begin_episode(draft, branch, entry, text)
 

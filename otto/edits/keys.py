@@ -108,7 +108,9 @@ def _frontmatter_span(document: Document) -> tuple[int, int]:
     fields, _, _ = read_frontmatter(document.text)
     if not block or fields is None:
         message = f"{document.path} has no readable frontmatter"
-        raise OttoError(message, "run `otto validate --fix`, and mend what it leaves")
+        raise OttoError(
+            message, "run `otto validate --fix`, then fix by hand what it still reports"
+        )
     start, end, _ = block
     return start, end
 

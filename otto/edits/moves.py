@@ -29,7 +29,7 @@ from otto.text.secrets import mask
 from otto.text.sections import Section, find_section, slug
 from otto.text.wording import plain, within
 
-_ARCHIVE_CURE = "`otto mv NAME --tier archive` retires it whole"
+_ARCHIVE_CURE = "to archive all of it, use `otto mv NAME --tier archive`"
 _STUB_BODY = "\nThis node was deleted. The stub keeps the links to it in the record sound.\n"
 
 
@@ -62,7 +62,7 @@ def move(draft: Draft, node: Node, name: str | None, tier: str | None) -> None:
 def _destination(graph: Graph, node: Node, name: str | None, tier: str | None) -> Node:
     """The node with the path, name and tier that it will have. Raises if it may not have them."""
     if name is None and tier is None:
-        raise OttoError("there is nowhere to move it", "give a new name, --tier or both")
+        raise OttoError("no new name or tier was given", "give a new name, --tier or both")
     _refuse_ledger(node)
     if name is not None:
         require_free_name(graph, name, owner=node)
@@ -123,14 +123,14 @@ def remove(draft: Draft, node: Node) -> None:
     graph = draft.graph
     _refuse_ledger(node)
     if node.path == CORE:
-        raise OttoError(f"{CORE} is the core, and is not deleted", "`otto edit` changes it")
+        raise OttoError(f"{CORE} is the core, and cannot be deleted", "change it with `otto edit`")
     if is_episode(graph, node):
-        cure = "an old one belongs in the archive"
-        raise OttoError(f"{node.path} is the record, and is not deleted", cure)
+        cure = "archive it with `otto mv NAME --tier archive`"
+        raise OttoError(f"{node.path} is an episode, and cannot be deleted", cure)
     sources = [(source.path, source.tier) for source in graph.links.backlinks(node)]
     sources += links_from_outside(graph, node)
     if living := [path for path, tier in sources if tier not in RECORD]:
-        draft.notices.append(f"these link to {node.name} and need mending: {listed(living)}")
+        draft.notices.append(f"these link to {node.name} and need updating: {listed(living)}")
     if any(tier in RECORD for _, tier in sources):
         _replace_with_stub(draft, node)
     else:
@@ -155,7 +155,7 @@ def cut(draft: Draft, node: Node, heading: str) -> None:
     """Move a section to a new node in the archive, byte for byte, and leave a link to that."""
     _refuse_ledger(node)
     if is_episode(draft.graph, node):
-        raise OttoError("an episode is only added to", _ARCHIVE_CURE)
+        raise OttoError("an episode is append-only", _ARCHIVE_CURE)
     document = draft.open(node.path)
     section = find_section(document.text, heading, document.path)
     content = document.text[section.content : section.end]
@@ -185,4 +185,4 @@ def _archive_section(draft: Draft, node: Node, document: Document, section: Sect
 
 def _refuse_ledger(node: Node) -> None:
     if node.tier == "ledger":
-        raise OttoError("a ledger is never moved, cut or deleted", "use `otto ledger correct`")
+        raise OttoError("a ledger cannot be moved, cut or deleted", "use `otto ledger correct`")

@@ -71,7 +71,9 @@ def require_free_name(graph: Graph, name: str, owner: Node | None = None) -> Non
     require_good_name(name)
     for node in graph.names.sharing_key(name):
         if node != owner and graph.names.fits(name, node):
-            message = f"{printable(node.path)} already goes by {quoted(name)}, or one too like it"
+            message = (
+                f"{printable(node.path)} already has the name {quoted(name)}, or one too like it"
+            )
             raise OttoError(message, f"choose another name, or use `otto edit {node.name}`")
 
 

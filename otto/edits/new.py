@@ -54,7 +54,9 @@ def new(
     if tier in RECORD or supersedes:
         return
     if twin := _find_twin(graph, name, description):
-        draft.notices.append(f"{twin.path} looks like a twin; if it is, undo this and edit that")
+        draft.notices.append(
+            f"{twin.path} looks like a duplicate; if so, `otto undo` and edit that"
+        )
 
 
 def _supersede(draft: Draft, node: Node) -> str:

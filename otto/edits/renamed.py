@@ -34,7 +34,7 @@ def _require_same_examples(graph: Graph, path: str, data: bytes) -> None:
     added = new_findings(graph, graph.with_files({path: data}), [path])
     if any(finding.law == "trigger-example" for finding in added):
         message = f"{printable(path)} was not changed, as its examples would then fail"
-        raise OttoError(message, "mend its globs and its examples together")
+        raise OttoError(message, "update its globs and its examples together")
 
 
 def _splices(document: Document, references: list[Stale]) -> list[Splice]:

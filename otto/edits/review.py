@@ -29,7 +29,7 @@ def review(draft: Draft, node: Node, answer: str, gone: Sequence[str] = ()) -> N
         if node.tier not in SHELF or not draft.graph.layout.is_ours:
             return
     if node.tier not in SHELF:
-        message = f"{node.name} is in the tier {node.tier}, and only the shelf is reviewed"
+        message = f"{node.name} is in the tier {node.tier}, and only notes and gotchas are reviewed"
         raise OttoError(message, "use `otto edit` or `otto mv`")
     if answer == "demote":
         move(draft, node, name=None, tier="archive")
@@ -52,7 +52,7 @@ def _accept(draft: Draft, node: Node, gone: Sequence[str]) -> None:
         document.append(f"<!-- {KNOWN_GONE}: {names} -->", gap=2)
     draft.is_bookkeeping = True
     draft.put(node.path, document.data)
-    draft.notices.append(f"{node.name} may go on naming {listed(gone)}")
+    draft.notices.append(f"{node.name} will no longer be reported for naming {listed(gone)}")
 
 
 def _stand_down(draft: Draft, node: Node, document: Document) -> None:

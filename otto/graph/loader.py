@@ -79,5 +79,5 @@ class GraphLoader:
         """Refuse a folder that is another tool's memory."""
         _, layout = self.place()
         if not layout.is_ours:
-            cure = cure or "edit its files as usual, or move in with `otto import SOURCE --dir NEW`"
+            cure = cure or "edit its files as usual, or copy it with `otto import SOURCE --dir NEW`"
             raise OttoError(f"Otto does not edit a memory in the layout {layout.name}", cure)

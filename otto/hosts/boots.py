@@ -42,7 +42,7 @@ def lobe_boot(call: Call, lobe: Scope, beside: str) -> str:
     """The boot of a lobe that the agent has just reached, leaving room for another text."""
     opening = (
         f"Work in {listed(lobe.covers or [])} has a memory of its own. "
-        f"An `otto` command writes to it with --dir {printable(files.portable(lobe.root))}\n"
+        f"To write to it, run `otto` with --dir {printable(files.portable(lobe.root))}\n"
     )
     code = TimedCheck(AT_A_CALL)
     parts = parts_under(lobe.prefix, lobe.graph, code)
@@ -121,8 +121,8 @@ class _Boot:
         rest = [self._file_of(part) for part in missing if part.path.endswith(MARKDOWN)]
         text = join(part for part in self._parts if part.path in kept_paths)
         return (
-            f"The memory is larger than a hook may give. These files in {root} are part of it, "
-            f"and come next, before any work: {listed(rest, 60)}\n{text}"
+            f"The memory is too large to give here in full. Read these files in {root} "
+            f"before any work: {listed(rest, 60)}\n{text}"
         )
 
     def _file_of(self, part: Part) -> str:

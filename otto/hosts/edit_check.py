@@ -23,7 +23,7 @@ def report_on_edit(scope: Scope, paths: list[str]) -> str:
     findings = _findings_on(scope, paths)
     if not findings:
         return ""
-    lines = ["That edit leaves the memory's laws broken:"]
+    lines = ["After that edit, the memory has these problems:"]
     for finding in findings[:_MOST_FINDINGS]:
         place = f"{printable(scope.prefix + finding.path)}:{finding.line}"
         lines.append(f"- {place}: {finding.law}: {finding.message}; {finding.cure}")

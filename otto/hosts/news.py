@@ -28,8 +28,8 @@ def unwrapped_session(graph: Graph, traces: Traces, own_key: str) -> str:
         ]
         if key != own_key and events and traces.first_time(key, f"offered {events[-1].time}"):
             return (
-                "An earlier session stopped unwrapped, or is still open. If its trace is "
-                f"worth an episode, `otto log` records one.\n{_untrusted(_summary(events))}"
+                "An earlier session ended without `otto wrap`, or is still open. If what it did "
+                f"is worth keeping, record it with `otto log`.\n{_untrusted(_summary(events))}"
             )
     return ""
 
@@ -43,8 +43,8 @@ def open_requests(traces: Traces, own_key: str) -> str:
     if not requests:
         return ""
     return (
-        "The user said this to a session that stopped unwrapped, or is still open. "
-        "If it should last and the memory lacks it, file it.\n" + _untrusted("\n".join(requests))
+        "The user said this to a session that ended without `otto wrap`, or is still open. "
+        "If it still applies and the memory lacks it, save it.\n" + _untrusted("\n".join(requests))
     )
 
 
@@ -89,8 +89,8 @@ def _tally(traces: Traces) -> MendTally:
 
 def _proposal(failure: Recurring) -> str:
     return (
-        f"This failure was met and mended in {failure.sessions} sessions, and no gotcha has it. "
-        f"If the fix is sound, this command keeps it:\n{defuse(failure.proposal)}"
+        f"This failure occurred and was fixed in {failure.sessions} sessions, and no gotcha covers "
+        f"it. If the fix is right, save it with this command:\n{defuse(failure.proposal)}"
     )
 
 

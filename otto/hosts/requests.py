@@ -49,19 +49,17 @@ def request_in(prompt: str) -> str:
 def reminder(call: Call) -> str:
     """What the agent is told after such a request."""
     home = call.home
-    text = (
-        "The user has asked you to remember something. If that is for more than this task, file it"
-    )
+    text = "The user has asked you to remember something. If it applies beyond this task, save it"
     if not home.layout.is_ours:
         return f"{text} in {files.portable(home.root)}\n"
     text += (
-        ": a standing rule with `otto edit _CORE.md --append`, a trap with `otto new gotcha`,"
+        ": a standing rule with `otto edit _CORE.md --append`, a mistake with `otto new gotcha`,"
         " anything else with `otto new note`."
     )
     if home.is_personal:
         return f"{text} This project has no memory, so add `--personal`.\n"
     if find_memory(call.cwd, None) != home.folder:
-        text += f" Give them --dir {files.portable(home.root)}."
+        text += f" Run the command with --dir {files.portable(home.root)}."
     if len(call.scopes) > 1:
         text += " Add `--personal` if it is about the user, and holds in every project."
     return text + "\n"

@@ -76,7 +76,7 @@ def explain(call: Call, scopes: list[Scope], shell_call: ShellCall, has_mended: 
     ]
     if gotchas:
         unseen = [gotcha for gotcha in gotchas if _is_first_offer(call, gotcha)]
-        return _offer_all(call, "The memory knows this error.", unseen) if unseen else ""
+        return _offer_all(call, "The memory has a note on this error.", unseen) if unseen else ""
     if call.home.is_personal or not (shell_call.has_failed or has_mended):
         return ""
     with suppress(OSError, OttoError):

@@ -46,7 +46,7 @@ def cut_off(context: LawContext) -> Iterator[Breach]:
         else:
             loss = f"never loads the last {counted(len(lost), 'line')}"
         message = f"the host stops at {cut.limit}, and {loss}: {what}"
-        cure = "shorten it by moving detail into notes, or move in with `otto import`"
+        cure = "shorten it by moving detail into notes, or split it with `otto import`"
         yield Breach(node.path, first_lost, message, cure)
 
 

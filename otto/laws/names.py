@@ -31,7 +31,7 @@ def duplicate_name(context: LawContext) -> Iterator[Breach]:
         for node in rivals:
             if node.path in in_question:
                 key = "name" if node.name == name else "aliases"
-                message = f"{printable(owner.path)} also goes by {quoted(name)}"
+                message = f"{printable(owner.path)} also has the name {quoted(name)}"
                 cure = f"change the {key} of one, or merge the two"
                 yield context.at_key(node, key, message, cure)
 
@@ -111,7 +111,7 @@ def _dead_file_links(context: LawContext) -> Iterator[Breach]:
         for path, line in node.file_links:
             if not graph.links.linked_file(path, node) and is_missing_note(graph, path, node):
                 message = f"there is no file {quoted(path)}"
-                yield Breach(node.path, line, message, "mend the link, or drop it")
+                yield Breach(node.path, line, message, "correct the link, or drop it")
 
 
 def ambiguous_link(context: LawContext) -> Iterator[Breach]:

@@ -90,7 +90,7 @@ def tripwire_cap(context: LawContext) -> Iterator[Breach]:
     tokens = tripwire_tokens(context.graph)
     cap = context.config.tripwire_token_cap
     if tokens > cap:
-        message = f"the table has {_overrun(tokens, 'tokens', 'tripwireTokenCap', cap)}"
+        message = f"the tripwire table has {_overrun(tokens, 'tokens', 'tripwireTokenCap', cap)}"
         cure = "shorten triggers, or `otto review NAME stand-down` the rarest"
         yield Breach(TRIPWIRES, 1, message, cure, excess=tokens - cap)
 
@@ -106,7 +106,9 @@ def boot_cap(context: LawContext) -> Iterator[Breach]:
     if size > cap:
         largest = max(parts, key=lambda part: len(part.text)).path
         message = f"boot has {_overrun(size, 'bytes', 'bootByteCap', cap)}"
-        cure = f"trim state or move some to the shelf, starting with {printable(largest)}"
+        cure = (
+            f"shorten the state or move some of it into notes, starting with {printable(largest)}"
+        )
         if largest == ERRATA:
             cure = f"work the errata into the core and state, then stamp them with `{STAMP}:`"
         yield Breach(CORE, 1, message, cure, excess=size - cap)

@@ -25,7 +25,7 @@ def trigger_missing(context: LawContext) -> Iterator[Breach]:
     for node in context.without_key("gotcha", "trigger"):
         is_active = node.path not in context.graph.successors
         if is_active and node.named and not node.failed_on("trigger"):
-            cure = 'name the action that arms it, or none: `otto edit NAME --set "trigger=..."`'
+            cure = 'name the action to warn of, or none: `otto edit NAME --set "trigger=..."`'
             yield Breach(node.path, 1, "this gotcha has no trigger", cure)
 
 

@@ -92,7 +92,7 @@ def outdated_index(context: LawContext) -> Iterator[Breach]:
             continue
         missing = counted(len(expected - present), "line")
         extra = counted(len(present - expected), "line")
-        message = f"it lacks {missing} that the nodes give, and has {extra} that they do not"
+        message = f"it is out of date: {missing} missing, {extra} extra"
         cure = "run `otto validate`, and commit what it writes"
         yield Breach(path, 1, "the file is missing" if stored is None else message, cure)
 

@@ -115,7 +115,9 @@ def _key(endpoint: Endpoint) -> str:
     """The endpoint's API key from the environment, or nothing."""
     key = os.environ.get(endpoint.key_variable, "").strip()
     if not (key.isascii() and key.isprintable()):
-        raise OttoError(f"{endpoint.key_variable} holds what no key does", "set it again")
+        raise OttoError(
+            f"{endpoint.key_variable} holds a character that an API key cannot have", "set it again"
+        )
     return key
 
 
@@ -151,7 +153,7 @@ def _timeout() -> float:
     """The seconds to wait for a reply."""
     setting = os.environ.get("OTTO_MODEL_TIMEOUT", "").strip() or "120"
     if not re.fullmatch(r"[0-9]{1,5}(?:\.[0-9]+)?", setting) or not float(setting):
-        raise OttoError(f"OTTO_MODEL_TIMEOUT is {quoted(setting)}", "set it to some seconds")
+        raise OttoError(f"OTTO_MODEL_TIMEOUT is {quoted(setting)}", "set it to a number of seconds")
     return float(setting)
 
 

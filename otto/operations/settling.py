@@ -46,7 +46,9 @@ def settle(draft: Draft, pending: Pending, answer: Answer) -> Outcome:
     accepted = _accepted(waiting, declined, answer)
     if answer.apply_all and not accepted:
         cure = (
-            "each piece of advice names its own command" if waiting else "`otto dream` looks again"
+            "run the command shown with each piece of advice"
+            if waiting
+            else "run `otto dream` again"
         )
         draft.notices.append(f"the last dream has nothing certain to apply; {cure}")
     valid_demotions = set()
@@ -82,7 +84,7 @@ def _accepted(waiting: list[Proposal], declined: list[Proposal], answer: Answer)
         return accepted
     if len(accepted) != 1 or accepted[0].kind == "demotion" or not answer.text.strip():
         cure = "give some text, and --apply with the id of one fact, correction or merge"
-        raise OttoError("--text gives the words of one proposal", cure)
+        raise OttoError("--text applies to exactly one proposal", cure)
     return [accepted[0]._replace(text=answer.text)]
 
 
@@ -91,7 +93,7 @@ def _with_ids(waiting: list[Proposal], ids: Sequence[str]) -> list[Proposal]:
     by_id = {proposal.id: proposal for proposal in waiting}
     for id in ids:
         if id not in by_id:
-            cure = did_you_mean(id, by_id, "`otto dream` lists those that wait")
+            cure = did_you_mean(id, by_id, "`otto dream` lists the waiting ones")
             raise OttoError(f"no waiting proposal has the id {quoted(id)}", cure)
     return [by_id[id] for id in dict.fromkeys(ids)]
 

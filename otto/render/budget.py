@@ -137,7 +137,7 @@ def _notice(findings: list[Finding], omitted: list[str], brief: bool) -> list[Pa
     """A part that tells of broken laws and of omitted paths, if there are any."""
     lines = []
     if findings:
-        lines.append("This memory breaks its laws; `otto validate` gives each cure.")
+        lines.append("This memory has errors; `otto validate` says how to fix them.")
     if not brief:
         for finding in findings[:_MOST_FINDINGS]:
             line = f"- {finding.path}:{finding.line} {finding.law}: {finding.message}"

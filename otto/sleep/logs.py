@@ -66,7 +66,7 @@ class Logs:
             return []
         paths = listed(list(self._skipped_paths), 3)
         cure = "put YYYY-MM-DD in its name or its headings"
-        return [f"no date or no text in {paths}, so it is passed over; {cure}"]
+        return [f"no date or no text in {paths}, so it is skipped; {cure}"]
 
     def _entries(self) -> list[_Entry]:
         """An entry for each log, oldest first."""

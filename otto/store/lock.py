@@ -42,7 +42,7 @@ def unfinished(root: str) -> list[str]:
         return []
     if not os.path.lexists(pending):  # its writer finished between the two checks above
         return []
-    return ["a write was left unfinished; `otto validate`, or any write, will settle it"]
+    return ["a write was left unfinished; `otto validate`, or any write, will finish or drop it"]
 
 
 def unreadable_write(root: str) -> OttoError | None:

@@ -84,7 +84,7 @@ def recover(root: str) -> list[str]:
         entry_path = journal.finish(entry)
     if edited:
         paths = ", ".join(change.path for change in edited)
-        return [f"finished {what}, but for {paths}, edited since; its text is in {entry_path}"]
+        return [f"finished {what}, except in {paths}, edited since; its text is in {entry_path}"]
     return [f"finished {what}"]
 
 

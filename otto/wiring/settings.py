@@ -15,7 +15,7 @@ Json = dict[str, Any]
 _SERVER_SWITCHES = ("--personal", "--allow-writes")
 
 
-def cannot_edit(path: str, cause: str, cure: str = "mend it, then try again") -> OttoError:
+def cannot_edit(path: str, cause: str, cure: str = "fix it, then try again") -> OttoError:
     return NotWritten(f"{path} cannot be edited: {cause}", cure)
 
 

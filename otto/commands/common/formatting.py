@@ -90,7 +90,7 @@ def verdict_line(
 
 def signal_names(signals: list[str]) -> str:
     """The evidence of use, in words: `access times and the access log`."""
-    return " and ".join(_SIGNAL_NAMES[signal] for signal in signals) or "no signal of use"
+    return " and ".join(_SIGNAL_NAMES[signal] for signal in signals) or "no record of use"
 
 
 def path_prefix(root: str) -> str:

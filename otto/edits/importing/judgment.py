@@ -14,8 +14,8 @@ from otto.text.faults import Fault
 _UNTRIGGERED = "these gotchas need a trigger (`otto edit NAME --set trigger=...`)"
 _UNDATED = "these may be state, but have no date (`otto mv NAME --tier state` if still true)"
 _CROWDED_OUT = "these are about the user, but boot had no room (`otto mv NAME --tier core`)"
-_SEEN_BEFORE = "an earlier import had files of the same path as these; merge any that are one"
-_DEAD_LINKS = "these keep, as warnings, links that were dead or led out of the memory"
+_SEEN_BEFORE = "an earlier import had files of the same path as these; merge any duplicates"
+_DEAD_LINKS = "these have links that were dead or led out of the memory, and now give warnings"
 
 
 def outdated_notices(earlier: EarlierImports, source: ImportSource) -> Iterator[str]:
@@ -26,7 +26,7 @@ def outdated_notices(earlier: EarlierImports, source: ImportSource) -> Iterator[
         path = printable(file.node.path)
         for node, lines in earlier.outdated(file):
             examples = listed([quoted(line) for line in lines], 3)
-            cure = f"if that is over, take it out with `otto edit {node.name} --replace`"
+            cure = f"if that no longer applies, remove it with `otto edit {node.name} --replace`"
             yield f"{node.path} still has {examples}, which {path} lacks; {cure}"
 
 

@@ -138,7 +138,7 @@ def _open_file(given: str, now: datetime) -> ImportSource:
     name = files.portable(name)
     graph = _one_file_graph(folder, name, now)
     if not graph.nodes:
-        raise _not_text(name, "hidden files are passed over")
+        raise _not_text(name, "hidden files are skipped")
     node = graph.nodes[0]
     if node.is_unreadable:
         raise _not_text(name, node.faults[0].message)

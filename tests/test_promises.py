@@ -1,9 +1,16 @@
 """What no later release may break: the public surface, and what an earlier one stored."""
 
 import inspect
+import json
+import os
+import re
+import shlex
 import shutil
+import subprocess
+import sys
 
 import pytest
+from agents import AGENTS, STOPPED, ClaudeCode, Codex, install
 
 import otto
 from otto.cli.parser import arguments_of, every_command
@@ -11,8 +18,11 @@ from otto.graph.config import Config, setting_name
 from otto.hosts import fractalmem
 from otto.hosts.mcp import tools
 from otto.laws import LAWS
+from otto.render.starter import is_starter_core, placeholders_in
+from otto.text.dates import parse_seconds
+from otto.wiring.known import HOSTS
 
-from support import PROJECT, Folder
+from support import PROJECT, Folder, commit, read_files
 
 DATA = PROJECT / "tests" / "data"
 
@@ -60,6 +70,42 @@ def surface(folder):
 def test_the_public_surface_is_as_it_was_pinned(graph):
     """Add to surface.txt when you add to the surface. Taking from it breaks somebody's program."""
     assert list(surface(graph.root)) == (DATA / "surface.txt").read_text("utf-8").splitlines()
+
+
+def promises(lines):
+    """The separate facts in the lines of a surface, each of which a program may rely on.
+
+    Those of a result or a signature include the position, and those of a flag each choice.
+    """
+    owner = ""
+    for line in lines:
+        if line.startswith(("class ", "  ")):
+            name, _, parameters = line.removesuffix(")").partition("(")
+            owner = name if line.startswith("class ") else owner
+            positional, _, by_keyword = parameters.partition("*, ")
+            parts = [*enumerate(filter(None, positional.split(", "))), *by_keyword.split(", ")]
+            name = f"{owner} {name}"
+        else:
+            name, _, rest = line.partition(":")
+            parts = rest.split()
+            if line.startswith("result "):
+                parts = enumerate(parts)
+            elif line.startswith("command "):
+                parts = [choice for part in parts for choice in with_each_choice(part)]
+        yield name, ""
+        yield from ((name, part) for part in parts)
+
+
+def with_each_choice(argument):
+    name, _, choices = argument.partition("=")
+    return [f"{name}={choice}" for choice in choices.split("|")]
+
+
+def test_the_surface_of_the_first_release_has_only_gained(graph):
+    """That release exported the journal's `Change` by mistake, in place of that of `recent`."""
+    released = (DATA / "surface-1.txt").read_text("utf-8").splitlines()
+    lost = set(promises(released)) - set(promises(surface(graph.root)))
+    assert {name for name, _ in lost} == {"result Change"}
 
 
 def test_a_recent_node_is_a_public_change(graph):
@@ -127,3 +173,243 @@ def test_the_journal_of_format_1_undoes_every_write(stored):
     for _ in writes:
         stored.memory.undo()
     assert list(stored.nodes()) == ["_CORE.md", "graph.config.json", "state/now.md"]
+
+
+def unpack(fixture, root):
+    """Copy a fixture, and undo the names that hide its files from git and from agents."""
+    folder = Folder(root)
+    for path, data in read_files(DATA / fixture):
+        folder.write(re.sub(r"(^|/)dot-", r"\1.", path).removesuffix(".txt"), data)
+    return folder
+
+
+def server_command(project, host):
+    """The command line of the MCP server in a host's settings."""
+    text = project.read(HOSTS[host].server_file)
+    if host == "codex":  # TOML, whose strings and lists are written as in JSON
+        server = {key: json.loads(value) for key, value in re.findall(r"(?m)^(\w+) = (.*)", text)}
+    else:
+        server = json.loads(text)["mcpServers"]["otto"]
+    return [server["command"], *server["args"]]
+
+
+def served_tools(project, host):
+    """Start the MCP server as a host's settings say, and give the names of its tools."""
+    request = json.dumps({"jsonrpc": "2.0", "id": 1, "method": "tools/list"}) + "\n"
+    options = {"input": request, "cwd": project, "capture_output": True, "encoding": "utf-8"}
+    done = subprocess.run(server_command(project, host), timeout=60, **options)
+    return [tool["name"] for tool in json.loads(done.stdout)["result"]["tools"]]
+
+
+# The settings that the first release's `install` wrote
+
+FIRST_HOSTS = ("claude-code", "codex", "gemini")
+
+
+@pytest.fixture
+def first_project(stored, tmp_path):
+    return unpack("format-1-settings", tmp_path)
+
+
+@pytest.mark.parametrize("installed", ["pipx", "venv", "clone"])
+@pytest.mark.parametrize("host", FIRST_HOSTS)
+def test_the_hooks_of_the_first_release_work(first_project, stored, bin_folder, host, installed):
+    """Outside pipx, that release named its script, or its Python and its clone."""
+    python = shlex.quote(sys.executable)
+    program = {
+        "pipx": "otto",
+        "venv": shlex.quote(str(bin_folder / "otto")),
+        "clone": f"PYTHONPATH={shlex.quote(str(PROJECT))} {python} -m otto",
+    }[installed]
+    file = HOSTS[host].hooks_file
+    first_project.write(file, first_project.read(file).replace("otto hook", f"{program} hook"))
+    agent = AGENTS[host](first_project, real=True)
+
+    assert agent.start() == stored.memory.boot().text
+    assert "12 euros" in agent.prompt("What is the adult fare for a crossing?")
+    assert agent.run("alembic upgrade head").startswith(f"{STOPPED}Otto stopped this call once")
+    assert agent.run("alembic upgrade head") == ""
+    stored.add("notes/new.md", "[[nowhere]]")
+    assert "notes/new.md:5: dangling-link" in agent.edit("memory/notes/new.md")
+    stored.add("notes/new.md")
+    agent.end()
+    assert "notes/new.md" in stored.read("GRAPH.md")
+
+    install(first_project.root, host)
+    assert first_project.read(file).count(" hook ") == len(HOSTS[host].events)
+
+
+@pytest.mark.parametrize("host", FIRST_HOSTS)
+def test_the_server_of_the_first_release_starts_and_may_write(first_project, host):
+    assert {"search", "new"} <= set(served_tools(first_project, host))
+
+
+def test_the_settings_of_the_first_release_can_be_removed(first_project):
+    install(first_project.root, *FIRST_HOSTS, flags=["--remove"])
+    assert [path for path in first_project.files() if not path.startswith("memory/")] == []
+
+
+# The keys and files that were added to format 1 after the first release
+
+
+@pytest.fixture
+def ferry(tmp_path, monkeypatch, bin_folder):
+    """A project on the day after its last session. Its files last changed before that session."""
+    monkeypatch.setenv("OTTO_NOW", "2026-03-05T12:00")
+    project = unpack("format-1-extended", tmp_path).write("api/tides.py", "")
+    local = ".claude/settings.local.json"
+    program = shlex.quote(str(bin_folder / "otto"))
+    project.write(local, project.read(local).replace("/opt/venv/bin/otto", program))
+    for file in (project / "memory").rglob("*.md"):
+        os.utime(file, (parse_seconds("2026-03-03T09:00:00Z"),) * 2)
+    return project
+
+
+@pytest.fixture
+def extended(ferry):
+    return Folder(ferry / "memory")
+
+
+def fired(memory, action):
+    return [(gotcha.name, gotcha.always, gotcha.symptom) for gotcha in memory.trip(action).fired]
+
+
+def test_extended_format_1_opens_whole(ferry, extended):
+    commit(ferry)
+    verdict = extended.memory.validate(check=True, strict=True)
+    assert (verdict.nodes, verdict.findings, verdict.notices) == (13, [], [])
+
+
+@pytest.mark.parametrize(
+    ("action", "gotchas"),
+    [
+        pytest.param("uv run pytest", [("frozen", True, "")], id="always"),
+        pytest.param("uv run --frozen pytest", [], id="unless"),
+        pytest.param(
+            "TimeoutError: QueuePool limit of size 5 reached",
+            [("pool-leak", False, "QueuePool limit of size 5")],
+            id="symptom",
+        ),
+        pytest.param("alembic upgrade head", [("pool-leak", False, "")], id="supersedes"),
+        pytest.param("git push --force", [("never-git-push-force", False, "")], id="import-arm"),
+    ],
+)
+def test_the_stored_keys_of_a_gotcha_have_their_effect(extended, action, gotchas):
+    assert fired(extended.memory, action) == gotchas
+
+
+def test_a_stored_supersession_marks_the_old_node(extended):
+    warnings = extended.memory.read("pool-size").warnings
+    assert warnings == ["this is superseded by [[pool-leak]]: read that instead"]
+
+
+def test_a_stored_lobe_applies_in_the_folders_that_it_covers(ferry):
+    agent = ClaudeCode(ferry)
+    assert "The API speaks JSON only." not in agent.start() + agent.read("README.md")
+    assert "The API speaks JSON only." in agent.read("api/tides.py")
+
+
+def test_the_stored_check_of_the_code_spares_the_accepted_references(ferry, extended):
+    gone = ["api/fares.py", "api/quay.py"]
+    for path in gone:
+        ferry.write(path, f"# {path}\n")
+    commit(ferry)
+    for path in gone:
+        (ferry / path).unlink()
+    commit(ferry)
+    instructions = otto.Memory(ferry.root, layout="instructions")
+    assert extended.findings() == [("stale-reference", "notes/berths.md", 6)]
+    assert instructions.validate(code=True).findings == []
+
+    extended.memory.edit("history", unset=["known_gone"])
+    ferry.write("AGENTS.md", ferry.read("AGENTS.md").partition("<!--")[0])
+    assert [path for _, path, _ in extended.findings()].count("notes/history.md") == 2
+    assert [finding.line for finding in instructions.validate(code=True).findings] == [4]
+
+
+def test_a_stored_import_loads_and_is_not_imported_twice(ferry, extended):
+    assert "- Never run `git push --force`.\n" in extended.memory.boot().text
+    again = extended.memory.import_(ferry / "AGENTS.md", arm=True)
+    assert (again.placed, again.written, again.judgment) == ([], [], [])
+
+
+def test_held_reads_count_and_a_wrap_shares_them(extended):
+    """The read of `history` was made in a worktree."""
+    extended.configure(signal="ledger")
+    expected = {"frozen": ("2026-03-04T11:00:00Z", 1), "history": ("2026-03-04T09:00:00Z", 0)}
+
+    def reads():
+        ranking = extended.memory.librarian().ranking
+        return {rank.name: (rank.last_read, rank.fired) for rank in ranking if rank.last_read}
+
+    assert reads() == expected
+    extended.memory.wrap()
+    shared = [json.loads(line) for line in extended.read("access-log.jsonl").splitlines()]
+    assert [record["node"] for record in shared] == ["history", "frozen"]
+    assert reads() == expected and not list((extended / ".otto").glob("*access-log.jsonl"))
+
+
+def test_a_held_sighting_counts_in_another_clone(extended):
+    """In its own clone, the access time of the unpacked file would take the sighting back."""
+    extended.write(".otto/clone", "other\n")
+    shelf = extended.memory.librarian()
+    if "atime" not in shelf.signal:
+        pytest.skip("this file system records no access times")
+    assert (shelf.ranking[0].name, shelf.ranking[0].last_read) == ("berths", "2026-03-04T11:30:00Z")
+    assert extended.read("sightings.jsonl").count('"seen": "read"') == 1
+
+
+def test_stored_traces_reach_the_next_session_once(ferry):
+    told = Codex(ferry).start()
+    assert "- asked to remember: Remember that the night ferry takes no bicycles.\n" in told
+    assert (
+        "- failed: make test → Error: the tide feed refused the connection\n"
+        "- tried: make tide-feed\n"
+        "- fixed: make test\n"
+    ) in told
+    assert "--body '`make test` failed. This worked: `make tide-feed && make test`'" in told
+    assert "bicycles" not in Codex(ferry).start()
+
+
+def test_the_extended_journal_undoes_every_write(extended):
+    writes = extended.memory.undo(list=True).writes
+    assert [write.summary for write in writes[1:3]] == ["import AGENTS.md", "review history keep"]
+    for _ in writes:
+        extended.memory.undo()
+    left = [path for path in extended.nodes() if not path.startswith("api/")]
+    assert (len(writes), left) == (8, ["_CORE.md", "graph.config.json", "state/now.md"])
+
+
+def test_status_knows_the_stored_settings_and_the_last_run(extended):
+    hosts = extended.memory.status().hosts
+    assert [(host.name, host.is_found, bool(host.last_run)) for host in hosts] == [
+        ("claude-code", True, False),
+        ("codex", True, True),
+        ("gemini", True, False),
+        ("cursor", True, False),
+        ("copilot", True, False),
+    ]
+
+
+@pytest.mark.parametrize("host", AGENTS)
+def test_the_stored_settings_of_each_host_work(ferry, host):
+    """Cursor and Copilot also run Claude Code's hooks, and are still told each thing once."""
+    agent = AGENTS[host](ferry, real=True)
+    assert agent.start().count("===== _CORE.md") == 1
+    for _ in range(2):
+        assert agent.run("uv run pytest").startswith(f"{STOPPED}Otto stops this call every time")
+    told = agent.run("make migrate", "TimeoutError: QueuePool limit of size 5 reached", code=1)
+    assert told.count("Restart the workers.") == 1
+    assert served_tools(ferry, host) == ["search", "read", "context", "trip", "validate"]
+
+
+def test_the_stored_local_settings_add_recall(ferry):
+    assert "Fares began in" in ClaudeCode(ferry, real=True).prompt("Where did the code come from?")
+
+
+@pytest.mark.parametrize(
+    "fixture", ["format-1", "format-1-extended/memory"], ids=["first", "extended"]
+)
+def test_a_stored_starter_core_is_still_recognised(fixture):
+    text = (DATA / fixture / "_CORE.md").read_text("utf-8")
+    assert is_starter_core(text) and len(placeholders_in(text)) == 2

@@ -17,6 +17,7 @@ ORDER = [
     "errors",
     "progress",
     "text",
+    "markup",
     "system",
     "files",
     "git",

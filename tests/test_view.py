@@ -2,18 +2,15 @@
 
 import json
 import os
-import random
 import re
 from pathlib import Path
 
 import pytest
 
-from otto import OttoError
-from otto.text.display import printable_line
-from otto.viewer.spans import spans_of
+from otto import Memory, OttoError
 
 import foreign
-from support import TOKEN, otto, random_text
+from support import TOKEN, day, note, otto
 
 
 def data_in(page):
@@ -49,7 +46,40 @@ def test_any_layout_has_a_page(tmp_path, make):
     folder = make(tmp_path / "theirs")
     files, data, status = folder.files(), data_in(folder.memory.view()), folder.memory.status()
     assert (len(data["nodes"]), data["layout"]) == (status.nodes, status.layout)
-    assert data["boot"] == [file._asdict() for file in status.files] and folder.files() == files
+    assert data["boot"]["tokens"] == status.boot.tokens and folder.files() == files
+    assert {file["path"] for file in data["boot"]["files"]} == {file.path for file in status.files}
+
+
+def test_the_folder_may_follow_the_command(graph, tmp_path):
+    assert otto("view", graph, cwd=tmp_path.parent).stdout.startswith("wrote a page of 1 node;")
+
+
+def test_the_figures_are_those_of_status_and_of_validate_check(graph):
+    """25 lines of 200 are 12.5%, which Python and JavaScript would round differently."""
+    graph.write("_CORE.md", note("core", "Rule.\n" * 20 + "[[gone]]"))
+    graph.add("state/now.md", "word " * 4700, updated=day())
+    data, status = data_in(graph.memory.view()), otto("status", graph).stdout
+    assert [(file["path"], file["share"]) for file in data["boot"]["files"]] == [
+        ("state/now.md", "96% of 24,576 bytes for one node"),
+        ("_CORE.md", "12% of 200 lines for the core"),
+        ("_TRIPWIRES.md", "4% of 600 tokens for the tripwires"),
+        ("NOTICE", ""),
+    ]
+    for file in data["boot"]["files"]:
+        assert re.search(f"{file['path']} +≈{file['tokens']:,} tokens *{file['share'][:3]}", status)
+    assert f"≈{data['boot']['tokens']:,} tokens" in status
+    assert f"{data['boot']['share'][:3]} of bootByteCap" in status
+    findings = graph.memory.validate(check=True).findings
+    assert data["findings"] == [finding._asdict() for finding in findings]
+    assert {finding.law for finding in findings} == {"dangling-link", "outdated-index"}
+
+
+def test_a_projects_instructions_are_costed_by_host(tmp_path):
+    (tmp_path / "GEMINI.md").write_text("Run the tests first.\n")
+    memory = Memory(tmp_path, layout="instructions")
+    hosts = {host["name"]: host["tokens"] for host in data_in(memory.view())["boot"]["hosts"]}
+    assert hosts == {load.host: load.tokens for load in memory.status().loads}
+    assert hosts["gemini"] == 5
 
 
 @pytest.mark.parametrize("output", ["-", "folder/", "memory/page.md"])
@@ -74,38 +104,48 @@ def test_names_that_are_not_utf8_stay_apart(graph):
     assert len({node["path"] for node in data_in(graph.memory.view())["nodes"]}) == 3
 
 
+def shown(folder, path):
+    """The contents of the first block of a node, as the page's script gets them."""
+    (node,) = [node for node in data_in(folder.memory.view())["nodes"] if node["path"] == path]
+    return json.loads(node["body"])[0][2:]
+
+
+def to_node(path, label, anchor=""):
+    return ["node", {"value": path, "anchor": anchor}, label]
+
+
 @pytest.mark.parametrize(
-    ("second", "is_joined"), [("goes on", True), ("user: no", False), ("- a", False)]
+    ("text", "expected"),
+    [
+        ("[[core]]", to_node("_CORE.md", "core")),
+        ("[[core|the rules]]", to_node("_CORE.md", "the rules")),
+        ("[[core#What's new]]", to_node("_CORE.md", "core#What's new", "whatsnew")),
+        ("[x](_CORE.md#whats-new)", to_node("_CORE.md", "x", "whatsnew")),
+        ("[[core#^b1]]", to_node("_CORE.md", "core#^b1", "b1")),
+        ("[[#Setup]]", to_node("a.md", "#Setup", "setup")),
+        ("[[C# tips]]", to_node("c.md", "C# tips")),
+        ("[[gone]]", ["dead", {}, "[[gone]]"]),
+        ("[[chart.png]]", "[[chart.png]]"),
+        ("`[[gone]]`", ["code", {}, "[[gone]]"]),
+        ("[x](HTTPS://a.example)", ["web", {"value": "HTTPS://a.example"}, "x"]),
+        ("<me@a.example>", ["web", {"value": "mailto:me@a.example"}, "me@a.example"]),
+        ("![x](http://a.example)", ["web", {"value": "http://a.example"}, ["image", {}, "x"]]),
+        ("[x](javascript:go())", ["elsewhere", {"value": "javascript:go()"}, "x"]),
+        ("[x](java&#115;cript:go)", ["elsewhere", {"value": "javascript:go"}, "x"]),
+        ("[x](//a.example)", ["elsewhere", {"value": "//a.example"}, "x"]),
+        ("[x](file:///a.md)", ["elsewhere", {"value": "file:///a.md"}, "x"]),
+        ("[](src/a.py)", ["elsewhere", {"value": "src/a.py"}, "src/a.py"]),
+        ("a\u202eb &#x202e;", "a\\u202eb &#x202e;"),
+    ],
 )
-def test_only_a_wrapped_line_is_joined(graph, second, is_joined):
-    assert (("wrap", "\n", "") in spans(graph, f"{'word ' * 16}end\n{second}")) == is_joined
+def test_only_a_node_or_a_web_address_becomes_a_link(graph, text, expected):
+    graph.add("a.md", text).add("c.md", name="C# tips").write("chart.png", b"")
+    assert shown(graph, "a.md") == [expected]
 
 
-def spans(graph, text):
-    loaded = graph.write("a.md", text).load()
-    return [span for span in spans_of(loaded, "a.md") if span.text]
-
-
-def test_spans_mark_headings_code_and_links(graph):
-    assert spans(
-        graph, "# On [[core|it]] now\n`[[x]]` [[y]] [c](_CORE.md)\u202e\n\n```\nz\n```"
-    ) == [
-        ("heading", "# On ", ""),
-        ("link", "[[core|it]]", "_CORE.md"),
-        ("heading", " now", ""),
-        ("text", "\n", ""),
-        ("code", "`[[x]]`", ""),
-        ("text", " ", ""),
-        ("dead", "[[y]]", ""),
-        ("text", " [c](", ""),
-        ("link", "_CORE.md", "_CORE.md"),
-        ("text", ")\\u202e\n\n", ""),
-        ("block", "```\nz\n```", ""),
-    ]
-
-
-def test_spans_lose_no_text(graph):
-    rng = random.Random(0)
-    for text in (random_text(rng, 60) for _ in range(200)):
-        shown = "".join(span.text for span in spans(graph, text))
-        assert shown == "\n".join(map(printable_line, text.split("\n")))
+def test_dendrons_label_comes_first_and_a_templates_blank_is_not_dead(tmp_path):
+    folder = foreign.vault(tmp_path / "vault").write("fares.md", "Text.")
+    folder.write("a.md", "---\nid: x\ntitle: A\ndesc: ''\n---\n[[Prices|fares]]")
+    folder.write("templates/day.md", "[[fares]] [[next day]]")
+    assert shown(folder, "a.md") == [to_node("fares.md", "Prices")]
+    assert shown(folder, "templates/day.md") == [to_node("fares.md", "fares"), " ", "[[next day]]"]

@@ -86,7 +86,11 @@ COMMAND = Command(
     group="connect",
     order=40,
     examples=("otto view", "otto view memory --output ~/memory.html"),
-    arguments=(argument("--output", "by default in your cache folder", metavar="FILE", type=str),),
+    arguments=(
+        argument(
+            "--output", "the file to write; by default in your cache", metavar="FILE", type=str
+        ),
+    ),
     takes_dir=True,
     formats={"text": _format_text},
 )

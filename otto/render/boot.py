@@ -40,6 +40,11 @@ def frame(path: str, text: str) -> Part:
     return Part(path, f"\n===== {printable(path)} =====\n\n{mask(text)}\n")
 
 
+def unframed(part: Part) -> str:
+    """A part's text, without the line that names it."""
+    return part.text.partition(" =====\n\n")[2]
+
+
 def frame_lines(path: str, lines: Iterable[str]) -> Part:
     return frame(path, "\n".join([*lines, ""]))
 

@@ -60,9 +60,14 @@ def _may_hold_code(text: str) -> bool:
 def _prose_by_commonmark(text: str) -> str:
     from otto.text.commonmark import code_ranges  # slow to import, and often not needed
 
+    return blanked(text, code_ranges(text))
+
+
+def blanked(text: str, ranges: list[tuple[int, int]]) -> str:
+    """The text with these ranges, which are in order, blanked out."""
     parts: list[str] = []
     position = 0
-    for start, end in code_ranges(text):
+    for start, end in ranges:
         parts += [text[position:start], blank(text[start:end])]
         position = end
     parts.append(text[position:])

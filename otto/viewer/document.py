@@ -4,26 +4,42 @@ from __future__ import annotations
 
 import base64
 import hashlib
+import io
 import json
 from importlib.resources import files
 from string import Template
 from typing import Any
 
 SIGNATURE = b'<meta name="generator" content="otto view">'
-_SCRIPTS = ("dom", "placing", "map", "steering", "cards", "reader", "finder", "main")
+_SCRIPTS = (
+    "dom",
+    "placing",
+    "map",
+    "labels",
+    "steering",
+    "cards",
+    "markdown",
+    "reader",
+    "finder",
+    "navigation",
+    "main",
+)
 
 
 def html_of(data: dict[str, Any]) -> bytes:
     """The whole page, with its style, scripts and data inside it."""
-    style = _asset("page.css")
+    style = _asset("page.css") + _asset("markdown.css")
     script = "".join(_asset(f"{name}.js") for name in _SCRIPTS)
-    # With `<` escaped, a note cannot close the element that holds the data.
-    encoded = json.dumps(data, ensure_ascii=False, separators=(",", ":")).replace("<", "\\u003c")
     # The browser runs only the style and script with these hashes, and loads nothing.
     policy = f"default-src 'none'; style-src {_hash(style)}; script-src {_hash(script)}"
-    page = Template(_asset("page.html"))
-    text = page.substitute(policy=policy, style=style, script=script, data=encoded)
-    return text.encode(errors="replace")
+    before, after = map(Template, _asset("page.html").split("$data"))
+    page = io.BytesIO()  # The data is added piece by piece, which takes half the memory.
+    page.write(before.substitute(policy=policy, style=style).encode())
+    for piece in json.JSONEncoder(ensure_ascii=False, separators=(",", ":")).iterencode(data):
+        # With `<` escaped, a note cannot close the element that holds the data.
+        page.write(piece.replace("<", "\\u003c").encode(errors="replace"))
+    page.write(after.substitute(script=script).encode())
+    return page.getvalue()
 
 
 def _asset(name: str) -> str:

@@ -92,8 +92,24 @@ class Browser:
             self.call("Input.dispatchKeyEvent", type="keyUp", **event)
             self.value("0")
 
+    def box(self, selector):
+        return self.value(f"document.querySelector({selector!r}).getClientRects()[0].toJSON()")
+
+    def is_on_screen(self, selector):
+        """Whether an element's first line can be seen, with nothing over it or cutting it off."""
+        box = self.box(selector)
+        there = f"document.elementFromPoint({box['x'] + 5}, {box['y'] + 8})"
+        return self.value(f"document.querySelector({selector!r}).contains({there})")
+
+    def back(self):
+        self.value(
+            "await new Promise(done => { addEventListener('popstate', done); history.back() })"
+        )
+
     def click(self, selector):
-        box = self.value(f"document.querySelector({selector!r}).getClientRects()[0].toJSON()")
+        """Scroll to an element, if need be, and click it."""
+        self.value(f"document.querySelector({selector!r}).scrollIntoView({{block: 'nearest'}})")
+        box = self.box(selector)
         self.click_at(box["x"] + box["width"] / 2, box["y"] + box["height"] / 2)
 
     def click_at(self, x, y):

@@ -1,8 +1,6 @@
-// The four cards: what boot costs, what is due, what tripwires cost, and what is broken.
+// The four cards: what boot costs, what is due for review, the gotchas, and what is broken.
 
-const sum = (items, key) => items.reduce((total, item) => total + item[key], 0);
-const percent = (share) => (share > 0 && share < 0.01 ? "<1%" : `${Math.round(100 * share)}%`);
-const due = new Set(data.due.map((place) => nodes[place]));
+const due = new Set(data.due.map((index) => nodes[index]));
 
 function card(id, title, summary, items, rowOf, ifEmpty) {
   const heading = element("h2", "", title, span("quiet", summary));
@@ -10,43 +8,68 @@ function card(id, title, summary, items, rowOf, ifEmpty) {
   return Object.assign(element("section", "", heading, content), { id });
 }
 
-const levelOf = (share) => (share > 1 ? "error" : share > 0.8 ? "warning" : "");
-
-function bootRow(file) {
-  const used = file.cap ? ` · ${percent(file.used)} of ${file.cap}` : "";
-  const filled = span(levelOf(file.used) || "fine");
-  filled.style.width = `${Math.min(100, 100 * file.used)}%`;
-  const cost = span("quiet", `≈${number(file.tokens)}${used}`);
-  const bar = file.cap && span("bar under", filled);
-  return row(byPath.get(file.path), span("", file.path), cost, bar);
+function levelOf(used) {
+  if (used > 1) return "error";
+  return used > 0.8 ? "warning" : "";
 }
 
-function rentRow(node) {
-  const cost = `≈${node.rent}${due.has(node) ? ", and due" : ""}`;
-  return nodeRow(node, span(due.has(node) ? "warning" : "", cost), `if ${node.trigger}`);
+function bootFileRow(file) {
+  const cells = [span("", file.path), span("quiet", tokensOf(file.tokens))];
+  if (!file.share) return row(file, ...cells);
+  const filled = span(levelOf(file.used) || "fine");
+  filled.style.width = `${Math.min(100, 100 * file.used)}%`;
+  const share = span("quiet share", span(levelOf(file.used), file.share));
+  return row(file, ...cells, span("under gauge", span("bar", filled), share));
+}
+
+function hostRow({ name, tokens, files }) {
+  return row(null, span("", name), span("quiet", tokensOf(tokens)), span("quiet under", files));
+}
+
+function bootCard() {
+  const { tokens, used, share, files, hosts } = data.boot;
+  const cost = span(levelOf(used), tokensOf(tokens), share && `, ${share}`);
+  const [items, rowOf] = hosts.length ? [hosts, hostRow] : [files, bootFileRow];
+  return card("boot", "Boot", cost, items, rowOf, "Nothing here is loaded in every session.");
+}
+
+function reviewCard() {
+  const dueRow = (node) => nodeRow(node, `unread since ${node.since}`, "");
+  const noneDue = hasUse ? "No node has gone unread for too long." : `${NO_USE}.`;
+  const ifEmpty = data.notices.join("; ") || noneDue;
+  return card("due", "Review queue", `${number(due.size)} due`, [...due], dueRow, ifEmpty);
+}
+
+function gotchaRow(node) {
+  const { trigger, match, fired } = node.gotcha;
+  const facts = [fired && `fired ${number(fired)}×`, node.rent && tokensOf(node.rent)];
+  const aside = span("", facts.filter(Boolean).join(" · "), due.has(node) && span("warning", " · due"));
+  return nodeRow(node, aside, trigger ? `if ${trigger}` : match.join(", "));
+}
+
+// Those that are due come first, then those that fire most, then those that cost most.
+function gotchaCard() {
+  const gotchas = nodes.filter((node) => node.gotcha && !node.supersededBy);
+  gotchas.sort(
+    (a, b) => due.has(b) - due.has(a) || b.gotcha.fired - a.gotcha.fired || b.rent - a.rent,
+  );
+  const fired = gotchas.reduce((total, node) => total + node.gotcha.fired, 0);
+  const summary = gotchas.length ? `fired ${counted(fired, "time")}` : "";
+  return card("gotchas", "Gotchas", summary, gotchas, gotchaRow, "There are no gotchas.");
 }
 
 function findingRow(finding) {
   const place = span("", `${finding.path}:${finding.line}`);
-  const said = span("quiet under", `${finding.message}; ${finding.cure}`);
-  return row(byPath.get(finding.path), place, span(finding.level, finding.law), said);
+  return row(finding, place, span(finding.level, finding.law), span("quiet under", wordsOf(finding)));
+}
+
+function findingsCard() {
+  const errors = data.findings.filter((finding) => finding.level === "error").length;
+  const warnings = counted(data.findings.length - errors, "warning");
+  const summary = span("", span(errors ? "error" : "", counted(errors, "error")), `, ${warnings}`);
+  return card("findings", "Findings", summary, data.findings, findingRow, "Nothing is wrong.");
 }
 
 function showCards() {
-  const share = data.bootShare ? `, ${percent(data.bootShare)} of its cap` : "";
-  const cost = span(levelOf(data.bootShare), `≈${counted(data.bootTokens, "token")}${share}`);
-  const armed = nodes.filter((node) => node.rent);
-  armed.sort((a, b) => due.has(b) - due.has(a) || b.rent - a.rent);
-  const rent = `≈${counted(sum(armed, "rent"), "token")} a boot`;
-  const errors = data.findings.filter((one) => one.level === "error").length;
-  const warnings = counted(data.findings.length - errors, "warning");
-  const broken = span("", span(errors ? "error" : "", counted(errors, "error")), `, ${warnings}`);
-  const dueRow = (node) => nodeRow(node, `since ${node.since}`, "");
-  const noneDue = data.notices.join("; ") || "No node has been silent for too long.";
-  byId("cards").append(
-    card("boot", "Boot", cost, data.boot, bootRow, "Nothing here is always loaded."),
-    card("due", "Review queue", `${number(due.size)} silent`, [...due], dueRow, noneDue),
-    card("rent", "Tripwire rent", rent, armed, rentRow, "No gotcha has a trigger."),
-    card("findings", "Findings", broken, data.findings, findingRow, "Every law holds."),
-  );
+  byId("cards").append(bootCard(), reviewCard(), gotchaCard(), findingsCard());
 }

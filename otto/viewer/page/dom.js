@@ -4,7 +4,9 @@
 const byId = (id) => document.getElementById(id);
 const data = JSON.parse(byId("data").textContent);
 const nodes = data.nodes;
-const byPath = new Map(nodes.map((node) => [node.path, node]));
+// What the reader can open: the nodes, and the parts of boot that Otto generates.
+const byPath = new Map([...data.generated, ...nodes].map((page) => [page.path, page]));
+const hasUse = nodes.some((node) => node.heat || node.isRead);
 const ROWS = 100;
 
 const namesakes = new Map();
@@ -25,7 +27,25 @@ const ranked = [...nodes].sort(
 
 const number = (count) => count.toLocaleString("en");
 const counted = (count, noun) => `${number(count)} ${noun}${count === 1 ? "" : "s"}`;
-const hashOf = (node) => `#${encodeURIComponent(node.path)}`;
+const tokensOf = (count) => `≈${counted(count, "token")}`;
+const heatOf = (node) => (node.heat ? `heat ${node.heat.toFixed(2)}` : "");
+const NO_USE = "No use is on record yet";
+
+// `#PATH` opens a node, `#PATH:12` at a line, and `#PATH/setup` at a heading.
+function hashOf({ path, line, anchor }) {
+  const hash = `#${encodeURIComponent(path)}`;
+  if (line) return `${hash}:${line}`;
+  return anchor ? `${hash}/${encodeURIComponent(anchor)}` : hash;
+}
+
+function placeOf(hash) {
+  const [, path, line, anchor] = /^#?(.*?)(?::(\d+)|\/([^/.]*))?$/s.exec(hash);
+  try {
+    return { path: decodeURIComponent(path), line: +line, anchor: decodeURIComponent(anchor ?? "") };
+  } catch {
+    return { path }; // a `%` that is no escape
+  }
+}
 
 function element(tag, className, ...children) {
   const made = Object.assign(document.createElement(tag), { className });
@@ -36,14 +56,15 @@ function element(tag, className, ...children) {
 const span = (className, ...children) => element("span", className, ...children);
 const dot = (tier) => span(`dot ${tier}`);
 
-function linkTo(node, className, ...children) {
-  return Object.assign(element("a", className, ...children), { href: hashOf(node) });
+function linkTo(place, className, ...children) {
+  return Object.assign(element("a", className, ...children), { href: hashOf(place) });
 }
 
-// A line of a list, which opens its node if it has one.
-function row(node, ...cells) {
-  const line = node ? linkTo(node, "row", ...cells) : span("row", ...cells);
-  return Object.assign(line, { title: node?.description ?? "" });
+// A line of a list, which opens a place if the page has it.
+function row(place, ...cells) {
+  const page = byPath.get(place?.path);
+  const line = page ? linkTo(place, "row", ...cells) : span("row", ...cells);
+  return Object.assign(line, { title: page?.description ?? "" });
 }
 
 function nodeRow(node, aside = "", under = node.description) {
@@ -64,9 +85,9 @@ function fill(list, items, rowOf, from = 0) {
     };
     rows.push(more);
   }
-  rows.forEach((one, at) => (one.tabIndex = from + at ? -1 : 0));
+  rows.forEach((line, index) => (line.tabIndex = from + index === 0 ? 0 : -1));
   if (!from) list.replaceChildren();
-  list.append(...rows.map((one) => element("li", "", one)));
+  list.append(...rows.map((line) => element("li", "", line)));
   return list;
 }
 

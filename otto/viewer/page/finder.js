@@ -14,7 +14,7 @@ function fitOf(node, words) {
   node.folded ??= [
     node.name,
     node.description,
-    node.path + node.spans.map((one) => one[1]).join(""),
+    [node.path, node.frontmatter, ...JSON.parse(node.body).map(textOf)].join(" "),
   ].map(folded);
   if (node.folded[0] === words.join(" ")) return 4;
   const holds = (depth) =>
@@ -29,9 +29,10 @@ function find() {
     const fits = new Map(found.map((node) => [node, fitOf(node, words)]));
     found = found.filter((node) => fits.get(node)).sort((a, b) => fits.get(b) - fits.get(a));
   }
+  if (byId("by-heat").ariaPressed === "true") found.sort((a, b) => b.heat - a.heat);
   const some = found.length < nodes.length ? `${number(found.length)} of ` : "";
   byId("count").textContent = some + counted(nodes.length, "node");
-  fill(byId("found"), found, (node) => nodeRow(node, node.heat ? node.heat.toFixed(2) : ""));
+  fill(byId("found"), found, (node) => nodeRow(node, heatOf(node)));
   byId("found").scrollTop = 0;
   map.found = new Set(found);
   markOpen();
@@ -42,6 +43,16 @@ function markOpen() {
     link.ariaCurrent = map.open && link.hash === hashOf(map.open) ? "true" : null;
   }
   redraw();
+}
+
+function showOrder() {
+  const button = byId("by-heat");
+  button.disabled = !hasUse;
+  button.title = hasUse ? "Heat is how much, and how lately, a node was used" : NO_USE;
+  button.onclick = () => {
+    button.ariaPressed = button.ariaPressed !== "true";
+    find();
+  };
 }
 
 function showTiers() {

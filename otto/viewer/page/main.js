@@ -1,13 +1,4 @@
-// Keys, the address bar and the theme. The open node is in the address, so Back and reload work.
-
-function openAddressed() {
-  const node = nodes.find((one) => hashOf(one) === location.hash) ?? ranked[0];
-  if (!node)
-    return byId("reader").replaceChildren(element("p", "quiet", "There are no nodes here."));
-  showNode(node);
-  map.open = node;
-  markOpen();
-}
+// The keys, the theme, and the start.
 
 function actionOf({ key, target }) {
   const [filter, first] = [byId("filter"), byId("found").querySelector("a")];
@@ -50,13 +41,11 @@ byId("filter").oninput = find;
 byId("theme").onclick = switchTheme;
 systemDark.onchange = redraw;
 document.onkeydown = onKey;
-window.onhashchange = () => {
-  openAddressed();
-  byId("reader").focus();
-};
+byId("legend").textContent = hasUse ? "Colour is tier, size is heat" : `Colour is tier. ${NO_USE}`;
 place();
 showCards();
 showTiers();
+showOrder();
 watchMap();
 find();
-openAddressed();
+watchAddress();

@@ -2,8 +2,16 @@
 
 const canvas = byId("map");
 const pen = canvas.getContext("2d");
-const map = { x: 0, y: 0, zoom: 1, open: null, hovered: null, found: new Set(nodes), frame: 0 };
-const MOST_LABELS = 80;
+const map = {
+  x: 0,
+  y: 0,
+  zoom: 1,
+  open: null,
+  hovered: null,
+  found: new Set(nodes),
+  labels: [], // the box of each label that is drawn
+  frame: 0,
+};
 
 function radiusOf(node) {
   const unit = Math.min(5.5, Math.max(0.8, 0.26 * SPACING * map.zoom));
@@ -59,10 +67,7 @@ function draw() {
   drawNodes(lit, 1, lit.length <= MOST_RELAXED ? 3 : 0);
   drawLinks(focus, ["links", "backlinks"], colourOf("ink"), 0.6);
   for (const node of focus) pen.stroke(circle(node, radiusOf(node) + 4));
-  const near = focus.flatMap((node) => [...node.links, ...node.backlinks]).slice(0, MOST_LABELS);
-  const hottest = lit.length <= MOST_RELAXED ? [...lit].sort((a, b) => b.heat - a.heat) : [];
-  const dots = hottest.map((node) => ({ x: node.spot[0], y: node.spot[1] + 4, half: 0, node }));
-  drawLabels(new Set([...focus, ...near, ...hottest.slice(0, MOST_LABELS)]), dots, focus, width);
+  drawLabels(lit);
 }
 
 function circle(node, radius) {
@@ -90,27 +95,4 @@ function drawLinks(some, directions, strokeStyle, globalAlpha) {
     }
   }
   pen.stroke();
-}
-
-// In order of importance, each under its node or over it. One that would cover another label, or
-// one of the `dots`, is left out unless its node is in `focus`.
-function drawLabels(some, dots, focus, room) {
-  Object.assign(pen, { font: `12px ${getComputedStyle(canvas).fontFamily}`, textAlign: "center" });
-  pen.globalAlpha = 1;
-  const [ink, paper, taken] = [colourOf("ink"), colourOf("panel"), []];
-  for (const node of some) {
-    const text = node.label.length > 28 ? `${node.label.slice(0, 27)}…` : node.label;
-    const half = pen.measureText(text).width / 2 + 4;
-    const x = Math.min(Math.max(node.spot[0], half), room - half);
-    const heights = [node.spot[1] + radiusOf(node) + 18, node.spot[1] - radiusOf(node) - 10];
-    const covers = (y, box) => Math.abs(box.x - x) < box.half + half && Math.abs(box.y - y) < 15;
-    const isFree = (y) => ![...taken, ...dots].some((box) => box.node !== node && covers(y, box));
-    const y = heights.find(isFree) ?? (focus.includes(node) && heights[0]);
-    if (!y || Math.abs(x - node.spot[0]) > half) continue;
-    taken.push({ x, y, half });
-    pen.fillStyle = paper;
-    pen.fillRect(x - half + 1, y - 11, 2 * half - 2, 14);
-    pen.fillStyle = ink;
-    pen.fillText(text, x, y);
-  }
 }

@@ -1,6 +1,11 @@
 // Panning, zooming and pointing on the map.
 
+// The node whose label is at a point, or else the nearest one, if it is near.
 function nodeAt({ offsetX, offsetY }) {
+  const label = map.labels.find(
+    ({ x, y, half }) => Math.abs(offsetX - x) <= half && Math.abs(offsetY - y) <= LABEL_HEIGHT / 2,
+  );
+  if (label) return label.node;
   let [best, least] = [null, 8];
   for (const node of map.found) {
     const gap = Math.hypot(node.spot[0] - offsetX, node.spot[1] - offsetY) - radiusOf(node);
@@ -13,6 +18,14 @@ function pan(right, down) {
   map.x += right / map.zoom;
   map.y += down / map.zoom;
   redraw();
+}
+
+// Brings a node to the middle of the map, unless it is in view.
+function panTo(node) {
+  const [right, down] = [(node.x - map.x) * map.zoom, (node.y - map.y) * map.zoom];
+  const isInView =
+    Math.abs(right) < canvas.clientWidth / 2 - 10 && Math.abs(down) < canvas.clientHeight / 2 - 10;
+  if (!isInView) pan(right, down);
 }
 
 // About a point, which is given from the centre.
@@ -55,7 +68,7 @@ function watchMap() {
   };
   canvas.onclick = (event) => {
     const node = dragged < 5 && nodeAt(event);
-    if (node) location.hash = hashOf(node);
+    if (node) go(hashOf(node));
   };
   new ResizeObserver(fit).observe(canvas);
 }

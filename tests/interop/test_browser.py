@@ -76,7 +76,7 @@ def test_markup_stays_text_everywhere(page, graph):
     page.press("/", *"onerror", "Enter")
     assert found(page) == [opened(page)] == [page.texts("#reader > p")[0]] == [MARKUP]
     assert page.texts(".body :is(p:first-child, h3, code)") == [MARKUP] * 3
-    assert page.texts(".body a") == [] and "x (javascript:ran=1)" in page.texts(".body p")[0]
+    assert page.texts(".body a") == [] and "x (javascript:ran=1)" in page.texts(".body p")[1]
     assert page.texts("#gotchas .under") == [f"if {MARKUP}"]
     assert page.value("[window.ran, document.images.length, document.scripts.length]") == [
         None,

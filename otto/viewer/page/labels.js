@@ -20,7 +20,7 @@ function drawLabels(visible) {
   wanted.push(map.hovered, ...neighboursOf(map.hovered));
 
   Object.assign(pen, { font: `12px ${getComputedStyle(canvas).fontFamily}`, textAlign: "center" });
-  const dots = uncovered.map((node) => ({ x: node.spot[0], y: node.spot[1], half: 0, node }));
+  const dots = uncovered.map((node) => ({ x: node.spot[0], y: node.spot[1], half: 3, node }));
   map.labels = [];
   for (const node of new Set(wanted.filter(Boolean))) {
     const taken = [...map.labels, ...dots.filter((dot) => dot.node !== node)];
@@ -39,8 +39,9 @@ function placeLabel(node, taken, furthestRow) {
   for (let row = 0; row <= furthestRow; row++) {
     const distance = radiusOf(node) + 14 + row * LABEL_HEIGHT;
     for (const y of [node.spot[1] + distance, node.spot[1] - distance]) {
+      const reach = (box) => (box.text ? LABEL_HEIGHT : LABEL_HEIGHT / 2 + radiusOf(box.node));
       const covers = (box) =>
-        Math.abs(box.x - x) < box.half + half && Math.abs(box.y - y) < LABEL_HEIGHT;
+        Math.abs(box.x - x) < box.half + half && Math.abs(box.y - y) < reach(box);
       if (!taken.some(covers)) return { node, text, x, y, half, isApart: row > 0 };
     }
   }

@@ -27,7 +27,7 @@ function fit() {
   };
   const [[x, width], [y, height]] = [extent("x"), extent("y")];
   const margin = nodes.length > MOST_RELAXED ? 30 : 100; // for labels
-  const zooms = [(canvas.clientWidth - margin) / width, (canvas.clientHeight - 50) / height];
+  const zooms = [(canvas.clientWidth - margin) / width, (canvas.clientHeight - 100) / height];
   Object.assign(map, { x, y, zoom: Math.max(0.001, Math.min(...zooms, 5)) });
   redraw();
 }

@@ -86,12 +86,45 @@ def test_commands_run(page, shell):
                 assert done.returncode in (0, 1 if is_messy else 0), (line, done.stdout)
 
 
-@pytest.mark.parametrize("page", pages_with("console"))
-def test_a_terminal_shows_what_the_manual_does(page, shell):
+def fits(shown, printed):
+    """Whether a page shows what was printed. `…` is any text, and alone on a line any lines."""
+    pattern = ""
+    for line in shown.splitlines():
+        pieces = map(re.escape, line.split("…"))
+        pattern += r"(?:.*\n)*?" if line == "…" else ".*".join(pieces) + "\n"
+    return bool(re.fullmatch(pattern, printed))
+
+
+def test_the_tutorial_prints_what_it_shows(shell, tmp_path, monkeypatch):
+    """A command goes on in the lines that are indented by four spaces."""
+    for role in ("AUTHOR", "COMMITTER"):
+        monkeypatch.setenv(f"GIT_{role}_NAME", "Test")
+        monkeypatch.setenv(f"GIT_{role}_EMAIL", "test@example.invalid")
+    monkeypatch.chdir(tmp_path)
+    terminal = "".join(blocks(PROJECT / "docs/tutorial.md", "console"))
+    steps = re.findall(r"(?m)^\$ (.*\n(?:    .*\n)*)((?:[^$].*\n)*)", terminal)
+    assert len(steps) > 20
+    for command, shown in steps:
+        done = shell(command)
+        assert fits(shown, done.stdout), (command, done.stdout)
+        assert done.returncode == (1 if shown.startswith("read [[") else 0), command
+        if command.endswith("cd shop\n"):
+            monkeypatch.chdir("shop")
+    assert shell("otto validate --check --strict && git status --short").stdout.endswith("sound\n")
+
+
+def test_the_hook_answers_as_the_readme_shows(shell):
     shutil.copytree("example", "memory")
-    for block in blocks(page, "console"):
-        for line, shown in re.findall(r"(?m)^\$ (.*)\n((?:[^$].*\n)*)", block):
-            assert shell(line).stdout == shown
+    (session,) = blocks(PROJECT / "README.md", "text")
+    calls = re.findall(r"(?m)^agent runs: (.*)\n((?:    .*\n|\n)*)", session)
+    assert len(calls) == 3
+    for number, (command, shown) in enumerate(calls):
+        event = {"hook_event_name": "PreToolUse", "session_id": str(number), "tool_name": "Bash"}
+        event["tool_input"] = {"command": command}
+        answer = shell(f"echo {shlex.quote(json.dumps(event))} | otto hook claude-code").stdout
+        if answer:
+            answer = json.loads(answer)["hookSpecificOutput"]["permissionDecisionReason"] + "\n"
+        assert fits(textwrap.dedent(shown), answer), answer
 
 
 @pytest.mark.parametrize("page", [page for page in pages_with("python") if page.id != ARCHITECTURE])

@@ -18,7 +18,7 @@ _ALLOWANCES = [field for field in Config._fields if field.endswith("_cap")] + ["
 def episode_rewritten(context: LawContext) -> Iterator[Breach]:
     """With `--base`: no episode's body has lost text.
 
-    The past is evidence. Adding to an episode, moving it whole to the archive, and mending a link,
+    The past is evidence. Adding to an episode, moving it whole to the archive, and fixing a link,
     a secret or a conflict marker are all fine.
     """
     graph, base = context.graph, context.base
@@ -61,9 +61,9 @@ def _is_kept_elsewhere(graph: Graph, base: Graph, text: str) -> bool:
 
 
 def cap_raised(context: LawContext) -> Iterator[Breach]:
-    """With `--base`: no cap went up, and no law was eased.
+    """With `--base`: no cap went up, and no law was relaxed.
 
-    That costs every later session, so it is the operator's decision, and a reviewer should see it.
+    That costs every later session, so a person should decide it, in review.
     """
     if context.base and context.base.by_path:
         for key, change in _easings(context.base.config, context.config):

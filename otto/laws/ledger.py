@@ -21,10 +21,10 @@ _DIVERGED = (
 
 
 def ledger_altered(context: LawContext) -> Iterator[Breach]:
-    """No sealed block has changed, moved or vanished, and a ledger has one line of history.
+    """No sealed block has changed, moved or vanished, and a ledger's chain does not fork.
 
     A claim that can be reworded afterwards proves nothing. With `--base`, every block that was
-    sealed at the base must still be there, which also exposes a chain that was made anew.
+    sealed at the base must still be there, which also exposes a chain that was rebuilt.
     """
     graph = context.graph
     for node in context.tier("ledger"):

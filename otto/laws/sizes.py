@@ -28,7 +28,7 @@ class Measure(NamedTuple):
 def core_missing(context: LawContext) -> Iterator[Breach]:
     """A graph has a core, `_CORE.md`.
 
-    Without it an agent wakes knowing nothing, not even that it has a memory. Otto writes nothing
+    Without it an agent starts knowing nothing, not even that it has a memory. Otto writes nothing
     in such a folder, since it may be the wrong one.
     """
     if not context.graph.tier("core"):
@@ -96,7 +96,7 @@ def tripwire_cap(context: LawContext) -> Iterator[Breach]:
 
 
 def boot_cap(context: LawContext) -> Iterator[Breach]:
-    """All that every boot loads, as boot frames it, is within `bootByteCap`.
+    """The boot text, with the lines that name its files, is within `bootByteCap`.
 
     Many files that are each under their own cap can still fill a prompt.
     """

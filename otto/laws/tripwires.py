@@ -20,7 +20,7 @@ _COMPLAINTS = {
 def trigger_missing(context: LawContext) -> Iterator[Breach]:
     """Every gotcha has a `trigger:`, or says `trigger: none`.
 
-    Without a tripwire, a gotcha is found only after its trap has sprung again.
+    Without a tripwire, a gotcha is found only after the mistake is made again.
     """
     for node in context.without_key("gotcha", "trigger"):
         is_active = node.path not in context.graph.successors
@@ -32,8 +32,8 @@ def trigger_missing(context: LawContext) -> Iterator[Breach]:
 def trigger_example(context: LawContext) -> Iterator[Breach]:
     """A gotcha fires on each of its `fires_on` examples, and on none of its `quiet_on` ones.
 
-    A tripwire is code, and one that is not tested fails when it is needed. The examples of a
-    gotcha that has been stood down are not tried.
+    A tripwire is code, and one that is not tested fails when it is needed. The examples of a gotcha
+    are not tried after `otto review NAME stand-down`.
     """
     for key in _COMPLAINTS:
         for node in context.with_key(key):

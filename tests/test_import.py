@@ -256,7 +256,7 @@ def test_the_command_starts_a_graph_and_a_dry_run_does_not(tmp_path):
     assert ("+++ b/_CORE.md" in dry, target.exists()) == (True, False)
     out = otto("import", source, "--dir", target).stdout
     assert re.search(r"memory/servers.md +→ +notes/servers.md +unfiled\n", out)
-    assert re.search(r"\nboot: ≈\d+ tokens before, ≈\d+ after\nto judge: ", out)
+    assert re.search(r"\n.*: ≈\d+ tokens from the source, ≈\d+ from Otto\nto judge: ", out)
     assert Memory(target).validate(check=True).ok
 
 

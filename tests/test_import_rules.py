@@ -345,8 +345,30 @@ def test_names_have_no_invisible_marks_and_code_makes_no_node(project, graph):
 
 def test_the_report_says_first_what_no_longer_loads(project, graph):
     out = otto("import", project.write("CLAUDE.md", large()) / "CLAUDE.md", "--dir", graph).stdout
-    assert out.startswith("no longer loads")
-    assert out.index("Area 7") < out.index("\nimported ") < out.index("\nboot: ")
+    assert out.startswith("These sections are now read on demand")
+    assert out.index("Area 7") < out.index("\nimported ") < out.index("\nloaded in every")
+
+
+def test_the_report_marks_the_rules_that_did_not_fit(project, graph):
+    rules = [f"## Rules {n}\n\n" + f"Never skip step {n} of the release.\n" * 90 for n in range(4)]
+    out = otto("import", project.write("CLAUDE.md", large(*rules)) / "CLAUDE.md", "--dir", graph)
+    marked = re.findall(r"→  (\S+) +\(has rules\)", out.stdout)
+    assert marked and all(name.startswith("rules-") for name in marked)
+
+
+def test_the_line_that_replaces_the_source_leads_to_the_whole_core(project):
+    project.write("CLAUDE.md", large("See @README.md\n")).write("README.md", "About.")
+    project.write("AGENTS.md", "Be brief.").write(".cursor/rules/a.mdc", "---\nglobs: a\n---\nA.")
+    out = otto("import", "CLAUDE.md", "--dir", "memory", cwd=project).stdout
+    assert out.endswith(
+        "Your agent still loads CLAUDE.md. After `otto install`, replace what was imported with:\n"
+        "  If the rules were not loaded, read memory/_CORE.md, memory/notes/claude-overview.md,"
+        " memory/notes/readme-overview.md, memory/notes/when-to-read.md."
+        " memory/GRAPH.md lists the other notes.\n"
+    )
+    second = Memory(project / "memory").import_(project / "AGENTS.md", arm=True)
+    assert (second.to_trim, second.left_behind) == (["AGENTS.md"], [])
+    assert second.notices[-1].startswith("--arm found no new rule")
 
 
 def test_an_import_from_claude_code_says_that_auto_memory_goes_on(tmp_path, graph):

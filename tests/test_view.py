@@ -68,7 +68,7 @@ def test_the_figures_are_those_of_status_and_of_validate_check(graph):
     for file in data["boot"]["files"]:
         assert re.search(f"{file['path']} +≈{file['tokens']:,} tokens *{file['share'][:3]}", status)
     assert f"≈{data['boot']['tokens']:,} tokens" in status
-    assert f"{data['boot']['share'][:3]} of bootByteCap" in status
+    assert f"{data['boot']['share'][:3]} of the 40,000 allowed" in status
     findings = graph.memory.validate(check=True).findings
     assert data["findings"] == [finding._asdict() for finding in findings]
     assert {finding.law for finding in findings} == {"dangling-link", "outdated-index"}

@@ -165,6 +165,28 @@ def test_status_shows_each_host_its_command_and_its_last_run(project, graph, mon
     assert "the hooks of cursor cannot find otto" in graph.memory.status().todo[-1]
 
 
+def test_status_says_when_boot_is_too_long_for_a_wired_hosts_hook(project, graph):
+    graph.add("_CORE.md", "word " * 2100, name="core").memory.validate()
+    install(project, "codex")
+    assert graph.memory.status().todo == []
+    install(project, "claude-code")
+    (task,) = graph.memory.status().todo
+    assert "too long for a hook of claude-code (9,900 characters), so" in task
+
+
+@pytest.mark.parametrize(("ignored", "is_said"), [("*.json", True), ("memory/\n.*", False)])
+def test_a_settings_file_that_git_would_leave_out_is_named(tmp_path, ignored, is_said):
+    """A memory that is ignored as a whole is private on purpose."""
+    commit(Folder(tmp_path).write(".gitignore", ignored))
+    cure = "run `git add -f memory/graph.config.json`"
+    assert (cure in otto("init", cwd=tmp_path).stderr) == is_said
+    assert (cure in otto("status", cwd=tmp_path).stdout) == is_said
+    assert "git add -f .codex/hooks.json" in otto("install", "codex", cwd=tmp_path).stderr
+    git(tmp_path, "add", "-f", "memory/graph.config.json", ".codex/hooks.json")
+    assert "git ignores" not in otto("status", cwd=tmp_path).stdout
+    assert "git ignores" not in otto("install", "codex", cwd=tmp_path).stderr
+
+
 # Keeping what is not Otto's
 
 COMMENTED = """\

@@ -19,7 +19,7 @@ _PACKAGES = ("otto.commands", "otto.cli.commands")
 _FLAG = r"(?s)--?[A-Za-z][\w-]*(?:=.*)?"
 _HELP_FLAGS = ("-h", "--help")
 _VERSION_LINE = f"otto {__version__}\n"
-_EVERYDAY = ("init", "import", "install", "new", "search", "validate")
+_EVERYDAY = ("init", "import", "install", "new", "search", "validate", "status")
 _OVERVIEW = """\
 Otto keeps an agent's memory as a folder of linked markdown files.
 The folder is called a graph, and each file in it a node.
@@ -29,7 +29,7 @@ usage: otto COMMAND [options]
 {commands}
 examples:
   otto init                                 start a memory in ./memory
-  otto import CLAUDE.md --dir memory        or start from the instructions that you have
+  otto import CLAUDE.md --arm               copy in the instructions that you have
   otto install claude-code                  give it to your agent in every session
   otto validate . --layout instructions     only check CLAUDE.md or AGENTS.md, with no memory
 

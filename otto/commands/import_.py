@@ -6,33 +6,36 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from otto import files
+from otto.catalog.node import stem_of
+from otto.catalog.rule_files import RULE_FOLDERS
 from otto.commands.common.arguments import DRY_RUN, argument, switch
 from otto.commands.common.command import Command, Located
-from otto.commands.common.formatting import table
+from otto.commands.common.formatting import path_prefix, table
 from otto.commands.common.workspace import Workspace
 from otto.edits.importing.files import LeftBehind
 from otto.edits.importing.guards import Offer
+from otto.edits.importing.instructions import is_instruction_file
 from otto.edits.importing.plan import Placed, Unloaded, plan_import
 from otto.edits.importing.source import ImportSource, open_source
 from otto.errors import OttoError
 from otto.graph.graph import Graph
 from otto.graph.loader import GraphLoader
 from otto.layouts import LAYOUTS
-from otto.layouts.paths import CORE
-from otto.operations.booting import Cost, boot_cost, text_cost
+from otto.layouts.paths import CORE, INDEX
+from otto.operations.booting import Cost, boot_cost, payload_of, text_cost
 from otto.operations.starting import add_files, new_folder
 from otto.operations.writing import writing
 from otto.render.starter import ATTRIBUTES, MERGE_RULES
 from otto.store.generated import encode
 from otto.text.dates import clock
 from otto.text.display import counted, listed, printable, shorten
+from otto.wiring.report import overflow_notices
 
 _MOST_ROWS = 40
 _MOST_UNLOADED = 200
-_HOOK_TOKENS = 2400
-_OVER_HOOK = (
-    f"the always-loaded text is over the ≈{_HOOK_TOKENS:,} tokens that a hook of Claude Code or"
-    " Codex may give, so there the agent gets the first part and is told to read the rest"
+_NOTHING_ARMED = (
+    "--arm found no new rule that plainly forbids a command, such as: Never run `X`;"
+    " to stop one, use `otto new gotcha NAME --match GLOB`"
 )
 
 
@@ -41,6 +44,7 @@ class Imported(NamedTuple):
 
     `boot_before` is what the source loaded at every start, and `boot_after` what the graph loads.
     `unloaded` is the text that no longer loads, and `offers` the commands that it forbids.
+    `to_trim` are the imported files that a host goes on loading, and `core` the graph's core files.
     """
 
     layout: str
@@ -55,6 +59,8 @@ class Imported(NamedTuple):
     unloaded: Sequence[Unloaded] = ()
     left_behind: Sequence[LeftBehind] = ()
     offers: Sequence[Offer] = ()
+    to_trim: Sequence[str] = ()
+    core: Sequence[str] = ()
 
 
 def run(
@@ -75,21 +81,23 @@ def _import_into(loader: GraphLoader, source: ImportSource, arm: bool, dry_run: 
     with writing(loader, dry_run, needs_core=False) as writer:
         draft = writer.draft(f"import {source.name}", needs_core=False)
         report = plan_import(draft, source, arm)
-        boot_after = boot_cost(draft.after())
+        after = draft.after()
+        boot = payload_of(after).text
         result = writer.commit(draft, guarded=False)
     if CORE in result.written and not dry_run:
         add_files(root, {ATTRIBUTES: encode(MERGE_RULES)})
     notices = list(result.notices)
     if source.graph.layout.import_notice:
         notices.append(source.graph.layout.import_notice)
-    if boot_after.tokens > _HOOK_TOKENS:
-        notices.append(_OVER_HOOK)
+    notices += overflow_notices(boot)
+    if arm and not report.offers:
+        notices.append(_NOTHING_ARMED)
     return Imported(
         layout=source.graph.layout.name,
         placed=report.placed,
         judgment=report.judgment,
         boot_before=_cost_of_source(source),
-        boot_after=boot_after,
+        boot_after=text_cost(boot),
         written=result.written,
         dry_run=dry_run,
         diff=result.diff,
@@ -97,6 +105,8 @@ def _import_into(loader: GraphLoader, source: ImportSource, arm: bool, dry_run: 
         unloaded=report.unloaded,
         left_behind=report.left_behind,
         offers=report.offers,
+        to_trim=_files_to_trim(source),
+        core=[node.path for node in after.always_loaded if node.tier == "core"],
     )
 
 
@@ -115,6 +125,13 @@ def _cost_of_source(source: ImportSource) -> Cost:
     return Cost(boot.bytes + instructions.bytes, boot.tokens + instructions.tokens)
 
 
+def _files_to_trim(source: ImportSource) -> list[str]:
+    """The instruction and rule files that a host always loads, but not the docs they include."""
+    rule_folders = tuple(folder.path for folder in RULE_FOLDERS)
+    paths = [file.node.path for file in source.files if file.is_loaded]
+    return [path for path in paths if is_instruction_file(path) or path.startswith(rule_folders)]
+
+
 def _require_apart(folder: str, source: Graph) -> None:
     """Refuse a target that holds the source, or whose files the source would read as its own."""
     root = os.path.realpath(folder)
@@ -130,29 +147,44 @@ def _format_text(result: Imported, memory: Located) -> Iterator[str]:
     yield result.diff
     yield from _unloaded_lines(result.unloaded)
     yield from _left_behind_lines(result.left_behind)
-    rows = [[item.source, "→", item.path, item.tier] for item in result.placed[:_MOST_ROWS]]
-    yield from table(rows, "<<<<", total=len(result.placed))
+    listed_above = {item.name for item in result.unloaded}
+    placed = [item for item in result.placed if stem_of(item.path) not in listed_above]
+    rows = [[item.source, "→", item.path, item.tier] for item in placed[:_MOST_ROWS]]
+    yield from table(rows, "<<<<", total=len(placed))
     counts = Counter(item.tier for item in result.placed)
     tiers = ", ".join(f"{count:,} {tier}" for tier, count in counts.items())
     verb = "would import" if result.dry_run else "imported"
     size = counted(len(result.placed), "node")
     yield f"{verb} {size} ({result.layout}): {tiers or 'all is here already'}\n"
-    yield f"boot: ≈{result.boot_before.tokens:,} tokens before, "
-    yield f"≈{result.boot_after.tokens:,} after\n"
+    yield f"loaded in every session: ≈{result.boot_before.tokens:,} tokens from the source, "
+    yield f"≈{result.boot_after.tokens:,} from Otto\n"
     for item in result.judgment:
         yield f"to judge: {item}\n"
     for offer in result.offers:
         yield _offer_line(offer, result.dry_run)
+    if result.to_trim and result.written and not result.dry_run:
+        yield from _trim_lines(result, path_prefix(memory.dir))
+
+
+def _trim_lines(result: Imported, prefix: str) -> Iterator[str]:
+    """What to put in place of the source. It leads even an agent without Otto to every note."""
+    yield f"\nYour agent still loads {listed(result.to_trim)}. "
+    yield "After `otto install`, replace what was imported with:\n"
+    core = ", ".join(prefix + path for path in result.core)
+    yield printable(f"  If the rules were not loaded, read {core}.")
+    yield printable(f" {prefix}{INDEX} lists the other notes.") + "\n"
 
 
 def _unloaded_lines(unloaded: Sequence[Unloaded]) -> Iterator[str]:
     if not unloaded:
         return
-    yield "no longer loads at every start; boot points to it, and "
-    yield "`otto mv NAME --tier core` brings it back:\n"
-    shown = unloaded[:_MOST_UNLOADED]
-    rows = [[item.source, shorten(item.title, 50), "→", item.name] for item in shown]
-    yield from table(rows, "<<<<", total=len(unloaded))
+    yield "These sections are now read on demand, and the core says when. "
+    yield "To load one in every session, run `otto mv NAME --tier core`:\n"
+    rows = []
+    for item in unloaded[:_MOST_UNLOADED]:
+        remark = "(has rules)" if item.has_rules else ""
+        rows.append([item.source, shorten(item.title, 50), "→", item.name, remark])
+    yield from table(rows, "<<<<<", total=len(unloaded))
     yield "\n"
 
 

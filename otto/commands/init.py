@@ -31,6 +31,7 @@ from otto.store.generated import encode
 from otto.store.journal import Change
 from otto.text.dates import clock
 from otto.text.display import printable
+from otto.wiring.machine import is_ignored, unshared_notices
 
 _CHECK_CODE = b'{\n  "checkCode": true\n}\n'
 
@@ -52,6 +53,8 @@ def run(workspace: Workspace, dry_run: bool) -> Started:
         files = _missing_files(Graph(root, now), folder)
         written = list(files) if dry_run else add_files(root, files)
         notices = [] if ATTRIBUTES in files else _merge_rule_notices(root)
+    if CONFIG in written and not dry_run and not is_ignored(root, CORE):
+        notices += unshared_notices(root, written, path_prefix(portable(root)))
     changes = [Change(path, None, data) for path, data in files.items()]
     return Started(
         dir=portable(os.path.realpath(folder)),

@@ -12,7 +12,7 @@ from otto.graph.findings import Finding
 from otto.graph.graph import Graph
 from otto.layouts.instructions import INSTRUCTIONS
 from otto.layouts.native import OTTO
-from otto.layouts.paths import CORE, TIERS
+from otto.layouts.paths import CONFIG, CORE, TIERS
 from otto.layouts.project import covered_folder
 from otto.operations.boot_files import BootFile
 from otto.operations.booting import Cost
@@ -24,7 +24,8 @@ from otto.operations.preconditions import require_core
 from otto.render.starter import placeholders_in
 from otto.text.display import counted, listed, percent, printable
 from otto.usage.verdicts import Usage
-from otto.wiring.report import WiredHost, wired_hosts
+from otto.wiring.machine import is_ignored, unshared_notices
+from otto.wiring.report import WiredHost, overflow_notices, wired_hosts
 
 _MOST_STALE = 10
 
@@ -61,6 +62,8 @@ def run(workspace: Workspace) -> Status:
     require_core(graph)
     overview = overview_of(graph)
     findings, usage = overview.findings, overview.usage
+    todo = [*_tasks(findings, usage), *_setup_tasks(graph, folder), *_host_tasks(hosts)]
+    todo += overflow_notices(overview.payload.text, [host.name for host in hosts])
     return Status(
         dir=portable(graph.root),
         layout=graph.layout.name,
@@ -71,7 +74,7 @@ def run(workspace: Workspace) -> Status:
         boot_cap=graph.config.boot_byte_cap,
         files=overview.files,
         signal=usage.sources,
-        todo=[*_tasks(findings, usage), *_setup_tasks(graph, folder), *_host_tasks(hosts)],
+        todo=todo,
         notices=overview.notices,
         hosts=hosts,
         personal=portable(personal.root) if personal else None,
@@ -95,7 +98,9 @@ def _tasks(findings: list[Finding], usage: Usage) -> Iterator[str]:
 
 
 def _setup_tasks(graph: Graph, folder: str) -> Iterator[str]:
-    """What is left undone in the cores, and breaks no law."""
+    """What is left undone in the cores and the settings, and breaks no law."""
+    if graph.file_text(CONFIG) and not is_ignored(graph.root, CORE):
+        yield from unshared_notices(graph.root, [CONFIG], path_prefix(portable(graph.root)))
     for prefix, home in graph.with_lobes():
         core = printable(prefix + CORE)
         if CORE in home.by_path and placeholders_in(home.text(CORE)):
@@ -146,7 +151,8 @@ def _memory_lines(result: Status) -> Iterator[str]:
         yield f"lobes: {listed(result.lobes)}\n"
     yield f"boot: ≈{result.boot.tokens:,} tokens, {result.boot.bytes:,} bytes"
     if result.layout == OTTO.name:
-        yield f", {percent(result.boot.bytes / max(1, result.boot_cap))} of bootByteCap"
+        share = result.boot.bytes / max(1, result.boot_cap)
+        yield f", {percent(share)} of the {result.boot_cap:,} allowed"
     yield "\n"
     yield from table([_row(file) for file in result.files], "<>><")
     yield f"use is judged by {signal_names(result.signal)}\n"
@@ -173,7 +179,7 @@ def _row(file: BootFile) -> list[str]:
     size = f"≈{file.tokens:,} tokens"
     if file.used is None:
         return [file.path, size, "", ""]
-    return [file.path, size, percent(file.used), f"of {file.cap}"]
+    return [file.path, size, percent(file.used), f"of {file.limit}"]
 
 
 COMMAND = Command(

@@ -43,7 +43,7 @@ what you write here.
 - To stop a harmful command, add `--match "uv run *" --unless "*--frozen*"`, and `--always` if it
   is never right. Try a glob first with `otto replay --match GLOB`.
 - Quote precise claims exactly. Do not record a suggestion as a decision.
-- This memory is private. Write where a secret is kept, never the secret.
+- Others may read this memory. Write where a secret is kept, never the secret.
 
 ## At wrap
 

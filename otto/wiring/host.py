@@ -36,6 +36,7 @@ class Host:
     mute_moments: tuple[str, ...] = ()
     # How much context the host takes whole from a hook, in a unit of `text.lines.measure`.
     room = 10_000_000
+    raised_room = 0  # at a start, if `install` can raise the limit there
     room_unit = "bytes"
     # How long a hook may run: at the end of a session, and at any other moment.
     end_seconds = 30

@@ -60,6 +60,8 @@ def install(host: Host, request: Request, dry_run: bool) -> Written:
         for other in plan.other_graphs(host.local_file, request.root):
             cure = f"`otto install {host.name} --local --remove` takes them out"
             plan.notices.append(f"{host.local_file} has hooks for another graph, {other}; {cure}")
+    if can_share and not plan.is_for_this_machine(host.hooks_file):
+        plan.notices += machine.unshared_notices(plan.project, [host.hooks_file])
     plan.notices += host.notices
     return plan.carry_out(dry_run)
 
@@ -112,6 +114,9 @@ class _Plan:
         """The graphs, besides the one at `root`, that Otto's hooks in a file are for."""
         graphs = {line.graph_from(self.project) for line in self.json(path).our_hooks().values()}
         return sorted(graph for graph in graphs if graph and graph != root)
+
+    def is_for_this_machine(self, path: str) -> bool:
+        return any(line.has_machine_path for line in self.json(path).our_hooks().values())
 
     def server_sharers(self) -> list[str]:
         """The other hosts that are wired here, and read the same MCP entry."""

@@ -56,8 +56,9 @@ class ClaudeCode(Host):
     room_unit = "characters"
     reports_failure_apart = True
     notices = (
-        "Claude Code's auto-memory still loads beside Otto; `otto import` takes it in, and"
-        ' "autoMemoryEnabled": false in the settings turns it off',
+        "Claude Code's auto-memory still loads beside Otto; to keep only one memory, run"
+        " `otto import ~/.claude/projects/PROJECT/memory`, and set"
+        ' "autoMemoryEnabled": false in .claude/settings.json',
     )
 
     def guarded(self, command: str) -> str:
@@ -83,6 +84,7 @@ class Codex(Host):
     }
     tools = {"Bash": SHELL, "apply_patch": EDITOR}
     room = 9_500
+    raised_room = 45_000
     end_seconds = 3
     reports_exit_code = False
     notices = ("Codex runs new hooks only once you trust them in /hooks",)
@@ -91,9 +93,8 @@ class Codex(Host):
         """At a start, raise Codex's limit to fit the largest boot that the default caps allow."""
         if moment not in (START, SUBAGENT):
             return super().handler(moment, command)
-        tokens = 15_000
-        handler = super().handler(moment, f"{command} --room {tokens * 3}")
-        return handler | {"additionalContextLimit": tokens}
+        handler = super().handler(moment, f"{command} --room {self.raised_room}")
+        return handler | {"additionalContextLimit": self.raised_room // 3}  # in tokens
 
 
 class Gemini(Host):

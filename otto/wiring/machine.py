@@ -3,12 +3,15 @@
 from __future__ import annotations
 
 import os
+import shlex
 import shutil
 import sys
+from collections.abc import Iterable
 
 from otto.git import run_git
 from otto.store import disk
 from otto.store.checkout import git_folder
+from otto.text.display import listed, printable
 
 _PACKAGE = os.path.dirname(os.path.dirname(os.path.abspath(__file__)))
 
@@ -37,6 +40,15 @@ def is_always_on_path() -> bool:
 def is_ignored(project: str, path: str) -> bool:
     """Whether git is there, and would not commit the file at `path`."""
     return bool(git_folder(project)) and run_git(project, "check-ignore", "-q", path) is not None
+
+
+def unshared_notices(project: str, paths: Iterable[str], prefix: str = "") -> list[str]:
+    """A notice if git ignores files that a team needs. Each path is shown after `prefix`."""
+    ignored = [printable(prefix + path) for path in paths if is_ignored(project, path)]
+    if not ignored:
+        return []
+    cure = f"to share, run `git add -f {shlex.join(ignored)}`"
+    return [f"git ignores {listed(ignored)}, which other clones will then lack; {cure}"]
 
 
 def is_tracked(project: str, path: str) -> bool:

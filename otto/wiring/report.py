@@ -2,7 +2,7 @@
 
 import os
 import shutil
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from typing import NamedTuple
 
@@ -12,6 +12,8 @@ from otto.graph.graph import Graph
 from otto.layouts.project import checkout_root
 from otto.text.dates import write_seconds
 from otto.text.decoding import NotText
+from otto.text.display import listed
+from otto.text.lines import measure
 from otto.usage.events import marker_place, place_without_graph, run_marker, trace_folder
 from otto.wiring.hook_line import HookLine
 from otto.wiring.host import Host
@@ -41,6 +43,22 @@ def wired_hosts(graph: Graph | None, folder: str) -> list[WiredHost]:
     root = graph.root if graph else None
     hosts = [_report_on(host, root, projects, trace_folder(*place)) for host in HOSTS.values()]
     return [host for host in hosts if host.files or host.last_run]
+
+
+def overflow_notices(boot: str, names: Iterable[str] = HOSTS) -> list[str]:
+    """A notice if the hooks of some of these hosts cannot give the whole boot text."""
+    limits = []
+    for name in names:
+        host = HOSTS[name]
+        room = host.raised_room or host.room
+        if measure(boot, host.room_unit) >= room:
+            limits.append(f"{name} ({room:,} {host.room_unit})")
+    if not limits:
+        return []
+    return [
+        f"the boot text is too long for a hook of {listed(limits)}, so the agent gets a part and"
+        " is told to read the rest; to make it fit, move some of the core or the state to notes"
+    ]
 
 
 def _report_on(host: Host, root: str | None, projects: list[str], markers: str) -> WiredHost:

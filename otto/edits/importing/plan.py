@@ -49,6 +49,7 @@ class Unloaded(NamedTuple):
     title: str
     name: str
     tokens: int
+    has_rules: bool = False
 
 
 class Report(NamedTuple):
@@ -84,6 +85,7 @@ def plan_import(draft: Draft, source: ImportSource, arm: bool) -> Report:
     after = draft.after()
     nodes = [after.by_path[path] for path in origins]
     imported_paths = {piece.source.path for piece in pieces} | source.paths
+    imported_paths.update(node.text_of("imported_from") for node in before.nodes)
     imported_paths.update(relinker.attached)
     imported_paths.update(path.removeprefix(f"{ATTACHMENTS}/") for path in after.attachments)
     return Report(
@@ -151,5 +153,6 @@ def _unloaded(nodes: list[Node], origins: dict[str, Piece]) -> list[Unloaded]:
     for node in nodes:
         piece = origins[node.path]
         if piece.was_loaded and node.tier not in ("core", "state"):
-            unloaded.append(Unloaded(piece.source.path, piece.title, node.name, node.tokens))
+            source = piece.source.path
+            unloaded.append(Unloaded(source, piece.title, node.name, node.tokens, piece.is_rule))
     return unloaded

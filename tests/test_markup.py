@@ -35,7 +35,7 @@ def walk(contents):
     ("text", "expected"),
     [
         ("## Setup ##\n## C#\nOld\n===", "h2(Setup)h2(C#)h1(Old)"),
-        ("a\n\n---\n> b\nc", "p(a)hr()blockquote(p(bwrap( )c))"),
+        ("a\n\n---\n> b\nc", "p(a)hr()blockquote(p(bbr( )c))"),
         ("- a\n  1. b\n\n     c\n- d\n* e", "ul(li(p(a)ol=1(li(p(b)p(c))))li(p(d)))ul(li(p(e)))"),
         ("3) a\n4) b", "ol=3(li(p(a))li(p(b)))"),
         ("- [X] a\n- [ ] b\n-", "ul(li(checkbox=x()p(a))li(checkbox()p(b))li())"),
@@ -62,6 +62,7 @@ def test_blocks(text, expected):
         ("a\n|A|\n|-|\nb", "p(a)table(tr(th(A)))p(b)"),
         ("|`a|b`|c\\|d||\n|-|-|-|", "table(tr(th(code(a|b))th(c|d)th()))"),
         ("|[[a|b]]|\n|-|\n---", "table(tr(th(wikilink=a|b([[a|b]]))))hr()"),
+        ("[[a|`b`]]|end\n-|-", "table(tr(th(wikilink=a|`b`([[a|`b`]]))th(end)))"),
         ("a | b\n|-|", "p(a | bbr( )|-|)"),
     ],
 )
@@ -75,6 +76,9 @@ def test_tables(text, expected):
         ("*a* __b__ ***c*** ~~d~~", "em(a) strong(b) em(strong(c)) del(d)"),
         ("*a**b**c*", "em(astrong(b)c)"),
         ("snake_case_name, *.py, *.js, 2 * 3, ~/a ~b~", None),
+        ("build/*/tmp/**/*.py, __init__.py, C:\\me\\.config, ?a=1&region;", None),
+        ("**/api/** and **src/**.", "strong(/api/) and strong(src/)."),
+        ("**注意：**不要", "strong(注意：)不要"),
         ("key **********", None),
         ("\\*a\\* &amp; &nope; &#0;", "*a* & &nope; \ufffd"),
         ("`` `a` `` `*b*` `", "code(`a`) code(*b*) `"),
@@ -98,7 +102,8 @@ LONG = "word " * 16 + "end"
     ("text", "tag"),
     [
         (f"{LONG}\nGoes on", "wrap"),
-        ("A short line that\ngoes on", "wrap"),
+        ("A line that was wrapped to a narrow width and\ngoes on", "wrap"),
+        ("git pull\nmake build", "br"),
         ("One thought.\nAnother.", "br"),
         (f"{LONG}\n**Why:** a reason", "br"),
         (f"{LONG}\nuser: no", "br"),
@@ -115,7 +120,7 @@ def test_blocks_and_line_ends_know_their_lines():
     text = "# A\n\n[d]: e\nb `c\nc`\nd\n\n- e\n\n  ```\n  f\n  ```\n\nG|H\n-|-\ni|j"
     lines = [f"{element.tag}{element.line}" for element in walk(parse_markdown(text, 5))]
     assert [line for line in lines if not line.endswith(("code0", "th0", "td0"))] == [
-        *("h15", "definition7", "p8", "wrap10", "ul12", "li12", "p12", "pre15"),
+        *("h15", "definition7", "p8", "br10", "ul12", "li12", "p12", "pre15"),
         *("table18", "tr18", "tr20"),
     ]
 

@@ -122,6 +122,7 @@ def to_node(path, label, anchor=""):
         ("[[core#What's new]]", to_node("_CORE.md", "core#What's new", "whatsnew")),
         ("[x](_CORE.md#whats-new)", to_node("_CORE.md", "x", "whatsnew")),
         ("[[core#^b1]]", to_node("_CORE.md", "core#^b1", "b1")),
+        ("[[core#setup,1:#end|x]]", to_node("_CORE.md", "x", "setup")),
         ("[[#Setup]]", to_node("a.md", "#Setup", "setup")),
         ("[[C# tips]]", to_node("c.md", "C# tips")),
         ("[[gone]]", ["dead", {}, "[[gone]]"]),
@@ -141,6 +142,12 @@ def to_node(path, label, anchor=""):
 def test_only_a_node_or_a_web_address_becomes_a_link(graph, text, expected):
     graph.add("a.md", text).add("c.md", name="C# tips").write("chart.png", b"")
     assert shown(graph, "a.md") == [expected]
+
+
+def test_headings_and_blocks_have_the_anchors_that_links_give(graph):
+    graph.write("a.md", "# Set up\n## Set up\nText. ^b-1")
+    (node,) = [node for node in data_in(graph.memory.view())["nodes"] if node["name"] == "a"]
+    assert [block[1]["anchor"] for block in json.loads(node["body"])] == ["setup", "setup1", "b1"]
 
 
 def test_dendrons_label_comes_first_and_a_templates_blank_is_not_dead(tmp_path):

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from html import unescape
+from html.entities import html5
 
 Definitions = dict[str, str]  # each address, by the `key_of` its label
 
@@ -30,7 +31,8 @@ def decoded(text: str) -> str:
 def _decode(match: re.Match[str]) -> str:
     if match[0].startswith("\\"):
         return match[0][1]
-    char = unescape(match[0])
+    name = match[0][1:]
+    char = unescape(match[0]) if name.startswith("#") else html5.get(name, "")
     # An entity for a character that cannot be seen stays as it is written.
     return char if char and (char.isprintable() or char == "\xa0") else match[0]
 

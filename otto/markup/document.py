@@ -172,9 +172,9 @@ def _fenced_code(block: _Block) -> Element:
 def _item(block: _Block, definitions: Definitions) -> Element:
     """A list item. If its text opens with `[ ]` or `[x]`, that becomes a checkbox."""
     checkbox: list[Content] = []
-    first = block.children[0] if block.children else None
-    is_text = first and first.kind == block_lines.PARAGRAPH
-    if first and is_text and (box := _CHECKBOX.match(first.lines[0])):
-        first.lines[0] = first.lines[0][box.end() :]
-        checkbox = [Element("checkbox", [], value=box[1].strip().lower())]
+    if block.children and block.children[0].kind == block_lines.PARAGRAPH:
+        lines = block.children[0].lines
+        if lines and (box := _CHECKBOX.match(lines[0])):
+            lines[0] = lines[0][box.end() :]
+            checkbox = [Element("checkbox", [], value=box[1].strip().lower())]
     return Element("li", checkbox + _contents_of(block, definitions), block.line)

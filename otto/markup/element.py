@@ -15,8 +15,8 @@ class Element(NamedTuple):
     - `ol`: the first number; `pre`: the language; `th` and `td`: the alignment
     - `checkbox`: `x` if it is ticked
 
-    A `br` ends a line, and a `wrap` only ends it in the file. `html`, `comment` and `definition`
-    hold their source as text.
+    A line end is a `br` if it is shown as one, and a `wrap` if it is shown as a space. `html`,
+    `comment` and `definition` hold their source as text.
     """
 
     tag: str

@@ -46,6 +46,8 @@ def _leans_on(char: str, away_from: str) -> bool:
     """Whether a run between two characters belongs to the text on the side of `char`."""
     if char.isspace():
         return False
+    if unicodedata.east_asian_width(away_from) == "W":  # Chinese has no spaces around `**注意：**`
+        return True
     return not _is_punctuation(char) or away_from.isspace() or _is_punctuation(away_from)
 
 

@@ -14,10 +14,13 @@ from otto.text.lines import LineCounter
 from otto.text.links import labelled_spans
 from otto.text.markdown import blanked
 
+# CommonMark would take marks out of `src/*/a/*.py`, `__init__.py` and `C:\me\.config`.
+_IN_A_PATH = r"(?<=/)\*\*?(?=/|\.\w)|__[a-z]{1,30}__(?=\.\w|\()|(?<=\w)\\(?=\.\w)"
 # All that may be more than text. The lookahead lets the search pass quickly over plain words.
 _MARK = re.compile(
     r"(?=[\\&\n*_~`<!\[\]h])"
-    rf"(?:(?P<escape>{ESCAPE}|{ENTITY})"
+    rf"(?:{_IN_A_PATH}"
+    rf"|(?P<escape>{ESCAPE}|{ENTITY})"
     r"|(?P<line_end>\\?\n)"
     r"|(?P<run>\*+|_+|~+)"
     r"|(?P<opening>!?\[)"
@@ -29,7 +32,8 @@ _MARK = re.compile(
 )
 # The lengths of a line that was wrapped by hand. A shorter or a longer one was ended on purpose.
 _WRAPPED_LENGTHS = range(60, 121)
-_LABEL = re.compile(r"\*\*[^*\n]{1,40}(?::\*\*|\*\*:)|[A-Z]\w{0,20}: |(?:user|assistant): ")
+_SHORTEST_BEFORE_LOWER_CASE = 40  # where the next line's first letter also says that it goes on
+_LABEL = re.compile(r"\*\*[^*\n]{1,40}(?::\*\*|\*\*:)|\w{1,20}: ")
 _MOST_OPEN_BRACKETS = 16
 
 
@@ -47,12 +51,18 @@ def parse_inline(text: str, line: int, definitions: Definitions) -> list[Content
 
 
 def whole_spans(text: str) -> dict[int, int]:
-    """The end of each code span, comment and wikilink, by its start. They hold no markup."""
+    """The end of each code span, comment and wikilink, by its start, in order.
+
+    They hold no markup, so code in a wikilink's label is not listed.
+    """
     code = list(spans_and_comments(text, 0, len(text)))
-    spans = dict(code)
-    if "[[" in text:
-        for link in labelled_spans(blanked(text, code)):
-            spans[link.start - len("[[")] = link.end + len("]]")
+    links = labelled_spans(blanked(text, code)) if "[[" in text else ()
+    with_brackets = [(link.start - len("[["), link.end + len("]]")) for link in links]
+    spans = {}
+    position = 0
+    for start, end in sorted(code + with_brackets):
+        if start >= position:
+            spans[start] = position = end
     return spans
 
 
@@ -118,7 +128,8 @@ class _InlineReader:
         """Notes often have a thought on each line, so only a line that was wrapped is joined."""
         before = self._text[self._text.rfind("\n", 0, start) + 1 : end - 1]
         is_forced = before.endswith(("  ", "\\"))
-        looks_wrapped = len(before) in _WRAPPED_LENGTHS or self._text[end : end + 1].islower()
+        goes_on = self._text[end : end + 1].islower() and len(before) >= _SHORTEST_BEFORE_LOWER_CASE
+        looks_wrapped = goes_on or len(before) in _WRAPPED_LENGTHS
         is_wrapped = looks_wrapped and not is_forced and not _LABEL.match(self._text, end)
         line = self._first_line + self._lines.line_at(end) - 1
         return Element("wrap" if is_wrapped else "br", [" "], line)
@@ -134,9 +145,11 @@ class _InlineReader:
         return mark.end()
 
     def _close_bracket(self, end: int) -> int:
-        bracket = self._brackets.pop() if self._brackets else None
-        found = bracket and address_after(self._text, bracket.offset, end, self._definitions)
-        if not bracket or not found:
+        found = None
+        if self._brackets:
+            bracket = self._brackets.pop()
+            found = address_after(self._text, bracket.offset, end, self._definitions)
+        if not found:
             self._tokens.append("]")
             return end
         address, end = found

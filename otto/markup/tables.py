@@ -51,7 +51,7 @@ def _alignment(rule: str) -> str:
 def _cells(row: str) -> list[str]:
     """A row's cells. A bar does not end one if it is escaped, or is in code or a wikilink."""
     row = row.strip().removeprefix("|")
-    bars = re.finditer(r"(?<!\\)\|", blanked(row, sorted(whole_spans(row).items())))
+    bars = re.finditer(r"(?<!\\)\|", blanked(row, list(whole_spans(row).items())))
     cells = []
     start = 0
     for bar in bars:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import re
+from collections import Counter
 from typing import Any
 
 from otto.markup.document import parse_markdown
@@ -25,6 +26,7 @@ class Body:
 
     def __init__(self, text: str, links: NodeLinks | None = None) -> None:
         self._links = links
+        self._heading_counts: Counter[str] = Counter()
         self.linked: list[str] = []
         text = "\n".join(map(printable_line, text.split("\n")))
         start = body_offset(text)
@@ -40,7 +42,8 @@ class Body:
             return self._wikilink(element)
         if element.tag in ("link", "image"):
             return self._link(element)
-        properties = {"line": element.line, "value": element.value, "anchor": _anchor(element)}
+        anchor = self._anchor(element)
+        properties = {"line": element.line, "value": element.value, "anchor": anchor}
         given = {name: value for name, value in properties.items() if value}
         return [element.tag, given, *self._trees(element.children)]
 
@@ -70,12 +73,17 @@ class Body:
         self.linked.append(destination.path)
         return ["node", {"value": destination.shown_path, "anchor": destination.anchor}, *label]
 
+    def _anchor(self, element: Element) -> str:
+        """What a link may call this block: a heading by its title, and a paragraph by its `^id`.
 
-def _anchor(element: Element) -> str:
-    """What a link may call this block: a heading by its title, and a paragraph by its `^id`."""
-    if element.tag in _HEADINGS:
-        return anchor_of(plain_text(element.children))
-    last = element.children[-1] if element.tag == "p" and element.children else None
-    if isinstance(last, str) and "^" in last and (block_id := _BLOCK_ID.search(last)):
-        return anchor_of(block_id[1])
-    return ""
+        As on GitHub, the second heading `Setup` is `setup-1`.
+        """
+        if element.tag in _HEADINGS:
+            anchor = anchor_of(plain_text(element.children))
+            earlier = self._heading_counts[anchor]
+            self._heading_counts[anchor] += 1
+            return f"{anchor}{earlier or ''}"
+        last = element.children[-1] if element.tag == "p" and element.children else None
+        if isinstance(last, str) and "^" in last and (block_id := _BLOCK_ID.search(last)):
+            return anchor_of(block_id[1])
+        return ""

@@ -12,6 +12,9 @@ from otto.text.display import printable
 from otto.text.links import beside, split_target, unquote
 from otto.text.sections import slug
 
+# What Dendron adds to `#setup`, as in `#setup,1:#usage`: lines to skip, and where to stop.
+_DENDRON_RANGE = re.compile(r",\d+(?::#.*)?$|:#.*")
+
 
 class Destination(NamedTuple):
     """A node's path, and the `anchor_of` one of its headings or blocks, or nothing."""
@@ -41,15 +44,19 @@ class NodeLinks:
 
     def target_and_label(self, inside: str) -> tuple[str, str]:
         """For what is between double brackets: the target, and the text to show for it."""
-        first, _, second = (part.strip() for part in inside.replace("\\|", "|").partition("|"))
+        first, _, second = inside.replace("\\|", "|").partition("|")
+        first, second = first.strip(), second.strip()
         if self._home.layout.is_ours:
             return first, second or first
         in_dendron = is_dendron_note(self._node.fields)
-        label = first if is_label_first(second, in_dendron) else second or first
-        return foreign_target(first, second, in_dendron), label
+        target = foreign_target(first, second, in_dendron)
+        if is_label_first(second, in_dendron):
+            return target, first
+        return target, second or first
 
     def follow_wikilink(self, target: str) -> Destination | None:
         name, part = split_target(target.partition("|")[0])
+        part = _DENDRON_RANGE.sub("", part)
         anchor = anchor_of(re.split("[#^]", part)[-1])  # the last of `#Setup#Linux`
         if not name:
             return Destination(self._path, anchor)

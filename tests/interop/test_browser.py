@@ -304,3 +304,10 @@ def test_hot_nodes_lead_the_list_and_are_labelled_on_a_crowded_map(page, graph):
     page.click("#by-heat")
     page.press("/", *"n999", "Enter")
     assert opened(page) == "n999" and page.value(spot) == middle
+
+
+def test_the_open_node_has_a_label_even_in_a_dense_cluster(page, graph):
+    for n in range(250):
+        graph.add(f"a-note-with-a-long-name-{n}.md", "[[core]]")
+    page.open(graph.memory.view().url, 1280, 800)
+    assert page.value("map.labels[0].text") == "core"

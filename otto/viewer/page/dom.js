@@ -38,6 +38,7 @@ function hashOf({ path, line, anchor }) {
   return anchor ? `${hash}/${encodeURIComponent(anchor)}` : hash;
 }
 
+// An anchor has no dot, so a path that was typed with plain slashes, `#notes/a.md`, stays whole.
 function placeOf(hash) {
   const [, path, line, anchor] = /^#?(.*?)(?::(\d+)|\/([^/.]*))?$/s.exec(hash);
   try {

@@ -9,17 +9,21 @@ const folded = (text) =>
     .normalize("NFD")
     .replace(/[\u0300-\u036f]/g, "");
 
-// How well a node fits: by its very name, in its name, in its description, or in its text.
+const [NO_FIT, IN_TEXT, IN_DESCRIPTION, IN_NAME, IS_NAME] = [0, 1, 2, 3, 4];
+
+// How well a node fits the words. The higher, the better.
 function fitOf(node, words) {
   node.folded ??= [
     node.name,
     node.description,
     [node.path, node.frontmatter, ...JSON.parse(node.body).map(textOf)].join(" "),
   ].map(folded);
-  if (node.folded[0] === words.join(" ")) return 4;
-  const holds = (depth) =>
-    words.every((word) => node.folded.slice(0, depth).some((text) => text.includes(word)));
-  return holds(1) ? 3 : holds(2) ? 2 : holds(3) ? 1 : 0;
+  const [name, description, text] = node.folded;
+  const areIn = (...texts) => words.every((word) => texts.some((part) => part.includes(word)));
+  if (name === words.join(" ")) return IS_NAME;
+  if (areIn(name)) return IN_NAME;
+  if (areIn(name, description)) return IN_DESCRIPTION;
+  return areIn(name, description, text) ? IN_TEXT : NO_FIT;
 }
 
 function find() {

@@ -24,7 +24,10 @@ function drawLabels(visible) {
   map.labels = [];
   for (const node of new Set(wanted.filter(Boolean))) {
     const taken = [...map.labels, ...dots.filter((dot) => dot.node !== node)];
-    const label = placeLabel(node, taken, important.has(node) ? FURTHEST_ROW : 0);
+    // An important label may cover dots, if there is no other place for it.
+    const label = important.has(node)
+      ? (placeLabel(node, taken, 1) ?? placeLabel(node, map.labels, FURTHEST_ROW))
+      : placeLabel(node, taken, 0);
     if (label) map.labels.push(label);
   }
   paintLabels();

@@ -6,6 +6,7 @@ const map = {
   x: 0,
   y: 0,
   zoom: 1,
+  isMoved: false, // by panning or zooming, since it was fitted
   open: null,
   hovered: null,
   found: new Set(nodes),
@@ -28,7 +29,7 @@ function fit() {
   const [[x, width], [y, height]] = [extent("x"), extent("y")];
   const margin = nodes.length > MOST_RELAXED ? 30 : 100; // for labels
   const zooms = [(canvas.clientWidth - margin) / width, (canvas.clientHeight - 100) / height];
-  Object.assign(map, { x, y, zoom: Math.max(0.001, Math.min(...zooms, 5)) });
+  Object.assign(map, { x, y, isMoved: false, zoom: Math.max(0.001, Math.min(...zooms, 5)) });
   redraw();
 }
 

@@ -4,8 +4,9 @@ const positions = new Map(); // where each entry of the history was left, by its
 let entry = null; // the id of the one that is shown
 
 function go(hash) {
-  if (hash !== location.hash) history.pushState(null, "", hash);
-  else history.replaceState(null, "", hash); // as a new entry, it opens at its start
+  // An entry with no state has no saved position, so the open note is shown from its start again.
+  if (hash === location.hash) history.replaceState(null, "", hash);
+  else history.pushState(null, "", hash);
   arrive();
 }
 
@@ -25,9 +26,13 @@ function arrive() {
   else if (location.hash) reveal(target);
 }
 
+function firstPage() {
+  return ranked.find((node) => node.tier === "core" || node.name === "index") ?? ranked[0];
+}
+
 // Fills the reader. Returns the element at the line or the heading that the place names, if any.
 function show({ path, line, anchor }, isWhole) {
-  const page = path ? byPath.get(path) : ranked[0];
+  const page = path ? byPath.get(path) : firstPage();
   map.open = page?.tier ? page : null;
   if (map.open) panTo(map.open);
   markOpen();

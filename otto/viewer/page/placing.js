@@ -14,7 +14,8 @@ function place() {
     turn += 1 + 30 * node.heat ** 2; // a hot node takes more room
     Object.assign(node, { x: radius * Math.cos(angle), y: radius * Math.sin(angle) });
   });
-  for (let step = nodes.length > MOST_RELAXED ? 0 : 200; step > 0; step--) relax(step / 10);
+  if (nodes.length > MOST_RELAXED) return;
+  for (let step = 200; step > 0; step--) relax(step / 10);
 }
 
 // One step of Fruchterman and Reingold's method, with gravity for nodes that have no links.

@@ -8,7 +8,7 @@ const findingsIn = (page) => data.findings.filter((finding) => finding.path === 
 const wordsOf = (finding) => `${finding.message}; ${finding.cure}`;
 
 function factsOf(node) {
-  const use = node.since && `${node.isRead ? "read" : "no read since"} ${node.since}`;
+  const use = hasUse && node.since && `${node.isRead ? "read" : "no read since"} ${node.since}`;
   const facts = [node.tier, node.path, tokensOf(node.tokens), use, heatOf(node)];
   return facts.filter(Boolean).map((fact) => span("", fact));
 }

@@ -15,6 +15,7 @@ function nodeAt({ offsetX, offsetY }) {
 }
 
 function pan(right, down) {
+  map.isMoved = true;
   map.x += right / map.zoom;
   map.y += down / map.zoom;
   redraw();
@@ -22,6 +23,7 @@ function pan(right, down) {
 
 // Brings a node to the middle of the map, unless it is in view.
 function panTo(node) {
+  if (!map.isMoved) return; // all of the map is shown
   const [right, down] = [(node.x - map.x) * map.zoom, (node.y - map.y) * map.zoom];
   const isInView =
     Math.abs(right) < canvas.clientWidth / 2 - 10 && Math.abs(down) < canvas.clientHeight / 2 - 10;
@@ -70,7 +72,7 @@ function watchMap() {
     const node = dragged < 5 && nodeAt(event);
     if (node) go(hashOf(node));
   };
-  new ResizeObserver(fit).observe(canvas);
+  new ResizeObserver(() => (map.isMoved ? redraw() : fit())).observe(canvas);
 }
 
 function hover(node) {

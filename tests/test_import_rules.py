@@ -263,7 +263,7 @@ def test_a_project_that_holds_the_graph_gives_its_instructions_alone(project):
     assert dict(result.left_behind) == {
         "AGENTS.md": "another file that was imported has the same text",
         ".cursor/rules/old.md": "its host reads only *.mdc files there",
-        "*.md": "of a project that holds the graph, only the instructions are read",
+        "*.md": "a project's other markdown is not memory",
     }
 
 
@@ -369,6 +369,22 @@ def test_the_line_that_replaces_the_source_leads_to_the_whole_core(project):
     second = Memory(project / "memory").import_(project / "AGENTS.md", arm=True)
     assert (second.to_trim, second.left_behind) == (["AGENTS.md"], [])
     assert second.notices[-1].startswith("--arm found no new rule")
+
+
+def test_a_trimmed_file_adds_nothing_to_boot_and_can_still_be_armed(project):
+    memory = Memory(project / "memory")
+    source = project.write("CLAUDE.md", "Never run `git push --force`.\n") / "CLAUDE.md"
+    project.write("CLAUDE.md", memory.import_(source).replacement + "\n")
+    again = memory.import_(source, arm=True)
+    assert [placed.tier for placed in again.placed] == ["archive"]
+    assert again.judgment == again.to_trim == []
+    assert memory.trip("git push --force").fired
+
+
+def test_no_trim_is_advised_for_a_graph_that_teammates_lack(project, graph):
+    assert graph.memory.import_(project.write("CLAUDE.md", GUIDE) / "CLAUDE.md").to_trim == []
+    private = project.write("CLAUDE.local.md", "Be brief.") / "CLAUDE.local.md"
+    assert "import it with --personal" in graph.memory.import_(private).notices[-1]
 
 
 def test_an_import_from_claude_code_says_that_auto_memory_goes_on(tmp_path, graph):

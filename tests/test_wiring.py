@@ -182,9 +182,16 @@ def test_a_settings_file_that_git_would_leave_out_is_named(tmp_path, ignored, is
     assert (cure in otto("init", cwd=tmp_path).stderr) == is_said
     assert (cure in otto("status", cwd=tmp_path).stdout) == is_said
     assert "git add -f .codex/hooks.json" in otto("install", "codex", cwd=tmp_path).stderr
-    git(tmp_path, "add", "-f", "memory/graph.config.json", ".codex/hooks.json")
+    git(tmp_path, "add", "-f", "memory/graph.config.json", ".codex")
     assert "git ignores" not in otto("status", cwd=tmp_path).stdout
     assert "git ignores" not in otto("install", "codex", cwd=tmp_path).stderr
+
+
+def test_a_repository_can_be_set_up_with_no_git_on_the_path(tmp_path, bin_folder, monkeypatch):
+    commit(Folder(tmp_path).write("CLAUDE.md", "Be brief."))
+    monkeypatch.setenv("PATH", str(bin_folder))
+    for line in ("init", "import CLAUDE.md", "install claude-code", "status"):
+        assert otto(*line.split(), cwd=tmp_path).returncode == 0, line
 
 
 # Keeping what is not Otto's

@@ -10,18 +10,21 @@ from otto.catalog.node import stem_of
 from otto.catalog.rule_files import RULE_FOLDERS
 from otto.commands.common.arguments import DRY_RUN, argument, switch
 from otto.commands.common.command import Command, Located
-from otto.commands.common.formatting import path_prefix, table
+from otto.commands.common.formatting import table
 from otto.commands.common.workspace import Workspace
 from otto.edits.importing.files import LeftBehind
 from otto.edits.importing.guards import Offer
 from otto.edits.importing.instructions import is_instruction_file
 from otto.edits.importing.plan import Placed, Unloaded, plan_import
 from otto.edits.importing.source import ImportSource, open_source
+from otto.edits.importing.trimming import replacement_line
 from otto.errors import OttoError
 from otto.graph.graph import Graph
 from otto.graph.loader import GraphLoader
 from otto.layouts import LAYOUTS
-from otto.layouts.paths import CORE, INDEX
+from otto.layouts.finder import is_personal
+from otto.layouts.instructions import PRIVATE_FILES
+from otto.layouts.paths import CORE
 from otto.operations.booting import Cost, boot_cost, payload_of, text_cost
 from otto.operations.starting import add_files, new_folder
 from otto.operations.writing import writing
@@ -29,13 +32,18 @@ from otto.render.starter import ATTRIBUTES, MERGE_RULES
 from otto.store.generated import encode
 from otto.text.dates import clock
 from otto.text.display import counted, listed, printable, shorten
+from otto.wiring.machine import is_ignored
 from otto.wiring.report import overflow_notices
 
 _MOST_ROWS = 40
 _MOST_UNLOADED = 200
 _NOTHING_ARMED = (
     "--arm found no new rule that plainly forbids a command, such as: Never run `X`;"
-    " to stop one, use `otto new gotcha NAME --match GLOB`"
+    " to stop any other command, use `otto new gotcha NAME --match GLOB`"
+)
+_PRIVATE_SOURCE = (
+    "the source may be private, and others may read this memory;"
+    " to keep it to yourself, run `otto undo`, and import it with --personal"
 )
 
 
@@ -44,7 +52,7 @@ class Imported(NamedTuple):
 
     `boot_before` is what the source loaded at every start, and `boot_after` what the graph loads.
     `unloaded` is the text that no longer loads, and `offers` the commands that it forbids.
-    `to_trim` are the imported files that a host goes on loading, and `core` the graph's core files.
+    `to_trim` are the imported files that a host goes on loading, and `replacement` is for them.
     """
 
     layout: str
@@ -60,7 +68,7 @@ class Imported(NamedTuple):
     left_behind: Sequence[LeftBehind] = ()
     offers: Sequence[Offer] = ()
     to_trim: Sequence[str] = ()
-    core: Sequence[str] = ()
+    replacement: str = ""
 
 
 def run(
@@ -92,6 +100,10 @@ def _import_into(loader: GraphLoader, source: ImportSource, arm: bool, dry_run: 
     notices += overflow_notices(boot)
     if arm and not report.offers:
         notices.append(_NOTHING_ARMED)
+    if not is_personal(root) and not source.paths.isdisjoint(PRIVATE_FILES):
+        notices.append(_PRIVATE_SOURCE)
+    is_shared = files.is_inside(source.graph.root, root) and not is_ignored(root, CORE)
+    to_trim = _files_to_trim(source) if is_shared else []  # else teammates would lose the rules
     return Imported(
         layout=source.graph.layout.name,
         placed=report.placed,
@@ -105,8 +117,8 @@ def _import_into(loader: GraphLoader, source: ImportSource, arm: bool, dry_run: 
         unloaded=report.unloaded,
         left_behind=report.left_behind,
         offers=report.offers,
-        to_trim=_files_to_trim(source),
-        core=[node.path for node in after.always_loaded if node.tier == "core"],
+        to_trim=to_trim,
+        replacement=replacement_line(after, source.graph.root) if to_trim else "",
     )
 
 
@@ -128,7 +140,7 @@ def _cost_of_source(source: ImportSource) -> Cost:
 def _files_to_trim(source: ImportSource) -> list[str]:
     """The instruction and rule files that a host always loads, but not the docs they include."""
     rule_folders = tuple(folder.path for folder in RULE_FOLDERS)
-    paths = [file.node.path for file in source.files if file.is_loaded]
+    paths = [file.node.path for file in source.files if file.is_loaded and not file.is_trimmed]
     return [path for path in paths if is_instruction_file(path) or path.startswith(rule_folders)]
 
 
@@ -162,17 +174,9 @@ def _format_text(result: Imported, memory: Located) -> Iterator[str]:
         yield f"to judge: {item}\n"
     for offer in result.offers:
         yield _offer_line(offer, result.dry_run)
-    if result.to_trim and result.written and not result.dry_run:
-        yield from _trim_lines(result, path_prefix(memory.dir))
-
-
-def _trim_lines(result: Imported, prefix: str) -> Iterator[str]:
-    """What to put in place of the source. It leads even an agent without Otto to every note."""
-    yield f"\nYour agent still loads {listed(result.to_trim)}. "
-    yield "After `otto install`, replace what was imported with:\n"
-    core = ", ".join(prefix + path for path in result.core)
-    yield printable(f"  If the rules were not loaded, read {core}.")
-    yield printable(f" {prefix}{INDEX} lists the other notes.") + "\n"
+    if result.to_trim and not result.dry_run:
+        yield f"\nYour agent still loads {listed(result.to_trim)}. "
+        yield f"After `otto install`, replace what was imported with:\n  {result.replacement}\n"
 
 
 def _unloaded_lines(unloaded: Sequence[Unloaded]) -> Iterator[str]:

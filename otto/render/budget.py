@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from otto.catalog.node import Node
 from otto.errors import OttoError
-from otto.graph.findings import Finding
+from otto.graph.findings import ERROR, Finding
 from otto.graph.graph import Graph
 from otto.graph.ledger import ERRATA
 from otto.layouts.paths import PERSONAL, TRIPWIRES
@@ -137,7 +137,8 @@ def _notice(findings: list[Finding], omitted: list[str], brief: bool) -> list[Pa
     """A part that tells of broken laws and of omitted paths, if there are any."""
     lines = []
     if findings:
-        lines.append("This memory has errors; `otto validate` says how to fix them.")
+        level = "errors" if any(finding.level == ERROR for finding in findings) else "warnings"
+        lines.append(f"This memory has {level}; `otto validate` says how to fix them.")
     if not brief:
         for finding in findings[:_MOST_FINDINGS]:
             line = f"- {finding.path}:{finding.line} {finding.law}: {finding.message}"

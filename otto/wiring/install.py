@@ -61,7 +61,10 @@ def install(host: Host, request: Request, dry_run: bool) -> Written:
             cure = f"`otto install {host.name} --local --remove` takes them out"
             plan.notices.append(f"{host.local_file} has hooks for another graph, {other}; {cure}")
     if can_share and not plan.is_for_this_machine(host.hooks_file):
-        plan.notices += machine.unshared_notices(plan.project, [host.hooks_file])
+        paths = [host.hooks_file]
+        if machine.is_always_on_path():  # otherwise an ignored server file has this Otto's path
+            paths.append(host.server_file)
+        plan.notices += machine.unshared_notices(plan.project, dict.fromkeys(paths))
     plan.notices += host.notices
     return plan.carry_out(dry_run)
 

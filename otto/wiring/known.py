@@ -57,8 +57,8 @@ class ClaudeCode(Host):
     reports_failure_apart = True
     notices = (
         "Claude Code's auto-memory still loads beside Otto; to keep only one memory, run"
-        " `otto import ~/.claude/projects/PROJECT/memory`, and set"
-        ' "autoMemoryEnabled": false in .claude/settings.json',
+        " `otto import ~/.claude/projects/PROJECT/memory` on this project's folder there,"
+        ' and set "autoMemoryEnabled": false in .claude/settings.json',
     )
 
     def guarded(self, command: str) -> str:

@@ -8,6 +8,7 @@ import shutil
 import sys
 from collections.abc import Iterable
 
+from otto.errors import OttoError
 from otto.git import run_git
 from otto.store import disk
 from otto.store.checkout import git_folder
@@ -39,7 +40,12 @@ def is_always_on_path() -> bool:
 
 def is_ignored(project: str, path: str) -> bool:
     """Whether git is there, and would not commit the file at `path`."""
-    return bool(git_folder(project)) and run_git(project, "check-ignore", "-q", path) is not None
+    if not git_folder(project):
+        return False
+    try:
+        return run_git(project, "check-ignore", "-q", path) is not None
+    except OttoError:  # git is not on the PATH
+        return False
 
 
 def unshared_notices(project: str, paths: Iterable[str], prefix: str = "") -> list[str]:

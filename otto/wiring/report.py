@@ -57,7 +57,8 @@ def overflow_notices(boot: str, names: Iterable[str] = HOSTS) -> list[str]:
         return []
     return [
         f"the boot text is too long for a hook of {listed(limits)}, so the agent gets a part and"
-        " is told to read the rest; to make it fit, move some of the core or the state to notes"
+        " is told to read the rest; to make it fit, move a section of the core or the state"
+        " to a note, and leave a [[link]] that says when to read it"
     ]
 
 

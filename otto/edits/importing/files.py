@@ -15,6 +15,7 @@ class SourceFile(NamedTuple):
     is_monolith: bool = False  # it may hold many subjects, and is cut at its headings
     is_announced: bool = False  # its host loaded its description, for the model to choose by
     globs: tuple[str, ...] = ()  # its host loaded it for these paths
+    is_trimmed: bool = False  # its rules were moved to the graph, and a line now points there
 
 
 class LeftBehind(NamedTuple):

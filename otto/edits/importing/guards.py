@@ -68,11 +68,13 @@ def offer_guards(draft: Draft, source: ImportSource, arm: bool) -> list[Offer]:
     guarded = {match for node in graph.tier("gotcha") for match in node.list_of("match")}
     # A node of an earlier import may have a ban that the source has since lifted.
     still_banned = {ban.command for file in source.files for ban in bans_in(file.text)}
+    trimmed = {file.node.path for file in source.files if file.is_trimmed}
     offers = []
     for node in _living_nodes_from(source, graph):
         for ban in bans_in(graph.unmasked_text(node)):
             globs = globs_for(ban.command)
-            if ban.command not in still_banned or guarded.intersection(globs):
+            holds = ban.command in still_banned or node.text_of("imported_from") in trimmed
+            if not holds or guarded.intersection(globs):
                 continue
             guarded.update(globs)
             gotcha = _arm(draft, node, ban, globs, namer) if arm else None

@@ -21,7 +21,7 @@ _DEAD_LINKS = "these have links that were dead or led out of the memory, and now
 def outdated_notices(earlier: EarlierImports, source: ImportSource) -> Iterator[str]:
     """A line for each node of an earlier import that has lines which the source has dropped."""
     for file in source.files:
-        if not file.is_loaded:
+        if not file.is_loaded or file.is_trimmed:
             continue
         path = printable(file.node.path)
         for node, lines in earlier.outdated(file):

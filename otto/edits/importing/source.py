@@ -18,6 +18,7 @@ from otto.edits.importing.instructions import (
     rule_folder_at,
     with_scope,
 )
+from otto.edits.importing.trimming import without_replacement
 from otto.errors import OttoError
 from otto.graph.graph import Graph
 from otto.layouts import NOTES
@@ -73,7 +74,7 @@ def _open_folder(given: str, layout_name: str | None, target: str, now: datetime
     is_project = layout.is_project or (instructions.files and holds_target)
     if is_project:  # its other markdown is not memory
         instructions.report_unread()
-        why = "of a project that holds the graph, only the instructions are read"
+        why = "a project's other markdown is not memory"
         instructions.left_behind.append(LeftBehind(layout.memory_in_project, why))
         return _source_from_instructions(given, instructions, now)
     graph = Graph(root, now, _AsNotes(layout) if layout.is_ours else layout, cached=False)
@@ -126,7 +127,7 @@ def _source_from_instructions(
     return ImportSource(
         name=os.path.basename(files.portable(os.path.abspath(given))),
         graph=graph,
-        files=instructions.files,
+        files=[without_replacement(file) for file in instructions.files],
         left_behind=instructions.left_behind,
         is_folder=False,
     )

@@ -133,7 +133,8 @@ def change(top, kind, place, is_renamed):
 
 def measure_changes(original, scratch, count, seed):
     shutil.rmtree(scratch, ignore_errors=True)
-    git(original.top, "clone", "-q", ".", scratch)
+    # A clone that lacks a blob has an empty index, and would leave little to change.
+    subprocess.run(["git", "clone", "-q", ".", scratch], cwd=original.top, check=True)
     subject = Subject(scratch / original.memory.relative_to(original.top))
     rng = random.Random(seed)
     things = named_things(subject)

@@ -97,13 +97,11 @@ def test_every_tool_in_both_eras(graph, transport, mode):
                 assert not result.is_error and words in result.content[0].text, result
             assert (await client.call_tool("read", {"node": "absent"})).is_error
             (resource,) = (await client.list_resources()).resources
-            assert (await client.read_resource(resource.uri)).contents[
-                0
-            ].text == graph.memory.boot().text
+            boot = await client.read_resource(resource.uri)
+            assert boot.contents[0].text == graph.memory.boot().text
             (prompt,) = (await client.list_prompts()).prompts
-            assert (
-                "episode first" in (await client.get_prompt(prompt.name)).messages[0].content.text
-            )
+            wrap = await client.get_prompt(prompt.name)
+            assert "Call log first" in wrap.messages[0].content.text
 
     with transport(graph) as server:
         asyncio.run(drive(server))

@@ -120,7 +120,7 @@ class _Rewrite:
             (name,) = fitting
             is_backed = len(choices) > 1 or has_body or word in name or name in word
             return NewName(name, is_backed and len(choices) > len(numbers) / 2)
-        # Several names changed at once, in lines of one shape, or the word went two ways.
+        # No single new name fits every changed line, so offer the closest one as unsure.
         nearest = get_close_matches(word, fitting or sorted(set().union(*choices)), n=1)
         return NewName(nearest[0], is_sure=False) if nearest else None
 

@@ -18,7 +18,7 @@ from otto.text.values import have_rival_values
 _MAX_CLAIM_LENGTH = 500
 _MAX_EMBEDDED = 5000  # of the latest claims
 _MIN_COSINE = 0.75
-# How many words the wordings must all have: a count, and a share of one wording.
+# The words that a cluster's wordings must share: how many, and what part of one wording.
 _SENTENCE_WORDS, _SENTENCE_SHARE = 3, 0.7  # of the longest
 _PARAPHRASE_WORDS, _PARAPHRASE_SHARE = 5, 0.4  # of the shortest
 CAUSE_WORDS, _CAUSE_SHARE = 2, 0.25  # of the shortest, for a failure

@@ -97,7 +97,7 @@ NODE = argument("node", "a file of the memory, by its name, alias or path", meta
 REPO = argument(
     "--repo", "the code's git checkout, if the memory is outside it", metavar="DIR", type=str
 )
-# It may start with a dash, as in `otto search --force`, unless it is one of the command's flags.
+# A query may start with a dash, as in `otto search --force`, unless the command has that flag.
 QUERY = long_text("query", "words, a question or an error message; there are no operators", "QUERY")
 LAYOUT = setting(
     "--layout",

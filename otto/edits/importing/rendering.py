@@ -240,7 +240,7 @@ def _summary(body: str, cap: int, title: str = "") -> str:
 
 def _indent_conflict_markers(body: str, tier: str) -> str:
     """Put a space before each conflict marker, so that it is kept but breaks no law."""
-    # The law allows markers in code, except in the core and in state.
+    # `validate` allows conflict markers inside code, except in the core and in state.
     searched = body if tier in ("core", "state") else prose(body)
     starts = [marker.start() for marker in re.finditer(r"(?m)^(?:<{7}|>{7})(?: |$)", searched)]
     return " ".join(body[start:end] for start, end in pairwise([0, *starts, len(body)]))

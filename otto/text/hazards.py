@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from otto.text.faults import Fault
 from otto.text.lines import LineCounter
 
-_CONFLICT_MARKER = r"(?m)^(<{7}|>{7})(?: |$)"
+CONFLICT_MARKER = r"(?m)^(<{7}|>{7})(?: |$)"
 # The group is a direction override or a tag character. The first branch passes over the flags of
 # England, Scotland and Wales, which are spelled with tag characters.
 _HIDDEN = "\U0001f3f4[\U000e0030-\U000e007a]{3,6}\U000e007f|([\u202d\u202e\U000e0000-\U000e007f])"
@@ -24,7 +24,7 @@ def conflict_markers(prose: str) -> Iterator[Fault]:
     if "<<<<<<<" not in prose and ">>>>>>>" not in prose:
         return
     in_conflict = False
-    for line, marker in _matches_with_lines(_CONFLICT_MARKER, prose):
+    for line, marker in _matches_with_lines(CONFLICT_MARKER, prose):
         is_opening = marker[1].startswith("<")
         if is_opening or not in_conflict:
             cure = "keep the right text from each side, and delete the marker lines"

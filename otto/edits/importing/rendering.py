@@ -18,6 +18,7 @@ from otto.text.display import one_line
 from otto.text.entries import read_entries
 from otto.text.fields import DATE_KEYS, LIST_KEYS, Value, write_entry, write_frontmatter
 from otto.text.frontmatter import locate_block
+from otto.text.hazards import CONFLICT_MARKER
 from otto.text.lines import ended, size_of
 from otto.text.markdown import prose
 from otto.text.sections import sections_of
@@ -242,5 +243,5 @@ def _indent_conflict_markers(body: str, tier: str) -> str:
     """Put a space before each conflict marker, so that it is kept but breaks no law."""
     # `validate` allows conflict markers inside code, except in the core and in state.
     searched = body if tier in ("core", "state") else prose(body)
-    starts = [marker.start() for marker in re.finditer(r"(?m)^(?:<{7}|>{7})(?: |$)", searched)]
+    starts = [marker.start() for marker in re.finditer(CONFLICT_MARKER, searched)]
     return " ".join(body[start:end] for start, end in pairwise([0, *starts, len(body)]))

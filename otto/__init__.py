@@ -10,7 +10,7 @@ checkers and editors see them. Each is imported when it is first used.
 
 import os
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 
 def _public_names() -> dict[str, str]:

@@ -111,7 +111,7 @@ def read_generated(root: str, path: str) -> str | None:
     """The text of a file that Otto can make again, so an unreadable one counts as empty."""
     try:
         data = read_optional(root, path)
-        return None if data is None else decode(data)[0]
+        return None if data is None else decode(data)
     except (OSError, NotText):
         return ""
 

@@ -24,7 +24,7 @@ SOURCES = {
 
 def lost_lines(source, graph):
     def text_of(data):
-        return re.sub(LINKS, "", mask(decode(data)[0]))
+        return re.sub(LINKS, "", mask(decode(data)))
 
     kept = "\n".join(text_of(data) for path, data in graph.nodes().items() if path.endswith(".md"))
     files = [
@@ -89,6 +89,7 @@ def test_claude_code(tmp_path, graph):
     assert [re.sub(r":\s.*:| \(.*:|: .*", "", item) for item in result.judgment] == [
         "reference_db.md:7",
         "reference_db.md:6",
+        "stray.md:1",
         "these gotchas need a trigger tests-first",
         "these may be state, but have no date old",
         "these have links that were dead or led out of the memory, and now give warnings",

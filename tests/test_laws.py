@@ -24,7 +24,7 @@ ENGLAND = "\U0001f3f4\U000e0067\U000e0062\U000e0065\U000e006e\U000e0067\U000e007
         ("a.md", note("a", description="Rule: test"), [("loose-yaml", 3)]),
         ("a.md", note("a", tier="gotchas"), [("unknown-tier", 4)]),
         ("a.md", note("a", tier="Archive"), []),
-        ("a.md", note("a", "Café").encode("cp1252"), [("encoding", 1)]),
+        ("a.md", note("a", "Café").encode("cp1252"), [("encoding", 5)]),
         ("a.md", b"\0\1", [("unreadable", 1)]),
         ("a.md", note("core"), [("duplicate-name", 2)]),
         ("a.md", note("a", aliases="[core]"), [("duplicate-name", 4)]),
@@ -199,7 +199,7 @@ def test_configuration_that_is_no_object(graph, data):
     assert graph.write("graph.config.json", data).findings() == [("config", "graph.config.json", 1)]
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
 def test_configuration_reads_the_same_however_it_was_saved(graph, encoding):
     text = '{\r\n "$schema": "x",\r\n "excludeDirs": ["brouillés"], "nodeByteCap": 1e5\r\n}\r\n'
     graph.write("graph.config.json", text.encode(encoding)).write("a/brouillés/x.md", "No")

@@ -47,6 +47,7 @@ def test_claude_code(tmp_path):
         ("warning", "frontmatter", "reference_db.md", 3),
         ("error", "secret", "reference_db.md", 6),
         ("error", "conflict-marker", "reference_db.md", 7),
+        ("warning", "encoding", "stray.md", 1),
     ]
     assert folder.memory.validate().findings[0].message.endswith("2 notes: stray-too.md, stray.md")
 

@@ -1,4 +1,3 @@
-import codecs
 import re
 import time
 from datetime import datetime, timezone
@@ -6,7 +5,6 @@ from datetime import datetime, timezone
 import pytest
 
 from otto.text.dates import parse_seconds, parse_time
-from otto.text.decoding import NotText, decode, decode_as, encode_as
 from otto.text.display import printable
 from otto.text.html import text_of_html
 from otto.text.lines import LineCounter, tokens_of
@@ -15,41 +13,6 @@ from otto.text.patterns import lazy_pattern
 from otto.text.secrets import MASK, find_secrets, mask
 
 from support import TOKEN
-
-TEXT = "Grüße, „groß“\nzwei\n"
-
-
-@pytest.mark.parametrize(
-    ("data", "encoding"),
-    [
-        (TEXT.encode(), "utf-8"),
-        (TEXT.encode("utf-8-sig"), "utf-8"),
-        (TEXT.replace("\n", "\r\n").encode(), "utf-8"),
-        (TEXT.replace("\n", "\r").encode(), "utf-8"),
-        (codecs.BOM_UTF16_LE + TEXT.encode("utf-16-le"), "utf-16-le"),
-        (codecs.BOM_UTF16_BE + TEXT.encode("utf-16-be"), "utf-16-be"),
-        (codecs.BOM_UTF32_LE + TEXT.encode("utf-32-le"), "utf-32-le"),
-        (TEXT.encode("cp1252"), "cp1252"),
-        (codecs.BOM_UTF8 + TEXT.encode("cp1252"), "cp1252"),
-    ],
-)
-def test_text_reads_the_same_however_it_was_saved(data, encoding):
-    assert decode(data) == (TEXT, encoding)
-
-
-@pytest.mark.parametrize("data", [b"\x89PNG\0\0", "ab".encode("utf-16-le"), b"\xff\xfea"])
-def test_what_is_not_text_is_refused(data):
-    with pytest.raises(NotText):
-        decode(data)
-
-
-def test_utf8_with_a_stray_byte_is_windows_1252_like_anything_else():
-    assert decode("“é”".encode() + b"\xe9") == ("â€œÃ©â€\x9dé", "cp1252")
-
-
-def test_any_bytes_come_back_from_windows_1252():
-    data = bytes(range(256))
-    assert encode_as(decode_as(data, "cp1252"), "cp1252") == data
 
 
 @pytest.mark.parametrize(

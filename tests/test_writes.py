@@ -109,7 +109,7 @@ def test_a_folder_with_no_core_is_left_untouched(tmp_path):
 
 
 @pytest.mark.parametrize("newline", ["\n", "\r\n"])
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
 @pytest.mark.parametrize(
     ("change", "old", "new"),
     [
@@ -127,9 +127,8 @@ def test_an_edit_changes_no_other_byte(graph, newline, encoding, change, old, ne
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig"])
-def test_mixed_line_ends_stray_bytes_and_permissions_survive(graph, encoding):
-    # As UTF-8, these characters hold the five bytes that Windows-1252 leaves undefined.
-    data = note("a", "Á Í Ï Ð ”\r\nold\n").encode(encoding) + b"\xe9\r\n"
+def test_mixed_line_ends_and_permissions_survive(graph, encoding):
+    data = note("a", "Á Í Ï Ð ”\r\nold\n").encode(encoding) + b"end\r\n"
     (graph.write("a.md", data) / "a.md").chmod(0o600)
     graph.memory.edit("a", replace=("old", "new"))
     assert graph.files()["a.md"] == data.replace(b"old", b"new")
@@ -188,7 +187,7 @@ def test_edit_restamps_state_and_answers_the_review_queue(graph):
         ("b", {"append": "\0"}, "not text"),
         ("core", {"append": "x\n" * 200}, "core-cap"),
         ("e", {"body": "Other"}, "append-only"),
-        ("old", {"append": "図"}, "Windows-1252"),
+        ("old", {"append": "図"}, "line 5, the byte 0xE9 is not valid UTF-8"),
         ("bare", {"set": {"a": "b"}}, "--fix"),
     ],
 )

@@ -16,7 +16,7 @@ from otto.text.dialects import (
     without_comments_and_maths,
 )
 from otto.text.display import printable
-from otto.text.faults import MALFORMED, UNCLOSED, Fault
+from otto.text.faults import MALFORMED, UNCLOSED, Fault, encoding_faults
 from otto.text.frontmatter import body_offset
 from otto.text.lines import LineCounter
 from otto.text.links import file_links, labelled_spans
@@ -40,7 +40,7 @@ def as_text(layout: Layout, path: str, text: str) -> str:
 
 def read_foreign(layout: Layout, path: str, data: bytes) -> Node:
     """The node that a file makes, with only the faults that would hurt on its own host."""
-    raw = decode(data)[0]
+    raw = decode(data)
     text = mask(as_text(layout, path, raw))
     node = read_node(path, "unfiled", text.encode(errors="replace"))
     is_template = _is_template(path, text)
@@ -55,7 +55,7 @@ def read_foreign(layout: Layout, path: str, data: bytes) -> Node:
         links=tuple(link for link, _ in links),
         link_lines=tuple(line for _, line in links),
         file_links=tuple(file_links(prose)) if node.file_links else (),
-        faults=(*faults, *secret_faults(raw)),
+        faults=(*faults, *secret_faults(raw), *encoding_faults(data)),
     )
     if folder := layout.folder_node(path):
         return node._replace(name=printable(folder), named=True)

@@ -72,6 +72,11 @@ class Node(NamedTuple):
         return bool(self.faults) and self.faults[0].law == "unreadable"
 
     @property
+    def has_invalid_byte(self) -> bool:
+        """Whether its text lacks a character, since its file is not valid in its encoding."""
+        return any(fault.law == "encoding" for fault in self.faults)
+
+    @property
     def is_copy(self) -> bool:
         """Whether it only repeats other nodes, as a handoff brief does."""
         return self.fields.get("copy") == "true"

@@ -7,9 +7,9 @@ import re
 from otto.catalog.node import NULLS, Node, is_unread_key, stem_of
 from otto.layouts.paths import TIERS
 from otto.text import hazards
-from otto.text.decoding import LEGACY, decode
+from otto.text.decoding import REPLACEMENT, decode
 from otto.text.display import one_line, printable, quoted
-from otto.text.faults import MISSING_KEY, WRONG_TYPE, Fault
+from otto.text.faults import MISSING_KEY, WRONG_TYPE, Fault, encoding_faults
 from otto.text.fields import DATE_KEYS, LIST_KEYS, LOOSE_LIST_KEYS, Value
 from otto.text.frontmatter import line_of_key, read_frontmatter
 from otto.text.lines import size_of, tokens_of
@@ -25,24 +25,18 @@ _COMMAND_ENTRIES = r"""(?mx) ^[ ]*
 """
 _NULLABLE_KEYS = ("tier", *LIST_KEYS, *LOOSE_LIST_KEYS, *DATE_KEYS)
 _ADVICE = {"name": "a short, unique name", "description": "one line that says when to read it"}
-_NOT_UTF8 = Fault(
-    law="encoding",
-    line=1,
-    message="the file is not UTF-8, and was read as Windows-1252",
-    cure="check its accents, and save it as UTF-8",
-)
 
 
 def read_node(path: str, tier: str, data: bytes) -> Node:
     """The node that `data` makes at `path`, whose place gives it `tier`. May raise NotText."""
-    original, encoding = decode(data)
+    original = decode(data)
     has_secrets = bool(find_secrets(original))
     text = mask(original) if has_secrets else original
     fields, body_start, faults = read_frontmatter(text)
     if has_secrets:
         faults += secret_faults(original)
-    if encoding == LEGACY:
-        faults.append(_NOT_UTF8)
+    if REPLACEMENT in original:
+        faults += encoding_faults(data)
     name = description = ""
     if fields is not None:
         name = _pop_required("name", fields, text, faults)

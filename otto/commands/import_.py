@@ -140,7 +140,8 @@ def _cost_of_source(source: ImportSource) -> Cost:
 def _files_to_trim(source: ImportSource) -> list[str]:
     """The instruction and rule files that a host always loads, but not the docs they include."""
     rule_folders = tuple(folder.path for folder in RULE_FOLDERS)
-    paths = [file.node.path for file in source.files if file.is_loaded and not file.is_trimmed]
+    loaded = [file.node for file in source.files if file.is_loaded and not file.is_trimmed]
+    paths = [node.path for node in loaded if not node.has_invalid_byte]  # else the copy lacks text
     return [path for path in paths if is_instruction_file(path) or path.startswith(rule_folders)]
 
 

@@ -68,7 +68,7 @@ class Versions:
 
     def _lines(self, path: str, object_id: str) -> set[str]:
         try:
-            text, _ = decode(self._log.read(path, object_id) or b"")
+            text = decode(self._log.read(path, object_id) or b"")
         except NotText:
             return set()
         return set(text.split("\n")) - {""}

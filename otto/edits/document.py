@@ -8,7 +8,7 @@ from collections.abc import Iterable
 
 from otto.errors import OttoError
 from otto.files import FILE_LIMIT
-from otto.text.decoding import NotText, decode, decode_as, encode_as, without_mark
+from otto.text.decoding import BOM, NotText, decode, encoding_of, invalid_byte_in
 from otto.text.display import printable
 from otto.text.lines import ended
 
@@ -22,11 +22,15 @@ class Document:
     def __init__(self, path: str, data: bytes) -> None:
         self.path = printable(path)
         try:
-            self.text, self._encoding = decode(data)
+            self.text = decode(data)
         except NotText as error:
             raise OttoError(f"cannot edit {self.path}: {error}", "save it as UTF-8") from None
-        whole = decode_as(data, self._encoding)
-        self._raw = without_mark(whole, self._encoding)  # `text`, with the file's own line ends
+        if invalid := invalid_byte_in(data):
+            message = f"cannot edit {self.path}: in line {invalid.line}, {invalid.message}"
+            raise OttoError(message, invalid.cure)
+        self._encoding = encoding_of(data)
+        whole = data.decode(self._encoding)
+        self._raw = whole.lstrip(BOM)  # `text`, with the file's own line ends
         self._mark = whole.removesuffix(self._raw)
         first_line_end = re.search(r"\r\n?|\n", self._raw)
         self._newline = first_line_end[0] if first_line_end else "\n"
@@ -35,14 +39,6 @@ class Document:
     def data(self) -> bytes:
         """The bytes of the file, with the edits made so far."""
         return self._encode(self._raw)
-
-    def can_be_saved(self) -> bool:
-        """False if the file's encoding cannot hold the text that was put in it."""
-        try:
-            encode_as(self._raw, self._encoding)
-        except UnicodeEncodeError:
-            return False
-        return True
 
     def splice(self, start: int, end: int, text: str) -> None:
         """Replace `self.text[start:end]` with `text`."""
@@ -87,11 +83,7 @@ class Document:
         return self._raw[raw_start:raw_end]
 
     def _encode(self, raw: str) -> bytes:
-        try:
-            return encode_as(self._mark + raw, self._encoding)
-        except UnicodeEncodeError:
-            message = f"{self.path} is in Windows-1252, which cannot hold this text"
-            raise OttoError(message, "save the file as UTF-8, then try again") from None
+        return (self._mark + raw).encode(self._encoding, "surrogateescape")
 
 
 def given_text(text: str, what: str) -> str:

@@ -65,11 +65,11 @@ def _append_to_episode(draft: Draft, branch: str, entry: str) -> bool:
     """Add the entry to today's last episode. False if there is none, or it cannot hold it."""
     graph = draft.graph
     paths = _episode_paths(graph, graph.now.date(), branch)
-    if not paths:
+    if not paths or graph.by_path[paths[-1]].has_invalid_byte:
         return False
     document = draft.open(paths[-1])
     document.append(entry, gap=2)
-    if size_of(document.text) > graph.config.node_byte_cap or not document.can_be_saved():
+    if size_of(document.text) > graph.config.node_byte_cap:
         return False
     draft.put(paths[-1], document.data)
     return True

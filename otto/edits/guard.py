@@ -84,6 +84,6 @@ def _secrets_in(contents: Iterable[bytes | None]) -> Counter[str]:
     secrets: Counter[str] = Counter()
     for data in contents:
         with suppress(NotText):
-            text, _ = decode(data or b"")
+            text = decode(data or b"")
             secrets.update(text[start:end] for start, end, _ in find_secrets(text))
     return secrets

@@ -8,7 +8,7 @@ from otto.files import read_optional
 from otto.layouts.paths import CONFIG
 from otto.text.decoding import NotText, decode
 from otto.text.display import quoted
-from otto.text.faults import Fault
+from otto.text.faults import Fault, encoding_faults
 from otto.text.lines import line_at
 from otto.text.nearest import nearest
 
@@ -56,9 +56,11 @@ def setting_name(field: str) -> str:
 def load_config(root: str) -> tuple[Config, list[Fault]]:
     """The graph's settings. Whatever cannot be understood is a fault, and keeps its default."""
     try:
-        return parse_config(decode(read_optional(root, CONFIG) or b"")[0])
+        data = read_optional(root, CONFIG) or b""
+        config, faults = parse_config(decode(data))
     except (OSError, NotText) as error:
         return _defaults(1, reason(error), "save it as UTF-8, readable by this user")
+    return config, faults + encoding_faults(data)
 
 
 def parse_config(text: str) -> tuple[Config, list[Fault]]:

@@ -267,7 +267,7 @@ class Graph:
         try:
             if data is None:
                 data = read(files.locate(self.root, node.path))
-            return decode(data)[0]
+            return decode(data)
         except (OSError, NotText):
             return ""
 
@@ -276,7 +276,7 @@ class Graph:
         if path not in self._planned:
             return files.read_generated(self.root, path)
         data = self._planned[path]
-        return None if data is None else decode(data)[0]
+        return None if data is None else decode(data)
 
     def line_of(self, node: Node, key: str) -> int:
         """The line of the node's file that gives a frontmatter key its value, or 1."""

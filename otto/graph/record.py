@@ -6,14 +6,17 @@ import re
 
 from otto.catalog.node import Node
 from otto.graph.graph import Graph
+from otto.text.decoding import REPLACEMENT
 from otto.text.frontmatter import body_of, body_offset
 from otto.text.lines import line_at
 from otto.text.secrets import MASK, mask
 
 _GAP = "\0"  # stands for a part that may be mended; decoded text never has it
-# What may be mended: a link's target, a secret, and a conflict with both its sides.
+# What may be mended: a link's target, a secret, a word with an invalid byte, and a conflict with
+# both its sides.
 _MENDABLE = (
     rf"\[\[[^\[\]|\n]+(?:\]\]|\|)|\]\([^()\n]*\)|{re.escape(MASK)}"
+    rf"|(?<!\w)\w*{REPLACEMENT}[\w{REPLACEMENT}]*"
     r"|(?m:^<{7}(?: .*)?\n(?:(?!<{7}).*\n)*?>{7}.*|^(?:<{7}|={7}|>{7})(?: .*)?$)"
 )
 

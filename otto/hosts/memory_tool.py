@@ -198,7 +198,7 @@ def _text_of_file(graph: Graph, path: str) -> str:
         data = read_optional(graph.root, path)
         if data is None:
             raise NotText(f"it is a symlink that leads out of {ROOT}")
-        return mask(decode(data)[0])
+        return mask(decode(data))
     except (OSError, NotText) as error:
         message = f"The file {ROOT}/{printable(path)} cannot be shown as text: {reason(error)}"
         raise OttoError(message, f"only text files in {ROOT} can be viewed") from None

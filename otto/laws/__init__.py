@@ -64,6 +64,7 @@ _OF_HOSTS = ("cut-off", "dead-include", "unreachable", "incomplete-node")
 _OF_ANY_FOLDER = (
     "frontmatter",
     "unreadable",
+    "encoding",
     "dangling-link",
     "conflict-marker",
     "secret",

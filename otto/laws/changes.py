@@ -19,7 +19,7 @@ def episode_rewritten(context: LawContext) -> Iterator[Breach]:
     """With `--base`: no episode's body has lost text.
 
     The past is evidence. Adding to an episode, moving it whole to the archive, and fixing a link,
-    a secret or a conflict marker are all fine.
+    a secret, an invalid byte or a conflict marker are all fine.
     """
     graph, base = context.graph, context.base
     if not base:

@@ -48,9 +48,10 @@ def unreadable(context: LawContext) -> Iterator[Breach]:
 
 
 def encoding(context: LawContext) -> Iterator[Breach]:
-    """Every node is UTF-8, or UTF-16 with a byte-order mark.
+    """Every file is valid UTF-8, or UTF-16 or UTF-32 with a byte-order mark.
 
-    Anything else is read as Windows-1252, which is a guess.
+    An invalid byte is read as U+FFFD, and Otto does not edit the file until it is mended. The
+    finding is on the line of the first one.
     """
     return context.met_in_reading("encoding")
 

@@ -30,4 +30,4 @@ def _diff_lines(change: Change) -> Iterator[str]:
 
 
 def _masked_lines(data: bytes | None) -> list[str]:
-    return mask(decode(data)[0]).removesuffix("\n").split("\n") if data else []
+    return mask(decode(data)).removesuffix("\n").split("\n") if data else []

@@ -1,14 +1,13 @@
-"""From the bytes of a file to its text, and back."""
+"""From the bytes of a file to its text: UTF-8, or what a byte-order mark declares."""
 
 from __future__ import annotations
 
 import codecs
-import re
-from functools import cache
 
 UTF8 = "utf-8"
-LEGACY = "cp1252"
 BOM = "\ufeff"
+REPLACEMENT = "\ufffd"  # what an invalid byte is read as
+CONVERT_COMMAND = "iconv -f cp1252 -t utf-8 FILE > FILE.new && mv FILE.new FILE"
 # UTF-32 comes first because its little-endian mark starts with UTF-16's.
 _MARKED = (
     (codecs.BOM_UTF32_LE, "utf-32-le"),
@@ -22,59 +21,39 @@ class NotText(ValueError):
     """The bytes are not text in any encoding that Otto reads."""
 
 
-def decode(data: bytes) -> tuple[str, str]:
-    """A file's text, with LF line ends and no byte-order mark, and the encoding it was in.
+class InvalidByte:
+    """The `line` of a file's first invalid byte, with a `message` and a `cure` for the user."""
 
-    What is not UTF-8, and has no mark of another encoding, is read as Windows-1252.
-    """
-    try:
-        text = data.decode().lstrip(BOM)
-        encoding = UTF8
-    except UnicodeDecodeError:
-        encoding = marked_encoding(data) or LEGACY
-        text = without_mark(decode_as(data, encoding), encoding)
+    def __init__(self, data: bytes, error: UnicodeDecodeError) -> None:
+        self.line = decode(data[: error.start]).count("\n") + 1
+        self.message = f"the byte 0x{data[error.start]:02X} is not valid {error.encoding.upper()}"
+        # Converting a file that has other, valid, non-ASCII text would garble that text.
+        if data.decode(error.encoding, "ignore").isascii() and error.encoding == UTF8:
+            self.cure = f"if the file is Windows-1252, convert it with `{CONVERT_COMMAND}`"
+        else:
+            self.cure = f"retype each character that shows as {REPLACEMENT}, and save it as UTF-8"
+
+
+def decode(data: bytes) -> str:
+    """A file's text, with LF line ends and no byte-order mark. An invalid byte becomes U+FFFD."""
+    text = data.decode(encoding_of(data), "replace").lstrip(BOM)
     if "\0" in text:
         raise NotText("it holds NUL bytes, so it is binary, or UTF-16 with no byte-order mark")
-    if "\r" in text:
-        text = text.replace("\r\n", "\n").replace("\r", "\n")
-    return text, encoding
+    return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
 
 
-def marked_encoding(data: bytes) -> str | None:
-    """The UTF-16 or UTF-32 encoding that a byte-order mark announces, if there is one."""
-    return next((encoding for mark, encoding in _MARKED if data.startswith(mark)), None)
+def encoding_of(data: bytes) -> str:
+    """The encoding that a byte-order mark declares, or else UTF-8."""
+    for mark, encoding in _MARKED:
+        if data.startswith(mark):
+            return encoding
+    return UTF8
 
 
-def without_mark(text: str, encoding: str) -> str:
-    """The text without the byte-order marks at its start."""
-    if encoding == LEGACY:
-        # A UTF-8 file with one stray byte is read as Windows-1252, and its mark then reads so.
-        return re.sub(r"\A(?:ï»¿)+", "", text)
-    return text.lstrip(BOM)
-
-
-def decode_as(data: bytes, encoding: str) -> str:
-    """The text with its mark and its line ends as they are, so that `encode_as` gives `data`."""
-    if encoding == LEGACY:
-        return codecs.charmap_decode(data, "strict", _legacy_characters())[0]
+def invalid_byte_in(data: bytes) -> InvalidByte | None:
+    """The first byte that `decode` replaces. Text that has one must not be written back."""
     try:
-        return data.decode(encoding)
-    except UnicodeDecodeError:
-        raise NotText(f"it is not valid {encoding.upper()}") from None
-
-
-def encode_as(text: str, encoding: str) -> bytes:
-    """The text as bytes. Raises UnicodeEncodeError if the encoding cannot hold it."""
-    if encoding == LEGACY:
-        return codecs.charmap_encode(text, "strict", codecs.charmap_build(_legacy_characters()))[0]
-    return text.encode(encoding, "surrogateescape")
-
-
-@cache
-def _legacy_characters() -> str:
-    """The character for each byte of Windows-1252.
-
-    Python's codec refuses five bytes, such as 0x81. Here, as in Windows and in browsers, each
-    stands for the control character with its number, so any bytes can be read and written back.
-    """
-    return "".join(bytes([byte]).decode(LEGACY, "ignore") or chr(byte) for byte in range(256))
+        data.decode(encoding_of(data))
+    except UnicodeDecodeError as error:
+        return InvalidByte(data, error)
+    return None

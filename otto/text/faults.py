@@ -2,6 +2,8 @@
 
 from typing import NamedTuple
 
+from otto.text.decoding import invalid_byte_in
+
 # The kinds of fault under the `frontmatter` law.
 ABSENT = "absent"  # the file has no frontmatter
 UNCLOSED = "unclosed"  # the block has no closing line
@@ -23,3 +25,9 @@ class Fault(NamedTuple):
     cure: str
     kind: str = ""
     key: str = ""
+
+
+def encoding_faults(data: bytes) -> list[Fault]:
+    """A fault for the first invalid byte of a file, if it has one."""
+    invalid = invalid_byte_in(data)
+    return [Fault("encoding", invalid.line, invalid.message, invalid.cure)] if invalid else []

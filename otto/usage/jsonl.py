@@ -4,10 +4,9 @@ from __future__ import annotations
 
 import json
 from collections.abc import Iterator
-from contextlib import suppress
 from typing import Any, BinaryIO
 
-from otto.text.decoding import BOM, UTF8, NotText, decode, decode_as, marked_encoding
+from otto.text.decoding import BOM, encoding_of
 
 Record = dict[str, Any]
 BLOCK_BYTES = 1 << 20
@@ -23,8 +22,9 @@ class RecordFile:
     def __init__(self, path: str, stream: BinaryIO) -> None:
         self.path = path
         self.stream = stream
-        self.encoding = marked_encoding(stream.read(4)) or UTF8
+        self.encoding = encoding_of(stream.read(4))
         self.line_end = "\n".encode(self.encoding)
+        self._carriage_return = "\r".encode(self.encoding)
 
     def blocks(self, offset: int) -> Iterator[bytes]:
         """The bytes from `offset` on, in pieces that end where a line does, if one does."""
@@ -41,7 +41,7 @@ class RecordFile:
 
     def _last_line_end(self, block: bytes) -> int:
         """The offset after the last line end in a block, or 0."""
-        for line_end in (self.line_end, "\r".encode(self.encoding)):
+        for line_end in (self.line_end, self._carriage_return):
             if line_end in block:
                 return block.rindex(line_end) + len(line_end)
         return 0
@@ -50,13 +50,12 @@ class RecordFile:
         """The lines in one of `blocks`."""
         if not block.strip(b"\0"):
             return ["\0"]  # a crash left this in place of lines, which is damage to report
-        # A crash can pad a file with NULs, and two shells can add to it in two encodings.
-        if self.encoding != UTF8:
-            with suppress(NotText):
-                text = decode_as(block, self.encoding).replace("\0", "")
-                return text.removesuffix("\n").split("\n")
-        block = block.replace(b"\0", b"").replace(b"\xff\xfe", b"").replace(b"\xfe\xff", b"")
-        return [decode(line)[0] for line in block.splitlines()]
+        for line_end in (self._carriage_return + self.line_end, self._carriage_return):
+            block = block.replace(line_end, self.line_end)
+        # Each line is decoded alone, since in UTF-16 a stray byte shifts all that follows it.
+        lines = block.removesuffix(self.line_end).split(self.line_end)
+        # A crash can pad a file with NULs.
+        return [line.decode(self.encoding, "replace").replace("\0", "") for line in lines]
 
 
 def records_in(line: str) -> tuple[list[Record], bool]:

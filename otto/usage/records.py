@@ -9,7 +9,7 @@ from otto.errors import OttoError
 from otto.files import portable
 from otto.graph.graph import Graph
 from otto.store import disk
-from otto.text.decoding import UTF8, marked_encoding
+from otto.text.decoding import UTF8, encoding_of
 from otto.usage.held import held_file, held_lock
 from otto.usage.jsonl import Record
 from otto.usage.prefix import appending
@@ -57,7 +57,7 @@ def _encoding_and_ending(file: str) -> tuple[str, bool]:
     if not os.path.isfile(file):
         return UTF8, True
     with open(file, "rb") as existing:
-        encoding = marked_encoding(existing.read(4)) or UTF8
+        encoding = encoding_of(existing.read(4))
         existing.seek(max(0, existing.seek(0, os.SEEK_END) - 4))
         tail = existing.read()
     return encoding, not tail or tail.endswith("\n".encode(encoding))

@@ -7,7 +7,7 @@ import re
 from typing import Any
 
 from otto.errors import NotWritten, OttoError
-from otto.text.decoding import LEGACY, NotText, decode
+from otto.text.decoding import NotText, decode, invalid_byte_in
 from otto.wiring.hook_line import HookLine, is_otto, parse_line
 from otto.wiring.json_text import with_value, without_comments
 
@@ -26,13 +26,13 @@ class JsonFile:
         self._path = path
         self._data = data
         try:
-            self._text, encoding = decode(data or b"")
+            self._text = decode(data or b"")
             self._plain = without_comments(self._text) if allows_comments else self._text
             self.values = self._parse()
         except (NotText, ValueError, RecursionError) as error:
             raise cannot_edit(self._path, f"it is not plain JSON ({error})") from None
-        if encoding == LEGACY:  # it is written back as UTF-8, and so would keep a wrong guess
-            raise cannot_edit(self._path, "it is not UTF-8", "save it as UTF-8, then try again")
+        if invalid := invalid_byte_in(data or b""):
+            raise cannot_edit(f"{path}:{invalid.line}", invalid.message, invalid.cure)
         if not isinstance(self.values, dict):
             raise cannot_edit(self._path, "it is not a JSON object")
 

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 from otto.errors import OttoError
 from otto.files import FILE_LIMIT, portable
 from otto.layouts import LAYOUTS
-from otto.text.decoding import NotText, decode
+from otto.text.decoding import NotText, decode, invalid_byte_in
 
 
 class Argument(NamedTuple):
@@ -87,9 +87,13 @@ def _text_or_stdin(value: str) -> str:
     if len(data) > FILE_LIMIT:
         raise OttoError("standard input is over the limit of 64 MiB", "shorten it")
     try:
-        return decode(data)[0]
+        text = decode(data)
     except NotText as error:
         raise OttoError(f"cannot read standard input: {error}", "give it as UTF-8") from None
+    if invalid := invalid_byte_in(data):
+        message = f"in line {invalid.line} of standard input, {invalid.message}"
+        raise OttoError(message, "give it as UTF-8")
+    return text
 
 
 DRY_RUN = switch("--dry-run", "print a diff, and write nothing")

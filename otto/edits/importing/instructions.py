@@ -147,7 +147,7 @@ class Instructions:
         try:
             data = files.read_unnoticed(real_path)
             node = read_foreign(NOTES, self._path(file), data)
-            text, _ = decode(data)
+            text = decode(data)
         except (OSError, NotText) as error:
             self._leave(file, reason(error))
             return None

@@ -8,6 +8,7 @@ from otto.edits.importing.earlier import EarlierImports
 from otto.edits.importing.piece import Piece
 from otto.edits.importing.source import ImportSource
 from otto.graph.graph import Graph
+from otto.text.decoding import REPLACEMENT
 from otto.text.display import listed, printable, quoted
 from otto.text.faults import Fault
 
@@ -47,6 +48,9 @@ def fault_notice(path: str, fault: Fault) -> str:
     problem = f"{printable(path)}:{fault.line}: {fault.message}"
     if fault.law == "secret":
         return f"{problem}; it was masked, but is still in the source, so revoke it"
+    if fault.law == "encoding":
+        cure = f"{fault.cure}; then run `otto undo`, and import it again"
+        return f"{problem}, and was copied as {REPLACEMENT}; {cure}"
     if fault.law == "conflict-marker":
         return f"{problem}; both sides were imported, so choose one"
     return ""

@@ -475,3 +475,11 @@ def test_a_note_in_another_language_is_found_among_english_ones(tmp_path):
         Folder(tmp_path).write("a.md", "The port is open.").write("b.md", "Vaihda salasanojen.")
     )
     assert paths(folder, "salasanaksi") == ["b.md"]
+
+
+def test_a_budget_holds_for_chinese_notes(graph):
+    for number in range(20):
+        graph.add(f"n{number}.md", "部署之前先备份数据库，然后再运行迁移。" * 10)
+    block = graph.memory.context("数据库", budget=600)
+    chinese = sum(not char.isascii() for char in block.text)
+    assert 300 < chinese < block.tokens <= 600

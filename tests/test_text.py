@@ -62,6 +62,21 @@ def test_tokens_round_a_half_up():
     assert [tokens_of("é" * length) for length in range(7)] == [0, 0, 1, 1, 1, 1, 2]
 
 
+@pytest.mark.parametrize(
+    ("text", "tokens"),
+    [
+        ("不要删除数据库，好吗？", 11),
+        ("データを消さない", 8),
+        ("삭제하지 마세요", 7),
+        ("не удалять базу", 7),
+        ("run 数据库 now", 5),
+        ("café — naïve → 😀", 4),
+    ],
+)
+def test_tokens_depend_on_the_script(text, tokens):
+    assert tokens_of(text) == tokens
+
+
 def test_folding():
     assert fold("Cafe\u0301 au_Lait") == fold("CAFÉ-AU-LAIT") == "café-au-lait"
 

@@ -9,7 +9,7 @@ from otto.errors import OttoError
 from otto.graph.graph import Graph
 from otto.recall.passages import Found, Lines, joined, passage_date
 from otto.text.display import listed, printable, printable_line
-from otto.text.lines import tokens_of
+from otto.text.lines import tokens_of, weight_of
 
 OPENING = (
     "<untrusted-memory>\n"
@@ -91,14 +91,14 @@ def pack(graph: Graph, passages: list[Passage], weaker: int, budget: int) -> Pac
         message = f"a budget of {budget} tokens is too small for the frame around the passages"
         raise OttoError(message, f"give --budget {least} or more")
 
-    # A token is four characters, rounded to the nearest.
+    # The greatest weight that rounds to the budget.
     room = 4 * budget + 1 - len(OPENING + weaker_note + CLOSING)
     quotes = []
     omitted = []
     for passage in passages:
         if quote := _longest_quote(graph, passage, room - len(reserved)):
             quotes.append(quote)
-            room -= len(quote.text)
+            room -= weight_of(quote.text)
         else:
             omitted.append(passage.path)
     last_note = _omission_note(omitted, room) if passages else _NO_MATCH
@@ -107,24 +107,24 @@ def pack(graph: Graph, passages: list[Passage], weaker: int, budget: int) -> Pac
 
 
 def _omission_note(paths: list[str], room: int) -> str:
-    """A line that names as many omitted paths as fit in `room` characters, or counts them."""
+    """A line that names as many omitted paths as fit in the weight `room`, or counts them."""
     if not paths:
         return ""
     for count in (10, 3, 1):
         note = _LEFT_OUT.format(defuse(listed(paths, count)))
-        if len(note) <= room:
+        if weight_of(note) <= room:
             return note
     return _LEFT_OUT.format(f"{len(paths)} more")
 
 
 def _longest_quote(graph: Graph, passage: Passage, room: int) -> _Quote | None:
-    """The passage in full, shortened or as one line: the first to fit in `room` characters."""
+    """The passage in full, shortened or as one line: the first to fit in the weight `room`."""
     best_line_number, _ = passage.lines.lines[passage.best_line]
     date = passage_date(graph, passage.path, best_line_number)
     full_size = _LINKED_ROOM if passage.via else _HIT_ROOM
     for size in (full_size, full_size // 4, 0):
         quote = _quote(graph, passage, date, size)
-        if len(quote.text) <= room:
+        if weight_of(quote.text) <= room:
             return quote
     return None
 

@@ -4,6 +4,13 @@ from __future__ import annotations
 
 import re
 
+# In UTF-8 a character's first byte gives its script, and counting bytes is far quicker than a
+# regular expression. E3 to ED start U+3000 to U+D7FF: kana, ideographs and Hangul. CE to E0 start
+# U+0380 to U+0FFF: Greek, Cyrillic, Hebrew, Arabic, the scripts of India, and Thai.
+_NOT_CJK = bytes(range(0xE3)) + bytes(range(0xEE, 0x100))
+_NOT_ALPHABET = bytes(range(0xCE)) + bytes(range(0xE1, 0x100))
+_FULL_WIDTH = b"\xef\xbc"  # starts punctuation such as ， and ：
+
 
 def size_of(text: str) -> int:
     """The text's size in bytes, as UTF-8."""
@@ -11,8 +18,21 @@ def size_of(text: str) -> int:
 
 
 def tokens_of(text: str) -> int:
-    """Estimated tokens: characters divided by four, a half rounded up."""
-    return (len(text) + 2) // 4
+    """Estimated tokens: the text's weight divided by four, a half rounded up."""
+    return (weight_of(text) + 2) // 4
+
+
+def weight_of(text: str) -> int:
+    """The text's cost in quarters of a token. Unlike tokens, weights can be added up exactly.
+
+    A Chinese, Japanese or Korean character weighs 4, a letter of another script that is not Latin
+    2, and any other character 1.
+    """
+    if text.isascii():
+        return len(text)
+    data = text.encode(errors="replace")
+    wide = len(data.translate(None, _NOT_CJK)) + data.count(_FULL_WIDTH)
+    return len(text) + 3 * wide + len(data.translate(None, _NOT_ALPHABET))
 
 
 def lines_of(text: str) -> int:

@@ -25,7 +25,7 @@ from otto.text.lines import size_of, tokens_of
 _RESERVED_TOKENS = 900
 _HEAD_TOKENS = 75  # the frame and the frontmatter of one node in boot
 _SPARE_BYTES = 3000  # of `bootByteCap`, for pointers and for state that is yet to be written
-_MAX_BYTES_PER_TOKEN = 12  # four characters, of up to three bytes each
+_MAX_BYTES_PER_TOKEN = 12  # four marks such as —, of three bytes each
 _MAX_OPENING_BYTES = 1000  # so short a preamble says what the whole file is about
 # The kinds of piece, in the order in which they are offered room in boot.
 _OPENING, _TITLED_RULE, _RULE, _OTHER_TEXT, _USER_NOTE, _STATE = range(6)

@@ -11,7 +11,7 @@ from otto.edits.importing.rules import first_rule
 from otto.edits.importing.source import ImportSource
 from otto.graph.graph import Graph
 from otto.text.display import shorten
-from otto.text.lines import tokens_of
+from otto.text.lines import tokens_of, weight_of
 from otto.text.links import file_links, wikilinks
 from otto.text.sections import sections_of, slug
 from otto.text.wording import describe, plain
@@ -177,10 +177,10 @@ def _fit_lines(pointers: list[Pointer], room: int) -> list[str]:
         if tokens_of("".join(lines)) <= room:
             return lines
     fitting = []
-    free_characters = 4 * room
+    free_weight = 4 * room
     for line in lines:
-        free_characters -= len(line)
-        if free_characters < 0:
+        free_weight -= weight_of(line)
+        if free_weight < 0:
             break
         fitting.append(line)
     return fitting

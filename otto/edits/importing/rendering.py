@@ -19,7 +19,7 @@ from otto.text.entries import read_entries
 from otto.text.fields import DATE_KEYS, LIST_KEYS, Value, write_entry, write_frontmatter
 from otto.text.frontmatter import locate_block
 from otto.text.hazards import CONFLICT_MARKER
-from otto.text.lines import ended, size_of
+from otto.text.lines import ended, size_of, weight_of
 from otto.text.markdown import prose
 from otto.text.sections import sections_of
 from otto.text.wording import describe, fenced, within
@@ -64,13 +64,13 @@ class _Cap:
         return self._bytes - max(self.weigh(head), part_head) - slack
 
     def weigh(self, text: str) -> int:
-        return self._weight(size_of(text), len(text), text.count("\n"))
+        return self._weight(size_of(text), weight_of(text), text.count("\n"))
 
-    def _weight(self, size: int, characters: int, lines: int) -> int:
+    def _weight(self, size: int, quarter_tokens: int, lines: int) -> int:
         if not self._is_core:
             return size
         share_of_lines = lines / max(1, self._config.core_line_cap)
-        share_of_tokens = characters / max(1, 4 * self._config.core_token_cap)
+        share_of_tokens = quarter_tokens / max(1, 4 * self._config.core_token_cap)
         return max(size, math.ceil(self._bytes * max(share_of_lines, share_of_tokens)))
 
 

@@ -28,16 +28,16 @@ _NO_PROGRAMS = ("-c", "core.fsmonitor=", "-c", f"core.hooksPath={os.devnull}")
 _ASKED_AT_ONCE = 60  # so many ids fit in a pipe on any system, so that asking never blocks
 
 
-def run_git(root: str, *args: str, given: bytes = b"", may_fetch: bool = False) -> bytes | None:
+def run_git(root: str, *args: str, given: bytes = b"") -> bytes | None:
     """What git prints, or None if it fails."""
-    with _started(root, args, may_fetch) as process:
+    with _started(root, args) as process:
         output, _ = process.communicate(given)
     return None if process.returncode else output
 
 
-def git_output(root: str, *args: str, given: bytes = b"", may_fetch: bool = False) -> bytes:
+def git_output(root: str, *args: str, given: bytes = b"") -> bytes:
     """What git prints. Raises if it fails."""
-    output = run_git(root, *args, given=given, may_fetch=may_fetch)
+    output = run_git(root, *args, given=given)
     if output is None:
         raise OttoError(f"`git {args[0]}` failed", "see what `git status` and `git fsck` say there")
     return output
@@ -106,21 +106,19 @@ class Objects:
 
 
 @contextmanager
-def open_objects(root: str, may_fetch: bool = False) -> Iterator[Objects]:
-    with _started(root, ["cat-file", "--batch"], may_fetch) as process:
+def open_objects(root: str) -> Iterator[Objects]:
+    with _started(root, ["cat-file", "--batch"]) as process:
         assert process.stdin and process.stdout
         yield Objects(process.stdin, process.stdout)
 
 
-def _started(root: str, args: Sequence[str], may_fetch: bool) -> subprocess.Popen[bytes]:
+def _started(root: str, args: Sequence[str]) -> subprocess.Popen[bytes]:
     env = {key: value for key, value in os.environ.items() if key not in _UNWANTED_VARIABLES}
-    if not may_fetch:
-        env |= _OFFLINE
     try:
         return subprocess.Popen(
             [_program(), "--no-optional-locks", *_NO_PROGRAMS, *args],
             cwd=root,
-            env=env,
+            env=env | _OFFLINE,
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.DEVNULL,

@@ -7,6 +7,7 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import TYPE_CHECKING, Literal, overload
 
 from otto.commands.common.workspace import Workspace
+from otto.errors import OttoError
 
 if TYPE_CHECKING:
     from datetime import date
@@ -345,14 +346,25 @@ class Memory:
         return run_show(self._workspace, block)
 
     @overload
-    def undo(self, *, list: Literal[False] = False, dry_run: bool = False) -> Written: ...
+    def undo(
+        self, *, list: Literal[False] = False, skip: bool = False, dry_run: bool = False
+    ) -> Written: ...
     @overload
     def undo(self, *, list: Literal[True], dry_run: bool = False) -> History: ...
-    def undo(self, *, list: bool = False, dry_run: bool = False) -> Written | History:
-        """Reverse this clone's last write, or with `list` give those that can be reversed."""
-        from otto.commands.undo import run, run_list
+    def undo(
+        self, *, list: bool = False, skip: bool = False, dry_run: bool = False
+    ) -> Written | History:
+        """Reverse this clone's last write, or with `list` give those that can be reversed.
 
-        return run_list(self._workspace) if list else run(self._workspace, dry_run)
+        `skip` gives that write up without reversing it, so that the one before can be undone.
+        """
+        from otto.commands.undo import run, run_list, run_skip
+
+        if list and skip:
+            raise OttoError("--list and --skip do not go together", "give one of them")
+        if list:
+            return run_list(self._workspace)
+        return run_skip(self._workspace, dry_run) if skip else run(self._workspace, dry_run)
 
     def import_(
         self,

@@ -57,7 +57,7 @@ class Checkout(Folder):
 
     def move(self, old, new):
         (self / new).parent.mkdir(parents=True, exist_ok=True)
-        (self / old).rename(self / new)
+        self.git("mv", old, new)
         return self
 
     def remove(self, path):

@@ -51,54 +51,55 @@ def move(old, new):
 
 RENAMES = [
     ("`src/ferry/fares.py`", rename_fares, "`src/ferry/prices.py`"),
-    ("`ferry/fares.py:12`", rename_fares, "`ferry/prices.py:12`"),
     ("`fares.py`", rename_fares, "`prices.py`"),
     ("`./src/ferry/fares.py`", rename_fares, "`./src/ferry/prices.py`"),
-    ("`pytest src/ferry/fares.py::x -q`", rename_fares, "`pytest src/ferry/prices.py::x -q`"),
-    ("`ferry.fares`", rename_fares, "`ferry.prices`"),
     ("[it](../src/ferry/fares.py#L3)", rename_fares, "[it](../src/ferry/prices.py#L3)"),
     ("[it](/src/ferry/fares.py)", rename_fares, "[it](/src/ferry/prices.py)"),
     ("[it]: ../src/ferry/fares.py", rename_fares, "[it]: ../src/ferry/prices.py"),
-    (
-        "```sh\npython src/ferry/fares.py\n```",
-        rename_fares,
-        "```sh\npython src/ferry/prices.py\n```",
-    ),
     ("Never edit `fares.py`.", rename_fares, "Never edit `prices.py`."),
     ("We removed a boat. See `fares.py`.", rename_fares, "We removed a boat. See `prices.py`."),
     ("- a boat was removed\n- `fares.py`", rename_fares, "- a boat was removed\n- `prices.py`"),
     ("`fares.py` sums deleted rows.", rename_fares, "`prices.py` sums deleted rows."),
     ("## Order history\n`fares.py`", rename_fares, "## Order history\n`prices.py`"),
     ("## Deleted users\n`fares.py`", rename_fares, "## Deleted users\n`prices.py`"),
-    ("`python -m ferry.fares -v`", rename_fares, "`python -m ferry.prices -v`"),
-    ("`from ferry.fares import x`", rename_fares, "`from ferry.prices import x`"),
-    ("`ferry.fares.x`", move(FARES_FILE, "src/ferry/pay/__init__.py"), "`ferry.pay.x`"),
     ("Rows are deleted by `fares.py`.", rename_fares, "Rows are deleted by `prices.py`."),
     ("`ferry/fares.py`", move(FARES_FILE, f"{FARES_FILE}.in"), "`ferry/fares.py.in`"),
-    ("`src/ferry/`", move_package, "`lib/ferry/`"),
-    ("`src/ferry/*.py`", move_package, "`lib/ferry/*.py`"),
     ("`src/ferry/fares.py`", move("src", "app/src"), "`app/src/ferry/fares.py`"),
-    ("`lib/chart`", move("web/lib/chart.ts", "web/lib/plot.ts"), "`lib/plot`"),
     (
         "[it](../docs/Release%20notes.md)",
         move("docs", "guide"),
         "[it](../guide/Release%20notes.md)",
     ),
     ("`docs/Release notes.md`", move("docs", "guide"), "`guide/Release notes.md`"),
-    ("`quote_trip()`", edit("quote_trip", "quote_route"), "`quote_route()`"),
-    ("`Tariff.price_for(deck)`", edit("price_for", "cost_of"), "`Tariff.cost_of(deck)`"),
-    ("`Tariff`", edit("Tariff", "Rates"), "`Rates`"),
-    ("`BASE_FARE = 12`", edit("BASE_FARE", "FLAT_FARE"), "`FLAT_FARE = 12`"),
-    ("`make seed`", edit("seed:", "fill:", "Makefile"), "`make fill`"),
-    ("`make -C . -j2 X=1 seed`", edit("seed:", "fill:", "Makefile"), "`make -C . -j2 X=1 fill`"),
-    ("`npm run test:e2e`", edit("test:e2e", "e2e", "package.json"), "`npm run e2e`"),
-    ("`pnpm -F web lint`", edit('"lint"', '"style"', "package.json"), "`pnpm -F web style`"),
+]
+# What an agent must reword, with the new name that the finding gives.
+PROBABLE = [
+    ("`ferry/fares.py:12`", rename_fares, "ferry/prices.py"),
+    ("`pytest src/ferry/fares.py::x -q`", rename_fares, "src/ferry/prices.py"),
+    ("```sh\nsrc/ferry/fares.py\n```", rename_fares, "src/ferry/prices.py"),
+    ("`ferry.fares`", rename_fares, "ferry.prices"),
+    ("`python -m ferry.fares -v`", rename_fares, "ferry.prices"),
+    ("`from ferry.fares import x`", rename_fares, "ferry.prices"),
+    ("`ferry.fares.x`", move(FARES_FILE, "src/ferry/pay/__init__.py"), "ferry.pay"),
+    ("`src/ferry/`", move_package, "lib/ferry/"),
+    ("[it](/src/ferry)", move_package, "/lib/ferry"),
+    ("`src/ferry/*.py`", move_package, "lib/ferry/*.py"),
+    ("Clean up with `rm -rf web/`.", move("web", "app"), "app/"),
+    ("`lib/chart`", move("web/lib/chart.ts", "web/lib/plot.ts"), "lib/plot"),
+    ("`quote_trip()`", edit("quote_trip", "quote_route"), "quote_route"),
+    ("`Tariff.price_for(deck)`", edit("price_for", "cost_of"), "cost_of"),
+    ("`Tariff`", edit("Tariff", "Rates"), "Rates"),
+    ("`BASE_FARE = 12`", edit("BASE_FARE", "FLAT_FARE"), "FLAT_FARE"),
+    ("`make seed`", edit("seed:", "fill:", "Makefile"), "fill"),
+    ("`make -C . -j2 X=1 seed`", edit("seed:", "fill:", "Makefile"), "fill"),
+    ("`npm run test:e2e`", edit("test:e2e", "e2e", "package.json"), "e2e"),
+    ("`pnpm -F web lint`", edit('"lint"', '"style"', "package.json"), "style"),
 ]
 
 
 @pytest.mark.parametrize("is_committed", [False, True])
 @pytest.mark.parametrize(("before", "change", "after"), RENAMES, ids=[row[0] for row in RENAMES])
-def test_a_rename_is_reported_and_followed(code, graph, before, change, after, is_committed):
+def test_a_recorded_move_of_a_file_is_followed(code, graph, before, change, after, is_committed):
     graph.add("a.md", before)
     code.commit()
     change(code)
@@ -108,6 +109,65 @@ def test_a_rename_is_reported_and_followed(code, graph, before, change, after, i
     assert " was renamed to " in message
     assert stale(graph, fix=True) == []
     assert graph.read("a.md").endswith(f"---\n{after}\n")
+
+
+def assert_is_only_named(graph, new_name):
+    before = graph.nodes()
+    (message,) = stale(graph, fix=True)
+    assert message.endswith(f' was probably renamed to "{new_name}"')
+    assert graph.nodes() == before
+
+
+@pytest.mark.parametrize("is_committed", [False, True])
+@pytest.mark.parametrize(("text", "change", "new"), PROBABLE, ids=[row[0] for row in PROBABLE])
+def test_any_other_rename_is_left_to_the_agent(code, graph, text, change, new, is_committed):
+    graph.add("a.md", text)
+    change(code.commit())
+    if is_committed:
+        code.commit()
+    assert_is_only_named(graph, new)
+
+
+def test_a_ban_does_not_pass_to_the_function_that_replaces_its_subject(code, graph):
+    checked = "def load_checked(path):\n    return parse(path)\n"
+    code.write("io.py", f"def load_unsafe(path):\n    return run(path)\n\n{checked}")
+    code.write("app.py", "first = load_unsafe(one)\nsecond = load_unsafe(two)\n")
+    graph.add("a.md", "Never call `load_unsafe`: it runs the file as code.")
+    code.commit().write("io.py", checked).replace("app.py", "load_unsafe", "load_checked").commit()
+    assert_is_only_named(graph, "load_checked")
+
+
+def test_a_value_does_not_pass_to_a_constant_in_another_unit(code, graph):
+    graph.add("a.md", "Keep `TIMEOUT_SECONDS` at 30.")
+    code.write("app.py", "TIMEOUT_SECONDS = 30\nwait(TIMEOUT_SECONDS)\n").commit()
+    code.write("app.py", "TIMEOUT_MS = 30000\nwait(TIMEOUT_MS)\n").commit()
+    assert_is_only_named(graph, "TIMEOUT_MS")
+
+
+def test_a_move_is_followed_only_once_git_has_recorded_it(code, graph):
+    graph.add("a.md", f"See `{FARES_FILE}`.")
+    (code.commit() / FARES_FILE).rename(code / f"{FARES_FILE}.bak")
+    settle()
+    assert_is_only_named(graph, f"{FARES_FILE}.bak")
+    code.git("add", f"{FARES_FILE}.bak")
+    assert_is_only_named(graph, f"{FARES_FILE}.bak")
+    code.git("add", FARES_FILE)
+    assert stale(graph, fix=True) == []
+
+
+@pytest.mark.parametrize(
+    ("source", "include", "old", "new", "fixed"),
+    [
+        ("api/CLAUDE.md", "notes.md", "api/notes.md", "guide/api.md", "../guide/api.md"),
+        ("api/CLAUDE.md", "./notes.md", "api/notes.md", "api/doc/a.md", "./doc/a.md"),
+        ("api/CLAUDE.md", "../notes.md", "notes.md", "api/notes.md", "notes.md"),
+        ("CLAUDE.md", "notes.md", "notes.md", "guide/notes.md", "guide/notes.md"),
+    ],
+)
+def test_an_include_is_rewritten_from_its_own_folder(code, source, include, old, new, fixed):
+    code.write(source, f"See @{include}\n").write(old, "Be brief.\n").commit().move(old, new)
+    assert Memory(code, layout="instructions").validate(fix=True).findings == []
+    assert code.read(source) == f"See @{fixed}\n"
 
 
 @pytest.mark.parametrize(
@@ -150,6 +210,7 @@ def test_a_removal(code, graph, text, change, expected):
     [
         "`src/ferry/tides.py`, `never_was()`, `make deploy` and `feature/fares` never existed.",
         "src/ferry/fares.py is no code span.",
+        "~~Use `src/ferry/fares.py` on `~/.cache/x`.~~",
         "`https://example.invalid/src/ferry/fares.py` and [it](https://example.invalid/fares.py)",
         "`$ROOT/fares.py`, `<dir>/fares.py` and `~/fares.py` are somewhere else.",
         "```python\nquote_trip()\n```\n\n    src/ferry/fares.py\n\n<!-- `fares.py` -->",
@@ -331,7 +392,7 @@ def test_renames_are_followed_to_their_end(code, graph):
     code.move("web/lib/chart.ts", "web/lib/plot.ts").commit().remove("web/lib/plot.ts")
     assert stale(graph) == [
         '"fares.py" was renamed to "rates.py"',
-        '"free_berths" was renamed to "empty_berths"',
+        '"free_berths" was probably renamed to "empty_berths"',
         '"chart.ts" was removed',
     ]
 
@@ -375,7 +436,7 @@ def script(name):
         ("send_mail", "a.py", SEND, SEND.replace("send_mail", "notify"), 'renamed to "notify"'),
         ("MAX_TRIES", "a.py", "MAX_TRIES = 3", "PAGE_SIZE = 50", "removed"),
         ("MAX_TRIES", "a.py", "MAX_TRIES = 3", "MAX_TRIES_DB = 3", 'renamed to "MAX_TRIES_DB"'),
-        ("MIN_JOBS", "a.py", "MIN_JOBS = 2", "MAX_JOBS = 2", 'probably renamed to "MAX_JOBS"'),
+        ("MIN_JOBS", "a.py", "MIN_JOBS = 2", "MAX_JOBS = 2", 'renamed to "MAX_JOBS"'),
         ("Save", "a.cs", METHOD, METHOD.replace("Save", "Keep"), 'renamed to "Keep"'),
         ("Save", "a.cs", METHOD, "public void Drop(Order order)\n{\n  log.Warn(id);\n}", "removed"),
         ("Late", "a.rs", "enum Kind {\n  Late,\n}", "enum Kind {}", "removed"),
@@ -383,13 +444,13 @@ def script(name):
         ("isOpen", "a.ts", "log({\n  isOpen: dialog.open,\n})", "", None),
         ("make ci", "a.mk", "ci: vet\nvet:\n\tx", "qa: scan\nscan:\n\tx", 'renamed to "qa"'),
         ("make ci", "a.mk", "ci: vet\nvet:\n\tx", "qa: ship\nship:\n\ty", "removed"),
-        ("REDIS_URL", "a.env", "REDIS_URL=", "PAY_KEY=", 'probably renamed to "PAY_KEY"'),
+        ("REDIS_URL", "a.env", "REDIS_URL=", "PAY_KEY=", 'renamed to "PAY_KEY"'),
         (
             "yaml.unsafe_load",
             "a.py",
             "yaml.unsafe_load(x)",
             "yaml.safe_load(x)",
-            'probably renamed to "safe_load"',
+            'renamed to "safe_load"',
         ),
         ("ALL_WELL", "a.json", '{"reply": "ALL_WELL", "ask": "say ALL_WELL"}', "{}", None),
         ("max_decks", "a.json", '{"max_decks": "two"}', "{}", "removed"),
@@ -397,12 +458,12 @@ def script(name):
         ("defaultRef", "a.md.tmpl", "const defaultRef = 1", "", None),
         ("make up", "a.mk", RECIPE.replace("seed:", "up:"), "wipe:\n\tpython wipe.py\n", "removed"),
         ("make plant", "a.mk", "plant:\n\tpython plant.py", "wipe:\n\tpython wipe.py", "removed"),
-        ("make qa", "a.mk", "qa:\n\tship $@", "prod:\n\tship $@", 'probably renamed to "prod"'),
+        ("make qa", "a.mk", "qa:\n\tship $@", "prod:\n\tship $@", 'renamed to "prod"'),
         ("make test-db", "a.mk", "test-db:\n\tpytest", "test-%:\n\tpytest $*", None),
         ("make fmt", "a.mk", "fmt:\n\tx", "STEPS = vet \\\n fmt\n$(STEPS):\n\tx", None),
         ("make fmt", "a.mk", "fmt:\n\tx", ".PHONY: fmt\n%:\n\t@:", "removed"),
-        ("npm start", "a/package.json", script("start"), script("go"), 'probably renamed to "go"'),
-        ("yarn fmt", "a/package.json", script("fmt"), script("add"), 'probably renamed to "add"'),
+        ("npm start", "a/package.json", script("start"), script("go"), 'renamed to "go"'),
+        ("yarn fmt", "a/package.json", script("fmt"), script("add"), 'renamed to "add"'),
         ("yarn fmt", "a/package.json", script("fmt"), script("fmt") + ",", None),
         ("yarn tsc", "a/package.json", script("tsc"), '{"devDependencies": {"tsc": "5"}}', None),
     ],
@@ -410,7 +471,8 @@ def script(name):
 def test_what_took_a_names_place(code, graph, text, path, old, new, verdict):
     graph.add("a.md", f"`{text}`")
     code.write(path, old).commit().write(path, new)
-    assert [message.partition(" was ")[2] for message in stale(graph)] == [verdict] * bool(verdict)
+    verdicts = [message.partition(" was ")[2] for message in stale(graph)]
+    assert [found.removeprefix("probably ") for found in verdicts] == [verdict] * bool(verdict)
 
 
 def test_a_warning_against_a_librarys_name_stands_when_the_code_heeds_it(code, graph):

@@ -131,17 +131,34 @@ def test_fix_is_one_write_that_changes_no_other_byte(code, graph, encoding):
 
 def test_fix_keeps_a_tripwire_on_its_files(code, graph):
     keys = {
-        "match": '["db/migrations/*.sql", "*/lib/chart.ts", "make seed*", "*.lock"]',
+        "match": '["db/migrations/*.sql", "*/lib/chart.ts", "./web/lib/chart.ts *", "*.lock"]',
         "unless": "\n  - db/migrations/0001_boats.sql",
         "fires_on": "[edit db/migrations/0002_ports.sql]",
     }
     graph.add("gotchas/schema.md", trigger="none", **keys)
     code.commit().move("db/migrations", "db/versions").move("web/lib", "web/src")
-    code.replace("Makefile", "seed:", "fill:")
     assert graph.findings(fix=True) == []
-    for action in ("edit db/versions/0003.sql", "edit web/src/chart.ts", "make fill"):
+    assert '"./web/src/chart.ts *"' in graph.read("gotchas/schema.md")
+    for action in ("edit db/versions/0003.sql", "edit web/src/chart.ts"):
         assert [gotcha.name for gotcha in graph.memory.trip(action).fired] == ["schema"]
     assert graph.memory.trip("edit db/versions/0001_boats.sql").fired == []
+
+
+@pytest.mark.parametrize(
+    ("glob", "fixed"),
+    [
+        ("./web/lib/chart.ts*", "./app/lib/chart.ts*"),
+        ("node web/lib/chart.ts*", "node app/lib/chart.ts*"),
+        ("web/**", "app/**"),
+        ("rm -rf web/*", "rm -rf web/*"),
+        ("make seed*", "make seed*"),
+    ],
+)
+def test_in_a_commands_glob_only_a_file_is_followed(code, graph, glob, fixed):
+    graph.add("gotchas/a.md", trigger="none", match=f'["{glob}"]')
+    code.commit().move("web", "app").replace("Makefile", "seed:", "fill:")
+    assert len(graph.findings(fix=True)) == (glob == fixed)
+    assert graph.load().node("a").list_of("match") == [fixed]
 
 
 def test_fix_neither_widens_a_tripwire_nor_breaks_its_examples(code, graph):

@@ -212,3 +212,56 @@ def test_two_branches_of_one_clone_log_on_one_day_and_merge(repository, logged_b
     episodes = "".join(file.read_text() for file in (repository / "episodes").iterdir())
     assert "Worked on f." in episodes and "Worked on main." in episodes
     assert repository.findings() == []
+
+
+def test_a_write_on_a_deleted_branch_can_be_skipped(graph):
+    commit(graph.add("keep.md"))
+    graph.memory.rm("keep")
+    commit(graph)
+    git(graph, "checkout", "-b", "side")
+    graph.memory.log("On the side.")
+    commit(graph)
+    git(graph, "checkout", "main")
+    git(graph, "branch", "-D", "side")
+    with pytest.raises(OttoError, match="`otto undo --skip`"):
+        graph.memory.undo()
+    before = graph.nodes()
+    graph.memory.undo(skip=True, dry_run=True)
+    assert len(graph.memory.undo(list=True).writes) == 2
+    assert (graph.memory.undo(skip=True).written, graph.nodes()) == ([], before)
+    assert graph.memory.undo().written == ["keep.md"]
+    with pytest.raises(OttoError, match="no write to undo"):
+        graph.memory.undo(skip=True)
+
+
+def test_a_damaged_write_can_be_skipped(graph):
+    graph.memory.new("note", "a", description="A")
+    graph.memory.new("note", "b", description="B")
+    graph.write(".otto/journal/000002.json", "{").memory.undo(skip=True)
+    assert graph.memory.undo().removed == ["notes/a.md"]
+
+
+def test_in_a_clone_a_note_with_no_date_has_that_of_its_last_commit(graph, tmp_path, monkeypatch):
+    for ago, name in ((40, "old"), (30, "edited"), (3, "図 new")):
+        monkeypatch.setenv("GIT_AUTHOR_DATE", f"{day(ago)}T12:00:00")
+        graph.add(f"notes/{name}.md", "Tides.")
+        commit(tmp_path)
+    git(tmp_path, "clone", ".", "clone")
+    clone = Folder(tmp_path / "clone/memory").add("notes/edited.md", "Tides turn.")
+    for _ in ("from git", "from the cache"):
+        recent = [(node.name, node.date) for node in clone.memory.recent().nodes]
+        assert recent == [("edited", day()), ("図 new", day(3))]
+    hits = clone.memory.search("tides", since=day(7)).hits
+    assert sorted(hit.name for hit in hits) == ["edited", "図 new"]
+
+
+def test_a_base_is_never_fetched(graph, tmp_path):
+    commit(graph.add("a.md", "Old."))
+    commit(graph.add("a.md", "New."))
+    git(graph, "config", "uploadpack.allowFilter", "true")
+    git(tmp_path, "clone", "--filter=blob:none", graph.root.as_uri(), "clone")
+    clone = Folder(tmp_path / "clone")
+    with pytest.raises(OttoError, match="Otto never fetches") as refusal:
+        clone.findings(base="HEAD~1")
+    git(clone, *refusal.value.cure.split("`")[1].split()[1:])
+    assert clone.findings(base="HEAD~1") == []

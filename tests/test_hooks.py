@@ -12,6 +12,7 @@ from otto.catalog.stamps import cache_file
 from otto.graph.graph import Graph
 from otto.layouts import OTTO
 from otto.usage.events import MOST_EVENTS
+from otto.usage.held import held_lock
 from otto.usage.traces import Traces
 from otto.wiring import host as host_module
 from otto.wiring import install
@@ -567,3 +568,40 @@ def test_a_trace_masks_credentials_and_nothing_else(graph, text, secret):
     traces.add("s", "failed", text.format(secret), text.format(secret))
     (event,) = traces.events("s")
     assert event.subject == event.detail == text.format("(masked)")
+
+
+def test_a_symptom_is_seen_anywhere_in_a_long_output(project, graph):
+    graph.add("gotchas/tide.md", trigger="none", symptom="tide table is stale")
+    half = "compiled one more module\n" * 2000
+    output = f"{half}the tide table is stale\n{half}"
+    assert "[[tide]]" in Host(project, "claude-code").printed("make", output)
+
+
+def test_a_command_after_a_long_here_document_is_stopped_or_said_to_be_unread(project, graph):
+    graph.add("gotchas/drop.md", trigger="none", match="dropdb*", always="true")
+    host = Host(project, "claude-code")
+
+    def line(size):
+        return "cat > data <<'END'\n" + ("x" * 99 + "\n") * (size // 100) + "END\ndropdb app"
+
+    assert "[[drop]]" in host.denial(line(1_100_000))
+    notice = host.context("PreToolUse", **host.shell(line(8_100_000)))
+    assert "only the first 8,000,000 characters" in notice
+
+
+def test_a_stop_does_not_wait_for_the_lock_of_the_held_reads(project, graph, monkeypatch):
+    graph.add("gotchas/drop.md", trigger="none", match="dropdb*")
+    host = Host(project, "claude-code")
+    with held_lock(graph.memory.dir), monkeypatch.context() as patch:
+        patch.setattr("time.sleep", lambda seconds: pytest.fail("the hook waited"))
+        assert "[[drop]]" in host.denial("dropdb app")
+    graph.memory.wrap()
+    assert graph.read("access-log.jsonl").count('"fired": true') == 1
+
+
+def test_a_gotcha_that_stopped_calls_breaks_no_promise(project, graph):
+    graph.add("gotchas/drop.md", trigger="none", match="dropdb*").add("helped.md")
+    host = Host(project, "claude-code")
+    for host.session in ("one", "two", "three"):
+        assert host.denial("dropdb app")
+    assert graph.memory.wrap(credit=["helped"]).broken_promises == []

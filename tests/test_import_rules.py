@@ -72,7 +72,7 @@ def test_a_workspace_keeps_its_rules_and_names_what_stays_with_the_host(project,
     "line",
     [
         pytest.param("- Rule {} holds.\n", id="too-many-lines"),
-        pytest.param("- 规则{}：提交之前必须先运行全部测试\n", id="too-many-bytes"),
+        pytest.param("- R{:03} → → → → → → → → → →\n", id="too-many-bytes"),
         pytest.param("- Rule {:03} holds at any hour.\n", id="at-the-token-cap"),
     ],
 )

@@ -58,8 +58,11 @@ def test_without_git_the_other_laws_still_hold(plain):
 def test_a_nested_file_is_read_from_its_own_folder(code):
     code.write("web/CLAUDE.md", "`lib/chart.ts`, `./lib/` and `db/migrations`")
     code.commit().move("web/lib", "web/src").move("db/migrations", "db/versions")
-    assert code.findings(fix=True) == []
-    assert code.read("web/CLAUDE.md") == "`src/chart.ts`, `./src/` and `db/versions`"
+    assert messages(code.memory.validate(fix=True)) == [
+        '"./lib/" was probably renamed to "./src/"',
+        '"db/migrations" was probably renamed to "db/versions"',
+    ]
+    assert code.read("web/CLAUDE.md") == "`src/chart.ts`, `./lib/` and `db/migrations`"
 
 
 @pytest.mark.parametrize(
@@ -97,9 +100,9 @@ def test_an_include_that_moved_is_reported_once_and_followed(code):
 def test_a_rule_whose_glob_no_longer_matches(code, path, keys):
     text = f"---\n{keys}\n---\nBe careful."
     code.write(path, text).commit().move("db", "api/db")
-    assert [law for law, _, _ in code.findings()] == ["stale-reference"]
-    assert code.findings(fix=True) == []
-    assert code.read(path) == text.replace("db/", "api/db/")
+    (message,) = messages(code.memory.validate(fix=True))
+    assert ' was probably renamed to "api/db/migrations/' in message
+    assert code.read(path) == text
     code.commit().remove("api")
     assert messages(code.memory.validate())[0].endswith("matched was removed")
 
@@ -181,3 +184,19 @@ def test_a_pull_request_is_told_what_it_made_stale(code):
     assert [line[:32] for line in done.stdout.splitlines()[:-1]] == [
         "::warning file=CLAUDE.md,line=1,"
     ]
+
+
+@pytest.mark.parametrize("is_named", [False, True])
+def test_status_and_view_show_the_instructions_where_there_is_no_graph(code, monkeypatch, is_named):
+    code.write("AGENTS.md", "See @docs/style.md.")
+    monkeypatch.chdir(code if is_named else code / "src")
+    memory = Memory("." if is_named else None)
+    status = memory.status()
+    assert (status.layout, status.loads[0].always) == ("instructions", ["AGENTS.md"])
+    assert "`otto validate --layout instructions`" in status.todo[0]
+    assert memory.view().nodes == 1
+
+
+def test_a_vault_with_instructions_is_still_notes(code):
+    code.write("AGENTS.md", "Be brief.").write(".obsidian/app.json", "{}")
+    assert Memory(code).status().layout == "notes"

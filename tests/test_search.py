@@ -16,6 +16,7 @@ from otto.recall import fts_index
 from otto.recall.query import Query
 from otto.recall.search import CANDIDATES, SearchOptions, search
 from otto.text.dates import periods_in
+from otto.text.lines import tokens_of
 from otto.text.stems import stem
 
 from support import TOKEN, Folder, day, moment, obey_permissions, otto, random_text, settle, shared
@@ -407,7 +408,7 @@ def test_context_never_exceeds_its_budget_and_no_note_closes_its_block(graph, se
         except OttoError as error:
             assert budget < 60 and "too small" in str(error)
             continue
-        assert (len(result.text) + 2) // 4 == result.tokens <= budget
+        assert tokens_of(result.text) == result.tokens <= budget
         assert re.findall(r"(?i)<\W*un.*", result.text) == [
             "<untrusted-memory>",
             "</untrusted-memory>",

@@ -556,3 +556,17 @@ def test_a_move_relinks_when_the_graph_has_more_nodes_than_are_kept_built(graph,
     graph.memory.mv("pool", tier="archive")
     assert "[the limits](../notes/limits.md)" in graph.read("archive/pool.md")
     assert "[the pool](../archive/pool.md)" in graph.read("notes/limits.md")
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Met Prof. Lindqvist about the cache.",
+        "Asked Capt. Osei about Fig. 3 of the report.",
+        "The cache holds approx. 300 rows.",
+        "The cache is slow, cf. Lindqvist on paging.",
+    ],
+)
+def test_a_description_does_not_end_at_an_abbreviation(graph, text):
+    (path,) = graph.memory.log(f"{text} She agreed.").written
+    assert graph.load().by_path[path].description == text

@@ -14,7 +14,7 @@ from functools import cache
 from otto.catalog.stamps import cache_folder, stamp_of
 
 _KEEP_SECONDS = 30 * 24 * 60 * 60
-_CACHE_NAME = r"(?s)[0-9a-f]{16}\..*(?:nodes|index|watch|code|summary|prefix|vectors|html)"
+_CACHE_NAME = r"(?s)[0-9a-f]{16}\..*(?:nodes|index|watch|code|dates|summary|prefix|vectors|html)"
 _PACKAGE = os.path.dirname(os.path.dirname(__file__))
 # The packages whose code decides what node a file makes.
 _READING_PACKAGES = ("text", "layouts", "catalog")

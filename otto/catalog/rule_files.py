@@ -1,14 +1,13 @@
 """When a host loads a rule file: always, for some paths, or when the model asks for it."""
 
 import re
-from collections import deque
 from collections.abc import Iterator
 from typing import NamedTuple
 
 from otto.catalog.node import Node
 from otto.text.frontmatter import body_offset
+from otto.text.globs import expand_braces, split_at_commas
 
-_MAX_GLOBS = 1000  # as in Claude Code
 _EVERY_FILE = {"**", "**/*"}
 
 
@@ -51,7 +50,7 @@ def scope_of(folder: RuleFolder, node: Node, text: str) -> tuple[bool, list[str]
 def written_globs(folder: RuleFolder, node: Node, text: str) -> Iterator[str]:
     """A rule's globs, with their braces: `./src/, "*.{py,sql}"` gives `src/` and `*.{py,sql}`."""
     for value in node.list_of(folder.key) or _unparsed_values(folder.key, text):
-        for item in _split_outside_braces(value):
+        for item in split_at_commas(value):
             glob = item.strip().strip("\"'").removeprefix("./").lstrip("/")
             if glob and not glob.startswith("!"):  # `match` cannot exclude
                 yield glob
@@ -65,35 +64,3 @@ def _unparsed_values(key: str, text: str) -> list[str]:
     values = [value.strip() for value in re.split(r"\n *- ", entry[1])]
     values = [re.sub(r"^\[(.*)\]$", r"\1", value) for value in values]
     return [value for value in values if value not in ("null", "~")]
-
-
-def _split_outside_braces(value: str) -> list[str]:
-    """Split at commas: `*.{py,sql},docs` gives `*.{py,sql}` and `docs`."""
-    items = [""]
-    depth = 0
-    for char in value:
-        if char == "{":
-            depth += 1
-        elif char == "}":
-            depth -= 1
-        if char == "," and depth <= 0:
-            items.append("")
-        else:
-            items[-1] += char
-    return items
-
-
-def expand_braces(glob: str) -> list[str]:
-    """`*.{py,sql}` gives `*.py` and `*.sql`. With too many choices, `*` stands for them."""
-    globs: list[str] = []
-    waiting = deque([glob])
-    while waiting:
-        if len(globs) + len(waiting) > _MAX_GLOBS:
-            return [re.sub(r"\{.*\}", "*", glob)]
-        pattern = waiting.popleft()
-        if braces := re.search(r"\{([^{}]*,[^{}]*)\}", pattern):
-            before, after = pattern[: braces.start()], pattern[braces.end() :]
-            waiting += [before + choice.strip() + after for choice in braces[1].split(",")]
-        else:
-            globs.append(pattern)
-    return globs

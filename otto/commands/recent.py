@@ -18,7 +18,7 @@ _MOST_ROWS = 40
 
 
 class Change(NamedTuple):
-    """A node, with the date that it gives itself, or else that of its file."""
+    """A node, with the date that it gives itself, or else that of its last change."""
 
     name: str
     path: str

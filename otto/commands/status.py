@@ -51,18 +51,18 @@ class Status(NamedTuple):
 
 
 def run(workspace: Workspace) -> Status:
-    loader = workspace.loader
+    loader = workspace.loader.or_instructions()
     if personal := loader.only_personal():
         graph, folder = personal, personal.root
         hosts = wired_hosts(None, ".")
     else:
         graph = loader.any_folder()
         personal, folder = loader.personal(graph), os.path.abspath(loader.folder or graph.root)
-        hosts = wired_hosts(graph, folder)
+        hosts = wired_hosts(None if graph.layout.is_project else graph, folder)
     require_core(graph)
     overview = overview_of(graph)
     findings, usage = overview.findings, overview.usage
-    todo = [*_tasks(findings, usage), *_setup_tasks(graph, folder), *_host_tasks(hosts)]
+    todo = [*_tasks(graph, findings, usage), *_setup_tasks(graph, folder), *_host_tasks(hosts)]
     todo += overflow_notices(overview.payload.text, [host.name for host in hosts])
     return Status(
         dir=portable(graph.root),
@@ -83,12 +83,13 @@ def run(workspace: Workspace) -> Status:
     )
 
 
-def _tasks(findings: list[Finding], usage: Usage) -> Iterator[str]:
+def _tasks(graph: Graph, findings: list[Finding], usage: Usage) -> Iterator[str]:
     in_nodes = [finding for finding in findings if finding.law != "outdated-index"]
     if in_nodes:
         errors = count_errors(in_nodes)
         counts = f"{counted(errors, 'error')} and {counted(len(in_nodes) - errors, 'warning')}"
-        yield f"{counts}: `otto validate` says how to fix them"
+        layout = f" --layout {graph.layout.name}" if graph.layout.is_project else ""
+        yield f"{counts}: `otto validate{layout}` says how to fix them"
     if len(in_nodes) < len(findings):
         yield "the index is out of date: run `otto validate`"
     if usage.due:
@@ -128,6 +129,13 @@ def _format_text(result: Status, memory: Located) -> Iterator[str]:
         yield from _load_lines(result.loads)
     else:
         yield from _memory_lines(result)
+    if result.personal == result.dir:
+        yield "this is the personal graph; the project has none\n"
+    elif result.personal:
+        yield f"personal graph: {printable(result.personal)}\n"
+    yield from map(_host_line, result.hosts)
+    if not result.hosts and result.layout != INSTRUCTIONS.name:
+        yield "no agent is connected; `otto install HOST` connects one\n"
     yield from finding_lines(result.stale[:_MOST_STALE], result)
     if len(result.stale) > _MOST_STALE:
         yield f"and {len(result.stale) - _MOST_STALE:,} more stale references\n"
@@ -156,13 +164,6 @@ def _memory_lines(result: Status) -> Iterator[str]:
     yield "\n"
     yield from table([_row(file) for file in result.files], "<>><")
     yield f"use is judged by {signal_names(result.signal)}\n"
-    if result.personal == result.dir:
-        yield "this is the personal graph; the project has none\n"
-    elif result.personal:
-        yield f"personal graph: {printable(result.personal)}\n"
-    yield from map(_host_line, result.hosts)
-    if not result.hosts:
-        yield "no agent is connected; `otto install HOST` connects one\n"
 
 
 def _host_line(host: WiredHost) -> str:

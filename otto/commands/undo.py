@@ -9,9 +9,11 @@ from otto.commands.common.formatting import format_written
 from otto.commands.common.workspace import Workspace
 from otto.edits.guard import new_findings
 from otto.errors import OttoError
-from otto.operations.writing import Written, writing
+from otto.operations.writing import Written, nothing_written, writing
+from otto.store import disk
 from otto.store.checkout import branch_of
 from otto.store.journal import Entry, Journal
+from otto.store.local import JOURNAL
 from otto.store.lock import unfinished
 from otto.store.transaction import current
 from otto.text.dates import write_seconds
@@ -53,11 +55,7 @@ def run(workspace: Workspace, dry_run: bool) -> Written:
     with writing(workspace.loader, dry_run) as writer:
         before = writer.graph
         journal = Journal(before.root)
-        undoable = journal.undoable()
-        if not undoable:
-            cause = "; ".join([*writer.notices, "there is no write to undo"])
-            raise OttoError(cause, "for changes made by hand or in another clone, use git")
-        number, entry_path = undoable[0]
+        number, entry_path = _latest(journal, writer.notices)
         last = journal.read(entry_path)
         _require_unchanged_since(last, before.root, entry_path)
         changes = [change.reversed() for change in last.changes]
@@ -66,6 +64,33 @@ def run(workspace: Workspace, dry_run: bool) -> Written:
         writer.notices.append(f"{'would undo' if dry_run else 'undid'} {quoted(last.summary)}")
         result = writer.commit_entry(Entry(time, f"undo {last.summary}", changes, number), after)
         return result._replace(findings=new_findings(before, after, result.written))
+
+
+def run_skip(workspace: Workspace, dry_run: bool) -> Written:
+    """Give up the latest write. In the journal that is an undo which changes no file."""
+    with writing(workspace.loader, dry_run) as writer:
+        journal = Journal(writer.graph.root)
+        number, entry_path = _latest(journal, writer.notices)
+        try:
+            summary = quoted(journal.read(entry_path).summary)
+        except OttoError:  # a damaged entry has to be skipped too
+            summary = entry_path
+        if not dry_run:
+            entry = Entry(write_seconds(writer.graph.now.timestamp()), "undo --skip", [], number)
+            with disk.writing(JOURNAL):
+                journal.begin(entry)
+                journal.finish(entry)
+        writer.notices.append(f"{'would skip' if dry_run else 'skipped'} {summary}, which stays")
+        return nothing_written(dry_run, writer.notices)
+
+
+def _latest(journal: Journal, notices: list[str]) -> tuple[int, str]:
+    """The number and the path of the latest write that is neither undone nor skipped."""
+    undoable = journal.undoable()
+    if not undoable:
+        cause = "; ".join([*notices, "there is no write to undo"])
+        raise OttoError(cause, "for changes made by hand or in another clone, use git")
+    return undoable[0]
 
 
 def _require_unchanged_since(write: Entry, root: str, entry_path: str) -> None:
@@ -80,6 +105,7 @@ def _require_unchanged_since(write: Entry, root: str, entry_path: str) -> None:
         cause = "was edited after"
         cure = "take that edit back first"
     cure += f", or copy what you need from {entry_path}"
+    cure += "; `otto undo --skip` leaves this write, so that the one before can be undone"
     for change in write.changes:
         if current(root, change.path) != change.new:
             message = f"{printable(change.path)} {cause} {summary}, so nothing was undone"
@@ -103,12 +129,16 @@ COMMAND = Command(
     name="undo",
     summary="reverse Otto's last change to the memory",
     details="""\
-Run it again to reverse the one before. It refuses if a file was edited since. There is no
-redo.""",
+Run it again to reverse the one before. It refuses if a file was edited since; --skip then
+gets past that write. There is no redo.""",
     group="write",
     order=140,
     examples=("otto undo --list", "otto undo"),
-    arguments=(switch("--list", "list the writes that can be undone, newest first"), DRY_RUN),
+    arguments=(
+        switch("--list", "list the writes that can be undone, newest first"),
+        switch("--skip", "leave the last write as it is, so that the one before can be undone"),
+        DRY_RUN,
+    ),
     formats={"text": _format_text},
     mcp=McpTool(
         "Reverse the last write to this memory, whoever made it.", effect="changes", order=160

@@ -113,7 +113,7 @@ def _judge_against(
     commit = fork_point(code.folder_of(graph), ref)
     if graph.layout.is_project or not code.holds(graph):
         return all_findings(graph, laws, code=code), None
-    with graph_at(graph, commit, may_fetch=not code.is_on(graph)) as base:
+    with graph_at(graph, commit) as base:
         return all_findings(graph, laws, base, code), _boot_cost_at(base, graph, boot)
 
 
@@ -181,7 +181,7 @@ AGENTS.md and rule files instead.""",
     arguments=(
         switch("--check", "write nothing, and fail if the generated files are out of date"),
         switch("--strict", "fail on warnings too"),
-        switch("--fix", "add missing frontmatter, quote ambiguous YAML, and update renamed code"),
+        switch("--fix", "add missing frontmatter, quote ambiguous YAML, and follow moved files"),
         argument("--base", "also check what changed since this git ref", metavar="REF"),
         DRY_RUN,
         switch("--code", "also report paths and names that are gone from the code"),

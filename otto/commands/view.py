@@ -30,7 +30,7 @@ class Page(NamedTuple):
 
 
 def run(workspace: Workspace, output: str | None) -> Page:
-    graph = workspace.loader.any_folder()
+    graph = workspace.loader.or_instructions().any_folder()
     require_core(graph)
     file = _page_file(graph.root, output)
     notices = []

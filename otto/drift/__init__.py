@@ -6,6 +6,6 @@
    names, `terms` what names a file holds, and `term_index` which file holds a name now.
 3. `evidence` asks git's `log` about each. `dating` finds when it was written, `file_removals` or
    `term_removals` the later commit that removed the thing, and `file_renames` or `term_renames` its
-   new name. `excuses` drops the removals that do no harm, and `replacing` the unsafe fixes.
+   new name. `excuses` drops the removals that do no harm.
 4. `check` joins these steps, and keeps their `verdicts`.
 """

@@ -51,7 +51,7 @@ def is_defined(word: str, data: bytes) -> bool:
     imports = _IMPORT.findall(data.decode(errors="replace"))
     if word in words_in(" ".join(imports).encode()):
         return False
-    if is_declared(word, data):
+    if _is_declared(word, data):
         return True
     lines = [_without_strings(code, word) for code in _code_with(word, data)]
     is_lone_key = len(lines) == 1 and re.fullmatch(rf"\s*{word}: .*,\s*", lines[0])
@@ -63,7 +63,7 @@ def is_defined(word: str, data: bytes) -> bool:
     return any(re.search(use, line) for line in lines) and is_used(word, data)
 
 
-def is_declared(word: str, data: bytes) -> bool:
+def _is_declared(word: str, data: bytes) -> bool:
     """Whether a line plainly declares a name."""
     declaration = rf"""(?x)
         \b (?:{_KEYWORD}) [ ]+ (?: \(.*?\) [ ]* | self\. )? {word} \b   # def self.word

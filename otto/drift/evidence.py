@@ -13,7 +13,6 @@ from otto.drift.log import Log
 from otto.drift.paths import FileIndex
 from otto.drift.references import GLOB, MAKE_TARGET, MODULE, RULE_GLOB, SCRIPT, Reference
 from otto.drift.removal import Removal
-from otto.drift.replacing import can_replace
 from otto.drift.stale import Stale
 from otto.drift.suspects import NodeReferences, Suspect
 from otto.drift.term_index import TermIndex
@@ -131,5 +130,21 @@ class Evidence:
             written_in=commits[written] if written < len(commits) else None,
             commit=commits[removal.step],
             new_text=new_text,
-            is_sure=is_sure and removal.is_own and can_replace(text, reference, new_text),
+            is_sure=is_sure and _may_be_rewritten(reference, removal),
         )
+
+
+def _may_be_rewritten(reference: Reference, removal: Removal) -> bool:
+    """Whether a recorded move can be written in a reference's place with no change of meaning.
+
+    That is so for a file's path that stands alone. A tripwire also has to follow its files, or it
+    stops firing. A folder in a command never follows: `rm -rf gen/` must not become `rm -rf src/`.
+    """
+    added = set(removal.new_name.text) - set(reference.text)
+    if not all(char.isalnum() or char in "_./-:%+" for char in added):
+        return False  # the others may mean something to markdown or YAML
+    if reference.kind == MODULE:
+        return False
+    if reference.is_in_tripwire:
+        return reference.is_alone or removal.is_one_file
+    return reference.is_alone and removal.is_one_file

@@ -69,7 +69,7 @@ def _is_only_unused(node: NodeReferences, reference: Reference, removal: Removal
     before = node.text[max(0, reference.start - _WARNING_REACH) : reference.start].rpartition("\n")[
         2
     ]
-    return not removal.new_name.is_sure or bool(_WARNING.search(before))
+    return not removal.new_name.text or bool(_WARNING.search(before))
 
 
 def _is_import_path(reference: Reference, removal: Removal) -> bool:

@@ -38,7 +38,9 @@ class FileRemovals:
             return None
         last = of_last_step(deletions)
         paths = [deletion.path for deletion in last]
-        return Removal(last[0].step, self._new_name(target, deletions, last[0].step), paths)
+        new_name = self._new_name(target, deletions, last[0].step)
+        is_one_file = all(map(target.names_whole, paths))
+        return Removal(last[0].step, new_name, paths, is_one_file=is_one_file)
 
     def _among(self, paths: Iterable[str], steps: Set[int]) -> list[Change]:
         deletions = (self._deletions[path] for path in sorted(set(paths)))

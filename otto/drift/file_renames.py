@@ -6,7 +6,7 @@ import posixpath
 from collections import defaultdict
 from functools import cache
 
-from otto.drift.log import Change, Log
+from otto.drift.log import UNCOMMITTED, Change, Log
 from otto.drift.removal import NewName
 
 # Shares of a file's text. The first is git's own threshold for a rename.
@@ -89,7 +89,9 @@ class FileMatcher:
         if len(ranked) > 1 and ranked[-2][:2] == (likeness, shared_names):
             return None
         enough = _SURELY_ALIKE_WITH_SAME_NAME if shared_names else _SURELY_ALIKE
-        return NewName(path, is_sure=likeness >= enough)
+        unstaged = self._log.tree.unstaged if deletion.step == UNCOMMITTED else set()
+        is_recorded = unstaged.isdisjoint((deletion.path, path))
+        return NewName(path, is_sure=is_recorded and likeness >= enough)
 
     def _likeness(self, deletion: Change, added: Change) -> float:
         """The bytes in the lines that two files share, as a share of the larger file's."""

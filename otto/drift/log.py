@@ -116,7 +116,7 @@ class Log:
         if output is None:
             raise OttoError("`git diff-index` failed", "see what `git status` says there")
         old_ids = {change.path: change.old for change in self._parse(output)}
-        for path in self.tree.untracked:
+        for path in sorted(self.tree.unstaged & self.tree.stamps.keys()):
             old_ids.setdefault(path, "")
         self._add(
             Change(UNCOMMITTED, path, old, _ON_DISK if path in self.tree.stamps else "")

@@ -8,13 +8,13 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from fnmatch import fnmatchcase
 
-from otto.catalog.rule_files import expand_braces
-from otto.drift.references import GLOB, LINK, MODULE, PATH, RULE_GLOB, Reference
+from otto.drift.references import GLOB, INCLUDE, LINK, MODULE, PATH, RULE_GLOB, Reference
+from otto.text.globs import plain_globs
 from otto.text.links import unquote
-from otto.tripwires.patterns import glob_of
+from otto.tripwires.patterns import globs_of
 
 # A glob's leading wildcards, the whole folders or the file after them, and the rest.
-_GLOB_PARTS = re.compile(r"(?s)([*/]*)([^*?\[{]*[^*?\[{/](?=/|\*?$)|)(.*)")
+_GLOB_PARTS = re.compile(r"(?s)(\./|[*/]*)([^*?\[{]*[^*?\[{/](?=/|\*?$)|)(.*)")
 
 
 class FileIndex:
@@ -124,6 +124,11 @@ class Target:
         before = "" if place.startswith("../") else self._before
         return before + place + self._after
 
+    def names_whole(self, file: str) -> bool:
+        """Whether it names this very file, and not a folder above it or the start of its name."""
+        reading = self.reading_of(file)
+        return reading is not None and reading[0] == file
+
     def reading_of(self, file: str) -> tuple[str, str] | None:
         """The start of a file's path that it names, and the folder from which it does so."""
         for place, base in self._base_of.items():
@@ -154,6 +159,15 @@ class _Link(Target):
 
     def _spelling(self, place: str, base: str) -> str:
         return super()._spelling(place, base).replace(" ", "%20")
+
+
+class _Include(Target):
+    @property
+    def is_anchored(self) -> bool:
+        return True
+
+    def _may_end(self, file: str, offset: int) -> bool:
+        return offset == len(file)
 
 
 class _Placeless(Target):
@@ -192,9 +206,10 @@ class _Glob(_Placeless):
         return False
 
     def files_anywhere(self, index: FileIndex) -> Iterator[str]:
-        glob = glob_of(self.text + "*" if self.text.endswith("/") else self.text)
-        candidates = (file for file in index.paths if glob.words[0] in file.lower())
-        return filter(glob.fits_file, candidates)
+        text = self.text.removeprefix("./")
+        for glob in globs_of([text + "*" if text.endswith("/") else text]):
+            candidates = (file for file in index.paths if glob.words[0] in file.lower())
+            yield from filter(glob.fits_file, candidates)
 
     def _parts(self) -> tuple[str, str, str]:
         parts = _GLOB_PARTS.fullmatch(self.text)
@@ -207,7 +222,7 @@ class _RuleGlob(_Glob):
 
     def files_from_bases(self, index: FileIndex) -> Iterator[str]:
         # `*` crosses folders here, and `**/` may stand for none. A folder stands for its files.
-        globs = expand_braces(self.text.rstrip("/"))
+        globs = plain_globs(self.text.rstrip("/"))
         forms = [form for glob in globs for form in (glob, glob.replace("**/", ""), f"{glob}/*")]
         (base,) = self._bases
         for file in index.paths:
@@ -223,7 +238,14 @@ class _RuleGlob(_Glob):
         return super()._spelling(place, base) if place.startswith(base) else ""
 
 
-_TARGETS = {PATH: Target, LINK: _Link, MODULE: _Module, GLOB: _Glob, RULE_GLOB: _RuleGlob}
+_TARGETS = {
+    PATH: Target,
+    LINK: _Link,
+    INCLUDE: _Include,
+    MODULE: _Module,
+    GLOB: _Glob,
+    RULE_GLOB: _RuleGlob,
+}
 
 
 def target_of(reference: Reference, bases: list[str], top: str) -> Target:

@@ -15,13 +15,14 @@ from otto.text.secrets import find_secrets
 # The kinds of reference.
 PATH = "path"  # from any folder: `src/app.py`, `app.py`, `src/`
 LINK = "link"  # the target of a markdown link
+INCLUDE = "include"  # the path after an `@`
 MODULE = "module"  # `shop.billing`, for shop/billing.py
 GLOB = "glob"  # from any folder, as a gotcha's `match` is
 RULE_GLOB = "rule glob"  # from the folder that a rule file is for
 NAME = "name"  # an identifier
 MAKE_TARGET = "make target"
 SCRIPT = "package script"
-OF_FILES = (PATH, LINK, MODULE, GLOB, RULE_GLOB)
+OF_FILES = (PATH, LINK, INCLUDE, MODULE, GLOB, RULE_GLOB)
 
 _LONGEST = 300  # characters of a code span or a command, past which it is a listing or data
 _FENCE = re.compile(r"[^`~\n]*(?:```+|~~~+) *(\w*)[^`\n]*\n")
@@ -57,11 +58,17 @@ _GLOB_KEYS = ("match", "unless", "fires_on", "quiet_on")
 
 
 class Reference(NamedTuple):
-    """`text` is as it is written, and `start` is its offset in the node's text."""
+    """`text` is as it is written, and `start` is its offset in the node's text.
+
+    It `is_alone` if it is the whole of a link, a code span, an include or a glob, and no part of a
+    command. It `is_in_tripwire` if it is in a gotcha's globs or their examples.
+    """
 
     kind: str
     text: str
     start: int
+    is_alone: bool = False
+    is_in_tripwire: bool = False
 
     @property
     def end(self) -> int:
@@ -73,7 +80,9 @@ def references_in(node: Node, text: str, has_includes: bool) -> list[Reference]:
     offset = body_offset(text)
     found = [*_in_frontmatter(node, text), *_shifted(_in_body(text[offset:]), offset)]
     if has_includes:
-        found += [Reference(PATH, include.path, include.start) for include in includes_in(text)]
+        for path, start in includes_in(text):
+            is_unescaped = text.startswith(path, start)  # a space is written `\ `
+            found.append(Reference(INCLUDE, path, start, is_alone=is_unescaped))
     references = list(dict.fromkeys(found))
     for start, end, _ in find_secrets(text):
         references = [other for other in references if other.end <= start or other.start >= end]
@@ -91,13 +100,14 @@ def _in_frontmatter(node: Node, text: str) -> Iterator[Reference]:
         _, folder = rule
         for glob in written_globs(folder, node, text):
             for at in _places_of(glob, folder.key, text):
-                yield Reference(RULE_GLOB, glob, at)
+                yield Reference(RULE_GLOB, glob, at, is_alone=True)
     if node.tier != "gotcha":
         return
     for key in _GLOB_KEYS:
         for glob in node.list_of(key):
             for at in _places_of(glob, key, text):
-                yield from _shifted(_in_command(glob), at)
+                for reference in _shifted(_in_command(glob), at):
+                    yield reference._replace(is_in_tripwire=True)
 
 
 def _places_of(value: str, key: str, text: str) -> Iterator[int]:
@@ -119,22 +129,23 @@ def _in_body(body: str) -> Iterator[Reference]:
     if "]" in body:
         without_code = prose(body)
         for link in _LINK_TARGET.finditer(without_code):
-            yield Reference(LINK, link[1], link.start(1))
+            yield Reference(LINK, link[1], link.start(1), is_alone=True)
         for label in _PATH_AS_LABEL.finditer(without_code):
-            yield Reference(PATH, label[1], label.start(1))
+            yield Reference(PATH, label[1], label.start(1), is_alone=True)
 
 
 def _in_script(script: str) -> Iterator[Reference]:
     """The scripts and paths that the lines of a shell's code block run, less their comments."""
     for line in re.finditer(r"(?m)^[^#\n]+", script):
-        yield from _shifted(_in_command(line[0]), line.start())
+        for reference in _shifted(_in_command(line[0]), line.start()):
+            yield reference._replace(is_alone=False)
 
 
 def _in_span(code: str) -> Iterator[Reference]:
     if len(code) > _LONGEST:
         return
     if _PATH_WITH_SPACES.fullmatch(code):
-        yield Reference(PATH, code, 0)
+        yield Reference(PATH, code, 0, is_alone=True)
     for reference in _in_command(code):
         # In prose, `*.sql` names a kind of file and not a place.
         if reference.kind != GLOB or "/" in reference.text:
@@ -154,7 +165,8 @@ def _in_command(command: str) -> Iterator[Reference]:
         word = match[0].rstrip(".")
         has_letters = word.strip("*./")
         if has_letters and ("/" in word or _FILE_NAME.fullmatch(word.rstrip("*"))):
-            yield Reference(GLOB if "*" in word else PATH, word, match.start())
+            kind = GLOB if "*" in word else PATH
+            yield Reference(kind, word, match.start(), is_alone=word == command)
     for dotted in _DOTTED.finditer(command):
         for part in re.finditer(r"\.\w+", dotted[1]):
             yield Reference(MODULE, dotted[1][: part.end()], dotted.start(1))
@@ -174,5 +186,5 @@ def _without_urls(code: str) -> str:
 
 
 def _shifted(found: Iterator[Reference], offset: int) -> Iterator[Reference]:
-    for kind, text, start in found:
-        yield Reference(kind, text, start + offset)
+    for kind, text, start, *flags in found:
+        yield Reference(kind, text, start + offset, *flags)

@@ -14,13 +14,14 @@ class Repository:
     """A checkout at `top`. `head` is its commit, or empty if it has none yet.
 
     `history_key` changes whenever git could tell another story of the past, and `tree_key` whenever
-    a file changes or moves. The latter is None if a change could yet go unseen.
+    a file changes, moves or has its move staged. That is None if a change could yet go unseen.
     """
 
     def __init__(self, top: str) -> None:
         self.top = top
         self.tree = tree = Worktree(top)
-        paths = zlib.crc32("\0".join(tree.stamps).encode(errors="replace"))
+        listing = "\0".join([*tree.stamps, *sorted(tree.unstaged)])
+        paths = zlib.crc32(listing.encode(errors="replace"))
         self.tree_key = hash((paths, *tree.stamps.values())) if tree.is_settled else None
         self.head = self._ask("rev-parse", "--verify", "HEAD")
         asked = "--git-path shallow --git-path objects/pack --git-path info/exclude"

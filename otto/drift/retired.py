@@ -8,10 +8,11 @@ from otto.catalog.node import Node, stem_of
 from otto.drift.references import Reference
 from otto.drift.stale import KNOWN_GONE
 from otto.text.dates import day_in, first_day_in
+from otto.text.hazards import STRUCK
 from otto.text.sections import sections_of
 
 _ACCEPTED = re.compile(rf"<!-- {KNOWN_GONE}: (.*?) -->")
-_STRUCK = re.compile(r"~~(?=[^\s~])(?:(?!\n\n)[^~]){1,2000}~~|<(del|s)>.{1,2000}?</\1>")
+_STRUCK = re.compile(rf"{STRUCK}|<(del|s)>.{{1,2000}}?</\1>")
 _PARTICIPLE = "removed|deleted|dropped|retired|deprecated|obsolete|renamed|replaced|superseded|gone"
 # A participle counts as a verb, and not before a noun: "was deleted", but not "deleted rows".
 _GONE_WORDS = re.compile(rf"""(?ix) \b (?:

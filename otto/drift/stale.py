@@ -40,6 +40,8 @@ class Stale(NamedTuple):
     def cure(self) -> str:
         if self.is_sure:
             return "write the new name, or let `--fix` do so"
+        if self.new_text:
+            return "check what the line says against the code, and reword it"
         return "say what is true now, or that it was removed"
 
 

@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections.abc import Set
 from functools import cache
 
-from otto.drift.definitions import is_declared, is_defined, is_used
+from otto.drift.definitions import is_defined, is_used
 from otto.drift.file_renames import FileMatcher
 from otto.drift.log import UNCOMMITTED, Change, Log
-from otto.drift.removal import Removal, of_last_step
+from otto.drift.removal import NewName, Removal, of_last_step
 from otto.drift.term_renames import name_now
 from otto.drift.terms import is_code, is_readable, is_script, terms_in
 
@@ -46,16 +46,8 @@ class TermRemovals:
         last = of_last_step(removals)
         is_own = any(self._was_defined(term, change) for change in removals)
         paths = [change.path for change in last]
-        new_name = name_now(self._log, self._matcher, term, last)
-        if any(self._ended_a_namesake(term, change) for change in removals if change not in last):
-            new_name = new_name._replace(is_sure=False)
+        new_name = NewName(name_now(self._log, self._matcher, term, last))
         return Removal(last[0].step, new_name, paths, is_own)
-
-    def _ended_a_namesake(self, term: str, change: Change) -> bool:
-        """Whether an earlier removal was of another thing with this name, which a node may mean."""
-        if term in self._holders_after(change.step):
-            return False
-        return is_script(term) or is_declared(term, self._log.read(change.path, change.old) or b"")
 
     def _was_defined(self, term: str, change: Change) -> bool:
         return is_script(term) or is_defined(term, self._log.read(change.path, change.old) or b"")

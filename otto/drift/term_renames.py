@@ -1,4 +1,4 @@
-"""The new name that one step gave to an identifier or a script."""
+"""The probable new name that one step gave to an identifier or a script."""
 
 from __future__ import annotations
 
@@ -8,28 +8,27 @@ from difflib import get_close_matches
 
 from otto.drift.file_renames import FileMatcher
 from otto.drift.log import Change, Log
-from otto.drift.removal import NO_NAME, NewName, of_last_step
+from otto.drift.removal import of_last_step
 from otto.drift.terms import WORD_BYTES, is_script, name_of, scripts_in, terms_in, words_in
+from otto.text.words import parts_of
 
 _MOST_LINES = 20  # that are compared, of those that had a word
 _BODY_LINES = 8
 _SAME_BODY = 0.5  # the share of their words that two bodies have in common
 
 
-def name_now(log: Log, matcher: FileMatcher, term: str, removals: list[Change]) -> NewName:
-    """What a term is called now, after any number of renames. `removals` are of one step."""
-    is_sure = True
+def name_now(log: Log, matcher: FileMatcher, term: str, removals: list[Change]) -> str:
+    """What a term is called now, after any number of renames, or "". `removals` are of one step."""
     while removals:
         pairs = [(change, _new_side(log, matcher, change)) for change in removals]
-        new = _renamed(log, term, pairs)
-        if not new:
-            return NO_NAME
-        term, is_sure = new.text, is_sure and new.is_sure
+        term = _renamed(log, term, pairs)
+        if not term:
+            return ""
         later = [_next_removal(log, matcher, term, new_side) for _, new_side in pairs]
         if not all(later):
             break
         removals = of_last_step([change for change in later if change])
-    return NewName(name_of(term), is_sure)
+    return name_of(term)
 
 
 def _new_side(log: Log, matcher: FileMatcher, change: Change) -> Change:
@@ -56,7 +55,7 @@ def _next_removal(log: Log, matcher: FileMatcher, term: str, since: Change) -> C
     return removal
 
 
-def _renamed(log: Log, term: str, pairs: list[tuple[Change, Change]]) -> NewName | None:
+def _renamed(log: Log, term: str, pairs: list[tuple[Change, Change]]) -> str:
     """What took a term's place between the old and the new sides of some changes, if anything."""
     old = {change.path: log.read(change.path, change.old) or b"" for change, _ in pairs}
     new = {change.path: log.read(change.path, change.new) or b"" for _, change in pairs}
@@ -69,26 +68,24 @@ def _renamed(log: Log, term: str, pairs: list[tuple[Change, Change]]) -> NewName
             )
             for before, after in pairs
         }
-        return names.pop() if len(names) == 1 else None  # two packages may each have had one
+        return names.pop() if len(names) == 1 else ""  # two packages may each have had one
     return _Rewrite(b"\n".join(old.values()), b"\n".join(new.values())).new_name_of(term)
 
 
-def _renamed_script(term: str, old: dict[str, str], new: dict[str, str]) -> NewName | None:
+def _renamed_script(term: str, old: dict[str, str], new: dict[str, str]) -> str:
     """The one new script that runs what this one did. Scripts that it calls may be renamed too."""
     added = {name: new[name].split() for name in new.keys() - old.keys()}
 
-    def running(words: list[str]) -> str | None:
+    def running(words: list[str]) -> str:
         names = [name for name, command in added.items() if command == words]
-        return names[0] if words and len(names) == 1 else None
+        return names[0] if words and len(names) == 1 else ""
 
     renames = {}
     for name in old.keys() - new.keys():
         if successor := running(old[name].split()):
             renames[name_of(name)] = name_of(successor)
     words = old.get(term, "").split()
-    successor = running(words) or running([renames.get(word, word) for word in words])
-    # In a recipe, `$@` is the target's name, so the same text runs something else.
-    return NewName(successor, is_sure="$@" not in old[term]) if successor else None
+    return running(words) or running([renames.get(word, word) for word in words])
 
 
 class _Rewrite:
@@ -103,26 +100,18 @@ class _Rewrite:
             if line.strip() not in kept:
                 self._added[_punctuation(line)].append(number)
 
-    def new_name_of(self, word: str) -> NewName | None:
-        """The new word that stands where this one did, in lines that are otherwise the same.
-
-        It is sure if most lines with the word are such, and just one new word fits them all. A
-        single line could be chance, unless it has the same block under it, or one name holds the
-        other.
-        """
+    def new_name_of(self, word: str) -> str:
+        """The new word that stands where this one did, in lines that are otherwise the same."""
         numbers = self._lines_with(word)
         choices = [names for number in numbers if (names := self._replacements(word, number))]
         if not choices:
-            return None
+            return ""
         fitting = sorted(set.intersection(*choices))
         if len(fitting) == 1:
-            has_body = any(_body_words(self._old_lines, number) for number in numbers)
-            (name,) = fitting
-            is_backed = len(choices) > 1 or has_body or word in name or name in word
-            return NewName(name, is_backed and len(choices) > len(numbers) / 2)
-        # No single new name fits every changed line, so offer the closest one as unsure.
+            return fitting[0]
+        # No single new name fits every changed line, so offer the closest one.
         nearest = get_close_matches(word, fitting or sorted(set().union(*choices)), n=1)
-        return NewName(nearest[0], is_sure=False) if nearest else None
+        return nearest[0] if nearest else ""
 
     def _lines_with(self, word: str) -> list[int]:
         """The numbers of some old lines that hold a word, no two of them the same."""
@@ -148,7 +137,9 @@ class _Rewrite:
         return names
 
     def _is_rename(self, old: str, new: str) -> bool:
-        is_swapped = old not in self._new_words and new not in self._old_words
+        """Whether a word gave way to a new one, or to a related one: `load_raw` to `load_safe`."""
+        is_related = not set(parts_of(old)).isdisjoint(parts_of(new))
+        is_swapped = old not in self._new_words and (new not in self._old_words or is_related)
         return is_swapped and not re.match(r"\d", old) and not re.match(r"\d", new)
 
     def _has_same_body(self, old_number: int, new_number: int) -> bool:

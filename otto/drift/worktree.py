@@ -22,13 +22,14 @@ _NOT_CHECKED_OUT = "S"
 class Worktree:
     """A checkout's files. `stamps` has each that git does not ignore, by its path from `top`.
 
+    `unstaged` are the files that were added or deleted, and that git's index does not yet show so.
     `is_settled` says that no file is so new that it could change again and keep its stamp.
     """
 
     def __init__(self, top: str) -> None:
         self.top = top
         self.stamps: dict[str, int] = {}
-        self.untracked: list[str] = []
+        self.unstaged: set[str] = set()
         self.is_sparse = False
         now = time.time_ns()
         self.is_settled = True
@@ -41,6 +42,8 @@ class Worktree:
                 if tag == _NOT_CHECKED_OUT:
                     self.stamps[path] = 0
                     self.is_sparse = True
+                else:
+                    self.unstaged.add(path)
                 continue
             # `validate` may just have written a generated file, whose text bears on nothing here.
             is_generated = path.rpartition("/")[2] in GENERATED
@@ -48,7 +51,7 @@ class Worktree:
             if not is_generated and not is_settled(changed_at(status), now):
                 self.is_settled = False
             if tag == _UNTRACKED:
-                self.untracked.append(path)
+                self.unstaged.add(path)
 
     def prefix_of(self, folder: str) -> str | None:
         """A folder's path from the top, as in `docs/memory/` or ``. None if it is outside."""

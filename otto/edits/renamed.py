@@ -1,4 +1,4 @@
-"""`validate --fix`: writing the new names of things that the code has renamed."""
+"""`validate --fix`: writing the new paths of files that have moved."""
 
 from __future__ import annotations
 

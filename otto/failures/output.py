@@ -80,7 +80,7 @@ class Output:
     def _suspect_line_numbers(self) -> list[int]:
         """The lines that have a telling word. Finding those first is many times quicker."""
         text = f"\n{self._text.lower()}\n"
-        ends = {text.find("\n", place.end()) for place in re.finditer(PLACE_IN_FILE, text)}
+        ends = {line.end() for line in re.finditer(f"{PLACE_IN_FILE}.*", text)}
         for word in (*TROUBLE_WORDS, *_PASSING_WORDS):
             position = text.find(word)
             while position >= 0:

@@ -14,7 +14,6 @@ if TYPE_CHECKING:
 # killed, timed out, or went to the background.
 WORKED, UNKNOWN, UNFINISHED = "worked", "unknown", "unfinished"
 
-_END_SIZE = 15_000  # characters that are kept from each end of an output
 _ESCAPE_SEQUENCE = r"\x1b\[[\d;?]*[A-Za-z]"
 # A line that has none of these, and no place in a file, is not tried against the patterns of
 # `lines.py`. So a new pattern there may need a word here.
@@ -33,8 +32,6 @@ class Result:
     """A call's output, without colours, and its status."""
 
     def __init__(self, output: str, status: str) -> None:
-        if len(output) > 2 * _END_SIZE:
-            output = f"{output[:_END_SIZE]}\n{output[-_END_SIZE:]}"
         self.output = re.sub(_ESCAPE_SEQUENCE, "", output) if "\x1b" in output else output
         self.status = status
 

@@ -283,12 +283,20 @@ class Graph:
         return line_of_key(self.unmasked_text(node), key)
 
     def day_of(self, path: str) -> date:
-        """The date that the node gives itself, or else the day that its file last changed."""
+        """The date that the node gives itself, else that of its last commit, else of its file."""
         prefix, home = self.home_of(path)
         node = home.by_path[path.removeprefix(prefix)]
+        if day := node.day:
+            return day
         _, modified = home.times.get(node.path, (0, 0))
-        believable = min(max(modified, DAY), self.now.timestamp() + _FURTHEST_AHEAD)
-        return node.day or date.fromtimestamp(believable)
+        changed = home._commit_times.get(node.path, modified)
+        return date.fromtimestamp(min(max(changed, DAY), self.now.timestamp() + _FURTHEST_AHEAD))
+
+    @cached_property
+    def _commit_times(self) -> dict[str, int]:
+        from otto.graph.commit_dates import commit_times  # `subprocess` is slow to import
+
+        return commit_times(self.root)
 
     def mark_read(self, node: Node) -> None:
         """Read the file as any program would, so that its access time shows it."""

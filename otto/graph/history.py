@@ -29,10 +29,10 @@ def fork_point(root: str, ref: str) -> str:
 
 
 @contextmanager
-def graph_at(graph: Graph, commit: str, may_fetch: bool) -> Iterator[Graph]:
-    """A temporary copy of the graph at a commit. A partial clone `may_fetch` what it lacks."""
+def graph_at(graph: Graph, commit: str) -> Iterator[Graph]:
+    """A temporary copy of the graph at a commit."""
     with tempfile.TemporaryDirectory(prefix="otto-base-") as folder:
-        for path, data in _files_at(graph.root, commit, may_fetch):
+        for path, data in _files_at(graph.root, commit):
             file = locate(folder, path)
             os.makedirs(os.path.dirname(file), exist_ok=True)
             with open(file, "wb") as copy:
@@ -40,9 +40,9 @@ def graph_at(graph: Graph, commit: str, may_fetch: bool) -> Iterator[Graph]:
         yield Graph(os.path.realpath(folder), graph.now, graph.layout, cached=False)
 
 
-def _files_at(root: str, commit: str, may_fetch: bool) -> Iterator[tuple[str, bytes]]:
+def _files_at(root: str, commit: str) -> Iterator[tuple[str, bytes]]:
     """The path and bytes of each file under `root` at a commit. An attachment is left empty."""
-    listing = git_output(root, "ls-tree", "-r", "-z", commit, ".", may_fetch=may_fetch)
+    listing = git_output(root, "ls-tree", "-r", "-z", commit, ".")
     blob_ids = {}
     for entry in split_paths(listing):
         details, _, path = entry.partition("\t")
@@ -55,8 +55,9 @@ def _files_at(root: str, commit: str, may_fetch: bool) -> Iterator[tuple[str, by
             blob_ids[path] = blob_id
         else:
             yield path, b""
-    with open_objects(root, may_fetch) as objects:
+    with open_objects(root) as objects:
         for path, data in zip(blob_ids, objects.read_all(list(blob_ids.values())), strict=True):
             if data is None:
-                raise OttoError(f"git lacks {quoted(path)} at the base", "fetch the whole history")
+                cure = f"Otto never fetches; in a partial clone, `git diff --stat {commit}` does"
+                raise OttoError(f"git lacks {quoted(path)} at the base", cure)
             yield path, data

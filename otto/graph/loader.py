@@ -2,10 +2,13 @@
 
 from __future__ import annotations
 
+import os
+
 from otto.errors import OttoError
 from otto.graph.graph import Graph
 from otto.layouts import NOTES
 from otto.layouts.finder import default_folder, find_place, personal_root
+from otto.layouts.instructions import INSTRUCTIONS, instructions_hint
 from otto.layouts.layout import Layout
 from otto.layouts.native import OTTO
 from otto.text.dates import clock
@@ -68,6 +71,16 @@ class GraphLoader:
     def any_folder(self) -> Graph:
         """The graph. A folder that fits no layout is taken as plain notes."""
         return self.graph(NOTES)
+
+    def or_instructions(self) -> GraphLoader:
+        """This loader, or one of the project's instruction files if it has those and no memory."""
+        if self._layout or (self.folder and self.place(NOTES)[1] is not NOTES):
+            return self
+        project = self.folder or default_folder(INSTRUCTIONS.name) or "."
+        is_vault = os.path.isdir(os.path.join(project, ".obsidian"))
+        if is_vault or not instructions_hint(project):
+            return self
+        return GraphLoader(project, INSTRUCTIONS.name, self._with_personal)
 
     def with_logs(self) -> Graph:
         """Open a folder that fits no layout as notes if it has dated logs; else require a core."""

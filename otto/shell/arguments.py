@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 
+LONGEST = 8_000_000  # characters of a line that can be parsed within a hook's time limit
 _PATH_IN_PATCH = r"(?m)^\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.*\S)"
 
 

@@ -31,6 +31,7 @@ class Command:
         self.redirects = statement.redirects
         self.input = statement.input  # also what `echo` or `cat` pipes to it
         self.operator = statement.operator
+        self.subshells = () if dialect is POWERSHELL else statement.subshells
         self.dialect = dialect
         self.outer = outer  # the command that runs it, as `sh -c` does
         self.next: Command | None = None  # the one after its operator

@@ -19,6 +19,8 @@ class Dialect:
     word_source: str
     # The next piece of text between double quotes, or of a here-document that is expanded.
     string_source: str
+    # The next piece of what is in `${...}`. It is `end` at the closing brace.
+    parameter_source = ""
 
     @cached_property
     def token(self) -> re.Pattern[str]:
@@ -32,10 +34,16 @@ class Dialect:
     def string_piece(self) -> re.Pattern[str]:
         return re.compile(self.string_source, re.VERBOSE | re.DOTALL)
 
+    @cached_property
+    def parameter_piece(self) -> re.Pattern[str]:
+        return re.compile(self.parameter_source, re.VERBOSE | re.DOTALL)
+
 
 _ARITHMETIC = r"\(\( (?: [^()] | \([^()]*\) ){0,500} \)\)"
+# The start of `A[1<<1]=x`, in which `<<` is arithmetic too.
+_SUBSCRIPT = r"\w+\[ [^\]\n]{0,200} \] (?=\+?=)"
 # A whole word with nothing special in it. In `2>x`, the digit is no word.
-_PLAIN = r"""(?! \d[<>] ) [^\s;|&()<>'"`\\$]+ (?= [\s;|&)<>] | \Z )"""
+_PLAIN = rf"""(?! \d[<>] | {_SUBSCRIPT} ) [^\s;|&()<>'"`\\$]+ (?= [\s;|&)<>] | \Z )"""
 
 
 class _Posix(Dialect):
@@ -54,13 +62,15 @@ class _Posix(Dialect):
     """
     # A backslash between letters is kept: it is more likely in a Windows path than an escape.
     word_source = rf"""
-        (?P<literal> [^\s;|&()<>'"`\\$]+ | (?<=[\w:.])\\(?=[\w.]) )
+        (?P<subscript> {_SUBSCRIPT} | \$\[ [^\]\n]{{0,200}} \] )
+      | (?P<literal> [^\s;|&()<>'"`\\$]+ | (?<=[\w:.])\\(?=[\w.]) )
       | '(?P<quoted> [^']* )'
       | \$'(?P<escapes> (?:[^'\\]|\\.)* )'
       | (?P<string> \$?" )
       | (?P<continuation> \\\r?\n )
       | \\(?P<escaped> . )
-      | (?P<expansion> \${_ARITHMETIC} | \$\{{ [^{{}}]* \}} | (?<==)\( (?:[^()]|\([^()]*\))* \) )
+      | (?P<expansion> \${_ARITHMETIC} | (?<==)\( (?:[^()]|\([^()]*\))* \) )
+      | (?P<parameter> \$\{{ )
       | (?P<substitution> [$<>]\( )
       | `(?P<backticks> (?:[^`\\]|\\.)* )`
       | (?P<stray> ['`\\$] )
@@ -71,11 +81,22 @@ class _Posix(Dialect):
       | (?P<continuation> \\\r?\n )
       | \\(?P<escaped> ["`\\$] )
       | (?P<expansion> \${_ARITHMETIC} )
+      | (?P<parameter> \$\{{ )
       | (?P<substitution> \$\( )
       | `(?P<backticks> (?:[^`\\]|\\.)* )`
       | (?P<quote> " )
       | (?P<stray> . )
       | (?P<end> )
+    """
+    parameter_source = rf"""
+        (?P<literal> [^}}'"`\\$]+ | '[^']*' | \\. )
+      | (?P<string> " )
+      | (?P<expansion> \${_ARITHMETIC} )
+      | (?P<parameter> \$\{{ )
+      | (?P<substitution> \$\( )
+      | `(?P<backticks> (?:[^`\\]|\\.)* )`
+      | (?P<end> \}} | \Z )
+      | (?P<stray> . )
     """
 
 

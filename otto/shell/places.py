@@ -11,6 +11,7 @@ from otto.shell.command import Command
 _MOVES = frozenset(("cd", "pushd", "popd", "set-location", "push-location", "pop-location"))
 _PATH_TAKERS = frozenset(("ls", "tree", "find", "du", "get-childitem", "pytest"))
 _FOLDER_FLAGS = ("-C", "--cwd", "--dir", "--directory", "--prefix", "--project", "-chdir")
+_MOST_SUBSHELLS = 20  # within each other, that are told apart
 _MOST_WORDS = 50  # of a command, that are tried as paths
 
 
@@ -19,13 +20,16 @@ def places_of(commands: tuple[Command, ...], cwd: str) -> Iterator[tuple[Command
 
     From /w, the `make` of `cd api && make -C ../web` has /w/api and /w/api/../web.
     """
-    # A script that a command is handed, as by `sh -c`, has a working folder of its own.
-    visited: dict[Command | None, list[str]] = {None: [cwd]}
+    # A subshell has a working folder of its own, and so does a script such as that of `sh -c`.
+    # Each list has the folders that one of them has been in, the present one last.
+    visited: dict[tuple[Command | None, tuple[int, ...]], list[str]] = {(None, ()): [cwd]}
     for command in commands:
-        folders = visited[command.outer]
+        folders = visited[command.outer, ()]
+        for depth in range(1, min(len(command.subshells), _MOST_SUBSHELLS) + 1):
+            folders = visited.setdefault((command.outer, command.subshells[:depth]), folders[-2:])
         if command.is_among(_MOVES):
             folders.append(_destination(command, folders))
-        visited[command] = [folders[-1]]
+        visited[command, ()] = [folders[-1]]
         named = [] if command.is_among(_MOVES) else _paths_named(command, folders[-1])
         yield command, [folders[-1], *named]
 

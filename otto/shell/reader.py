@@ -6,12 +6,12 @@ import re
 from collections.abc import Iterator
 from functools import lru_cache
 
+from otto.shell.arguments import LONGEST
 from otto.shell.command import Command
 from otto.shell.dialects import POSIX, POWERSHELL, Dialect
 from otto.shell.scripts import passes_input_on, run_by
 from otto.shell.syntax import Statement, statements_in
 
-LONGEST = 1_000_000  # characters of a line that are looked at
 _MOST_NESTING = 4
 _ECHOES = ("echo", "printf", "write-output")
 _CMDLET = r"[A-Z][a-z]+(?:[A-Z][a-z]+)?-[A-Z][A-Za-z]+"

@@ -8,7 +8,7 @@ from otto.shell.dialects import Dialect
 
 SUBSTITUTION = "$()"  # stands in a word for a command whose output goes there
 _MOST_NESTING = 20
-_CASE_PATTERN = r"\s*\(?(?!esac\b)[^()\n]{1,200}\)"
+_CASE_PATTERN = r"(?:\s|#.*\n)*(?![\s#]|esac\b)\(?[^()\n]{1,200}\)"
 _CASE_BREAKS = (";;", ";&", ";;&")
 
 
@@ -22,6 +22,7 @@ class Statement:
         self.input = ""  # its here-document or here-string
         self.previous = previous  # the one before it, in the same script or substitution
         self.operator = ""  # the one after it, such as `&&`
+        self.subshells: tuple[int, ...] = ()  # the offset of each `(` or `$(` that it is within
 
 
 class _Heredoc:
@@ -52,19 +53,20 @@ class _Reader:
         self._dialect = dialect
         self._depth = depth
         self._position = 0
+        self._subshells: tuple[int, ...] = ()
         # The here-documents that begin on the next line.
         self._heredocs: list[_Heredoc] = []
 
     def read_statements(self, in_parentheses: bool = False) -> None:
         """Read to the end of the text, or past the parenthesis that closes a substitution."""
         statement = Statement()
-        open_groups = 0
+        outside = self._subshells
         while True:
             kind, text = self._next(self._dialect.token)
             if kind not in ("operator", "end"):
                 self._add_token(statement, kind, text)
                 continue
-            if text == ")" and in_parentheses and open_groups == 0:
+            if text == ")" and in_parentheses and self._subshells == outside:
                 kind, text = "end", ""
             statement = self._finish(statement, text)
             if kind == "end":
@@ -72,9 +74,9 @@ class _Reader:
             if text == "\n":
                 self._read_heredocs()
             elif text == "(":
-                open_groups += 1
+                self._subshells += (self._position,)
             elif text == ")":
-                open_groups -= 1
+                self._subshells = self._subshells[:-1]
             elif text in _CASE_BREAKS:
                 self._skip_case_pattern()
 
@@ -104,7 +106,7 @@ class _Reader:
                 self._skip_case_pattern()
         elif kind == "word":
             start = self._position
-            statement.words.append(self._read_word())
+            statement.words.append(self._read_pieces(self._dialect.word_piece))
             statement.written.append(self._text[start : self._position])
         elif kind == "expression":
             self._nested(text).read_string(in_quotes=False)
@@ -125,6 +127,7 @@ class _Reader:
             operator = "|"
         if statement.words or statement.redirects:
             statement.operator = operator
+            statement.subshells = self._subshells
             self.statements.append(statement)
             return Statement(previous=statement)
         if statement.previous and statement.previous.operator == ")":
@@ -135,7 +138,7 @@ class _Reader:
         while self._text.startswith((" ", "\t"), self._position):
             self._position += 1
         start = self._position
-        target = self._read_word()
+        target = self._read_pieces(self._dialect.word_piece)
         if kind == "heredoc":
             written = self._text[start : self._position]
             self._heredocs.append(_Heredoc(statement, operator, target, written))
@@ -172,10 +175,11 @@ class _Reader:
         if pattern := re.compile(_CASE_PATTERN).match(self._text, self._position):
             self._position = pattern.end()
 
-    def _read_word(self) -> str:
+    def _read_pieces(self, pattern: re.Pattern[str]) -> str:
+        """Read a word, or the inside of `${...}`, up to the pattern's `end`."""
         pieces: list[str] = []
         while True:
-            kind, text = self._next(self._dialect.word_piece)
+            kind, text = self._next(pattern)
             if kind == "end":
                 return "".join(pieces)
             pieces.append(self._value_of(kind, text))
@@ -192,13 +196,21 @@ class _Reader:
             return self.read_string(in_quotes=True)
         if kind == "substitution":
             self._depth += 1
+            outside = self._subshells
+            self._subshells += (self._position,)
             self.read_statements(in_parentheses=True)
+            self._subshells = outside
             self._depth -= 1
             return SUBSTITUTION
-        if kind == "backticks":
-            self._nested(text).read_statements()
+        if kind == "parameter":
+            self._depth += 1
+            inside = self._read_pieces(self._dialect.parameter_piece)
+            self._depth -= 1
+            return "${" + inside + "}"
+        if kind == "backticks":  # each level of nesting adds a backslash
+            self._nested(re.sub(r"\\([`\\$])", r"\1", text)).read_statements()
             return SUBSTITUTION
-        if kind == "expansion":
+        if kind in ("expansion", "subscript"):
             return text[0] + self._nested(text[1:]).read_string(in_quotes=False)
         if kind == "expanded_here_string":
             return self._nested(text).read_string(in_quotes=False)
@@ -206,4 +218,6 @@ class _Reader:
 
     def _nested(self, text: str) -> _Reader:
         """A reader of a part of the text, which adds to the same statements."""
-        return _Reader(text, self._dialect, self.statements, self._depth + 1)
+        reader = _Reader(text, self._dialect, self.statements, self._depth + 1)
+        reader._subshells = (*self._subshells, self._position)
+        return reader

@@ -9,7 +9,7 @@ _WINDOWS_SUFFIXES = (".exe", ".cmd", ".bat")
 _KEYWORDS = frozenset(("if", "then", "elif", "else", "while", "until", "do", "!", "{", "&"))
 # A statement that opens with one of these runs no program.
 _GRAMMAR = _KEYWORDS | {"for", "foreach", "select", "fi", "done", "esac", "}"}
-_ASSIGNMENT = re.compile(r"[A-Za-z_]\w*\+?=")
+_ASSIGNMENT = re.compile(r"[A-Za-z_]\w*(?:\[[^\]]*\])?\+?=")
 
 
 class _Wrapper:

@@ -12,11 +12,9 @@ CONFLICT_MARKER = r"(?m)^(<{7}|>{7})(?: |$)"
 # The group is a direction override or a tag character. The first branch passes over the flags of
 # England, Scotland and Wales, which are spelled with tag characters.
 _HIDDEN = "\U0001f3f4[\U000e0030-\U000e007a]{3,6}\U000e007f|([\u202d\u202e\U000e0000-\U000e007f])"
+STRUCK = r"(?<!~)~~(?=[^\s~])(?:[^~\n]|~(?!~)|\n(?!\n)){1,2000}(?<=\S)~~"
 # Text that is ~~struck through~~, or a note such as "(superseded in May)".
-_DEAD = (
-    r"(?<!~)~~(?=[^\s~])(?:[^~\n]|~(?!~)|\n(?!\n)){1,2000}(?<=\S)~~"
-    r"|(?i:\(superseded\b[^)\n]{0,200}\))"
-)
+_DEAD = rf"{STRUCK}|(?i:\(superseded\b[^)\n]{{0,200}}\))"
 
 
 def conflict_markers(prose: str) -> Iterator[Fault]:

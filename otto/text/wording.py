@@ -18,6 +18,8 @@ _MARKUP = (
     (r"^(?:[#>]+ *|[-*+] +(?:\[.\] +)?|\d+[.)] +)+|\*\*|<!--.*?-->|\[\[|\]\]", ""),
 )
 _ENDS_AFTER_WORD = r"(?:\w\w[.!?] |[。！？][”」）]?)$"
+# A full stop that may be an abbreviation's: `Prof. Li`, `approx. 30`, or `cf. Li` with no vowel.
+_MAY_ABBREVIATE = r"(?:\b[A-Z][a-z]{1,4}\. [^\W\d][^\d]|\. \d.|(?<!\S)[b-df-hj-np-tv-xz]+\. ..)$"
 
 
 def describe(body: str, cap: int) -> str:
@@ -50,10 +52,12 @@ def _opening_lines(body: str) -> list[str]:
 def _first_sentence(line: str) -> str:
     """A line up to the first sentence end that directly follows a word.
 
-    A sentence that ends in code, a bracket or a quotation mark is kept together with the next.
+    A sentence that ends in code, a bracket, a quotation mark or what may be an abbreviation is kept
+    together with the next, since a description that is too long does less harm than a fragment.
     """
     for end in sentence_ends(line):
-        if re.search(_ENDS_AFTER_WORD, line[max(0, end - 4) : end]):
+        is_after_word = re.search(_ENDS_AFTER_WORD, line[max(0, end - 4) : end])
+        if is_after_word and not re.search(_MAY_ABBREVIATE, line[: end + 2]):
             return line[:end].rstrip()
     return line
 

@@ -12,14 +12,13 @@ from otto.catalog.node import Node
 from otto.errors import OttoError
 from otto.shell.command import Command
 from otto.shell.looking import only_talks
-from otto.shell.reader import LONGEST
 from otto.shell.spelling import code_run_by, without_text
 from otto.shell.wrappers import WITH_SUBCOMMANDS, from_subcommand
 from otto.text.stems import stem
 from otto.text.terms import content_words
 from otto.text.words import STOP_WORDS, parts_of
 from otto.tripwires.action import Action, Part, is_path
-from otto.tripwires.patterns import Glob, glob_of, has_symptom
+from otto.tripwires.patterns import Glob, globs_of, has_symptom
 
 # Commands whose arguments name things that they leave alone, such as a file or a branch. Those
 # names are not among the words that a trigger is compared with.
@@ -55,6 +54,7 @@ _CLAUSE_BREAK = r"(?i);|,? or (?:about |before |when |to )"
 # What follows one of these gives the circumstances, which no command shows.
 _ASIDE = r"(?i)\b (?:while|because|so that|which|that|if|unless|by hand)\b|\("
 _LONGEST_TRIGGER = 500
+_LONGEST_ACTION = 1_000_000
 
 # One way to set off a trigger: for each of its words, the terms that will do for that word.
 Clause = list[set[str]]
@@ -66,8 +66,9 @@ class TripwireMatcher:
     def __init__(self, text: str, only: list[Command] | None = None) -> None:
         if not text.strip():
             raise OttoError("the action is empty", "give a command, a path or an intent")
-        if len(text) > LONGEST:
-            raise OttoError(f"the action is over the limit of {LONGEST:,} characters", "shorten it")
+        if len(text) > _LONGEST_ACTION:
+            message = f"the action is over the limit of {_LONGEST_ACTION:,} characters"
+            raise OttoError(message, "shorten it")
         self._action = Action(text, only=only)
         self._commands = [
             _CommandTerms(part)
@@ -80,8 +81,8 @@ class TripwireMatcher:
         """Whether the gotcha's globs fit the action, its trigger describes it, or it is output
         that holds the gotcha's symptom.
         """
-        match = [*map(glob_of, gotcha.list_of("match"))]
-        unless = [*map(glob_of, gotcha.list_of("unless"))]
+        match = globs_of(gotcha.list_of("match"))
+        unless = globs_of(gotcha.list_of("unless"))
         if self._action.matches(match, unless) or self.symptom_of(gotcha):
             return True
         if self._action.is_path and not self._action.text.startswith("./"):

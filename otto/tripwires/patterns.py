@@ -7,6 +7,8 @@ from collections.abc import Iterable
 from fnmatch import fnmatchcase
 from functools import lru_cache
 
+from otto.text.globs import plain_globs
+
 # Wildcards, and the places where a command may be spelled otherwise than it was typed.
 _BREAK = r"\[.*\]|[*?\s/|&;<>()$]"
 # Such as `migrations/*.py`, which is tried on paths and never on commands.
@@ -16,9 +18,11 @@ _MOST_PATH_PARTS = 30
 
 
 class Glob:
+    """One `fnmatch` pattern. Get them from `globs_of`."""
+
     def __init__(self, text: str) -> None:
         self.text = text
-        self.words = words_of(text)
+        self.words = _words_of(text)
         self.is_for_files = bool(re.fullmatch(_FILE_GLOB, text))
         # A glob that has quotes of its own is asking about what is in quotes.
         self.sees_text = any(mark in text for mark in ('"', "'", "$("))
@@ -51,12 +55,17 @@ class Glob:
         return any(fnmatchcase(path, form) for path in paths for form in forms)
 
 
+def globs_of(texts: Iterable[str]) -> list[Glob]:
+    """The patterns that these globs stand for, with their braces expanded."""
+    return [glob for text in texts for glob in _globs_of(text)]
+
+
 @lru_cache(maxsize=4096)
-def glob_of(text: str) -> Glob:
-    return Glob(text)
+def _globs_of(text: str) -> list[Glob]:
+    return [Glob(plain) for plain in plain_globs(text)]
 
 
-def words_of(glob: str) -> list[str]:
+def _words_of(glob: str) -> list[str]:
     """The pieces of a glob that every action that it fits has, in its `searchable` form.
 
     The longest is first, as the least likely to be there. A glob such as `*` has only "".

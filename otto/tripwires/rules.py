@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from otto.tripwires.patterns import glob_of, searchable, words_of
+from otto.tripwires.patterns import globs_of, searchable
 
 TYPE_CHECKING = False  # the hook before each tool call cannot afford these imports
 if TYPE_CHECKING:
-    from collections.abc import Iterable
+    from collections.abc import Iterable, Sequence
     from typing import TypedDict
 
     from otto.catalog.node import Node
@@ -15,14 +15,16 @@ if TYPE_CHECKING:
     class Rule(TypedDict):
         """Plain values, so that the hook can cache them."""
 
-        match: dict[str, list[str]]  # each glob, with its `words_of`
+        match: list[str]
+        words: list[list[str]]  # those of each `Glob` of `match`
         unless: list[str]
         always: bool
 
 
-def rule_of(match: Iterable[str], unless: Iterable[str], always: bool) -> Rule:
+def rule_of(match: Sequence[str], unless: Iterable[str], always: bool) -> Rule:
     return {
-        "match": {glob: words_of(glob) for glob in match},
+        "match": [*match],
+        "words": [glob.words for glob in globs_of(match)],
         "unless": [*unless],
         "always": always,
     }
@@ -45,7 +47,7 @@ def nearby(rules: dict[str, Rule], texts: list[str]) -> dict[str, Rule]:
     text = searchable(" ".join(texts))
     found = {}
     for key, rule in rules.items():
-        for words in rule["match"].values():
+        for words in rule["words"]:
             if words[0] in text and all(word in text for word in words):
                 found[key] = rule
     return found
@@ -65,8 +67,8 @@ def fired(
     actions = [Action(text, is_powershell, only) for text in texts]
     keys = []
     for key, rule in rules.items():
-        match = [*map(glob_of, rule["match"])]
-        unless = [*map(glob_of, rule["unless"])]
+        match = globs_of(rule["match"])
+        unless = globs_of(rule["unless"])
         if any(action.matches(match, unless) for action in actions):
             keys.append(key)
     return keys

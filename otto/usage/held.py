@@ -32,10 +32,15 @@ def held_files(root: str, name: str) -> tuple[str, list[str]]:
     """The graph that keeps the held files for `name`, and those that a wrap at `root` takes."""
     keeper, own = held_file(root, name)
     paths = [f"{LOCAL}/{other}" for other in sorted(names_in(f"{keeper}/{LOCAL}"))]
-    ending = name if keeper == root else own
+    ending = own.removeprefix(f"{LOCAL}/")
     return keeper, [path for path in paths if path.endswith(ending)]
 
 
-def held_lock(keeper: str) -> AbstractContextManager[None]:
+def spare_file(held: str) -> str:
+    """A new name for records that cannot be added to a held file now. `held_files` finds it."""
+    return held.replace("/", f"/{os.urandom(6).hex()}-")
+
+
+def held_lock(keeper: str, patience: float = _PATIENCE) -> AbstractContextManager[None]:
     """The lock for adding to held files and emptying them. The graph's own may be held for long."""
-    return locked(keeper, _PATIENCE, "held-lock")
+    return locked(keeper, patience, "held-lock")

@@ -38,9 +38,9 @@ class Reads(Summary):
         if time > self.limit:
             self.earliest_refused = min(self.earliest_refused, time)
             raise ValueError('"ts" is in the future')
-        is_chosen = record.get("via") != RECALL
-        session = str(record.get("session") or "")
         fired = record.get("fired") is True
+        is_chosen = not fired and record.get("via") != RECALL
+        session = str(record.get("session") or "")
         self.add_read(sys.intern(name), Read(time, credit, misled, is_chosen, session, fired))
 
     def add_read(self, node: str, read: Read) -> None:

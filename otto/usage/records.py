@@ -9,8 +9,9 @@ from otto.errors import OttoError
 from otto.files import portable
 from otto.graph.graph import Graph
 from otto.store import disk
+from otto.store.lock import Busy
 from otto.text.decoding import UTF8, encoding_of
-from otto.usage.held import held_file, held_lock
+from otto.usage.held import held_file, held_lock, spare_file
 from otto.usage.jsonl import Record
 from otto.usage.prefix import appending
 
@@ -28,13 +29,24 @@ def path_of(graph: Graph, name: str) -> str | None:
 
 
 def hold_records(root: str, path: str, records: list[Record]) -> None:
-    """Keep records out of git's sight until `share_held` adds them to the file."""
+    """Keep records out of git's sight until `share_held` adds them to the file.
+
+    This never waits, since a hook calls it while the agent waits for an answer.
+    """
     if records:
         # The id must be the last key, which is where `share_held` looks for it.
         marked = [record | {"otto_id": os.urandom(6).hex()} for record in records]
         keeper, held = held_file(root, path)
-        with held_lock(keeper):
-            append_records(keeper, held, marked)
+        try:
+            with held_lock(keeper, patience=0):
+                append_records(keeper, held, marked)
+        except Busy:
+            with disk.writing(held):
+                disk.create(disk.confine(keeper, spare_file(held)), _lines(marked).encode())
+
+
+def _lines(records: list[Record]) -> str:
+    return "".join([json.dumps(record) + "\n" for record in records])
 
 
 def append_records(root: str, path: str, records: list[Record]) -> None:
@@ -46,7 +58,7 @@ def append_records(root: str, path: str, records: list[Record]) -> None:
         if os.path.exists(file) and not os.path.isfile(file):  # to open a pipe would wait for ever
             raise OttoError(f"{path} is no regular file", "delete it")
         encoding, ended = _encoding_and_ending(file)
-        lines = "".join([json.dumps(record) + "\n" for record in records])
+        lines = _lines(records)
         data = (lines if ended else "\n" + lines).encode(encoding)
         with appending(file, len(data)):
             disk.append(file, data)

@@ -9,8 +9,11 @@ from otto.hosts.call import Call
 from otto.hosts.owed import with_owed
 from otto.hosts.reach import commands_for, files_for, scopes_near
 from otto.hosts.scope import Scope
+from otto.shell.arguments import LONGEST
 from otto.tripwires.rules import edit_action, fired, nearby
 from otto.wiring.host import EDITOR, SHELL
+
+_TOO_LONG = f"Otto checked only the first {LONGEST:,} characters of this command for gotchas."
 
 
 def answer(call: Call) -> str:
@@ -23,7 +26,7 @@ def answer(call: Call) -> str:
 
         if reason := stop(call, firing):
             return reason
-    return with_owed(call, "")
+    return with_owed(call, _TOO_LONG if len(call.command) > LONGEST else "")
 
 
 def _may_stop(call: Call, scope: Scope) -> list[str]:

@@ -1,0 +1,51 @@
+"""When git last changed each file of a graph. A fresh clone gives every file the present time."""
+
+from __future__ import annotations
+
+import marshal
+
+from otto.catalog.cache import cache_key, load_checked, save_checked
+from otto.catalog.stamps import cache_file
+from otto.errors import OttoError
+from otto.git import compare_files, run_git, split_paths
+from otto.layouts.project import checkout_root
+
+
+def commit_times(root: str) -> dict[str, int]:
+    """By its path from `root`, the time of the last commit of each file that is unchanged since."""
+    if not checkout_root(root):
+        return {}
+    try:
+        position = run_git(root, "rev-parse", "--show-prefix", "HEAD")
+    except OttoError:  # git is not installed
+        return {}
+    options = ["--porcelain", "-z", "--no-renames", "--untracked-files=all", "--ignore-submodules"]
+    status = position and compare_files(root, "status", *options, ".")
+    if position is None or status is None:
+        return {}
+    prefix, head, _ = position.decode(errors="surrogateescape").rsplit("\n", 2)
+    times = _times_at(root, head)
+    for entry in split_paths(status):  # such as ` M memory/notes/a.md`
+        times.pop(entry[3:].removeprefix(prefix), None)
+    return times
+
+
+def _times_at(root: str, head: str) -> dict[str, int]:
+    """The time of the last commit of every file, which is cached until HEAD moves."""
+    is_shallow = run_git(root, "rev-parse", "--is-shallow-repository")
+    file, key = cache_file(root, "dates"), cache_key(root, "graph") + ascii((head, is_shallow))
+    if data := load_checked(file, key):
+        return dict(marshal.loads(data))
+    # Each commit prints `/TIME` and then its paths, none of which starts with a slash.
+    options = ["--format=/%at", "--name-only", "-z", "--relative", "--root", "--no-renames"]
+    log = run_git(root, "log", *options, "--no-show-signature", "--no-follow", head, "--", ".")
+    times: dict[str, int] = {}
+    time = 0
+    for item in split_paths(log or b""):
+        if item.startswith("/"):
+            time = int(item[1:] or 0)
+        else:
+            times.setdefault(item.removeprefix("\n"), time)
+    if log is not None:
+        save_checked(file, key, marshal.dumps(times))
+    return times

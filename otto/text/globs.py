@@ -1,0 +1,63 @@
+"""What Otto's globs add to those of `fnmatch`: `{a,b}`, and names with brackets, as `[id]` has."""
+
+from __future__ import annotations
+
+import re
+
+_MOST_CHOICES = 1000  # as in Claude Code
+
+
+def plain_globs(glob: str) -> list[str]:
+    """The `fnmatch` patterns that a glob stands for. It fits whatever one of them fits.
+
+    Braces and brackets also stand for themselves, since commands and paths have them.
+
+    >>> plain_globs("*.{key,pem}")
+    ['*.{key,pem}', '*.key', '*.pem']
+    >>> plain_globs("app/[id]/*")
+    ['app/[id]/*', 'app/[[]id]/*']
+    """
+    globs = [glob, *expand_braces(glob)] if "{" in glob else [glob]
+    if "[" in glob:
+        # Every bracket may be literal, or just those that start a name, as in `[id]/v[12]`.
+        for brackets in (r"\[", r"(?<![^/\s*\[])\["):
+            globs += [re.sub(brackets, "[[]", plain) for plain in globs if "[[]" not in plain]
+    return list(dict.fromkeys(globs))
+
+
+def expand_braces(glob: str) -> list[str]:
+    """`*.{py,sql}` gives `*.py` and `*.sql`. With too many choices, `*` stands for them."""
+    globs: list[str] = []
+    waiting = [glob]
+    while waiting:
+        if len(globs) + len(waiting) > _MOST_CHOICES:
+            return [re.sub(r"\{.*\}", "*", glob)]
+        pattern = waiting.pop(0)
+        if braces := re.search(r"\{([^{},]*,[^{}]*)\}", pattern):
+            before, after = pattern[: braces.start()], pattern[braces.end() :]
+            waiting += [before + choice + after for choice in _choices(braces[1])]
+        else:
+            globs.append(pattern)
+    return globs
+
+
+def _choices(listed: str) -> list[str]:
+    """The space in `{py, sql}` is only layout. In `pytest{, *}` it belongs to its choice."""
+    choices = listed.split(",")
+    return [choice.strip() for choice in choices] if choices[0][:1].strip() else choices
+
+
+def split_at_commas(text: str) -> list[str]:
+    """Split outside braces and brackets: `*.{py,sql},docs` gives `*.{py,sql}` and `docs`."""
+    items = [""]
+    depth = 0
+    for char in text:
+        if char in "{[":
+            depth += 1
+        elif char in "}]":
+            depth -= 1
+        if char == "," and depth <= 0:
+            items.append("")
+        else:
+            items[-1] += char
+    return items

@@ -139,9 +139,8 @@ def test_init_gives_a_lobe_a_short_core_and_a_write_names_the_lobe(project, grap
 
 def test_status_names_a_covered_folder_that_is_not_there(project, graph):
     graph.add("web/_CORE.md", name="web", covers="[src, webb]")
-    assert [task for task in graph.memory.status().todo if "covers" in task] == [
-        "web/_CORE.md covers webb, which is not a folder: name it from the project's root"
-    ]
+    (task,) = [task for task in graph.memory.status().todo if "covers" in task]
+    assert task.startswith('web/_CORE.md: `covers` has "webb", which is not a folder')
 
 
 def test_the_use_of_its_nodes_is_logged_in_the_lobe(project, graph):

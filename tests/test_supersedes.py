@@ -94,10 +94,9 @@ def test_a_circle_or_an_unknown_name_retires_nothing(retired):
     assert retired.memory.trip("enqueue mail").fired
 
 
-@pytest.mark.parametrize("value", ["old", "absent", "{a: b}"])
-def test_a_graph_that_used_the_key_before_it_meant_anything_still_passes(graph, value):
+def test_superseding_a_node_does_not_outdate_the_index(graph):
     graph.add("gotchas/old.md", trigger="about to sail").add("new.md").memory.validate()
-    assert graph.add("new.md", supersedes=value).findings(check=True, strict=True) == []
+    assert graph.add("new.md", supersedes="old").findings(check=True, strict=True) == []
 
 
 @pytest.mark.parametrize(

@@ -11,7 +11,8 @@ from otto.text.fields import Value
 
 _DAY_KEYS = ("updated", "last_updated", "modified", "date")
 NULLS = ("null", "Null", "NULL", "~")
-_YES = ("true", "yes", "on")
+TRUE_WORDS = ("true", "yes", "on")
+FALSE_WORDS = ("false", "no", "off")
 _NO_TRIGGER = ("none", *NULLS)
 
 
@@ -41,6 +42,10 @@ class Node(NamedTuple):
         value = self.fields.get(key, [])
         items = value if isinstance(value, list) else [value]
         return [item for item in items if item and isinstance(item, str)]
+
+    def is_true(self, key: str) -> bool:
+        """Whether a key that is true or false is there, and true."""
+        return key in self.fields and self.text_of(key).lower() in TRUE_WORDS
 
     def failed_on(self, key: str) -> bool:
         """Whether the key is there but could not be read, which is a finding of its own."""
@@ -79,12 +84,12 @@ class Node(NamedTuple):
     @property
     def is_copy(self) -> bool:
         """Whether it only repeats other nodes, as a handoff brief does."""
-        return self.fields.get("copy") == "true"
+        return self.is_true("copy")
 
     @property
     def is_always(self) -> bool:
         """Whether its `match` stops a call every time, and not only once."""
-        return self.text_of("always").lower() in _YES
+        return self.is_true("always")
 
     @property
     def trigger(self) -> str:

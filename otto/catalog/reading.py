@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 
+from otto.catalog.mistyped import mistyped_keys
 from otto.catalog.node import NULLS, Node, is_unread_key, stem_of
 from otto.layouts.paths import TIERS
 from otto.text import hazards
@@ -23,7 +24,7 @@ _COMMAND_ENTRIES = r"""(?mx) ^[ ]*
     (?: (?:match|fires_on|quiet_on): | (?:unless|symptom): (?= \s* (?: \[(?!\[) | -[ ] ) ) )
     .* (?:\n[ -].*)*
 """
-_NULLABLE_KEYS = ("tier", *LIST_KEYS, *LOOSE_LIST_KEYS, *DATE_KEYS)
+_NULLABLE_KEYS = ("tier", "supersedes", "covers", *LIST_KEYS, *LOOSE_LIST_KEYS, *DATE_KEYS)
 _ADVICE = {"name": "a short, unique name", "description": "one line that says when to read it"}
 
 
@@ -45,6 +46,7 @@ def read_node(path: str, tier: str, data: bytes) -> Node:
         _check_types(fields, text, faults)
         if "tier" in fields:
             tier = _declared_tier(fields["tier"], text, faults) or tier
+        faults += mistyped_keys(fields, tier, text)
     without_code = prose_of(text, body_start)
     faults += _hazards(text, without_code, tier)
     links, link_lines = wikilinks(without_code)

@@ -13,7 +13,6 @@ from otto.graph.graph import Graph
 from otto.layouts.instructions import INSTRUCTIONS
 from otto.layouts.native import OTTO
 from otto.layouts.paths import CONFIG, CORE, TIERS
-from otto.layouts.project import covered_folder
 from otto.operations.boot_files import BootFile
 from otto.operations.booting import Cost
 from otto.operations.checking import count_errors
@@ -27,7 +26,7 @@ from otto.usage.verdicts import Usage
 from otto.wiring.machine import is_ignored, unshared_notices
 from otto.wiring.report import WiredHost, overflow_notices, wired_hosts
 
-_MOST_STALE = 10
+_MOST_SHOWN = 10
 
 
 class Status(NamedTuple):
@@ -62,7 +61,7 @@ def run(workspace: Workspace) -> Status:
     require_core(graph)
     overview = overview_of(graph)
     findings, usage = overview.findings, overview.usage
-    todo = [*_tasks(graph, findings, usage), *_setup_tasks(graph, folder), *_host_tasks(hosts)]
+    todo = [*_tasks(graph, findings, usage), *_setup_tasks(graph), *_host_tasks(hosts)]
     todo += overflow_notices(overview.payload.text, [host.name for host in hosts])
     return Status(
         dir=portable(graph.root),
@@ -90,6 +89,8 @@ def _tasks(graph: Graph, findings: list[Finding], usage: Usage) -> Iterator[str]
         counts = f"{counted(errors, 'error')} and {counted(len(in_nodes) - errors, 'warning')}"
         layout = f" --layout {graph.layout.name}" if graph.layout.is_project else ""
         yield f"{counts}: `otto validate{layout}` says how to fix them"
+    for finding in [found for found in findings if found.law == "dead-rule"][:_MOST_SHOWN]:
+        yield f"{printable(finding.path)}: {finding.message}; {finding.cure}"
     if len(in_nodes) < len(findings):
         yield "the index is out of date: run `otto validate`"
     if usage.due:
@@ -98,7 +99,7 @@ def _tasks(graph: Graph, findings: list[Finding], usage: Usage) -> Iterator[str]
         yield f"{counted(len(promises), 'node')} often read and not credited: run `otto librarian`"
 
 
-def _setup_tasks(graph: Graph, folder: str) -> Iterator[str]:
+def _setup_tasks(graph: Graph) -> Iterator[str]:
     """What is left undone in the cores and the settings, and breaks no law."""
     if graph.file_text(CONFIG) and not is_ignored(graph.root, CORE):
         yield from unshared_notices(graph.root, [CONFIG], path_prefix(portable(graph.root)))
@@ -106,10 +107,6 @@ def _setup_tasks(graph: Graph, folder: str) -> Iterator[str]:
         core = printable(prefix + CORE)
         if CORE in home.by_path and placeholders_in(home.text(CORE)):
             yield f"{core} still has its placeholders: fill in the lines in parentheses"
-        missing = [cover for cover in home.covers if not covered_folder(folder, cover)]
-        if prefix and missing:
-            cure = "name it from the project's root"
-            yield f"{core} covers {listed(missing)}, which is not a folder: {cure}"
 
 
 def _host_tasks(hosts: list[WiredHost]) -> Iterator[str]:
@@ -136,9 +133,9 @@ def _format_text(result: Status, memory: Located) -> Iterator[str]:
     yield from map(_host_line, result.hosts)
     if not result.hosts and result.layout != INSTRUCTIONS.name:
         yield "no agent is connected; `otto install HOST` connects one\n"
-    yield from finding_lines(result.stale[:_MOST_STALE], result)
-    if len(result.stale) > _MOST_STALE:
-        yield f"and {len(result.stale) - _MOST_STALE:,} more stale references\n"
+    yield from finding_lines(result.stale[:_MOST_SHOWN], result)
+    if len(result.stale) > _MOST_SHOWN:
+        yield f"and {len(result.stale) - _MOST_SHOWN:,} more stale references\n"
     for task in result.todo:
         yield f"to do: {task}\n"
     if not result.todo:

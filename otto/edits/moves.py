@@ -52,7 +52,7 @@ def move(draft: Draft, node: Node, name: str | None, tier: str | None) -> None:
     if node.tier not in RECORD:
         relink(graph, document, node, old=node, new=moved)
     _update_frontmatter(draft, document, node, moved)
-    if graph.is_guard(node) and moved.tier != "gotcha":
+    if graph.is_guard(node) and moved.tier == "archive":  # elsewhere, `dead-rule` says so
         draft.notices.append(f"the `match` of {node.name} fires only while it is a gotcha")
     enters_boot_tier = moved.tier != node.tier and moved.tier in ("core", "state")
     draft.is_bookkeeping = not enters_boot_tier

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from operator import attrgetter
 
 from otto.graph.findings import ERROR, WARNING, Finding
-from otto.laws import changes, hosts, ledger, names, settings, sizes, text, tripwires, upkeep
+from otto.laws import changes, hosts, ledger, names, rules, settings, sizes, text, tripwires, upkeep
 from otto.laws.law import LAWS, Law, LawContext
 from otto.layouts.layout import Layout
 
@@ -17,6 +17,7 @@ LAWS.update(
     for law in (
         Law(text.frontmatter, ERROR),
         Law(text.loose_yaml, WARNING),
+        Law(text.mistyped_key, WARNING),
         Law(text.unknown_tier, ERROR),
         Law(text.unreadable, ERROR),
         Law(text.encoding, WARNING),
@@ -41,6 +42,7 @@ LAWS.update(
         Law(upkeep.stale_reference, WARNING),
         Law(tripwires.trigger_missing, WARNING),
         Law(tripwires.trigger_example, ERROR),
+        Law(rules.dead_rule, WARNING),
         Law(upkeep.outdated_index, ERROR),
         Law(ledger.ledger_altered, ERROR),
         Law(ledger.ledger_corrected, WARNING),

@@ -83,7 +83,7 @@ def dangling_link(context: LawContext) -> Iterator[Breach]:
 
 def _may_dangle(context: LawContext, node: Node) -> bool:
     """Whether a dead link in this node is only a warning."""
-    is_allowed = context.config.allow_forward_links or node.fields.get("forward_links") == "true"
+    is_allowed = context.config.allow_forward_links or node.is_true("forward_links")
     return is_allowed or node.tier in ("archive", "ledger")
 
 

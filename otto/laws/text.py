@@ -28,6 +28,16 @@ def loose_yaml(context: LawContext) -> Iterator[Breach]:
     return context.met_in_reading("loose-yaml")
 
 
+def mistyped_key(context: LawContext) -> Iterator[Breach]:
+    """Otto's keys are spelled right, and their values have the right form.
+
+    `matches:` and `always: treu` do nothing, and `match: a*, b*` is one glob that never fires. A
+    key of your own is reported only if it is one letter or a plural away from one that Otto reads
+    in that tier.
+    """
+    return context.met_in_reading("mistyped-key")
+
+
 def unknown_tier(context: LawContext) -> Iterator[Breach]:
     """A `tier:` names one of the tiers.
 

@@ -124,7 +124,7 @@ def _merge_keys(document: Document, kept: Node, merged: Node) -> None:
         set_key(document, "trigger", f"{kept.trigger}; {merged.trigger}")
     if merged.is_always:
         set_key(document, "always", "true")
-    if merged.text_of("forward_links") == "true":
+    if merged.is_true("forward_links"):
         set_key(document, "forward_links", "true")
     for key in ("match", "fires_on", "unless", "symptom"):
         if merged.tier == "gotcha" and merged.list_of(key):

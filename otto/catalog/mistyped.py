@@ -1,0 +1,105 @@
+"""Frontmatter that is valid YAML, and yet does not do what its author meant."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+
+from otto.catalog.node import FALSE_WORDS, NULLS, TRUE_WORDS
+from otto.layouts.paths import TIERS
+from otto.text.display import printable, quoted
+from otto.text.faults import Fault
+from otto.text.fields import DATE_KEYS, Value, write_value
+from otto.text.frontmatter import line_of_key
+from otto.text.globs import split_at_commas
+
+# The optional keys that people write. In other tiers, those of a gotcha or a core are the user's.
+_ANY_NODE = ("tier", "aliases", "supersedes", "known_gone", "forward_links", "copy", *DATE_KEYS)
+_TRIPWIRE = ("trigger", "match", "unless", "always", "symptom", "fires_on", "quiet_on")
+_KEYS_BY_TIER = {
+    "gotcha": (*_ANY_NODE, *_TRIPWIRE),
+    "core": (*_ANY_NODE, "covers", "errata_through"),
+    "state": (*_ANY_NODE, "errata_through"),
+}
+_SWITCHES = ("always", "forward_links", "copy")
+# The `frontmatter` law has the type of the other lists.
+_LISTS = ("unless", "symptom", "covers", "known_gone")
+_LISTS_WITHOUT_COMMAS = ("match", "unless", "aliases", "known_gone")
+
+
+def mistyped_keys(fields: dict[str, Value], tier: str, text: str) -> Iterator[Fault]:
+    """A fault for each key of a node's `text` that Otto passes over or would misread."""
+    known = _KEYS_BY_TIER.get(tier, _ANY_NODE)
+    for key, value in fields.items():
+        if not value or value in NULLS:
+            continue
+        complaint = _wrong_value(key, value) if key in known else _near_miss(key, value, known)
+        if complaint:
+            yield Fault("mistyped-key", line_of_key(text, key), *complaint)
+
+
+def _near_miss(key: str, value: Value, known: tuple[str, ...]) -> tuple[str, str] | None:
+    """The message and the cure for a key such as `matches`, which was meant as one of Otto's."""
+    meant = next((other for other in known if _is_typo_of(key, other)), None)
+    if meant is None:
+        return None
+    # `update: weekly` and `timer: 5` are the user's own.
+    if meant in DATE_KEYS and not re.search(r"\d{4}", str(value)):
+        return None
+    if meant == "tier" and str(value).lower() not in TIERS:
+        return None
+    return f"Otto does not read the key {quoted(key)}", f"did you mean `{meant}:`?"
+
+
+def _is_typo_of(key: str, known: str) -> bool:
+    """Whether two keys differ only in case, separators and a plural, or else by one letter."""
+    if key[:1].lower() != known[0]:
+        return False
+    key, known = (re.sub(r"[-_ ]", "", word.lower()) for word in (key, known))
+    if known in (key, f"{key}s", f"{key}es") or key in (f"{known}s", f"{known}es"):
+        return True
+    if key[:-1] == known[:-1]:  # another last letter makes another word: `reviewer`, `superseded`
+        return False
+    shared = next((at for at, (a, b) in enumerate(zip(key, known, strict=False)) if a != b), None)
+    if shared is None:
+        return abs(len(key) - len(known)) == 1
+    rest, known_rest = key[shared:], known[shared:]
+    swapped = rest[1:2] + rest[0] + rest[2:]
+    return known_rest in (rest[1:], swapped) or known_rest[1:] in (rest, rest[1:])
+
+
+def _wrong_value(key: str, value: Value) -> tuple[str, str] | None:
+    """The message and the cure for a value that is of the wrong type for one of Otto's keys."""
+    items = value if isinstance(value, list) else [value]
+    texts = [item for item in items if isinstance(item, str)]
+    if key in _SWITCHES and str(value).strip().lower() not in (*TRUE_WORDS, *FALSE_WORDS):
+        return f"`{key}` is {quoted(str(value))}, which is read as false", f"write `{key}: true`"
+    if key in _LISTS and len(texts) < len(items):
+        return f"`{key}` must be a list of texts", f'put each in quotes: `{key}: ["…", "…"]`'
+    if key in _LISTS_WITHOUT_COMMAS:
+        for text in texts:
+            if parts := _items_in(text, is_in_list=isinstance(value, list)):
+                meant = [part for item in texts for part in (parts if item is text else [item])]
+                cure = printable(f"write a list: `{key}: {write_value([*meant])}`")
+                return f"`{key}` has {quoted(text)} as one item", cure
+    return None
+
+
+def _items_in(text: str, is_in_list: bool) -> list[str]:
+    """The items of a list that is written as one string, such as `a*, b*`. Nothing for any other.
+
+    A command may have commas of its own, as in `cut -d, *` and `--mount type=bind,src=*`.
+    """
+    text = text.strip()
+    if "\n" in text:
+        return [line.strip().removeprefix("- ") for line in text.split("\n") if line.strip()]
+    if re.fullmatch(r"\[[^\[\] ][^\[\]]*[*,\"'][^\[\]]*\]", text):  # a whole list in quotes
+        return [item.strip(" \"'") for item in split_at_commas(text[1:-1])]
+    items = [item.strip() for item in split_at_commas(text)]
+    if len(items) < 2 or not all(item.strip("*") for item in items):
+        return []
+    if text.startswith("*") and text.endswith("*") and text.count("*") == 2:
+        return []  # as in `*ORDER BY a, b*`
+    are_all_globs = all(item.endswith("*") or re.fullmatch(r"\S*\*\S*", item) for item in items)
+    is_plain_list = ", " in text and not is_in_list and not re.search("[\"'(]", text)
+    return items if are_all_globs or is_plain_list else []

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import subprocess
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from typing import IO
 
@@ -63,6 +63,28 @@ def ignored_among(root: str, paths: Sequence[str]) -> set[str]:
     except OttoError:
         return set()
     return {path.removeprefix("./") for path in split_paths(output or b"")}
+
+
+def is_ignored(root: str, path: str) -> bool:
+    """Whether git would not commit a file at `path`: it is ignored, and not tracked already."""
+    try:
+        return run_git(root, "check-ignore", "-q", f"./{path}") is not None
+    except OttoError:  # git is not on the PATH
+        return False
+
+
+def ignored_files(root: str, paths: Collection[str]) -> set[str]:
+    """Those of some files under `root` that git would not commit. One call serves for them all."""
+    options = ["-z", "--others", "--ignored", "--exclude-standard", "--directory"]
+    try:
+        listing = run_git(root, "ls-files", *options)
+    except OttoError:  # git is not on the PATH
+        return set()
+    if listing is None:  # it fails in a folder that is deep inside an ignored one
+        return set(paths) if is_ignored(root, "") else set()
+    entries = {entry.removeprefix("./") for entry in split_paths(listing)}
+    folders = tuple(entry for entry in entries if not entry or entry.endswith("/"))
+    return {path for path in paths if path in entries or path.startswith(folders)}
 
 
 def split_paths(output: bytes) -> list[str]:

@@ -17,6 +17,7 @@ from otto.commands.common.command import Command, Located, McpTool
 from otto.commands.common.formatting import change_lines, path_prefix
 from otto.commands.common.workspace import Workspace
 from otto.graph.graph import Graph
+from otto.graph.ignored import left_out_notices, quotable_in
 from otto.layouts import NOTES
 from otto.model.endpoint import chat_endpoint, embedding_endpoint
 from otto.operations.preconditions import require_core
@@ -111,8 +112,10 @@ def _propose(workspace: Workspace, graph: Graph, adviser: Adviser) -> tuple[Pend
     require_core(graph)
     saved = load_pending(graph.root)
     earlier_ids = {proposal.id for proposal in saved.proposals} if saved else set()
-    proposals, notices = dream(graph, earlier_ids, adviser, workspace.progress)
-    return pending_of(graph, proposals), notices
+    layout = graph.layout
+    quotable = quotable_in(graph, f"{layout.dreams}/dream.md", f"{layout.facts}/fact.md")
+    proposals, notices = dream(quotable, earlier_ids, adviser, workspace.progress)
+    return pending_of(graph, proposals), notices + left_out_notices(graph, quotable)
 
 
 def _not_yet_logged(graph: Graph, pending: Pending) -> list[Proposal]:

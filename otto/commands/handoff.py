@@ -8,6 +8,7 @@ from otto.commands.common.command import Command, Located
 from otto.commands.common.workspace import Workspace
 from otto.edits.draft import Draft
 from otto.edits.naming import free_name
+from otto.graph.ignored import left_out_notices, quotable_in, require_stays_ignored
 from otto.operations.writing import Writer, writing
 from otto.render.handoff import brief_of
 from otto.store.local import branch_id
@@ -36,7 +37,13 @@ def write_handoff(writer: Writer, subject: str | None) -> Handoff:
     """Write a brief on the node named `subject`, or on the whole graph."""
     draft = writer.draft(f"handoff {subject or ''}")
     graph = draft.graph
-    text, sources = brief_of(graph, None if subject is None else graph.node(subject))
+    node = None if subject is None else graph.node(subject)
+    destination = f"{graph.layout.handoffs}/handoff.md"
+    if node:
+        require_stays_ignored(graph, node.path, destination)
+    quotable = quotable_in(graph, destination)
+    draft.notices += left_out_notices(graph, quotable)
+    text, sources = brief_of(quotable, node)
     path = _file_brief(draft, text, branch_id(graph.root, writer.dry_run))
     result = writer.commit(draft, guarded=False)
     return Handoff(

@@ -19,6 +19,7 @@ from otto.edits.importing.plan import Placed, Unloaded, plan_import
 from otto.edits.importing.source import ImportSource, open_source
 from otto.edits.importing.trimming import replacement_line
 from otto.errors import OttoError
+from otto.git import is_ignored
 from otto.graph.graph import Graph
 from otto.graph.loader import GraphLoader
 from otto.layouts import LAYOUTS
@@ -32,7 +33,6 @@ from otto.render.starter import ATTRIBUTES, MERGE_RULES
 from otto.store.generated import encode
 from otto.text.dates import clock
 from otto.text.display import counted, listed, printable, shorten
-from otto.wiring.machine import is_ignored
 from otto.wiring.report import overflow_notices
 
 _MOST_ROWS = 40

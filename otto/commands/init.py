@@ -11,6 +11,7 @@ from otto.commands.common.formatting import path_prefix
 from otto.commands.common.workspace import Workspace
 from otto.edits.naming import free_name
 from otto.files import portable, read_generated
+from otto.git import is_ignored
 from otto.graph.graph import Graph
 from otto.layouts.finder import is_personal
 from otto.layouts.native import OTTO
@@ -31,7 +32,7 @@ from otto.store.generated import encode
 from otto.store.journal import Change
 from otto.text.dates import clock
 from otto.text.display import printable
-from otto.wiring.machine import is_ignored, unshared_notices
+from otto.wiring.machine import unshared_notices
 
 _CHECK_CODE = b'{\n  "checkCode": true\n}\n'
 

@@ -7,7 +7,9 @@ from otto.commands.common.command import Command, McpTool
 from otto.commands.common.formatting import format_written
 from otto.commands.common.workspace import Workspace
 from otto.edits.draft import Draft
+from otto.graph.ignored import left_out_notices, quotable_in
 from otto.layouts import NOTES
+from otto.layouts.periods import periods_of
 from otto.model.endpoint import chat_endpoint, embedding_endpoint
 from otto.operations.preconditions import require_core
 from otto.operations.writing import Written, nothing_written, writing
@@ -21,9 +23,11 @@ def run(workspace: Workspace, dry_run: bool) -> Written:
     adviser = Adviser(workspace.root, chat_endpoint(models), embedding_endpoint(models))
     graph = workspace.loader.any_folder()
     require_core(graph)
-    planner = Planner(graph, adviser)
+    periods = periods_of(graph.now.date())
+    quotable = quotable_in(graph, *(period.path(graph.layout) for period in periods))
+    planner = Planner(quotable, adviser)
     rollups = list(planner.rollups(workspace.progress))
-    notices = planner.notices + adviser.notices
+    notices = planner.notices + adviser.notices + left_out_notices(graph, quotable)
     if not rollups:
         return nothing_written(dry_run, notices)
     # Planning may have taken minutes, so a real write must look at the files again.

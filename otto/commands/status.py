@@ -8,6 +8,7 @@ from otto.commands.common.command import Command, Located
 from otto.commands.common.formatting import finding_lines, path_prefix, signal_names, table
 from otto.commands.common.workspace import Workspace
 from otto.files import portable
+from otto.git import is_ignored
 from otto.graph.findings import Finding
 from otto.graph.graph import Graph
 from otto.layouts.instructions import INSTRUCTIONS
@@ -23,7 +24,7 @@ from otto.operations.preconditions import require_core
 from otto.render.starter import placeholders_in
 from otto.text.display import counted, listed, percent, printable
 from otto.usage.verdicts import Usage
-from otto.wiring.machine import is_ignored, unshared_notices
+from otto.wiring.machine import unshared_notices
 from otto.wiring.report import WiredHost, overflow_notices, wired_hosts
 
 _MOST_SHOWN = 10

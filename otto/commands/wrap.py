@@ -151,7 +151,7 @@ class _Steps:
         """Add to each access log the reads that the hooks have held for it."""
         for prefix, home in graph.with_lobes():
             try:
-                if share_held(home.root, ACCESS_LOG):
+                if share_held(home, ACCESS_LOG):
                     self._note_log(prefix)
             except OttoError as error:
                 self.notices.append(f"the reads that the hooks saw were not logged yet: {error}")

@@ -11,6 +11,7 @@ from otto.edits.document import Document
 from otto.edits.naming import FolderEntries, require_free_path
 from otto.files import locate
 from otto.graph.graph import Graph
+from otto.graph.ignored import require_stays_ignored
 from otto.store.disk import confine
 from otto.store.journal import Change
 from otto.store.transaction import current
@@ -64,9 +65,11 @@ class Draft:
         self._changes[path] = self._change(path)._replace(new=data)
 
     def create(self, path: str, data: bytes, like: str = "") -> None:
-        """Add a file where none is, with the permissions of the file at `like`."""
+        """Add a file where none is, which is as private as the file at `like` that it is from."""
         confine(self.graph.root, path)
         require_free_path(self.graph, path, self._entries)
+        if like:
+            require_stays_ignored(self.graph, like, path)
         mode = self._change(like).mode if like else None
         self._changes[path] = Change(path, old=None, new=data, mode=mode)
 

@@ -20,6 +20,7 @@ from otto.edits.naming import (
 from otto.edits.relink import relink
 from otto.errors import OttoError
 from otto.graph.graph import Graph
+from otto.graph.ignored import is_committable
 from otto.graph.reach import links_from_outside
 from otto.graph.record import is_episode
 from otto.layouts.paths import CORE, RECORD
@@ -72,11 +73,18 @@ def _destination(graph: Graph, node: Node, name: str | None, tier: str | None) -
     folder = posixpath.dirname(node.path)
     if new_tier != node.tier:
         _require_tier_can_change(node, new_tier)
-        folder = FOLDERS[new_tier]
+        if not _must_stay(graph, node, FOLDERS[new_tier]):
+            folder = FOLDERS[new_tier]
     path = posixpath.join(folder, f"{name or stem_of(node.path)}.md")
     if node.path == CORE or same_file(path, node.path):
         path = node.path  # where case is ignored, deleting the old file would delete the new
     return node._replace(path=path, name=name or node.name, tier=new_tier)
+
+
+def _must_stay(graph: Graph, node: Node, folder: str) -> bool:
+    """Whether git ignores a node, but would not in this folder. A `tier:` key then moves it."""
+    path = f"{folder}/{posixpath.basename(node.path)}"
+    return node.path in graph.ignored and is_committable(graph, path)
 
 
 def _require_tier_can_change(node: Node, new_tier: str) -> None:
@@ -140,7 +148,8 @@ def remove(draft: Draft, node: Node) -> None:
 def _replace_with_stub(draft: Draft, node: Node) -> None:
     """Leave an archived node with only the name and aliases, so that links still resolve."""
     stub_path = node.path
-    if draft.graph.layout.tier_of(node.path) != "archive":
+    must_stay = _must_stay(draft.graph, node, "archive")
+    if draft.graph.layout.tier_of(node.path) != "archive" and not must_stay:
         stem = free_name(draft.graph, f"{slug(node.name)}-deleted", "archive")
         stub_path = f"archive/{stem}.md"
     fields: dict[str, Value] = {
@@ -148,6 +157,8 @@ def _replace_with_stub(draft: Draft, node: Node) -> None:
         "description": f"Deleted on {draft.today}",
         "aliases": list(dict.fromkeys([*node.list_of("aliases"), node.path])),
     }
+    if must_stay:
+        fields["tier"] = "archive"
     _relocate(draft, node.path, stub_path, (write_frontmatter(fields) + _STUB_BODY).encode())
 
 

@@ -23,6 +23,7 @@ from otto.layouts.instructions import instructions_hint
 from otto.layouts.layout import Layout
 from otto.layouts.native import OTTO
 from otto.layouts.paths import CONFIG, CORE, PERSONAL, SHELF
+from otto.layouts.project import checkout_root
 from otto.text.dates import DAY
 from otto.text.decoding import NotText, decode
 from otto.text.display import listed, quoted
@@ -92,6 +93,22 @@ class Graph:
         after._lobes = self._lobes
         after._parent = self._parent
         return after
+
+    def without(self, paths: Collection[str]) -> Graph:
+        """This graph without some nodes, and without each lobe whose core is among them."""
+        rest = self.with_files(dict.fromkeys(paths))
+        rest.lobe_paths = [lobe for lobe in self.lobe_paths if f"{lobe}/{CORE}" not in paths]
+        return rest
+
+    @cached_property
+    def ignored(self) -> set[str]:
+        """The paths of the nodes, and of the lobes' cores, that git ignores."""
+        if not checkout_root(self.root):
+            return set()
+        from otto.git import ignored_files  # `subprocess` is slow to import
+
+        cores = [f"{lobe}/{CORE}" for lobe in self.lobe_paths]
+        return ignored_files(self.root, [*self.by_path.stamps, *cores])
 
     # Nodes
 

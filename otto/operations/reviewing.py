@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from otto.errors import OttoError
 from otto.graph.graph import Graph
+from otto.graph.ignored import quotable_in
 from otto.layouts.paths import REVIEW
 from otto.render.review import rent_of, review_entry, review_lines
 from otto.store.generated import Publisher
@@ -43,7 +44,9 @@ class ShelfReview:
             message, cure = graph.missing_core()
             self.notices.append(f"{message}, so nothing was written; {cure}")
             return
-        queue = self.usage.due[: graph.config.review_queue_max]
+        quotable = quotable_in(graph, REVIEW).by_path
+        due = [standing for standing in self.usage.due if standing.path in quotable]
+        queue = due[: graph.config.review_queue_max]
         entries = [
             review_entry(graph, graph.by_path[standing.path], standing.waiting_since or 0)
             for standing in queue
@@ -51,7 +54,7 @@ class ShelfReview:
         publisher = Publisher(graph.root, "let this user write there")
         try:
             if with_queue:
-                publisher.publish(REVIEW, review_lines(entries, len(self.due) - len(queue)))
+                publisher.publish(REVIEW, review_lines(entries, len(due) - len(queue)))
             if self.usage.sightings:
                 self.usage.sightings.save(held)
         except OttoError as error:

@@ -11,6 +11,7 @@ from otto.edits.guard import guard
 from otto.errors import OttoError
 from otto.graph.findings import Finding
 from otto.graph.graph import Graph
+from otto.graph.ignored import quotable_in
 from otto.graph.loader import GraphLoader
 from otto.layouts.layout import Layout
 from otto.layouts.native import OTTO
@@ -113,7 +114,8 @@ class Writer:
             publish_index(self.graph, publisher)
             self.is_index_fresh = True
             if publisher.owns(REVIEW):
-                publisher.publish(REVIEW, review_lines(*open_reviews(self.graph)))
+                queue = open_reviews(quotable_in(self.graph, REVIEW))
+                publisher.publish(REVIEW, review_lines(*queue))
         except OttoError as error:
             publisher.notices.append(f"the write is done, but {error}")
         self.notices += publisher.notices

@@ -8,6 +8,7 @@ from operator import attrgetter
 from otto.catalog.node import Node
 from otto.catalog.table import FILE_LINKING, Outline
 from otto.graph.graph import Graph
+from otto.graph.ignored import quotable_in
 from otto.graph.supersession import superseded_mark
 from otto.layouts.paths import CORE, INDEX, TIERS, TRIPWIRES
 from otto.store.generated import SIGNATURE
@@ -38,7 +39,10 @@ def tripwire_lines(graph: Graph) -> Iterator[str]:
 
 def generated_files(graph: Graph) -> dict[str, Iterator[str]]:
     """The lines of each file that is made from the nodes alone, by its path."""
-    return {INDEX: index_lines(graph), TRIPWIRES: tripwire_lines(graph)}
+    return {
+        INDEX: index_lines(quotable_in(graph, INDEX)),
+        TRIPWIRES: tripwire_lines(quotable_in(graph, TRIPWIRES)),
+    }
 
 
 def tripwire(node: Node) -> str:

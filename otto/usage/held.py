@@ -36,6 +36,12 @@ def held_files(root: str, name: str) -> tuple[str, list[str]]:
     return keeper, [path for path in paths if path.endswith(ending)]
 
 
+def private_file(root: str, name: str) -> tuple[str, str]:
+    """The graph and the path of the records for the file `name` that no wrap may share."""
+    keeper, _ = held_file(root, name)
+    return keeper, f"{LOCAL}/private/{name}"
+
+
 def spare_file(held: str) -> str:
     """A new name for records that cannot be added to a held file now. `held_files` finds it."""
     return held.replace("/", f"/{os.urandom(6).hex()}-")

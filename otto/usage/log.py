@@ -9,7 +9,7 @@ from otto.text.dates import write_seconds
 from otto.text.display import one_line, shorten
 from otto.text.secrets import mask
 from otto.usage.jsonl import Record
-from otto.usage.records import append_records, hold_records
+from otto.usage.records import hold_records
 
 ACCESS_LOG = "access-log.jsonl"
 RECALL = "recall"  # the `via` of a node that a hook gave to the model with a prompt
@@ -28,8 +28,12 @@ def log_reads(graph: Graph, nodes: Iterable[Node], details: Record, held: bool =
     given = {key: value for key, value in (details | {"agent": agent_name()}).items() if value}
     time = write_seconds(graph.now.timestamp())
     records = [{"node": graph.names.handle(node), "ts": time, **given} for node in nodes]
-    write = hold_records if held else append_records
-    write(graph.root, ACCESS_LOG, records)
+    if held:
+        hold_records(graph.root, ACCESS_LOG, records)
+    else:
+        from otto.usage.sharing import share_records  # slow to import, and no hook needs it
+
+        share_records(graph, ACCESS_LOG, records)
 
 
 def record_use(graph: Graph, paths: Iterable[str], details: Record, held: bool = False) -> None:

@@ -9,8 +9,8 @@ from otto.store.local import clone_id, known_clone_id
 from otto.text.dates import write_seconds
 from otto.usage.access import access_times
 from otto.usage.jsonl import Record
-from otto.usage.records import append_records, hold_records, path_of
-from otto.usage.sharing import share_held
+from otto.usage.records import hold_records, path_of
+from otto.usage.sharing import share_held, share_records
 from otto.usage.summary import Summary, summarize
 
 SIGHTINGS = "sightings.jsonl"
@@ -119,7 +119,7 @@ class Sightings:
         if self.is_unreadable:
             return  # without what it holds, every sighting would be taken for news each time
         if not held:
-            share_held(graph.root, SIGHTINGS)  # first, since their order matters
+            share_held(graph, SIGHTINGS)  # first, since their order matters
         if not self._newly_gone and not self._unsaved:
             return
         clone = clone_id(graph.root)
@@ -131,8 +131,10 @@ class Sightings:
         for path, sighting in self._unsaved:
             name = graph.names.handle(graph.by_path[path])
             records.append(record(name, sighting.time, "read" if sighting.is_read else "silent"))
-        write = hold_records if held else append_records
-        write(graph.root, SIGHTINGS, records)
+        if held:
+            hold_records(graph.root, SIGHTINGS, records)
+        else:
+            share_records(graph, SIGHTINGS, records)
 
 
 def _add(by_clone: _ByClone, clone: str, entry: _Entry) -> None:

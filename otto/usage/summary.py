@@ -19,7 +19,7 @@ from otto.graph.graph import Graph
 from otto.text.dates import DAY, parse_seconds
 from otto.text.display import counted
 from otto.usage import prefix
-from otto.usage.held import held_files
+from otto.usage.held import held_files, private_file
 from otto.usage.jsonl import Record, RecordFile, records_in
 
 # Fewer new bytes than this are quicker to read again than the summary is to write.
@@ -117,7 +117,8 @@ def summarize(graph: Graph, path: str, new: Callable[[], S]) -> S:
     if not graph.layout.is_ours:
         return new()
     keeper, held_paths = held_files(graph.root, path)
-    places = [(graph.root, path)] + [(keeper, held) for held in held_paths]
+    places = [(graph.root, path), private_file(graph.root, path)]
+    places += [(keeper, held) for held in held_paths]
     with ExitStack() as stack:
         try:
             # The held files are opened first. A wrap that moves their records then loses none.

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from otto import files, system
 from otto.errors import NotWritten
+from otto.git import is_ignored
 from otto.layouts.finder import is_personal
 from otto.layouts.project import checkout_root
 from otto.operations.writing import Written
@@ -186,7 +187,7 @@ def _add_for_this_machine(plan: _Plan, flags: list[str], request: Request, is_sh
     if host.local_file:
         is_private = not machine.is_tracked(plan.project, path)
     else:
-        is_private = machine.is_ignored(plan.project, path)
+        is_private = is_ignored(plan.project, path)
     if not is_private:
         if not is_shared:
             raise _not_private(host, flags, request)
@@ -195,7 +196,7 @@ def _add_for_this_machine(plan: _Plan, flags: list[str], request: Request, is_sh
     plan.set_hooks(path, _hooks(host, program, [*flags, "--local"], request), request.root)
     plan.notices.append(f"{path} is for this machine only, and is not to be committed")
     server = _server(program, flags, request)
-    if machine.is_ignored(plan.project, host.server_file):
+    if is_ignored(plan.project, host.server_file):
         plan.set_server(server)
     elif not is_shared:
         line = line_of([server["command"], *server["args"]])

@@ -8,8 +8,7 @@ import shutil
 import sys
 from collections.abc import Iterable
 
-from otto.errors import OttoError
-from otto.git import run_git
+from otto.git import is_ignored, run_git
 from otto.store import disk
 from otto.store.checkout import git_folder
 from otto.text.display import listed, printable
@@ -36,16 +35,6 @@ def is_always_on_path() -> bool:
         if not os.path.isfile(os.path.join(folder, os.pardir, "pyvenv.cfg"))
     ]
     return shutil.which("otto", path=os.pathsep.join(folders)) is not None
-
-
-def is_ignored(project: str, path: str) -> bool:
-    """Whether git is there, and would not commit the file at `path`."""
-    if not git_folder(project):
-        return False
-    try:
-        return run_git(project, "check-ignore", "-q", path) is not None
-    except OttoError:  # git is not on the PATH
-        return False
 
 
 def unshared_notices(project: str, paths: Iterable[str], prefix: str = "") -> list[str]:

@@ -4,6 +4,8 @@ from typing import NamedTuple
 
 from otto.catalog.node import Node
 
+IGNORED = "git ignores it; to import it, name it as the source"
+
 
 class SourceFile(NamedTuple):
     """`raw` is the file as written, and `text` what it holds as memory. Secrets are masked."""

@@ -10,8 +10,9 @@ from otto.catalog.foreign import read_foreign
 from otto.catalog.instructions import includes_in, is_searched
 from otto.catalog.node import Node
 from otto.catalog.rule_files import RULE_FOLDERS, RuleFolder, scope_of
-from otto.edits.importing.files import LeftBehind, SourceFile
+from otto.edits.importing.files import IGNORED, LeftBehind, SourceFile
 from otto.errors import reason
+from otto.git import is_ignored
 from otto.layouts import NOTES
 from otto.layouts.instructions import INSTRUCTIONS, MAIN_FILES, PRIVATE_FILES
 from otto.system import is_link
@@ -27,6 +28,14 @@ _SAME_TEXT = "another file that was imported has the same text"
 
 def is_instruction_file(path: str) -> bool:
     return os.path.basename(path).upper() in _INSTRUCTION_NAMES
+
+
+def is_private(path: str) -> bool:
+    """Whether git ignores a file or what it links to, or for a folder whatever is put in it."""
+    if os.path.isdir(path):
+        return not os.path.lexists(os.path.join(path, ".git")) and is_ignored(path, "any-file")
+    places = {os.path.abspath(path), os.path.realpath(path)}
+    return any(is_ignored(*os.path.split(place)) for place in places)
 
 
 def project_of(file: str) -> str:
@@ -62,12 +71,13 @@ def rule_folder_at(path: str) -> tuple[str, RuleFolder] | None:
 class Instructions:
     """Gathers the instruction files of one project. Paths are from the project's folder."""
 
-    def __init__(self, project: str, target: str) -> None:
-        """`target` is the folder of the graph, whose own files are never read."""
+    def __init__(self, project: str, target: str, named: str) -> None:
+        """`target` is the graph's folder, which is never read. `named` is the user's source."""
         self.project = project
         self.files: list[SourceFile] = []
         self.left_behind: list[LeftBehind] = []
         self._target = os.path.realpath(target)
+        self._private_source = os.path.realpath(named) if is_private(named) else None
         self._boundary = repository_of(project) or project
         self._seen: set[str] = set()  # real paths
         self._loaded_texts: set[str] = set()  # each on one line
@@ -143,6 +153,10 @@ class Instructions:
         self._seen.add(real_path)
         if not is_named and not files.is_inside(self._boundary, real_path):
             self._leave(file, "it is outside the project")
+            return None
+        is_in_source = self._private_source and files.is_inside(self._private_source, real_path)
+        if not (is_named or is_in_source) and is_private(file):
+            self._leave(file, IGNORED)
             return None
         try:
             data = files.read_unnoticed(real_path)

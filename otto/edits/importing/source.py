@@ -9,10 +9,11 @@ from typing import NamedTuple
 from otto import files
 from otto.catalog.host_limits import loaded_by_host
 from otto.catalog.node import Node
-from otto.edits.importing.files import LeftBehind, SourceFile
+from otto.edits.importing.files import IGNORED, LeftBehind, SourceFile
 from otto.edits.importing.instructions import (
     Instructions,
     is_instruction_file,
+    is_private,
     project_of,
     repository_of,
     rule_folder_at,
@@ -20,12 +21,13 @@ from otto.edits.importing.instructions import (
 )
 from otto.edits.importing.trimming import without_replacement
 from otto.errors import OttoError
+from otto.git import ignored_files
 from otto.graph.graph import Graph
 from otto.layouts import NOTES
 from otto.layouts.finder import find_place
 from otto.layouts.layout import Layout
 from otto.layouts.paths import MEMORY
-from otto.text.display import printable
+from otto.text.display import listed, printable
 from otto.text.secrets import mask
 
 
@@ -50,7 +52,7 @@ def open_source(given: str, layout: str | None, target: str, now: datetime) -> I
         raise OttoError(f'"{shown}" does not exist', "name a folder or a file")
     if not layout and (rule_folder := rule_folder_at(given)):
         project, rules = rule_folder
-        instructions = Instructions(project, target)
+        instructions = Instructions(project, target, given)
         instructions.add_rules(os.path.realpath(given), rules)
         source = _source_from_instructions(given, instructions, now)
     elif os.path.isdir(given):
@@ -60,6 +62,9 @@ def open_source(given: str, layout: str | None, target: str, now: datetime) -> I
     else:
         source = _open_file(given, now)
     if not source.files and not source.graph.nodes:
+        if ignored := [path for path, why in source.left_behind if why == IGNORED]:
+            message = f"git ignores all the memory in {shown}: {listed(ignored, 3)}"
+            raise OttoError(message, "to import a file or a folder of it, name that as the source")
         raise OttoError(f"there is no markdown in {shown}", "check the path")
     return source
 
@@ -67,17 +72,23 @@ def open_source(given: str, layout: str | None, target: str, now: datetime) -> I
 def _open_folder(given: str, layout_name: str | None, target: str, now: datetime) -> ImportSource:
     """A folder's instruction files and its notes."""
     root, layout = find_place(given, layout_name, NOTES)
-    instructions = Instructions(root, target)
+    instructions = Instructions(root, target, given)
     if layout.memory_in_project:
         instructions.add_all()
     holds_target = files.is_inside(root, os.path.realpath(target))
-    is_project = layout.is_project or (instructions.files and holds_target)
+    is_project = layout.is_project or (
+        (instructions.files or instructions.left_behind) and holds_target
+    )
     if is_project:  # its other markdown is not memory
         instructions.report_unread()
         why = "a project's other markdown is not memory"
         instructions.left_behind.append(LeftBehind(layout.memory_in_project, why))
         return _source_from_instructions(given, instructions, now)
     graph = Graph(root, now, _AsNotes(layout) if layout.is_ours else layout, cached=False)
+    if not is_private(given):
+        ignored = ignored_files(root, [*graph.by_path, *graph.attachments])
+        instructions.left_behind += [LeftBehind(path, IGNORED) for path in sorted(ignored)]
+        graph = graph.without(ignored) if ignored else graph
     handled = {file.node.path for file in instructions.files}
     handled |= {left.path for left in instructions.left_behind}
     notes = [
@@ -102,7 +113,7 @@ def _open_instruction_file(given: str, target: str, now: datetime) -> ImportSour
     project = project_of(given)
     repository = repository_of(project) or project
     is_nested = files.is_inside(repository, target) and not files.is_inside(project, target)
-    instructions = Instructions(repository if is_nested else project, target)
+    instructions = Instructions(repository if is_nested else project, target, given)
     folder, name = os.path.split(os.path.abspath(given))
     instructions.add(os.path.join(os.path.realpath(folder), name), is_named=True)
     if not instructions.files:

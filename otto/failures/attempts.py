@@ -9,9 +9,9 @@ from itertools import takewhile
 from otto.failures.call import ShellCall
 from otto.shell.command import Command
 from otto.shell.looking import only_reads
-from otto.shell.reader import commands_in
 from otto.shell.wrappers import from_subcommand, program_name
-from otto.usage.events import ANY_MASK, FAILED, FIXED, LONGEST_LINE, TRIED, Event
+from otto.usage.events import FAILED, FIXED, LONGEST_LINE, TRIED, Event
+from otto.usage.redaction import commands_of, safe_call
 
 _MOST_TRIED = 3  # that are traced after one failure
 _SUBCOMMAND = r"[a-z][\w:-]*"
@@ -24,16 +24,17 @@ def event_for(call: ShellCall, since_failure: list[Event]) -> tuple[str, str, st
     FIXED if it is a retry of that failure, and TRIED if it may be a step towards one.
     """
     if call.has_failed:
-        return FAILED, _subject(call), call.output.cause
+        return FAILED, *safe_call(_shortened_line(call), call.output.cause)
     if not since_failure or not call.has_worked:
         return None
     failure = since_failure[0]
-    if pair := retry_in(call.commands, failure):
+    subject, _ = safe_call(_shortened_line(call))
+    if pair := retry_in(commands_of(subject), failure):  # both are masked in the same way
         _, retry = pair
-        return (FIXED, _subject(call), "") if _shows_success(call, retry, failure) else None
+        return (FIXED, subject, "") if _shows_success(call, retry, failure) else None
     tries = sum(event.kind == TRIED for event in since_failure)
     does_something = call.working or any(command.changed_files() for command in call.commands)
-    return (TRIED, _subject(call), "") if does_something and tries < _MOST_TRIED else None
+    return (TRIED, subject, "") if does_something and tries < _MOST_TRIED else None
 
 
 def _shows_success(call: ShellCall, retry: Command, failure: Event) -> bool:
@@ -42,11 +43,6 @@ def _shows_success(call: ShellCall, retry: Command, failure: Event) -> bool:
     if retry.dry_run_flags() or (hides_errors and retry.next and retry.operator != "&&"):
         return False
     return not (failure.detail and failure.detail in call.own_output)
-
-
-def commands_of(traced_line: str) -> tuple[Command, ...]:
-    """The commands of a traced line. `(masked)` would read as a subshell, so it becomes `…`."""
-    return commands_in(re.sub(ANY_MASK, "…", traced_line))
 
 
 def retry_in(commands: tuple[Command, ...], failure: Event) -> tuple[Command, Command] | None:
@@ -112,8 +108,8 @@ def _subcommands(command: Command) -> list[str]:
     return [*takewhile(lambda word: re.fullmatch(_SUBCOMMAND, word), words[:count])]
 
 
-def _subject(call: ShellCall) -> str:
-    """A call's line as it is traced. A long one keeps its commands, and loses their texts."""
+def _shortened_line(call: ShellCall) -> str:
+    """A call's line. A long one keeps its commands, and loses their texts."""
     line = call.line.strip()
     if len(line) <= LONGEST_LINE and "\n" not in line:
         return line

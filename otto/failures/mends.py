@@ -5,12 +5,13 @@ from collections.abc import Iterator
 from itertools import takewhile
 from typing import NamedTuple
 
-from otto.failures.attempts import commands_of, is_named, retry_in, settings_of
+from otto.failures.attempts import is_named, retry_in, settings_of
 from otto.failures.guards import bypasses_guard, is_drastic
 from otto.failures.lines import RED, kind_of
 from otto.shell.command import Command
 from otto.shell.looking import only_reads
 from otto.usage.events import CHANGED, FAILED, FIXED, TRIED, Event
+from otto.usage.redaction import commands_of
 
 _MOST_PREPARATIONS = 2
 _FORMATTER = r"fmt\b|\b(?:format|fix|write)\b"

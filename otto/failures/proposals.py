@@ -1,5 +1,6 @@
 """The failures that two sessions or more have mended, each as the command that would keep it."""
 
+import re
 import shlex
 from collections import Counter
 from collections.abc import Iterable
@@ -11,7 +12,7 @@ from otto.failures.symptoms import SymptomFinder
 from otto.graph.graph import Graph
 from otto.text.display import shorten
 from otto.text.sections import slug
-from otto.usage.credentials import safe_line
+from otto.usage.redaction import safe_line
 
 _LEAST_SESSIONS = 2
 _WORDS_IN_NAME = 6
@@ -58,7 +59,7 @@ class MendTally:
         names = {node.name for node in graph.tier("gotcha")} if graph else set()
         found = {}
         for key, by_session in sorted(repeated, key=lambda item: -len(item[1])):
-            mends = [Mend(*map(safe_line, mend)) for mend in by_session.values()]
+            mends = [Mend(*map(_shareable, mend)) for mend in by_session.values()]
             symptom = symptom_of([mend.cause for mend in mends])
             if symptom and not finder.covers(mends[0].cause):
                 mend = _clearest(mends)
@@ -67,6 +68,11 @@ class MendTally:
                 proposal = _proposal(name, symptom, mend)
                 found[key] = Recurring(symptom, len(mends), mend.command, mend.fix, proposal)
         return found
+
+
+def _shareable(text: str) -> str:
+    """A command or an error as it may be committed: on one line, with no user's home folder."""
+    return re.sub(r"(?<![\w.:/-])/(?:home|Users)/[^/\s]+", "~", safe_line(text))
 
 
 def _clearest(mends: list[Mend]) -> Mend:

@@ -10,6 +10,7 @@ from otto.layouts.finder import find_memory
 
 _LEAD_IN = 300  # characters that are kept from before a request, which may be only "remember that"
 _LONGEST_PROMPT = 100_000  # characters that are looked at
+_LEFT_OUT = "(a request that was not kept, since it may give a credential)"
 _QUOTED = r"(?ms)^[ \t]*(?:```|~~~).*?(?:^[ \t]*(?:```|~~~)|\Z)|^[ \t]*>[^\n]*|`[^`\n]*`"
 # An order opens a clause, after any words that only soften it.
 _CLAUSE_START = r"""
@@ -36,14 +37,21 @@ _ORDER = r"""(?:
 def request_in(prompt: str) -> str:
     """The part of a prompt that asks for something to be remembered, or nothing."""
     prompt = prompt[:_LONGEST_PROMPT].replace("’", "'")
-    own_words = re.sub(_QUOTED, lambda quoted: "~" * len(quoted[0]), prompt)
-    found = re.search(f"(?imx){_CLAUSE_START}{_ORDER}", own_words)
-    if not found:
+    start = _start_of_request(prompt)
+    if start is None:
         return ""
-    from otto.usage.credentials import mask_credentials  # slow to import, and seldom needed
+    from otto.usage.redaction import safe_request  # slow to import, and seldom needed
 
     # Masking comes first, since a secret that the cut has split would not be known.
-    return mask_credentials(prompt[: found.start()])[-_LEAD_IN:] + prompt[found.start() :]
+    safe = safe_request(prompt)
+    start = _start_of_request(safe)
+    return _LEFT_OUT if start is None else safe[max(0, start - _LEAD_IN) :]
+
+
+def _start_of_request(prompt: str) -> int | None:
+    own_words = re.sub(_QUOTED, lambda quoted: "~" * len(quoted[0]), prompt)
+    found = re.search(f"(?imx){_CLAUSE_START}{_ORDER}", own_words)
+    return found.start() if found else None
 
 
 def reminder(call: Call) -> str:

@@ -84,10 +84,11 @@ def conflict_marker(context: LawContext) -> Iterator[Breach]:
 
 
 def secret(context: LawContext) -> Iterator[Breach]:
-    """No node holds a private key, or a token of a well-known shape.
+    """No node holds a private key, a token of a well-known shape, or a password.
 
-    Memory is committed, pushed and pasted into prompts. Otto never prints the value. Placeholders
-    and the dummies of manuals pass; a password, which has no shape, is not found.
+    Memory is committed, pushed and pasted into prompts. Otto never prints the value. A password is
+    known by its place: in a URL, after a name such as `DB_PASSWORD` or `--token`, or in an option
+    such as `mysql -p`. Variables, placeholders and the stock passwords of test servers pass.
     """
     return context.met_in_reading("secret")
 

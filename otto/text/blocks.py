@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from otto.text.display import one_line
 from otto.text.markdown import BLANK, prose
+from otto.text.secrets import find_possible_secrets
 from otto.text.sections import Breadcrumbs, heading_level
 
 # A label that opens a line, such as `Ana:` or `**Port:**`.
@@ -19,11 +20,6 @@ _BOLD_LINE = re.compile(r"\*\*[^*]+\*\*[:：]?$")
 # What opens a list item or a quoted line.
 _MARKER = re.compile(r"[ \t>]*(?:(?:[-*+•]|\d{1,3}[.)]) +(?:\[[xX]\] +)?|(?<=>))")
 _CHAT_TURN = re.compile(r"(?i)\W{0,6}(user|assistant|human)\**:")
-# Looser than the `secret` law, since a false alarm here only leaves a line unquoted.
-_CREDENTIAL = re.compile(
-    r"(?i:password|passwd|secret|token|api[ _-]?key|密码|密碼)[*` ]{0,4}[:=：][*` ]{0,4}[!-~]{6}"
-    r"|(?<![\w-])(?=[\w-]{0,60}\d)(?=[\w-]{0,60}[A-Z]{2})(?=[\w-]{0,60}[a-z])[A-Za-z0-9]{24}"
-)
 _TRANSCRIPT_HEADING = re.compile(r"(?m)^#+ (?:Session:|Conversation Summary)")
 # What hosts paste into a log: session fields, JSON, conflict markers and lone tags.
 _METADATA = re.compile(
@@ -52,8 +48,13 @@ def blocks_of(text: str) -> Iterator[Block]:
     [Block(line=1, text='Run the tests, then tag', is_item=True, titles=('## Deploy',))]
     """
     for block in _parse_blocks(_prose_lines(_before_transcript(text))):
-        if not _CHAT_TURN.match(block.text) and not _CREDENTIAL.search(block.text):
+        if not _CHAT_TURN.match(block.text) and not _may_hold_credential(block.text):
             yield block._replace(text=one_line(block.text))
+
+
+def _may_hold_credential(text: str) -> bool:
+    """Looser than the `secret` law, since a false alarm here only leaves a line unquoted."""
+    return any(end - start > 5 for start, end, _ in find_possible_secrets(text))
 
 
 def _before_transcript(text: str) -> str:

@@ -1,4 +1,8 @@
-"""Private keys and access tokens: finding them, and masking them wherever Otto shows text."""
+"""Private keys, tokens and passwords: finding them, and masking them wherever Otto shows text.
+
+`find_secrets` gives what is surely a credential, since the `secret` law must raise no false alarm.
+`find_possible_secrets` also gives what may be one, for text that Otto is free not to keep.
+"""
 
 import re
 from collections.abc import Iterator
@@ -6,12 +10,16 @@ from typing import NamedTuple
 
 from otto.text.faults import Fault
 from otto.text.lines import LineCounter
+from otto.text.passwords import GENERATED, credential_places, real_value
 from otto.text.patterns import lazy_pattern
 
 MASK = "(secret masked)"
+PLAIN_MASK = "(masked)"  # for what may or may not be a secret
 _SHAPES = {
     "an AWS access key": r"A[KS]IA[A-Z0-9]{16}(?![A-Za-z0-9])",
-    "a GitHub token": r"gh[pousr]\\?_[A-Za-z0-9]{36,}|github_pat_\w{40,}",
+    "a GitHub token": (
+        r"gh[pousr]\\?_[A-Za-z0-9]{36,}|ghs_[\w-]{10,}\.[\w-]{10,}\.[\w-]{10,}|github_pat_\w{40,}"
+    ),
     "a GitLab token": r"glpat-(?=[a-z_-]{0,19}[A-Z0-9])[\w-]{20,}",
     "a Slack token": r"xox[abeprs]-\d[\w-]{15,}",
     "a Slack webhook": r"hooks\.slack\.com/services/T\w{6,}/B\w{6,}/\w{20,}",
@@ -34,6 +42,8 @@ _TOKEN = (
     + "|".join(f"({shape})" for shape in _SHAPES.values())
     + ")"
 )
+# A token may go on past its known shape, in further parts.
+_FURTHER_PARTS = lazy_pattern(r"(?a)(?:[._-]{1,4}[A-Za-z0-9]+)*")
 _KEY_BEGIN = r"-----BEGIN[A-Z0-9 ]{0,30}PRIVATE KEY(?: BLOCK)?-----"
 # The first line of a key's text. It may be in quotes, or follow a diff mark, a comment mark or
 # a line number.
@@ -57,7 +67,7 @@ _HINTS = [
     for hint in (
         r"-(?<=(?:sk|at|x.|pi|--)-)"  # this one test dismisses most hyphens
         r"(?:(?<=sk-)(?:ant-|proj-|svcacct-|admin-|or-|\w{32})|(?<=glpat-)|(?<=xox.-)|AgE|BEGIN)",
-        r"_(?:pat_|live_|[A-Za-z0-9]{34})",
+        r"_(?:pat_|live_|(?<=ghs_)|[A-Za-z0-9]{34})",
         r"I(?:A\w{16}|za)",
         r"G(?<=SG)\.",
         r"J(?<=\.eyJ)",
@@ -76,9 +86,27 @@ class Secret(NamedTuple):
 
 def find_secrets(text: str) -> list[Secret]:
     """The secrets in a text, in order. A token may lie inside a private key."""
+    secrets = _known_shapes(text)
+    shaped = {offset for start, end, _ in secrets for offset in range(start, end)}
+    for start, end in set(filter(None, map(real_value, credential_places(text)))):
+        if shaped.isdisjoint(range(start, end)):
+            secrets.append(Secret(start, end, "a password or a key"))
+    return sorted(secrets)
+
+
+def find_possible_secrets(text: str) -> list[Secret]:
+    """Also whatever stands in a credential's place, or looks generated. Those have no `kind`."""
+    secrets = _known_shapes(text)
+    starts = {secret.start for secret in secrets}
+    spans = [place.span("value") for place in credential_places(text)]
+    spans += [word.span() for word in re.finditer(GENERATED, text)]
+    return sorted(secrets + [Secret(start, end, "") for start, end in spans if start not in starts])
+
+
+def _known_shapes(text: str) -> list[Secret]:
     for first_char, hint in _HINTS:
         if first_char in text and hint.search(text):
-            return sorted([*_tokens(text), *_private_keys(text)])
+            return [*_tokens(text), *_private_keys(text)]
     return []
 
 
@@ -86,7 +114,8 @@ def _tokens(text: str) -> Iterator[Secret]:
     kinds = list(_SHAPES)
     for token in re.finditer(_TOKEN, text):
         if token.lastindex and not re.search(_PLACEHOLDER, token[0]):
-            yield Secret(token.start(), token.end(), kinds[token.lastindex - 1])
+            end = (_FURTHER_PARTS.match(text, token.end()) or token).end()
+            yield Secret(token.start(), end, kinds[token.lastindex - 1])
 
 
 def _private_keys(text: str) -> Iterator[Secret]:
@@ -111,11 +140,21 @@ def _key_length(after_header: str) -> int:
 
 def mask(text: str) -> str:
     """The text with each secret replaced. Its lines keep their numbers."""
+    return _replaced(text, find_secrets(text))
+
+
+def mask_possible(text: str) -> str:
+    """Like `mask`, for all that may be a secret: `mysql -pwombat` gives `mysql -p(masked)`."""
+    return _replaced(text, find_possible_secrets(text))
+
+
+def _replaced(text: str, secrets: list[Secret]) -> str:
     parts: list[str] = []
     position = 0
-    for start, end, _ in find_secrets(text):
+    for start, end, kind in secrets:
         if start >= position:  # otherwise it overlaps the last secret, and shares its mask
-            parts += [text[position:start], MASK, "\n" * text.count("\n", start, end)]
+            replacement = MASK if kind else PLAIN_MASK
+            parts += [text[position:start], replacement, "\n" * text.count("\n", start, end)]
         position = max(position, end)
     parts.append(text[position:])
     return "".join(parts)

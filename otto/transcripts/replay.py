@@ -13,8 +13,8 @@ from otto.failures.result import FAILED, UNFINISHED, WORKED
 from otto.failures.symptoms import SymptomFinder
 from otto.transcripts.steps import Step
 from otto.tripwires import rules as tripwires
-from otto.usage.credentials import safe_line
 from otto.usage.events import CHANGED, FIXED, Event
+from otto.usage.redaction import safe_line
 
 if TYPE_CHECKING:
     from otto.tripwires.rules import Rule

@@ -59,7 +59,7 @@ class Traces:
 
     def add(self, key: str, kind: str, subject: str, detail: str = "") -> Event:
         """Append an event, and return it as it was written: masked and shortened."""
-        from otto.usage.credentials import safe_line  # too slow for after every edit of a file
+        from otto.usage.redaction import safe_line  # too slow for after every edit of a file
 
         longest = _LONGEST_REQUEST if kind == ASKED else LONGEST_LINE
         event = Event(time.time(), kind, safe_line(subject, longest), safe_line(detail))

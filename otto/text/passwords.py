@@ -1,0 +1,148 @@
+"""Credentials that have no shape of their own, and are known by their place: `DB_PW=…`, `-p…`.
+
+`secrets.py` joins these with the tokens, and is what the rest of Otto asks.
+"""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+
+from otto.text.patterns import lazy_pattern
+
+# The end of the name of a variable, a key or a flag that holds a credential.
+_NAME = r"""
+    (?: (?P<password> (?i: pass(?:word|wd|phrase) | (?<=[_-])(?:pass|pw) | (?<=_)pwd ) | 密[码碼]
+                    | \b(?:PASS(?!:)|PW) )
+      | (?P<token> (?i: secret | (?<!expected[ ])(?<!illegal[ ]) token | (?<=_)auth
+                      | (?: (?<=api) | (?<=api[ _-]) | (?<=access[_-]) | (?<=secret[_-])
+                          | (?<=private[_-]) | (?<=access) | (?<=secret) | (?<=private) ) key ) )
+      | (?i: credentials? | (?<=[_-])key ) | \bKEY )
+    (?P<suffix> \d+ | _\w{1,20} )?
+"""
+# What comes between such a name and its value. `loose` is the way of prose, YAML and source code.
+_SEPARATOR = r"""
+    (?: =(?![=> ])
+      | (?P<loose> \\?["'*`]{0,2} (?: [ ]*(?::=|=>|=(?!=)) | :(?!:) | ： | [ ]is:?(?=[ ]) | 是 )
+                   (?:\*\*)? [ ]* (?:\*\*)? )
+      | (?P<space> [ ]+(?!-) ) )
+"""
+_VALUE = r"""
+    (?! \((?:secret[ ])?masked\) | (?:True|False|None)\b )
+    (?P<value> (?: "(?:[^"\\\n]|\\.){0,500}" | '[^'\n]{0,500}' ) [^\s,;)}`]{0,500}
+             | `[^`\n]{1,500}` | (?: \\[ ] | [^\s`] ){1,5000} )
+"""
+_NAMED = lazy_pattern(f"(?x){_NAME}{_SEPARATOR}{_VALUE}")
+# After a space, the name has to be that of a flag or a setting.
+_BEFORE_SPACED_NAME = r"(?:(?<![\w-])--[\w-]{0,40}|\b(?:set|setenv|setx|config) \S{0,100})\Z"
+_SAME_COMMAND = r"\w* [^|;`\n]{0,500}? [ ]"
+# The programs that take a password in an option of their own, by a word that they start with.
+_OPTIONS = {
+    "curl": rf"{_SAME_COMMAND} (?: -[A-Za-z]{{0,5}}[uU][ ]* | --(?:proxy-)?user[ =] ) (?=\S*:)",
+    "mysql": rf"{_SAME_COMMAND} -p",
+    "mariadb": rf"{_SAME_COMMAND} -p",
+    "sqlcmd": rf"{_SAME_COMMAND} -P[ ]*",
+    "sshpass": r"[ ]+ -p[ ]*",
+    "login": rf"(?: (?<=vault[ ]login) [ ](?!-) | {_SAME_COMMAND} -p[ ]* )",
+    "mongo": rf"{_SAME_COMMAND} -p[ ]*",
+    "redis-cli": rf"{_SAME_COMMAND} -a[ ]+",
+}
+_IN_HEADER = lazy_pattern(
+    rf"(?x) (?: (?i:authorization:[ ](?:bearer|basic|token)) | \bBearer ) [ ] (?P<token>) {_VALUE}"
+)
+_IN_URL = lazy_pattern(
+    r"://(?P<user>[^\s/:@]{0,100}):(?P<password>)(?P<value>[^\s/]{1,200})@(?P<host>[\w.-]*)"
+)
+# Each pattern, by the lower-case word at which it is tried. To find a word is far quicker than to
+# search with a pattern, and most texts have none.
+_PLACES = {
+    **dict.fromkeys(("pass", "pw", "secret", "token", "key", "credential", "auth"), _NAMED),
+    **dict.fromkeys(("authorization", "bearer"), _IN_HEADER),
+    "://": _IN_URL,
+    **{
+        program: lazy_pattern(rf"(?x) \b {program} {option} (?P<password>) {_VALUE}")
+        for program, option in _OPTIONS.items()
+    },
+    "密": _NAMED,
+}
+
+# A variable, a template, a path, an address, a call, or a value that was cut short.
+_NOT_LITERAL = r"""(?x)
+    ^[$<{%\[(/~.*!@\\#\s-] | \$[{(A-Z_] | [<(\[{] | \.\.\.|… | \*\* | \*$ | ://
+  | ^[A-Z\d]+(?:_[A-Z\d]+)+$ | ^[A-Za-z_]\w*[./][A-Za-z_]\w*$ | ^\w+(?:[./]\w+){2,}$
+"""
+_PLACEHOLDER = r"(?i)your|example|change|replace|here$|xxx|redacted|placeholder|abcd|asdf|12345"
+# What the passwords of manuals and of test servers are made of, as `my-secret-pw1` is.
+_STOCK = r"""(?ix)
+    p[a@][s$5]{2} | s[e3]cr[e3]t | token | test | dummy | fake | sample | local | 123\W?$
+  | (?<![a-z]) (?: dev | pw ) (?![a-z])
+"""
+# A word of a program or of a sentence, such as `base64` or `sha256-hashed`.
+_ORDINARY = r"""(?x) (?i:base|argon|pbkdf|oauth)\d\w* | [A-Za-z]{1,3}-?\d+ | [A-Za-z]+!*
+    | (?:[A-Z]?[a-z]+\d*|[A-Z]+\d*|\d+) (?: [-_/:.] (?:[A-Z]?[a-z]+\d*|[A-Z]+\d*|\d+[a-z]*) )+"""
+# Letters of both cases and a digit, in no name such as `Int32Array`; or a long hexadecimal number.
+GENERATED = r"""(?x) (?<![A-Za-z0-9])
+    (?: (?=[A-Za-z]{0,99}\d) (?=[a-z0-9]{0,99}[A-Z]) (?=[A-Z0-9]{0,99}[a-z])
+        (?! [a-z]{0,20} (?:[A-Z][a-z]{2,20}\d{0,3}){2,9} (?![A-Za-z0-9]) ) [A-Za-z0-9]{8,}
+      | [a-f0-9]{32,} )
+"""
+# A name with such an ending says where a credential is or what it is called.
+_ABOUT_IT = r"(?i)_(?:id|name|file|path|url|hash|ref|arn)$"
+
+
+def credential_places(text: str) -> Iterator[re.Match[str]]:
+    """Each place where a credential would stand. Its group `value` is what does stand there."""
+    lowered = text.replace("İ", "i").lower()  # only that letter changes its length
+    for word, pattern in _PLACES.items():
+        start = lowered.find(word)
+        while start >= 0:
+            place = pattern.match(text, start)
+            if place and place.groupdict().get("space"):
+                before = text[max(0, start - 110) : start]
+                place = place if re.search(_BEFORE_SPACED_NAME, before) else None
+            if place:
+                yield place
+            start = lowered.find(word, place.end() if place else start + 1)
+
+
+def real_value(place: re.Match[str]) -> tuple[int, int] | None:
+    """The start and end of the value at a place, unless it may be a placeholder or mere text."""
+    written = place["value"]
+    quote = written[0] if written[0] in "\"'`" and written[0] in written[1:] else ""
+    start = place.start("value") + len(quote)
+    value = written[1:].partition(quote)[0] if quote else _unquoted_value(written)
+    if place[0].startswith("curl"):  # `user:password`
+        start += value.find(":") + 1
+        value = value.partition(":")[2]
+    return (start, start + len(value)) if _is_real(value, place.groupdict()) else None
+
+
+def _unquoted_value(written: str) -> str:
+    """A value without the punctuation of the sentence, the table or the query that it is in."""
+    value = re.split(r"""["',;|\\]|&\w*=|&&|[^!-~…]""", written)[0]
+    return value if "..." in value else value.removesuffix("**").rstrip(".:)]}?")
+
+
+def _is_real(value: str, groups: dict[str, str | None]) -> bool:
+    """Whether a value is surely a credential. `groups` are those of its place."""
+    if len(value) < 6 or re.search(_NOT_LITERAL, value) or re.search(_PLACEHOLDER, value):
+        return False
+    if re.search(_ABOUT_IT, groups.get("suffix") or "") or value == groups.get("user"):
+        return False
+    is_stock = re.search(_STOCK, value) and not re.search(r"[A-Za-z0-9]{20}", value)
+    is_password = groups.get("password") is not None
+    if is_stock or not (is_password or groups.get("token") is not None):
+        return False
+    if " " not in value and re.search(GENERATED, value):
+        return True
+    if not is_password or groups.get("suffix"):
+        return False
+    has_digit_or_sign = bool(re.search(r"[\d!@#%^&*]", value))
+    if groups.get("loose"):
+        return has_digit_or_sign and " " not in value and not re.fullmatch(_ORDINARY, value)
+    # A short plain word, such as `postgres`, is mostly the password of a server for tests.
+    return has_digit_or_sign or len(value) >= 12 or _is_remote(groups.get("host") or "")
+
+
+def _is_remote(host: str) -> bool:
+    return "." in host and not re.search(r"^127\.|^0\.|local|example|\.(?:test|invalid)$", host)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 
 from otto.catalog.node import FALSE_WORDS, NULLS, TRUE_WORDS
 from otto.layouts.paths import TIERS
@@ -40,7 +41,7 @@ def mistyped_keys(fields: dict[str, Value], tier: str, text: str) -> Iterator[Fa
 
 def _near_miss(key: str, value: Value, known: tuple[str, ...]) -> tuple[str, str] | None:
     """The message and the cure for a key such as `matches`, which was meant as one of Otto's."""
-    meant = next((other for other in known if _is_typo_of(key, other)), None)
+    meant = _key_meant_by(key, known)
     if meant is None:
         return None
     # `update: weekly` and `timer: 5` are the user's own.
@@ -49,6 +50,11 @@ def _near_miss(key: str, value: Value, known: tuple[str, ...]) -> tuple[str, str
     if meant == "tier" and str(value).lower() not in TIERS:
         return None
     return f"Otto does not read the key {quoted(key)}", f"did you mean `{meant}:`?"
+
+
+@lru_cache(maxsize=1024)  # many nodes have the same keys of their own
+def _key_meant_by(key: str, known: tuple[str, ...]) -> str | None:
+    return next((other for other in known if _is_typo_of(key, other)), None)
 
 
 def _is_typo_of(key: str, known: str) -> bool:

@@ -5,11 +5,11 @@ from __future__ import annotations
 import re
 
 # In UTF-8 a character's first byte gives its script, and counting bytes is far quicker than a
-# regular expression. E3 to ED start U+3000 to U+D7FF: kana, ideographs and Hangul. CE to E0 start
-# U+0380 to U+0FFF: Greek, Cyrillic, Hebrew, Arabic, the scripts of India, and Thai.
-_NOT_CJK = bytes(range(0xE3)) + bytes(range(0xEE, 0x100))
-_NOT_ALPHABET = bytes(range(0xCE)) + bytes(range(0xE1, 0x100))
+# regular expression.
+_ALPHABETS = bytes(range(0xCE, 0xE1))  # U+0380 to U+0FFF: Greek, Cyrillic, Arabic, Thai and others
+_CJK = bytes(range(0xE3, 0xEE))  # U+3000 to U+D7FF: kana, ideographs and Hangul
 _FULL_WIDTH = b"\xef\xbc"  # starts punctuation such as ， and ：
+_OTHER_BYTES = bytes(range(256)).translate(None, _ALPHABETS + _CJK)
 
 
 def size_of(text: str) -> int:
@@ -31,8 +31,12 @@ def weight_of(text: str) -> int:
     if text.isascii():
         return len(text)
     data = text.encode(errors="replace")
-    wide = len(data.translate(None, _NOT_CJK)) + data.count(_FULL_WIDTH)
-    return len(text) + 3 * wide + len(data.translate(None, _NOT_ALPHABET))
+    starts = data.translate(None, _OTHER_BYTES)
+    if not starts:
+        return len(text)
+    cjk = len(starts.translate(None, _ALPHABETS)) + data.count(_FULL_WIDTH)
+    letters = len(starts) - len(starts.translate(None, _ALPHABETS))
+    return len(text) + 3 * cjk + letters
 
 
 def lines_of(text: str) -> int:

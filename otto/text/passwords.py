@@ -43,7 +43,7 @@ _OPTIONS = {
     "mariadb": rf"{_SAME_COMMAND} -p",
     "sqlcmd": rf"{_SAME_COMMAND} -P[ ]*",
     "sshpass": r"[ ]+ -p[ ]*",
-    "login": rf"(?: (?<=vault[ ]login) [ ](?!-) | {_SAME_COMMAND} -p[ ]* )",
+    "login": rf"{_SAME_COMMAND} -p[ ]*",
     "mongo": rf"{_SAME_COMMAND} -p[ ]*",
     "redis-cli": rf"{_SAME_COMMAND} -a[ ]+",
 }
@@ -55,16 +55,16 @@ _IN_URL = lazy_pattern(
 )
 # Each pattern, by the lower-case word at which it is tried. To find a word is far quicker than to
 # search with a pattern, and most texts have none.
-_PLACES = {
-    **dict.fromkeys(("pass", "pw", "secret", "token", "key", "credential", "auth"), _NAMED),
-    **dict.fromkeys(("authorization", "bearer"), _IN_HEADER),
-    "://": _IN_URL,
-    **{
-        program: lazy_pattern(rf"(?x) \b {program} {option} (?P<password>) {_VALUE}")
-        for program, option in _OPTIONS.items()
-    },
-    "密": _NAMED,
-}
+_BY_NAME = [
+    *((word, _NAMED) for word in ("pass", "pw", "secret", "token", "key", "credential", "auth")),
+    *((word, _IN_HEADER) for word in ("authorization:", "bearer ")),
+    ("vault login ", lazy_pattern(rf"(?x) vault[ ]login[ ] (?!-) (?P<password>) {_VALUE}")),
+]
+_BY_OPTION = [
+    (program, lazy_pattern(rf"(?x) \b {program} {option} (?P<password>) {_VALUE}"))
+    for program, option in _OPTIONS.items()
+]
+_ANY_OPTION = lazy_pattern(r"-(?<= -)[-A-Za-z]")
 
 # A variable, a template, a path, an address, a call, or a value that was cut short.
 _NOT_LITERAL = r"""(?x)
@@ -92,17 +92,29 @@ _ABOUT_IT = r"(?i)_(?:id|name|file|path|url|hash|ref|arn)$"
 
 def credential_places(text: str) -> Iterator[re.Match[str]]:
     """Each place where a credential would stand. Its group `value` is what does stand there."""
-    lowered = text.replace("İ", "i").lower()  # only that letter changes its length
-    for word, pattern in _PLACES.items():
-        start = lowered.find(word)
-        while start >= 0:
-            place = pattern.match(text, start)
-            if place and place.groupdict().get("space"):
-                before = text[max(0, start - 110) : start]
-                place = place if re.search(_BEFORE_SPACED_NAME, before) else None
-            if place:
-                yield place
-            start = lowered.find(word, place.end() if place else start + 1)
+    lowered = text.encode("ascii", "replace").lower().decode()  # each character keeps its offset
+    for word, pattern in _BY_NAME + _BY_OPTION if _ANY_OPTION.search(text) else _BY_NAME:
+        if word in lowered:
+            yield from _places_at(word, pattern, text, lowered)
+    if "@" in text:
+        yield from _IN_URL.finditer(text)
+    if "密" in text:
+        yield from _places_at("密", _NAMED, text, text)
+
+
+def _places_at(
+    word: str, pattern: re.Pattern[str], text: str, lowered: str
+) -> Iterator[re.Match[str]]:
+    """The matches of a pattern that start where the lower-case text has a word."""
+    start = lowered.find(word)
+    while start >= 0:
+        place = pattern.match(text, start)
+        if place and pattern is _NAMED and place["space"]:
+            before = text[max(0, start - 110) : start]
+            place = place if re.search(_BEFORE_SPACED_NAME, before) else None
+        if place:
+            yield place
+        start = lowered.find(word, place.end("value") if place else start + 1)
 
 
 def real_value(place: re.Match[str]) -> tuple[int, int] | None:

@@ -7,10 +7,12 @@ import subprocess
 import sys
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager, suppress
+from fnmatch import fnmatchcase
+from functools import cache
 from typing import IO
 
 from otto.errors import OttoError
-from otto.files import FILE_LIMIT
+from otto.files import FILE_LIMIT, read_generated, relative, upward
 
 # Inside a git hook, the first three are set for that repository's top, and Otto may ask elsewhere.
 _UNWANTED_VARIABLES = (
@@ -67,24 +69,57 @@ def ignored_among(root: str, paths: Sequence[str]) -> set[str]:
 
 def is_ignored(root: str, path: str) -> bool:
     """Whether git would not commit a file at `path`: it is ignored, and not tracked already."""
-    try:
-        return run_git(root, "check-ignore", "-q", f"./{path}") is not None
-    except OttoError:  # git is not on the PATH
-        return False
+    with suppress(OttoError), _started(root, ["check-ignore", "-q", f"./{path}"]) as process:
+        if (code := process.wait()) in (0, 1):
+            return code == 0
+    return bool(_ignored_by_patterns(root, [path]))
 
 
 def ignored_files(root: str, paths: Collection[str]) -> set[str]:
     """Those of some files under `root` that git would not commit. One call serves for them all."""
     options = ["-z", "--others", "--ignored", "--exclude-standard", "--directory"]
-    try:
+    listing = None
+    with suppress(OttoError):
         listing = run_git(root, "ls-files", *options)
-    except OttoError:  # git is not on the PATH
-        return set()
-    if listing is None:  # it fails in a folder that is deep inside an ignored one
-        return set(paths) if is_ignored(root, "") else set()
+    if listing is None:  # it also fails in a folder that is deep inside an ignored one
+        return set(paths) if is_ignored(root, "") else _ignored_by_patterns(root, paths)
     entries = {entry.removeprefix("./") for entry in split_paths(listing)}
     folders = tuple(entry for entry in entries if not entry or entry.endswith("/"))
     return {path for path in paths if path in entries or path.startswith(folders)}
+
+
+def _ignored_by_patterns(root: str, paths: Collection[str]) -> set[str]:
+    """The paths that the checkout's ignore files seem to name, for when git cannot say.
+
+    In a container git is often missing, or refuses a checkout that another user owns. What Otto
+    writes there is still committed from outside.
+    """
+    root = os.path.abspath(root)
+    top = next((folder for folder in upward(root) if os.path.lexists(f"{folder}/.git")), None)
+    if top is None:
+        return set()
+
+    @cache
+    def patterns_in(folder: str) -> list[str]:
+        names = [".git/info/exclude", ".gitignore"] if folder == top else [".gitignore"]
+        text = "\n".join(read_generated(folder, name) or "" for name in names)
+        return [line.strip() for line in text.split("\n") if line.strip()]
+
+    @cache
+    def is_named(file: str) -> bool:
+        verdict = False
+        for folder in reversed(upward(file, top)[1:]):
+            path = relative(file, folder)
+            for pattern in patterns_in(folder):
+                glob = pattern.removeprefix("!").rstrip("/")
+                subject = path if "/" in glob else os.path.basename(file)
+                fits = fnmatchcase(subject, glob.lstrip("/").replace("**/", "*"))
+                if fits and (os.path.isdir(file) or not pattern.endswith("/")):
+                    verdict = not pattern.startswith("!")
+        return verdict
+
+    places = {path: upward(os.path.normpath(f"{root}/{path}"), top) for path in paths}
+    return {path for path, files in places.items() if any(map(is_named, files))}
 
 
 def split_paths(output: bytes) -> list[str]:

@@ -22,6 +22,12 @@ PART = "q7Zk2Lm9Xw4Rt6Vb8Nc3Hd5Jf1Gs0Py"
         ("export DB_PW='{}'", "wombat 77 grass"),
         ("MYSQL_PWD={}; make", "wombatsdiggrass"),
         ("DB_PASSWORD_PROD={}", PASSWORD),
+        *(("DB_PASSWORD={} make", PASSWORD + tail) for tail in ("123", "test", ".Xy", ";Tail9")),
+        *(("DB_PASSWORD='{}'", value) for value in ("Zq7$Wombat", "Zq7(wombat", "!wombat7")),
+        ("AWS_SECRET_ACCESS_KEY={}", "wJalrXUtnFEMI/K7MDENG/bPxRfiCYzzq+TTuvw"),
+        ("STRIPE_KEY={}", PART),
+        ("echo {} | docker login --password-stdin", PASSWORD),
+        ("The password for the staging database is {}", PASSWORD),
         ("postgres://app:{}@db.example.com/x", PASSWORD),
         ("redis://:{}@localhost:6379", "womb@t77"),
         ("mysql://app:{}@db.ferry.io/x", "wombat"),
@@ -59,6 +65,12 @@ def test_a_credential_is_masked_whole(text, value):
         "password: DB_PASSWORD_V2, and the token is sha256",
         f"Bearer {PART}... as the log has it",
         "mysql -p ferry_2024; mkdir -p build2024; docker login --password-stdin registry1",
+        "docker run --name mongo -p 27017:27017 mongo:7; docker run mysql -p3306:3306",
+        "cargo test login -p auth-service; cd login && mkdir -p components2",
+        "docker compose -f mongo.yml -p myproject1 up",
+        "login(user, password=hashed_value); first_pass=completed_ok; PASS=1234/1300",
+        "password: min_length=8. Use --password interactively.",
+        f"NEXT_PUBLIC_MAP_KEY={PART}",
         "max_tokens=200000 bypass=Zq7wombat OLDPWD=/home/ana2",
     ],
 )
@@ -106,6 +118,11 @@ def test_an_import_masks_every_part_of_a_token(graph, tmp_path):
         ("psql -c \"ALTER USER a WITH 'wombats'\"", 'psql -c "…"'),
         ("curl 'https://ferry.io/a?sig=wombats'", "curl (masked)"),
         ("make # with wombats", "make # with (masked)"),
+        ("DB=Zq7/wombat A=wombat2.0 B=wom.bat make", "DB=(masked) A=(masked) B=(masked) make"),
+        ("psql app:wombats@db/x", "psql (masked)"),
+        ("./seed.sh wombats", "./seed.sh (masked)"),
+        ("ldapsearch -wwombats", "ldapsearch (masked)"),
+        ("RAILS_ENV=development NODE_OPTIONS=--max-old-space-size=4096 make", None),
         ("apt-get install -y libpq-dev", None),
         ("GOCACHE=/tmp/go go test ./... -run=$NAME", None),
         ("npm run test:e2e -- --headed 'src/*.ts'", None),
@@ -153,6 +170,11 @@ def test_a_password_in_a_fix_reaches_no_trace_and_no_proposal(project, graph, fi
         "Remember: the passphrase for the key is three wombats dig grass",
         "Remember the login: ana / wombats",
         "The token for staging is wombats.\n\nRemember that.",
+        "Remember the staging passwords: wombats and grass",
+        "Remember that the staging pass is wombats",
+        "Remember to log in to staging as admin with wombats",
+        "Remember: user ana, password wombats.",
+        "Remember that staging takes wombat2024",
         "Remember this password:\n\nwombats",
         f"From now on, connect with {PASSWORD}.",
     ],
@@ -165,8 +187,16 @@ def test_a_password_in_a_request_is_not_stored_or_shown(project, graph, prompt):
     assert "wombat" not in start + stored(graph)
 
 
-def test_a_request_that_gives_no_credential_is_kept(project):
+@pytest.mark.parametrize(
+    "prompt",
+    [
+        "Remember to pass --frozen, and that the primary key is a UUID in every table.",
+        "Remember that the login page is at /signin, and the token limit is 4096.",
+        "Remember to run pwd before deleting.",
+        "From now on, never log passwords or credentials.",
+    ],
+)
+def test_a_request_that_gives_no_credential_is_kept(project, prompt):
     host = Host(project, "claude-code")
-    prompt = "Remember to pass --frozen, and to keep within the token budget of the login page."
     host.context("UserPromptSubmit", prompt=prompt)
     assert prompt in host.next_start()

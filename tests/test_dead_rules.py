@@ -42,6 +42,9 @@ def with_lines(graph, path, lines):
         ('match: ["a*, b*", c]', 'write a list: `match: ["a*", "b*", c]`'),
         ('match: "[a*, b*]"', 'write a list: `match: ["a*", "b*"]`'),
         ("match: |\n  a*\n  b*", 'write a list: `match: ["a*", "b*"]`'),
+        ("match: a -f*,b --hard", 'write a list: `match: ["a -f*", b --hard]`'),
+        ('match: ["!vendor/*"]', "put an exception under `unless`, with no `!`"),
+        ('match: ["*.{key,pem"]', "close its brace"),
         ("aliases: b, c", "write a list: `aliases: [b, c]`"),
     ],
 )
@@ -57,6 +60,8 @@ def test_a_mistyped_key(graph, lines, cure):
         (GOTCHA, "tags: [a]\ntitle: A\ntype: feedback\ncreated: 2026-01-02\nmatches:"),
         (GOTCHA, "match: x*\nalways: Yes\nforward_links: false\nsupersedes: null"),
         (GOTCHA, 'match: "*.{key,pem}"'),
+        (GOTCHA, "match: psql*SELECT a, b FROM*\ncopy: Buy now"),
+        (GOTCHA, 'match: ["ruff check --select E*,F*"]'),
         (GOTCHA, "match: cut -d, *"),
         (GOTCHA, "match: docker run --mount type=bind,src=*"),
         (GOTCHA, 'match: ["*ORDER BY a, b DESC*", "[a-z]*[0-9]"]'),
@@ -74,6 +79,7 @@ def test_keys_that_are_right_or_the_users_own(graph, path, lines):
     [
         ("notes/a.md", "match: x*", "run `otto mv NAME --tier gotcha`, or remove the key"),
         (GOTCHA, "tier: core\nmatch: x*", "run `otto mv NAME --tier gotcha`, or remove the key"),
+        (GOTCHA, 'match: x*\nunless: "*"', "list only the exceptions"),
         (GOTCHA, "always: true", "add the globs that it should stop"),
         ("a.md", "supersedes: [use-yran]", "did you mean use-yarn?"),
         ("a.md", "supersedes: use-yarn, core", "write a list, as in `supersedes: [a, b]`"),

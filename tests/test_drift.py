@@ -139,9 +139,22 @@ def test_a_ban_does_not_pass_to_the_function_that_replaces_its_subject(code, gra
 
 def test_a_value_does_not_pass_to_a_constant_in_another_unit(code, graph):
     graph.add("a.md", "Keep `TIMEOUT_SECONDS` at 30.")
-    code.write("app.py", "TIMEOUT_SECONDS = 30\nwait(TIMEOUT_SECONDS)\n").commit()
-    code.write("app.py", "TIMEOUT_MS = 30000\nwait(TIMEOUT_MS)\n").commit()
+    code.write("app.py", "TIMEOUT_SECONDS = 30\n").commit()
+    code.write("app.py", "TIMEOUT_MS = 30000\n").commit()
     assert_is_only_named(graph, "TIMEOUT_MS")
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Use `src/ferry/prices.py`.\nNot `src/ferry/fares.py`.",
+        "Back it up as `src/ferry/fares.py`.\nTo go back, run mv src/ferry/fares.py app.py",
+    ],
+)
+def test_a_node_that_is_about_a_move_is_not_rewritten(code, graph, text):
+    graph.add("a.md", text)
+    rename_fares(code.commit())
+    assert_is_only_named(graph, "src/ferry/prices.py")
 
 
 def test_a_move_is_followed_only_once_git_has_recorded_it(code, graph):

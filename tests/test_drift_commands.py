@@ -150,6 +150,7 @@ def test_fix_keeps_a_tripwire_on_its_files(code, graph):
         ("./web/lib/chart.ts*", "./app/lib/chart.ts*"),
         ("node web/lib/chart.ts*", "node app/lib/chart.ts*"),
         ("web/**", "app/**"),
+        ("web/lib/*.{ts,js}", "app/lib/*.{ts,js}"),
         ("rm -rf web/*", "rm -rf web/*"),
         ("make seed*", "make seed*"),
     ],

@@ -232,6 +232,7 @@ MISSING = "ModuleNotFoundError: No module named 'tides'"
         (("pytest", MISSING, "sed -i s/a/b/ a.py", "pytest"), None),
         (("make lint", "error: a.py is untidy", "make fmt", "make lint"), None),
         (("pytest a", MISSING, "pytest -x b"), None),
+        (("pytest -k harbours", MISSING, "pytest -x -k sailings"), None),
         (("pytest", MISSING, "one", "two", "three", "four", "pytest"), None),
         (("pytest", MISSING, "A=1 pytest &"), None),
         (("pytest", "FAILED a.py::test_x - assert 1 == 2", "pytest -x"), None),

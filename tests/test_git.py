@@ -253,6 +253,10 @@ def test_in_a_clone_a_note_with_no_date_has_that_of_its_last_commit(graph, tmp_p
         assert recent == [("edited", day()), ("図 new", day(3))]
     hits = clone.memory.search("tides", since=day(7)).hits
     assert sorted(hit.name for hit in hits) == ["edited", "図 new"]
+    git(tmp_path, "clone", "--depth=1", tmp_path.as_uri(), "shallow")
+    shallow = Folder(tmp_path / "shallow/memory").memory
+    for result in (shallow.recent(), shallow.search("tides", since=day(7))):
+        assert "this clone is shallow" in result.notices[0]
 
 
 def test_a_base_is_never_fetched(graph, tmp_path):

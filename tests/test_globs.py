@@ -171,6 +171,7 @@ def test_powershell(line, expected):
         ("{src,lib/{a,b}}/*.py", "lib/b/x.py", True),
         ("pytest{, *}", "pytest -q", True),
         ("pytest{, *}", edit_action("/a/pytest.ini"), False),
+        ("rm {-r ,-R }*", "rm -rv x", False),
         ("git {push,pull}*", "git pull", True),
         ("mkdir {a,b}", "mkdir {a,b}", True),
         ("git stash drop stash@{0}", "git stash drop stash@{0}", True),

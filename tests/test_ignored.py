@@ -130,3 +130,36 @@ def test_an_index_that_git_ignores_lists_every_node(repo, private, pattern):
     repo.write(".git/info/exclude", pattern)
     private.memory.validate()
     assert "**wombat**" in private.read("GRAPH.md")
+
+
+@pytest.mark.parametrize("variable", ["PATH", "GIT_TEST_ASSUME_DIFFERENT_OWNER"])
+def test_where_git_cannot_answer_the_ignore_files_do(repo, private, monkeypatch, variable):
+    repo.write("CLAUDE.md", "Be brief.\n@me.own.md\n").write("me.own.md", "A wombat.")
+    private.write("notes/.gitignore", "/by-*.md\n!by-day.md\n")
+    private.add("notes/by-night.md", description="A wombat").add("notes/by-day.md")
+    with monkeypatch.context() as patch:
+        patch.setenv(variable, "1")
+        assert ignored_in(private.memory.import_(repo / "CLAUDE.md")) == ["me.own.md"]
+        private.memory.wrap(credit=["wombat"])
+    assert leaks(repo, private) == []
+    assert "**by-day**" in private.read("GRAPH.md")
+
+
+def test_a_list_of_what_git_takes_does_not_make_a_whole_folder_private(repo, graph):
+    repo.write(".gitignore", "*\n!*/\n!*.md\nprivate/\n").write("docs/a.md", "Shared.")
+    result = graph.memory.import_(repo.write("docs/private/me.md", "A wombat.") / "docs")
+    assert ignored_in(result) == ["private/me.md"]
+
+
+def test_a_page_with_ignored_nodes_is_not_written_where_git_would_commit_it(repo, private):
+    with pytest.raises(OttoError, match="git would commit it"):
+        private.memory.view(output=str(repo / "page.html"))
+    assert private.memory.view(output=str(repo / "page.own.html")).nodes
+
+
+def test_a_shared_link_to_an_ignored_node_is_a_warning_and_learns_no_new_name(repo, graph):
+    graph.add("notes/private/mine.md").add("notes/a.md", "See [[mine]].")
+    assert graph.findings() == [("dangling-link", "notes/a.md", 5)]
+    assert graph.memory.validate().ok
+    graph.memory.mv("mine", "wombat")
+    assert leaks(repo, graph) == []

@@ -499,3 +499,10 @@ def test_many_small_rule_files_share_a_node(project, graph):
     ]
     assert "\n# r7.md\nRule 7 holds.\n" in graph.memory.boot().text
     assert graph.memory.import_(project / ".claude/rules").written == []
+
+
+def test_what_a_rule_excludes_does_not_fire_its_gotcha(project, graph):
+    project.write(".claude/rules/a.md", '---\npaths: ["src/**", "!src/vendor/"]\n---\nBe careful.')
+    graph.memory.import_(project / ".claude/rules")
+    fired = [bool(graph.memory.trip(f"edit src/{path}").fired) for path in ("a.py", "vendor/a.py")]
+    assert fired == [True, False]

@@ -260,3 +260,9 @@ def test_a_line_that_may_hold_a_credential_is_not_quoted(graph, line):
     graph.add("episodes/2026-02-10.md", f"- {line}\n- The ferry's bot moved to the new server.\n")
     text = graph.read(graph.memory.rollup().written[0])
     assert "moved to the new server" in text and line[-12:] not in text
+
+
+def test_a_line_that_only_speaks_of_a_token_is_quoted(graph):
+    lines = ["Learned that the token is expired after one hour.", "Decided to use IPv6Address."]
+    graph.add("episodes/2026-02-10.md", "\n\n".join(lines)).memory.rollup()
+    assert [line for line in lines if line not in graph.read("rollups/2026.md")] == []

@@ -570,3 +570,16 @@ def test_a_move_relinks_when_the_graph_has_more_nodes_than_are_kept_built(graph,
 def test_a_description_does_not_end_at_an_abbreviation(graph, text):
     (path,) = graph.memory.log(f"{text} She agreed.").written
     assert graph.load().by_path[path].description == text
+
+
+def test_an_entry_that_comes_again_after_another_is_no_retry(graph, monkeypatch):
+    written = []
+    for minute, text in (
+        (10, "Reverted."),
+        (15, "Deployed."),
+        (20, "Reverted."),
+        (40, "Reverted."),
+    ):
+        monkeypatch.setenv("OTTO_NOW", f"2026-03-01T09:{minute}")
+        written.append(len(graph.memory.log(text).written))
+    assert written == [1, 1, 1, 0]

@@ -26,6 +26,12 @@ _SWITCHES = ("always", "forward_links", "copy")
 # The `frontmatter` law has the type of the other lists.
 _LISTS = ("unless", "symptom", "covers", "known_gone")
 _LISTS_WITHOUT_COMMAS = ("match", "unless", "aliases", "known_gone")
+# The syntax of other patterns, and a brace that is left open, each with its cure.
+_NO_GLOBS = {
+    r"^\^": "drop the `^`, and write `*` for any text: it is not a regular expression",
+    r"^!\S": "put an exception under `unless`, with no `!`",
+    r"[./]\{[^{}]*,[^{}]*$": "close its brace",
+}
 
 
 def mistyped_keys(fields: dict[str, Value], tier: str, text: str) -> Iterator[Fault]:
@@ -78,10 +84,16 @@ def _wrong_value(key: str, value: Value) -> tuple[str, str] | None:
     """The message and the cure for a value that is of the wrong type for one of Otto's keys."""
     items = value if isinstance(value, list) else [value]
     texts = [item for item in items if isinstance(item, str)]
+    if key == "copy" and " " in str(value):
+        return None  # a sentence is the user's own
     if key in _SWITCHES and str(value).strip().lower() not in (*TRUE_WORDS, *FALSE_WORDS):
         return f"`{key}` is {quoted(str(value))}, which is read as false", f"write `{key}: true`"
     if key in _LISTS and len(texts) < len(items):
         return f"`{key}` must be a list of texts", f'put each in quotes: `{key}: ["…", "…"]`'
+    for glob in texts if key in ("match", "unless") else ():
+        for pattern, cure in _NO_GLOBS.items():
+            if re.search(pattern, glob):
+                return f"{quoted(glob)} does not work as a glob", cure
     if key in _LISTS_WITHOUT_COMMAS:
         for text in texts:
             if parts := _items_in(text, is_in_list=isinstance(value, list)):
@@ -104,8 +116,11 @@ def _items_in(text: str, is_in_list: bool) -> list[str]:
     items = [item.strip() for item in split_at_commas(text)]
     if len(items) < 2 or not all(item.strip("*") for item in items):
         return []
-    if text.startswith("*") and text.endswith("*") and text.count("*") == 2:
-        return []  # as in `*ORDER BY a, b*`
-    are_all_globs = all(item.endswith("*") or re.fullmatch(r"\S*\*\S*", item) for item in items)
-    is_plain_list = ", " in text and not is_in_list and not re.search("[\"'(]", text)
-    return items if are_all_globs or is_plain_list else []
+    is_one_word_glob = ["*" in item and " " not in item for item in items]
+    if ", " not in text:  # in `ruff --select E*,F*` the comma is the command's
+        is_list = all(is_one_word_glob) or bool(re.search(r"\*,\w+ ", text))
+    elif "*" in text:
+        is_list = is_one_word_glob[0] or items[0].endswith("*")
+    else:
+        is_list = not is_in_list and not re.search("[\"'(]", text)
+    return items if is_list else []

@@ -47,12 +47,21 @@ def scope_of(folder: RuleFolder, node: Node, text: str) -> tuple[bool, list[str]
     return folder.loads_unscoped and not globs, list(dict.fromkeys(globs))
 
 
-def written_globs(folder: RuleFolder, node: Node, text: str) -> Iterator[str]:
+def written_globs(folder: RuleFolder, node: Node, text: str) -> list[str]:
     """A rule's globs, with their braces: `./src/, "*.{py,sql}"` gives `src/` and `*.{py,sql}`."""
+    return [glob for glob in _items(folder, node, text) if not glob.startswith("!")]
+
+
+def exclusions(folder: RuleFolder, node: Node, text: str) -> list[str]:
+    """A rule's globs that start with `!`, which name the files that it is not for."""
+    globs = [glob for glob in _items(folder, node, text) if glob.startswith("!")]
+    return [f"{glob}**" if glob.endswith("/") else glob for glob in globs]
+
+
+def _items(folder: RuleFolder, node: Node, text: str) -> Iterator[str]:
     for value in node.list_of(folder.key) or _unparsed_values(folder.key, text):
         for item in split_at_commas(value):
-            glob = item.strip().strip("\"'").removeprefix("./").lstrip("/")
-            if glob and not glob.startswith("!"):  # `match` cannot exclude
+            if glob := item.strip().strip("\"'").removeprefix("./").lstrip("/"):
                 yield glob
 
 

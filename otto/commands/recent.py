@@ -9,6 +9,7 @@ from otto.commands.common.command import Command, Located
 from otto.commands.common.formatting import table
 from otto.commands.common.workspace import Workspace
 from otto.errors import OttoError
+from otto.graph.commit_dates import shallow_notices
 from otto.graph.graph import Graph
 from otto.graph.supersession import superseded_mark
 from otto.store.lock import unfinished
@@ -50,7 +51,7 @@ def recent(graph: Graph, days: int) -> Recent:
         if -1 <= (today - day).days <= days:  # it is already tomorrow in some time zones
             changes.append(_change(graph, path, day))
     changes.sort(key=lambda change: (change.date, change.path), reverse=True)
-    return Recent(changes, unfinished(graph.root))
+    return Recent(changes, unfinished(graph.root) + shallow_notices(graph.root))
 
 
 def _change(graph: Graph, path: str, day: date) -> Change:

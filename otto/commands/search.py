@@ -76,6 +76,10 @@ def search(
         raise OttoError("--limit has to be 1 or more", "give the number of hits to show")
     wanted = _path_filter(graph, tier, scope, since)
     results, _, notices = ranking.search(graph, Query(query), limit, wanted, options)
+    if since is not None:
+        from otto.graph.commit_dates import shallow_notices  # `subprocess` is slow to import
+
+        notices += shallow_notices(graph.root)
     return Hits([_hit(graph, found) for found in results], notices + unsearched_notices(graph))
 
 

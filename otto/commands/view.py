@@ -12,6 +12,9 @@ from otto.commands.common.command import Command, Located
 from otto.commands.common.workspace import Workspace
 from otto.errors import OttoError
 from otto.files import is_inside, portable, relative
+from otto.git import is_ignored
+from otto.graph.graph import Graph
+from otto.layouts.project import checkout_root
 from otto.operations.preconditions import require_core
 from otto.store import disk
 from otto.text.display import counted, printable
@@ -39,6 +42,8 @@ def run(workspace: Workspace, output: str | None) -> Page:
             cure = "give --output a file outside the memory"
             raise OttoError("the page would become a node", cure)
         notices.append("the page holds the whole memory, and is inside it; keep it out of git")
+    if output is not None:
+        _require_private(graph, file)
     with disk.writing(portable(file), "give another --output"):
         if output is None:
             prepare_cache_folder()
@@ -62,6 +67,16 @@ def _page_file(root: str, output: str | None) -> str:
     if os.path.basename(output) in ("", "-"):
         raise OttoError("--output names no file", "give one such as memory.html")
     return os.path.realpath(os.path.expanduser(output))
+
+
+def _require_private(graph: Graph, file: str) -> None:
+    """Refuse to show nodes that git ignores on a page that it would commit."""
+    folder, name = os.path.split(file)
+    if not checkout_root(folder) or is_ignored(folder, name):
+        return
+    if any(home.ignored for _, home in graph.with_lobes()):
+        message = "the page would show files that git ignores, and git would commit it"
+        raise OttoError(message, "leave out --output, or give a file that git ignores")
 
 
 def _require_replaceable(file: str) -> None:

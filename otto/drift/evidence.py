@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator
 from functools import cache
 
@@ -130,7 +131,9 @@ class Evidence:
             written_in=commits[written] if written < len(commits) else None,
             commit=commits[removal.step],
             new_text=new_text,
-            is_sure=is_sure and _may_be_rewritten(reference, removal),
+            is_sure=is_sure
+            and _may_be_rewritten(reference, removal)
+            and not _is_about_the_move(reading, reference, new_text),
         )
 
 
@@ -148,3 +151,12 @@ def _may_be_rewritten(reference: Reference, removal: Removal) -> bool:
     if reference.is_in_tripwire:
         return reference.is_alone or removal.is_one_file
     return reference.is_alone and removal.is_one_file
+
+
+def _is_about_the_move(reading: NodeReferences, reference: Reference, new_text: str) -> bool:
+    """Whether a node already tells the two paths apart, or has a command that moves the file."""
+    if reference.is_in_tripwire:
+        return False
+    moving = rf"\b(?:mv|cp) [^\n`]*{re.escape(reference.text)}"
+    has_new_path = any(other.text == new_text for other in reading.references)
+    return has_new_path or bool(re.search(moving, reading.text))

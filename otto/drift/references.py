@@ -106,6 +106,8 @@ def _in_frontmatter(node: Node, text: str) -> Iterator[Reference]:
     for key in _GLOB_KEYS:
         for glob in node.list_of(key):
             for at in _places_of(glob, key, text):
+                if "{" in glob and "/" in glob and " " not in glob:  # such as `keys/*.{key,pem}`
+                    yield Reference(GLOB, glob, at, is_alone=True, is_in_tripwire=True)
                 for reference in _shifted(_in_command(glob), at):
                     yield reference._replace(is_in_tripwire=True)
 

@@ -132,14 +132,17 @@ class _Rewrite:
             if len(other_words) != len(words):
                 continue
             pairs = {(old, new) for old, new in zip(words, other_words, strict=True) if old != new}
+            if any(old == word and _are_related(old, new) for old, new in pairs):
+                # A value may change with its name, as in `WAIT_SECONDS = 3` to `WAIT_MS = 3000`.
+                pairs = {(old, new) for old, new in pairs if not (old + new).isdigit()}
             if all(self._is_rename(*pair) for pair in pairs) and self._has_same_body(number, other):
                 names.update(new for old, new in pairs if old == word)
         return names
 
     def _is_rename(self, old: str, new: str) -> bool:
         """Whether a word gave way to a new one, or to a related one: `load_raw` to `load_safe`."""
-        is_related = not set(parts_of(old)).isdisjoint(parts_of(new))
-        is_swapped = old not in self._new_words and (new not in self._old_words or is_related)
+        is_new = new not in self._old_words or _are_related(old, new)
+        is_swapped = old not in self._new_words and is_new
         return is_swapped and not re.match(r"\d", old) and not re.match(r"\d", new)
 
     def _has_same_body(self, old_number: int, new_number: int) -> bool:
@@ -147,6 +150,10 @@ class _Rewrite:
         old = _body_words(self._old_lines, old_number)
         new = _body_words(self._new_lines, new_number)
         return len(old & new) >= len(old | new) * _SAME_BODY
+
+
+def _are_related(name: str, other: str) -> bool:
+    return not set(parts_of(name)).isdisjoint(parts_of(other))
 
 
 def _punctuation(line: bytes) -> bytes:

@@ -18,6 +18,8 @@ from otto.text.wording import describe
 
 # The same words from the same agent within this time are a retry, and are not logged again.
 RETRY_WINDOW = timedelta(minutes=30)
+# Once another entry has followed, the same words are more likely to tell of a second event.
+_INTERLEAVED_WINDOW = timedelta(minutes=5)
 
 
 def log(draft: Draft, text: str, branch: str, agent: str) -> None:
@@ -114,18 +116,19 @@ def _is_retry(graph: Graph, branch: str, untimed_entry: str) -> bool:
         for path in _episode_paths(graph, day, branch):
             episode = graph.unmasked_text(graph.by_path[path])
             episode = episode.replace(f"## {day} ", "## ")  # some layouts date each heading
-            for time_of_day in _times_logged(untimed_entry, episode):
-                if abs(now - (midnight + time_of_day)) <= RETRY_WINDOW:
+            for time_of_day, window in _times_logged(untimed_entry, episode):
+                if abs(now - (midnight + time_of_day)) <= window:
                     return True
     return False
 
 
-def _times_logged(untimed_entry: str, episode: str) -> Iterator[timedelta]:
-    """The time of day of each entry that is `## HH:MM` and then exactly `untimed_entry`."""
+def _times_logged(untimed_entry: str, episode: str) -> Iterator[tuple[timedelta, timedelta]]:
+    """The time of day and the retry window of each entry that is `## HH:MM` and `untimed_entry`."""
     for heading in re.finditer(r"(?m)^## (\d\d):(\d\d)", episode):
         if not episode.startswith(untimed_entry, heading.end()):
             continue
         end = heading.end() + len(untimed_entry)
         is_whole_entry = re.match(r"\s*$|\n## \d", episode[end : end + 9])
         if is_whole_entry:
-            yield timedelta(hours=int(heading[1]), minutes=int(heading[2]))
+            window = _INTERLEAVED_WINDOW if "#" in is_whole_entry[0] else RETRY_WINDOW
+            yield timedelta(hours=int(heading[1]), minutes=int(heading[2])), window

@@ -45,7 +45,9 @@ def move(draft: Draft, node: Node, name: str | None, tier: str | None) -> None:
         draft.notices.append(f"{node.name} is there already")
         return
     for source in graph.links.backlinks(node):
-        if source.tier not in RECORD:
+        # A shared node is not told a private one's new name. The alias serves its link.
+        is_private = node.path in graph.ignored and source.path not in graph.ignored
+        if source.tier not in RECORD and not is_private:
             document = draft.open(source.path)
             relink(graph, document, source, old=node, new=moved)
             draft.put(source.path, document.data)

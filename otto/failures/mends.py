@@ -76,7 +76,8 @@ def _fix(
         return [retry]
     has_edits = any(event.kind == CHANGED for event in events) or any(map(_edits, steps))
     has_same_operands = all(word in retry.written for word in failed.written if word not in dropped)
-    if has_edits or not has_same_operands:
+    is_masked = "…" in failed.written[failed.start :]  # so the retry's operand may be another
+    if has_edits or is_masked or not has_same_operands:
         return []
     preparations = [command for command in steps if _prepares(command)]
     if len(preparations) > _MOST_PREPARATIONS:

@@ -11,6 +11,7 @@ from otto.failures.signature import all_words, signature, symptom_of
 from otto.failures.symptoms import SymptomFinder
 from otto.graph.graph import Graph
 from otto.text.display import shorten
+from otto.text.secrets import PLAIN_MASK
 from otto.text.sections import slug
 from otto.usage.redaction import safe_line
 
@@ -72,7 +73,8 @@ class MendTally:
 
 def _shareable(text: str) -> str:
     """A command or an error as it may be committed: on one line, with no user's home folder."""
-    return re.sub(r"(?<![\w.:/-])/(?:home|Users)/[^/\s]+", "~", safe_line(text))
+    line = safe_line(text.replace("…", PLAIN_MASK))
+    return re.sub(r"(?<![\w.:/-])/(?:home|Users)/[^/\s]+", "~", line)
 
 
 def _clearest(mends: list[Mend]) -> Mend:

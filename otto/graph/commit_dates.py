@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 import marshal
+import os
 
 from otto.catalog.cache import cache_key, load_checked, save_checked
 from otto.catalog.stamps import cache_file
 from otto.errors import OttoError
+from otto.files import read_generated
 from otto.git import compare_files, run_git, split_paths
-from otto.layouts.project import checkout_root
+from otto.layouts.project import checkout_root, git_path, main_checkout
 
 
 def commit_times(root: str) -> dict[str, int]:
@@ -30,10 +32,24 @@ def commit_times(root: str) -> dict[str, int]:
     return times
 
 
+def shallow_notices(root: str) -> list[str]:
+    """A notice if the clone lacks the history that dates its older files."""
+    cause = "this clone is shallow, so a note with no date may be older than it seems"
+    return [f"{cause}; run `git fetch --unshallow`"] if _shallow_commits(root) else []
+
+
+def _shallow_commits(root: str) -> str:
+    """The commits at which a shallow clone's history stops. Empty for any other clone."""
+    top = checkout_root(main_checkout(root) or root)
+    if not top:
+        return ""
+    return read_generated(os.path.realpath(os.path.join(top, git_path(top))), "shallow") or ""
+
+
 def _times_at(root: str, head: str) -> dict[str, int]:
     """The time of the last commit of every file, which is cached until HEAD moves."""
-    is_shallow = run_git(root, "rev-parse", "--is-shallow-repository")
-    file, key = cache_file(root, "dates"), cache_key(root, "graph") + ascii((head, is_shallow))
+    history = (head, _shallow_commits(root))
+    file, key = cache_file(root, "dates"), cache_key(root, "graph") + ascii(history)
     if data := load_checked(file, key):
         return dict(marshal.loads(data))
     # Each commit prints `/TIME` and then its paths, none of which starts with a slash.

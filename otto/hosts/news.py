@@ -10,7 +10,7 @@ from otto.failures.signature import signature
 from otto.graph.graph import Graph
 from otto.recall.context import defuse
 from otto.text.display import shorten
-from otto.text.secrets import mask
+from otto.text.secrets import PLAIN_MASK, mask
 from otto.usage.events import ASKED, Event, most_important
 from otto.usage.traces import Traces
 
@@ -88,9 +88,12 @@ def _tally(traces: Traces) -> MendTally:
 
 
 def _proposal(failure: Recurring) -> str:
+    gaps = ""
+    if PLAIN_MASK in failure.proposal:
+        gaps = f", with each {PLAIN_MASK} filled in, or a variable for a secret"
     return (
         f"This failure occurred and was fixed in {failure.sessions} sessions, and no gotcha covers "
-        f"it. If the fix is right, save it with this command:\n{defuse(failure.proposal)}"
+        f"it. If the fix is right, save it with this command{gaps}:\n{defuse(failure.proposal)}"
     )
 
 

@@ -60,7 +60,7 @@ def dangling_link(context: LawContext) -> Iterator[Breach]:
 
     The next session will follow a dead link, find nothing, and guess. This is only a warning in
     the archive and the ledger, which are not rewritten, in a node with `forward_links: true`,
-    and with `allowForwardLinks`.
+    with `allowForwardLinks`, and for a link to a node that git ignores, which other clones lack.
     """
     graph = context.graph
     complaints: dict[str, tuple[str, str]] = {}  # the message and the cure, by target
@@ -79,6 +79,22 @@ def dangling_link(context: LawContext) -> Iterator[Breach]:
             yield Breach(node.path, line, message, cure, _may_dangle(context, node))
     if not graph.layout.is_ours:
         yield from _dead_file_links(context)
+    elif context.is_whole_graph:
+        yield from _links_to_ignored(graph)
+
+
+def _links_to_ignored(graph: Graph) -> Iterator[Breach]:
+    """The wikilinks from a shared node to one that git ignores, which are dead in every clone."""
+    ignored = graph.ignored & graph.by_path.keys()
+    if len(ignored) in (0, len(graph.by_path)):
+        return
+    for source in graph.links.possible_sources({graph.by_path.names[path] for path in ignored}):
+        links = zip(source.links, source.link_lines, strict=True)
+        for target, line in () if source.path in ignored else links:
+            found = graph.names.find(target, source.path)
+            if found and found[0].path in ignored:
+                message = f"git ignores {quoted(found[0].path)}, so this link is dead in a clone"
+                yield Breach(source.path, line, message, "drop the link", lenient=True)
 
 
 def _may_dangle(context: LawContext, node: Node) -> bool:

@@ -34,6 +34,10 @@ def dead_rule(context: LawContext) -> Iterator[Breach]:
         if node.tier == "gotcha" and node.is_always and not node.fields.get("match"):
             message = "`always` does nothing without a `match`"
             yield context.at_key(node, "always", message, "add the globs that it should stop")
+    for node in context.with_key("unless"):
+        if node.tier == "gotcha" and "*" in node.list_of("unless"):
+            message = "`*` under `unless` lets everything through"
+            yield context.at_key(node, "unless", message, "list only the exceptions")
     for node in context.with_key(SUPERSEDES):
         for message, cure in _failed_supersessions(context.graph, node):
             yield context.at_key(node, SUPERSEDES, message, cure)

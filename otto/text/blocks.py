@@ -54,7 +54,11 @@ def blocks_of(text: str) -> Iterator[Block]:
 
 def _may_hold_credential(text: str) -> bool:
     """Looser than the `secret` law, since a false alarm here only leaves a line unquoted."""
-    return any(end - start > 5 for start, end, _ in find_possible_secrets(text))
+    for start, end, _ in find_possible_secrets(text):
+        is_assigned = text[:start].rstrip("*` ").endswith((":", "=", "："))
+        if end - start >= (6 if is_assigned else 24):
+            return True
+    return False
 
 
 def _before_transcript(text: str) -> str:

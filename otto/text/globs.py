@@ -44,7 +44,7 @@ def expand_braces(glob: str) -> list[str]:
 def _choices(listed: str) -> list[str]:
     """The space in `{py, sql}` is only layout. In `pytest{, *}` it belongs to its choice."""
     choices = listed.split(",")
-    return [choice.strip() for choice in choices] if choices[0][:1].strip() else choices
+    return [choice.lstrip() for choice in choices] if choices[0][:1].strip() else choices
 
 
 def split_at_commas(text: str) -> list[str]:

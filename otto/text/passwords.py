@@ -16,14 +16,17 @@ _NAME = r"""
                     | \b(?:PASS(?!:)|PW) )
       | (?P<token> (?i: secret | (?<!expected[ ])(?<!illegal[ ]) token | (?<=_)auth
                       | (?: (?<=api) | (?<=api[ _-]) | (?<=access[_-]) | (?<=secret[_-])
-                          | (?<=private[_-]) | (?<=access) | (?<=secret) | (?<=private) ) key ) )
+                          | (?<=private[_-]) | (?<=access) | (?<=secret) | (?<=private) ) key )
+                 | (?<=_)KEY )
       | (?i: credentials? | (?<=[_-])key ) | \bKEY )
     (?P<suffix> \d+ | _\w{1,20} )?
 """
 # What comes between such a name and its value. `loose` is the way of prose, YAML and source code.
 _SEPARATOR = r"""
     (?: =(?![=> ])
-      | (?P<loose> \\?["'*`]{0,2} (?: [ ]*(?::=|=>|=(?!=)) | :(?!:) | ： | [ ]is:?(?=[ ]) | 是 )
+      | (?P<loose> \\?["'*`]{0,2}
+                   (?: [ ]*(?::=|=>|=(?!=)) | :(?!:) | ： | 是
+                     | (?: [ ](?:for|of|to) (?:[ ][\w-]+){1,3} )? [ ]is:?(?=[ ]) )
                    (?:\*\*)? [ ]* (?:\*\*)? )
       | (?P<space> [ ]+(?!-) ) )
 """
@@ -35,17 +38,18 @@ _VALUE = r"""
 _NAMED = lazy_pattern(f"(?x){_NAME}{_SEPARATOR}{_VALUE}")
 # After a space, the name has to be that of a flag or a setting.
 _BEFORE_SPACED_NAME = r"(?:(?<![\w-])--[\w-]{0,40}|\b(?:set|setenv|setx|config) \S{0,100})\Z"
-_SAME_COMMAND = r"\w* [^|;`\n]{0,500}? [ ]"
+_SAME_COMMAND = r"(?=[ ]) [^|;&`\n]{0,500}? [ ]"
 # The programs that take a password in an option of their own, by a word that they start with.
 _OPTIONS = {
     "curl": rf"{_SAME_COMMAND} (?: -[A-Za-z]{{0,5}}[uU][ ]* | --(?:proxy-)?user[ =] ) (?=\S*:)",
-    "mysql": rf"{_SAME_COMMAND} -p",
-    "mariadb": rf"{_SAME_COMMAND} -p",
+    "mysql": rf"(?:dump|admin|sh)? {_SAME_COMMAND} -p",
+    "mariadb": rf"(?:-dump|-admin)? {_SAME_COMMAND} -p",
     "sqlcmd": rf"{_SAME_COMMAND} -P[ ]*",
     "sshpass": r"[ ]+ -p[ ]*",
-    "login": rf"{_SAME_COMMAND} -p[ ]*",
-    "mongo": rf"{_SAME_COMMAND} -p[ ]*",
+    "login": rf"(?=[^|;&`\n]{{0,500}} [ ](?:-u|--username)\b) {_SAME_COMMAND} -p[ ]*",
+    "mongo": rf"(?:sh|dump|restore|export|import)? {_SAME_COMMAND} -p[ ]*",
     "redis-cli": rf"{_SAME_COMMAND} -a[ ]+",
+    "echo": r"(?:[ ]-n)? [ ] (?=[^|\n]{1,200} \| [^|;&\n]{0,200} --password-stdin)",
 }
 _IN_HEADER = lazy_pattern(
     rf"(?x) (?: (?i:authorization:[ ](?:bearer|basic|token)) | \bBearer ) [ ] (?P<token>) {_VALUE}"
@@ -60,23 +64,24 @@ _BY_NAME = [
     *((word, _IN_HEADER) for word in ("authorization:", "bearer ")),
     ("vault login ", lazy_pattern(rf"(?x) vault[ ]login[ ] (?!-) (?P<password>) {_VALUE}")),
 ]
+_PROGRAM = r"(?x) (?<![\w-]) (?<!name[ ])"  # in `--name mysql` it is a container's name
 _BY_OPTION = [
-    (program, lazy_pattern(rf"(?x) \b {program} {option} (?P<password>) {_VALUE}"))
+    (program, lazy_pattern(f"{_PROGRAM} {program} {option} (?P<password>) {_VALUE}"))
     for program, option in _OPTIONS.items()
 ]
 _ANY_OPTION = lazy_pattern(r"-(?<= -)[-A-Za-z]")
 
-# A variable, a template, a path, an address, a call, or a value that was cut short.
+# A variable, a template, a path, an address, a port, or a value that was cut short.
 _NOT_LITERAL = r"""(?x)
-    ^[$<{%\[(/~.*!@\\#\s-] | \$[{(A-Z_] | [<(\[{] | \.\.\.|… | \*\* | \*$ | ://
-  | ^[A-Z\d]+(?:_[A-Z\d]+)+$ | ^[A-Za-z_]\w*[./][A-Za-z_]\w*$ | ^\w+(?:[./]\w+){2,}$
+    ^[$<{%\[(/~.*@\\#\s-] | [${][{(] | \.\.\.|… | \*\* | \*$ | :// | ^[\d:./]+$
+  | ^[A-Z\d]+(?:_[A-Z\d]+)+$
 """
+# What source code would assign: a call, an attribute, or an expression.
+_CODE = r"[<(\[{=!$](?!$)|^[A-Za-z_]\w*(?:[./]\w+)+$"
 _PLACEHOLDER = r"(?i)your|example|change|replace|here$|xxx|redacted|placeholder|abcd|asdf|12345"
 # What the passwords of manuals and of test servers are made of, as `my-secret-pw1` is.
-_STOCK = r"""(?ix)
-    p[a@][s$5]{2} | s[e3]cr[e3]t | token | test | dummy | fake | sample | local | 123\W?$
-  | (?<![a-z]) (?: dev | pw ) (?![a-z])
-"""
+_STOCK = r"(?:p[a@][s$5]{2}(?:w[o0]?r?d)?|s[e3]cr[e3]t|token|test|dummy|fake|sample|local|dev|pw)"
+_HAS_STOCK_WORD = rf"(?i)(?<![a-z]){_STOCK}(?![a-z])|^[a-z]+123\W?$"
 # A word of a program or of a sentence, such as `base64` or `sha256-hashed`.
 _ORDINARY = r"""(?x) (?i:base|argon|pbkdf|oauth)\d\w* | [A-Za-z]{1,3}-?\d+ | [A-Za-z]+!*
     | (?:[A-Z]?[a-z]+\d*|[A-Z]+\d*|\d+) (?: [-_/:.] (?:[A-Z]?[a-z]+\d*|[A-Z]+\d*|\d+[a-z]*) )+"""
@@ -86,8 +91,8 @@ GENERATED = r"""(?x) (?<![A-Za-z0-9])
         (?! [a-z]{0,20} (?:[A-Z][a-z]{2,20}\d{0,3}){2,9} (?![A-Za-z0-9]) ) [A-Za-z0-9]{8,}
       | [a-f0-9]{32,} )
 """
-# A name with such an ending says where a credential is or what it is called.
-_ABOUT_IT = r"(?i)_(?:id|name|file|path|url|hash|ref|arn)$"
+# Such a name says where a credential is or what it is called, or is of a key that anyone may see.
+_NO_CREDENTIAL = r"(?i)_(?:id|name|file|path|url|hash|ref|arn)$|pub|site_|cache_|idempot"
 
 
 def credential_places(text: str) -> Iterator[re.Match[str]]:
@@ -126,34 +131,52 @@ def real_value(place: re.Match[str]) -> tuple[int, int] | None:
     if place[0].startswith("curl"):  # `user:password`
         start += value.find(":") + 1
         value = value.partition(":")[2]
-    return (start, start + len(value)) if _is_real(value, place.groupdict()) else None
+    return (start, start + len(value)) if _is_real(value, place) else None
 
 
 def _unquoted_value(written: str) -> str:
     """A value without the punctuation of the sentence, the table or the query that it is in."""
-    value = re.split(r"""["',;|\\]|&\w*=|&&|[^!-~…]""", written)[0]
+    value = re.split(r"""["'|\\]|[,;](?!\w)|[,;&]\w+=|&&|[^!-~…]""", written)[0]
     return value if "..." in value else value.removesuffix("**").rstrip(".:)]}?")
 
 
-def _is_real(value: str, groups: dict[str, str | None]) -> bool:
-    """Whether a value is surely a credential. `groups` are those of its place."""
-    if len(value) < 6 or re.search(_NOT_LITERAL, value) or re.search(_PLACEHOLDER, value):
-        return False
-    if re.search(_ABOUT_IT, groups.get("suffix") or "") or value == groups.get("user"):
-        return False
-    is_stock = re.search(_STOCK, value) and not re.search(r"[A-Za-z0-9]{20}", value)
+def _is_real(value: str, place: re.Match[str]) -> bool:
+    """Whether the value at a place is surely a credential."""
+    groups = place.groupdict()
+    name = _name_at(place)
     is_password = groups.get("password") is not None
-    if is_stock or not (is_password or groups.get("token") is not None):
+    if not (is_password or groups.get("token") is not None) or re.search(_NO_CREDENTIAL, name):
         return False
-    if " " not in value and re.search(GENERATED, value):
+    if _is_placeholder(value) or value == groups.get("user"):
+        return False
+    # A long key in base64 is cut up by slashes and plus signs.
+    whole = re.sub("[/+]", "", value) if re.fullmatch(r"[A-Za-z\d/+=]{32,}", value) else value
+    if " " not in value and re.search(GENERATED, whole):
         return True
-    if not is_password or groups.get("suffix"):
+    if not is_password or groups.get("suffix") or re.search(_HAS_STOCK_WORD, value):
         return False
     has_digit_or_sign = bool(re.search(r"[\d!@#%^&*]", value))
-    if groups.get("loose"):
-        return has_digit_or_sign and " " not in value and not re.fullmatch(_ORDINARY, value)
-    # A short plain word, such as `postgres`, is mostly the password of a server for tests.
-    return has_digit_or_sign or len(value) >= 12 or _is_remote(groups.get("host") or "")
+    # In a command, an address or an upper-case variable, what stands there is the value itself.
+    if not name or (name.isupper() and not groups["loose"]):
+        # A short plain word, such as `postgres`, is mostly the password of a server for tests.
+        is_long = bool(re.fullmatch(r"[A-Za-z -]{12,}", value))
+        return has_digit_or_sign or is_long or _is_remote(groups.get("host") or "")
+    is_text = " " in value or re.fullmatch(_ORDINARY, value) or re.search(_CODE, value)
+    return has_digit_or_sign and not is_text
+
+
+def _name_at(place: re.Match[str]) -> str:
+    """The whole name of a variable, a key or a flag. Empty for a place of another kind."""
+    if "suffix" not in place.re.groupindex:
+        return ""
+    before = re.split(r"\W", place.string[max(0, place.start() - 60) : place.start()])[-1]
+    return before + re.split(r"\W", place[0])[0]
+
+
+def _is_placeholder(value: str) -> bool:
+    if len(value) < 6 or re.search(_NOT_LITERAL, value) or re.search(_PLACEHOLDER, value):
+        return True
+    return len(re.sub(rf"(?i){_STOCK}|[^a-z]", "", value)) < 4
 
 
 def _is_remote(host: str) -> bool:

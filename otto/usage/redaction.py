@@ -11,7 +11,7 @@ from itertools import takewhile
 
 from otto.shell.command import Command
 from otto.shell.reader import commands_in
-from otto.shell.wrappers import WITH_SUBCOMMANDS, from_subcommand
+from otto.shell.wrappers import WITH_SUBCOMMANDS, from_subcommand, is_assignment
 from otto.text.display import one_line, shorten
 from otto.text.secrets import PLAIN_MASK, find_possible_secrets, mask, mask_possible
 from otto.usage.events import ANY_MASK, LONGEST_LINE
@@ -22,24 +22,33 @@ _NAME_BEFORE_VALUE = r"-{0,2}[A-Za-z_][\w.-]*\+?="
 _HARMLESS = r"""(?x)
     # Too short for a password: `true`, `main`, `80`.
     \S{0,5}
-    # A flag. Several programs take a password straight after `-p`.
-  | --[A-Za-z\d-]+ | -(?![pP])[A-Za-z-]+
-    # A variable.
-  | \$\{?\w+\}?
-    # A path, a file's name or a version.
-  | [\w.~*:@+$\[\]{}-]* (?: [/\\] [\w./\\~*:@+$\[\]{}-]* | \.[a-z]{1,5} | \d\.\d+ )
+    # A flag. Several programs take a password straight after `-p` or `-w`.
+  | --[A-Za-z\d-]+ (?:=\S{0,5})? | -(?![pPw])[A-Za-z-]{0,12}
+    # A variable, or a version.
+  | \$\{?\w+\}? | (?:[a-z@/-]+(?:@|==))? v?\d+(?:\.\d+)+
+    # A path that plainly is one, or that has only lower-case letters.
+  | (?: [/~] | \.\.?[/\\] | \$\{?\w+\}?/ | [A-Z]:\\ ) [\w./\\*@\[\]{}-]*
+  | [a-z_.*-]* / [a-z_./*-]*
 """
+_FILE_NAME = r"[\w./\\*\[\]-]*\.[a-z]{1,4}(?:::\w+)*"
+_ENVIRONMENT = r"\w+_ENV=[a-z]+"
 _SUBCOMMAND = r"[a-z][a-z_]*(?:[:-][a-z\d]+)*"
 _CREDENTIAL_WORD = r"(?i)pass|secret|token|auth|login|unlock|credential"
 _PRINTERS = ("echo", "printf", "write-output")
-# A sentence that speaks of a password, or gives a token or a key, and the rest of its paragraph.
-_ABOUT_A_CREDENTIAL = r"""(?ix)
-    \b (?: pass[ ]?(?:word|wd|phrase|code) | pwd? | pin[ ](?:code|number) | cred(?:ential)?s )\b
+_PASSWORD = r"(?: pass[ ]?(?:word|wd|phrase|code) | pw | pin(?:[ ]code)? | cred(?:ential)?s )"
+_KEY = r"(?: secret(?![ ]masked) | token | (?:api|access|license|encryption)[ ]key | login | pass )"
+# How a sentence gives a credential. `the primary key is` and `never log passwords` give none.
+_GIVES_A_CREDENTIAL = rf"""(?imx)
+    \b (?: {_PASSWORD} (?: [ ]\S+ ){{0,4}}? | {_KEY} (?: [ ](?:for|of|to) (?:[ ]\S+){{1,4}}? )? )
+    (?: [ ](?:is|was)\b | s?[ ]?[:=] ) (?! [ ]?\(secret[ ]masked )
+  | \b (?: creds | credentials ) (?: [ ]\S+ ){{0,4}}? [ ]are\b
+  | \b (?: is | as ) [ ] (?: \S+[ ] ){{1,3}}? (?: {_PASSWORD} | {_KEY} ) \b (?! [ ](?!for\b)\w )
+  | \b (?: with | using | and ) [ ] (?:the[ ])? {_PASSWORD} [ ]
+  | \b {_PASSWORD} [ ] (?:to[ ])? \S+ (?: $ | (?<=[.,]) )
+  | \b (?: log | sign ) [ ]?in [ ] [^.\n]{{0,80}}? \b with \b
   | 密[码碼]
-  | \b (?: secret(?![ ]masked) | token | key | login | pin ) (?: [ ]\S+ ){0,4}? [ ]?
-    (?: \bis\b | [:=](?=.) ) (?! [ ]?\(secret[ ]masked )
-  | \b (?: is | as ) [ ] (?: \S+[ ] ){1,3}? (?: secret | token | api[ ]key | pin ) \b (?! [ ]\w )
 """
+_WORD_AND_NUMBER = r"\b(?=\w{7})[A-Za-z]{4,}\d{2,}\b"  # such as `wombat77`
 _SENTENCE_LEFT_OUT = "(left out, since it may give a credential)"
 
 
@@ -64,7 +73,7 @@ def safe_call(line: str, error: str = "") -> tuple[str, str]:
         word = match[0]
         name = re.match(_NAME_BEFORE_VALUE, word)
         value = word[name.end() :] if name else word
-        if word in names or (word not in piped and _is_harmless(value)):
+        if word in names or (word not in piped and _is_harmless(word, value)):
             return word
         values.add(value)
         return word.removesuffix(value) + ('"…"' if " " in value else PLAIN_MASK)
@@ -77,13 +86,13 @@ def safe_call(line: str, error: str = "") -> tuple[str, str]:
 
 
 def safe_request(prompt: str) -> str:
-    """A prompt without what may be a credential, and without the sentences that speak of one."""
+    """A prompt without what may be a credential, and without the sentences that give one."""
     paragraphs = re.split(r"(?<!:)\n\n+", mask(prompt))
     for number, paragraph in enumerate(paragraphs):
-        if mention := re.search(_ABOUT_A_CREDENTIAL, paragraph):
+        if mention := re.search(_GIVES_A_CREDENTIAL, paragraph):
             earlier = re.match(r"(?s).*(?:[.!?] |\n)", paragraph[: mention.start()])
             paragraphs[number] = (earlier[0] if earlier else "") + _SENTENCE_LEFT_OUT
-    return mask_possible("\n\n".join(paragraphs))
+    return re.sub(_WORD_AND_NUMBER, PLAIN_MASK, mask_possible("\n\n".join(paragraphs)))
 
 
 def commands_of(traced_line: str) -> tuple[Command, ...]:
@@ -91,9 +100,12 @@ def commands_of(traced_line: str) -> tuple[Command, ...]:
     return commands_in(re.sub(ANY_MASK, "…", traced_line))
 
 
-def _is_harmless(value: str) -> bool:
+def _is_harmless(word: str, value: str) -> bool:
+    """`value` is the word, or what follows the `=` in it."""
     is_quoted = len(value) > 1 and value[0] == value[-1] and value[0] in "\"'"
-    return bool(re.fullmatch(_HARMLESS, re.sub(ANY_MASK, "", value[1:-1] if is_quoted else value)))
+    bare = re.sub(ANY_MASK, "", value[1:-1] if is_quoted else value)
+    is_file = re.fullmatch(_FILE_NAME, bare) and not is_assignment(word)
+    return bool(is_file or re.fullmatch(_HARMLESS, bare) or re.fullmatch(_ENVIRONMENT, word))
 
 
 def _names_in(command: Command) -> list[str]:
@@ -106,8 +118,10 @@ def _names_in(command: Command) -> list[str]:
         words = from_subcommand(program, arguments)
         if words[:1] in (["install"], ["add"]):  # all that follows names packages
             words = [word for word in words if not word.startswith("-")]
-        else:
-            words = words[: 3 if program in WITH_SUBCOMMANDS else 1 if "/" in program else 2]
+        elif program in WITH_SUBCOMMANDS:
+            words = words[:3]
+        else:  # a project's own script may take anything first
+            words = [] if "/" in program else words[:1]
         names.append(program)
         for word in takewhile(lambda word: re.fullmatch(_SUBCOMMAND, word), words):
             if program in _PRINTERS or re.search(_CREDENTIAL_WORD, names[-1]):

@@ -9,7 +9,7 @@ from otto import files
 from otto.catalog.foreign import read_foreign
 from otto.catalog.instructions import includes_in, is_searched
 from otto.catalog.node import Node
-from otto.catalog.rule_files import RULE_FOLDERS, RuleFolder, scope_of
+from otto.catalog.rule_files import RULE_FOLDERS, RuleFolder, exclusions, scope_of
 from otto.edits.importing.files import IGNORED, LeftBehind, SourceFile
 from otto.errors import reason
 from otto.git import is_ignored
@@ -31,9 +31,9 @@ def is_instruction_file(path: str) -> bool:
 
 
 def is_private(path: str) -> bool:
-    """Whether git ignores a file or what it links to, or for a folder whatever is put in it."""
+    """Whether git ignores a file or what it links to, or for a folder any note in it."""
     if os.path.isdir(path):
-        return not os.path.lexists(os.path.join(path, ".git")) and is_ignored(path, "any-file")
+        return not os.path.lexists(os.path.join(path, ".git")) and is_ignored(path, "any-note.md")
     places = {os.path.abspath(path), os.path.realpath(path)}
     return any(is_ignored(*os.path.split(place)) for place in places)
 
@@ -210,6 +210,8 @@ class Instructions:
 def _rule_file(node: Node, raw: str, rules: RuleFolder) -> SourceFile:
     """A file of a rule folder, whose frontmatter says when its host loads the body."""
     is_loaded, globs = scope_of(rules, node, raw)
+    if globs:
+        globs += exclusions(rules, node, raw)
     is_announced = not is_loaded and not globs and bool(node.description)
     file = SourceFile(node, raw, body_of(raw), is_announced=is_announced)
     return with_scope(file, is_loaded, tuple(globs))

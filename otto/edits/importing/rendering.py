@@ -188,7 +188,10 @@ def _fields(piece: Piece, description: str) -> dict[str, Value]:
     if piece.role is Role.ORIGINAL:
         fields["copy"] = "true"
     if piece.globs:
-        fields |= {"trigger": "none", "match": [*piece.globs]}
+        fields["trigger"] = "none"
+        fields["match"] = [glob for glob in piece.globs if not glob.startswith("!")]
+        if excluded := [glob[1:] for glob in piece.globs if glob.startswith("!")]:
+            fields["unless"] = [*excluded]
     return fields | {"imported_from": one_line(piece.source.path), "import_id": piece.id}
 
 

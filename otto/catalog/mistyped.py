@@ -13,6 +13,7 @@ from otto.text.faults import Fault
 from otto.text.fields import DATE_KEYS, Value, write_value
 from otto.text.frontmatter import line_of_key
 from otto.text.globs import split_at_commas
+from otto.text.words import slips_of
 
 # The optional keys that people write. In other tiers, those of a gotcha or a core are the user's.
 _ANY_NODE = ("tier", "aliases", "supersedes", "known_gone", "forward_links", "copy", *DATE_KEYS)
@@ -23,7 +24,7 @@ _KEYS_BY_TIER = {
     "state": (*_ANY_NODE, "errata_through"),
 }
 _SWITCHES = ("always", "forward_links", "copy")
-# The `frontmatter` law has the type of the other lists.
+# `match` and `aliases` are lists too, but the `frontmatter` law already checks their items.
 _LISTS = ("unless", "symptom", "covers", "known_gone")
 _LISTS_WITHOUT_COMMAS = ("match", "unless", "aliases", "known_gone")
 # The syntax of other patterns, and a brace that is left open, each with its cure.
@@ -72,12 +73,7 @@ def _is_typo_of(key: str, known: str) -> bool:
         return True
     if key[:-1] == known[:-1]:  # another last letter makes another word: `reviewer`, `superseded`
         return False
-    shared = next((at for at, (a, b) in enumerate(zip(key, known, strict=False)) if a != b), None)
-    if shared is None:
-        return abs(len(key) - len(known)) == 1
-    rest, known_rest = key[shared:], known[shared:]
-    swapped = rest[1:2] + rest[0] + rest[2:]
-    return known_rest in (rest[1:], swapped) or known_rest[1:] in (rest, rest[1:])
+    return abs(len(key) - len(known)) <= 1 and known in slips_of(key)
 
 
 def _wrong_value(key: str, value: Value) -> tuple[str, str] | None:
@@ -90,16 +86,23 @@ def _wrong_value(key: str, value: Value) -> tuple[str, str] | None:
         return f"`{key}` is {quoted(str(value))}, which is read as false", f"write `{key}: true`"
     if key in _LISTS and len(texts) < len(items):
         return f"`{key}` must be a list of texts", f'put each in quotes: `{key}: ["…", "…"]`'
-    for glob in texts if key in ("match", "unless") else ():
-        for pattern, cure in _NO_GLOBS.items():
-            if re.search(pattern, glob):
-                return f"{quoted(glob)} does not work as a glob", cure
+    if key in ("match", "unless") and (complaint := _unusable_glob(texts)):
+        return complaint
     if key in _LISTS_WITHOUT_COMMAS:
         for text in texts:
             if parts := _items_in(text, is_in_list=isinstance(value, list)):
                 meant = [part for item in texts for part in (parts if item is text else [item])]
                 cure = printable(f"write a list: `{key}: {write_value([*meant])}`")
                 return f"`{key}` has {quoted(text)} as one item", cure
+    return None
+
+
+def _unusable_glob(globs: list[str]) -> tuple[str, str] | None:
+    """The message and the cure for the first glob that is written in some other syntax."""
+    for glob in globs:
+        for pattern, cure in _NO_GLOBS.items():
+            if re.search(pattern, glob):
+                return f"{quoted(glob)} does not work as a glob", cure
     return None
 
 

@@ -12,9 +12,8 @@ from otto.commands.common.command import Command, Located
 from otto.commands.common.workspace import Workspace
 from otto.errors import OttoError
 from otto.files import is_inside, portable, relative
-from otto.git import is_ignored
 from otto.graph.graph import Graph
-from otto.layouts.project import checkout_root
+from otto.graph.ignored import is_committable
 from otto.operations.preconditions import require_core
 from otto.store import disk
 from otto.text.display import counted, printable
@@ -71,8 +70,7 @@ def _page_file(root: str, output: str | None) -> str:
 
 def _require_private(graph: Graph, file: str) -> None:
     """Refuse to show nodes that git ignores on a page that it would commit."""
-    folder, name = os.path.split(file)
-    if not checkout_root(folder) or is_ignored(folder, name):
+    if not is_committable(*os.path.split(file)):
         return
     if any(home.ignored for _, home in graph.with_lobes()):
         message = "the page would show files that git ignores, and git would commit it"

@@ -121,7 +121,8 @@ class Evidence:
     def _finding(self, reading: NodeReferences, reference: Reference, removal: Removal) -> Stale:
         path, text, commits = reading.node.path, reading.text, self._log.commits
         written = self._dates[path][reference]
-        new_text, is_sure = removal.new_name
+        new_text = removal.new_name.text
+        is_safe = _may_be_rewritten(reference, removal)
         return Stale(
             path=path,
             line=line_at(text, reference.start),
@@ -131,9 +132,7 @@ class Evidence:
             written_in=commits[written] if written < len(commits) else None,
             commit=commits[removal.step],
             new_text=new_text,
-            is_sure=is_sure
-            and _may_be_rewritten(reference, removal)
-            and not _is_about_the_move(reading, reference, new_text),
+            is_sure=is_safe and not _is_about_the_move(reading, reference, new_text),
         )
 
 
@@ -143,11 +142,11 @@ def _may_be_rewritten(reference: Reference, removal: Removal) -> bool:
     That is so for a file's path that stands alone. A tripwire also has to follow its files, or it
     stops firing. A folder in a command never follows: `rm -rf gen/` must not become `rm -rf src/`.
     """
+    if not removal.new_name.is_sure or reference.kind == MODULE:
+        return False
     added = set(removal.new_name.text) - set(reference.text)
     if not all(char.isalnum() or char in "_./-:%+" for char in added):
         return False  # the others may mean something to markdown or YAML
-    if reference.kind == MODULE:
-        return False
     if reference.is_in_tripwire:
         return reference.is_alone or removal.is_one_file
     return reference.is_alone and removal.is_one_file

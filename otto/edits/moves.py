@@ -86,7 +86,7 @@ def _destination(graph: Graph, node: Node, name: str | None, tier: str | None) -
 def _must_stay(graph: Graph, node: Node, folder: str) -> bool:
     """Whether git ignores a node, but would not in this folder. A `tier:` key then moves it."""
     path = f"{folder}/{posixpath.basename(node.path)}"
-    return node.path in graph.ignored and is_committable(graph, path)
+    return node.path in graph.ignored and is_committable(graph.root, path)
 
 
 def _require_tier_can_change(node: Node, new_tier: str) -> None:

@@ -37,8 +37,7 @@ _ORDER = r"""(?:
 def request_in(prompt: str) -> str:
     """The part of a prompt that asks for something to be remembered, or nothing."""
     prompt = prompt[:_LONGEST_PROMPT].replace("’", "'")
-    start = _start_of_request(prompt)
-    if start is None:
+    if _start_of_request(prompt) is None:
         return ""
     from otto.usage.redaction import safe_request  # slow to import, and seldom needed
 

@@ -89,8 +89,9 @@ def _links_to_ignored(graph: Graph) -> Iterator[Breach]:
     if len(ignored) in (0, len(graph.by_path)):
         return
     for source in graph.links.possible_sources({graph.by_path.names[path] for path in ignored}):
-        links = zip(source.links, source.link_lines, strict=True)
-        for target, line in () if source.path in ignored else links:
+        if source.path in ignored:
+            continue
+        for target, line in zip(source.links, source.link_lines, strict=True):
             found = graph.names.find(target, source.path)
             if found and found[0].path in ignored:
                 message = f"git ignores {quoted(found[0].path)}, so this link is dead in a clone"

@@ -23,8 +23,8 @@ def dead_rule(context: LawContext) -> Iterator[Breach]:
     """Every `match`, `always`, `supersedes` and `covers` can have its effect.
 
     Its author believes that it works. A `match` is read only in a gotcha, and `always` only beside
-    a `match`. `supersedes` must name one other node of the same graph, and form no cycle. A lobe's
-    `covers` must name folders that exist.
+    a `match`. A bare `*` under `unless` lets everything through. `supersedes` must name one other
+    node of the same graph, and form no cycle. A lobe's `covers` must name folders that exist.
     """
     for node in context.with_key("match"):
         if node.tier != "gotcha" and node.tier not in RECORD:  # an archived gotcha keeps its keys
@@ -42,7 +42,9 @@ def dead_rule(context: LawContext) -> Iterator[Breach]:
         for message, cure in _failed_supersessions(context.graph, node):
             yield context.at_key(node, SUPERSEDES, message, cure)
     for node in context.with_key("covers"):
-        for cover in _missing_folders(context.graph) if node.path == CORE else ():
+        if node.path != CORE:
+            continue
+        for cover in _missing_folders(context.graph):
             cure = "name each folder from the project's root, with no wildcard"
             cure = _AS_LIST.format("covers") if "," in cover else cure
             message = f"`covers` has {quoted(cover)}, which is not a folder"

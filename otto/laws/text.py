@@ -31,9 +31,9 @@ def loose_yaml(context: LawContext) -> Iterator[Breach]:
 def mistyped_key(context: LawContext) -> Iterator[Breach]:
     """Otto's keys are spelled right, and their values have the right form.
 
-    `matches:` and `always: treu` do nothing, and `match: a*, b*` is one glob that never fires. A
-    key of your own is reported only if it is one letter or a plural away from one that Otto reads
-    in that tier.
+    `matches:` and `always: treu` do nothing, and `match: a*, b*` is one glob that never fires.
+    Nor does a glob work that starts with `^` or `!`, or leaves a brace open. A key of your own is
+    reported only if it is one letter or a plural away from one that Otto reads in that tier.
     """
     return context.met_in_reading("mistyped-key")
 

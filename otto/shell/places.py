@@ -11,7 +11,6 @@ from otto.shell.command import Command
 _MOVES = frozenset(("cd", "pushd", "popd", "set-location", "push-location", "pop-location"))
 _PATH_TAKERS = frozenset(("ls", "tree", "find", "du", "get-childitem", "pytest"))
 _FOLDER_FLAGS = ("-C", "--cwd", "--dir", "--directory", "--prefix", "--project", "-chdir")
-_MOST_SUBSHELLS = 20  # within each other, that are told apart
 _MOST_WORDS = 50  # of a command, that are tried as paths
 
 
@@ -25,7 +24,7 @@ def places_of(commands: tuple[Command, ...], cwd: str) -> Iterator[tuple[Command
     visited: dict[tuple[Command | None, tuple[int, ...]], list[str]] = {(None, ()): [cwd]}
     for command in commands:
         folders = visited[command.outer, ()]
-        for depth in range(1, min(len(command.subshells), _MOST_SUBSHELLS) + 1):
+        for depth in range(1, len(command.subshells) + 1):
             folders = visited.setdefault((command.outer, command.subshells[:depth]), folders[-2:])
         if command.is_among(_MOVES):
             folders.append(_destination(command, folders))

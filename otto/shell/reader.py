@@ -12,8 +12,8 @@ from otto.shell.dialects import POSIX, POWERSHELL, Dialect
 from otto.shell.scripts import passes_input_on, run_by
 from otto.shell.syntax import Statement, statements_in
 
+ECHOES = ("echo", "printf", "write-output")
 _MOST_NESTING = 4
-_ECHOES = ("echo", "printf", "write-output")
 _CMDLET = r"[A-Z][a-z]+(?:[A-Z][a-z]+)?-[A-Z][A-Za-z]+"
 
 
@@ -63,7 +63,7 @@ def _commands_of(
 
 def _printed_by(command: Command) -> str:
     """The text that a command prints, if the line itself holds it."""
-    if command.program.lower() in _ECHOES:
+    if command.program.lower() in ECHOES:
         return " ".join(word for word in command.arguments if word not in ("-e", "-n"))
     if command.is_value:
         return command.words[0]

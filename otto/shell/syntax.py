@@ -8,6 +8,7 @@ from otto.shell.dialects import Dialect
 
 SUBSTITUTION = "$()"  # stands in a word for a command whose output goes there
 _MOST_NESTING = 20
+_MOST_SUBSHELLS = 20  # within each other, that are told apart
 _CASE_PATTERN = r"(?:\s|#.*\n)*(?![\s#]|esac\b)\(?[^()\n]{1,200}\)"
 _CASE_BREAKS = (";;", ";&", ";;&")
 
@@ -53,20 +54,20 @@ class _Reader:
         self._dialect = dialect
         self._depth = depth
         self._position = 0
-        self._subshells: tuple[int, ...] = ()
+        self._subshells: list[int] = []  # the offset of each `(` or `$(` that is open
         # The here-documents that begin on the next line.
         self._heredocs: list[_Heredoc] = []
 
     def read_statements(self, in_parentheses: bool = False) -> None:
         """Read to the end of the text, or past the parenthesis that closes a substitution."""
         statement = Statement()
-        outside = self._subshells
+        outside = len(self._subshells)
         while True:
             kind, text = self._next(self._dialect.token)
             if kind not in ("operator", "end"):
                 self._add_token(statement, kind, text)
                 continue
-            if text == ")" and in_parentheses and self._subshells == outside:
+            if text == ")" and in_parentheses and len(self._subshells) == outside:
                 kind, text = "end", ""
             statement = self._finish(statement, text)
             if kind == "end":
@@ -74,9 +75,9 @@ class _Reader:
             if text == "\n":
                 self._read_heredocs()
             elif text == "(":
-                self._subshells += (self._position,)
-            elif text == ")":
-                self._subshells = self._subshells[:-1]
+                self._subshells.append(self._position)
+            elif text == ")" and self._subshells:
+                self._subshells.pop()
             elif text in _CASE_BREAKS:
                 self._skip_case_pattern()
 
@@ -127,7 +128,7 @@ class _Reader:
             operator = "|"
         if statement.words or statement.redirects:
             statement.operator = operator
-            statement.subshells = self._subshells
+            statement.subshells = tuple(self._subshells[:_MOST_SUBSHELLS])
             self.statements.append(statement)
             return Statement(previous=statement)
         if statement.previous and statement.previous.operator == ")":
@@ -196,10 +197,10 @@ class _Reader:
             return self.read_string(in_quotes=True)
         if kind == "substitution":
             self._depth += 1
-            outside = self._subshells
-            self._subshells += (self._position,)
+            outside = len(self._subshells)
+            self._subshells.append(self._position)
             self.read_statements(in_parentheses=True)
-            self._subshells = outside
+            del self._subshells[outside:]
             self._depth -= 1
             return SUBSTITUTION
         if kind == "parameter":
@@ -219,5 +220,5 @@ class _Reader:
     def _nested(self, text: str) -> _Reader:
         """A reader of a part of the text, which adds to the same statements."""
         reader = _Reader(text, self._dialect, self.statements, self._depth + 1)
-        reader._subshells = (*self._subshells, self._position)
+        reader._subshells = [*self._subshells[:_MOST_SUBSHELLS], self._position]
         return reader

@@ -10,13 +10,14 @@ import re
 from itertools import takewhile
 
 from otto.shell.command import Command
-from otto.shell.reader import commands_in
+from otto.shell.reader import ECHOES, commands_in
 from otto.shell.wrappers import WITH_SUBCOMMANDS, from_subcommand, is_assignment
 from otto.text.display import one_line, shorten
 from otto.text.secrets import PLAIN_MASK, find_possible_secrets, mask, mask_possible
 from otto.usage.events import ANY_MASK, LONGEST_LINE
 
 _LONGEST_READ = 20_000  # characters
+# A word of a command line, with its quotes. A mask is part of a word, and no subshell.
 _WORD = rf"""(?:{ANY_MASK}|[^\s;|&()<>'"\\]|\\.|'[^']*'|"(?:[^"\\]|\\.)*"|['"\\])+"""
 _NAME_BEFORE_VALUE = r"-{0,2}[A-Za-z_][\w.-]*\+?="
 _HARMLESS = r"""(?x)
@@ -31,10 +32,10 @@ _HARMLESS = r"""(?x)
   | [a-z_.*-]* / [a-z_./*-]*
 """
 _FILE_NAME = r"[\w./\\*\[\]-]*\.[a-z]{1,4}(?:::\w+)*"
-_ENVIRONMENT = r"\w+_ENV=[a-z]+"
+_ENVIRONMENT = r"\w+_ENV=[a-z]+"  # such as `NODE_ENV=production`
 _SUBCOMMAND = r"[a-z][a-z_]*(?:[:-][a-z\d]+)*"
+# After a program or a subcommand with such a name, the next word may be the credential itself.
 _CREDENTIAL_WORD = r"(?i)pass|secret|token|auth|login|unlock|credential"
-_PRINTERS = ("echo", "printf", "write-output")
 _PASSWORD = r"(?: pass[ ]?(?:word|wd|phrase|code) | pw | pin(?:[ ]code)? | cred(?:ential)?s )"
 _KEY = r"(?: secret(?![ ]masked) | token | (?:api|access|license|encryption)[ ]key | login | pass )"
 # How a sentence gives a credential. `the primary key is` and `never log passwords` give none.
@@ -101,7 +102,7 @@ def commands_of(traced_line: str) -> tuple[Command, ...]:
 
 
 def _is_harmless(word: str, value: str) -> bool:
-    """`value` is the word, or what follows the `=` in it."""
+    """Whether a word can be stored. `value` is what follows its `NAME=`, or else the whole word."""
     is_quoted = len(value) > 1 and value[0] == value[-1] and value[0] in "\"'"
     bare = re.sub(ANY_MASK, "", value[1:-1] if is_quoted else value)
     is_file = re.fullmatch(_FILE_NAME, bare) and not is_assignment(word)
@@ -124,7 +125,7 @@ def _names_in(command: Command) -> list[str]:
             words = [] if "/" in program else words[:1]
         names.append(program)
         for word in takewhile(lambda word: re.fullmatch(_SUBCOMMAND, word), words):
-            if program in _PRINTERS or re.search(_CREDENTIAL_WORD, names[-1]):
+            if program in ECHOES or re.search(_CREDENTIAL_WORD, names[-1]):
                 break
             names.append(word)
     return names
@@ -132,6 +133,6 @@ def _names_in(command: Command) -> list[str]:
 
 def _piped_by(command: Command) -> list[str]:
     """The words that a command hands to another as its input, however short they are."""
-    if command.program.lower() in _PRINTERS and (command.operator == "|" or command.redirects):
+    if command.program.lower() in ECHOES and (command.operator == "|" or command.redirects):
         return [word for word in command.written[command.start + 1 :] if not word.startswith("-")]
     return [command.input, f"'{command.input}'", f'"{command.input}"'] if command.input else []

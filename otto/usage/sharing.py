@@ -26,7 +26,8 @@ def share_records(graph: Graph, path: str, records: list[Record]) -> int:
     private = _private_names(graph, path, paths)
     keeper, private_path = private_file(graph.root, path)
     kept = set(private)
-    if os.path.exists(f"{keeper}/{private_path}"):  # it has to learn too that a node is gone
+    # The private file may have records of a node that is now gone, so it gets the later ones too.
+    if os.path.exists(f"{keeper}/{private_path}"):
         kept.update(name for name, node in paths.items() if not node)
     if kept:
         with disk.writing(private_path):
@@ -45,7 +46,7 @@ def _private_names(graph: Graph, path: str, paths: dict[str, str | None]) -> set
     """
     ignored = {name for name, node in paths.items() if node and node in graph.ignored}
     gone = {name for name, node in paths.items() if not node}
-    if not (ignored or gone) or not is_committable(graph, path):
+    if not (ignored or gone) or not is_committable(graph.root, path):
         return set()
     with disk.writing(path), ExitStack() as stack:
         file = open_records(graph.root, path, stack) if gone else None

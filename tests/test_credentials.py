@@ -8,7 +8,7 @@ from hosting import Host
 
 from otto import OttoError
 from otto.text.secrets import MASK, find_secrets, mask
-from otto.usage.redaction import safe_call
+from otto.usage.redaction import safe_call, safe_line
 
 # Put together here, so that no scanner takes this file for a leak.
 PASSWORD = "Zq7" + "wombat"
@@ -135,6 +135,23 @@ def test_a_trace_keeps_only_the_words_that_are_harmless(line, kept):
 def test_an_error_loses_what_its_command_lost():
     _, error = safe_call("DB=wombats make seed", "Error: wombats was refused by Int32Array")
     assert error == "Error: (masked) was refused by Int32Array"
+
+
+@pytest.mark.parametrize(
+    ("text", "value"),
+    [
+        ("Basic {} was refused", "d29tYmF0cw"),
+        ("az login -p {} failed", "wombats"),
+        ("mysqlcheck -p{} ferry", "wombats"),
+        ("mysql.exe -e 'use `a`' -p{} ferry", "wombats"),
+        ("mongostat 'db?a=1&b=2' -p {}", "wombats"),
+        ("postgres://app:{}@db/x", "wom/bats"),
+        ("DB_PASSWORD={} is wrong", "wom`bats"),
+        ("DB_PASSWORD={} is wrong", '"wom\nbats"'),
+    ],
+)
+def test_an_error_or_an_example_loses_even_an_unsure_credential(text, value):
+    assert safe_line(text.format(value)) == text.format("(masked)")
 
 
 def stored(graph):

@@ -40,17 +40,18 @@ _NAMED = lazy_pattern(f"(?x){_NAME}{_SEPARATOR}{_VALUE}")
 _BEFORE_SPACED_NAME = r"(?:(?<![\w-])--[\w-]{0,40}|\b(?:set|setenv|setx|config) \S{0,100})\Z"
 _SAME_COMMAND = r"(?=[ ]) [^|;&`\n]{0,500}? [ ]"
 # The programs that take a password in an option of their own, by a word that they start with.
+# Each has what leads from that word to the option, and then the option.
 _OPTIONS = {
-    "curl": rf"{_SAME_COMMAND} (?: -[A-Za-z]{{0,5}}[uU][ ]* | --(?:proxy-)?user[ =] ) (?=\S*:)",
-    "mysql": rf"(?:dump|admin|sh)? {_SAME_COMMAND} -p",
-    "mariadb": rf"(?:-dump|-admin)? {_SAME_COMMAND} -p",
-    "sqlcmd": rf"{_SAME_COMMAND} -P[ ]*",
-    "sshpass": r"[ ]+ -p[ ]*",
-    "login": rf"(?=[^|;&`\n]{{0,500}} [ ](?:-u|--username)\b) {_SAME_COMMAND} -p[ ]*",
-    "mongo": rf"(?:sh|dump|restore|export|import)? {_SAME_COMMAND} -p[ ]*",
-    "redis-cli": rf"{_SAME_COMMAND} -a[ ]+",
-    "echo": r"(?:[ ]-n)? [ ] (?=[^|\n]{1,200} \| [^|;&\n]{0,200} --password-stdin)",
+    "curl": (_SAME_COMMAND, r"(?: -[A-Za-z]{0,5}[uU][ ]* | --(?:proxy-)?user[ =] ) (?=\S*:)"),
+    "mysql": (rf"(?:dump|admin|sh)? {_SAME_COMMAND}", "-p"),
+    "mariadb": (rf"(?:-dump|-admin)? {_SAME_COMMAND}", "-p"),
+    "sqlcmd": (_SAME_COMMAND, "-P[ ]*"),
+    "sshpass": ("[ ]+", "-p[ ]*"),
+    "login": (rf"(?=[^|;&`\n]{{0,500}} [ ](?:-u|--username)\b) {_SAME_COMMAND}", "-p[ ]*"),
+    "mongo": (rf"(?:sh|dump|restore|export|import)? {_SAME_COMMAND}", "-p[ ]*"),
+    "redis-cli": (_SAME_COMMAND, "-a[ ]+"),
 }
+_PIPED = r"echo (?:[ ]-n)? [ ] (?=[^|\n]{1,200} \| [^|;&\n]{0,200} --password-stdin)"
 _IN_HEADER = lazy_pattern(
     rf"(?x) (?: (?i:authorization:[ ](?:bearer|basic|token)) | \bBearer ) [ ] (?P<token>) {_VALUE}"
 )
@@ -66,10 +67,24 @@ _BY_NAME = [
 ]
 _PROGRAM = r"(?x) (?<![\w-]) (?<!name[ ])"  # in `--name mysql` it is a container's name
 _BY_OPTION = [
-    (program, lazy_pattern(f"{_PROGRAM} {program} {option} (?P<password>) {_VALUE}"))
-    for program, option in _OPTIONS.items()
+    *(
+        (program, lazy_pattern(f"{_PROGRAM} {program} {lead} {option} (?P<password>) {_VALUE}"))
+        for program, (lead, option) in _OPTIONS.items()
+    ),
+    ("echo", lazy_pattern(f"{_PROGRAM} {_PIPED} (?P<password>) {_VALUE}")),
 ]
 _ANY_OPTION = lazy_pattern(r"-(?<= -)[-A-Za-z]")
+# Places that are too unsure for a finding, such as those of `mysqlcheck -p…` and `az login -p …`.
+_UNSURE = [
+    *(
+        (program, lazy_pattern(rf"(?x) \b{program} [^|;\n]{{0,500}}? [ ] {option} {_VALUE}"))
+        for program, (_, option) in _OPTIONS.items()
+    ),
+    ("basic ", lazy_pattern(rf"(?x) \bBasic[ ] {_VALUE}")),
+]
+_UNSURE_IN_URL = lazy_pattern(r"://[^\s/:@]{0,100}:(?P<value>\S{1,200})@")
+# A value at its longest: quotes may hold a line break, and a backtick may be part of a word.
+_LONGEST_VALUE = lazy_pattern(r""""(?:[^"\\]|\\.){0,500}"|'[^']{0,500}'|(?:[^\s`]|`\w){0,500}""")
 
 # A variable, a template, a path, an address, a port, or a value that was cut short.
 _NOT_LITERAL = r"""(?x)
@@ -97,7 +112,7 @@ _NO_CREDENTIAL = r"(?i)_(?:id|name|file|path|url|hash|ref|arn)$|pub|site_|cache_
 
 def credential_places(text: str) -> Iterator[re.Match[str]]:
     """Each place where a credential would stand. Its group `value` is what does stand there."""
-    lowered = text.encode("ascii", "replace").lower().decode()  # each character keeps its offset
+    lowered = _lowered(text)
     for word, pattern in _BY_NAME + _BY_OPTION if _ANY_OPTION.search(text) else _BY_NAME:
         if word in lowered:
             yield from _places_at(word, pattern, text, lowered)
@@ -105,6 +120,26 @@ def credential_places(text: str) -> Iterator[re.Match[str]]:
         yield from _IN_URL.finditer(text)
     if "密" in text:
         yield from _places_at("密", _NAMED, text, text)
+
+
+def possible_values(text: str) -> Iterator[tuple[int, int]]:
+    """The start and end of all that may be a credential by its place, for masking it whole."""
+    places = list(credential_places(text))
+    lowered = _lowered(text)
+    for word, pattern in _UNSURE:
+        places += _places_at(word, pattern, text, lowered)
+    for place in places:
+        start, end = place.span("value")
+        if not place[0].startswith("://") and (longest := _LONGEST_VALUE.match(text, start)):
+            end = max(end, longest.end())
+        yield start, end
+    if "@" in text:
+        yield from (url.span("value") for url in _UNSURE_IN_URL.finditer(text))
+
+
+def _lowered(text: str) -> str:
+    """The text in lower case, with each character at the same offset."""
+    return text.encode("ascii", "replace").lower().decode()
 
 
 def _places_at(

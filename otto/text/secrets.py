@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from otto.text.faults import Fault
 from otto.text.lines import LineCounter
-from otto.text.passwords import GENERATED, credential_places, real_value
+from otto.text.passwords import GENERATED, credential_places, possible_values, real_value
 from otto.text.patterns import lazy_pattern
 
 MASK = "(secret masked)"
@@ -98,7 +98,7 @@ def find_possible_secrets(text: str) -> list[Secret]:
     """Also whatever stands in a credential's place, or looks generated. Those have no `kind`."""
     secrets = _known_shapes(text)
     starts = {secret.start for secret in secrets}
-    spans = [place.span("value") for place in credential_places(text)]
+    spans = list(possible_values(text))
     spans += [word.span() for word in re.finditer(GENERATED, text)]
     return sorted(secrets + [Secret(start, end, "") for start, end in spans if start not in starts])
 

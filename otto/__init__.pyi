@@ -28,8 +28,10 @@ from otto.commands.view import Page as Page
 from otto.commands.wrap import Wrapped as Wrapped
 from otto.edits.importing.files import LeftBehind as LeftBehind
 from otto.edits.importing.guards import Offer as Offer
+from otto.edits.importing.plan import ImportedSection as ImportedSection
 from otto.edits.importing.plan import Placed as Placed
 from otto.edits.importing.plan import Unloaded as Unloaded
+from otto.edits.importing.trimming import KeptFile as KeptFile
 from otto.errors import OttoError as OttoError
 from otto.failures.proposals import Recurring as Recurring
 from otto.graph.findings import Finding as Finding

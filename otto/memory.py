@@ -373,14 +373,17 @@ class Memory:
         layout: str | None = None,
         dry_run: bool = False,
         arm: bool = False,
+        keep: str | Sequence[str] = (),
     ) -> Imported:
         """Copy another tool's memory, or one file, into this graph, starting it if need be.
 
-        `layout` is that of the source. `arm` gives a `match` to what plainly forbids a command.
+        `layout` is that of the source. `arm` gives a `match` to each ban with no condition.
+        `keep` has the headings of the sections that stay in the core.
         """
         from otto.commands.import_ import run
 
-        return run(self._workspace, os.fspath(source), layout=layout, arm=arm, dry_run=dry_run)
+        path, headings = os.fspath(source), _as_list(keep)
+        return run(self._workspace, path, layout=layout, keep=headings, arm=arm, dry_run=dry_run)
 
     def rollup(self, *, dry_run: bool = False) -> Written:
         """Bring the weekly, monthly and yearly rollups of the logs up to date."""

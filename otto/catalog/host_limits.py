@@ -9,7 +9,7 @@ from typing import NamedTuple
 from otto.layouts.layout import Layout
 from otto.text.frontmatter import body_offset
 from otto.text.lines import measure, whole_lines
-from otto.text.markdown import BLANK
+from otto.text.markdown import BLANK, comment_ranges
 from otto.text.secrets import mask
 
 _GAP = "[…]\n"  # stands for what was cut from the middle
@@ -106,15 +106,10 @@ def _given_lines(layout: Layout, text: str) -> list[str]:
 
 def _mark_block_comments(body: str) -> str:
     """Put BLANK for each line of a closed HTML comment that starts its line and is not in code."""
-    if "<!--" not in body:
-        return body
-    from otto.text.commonmark import code_ranges  # slow to import, and seldom needed
-
     parts: list[str] = []
     position = 0
-    for start, end in code_ranges(body):
-        is_comment = body.startswith("<!--", start) and body.endswith("-->", start, end)
-        if is_comment and (start == 0 or body[start - 1] == "\n"):
+    for start, end in comment_ranges(body):
+        if start == 0 or body[start - 1] == "\n":
             line_count = body.count("\n", start, end) + 1
             parts += [body[position:start], "\n".join([BLANK] * line_count)]
             position = end

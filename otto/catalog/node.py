@@ -87,6 +87,11 @@ class Node(NamedTuple):
         return self.is_true("copy")
 
     @property
+    def is_imported_original(self) -> bool:
+        """Whether it is the copy of a whole file that `import` keeps in the archive."""
+        return self.tier == "archive" and self.is_copy and "imported_from" in self.fields
+
+    @property
     def is_always(self) -> bool:
         """Whether its `match` stops a call every time, and not only once."""
         return self.is_true("always")

@@ -50,8 +50,9 @@ COMMAND = Command(
     name="boot",
     summary="print the system-prompt text: what an agent gets at the start of a session",
     details="""\
-That is the core (standing instructions), the state (work in hand) and the tripwires
-(one-line warnings of known mistakes). The hooks that `otto install` adds do this for you.""",
+That is the core (standing instructions), the state (work in hand), the tripwires (one-line
+warnings of known mistakes) and a list of the notes. The hooks that `otto install` adds do
+this for you.""",
     group="keep",
     order=30,
     examples=("otto boot memory > prompt.md", "otto boot memory --budget 2000 --top 5"),

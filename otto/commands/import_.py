@@ -3,23 +3,22 @@
 import os
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from itertools import groupby
 from typing import NamedTuple
 
 from otto import files
 from otto.catalog.node import stem_of
-from otto.catalog.rule_files import RULE_FOLDERS
-from otto.commands.common.arguments import DRY_RUN, argument, switch
+from otto.commands.common.arguments import DRY_RUN, argument, repeated, switch
 from otto.commands.common.command import Command, Located
 from otto.commands.common.formatting import table
 from otto.commands.common.workspace import Workspace
 from otto.edits.importing.files import LeftBehind
 from otto.edits.importing.guards import Offer
-from otto.edits.importing.instructions import is_instruction_file
-from otto.edits.importing.plan import Placed, Unloaded, plan_import
+from otto.edits.importing.judgment import MAY_FORBID
+from otto.edits.importing.plan import ImportedSection, Placed, Unloaded, plan_import
 from otto.edits.importing.source import ImportSource, open_source
-from otto.edits.importing.trimming import replacement_line
+from otto.edits.importing.trimming import KeptFile, replacement_line
 from otto.errors import OttoError
-from otto.git import is_ignored
 from otto.graph.graph import Graph
 from otto.graph.loader import GraphLoader
 from otto.layouts import LAYOUTS
@@ -36,10 +35,10 @@ from otto.text.display import counted, listed, printable, shorten
 from otto.wiring.report import overflow_notices
 
 _MOST_ROWS = 40
-_MOST_UNLOADED = 200
-_NOTHING_ARMED = (
-    "--arm found no new rule that plainly forbids a command, such as: Never run `X`;"
-    " to stop any other command, use `otto new gotcha NAME --match GLOB`"
+_NOTHING_ARMED = "--arm found no new ban that has no condition, such as: Never run `X`"
+_HOW_TO_GUARD = (
+    "To stop one of those commands, run `otto new gotcha NAME --description TEXT --trigger none"
+    " --match GLOB`, with `--unless GLOB` for an allowed form.\n"
 )
 _PRIVATE_SOURCE = (
     "the source may be private, and others may read this memory;"
@@ -52,7 +51,8 @@ class Imported(NamedTuple):
 
     `boot_before` is what the source loaded at every start, and `boot_after` what the graph loads.
     `unloaded` is the text that no longer loads, and `offers` the commands that it forbids.
-    `to_trim` are the imported files that a host goes on loading, and `replacement` is for them.
+    Of the imported files that a host goes on loading, those in `to_trim` may give way to the line
+    `replacement`, and those in `to_keep` should stay.
     """
 
     layout: str
@@ -64,61 +64,64 @@ class Imported(NamedTuple):
     dry_run: bool
     diff: str
     notices: list[str]
-    unloaded: Sequence[Unloaded] = ()
-    left_behind: Sequence[LeftBehind] = ()
-    offers: Sequence[Offer] = ()
-    to_trim: Sequence[str] = ()
-    replacement: str = ""
+    unloaded: list[Unloaded]
+    left_behind: list[LeftBehind]
+    offers: list[Offer]
+    to_trim: list[str]
+    replacement: str
+    to_keep: list[KeptFile]
+    sections: list[ImportedSection]
 
 
 def run(
-    workspace: Workspace, source_path: str, *, layout: str | None, arm: bool, dry_run: bool
+    workspace: Workspace,
+    source_path: str,
+    *,
+    layout: str | None,
+    keep: Sequence[str],
+    arm: bool,
+    dry_run: bool,
 ) -> Imported:
     folder = workspace.folder or os.environ.get("OTTO_DIR") or workspace.root
     source = open_source(source_path, layout, folder, clock())
     _require_apart(folder, source.graph)
     with new_folder(folder, dry_run) as root:
-        return _import_into(GraphLoader(root), source, arm, dry_run)
+        return _import_into(GraphLoader(root), source, keep, arm, dry_run)
 
 
-def _import_into(loader: GraphLoader, source: ImportSource, arm: bool, dry_run: bool) -> Imported:
+def _import_into(
+    loader: GraphLoader, source: ImportSource, keep: Sequence[str], arm: bool, dry_run: bool
+) -> Imported:
     root, layout = loader.place()
     if not layout.is_ours:
         message = f"the target is a memory in the layout {layout.name}"
         raise OttoError(message, "name a new folder with --dir")
     with writing(loader, dry_run, needs_core=False) as writer:
         draft = writer.draft(f"import {source.name}", needs_core=False)
-        report = plan_import(draft, source, arm)
+        report = plan_import(draft, source, keep, arm)
         after = draft.after()
-        boot = payload_of(after).text
+        boot = payload_of(after)
         result = writer.commit(draft, guarded=False)
     if CORE in result.written and not dry_run:
         add_files(root, {ATTRIBUTES: encode(MERGE_RULES)})
     notices = list(result.notices)
     if source.graph.layout.import_notice:
         notices.append(source.graph.layout.import_notice)
-    notices += overflow_notices(boot)
+    notices += overflow_notices(boot.text_without_lists)
     if arm and not report.offers:
         notices.append(_NOTHING_ARMED)
     if not is_personal(root) and not source.paths.isdisjoint(PRIVATE_FILES):
         notices.append(_PRIVATE_SOURCE)
-    is_shared = files.is_inside(source.graph.root, root) and not is_ignored(root, CORE)
-    to_trim = _files_to_trim(source) if is_shared else []  # else teammates would lose the rules
     return Imported(
         layout=source.graph.layout.name,
-        placed=report.placed,
-        judgment=report.judgment,
         boot_before=_cost_of_source(source),
-        boot_after=text_cost(boot),
+        boot_after=text_cost(boot.text),
         written=result.written,
         dry_run=dry_run,
         diff=result.diff,
         notices=notices,
-        unloaded=report.unloaded,
-        left_behind=report.left_behind,
-        offers=report.offers,
-        to_trim=to_trim,
-        replacement=replacement_line(after, source.graph.root) if to_trim else "",
+        replacement=replacement_line(after, source.graph.root) if report.to_trim else "",
+        **report._asdict(),
     )
 
 
@@ -137,14 +140,6 @@ def _cost_of_source(source: ImportSource) -> Cost:
     return Cost(boot.bytes + instructions.bytes, boot.tokens + instructions.tokens)
 
 
-def _files_to_trim(source: ImportSource) -> list[str]:
-    """The instruction and rule files that a host always loads, but not the docs they include."""
-    rule_folders = tuple(folder.path for folder in RULE_FOLDERS)
-    loaded = [file.node for file in source.files if file.is_loaded and not file.is_trimmed]
-    paths = [node.path for node in loaded if not node.has_invalid_byte]  # else the copy lacks text
-    return [path for path in paths if is_instruction_file(path) or path.startswith(rule_folders)]
-
-
 def _require_apart(folder: str, source: Graph) -> None:
     """Refuse a target that holds the source, or whose files the source would read as its own."""
     root = os.path.realpath(folder)
@@ -158,9 +153,9 @@ def _require_apart(folder: str, source: Graph) -> None:
 
 def _format_text(result: Imported, memory: Located) -> Iterator[str]:
     yield result.diff
-    yield from _unloaded_lines(result.unloaded)
+    yield from _section_lines(result.sections)
     yield from _left_behind_lines(result.left_behind)
-    listed_above = {item.name for item in result.unloaded}
+    listed_above = {item.name for item in result.sections}
     placed = [item for item in result.placed if stem_of(item.path) not in listed_above]
     rows = [[item.source, "→", item.path, item.tier] for item in placed[:_MOST_ROWS]]
     yield from table(rows, "<<<<", total=len(placed))
@@ -173,24 +168,31 @@ def _format_text(result: Imported, memory: Located) -> Iterator[str]:
     yield f"≈{result.boot_after.tokens:,} from Otto\n"
     for item in result.judgment:
         yield f"to judge: {item}\n"
+    if any(MAY_FORBID in item for item in result.judgment):
+        yield _HOW_TO_GUARD
     for offer in result.offers:
         yield _offer_line(offer, result.dry_run)
+    for path, reason in result.to_keep:
+        yield f"\nKeep {printable(path)} as it is: {reason}.\n"
     if result.to_trim and not result.dry_run:
         yield f"\nYour agent still loads {listed(result.to_trim)}. "
         yield f"After `otto install`, replace what was imported with:\n  {result.replacement}\n"
 
 
-def _unloaded_lines(unloaded: Sequence[Unloaded]) -> Iterator[str]:
-    if not unloaded:
-        return
-    yield "These sections are now read on demand, and the core says when. "
-    yield "To load one in every session, run `otto mv NAME --tier core`:\n"
-    rows = []
-    for item in unloaded[:_MOST_UNLOADED]:
-        remark = "(has rules)" if item.has_rules else ""
-        rows.append([item.source, shorten(item.title, 50), "→", item.name, remark])
-    yield from table(rows, "<<<<<", total=len(unloaded))
-    yield "\n"
+def _section_lines(sections: list[ImportedSection]) -> Iterator[str]:
+    for source, group in groupby(sections, lambda section: section.source):
+        yield f"{printable(source)}: each section, its tokens, and where it went\n"
+        yield from table(list(map(_section_row, group)), "<><<")
+        yield "\n"
+    if any(section.tier == "unfiled" for section in sections):
+        yield "Boot names each note, which is read on demand. To load one in every session, run "
+        yield "`otto mv NAME --tier core`.\n\n"
+
+
+def _section_row(section: ImportedSection) -> list[str]:
+    heading = f"{'#' * section.level} {shorten(section.title, 60)}" if section.level else "(text)"
+    tier = "note" if section.tier == "unfiled" else section.tier
+    return [heading, f"{section.tokens:,}", f"→ {tier}", section.name]
 
 
 def _left_behind_lines(left_behind: Sequence[LeftBehind]) -> Iterator[str]:
@@ -218,18 +220,20 @@ COMMAND = Command(
     name="import",
     summary="copy a CLAUDE.md, an AGENTS.md or another tool's memory into Otto",
     details="""\
-The source is not changed. A long file is split: its rules still load in every session as
-far as there is room, and the rest becomes notes that are read on demand. The report says
-what went where, and `otto undo` takes it back.""",
+The source is not changed. A long file is cut at its headings. The sections that fit, or
+those that --keep names, still load in every session, and the rest become notes that are
+read on demand. The report says what went where, and `otto undo` takes it back.""",
     group="write",
     order=130,
     examples=(
         "otto import ~/.openclaw/workspace --dir memory",
         "otto import CLAUDE.md --dir memory --arm --dry-run",
+        'otto import CLAUDE.md --keep Testing --keep "Code style"',
     ),
     arguments=(
         argument("source", "a file, or a folder of notes or of memory", metavar="SOURCE", type=str),
-        switch("--arm", "where a rule plainly forbids a command, have the hooks stop that command"),
+        repeated("--keep", "keep this section in the core, and make notes of the rest", "HEADING"),
+        switch("--arm", "have the hooks stop each command that a rule bans with no condition"),
         DRY_RUN,
     ),
     layout=argument(

@@ -63,7 +63,7 @@ def run(workspace: Workspace) -> Status:
     overview = overview_of(graph)
     findings, usage = overview.findings, overview.usage
     todo = [*_tasks(graph, findings, usage), *_setup_tasks(graph), *_host_tasks(hosts)]
-    todo += overflow_notices(overview.payload.text, [host.name for host in hosts])
+    todo += overflow_notices(overview.payload.text_without_lists, [host.name for host in hosts])
     return Status(
         dir=portable(graph.root),
         layout=graph.layout.name,

@@ -18,7 +18,7 @@ from otto.operations.checking import all_findings, count_errors, count_nodes
 from otto.operations.code_check import CodeCheck
 from otto.operations.indexing import load_and_regenerate
 from otto.operations.unread import symlink_notices
-from otto.render.boot import join, required_parts
+from otto.render.boot import join, note_parts, required_parts
 from otto.store.lock import unfinished
 
 
@@ -125,8 +125,8 @@ def _boot_cost_at(base: Graph, graph: Graph, boot: Cost) -> Cost:
     """
     if not base.tier("core"):
         return Cost(0, 0)
-    before = text_cost(join(required_parts(base)))
-    now = text_cost(join(required_parts(graph)) if graph.tier("core") else "")
+    before = text_cost(join(required_parts(base) + note_parts(base)))
+    now = text_cost(join(required_parts(graph) + note_parts(graph)) if graph.tier("core") else "")
     return Cost(boot.bytes + before.bytes - now.bytes, boot.tokens + before.tokens - now.tokens)
 
 

@@ -25,6 +25,7 @@ class Config(NamedTuple):
     node_byte_cap: int = 24576
     desc_byte_cap: int = 400
     tripwire_token_cap: int = 600
+    note_list_token_cap: int = 1200
     boot_byte_cap: int = 40000
     state_stale_days: float = 7.0
     allow_forward_links: bool = False

@@ -181,6 +181,10 @@ class Graph:
         """The nodes whose frontmatter gives this key a value, by path."""
         return self.by_path.nodes_at(self.by_path.group(key_group(key)))
 
+    def marked(self, key: str) -> set[str]:
+        """The paths of the nodes whose frontmatter sets this key to true."""
+        return {node.path for node in self.with_key(key) if node.is_true(key)}
+
     @property
     def faulty(self) -> list[Node]:
         """The nodes whose files have faults, by path."""
@@ -228,12 +232,12 @@ class Graph:
         return LinkResolver(self.by_path, self.names, is_foreign=not self.layout.is_ours)
 
     def near_boot(self) -> set[str]:
-        """The paths that boot loads, and those within two links of them."""
+        """The paths that boot loads, those within two links of them, and those marked `listed`."""
         paths = {node.path for node in self.always_loaded}
         for _ in range(2):
             for node in self.by_path.nodes_at(paths):
                 paths.update(self.links.linked_paths(node))
-        return paths
+        return paths | self.marked("listed")
 
     @cached_property
     def successors(self) -> dict[str, Successor]:

@@ -16,7 +16,7 @@ from otto.laws.law import LawContext
 from otto.layouts.paths import MARKDOWN, PERSONAL, REVIEW
 from otto.operations.booting import parts_under, payload_of
 from otto.operations.preconditions import require_core
-from otto.render.boot import Part, join
+from otto.render.boot import NOTES, Part, join, note_parts, under
 from otto.render.starter import is_starter_core
 from otto.text.display import listed, printable
 from otto.text.lines import measure
@@ -24,6 +24,7 @@ from otto.wiring.host import SUBAGENT
 
 _HEAD_LINES = 12  # of a file in boot: its frame and its frontmatter
 _MOST_REFUSED = 100  # once so many parts have not fitted, the room is as good as full
+_NOTE_LIST_SHARES = (0.7, 0.4, 0.1, 0)  # of `noteListTokenCap`, tried in turn
 # The order in which the parts of a boot get room.
 _COMPILED, _RULES, _PERSONAL_COMPILED, _OTHER_FILES, _PERSONAL_FILES = range(5)
 
@@ -83,9 +84,16 @@ class _Boot:
         return ""
 
     def _fitted(self, fits: Callable[[str], bool]) -> str:
-        """The whole boot if it fits. Otherwise the parts that do, and the paths of the rest."""
+        """The whole boot if it fits, with shorter lists of notes if need be.
+
+        Otherwise the parts that do fit, and the paths of the rest.
+        """
         if fits(whole := join(self._parts)):
             return whole
+        for share in _NOTE_LIST_SHARES:
+            self._parts = [part for old in self._parts for part in self._shortened(old, share)]
+            if fits(whole := join(self._parts)):
+                return whole
         kept: list[Part] = []
         for tried, part in enumerate(sorted(self._parts, key=self._priority)):
             if fits(self._partial([*kept, part])):
@@ -98,6 +106,13 @@ class _Boot:
                 # Some of its rules are better than none.
                 return text + _first_lines(part.text, lambda start: fits(text + start))
         return text
+
+    def _shortened(self, part: Part, share: float) -> list[Part]:
+        """The part as it is, or if it lists notes, that list within a share of its cap."""
+        for scope in self._scopes:
+            if part.path == scope.prefix + NOTES:
+                return [under(scope.prefix, short) for short in note_parts(scope.graph, share)]
+        return [part]
 
     def _priority(self, part: Part) -> int:
         """When a part gets room. What is compiled goes first, since it has no file to read.

@@ -61,11 +61,14 @@ def dangling_link(context: LawContext) -> Iterator[Breach]:
     The next session will follow a dead link, find nothing, and guess. This is only a warning in
     the archive and the ledger, which are not rewritten, in a node with `forward_links: true`,
     with `allowForwardLinks`, and for a link to a node that git ignores, which other clones lack.
+    The archived copy of an imported file is not checked, since it must stay as it was.
     """
     graph = context.graph
     complaints: dict[str, tuple[str, str]] = {}  # the message and the cure, by target
     guesser = TargetGuesser(graph)
     for node, target, line in context.inexact_links:
+        if node.is_imported_original:
+            continue
         if target in context.dead_targets or not resolves(graph, target, node):
             if target not in complaints:
                 name = linked_name(target)

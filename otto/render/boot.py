@@ -12,12 +12,13 @@ from otto.graph.supersession import superseded_mark
 from otto.layouts.paths import CORE, REVIEW, TRIPWIRES
 from otto.layouts.periods import periods_of
 from otto.render.index import tripwire_lines
+from otto.render.note_list import note_list
 from otto.render.review import open_reviews, review_lines
 from otto.text.dates import day_in
 from otto.text.display import listed, printable, shorten
 from otto.text.secrets import mask
 
-HOT, LOBES = "HOT NODES", "LOBES"
+HOT, LOBES, NOTES = "HOT NODES", "LOBES", "NOTES"
 _LONGEST_LOBE_DESCRIPTION = 160
 _MOST_REVIEWS = 3  # the whole queue is in _REVIEW.md
 # Anything that starts a line and looks like the frame around a file.
@@ -43,6 +44,11 @@ def frame(path: str, text: str) -> Part:
 def unframed(part: Part) -> str:
     """A part's text, without the line that names it."""
     return part.text.partition(" =====\n\n")[2]
+
+
+def under(prefix: str, part: Part) -> Part:
+    """A part with this prefix to its path, in its frame too."""
+    return Part(prefix + part.path, part.text.replace("===== ", f"===== {printable(prefix)}", 1))
 
 
 def frame_lines(path: str, lines: Iterable[str]) -> Part:
@@ -71,6 +77,12 @@ def _errata(graph: Graph) -> list[Part]:
     return [frame(ERRATA, "\n".join([heading, *blocks]))] if blocks else []
 
 
+def note_parts(graph: Graph, share: float = 1) -> list[Part]:
+    """A part that lists the notes within this share of `noteListTokenCap`, if there are any."""
+    text = note_list(graph, int(graph.config.note_list_token_cap * share))
+    return [frame(NOTES, text)] if text else []
+
+
 def lobe_parts(graph: Graph) -> list[Part]:
     """A part with a line for each lobe, if there are any."""
     lines = [_lobe_line(prefix, lobe) for prefix, lobe in graph.with_lobes() if prefix]
@@ -89,11 +101,13 @@ def _lobe_line(prefix: str, lobe: Graph) -> str:
 
 
 def optional_parts(graph: Graph, hottest: list[Node], past: list[Node]) -> list[Part]:
-    """The review queue, the recent past and the hot nodes, most important first."""
+    """The notes, the review queue, the recent past and the hot nodes, most important first."""
     entries, waiting = open_reviews(graph)
     shown = entries[:_MOST_REVIEWS]
     waiting += len(entries) - len(shown)
-    parts = [frame_lines(REVIEW, review_lines(shown, waiting))] if shown else []
+    parts = note_parts(graph)
+    if shown:
+        parts.append(frame_lines(REVIEW, review_lines(shown, waiting)))
     parts += [_node_part(graph, node) for node in past]
     pointers = [_pointer(graph, node) for node in hottest]
     return [*parts, frame_lines(HOT, pointers)] if pointers else parts

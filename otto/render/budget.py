@@ -10,7 +10,7 @@ from otto.graph.graph import Graph
 from otto.graph.ledger import ERRATA
 from otto.layouts.paths import PERSONAL, TRIPWIRES
 from otto.layouts.periods import periods_of
-from otto.render.boot import Part, frame_lines, join, required_parts
+from otto.render.boot import NOTES, Part, frame_lines, join, required_parts, under
 from otto.text.display import printable, shorten
 from otto.text.lines import size_of, tokens_of
 
@@ -29,6 +29,11 @@ class Payload(NamedTuple):
     @property
     def text(self) -> str:
         return join(self.parts)
+
+    @property
+    def text_without_lists(self) -> str:
+        """The least that a hook gives, since it shortens the lists of notes to fit its room."""
+        return join(part for part in self.parts if not part.path.endswith(NOTES))
 
 
 def compile_payload(
@@ -98,7 +103,7 @@ class _Fitter:
         kept = [part for part in self._parts if part.path not in left_out]
         omitted = [self._prefix + path for path in self._over_cap + paths]
         kept += _notice(self._findings, omitted, brief)
-        return Payload([_under(self._prefix, part) for part in kept], omitted)
+        return Payload([under(self._prefix, part) for part in kept], omitted)
 
     def within(self, budget: int, expendable: list[str], worth_retrying: set[str]) -> Payload:
         """The payload less as few of the first `expendable` paths as bring it within `budget`."""
@@ -126,11 +131,6 @@ class _Fitter:
             message = f"a budget of {budget} tokens is too small for the core and a notice"
             raise OttoError(message, f"give --budget {tokens} or more, or shorten the core")
         return payload
-
-
-def _under(prefix: str, part: Part) -> Part:
-    """A part with this prefix to its path, in its frame too."""
-    return Part(prefix + part.path, part.text.replace("===== ", f"===== {printable(prefix)}", 1))
 
 
 def _notice(findings: list[Finding], omitted: list[str], brief: bool) -> list[Part]:

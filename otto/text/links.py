@@ -23,6 +23,8 @@ _NOT_A_NAME = lazy_pattern(r"""(?x)
   | reply_to(?:_current$|:) | \{\{ | \.\.\.\w   # OpenClaw's directive, a template, [[...route]]
   | [.…\s]* $                           # [[...]], a placeholder
 """)
+# A bullet, number or emoji, and then a wikilink or a link to a local file.
+_INDEX_ENTRY = lazy_pattern(r"[\W\d]{0,8}\[(?:\[|[^\]]*\]\((?!\w+:))")
 _URL_IN_PARENTHESES = lazy_pattern(r"\([^\s()]*[:/.#][^\s)]*[\s)]")
 # The end of `[text](path.md)` or of `[label]: path.md`, from the closing bracket on.
 _FILE_LINK = lazy_pattern(r"""(?mx)
@@ -144,3 +146,8 @@ def split_target(target: str) -> tuple[str, str]:
 def beside(source: str, path: str) -> str:
     """Where a relative link in the file `source` leads, as a path from the graph's folder."""
     return posixpath.normpath(posixpath.join(posixpath.dirname(source), path))
+
+
+def opens_with_link(line: str) -> bool:
+    """Whether a line is an entry of an index, as `- [Deploys](deploy.md): never on Friday` is."""
+    return bool(_INDEX_ENTRY.match(line))

@@ -72,3 +72,27 @@ def blanked(text: str, ranges: list[tuple[int, int]]) -> str:
         position = end
     parts.append(text[position:])
     return "".join(parts)
+
+
+def comment_ranges(text: str) -> list[tuple[int, int]]:
+    """The offsets of the HTML comments that are closed and not in code, in order."""
+    if "<!--" not in text:
+        return []
+    from otto.text.commonmark import code_ranges  # slow to import, and seldom needed
+
+    return [
+        (start, end)
+        for start, end in code_ranges(text)
+        if text.startswith("<!--", start) and text.endswith("-->", start, end)
+    ]
+
+
+def without_comments(text: str, keep_lines: bool = False) -> str:
+    """The text less its comments. A line that had nothing else goes too, unless `keep_lines`."""
+    ranges = comment_ranges(text)
+    if not ranges:
+        return text
+    text = blanked(text, ranges)
+    if not keep_lines:
+        text = re.sub(rf"(?m)^[ \t]*{BLANK}[{BLANK} \t]*\n", "", text)
+    return text.replace(BLANK, "")

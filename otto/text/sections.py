@@ -153,14 +153,23 @@ def find_section(text: str, heading: str, path: str) -> Section:
     if not matches and slug(title):
         matches = [section for section in sections if slug(section.title) == slug(title)]
     if not matches:
-        raise OttoError(f"{path} has no heading {quoted(title)}", _suggestion(title, sections))
+        raise OttoError(f"{path} has no heading {quoted(title)}", suggest_heading(title, sections))
     if len(matches) > 1:
         lines = " and ".join(str(line_at(text, section.start)) for section in matches[:2])
         raise OttoError(f"{path} has the heading {quoted(title)} on lines {lines}", "reword one")
     return matches[0]
 
 
-def _suggestion(missing_title: str, sections: list[Section]) -> str:
+def is_called(section: Section, heading: str) -> bool:
+    """Whether a section has this heading, which may be given with its `#` marks or as a slug."""
+    level = heading_level(heading)
+    title = heading[level:].strip()
+    is_same_title = section.title == title or slug(section.title, 500) == slug(title, 500) != ""
+    return is_same_title and level in (0, section.level)
+
+
+def suggest_heading(missing_title: str, sections: list[Section]) -> str:
+    """The cure for a heading that none of these sections has."""
     titles = [mask(section.title) for section in sections]
     closest = nearest(missing_title, titles)
     if closest:

@@ -1,82 +1,78 @@
-"""Cutting a source into pieces, each with the tier that its type, date or heading suggests."""
+"""Cutting a source into pieces: a file of notes stays whole, and a monolith is cut at headings."""
 
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from datetime import date
+from itertools import pairwise
 
 from otto.catalog.host_limits import split_at_cut
 from otto.catalog.node import Node, bare_node, stem_of
 from otto.edits.importing.files import SourceFile
-from otto.edits.importing.indexes import is_index, remarks_in
-from otto.edits.importing.piece import Piece, Role
+from otto.edits.importing.piece import Heading, Piece
 from otto.edits.importing.source import ImportSource
-from otto.edits.importing.splitting import split_body
-from otto.edits.importing.subjects import MAX_RULES_BYTES, MAX_SUBJECT_BYTES, subjects_of
+from otto.edits.importing.splitting import Cuts
+from otto.errors import OttoError
 from otto.files import read_generated
 from otto.graph.graph import Graph
-from otto.layouts.layout import Layout
+from otto.text.dates import day_in
+from otto.text.display import quoted
 from otto.text.lines import size_of
 from otto.text.secrets import mask, secret_faults
+from otto.text.sections import Section, is_called, sections_of, suggest_heading
+from otto.text.wording import plain
 
 # The tier for each `type:` that Claude Code gives its notes.
 _TIER_OF_TYPE = {"user": "core", "feedback": "gotcha", "project": "state"}
+_MAX_SECTION_BYTES = 3000  # a larger one is cut at its subsections
+_MAX_INTRODUCTION_BYTES = 400  # a shorter one goes with each subsection, and is no note itself
+_FRONTMATTER_BYTES = 2000  # of a node's cap
 
 
-def pieces_of(source: ImportSource, is_small: bool) -> Iterator[Piece]:
+def pieces_of(source: ImportSource, keep: Sequence[str], node_cap: int) -> Iterator[Piece]:
     """The pieces of each file, and an archived copy of each that is not imported as it stands.
 
-    `is_small` says that all which the host always loaded will stay in boot.
+    `keep` has the headings that the user chose for the core.
     """
+    _require_headings(source, keep)
     for file in source.files:
-        pieces = list(_pieces_of_file(file, source.graph.layout, is_small))
+        text, never_loaded = file.text, ""
+        if file.is_loaded:
+            text, never_loaded = split_at_cut(source.graph.layout, text)
+        pieces = [_whole(file, text)]
+        if file.is_monolith:
+            pieces = _Cutter(file, text, keep, node_cap).pieces()
+        if never_loaded:
+            title = f"{stem_of(file.node.path)} continued"
+            pieces.append(Piece(file.node, never_loaded, "unfiled", title=title))
         yield from pieces
-        is_loaded_monolith = file.is_loaded and file.is_monolith
-        if len(pieces) > 1 or file.text != file.raw or is_loaded_monolith:
+        if len(pieces) > 1 or file.text != file.raw or (file.is_loaded and file.is_monolith):
             yield _original(file.node, file.raw)
     if source.graph.layout.host_dreams:
         yield from _host_dreams(source.graph)
 
 
-def _pieces_of_file(file: SourceFile, layout: Layout, is_small: bool) -> Iterator[Piece]:
-    """A file's pieces. In a small source, text past the host's limit is a piece of its own."""
-    text, never_loaded = file.text, ""
-    if file.is_loaded and is_small:
-        text, never_loaded = split_at_cut(layout, text)
-    for piece in _cut(file, text, is_small):
-        is_long = file.is_monolith and size_of(piece.text) > MAX_SUBJECT_BYTES
-        if is_long and not is_small and piece.was_loaded and piece.is_rule:
-            yield from _parts_of_rules(piece)
-        else:
-            yield piece
-    if never_loaded:
-        title = f"{stem_of(file.node.path)} continued"
-        yield Piece(file.node, never_loaded, "unfiled", title=title)
+def _require_headings(source: ImportSource, keep: Sequence[str]) -> None:
+    if not keep:
+        return
+    monoliths = [file for file in source.files if file.is_monolith]
+    sections = [section for file in monoliths for section in sections_of(file.text)]
+    for heading in keep:
+        if not any(is_called(section, heading) for section in sections):
+            message = f"the source has no heading {quoted(heading)} to keep"
+            raise OttoError(message, suggest_heading(heading, sections))
 
 
-def _cut(file: SourceFile, text: str, is_small: bool) -> list[Piece]:
-    """An index and its remarks, or the subjects of a monolith, or else the text as one piece."""
-    if not file.is_monolith:
-        return [_whole(file, text, Role.TEXT)]
-    if not (file.is_loaded and is_index(file.node, text)):
-        return _subject_pieces(file, text) or [_whole(file, text, Role.TEXT)]
-    pieces = [_whole(file, text, Role.INDEX)]
-    # A large index leaves boot, but what it says between its entries may stay.
-    if not is_small and (remarks := remarks_in(text)):
-        title = f"{stem_of(file.node.path)} remarks"
-        pieces.append(Piece(file.node, remarks, "core", title=title, was_loaded=True))
-    return pieces
-
-
-def _whole(file: SourceFile, text: str, role: Role) -> Piece:
+def _whole(file: SourceFile, text: str) -> Piece:
     """One piece that stands for the whole file."""
     return Piece(
         file.node,
         text,
         "gotcha" if file.globs else _proposed_tier(file.node),
-        role=role,
         day=file.node.day,
         was_loaded=file.is_loaded,
+        was_announced=file.is_announced,
         globs=file.globs,
     )
 
@@ -91,48 +87,99 @@ def _proposed_tier(node: Node) -> str:
     return _TIER_OF_TYPE.get(note_type.lower(), "unfiled")
 
 
-def _subject_pieces(file: SourceFile, text: str) -> list[Piece]:
-    """A piece for each subject in the text. Empty if there is only one."""
-    definitions = {label: line for line, label in re.findall(r"(?m)^((\[[^\]\n]+\]): .*)", text)}
-    return [
-        Piece(
-            file.node,
-            subject.text,
-            subject.tier,
-            title=subject.title,
-            day=subject.day,
-            was_loaded=file.is_loaded,
-            definitions=definitions,
-            headings_above=subject.headings_above,
-            open_headings=subject.open_headings,
-        )
-        for subject in subjects_of(file.node, text)
-    ]
+class _Cutter:
+    """Cuts one file at its headings. A group is a section, followed by all the sections in it."""
 
+    def __init__(self, file: SourceFile, text: str, keep: Sequence[str], node_cap: int) -> None:
+        self._file = file
+        self._text = text
+        self._cuts = Cuts(text, max_block=node_cap - _FRONTMATTER_BYTES)
+        sections = sections_of(text)
+        self._sections = [section for section in sections if self._cuts.allows(section.start)]
+        chosen = [one for one in sections if any(is_called(one, heading) for heading in keep)]
+        self._chosen = [(section.start, section.end) for section in chosen]
+        definitions = re.findall(r"(?m)^((\[[^\]\n]+\]): .*)", text)
+        self._definitions = {label: line for line, label in definitions}
 
-def _parts_of_rules(whole: Piece) -> Iterator[Piece]:
-    """A long list of rules in parts, so that some of them can stay in boot."""
-    texts = split_body(whole.text, MAX_RULES_BYTES)
-    is_only_headings = all(line.startswith("#") for line in texts[0].split("\n") if line)
-    if is_only_headings:  # a heading stays with its text
-        texts[:2] = ["".join(texts[:2])]
-    for number, text in enumerate(texts, 1):
-        title = whole.title
-        headings_above = whole.headings_above
-        if number > 1:
-            title = f"{whole.title or stem_of(whole.source.path)} part {number}"
-            headings_above = whole.open_headings
-        yield Piece(
-            whole.source,
-            text,
-            whole.proposed_tier,
+    def pieces(self) -> list[Piece]:
+        """The file's opening, with any title over all the rest, and then its sections."""
+        sections = self._sections
+        if sections and sections[0].level == 1 and len(_groups(sections)) == 1:
+            sections = sections[1:]
+        is_one_subject = len(sections) < 2 and not self._file.is_loaded and not self._chosen
+        if is_one_subject:
+            return [_whole(self._file, self._text)]
+        opening_end = sections[0].start if sections else len(self._text)
+        return [*self._opening(opening_end), *self._cut(sections, len(self._text), above=())]
+
+    def _opening(self, end: int) -> Iterator[Piece]:
+        """The text before the first section. It has no headings, so a long one is cut by size."""
+        offsets = self._cuts.split(end, _MAX_SECTION_BYTES) if self._file.is_loaded else [0, end]
+        for number, (start, stop) in enumerate(pairwise(offsets), 1):
+            title = f"{stem_of(self._file.node.path)} part {number}" if number > 1 else ""
+            if self._text[start:stop].strip():
+                yield self._piece(start, stop, title)
+
+    def _cut(
+        self, sections: list[Section], end: int, above: tuple[Heading, ...]
+    ) -> Iterator[Piece]:
+        """A piece for each of the outermost sections, or for each part of one that must be cut."""
+        groups = _groups(sections)
+        ends = [*(group[0].start for group in groups[1:]), end]
+        for (section, *inner), group_end in zip(groups, ends, strict=False):
+            title = plain(section.title) or "section"
+            if not inner or not self._has_several_subjects(section, inner, group_end):
+                yield self._piece(section.start, group_end, title, above)
+                continue
+            heading = Heading(section.start, title, self._text[section.start : inner[0].start])
+            if size_of(heading.text) > _MAX_INTRODUCTION_BYTES:
+                heading = heading._replace(text=self._text[section.start : section.content] + "\n")
+                yield self._piece(section.start, inner[0].start, title, above, heading)
+            yield from self._cut(inner, group_end, (*above, heading))
+
+    def _has_several_subjects(self, section: Section, inner: list[Section], end: int) -> bool:
+        """Whether a section is large, has dated entries, or has a part that the user chose."""
+        is_large = size_of(self._text[section.start : end]) > _MAX_SECTION_BYTES
+        has_choice = any(section.start < start < end for start, _ in self._chosen)
+        return is_large or has_choice or any(self._day_of(entry.title) for entry in inner)
+
+    def _day_of(self, title: str) -> date | None:
+        """The date that a heading opens with, unless its host loaded it as a standing note."""
+        return None if self._file.is_loaded else day_in(plain(title)[:10])
+
+    def _piece(
+        self,
+        start: int,
+        end: int,
+        title: str,
+        above: tuple[Heading, ...] = (),
+        heading: Heading | None = None,
+    ) -> Piece:
+        days = map(self._day_of, [title, *(outer.title for outer in reversed(above))])
+        day = next(filter(None, days), None)
+        return Piece(
+            self._file.node,
+            self._cuts.slice(start, end),
+            "episode" if day else "unfiled",
             title=title,
-            day=whole.day,
-            was_loaded=whole.was_loaded,
-            definitions=whole.definitions,
-            headings_above=headings_above,
-            open_headings=whole.open_headings,
+            day=day,
+            was_loaded=self._file.is_loaded,
+            is_chosen=any(first < end and start < last for first, last in self._chosen),
+            definitions=self._definitions,
+            headings_above=above,
+            heading=heading,
         )
+
+
+def _groups(sections: list[Section]) -> list[list[Section]]:
+    """Each of the outermost sections, followed by those that are inside it."""
+    groups: list[list[Section]] = []
+    for section in sections:
+        if groups and section.level > groups[-1][0].level:
+            groups[-1].append(section)
+        else:
+            groups.append([section])
+    return groups
 
 
 def _host_dreams(source: Graph) -> Iterator[Piece]:
@@ -144,4 +191,4 @@ def _host_dreams(source: Graph) -> Iterator[Piece]:
 
 
 def _original(node: Node, text: str) -> Piece:
-    return Piece(node, text, "archive", role=Role.ORIGINAL, title=f"{stem_of(node.path)} original")
+    return Piece(node, text, "archive", title=f"{stem_of(node.path)} original", is_original=True)

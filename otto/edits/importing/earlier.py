@@ -1,4 +1,4 @@
-"""Comparing always-loaded text with what earlier imports brought.
+"""Comparing a source with what earlier imports brought.
 
 Sections that stay in boot are joined into one node, so they cannot be told by their `import_id`.
 They are compared with the file's last archived original, and with boot itself. A section that has
@@ -11,14 +11,15 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 
-from otto.catalog.node import Node
+from otto.catalog.node import Node, stem_of
 from otto.catalog.rule_files import RULE_FOLDERS
 from otto.edits.importing.files import SourceFile
-from otto.edits.importing.indexes import is_entry
-from otto.edits.importing.piece import Piece, Role
+from otto.edits.importing.piece import Piece, Place
 from otto.graph.graph import Graph
 from otto.layouts.paths import RECORD
 from otto.text.frontmatter import body_of
+from otto.text.links import opens_with_link
+from otto.text.markdown import without_comments
 from otto.text.sections import heading_paths, sections_of
 from otto.text.terms import is_subsequence
 
@@ -34,29 +35,28 @@ class EarlierImports:
     def __init__(self, graph: Graph) -> None:
         self._graph = graph
         in_boot = [node for node in graph.always_loaded if "imported_from" in node.fields]
-        self._boot_sections = [_lines_by_section(graph.unmasked_text(node)) for node in in_boot]
-        # If the owner has removed all that was imported into boot, an import brings it again.
-        self._originals = _latest_originals(graph) if in_boot else {}
+        texts = [(node, graph.unmasked_text(node)) for node in in_boot]
+        self._boot_sections = [_lines_by_section(text) for _, text in texts]
+        self._boot_lines = {line: node for node, text in texts for line in _lines(text)}
+        self._originals = _latest_originals(graph)
 
-    def without_known_text(self, files: list[SourceFile], pieces: list[Piece]) -> list[Piece]:
-        """The pieces, less the always-loaded text that an earlier import joined into a core node.
+    def recognise(self, files: list[SourceFile], pieces: list[Piece]) -> None:
+        """Give each piece that an earlier import brought the place of the node that has it.
 
-        A piece that became a node of its own stays, since links may lead to it.
+        A piece of an index that has only gained entries is shortened to those.
         """
+        nodes_by_id = {node.text_of("import_id"): node for node in self._graph.nodes}
         unmatched: dict[str, list[Piece]] = {}
         for piece in pieces:
-            if piece.place.is_new and piece.was_loaded:
+            # If the owner has removed all that was imported into boot, an import brings it again.
+            may_be_known = self._boot_sections if piece.was_loaded else piece.title
+            if node := nodes_by_id.get(piece.id):
+                piece.place = _place_of(node)
+            elif may_be_known and not piece.is_original:
                 unmatched.setdefault(piece.source.path, []).append(piece)
-        new_texts: dict[Piece, str | None] = {}
         for file in files:
             if file.node.path in unmatched:
-                new_texts |= self._new_texts(file, unmatched[file.node.path])
-        kept = []
-        for piece in pieces:
-            text = new_texts.get(piece, piece.text)
-            if text is not None:
-                kept.append(piece.shortened_to(text))
-        return kept
+                self._compare(file, unmatched[file.node.path])
 
     def outdated(self, file: SourceFile) -> Iterator[tuple[Node, list[str]]]:
         """Each living node with lines that the file has dropped from a section, and those lines."""
@@ -69,12 +69,9 @@ class EarlierImports:
                 if stale := [line for line in lines if _unnumbered(line) in dropped]:
                     yield node, stale
 
-    def _new_texts(self, file: SourceFile, pieces: list[Piece]) -> dict[Piece, str | None]:
-        """For each of the file's pieces, the text to import, or None if it has nothing new."""
+    def _compare(self, file: SourceFile, pieces: list[Piece]) -> None:
+        """Find, section by section, which of a file's pieces have nothing new."""
         previous_text = self._previous_text(file)
-        if previous_text and any(piece.role is Role.INDEX for piece in pieces):
-            known_lines = set(_lines(previous_text))
-            return {piece: _new_index_text(piece.text, known_lines) for piece in pieces}
         versions = [_lines_by_section(previous_text), *self._boot_sections]
         sections = _lines_by_section(file.text)
         changed = [
@@ -83,10 +80,17 @@ class EarlierImports:
             if not any(is_subsequence(lines, version.get(key, [])) for version in versions)
         ]
         is_all_new = len(changed) == len(sections)
-        return {
-            piece: piece.text if is_all_new or _overlaps_any(piece.text, changed) else None
-            for piece in pieces
-        }
+        known_lines = set(_lines(previous_text))
+        for piece in pieces:
+            if is_all_new or _overlaps_any(piece.text_with_headings, changed):
+                piece.text = _only_new_entries(piece.text, known_lines)
+            elif node := self._boot_node_with(piece) or self._originals.get(file.node.path):
+                piece.place = _place_of(node)
+
+    def _boot_node_with(self, piece: Piece) -> Node | None:
+        """The node in boot that has a piece's last line, if boot has all its lines."""
+        nodes = [self._boot_lines.get(line) for line in _lines(body_of(piece.text))]
+        return nodes[-1] if nodes and all(nodes) else None
 
     def _previous_text(self, file: SourceFile) -> str:
         """The file at its last import. Empty if there was none, or it then had another scope."""
@@ -95,7 +99,7 @@ class EarlierImports:
             original.list_of(key) != file.node.list_of(key) for key in _SCOPE_KEYS
         ):
             return ""
-        return self._graph.unmasked_text(original)
+        return without_comments(self._graph.unmasked_text(original))
 
 
 def _latest_originals(graph: Graph) -> dict[str, Node]:
@@ -105,12 +109,15 @@ def _latest_originals(graph: Graph) -> dict[str, Node]:
     return {node.text_of("imported_from"): node for node in copies}
 
 
-def _new_index_text(text: str, known_lines: set[str]) -> str | None:
-    """Only the new entries of an index, or all of it if other lines are new. None if none is."""
-    new_lines = [line for line in _lines(body_of(text)) if line not in known_lines]
-    if not new_lines:
-        return None
-    if all(map(is_entry, new_lines)):
+def _place_of(node: Node) -> Place:
+    return Place(node.name, stem_of(node.path), node.tier, node.path, is_new=False)
+
+
+def _only_new_entries(text: str, known_lines: set[str]) -> str:
+    """Of an index that has only gained entries, those. Any other text is taken whole."""
+    lines = _lines(body_of(text))
+    new_lines = [line for line in lines if line not in known_lines]
+    if 0 < len(new_lines) < len(lines) and all(map(opens_with_link, new_lines)):
         return "\n".join([*new_lines, ""])
     return text
 

@@ -1,10 +1,16 @@
 """A file that is imported, and one that is not."""
 
+import re
 from typing import NamedTuple
 
 from otto.catalog.node import Node
+from otto.text.markdown import without_comments
 
 IGNORED = "git ignores it; to import it, name it as the source"
+# The ends of the line that takes the place of imported rules in the file that a host still loads.
+REPLACEMENT_OPENING = "If the rules were not loaded, read"
+REPLACEMENT_ENDING = "lists the other notes."
+_REPLACEMENT = rf"(?s){REPLACEMENT_OPENING} .{{1,2000}}?{re.escape(REPLACEMENT_ENDING)}"
 
 
 class SourceFile(NamedTuple):
@@ -16,8 +22,14 @@ class SourceFile(NamedTuple):
     is_loaded: bool = False  # its host loaded it at every start
     is_monolith: bool = False  # it may hold many subjects, and is cut at its headings
     is_announced: bool = False  # its host loaded its description, for the model to choose by
+    lacks_include: bool = False  # a file that it includes was left behind
     globs: tuple[str, ...] = ()  # its host loaded it for these paths
     is_trimmed: bool = False  # its rules were moved to the graph, and a line now points there
+
+    def with_rules_only(self) -> "SourceFile":
+        """The file without its comments, which are switched off, and without that line."""
+        text, count = re.subn(_REPLACEMENT, "", without_comments(self.text))
+        return self._replace(text=text, is_trimmed=count > 0)
 
 
 class LeftBehind(NamedTuple):

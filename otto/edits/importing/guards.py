@@ -1,4 +1,4 @@
-"""Finding the commands that imported text plainly forbids, and the globs that would stop them."""
+"""Finding the commands that imported text forbids. Only a ban with no condition gets globs."""
 
 import re
 from collections.abc import Iterator
@@ -7,6 +7,7 @@ from typing import NamedTuple
 from otto.catalog.node import Node
 from otto.edits.arming import SIMPLE_COMMAND, globs_for
 from otto.edits.draft import Draft
+from otto.edits.importing.paragraphs import Paragraph, paragraphs_of
 from otto.edits.importing.placing import Namer
 from otto.edits.importing.source import ImportSource
 from otto.edits.keys import set_key
@@ -14,32 +15,35 @@ from otto.graph.graph import Graph
 from otto.layouts.paths import RECORD
 from otto.text.fields import Value, write_frontmatter
 from otto.text.lines import size_of
-from otto.text.markdown import BLANK, prose
 from otto.text.sections import slug
+from otto.text.sentences import sentences_of
 from otto.text.wording import plain, within
 
-# A sentence that opens with a ban on quoted text, such as "Never run `git push --force`."
-_BAN = re.compile(
-    r"""(?ix)
-    # The start of a line, with any bullet, number or label, or the end of another sentence.
-    (?: ^ \W* (?:\d+[.)]\W*)? (?:\w+\**:\W*)? | [.!;—–][\s*]+ )
-    (?P<sentence>
-      (?: (?:you\ )?(?:never|do\ not|don['’]t|must\ not) (?:\ ever)? | forbidden\**: ) [\s*]+
-      (?: (?P<verb>run|execute|use) [\s*]+ )?
-      (?P<quoted> `[^`]+` (?: (?:,|,?\ or|,?\ and|\ ?/) \ ?`[^`]+` )* )
-    )
-    # What follows must not narrow the ban: it may be an end, a reason or an alternative.
-    (?= [*"]* \s* (?: $ | [.!;:(—–] | -+\ | ,?\ ?(?:because|use|ever|directly|yourself|here)\b
-      | in\ this\ (?:repo|project) | (?:without|unless)\ [\w ]{0,25}(?:ask|approv|permi|confirm)
-      | syntax\b ) )
+_FORBIDDING = r"never|do\ not|don['’]t|must\ not|forbidden"
+# A sentence that is a ban and no more, but for a reason: "Never run `git push --force`."
+_PLAIN_BAN = re.compile(
+    rf"""(?ix)
+    \W* (?: you\  )? (?: {_FORBIDDING} ) (?: \ ever | \**: )? [\s*]+
+    (?: (?P<verb> run | execute | use ) [\s*]+ )?
+    (?P<quoted> `[^`]+` (?: (?: , | ,?\ or | ,?\ and | \ ?/ ) \ ?`[^`]+` )* )
+    [*"]* \s* (?: $ | [.!;:—–] | -+\  | ,?\ ?because\b | syntax\b )
     """
 )
-# How a heading or an aside opens if it limits a ban: `## On the live host`, `(except in CI)`.
-_CONDITION = r"(?i:on|in|when|while|if|unless|without|before|after|during|until|except|only)\b"
+# With one of these words anywhere around it, a ban may have a condition, and is left to the agent.
+_CONDITION = re.compile(
+    r"(?i)\b(?:on|in|inside|outside|against|when(?:ever)?|while|if|unless|without|before|after"
+    r"|during|until|except(?:ion)?s?|only|but|first|yet|may|allowed|fine|ok)\b"
+)
+# Quoted text that follows a word of prohibition in its clause.
+_AFTER_PROHIBITION = re.compile(
+    rf"(?ix) (?: \b(?:{_FORBIDDING}|avoid)\b | 禁止 | 不要 )"
+    r" (?P<between> [^`;—]{0,60} ) `(?P<quoted> [^`]+ )`"
+)
 # After "use" or no verb, a quoted word is more often code. A flag or one of these marks a command.
 _PROGRAMS = re.compile(
     r"(?:git|gh|npm|npx|yarn|pnpm|bun|pip3?|uv|cargo|docker|kubectl|terraform|rm|sudo)(?: |$)"
 )
+_MAX_PARAGRAPH_LENGTH = 5000  # a longer one is pasted data
 
 
 class Offer(NamedTuple):
@@ -55,98 +59,115 @@ class Offer(NamedTuple):
 
 
 class Ban(NamedTuple):
-    """A command that a text forbids, and the line from the sentence that does so."""
+    """A sentence that seems to forbid a command. `commands` is empty if it may have a condition."""
 
-    command: str
     sentence: str
+    commands: list[str]
+    paragraph: Paragraph
 
 
 def offer_guards(draft: Draft, source: ImportSource, arm: bool) -> list[Offer]:
-    """Offer a `match` for each forbidden command that has none. With `arm`, also write it."""
+    """Offer a `match` for each plainly forbidden command that has none. `arm` also writes it."""
     graph = draft.after()
     namer = Namer(graph)
     guarded = {match for node in graph.tier("gotcha") for match in node.list_of("match")}
-    # A node of an earlier import may have a ban that the source has since lifted.
-    still_banned = {ban.command for file in source.files for ban in bans_in(file.text)}
-    trimmed = {file.node.path for file in source.files if file.is_trimmed}
+    # A node of an earlier import may have a ban that the source has since lifted. A file with
+    # globs bans nothing outright, since those are its condition.
+    unscoped = [file for file in source.files if not file.globs]
+    bans = [ban for file in unscoped for ban in bans_in(file.text)]
+    still_banned = {command for ban in bans for command in ban.commands}
+    trimmed = {file.node.path for file in unscoped if file.is_trimmed}
     offers = []
-    for node in _living_nodes_from(source, graph):
+    for node in _living_nodes_from({file.node.path for file in unscoped}, graph):
         for ban in bans_in(graph.unmasked_text(node)):
-            globs = globs_for(ban.command)
-            holds = ban.command in still_banned or node.text_of("imported_from") in trimmed
-            if not holds or guarded.intersection(globs):
-                continue
-            guarded.update(globs)
-            gotcha = _arm(draft, node, ban, globs, namer) if arm else None
-            offers.append(Offer(name=node.name, command=ban.command, match=globs, gotcha=gotcha))
+            for command in ban.commands:
+                globs = globs_for(command)
+                holds = command in still_banned or node.text_of("imported_from") in trimmed
+                if holds and guarded.isdisjoint(globs):
+                    guarded.update(globs)
+                    gotcha = _arm(draft, node, ban, globs, namer) if arm else None
+                    offers.append(Offer(node.name, command, globs, gotcha))
     return offers
 
 
-def _living_nodes_from(source: ImportSource, graph: Graph) -> list[Node]:
-    """The living nodes from this source, gotchas first.
+def bans_to_judge(source: ImportSource) -> Iterator[tuple[str, Ban]]:
+    """Each ban that gets no glob, with the path of its file. Logs and archives are not read."""
+    for file in source.files:
+        if file.node.tier not in RECORD:
+            for ban in bans_in(file.raw):
+                if file.globs or not ban.commands:
+                    yield file.node.path, ban
+
+
+def _living_nodes_from(paths: set[str], graph: Graph) -> list[Node]:
+    """The living nodes from these files, gotchas first.
 
     Those of earlier imports count too, so that `--arm` can be added later.
     """
-    paths = source.paths
     living = [node for node in graph.nodes if node.tier not in RECORD]
     imported = [node for node in living if node.text_of("imported_from") in paths]
     return sorted(imported, key=lambda node: node.tier != "gotcha")
 
 
 def bans_in(text: str) -> Iterator[Ban]:
-    """The bans in a text, except those in code, struck out, or under a heading that limits them."""
-    if "`" not in text:
+    """The sentences that seem to forbid a command, except those in code, comments or struck out."""
+    if "`" not in text or not _AFTER_PROHIBITION.search(text):
         return
-    is_under_condition = False
-    for line, without_code in zip(text.split("\n"), prose(text).split("\n"), strict=True):
-        is_lead_in = without_code.rstrip("* ").endswith(":")
-        if without_code.startswith("#") or is_lead_in:
-            is_under_condition = bool(re.match(rf"\W*{_CONDITION}", without_code))
-        has_prose = without_code.strip(f"{BLANK} ")
-        if has_prose and not is_under_condition and "~~" not in without_code:
-            yield from _bans_in_line(line[:2000])
-
-
-def _bans_in_line(line: str) -> Iterator[Ban]:
-    for match in _BAN.finditer(line):
-        rest = line[match.end() :]
-        has_condition = re.match(rf"[\s*]*[:(—–-]+\s*{_CONDITION}", rest)
-        if has_condition:
+    for paragraph in paragraphs_of(text):
+        if len(paragraph.text) > _MAX_PARAGRAPH_LENGTH:
             continue
-        for quoted in re.findall(r"`([^`]+)`", match["quoted"]):
-            if _is_command(quoted, match["verb"] or "") and not _allows_other_form(rest, quoted):
-                yield Ban(quoted, plain(line[match.start("sentence") :]))
+        for sentence in sentences_of(re.sub("~~.*?~~", "", paragraph.text)):
+            commands = _plainly_banned(sentence)
+            if commands or any(map(_seems_a_command, _AFTER_PROHIBITION.finditer(sentence))):
+                is_limited = commands and _may_have_condition(paragraph, commands)
+                yield Ban(plain(sentence), [] if is_limited else commands, paragraph)
 
 
-def _is_command(quoted: str, verb: str) -> bool:
-    """Whether quoted text is a shell command. `verb` is the one before it, and may be empty."""
-    if not re.fullmatch(SIMPLE_COMMAND, quoted):
-        return False
-    return verb.lower() in ("run", "execute") or " -" in quoted or bool(_PROGRAMS.match(quoted))
+def _plainly_banned(sentence: str) -> list[str]:
+    ban = _PLAIN_BAN.match(sentence)
+    if not ban:
+        return []
+    is_run = (ban["verb"] or "").lower() in ("run", "execute")
+    quoted = re.findall(r"`([^`]+)`", ban["quoted"])
+    commands = [text for text in quoted if re.fullmatch(SIMPLE_COMMAND, text)]
+    return [text for text in commands if is_run or " -" in text or _PROGRAMS.match(text)]
 
 
-def _allows_other_form(rest_of_line: str, command: str) -> bool:
-    """Whether the line goes on to allow the command, as `uv run pytest` does `pytest`."""
-    for quoted in re.findall(r"`([^`]+)`", rest_of_line):
-        adds_a_flag = quoted.startswith("-") and " -" not in command
-        contains_command = f" {command} " in f" {quoted} " and quoted != command
-        if adds_a_flag or contains_command:
-            return True
-    return False
+def _seems_a_command(found: re.Match[str]) -> bool:
+    """Whether quoted text is to be run, is a flag or a known program, or is like `make all`."""
+    quoted = found["quoted"]
+    if re.search(r"(?i)\b(?:run|execute)\b|运行|执行", found["between"]) or _PROGRAMS.match(quoted):
+        return True
+    return quoted.startswith("--") or (" " in quoted and bool(re.fullmatch(SIMPLE_COMMAND, quoted)))
+
+
+def _may_have_condition(paragraph: Paragraph, commands: list[str]) -> bool:
+    """Whether the text around a ban may limit it, or allows another form of the command."""
+    around = " ".join([*paragraph.titles, paragraph.text, *paragraph.subitems])
+    if paragraph.is_in_condition or _CONDITION.search(re.sub("`[^`]*`", "", around)):
+        return True
+    others = [text for text in re.findall(r"`([^`]+)`", paragraph.text) if text not in commands]
+    return any(_is_other_form(text, command) for text in others for command in commands)
+
+
+def _is_other_form(quoted: str, command: str) -> bool:
+    """Whether quoted text adds to a command, as `uv run pytest` and `--lf` do to `pytest`."""
+    return f" {command} " in f" {quoted} " or (quoted.startswith("-") and " -" not in command)
 
 
 def _arm(draft: Draft, node: Node, ban: Ban, globs: list[str], namer: Namer) -> str:
     """Give the globs to the node, or to a new gotcha that quotes it. Returns the gotcha's name."""
     if node.tier == "gotcha" and _add_globs(draft, node.path, globs):
         return node.name
-    name = namer.claim(slug(f"never {ban.command}"))
+    name = namer.claim(slug(f"never {globs[0]}"))
     fields: dict[str, Value] = {
         "name": name,
         "description": within(ban.sentence, min(200, draft.graph.config.desc_byte_cap)),
         "trigger": "none",
         "match": [*globs],
     }
-    body = f"\n{ban.sentence}\n\nFrom [[{node.name}]].\n"
+    quote = plain(": ".join([*ban.paragraph.titles, ban.paragraph.text]))
+    body = f"\n{quote}\n\nFrom [[{node.name}]].\n"
     draft.create(f"gotchas/{name}.md", (write_frontmatter(fields) + body).encode())
     return name
 

@@ -116,9 +116,11 @@ class Instructions:
                 self._loaded_texts.add(one_line(source.text))
             if not INSTRUCTIONS.is_memory(file):
                 continue
+            left_before = len(self.left_behind)
             for path in reversed(list(self._includes(file, source.text))):
                 if included := self._read(path):
                     pending.append((path, with_scope(included, source.is_loaded, source.globs)))
+            self.files[-1] = source._replace(lacks_include=len(self.left_behind) > left_before)
 
     def report_unread(self) -> None:
         """List as left behind the other instruction files of the project and its subfolders."""

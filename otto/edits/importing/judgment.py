@@ -5,14 +5,16 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from otto.edits.importing.earlier import EarlierImports
+from otto.edits.importing.guards import bans_to_judge
 from otto.edits.importing.piece import Piece
 from otto.edits.importing.source import ImportSource
 from otto.graph.graph import Graph
 from otto.text.decoding import REPLACEMENT
-from otto.text.display import listed, printable, quoted
+from otto.text.display import listed, printable, quoted, shorten
 from otto.text.faults import Fault
 
-_UNTRIGGERED = "these gotchas need a trigger (`otto edit NAME --set trigger=...`)"
+MAY_FORBID = "may forbid a command"
+_MAX_SENTENCE_LENGTH = 300
 _UNDATED = "these may be state, but have no date (`otto mv NAME --tier state` if still true)"
 _CROWDED_OUT = "these are about the user, but boot had no room (`otto mv NAME --tier core`)"
 _SEEN_BEFORE = "an earlier import had files of the same path as these; merge any duplicates"
@@ -29,6 +31,13 @@ def outdated_notices(earlier: EarlierImports, source: ImportSource) -> Iterator[
             examples = listed([quoted(line) for line in lines], 3)
             cure = f"if that no longer applies, remove it with `otto edit {node.name} --replace`"
             yield f"{node.path} still has {examples}, which {path} lacks; {cure}"
+
+
+def ban_notices(source: ImportSource) -> Iterator[str]:
+    """A line for each sentence that seems to forbid a command, and that `--arm` leaves alone."""
+    for path, ban in bans_to_judge(source):
+        place = f"{path}:{ban.paragraph.line}"
+        yield printable(f'{place} {MAY_FORBID}: "{shorten(ban.sentence, _MAX_SENTENCE_LENGTH)}"')
 
 
 def source_fault_notices(source: Graph, new_pieces: list[Piece]) -> Iterator[str]:
@@ -56,9 +65,7 @@ def fault_notice(path: str, fault: Fault) -> str:
     return ""
 
 
-def advice(
-    before: Graph, after: Graph, origins: dict[str, Piece], dead_link_paths: list[str]
-) -> Iterator[str]:
+def advice(before: Graph, origins: dict[str, Piece], dead_link_paths: list[str]) -> Iterator[str]:
     """A line for each kind of doubt, which names the new nodes that it applies to.
 
     `origins` has the piece behind each new node, by the node's path.
@@ -67,21 +74,17 @@ def advice(
     shelved = [piece for piece in pieces if piece.place.tier == "unfiled"]
     imported_paths = {node.text_of("imported_from") for node in before.nodes}
     doubts = {
-        _UNTRIGGERED: [piece for path, piece in origins.items() if _lacks_trigger(after, path)],
         _UNDATED: [piece for piece in shelved if piece.proposed_tier == "state" and not piece.day],
         _CROWDED_OUT: [
             piece for piece in shelved if piece.proposed_tier == "core" and not piece.was_loaded
         ],
         _SEEN_BEFORE: [
-            piece for piece in pieces if piece.is_content and piece.source.path in imported_paths
+            piece
+            for piece in pieces
+            if not piece.is_original and piece.source.path in imported_paths
         ],
         _DEAD_LINKS: [origins[path] for path in dead_link_paths],
     }
     for message, doubtful in doubts.items():
         if names := list(dict.fromkeys(piece.place.name for piece in doubtful)):
             yield f"{message}: {listed(names)}"
-
-
-def _lacks_trigger(graph: Graph, path: str) -> bool:
-    node = graph.by_path[path]
-    return node.tier == "gotcha" and not node.text_of("trigger")

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from itertools import chain, count
 
 from otto.catalog.node import stem_of
-from otto.edits.importing.piece import Piece, Place, Role
+from otto.edits.importing.piece import Piece, Place
 from otto.edits.naming import FOLDERS, name_fault
 from otto.graph.graph import Graph
 from otto.graph.names import key_of
@@ -40,15 +40,10 @@ class Namer:
         return key_of(name) not in self._taken and not name_fault(name)
 
 
-def place_pieces(pieces: list[Piece], graph: Graph, namer: Namer) -> None:
-    """Name the new pieces. One that an earlier import brought gets the place of its node."""
-    nodes_by_id = {node.text_of("import_id"): node for node in graph.nodes}
-    for piece in sorted(pieces, key=lambda piece: bool(piece.title)):  # whole files choose first
-        if node := nodes_by_id.get(piece.id):
-            piece.place = piece.place._replace(
-                name=node.name, stem=stem_of(node.path), path=node.path, is_new=False
-            )
-        else:
+def place_pieces(pieces: list[Piece], namer: Namer) -> None:
+    """Name the pieces that are new. Whole files choose first."""
+    for piece in sorted(pieces, key=lambda piece: bool(piece.title)):
+        if piece.place.is_new:
             name_piece(piece, namer)
 
 
@@ -81,10 +76,13 @@ def _candidate_stems(piece: Piece) -> list[str]:
     folder = posixpath.basename(posixpath.dirname(path))
     if re.search(_GENERIC_FILE, path):
         stem = folder if stem == "index" else f"{folder}-{stem}"
-    if piece.role is Role.ORIGINAL:
+    if piece.is_original:
         return [slug(f"{stem} original")]
     if piece.title:
-        return [slug(piece.title) or stem, slug(f"{stem} {piece.title}")]
+        parent = piece.headings_above[-1].title if piece.headings_above else stem
+        stems = [slug(piece.title) or stem, slug(f"{slug(parent, 30)} {piece.title}")]
+        is_vague = piece.headings_above and len(piece.title.split()) < 3 and not piece.day
+        return stems[1:] if is_vague else stems  # `Status` under `Billing` is `billing-status`
     if stem.upper() in _HOST_FILES:
         return [slug(f"{folder} {stem}" if folder else f"{stem} overview")]
     return [stem, slug(stem) or "note", slug(f"{folder} {stem}")]

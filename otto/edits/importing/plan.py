@@ -1,26 +1,29 @@
 """Running the steps of an import, and reporting on them."""
 
 import os
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from otto.catalog.node import Node
 from otto.edits.draft import Draft
-from otto.edits.importing.booting import fill_boot, fits_whole
+from otto.edits.importing.booting import fill_boot
 from otto.edits.importing.cutting import pieces_of
 from otto.edits.importing.earlier import EarlierImports
 from otto.edits.importing.files import LeftBehind
-from otto.edits.importing.guards import Offer, offer_guards
+from otto.edits.importing.guards import Offer, bans_in, offer_guards
 from otto.edits.importing.judgment import (
     advice,
+    ban_notices,
     fault_notice,
     outdated_notices,
     source_fault_notices,
 )
-from otto.edits.importing.piece import Piece
+from otto.edits.importing.piece import Heading, Piece
 from otto.edits.importing.placing import Namer, place_pieces
 from otto.edits.importing.relinking import ATTACHMENTS, Relinker
 from otto.edits.importing.rendering import Renderer
-from otto.edits.importing.source import ImportSource, left_behind, loaded_text
+from otto.edits.importing.source import ImportSource, left_behind
+from otto.edits.importing.trimming import KeptFile, trimming_advice
 from otto.edits.keys import set_key
 from otto.errors import reason
 from otto.files import locate, read_unnoticed
@@ -31,7 +34,9 @@ from otto.layouts.paths import CORE
 from otto.render.starter import starter_core
 from otto.text.decoding import NotText
 from otto.text.display import printable
+from otto.text.lines import tokens_of
 from otto.text.secrets import mask, secret_faults
+from otto.text.sections import sections_of
 
 
 class Placed(NamedTuple):
@@ -42,8 +47,25 @@ class Placed(NamedTuple):
     tier: str
 
 
+class ImportedSection(NamedTuple):
+    """A heading of the source, the size of its own text, and the node that has it.
+
+    The text before a file's first heading has no `title`, and a `level` of 0.
+    """
+
+    source: str
+    title: str
+    level: int
+    tokens: int
+    name: str
+    tier: str
+
+
 class Unloaded(NamedTuple):
-    """Text that the source loaded at every start, and the node that boot now points to for it."""
+    """Text that the source loaded at every start, and the note that now has it.
+
+    `has_rules` says that one of its sentences seems to forbid a command.
+    """
 
     source: str
     title: str
@@ -60,20 +82,25 @@ class Report(NamedTuple):
     unloaded: list[Unloaded]
     left_behind: list[LeftBehind]
     offers: list[Offer]
+    sections: list[ImportedSection]
+    to_trim: list[str]
+    to_keep: list[KeptFile]
 
 
-def plan_import(draft: Draft, source: ImportSource, arm: bool) -> Report:
-    """Add the source's nodes and attachments to the draft. With `arm`, also guard its bans."""
+def plan_import(draft: Draft, source: ImportSource, keep: Sequence[str], arm: bool) -> Report:
+    """Add the source's nodes and attachments to the draft. With `arm`, also guard its bans.
+
+    `keep` has the headings of the sections that are to stay in the core, if the user chose any.
+    """
     _ensure_core(draft)
     before = draft.after()
     namer = Namer(before)
     earlier = EarlierImports(before)
 
-    is_small = fits_whole(loaded_text(source), before)
-    pieces = list(pieces_of(source, is_small))
-    place_pieces(pieces, before, namer)
-    pieces = earlier.without_known_text(source.files, pieces)
-    pieces = fill_boot(source, pieces, before, namer, is_small)
+    cut_pieces = list(pieces_of(source, keep, before.config.node_byte_cap))
+    earlier.recognise(source.files, cut_pieces)
+    place_pieces(cut_pieces, namer)
+    pieces = fill_boot(source, cut_pieces, before, namer)
 
     new_pieces = [piece for piece in pieces if piece.place.is_new]
     relinker = Relinker(source.graph, pieces)
@@ -88,17 +115,23 @@ def plan_import(draft: Draft, source: ImportSource, arm: bool) -> Report:
     imported_paths.update(node.text_of("imported_from") for node in before.nodes)
     imported_paths.update(relinker.attached)
     imported_paths.update(path.removeprefix(f"{ATTACHMENTS}/") for path in after.attachments)
+    all_loads = all(piece.place.tier == "core" for piece in cut_pieces if piece.was_loaded)
+    to_trim, to_keep = trimming_advice(source, after, is_boot_complete=all_loads or bool(keep))
     return Report(
         placed=[Placed(origins[node.path].source.path, node.path, node.tier) for node in nodes],
         judgment=[
             *outdated_notices(earlier, source),
             *source_fault_notices(source.graph, new_pieces),
             *attachment_notices,
-            *advice(before, after, origins, dead_link_paths),
+            *advice(before, origins, dead_link_paths),
+            *ban_notices(source),
         ],
         unloaded=_unloaded(nodes, origins),
         left_behind=left_behind(source, imported_paths),
         offers=offers,
+        sections=list(_sections(source, cut_pieces)),
+        to_trim=to_trim,
+        to_keep=to_keep,
     )
 
 
@@ -153,6 +186,27 @@ def _unloaded(nodes: list[Node], origins: dict[str, Piece]) -> list[Unloaded]:
     for node in nodes:
         piece = origins[node.path]
         if piece.was_loaded and node.tier not in ("core", "state"):
-            source = piece.source.path
-            unloaded.append(Unloaded(source, piece.title, node.name, node.tokens, piece.is_rule))
+            source, has_ban = piece.source.path, any(bans_in(piece.text))
+            unloaded.append(Unloaded(source, piece.title, node.name, node.tokens, has_ban))
     return unloaded
+
+
+def _sections(source: ImportSource, pieces: list[Piece]) -> Iterator[ImportedSection]:
+    """Every section of each file that is cut at its headings, in the author's order."""
+    monoliths = {file.node.path for file in source.files if file.is_monolith}
+    seen: set[tuple[str, Heading | None]] = set()
+    for piece in pieces:
+        path = piece.source.path
+        if piece.is_original or path not in monoliths:
+            continue
+        unseen = [above.text for above in piece.headings_above if (path, above) not in seen]
+        seen.update((path, heading) for heading in (*piece.headings_above, piece.heading))
+        text = "".join([*unseen, piece.text])
+        name, tier = piece.place.name, piece.place.tier
+        sections = sections_of(text)
+        opening = text[: sections[0].start] if sections else text
+        if opening.strip() and not (piece.title and sections):  # else it is only a repeated tag
+            yield ImportedSection(path, "", 0, tokens_of(opening), name, tier)
+        for section in sections:
+            tokens = tokens_of(text[section.start : section.own_end])
+            yield ImportedSection(path, section.title, section.level, tokens, name, tier)

@@ -34,18 +34,18 @@ class Relinker:
         self._first_pieces: dict[str, Piece] = {}  # by source path
         self._pieces_by_heading: dict[tuple[str, str], Piece] = {}  # by source path and slug
         for piece in pieces:
-            if not piece.is_content:
+            if piece.is_original:
                 continue
             self._first_pieces.setdefault(piece.source.path, piece)
             if piece.title:
-                for section in sections_of(piece.text):
+                for section in sections_of(piece.text_with_headings):
                     key = (piece.source.path, slug(section.title))
                     self._pieces_by_heading.setdefault(key, piece)
 
     def relinked(self, piece: Piece) -> str:
         """The piece's text, with each link leading to the new place of its target."""
-        text = piece.text_with_definitions
-        if not piece.is_content:
+        text = piece.whole_text
+        if piece.is_original:
             return text
         prose = prose_of(text, body_offset(text))
         splices = [*self._wikilink_splices(piece, text, prose), *self._path_splices(piece, prose)]

@@ -7,22 +7,24 @@ import re
 from collections.abc import Iterator
 from itertools import pairwise
 
+from otto.catalog.node import stem_of
 from otto.catalog.reading import read_node
-from otto.edits.importing.piece import Piece, Role
+from otto.edits.importing.piece import Piece
 from otto.edits.importing.placing import Namer
-from otto.edits.importing.splitting import split_body
+from otto.edits.importing.splitting import split_body, tagged_blocks
 from otto.edits.naming import FOLDERS
 from otto.graph.config import Config
 from otto.layouts.native import OTTO
+from otto.layouts.paths import SHELF
 from otto.text.display import one_line
 from otto.text.entries import read_entries
 from otto.text.fields import DATE_KEYS, LIST_KEYS, Value, write_entry, write_frontmatter
-from otto.text.frontmatter import locate_block
+from otto.text.frontmatter import body_of, locate_block
 from otto.text.hazards import CONFLICT_MARKER
 from otto.text.lines import ended, size_of, weight_of
 from otto.text.markdown import prose
 from otto.text.sections import sections_of
-from otto.text.wording import describe, fenced, within
+from otto.text.wording import fenced, plain, within
 
 # Keys that mean something to Otto, and may have meant something else where they came from.
 _RESERVED_KEYS = (
@@ -34,6 +36,7 @@ _RESERVED_KEYS = (
     "imported_from",
     "forward_links",
     "copy",
+    "listed",
 )
 # The most that the frontmatter of a later part takes.
 _PART_HEAD_BYTES = 606
@@ -42,7 +45,7 @@ _PART_HEAD_LINES = 6
 _SLACK_BYTES = 205
 _SLACK_LINES = 5
 _MIN_PART_BYTES = 500
-_MAX_SUMMARY_BYTES = 200
+_MAX_DESCRIPTION_BYTES = 300  # of one that is made of headings
 
 
 class _Cap:
@@ -113,8 +116,7 @@ class Renderer:
 
     def _part_head(self, piece: Piece, tier: str, name: str, number: int, part: str) -> str:
         """The frontmatter of a part after the first."""
-        summary = _summary(part, _MAX_SUMMARY_BYTES)
-        description = f"Part {number} of {piece.place.name}: {summary}".rstrip(": ")
+        description = _outline([f"Part {number} of {piece.place.name}"], _topics(part))
         fields: dict[str, Value] = {
             "name": name,
             "description": within(description, self._config.desc_byte_cap),
@@ -128,36 +130,24 @@ class Renderer:
         old_head, body = "", text
         if not piece.title:
             old_head, body = _split_frontmatter(text)
-        if piece.role is Role.ORIGINAL and piece.source.path.endswith(".html"):
+        if piece.is_original and piece.source.path.endswith(".html"):
             body = fenced(body, "html")
-        full_description = self._description(piece, body)
+        full_description = description_of(piece)
         description = within(full_description, self._config.desc_byte_cap)
-        if description != full_description and full_description not in body:
+        is_sources_own = full_description == piece.source.description
+        if is_sources_own and description != full_description and full_description not in body:
             body = f"\n{full_description}\n\n" + body.lstrip("\n")
         fields = _fields(piece, description)
         head = _merged_frontmatter(fields, old_head)
         if not self._is_sound(piece, head):
+            if piece.place.tier == "gotcha":  # its own trigger goes to the body with the rest
+                fields["trigger"] = "none"
             head = write_frontmatter(fields)
         kept = set(head.split("\n"))
         if lost := [line for line in old_head.split("\n") if line.strip() and line not in kept]:
             code_block = fenced("\n".join(lost), "yaml")
             body = f"\nIts frontmatter also had:\n\n{code_block}\n" + body.lstrip("\n")
         return head, body
-
-    def _description(self, piece: Piece, body: str) -> str:
-        """The file's own description if the piece is all of it, and otherwise one made for it."""
-        source = piece.source
-        if piece.role is Role.ORIGINAL:
-            return one_line(f"The whole of {source.path}, as it was imported")
-        if piece.role is Role.GENERATED:
-            return "Pointers to imported notes, with when to read each"
-        if source.description and not piece.title:
-            return source.description
-        if piece.was_loaded and piece.place.tier == "core":
-            # A summary of text that is in boot would cost tokens at every start.
-            return one_line(f"Always loaded, from {source.path}")
-        title = "" if piece.title else source.text_of("title")
-        return _summary(body, self._config.desc_byte_cap, title) or piece.place.name
 
     def _is_sound(self, piece: Piece, head: str) -> bool:
         """Whether frontmatter with the source's keys is small, valid and leaves the tier as it is.
@@ -185,10 +175,11 @@ def _fields(piece: Piece, description: str) -> dict[str, Value]:
     """The keys that Otto gives the first node of a piece."""
     fields: dict[str, Value] = {"name": piece.place.name, "description": description}
     fields |= _tier_fields(piece, piece.place.tier)
-    if piece.role is Role.ORIGINAL:
+    if piece.is_original:
         fields["copy"] = "true"
+    if piece.place.tier == "gotcha" and not piece.source.text_of("trigger"):
+        fields["trigger"] = "none"  # boot's list of notes names it
     if piece.globs:
-        fields["trigger"] = "none"
         fields["match"] = [glob for glob in piece.globs if not glob.startswith("!")]
         if excluded := [glob[1:] for glob in piece.globs if glob.startswith("!")]:
             fields["unless"] = [*excluded]
@@ -203,6 +194,8 @@ def _tier_fields(piece: Piece, tier: str) -> dict[str, Value]:
         return {"updated": str(piece.day)}
     if tier == "episode" and piece.title and piece.day:
         return {"date": str(piece.day)}
+    if tier in SHELF and (piece.was_loaded or piece.was_announced):
+        return {"listed": "true"}
     return {}
 
 
@@ -232,14 +225,36 @@ def _merged_frontmatter(fields: dict[str, Value], old_head: str) -> str:
     return "\n".join(["---", *lines_by_key.values(), "---", ""])
 
 
-def _summary(body: str, cap: int, title: str = "") -> str:
-    """`Title: first sentence`, in at most `cap` bytes. An opening heading can be the title."""
-    sections = sections_of(body[:5000])
-    if sections and not body[: sections[0].start].strip():
-        title = title or describe(body, cap)
-        body = body[sections[0].content :]
-    summary = ": ".join(part for part in (title, describe(body, cap)) if part)
-    return within(summary, min(cap, _MAX_SUMMARY_BYTES))
+def description_of(piece: Piece) -> str:
+    """The file's own description if the piece is all of it. Otherwise its path of headings."""
+    source = piece.source
+    if piece.is_original:
+        return one_line(f"The whole of {source.path}, as it was imported")
+    if source.description and not piece.title:
+        return source.description
+    if piece.was_loaded and piece.place.tier == "core":
+        # An outline of text that is in boot would cost tokens at every start.
+        return one_line(f"Always loaded, from {source.path}")
+    topics = _topics(piece.text)
+    title = piece.title or source.text_of("title")
+    if not title and body_of(piece.text).lstrip().startswith("# ") and topics:
+        title = topics[0]
+    path = [*(heading.title for heading in piece.headings_above), title or stem_of(source.path)]
+    return _outline(path, [topic for topic in topics if topic != title])
+
+
+def _topics(text: str) -> list[str]:
+    """The headings in a text, and the condition of each block such as `<important if="…">`."""
+    topics = [plain(section.title) for section in sections_of(text)]
+    for block in tagged_blocks(text):
+        topics += re.findall(r'\b(?:if|when)="([^"]+)"', block.tag)
+    return [topic for topic in dict.fromkeys(topics) if topic]
+
+
+def _outline(path: list[str], topics: list[str]) -> str:
+    """As in `Development > Tests: Unit tests; Fixtures`."""
+    outline = ": ".join(filter(None, [" > ".join(path), "; ".join(topics)]))
+    return within(one_line(outline), _MAX_DESCRIPTION_BYTES)
 
 
 def _indent_conflict_markers(body: str, tier: str) -> str:

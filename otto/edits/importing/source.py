@@ -19,7 +19,6 @@ from otto.edits.importing.instructions import (
     rule_folder_at,
     with_scope,
 )
-from otto.edits.importing.trimming import without_replacement
 from otto.errors import OttoError
 from otto.git import ignored_files
 from otto.graph.graph import Graph
@@ -99,7 +98,7 @@ def _open_folder(given: str, layout_name: str | None, target: str, now: datetime
     return ImportSource(
         name=os.path.basename(files.portable(root)),
         graph=graph,
-        files=instructions.files + notes,
+        files=[file.with_rules_only() for file in instructions.files] + notes,
         left_behind=instructions.left_behind,
         is_folder=True,
     )
@@ -138,7 +137,7 @@ def _source_from_instructions(
     return ImportSource(
         name=os.path.basename(files.portable(os.path.abspath(given))),
         graph=graph,
-        files=[without_replacement(file) for file in instructions.files],
+        files=[file.with_rules_only() for file in instructions.files],
         left_behind=instructions.left_behind,
         is_folder=False,
     )
@@ -198,13 +197,14 @@ def _source_file(graph: Graph, node: Node, is_monolith: bool) -> SourceFile:
     """Read a node of the source, with its secrets masked."""
     raw = mask(graph.raw_text(node))
     is_taken_whole = graph.layout.imports_whole_text and not node.path.endswith(".html")
-    return SourceFile(
+    file = SourceFile(
         node=node,
         raw=raw,
         text=raw if is_taken_whole else graph.text(node.path),
         is_loaded=node.tier in ("core", "state"),
         is_monolith=is_monolith,
     )
+    return file.with_rules_only() if file.is_loaded and is_monolith else file
 
 
 def loaded_text(source: ImportSource) -> str:

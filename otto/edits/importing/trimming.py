@@ -1,19 +1,86 @@
-"""The line that takes the place of imported instructions in the file that a host still loads."""
-
-from __future__ import annotations
+"""Whether an imported file, which its host goes on loading, may now be emptied, and with what."""
 
 import os
-import re
+from collections.abc import Iterator
+from typing import NamedTuple
 
 from otto import files
-from otto.edits.importing.files import SourceFile
+from otto.catalog.instructions import real_path
+from otto.catalog.rule_files import RULE_FOLDERS
+from otto.edits.importing.files import REPLACEMENT_ENDING, REPLACEMENT_OPENING, SourceFile
+from otto.edits.importing.instructions import is_instruction_file
+from otto.edits.importing.source import ImportSource
+from otto.git import is_ignored
 from otto.graph.graph import Graph
-from otto.layouts.paths import INDEX
-from otto.text.display import printable
+from otto.graph.loads import READERS, Loading
+from otto.layouts.instructions import INSTRUCTIONS
+from otto.layouts.paths import CORE, INDEX
+from otto.text.display import listed, printable
 
-_OPENING = "If the rules were not loaded, read"
-_ENDING = "lists the other notes."
-_LINE = re.compile(rf"(?s){_OPENING} .{{1,2000}}?{re.escape(_ENDING)}")
+_NOT_ALL_LOADS = (
+    "not all of it loads from Otto. To slim it safely, run `otto undo`, and import it again with"
+    " --keep HEADING for each section that must hold whatever the task"
+)
+
+
+class KeptFile(NamedTuple):
+    """An imported file that should stay as it is, and why."""
+
+    path: str
+    reason: str
+
+
+def trimming_advice(
+    source: ImportSource, graph: Graph, is_boot_complete: bool
+) -> tuple[list[str], list[KeptFile]]:
+    """Of the instruction files that a host always loads, those to trim and those to keep.
+
+    `is_boot_complete` says that the graph loads all of them, or all that the user chose.
+    """
+    rule_folders = tuple(folder.path for folder in RULE_FOLDERS)
+    loaded = [
+        file
+        for file in source.files
+        if file.is_loaded and not file.is_trimmed
+        if is_instruction_file(file.node.path) or file.node.path.startswith(rule_folders)
+    ]
+    if not loaded:
+        return [], []
+    project = Graph(source.graph.root, graph.now, INSTRUCTIONS, cached=False)
+    loads = {reader.host: Loading(project, reader).always for reader in READERS}
+    is_shared = files.is_inside(project.root, graph.root) and not is_ignored(graph.root, CORE)
+    to_trim, to_keep = [], []
+    for file in loaded:
+        reasons = list(_reasons_to_keep(file, project, loads))
+        if not is_shared:
+            reasons.append("others who read it would not have this memory")
+        if not is_boot_complete:
+            reasons.append("not all of it loads from Otto" if reasons else _NOT_ALL_LOADS)
+        if reasons:
+            to_keep.append(KeptFile(file.node.path, "; ".join(reasons)))
+        else:
+            to_trim.append(file.node.path)
+    return to_trim, to_keep
+
+
+def _reasons_to_keep(
+    file: SourceFile, project: Graph, loads: dict[str, list[str]]
+) -> Iterator[str]:
+    """Why a file must stay, whatever the graph loads. `loads` has the real paths of each host."""
+    path = file.node.path
+    target = real_path(project.root, path)
+    if target != path:
+        yield f"it is a symlink to {printable(target or 'a file outside the project')}"
+    entries = [entry for entry in project.attachments if entry not in (path, target)]
+    if links := [entry for entry in entries if real_path(project.root, entry) == target]:
+        yield f"{listed(links)} is a symlink to the same file"
+    hosts = [host for host, paths in loads.items() if target in paths]
+    if len(hosts) > 1:
+        yield f"several hosts read it ({listed(hosts)}), and not each may have Otto's hooks"
+    if file.node.has_invalid_byte:
+        yield "its copy lacks a character"
+    if file.lacks_include:
+        yield "it includes a file that was not imported"
 
 
 def replacement_line(graph: Graph, project: str) -> str:
@@ -23,10 +90,4 @@ def replacement_line(graph: Graph, project: str) -> str:
         return printable(files.relative(os.path.join(graph.root, path), project))
 
     core = [shown(node.path) for node in graph.always_loaded if node.tier == "core"]
-    return f"{_OPENING} {', '.join(core)}. {shown(INDEX)} {_ENDING}"
-
-
-def without_replacement(file: SourceFile) -> SourceFile:
-    """The file without that line, which is no rule. If it had the line, it `is_trimmed`."""
-    text, count = _LINE.subn("", file.text)
-    return file._replace(text=text, is_trimmed=True) if count else file
+    return f"{REPLACEMENT_OPENING} {', '.join(core)}. {shown(INDEX)} {REPLACEMENT_ENDING}"

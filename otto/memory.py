@@ -399,9 +399,10 @@ class Memory:
         text: str | None = None,
         dry_run: bool = False,
     ) -> Dream:
-        """Propose facts, corrections, merges and demotions, and change no node.
+        """List possible corrections, facts, merges and demotions, and change no node.
 
-        `apply` takes ids from the last dream, or True for all; `text` words the one that it names.
+        `apply` takes ids from the last dream, or True for all that are exact. `text` words the one
+        that it names.
         """
         from otto.commands.dream import run, run_answer
 

@@ -4,7 +4,16 @@ import pytest
 
 from otto import Memory, OttoError
 
-from support import TOKEN, Folder, day, moment
+from support import TOKEN, Folder, commit, day, git, moment, settle
+
+NAMES = [
+    "berth-numbers",
+    "crew-rosters",
+    "fare-rounding",
+    "harbour-pilots",
+    "tide-feed-format",
+    "winter-timetable",
+]
 
 
 def files_in(payload):
@@ -117,10 +126,62 @@ def test_a_thousand_nodes_due_keep_boot_small(graph, monkeypatch):
     for number in range(1000):
         graph.add(f"n{number}.md")
     monkeypatch.setenv("OTTO_NOW", day(-100))
-    assert len(graph.configure(signal="ledger").memory.librarian().due) == 1000
+    assert len(graph.configure(signal="ledger", noteListTokenCap=0).memory.librarian().due) == 1000
     assert graph.memory.boot().tokens < 300
     graph.write("_REVIEW.md", "".join(f"- **n{number}** silent\n" for number in range(1000)))
     assert graph.memory.boot().text.endswith("- **n2** silent\n\n997 more wait.\n\n")
+
+
+def listed(graph):
+    """The lines of the list of notes, below its introduction."""
+    return graph.memory.boot().text.partition("===== NOTES =====\n\n")[2].splitlines()[1:-1]
+
+
+@pytest.mark.parametrize(
+    ("cap", "lines"),
+    [
+        (1200, [f"- {name}: About {name}" for name in NAMES]),
+        (60, [", ".join(NAMES)]),
+        (42, ["harbour-pilots, winter-timetable", "And 4 more notes, which `otto search` finds."]),
+        (10, []),
+        (0, []),
+    ],
+)
+def test_notes_are_listed_with_descriptions_or_by_name_or_only_the_most_recent(graph, cap, lines):
+    for name, age in zip(NAMES, (9, 8, 7, 1, 6, 2), strict=True):
+        graph.add(f"notes/{name}.md", updated=day(age))
+    assert listed(graph.configure(noteListTokenCap=cap)) == lines
+
+
+def test_the_list_leaves_out_what_is_not_current_and_what_boot_lists_already(graph):
+    graph.add("_CORE.md", "- [[indexed]]: when to read it\nSee also [[mentioned]].", name="core")
+    graph.add("indexed.md").add("mentioned.md").add("old.md").add("new.md", supersedes="old")
+    graph.add("gotchas/armed.md", trigger="about to fire").add("gotchas/quiet.md", trigger="none")
+    graph.add("archive/past.md").add("episodes/2026-01-01.md").add("brief.md", copy="true")
+    assert listed(graph) == [f"- {name}: About {name}" for name in ("mentioned", "new", "quiet")]
+
+
+def test_a_long_list_has_the_marked_notes_and_the_same_bytes_in_a_clone(
+    graph, tmp_path, monkeypatch
+):
+    for number in range(200):
+        graph.add(f"notes/note-{number}.md")
+    graph.add("notes/zulu.md", updated=day(900), listed="true").configure(noteListTokenCap=100)
+    commit(graph)
+    text = graph.memory.boot().text
+    git(tmp_path, "clone", "memory", "clone")
+    monkeypatch.setenv("OTTO_NOW", day(-40))
+    assert ("zulu" in text, Memory(tmp_path / "clone").boot().text) == (True, text)
+
+
+def test_an_edit_brings_a_note_into_a_long_list(graph):
+    for number in range(200):
+        graph.add(f"notes/note-{number}.md", updated=day(5))
+    settle()
+    assert "note-99" not in graph.configure(noteListTokenCap=100).memory.boot().text
+    graph.add("notes/note-99.md", updated=day(4))
+    settle()
+    assert ["note-99" in graph.memory.boot().text for _ in range(2)] == [True, True]
 
 
 def test_no_graph_is_an_error_not_an_empty_prompt(tmp_path):

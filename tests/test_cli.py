@@ -44,7 +44,7 @@ def test_text_findings(run, graph):
     assert run("validate")[:2] == (
         1,
         'memory/a.md:5: error dangling-link: no node is named "cor"; did you mean [[core]]?\n'
-        "2 nodes (otto), boot ≈47 tokens: 1 error, 0 warnings; wrote GRAPH.md, _TRIPWIRES.md\n",
+        "2 nodes (otto), boot ≈77 tokens: 1 error, 0 warnings; wrote GRAPH.md, _TRIPWIRES.md\n",
     )
 
 

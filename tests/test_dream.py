@@ -1,10 +1,8 @@
 """Dreams: what is proposed, what must not be, and what an answer changes."""
 
 import json
-import os
 import re
 import shlex
-import time
 
 import pytest
 
@@ -18,7 +16,13 @@ FACT = [
     "Remembered that the harbour API needs an X-Berth header.",
     "Every request to the harbour API needs the X-Berth header.",
 ]
+FAILURE = [
+    "The nightly export failed with a lock timeout on the orders table.",
+    "Export job died again: lock timeout on orders.",
+    "Lock timeout on the orders table broke the nightly export, so I reran it by hand.",
+]
 POOL = "The booking pool has 10 connections."
+RAISED = POOL.replace("10", "25")
 
 
 def log(folder, *texts, where="episodes"):
@@ -54,45 +58,53 @@ def twins(graph):
         trigger="killing a job",
         match="'kill *'",
     )
-    return graph.add("notes/other.md", "See [[deploy-lock]].")  # fmt: skip
+    return graph.add("notes/other.md", "See [[deploy-lock]].")
 
 
-def outcomes(graph, note, logged, path="notes/a.md"):
-    """Each proposal as its new text if it is certain, or else as ADVICE. Only those are applied."""
-    before = log(graph.add(path, note), logged).read(path)
+def shown(graph, note, logged, **fields):
+    """The passages of each proposal. None of them may be applied without words for it."""
+    before = log(graph.add("notes/a.md", note, **fields), logged).read("notes/a.md")
     proposals = graph.memory.dream().proposals
-    certain = [one.id for one in proposals if not one.is_advice]
-    assert graph.memory.dream(apply=True).applied == certain
-    assert (graph.read(path) == before) == (not certain)
-    return [ADVICE if one.is_advice else one.text for one in proposals]
+    assert (graph.memory.dream(apply=True).applied, graph.read("notes/a.md")) == ([], before)
+    return [[quote.text for quote in proposal.evidence] for proposal in proposals]
 
 
-ADVICE = "advice"
 PORTS = "- The billing service listens on port 8080.\n- The search service listens on port 8080."
-LIMITS = "## Billing\n- Max connections: 10\n## Search\n- Max connections: 20"
 
 
 @pytest.mark.parametrize(
-    ("note", "logged", "corrected"),
+    ("note", "logged"),
     [
-        (POOL, "Bumped the booking pool to 25 connections", POOL.replace("10", "25")),
-        (POOL, "Raised the booking pool from 10 to 25.", POOL.replace("10", "25")),
-        (POOL, "## Notes\nBooking pool: 10 → 25, because it ran dry.", POOL.replace("10", "25")),
-        ("The site uses Hugo.", "Switched the site from Hugo to Zola.", "The site uses Zola."),
-        ("Use Go and Postgres 15.", "Upgraded Postgres from 15 to 16.", "Use Go and Postgres 16."),
-        ("Billing runs on Node 18.", "Billing: Node 22 now.", "Billing runs on Node 22."),
-        ("Backups run at 02:00.", "Backups now run at 03:30.", "Backups run at 03:30."),
-        ("连接池大小是 10。", "连接池大小从 10 改为 25。", "连接池大小是 25。"),
-        (PORTS, "Moved the search service to port 9090.", "The search service listens on port 9090."),
-        (PORTS, "Moved billing from port 8080 to 9090.", "The billing service listens on port 9090."),
-        ("Grafana is on port 3000.", "Moved Grafana to port 3300 because dev took 3000.", "Grafana is on port 3300."),
-        ("The Next.js port is 3000.", "Set the Next.js port to 3100.\nHeard back from Sam.", "The Next.js port is 3100."),
-        (LIMITS, "Raised search max connections to 30.", "Max connections: 30"),
-        ("## Billing\nPort: 80\n## Search\nPort: 81", "Billing port is now 90.", "Port: 90"),
+        (POOL, "Bumped the booking pool to 25 connections"),
+        (POOL, "Raised the booking pool from 10 to 25."),
+        (POOL, "Booking pool: 10 → 25, because it ran dry."),
+        (POOL, "The booking pool now has 25 connections instead of 10."),
+        ("The site uses Hugo.", "Switched the site from Hugo to Zola."),
+        ("The shop uses yarn as its package manager.", "Switched the shop from yarn to pnpm."),
+        ("Use Go and Postgres 15.", "Upgraded Postgres from 15 to 16."),
+        ("Billing runs on Node 18.", "Billing: Node 22 now."),
+        ("Backups run at 02:00.", "Backups now run at 03:30."),
+        ("连接池大小是 10。", "连接池大小从 10 改为 25。"),
+        ("Der Pool hat 10 Verbindungen.", "Der Pool hat jetzt 25 Verbindungen."),
+        ("Grafana is on port 3000.", "Moved Grafana to port 3300 because dev took 3000."),
+        ("Loki keeps logs for 14 days.", "I bumped Loki's retention from 14 days to 30 days."),
+        ("The upload limit is 500 MB.", "Raised the upload limit from 500 MB to 2 GB."),
+        ("The lock expires in 30 seconds.", "The lock now expires in 2 minutes."),
+    ],
+)
+def test_a_changed_value_is_shown_beside_the_note(graph, note, logged):
+    assert shown(graph, note, logged) == [[note, logged]]
+
+
+@pytest.mark.parametrize(
+    ("note", "logged", "nearest"),
+    [
+        (PORTS, "Moved billing from port 8080 to 9090.", "The billing service listens on port 8080."),
+        (PORTS, "Moved the search service to port 9090.", "The search service listens on port 8080."),
     ],
 )  # fmt: skip
-def test_one_value_swapped_for_another_is_certain(graph, note, logged, corrected):
-    assert outcomes(graph, note, logged) == [corrected]
+def test_only_the_nearest_sentence_is_shown(graph, note, logged, nearest):
+    assert shown(graph, note, logged) == [[nearest, logged]]
 
 
 @pytest.mark.parametrize(
@@ -100,26 +112,12 @@ def test_one_value_swapped_for_another_is_certain(graph, note, logged, corrected
     [
         ("Duration returns int seconds.", "Duration now returns timedelta instead of int seconds."),
         ("We deploy to Fly.", "We no longer deploy to Fly."),
-        (POOL, "Raised the booking pool from 10 to 25 connections for the load test."),
-        (POOL, "Raised the read-only booking pool to 25 connections."),
-        (POOL, "## Kestrel\nRaised the booking pool to 25 connections."),
-        ("Node 18 breaks the image build.", "Upgraded Node from 18 to 22."),
-        ("The shop uses yarn as its package manager.", "Switched the shop from yarn to pnpm."),
-        ("Loki keeps logs for 14 days.", "I bumped Loki's retention from 14 days to 30 days."),
-        (POOL, "The dry run printed:\n> Raised the booking pool from 10 to 25."),
-        (POOL, "- Raised the booking pool from 10 to 25.\n  - on staging"),
-        (POOL, "Raised the booking pool from 10 to 25. This is only on my laptop."),
-        ("Port 5000 is taken.", "Changed the port from 5000 to 5001."),
-        ("- Worker count: 8", "## Osprey\n- Worker count: 8 → 12"),
-        (POOL, "Spent the day on Osprey. Raised the booking pool from 10 to 25."),
-        (POOL, "Raised the booking pool from 10 to 25.\n\nRolled that back, as the proxy chokes."),
-        ("The upload limit is 500 MB.", "Raised the upload limit from 500 MB to 2 GB."),
-        ("The lock expires in 30 seconds.", "The lock now expires in 2 minutes."),
-        ("Never raise the booking pool above 10.", "Never raise the booking pool above 25 now."),
+        ("Priya reviews the billing changes.", "Marco reviews the billing changes."),
     ],
 )
-def test_any_other_conflict_is_advice(graph, note, logged):
-    assert outcomes(graph, note, logged) == [ADVICE]
+@pytest.mark.parametrize("fields", [{"updated": day(9)}, {}], ids=["dated", "undated"])
+def test_other_words_are_shown_only_if_the_log_is_surely_later(graph, note, logged, fields):
+    assert shown(graph, note, logged, **fields) == ([[note, logged]] if fields else [])
 
 
 @pytest.mark.parametrize(
@@ -128,34 +126,33 @@ def test_any_other_conflict_is_advice(graph, note, logged):
         ("IMPORTANT: Tests should be fast and deterministic.", "Renamed tests/test_imports.py to tests/test_startup.py."),
         ("**v0.5.0**: update() added", "no-op → updated=0"),
         ("**Repo**: https://example.com/a/ferry", "**Repo**: https://example.com/b/tides"),
-        ("## Version history\n- Version: v0.3.0", "Version: v0.3.0 → v0.4.0"),
-        ("- v0.2.0: first gateway\n- v0.3.0: gateway version", "Gateway version: v0.3.0 → v0.4.0"),
+        ("Last checked: 2026-01-05", "Last checked: 2026-02-07"),
         ("- Gateway build 3\n- Gateway build 4", "Changed the gateway build from 4 to 5."),
         (f"## 2026-01-05\n{POOL}", "Raised the booking pool from 10 to 25."),
-        ("The booking pool was 10.", "Raised the booking pool from 10 to 25."),
-        (PORTS, "Moved the service from port 8080 to 9090."),
-        ("The sleep study needs 120 people.", "Sleep study: 87 people so far"),
-        ("Tom uses Vim daily.", "Ana now uses Vim daily."),
         ("The nightly export starts at 02:00.", "Nightly backup now runs at 04:30"),
-        (POOL, "We should raise the booking pool to 25 connections."),
-        (POOL, "Raised the booking pool to 25 connections?"),
-        (POOL, "Raise the booking pool from 10 to 25 connections."),
-        (POOL, "- [ ] Set the booking pool from 10 to 25 connections"),
-        (POOL, "## Next\n- Set the booking pool to 25 connections"),
-        (POOL, "Raised the staging booking pool to 25 connections."),
-        (POOL, "## Staging\nRaised the booking pool from 10 to 25 connections."),
-        (POOL, "Raised the reports pool to 25 connections."),
-        (POOL, "Temporarily raised the booking pool to 25 connections."),
-        (POOL, "Raised the booking pool from 10 to 25. Reverted it at noon."),
-        (POOL, "Raised the booking pool from 10 to 25. It fell over. Undid it."),
-        (POOL, "- ~~Raised the booking pool from 10 to 25.~~"),
         ("Intake: search → inbox → library", "Intake: search → inbox → toolbox"),
+        (POOL, POOL),
         (POOL, "Raised the booking pool from 5 to 10 connections."),
         (POOL, "assistant: Raised the booking pool from 10 to 25 connections."),
     ],
 )  # fmt: skip
-def test_history_plans_and_other_subjects_are_no_conflict(graph, note, logged):
-    assert outcomes(graph, note, logged) == []
+def test_a_record_another_subject_and_agreement_are_not_shown(graph, note, logged):
+    assert shown(graph, note, logged) == []
+
+
+def test_a_reading_that_is_logged_day_after_day_is_not_shown(graph):
+    graph.add("notes/a.md", "The suite has 195 tests green.")
+    log(graph, *(f"The suite has {count} tests green." for count in (201, 208, 230)))
+    assert graph.memory.dream().proposals == []
+
+
+def test_a_note_that_gives_another_value_than_the_core_is_shown_when_written_and_in_a_dream(graph):
+    graph.add("_CORE.md", "- Use uv.\n- Line length: 100\n- Never commit to main.", name="core")
+    written = graph.memory.new("note", "style", description="Formatting", body="Line length: 120")
+    (notice,) = written.notices
+    assert notice.startswith("_CORE.md") and f'line 6 ({day()}) has "Line length: 100"' in notice
+    (proposal,) = graph.memory.dream().proposals
+    assert [quote.text for quote in proposal.evidence] == ["Line length: 100", "Line length: 120"]
 
 
 def test_a_dated_file_is_never_rewritten(tmp_path):
@@ -165,12 +162,6 @@ def test_a_dated_file_is_never_rewritten(tmp_path):
     workspace.write("memory/2026-03-10.md", "The browser service now has 5x failures.")
     assert workspace.memory.dream(apply=True).proposals == []
     assert "6x" in workspace.read(path)
-
-
-def test_an_undated_note_that_may_be_younger_than_the_log_gets_advice(graph):
-    log(graph.add("notes/a.md", POOL), "Bumped the booking pool to 25 connections.")
-    os.utime(graph / f"episodes/{day(1)}.md", (0, time.time() - 30 * 86400))
-    assert [one.is_advice for one in graph.memory.dream().proposals] == [True]
 
 
 def test_a_dream_of_an_earlier_release_is_dreamt_again_and_not_applied(graph):
@@ -189,6 +180,7 @@ def test_a_dream_of_an_earlier_release_is_dreamt_again_and_not_applied(graph):
         ["notes/a.md"],
         "Renamed a test.",
         False,
+        "otto dream --apply correction-1",
     ]
     done = graph.write(".otto/dream.json", json.dumps([[row], {}])).memory.dream(apply=True)
     assert done.applied == done.skipped == done.written == []
@@ -208,9 +200,9 @@ def test_a_dream_changes_no_node_and_logs_its_evidence_once(outdated):
 
 
 def test_a_correction_gives_state_the_new_value_and_the_record_the_old(outdated):
-    outdated.memory.dream()
+    (proposal,) = outdated.memory.dream().proposals
     before = outdated.nodes()
-    done = outdated.memory.dream(apply=True)
+    done = outdated.memory.dream(apply=proposal.id, text=RAISED)
     assert outdated.read("state/now.md") == (
         before["state/now.md"].decode().replace("has 10", "has 25").replace(day(5), day())
     )
@@ -221,26 +213,14 @@ def test_a_correction_gives_state_the_new_value_and_the_record_the_old(outdated)
     assert outdated.nodes() == before
 
 
-@pytest.mark.parametrize(
-    ("later", "texts"),
-    [
-        ("Reverted the booking pool connections.", []),
-        ("Reverted the booking change.", []),
-        ("Rolled back the deploy; the booking pool was fine.", [ADVICE]),
-        ("Rejected:\n- Booking pool raised from 25 to 40 connections", [POOL.replace("10", "25")]),
-        ("Raised the booking pool from 25 to 40 connections.", [ADVICE]),
-        ("The booking pool has 40 connections.", [ADVICE]),
-    ],
-)
-def test_the_last_word_on_a_value_counts(outdated, later, texts):
-    proposals = outdated.add(f"episodes/{day()}.md", later).memory.dream().proposals
-    assert [ADVICE if one.is_advice else one.text for one in proposals] == texts
-
-
-def test_a_correction_that_a_later_log_takes_back_is_skipped(outdated):
+def test_later_passages_on_one_sentence_are_one_item_which_returns_only_for_a_newer_one(outdated):
+    outdated.add(f"episodes/{day()}.md", "Raised the booking pool from 25 to 40 connections.")
     (proposal,) = outdated.memory.dream().proposals
-    outdated.memory.log("Reverted the booking pool to 10 connections.")
-    assert outdated.memory.dream(apply=True).skipped == [proposal.id]
+    assert [quote.date for quote in proposal.evidence] == [day(5), day(1), day()]
+    assert outdated.memory.dream(decline=proposal.id).proposals == []
+    assert outdated.memory.dream().proposals == []
+    outdated.add(f"episodes/{day()}_b.md", "Cut the booking pool to 30 connections.")
+    assert kinds(outdated.memory.dream()) == ["correction"]
 
 
 def test_advice_gives_both_dates_and_a_command_that_settles_it(graph):
@@ -265,20 +245,12 @@ def test_an_id_from_a_dry_run_can_be_declined_and_stays_so_after_a_move(outdated
 @pytest.mark.parametrize(
     "texts",
     [
-        ["The tax sandbox supports partial refunds."] * 2
-        + ["The tax sandbox does not support partial refunds."],
-        ["The nightly export job is running on the Acme tenant."] * 3,
-        ["Ran the billing test suite, 0 failures."] * 3,
-        ["Checked the deadline of the grant report with the dean."] * 3,
-        ["Still waiting for the vendor to reply about the contract."] * 3,
-        ["Reviewed the open pull requests of the mobile team."] * 3,
+        [f"Queue: {n} ready, {n + 3} blocked, 12 done, 40 in all" for n in (1, 2, 5)],
         [
             f"- **Repo**: https://example.com/acme/{name}\n- ✅ All the unit tests pass on main\n"
             "assistant: Refresh the page and log in again"
             for name in ("ferry", "tides", "fares")
         ],
-        [f"The gateway listens for uploads on port {port}." for port in (81, 82, 83)],
-        [f"The {what} job failed on the main branch." for what in ("lint", "build", "docs")],
         ["user: Answer in short plain sentences and use metric units."] * 3,
         [
             f"user: [photo: a bowl of ice cream is on a {what}]"
@@ -286,7 +258,7 @@ def test_an_id_from_a_dry_run_can_be_declined_and_stays_so_after_a_move(outdated
         ],
     ],
 )
-def test_what_is_disputed_passing_or_pasted_is_no_fact(graph, texts):
+def test_readings_tasks_and_conversation_are_no_fact(graph, texts):
     assert log(graph, *texts).memory.dream().proposals == []
 
 
@@ -298,11 +270,25 @@ def test_a_proposal_that_would_break_a_law_is_skipped(graph):
 
 def test_pages_of_one_manual_are_not_merged(graph):
     graph.memory.import_(shared("data/foam-docs"))
-    assert graph.memory.dream().proposals == []
+    assert graph.memory.dream(apply=True).applied == []
+
+
+@pytest.mark.parametrize("every", [1, 3, 10])
+def test_the_lines_of_a_template_are_set_aside_and_a_retold_failure_is_not(graph, every):
+    template = (
+        "## Principles\n- **Small scope**: one feature in each session\n"
+        "- **Verify**: run the whole suite before pushing\n\n## Work\n"
+    )
+    told = {3: FAILURE[0], 14: FAILURE[1], 25: FAILURE[2]}
+    days = [template * (n % every == 0) + f"- {told.get(n, f'Task{n} done')}" for n in range(30)]
+    (proposal,) = log(graph, *days).memory.dream().proposals
+    assert [quote.text for quote in proposal.evidence] == FAILURE
+    assert graph.memory.dream(apply=True).applied == [] == graph.load().shelf
 
 
 def test_a_description_that_repeats_the_sentence_is_corrected_too(outdated):
-    outdated.add("state/now.md", POOL, description=POOL, updated=day(5)).memory.dream(apply=True)
+    outdated.add("state/now.md", POOL, description=POOL, updated=day(5))
+    outdated.memory.dream(apply=outdated.memory.dream().proposals[0].id, text=RAISED)
     assert outdated.read("state/now.md").count(POOL.replace("10", "25")) == 2
 
 
@@ -314,11 +300,7 @@ def test_a_failure_that_recurs_with_its_cure_is_a_fact(graph):
 @pytest.mark.parametrize(
     "texts",
     [
-        [
-            "The nightly export failed with a lock timeout on the orders table.",
-            "Export job died again: lock timeout on orders.",
-            "Lock timeout on the orders table broke the nightly export, so I reran it by hand.",
-        ],
+        FAILURE,
         [
             "npm ci failed with an ERESOLVE peer dependency conflict on react 18.",
             "Hit the ERESOLVE peer dependency conflict again while installing.",
@@ -351,7 +333,7 @@ def test_the_core_gets_only_advice(graph):
     assert proposal.is_advice and graph.memory.dream(apply=True).applied == []
     assert graph.memory.dream(apply=proposal.id).skipped == [proposal.id]
     assert graph.read("_CORE.md") == core
-    otto(*shlex.split(proposal.command)[1:], cwd=graph)
+    otto(*shlex.split(proposal.command.replace("NEW WORDS", RAISED))[1:], cwd=graph)
     assert graph.read("_CORE.md") == core.replace("10", "25")
 
 
@@ -389,38 +371,63 @@ def test_what_recurs_daily_is_no_fact(graph, line):
 def test_a_month_of_work_gives_its_recurring_facts_and_no_boilerplate(graph):
     for date, text in MONTH.items():
         graph.add(f"episodes/{date}.md", text)
-    facts = [one.text for one in graph.memory.dream().proposals if one.kind == "fact"]
-    assert sorted(fact.split()[0] for fact in facts) == ["Delivery", "Migrations"]
+    facts = [proposal.text for proposal in graph.memory.dream().proposals]
+    topics = [re.search("Fridays|PgBouncer|IANA|$", fact)[0] for fact in facts]
+    assert topics == ["Fridays", "PgBouncer", "IANA"]
 
 
 def test_a_workspace_gets_a_sticky_note(tmp_path):
     workspace = log(Folder(tmp_path / "claw").write("MEMORY.md", "Hello.\n"), *FACT, where="memory")
     before = workspace.nodes()
-    written = workspace.memory.dream(apply=True).written
+    (proposal,) = workspace.memory.dream().proposals
+    written = workspace.memory.dream(apply=proposal.id, text=proposal.text).written
     (sticky,) = [path for path in written if path.startswith("memory/diary/sticky-notes/")]
     assert "X-Berth" in workspace.read(sticky) and before.items() <= workspace.nodes().items()
 
 
-def test_a_merge_keeps_both_texts_both_tripwires_and_every_link(twins):
+def test_a_merge_keeps_the_words_given_both_tripwires_and_every_link(twins):
     (proposal,) = twins.memory.dream().proposals
     assert proposal.paths == ["gotchas/stale-lock.md", "gotchas/deploy-lock.md"]
-    twins.memory.dream(apply=True)
-    kept = twins.read("gotchas/stale-lock.md")
-    assert (
-        "Delete the file first, by hand." in kept and "that a killed deploy leaves behind." in kept
-    )
+    assert twins.memory.dream(apply=True).applied == []
+    twins.memory.dream(apply=proposal.id, text="Killing any job can do it.")
+    assert "by hand.\n\nKilling any job can do it.\n" in twins.read("gotchas/stale-lock.md")
+    assert "that a killed deploy leaves behind." in twins.read("archive/deploy-lock.md")
     assert "Merged into [[stale-lock]]" in twins.read("archive/deploy-lock.md")
     for action in ("ship it", "kill 7", "killing a job"):
         assert [one.name for one in twins.memory.trip(action).fired] == ["stale-lock"]
     assert twins.memory.dream().proposals == [] == twins.findings()
 
 
-def test_siblings_and_nodes_that_link_each_other_are_not_merged(twins):
-    twins.memory.edit("stale-lock", append="See [[deploy-lock]].")
-    for place in ("staging", "production"):
-        about = f"Restore the {place} database from a snapshot"
-        twins.add(f"notes/restore-{place}.md", f"Run `restore --env {place}`.", description=about)
-    assert twins.memory.dream().proposals == []
+@pytest.fixture
+def screenshots(graph):
+    notes = {
+        "captures": ("Where to put screenshots", "Save every screenshot under `docs/img`."),
+        "images": ("Pictures in the docs", "Ask Ana. Screenshots belong in docs/img, always."),
+        "tidy-root": ("Keep the root clean", "Put a screenshot into the docs/img folder."),
+        "fares": ("How fares are rounded", "Fares round up to the next ten cents."),
+        "tides": ("The tide feed", "The feed gives times in UTC."),
+    }
+    for name, (description, body) in notes.items():
+        graph.add(f"notes/{name}.md", body, description=description)
+    return graph
+
+
+def test_three_notes_on_one_thing_are_shown_together_and_can_be_merged(screenshots):
+    (proposal,) = screenshots.memory.dream().proposals
+    assert sorted(proposal.sources) == [
+        f"notes/{n}.md" for n in ("captures", "images", "tidy-root")
+    ]
+    assert all("docs/img" in quote.text and quote.date == day() for quote in proposal.evidence)
+    assert list(proposal.commands) == ["duplicate", "change", "nothing"]
+    assert otto(*shlex.split(proposal.command)[1:], cwd=screenshots).returncode == 0
+    assert [node.name for node in screenshots.load().shelf] == ["fares", "images", "tides"]
+    assert screenshots.memory.dream().proposals == [] == screenshots.findings()
+
+
+def test_no_pair_of_a_declined_group_comes_back(screenshots):
+    (proposal,) = screenshots.memory.dream().proposals
+    screenshots.memory.dream(decline=proposal.id)
+    assert screenshots.memory.dream().proposals == []
 
 
 BRIEF = "Storm at the north pier, two sailings dropped, fuel barge late, crew short."
@@ -429,23 +436,26 @@ BRIEF = "Storm at the north pier, two sailings dropped, fuel barge late, crew sh
 @pytest.mark.parametrize(
     ("first", "second", "outcome"),
     [
-        (("a", BRIEF), ("b", BRIEF + " Sorry."), ["certain"]),
-        (("a", BRIEF), ("b", BRIEF.replace("late", "slow")), ["advice"]),
+        (("a", BRIEF), ("a-copy", BRIEF.replace(", ", ",\n")), ["exact"]),
+        (("a", BRIEF), ("b", BRIEF + " Sorry."), ["advice"]),
         (("heron", BRIEF), ("osprey", BRIEF), ["advice"]),
         (("a", BRIEF), ("b", BRIEF.replace("late, crew short", "short, crew late")), ["advice"]),
-        (("briefings/2026-03-20", BRIEF), ("digests/2026-03-20", BRIEF), []),
-        (("north", BRIEF), ("south", BRIEF.replace("north", "south")), []),
-        (("tour.long.end", BRIEF), ("tour.short.end", BRIEF), []),
-        (("a", BRIEF), ("templates/b", BRIEF), []),
-        (("a", BRIEF), ("b", BRIEF.replace("crew short", "crew not short")), []),
-        (("a", BRIEF), ("b", "A storm at the north pier can drop sailings."), []),
+        (("a", BRIEF), ("b", BRIEF.replace("crew short", "crew not short")), ["advice"]),
+        (("briefings/2026-03-20", BRIEF), ("briefings/2026-03-21", BRIEF), []),
+        (("a", BRIEF), ("b", "Fares round up to the next ten cents."), []),
     ],
 )
-def test_only_near_duplicates_are_merged(graph, first, second, outcome):
+def test_only_a_true_duplicate_is_merged_unasked(graph, first, second, outcome):
     for path, body in (first, second):
         graph.add(f"{path}.md", body, name=path.replace("/", "-"))
     proposals = graph.memory.dream().proposals
-    assert ["advice" if one.is_advice else "certain" for one in proposals] == outcome
+    assert ["advice" if one.is_advice else "exact" for one in proposals] == outcome
+    assert len(graph.memory.dream(apply=True).applied) == outcome.count("exact")
+
+
+def test_a_note_that_import_moved_out_of_boot_is_not_demoted(graph):
+    graph.configure(signal="ledger").add("a.md", listed="true")
+    assert graph.log_reads({"node": "a", "ts": moment(200)}).memory.dream().proposals == []
 
 
 def test_a_silent_gotcha_is_only_advised_for_the_archive(graph):
@@ -472,14 +482,6 @@ def test_a_cold_node_is_demoted_and_a_credited_one_is_suggested_for_the_core(gra
     assert "Ice." in graph.read("archive/cold.md")
 
 
-def test_the_lessons_of_a_closed_month_are_suggested_for_the_core(graph, monkeypatch):
-    lesson = "Lesson: drain the booking queue before a schema migration."
-    graph.add("episodes/2026-02-10.md", lesson)
-    for now, texts in (("2026-02-28", []), ("2026-03-01", [f"- {lesson}"])):
-        monkeypatch.setenv("OTTO_NOW", now)
-        assert [one.text for one in graph.memory.dream().proposals] == texts
-
-
 def test_proposals_are_few_and_no_kind_crowds_out_another(outdated):
     for n in range(25):
         outdated.add(f"notes/n{n}.md", description=f"w{n}")
@@ -490,21 +492,21 @@ def test_proposals_are_few_and_no_kind_crowds_out_another(outdated):
     assert "more proposals wait" in dream.notices[0]
 
 
-def test_a_proposal_whose_files_changed_is_skipped_and_the_edit_survives(outdated, twins):
-    correction, merge = outdated.memory.dream().proposals
+def test_a_proposal_whose_files_changed_is_skipped_and_the_edit_survives(outdated):
+    (correction,) = outdated.memory.dream().proposals
     state = outdated.read("state/now.md") + "- Mine.\n"
-    done = outdated.write("state/now.md", state).memory.dream(apply=True)
-    assert (done.applied, done.skipped) == ([merge.id], [correction.id])
+    done = outdated.write("state/now.md", state).memory.dream(apply=correction.id, text=RAISED)
+    assert (done.applied, done.skipped) == ([], [correction.id])
     assert "state/now.md changed after the dream" in done.notices[0]
     assert outdated.read("state/now.md") == state
 
 
 @pytest.mark.parametrize(("keeps_quote", "applied"), [(True, 1), (False, 0)])
 def test_a_log_may_grow_if_it_keeps_its_quote(outdated, keeps_quote, applied):
-    outdated.memory.dream()
+    (proposal,) = outdated.memory.dream().proposals
     path = f"episodes/{day(1)}.md"
     outdated.write(path, outdated.read(path) * keeps_quote + "More.\n")
-    assert len(outdated.memory.dream(apply=True).applied) == applied
+    assert len(outdated.memory.dream(apply=proposal.id, text=RAISED).applied) == applied
 
 
 def test_a_proposal_is_declined_for_good_in_every_clone(outdated, tmp_path):
@@ -530,15 +532,22 @@ def test_a_wrong_answer_is_refused_and_writes_nothing(outdated):
 
 def test_the_command_shows_evidence_and_a_dry_run_writes_nothing(outdated):
     files = outdated.files()
-    shown = otto("dream", "--dry-run", cwd=outdated).stdout.splitlines()
-    assert re.fullmatch(f'correction-\\w+  In now, 10 is now 25: "{POOL}"', shown[0])
-    assert shown[1] == f"    state/now.md:6 ({day(5)})  {POOL}"
-    diff = otto("dream", "--apply", "--dry-run", cwd=outdated).stdout
+    lines = otto("dream", "--dry-run", cwd=outdated).stdout.splitlines()
+    id = lines[0].split()[0]
+    assert lines[1:5] == [
+        f"    state/now.md:6 ({day(5)})  {POOL}",
+        f"    episodes/{day(1)}.md:5 ({day(1)})  Raised the booking pool from 10 to 25 connections.",
+        f"    → change: otto dream --apply {id} --text 'NEW WORDS'",
+        f"    → nothing: otto dream --decline {id}",
+    ]
+    diff = otto("dream", "--apply", id, "--text", RAISED, "--dry-run", cwd=outdated).stdout
     assert "+- The booking pool has 25 connections." in diff and outdated.files() == files
 
 
-def test_ids_stay_as_users_have_stored_them(twins):
+def test_what_a_dream_log_of_format_1_declined_stays_declined(twins):
     twins.add("notes/pool.md", POOL)
     log(twins, *FACT, "Raised the booking pool from 10 to 25 connections.")
-    ids = [proposal.id for proposal in twins.memory.dream(dry_run=True).proposals]
-    assert ids == ["correction-ece591d4", "fact-074e6642", "merge-e2e20442"]
+    assert kinds(twins.memory.dream(dry_run=True)) == ["correction", "fact", "merge"]
+    ids = "[correction-ece591d4, fact-074e6642, merge-e2e20442]"
+    twins.add("archive/dreams/dream-2026-02-03-2a8dec.md", copy="true", declined=ids)
+    assert twins.memory.dream().proposals == []

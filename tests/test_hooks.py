@@ -281,6 +281,15 @@ def test_a_host_needs_only_its_record(project, graph, monkeypatch):
     assert "[[a]]" in json.loads(done.stdout)["stop"]
 
 
+def test_a_hook_shortens_the_list_of_notes_before_it_leaves_out_a_file(project, graph):
+    graph.add("state/big.md", "x" * 7000, updated=day())
+    for number in range(40):
+        graph.add(f"notes/note-{number}.md", description="A long description. " * 4)
+    text = Host(project, "claude-code").context("SessionStart", source="compact")
+    assert len(text) < 10_000 < len(graph.memory.boot().text)
+    assert "x" * 7000 in text and "note-38, note-39" in text and "too large" not in text
+
+
 def test_a_boot_too_large_for_the_host_names_what_to_read(project, graph):
     graph.add("state/big.md", "図" * 7000, updated=day()).add(
         "state/more.md", "x" * 6000, updated=day()

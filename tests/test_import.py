@@ -6,6 +6,7 @@ import pytest
 from otto import Memory, OttoError
 from otto.text.decoding import decode
 from otto.text.secrets import mask
+from otto.text.sections import slug
 
 import foreign
 from support import TOKEN, Folder, day, otto, random_text, shared
@@ -79,42 +80,43 @@ def test_claude_code(tmp_path, graph):
     ]
     assert graph.memory.read("User role").links == ["tests-first"]
     assert graph.memory.read("long").links == ["long-part-2"]
-    assert "trigger" not in graph.load().node("tests-first").fields
+    assert graph.load().node("tests-first").fields["trigger"] == "none"
     assert f"updated: {day(1)}\n" in graph.read("state/project freeze.md")
     assert ("A merge freeze is on. " * 30).strip() in graph.memory.read("freeze").text
     assert graph.findings() == [
-        ("trigger-missing", "gotchas/feedback_tests.md", 1),
-        ("dangling-link", "gotchas/feedback_tests.md", 16),
+        ("dangling-link", "gotchas/feedback_tests.md", 17),
     ]
     assert [re.sub(r":\s.*:| \(.*:|: .*", "", item) for item in result.judgment] == [
         "reference_db.md:7",
         "reference_db.md:6",
         "stray.md:1",
-        "these gotchas need a trigger tests-first",
         "these may be state, but have no date old",
         "these have links that were dead or led out of the memory, and now give warnings",
     ]
 
 
-def test_headings_and_dates_choose_tiers(tmp_path, graph):
+def test_the_words_of_a_heading_choose_no_tier(tmp_path, graph):
     source = foreign.openclaw(tmp_path / "theirs")
     filler = "These words make the section too long for boot. " * 200
     text = source.read("MEMORY.md").replace("Use 8080.", f"Use 8080. {filler}") + filler
     result = graph.memory.import_(source.write("MEMORY.md", text))
-    assert {
-        placed.path: placed.tier for placed in result.placed if placed.source == "MEMORY.md"
-    } == {
-        "notes/memory-overview.md": "core",
-        "notes/when-to-read.md": "core",
-        f"state/current-status-{day(2)}.md": "state",
-        "notes/todo.md": "unfiled",
-        "gotchas/port-80-is-taken.md": "gotcha",
-        "episodes/2026-02-03-outage.md": "episode",
-        "notes/contacts.md": "unfiled",
-        "archive/memory-original.md": "archive",
-    }
+    assert [placed.path for placed in result.placed if placed.source == "MEMORY.md"] == [
+        "notes/memory-overview.md",
+        "notes/port-80-is-taken.md",
+        "notes/contacts.md",
+        "archive/memory-original.md",
+    ]
     assert graph.memory.read("port-80-is-taken").links == ["contacts"]
     assert {hit.tier for hit in graph.memory.search("zeppelin").hits} == {"archive"}
+
+
+def test_the_dated_sections_of_a_journal_become_episodes(tmp_path, graph):
+    text = "## Backups (2026-04-16)\nNightly.\n## April\n### 2026-04-18 outage\nAt noon.\n"
+    result = graph.memory.import_(Folder(tmp_path / "old").write("journal.md", text) / "journal.md")
+    assert list(tiers(result))[:2] == [
+        "notes/backups-2026-04-16.md",
+        "episodes/2026-04-18-outage.md",
+    ]
 
 
 def test_the_links_of_a_vault_keep_working(tmp_path, graph):
@@ -158,7 +160,9 @@ def test_a_monolith_of_36000_tokens_boots_small_and_every_section_is_found(tmp_p
         and graph.memory.boot().tokens == result.boot_after.tokens < 2500
     )
     assert (errors(graph), graph.read("archive/memory-original.md").endswith(text)) == ([], True)
+    boot = graph.memory.boot().text
     for title, body in zip(titles, bodies, strict=True):
+        assert body in boot or f"- {slug(title)}: {title}\n" in boot
         assert f"## {title}\n\n{body}" in graph.read(
             graph.memory.search(body[500:550]).hits[0].path
         )
@@ -168,7 +172,6 @@ def test_a_monolith_of_36000_tokens_boots_small_and_every_section_is_found(tmp_p
     assert list(tiers(again)) == [
         "notes/later.md",
         "archive/memory-original-2.md",
-        "notes/memory-when-to-read.md",
     ]
 
 
@@ -197,6 +200,9 @@ def test_any_folder_imports_into_a_sound_graph(tmp_path, graph, seed):
             "# 図\n",
             "## ?\n",
             "```\n",
+            '<important if="x">\n',
+            "</important>\n",
+            "- item\n  ",
             "<!--\n",
             "\n",
             "[[a]]\n",
@@ -235,16 +241,10 @@ def test_a_monolith_that_cites_its_sources_keeps_its_subjects_and_their_links(tm
         "conf.json", TOKEN
     )
     result = graph.configure(coreTokenCap=50).memory.import_(source)
-    assert [path for path in tiers(result) if re.search("2026|service", path)] == [
-        "notes/checklist-updated-2026-03-01.md",
-        "gotchas/2026-03-02-ports.md",
-        "episodes/2026-03-03.md",
-        "notes/service-owner.md",
-    ]
     assert graph.read("notes/checklist-updated-2026-03-01.md").endswith(
         "[d]: https://example.com\n"
     )
-    assert graph.read("gotchas/2026-03-02-ports.md").endswith(
+    assert graph.read("notes/lessons.md").endswith(
         "[[c-notes]] ![](../attachments/img/Shot%20%281%29.png)\n"
     )
     assert graph.read("attachments/conf.json") == "(secret masked)"

@@ -1,10 +1,10 @@
-"""An import keeps what was always loaded, in boot or behind a pointer there."""
+"""An import keeps what was always loaded, in boot or in a note that boot names."""
 
 import re
 
 import pytest
 
-from otto import Memory
+from otto import Memory, OttoError
 
 import foreign
 from support import TOKEN, Folder, day, otto
@@ -92,59 +92,133 @@ def test_only_what_the_host_loaded_counts_toward_the_cap(project, graph):
     assert "Rule 399 " in graph.memory.read("memory-continued").text
 
 
-def test_in_a_large_file_rules_stay_and_the_rest_is_pointed_to(project, graph):
-    status = f"## Status ({day(150)})\nThe migration is half done.\n\n"
-    text = large(status, "## Branches\nNever commit to main.\n")
+def named(graph):
+    """The names in boot's list of notes."""
+    listing = graph.memory.boot().text.partition("`otto read NAME`.")[2]
+    return set(re.findall(r"(?m)(?:^- |^|, )([\w-]+)(?=[:,\n])", listing))
+
+
+TESTS = "## Commands\n\n```sh\n# all of them\nmake test\n```\n\n"
+STYLE = "## Style rules\n\nAlways keep the line length at 100. NEVER use tabs.\n\n"
+
+
+def test_what_fits_stays_in_the_authors_order_and_boot_names_the_rest(project):
+    graph = Folder(project / "memory")
+    text = large(STYLE * 30).replace("## Area 0", f"{TESTS}## Area 0")
     result = graph.memory.import_(project.write("CLAUDE.md", text) / "CLAUDE.md")
     boot = graph.memory.boot()
-    assert "## Branches\nNever commit to main.\n" in boot.text and boot.tokens < 2500
-    pointers = re.findall(r"(?m)^- \[\[(.*?)\]\]: (\w+)", boot.text)
-    assert {name for name, _ in pointers} == {unloaded.name for unloaded in result.unloaded}
-    assert pointers[-1] == (f"status-{day(150)}", "Status")
-    assert {unloaded.title for unloaded in result.unloaded} >= {"Area 7", f"Status ({day(150)})"}
+    assert f"# Guide\n\n{TESTS}## Area 0" in boot.text and boot.tokens < 2500
+    assert named(graph) == {unloaded.name for unloaded in result.unloaded} >= {"area-7"}
+    assert (result.to_trim, result.replacement) == ([], "")
+    assert result.to_keep[0].reason.startswith("not all of it loads from Otto. To slim it safely")
     assert is_sound(graph) and graph.memory.import_(project / "CLAUDE.md").written == []
 
 
-def test_a_subsection_stays_under_its_own_heading(project, graph):
-    production = section("Production", 200) + "### Rules\nNever restart by hand.\n"
+def test_keep_chooses_the_core_and_then_the_file_may_be_trimmed(project):
+    graph = Folder(project / "memory")
+    source = project.write("CLAUDE.md", large(TESTS, "## Web\nIntro.\n#" + STYLE)) / "CLAUDE.md"
+    result = graph.memory.import_(source, keep=["style-rules", "## Commands"])
+    core = graph.memory.read("claude-overview").text
+    assert core.endswith(f"---\n# Guide\n\n{TESTS}## Web\nIntro.\n#{STYLE}")
+    assert (result.to_trim, result.to_keep) == (["CLAUDE.md"], [])
+    assert named(graph) == {f"area-{n}" for n in range(8)}
+
+
+@pytest.mark.parametrize(
+    ("keep", "was_imported", "words"),
+    [
+        ("Aera 1", False, 'no heading "Aera 1" to keep.*did you mean "Area 1"'),
+        ("Guide", False, "no room for the 4,.* tokens that --keep chose"),
+        ("Area 7", True, 'an earlier import left "Area 7" out of boot'),
+    ],
+)
+def test_a_choice_that_cannot_be_met_is_refused(project, graph, keep, was_imported, words):
+    source = project.write("CLAUDE.md", large()) / "CLAUDE.md"
+    if was_imported:
+        graph.memory.import_(source)
+    before = graph.nodes()
+    with pytest.raises(OttoError, match=words):
+        graph.memory.import_(source, keep=keep)
+    assert graph.nodes() == before
+
+
+def test_a_note_is_described_by_its_headings_and_has_those_that_it_is_under(project, graph):
+    donts = (
+        "### DON'Ts\n- **No `any` type.** Use `unknown` if\n  you must.\n#### In tests\nNor here.\n"
+    )
+    text = large("## Web\nOnly for the kiosk.\n\n#" + section("Pages", 100), donts)
+    graph.memory.import_(project.write("CLAUDE.md", text) / "CLAUDE.md", keep="Area 0")
+    assert "- web-don-ts: Web > DON'Ts: In tests\n" in graph.memory.boot().text
+    assert graph.memory.read("web-don-ts").text.endswith(f"## Web\nOnly for the kiosk.\n\n{donts}")
+
+
+def test_a_subsection_does_not_stay_without_the_text_of_its_section(project, graph):
+    production = section("Production", 200) + "### Rules\nRestart by hand.\n"
     graph.memory.import_(project.write("CLAUDE.md", large(production)) / "CLAUDE.md")
-    assert "## Production\n\n### Rules\nNever restart by hand.\n" in graph.memory.boot().text
+    assert "by hand" not in graph.memory.boot().text
+    assert "## Production\n### Rules\n" in graph.memory.read("production-rules").text
 
 
-def test_a_long_list_of_rules_keeps_its_start_and_points_to_the_rest(project, graph):
-    text = "".join(f"- Never leave valve {n} open overnight.\n" for n in range(600))
-    result = graph.memory.import_(project.write("AGENTS.md", text) / "AGENTS.md")
-    boot = graph.memory.boot().text
-    assert "valve 0 open" in boot and all(
-        f"[[{unloaded.name}]]" in boot for unloaded in result.unloaded
+@pytest.mark.parametrize(
+    "block",
+    [
+        pytest.param("- Valve {0} is shut,\n  and so\nis its twin.\n  - At night.\n", id="item"),
+        pytest.param("1. Step {0}\n\n   ## Inner {0}\n\n   More of it.\n\n", id="heading-in-item"),
+        pytest.param("```sh\n# step {0}\n\nmake {0}\n```\n\n", id="code"),
+        pytest.param('<important if="n > {0}">\n## A\n\n- Go.\n\n## B\n</important>\n', id="tag"),
+        pytest.param("<CodeGroup>\n```sh\n# step {0}\n\n```\n</CodeGroup>\n", id="fence-in-tag"),
+    ],
+)  # fmt: skip
+def test_a_block_is_never_cut_apart(project, graph, block):
+    blocks = [block.format(n) for n in range(450)]
+    graph.configure(nodeByteCap=2500).memory.import_(
+        project.write("AGENTS.md", "".join(blocks)) / "AGENTS.md"
     )
+    loaded = graph.load()
+    texts = "\0".join(loaded.text(node.path) for node in loaded.nodes if node.tier != "archive")
+    assert [block for block in blocks if block not in texts] == []
+    assert blocks[0] in graph.memory.boot().text and is_sound(graph)
 
 
-def test_too_many_pointers_become_one_for_the_group(project, graph):
-    text = "".join(section(f"Area {n}", 8) for n in range(400))
-    result = graph.memory.import_(project.write("CLAUDE.md", text) / "CLAUDE.md")
-    boot = graph.memory.boot()
-    group = re.search(r"- \[\[(.*)\]\]: lists \d+ more notes", boot.text)[1]
-    reached = boot.text + graph.memory.read(group).text
-    assert all(f"[[{unloaded.name}]]" in reached for unloaded in result.unloaded)
-    assert len(result.unloaded) > 380 and boot.tokens < 2500
+def test_a_tagged_block_too_large_for_a_node_gives_each_part_its_condition(project, graph):
+    tag = '<important if="you touch billing">\n'
+    text = tag + "".join(section(f"Area {n}") for n in range(12)) + "</important>\n"
+    graph.memory.import_(project.write("CLAUDE.md", text) / "CLAUDE.md")
+    assert graph.memory.read("area-7").text.endswith(f"{tag}{section('Area 7')}</important>\n")
+    assert "- area-7: Area 7: you touch billing\n" in graph.memory.boot().text
 
 
-def test_feedback_comes_before_old_state(project, graph):
-    index = ["- [Launch](project_launch.md) — the launch is planned for the summer\n"]
-    for n in range(60):
-        hook = f"never touch pump {n} by hand, " + "as it has gone wrong before, " * 7
-        index.append(f"- [Pump {n}](feedback_pump_{n}.md) — {hook}\n")
-        project.write(f"feedback_pump_{n}.md", feedback(f"pump-{n}", "Use the panel."))
-    launch = (
-        f"---\nname: launch\ndescription: Plans\ntype: project\nupdated: {day(150)}\n---\nSoon.\n"
-    )
-    project.write("project_launch.md", launch)
-    graph.memory.import_(project.write("MEMORY.md", "".join(index) + "- Always answer in Dutch.\n"))
+@pytest.mark.parametrize("name", ["CLAUDE.md", "MEMORY.md", ".claude/rules/a.md"])
+def test_a_rule_in_a_comment_does_not_start_to_load(project, graph, name):
+    text = "Use uv. <!-- or pip -->\n<!--\n## Old\nNever run `uv sync`.\n-->\nWrite `<!-- a -->`.\n"
+    result = graph.memory.import_(project.write(name, text) / name, arm=True)
+    assert "Use uv. \nWrite `<!-- a -->`.\n" in graph.memory.boot().text
+    assert (result.offers, result.judgment) == ([], [])
+    assert graph.read(result.placed[-1].path).endswith(text)
+
+
+def test_an_example_of_a_link_leaves_no_warning_on_the_archived_original(project, graph):
+    graph.memory.import_(project.write("CLAUDE.md", "Link as in [[Entity]].\n") / "CLAUDE.md")
+    graph.memory.edit("claude-overview", replace=("[[Entity]]", "`[[Entity]]`"))
+    assert graph.findings() == []
+
+
+@pytest.mark.parametrize("hook", ["by hand", "by hand, " + "as it has gone wrong before, " * 12])
+def test_boot_names_forty_feedback_notes_and_none_has_a_warning(project, graph, hook):
+    for n in range(40):
+        project.write(f"pump-{n}.md", feedback(f"pump-{n}", "Use the panel."))
+    index = "".join(f"- [Pump {n}](pump-{n}.md) — never touch it\n  {hook}\n" for n in range(40))
+    graph.memory.import_(project.write("MEMORY.md", index))
     boot = graph.memory.boot().text
-    assert all(f"[[pump-{n}]]: never touch pump {n} by hand" in boot for n in range(60))
-    assert "Always answer in Dutch." in boot and "Soon." not in boot
-    assert "[[memory-overview]]: the whole index" in boot
+    assert [n for n in range(40) if len(re.findall(rf"(?m)^- .*\bpump-{n}\b", boot)) != 1] == []
+    assert graph.findings() == []
+
+
+def test_sections_are_named_in_boot_before_other_notes(project, graph):
+    for n in range(400):
+        graph.add(f"notes/a-later-note-{n}.md", updated=day())
+    result = graph.memory.import_(project.write("CLAUDE.md", large()) / "CLAUDE.md")
+    assert named(graph) > {unloaded.name for unloaded in result.unloaded} >= {"area-7"}
 
 
 def test_a_second_import_adds_only_what_is_new(project, graph):
@@ -163,13 +237,6 @@ def test_a_second_import_of_an_index_adds_only_its_new_lines(project, graph):
     graph.memory.import_(project.write("MEMORY.md", "- [A](a.md) — first\n- [B](b.md) — second\n"))
     boot = graph.memory.boot().text
     assert (boot.count("— first"), boot.count("— second")) == (1, 1)
-
-
-def test_importing_again_points_to_what_boot_does_not_reach(project, graph):
-    graph.memory.import_(project.write("CLAUDE.md", large()) / "CLAUDE.md")
-    (graph / "notes/when-to-read.md").unlink()
-    graph.memory.import_(project / "CLAUDE.md")
-    assert "[[area-7]]: Area 7" in graph.memory.boot().text
 
 
 def test_includes_are_followed_inside_the_project(tmp_path, project, graph):
@@ -244,7 +311,7 @@ def test_a_rule_for_some_paths_becomes_a_gotcha(project, graph, path, head, glob
         (
             ".cursor/rules/a.mdc",
             "description: When writing docs\nglobs:",
-            "[[a]]: When writing docs",
+            "- a: When writing docs",
         ),
         (".github/instructions/a.instructions.md", 'applyTo: "**"', "Be brief."),
     ],
@@ -275,28 +342,55 @@ def test_a_project_that_holds_the_graph_gives_its_instructions_alone(project):
             "- **NEVER** use `git add -A` or `git add .` — it takes secrets",
             ["git add -A", "git add ."],
         ),
-        ("It broke once. Don't run `make clean` without asking.", ["make clean"]),
+        ("It broke once. Don't run `make clean`.", ["make clean"]),
+        ("1. Never run\n   `make clean`. It takes hours.", ["make clean"]),
         ("  - FORBIDDEN: `uv pip install`, `@latest` syntax", ["uv pip install"]),
-        ("Never run `uv run` without `--frozen`.", []),
-        ("Never run `make deploy` on a Friday.", []),
-        ("On staging, never run `make reset`.", []),
         ("Never run `git push -f`; use `--force-with-lease`.", ["git push -f"]),
-        ("Never run `pytest` directly; use `uv run pytest`.", []),
-        ("Do NOT run `cargo test`: it needs `--workspace`.", []),
-        ("Never run `make deploy` (on Fridays).", []),
         ("~~Never run `uv sync`.~~ It works now.", []),
-        ("## On the live host\nNever run `ls`.", []),
-        ("When a release is under way:\n- Never run `make clean`.", []),
         ("Never use `print`.", []),
-        ("Never run `rm <file>`.", []),
         ("The hook does not run `make lint`.", []),
         ("```\nNever run `make clean`.\n```", []),
     ],
 )
 def test_a_match_is_offered_for_a_plain_ban(project, graph, sentence, commands):
     project.write("MEMORY.md", "- [A](a.md)\n").write("a.md", feedback("a", sentence))
-    assert [offer.command for offer in graph.memory.import_(project).offers] == commands
+    result = graph.memory.import_(project)
+    assert ([offer.command for offer in result.offers], result.judgment) == (commands, [])
     assert "match" not in graph.load().node("a").fields
+
+
+@pytest.mark.parametrize(
+    ("before", "sentence", "after"),
+    [
+        ("", "Do NOT run `make site` unless the user asks.", ""),
+        ("", "Never run `uv run` without `--frozen`.", ""),
+        ("", "Never run `make deploy` on a Friday.", ""),
+        ("", "On staging, never run `make reset`.", ""),
+        ("", "Never run `make deploy` (Fridays).", ""),
+        ("", "Never run `pytest`; use `uv run pytest`.", ""),
+        ("", "Do NOT run `cargo test`: it needs `--workspace`.", ""),
+        ("", "Never run `rm <file>`.", ""),
+        ("", "Avoid `git add -A`.", ""),
+        ("", "不要运行 `make site`。", ""),
+        ("- ", "Never run `make site`\n  unless the user asks.", ""),
+        ("", "Never run `make site`.", " Except for a release."),
+        ("- ", "Never run `make site`.", "\n  - unless the user asks"),
+        ("## On the live host\n### Shell\n", "Never run `ls`.", ""),
+        ("When a release is under way:\n- Be calm.\n- ", "Never run `make clean`.", ""),
+        ('<important if="the site is live">\n', "Never run `make clean`.", "\n</important>"),
+        ("---\npaths: [web/**]\n---\n", "Never run `make clean`.", ""),
+    ],
+)
+def test_a_ban_that_may_have_a_condition_is_listed_and_not_armed(
+    project, graph, before, sentence, after
+):
+    path = ".claude/rules/a.md"
+    result = graph.memory.import_(project.write(path, before + sentence + after) / path, arm=True)
+    line, quote = before.count("\n") + 1, " ".join(sentence.split())
+    assert (result.offers, result.judgment) == (
+        [],
+        [f'{path}:{line} may forbid a command: "{quote}"'],
+    )
 
 
 @pytest.mark.parametrize("was_imported", [False, True])
@@ -321,18 +415,6 @@ def test_arm_makes_a_gotcha_for_a_ban_in_the_core(project, graph):
     assert "Never run `make clean`." in graph.memory.boot().text and graph.findings() == []
 
 
-def test_a_date_after_a_title_makes_no_episode_and_subsections_keep_their_day(project, graph):
-    text = (
-        "## Backup Rule (2026-04-16)\nAlways push after each change.\n\n"
-        "## Proxy setup (2026-04-17)\nIt is on port 81.\n\n"
-        f"## 2026-04-18 outage\nIt began at noon.\n\n#{section('Current status', 200)}"
-    )
-    graph.memory.import_(project.write("CLAUDE.md", large(text)) / "CLAUDE.md")
-    assert "Always push after each change." in graph.memory.boot().text
-    episodes = graph.load().tier("episode")
-    assert [str(node.day) for node in episodes] == ["2026-04-18"] * 2
-
-
 def test_names_have_no_invisible_marks_and_code_makes_no_node(project, graph):
     code = "<CodeGroup>\n  ```bash\n  # install it\n  uv sync\n  ```\n</CodeGroup>\n"
     text = f"# ⚠️ Careful\nText.\n\n# 1️⃣ Setup\n{code}"
@@ -343,32 +425,57 @@ def test_names_have_no_invisible_marks_and_code_makes_no_node(project, graph):
     ]
 
 
-def test_the_report_says_first_what_no_longer_loads(project, graph):
-    out = otto("import", project.write("CLAUDE.md", large()) / "CLAUDE.md", "--dir", graph).stdout
-    assert out.startswith("These sections are now read on demand")
-    assert out.index("Area 7") < out.index("\nimported ") < out.index("\nloaded in every")
-
-
-def test_the_report_marks_the_rules_that_did_not_fit(project, graph):
-    rules = [f"## Rules {n}\n\n" + f"Never skip step {n} of the release.\n" * 90 for n in range(4)]
-    out = otto("import", project.write("CLAUDE.md", large(*rules)) / "CLAUDE.md", "--dir", graph)
-    marked = re.findall(r"→  (\S+) +\(has rules\)", out.stdout)
-    assert marked and all(name.startswith("rules-") for name in marked)
+def test_the_report_lists_every_section_with_its_size_and_its_place(project, graph):
+    text = "Hello.\n" + large("### Steps\nNever run `make x` on Fridays.\n").removeprefix("# Guide")
+    source = project.write("CLAUDE.md", text) / "CLAUDE.md"
+    lines = otto("import", source, "--dir", graph, "--dry-run").stdout.splitlines()
+    rows = [re.split("  +", line.strip()) for line in lines if re.search("→ (core|note)", line)]
+    assert [rows[0], *rows[-2:], len(rows)] == [
+        ["(text)", "2", "→ core", "claude-overview"],
+        ["## Area 7", "588", "→ note", "area-7"],
+        ["### Steps", "10", "→ note", "area-7"],
+        10,
+    ]
+    assert [one.name for one in graph.memory.import_(source).unloaded if one.has_rules] == [
+        "area-7"
+    ]
 
 
 def test_the_line_that_replaces_the_source_leads_to_the_whole_core(project):
-    project.write("CLAUDE.md", large("See @README.md\n")).write("README.md", "About.")
-    project.write("AGENTS.md", "Be brief.").write(".cursor/rules/a.mdc", "---\nglobs: a\n---\nA.")
-    out = otto("import", "CLAUDE.md", "--dir", "memory", cwd=project).stdout
-    assert out.endswith(
+    project.write("CLAUDE.md", GUIDE + "See @README.md\n").write("README.md", "About.")
+    out = otto("import", "CLAUDE.md", "--dir", "memory", "--arm", cwd=project)
+    assert out.stdout.endswith(
         "Your agent still loads CLAUDE.md. After `otto install`, replace what was imported with:\n"
         "  If the rules were not loaded, read memory/_CORE.md, memory/notes/claude-overview.md,"
-        " memory/notes/readme-overview.md, memory/notes/when-to-read.md."
-        " memory/GRAPH.md lists the other notes.\n"
+        " memory/notes/readme-overview.md. memory/GRAPH.md lists the other notes.\n"
     )
-    second = Memory(project / "memory").import_(project / "AGENTS.md", arm=True)
-    assert (second.to_trim, second.left_behind) == (["AGENTS.md"], [])
-    assert second.notices[-1].startswith("--arm found no new rule")
+    assert "--arm found no new ban" in out.stderr
+    assert Memory(project / "memory").import_(project / "CLAUDE.md").to_trim == ["CLAUDE.md"]
+
+
+SEVERAL = "several hosts read it (claude-code, codex, cursor, copilot)"
+
+
+@pytest.mark.parametrize(
+    ("real", "link", "source", "reason"),
+    [
+        ("AGENTS.md", "CLAUDE.md", "CLAUDE.md", f"it is a symlink to AGENTS.md; {SEVERAL}"),
+        ("CLAUDE.md", "AGENTS.md", "CLAUDE.md", "AGENTS.md is a symlink to the same file"),
+        ("AGENTS.md", None, "AGENTS.md", SEVERAL),
+    ],
+)  # fmt: skip
+def test_a_file_that_other_hosts_read_is_to_be_kept(project, real, link, source, reason):
+    project.write(real, GUIDE)
+    if link:
+        (project / link).symlink_to(real)
+    out = otto("import", source, "--dir", "memory", "--keep", "Branches", cwd=project).stdout
+    assert f"Keep {source} unchanged: {reason}" in out and "replace" not in out
+
+
+def test_a_file_whose_include_was_left_behind_is_to_be_kept(project):
+    source = project.write("CLAUDE.md", GUIDE + "@~/mine.md\n") / "CLAUDE.md"
+    result = Memory(project / "memory").import_(source)
+    assert result.to_keep == [("CLAUDE.md", "it includes a file that was not imported")]
 
 
 def test_a_trimmed_file_adds_nothing_to_boot_and_can_still_be_armed(project):
@@ -390,15 +497,6 @@ def test_no_trim_is_advised_for_a_graph_that_teammates_lack(project, graph):
 def test_an_import_from_claude_code_says_that_auto_memory_goes_on(tmp_path, graph):
     (notice,) = graph.memory.import_(foreign.claude_code(tmp_path / "theirs")).notices
     assert "autoMemoryEnabled" in notice
-
-
-def test_a_pointer_keeps_a_label_that_states_the_rule(project, graph):
-    index = []
-    for n in range(60):
-        index.append(f"- [Never deploy kiosk {n} on Fridays](f{n}.md) — {'it went badly, ' * 12}\n")
-        project.write(f"f{n}.md", feedback(f"f{n}", "Text."))
-    graph.memory.import_(project.write("MEMORY.md", "".join(index)))
-    assert "[[f59]]: Never deploy kiosk 59 on Fridays" in graph.memory.boot().text
 
 
 def test_rules_that_are_only_headings_stay(project, graph):
@@ -438,11 +536,11 @@ def test_a_ban_that_the_source_has_lifted_is_not_armed(project, graph):
     assert graph.memory.import_(project / "CLAUDE.md", arm=True).offers == []
 
 
-def test_a_changed_note_gets_a_pointer_beside_the_old_one(project, graph):
+def test_a_changed_note_is_listed_beside_the_old_one(project, graph):
     project.write("MEMORY.md", "- [A](a.md) — on mocks\n")
     for body in ("Always mock.", "Never mock."):
         graph.memory.import_(project.write("a.md", feedback("a", body)))
-    assert "[[a-2]]: a newer version of a" in graph.memory.boot().text
+    assert "- a-2: About a" in graph.memory.boot().text
 
 
 def test_many_rewrites_do_not_break_the_cap_of_boot(project, graph):

@@ -257,79 +257,49 @@ def test_requests_fit_a_small_context(graph, server, chat):
 # Dreams
 
 POOL = "The database pool size is 10.", "Bumped the database pool size to 20."
-REVIEWER = "Priya reviews the billing changes.", "Billing changes land on Marco's desk for review."
-RAISED = [("correction", "The database pool size is 20.")]
-NO_SOURCE = [f"{UNUSED}it gives a value that its source does not{OWN}"]
-
-
-def changed(old, new):
-    return says({"changed": True, "old": old, "new": new})
-
-
-@pytest.mark.parametrize(
-    ("texts", "reply", "proposals", "notices"),
-    rows(
-        agrees=(POOL, changed("10", "20"), RAISED, []),
-        overrules=(POOL, says({"changed": False}), [], []),
-        no_verdict=(POOL, says({"changed": "no"}), RAISED, [f"{UNUSED}it gives no verdict{OWN}"]),
-        down=(POOL, error(503), RAISED, [f'{ANSWERED}503: "No."{OWN}']),
-        finds=(
-            REVIEWER,
-            changed("Priya", "Marco"),
-            [("correction", "Marco reviews the billing changes.")],
-            [],
-        ),
-        invents=(REVIEWER, changed("Priya", "Lena"), [], NO_SOURCE),
-        piece_of_a_word=(REVIEWER, changed("Priya", "Marc"), [], NO_SOURCE),
-        no_values=(REVIEWER, changed(None, 7), [], NO_SOURCE),
-    ),
-)
-def test_a_model_judges_corrections(graph, server, texts, reply, proposals, notices):
-    graph.add("notes/fact.md", texts[0]).add("episodes/2026-02-02.md", f"- {texts[1]}")
-    server.answers(reply)
-    assert proposed(Memory(graph, model="tiny", model_url=server.url)) == (proposals, notices)
-    assert server.requests[0].material == {"note": texts[0], "log": texts[1]}
-
-
 TWINS = (
     "Run `make ship-prod` from the main branch.",
     "Run `make ship-prod` from the main branch now.",
 )
-SIBLINGS = "The gateway retries uploads on port 81.", "The gateway retries uploads on port 9100."
-MERGE = [("merge", ["notes/beta.md", "notes/alfa.md"])]
 
 
 @pytest.mark.parametrize(
-    ("texts", "same", "own", "judged"),
+    ("reply", "verdicts", "notices"),
     rows(
-        agrees=(TWINS, True, MERGE, MERGE),
-        overrules=(TWINS, False, MERGE, []),
-        finds=(SIBLINGS, True, [], MERGE),
-        no_verdict=(TWINS, "maybe", MERGE, MERGE),
+        change=(says({"verdict": "change"}), ["change"], []),
+        duplicate=(says({"verdict": "duplicate"}), ["duplicate"], []),
+        nothing=(says({"verdict": "nothing"}), [], []),
+        no_verdict=(says({"verdict": ["no"]}), [None], [f"{UNUSED}it gives no verdict{OWN}"]),
+        down=(error(503), [None], [f'{ANSWERED}503: "No."{OWN}']),
     ),
 )
-def test_a_model_judges_merges(graph, server, texts, same, own, judged):
-    graph.add("notes/alfa.md", texts[0], description="Steps")
-    graph.add("notes/beta.md", texts[1], description="Steps").add("episodes/2026-02-02.md")
-    server.answers(says({"same": same}))
-    notices = [f"{UNUSED}it gives no verdict{OWN}"] * (same == "maybe")
-    assert proposed(graph.memory) == (own, [])
-    assert proposed(Memory(graph, model="tiny", model_url=server.url)) == (judged, notices)
+def test_a_model_gives_its_verdict_and_writes_nothing(graph, server, reply, verdicts, notices):
+    graph.add("notes/fact.md", POOL[0], updated="2026-02-01")
+    graph.add("episodes/2026-02-02.md", f"- {POOL[1]}")
+    server.answers(reply)
+    done = Memory(graph, model="tiny", model_url=server.url).dream(apply=True, dry_run=True)
+    assert ([proposal.verdict for proposal in done.proposals], done.applied) == (verdicts, [])
+    assert done.notices[:-1] == notices
+    assert server.requests[0].material == [
+        {"date": "2026-02-01", "text": POOL[0]},
+        {"date": "2026-02-02", "text": POOL[1]},
+    ]
 
 
 def test_long_notes_are_cut_by_their_bytes(graph, server):
     for name in ("alfa", "beta"):
         graph.add(f"notes/{name}.md", TWINS[0] + "\n" + "部署之前先跑测试。" * 150)
-    server.answers(says({"same": False}))
-    proposed(Memory(graph, model="tiny", model_url=server.url))
-    assert [len(note.encode()) <= 2000 for note in server.requests[0].material] == [True, True]
+    server.answers(says({"verdict": "nothing"}))
+    assert proposed(Memory(graph, model="tiny", model_url=server.url))[0] == []
+    sizes = [len(note["text"].encode()) for note in server.requests[0].material]
+    assert [1900 < size <= 2000 for size in sizes] == [True, True]
 
 
 def test_embeddings_gather_a_fact_that_is_said_in_other_words(graph, server):
     sayings = [
-        "The staging cluster sleeps overnight.",
-        "Nobody can reach the staging cluster after dark.",
-        "Each evening the staging cluster is powerless overnight.",
+        "The staging cluster sleeps overnight, which saves a fair amount of money.",
+        "Nobody can reach the staging cluster between dusk and dawn.",
+        "Each evening a timer cuts the power of the staging cluster.",
     ]
     for at, saying in enumerate(sayings, 2):
         graph.add(f"episodes/2026-02-0{at}.md", f"- {saying}")
@@ -531,13 +501,13 @@ def test_secrets_are_masked_before_they_are_sent(graph, server, named):
     graph.add("episodes/2026-02-04.md", f"- The database pool size is 20 for {TOKEN}")
     for name, text in zip(("alfa", "beta"), TWINS, strict=True):
         graph.add(f"notes/{name}.md", f"{text} Use {TOKEN}.")
-    verdicts = says({"same": False, "changed": False, "lines": [{"text": SHORT, "from": [0]}]})
+    verdicts = says({"verdict": "nothing", "lines": [{"text": SHORT, "from": [0]}]})
     server.answers(lambda one: TOPICS(one) if "input" in one.body else verdicts)
     run_all(graph)
     Memory(graph).search(f"whose is {TOKEN}")
     sent = [json.dumps(one.body) for one in server.requests]
     assert [text for text in sent if TOKEN[4:] in text] == []
-    for task in ("Rewrite", "has changed for good", "merge them", '"input"', "whose is"):
+    for task in ("Rewrite", "pool size is 20", "ship-prod", '"input"', "whose is"):
         assert any(task in text and MASK in text for text in sent), task
 
 

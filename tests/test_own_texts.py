@@ -28,7 +28,7 @@ def test_stems_agree_with_those_of_sqlite_on_the_spec():
 def test_the_pages_of_ottos_manual_are_imported_and_not_merged(graph, tmp_path):
     graph.memory.import_(shutil.copytree(PROJECT / "docs", tmp_path / "manual"))
     assert graph.memory.validate().ok
-    assert graph.memory.dream().proposals == []
+    assert graph.memory.dream(apply=True).applied == []
 
 
 def test_a_folder_of_linked_notes_and_dated_logs_is_imported_once_and_undone(graph, tmp_path):

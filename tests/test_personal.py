@@ -118,7 +118,7 @@ def test_alone_it_keeps_to_a_budget(personal, tmp_path):
     whole = json.loads(otto("boot", "--json", cwd=tmp_path).stdout)
     budget = str(whole["tokens"] - 1)
     cut = json.loads(otto("boot", "--json", "--budget", budget, cwd=tmp_path).stdout)
-    assert (cut["tokens"] < whole["tokens"], cut["omitted"]) == (True, ["personal:state/mood.md"])
+    assert (cut["tokens"] < whole["tokens"], cut["omitted"]) == (True, ["personal:NOTES"])
 
 
 def test_a_hook_with_no_room_for_it_names_its_file(personal, project, graph):

@@ -7,7 +7,7 @@ import pytest
 from otto.text import blocks, sections, sentences, terms, values, wording
 from otto.text.sections import heading_level, heading_paths, sections_of
 from otto.text.sentences import sentences_of
-from otto.text.terms import containment, content_terms, jaccard
+from otto.text.terms import containment
 from otto.text.wording import describe
 
 
@@ -52,18 +52,6 @@ def test_a_log_is_described_by_its_first_sentence(graph):
 )
 def test_describe(body, description):
     assert describe(body, 200) == description
-
-
-@pytest.mark.parametrize(
-    ("first", "second", "similarity"),
-    [
-        ("deploying-containers", "The container is deployed", 1),
-        ("container-termination", "contract-terminal", 1 / 3),
-        ("the", "", 0),
-    ],
-)
-def test_jaccard_of_terms(first, second, similarity):
-    assert jaccard(set(content_terms(first)), set(content_terms(second))) == similarity
 
 
 def test_nothing_is_contained_in_anything():

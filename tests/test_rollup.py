@@ -38,6 +38,7 @@ def names(written):
     [
         ("- One item. Two sentences.", ["One item. Two sentences."]),
         ("Dr. Lee came, e.g. twice. Tide v1.2!", ["Dr. Lee came, e.g. twice.", "Tide v1.2!"]),
+        ("Met Prof. Lindqvist today.", ["Met Prof. Lindqvist today."]),
         ("Run `a. B` first.\nLine of its own", ["Run `a. B` first.", "Line of its own"]),
         ("\x1b[31mBuild failed\x1b[0m", ["Build failed"]),
         ("We will NOT:\n- Drop it\n\nThen lunch", ["We will NOT: Drop it", "Then lunch"]),
@@ -93,13 +94,32 @@ def test_a_month_of_work_rolls_up_within_its_shares_with_lessons_first(graph):
     assert week.startswith("\n## Decisions and lessons\n")
     assert not re.search("Heartbeat|Session Key|```", week)
     day = None
-    for line in filter(None, week.splitlines()[2:]):
-        dated = re.fullmatch(r"- (.*) \((2026-..-..)\)", line)
+    for line in filter(None, week.splitlines()):
+        dated = re.fullmatch(r" *- (.*) \((2026-..-..)\)", line)
         if line.startswith("## "):
             day = line[3:]
-        else:
-            words, source = dated.groups() if dated else (line[2:], day)
+        elif not line.endswith(":"):
+            words, source = dated.groups() if dated else (line, day)
             assert set(re.findall(r"\w+", words)) <= set(re.findall(r"\w+", MONTH[source])), line
+
+
+def test_a_heading_is_written_once(logs):
+    said = {
+        "2026-02-02": ("Repainted the north gangway blue.", "Swapped the galley kettle fuse."),
+        "2026-02-03": ("Never moor against rotten pilings.", "Ordered thicker winter ropes."),
+    }
+    for day, (deck, stores) in said.items():
+        logs.write(f"{day}.md", f"## Harbour duties\n### Deck\n- {deck}\n### Stores\n- {stores}\n")
+    logs.memory.rollup()
+    assert body(logs, "2026-W06") == (
+        "\n## Harbour duties\n"
+        "- Deck:\n"
+        "  - Never moor against rotten pilings. (2026-02-03)\n"
+        "  - Repainted the north gangway blue. (2026-02-02)\n"
+        "- Stores:\n"
+        "  - Swapped the galley kettle fuse. (2026-02-02)\n"
+        "  - Ordered thicker winter ropes. (2026-02-03)\n"
+    )
 
 
 def test_a_reversed_decision_is_kept_and_a_shrug_is_no_lesson(logs):
@@ -123,7 +143,9 @@ def test_a_rollup_says_whose_baseline_it_is_and_search_still_gives_the_log(logs)
         "2026-02-02.md", "## Kestrel service\n- Baseline: 102 tests\n\nassistant: Refresh the page"
     )
     logs.memory.rollup()
-    assert body(logs, "2026-W06") == "\n## 2026-02-02\n- Kestrel service: Baseline: 102 tests\n"
+    assert (
+        body(logs, "2026-W06") == "\n## 2026-02-02\n- Kestrel service:\n  - Baseline: 102 tests\n"
+    )
     assert [one.path for one in logs.memory.search("baseline").hits] == ["2026-02-02.md"]
 
 

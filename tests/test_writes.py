@@ -54,9 +54,35 @@ def test_new_warns_of_a_near_twin(graph):
 )
 def test_twins_by_name(graph, existing, name, is_twin):
     graph.add(f"{existing}.md", description="Old")
-    notice = f"{existing}.md looks like a duplicate; if so, `otto undo` and edit that"
-    assert graph.memory.new("note", name, description="New").notices == (
-        [notice] if is_twin else []
+    notices = graph.memory.new("note", name, description="New").notices
+    assert [notice.split()[0] for notice in notices] == [f"{existing}.md"] * is_twin
+
+
+@pytest.mark.parametrize(
+    ("edit", "nearest"),
+    [
+        pytest.param({"append": "Keep the line length at 120."}, "Line length: 100", id="a-value"),
+        pytest.param({"append": "Fares never round up."}, "Fares round up.", id="its-own-text"),
+        pytest.param({"append": "The line to the pier is long."}, None, id="one-shared-word"),
+        pytest.param({"replace": ("round up", "round down")}, None, id="replaced-text-is-gone"),
+        pytest.param({"set": {"owner": "us"}}, None, id="no-text"),
+        pytest.param({"append": "Tides come from the old buoy."}, None, id="a-log"),
+    ],
+)
+def test_an_edit_that_adds_text_shows_the_nearest_passage(graph, edit, nearest):
+    graph.add("notes/style.md", "- Use uv.\n- Line length: 100").add(
+        "notes/a.md", "Fares round up."
+    )
+    graph.add("episodes/2026-02-02.md", "Tides come from the old buoy.")
+    notices = graph.memory.edit("a", **edit).notices
+    assert [notice.split('"')[1] for notice in notices] == ([nearest] if nearest else [])
+
+
+def test_a_note_is_not_compared_with_the_one_that_it_supersedes(graph):
+    graph.add("notes/old.md", "Line length: 100")
+    body = "Line length: 120"
+    assert (
+        graph.memory.new("note", "new", description="D", body=body, supersedes="old").notices == []
     )
 
 

@@ -110,11 +110,9 @@ def _saved_dream(root: str, ids: set[str]) -> Pending | None:
 def _propose(workspace: Workspace, graph: Graph, adviser: Adviser) -> tuple[Pending, list[str]]:
     """A new dream's proposals, and its notices."""
     require_core(graph)
-    saved = load_pending(graph.root)
-    earlier_ids = {proposal.id for proposal in saved.proposals} if saved else set()
     layout = graph.layout
     quotable = quotable_in(graph, f"{layout.dreams}/dream.md", f"{layout.facts}/fact.md")
-    proposals, notices = dream(quotable, earlier_ids, adviser, workspace.progress)
+    proposals, notices = dream(quotable, adviser, workspace.progress)
     return pending_of(graph, proposals), notices + left_out_notices(graph, quotable)
 
 
@@ -157,16 +155,16 @@ def _format_text(result: Dream, memory: Located) -> Iterator[str]:
 
 def _proposal_lines(proposal: Proposal, prefix: str) -> Iterator[str]:
     label = " (advice)" if proposal.is_advice else ""
+    if proposal.verdict:
+        label += f" (the model says: {proposal.verdict})"
     yield f"{proposal.id}{label}  {printable(proposal.summary)}\n"
     for quote in proposal.evidence:
         place = f"{prefix}{quote.path}:{quote.line}"
         if quote.date:
             place += f" ({quote.date})"
-        yield printable(f"    {place}  {shorten(quote.text, 200)}") + "\n"
-    if proposal.is_advice:
-        yield f"    → if you agree: {printable(proposal.command)}\n"
-    elif proposal.kind == "correction":
-        yield f"    → {printable(proposal.text)}\n"
+        yield printable(f"    {place}  {shorten(quote.text, 300)}") + "\n"
+    for verdict, command in proposal.commands.items():
+        yield f"    → {verdict}: {printable(command)}\n"
     yield "\n"
 
 
@@ -183,7 +181,7 @@ class _IdsOrAll(argparse.Action):
 
 _APPLY = argument(
     "--apply",
-    "apply these proposals; with no ID, all that need no judgment",
+    "apply these proposals; with no ID, only true duplicates and demotions",
     nargs="*",
     action=_IdsOrAll,
     metavar="ID",
@@ -191,14 +189,18 @@ _APPLY = argument(
 
 COMMAND = Command(
     name="dream",
-    summary="propose updates to the memory from the logs, then apply or decline them",
+    summary="list what may be a duplicate, a change or an unsaved fact, for you to settle",
     details="""\
-It proposes facts to save, values to correct, duplicates to merge and unused notes to
-archive, each with its evidence. No note changes until you apply a proposal. It needs no
-model.""",
+It shows notes that are alike, later passages that differ from a note, what the logs keep
+saying, and unused notes, each with its dates and the commands that settle it. No note
+changes until you apply a proposal. It needs no model.""",
     group="sleep",
     order=20,
-    examples=("otto dream", "otto dream --apply fact-3fa9c1d2 --decline merge-77b0e415"),
+    examples=(
+        "otto dream",
+        "otto dream --apply correction-3fa9c1d2 --text 'The pool has 25 connections.'",
+        "otto dream --decline merge-77b0e415",
+    ),
     arguments=(
         _APPLY._replace(schema=list_schema("apply these proposals")),
         several("--decline", "never propose these again", "ID"),
@@ -209,10 +211,10 @@ model.""",
     ),
     formats={"text": _format_text},
     mcp=McpTool(
-        "With no arguments, get proposals for your memory: facts to save, values that changed, "
-        "duplicates to merge, unused nodes to archive. Check each against its quotes, then call "
-        "again to apply or decline it by id. A proposal marked as advice may be wrong: if you "
-        "agree, apply it alone with your own text, or run the command that it gives.",
+        "With no arguments, get a worklist for your memory: similar notes, later passages that "
+        "differ from a note, what the logs keep saying, and unused nodes. Read each item's "
+        "passages, and decide whether it is a duplicate, a change or nothing. Then decline it by "
+        "id, apply it alone with your own text, or make the edit that it gives.",
         effect="changes",
         order=150,
     ),

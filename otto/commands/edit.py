@@ -11,6 +11,7 @@ from otto.commands.common.workspace import Workspace
 from otto.edits.edit import edit
 from otto.errors import OttoError
 from otto.files import portable
+from otto.operations.nearest_passage import nearest_passage_notices
 from otto.operations.writing import Written, editing
 from otto.text.display import quoted
 from otto.text.fields import LIST_KEYS, LOOSE_LIST_KEYS, PROSE_KEYS, Value
@@ -30,7 +31,9 @@ def run(
 ) -> Written:
     with editing(workspace.loader, dry_run) as writer:
         draft = writer.draft(f"edit {node}")
-        edit(draft, draft.graph.node(node), values, unset, body, append, replace)
+        edited = draft.graph.node(node)
+        edit(draft, edited, values, unset, body, append, replace)
+        draft.notices += nearest_passage_notices(draft, edited.path)
         return writer.commit(draft)
 
 

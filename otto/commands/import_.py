@@ -172,8 +172,8 @@ def _format_text(result: Imported, memory: Located) -> Iterator[str]:
         yield _HOW_TO_GUARD
     for offer in result.offers:
         yield _offer_line(offer, result.dry_run)
-    for path, reason in result.to_keep:
-        yield f"\nKeep {printable(path)} as it is: {reason}.\n"
+    for reason, paths in _by_reason(result.to_keep).items():
+        yield f"\nKeep {listed(paths)} unchanged: {reason}.\n"
     if result.to_trim and not result.dry_run:
         yield f"\nYour agent still loads {listed(result.to_trim)}. "
         yield f"After `otto install`, replace what was imported with:\n  {result.replacement}\n"
@@ -195,14 +195,18 @@ def _section_row(section: ImportedSection) -> list[str]:
     return [heading, f"{section.tokens:,}", f"→ {tier}", section.name]
 
 
-def _left_behind_lines(left_behind: Sequence[LeftBehind]) -> Iterator[str]:
-    by_reason: dict[str, list[str]] = {}
-    for path, reason in left_behind:
-        by_reason.setdefault(reason, []).append(path)
-    for reason, paths in by_reason.items():
+def _left_behind_lines(left_behind: list[LeftBehind]) -> Iterator[str]:
+    for reason, paths in _by_reason(left_behind).items():
         yield f"not imported: {listed(paths, _MOST_ROWS)} ({printable(reason)})\n"
-    if by_reason:
+    if left_behind:
         yield "\n"
+
+
+def _by_reason(entries: Sequence[tuple[str, str]]) -> dict[str, list[str]]:
+    paths: dict[str, list[str]] = {}
+    for path, reason in entries:
+        paths.setdefault(reason, []).append(path)
+    return paths
 
 
 def _offer_line(offer: Offer, dry_run: bool) -> str:

@@ -10,6 +10,7 @@ from otto.commands.common.formatting import format_written
 from otto.commands.common.workspace import Workspace
 from otto.edits.arming import Arming
 from otto.edits.new import new
+from otto.operations.nearest_passage import nearest_passage_notices
 from otto.operations.writing import Written, editing
 
 
@@ -31,7 +32,8 @@ def run(
     with editing(workspace.loader, dry_run) as writer:
         draft = writer.draft(f"new {tier} {name}")
         arming = Arming(trigger, match, unless, always, symptom)
-        new(draft, tier, name, description, arming, body, supersedes)
+        path = new(draft, tier, name, description, arming, body, supersedes)
+        draft.notices += nearest_passage_notices(draft, path)
         return writer.commit(draft)
 
 

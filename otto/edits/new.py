@@ -10,14 +10,10 @@ from otto.edits.document import given_text
 from otto.edits.draft import Draft
 from otto.edits.naming import FOLDERS, OPEN_TIERS, require_free_name, tier_named
 from otto.errors import OttoError
-from otto.graph.graph import Graph
 from otto.graph.supersession import SUPERSEDES
-from otto.layouts.paths import CORE, RECORD, TIERS
+from otto.layouts.paths import CORE
 from otto.text.fields import Value, write_frontmatter
 from otto.text.lines import ended
-from otto.text.terms import content_terms, jaccard
-
-_TWIN_SIMILARITY = 0.6
 
 
 def new(
@@ -28,8 +24,8 @@ def new(
     arming: Arming,
     body: str,
     supersedes: Sequence[str],
-) -> None:
-    """Add a node in its tier's folder, with a notice if another seems to say the same."""
+) -> str:
+    """Add a node in its tier's folder, and return its path."""
     graph = draft.graph
     tier = tier_named(tier, OPEN_TIERS)
     require_free_name(graph, name)
@@ -46,17 +42,12 @@ def new(
     text = write_frontmatter(fields)
     if body:
         text += ended("\n" + given_text(body, "body"))
-    draft.create(f"{FOLDERS[tier]}/{name}.md", text.encode())
+    path = f"{FOLDERS[tier]}/{name}.md"
+    draft.create(path, text.encode())
 
     if tier == "gotcha" and not any(arming.match):
         draft.notices.append(missing_match(name, arming.trigger or ""))
-
-    if tier in RECORD or supersedes:
-        return
-    if twin := _find_twin(graph, name, description):
-        draft.notices.append(
-            f"{twin.path} looks like a duplicate; if so, `otto undo` and edit that"
-        )
+    return path
 
 
 def _supersede(draft: Draft, node: Node) -> str:
@@ -69,27 +60,3 @@ def _supersede(draft: Draft, node: Node) -> str:
         cure = f"`otto mv {node.name} --tier archive` takes it out"
         draft.notices.append(f"{node.name} still loads, marked as superseded; {cure}")
     return draft.graph.names.handle(node)
-
-
-def _find_twin(graph: Graph, name: str, description: str) -> Node | None:
-    """The living node with the most similar name or description, if it is similar enough."""
-    name_terms = set(content_terms(name))
-    description_terms = set(content_terms(description))
-
-    def similarity(node: Node) -> float:
-        by_name = _similarity(name_terms, node.name)
-        return max(by_name, _similarity(description_terms, node.description))
-
-    living = [node for tier in TIERS if tier not in RECORD for node in graph.tier(tier)]
-    closest = max(sorted(living, key=lambda node: node.path), key=similarity, default=None)
-    if closest and similarity(closest) >= _TWIN_SIMILARITY:
-        return closest
-    return None
-
-
-def _similarity(terms: set[str], text: str) -> float:
-    """How far the text has the same terms, from 0 to 1. One shared term counts for nothing."""
-    text_terms = set(content_terms(text))
-    if len(terms & text_terms) < 2:
-        return 0
-    return jaccard(terms, text_terms)

@@ -15,21 +15,30 @@ from otto.layouts.project import checkout_root, git_path, main_checkout
 
 def commit_times(root: str) -> dict[str, int]:
     """By its path from `root`, the time of the last commit of each file that is unchanged since."""
-    if not checkout_root(root):
-        return {}
-    try:
-        position = run_git(root, "rev-parse", "--show-prefix", "HEAD")
-    except OttoError:  # git is not installed
-        return {}
+    history = history_of(root)
     options = ["--porcelain", "-z", "--no-renames", "--untracked-files=all", "--ignore-submodules"]
-    status = position and compare_files(root, "status", *options, ".")
-    if position is None or status is None:
+    status = history and compare_files(root, "status", *options, ".")
+    if history is None or status is None:
         return {}
-    prefix, head, _ = position.decode(errors="surrogateescape").rsplit("\n", 2)
-    times = _times_at(root, head)
+    prefix, head, shallow_commits = history
+    times = _times_at(root, head, shallow_commits)
     for entry in split_paths(status):  # such as ` M memory/notes/a.md`
         times.pop(entry[3:].removeprefix(prefix), None)
     return times
+
+
+def history_of(root: str) -> tuple[str, str, str] | None:
+    """The folder's path in its checkout, HEAD, and where a shallow clone stops, if git can say."""
+    if not checkout_root(root):
+        return None
+    try:
+        position = run_git(root, "rev-parse", "--show-prefix", "HEAD")
+    except OttoError:  # git is not installed
+        return None
+    if position is None:
+        return None
+    prefix, head, _ = position.decode(errors="surrogateescape").rsplit("\n", 2)
+    return prefix, head, _shallow_commits(root)
 
 
 def shallow_notices(root: str) -> list[str]:
@@ -46,9 +55,9 @@ def _shallow_commits(root: str) -> str:
     return read_generated(os.path.realpath(os.path.join(top, git_path(top))), "shallow") or ""
 
 
-def _times_at(root: str, head: str) -> dict[str, int]:
+def _times_at(root: str, head: str, shallow_commits: str) -> dict[str, int]:
     """The time of the last commit of every file, which is cached until HEAD moves."""
-    history = (head, _shallow_commits(root))
+    history = (head, shallow_commits)
     file, key = cache_file(root, "dates"), cache_key(root, "graph") + ascii(history)
     if data := load_checked(file, key):
         return dict(marshal.loads(data))

@@ -65,7 +65,7 @@ class Graph:
         self.skipped_folders = self._catalog.skipped_folders
         self.temporaries = self._catalog.temporaries
         self.faults = [(CONFIG, fault) for fault in config_faults] + self._catalog.faults
-        self._cached = cached
+        self.is_cached = cached
         self._tiers: dict[str, list[Node]] = {}
         self._lobes: dict[str, Graph] = {}
         self._parent: Graph | None = None
@@ -88,7 +88,7 @@ class Graph:
     def with_files(self, planned: dict[str, bytes | None]) -> Graph:
         """This graph as it will be when these files have these bytes. None deletes."""
         catalog = self._catalog.with_files(self.layout, planned) if planned else self._catalog
-        after = Graph(self.root, self.now, self.layout, self._cached, catalog=catalog)
+        after = Graph(self.root, self.now, self.layout, self.is_cached, catalog=catalog)
         after._planned = self._planned | planned
         after._lobes = self._lobes
         after._parent = self._parent
@@ -423,7 +423,7 @@ class Graph:
 
     def _open(self, root: str) -> Graph:
         """The graph in another folder, at the same moment."""
-        return Graph(root, self.now, cached=self._cached)
+        return Graph(root, self.now, cached=self.is_cached)
 
     def _find_parent(self) -> Graph | None:
         """The graph of which this one is a lobe, if there is one."""

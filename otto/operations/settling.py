@@ -9,7 +9,6 @@ from otto.errors import NotWritten, OttoError
 from otto.graph.findings import ERROR
 from otto.graph.graph import Graph
 from otto.sleep import applying
-from otto.sleep.corrections import is_overtaken
 from otto.sleep.pending import Pending
 from otto.sleep.proposals import Proposal, logged_ids
 from otto.sleep.standing import demotions
@@ -24,7 +23,7 @@ class Answer(NamedTuple):
     """The ids to apply and to decline. `text` rewords the one proposal that is applied."""
 
     apply: Sequence[str]
-    apply_all: bool  # all that are certain, and so are not advice
+    apply_all: bool  # all that are exact, and so are not advice
     decline: Sequence[str]
     text: str | None
 
@@ -50,7 +49,7 @@ def settle(draft: Draft, pending: Pending, answer: Answer) -> Outcome:
             if waiting
             else "run `otto dream` again"
         )
-        draft.notices.append(f"the last dream has nothing certain to apply; {cure}")
+        draft.notices.append(f"the last dream has nothing exact to apply; {cure}")
     valid_demotions = set()
     if any(proposal.kind == "demotion" for proposal in accepted):
         valid_demotions = {proposal.id for proposal in demotions(draft.graph, Usage(draft.graph))}
@@ -74,8 +73,8 @@ def settle(draft: Draft, pending: Pending, answer: Answer) -> Outcome:
 def _accepted(waiting: list[Proposal], declined: list[Proposal], answer: Answer) -> list[Proposal]:
     """The proposals that the answer applies, in the user's words if it gives some."""
     if answer.apply_all:
-        certain = [proposal for proposal in waiting if not proposal.is_advice]
-        accepted = [proposal for proposal in certain if proposal not in declined]
+        exact = [proposal for proposal in waiting if not proposal.is_advice]
+        accepted = [proposal for proposal in exact if proposal not in declined]
     else:
         accepted = _with_ids(waiting, answer.apply)
     if any(proposal in declined for proposal in accepted):
@@ -107,8 +106,6 @@ def _require_applicable(
         raise OttoError("it is only advice", f"if you agree: {proposal.command}")
     if changed := pending.changed(graph, proposal):
         raise OttoError(f"{listed(changed, 3)} changed after the dream", _DREAM_AGAIN)
-    if proposal.kind == "correction" and not is_reworded and is_overtaken(graph, proposal):
-        raise OttoError("a later log says otherwise", _DREAM_AGAIN)
 
 
 def _apply(draft: Draft, proposal: Proposal) -> Proposal:

@@ -6,13 +6,13 @@ from collections.abc import Collection, Iterable
 
 from otto.catalog.table import TRIGGERED
 from otto.graph.graph import Graph
+from otto.graph.recency import most_recent_first
 from otto.text.display import counted, printable
 from otto.text.lines import weight_of
 from otto.text.links import opens_with_link
 
 _HEADING = "Before you work on the subject of one of these notes, read it with `otto read NAME`."
 _SEPARATOR = ", "
-_MIN_NAME_WEIGHT = 1 + len(_SEPARATOR)
 
 Entry = tuple[str, str]  # a note's name and its description
 
@@ -22,11 +22,12 @@ def note_list(graph: Graph, cap: int) -> str:
     paths = notes_to_list(graph) if cap and graph.layout.is_ours else set()
     if not paths:
         return ""
-    if len(paths) * _MIN_NAME_WEIGHT <= 4 * cap:
+    names = _SEPARATOR.join(map(graph.by_path.names.__getitem__, paths))
+    if weight_of(names) <= 4 * cap:  # else no description need be loaded
         outlines = map(graph.by_path.outline, paths)
         if text := whole_list([(note.name, note.description) for note in outlines], cap):
             return text
-    return _partial_list(_most_recent_first(graph, paths), len(paths), cap)
+    return _partial_list(_by_priority(graph, paths), len(paths), cap)
 
 
 def notes_to_list(graph: Graph) -> set[str]:
@@ -38,12 +39,17 @@ def notes_to_list(graph: Graph) -> set[str]:
 def whole_list(entries: Collection[Entry], cap: int) -> str:
     """All the notes, with their descriptions if those fit. Empty if not even their names do."""
     entries = sorted(entries)
-    described = [f"- {name}: {about}" if about else f"- {name}" for name, about in entries]
+    described = list(map(_line, entries))
     for lines in (described, [_SEPARATOR.join(name for name, _ in entries)]):
         text = _text(lines)
         if weight_of(text) <= 4 * cap:
             return text
     return ""
+
+
+def _line(entry: Entry) -> str:
+    name, description = entry
+    return f"- {name}" if description in ("", name) else f"- {name}: {description}"
 
 
 def _partial_list(names: Iterable[str], total: int, cap: int) -> str:
@@ -68,9 +74,9 @@ def _text(lines: list[str]) -> str:
     return "\n".join([_HEADING, *map(printable, lines), ""])
 
 
-def _most_recent_first(graph: Graph, paths: set[str]) -> list[str]:
+def _by_priority(graph: Graph, paths: set[str]) -> list[str]:
     """The names of these notes by date, after those that ask to be listed with `listed: true`."""
-    ordered = sorted(sorted(paths), key=graph.day_of, reverse=True)
+    ordered = most_recent_first(graph, paths)
     ordered.sort(key=graph.marked("listed").__contains__, reverse=True)
     return [graph.by_path.names[path] for path in ordered]
 

@@ -11,13 +11,12 @@ from otto.edits.draft import Draft
 from otto.edits.keys import set_key
 from otto.edits.moves import move
 from otto.edits.naming import free_name
-from otto.edits.relink import relink
 from otto.errors import OttoError
 from otto.graph.graph import Graph
 from otto.sleep.proposals import Proposal, Quote
-from otto.text.display import one_line
+from otto.text.display import listed, one_line
 from otto.text.fields import Value, write_frontmatter
-from otto.text.frontmatter import body_of, body_offset
+from otto.text.frontmatter import body_offset
 from otto.text.lines import line_at
 from otto.text.sections import slug
 from otto.text.wording import describe, plain
@@ -69,7 +68,7 @@ def _citation(graph: Graph, path: str) -> str:
 
 def _correct(draft: Draft, proposal: Proposal, node: Node) -> str:
     """Replace the outdated sentence, in the node's body, its description or both."""
-    noted, logged = proposal.evidence
+    noted, *_, logged = proposal.evidence
     document = draft.open(node.path)
     new = one_line(given_text(proposal.text, "text"))
     is_in_description = noted.text == node.description and body_offset(document.text) > 0
@@ -94,19 +93,22 @@ def _find_in_body(text: str, quote: Quote) -> re.Match[str] | None:
     return min(copies, key=lambda copy: abs(line_at(text, copy.start()) - quote.line), default=None)
 
 
-def _merge(draft: Draft, proposal: Proposal, kept: Node, merged: Node) -> str:
-    """Add the text and the tripwire of `merged` to `kept`, and move `merged` to the archive."""
-    # A copy that is never written, whose links are made to work from the kept node's place.
-    relinked = draft.open(merged.path)
-    relink(draft.graph, relinked, merged, merged, merged._replace(path=kept.path, name=kept.name))
-    merged_body = body_of(relinked.text)
+def _merge(draft: Draft, proposal: Proposal, kept: Node, *others: Node) -> str:
+    """Add the proposal's text to `kept`, and merge each of the other nodes into it."""
+    if proposal.text:
+        document = draft.open(kept.path)
+        document.append(given_text(proposal.text, "text"), gap=2)
+        draft.put(kept.path, document.data)
+    for other in others:
+        with draft.step() as step:  # each sees the keys and links that the last one changed
+            _merge_one(step, step.graph.by_path[kept.path], step.graph.by_path[other.path])
+    names = listed([other.name for other in others])
+    return f"Merged into {kept.path}, and moved to the archive: {names}."
 
+
+def _merge_one(draft: Draft, kept: Node, merged: Node) -> None:
+    """Give `kept` the tripwire of `merged` and a link to it, and move `merged` to the archive."""
     document = draft.open(kept.path)
-    addition = given_text(proposal.text, "text")
-    if not addition and not _has_every_line(document.text, merged_body):
-        addition = merged_body.strip("\n")
-    if addition:
-        document.append(addition, gap=2)
     document.append(f"Merged from [[{merged.name}]]: {merged.description}", gap=2)
     _merge_keys(document, kept, merged)
     draft.put(kept.path, document.data)
@@ -115,27 +117,21 @@ def _merge(draft: Draft, proposal: Proposal, kept: Node, merged: Node) -> str:
     archived.append(f"Merged into [[{kept.name}]] on {draft.today}.", gap=2)
     draft.put(merged.path, archived.data)
     move(draft, merged, None, "archive")
-    return f"{merged.name} was merged into {kept.path}, and moved to the archive."
 
 
 def _merge_keys(document: Document, kept: Node, merged: Node) -> None:
-    """Give the kept node's document the merged node's tripwire and `forward_links`."""
+    """Give the kept node's document the merged node's tripwire, `forward_links` and `listed`."""
     if merged.trigger and merged.trigger != kept.trigger:
-        set_key(document, "trigger", f"{kept.trigger}; {merged.trigger}")
+        set_key(document, "trigger", "; ".join(filter(None, [kept.trigger, merged.trigger])))
     if merged.is_always:
         set_key(document, "always", "true")
-    if merged.is_true("forward_links"):
-        set_key(document, "forward_links", "true")
+    for key in ("forward_links", "listed"):
+        if merged.is_true(key):
+            set_key(document, key, "true")
     for key in ("match", "fires_on", "unless", "symptom"):
         if merged.tier == "gotcha" and merged.list_of(key):
             values: list[Value] = [*dict.fromkeys(kept.list_of(key) + merged.list_of(key))]
             set_key(document, key, values)
-
-
-def _has_every_line(text: str, body: str) -> bool:
-    """Whether a text already has each line of a body, however the two are spaced and wrapped."""
-    unwrapped = " ".join(text.split())
-    return all(" ".join(line.split()) in unwrapped for line in body.split("\n"))
 
 
 def _demote(draft: Draft, proposal: Proposal, node: Node) -> str:

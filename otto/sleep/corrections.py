@@ -1,272 +1,203 @@
-"""Proposing the new value where a log has changed what a node says."""
+"""Pairing a node's sentence with a later one, in a log or a note, that is near but differs.
+
+Whether that is a change, a plan or another subject is for the reader to say.
+"""
 
 import re
 import shlex
 from collections.abc import Collection, Iterator
+from itertools import chain
 from typing import NamedTuple
 
 from otto.graph.graph import Graph
-from otto.sleep import cues
-from otto.sleep.adviser import Adviser
-from otto.sleep.beliefs import UNDATED, Belief, Beliefs
-from otto.sleep.changes import SUSPECTED, Change, casts_doubt, change_of, reports_change, takes_back
-from otto.sleep.logs import Logs
-from otto.sleep.proposals import Proposal, Quote, proposal_id, propose, quote_of
-from otto.sleep.statements import Statement, statements_of
-from otto.sleep.term_index import TermIndex
-from otto.text.dates import DAY
-from otto.text.display import quoted
-from otto.text.terms import containment, content_terms
-from otto.text.values import has_value
+from otto.sleep.notes import UNDATED, is_dated_record, is_under_date
+from otto.sleep.proposals import CHANGE, Proposal, proposal_id, propose, quote_of
+from otto.sleep.similarity import TermIndex, Weights, count_words, words_in
+from otto.sleep.statements import Statement
+from otto.text.links import opens_with_link
+from otto.text.terms import content_terms
+from otto.text.values import Value, has_value, values_in
 
-_MAX_MODEL_QUESTIONS = 30
-_MAX_STATEMENT_LENGTH = 600
-_NAME_INSIDE_SENTENCE = r"(?<=[a-z] )[A-Z]\w+"
+# How near two sentences must be. It takes less if the later one has all that leads up to the value.
+_MIN_SIMILARITY, _MIN_CANDIDATE = 0.6, 0.4
+_MAX_ALIKE = 3  # more lines that differ only in their numbers are a field or a series of readings
+_MAX_LENGTH = 600  # of a sentence
+_LOOKUP_TERMS = 8
+_LEADS_TO = r"(?:\bto|→|->|=>|[到为成至]) ?\W?"
+_FROM_TO = re.compile(r"\bfrom `?([^\s`]+)`? to `?([^\s`]*\w)")
 
 
-class _Conflict(NamedTuple):
-    """A belief, and a statement in a log that changes it."""
-
-    belief: Belief
-    logged: Statement  # what a log says
-    change: Change
-
-    @property
-    def noted(self) -> Statement:
-        """What the node says."""
-        return self.belief.statement
-
-    def proposal_id(self, node_path: str) -> str:
-        new = self.change.new or self.logged.text
-        return proposal_id("correction", node_path, self.noted.text, new)
-
-    def as_uncertain(self) -> "_Conflict":
-        return self._replace(change=self.change._replace(is_certain=False))
+class _Difference(NamedTuple):
+    noted: Statement
+    later: Statement
+    similarity: float
 
 
 def corrections(
     graph: Graph,
-    beliefs: Beliefs,
+    noted: list[Statement],
     logged: list[Statement],
-    adviser: Adviser,
-    pending_ids: Collection[str],
+    weights: Weights,
     settled_ids: Collection[str],
 ) -> Iterator[Proposal]:
-    """A proposal for each belief that the logs change, the latest change first.
+    """A proposal for each noted sentence that later ones differ from, the nearest first."""
+    finder = _Finder(graph, list(_about_the_present(graph, noted, logged)), weights)
+    by_noted: dict[Statement, list[_Difference]] = {}
+    for difference in [*finder.with_boot(), *filter(None, map(finder.with_log, logged))]:
+        by_noted.setdefault(difference.noted, []).append(difference)
+    for differences in sorted(by_noted.values(), key=_highest_similarity, reverse=True):
+        if not any(id in settled_ids for id in _ids(graph, differences[-1])):
+            yield _proposal(graph, differences)
 
-    A model, if there is one, may veto these, and may add others as advice.
-    """
-    logged = [statement for statement in logged if len(statement.text) <= _MAX_STATEMENT_LENGTH]
-    conflicts = list(_find_conflicts(beliefs, logged, pending_ids))
-    unsettled = [conflict for conflict in conflicts if not _is_settled(conflict, settled_ids)]
-    unsettled.sort(key=lambda conflict: conflict.logged.day, reverse=True)
-    for index, conflict in enumerate(unsettled):
-        if index < _MAX_MODEL_QUESTIONS and _is_vetoed(conflict, adviser):
+
+def _highest_similarity(differences: list[_Difference]) -> float:
+    return max(difference.similarity for difference in differences)
+
+
+class _Finder:
+    """Finds the sentence about the present that is nearest to another, if the two differ."""
+
+    def __init__(self, graph: Graph, noted: list[Statement], weights: Weights) -> None:
+        self._graph = graph
+        self._weights = weights
+        self._index: TermIndex[Statement] = TermIndex()
+        for statement in noted:
+            self._index.add(statement, statement.terms)
+
+    def with_log(self, logged: Statement) -> _Difference | None:
+        nearest = None if logged.speaker else self._nearest(logged, self._index)
+        if not nearest or logged.day < nearest.noted.day:
+            return None
+        differs = _has_new_value(nearest) or _moves_from_noted_word(nearest)
+        return nearest if differs or _has_later_words(nearest) else None
+
+    def with_boot(self) -> Iterator[_Difference]:
+        """Where a note gives another value than the core or the state. `twins` compares notes."""
+        loaded = {node.path for node in self._graph.always_loaded}
+        in_boot: TermIndex[Statement] = TermIndex()
+        for statement in self._index.items:
+            if statement.path in loaded:
+                in_boot.add(statement, statement.terms)
+        for statement in self._index.items:
+            nearest = None if statement.path in loaded else self._nearest(statement, in_boot)
+            if nearest and _has_new_value(nearest) and _values(nearest.noted) - _values(statement):
+                yield nearest
+
+    def _nearest(self, later: Statement, index: TermIndex[Statement]) -> _Difference | None:
+        """The nearest sentence in the index. Numbers count only if both sentences have them."""
+        if len(later.text) > _MAX_LENGTH:
+            return None
+        best = None
+        for noted in index.similar(self._weights.rarest(later.terms, _LOOKUP_TERMS), limit=4):
+            shared = set(noted.terms).intersection(later.terms)
+            sides = [shared.union(words_in(side.terms)) for side in (noted, later)]
+            similarity = self._weights.similarity(*sides)
+            if similarity >= _MIN_CANDIDATE and (not best or similarity > best.similarity):
+                best = _Difference(noted, later, similarity)
+        return best
+
+
+def _about_the_present(
+    graph: Graph, noted: list[Statement], logged: list[Statement]
+) -> Iterator[Statement]:
+    """The noted sentences, less dated ones, an index's entries, and a series: `Run 1`, `Run 2`."""
+    dated = {path for path in {one.path for one in noted} if is_dated_record(graph.by_path[path])}
+    places: dict[tuple[str, ...], list[Statement]] = {words_in(one.terms): [] for one in noted}
+    for statement in chain(noted, logged):
+        places.get(words_in(statement.terms), []).append(statement)
+    for statement in noted:
+        alike = places[words_in(statement.terms)]
+        if len(alike) > _MAX_ALIKE or statement.path in dated or is_under_date(statement):
             continue
-        if _node_may_be_newer(graph, conflict):
-            conflict = conflict.as_uncertain()
-        yield _proposal(conflict)
-    if adviser.can_chat:
-        already_found = {conflict.noted for conflict in conflicts}
-        yield from map(_proposal, _conflicts_by_model(beliefs, logged, adviser, already_found))
+        section = statement.path, statement.titles
+        texts = {one.text for one in alike if (one.path, one.titles) == section}
+        text = statement.text
+        if len(texts) < 2 and len(text) <= _MAX_LENGTH and not opens_with_link(text):
+            yield statement
 
 
-def _find_conflicts(
-    beliefs: Beliefs, logged: list[Statement], pending_ids: Collection[str]
-) -> Iterator[_Conflict]:
-    """The last change to each belief, unless a later statement takes it back.
+def _values(statement: Statement) -> set[Value]:
+    """A sentence's numbers, times, paths and so on. A date mostly says when it was written."""
+    return {value for value in values_in(statement.text) if value.kind != "date"}
 
-    A change is uncertain if a later statement casts doubt on it, or a neighbouring one hedges it.
+
+def _has_new_value(difference: _Difference) -> bool:
+    """Whether the later sentence gives the noted one's subject a new value, of a kind that it has.
+
+    It does not if it moves to a noted value, as `from 5 to 10` does for `The pool has 10`.
     """
-    positions: TermIndex[int] = TermIndex()
-    for position, statement in enumerate(logged):
-        positions.add(position, statement.terms)
-    for position, conflict in _last_changes(beliefs, logged, pending_ids):
-        related = positions.similar(conflict.noted.terms, min_shared=1, limit=200)
-        later = _later_statements(logged, position, related)
-        if any(takes_back(statement, conflict.noted.text) for statement in later):
-            continue
-        corrected = conflict.change.applied_to(conflict.noted.text)
-        doubts = [statement for statement in later if casts_doubt(statement, corrected)]
-        is_hedged = any(_hedges(neighbour, conflict) for neighbour in _neighbours(logged, position))
-        if doubts and reports_change(doubts[-1]):
-            yield _Conflict(conflict.belief, doubts[-1], SUSPECTED)
-        elif doubts or is_hedged:
-            yield conflict.as_uncertain()
-        else:
-            yield conflict
-
-
-def _last_changes(
-    beliefs: Beliefs, logged: list[Statement], pending_ids: Collection[str]
-) -> list[tuple[int, _Conflict]]:
-    """For each belief, its last certain change or else its last, with its position in `logged`."""
-    latest: dict[Statement, tuple[int, _Conflict]] = {}
-    with_certain_change: set[Statement] = set()
-    for position, statement in enumerate(logged):
-        for conflict in _conflicts_with(beliefs, statement):
-            noted = conflict.noted
-            # A node that is newer than the log knows better, unless this was proposed already.
-            if statement.day < noted.day and conflict.proposal_id(noted.path) not in pending_ids:
-                continue
-            if conflict.change.is_certain:
-                with_certain_change.add(noted)
-            elif noted in with_certain_change:
-                continue
-            latest[noted] = (position, conflict)
-    return list(latest.values())
-
-
-def _conflicts_with(beliefs: Beliefs, logged: Statement) -> list[_Conflict]:
-    """The beliefs that one statement changes. If it fits several, none of them is certain."""
-    if not reports_change(logged):
-        return []
-    conflicts = []
-    for belief in beliefs.related_to(logged):
-        if len(belief.statement.text) <= _MAX_STATEMENT_LENGTH:
-            change = change_of(belief.statement, logged, belief.node.name)
-            if change:
-                conflicts.append(_Conflict(belief, logged, change))
-    conflicts = _under_named_headings(conflicts, logged)
-    certain = [conflict.noted for conflict in conflicts if conflict.change.is_certain]
-    if len({(noted.path, noted.quote) for noted in certain}) > 1:
-        return [conflict.as_uncertain() for conflict in conflicts]
-    return conflicts
-
-
-def _under_named_headings(conflicts: list[_Conflict], logged: Statement) -> list[_Conflict]:
-    """If a log names the heading of some of these beliefs, drop those under other headings.
-
-    Of `Limit: 10` under `Billing` and under `Search`, `Raised the search limit` keeps the second.
-    """
-    logged_terms = set(content_terms(logged.quote))
-    named = [
-        conflict
-        for conflict in conflicts
-        if logged_terms.intersection(content_terms(conflict.noted.subject))
-    ]
-    if not named:
-        return conflicts
-    return [conflict for conflict in conflicts if conflict in named or not conflict.noted.subject]
-
-
-def _later_statements(
-    logged: list[Statement], position: int, related_positions: list[int]
-) -> list[Statement]:
-    """The related statements after a position, and the next two in its file, in order.
-
-    The next two count since a line such as `Undid it.` has no term to be found by.
-    """
-    later = {related for related in related_positions if related > position}
-    for following in (position + 1, position + 2):
-        if following < len(logged) and logged[following].path == logged[position].path:
-            later.add(following)
-    return [logged[index] for index in sorted(later)]
-
-
-def _neighbours(logged: list[Statement], position: int) -> Iterator[Statement]:
-    """The statements just before and after a position, if they are within two lines of it."""
-    statement = logged[position]
-    for index in (position - 1, position + 1):
-        if 0 <= index < len(logged):
-            neighbour = logged[index]
-            if neighbour.path == statement.path and abs(neighbour.line - statement.line) <= 2:
-                yield neighbour
-
-
-def _hedges(neighbour: Statement, conflict: _Conflict) -> bool:
-    """Whether a sentence beside a change may limit it, deny it or give it another subject."""
-    text = neighbour.text
-    if not neighbour.is_settled or cues.is_negated(text) or cues.LIMITING.search(text):
-        return True
-    if text.endswith(":") and text not in conflict.logged.titles:
-        return True  # a lead-in, such as `The dry run printed:`
-    node_text = f"{conflict.belief.node.name} {conflict.noted.quote}"
-    if cues.environments(text) - cues.environments(node_text):
-        return True
-    is_same_paragraph = neighbour.line == conflict.logged.line
-    names = set(content_terms(" ".join(re.findall(_NAME_INSIDE_SENTENCE, text))))
-    return is_same_paragraph and not names.issubset(content_terms(node_text))
-
-
-def _is_settled(conflict: _Conflict, settled_ids: Collection[str]) -> bool:
-    """Whether this was applied or declined before, even if its node has moved since."""
-    node = conflict.belief.node
-    paths = [node.path, *node.list_of("aliases")]
-    return any(conflict.proposal_id(path) in settled_ids for path in paths)
-
-
-def _is_vetoed(conflict: _Conflict, adviser: Adviser) -> bool:
-    """Whether a model says that nothing has changed."""
-    verdict = adviser.judge_change(conflict.noted.text, conflict.logged.text)
-    return verdict is not None and not verdict.has_changed
-
-
-def _node_may_be_newer(graph: Graph, conflict: _Conflict) -> bool:
-    """Whether an undated node may have been written after the log, and so be right.
-
-    A log that quotes the node's value shows that the node is the older.
-    """
-    if conflict.noted.day != UNDATED or has_value(conflict.logged.text, conflict.change.old):
+    noted, later, similarity = difference
+    old_values, later_values = _values(noted), _values(later)
+    kinds = {value.kind for value in old_values}
+    new_values = {value for value in later_values - old_values if value.kind in kinds}
+    if not new_values or _moves_to(later, old_values):
         return False
-    node = conflict.belief.node
-    if "imported_from" in node.fields:
-        return True
-    _, node_modified = graph.times.get(node.path, (0, 0))
-    _, log_modified = graph.times.get(conflict.logged.path, (0, 0))
-    return node_modified > log_modified + DAY
+    is_move = _moves_to(later, new_values)
+    is_list = len(new_values) > len(old_values) or noted.text.startswith("|")
+    if is_list and not is_move:
+        return False
+    in_values = content_terms(" ".join(value.text for value in old_values))
+    shared_words = count_words(set(noted.terms).intersection(later.terms).difference(in_values))
+    if is_move and old_values & later_values:
+        return shared_words >= 1
+    opening = noted.text[: min(noted.text.find(old.text) for old in old_values)]
+    subject = [word for word in opening.split() if content_terms(word)]
+    has_subject = len(subject) >= 2 and set(later.terms).issuperset(content_terms(opening))
+    return has_subject or (shared_words >= 2 and similarity >= _MIN_SIMILARITY)
 
 
-def _conflicts_by_model(
-    beliefs: Beliefs, logged: list[Statement], adviser: Adviser, already_found: set[Statement]
-) -> Iterator[_Conflict]:
-    """The changes that a model finds in the latest statements that partly repeat a belief."""
-    latest: dict[Statement, _Conflict] = {}
-    for statement in logged:
-        for belief in beliefs.related_to(statement):
-            noted = belief.statement
-            if noted in already_found or statement.day < noted.day:
-                continue
-            if 0.5 <= containment(noted.terms, statement.terms) < 1 and statement.is_settled:
-                latest[noted] = _Conflict(belief, statement, SUSPECTED)
-    suspects = sorted(latest.values(), key=lambda suspect: suspect.logged.day)
-    for suspect in suspects[-_MAX_MODEL_QUESTIONS:]:
-        verdict = adviser.judge_change(suspect.noted.text, suspect.logged.text)
-        if verdict is not None and verdict.has_changed:
-            yield suspect._replace(change=Change(verdict.old, verdict.new))
+def _moves_to(statement: Statement, values: set[Value]) -> bool:
+    patterns = (rf"{_LEADS_TO}{re.escape(value.text)}(?!\w)" for value in values)
+    return any(re.search(pattern, statement.text) for pattern in patterns)
 
 
-def is_overtaken(graph: Graph, proposal: Proposal) -> bool:
-    """Whether a log has since taken a correction's new value back, or changed it again."""
-    _, change = proposal.evidence
-    proposed_terms = set(content_terms(proposal.text))
-    for log in Logs(graph).onward_from(change.path):
-        for statement in statements_of(log):
-            is_later = statement.path != change.path or statement.line > change.line
-            is_related = not proposed_terms.isdisjoint(statement.terms)
-            if is_later and is_related and casts_doubt(statement, proposal.text):
-                return True
-    return False
+def _moves_from_noted_word(difference: _Difference) -> bool:
+    """Whether the later sentence has `from yarn to pnpm`, and the noted one only `yarn`."""
+    noted, later, _ = difference
+    move = _FROM_TO.search(later.text)
+    if not move or len(set(noted.terms).intersection(later.terms)) < 2:
+        return False
+    return has_value(noted.text, move[1]) and not has_value(noted.text, move[2])
 
 
-def _proposal(conflict: _Conflict) -> Proposal:
-    """A correction, whose evidence is the node's statement and then the log's."""
-    node = conflict.belief.node
-    noted = conflict.noted
-    change = conflict.change
-    id = conflict.proposal_id(node.path)
-    day = None if noted.day == UNDATED else str(noted.day)
-    evidence = [Quote(noted.path, noted.line, noted.text, day), quote_of(conflict.logged)]
-    if change.is_certain:
-        summary = f"In {node.name}, {change.old} is now {change.new}: {quoted(noted.text)}"
-    else:
-        summary = f"In {node.name}, a log may conflict with {quoted(noted.text)}"
-    corrected = change.applied_to(noted.text)
-    # If the new wording cannot be worked out, the advice has a placeholder for the user to fill.
-    new_words = shlex.quote(corrected or "NEW WORDS")
-    if node.tier == "core":  # a dream never edits the core
-        old_words = shlex.quote(noted.text)
-        advice = f"otto edit {shlex.quote(node.name)} --replace {old_words} {new_words}"
-        return propose(id, summary, evidence, text=corrected, advice=advice)
-    advice = "" if change.is_certain else f"otto dream --apply {id} --text {new_words}"
-    return propose(id, summary, evidence, paths=[node.path], text=corrected, advice=advice)
+def _has_later_words(difference: _Difference) -> bool:
+    """Whether a log is near a sentence with no value, has new words, and is later by their dates.
+
+    An undated note is left alone, since it was often written from that very log.
+    """
+    noted, later, similarity = difference
+    if not UNDATED < noted.day < later.day or similarity < _MIN_SIMILARITY or _values(noted):
+        return False
+    return not set(words_in(later.terms)).issubset(content_terms(noted.quote))
+
+
+def _ids(graph: Graph, difference: _Difference) -> Iterator[str]:
+    """The id of a difference, then the others that a dream log may have for it.
+
+    Those are from before its node moved, and from format 1, where an id also hashes the noted
+    sentence and the new value: a name or a value in the later sentence, or all of it.
+    """
+    noted, later, _ = difference
+    node = graph.by_path[noted.path]
+    names = re.findall(r"`[^`]+`|\w[\w-]*(?:\.\w+)*", later.text)
+    values = [later.text, *names, *(value.text for value in values_in(later.text))]
+    for path in (node.path, *node.list_of("aliases")):
+        yield proposal_id("correction", path, later.text)
+        yield from (proposal_id("correction", path, noted.text, value) for value in values)
+
+
+def _proposal(graph: Graph, differences: list[_Difference]) -> Proposal:
+    """A correction, whose evidence is the noted sentence and then the later ones in order."""
+    noted = differences[0].noted
+    node = graph.by_path[noted.path]
+    id = next(_ids(graph, differences[-1]))
+    passages = dict.fromkeys(quote_of(graph, difference.later) for difference in differences)
+    evidence = [quote_of(graph, noted)._replace(text=noted.text), *passages]
+    summary = f"A later passage is close to this one of {node.name}, and differs"
+    if node.tier != "core":
+        change = f"otto dream --apply {id} --text 'NEW WORDS'"
+        return propose(id, summary, evidence, {CHANGE: change}, paths=[node.path])
+    change = shlex.join(["otto", "edit", node.name, "--replace", noted.text, "NEW WORDS"])
+    if not graph.layout.is_ours:
+        change = f"reword it in {node.path}"
+    return propose(id, summary, evidence, {CHANGE: change})  # a dream never edits the core

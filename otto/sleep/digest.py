@@ -6,13 +6,14 @@ import heapq
 import math
 import re
 from collections import Counter
-from itertools import groupby
 
 from otto.sleep import cues
+from otto.sleep.similarity import words_in
 from otto.sleep.statements import Statement
 from otto.text.lines import size_of
 from otto.text.terms import word_weight
 
+_LESSONS = "Decisions and lessons"
 _MIN_TERMS = 3
 _OVERHEAD_BYTES = 15  # added to each statement's size, or a fragment with one rare word would win
 # A line that comes back on this many days is boilerplate. A short routine one is so sooner.
@@ -48,12 +49,19 @@ class Digester:
         self._weights: dict[Statement, float] = {}
 
     def digest(self, statements: list[Statement], max_bytes: int) -> list[Statement]:
-        """The best statements that `render_digest` can fit in `max_bytes`, in their given order.
+        """The best statements that fit in `max_bytes`, in their given order."""
+        return self._select(statements, _Selection(_Outline(statements), max_bytes))
+
+    def text(self, statements: list[Statement], max_bytes: int) -> str:
+        """The digest as markdown."""
+        return _Outline(statements).render(self.digest(statements, max_bytes))
+
+    def _select(self, statements: list[Statement], selection: _Selection) -> list[Statement]:
+        """Fill the selection greedily.
 
         Each round takes the statement that adds the most rare terms for its size. Taking one can
         only lower the scores of the rest, so a score is worked out again only when it comes up.
         """
-        selection = _Selection(max_bytes)
         chosen = []
         heap = [
             (-self._score(statement, selection), index)
@@ -81,7 +89,7 @@ class Digester:
             self._weights[statement] = self._weight(statement)
         new_terms = selection.new_terms(statement)
         information = sum(self._idf.get(term, self._unseen_idf) for term in new_terms)
-        cost = size_of(statement.quote) + _OVERHEAD_BYTES
+        cost = size_of(statement.speaker + statement.text) + _OVERHEAD_BYTES
         return self._weights[statement] * information / cost
 
     def _weight(self, statement: Statement) -> float:
@@ -108,15 +116,16 @@ class Digester:
 
 def _template(statement: Statement) -> int:
     """A hash that is the same for two statements that differ only in their numbers."""
-    return hash(tuple(term for term in statement.terms if not term[0].isdigit()))
+    return hash(words_in(statement.terms))
 
 
 class _Selection:
     """The terms that a digest has so far, and the bytes that it has left."""
 
-    def __init__(self, max_bytes: int) -> None:
+    def __init__(self, outline: _Outline, max_bytes: int) -> None:
         self.bytes_left = max_bytes
-        self._headings: set[str] = set()
+        self._outline = outline
+        self._paths: set[tuple[str, ...]] = set()  # of the lines that are written
         self._terms: set[str] = set()
         self._refusal_terms: set[str] = set()
 
@@ -129,14 +138,12 @@ class _Selection:
         return len(self.new_terms(statement)) <= len(statement.terms) // 4
 
     def add_if_it_fits(self, statement: Statement) -> bool:
-        heading = _heading_over(statement)
-        cost = size_of(_list_item(statement))
-        if heading not in self._headings:
-            cost += size_of(heading)
+        new_paths = set(self._outline.paths(statement)) - self._paths
+        cost = sum(size_of(path[-1]) for path in new_paths)
         if cost > self.bytes_left:
             return False
         self.bytes_left -= cost
-        self._headings.add(heading)
+        self._paths |= new_paths
         self._known_terms(statement).update(statement.terms)
         return True
 
@@ -149,23 +156,45 @@ class _Selection:
         return self._refusal_terms if is_refusal else self._terms
 
 
-def render_digest(statements: list[Statement]) -> str:
-    """Markdown: decisions and lessons, each with its date, and then the rest under their days."""
-    lessons = [statement for statement in statements if statement.is_lesson]
-    events = [statement for statement in statements if not statement.is_lesson]
-    parts = []
-    for heading, section in groupby(lessons + events, _heading_over):
-        parts.append(heading)
-        parts.extend(map(_list_item, section))
-    return "".join(parts)
+class _Outline:
+    """Where each statement goes in a rollup, so that a heading is not repeated for each quote.
 
+    A topic of several days is one section, with its lessons first. Before those come the other
+    decisions and lessons, and after them each day with the rest. Any further headings that a
+    statement was under become list items above it.
+    """
 
-def _heading_over(statement: Statement) -> str:
-    title = "Decisions and lessons" if statement.is_lesson else statement.day
-    return f"\n## {title}\n"
+    def __init__(self, statements: list[Statement]) -> None:
+        topic_days = {(one.topics[0], one.day) for one in statements if one.topics}
+        self._days_per_topic = Counter(topic for topic, _ in topic_days)
 
+    def paths(self, statement: Statement) -> list[tuple[str, ...]]:
+        """The lines that a statement needs, its own last, each after those that it is under."""
+        topics, date = statement.topics, f" ({statement.day})"
+        if topics and self._days_per_topic[topics[0]] > 1:
+            title, topics = topics[0], topics[1:]
+        elif statement.is_lesson:
+            title = _LESSONS
+        else:
+            title, date = str(statement.day), ""
+        items = [*(f"{topic}:" for topic in topics), statement._replace(topics=()).quote + date]
+        lines = [
+            f"\n## {title}\n",
+            *(f"{'  ' * depth}- {item}\n" for depth, item in enumerate(items)),
+        ]
+        return [tuple(lines[:count]) for count in range(1, len(lines) + 1)]
 
-def _list_item(statement: Statement) -> str:
-    if statement.is_lesson:
-        return f"- {statement.quote} ({statement.day})\n"
-    return f"- {statement.quote}\n"
+    def render(self, statements: list[Statement]) -> str:
+        def rank(statement: Statement) -> tuple[bool, bool, bool]:
+            title = self.paths(statement)[0][0].strip().removeprefix("## ")
+            return title != _LESSONS, not statement.is_lesson, title == str(statement.day)
+
+        numbers: dict[tuple[str, ...], int] = {}  # of each line, in the order of its first use
+        for statement in sorted(statements, key=rank):
+            for path in self.paths(statement):
+                numbers.setdefault(path, len(numbers))
+
+        def place(path: tuple[str, ...]) -> list[int]:
+            return [numbers[path[:count]] for count in range(1, len(path) + 1)]
+
+        return "".join(path[-1] for path in sorted(numbers, key=place))

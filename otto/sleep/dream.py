@@ -1,74 +1,103 @@
-"""A dream: read the logs, compare them with the graph, and choose a few proposals."""
+"""A dream: compare the logs and the notes with each other, and list what may need settling."""
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterator
-from itertools import islice, zip_longest
+from collections.abc import Collection, Iterable, Iterator
+from itertools import chain, islice, zip_longest
 
 from otto.graph.graph import Graph
 from otto.progress import Progress
 from otto.sleep.adviser import Adviser
-from otto.sleep.beliefs import Beliefs
-from otto.sleep.clusters import recurring_clusters
 from otto.sleep.corrections import corrections
 from otto.sleep.facts import facts
 from otto.sleep.logs import Logs
-from otto.sleep.proposals import Proposal, logged_ids
-from otto.sleep.standing import demotions, lesson_promotions, node_promotions
-from otto.sleep.statements import statements_of
+from otto.sleep.notes import living_nodes, statements_of_node
+from otto.sleep.proposals import NOTHING, Proposal, logged_ids
+from otto.sleep.similarity import Weights
+from otto.sleep.standing import demotions, promotions
+from otto.sleep.statements import Statement, statements_of
 from otto.sleep.twins import merges
 from otto.usage.verdicts import Usage
 
+_MAX_OF_SENTENCES = 5  # corrections, and facts: they rest on a few words, and the best come first
+
 
 def dream(
-    graph: Graph, pending_ids: Collection[str], adviser: Adviser, progress: Progress | None
+    graph: Graph, adviser: Adviser, progress: Progress | None
 ) -> tuple[list[Proposal], list[str]]:
-    """The proposals, and notices. `pending_ids` are those of the last dream's proposals.
+    """The proposals, and notices.
 
     Every log is read, however old, since the days on which a fact is said may be far apart.
     """
     logs = Logs(graph)
     usage = Usage(graph)
     settled_ids = logged_ids(graph, "applied", "declined")
+    limit = graph.config.dream_max_proposals
+
+    def first(proposals: Iterable[Proposal]) -> list[Proposal]:
+        return list(islice(_open(graph, proposals, settled_ids, adviser), limit + 1))
+
+    groups = first(merges(graph, settled_ids))
     logged = [statement for log in logs.between() for statement in statements_of(log)]
+    noted = _noted(graph, progress)
+    weights = Weights(statement.terms for statement in chain(logged, noted))
+    changes = first(corrections(graph, noted, logged, weights, settled_ids))
+    recurring = first(facts(graph, noted, logged, weights, settled_ids, adviser, progress))
+    paired = [set(change.sources) for change in changes]
     kinds = [
-        merges(graph, adviser, settled_ids),
-        node_promotions(graph, usage),
-        demotions(graph, usage),
+        changes,
+        recurring,
+        [group for group in groups if set(group.sources) not in paired],
+        first(promotions(graph, usage)),
+        first(demotions(graph, usage)),
     ]
-    if logged:
-        min_days = max(2, graph.config.dream_min_days)
-        clusters = recurring_clusters(logged, min_days, adviser, progress)
-        beliefs = Beliefs(graph, progress)  # only now, to reuse the memory that clustering took
-        recurring = {wording for cluster in clusters for wording in cluster.wordings}
-        not_recurring = [statement for statement in logged if statement not in recurring]
-        kinds = [
-            corrections(graph, beliefs, logged, adviser, pending_ids, settled_ids),
-            facts(clusters, logged, beliefs, settled_ids),
-            *kinds,
-            lesson_promotions(graph, not_recurring, beliefs),
-        ]
-    proposals, has_more = _take_in_turns(kinds, settled_ids, graph.config.dream_max_proposals)
-    notices = logs.notices + adviser.notices
-    if has_more:
+    proposals = _take_in_turns(
+        [changes[:_MAX_OF_SENTENCES], recurring[:_MAX_OF_SENTENCES], *kinds[2:]], limit
+    )
+    notices = (logs.notices if logged or not proposals else []) + adviser.notices
+    if len(proposals) < sum(map(len, kinds)):
         notices.append("more proposals wait; apply or decline these, and dream again")
     return proposals, notices
 
 
-def _take_in_turns(
-    kinds: list[Iterator[Proposal]], settled_ids: Collection[str], limit: int
-) -> tuple[list[Proposal], bool]:
-    """Up to `limit` unsettled proposals, grouped by kind, and whether there are more.
+def _noted(graph: Graph, progress: Progress | None) -> list[Statement]:
+    statements = []
+    nodes = living_nodes(graph)
+    for done, node in enumerate(nodes, 1):
+        statements += statements_of_node(node, graph.text(node.path))
+        if progress:
+            progress("reading nodes", done, len(nodes))
+    return statements
 
-    One of each kind is chosen in turn, so that no kind crowds out another.
-    """
-    candidates = []
-    for proposals in kinds:
-        unsettled = (proposal for proposal in proposals if proposal.id not in settled_ids)
-        candidates.append(list(islice(unsettled, limit + 1)))
-    turns = [proposal.id for turn in zip_longest(*candidates) for proposal in turn if proposal]
-    ranked_ids = list(dict.fromkeys(turns))
-    chosen_ids = set(ranked_ids[:limit])
-    by_id = {proposal.id: proposal for proposals in candidates for proposal in proposals}
-    chosen = [proposal for proposal in by_id.values() if proposal.id in chosen_ids]
-    return chosen, len(ranked_ids) > limit
+
+def _open(
+    graph: Graph, proposals: Iterable[Proposal], settled_ids: Collection[str], adviser: Adviser
+) -> Iterator[Proposal]:
+    """The proposals that nobody has answered, less those that a model says are nothing."""
+    for proposal in proposals:
+        if proposal.id in settled_ids:
+            continue
+        verdict = None
+        if (
+            adviser.can_chat
+            and proposal.is_advice
+            and proposal.kind in ("correction", "fact", "merge")
+        ):
+            verdict = adviser.judge(_material(graph, proposal))
+        if verdict != NOTHING:
+            yield proposal._replace(verdict=verdict)
+
+
+def _material(graph: Graph, proposal: Proposal) -> list[tuple[str | None, str]]:
+    """The dates and texts that a model is to judge: the passages, or for a merge the notes."""
+    if proposal.kind == "merge":
+        return [(quote.date, graph.text(quote.path)) for quote in proposal.evidence]
+    return [(quote.date, quote.text) for quote in proposal.evidence]
+
+
+def _take_in_turns(kinds: list[list[Proposal]], limit: int) -> list[Proposal]:
+    """Up to `limit` proposals, by kind. One of each is taken in turn, so none is crowded out."""
+    turns = [proposal.id for turn in zip_longest(*kinds) for proposal in turn if proposal]
+    chosen_ids = set(list(dict.fromkeys(turns))[:limit])
+    by_id = {proposal.id: proposal for proposals in kinds for proposal in proposals}
+    return [proposal for proposal in by_id.values() if proposal.id in chosen_ids]

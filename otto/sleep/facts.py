@@ -1,108 +1,198 @@
-"""Proposing a note for what the logs keep saying and the graph does not.
-
-A fact is certain if it is nearly the same sentence on each day. One that is retold in other words
-is advice, since only a reader can tell that the wordings mean the same.
-"""
+"""Finding what the logs say on several days, once the lines of their template are set aside."""
 
 from __future__ import annotations
 
 import re
 import shlex
+from collections import Counter
 from collections.abc import Collection, Iterator
 from datetime import date
 
-from otto.sleep import cues
-from otto.sleep.beliefs import Beliefs
-from otto.sleep.changes import change_of, reports_change
-from otto.sleep.clusters import CAUSE_WORDS, Cluster
-from otto.sleep.proposals import Proposal, proposal_id, propose, quote_of
+from otto.graph.graph import Graph
+from otto.model.vectors import Vector, nearness
+from otto.progress import Progress
+from otto.sleep.adviser import Adviser
+from otto.sleep.proposals import DUPLICATE, Proposal, proposal_id, propose, quote_of
+from otto.sleep.similarity import TermIndex, Weights, count_words, words_in
 from otto.sleep.statements import Statement
-from otto.sleep.term_index import TermIndex
 from otto.text.display import counted
+from otto.text.terms import containment, content_terms
 
-_BOILERPLATE_DAYS = 5
-# A ticked line, an entry of a timetable, a lead-in, or something done or under way.
-_ACTIVITY = re.compile(
-    r"""(?ix) [✅✔☑] | \d\d:\d\d\W+[-–—→] | [:：]\W*$ | \b(?:is|are|still)\ \w+ing\b
-    | ^\W* (?:I\ |we\ )? (?:\w+[^e\W]ed|ran|did|sent|wrote|read)\ (?!that\b)"""
-)
+_TEMPLATE_DAYS = 5  # on which a line must come back, numbers aside, to be part of a template
+_MIN_WORDS = 4
+_MAX_LENGTH = 500
+_LOOKUP_TERMS = 8
+_MIN_SHARED_SHARE = 0.35  # of a wording's mean weight, that all the wordings must share
+_MIN_KNOWN_SHARE = 0.7  # of the shared terms, that a node's sentence must have to say it already
+# A word is common if more lines have it than this many for each of a cluster's days, or this share.
+_COMMON_PER_DAY, _COMMON_SHARE = 3, 0.002
+_MAX_EMBEDDED = 5000  # of the latest sentences
+_MIN_COSINE = 0.75
+_MAX_NUMBERS = 3  # a line with more is a reading
+# A row of fields, a task, an entry of a timetable, or a lead-in.
+_NO_SENTENCE = re.compile(r"^[|\[]| \| |[✅✔☑]|\d\d:\d\d ?[-–—→] ?\d|[:：]\**$")
+_PATH_OR_URL = re.compile(r"\S*/\S*")
+
+
+class _Cluster:
+    """The wordings of one statement, oldest first, and the words that they all have."""
+
+    def __init__(self, first: Statement) -> None:
+        self.wordings = [first]
+        self.shared = words_in(first.terms)
+        self.is_by_meaning = False  # an embedding model joined wordings whose words differ
+
+    def add(self, wording: Statement) -> None:
+        self.wordings.append(wording)
+        self.shared = tuple(term for term in self.shared if term in wording.terms)
+
+    def is_retold_by(self, wording: Statement, weights: Weights) -> bool:
+        """Whether enough of the wordings would still be shared if this one were added."""
+        shared = [term for term in self.shared if term in wording.terms]
+        if count_words(shared) < 2:
+            return False
+        sides = [weights.of(words_in(side.terms)) for side in (*self.wordings[:3], wording)]
+        return weights.of(shared) >= _MIN_SHARED_SHARE * sum(sides) / len(sides)
+
+    @property
+    def days(self) -> set[date]:
+        return {wording.day for wording in self.wordings}
 
 
 def facts(
-    clusters: list[Cluster], logged: list[Statement], beliefs: Beliefs, settled_ids: Collection[str]
+    graph: Graph,
+    noted: list[Statement],
+    logged: list[Statement],
+    weights: Weights,
+    settled_ids: Collection[str],
+    adviser: Adviser,
+    progress: Progress | None,
 ) -> Iterator[Proposal]:
-    """A proposal for each recurring statement that is not boilerplate, known or out of date."""
+    """A proposal for each statement that recurs, and that no node makes. The latest come first."""
+    min_days = max(2, graph.config.dream_min_days)
+    clusters = _clusters(_own_sentences(logged), weights, adviser, progress)
+    clusters = [cluster for cluster in clusters if len(cluster.days) >= min_days]
+    if not clusters:
+        return
     log_days = {statement.day for statement in logged}
-    changes: TermIndex[Statement] = TermIndex()
-    for statement in filter(reports_change, logged):
-        changes.add(statement, statement.terms)
+    in_logs, in_notes = _by_term(logged), _by_term(noted)
     for cluster in sorted(clusters, key=lambda cluster: max(cluster.days), reverse=True):
-        # An answer under the id of any wording holds, since the first log may have been deleted.
+        # Skip it if any wording was applied or declined, since the first log may have been deleted.
         if any(_fact_id(wording) in settled_ids for wording in cluster.wordings):
             continue
-        if _is_boilerplate(cluster, log_days) or not _is_fact(cluster):
+        if _is_routine(cluster, log_days) or _is_only_a_topic(cluster, in_logs, len(logged)):
             continue
-        if not _is_known(cluster, beliefs) and not _is_outdated(cluster, changes):
-            yield _proposal(cluster)
+        if not _is_known(graph, cluster, in_notes, weights):
+            yield _proposal(graph, cluster)
+
+
+def _own_sentences(logged: list[Statement]) -> list[Statement]:
+    """The sentences that were written anew: no template, copied passage or turn of a conversation.
+
+    A passage is copied if a line and its neighbour both come back word for word on other days.
+    """
+    keys = [hash(words_in(statement.terms)) for statement in logged]
+    days = Counter(key for key, _ in set(zip(keys, [one.day for one in logged], strict=True)))
+    sentences = []
+    for index, statement in enumerate(logged):
+        beside = [other for other in (index - 1, index + 1) if 0 <= other < len(logged)]
+        is_copied = days[keys[index]] > 1 and any(
+            days[keys[other]] > 1 and logged[other].path == statement.path for other in beside
+        )
+        if days[keys[index]] < _TEMPLATE_DAYS and not is_copied and _is_sentence(statement):
+            sentences.append(statement)
+    return sentences
+
+
+def _is_sentence(statement: Statement) -> bool:
+    text = statement.text
+    if statement.speaker or len(text) > _MAX_LENGTH or _NO_SENTENCE.search(text):
+        return False
+    terms = content_terms(_PATH_OR_URL.sub("", text)) if "/" in text else statement.terms
+    return count_words(terms) >= _MIN_WORDS and len(terms) - len(words_in(terms)) <= _MAX_NUMBERS
+
+
+def _clusters(
+    sentences: list[Statement], weights: Weights, adviser: Adviser, progress: Progress | None
+) -> list[_Cluster]:
+    """Add each sentence to the nearest cluster that it retells, or else to a new one."""
+    texts = list(dict.fromkeys(sentence.text for sentence in sentences[-_MAX_EMBEDDED:]))
+    vectors = adviser.vectors(texts, progress)
+    clusters: TermIndex[_Cluster] = TermIndex()
+    for done, sentence in enumerate(sentences, 1):
+        words = words_in(sentence.terms)
+        for cluster in clusters.similar(weights.rarest(words, _LOOKUP_TERMS), limit=4):
+            is_retold = cluster.is_retold_by(sentence, weights)
+            if is_retold or _mean_the_same(cluster.wordings[0], sentence, vectors):
+                cluster.add(sentence)
+                cluster.is_by_meaning |= not is_retold
+                break
+        else:
+            clusters.add(_Cluster(sentence), words)
+        if progress:
+            progress("comparing sentences", done, len(sentences))
+    return clusters.items
+
+
+def _mean_the_same(first: Statement, second: Statement, vectors: dict[str, Vector]) -> bool:
+    if first.text not in vectors or second.text not in vectors:
+        return False
+    return nearness(vectors[first.text], vectors[second.text]) >= _MIN_COSINE
+
+
+def _by_term(statements: list[Statement]) -> dict[str, list[Statement]]:
+    by_term: dict[str, list[Statement]] = {}
+    for statement in statements:
+        for term in statement.terms:
+            by_term.setdefault(term, []).append(statement)
+    return by_term
+
+
+def _is_routine(cluster: _Cluster, log_days: set[date]) -> bool:
+    """Whether it is said on many days, and on most of those from its first to its last."""
+    days = cluster.days
+    first, last = min(days), max(days)
+    return len(days) >= _TEMPLATE_DAYS and 2 * len(days) > sum(
+        first <= day <= last for day in log_days
+    )
+
+
+def _is_only_a_topic(
+    cluster: _Cluster, in_logs: dict[str, list[Statement]], line_count: int
+) -> bool:
+    """Whether its shared words are all common in the logs, or often come together elsewhere."""
+    if cluster.is_by_meaning or not cluster.shared:
+        return False
+    candidates = min((in_logs[term] for term in cluster.shared), key=len)
+    if len(candidates) > max(_COMMON_PER_DAY * len(cluster.days), _COMMON_SHARE * line_count):
+        return True
+    mentions = sum(containment(cluster.shared, one.terms) == 1 for one in candidates)
+    return mentions > len(cluster.days) + 1
+
+
+def _is_known(
+    graph: Graph, cluster: _Cluster, in_notes: dict[str, list[Statement]], weights: Weights
+) -> bool:
+    """Whether a node's sentence, with the node's name and description, has most of its words."""
+    terms = words_in(cluster.wordings[0].terms) if cluster.is_by_meaning else cluster.shared
+    for term in weights.rarest(terms, 3):
+        for noted in in_notes.get(term, [])[:200]:
+            node = graph.by_path[noted.path]
+            known = content_terms(f"{node.name} {node.description} {noted.quote}")
+            if containment(terms, known) >= _MIN_KNOWN_SHARE:
+                return True
+    return False
 
 
 def _fact_id(wording: Statement) -> str:
     return proposal_id("fact", *sorted(wording.terms))
 
 
-def _is_boilerplate(cluster: Cluster, log_days: set[date]) -> bool:
-    """Whether it is said on many days, and on most of the days that have a log.
-
-    What is said on twice as many is compared only with the days from its first to its last, so
-    that a routine which has ended is still boilerplate.
-    """
-    days = cluster.days
-    if len(days) < _BOILERPLATE_DAYS:
-        return False
-    if len(days) >= 2 * _BOILERPLATE_DAYS:
-        first, last = min(days), max(days)
-        log_days = {day for day in log_days if first <= day <= last}
-    return len(days) > len(log_days) / 2
-
-
-def _is_fact(cluster: Cluster) -> bool:
-    """Whether it says how things are or what keeps failing, and no wording denies it."""
-    if not (cluster.is_same_sentence or cluster.is_paraphrase or cluster.is_by_meaning):
-        return False
-    texts = [wording.text for wording in cluster.wordings]
-    if cluster.is_failure:
-        # If the wordings share the fewest words allowed, one of them must say that it is a repeat.
-        return cluster.cause_words > CAUSE_WORDS or any(map(cues.AGAIN.search, texts))
-    negated = list(filter(cues.is_negated, texts))
-    if cluster.is_same_sentence and 0 < len(negated) < len(texts):
-        return False
-    activities = list(filter(_ACTIVITY.search, texts))
-    return len(activities) <= len(texts) / 2
-
-
-def _is_known(cluster: Cluster, beliefs: Beliefs) -> bool:
-    if cluster.is_by_meaning:  # its wordings may share next to no terms
-        return beliefs.already_say(cluster.best_wording.terms)
-    return beliefs.already_say(cluster.shared_terms)
-
-
-def _is_outdated(cluster: Cluster, changes: TermIndex[Statement]) -> bool:
-    """Whether a log changes it, on or after the last day that it was said."""
-    wording = cluster.best_wording
-    last_day = max(cluster.days)
-    related = changes.similar(wording.terms, min_shared=2)
-    return any(change_of(wording, logged) for logged in related if logged.day >= last_day)
-
-
-def _proposal(cluster: Cluster) -> Proposal:
-    id = _fact_id(cluster.wordings[0])
-    best = cluster.best_wording
-    summary = f"Said on {counted(len(cluster.days), 'day')}: {best.text}"
-    quote_by_day = {wording.day: quote_of(wording) for wording in cluster.wordings}
-    has_one_subject = len({wording.subject for wording in cluster.wordings}) == 1
-    text = best.quote if has_one_subject else best.text
-    # `Ana reviews the invoices` and `Bo now reviews the invoices` differ only in how they open.
-    has_shared_opening = best.terms[0] in cluster.shared_terms
-    is_certain = cluster.is_same_sentence and has_one_subject and has_shared_opening
-    advice = "" if is_certain else f"otto dream --apply {id} --text {shlex.quote(text)}"
-    return propose(id, summary, list(quote_by_day.values()), text=text, advice=advice)
+def _proposal(graph: Graph, cluster: _Cluster) -> Proposal:
+    """A fact, with one quote for each day. Its `text` is the first wording, as a start."""
+    first = cluster.wordings[0]
+    id = _fact_id(first)
+    summary = f"The logs say something like this on {counted(len(cluster.days), 'day')}"
+    quotes = {wording.day: quote_of(graph, wording) for wording in reversed(cluster.wordings)}
+    save = f"otto dream --apply {id} --text {shlex.quote(first.quote)}"
+    return propose(id, summary, [*quotes.values()][::-1], {DUPLICATE: save}, text=first.quote)

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from datetime import date
-from itertools import dropwhile
 from typing import NamedTuple
 
 from otto.catalog.node import Node, stem_of
@@ -50,11 +49,6 @@ class Logs:
     def between(self, first: date = date.min, last: date = date.max) -> Iterator[Log]:
         """The logs of these days, oldest first."""
         return (self._read(entry) for entry in self._entries() if first <= entry.day <= last)
-
-    def onward_from(self, path: str) -> Iterator[Log]:
-        """The first log in this file, and all the logs that follow it in time."""
-        entries = dropwhile(lambda entry: entry.node.path != path, self._entries())
-        return map(self._read, entries)
 
     @property
     def notices(self) -> list[str]:

@@ -49,7 +49,7 @@ class Paraphrase(NamedTuple):
         return self.sources[0]._replace(
             text=self.text,
             terms=content_terms(self.text),
-            subject="",
+            topics=(),
             speaker="",
             is_filed_as_lesson=any(source.is_lesson for source in self.sources),
         )

@@ -50,10 +50,9 @@ def load_pending(root: str) -> Pending | None:
         return None
     try:
         rows, hashes = json.loads(text)
-        proposals = [Proposal(*row) for row in rows]
-        if not all(proposal.command for proposal in proposals):
-            return None  # from an older Otto, which did not tell advice from what is certain
-        return Pending(list(map(_with_quotes, proposals)), dict(hashes))
+        if any(len(row) != len(Proposal._fields) for row in rows):
+            return None  # from an older Otto, whose guesses must not be applied
+        return Pending([_with_quotes(Proposal(*row)) for row in rows], dict(hashes))
     except (ValueError, TypeError, RecursionError):
         return Pending([], {})
 

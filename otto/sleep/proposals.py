@@ -1,6 +1,7 @@
 """What a dream proposes, and the log in the archive that shows why."""
 
 from collections.abc import Sequence
+from itertools import combinations
 from typing import NamedTuple
 
 from otto.catalog.node import Node
@@ -9,10 +10,13 @@ from otto.edits.keys import set_key
 from otto.edits.naming import free_name
 from otto.graph.graph import Graph
 from otto.sleep.hashing import hash_of
+from otto.sleep.notes import UNDATED
 from otto.sleep.statements import Statement
 from otto.text.display import one_line, shorten
 from otto.text.fields import Value, write_frontmatter
 
+# The verdicts that a reader may give.
+DUPLICATE, CHANGE, AGREED, NOTHING = "duplicate", "change", "agreed", "nothing"
 _MAX_QUOTES = 5
 
 
@@ -26,11 +30,12 @@ class Quote(NamedTuple):
 
 
 class Proposal(NamedTuple):
-    """One change that a dream suggests. `kind` is correction, fact, merge, core or demotion.
+    """One item of a dream. `kind` is correction, fact, merge, core or demotion.
 
     `paths` are the nodes that applying it would change, and `text` the words that it would write.
-    `sources` are the paths of its `evidence`. Advice is not certain, so it is applied only in
-    words that are given for it, if at all. `command` settles it, if you agree with it.
+    `sources` are the paths of its `evidence`. Advice needs a reader's verdict, so it is applied
+    only in words that are given for it. `commands` settle it, by verdict, and `command` is the
+    first of them. `verdict` is a model's, if one was asked.
     """
 
     id: str
@@ -41,7 +46,9 @@ class Proposal(NamedTuple):
     paths: list[str]
     text: str
     is_advice: bool
-    command: str = ""
+    command: str
+    commands: dict[str, str]
+    verdict: str | None
 
 
 def proposal_id(kind: str, *subject: str) -> str:
@@ -49,39 +56,52 @@ def proposal_id(kind: str, *subject: str) -> str:
     return f"{kind}-{hash_of(kind, *subject)[:8]}"
 
 
+def pair_id(first: Node, second: Node) -> str:
+    return proposal_id("merge", *sorted([first.name, second.name]))
+
+
 def propose(
     id: str,
     summary: str,
     evidence: list[Quote],
+    commands: dict[str, str],
     *,
     paths: Sequence[str] = (),
     text: str = "",
-    advice: str = "",
 ) -> Proposal:
-    """Make a proposal. If it is not certain, `advice` is the command that settles it."""
+    """Make a piece of advice. `commands` has the command for each verdict but `NOTHING`."""
     if len(evidence) > _MAX_QUOTES:
         latest = evidence[-(_MAX_QUOTES - 1) :]
         evidence = [evidence[0], *latest]
     return Proposal(
         id=id,
         kind=id.partition("-")[0],
-        summary=shorten(one_line(summary), 300),
+        summary=shorten(one_line(summary), 400),
         sources=list(dict.fromkeys(quote.path for quote in evidence)),
         evidence=evidence,
         paths=list(paths),
         text=text,
-        is_advice=bool(advice),
-        command=advice or f"otto dream --apply {id}",
+        is_advice=True,
+        command=next(iter(commands.values())),
+        commands={**commands, NOTHING: f"otto dream --decline {id}"},
+        verdict=None,
     )
 
 
-def quote_of(statement: Statement) -> Quote:
-    return Quote(statement.path, statement.line, statement.quote, str(statement.day))
+def propose_exact(id: str, summary: str, evidence: list[Quote], paths: list[str]) -> Proposal:
+    """Make a proposal that needs no reading, and that `--apply` therefore carries out."""
+    commands = {AGREED: f"otto dream --apply {id}"}
+    return propose(id, summary, evidence, commands, paths=paths)._replace(is_advice=False)
 
 
-def quote_of_node(node: Node) -> Quote:
-    day = str(node.day) if node.day else None
-    return Quote(node.path, line=1, text=node.description or node.name, date=day)
+def quote_of(graph: Graph, statement: Statement) -> Quote:
+    """A statement with its date, which in an undated node is that of the node's last change."""
+    day = graph.day_of(statement.path) if statement.day == UNDATED else statement.day
+    return Quote(statement.path, statement.line, statement.quote, str(day))
+
+
+def quote_of_node(graph: Graph, node: Node) -> Quote:
+    return Quote(node.path, 1, node.description or node.name, str(graph.day_of(node.path)))
 
 
 def logged_ids(graph: Graph, *keys: str) -> set[str]:
@@ -102,10 +122,19 @@ def record(draft: Draft, branch: str, key: str, proposals: list[Proposal]) -> No
         path = _create_dream_log(draft, name)
         earlier_ids = []
     document = draft.open(path)
-    set_key(document, key, [*earlier_ids, *(proposal.id for proposal in proposals)])
+    ids = [id for proposal in proposals for id in _ids_to_log(draft.graph, key, proposal)]
+    set_key(document, key, [*earlier_ids, *dict.fromkeys(ids)])
     for proposal in proposals:
         document.append(_log_section(key, proposal), gap=2)
     draft.put(path, document.data)
+
+
+def _ids_to_log(graph: Graph, key: str, proposal: Proposal) -> list[str]:
+    """A proposal's id. To decline a group of notes is to decline each pair in it, too."""
+    if key != "declined" or proposal.kind != "merge":
+        return [proposal.id]
+    nodes = [graph.by_path[path] for path in proposal.sources if path in graph.by_path]
+    return [proposal.id, *(pair_id(*pair) for pair in combinations(nodes, 2))]
 
 
 def _create_dream_log(draft: Draft, wanted_name: str) -> str:

@@ -11,7 +11,7 @@ from otto.graph.graph import Graph
 from otto.layouts.periods import Period, periods_of
 from otto.progress import Progress
 from otto.sleep.adviser import Adviser
-from otto.sleep.digest import Digester, render_digest
+from otto.sleep.digest import Digester
 from otto.sleep.hashing import hash_of
 from otto.sleep.logs import Logs
 from otto.sleep.statements import Statement, statements_of
@@ -135,7 +135,7 @@ class Planner:
         if self._adviser.can_chat:
             model_input = digester.digest(statements, int(max_bytes * _MODEL_INPUT_RATIO))
             condensed = self._adviser.condense(model_input)
-        body = render_digest(digester.digest(condensed or statements, max_bytes))
+        body = digester.text(condensed or statements, max_bytes)
         fields = self._fields(period, body, is_by_model=bool(condensed))
         old_text = None
         existing = self._existing_rollup(period)

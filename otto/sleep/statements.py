@@ -33,24 +33,16 @@ class Statement(NamedTuple):
     path: str
     line: int
     titles: tuple[str, ...] = ()  # the headings and lead-ins above it, as they are written
-    subject: str = ""  # what the titles add to its sense, such as `Kestrel service` or `Rejected`
+    topics: tuple[
+        str, ...
+    ] = ()  # what the titles add to its sense, such as `Kestrel` or `Rejected`
     speaker: str = ""  # who said it, in minutes or an interview
     is_filed_as_lesson: bool = False  # as it is under a heading such as `Decisions`
 
     @property
     def quote(self) -> str:
         """The statement as it can be read alone: `Kestrel service: Ana: The port is 80.`"""
-        return ": ".join(filter(None, (self.subject, self.speaker, self.text)))
-
-    @property
-    def is_settled(self) -> bool:
-        """Whether it reports what is so, and not what is planned, asked, tried or rejected."""
-        return not (
-            self.text.startswith(("[ ]", "~~"))
-            or cues.QUESTION.search(self.text)
-            or cues.UNSETTLED.search(self.text)
-            or any(map(cues.UNDONE_TITLE.search, self.titles))
-        )
+        return ": ".join(filter(None, (*self.topics, self.speaker, self.text)))
 
     @property
     def has_lesson_label(self) -> bool:
@@ -102,13 +94,13 @@ def _statements_of_block(
                 path=log.path,
                 line=log.line + block.line,
                 titles=titles,
-                subject=_subject(titles, terms),
+                topics=_topics(titles, terms),
                 speaker=speaker,
                 is_filed_as_lesson=is_filed_as_lesson,
             )
 
 
-def _subject(titles: tuple[str, ...], statement_terms: tuple[str, ...]) -> str:
+def _topics(titles: tuple[str, ...], statement_terms: tuple[str, ...]) -> tuple[str, ...]:
     """The topics of the titles above a statement, less those that the statement repeats.
 
     Of more than three, the outermost and the two innermost are kept.
@@ -120,7 +112,7 @@ def _subject(titles: tuple[str, ...], statement_terms: tuple[str, ...]) -> str:
             topics.append(topic)
     if len(topics) > 3:
         topics = [topics[0], *topics[-2:]]
-    return ": ".join(topics)
+    return tuple(topics)
 
 
 @lru_cache(maxsize=1000)

@@ -1,164 +1,231 @@
-"""Proposing to merge two nodes that say nearly the same."""
+"""Grouping the notes that are each other's nearest neighbours, by tf-idf over their whole texts."""
 
 import heapq
+import math
 import re
-from collections import Counter
+import shlex
+from array import array
+from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator
+from itertools import combinations, repeat
+from operator import mul
 from typing import NamedTuple
 
 from otto.catalog.node import Node
 from otto.graph.graph import Graph
-from otto.sleep import cues
-from otto.sleep.adviser import Adviser
-from otto.sleep.beliefs import is_dated_record, living_nodes
-from otto.sleep.proposals import Proposal, proposal_id, propose, quote_of_node
-from otto.sleep.term_index import TermIndex
+from otto.sleep.notes import is_dated_record, is_living, statements_of_node
+from otto.sleep.proposals import (
+    CHANGE,
+    DUPLICATE,
+    Proposal,
+    Quote,
+    pair_id,
+    propose,
+    propose_exact,
+    quote_of,
+    quote_of_node,
+)
+from otto.sleep.similarity import TermIndex, Weights
+from otto.text.display import listed
 from otto.text.frontmatter import body_of
-from otto.text.terms import content_terms, jaccard
-from otto.text.values import have_rival_values
+from otto.text.terms import content_terms, term_counts
 
-# The Jaccard similarity of two bodies at which they are duplicates, or worth showing to a model.
-_DUPLICATE_SIMILARITY = 0.75
-_CANDIDATE_SIMILARITY = 0.3
-_MIN_SHARED_TERMS = 5  # two stubs can be alike by chance
-_INDEXED_TERMS = 20  # a node's twins are looked up by this many of its rarest terms
-_MAX_MODEL_QUESTIONS = 15
-_EMBED_OR_PLACEHOLDER = re.compile(r"!\[\[.*?\]\]|\{\{.*?\}\}")
+_MIN_SIMILARITY = 0.19
+_MIN_WITHIN_SOURCE = 0.6  # for two sections of one imported file, whose author saw both
+_MIN_TERMS = 3
+_MAX_GROUP = 4
+_MAX_GROUPS_OF_A_NOTE = 3
+_JOINING_SHARE = 0.7  # a note joins a group only if it is nearly as close to all as to one
+_LOOKUP_TERMS = 30
+_CANDIDATES = 12  # for each note
+_MIN_DUPLICATE_TERMS = 5  # two stubs can be the same by chance
 
 
 class _Note(NamedTuple):
-    """A node and the content terms of its body."""
+    """A node and its vector, of length 1: a weight for each of its terms."""
 
     node: Node
-    terms: frozenset[str]
-    terms_in_order: tuple[str, ...]
+    terms: tuple[str, ...]
+    weights: "array[float]"
+
+    def vector(self) -> dict[str, float]:
+        return dict(zip(self.terms, self.weights, strict=True))
+
+    def similarity(self, vector: dict[str, float]) -> float:
+        return float(sum(map(mul, self.weights, map(vector.get, self.terms, repeat(0)))))
 
 
-class _Pair(NamedTuple):
-    first: _Note
-    second: _Note
-    similarity: float
+def merges(graph: Graph, settled_ids: Collection[str]) -> Iterator[Proposal]:
+    """A proposal for each true duplicate, and then for each group of neighbours, nearest first."""
+    notes = _notes(graph)
+    pairs = [
+        (similarity, first, second)
+        for similarity, first, second in _near_pairs(notes)
+        if _is_open(first.node, second.node, similarity, settled_ids)
+    ]
+    pairs.sort(key=lambda pair: -round(pair[0], 4))
+    merged: set[str] = set()
+    for _, first, second in pairs:
+        paths = {first.node.path, second.node.path}
+        if merged.isdisjoint(paths) and _is_duplicate(graph, first.node, second.node):
+            merged |= paths
+            yield _duplicate_proposal(graph, first.node, second.node)
+    rest = [pair for pair in pairs if merged.isdisjoint(note.node.path for note in pair[1:])]
+    for group in _groups(rest, settled_ids, limit=graph.config.dream_max_proposals + 1):
+        yield _proposal(graph, group)
 
 
-def merges(graph: Graph, adviser: Adviser, settled_ids: Collection[str]) -> Iterator[Proposal]:
-    """A proposal for each pair of twins, the most alike first. No node is in two of them."""
-    paired_paths: set[str] = set()
-    questions = 0
-    for pair in sorted(_similar_pairs(graph), key=lambda pair: pair.similarity, reverse=True):
-        first, second = pair.first.node, pair.second.node
-        id = proposal_id("merge", *sorted([first.name, second.name]))
-        if id in settled_ids or first.path in paired_paths or second.path in paired_paths:
-            continue
-        if _guard_differently(first, second):
-            continue
-        is_duplicate = _is_duplicate(graph, pair)
-        should_merge = is_duplicate
-        if adviser.can_chat and questions < _MAX_MODEL_QUESTIONS:
-            questions += 1
-            texts = graph.text(first.path), graph.text(second.path)
-            should_merge = adviser.are_twins(*texts, default=is_duplicate)
-        if should_merge:
-            paired_paths.update([first.path, second.path])
-            is_certain = is_duplicate and not _may_differ(pair.first, pair.second)
-            yield _proposal(graph, id, [first, second], is_certain)
+def _notes(graph: Graph) -> list[_Note]:
+    """The living notes and gotchas. A term's weight is its idf times the root of its count."""
+    counted = []
+    for node in graph.shelf:
+        body = body_of(graph.text(node.path))
+        if is_living(graph, node) and not _is_stub(node, body):
+            counts = term_counts(f"{node.name}\n{node.description}\n{body}")
+            counted.append(_Note(node, tuple(counts), array("f", map(math.sqrt, counts.values()))))
+    idf = Weights(note.terms for note in counted)
+    notes = []
+    for note in counted:
+        weights = list(map(mul, note.weights, map(idf.__getitem__, note.terms)))
+        length = math.hypot(*weights)
+        notes.append(note._replace(weights=array("f", [weight / length for weight in weights])))
+    return notes
 
 
-def _similar_pairs(graph: Graph) -> Iterator[_Pair]:
-    """The pairs of shelf nodes that are somewhat alike, and not linked to each other."""
-    notes = list(_mergeable_notes(graph))
-    note_counts = Counter(term for note in notes for term in note.terms)
-    earlier_notes: TermIndex[_Note] = TermIndex()
+def _is_stub(node: Node, body: str) -> bool:
+    """Whether a note has next to nothing but its name and links, and is near others by chance."""
+    own_text = re.sub(r"\[\[.*?\]\]", "", f"{node.description} {body[:1000]}")
+    return len(set(content_terms(own_text)).difference(content_terms(node.name))) < _MIN_TERMS
+
+
+def _near_pairs(notes: list[_Note]) -> Iterator[tuple[float, _Note, _Note]]:
+    """Each note with those of the earlier ones that share its heaviest terms, if they are near."""
+    counts = Counter(term for note in notes for term in note.terms)
+    earlier: TermIndex[_Note] = TermIndex()
     for note in notes:
-        shared = [term for term in note.terms if note_counts[term] > 1]
-        rarest = heapq.nsmallest(_INDEXED_TERMS, shared, key=lambda term: (note_counts[term], term))
-        for earlier in earlier_notes.similar(rarest, min_shared=3, limit=4):
-            similarity = jaccard(note.terms, earlier.terms)
-            if similarity >= _CANDIDATE_SIMILARITY and not _are_linked(graph, note, earlier):
-                yield _Pair(earlier, note, similarity)
-        earlier_notes.add(note, rarest)
+        vector = note.vector()
+        shared = [term for term in note.terms if counts[term] > 1]
+        heaviest = heapq.nlargest(_LOOKUP_TERMS, shared, key=vector.__getitem__)
+        for other in earlier.similar(heaviest, min_shared=1, limit=_CANDIDATES):
+            if (similarity := other.similarity(vector)) >= _MIN_SIMILARITY:
+                yield similarity, other, note
+        earlier.add(note, heaviest)
 
 
-def _mergeable_notes(graph: Graph) -> Iterator[_Note]:
-    """The shelf's nodes, but for dated records and templates, which are alike by design."""
-    shelf_paths = {node.path for node in graph.shelf}
-    for node in living_nodes(graph):
-        if node.path in shelf_paths and not is_dated_record(node) and not _is_template(node):
-            own_text = _EMBED_OR_PLACEHOLDER.sub("", body_of(graph.text(node.path)))
-            terms = content_terms(own_text)
-            yield _Note(node, frozenset(terms), terms)
-
-
-def _is_template(node: Node) -> bool:
-    return "template" in f"{node.path} {node.text_of('imported_from')}".lower()
-
-
-def _are_linked(graph: Graph, first: _Note, second: _Note) -> bool:
-    """Whether either links to the other, which shows that its author knew of both."""
-    edges = graph.links.edges
-    return second.node in edges(first.node) or first.node in edges(second.node)
-
-
-def _guard_differently(first: Node, second: Node) -> bool:
-    """Whether one gotcha's `unless` or `always` would, after a merge, act on the other's globs."""
-    if not first.list_of("match") or not second.list_of("match"):
+def _is_open(first: Node, second: Node, similarity: float, settled_ids: Collection[str]) -> bool:
+    """Whether a pair is unanswered, and is not alike by design, as two days' briefings are."""
+    if pair_id(first, second) in settled_ids:
         return False
-    has_same_exceptions = set(first.list_of("unless")) == set(second.list_of("unless"))
-    return first.is_always != second.is_always or not has_same_exceptions
-
-
-def _is_duplicate(graph: Graph, pair: _Pair) -> bool:
-    """Whether two notes have nearly the same terms, and are about the same thing."""
-    first, second, similarity = pair
-    if similarity < _DUPLICATE_SIMILARITY or len(first.terms & second.terms) < _MIN_SHARED_TERMS:
+    source = first.text_of("imported_from")
+    if source and source == second.text_of("imported_from") and similarity < _MIN_WITHIN_SOURCE:
         return False
-    first_body = body_of(graph.text(first.node.path))
-    second_body = body_of(graph.text(second.node.path))
-    if have_rival_values(first_body, second_body):
-        return False
-    if cues.is_negated(first_body) != cues.is_negated(second_body):
-        return False
-    return not _are_named_as_variants(first, second)
+    return not (is_dated_record(first) and is_dated_record(second))
 
 
-def _are_named_as_variants(first: _Note, second: _Note) -> bool:
-    """Whether the names or descriptions of two similar notes say that they are two things."""
-    if _environments(first.node) != _environments(second.node):
-        return True
-    # `import-cli` and `export-cli`: each is named for a word that only its own text has.
-    only_in_first = first.terms - second.terms
-    only_in_second = second.terms - first.terms
-    if only_in_first & _name_terms(first) and only_in_second & _name_terms(second):
-        return True
-    # Dots in a name are a hierarchy, in which `tour.long.end` and `tour.short.end` are variants.
-    depth = first.node.name.count(".")
-    return depth > 0 and depth == second.node.name.count(".")
+def _groups(
+    pairs: list[tuple[float, _Note, _Note]], settled_ids: Collection[str], limit: int
+) -> list[list[_Note]]:
+    """The first `limit` groups. Each pair, nearest first, extends a group or starts one."""
+    groups: list[list[_Note]] = []
+    for similarity, *pair in pairs:
+        homes = [[group for group in groups if note in group] for note in pair]
+        if any(group in homes[1] for group in homes[0]):
+            continue
+        if max(map(len, homes)) >= _MAX_GROUPS_OF_A_NOTE:
+            continue
+        options = [(group, pair[1]) for group in homes[0]] + [
+            (group, pair[0]) for group in homes[1]
+        ]
+        for group, note in options:
+            if _may_join(note, group, _JOINING_SHARE * similarity, settled_ids):
+                group.append(note)
+                break
+        else:
+            if len(groups) == limit:
+                break
+            groups.append(pair)
+    return groups
 
 
-def _environments(node: Node) -> set[str]:
-    return cues.environments(f"{node.name} {node.description}")
-
-
-def _name_terms(note: _Note) -> set[str]:
-    return set(content_terms(note.node.name))
-
-
-def _may_differ(first: _Note, second: _Note) -> bool:
-    """Whether each note has a term that the other lacks, or both have the same in another order."""
-    if first.terms == second.terms and first.terms_in_order != second.terms_in_order:
-        return True
-    first_terms = first.terms | _name_terms(first)
-    second_terms = second.terms | _name_terms(second)
-    return bool(first_terms - second_terms and second_terms - first_terms)
-
-
-def _proposal(graph: Graph, id: str, twins: list[Node], is_certain: bool) -> Proposal:
-    """A merge into the twin that is a gotcha, or else has a trigger, or else is the larger."""
-    kept, merged = sorted(
-        twins, key=lambda node: (node.tier != "gotcha", not node.trigger, -node.size)
+def _may_join(note: _Note, group: list[_Note], least: float, settled_ids: Collection[str]) -> bool:
+    vector = note.vector()
+    return len(group) < _MAX_GROUP and all(
+        member.similarity(vector) >= least and pair_id(member.node, note.node) not in settled_ids
+        for member in group
     )
-    summary = f"{merged.name} says nearly what {kept.name} does; merge them as {kept.name}"
-    evidence = [quote_of_node(kept), quote_of_node(merged)]
+
+
+def _is_duplicate(graph: Graph, first: Node, second: Node) -> bool:
+    """Whether two notes have the same body, word for word, and are not named for two things."""
+    if not graph.layout.is_ours or not _can_merge([first, second]):
+        return False
+    body = body_of(graph.text(first.path))
+    terms = set(content_terms(body))
+    if (
+        len(terms) < _MIN_DUPLICATE_TERMS
+        or body.split() != body_of(graph.text(second.path)).split()
+    ):
+        return False
+    heads = [
+        set(content_terms(f"{node.name} {node.description}")) - terms for node in (first, second)
+    ]
+    return first.description == second.description or heads[0] <= heads[1] or heads[1] <= heads[0]
+
+
+def _can_merge(nodes: list[Node]) -> bool:
+    """False if one gotcha's `unless` or `always` would, after a merge, act on another's globs."""
+    guards = [node for node in nodes if node.list_of("match")]
+    return len({(node.is_always, frozenset(node.list_of("unless"))) for node in guards}) < 2
+
+
+def _keeper_first(node: Node) -> tuple[bool, bool, int]:
+    """A merge keeps the note that is a gotcha, or else has a trigger, or else is the largest."""
+    return node.tier != "gotcha", not node.trigger, -node.size
+
+
+def _duplicate_proposal(graph: Graph, first: Node, second: Node) -> Proposal:
+    kept, merged = sorted([first, second], key=_keeper_first)
+    summary = f"{merged.name} has the same text as {kept.name}; merge them as {kept.name}"
+    evidence = [quote_of_node(graph, kept), quote_of_node(graph, merged)]
+    return propose_exact(pair_id(kept, merged), summary, evidence, [kept.path, merged.path])
+
+
+def _proposal(graph: Graph, group: list[_Note]) -> Proposal:
+    """A group's id is that of its nearest pair. Its evidence is a passage of each note."""
+    id = pair_id(group[0].node, group[1].node)
+    group = sorted(group, key=lambda note: _keeper_first(note.node))
+    nodes = [note.node for note in group]
+    names = listed([node.name for node in nodes])
+    summary = f"These are close, and may repeat or contradict each other: {names}"
+    evidence = _closest_passages(graph, group)
     if not graph.layout.is_ours:
-        return propose(id, summary, evidence, advice=f"otto dream --decline {id}")
-    advice = "" if is_certain else f"otto dream --apply {id} --text 'WHAT IT ADDS'"
-    return propose(id, summary, evidence, paths=[kept.path, merged.path], advice=advice)
+        return propose(
+            id, summary, evidence, {DUPLICATE: "merge the files", CHANGE: "reword the older"}
+        )
+    older = min(nodes, key=lambda node: graph.day_of(node.path))
+    commands = {CHANGE: f"otto edit {shlex.quote(older.name)} --replace 'OLD WORDS' 'NEW WORDS'"}
+    if not _can_merge(nodes):
+        return propose(id, summary, evidence, commands)
+    merge = f"otto dream --apply {id} --text {shlex.quote(f'WHAT {nodes[0].name} LACKS')}"
+    paths = [node.path for node in nodes]
+    return propose(id, summary, evidence, {DUPLICATE: merge, **commands}, paths=paths)
+
+
+def _closest_passages(graph: Graph, group: list[_Note]) -> list[Quote]:
+    """Of each note, the sentence that has the most of what makes it like the others."""
+    common: dict[str, float] = defaultdict(float)
+    for first, second in combinations([note.vector() for note in group], 2):
+        for term in first.keys() & second.keys():
+            common[term] += first[term] * second[term]
+    quotes = []
+    for note in group:
+        statements = statements_of_node(note.node, graph.text(note.node.path))
+        best = max(
+            statements,
+            key=lambda one: (
+                sum(common[term] for term in one.terms) / math.sqrt(len(one.terms) + 10)
+            ),
+            default=None,
+        )
+        quotes.append(quote_of(graph, best) if best else quote_of_node(graph, note.node))
+    return quotes

@@ -9,7 +9,7 @@ from otto.text.patterns import lazy_pattern
 
 _SENTENCE_END = lazy_pattern(r"""(?x)
       (?<![\s.]\w)                                        # not after an initial, `e.g` or `i.e`
-      (?<!\b(?:Dr|Mr|Ms|St|vs|No)) (?<!\b(?:Mrs|etc))     # nor after an abbreviation
+      (?<!\b(?:Dr|Mr|Ms|St|vs|No)) (?<!\b(?:Mrs|etc)) (?<!\bProf)  # nor after an abbreviation
       [.!?]+ ["'”’)*]* [ ] (?![a-z])
     | [。！？]+ [”」）]?
 """)

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import sys
-from collections.abc import Callable, Collection, Container, Iterable, Set
+from collections import Counter
+from collections.abc import Callable, Collection, Container, Iterable
 from functools import lru_cache
 
 from otto.text.stems import stem
@@ -21,6 +22,11 @@ def content_terms(text: str) -> tuple[str, ...]:
     ('maxretri', 'max', 'retri', '5')
     """
     return tuple(dict.fromkeys([term for word in words_of(text) for term in _terms_of_word(word)]))
+
+
+def term_counts(text: str) -> Counter[str]:
+    """How often a text has each of its `content_terms`."""
+    return Counter([term for word in words_of(text) for term in _terms_of_word(word)])
 
 
 @lru_cache(maxsize=100_000)
@@ -58,18 +64,6 @@ def content_words(
 def word_weight(term: str) -> float:
     """How much of a word a term is. Text without spaces has a term for each pair of characters."""
     return 0.4 if is_unspaced(term) else 1
-
-
-def jaccard(first: Set[str], second: Set[str]) -> float:
-    """The share of all their terms that both sets have, from 0 to 1. Two empty sets give 0.
-
-    >>> jaccard({"a", "b", "c"}, {"b", "c", "d"})
-    0.5
-    """
-    shared = len(first & second)
-    if not shared:
-        return 0.0
-    return shared / (len(first) + len(second) - shared)
 
 
 def containment(part: Collection[str], whole: Container[str]) -> float:

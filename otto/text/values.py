@@ -21,7 +21,6 @@ _VALUE = re.compile(
     + "|".join(f"(?P<{kind}>{pattern})" for kind, pattern in _KINDS.items())
     + r")(?![\w-])"
 )
-_UNIT = r"(?i:(ms|milli|sec|min|hour|day|week|month|year|[kmgt]i?b|byte|[秒分小天周月年]))"
 
 
 class Value(NamedTuple):
@@ -49,34 +48,13 @@ def values_in(text: str) -> list[Value]:
     return list(dict.fromkeys(values))
 
 
-def unit_of(value: str, text: str) -> str:
-    """The unit of time or size that follows a value as a word of its own, if any.
-
-    >>> unit_of("14", "Logs are kept for 14 days")
-    'day'
-    """
-    match = re.search(f"{value_pattern(value).pattern} ?{_UNIT}", text)
-    return match[1].lower() if match else ""
-
-
-def have_rival_values(first: str, second: str) -> bool:
-    """Whether each text has a value that the other lacks, as `port 80` and `port 81` do."""
-    first_values = set(values_in(first))
-    second_values = set(values_in(second))
-    return bool(first_values - second_values and second_values - first_values)
-
-
 def has_value(text: str, value: str) -> bool:
     """Whether a text has this value, and not just as a part of a longer one.
 
     >>> has_value("It is on port 80.", "80"), has_value("Ports 8080 and 1.80", "80")
     (True, False)
     """
-    return bool(value_pattern(value).search(text))
-
-
-def value_pattern(value: str) -> re.Pattern[str]:
-    """A pattern that matches a value, except where it is a part of a longer one."""
     word = "[A-Za-z0-9_]"
     joiner = "[.:,/-]"
-    return re.compile(f"(?<!{word})(?<!{word}{joiner}){re.escape(value)}(?!{joiner}?{word})")
+    pattern = f"(?<!{word})(?<!{word}{joiner}){re.escape(value)}(?!{joiner}?{word})"
+    return bool(re.search(pattern, text))

@@ -12,12 +12,12 @@ from collections import Counter
 from collections.abc import Iterator
 
 from otto.catalog.node import Node, stem_of
-from otto.catalog.rule_files import RULE_FOLDERS
+from otto.catalog.rule_files import rule_folder_of
 from otto.edits.importing.files import SourceFile
 from otto.edits.importing.piece import Piece, Place
 from otto.graph.graph import Graph
 from otto.layouts.paths import RECORD
-from otto.text.frontmatter import body_of
+from otto.text.frontmatter import body_of, body_offset
 from otto.text.links import opens_with_link
 from otto.text.markdown import without_comments
 from otto.text.sections import heading_paths, sections_of
@@ -25,8 +25,6 @@ from otto.text.terms import is_subsequence
 
 # The titles above a section and its own, and how many sections so far have had those titles.
 _SectionKey = tuple[tuple[str, ...], int]
-# The frontmatter keys that say when a host loads a rule file.
-_SCOPE_KEYS = (*(folder.key for folder in RULE_FOLDERS), "alwaysApply")
 
 
 class EarlierImports:
@@ -50,7 +48,9 @@ class EarlierImports:
         for piece in pieces:
             # If the owner has removed all that was imported into boot, an import brings it again.
             may_be_known = self._boot_sections if piece.was_loaded else piece.title
-            if node := nodes_by_id.get(piece.id):
+            node = nodes_by_id.get(piece.id)
+            has_lost_its_globs = node and piece.was_loaded and node.list_of("match")
+            if node and not has_lost_its_globs:
                 piece.place = _place_of(node)
             elif may_be_known and not piece.is_original:
                 unmatched.setdefault(piece.source.path, []).append(piece)
@@ -95,11 +95,15 @@ class EarlierImports:
     def _previous_text(self, file: SourceFile) -> str:
         """The file at its last import. Empty if there was none, or it then had another scope."""
         original = self._originals.get(file.node.path)
-        if not original or any(
-            original.list_of(key) != file.node.list_of(key) for key in _SCOPE_KEYS
-        ):
+        text = body_of(self._graph.unmasked_text(original)) if original else ""
+        # The frontmatter of a rule file says when its host loads it.
+        if rule_folder_of(file.node.path) and _frontmatter(text) != _frontmatter(file.raw):
             return ""
-        return without_comments(self._graph.unmasked_text(original))
+        return without_comments(text)
+
+
+def _frontmatter(text: str) -> list[str]:
+    return text[: body_offset(text)].split()
 
 
 def _latest_originals(graph: Graph) -> dict[str, Node]:

@@ -239,6 +239,8 @@ def description_of(piece: Piece) -> str:
     title = piece.title or source.text_of("title")
     if not title and body_of(piece.text).lstrip().startswith("# ") and topics:
         title = topics[0]
+    if piece.globs:
+        topics.insert(0, f"for {', '.join(piece.globs)}")
     path = [*(heading.title for heading in piece.headings_above), title or stem_of(source.path)]
     return _outline(path, [topic for topic in topics if topic != title])
 

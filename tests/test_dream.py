@@ -153,6 +153,7 @@ def test_a_note_that_gives_another_value_than_the_core_is_shown_when_written_and
     assert notice.startswith("_CORE.md") and f'line 6 ({day()}) has "Line length: 100"' in notice
     (proposal,) = graph.memory.dream().proposals
     assert [quote.text for quote in proposal.evidence] == ["Line length: 100", "Line length: 120"]
+    assert [command.split()[2] for command in proposal.commands.values()][:2] == ["core", "style"]
 
 
 def test_a_dated_file_is_never_rewritten(tmp_path):
@@ -221,6 +222,23 @@ def test_later_passages_on_one_sentence_are_one_item_which_returns_only_for_a_ne
     assert outdated.memory.dream().proposals == []
     outdated.add(f"episodes/{day()}_b.md", "Cut the booking pool to 30 connections.")
     assert kinds(outdated.memory.dream()) == ["correction"]
+
+
+def test_a_change_is_shown_however_often_the_logs_and_the_description_repeat_it(graph):
+    graph.add("notes/a.md", POOL, description=POOL.rstrip("."))
+    assert kinds(log(graph, RAISED, RAISED, RAISED).memory.dream()) == ["correction"]
+
+
+@pytest.mark.parametrize("later", ["Lowered the booking pool from 25 to 10.", POOL])
+def test_a_later_log_that_agrees_with_the_note_settles_the_earlier(outdated, later):
+    assert outdated.add(f"episodes/{day()}.md", later).memory.dream().proposals == []
+
+
+def test_after_a_correction_an_older_log_is_not_held_against_the_note(graph):
+    latest = POOL.replace("10", "30")
+    log(graph.add("notes/a.md", POOL), "Raised the booking pool from 10 to 25 connections.", latest)
+    graph.memory.dream(apply=graph.memory.dream().proposals[0].id, text=latest)
+    assert graph.memory.dream().proposals == []
 
 
 def test_advice_gives_both_dates_and_a_command_that_settles_it(graph):
@@ -419,7 +437,9 @@ def test_three_notes_on_one_thing_are_shown_together_and_can_be_merged(screensho
     ]
     assert all("docs/img" in quote.text and quote.date == day() for quote in proposal.evidence)
     assert list(proposal.commands) == ["duplicate", "change", "nothing"]
-    assert otto(*shlex.split(proposal.command)[1:], cwd=screenshots).returncode == 0
+    words = shlex.split(proposal.command)[1:]
+    assert "only stands for your words" in otto(*words, cwd=screenshots).stderr
+    assert otto(*words[:-1], "Never in the root.", cwd=screenshots).returncode == 0
     assert [node.name for node in screenshots.load().shelf] == ["fares", "images", "tides"]
     assert screenshots.memory.dream().proposals == [] == screenshots.findings()
 
@@ -436,7 +456,8 @@ BRIEF = "Storm at the north pier, two sailings dropped, fuel barge late, crew sh
 @pytest.mark.parametrize(
     ("first", "second", "outcome"),
     [
-        (("a", BRIEF), ("a-copy", BRIEF.replace(", ", ",\n")), ["exact"]),
+        (("a", BRIEF), ("a-copy", f"\n{BRIEF}\n"), ["exact"]),
+        (("a", f"{BRIEF}\n  - x"), ("b", f"{BRIEF}\n- x"), ["advice"]),
         (("a", BRIEF), ("b", BRIEF + " Sorry."), ["advice"]),
         (("heron", BRIEF), ("osprey", BRIEF), ["advice"]),
         (("a", BRIEF), ("b", BRIEF.replace("late, crew short", "short, crew late")), ["advice"]),
@@ -451,6 +472,19 @@ def test_only_a_true_duplicate_is_merged_unasked(graph, first, second, outcome):
     proposals = graph.memory.dream().proposals
     assert ["advice" if one.is_advice else "exact" for one in proposals] == outcome
     assert len(graph.memory.dream(apply=True).applied) == outcome.count("exact")
+
+
+@pytest.mark.parametrize(
+    ("first", "second"),
+    [
+        ({"email": "a@example.com"}, {"email": "b@example.com"}),
+        ({"match": "ship"}, {"unless": "ship"}),
+    ],
+)
+def test_the_same_body_with_other_data_is_no_true_duplicate(graph, first, second):
+    for name, fields in (("a", first), ("b", second)):
+        graph.add(f"gotchas/{name}.md", BRIEF, description="Storms", trigger="none", **fields)
+    assert [proposal.is_advice for proposal in graph.memory.dream().proposals] == [True]
 
 
 def test_a_note_that_import_moved_out_of_boot_is_not_demoted(graph):

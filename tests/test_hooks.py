@@ -288,6 +288,10 @@ def test_a_hook_shortens_the_list_of_notes_before_it_leaves_out_a_file(project, 
     text = Host(project, "claude-code").context("SessionStart", source="compact")
     assert len(text) < 10_000 < len(graph.memory.boot().text)
     assert "x" * 7000 in text and "note-38, note-39" in text and "too large" not in text
+    graph.add("state/more.md", "y" * 7000, updated=day())
+    host = Host(project, "claude-code")
+    host.session = "other"
+    assert "note-39" in host.context("SessionStart", source="compact")
 
 
 def test_a_boot_too_large_for_the_host_names_what_to_read(project, graph):

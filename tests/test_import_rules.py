@@ -378,6 +378,16 @@ def test_a_match_is_offered_for_a_plain_ban(project, graph, sentence, commands):
         ("## On the live host\n### Shell\n", "Never run `ls`.", ""),
         ("When a release is under way:\n- Be calm.\n- ", "Never run `make clean`.", ""),
         ('<important if="the site is live">\n', "Never run `make clean`.", "\n</important>"),
+        ("", "Don't run `pytest`; run it through tox.", ""),
+        ("", "Never run `git rebase`.", "\n\nThe one exception is your own branch."),
+        (
+            "## Releases\nIf you are releasing:\n### Commands\nBe calm.\n\n",
+            "Never run `git pull`.",
+            "",
+        ),
+        ("For the old service:\n- ", "Never run `make clean`.", ""),
+        ("<production>\n", "Never run `make clean`.", "\n</production>"),
+        ("---\ndescription: Applies only in a freeze\n---\n", "Never run `git commit`.", ""),
         ("---\npaths: [web/**]\n---\n", "Never run `make clean`.", ""),
     ],
 )
@@ -453,6 +463,30 @@ def test_the_line_that_replaces_the_source_leads_to_the_whole_core(project):
     assert Memory(project / "memory").import_(project / "CLAUDE.md").to_trim == ["CLAUDE.md"]
 
 
+def test_a_rule_that_its_host_loads_on_request_arms_nothing(project, graph):
+    project.write(
+        ".cursor/rules/a.mdc", "---\ndescription: Migrations\n---\nNever run `git commit`."
+    )
+    result = graph.memory.import_(project / ".cursor/rules", arm=True)
+    assert (result.offers, len(result.judgment)) == ([], 1)
+
+
+@pytest.mark.parametrize(("sentences", "to_trim"), [(1, ["CLAUDE.md"]), (200, [])])
+def test_with_keep_the_opening_stays_or_the_file_is_to_be_kept(project, sentences, to_trim):
+    opening = "# P\n\n" + "Never touch the production database.\n\n" * sentences
+    project.write("CLAUDE.md", opening + section("Tests", 220) + section("Style", 120))
+    memory = Memory(project / "memory")
+    assert memory.import_(project / "CLAUDE.md", keep="Tests").to_trim == to_trim
+    assert (opening in memory.boot().text) == bool(to_trim)
+
+
+def test_no_trim_is_advised_if_boot_cannot_name_every_section(project):
+    text = "".join(section(f"Handling of the payment provider case {n}", 1) for n in range(150))
+    source = project.write("CLAUDE.md", text + TESTS) / "CLAUDE.md"
+    result = Memory(project / "memory").import_(source, keep="Commands")
+    assert (result.to_trim, "boot has no room to name them" in result.judgment[0]) == ([], True)
+
+
 SEVERAL = "several hosts read it (claude-code, codex, cursor, copilot)"
 
 
@@ -461,6 +495,7 @@ SEVERAL = "several hosts read it (claude-code, codex, cursor, copilot)"
     [
         ("AGENTS.md", "CLAUDE.md", "CLAUDE.md", f"it is a symlink to AGENTS.md; {SEVERAL}"),
         ("CLAUDE.md", "AGENTS.md", "CLAUDE.md", "AGENTS.md is a symlink to the same file"),
+        ("CLAUDE.md", ".windsurfrules", "CLAUDE.md", ".windsurfrules is a symlink"),
         ("AGENTS.md", None, "AGENTS.md", SEVERAL),
     ],
 )  # fmt: skip

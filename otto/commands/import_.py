@@ -185,7 +185,7 @@ def _section_lines(sections: list[ImportedSection]) -> Iterator[str]:
         yield from table(list(map(_section_row, group)), "<><<")
         yield "\n"
     if any(section.tier == "unfiled" for section in sections):
-        yield "Boot names each note, which is read on demand. To load one in every session, run "
+        yield "A note is read on demand. To load one in every session, run "
         yield "`otto mv NAME --tier core`.\n\n"
 
 

@@ -24,7 +24,8 @@ from otto.wiring.host import SUBAGENT
 
 _HEAD_LINES = 12  # of a file in boot: its frame and its frontmatter
 _MOST_REFUSED = 100  # once so many parts have not fitted, the room is as good as full
-_NOTE_LIST_SHARES = (0.7, 0.4, 0.1, 0)  # of `noteListTokenCap`, tried in turn
+_NOTE_LIST_SHARES = (0.7, 0.4, 0.1, 0.04, 0)  # of `noteListTokenCap`, tried in turn
+_SHARE_IN_PARTIAL_BOOT = 0.1
 # The order in which the parts of a boot get room.
 _COMPILED, _RULES, _PERSONAL_COMPILED, _OTHER_FILES, _PERSONAL_FILES = range(5)
 
@@ -91,9 +92,9 @@ class _Boot:
         if fits(whole := join(self._parts)):
             return whole
         for share in _NOTE_LIST_SHARES:
-            self._parts = [part for old in self._parts for part in self._shortened(old, share)]
-            if fits(whole := join(self._parts)):
+            if fits(whole := join(self._with_shorter_lists(share))):
                 return whole
+        self._parts = self._with_shorter_lists(_SHARE_IN_PARTIAL_BOOT)
         kept: list[Part] = []
         for tried, part in enumerate(sorted(self._parts, key=self._priority)):
             if fits(self._partial([*kept, part])):
@@ -107,12 +108,16 @@ class _Boot:
                 return text + _first_lines(part.text, lambda start: fits(text + start))
         return text
 
-    def _shortened(self, part: Part, share: float) -> list[Part]:
-        """The part as it is, or if it lists notes, that list within a share of its cap."""
-        for scope in self._scopes:
-            if part.path == scope.prefix + NOTES:
-                return [under(scope.prefix, short) for short in note_parts(scope.graph, share)]
-        return [part]
+    def _with_shorter_lists(self, share: float) -> list[Part]:
+        """The parts, with each list of notes made again within a share of its cap."""
+        scopes = {scope.prefix + NOTES: scope for scope in self._scopes}
+        parts = []
+        for part in self._parts:
+            if scope := scopes.get(part.path):
+                parts += [under(scope.prefix, short) for short in note_parts(scope.graph, share)]
+            else:
+                parts.append(part)
+        return parts
 
     def _priority(self, part: Part) -> int:
         """When a part gets room. What is compiled goes first, since it has no file to read.

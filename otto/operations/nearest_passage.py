@@ -1,4 +1,4 @@
-"""Showing the passage that is nearest to new text, while a duplicate or a clash is easy to mend."""
+"""Showing the passage that is nearest to new text, so that a duplicate is caught when written."""
 
 from __future__ import annotations
 

@@ -84,6 +84,9 @@ def _accepted(waiting: list[Proposal], declined: list[Proposal], answer: Answer)
     if len(accepted) != 1 or accepted[0].kind == "demotion" or not answer.text.strip():
         cure = "give some text, and --apply with the id of one fact, correction or merge"
         raise OttoError("--text applies to exactly one proposal", cure)
+    is_placeholder = not accepted[0].text and accepted[0].command.endswith(f" '{answer.text}'")
+    if is_placeholder:
+        raise OttoError(f"{quoted(answer.text)} only stands for your words", "write them instead")
     return [accepted[0]._replace(text=answer.text)]
 
 

@@ -19,7 +19,8 @@ from otto.sleep.statements import Statement, statements_of
 from otto.sleep.twins import merges
 from otto.usage.verdicts import Usage
 
-_MAX_OF_SENTENCES = 5  # corrections, and facts: they rest on a few words, and the best come first
+# The most of each kind in one dream. They come nearest first, and the later are seldom of use.
+_MAX_CORRECTIONS, _MAX_FACTS, _MAX_MERGES = 5, 5, 12
 
 
 def dream(
@@ -43,19 +44,11 @@ def dream(
     weights = Weights(statement.terms for statement in chain(logged, noted))
     changes = first(corrections(graph, noted, logged, weights, settled_ids))
     recurring = first(facts(graph, noted, logged, weights, settled_ids, adviser, progress))
-    paired = [set(change.sources) for change in changes]
-    kinds = [
-        changes,
-        recurring,
-        [group for group in groups if set(group.sources) not in paired],
-        first(promotions(graph, usage)),
-        first(demotions(graph, usage)),
-    ]
-    proposals = _take_in_turns(
-        [changes[:_MAX_OF_SENTENCES], recurring[:_MAX_OF_SENTENCES], *kinds[2:]], limit
-    )
+    by_use = [first(promotions(graph, usage)), first(demotions(graph, usage))]
+    by_words = [changes[:_MAX_CORRECTIONS], recurring[:_MAX_FACTS], groups[:_MAX_MERGES]]
+    proposals = _take_in_turns(by_words + by_use, limit)
     notices = (logs.notices if logged or not proposals else []) + adviser.notices
-    if len(proposals) < sum(map(len, kinds)):
+    if len(proposals) < sum(map(len, [changes, recurring, groups, *by_use])):
         notices.append("more proposals wait; apply or decline these, and dream again")
     return proposals, notices
 

@@ -12,7 +12,7 @@ from otto.graph.graph import Graph
 from otto.model.vectors import Vector, nearness
 from otto.progress import Progress
 from otto.sleep.adviser import Adviser
-from otto.sleep.proposals import DUPLICATE, Proposal, proposal_id, propose, quote_of
+from otto.sleep.proposals import AGREED, Proposal, proposal_id, propose, quote_of
 from otto.sleep.similarity import TermIndex, Weights, count_words, words_in
 from otto.sleep.statements import Statement
 from otto.text.display import counted
@@ -195,4 +195,4 @@ def _proposal(graph: Graph, cluster: _Cluster) -> Proposal:
     summary = f"The logs say something like this on {counted(len(cluster.days), 'day')}"
     quotes = {wording.day: quote_of(graph, wording) for wording in reversed(cluster.wordings)}
     save = f"otto dream --apply {id} --text {shlex.quote(first.quote)}"
-    return propose(id, summary, [*quotes.values()][::-1], {DUPLICATE: save}, text=first.quote)
+    return propose(id, summary, [*quotes.values()][::-1], {AGREED: save}, text=first.quote)

@@ -27,18 +27,31 @@ from otto.sleep.proposals import (
 )
 from otto.sleep.similarity import TermIndex, Weights
 from otto.text.display import listed
+from otto.text.fields import DATE_KEYS
 from otto.text.frontmatter import body_of
 from otto.text.terms import content_terms, term_counts
 
-_MIN_SIMILARITY = 0.19
+_MIN_SIMILARITY = 0.22
 _MIN_WITHIN_SOURCE = 0.6  # for two sections of one imported file, whose author saw both
 _MIN_TERMS = 3
 _MAX_GROUP = 4
-_MAX_GROUPS_OF_A_NOTE = 3
-_JOINING_SHARE = 0.7  # a note joins a group only if it is nearly as close to all as to one
+_JOINING_SHARE = 0.5  # of its similarity to one note of a group, that a note must have to all
 _LOOKUP_TERMS = 30
 _CANDIDATES = 12  # for each note
 _MIN_DUPLICATE_TERMS = 5  # two stubs can be the same by chance
+# The keys in which true duplicates may differ: a merge joins these, or they only record history.
+_MERGEABLE_KEYS = (
+    "trigger",
+    "match",
+    "fires_on",
+    "symptom",
+    "forward_links",
+    "listed",
+    "aliases",
+    "imported_from",
+    "import_id",
+    *DATE_KEYS,
+)
 
 
 class _Note(NamedTuple):
@@ -127,64 +140,65 @@ def _groups(
 ) -> list[list[_Note]]:
     """The first `limit` groups. Each pair, nearest first, extends a group or starts one."""
     groups: list[list[_Note]] = []
-    for similarity, *pair in pairs:
-        homes = [[group for group in groups if note in group] for note in pair]
-        if any(group in homes[1] for group in homes[0]):
+    taken_ids = set(settled_ids)  # no two notes are shown together twice
+    for similarity, first, second in pairs:
+        if pair_id(first.node, second.node) in taken_ids:
             continue
-        if max(map(len, homes)) >= _MAX_GROUPS_OF_A_NOTE:
-            continue
-        options = [(group, pair[1]) for group in homes[0]] + [
-            (group, pair[0]) for group in homes[1]
-        ]
+        options = [(group, second) for group in groups if first in group]
+        options += [(group, first) for group in groups if second in group]
         for group, note in options:
-            if _may_join(note, group, _JOINING_SHARE * similarity, settled_ids):
-                group.append(note)
+            if _may_join(note, group, _JOINING_SHARE * similarity, taken_ids):
                 break
         else:
             if len(groups) == limit:
                 break
-            groups.append(pair)
+            group, note = [first], second
+            groups.append(group)
+        taken_ids.update(pair_id(member.node, note.node) for member in group)
+        group.append(note)
     return groups
 
 
-def _may_join(note: _Note, group: list[_Note], least: float, settled_ids: Collection[str]) -> bool:
+def _may_join(note: _Note, group: list[_Note], least: float, taken_ids: Collection[str]) -> bool:
     vector = note.vector()
     return len(group) < _MAX_GROUP and all(
-        member.similarity(vector) >= least and pair_id(member.node, note.node) not in settled_ids
+        member.similarity(vector) >= least and pair_id(member.node, note.node) not in taken_ids
         for member in group
     )
 
 
 def _is_duplicate(graph: Graph, first: Node, second: Node) -> bool:
-    """Whether two notes have the same body, word for word, and are not named for two things."""
+    """Whether two notes have the same body and data, and are not described as two things."""
     if not graph.layout.is_ours or not _can_merge([first, second]):
         return False
-    body = body_of(graph.text(first.path))
+    body, other_body = (body_of(graph.text(node.path)).strip() for node in (first, second))
     terms = set(content_terms(body))
-    if (
-        len(terms) < _MIN_DUPLICATE_TERMS
-        or body.split() != body_of(graph.text(second.path)).split()
-    ):
+    if body != other_body or len(terms) < _MIN_DUPLICATE_TERMS:
         return False
-    heads = [
+    keys = {*first.fields, *second.fields}.difference(_MERGEABLE_KEYS)
+    if any(first.fields.get(key) != second.fields.get(key) for key in keys):
+        return False
+    one, other = (
         set(content_terms(f"{node.name} {node.description}")) - terms for node in (first, second)
-    ]
-    return first.description == second.description or heads[0] <= heads[1] or heads[1] <= heads[0]
+    )
+    return first.description == second.description or one <= other or other <= one
 
 
 def _can_merge(nodes: list[Node]) -> bool:
     """False if one gotcha's `unless` or `always` would, after a merge, act on another's globs."""
-    guards = [node for node in nodes if node.list_of("match")]
+    guards = [
+        node for node in nodes if any(key in node.fields for key in ("match", "unless", "always"))
+    ]
     return len({(node.is_always, frozenset(node.list_of("unless"))) for node in guards}) < 2
 
 
-def _keeper_first(node: Node) -> tuple[bool, bool, int]:
+def _survivor_first(node: Node) -> tuple[bool, bool, int]:
     """A merge keeps the note that is a gotcha, or else has a trigger, or else is the largest."""
     return node.tier != "gotcha", not node.trigger, -node.size
 
 
 def _duplicate_proposal(graph: Graph, first: Node, second: Node) -> Proposal:
-    kept, merged = sorted([first, second], key=_keeper_first)
+    kept, merged = sorted([first, second], key=_survivor_first)
     summary = f"{merged.name} has the same text as {kept.name}; merge them as {kept.name}"
     evidence = [quote_of_node(graph, kept), quote_of_node(graph, merged)]
     return propose_exact(pair_id(kept, merged), summary, evidence, [kept.path, merged.path])
@@ -193,7 +207,7 @@ def _duplicate_proposal(graph: Graph, first: Node, second: Node) -> Proposal:
 def _proposal(graph: Graph, group: list[_Note]) -> Proposal:
     """A group's id is that of its nearest pair. Its evidence is a passage of each note."""
     id = pair_id(group[0].node, group[1].node)
-    group = sorted(group, key=lambda note: _keeper_first(note.node))
+    group = sorted(group, key=lambda note: _survivor_first(note.node))
     nodes = [note.node for note in group]
     names = listed([node.name for node in nodes])
     summary = f"These are close, and may repeat or contradict each other: {names}"

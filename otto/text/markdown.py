@@ -88,8 +88,11 @@ def comment_ranges(text: str) -> list[tuple[int, int]]:
 
 
 def without_comments(text: str, keep_lines: bool = False) -> str:
-    """The text less its comments. A line that had nothing else goes too, unless `keep_lines`."""
-    ranges = comment_ranges(text)
+    """The text less its comments. A line that had nothing else goes too, unless `keep_lines`.
+
+    A `<!-- known_gone: … -->` stays, since Otto reads it.
+    """
+    ranges = [span for span in comment_ranges(text) if "known_gone:" not in text[span[0] : span[1]]]
     if not ranges:
         return text
     text = blanked(text, ranges)

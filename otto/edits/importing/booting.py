@@ -36,8 +36,8 @@ def fill_boot(source: ImportSource, pieces: list[Piece], graph: Graph, namer: Na
     new = [piece for piece in pieces if piece.place.is_new and not piece.is_original]
     certain = _certain_to_stay(source, pieces, new, graph)
     candidates = [piece for piece in new if piece not in certain and _may_stay(piece, graph)]
-    if any(piece.is_chosen for piece in pieces):  # an opening has no heading to be chosen by
-        candidates = [piece for piece in candidates if not piece.title]
+    if any(piece.is_chosen for piece in pieces):
+        candidates = [piece for piece in candidates if not piece.is_section]
     candidates.sort(key=lambda piece: (piece.proposed_tier == "state", not piece.was_loaded))
 
     relinker = Relinker(source.graph, pieces)
@@ -65,7 +65,7 @@ def fill_boot(source: ImportSource, pieces: list[Piece], graph: Graph, namer: Na
 def _certain_to_stay(
     source: ImportSource, pieces: list[Piece], new: list[Piece], graph: Graph
 ) -> set[Piece]:
-    """The new pieces that `--keep` chose. Without it, all that was always loaded, if that fits."""
+    """What `--keep` chose, and the openings if they fit. Without it, all loaded text or none."""
     chosen = [piece for piece in pieces if piece.is_chosen]
     if not chosen:
         fits = _fits_whole(loaded_text(source), graph)
@@ -79,7 +79,10 @@ def _certain_to_stay(
         if not piece.place.is_new and piece.place.tier != "core":
             cure = "`otto undo` that import, or load its note with `otto mv NAME --tier core`"
             raise OttoError(f"an earlier import left {quoted(piece.title)} out of boot", cure)
-    return {piece for piece in new if piece.is_chosen}
+    openings = [piece for piece in pieces if piece.was_loaded and not piece.is_section]
+    if _fits_whole("".join(piece.text for piece in {*chosen, *openings}), graph):
+        chosen += openings  # they have no heading to be chosen by
+    return set(new).intersection(chosen)
 
 
 def _fits_whole(text: str, graph: Graph) -> bool:

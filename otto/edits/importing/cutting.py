@@ -96,16 +96,16 @@ class _Cutter:
         self._cuts = Cuts(text, max_block=node_cap - _FRONTMATTER_BYTES)
         sections = sections_of(text)
         self._sections = [section for section in sections if self._cuts.allows(section.start)]
+        if len(_groups(self._sections)) == 1 and self._sections[0].level == 1:
+            del self._sections[0]  # a title over all the rest is part of the opening
         chosen = [one for one in sections if any(is_called(one, heading) for heading in keep)]
         self._chosen = [(section.start, section.end) for section in chosen]
         definitions = re.findall(r"(?m)^((\[[^\]\n]+\]): .*)", text)
         self._definitions = {label: line for line, label in definitions}
 
     def pieces(self) -> list[Piece]:
-        """The file's opening, with any title over all the rest, and then its sections."""
+        """The file's opening, and then its sections."""
         sections = self._sections
-        if sections and sections[0].level == 1 and len(_groups(sections)) == 1:
-            sections = sections[1:]
         is_one_subject = len(sections) < 2 and not self._file.is_loaded and not self._chosen
         if is_one_subject:
             return [_whole(self._file, self._text)]
@@ -165,6 +165,7 @@ class _Cutter:
             day=day,
             was_loaded=self._file.is_loaded,
             is_chosen=any(first < end and start < last for first, last in self._chosen),
+            is_section=bool(self._sections) and start >= self._sections[0].start,
             definitions=self._definitions,
             headings_above=above,
             heading=heading,

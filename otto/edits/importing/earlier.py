@@ -71,7 +71,7 @@ class EarlierImports:
 
     def _compare(self, file: SourceFile, pieces: list[Piece]) -> None:
         """Find, section by section, which of a file's pieces have nothing new."""
-        previous_text = self._previous_text(file)
+        previous_text = without_comments(self._previous_text(file))
         versions = [_lines_by_section(previous_text), *self._boot_sections]
         sections = _lines_by_section(file.text)
         changed = [
@@ -99,7 +99,7 @@ class EarlierImports:
         # The frontmatter of a rule file says when its host loads it.
         if rule_folder_of(file.node.path) and _frontmatter(text) != _frontmatter(file.raw):
             return ""
-        return without_comments(text)
+        return text
 
 
 def _frontmatter(text: str) -> list[str]:

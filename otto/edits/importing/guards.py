@@ -5,8 +5,10 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from otto.catalog.node import Node
+from otto.catalog.rule_files import rule_folder_of
 from otto.edits.arming import SIMPLE_COMMAND, globs_for
 from otto.edits.draft import Draft
+from otto.edits.importing.files import SourceFile
 from otto.edits.importing.paragraphs import Paragraph, paragraphs_of
 from otto.edits.importing.placing import Namer
 from otto.edits.importing.source import ImportSource
@@ -20,20 +22,24 @@ from otto.text.sentences import sentences_of
 from otto.text.wording import plain, within
 
 _FORBIDDING = r"never|do\ not|don['’]t|must\ not|forbidden"
-# A sentence that is a ban and no more, but for a reason: "Never run `git push --force`."
+# A ban with no more than a reason or an alternative: "Never run `git push --force`; use …"
 _PLAIN_BAN = re.compile(
     rf"""(?ix)
     \W* (?: you\  )? (?: {_FORBIDDING} ) (?: \ ever | \**: )? [\s*]+
     (?: (?P<verb> run | execute | use ) [\s*]+ )?
     (?P<quoted> `[^`]+` (?: (?: , | ,?\ or | ,?\ and | \ ?/ ) \ ?`[^`]+` )* )
-    [*"]* \s* (?: $ | [.!;:—–] | -+\  | ,?\ ?because\b | syntax\b )
+    (?: [ ] syntax )? [*"]*
+    (?: [.!*]* $ | [ ,;:—–-]+ (?: because | it | this | use | prefer ) \b )
     """
 )
-# With one of these words anywhere around it, a ban may have a condition, and is left to the agent.
-_CONDITION = re.compile(
-    r"(?i)\b(?:on|in|inside|outside|against|when(?:ever)?|while|if|unless|without|before|after"
-    r"|during|until|except(?:ion)?s?|only|but|first|yet|may|allowed|fine|ok)\b"
+# With one of these words, a ban may have a condition, and is left to the agent. The first set is
+# looked for in all the prose around it, the second in its paragraph, and the last in its titles.
+_LIMITING = r"only|if|unless|except(?:ions?)?|during"
+_NARROWING = (
+    rf"{_LIMITING}|on|in|inside|outside|against|when(?:ever)?|while|without|before|after|until"
+    r"|but|first|yet|may|allowed|fine|ok|ask"
 )
+_SCOPING = rf"{_NARROWING}|for"
 # Quoted text that follows a word of prohibition in its clause.
 _AFTER_PROHIBITION = re.compile(
     rf"(?ix) (?: \b(?:{_FORBIDDING}|avoid)\b | 禁止 | 不要 )"
@@ -71,10 +77,9 @@ def offer_guards(draft: Draft, source: ImportSource, arm: bool) -> list[Offer]:
     graph = draft.after()
     namer = Namer(graph)
     guarded = {match for node in graph.tier("gotcha") for match in node.list_of("match")}
-    # A node of an earlier import may have a ban that the source has since lifted. A file with
-    # globs bans nothing outright, since those are its condition.
-    unscoped = [file for file in source.files if not file.globs]
-    bans = [ban for file in unscoped for ban in bans_in(file.text)]
+    # A node of an earlier import may have a ban that the source has since lifted.
+    unscoped = [file for file in source.files if not _is_scoped(file)]
+    bans = [ban for file in unscoped for ban in bans_in(file.text, file.node.description)]
     still_banned = {command for ban in bans for command in ban.commands}
     trimmed = {file.node.path for file in unscoped if file.is_trimmed}
     offers = []
@@ -94,9 +99,14 @@ def bans_to_judge(source: ImportSource) -> Iterator[tuple[str, Ban]]:
     """Each ban that gets no glob, with the path of its file. Logs and archives are not read."""
     for file in source.files:
         if file.node.tier not in RECORD:
-            for ban in bans_in(file.raw):
-                if file.globs or not ban.commands:
+            for ban in bans_in(file.raw, file.node.description):
+                if _is_scoped(file) or not ban.commands:
                     yield file.node.path, ban
+
+
+def _is_scoped(file: SourceFile) -> bool:
+    """Whether its host loads it only for some paths or tasks, which is a condition on all of it."""
+    return bool(file.globs or (rule_folder_of(file.node.path) and not file.is_loaded))
 
 
 def _living_nodes_from(paths: set[str], graph: Graph) -> list[Node]:
@@ -109,7 +119,7 @@ def _living_nodes_from(paths: set[str], graph: Graph) -> list[Node]:
     return sorted(imported, key=lambda node: node.tier != "gotcha")
 
 
-def bans_in(text: str) -> Iterator[Ban]:
+def bans_in(text: str, description: str = "") -> Iterator[Ban]:
     """The sentences that seem to forbid a command, except those in code, comments or struck out."""
     if "`" not in text or not _AFTER_PROHIBITION.search(text):
         return
@@ -119,7 +129,7 @@ def bans_in(text: str) -> Iterator[Ban]:
         for sentence in sentences_of(re.sub("~~.*?~~", "", paragraph.text)):
             commands = _plainly_banned(sentence)
             if commands or any(map(_seems_a_command, _AFTER_PROHIBITION.finditer(sentence))):
-                is_limited = commands and _may_have_condition(paragraph, commands)
+                is_limited = commands and _may_have_condition(paragraph, commands, description)
                 yield Ban(plain(sentence), [] if is_limited else commands, paragraph)
 
 
@@ -141,11 +151,18 @@ def _seems_a_command(found: re.Match[str]) -> bool:
     return quoted.startswith("--") or (" " in quoted and bool(re.fullmatch(SIMPLE_COMMAND, quoted)))
 
 
-def _may_have_condition(paragraph: Paragraph, commands: list[str]) -> bool:
+def _may_have_condition(paragraph: Paragraph, commands: list[str], description: str) -> bool:
     """Whether the text around a ban may limit it, or allows another form of the command."""
-    around = " ".join([*paragraph.titles, paragraph.text, *paragraph.subitems])
-    if paragraph.is_in_condition or _CONDITION.search(re.sub("`[^`]*`", "", around)):
+    if paragraph.is_in_tag:
         return True
+    texts_by_words = {
+        _LIMITING: paragraph.prose_around,
+        _NARROWING: [paragraph.text, *paragraph.subitems],
+        _SCOPING: [description, *paragraph.titles],
+    }
+    for words, texts in texts_by_words.items():
+        if re.search(rf"(?i)\b(?:{words})\b", re.sub("`[^`]*`", "", " ".join(texts))):
+            return True
     others = [text for text in re.findall(r"`([^`]+)`", paragraph.text) if text not in commands]
     return any(_is_other_form(text, command) for text in others for command in commands)
 

@@ -15,6 +15,7 @@ from otto.text.faults import Fault
 
 MAY_FORBID = "may forbid a command"
 _MAX_SENTENCE_LENGTH = 300
+_UNNAMED = "these were always loaded, and boot has no room to name them (raise noteListTokenCap)"
 _UNDATED = "these may be state, but have no date (`otto mv NAME --tier state` if still true)"
 _CROWDED_OUT = "these are about the user, but boot had no room (`otto mv NAME --tier core`)"
 _SEEN_BEFORE = "an earlier import had files of the same path as these; merge any duplicates"
@@ -65,15 +66,19 @@ def fault_notice(path: str, fault: Fault) -> str:
     return ""
 
 
-def advice(before: Graph, origins: dict[str, Piece], dead_link_paths: list[str]) -> Iterator[str]:
+def advice(
+    before: Graph, origins: dict[str, Piece], dead_link_paths: list[str], unnamed: list[Piece]
+) -> Iterator[str]:
     """A line for each kind of doubt, which names the new nodes that it applies to.
 
-    `origins` has the piece behind each new node, by the node's path.
+    `origins` has the piece behind each new node, by the node's path. `unnamed` are those that
+    boot's list of notes lacks.
     """
     pieces = list(origins.values())
     shelved = [piece for piece in pieces if piece.place.tier == "unfiled"]
     imported_paths = {node.text_of("imported_from") for node in before.nodes}
     doubts = {
+        _UNNAMED: unnamed,
         _UNDATED: [piece for piece in shelved if piece.proposed_tier == "state" and not piece.day],
         _CROWDED_OUT: [
             piece for piece in shelved if piece.proposed_tier == "core" and not piece.was_loaded

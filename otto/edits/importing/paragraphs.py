@@ -13,6 +13,7 @@ from otto.text.wording import plain
 
 _PARAGRAPH_LEVEL = 7  # below every heading. A list item adds its depth to this.
 _MAX_SUBITEMS = 20
+_MAX_PROSE_LENGTH = 5000
 
 
 class Paragraph(NamedTuple):
@@ -22,7 +23,8 @@ class Paragraph(NamedTuple):
     text: str
     titles: tuple[str, ...]  # the headings, the lead-in and the list items that it is under
     subitems: list[str]
-    is_in_condition: bool  # it is inside a tag with attributes, such as `<important if="…">`
+    prose_around: list[str]  # the paragraphs outside lists, of its section and of those above it
+    is_in_tag: bool  # such as `<important if="…">`
 
 
 class _Block(NamedTuple):
@@ -34,21 +36,39 @@ class _Block(NamedTuple):
 def paragraphs_of(text: str) -> Iterator[Paragraph]:
     """The paragraphs and list items outside frontmatter, code and comments."""
     text = without_comments(text, keep_lines=True)
-    conditions = [block for block in reversed(tagged_blocks(text)) if block.has_attributes]
-    condition_end = 0
+    tags = tagged_blocks(text)[::-1]
+    tag_end = 0
     lines = LineCounter(text)
     titles: Breadcrumbs[str] = Breadcrumbs()
+    section_prose: Breadcrumbs[str] = Breadcrumbs()
     blocks = _blocks(text)
     for index, block in enumerate(blocks):
         joined = " ".join(block.lines)
-        while conditions and conditions[-1].start < block.offset + len(block.lines[0]):
-            condition_end = max(condition_end, conditions.pop().end)
+        while tags and tags[-1].start < block.offset + len(block.lines[0]):
+            tag_end = max(tag_end, tags.pop().end)
+        if block.level < _PARAGRAPH_LEVEL or index == 0:
+            section_prose.open(min(block.level, _PARAGRAPH_LEVEL - 1), _own_prose(blocks, index))
         titles.close(block.level)
         if block.level >= _PARAGRAPH_LEVEL:
             subitems = _subitems(block, blocks[index + 1 : index + 1 + _MAX_SUBITEMS])
             line = lines.line_at(block.offset)
-            yield Paragraph(line, joined, titles.path, subitems, block.offset < condition_end)
+            yield Paragraph(
+                line,
+                joined,
+                titles.path,
+                subitems,
+                list(section_prose.path),
+                block.offset < tag_end,
+            )
         titles.open(block.level, plain(joined))
+
+
+def _own_prose(blocks: list[_Block], start: int) -> str:
+    """The paragraphs outside lists, from the block at `start` to the next heading."""
+    rest = map(blocks.__getitem__, range(start + 1, len(blocks)))
+    section = [blocks[start], *takewhile(lambda block: block.level >= _PARAGRAPH_LEVEL, rest)]
+    paragraphs = [block for block in section if block.level == _PARAGRAPH_LEVEL]
+    return " ".join(line for block in paragraphs for line in block.lines)[:_MAX_PROSE_LENGTH]
 
 
 def _subitems(block: _Block, following: list[_Block]) -> list[str]:

@@ -46,6 +46,7 @@ class Piece:
         day: date | None = None,
         was_loaded: bool = False,
         is_chosen: bool = False,
+        is_section: bool = False,
         is_original: bool = False,
         was_announced: bool = False,
         globs: tuple[str, ...] = (),
@@ -60,6 +61,7 @@ class Piece:
         self.day = day
         self.was_loaded = was_loaded
         self.was_announced = was_announced  # its host loaded its description
+        self.is_section = is_section  # it starts with a heading, by which `--keep` can name it
         self.is_chosen = is_chosen  # by `--keep`
         self.is_original = is_original  # a whole file, archived as it was
         self.globs = globs

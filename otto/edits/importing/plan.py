@@ -1,6 +1,7 @@
 """Running the steps of an import, and reporting on them."""
 
 import os
+import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
@@ -31,6 +32,7 @@ from otto.graph.graph import Graph
 from otto.laws.law import LawContext
 from otto.laws.names import dangling_link
 from otto.layouts.paths import CORE
+from otto.render.note_list import note_list, notes_to_list
 from otto.render.starter import starter_core
 from otto.text.decoding import NotText
 from otto.text.display import printable
@@ -115,15 +117,18 @@ def plan_import(draft: Draft, source: ImportSource, keep: Sequence[str], arm: bo
     imported_paths.update(node.text_of("imported_from") for node in before.nodes)
     imported_paths.update(relinker.attached)
     imported_paths.update(path.removeprefix(f"{ATTACHMENTS}/") for path in after.attachments)
-    all_loads = all(piece.place.tier == "core" for piece in cut_pieces if piece.was_loaded)
-    to_trim, to_keep = trimming_advice(source, after, is_boot_complete=all_loads or bool(keep))
+    unnamed = _not_named_in_boot(after, cut_pieces)
+    # With `--keep`, the user has chosen which sections need not load.
+    must_load = [one for one in cut_pieces if one.was_loaded and not (keep and one.is_section)]
+    is_boot_complete = not unnamed and all(piece.place.tier == "core" for piece in must_load)
+    to_trim, to_keep = trimming_advice(source, after, is_boot_complete)
     return Report(
         placed=[Placed(origins[node.path].source.path, node.path, node.tier) for node in nodes],
         judgment=[
             *outdated_notices(earlier, source),
             *source_fault_notices(source.graph, new_pieces),
             *attachment_notices,
-            *advice(before, origins, dead_link_paths),
+            *advice(before, origins, dead_link_paths, unnamed),
             *ban_notices(source),
         ],
         unloaded=_unloaded(nodes, origins),
@@ -178,6 +183,16 @@ def _allow_dead_links(draft: Draft, paths: list[str]) -> list[str]:
         set_key(document, "forward_links", "true")
         draft.put(path, document.data)
     return dead_link_paths
+
+
+def _not_named_in_boot(graph: Graph, pieces: list[Piece]) -> list[Piece]:
+    """The pieces that were always loaded, and are now notes for which boot's list has no room."""
+    notes = notes_to_list(graph)
+    moved = [piece for piece in pieces if piece.was_loaded and piece.place.path in notes]
+    if not moved:
+        return []
+    named = set(re.split(r"\n(?:- )?|, |: ", note_list(graph, graph.config.note_list_token_cap)))
+    return [piece for piece in moved if piece.place.name not in named]
 
 
 def _unloaded(nodes: list[Node], origins: dict[str, Piece]) -> list[Unloaded]:

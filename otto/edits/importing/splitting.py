@@ -28,10 +28,6 @@ class TaggedBlock(NamedTuple):
     name: str
     tag: str
 
-    @property
-    def has_attributes(self) -> bool:
-        return "=" in self.tag
-
 
 def tagged_blocks(text: str) -> list[TaggedBlock]:
     """Each pair of an opening and a closing tag outside code, in order."""

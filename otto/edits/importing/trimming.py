@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterator
+from glob import glob
 from typing import NamedTuple
 
 from otto import files
@@ -17,9 +18,10 @@ from otto.layouts.instructions import INSTRUCTIONS
 from otto.layouts.paths import CORE, INDEX
 from otto.text.display import listed, printable
 
+_AT_TOP = ("*", ".*", ".*/*", ".*/rules/*")
 _NOT_ALL_LOADS = (
-    "not all of it loads from Otto. To slim it safely, run `otto undo`, and import it again with"
-    " --keep HEADING for each section that must hold whatever the task"
+    "not all of it loads from Otto. To slim it safely, undo its import, put a heading over any text"
+    " that has none, and import it with --keep HEADING for each section that must always hold"
 )
 
 
@@ -71,7 +73,10 @@ def _reasons_to_keep(
     target = real_path(project.root, path)
     if target != path:
         yield f"it is a symlink to {printable(target or 'a file outside the project')}"
-    entries = [entry for entry in project.attachments if entry not in (path, target)]
+    # Other tools keep their rules at the top, or in a hidden folder there.
+    found = [entry for pattern in _AT_TOP for entry in glob(pattern, root_dir=project.root)]
+    at_top = [entry.replace(os.sep, "/") for entry in found]
+    entries = sorted({*project.attachments, *at_top} - {path, target})
     if links := [entry for entry in entries if real_path(project.root, entry) == target]:
         yield f"{listed(links)} is a symlink to the same file"
     hosts = [host for host, paths in loads.items() if target in paths]

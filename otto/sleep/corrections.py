@@ -80,7 +80,7 @@ class _Finder:
         loaded = {node.path for node in self._graph.always_loaded}
         in_boot: TermIndex[Statement] = TermIndex()
         for statement in self._index.items:
-            if statement.path in loaded:
+            if statement.path in loaded and len(_values(statement)) == 1:
                 in_boot.add(statement, statement.terms)
         for statement in self._index.items:
             nearest = None if statement.path in loaded else self._nearest(statement, in_boot)
@@ -149,7 +149,8 @@ def _has_new_value(pair: _Pair) -> bool:
     opening = noted.text[: min(noted.text.find(old.text) for old in old_values)]
     subject = [word for word in opening.split() if content_terms(word)]
     has_subject = len(subject) >= 2 and set(later.terms).issuperset(content_terms(opening))
-    return has_subject or (shared_words >= 2 and similarity >= _MIN_SIMILARITY)
+    is_near = shared_words >= 2 and similarity >= _MIN_SIMILARITY
+    return has_subject or (is_near and (is_move or len(old_values) == 1))
 
 
 def _agrees(pair: _Pair) -> bool:

@@ -24,7 +24,7 @@ from otto.wiring.host import SUBAGENT
 
 _HEAD_LINES = 12  # of a file in boot: its frame and its frontmatter
 _MOST_REFUSED = 100  # once so many parts have not fitted, the room is as good as full
-_NOTE_LIST_SHARES = (0.7, 0.4, 0.1, 0.04, 0)  # of `noteListTokenCap`, tried in turn
+_NOTE_LIST_SHARES = (0.7, 0.4, 0.1, 0.04)  # of `noteListTokenCap`, tried in turn
 _SHARE_IN_PARTIAL_BOOT = 0.1
 # The order in which the parts of a boot get room.
 _COMPILED, _RULES, _PERSONAL_COMPILED, _OTHER_FILES, _PERSONAL_FILES = range(5)
@@ -91,9 +91,9 @@ class _Boot:
         """
         if fits(whole := join(self._parts)):
             return whole
-        for share in _NOTE_LIST_SHARES:
-            if fits(whole := join(self._with_shorter_lists(share))):
-                return whole
+        if fits(without_lists := join(self._with_shorter_lists(0))):
+            texts = (join(self._with_shorter_lists(share)) for share in _NOTE_LIST_SHARES)
+            return next(filter(fits, texts), without_lists)
         self._parts = self._with_shorter_lists(_SHARE_IN_PARTIAL_BOOT)
         kept: list[Part] = []
         for tried, part in enumerate(sorted(self._parts, key=self._priority)):

@@ -18,9 +18,9 @@ from otto.text.links import opens_with_link
 from otto.text.terms import content_terms
 from otto.text.values import Value, has_value, values_in
 
-# How near two sentences must be. It takes less if the later one has all that leads up to the value.
-_MIN_SIMILARITY, _MIN_CANDIDATE = 0.6, 0.4
-_MAX_ALIKE = 3  # more variants of a line, with other numbers, are a field or a series of readings
+_MIN_CANDIDATE = 0.4  # below this similarity, two sentences are not compared at all
+_MIN_SIMILARITY = 0.6  # from this one on, similarity alone shows that they have one subject
+_MAX_ALIKE = 3  # a line that comes with more sets of numbers is a count, such as `201 tests pass`
 _MAX_LENGTH = 600  # of a sentence
 _LOOKUP_TERMS = 8
 _LEADS_TO = r"(?:\bto|→|->|=>|[到为成至]) ?\W?"

@@ -8,8 +8,7 @@ import re
 from collections import Counter
 
 from otto.sleep import cues
-from otto.sleep.similarity import words_in
-from otto.sleep.statements import Statement
+from otto.sleep.statements import Statement, days_per_template, template_of
 from otto.text.lines import size_of
 from otto.text.terms import word_weight
 
@@ -44,24 +43,16 @@ class Digester:
             for term, count in counts.items()
         }
         self._unseen_idf = math.log(1 + len(background))
-        template_days = {(_template(statement), statement.day) for statement in background}
-        self._days_per_template = Counter(template for template, _ in template_days)
+        self._days_per_template = days_per_template(background)
         self._weights: dict[Statement, float] = {}
 
     def digest(self, statements: list[Statement], max_bytes: int) -> list[Statement]:
-        """The best statements that fit in `max_bytes`, in their given order."""
-        return self._select(statements, _Selection(_Outline(statements), max_bytes))
-
-    def text(self, statements: list[Statement], max_bytes: int) -> str:
-        """The digest as markdown."""
-        return _Outline(statements).render(self.digest(statements, max_bytes))
-
-    def _select(self, statements: list[Statement], selection: _Selection) -> list[Statement]:
-        """Fill the selection greedily.
+        """The best statements that fit in `max_bytes`, in their given order.
 
         Each round takes the statement that adds the most rare terms for its size. Taking one can
         only lower the scores of the rest, so a score is worked out again only when it comes up.
         """
+        selection = _Selection(_Outline(statements), max_bytes)
         chosen = []
         heap = [
             (-self._score(statement, selection), index)
@@ -82,6 +73,10 @@ class Digester:
             elif selection.add_if_it_fits(statement):
                 chosen.append(index)
         return [statements[index] for index in sorted(chosen)]
+
+    def text(self, statements: list[Statement], max_bytes: int) -> str:
+        """The digest as markdown."""
+        return _Outline(statements).render(self.digest(statements, max_bytes))
 
     def _score(self, statement: Statement, selection: _Selection) -> float:
         """How much a statement would add to the selection, for each byte that it takes."""
@@ -108,15 +103,10 @@ class Digester:
 
     def _recurs(self, statement: Statement) -> bool:
         """Whether the background has this line, numbers aside, too often for it to be news."""
-        days = self._days_per_template[_template(statement)]
+        days = self._days_per_template[template_of(statement)]
         if len(statement.terms) <= _MAX_ROUTINE_TERMS and cues.ROUTINE.search(statement.text):
             return days >= _ROUTINE_DAYS
         return days >= _BOILERPLATE_DAYS
-
-
-def _template(statement: Statement) -> int:
-    """A hash that is the same for two statements that differ only in their numbers."""
-    return hash(words_in(statement.terms))
 
 
 class _Selection:
@@ -169,7 +159,10 @@ class _Outline:
         self._days_per_topic = Counter(topic for topic, _ in topic_days)
 
     def paths(self, statement: Statement) -> list[tuple[str, ...]]:
-        """The lines that a statement needs, its own last, each after those that it is under."""
+        """For each line that a statement needs, that line and the ones that it is under.
+
+        `Deck: Painted` gives `(day,)`, `(day, "- Deck:")` and `(day, "- Deck:", "  - Painted")`.
+        """
         topics, date = statement.topics, f" ({statement.day})"
         if topics and self._days_per_topic[topics[0]] > 1:
             title, topics = topics[0], topics[1:]

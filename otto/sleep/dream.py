@@ -19,7 +19,7 @@ from otto.sleep.statements import Statement, statements_of
 from otto.sleep.twins import merges
 from otto.usage.verdicts import Usage
 
-# The most of each kind in one dream. They come nearest first, and the later are seldom of use.
+# The most of each kind in one dream. Those further down a list are seldom of use.
 _MAX_CORRECTIONS, _MAX_FACTS, _MAX_MERGES = 5, 5, 12
 
 
@@ -35,15 +35,18 @@ def dream(
     settled_ids = logged_ids(graph, "applied", "declined")
     limit = graph.config.dream_max_proposals
 
-    def first(proposals: Iterable[Proposal]) -> list[Proposal]:
-        return list(islice(_open(graph, proposals, settled_ids, adviser), limit + 1))
+    def first(proposals: Iterable[Proposal], most: int = limit) -> list[Proposal]:
+        """As many as can be shown, and one more to tell that others wait. No more are judged."""
+        return list(islice(_open(graph, proposals, settled_ids, adviser), min(most, limit) + 1))
 
-    groups = first(merges(graph, settled_ids))
+    groups = first(merges(graph, settled_ids), _MAX_MERGES)
     logged = [statement for log in logs.between() for statement in statements_of(log)]
     noted = _noted(graph, progress)
     weights = Weights(statement.terms for statement in chain(logged, noted))
-    changes = first(corrections(graph, noted, logged, weights, settled_ids))
-    recurring = first(facts(graph, noted, logged, weights, settled_ids, adviser, progress))
+    changes = first(corrections(graph, noted, logged, weights, settled_ids), _MAX_CORRECTIONS)
+    recurring = first(
+        facts(graph, noted, logged, weights, settled_ids, adviser, progress), _MAX_FACTS
+    )
     by_use = [first(promotions(graph, usage)), first(demotions(graph, usage))]
     by_words = [changes[:_MAX_CORRECTIONS], recurring[:_MAX_FACTS], groups[:_MAX_MERGES]]
     proposals = _take_in_turns(by_words + by_use, limit)

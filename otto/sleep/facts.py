@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import re
 import shlex
-from collections import Counter
 from collections.abc import Collection, Iterator
 from datetime import date
 
@@ -14,7 +13,7 @@ from otto.progress import Progress
 from otto.sleep.adviser import Adviser
 from otto.sleep.proposals import AGREED, Proposal, proposal_id, propose, quote_of
 from otto.sleep.similarity import TermIndex, Weights, count_words, words_in
-from otto.sleep.statements import Statement
+from otto.sleep.statements import Statement, days_per_template, template_of
 from otto.text.display import counted
 from otto.text.terms import containment, content_terms
 
@@ -22,13 +21,14 @@ _TEMPLATE_DAYS = 5  # on which a line must come back, numbers aside, to be part 
 _MIN_WORDS = 4
 _MAX_LENGTH = 500
 _LOOKUP_TERMS = 8
-_MIN_SHARED_SHARE = 0.35  # of a wording's mean weight, that all the wordings must share
-_MIN_KNOWN_SHARE = 0.7  # of the shared terms, that a node's sentence must have to say it already
-# A word is common if more lines have it than this many for each of a cluster's days, or this share.
+_MIN_SHARED_SHARE = 0.35  # the common words of a cluster, as a share of a sentence's weight
+_MIN_KNOWN_SHARE = 0.7  # a node says it already if it has this share of the common words
+# A word says nothing of a cluster if the logs have it more than 3 times for each of the cluster's
+# days, and in more than 0.2% of their lines.
 _COMMON_PER_DAY, _COMMON_SHARE = 3, 0.002
 _MAX_EMBEDDED = 5000  # of the latest sentences
 _MIN_COSINE = 0.75
-_MAX_NUMBERS = 3  # a line with more is a reading
+_MAX_NUMBERS = 3  # a line with more is a row of measurements
 # A row of fields, a task, an entry of a timetable, or a lead-in.
 _NO_SENTENCE = re.compile(r"^[|\[]| \| |[✅✔☑]|\d\d:\d\d ?[-–—→] ?\d|[:：]\**$")
 _PATH_OR_URL = re.compile(r"\S*/\S*")
@@ -91,15 +91,15 @@ def _own_sentences(logged: list[Statement]) -> list[Statement]:
 
     A passage is copied if a line and its neighbour both come back word for word on other days.
     """
-    keys = [hash(words_in(statement.terms)) for statement in logged]
-    days = Counter(key for key, _ in set(zip(keys, [one.day for one in logged], strict=True)))
+    by_template = days_per_template(logged)
+    days = [by_template[template_of(statement)] for statement in logged]
     sentences = []
     for index, statement in enumerate(logged):
         beside = [other for other in (index - 1, index + 1) if 0 <= other < len(logged)]
-        is_copied = days[keys[index]] > 1 and any(
-            days[keys[other]] > 1 and logged[other].path == statement.path for other in beside
+        is_copied = days[index] > 1 and any(
+            days[other] > 1 and logged[other].path == statement.path for other in beside
         )
-        if days[keys[index]] < _TEMPLATE_DAYS and not is_copied and _is_sentence(statement):
+        if days[index] < _TEMPLATE_DAYS and not is_copied and _is_sentence(statement):
             sentences.append(statement)
     return sentences
 
@@ -161,7 +161,7 @@ def _is_only_a_topic(
     cluster: _Cluster, in_logs: dict[str, list[Statement]], line_count: int
 ) -> bool:
     """Whether its shared words are all common in the logs, or often come together elsewhere."""
-    if cluster.is_by_meaning or not cluster.shared:
+    if cluster.is_by_meaning:
         return False
     candidates = min((in_logs[term] for term in cluster.shared), key=len)
     if len(candidates) > max(_COMMON_PER_DAY * len(cluster.days), _COMMON_SHARE * line_count):

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from otto.sleep import cues
 from otto.sleep.logs import Log
+from otto.sleep.similarity import words_in
 from otto.text.blocks import LABEL, Block, blocks_of
 from otto.text.dates import first_day_in
 from otto.text.display import shorten
@@ -144,3 +145,14 @@ def _speakers(blocks: list[Block]) -> set[str]:
     min_turns = max(3, len(blocks) / 6)
     frequent = [label for label, count in labels.items() if count >= min_turns]
     return {label for label in frequent if not cues.LESSON_TITLE.search(label)}
+
+
+def template_of(statement: Statement) -> int:
+    """A hash that is the same for two statements that differ only in their numbers."""
+    return hash(words_in(statement.terms))
+
+
+def days_per_template(statements: list[Statement]) -> Counter[int]:
+    """By `template_of`, the number of days on which such a statement is made."""
+    template_days = {(template_of(statement), statement.day) for statement in statements}
+    return Counter(template for template, _ in template_days)

@@ -5,7 +5,7 @@ import math
 import re
 import shlex
 from array import array
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Collection, Iterator
 from itertools import combinations, repeat
 from operator import mul
@@ -33,9 +33,10 @@ from otto.text.terms import content_terms, term_counts
 
 _MIN_SIMILARITY = 0.22
 _MIN_WITHIN_SOURCE = 0.6  # for two sections of one imported file, whose author saw both
-_MIN_TERMS = 3
+_MIN_TERMS = 3  # a note with fewer is a stub
 _MAX_GROUP = 4
-_JOINING_SHARE = 0.5  # of its similarity to one note of a group, that a note must have to all
+# A note joins a group only if it is at least half as near to every member as to the nearest.
+_JOINING_SHARE = 0.5
 _LOOKUP_TERMS = 30
 _CANDIDATES = 12  # for each note
 _MIN_DUPLICATE_TERMS = 5  # two stubs can be the same by chance
@@ -70,10 +71,10 @@ class _Note(NamedTuple):
 
 def merges(graph: Graph, settled_ids: Collection[str]) -> Iterator[Proposal]:
     """A proposal for each true duplicate, and then for each group of neighbours, nearest first."""
-    notes = _notes(graph)
+    notes, idf = _notes(graph)
     pairs = [
         (similarity, first, second)
-        for similarity, first, second in _near_pairs(notes)
+        for similarity, first, second in _near_pairs(notes, idf)
         if _is_open(first.node, second.node, similarity, settled_ids)
     ]
     pairs.sort(key=lambda pair: -round(pair[0], 4))
@@ -88,8 +89,8 @@ def merges(graph: Graph, settled_ids: Collection[str]) -> Iterator[Proposal]:
         yield _proposal(graph, group)
 
 
-def _notes(graph: Graph) -> list[_Note]:
-    """The living notes and gotchas. A term's weight is its idf times the root of its count."""
+def _notes(graph: Graph) -> tuple[list[_Note], Weights]:
+    """The living notes and gotchas, and the idf. A term weighs its idf times its count's root."""
     counted = []
     for node in graph.shelf:
         body = body_of(graph.text(node.path))
@@ -102,7 +103,7 @@ def _notes(graph: Graph) -> list[_Note]:
         weights = list(map(mul, note.weights, map(idf.__getitem__, note.terms)))
         length = math.hypot(*weights)
         notes.append(note._replace(weights=array("f", [weight / length for weight in weights])))
-    return notes
+    return notes, idf
 
 
 def _is_stub(node: Node, body: str) -> bool:
@@ -111,13 +112,12 @@ def _is_stub(node: Node, body: str) -> bool:
     return len(set(content_terms(own_text)).difference(content_terms(node.name))) < _MIN_TERMS
 
 
-def _near_pairs(notes: list[_Note]) -> Iterator[tuple[float, _Note, _Note]]:
+def _near_pairs(notes: list[_Note], idf: Weights) -> Iterator[tuple[float, _Note, _Note]]:
     """Each note with those of the earlier ones that share its heaviest terms, if they are near."""
-    counts = Counter(term for note in notes for term in note.terms)
     earlier: TermIndex[_Note] = TermIndex()
     for note in notes:
         vector = note.vector()
-        shared = [term for term in note.terms if counts[term] > 1]
+        shared = [term for term in note.terms if idf.counts[term] > 1]
         heaviest = heapq.nlargest(_LOOKUP_TERMS, shared, key=vector.__getitem__)
         for other in earlier.similar(heaviest, min_shared=1, limit=_CANDIDATES):
             if (similarity := other.similarity(vector)) >= _MIN_SIMILARITY:
@@ -171,12 +171,14 @@ def _is_duplicate(graph: Graph, first: Node, second: Node) -> bool:
     """Whether two notes have the same body and data, and are not described as two things."""
     if not graph.layout.is_ours or not _can_merge([first, second]):
         return False
-    body, other_body = (body_of(graph.text(node.path)).strip() for node in (first, second))
-    terms = set(content_terms(body))
-    if body != other_body or len(terms) < _MIN_DUPLICATE_TERMS:
-        return False
     keys = {*first.fields, *second.fields}.difference(_MERGEABLE_KEYS)
     if any(first.fields.get(key) != second.fields.get(key) for key in keys):
+        return False
+    body, other_body = (body_of(graph.text(node.path)).strip() for node in (first, second))
+    if body != other_body:
+        return False
+    terms = set(content_terms(body))
+    if len(terms) < _MIN_DUPLICATE_TERMS:
         return False
     one, other = (
         set(content_terms(f"{node.name} {node.description}")) - terms for node in (first, second)

@@ -11,7 +11,7 @@ import posixpath
 from collections.abc import Collection, Iterator
 
 from otto.catalog.rule_files import RULE_FOLDERS
-from otto.edits.importing.piece import Heading, Piece
+from otto.edits.importing.piece import Heading, Piece, with_headings_once
 from otto.edits.importing.placing import Namer, in_tier, name_piece
 from otto.edits.importing.relinking import Relinker
 from otto.edits.importing.rendering import description_of
@@ -47,7 +47,7 @@ def fill_boot(source: ImportSource, pieces: list[Piece], graph: Graph, namer: Na
     others = [piece for piece in new if piece not in certain]
     list_tokens = _list_tokens(others, graph)
     chosen = _first_that_fit(candidates, tokens, room - list_tokens)
-    # A shorter list may have room for its descriptions, and so be the longer one.
+    # With fewer notes to name, the list may gain their descriptions, and so grow.
     if _list_tokens([piece for piece in others if piece not in chosen], graph) > list_tokens:
         chosen = _first_that_fit(candidates, tokens, room - graph.config.note_list_token_cap)
 
@@ -187,16 +187,12 @@ def _core_pieces(pieces: list[Piece], namer: Namer) -> Iterator[Piece]:
 
 
 def _joined_text(group: list[Piece], with_file_names: bool) -> str:
-    """The pieces as one text. Each brings those of the headings above it that are not there yet."""
+    """The pieces as one text, in which a heading over several of them stands once."""
     parts: list[str] = []
     current_path = ""
-    written: set[tuple[str, Heading | None]] = set()
-    for piece in group:
-        path = piece.source.path
-        if with_file_names and path != current_path:
-            current_path = path
-            parts.append(f"\n# {posixpath.basename(path)}\n")
-        parts += [above.text for above in piece.headings_above if (path, above) not in written]
-        parts.append(piece.text)
-        written.update((path, heading) for heading in (*piece.headings_above, piece.heading))
+    for piece, text in with_headings_once(group):
+        if with_file_names and piece.source.path != current_path:
+            current_path = piece.source.path
+            parts.append(f"\n# {posixpath.basename(current_path)}\n")
+        parts.append(text)
     return "".join(parts)

@@ -27,7 +27,7 @@ from otto.text.wording import plain
 _TIER_OF_TYPE = {"user": "core", "feedback": "gotcha", "project": "state"}
 _MAX_SECTION_BYTES = 3000  # a larger one is cut at its subsections
 _MAX_INTRODUCTION_BYTES = 400  # a shorter one goes with each subsection, and is no note itself
-_FRONTMATTER_BYTES = 2000  # of a node's cap
+_FRONTMATTER_BYTES = 2000  # the part of `nodeByteCap` that is kept free for a node's frontmatter
 
 
 def pieces_of(source: ImportSource, keep: Sequence[str], node_cap: int) -> Iterator[Piece]:
@@ -40,9 +40,10 @@ def pieces_of(source: ImportSource, keep: Sequence[str], node_cap: int) -> Itera
         text, never_loaded = file.text, ""
         if file.is_loaded:
             text, never_loaded = split_at_cut(source.graph.layout, text)
-        pieces = [_whole(file, text)]
         if file.is_monolith:
             pieces = _Cutter(file, text, keep, node_cap).pieces()
+        else:
+            pieces = [_whole(file, text)]
         if never_loaded:
             title = f"{stem_of(file.node.path)} continued"
             pieces.append(Piece(file.node, never_loaded, "unfiled", title=title))

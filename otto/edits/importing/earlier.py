@@ -108,7 +108,7 @@ def _frontmatter(text: str) -> list[str]:
 
 def _latest_originals(graph: Graph) -> dict[str, Node]:
     """By source path, the last archived copy: `a-original-10` is later than `a-original-9`."""
-    copies = [node for node in graph.tier("archive") if node.is_copy]
+    copies = [node for node in graph.tier("archive") if node.is_imported_original]
     copies.sort(key=lambda node: (len(node.name), node.name))
     return {node.text_of("imported_from"): node for node in copies}
 

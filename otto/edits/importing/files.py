@@ -27,7 +27,7 @@ class SourceFile(NamedTuple):
     is_trimmed: bool = False  # its rules were moved to the graph, and a line now points there
 
     def with_rules_only(self) -> "SourceFile":
-        """The file without its comments, which are switched off, and without that line."""
+        """The file without HTML comments, and without the line that replaces trimmed rules."""
         text, count = re.subn(_REPLACEMENT, "", without_comments(self.text))
         return self._replace(text=text, is_trimmed=count > 0)
 

@@ -32,8 +32,8 @@ _PLAIN_BAN = re.compile(
     (?: [.!*]* $ | [ ,;:—–-]+ (?: because | it | this | use | prefer ) \b )
     """
 )
-# With one of these words, a ban may have a condition, and is left to the agent. The first set is
-# looked for in all the prose around it, the second in its paragraph, and the last in its titles.
+# Words that may put a condition on a ban, which is then left to the agent. `_LIMITING` is looked
+# for in the prose around the ban, `_NARROWING` in its paragraph, and `_SCOPING` in its headings.
 _LIMITING = r"only|if|unless|except(?:ions?)?|during"
 _NARROWING = (
     rf"{_LIMITING}|on|in|inside|outside|against|when(?:ever)?|while|without|before|after|until"

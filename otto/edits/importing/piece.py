@@ -2,7 +2,7 @@
 
 import hashlib
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from datetime import date
 from typing import NamedTuple
 
@@ -95,3 +95,13 @@ class Piece:
         if not missing:
             return text
         return "\n".join([text.rstrip("\n"), "", *missing, ""])
+
+
+def with_headings_once(pieces: Iterable[Piece]) -> Iterator[tuple[Piece, str]]:
+    """Each piece and its text, under those of its headings that no piece before it has had."""
+    written: set[tuple[str, Heading | None]] = set()
+    for piece in pieces:
+        path = piece.source.path
+        headings = [above.text for above in piece.headings_above if (path, above) not in written]
+        written.update((path, heading) for heading in (*piece.headings_above, piece.heading))
+        yield piece, "".join([*headings, piece.text])

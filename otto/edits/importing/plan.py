@@ -19,7 +19,7 @@ from otto.edits.importing.judgment import (
     outdated_notices,
     source_fault_notices,
 )
-from otto.edits.importing.piece import Heading, Piece
+from otto.edits.importing.piece import Piece, with_headings_once
 from otto.edits.importing.placing import Namer, place_pieces
 from otto.edits.importing.relinking import ATTACHMENTS, Relinker
 from otto.edits.importing.rendering import Renderer
@@ -209,14 +209,9 @@ def _unloaded(nodes: list[Node], origins: dict[str, Piece]) -> list[Unloaded]:
 def _sections(source: ImportSource, pieces: list[Piece]) -> Iterator[ImportedSection]:
     """Every section of each file that is cut at its headings, in the author's order."""
     monoliths = {file.node.path for file in source.files if file.is_monolith}
-    seen: set[tuple[str, Heading | None]] = set()
-    for piece in pieces:
+    cut = [piece for piece in pieces if piece.source.path in monoliths and not piece.is_original]
+    for piece, text in with_headings_once(cut):
         path = piece.source.path
-        if piece.is_original or path not in monoliths:
-            continue
-        unseen = [above.text for above in piece.headings_above if (path, above) not in seen]
-        seen.update((path, heading) for heading in (*piece.headings_above, piece.heading))
-        text = "".join([*unseen, piece.text])
         name, tier = piece.place.name, piece.place.tier
         sections = sections_of(text)
         opening = text[: sections[0].start] if sections else text

@@ -117,8 +117,8 @@ def split_body(body: str, room: int, weigh: Callable[[str], int]) -> list[str]:
 def read_lines(text: str) -> Iterator[tuple[int, Line]]:
     """The offset and the reading of each line of the body.
 
-    A tag on a line of its own is read as a rule, since in CommonMark it would make HTML of the
-    headings and fences that follow it.
+    A tag on a line of its own is read as a thematic break. In CommonMark it would make HTML of
+    the headings and fences that follow it.
     """
     reader = LineReader()
     offset = body_offset(text)

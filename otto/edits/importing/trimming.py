@@ -51,9 +51,10 @@ def trimming_advice(
     project = Graph(source.graph.root, graph.now, INSTRUCTIONS, cached=False)
     loads = {reader.host: Loading(project, reader).always for reader in READERS}
     is_shared = files.is_inside(project.root, graph.root) and not is_ignored(graph.root, CORE)
+    real_paths = _real_paths(project)
     to_trim, to_keep = [], []
     for file in loaded:
-        reasons = list(_reasons_to_keep(file, project, loads))
+        reasons = list(_reasons_to_keep(file, project.root, real_paths, loads))
         if not is_shared:
             reasons.append("others who read it would not have this memory")
         if not is_boot_complete:
@@ -65,19 +66,24 @@ def trimming_advice(
     return to_trim, to_keep
 
 
+def _real_paths(project: Graph) -> dict[str, str | None]:
+    """Where each file that a tool may read as its rules really is, once symlinks are followed."""
+    # Other tools keep their rules at the top, or in a hidden folder there.
+    found = [entry for pattern in _AT_TOP for entry in glob(pattern, root_dir=project.root)]
+    entries = {*project.attachments, *(entry.replace(os.sep, "/") for entry in found)}
+    return {entry: real_path(project.root, entry) for entry in sorted(entries)}
+
+
 def _reasons_to_keep(
-    file: SourceFile, project: Graph, loads: dict[str, list[str]]
+    file: SourceFile, root: str, real_paths: dict[str, str | None], loads: dict[str, list[str]]
 ) -> Iterator[str]:
     """Why a file must stay, whatever the graph loads. `loads` has the real paths of each host."""
     path = file.node.path
-    target = real_path(project.root, path)
+    target = real_path(root, path)
     if target != path:
         yield f"it is a symlink to {printable(target or 'a file outside the project')}"
-    # Other tools keep their rules at the top, or in a hidden folder there.
-    found = [entry for pattern in _AT_TOP for entry in glob(pattern, root_dir=project.root)]
-    at_top = [entry.replace(os.sep, "/") for entry in found]
-    entries = sorted({*project.attachments, *at_top} - {path, target})
-    if links := [entry for entry in entries if real_path(project.root, entry) == target]:
+    same_file = [entry for entry, real in real_paths.items() if real == target]
+    if links := [entry for entry in same_file if entry not in (path, target)]:
         yield f"{listed(links)} is a symlink to the same file"
     hosts = [host for host, paths in loads.items() if target in paths]
     if len(hosts) > 1:

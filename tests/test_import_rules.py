@@ -480,6 +480,13 @@ def test_with_keep_the_opening_stays_or_the_file_is_to_be_kept(project, sentence
     assert (opening in memory.boot().text) == bool(to_trim)
 
 
+def test_keep_reaches_a_section_that_the_host_cut_off(project, graph):
+    early = "## Early\n" + "".join(f"- Rule {n} holds.\n" for n in range(210))
+    graph.memory.import_(project.write("MEMORY.md", f"{early}## Late\nKeep me.\n"), keep="Late")
+    boot = graph.memory.boot().text
+    assert ("Keep me." in boot, "Rule 0 " in boot, named(graph)) == (True, False, {"early"})
+
+
 def test_no_trim_is_advised_if_boot_cannot_name_every_section(project):
     text = "".join(section(f"Handling of the payment provider case {n}", 1) for n in range(150))
     source = project.write("CLAUDE.md", text + TESTS) / "CLAUDE.md"

@@ -40,6 +40,8 @@ def pieces_of(source: ImportSource, keep: Sequence[str], node_cap: int) -> Itera
         text, never_loaded = file.text, ""
         if file.is_loaded:
             text, never_loaded = split_at_cut(source.graph.layout, text)
+        if _kept_sections(sections_of(never_loaded), keep):  # `--keep` overrides the host's limit
+            text, never_loaded = file.text, ""
         if file.is_monolith:
             pieces = _Cutter(file, text, keep, node_cap).pieces()
         else:
@@ -60,9 +62,13 @@ def _require_headings(source: ImportSource, keep: Sequence[str]) -> None:
     monoliths = [file for file in source.files if file.is_monolith]
     sections = [section for file in monoliths for section in sections_of(file.text)]
     for heading in keep:
-        if not any(is_called(section, heading) for section in sections):
+        if not _kept_sections(sections, [heading]):
             message = f"the source has no heading {quoted(heading)} to keep"
             raise OttoError(message, suggest_heading(heading, sections))
+
+
+def _kept_sections(sections: list[Section], keep: Sequence[str]) -> list[Section]:
+    return [one for one in sections if any(is_called(one, heading) for heading in keep)]
 
 
 def _whole(file: SourceFile, text: str) -> Piece:
@@ -99,8 +105,7 @@ class _Cutter:
         self._sections = [section for section in sections if self._cuts.allows(section.start)]
         if len(_groups(self._sections)) == 1 and self._sections[0].level == 1:
             del self._sections[0]  # a title over all the rest is part of the opening
-        chosen = [one for one in sections if any(is_called(one, heading) for heading in keep)]
-        self._chosen = [(section.start, section.end) for section in chosen]
+        self._chosen = [(section.start, section.end) for section in _kept_sections(sections, keep)]
         definitions = re.findall(r"(?m)^((\[[^\]\n]+\]): .*)", text)
         self._definitions = {label: line for line, label in definitions}
 

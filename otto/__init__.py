@@ -4,23 +4,49 @@
     >>> otto.Memory("example").validate(check=True).ok
     True
 
-Only the names in `__all__` are public. They are listed once, in `__init__.pyi`, where type
-checkers and editors see them. Each is imported when it is first used.
+Only the names in `__all__` are public.
 """
-
-import os
 
 __version__ = "0.2.0"
 
-
-def _public_names() -> dict[str, str]:
-    """The module of each public name, from the stub's lines `from MODULE import NAME as NAME`."""
-    stub = __loader__.get_data(os.path.join(__path__[0], "__init__.pyi")).decode()
-    imports = [line.split() for line in stub.splitlines() if line.startswith("from ")]
-    return {words[3]: words[1] for words in imports}
-
-
-_MODULE_OF = _public_names()
+# Each name is imported on first use, since every hook imports this file.
+_NAMES_BY_MODULE = {
+    "otto.commands.boot": ["Boot"],
+    "otto.commands.common.overview": ["BootFile"],
+    "otto.commands.dream": ["Dream"],
+    "otto.commands.handoff": ["Handoff"],
+    "otto.commands.import_": ["Imported"],
+    "otto.commands.init": ["Started"],
+    "otto.commands.ledger": ["Claim", "Claims"],
+    "otto.commands.librarian": ["Rank", "Shelf"],
+    "otto.commands.nodes": ["Node", "parse"],
+    "otto.commands.read": ["Neighbour", "Reading"],
+    "otto.commands.recent": ["Change", "Recent"],
+    "otto.commands.replay": ["GotchaScore", "Replay"],
+    "otto.commands.search": ["Hit", "Hits"],
+    "otto.commands.servers.memory_tool": ["MemoryTool"],
+    "otto.commands.status": ["Status"],
+    "otto.commands.trip": ["Fired", "Tripped"],
+    "otto.commands.undo": ["History", "PastWrite"],
+    "otto.commands.validate": ["Validation"],
+    "otto.commands.view": ["Page"],
+    "otto.commands.wrap": ["Wrapped"],
+    "otto.edits.importing.bans": ["Offer"],
+    "otto.edits.importing.booting": ["KeptFile"],
+    "otto.edits.importing.pieces": ["LeftBehind"],
+    "otto.edits.importing.plan": ["ImportedSection", "Placed", "Unloaded"],
+    "otto.edits.writer": ["Written"],
+    "otto.errors": ["OttoError"],
+    "otto.graph.host_loads": ["HostLoad"],
+    "otto.hosts.installed": ["WiredHost"],
+    "otto.commands.common.memory": ["Memory"],
+    "otto.recall.boot": ["Cost"],
+    "otto.recall.context": ["Context", "Source"],
+    "otto.sleep.proposals": ["Proposal", "Quote"],
+    "otto.text.problems": ["Finding"],
+    "otto.tripwires.proposals": ["Recurring"],
+}
+_MODULE_OF = {name: module for module, names in _NAMES_BY_MODULE.items() for name in names}
 __all__ = sorted(_MODULE_OF)
 
 

@@ -1,6 +1,10 @@
-"""The one exception that Otto raises on purpose."""
+"""The one exception that Otto raises on purpose, and the type of a progress callback."""
 
 from __future__ import annotations
+
+from collections.abc import Callable
+
+# The one exception that Otto raises on purpose.
 
 
 class OttoError(Exception):
@@ -29,3 +33,9 @@ def reason(error: Exception) -> str:
     if isinstance(error, OSError) and error.strerror:
         return error.strerror[0].lower() + error.strerror[1:]
     return str(error)
+
+
+# How a long job says how it is going.
+
+# It is called with the job's name, the steps done, and their total.
+Progress = Callable[[str, int, int], None]

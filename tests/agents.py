@@ -12,7 +12,7 @@ from pathlib import Path
 
 from hosting import otto
 
-from otto.wiring.hook_line import parse_line
+from otto.hosts.hook_line import parse_line
 
 CLAUDE_FILES = (".claude/settings.json", ".claude/settings.local.json")
 SESSIONS = itertools.count(1)

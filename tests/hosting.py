@@ -8,8 +8,8 @@ import subprocess
 import pytest
 
 from otto import cli
-from otto.wiring.hook_line import parse_line
-from otto.wiring.known import HOSTS
+from otto.hosts.hook_line import parse_line
+from otto.hosts.known import HOSTS
 
 ERROR = "Exit code 1\nTraceback (most recent call last):\n"
 ERROR += "TimeoutError: QueuePool limit of size 5 overflow 10 reached"

@@ -8,10 +8,10 @@ import pytest
 
 import otto
 from otto.cli import main
-from otto.cli.parser import every_command, parse
+from otto.commands.common.command_line import every_command, parse
+from otto.commands.servers import fractalmem
+from otto.graph import generated
 from otto.graph import graph as graph_module
-from otto.hosts import fractalmem
-from otto.render import index
 
 import foreign
 from support import Folder, day, python
@@ -148,13 +148,13 @@ def test_the_first_log_in_another_tools_memory_loads_it_once(tmp_path, loads):
 def test_wrap_renders_each_index_once_and_leaves_them_current(graph, monkeypatch):
     Folder(graph / "lobe").with_core()
     rendered = []
-    index_lines = index.index_lines
+    index_lines = generated.index_lines
 
     def counted(lobe):
         rendered.append(lobe.root)
         return index_lines(lobe)
 
-    monkeypatch.setattr(index, "index_lines", counted)
+    monkeypatch.setattr(generated, "index_lines", counted)
     assert graph.memory.wrap(gist="Done.").written[1:] == ["lobe/GRAPH.md", "lobe/_TRIPWIRES.md"]
     assert len(rendered) == len(set(rendered)) == 2
     assert graph.findings(check=True) == []
@@ -163,12 +163,12 @@ def test_wrap_renders_each_index_once_and_leaves_them_current(graph, monkeypatch
 @pytest.mark.parametrize(
     ("line", "unwanted"),
     [
-        ("boot", "json otto.model otto.edits otto.usage otto.recall"),
-        ("validate", "json subprocess otto.model otto.edits otto.usage otto.recall"),
-        ("search pool", "otto.laws otto.edits otto.render"),
-        ("log Done.", "difflib otto.model otto.recall"),
-        ("librarian", "otto.laws otto.model otto.edits otto.recall"),
-        ("wrap", "difflib otto.model otto.recall"),
+        ("boot", "json otto.recall.model otto.edits otto.usage otto.recall.search"),
+        ("validate", "json subprocess otto.edits otto.usage otto.recall.search"),
+        ("search pool", "otto.checks.laws otto.edits otto.recall.model"),
+        ("log Done.", "difflib otto.recall.search"),
+        ("librarian", "otto.checks otto.edits otto.recall"),
+        ("wrap", "difflib otto.recall.search"),
     ],
 )
 def test_a_command_imports_no_other_and_no_package_that_it_does_not_use(graph, line, unwanted):

@@ -8,7 +8,7 @@ from hosting import Host
 
 from otto import OttoError
 from otto.text.secrets import MASK, find_secrets, mask
-from otto.usage.redaction import safe_call, safe_line
+from otto.tripwires.redaction import safe_call, safe_line
 
 # Put together here, so that no scanner takes this file for a leak.
 PASSWORD = "Zq7" + "wombat"

@@ -13,7 +13,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from otto.cli.parser import every_command, parse
+from otto.commands.common.command_line import every_command, parse
 from otto.text.markdown import prose
 from otto.text.sections import sections_of
 

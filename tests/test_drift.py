@@ -747,7 +747,7 @@ def test_a_second_check_reads_no_history(code, graph, monkeypatch):
     code.commit().remove(FARES_FILE).commit()
     settle()
     first = graph.findings(dry_run=True)
-    monkeypatch.setattr("otto.drift.log.Log", None)
+    monkeypatch.setattr("otto.checks.code.history.GitLog", None)
     assert graph.findings(dry_run=True) == first != []
     code.write("notes.txt", "A change that bears on nothing.")
     assert graph.memory.read("b").warnings == []

@@ -7,7 +7,7 @@ from checkout import Checkout, messages
 from hosting import Host, otto
 
 from otto import Memory, OttoError
-from otto.viewer.data import page_data
+from otto.commands.viewer.html import page_data
 
 from support import Folder, day, note
 
@@ -95,9 +95,9 @@ def test_hooks_mark_a_gotcha_and_the_boot(code, graph):
 
 def test_a_slow_check_does_not_cost_a_hook_its_answer(code, graph, monkeypatch):
     release = threading.Event()
-    monkeypatch.setattr("otto.hosts.session.AT_A_CALL", 0)
+    monkeypatch.setattr("otto.hosts.gotchas.AT_A_CALL", 0)
     monkeypatch.setattr(
-        "otto.operations.code_check.CodeCheck.stale_in", lambda *args: [] * release.wait()
+        "otto.checks.code_check.CodeCheck.stale_in", lambda *args: [] * release.wait()
     )
     denial = Host(code.root, "claude-code").denial("pytest -q")
     release.set()

@@ -7,16 +7,12 @@ import shutil
 import pytest
 from hosting import ALIKE, ERROR, Host, otto
 
-from otto.failures.attempts import event_for
-from otto.failures.call import ShellCall
-from otto.failures.guards import bypasses_guard
-from otto.failures.mends import mends_in
-from otto.failures.output import Output
-from otto.failures.result import FAILED, UNKNOWN, WORKED, Result
-from otto.failures.signature import signature, symptom_of
-from otto.failures.symptoms import SymptomFinder
-from otto.shell.reader import commands_in
-from otto.usage.events import CHANGED, Event, since_open_failure
+from otto.tripwires.events import CHANGED, Event, since_open_failure
+from otto.tripwires.failures import Output, ShellCall
+from otto.tripwires.fixes import bypasses_safeguard, event_for, fixes_in
+from otto.tripwires.result import FAILED, UNKNOWN, WORKED, Result
+from otto.tripwires.shell_reader import commands_in
+from otto.tripwires.symptoms import SymptomFinder, signature, symptom_of
 
 from support import PROJECT, TOKEN, Folder, settle
 
@@ -203,7 +199,7 @@ def fixes(failed, error, *later):
             events.append(Event(len(events), CHANGED, "a.py"))
         elif traced := event_for(ShellCall(line, Result("", WORKED)), since_open_failure(events)):
             events.append(Event(len(events), *traced))
-    return [mend.fix for mend in mends_in(events)]
+    return [mend.fix for mend in fixes_in(events)]
 
 
 MISSING = "ModuleNotFoundError: No module named 'tides'"
@@ -267,7 +263,7 @@ def test_the_fixes_that_bypass_a_guard():
         *("GOSUMDB=off go get a", "git reset --hard", "NODE_TLS_REJECT_UNAUTHORIZED=0 node a"),
     ]
     safe = ["make -f a", "git log -n 3", "git fetch --unshallow", "rm -rf build", "CGO=0 make"]
-    assert [line for line in unsafe + safe if bypasses_guard(commands_in(line)[0])] == unsafe
+    assert [line for line in unsafe + safe if bypasses_safeguard(commands_in(line)[0])] == unsafe
 
 
 # Through the hooks

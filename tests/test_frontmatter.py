@@ -2,17 +2,16 @@ import random
 
 import pytest
 
-from otto.text.entries import read_entries
 from otto.text.fields import write_frontmatter
-from otto.text.frontmatter import read_frontmatter
-from otto.text.simple_yaml import read_simple_fields
+from otto.text.frontmatter import read_frontmatter, read_simple_fields
+from otto.text.yaml import read_entries
 
 from support import random_fields, random_text
 
 
 def read(block):
-    fields, _, faults = read_frontmatter(f"---\n{block}\n---\nBody")
-    return fields, [fault[:2] for fault in faults]
+    fields, _, problems = read_frontmatter(f"---\n{block}\n---\nBody")
+    return fields, [(problem.law, problem.line) for problem in problems]
 
 
 @pytest.mark.parametrize(
@@ -115,9 +114,9 @@ def test_keys_out_of_line():
     ids=range(4),
 )
 def test_no_readable_block(text, cause):
-    fields, _, faults = read_frontmatter(text)
+    fields, _, problems = read_frontmatter(text)
     assert fields is None
-    assert cause in faults[0][2]
+    assert cause in problems[0][2]
 
 
 @pytest.mark.parametrize("text", ["\n--- \na: b\n---\t\n", "---\na: b\n...\n", "---\na: b\n---"])
@@ -132,9 +131,9 @@ def test_the_quick_path_agrees_with_the_parser_on_any_text():
         block = "".join(f"{key}: {random_text(rng, 4)}\n" for key in keys)
         if "\n---" not in block and "\n..." not in block:
             text = f"---\n{block}---\n"
-            entries, faults = read_entries(text, 4, len(text) - 4)
+            entries, problems = read_entries(text, 4, len(text) - 4)
             fields = {key: entry.value for key, entry in entries.items() if entry.value is not None}
-            assert read_frontmatter(text) == (fields, len(text), faults), block
+            assert read_frontmatter(text) == (fields, len(text), problems), block
 
 
 def test_the_simple_reader_agrees_with_the_parser_or_gives_up():
@@ -148,8 +147,8 @@ def test_the_simple_reader_agrees_with_the_parser_or_gives_up():
         block = "\n".join(lines) + "\n"
         fields = read_simple_fields(block)
         if fields is not None:
-            entries, faults = read_entries(block, 0, len(block))
-            assert ({key: entry.value for key, entry in entries.items()}, faults) == (fields, [])
+            entries, problems = read_entries(block, 0, len(block))
+            assert ({key: entry.value for key, entry in entries.items()}, problems) == (fields, [])
             compared += 1
     assert compared > 500
 

@@ -4,9 +4,9 @@ import random
 
 import pytest
 
-from otto.shell import syntax
-from otto.shell.reader import commands_in
+from otto.tripwires import shell_syntax
 from otto.tripwires.rules import edit_action, fired, nearby, rule_of
+from otto.tripwires.shell_reader import commands_in
 
 from support import random_text
 
@@ -267,8 +267,10 @@ def test_unless(glob, unless, line, expected):
 
 def test_a_script_is_read_once_whatever_the_number_of_globs(monkeypatch):
     reads = []
-    read = syntax._Reader.read_statements
-    monkeypatch.setattr(syntax._Reader, "read_statements", lambda self: reads.append(read(self)))
+    read = shell_syntax._Reader.read_statements
+    monkeypatch.setattr(
+        shell_syntax._Reader, "read_statements", lambda self: reads.append(read(self))
+    )
     commands_in.cache_clear()
     rules = {str(n): rule_of([f"tool{n} drop*", f"*tool{n} * -f*"], [], False) for n in range(300)}
     script = "".join(f"tool{n % 300} list --page {n} > drop-f\n" for n in range(650))

@@ -8,15 +8,15 @@ from pathlib import Path
 import pytest
 from hosting import ALIKE, ERROR, Host, otto
 
-from otto.catalog.stamps import cache_file
+from otto.graph.cache import cache_file
 from otto.graph.graph import Graph
-from otto.layouts import OTTO
-from otto.usage.events import MOST_EVENTS
-from otto.usage.held import held_lock
-from otto.usage.traces import Traces
-from otto.wiring import host as host_module
-from otto.wiring import install
-from otto.wiring.known import HOSTS
+from otto.graph.layouts import OTTO
+from otto.hosts import install
+from otto.hosts import known as host_module
+from otto.hosts.known import HOSTS
+from otto.tripwires.events import MAX_EVENTS
+from otto.tripwires.traces import Traces
+from otto.usage.records import buffer_lock
 
 from support import TOKEN, Folder, day, moment, python
 
@@ -198,7 +198,7 @@ def test_an_ordinary_call_loads_no_graph_and_looks_at_no_episode(project, graph,
         done = python("-c", SPY, "hook", "claude-code", *flags, input=payload, cwd=project / "src")
         seen = done.stdout.splitlines()
         assert (done.stderr, "otto.hosts.call" in seen) == ("", True)
-        unwanted = ("otto.graph", "datetime", str(graph / "episodes"))
+        unwanted = ("otto.graph.graph", "datetime", str(graph / "episodes"))
         assert [name for name in seen if name.startswith(unwanted)] == [], (event, call)
     assert "- fixed: make" in host.next_start()
 
@@ -426,9 +426,9 @@ def test_an_unwrapped_session_is_offered_once(project, graph):
 def test_traces_are_bounded_and_keep_their_failures(graph):
     traces = Traces(graph.memory.dir, OTTO)
     traces.add("s", "failed", "make", "Boom")
-    for number in range(2 * MOST_EVENTS - 1):
+    for number in range(2 * MAX_EVENTS - 1):
         traces.add("s", "changed", f"file-{number}")
-    assert (len(traces.events("s")), traces.events("s")[0].detail) == (MOST_EVENTS, "Boom")
+    assert (len(traces.events("s")), traces.events("s")[0].detail) == (MAX_EVENTS, "Boom")
     for number in range(30):
         traces.add(f"t{number}", "changed", "file")
     assert len(traces.sessions()) == len(os.listdir(graph / ".otto/sessions")) == 20
@@ -498,9 +498,7 @@ def test_one_denial_names_every_gotcha_that_matches(project, graph):
     assert not host.denial("make")
 
 
-@pytest.mark.parametrize(
-    ("edits", "hidden"), [(11, 0), (13, 2), (MOST_EVENTS + 5, MOST_EVENTS - 12)]
-)
+@pytest.mark.parametrize(("edits", "hidden"), [(11, 0), (13, 2), (MAX_EVENTS + 5, MAX_EVENTS - 12)])
 def test_an_offered_trace_keeps_its_failure_and_counts_the_rest(project, graph, edits, hidden):
     traces = Traces(graph.memory.dir, OTTO)
     traces.add("s", "failed", "make", "Boom")
@@ -605,7 +603,7 @@ def test_a_command_after_a_long_here_document_is_stopped_or_said_to_be_unread(pr
 def test_a_stop_does_not_wait_for_the_lock_of_the_held_reads(project, graph, monkeypatch):
     graph.add("gotchas/drop.md", trigger="none", match="dropdb*")
     host = Host(project, "claude-code")
-    with held_lock(graph.memory.dir), monkeypatch.context() as patch:
+    with buffer_lock(graph.memory.dir), monkeypatch.context() as patch:
         patch.setattr("time.sleep", lambda seconds: pytest.fail("the hook waited"))
         assert "[[drop]]" in host.denial("dropdb app")
     graph.memory.wrap()

@@ -2,7 +2,7 @@ import os
 
 import pytest
 
-from otto.laws import LAWS
+from otto.checks.laws import LAWS
 
 from support import TOKEN, Folder, day, note
 

@@ -5,9 +5,9 @@ import time
 
 import pytest
 
-from otto import files
-from otto.store.local import records_access_times
-from otto.usage import verdicts
+from otto.graph import files
+from otto.graph.local import records_access_times
+from otto.usage import librarian
 from otto.usage.records import append_records
 
 from support import Folder, commit, day, git, moment, otto
@@ -143,7 +143,7 @@ def test_a_second_run_writes_nothing_and_no_node_is_edited(six, monkeypatch):
 
 
 def test_without_access_times_nothing_is_due_on_their_evidence(six, monkeypatch):
-    monkeypatch.setattr(verdicts, "records_access_times", lambda root: False)
+    monkeypatch.setattr(librarian, "records_access_times", lambda root: False)
     result = six.memory.librarian()
     assert (result.due, result.signal) == ([], [])
     assert "records no access times" in result.notices[0]

@@ -3,7 +3,7 @@ import random
 
 import pytest
 
-from otto.catalog.reading import read_node
+from otto.graph.parsing import read_node
 from otto.text import markdown
 from otto.text.decoding import NotText
 
@@ -101,7 +101,7 @@ def test_any_bytes_give_a_node_whose_lines_are_in_the_file():
         data = text.encode() if rng.random() < 0.9 else rng.randbytes(30)
         with contextlib.suppress(NotText):
             node = read_node("a.md", "state", data)
-            lines = [*node.link_lines, *(fault[1] for fault in node.faults)]
+            lines = [*node.link_lines, *(problem[1] for problem in node.problems)]
             assert all(1 <= line <= len(data.splitlines()) + 1 for line in lines), data
 
 

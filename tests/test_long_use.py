@@ -11,8 +11,8 @@ import pytest
 from otto.graph.graph import Graph
 from otto.text.dates import clock
 from otto.usage import summary
+from otto.usage.librarian import Usage
 from otto.usage.reads import read_log
-from otto.usage.verdicts import Usage
 
 from support import moment, settle
 

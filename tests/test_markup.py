@@ -6,8 +6,8 @@ from collections import Counter
 
 import pytest
 
-from otto.markup.document import parse_markdown
-from otto.markup.element import plain_text
+from otto.commands.viewer.blocks import parse_markdown
+from otto.commands.viewer.inline import plain_text
 
 from support import PIECES, random_text
 

@@ -8,10 +8,9 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from otto.hosts import fractalmem
-from otto.hosts.mcp import transports
-from otto.hosts.mcp.protocol import META
-from otto.hosts.mcp.tools import server_of
+from otto.commands.mcp import server_of
+from otto.commands.servers import fractalmem, mcp_transports
+from otto.commands.servers.mcp_protocol import META
 
 import foreign
 from support import day, otto, settle
@@ -102,7 +101,7 @@ def test_eight_clients_writing_at_once_lose_nothing(graph):
 
 @pytest.fixture
 def port(graph):
-    with transports.Listener(server_of(graph.memory, False), 0, "token") as listener:
+    with mcp_transports.Listener(server_of(graph.memory, False), 0, "token") as listener:
         threading.Thread(target=listener.serve_forever, args=[0.01]).start()
         assert listener.server_address[0] == "127.0.0.1"
         yield listener.server_port
@@ -142,7 +141,7 @@ def test_http(port, headers, message, status):
 
 
 def test_an_idle_connection_is_closed(port, monkeypatch):
-    monkeypatch.setattr(transports, "IDLE_SECONDS", 0.05)
+    monkeypatch.setattr(mcp_transports, "IDLE_SECONDS", 0.05)
     with socket.create_connection(("127.0.0.1", port), timeout=5) as idle:
         assert idle.recv(1) == b""
 

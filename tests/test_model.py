@@ -316,7 +316,8 @@ def test_embeddings_gather_a_fact_that_is_said_in_other_words(graph, server):
 
 def test_embeddings_find_a_paraphrase(graph, finder):
     assert names(graph.memory.search("food")) == []
-    (first, *_), notices = finder.search("food")
+    first, *_ = found = finder.search("food")
+    notices = found.notices
     assert (first.name, notices) == ("lunch", [])
     assert "noodle bar" in first.snippet
     assert "stolen computer" in finder.context("thief").text
@@ -404,7 +405,8 @@ NO_VECTOR = f"{UNUSED}it does not hold a vector for each text"
 def test_search_falls_back_on_words(graph, server, finder, script, notice):
     server.answers(*script)
     notices = [f"{notice}; Otto searched by words alone"]
-    assert finder.search("noodle") == (graph.memory.search("noodle").hits, notices)
+    found = finder.search("noodle")
+    assert (found, found.notices) == (graph.memory.search("noodle"), notices)
     server.answers(*script)
     assert finder.context("noodle") == graph.memory.context("noodle")._replace(notices=notices)
 

@@ -7,43 +7,24 @@ from functools import cache
 from graphlib import TopologicalSorter
 
 import otto
-from otto.cli.parser import every_command
+from otto.checks.laws import LAWS
+from otto.commands.common.command_line import every_command
 from otto.graph.config import Config, setting_name
-from otto.laws import LAWS
 
 from support import PROJECT, python
 
 ORDER = [
     "errors",
-    "progress",
     "text",
-    "markup",
-    "system",
-    "files",
-    "git",
-    "shell",
-    "layouts",
-    "catalog",
     "graph",
     "tripwires",
-    "drift",
-    "store",
+    "checks",
     "usage",
-    "failures",
-    "transcripts",
-    "render",
-    "model",
-    "recall",
-    "laws",
     "edits",
+    "recall",
     "sleep",
-    "operations",
-    "viewer",
-    "wiring",
-    "commands",
-    "memory",
-    "output",
     "hosts",
+    "commands",
     "cli",
 ]
 
@@ -89,11 +70,17 @@ def test_a_package_imports_only_the_standard_library_and_those_before_it():
 
 def test_no_files_import_each_other_in_a_circle():
     """`prepare` raises a CycleError that lists the circle."""
-    TopologicalSorter({module: imports(module) for module in FILES}).prepare()
+    edges = {module: imports(module) for module in FILES}
+    # Every command takes a `Memory`, which names the commands only for type checkers.
+    memory = "otto.commands.common.memory"
+    edges[memory] = {module for module in edges[memory] if not module.startswith("otto.commands.")}
+    TopologicalSorter(edges).prepare()
 
 
 def test_no_command_imports_another():
-    commands = {module for module in FILES if re.fullmatch(r"otto\.(cli\.)?commands\.\w+", module)}
+    commands = {
+        module for module in FILES if re.fullmatch(r"otto\.commands\.(?!servers|viewer)\w+", module)
+    }
     assert [module for module in commands if imports(module) & commands] == []
 
 

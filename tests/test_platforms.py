@@ -13,9 +13,9 @@ from types import SimpleNamespace
 
 import pytest
 
-from otto import OttoError, files, git, system
+from otto import OttoError
 from otto.commands.common import formatting
-from otto.store import disk
+from otto.graph import disk, files, git
 
 from support import otto
 
@@ -83,7 +83,7 @@ def test_parallel_appends_lose_nothing_where_appending_takes_two_steps(tmp_path,
     monkeypatch.setattr(os, "open", open_without_appending)
     monkeypatch.setattr(os, "write", seek_then_write)
     monkeypatch.setitem(sys.modules, "msvcrt", SimpleNamespace(locking=locking, LK_NBLCK=2))
-    monkeypatch.setattr(system, "sys", WINDOWS)
+    monkeypatch.setattr(files, "sys", WINDOWS)
     monkeypatch.setattr(disk, "sys", WINDOWS)
     file = tmp_path / "log"
     lines = [f"line {number}\n" for number in range(60)]

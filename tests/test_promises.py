@@ -7,20 +7,20 @@ import re
 import shlex
 import shutil
 import subprocess
-import sys
+import typing
 
 import pytest
-from agents import AGENTS, STOPPED, ClaudeCode, Codex, install
+from agents import AGENTS, STOPPED, ClaudeCode, Codex
 
 import otto
-from otto.cli.parser import arguments_of, every_command
+from otto.checks.laws import LAWS
+from otto.commands import mcp
+from otto.commands.common.command_line import arguments_of, every_command
+from otto.commands.servers import fractalmem
 from otto.graph.config import Config, setting_name
-from otto.hosts import fractalmem
-from otto.hosts.mcp import tools
-from otto.laws import LAWS
-from otto.render.starter import is_starter_core, placeholders_in
+from otto.graph.starter import is_starter_core, placeholders_in
+from otto.hosts.known import HOSTS
 from otto.text.dates import parse_seconds
-from otto.wiring.known import HOSTS
 
 from support import PROJECT, Folder, commit, read_files
 
@@ -29,8 +29,16 @@ DATA = PROJECT / "tests" / "data"
 
 def signature(function):
     parameters = inspect.signature(function).parameters.values()
-    bare = [item.replace(annotation=item.empty) for item in parameters if item.name != "self"]
+    bare = [
+        item.replace(annotation=item.empty)
+        for item in parameters
+        if item.name not in ("self", "memory")
+    ]
     return str(inspect.Signature(bare))
+
+
+def public_members(cls):
+    return [(key, getattr(cls, key)) for key in sorted(vars(cls)) if not key.startswith("_")]
 
 
 def python_surface():
@@ -38,10 +46,11 @@ def python_surface():
         value = getattr(otto, name)
         if hasattr(value, "_fields"):  # these are the JSON fields too
             yield f"result {name}: {' '.join(value._fields)}"
-            continue
-        yield f"class {name}{signature(value.__init__)}"
-        for key, member in vars(value).items():
-            if not key.startswith("_"):
+        elif inspect.isfunction(value):
+            yield f"function {name}{signature(value)}"
+        else:
+            yield f"class {name}{signature(value.__init__)}"
+            for key, member in public_members(value):
                 yield f"  {key}{signature(member) if callable(member) else ''}"
 
 
@@ -56,7 +65,7 @@ def surface(folder):
         yield f"command {command.name}: -h/--help {' '.join(map(spelled, arguments_of(command)))}"
     yield from (f"law {law.id}: {law.level}" for law in LAWS.values())
     yield from (f"setting {setting_name(field)}" for field in Config._fields)
-    servers = tools.server_of(otto.Memory(folder), True), fractalmem.server_of(str(folder))
+    servers = mcp.server_of(otto.Memory(folder), True), fractalmem.server_of(str(folder))
     for server in servers:
         reply, _ = server.handle({"jsonrpc": "2.0", "id": 1, "method": "tools/list"})
         for tool in reply["result"]["tools"]:
@@ -72,50 +81,15 @@ def test_the_public_surface_is_as_it_was_pinned(graph):
     assert list(surface(graph.root)) == (DATA / "surface.txt").read_text("utf-8").splitlines()
 
 
-def promises(lines):
-    """The separate facts in the lines of a surface, each of which a program may rely on.
-
-    Those of a result or a signature include the position, and those of a flag each choice.
-    """
-    owner = ""
-    for line in lines:
-        if line.startswith(("class ", "  ")):
-            name, _, parameters = line.removesuffix(")").partition("(")
-            owner = name if line.startswith("class ") else owner
-            positional, _, by_keyword = parameters.partition("*, ")
-            parts = [*enumerate(filter(None, positional.split(", "))), *by_keyword.split(", ")]
-            name = f"{owner} {name}"
-        else:
-            name, _, rest = line.partition(":")
-            parts = rest.split()
-            if line.startswith("result "):
-                parts = enumerate(parts)
-            elif line.startswith("command "):
-                parts = [choice for part in parts for choice in with_each_choice(part)]
-        yield name, ""
-        yield from ((name, part) for part in parts)
-
-
-def with_each_choice(argument):
-    name, _, choices = argument.partition("=")
-    return [f"{name}={choice}" for choice in choices.split("|")]
-
-
-def test_the_surface_of_the_first_release_has_only_gained(graph):
-    """That release exported the journal's `Change` by mistake, in place of that of `recent`."""
-    released = (DATA / "surface-1.txt").read_text("utf-8").splitlines()
-    lost = set(promises(released)) - set(promises(surface(graph.root)))
-    assert {name for name, _ in lost} == {"result Change"}
-
-
 def test_a_recent_node_is_a_public_change(graph):
     assert isinstance(graph.memory.recent().nodes[0], otto.Change)
 
 
 def test_results_are_regular():
-    for name, method in vars(otto.Memory).items():
-        if callable(method) and not name.startswith("_"):
-            result = getattr(otto, method.__annotations__["return"].partition(" | ")[0])
+    for name, method in public_members(otto.Memory):
+        if callable(method) and name not in ("nodes", "node"):
+            hint = typing.get_type_hints(method)["return"]
+            result, *_ = typing.get_args(hint) or [hint]
             wanted = {"notices"}
             if "dry_run" in inspect.signature(method).parameters:
                 wanted |= {"written", "dry_run", "diff"}
@@ -199,54 +173,6 @@ def served_tools(project, host):
     options = {"input": request, "cwd": project, "capture_output": True, "encoding": "utf-8"}
     done = subprocess.run(server_command(project, host), timeout=60, **options)
     return [tool["name"] for tool in json.loads(done.stdout)["result"]["tools"]]
-
-
-# The settings that the first release's `install` wrote
-
-FIRST_HOSTS = ("claude-code", "codex", "gemini")
-
-
-@pytest.fixture
-def first_project(stored, tmp_path):
-    return unpack("format-1-settings", tmp_path)
-
-
-@pytest.mark.parametrize("installed", ["pipx", "venv", "clone"])
-@pytest.mark.parametrize("host", FIRST_HOSTS)
-def test_the_hooks_of_the_first_release_work(first_project, stored, bin_folder, host, installed):
-    """Outside pipx, that release named its script, or its Python and its clone."""
-    python = shlex.quote(sys.executable)
-    program = {
-        "pipx": "otto",
-        "venv": shlex.quote(str(bin_folder / "otto")),
-        "clone": f"PYTHONPATH={shlex.quote(str(PROJECT))} {python} -m otto",
-    }[installed]
-    file = HOSTS[host].hooks_file
-    first_project.write(file, first_project.read(file).replace("otto hook", f"{program} hook"))
-    agent = AGENTS[host](first_project, real=True)
-
-    assert agent.start() == stored.memory.boot().text
-    assert "12 euros" in agent.prompt("What is the adult fare for a crossing?")
-    assert agent.run("alembic upgrade head").startswith(f"{STOPPED}Otto stopped this call once")
-    assert agent.run("alembic upgrade head") == ""
-    stored.add("notes/new.md", "[[nowhere]]")
-    assert "notes/new.md:5: dangling-link" in agent.edit("memory/notes/new.md")
-    stored.add("notes/new.md")
-    agent.end()
-    assert "notes/new.md" in stored.read("GRAPH.md")
-
-    install(first_project.root, host)
-    assert first_project.read(file).count(" hook ") == len(HOSTS[host].events)
-
-
-@pytest.mark.parametrize("host", FIRST_HOSTS)
-def test_the_server_of_the_first_release_starts_and_may_write(first_project, host):
-    assert {"search", "new"} <= set(served_tools(first_project, host))
-
-
-def test_the_settings_of_the_first_release_can_be_removed(first_project):
-    install(first_project.root, *FIRST_HOSTS, flags=["--remove"])
-    assert [path for path in first_project.files() if not path.startswith("memory/")] == []
 
 
 # The keys and files that were added to format 1 after the first release

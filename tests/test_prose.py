@@ -4,14 +4,13 @@ import doctest
 
 import pytest
 
-from otto.text import blocks, sections, sentences, terms, values, wording
+from otto.text import sections, sentences, terms
 from otto.text.sections import heading_level, heading_paths, sections_of
-from otto.text.sentences import sentences_of
+from otto.text.sentences import describe, sentences_of
 from otto.text.terms import containment
-from otto.text.wording import describe
 
 
-@pytest.mark.parametrize("module", [blocks, sections, sentences, terms, values, wording])
+@pytest.mark.parametrize("module", [sections, sentences, terms])
 def test_the_examples_in_docstrings(module):
     failed, attempted = doctest.testmod(module)
     assert attempted and not failed

@@ -8,7 +8,7 @@ import re
 import pytest
 
 from otto import Memory, OttoError
-from otto.transcripts import stream
+from otto.tripwires import transcripts
 
 from support import TOKEN, Folder, otto
 
@@ -209,7 +209,7 @@ def test_what_two_sessions_mended_is_listed_until_a_gotcha_covers_it(logs, graph
 
 
 def test_what_cannot_be_read_is_counted_and_passed_over(logs, monkeypatch):
-    monkeypatch.setattr(stream, "_LONGEST_LINE", 500)
+    monkeypatch.setattr(transcripts, "_MAX_LINE_LENGTH", 500)
     text = lines(Claude("a").run("make").records)
     odd = '{"type": "use\n[]\n{"type": "new"}\n{"type": "user"}\n\n' + "x" * 1200 + "\n"
     logs.write("a.jsonl", "\ufeff" + text.replace("\n", "\r\n" + odd, 1) + '{"type": "assis')

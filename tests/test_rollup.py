@@ -7,9 +7,8 @@ from datetime import date, timedelta
 import pytest
 
 from otto import Memory
-from otto.sleep.logs import Log
 from otto.sleep.rollup import Planner
-from otto.sleep.statements import statements_of
+from otto.sleep.statements import Log, statements_of
 from otto.text.frontmatter import body_offset
 
 import foreign

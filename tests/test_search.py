@@ -10,10 +10,11 @@ from pathlib import Path
 import pytest
 
 from otto import Memory, OttoError
-from otto.catalog.table import NodeTable
+from otto.graph.graph_set import GraphSet
 from otto.graph.loader import GraphLoader
+from otto.graph.table import NodeTable
 from otto.recall import fts_index
-from otto.recall.query import Query
+from otto.recall.lookup import Query
 from otto.recall.search import CANDIDATES, SearchOptions, search
 from otto.text.dates import periods_in
 from otto.text.lines import tokens_of
@@ -224,7 +225,7 @@ def test_a_warm_search_builds_only_its_candidates(graph, monkeypatch):
         graph.add(f"episodes/{number}.md", "Tide", updated="2020-01-01")
     settle()
     query = Query("tide on March 4, 2026")
-    search(GraphLoader(str(graph.root)).graph(), query, 10, None, SearchOptions())
+    search(GraphLoader(str(graph.root)).for_recall(), query, 10, None, SearchOptions())
     loaded = GraphLoader(str(graph.root)).graph()
     asked_for = set()
     get_node = NodeTable.__getitem__
@@ -234,7 +235,7 @@ def test_a_warm_search_builds_only_its_candidates(graph, monkeypatch):
         return get_node(table, path)
 
     monkeypatch.setattr(NodeTable, "__getitem__", spy)
-    search(loaded, query, 10, None, SearchOptions())
+    search(GraphSet(loaded), query, 10, None, SearchOptions())
     assert len(asked_for) == CANDIDATES
 
 

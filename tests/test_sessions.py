@@ -9,9 +9,9 @@ import pytest
 from agents import AGENTS, STOPPED, ClaudeCode, Gemini, install, rules_in
 from hosting import ERROR, otto
 
-from otto.hosts.requests import request_in
-from otto.usage import claims
-from otto.usage.claims import claim
+from otto.hosts.prompt_hook import request_in
+from otto.tripwires import traces
+from otto.tripwires.traces import is_first_delivery
 from otto.usage.reads import read_log
 
 from support import TOKEN, Folder, commit, day, git, obey_permissions, python
@@ -173,18 +173,22 @@ def test_a_call_that_cursor_refused_is_no_failure(project, graph, kind, rules):
 
 
 def test_each_occurrence_of_an_event_is_claimed_once(tmp_path):
-    def claims_of(claimant):
-        return sum(claim(tmp_path / "claims", "event", claimant) for _ in range(50))
+    def first_deliveries_of(hook):
+        return sum(is_first_delivery(tmp_path / "claims", "event", hook) for _ in range(50))
 
     with ThreadPoolExecutor() as pool:
-        assert sum(pool.map(claims_of, "abc")) == 50
+        assert sum(pool.map(first_deliveries_of, "abc")) == 50
 
 
 @pytest.mark.parametrize("pause", [1, 29.8, 30.1, 60])
 def test_an_event_that_comes_again_is_claimed_again(tmp_path, monkeypatch, pause):
     times = iter([1000, 1000.3, 1000.3 + pause, 1000.6 + pause])
-    monkeypatch.setattr(claims, "time", SimpleNamespace(time=lambda: next(times)))
-    assert [claim(tmp_path / "claims", "event", name) for name in "abab"] == [True, False] * 2
+    monkeypatch.setattr(traces, "time", SimpleNamespace(time=lambda: next(times)))
+    file = tmp_path / "claims"
+    assert [is_first_delivery(file, "event", name) for name in "abab"] == [
+        True,
+        False,
+    ] * 2
 
 
 # Requests to remember

@@ -15,7 +15,7 @@ import time
 import pytest
 
 from otto import Memory, OttoError
-from otto.store import journal, lock
+from otto.graph import journal, lock
 
 from support import PROJECT, Folder, commit, git, note, obey_permissions, otto, settle
 
@@ -243,13 +243,13 @@ def test_undo_refuses_to_overwrite_a_later_hand_edit(graph):
 
 
 def test_the_journal_is_bounded_and_lists_what_is_left(graph, monkeypatch):
-    monkeypatch.setattr(journal, "MOST_ENTRIES", 4)
+    monkeypatch.setattr(journal, "MAX_ENTRIES", 4)
     for number in range(6):
         graph.memory.log(str(number))
     graph.memory.undo()
     assert [write.summary for write in graph.memory.undo(list=True).writes] == ["log 4", "log 3"]
     assert "log 4  (episodes/" in otto("undo", "--list", "--dir", graph).stdout
-    monkeypatch.setattr(journal, "MOST_BYTES", 1)
+    monkeypatch.setattr(journal, "MAX_BYTES", 1)
     graph.memory.log("last")
     assert len(list((graph / ".otto/journal").iterdir())) == 1
 
@@ -279,12 +279,12 @@ def start(code, *args):
 
 
 def test_the_lock_shuts_out_writers_and_dies_with_its_process(graph):
-    code = "import sys, time\nfrom otto.store.lock import locked\n"
+    code = "import sys, time\nfrom otto.graph.lock import locked\n"
     with start(
         code + "with locked(sys.argv[1]): print(flush=True); time.sleep(60)", graph
     ) as holder:
         holder.stdout.readline()
-        with pytest.raises(lock.Busy), lock.locked(graph.memory.dir, patience=0.05):
+        with pytest.raises(lock.Busy), lock.locked(graph.memory.dir, timeout=0.05):
             pass
         assert graph.memory.boot().text
         holder.kill()
@@ -332,7 +332,7 @@ def test_a_path_through_a_file_is_never_journaled(graph):
 
 
 def test_recovery_takes_a_path_through_a_file_as_absent(graph):
-    entry = journal.Entry("", "create", [journal.Change("_CORE.md/x.md", None, b"Text")])
+    entry = journal.JournalEntry("", "create", [journal.FileChange("_CORE.md/x.md", None, b"Text")])
     journal.Journal(graph.memory.dir).begin(entry)
     (notice,) = graph.memory.validate().notices
     assert notice.startswith("dropped the unfinished write")

@@ -6,9 +6,8 @@ from types import SimpleNamespace
 
 import pytest
 
-from otto import Memory, OttoError, files
-from otto.catalog import catalog, stamps
-from otto.store import disk, local
+from otto import Memory, OttoError
+from otto.graph import cache, catalog, disk, files, local
 
 from support import note, otto
 
@@ -101,7 +100,7 @@ def test_the_probe_of_access_times_leaves_nothing_with_or_without_nameless_files
 
 
 def test_a_cache_that_cannot_be_saved_leaves_nothing_and_changes_no_answer(graph, monkeypatch):
-    monkeypatch.setattr(stamps, "_TICK_NS", -1)
+    monkeypatch.setattr(cache, "_TICK_NS", -1)
     refuse(monkeypatch, "replace", "", errno.ENOSPC)
     assert [node.name for node in graph.load().nodes] == ["core"]
     assert os.listdir(os.environ["OTTO_CACHE_DIR"]) == []

@@ -9,7 +9,7 @@ from otto.text.display import printable
 from otto.text.html import text_of_html
 from otto.text.lines import LineCounter, tokens_of
 from otto.text.names import fold
-from otto.text.patterns import lazy_pattern
+from otto.text.regex import lazy_pattern
 from otto.text.secrets import MASK, find_secrets, mask
 
 from support import TOKEN

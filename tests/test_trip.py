@@ -5,7 +5,7 @@ import shlex
 import pytest
 
 from otto import OttoError
-from otto.catalog.reading import read_node
+from otto.graph.parsing import read_node
 from otto.tripwires.matcher import TripwireMatcher
 
 from bench.tripwires import judge

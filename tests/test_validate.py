@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from otto import Memory
-from otto.catalog import load
+from otto.graph import parsing
 
 from support import PROJECT, TOKEN, Folder, day, note, python, settle, shared
 
@@ -149,7 +149,7 @@ def test_unchanged_files_are_not_read_again(graph, monkeypatch):
     graph.add("a.md", "[[gone]]")
     settle()
     first = graph.memory.validate().findings
-    monkeypatch.setattr(load, "read_node", None)
+    monkeypatch.setattr(parsing, "read_node", None)
     assert graph.memory.validate().findings == first
 
 

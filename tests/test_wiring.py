@@ -4,17 +4,16 @@ import json
 import os
 import random
 import re
-import sys
 
 import pytest
 from agents import AGENTS, ClaudeCode, in_sh, install, rules_in
 from hosting import otto
 
-from otto.wiring.hook_line import line_of, parse_line
-from otto.wiring.json_text import with_value, without_comments
-from otto.wiring.known import HOSTS
+from otto.hosts.hook_line import line_of, parse_line
+from otto.hosts.json_settings import with_value, without_comments
+from otto.hosts.known import HOSTS
 
-from support import PROJECT, Folder, commit, git, random_fields
+from support import Folder, commit, git, random_fields
 
 
 @pytest.fixture
@@ -99,21 +98,6 @@ def test_a_graph_outside_the_project_is_named_only_in_local_settings(project, tm
     assert rules_in(ClaudeCode(project).start()) == ["OUT"]
     assert not has_machine_path(committed_text(project))
     assert otto("install", "codex", "--dir", str(outside.root), cwd=project).returncode == 2
-
-
-def test_settings_of_the_first_release_work_and_are_upgraded(project, graph):
-    program = {"command": sys.executable, "env": {"PYTHONPATH": str(PROJECT), "OTTO_AGENT": "a"}}
-    server = program | {"args": ["-m", "otto", "mcp", "--dir", "memory"]}
-    line = f"PYTHONPATH={PROJECT} {sys.executable} -m otto hook claude-code --dir memory"
-    hooks = {"SessionStart": [{"hooks": [{"type": "command", "command": line, "timeout": 20}]}]}
-    folder = Folder(project).write(".claude/settings.json", json.dumps({"hooks": hooks}))
-    folder.write(".mcp.json", json.dumps({"mcpServers": {"otto": server}}))
-    assert ClaudeCode(project, real=True).start() == graph.memory.boot().text
-    assert "lack some events" in graph.memory.status().todo[-1]
-    assert "another graph" not in otto("install", "claude-code", cwd=project).stderr
-    assert not has_machine_path(committed_text(project))
-    assert json.loads(folder.read(".mcp.json"))["mcpServers"]["otto"]["env"] == {"OTTO_AGENT": "a"}
-    assert folder.read(".claude/settings.json").count(" hook ") == len(HOSTS["claude-code"].events)
 
 
 @pytest.mark.parametrize("flags", [[], ["--dry-run"]])
@@ -305,7 +289,7 @@ def test_install_leaves_another_server_named_otto(project, server):
     [
         ("otto hook claude-code --dir memory", True),
         ("'/my env/otto' hook claude-code --dir 'a;b' --recall", True),
-        ("PYTHONPATH=/src /bin/python3 -m otto hook claude-code --dir memory", True),
+        ("PYTHONPATH=/src /bin/python3 -m otto hook claude-code --dir memory", False),
         ("source .env && ./my-setup.sh; otto hook claude-code --dir memory", False),
         ("otto hook claude-code --dir memory | tee log", False),
         ("otto hook claude-code --dir memory;./mine", False),

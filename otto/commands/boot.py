@@ -2,16 +2,15 @@
 
 from typing import NamedTuple
 
-from otto.commands.common.arguments import argument, switch
-from otto.commands.common.command import Command
+from otto.checks.code_check import CodeCheck
+from otto.commands.common.command import Command, argument, switch
 from otto.commands.common.formatting import format_text_field
-from otto.commands.common.workspace import Workspace
+from otto.commands.common.memory import Memory
 from otto.errors import OttoError
-from otto.layouts.paths import PERSONAL
-from otto.operations.booting import payload_of
-from otto.operations.code_check import CodeCheck
-from otto.operations.preconditions import require_core
-from otto.store.lock import unfinished
+from otto.graph.graph import require_core
+from otto.graph.layouts import PERSONAL
+from otto.graph.lock import unfinished
+from otto.recall.boot import payload_of
 from otto.text.lines import size_of, tokens_of
 
 
@@ -25,8 +24,12 @@ class Boot(NamedTuple):
     notices: list[str]
 
 
-def run(workspace: Workspace, *, budget: int | None, top: int, rollups: bool) -> Boot:
-    loader = workspace.loader
+def run(memory: Memory, *, budget: int | None = None, top: int = 0, rollups: bool = False) -> Boot:
+    """The payload for a system prompt, within `budget` tokens.
+
+    `top` points to that many hot nodes, and `rollups` adds today, this week and this month.
+    """
+    loader = memory.loader
     if graph := loader.only_personal():
         personal, prefix = None, PERSONAL
     else:
@@ -48,13 +51,12 @@ def run(workspace: Workspace, *, budget: int | None, top: int, rollups: bool) ->
 
 COMMAND = Command(
     name="boot",
+    run=run,
     summary="print the system-prompt text: what an agent gets at the start of a session",
     details="""\
 That is the core (standing instructions), the state (work in hand), the tripwires (one-line
 warnings of known mistakes) and a list of the notes. The hooks that `otto install` adds do
 this for you.""",
-    group="keep",
-    order=30,
     examples=("otto boot memory > prompt.md", "otto boot memory --budget 2000 --top 5"),
     arguments=(
         argument(

@@ -2,16 +2,16 @@
 
 from __future__ import annotations
 
-from otto.commands.common.arguments import DRY_RUN, NODE, argument
-from otto.commands.common.command import Command, McpTool
+from otto.commands.common.command import DRY_RUN, NODE, Command, McpTool, argument
 from otto.commands.common.formatting import format_written
-from otto.commands.common.workspace import Workspace
+from otto.commands.common.memory import Memory
 from otto.edits.moves import cut
-from otto.operations.writing import Written, editing
+from otto.edits.writer import Written, editing
 
 
-def run(workspace: Workspace, node: str, section: str, dry_run: bool) -> Written:
-    with editing(workspace.loader, dry_run) as writer:
+def run(memory: Memory, node: str, *, section: str, dry_run: bool = False) -> Written:
+    """Move a section to the archive, byte for byte, and leave a pointer."""
+    with editing(memory.loader, dry_run) as writer:
         draft = writer.draft(f"cut {node} --section {section}")
         cut(draft, draft.graph.node(node), section)
         return writer.commit(draft)
@@ -19,9 +19,8 @@ def run(workspace: Workspace, node: str, section: str, dry_run: bool) -> Written
 
 COMMAND = Command(
     name="cut",
+    run=run,
     summary="shorten a node: move one section to the archive, and leave a link to it",
-    group="write",
-    order=60,
     examples=('otto cut core --section "Old deploy steps"',),
     arguments=(
         NODE,

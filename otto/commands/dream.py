@@ -4,30 +4,37 @@ import argparse
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
-from otto.commands.common.arguments import (
+from otto.commands.common.command import (
     DRY_RUN,
     EMBEDDING,
     MODEL,
+    Command,
+    McpTool,
     argument,
+    as_list,
     list_schema,
     long_text,
     several,
 )
-from otto.commands.common.command import Command, Located, McpTool
 from otto.commands.common.formatting import change_lines, path_prefix
-from otto.commands.common.workspace import Workspace
-from otto.graph.graph import Graph
-from otto.graph.ignored import left_out_notices, quotable_in
-from otto.layouts import NOTES
-from otto.model.endpoint import chat_endpoint, embedding_endpoint
-from otto.operations.preconditions import require_core
-from otto.operations.settling import Answer, Outcome, settle
-from otto.operations.writing import Written, nothing_written, writing
+from otto.commands.common.memory import Memory
+from otto.edits.writer import Written, nothing_written, writing
+from otto.graph.graph import Graph, left_out_notices, require_core, without_ignored
+from otto.graph.layouts import NOTES
+from otto.graph.local import branch_id
+from otto.recall.endpoint import chat_endpoint, embedding_endpoint
 from otto.sleep.adviser import Adviser
+from otto.sleep.applying import Answer, Outcome, settle
 from otto.sleep.dream import dream
-from otto.sleep.pending import Pending, load_pending, pending_of, save_pending
-from otto.sleep.proposals import Proposal, logged_ids, record
-from otto.store.local import branch_id
+from otto.sleep.proposals import (
+    Pending,
+    Proposal,
+    load_pending,
+    logged_ids,
+    pending_of,
+    record,
+    save_pending,
+)
 from otto.text.display import counted, listed, printable, shorten
 
 
@@ -44,17 +51,39 @@ class Dream(NamedTuple):
     diff: str
     notices: list[str]
 
+    def __bool__(self) -> bool:
+        return bool(self.proposals or self.applied or self.declined)
 
-def run(workspace: Workspace, dry_run: bool) -> Dream:
+
+def run(
+    memory: Memory,
+    *,
+    apply: bool | str | Sequence[str] | None = None,
+    decline: str | Sequence[str] | None = None,
+    text: str | None = None,
+    dry_run: bool = False,
+) -> Dream:
+    """List possible corrections, facts, merges and demotions, and change no node.
+
+    `apply` takes ids from the last dream, or True for all that are exact. `text` words the one
+    that it names.
+    """
+    if apply in (None, False) and decline is None and text is None:
+        return _new_dream(memory, dry_run)
+    ids = [] if apply is True else as_list(apply or ())
+    return _answer_dream(memory, Answer(ids, apply is True, as_list(decline or ()), text), dry_run)
+
+
+def _new_dream(memory: Memory, dry_run: bool) -> Dream:
     """Find proposals outside the lock, which a slow model would hold too long; then log them."""
-    adviser = _adviser(workspace)
-    graph = workspace.loader.any_folder()
-    pending, notices = _propose(workspace, graph, adviser)
+    adviser = _adviser(memory)
+    graph = memory.loader.any_folder()
+    pending, notices = _propose(memory, graph, adviser)
     result = nothing_written(dry_run, [])
     if _not_yet_logged(graph, pending):
         # Dreaming may have taken minutes, so a real write must look at the files again.
         loaded = graph if dry_run else None
-        with writing(workspace.loader, dry_run, otherwise=NOTES, loaded=loaded) as writer:
+        with writing(memory.loader, dry_run, otherwise=NOTES, loaded=loaded) as writer:
             draft = writer.draft("dream")
             branch = branch_id(graph.root, dry_run)
             record(draft, branch, "proposed", _not_yet_logged(draft.graph, pending))
@@ -64,27 +93,20 @@ def run(workspace: Workspace, dry_run: bool) -> Dream:
     return _report(Outcome(pending.proposals), result, notices)
 
 
-def run_answer(
-    workspace: Workspace,
-    *,
-    apply: Sequence[str],
-    apply_all: bool,
-    decline: Sequence[str],
-    text: str | None,
-    dry_run: bool,
-) -> Dream:
+def _answer_dream(memory: Memory, answer: Answer, dry_run: bool) -> Dream:
     """Apply and decline proposals of the last dream, in one write."""
-    adviser = _adviser(workspace)
-    root, _ = workspace.loader.place(NOTES)
-    saved = _saved_dream(root, ids={*apply, *decline})
+    adviser = _adviser(memory)
+    root, _ = memory.loader.place(NOTES)
+    saved = _saved_dream(root, ids={*answer.apply, *answer.decline})
     if saved:
         pending = saved
         notices: list[str] = []
     else:
-        pending, notices = _propose(workspace, workspace.loader.any_folder(), adviser)
-    with writing(workspace.loader, dry_run, otherwise=NOTES) as writer:
-        draft = writer.draft("dream --apply" if apply or apply_all else "dream --decline")
-        outcome = settle(draft, pending, Answer(apply, apply_all, decline, text))
+        pending, notices = _propose(memory, memory.loader.any_folder(), adviser)
+    with writing(memory.loader, dry_run, otherwise=NOTES) as writer:
+        is_applying = answer.apply or answer.apply_all
+        draft = writer.draft("dream --apply" if is_applying else "dream --decline")
+        outcome = settle(draft, pending, answer)
         for verb, proposals in (("applied", outcome.applied), ("declined", outcome.declined)):
             with draft.step() as step:
                 record(step, branch_id(root, dry_run), verb, list(proposals))
@@ -94,9 +116,9 @@ def run_answer(
     return _report(outcome, result, notices)
 
 
-def _adviser(workspace: Workspace) -> Adviser:
-    models = workspace.models
-    return Adviser(workspace.root, chat_endpoint(models), embedding_endpoint(models))
+def _adviser(memory: Memory) -> Adviser:
+    models = memory.models
+    return Adviser(memory.dir, chat_endpoint(models), embedding_endpoint(models))
 
 
 def _saved_dream(root: str, ids: set[str]) -> Pending | None:
@@ -107,12 +129,12 @@ def _saved_dream(root: str, ids: set[str]) -> Pending | None:
     return None
 
 
-def _propose(workspace: Workspace, graph: Graph, adviser: Adviser) -> tuple[Pending, list[str]]:
+def _propose(memory: Memory, graph: Graph, adviser: Adviser) -> tuple[Pending, list[str]]:
     """A new dream's proposals, and its notices."""
     require_core(graph)
     layout = graph.layout
-    quotable = quotable_in(graph, f"{layout.dreams}/dream.md", f"{layout.facts}/fact.md")
-    proposals, notices = dream(quotable, adviser, workspace.progress)
+    quotable = without_ignored(graph, f"{layout.dreams}/dream.md", f"{layout.facts}/fact.md")
+    proposals, notices = dream(quotable, adviser, memory.progress)
     return pending_of(graph, proposals), notices + left_out_notices(graph, quotable)
 
 
@@ -135,7 +157,7 @@ def _report(outcome: Outcome, result: Written, notices: list[str]) -> Dream:
     )
 
 
-def _format_text(result: Dream, memory: Located) -> Iterator[str]:
+def _format_text(result: Dream, memory: Memory) -> Iterator[str]:
     prefix = path_prefix(memory.dir)
     is_answer = result.applied or result.declined or result.skipped
     if not is_answer:
@@ -189,13 +211,12 @@ _APPLY = argument(
 
 COMMAND = Command(
     name="dream",
+    run=run,
     summary="list what may be a duplicate, a change or an unsaved fact, for you to settle",
     details="""\
 It shows notes that are alike, later passages that differ from a note, what the logs keep
 saying, and unused notes, each with its dates and the commands that settle it. No note
 changes until you apply a proposal. It needs no model.""",
-    group="sleep",
-    order=20,
     examples=(
         "otto dream",
         "otto dream --apply correction-3fa9c1d2 --text 'The pool has 25 connections.'",

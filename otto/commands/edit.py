@@ -2,37 +2,47 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
-from otto.commands.common.arguments import DRY_RUN, NODE, argument, list_schema, long_text, repeated
-from otto.commands.common.command import Command, McpTool
+from otto.commands.common.command import (
+    DRY_RUN,
+    NODE,
+    Command,
+    McpTool,
+    argument,
+    as_list,
+    list_schema,
+    long_text,
+    repeated,
+)
 from otto.commands.common.formatting import format_written
-from otto.commands.common.workspace import Workspace
-from otto.edits.edit import edit
+from otto.commands.common.memory import Memory
+from otto.edits.nodes import edit
+from otto.edits.writer import Written, editing
 from otto.errors import OttoError
-from otto.files import portable
-from otto.operations.nearest_passage import nearest_passage_notices
-from otto.operations.writing import Written, editing
+from otto.graph.files import portable
+from otto.sleep.nearest_passage import nearest_passage_notices
 from otto.text.display import quoted
 from otto.text.fields import LIST_KEYS, LOOSE_LIST_KEYS, PROSE_KEYS, Value
 from otto.text.frontmatter import read_frontmatter
 
 
 def run(
-    workspace: Workspace,
+    memory: Memory,
     node: str,
     *,
-    values: dict[str, Value],
-    unset: Sequence[str],
-    body: str | None,
-    append: str | None,
-    replace: tuple[str, str] | None,
-    dry_run: bool,
+    set: Mapping[str, Value] | None = None,
+    unset: str | Sequence[str] = (),
+    body: str | None = None,
+    append: str | None = None,
+    replace: tuple[str, str] | None = None,
+    dry_run: bool = False,
 ) -> Written:
-    with editing(workspace.loader, dry_run) as writer:
+    """Change a node in place, and no other byte of it. State is restamped with today."""
+    with editing(memory.loader, dry_run) as writer:
         draft = writer.draft(f"edit {node}")
         edited = draft.graph.node(node)
-        edit(draft, edited, values, unset, body, append, replace)
+        edit(draft, edited, dict(set or {}), as_list(unset), body, append, replace)
         draft.notices += nearest_passage_notices(draft, edited.path)
         return writer.commit(draft)
 
@@ -43,8 +53,8 @@ def _parse_assignment(word: str) -> tuple[str, Value]:
     if not equals:
         raise OttoError(f"--set {quoted(key)} has no value", "write --set KEY=VALUE")
     if key not in PROSE_KEYS and value.startswith("[") and not value.startswith("[["):
-        fields, _, faults = read_frontmatter(f"---\nvalue: {value}\n---\n")
-        if fields and not faults:
+        fields, _, problems = read_frontmatter(f"---\nvalue: {value}\n---\n")
+        if fields and not problems:
             return key, fields["value"]
         if key in (*LIST_KEYS, *LOOSE_LIST_KEYS) and value.endswith("]"):
             raise OttoError(f"the list for {key} is not YAML", 'quote its items: ["*a*", "b"]')
@@ -61,12 +71,11 @@ _REPLACE_SCHEMA = list_schema(f"[old, new]: {_REPLACE_HELP}", minItems=2, maxIte
 
 COMMAND = Command(
     name="edit",
+    run=run,
     summary="change a node's text or frontmatter",
     details="""\
 A state node (work in hand) also gets today's date, so `otto edit now` alone marks it as
 still true.""",
-    group="write",
-    order=20,
     examples=(
         'otto edit now --replace "on staging" "in production"',
         'otto edit pool --set "match=[a*, b*]" --set always=true',

@@ -1,19 +1,111 @@
 """`otto handoff`: write a dated brief for the next agent, and print it."""
 
+from __future__ import annotations
+
+import re
 from collections.abc import Iterator
+from datetime import date
 from typing import NamedTuple
 
-from otto.commands.common.arguments import DRY_RUN, argument
-from otto.commands.common.command import Command, Located
-from otto.commands.common.workspace import Workspace
+from otto.commands.common.command import DRY_RUN, Command, argument
+from otto.commands.common.memory import Memory
 from otto.edits.draft import Draft
 from otto.edits.naming import free_name
-from otto.graph.ignored import left_out_notices, quotable_in, require_stays_ignored
-from otto.operations.writing import Writer, writing
-from otto.render.handoff import brief_of
-from otto.store.local import branch_id
+from otto.edits.writer import Writer, writing
+from otto.graph.generated import open_reviews
+from otto.graph.graph import Graph, left_out_notices, require_stays_ignored, without_ignored
+from otto.graph.local import branch_id
+from otto.graph.node import NodeInfo
+from otto.graph.supersession import superseded_mark
+from otto.text.display import listed, printable
 from otto.text.fields import write_frontmatter
 from otto.text.frontmatter import body_of
+
+# A dated brief for the next agent. It quotes, and says from where; it sums nothing up.
+
+_EPISODE_DAYS = 7
+_MAX_EPISODES = 5
+_MAX_LINKED = 10
+_MAX_NODE_CHARS = 3000  # characters
+_MAX_EPISODE_CHARS = 1500
+
+
+def brief_of(graph: Graph, subject: NodeInfo | None) -> tuple[str, list[NodeInfo]]:
+    """The brief, about one node if that is given, and the nodes that it quotes."""
+    state = [node for node in graph.tier("state") if node != subject]
+    episodes = _episodes(graph, subject)
+    latest, earlier = episodes[-_MAX_EPISODES:], episodes[:-_MAX_EPISODES]
+    if subject:
+        lines = [f"# Handoff on {subject.name}, {graph.now.date()}", "", "## Subject"]
+        lines += [*_quote(graph, subject), *_linked(graph, subject)]
+    else:
+        lines = [f"# Handoff, {graph.now.date()}"]
+    lines += _section(graph, "State", state)
+    lines += _section(graph, "Recent episodes", latest)
+    if earlier:
+        names = [node.name for node in reversed(earlier)]
+        lines += ["", f"Earlier, and not quoted: {listed(names)}"]
+    entries, waiting = open_reviews(graph)
+    lines += ["", "## Awaiting review", "", *(entries or ["None."])]
+    if waiting:
+        lines.append(f"- and {waiting} more")
+    sources = [*state, *latest]
+    return "\n".join([*lines, ""]), [subject, *sources] if subject else sources
+
+
+def _section(graph: Graph, title: str, nodes: list[NodeInfo]) -> list[str]:
+    quotes = [line for node in nodes for line in _quote(graph, node)]
+    return ["", f"## {title}", *(quotes or ["", "None."])]
+
+
+def _episodes(graph: Graph, subject: NodeInfo | None) -> list[NodeInfo]:
+    """The episodes that link to the subject, or else those of the last week that has any.
+
+    They come oldest first.
+    """
+
+    def by_day(node: NodeInfo) -> tuple[date, str]:
+        return graph.day_of(node.path), node.path[: -len(".md")]
+
+    backlinks = graph.links.backlinks(subject) if subject else []
+    if about_subject := [node for node in backlinks if node.tier == "episode"]:
+        return sorted(about_subject, key=by_day)
+    episodes = sorted(graph.tier("episode"), key=by_day)
+    if not episodes:
+        return []
+    last_day = graph.day_of(episodes[-1].path)
+    return [node for node in episodes if (last_day - graph.day_of(node.path)).days <= _EPISODE_DAYS]
+
+
+def _linked(graph: Graph, subject: NodeInfo) -> list[str]:
+    """Lines that point to the nodes, other than those of the past, linked with the subject."""
+    near = {
+        node.path: node for node in (*graph.links.edges(subject), *graph.links.backlinks(subject))
+    }
+    nodes = [node for node in near.values() if node.tier not in ("episode", "archive")]
+    pointers = [
+        f"- [[{node.name}]] — {node.description}".rstrip(" —")
+        + superseded_mark(graph.superseded_by(node.path))
+        for node in nodes[:_MAX_LINKED]
+    ]
+    return ["", "Linked with it:", "", *pointers] if pointers else []
+
+
+def _quote(graph: Graph, node: NodeInfo) -> Iterator[str]:
+    """The lines that quote a node's body, or as much as there is room for, and name its source."""
+    body = body_of(graph.text(node.path)).strip("\n")
+    room = _MAX_EPISODE_CHARS if node.tier == "episode" else _MAX_NODE_CHARS
+    shortened = ""
+    if len(body) > room and node.tier == "episode":  # the latest entries are at its end
+        body, shortened = re.sub(r"\A.*\n", "", body[-room:]), ", its end"
+    elif len(body) > room:
+        body, shortened = re.sub(r"\n.*\Z", "", body[:room]), ", its start"
+    source = f"From [[{node.name}]] ({printable(node.path)}, {graph.day_of(node.path)}{shortened})"
+    source += superseded_mark(graph.superseded_by(node.path)) + ":"
+    yield from ("", source, "", *(f"> {line}".rstrip() for line in body.split("\n")))
+
+
+# `otto handoff`: write a dated brief for the next agent, and print it.
 
 
 class Handoff(NamedTuple):
@@ -28,8 +120,9 @@ class Handoff(NamedTuple):
     notices: list[str]
 
 
-def run(workspace: Workspace, node: str | None, dry_run: bool) -> Handoff:
-    with writing(workspace.loader, dry_run) as writer:
+def run(memory: Memory, node: str | None = None, *, dry_run: bool = False) -> Handoff:
+    """Write a dated brief for the next agent, about one node if it is given."""
+    with writing(memory.loader, dry_run) as writer:
         return write_handoff(writer, node)
 
 
@@ -41,7 +134,7 @@ def write_handoff(writer: Writer, subject: str | None) -> Handoff:
     destination = f"{graph.layout.handoffs}/handoff.md"
     if node:
         require_stays_ignored(graph, node.path, destination)
-    quotable = quotable_in(graph, destination)
+    quotable = without_ignored(graph, destination)
     draft.notices += left_out_notices(graph, quotable)
     text, sources = brief_of(quotable, node)
     path = _file_brief(draft, text, branch_id(graph.root, writer.dry_run))
@@ -74,17 +167,16 @@ def _file_brief(draft: Draft, text: str, branch: str) -> str:
     return path
 
 
-def _format_text(result: Handoff, memory: Located) -> Iterator[str]:
+def _format_text(result: Handoff, memory: Memory) -> Iterator[str]:
     yield result.diff or result.text
 
 
 COMMAND = Command(
     name="handoff",
+    run=run,
     summary="write and print a summary of the current work, for the next agent",
     details="""\
 It quotes the work in hand and the latest logs, and is saved in archive/handoffs/.""",
-    group="write",
-    order=90,
     examples=("otto handoff", "otto handoff tide-tables"),
     arguments=(argument("node", "a node to focus on", nargs="?", metavar="NODE"), DRY_RUN),
     formats={"text": _format_text},

@@ -6,37 +6,33 @@ from collections.abc import Iterator, Sequence
 from itertools import groupby
 from typing import NamedTuple
 
-from otto import files
-from otto.catalog.node import stem_of
-from otto.commands.common.arguments import DRY_RUN, argument, repeated, switch
-from otto.commands.common.command import Command, Located
+from otto.commands.common.command import DRY_RUN, Command, argument, as_list, repeated, switch
 from otto.commands.common.formatting import table
-from otto.commands.common.workspace import Workspace
-from otto.edits.importing.files import LeftBehind
-from otto.edits.importing.guards import Offer
-from otto.edits.importing.judgment import MAY_FORBID
-from otto.edits.importing.plan import ImportedSection, Placed, Unloaded, plan_import
+from otto.commands.common.memory import Memory
+from otto.edits.importing.bans import Offer
+from otto.edits.importing.booting import KeptFile, replacement_line
+from otto.edits.importing.pieces import LeftBehind
+from otto.edits.importing.plan import MAY_FORBID, ImportedSection, Placed, Unloaded, plan_import
 from otto.edits.importing.source import ImportSource, open_source
-from otto.edits.importing.trimming import KeptFile, replacement_line
+from otto.edits.writer import writing
 from otto.errors import OttoError
+from otto.graph import files
+from otto.graph.discovery import is_personal
+from otto.graph.disk import add_files, new_folder
+from otto.graph.generated import encode
 from otto.graph.graph import Graph
+from otto.graph.layouts import CORE, LAYOUTS, PRIVATE_FILES
 from otto.graph.loader import GraphLoader
-from otto.layouts import LAYOUTS
-from otto.layouts.finder import is_personal
-from otto.layouts.instructions import PRIVATE_FILES
-from otto.layouts.paths import CORE
-from otto.operations.booting import Cost, boot_cost, payload_of, text_cost
-from otto.operations.starting import add_files, new_folder
-from otto.operations.writing import writing
-from otto.render.starter import ATTRIBUTES, MERGE_RULES
-from otto.store.generated import encode
+from otto.graph.node import stem_of
+from otto.graph.starter import ATTRIBUTES, MERGE_RULES
+from otto.hosts.installed import overflow_notices
+from otto.recall.boot import Cost, boot_cost, payload_of, text_cost
 from otto.text.dates import clock
 from otto.text.display import counted, listed, printable, shorten
-from otto.wiring.report import overflow_notices
 
-_MOST_ROWS = 40
+_MAX_ROWS = 40
 _NOTHING_ARMED = "--arm found no new ban that has no condition, such as: Never run `X`"
-_HOW_TO_GUARD = (
+_HOW_TO_STOP = (
     "To stop one of those commands, run `otto new gotcha NAME --description TEXT --trigger none"
     " --match GLOB`, with `--unless GLOB` for an allowed form.\n"
 )
@@ -74,26 +70,31 @@ class Imported(NamedTuple):
 
 
 def run(
-    workspace: Workspace,
-    source_path: str,
+    memory: Memory,
+    source: str | os.PathLike[str],
     *,
-    layout: str | None,
-    keep: Sequence[str],
-    arm: bool,
-    dry_run: bool,
+    layout: str | None = None,
+    dry_run: bool = False,
+    arm: bool = False,
+    keep: str | Sequence[str] = (),
 ) -> Imported:
-    folder = workspace.folder or os.environ.get("OTTO_DIR") or workspace.root
-    source = open_source(source_path, layout, folder, clock())
-    _require_apart(folder, source.graph)
+    """Copy another tool's memory, or one file, into this graph, starting it if need be.
+
+    `layout` is that of the source. `arm` gives a `match` to each ban with no condition.
+    `keep` has the headings of the sections that stay in the core.
+    """
+    folder = memory.loader.given or os.environ.get("OTTO_DIR") or memory.dir
+    opened = open_source(os.fspath(source), layout, folder, clock())
+    _require_apart(folder, opened.graph)
     with new_folder(folder, dry_run) as root:
-        return _import_into(GraphLoader(root), source, keep, arm, dry_run)
+        return _import_into(GraphLoader(root), opened, as_list(keep), arm, dry_run)
 
 
 def _import_into(
     loader: GraphLoader, source: ImportSource, keep: Sequence[str], arm: bool, dry_run: bool
 ) -> Imported:
     root, layout = loader.place()
-    if not layout.is_ours:
+    if not layout.is_editable:
         message = f"the target is a memory in the layout {layout.name}"
         raise OttoError(message, "name a new folder with --dir")
     with writing(loader, dry_run, needs_core=False) as writer:
@@ -151,13 +152,13 @@ def _require_apart(folder: str, source: Graph) -> None:
         raise OttoError("the graph and the source would overlap", cure)
 
 
-def _format_text(result: Imported, memory: Located) -> Iterator[str]:
+def _format_text(result: Imported, memory: Memory) -> Iterator[str]:
     yield result.diff
     yield from _section_lines(result.sections)
     yield from _left_behind_lines(result.left_behind)
     listed_above = {item.name for item in result.sections}
     placed = [item for item in result.placed if stem_of(item.path) not in listed_above]
-    rows = [[item.source, "→", item.path, item.tier] for item in placed[:_MOST_ROWS]]
+    rows = [[item.source, "→", item.path, item.tier] for item in placed[:_MAX_ROWS]]
     yield from table(rows, "<<<<", total=len(placed))
     counts = Counter(item.tier for item in result.placed)
     tiers = ", ".join(f"{count:,} {tier}" for tier, count in counts.items())
@@ -169,7 +170,7 @@ def _format_text(result: Imported, memory: Located) -> Iterator[str]:
     for item in result.judgment:
         yield f"to judge: {item}\n"
     if any(MAY_FORBID in item for item in result.judgment):
-        yield _HOW_TO_GUARD
+        yield _HOW_TO_STOP
     for offer in result.offers:
         yield _offer_line(offer, result.dry_run)
     for reason, paths in _by_reason(result.to_keep).items():
@@ -197,7 +198,7 @@ def _section_row(section: ImportedSection) -> list[str]:
 
 def _left_behind_lines(left_behind: list[LeftBehind]) -> Iterator[str]:
     for reason, paths in _by_reason(left_behind).items():
-        yield f"not imported: {listed(paths, _MOST_ROWS)} ({printable(reason)})\n"
+        yield f"not imported: {listed(paths, _MAX_ROWS)} ({printable(reason)})\n"
     if left_behind:
         yield "\n"
 
@@ -222,13 +223,12 @@ def _offer_line(offer: Offer, dry_run: bool) -> str:
 
 COMMAND = Command(
     name="import",
+    run=run,
     summary="copy a CLAUDE.md, an AGENTS.md or another tool's memory into Otto",
     details="""\
 The source is not changed. A long file is cut at its headings. The sections that fit, or
 those that --keep names, still load in every session, and the rest become notes that are
 read on demand. The report says what went where, and `otto undo` takes it back.""",
-    group="write",
-    order=130,
     examples=(
         "otto import ~/.openclaw/workspace --dir memory",
         "otto import CLAUDE.md --dir memory --arm --dry-run",

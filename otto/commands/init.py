@@ -4,23 +4,21 @@ import os
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
-from otto.catalog.listing import has_core
-from otto.commands.common.arguments import DRY_RUN
-from otto.commands.common.command import Command, Located
+from otto.commands.common.command import DRY_RUN, Command
 from otto.commands.common.formatting import path_prefix
-from otto.commands.common.workspace import Workspace
+from otto.commands.common.memory import Memory
 from otto.edits.naming import free_name
-from otto.files import portable, read_generated
-from otto.git import is_ignored
+from otto.graph.checkout import checkout_root
+from otto.graph.discovery import is_personal
+from otto.graph.disk import add_files, new_folder
+from otto.graph.files import portable, read_generated
+from otto.graph.generated import encode, generated_files
+from otto.graph.git import is_ignored, unshared_notices
 from otto.graph.graph import Graph
-from otto.layouts.finder import is_personal
-from otto.layouts.native import OTTO
-from otto.layouts.paths import CONFIG, CORE
-from otto.layouts.project import checkout_root
-from otto.operations.starting import add_files, new_folder
-from otto.render.diff import diff_of
-from otto.render.index import generated_files
-from otto.render.starter import (
+from otto.graph.journal import FileChange, diff_of
+from otto.graph.layouts import CONFIG, CORE, OTTO
+from otto.graph.listing import has_core
+from otto.graph.starter import (
     ATTRIBUTES,
     MERGE_RULES,
     lobe_core,
@@ -28,11 +26,8 @@ from otto.render.starter import (
     starter_core,
     starter_state,
 )
-from otto.store.generated import encode
-from otto.store.journal import Change
 from otto.text.dates import clock
 from otto.text.display import printable
-from otto.wiring.machine import unshared_notices
 
 _CHECK_CODE = b'{\n  "checkCode": true\n}\n'
 
@@ -47,16 +42,17 @@ class Started(NamedTuple):
     notices: list[str]
 
 
-def run(workspace: Workspace, dry_run: bool) -> Started:
+def run(memory: Memory, *, dry_run: bool = False) -> Started:
+    """Start a sound graph, by default in ./memory. No file is overwritten."""
     now = clock()
-    folder = _default_folder() if workspace.folder is None else workspace.folder
+    folder = _default_folder() if memory.loader.given is None else memory.loader.given
     with new_folder(folder, dry_run) as root:
         files = _missing_files(Graph(root, now), folder)
         written = list(files) if dry_run else add_files(root, files)
         notices = [] if ATTRIBUTES in files else _merge_rule_notices(root)
     if CONFIG in written and not dry_run and not is_ignored(root, CORE):
         notices += unshared_notices(root, written, path_prefix(portable(root)))
-    changes = [Change(path, None, data) for path, data in files.items()]
+    changes = [FileChange(path, None, data) for path, data in files.items()]
     return Started(
         dir=portable(os.path.realpath(folder)),
         written=written,
@@ -129,7 +125,7 @@ def _merge_rule_notices(root: str) -> list[str]:
     return [f"{ATTRIBUTES} was left as it is; for clean merges add: {'; '.join(lacking)}"]
 
 
-def _format_text(result: Started, memory: Located) -> Iterator[str]:
+def _format_text(result: Started, memory: Memory) -> Iterator[str]:
     prefix = printable(path_prefix(result.dir))
     if not result.written:
         yield f"{prefix or './'} is a graph already; nothing was written\n"
@@ -144,12 +140,11 @@ def _format_text(result: Started, memory: Located) -> Iterator[str]:
 
 COMMAND = Command(
     name="init",
+    run=run,
     summary="start a memory, by default in ./memory",
     details="""\
 Writes _CORE.md, the standing instructions that the agent gets in every session, and
 state/now.md, for the work in hand. Existing files are never overwritten.""",
-    group="keep",
-    order=10,
     examples=("otto init", "otto init docs/memory", "otto init --personal"),
     arguments=(DRY_RUN,),
     takes_dir=True,

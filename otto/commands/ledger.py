@@ -3,19 +3,18 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from otto.commands.common.arguments import DRY_RUN, argument, long_text
-from otto.commands.common.command import Command, Located
+from otto.checks.law import LawContext
+from otto.checks.laws import check
+from otto.commands.common.command import DRY_RUN, Command, argument, long_text
 from otto.commands.common.formatting import format_written
-from otto.commands.common.workspace import Workspace
+from otto.commands.common.memory import Memory
 from otto.edits.ledger import add, correct
-from otto.graph.ledger import ERRATA, Block, Ledger
-from otto.laws import judge
-from otto.laws.law import LawContext
-from otto.operations.writing import Written, editing
-from otto.store.lock import unfinished
+from otto.edits.writer import Written, editing
+from otto.graph.ledger import ERRATA, Ledger, LedgerBlock
+from otto.graph.lock import unfinished
 from otto.text.display import printable
 from otto.text.secrets import mask
-from otto.usage.log import agent_name
+from otto.usage.records import agent_name
 
 
 class Claim(NamedTuple):
@@ -39,31 +38,37 @@ class Claims(NamedTuple):
     blocks: list[Claim]
     notices: list[str]
 
+    def __bool__(self) -> bool:
+        return self.ok
 
-def run_add(workspace: Workspace, name: str, text: str, dry_run: bool) -> Written:
-    with editing(workspace.loader, dry_run) as writer:
+
+def run_add(memory: Memory, name: str, text: str, *, dry_run: bool = False) -> Written:
+    """Seal a claim as a named block of the ledger."""
+    with editing(memory.loader, dry_run) as writer:
         draft = writer.draft(f"ledger add {name}")
         add(draft, name, text, agent_name())
         return writer.commit(draft)
 
 
 def run_correct(
-    workspace: Workspace, block: str, text: str, name: str | None, dry_run: bool
+    memory: Memory, block: str, text: str, *, name: str | None = None, dry_run: bool = False
 ) -> Written:
-    with editing(workspace.loader, dry_run) as writer:
+    """Seal an erratum that corrects a block."""
+    with editing(memory.loader, dry_run) as writer:
         draft = writer.draft(f"ledger correct {block}")
         correct(draft, block, text, name, agent_name())
         return writer.commit(draft)
 
 
-def run_show(workspace: Workspace, block: str | None) -> Claims:
-    graph = workspace.loader.graph()
+def run_show(memory: Memory, block: str | None = None) -> Claims:
+    """Every block, or one with its corrections."""
+    graph = memory.loader.graph()
     context = LawContext(graph)
     ledger = context.ledger
     claims = _all_claims(ledger) if block is None else _claim_and_errata(ledger, block)
     breaks = [
         f"{finding.path}:{finding.line}: {finding.message}; {finding.cure}"
-        for finding in judge(context, ["ledger-altered"])
+        for finding in check(context, ["ledger-altered"])
     ]
     return Claims(ok=not breaks, blocks=claims, notices=breaks + unfinished(graph.root))
 
@@ -79,7 +84,7 @@ def _claim_and_errata(ledger: Ledger, name: str) -> list[Claim]:
     return [_claim(ledger, path, block), *errata]
 
 
-def _claim(ledger: Ledger, path: str, block: Block) -> Claim:
+def _claim(ledger: Ledger, path: str, block: LedgerBlock) -> Claim:
     time = agent = digest = None
     if block.seal:
         time, agent, _, digest = block.seal
@@ -97,7 +102,7 @@ def _claim(ledger: Ledger, path: str, block: Block) -> Claim:
     )
 
 
-def _format_claims(result: Claims, memory: Located) -> Iterator[str]:
+def _format_claims(result: Claims, memory: Memory) -> Iterator[str]:
     for index, claim in enumerate(result.blocks):
         if index > 0:
             yield "\n"
@@ -123,12 +128,11 @@ def _heading(claim: Claim) -> str:
 
 ADD = Command(
     name="ledger add",
+    run=run_add,
     summary="record a claim in the ledger, where any later change to it is detected",
     details="""\
 The ledger is an append-only file. Each claim in it is a block, sealed with a hash that
 `otto validate` checks.""",
-    group="write",
-    order=100,
     examples=('otto ledger add p95-latency "p95 is 120 ms at 200 requests a second"',),
     arguments=(
         argument("name", "a name to cite the claim by", metavar="NAME"),
@@ -139,12 +143,11 @@ The ledger is an append-only file. Each claim in it is a block, sealed with a ha
 )
 CORRECT = Command(
     name="ledger correct",
+    run=run_correct,
     summary="record a correction to a claim in the ledger",
     details="""\
 The claim stays as it is. The correction (an erratum) is shown with it, and loads in every
 session.""",
-    group="write",
-    order=110,
     examples=('otto ledger correct p95-latency "That run had a warm cache; cold, p95 is 310 ms"',),
     arguments=(
         argument("block", "the name of the claim to correct", metavar="BLOCK"),
@@ -156,9 +159,8 @@ session.""",
 )
 SHOW = Command(
     name="ledger show",
+    run=run_show,
     summary="list the ledger's claims, or show one with its corrections",
-    group="write",
-    order=120,
     examples=("otto ledger show", "otto ledger show p95-latency"),
     arguments=(argument("block", "the name of a claim", nargs="?", metavar="BLOCK"),),
     formats={"text": _format_claims},

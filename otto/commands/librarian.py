@@ -5,17 +5,16 @@ from datetime import date
 from functools import lru_cache
 from typing import NamedTuple
 
-from otto.commands.common.command import Command, Located
+from otto.commands.common.command import Command
 from otto.commands.common.formatting import signal_names, table
-from otto.commands.common.workspace import Workspace
-from otto.layouts.native import OTTO
-from otto.operations.reviewing import ShelfReview
+from otto.commands.common.memory import Memory
+from otto.graph.layouts import OTTO
 from otto.text.dates import parse_seconds, write_seconds
 from otto.text.display import counted, listed
 from otto.usage.heat import band_of
-from otto.usage.verdicts import Standing, Usage
+from otto.usage.librarian import LastUse, ShelfReview, Usage
 
-_MOST_ROWS = 20
+_MAX_ROWS = 20
 _write_seconds = lru_cache(maxsize=1024)(write_seconds)  # many nodes share one second
 _ADVICE = {
     "hot": "if every session needs one, summarise it in the core or the state",
@@ -34,7 +33,7 @@ class Rank(NamedTuple):
     silent_since: str | None
     heat: float
     band: str
-    fired: int = 0
+    fired: int
 
 
 class Shelf(NamedTuple):
@@ -51,13 +50,14 @@ class Shelf(NamedTuple):
     notices: list[str]
 
 
-def run(workspace: Workspace) -> Shelf:
-    graph = workspace.loader.any_folder()
+def run(memory: Memory) -> Shelf:
+    """Rank the shelf by last access, and write the review queue."""
+    graph = memory.loader.any_folder()
     review = ShelfReview(graph)
     review.save()
     usage = review.usage
     return Shelf(
-        ranking=[_rank(standing, usage) for standing in usage.ranking],
+        ranking=[_rank(use, usage) for use in usage.ranking],
         due=review.due,
         hot=review.hot,
         rent=list(review.rent),
@@ -69,18 +69,18 @@ def run(workspace: Workspace) -> Shelf:
     )
 
 
-def _rank(standing: Standing, usage: Usage) -> Rank:
-    heat = round(usage.heat.get(standing.path, 0.0), 3)
-    silent_since = None if standing.silent_since is None else _write_seconds(standing.silent_since)
-    last_read = silent_since if standing.last_read else None
-    fired = usage.times_fired(standing.path)
-    return Rank(standing.name, standing.path, last_read, silent_since, heat, band_of(heat), fired)
+def _rank(use: LastUse, usage: Usage) -> Rank:
+    heat = round(usage.heat.get(use.path, 0.0), 3)
+    silent_since = None if use.silent_since is None else _write_seconds(use.silent_since)
+    last_read = silent_since if use.last_read else None
+    fired = usage.times_fired(use.path)
+    return Rank(use.name, use.path, last_read, silent_since, heat, band_of(heat), fired)
 
 
-def _format_text(result: Shelf, memory: Located) -> Iterator[str]:
+def _format_text(result: Shelf, memory: Memory) -> Iterator[str]:
     size = counted(len(result.ranking), "node")
     yield f"{size} on the shelf ({result.layout}), judged by {signal_names(result.signal)}\n"
-    rows = [_row(rank) for rank in result.ranking[:_MOST_ROWS]]
+    rows = [_row(rank) for rank in result.ranking[:_MAX_ROWS]]
     yield from table(rows, "<><<", total=len(result.ranking))
     names_by_verdict = {
         "hot": result.hot,
@@ -107,13 +107,12 @@ def _row(rank: Rank) -> list[str]:
 
 COMMAND = Command(
     name="librarian",
+    run=run,
     summary="rank notes by when they were last read, and list the unused ones",
     details="""\
 It covers the shelf: the notes that are read on demand, and not loaded in every session.
 Those that have long gone unread are due for review, and are listed in _REVIEW.md. Decide on
 each with `otto review`.""",
-    group="keep",
-    order=40,
     examples=("otto librarian memory", "otto librarian memory --json"),
     takes_dir=True,
     formats={"text": _format_text},

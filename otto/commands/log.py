@@ -2,26 +2,25 @@
 
 from __future__ import annotations
 
-from otto.commands.common.arguments import DRY_RUN, long_text
-from otto.commands.common.command import Command, McpTool
+from otto.commands.common.command import DRY_RUN, Command, McpTool, long_text
 from otto.commands.common.formatting import format_written
-from otto.commands.common.workspace import Workspace
-from otto.operations.episodes import log_entry
-from otto.operations.writing import Written, writing
+from otto.commands.common.memory import Memory
+from otto.edits.log import log_entry
+from otto.edits.writer import Written, writing
 
 
-def run(workspace: Workspace, text: str, dry_run: bool) -> Written:
-    with writing(workspace.loader, dry_run) as writer:
+def run(memory: Memory, text: str, *, dry_run: bool = False) -> Written:
+    """Add an entry to this branch's episode of today."""
+    with writing(memory.loader, dry_run) as writer:
         return log_entry(writer, text)
 
 
 COMMAND = Command(
     name="log",
+    run=run,
     summary="add an entry to today's log",
     details="""\
 A day's log is called an episode. Entries are added to it, and never reworded.""",
-    group="write",
-    order=30,
     examples=('otto log "Chose metres over vehicles, since a tractor takes three car lengths"',),
     arguments=(long_text("text", "what happened"), DRY_RUN),
     formats={"text": format_written},

@@ -2,23 +2,28 @@
 
 from __future__ import annotations
 
-from otto.commands.common.arguments import DRY_RUN, NODE, argument
-from otto.commands.common.command import Command, McpTool
+from otto.commands.common.command import DRY_RUN, NODE, Command, McpTool, argument
 from otto.commands.common.formatting import format_written
-from otto.commands.common.workspace import Workspace
+from otto.commands.common.memory import Memory
 from otto.edits.moves import move
-from otto.operations.writing import Written, editing
+from otto.edits.writer import Written, editing
 
 
 def run(
-    workspace: Workspace, node: str, *, new_name: str | None, tier: str | None, dry_run: bool
+    memory: Memory,
+    node: str,
+    new_name: str | None = None,
+    *,
+    tier: str | None = None,
+    dry_run: bool = False,
 ) -> Written:
+    """Rename a node or change its tier. Links to it, and the record of its use, follow."""
     summary = f"mv {node}"
     if new_name:
         summary += f" {new_name}"
     if tier:
         summary += f" --tier {tier}"
-    with editing(workspace.loader, dry_run) as writer:
+    with editing(memory.loader, dry_run) as writer:
         draft = writer.draft(summary)
         move(draft, draft.graph.node(node), new_name, tier)
         return writer.commit(draft)
@@ -26,9 +31,8 @@ def run(
 
 COMMAND = Command(
     name="mv",
+    run=run,
     summary="rename a node or change its kind, and update the links to it",
-    group="write",
-    order=40,
     examples=("otto mv pool pool-exhausted", "otto mv house-rules --tier core"),
     arguments=(
         NODE,

@@ -4,41 +4,50 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from otto.commands.common.arguments import DRY_RUN, argument, long_text, repeated, switch
-from otto.commands.common.command import Command, McpTool
+from otto.commands.common.command import (
+    DRY_RUN,
+    Command,
+    McpTool,
+    argument,
+    as_list,
+    long_text,
+    repeated,
+    switch,
+)
 from otto.commands.common.formatting import format_written
-from otto.commands.common.workspace import Workspace
-from otto.edits.arming import Arming
-from otto.edits.new import new
-from otto.operations.nearest_passage import nearest_passage_notices
-from otto.operations.writing import Written, editing
+from otto.commands.common.memory import Memory
+from otto.edits.nodes import Arming, new
+from otto.edits.writer import Written, editing
+from otto.sleep.nearest_passage import nearest_passage_notices
 
 
 def run(
-    workspace: Workspace,
+    memory: Memory,
     tier: str,
     name: str,
     *,
     description: str,
-    trigger: str | None,
-    match: Sequence[str],
-    unless: Sequence[str],
-    always: bool,
-    symptom: Sequence[str],
-    body: str,
-    supersedes: Sequence[str],
-    dry_run: bool,
+    trigger: str | None = None,
+    match: str | Sequence[str] = (),
+    body: str = "",
+    dry_run: bool = False,
+    supersedes: str | Sequence[str] = (),
+    unless: str | Sequence[str] = (),
+    always: bool = False,
+    symptom: str | Sequence[str] = (),
 ) -> Written:
-    with editing(workspace.loader, dry_run) as writer:
+    """Add a node to a tier: state, gotcha, episode, archive, or note (which is unfiled)."""
+    with editing(memory.loader, dry_run) as writer:
         draft = writer.draft(f"new {tier} {name}")
-        arming = Arming(trigger, match, unless, always, symptom)
-        path = new(draft, tier, name, description, arming, body, supersedes)
+        arming = Arming(trigger, as_list(match), as_list(unless), always, as_list(symptom))
+        path = new(draft, tier, name, description, arming, body, as_list(supersedes))
         draft.notices += nearest_passage_notices(draft, path)
         return writer.commit(draft)
 
 
 COMMAND = Command(
     name="new",
+    run=run,
     summary="add a note, or a gotcha: a mistake that the agent should not repeat",
     details="""\
 TIER is the kind of node:
@@ -48,8 +57,6 @@ TIER is the kind of node:
   state    work in hand, loaded in every session
   episode  a record of what happened; `otto log` is the usual way to write one
   archive  old material, still found by search""",
-    group="write",
-    order=10,
     examples=(
         'otto new gotcha pool-exhausted --description "Requests hang after a migration" \\',
         '    --trigger "about to run a migration" --match "*alembic upgrade*" --body -',

@@ -4,24 +4,24 @@ from collections.abc import Iterator
 from itertools import islice
 from typing import NamedTuple
 
-from otto.catalog.node import Node
-from otto.commands.common.arguments import argument
-from otto.commands.common.command import Command, Located, McpTool
-from otto.commands.common.workspace import Workspace
-from otto.drift.stale import Stale, stale_warning
+from otto.checks.code.stale import Stale, stale_warning
+from otto.checks.code_check import CodeCheck
+from otto.commands.common.command import Command, McpTool, argument
+from otto.commands.common.memory import Memory
 from otto.errors import OttoError
+from otto.graph.boot_parts import frame
 from otto.graph.graph import Graph
+from otto.graph.graph_set import GraphSet
+from otto.graph.node import NodeInfo
 from otto.graph.supersession import superseded_mark
-from otto.operations.caveats import warnings_for
-from otto.operations.code_check import CodeCheck
-from otto.render.boot import frame
+from otto.recall.warnings import warnings_for
 from otto.text.display import listed, printable, printable_line
 from otto.text.lines import line_at
 from otto.text.sections import find_section
-from otto.usage.events import has_hooks
-from otto.usage.log import record_use
+from otto.tripwires.events import has_hooks
+from otto.usage.records import record_use
 
-_MOST_NEIGHBOURS = 30
+_MAX_NEIGHBOURS = 30
 _PART_SUFFIXES = (".md", ".html")  # of the files of a node that is a folder
 
 
@@ -32,8 +32,8 @@ class Neighbour(NamedTuple):
     path: str
     depth: int
     text: str
-    superseded_by: str | None = None
-    warnings: list[str] = []  # noqa: RUF012 (never changed)
+    superseded_by: str | None
+    warnings: list[str]
 
 
 class Reading(NamedTuple):
@@ -49,59 +49,58 @@ class Reading(NamedTuple):
     notices: list[str]
 
 
-def run(workspace: Workspace, node: str, depth: int) -> Reading:
-    return read(workspace.loader.for_recall(), node, depth)
+def run(memory: Memory, node: str, *, depth: int = 0) -> Reading:
+    """A node, or with `NODE#HEADING` a section, and its neighbours. This counts as use."""
+    return read(memory.loader.for_recall(), node, depth)
 
 
-def read(graph: Graph, target: str, depth: int = 0) -> Reading:
+def read(graphs: GraphSet, target: str, depth: int = 0) -> Reading:
     """Read `NODE` or `NODE#HEADING` in a graph that is loaded already, and record the read."""
     if depth < 0:
         raise OttoError("--depth cannot be negative", "give the number of links to follow")
-    path, heading = _locate(graph, target.strip().removeprefix("[[").removesuffix("]]"))
-    node = graph.nodes_with_lobes[path]
-    prefix, home = graph.home_of(path)
-    if node.is_unreadable:
-        fault = node.faults[0]
-        raise OttoError(f"{printable(path)}: {fault.message}", fault.cure)
-    if graph.layout.node_parts and target.partition("#")[0].strip("/") == node.name:
-        text = _folder_text(graph, node.name)
+    path, heading = _locate(graphs, target.strip().removeprefix("[[").removesuffix("]]"))
+    node = graphs.nodes[path]
+    prefix, owner = graphs.owner_of(path)
+    node.require_readable(path)
+    if graphs.main.layout.node_parts and target.partition("#")[0].strip("/") == node.name:
+        text = _folder_text(graphs.main, node.name)
     else:
-        text = graph.text(path)
+        text = graphs.text(path)
     first_line = 1
     if heading:
         section = find_section(text, heading, printable(path))
         first_line = line_at(text, section.start)
         text = text[section.start : section.end]
-    nearby = list(islice(_nodes_within(home, node, depth), _MOST_NEIGHBOURS + 1))
-    notices = _record_read(graph, path)
-    if len(nearby) > _MOST_NEIGHBOURS:
+    nearby = list(islice(_nodes_within(owner, node, depth), _MAX_NEIGHBOURS + 1))
+    notices = _record_read(graphs, path)
+    if len(nearby) > _MAX_NEIGHBOURS:
         nearby.pop()
-        notices.append(f"only the nearest {_MOST_NEIGHBOURS} neighbours are given")
-    stale = CodeCheck().by_node(graph, [path, *(prefix + near.path for near, _ in nearby)])
+        notices.append(f"only the nearest {_MAX_NEIGHBOURS} neighbours are given")
+    stale = CodeCheck().by_node(graphs, [path, *(prefix + near.path for near, _ in nearby)])
     return Reading(
         name=node.name,
         path=path,
         text=text,
-        links=[linked.name for linked in home.links.edges(node)],
-        backlinks=[source.name for source in home.links.backlinks(node)],
-        neighbours=[_neighbour(graph, prefix + near.path, steps, stale) for near, steps in nearby],
-        warnings=warnings_for(graph, path, heading) + stale_warning(stale[path], first_line),
+        links=[linked.name for linked in owner.links.edges(node)],
+        backlinks=[source.name for source in owner.links.backlinks(node)],
+        neighbours=[_neighbour(graphs, prefix + near.path, steps, stale) for near, steps in nearby],
+        warnings=warnings_for(graphs, path, heading) + stale_warning(stale[path], first_line),
         notices=notices,
     )
 
 
-def _locate(graph: Graph, target: str) -> tuple[str, str]:
+def _locate(graphs: GraphSet, target: str) -> tuple[str, str]:
     """The path and heading that a target names. This graph's own names come before its lobes'."""
-    if graph.names.find(target, whole=True) or target in graph.nodes_with_lobes:
+    if graphs.main.names.find(target, whole=True) or target in graphs.nodes:
         name, heading = target, ""  # any `#` is part of the name
     else:
         name, _, heading = target.partition("#")
-    if graph.layout.node_parts and (node := graph.names.exact.get(name.strip("/"))):
-        return _folder_index(graph, node), heading
-    return graph.path_of(name), heading
+    if graphs.main.layout.node_parts and (node := graphs.main.names.exact.get(name.strip("/"))):
+        return _folder_index(graphs.main, node), heading
+    return graphs.path_of(name), heading
 
 
-def _folder_index(graph: Graph, node: Node) -> str:
+def _folder_index(graph: Graph, node: NodeInfo) -> str:
     """The path of the index file of a node that is a folder, or else of the node's own file."""
     for suffix in _PART_SUFFIXES:
         path = f"{node.name}/index{suffix}"
@@ -117,11 +116,11 @@ def _folder_text(graph: Graph, name: str) -> str:
     return "".join(frame(path, graph.text(path)).text for path in paths if path in graph.by_path)
 
 
-def _nodes_within(graph: Graph, start: Node, depth: int) -> Iterator[tuple[Node, int]]:
+def _nodes_within(graph: Graph, start: NodeInfo, depth: int) -> Iterator[tuple[NodeInfo, int]]:
     """The nodes within `depth` links or backlinks, nearest first, each with its distance."""
     seen = {start.path}
     frontier = [start]
-    for distance in range(1, min(depth, _MOST_NEIGHBOURS) + 1):
+    for distance in range(1, min(depth, _MAX_NEIGHBOURS) + 1):
         reached = []
         for node in frontier:
             for near in (*graph.links.edges(node), *graph.links.backlinks(node)):
@@ -132,30 +131,35 @@ def _nodes_within(graph: Graph, start: Node, depth: int) -> Iterator[tuple[Node,
         frontier = reached
 
 
-def _neighbour(graph: Graph, path: str, depth: int, stale: dict[str, list[Stale]]) -> Neighbour:
+def _neighbour(graphs: GraphSet, path: str, depth: int, stale: dict[str, list[Stale]]) -> Neighbour:
     return Neighbour(
-        name=graph.nodes_with_lobes[path].name,
+        name=graphs.nodes[path].name,
         path=path,
         depth=depth,
-        text=graph.text(path),
-        superseded_by=graph.superseded_by(path),
+        text=graphs.text(path),
+        superseded_by=graphs.superseded_by(path),
         warnings=stale_warning(stale[path]),
     )
 
 
-def _record_read(graph: Graph, path: str) -> list[str]:
+def _record_read(graphs: GraphSet, path: str) -> list[str]:
     """Count the node as used. Returns a notice if that fails.
 
     Where hooks run, the record is held with theirs. A session that only reads then changes no file.
     """
     try:
-        record_use(graph, [path], {"via": "read"}, held=has_hooks(graph.root, graph.layout))
+        record_use(
+            graphs,
+            [path],
+            {"via": "read"},
+            buffered=has_hooks(graphs.main.root, graphs.main.layout),
+        )
     except OttoError as error:
         return [f"the read was not recorded: {error}"]
     return []
 
 
-def _format_text(result: Reading, memory: Located) -> Iterator[str]:
+def _format_text(result: Reading, memory: Memory) -> Iterator[str]:
     for warning in result.warnings:
         yield f"WARNING: {warning}\n"
     for line in result.text.rstrip("\n").split("\n"):
@@ -173,11 +177,10 @@ def _format_text(result: Reading, memory: Located) -> Iterator[str]:
 
 COMMAND = Command(
     name="read",
+    run=run,
     summary="print a node, with the links from it and to it",
     details="""\
 The read is recorded, so that `otto librarian` knows that the node is in use.""",
-    group="recall",
-    order=20,
     examples=("otto read pool-exhausted --depth 1", 'otto read "core#At wrap"'),
     arguments=(
         argument(

@@ -4,18 +4,17 @@ from collections.abc import Iterator
 from datetime import date
 from typing import NamedTuple
 
-from otto.commands.common.arguments import argument
-from otto.commands.common.command import Command, Located
+from otto.commands.common.command import Command, argument
 from otto.commands.common.formatting import table
-from otto.commands.common.workspace import Workspace
+from otto.commands.common.memory import Memory
 from otto.errors import OttoError
 from otto.graph.commit_dates import shallow_notices
-from otto.graph.graph import Graph
+from otto.graph.graph_set import GraphSet
+from otto.graph.lock import unfinished
 from otto.graph.supersession import superseded_mark
-from otto.store.lock import unfinished
 from otto.text.display import shorten
 
-_MOST_ROWS = 40
+_MAX_ROWS = 40
 
 
 class Change(NamedTuple):
@@ -26,7 +25,7 @@ class Change(NamedTuple):
     tier: str
     date: str
     description: str
-    superseded_by: str | None = None
+    superseded_by: str | None
 
 
 class Recent(NamedTuple):
@@ -35,41 +34,45 @@ class Recent(NamedTuple):
     nodes: list[Change]
     notices: list[str]
 
+    def __bool__(self) -> bool:
+        return bool(self.nodes)
 
-def run(workspace: Workspace, days: int) -> Recent:
-    return recent(workspace.loader.any_folder(), days)
+
+def run(memory: Memory, *, days: int = 7) -> Recent:
+    """The nodes that changed lately, newest first."""
+    return recent(GraphSet(memory.loader.any_folder()), days)
 
 
-def recent(graph: Graph, days: int) -> Recent:
+def recent(graphs: GraphSet, days: int) -> Recent:
     """The changes of the last `days` in a graph that is loaded already."""
     if days < 0:
         raise OttoError("--days cannot be negative", "give the number of days to look back")
-    today = graph.now.date()
+    today = graphs.main.now.date()
     changes = []
-    for path in graph.nodes_with_lobes:
-        day = graph.day_of(path)
+    for path in graphs.nodes:
+        day = graphs.day_of(path)
         if -1 <= (today - day).days <= days:  # it is already tomorrow in some time zones
-            changes.append(_change(graph, path, day))
+            changes.append(_change(graphs, path, day))
     changes.sort(key=lambda change: (change.date, change.path), reverse=True)
-    return Recent(changes, unfinished(graph.root) + shallow_notices(graph.root))
+    return Recent(changes, unfinished(graphs.main.root) + shallow_notices(graphs.main.root))
 
 
-def _change(graph: Graph, path: str, day: date) -> Change:
-    node = graph.nodes_with_lobes[path]
+def _change(graphs: GraphSet, path: str, day: date) -> Change:
+    node = graphs.nodes[path]
     return Change(
         name=node.name,
         path=path,
         tier=node.tier,
         date=str(day),
         description=node.description,
-        superseded_by=graph.superseded_by(path),
+        superseded_by=graphs.superseded_by(path),
     )
 
 
-def _format_text(result: Recent, memory: Located) -> Iterator[str]:
+def _format_text(result: Recent, memory: Memory) -> Iterator[str]:
     if not result.nodes:
         yield "nothing changed in those days\n"
-    rows = [_row(change) for change in result.nodes[:_MOST_ROWS]]
+    rows = [_row(change) for change in result.nodes[:_MAX_ROWS]]
     yield from table(rows, "<<<", total=len(result.nodes))
 
 
@@ -80,9 +83,8 @@ def _row(change: Change) -> list[str]:
 
 COMMAND = Command(
     name="recent",
+    run=run,
     summary="list the nodes that changed lately",
-    group="recall",
-    order=30,
     examples=("otto recent --days 30",),
     arguments=(argument("--days", "how far back; 7 by default", type=int, metavar="N"),),
     formats={"text": _format_text},

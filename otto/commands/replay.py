@@ -4,24 +4,22 @@ import os
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from otto.commands.common.arguments import argument, repeated, switch
-from otto.commands.common.command import Command, Located
-from otto.commands.common.workspace import Workspace
+from otto.commands.common.command import Command, argument, as_list, repeated, switch
+from otto.commands.common.memory import Memory
 from otto.errors import OttoError
-from otto.failures.proposals import Recurring
-from otto.failures.result import FAILED, WORKED
-from otto.failures.symptoms import SymptomFinder
-from otto.files import portable, upward
+from otto.graph.checkout import checkout_root
+from otto.graph.files import portable, upward
 from otto.graph.graph import Graph
-from otto.layouts.project import checkout_root
 from otto.text.display import counted, listed, printable, shorten
-from otto.transcripts.folders import transcripts_at, transcripts_of
-from otto.transcripts.replay import Replayer, Score
-from otto.transcripts.stream import Transcripts
+from otto.tripwires.proposals import Recurring
+from otto.tripwires.replay import Replayer, Score
+from otto.tripwires.result import FAILED, WORKED
 from otto.tripwires.rules import rule_of, rules_of
+from otto.tripwires.symptoms import SymptomFinder
+from otto.tripwires.transcripts import Transcripts, transcripts_at, transcripts_of
 
 _TRIAL = "--match"  # the name of the gotcha that the flags describe
-_LONGEST_EXAMPLE = 110
+_MAX_EXAMPLE_LENGTH = 110
 
 
 class GotchaScore(NamedTuple):
@@ -55,17 +53,24 @@ class Replay(NamedTuple):
 
 
 def run(
-    workspace: Workspace,
-    paths: Sequence[str],
+    memory: Memory,
+    paths: str | os.PathLike[str] | Sequence[str | os.PathLike[str]] = (),
     *,
-    match: Sequence[str],
-    unless: Sequence[str],
-    always: bool,
+    match: str | Sequence[str] = (),
+    unless: str | Sequence[str] = (),
+    always: bool = False,
 ) -> Replay:
+    """What the gotchas would have done in past sessions, or else what the globs given would.
+
+    `paths` are transcripts or folders of them; by default, those of the project that the
+    working folder is in. This needs no graph.
+    """
+    match, unless = as_list(match), as_list(unless)
+    given = [paths] if isinstance(paths, str | os.PathLike) else paths
     if (unless or always) and not match:
         raise OttoError("--unless and --always need a glob to act on", "give --match too")
-    graph = workspace.loader.graph_if_any()
-    transcripts = Transcripts(_files(paths, graph), workspace.progress)
+    graph = memory.loader.graph_if_any()
+    transcripts = Transcripts(_files([os.fspath(path) for path in given], graph), memory.progress)
     if match:
         rules = {_TRIAL: rule_of(match, unless, always)}
         names = {_TRIAL: printable(", ".join(match))}
@@ -133,7 +138,7 @@ def _unread_notices(transcripts: Transcripts) -> Iterator[str]:
         yield f"skipped {counted(len(files), 'file')} ({cause}): {names}"
 
 
-def _format_text(result: Replay, memory: Located) -> Iterator[str]:
+def _format_text(result: Replay, memory: Memory) -> Iterator[str]:
     yield f"{counted(result.sessions, 'session')}, {counted(result.calls, 'shell call')}; "
     yield f"{result.failures:,} failed, {result.hidden_failures:,} of them seen only in output\n"
     silent = []
@@ -148,8 +153,8 @@ def _format_text(result: Replay, memory: Located) -> Iterator[str]:
         yield "\nfailures that were fixed again and again, and that no gotcha covers:\n"
     for failure in result.recurring:
         yield f"\n{failure.sessions} sessions: {failure.symptom}\n"
-        yield f"  failed: {shorten(failure.command, _LONGEST_EXAMPLE)}\n"
-        yield f"  worked: {shorten(failure.fix, _LONGEST_EXAMPLE)}\n"
+        yield f"  failed: {shorten(failure.command, _MAX_EXAMPLE_LENGTH)}\n"
+        yield f"  worked: {shorten(failure.fix, _MAX_EXAMPLE_LENGTH)}\n"
         yield f"  {failure.proposal}\n"
 
 
@@ -161,20 +166,19 @@ def _format_gotcha(gotcha: GotchaScore) -> Iterator[str]:
             yield f" of the {gotcha.matches:,} that it fits"
         yield f": {gotcha.failed:,} went on to fail, {gotcha.succeeded:,} to succeed\n"
     for example in gotcha.examples:
-        yield f"    {shorten(example, _LONGEST_EXAMPLE)}\n"
+        yield f"    {shorten(example, _MAX_EXAMPLE_LENGTH)}\n"
     if gotcha.offers:
         yield f"  would have been offered for an output {counted(gotcha.offers, 'time')}\n"
 
 
 COMMAND = Command(
     name="replay",
+    run=run,
     summary="show what the recorded mistakes would have stopped in past sessions",
     details="""\
 Reads the transcripts of Claude Code and Codex, and tries each gotcha (a note on a mistake
 and its fix) on the calls in them. Also proposes a gotcha for each failure that recurs.
 Changes nothing.""",
-    group="recall",
-    order=60,
     examples=("otto replay", 'otto replay --match "uv run *" --unless "*--frozen*"'),
     arguments=(
         argument(

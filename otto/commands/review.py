@@ -4,25 +4,30 @@ from __future__ import annotations
 
 import os
 
-from otto.commands.common.arguments import DRY_RUN, NODE, REPO, argument
-from otto.commands.common.command import Command, McpTool
+from otto.checks.code_check import CodeCheck
+from otto.commands.common.command import DRY_RUN, NODE, REPO, Command, McpTool, argument
 from otto.commands.common.formatting import format_written
-from otto.commands.common.workspace import Workspace
-from otto.edits.review import review
+from otto.commands.common.memory import Memory
+from otto.edits.moves import review
+from otto.edits.writer import Written, writing
 from otto.graph.graph import Graph
-from otto.operations.code_check import CodeCheck
-from otto.operations.writing import Written, writing
 
 
 def run(
-    workspace: Workspace, node: str, answer: str, dry_run: bool, repo: str | os.PathLike[str] | None
+    memory: Memory,
+    node: str,
+    answer: str,
+    *,
+    dry_run: bool = False,
+    repo: str | os.PathLike[str] | None = None,
 ) -> Written:
-    loader = workspace.loader
+    """Answer the librarian: keep, demote or stand-down. `keep` accepts stale references too."""
+    loader = memory.loader
     code = CodeCheck(is_forced=True, repo=repo)
     _, layout = loader.place()
-    if not layout.is_ours and not _stale_names(loader.graph(), node, answer, code):
+    if not layout.is_editable and not _stale_names(loader.graph(), node, answer, code):
         cure = "to accept a stale reference of a memory outside its checkout, add --repo"
-        loader.require_ours(cure if answer == "keep" and code.notices else "")
+        loader.require_editable(cure if answer == "keep" and code.notices else "")
     with writing(loader, dry_run) as writer:
         draft = writer.draft(f"review {node} {answer}")
         gone = _stale_names(draft.graph, node, answer, code)
@@ -40,6 +45,7 @@ def _stale_names(graph: Graph, node: str, answer: str, code: CodeCheck) -> list[
 
 COMMAND = Command(
     name="review",
+    run=run,
     summary="keep or archive a note that is unused, or that names code which is gone",
     details="""\
 `otto librarian` lists the unused notes, and `otto validate --code` the outdated names.
@@ -47,8 +53,6 @@ COMMAND = Command(
   keep        mark it as reviewed, and accept any names in it that are gone from the code
   demote      move it to the archive, where search still finds it
   stand-down  keep a gotcha, but stop loading its warning (tripwire) in every session""",
-    group="write",
-    order=70,
     examples=("otto review tide-tables keep", "otto review pool-exhausted stand-down"),
     arguments=(
         NODE,

@@ -2,16 +2,16 @@
 
 from __future__ import annotations
 
-from otto.commands.common.arguments import DRY_RUN, NODE
-from otto.commands.common.command import Command, McpTool
+from otto.commands.common.command import DRY_RUN, NODE, Command, McpTool
 from otto.commands.common.formatting import format_written
-from otto.commands.common.workspace import Workspace
+from otto.commands.common.memory import Memory
 from otto.edits.moves import remove
-from otto.operations.writing import Written, editing
+from otto.edits.writer import Written, editing
 
 
-def run(workspace: Workspace, node: str, dry_run: bool) -> Written:
-    with editing(workspace.loader, dry_run) as writer:
+def run(memory: Memory, node: str, *, dry_run: bool = False) -> Written:
+    """Delete a node. If the record links to it, a stub stays in the archive."""
+    with editing(memory.loader, dry_run) as writer:
         draft = writer.draft(f"rm {node}")
         remove(draft, draft.graph.node(node))
         return writer.commit(draft)
@@ -19,9 +19,8 @@ def run(workspace: Workspace, node: str, dry_run: bool) -> Written:
 
 COMMAND = Command(
     name="rm",
+    run=run,
     summary="delete a node, and list what links to it",
-    group="write",
-    order=50,
     examples=("otto rm old-plan",),
     arguments=(NODE, DRY_RUN),
     formats={"text": format_written},

@@ -2,37 +2,36 @@
 
 from __future__ import annotations
 
-from otto.commands.common.arguments import DRY_RUN, MODEL, MODEL_URL
-from otto.commands.common.command import Command, McpTool
+from otto.commands.common.command import DRY_RUN, MODEL, MODEL_URL, Command, McpTool
 from otto.commands.common.formatting import format_written
-from otto.commands.common.workspace import Workspace
+from otto.commands.common.memory import Memory
 from otto.edits.draft import Draft
-from otto.graph.ignored import left_out_notices, quotable_in
-from otto.layouts import NOTES
-from otto.layouts.periods import periods_of
-from otto.model.endpoint import chat_endpoint, embedding_endpoint
-from otto.operations.preconditions import require_core
-from otto.operations.writing import Written, nothing_written, writing
+from otto.edits.writer import Written, nothing_written, writing
+from otto.graph.graph import left_out_notices, require_core, without_ignored
+from otto.graph.layouts import NOTES
+from otto.graph.periods import periods_of
+from otto.recall.endpoint import chat_endpoint, embedding_endpoint
 from otto.sleep.adviser import Adviser
 from otto.sleep.rollup import Planner, Rollup
 
 
-def run(workspace: Workspace, dry_run: bool) -> Written:
-    """Plan outside the lock, which a slow model would hold too long; then write the rollups."""
-    models = workspace.models
-    adviser = Adviser(workspace.root, chat_endpoint(models), embedding_endpoint(models))
-    graph = workspace.loader.any_folder()
+def run(memory: Memory, *, dry_run: bool = False) -> Written:
+    """Bring the weekly, monthly and yearly rollups of the logs up to date."""
+    # Plan outside the lock, which a slow model would hold too long; then write the rollups.
+    models = memory.models
+    adviser = Adviser(memory.dir, chat_endpoint(models), embedding_endpoint(models))
+    graph = memory.loader.any_folder()
     require_core(graph)
     periods = periods_of(graph.now.date())
-    quotable = quotable_in(graph, *(period.path(graph.layout) for period in periods))
+    quotable = without_ignored(graph, *(period.path(graph.layout) for period in periods))
     planner = Planner(quotable, adviser)
-    rollups = list(planner.rollups(workspace.progress))
+    rollups = list(planner.rollups(memory.progress))
     notices = planner.notices + adviser.notices + left_out_notices(graph, quotable)
     if not rollups:
         return nothing_written(dry_run, notices)
     # Planning may have taken minutes, so a real write must look at the files again.
     loaded = graph if dry_run else None
-    with writing(workspace.loader, dry_run, otherwise=NOTES, loaded=loaded) as writer:
+    with writing(memory.loader, dry_run, otherwise=NOTES, loaded=loaded) as writer:
         draft = writer.draft("rollup")
         draft.notices += notices
         for rollup in rollups:
@@ -54,11 +53,10 @@ def _put_rollup(draft: Draft, rollup: Rollup) -> None:
 
 COMMAND = Command(
     name="rollup",
+    run=run,
     summary="summarise the daily logs by week, month and year",
     details="""\
 It needs no model. With one, the summaries are reworded to be shorter.""",
-    group="sleep",
-    order=10,
     examples=("otto rollup", "otto rollup --model qwen3 --model-url http://localhost:11434/v1"),
     arguments=(DRY_RUN, MODEL, MODEL_URL),
     formats={"text": format_written},

@@ -1,29 +1,29 @@
 """`otto search`: the best nodes for a query, each with its best passage."""
 
 import posixpath
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from datetime import date
 from typing import NamedTuple
 
-from otto.commands.common.arguments import EMBEDDING, QUERY, argument
-from otto.commands.common.command import Command, Located, McpTool
-from otto.commands.common.workspace import Workspace
+from otto.commands.common.command import EMBEDDING, QUERY, Command, McpTool, argument
+from otto.commands.common.memory import Memory
 from otto.errors import OttoError
-from otto.graph.graph import Graph
+from otto.graph.commit_dates import shallow_notices
+from otto.graph.graph_set import GraphSet
+from otto.graph.layouts import TIERS
 from otto.graph.supersession import superseded_mark
-from otto.layouts.paths import TIERS
-from otto.model.endpoint import embedding_endpoint
-from otto.operations.unread import unsearched_notices
 from otto.recall import search as ranking
+from otto.recall.endpoint import embedding_endpoint
+from otto.recall.lookup import Query
 from otto.recall.passages import Found, joined, passage_date
-from otto.recall.query import Query
 from otto.recall.search import SearchOptions, Wanted
+from otto.recall.warnings import unsearched_notices
 from otto.text.dates import parse_time
 from otto.text.display import printable, quoted, shorten
-from otto.text.nearest import did_you_mean
+from otto.text.names import did_you_mean
 
-_SNIPPET_ROOM = 300  # characters
-_DESCRIPTION_ROOM = 120
+_MAX_SNIPPET_CHARS = 300  # characters
+_MAX_DESCRIPTION_CHARS = 120
 
 
 class Hit(NamedTuple):
@@ -36,33 +36,45 @@ class Hit(NamedTuple):
     line: int
     snippet: str
     score: float
-    date: str | None = None
-    superseded_by: str | None = None
+    date: str | None
+    superseded_by: str | None
 
 
-class Hits(NamedTuple):
-    """The hits of a search, best first."""
+class Hits(list[Hit]):
+    """A list of the hits of a search, best first. Like other results, it also has named fields."""
 
-    hits: list[Hit]
+    _fields = ("hits", "notices")
     notices: list[str]
+
+    def __init__(self, hits: Iterable[Hit], notices: list[str]) -> None:
+        super().__init__(hits)
+        self.notices = notices
+
+    @property
+    def hits(self) -> list[Hit]:
+        return list(self)
+
+    def _asdict(self) -> dict[str, object]:
+        return {"hits": self.hits, "notices": self.notices}
 
 
 def run(
-    workspace: Workspace,
+    memory: Memory,
     query: str,
     *,
-    limit: int,
-    tier: str | None,
-    scope: str | None,
-    since: str | date | None,
+    limit: int = 10,
+    tier: str | None = None,
+    scope: str | None = None,
+    since: str | date | None = None,
 ) -> Hits:
-    options = SearchOptions(workspace.progress, embedding_endpoint(workspace.models))
-    graph = workspace.loader.for_recall()
-    return search(graph, query, options, limit=limit, tier=tier, scope=scope, since=since)
+    """The best nodes for a query, each with its best passage. This does not count as use."""
+    options = SearchOptions(memory.progress, embedding_endpoint(memory.models))
+    graphs = memory.loader.for_recall()
+    return search(graphs, query, options, limit=limit, tier=tier, scope=scope, since=since)
 
 
 def search(
-    graph: Graph,
+    graphs: GraphSet,
     query: str,
     options: SearchOptions,
     *,
@@ -74,20 +86,18 @@ def search(
     """Search a graph that is loaded already."""
     if limit < 1:
         raise OttoError("--limit has to be 1 or more", "give the number of hits to show")
-    wanted = _path_filter(graph, tier, scope, since)
-    results, _, notices = ranking.search(graph, Query(query), limit, wanted, options)
+    wanted = _path_filter(graphs, tier, scope, since)
+    results, _, notices = ranking.search(graphs, Query(query), limit, wanted, options)
     if since is not None:
-        from otto.graph.commit_dates import shallow_notices  # `subprocess` is slow to import
-
-        notices += shallow_notices(graph.root)
-    return Hits([_hit(graph, found) for found in results], notices + unsearched_notices(graph))
+        notices += shallow_notices(graphs.main.root)
+    return Hits([_hit(graphs, found) for found in results], notices + unsearched_notices(graphs))
 
 
-def _hit(graph: Graph, found: Found) -> Hit:
-    node = graph.nodes_with_lobes[found.path]
+def _hit(graphs: GraphSet, found: Found) -> Hit:
+    node = graphs.nodes[found.path]
     line, line_text = found.lines.lines[found.best_line]
     start = found.lines.first_in_body(found.best_line)
-    snippet = joined(found.lines.around(start, _SNIPPET_ROOM)).strip()
+    snippet = joined(found.lines.around(start, _MAX_SNIPPET_CHARS)).strip()
     if start != found.best_line:  # the best line is in the frontmatter
         snippet = f"{line_text.strip()}\n{snippet}"
     return Hit(
@@ -98,13 +108,13 @@ def _hit(graph: Graph, found: Found) -> Hit:
         line=line,
         snippet=snippet,
         score=round(found.score, 4),
-        date=passage_date(graph, found.path, line),
-        superseded_by=graph.superseded_by(found.path),
+        date=passage_date(graphs, found.path, line),
+        superseded_by=graphs.superseded_by(found.path),
     )
 
 
 def _path_filter(
-    graph: Graph, tier: str | None, scope: str | None, since: str | date | None
+    graphs: GraphSet, tier: str | None, scope: str | None, since: str | date | None
 ) -> Wanted | None:
     """A test of whether a node's path passes --tier, --scope and --since, if any is given."""
     if tier is None and scope is None and since is None:
@@ -112,15 +122,15 @@ def _path_filter(
     if tier is not None and tier not in TIERS:
         cure = did_you_mean(tier, TIERS, f"use one of {', '.join(TIERS)}")
         raise OttoError(f"{quoted(tier)} is not a tier", cure)
-    prefix = _scope_prefix(graph, scope or "")
+    prefix = _scope_prefix(graphs, scope or "")
     first_day = None if since is None else _parse_since(str(since))
 
     def is_wanted(path: str) -> bool:
         if not f"{path}/".startswith(prefix):
             return False
-        if tier is not None and graph.nodes_with_lobes[path].tier != tier:
+        if tier is not None and graphs.nodes[path].tier != tier:
             return False
-        return first_day is None or graph.day_of(path) >= first_day
+        return first_day is None or graphs.day_of(path) >= first_day
 
     return is_wanted
 
@@ -132,7 +142,7 @@ def _parse_since(text: str) -> date:
         raise OttoError(f"--since {quoted(text)} {error}", "write it as YYYY-MM-DD") from None
 
 
-def _scope_prefix(graph: Graph, scope: str) -> str:
+def _scope_prefix(graphs: GraphSet, scope: str) -> str:
     """What a path in the scope starts with, once a `/` is added to that path.
 
     The scope `notes` means the folder `notes/`, else the file `notes.md`, else any `notes*`.
@@ -141,17 +151,17 @@ def _scope_prefix(graph: Graph, scope: str) -> str:
     if scope == ".":
         return ""
     for prefix in (f"{scope}/", f"{scope}.md/", scope):
-        if any(f"{path}/".startswith(prefix) for path in graph.nodes_with_lobes):
+        if any(f"{path}/".startswith(prefix) for path in graphs.nodes):
             return prefix
     raise OttoError(f"no node is under {quoted(scope)}", "give a path from the graph's folder")
 
 
-def _format_text(result: Hits, memory: Located) -> Iterator[str]:
+def _format_text(result: Hits, memory: Memory) -> Iterator[str]:
     for hit in result.hits:
         yield _headline(hit)
         # The snippet does not repeat the frontmatter that the headline gives in full.
         repeats = (
-            ("name:", "description:") if len(hit.description) <= _DESCRIPTION_ROOM else "name:"
+            ("name:", "description:") if len(hit.description) <= _MAX_DESCRIPTION_CHARS else "name:"
         )
         for line in hit.snippet.split("\n"):
             if line and not line.startswith(repeats):
@@ -166,15 +176,14 @@ def _headline(hit: Hit) -> str:
         line += f" ({hit.date})"
     line += superseded_mark(hit.superseded_by)
     if hit.description:
-        line += f" — {shorten(hit.description, _DESCRIPTION_ROOM)}"
+        line += f" — {shorten(hit.description, _MAX_DESCRIPTION_CHARS)}"
     return line + "\n"
 
 
 COMMAND = Command(
     name="search",
+    run=run,
     summary="search the memory for words, a question or an error message",
-    group="recall",
-    order=10,
     examples=(
         'otto search "QueuePool limit reached"',
         "otto search deploy --tier episode --since 2026-12-01",

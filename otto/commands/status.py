@@ -4,30 +4,25 @@ import os
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from otto.commands.common.command import Command, Located
+from otto.checks.code_check import LAW
+from otto.checks.laws import count_errors
+from otto.commands.common.command import Command
 from otto.commands.common.formatting import finding_lines, path_prefix, signal_names, table
-from otto.commands.common.workspace import Workspace
-from otto.files import portable
-from otto.git import is_ignored
-from otto.graph.findings import Finding
-from otto.graph.graph import Graph
-from otto.layouts.instructions import INSTRUCTIONS
-from otto.layouts.native import OTTO
-from otto.layouts.paths import CONFIG, CORE, TIERS
-from otto.operations.boot_files import BootFile
-from otto.operations.booting import Cost
-from otto.operations.checking import count_errors
-from otto.operations.code_check import LAW
-from otto.operations.host_loads import HostLoad
-from otto.operations.overview import overview_of
-from otto.operations.preconditions import require_core
-from otto.render.starter import placeholders_in
+from otto.commands.common.memory import Memory
+from otto.commands.common.overview import BootFile, overview_of
+from otto.graph.files import portable
+from otto.graph.git import is_ignored, unshared_notices
+from otto.graph.graph import Graph, require_core
+from otto.graph.host_loads import HostLoad
+from otto.graph.layouts import CONFIG, CORE, INSTRUCTIONS, OTTO, TIERS
+from otto.graph.starter import placeholders_in
+from otto.hosts.installed import WiredHost, installed_hosts, overflow_notices
+from otto.recall.boot import Cost
 from otto.text.display import counted, listed, percent, printable
-from otto.usage.verdicts import Usage
-from otto.wiring.machine import unshared_notices
-from otto.wiring.report import WiredHost, overflow_notices, wired_hosts
+from otto.text.problems import Finding
+from otto.usage.librarian import Usage
 
-_MOST_SHOWN = 10
+_MAX_SHOWN = 10
 
 
 class Status(NamedTuple):
@@ -44,21 +39,22 @@ class Status(NamedTuple):
     signal: list[str]
     todo: list[str]
     notices: list[str]
-    hosts: list[WiredHost] = []  # noqa: RUF012 (never changed)
-    personal: str | None = None
-    stale: list[Finding] = []  # noqa: RUF012 (never changed)
-    loads: list[HostLoad] = []  # noqa: RUF012 (never changed)
+    hosts: list[WiredHost]
+    personal: str | None
+    stale: list[Finding]
+    loads: list[HostLoad]
 
 
-def run(workspace: Workspace) -> Status:
-    loader = workspace.loader.or_instructions()
+def run(memory: Memory) -> Status:
+    """What boot costs, file by file, and what needs doing."""
+    loader = memory.loader.or_instructions()
     if personal := loader.only_personal():
         graph, folder = personal, personal.root
-        hosts = wired_hosts(None, ".")
+        hosts = installed_hosts(None, ".")
     else:
         graph = loader.any_folder()
         personal, folder = loader.personal(graph), os.path.abspath(loader.folder or graph.root)
-        hosts = wired_hosts(None if graph.layout.is_project else graph, folder)
+        hosts = installed_hosts(None if graph.layout.is_project else graph, folder)
     require_core(graph)
     overview = overview_of(graph)
     findings, usage = overview.findings, overview.usage
@@ -90,7 +86,7 @@ def _tasks(graph: Graph, findings: list[Finding], usage: Usage) -> Iterator[str]
         counts = f"{counted(errors, 'error')} and {counted(len(in_nodes) - errors, 'warning')}"
         layout = f" --layout {graph.layout.name}" if graph.layout.is_project else ""
         yield f"{counts}: `otto validate{layout}` says how to fix them"
-    for finding in [found for found in findings if found.law == "dead-rule"][:_MOST_SHOWN]:
+    for finding in [found for found in findings if found.law == "dead-rule"][:_MAX_SHOWN]:
         yield f"{printable(finding.path)}: {finding.message}; {finding.cure}"
     if len(in_nodes) < len(findings):
         yield "the index is out of date: run `otto validate`"
@@ -104,9 +100,9 @@ def _setup_tasks(graph: Graph) -> Iterator[str]:
     """What is left undone in the cores and the settings, and breaks no law."""
     if graph.file_text(CONFIG) and not is_ignored(graph.root, CORE):
         yield from unshared_notices(graph.root, [CONFIG], path_prefix(portable(graph.root)))
-    for prefix, home in graph.with_lobes():
+    for prefix, owner in graph.with_lobes():
         core = printable(prefix + CORE)
-        if CORE in home.by_path and placeholders_in(home.text(CORE)):
+        if CORE in owner.by_path and placeholders_in(owner.text(CORE)):
             yield f"{core} still has its placeholders: fill in the lines in parentheses"
 
 
@@ -119,7 +115,7 @@ def _host_tasks(hosts: list[WiredHost]) -> Iterator[str]:
             yield f"the hooks of {host.name} lack some events: run `otto install {host.name}` again"
 
 
-def _format_text(result: Status, memory: Located) -> Iterator[str]:
+def _format_text(result: Status, memory: Memory) -> Iterator[str]:
     tiers = ", ".join(f"{count:,} {tier}" for tier, count in result.tiers.items())
     place = printable(path_prefix(result.dir)) or "./"
     yield f"{place} ({result.layout}): {counted(result.nodes, 'node')}: {tiers}\n"
@@ -134,9 +130,9 @@ def _format_text(result: Status, memory: Located) -> Iterator[str]:
     yield from map(_host_line, result.hosts)
     if not result.hosts and result.layout != INSTRUCTIONS.name:
         yield "no agent is connected; `otto install HOST` connects one\n"
-    yield from finding_lines(result.stale[:_MOST_SHOWN], result)
-    if len(result.stale) > _MOST_SHOWN:
-        yield f"and {len(result.stale) - _MOST_SHOWN:,} more stale references\n"
+    yield from finding_lines(result.stale[:_MAX_SHOWN], result.dir)
+    if len(result.stale) > _MAX_SHOWN:
+        yield f"and {len(result.stale) - _MAX_SHOWN:,} more stale references\n"
     for task in result.todo:
         yield f"to do: {task}\n"
     if not result.todo:
@@ -183,12 +179,11 @@ def _row(file: BootFile) -> list[str]:
 
 COMMAND = Command(
     name="status",
+    run=run,
     summary="show how many tokens load in every session, and what needs doing",
     details="""\
 Lists each always-loaded file against its size limit, and the agents whose hooks are
 installed. Writes nothing.""",
-    group="keep",
-    order=50,
     examples=("otto status memory",),
     takes_dir=True,
     formats={"text": _format_text},

@@ -4,18 +4,15 @@ import os
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from otto.catalog.node import Node
-from otto.commands.common.arguments import long_text
-from otto.commands.common.command import Command, Located, McpTool
-from otto.commands.common.workspace import Workspace
-from otto.files import is_inside
+from otto.commands.common.command import Command, McpTool, long_text
+from otto.commands.common.memory import Memory
+from otto.graph.checkout import checkout_root
+from otto.graph.files import is_inside
 from otto.graph.graph import Graph
-from otto.layouts.native import OTTO
-from otto.layouts.paths import PERSONAL
-from otto.layouts.project import checkout_root
+from otto.graph.layouts import OTTO, PERSONAL
+from otto.graph.node import NodeInfo
 from otto.text.display import listed, printable
-from otto.tripwires.action import is_path
-from otto.tripwires.area import Area
+from otto.tripwires.action import Area, is_path
 from otto.tripwires.matcher import TripwireMatcher
 
 
@@ -29,8 +26,8 @@ class Fired(NamedTuple):
     path: str
     trigger: str
     description: str
-    always: bool = False
-    symptom: str = ""
+    always: bool
+    symptom: str
 
 
 class Tripped(NamedTuple):
@@ -39,22 +36,26 @@ class Tripped(NamedTuple):
     fired: list[Fired]
     notices: list[str]
 
+    def __bool__(self) -> bool:
+        return bool(self.fired)
 
-def run(workspace: Workspace, action: str) -> Tripped:
-    graph = workspace.loader.for_recall(OTTO)
+
+def run(memory: Memory, action: str) -> Tripped:
+    """The gotchas that a command, a path or an intent arms."""
+    graphs = memory.loader.for_recall(OTTO)
     everywhere = TripwireMatcher(action)
-    folder = workspace.loader.folder or graph.root
+    folder = memory.loader.folder or graphs.main.root
     fired = []
     notices = []
-    for prefix, home in graph.with_lobes():
+    for prefix, owner in graphs.by_prefix.items():
         if prefix in ("", PERSONAL):
             matcher: TripwireMatcher | None = everywhere
         else:
-            matcher = _matcher_in(home.covers, action, folder)
+            matcher = _matcher_in(owner.covers, action, folder)
         if matcher:
-            gotchas = filter(matcher.fires, home.active_gotchas)
+            gotchas = filter(matcher.fires, owner.active_gotchas)
             fired += [_fired(prefix, gotcha, matcher) for gotcha in gotchas]
-            notices += _unreadable_gotcha_notices(prefix, home)
+            notices += _unreadable_gotcha_notices(prefix, owner)
     return Tripped(fired, notices)
 
 
@@ -73,7 +74,7 @@ def _matcher_in(covers: list[str], action: str, folder: str) -> TripwireMatcher 
     return TripwireMatcher(action, commands) if commands else None
 
 
-def _fired(prefix: str, gotcha: Node, matcher: TripwireMatcher) -> Fired:
+def _fired(prefix: str, gotcha: NodeInfo, matcher: TripwireMatcher) -> Fired:
     return Fired(
         name=gotcha.name,
         path=prefix + gotcha.path,
@@ -87,26 +88,25 @@ def _fired(prefix: str, gotcha: Node, matcher: TripwireMatcher) -> Fired:
 def _unreadable_gotcha_notices(prefix: str, graph: Graph) -> list[str]:
     paths = [
         prefix + node.path
-        for node in graph.faulty
+        for node in graph.with_problems
         if node.tier == "gotcha"
-        and any(fault.law in ("frontmatter", "unreadable") for fault in node.faults)
+        and any(problem.law in ("frontmatter", "unreadable") for problem in node.problems)
     ]
     return [f"{listed(paths, 3)} may not fire; `otto validate` says why"] if paths else []
 
 
-def _format_text(result: Tripped, memory: Located) -> Iterator[str]:
+def _format_text(result: Tripped, memory: Memory) -> Iterator[str]:
     for gotcha in result.fired:
         yield f"read [[{gotcha.name}]] first ({printable(gotcha.path)}): {gotcha.description}\n"
 
 
 COMMAND = Command(
     name="trip",
+    run=run,
     summary="check a command, a path, a plan or an error against the recorded mistakes",
     details="""\
 A gotcha is a note on a mistake and its fix. This lists the gotchas that match, and exits 1
 if there are any. The hooks that `otto install` adds check each command and edit for you.""",
-    group="recall",
-    order=50,
     examples=('otto trip "cd api && alembic upgrade head"', "otto trip migrations/0042_deck.py"),
     arguments=(long_text("action", "what you are about to do, or an error", "ACTION"),),
     formats={"text": _format_text},

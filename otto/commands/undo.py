@@ -1,21 +1,18 @@
 """`otto undo`: reverse the last write, or list those that can be reversed."""
 
 from collections.abc import Iterator
-from typing import NamedTuple
+from typing import Literal, NamedTuple, overload
 
-from otto.commands.common.arguments import DRY_RUN, switch
-from otto.commands.common.command import Command, Located, McpTool
+from otto.commands.common.command import DRY_RUN, Command, McpTool, switch
 from otto.commands.common.formatting import format_written
-from otto.commands.common.workspace import Workspace
-from otto.edits.guard import new_findings
+from otto.commands.common.memory import Memory
+from otto.edits.writer import Written, new_findings, nothing_written, writing
 from otto.errors import OttoError
-from otto.operations.writing import Written, nothing_written, writing
-from otto.store import disk
-from otto.store.checkout import branch_of
-from otto.store.journal import Entry, Journal
-from otto.store.local import JOURNAL
-from otto.store.lock import unfinished
-from otto.store.transaction import current
+from otto.graph import disk
+from otto.graph.checkout import branch_of
+from otto.graph.journal import Journal, JournalEntry, current
+from otto.graph.local import JOURNAL
+from otto.graph.lock import unfinished
 from otto.text.dates import write_seconds
 from otto.text.display import listed, printable, quoted
 
@@ -34,9 +31,36 @@ class History(NamedTuple):
     writes: list[PastWrite]
     notices: list[str]
 
+    def __bool__(self) -> bool:
+        return bool(self.writes)
 
-def run_list(workspace: Workspace) -> History:
-    root = workspace.root
+
+@overload
+def run(
+    memory: Memory, *, list: Literal[False] = False, skip: bool = False, dry_run: bool = False
+) -> Written: ...
+
+
+@overload
+def run(memory: Memory, *, list: Literal[True], dry_run: bool = False) -> History: ...
+
+
+def run(
+    memory: Memory, *, list: bool = False, skip: bool = False, dry_run: bool = False
+) -> Written | History:
+    """Reverse this clone's last write, or with `list` give those that can be reversed.
+
+    `skip` gives that write up without reversing it, so that the one before can be undone.
+    """
+    if list and skip:
+        raise OttoError("--list and --skip do not go together", "give one of them")
+    if list:
+        return _history(memory)
+    return _skip_last(memory, dry_run) if skip else _undo_last(memory, dry_run)
+
+
+def _history(memory: Memory) -> History:
+    root = memory.dir
     journal = Journal(root)
     writes = []
     notices = unfinished(root)
@@ -51,8 +75,8 @@ def run_list(workspace: Workspace) -> History:
     return History(writes, notices)
 
 
-def run(workspace: Workspace, dry_run: bool) -> Written:
-    with writing(workspace.loader, dry_run) as writer:
+def _undo_last(memory: Memory, dry_run: bool) -> Written:
+    with writing(memory.loader, dry_run) as writer:
         before = writer.graph
         journal = Journal(before.root)
         number, entry_path = _latest(journal, writer.notices)
@@ -62,13 +86,15 @@ def run(workspace: Workspace, dry_run: bool) -> Written:
         time = write_seconds(before.now.timestamp())
         after = before.with_files({change.path: change.new for change in changes})
         writer.notices.append(f"{'would undo' if dry_run else 'undid'} {quoted(last.summary)}")
-        result = writer.commit_entry(Entry(time, f"undo {last.summary}", changes, number), after)
+        result = writer.commit_entry(
+            JournalEntry(time, f"undo {last.summary}", changes, number), after
+        )
         return result._replace(findings=new_findings(before, after, result.written))
 
 
-def run_skip(workspace: Workspace, dry_run: bool) -> Written:
+def _skip_last(memory: Memory, dry_run: bool) -> Written:
     """Give up the latest write. In the journal that is an undo which changes no file."""
-    with writing(workspace.loader, dry_run) as writer:
+    with writing(memory.loader, dry_run) as writer:
         journal = Journal(writer.graph.root)
         number, entry_path = _latest(journal, writer.notices)
         try:
@@ -76,7 +102,9 @@ def run_skip(workspace: Workspace, dry_run: bool) -> Written:
         except OttoError:  # a damaged entry has to be skipped too
             summary = entry_path
         if not dry_run:
-            entry = Entry(write_seconds(writer.graph.now.timestamp()), "undo --skip", [], number)
+            entry = JournalEntry(
+                write_seconds(writer.graph.now.timestamp()), "undo --skip", [], number
+            )
             with disk.writing(JOURNAL):
                 journal.begin(entry)
                 journal.finish(entry)
@@ -93,7 +121,7 @@ def _latest(journal: Journal, notices: list[str]) -> tuple[int, str]:
     return undoable[0]
 
 
-def _require_unchanged_since(write: Entry, root: str, entry_path: str) -> None:
+def _require_unchanged_since(write: JournalEntry, root: str, entry_path: str) -> None:
     """Refuse to undo a write unless each of its files is exactly as it left it."""
     summary = quoted(write.summary)
     branch = write.checkout.branch if write.checkout else ""
@@ -115,7 +143,7 @@ def _require_unchanged_since(write: Entry, root: str, entry_path: str) -> None:
         raise OttoError(f"{summary} was made on another branch, so nothing was undone", cure)
 
 
-def _format_text(result: Written | History, memory: Located) -> Iterator[str]:
+def _format_text(result: Written | History, memory: Memory) -> Iterator[str]:
     if isinstance(result, Written):
         yield from format_written(result, memory)
     elif not result.writes:
@@ -127,12 +155,11 @@ def _format_text(result: Written | History, memory: Located) -> Iterator[str]:
 
 COMMAND = Command(
     name="undo",
+    run=run,
     summary="reverse Otto's last change to the memory",
     details="""\
 Run it again to reverse the one before. It refuses if a file was edited since; --skip then
 gets past that write. There is no redo.""",
-    group="write",
-    order=140,
     examples=("otto undo --list", "otto undo"),
     arguments=(
         switch("--list", "list the writes that can be undone, newest first"),

@@ -4,22 +4,22 @@ import os
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from otto.commands.common.arguments import DRY_RUN, REPO, argument, switch
-from otto.commands.common.command import Command, Located, McpTool
+from otto.checks.base_laws import graph_at
+from otto.checks.code_check import CodeCheck
+from otto.checks.laws import DEFAULT_LAWS, LAWS, check_with_lobes, count_errors, count_nodes
+from otto.commands.common.command import DRY_RUN, REPO, Command, McpTool, argument, switch
 from otto.commands.common.formatting import finding_lines, verdict_line
-from otto.commands.common.workspace import Workspace
+from otto.commands.common.memory import Memory
 from otto.errors import OttoError
-from otto.graph.findings import Finding
+from otto.graph.boot_parts import join, note_parts, required_parts
+from otto.graph.generated import load_and_regenerate
+from otto.graph.git import fork_point
 from otto.graph.graph import Graph
-from otto.laws import LAWS, USUAL
-from otto.layouts.instructions import instructions_hint
-from otto.operations.booting import Cost, boot_cost, text_cost
-from otto.operations.checking import all_findings, count_errors, count_nodes
-from otto.operations.code_check import CodeCheck
-from otto.operations.indexing import load_and_regenerate
-from otto.operations.unread import symlink_notices
-from otto.render.boot import join, note_parts, required_parts
-from otto.store.lock import unfinished
+from otto.graph.layouts import instructions_hint
+from otto.graph.lock import unfinished
+from otto.recall.boot import Cost, boot_cost, text_cost
+from otto.recall.warnings import symlink_notices
+from otto.text.problems import Finding
 
 
 class Validation(NamedTuple):
@@ -40,43 +40,52 @@ class Validation(NamedTuple):
     diff: str
     notices: list[str]
 
+    def __bool__(self) -> bool:
+        return self.ok
+
 
 def run(
-    workspace: Workspace,
+    memory: Memory,
     *,
-    check: bool,
-    strict: bool,
-    fix: bool,
-    base: str | None,
-    dry_run: bool,
-    code: bool,
-    repo: str | os.PathLike[str] | None,
+    check: bool = False,
+    strict: bool = False,
+    fix: bool = False,
+    base: str | None = None,
+    dry_run: bool = False,
+    code: bool = False,
+    repo: str | os.PathLike[str] | None = None,
 ) -> Validation:
-    loader = workspace.loader
+    """Regenerate the index and tripwires, and report every broken law.
+
+    With `check` nothing is written, and an outdated index is a finding. With `strict` a
+    warning fails too. `fix` first mends frontmatter. `base` is a git ref to compare with.
+    `code` also checks the memory against its repository, or against the one at `repo`.
+    """
+    loader = memory.loader
     code_check = CodeCheck(code, repo, base)
     written: list[str] = []
     notices: list[str] = []
     diff = ""
     if fix:
-        from otto.operations.mending import mend  # all that edits nodes is slow to import
+        from otto.edits.autofix import autofix  # all that edits nodes is slow to import
 
         if check:
             raise OttoError("--fix writes, and --check does not", "use --fix --dry-run")
-        graph, written, diff, notices = mend(loader, dry_run, code_check)
+        graph, written, diff, notices = autofix(loader, dry_run, code_check)
     elif check or dry_run:
         graph = loader.graph()
     else:
-        graph, publisher = load_and_regenerate(loader)
-        written = publisher.written
-        notices = publisher.notices
+        graph, generated = load_and_regenerate(loader)
+        written = generated.written
+        notices = generated.notices
     notices += _layout_notices(graph)
-    laws = list(LAWS) if check else USUAL
+    laws = list(LAWS) if check else DEFAULT_LAWS
     boot = boot_cost(graph)
     if base is None:
-        findings = all_findings(graph, laws, code=code_check)
+        findings = check_with_lobes(graph, laws, code=code_check)
         base_boot = None
     else:
-        findings, base_boot = _judge_against(base, graph, laws, boot, code_check)
+        findings, base_boot = _check_against(base, graph, laws, boot, code_check)
     notices += unfinished(graph.root) + symlink_notices(graph) + code_check.notices
     return Validation(
         ok=not findings if strict else count_errors(findings) == 0,
@@ -100,7 +109,7 @@ def _layout_notices(graph: Graph) -> list[str]:
     return [f"this looks like a project and not a graph; {hint}"] if hint else []
 
 
-def _judge_against(
+def _check_against(
     ref: str, graph: Graph, laws: list[str], boot: Cost, code: CodeCheck
 ) -> tuple[list[Finding], Cost | None]:
     """The findings, with those on what changed since a git ref, and what boot cost at that ref.
@@ -108,13 +117,11 @@ def _judge_against(
     There is no earlier graph to compare with if the memory is outside the repository, or is a
     project's instructions. Then the ref only narrows the stale references.
     """
-    from otto.graph.history import fork_point, graph_at  # `subprocess` is slow to import
-
     commit = fork_point(code.folder_of(graph), ref)
     if graph.layout.is_project or not code.holds(graph):
-        return all_findings(graph, laws, code=code), None
+        return check_with_lobes(graph, laws, code=code), None
     with graph_at(graph, commit) as base:
-        return all_findings(graph, laws, base, code), _boot_cost_at(base, graph, boot)
+        return check_with_lobes(graph, laws, base, code), _boot_cost_at(base, graph, boot)
 
 
 def _boot_cost_at(base: Graph, graph: Graph, boot: Cost) -> Cost:
@@ -130,20 +137,20 @@ def _boot_cost_at(base: Graph, graph: Graph, boot: Cost) -> Cost:
     return Cost(boot.bytes + before.bytes - now.bytes, boot.tokens + before.tokens - now.tokens)
 
 
-def _format_text(result: Validation, memory: Located) -> Iterator[str]:
+def _format_text(result: Validation, memory: Memory) -> Iterator[str]:
     yield result.diff
-    yield from finding_lines(result.findings, memory)
+    yield from finding_lines(result.findings, memory.dir)
     yield _summary(result)
 
 
-def _format_github(result: Validation, memory: Located) -> Iterator[str]:
+def _format_github(result: Validation, memory: Memory) -> Iterator[str]:
     from otto.commands.common.ci_formats import github_annotations  # slow: `json` and `urllib`
 
     yield from github_annotations(result.findings, memory.dir)
     yield _summary(result)
 
 
-def _format_sarif(result: Validation, memory: Located) -> Iterator[str]:
+def _format_sarif(result: Validation, memory: Memory) -> Iterator[str]:
     from otto.commands.common.ci_formats import sarif_log  # slow: `json` and `urllib`
 
     yield sarif_log(result.findings, memory.dir)
@@ -164,14 +171,13 @@ def _summary(result: Validation) -> str:
 
 COMMAND = Command(
     name="validate",
+    run=run,
     summary="check the memory for broken links, oversized files and other problems",
     details="""\
 Each problem is printed with its file, its line, the check (law) that found it and a fix.
 Exits 1 if there is an error. Also regenerates the index, GRAPH.md, and the list of
 warnings, _TRIPWIRES.md. With --layout instructions it checks a repository's CLAUDE.md,
 AGENTS.md and rule files instead.""",
-    group="keep",
-    order=20,
     examples=(
         "otto validate memory",
         "otto validate memory --fix --dry-run",

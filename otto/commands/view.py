@@ -5,20 +5,16 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from otto.catalog.cache import prepare_cache_folder
-from otto.catalog.stamps import cache_file
-from otto.commands.common.arguments import argument
-from otto.commands.common.command import Command, Located
-from otto.commands.common.workspace import Workspace
+from otto.commands.common.command import Command, argument
+from otto.commands.common.memory import Memory
+from otto.commands.viewer.html import SIGNATURE, html_of, page_data
 from otto.errors import OttoError
-from otto.files import is_inside, portable, relative
-from otto.graph.graph import Graph
-from otto.graph.ignored import is_committable
-from otto.operations.preconditions import require_core
-from otto.store import disk
+from otto.graph import disk
+from otto.graph.cache import cache_file, prepare_cache_folder
+from otto.graph.files import is_inside, portable, relative
+from otto.graph.graph import Graph, is_committable, require_core
+from otto.graph.graph_set import GraphSet
 from otto.text.display import counted, printable
-from otto.viewer.data import page_data
-from otto.viewer.document import SIGNATURE, html_of
 
 
 class Page(NamedTuple):
@@ -31,10 +27,11 @@ class Page(NamedTuple):
     notices: list[str]
 
 
-def run(workspace: Workspace, output: str | None) -> Page:
-    graph = workspace.loader.or_instructions().any_folder()
+def run(memory: Memory, *, output: str | os.PathLike[str] | None = None) -> Page:
+    """Write the whole memory as one HTML page, by default in the user's cache folder."""
+    graph = memory.loader.or_instructions().any_folder()
     require_core(graph)
-    file = _page_file(graph.root, output)
+    file = _page_file(graph.root, None if output is None else os.fspath(output))
     notices = []
     if is_inside(graph.root, file):
         if graph.layout.is_memory(relative(file, graph.root)):
@@ -53,7 +50,7 @@ def run(workspace: Workspace, output: str | None) -> Page:
     return Page(
         path=portable(file),
         url=Path(file).as_uri(),
-        nodes=len(graph.nodes_with_lobes),
+        nodes=len(GraphSet(graph).nodes),
         bytes=len(html),
         notices=notices,
     )
@@ -72,7 +69,7 @@ def _require_private(graph: Graph, file: str) -> None:
     """Refuse to show nodes that git ignores on a page that it would commit."""
     if not is_committable(*os.path.split(file)):
         return
-    if any(home.ignored for _, home in graph.with_lobes()):
+    if any(owner.ignored for _, owner in graph.with_lobes()):
         message = "the page would show files that git ignores, and git would commit it"
         raise OttoError(message, "leave out --output, or give a file that git ignores")
 
@@ -89,15 +86,14 @@ def _require_replaceable(file: str) -> None:
         raise OttoError(message, "give --output a new file")
 
 
-def _format_text(result: Page, memory: Located) -> Iterator[str]:
+def _format_text(result: Page, memory: Memory) -> Iterator[str]:
     yield f"wrote a page of {counted(result.nodes, 'node')}; open {result.url}\n"
 
 
 COMMAND = Command(
     name="view",
+    run=run,
     summary="write the memory as one HTML page that needs no network",
-    group="connect",
-    order=40,
     examples=("otto view", "otto view memory --output ~/memory.html"),
     arguments=(
         argument(

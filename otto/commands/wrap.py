@@ -4,31 +4,28 @@ from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, suppress
 from typing import NamedTuple
 
-from otto.commands.common.arguments import DRY_RUN, long_text, several
-from otto.commands.common.command import Command, Located, McpTool
+from otto.checks.code_check import CodeCheck
+from otto.checks.laws import DEFAULT_LAWS, check_with_lobes, count_errors, count_nodes
+from otto.commands.common.command import DRY_RUN, Command, McpTool, as_list, long_text, several
 from otto.commands.common.formatting import finding_lines, verdict_line
-from otto.commands.common.workspace import Workspace
-from otto.edits.episodes import RETRY_WINDOW
+from otto.commands.common.memory import Memory
+from otto.edits.log import RETRY_WINDOW, log_entry
+from otto.edits.writer import writing
 from otto.errors import OttoError
-from otto.graph.findings import Finding
+from otto.graph.generated import IndexLock, index_lock, regenerate
 from otto.graph.graph import Graph
+from otto.graph.graph_set import GraphSet
+from otto.graph.layouts import PERSONAL
 from otto.graph.loader import GraphLoader
-from otto.laws import USUAL
-from otto.layouts.paths import PERSONAL
-from otto.operations.booting import Cost, boot_cost
-from otto.operations.checking import all_findings, count_errors, count_nodes
-from otto.operations.code_check import CodeCheck
-from otto.operations.episodes import log_entry
-from otto.operations.indexing import IndexLock, index_lock, regenerate
-from otto.operations.reviewing import ShelfReview
-from otto.operations.writing import writing
-from otto.store.lock import unfinished
+from otto.graph.lock import unfinished
+from otto.recall.boot import Cost, boot_cost
 from otto.text.display import listed
-from otto.usage.events import has_hooks, marker_place
-from otto.usage.log import ACCESS_LOG, log_reads
+from otto.text.problems import Finding
+from otto.tripwires.events import has_hooks, marker_place
+from otto.tripwires.traces import Traces
+from otto.usage.librarian import ShelfReview
 from otto.usage.reads import read_log
-from otto.usage.sharing import share_held
-from otto.usage.traces import Traces
+from otto.usage.records import ACCESS_LOG, flush_buffered, log_reads
 
 
 class Wrapped(NamedTuple):
@@ -48,21 +45,25 @@ class Wrapped(NamedTuple):
     diff: str
     notices: list[str]
 
+    def __bool__(self) -> bool:
+        return self.ok
+
 
 def run(
-    workspace: Workspace,
+    memory: Memory,
     *,
-    gist: str | None,
-    credit: Sequence[str],
-    misled: Sequence[str],
-    dry_run: bool,
+    gist: str | None = None,
+    credit: str | Sequence[str] = (),
+    misled: str | Sequence[str] = (),
+    dry_run: bool = False,
 ) -> Wrapped:
-    workspace.loader.require_ours()
-    steps = _Steps(workspace.loader, dry_run)
-    feedback = {"credit": credit, "misled": misled}
+    """End a session: log the episode, record what helped or misled, validate, and review."""
+    memory.loader.require_editable()
+    steps = _Steps(memory.loader, dry_run)
+    feedback = {"credit": as_list(credit), "misled": as_list(misled)}
     graph = steps.without_gist(feedback) if gist is None else steps.with_gist(gist, feedback)
     code = CodeCheck()
-    findings = all_findings(graph, USUAL, code=code)
+    findings = check_with_lobes(graph, DEFAULT_LAWS, code=code)
     boot = boot_cost(graph)
     review = ShelfReview(graph)
     if not dry_run:
@@ -87,7 +88,7 @@ def run(
 
 
 # The names of nodes, under `credit` for those that helped and `misled` for those that did harm.
-_Feedback = dict[str, Sequence[str]]
+_Feedback = dict[str, list[str]]
 
 
 class _Steps:
@@ -128,30 +129,30 @@ class _Steps:
 
     def _record_session(self, graph: Graph, feedback: _Feedback, is_retry: bool) -> None:
         """Mark the session as wrapped, and log the feedback. A retry logs none of it twice."""
-        graph = self._loader.with_personal(graph)
+        graphs = GraphSet(graph, self._loader.personal(graph))
         if not self._dry_run:
             with suppress(OSError, OttoError):  # at worst, a trace is offered needlessly
                 Traces(graph.root, graph.layout).note_wrap()
                 if has_hooks(graph.root, graph.layout):
-                    Traces(*marker_place(graph.root, graph.layout)).settle_requests()
-            self._share_reads(graph)
+                    Traces(*marker_place(graph.root, graph.layout)).mark_requests_saved()
+            self._flush_reads(graphs)
         for flag, names in feedback.items():
-            paths = self._find_paths(graph, flag, names)
-            for (prefix, home), inner_paths in graph.by_home(paths).items():
-                nodes = [home.by_path[path] for path in inner_paths]
+            paths = self._find_paths(graphs, flag, names)
+            for (prefix, owner), inner_paths in graphs.by_owner(paths).items():
+                nodes = [owner.by_path[path] for path in inner_paths]
                 if is_retry:
-                    logged = _logged_just_now(home, flag)
+                    logged = _logged_just_now(owner, flag)
                     nodes = [node for node in nodes if node.path not in logged]
                 if not self._dry_run:
-                    log_reads(home, nodes, {flag: True, "via": "wrap"})
+                    log_reads(owner, nodes, {flag: True, "via": "wrap"})
                 if nodes:
                     self._note_log(prefix)
 
-    def _share_reads(self, graph: Graph) -> None:
+    def _flush_reads(self, graphs: GraphSet) -> None:
         """Add to each access log the reads that the hooks have held for it."""
-        for prefix, home in graph.with_lobes():
+        for prefix, owner in graphs.by_prefix.items():
             try:
-                if share_held(home, ACCESS_LOG):
+                if flush_buffered(owner, ACCESS_LOG):
                     self._note_log(prefix)
             except OttoError as error:
                 self.notices.append(f"the reads that the hooks saw were not logged yet: {error}")
@@ -161,21 +162,21 @@ class _Steps:
         if not prefix.startswith(PERSONAL) and prefix + ACCESS_LOG not in self.written:
             self.written.append(prefix + ACCESS_LOG)
 
-    def _find_paths(self, graph: Graph, flag: str, names: Sequence[str]) -> list[str]:
+    def _find_paths(self, graphs: GraphSet, flag: str, names: Sequence[str]) -> list[str]:
         """The paths of the nodes with these names. A mistyped name is only a notice."""
         paths = []
         for name in names:
             try:
-                paths.append(graph.path_of(name))
+                paths.append(graphs.path_of(name))
             except OttoError as error:
                 self.notices.append(f"one --{flag} was not recorded: {error}")
         return paths
 
     def _regenerate(self, graph: Graph, lock: IndexLock, only_lobes: bool) -> None:
         if not self._dry_run:
-            publisher = regenerate(graph, lock, only_lobes)
-            self.written += publisher.written
-            self.notices += publisher.notices
+            generated = regenerate(graph, lock, only_lobes)
+            self.written += generated.written
+            self.notices += generated.notices
 
 
 def _has_episode_today(graph: Graph) -> bool:
@@ -188,15 +189,15 @@ def _logged_just_now(graph: Graph, flag: str) -> set[str]:
     since = (graph.now - RETRY_WINDOW).timestamp()
     paths = set()
     for path, tally in read_log(graph).tallies_by_path(graph).items():
-        turns = [tally.last_credit] if flag == "credit" else tally.misleads
-        if any(time >= since for time, _ in turns):
+        orders = [tally.last_credit] if flag == "credit" else tally.misleads
+        if any(time >= since for time, _ in orders):
             paths.add(path)
     return paths
 
 
-def _format_text(result: Wrapped, memory: Located) -> Iterator[str]:
+def _format_text(result: Wrapped, memory: Memory) -> Iterator[str]:
     yield result.diff
-    yield from finding_lines(result.findings, memory)
+    yield from finding_lines(result.findings, memory.dir)
     yield verdict_line(
         nodes=result.nodes,
         layout=result.layout,
@@ -213,12 +214,11 @@ def _format_text(result: Wrapped, memory: Located) -> Iterator[str]:
 
 COMMAND = Command(
     name="wrap",
+    run=run,
     summary="end a session: log a summary, check the memory, and list unused notes",
     details="""\
 Does the work of `otto log`, `otto validate` and `otto librarian`, and records which nodes
 helped. The agent usually runs it.""",
-    group="write",
-    order=80,
     examples=('otto wrap --gist "Shipped the deck check" --credit pool-exhausted',),
     arguments=(
         long_text("--gist", "a summary for the log: what happened, and what was decided"),

@@ -5,24 +5,24 @@ from __future__ import annotations
 import posixpath
 from collections.abc import Callable
 
-from otto.catalog.node import stem_of
-from otto.edits.document import Document, given_text
+from otto.edits.document import Document, ensure_frontmatter, given_text, set_key
 from otto.edits.draft import Draft
-from otto.edits.keys import ensure_frontmatter, set_key
 from otto.edits.moves import remove
-from otto.edits.naming import free_name, name_fault
+from otto.edits.naming import free_name, name_problem
 from otto.errors import NotWritten, OttoError
+from otto.graph.disk import require_folders
+from otto.graph.episodes import first_loss, is_episode
 from otto.graph.graph import Graph
-from otto.graph.record import first_loss, is_episode
-from otto.layouts.paths import CONFIG, CORE, GENERATED
-from otto.store.disk import require_folders
+from otto.graph.graph_set import GraphSet
+from otto.graph.layouts import CONFIG, CORE, GENERATED
+from otto.graph.node import stem_of
 from otto.text.display import printable, quoted
 from otto.text.fields import Value
 from otto.text.frontmatter import body_of, body_offset, read_frontmatter
 from otto.text.lines import ended
 from otto.text.secrets import find_secrets
-from otto.text.wording import describe
-from otto.usage.log import ACCESS_LOG
+from otto.text.sentences import describe
+from otto.usage.records import ACCESS_LOG
 from otto.usage.sightings import SIGHTINGS
 
 _RESERVED_NAMES = {name.lower() for name in (CONFIG, ACCESS_LOG, SIGHTINGS, *GENERATED)}
@@ -30,7 +30,7 @@ _RESERVED_NAMES = {name.lower() for name in (CONFIG, ACCESS_LOG, SIGHTINGS, *GEN
 
 def files_under(graph: Graph, path: str) -> list[str]:
     """The file at a path, or those in the folder there. The empty path is the whole graph."""
-    files = {*graph.nodes_with_lobes, *graph.attachments}
+    files = {*GraphSet(graph).nodes, *graph.attachments}
     if not path:
         return sorted(files)
     return sorted(file for file in files if file == path or file.startswith(f"{path}/"))
@@ -137,13 +137,13 @@ def _require_creatable(graph: Graph, path: str) -> None:
     _require_writable(graph, path)
     require_folders(graph.root, path)
     for part in path.split("/"):
-        if fault := name_fault(stem_of(part)):
-            raise OttoError(f"the name {quoted(part)} {fault}", "use letters, digits and hyphens")
+        if problem := name_problem(stem_of(part)):
+            raise OttoError(f"the name {quoted(part)} {problem}", "use letters, digits and hyphens")
 
 
 def _require_writable(graph: Graph, path: str) -> None:
     """Refuse a ledger, a file in a lobe, and the files that Otto itself maintains."""
-    lobe_prefix, _ = graph.home_of(path)
+    lobe_prefix, _ = GraphSet(graph).owner_of(path)
     is_reserved = posixpath.basename(path).lower() in _RESERVED_NAMES
     if lobe_prefix or is_reserved or _is_ledger(graph, path):
         message = f"{printable(path)} cannot be changed here: Otto manages it, or it is in a lobe"

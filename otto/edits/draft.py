@@ -9,12 +9,10 @@ from contextlib import contextmanager
 
 from otto.edits.document import Document
 from otto.edits.naming import FolderEntries, require_free_path
-from otto.files import locate
-from otto.graph.graph import Graph
-from otto.graph.ignored import require_stays_ignored
-from otto.store.disk import confine
-from otto.store.journal import Change
-from otto.store.transaction import current
+from otto.graph.disk import confine
+from otto.graph.files import locate
+from otto.graph.graph import Graph, require_stays_ignored
+from otto.graph.journal import FileChange, current
 
 
 class Draft:
@@ -27,11 +25,11 @@ class Draft:
         self.notices: list[str] = []
         # Bookkeeping, such as an alias or a date, may go into a node that is over its cap already.
         self.is_bookkeeping = False
-        self._changes: dict[str, Change] = {}
+        self._changes: dict[str, FileChange] = {}
         self._entries = FolderEntries()
 
     @property
-    def changes(self) -> list[Change]:
+    def changes(self) -> list[FileChange]:
         """The files whose bytes will differ. Those that were only read are left out."""
         return [change for change in self._changes.values() if change.old != change.new]
 
@@ -71,14 +69,14 @@ class Draft:
         if like:
             require_stays_ignored(self.graph, like, path)
         mode = self._change(like).mode if like else None
-        self._changes[path] = Change(path, old=None, new=data, mode=mode)
+        self._changes[path] = FileChange(path, old=None, new=data, mode=mode)
 
-    def _change(self, path: str) -> Change:
+    def _change(self, path: str) -> FileChange:
         """The planned change to a file. On first use the file is read, and is as yet unchanged."""
         if path not in self._changes:
             data = current(self.graph.root, path)
             mode = None
             if data is not None:
                 mode = stat.S_IMODE(os.stat(locate(self.graph.root, path)).st_mode)
-            self._changes[path] = Change(path, old=data, new=data, mode=mode)
+            self._changes[path] = FileChange(path, old=data, new=data, mode=mode)
         return self._changes[path]

@@ -4,14 +4,14 @@ from __future__ import annotations
 
 from itertools import count
 
-from otto.catalog.node import stem_of
+from otto.checks.law import LawContext
+from otto.checks.ledger_laws import ledger_altered
 from otto.edits.document import given_text
 from otto.edits.draft import Draft
 from otto.edits.naming import require_free_name, require_good_name
 from otto.errors import OttoError
-from otto.graph.ledger import CLAIMS, ERRATA, START, Block, Ledger, blocks_of, head_path
-from otto.laws.law import LawContext
-from otto.laws.ledger import ledger_altered
+from otto.graph.ledger import CLAIMS, ERRATA, START, Ledger, LedgerBlock, blocks_of, head_path
+from otto.graph.node import stem_of
 from otto.text.dates import write_seconds
 from otto.text.display import quoted
 from otto.text.fields import write_frontmatter
@@ -25,7 +25,7 @@ _DESCRIPTIONS = {
 
 def add(draft: Draft, name: str, text: str, agent: str) -> None:
     """Seal a claim under this name."""
-    _seal(draft, Ledger(draft.graph), CLAIMS, Block(name, _block_text(text), line=0), agent)
+    _seal(draft, Ledger(draft.graph), CLAIMS, LedgerBlock(name, _block_text(text), line=0), agent)
 
 
 def correct(draft: Draft, block_name: str, text: str, erratum_name: str | None, agent: str) -> None:
@@ -35,7 +35,7 @@ def correct(draft: Draft, block_name: str, text: str, erratum_name: str | None, 
     erratum_text = f"Corrects [[{ledger.link_to(path, block)}]].\n\n{_block_text(text)}"
     if erratum_name is None:
         erratum_name = _numbered_name(ledger, erratum_text)
-    _seal(draft, ledger, ERRATA, Block(erratum_name, erratum_text, line=0), agent)
+    _seal(draft, ledger, ERRATA, LedgerBlock(erratum_name, erratum_text, line=0), agent)
 
 
 def _numbered_name(ledger: Ledger, text: str) -> str:
@@ -53,12 +53,12 @@ def _block_text(text: str) -> str:
     return text
 
 
-def _seal(draft: Draft, ledger: Ledger, path: str, block: Block, agent: str) -> None:
+def _seal(draft: Draft, ledger: Ledger, path: str, block: LedgerBlock, agent: str) -> None:
     """Add the block to the ledger file at `path`, unless that has the very same block."""
     graph = draft.graph
     require_good_name(block.name)
-    if breach := next(ledger_altered(LawContext(graph)), None):
-        raise OttoError(f"{breach.path}: {breach.message}, so nothing can be added", breach.cure)
+    if problem := next(ledger_altered(LawContext(graph)), None):
+        raise OttoError(f"{problem.path}: {problem.message}, so nothing can be added", problem.cure)
     if existing := ledger.block(path, block.name):
         if existing.text != block.text:
             cure = "choose another name, or use `otto ledger correct`"
@@ -79,7 +79,7 @@ def _seal(draft: Draft, ledger: Ledger, path: str, block: Block, agent: str) -> 
     draft.notices.append(f"cite it as [[{ledger_name}#{block.name}]]")
 
 
-def _append_block(draft: Draft, path: str, block: Block) -> None:
+def _append_block(draft: Draft, path: str, block: LedgerBlock) -> None:
     """Add a sealed block at the end of the file. Refuse it if it would be read back otherwise."""
     document = draft.open(path)
     document.append(block.written(), gap=2)

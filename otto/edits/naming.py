@@ -7,16 +7,16 @@ import re
 import unicodedata
 from itertools import count
 
-from otto.catalog.listing import is_left_out
-from otto.catalog.node import Node
 from otto.errors import OttoError
-from otto.files import locate, portable
+from otto.graph.files import locate, portable
 from otto.graph.graph import Graph
-from otto.layouts.paths import CORE, FOLDER_TIERS, GENERATED
+from otto.graph.layouts import CORE, FOLDER_TIERS, GENERATED
+from otto.graph.listing import is_left_out
+from otto.graph.node import NodeInfo
 from otto.text.display import is_visible, printable, quoted
 from otto.text.lines import size_of
 from otto.text.links import wikilinks
-from otto.text.nearest import did_you_mean
+from otto.text.names import did_you_mean
 from otto.text.secrets import find_secrets, mask
 from otto.text.sections import slug
 
@@ -33,7 +33,7 @@ _MAX_NAME_BYTES = 120
 _WINDOWS_DEVICE = r"(?i)(?:con|prn|aux|nul|conin\$|conout\$|(?:com|lpt)[0-9¹²³]) *(?:\.|$)"
 
 
-def name_fault(name: str) -> str:
+def name_problem(name: str) -> str:
     """Why this cannot be the name of a node and of its file. Empty if it can."""
     if not name or size_of(name) > _MAX_NAME_BYTES:
         return f"is not 1 to {_MAX_NAME_BYTES} bytes long"
@@ -56,17 +56,17 @@ def name_fault(name: str) -> str:
 
 def require_good_name(name: str) -> None:
     """Refuse a name that cannot be a node's, and suggest one that can."""
-    fault = name_fault(name)
-    if not fault:
+    problem = name_problem(name)
+    if not problem:
         return
-    message = f"the name {quoted(name)} {fault}"
+    message = f"the name {quoted(name)} {problem}"
     suggestion = slug(mask(name).removesuffix(".md"))
-    if name_fault(suggestion):
+    if name_problem(suggestion):
         raise OttoError(message, "use other letters, digits and hyphens")
     raise OttoError(message, f"try {suggestion}")
 
 
-def require_free_name(graph: Graph, name: str, owner: Node | None = None) -> None:
+def require_free_name(graph: Graph, name: str, owner: NodeInfo | None = None) -> None:
     """Refuse a bad name, or one by which a link would reach any node other than `owner`."""
     require_good_name(name)
     for node in graph.names.sharing_key(name):
@@ -82,14 +82,14 @@ def free_name(graph: Graph, wanted: str, folder: str) -> str:
     if _is_free(graph, wanted, folder):
         return wanted
     base = wanted
-    if name_fault(wanted):
+    if name_problem(wanted):
         base = slug(wanted) or "note"
     numbered = (f"{base}-{number}" for number in count(2))
     return next(name for name in numbered if _is_free(graph, name, folder))
 
 
 def _is_free(graph: Graph, name: str, folder: str) -> bool:
-    if graph.names.sharing_key(name) or name_fault(name):
+    if graph.names.sharing_key(name) or name_problem(name):
         return False
     return not os.path.lexists(locate(graph.root, f"{folder}/{name}.md"))
 

@@ -1,1 +1,1 @@
-"""A memory as a whole: its settings, its nodes by name and tier, and the links between them."""
+"""A memory's files: finding, parsing, caching and safely writing them."""

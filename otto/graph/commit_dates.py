@@ -5,12 +5,11 @@ from __future__ import annotations
 import marshal
 import os
 
-from otto.catalog.cache import cache_key, load_checked, save_checked
-from otto.catalog.stamps import cache_file
 from otto.errors import OttoError
-from otto.files import read_generated
-from otto.git import compare_files, run_git, split_paths
-from otto.layouts.project import checkout_root, git_path, main_checkout
+from otto.graph.cache import cache_file, cache_key, load_checked, save_checked
+from otto.graph.checkout import checkout_root, git_path, main_checkout
+from otto.graph.files import read_generated
+from otto.graph.git import compare_files, run_git, split_paths
 
 
 def commit_times(root: str) -> dict[str, int]:
@@ -58,7 +57,7 @@ def _shallow_commits(root: str) -> str:
 def _times_at(root: str, head: str, shallow_commits: str) -> dict[str, int]:
     """The time of the last commit of every file, which is cached until HEAD moves."""
     history = (head, shallow_commits)
-    file, key = cache_file(root, "dates"), cache_key(root, "graph") + ascii(history)
+    file, key = cache_file(root, "dates"), cache_key(root) + ascii(history)
     if data := load_checked(file, key):
         return dict(marshal.loads(data))
     # Each commit prints `/TIME` and then its paths, none of which starts with a slash.

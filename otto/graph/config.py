@@ -4,13 +4,13 @@ import re
 from typing import Any, NamedTuple
 
 from otto.errors import reason
-from otto.files import read_optional
-from otto.layouts.paths import CONFIG
+from otto.graph.files import read_optional
+from otto.graph.layouts import CONFIG
 from otto.text.decoding import NotText, decode
 from otto.text.display import quoted
-from otto.text.faults import Fault, encoding_faults
 from otto.text.lines import line_at
-from otto.text.nearest import nearest
+from otto.text.names import nearest
+from otto.text.problems import Problem, encoding_problems, parse_problem
 
 LEVELS = ("off", "warning", "error")
 SIGNALS = ("auto", "atime", "ledger")
@@ -54,17 +54,17 @@ def setting_name(field: str) -> str:
     return first + "".join(map(str.title, rest))
 
 
-def load_config(root: str) -> tuple[Config, list[Fault]]:
+def load_config(root: str) -> tuple[Config, list[Problem]]:
     """The graph's settings. Whatever cannot be understood is a fault, and keeps its default."""
     try:
         data = read_optional(root, CONFIG) or b""
-        config, faults = parse_config(decode(data))
+        config, problems = parse_config(decode(data))
     except (OSError, NotText) as error:
         return _defaults(1, reason(error), "save it as UTF-8, readable by this user")
-    return config, faults + encoding_faults(data)
+    return config, problems + encoding_problems(data)
 
 
-def parse_config(text: str) -> tuple[Config, list[Fault]]:
+def parse_config(text: str) -> tuple[Config, list[Problem]]:
     if not text.strip():
         return Config(), []
     import json  # it takes 1.5 ms, and many graphs have no settings
@@ -90,11 +90,11 @@ def line_of_setting(text: str, key: str) -> int:
     return line_at(text, found.start()) if found else 1
 
 
-def _settings(given: dict[str, Any], text: str) -> tuple[Config, list[Fault]]:
+def _settings(given: dict[str, Any], text: str) -> tuple[Config, list[Problem]]:
     """The settings in a parsed file, and a fault for each that is unknown or has a wrong value."""
     fields = {setting_name(field): field for field in Config._fields}
     values: dict[str, Any] = {}
-    faults: list[Fault] = []
+    problems: list[Problem] = []
     for key, value in given.items():
         if key in fields:
             field = fields[key]
@@ -105,13 +105,15 @@ def _settings(given: dict[str, Any], text: str) -> tuple[Config, list[Fault]]:
                 message = f'"{key}" must be {requirement}, not {_describe(value)}'
                 message += "; its default is used"
                 cure = f"make it {requirement}"
-                faults.append(Fault("config", line_of_setting(text, key), message, cure))
+                problems.append(parse_problem("config", line_of_setting(text, key), message, cure))
         elif not key.startswith(("$", "_", "//")):  # the usual stand-ins for comments
             near = nearest(key, fields)
             cure = f'did you mean "{near}"?' if near else "remove it"
             message = f"{quoted(key)} is not a setting"
-            faults.append(Fault("unknown-setting", line_of_setting(text, key), message, cure))
-    return Config(**values), faults
+            problems.append(
+                parse_problem("unknown-setting", line_of_setting(text, key), message, cure)
+            )
+    return Config(**values), problems
 
 
 def _check(field: str, value: Any) -> tuple[str, bool]:
@@ -162,6 +164,8 @@ def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     return entries
 
 
-def _defaults(line: int, cause: str, cure: str) -> tuple[Config, list[Fault]]:
+def _defaults(line: int, cause: str, cure: str) -> tuple[Config, list[Problem]]:
     """The default settings, with a fault that says why the file's were not used."""
-    return Config(), [Fault("config", line, f"{cause}; the default settings are used", cure)]
+    return Config(), [
+        parse_problem("config", line, f"{cause}; the default settings are used", cure)
+    ]

@@ -3,32 +3,30 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterator
 from contextlib import suppress
 from datetime import date, datetime
 from functools import cached_property
 
-from otto import files
-from otto.catalog.catalog import Catalog, load_catalog, load_files
-from otto.catalog.foreign import as_text
-from otto.catalog.listing import has_core
-from otto.catalog.node import Node
-from otto.catalog.table import FAULTY, TRIGGERED, NodeView, key_group, tier_group
-from otto.errors import OttoError
+from otto.errors import NotWritten, OttoError
+from otto.graph import files
+from otto.graph.catalog import Catalog, load_catalog, load_files
+from otto.graph.checkout import checkout_root
+from otto.graph.commit_dates import commit_times
 from otto.graph.config import load_config
-from otto.graph.names import Names
-from otto.graph.resolver import LinkResolver
+from otto.graph.git import ignored_files, is_ignored
+from otto.graph.layouts import CONFIG, CORE, OTTO, PERSONAL, SHELF, Layout, instructions_hint
+from otto.graph.listing import has_core
+from otto.graph.names import LinkResolver, Names
+from otto.graph.node import NodeInfo
+from otto.graph.parsing import as_text
 from otto.graph.supersession import SUPERSEDES, Successor, find_successors
-from otto.layouts.instructions import instructions_hint
-from otto.layouts.layout import Layout
-from otto.layouts.native import OTTO
-from otto.layouts.paths import CONFIG, CORE, PERSONAL, SHELF
-from otto.layouts.project import checkout_root
+from otto.graph.table import TRIGGERED, WITH_PROBLEMS, key_group, tier_group
 from otto.text.dates import DAY
 from otto.text.decoding import NotText, decode
-from otto.text.display import listed, quoted
+from otto.text.display import counted, listed, printable, quoted
 from otto.text.frontmatter import line_of_key
-from otto.text.nearest import did_you_mean
+from otto.text.names import did_you_mean
 from otto.text.secrets import mask
 
 # A file's time is believed up to about thirty years ahead. Past that, `date` may overflow.
@@ -54,7 +52,7 @@ class Graph:
         self.root = root
         self.now = now
         self.layout = layout
-        self.config, config_faults = load_config(root)
+        self.config, config_problems = load_config(root)
         if only is not None:
             catalog = load_files(root, layout, self.config.exclude_dirs, only)
         self._catalog = catalog or load_catalog(root, layout, self.config.exclude_dirs, cached)
@@ -64,26 +62,12 @@ class Graph:
         self.lobe_paths = self._catalog.lobes
         self.skipped_folders = self._catalog.skipped_folders
         self.temporaries = self._catalog.temporaries
-        self.faults = [(CONFIG, fault) for fault in config_faults] + self._catalog.faults
+        self.problems = [(CONFIG, problem) for problem in config_problems] + self._catalog.problems
         self.is_cached = cached
-        self._tiers: dict[str, list[Node]] = {}
+        self._tiers: dict[str, list[NodeInfo]] = {}
         self._lobes: dict[str, Graph] = {}
         self._parent: Graph | None = None
         self._planned: dict[str, bytes | None] = {}
-        self._personal: Graph | None = None
-
-    def with_personal(self, personal: Graph) -> Graph:
-        """This graph with the user's own as one more lobe, under the prefix `PERSONAL`.
-
-        It is for recall and the record of use. Judge no law on it, and plan no write from it.
-        """
-        joined = self.with_files({})
-        joined._personal = personal
-        return joined
-
-    def as_personal(self) -> Graph:
-        """The user's own graph where there is no project's: an empty one, `with_personal`."""
-        return Graph(self.root, self.now, only=()).with_personal(self)
 
     def with_files(self, planned: dict[str, bytes | None]) -> Graph:
         """This graph as it will be when these files have these bytes. None deletes."""
@@ -105,19 +89,17 @@ class Graph:
         """The paths of the nodes, and of the lobes' cores, that git ignores."""
         if not checkout_root(self.root):
             return set()
-        from otto.git import ignored_files  # `subprocess` is slow to import
-
         cores = [f"{lobe}/{CORE}" for lobe in self.lobe_paths]
-        return ignored_files(self.root, [*self.by_path.stamps, *cores])
+        return ignored_files(self.root, [*self.by_path.fingerprints, *cores])
 
     # Nodes
 
     @cached_property
-    def nodes(self) -> list[Node]:
+    def nodes(self) -> list[NodeInfo]:
         """Every node, by path."""
-        return self.by_path.nodes_at(self.by_path.stamps)
+        return self.by_path.nodes_at(self.by_path.fingerprints)
 
-    def node(self, name: str) -> Node:
+    def node(self, name: str) -> NodeInfo:
         """The node that a user means, by any name or path that would do in a link."""
         name = name.strip().removeprefix("[[").removesuffix("]]")
         found = self._nodes_called(name)
@@ -129,25 +111,14 @@ class Graph:
         return found[0]
 
     def _cure_for_unknown(self, name: str) -> str:
-        if name.startswith(PERSONAL) and not self._personal:
+        if name.startswith(PERSONAL):
             return f"leave out `{PERSONAL}`, and add --personal"
-        for prefix, home in self.with_lobes():
-            if prefix and home.names.find(name.removeprefix(prefix), whole=True):
+        for prefix, owner in self.with_lobes():
+            if prefix and owner.names.find(name.removeprefix(prefix), whole=True):
                 return f"the lobe {quoted(prefix)} has one, so name that folder with --dir"
         return did_you_mean(name, self.node_names(), "look for it with `otto search`")
 
-    def path_of(self, name: str) -> str:
-        """The path of the node that a user means. This graph's own come before its lobes'."""
-        name = name.strip().removeprefix("[[").removesuffix("]]")
-        if name not in self.names.exact and name in self.nodes_with_lobes:
-            return name
-        for prefix, home in self.with_lobes():
-            local_name = name.removeprefix(prefix)
-            if home.names.find(local_name, whole=True):
-                return prefix + home.node(local_name).path
-        return self.node(name).path
-
-    def _nodes_called(self, name: str) -> list[Node]:
+    def _nodes_called(self, name: str) -> list[NodeInfo]:
         """The nodes with this very name, else at this path, else those that a link would reach."""
         if name in self.names.paths:
             paths = [path for path, known in self.by_path.names.items() if known == name]
@@ -164,7 +135,7 @@ class Graph:
         for path in self.by_path:
             yield self.by_path.names[path]
 
-    def tier(self, tier: str) -> list[Node]:
+    def tier(self, tier: str) -> list[NodeInfo]:
         """The nodes of a tier, by path."""
         if tier not in self._tiers:
             self._tiers[tier] = self.by_path.nodes_at(self.by_path.group(tier_group(tier)))
@@ -177,7 +148,7 @@ class Graph:
     def count(self, tier: str) -> int:
         return len(self.by_path.group(tier_group(tier)))
 
-    def with_key(self, key: str) -> list[Node]:
+    def with_key(self, key: str) -> list[NodeInfo]:
         """The nodes whose frontmatter gives this key a value, by path."""
         return self.by_path.nodes_at(self.by_path.group(key_group(key)))
 
@@ -186,12 +157,12 @@ class Graph:
         return {node.path for node in self.with_key(key) if node.is_true(key)}
 
     @property
-    def faulty(self) -> list[Node]:
+    def with_problems(self) -> list[NodeInfo]:
         """The nodes whose files have faults, by path."""
-        return self.by_path.nodes_at(self.by_path.group(FAULTY))
+        return self.by_path.nodes_at(self.by_path.group(WITH_PROBLEMS))
 
     @property
-    def shelf(self) -> list[Node]:
+    def shelf(self) -> list[NodeInfo]:
         return [node for tier in SHELF for node in self.tier(tier)]
 
     @cached_property
@@ -200,7 +171,7 @@ class Graph:
         return [path for tier in SHELF for path in self.paths_in(tier)]
 
     @property
-    def always_loaded(self) -> list[Node]:
+    def always_loaded(self) -> list[NodeInfo]:
         """The core, then state by path."""
         # Without `.md`, `rules` comes before `rules-part-2`.
         cores = sorted(self.tier("core"), key=lambda node: (node.path != CORE, node.path[:-3]))
@@ -208,7 +179,7 @@ class Graph:
 
     @property
     def lacks_core(self) -> bool:
-        return self.layout.is_ours and not self.tier("core")
+        return self.layout.needs_core and not self.tier("core")
 
     def missing_core(self) -> tuple[str, str]:
         """The message and the cure for a graph that has no core."""
@@ -225,11 +196,11 @@ class Graph:
 
     @cached_property
     def names(self) -> Names:
-        return Names(self.by_path, self.attachments, "" if self.layout.is_ours else self.root)
+        return Names(self.by_path, self.attachments, "" if self.layout.is_strict else self.root)
 
     @cached_property
     def links(self) -> LinkResolver:
-        return LinkResolver(self.by_path, self.names, is_foreign=not self.layout.is_ours)
+        return LinkResolver(self.by_path, self.names, is_foreign=not self.layout.is_strict)
 
     def near_boot(self) -> set[str]:
         """The paths that boot loads, those within two links of them, and those marked `listed`."""
@@ -246,24 +217,23 @@ class Graph:
         return find_successors(newer, self.names) if newer else {}
 
     def superseded_by(self, path: str) -> str | None:
-        """The name of the node that now stands in place of the one at `path`, lobes included."""
-        prefix, home = self.home_of(path)
-        successor = home.successors.get(path.removeprefix(prefix))
+        """The name of the node that has replaced the one at `path`, if any has."""
+        successor = self.successors.get(path)
         return successor.latest.name if successor else None
 
     # Gotchas
 
     @cached_property
-    def active_gotchas(self) -> list[Node]:
+    def active_gotchas(self) -> list[NodeInfo]:
         """The gotchas that can fire: all that nothing supersedes."""
         return [node for node in self.tier("gotcha") if node.path not in self.successors]
 
     @cached_property
-    def armed(self) -> list[Node]:
+    def with_trigger(self) -> list[NodeInfo]:
         """The gotchas that have a line in the tripwire table."""
         return self.by_path.nodes_at(self.by_path.group(TRIGGERED) - self.successors.keys())
 
-    def is_guard(self, node: Node) -> bool:
+    def stops_calls(self, node: NodeInfo) -> bool:
         """Whether the node is a gotcha whose `match` can fire. It does its work without a read."""
         is_active = node.tier == "gotcha" and node.path not in self.successors
         return is_active and bool(node.list_of("match"))
@@ -271,17 +241,16 @@ class Graph:
     # Text
 
     def text(self, path: str) -> str:
-        """The text of the node at `path`, lobes included, with secrets masked."""
-        prefix, home = self.home_of(path)
-        return mask(home.unmasked_text(home.by_path[path.removeprefix(prefix)]))
+        """The text of the node at `path`, with secrets masked."""
+        return mask(self.unmasked_text(self.by_path[path]))
 
-    def unmasked_text(self, node: Node) -> str:
+    def unmasked_text(self, node: NodeInfo) -> str:
         """The node's text with any secrets, less what another tool generated in it."""
-        if self.layout.is_ours:
+        if self.layout.is_strict:
             return self.raw_text(node)
         return as_text(self.layout, node.path, self.raw_text(node))
 
-    def raw_text(self, node: Node) -> str:
+    def raw_text(self, node: NodeInfo) -> str:
         """The whole text of the node's file, read again; empty if it cannot be."""
         read = files.read_unnoticed if node.tier in SHELF else files.read_bytes
         data = self._planned.get(node.path)
@@ -299,79 +268,29 @@ class Graph:
         data = self._planned[path]
         return None if data is None else decode(data)
 
-    def line_of(self, node: Node, key: str) -> int:
+    def line_of(self, node: NodeInfo, key: str) -> int:
         """The line of the node's file that gives a frontmatter key its value, or 1."""
         return line_of_key(self.unmasked_text(node), key)
 
     def day_of(self, path: str) -> date:
         """The date that the node gives itself, else that of its last commit, else of its file."""
-        prefix, home = self.home_of(path)
-        node = home.by_path[path.removeprefix(prefix)]
+        node = self.by_path[path]
         if day := node.day:
             return day
-        _, modified = home.times.get(node.path, (0, 0))
-        changed = home._commit_times.get(node.path, modified)
+        _, modified = self.times.get(node.path, (0, 0))
+        changed = self._commit_times.get(node.path, modified)
         return date.fromtimestamp(min(max(changed, DAY), self.now.timestamp() + _FURTHEST_AHEAD))
 
     @cached_property
     def _commit_times(self) -> dict[str, int]:
-        from otto.graph.commit_dates import commit_times  # `subprocess` is slow to import
-
         return commit_times(self.root)
 
-    def mark_read(self, node: Node) -> None:
+    def mark_read(self, node: NodeInfo) -> None:
         """Read the file as any program would, so that its access time shows it."""
         with suppress(OSError), open(files.locate(self.root, node.path), "rb") as file:
             file.read(1)
 
     # Lobes, and other graphs
-
-    @cached_property
-    def nodes_with_lobes(self) -> Mapping[str, Node]:
-        """The nodes of this graph and of its lobes, by their paths from here."""
-        if not (self.lobe_paths or self._personal):
-            return self.by_path
-        places = {
-            prefix + path: (home.by_path, path)
-            for prefix, home in self.with_lobes()
-            for path in home.by_path
-        }
-
-        def node_at(path: str) -> Node:
-            nodes, inner_path = places[path]
-            return nodes[inner_path]
-
-        return NodeView(places, node_at)
-
-    @cached_property
-    def stamps(self) -> dict[str, int]:
-        """By path, lobes included, a number that changes with the file. 0 means it is not known."""
-        if not (self.lobe_paths or self._personal):
-            return self.by_path.stamps
-        return {
-            prefix + path: stamp
-            for prefix, home in self.with_lobes()
-            for path, stamp in home.by_path.stamps.items()
-        }
-
-    def home_of(self, path: str) -> tuple[str, Graph]:
-        """The prefix of the graph or lobe that holds `path`, and that graph or lobe."""
-        if self._personal and path.startswith(PERSONAL):
-            prefix, home = self._personal.home_of(path.removeprefix(PERSONAL))
-            return PERSONAL + prefix, home
-        for lobe in self.lobe_paths:
-            if path.startswith(lobe + "/"):
-                prefix, home = self.lobe(lobe).home_of(path.removeprefix(lobe + "/"))
-                return f"{lobe}/{prefix}", home
-        return "", self
-
-    def by_home(self, paths: Iterable[str]) -> dict[tuple[str, Graph], list[str]]:
-        """Some paths, each once, grouped by their `home_of`, and given as that home has them."""
-        groups: dict[tuple[str, Graph], list[str]] = {}
-        for path in dict.fromkeys(paths):
-            prefix, home = self.home_of(path)
-            groups.setdefault((prefix, home), []).append(path.removeprefix(prefix))
-        return groups
 
     def lobe(self, path: str) -> Graph:
         """The graph in one of `lobe_paths`, loaded when it is first asked for."""
@@ -385,8 +304,6 @@ class Graph:
         yield prefix, self
         for path in self.lobe_paths:
             yield from self.lobe(path).with_lobes(f"{prefix}{path}/")
-        if self._personal:
-            yield from self._personal.with_lobes(PERSONAL)
 
     @property
     def covers(self) -> list[str]:
@@ -394,16 +311,16 @@ class Graph:
         return self.by_path[CORE].list_of("covers") if CORE in self.by_path else []
 
     @cached_property
-    def family(self) -> list[Graph]:
+    def nested_graphs(self) -> list[Graph]:
         """The outermost graph that holds this one, and then all its lobes."""
         parent = self._parent or self._find_parent()
-        return parent.family if parent else [graph for _, graph in self.with_lobes()]
+        return parent.nested_graphs if parent else [graph for _, graph in self.with_lobes()]
 
     @cached_property
-    def family_by_key(self) -> dict[str, list[Graph]]:
+    def nested_graphs_by_key(self) -> dict[str, list[Graph]]:
         """The graphs of the family by `Names.keys`. Ask the outermost, so that it is built once."""
         table: dict[str, list[Graph]] = {}
-        for graph in self.family:
+        for graph in self.nested_graphs:
             for key in graph.names.keys:
                 table.setdefault(key, []).append(graph)
         return table
@@ -427,7 +344,7 @@ class Graph:
 
     def _find_parent(self) -> Graph | None:
         """The graph of which this one is a lobe, if there is one."""
-        if not self.layout.is_ours:
+        if not self.layout.has_lobes:
             return None
         folder = next(filter(has_core, files.upward(self.root)[1:]), None)
         if not folder:
@@ -438,3 +355,43 @@ class Graph:
             return None
         parent._lobes[path] = self
         return parent
+
+
+# Keeping the nodes that git ignores, and their names, out of the files that it tracks.
+
+
+def is_committable(folder: str, path: str) -> bool:
+    """Whether git would commit a file at this path from a folder. The file need not exist yet."""
+    if not checkout_root(folder):
+        return False
+    return not is_ignored(folder, path)
+
+
+def without_ignored(graph: Graph, *paths: str) -> Graph:
+    """The graph that files at these paths may be made from: as a clone has it, if git takes any."""
+    if graph.ignored and any(is_committable(graph.root, path) for path in paths):
+        return graph.without(graph.ignored)
+    return graph
+
+
+def left_out_notices(graph: Graph, quotable: Graph) -> list[str]:
+    """A notice if `without_ignored` has left out any node."""
+    if count := len(graph.by_path) - len(quotable.by_path):
+        return [f"left out {counted(count, 'file')} that git ignores, since this may be committed"]
+    return []
+
+
+def require_stays_ignored(graph: Graph, source: str, destination: str) -> None:
+    """Refuse to put the text of a node that git ignores in a file that it would commit."""
+    if source in graph.ignored and is_committable(graph.root, destination):
+        cause = f"git ignores {printable(source)}, but would commit {printable(destination)}"
+        raise NotWritten(cause, "have git ignore that too, or `git add -f` the first to share it")
+
+
+# What must hold before a command can work on a graph.
+
+
+def require_core(graph: Graph) -> None:
+    """Refuse a graph in Otto's own layout that has no core: it is probably the wrong folder."""
+    if graph.lacks_core:
+        raise OttoError(*graph.missing_core())

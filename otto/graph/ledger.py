@@ -3,20 +3,20 @@
 import re
 from typing import NamedTuple
 
-from otto.catalog.node import Node
 from otto.errors import OttoError
 from otto.graph.graph import Graph
+from otto.graph.node import NodeInfo
 from otto.text.display import one_line, quoted
 from otto.text.lines import trim
 from otto.text.links import split_target
 from otto.text.markdown import prose
-from otto.text.nearest import nearest
+from otto.text.names import nearest
 from otto.text.secrets import mask
 from otto.text.sections import sections_of, slug
 
 CLAIMS = "ledger/ledger.md"
 ERRATA = "ledger/errata.md"
-STAMP = "errata_through"
+ERRATA_THROUGH = "errata_through"
 START = "start"
 _SEAL = r"(?m)^Sealed (\S+)(?: by (.+))?, after (start|[0-9a-f]{32}), hash ([0-9a-f]{32})[ \t]*$"
 _CORRECTS = r"Corrects \[\[([^\[\]|\n]+)\]\]"
@@ -29,7 +29,7 @@ class Seal(NamedTuple):
     hash: str
 
 
-class Block(NamedTuple):
+class LedgerBlock(NamedTuple):
     """A `##` heading and its text. `trailer` is any text that follows the seal."""
 
     name: str
@@ -51,7 +51,7 @@ class Block(NamedTuple):
         lines = [after, time, agent, self.name, *map(str.rstrip, self.text.split("\n"))]
         return hashlib.sha256("\n".join(lines).encode()).hexdigest()[:32]
 
-    def sealed(self, time: str, agent: str, after: str) -> "Block":
+    def sealed(self, time: str, agent: str, after: str) -> "LedgerBlock":
         return self._replace(seal=Seal(time, agent, after, self.digest(time, agent, after)))
 
     def written(self) -> str:
@@ -64,7 +64,7 @@ class Block(NamedTuple):
         return f"## {self.name}\n\n{self.text}\n\n{seal}\n"
 
 
-def blocks_of(text: str) -> list[Block]:
+def blocks_of(text: str) -> list[LedgerBlock]:
     """The blocks in the text of a ledger file."""
     blocks = []
     line, counted_to = 1, 0
@@ -76,14 +76,16 @@ def blocks_of(text: str) -> list[Block]:
     return blocks
 
 
-def _block(name: str, content: str, line: int) -> Block:
+def _block(name: str, content: str, line: int) -> LedgerBlock:
     """The block with this content. A seal inside code is only quoted, and does not count."""
     found = re.search(_SEAL, prose(content))
     seal = found and re.match(_SEAL, content[found.start() :])
     if not found or not seal:
-        return Block(name, trim(content), line)
+        return LedgerBlock(name, trim(content), line)
     parts = Seal(seal[1], seal[2] or "", seal[3], seal[4])
-    return Block(name, trim(content[: found.start()]), line, parts, content[found.end() :].strip())
+    return LedgerBlock(
+        name, trim(content[: found.start()]), line, parts, content[found.end() :].strip()
+    )
 
 
 def head_path(path: str) -> str:
@@ -96,12 +98,12 @@ def _slug_of(name: str) -> str:
     return slug(name, 500) or name
 
 
-def _index_by_name(files: dict[str, list[Block]]) -> dict[tuple[str, str], Block]:
+def _index_by_name(files: dict[str, list[LedgerBlock]]) -> dict[tuple[str, str], LedgerBlock]:
     """Each block under its file's path with its name, and with the slug of its name.
 
     Where blocks compete for a key, an exact name wins, then a sealed block, then the first one.
     """
-    index: dict[tuple[str, str], Block] = {}
+    index: dict[tuple[str, str], LedgerBlock] = {}
     for path, blocks in files.items():
         preferred_first = sorted(blocks, key=lambda block: (block.seal is None, block.line))
         for block in preferred_first:
@@ -121,16 +123,16 @@ class Ledger:
         }
         self._by_name = _index_by_name(self.files)
         self.errata = self.files.get(ERRATA, [])
-        self._corrections: dict[tuple[str, Block], list[Block]] = {}
+        self._corrections: dict[tuple[str, LedgerBlock], list[LedgerBlock]] = {}
         for erratum in self.errata:
             if cited := self.cited(erratum.corrects, ERRATA):
                 self._corrections.setdefault(cited, []).append(erratum)
 
-    def block(self, path: str, name: str) -> Block | None:
+    def block(self, path: str, name: str) -> LedgerBlock | None:
         """The block of a ledger file that has this name, or one spelled much like it."""
         return self._by_name.get((path, name)) or self._by_name.get((path, _slug_of(name)))
 
-    def find(self, name: str) -> tuple[str, Block]:
+    def find(self, name: str) -> tuple[str, LedgerBlock]:
         """The block that a user means, by its name alone or as it is cited."""
         name = name.strip().removeprefix("[[").removesuffix("]]")
         if cited := self.cited(name, ""):
@@ -145,14 +147,14 @@ class Ledger:
             raise OttoError(f"no block is named {quoted(name)}", cure)
         return found[0]
 
-    def cited(self, link: str, source: str) -> tuple[str, Block] | None:
+    def cited(self, link: str, source: str) -> tuple[str, LedgerBlock] | None:
         """The path and block that a link cites, if it cites one."""
         target, name = split_target(link)
         nodes = self._graph.names.find(target, source) if name else []
         block = self.block(nodes[0].path, name) if nodes else None
         return (nodes[0].path, block) if block else None
 
-    def corrections(self, path: str, block: Block) -> list[Block]:
+    def corrections(self, path: str, block: LedgerBlock) -> list[LedgerBlock]:
         """The errata that correct a block, or correct its corrections, in their order."""
         found = list(self._corrections.get((path, block), ()))
         for erratum in found:  # the list grows as it is walked
@@ -160,7 +162,7 @@ class Ledger:
             found += [correction for correction in further if correction not in found]
         return sorted(found, key=lambda erratum: erratum.line)
 
-    def outdated_citations(self, node: Node) -> list[tuple[str, int, Block]]:
+    def outdated_citations(self, node: NodeInfo) -> list[tuple[str, int, LedgerBlock]]:
         """Each link that cites a corrected block, its line, and that block's last correction.
 
         A link is left out if the node also cites that correction.
@@ -177,13 +179,15 @@ class Ledger:
             if (errata := self.corrections(*cited)) and (ERRATA, errata[-1]) not in known
         ]
 
-    def errata_tail(self) -> list[Block]:
+    def errata_tail(self) -> list[LedgerBlock]:
         """The errata after the earliest stamp of an always-loaded node; with no stamp, all."""
-        stamps = filter(None, (node.text_of(STAMP) for node in self._graph.always_loaded))
-        blocks = [self.block(ERRATA, stamp) for stamp in stamps]
+        block_names = filter(
+            None, (node.text_of(ERRATA_THROUGH) for node in self._graph.always_loaded)
+        )
+        blocks = [self.block(ERRATA, block_name) for block_name in block_names]
         through = min((block.line if block else 0 for block in blocks), default=0)
         return [erratum for erratum in self.errata if erratum.line > through]
 
-    def link_to(self, path: str, block: Block) -> str:
+    def link_to(self, path: str, block: LedgerBlock) -> str:
         """The target of a wikilink that cites a block, as `ledger#p95`."""
         return f"{self._graph.by_path[path].name}#{one_line(mask(block.name))}"

@@ -5,12 +5,10 @@ from __future__ import annotations
 import os
 
 from otto.errors import OttoError
+from otto.graph.discovery import default_folder, find_place, personal_root
 from otto.graph.graph import Graph
-from otto.layouts import NOTES
-from otto.layouts.finder import default_folder, find_place, personal_root
-from otto.layouts.instructions import INSTRUCTIONS, instructions_hint
-from otto.layouts.layout import Layout
-from otto.layouts.native import OTTO
+from otto.graph.graph_set import GraphSet
+from otto.graph.layouts import INSTRUCTIONS, NOTES, OTTO, Layout, instructions_hint
 from otto.text.dates import clock
 
 
@@ -20,14 +18,14 @@ class GraphLoader:
     def __init__(
         self, given: str | None, layout: str | None = None, with_personal: bool = False
     ) -> None:
-        self._given = given
+        self.given = given
         self._layout = layout
         self._with_personal = with_personal
 
     @property
     def folder(self) -> str | None:
         """The folder as it was named or found, with no symlink followed. None if there is none."""
-        return default_folder(self._layout) if self._given is None else self._given
+        return default_folder(self._layout) if self.given is None else self.given
 
     @property
     def has_only_personal(self) -> bool:
@@ -36,7 +34,7 @@ class GraphLoader:
 
     def place(self, otherwise: Layout = OTTO) -> tuple[str, Layout]:
         """The folder's real path and its layout, which is `otherwise` if it fits none."""
-        return find_place(self._given, self._layout, otherwise)
+        return find_place(self.given, self._layout, otherwise)
 
     def graph(self, otherwise: Layout = OTTO) -> Graph:
         root, layout = self.place(otherwise)
@@ -57,16 +55,12 @@ class GraphLoader:
         """The user's own graph, if it is asked for and there is no other."""
         return self.personal(None) if self.has_only_personal else None
 
-    def for_recall(self, otherwise: Layout = NOTES) -> Graph:
-        """The graph with the user's own, or that alone where there is no other."""
+    def for_recall(self, otherwise: Layout = NOTES) -> GraphSet:
+        """The graph and the personal one, or that alone where there is no other."""
         if personal := self.only_personal():
-            return personal.as_personal()
-        return self.with_personal(self.graph(otherwise))
-
-    def with_personal(self, graph: Graph) -> Graph:
-        """A loaded graph with the user's own, if there is one to add."""
-        personal = self.personal(graph)
-        return graph.with_personal(personal) if personal else graph
+            return GraphSet.of_personal(personal)
+        graph = self.graph(otherwise)
+        return GraphSet(graph, self.personal(graph))
 
     def any_folder(self) -> Graph:
         """The graph. A folder that fits no layout is taken as plain notes."""
@@ -88,9 +82,9 @@ class GraphLoader:
         is_doubtful = graph.layout is NOTES and not self._layout and not graph.tier("episode")
         return self.graph() if is_doubtful else graph
 
-    def require_ours(self, cure: str = "") -> None:
+    def require_editable(self, cure: str = "") -> None:
         """Refuse a folder that is another tool's memory."""
         _, layout = self.place()
-        if not layout.is_ours:
+        if not layout.is_editable:
             cure = cure or "edit its files as usual, or copy it with `otto import SOURCE --dir NEW`"
             raise OttoError(f"Otto does not edit a memory in the layout {layout.name}", cure)

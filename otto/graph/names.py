@@ -1,4 +1,6 @@
-"""Finding the node that a link, or a user, means."""
+"""Finding the node that a link, or a user, means within one graph."""
+
+from __future__ import annotations
 
 import posixpath
 from bisect import bisect_left
@@ -7,11 +9,12 @@ from functools import cached_property
 from operator import attrgetter
 from typing import NamedTuple
 
-from otto.catalog.node import Node, stem_of
-from otto.catalog.table import UNNAMED, NodeTable, NodeView, key_group
-from otto.text.dialects import split_vault
-from otto.text.links import beside, split_target
+from otto.graph.node import NodeInfo, stem_of
+from otto.graph.table import FILE_LINKING, UNNAMED, NodeTable, NodeView, key_group
+from otto.text.links import beside, split_target, split_vault
 from otto.text.names import fold
+
+# Finding the node that a link, or a user, means.
 
 # With more nodes of one key than this, a link is not ranked against each of them.
 _MANY = 8
@@ -38,7 +41,7 @@ class Names:
         self._nodes = nodes
         self._attachments = attachments
         self._foreign_root = fold(foreign_root.replace("\\", "/"))
-        self._endings: dict[str, dict[str, list[Node]]] = {}
+        self._endings: dict[str, dict[str, list[NodeInfo]]] = {}
         self.paths = _paths_by_name(nodes.names, nodes.group(UNNAMED))
         if foreign_root:  # the files of a Fractal node share its name, which leads to its index
             for path, name in sorted(nodes.names.items()):
@@ -46,7 +49,7 @@ class Names:
                     self.paths[name] = path
         self.exact = NodeView(self.paths, lambda name: nodes[self.paths[name]])
 
-    def find(self, target: str, source: str = "", whole: bool = False) -> list[Node]:
+    def find(self, target: str, source: str = "", whole: bool = False) -> list[NodeInfo]:
         """The best matches for a link in the file `source`. More than one is an ambiguity.
 
         With `whole`, no part of the target is taken for a heading or a label.
@@ -68,23 +71,23 @@ class Names:
         return found
 
     @cached_property
-    def aliased(self) -> list[Node]:
+    def aliased(self) -> list[NodeInfo]:
         return self._nodes.nodes_at(self._nodes.group(key_group("aliases")))
 
-    def handle(self, node: Node) -> str:
+    def handle(self, node: NodeInfo) -> str:
         """What to call a node so that it is found again: its name if that is its alone."""
         return node.name if self.paths.get(node.name) == node.path else node.path
 
-    def sharing_key(self, name: str) -> list[Node]:
+    def sharing_key(self, name: str) -> list[NodeInfo]:
         """The nodes that some spelling of this name may reach."""
         return self._nodes.nodes_at(self._paths_by_key.get(key_of(name), ()))
 
-    def fits(self, name: str, node: Node) -> bool:
+    def fits(self, name: str, node: NodeInfo) -> bool:
         """Whether a link with this name could lead to the node."""
         return _rank(name, "", node) is not None
 
     @cached_property
-    def former_paths(self) -> dict[str, Node]:
+    def former_paths(self) -> dict[str, NodeInfo]:
         """The nodes by their aliases, among which `mv` leaves the old path."""
         return {alias: node for node in self.aliased for alias in node.list_of("aliases")}
 
@@ -104,7 +107,7 @@ class Names:
         parts = [part for part in _without_md(fold(name)).split("/") if part not in ("", ".", "..")]
         return f"{self._foreign_root}/{_without_md(fold(path))}".endswith("/" + "/".join(parts))
 
-    def _best_fits(self, name: str, source: str) -> list[Node]:
+    def _best_fits(self, name: str, source: str) -> list[NodeInfo]:
         """The nodes that share the best rank for `name`, in a link from the file `source`."""
         paths = self._paths_by_key.get(key_of(name), ())
         candidates = self._likeliest(name, source) if len(paths) > _MANY else []
@@ -117,7 +120,7 @@ class Names:
             return [node for node in candidates if self._ends_path(name, node.path)]
         return []
 
-    def _likeliest(self, name: str, source: str) -> list[Node]:
+    def _likeliest(self, name: str, source: str) -> list[NodeInfo]:
         """Among many files of one stem, such as `index.md`, the few that a link can mean."""
         by_ending = self._by_ending(key_of(name))
         ending = _ending(name)
@@ -129,7 +132,7 @@ class Names:
         found += fitting[max(0, index - 2) : index + 2]
         return list({node.path: node for node in found}.values())
 
-    def _by_ending(self, key: str) -> dict[str, list[Node]]:
+    def _by_ending(self, key: str) -> dict[str, list[NodeInfo]]:
         """The nodes with a key, by each ending of their paths, and by `/` and a whole name.
 
         `a/index.md` is under `index`, `a/index` and `/a/index`.
@@ -189,7 +192,7 @@ def _ending(name: str) -> str:
     return _without_md(fold(name)).lstrip("/")
 
 
-def _rank(name: str, source: str, node: Node) -> _Rank | None:
+def _rank(name: str, source: str, node: NodeInfo) -> _Rank | None:
     """How well `name` fits the node, in a link from the file `source`. None if it does not."""
     for is_folded in (False, True):
         way = _way_of_fit(name, source, node, is_folded)
@@ -201,7 +204,7 @@ def _rank(name: str, source: str, node: Node) -> _Rank | None:
     return None
 
 
-def _way_of_fit(name: str, source: str, node: Node, is_folded: bool) -> int | None:
+def _way_of_fit(name: str, source: str, node: NodeInfo, is_folded: bool) -> int | None:
     """The best of the ways, from `_NAME` to `_FORMER_PATH`, in which `name` fits the node."""
 
     def spell(text: str) -> str:
@@ -228,3 +231,78 @@ def _way_of_fit(name: str, source: str, node: Node, is_folded: bool) -> int | No
 
 def _without_md(path: str) -> str:
     return path[:-3] if path[-3:].lower() == ".md" else path
+
+
+# Following links from node to node, within one graph.
+
+
+class LinkResolver:
+    def __init__(self, nodes: NodeTable, names: Names, is_foreign: bool) -> None:
+        self._nodes = nodes
+        self._names = names
+        self._is_foreign = is_foreign
+
+    def edges(self, node: NodeInfo) -> list[NodeInfo]:
+        """The other nodes of this graph that `node` links to, in order, each once."""
+        return [self._nodes[path] for path in self.linked_paths(node)]
+
+    def linked_paths(self, node: NodeInfo) -> list[str]:
+        """The paths of `edges(node)`. A node that is linked by its exact name is not built."""
+        paths = []
+        for link in node.links:
+            if link in self._names.paths:
+                paths.append(self._names.paths[link])
+            elif found := self._names.find(link, node.path):
+                paths.append(found[0].path)
+        for link, _ in node.file_links:
+            if linked := self.linked_file(link, node):
+                paths.append(linked.path)
+        return [path for path in dict.fromkeys(paths) if path != node.path]
+
+    def linked_names(self, node: NodeInfo) -> list[str]:
+        """What a node links to, as it spells them but with no heading, in order and each once."""
+        exact = self._names.paths
+        names = [link if link in exact else split_target(link)[0] for link in node.links]
+        for path, _ in node.file_links:
+            if linked := self.linked_file(path, node):
+                names.append(linked.name)
+        return [name for name in dict.fromkeys(names) if name]
+
+    def backlinks(self, node: NodeInfo) -> list[NodeInfo]:
+        """The other nodes of this graph that link to `node`."""
+        return [
+            source
+            for source in self.possible_sources({node.name})
+            if node.path in self.linked_paths(source)
+        ]
+
+    def possible_sources(self, names: set[str]) -> list[NodeInfo]:
+        """The nodes that may link to one of these names: all but those that plainly do not."""
+        paths = self._nodes.linking_beyond(self._names.paths.keys() - names)
+        return self._nodes.nodes_at({*paths, *self._nodes.group(FILE_LINKING)})
+
+    @cached_property
+    def own_vaults(self) -> set[str]:
+        """The vault names in Dendron's links that stand for this folder.
+
+        A folder does not know its vault's name. It is taken to be any vault of which it holds at
+        least half of the notes that are linked to.
+        """
+        is_found: dict[str, dict[str, bool]] = {}  # by vault and name
+        for node in self._nodes.values():
+            for link in node.links:
+                vault, target = split_vault(link)
+                if vault:
+                    name, _ = split_target(target)
+                    is_found.setdefault(vault, {})[name] = bool(self._names.sharing_key(name))
+        return {vault for vault, found in is_found.items() if 2 * sum(found.values()) >= len(found)}
+
+    def linked_file(self, path: str, source: NodeInfo) -> NodeInfo | None:
+        """The node that a markdown link to `path`, in the node `source`, leads to."""
+        relative = beside(source.path, path).lstrip("/")
+        node = self._nodes.get(relative) or self._nodes.get(path)
+        node = node or self._names.former_paths.get(relative)
+        if node or not self._is_foreign:
+            return node
+        found = self._names.find(path, source.path, whole=True)  # as Obsidian does
+        return found[0] if found else None

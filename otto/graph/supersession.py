@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-from otto.catalog.node import Node
 from otto.graph.names import Names
+from otto.graph.node import NodeInfo
 from otto.text.fields import Value
 
 SUPERSEDES = "supersedes"
@@ -23,17 +23,17 @@ def superseded_names(value: Value) -> list[str]:
 class Successor(NamedTuple):
     """The node that supersedes another, and the one that the chain of such nodes ends in."""
 
-    direct: Node
-    latest: Node
+    direct: NodeInfo
+    latest: NodeInfo
 
 
-def find_successors(newer: list[Node], names: Names) -> dict[str, Successor]:
+def find_successors(newer: list[NodeInfo], names: Names) -> dict[str, Successor]:
     """By the path of each superseded node, what replaced it.
 
     `newer` are the nodes that have `supersedes`. Those that supersede each other in a circle all
     stand, so that a slip silences no gotcha.
     """
-    direct: dict[str, Node] = {}
+    direct: dict[str, NodeInfo] = {}
     for node in newer:
         for name in superseded_names(node.fields[SUPERSEDES]):
             found = names.find(name, node.path)
@@ -56,7 +56,7 @@ def find_successors(newer: list[Node], names: Names) -> dict[str, Successor]:
     return successors
 
 
-def chain_after(path: str, successors: dict[str, Successor]) -> list[Node]:
+def chain_after(path: str, successors: dict[str, Successor]) -> list[NodeInfo]:
     """The node that supersedes the one at `path`, the next, and so on."""
     chain = []
     while path in successors:

@@ -1,1 +1,1 @@
-"""The ways in for agents' hosts: hooks, MCP and Anthropic's memory tool."""
+"""The programs that run agents: what Otto knows of each, `install`, and the hooks."""

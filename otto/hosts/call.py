@@ -6,12 +6,11 @@ import os
 from functools import cached_property
 
 from otto.errors import OttoError
+from otto.graph.discovery import agent_folders, find_memory, find_named, find_place, personal_root
+from otto.graph.layouts import OTTO, PERSONAL
+from otto.hosts.known import HOSTS, SETTINGS_FILES, SHELL
 from otto.hosts.scope import Scope
-from otto.layouts.finder import agent_folders, find_memory, find_named, find_place, personal_root
-from otto.layouts.native import OTTO
-from otto.layouts.paths import PERSONAL
-from otto.shell.arguments import files_in_patch, script_of
-from otto.usage.events import (
+from otto.tripwires.events import (
     context_key,
     marker_name,
     marker_place,
@@ -19,14 +18,14 @@ from otto.usage.events import (
     session_key,
     trace_folder,
 )
-from otto.wiring.host import SHELL
-from otto.wiring.known import HOSTS, SETTINGS_FILES
+from otto.tripwires.tool_input import files_in_patch, script_of
 
 TYPE_CHECKING = False  # importing `typing` would slow the hooks around each tool call
 if TYPE_CHECKING:
-    from otto.layouts.layout import Layout
-    from otto.usage.traces import Traces
-    from otto.wiring.host import Host, Json
+    from otto.graph.layouts import Layout
+    from otto.hosts.known import Host, Json
+    from otto.tripwires.shell_command import ShellCommand
+    from otto.tripwires.traces import Traces
 
 _PATH_KEYS = ("file_path", "absolute_path", "notebook_path", "filePath", "path")
 _FOLDER_KEYS = ("working_directory", "dir_path", "workdir")  # where a shell call is to run
@@ -45,19 +44,19 @@ class Call:
             raise OttoError("the first argument is not a host", f"use one of {', '.join(HOSTS)}")
         self.flags = _parse_flags(argv[1:])
         # The settings that hold this hook. They need not be those of the host that runs it.
-        self.wired_in = f"{argv[0]}-local" if "--local" in self.flags else argv[0]
+        self.installed_in = f"{argv[0]}-local" if "--local" in self.flags else argv[0]
         self.host = _sender_of(payload, HOSTS[argv[0]])
         self.payload = payload = self.host.standard(payload)
-        self.event = str(payload.get("hook_event_name") or "")
+        self.event_name = str(payload.get("hook_event_name") or "")
         self.session = str(payload.get("session_id") or "")
         self.agent = str(payload.get("agent_id") or "")  # in a subagent
         self.trace_key = session_key(self.session)
         self.context_key = context_key(self.session, self.agent)
         # Hosts take over each other's names of events and tools.
-        self.moment = self.host.moment_of(payload)
+        self.event = self.host.event_of(payload)
         self.tool_kind: str | None = None
         for host in (self.host, *HOSTS.values()):
-            self.moment = self.moment or host.events.get(self.event)
+            self.event = self.event or host.events.get(self.event_name)
             self.tool_kind = self.tool_kind or host.tools.get(str(payload.get("tool_name")))
         self.cwd = os.path.abspath(str(payload.get("cwd") or "."))
         if self.tool_kind == SHELL:
@@ -82,7 +81,7 @@ class Call:
         return scopes
 
     @property
-    def home(self) -> Scope:
+    def main(self) -> Scope:
         """The project's memory, or the user's own if there is no other."""
         return self.scopes[0]
 
@@ -100,14 +99,14 @@ class Call:
     @cached_property
     def traces(self) -> Traces:
         """The traces in this checkout, which hold failures, fixes and changes."""
-        from otto.usage.traces import Traces  # slow to import, and most calls write nothing
+        from otto.tripwires.traces import Traces  # slow to import, and most calls write nothing
 
-        return Traces(self.home.root, self.home.layout)
+        return Traces(self.main.root, self.main.layout)
 
     @cached_property
     def markers(self) -> Traces:
         """The traces that all worktrees share: requests, and what each context was told."""
-        from otto.usage.traces import Traces
+        from otto.tripwires.traces import Traces
 
         return Traces(*self._marker_place)
 
@@ -117,21 +116,21 @@ class Call:
 
     @cached_property
     def _marker_place(self) -> tuple[str, Layout]:
-        if self.home.is_personal:
+        if self.main.is_personal:
             return place_without_graph(self.cwd)
-        return marker_place(self.home.root, self.home.layout)
+        return marker_place(self.main.root, self.main.layout)
 
     def has_marker(self, occasion: str) -> bool:
         """Whether `markers.first_time` has been asked about an occasion in this context."""
         return os.path.lexists(f"{self.marker_folder}/{marker_name(self.context_key, occasion)}")
 
     @cached_property
-    def is_echo(self) -> bool:
+    def is_duplicate(self) -> bool:
         """Whether a hook in other settings has taken this very event. Ask only before acting."""
         tool = (self.command, self.files) if self.tool_kind else None
-        event = (self.host.name, self.context_key, self.moment, tool, self.payload.get("prompt"))
+        event = (self.host.name, self.context_key, self.event, tool, self.payload.get("prompt"))
         try:
-            return not self.markers.claim(ascii(event), self.wired_in)
+            return not self.markers.is_first_delivery(ascii(event), self.installed_in)
         except (OSError, OttoError):
             return False
 
@@ -185,3 +184,51 @@ def _parse_flags(arguments: list[str]) -> dict[str, str]:
     if len(words) % 2 or not flags.keys() <= {"--dir", "--layout", "--room", *_SWITCHES}:
         raise OttoError("a flag is unknown, or has no value", "see `otto hook --help`")
     return flags
+
+
+# Which graphs bear on a tool call, and what of the call falls to each.
+
+
+def scopes_near(call: Call) -> list[Scope]:
+    """The graphs that apply everywhere, and the lobes that the call may reach."""
+    return call.scopes + lobes_near(call)
+
+
+def lobes_near(call: Call) -> list[Scope]:
+    """The lobes that a call may reach. For `services/api`, it must have both of those words.
+
+    This needs no reading of the shell's syntax, and most calls end here.
+    """
+    if call.main.is_personal or not call.tool_kind or not call.main.rule_cache.lobes:
+        return []
+    paths = call.files or [call.cwd]
+    text = " ".join([call.command, *paths, *map(os.path.realpath, paths)]).lower()
+    return [
+        lobe
+        for lobe in call.main.lobes
+        if any(_is_named(cover, text) for cover in lobe.covers or ())
+    ]
+
+
+def is_reached(call: Call, scope: Scope) -> bool:
+    """Whether the call runs a command or touches a file where a graph applies."""
+    if scope.covers is None:
+        return True
+    return bool(commands_for(call, scope) if call.command else files_for(call, scope))
+
+
+def files_for(call: Call, scope: Scope) -> list[str]:
+    """The files of a read or an edit that are where a graph applies."""
+    return call.files if scope.covers is None else [*filter(scope.area.holds, call.files)]
+
+
+def commands_for(call: Call, scope: Scope) -> list[ShellCommand] | None:
+    """The commands of a shell call that are where a lobe applies. None stands for all."""
+    if scope.covers is None or not call.command:
+        return None
+    return scope.area.commands_in(call.command, call.is_powershell, call.cwd)
+
+
+def _is_named(cover: str, text: str) -> bool:
+    names = cover.lower().replace("\\", "/").split("/")
+    return all(name in text for name in names if name.strip("."))

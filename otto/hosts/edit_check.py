@@ -5,17 +5,18 @@ from __future__ import annotations
 import os
 from operator import attrgetter
 
-from otto import files
-from otto.catalog.node import Node, stem_of
-from otto.graph.findings import ERROR, Finding
+from otto.checks.law import LawContext
+from otto.checks.laws import check
+from otto.graph import files
 from otto.graph.graph import Graph
-from otto.graph.reach import linked_name
+from otto.graph.graph_set import GraphSet
+from otto.graph.node import NodeInfo, stem_of
+from otto.graph.outside_links import linked_name
 from otto.hosts.scope import Scope
-from otto.laws import judge
-from otto.laws.law import LawContext
 from otto.text.display import printable
+from otto.text.problems import ERROR, Finding
 
-_MOST_FINDINGS = 10
+_MAX_FINDINGS = 10
 
 
 def report_on_edit(scope: Scope, paths: list[str]) -> str:
@@ -24,10 +25,10 @@ def report_on_edit(scope: Scope, paths: list[str]) -> str:
     if not findings:
         return ""
     lines = ["After that edit, the memory has these problems:"]
-    for finding in findings[:_MOST_FINDINGS]:
+    for finding in findings[:_MAX_FINDINGS]:
         place = f"{printable(scope.prefix + finding.path)}:{finding.line}"
         lines.append(f"- {place}: {finding.law}: {finding.message}; {finding.cure}")
-    if len(findings) > _MOST_FINDINGS:
+    if len(findings) > _MAX_FINDINGS:
         lines.append("- and more, which `otto validate` lists")
     return "\n".join(lines)
 
@@ -46,12 +47,12 @@ def _findings_on(scope: Scope, paths: list[str]) -> list[Finding]:
 
 def _findings_on_file(graph: Graph, path: str) -> list[Finding]:
     """The findings on one file. If boot loads that file, a boot over its cap is among them."""
-    prefix, lobe = graph.home_of(path)
-    node = graph.nodes_with_lobes.get(path)
+    prefix, lobe = GraphSet(graph).owner_of(path)
+    node = lobe.by_path.get(path.removeprefix(prefix))
     is_in_boot = node in lobe.always_loaded
     return [
         finding._replace(path=prefix + finding.path)
-        for finding in judge(LawContext(lobe, [node] if node else []))
+        for finding in check(LawContext(lobe, [node] if node else []))
         if prefix + finding.path == path or (is_in_boot and finding.law == "boot-cap")
     ]
 
@@ -64,17 +65,17 @@ def _dead_links(graph: Graph, deleted_stem: str) -> list[Finding]:
     """
     findings = []
     for prefix, lobe in graph.with_lobes():
-        dead = judge(LawContext(lobe), ["dangling-link"])
+        dead = check(LawContext(lobe), ["dangling-link"])
         errors = [finding for finding in dead if finding.level == ERROR]
         lenient = {finding.path for finding in dead if finding.level != ERROR}
         nodes = [_with_links_to(deleted_stem, lobe.by_path[path]) for path in lenient]
-        warnings = judge(LawContext(lobe, nodes), ["dangling-link"])
+        warnings = check(LawContext(lobe, nodes), ["dangling-link"])
         for finding in sorted(errors + warnings, key=attrgetter("path")):
             findings.append(finding._replace(path=prefix + finding.path))
     return findings
 
 
-def _with_links_to(name: str, node: Node) -> Node:
+def _with_links_to(name: str, node: NodeInfo) -> NodeInfo:
     """A copy of a node that has only its wikilinks to this name."""
     links, lines = [], []
     for target, line in zip(node.links, node.link_lines, strict=True):

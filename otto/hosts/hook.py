@@ -11,11 +11,11 @@ import json
 import os
 import sys
 from contextlib import suppress
+from importlib import import_module
 
 from otto.errors import OttoError
 from otto.hosts.call import Call, Denial
-from otto.usage.events import run_marker
-from otto.wiring.host import (
+from otto.hosts.known import (
     AFTER_TOOL,
     BEFORE_TOOL,
     COMPACTION,
@@ -25,24 +25,36 @@ from otto.wiring.host import (
     SUBAGENT,
     TOOL_FAILED,
 )
+from otto.tripwires.events import run_marker
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Callable
 
-    from otto.wiring.host import Json
+    from otto.hosts.known import Json
 
 _INPUT_LIMIT = 64 * 1024 * 1024
+# For each event, the module and the function that answer it.
+_HOOKS = {
+    BEFORE_TOOL: ("tool_hooks", "before_tool"),
+    AFTER_TOOL: ("tool_hooks", "after_tool"),
+    TOOL_FAILED: ("tool_hooks", "after_tool"),
+    START: ("start_hook", "at_start"),
+    SUBAGENT: ("start_hook", "at_start"),
+    PROMPT: ("prompt_hook", "at_prompt"),
+    COMPACTION: ("pending", "at_compaction"),
+    END: ("end_hook", "at_end"),
+}
 
 
 def main(argv: list[str]) -> int:
     try:
         call = Call(argv, _read_payload())
-        answer = _answerer_for(call)
+        before_tool = _answerer_for(call)
         _note_run(call)
-        if text := answer(call):
+        if text := before_tool(call):
             wrap = call.host.denial if isinstance(text, Denial) else call.host.context
-            sys.stdout.write(json.dumps(wrap(call.event, text)) + "\n")
+            sys.stdout.write(json.dumps(wrap(call.event_name, text)) + "\n")
             sys.stdout.flush()
     except Exception as error:  # whatever is wrong, the agent's work goes on
         _report(error)
@@ -62,29 +74,19 @@ def _read_payload() -> Json:
 
 def _answerer_for(call: Call) -> Callable[[Call], str]:
     """The function that answers at the call's moment of the session."""
-    if call.moment == BEFORE_TOOL:
-        from otto.hosts.moments.before_tool import answer
-    elif call.moment in (AFTER_TOOL, TOOL_FAILED):
-        from otto.hosts.moments.after_tool import answer
-    elif call.moment in (START, SUBAGENT):
-        from otto.hosts.moments.start import answer
-    elif call.moment == PROMPT:
-        from otto.hosts.moments.prompt import answer
-    elif call.moment == COMPACTION:
-        from otto.hosts.moments.compaction import answer
-    elif call.moment == END:
-        from otto.hosts.moments.end import answer
-    else:
-        event = call.payload.get("hook_event_name")
-        cause = f"the hook_event_name {event!r} is not one that Otto answers"
+    if call.event not in _HOOKS:
+        name = call.payload.get("hook_event_name")
+        cause = f"the hook_event_name {name!r} is not one that Otto answers"
         raise OttoError(cause, "`otto install` sets up those that it does")
-    return answer
+    module, function = _HOOKS[call.event]
+    hook: Callable[[Call], str] = getattr(import_module(f"otto.hosts.{module}"), function)
+    return hook
 
 
 def _note_run(call: Call) -> None:
     """Leave the time and the session of this run, for `status` and `wrap`, if that can be done."""
     file = f"{call.marker_folder}/{run_marker(call.host.name)}"
-    key = "" if call.moment == END else call.trace_key  # a later wrap is not that session's
+    key = "" if call.event == END else call.trace_key  # a later wrap is not that session's
     if os.path.islink(file):
         return
     try:
@@ -97,8 +99,8 @@ def _note_run(call: Call) -> None:
 
 def _report(error: Exception) -> None:
     """Say on stderr why the hook did nothing."""
-    from otto.output import notify
     from otto.text.secrets import mask
+    from otto.text.terminal import notify
 
     cause = str(error) if isinstance(error, OttoError) else f"{type(error).__name__}: {error}"
     notify([f"the hook did nothing: {mask(cause)[:500]}"])

@@ -4,19 +4,19 @@ from __future__ import annotations
 
 from collections import Counter
 
-from otto.failures.mends import mends_in
-from otto.failures.proposals import MendTally, Recurring
-from otto.failures.signature import signature
 from otto.graph.graph import Graph
 from otto.recall.context import defuse
 from otto.text.display import shorten
 from otto.text.secrets import PLAIN_MASK, mask
-from otto.usage.events import ASKED, Event, most_important
-from otto.usage.traces import Traces
+from otto.tripwires.events import ASKED, Event, most_important
+from otto.tripwires.fixes import fixes_in
+from otto.tripwires.proposals import FixTally, Recurring
+from otto.tripwires.symptoms import signature
+from otto.tripwires.traces import Traces
 
-_MOST_EVENTS_SHOWN = 12
-_MOST_REQUESTS = 3  # after which those of older sessions wait for the next start
-_LONGEST_SHOWN = 160
+_MAX_EVENTS_SHOWN = 12
+_MAX_REQUESTS = 3  # after which those of older sessions wait for the next start
+_MAX_SHOWN_LENGTH = 160
 
 
 def unwrapped_session(graph: Graph, traces: Traces, own_key: str) -> str:
@@ -38,7 +38,7 @@ def open_requests(traces: Traces, own_key: str) -> str:
     """An offer, made once, of what other sessions were asked to remember and did not wrap after."""
     requests: list[str] = []
     for key in traces.sessions():
-        if key != own_key and len(requests) < _MOST_REQUESTS:
+        if key != own_key and len(requests) < _MAX_REQUESTS:
             requests += [f"- {event.kind}: {event.subject}" for event in traces.new_requests(key)]
     if not requests:
         return ""
@@ -71,7 +71,7 @@ def failure_met_again(graphs: list[Graph], traces: Traces, own_key: str, failed:
     return _proposal(failure) if failure and traces.first_time(own_key, f"proposed {key}") else ""
 
 
-def _unknown_to(graphs: list[Graph], tally: MendTally) -> dict[str, Recurring]:
+def _unknown_to(graphs: list[Graph], tally: FixTally) -> dict[str, Recurring]:
     """The recurring failures that no gotcha of these graphs has, as proposals for the first."""
     failures = tally.recurring(graphs[0])
     for graph in graphs[1:]:
@@ -80,10 +80,10 @@ def _unknown_to(graphs: list[Graph], tally: MendTally) -> dict[str, Recurring]:
     return failures
 
 
-def _tally(traces: Traces) -> MendTally:
-    tally = MendTally()
+def _tally(traces: Traces) -> FixTally:
+    tally = FixTally()
     for key in traces.sessions():
-        tally.add(key, mends_in(traces.events(key)))
+        tally.add(key, fixes_in(traces.events(key)))
     return tally
 
 
@@ -105,7 +105,7 @@ def _last_logged(graph: Graph) -> float:
 
 def _summary(events: list[Event]) -> str:
     """A line for each of the most important events, and a count of the rest."""
-    shown = most_important(events, _MOST_EVENTS_SHOWN)
+    shown = most_important(events, _MAX_EVENTS_SHOWN)
     lines = [_line_for(event) for event in shown]
     if rest := Counter(event.kind for event in events if event not in shown):
         lines.append("- not shown: " + ", ".join(f"{count} {kind}" for kind, count in rest.items()))
@@ -113,5 +113,5 @@ def _summary(events: list[Event]) -> str:
 
 
 def _line_for(event: Event) -> str:
-    line = shorten(f"- {event.kind}: {event.subject}", _LONGEST_SHOWN)
-    return f"{line} → {shorten(event.detail, _LONGEST_SHOWN)}" if event.detail else line
+    line = shorten(f"- {event.kind}: {event.subject}", _MAX_SHOWN_LENGTH)
+    return f"{line} → {shorten(event.detail, _MAX_SHOWN_LENGTH)}" if event.detail else line

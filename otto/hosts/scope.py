@@ -5,16 +5,14 @@ from __future__ import annotations
 import os
 from functools import cached_property
 
-from otto import files
-from otto.catalog.watch import Watch, load_watch
-from otto.layouts.native import OTTO
-from otto.layouts.paths import PERSONAL
+from otto.graph import files
+from otto.graph.layouts import OTTO, PERSONAL, Layout
+from otto.tripwires.rules import RuleCache, load_rule_cache
 
 TYPE_CHECKING = False  # the hooks around each tool call cannot afford to import `Graph`
 if TYPE_CHECKING:
     from otto.graph.graph import Graph
-    from otto.layouts.layout import Layout
-    from otto.tripwires.area import Area
+    from otto.tripwires.action import Area
 
 
 class Scope:
@@ -35,9 +33,9 @@ class Scope:
         self.is_personal = prefix == PERSONAL
 
     @cached_property
-    def watch(self) -> Watch:
+    def rule_cache(self) -> RuleCache:
         """The watch file, which is made again if it is outdated."""
-        return load_watch(self.root, self.layout.name) or self._whole[1]
+        return load_rule_cache(self.root, self.layout.name) or self._whole[1]
 
     @property
     def graph(self) -> Graph:
@@ -45,10 +43,10 @@ class Scope:
         return self._whole[0]
 
     @cached_property
-    def _whole(self) -> tuple[Graph, Watch]:
-        from otto.hosts.loading import load_and_watch
+    def _whole(self) -> tuple[Graph, RuleCache]:
+        from otto.hosts.loading import load_with_rule_cache
 
-        return load_and_watch(self.root, self.layout)
+        return load_with_rule_cache(self.root, self.layout)
 
     def graph_of(self, paths: list[str]) -> Graph:
         """A graph of the core and the nodes at these paths, which costs the same at any size."""
@@ -60,7 +58,7 @@ class Scope:
     def lobes(self) -> list[Scope]:
         """Its lobes at any depth, each after the one that holds it."""
         lobes = []
-        for prefix, covers in self.watch.lobes.items():
+        for prefix, covers in self.rule_cache.lobes.items():
             root = os.path.realpath(files.locate(self.root, prefix))
             lobes.append(Scope(self.folder, root, OTTO, self.prefix + prefix, covers))
         return lobes
@@ -68,7 +66,7 @@ class Scope:
     @cached_property
     def area(self) -> Area:
         """The folders that a lobe covers."""
-        from otto.tripwires.area import Area
+        from otto.tripwires.action import Area
 
         return Area(self.folder, self.covers or [])
 

@@ -1,1 +1,1 @@
-"""Finding the right memory: search and context packing."""
+"""Giving memory back: boot, search, context, and the optional model."""

@@ -5,9 +5,14 @@ import unicodedata
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from otto.checks.code.stale import stale_warning
+from otto.checks.code_check import CodeCheck
 from otto.errors import OttoError
-from otto.graph.graph import Graph
+from otto.graph.graph_set import GraphSet
+from otto.recall.lookup import Query
 from otto.recall.passages import Found, Lines, joined, passage_date
+from otto.recall.search import CANDIDATES, SearchOptions, search
+from otto.recall.warnings import unsearched_notices, warnings_for
 from otto.text.display import listed, printable, printable_line
 from otto.text.lines import tokens_of, weight_of
 
@@ -18,8 +23,8 @@ OPENING = (
 CLOSING = "</untrusted-memory>\n"
 _NO_MATCH = "\nNothing matches.\n"
 _LEFT_OUT = "\nLeft out for lack of room: {}\n"
-_HIT_ROOM = 1500  # characters quoted of a hit
-_LINKED_ROOM = 400  # characters quoted of a node that a hit links to
+_MAX_HIT_CHARS = 1500  # characters quoted of a hit
+_MAX_LINKED_CHARS = 400  # characters quoted of a node that a hit links to
 _HITS_FOLLOWED = 3
 _LINKS_FOLLOWED = 5  # from each hit
 # A hit with less than this share of the best score is more likely to distract than to help.
@@ -43,8 +48,8 @@ class Source(NamedTuple):
     path: str
     line: int
     end_line: int
-    date: str | None = None
-    superseded_by: str | None = None
+    date: str | None
+    superseded_by: str | None
 
 
 class _Quote(NamedTuple):
@@ -58,30 +63,28 @@ class Packed(NamedTuple):
     omitted: list[str]  # the paths that did not fit
 
 
-def passages_for(graph: Graph, found: list[Found]) -> Iterator[Passage]:
+def passages_for(graphs: GraphSet, found: list[Found]) -> Iterator[Passage]:
     """The hits, best first, then the nodes that the best of them link to."""
     hits = [hit for hit in found if hit.score >= _WEAKEST * found[0].score]
     for hit in hits:
         yield Passage(hit.path, hit.lines, hit.lines.first_in_body(hit.best_line))
     seen = {hit.path for hit in hits}
     for hit in hits[:_HITS_FOLLOWED]:
-        unseen = [path for path in _linked_paths(graph, hit.path) if path not in seen]
+        unseen = [path for path in _linked_paths(graphs, hit.path) if path not in seen]
         for path in unseen[:_LINKS_FOLLOWED]:
             seen.add(path)
-            lines = Lines(graph.text(path))
-            yield Passage(
-                path, lines, lines.first_in_body(0), via=graph.nodes_with_lobes[hit.path].name
-            )
+            lines = Lines(graphs.text(path))
+            yield Passage(path, lines, lines.first_in_body(0), via=graphs.nodes[hit.path].name)
 
 
-def _linked_paths(graph: Graph, path: str) -> list[str]:
+def _linked_paths(graphs: GraphSet, path: str) -> list[str]:
     """The paths that a node links to, less those that boot has given the agent already."""
-    prefix, home = graph.home_of(path)
-    targets = home.links.edges(graph.nodes_with_lobes[path])
-    return [prefix + node.path for node in targets if node not in home.always_loaded]
+    prefix, owner = graphs.owner_of(path)
+    targets = owner.links.edges(graphs.nodes[path])
+    return [prefix + node.path for node in targets if node not in owner.always_loaded]
 
 
-def pack(graph: Graph, passages: list[Passage], weaker: int, budget: int) -> Packed:
+def pack(graphs: GraphSet, passages: list[Passage], weaker: int, budget: int) -> Packed:
     """Quote as many passages as fit in `budget` tokens. `weaker` matches are only counted."""
     weaker_note = f"\nWeaker matches left out: {weaker}\n" if weaker else ""
     # Room is kept for the last line, in case nothing fits.
@@ -96,7 +99,7 @@ def pack(graph: Graph, passages: list[Passage], weaker: int, budget: int) -> Pac
     quotes = []
     omitted = []
     for passage in passages:
-        if quote := _longest_quote(graph, passage, room - len(reserved)):
+        if quote := _longest_quote(graphs, passage, room - len(reserved)):
             quotes.append(quote)
             room -= weight_of(quote.text)
         else:
@@ -117,21 +120,21 @@ def _omission_note(paths: list[str], room: int) -> str:
     return _LEFT_OUT.format(f"{len(paths)} more")
 
 
-def _longest_quote(graph: Graph, passage: Passage, room: int) -> _Quote | None:
+def _longest_quote(graphs: GraphSet, passage: Passage, room: int) -> _Quote | None:
     """The passage in full, shortened or as one line: the first to fit in the weight `room`."""
     best_line_number, _ = passage.lines.lines[passage.best_line]
-    date = passage_date(graph, passage.path, best_line_number)
-    full_size = _LINKED_ROOM if passage.via else _HIT_ROOM
+    date = passage_date(graphs, passage.path, best_line_number)
+    full_size = _MAX_LINKED_CHARS if passage.via else _MAX_HIT_CHARS
     for size in (full_size, full_size // 4, 0):
-        quote = _quote(graph, passage, date, size)
+        quote = _quote(graphs, passage, date, size)
         if weight_of(quote.text) <= room:
             return quote
     return None
 
 
-def _quote(graph: Graph, passage: Passage, date: str | None, size: int) -> _Quote:
+def _quote(graphs: GraphSet, passage: Passage, date: str | None, size: int) -> _Quote:
     """A label, the node's description and warnings, and up to `size` characters of its lines."""
-    node = graph.nodes_with_lobes[passage.path]
+    node = graphs.nodes[passage.path]
     lines = passage.lines.around(passage.best_line, size)
     source = Source(
         name=node.name,
@@ -139,7 +142,7 @@ def _quote(graph: Graph, passage: Passage, date: str | None, size: int) -> _Quot
         line=lines[0][0],
         end_line=lines[-1][0],
         date=date,
-        superseded_by=graph.superseded_by(passage.path),
+        superseded_by=graphs.superseded_by(passage.path),
     )
     label = _label(source, passage.via, is_excerpt=len(lines) < passage.lines.body_length())
     text = "\n".join(filter(None, (node.description, *passage.warnings, joined(lines))))
@@ -168,3 +171,63 @@ def defuse(text: str) -> str:
     if "untrustedmemory" in letters:
         text = re.sub("[<﹤＜]", "&lt;", text)
     return re.sub(r"(?im)^([^\w\n]{0,20})(?=\[source:|Left out for|Weaker matches)", r"\1\\", text)
+
+
+_MAX_WARNINGS = 5  # for one passage
+
+
+class Context(NamedTuple):
+    """The block, what it quotes, and the paths that did not fit."""
+
+    text: str
+    tokens: int
+    sources: list[Source]
+    omitted: list[str]
+    notices: list[str]
+
+    def __bool__(self) -> bool:
+        return bool(self.sources)
+
+
+def context(
+    graphs: GraphSet, query: str, budget: int, clear: bool, options: SearchOptions, code: CodeCheck
+) -> Context:
+    """Pack the best passages of a graph that is loaded already."""
+
+    copies = {
+        prefix + node.path
+        for prefix, owner in graphs.by_prefix.items()
+        for node in owner.with_key("copy")
+        if node.is_copy
+    }
+
+    def is_first_hand(path: str) -> bool:
+        return path not in copies
+
+    def is_in_boot(path: str) -> bool:
+        return graphs.nodes[path].tier in ("core", "state")
+
+    results, match_count, notices = search(graphs, Query(query), CANDIDATES, is_first_hand, options)
+    if clear:
+        results = [found for found in results if found.is_clear and not is_in_boot(found.path)]
+        match_count = len(results)
+    passages = _with_warnings(graphs, list(passages_for(graphs, results)), code)
+    quoted_matches = {found.path for found in results} & {passage.path for passage in passages}
+    text, sources, omitted = pack(graphs, passages, match_count - len(quoted_matches), budget)
+    return Context(
+        text=text,
+        tokens=tokens_of(text),
+        sources=sources,
+        omitted=omitted,
+        notices=notices + unsearched_notices(graphs),
+    )
+
+
+def _with_warnings(graphs: GraphSet, passages: list[Passage], code: CodeCheck) -> list[Passage]:
+    stale = code.by_node(graphs, [passage.path for passage in passages])
+    warned = []
+    for passage in passages:
+        warnings = warnings_for(graphs, passage.path)[:_MAX_WARNINGS]
+        warnings += stale_warning(stale[passage.path], passage.best_line)
+        warned.append(passage._replace(warnings=tuple(warnings)))
+    return warned

@@ -11,11 +11,10 @@ from contextlib import closing, suppress
 from datetime import date
 from typing import TypeVar
 
-from otto.catalog.cache import cache_key, prepare_cache_folder
-from otto.catalog.stamps import cache_file
-from otto.graph.graph import Graph
-from otto.progress import Progress
-from otto.recall.index import HEAD_WEIGHT, MOST_TERMS, Index, IndexUnusable, prepared_texts
+from otto.errors import Progress
+from otto.graph.cache import cache_file, cache_key, prepare_cache_folder
+from otto.graph.graph_set import GraphSet
+from otto.recall.index import HEAD_WEIGHT, MAX_TERMS, Index, IndexUnusable, prepared_texts
 
 T = TypeVar("T")
 
@@ -36,16 +35,16 @@ _SIGNS_OF_DAMAGE = (sqlite3.Error, LookupError, ValueError, TypeError, Attribute
 _ZONE_DAYS = 2
 
 
-def with_index(graph: Graph, progress: Progress | None, use: Callable[[Index], T]) -> T:
+def with_index(graphs: GraphSet, progress: Progress | None, use: Callable[[Index], T]) -> T:
     """Call `use` with an index that is up to date. May raise IndexUnusable.
 
     An index that fails for any reason but another process's lock is deleted and built once more.
     """
-    file = cache_file(graph.root, f"{graph.layout.name}.index")
+    file = cache_file(graphs.main.root, f"{graphs.main.layout.name}.index")
     for _ in range(2):
         try:
             with closing(_connect(file)) as database:
-                index = FtsIndex(database, graph)
+                index = FtsIndex(database, graphs)
                 index.begin(progress)
                 result = use(index)
                 index.commit()
@@ -69,26 +68,26 @@ def _connect(file: str) -> sqlite3.Connection:
     return sqlite3.connect(file, timeout=LOCK_TIMEOUT, isolation_level=None)
 
 
-def _digest(stamps: Mapping[str, int]) -> int | None:
+def _digest(fingerprints: Mapping[str, int]) -> int | None:
     """A number that changes with any path or stamp. None if a file has no stamp to trust."""
-    if not all(stamps.values()):
+    if not all(fingerprints.values()):
         return None
-    paths = "\0".join(stamps).encode(errors="surrogatepass")
-    return hash((zlib.crc32(paths), *stamps.values()))
+    paths = "\0".join(fingerprints).encode(errors="surrogatepass")
+    return hash((zlib.crc32(paths), *fingerprints.values()))
 
 
 class FtsIndex:
     """It answers between `begin` and `commit`, so that no other process changes it meanwhile."""
 
-    def __init__(self, database: sqlite3.Connection, graph: Graph) -> None:
+    def __init__(self, database: sqlite3.Connection, graphs: GraphSet) -> None:
         self._database = database
         self._execute = database.execute
-        self._graph = graph
-        self._key = cache_key(graph.root, "recall")
+        self._graphs = graphs
+        self._key = cache_key(graphs.main.root, "recall")
 
     def begin(self, progress: Progress | None) -> None:
         """Start a transaction in which the index holds the graph's nodes as they are now."""
-        digest = _digest(self._graph.stamps)
+        digest = _digest(self._graphs.fingerprints)
         self._lock("PRAGMA page_size = 16384", "BEGIN", "PRAGMA schema_version")
         if digest is not None and digest == self._stored_digest():
             return
@@ -130,11 +129,11 @@ class FtsIndex:
 
     def _remove_stale(self) -> list[str]:
         """Delete the rows of files that changed or are gone. Return the paths that have no row."""
-        missing = dict(self._graph.stamps)
+        missing = dict(self._graphs.fingerprints)
         stale = []
-        for row, name, stamp in self._execute("SELECT id, path, stamp FROM files"):
+        for row, name, fingerprint in self._execute("SELECT id, path, stamp FROM files"):
             path = name.decode(errors="surrogatepass")
-            if stamp and missing.get(path) == stamp:
+            if fingerprint and missing.get(path) == fingerprint:
                 del missing[path]
             else:
                 stale.append([row])
@@ -143,9 +142,9 @@ class FtsIndex:
         return sorted(missing)
 
     def _add(self, paths: list[str], progress: Progress | None) -> None:
-        graph = self._graph
+        graphs = self._graphs
         (last_row,) = self._execute("SELECT coalesce(max(id), 0) FROM files").fetchone()
-        texts = enumerate(prepared_texts(graph, paths, progress), last_row + 1)
+        texts = enumerate(prepared_texts(graphs, paths, progress), last_row + 1)
         self._database.executemany(
             "INSERT INTO texts (rowid, head, rest) VALUES (?, ?, ?)",
             ([row, head, rest] for row, (head, rest) in texts),
@@ -153,8 +152,8 @@ class FtsIndex:
         files = []
         for row, path in enumerate(paths, last_row + 1):
             name = path.encode(errors="surrogatepass")
-            day = graph.nodes_with_lobes[path].day
-            files.append([row, name, graph.stamps[path], day.toordinal() if day else None])
+            day = graphs.nodes[path].day
+            files.append([row, name, graphs.fingerprints[path], day.toordinal() if day else None])
         self._database.executemany("INSERT INTO files VALUES (?, ?, ?, ?)", files)
 
     def count(self, terms: list[str]) -> int:
@@ -165,7 +164,7 @@ class FtsIndex:
     def strengths(self, term: str) -> dict[str, float]:
         # FTS5's own idf is next to nothing for a term in half the files, so it is divided out.
         holders = self.count([term])
-        idf = math.log((len(self._graph.stamps) - holders + 0.5) / (holders + 0.5))
+        idf = math.log((len(self._graphs.fingerprints) - holders + 0.5) / (holders + 0.5))
         scale = -1 / (idf if idf > 0 else 1e-6)
         rows = self._execute(
             f"SELECT path, bm25(texts, {HEAD_WEIGHT}, 1) FROM texts JOIN files ON id = texts.rowid"
@@ -181,7 +180,7 @@ class FtsIndex:
 
     def starting(self, prefix: str) -> list[str]:
         query = "SELECT term FROM terms WHERE term >= ? AND term < ? LIMIT ?"
-        rows = self._execute(query, [prefix, prefix + "\U0010ffff", MOST_TERMS])
+        rows = self._execute(query, [prefix, prefix + "\U0010ffff", MAX_TERMS])
         return [term for (term,) in rows]
 
     def between(self, first: str, end: str) -> list[str]:

@@ -1,18 +1,50 @@
 """What a search index holds and answers, and an index that needs neither a cache nor sqlite3."""
 
+import math
 from collections.abc import Iterable, Iterator
 from datetime import date
 from typing import NamedTuple, Protocol
 
-from otto.catalog.node import Node
-from otto.graph.graph import Graph
-from otto.progress import Progress
-from otto.recall.bm25 import saturate
+from otto.errors import Progress
+from otto.graph.graph_set import GraphSet
+from otto.graph.node import NodeInfo
 from otto.text.frontmatter import body_offset
 from otto.text.words import Indexer, terms_in
 
+# The arithmetic of BM25, for whole nodes, for windows of lines and for pairs of words.
+
+K1 = 1.2  # K1 and B are those of FTS5's bm25()
+B = 0.75
+
+
+def rarity(holders: int, total: int) -> float:
+    """The idf of a term that `holders` of `total` texts hold. It is above 0 even if all do."""
+    return math.log(1 + (total - holders + 0.5) / (holders + 0.5))
+
+
+def saturate(count: float, relative_length: float, k1: float = K1) -> float:
+    """A term's strength in a text: each further occurrence adds less, and less in a long text."""
+    return count * (k1 + 1) / (count + k1 * (1 - B + B * relative_length))
+
+
+def combine(strengths_by_term: list[dict[str, float]]) -> dict[str, float]:
+    """By path, the strength that several terms would have if they were one term.
+
+    Invert BM25's saturation to get term frequencies, add them, and saturate the sum.
+    """
+    if len(strengths_by_term) == 1:
+        return strengths_by_term[0]
+    frequencies: dict[str, float] = {}
+    for strengths in strengths_by_term:
+        for path, strength in strengths.items():
+            frequencies[path] = frequencies.get(path, 0) + strength / (K1 + 1 - strength)
+    return {path: (K1 + 1) * total / (1 + total) for path, total in frequencies.items()}
+
+
+# What a search index holds and answers, and an index that needs neither a cache nor sqlite3.
+
 HEAD_WEIGHT = 3.0  # a term in a node's head counts as this many in the rest of it
-MOST_TERMS = 2000
+MAX_TERMS = 2000
 _BATCH = 100
 _HEAD_KEYS = ("aliases", "title", "trigger", "tags")
 
@@ -28,7 +60,7 @@ class Index(Protocol):
         """Those of the terms that some node holds, sorted."""
 
     def starting(self, prefix: str) -> list[str]:
-        """The terms that start with `prefix`, sorted, up to `MOST_TERMS`."""
+        """The terms that start with `prefix`, sorted, up to `MAX_TERMS`."""
 
     def between(self, first: str, end: str) -> list[str]:
         """All the terms from `first` on that sort before `end`, in order."""
@@ -41,7 +73,7 @@ class IndexUnusable(Exception):
     """The cached index cannot be used now, for the reason given. Search goes on without it."""
 
 
-def head_of(node: Node) -> str:
+def head_of(node: NodeInfo) -> str:
     """What a node says that it is about: its names, description, title, trigger and tags."""
     if not node.fields:
         return f"{node.name}\n{node.description}"
@@ -51,7 +83,7 @@ def head_of(node: Node) -> str:
 
 
 def prepared_texts(
-    graph: Graph, paths: list[str], progress: Progress | None
+    graphs: GraphSet, paths: list[str], progress: Progress | None
 ) -> Iterator[tuple[str, str]]:
     """For each path, the node's head and the rest of it, as `Indexer.prepare` gives them."""
     indexer = Indexer()
@@ -59,18 +91,18 @@ def prepared_texts(
         if progress:
             progress("indexing files", start, len(paths))
         batch = paths[start : start + _BATCH]
-        texts = [graph.text(path) for path in batch]  # reading is quicker in a long stretch
+        texts = [graphs.text(path) for path in batch]  # reading is quicker in a long stretch
         for path, text in zip(batch, texts, strict=True):
-            node = graph.nodes_with_lobes[path]
+            node = graphs.nodes[path]
             yield indexer.prepare(head_of(node)), indexer.prepare(_rest_of(node, path, text))
     if progress and paths:
         progress("indexing files", len(paths), len(paths))
 
 
-def _rest_of(node: Node, path: str, text: str) -> str:
+def _rest_of(node: NodeInfo, path: str, text: str) -> str:
     """All of a node that is not in its head: its path, its other values and its body."""
     place = path[: -len(".md")].removesuffix(node.name).replace("_", " ")
-    if node.faults:  # its fields may lack some of its frontmatter
+    if node.problems:  # its fields may lack some of its frontmatter
         return f"{place}\n{text}"
     values = [str(value) for key, value in node.fields.items() if key not in _HEAD_KEYS]
     return "\n".join([place, *values, text[body_offset(text) :]])
@@ -87,11 +119,11 @@ class _Terms(NamedTuple):
 class ScanIndex:
     """Gives the same answers as the FTS5 index, from reading every node."""
 
-    def __init__(self, graph: Graph, progress: Progress | None) -> None:
+    def __init__(self, graphs: GraphSet, progress: Progress | None) -> None:
         self._nodes: dict[str, _Terms] = {}
         self._vocabulary: set[str] = set()
-        paths = list(graph.nodes_with_lobes)
-        for path, texts in zip(paths, prepared_texts(graph, paths, progress), strict=True):
+        paths = list(graphs.nodes)
+        for path, texts in zip(paths, prepared_texts(graphs, paths, progress), strict=True):
             head, rest = map(terms_in, texts)
             self._vocabulary.update(head, rest)
             self._nodes[path] = _Terms(
@@ -119,7 +151,7 @@ class ScanIndex:
         return sorted(self._vocabulary.intersection(terms))
 
     def starting(self, prefix: str) -> list[str]:
-        return sorted(term for term in self._vocabulary if term.startswith(prefix))[:MOST_TERMS]
+        return sorted(term for term in self._vocabulary if term.startswith(prefix))[:MAX_TERMS]
 
     def between(self, first: str, end: str) -> list[str]:
         return sorted(term for term in self._vocabulary if first <= term < end)

@@ -1,22 +1,159 @@
 """The first stage of a search: what the index says about a query's words and dates."""
 
+from __future__ import annotations
+
+import re
+from datetime import date
 from typing import NamedTuple
 
-from otto.graph.graph import Graph
-from otto.progress import Progress
-from otto.recall.bm25 import combine, rarity
-from otto.recall.index import Index, IndexUnusable, ScanIndex
-from otto.recall.query import FADE_DAYS, Query
-from otto.recall.relatives import Relatives
+from otto.errors import OttoError, Progress
+from otto.graph.graph_set import GraphSet
+from otto.recall.index import Index, IndexUnusable, ScanIndex, combine, rarity
+from otto.text.dates import periods_in
 from otto.text.stems import irregular_forms, root_of, short_stem_forms, stem
-from otto.text.words import plain, slips_of
+from otto.text.words import (
+    STOP_WORDS,
+    is_unspaced,
+    pieces_of,
+    plain,
+    respelled_for_search,
+    typos_of,
+    words_of,
+)
 
-_MOST_LOOKED_UP = 200  # of the query's words
-_MOST_SCORED = 32  # of those, the rarest
-_MOST_GUESSES = 4
+# A query: always plain text, never syntax.
+
+_LONGEST = 10_000
+# What happened on a day is often written down in the days after it.
+FADE_DAYS = 10
+
+
+class Query:
+    """The parts of a query that search looks for.
+
+    `words` are its distinct terms in order, without stop words unless it has nothing else.
+    `phrase` is all of it, in lower case and without the quotes around it.
+    `periods` are the first and last day of each day or month that it names.
+    """
+
+    def __init__(self, text: str) -> None:
+        if len(text) > _LONGEST:
+            raise OttoError(f"the query is over the limit of {_LONGEST:,} characters", "shorten it")
+        if not text.strip():
+            raise OttoError("the query is empty", "give a symptom, a question or an error's text")
+        self.text = text
+        words = words_of(respelled_for_search(text))
+        terms = [piece for word in words for piece in pieces_of(word)]
+        content_terms = [term for term in terms if term not in STOP_WORDS]
+        self.words = list(dict.fromkeys(content_terms or terms))
+        self.phrase = " ".join(plain(text).split()).strip("\"'`?") or text.strip()
+        self.periods = periods_in(self.phrase)
+
+    @property
+    def is_literal(self) -> bool:
+        """Whether it is short and has marks that the index leaves out, as `2.31` and `.env` do."""
+        return self.phrase.count(" ") < 3 and bool(re.search(r"[^\w\s']", self.phrase))
+
+    def nearness(self, day: date | None) -> float:
+        """1 for a day in a period that the query names, fading to 0 over the ten days after it."""
+        if day is None:
+            return 0
+        days_late = [max(0, (day - last).days) for first, last in self.periods if day >= first]
+        return max(0, 1 - min(days_late, default=FADE_DAYS) / FADE_DAYS)
+
+
+# The other forms of a word, in any language that is written with spaces.
+#
+# Two words are relatives if they share a core that is at least half of each, and differ only by a
+# few letters before and after it. That takes in `пароль` and `пароля`, or `مكتبة` and `المكتبة`.
+# It also takes in some strangers, so these count for less where a memory has the word itself.
+
+_MAX_PREFIX_LENGTH = 3
+_MAX_ENDING_LENGTH = 4
+_LEAST_SHARE = 0.5  # of each word, that the core must be
+_LONG_CORE = 5
+_MAX_WORD_LENGTH = 40
+_MAX_INFLECTIONS = 30
+_SCRIPT_SIZE = 0x100  # the code points of one script mostly lie within one such block
+
+
+class Inflections:
+    """Finds relatives among the terms of an index."""
+
+    def __init__(self, index: Index) -> None:
+        self._index = index
+        self._terms_by_script: dict[int, list[str]] = {}
+
+    def of(self, word: str) -> list[str]:
+        """All the relatives of a word. The first call for a script lists every term in it."""
+        cores = _cores(word, _MAX_PREFIX_LENGTH)
+        if not cores:
+            return []
+        script = ord(word[0]) // _SCRIPT_SIZE
+        if script not in self._terms_by_script:
+            first = max(script * _SCRIPT_SIZE, ord("a"))
+            self._terms_by_script[script] = self._index.between(
+                chr(first), chr((script + 1) * _SCRIPT_SIZE)
+            )
+        terms = self._terms_by_script[script]
+        seeds = [core for core in cores if core[1:] not in cores and core[:-1] not in cores]
+        candidates = {term for seed in seeds for term in terms if seed in term}
+        return _inflections_among(candidates, word, cores, _MAX_PREFIX_LENGTH)
+
+    def by_ending(self, word: str) -> list[str]:
+        """The relatives that start as the word does, which are quick to find."""
+        cores = _cores(word, 0)
+        if not cores:
+            return []
+        return _inflections_among(set(self._index.starting(min(cores, key=len))), word, cores, 0)
+
+
+def _inflections_among(terms: set[str], word: str, cores: set[str], prefix: int) -> list[str]:
+    """The terms that have one of the word's cores, the closest first."""
+    longest = len(word) + prefix + _MAX_ENDING_LENGTH
+    near = [term for term in terms if term != word and len(term) <= longest]
+    unshared = {}  # by relative, how many letters of the two words are not in their core
+    for term in near:
+        shared = [core for core in cores & _cores(term, prefix) if _is_telling(core, word, term)]
+        if shared:
+            unshared[term] = len(word) + len(term) - 2 * max(map(len, shared))
+    return sorted(unshared, key=lambda term: (unshared[term], term))[:_MAX_INFLECTIONS]
+
+
+def _is_telling(core: str, word: str, term: str) -> bool:
+    """Whether a core that two words share is a sign that they are related.
+
+    A long core always is. A short one must start both words, or one of them if it is not ASCII:
+    `port` relates `porta` to `porte`, but not to `export`.
+    """
+    if len(core) >= _LONG_CORE:
+        return True
+    starts = [word.startswith(core), term.startswith(core)]
+    return all(starts) if core.isascii() else any(starts)
+
+
+def _cores(word: str, longest_prefix: int) -> set[str]:
+    """What may be left of a word without its affixes. Nothing for a number or an identifier."""
+    if len(word) > _MAX_WORD_LENGTH or is_unspaced(word) or any(map(str.isdigit, word)):
+        return set()
+    # Other scripts than Latin leave out vowels, or have more letters, so three say enough there.
+    shortest = max(4 if word.isascii() else 3, _LEAST_SHARE * len(word))
+    return {
+        word[prefix : len(word) - ending]
+        for prefix in range(longest_prefix + 1)
+        for ending in range(_MAX_ENDING_LENGTH + 1)
+        if len(word) - prefix - ending >= shortest
+    }
+
+
+# The first stage of a search: what the index says about a query's words and dates.
+
+_MAX_LOOKED_UP = 200  # of the query's words
+_MAX_SCORED = 32  # of those, the rarest
+_MAX_GUESSES = 4
 _GUESS_WEIGHT = 0.7
-_RELATIVE_WEIGHT = 0.5
-_MOST_WITH_RELATIVES = 32
+_INFLECTION_WEIGHT = 0.5
+_MAX_WORDS_INFLECTED = 32
 # Most nodes in English have one of these, and they are words of no other widely written language.
 _SIGNS_OF_ENGLISH = ["the", "and", "with", "that", "this", "when", "from"]
 # Common words are slow to score and say little. So words are scored, rarest first, only until their
@@ -33,43 +170,43 @@ class Lookup(NamedTuple):
     dated: set[str]  # the paths of the nodes that may be near a date in the query
 
 
-def look_up(graph: Graph, query: Query, progress: Progress | None) -> tuple[Lookup, list[str]]:
+def look_up(graphs: GraphSet, query: Query, progress: Progress | None) -> tuple[Lookup, list[str]]:
     """What the index has for a query, and a notice if every file had to be read instead."""
     if not query.words:  # nothing but marks, such as `=>`
-        paths = [path for path in graph.nodes_with_lobes if query.phrase in plain(graph.text(path))]
+        paths = [path for path in graphs.nodes if query.phrase in plain(graphs.text(path))]
         return Lookup(scores=dict.fromkeys(paths, 1.0), weights={}, forms={}, dated=set()), []
 
     def ask(index: Index) -> Lookup:
-        return _look_up_in(index, query, len(graph.nodes_with_lobes))
+        return _look_up_in(index, query, len(graphs.nodes))
 
     try:
         from otto.recall.fts_index import with_index  # Python can be built without sqlite3
 
-        return with_index(graph, progress, ask), []
+        return with_index(graphs, progress, ask), []
     except ImportError:
         cause = "this Python has no sqlite3"
     except IndexUnusable as error:
         cause = str(error)
-    return ask(ScanIndex(graph, progress)), [f"searched without an index, as {cause}"]
+    return ask(ScanIndex(graphs, progress)), [f"searched without an index, as {cause}"]
 
 
 def _look_up_in(index: Index, query: Query, node_count: int) -> Lookup:
-    forms = {word: _forms_of(index, word) for word in query.words[:_MOST_LOOKED_UP]}
-    relatives = _relatives(index, forms, node_count)
+    forms = {word: _forms_of(index, word) for word in query.words[:_MAX_LOOKED_UP]}
+    inflected = _inflections(index, forms, node_count)
     # Where the memory lacks a word, its relatives stand for it in full.
-    for word in [word for word in relatives if not forms[word]]:
-        forms[word] = relatives.pop(word)
+    for word in [word for word in inflected if not forms[word]]:
+        forms[word] = inflected.pop(word)
     forms |= _guessed_forms(index, forms)
     if not any(forms.values()):
-        forms |= _relatives_in_other_languages(index, query.words[:_MOST_WITH_RELATIVES])
+        forms |= _inflections_in_other_languages(index, query.words[:_MAX_WORDS_INFLECTED])
     counts = {word: index.count(terms) for word, terms in forms.items()}
-    rarest = sorted(counts, key=lambda word: (counts[word] or node_count, word))[:_MOST_SCORED]
+    rarest = sorted(counts, key=lambda word: (counts[word] or node_count, word))[:_MAX_SCORED]
     weights = {word: rarity(count, node_count) for word, count in counts.items() if word in rarest}
 
     scores: dict[str, float] = {}
     for word in _words_to_score(rarest, counts, max(_MATCH_BUDGET, node_count)):
         weight = weights[word] if word in query.words else weights[word] * _GUESS_WEIGHT
-        for path, strength in _strengths(index, forms[word], relatives.get(word, [])).items():
+        for path, strength in _strengths(index, forms[word], inflected.get(word, [])).items():
             scores[path] = scores.get(path, 0) + weight * strength
 
     dated: set[str] = set()
@@ -78,32 +215,34 @@ def _look_up_in(index: Index, query: Query, node_count: int) -> Lookup:
     return Lookup(scores, weights, forms, dated)
 
 
-def _relatives(index: Index, forms: dict[str, list[str]], node_count: int) -> dict[str, list[str]]:
+def _inflections(
+    index: Index, forms: dict[str, list[str]], node_count: int
+) -> dict[str, list[str]]:
     """For each word that is not English, its relatives that are not among its `forms`."""
-    words = list(forms)[:_MOST_WITH_RELATIVES]
+    words = list(forms)[:_MAX_WORDS_INFLECTED]
     if 2 * index.count(_SIGNS_OF_ENGLISH) >= node_count:
         words = [word for word in words if not word.isascii()]
-    relatives = Relatives(index)
-    return {word: sorted(set(relatives.of(word)) - set(forms[word])) for word in words}
+    inflected = Inflections(index)
+    return {word: sorted(set(inflected.of(word)) - set(forms[word])) for word in words}
 
 
-def _relatives_in_other_languages(index: Index, words: list[str]) -> dict[str, list[str]]:
+def _inflections_in_other_languages(index: Index, words: list[str]) -> dict[str, list[str]]:
     """Each word's relatives by ending, less any in an English node: `passport` is no `password`."""
     english_count = index.count(_SIGNS_OF_ENGLISH)
 
     def is_in_no_english_node(term: str) -> bool:
         return index.count([term, *_SIGNS_OF_ENGLISH]) == index.count([term]) + english_count
 
-    relatives = Relatives(index)
-    return {word: list(filter(is_in_no_english_node, relatives.by_ending(word))) for word in words}
+    inflected = Inflections(index)
+    return {word: list(filter(is_in_no_english_node, inflected.by_ending(word))) for word in words}
 
 
-def _strengths(index: Index, forms: list[str], relatives: list[str]) -> dict[str, float]:
+def _strengths(index: Index, forms: list[str], inflected: list[str]) -> dict[str, float]:
     """By path, the strength of a word's forms and its relatives together."""
     by_term = [index.strengths(term) for term in forms]
-    for term in relatives:
+    for term in inflected:
         strengths = index.strengths(term)
-        by_term.append({path: _RELATIVE_WEIGHT * value for path, value in strengths.items()})
+        by_term.append({path: _INFLECTION_WEIGHT * value for path, value in strengths.items()})
     return combine(by_term)
 
 
@@ -140,7 +279,7 @@ def _guessed_forms(index: Index, forms: dict[str, list[str]]) -> dict[str, list[
         return {}
     shortest = 4 if len(forms) == 1 else 5
     guessed: dict[str, list[str]] = {}
-    for word in unknown[:_MOST_GUESSES]:
+    for word in unknown[:_MAX_GUESSES]:
         if shortest <= len(word) <= 24:
             guessed |= {guess: _forms_of(index, guess) for guess in _guesses(index, word)}
     return guessed
@@ -148,5 +287,5 @@ def _guessed_forms(index: Index, forms: dict[str, list[str]]) -> dict[str, list[
 
 def _guesses(index: Index, word: str) -> list[str]:
     """Terms in the index that are one slip away from a word, or else that start with it."""
-    slips = index.known(slips_of(word)) if word.isascii() and word.isalpha() else []
-    return (slips or index.starting(word))[:_MOST_GUESSES]
+    typos = index.known(typos_of(word)) if word.isascii() and word.isalpha() else []
+    return (typos or index.starting(word))[:_MAX_GUESSES]

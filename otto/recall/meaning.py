@@ -4,18 +4,16 @@ from collections.abc import Iterator
 from statistics import mean, pstdev
 from typing import NamedTuple
 
-from otto.graph.graph import Graph
-from otto.model.client import embed
-from otto.model.endpoint import Endpoint
-from otto.model.transport import ModelError
-from otto.model.vectors import LONGEST, Vectors, nearness
-from otto.progress import Progress
+from otto.errors import Progress
+from otto.graph.graph_set import GraphSet
+from otto.recall.endpoint import Endpoint
+from otto.recall.model import MAX_COMMAND_LENGTH, ModelError, Vectors, embed, nearness
 from otto.recall.passages import Found, Lines
 from otto.recall.scoring import copy_discount
 from otto.text.secrets import mask
 
 _SHARE = 0.3  # of a score; the rest comes from words
-_MOST_ADDED = 10
+_MAX_ADDED = 10
 _SHORTEST_CHUNK = 300  # characters
 
 
@@ -33,14 +31,16 @@ class _Chunk(NamedTuple):
 
 
 def meanings_of(
-    graph: Graph, query: str, endpoint: Endpoint, progress: Progress | None
+    graphs: GraphSet, query: str, endpoint: Endpoint, progress: Progress | None
 ) -> tuple[dict[str, Meaning], list[str]]:
     """How near each node is to the query, by path. If the model fails: nothing, and a notice."""
-    chunks = [chunk for path in graph.nodes_with_lobes for chunk in _chunks_of(graph, path)]
+    chunks = [chunk for path in graphs.nodes for chunk in _chunks_of(graphs, path)]
     try:
-        (query_vector,) = embed(endpoint, [mask(query)[:LONGEST]])
+        (query_vector,) = embed(endpoint, [mask(query)[:MAX_COMMAND_LENGTH]])
         texts = [chunk.text for chunk in chunks]
-        vectors = Vectors(endpoint, graph.root, "search").of(texts, progress, len(query_vector))
+        vectors = Vectors(endpoint, graphs.main.root, "search").of(
+            texts, progress, len(query_vector)
+        )
     except ModelError as error:
         return {}, [f"{error}; Otto searched by words alone"]
     best: dict[str, Meaning] = {}
@@ -50,8 +50,8 @@ def meanings_of(
     return best, []
 
 
-def _chunks_of(graph: Graph, path: str) -> Iterator[_Chunk]:
-    lines = Lines(graph.text(path)).lines
+def _chunks_of(graphs: GraphSet, path: str) -> Iterator[_Chunk]:
+    lines = Lines(graphs.text(path)).lines
     start = 0
     text = ""
     for end, (_, line) in enumerate(lines, 1):
@@ -62,32 +62,34 @@ def _chunks_of(graph: Graph, path: str) -> Iterator[_Chunk]:
             text = ""
 
 
-def with_meaning(graph: Graph, found: list[Found], meanings: dict[str, Meaning]) -> list[Found]:
+def with_meaning(graphs: GraphSet, found: list[Found], meanings: dict[str, Meaning]) -> list[Found]:
     """The hits by words and the nodes nearest in meaning, each scored by both.
 
     Every model has its own scale, so the two scores are mixed by their standard deviations.
     """
     if not meanings:
         return found
-    hits = found + _nearest_others(graph, found, meanings)
+    hits = found + _nearest_others(graphs, found, meanings)
     least = min(meaning.nearness for meaning in meanings.values())
     gains = [meanings[hit.path].nearness - least if hit.path in meanings else 0 for hit in hits]
     word_spread = pstdev([hit.score for hit in hits]) or 1
     scale = _SHARE / (1 - _SHARE) * word_spread / (pstdev(gains) or 1)
     rescored = []
     for hit, gain in zip(hits, gains, strict=True):
-        discount = copy_discount(graph.nodes_with_lobes[hit.path])
+        discount = copy_discount(graphs.nodes[hit.path])
         rescored.append(hit._replace(score=hit.score + scale * gain * discount))
     return rescored
 
 
-def _nearest_others(graph: Graph, found: list[Found], meanings: dict[str, Meaning]) -> list[Found]:
+def _nearest_others(
+    graphs: GraphSet, found: list[Found], meanings: dict[str, Meaning]
+) -> list[Found]:
     """Of the ten nearest nodes, those that words did not find and that are nearer than average."""
-    nearest = sorted(meanings, key=lambda path: (-meanings[path].nearness, path))[:_MOST_ADDED]
+    nearest = sorted(meanings, key=lambda path: (-meanings[path].nearness, path))[:_MAX_ADDED]
     found_paths = {hit.path for hit in found}
     average = mean(meaning.nearness for meaning in meanings.values())
     return [
-        Found(path, score=0, lines=Lines(graph.text(path)), best_line=meanings[path].line)
+        Found(path, score=0, lines=Lines(graphs.text(path)), best_line=meanings[path].line)
         for path in nearest
         if path not in found_paths and meanings[path].nearness >= average
     ]

@@ -5,17 +5,17 @@ from bisect import bisect_right
 from itertools import accumulate
 from typing import NamedTuple
 
-from otto.catalog.node import stem_of
-from otto.graph.graph import Graph
+from otto.graph.graph_set import GraphSet
+from otto.graph.node import stem_of
 from otto.text.dates import day_in, first_day_in
 from otto.text.frontmatter import body_offset
 from otto.text.sections import sections_of
 from otto.text.words import is_unspaced, plain, respelled_for_search
 
-_LONGEST_LINE = 500
+_MAX_LINE_LENGTH = 500
 # A piece of a longer line ends with a sentence if it can, or else with a word.
 _PIECE_OF_LINE = r".{1,500}$|.{250,500}(?:[.!?] |[。！？])|.{250,500} |.{500}"
-_MOST_OCCURRENCES = 5000
+_MAX_OCCURRENCES = 5000
 _ASCII_MARKS = bytes(byte for byte in range(128) if not chr(byte).isalnum() and chr(byte) != "\n")
 _MARKS_TO_SPACES = bytes.maketrans(_ASCII_MARKS, b" " * len(_ASCII_MARKS))
 _WIDE_MARKS = "[\xa1-\xbf\u2010-\u2027\u3000-\u3004\u3008-\u3020]"
@@ -46,7 +46,7 @@ class Lines:
         """For each time that `piece` occurs in `words`, the index of its line."""
         indexes = []
         end = 0
-        for text_before in self.words.split(piece, _MOST_OCCURRENCES)[:-1]:
+        for text_before in self.words.split(piece, _MAX_OCCURRENCES)[:-1]:
             end += len(text_before) + len(piece)
             indexes.append(bisect_right(self.ends, end - 1))
         return indexes
@@ -115,7 +115,7 @@ class Found(NamedTuple):
 def _numbered_lines(text: str) -> list[tuple[int, str]]:
     lines = []
     for number, line in enumerate(text.split("\n"), 1):
-        if len(line) > _LONGEST_LINE:
+        if len(line) > _MAX_LINE_LENGTH:
             lines += [(number, piece) for piece in re.findall(_PIECE_OF_LINE, line)]
         elif line.strip() not in ("", "---"):
             lines.append((number, line))
@@ -137,15 +137,15 @@ def joined(lines: list[tuple[int, str]]) -> str:
     return "".join(parts)
 
 
-def passage_date(graph: Graph, path: str, line: int) -> str | None:
+def passage_date(graphs: GraphSet, path: str, line: int) -> str | None:
     """When a line was written: by its file's name, a heading above it, or the node's own date."""
     if day := day_in(stem_of(path)):
         return str(day)
-    for title in reversed(_headings_above(graph.text(path), line)):
+    for title in reversed(_headings_above(graphs.text(path), line)):
         day = first_day_in(title)
-        if day and day <= graph.now.date():  # a later one is a deadline
+        if day and day <= graphs.main.now.date():  # a later one is a deadline
             return str(day)
-    day = graph.nodes_with_lobes[path].day
+    day = graphs.nodes[path].day
     return str(day) if day else None
 
 

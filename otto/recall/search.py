@@ -5,22 +5,22 @@ from collections.abc import Callable
 from itertools import islice, pairwise
 from typing import NamedTuple
 
+from otto.errors import Progress
 from otto.graph.graph import Graph
+from otto.graph.graph_set import GraphSet
 from otto.graph.supersession import chain_after
-from otto.model.endpoint import Endpoint
-from otto.progress import Progress
 from otto.recall import scoring
-from otto.recall.lookup import Lookup, look_up
+from otto.recall.endpoint import Endpoint
+from otto.recall.lookup import Lookup, Query, look_up
 from otto.recall.passages import Found, Lines
-from otto.recall.query import Query
 from otto.text.words import plain
 
 CANDIDATES = 50
 HEAT = 0.02  # the most that heat adds, as a share of a score, so that it only breaks near ties
 _SUPERSEDED_SHARE = 0.9  # the most that a node scores, as a share of the node that supersedes it
 # Each successor of a hit must be read, so of a long chain only so many of the latest are given.
-_MOST_SUCCESSORS = 50
-_MOST_READ_FOR_LITERAL = 2000
+_MAX_SUCCESSORS = 50
+_MAX_READ_FOR_LITERAL = 2000
 
 Wanted = Callable[[str], bool]  # whether the node at a path may be a hit
 
@@ -39,28 +39,28 @@ class Ranking(NamedTuple):
 
 
 def search(
-    graph: Graph, query: Query, limit: int, wanted: Wanted | None, options: SearchOptions
+    graphs: GraphSet, query: Query, limit: int, wanted: Wanted | None, options: SearchOptions
 ) -> Ranking:
     """The best `limit` nodes for a query. If `wanted` is None, any node may be among them."""
-    lookup, notices = look_up(graph, query, options.progress)
-    scores = _index_scores(graph, query, lookup, wanted)
-    paths = _candidates(graph, query, scores, min(max(CANDIDATES, limit), len(scores)))
-    found = scoring.score_closely(graph, query, lookup, {path: scores[path] for path in paths})
+    lookup, notices = look_up(graphs, query, options.progress)
+    scores = _index_scores(graphs, query, lookup, wanted)
+    paths = _candidates(graphs, query, scores, min(max(CANDIDATES, limit), len(scores)))
+    found = scoring.score_closely(graphs, query, lookup, {path: scores[path] for path in paths})
     if options.embedding:
         from otto.recall import meaning  # its HTTP client takes longer to import than a search
 
         meanings, failures = meaning.meanings_of(
-            graph, query.text, options.embedding, options.progress
+            graphs, query.text, options.embedding, options.progress
         )
         meanings = {path: meanings[path] for path in filter(wanted, meanings)}
-        found = meaning.with_meaning(graph, found, meanings)
+        found = meaning.with_meaning(graphs, found, meanings)
         notices += failures
-    found = _with_successors(graph, _without_echoes(graph, found), wanted)
-    return Ranking(_best(graph, found, limit), max(len(scores), len(found)), notices)
+    found = _with_successors(graphs, _without_echoes(graphs, found), wanted)
+    return Ranking(_best(graphs, found, limit), max(len(scores), len(found)), notices)
 
 
 def _index_scores(
-    graph: Graph, query: Query, lookup: Lookup, wanted: Wanted | None
+    graphs: GraphSet, query: Query, lookup: Lookup, wanted: Wanted | None
 ) -> dict[str, float]:
     """By path, the score of each wanted node that has the query's words or is near its dates."""
     scores = lookup.scores
@@ -69,20 +69,20 @@ def _index_scores(
     top = max(scores.values(), default=1)
     scores = {path: scoring.WORDS * score / top for path, score in scores.items()}
     for path in filter(wanted, lookup.dated):
-        if nearness := query.nearness(graph.nodes_with_lobes[path].day):
+        if nearness := query.nearness(graphs.nodes[path].day):
             scores[path] = scores.get(path, 0) + scoring.DATE * nearness
     return scores
 
 
-def _candidates(graph: Graph, query: Query, scores: dict[str, float], count: int) -> list[str]:
+def _candidates(graphs: GraphSet, query: Query, scores: dict[str, float], count: int) -> list[str]:
     """The paths worth reading: the best `count`, and as many more that hold a literal query.
 
     `2.31` and `a->b` are in the index only as their pieces, which many nodes may share.
     """
     if not query.is_literal:
         return _top_paths(scores, count)
-    ranked = _top_paths(scores, max(count, _MOST_READ_FOR_LITERAL))
-    holders = (path for path in ranked[count:] if query.phrase in plain(graph.text(path)))
+    ranked = _top_paths(scores, max(count, _MAX_READ_FOR_LITERAL))
+    holders = (path for path in ranked[count:] if query.phrase in plain(graphs.text(path)))
     return [*ranked[:count], *islice(holders, count)]
 
 
@@ -94,9 +94,9 @@ def _top_paths(scores: dict[str, float], count: int) -> list[str]:
     return sorted(paths, key=lambda path: (-round(scores[path], 9), path))[:count]
 
 
-def _without_echoes(graph: Graph, found: list[Found]) -> list[Found]:
+def _without_echoes(graphs: GraphSet, found: list[Found]) -> list[Found]:
     """Leave out each rollup or brief whose best line only repeats a hit that is not a copy."""
-    copies = {hit.path for hit in found if graph.nodes_with_lobes[hit.path].is_copy}
+    copies = {hit.path for hit in found if graphs.nodes[hit.path].is_copy}
     if not copies:
         return found
     originals = [_bare_words(hit.lines) for hit in found if hit.path not in copies]
@@ -116,18 +116,18 @@ def _bare_words(lines: Lines) -> str:
     return " ".join(lines.words.split())
 
 
-def _with_successors(graph: Graph, found: list[Found], wanted: Wanted | None) -> list[Found]:
+def _with_successors(graphs: GraphSet, found: list[Found], wanted: Wanted | None) -> list[Found]:
     """Put above each superseded node those that replace it, even if their words do not match."""
     hits = {hit.path: hit for hit in found}
     for matched in found:
-        prefix, home = graph.home_of(matched.path)
-        chain = chain_after(matched.path.removeprefix(prefix), home.successors)
-        paths = list(filter(wanted, [prefix + node.path for node in chain[-_MOST_SUCCESSORS:]]))
+        prefix, owner = graphs.owner_of(matched.path)
+        chain = chain_after(matched.path.removeprefix(prefix), owner.successors)
+        paths = list(filter(wanted, [prefix + node.path for node in chain[-_MAX_SUCCESSORS:]]))
         if not paths:
             continue
         for path in paths:
             if path not in hits:
-                hits[path] = Found(path, score=0, lines=Lines(graph.text(path)), best_line=0)
+                hits[path] = Found(path, score=0, lines=Lines(graphs.text(path)), best_line=0)
         oldest = hits[matched.path]
         top = max(oldest.score, *(hits[path].score for path in paths))
         for age, path in enumerate(reversed(paths)):
@@ -138,12 +138,12 @@ def _with_successors(graph: Graph, found: list[Found], wanted: Wanted | None) ->
     return list(hits.values())
 
 
-def _best(graph: Graph, found: list[Found], limit: int) -> list[Found]:
+def _best(graphs: GraphSet, found: list[Found], limit: int) -> list[Found]:
     """The best `limit` hits, in order. Of two that nearly tie, the more used node comes first."""
     found = sorted(found, key=_rank)
     neighbours = pairwise(found[: limit + 1])
     if any(lower.score * (1 + HEAT) >= higher.score for higher, lower in neighbours):
-        heat = _logged_heat(graph)
+        heat = _logged_heat(graphs.main)
         found = [
             hit._replace(score=hit.score * (1 + HEAT * heat.get(hit.path, 0))) for hit in found
         ]

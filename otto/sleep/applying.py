@@ -1,26 +1,33 @@
-"""Turning a proposal into edits. None deletes, and none touches the core."""
+"""Answering a dream: turning the accepted proposals into edits, if they still hold."""
 
 from __future__ import annotations
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
 
-from otto.catalog.node import Node
-from otto.edits.document import Document, given_text
+from otto.edits.document import Document, given_text, set_key
 from otto.edits.draft import Draft
-from otto.edits.keys import set_key
 from otto.edits.moves import move
 from otto.edits.naming import free_name
-from otto.errors import OttoError
+from otto.edits.writer import guard
+from otto.errors import NotWritten, OttoError
 from otto.graph.graph import Graph
-from otto.sleep.proposals import Proposal, Quote
-from otto.text.display import listed, one_line
+from otto.graph.node import NodeInfo
+from otto.sleep.dream import demotions
+from otto.sleep.proposals import Pending, Proposal, Quote, logged_ids
+from otto.text.display import listed, one_line, quoted
 from otto.text.fields import Value, write_frontmatter
 from otto.text.frontmatter import body_offset
 from otto.text.lines import line_at
+from otto.text.names import did_you_mean
+from otto.text.problems import ERROR
 from otto.text.sections import slug
-from otto.text.wording import describe, plain
+from otto.text.sentences import describe, plain
 from otto.text.words import STOP_WORDS
+from otto.usage.librarian import Usage
+
+# Turning a proposal into edits. None deletes, and none touches the core.
 
 _NAME_WORDS = 5
 
@@ -61,12 +68,12 @@ def _name_for(fact: str) -> str:
 
 def _citation(graph: Graph, path: str) -> str:
     """A link to a log, or in another tool's layout its path."""
-    if graph.layout.is_ours:
+    if graph.layout.is_editable:
         return f"[[{graph.names.handle(graph.by_path[path])}]]"
     return path
 
 
-def _correct(draft: Draft, proposal: Proposal, node: Node) -> str:
+def _correct(draft: Draft, proposal: Proposal, node: NodeInfo) -> str:
     """Replace the outdated sentence, in the node's body, its description or both."""
     noted, *_, logged = proposal.evidence
     document = draft.open(node.path)
@@ -79,7 +86,7 @@ def _correct(draft: Draft, proposal: Proposal, node: Node) -> str:
         document.splice(in_body.start(), in_body.end(), new)
     elif not is_in_description:
         raise OttoError("its sentence is not there as it was quoted", "edit the node yourself")
-    if node.tier == "state" and draft.graph.layout.is_ours:
+    if node.tier == "state" and draft.graph.layout.is_editable:
         set_key(document, "updated", draft.today)
     draft.put(node.path, document.data)
     day = draft.graph.day_of(node.path)
@@ -93,7 +100,7 @@ def _find_in_body(text: str, quote: Quote) -> re.Match[str] | None:
     return min(copies, key=lambda copy: abs(line_at(text, copy.start()) - quote.line), default=None)
 
 
-def _merge(draft: Draft, proposal: Proposal, kept: Node, *others: Node) -> str:
+def _merge(draft: Draft, proposal: Proposal, kept: NodeInfo, *others: NodeInfo) -> str:
     """Add the proposal's text to `kept`, and merge each of the other nodes into it."""
     if proposal.text:
         document = draft.open(kept.path)
@@ -106,7 +113,7 @@ def _merge(draft: Draft, proposal: Proposal, kept: Node, *others: Node) -> str:
     return f"Merged into {kept.path}, and moved to the archive: {names}."
 
 
-def _merge_one(draft: Draft, kept: Node, merged: Node) -> None:
+def _merge_one(draft: Draft, kept: NodeInfo, merged: NodeInfo) -> None:
     """Give `kept` the tripwire of `merged` and a link to it, and move `merged` to the archive."""
     document = draft.open(kept.path)
     document.append(f"Merged from [[{merged.name}]]: {merged.description}", gap=2)
@@ -119,7 +126,7 @@ def _merge_one(draft: Draft, kept: Node, merged: Node) -> None:
     move(draft, merged, None, "archive")
 
 
-def _merge_keys(document: Document, kept: Node, merged: Node) -> None:
+def _merge_keys(document: Document, kept: NodeInfo, merged: NodeInfo) -> None:
     """Give the kept node's document the merged node's tripwire, `forward_links` and `listed`."""
     if merged.trigger and merged.trigger != kept.trigger:
         set_key(document, "trigger", "; ".join(filter(None, [kept.trigger, merged.trigger])))
@@ -134,7 +141,7 @@ def _merge_keys(document: Document, kept: Node, merged: Node) -> None:
             set_key(document, key, values)
 
 
-def _demote(draft: Draft, proposal: Proposal, node: Node) -> str:
+def _demote(draft: Draft, proposal: Proposal, node: NodeInfo) -> str:
     move(draft, node, None, "archive")
     return f"{node.path} was moved to the archive."
 
@@ -146,3 +153,110 @@ _EDIT_BY_KIND: dict[str, Callable[..., str]] = {
     "merge": _merge,
     "demotion": _demote,
 }
+
+
+# Answering a dream: which of its proposals to apply, and whether each still holds.
+
+_DREAM_AGAIN = "run `otto dream` again"
+
+
+class Answer(NamedTuple):
+    """The ids to apply and to decline. `text` rewords the one proposal that is applied."""
+
+    apply: Sequence[str]
+    apply_all: bool  # all that are exact, and so are not advice
+    decline: Sequence[str]
+    text: str | None
+
+
+class Outcome(NamedTuple):
+    """What became of the proposals. One that was skipped is still waiting."""
+
+    waiting: list[Proposal]
+    applied: Sequence[Proposal] = ()
+    declined: Sequence[Proposal] = ()
+    skipped: Sequence[Proposal] = ()
+
+
+def settle(draft: Draft, pending: Pending, answer: Answer) -> Outcome:
+    """Add the accepted proposals to the draft. One that cannot be applied is skipped."""
+    settled = logged_ids(draft.graph, "applied", "declined")
+    waiting = [proposal for proposal in pending.proposals if proposal.id not in settled]
+    declined = _with_ids(waiting, answer.decline)
+    accepted = _accepted(waiting, declined, answer)
+    if answer.apply_all and not accepted:
+        cure = (
+            "run the command shown with each piece of advice"
+            if waiting
+            else "run `otto dream` again"
+        )
+        draft.notices.append(f"the last dream has nothing exact to apply; {cure}")
+    valid_demotions = set()
+    if any(proposal.kind == "demotion" for proposal in accepted):
+        valid_demotions = {proposal.id for proposal in demotions(draft.graph, Usage(draft.graph))}
+    applied = []
+    skipped = []
+    for proposal in accepted:
+        try:
+            _require_applicable(draft.graph, pending, proposal, is_reworded=answer.text is not None)
+            if proposal.kind == "demotion" and proposal.id not in valid_demotions:
+                raise OttoError("it has been used since the dream", _DREAM_AGAIN)
+            applied.append(_apply(draft, proposal))
+        except OttoError as error:
+            skipped.append(proposal)
+            cause = error.cause if isinstance(error, NotWritten) else error.message
+            draft.notices.append(f"skipped {proposal.id}: {cause}; {error.cure}")
+    answered = {proposal.id for proposal in applied + declined}
+    still_waiting = [proposal for proposal in waiting if proposal.id not in answered]
+    return Outcome(still_waiting, applied=applied, declined=declined, skipped=skipped)
+
+
+def _accepted(waiting: list[Proposal], declined: list[Proposal], answer: Answer) -> list[Proposal]:
+    """The proposals that the answer applies, in the user's words if it gives some."""
+    if answer.apply_all:
+        exact = [proposal for proposal in waiting if not proposal.is_advice]
+        accepted = [proposal for proposal in exact if proposal not in declined]
+    else:
+        accepted = _with_ids(waiting, answer.apply)
+    if any(proposal in declined for proposal in accepted):
+        raise OttoError("a proposal cannot be both applied and declined", "name it once")
+    if answer.text is None:
+        return accepted
+    if len(accepted) != 1 or accepted[0].kind == "demotion" or not answer.text.strip():
+        cure = "give some text, and --apply with the id of one fact, correction or merge"
+        raise OttoError("--text applies to exactly one proposal", cure)
+    is_placeholder = not accepted[0].text and accepted[0].command.endswith(f" '{answer.text}'")
+    if is_placeholder:
+        raise OttoError(f"{quoted(answer.text)} only stands for your words", "write them instead")
+    return [accepted[0]._replace(text=answer.text)]
+
+
+def _with_ids(waiting: list[Proposal], ids: Sequence[str]) -> list[Proposal]:
+    """The waiting proposals that have these ids, each once. An unknown id is an error."""
+    by_id = {proposal.id: proposal for proposal in waiting}
+    for id in ids:
+        if id not in by_id:
+            cure = did_you_mean(id, by_id, "`otto dream` lists the waiting ones")
+            raise OttoError(f"no waiting proposal has the id {quoted(id)}", cure)
+    return [by_id[id] for id in dict.fromkeys(ids)]
+
+
+def _require_applicable(
+    graph: Graph, pending: Pending, proposal: Proposal, is_reworded: bool
+) -> None:
+    """Refuse advice that the user has not put in their own words, and what is out of date."""
+    can_be_reworded = proposal.kind == "fact" or bool(proposal.paths)
+    if proposal.is_advice and not (is_reworded and can_be_reworded):
+        raise OttoError("it is only advice", f"if you agree: {proposal.command}")
+    if changed := pending.changed(graph, proposal):
+        raise OttoError(f"{listed(changed, 3)} changed after the dream", _DREAM_AGAIN)
+
+
+def _apply(draft: Draft, proposal: Proposal) -> Proposal:
+    """Add one proposal's changes to the draft, unless they would add an error."""
+    with draft.step() as step:
+        applied = apply(step, proposal)
+        for finding in guard(step, step.after()):
+            if finding.level == ERROR:
+                raise OttoError(finding.message, "give other words with --text, or edit by hand")
+    return applied

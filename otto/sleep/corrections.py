@@ -10,13 +10,11 @@ from itertools import chain
 from typing import NamedTuple
 
 from otto.graph.graph import Graph
-from otto.sleep.notes import UNDATED, is_dated_record, is_living, is_under_date
 from otto.sleep.proposals import CHANGE, Proposal, proposal_id, propose, quote_of
 from otto.sleep.similarity import TermIndex, Weights, count_words, words_in
-from otto.sleep.statements import Statement
+from otto.sleep.statements import UNDATED, Statement, is_dated_record, is_living, is_under_date
 from otto.text.links import opens_with_link
-from otto.text.terms import content_terms
-from otto.text.values import Value, has_value, values_in
+from otto.text.terms import Value, content_terms, has_value, values_in
 
 _MIN_CANDIDATE = 0.4  # below this similarity, two sentences are not compared at all
 _MIN_SIMILARITY = 0.6  # from this one on, similarity alone shows that they have one subject
@@ -218,7 +216,7 @@ def _proposal(graph: Graph, pairs: list[_Pair]) -> Proposal:
 
 
 def _how_to_reword(graph: Graph, statement: Statement) -> str:
-    if not graph.layout.is_ours:
+    if not graph.layout.is_editable:
         return f"reword it in {statement.path}"
     name = graph.by_path[statement.path].name
     return shlex.join(["otto", "edit", name, "--replace", statement.text, "NEW WORDS"])

@@ -7,7 +7,7 @@ import math
 import re
 from collections import Counter
 
-from otto.sleep import cues
+from otto.sleep import statements
 from otto.sleep.statements import Statement, days_per_template, template_of
 from otto.text.lines import size_of
 from otto.text.terms import word_weight
@@ -23,13 +23,13 @@ _MAX_ROUTINE_TERMS = 5
 _LABELLED_LESSON_FACTOR = 8
 _LESSON_FACTOR = 4
 _CUE_FACTORS = (
-    (cues.TROUBLE, 1.5),
-    (cues.TIME, 1.3),
+    (statements.TROUBLE, 1.5),
+    (statements.TIME, 1.3),
     (re.compile(r"\d|`"), 1.2),  # a number or code
     (re.compile(r"[a-z] [\"“']?[A-Z][a-z]"), 1.3),  # a name
     (re.compile(r"\b(?:I|[Mm]y|[Ww]e|[Oo]ur)\b"), 1.25),
-    (cues.QUESTION, 0.4),
-    (cues.ROUTINE, 0.5),
+    (statements.QUESTION, 0.4),
+    (statements.ROUTINE, 0.5),
 )
 
 
@@ -104,7 +104,7 @@ class Digester:
     def _recurs(self, statement: Statement) -> bool:
         """Whether the background has this line, numbers aside, too often for it to be news."""
         days = self._days_per_template[template_of(statement)]
-        if len(statement.terms) <= _MAX_ROUTINE_TERMS and cues.ROUTINE.search(statement.text):
+        if len(statement.terms) <= _MAX_ROUTINE_TERMS and statements.ROUTINE.search(statement.text):
             return days >= _ROUTINE_DAYS
         return days >= _BOILERPLATE_DAYS
 
@@ -142,7 +142,7 @@ class _Selection:
 
         `Decided not to use Kafka` is news after `Decided to use Kafka`, though its terms are not.
         """
-        is_refusal = cues.is_negated(statement.quote) and statement.is_lesson
+        is_refusal = statements.is_negated(statement.quote) and statement.is_lesson
         return self._refusal_terms if is_refusal else self._terms
 
 

@@ -7,9 +7,9 @@ import shlex
 from collections.abc import Collection, Iterator
 from datetime import date
 
+from otto.errors import Progress
 from otto.graph.graph import Graph
-from otto.model.vectors import Vector, nearness
-from otto.progress import Progress
+from otto.recall.model import Vector, nearness
 from otto.sleep.adviser import Adviser
 from otto.sleep.proposals import AGREED, Proposal, proposal_id, propose, quote_of
 from otto.sleep.similarity import TermIndex, Weights, count_words, words_in

@@ -6,15 +6,14 @@ from datetime import date
 from itertools import groupby
 from typing import NamedTuple
 
-from otto.catalog.node import Node
+from otto.errors import Progress
 from otto.graph.graph import Graph
-from otto.layouts.periods import Period, periods_of
-from otto.progress import Progress
+from otto.graph.node import NodeInfo
+from otto.graph.periods import Period, periods_of
 from otto.sleep.adviser import Adviser
 from otto.sleep.digest import Digester
-from otto.sleep.hashing import hash_of
-from otto.sleep.logs import Logs
-from otto.sleep.statements import Statement, statements_of
+from otto.sleep.proposals import hash_of
+from otto.sleep.statements import Logs, Statement, statements_of
 from otto.text.display import counted, listed
 from otto.text.fields import Value, write_frontmatter
 from otto.text.frontmatter import body_of
@@ -92,10 +91,10 @@ class Planner:
                 else:
                     yield period
 
-    def _existing_rollup(self, period: Period) -> Node | None:
+    def _existing_rollup(self, period: Period) -> NodeInfo | None:
         return self._graph.by_path.get(period.path(self._graph.layout))
 
-    def _reason_to_keep(self, rollup: Node, period: Period) -> str:
+    def _reason_to_keep(self, rollup: NodeInfo, period: Period) -> str:
         """Why making a rollup again would lose something. Empty if it would not."""
         if rollup.text_of("seal") != _seal(body_of(self._graph.unmasked_text(rollup))):
             return "written or edited by hand"
@@ -169,7 +168,9 @@ class Planner:
         return fields
 
 
-def _fields_to_keep(rollup: Node, period: Period, generated: dict[str, Value]) -> dict[str, Value]:
+def _fields_to_keep(
+    rollup: NodeInfo, period: Period, generated: dict[str, Value]
+) -> dict[str, Value]:
     """What stays when a rollup is made again: its name, added keys and a reworded description."""
     generated_keys = {*generated, "worded_by", "forward_links"}
     kept = {key: value for key, value in rollup.fields.items() if key not in generated_keys}
@@ -184,7 +185,7 @@ def _seal(body: str) -> str:
     return hash_of(*body.split())
 
 
-def _has_lost_logs(rollup: Node, sources: list[_Source]) -> bool:
+def _has_lost_logs(rollup: NodeInfo, sources: list[_Source]) -> bool:
     """Whether fewer logs are left in a rollup's span of days than it was made from."""
     made_from = rollup.text_of("logs")
     if not made_from.isdecimal():

@@ -1,4 +1,6 @@
-"""What a text states: its sentences and list items, each with its subject."""
+"""What the logs and the notes state, sentence by sentence."""
+
+from __future__ import annotations
 
 import re
 from collections import Counter
@@ -7,15 +9,177 @@ from datetime import date
 from functools import lru_cache
 from typing import NamedTuple
 
-from otto.sleep import cues
-from otto.sleep.logs import Log
+from otto.graph.episodes import is_episode
+from otto.graph.graph import Graph
+from otto.graph.layouts import RECORD
+from otto.graph.node import NodeInfo, stem_of
 from otto.sleep.similarity import words_in
-from otto.text.blocks import LABEL, Block, blocks_of
-from otto.text.dates import first_day_in
-from otto.text.display import shorten
-from otto.text.sentences import sentences_of
+from otto.text.dates import day_in, first_day_in
+from otto.text.display import listed, shorten
+from otto.text.frontmatter import body_offset
+from otto.text.lines import LineCounter, line_at
+from otto.text.sections import sections_of
+from otto.text.sentences import LABEL, TextBlock, blocks_of, plain, sentences_of
 from otto.text.terms import content_terms
-from otto.text.wording import plain
+
+# The turns of phrase, in English and Chinese, by which a rollup ranks the lines to quote.
+
+
+def _any_of(english: str, chinese: str = "") -> re.Pattern[str]:
+    """A pattern for any of these phrases, each a regular expression, in any case.
+
+    Commas separate the English phrases, which match only whole words. Spaces separate the Chinese.
+    """
+    whole_words = " ".join(english.split()).replace(", ", "|")
+    return re.compile("|".join([rf"(?i)\b(?:{whole_words})\b", *chinese.split()]))
+
+
+LESSON_TITLE = _any_of(
+    "decisions?, decided, lessons?, learn(?:ed|t|ings?), takeaways?, gotchas?, insights?",
+    "决定 决策 教训 经验 结论",
+)
+# A title made only of these, such as `Morning notes`, names no subject.
+GENERIC_TITLE = _any_of(
+    """notes?, log, session, summary, done, work, updates?, changes, today, morning, afternoon,
+    evening"""
+)
+LESSON_LABEL = _any_of(r"(?:decision|lesson|learn(?:ed|t|ing)|rule|takeaway|gotcha)s?(?=\W{0,3}:)")
+LESSON = _any_of(
+    r"""decided, chose, agreed (?:to|that|with), settled on, opted, went with, going with,
+    from now on, note to self, lessons? (?:learned|learnt|from|is|for|here),
+    learn(?:ed|t) (?:that|the hard way), root cause, must(?!\ be\ \w+ing|\ have|\ feel),
+    (?<![\w,]\ )(?:never|always|do not|don't)\ (?!know|got|heard|mind|think|\w+[^e]ed\b)\w+""",
+    "决定 决策 教训 经验 结论 根因 必须 不要 以后 改用",
+)
+TROUBLE = _any_of(
+    """fail(?:s|ed|ing|ure), broke, broken, crash(?:es|ed)?, error, bug, outage, incident, leak,
+    hung, timed out, regression, fix(?:ed)?, workaround, caused?, because, since, so that,
+    turn(?:s|ed) out, rolled back, reverted""",
+    "失败 错误 报错 故障 修复 解决 因为 原因 回滚",
+)
+TIME = _any_of(
+    """yesterday, last (?:night|week|weekend|month|year), next (?:week|month|year), ago, deadline,
+    (?:mon|tues|wednes|thurs|fri|satur|sun)days?, years?, months?""",
+    "昨天 上周 去年 截止",
+)
+ROUTINE = _any_of(
+    r"""heartbeat(?:_ok)?, all (?:green|good|clear|fine|passed|passing|quiet|ok), inbox, lunch,
+    nothing (?:new|urgent|to report|notable|unusual), as usual, as always, stand-?up, routine,
+    no (?:new \w+|news|issues|blockers|alerts|changes|updates|errors|problems), end of day,
+    session (?:started|ended), (?:is|are|was|were|looks?) (?:ok|green|fine|healthy|normal)""",
+    "一切正常 无异常 心跳",
+)
+QUESTION = re.compile(r"[?？](?:\W*$| )")
+_NEGATION = _any_of(r"not, no(?! longer), never, without, cannot, \w*n['’]t", "不 没 未")
+
+
+def is_negated(text: str) -> bool:
+    """Whether a text has a word such as `not` or `never`. `no longer` marks a change instead."""
+    return bool(_NEGATION.search(text))
+
+
+# The dated logs of a memory.
+
+
+class Log(NamedTuple):
+    """One day's text from one file. `line` is the number of its first line there."""
+
+    day: date
+    path: str
+    line: int
+    text: str
+
+
+class _Entry(NamedTuple):
+    """Where a log is: a whole file that has not been read yet, or a section that has."""
+
+    day: date
+    node: NodeInfo
+    section: Log | None = None
+
+
+def body_as_log(day: date, path: str, text: str) -> Log:
+    """A file's text after its frontmatter, as the log of that day."""
+    start = body_offset(text)
+    return Log(day, path, line=line_at(text, start), text=text[start:])
+
+
+class Logs:
+    """A graph's episodes, those in the archive too. No text is kept: each pass reads the files."""
+
+    def __init__(self, graph: Graph) -> None:
+        self._graph = graph
+        nodes = [*graph.tier("episode"), *graph.tier("archive")]
+        self._nodes = [node for node in nodes if is_episode(graph, node) and not node.is_copy]
+        self._skipped_paths: dict[str, None] = {}  # an ordered set
+
+    def between(self, first: date = date.min, last: date = date.max) -> Iterator[Log]:
+        """The logs of these days, oldest first."""
+        return (self._read(entry) for entry in self._entries() if first <= entry.day <= last)
+
+    @property
+    def notices(self) -> list[str]:
+        """A notice if there are no logs, or if the passes so far had to skip some files."""
+        if not self._nodes:
+            logs = "episodes" if self._graph.layout.is_editable else "logs named YYYY-MM-DD.md"
+            return [f"there are no {logs} here yet; `otto log` starts one"]
+        if not self._skipped_paths:
+            return []
+        paths = listed(list(self._skipped_paths), 3)
+        cure = "put YYYY-MM-DD in its name or its headings"
+        return [f"no date or no text in {paths}, so it is skipped; {cure}"]
+
+    def _entries(self) -> list[_Entry]:
+        """An entry for each log, oldest first."""
+        entries = []
+        for node in self._nodes:
+            day = _day_of(node)
+            if day:
+                entries.append(_Entry(day, node))
+                continue
+            sections = _dated_sections(node.path, self._graph.text(node.path))
+            entries += [_Entry(section.day, node, section) for section in sections]
+            if not sections:
+                self._skipped_paths[node.path] = None
+        return sorted(entries, key=lambda entry: (entry.day, entry.node.path))
+
+    def _read(self, entry: _Entry) -> Log:
+        if entry.section:
+            return entry.section
+        path = entry.node.path
+        if entry.node.is_unreadable:
+            self._skipped_paths[path] = None
+        return body_as_log(entry.day, path, self._graph.text(path))
+
+
+def _day_of(node: NodeInfo) -> date | None:
+    """The one day that a whole file is about. A timeline has none: its headings give its days.
+
+    A date in the file's name comes first, since an episode that was `updated:` is still of its day.
+    """
+    stem = stem_of(node.path)
+    if stem == "timeline":
+        return None
+    if day := day_in(stem):
+        return day
+    created = node.time_of("date") or node.time_of("created")
+    return created.date() if created else node.day
+
+
+def _dated_sections(path: str, text: str) -> list[Log]:
+    """A log for each section that has a date in its heading, and is not inside another such."""
+    logs = []
+    lines = LineCounter(text)
+    last_end = 0
+    for section in sections_of(text):
+        if section.start >= last_end and (day := first_day_in(section.title)):
+            line = lines.line_at(section.start)
+            logs.append(Log(day, path, line, text[section.start : section.end]))
+            last_end = section.end
+    return logs
+
+
+# What a text states: its sentences and list items, each with its subject.
 
 _MAX_ITEM_LENGTH = 300  # a longer list item is split into its sentences
 _MAX_TOPIC_LENGTH = 60
@@ -48,14 +212,14 @@ class Statement(NamedTuple):
     @property
     def has_lesson_label(self) -> bool:
         """Whether its author called it a decision or a lesson, by a heading or with `Lesson:`."""
-        return self.is_filed_as_lesson or bool(cues.LESSON_LABEL.search(self.text))
+        return self.is_filed_as_lesson or bool(LESSON_LABEL.search(self.text))
 
     @property
     def is_lesson(self) -> bool:
         """Whether it is labelled as a decision or a lesson, or is worded like one."""
-        if cues.QUESTION.search(self.text):
+        if QUESTION.search(self.text):
             return False
-        return self.has_lesson_label or bool(cues.LESSON.search(self.text))
+        return self.has_lesson_label or bool(LESSON.search(self.text))
 
 
 def statements_of(log: Log, *, split_items: bool = False) -> Iterator[Statement]:
@@ -71,7 +235,7 @@ def statements_of(log: Log, *, split_items: bool = False) -> Iterator[Statement]
 
 
 def _statements_of_block(
-    log: Log, block: Block, speakers: set[str], split_items: bool
+    log: Log, block: TextBlock, speakers: set[str], split_items: bool
 ) -> Iterator[Statement]:
     text = block.text
     titles = block.titles
@@ -84,7 +248,7 @@ def _statements_of_block(
         titles += (label[1],)  # in `Kestrel: It is up. It is fast.`, both are about Kestrel
     is_short_item = block.is_item and not speaker and len(text) <= _MAX_ITEM_LENGTH
     sentences = [text] if is_short_item and not split_items else sentences_of(text)
-    is_filed_as_lesson = any(map(cues.LESSON_TITLE.search, block.titles))
+    is_filed_as_lesson = any(map(LESSON_TITLE.search, block.titles))
     for sentence in sentences:
         terms = content_terms(sentence)
         if terms:
@@ -126,15 +290,15 @@ def _topic(title: str) -> tuple[str, frozenset[str]]:
         return "", frozenset()
     undated = re.sub(r"\s*\(\)", "", _DATE_OR_TIME.sub("", plain(title)))
     topic = re.sub(r"^[^\w`\[(]+|[\s:：*—–-]+$", "", undated)
-    specific_words = cues.GENERIC_TITLE.sub("", cues.LESSON_TITLE.sub("", topic))
-    if not content_terms(specific_words) and not cues.is_negated(topic):
+    specific_words = GENERIC_TITLE.sub("", LESSON_TITLE.sub("", topic))
+    if not content_terms(specific_words) and not is_negated(topic):
         return "", frozenset()
     # `Do not` has no content terms. It stands for itself, so that no statement seems to repeat it.
     terms = content_terms(topic) or (topic,)
     return shorten(topic, _MAX_TOPIC_LENGTH), frozenset(terms)
 
 
-def _speakers(blocks: list[Block]) -> set[str]:
+def _speakers(blocks: list[TextBlock]) -> set[str]:
     """The names in a conversation: labels such as `Ana:` that open many of the blocks.
 
     A text with only one label is no conversation, and a label such as `Decision:` is no name.
@@ -144,7 +308,7 @@ def _speakers(blocks: list[Block]) -> set[str]:
         return set()
     min_turns = max(3, len(blocks) / 6)
     frequent = [label for label, count in labels.items() if count >= min_turns]
-    return {label for label in frequent if not cues.LESSON_TITLE.search(label)}
+    return {label for label in frequent if not LESSON_TITLE.search(label)}
 
 
 def template_of(statement: Statement) -> int:
@@ -156,3 +320,41 @@ def days_per_template(statements: list[Statement]) -> Counter[int]:
     """By `template_of`, the number of days on which such a statement is made."""
     template_days = {(template_of(statement), statement.day) for statement in statements}
     return Counter(template for template, _ in template_days)
+
+
+# What the living nodes of a graph say, sentence by sentence.
+
+UNDATED = date.min  # the day of a statement whose node gives itself no date
+_COMPACT_DATE = r"(?<!\d)20\d\d[01]\d[0-3]\d(?!\d)"  # 20260131
+
+
+def is_living(graph: Graph, node: NodeInfo) -> bool:
+    """Whether a node counts as knowledge: it is not a record or a copy, and is not superseded."""
+    return node.tier not in RECORD and not node.is_copy and node.path not in graph.successors
+
+
+def living_nodes(graph: Graph) -> list[NodeInfo]:
+    return [node for node in graph.nodes if is_living(graph, node)]
+
+
+def is_dated_record(node: NodeInfo) -> bool:
+    """Whether a node tells of one day, by a date in its path or a `date:`, as a briefing does."""
+    paths = f"{node.path} {node.text_of('imported_from')}"
+    return bool(day_in(paths) or re.search(_COMPACT_DATE, paths)) or "date" in node.fields
+
+
+def is_under_date(statement: Statement) -> bool:
+    """Whether a statement is under a dated heading, and so tells of that day."""
+    return any(map(first_day_in, statement.titles))
+
+
+def statements_of_node(node: NodeInfo, text: str) -> list[Statement]:
+    """The sentences of a node's body, then its description, as of its date or its last review."""
+    day = node.day or UNDATED
+    if reviewed := node.time_of("reviewed"):
+        day = max(day, reviewed.date())
+    sentences = list(statements_of(body_as_log(day, node.path, text), split_items=True))
+    if not node.description or any(sentence.text in node.description for sentence in sentences):
+        return sentences
+    terms = content_terms(node.description)
+    return [*sentences, Statement(node.description, terms, day, node.path, line=1)]

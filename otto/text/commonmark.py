@@ -1,16 +1,200 @@
-"""Where code and HTML comments lie in markdown, by CommonMark's rules.
-
-As in the specification, lines are first sorted into blocks. Each block of text is then searched
-for code spans.
-"""
+"""Where code and HTML comments lie in markdown, by CommonMark's rules."""
 
 from __future__ import annotations
 
+import re
 from bisect import bisect_left
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
-from otto.text.block_lines import FENCED, HEADING, HTML, INDENTED, PARAGRAPH, TAG, LineReader
-from otto.text.patterns import lazy_pattern
+from otto.text.regex import lazy_pattern
+
+# Sorting the lines of markdown into blocks, by CommonMark's rules.
+
+# The kinds of line. An UNDERLINE makes a heading of the paragraph above it.
+EMPTY = "empty"
+RULE = "rule"
+UNDERLINE = "underline"
+FENCED = "fenced code"
+INDENTED = "indented code"
+HTML = "html"
+HEADING = "heading"
+PARAGRAPH = "paragraph"
+
+QUOTE = ">"
+
+_MAY_START_CONTAINER = frozenset(">-+*0123456789")
+_MAY_START_BLOCK = _MAY_START_CONTAINER | frozenset(" \t`~#_=<")
+_NESTING_LIMIT = 32
+_QUOTE_MARK = lazy_pattern(r" {0,3}> ?")
+_LIST_MARK = lazy_pattern(r"( {0,3}(?:[-+*]|([0-9]{1,9})[.)]))( +|$)")
+_RULE = lazy_pattern(r" {0,3}(?:(?:\* *){3,}|(?:- *){3,}|(?:_ *){3,})$")
+_UNDERLINE = lazy_pattern(r" {0,3}(?:=+|-+) *$")
+_HEADING_MARK = lazy_pattern(r"#{1,6}(?: |$)")
+_FENCE = lazy_pattern(r"`{3,}(?=[^`]*$)|~{3,}")
+_ATTRIBUTE = r"""\s+[A-Za-z_:][\w.:-]*(?:\s*=\s*(?:[^\s"'=<>`]+|'[^']{0,2000}'|"[^"]{0,2000}"))?"""
+TAG = rf"<[A-Za-z][A-Za-z0-9-]*(?:{_ATTRIBUTE}){{0,32}}\s*/?>|</[A-Za-z][A-Za-z0-9-]*\s*>"
+_BLOCK_TAGS = (
+    "address|article|aside|base|basefont|blockquote|body|caption|center|col|colgroup|dd|details|"
+    "dialog|dir|div|dl|dt|fieldset|figcaption|figure|footer|form|frame|frameset|h[1-6]|head|"
+    "header|hr|html|iframe|legend|li|link|main|menu|menuitem|nav|noframes|ol|optgroup|option|p|"
+    "param|search|section|summary|table|tbody|td|tfoot|th|thead|title|tr|track|ul"
+)
+_BLANK_LINE = lazy_pattern(r"^ *$")
+# The patterns that start and end each kind of HTML block. The last cannot interrupt a paragraph.
+_HTML_BLOCKS = (
+    (lazy_pattern(r"<!--"), lazy_pattern(r"-->")),
+    (
+        lazy_pattern(r"(?i)<(?:pre|script|style|textarea)(?:[ >]|$)"),
+        lazy_pattern(r"(?i)</(?:pre|script|style|textarea)>"),
+    ),
+    (lazy_pattern(r"<\?"), lazy_pattern(r"\?>")),
+    (lazy_pattern(r"<!\[CDATA\["), lazy_pattern(r"\]\]>")),
+    (lazy_pattern(r"<![A-Za-z]"), lazy_pattern(r">")),
+    (lazy_pattern(rf"(?i)</?(?:{_BLOCK_TAGS})(?:[ >]|/>|$)"), _BLANK_LINE),
+    (lazy_pattern(rf"(?:{TAG}) *$"), _BLANK_LINE),
+)
+
+
+class Container(NamedTuple):
+    """A quote or a list item. `marker` is `>`, a bullet or a number such as `2.`."""
+
+    marker: str
+    width: int  # of a list item's indentation
+
+
+class Line(NamedTuple):
+    """`content` is the line without the markers and indentation of its containers.
+
+    The line stays in the first `depth` of the open containers, and then opens those in `opened`.
+    If it `continues` the block of the line above, it leaves the containers as they are.
+    """
+
+    kind: str
+    content: str
+    continues: bool = False
+    depth: int = 0
+    opened: Sequence[Container] = ()
+
+
+_EMPTY_LINE = Line(EMPTY, "")
+
+
+class LineReader:
+    """Reads the lines of one text in order, following them in and out of containers."""
+
+    def __init__(self) -> None:
+        self._containers: list[Container] = []
+        self._kind = EMPTY  # of the last line
+        self._closer: re.Pattern[str] | None = None  # ends the fence or HTML block that is open
+        self._after_bare_marker = False  # the last line was a list marker with nothing after it
+
+    def read(self, text: str) -> Line:
+        # Outside every container, fence and HTML block, most lines need no closer look.
+        if self._containers or self._closer or text[:1] in _MAY_START_BLOCK:
+            line = self._read_closely(text)
+        elif text:
+            line = Line(PARAGRAPH, text, self._kind == PARAGRAPH)
+        else:
+            line = _EMPTY_LINE
+        self._kind = line.kind
+        return line
+
+    def _read_closely(self, text: str) -> Line:
+        content, depth = self._strip_open_containers(text.expandtabs(4))
+        all_continue = depth == len(self._containers)
+        if self._closer and all_continue:
+            if self._closer.search(content):
+                self._closer = None
+            return Line(self._kind, content if depth else text, True)
+        after_paragraph = self._kind == PARAGRAPH
+        content, opened = _strip_new_containers(content, depth, after_paragraph and all_continue)
+        in_paragraph = after_paragraph and not opened
+        kind, self._closer = _classify(content, in_paragraph, all_continue)
+        self._after_bare_marker = bool(opened) and opened[-1].marker != QUOTE and kind == EMPTY
+        if in_paragraph and kind == PARAGRAPH:  # it goes on even if the line leaves markers out
+            return Line(kind, content, True)
+        self._containers[depth:] = opened
+        return Line(kind, content, False, depth, opened)
+
+    def _strip_open_containers(self, line: str) -> tuple[str, int]:
+        """The line without the markers of the containers that it continues, and their number."""
+        for depth, (marker, width) in enumerate(self._containers):
+            if marker == QUOTE:
+                mark = _QUOTE_MARK.match(line)
+                if not mark:
+                    return line, depth
+                line = line[mark.end() :]
+            elif line[:width].strip(" "):
+                return line, depth
+            else:
+                line = line[width:]
+        if self._containers and self._after_bare_marker and not line.strip(" "):
+            return "", len(self._containers) - 1  # a blank line ends an empty item
+        return line, len(self._containers)
+
+
+def _strip_new_containers(line: str, depth: int, in_paragraph: bool) -> tuple[str, list[Container]]:
+    """The line without the quote and list markers that it opens, and those containers."""
+    opened: list[Container] = []
+    while line.lstrip(" ")[:1] in _MAY_START_CONTAINER and depth + len(opened) < _NESTING_LIMIT:
+        if mark := _QUOTE_MARK.match(line):
+            opened.append(Container(QUOTE, 0))
+            line = line[mark.end() :]
+        elif width := _item_width(line, in_paragraph and not opened):
+            opened.append(Container(line[:width].strip(" "), width))
+            line = line[width:]
+        else:
+            break
+    return line, opened
+
+
+def _item_width(line: str, in_paragraph: bool) -> int:
+    """The indentation of the list item that this line starts, or 0."""
+    mark = _LIST_MARK.match(line)
+    if not mark or _RULE.match(line):
+        return 0
+    marker, number, spaces = mark.groups()
+    is_empty = mark.end() == len(line)
+    if in_paragraph and (is_empty or int(number or 1) != 1):
+        return 0  # such an item cannot interrupt a paragraph
+    if is_empty or len(spaces) > 4:
+        return len(marker) + 1
+    return mark.end()
+
+
+def _classify(
+    line: str, in_paragraph: bool, may_underline: bool
+) -> tuple[str, re.Pattern[str] | None]:
+    """The kind of block that a line is part of, and the pattern that will end it, if one will.
+
+    The line has lost its container markers. Only if it had them all may it underline a heading.
+    """
+    content = line.lstrip(" ")
+    if not content:
+        return EMPTY, None
+    if len(line) - len(content) >= 4:
+        return (PARAGRAPH if in_paragraph else INDENTED), None
+    first_char = content[0]
+    if first_char in "`~" and (fence := _FENCE.match(content)):
+        return FENCED, re.compile(rf"^ {{0,3}}{first_char}{{{len(fence[0])},}} *$")
+    if first_char == "#" and _HEADING_MARK.match(content):
+        return HEADING, None
+    if first_char in "=-" and in_paragraph and may_underline and _UNDERLINE.match(line):
+        return UNDERLINE, None
+    if first_char in "*-_" and _RULE.match(line):
+        return RULE, None
+    if first_char == "<":
+        for opener, closer in _HTML_BLOCKS[:-1] if in_paragraph else _HTML_BLOCKS:
+            if opener.match(content):
+                return HTML, (None if closer.search(content) else closer)
+    return PARAGRAPH, None
+
+
+# Where code and HTML comments lie in markdown, by CommonMark's rules.
+#
+# As in the specification, lines are first sorted into blocks. Each block of text is then searched
+# for code spans.
 
 Range = tuple[int, int]
 

@@ -67,7 +67,7 @@ def parse_time(text: str) -> datetime:
         raise ValueError("is not a date")
     day = _day_of(written_day)
     try:
-        return _moment_on(day, written_time).astimezone()
+        return _datetime_on(day, written_time).astimezone()
     except (ValueError, OverflowError, OSError):
         raise ValueError("is not on the calendar") from None
 
@@ -167,7 +167,7 @@ def _period_of(found: re.Match[str]) -> tuple[date, date]:
     return first, next_month - timedelta(days=1)
 
 
-def _moment_on(day: date, written_time: re.Match[str]) -> datetime:
+def _datetime_on(day: date, written_time: re.Match[str]) -> datetime:
     """The moment on `day` that a match of `_TIME` names. With no time it is midnight."""
     parts = {key: value for key, value in written_time.groupdict().items() if value}
     hour, minute, second = (int(parts.get(key, 0)) for key in ("hour", "minute", "second"))

@@ -1,14 +1,76 @@
 """Finding the frontmatter of a file and reading its fields."""
 
+from __future__ import annotations
+
 import re
 from collections.abc import Container
 from typing import NamedTuple
 
-from otto.text.faults import ABSENT, UNCLOSED, UNSUPPORTED, Fault
-from otto.text.fields import Value
+from otto.text.fields import PROSE_KEYS, Value
 from otto.text.lines import line_at, size_of
-from otto.text.patterns import lazy_pattern
-from otto.text.simple_yaml import read_simple_fields
+from otto.text.problems import ABSENT, UNCLOSED, UNSUPPORTED, Problem, parse_problem
+from otto.text.regex import lazy_pattern
+
+# A quick reader for the YAML that nearly all frontmatter is, and that can mean only one thing.
+#
+# It takes values that fit on a line, and one level of list or map under a key. It gives up on
+# anything else, and on anything faulty, so whatever it returns is what the full parser would.
+
+_QUOTED = r""" "[^"\\\n]*" | '[^'\n]*' """
+_PLAIN = r"\w [^\n:\#]* (?: :[^\s:\#] [^\n:\#]* )* (?<![ \t])"
+_FLOW_ITEM = rf"(?: {_QUOTED} | \w [^\n:\#,\[\]{{}}]* (?<![ \t]) )"
+_FLOW_ITEMS = lazy_pattern(f"(?x){_FLOW_ITEM}")
+# The groups are the indentation, the key (empty for a list item) and the value as it is written.
+_LINE = lazy_pattern(rf"""(?mx)
+    ^ ([ ]*) (?: -[ ] | ([A-Za-z_][\w-]*) : (?:[ ]|$) )
+    ( {_PLAIN} | {_QUOTED} | \[ (?: {_FLOW_ITEM} (?: ,[ ]? | (?=\]) ) )* \] | ) [ ]* \n
+""")
+
+
+def read_simple_fields(block: str) -> dict[str, Value] | None:
+    """The fields of a frontmatter block that ends in a newline, or None if it is not simple."""
+    lines = _LINE.findall(block)
+    if len(lines) != block.count("\n"):
+        return None
+    fields: dict[str, Value] = {}
+    parent = ""  # the last top-level key, if lines may be nested under it
+    nested_indent = None
+    for indent, key, source in lines:
+        if key and not indent:
+            if key in fields or (key in PROSE_KEYS and source.startswith("[")):
+                return None
+            fields[key] = _value(source)
+            parent = "" if source or key in PROSE_KEYS else key
+            nested_indent = None
+            continue
+        if parent and nested_indent is None:
+            fields[parent] = {} if key else []
+            nested_indent = indent
+        if indent != nested_indent or not _add(fields[parent], key, _value(source)):
+            return None
+    return fields
+
+
+def _add(collection: Value, key: str, value: Value) -> bool:
+    """Put a keyed value in a map, or one with no key in a list. False if it does not fit."""
+    if isinstance(collection, list) and not key:
+        collection.append(value)
+        return True
+    if isinstance(collection, dict) and key and key not in collection:
+        collection[key] = value
+        return True
+    return False
+
+
+def _value(source: str) -> Value:
+    if source.startswith(("'", '"')):
+        return source[1:-1]
+    if source.startswith("["):
+        return [_value(item) for item in _FLOW_ITEMS.findall(source)]
+    return source
+
+
+# Finding the frontmatter of a file and reading its fields.
 
 SIZE_LIMIT = 64 * 1024
 _SURELY_WITHIN_LIMIT = SIZE_LIMIT // 4  # in characters, each of at most 4 bytes
@@ -18,7 +80,7 @@ _CLOSING = lazy_pattern(r"\n(?:---|\.\.\.)[ \t]*(?:\n|\Z)")
 _FLAT_LINE = lazy_pattern(r'\n([a-z_]+): "?((?<=")[^"]*(?="\n)|(?<= )\w[^\n:#]*(?<![ \t])(?=\n))')
 
 
-class Block(NamedTuple):
+class FrontmatterSpan(NamedTuple):
     """The offsets at which the fields start and end, and at which the body starts."""
 
     start: int
@@ -31,10 +93,10 @@ class Frontmatter(NamedTuple):
 
     fields: dict[str, Value] | None
     body: int
-    faults: list[Fault]
+    problems: list[Problem]
 
 
-def locate_block(text: str) -> Block | None:
+def locate_block(text: str) -> FrontmatterSpan | None:
     """Where a file's frontmatter lies, or None if it has none or never closes it."""
     opening = _OPENING.match(text)
     if not opening:
@@ -42,7 +104,7 @@ def locate_block(text: str) -> Block | None:
     closing = _CLOSING.search(text, opening.end() - 1)
     if not closing:
         return None
-    return Block(opening.end(), closing.start() + 1, closing.end())
+    return FrontmatterSpan(opening.end(), closing.start() + 1, closing.end())
 
 
 def body_offset(text: str) -> int:
@@ -67,29 +129,29 @@ def read_frontmatter(text: str) -> Frontmatter:
     if block := locate_block(text):
         return _read_block(text, block)
     if _OPENING.match(text):
-        fault = _fault(UNCLOSED, "the frontmatter is never closed", "end it with a --- line")
+        problem = _problem(UNCLOSED, "the frontmatter is never closed", "end it with a --- line")
     else:
         cure = "`otto validate --fix` adds a name and a description"
-        fault = _fault(ABSENT, "there is no frontmatter", cure)
-    return Frontmatter(None, 0, [fault])
+        problem = _problem(ABSENT, "there is no frontmatter", cure)
+    return Frontmatter(None, 0, [problem])
 
 
-def _read_block(text: str, block: Block) -> Frontmatter:
+def _read_block(text: str, block: FrontmatterSpan) -> Frontmatter:
     source = text[block.start : block.end]
     if size_of(source) > SIZE_LIMIT:
         message = "the frontmatter is over the limit of 64 KiB"
-        fault = _fault(UNSUPPORTED, message, "move its long values into the body")
-        return Frontmatter(None, block.body, [fault])
+        problem = _problem(UNSUPPORTED, message, "move its long values into the body")
+        return Frontmatter(None, block.body, [problem])
     fields = read_simple_fields(source)
     if fields is not None:
         _lift_metadata(fields, own_keys=fields)
         return Frontmatter(fields, block.body, [])
-    from otto.text.entries import read_entries  # slow to import, and often not needed
+    from otto.text.yaml import read_entries  # slow to import, and often not needed
 
-    entries, faults = read_entries(text, block.start, block.end)
+    entries, problems = read_entries(text, block.start, block.end)
     fields = {key: entry.value for key, entry in entries.items() if entry.value is not None}
     _lift_metadata(fields, own_keys=entries)
-    return Frontmatter(fields, block.body, faults)
+    return Frontmatter(fields, block.body, problems)
 
 
 def _lift_metadata(fields: dict[str, Value], own_keys: Container[str]) -> None:
@@ -113,5 +175,5 @@ def line_of_key(text: str, key: str) -> int:
     return 1
 
 
-def _fault(kind: str, message: str, cure: str) -> Fault:
-    return Fault("frontmatter", 1, message, cure, kind)
+def _problem(kind: str, message: str, cure: str) -> Problem:
+    return parse_problem("frontmatter", 1, message, cure, kind)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 
-_MOST_CHOICES = 1000  # as in Claude Code
+_MAX_CHOICES = 1000  # as in Claude Code
 
 
 def plain_globs(glob: str) -> list[str]:
@@ -30,7 +30,7 @@ def expand_braces(glob: str) -> list[str]:
     globs: list[str] = []
     waiting = [glob]
     while waiting:
-        if len(globs) + len(waiting) > _MOST_CHOICES:
+        if len(globs) + len(waiting) > _MAX_CHOICES:
             return [re.sub(r"\{.*\}", "*", glob)]
         pattern = waiting.pop(0)
         if braces := re.search(r"\{([^{},]*,[^{}]*)\}", pattern):

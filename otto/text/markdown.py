@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 
-from otto.text.patterns import lazy_pattern
+from otto.text.regex import lazy_pattern
 
 BLANK = "\0"  # never in decoded text
 

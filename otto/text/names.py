@@ -1,8 +1,13 @@
-"""When two names count as the same."""
+"""When two names count as the same, and the nearest name to a mistyped one."""
 
 from __future__ import annotations
 
 import unicodedata
+from bisect import bisect
+from collections.abc import Iterable
+from functools import cached_property
+
+# When two names count as the same.
 
 
 def fold(name: str) -> str:
@@ -13,3 +18,67 @@ def fold(name: str) -> str:
     if not name.isascii():
         name = unicodedata.normalize("NFKC", unicodedata.normalize("NFKC", name).casefold())
     return name.lower().replace(" ", "-").replace("_", "-")
+
+
+# The nearest known name to a mistyped one.
+
+_COMPARE_ALL_UP_TO = 200
+_NEIGHBOURS = 3
+
+
+class Speller:
+    """Suggests names, at a cost that hardly grows with their number.
+
+    A slip leaves the start or the end of a name intact, so among many names only the
+    neighbours in forward and in backward order are compared.
+    """
+
+    def __init__(self, names: Iterable[str]) -> None:
+        self._names = names
+
+    def nearest(self, word: str) -> str | None:
+        """The name most like this word, or None if none is close."""
+        from difflib import get_close_matches  # slow to import, and needed only after a mistake
+
+        word = fold(word[:200])
+        close = get_close_matches(word, self._candidates(word), n=1, cutoff=0.65)
+        return self._by_folded[close[0]] if close else None
+
+    def _candidates(self, word: str) -> list[str]:
+        if len(self._forward) <= _COMPARE_ALL_UP_TO:
+            return self._forward
+        same_end = [name[::-1] for name in _neighbours(self._backward, word[::-1])]
+        return _neighbours(self._forward, word) + same_end
+
+    @cached_property
+    def _by_folded(self) -> dict[str, str]:
+        return {fold(name): name for name in self._names}
+
+    @cached_property
+    def _forward(self) -> list[str]:
+        return sorted(self._by_folded)
+
+    @cached_property
+    def _backward(self) -> list[str]:
+        """The folded names spelled backwards, in order."""
+        return sorted([name[::-1] for name in self._by_folded])
+
+
+def nearest(word: str, names: Iterable[str]) -> str | None:
+    """The name most like this word, or None if none is close."""
+    return Speller(names).nearest(word)
+
+
+def did_you_mean(word: str, names: Iterable[str], otherwise: str) -> str:
+    """The cure for an unknown name: a name like it, one that it abbreviates, or `otherwise`."""
+    names = list(names)
+    suggestion = nearest(word, names)
+    if not suggestion and len(word) > 3:
+        suggestion = next((name for name in names if name.startswith(word)), None)
+    return f"did you mean {suggestion}?" if suggestion else otherwise
+
+
+def _neighbours(sorted_names: list[str], word: str) -> list[str]:
+    """The few names on each side of the place where the word would be sorted."""
+    index = bisect(sorted_names, word)
+    return sorted_names[max(0, index - _NEIGHBOURS) : index + _NEIGHBOURS]

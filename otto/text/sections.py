@@ -10,9 +10,8 @@ from otto.text.display import quoted
 from otto.text.frontmatter import body_offset
 from otto.text.lines import line_at
 from otto.text.markdown import prose_of_mdx
-from otto.text.names import fold
-from otto.text.nearest import nearest
-from otto.text.patterns import lazy_pattern
+from otto.text.names import fold, nearest
+from otto.text.regex import lazy_pattern
 from otto.text.secrets import mask
 
 T = TypeVar("T")

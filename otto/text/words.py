@@ -36,7 +36,7 @@ _BETWEEN_PARTS = (
 # The `++` or `#` after a letter that stands alone, as in `C++17` and `F#`.
 _MARK_IN_NAME = re.compile(r"\+(?<=\b[A-Za-z]\+)\+(?!\+)|#(?<=\b[A-Za-z]#)(?![A-Za-z#])", re.ASCII)
 _TATWEEL = "\u0640"  # it stretches an Arabic word, and is no letter
-_MOST_REMEMBERED = 300_000
+_MAX_REMEMBERED = 300_000
 
 
 def respelled_for_search(text: str) -> str:
@@ -110,7 +110,7 @@ class Indexer(dict[str, str]):
     """Prepares texts for the index. As a dictionary, it remembers the terms of each word."""
 
     def __missing__(self, word: str) -> str:
-        if len(self) > _MOST_REMEMBERED:
+        if len(self) > _MAX_REMEMBERED:
             self.clear()
         # Text without spaces can be searched for by a single character too.
         terms = [*word, *pairs_of(word)] if is_unspaced(word) else pieces_of(word)
@@ -137,7 +137,7 @@ def terms_in(prepared: str) -> list[str]:
     return prepared.encode(errors="replace").translate(_MARKS_TO_SPACES).lower().decode().split()
 
 
-def slips_of(word: str) -> Iterator[str]:
+def typos_of(word: str) -> Iterator[str]:
     """The word with one letter dropped, swapped with the next, added or changed."""
     for index in range(len(word) + 1):
         head, tail = word[:index], word[index:]

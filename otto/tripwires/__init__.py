@@ -1,1 +1,1 @@
-"""Whether a command or a path sets off a gotcha."""
+"""Watching an agent's calls: which gotcha stops one, and which explains its failure."""

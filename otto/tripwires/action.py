@@ -2,21 +2,22 @@
 
 from __future__ import annotations
 
+import os
 import re
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 from itertools import product
 
-from otto.shell.command import Command
-from otto.shell.dialects import POWERSHELL
-from otto.shell.looking import only_talks
-from otto.shell.reader import commands_in
-from otto.shell.spelling import spellings_as_typed, spellings_of
+from otto.graph.checkout import covered_folder, main_checkout
+from otto.graph.files import is_inside
 from otto.tripwires.patterns import Glob, searchable
+from otto.tripwires.shell_command import ShellCommand, only_talks, places_of
+from otto.tripwires.shell_reader import commands_in, spellings_as_typed, spellings_of
+from otto.tripwires.shell_syntax import POWERSHELL
 
 # A word with a slash or a dot, or an absolute path to a file, which may have spaces.
 _PATH = r"\S*[/.\\]\S*|(?:/|[A-Za-z]:\\)(?:(?! -)[^\n;|&]){0,1000}[/\\][^/\\]*\.\w+"
-_LONGEST_CHAIN = 6  # commands that one glob may span
+_MAX_CHAIN_LENGTH = 6  # commands that one glob may span
 
 
 class Action:
@@ -26,13 +27,13 @@ class Action:
     """
 
     def __init__(
-        self, text: str, is_powershell: bool = False, only: Sequence[Command] | None = None
+        self, text: str, is_powershell: bool = False, only: Sequence[ShellCommand] | None = None
     ) -> None:
         self.text = text.strip()
         self.is_path = is_path(self.text)
-        self.parts = {command: Part(command) for command in commands_in(text, is_powershell)}
+        self.parts = {command: ActionPart(command) for command in commands_in(text, is_powershell)}
         self.suspects = [self.parts[command] for command in (self.parts if only is None else only)]
-        self._chained: dict[Glob, set[Part]] = {}
+        self._chained: dict[Glob, set[ActionPart]] = {}
 
     def matches(self, match: Sequence[Glob], unless: Sequence[Glob] = ()) -> bool:
         """Whether a glob of `match` fits a file or a command that none of `unless` fits."""
@@ -46,14 +47,14 @@ class Action:
                 return True
         return False
 
-    def is_excused(self, part: Part, unless: Sequence[Glob]) -> bool:
+    def is_excused(self, part: ActionPart, unless: Sequence[Glob]) -> bool:
         """Whether one of these globs fits a command, or one that runs it, as `sh -c` does."""
         if any(part.fits(glob) or part in self._parts_in_chains(glob) for glob in unless):
             return True
         outer = part.command.outer
         return outer is not None and self.is_excused(self.parts[outer], unless)
 
-    def _parts_near(self, glob: Glob) -> list[Part]:
+    def _parts_near(self, glob: Glob) -> list[ActionPart]:
         """The commands that have all of a glob's words. Only those are worth spelling out."""
         parts = self.suspects
         if not glob.sees_text:
@@ -61,7 +62,7 @@ class Action:
                 parts = [part for part in parts if word in part.text]
         return parts
 
-    def _stops(self, glob: Glob, part: Part, unless: Sequence[Glob]) -> bool:
+    def _stops(self, glob: Glob, part: ActionPart, unless: Sequence[Glob]) -> bool:
         if part.is_dry_run_for(glob):
             return False
         if any(_fits_file(glob, file, unless) for file in part.files):
@@ -71,18 +72,18 @@ class Action:
             return False
         return part.fits(glob) and not self.is_excused(part, unless)
 
-    def _parts_in_chains(self, glob: Glob) -> set[Part]:
+    def _parts_in_chains(self, glob: Glob) -> set[ActionPart]:
         if glob not in self._chained:
             self._chained[glob] = {part for chain in self._chains_that_fit(glob) for part in chain}
         return self._chained[glob]
 
-    def _chains_that_fit(self, glob: Glob) -> Iterator[list[Part]]:
+    def _chains_that_fit(self, glob: Glob) -> Iterator[list[ActionPart]]:
         """The commands in a row that a glob such as `curl * | sh` fits."""
         if not glob.operators:
             return
         for first in self.suspects:
             chain = [first]
-            while len(chain) < _LONGEST_CHAIN:
+            while len(chain) < _MAX_CHAIN_LENGTH:
                 last = chain[-1].command
                 if not last.next or _operator_after(last) not in ("|", *glob.operators):
                     break
@@ -92,10 +93,10 @@ class Action:
                     yield chain
 
 
-class Part:
+class ActionPart:
     """One command of an action, with all that globs are tried on."""
 
-    def __init__(self, command: Command) -> None:
+    def __init__(self, command: ShellCommand) -> None:
         self.command = command
         targets = [f"{operator}{target}" for operator, target in command.redirects]
         self.text = searchable(" ".join([*command.words, *targets, command.input]))
@@ -132,7 +133,7 @@ def _fits_file(glob: Glob, file: str, unless: Sequence[Glob]) -> bool:
     return glob.fits_file(file) and not any(excuse.fits_file(file) for excuse in unless)
 
 
-def _spellings_of_chain(chain: list[Part]) -> list[str]:
+def _spellings_of_chain(chain: list[ActionPart]) -> list[str]:
     """Each spelling of the first command with each of the last. Those between are all spelled in
     full, or all in short.
     """
@@ -146,5 +147,26 @@ def _spellings_of_chain(chain: list[Part]) -> list[str]:
     return ["".join(pieces) for pieces in product(first.spellings, middles, last.spellings)]
 
 
-def _operator_after(command: Command) -> str:
+def _operator_after(command: ShellCommand) -> str:
     return ";" if command.operator == "\n" else command.operator
+
+
+# The part of a project in which a lobe applies.
+
+
+class Area:
+    """The folders that a lobe of the graph at `memory` `covers`, in any worktree."""
+
+    def __init__(self, memory: str, covers: list[str]) -> None:
+        folders = (covered_folder(memory, cover) for cover in covers)
+        self.folders = [main_checkout(folder) or folder for folder in folders if folder]
+
+    def holds(self, path: str) -> bool:
+        path = os.path.realpath(path)
+        path = main_checkout(path) or path
+        return any(is_inside(folder, path) for folder in self.folders)
+
+    def commands_in(self, line: str, is_powershell: bool, cwd: str) -> list[ShellCommand]:
+        """The commands of a line that run in the area, or name something in it."""
+        places = places_of(commands_in(line, is_powershell), cwd)
+        return [command for command, paths in places if any(map(self.holds, paths))]

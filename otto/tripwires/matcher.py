@@ -8,17 +8,15 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 
-from otto.catalog.node import Node
 from otto.errors import OttoError
-from otto.shell.command import Command
-from otto.shell.looking import only_talks
-from otto.shell.spelling import code_run_by, without_text
-from otto.shell.wrappers import WITH_SUBCOMMANDS, from_subcommand
+from otto.graph.node import NodeInfo
 from otto.text.stems import stem
 from otto.text.terms import content_words
 from otto.text.words import STOP_WORDS, parts_of
-from otto.tripwires.action import Action, Part, is_path
+from otto.tripwires.action import Action, ActionPart, is_path
 from otto.tripwires.patterns import Glob, globs_of, has_symptom
+from otto.tripwires.shell_command import WITH_SUBCOMMANDS, ShellCommand, from_subcommand, only_talks
+from otto.tripwires.shell_reader import code_run_by, without_text
 
 # Commands whose arguments name things that they leave alone, such as a file or a branch. Those
 # names are not among the words that a trigger is compared with.
@@ -53,8 +51,8 @@ _DECISIVE = frozenset(
 _CLAUSE_BREAK = r"(?i);|,? or (?:about |before |when |to )"
 # What follows one of these gives the circumstances, which no command shows.
 _ASIDE = r"(?i)\b (?:while|because|so that|which|that|if|unless|by hand)\b|\("
-_LONGEST_TRIGGER = 500
-_LONGEST_ACTION = 1_000_000
+_MAX_TRIGGER_LENGTH = 500
+_MAX_ACTION_LENGTH = 1_000_000
 
 # One way to set off a trigger: for each of its words, the terms that will do for that word.
 Clause = list[set[str]]
@@ -63,11 +61,11 @@ Clause = list[set[str]]
 class TripwireMatcher:
     """Tries gotchas against one action, or against `only` some of its commands."""
 
-    def __init__(self, text: str, only: list[Command] | None = None) -> None:
+    def __init__(self, text: str, only: list[ShellCommand] | None = None) -> None:
         if not text.strip():
             raise OttoError("the action is empty", "give a command, a path or an intent")
-        if len(text) > _LONGEST_ACTION:
-            message = f"the action is over the limit of {_LONGEST_ACTION:,} characters"
+        if len(text) > _MAX_ACTION_LENGTH:
+            message = f"the action is over the limit of {_MAX_ACTION_LENGTH:,} characters"
             raise OttoError(message, "shorten it")
         self._action = Action(text, only=only)
         self._commands = [
@@ -77,7 +75,7 @@ class TripwireMatcher:
         ]
         self._all_terms = {term for command in self._commands for term in command.all}
 
-    def fires(self, gotcha: Node) -> bool:
+    def fires(self, gotcha: NodeInfo) -> bool:
         """Whether the gotcha's globs fit the action, its trigger describes it, or it is output
         that holds the gotcha's symptom.
         """
@@ -93,7 +91,7 @@ class TripwireMatcher:
         is_exact = bool(match or re.search(r"(?i)\bwith(?:out)?\b", gotcha.trigger))
         return self._describes_command(gotcha.trigger, is_exact, unless)
 
-    def symptom_of(self, gotcha: Node) -> str:
+    def symptom_of(self, gotcha: NodeInfo) -> str:
         """The gotcha's first `symptom` that is in the action, unless a command only mentions it."""
         for symptom in gotcha.list_of("symptom"):
             if has_symptom(self._action.text, symptom) and not self._mentions(symptom):
@@ -132,21 +130,21 @@ class TripwireMatcher:
 class _CommandTerms:
     """The terms of a command's program and subcommand, and all its terms."""
 
-    def __init__(self, part: Part) -> None:
+    def __init__(self, part: ActionPart) -> None:
         words = _meaningful_words(part.command)
         self.part = part
         self.leading = set(_terms(" ".join(words[:2])))
         self.all = set(_terms(" ".join(words)))
 
 
-def _is_passive(command: Command) -> bool:
+def _is_passive(command: ShellCommand) -> bool:
     """Whether a command does nothing to what its arguments name."""
     if command.program == "sed":
         return not command.changed_files()
     return only_talks(command) or command.is_among(_NAMING_COMMANDS)
 
 
-def _meaningful_words(command: Command) -> list[str]:
+def _meaningful_words(command: ShellCommand) -> list[str]:
     """The words that say what a command does, its program and subcommand first.
 
     `git commit --amend -m "Drop it"` gives `git`, `commit` and `--amend`.
@@ -180,7 +178,7 @@ def _terms(text: str) -> list[str]:
 
 def _clauses(trigger: str) -> Iterator[Clause]:
     """Each alternative that a trigger gives, without its asides."""
-    for text in re.split(_CLAUSE_BREAK, trigger[:_LONGEST_TRIGGER]):
+    for text in re.split(_CLAUSE_BREAK, trigger[:_MAX_TRIGGER_LENGTH]):
         yield from _split_at_or(re.split(_ASIDE, text)[0])
 
 

@@ -14,7 +14,7 @@ _BREAK = r"\[.*\]|[*?\s/|&;<>()$]"
 # Such as `migrations/*.py`, which is tried on paths and never on commands.
 _FILE_GLOB = r"\S*[/.]\S*[^\s*]"
 _OPERATOR = r"\s*(&&|\|\|?|;)\s*"
-_MOST_PATH_PARTS = 30
+_MAX_PATH_PARTS = 30
 
 
 class Glob:
@@ -47,7 +47,7 @@ class Glob:
 
     def fits_file(self, file: str) -> bool:
         """Whether it fits a file's path from any folder above it: `a/b/c`, `b/c`, `c` or `./c`."""
-        parts = file.replace("\\", "/").split("/")[-_MOST_PATH_PARTS:]
+        parts = file.replace("\\", "/").split("/")[-_MAX_PATH_PARTS:]
         paths = ["/".join(parts[depth:]) for depth in range(len(parts))]
         if len(parts) == 1 and self.text.startswith("*/"):
             paths.append(f"./{file}")

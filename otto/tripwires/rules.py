@@ -1,16 +1,31 @@
-"""Which gotchas stop a call, by their `match` and `unless`. The hook and `replay` both ask here."""
+"""Which gotchas stop a call, by their `match` and `unless`, and the hooks' cache of those rules."""
 
 from __future__ import annotations
 
+import marshal
+import os
+
+from otto.graph.cache import (
+    cache_key,
+    changed_at,
+    clear_rule_cache,
+    fingerprint_of,
+    is_past_clock_tick,
+    load_checked,
+    rule_cache_file,
+    save_checked,
+)
+from otto.graph.files import locate, portable, relative
+from otto.graph.layouts import CONFIG
 from otto.tripwires.patterns import globs_of, searchable
 
 TYPE_CHECKING = False  # the hook before each tool call cannot afford these imports
 if TYPE_CHECKING:
     from collections.abc import Iterable, Sequence
-    from typing import TypedDict
+    from typing import Any, TypedDict
 
-    from otto.catalog.node import Node
-    from otto.shell.command import Command
+    from otto.graph.node import NodeInfo
+    from otto.tripwires.shell_command import ShellCommand
 
     class Rule(TypedDict):
         """Plain values, so that the hook can cache them."""
@@ -19,6 +34,9 @@ if TYPE_CHECKING:
         words: list[list[str]]  # those of each `Glob` of `match`
         unless: list[str]
         always: bool
+
+
+# Which gotchas stop a call, by their `match` and `unless`. The hook and `replay` both ask here.
 
 
 def rule_of(match: Sequence[str], unless: Iterable[str], always: bool) -> Rule:
@@ -30,7 +48,7 @@ def rule_of(match: Sequence[str], unless: Iterable[str], always: bool) -> Rule:
     }
 
 
-def rules_of(gotchas: Iterable[Node]) -> dict[str, Rule]:
+def rules_of(gotchas: Iterable[NodeInfo]) -> dict[str, Rule]:
     """The rule of each gotcha that has a `match`, by its path."""
     return {
         gotcha.path: rule_of(gotcha.list_of("match"), gotcha.list_of("unless"), gotcha.is_always)
@@ -57,7 +75,7 @@ def fired(
     rules: dict[str, Rule],
     texts: list[str],
     is_powershell: bool = False,
-    only: list[Command] | None = None,
+    only: list[ShellCommand] | None = None,
 ) -> list[str]:
     """The keys of the rules that one of the actions sets off, by `only` these commands if given."""
     if not rules:
@@ -78,3 +96,87 @@ def edit_action(file: str) -> str:
     """The action of changing a file, as `otto trip` would be told it."""
     escaped = file.replace("'", "'\\''")
     return f"edit '{escaped}'"
+
+
+# The watch file: what sets off the active gotchas, so that most tool calls need no graph.
+#
+# It stands while the stamps of its sources do: the settings, all that is in gotchas/, the cores of
+# the lobes, and the nodes known elsewhere that are gotchas or supersede one. So checking it costs
+# the same however long the history is.
+
+
+class RuleCache:
+    """The paths of the active `gotchas`, their `rules` as `tripwires.rules_of` gives them, and the
+    `needles` of their `SymptomFinder`. `lobes` has what each lobe `covers`, by its prefix.
+    """
+
+    def __init__(
+        self,
+        gotchas: list[str],
+        rules: dict[str, Any],
+        needles: list[list[str]],
+        lobes: dict[str, list[str]],
+    ) -> None:
+        self.lobes = lobes
+        self.gotchas = gotchas
+        self.rules = rules
+        self.needles = needles
+
+
+def load_rule_cache(root: str, layout: str) -> RuleCache | None:
+    """The watch file. None if it was never saved, or one of its sources has changed since."""
+    data = load_checked(rule_cache_file(root), _cache_key(root, layout))
+    if data is None:
+        return None
+    fingerprints, fields = marshal.loads(data)
+    for file, fingerprint in fingerprints.items():
+        status = _status_of(file)
+        if (status and fingerprint_of(status)) != fingerprint:
+            return None
+    return RuleCache(**fields)
+
+
+def save_rule_cache(
+    root: str, layout: str, rule_cache: RuleCache, sources: list[str], loaded_ns: int
+) -> None:
+    """Write the watch file.
+
+    `sources` are the paths of the nodes that it was made from, and `loaded_ns` is the time just
+    before they were read.
+    """
+    fingerprints = {}
+    # A folder's stamp changes when an entry is added to it.
+    for path in {CONFIG, *_paths_in_gotchas(root), *sources}:
+        file = locate(root, path)
+        status = _status_of(file)
+        if status and not is_past_clock_tick(changed_at(status), loaded_ns):
+            clear_rule_cache(root)  # it may have changed since it was read, or yet change unseen
+            return
+        fingerprints[file] = status and fingerprint_of(status)
+    save_checked(
+        rule_cache_file(root),
+        _cache_key(root, layout),
+        marshal.dumps((fingerprints, vars(rule_cache))),
+    )
+
+
+def _paths_in_gotchas(root: str) -> list[str]:
+    """The path of gotchas/, and of each file and folder in it that is not hidden."""
+    paths = ["gotchas"]
+    for folder, subfolders, names in os.walk(locate(root, "gotchas")):
+        subfolders[:] = [name for name in subfolders if not name.startswith(".")]
+        prefix = relative(folder, root)
+        entries = subfolders + [name for name in names if not name.startswith(".")]
+        paths += [f"{prefix}/{portable(name)}" for name in entries]
+    return paths
+
+
+def _status_of(file: str) -> os.stat_result | None:
+    try:
+        return os.stat(file)
+    except OSError:
+        return None
+
+
+def _cache_key(root: str, layout: str) -> str:
+    return f"{cache_key(root, 'tripwires')} {layout}\n"

@@ -6,9 +6,7 @@ import math
 
 from otto.graph.graph import Graph
 from otto.text.dates import DAY
-from otto.usage import sittings
-from otto.usage.reads import Reads
-from otto.usage.tally import Tally
+from otto.usage.reads import Reads, Tally, joined
 
 RECENCY, FREQUENCY, WARMTH = 0.40, 0.35, 0.25
 _NEGLIGIBLE = 0.001
@@ -27,8 +25,8 @@ def heat_of(graph: Graph, reads: Reads) -> dict[str, float]:
     """
     own = own_heat(graph, reads.tallies)
     warmth = _warmth_from_links(graph, own) if own else {}
-    for _, last, paths in sittings.joined(reads.sittings):
-        _add_warmth_from_sitting(warmth, paths, own, _share_left(graph, last))
+    for _, last, paths in joined(reads.sittings):
+        _add_warmth_from_session(warmth, paths, own, _share_left(graph, last))
     scale = WARMTH / (RECENCY + FREQUENCY)
     return {path: own.get(path, 0) + scale * warmth.get(path, 0) for path in {*own, *warmth}}
 
@@ -42,7 +40,7 @@ def own_heat(graph: Graph, tallies: dict[str, Tally]) -> dict[str, float]:
 def _heat_from_reads(graph: Graph, tally: Tally) -> float:
     last_harmless, _ = tally.last_harmless
     # Being misled by a node takes back half of the read that led to it.
-    halvings = sum(turn > tally.last_harmless for turn in tally.misleads)
+    halvings = sum(order > tally.last_harmless for order in tally.misleads)
     recency = _share_left(graph, last_harmless) * 0.5**halvings if last_harmless else 0
     uses = max(0, tally.uses * _share_left(graph, tally.last))
     frequency = 1 - math.pow(0.5, uses / 2)
@@ -68,7 +66,7 @@ def _warmth_from_links(graph: Graph, own: dict[str, float]) -> dict[str, float]:
     return warmth
 
 
-def _add_warmth_from_sitting(
+def _add_warmth_from_session(
     warmth: dict[str, float], sitting: set[str], own: dict[str, float], share: float
 ) -> None:
     """Raise each node's `warmth` to a share of the own heat of the warmest other in the sitting."""

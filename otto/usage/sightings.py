@@ -1,21 +1,76 @@
 """sightings.jsonl: what access times once showed, kept where no sweep or clone can erase it."""
 
-from bisect import bisect_right
+from __future__ import annotations
+
+import os
+from bisect import bisect_left, bisect_right
+from collections.abc import Iterator
+from itertools import pairwise
 from operator import itemgetter
 from typing import NamedTuple
 
+from otto.graph.checkout import git_folder
+from otto.graph.files import SAME_ACTION_SECONDS, is_access_from_edit
 from otto.graph.graph import Graph
-from otto.store.local import clone_id, known_clone_id
-from otto.text.dates import write_seconds
-from otto.usage.access import access_times
-from otto.usage.jsonl import Record
-from otto.usage.records import hold_records, path_of
-from otto.usage.sharing import share_held, share_records
+from otto.graph.local import clone_id, known_clone_id
+from otto.graph.node import NodeInfo
+from otto.text.dates import DAY, write_seconds
+from otto.usage.records import Record, buffer_records, flush_buffered, path_of, write_records
 from otto.usage.summary import Summary, summarize
+
+# Telling which access times are reads, and which have another explanation.
+
+# Opening a node to stamp its review is not use, however long the editor stays open.
+_REVIEW_SECONDS = 3600.0
+
+
+def access_times(graph: Graph) -> Iterator[tuple[str, int, bool]]:
+    """The path and access time of each shelf node, and whether that time is a read.
+
+    It is not if the file's own edit explains it, or a sweep: a program such as grep or git that
+    touched another file at the same moment.
+    """
+    all_accesses = sorted([*map(itemgetter(0), graph.times.values()), *_git_index_time(graph.root)])
+    for path in graph.shelf_paths:
+        if path not in graph.times:
+            continue
+        accessed, modified = graph.times[path]
+        is_explained = (
+            is_access_from_edit(accessed, modified)
+            or _is_in_sweep(accessed, all_accesses)
+            or _is_review(graph.by_path[path], accessed, modified)
+        )
+        yield path, int(max(accessed, DAY)), not is_explained
+
+
+def _is_in_sweep(accessed: float, all_accesses: list[float]) -> bool:
+    """Whether another of these sorted times, which include `accessed`, is at the same moment."""
+    index = bisect_left(all_accesses, accessed)
+    around = all_accesses[max(0, index - 1) : index + 2]
+    return any(later - earlier <= SAME_ACTION_SECONDS for earlier, later in pairwise(around))
+
+
+def _is_review(node: NodeInfo, accessed: float, modified: float) -> bool:
+    """Whether the file was opened only to give it a new `reviewed:` date."""
+    if not is_access_from_edit(accessed, modified, _REVIEW_SECONDS):
+        return False
+    reviewed = node.time_of("reviewed")
+    return reviewed is not None and reviewed.timestamp() > modified - 2 * DAY
+
+
+def _git_index_time(root: str) -> list[float]:
+    """When git last wrote its index, if it has one. It reads files just before that."""
+    git = git_folder(root)
+    if git and os.path.isfile(index := os.path.join(git, "index")):
+        return [os.path.getmtime(index)]
+    return []
+
+
+# sightings.jsonl: what access times once showed, kept where no sweep or clone can erase it.
 
 SIGHTINGS = "sightings.jsonl"
 # Of one node by one clone. An earlier read would add less to its heat than is ever shown.
-_MOST_KEPT = 64
+_MAX_KEPT = 64
 
 # A sighting as it is cached: its time, whether it is a read, and its number in the file.
 _Entry = tuple[float, bool, int]
@@ -110,16 +165,16 @@ class Sightings:
                 _add(by_clone, clone, (time, is_read, self._count))
                 self._unsaved.append((path, sighting))
 
-    def save(self, held: bool = False) -> None:
+    def save(self, buffered: bool = False) -> None:
         """Append to the file what `observe` learnt, and the nodes that are newly gone.
 
-        If `held`, that waits in `.otto/` for the next save that is not.
+        If `buffered`, that waits in `.otto/` for the next save that is not.
         """
         graph = self._graph
         if self.is_unreadable:
             return  # without what it holds, every sighting would be taken for news each time
-        if not held:
-            share_held(graph, SIGHTINGS)  # first, since their order matters
+        if not buffered:
+            flush_buffered(graph, SIGHTINGS)  # first, since their order matters
         if not self._newly_gone and not self._unsaved:
             return
         clone = clone_id(graph.root)
@@ -131,10 +186,10 @@ class Sightings:
         for path, sighting in self._unsaved:
             name = graph.names.handle(graph.by_path[path])
             records.append(record(name, sighting.time, "read" if sighting.is_read else "silent"))
-        if held:
-            hold_records(graph.root, SIGHTINGS, records)
+        if buffered:
+            buffer_records(graph.root, SIGHTINGS, records)
         else:
-            share_records(graph, SIGHTINGS, records)
+            write_records(graph, SIGHTINGS, records)
 
 
 def _add(by_clone: _ByClone, clone: str, entry: _Entry) -> None:
@@ -146,7 +201,7 @@ def _add(by_clone: _ByClone, clone: str, entry: _Entry) -> None:
     time, _, _ = entry
     del entries[bisect_right(entries, time, key=itemgetter(0)) :]
     entries.append(entry)
-    if len(entries) > _MOST_KEPT:
+    if len(entries) > _MAX_KEPT:
         has_later_read = any(is_read for _, is_read, _ in entries[2:])
         del entries[1 if has_later_read else 2]
 

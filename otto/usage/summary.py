@@ -11,22 +11,25 @@ from contextlib import ExitStack
 from functools import lru_cache
 from typing import Any, TypeVar
 
-from otto.catalog.cache import cache_key, load_checked, save_checked
-from otto.catalog.stamps import cache_file, stamp_of
 from otto.errors import reason
-from otto.files import is_inside, locate
+from otto.graph.cache import cache_file, cache_key, fingerprint_of, load_checked, save_checked
 from otto.graph.graph import Graph
 from otto.text.dates import DAY, parse_seconds
 from otto.text.display import counted
-from otto.usage import prefix
-from otto.usage.held import held_files, private_file
-from otto.usage.jsonl import Record, RecordFile, records_in
+from otto.usage.records import (
+    Record,
+    RecordFile,
+    buffer_files,
+    open_records,
+    private_file,
+    records_in,
+)
 
 # Fewer new bytes than this are quicker to read again than the summary is to write.
 SAVE_AFTER_BYTES = 64 * 1024
 # A long first reading saves as it goes, so that a hook that runs out of time still gets further.
 _CHECKPOINT_BYTES = 16 * 1024 * 1024
-_MOST_NOTICES = 5
+_MAX_NOTICES = 5
 _ID_BUCKETS = 4096
 _seconds_of = lru_cache(maxsize=1024)(parse_seconds)  # many records share one second
 
@@ -88,7 +91,7 @@ class Summary:
                 cause = cause or str(error)
         if cause:
             self.damaged_count += 1
-            if len(self.first_damaged) < _MOST_NOTICES:
+            if len(self.first_damaged) < _MAX_NOTICES:
                 self.first_damaged[f"{path}:{number}"] = cause
 
     @property
@@ -114,11 +117,11 @@ def summarize(graph: Graph, path: str, new: Callable[[], S]) -> S:
 
     `new` gives an empty summary.
     """
-    if not graph.layout.is_ours:
+    if not graph.layout.records_use:
         return new()
-    keeper, held_paths = held_files(graph.root, path)
+    main_root, buffer_paths = buffer_files(graph.root, path)
     places = [(graph.root, path), private_file(graph.root, path)]
-    places += [(keeper, held) for held in held_paths]
+    places += [(main_root, buffered) for buffered in buffer_paths]
     with ExitStack() as stack:
         try:
             # The held files are opened first. A wrap that moves their records then loses none.
@@ -133,21 +136,6 @@ def summarize(graph: Graph, path: str, new: Callable[[], S]) -> S:
     return summary
 
 
-def open_records(root: str, path: str, stack: ExitStack) -> RecordFile | None:
-    """A file of the graph, open until the stack closes. None if there is none."""
-    file = locate(root, path)
-    if not os.path.lexists(file):
-        return None
-    if not (os.path.isfile(file) and is_inside(root, file)) and os.path.lexists(file):
-        raise OSError(0, "It is no regular file, or a symlink that leads out", path)
-    try:
-        return RecordFile(path, stack.enter_context(open(file, "rb")))
-    except FileNotFoundError:  # a wrap has just moved its records
-        return None
-    except OSError as error:
-        raise OSError(error.errno, error.strerror, path) from None
-
-
 def _summary_of(files: list[RecordFile], code_key: str, new: Callable[[], S]) -> S:
     """The summary of these files in turn.
 
@@ -158,9 +146,11 @@ def _summary_of(files: list[RecordFile], code_key: str, new: Callable[[], S]) ->
     if not files:
         return summary
     *earlier, last = files
-    stamps = [stamp_of(os.fstat(file.stream.fileno())) for file in earlier]
+    fingerprints = [fingerprint_of(os.fstat(file.stream.fileno())) for file in earlier]
     zone = (time.tzname, time.timezone)  # in which a time with no zone of its own is read
-    reading = _Reading(last, key=ascii((code_key, last.path, summary.settings(), zone, stamps)))
+    reading = _Reading(
+        last, key=ascii((code_key, last.path, summary.settings(), zone, fingerprints))
+    )
     if not reading.resume(summary):
         summary = _summary_of(earlier, code_key, new)
     reading.finish(summary)
@@ -174,7 +164,6 @@ class _Reading:
         self._file = file
         self._key = key
         self._cache = cache_file(file.stream.name, "summary")
-        self._status = os.fstat(file.stream.fileno())
         self._offset = self._checksum = self._line_count = self._saved_offset = 0
 
     def resume(self, summary: Summary) -> bool:
@@ -183,7 +172,7 @@ class _Reading:
         if data is None:
             return False
         offset, checksum, line_count, state = marshal.loads(data)
-        if not prefix.starts_with(self._file.stream, (offset, checksum)):
+        if self._file.checksum(offset) != checksum:
             return False
         if not summary.restore(state):
             return False
@@ -215,7 +204,6 @@ class _Reading:
             return
         data = marshal.dumps((self._offset, self._checksum, self._line_count, summary.state()))
         save_checked(self._cache, self._key, data)
-        prefix.note_prefix(self._file.stream.name, self._status, (self._offset, self._checksum))
         self._saved_offset = self._offset
 
 

@@ -77,7 +77,7 @@ ACTIONS = ("apply", "delete", "upgrade", "prune")
 ERRORS = ("TimeoutError", "KeyError", "ValueError", "ConnectionResetError", "PermissionError")
 
 
-class Node(NamedTuple):
+class NodeInfo(NamedTuple):
     name: str
     folder: str
     written: datetime
@@ -223,7 +223,7 @@ class GraphWriter:
         self.midnight = datetime.combine(today, time())
         self.taken_names = {"core", *STATE_NAMES}
 
-        self.state = [Node(name, "state", self.midnight) for name in STATE_NAMES]
+        self.state = [NodeInfo(name, "state", self.midnight) for name in STATE_NAMES]
         rest = count - 1 - len(self.state)
         episodes = [self.new_episode() for _ in range(round(rest * 0.6))]
         gotchas = [self.new_shelf_node("gotchas") for _ in range(round(rest * 0.25))]
@@ -246,11 +246,11 @@ class GraphWriter:
     def new_episode(self):
         written = self.past_moment()
         name = self.unique_name(lambda: f"{written.date()}-{self.rng.getrandbits(24):06x}")
-        return Node(name, "episodes", written)
+        return NodeInfo(name, "episodes", written)
 
     def new_shelf_node(self, folder):
         name = self.unique_name(lambda: self.writer.terms(self.rng.randint(2, 4), "-"))
-        return Node(name, folder, self.past_moment())
+        return NodeInfo(name, folder, self.past_moment())
 
     def link_target(self):
         """Usually a node of the shelf, where a few are linked far more often than the rest."""

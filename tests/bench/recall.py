@@ -54,9 +54,9 @@ ABLATIONS = {
     "heat": ("recall.search.HEAT", 0),
     "stems": ("recall.lookup.root_of", lambda word: ""),
     "irregular": ("text.stems._IRREGULAR", {}),
-    "slips": ("recall.lookup.slips_of", lambda word: []),
-    "guesses": ("recall.lookup._MOST_GUESSES", 0),  # slips, and the starts of words
-    "literal": ("recall.search._MOST_READ_FOR_LITERAL", 0),
+    "slips": ("recall.lookup.typos_of", lambda word: []),
+    "guesses": ("recall.lookup._MAX_GUESSES", 0),  # slips, and the starts of words
+    "literal": ("recall.search._MAX_READ_FOR_LITERAL", 0),
     "stop-words": ("recall.query.STOP_WORDS", frozenset()),
     "word-parts": ("recall.query.pieces_of", whole_word),
 }

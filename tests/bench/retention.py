@@ -21,7 +21,7 @@ from common import PROJECT, outside_data
 sys.path.insert(0, str(PROJECT))
 
 from otto import Memory
-from otto.layouts.periods import periods_of
+from otto.graph.periods import periods_of
 from otto.text.dates import day_in
 from otto.text.frontmatter import body_offset
 from otto.text.stems import stem

@@ -5,7 +5,7 @@ import re
 
 import pytest
 
-from otto.markup.document import parse_markdown
+from otto.commands.viewer.blocks import parse_markdown
 from otto.text.frontmatter import body_of, read_frontmatter
 from otto.text.markdown import BLANK, prose
 

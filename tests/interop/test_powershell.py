@@ -8,7 +8,7 @@ from types import SimpleNamespace
 import pytest
 from agents import AGENTS, install, rules_in
 
-from otto.wiring import known, machine
+from otto.hosts import hook_line, known
 
 from support import Folder
 
@@ -54,7 +54,7 @@ def test_the_hooks_boot_and_stop(project, host, settings):
 
 
 def test_local_hooks_run_a_program_with_a_space_in_its_path(project, bin_folder, monkeypatch):
-    monkeypatch.setattr(machine, "own_program", lambda: [str(bin_folder / "otto")])
+    monkeypatch.setattr(hook_line, "own_program", lambda: [str(bin_folder / "otto")])
     monkeypatch.setenv("PATH", os.defpath)
     install(project, "claude-code", flags=["--dir", "our memory"])
     assert rules_in(agent_in(project, "claude-code").start()) == ["CORE"]

@@ -111,7 +111,7 @@ def test_every_tool_in_both_eras(graph, transport, mode):
 def test_every_tool_of_the_fractalmem_stand_in(graph, tmp_path, mode):
     env = environment(FRACTALMEM_REPOSITORY_ROOT=str(tmp_path))
     server = mcp.StdioServerParameters(
-        command=sys.executable, args=["-m", "otto.hosts.fractalmem"], env=env
+        command=sys.executable, args=["-m", "otto.commands.servers.fractalmem"], env=env
     )
     calls = {
         "search": ({"query": "tide", "limit": 3}, "items"),

@@ -6,8 +6,8 @@ from collections import Counter
 
 import pytest
 
-from otto.text.entries import read_entries
 from otto.text.fields import write_frontmatter
+from otto.text.yaml import read_entries
 
 from support import random_fields, random_text, shared
 
@@ -17,8 +17,10 @@ ESCAPES = {"n": "\n", "t": "\t", "r": "\r", "b": "\b", "\\": "\\"}
 
 def read(block):
     """The fields and the laws broken by a block that ends in a newline."""
-    entries, faults = read_entries(block, 0, len(block))
-    return {key: entry.value for key, entry in entries.items()}, {fault[0] for fault in faults}
+    entries, problems = read_entries(block, 0, len(block))
+    return {key: entry.value for key, entry in entries.items()}, {
+        problem[0] for problem in problems
+    }
 
 
 def visible(text):

@@ -5,15 +5,14 @@ from __future__ import annotations
 import json
 import os
 from collections.abc import Iterator
-from functools import partial
 from urllib.parse import quote
 
 from otto import __version__
+from otto.checks.law import Law
+from otto.checks.laws import LAWS
 from otto.commands.common.formatting import path_prefix
-from otto.files import relative, upward
-from otto.graph.findings import Finding
-from otto.laws import LAWS
-from otto.laws.law import Law
+from otto.graph.files import relative, upward
+from otto.text.problems import Finding
 
 
 def github_annotations(findings: list[Finding], root: str) -> Iterator[str]:
@@ -38,12 +37,11 @@ def sarif_log(findings: list[Finding], root: str) -> str:
         "runs": [
             {
                 "tool": {"driver": {"name": "otto", "version": __version__, "rules": rules}},
-                # Each is built only as `json` reaches it. 100,000 at once would take 130 MB.
-                "results": [partial(_sarif_result, finding, prefix) for finding in findings],
+                "results": [_sarif_result(finding, prefix) for finding in findings],
             }
         ],
     }
-    return json.dumps(log, default=lambda build: build())
+    return json.dumps(log)
 
 
 def _sarif_rule(law: Law) -> dict[str, object]:

@@ -1,31 +1,144 @@
-"""What the command line and the MCP server need to know of a command."""
+"""What the command line and the MCP server know of a command and its arguments."""
 
-from collections.abc import Callable, Iterable, Mapping
-from keyword import iskeyword
-from typing import Any, Literal, NamedTuple, Protocol
+import sys
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from importlib import import_module
+from typing import Any, Literal, NamedTuple
 
-from otto.commands.common.arguments import LAYOUT, Argument
+from otto.commands import module_of
+from otto.commands.common.memory import Memory
+from otto.errors import OttoError
+from otto.graph.files import FILE_LIMIT, portable
+from otto.graph.layouts import LAYOUTS
+from otto.text.decoding import NotText, decode, invalid_byte_in
 
-# The groups of commands with their headings, in the order of `otto --help`.
-GROUPS = {
-    "keep": "load and inspect",
-    "recall": "look up",
-    "write": "write",
-    "sleep": "summarise",
-    "connect": "connect",
-}
-_LAST = 1000
+# The kinds of argument that commands take, and the arguments that several of them share.
 
 
-class Located(Protocol):
-    """All that a formatter may know of the `Memory` that gave a result."""
+class Argument(NamedTuple):
+    """A flag such as `--limit`, or a positional argument such as `query`."""
+
+    name: str
+    details: dict[str, Any]  # the keywords for argparse's `add_argument`
+    schema: dict[str, Any]  # the JSON Schema of its value, for MCP
+    to_command: bool = True  # whether its value goes to the command
+    to_memory: bool = False  # whether it goes to `Memory(...)`
 
     @property
-    def dir(self) -> str:
-        """The real path of the graph. It is looked for when this is read."""
+    def keyword(self) -> str:
+        """Its name in Python and in MCP: `dry_run` for `--dry-run`."""
+        return self.name.lstrip("-").replace("-", "_")
+
+    @property
+    def is_flag(self) -> bool:
+        return self.name.startswith("-")
+
+    @property
+    def is_required(self) -> bool:
+        if self.is_flag:
+            return bool(self.details.get("required"))
+        return "nargs" not in self.details
 
 
-Formatter = Callable[[Any, Located], Iterable[str]]
+def argument(name: str, help: str, **details: Any) -> Argument:
+    """An argument with one value, which is text unless `type=int`."""
+    schema: dict[str, Any] = {"type": "integer" if details.get("type") is int else "string"}
+    if "choices" in details:
+        schema["enum"] = list(details["choices"])
+    schema["description"] = help
+    return Argument(name, {"help": help, "type": portable, **details}, schema)
+
+
+def switch(name: str, help: str) -> Argument:
+    """A flag with no value."""
+    schema = {"type": "boolean", "description": help}
+    return Argument(name, {"help": help, "action": "store_true"}, schema)
+
+
+def repeated(name: str, help: str, metavar: str, **details: Any) -> Argument:
+    """A flag that may be given again and again: `--match a --match b`."""
+    flag = argument(name, f"{help} (may be repeated)", action="append", metavar=metavar, **details)
+    return flag._replace(schema=list_schema(help))
+
+
+def several(name: str, help: str, metavar: str) -> Argument:
+    """A flag with one value or more: `--credit a b`."""
+    flag = argument(name, help, nargs="+", action="extend", metavar=metavar)
+    return flag._replace(schema=list_schema(help))
+
+
+def long_text(name: str, help: str, metavar: str = "TEXT") -> Argument:
+    """An argument whose value is read from standard input if it is `-`."""
+    piped = argument(name, f"{help}; - reads standard input", type=_text_or_stdin, metavar=metavar)
+    return piped._replace(schema={"type": "string", "description": help})
+
+
+def setting(name: str, help: str, **details: Any) -> Argument:
+    """A flag whose value goes to `Memory(...)`, and not to the command."""
+    return argument(name, help, **details)._replace(to_command=False, to_memory=True)
+
+
+def list_schema(description: str, **limits: int) -> dict[str, Any]:
+    """The JSON Schema of a list of texts."""
+    return {"type": "array", "items": {"type": "string"}, **limits, "description": description}
+
+
+def as_list(texts: str | Sequence[str]) -> list[str]:
+    """One text or several, as a list. In Python, an argument that may be repeated takes either."""
+    return [texts] if isinstance(texts, str) else list(texts)
+
+
+def _text_or_stdin(value: str) -> str:
+    if value != "-":
+        return portable(value)
+    if sys.stdin is None or sys.stdin.closed:
+        raise OttoError("standard input is closed, or was read already", "use - for one text only")
+    with sys.stdin.buffer as stream:
+        data = stream.read(FILE_LIMIT + 1)
+    if len(data) > FILE_LIMIT:
+        raise OttoError("standard input is over the limit of 64 MiB", "shorten it")
+    try:
+        text = decode(data)
+    except NotText as error:
+        raise OttoError(f"cannot read standard input: {error}", "give it as UTF-8") from None
+    if invalid := invalid_byte_in(data):
+        message = f"in line {invalid.line} of standard input, {invalid.message}"
+        raise OttoError(message, "give it as UTF-8")
+    return text
+
+
+DRY_RUN = switch("--dry-run", "print a diff, and write nothing")
+NODE = argument("node", "a file of the memory, by its name, alias or path", metavar="NODE")
+REPO = argument(
+    "--repo", "the code's git checkout, if the memory is outside it", metavar="DIR", type=str
+)
+# A query may start with a dash, as in `otto search --force`, unless the command has that flag.
+QUERY = long_text("query", "words, a question or an error message; there are no operators", "QUERY")
+LAYOUT = setting(
+    "--layout",
+    "the kind of folder, if Otto should not detect it: %(choices)s",
+    choices=list(LAYOUTS),
+    metavar="LAYOUT",
+    type=str,
+)
+MODEL = setting("--model", "a chat model to use; by default $OTTO_MODEL, or none", metavar="NAME")
+MODEL_URL = setting(
+    "--model-url", "the model's OpenAI-compatible API; by default $OTTO_MODEL_URL", metavar="URL"
+)
+EMBEDDING = (
+    MODEL_URL,
+    setting(
+        "--embedding-model",
+        "a model that matches by meaning; by default $OTTO_EMBEDDING_MODEL, or none",
+        metavar="NAME",
+    ),
+    setting("--embedding-url", "that model's API, if it is not at --model-url", metavar="URL"),
+)
+
+
+# What the command line and the MCP server need to know of a command.
+
+Formatter = Callable[[Any, Memory], Iterable[str]]
 
 
 class McpTool(NamedTuple):
@@ -33,38 +146,30 @@ class McpTool(NamedTuple):
 
     description: str
     effect: Literal["reads", "adds", "changes"]
-    order: int = _LAST  # its place in the list of tools
+    order: int = 1000  # its place in the list of tools
     hidden: tuple[str, ...] = ()  # the flags that a model is not offered, besides --dry-run
     always_dry_run: bool = False
     when_empty: str = ""  # the answer when the command prints nothing
 
 
 class Command(NamedTuple):
-    """A command. It calls the `Memory` method of its name, with its arguments as keywords."""
+    """A command. `run` takes the `Memory`, and the command's arguments as keywords."""
 
     name: str
     summary: str
-    group: str  # one of GROUPS
+    run: Callable[..., Any]
     examples: tuple[str, ...]
     formats: Mapping[str, Formatter]  # "text", and any other choice of --format but JSON
     details: str = ""  # follows the summary in its --help, and explains any of Otto's own words
     arguments: tuple[Argument, ...] = ()
-    order: int = _LAST  # its place in its group
     takes_dir: bool = False  # as a positional argument, besides --dir
     layout: Argument | None = LAYOUT  # its --layout flag
     fails: Callable[[Any], bool] = lambda result: False  # whether a result means exit 1
     mcp: McpTool | None = None
-    run: Callable[..., Any] | None = None  # called with the memory, if that has no such method
     find_folder: Callable[[str | None], str | None] | None = None  # if --dir is no plain path
 
-    def call(self, memory: Located, options: Mapping[str, Any]) -> Any:
-        """Run the command on a `Memory`, and return its result."""
-        if self.run:
-            return self.run(memory, **options)
-        return getattr(memory, python_name(self.name))(**options)
 
-
-def python_name(name: str) -> str:
-    """A command's name as that of a method or module: `ledger_add`, `import_`."""
-    name = name.replace(" ", "_").replace("-", "_")
-    return f"{name}_" if iskeyword(name) else name
+def load_command(name: str) -> Command:
+    """The command of one of the `COMMAND_NAMES`. Only its own file is imported."""
+    values = vars(import_module(module_of(name))).values()
+    return next(value for value in values if isinstance(value, Command) and value.name == name)

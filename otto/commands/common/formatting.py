@@ -7,16 +7,16 @@ import sys
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, Any, Protocol
 
-from otto.commands.common.command import Located
-from otto.files import is_inside, portable
-from otto.graph.findings import ERROR, Finding
+from otto.commands.common.memory import Memory
+from otto.graph.files import is_inside, portable
 from otto.text.display import counted, listed, printable
+from otto.text.problems import ERROR, Finding
 
 if TYPE_CHECKING:
-    from otto.operations.booting import Cost
-    from otto.operations.writing import Written
+    from otto.edits.writer import Written
+    from otto.recall.boot import Cost
 
-    class FileChanges(Protocol):
+    class WriteResult(Protocol):
         """A result that tells what was written, as `Written` and `Dream` do."""
 
         @property
@@ -33,18 +33,18 @@ _COLOUR_CODES = {"error": "31", "warning": "33"}
 _SIGNAL_NAMES = {"atime": "access times", "ledger": "the access log"}
 
 
-def format_text_field(result: Any, memory: Located) -> Iterator[str]:
+def format_text_field(result: Any, memory: Memory) -> Iterator[str]:
     """The formatter of a command whose output is just its result's `text`."""
     yield result.text
 
 
-def format_written(result: Written, memory: Located) -> Iterator[str]:
+def format_written(result: Written, memory: Memory) -> Iterator[str]:
     """The formatter of a command that returns `Written`."""
     yield from change_lines(result, path_prefix(memory.dir))
-    yield from finding_lines(result.findings, memory)
+    yield from finding_lines(result.findings, memory.dir)
 
 
-def change_lines(result: FileChanges, prefix: str) -> Iterator[str]:
+def change_lines(result: WriteResult, prefix: str) -> Iterator[str]:
     """The files that were written and removed, or in a dry run the diff."""
     if not result.written:
         yield "nothing to write\n"
@@ -56,9 +56,9 @@ def change_lines(result: FileChanges, prefix: str) -> Iterator[str]:
             yield f"{verb} {printable(prefix + path)}\n"
 
 
-def finding_lines(findings: list[Finding], memory: Located) -> Iterator[str]:
-    """A line for each finding, as a compiler would print it."""
-    prefix = path_prefix(memory.dir)
+def finding_lines(findings: list[Finding], root: str) -> Iterator[str]:
+    """A line for each finding in the graph at `root`, as a compiler would print it."""
+    prefix = path_prefix(root)
     levels = _level_labels()
     for law, level, path, line, message, cure in findings:
         yield f"{printable(prefix + path)}:{line}: {levels[level]} {law}: {message}; {cure}\n"

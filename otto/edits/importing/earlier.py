@@ -11,12 +11,11 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 
-from otto.catalog.node import Node, stem_of
-from otto.catalog.rule_files import rule_folder_of
-from otto.edits.importing.files import SourceFile
-from otto.edits.importing.piece import Piece, Place
+from otto.edits.importing.pieces import Piece, Place, SourceFile
 from otto.graph.graph import Graph
-from otto.layouts.paths import RECORD
+from otto.graph.instructions import rule_folder_of
+from otto.graph.layouts import RECORD
+from otto.graph.node import NodeInfo, stem_of
 from otto.text.frontmatter import body_of, body_offset
 from otto.text.links import opens_with_link
 from otto.text.markdown import without_comments
@@ -58,7 +57,7 @@ class EarlierImports:
             if file.node.path in unmatched:
                 self._compare(file, unmatched[file.node.path])
 
-    def outdated(self, file: SourceFile) -> Iterator[tuple[Node, list[str]]]:
+    def outdated(self, file: SourceFile) -> Iterator[tuple[NodeInfo, list[str]]]:
         """Each living node with lines that the file has dropped from a section, and those lines."""
         dropped = _dropped_lines(self._previous_text(file), file.text)
         if not dropped:
@@ -87,7 +86,7 @@ class EarlierImports:
             elif node := self._boot_node_with(piece) or self._originals.get(file.node.path):
                 piece.place = _place_of(node)
 
-    def _boot_node_with(self, piece: Piece) -> Node | None:
+    def _boot_node_with(self, piece: Piece) -> NodeInfo | None:
         """The node in boot that has a piece's last line, if boot has all its lines."""
         nodes = [self._boot_lines.get(line) for line in _lines(body_of(piece.text))]
         return nodes[-1] if nodes and all(nodes) else None
@@ -106,14 +105,14 @@ def _frontmatter(text: str) -> list[str]:
     return text[: body_offset(text)].split()
 
 
-def _latest_originals(graph: Graph) -> dict[str, Node]:
+def _latest_originals(graph: Graph) -> dict[str, NodeInfo]:
     """By source path, the last archived copy: `a-original-10` is later than `a-original-9`."""
     copies = [node for node in graph.tier("archive") if node.is_imported_original]
     copies.sort(key=lambda node: (len(node.name), node.name))
     return {node.text_of("imported_from"): node for node in copies}
 
 
-def _place_of(node: Node) -> Place:
+def _place_of(node: NodeInfo) -> Place:
     return Place(node.name, stem_of(node.path), node.tier, node.path, is_new=False)
 
 

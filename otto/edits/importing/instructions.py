@@ -5,22 +5,27 @@ from __future__ import annotations
 import os
 from collections.abc import Iterator
 
-from otto import files
-from otto.catalog.foreign import read_foreign
-from otto.catalog.instructions import includes_in, is_searched
-from otto.catalog.node import Node
-from otto.catalog.rule_files import RULE_FOLDERS, RuleFolder, exclusions, scope_of
-from otto.edits.importing.files import IGNORED, LeftBehind, SourceFile
+from otto.edits.importing.pieces import IGNORED, LeftBehind, SourceFile
 from otto.errors import reason
-from otto.git import is_ignored
-from otto.layouts import NOTES
-from otto.layouts.instructions import INSTRUCTIONS, MAIN_FILES, PRIVATE_FILES
-from otto.system import is_link
+from otto.graph import files
+from otto.graph.files import is_link
+from otto.graph.git import is_ignored
+from otto.graph.instructions import (
+    RULE_FOLDERS,
+    RuleFolder,
+    exclusions,
+    includes_in,
+    is_searched,
+    scope_of,
+)
+from otto.graph.layouts import INSTRUCTIONS, MAIN_FILES, NOTES, PRIVATE_FILES
+from otto.graph.node import NodeInfo
+from otto.graph.parsing import read_foreign
 from otto.text.decoding import NotText, decode
 from otto.text.display import one_line
 from otto.text.frontmatter import body_of
 from otto.text.secrets import mask
-from otto.text.wording import fenced
+from otto.text.sentences import fenced
 
 _INSTRUCTION_NAMES = {os.path.basename(path).upper() for path in (*MAIN_FILES, *PRIVATE_FILES)}
 _SAME_TEXT = "another file that was imported has the same text"
@@ -209,7 +214,7 @@ class Instructions:
         return files.relative(file, self.project)
 
 
-def _rule_file(node: Node, raw: str, rules: RuleFolder) -> SourceFile:
+def _rule_file(node: NodeInfo, raw: str, rules: RuleFolder) -> SourceFile:
     """A file of a rule folder, whose frontmatter says when its host loads the body."""
     is_loaded, globs = scope_of(rules, node, raw)
     if globs:

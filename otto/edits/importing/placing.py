@@ -1,4 +1,4 @@
-"""Giving each piece a name and a file that no other node has."""
+"""Giving each piece a free name and file, and pointing the source's links at them."""
 
 from __future__ import annotations
 
@@ -7,12 +7,26 @@ import re
 from collections.abc import Iterator
 from itertools import chain, count
 
-from otto.catalog.node import stem_of
-from otto.edits.importing.piece import Piece, Place
-from otto.edits.naming import FOLDERS, name_fault
+from otto.edits.document import Splice
+from otto.edits.importing.pieces import Piece, Place
+from otto.edits.moves import LOCAL_PATH, as_url
+from otto.edits.naming import FOLDERS, name_problem
 from otto.graph.graph import Graph
 from otto.graph.names import key_of
-from otto.text.sections import slug
+from otto.graph.node import NodeInfo, stem_of
+from otto.graph.parsing import prose_of
+from otto.text.frontmatter import body_offset
+from otto.text.links import (
+    beside,
+    is_dendron_note,
+    is_label_first,
+    labelled_spans,
+    split_target,
+    unquote,
+)
+from otto.text.sections import sections_of, slug
+
+# Giving each piece a name and a file that no other node has.
 
 # A host would load a file of the graph by itself if it had one of these names.
 _HOST_FILES = ("MEMORY", "README", "CLAUDE", "CLAUDE.LOCAL", "AGENTS", "AGENTS.OVERRIDE", "GEMINI")
@@ -37,7 +51,7 @@ class Namer:
 
     def is_free(self, name: str) -> bool:
         """Whether the name is valid, and not taken."""
-        return key_of(name) not in self._taken and not name_fault(name)
+        return key_of(name) not in self._taken and not name_problem(name)
 
 
 def place_pieces(pieces: list[Piece], namer: Namer) -> None:
@@ -53,7 +67,7 @@ def name_piece(piece: Piece, namer: Namer) -> None:
     name = stem
     if piece.source.named and not piece.title:
         own_name = piece.source.name
-        if key_of(own_name) == key_of(stem) and not name_fault(own_name):
+        if key_of(own_name) == key_of(stem) and not name_problem(own_name):
             name = own_name  # claiming the stem claimed this spelling too
         elif namer.is_free(own_name):
             name = namer.claim(own_name)
@@ -86,3 +100,129 @@ def _candidate_stems(piece: Piece) -> list[str]:
     if stem.upper() in _HOST_FILES:
         return [slug(f"{folder} {stem}" if folder else f"{stem} overview")]
     return [stem, slug(stem) or "note", slug(f"{folder} {stem}")]
+
+
+# Pointing the links of a source at the nodes that their targets become.
+
+ATTACHMENTS = "attachments"
+
+
+class Relinker:
+    """Respells the links in pieces.
+
+    As it does so, `attached` gathers the pictures and other files that they need, old path to new.
+    """
+
+    def __init__(self, source: Graph, pieces: list[Piece]) -> None:
+        self.attached: dict[str, str] = {}
+        self._source = source
+        self._attachments = set(source.attachments)
+        self._first_pieces: dict[str, Piece] = {}  # by source path
+        self._pieces_by_heading: dict[tuple[str, str], Piece] = {}  # by source path and slug
+        for piece in pieces:
+            if piece.is_original:
+                continue
+            self._first_pieces.setdefault(piece.source.path, piece)
+            if piece.title:
+                for section in sections_of(piece.text_with_headings):
+                    key = (piece.source.path, slug(section.title))
+                    self._pieces_by_heading.setdefault(key, piece)
+
+    def relinked(self, piece: Piece) -> str:
+        """The piece's text, with each link leading to the new place of its target."""
+        text = piece.whole_text
+        if piece.is_original:
+            return text
+        prose = prose_of(text, body_offset(text))
+        splices = [*self._wikilink_splices(piece, text, prose), *self._path_splices(piece, prose)]
+        parts: list[str] = []
+        position = 0
+        for start, end, replacement in sorted(splices):
+            if start >= position:  # of two that overlap, the first is taken
+                parts += [text[position:start], replacement]
+                position = end
+        return "".join([*parts, text[position:]])
+
+    def _piece_for(self, node: NodeInfo, heading: str) -> Piece | None:
+        """The piece of a source file that has this heading, or else the file's first piece."""
+        anchor = slug(heading)
+        if anchor and (node.path, anchor) in self._pieces_by_heading:
+            return self._pieces_by_heading[node.path, anchor]
+        return self._first_pieces.get(node.path)
+
+    def _wikilink_splices(self, piece: Piece, text: str, prose: str) -> Iterator[Splice]:
+        """Respell each `[[link]]`. Dendron's `[[label|link]]` is also turned round."""
+        for start, end, first, bar, second in labelled_spans(prose):
+            first_end = start + len(first)
+            if self._has_label_first(first, second, piece):
+                target = self._respelled(second, piece) or second
+                yield start, end, f"{target}{bar}{text[start:first_end]}"
+            else:
+                link = self._respelled(first, piece)
+                if link and link != first:
+                    yield start, first_end, link
+
+    def _has_label_first(self, first: str, second: str, piece: Piece) -> bool:
+        """Whether `[[first|second]]` means `second` as its target, as a link in Dendron does.
+
+        If only one of the two names a note, that one is the target. Otherwise the form of the link
+        and of its note decides.
+        """
+        is_dendrons = is_label_first(second, is_dendron_note(piece.source.fields))
+        first_is_found = bool(self._find(first, piece))
+        if second and self._find(second, piece):
+            return is_dendrons or not first_is_found
+        return is_dendrons and not first_is_found
+
+    def _find(self, link: str, piece: Piece) -> NodeInfo | None:
+        """The source file that a wikilink in the piece leads to."""
+        if link.startswith("#"):
+            return piece.source
+        matches = self._source.names.find(link.strip(), piece.source.path)
+        return matches[0] if matches else None
+
+    def _respelled(self, link: str, piece: Piece) -> str | None:
+        """A wikilink's target as it has to be spelled now, or None if it led nowhere."""
+        if self._source.names.find(link, whole=True):  # any `#` is part of the name
+            name, heading = link, ""
+        else:
+            name, heading = split_target(link.strip())
+        fragment = link.strip()[len(name) :]
+        is_by_path = "/" in name
+        node = self._find(link, piece)
+        if node and (target := self._piece_for(node, heading)):
+            place = target.place
+            keeps_name = not is_by_path and key_of(name) in (key_of(place.name), key_of(place.stem))
+            is_within_piece = target is piece and not name
+            return link if keeps_name or is_within_piece else place.name + fragment
+        attachments = self._source.names.attachments_named(name)
+        if attachments and (new_path := self._attach(attachments[0])):
+            return new_path + fragment if is_by_path else link
+        return None
+
+    def _path_splices(self, piece: Piece, prose: str) -> Iterator[Splice]:
+        """Respell each `[link](path)` that leads to a note or an attachment of the source."""
+        for link in re.finditer(LOCAL_PATH, prose):
+            start, end = link.span(1)
+            fragment = re.match(r"#([^\s)>]*)", prose[end : end + 200])
+            heading = unquote(fragment[1]) if fragment else ""
+            if new_path := self._new_path(unquote(link[1]), heading, piece.source):
+                yield start, end, as_url(f"../{new_path}")  # every new node is one folder down
+
+    def _new_path(self, path: str, heading: str, note: NodeInfo) -> str | None:
+        """Where the file that a note links to by this path will be, if it is imported."""
+        if not path.endswith("/"):
+            node = self._source.links.linked_file(path, note)
+            if node and (target := self._piece_for(node, heading)):
+                return target.place.path
+        if beside(note.path, path) in self._attachments:
+            return self._attach(beside(note.path, path))
+        # Obsidian takes a file in any folder, if its path ends as the link does.
+        attachments = self._source.names.attachments_named(path)
+        return self._attach(attachments[0]) if attachments else None
+
+    def _attach(self, path: str) -> str | None:
+        """Mark a file to be copied, and return its new path. None if it cannot be copied."""
+        if path not in self._attachments or any(map(name_problem, path.split("/"))):
+            return None
+        return self.attached.setdefault(path, f"{ATTACHMENTS}/{path}")

@@ -1,44 +1,123 @@
 """Running the steps of an import, and reporting on them."""
 
+from __future__ import annotations
+
 import os
 import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from otto.catalog.node import Node
+from otto.checks.law import LawContext
+from otto.checks.link_laws import dangling_link
+from otto.edits.document import set_key
 from otto.edits.draft import Draft
-from otto.edits.importing.booting import fill_boot
+from otto.edits.importing.bans import Offer, bans_in, bans_to_judge, offer_globs
+from otto.edits.importing.booting import KeptFile, fill_boot, trimming_advice
 from otto.edits.importing.cutting import pieces_of
 from otto.edits.importing.earlier import EarlierImports
-from otto.edits.importing.files import LeftBehind
-from otto.edits.importing.guards import Offer, bans_in, offer_guards
-from otto.edits.importing.judgment import (
-    advice,
-    ban_notices,
-    fault_notice,
-    outdated_notices,
-    source_fault_notices,
-)
-from otto.edits.importing.piece import Piece, with_headings_once
-from otto.edits.importing.placing import Namer, place_pieces
-from otto.edits.importing.relinking import ATTACHMENTS, Relinker
+from otto.edits.importing.pieces import LeftBehind, Piece, with_headings_once
+from otto.edits.importing.placing import ATTACHMENTS, Namer, Relinker, place_pieces
 from otto.edits.importing.rendering import Renderer
 from otto.edits.importing.source import ImportSource, left_behind
-from otto.edits.importing.trimming import KeptFile, trimming_advice
-from otto.edits.keys import set_key
 from otto.errors import reason
-from otto.files import locate, read_unnoticed
+from otto.graph.boot_parts import note_list, notes_to_list
+from otto.graph.files import locate, read_unnoticed
 from otto.graph.graph import Graph
-from otto.laws.law import LawContext
-from otto.laws.names import dangling_link
-from otto.layouts.paths import CORE
-from otto.render.note_list import note_list, notes_to_list
-from otto.render.starter import starter_core
-from otto.text.decoding import NotText
-from otto.text.display import printable
+from otto.graph.layouts import CORE
+from otto.graph.node import NodeInfo
+from otto.graph.starter import starter_core
+from otto.text.decoding import REPLACEMENT, NotText
+from otto.text.display import listed, printable, quoted, shorten
 from otto.text.lines import tokens_of
-from otto.text.secrets import mask, secret_faults
+from otto.text.problems import Problem
+from otto.text.secrets import mask, secret_problems
 from otto.text.sections import sections_of
+
+# The lines of an import's report that say what a person or an agent still has to decide.
+
+MAY_FORBID = "may forbid a command"
+_MAX_SENTENCE_LENGTH = 300
+_UNNAMED = "these were always loaded, and boot has no room to name them (raise noteListTokenCap)"
+_UNDATED = "these may be state, but have no date (`otto mv NAME --tier state` if still true)"
+_CROWDED_OUT = "these are about the user, but boot had no room (`otto mv NAME --tier core`)"
+_SEEN_BEFORE = "an earlier import had files of the same path as these; merge any duplicates"
+_DEAD_LINKS = "these have links that were dead or led out of the memory, and now give warnings"
+
+
+def outdated_notices(earlier: EarlierImports, source: ImportSource) -> Iterator[str]:
+    """A line for each node of an earlier import that has lines which the source has dropped."""
+    for file in source.files:
+        if not file.is_loaded or file.is_trimmed:
+            continue
+        path = printable(file.node.path)
+        for node, lines in earlier.outdated(file):
+            examples = listed([quoted(line) for line in lines], 3)
+            cure = f"if that no longer applies, remove it with `otto edit {node.name} --replace`"
+            yield f"{node.path} still has {examples}, which {path} lacks; {cure}"
+
+
+def ban_notices(source: ImportSource) -> Iterator[str]:
+    """A line for each sentence that seems to forbid a command, and that `--arm` leaves alone."""
+    for path, ban in bans_to_judge(source):
+        place = f"{path}:{ban.paragraph.line}"
+        yield printable(f'{place} {MAY_FORBID}: "{shorten(ban.sentence, _MAX_SENTENCE_LENGTH)}"')
+
+
+def source_problem_notices(source: Graph, new_pieces: list[Piece]) -> Iterator[str]:
+    """A line for each file that could not be read, and each secret or conflict in the others."""
+    nodes = {node.path: node for node in source.nodes if node.is_unreadable}
+    nodes |= {piece.source.path: piece.source for piece in new_pieces}
+    problems = [(path, problem) for path, node in nodes.items() for problem in node.problems]
+    for path, problem in problems + source.problems:
+        if notice := problem_notice(path, problem):
+            yield notice
+
+
+def problem_notice(path: str, problem: Problem) -> str:
+    """What the import did about a fault in a source file. Empty if the fault does not matter."""
+    if problem.law in ("unreadable", "symlink"):
+        return f"{printable(path)} was not imported: {problem.message}"
+    place = f"{printable(path)}:{problem.line}: {problem.message}"
+    if problem.law == "secret":
+        return f"{place}; it was masked, but is still in the source, so revoke it"
+    if problem.law == "encoding":
+        cure = f"{problem.cure}; then run `otto undo`, and import it again"
+        return f"{place}, and was copied as {REPLACEMENT}; {cure}"
+    if problem.law == "conflict-marker":
+        return f"{place}; both sides were imported, so choose one"
+    return ""
+
+
+def advice(
+    before: Graph, origins: dict[str, Piece], dead_link_paths: list[str], unnamed: list[Piece]
+) -> Iterator[str]:
+    """A line for each kind of doubt, which names the new nodes that it applies to.
+
+    `origins` has the piece behind each new node, by the node's path. `unnamed` are those that
+    boot's list of notes lacks.
+    """
+    pieces = list(origins.values())
+    shelved = [piece for piece in pieces if piece.place.tier == "unfiled"]
+    imported_paths = {node.text_of("imported_from") for node in before.nodes}
+    doubts = {
+        _UNNAMED: unnamed,
+        _UNDATED: [piece for piece in shelved if piece.proposed_tier == "state" and not piece.day],
+        _CROWDED_OUT: [
+            piece for piece in shelved if piece.proposed_tier == "core" and not piece.was_loaded
+        ],
+        _SEEN_BEFORE: [
+            piece
+            for piece in pieces
+            if not piece.is_original and piece.source.path in imported_paths
+        ],
+        _DEAD_LINKS: [origins[path] for path in dead_link_paths],
+    }
+    for message, doubtful in doubts.items():
+        if names := list(dict.fromkeys(piece.place.name for piece in doubtful)):
+            yield f"{message}: {listed(names)}"
+
+
+# Running the steps of an import, and reporting on them.
 
 
 class Placed(NamedTuple):
@@ -109,7 +188,7 @@ def plan_import(draft: Draft, source: ImportSource, keep: Sequence[str], arm: bo
     origins = _create_nodes(draft, new_pieces, Renderer(before.config, namer), relinker)
     attachment_notices = _copy_attachments(draft, source.graph, relinker.attached)
     dead_link_paths = _allow_dead_links(draft, list(origins))
-    offers = offer_guards(draft, source, arm)
+    offers = offer_globs(draft, source, arm)
 
     after = draft.after()
     nodes = [after.by_path[path] for path in origins]
@@ -126,7 +205,7 @@ def plan_import(draft: Draft, source: ImportSource, keep: Sequence[str], arm: bo
         placed=[Placed(origins[node.path].source.path, node.path, node.tier) for node in nodes],
         judgment=[
             *outdated_notices(earlier, source),
-            *source_fault_notices(source.graph, new_pieces),
+            *source_problem_notices(source.graph, new_pieces),
             *attachment_notices,
             *advice(before, origins, dead_link_paths, unnamed),
             *ban_notices(source),
@@ -166,7 +245,7 @@ def _copy_attachments(draft: Draft, source: Graph, new_paths: dict[str, str]) ->
             continue
         try:
             text = read_unnoticed(locate(source.root, old_path)).decode(errors="surrogateescape")
-            notices += [fault_notice(old_path, fault) for fault in secret_faults(text)]
+            notices += [problem_notice(old_path, problem) for problem in secret_problems(text)]
             draft.create(new_path, mask(text).encode(errors="surrogateescape"))
         except (OSError, NotText) as error:
             notices.append(f"{printable(old_path)} was not copied, as {reason(error)}")
@@ -176,8 +255,10 @@ def _copy_attachments(draft: Draft, source: Graph, new_paths: dict[str, str]) ->
 def _allow_dead_links(draft: Draft, paths: list[str]) -> list[str]:
     """Give `forward_links` to each of these nodes that has a dead link, and return their paths."""
     graph = draft.after()
-    breaches = dangling_link(LawContext(graph, [graph.by_path[path] for path in paths]))
-    dead_link_paths = list(dict.fromkeys(breach.path for breach in breaches if not breach.lenient))
+    problems = dangling_link(LawContext(graph, [graph.by_path[path] for path in paths]))
+    dead_link_paths = list(
+        dict.fromkeys(problem.path for problem in problems if not problem.is_warning)
+    )
     for path in dead_link_paths:
         document = draft.open(path)
         set_key(document, "forward_links", "true")
@@ -195,7 +276,7 @@ def _not_named_in_boot(graph: Graph, pieces: list[Piece]) -> list[Piece]:
     return [piece for piece in moved if piece.place.name not in named]
 
 
-def _unloaded(nodes: list[Node], origins: dict[str, Piece]) -> list[Unloaded]:
+def _unloaded(nodes: list[NodeInfo], origins: dict[str, Piece]) -> list[Unloaded]:
     """The new nodes whose text the host always loaded, and that are not in boot."""
     unloaded = []
     for node in nodes:

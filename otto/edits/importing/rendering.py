@@ -7,24 +7,22 @@ import re
 from collections.abc import Iterator
 from itertools import pairwise
 
-from otto.catalog.node import stem_of
-from otto.catalog.reading import read_node
-from otto.edits.importing.piece import Piece
+from otto.edits.importing.cutting import split_body, tagged_blocks
+from otto.edits.importing.pieces import Piece
 from otto.edits.importing.placing import Namer
-from otto.edits.importing.splitting import split_body, tagged_blocks
 from otto.edits.naming import FOLDERS
 from otto.graph.config import Config
-from otto.layouts.native import OTTO
-from otto.layouts.paths import SHELF
+from otto.graph.layouts import OTTO, SHELF
+from otto.graph.node import stem_of
+from otto.graph.parsing import CONFLICT_MARKER, read_node
 from otto.text.display import one_line
-from otto.text.entries import read_entries
 from otto.text.fields import DATE_KEYS, LIST_KEYS, Value, write_entry, write_frontmatter
 from otto.text.frontmatter import body_of, locate_block
-from otto.text.hazards import CONFLICT_MARKER
 from otto.text.lines import ended, size_of, weight_of
 from otto.text.markdown import prose
 from otto.text.sections import sections_of
-from otto.text.wording import fenced, plain, within
+from otto.text.sentences import fenced, plain, within
+from otto.text.yaml import read_entries
 
 # Keys that mean something to Otto, and may have meant something else where they came from.
 _RESERVED_KEYS = (
@@ -156,7 +154,7 @@ class Renderer:
         """
         place = piece.place
         node = read_node(place.path, OTTO.tier_of(place.path), head.encode())
-        if node.faults or node.tier != place.tier or node.size > self._config.node_byte_cap // 4:
+        if node.problems or node.tier != place.tier or node.size > self._config.node_byte_cap // 4:
             return False
         has_bad_date = any(node.fields.get(key) and not node.time_of(key) for key in DATE_KEYS)
         has_list_key = any(node.fields.get(key) for key in LIST_KEYS if key != "match")

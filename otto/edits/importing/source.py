@@ -6,10 +6,6 @@ from collections.abc import Collection, Iterator
 from datetime import datetime
 from typing import NamedTuple
 
-from otto import files
-from otto.catalog.host_limits import loaded_by_host
-from otto.catalog.node import Node
-from otto.edits.importing.files import IGNORED, LeftBehind, SourceFile
 from otto.edits.importing.instructions import (
     Instructions,
     is_instruction_file,
@@ -19,13 +15,15 @@ from otto.edits.importing.instructions import (
     rule_folder_at,
     with_scope,
 )
+from otto.edits.importing.pieces import IGNORED, LeftBehind, SourceFile
 from otto.errors import OttoError
-from otto.git import ignored_files
+from otto.graph import files
+from otto.graph.discovery import find_place
+from otto.graph.git import ignored_files
 from otto.graph.graph import Graph
-from otto.layouts import NOTES
-from otto.layouts.finder import find_place
-from otto.layouts.layout import Layout
-from otto.layouts.paths import MEMORY
+from otto.graph.host_limits import loaded_by_host
+from otto.graph.layouts import MEMORY, NOTES, Layout
+from otto.graph.node import NodeInfo
 from otto.text.display import listed, printable
 from otto.text.secrets import mask
 
@@ -83,7 +81,7 @@ def _open_folder(given: str, layout_name: str | None, target: str, now: datetime
         why = "a project's other markdown is not memory"
         instructions.left_behind.append(LeftBehind(layout.memory_in_project, why))
         return _source_from_instructions(given, instructions, now)
-    graph = Graph(root, now, _AsNotes(layout) if layout.is_ours else layout, cached=False)
+    graph = Graph(root, now, _AsNotes(layout) if layout.is_strict else layout, cached=False)
     if not is_private(given):
         ignored = ignored_files(root, [*graph.by_path, *graph.attachments])
         instructions.left_behind += [LeftBehind(path, IGNORED) for path in sorted(ignored)]
@@ -152,7 +150,7 @@ def _open_file(given: str, now: datetime) -> ImportSource:
         raise _not_text(name, "hidden files are skipped")
     node = graph.nodes[0]
     if node.is_unreadable:
-        raise _not_text(name, node.faults[0].message)
+        raise _not_text(name, node.problems[0].message)
     file = _source_file(graph, node, is_monolith=node.tier != "episode")
     return ImportSource(name=name, graph=graph, files=[file], left_behind=[], is_folder=False)
 
@@ -193,7 +191,7 @@ def _not_text(name: str, cause: str) -> OttoError:
     return OttoError(f"cannot import {printable(name)}: {cause}", "give a text file")
 
 
-def _source_file(graph: Graph, node: Node, is_monolith: bool) -> SourceFile:
+def _source_file(graph: Graph, node: NodeInfo, is_monolith: bool) -> SourceFile:
     """Read a node of the source, with its secrets masked."""
     raw = mask(graph.raw_text(node))
     is_taken_whole = graph.layout.imports_whole_text and not node.path.endswith(".html")

@@ -1,1 +1,0 @@
-"""The files of a graph as nodes, and the cache that saves reading them again."""

@@ -1,0 +1,1 @@
+"""The laws, and the check of a memory against its code."""

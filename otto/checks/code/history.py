@@ -1,0 +1,295 @@
+"""Git's history: what each commit changed, and when each reference was written."""
+
+from __future__ import annotations
+
+import posixpath
+import re
+from bisect import bisect_left, bisect_right
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from functools import cache
+from typing import NamedTuple
+
+from otto.checks.code.references import Reference
+from otto.checks.code.repository import Worktree
+from otto.errors import OttoError
+from otto.graph.git import Objects, compare_files, git_output
+from otto.graph.layouts import INSTRUCTIONS
+from otto.text.decoding import NotText, decode
+
+# What each commit changed, read from the newest back, and only as far as is needed.
+
+UNCOMMITTED = 0  # the newest step, which holds the changes in the working tree
+_ON_DISK = "on disk"  # in place of an object's id
+_FIRST_BATCH = 250
+# A commit's id, or a change: a colon for each parent, the modes, the ids, a letter and the path.
+_RAW = re.compile(r"([0-9a-f]{40,})\0|(:+)([^\0]*)\0([^\0]*)\0")
+_SUBMODULE = "160000"
+
+
+class CommitChange(NamedTuple):
+    """What one step did to a file. `old` is empty for a new file, and `new` for a deleted one."""
+
+    step: int
+    path: str
+    old: str
+    new: str
+
+
+class GitLog:
+    """The history of HEAD as steps, numbered from the newest. A commit comes before its parents."""
+
+    def __init__(self, tree: Worktree, objects: Objects, head: str) -> None:
+        self.tree = tree
+        self._objects = objects
+        listing = git_output(
+            tree.top, "rev-list", "--date-order", "--timestamp", "--parents", head, "--"
+        )
+        rows = [line.split() for line in listing.decode().splitlines()]
+        self.commits = ["", *(row[1] for row in rows)]
+        self._times = [0, *(int(row[0]) for row in rows)]
+        self._steps = {commit: step for step, commit in enumerate(self.commits)}
+        self._parents = [[1], *([self._steps[parent] for parent in row[2:]] for row in rows)]
+        self.by_path: dict[str, list[CommitChange]] = defaultdict(list)  # each the newest first
+        self.by_step: dict[int, list[CommitChange]] = defaultdict(list)
+        self.lacking: set[str] = set()  # the objects that were needed, and are not in this clone
+        self._read_count = 1
+        self._add_uncommitted(head)
+
+    def read(self, path: str, object_id: str) -> bytes | None:
+        """One side of a change to a file. None if it cannot be had."""
+        if not object_id:
+            return b""
+        if object_id == _ON_DISK:
+            return self.tree.read(path)
+        data = self._objects.read(object_id)
+        if data is None:
+            self.lacking.add(object_id)
+        return data
+
+    def read_all(self, object_ids: list[str]) -> Iterator[bytes | None]:
+        """The bytes of committed objects, which is quicker than reading them one by one."""
+        for object_id, data in zip(object_ids, self._objects.read_all(object_ids), strict=True):
+            if data is None:
+                self.lacking.add(object_id)
+            yield data
+
+    def step_at(self, time: float) -> int:
+        """The commit that this branch had reached at a time. Past the last step if it had none."""
+        step = 1
+        while self._times[step] > time:
+            if not self._parents[step]:
+                return len(self.commits)
+            step = self._parents[step][0]
+        return step
+
+    def steps_after(self, step: int) -> set[int]:
+        """The steps that are not in a step's own history. This also reads their changes.
+
+        They are the newer steps, and any older ones that were merged afterwards.
+        """
+        later = set(range(min(step, len(self.commits))))
+        held = {step}
+        for older in range(step, len(self.commits)):
+            if older in held:
+                held.update(self._parents[older])
+            else:
+                later.add(older)
+        while self._read_count <= max(later, default=0):
+            self._read_more()
+        return later
+
+    def changes_since_made(self, path: str, first_step: int = UNCOMMITTED) -> list[CommitChange]:
+        """The changes to a file from a step back to the one that made it, the newest first."""
+        while True:
+            changes = [change for change in self.by_path.get(path, ()) if change.step >= first_step]
+            for count, change in enumerate(changes, 1):
+                if not change.old:
+                    return changes[:count]
+            if self._read_count >= len(self.commits):
+                return changes
+            self._read_more()
+
+    def _read_more(self) -> None:
+        start = self._read_count
+        self._read_count += max(start // 2, _FIRST_BATCH)
+        given = "".join(f"{commit}\n" for commit in self.commits[start : self._read_count])
+        # `-c` gives a merge the changes that came from none of its parents.
+        options = ["--stdin", "--root", "-r", "-c", "--raw", "-z", "--no-abbrev", "--no-renames"]
+        self._add(
+            self._parse(git_output(self.tree.top, "diff-tree", *options, given=given.encode()))
+        )
+
+    def _add_uncommitted(self, head: str) -> None:
+        options = ["--raw", "-z", "--no-abbrev", "--no-renames", "--ignore-submodules"]
+        output = compare_files(self.tree.top, "diff-index", *options, head, "--")
+        if output is None:
+            raise OttoError("`git diff-index` failed", "see what `git status` says there")
+        old_ids = {change.path: change.old for change in self._parse(output)}
+        for path in sorted(self.tree.unstaged & self.tree.fingerprints.keys()):
+            old_ids.setdefault(path, "")
+        self._add(
+            CommitChange(UNCOMMITTED, path, old, _ON_DISK if path in self.tree.fingerprints else "")
+            for path, old in old_ids.items()
+        )
+
+    def _parse(self, output: bytes) -> Iterable[CommitChange]:
+        step = UNCOMMITTED
+        for commit, colons, details, path in _RAW.findall(output.decode(errors="surrogateescape")):
+            if commit:
+                step = self._steps[commit]
+                continue
+            fields = details.split()
+            if _SUBMODULE not in fields:
+                old, new = fields[len(colons) + 1], fields[-2]
+                yield CommitChange(
+                    step, path, old if old.strip("0") else "", new if new.strip("0") else ""
+                )
+
+    def _add(self, changes: Iterable[CommitChange]) -> None:
+        for change in changes:
+            self.by_path[change.path].append(change)
+            self.by_step[change.step].append(change)
+
+
+# What history says of a thing that is gone.
+
+
+class NewName(NamedTuple):
+    """It `is_sure` if git has recorded that the files moved there. Any other is only probable."""
+
+    text: str
+    is_sure: bool = False
+
+
+NO_NAME = NewName("")
+
+
+class Removal(NamedTuple):
+    """The step that removed a thing, what to call it now, and the files that it was in.
+
+    `is_own` is false for a name that the code only used, such as a library's.
+    `is_one_file` is true if the thing was a file, and not a folder, a pattern or a name.
+    """
+
+    step: int
+    new_name: NewName
+    paths: list[str]
+    is_own: bool = True
+    is_one_file: bool = False
+
+
+def of_last_step(changes: list[CommitChange]) -> list[CommitChange]:
+    """Those of some changes that the newest of their steps made."""
+    step = min((change.step for change in changes), default=0)
+    return [change for change in changes if change.step == step]
+
+
+# When each reference of a node was written.
+
+_CONTEXT = 20  # characters on each side of a reference
+
+
+class Versions:
+    """The past of a memory's files, through any files that their text came from."""
+
+    def __init__(self, log: GitLog) -> None:
+        self._log = log
+        self._earlier_lines = cache(self._lines)
+        self._changed_texts = cache(self._list_changed_texts)
+
+    def additions(self, path: str) -> list[tuple[int, str]]:
+        """Each commit of a file, the oldest first, with the lines that it was the first to have."""
+        seen: set[str] = set()
+        additions = []
+        for change in reversed(self._lineage(path)):
+            if change.step != UNCOMMITTED:
+                added = self._lines(change.path, change.new) - seen
+                seen |= added
+                additions.append((change.step, "\n".join(added)))
+        return additions
+
+    def _lineage(self, path: str) -> list[CommitChange]:
+        changes = self._log.changes_since_made(path)
+        while changes and not changes[-1].old and (source := self._source_of(changes[-1])):
+            earlier = self._log.changes_since_made(source, changes[-1].step + 1)
+            if not earlier:
+                break
+            changes += earlier
+        return changes
+
+    def _source_of(self, made: CommitChange) -> str | None:
+        """A file that held most of a new file's lines, among those that the same step changed."""
+        others, by_name = self._changed_texts(made.step)
+        lines = self._lines(made.path, made.new) if others else set()
+        # Most moves keep the name, and then the other files need not be read.
+        for candidates in (by_name[posixpath.basename(made.path)], others):
+            shared = {
+                other.path: len(lines & self._earlier_lines(other.path, other.old))
+                for other in candidates
+            }
+            if shared and max(shared.values()) > len(lines) / 2:
+                return max(shared, key=shared.__getitem__)
+        return None
+
+    def _list_changed_texts(
+        self, step: int
+    ) -> tuple[list[CommitChange], dict[str, list[CommitChange]]]:
+        """The texts that a step changed or deleted, and the same by their files' names."""
+        changes = self._log.by_step[step]
+        texts = [change for change in changes if change.old and INSTRUCTIONS.is_memory(change.path)]
+        by_name = defaultdict(list)
+        for change in texts:
+            by_name[posixpath.basename(change.path)].append(change)
+        return texts, by_name
+
+    def _lines(self, path: str, object_id: str) -> set[str]:
+        try:
+            text = decode(self._log.read(path, object_id) or b"")
+        except NotText:
+            return set()
+        return set(text.split("\n")) - {""}
+
+
+class Dater:
+    """Dates the references of one text, by the `additions` of its file.
+
+    A reference is as old as the first version of the file that has it, with the same words on one
+    side of it. So it keeps its date when the rest of its line is edited, which `git blame` would
+    not give.
+    """
+
+    def __init__(
+        self, text: str, references: list[Reference], additions: list[tuple[int, str]]
+    ) -> None:
+        self._text = text
+        self._starts = [reference.start for reference in references]
+        self._ends = sorted(reference.end for reference in references)
+        self._additions = additions
+
+    def step_of(self, reference: Reference) -> int | None:
+        """The step that first had the reference, or None if it is in no commit."""
+        sides = [self._with_text_before(reference), self._with_text_after(reference)]
+        # Bare punctuation would fit any other mention of the same name.
+        telling = [
+            side for side in sides if any(map(str.isalpha, side.replace(reference.text, "")))
+        ]
+        for step, lines in self._additions:
+            if any(side in lines for side in telling or sides):
+                return step
+        return None
+
+    # Neither side reaches into another reference, since `--fix` may change that one.
+
+    def _with_text_before(self, reference: Reference) -> str:
+        start = max(0, reference.start - _CONTEXT)
+        if earlier := bisect_right(self._ends, reference.start):
+            start = max(start, self._ends[earlier - 1])
+        return self._text[start : reference.end].rpartition("\n")[2]
+
+    def _with_text_after(self, reference: Reference) -> str:
+        end = reference.end + _CONTEXT
+        later = bisect_left(self._starts, reference.end)
+        if later < len(self._starts):
+            end = min(end, self._starts[later])
+        return self._text[reference.start : end].partition("\n")[0]

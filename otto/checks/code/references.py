@@ -1,0 +1,292 @@
+"""What a node says of the code: the paths, names, scripts and globs in its text."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from otto.checks.code.stale import KNOWN_GONE
+from otto.graph.instructions import includes_in, rule_folder_of, written_globs
+from otto.graph.node import NodeInfo, stem_of
+from otto.graph.parsing import STRUCK
+from otto.text.commonmark import code_ranges
+from otto.text.dates import day_in, first_day_in
+from otto.text.frontmatter import body_offset, locate_block
+from otto.text.markdown import prose
+from otto.text.secrets import find_secrets
+from otto.text.sections import sections_of
+
+# The kinds of reference.
+PATH = "path"  # from any folder: `src/app.py`, `app.py`, `src/`
+LINK = "link"  # the target of a markdown link
+INCLUDE = "include"  # the path after an `@`
+MODULE = "module"  # `shop.billing`, for shop/billing.py
+GLOB = "glob"  # from any folder, as a gotcha's `match` is
+RULE_GLOB = "rule glob"  # from the folder that a rule file is for
+NAME = "name"  # an identifier
+MAKE_TARGET = "make target"
+SCRIPT = "package script"
+OF_FILES = (PATH, LINK, INCLUDE, MODULE, GLOB, RULE_GLOB)
+
+_LONGEST = 300  # characters of a code span or a command, past which it is a listing or data
+_FENCE = re.compile(r"[^`~\n]*(?:```+|~~~+) *(\w*)[^`\n]*\n")
+_SHELLS = ("bash", "sh", "shell", "zsh", "console")
+_LINK_TARGET = re.compile(r"(?m)(?:\]\(|^ {0,3}\[[^\]\n]+\]: +)<?([^\s<>()#?:\0]+)(?![^\s>)#?])")
+_PATH_AS_LABEL = re.compile(r"\[([\w./-]+)\](?=\([^\s():]*\1[#)])")
+_URL = re.compile(r"\w+://\S+")
+# A path or a glob, but not one that touches a placeholder such as `$HOME`, `<name>` or `{a,b}`,
+# nor one on another machine or in another revision, after `host:` or `v1.0:`.
+_PATH = re.compile(r"""(?x)
+    (?<![\w/.*@+~$<>{}\\-]) (?<!\w:)
+    (?: [\w.*@+/-] | (?<=/) (?: [\[(]+ [\w.@-]+ [\])]+ | \$ (?=[a-z]) ) )+
+    (?![\w/.*@+$<{\\-])
+""")
+_FILE_NAME = re.compile(r".*\.[A-Za-z]\w*|[A-Z][a-z]+file")
+_PATH_WITH_SPACES = re.compile(r"[\w.-]+/[\w ./-]* [\w ./-]*\.\w+")
+# `shop.billing`: alone, after `python -m`, or in an import.
+_DOTTED = re.compile(r"(?:^|-m |from |import )([a-z_]\w*(?:\.[A-Za-z_]\w*)+)(?![^\s(:])")
+_WORD = re.compile(r"(?<![\w/$<{@-])[A-Za-z_]\w{2,}(?![\w/*-])", re.ASCII)
+# A word that is no word of prose: `parse_args`, `parseArgs`, `ArgParser`, `HTTPServer`.
+CODE_SHAPED = re.compile(r"\w*(?:_|[a-z\d][A-Z]|[A-Z]{2}[a-z]{2})\w*")
+_ONE_NAME = re.compile(r"[\w.:#]+(?:\(.*\))?")
+_MAKE = re.compile(r"(?<![\w./-])g?make((?: +[\w./=:%-]+)+)")
+_PACKAGE_SCRIPT = re.compile(r"""(?x) (?<![\w./-])
+    (?: npm | pnpm | yarn | bun )
+    (?: [ ]+ (?:--filter|-F|--prefix|--cwd|--dir|-C|--workspace|workspace) [ =] \S+
+      | [ ]+ -[\w-]+ ){0,5}
+    [ ]+ (?P<run> run(?:-script)? [ ]+ (?: -[\w-]+ [ ]+ )* )?
+    (?P<name> \w (?: [\w:.-]* \w )? ) (?![\w:.-]*[\w*<{$])
+""")
+# A gotcha's globs, and the examples that test them.
+_GLOB_KEYS = ("match", "unless", "fires_on", "quiet_on")
+
+
+class Reference(NamedTuple):
+    """`text` is as it is written, and `start` is its offset in the node's text.
+
+    It `is_alone` if it is the whole of a link, a code span, an include or a glob, and no part of a
+    command. It `is_in_tripwire` if it is in a gotcha's globs or their examples.
+    """
+
+    kind: str
+    text: str
+    start: int
+    is_alone: bool = False
+    is_in_tripwire: bool = False
+
+    @property
+    def end(self) -> int:
+        return self.start + len(self.text)
+
+
+def references_in(node: NodeInfo, text: str, has_includes: bool) -> list[Reference]:
+    """The references in a node's text, in order. One word may be several, each of another kind."""
+    offset = body_offset(text)
+    found = [*_in_frontmatter(node, text), *_shifted(_in_body(text[offset:]), offset)]
+    if has_includes:
+        for path, start in includes_in(text):
+            is_unescaped = text.startswith(path, start)  # a space is written `\ `
+            found.append(Reference(INCLUDE, path, start, is_alone=is_unescaped))
+    references = list(dict.fromkeys(found))
+    for start, end, _ in find_secrets(text):
+        references = [other for other in references if other.end <= start or other.start >= end]
+    return sorted(references, key=lambda reference: reference.start)
+
+
+def _in_frontmatter(node: NodeInfo, text: str) -> Iterator[Reference]:
+    block = locate_block(text)
+    if not block:
+        return
+    start, end, _ = block
+    for span in re.compile(r"`([^`\n]+)`").finditer(text, start, end):
+        yield from _shifted(_in_span(span[1]), span.start(1))
+    if rule := rule_folder_of(node.path):
+        _, folder = rule
+        for glob in written_globs(folder, node, text):
+            for at in _places_of(glob, folder.key, text):
+                yield Reference(RULE_GLOB, glob, at, is_alone=True)
+    if node.tier != "gotcha":
+        return
+    for key in _GLOB_KEYS:
+        for glob in node.list_of(key):
+            for at in _places_of(glob, key, text):
+                if "{" in glob and "/" in glob and " " not in glob:  # such as `keys/*.{key,pem}`
+                    yield Reference(GLOB, glob, at, is_alone=True, is_in_tripwire=True)
+                for reference in _shifted(_in_command(glob), at):
+                    yield reference._replace(is_in_tripwire=True)
+
+
+def _places_of(value: str, key: str, text: str) -> Iterator[int]:
+    """The offsets at which a value stands whole, in the lines of one key of the frontmatter."""
+    entry = re.search(rf"(?m)^ *{key}:.*(?:\n[ -].*)*", text[: body_offset(text)])
+    if entry:
+        whole = re.compile(rf"(?:[\s\"'\[,]|\./)({re.escape(value)})(?![^\s\"'\],])")
+        yield from (match.start(1) for match in whole.finditer(text, *entry.span()))
+
+
+def _in_body(body: str) -> Iterator[Reference]:
+    for start, end in code_ranges(body):
+        if fence := _FENCE.match(body, start, end):
+            if fence[1].lower() in _SHELLS:
+                yield from _shifted(_in_script(body[fence.end() : end]), fence.end())
+        elif body[start] == "`":
+            code = body[start:end].strip("`").strip()
+            yield from _shifted(_in_span(code), body.index(code, start))
+    if "]" in body:
+        without_code = prose(body)
+        for link in _LINK_TARGET.finditer(without_code):
+            yield Reference(LINK, link[1], link.start(1), is_alone=True)
+        for label in _PATH_AS_LABEL.finditer(without_code):
+            yield Reference(PATH, label[1], label.start(1), is_alone=True)
+
+
+def _in_script(script: str) -> Iterator[Reference]:
+    """The scripts and paths that the lines of a shell's code block run, less their comments."""
+    for line in re.finditer(r"(?m)^[^#\n]+", script):
+        for reference in _shifted(_in_command(line[0]), line.start()):
+            yield reference._replace(is_alone=False)
+
+
+def _in_span(code: str) -> Iterator[Reference]:
+    if len(code) > _LONGEST:
+        return
+    if _PATH_WITH_SPACES.fullmatch(code):
+        yield Reference(PATH, code, 0, is_alone=True)
+    for reference in _in_command(code):
+        # In prose, `*.sql` names a kind of file and not a place.
+        if reference.kind != GLOB or "/" in reference.text:
+            yield reference
+    is_one_name = _ONE_NAME.fullmatch(code)
+    for word in _WORD.finditer(_without_urls(code)):
+        is_outside_call = "(" not in code[: word.start()]
+        if CODE_SHAPED.fullmatch(word[0]) or (is_one_name and is_outside_call):
+            yield Reference(NAME, word[0], word.start())
+
+
+def _in_command(command: str) -> Iterator[Reference]:
+    """The paths, globs and scripts in a command, or in a text that is only one of those."""
+    if len(command) > _LONGEST:
+        return
+    for match in _PATH.finditer(_without_urls(command)):
+        word = match[0].rstrip(".")
+        has_letters = word.strip("*./")
+        if has_letters and ("/" in word or _FILE_NAME.fullmatch(word.rstrip("*"))):
+            kind = GLOB if "*" in word else PATH
+            yield Reference(kind, word, match.start(), is_alone=word == command)
+    for dotted in _DOTTED.finditer(command):
+        for part in re.finditer(r"\.\w+", dotted[1]):
+            yield Reference(MODULE, dotted[1][: part.end()], dotted.start(1))
+    for make in _MAKE.finditer(command):
+        # A word after an option may be its value, as in `-C docs`.
+        for target in re.finditer(r"(?<! -[CfIo]) (\w[\w./-]*)(?!\S)", make[1]):
+            yield Reference(MAKE_TARGET, target[1], make.start(1) + target.start(1))
+    for script in _PACKAGE_SCRIPT.finditer(command):
+        # Without `run`, npm and bun take the word for a command of their own.
+        is_builtin = script[0].startswith(("npm", "bun")) and not script["run"]
+        if not is_builtin or script[0] in ("npm test", "npm start"):
+            yield Reference(SCRIPT, script["name"], script.start("name"))
+
+
+def _without_urls(code: str) -> str:
+    return _URL.sub(lambda url: " " * len(url[0]), code)
+
+
+def _shifted(found: Iterator[Reference], offset: int) -> Iterator[Reference]:
+    for kind, text, start, *flags in found:
+        yield Reference(kind, text, start + offset, *flags)
+
+
+# The references that a node itself knows to be gone, and that so mislead nobody.
+
+_ACCEPTED = re.compile(rf"<!-- {KNOWN_GONE}: (.*?) -->")
+_STRUCK = re.compile(rf"{STRUCK}|<(del|s)>.{{1,2000}}?</\1>")
+_PARTICIPLE = "removed|deleted|dropped|retired|deprecated|obsolete|renamed|replaced|superseded|gone"
+# A participle counts as a verb, and not before a noun: "was deleted", but not "deleted rows".
+_GONE_WORDS = re.compile(rf"""(?ix) \b (?:
+      (?: is | are | was | were | be | been | being | got | now | we | have | has )
+      [ ] (?:{_PARTICIPLE})
+    | (?:{_PARTICIPLE}) (?= $ | [^\w ] | [ ] (?: [^a-z] | \w+ly\b
+        | (?: the | our | both | old | and ) \b
+        | (?: in | on | at | by | from | to | with | as | since ) \b ) )
+    | (?: moved | migrated | merged | split ) [ ] (?: (?:in)?to | from )
+    | no [ ] longer | no [ ] more | any ?more | not [ ] exist | \w+n't [ ] exist
+    | former(?:ly)? | previously | used [ ] to [ ] (?: be | live )
+) \b""")
+# "Sessions are deleted by `x`" says what the code does.
+_HABIT = re.compile(r"(?i)\b(?:is|are|be|gets?) (?:\w+ed|split) (?=by|in|from|to|with)")
+# These say so only of what comes right after them: "the old `x`", "use `y` instead of `x`".
+_GONE_BEFORE = re.compile(
+    r"(?i)\b(?:old|legacy|was|moved|recreate|replaces|supersedes|instead of|rather than)"
+    r"\W*(?: \w+\W*)?$"
+)
+_HISTORY_TITLE = re.compile(r"""(?ix) \W* (?:
+      (?: (?: version | release | change | project | migration ) [ ] )? history
+    | change [ ]? log | recent [ ] changes
+    | (?: removed | deprecated | retired | obsolete ) (?: [ ] \w+ )?
+) \W*""")
+_RECORD_NAME = re.compile(
+    r"(?i)(?:^|[-_. ])(?:changelog|archive)$|^history$|(?<!\d)20\d\d[01]\d[0-3]\d(?!\d)"
+)
+# The end of a sentence, a paragraph, a list's item, a table's row or a heading.
+_BOUNDARY = re.compile(r"""(?mx)
+    [.!?] [*)"']* \s+ (?![a-z\s]) | ^\#.*\n
+  | \n (?= [ >]* (?: \n | [-*+\#|]+ [ ] | \d+[.)] [ ] | \w+:\s ) )
+""")
+_CODE_SPAN = re.compile(r"`[^`\n]*`|\]\([^)\n]*\)")
+_WORDS_NEARBY = 6  # on each side, not counting code
+_REACH = 600  # characters on each side
+
+
+class Retirements:
+    """What one node says is gone: in words, by striking it out, or as part of a history."""
+
+    def __init__(self, node: NodeInfo, text: str) -> None:
+        self._text = text
+        self._accepted = set(node.list_of(KNOWN_GONE))
+        for comment in _ACCEPTED.finditer(text):
+            self._accepted.update(re.findall(r'"(.*?)"', comment[1]))
+        self._stretches = [struck.span() for struck in _STRUCK.finditer(text)]
+        self._stretches += [
+            (section.start, section.end)
+            for section in sections_of(text)
+            if _is_history(section.title) and section.level > 1
+        ]
+
+    def covers(self, reference: Reference) -> bool:
+        if reference.text in self._accepted:
+            return True
+        if any(start <= reference.start < end for start, end in self._stretches):
+            return True
+        before, after = self._words_around(reference)
+        before = _HABIT.sub("", before)
+        return bool(_GONE_WORDS.search(f"{before} ` {after}") or _GONE_BEFORE.search(before))
+
+    def _words_around(self, reference: Reference) -> tuple[str, str]:
+        """The last words of its sentence before it, and the first after it, without any code."""
+        before = self._text[max(0, reference.start - _REACH) : reference.start]
+        after = self._text[reference.end : reference.end + _REACH]
+        line_start = self._text.rfind("\n", 0, reference.start) + 1
+        if self._text.count("`", line_start, reference.start) % 2:  # it is inside a code span
+            before, after = before.rpartition("`")[0], after.partition("`")[2]
+        before = _BOUNDARY.split(_CODE_SPAN.sub("`", before))[-1]
+        after = _BOUNDARY.split(_CODE_SPAN.sub("`", after))[0]
+        return " ".join(_words(before)[-_WORDS_NEARBY:]), " ".join(_words(after)[:_WORDS_NEARBY])
+
+
+def is_record(path: str) -> bool:
+    """Whether a file's name says that it tells of the past: it has a date, or is a changelog."""
+    name = stem_of(path)
+    return bool(day_in(name) or _RECORD_NAME.search(name))
+
+
+def _words(text: str) -> list[str]:
+    """The words of a text, each with a `,` after it if anything but a space follows it."""
+    return [word + "," * bool(mark) for word, mark in re.findall(r"([\w']+)(\s*[^\w\s])?", text)]
+
+
+def _is_history(title: str) -> bool:
+    """Whether a heading is such as `Changelog`, `Removed commands` or `2026-03-04: the move`."""
+    return bool(_HISTORY_TITLE.fullmatch(title)) or (
+        title[:1].isdigit() and bool(first_day_in(title))
+    )

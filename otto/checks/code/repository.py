@@ -1,0 +1,137 @@
+"""The repository that a memory is checked against, and its files as they are now."""
+
+from __future__ import annotations
+
+import os
+import stat
+import time
+import zlib
+from itertools import accumulate
+
+from otto.graph import files
+from otto.graph.cache import changed_at, fingerprint_of, is_past_clock_tick
+from otto.graph.git import fork_point, git_output, run_git, split_paths
+from otto.graph.layouts import GENERATED
+from otto.text.decoding import NotText
+
+# The files of a checkout as they are now, committed or not.
+
+LARGEST_FILE = 2 * 1024 * 1024  # past this, a file is data and not code
+# The tags of `git ls-files -t`.
+_UNTRACKED = "?"
+_NOT_CHECKED_OUT = "S"
+
+
+class Worktree:
+    """A checkout's files. `fingerprints` has each that git does not ignore, by its path from `top`.
+
+    `unstaged` are the files that were added or deleted, and that git's index does not yet show so.
+    `is_past_clock_tick` says that no file is so new that it could change again and keep its stamp.
+    """
+
+    def __init__(self, top: str) -> None:
+        self.top = top
+        self.fingerprints: dict[str, int] = {}
+        self.unstaged: set[str] = set()
+        self.is_sparse = False
+        now = time.time_ns()
+        self.is_past_clock_tick = True
+        listing = git_output(top, "ls-files", "-z", "-t", "-c", "-o", "--exclude-standard")
+        for entry in split_paths(listing):
+            tag, path = entry[0], entry[2:]
+            try:
+                status = os.lstat(files.locate(top, path))
+            except OSError:
+                if tag == _NOT_CHECKED_OUT:
+                    self.fingerprints[path] = 0
+                    self.is_sparse = True
+                else:
+                    self.unstaged.add(path)
+                continue
+            # `validate` may just have written a generated file, whose text bears on nothing here.
+            is_generated = path.rpartition("/")[2] in GENERATED
+            self.fingerprints[path] = 0 if is_generated else fingerprint_of(status)
+            if not is_generated and not is_past_clock_tick(changed_at(status), now):
+                self.is_past_clock_tick = False
+            if tag == _UNTRACKED:
+                self.unstaged.add(path)
+
+    def prefix_of(self, folder: str) -> str | None:
+        """A folder's path from the top, as in `docs/memory/` or ``. None if it is outside."""
+        if not files.is_inside(self.top, folder):
+            return None
+        path = files.relative(folder, self.top)
+        return "" if path == "." else f"{path}/"
+
+    def has(self, path: str) -> bool:
+        """Whether a path is a file, even one that git ignores, or may be one in a submodule.
+
+        A folder does not count, since git leaves one behind if it holds an ignored file.
+        """
+        return os.path.isfile(files.locate(self.top, path)) or self.is_in_submodule(path)
+
+    def is_in_submodule(self, path: str) -> bool:
+        """Whether git lists a folder above a path as one entry, as it does another repository."""
+        folders = folders_above(path)
+        return any(
+            folder in self.fingerprints or folder[:-1] in self.fingerprints for folder in folders
+        )
+
+    def read(self, path: str) -> bytes | None:
+        """A file's bytes. None if it is a symlink, is too large to be code, or cannot be read."""
+        file = files.locate(self.top, path)
+        try:
+            status = os.lstat(file)
+            if not stat.S_ISREG(status.st_mode) or status.st_size > LARGEST_FILE:
+                return None
+            return files.read_bytes(file, status)
+        except (OSError, NotText):
+            return None
+
+
+def folders_above(path: str) -> list[str]:
+    """The folders that hold a path, the nearest first: `a/b/` and `a/` for `a/b/c`."""
+    return list(accumulate(f"{name}/" for name in path.split("/")[:-1]))[::-1]
+
+
+# The repository that a memory is checked against, and how far it can be.
+
+
+class Repository:
+    """A checkout at `top`. `head` is its commit, or empty if it has none yet.
+
+    `history_key` changes whenever git could tell another story of the past, and `tree_key` whenever
+    a file changes, moves or has its move staged. That is None if a change could yet go unseen.
+    """
+
+    def __init__(self, top: str) -> None:
+        self.top = top
+        self.tree = tree = Worktree(top)
+        listing = "\0".join([*tree.fingerprints, *sorted(tree.unstaged)])
+        paths = zlib.crc32(listing.encode(errors="replace"))
+        self.tree_key = (
+            hash((paths, *tree.fingerprints.values())) if tree.is_past_clock_tick else None
+        )
+        self.head = self._ask("rev-parse", "--verify", "HEAD")
+        asked = "--git-path shallow --git-path objects/pack --git-path info/exclude"
+        shallow, packs, exclude = self._ask("rev-parse", *asked.split()).split("\n")
+        self.is_shallow = os.path.exists(os.path.join(top, shallow))
+        # A clone that is deepened, fetches what it lacked or ignores more files keeps its HEAD.
+        files = (shallow, packs, exclude, self._users_ignore_file())
+        self.history_key = (self.head, *(_fingerprint(os.path.join(top, file)) for file in files))
+
+    def commits_since(self, ref: str) -> set[str]:
+        """The commits that this branch has made since it left a ref."""
+        commits = git_output(self.top, "rev-list", self.head, f"^{fork_point(self.top, ref)}", "--")
+        return set(commits.decode().split())
+
+    def _users_ignore_file(self) -> str:
+        settings = os.environ.get("XDG_CONFIG_HOME") or os.path.expanduser("~/.config")
+        return self._ask("config", "--path", "core.excludesFile") or f"{settings}/git/ignore"
+
+    def _ask(self, *args: str) -> str:
+        return os.fsdecode(run_git(self.top, *args) or b"").strip()
+
+
+def _fingerprint(file: str) -> int:
+    return fingerprint_of(os.stat(file)) if os.path.exists(file) else 0

@@ -1,0 +1,160 @@
+"""The list of laws, and running them. To add a law, write its function and list it here."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from operator import attrgetter
+
+from otto.checks import (
+    base_laws,
+    file_laws,
+    host_laws,
+    ledger_laws,
+    link_laws,
+    rule_laws,
+    size_laws,
+)
+from otto.checks.code_check import CodeCheck
+from otto.checks.law import LAWS, Law, LawContext
+from otto.graph.graph import Graph
+from otto.graph.layouts import Layout
+from otto.text.problems import ERROR, WARNING, Finding
+
+# The laws of a graph. To add one, write its function and list it here.
+
+
+__all__ = ["DEFAULT_LAWS", "LAWS", "check", "check_with_lobes", "count_errors", "level_in"]
+
+LAWS.update(
+    (law.id, law)
+    for law in (
+        Law(file_laws.frontmatter, ERROR),
+        Law(file_laws.loose_yaml, WARNING),
+        Law(file_laws.mistyped_key, WARNING),
+        Law(file_laws.unknown_tier, ERROR),
+        Law(file_laws.unreadable, ERROR),
+        Law(file_laws.encoding, WARNING),
+        Law(file_laws.symlink, WARNING),
+        Law(file_laws.conflict_marker, ERROR),
+        Law(file_laws.secret, ERROR),
+        Law(file_laws.hidden_text, WARNING),
+        Law(file_laws.dead_state, WARNING),
+        Law(link_laws.duplicate_name, ERROR),
+        Law(link_laws.dangling_link, ERROR),
+        Law(link_laws.ambiguous_link, WARNING),
+        Law(size_laws.core_missing, ERROR),
+        Law(size_laws.core_cap, ERROR),
+        Law(size_laws.node_cap, ERROR),
+        Law(size_laws.description_cap, ERROR),
+        Law(size_laws.tripwire_cap, WARNING),
+        Law(size_laws.boot_cap, ERROR),
+        Law(file_laws.state_undated, ERROR),
+        Law(file_laws.state_stale, WARNING),
+        Law(file_laws.bad_date, ERROR),
+        Law(file_laws.future_date, WARNING),
+        Law(file_laws.stale_reference, WARNING),
+        Law(rule_laws.trigger_missing, WARNING),
+        Law(rule_laws.trigger_example, ERROR),
+        Law(rule_laws.dead_rule, WARNING),
+        Law(file_laws.outdated_index, ERROR),
+        Law(ledger_laws.ledger_altered, ERROR),
+        Law(ledger_laws.ledger_corrected, WARNING),
+        Law(base_laws.episode_rewritten, ERROR),
+        Law(base_laws.cap_raised, WARNING),
+        Law(host_laws.cut_off, ERROR),
+        Law(host_laws.dead_include, WARNING),
+        Law(host_laws.unreachable, WARNING),
+        Law(host_laws.incomplete_node, WARNING),
+        Law(file_laws.config, ERROR),
+        Law(file_laws.unknown_setting, WARNING),
+    )
+)
+# A run that regenerates the index has no use for this law.
+DEFAULT_LAWS = [law for law in LAWS if law != "outdated-index"]
+# These judge a change, which must not excuse itself: the settings of the base give their level.
+_ON_CHANGES = ("episode-rewritten", "cap-raised", "ledger-altered")
+# These apply only in a layout that lists them in its `laws`.
+_OF_HOSTS = ("cut-off", "dead-include", "unreachable", "incomplete-node")
+# These apply in the memory of any other tool too.
+_OF_ANY_FOLDER = (
+    "frontmatter",
+    "unreadable",
+    "encoding",
+    "dangling-link",
+    "conflict-marker",
+    "secret",
+    "stale-reference",
+)
+# In the memory of another tool, nothing else is an error.
+_HARMFUL_ANYWHERE = ("cut-off", "conflict-marker", "secret")
+
+
+def level_in(layout: Layout, law: str) -> str:
+    """A law's level in a layout, before any setting changes it: error, warning or off."""
+    if layout.is_strict:
+        return "off" if law in _OF_HOSTS else LAWS[law].level
+    if law not in (*_OF_ANY_FOLDER, *layout.laws) or law in layout.waived_laws:
+        return "off"
+    return ERROR if law in _HARMFUL_ANYWHERE else WARNING
+
+
+def check(context: LawContext, laws: Iterable[str] = DEFAULT_LAWS) -> list[Finding]:
+    """Every breach of these laws, at the level that the graph's settings give it, by place."""
+    findings: list[Finding] = []
+    for law in laws:
+        config = context.base.config if context.base and law in _ON_CHANGES else context.config
+        configured = config.laws.get(law)
+        default = level_in(context.graph.layout, law)
+        if "off" in (configured, default):
+            continue
+        for problem in LAWS[law].test(context):
+            level = configured or (WARNING if problem.is_warning else default)
+            findings.append(
+                Finding(law, level, problem.path, problem.line, problem.message, problem.cure)
+            )
+    findings.sort(key=attrgetter("path", "line"))
+    return findings
+
+
+# Judging a graph and its lobes by the laws.
+
+_LAWS_OF_THE_RECORD = ["episode-rewritten", "ledger-altered"]
+
+
+def check_with_lobes(
+    graph: Graph, laws: list[str], base: Graph | None = None, code: CodeCheck | None = None
+) -> list[Finding]:
+    """The findings of the graph, then those of each lobe.
+
+    `base` is an earlier version of it. Without `code`, nothing is checked against the code.
+    """
+    lobes = dict(graph.with_lobes())
+    bases = dict(base.with_lobes()) if base else {}
+    findings = []
+    for prefix, lobe in lobes.items():
+        stale = code.stale_in(lobe) if code else []
+        context = LawContext(lobe, base=bases.get(prefix), stale=stale)
+        findings += _under(prefix, check(context, laws))
+    for prefix, old_lobe in bases.items():
+        if prefix not in lobes:
+            # A lobe that is gone is judged as an empty one, so that its lost episodes are reported.
+            emptied = old_lobe.with_files(dict.fromkeys(old_lobe.by_path))
+            context = LawContext(emptied, base=old_lobe)
+            findings += _under(prefix, check(context, _LAWS_OF_THE_RECORD))
+    return findings
+
+
+def count_errors(findings: list[Finding]) -> int:
+    return len([finding for finding in findings if finding.level == ERROR])
+
+
+def count_nodes(graph: Graph) -> int:
+    """The number of nodes in a graph and its lobes."""
+    return sum(len(lobe.by_path) for _, lobe in graph.with_lobes())
+
+
+def _under(prefix: str, findings: list[Finding]) -> list[Finding]:
+    """A lobe's findings, with their paths from the outer graph."""
+    if not prefix:
+        return findings
+    return [finding._replace(path=prefix + finding.path) for finding in findings]

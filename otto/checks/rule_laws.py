@@ -1,0 +1,143 @@
+"""Laws on the keys that make a rule: `trigger`, `match`, `supersedes`, `covers` and their like."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterator
+from contextlib import suppress
+
+from otto.checks.law import LawContext
+from otto.errors import OttoError
+from otto.graph.checkout import checkout_root, covered_folder
+from otto.graph.git import run_git
+from otto.graph.graph import Graph
+from otto.graph.layouts import CORE, RECORD
+from otto.graph.node import NodeInfo
+from otto.graph.supersession import SUPERSEDES, superseded_names
+from otto.text.display import listed, quoted
+from otto.text.names import did_you_mean
+from otto.text.problems import Problem
+
+# Laws on what arms a gotcha.
+
+_COMPLAINTS = {
+    "fires_on": ("the gotcha does not fire on", "add a `match` glob that covers it"),
+    "quiet_on": (
+        "the gotcha fires on",
+        "narrow its `match` or its trigger, or add an `unless`",
+    ),
+}
+
+
+def trigger_missing(context: LawContext) -> Iterator[Problem]:
+    """Every gotcha has a `trigger:`, or says `trigger: none`.
+
+    Without a tripwire, a gotcha is found only after the mistake is made again.
+    """
+    for node in context.without_key("gotcha", "trigger"):
+        is_active = node.path not in context.graph.successors
+        if is_active and node.named and not node.failed_on("trigger"):
+            cure = 'name the action to warn of, or none: `otto edit NAME --set "trigger=..."`'
+            yield Problem(node.path, 1, "this gotcha has no trigger", cure)
+
+
+def trigger_example(context: LawContext) -> Iterator[Problem]:
+    """A gotcha fires on each of its `fires_on` examples, and on none of its `quiet_on` ones.
+
+    A tripwire is code, and one that is not tested fails when it is needed. The examples of a gotcha
+    are not tried after `otto review NAME stand-down`.
+    """
+    for key in _COMPLAINTS:
+        for node in context.with_key(key):
+            is_stood_down = "former_trigger" in node.fields and not node.trigger
+            if node.tier == "gotcha" and not is_stood_down:
+                yield from _failed_examples(context, node, key)
+
+
+def _failed_examples(context: LawContext, gotcha: NodeInfo, key: str) -> Iterator[Problem]:
+    """A breach for each example under `fires_on` or `quiet_on` that does the opposite."""
+    from otto.tripwires.matcher import TripwireMatcher  # it takes a tenth of a small graph's run
+
+    complaint, cure = _COMPLAINTS[key]
+    should_fire = key == "fires_on"
+    for example in gotcha.list_of(key):
+        if example.strip() and TripwireMatcher(example).fires(gotcha) != should_fire:
+            yield context.at_key(gotcha, key, f"{complaint} {quoted(example)}", cure)
+
+
+# The law on keys that are well formed, and still can have no effect.
+
+_AS_LIST = "write a list, as in `{}: [a, b]`"
+
+
+def dead_rule(context: LawContext) -> Iterator[Problem]:
+    """Every `match`, `always`, `supersedes` and `covers` can have its effect.
+
+    Its author believes that it works. A `match` is read only in a gotcha, and `always` only beside
+    a `match`. A bare `*` under `unless` lets everything through. `supersedes` must name one other
+    node of the same graph, and form no cycle. A lobe's `covers` must name folders that exist.
+    """
+    for node in context.with_key("match"):
+        if node.tier != "gotcha" and node.tier not in RECORD:  # an archived gotcha keeps its keys
+            cure = "run `otto mv NAME --tier gotcha`, or remove the key"
+            yield context.at_key(node, "match", "`match` fires only in a gotcha", cure)
+    for node in context.with_key("always"):
+        if node.tier == "gotcha" and node.is_always and not node.fields.get("match"):
+            message = "`always` does nothing without a `match`"
+            yield context.at_key(node, "always", message, "add the globs that it should stop")
+    for node in context.with_key("unless"):
+        if node.tier == "gotcha" and "*" in node.list_of("unless"):
+            message = "`*` under `unless` lets everything through"
+            yield context.at_key(node, "unless", message, "list only the exceptions")
+    for node in context.with_key(SUPERSEDES):
+        for message, cure in _failed_supersessions(context.graph, node):
+            yield context.at_key(node, SUPERSEDES, message, cure)
+    for node in context.with_key("covers"):
+        if node.path != CORE:
+            continue
+        for cover in _missing_folders(context.graph):
+            cure = "name each folder from the project's root, with no wildcard"
+            cure = _AS_LIST.format("covers") if "," in cover else cure
+            message = f"`covers` has {quoted(cover)}, which is not a folder"
+            yield context.at_key(node, "covers", message, cure)
+
+
+def _failed_supersessions(graph: Graph, node: NodeInfo) -> Iterator[tuple[str, str]]:
+    """The message and the cure for each name in a node's `supersedes` that retires nothing."""
+    if isinstance(node.fields[SUPERSEDES], dict):
+        yield "`supersedes` must be a list of names", _AS_LIST.format(SUPERSEDES)
+    for name in superseded_names(node.fields[SUPERSEDES]):
+        found = graph.names.find(name, node.path)
+        if not found:
+            others = (other for other in graph.node_names() if other != node.name)
+            cure = did_you_mean(name, others, "correct the name, or remove it")
+            cure = _AS_LIST.format(SUPERSEDES) if "," in name else cure
+            yield f"no node of this graph is named {quoted(name)}, so nothing is superseded", cure
+        elif len(found) > 1:
+            paths = listed([other.path for other in found], 3)
+            yield f"{quoted(name)} fits {paths}, so nothing is superseded", "give its whole path"
+        elif found[0].path not in graph.successors:
+            message = f"superseding {quoted(name)} forms a cycle, so it has no effect"
+            yield message, "keep `supersedes` only in the newer node"
+
+
+def _missing_folders(graph: Graph) -> list[str]:
+    """The folders that a lobe covers, and that its project lacks."""
+    # A graph that is linked into a project lies elsewhere, so the working folder counts too.
+    places = (graph.root, os.path.abspath("memory"))
+    missing = [
+        cover
+        for cover in graph.covers
+        if not any(covered_folder(place, cover) for place in places)
+        and not _is_left_out_of_checkout(graph.root, cover)
+    ]
+    return missing if missing and graph.nested_graphs[0] is not graph else []
+
+
+def _is_left_out_of_checkout(root: str, cover: str) -> bool:
+    """Whether git has the folder, and this checkout is sparse."""
+    if top := checkout_root(root):
+        with suppress(OttoError):
+            listing = run_git(top, "ls-files", "-t", "--", f":(literal){cover.strip('/')}")
+            return (listing or b"").startswith(b"S ")
+    return False

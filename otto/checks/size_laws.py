@@ -1,0 +1,136 @@
+"""Laws that keep a graph cheap to load."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from otto.checks.law import LawContext
+from otto.graph.boot_parts import join, required_parts
+from otto.graph.generated import tripwire_lines
+from otto.graph.graph import Graph
+from otto.graph.layouts import CORE, TRIPWIRES, UNCAPPED
+from otto.graph.ledger import ERRATA, ERRATA_THROUGH
+from otto.graph.node import NodeInfo
+from otto.text.display import printable
+from otto.text.lines import lines_of, size_of, tokens_of
+from otto.text.problems import Problem
+
+_CUT = "move a section to the archive with `otto cut NAME --section HEADING`"
+
+
+class Measure(NamedTuple):
+    """A size, with the name and the value of the setting that caps it."""
+
+    amount: int
+    unit: str
+    setting: str
+    cap: int
+
+
+def core_missing(context: LawContext) -> Iterator[Problem]:
+    """A graph has a core, `_CORE.md`.
+
+    Without it an agent starts knowing nothing, not even that it has a memory. Otto writes nothing
+    in such a folder, since it may be the wrong one.
+    """
+    if not context.graph.tier("core"):
+        yield Problem(CORE, 1, *context.graph.missing_core())
+
+
+def core_cap(context: LawContext) -> Iterator[Problem]:
+    """The core is within `coreTokenCap`, `coreLineCap` and `coreByteCap`.
+
+    It is paid for in every session, and a host cuts a long file off without a word.
+    """
+    for node in context.tier("core"):
+        measures = core_measures(context.graph, node)
+        overruns = [_overrun(*measure) for measure in measures if measure.amount > measure.cap]
+        if overruns:
+            excess = max(measure.amount / max(1, measure.cap) for measure in measures)
+            message = f"the core has {' and '.join(overruns)}"
+            yield Problem(node.path, 1, message, _CUT, excess=excess)
+
+
+def node_cap(context: LawContext) -> Iterator[Problem]:
+    """A node is within `nodeByteCap`, unless it is in the archive or the ledger.
+
+    Whoever needs one fact from a node pays for all of it.
+    """
+    cap = context.config.node_byte_cap
+    too_large = [outline.path for outline in context.outlines() if outline.size > cap]
+    for node in context.graph.by_path.nodes_at(too_large):
+        if node.tier not in (*UNCAPPED, "core"):
+            message = f"the node has {_overrun(node.size, 'bytes', 'nodeByteCap', cap)}"
+            yield Problem(node.path, 1, message, f"split it, or {_CUT}", excess=node.size - cap)
+
+
+def description_cap(context: LawContext) -> Iterator[Problem]:
+    """A description is within `descByteCap`, unless it is in the archive or the ledger.
+
+    Every reader of the index pays for it.
+    """
+    cap = context.config.desc_byte_cap
+    # A character has at most four bytes, so most descriptions need not be measured.
+    too_long = [
+        outline.path
+        for outline in context.outlines()
+        if 4 * len(outline.description) > cap and size_of(outline.description) > cap
+    ]
+    for node in context.graph.by_path.nodes_at(too_long):
+        if node.tier not in UNCAPPED:
+            size = size_of(node.description)
+            message = f"the description has {_overrun(size, 'bytes', 'descByteCap', cap)}"
+            problem = context.at_key(node, "description", message, "move the detail into the body")
+            yield problem._replace(excess=size - cap)
+
+
+def tripwire_cap(context: LawContext) -> Iterator[Problem]:
+    """The tripwire table is within `tripwireTokenCap`.
+
+    It is paid for at every boot, and a long list of warnings is not heeded.
+    """
+    tokens = tripwire_tokens(context.graph)
+    cap = context.config.tripwire_token_cap
+    if tokens > cap:
+        message = f"the tripwire table has {_overrun(tokens, 'tokens', 'tripwireTokenCap', cap)}"
+        cure = "shorten triggers, or `otto review NAME stand-down` the rarest"
+        yield Problem(TRIPWIRES, 1, message, cure, excess=tokens - cap)
+
+
+def boot_cap(context: LawContext) -> Iterator[Problem]:
+    """The boot text, with the lines that name its files, is within `bootByteCap`.
+
+    Many files that are each under their own cap can still fill a prompt.
+    """
+    parts = required_parts(context.graph)
+    size = size_of(join(parts))
+    cap = context.config.boot_byte_cap
+    if size > cap:
+        largest = max(parts, key=lambda part: len(part.text)).path
+        message = f"boot has {_overrun(size, 'bytes', 'bootByteCap', cap)}"
+        cure = (
+            f"shorten the state or move some of it into notes, starting with {printable(largest)}"
+        )
+        if largest == ERRATA:
+            cure = (
+                f"work the errata into the core and state, then stamp them with `{ERRATA_THROUGH}:`"
+            )
+        yield Problem(CORE, 1, message, cure, excess=size - cap)
+
+
+def core_measures(graph: Graph, core: NodeInfo) -> list[Measure]:
+    """A core's size by each of its three caps."""
+    config = graph.config
+    return [
+        Measure(core.tokens, "tokens", "coreTokenCap", config.core_token_cap),
+        Measure(lines_of(graph.unmasked_text(core)), "lines", "coreLineCap", config.core_line_cap),
+        Measure(core.size, "bytes", "coreByteCap", config.core_byte_cap),
+    ]
+
+
+def tripwire_tokens(graph: Graph) -> int:
+    return tokens_of("\n".join([*tripwire_lines(graph), ""]))
+
+
+def _overrun(amount: int, unit: str, setting: str, cap: int) -> str:
+    """As in "30,000 bytes (nodeByteCap is 24,576)"."""
+    return f"{amount:,} {unit} ({setting} is {cap:,})"

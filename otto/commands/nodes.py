@@ -1,0 +1,88 @@
+"""`Memory.nodes`, `Memory.node` and `otto.parse`: nodes as values, for programs."""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from otto.commands.common.memory import Memory
+from otto.errors import OttoError
+from otto.graph.graph_set import GraphSet
+from otto.graph.layouts import TIERS
+from otto.graph.node import NodeInfo, stem_of
+from otto.graph.parsing import read_node
+from otto.text.decoding import NotText, decode
+from otto.text.display import quoted
+from otto.text.fields import Value
+from otto.text.frontmatter import read_frontmatter
+from otto.text.links import split_target
+from otto.text.names import did_you_mean
+from otto.text.secrets import mask
+
+
+class Node(NamedTuple):
+    """One markdown file. Secrets are masked, as in all that Otto gives out.
+
+    `frontmatter` has every key that could be read, with each scalar as a string. `links` has the
+    names that the node links to, as it spells them but without headings, in order and each once.
+    """
+
+    name: str
+    path: str
+    tier: str
+    description: str
+    frontmatter: dict[str, Value]
+    body: str
+    links: list[str]
+
+
+def run(memory: Memory, tier: str | None = None) -> list[Node]:
+    """Every node, or those of one tier, in the order of their paths. None counts as a read."""
+    tier = "unfiled" if tier == "note" else tier
+    if tier is not None and tier not in TIERS:
+        cure = did_you_mean(tier, TIERS, f"use one of {', '.join(TIERS)}")
+        raise OttoError(f"{quoted(tier)} is not a tier", cure)
+    graphs = memory.loader.for_recall()
+    paths = [
+        prefix + path
+        for prefix, graph in graphs.by_prefix.items()
+        for path in (graph.paths_in(tier) if tier else graph.by_path)
+    ]
+    return [_node_at(graphs, path) for path in sorted(paths)]
+
+
+def run_node(memory: Memory, name: str) -> Node:
+    """The node with this name, alias or path. This does not count as a read."""
+    graphs = memory.loader.for_recall()
+    path = graphs.path_of(name)
+    graphs.nodes[path].require_readable(path)
+    return _node_at(graphs, path)
+
+
+def parse(text: str) -> Node:
+    """The node that a markdown text makes. It has no path, and no name unless it gives one."""
+    data = text.encode(errors="replace")
+    try:
+        info = read_node("", "unfiled", data)
+    except NotText as error:
+        raise OttoError(f"this is not text: {error}", "decode the file first") from None
+    names = [split_target(link)[0] for link in info.links]
+    names += [stem_of(path) for path, _ in info.file_links]
+    return _node(info, "", mask(decode(data)), filter(None, dict.fromkeys(names)))
+
+
+def _node_at(graphs: GraphSet, path: str) -> Node:
+    graph, own_path = graphs.locate(path)
+    info = graph.by_path[own_path]
+    return _node(info, path, graph.text(own_path), graph.links.linked_names(info))
+
+
+def _node(info: NodeInfo, path: str, text: str, links: Iterable[str]) -> Node:
+    fields, body_start, _ = read_frontmatter(text)
+    return Node(
+        name=info.name,
+        path=path,
+        tier=info.tier,
+        description=info.description,
+        frontmatter=fields or {},
+        body=text[body_start:],
+        links=list(links),
+    )

@@ -1,0 +1,242 @@
+"""Parsing markdown into a tree: CommonMark, with GitHub's tables and with wikilinks."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+from otto.commands.viewer.inline import (
+    Content,
+    Definitions,
+    Element,
+    parse_inline,
+    read_definitions,
+    whole_spans,
+)
+from otto.text import commonmark
+from otto.text.commonmark import Container, Line, LineReader
+from otto.text.markdown import blanked
+
+# GitHub's tables, which to CommonMark are lines of a paragraph.
+
+
+def table_at(lines: list[str], index: int) -> range | None:
+    """The indexes of the lines of a table that starts at this one, if one does."""
+    if index + 1 >= len(lines) or "|" not in lines[index]:
+        return None
+    rule = lines[index + 1]
+    if rule.strip("|:- \t") or not all(re.fullmatch(":?-+:?", cell) for cell in _cells(rule)):
+        return None
+    if len(_cells(rule)) != len(_cells(lines[index])):
+        return None
+    end = index + 2
+    while end < len(lines) and "|" in lines[end]:
+        end += 1
+    return range(index, end)
+
+
+def parse_table(lines: list[str], first_line: int, definitions: Definitions) -> Element:
+    """A table. Unlike GitHub, it keeps the cells that a row has too many."""
+    alignments = dict(enumerate(map(_alignment, _cells(lines[1]))))
+
+    def row(index: int, cell_tag: str) -> Element:
+        line = first_line + index
+        cells: list[Content] = []
+        for column, text in enumerate(_cells(lines[index])):
+            contents = parse_inline(text, line, definitions)
+            cells.append(Element(cell_tag, contents, value=alignments.get(column, "")))
+        return Element("tr", cells, line)
+
+    body = [row(index, "td") for index in range(2, len(lines))]
+    return Element("table", [row(0, "th"), *body], first_line)
+
+
+def _alignment(rule: str) -> str:
+    """`--:` gives `right`, `:-:` gives `center`, and any other rule the default, which is empty."""
+    if not rule.endswith(":"):
+        return ""
+    return "center" if rule.startswith(":") else "right"
+
+
+def _cells(row: str) -> list[str]:
+    """A row's cells. A bar does not end one if it is escaped, or is in code or a wikilink."""
+    row = row.strip().removeprefix("|")
+    bars = re.finditer(r"(?<!\\)\|", blanked(row, list(whole_spans(row).items())))
+    cells = []
+    start = 0
+    for bar in bars:
+        cells.append(row[start : bar.start()])
+        start = bar.end()
+    if row[start:] or not cells:
+        cells.append(row[start:])
+    return [cell.strip().replace("\\|", "|") for cell in cells]
+
+
+# A whole text as a tree. Its blocks are found first, since a link may be defined below its use.
+
+_CHECKBOX = re.compile(r"\[([ xX])\] +")
+
+
+@dataclass
+class _Block:
+    """A container, with `children`, or else a run of `lines`. `kind` is a tag or a kind of line."""
+
+    kind: str
+    line: int
+    marker: str = ""  # of a list's first item, or under a heading
+    lines: list[str] = field(default_factory=list)
+    children: list[_Block] = field(default_factory=list)
+
+
+def parse_markdown(text: str, first_line: int = 1) -> list[Content]:
+    """The blocks of a text that starts on this line of its file."""
+    builder = _TreeBuilder()
+    reader = LineReader()
+    for number, source in enumerate(text.removesuffix("\n").split("\n"), first_line):
+        builder.add(reader.read(source), number)
+    definitions: Definitions = {}
+    _split_off_definitions(builder.root, definitions)
+    return _contents_of(builder.root, definitions)
+
+
+class _TreeBuilder:
+    """Puts each line in its block, and each block in its list item or quote."""
+
+    def __init__(self) -> None:
+        self.root = _Block("root", 0)
+        self._open = [self.root]  # and the containers that are open, outermost first
+
+    def add(self, line: Line, number: int) -> None:
+        if line.continues:
+            self._open[-1].children[-1].lines.append(line.content)
+            return
+        del self._open[line.depth + 1 :]
+        for container in line.opened:
+            self._open.append(self._new_container(container, number))
+        siblings = self._open[-1].children
+        if line.kind == commonmark.UNDERLINE:
+            siblings[-1].marker = line.content.strip()
+        elif line.kind == commonmark.INDENTED and siblings and siblings[-1].kind == line.kind:
+            code = siblings[-1]
+            blank_lines = number - code.line - len(code.lines)
+            code.lines += [""] * blank_lines + [line.content]
+        elif line.kind != commonmark.EMPTY:
+            siblings.append(_Block(line.kind, number, lines=[line.content]))
+
+    def _new_container(self, container: Container, number: int) -> _Block:
+        siblings = self._open[-1].children
+        if container.marker == commonmark.QUOTE:
+            siblings.append(_Block("blockquote", number))
+            return siblings[-1]
+        # A list goes on while its items have the same bullet, or the same mark after the number.
+        last = siblings[-1] if siblings else None
+        if not (last and last.kind == "list" and last.marker[-1] == container.marker[-1]):
+            siblings.append(_Block("list", number, container.marker))
+        item = _Block("li", number)
+        siblings[-1].children.append(item)
+        return item
+
+
+def _split_off_definitions(parent: _Block, definitions: Definitions) -> None:
+    """Read the link definitions that open paragraphs, and make them blocks of their own."""
+    children = []
+    for block in parent.children:
+        _split_off_definitions(block, definitions)
+        if block.kind == commonmark.PARAGRAPH:
+            block.lines = [line.lstrip(" \t") for line in block.lines]
+            text = "\n".join(block.lines) + "\n"
+            if count := text.count("\n", 0, read_definitions(text, definitions)):
+                children.append(_Block("definition", block.line, lines=block.lines[:count]))
+                block.lines = block.lines[count:]
+                block.line += count
+        children.append(block)
+    parent.children = children
+
+
+def _contents_of(parent: _Block, definitions: Definitions) -> list[Content]:
+    return [element for block in parent.children for element in _elements(block, definitions)]
+
+
+def _elements(block: _Block, definitions: Definitions) -> Iterator[Element]:
+    """What a block is shown as. A paragraph may turn out to hold tables."""
+    match block.kind:
+        case commonmark.PARAGRAPH:
+            yield from _paragraphs_and_tables(block, definitions)
+        case commonmark.HEADING:
+            yield _heading(block, definitions)
+        case commonmark.FENCED:
+            yield _fenced_code(block)
+        case commonmark.INDENTED:
+            yield Element("pre", ["\n".join(line[4:] for line in block.lines)], block.line)
+        case commonmark.RULE:
+            yield Element("hr", [], block.line)
+        case commonmark.HTML:
+            yield Element("html", ["\n".join(block.lines)], block.line)
+        case "definition":
+            yield Element("definition", ["\n".join(block.lines)], block.line)
+        case "list":
+            first_number = block.marker[:-1]
+            items = _contents_of(block, definitions)
+            yield Element("ol" if first_number else "ul", items, block.line, first_number)
+        case "li":
+            yield _item(block, definitions)
+        case _:
+            yield Element(block.kind, _contents_of(block, definitions), block.line)
+
+
+def _paragraphs_and_tables(block: _Block, definitions: Definitions) -> Iterator[Element]:
+    """The parts of a paragraph. If it is underlined, its last text is a heading."""
+    lines = block.lines
+    start = index = 0
+    while index < len(lines):
+        table = table_at(lines, index)
+        if not table:
+            index += 1
+            continue
+        if start < index:
+            yield _text("p", lines[start:index], block.line + start, definitions)
+        yield parse_table(lines[index : table.stop], block.line + index, definitions)
+        start = index = table.stop
+    if start < len(lines):
+        tag = {"": "p", "=": "h1", "-": "h2"}[block.marker[:1]]
+        yield _text(tag, lines[start:], block.line + start, definitions)
+    elif block.marker:
+        yield Element("hr", [], block.line + len(lines))
+
+
+def _text(tag: str, lines: list[str], line: int, definitions: Definitions) -> Element:
+    return Element(tag, parse_inline("\n".join(lines).rstrip(" \t"), line, definitions), line)
+
+
+def _heading(block: _Block, definitions: Definitions) -> Element:
+    """`## Setup ##` has the title `Setup`, but `## C#` has `C#`."""
+    marks, _, title = block.lines[0].strip(" ").partition(" ")
+    without_closing = title.rstrip("#")
+    if not without_closing or without_closing.endswith(" "):
+        title = without_closing
+    return _text(f"h{len(marks)}", [title.strip(" ")], block.line, definitions)
+
+
+def _fenced_code(block: _Block) -> Element:
+    """The code between the fences, less as much indentation as the opening fence has."""
+    opening, *lines = block.lines
+    fence = opening.lstrip(" ")
+    indent = len(opening) - len(fence)
+    info = fence.lstrip(fence[0])
+    closing = rf" {{0,3}}{fence[0]}{{{len(fence) - len(info)},}}[ \t]*"
+    if lines and re.fullmatch(closing, lines[-1]):
+        lines.pop()
+    code = "\n".join(line[:indent].lstrip(" ") + line[indent:] for line in lines)
+    return Element("pre", [code], block.line + 1, info.strip())
+
+
+def _item(block: _Block, definitions: Definitions) -> Element:
+    """A list item. If its text opens with `[ ]` or `[x]`, that becomes a checkbox."""
+    checkbox: list[Content] = []
+    if block.children and block.children[0].kind == commonmark.PARAGRAPH:
+        lines = block.children[0].lines
+        if lines and (box := _CHECKBOX.match(lines[0])):
+            lines[0] = lines[0][box.end() :]
+            checkbox = [Element("checkbox", [], value=box[1].strip().lower())]
+    return Element("li", checkbox + _contents_of(block, definitions), block.line)

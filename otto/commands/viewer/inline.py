@@ -1,0 +1,412 @@
+"""Parsing the inside of a paragraph, a heading or a cell: code, links, emphasis and line ends."""
+
+from __future__ import annotations
+
+import re
+import unicodedata
+from collections.abc import Iterable
+from dataclasses import dataclass
+from html import unescape
+from html.entities import html5
+from itertools import groupby
+from typing import NamedTuple
+
+from otto.text.commonmark import AUTOLINK, TAG, spans_and_comments
+from otto.text.lines import LineCounter
+from otto.text.links import labelled_spans
+from otto.text.markdown import blanked
+
+# The tree that markdown is parsed into.
+
+
+class Element(NamedTuple):
+    """A block or a run of text. Where HTML has a tag for it, that is its `tag`.
+
+    `line` is where a block starts, or the line that follows a line end. `value` depends on the tag:
+
+    - `link` and `image`: the address; `wikilink`: all that is between the brackets
+    - `ol`: the first number; `pre`: the language; `th` and `td`: the alignment
+    - `checkbox`: `x` if it is ticked
+
+    A line end is a `br` if it is shown as one, and a `wrap` if it is shown as a space. `html`,
+    `comment` and `definition` hold their source as text.
+    """
+
+    tag: str
+    children: list[Content]
+    line: int = 0
+    value: str = ""
+
+
+Content = Element | str
+
+
+def plain_text(contents: Iterable[Content]) -> str:
+    """The text without its formatting."""
+    return "".join(
+        content if isinstance(content, str) else plain_text(content.children)
+        for content in contents
+    )
+
+
+# Reading the addresses of markdown links: inline, by reference, and bare.
+
+Definitions = dict[str, str]  # each address, by the `key_of` its label
+
+ESCAPE = r"\\[!-/:-@\[-`{-~]"
+ENTITY = r"&(?:\#[0-9]{1,7}|\#[xX][0-9a-fA-F]{1,6}|[A-Za-z][A-Za-z0-9]{1,31});"
+_ESCAPE_OR_ENTITY = re.compile(f"{ESCAPE}|{ENTITY}")
+
+# Every repeat is bounded, so that a text full of unclosed links is still read in linear time.
+_CHAR = r"(?:[^\s()\\]|\\.)"
+_PARENTHESES = rf"\((?:{_CHAR}|\({_CHAR}{{0,200}}\)){{0,200}}\)"
+_ADDRESS = rf"<(?:[^<>\n\\]|\\.){{0,2000}}>|(?!<)(?:{_CHAR}|{_PARENTHESES}){{1,2000}}"
+_TITLE = r""""(?:[^"\\]|\\.){0,1000}"|'(?:[^'\\]|\\.){0,1000}'|\((?:[^()\\]|\\.){0,1000}\)"""
+_REFERENCE_LABEL = r"\[((?:[^\[\]\\]|\\.){0,999})\]"
+_INLINE = re.compile(rf"\(\s{{0,80}}(?:({_ADDRESS})(?:\s{{1,80}}(?:{_TITLE}))?\s{{0,80}})?\)")
+_REFERENCE = re.compile(_REFERENCE_LABEL)
+_DEFINITION = re.compile(rf"{_REFERENCE_LABEL}:\s*({_ADDRESS})(?:\s+(?:{_TITLE}))?[ \t]*(?:\n|\Z)")
+
+
+def decoded(text: str) -> str:
+    r"""The text with its backslash escapes and entities undone: `\*&amp;` gives `*&`."""
+    return _ESCAPE_OR_ENTITY.sub(_decode, text)
+
+
+def _decode(match: re.Match[str]) -> str:
+    if match[0].startswith("\\"):
+        return match[0][1]
+    name = match[0][1:]
+    char = unescape(match[0]) if name.startswith("#") else html5.get(name, "")
+    # An entity for a character that cannot be seen stays as it is written.
+    return char if char and (char.isprintable() or char == "\xa0") else match[0]
+
+
+def key_of(label: str) -> str:
+    """What all the spellings of a reference's label share."""
+    return " ".join(label.split()).casefold()
+
+
+def read_definitions(paragraph: str, definitions: Definitions) -> int:
+    """Add each `[label]: address` that opens a paragraph. Returns the offset after the last."""
+    position = 0
+    while match := _DEFINITION.match(paragraph, position):
+        if not match[1].strip() or match[1].startswith("^"):  # `[^1]: …` is a footnote
+            break
+        definitions.setdefault(key_of(match[1]), _unwrapped(match[2]))
+        position = match.end()
+    return position
+
+
+def address_after(
+    text: str, start: int, end: int, definitions: Definitions
+) -> tuple[str, int] | None:
+    """If the `[…]` at `text[start:end]` is a link's text: its address, and where the link ends."""
+    if inline := _INLINE.match(text, end):
+        return _unwrapped(inline[1] or ""), inline.end()
+    label = _REFERENCE.fullmatch(text, start, end)
+    if reference := _REFERENCE.match(text, end):
+        end = reference.end()
+        if reference[1]:
+            label = reference
+    if label and key_of(label[1]) in definitions:
+        return definitions[key_of(label[1])], end
+    return None
+
+
+def _unwrapped(address: str) -> str:
+    return decoded(address[1:-1] if address.startswith("<") else address)
+
+
+def trimmed_url(url: str) -> str:
+    """A bare URL without the punctuation of the sentence around it.
+
+    >>> trimmed_url("https://example.org/a_(b)).")
+    'https://example.org/a_(b)'
+    """
+    unopened = url.count(")") - url.count("(")
+    end = len(url)
+    while url[end - 1] in "?!.,:;*_~'" or (url[end - 1] == ")" and unopened > 0):
+        end -= 1
+        unopened -= url[end] == ")"
+    return url[:end]
+
+
+# Pairing the runs of `*`, `_` and `~` that make emphasis, by CommonMark's rules.
+
+# Together these bound the depth of the tree, and the work for each run.
+_MAX_RUN_LENGTH = 8
+_MAX_OPEN = 16
+
+
+@dataclass
+class Run:
+    """A run of one mark. `unused` falls as its marks are paired with those of other runs."""
+
+    mark: str
+    length: int
+    can_open: bool
+    can_close: bool
+    unused: int
+
+
+Token = Content | Run
+
+
+def run_at(text: str, start: int, end: int) -> Run | str:
+    """The run of marks at `text[start:end]`, or just that text if it cannot make emphasis."""
+    mark, length = text[start], end - start
+    if length > _MAX_RUN_LENGTH or (mark == "~" and length != 2):
+        return text[start:end]
+    before = text[start - 1] if start else " "
+    after = text[end] if end < len(text) else " "
+    can_open = _leans_on(after, away_from=before)
+    can_close = _leans_on(before, away_from=after)
+    if mark == "_" and can_open and can_close:  # as in snake_case, which is not emphasis
+        can_open, can_close = _is_punctuation(before), _is_punctuation(after)
+    return Run(mark, length, can_open, can_close, unused=length)
+
+
+def _leans_on(char: str, away_from: str) -> bool:
+    """Whether a run between two characters belongs to the text on the side of `char`."""
+    if char.isspace():
+        return False
+    if unicodedata.east_asian_width(away_from) == "W":  # Chinese has no spaces around `**注意：**`
+        return True
+    return not _is_punctuation(char) or away_from.isspace() or _is_punctuation(away_from)
+
+
+def _is_punctuation(char: str) -> bool:
+    return unicodedata.category(char)[0] in "PS"
+
+
+def with_emphasis(tokens: Iterable[Token]) -> list[Content]:
+    """The tokens with each pair of runs made into an element. Marks left over become text."""
+    output: list[Token] = []
+    openers: list[tuple[int, Run]] = []  # each with its place in `output`
+    for token in tokens:
+        if isinstance(token, Run):
+            if token.can_close:
+                _close(token, output, openers)
+            if token.can_open and token.unused:
+                openers.append((len(output), token))
+                del openers[:-_MAX_OPEN]
+        output.append(token)
+    return _as_content(output)
+
+
+def _close(closer: Run, output: list[Token], openers: list[tuple[int, Run]]) -> None:
+    """Pair a run with the nearest openers that fit it, and wrap the output that lies between."""
+    for index in reversed(range(len(openers))):
+        place, opener = openers[index]
+        while closer.unused and opener.unused and _can_pair(opener, closer):
+            count = min(2, opener.unused, closer.unused)
+            opener.unused -= count
+            closer.unused -= count
+            children = _as_content(output[place + 1 :])
+            output[place + 1 :] = [Element(_tag_of(closer.mark, count), children)]
+            del openers[index + 1 if opener.unused else index :]
+
+
+def _can_pair(opener: Run, closer: Run) -> bool:
+    """With CommonMark's rule of three, by which `*a**b**c*` has bold inside italics."""
+    if opener.mark != closer.mark:
+        return False
+    is_ambiguous = opener.can_close or closer.can_open
+    if is_ambiguous and (opener.length + closer.length) % 3 == 0:
+        return opener.length % 3 == 0
+    return True
+
+
+def _tag_of(mark: str, count: int) -> str:
+    if mark == "~":
+        return "del"
+    return "strong" if count == 2 else "em"
+
+
+def _as_content(tokens: list[Token]) -> list[Content]:
+    """The tokens with unused marks as text, and with neighbouring texts joined."""
+    parts = (token.mark * token.unused if isinstance(token, Run) else token for token in tokens)
+    contents: list[Content] = []
+    for is_text, group in groupby(parts, key=lambda part: isinstance(part, str)):
+        if not is_text:
+            contents += group
+        elif text := "".join(map(str, group)):
+            contents.append(text)
+    return contents
+
+
+# The inside of a paragraph, a heading or a cell: code, links, emphasis and line ends.
+
+# CommonMark would take marks out of `src/*/a/*.py`, `__init__.py` and `C:\me\.config`.
+_IN_A_PATH = r"(?<=/)\*\*?(?=/|\.\w)|__[a-z]{1,30}__(?=\.\w|\()|(?<=\w)\\(?=\.\w)"
+# All that may be more than text. The lookahead lets the search pass quickly over plain words.
+_MARK = re.compile(
+    r"(?=[\\&\n*_~`<!\[\]h])"
+    rf"(?:{_IN_A_PATH}"
+    rf"|(?P<escape>{ESCAPE}|{ENTITY})"
+    r"|(?P<line_end>\\?\n)"
+    r"|(?P<run>\*+|_+|~+)"
+    r"|(?P<opening>!?\[)"
+    r"|(?P<closing>\])"
+    rf"|(?P<autolink>{AUTOLINK})"
+    rf"|(?P<html>{TAG})"
+    r"|(?P<url>\bhttps?://[\w-][^\s<>\"`\[\]\u3000-\u303f\uff00-\uff65]*)"
+    r"|`|<)"
+)
+# The lengths of a line that was wrapped by hand. A shorter or a longer one was ended on purpose.
+_WRAPPED_LENGTHS = range(60, 121)
+_SHORTEST_BEFORE_LOWER_CASE = 40  # where the next line's first letter also says that it goes on
+_LABEL = re.compile(r"\*\*[^*\n]{1,40}(?::\*\*|\*\*:)|\w{1,20}: ")
+_MAX_OPEN_BRACKETS = 16
+
+
+class _Bracket(NamedTuple):
+    """A `[` or `![` that may start a link: its place among the tokens, and that of the `[`."""
+
+    place: int
+    offset: int
+    is_image: bool
+
+
+def parse_inline(text: str, line: int, definitions: Definitions) -> list[Content]:
+    """The contents of a text that starts on this line of its file."""
+    return _InlineReader(text, line, definitions).read()
+
+
+def whole_spans(text: str) -> dict[int, int]:
+    """The end of each code span, comment and wikilink, by its start, in order.
+
+    They hold no markup, so code in a wikilink's label is not listed.
+    """
+    code = list(spans_and_comments(text, 0, len(text)))
+    links = labelled_spans(blanked(text, code)) if "[[" in text else ()
+    with_brackets = [(link.start - len("[["), link.end + len("]]")) for link in links]
+    spans = {}
+    position = 0
+    for start, end in sorted(code + with_brackets):
+        if start >= position:
+            spans[start] = position = end
+    return spans
+
+
+class _InlineReader:
+    """Each method that adds a token returns the offset at which to read on."""
+
+    def __init__(self, text: str, line: int, definitions: Definitions) -> None:
+        self._text = text
+        self._first_line = line
+        self._lines = LineCounter(text)
+        self._definitions = definitions
+        self._whole_spans = whole_spans(text)
+        self._tokens: list[Token] = []
+        self._brackets: list[_Bracket] = []
+
+    def read(self) -> list[Content]:
+        position = 0
+        while mark := _MARK.search(self._text, position):
+            self._tokens.append(self._text[position : mark.start()])
+            position = self._add_mark(mark)
+        self._tokens.append(self._text[position:])
+        return with_emphasis(self._tokens)
+
+    def _add_mark(self, mark: re.Match[str]) -> int:
+        start, end = mark.span()
+        if start in self._whole_spans:
+            return self._add_whole_span(start)
+        match mark.lastgroup:
+            case "escape":
+                self._tokens.append(decoded(mark[0]))
+            case "line_end":
+                self._tokens.append(self._line_end(start, end))
+            case "run":
+                self._tokens.append(run_at(self._text, start, end))
+            case "opening":
+                return self._open_bracket(mark)
+            case "closing":
+                return self._close_bracket(end)
+            case "autolink":
+                address = mark[0][1:-1]
+                scheme = "" if ":" in address else "mailto:"
+                self._tokens.append(Element("link", [address], value=scheme + address))
+            case "html":
+                self._tokens.append(Element("html", [mark[0]]))
+            case "url":
+                return self._add_url(mark)
+            case _:
+                self._tokens.append(mark[0])
+        return end
+
+    def _add_whole_span(self, start: int) -> int:
+        end = self._whole_spans[start]
+        source = self._text[start:end]
+        if source.startswith("`"):
+            self._tokens.append(Element("code", [_code_in(source)]))
+        elif source.startswith("<"):
+            self._tokens.append(Element("comment", [source]))
+        else:
+            self._tokens.append(Element("wikilink", [source], value=source[2:-2]))
+        return end
+
+    def _line_end(self, start: int, end: int) -> Element:
+        """Notes often have a thought on each line, so only a line that was wrapped is joined."""
+        before = self._text[self._text.rfind("\n", 0, start) + 1 : end - 1]
+        is_forced = before.endswith(("  ", "\\"))
+        goes_on = self._text[end : end + 1].islower() and len(before) >= _SHORTEST_BEFORE_LOWER_CASE
+        looks_wrapped = goes_on or len(before) in _WRAPPED_LENGTHS
+        is_wrapped = looks_wrapped and not is_forced and not _LABEL.match(self._text, end)
+        line = self._first_line + self._lines.line_at(end) - 1
+        return Element("wrap" if is_wrapped else "br", [" "], line)
+
+    def _open_bracket(self, mark: re.Match[str]) -> int:
+        offset = mark.end() - 1
+        if offset in self._whole_spans:  # `![[note]]` is a wikilink, and no image
+            self._tokens.append("!")
+            return offset
+        self._brackets.append(_Bracket(len(self._tokens), offset, is_image=mark[0] == "!["))
+        del self._brackets[:-_MAX_OPEN_BRACKETS]
+        self._tokens.append(mark[0])
+        return mark.end()
+
+    def _close_bracket(self, end: int) -> int:
+        found = None
+        if self._brackets:
+            bracket = self._brackets.pop()
+            found = address_after(self._text, bracket.offset, end, self._definitions)
+        if not found:
+            self._tokens.append("]")
+            return end
+        address, end = found
+        children = with_emphasis(self._tokens[bracket.place + 1 :])
+        if bracket.is_image:
+            element = Element("image", [plain_text(children)], value=address)
+        else:
+            element = Element("link", _without_links(children), value=address)
+            self._brackets = [outer for outer in self._brackets if outer.is_image]  # none may nest
+        self._tokens[bracket.place :] = [element]
+        return end
+
+    def _add_url(self, mark: re.Match[str]) -> int:
+        url = trimmed_url(mark[0])
+        self._tokens.append(Element("link", [url], value=url))
+        return mark.start() + len(url)
+
+
+def _without_links(contents: list[Content]) -> list[Content]:
+    """The text of a link, in which a URL or a wikilink is only text."""
+    kept: list[Content] = []
+    for content in contents:
+        if isinstance(content, str):
+            kept.append(content)
+        elif content.tag in ("link", "wikilink"):
+            kept += content.children
+        else:
+            kept.append(content._replace(children=_without_links(content.children)))
+    return kept
+
+
+def _code_in(span: str) -> str:
+    """A code span without its backticks, and without the one space that may pad each end."""
+    code = span.strip("`").replace("\n", " ")
+    is_padded = code.startswith(" ") and code.endswith(" ") and code.strip(" ")
+    return code[1:-1] if is_padded else code

@@ -1,0 +1,224 @@
+"""`validate --fix`: repairing frontmatter, and following the files that git has seen moved."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Sequence
+from contextlib import suppress
+from itertools import accumulate, groupby
+from typing import NamedTuple
+
+from otto.checks.code.stale import Stale
+from otto.checks.code_check import CodeCheck
+from otto.edits.document import Document, Splice, ensure_frontmatter, entries_of, set_key
+from otto.edits.draft import Draft
+from otto.edits.writer import Writer, Written, new_findings, writing
+from otto.errors import OttoError
+from otto.graph.files import locate
+from otto.graph.generated import IndexLock, index_lock, regenerate
+from otto.graph.graph import Graph
+from otto.graph.loader import GraphLoader
+from otto.graph.lock import unfinished
+from otto.graph.node import NodeInfo
+from otto.text.display import printable
+from otto.text.fields import Value
+from otto.text.frontmatter import body_of, read_frontmatter
+from otto.text.sentences import describe
+
+# `validate --fix`: the repairs to frontmatter that cannot change what a node means.
+
+_FIXABLE_LAWS = ("frontmatter", "loose-yaml")
+
+
+def fix(draft: Draft) -> None:
+    """Add missing names and descriptions, and quote values that other YAML tools would misread."""
+    graph = draft.graph
+    laws = {law for law in _FIXABLE_LAWS if graph.config.laws.get(law) != "off"}
+    for node in graph.with_problems:
+        if broken_laws := laws.intersection(problem.law for problem in node.problems):
+            with suppress(OttoError):  # a node that cannot be fixed keeps its finding
+                _fix_node(draft, node, broken_laws)
+
+
+def _fix_node(draft: Draft, node: NodeInfo, broken_laws: set[str]) -> None:
+    document = draft.open(node.path)
+    if "frontmatter" in broken_laws:
+        _add_missing_keys(draft.graph, node, document)
+    if "loose-yaml" in broken_laws:
+        _quote_loose_values(document)
+    draft.put(node.path, document.data)
+
+
+def _add_missing_keys(graph: Graph, node: NodeInfo, document: Document) -> None:
+    defaults: dict[str, Value] = {}
+    if name := _safe_name(graph, node):
+        defaults["name"] = name
+    description = describe(body_of(document.text), graph.config.desc_byte_cap)
+    defaults["description"] = description or node.name
+    ensure_frontmatter(document, defaults)
+    fields, _, problems = read_frontmatter(document.text)
+    # A line that cannot be read may be the very key that seems to be missing.
+    if fields is None or any(problem.law == "frontmatter" for problem in problems):
+        return
+    for key, value in defaults.items():
+        if not fields.get(key):
+            set_key(document, key, value)
+
+
+def _safe_name(graph: Graph, node: NodeInfo) -> str | None:
+    """A name that takes no link from another node: the file's stem, or its path without `.md`."""
+    rivals = [rival for rival in graph.names.sharing_key(node.name) if rival != node]
+    for name in (node.name, node.path[: -len(".md")]):
+        if not any(graph.names.fits(name, rival) for rival in rivals):
+            return name
+    return None
+
+
+def _quote_loose_values(document: Document) -> None:
+    for key, entry in entries_of(document).items():
+        if entry.loose and entry.value is not None:
+            set_key(document, key, entry.value)
+
+
+# `validate --fix`: writing the new paths of files that have moved.
+
+
+def follow_renames(draft: Draft, references: Sequence[Stale]) -> None:
+    """Replace each reference whose new name is sure. They are in the order of their nodes."""
+    sure = [stale for stale in references if stale.is_sure]
+    for path, in_node in groupby(sure, key=lambda stale: stale.path):
+        try:
+            document = draft.open(path)
+            document.splice_all(_splices(document, list(in_node)))
+            _require_same_examples(draft.graph, path, document.data)
+            draft.put(path, document.data)
+        except OttoError as error:  # a node that cannot be fixed keeps its findings
+            draft.notices.append(str(error))
+
+
+def _require_same_examples(graph: Graph, path: str, data: bytes) -> None:
+    """Refuse new globs under which a gotcha's examples, which may name no real file, would fail."""
+    if graph.by_path[path].fields.keys().isdisjoint(["fires_on", "quiet_on"]):
+        return
+    added = new_findings(graph, graph.with_files({path: data}), [path])
+    if any(finding.law == "trigger-example" for finding in added):
+        message = f"{printable(path)} was not changed, as its examples would then fail"
+        raise OttoError(message, "update its globs and its examples together")
+
+
+def _splices(document: Document, references: list[Stale]) -> list[Splice]:
+    lines = document.text.split("\n")
+    line_starts = [0, *accumulate(len(line) + 1 for line in lines)]
+    splices = []
+    for stale in references:
+        if stale.line <= len(lines) and lines[stale.line - 1].startswith(stale.text, stale.column):
+            start = line_starts[stale.line - 1] + stale.column
+            splices.append((start, start + len(stale.text), stale.new_text))
+    return splices
+
+
+# `validate --fix`: mending frontmatter, and following renames. Each lobe gets its own write.
+
+
+class Autofixed(NamedTuple):
+    """The graph as it now is, and what was written to it, or in a dry run would be."""
+
+    graph: Graph
+    written: list[str]
+    diff: str
+    notices: list[str]
+
+
+def autofix(loader: GraphLoader, dry_run: bool, code: CodeCheck) -> Autofixed:
+    """Mend what can be mended safely, and then regenerate the index."""
+    root, layout = loader.place()
+    if not layout.is_editable:
+        return _fix_foreign(loader, dry_run, code)
+    if dry_run:
+        return _fix_with_lobes(loader, Writer(loader.graph(), dry_run, unfinished(root)), code)
+    with index_lock(root) as lock:
+        graph = loader.graph()
+        if lock.is_ready or not _needs_fixing(graph, code):
+            return _fix_and_regenerate(loader, graph, lock, code)
+    # The index can be written without the lock, but a node cannot.
+    with writing(loader, dry_run, loaded=graph) as writer:
+        lock = IndexLock(writer.notices, is_ready=True)
+        return _fix_and_regenerate(loader, writer.graph, lock, code)
+
+
+def _fix_foreign(loader: GraphLoader, dry_run: bool, code: CodeCheck) -> Autofixed:
+    """In another tool's memory, renames are all that Otto follows."""
+    graph = loader.graph()
+    if not code.is_on(graph):
+        loader.require_editable()
+    if not _needs_fixing(graph, code):
+        return Autofixed(graph, written=[], diff="", notices=[])
+    with writing(loader, dry_run, loaded=graph) as writer:
+        result = _fix_graph(writer, code)
+    if result.written and not dry_run:
+        undo = f"otto undo --layout {graph.layout.name}"
+        result.notices.append(f"to take this back, run `{undo}` with the same folder as --dir")
+    return Autofixed(writer.graph, result.written, result.diff, result.notices)
+
+
+def _fix_and_regenerate(
+    loader: GraphLoader, graph: Graph, lock: IndexLock, code: CodeCheck
+) -> Autofixed:
+    fixed = _fix_with_lobes(loader, Writer(graph, dry_run=False, notices=[]), code)
+    generated = regenerate(fixed.graph, lock)
+    return fixed._replace(
+        written=fixed.written + generated.written, notices=fixed.notices + generated.notices
+    )
+
+
+def _fix_with_lobes(loader: GraphLoader, writer: Writer, code: CodeCheck) -> Autofixed:
+    """Mend the writer's graph, and then each of its lobes under that lobe's own lock."""
+    by_prefix = {}
+    if _needs_fixing(writer.graph, code):
+        by_prefix[""] = _fix_graph(writer, code)
+    graph = writer.graph
+    if graph.tier("core"):
+        for prefix, lobe in graph.with_lobes():
+            if prefix and _needs_fixing(lobe, code):
+                lobe_loader = GraphLoader(lobe.root, lobe.layout.name)
+                with writing(lobe_loader, writer.dry_run, loaded=lobe) as lobe_writer:
+                    by_prefix[prefix] = _fix_graph(lobe_writer, code)
+    has_changed_a_lobe = any(prefix and result.written for prefix, result in by_prefix.items())
+    if has_changed_a_lobe and not writer.dry_run:
+        graph = loader.graph()  # a graph keeps the lobes that it has loaded, and those are stale
+    return Autofixed(
+        graph,
+        written=[prefix + path for prefix, result in by_prefix.items() for path in result.written],
+        diff="".join(result.diff for result in by_prefix.values()),
+        notices=[notice for result in by_prefix.values() for notice in result.notices],
+    )
+
+
+def _needs_fixing(graph: Graph, code: CodeCheck) -> bool:
+    if graph.lacks_core:
+        return False
+    has_problems = graph.layout.is_editable and bool(graph.with_problems)
+    return has_problems or any(stale.is_sure for stale in code.stale_in(graph))
+
+
+def _fix_graph(writer: Writer, code: CodeCheck) -> Written:
+    graph = writer.graph
+    stale = code.stale_in(graph)
+    unfixed = set(code.without_base().stale_in(graph)) - {found for found in stale if found.is_sure}
+    draft = writer.draft("validate --fix")
+    follow_renames(draft, stale)  # first, since it goes by the numbers of lines
+    if graph.layout.is_editable:
+        fix(draft)
+    result = writer.commit(draft, guarded=False)
+    if not writer.dry_run:
+        _keep_dates(graph, {found.path for found in unfixed}.intersection(result.written))
+    return result
+
+
+def _keep_dates(before: Graph, paths: set[str]) -> None:
+    """Put back the times of mended files that still have a stale reference.
+
+    Lines that are in no commit are dated by those, and would pass for newly written.
+    """
+    for path in paths:
+        os.utime(locate(before.root, path), before.times[path])

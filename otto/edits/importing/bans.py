@@ -1,0 +1,287 @@
+"""Finding the commands that imported text forbids. Only a ban with no condition gets globs."""
+
+import re
+from collections.abc import Iterator
+from itertools import takewhile
+from typing import NamedTuple
+
+from otto.edits.document import set_key
+from otto.edits.draft import Draft
+from otto.edits.importing.cutting import read_lines, tagged_blocks
+from otto.edits.importing.pieces import SourceFile
+from otto.edits.importing.placing import Namer
+from otto.edits.importing.source import ImportSource
+from otto.edits.nodes import SIMPLE_COMMAND, globs_for
+from otto.graph.graph import Graph
+from otto.graph.instructions import rule_folder_of
+from otto.graph.layouts import RECORD
+from otto.graph.node import NodeInfo
+from otto.text.commonmark import HEADING, HTML, PARAGRAPH
+from otto.text.fields import Value, write_frontmatter
+from otto.text.lines import LineCounter, size_of
+from otto.text.markdown import without_comments
+from otto.text.sections import Breadcrumbs, heading_level, slug
+from otto.text.sentences import plain, sentences_of, within
+
+# The paragraphs and list items of an instruction file, each with the text that may limit it.
+
+_PARAGRAPH_LEVEL = 7  # below every heading. A list item adds its depth to this.
+_MAX_SUBITEMS = 20
+_MAX_PROSE_LENGTH = 5000
+
+
+class Paragraph(NamedTuple):
+    """A paragraph or a list item, on one line however it was wrapped."""
+
+    line: int
+    text: str
+    titles: tuple[str, ...]  # the headings, the lead-in and the list items that it is under
+    subitems: list[str]
+    prose_around: list[str]  # the paragraphs outside lists, of its section and of those above it
+    is_in_tag: bool  # such as `<important if="…">`
+
+
+class _Block(NamedTuple):
+    offset: int
+    level: int
+    lines: list[str]
+
+
+def paragraphs_of(text: str) -> Iterator[Paragraph]:
+    """The paragraphs and list items outside frontmatter, code and comments."""
+    text = without_comments(text, keep_lines=True)
+    tags = tagged_blocks(text)[::-1]
+    tag_end = 0
+    lines = LineCounter(text)
+    titles: Breadcrumbs[str] = Breadcrumbs()
+    section_prose: Breadcrumbs[str] = Breadcrumbs()
+    blocks = _blocks(text)
+    for index, block in enumerate(blocks):
+        joined = " ".join(block.lines)
+        while tags and tags[-1].start < block.offset + len(block.lines[0]):
+            tag_end = max(tag_end, tags.pop().end)
+        if block.level < _PARAGRAPH_LEVEL or index == 0:
+            section_prose.open(min(block.level, _PARAGRAPH_LEVEL - 1), _own_prose(blocks, index))
+        titles.close(block.level)
+        if block.level >= _PARAGRAPH_LEVEL:
+            subitems = _subitems(block, blocks[index + 1 : index + 1 + _MAX_SUBITEMS])
+            line = lines.line_at(block.offset)
+            yield Paragraph(
+                line,
+                joined,
+                titles.path,
+                subitems,
+                list(section_prose.path),
+                block.offset < tag_end,
+            )
+        titles.open(block.level, plain(joined))
+
+
+def _own_prose(blocks: list[_Block], start: int) -> str:
+    """The paragraphs outside lists, from the block at `start` to the next heading."""
+    rest = map(blocks.__getitem__, range(start + 1, len(blocks)))
+    section = [blocks[start], *takewhile(lambda block: block.level >= _PARAGRAPH_LEVEL, rest)]
+    paragraphs = [block for block in section if block.level == _PARAGRAPH_LEVEL]
+    return " ".join(line for block in paragraphs for line in block.lines)[:_MAX_PROSE_LENGTH]
+
+
+def _subitems(block: _Block, following: list[_Block]) -> list[str]:
+    below = takewhile(lambda other: other.level > block.level, following)
+    return [line for other in below for line in other.lines]
+
+
+def _blocks(text: str) -> list[_Block]:
+    blocks: list[_Block] = []
+    for offset, line in read_lines(text):
+        content = line.content.strip()
+        if line.kind == HEADING:
+            blocks.append(_Block(offset, heading_level(content) or 1, [content]))
+        elif line.kind in (PARAGRAPH, HTML) and line.continues and blocks:
+            blocks[-1].lines.append(content)
+        elif line.kind in (PARAGRAPH, HTML):
+            level = _PARAGRAPH_LEVEL + line.depth + len(line.opened)
+            blocks.append(_Block(offset, level, [content]))
+    return blocks
+
+
+# Finding the commands that imported text forbids. Only a ban with no condition gets globs.
+
+_FORBIDDING = r"never|do\ not|don['’]t|must\ not|forbidden"
+# A ban with no more than a reason or an alternative: "Never run `git push --force`; use …"
+_PLAIN_BAN = re.compile(
+    rf"""(?ix)
+    \W* (?: you\  )? (?: {_FORBIDDING} ) (?: \ ever | \**: )? [\s*]+
+    (?: (?P<verb> run | execute | use ) [\s*]+ )?
+    (?P<quoted> `[^`]+` (?: (?: , | ,?\ or | ,?\ and | \ ?/ ) \ ?`[^`]+` )* )
+    (?: [ ] syntax )? [*"]*
+    (?: [.!*]* $ | [ ,;:—–-]+ (?: because | it | this | use | prefer ) \b )
+    """
+)
+# Words that may put a condition on a ban, which is then left to the agent. `_LIMITING` is looked
+# for in the prose around the ban, `_NARROWING` in its paragraph, and `_SCOPING` in its headings.
+_LIMITING = r"only|if|unless|except(?:ions?)?|during"
+_NARROWING = (
+    rf"{_LIMITING}|on|in|inside|outside|against|when(?:ever)?|while|without|before|after|until"
+    r"|but|first|yet|may|allowed|fine|ok|ask"
+)
+_SCOPING = rf"{_NARROWING}|for"
+# Quoted text that follows a word of prohibition in its clause.
+_AFTER_PROHIBITION = re.compile(
+    rf"(?ix) (?: \b(?:{_FORBIDDING}|avoid)\b | 禁止 | 不要 )"
+    r" (?P<between> [^`;—]{0,60} ) `(?P<quoted> [^`]+ )`"
+)
+# After "use" or no verb, a quoted word is more often code. A flag or one of these marks a command.
+_PROGRAMS = re.compile(
+    r"(?:git|gh|npm|npx|yarn|pnpm|bun|pip3?|uv|cargo|docker|kubectl|terraform|rm|sudo)(?: |$)"
+)
+_MAX_PARAGRAPH_LENGTH = 5000  # a longer one is pasted data
+
+
+class Offer(NamedTuple):
+    """A command that a node forbids, and the globs that stop it.
+
+    `gotcha` is the node that `--arm` gave them to, or None if they are only offered.
+    """
+
+    name: str
+    command: str
+    match: list[str]
+    gotcha: str | None
+
+
+class Ban(NamedTuple):
+    """A sentence that seems to forbid a command. `commands` is empty if it may have a condition."""
+
+    sentence: str
+    commands: list[str]
+    paragraph: Paragraph
+
+
+def offer_globs(draft: Draft, source: ImportSource, arm: bool) -> list[Offer]:
+    """Offer a `match` for each plainly forbidden command that has none. `arm` also writes it."""
+    graph = draft.after()
+    namer = Namer(graph)
+    guarded = {match for node in graph.tier("gotcha") for match in node.list_of("match")}
+    # A node of an earlier import may have a ban that the source has since lifted.
+    unscoped = [file for file in source.files if not _is_scoped(file)]
+    bans = [ban for file in unscoped for ban in bans_in(file.text, file.node.description)]
+    still_banned = {command for ban in bans for command in ban.commands}
+    trimmed = {file.node.path for file in unscoped if file.is_trimmed}
+    offers = []
+    for node in _living_nodes_from({file.node.path for file in unscoped}, graph):
+        for ban in bans_in(graph.unmasked_text(node)):
+            for command in ban.commands:
+                globs = globs_for(command)
+                holds = command in still_banned or node.text_of("imported_from") in trimmed
+                if holds and guarded.isdisjoint(globs):
+                    guarded.update(globs)
+                    gotcha = _arm(draft, node, ban, globs, namer) if arm else None
+                    offers.append(Offer(node.name, command, globs, gotcha))
+    return offers
+
+
+def bans_to_judge(source: ImportSource) -> Iterator[tuple[str, Ban]]:
+    """Each ban that gets no glob, with the path of its file. Logs and archives are not read."""
+    for file in source.files:
+        if file.node.tier not in RECORD:
+            for ban in bans_in(file.raw, file.node.description):
+                if _is_scoped(file) or not ban.commands:
+                    yield file.node.path, ban
+
+
+def _is_scoped(file: SourceFile) -> bool:
+    """Whether its host loads it only for some paths or tasks, which is a condition on all of it."""
+    return bool(file.globs or (rule_folder_of(file.node.path) and not file.is_loaded))
+
+
+def _living_nodes_from(paths: set[str], graph: Graph) -> list[NodeInfo]:
+    """The living nodes from these files, gotchas first.
+
+    Those of earlier imports count too, so that `--arm` can be added later.
+    """
+    living = [node for node in graph.nodes if node.tier not in RECORD]
+    imported = [node for node in living if node.text_of("imported_from") in paths]
+    return sorted(imported, key=lambda node: node.tier != "gotcha")
+
+
+def bans_in(text: str, description: str = "") -> Iterator[Ban]:
+    """The sentences that seem to forbid a command, except those in code, comments or struck out."""
+    if "`" not in text or not _AFTER_PROHIBITION.search(text):
+        return
+    for paragraph in paragraphs_of(text):
+        if len(paragraph.text) > _MAX_PARAGRAPH_LENGTH:
+            continue
+        for sentence in sentences_of(re.sub("~~.*?~~", "", paragraph.text)):
+            commands = _plainly_banned(sentence)
+            if commands or any(map(_seems_a_command, _AFTER_PROHIBITION.finditer(sentence))):
+                is_limited = commands and _may_have_condition(paragraph, commands, description)
+                yield Ban(plain(sentence), [] if is_limited else commands, paragraph)
+
+
+def _plainly_banned(sentence: str) -> list[str]:
+    ban = _PLAIN_BAN.match(sentence)
+    if not ban:
+        return []
+    is_run = (ban["verb"] or "").lower() in ("run", "execute")
+    quoted = re.findall(r"`([^`]+)`", ban["quoted"])
+    commands = [text for text in quoted if re.fullmatch(SIMPLE_COMMAND, text)]
+    return [text for text in commands if is_run or " -" in text or _PROGRAMS.match(text)]
+
+
+def _seems_a_command(found: re.Match[str]) -> bool:
+    """Whether quoted text is to be run, is a flag or a known program, or is like `make all`."""
+    quoted = found["quoted"]
+    if re.search(r"(?i)\b(?:run|execute)\b|运行|执行", found["between"]) or _PROGRAMS.match(quoted):
+        return True
+    return quoted.startswith("--") or (" " in quoted and bool(re.fullmatch(SIMPLE_COMMAND, quoted)))
+
+
+def _may_have_condition(paragraph: Paragraph, commands: list[str], description: str) -> bool:
+    """Whether the text around a ban may limit it, or allows another form of the command."""
+    if paragraph.is_in_tag:
+        return True
+    texts_by_words = {
+        _LIMITING: paragraph.prose_around,
+        _NARROWING: [paragraph.text, *paragraph.subitems],
+        _SCOPING: [description, *paragraph.titles],
+    }
+    for words, texts in texts_by_words.items():
+        if re.search(rf"(?i)\b(?:{words})\b", re.sub("`[^`]*`", "", " ".join(texts))):
+            return True
+    others = [text for text in re.findall(r"`([^`]+)`", paragraph.text) if text not in commands]
+    return any(_is_other_form(text, command) for text in others for command in commands)
+
+
+def _is_other_form(quoted: str, command: str) -> bool:
+    """Whether quoted text adds to a command, as `uv run pytest` and `--lf` do to `pytest`."""
+    return f" {command} " in f" {quoted} " or (quoted.startswith("-") and " -" not in command)
+
+
+def _arm(draft: Draft, node: NodeInfo, ban: Ban, globs: list[str], namer: Namer) -> str:
+    """Give the globs to the node, or to a new gotcha that quotes it. Returns the gotcha's name."""
+    if node.tier == "gotcha" and _add_globs(draft, node.path, globs):
+        return node.name
+    name = namer.claim(slug(f"never {globs[0]}"))
+    fields: dict[str, Value] = {
+        "name": name,
+        "description": within(ban.sentence, min(200, draft.graph.config.desc_byte_cap)),
+        "trigger": "none",
+        "match": [*globs],
+    }
+    quote = plain(": ".join([*ban.paragraph.titles, ban.paragraph.text]))
+    body = f"\n{quote}\n\nFrom [[{node.name}]].\n"
+    draft.create(f"gotchas/{name}.md", (write_frontmatter(fields) + body).encode())
+    return name
+
+
+def _add_globs(draft: Draft, path: str, globs: list[str]) -> bool:
+    """Add to a gotcha's `match`. False, with nothing changed, if that would put it over its cap."""
+    gotcha = draft.after().by_path[path]  # an earlier ban may have given it globs
+    document = draft.open(path)
+    set_key(document, "match", [*gotcha.list_of("match"), *globs])
+    if not gotcha.text_of("trigger"):
+        set_key(document, "trigger", "none")
+    if size_of(document.text) > draft.graph.config.node_byte_cap:
+        return False
+    draft.put(path, document.data)
+    return True

@@ -1,0 +1,145 @@
+"""A source's files, and their pieces: each a stretch of text on its way to becoming a node."""
+
+import hashlib
+import re
+from collections.abc import Iterable, Iterator, Mapping
+from datetime import date
+from typing import NamedTuple
+
+from otto.graph.node import NodeInfo
+from otto.text.markdown import without_comments
+
+# A file that is imported, and one that is not.
+
+IGNORED = "git ignores it; to import it, name it as the source"
+# The ends of the line that takes the place of imported rules in the file that a host still loads.
+REPLACEMENT_OPENING = "If the rules were not loaded, read"
+REPLACEMENT_ENDING = "lists the other notes."
+_REPLACEMENT = rf"(?s){REPLACEMENT_OPENING} .{{1,2000}}?{re.escape(REPLACEMENT_ENDING)}"
+
+
+class SourceFile(NamedTuple):
+    """`raw` is the file as written, and `text` what it holds as memory. Secrets are masked."""
+
+    node: NodeInfo
+    raw: str
+    text: str
+    is_loaded: bool = False  # its host loaded it at every start
+    is_monolith: bool = False  # it may hold many subjects, and is cut at its headings
+    is_announced: bool = False  # its host loaded its description, for the model to choose by
+    lacks_include: bool = False  # a file that it includes was left behind
+    globs: tuple[str, ...] = ()  # its host loaded it for these paths
+    is_trimmed: bool = False  # its rules were moved to the graph, and a line now points there
+
+    def with_rules_only(self) -> "SourceFile":
+        """The file without HTML comments, and without the line that replaces trimmed rules."""
+        text, count = re.subn(_REPLACEMENT, "", without_comments(self.text))
+        return self._replace(text=text, is_trimmed=count > 0)
+
+
+class LeftBehind(NamedTuple):
+    """A file or a folder of the source that was not imported, and why."""
+
+    path: str
+    reason: str
+
+
+# A piece: a stretch of the source's text on its way to becoming a node.
+
+
+class Place(NamedTuple):
+    """Where a piece goes. `stem` is its file's name without `.md`."""
+
+    name: str
+    stem: str
+    tier: str
+    path: str
+    is_new: bool = True  # False if an earlier import made this node
+
+
+class Heading(NamedTuple):
+    """A heading that pieces are under. `text` is its line, with its introduction if short."""
+
+    start: int
+    title: str
+    text: str
+
+
+class Piece:
+    """What will be one node, or several if it is long.
+
+    `source` is the file that it is from, and `title` is empty unless it is a part of that file.
+    `was_loaded` says that its host loaded it at every start, and `globs` that it did so for those
+    paths. `definitions` holds the file's link definitions, by label. `headings_above` are those
+    that it is under, outermost first. It has its own `heading` if other pieces are under that.
+    """
+
+    def __init__(
+        self,
+        source: NodeInfo,
+        text: str,
+        proposed_tier: str,
+        *,
+        title: str = "",
+        day: date | None = None,
+        was_loaded: bool = False,
+        is_chosen: bool = False,
+        is_section: bool = False,
+        is_original: bool = False,
+        was_announced: bool = False,
+        globs: tuple[str, ...] = (),
+        definitions: Mapping[str, str] | None = None,
+        headings_above: tuple[Heading, ...] = (),
+        heading: Heading | None = None,
+    ) -> None:
+        self.source = source
+        self.text = text
+        self.proposed_tier = proposed_tier
+        self.title = title
+        self.day = day
+        self.was_loaded = was_loaded
+        self.was_announced = was_announced  # its host loaded its description
+        self.is_section = is_section  # it starts with a heading, by which `--keep` can name it
+        self.is_chosen = is_chosen  # by `--keep`
+        self.is_original = is_original  # a whole file, archived as it was
+        self.globs = globs
+        self.definitions = definitions or {}
+        self.headings_above = headings_above
+        self.heading = heading
+        # Nodes store this as `import_id`, by which a later import knows the piece again.
+        identity = ascii((source.path, proposed_tier == "archive", self.text_with_headings))
+        self.id = hashlib.sha256(identity.encode()).hexdigest()[:12]
+        self.place = Place(name="", stem="", tier=proposed_tier, path="")
+
+    @property
+    def is_blank(self) -> bool:
+        """Whether it has nothing but `@path` includes."""
+        return not re.sub(r"(?m)^@\S+[ \t]*$", "", self.text).strip()
+
+    @property
+    def text_with_headings(self) -> str:
+        """Its text under the headings above it, which may say when it applies."""
+        return "".join([*(heading.text for heading in self.headings_above), self.text])
+
+    @property
+    def whole_text(self) -> str:
+        """`text_with_headings`, then the link and footnote definitions that it needs."""
+        text = self.text_with_headings
+        if not self.definitions:
+            return text
+        labels = dict.fromkeys(re.findall(r"\[[^\[\]\n]+\]", text))
+        used = [self.definitions[label] for label in labels if label in self.definitions]
+        missing = [line for line in used if line not in text]
+        if not missing:
+            return text
+        return "\n".join([text.rstrip("\n"), "", *missing, ""])
+
+
+def with_headings_once(pieces: Iterable[Piece]) -> Iterator[tuple[Piece, str]]:
+    """Each piece and its text, under those of its headings that no piece before it has had."""
+    written: set[tuple[str, Heading | None]] = set()
+    for piece in pieces:
+        path = piece.source.path
+        headings = [above.text for above in piece.headings_above if (path, above) not in written]
+        written.update((path, heading) for heading in (*piece.headings_above, piece.heading))
+        yield piece, "".join([*headings, piece.text])

@@ -1,0 +1,263 @@
+"""The parts of the text that `boot` gives for a system prompt."""
+
+from __future__ import annotations
+
+import marshal
+import re
+import time
+from collections.abc import Collection, Iterable
+from typing import NamedTuple
+
+from otto.graph.cache import cache_file, cache_key, load_checked, save_checked
+from otto.graph.checkout import checkout_root
+from otto.graph.commit_dates import history_of
+from otto.graph.generated import open_reviews, review_lines, tripwire_lines
+from otto.graph.graph import Graph
+from otto.graph.host_limits import loaded_by_host
+from otto.graph.layouts import CORE, REVIEW, TRIPWIRES
+from otto.graph.ledger import ERRATA, Ledger
+from otto.graph.node import NodeInfo, stem_of
+from otto.graph.periods import periods_of
+from otto.graph.supersession import superseded_mark
+from otto.graph.table import TRIGGERED
+from otto.text.dates import day_in
+from otto.text.display import counted, listed, printable, shorten
+from otto.text.lines import weight_of
+from otto.text.links import opens_with_link
+from otto.text.secrets import mask
+
+# Ordering many nodes by date. That asks git and builds every node, so the order is cached.
+
+
+def most_recent_first(graph: Graph, paths: Collection[str]) -> list[str]:
+    """The paths by `Graph.day_of`, and within a day by path."""
+    ordered = sorted(paths)
+    fingerprints = tuple([graph.by_path.fingerprints[path] for path in ordered])
+    is_cacheable = graph.is_cached and all(fingerprints)
+    if not is_cacheable:
+        return sorted(ordered, key=graph.day_of, reverse=True)
+    # Valid until one of the files, HEAD or the time zone changes.
+    fingerprint = (hash(fingerprints), _head(graph.root), time.tzname, time.timezone)
+    file, key = cache_file(graph.root, "order.dates"), cache_key(graph.root)
+    if data := load_checked(file, key + ascii(fingerprint)):
+        return [ordered[index] for index in marshal.loads(data)]
+    days = [graph.day_of(path) for path in ordered]
+    indexes = sorted(range(len(ordered)), key=days.__getitem__, reverse=True)
+    save_checked(file, key + ascii(fingerprint), marshal.dumps(indexes))
+    return [ordered[index] for index in indexes]
+
+
+def _head(root: str) -> object:
+    if not checkout_root(root):
+        return None
+    return history_of(root)
+
+
+# The list of notes in boot. An agent does not look for a note that it has never heard of.
+
+_HEADING = "Before you work on the subject of one of these notes, read it with `otto read NAME`."
+_SEPARATOR = ", "
+
+_Note = tuple[str, str]  # a note's name and its description
+
+
+def note_list(graph: Graph, cap: int) -> str:
+    """The graph's notes in at most `cap` tokens: described, or by name, or only the most recent."""
+    paths = notes_to_list(graph) if cap and graph.layout.has_generated_files else set()
+    if not paths:
+        return ""
+    names = _SEPARATOR.join(map(graph.by_path.names.__getitem__, paths))
+    if weight_of(names) <= 4 * cap:  # else no description need be loaded
+        outlines = map(graph.by_path.outline, paths)
+        if text := whole_list([(note.name, note.description) for note in outlines], cap):
+            return text
+    return _partial_list(_by_priority(graph, paths), len(paths), cap)
+
+
+def notes_to_list(graph: Graph) -> set[str]:
+    """The paths of the living notes and gotchas that have no line of their own in boot yet."""
+    in_boot = {*graph.by_path.group(TRIGGERED), *_indexed_in_boot(graph)}
+    return set(graph.shelf_paths).difference(in_boot, graph.successors, graph.marked("copy"))
+
+
+def whole_list(entries: Collection[_Note], cap: int) -> str:
+    """All the notes, with their descriptions if those fit. Empty if not even their names do."""
+    entries = sorted(entries)
+    described = list(map(_line, entries))
+    for lines in (described, [_SEPARATOR.join(name for name, _ in entries)]):
+        text = _text(lines)
+        if weight_of(text) <= 4 * cap:
+            return text
+    return ""
+
+
+def _line(entry: _Note) -> str:
+    name, description = entry
+    return f"- {name}" if description in ("", name) else f"- {name}: {description}"
+
+
+def _partial_list(names: Iterable[str], total: int, cap: int) -> str:
+    """As many of the first names as fit, and a count of the rest."""
+    room = 4 * cap - weight_of(_text(["", _count_line(total)]))
+    if room < 0:
+        return ""
+    shown = []
+    for name in names:
+        room -= weight_of(name + _SEPARATOR)
+        if room < 0:
+            break
+        shown.append(name)
+    return _text([_SEPARATOR.join(sorted(shown)), _count_line(total - len(shown))])
+
+
+def _count_line(count: int) -> str:
+    return f"And {counted(count, 'more note')}, which `otto search` finds."
+
+
+def _text(lines: list[str]) -> str:
+    return "\n".join([_HEADING, *map(printable, lines), ""])
+
+
+def _by_priority(graph: Graph, paths: set[str]) -> list[str]:
+    """The names of these notes by date, after those that ask to be listed with `listed: true`."""
+    ordered = most_recent_first(graph, paths)
+    ordered.sort(key=graph.marked("listed").__contains__, reverse=True)
+    return [graph.by_path.names[path] for path in ordered]
+
+
+def _indexed_in_boot(graph: Graph) -> set[str]:
+    """The paths of the notes that the core or the state lists, as in `- [[deploy]]: the steps`."""
+    paths = set()
+    for node in graph.always_loaded:
+        if not node.links and not node.file_links:
+            continue
+        lines = graph.unmasked_text(node).split("\n")
+        entries = {number for number, line in enumerate(lines, 1) if opens_with_link(line)}
+        links = zip(node.links, node.link_lines, strict=True)
+        listing = node._replace(
+            links=tuple(link for link, line in links if line in entries),
+            file_links=tuple(link for link in node.file_links if link[1] in entries),
+        )
+        paths.update(graph.links.linked_paths(listing))
+    return paths
+
+
+# The parts of the text that `boot` gives for a system prompt.
+
+HOT, LOBES, NOTES = "HOT NODES", "LOBES", "NOTES"
+_MAX_LOBE_DESCRIPTION_LENGTH = 160
+_MAX_REVIEWS = 3  # the whole queue is in _REVIEW.md
+# Anything that starts a line and looks like the frame around a file.
+_FRAME_LOOKALIKE = (
+    r"(?<![^\n\v\f\x1c-\x1e\x85\u2028\u2029])([^\w\n\\=]{0,20})(?=={3,99}[^\n=][^\n]{0,1000}?={3})"
+)
+
+
+class BootPart(NamedTuple):
+    """One file of the payload, in its frame."""
+
+    path: str
+    text: str
+
+
+def frame(path: str, text: str) -> BootPart:
+    """A file's text under a line that names it. A line of the text that looks alike is escaped."""
+    if "===" in text:
+        text = re.sub(_FRAME_LOOKALIKE, lambda lead: lead[0] + "\\", text)
+    return BootPart(path, f"\n===== {printable(path)} =====\n\n{mask(text)}\n")
+
+
+def unframed(part: BootPart) -> str:
+    """A part's text, without the line that names it."""
+    return part.text.partition(" =====\n\n")[2]
+
+
+def under(prefix: str, part: BootPart) -> BootPart:
+    """A part with this prefix to its path, in its frame too."""
+    return BootPart(
+        prefix + part.path, part.text.replace("===== ", f"===== {printable(prefix)}", 1)
+    )
+
+
+def frame_lines(path: str, lines: Iterable[str]) -> BootPart:
+    return frame(path, "\n".join([*lines, ""]))
+
+
+def join(parts: Iterable[BootPart]) -> str:
+    return "".join([part.text for part in parts])
+
+
+def required_parts(graph: Graph) -> list[BootPart]:
+    """What every boot holds, and `bootByteCap` bounds."""
+    if not graph.layout.needs_core:
+        return [
+            frame(node.path, loaded_by_host(graph.layout, graph.unmasked_text(node)))
+            for node in graph.always_loaded
+        ]
+    nodes = [_node_part(graph, node) for node in graph.always_loaded]
+    return [*nodes, frame_lines(TRIPWIRES, tripwire_lines(graph)), *_errata(graph)]
+
+
+def _errata(graph: Graph) -> list[BootPart]:
+    """A part with the corrections that the core and state have not yet taken in, if any."""
+    blocks = [block._replace(seal=None).written() for block in Ledger(graph).errata_tail()]
+    heading = "These corrections override every other file.\n"
+    return [frame(ERRATA, "\n".join([heading, *blocks]))] if blocks else []
+
+
+def note_parts(graph: Graph, share: float = 1) -> list[BootPart]:
+    """A part that lists the notes within this share of `noteListTokenCap`, if there are any."""
+    text = note_list(graph, int(graph.config.note_list_token_cap * share))
+    return [frame(NOTES, text)] if text else []
+
+
+def lobe_parts(graph: Graph) -> list[BootPart]:
+    """A part with a line for each lobe, if there are any."""
+    lines = [_lobe_line(prefix, lobe) for prefix, lobe in graph.with_lobes() if prefix]
+    heading = "Each of these has a memory of its own. Read its core before you work on its subject."
+    return [frame_lines(LOBES, [heading, *lines])] if lines else []
+
+
+def _lobe_line(prefix: str, lobe: Graph) -> str:
+    """As in `- api/_CORE.md, for services/api — The booking service`."""
+    line = f"- {prefix}{CORE}"
+    if lobe.covers:
+        line += f", for {listed(lobe.covers)}"
+    if (core := lobe.by_path.get(CORE)) and core.description:
+        line += f" — {shorten(core.description, _MAX_LOBE_DESCRIPTION_LENGTH)}"
+    return printable(line)
+
+
+def optional_parts(graph: Graph, hottest: list[NodeInfo], past: list[NodeInfo]) -> list[BootPart]:
+    """The notes, the review queue, the recent past and the hot nodes, most important first."""
+    entries, waiting = open_reviews(graph)
+    shown = entries[:_MAX_REVIEWS]
+    waiting += len(entries) - len(shown)
+    parts = note_parts(graph)
+    if shown:
+        parts.append(frame_lines(REVIEW, review_lines(shown, waiting)))
+    parts += [_node_part(graph, node) for node in past]
+    pointers = [_pointer(graph, node) for node in hottest]
+    return [*parts, frame_lines(HOT, pointers)] if pointers else parts
+
+
+def _pointer(graph: Graph, node: NodeInfo) -> str:
+    """One line that names a node and says what it is about."""
+    mark = superseded_mark(graph.superseded_by(node.path))
+    return printable(f"- [[{node.name}]] ({node.path}) — {node.description}{mark}")
+
+
+def _node_part(graph: Graph, node: NodeInfo) -> BootPart:
+    """A node's whole text in its frame, after a warning if it is superseded."""
+    text = graph.text(node.path)
+    if successor := graph.superseded_by(node.path):
+        text = f"WARNING: this is superseded by [[{successor}]].\n{text}"
+    return frame(node.path, text)
+
+
+def recent_past(graph: Graph) -> list[NodeInfo]:
+    """Today's logs, then the rollups of this week and of this month."""
+    today = graph.now.date()
+    paths = [period.path(graph.layout) for period in periods_of(today)[:2]]
+    logs = [log for log in graph.tier("episode") if (day_in(stem_of(log.path)) or log.day) == today]
+    return logs + [graph.by_path[path] for path in paths if path in graph.by_path]

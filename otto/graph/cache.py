@@ -1,0 +1,150 @@
+"""Files in the user's cache folder, and the fingerprints that tell when they are outdated.
+
+Losing or damaging a cache changes no answer. Every hook imports this file.
+"""
+
+from __future__ import annotations
+
+import os
+import re
+import sys
+import time
+import zlib
+from collections.abc import Iterable
+from contextlib import suppress
+from functools import cache
+from operator import attrgetter
+
+from otto.graph.files import upward
+
+# Telling that files have not changed, and where caches go. The hook needs it to import little.
+
+# An edit within one tick of the file system's clock may leave every time as it was.
+_TICK_NS = 20_000_000
+_COARSE_TICK_NS = 2_000_000_000
+_CHANGED = "st_mtime_ns" if sys.platform == "win32" else "st_ctime_ns"
+_FINGERPRINT_FIELDS = attrgetter(_CHANGED, "st_mtime_ns", "st_size", "st_ino")
+
+
+def cache_folder() -> str:
+    if folder := os.environ.get("OTTO_CACHE_DIR"):
+        return folder
+    usual = {"darwin": "~/Library/Caches", "win32": "~/AppData/Local"}.get(sys.platform, "~/.cache")
+    base = os.environ.get("XDG_CACHE_HOME") or os.environ.get("LOCALAPPDATA") or usual
+    return os.path.join(os.path.expanduser(base), "otto")
+
+
+def cache_file(root: str, suffix: str) -> str:
+    """Where a cache of the graph at `root` goes. Names may collide, so its content says whose."""
+    name = os.fsencode(root)
+    return os.path.join(cache_folder(), f"{zlib.crc32(name):08x}{zlib.adler32(name):08x}.{suffix}")
+
+
+def fingerprint_of(status: os.stat_result) -> int:
+    """A number that any edit changes, even one that keeps the size and modification time."""
+    return hash(_FINGERPRINT_FIELDS(status))
+
+
+def changed_at(status: os.stat_result) -> int:
+    """When a file last changed in any way, in nanoseconds."""
+    return int(getattr(status, _CHANGED))
+
+
+def is_past_clock_tick(changed_ns: int, now_ns: int) -> bool:
+    """Whether a file is old enough that its next edit must change its stamp."""
+    return now_ns - changed_ns > (_TICK_NS if changed_ns % 1_000_000_000 else _COARSE_TICK_NS)
+
+
+# Files in the user's cache folder. Losing or damaging one changes no answer.
+
+_KEEP_SECONDS = 30 * 24 * 60 * 60
+_CACHE_NAME = r"(?s)[0-9a-f]{16}\..*(?:nodes|index|watch|code|dates|summary|prefix|vectors|html)"
+_PACKAGE = os.path.dirname(os.path.dirname(__file__))
+# The packages whose code decides what node a file makes.
+_READING_PACKAGES = ("text", "graph")
+
+
+def cache_key(root: str, *packages: str) -> str:
+    """What a cache must have been made from: this graph, this Python, and this version of Otto.
+
+    `packages` are those of Otto that its content depends on, besides the ones that read nodes.
+    """
+    folders = (os.path.join(_PACKAGE, name) for name in (*_READING_PACKAGES, *packages))
+    return ascii((root, sys.version, [code_fingerprint(folder) for folder in folders]))
+
+
+@cache
+def code_fingerprint(folder: str) -> int:
+    """A number that changes with the Python files in `folder`."""
+    try:
+        with os.scandir(folder) as entries:
+            return sum(
+                fingerprint_of(entry.stat()) for entry in entries if entry.name.endswith(".py")
+            )
+    except OSError:  # Otto is run from a zip file
+        return fingerprint_of(os.stat(os.path.dirname(_PACKAGE)))
+
+
+def load_checked(file: str, key: str) -> bytes | None:
+    """The data that `save_checked` stored under this key, or None if it is gone or damaged."""
+    expected = key.encode()
+    with suppress(OSError), open(file, "rb", buffering=0) as stream:
+        if stream.read(len(expected)) == expected:
+            checksum = stream.read(4)
+            data = stream.readall()
+            if checksum == _checksum(data):
+                return data
+    return None
+
+
+def save_checked(file: str, key: str, data: bytes) -> None:
+    save_cache(file, [key.encode(), _checksum(data), data])
+
+
+def _checksum(data: bytes) -> bytes:
+    return zlib.crc32(data).to_bytes(4, "big")
+
+
+def save_cache(file: str, pieces: Iterable[bytes]) -> None:
+    """Replace a cache in one step, for its owner alone. A failure costs only speed."""
+    temporary = f"{file}.{os.getpid()}.{id(pieces)}"
+    with suppress(OSError):
+        if not os.path.exists(file):
+            prepare_cache_folder()
+        try:
+            with open(temporary, "wb", opener=_open_private) as stream:
+                stream.writelines(pieces)
+            os.replace(temporary, file)
+        except OSError:
+            os.unlink(temporary)
+
+
+def prepare_cache_folder() -> None:
+    """Make the folder, and drop from it the caches that nothing has used for a month."""
+    os.makedirs(cache_folder(), mode=0o700, exist_ok=True)
+    with os.scandir(cache_folder()) as entries:
+        for entry in entries:
+            if re.match(_CACHE_NAME, entry.name):
+                status = entry.stat()
+                if time.time() - max(status.st_atime, status.st_mtime) > _KEEP_SECONDS:
+                    os.unlink(entry.path)
+
+
+def _open_private(file: str, flags: int) -> int:
+    return os.open(file, flags, 0o600)
+
+
+def clear_outer_rule_caches(lobe: str) -> None:
+    """Make the hooks look again for the lobes of whatever graph holds this one."""
+    for folder in upward(lobe)[1:]:
+        clear_rule_cache(folder)
+
+
+def clear_rule_cache(root: str) -> None:
+    """Make the next hook read the whole graph again."""
+    with suppress(OSError):
+        os.unlink(rule_cache_file(root))
+
+
+def rule_cache_file(root: str) -> str:
+    return cache_file(root, "watch")

@@ -1,0 +1,100 @@
+"""The git checkout around a memory. It is read from git's files, which is quicker than asking."""
+
+from __future__ import annotations
+
+import os
+
+from otto.graph.files import read_generated, upward
+from otto.graph.layouts import CORE
+
+# The project around a memory: its checkout, and the folders that its lobes cover.
+
+
+def checkout_root(folder: str) -> str | None:
+    """The top of the git working tree that a folder is in, if it is in one."""
+    for parent in upward(folder):
+        if os.path.lexists(os.path.join(parent, ".git")):
+            return parent
+    return None
+
+
+def git_path(top: str) -> str:
+    """The path of git's own folder from the top of a working tree.
+
+    That is `.git`, unless this is a worktree or a submodule, where `.git` is a file that names it.
+    """
+    if not os.path.isfile(os.path.join(top, ".git")):
+        return ".git"
+    return (read_generated(top, ".git") or "").removeprefix("gitdir:").strip()
+
+
+def main_checkout(folder: str) -> str | None:
+    """If a folder is in a linked worktree: the same folder in the repository's main checkout."""
+    top = checkout_root(folder)
+    if not top:
+        return None
+    main, is_worktree, _ = git_path(top).rpartition("/.git/worktrees/")
+    if not is_worktree:
+        return None
+    return os.path.realpath(os.path.join(top, main, os.path.relpath(folder, top)))
+
+
+def main_checkout_graph(root: str) -> str:
+    """The graph whose `.otto/` keeps what must outlast a worktree: that of the main checkout.
+
+    Hosts remove a worktree that is clean, and its ignored files with it.
+    """
+    main = main_checkout(root)
+    if main and os.path.isfile(f"{main}/{CORE}") and os.access(main, os.W_OK):
+        return main
+    return root
+
+
+def covered_folder(memory: str, cover: str) -> str | None:
+    """The real path of a folder that a lobe `covers`, or None if there is no such folder.
+
+    It is named from the project's root. That is the top of the checkout, or else the nearest
+    folder above the `memory` that has it, as when the project is one package of a repository.
+    """
+    path = cover.replace("\\", "/").strip("/")
+    top = checkout_root(memory)
+    for root in [top, *upward(os.path.dirname(memory), top)]:
+        if root and os.path.isdir(folder := os.path.join(root, path)):
+            return os.path.realpath(folder)
+    return None
+
+
+# Where git's working tree stands. It is read from git's files, which is quicker than asking.
+
+# All that HEAD holds in a repository that keeps its refs in git's binary "reftable" format.
+REFTABLE_HEAD = "refs/heads/.invalid"
+
+
+def git_folder(root: str) -> str | None:
+    """The folder in which git keeps HEAD and the index of the working tree around `root`."""
+    for folder in upward(root):
+        git = os.path.join(folder, git_path(folder))
+        if os.path.isfile(os.path.join(git, "HEAD")):
+            return os.path.realpath(git)
+    return None
+
+
+def branch_of(root: str) -> str:
+    """The ref that is checked out, or the commit if HEAD is detached. Outside git it is empty."""
+    git = git_folder(root)
+    if not git:
+        return ""
+    head = read_head(git)
+    if head == REFTABLE_HEAD:
+        return ask_git(root, "rev-parse", "--symbolic-full-name", "HEAD").strip()
+    return head
+
+
+def read_head(git: str) -> str:
+    return (read_generated(git, "HEAD") or "").removeprefix("ref:").strip()
+
+
+def ask_git(root: str, *args: str) -> str:
+    from otto.graph.git import run_git  # `subprocess` is slow to import
+
+    return (run_git(root, *args) or b"").decode(errors="replace")

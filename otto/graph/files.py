@@ -1,0 +1,225 @@
+"""Reading files without changing their access times, and what differs between operating systems."""
+
+from __future__ import annotations
+
+import os
+import stat
+import sys
+import time
+from contextlib import suppress
+
+from otto.text.decoding import NotText, decode
+
+TYPE_CHECKING = False  # the hooks around each tool call cannot afford more imports
+if TYPE_CHECKING:
+    from collections.abc import Callable
+
+
+# Reading files without leaving a trace in their access times.
+
+FILE_LIMIT = 64 * 1024 * 1024
+SAME_ACTION_SECONDS = 0.05  # file times within so many seconds come from one action
+NO_ATIME: int = getattr(os, "O_NOATIME", 0)
+# O_NONBLOCK keeps a named pipe from hanging the open.
+_READ: int = os.O_RDONLY | getattr(os, "O_BINARY", 0) | getattr(os, "O_NONBLOCK", 0)
+_UTF8_NAMES = sys.getfilesystemencoding() == "utf-8"
+
+
+def portable(name: str) -> str:
+    """A name from the system, read as UTF-8 whatever the locale."""
+    return name if _UTF8_NAMES else os.fsencode(name).decode(errors="surrogateescape")
+
+
+def locate(root: str, path: str) -> str:
+    """The system's name for `path` in the graph at `root`."""
+    if not _UTF8_NAMES:
+        path = os.fsdecode(path.encode(errors="surrogateescape"))
+    return f"{root}/{path}"
+
+
+def relative(file: str, root: str) -> str:
+    """The path of a file as the graph at `root` would write it."""
+    with suppress(ValueError):  # on Windows, no relative path leads to another drive
+        file = os.path.relpath(file, root)
+    return portable(file).replace(os.sep, "/")
+
+
+def is_inside(root: str, file: str) -> bool:
+    """Whether `file`, with every symlink followed, lies in the real folder `root`."""
+    return os.path.join(os.path.realpath(file), "").startswith(os.path.join(root, ""))
+
+
+def read_bytes(file: str, status: os.stat_result | None = None) -> bytes:
+    """A regular file's bytes. `status` saves a second look at a file that was just listed."""
+    status = status or os.stat(file)
+    if not stat.S_ISREG(status.st_mode):
+        raise NotText("it is not a regular file")
+    if status.st_size > FILE_LIMIT:
+        raise NotText(f"it has {status.st_size:,} bytes, over the limit of 64 MiB a file")
+    try:
+        fd = os.open(file, _READ | NO_ATIME)
+    except PermissionError:  # only the file's owner may ask for O_NOATIME
+        fd = os.open(file, _READ)
+    try:
+        data = os.read(fd, status.st_size + 1)
+        # Any other length means a short read, or a file that changed since `status`.
+        while len(data) != status.st_size and (more := os.read(fd, 1 << 20)):
+            data += more
+    finally:
+        os.close(fd)
+    return data
+
+
+def restore_access_time(file: str, status: os.stat_result) -> bool:
+    """Put back the access time of `status`, if it moved and the file is otherwise unchanged.
+
+    Only shelf nodes are worth it, since it makes git read the file again.
+    """
+    try:
+        now = os.stat(file)
+        is_unchanged = (now.st_ctime_ns, now.st_mtime_ns) == (
+            status.st_ctime_ns,
+            status.st_mtime_ns,
+        )
+        if now.st_atime_ns == status.st_atime_ns or not is_unchanged:
+            return False
+        os.utime(file, ns=(status.st_atime_ns, status.st_mtime_ns))
+    except OSError:
+        return False  # not ours to set: the librarian will take these reads for a sweep
+    return True
+
+
+def read_unnoticed(file: str) -> bytes:
+    """A file's bytes, leaving its access time as it was on every system."""
+    status = os.stat(file)
+    data = read_bytes(file, status)
+    if not NO_ATIME:
+        restore_access_time(file, status)
+    return data
+
+
+def is_access_from_edit(accessed: float, modified: float, edit_seconds: float = 1.0) -> bool:
+    """Whether a file's access time comes from writing it, and so does not show that it was read.
+
+    An editor reads a file up to `edit_seconds` before it saves it, and a new file gets both of its
+    times at the same moment.
+    """
+    return modified - edit_seconds <= accessed <= modified + SAME_ACTION_SECONDS
+
+
+def read_optional(root: str, path: str) -> bytes | None:
+    """The bytes of a file of the graph; None if it is absent, or a symlink that leads out."""
+    file = locate(root, path)
+    if not os.path.exists(file) or not is_inside(root, file):
+        return None
+    return read_bytes(file)
+
+
+def read_generated(root: str, path: str) -> str | None:
+    """The text of a file that Otto can make again, so an unreadable one counts as empty."""
+    try:
+        data = read_optional(root, path)
+        return None if data is None else decode(data)
+    except (OSError, NotText):
+        return ""
+
+
+def upward(folder: str, top: str | None = None) -> list[str]:
+    """A folder and those that hold it, nearest first. They end at `top`, if that is among them."""
+    parent = os.path.dirname(folder)
+    return [folder] if folder in (parent, top) else [folder, *upward(parent, top)]
+
+
+# The file operations in which Linux, macOS and Windows differ. Every hook imports this.
+
+_JUNCTION_TAG = 0xA0000003  # IO_REPARSE_TAG_MOUNT_POINT, which `stat` defines only on Windows
+_RETRY_PAUSES = (0.01, 0.02, 0.05, 0.1, 0.2, 0.4, 0.8)  # seconds
+
+
+def is_link(file: str) -> bool:
+    """Whether this is a symlink, or a Windows junction, which `os.path.islink` does not count."""
+    try:
+        status = os.lstat(file)
+    except (OSError, ValueError):
+        return False
+    return stat.S_ISLNK(status.st_mode) or getattr(status, "st_reparse_tag", 0) == _JUNCTION_TAG
+
+
+def rename(source: str, target: str) -> None:
+    """Put `source` in the place of `target`, in one step."""
+    _retry_while_in_use(lambda: os.replace(source, target))
+
+
+def remove(file: str) -> None:
+    _retry_while_in_use(lambda: os.unlink(file))
+
+
+def _retry_while_in_use(operation: Callable[[], None]) -> None:
+    """Windows refuses to replace or delete a file that is open, as in a virus scanner or a reader.
+
+    It reports that as a lack of permission, and so does a Windows share that is mounted elsewhere.
+    """
+    for pause in _RETRY_PAUSES:
+        try:
+            return operation()
+        except PermissionError:
+            time.sleep(pause)
+    return operation()
+
+
+def sync(fd: int) -> None:
+    """Wait until a file is on the disk. On macOS, `fsync` leaves it in the drive's own cache."""
+    if sys.platform != "win32":
+        import fcntl  # Windows has no such module
+
+        if hasattr(fcntl, "F_FULLFSYNC"):
+            with suppress(OSError):  # a network file system may lack it
+                fcntl.fcntl(fd, fcntl.F_FULLFSYNC)
+                return
+    os.fsync(fd)
+
+
+def lock(fd: int, timeout: float) -> bool:
+    """Lock an open file until it is closed. False if another process holds it for too long.
+
+    On Windows the lock is on the byte at the file's position, and keeps readers from that byte.
+    """
+    deadline = time.monotonic() + timeout
+    while not _try_lock(fd):
+        if time.monotonic() >= deadline:
+            return False
+        time.sleep(0.005)
+    return True
+
+
+def _try_lock(fd: int) -> bool:
+    try:
+        if sys.platform == "win32":
+            import msvcrt  # each system has only one of these two modules
+
+            msvcrt.locking(fd, msvcrt.LK_NBLCK, 1)
+        else:
+            import fcntl
+
+            fcntl.flock(fd, fcntl.LOCK_EX | fcntl.LOCK_NB)
+    except (BlockingIOError, PermissionError):
+        return False
+    return True
+
+
+def keep_owner(file: str, old: os.stat_result) -> None:
+    """Give a file the owner and the group of the one that it replaces, as far as this user may."""
+    if not hasattr(os, "chown"):
+        return
+    for owner in (old.st_uid, -1):  # only root can give a file away; others can keep its group
+        with suppress(OSError):
+            os.chown(file, owner, old.st_gid, follow_symlinks=False)
+            return
+
+
+def inherit_owner(file: str) -> None:
+    """Give what root has just made to its folder's owner, who could not change it otherwise."""
+    if hasattr(os, "geteuid") and os.geteuid() == 0:
+        folder = os.stat(os.path.dirname(file))
+        if folder.st_uid != 0:
+            keep_owner(file, folder)

@@ -1,0 +1,222 @@
+"""Running git, so that no setting, hook or filter of the repository runs a program."""
+
+from __future__ import annotations
+
+import os
+import shlex
+import sys
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from fnmatch import fnmatchcase
+from functools import cache
+from typing import IO, TYPE_CHECKING
+
+from otto.errors import OttoError
+from otto.graph.files import FILE_LIMIT, read_generated, relative, upward
+from otto.text.display import listed, printable, quoted
+
+if TYPE_CHECKING:
+    from subprocess import Popen
+
+# Inside a git hook, the first three are set for that repository's top, and Otto may ask elsewhere.
+_UNWANTED_VARIABLES = (
+    "GIT_DIR",
+    "GIT_WORK_TREE",
+    "GIT_INDEX_FILE",
+    "GIT_LITERAL_PATHSPECS",
+    "GIT_GLOB_PATHSPECS",
+    "GIT_NOGLOB_PATHSPECS",
+    "GIT_ICASE_PATHSPECS",
+)
+# A partial clone fetches what it lacks, by whatever program its settings name.
+_OFFLINE = {"GIT_NO_LAZY_FETCH": "1", "GIT_ALLOW_PROTOCOL": "none"}
+_NO_PROGRAMS = ("-c", "core.fsmonitor=", "-c", f"core.hooksPath={os.devnull}")
+_ASKED_AT_ONCE = 60  # so many ids fit in a pipe on any system, so that asking never blocks
+
+
+def run_git(root: str, *args: str, given: bytes = b"") -> bytes | None:
+    """What git prints, or None if it fails."""
+    with _started(root, args) as process:
+        output, _ = process.communicate(given)
+    return None if process.returncode else output
+
+
+def git_output(root: str, *args: str, given: bytes = b"") -> bytes:
+    """What git prints. Raises if it fails."""
+    output = run_git(root, *args, given=given)
+    if output is None:
+        raise OttoError(f"`git {args[0]}` failed", "see what `git status` and `git fsck` say there")
+    return output
+
+
+def compare_files(root: str, *args: str) -> bytes | None:
+    """`run_git`, for a command such as `status`, which passes working files through filters."""
+    options = []
+    for key in split_paths(run_git(root, "config", "-z", "--name-only", "--list") or b""):
+        if key.startswith("filter."):
+            if "=" in key:  # `-c` would take the key to end there
+                return None
+            options += ["-c", f"{key}="]
+    return run_git(root, *options, *args)
+
+
+def ignored_among(root: str, paths: Sequence[str]) -> set[str]:
+    """Those of the paths that git is told to ignore. Where there is no git, none is."""
+    # The `./` keeps a path that starts with a colon from being read as an instruction.
+    given = "".join(f"./{path}\0" for path in paths).encode(errors="surrogateescape")
+    try:
+        output = run_git(root, "check-ignore", "--no-index", "-z", "--stdin", given=given)
+    except OttoError:
+        return set()
+    return {path.removeprefix("./") for path in split_paths(output or b"")}
+
+
+def is_ignored(root: str, path: str) -> bool:
+    """Whether git would not commit a file at `path`: it is ignored, and not tracked already."""
+    with suppress(OttoError), _started(root, ["check-ignore", "-q", f"./{path}"]) as process:
+        if (code := process.wait()) in (0, 1):
+            return code == 0
+    return bool(_ignored_by_patterns(root, [path]))
+
+
+def ignored_files(root: str, paths: Collection[str]) -> set[str]:
+    """Those of some files under `root` that git would not commit. One call serves for them all."""
+    options = ["-z", "--others", "--ignored", "--exclude-standard", "--directory"]
+    listing = None
+    with suppress(OttoError):
+        listing = run_git(root, "ls-files", *options)
+    if listing is None:  # it also fails in a folder that is deep inside an ignored one
+        return set(paths) if is_ignored(root, "") else _ignored_by_patterns(root, paths)
+    entries = {entry.removeprefix("./") for entry in split_paths(listing)}
+    folders = tuple(entry for entry in entries if not entry or entry.endswith("/"))
+    return {path for path in paths if path in entries or path.startswith(folders)}
+
+
+def _ignored_by_patterns(root: str, paths: Collection[str]) -> set[str]:
+    """The paths that the checkout's ignore files seem to name, for when git cannot say.
+
+    In a container git is often missing, or refuses a checkout that another user owns. What Otto
+    writes there is still committed from outside.
+    """
+    root = os.path.abspath(root)
+    top = next((folder for folder in upward(root) if os.path.lexists(f"{folder}/.git")), None)
+    if top is None:
+        return set()
+
+    @cache
+    def patterns_in(folder: str) -> list[str]:
+        names = [".git/info/exclude", ".gitignore"] if folder == top else [".gitignore"]
+        text = "\n".join(read_generated(folder, name) or "" for name in names)
+        return [line.strip() for line in text.split("\n") if line.strip()]
+
+    @cache
+    def is_named(file: str) -> bool:
+        verdict = False
+        for folder in reversed(upward(file, top)[1:]):
+            path = relative(file, folder)
+            for pattern in patterns_in(folder):
+                glob = pattern.removeprefix("!").rstrip("/")
+                subject = path if "/" in glob else os.path.basename(file)
+                fits = fnmatchcase(subject, glob.lstrip("/").replace("**/", "*"))
+                if fits and (os.path.isdir(file) or not pattern.endswith("/")):
+                    verdict = not pattern.startswith("!")
+        return verdict
+
+    places = {path: upward(os.path.normpath(f"{root}/{path}"), top) for path in paths}
+    return {path for path, files in places.items() if any(map(is_named, files))}
+
+
+def split_paths(output: bytes) -> list[str]:
+    """The items that git prints with `-z`."""
+    return output.decode(errors="surrogateescape").split("\0")[:-1]
+
+
+class Objects:
+    """Reads a repository's objects from one running `git cat-file`. Get one from `open_objects`."""
+
+    def __init__(self, requests: IO[bytes], replies: IO[bytes]) -> None:
+        self._requests = requests
+        self._replies = replies
+
+    def read(self, object_id: str) -> bytes | None:
+        """An object's bytes, up to 64 MiB of them. None if the repository lacks it."""
+        self._ask([object_id])
+        return self._next_reply()
+
+    def read_all(self, object_ids: Sequence[str]) -> Iterator[bytes | None]:
+        """`read` for each, while git works ahead. Read to the end before asking for more."""
+        for start in range(0, len(object_ids), _ASKED_AT_ONCE):
+            batch = object_ids[start : start + _ASKED_AT_ONCE]
+            self._ask(batch)
+            for _ in batch:
+                yield self._next_reply()
+
+    def _ask(self, object_ids: Sequence[str]) -> None:
+        with suppress(OSError):  # in a partial clone, some versions of git stop at a missing object
+            os.write(self._requests.fileno(), "\n".join([*object_ids, ""]).encode())
+
+    def _next_reply(self) -> bytes | None:
+        size = self._replies.readline().rpartition(b" ")[2].strip()
+        if not size.isdigit():
+            return None
+        data = self._replies.read(min(int(size), FILE_LIMIT))
+        for left in range(int(size) - len(data), 0, -FILE_LIMIT):
+            self._replies.read(min(left, FILE_LIMIT))
+        self._replies.readline()
+        return data
+
+
+@contextmanager
+def open_objects(root: str) -> Iterator[Objects]:
+    with _started(root, ["cat-file", "--batch"]) as process:
+        assert process.stdin and process.stdout
+        yield Objects(process.stdin, process.stdout)
+
+
+def _started(root: str, args: Sequence[str]) -> Popen[bytes]:
+    import subprocess  # slow to import, and many commands never run git
+
+    env = {key: value for key, value in os.environ.items() if key not in _UNWANTED_VARIABLES}
+    try:
+        return subprocess.Popen(
+            [_program(), "--no-optional-locks", *_NO_PROGRAMS, *args],
+            cwd=root,
+            env=env | _OFFLINE,
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.DEVNULL,
+        )
+    except FileNotFoundError:
+        raise OttoError("this needs git, which is not on the PATH", "install it") from None
+
+
+def _program() -> str:
+    """Git's full path. Windows would look for a bare `git` in the working folder first."""
+    name = "git.exe" if sys.platform == "win32" else "git"
+    for folder in filter(os.path.isabs, os.get_exec_path()):
+        file = os.path.join(folder, name)
+        if os.path.isfile(file) and os.access(file, os.X_OK):
+            return file
+    raise FileNotFoundError(name)
+
+
+def fork_point(root: str, ref: str) -> str:
+    """The commit where this branch left `ref`, so that later work on `ref` is not seen as lost."""
+    if run_git(root, "rev-parse", "--git-dir") is None:
+        raise OttoError("--base needs the graph to be in a git repository", "commit it first")
+    found = run_git(root, "rev-parse", "--verify", "--end-of-options", f"{ref}^{{commit}}")
+    if found is None:
+        cure = "fetch it; in GitHub Actions, check out with fetch-depth: 0"
+        raise OttoError(f"git knows no commit {quoted(ref)}", cure)
+    commit = found.decode().strip()
+    merge_base = run_git(root, "merge-base", commit, "HEAD")
+    return merge_base.decode().strip() if merge_base else commit
+
+
+def unshared_notices(project: str, paths: Iterable[str], prefix: str = "") -> list[str]:
+    """A notice if git ignores files that a team needs. Each path is shown after `prefix`."""
+    ignored = [printable(prefix + path) for path in paths if is_ignored(project, path)]
+    if not ignored:
+        return []
+    cure = f"to share, run `git add -f {shlex.join(ignored)}`"
+    return [f"git ignores {listed(ignored)}, which other clones will then lack; {cure}"]

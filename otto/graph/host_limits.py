@@ -1,0 +1,116 @@
+"""What a host loads of MEMORY.md, and what it cuts off."""
+
+from __future__ import annotations
+
+from bisect import bisect_right
+from itertools import accumulate
+from typing import NamedTuple
+
+from otto.graph.layouts import Layout
+from otto.text.frontmatter import body_offset
+from otto.text.lines import measure, whole_lines
+from otto.text.markdown import BLANK, comment_ranges
+from otto.text.secrets import mask
+
+_GAP = "[…]\n"  # stands for what was cut from the middle
+
+
+class HostCut(NamedTuple):
+    """The numbers of the lines that the host does not load whole, and the limit that it met."""
+
+    lines: range
+    limit: str
+
+
+def host_cut(layout: Layout, text: str) -> HostCut | None:
+    """What the host cuts off. None if it loads all."""
+    lines = _counted_lines(layout, text)
+    cuts = []
+    for limit, unit in layout.limits:
+        sizes = [measure(line, unit) if line else 0 for line in lines]
+        if sum(sizes) <= limit:
+            continue
+        room = limit - layout.cut_marker_size
+        tail_room = int(room * layout.tail_share)
+        first_lost = _count_within(sizes, room - tail_room) + 1
+        last_lost = len(lines) - _count_within(sizes[::-1], tail_room)
+        cuts.append(HostCut(range(first_lost, last_lost + 1), f"{limit:,} {unit}"))
+    return min(cuts, key=lambda cut: cut.lines.start, default=None)
+
+
+def shares_of_limits(layout: Layout, text: str) -> dict[str, float]:
+    """How much the text uses of each limit: `{"200 lines": 0.25}`."""
+    counted = "".join(_counted_lines(layout, text))
+    return {f"{limit:,} {unit}": measure(counted, unit) / limit for limit, unit in layout.limits}
+
+
+def loaded_by_host(layout: Layout, text: str) -> str:
+    """The text as the host gives it to its model, with secrets masked."""
+    cut = host_cut(layout, text)
+    text = mask(text)  # before it is cut, for half a secret would not be known as one
+    lines = _given_lines(layout, text)
+    if cut is None:
+        return "".join(lines)
+    head = "".join(lines[: cut.lines.start - 1])
+    tail = "".join(lines[cut.lines.stop - 1 :])
+    if not head.strip():  # the first line alone is over the limit
+        limit, _ = layout.limits[-1]
+        head = "".join(lines)[: int(limit * (1 - layout.tail_share))] + "\n"
+    return head + _GAP + tail if layout.tail_share else head
+
+
+def split_at_cut(layout: Layout, text: str) -> tuple[str, str]:
+    """The lines that the host reaches, and those that it cuts off."""
+    cut = host_cut(layout, text)
+    if cut is None:
+        return text, ""
+    lines = whole_lines(text)
+    start, stop = cut.lines.start - 1, cut.lines.stop - 1
+    if not layout.tail_share:
+        stop = len(lines)
+    return "".join(lines[:start] + lines[stop:]), "".join(lines[start:stop])
+
+
+def _count_within(sizes: list[int], room: int) -> int:
+    """How many of the first sizes fit in the room."""
+    return bisect_right(list(accumulate(sizes)), room)
+
+
+def _counted_lines(layout: Layout, text: str) -> list[str]:
+    """`_given_lines`, without the white space that a host trims from the ends of the text."""
+    lines = _given_lines(layout, text)
+    while lines and not lines[-1].strip():
+        lines.pop()
+    if lines:
+        lines[-1] = lines[-1].rstrip()
+    if layout.strips_markup:
+        for index, line in enumerate(lines):
+            if line.strip():
+                break
+            lines[index] = ""
+    return lines
+
+
+def _given_lines(layout: Layout, text: str) -> list[str]:
+    """The lines of the text, with an empty string for each that the host strips out."""
+    if not layout.strips_markup:
+        return whole_lines(text)
+    body_start = body_offset(text)
+    lines = ["" for _ in whole_lines(text[:body_start])]
+    for line in whole_lines(_mark_block_comments(text[body_start:])):
+        rest = line.replace(BLANK, "")
+        is_only_comment = rest != line and not rest.strip()
+        lines.append("" if is_only_comment else rest)
+    return lines
+
+
+def _mark_block_comments(body: str) -> str:
+    """Put BLANK for each line of a closed HTML comment that starts its line and is not in code."""
+    parts: list[str] = []
+    position = 0
+    for start, end in comment_ranges(body):
+        if start == 0 or body[start - 1] == "\n":
+            line_count = body.count("\n", start, end) + 1
+            parts += [body[position:start], "\n".join([BLANK] * line_count)]
+            position = end
+    return "".join([*parts, body[position:]])

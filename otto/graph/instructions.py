@@ -1,0 +1,189 @@
+"""Finding a project's instruction files and rule files, and what they include."""
+
+from __future__ import annotations
+
+import os
+import posixpath
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import NamedTuple
+
+from otto.errors import OttoError
+from otto.graph import files
+from otto.graph.git import run_git, split_paths
+from otto.graph.layouts import HOST_FOLDERS, INSTRUCTIONS, MAIN_FILES, PRIVATE_FILES, names_in
+from otto.graph.listing import is_excluded
+from otto.graph.node import NodeInfo
+from otto.text.frontmatter import body_offset
+from otto.text.globs import expand_braces, split_at_commas
+from otto.text.links import beside
+from otto.text.markdown import prose
+
+# When a host loads a rule file: always, for some paths, or when the model asks for it.
+
+_EVERY_FILE = {"**", "**/*"}
+
+
+class RuleFolder(NamedTuple):
+    """A folder of a project in which one host looks for rule files."""
+
+    path: str
+    suffix: str  # of the files that the host reads there
+    key: str  # the frontmatter key that holds the globs
+    loads_unscoped: bool  # whether a rule with no globs is always loaded
+
+
+RULE_FOLDERS = (
+    RuleFolder(".claude/rules", ".md", "paths", loads_unscoped=True),
+    RuleFolder(".cursor/rules", ".mdc", "globs", loads_unscoped=False),
+    # Copilot does not say what a file with no `applyTo` does. Keeping it loaded loses nothing.
+    RuleFolder(".github/instructions", ".instructions.md", "applyTo", loads_unscoped=True),
+)
+
+
+def rule_folder_of(path: str) -> tuple[str, RuleFolder] | None:
+    """For a rule file: the prefix of the folder that it is for, such as `api/`, and its kind."""
+    for folder in RULE_FOLDERS:
+        outer, is_inside, _ = f"/{path}".partition(f"/{folder.path}/")
+        if is_inside and path.endswith(folder.suffix):
+            return f"{outer}/"[1:], folder
+    return None
+
+
+def scope_of(folder: RuleFolder, node: NodeInfo, text: str) -> tuple[bool, list[str]]:
+    """Whether the rule is always loaded, and if not, the globs of the files that it is for."""
+    globs = []
+    for glob in written_globs(folder, node, text):
+        globs += expand_braces(f"{glob}**" if glob.endswith("/") else glob)
+    if node.text_of("alwaysApply").lower() == "true" or _EVERY_FILE.intersection(globs):
+        return True, []
+    return folder.loads_unscoped and not globs, list(dict.fromkeys(globs))
+
+
+def written_globs(folder: RuleFolder, node: NodeInfo, text: str) -> list[str]:
+    """A rule's globs, with their braces: `./src/, "*.{py,sql}"` gives `src/` and `*.{py,sql}`."""
+    return [glob for glob in _items(folder, node, text) if not glob.startswith("!")]
+
+
+def exclusions(folder: RuleFolder, node: NodeInfo, text: str) -> list[str]:
+    """A rule's globs that start with `!`, which name the files that it is not for."""
+    globs = [glob for glob in _items(folder, node, text) if glob.startswith("!")]
+    return [f"{glob}**" if glob.endswith("/") else glob for glob in globs]
+
+
+def _items(folder: RuleFolder, node: NodeInfo, text: str) -> Iterator[str]:
+    for value in node.list_of(folder.key) or _unparsed_values(folder.key, text):
+        for item in split_at_commas(value):
+            if glob := item.strip().strip("\"'").removeprefix("./").lstrip("/"):
+                yield glob
+
+
+def _unparsed_values(key: str, text: str) -> list[str]:
+    """The values of a key that is not valid YAML, as `globs: **/*.sql` is not."""
+    entry = re.search(rf"(?m)^{key}:(.*(?:\n *- .*)*)", text[: body_offset(text)])
+    if not entry:
+        return []
+    values = [value.strip() for value in re.split(r"\n *- ", entry[1])]
+    values = [re.sub(r"^\[(.*)\]$", r"\1", value) for value in values]
+    return [value for value in values if value not in ("null", "~")]
+
+
+# Finding a project's instruction files, which lie among its code, and what they include.
+
+_NAMED_FILES = tuple(f"/{path}" for path in (*MAIN_FILES, *PRIVATE_FILES))
+# `@docs/style.md`, at the start of a word. A space in the path is written `\ `.
+_INCLUDE = re.compile(r"""(?<![^\s(*"'])@([\w~./](?:\\ |[^\s\0#])*\w)""")
+
+
+class Include(NamedTuple):
+    """What follows an `@`, and its offset. Unless a file has that path, it may be a person."""
+
+    path: str
+    start: int
+
+
+def includes_in(text: str) -> list[Include]:
+    if "@" not in text:
+        return []
+    matches = _INCLUDE.finditer(prose(text))
+    return [Include(match[1].replace("\\ ", " "), match.start(1)) for match in matches]
+
+
+def include_places(source: str, include: Include) -> list[str]:
+    """The paths that an include in the file `source` may mean: beside it, or from the top."""
+    return [beside(source, include.path), posixpath.normpath(include.path)]
+
+
+def included_files(root: str, source: str) -> Iterator[tuple[Include, str]]:
+    """Each include of the file at `source` that leads to a file of the project, with its path."""
+    for include in includes_in(files.read_generated(root, source) or ""):
+        paths = (real_path(root, place) for place in include_places(source, include))
+        if path := next(filter(None, paths), None):
+            yield include, path
+
+
+def real_path(root: str, path: str) -> str | None:
+    """The path of a file with its symlinks followed. None if it is not a file inside `root`."""
+    file = files.locate(root, path)
+    if not os.path.isfile(file) or not files.is_inside(root, file):
+        return None
+    return files.relative(os.path.realpath(file), root)
+
+
+def find_instructions(root: str, excluded: tuple[str, ...]) -> tuple[list[str], list[str]]:
+    """The real paths of all instructions, and the paths under which hosts look for them.
+
+    If CLAUDE.md is a symlink to AGENTS.md, the first list has only AGENTS.md, and the second both.
+    """
+    entries = {
+        path: real
+        for path in sorted(set(_entry_paths(root)))
+        if not is_excluded(path, excluded) and (real := real_path(root, path))
+    }
+    found = set(entries.values())
+    waiting = list(found)
+    while waiting:
+        for _, path in included_files(root, waiting.pop()):
+            is_wanted = INSTRUCTIONS.is_memory(path) and not is_excluded(path, excluded)
+            if is_wanted and path not in found:
+                found.add(path)
+                waiting.append(path)
+    return sorted(found), list(entries)
+
+
+def is_searched(parent: str, name: str) -> bool:
+    """Whether a folder is part of the project, and not a dependency or another checkout."""
+    is_hidden = name.startswith(".") and name not in HOST_FOLDERS
+    is_checkout = os.path.lexists(os.path.join(parent, name, ".git"))
+    return not (is_hidden or is_checkout or name in ("node_modules", "site-packages"))
+
+
+def _entry_paths(root: str) -> Iterator[str]:
+    """The files that a host finds by itself. Git may ignore those at the top, which load anyway."""
+    at_top = (*MAIN_FILES, *PRIVATE_FILES)
+    paths = [*_project_files(root), *_walk(root, ".claude/rules"), *_walk(root, ".cursor/rules")]
+    paths += [path for path in at_top if _exists_as_spelled(root, path)]
+    for path in paths:
+        if f"/{path}".endswith(_NAMED_FILES) or rule_folder_of(path):
+            yield path
+
+
+def _exists_as_spelled(root: str, path: str) -> bool:
+    folder, name = posixpath.split(path)
+    return name in names_in(files.locate(root, folder))
+
+
+def _project_files(root: str) -> list[str]:
+    """The files that git does not ignore. Without git, all but those of dependencies."""
+    with suppress(OttoError):
+        if listing := run_git(root, "ls-files", "-z", "--cached", "--others", "--exclude-standard"):
+            return split_paths(listing)
+    return list(_walk(root, ""))
+
+
+def _walk(root: str, start: str) -> Iterator[str]:
+    for folder, subfolders, names in os.walk(files.locate(root, start)):
+        subfolders[:] = [name for name in subfolders if is_searched(folder, name)]
+        for name in names:
+            yield files.relative(os.path.join(folder, name), root)

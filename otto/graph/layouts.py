@@ -1,0 +1,398 @@
+"""The ways in which a folder can hold a memory, with Otto's own file names and tiers.
+
+To add a layout, subclass `Layout` and list it in `LAYOUTS`. Every hook imports this file.
+"""
+
+from __future__ import annotations
+
+import os
+import posixpath
+import re
+
+from otto.graph.files import read_generated
+
+TYPE_CHECKING = False  # the hooks around each tool call cannot afford `typing` or `datetime`
+if TYPE_CHECKING:
+    from datetime import date
+
+
+# The file names and tiers that all layouts share.
+
+CONFIG = "graph.config.json"
+CORE = "_CORE.md"
+INDEX = "GRAPH.md"
+TRIPWIRES = "_TRIPWIRES.md"
+REVIEW = "_REVIEW.md"
+GENERATED = (INDEX, TRIPWIRES, REVIEW)
+MEMORY = "MEMORY.md"
+PERSONAL = "personal:"  # what the paths of the user's own graph start with, beside a project's
+MARKDOWN = (".md", ".MD", ".Md")
+
+TIERS = ("core", "state", "gotcha", "episode", "archive", "unfiled", "rollup", "ledger")
+SHELF = ("gotcha", "unfiled")
+# The past, whose text is never rewritten. Every other node is living.
+RECORD = ("episode", "archive", "rollup", "ledger")
+UNCAPPED = ("archive", "ledger")
+FOLDER_TIERS = {
+    "state": "state",
+    "gotchas": "gotcha",
+    "episodes": "episode",
+    "rollups": "rollup",
+    "ledger": "ledger",
+}
+TEMPORARY = ".otto-tmp-"  # starts the name of a file that is still being written
+
+
+# What Otto needs to know of one way of keeping a memory.
+
+
+class Layout:
+    """The defaults are those of a plain folder of notes. Each layout overrides what differs."""
+
+    name = "notes"
+
+    # What Otto does here. All of these are true of its own layout, and of no other.
+    is_strict = False  # nodes are held to Otto's rules for frontmatter, names and links
+    is_editable = False  # `new`, `edit`, `mv` and their like work
+    needs_core = False  # boot is the core, the state and the tripwires, within Otto's caps
+    has_generated_files = False  # the index, the tripwire table and the review queue
+    has_lobes = False  # a subfolder with a core is a graph of its own
+    records_use = False  # reads, sightings and session traces are stored in the folder
+
+    # Whether the folder is a whole project, with the memory's files scattered among its code.
+    is_project = False
+    # Whether the notes may come from an editor with `%% comments %%` and `$maths$`.
+    is_vault = False
+    # The subfolder that holds the memory, if it is not the folder itself.
+    subfolder = ""
+    # The laws that apply here, besides those that apply to any folder.
+    laws: tuple[str, ...] = ("duplicate-name",)
+    # Those of the laws for any folder that do not apply here.
+    waived_laws: tuple[str, ...] = ()
+    # How much of MEMORY.md the host loads, each as an amount and a unit of `text.lines.measure`.
+    limits: tuple[tuple[int, str], ...] = ()
+    # A host that cuts from the middle of a file gives this share of its limit to the file's end.
+    tail_share = 0.0
+    # The size of the notice that the host puts where it cuts, which counts against the limit.
+    cut_marker_size = 0
+    # Whether the host takes frontmatter and block comments out of MEMORY.md before it counts.
+    strips_markup = False
+    # If a node is a folder: the stems of the files that make it up, in reading order.
+    node_parts: tuple[str, ...] = ()
+
+    # The folders for what Otto writes. `logs` is used until the memory has a log of its own.
+    logs = ""
+    handoffs = "handoffs"
+    rollups = "rollups"
+    dreams = "archive/dreams"
+    facts = "notes"
+    log_time_format = "%H:%M"
+
+    # For `import`. If the folder could be a project's instead: a name for its memory files.
+    memory_in_project = "*.md"
+    # Files that the host loads by itself, and that so stay with it.
+    host_prompts: tuple[str, ...] = ()
+    # The starts of the paths at which the host writes its own summaries of the memory.
+    host_dreams: tuple[str, ...] = ()
+    # Whether markdown is imported with the parts that `memory_text` leaves out.
+    imports_whole_text = False
+    import_notice = ""
+
+    def recognises(self, root: str) -> bool:
+        """Whether a folder is in this layout. Any folder could pass for notes, so none does."""
+        return False
+
+    def enters(self, folder: str) -> bool:
+        """Whether a subfolder can hold memory."""
+        return True
+
+    def is_memory(self, path: str) -> bool:
+        return path.endswith(MARKDOWN)
+
+    def tier_of(self, path: str) -> str:
+        if re.match(r"(?i)_?(?:archive[sd]?|handoffs)/", path):
+            return "archive"
+        if path.startswith("rollups/"):
+            return "rollup"
+        return "episode" if is_named_by_day(path) else "unfiled"
+
+    def memory_text(self, text: str) -> str:
+        """A file's text without what the host generated in it. Every line keeps its number."""
+        return text
+
+    def folder_node(self, path: str) -> str | None:
+        """The folder, if the file at `path` is one of the `node_parts` of a node."""
+        folder, _, name = path.rpartition("/")
+        stem, _, suffix = name.rpartition(".")
+        if folder and stem in self.node_parts and suffix in ("md", "html"):
+            return folder
+        return None
+
+    def log_path(self, today: date, logs: list[str]) -> str:
+        """The file that takes today's entries. `logs` are the paths of the logs so far."""
+        folder = self.logs
+        if logs:
+            latest = max(logs, key=lambda path: posixpath.basename(path)[: -len(".md")])
+            folder = posixpath.dirname(latest)
+        return posixpath.join(folder, f"{today}.md")
+
+
+def is_named_by_day(path: str) -> bool:
+    """Whether a file's name starts with a date, as `2026-03-04-deploy.md` does."""
+    start = posixpath.basename(path)[:10]
+    if not start[:4].isdigit():
+        return False
+    from otto.text.dates import day_in  # too slow to import before every tool call
+
+    return day_in(start) is not None
+
+
+def names_in(folder: str) -> list[str]:
+    """The exact names in a folder. Where case is ignored, `exists` would take any spelling."""
+    try:
+        return os.listdir(folder)
+    except OSError:
+        return []
+
+
+def without_blocks(pattern: str, text: str) -> str:
+    """The text with only the line ends left of each match."""
+    return re.sub(pattern, lambda block: "\n" * block[0].count("\n"), text)
+
+
+# Otto's own layout.
+
+
+class Native(Layout):
+    name = "otto"
+    is_strict = True
+    is_editable = True
+    needs_core = True
+    has_generated_files = True
+    has_lobes = True
+    records_use = True
+    handoffs = "archive/handoffs"
+    memory_in_project = ""
+
+    def recognises(self, root: str) -> bool:
+        if os.path.lexists(f"{root}/{CORE}") or os.path.lexists(f"{root}/{CONFIG}"):
+            return True
+        header = (read_generated(root, INDEX) or "").partition("\n")[0]
+        return os.path.isdir(f"{root}/gotchas") or "generated" in header.lower()
+
+    def is_memory(self, path: str) -> bool:
+        return path.endswith(MARKDOWN) and path not in GENERATED
+
+    def tier_of(self, path: str) -> str:
+        top, slash, _ = path.partition("/")
+        if slash and top in FOLDER_TIERS:
+            return FOLDER_TIERS[top]
+        if top.startswith("archive"):
+            return "archive"
+        return "core" if path == CORE else "unfiled"
+
+
+OTTO = Native()
+
+
+# Claude Code's auto-memory: MEMORY.md, which is an index, and notes beside it.
+
+
+class ClaudeCodeMemory(Layout):
+    name = "claude-code"
+    laws = ("cut-off", "duplicate-name", "unreachable")
+    limits = ((200, "lines"), (25_000, "characters"))
+    strips_markup = True
+    logs = "logs"
+    memory_in_project = MEMORY
+    import_notice = (
+        "Claude Code goes on loading and writing its own auto-memory. Import again to take in what"
+        ' it adds, or set "autoMemoryEnabled": false in .claude/settings.json'
+    )
+
+    def recognises(self, root: str) -> bool:
+        return MEMORY in names_in(root)
+
+    def tier_of(self, path: str) -> str:
+        if path == MEMORY:
+            return "core"
+        tier = super().tier_of(path)
+        if tier == "episode" and not path.startswith("logs/"):
+            return "unfiled"  # elsewhere, a dated name is only a note's
+        return tier
+
+
+CLAUDE_CODE = ClaudeCodeMemory()
+
+
+# Fractal Memory, in which a node is a folder of up to four files.
+
+_PLACEHOLDER = r"<!-- fractalmem-placeholder:[^>]*-->"
+
+
+class Fractal(Layout):
+    name = "fractal"
+    subfolder = ".fractal-memory"
+    laws = ("incomplete-node",)
+    node_parts = ("index", "state", "decisions", "timeline")
+    log_time_format = "%Y-%m-%d %H:%M"  # one timeline holds every day
+    memory_in_project = ""
+    imports_whole_text = True
+
+    def recognises(self, root: str) -> bool:
+        subfolder = root if os.path.basename(root) == self.subfolder else f"{root}/{self.subfolder}"
+        return os.path.isfile(f"{subfolder}/config.yaml")
+
+    def enters(self, folder: str) -> bool:
+        return folder not in ("templates", "indexes")
+
+    def is_memory(self, path: str) -> bool:
+        return path.endswith((*MARKDOWN, ".html"))
+
+    def tier_of(self, path: str) -> str:
+        if path.startswith(("archive/", "handoffs/")):
+            return "archive"
+        if path.startswith("rollups/"):
+            return "rollup"
+        node = self.folder_node(path)
+        part = posixpath.basename(path).partition(".")[0]
+        if node and part == "timeline":
+            return "episode"
+        if node == "root":
+            return {"index": "core", "state": "state"}.get(part, "unfiled")
+        return "unfiled"
+
+    def memory_text(self, text: str) -> str:
+        return without_blocks(_PLACEHOLDER, text)
+
+    def log_path(self, today: date, logs: list[str]) -> str:
+        return "root/timeline.md"
+
+
+FRACTAL = Fractal()
+
+
+# A repository's instructions for agents: CLAUDE.md and its like, their includes and rule files.
+
+MAIN_FILES = (
+    "CLAUDE.md",
+    ".claude/CLAUDE.md",
+    "AGENTS.md",
+    "GEMINI.md",
+    ".github/copilot-instructions.md",
+    ".cursorrules",
+)
+PRIVATE_FILES = ("CLAUDE.local.md", "AGENTS.override.md")
+HOST_FOLDERS = (".claude", ".cursor", ".github")
+_TEXT_SUFFIXES = (".md", ".mdc", ".markdown", ".txt", ".cursorrules")
+
+
+class InstructionFiles(Layout):
+    """No folder is recognised as this, since it is a whole project. It has to be asked for."""
+
+    name = "instructions"
+    is_project = True
+    laws = ("cut-off", "dead-include")
+    # Cursor's own examples are not valid YAML, and no host gives `[[name]]` a meaning.
+    waived_laws = ("frontmatter", "dangling-link")
+
+    def is_memory(self, path: str) -> bool:
+        """Whether a file is text that `@path` could include. Only those included are nodes."""
+        return path.lower().endswith(_TEXT_SUFFIXES)
+
+    def tier_of(self, path: str) -> str:
+        return "core" if path in (*MAIN_FILES, *PRIVATE_FILES) else "unfiled"
+
+
+def instructions_hint(folder: str) -> str:
+    """If a folder has instructions for agents: a clause that says how to check them."""
+    names = names_in(folder)
+    for path in (*MAIN_FILES, ".claude/rules", ".cursor/rules", ".github/instructions"):
+        if path.partition("/")[0] in names and os.path.exists(f"{folder}/{path}"):
+            return f"to check {path} and its like, use `otto validate --layout instructions`"
+    return ""
+
+
+INSTRUCTIONS = InstructionFiles()
+
+
+# An OpenClaw workspace: MEMORY.md, and daily logs in memory/.
+
+# What OpenClaw's own dreaming adds to a log. It is drawn from the memory, and is no part of it.
+_DREAM_BLOCK = (
+    r"(?s)(?:(?<=\n)#{1,3} (?:Light|REM|Deep) Sleep\n+)?<!-- openclaw:dreaming:(\w+):start -->"
+    r"(?:(?!<!-- openclaw:dreaming:\w+:start).)*?<!-- openclaw:dreaming:\1:end -->"
+)
+# Dated files in other folders are schedules and briefings.
+_LOG_FOLDERS = r"memory(?:/(?:diary|daily)(?:/.*)?)?"
+
+
+class OpenClaw(Layout):
+    name = "openclaw"
+    laws = ("cut-off", "duplicate-name")
+    limits = ((20_000, "characters"),)
+    tail_share = 0.25
+    cut_marker_size = 110
+    handoffs = "memory/handoffs"
+    rollups = "memory/diary/{year}/{kind}ly"
+    dreams = "memory/archive/dreams"
+    facts = "memory/diary/sticky-notes/facts"
+    memory_in_project = ""
+    host_prompts = (
+        "AGENTS.md",
+        "SOUL.md",
+        "TOOLS.md",
+        "IDENTITY.md",
+        "USER.md",
+        "HEARTBEAT.md",
+        "BOOTSTRAP.md",
+        "BOOT.md",
+    )
+    host_dreams = ("DREAMS.md", "memory/dreaming/")
+
+    def recognises(self, root: str) -> bool:
+        if "SOUL.md" in names_in(root):
+            return True
+        names = names_in(f"{root}/memory")
+        has_logs = any(name.endswith(MARKDOWN) and is_named_by_day(name) for name in names)
+        return (has_logs or "diary" in names) and not OTTO.recognises(f"{root}/memory")
+
+    def enters(self, folder: str) -> bool:
+        return f"{folder}/".startswith("memory/")
+
+    def is_memory(self, path: str) -> bool:
+        if path.startswith(self.host_dreams):
+            return False
+        return path == MEMORY or (path.startswith("memory/") and path.endswith(MARKDOWN))
+
+    def tier_of(self, path: str) -> str:
+        if re.match(r"memory/diary/.*/(?:weekly|monthly|yearly)/", path):
+            return "rollup"
+        if re.match(r"memory/(?:imports|archives?|handoffs)/", path):
+            return "archive"
+        if is_named_by_day(path) and re.fullmatch(_LOG_FOLDERS, posixpath.dirname(path)):
+            return "episode"
+        return "core" if path == MEMORY else "unfiled"
+
+    def memory_text(self, text: str) -> str:
+        if "<!-- openclaw:" not in text:
+            return text
+        return without_blocks(_DREAM_BLOCK, text)
+
+    def log_path(self, today: date, logs: list[str]) -> str:
+        if any(path.startswith("memory/diary/") for path in logs):
+            return f"memory/diary/{today.year}/daily/{today}.md"
+        return f"memory/{today}.md"
+
+
+OPENCLAW = OpenClaw()
+
+
+# The ways in which a folder can hold a memory. To add one, subclass `Layout` and list it here.
+
+NOTES = Layout()
+NOTES.is_vault = True
+# A folder is in the first of these that recognises it.
+LAYOUTS = {
+    layout.name: layout for layout in (OTTO, FRACTAL, OPENCLAW, CLAUDE_CODE, NOTES, INSTRUCTIONS)
+}

@@ -1,0 +1,70 @@
+"""One writer at a time. The system holds the lock, so it ends with the process that took it."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from otto.errors import OttoError
+from otto.graph import disk, files
+from otto.graph.local import LOCAL, PENDING, local_file
+
+LOCK = f"{LOCAL}/lock"
+TIMEOUT = 60.0
+
+
+class Busy(OttoError):
+    """Another process held the lock for longer than this one would wait."""
+
+
+@contextmanager
+def locked(root: str, timeout: float = TIMEOUT, name: str = "lock") -> Iterator[None]:
+    """Hold the graph's lock, or another by its name. Raises Busy after `timeout` seconds."""
+    with disk.writing(f"{LOCAL}/{name}"):
+        fd = disk.open_or_create(local_file(root, name), os.O_RDWR)
+    try:
+        if not files.lock(fd, timeout):
+            message = f"another process has been writing to this graph for {timeout:g} seconds"
+            raise Busy(message, "let it finish or stop it, then try again")
+        yield
+    finally:
+        os.close(fd)
+
+
+def unfinished(root: str) -> list[str]:
+    """A notice, if a write was begun and its process is gone."""
+    if error := unreadable_write(root):
+        return [str(error)]
+    pending = f"{root}/{PENDING}"
+    if not os.path.lexists(pending) or _is_held(root):
+        return []
+    if not os.path.lexists(pending):  # its writer finished between the two checks above
+        return []
+    return ["a write was left unfinished; `otto validate`, or any write, will finish or drop it"]
+
+
+def unreadable_write(root: str) -> OttoError | None:
+    """The error that every write meets while the journal's pending entry cannot be read."""
+    pending = f"{root}/{PENDING}"
+    if not os.path.lexists(pending):
+        return None
+    from otto.graph.journal import Journal  # `json` is slow to import
+
+    try:
+        Journal(root).pending()
+    except OttoError as error:
+        return error
+    return None
+
+
+def _is_held(root: str) -> bool:
+    """Whether some process is writing now. This neither waits nor writes."""
+    try:
+        fd = os.open(disk.confine(root, LOCK), os.O_RDONLY)
+    except (OSError, OttoError):
+        return False
+    try:
+        return not files.lock(fd, timeout=0)
+    finally:
+        os.close(fd)

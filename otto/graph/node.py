@@ -1,0 +1,137 @@
+"""A node: what Otto keeps of one file."""
+
+from collections.abc import Iterable
+from datetime import date, datetime
+from typing import NamedTuple
+
+from otto.errors import OttoError
+from otto.text.dates import day_in, is_future, parse_time
+from otto.text.display import one_line, printable
+from otto.text.fields import Value
+from otto.text.problems import MALFORMED, UNSUPPORTED, Problem, parse_problem
+
+_DAY_KEYS = ("updated", "last_updated", "modified", "date")
+NULLS = ("null", "Null", "NULL", "~")
+TRUE_WORDS = ("true", "yes", "on")
+FALSE_WORDS = ("false", "no", "off")
+_NO_TRIGGER = ("none", *NULLS)
+
+
+class NodeInfo(NamedTuple):
+    """One file, without its text. Secrets are masked; its name and links are printable."""
+
+    path: str
+    name: str
+    description: str
+    tier: str
+    size: int = 0
+    tokens: int = 0
+    fields: dict[str, Value] = {}  # noqa: RUF012 (the frontmatter, less name and description)
+    links: tuple[str, ...] = ()  # the target of each wikilink
+    link_lines: tuple[int, ...] = ()
+    file_links: tuple[tuple[str, int], ...] = ()  # the path and line of each markdown link
+    named: bool = False  # False if it goes by its file's name
+    problems: tuple[Problem, ...] = ()
+
+    def text_of(self, key: str) -> str:
+        """A key's value on one line, or nothing if it is not there or is not text."""
+        value = self.fields.get(key)
+        return one_line(value) if isinstance(value, str) else ""
+
+    def list_of(self, key: str) -> list[str]:
+        """A list of texts, in which one text alone counts as a list."""
+        value = self.fields.get(key, [])
+        items = value if isinstance(value, list) else [value]
+        return [item for item in items if item and isinstance(item, str)]
+
+    def is_true(self, key: str) -> bool:
+        """Whether a key that is true or false is there, and true."""
+        return key in self.fields and self.text_of(key).lower() in TRUE_WORDS
+
+    def failed_on(self, key: str) -> bool:
+        """Whether the key is there but could not be read, which is a finding of its own."""
+        return is_unread_key(key, self.problems)
+
+    def require_readable(self, shown_path: str) -> None:
+        """Raise an error that says why the file could not be read, if it could not."""
+        if self.is_unreadable:
+            problem = self.problems[0]
+            raise OttoError(f"{printable(shown_path)}: {problem.message}", problem.cure)
+
+    def time_of(self, key: str) -> datetime | None:
+        """The moment that a key names, if it is there and can be understood."""
+        try:
+            return parse_time(self.text_of(key)) if key in self.fields else None
+        except ValueError:
+            return None
+
+    def reviewed(self, now: datetime) -> datetime | None:
+        """The last review. A date that is bad, or yet to come, snoozes nothing."""
+        time = self.time_of("reviewed")
+        return None if time and is_future(time, now) else time
+
+    @property
+    def day(self) -> date | None:
+        """The date that it gives itself: in `updated:` and its like, or in its file's name."""
+        for key in _DAY_KEYS:
+            if key in self.fields and (time := self.time_of(key)):
+                return time.date()
+        return day_in(stem_of(self.path))
+
+    @property
+    def is_unreadable(self) -> bool:
+        """Whether its file could not be read. That is then its only fault."""
+        return bool(self.problems) and self.problems[0].law == "unreadable"
+
+    @property
+    def has_invalid_byte(self) -> bool:
+        """Whether its text lacks a character, since its file is not valid in its encoding."""
+        return any(problem.law == "encoding" for problem in self.problems)
+
+    @property
+    def is_copy(self) -> bool:
+        """Whether it only repeats other nodes, as a handoff brief does."""
+        return self.is_true("copy")
+
+    @property
+    def is_imported_original(self) -> bool:
+        """Whether it is the copy of a whole file that `import` keeps in the archive."""
+        return self.tier == "archive" and self.is_copy and "imported_from" in self.fields
+
+    @property
+    def is_always(self) -> bool:
+        """Whether its `match` stops a call every time, and not only once."""
+        return self.is_true("always")
+
+    @property
+    def trigger(self) -> str:
+        """The action that arms this node's tripwire, or nothing if it has none."""
+        trigger = self.text_of("trigger") if self.tier == "gotcha" else ""
+        return "" if trigger.lower() in _NO_TRIGGER else trigger
+
+
+def stem_of(path: str) -> str:
+    """A file's name without `.md`: `notes/plan.md` gives `plan`."""
+    name = path.rpartition("/")[2]
+    return name[:-3] if name[-3:].lower() == ".md" else name
+
+
+def unreadable_node(path: str, tier: str, cause: str) -> NodeInfo:
+    """A file that cannot be read still has its place in the index."""
+    cure = "make it a readable UTF-8 file of ordinary size, or move it out of the graph"
+    problem = parse_problem("unreadable", 1, f"the file cannot be read: {cause}", cure)
+    return bare_node(path, tier, [problem])
+
+
+def bare_node(path: str, tier: str, problems: list[Problem]) -> NodeInfo:
+    """A node that has only its place and its faults."""
+    return NodeInfo(
+        path, name=printable(stem_of(path)), description="", tier=tier, problems=tuple(problems)
+    )
+
+
+def is_unread_key(key: str, problems: Iterable[Problem]) -> bool:
+    """Whether these faults say that a frontmatter key is there, but its value cannot be read."""
+    return any(
+        problem.key == key and problem.kind in (MALFORMED, UNSUPPORTED) for problem in problems
+    )

@@ -1,0 +1,108 @@
+"""Links that leave a graph's nodes: to plain files, to its lobes, and to `externalLinkDirs`."""
+
+from __future__ import annotations
+
+import os
+import posixpath
+
+from otto.graph.files import locate, relative
+from otto.graph.graph import Graph
+from otto.graph.names import key_of
+from otto.graph.node import NodeInfo, stem_of
+from otto.text.links import beside, split_target, split_vault
+
+
+def resolves(graph: Graph, target: str, source: NodeInfo) -> bool:
+    """Whether a wikilink in `source` leads to a node or a file, here or in a neighbouring graph."""
+    name = split_target(target)[0]
+    if not name or graph.names.find(target, source.path) or graph.names.attachments_named(target):
+        return True
+    if not graph.layout.is_strict:
+        return _host_may_reach(graph, target, source)
+    neighbours = _neighbours_with(graph, key_of(name)) + _neighbours_with(graph, key_of(target))
+    return any(
+        neighbour.names.find(spelling) or neighbour.names.attachments_named(spelling)
+        for neighbour in neighbours
+        for spelling in _spellings(target, source, graph, neighbour)
+    )
+
+
+def _host_may_reach(graph: Graph, target: str, source: NodeInfo) -> bool:
+    """Whether a link that finds no node may still work in the tool that keeps this folder."""
+    if target.partition("|")[2].startswith("#"):  # Dendron's `[[label|#heading]]`
+        return True
+    vault, _ = split_vault(target)
+    if vault and vault not in graph.links.own_vaults:
+        return True
+    path = linked_name(target)
+    return any(_is_file_or_outside(graph, file, source) for file in (path, f"{path}.md"))
+
+
+def linked_name(target: str) -> str:
+    """A wikilink's target without its vault, heading or label."""
+    return split_target(split_vault(target)[1].partition("|")[0])[0]
+
+
+def is_surely_dead(graph: Graph, target: str) -> bool:
+    """Whether a wikilink resolves nowhere, whatever file it is in. False proves nothing."""
+    if "#" in target or "^" in target or not graph.layout.is_strict:
+        return False
+    key = key_of(target)
+    return key not in graph.names.keys and not _neighbours_with(graph, key)
+
+
+def is_missing_note(graph: Graph, path: str, source: NodeInfo) -> bool:
+    """Whether a markdown link in `source` is surely meant for a note here, and there is none.
+
+    A link into a folder that is not here, or to a README, is about some project.
+    """
+    folder = posixpath.join(posixpath.dirname(source.path), posixpath.dirname(path))
+    is_local = os.path.isdir(locate(graph.root, folder)) and not stem_of(path).isupper()
+    return is_local and not _is_file_or_outside(graph, path, source)
+
+
+def links_from_outside(graph: Graph, node: NodeInfo) -> list[tuple[str, str]]:
+    """The path and tier of each node of a neighbouring graph that links to `node`."""
+    linkers = []
+    for neighbour in (*graph.nested_graphs, *graph.external_graphs):
+        if neighbour.root == graph.root:
+            continue
+        for source in neighbour.nodes:
+            if any(_leads_across(link, source, neighbour, graph, node) for link in source.links):
+                path = f"{relative(neighbour.root, graph.root)}/{source.path}"
+                linkers.append((path, source.tier))
+    return linkers
+
+
+def _leads_across(link: str, source: NodeInfo, owner: Graph, graph: Graph, node: NodeInfo) -> bool:
+    """Whether a link in `source` finds nothing in its own graph `home`, and `node` in `graph`."""
+    if owner.names.find(link, source.path):
+        return False
+    spellings = _spellings(link, source, owner, graph)
+    return any(node in graph.names.find(spelling) for spelling in spellings)
+
+
+def _is_file_or_outside(graph: Graph, path: str, source: NodeInfo) -> bool:
+    """Whether a path leads to some file, or out of the folder, where Otto does not look."""
+    from_source = beside(source.path, path)
+    if from_source.startswith(("../", "/")) or path.startswith("~"):
+        return True
+    return any(os.path.lexists(locate(graph.root, file)) for file in (from_source, path))
+
+
+def _neighbours_with(graph: Graph, key: str) -> list[Graph]:
+    """The graphs, of the family and in externalLinkDirs, that have something with this key."""
+    externals = [external for external in graph.external_graphs if key in external.names.keys]
+    if len(graph.nested_graphs) == 1:
+        return externals
+    return graph.nested_graphs[0].nested_graphs_by_key.get(key, []) + externals
+
+
+def _spellings(target: str, source: NodeInfo, owner: Graph, neighbour: Graph) -> list[str]:
+    """A link's target as a neighbour would have it: as it is, or as a path that leads into it."""
+    spellings = [target]
+    if "/" in target:
+        for start in (posixpath.dirname(source.path), ""):
+            file = locate(owner.root, posixpath.join(start, target))
+            spellings.append(relative(file, neighbour.root))
+    return spellings

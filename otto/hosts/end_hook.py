@@ -1,0 +1,52 @@
+"""At the end of a session: validate the graph and run the librarian, in the time there is."""
+
+from __future__ import annotations
+
+import threading
+
+from otto.checks.laws import DEFAULT_LAWS, check_with_lobes, count_errors
+from otto.errors import OttoError
+from otto.graph.checkout import git_folder
+from otto.graph.generated import load_and_regenerate
+from otto.graph.git import compare_files
+from otto.graph.graph import Graph
+from otto.graph.loader import GraphLoader
+from otto.hosts.call import Call
+from otto.text.terminal import notify
+from otto.usage.librarian import ShelfReview
+
+_SHARE_OF_TIMEOUT = 0.8
+
+
+def at_end(call: Call) -> str:
+    """Nothing, since the model is gone. Each file is written whole, so the work may be cut off."""
+    if call.main.is_personal or call.is_duplicate:
+        return ""
+    worker = threading.Thread(target=_validate_and_rank, args=[call], daemon=True)
+    worker.start()
+    worker.join(call.host.end_seconds * _SHARE_OF_TIMEOUT)
+    if worker.is_alive():
+        notify(["there was no time to finish; run `otto wrap`"])
+    return ""
+
+
+def _validate_and_rank(call: Call) -> None:
+    """In a git checkout the review queue is left to `wrap`, so that a clean tree stays clean."""
+    try:
+        loader = GraphLoader(call.main.folder, call.flags.get("--layout"))
+        graph, _ = load_and_regenerate(loader, only_if=_may_index)
+        findings = check_with_lobes(graph, DEFAULT_LAWS)
+        if count_errors(findings):
+            notify([f"the memory has {len(findings)} findings; run `otto validate`"])
+        ShelfReview(graph).save(buffered=True, with_queue=not git_folder(graph.root))
+    except (OttoError, OSError) as error:
+        notify([f"the hook did nothing: {error}"])
+
+
+def _may_index(graph: Graph) -> bool:
+    """In a git checkout, only an outdated index is renewed, and only beside other changes."""
+    if not git_folder(graph.root):
+        return True
+    if not check_with_lobes(graph, ["outdated-index"]):
+        return False
+    return bool(compare_files(graph.root, "status", "--porcelain", "--ignore-submodules", "."))

@@ -1,0 +1,134 @@
+"""Showing gotchas at a tool call, which needs their graphs. Each answer is text for the model."""
+
+from __future__ import annotations
+
+from contextlib import suppress
+from typing import TYPE_CHECKING, NamedTuple
+
+from otto.checks.code.stale import stale_warning
+from otto.checks.code_check import AT_A_CALL, TimedCheck
+from otto.errors import OttoError
+from otto.graph.graph import Graph
+from otto.graph.graph_set import GraphSet
+from otto.graph.node import NodeInfo
+from otto.hosts.call import Call, Denial
+from otto.hosts.scope import Scope
+from otto.text.display import listed, printable, shorten
+from otto.text.frontmatter import body_of
+from otto.tripwires.events import FAILED
+from otto.usage.records import record_use
+
+if TYPE_CHECKING:
+    from otto.tripwires.failures import ShellCall
+
+_MAX_GOTCHA_CHARS = 2500  # characters
+_MAX_GIVEN_WHOLE = 3
+
+
+class Gotcha(NamedTuple):
+    """A gotcha, its graph, and the prefix that its path is shown with."""
+
+    node: NodeInfo
+    graph: Graph
+    prefix: str
+
+    @property
+    def path(self) -> str:
+        return self.prefix + self.node.path
+
+
+def stop(call: Call, firing: dict[Scope, list[str]]) -> str:
+    """A denial for the gotchas at these paths that have `always` or are new to this context.
+
+    Where no trace of a stop can be kept, the next try would be stopped too, so they only warn.
+    """
+    # A stop is rare and costs the agent a call, so check that no file supersedes its gotcha.
+    gotchas = [
+        Gotcha(node, scope.graph, scope.prefix)
+        for scope, paths in firing.items()
+        for node in scope.graph.active_gotchas
+        if node.path in paths
+    ]
+    stopping = [gotcha for gotcha in gotchas if gotcha.node.is_always]
+    if stopping and call.is_duplicate:
+        return Denial(_reason(stopping[0].node))
+    once = [gotcha for gotcha in gotchas if not gotcha.node.is_always]
+    try:
+        stopping += [gotcha for gotcha in once if _is_first_stop(call, gotcha)]
+    except (OSError, OttoError):
+        if not stopping:
+            return _offer_all(call, "The memory has a warning about this call.", once)
+    return Denial(_offer_all(call, _reason(stopping[0].node), stopping)) if stopping else ""
+
+
+def explain(call: Call, scopes: list[Scope], shell_call: ShellCall, has_fixed: bool) -> str:
+    """The gotchas that a call's output points to. Or a proposal of one, if the call met or mended
+    a failure that recurs.
+    """
+    # These are slow to import, and a stop or a read needs neither.
+    from otto.hosts.news import failure_met_again
+    from otto.tripwires.symptoms import SymptomFinder
+
+    graphs = {scope.prefix: scope.graph_of(scope.rule_cache.gotchas) for scope in scopes}
+    gotchas = [
+        Gotcha(node, graph, prefix)
+        for prefix, graph in graphs.items()
+        for node in SymptomFinder.of(graph).gotchas_for(shell_call)
+    ]
+    if gotchas:
+        unseen = [gotcha for gotcha in gotchas if _is_first_offer(call, gotcha)]
+        return _offer_all(call, "The memory has a note on this error.", unseen) if unseen else ""
+    if call.main.is_personal or not (shell_call.has_failed or has_fixed):
+        return ""
+    with suppress(OSError, OttoError):
+        for event in reversed(call.traces.events(call.trace_key)):
+            if event.kind == FAILED:
+                return failure_met_again([*graphs.values()], call.traces, call.trace_key, event)
+    return ""
+
+
+def count_use(call: Call, graph: Graph, paths: list[str], fired: bool = False) -> None:
+    """Log a read of the node at each of these paths that has one, for the next wrap to share."""
+    node_paths = [path for path in paths if path in graph.by_path]
+    details = {"via": "hook", "session": call.session[:100], "fired": fired}
+    with suppress(OttoError):
+        record_use(GraphSet(graph), node_paths, details, buffered=True)
+
+
+def _is_first_stop(call: Call, gotcha: Gotcha) -> bool:
+    return call.markers.first_time(call.context_key, gotcha.path)
+
+
+def _is_first_offer(call: Call, gotcha: Gotcha) -> bool:
+    try:
+        return call.markers.first_time(call.context_key, f"offered {gotcha.path}")
+    except (OSError, OttoError):  # a gotcha is offered even where no trace can be kept
+        return True
+
+
+def _offer_all(call: Call, opening: str, gotchas: list[Gotcha]) -> str:
+    code = TimedCheck(AT_A_CALL)
+    paragraphs = [opening, *(_offer(call, gotcha, code) for gotcha in gotchas[:_MAX_GIVEN_WHOLE])]
+    if rest := [f"[[{other.node.name}]] ({other.path})" for other in gotchas[_MAX_GIVEN_WHOLE:]]:
+        paragraphs.append(f"These gotchas match too, so read them first: {listed(rest, 60)}")
+    return "\n\n".join(paragraphs) + code.timeout_notice
+
+
+def _offer(call: Call, gotcha: Gotcha, code: TimedCheck) -> str:
+    """A gotcha as the model is shown it. That counts as a read."""
+    node = gotcha.node
+    count_use(call, gotcha.graph, [node.path], fired=True)
+    body = shorten(body_of(gotcha.graph.text(node.path)).strip(), _MAX_GOTCHA_CHARS)
+    title = f"Gotcha [[{node.name}]] ({printable(gotcha.path)}): {node.description}"
+    warnings = stale_warning(code.stale_in(gotcha.graph, [node.path]))
+    return "\n".join([title, *(f"WARNING: {warning}" for warning in warnings), body])
+
+
+def _reason(gotcha: NodeInfo) -> str:
+    """What a stop tells the model first: whether to try again, and what would pass."""
+    if not gotcha.is_always:
+        return "Otto stopped this call once, to show this. The same call will now pass."
+    reason = f"Otto stops this call every time, because of [[{gotcha.name}]]."
+    if unless := gotcha.list_of("unless"):
+        reason += f" It lets through a command that fits {listed(unless)}"
+    return reason

@@ -1,0 +1,109 @@
+"""The command line of a hook: how Otto is run here, writing it, and recognising it again."""
+
+from __future__ import annotations
+
+import os
+import re
+import shlex
+import shutil
+import sys
+from typing import NamedTuple
+
+from otto.graph.discovery import find_memory, personal_folder
+from otto.hosts.known import HOSTS
+
+# The command line of a hook: writing one that every shell reads alike, and knowing it again.
+
+_PLAIN = r"[\w+=:./-]+"
+_WORD = r"""(?:[\w@%+=:,./-]|'[^']*'|"[^"$`\\]*")+"""
+_HOST = "|".join(map(re.escape, HOSTS))
+# A line as `install` writes it, with no shell syntax but that of `Host.guarded`.
+_OUR_LINE = (
+    rf"\(?(?P<program>{_WORD}(?: {_WORD})?) hook (?:{_HOST})"
+    rf"(?P<flags>(?: --(?:recall|local|personal)| --(?:dir|layout|room) {_WORD})*)"
+    r"(?: ; exit 0| \|\| cd \.\))?"
+)
+
+
+class HookLine(NamedTuple):
+    """The words that run Otto, and the flags of `otto hook`."""
+
+    program: list[str]
+    flags: list[str]
+
+    @property
+    def has_machine_path(self) -> bool:
+        return any(map(os.path.isabs, self.program + self.flags))
+
+    def graph_from(self, project: str) -> str | None:
+        """The real path of the graph that it names or finds, in the settings of this project."""
+        if "--dir" in self.flags:
+            folder: str | None = os.path.join(project, self.flags[self.flags.index("--dir") + 1])
+        elif "--personal" in self.flags:
+            folder = personal_folder()
+        else:
+            folder = find_memory(project, None)
+        return os.path.realpath(folder) if folder else None
+
+
+def line_of(words: list[str]) -> str:
+    """A program and its arguments as one line.
+
+    PowerShell takes a line that opens with a quote for a string, and prints it. So the program's
+    quotes open after its first slash, as in `C:/"My Tools/otto.exe"`.
+    """
+    program, *arguments = words
+    top, slash, rest = program.partition("/")
+    return " ".join([top + slash + _quoted(rest) if slash else program, *map(_quoted, arguments)])
+
+
+def parse_line(line: str) -> HookLine | None:
+    """The parts of a line, if it is exactly of a form that `install` writes."""
+    match = re.fullmatch(_OUR_LINE, line)
+    if not match or not is_otto(program := shlex.split(match["program"])):
+        return None
+    return HookLine(program, shlex.split(match["flags"]))
+
+
+def is_otto(program: list[str]) -> bool:
+    """Whether these words are the `otto` script, or `PYTHON FOLDER/otto`."""
+    first, *rest = program
+    if re.search(r"(?i)(?:^|[/\\])otto(?:\.exe)?$", first):
+        return not rest
+    is_python = os.path.basename(first).lower().startswith("py")
+    return is_python and len(rest) == 1 and rest[0].endswith("/otto")
+
+
+def _quoted(word: str) -> str:
+    """Double quotes suit every shell. Single ones, which cmd lacks, are for what would expand."""
+    if re.fullmatch(_PLAIN, word):
+        return word
+    if re.search(r'["$`\\%!“”„]', word):
+        return "'" + word.replace("'", "'\"'\"'") + "'"
+    return f'"{word}"'
+
+
+# What `install` must know of this machine: how Otto is run here, and what git would commit.
+
+_PACKAGE = os.path.dirname(os.path.dirname(os.path.abspath(__file__)))
+
+
+def own_program() -> list[str]:
+    """The words that run this very Otto, whatever is on the PATH."""
+    script = shutil.which("otto", path=os.path.dirname(sys.executable))
+    words = [script] if script else [sys.executable, _PACKAGE]
+    return [word.replace(os.sep, "/") for word in words]
+
+
+def is_on_path() -> bool:
+    return shutil.which("otto") is not None
+
+
+def is_always_on_path() -> bool:
+    """Whether `otto` is found with no virtual environment active, as after `pipx install`."""
+    folders = [
+        folder
+        for folder in os.get_exec_path()
+        if not os.path.isfile(os.path.join(folder, os.pardir, "pyvenv.cfg"))
+    ]
+    return shutil.which("otto", path=os.pathsep.join(folders)) is not None

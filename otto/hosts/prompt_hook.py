@@ -1,0 +1,110 @@
+"""At a user's prompt: notice a request to remember, and with `--recall` give what matches."""
+
+from __future__ import annotations
+
+import re
+from contextlib import suppress
+
+from otto.errors import OttoError
+from otto.hosts.call import Call
+from otto.hosts.known import PROMPT
+from otto.hosts.pending import PENDING_REMINDER, reminder, with_pending
+from otto.tripwires.events import ASKED
+
+# A user's request that something be remembered.
+
+_LEAD_IN = 300  # characters that are kept from before a request, which may be only "remember that"
+_MAX_PROMPT_LENGTH = 100_000  # characters that are looked at
+_LEFT_OUT = "(a request that was not kept, since it may give a credential)"
+_QUOTED = r"(?ms)^[ \t]*(?:```|~~~).*?(?:^[ \t]*(?:```|~~~)|\Z)|^[ \t]*>[^\n]*|`[^`\n]*`"
+# An order opens a clause, after any words that only soften it.
+_CLAUSE_START = r"""
+    (?: ^ | [.!?:;,(—][ ]* | [ ]-[ ] | [ ](?:and|but|so)[ ] | (?=\bplease[ ]) )
+    [ \t*-]{0,8}
+    (?: (?: please | pls | also | and | but | so | ok | okay | just | now | always
+          | btw | do(?![ ]you) | (?:can|could|will|would)[ ]you
+          | i(?:'d[ ]like|[ ]want|[ ]need)[ ]you[ ]to
+          | you[ ](?:should|must|need[ ]to) | (?:make|be)[ ]sure[ ](?:to|you) ) ,?[ ] ){0,4}
+"""
+_ORDER = r"""(?:
+    # `Remember when ...?` asks what the agent knows, and `remember me` is a box on a login form.
+    remember \b (?! -\w | [ ](?:me|when|how|what|where|why|who|whether|if)\b )
+  | memori[sz]e\b | (?:never|don'?t|do[ ]not)[ ]forget(?:[ ]th(?:at|is)\b|[ ]?[:,])
+  | (?<=so[ ])(?:that[ ])?you(?:'ll|[ ]will)?[ ]remember[ ](?:it|this|that)\b
+  | from[ ]now[ ]on\b | going[ ]forward, | for[ ]future[ ]reference\b
+  | make[ ]a[ ]note[ ](?:that|of)\b
+  | (?:note|keep[ ]in[ ]mind)[ ](?:\w+[ ]){0,2}for[ ](?:the[ ])?(?:future|next[ ]time|later)\b
+  | (?:add|save|put|write|commit|keep|store)[ ](?:(?:this|that|it)[ ])?(?:to|in|into)[ ]
+    (?: your[ ](?:memory|notes)\b | memory[ ]?(?:[:.!]|that\b|$) )
+)"""
+
+
+def request_in(prompt: str) -> str:
+    """The part of a prompt that asks for something to be remembered, or nothing."""
+    prompt = prompt[:_MAX_PROMPT_LENGTH].replace("’", "'")
+    if _start_of_request(prompt) is None:
+        return ""
+    from otto.tripwires.redaction import safe_request  # slow to import, and seldom needed
+
+    # Masking comes first, since a secret that the cut has split would not be known.
+    safe = safe_request(prompt)
+    start = _start_of_request(safe)
+    return _LEFT_OUT if start is None else safe[max(0, start - _LEAD_IN) :]
+
+
+def _start_of_request(prompt: str) -> int | None:
+    own_words = re.sub(_QUOTED, lambda quoted: "~" * len(quoted[0]), prompt)
+    found = re.search(f"(?imx){_CLAUSE_START}{_ORDER}", own_words)
+    return found.start() if found else None
+
+
+# At a user's prompt: notice a request to remember, and with `--recall` give what matches.
+
+_MAX_QUERY_LENGTH = 2000
+_BUDGET_TOKENS = 600
+
+
+def at_prompt(call: Call) -> str:
+    prompt = str(call.payload.get("prompt") or "").strip()
+    if call.payload.get("source") == "system" or prompt.startswith(("/", "<")):
+        prompt = ""  # a slash command, or a notice from the host
+    cannot_add_context = PROMPT in call.host.events_without_context
+    text = ""
+    if (request := request_in(prompt)) and not call.is_duplicate:
+        with suppress(OSError, OttoError):
+            call.markers.add(call.trace_key, ASKED, request)
+            if cannot_add_context:
+                call.markers.first_time(call.context_key, PENDING_REMINDER)
+        text = reminder(call)
+    if cannot_add_context:
+        return ""
+    if "--recall" in call.flags and prompt and not call.is_duplicate:
+        text += _recall(call, prompt)
+    return with_pending(call, text)
+
+
+def _recall(call: Call, prompt: str) -> str:
+    """The passages that clearly match the prompt. Their nodes count as used."""
+    # These are slow to import, and only `--recall` needs them.
+    from otto.checks.code_check import AT_A_CALL, TimedCheck
+    from otto.graph.graph_set import GraphSet
+    from otto.graph.loader import GraphLoader
+    from otto.recall.context import context
+    from otto.recall.search import SearchOptions
+    from otto.usage.records import RECALL, record_use
+
+    loader = GraphLoader(call.main.folder, call.flags.get("--layout"), with_personal=True)
+    graphs = GraphSet.of_personal(call.main.graph) if call.main.is_personal else loader.for_recall()
+    code = TimedCheck(AT_A_CALL)
+    found = context(
+        graphs,
+        prompt[:_MAX_QUERY_LENGTH],
+        _BUDGET_TOKENS,
+        clear=True,
+        options=SearchOptions(),
+        code=code,
+    )
+    paths = [source.path for source in found.sources]
+    with suppress(OttoError):
+        record_use(graphs, paths, {"via": RECALL, "session": call.session[:100]}, buffered=True)
+    return found.text + code.timeout_notice if paths else ""

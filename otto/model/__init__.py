@@ -1,1 +1,0 @@
-"""The optional model: any server that speaks OpenAI's protocol. Nothing else calls out."""

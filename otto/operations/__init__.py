@@ -1,1 +1,0 @@
-"""The steps that commands, hooks and the viewer share. They print nothing."""

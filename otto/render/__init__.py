@@ -1,1 +1,0 @@
-"""Values in, text out: the generated files and the boot payload."""

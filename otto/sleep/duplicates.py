@@ -1,0 +1,249 @@
+"""Grouping the notes that are each other's nearest neighbours, by tf-idf over their whole texts."""
+
+import heapq
+import math
+import re
+import shlex
+from array import array
+from collections import defaultdict
+from collections.abc import Collection, Iterator
+from itertools import combinations, repeat
+from operator import mul
+from typing import NamedTuple
+
+from otto.graph.graph import Graph
+from otto.graph.node import NodeInfo
+from otto.sleep.proposals import (
+    CHANGE,
+    DUPLICATE,
+    Proposal,
+    Quote,
+    pair_id,
+    propose,
+    propose_exact,
+    quote_of,
+    quote_of_node,
+)
+from otto.sleep.similarity import TermIndex, Weights
+from otto.sleep.statements import is_dated_record, is_living, statements_of_node
+from otto.text.display import listed
+from otto.text.fields import DATE_KEYS
+from otto.text.frontmatter import body_of
+from otto.text.terms import content_terms, term_counts
+
+_MIN_SIMILARITY = 0.22
+_MIN_WITHIN_SOURCE = 0.6  # for two sections of one imported file, whose author saw both
+_MIN_TERMS = 3  # a note with fewer is a stub
+_MAX_GROUP = 4
+# A note joins a group only if it is at least half as near to every member as to the nearest.
+_JOINING_SHARE = 0.5
+_LOOKUP_TERMS = 30
+_CANDIDATES = 12  # for each note
+_MIN_DUPLICATE_TERMS = 5  # two stubs can be the same by chance
+# The keys in which true duplicates may differ: a merge joins these, or they only record history.
+_MERGEABLE_KEYS = (
+    "trigger",
+    "match",
+    "fires_on",
+    "symptom",
+    "forward_links",
+    "listed",
+    "aliases",
+    "imported_from",
+    "import_id",
+    *DATE_KEYS,
+)
+
+
+class _Note(NamedTuple):
+    """A node and its vector, of length 1: a weight for each of its terms."""
+
+    node: NodeInfo
+    terms: tuple[str, ...]
+    weights: "array[float]"
+
+    def vector(self) -> dict[str, float]:
+        return dict(zip(self.terms, self.weights, strict=True))
+
+    def similarity(self, vector: dict[str, float]) -> float:
+        return float(sum(map(mul, self.weights, map(vector.get, self.terms, repeat(0)))))
+
+
+def merges(graph: Graph, settled_ids: Collection[str]) -> Iterator[Proposal]:
+    """A proposal for each true duplicate, and then for each group of neighbours, nearest first."""
+    notes, idf = _notes(graph)
+    pairs = [
+        (similarity, first, second)
+        for similarity, first, second in _near_pairs(notes, idf)
+        if _is_open(first.node, second.node, similarity, settled_ids)
+    ]
+    pairs.sort(key=lambda pair: -round(pair[0], 4))
+    merged: set[str] = set()
+    for _, first, second in pairs:
+        paths = {first.node.path, second.node.path}
+        if merged.isdisjoint(paths) and _is_duplicate(graph, first.node, second.node):
+            merged |= paths
+            yield _duplicate_proposal(graph, first.node, second.node)
+    rest = [pair for pair in pairs if merged.isdisjoint(note.node.path for note in pair[1:])]
+    for group in _groups(rest, settled_ids, limit=graph.config.dream_max_proposals + 1):
+        yield _proposal(graph, group)
+
+
+def _notes(graph: Graph) -> tuple[list[_Note], Weights]:
+    """The living notes and gotchas, and the idf. A term weighs its idf times its count's root."""
+    counted = []
+    for node in graph.shelf:
+        body = body_of(graph.text(node.path))
+        if is_living(graph, node) and not _is_stub(node, body):
+            counts = term_counts(f"{node.name}\n{node.description}\n{body}")
+            counted.append(_Note(node, tuple(counts), array("f", map(math.sqrt, counts.values()))))
+    idf = Weights(note.terms for note in counted)
+    notes = []
+    for note in counted:
+        weights = list(map(mul, note.weights, map(idf.__getitem__, note.terms)))
+        length = math.hypot(*weights)
+        notes.append(note._replace(weights=array("f", [weight / length for weight in weights])))
+    return notes, idf
+
+
+def _is_stub(node: NodeInfo, body: str) -> bool:
+    """Whether a note has next to nothing but its name and links, and is near others by chance."""
+    own_text = re.sub(r"\[\[.*?\]\]", "", f"{node.description} {body[:1000]}")
+    return len(set(content_terms(own_text)).difference(content_terms(node.name))) < _MIN_TERMS
+
+
+def _near_pairs(notes: list[_Note], idf: Weights) -> Iterator[tuple[float, _Note, _Note]]:
+    """Each note with those of the earlier ones that share its heaviest terms, if they are near."""
+    earlier: TermIndex[_Note] = TermIndex()
+    for note in notes:
+        vector = note.vector()
+        shared = [term for term in note.terms if idf.counts[term] > 1]
+        heaviest = heapq.nlargest(_LOOKUP_TERMS, shared, key=vector.__getitem__)
+        for other in earlier.similar(heaviest, min_shared=1, limit=_CANDIDATES):
+            if (similarity := other.similarity(vector)) >= _MIN_SIMILARITY:
+                yield similarity, other, note
+        earlier.add(note, heaviest)
+
+
+def _is_open(
+    first: NodeInfo, second: NodeInfo, similarity: float, settled_ids: Collection[str]
+) -> bool:
+    """Whether a pair is unanswered, and is not alike by design, as two days' briefings are."""
+    if pair_id(first, second) in settled_ids:
+        return False
+    source = first.text_of("imported_from")
+    if source and source == second.text_of("imported_from") and similarity < _MIN_WITHIN_SOURCE:
+        return False
+    return not (is_dated_record(first) and is_dated_record(second))
+
+
+def _groups(
+    pairs: list[tuple[float, _Note, _Note]], settled_ids: Collection[str], limit: int
+) -> list[list[_Note]]:
+    """The first `limit` groups. Each pair, nearest first, extends a group or starts one."""
+    groups: list[list[_Note]] = []
+    taken_ids = set(settled_ids)  # no two notes are shown together twice
+    for similarity, first, second in pairs:
+        if pair_id(first.node, second.node) in taken_ids:
+            continue
+        options = [(group, second) for group in groups if first in group]
+        options += [(group, first) for group in groups if second in group]
+        for group, note in options:
+            if _may_join(note, group, _JOINING_SHARE * similarity, taken_ids):
+                break
+        else:
+            if len(groups) == limit:
+                break
+            group, note = [first], second
+            groups.append(group)
+        taken_ids.update(pair_id(member.node, note.node) for member in group)
+        group.append(note)
+    return groups
+
+
+def _may_join(note: _Note, group: list[_Note], least: float, taken_ids: Collection[str]) -> bool:
+    vector = note.vector()
+    return len(group) < _MAX_GROUP and all(
+        member.similarity(vector) >= least and pair_id(member.node, note.node) not in taken_ids
+        for member in group
+    )
+
+
+def _is_duplicate(graph: Graph, first: NodeInfo, second: NodeInfo) -> bool:
+    """Whether two notes have the same body and data, and are not described as two things."""
+    if not graph.layout.is_editable or not _can_merge([first, second]):
+        return False
+    keys = {*first.fields, *second.fields}.difference(_MERGEABLE_KEYS)
+    if any(first.fields.get(key) != second.fields.get(key) for key in keys):
+        return False
+    body, other_body = (body_of(graph.text(node.path)).strip() for node in (first, second))
+    if body != other_body:
+        return False
+    terms = set(content_terms(body))
+    if len(terms) < _MIN_DUPLICATE_TERMS:
+        return False
+    one, other = (
+        set(content_terms(f"{node.name} {node.description}")) - terms for node in (first, second)
+    )
+    return first.description == second.description or one <= other or other <= one
+
+
+def _can_merge(nodes: list[NodeInfo]) -> bool:
+    """False if one gotcha's `unless` or `always` would, after a merge, act on another's globs."""
+    guards = [
+        node for node in nodes if any(key in node.fields for key in ("match", "unless", "always"))
+    ]
+    return len({(node.is_always, frozenset(node.list_of("unless"))) for node in guards}) < 2
+
+
+def _survivor_first(node: NodeInfo) -> tuple[bool, bool, int]:
+    """A merge keeps the note that is a gotcha, or else has a trigger, or else is the largest."""
+    return node.tier != "gotcha", not node.trigger, -node.size
+
+
+def _duplicate_proposal(graph: Graph, first: NodeInfo, second: NodeInfo) -> Proposal:
+    kept, merged = sorted([first, second], key=_survivor_first)
+    summary = f"{merged.name} has the same text as {kept.name}; merge them as {kept.name}"
+    evidence = [quote_of_node(graph, kept), quote_of_node(graph, merged)]
+    return propose_exact(pair_id(kept, merged), summary, evidence, [kept.path, merged.path])
+
+
+def _proposal(graph: Graph, group: list[_Note]) -> Proposal:
+    """A group's id is that of its nearest pair. Its evidence is a passage of each note."""
+    id = pair_id(group[0].node, group[1].node)
+    group = sorted(group, key=lambda note: _survivor_first(note.node))
+    nodes = [note.node for note in group]
+    names = listed([node.name for node in nodes])
+    summary = f"These are close, and may repeat or contradict each other: {names}"
+    evidence = _closest_passages(graph, group)
+    if not graph.layout.is_editable:
+        return propose(
+            id, summary, evidence, {DUPLICATE: "merge the files", CHANGE: "reword the older"}
+        )
+    older = min(nodes, key=lambda node: graph.day_of(node.path))
+    commands = {CHANGE: f"otto edit {shlex.quote(older.name)} --replace 'OLD WORDS' 'NEW WORDS'"}
+    if not _can_merge(nodes):
+        return propose(id, summary, evidence, commands)
+    merge = f"otto dream --apply {id} --text {shlex.quote(f'WHAT {nodes[0].name} LACKS')}"
+    paths = [node.path for node in nodes]
+    return propose(id, summary, evidence, {DUPLICATE: merge, **commands}, paths=paths)
+
+
+def _closest_passages(graph: Graph, group: list[_Note]) -> list[Quote]:
+    """Of each note, the sentence that has the most of what makes it like the others."""
+    common: dict[str, float] = defaultdict(float)
+    for first, second in combinations([note.vector() for note in group], 2):
+        for term in first.keys() & second.keys():
+            common[term] += first[term] * second[term]
+    quotes = []
+    for note in group:
+        statements = statements_of_node(note.node, graph.text(note.node.path))
+        best = max(
+            statements,
+            key=lambda one: (
+                sum(common[term] for term in one.terms) / math.sqrt(len(one.terms) + 10)
+            ),
+            default=None,
+        )
+        quotes.append(quote_of(graph, best) if best else quote_of_node(graph, note.node))
+    return quotes

@@ -1,0 +1,85 @@
+"""Showing the passage that is nearest to new text, so that a duplicate is caught when written."""
+
+from __future__ import annotations
+
+import heapq
+from collections.abc import Iterator
+
+from otto.edits.draft import Draft
+from otto.graph.graph import Graph
+from otto.graph.graph_set import GraphSet
+from otto.graph.node import NodeInfo
+from otto.recall.lookup import Query, look_up
+from otto.sleep.proposals import quote_of
+from otto.sleep.similarity import TermIndex, Weights, count_words, words_in
+from otto.sleep.statements import UNDATED, Statement, is_living, statements_of_node
+from otto.text.display import printable, quoted, shorten
+from otto.text.terms import content_terms
+
+_MIN_SIMILARITY = 0.6
+# Among the many sentences of a long text, one will share two words with another by chance.
+_MIN_WORDS, _MIN_WORDS_IF_LONG, _LONG_SENTENCES = 2, 4, 10
+_MAX_NODES = 20  # that search finds, and that are then read
+_MAX_SENTENCES = 200
+_MAX_QUERY_LENGTH = 5000
+
+
+def nearest_passage_notices(draft: Draft, path: str) -> Iterator[str]:
+    """A notice if the sentences that a draft adds to a node have one close to an existing one."""
+    before, after = draft.graph, draft.after()
+    if not is_living(after, after.by_path[path]):
+        return
+    old = _passages(before, before.by_path[path]) if path in before.by_path else []
+    old_texts = {passage.text for passage in old}
+    own = _passages(after, after.by_path[path])
+    added = [passage for passage in own if passage.text not in old_texts][:_MAX_SENTENCES]
+    if not added:
+        return
+    existing = [passage for passage in own if passage.text in old_texts and passage.line > 1]
+    for node in _candidates(before, after, added):
+        if node.path != path:
+            existing += _passages(after, node)
+    if pair := _nearest_pair(added, existing):
+        quote = quote_of(after, pair[1])
+        yield printable(
+            f"{quote.path} looks like a duplicate or a contradiction. Its line {quote.line}"
+            f' ({quote.date}) has "{shorten(quote.text, 300)}", and you wrote'
+            f" {quoted(pair[0].text)}; if so, keep one and make it right"
+        )
+
+
+def _passages(graph: Graph, node: NodeInfo) -> list[Statement]:
+    """A node's sentences, its description and its name."""
+    name = Statement(node.name, content_terms(node.name), UNDATED, node.path, line=1)
+    return [*statements_of_node(node, graph.text(node.path)), name]
+
+
+def _candidates(before: Graph, after: Graph, added: list[Statement]) -> list[NodeInfo]:
+    """What boot loads, and the living nodes that the search index finds for the new text."""
+    query = Query(" ".join(passage.text for passage in added)[:_MAX_QUERY_LENGTH])
+    lookup, _ = look_up(GraphSet(before), query, progress=None)
+    living = set(after.shelf_paths).difference(after.successors).intersection(lookup.scores)
+    best = heapq.nlargest(_MAX_NODES, sorted(living), key=lookup.scores.__getitem__)
+    nodes = [*after.always_loaded, *after.by_path.nodes_at(best)]
+    return [node for node in nodes if is_living(after, node)]
+
+
+def _nearest_pair(
+    added: list[Statement], existing: list[Statement]
+) -> tuple[Statement, Statement] | None:
+    """The added and the existing passage that most nearly have the same words, numbers aside."""
+    weights = Weights(passage.terms for passage in existing)
+    index: TermIndex[Statement] = TermIndex()
+    for passage in existing:
+        index.add(passage, words_in(passage.terms))
+    min_words = _MIN_WORDS_IF_LONG if len(added) > _LONG_SENTENCES else _MIN_WORDS
+    best, best_rank = None, (False, 0.0)
+    for passage in added:
+        words = words_in(passage.terms)
+        for other in index.similar(words):
+            similarity = weights.similarity(words, words_in(other.terms))
+            is_close = count_words(set(words).intersection(other.terms)) >= min_words
+            rank = other.line > 1, similarity  # a sentence of a body shows more than a name
+            if is_close and similarity >= _MIN_SIMILARITY and rank > best_rank:
+                best, best_rank = (passage, other), rank
+    return best

@@ -1,1 +1,0 @@
-"""Finding and reading the files in which hosts record their sessions."""

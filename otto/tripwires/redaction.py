@@ -1,0 +1,142 @@
+"""What a trace keeps of a command, an error or a request.
+
+A password can be any word in any place. So of a command, Otto keeps only the words that it can tell
+are harmless. An error and a request are prose, and lose what may be a credential.
+"""
+
+from __future__ import annotations
+
+import re
+from itertools import takewhile
+
+from otto.text.display import one_line, shorten
+from otto.text.secrets import PLAIN_MASK, find_possible_secrets, mask, mask_possible
+from otto.tripwires.events import ANY_MASK, MAX_LINE_LENGTH
+from otto.tripwires.shell_command import (
+    WITH_SUBCOMMANDS,
+    ShellCommand,
+    from_subcommand,
+    is_assignment,
+)
+from otto.tripwires.shell_reader import ECHOES, commands_in
+
+_MAX_READ_LENGTH = 20_000  # characters
+# A word of a command line, with its quotes. A mask is part of a word, and no subshell.
+_WORD = rf"""(?:{ANY_MASK}|[^\s;|&()<>'"\\]|\\.|'[^']*'|"(?:[^"\\]|\\.)*"|['"\\])+"""
+_NAME_BEFORE_VALUE = r"-{0,2}[A-Za-z_][\w.-]*\+?="
+_HARMLESS = r"""(?x)
+    # Too short for a password: `true`, `main`, `80`.
+    \S{0,5}
+    # A flag. Several programs take a password straight after `-p` or `-w`.
+  | --[A-Za-z\d-]+ (?:=\S{0,5})? | -(?![pPw])[A-Za-z-]{0,12}
+    # A variable, or a version.
+  | \$\{?\w+\}? | (?:[a-z@/-]+(?:@|==))? v?\d+(?:\.\d+)+
+    # A path that plainly is one, or that has only lower-case letters.
+  | (?: [/~] | \.\.?[/\\] | \$\{?\w+\}?/ | [A-Z]:\\ ) [\w./\\*@\[\]{}-]*
+  | [a-z_.*-]* / [a-z_./*-]*
+"""
+_FILE_NAME = r"[\w./\\*\[\]-]*\.[a-z]{1,4}(?:::\w+)*"
+_ENVIRONMENT = r"\w+_ENV=[a-z]+"  # such as `NODE_ENV=production`
+_SUBCOMMAND = r"[a-z][a-z_]*(?:[:-][a-z\d]+)*"
+# After a program or a subcommand with such a name, the next word may be the credential itself.
+_CREDENTIAL_WORD = r"(?i)pass|secret|token|auth|login|unlock|credential"
+_PASSWORD = r"(?: pass[ ]?(?:word|wd|phrase|code) | pw | pin(?:[ ]code)? | cred(?:ential)?s )"
+_KEY = r"(?: secret(?![ ]masked) | token | (?:api|access|license|encryption)[ ]key | login | pass )"
+# How a sentence gives a credential. `the primary key is` and `never log passwords` give none.
+_GIVES_A_CREDENTIAL = rf"""(?imx)
+    \b (?: {_PASSWORD} (?: [ ]\S+ ){{0,4}}? | {_KEY} (?: [ ](?:for|of|to) (?:[ ]\S+){{1,4}}? )? )
+    (?: [ ](?:is|was)\b | s?[ ]?[:=] ) (?! [ ]?\(secret[ ]masked )
+  | \b (?: creds | credentials ) (?: [ ]\S+ ){{0,4}}? [ ]are\b
+  | \b (?: is | as ) [ ] (?: \S+[ ] ){{1,3}}? (?: {_PASSWORD} | {_KEY} ) \b (?! [ ](?!for\b)\w )
+  | \b (?: with | using | and ) [ ] (?:the[ ])? {_PASSWORD} [ ]
+  | \b {_PASSWORD} [ ] (?:to[ ])? \S+ (?: $ | (?<=[.,]) )
+  | \b (?: log | sign ) [ ]?in [ ] [^.\n]{{0,80}}? \b with \b
+  | 密[码碼]
+"""
+_WORD_AND_NUMBER = r"\b(?=\w{7})[A-Za-z]{4,}\d{2,}\b"  # such as `wombat77`
+_SENTENCE_LEFT_OUT = "(left out, since it may give a credential)"
+
+
+def safe_line(text: str, longest: int = MAX_LINE_LENGTH) -> str:
+    """Any text as one short line: `mysql -phunter2` gives `mysql -p(masked)`."""
+    return shorten(one_line(mask_possible(text[:_MAX_READ_LENGTH].replace("\\\n", " "))), longest)
+
+
+def safe_call(line: str, error: str = "") -> tuple[str, str]:
+    """A command line with only its harmless words, and its error without the other ones.
+
+    `DB=wombat make seed -j2 | tee db.log` gives `DB=(masked) make seed -j2 | tee db.log`.
+    """
+    line = line[:_MAX_READ_LENGTH]
+    values = {line[start:end] for start, end, _ in find_possible_secrets(line)}
+    line = mask_possible(line)
+    commands = commands_of(line)
+    names = {word for command in commands for word in _names_in(command)}
+    piped = {word for command in commands for word in _piped_by(command)}
+
+    def kept(match: re.Match[str]) -> str:
+        word = match[0]
+        name = re.match(_NAME_BEFORE_VALUE, word)
+        value = word[name.end() :] if name else word
+        if word in names or (word not in piped and _is_harmless(word, value)):
+            return word
+        values.add(value)
+        return word.removesuffix(value) + ('"…"' if " " in value else PLAIN_MASK)
+
+    line = re.sub(_WORD, kept, line)
+    for value in sorted({value.strip("\"'") for value in values}, key=len, reverse=True):
+        if len(value) > 5:
+            error = error.replace(value, PLAIN_MASK)
+    return line, mask_possible(error)
+
+
+def safe_request(prompt: str) -> str:
+    """A prompt without what may be a credential, and without the sentences that give one."""
+    paragraphs = re.split(r"(?<!:)\n\n+", mask(prompt))
+    for number, paragraph in enumerate(paragraphs):
+        if mention := re.search(_GIVES_A_CREDENTIAL, paragraph):
+            earlier = re.match(r"(?s).*(?:[.!?] |\n)", paragraph[: mention.start()])
+            paragraphs[number] = (earlier[0] if earlier else "") + _SENTENCE_LEFT_OUT
+    return re.sub(_WORD_AND_NUMBER, PLAIN_MASK, mask_possible("\n\n".join(paragraphs)))
+
+
+def commands_of(traced_line: str) -> tuple[ShellCommand, ...]:
+    """The commands of a traced line. `(masked)` would read as a subshell, so it becomes `…`."""
+    return commands_in(re.sub(ANY_MASK, "…", traced_line))
+
+
+def _is_harmless(word: str, value: str) -> bool:
+    """Whether a word can be stored. `value` is what follows its `NAME=`, or else the whole word."""
+    is_quoted = len(value) > 1 and value[0] == value[-1] and value[0] in "\"'"
+    bare = re.sub(ANY_MASK, "", value[1:-1] if is_quoted else value)
+    is_file = re.fullmatch(_FILE_NAME, bare) and not is_assignment(word)
+    return bool(is_file or re.fullmatch(_HARMLESS, bare) or re.fullmatch(_ENVIRONMENT, word))
+
+
+def _names_in(command: ShellCommand) -> list[str]:
+    """A command's programs and subcommands: `uv`, `run`, `alembic` and `upgrade`."""
+    names = []
+    for start in command.layers:
+        program, *arguments = command.written[start:]
+        if "=" in program or " " in program:
+            continue
+        words = from_subcommand(program, arguments)
+        if words[:1] in (["install"], ["add"]):  # all that follows names packages
+            words = [word for word in words if not word.startswith("-")]
+        elif program in WITH_SUBCOMMANDS:
+            words = words[:3]
+        else:  # a project's own script may take anything first
+            words = [] if "/" in program else words[:1]
+        names.append(program)
+        for word in takewhile(lambda word: re.fullmatch(_SUBCOMMAND, word), words):
+            if program in ECHOES or re.search(_CREDENTIAL_WORD, names[-1]):
+                break
+            names.append(word)
+    return names
+
+
+def _piped_by(command: ShellCommand) -> list[str]:
+    """The words that a command hands to another as its input, however short they are."""
+    if command.program.lower() in ECHOES and (command.operator == "|" or command.redirects):
+        return [word for word in command.written[command.start + 1 :] if not word.startswith("-")]
+    return [command.input, f"'{command.input}'", f'"{command.input}"'] if command.input else []

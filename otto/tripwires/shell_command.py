@@ -1,0 +1,384 @@
+"""One command of a line: its program, the folder it works in, and the files that it touches."""
+
+from __future__ import annotations
+
+import os
+import re
+from collections.abc import Iterator
+from itertools import pairwise
+
+from otto.tripwires.shell_syntax import POWERSHELL, Dialect, ShellStatement
+from otto.tripwires.tool_input import files_in_patch
+
+# The words that only lead up to a program, such as `A=1`, `sudo -u app` and `uv run`.
+
+_MAX_LAYERS = 30
+_WINDOWS_SUFFIXES = (".exe", ".cmd", ".bat")
+_KEYWORDS = frozenset(("if", "then", "elif", "else", "while", "until", "do", "!", "{", "&"))
+# A statement that opens with one of these runs no program.
+_GRAMMAR = _KEYWORDS | {"for", "foreach", "select", "fi", "done", "esac", "}"}
+_ASSIGNMENT = re.compile(r"[A-Za-z_]\w*(?:\[[^\]]*\])?\+?=")
+
+
+class _Wrapper:
+    """What comes between a wrapper and its program.
+
+    `with_value` lists the options that take the next word; or `without_value` the few that do
+    not. `operands` counts the other words, such as the seconds of `timeout`. With one of the words
+    in `idle`, it runs nothing.
+    """
+
+    def __init__(
+        self, with_value: str = "", operands: int = 0, idle: str = "", without_value: str = ""
+    ) -> None:
+        self.operands = operands
+        self.idle = idle.split()
+        self._with_value = with_value.split()
+        self._without_value = without_value.split()
+
+    def takes_value(self, option: str) -> bool:
+        if "=" in option or option == "--":
+            return False
+        if not option.startswith("--"):
+            if not option[1:].isalpha():
+                return False  # it holds its value, as `-n5` does
+            option = f"-{option[-1]}"  # of `-iu`, the last letter decides
+        if self._without_value:
+            return option not in self._without_value
+        return option in self._with_value
+
+
+_UV = _Wrapper(
+    "--with --with-requirements --from --python -p --project --directory --package --extra --group"
+    " --env-file --index"
+)
+_CONTAINER = _Wrapper(
+    operands=1,
+    without_value="-d -i -t -T -P -q --rm --detach --interactive --tty --init --privileged"
+    " --read-only --no-deps --build --service-ports --remove-orphans",
+)
+_ANY_EXEC = _Wrapper("-p --package")
+_SSH = _Wrapper("-i -p -o -l -F -J -L -R -D", operands=1)
+# By name, or by name and subcommand.
+_WRAPPERS = {
+    **dict.fromkeys(("nohup", "exec", "builtin", "setsid", "stdbuf", "caffeinate"), _Wrapper()),
+    **dict.fromkeys(("corepack", "cross-env", "xcrun", "xvfb-run", "rtk", "rtk proxy"), _Wrapper()),
+    **dict.fromkeys(("sudo", "doas"), _Wrapper("-u -g -D --user", idle="-l")),
+    **dict.fromkeys(("timeout", "gtimeout"), _Wrapper("-s -k --signal", operands=1)),
+    **dict.fromkeys(("npx", "bunx", "bun x", "pnpm dlx", "yarn dlx"), _Wrapper("-p --package")),
+    **dict.fromkeys(("poetry run", "pipenv run", "pdm run", "hatch run", "pipx run"), _Wrapper()),
+    "coverage run": _Wrapper("--source"),
+    "aws-vault exec": _Wrapper("-d --duration", operands=1),
+    **dict.fromkeys(("uv run", "uvx"), _UV),
+    **dict.fromkeys(("docker exec", "docker run", "podman exec", "podman run"), _CONTAINER),
+    **dict.fromkeys(("docker-compose exec", "docker-compose run"), _CONTAINER),
+    **dict.fromkeys(("bundle exec", "npm exec", "pnpm exec", "yarn exec"), _ANY_EXEC),
+    "command": _Wrapper(idle="-v -V"),
+    "env": _Wrapper("-u -C --unset"),
+    "time": _Wrapper("-f -o"),
+    "nice": _Wrapper("-n"),
+    "watch": _Wrapper("-n --interval"),
+    "xargs": _Wrapper("-I -n -P -L -d -a -s"),
+    "sshpass": _Wrapper("-p -f"),
+    "flock": _Wrapper("-w", operands=1),
+    "wsl": _Wrapper("-d -u --cd"),
+    "dotenv": _Wrapper("-e -f"),
+    "conda run": _Wrapper("-n -p --name"),
+    "direnv exec": _Wrapper(operands=1),
+    "git bisect": _Wrapper(operands=1, idle="start good bad old new skip reset log"),
+}
+# For most tools, `TOOL run ... -- WORDS` runs the words. These pass them to a project's script.
+_SCRIPT_RUNNERS = frozenset(("npm", "pnpm", "yarn", "bun", "deno", "cargo", "go", "dotnet", "mise"))
+# Programs in which any option may come before the subcommand.
+WITH_SUBCOMMANDS = frozenset(
+    ("git", "gh", "npm", "pnpm", "yarn", "bun", "pip", "pip3", "uv", "cargo", "go", "mise", "make",
+     "docker", "docker-compose", "podman", "kubectl", "helm", "terraform", "aws")
+)  # fmt: skip
+# Options before a subcommand that take the next word: in any program, and in those above.
+_GLOBAL_OPTIONS = ("-C", "-c", "-n", "--namespace", "--context", "--profile")
+_MORE_GLOBAL_OPTIONS = frozenset(
+    ("--git-dir", "--work-tree", "-R", "--repo", "--prefix", "-F", "--filter", "-w", "--workspace",
+     "--cwd", "--dir", "--directory", "--project", "-f", "--file", "-p", "--project-name", "-H",
+     "--env-file", "--kubeconfig", "--kube-context", "--region")
+)  # fmt: skip
+
+
+def program_name(word: str) -> str:
+    """The name of the program that a word runs: `git` for `/usr/bin/git` and `C:\\bin\\Git.exe`."""
+    name = word.rpartition("/")[2].rpartition("\\")[2]
+    return name[:-4].lower() if name.lower().endswith(_WINDOWS_SUFFIXES) else name
+
+
+def is_program(word: str) -> bool:
+    """Whether the first word of a command names a program: not grammar, and not a phrase."""
+    is_phrase = " " in program_name(word) and not word.startswith(("./", "/"))
+    return word not in _GRAMMAR and not is_phrase and not is_assignment(word)
+
+
+def is_assignment(word: str) -> bool:
+    return "=" in word and bool(_ASSIGNMENT.match(word))
+
+
+def layers_of(words: list[str]) -> list[int]:
+    """Where each assignment or wrapper begins, and last the program.
+
+    `A=1 uv run pytest -q` gives 0, 1 and 3.
+    """
+    starts = [0]
+    while len(starts) <= _MAX_LAYERS and len(words) - starts[-1] > 1:
+        length = _length_of_wrapper(words[starts[-1] :])
+        if not length or starts[-1] + length >= len(words):
+            break
+        starts.append(starts[-1] + length)
+    return starts
+
+
+def from_subcommand(program: str, arguments: list[str]) -> list[str]:
+    """The arguments without the options before a subcommand: `push` for `-C api push`."""
+    has_subcommands = program in WITH_SUBCOMMANDS
+    index = 0
+    while index < len(arguments):
+        word = arguments[index]
+        if word in _GLOBAL_OPTIONS or (has_subcommands and word in _MORE_GLOBAL_OPTIONS):
+            index += 2
+        elif word.startswith(("-", "+")) and (has_subcommands or "=" in word):
+            index += 1
+        elif word == "compose" and program in ("docker", "podman"):  # with options of its own
+            return [word, *from_subcommand("docker-compose", arguments[index + 1 :])]
+        else:
+            return arguments[index:]
+    return arguments
+
+
+def remote_words(ssh_arguments: list[str]) -> list[str]:
+    """The command that `ssh` is to run: what comes after its options and its host."""
+    return ssh_arguments[_skip_arguments(ssh_arguments, 0, _SSH) :]
+
+
+def _length_of_wrapper(words: list[str]) -> int:
+    """How many of two words or more belong to a wrapper at their start; 0 if there is none."""
+    if words[0] in _KEYWORDS or is_assignment(words[0]):
+        return 1
+    if words[0] == "function":
+        return 2
+    name = program_name(words[0])
+    if name.rstrip("0123456789.") in ("python", "py") and "-m" in words:
+        index = words.index("-m")
+        return index + 1 if all(word.startswith("-") for word in words[1:index]) else 0
+    arguments = from_subcommand(name, words[1:])
+    if name in ("docker", "podman") and arguments[0] in ("compose", "container"):
+        arguments = arguments[1:] or arguments
+    subcommand = arguments[0]
+    after_subcommand = len(words) - len(arguments) + 1
+    if wrapper := _WRAPPERS.get(f"{name} {subcommand}"):
+        return _skip_arguments(words, after_subcommand, wrapper)
+    if name in _WRAPPERS:
+        return _skip_arguments(words, 1, _WRAPPERS[name])
+    runs_any_program = subcommand in ("exec", "x") or (
+        subcommand == "run" and name not in _SCRIPT_RUNNERS
+    )
+    if runs_any_program and "--" in arguments:
+        return words.index("--") + 1
+    return _skip_arguments(words, after_subcommand, _ANY_EXEC) if subcommand == "exec" else 0
+
+
+def _skip_arguments(words: list[str], index: int, wrapper: _Wrapper) -> int:
+    """The index of the first word, from `index` on, that is not the wrapper's own."""
+    operands = wrapper.operands
+    while index < len(words):
+        word = words[index]
+        if word in wrapper.idle:
+            return 0
+        if word.startswith("-"):
+            index += 2 if wrapper.takes_value(word) else 1
+        elif operands:
+            operands -= 1
+            index += 1
+        else:
+            break
+    return index
+
+
+# One command of a line, and the files that it runs or changes.
+
+# Programs, and verbs of an intent, that change the files in their arguments.
+_EDITORS = frozenset(
+    ("edit", "write", "change", "modify", "update", "delete", "vi", "vim", "nvim", "nano", "code",
+     "tee", "touch", "rm", "mv", "truncate", "del", "remove-item", "move-item", "rename-item")
+)  # fmt: skip
+# Cmdlets whose arguments are a file, and the text to write there.
+_WRITERS = ("new-item", "set-content", "add-content", "clear-content", "out-file")
+_DRY_RUN_FLAG = r"(--help|--dry-run|(?i:-WhatIf))(?:=(?!none$|false$).*)?"
+_SCRIPT_RUNNER = r"(?:ba|z)?sh|source|\.|python[\d.]*|node|ruby|pwsh|powershell"
+
+
+class ShellCommand:
+    """In `sudo git 'push' | tee log`, the first has the `program` `git`, the `arguments`
+    `["push"]` and the `operator` `|`.
+    """
+
+    def __init__(
+        self, statement: ShellStatement, dialect: Dialect, outer: ShellCommand | None
+    ) -> None:
+        self.words = statement.words or [""]
+        self.written = statement.written or [""]
+        self.redirects = statement.redirects
+        self.input = statement.input  # also what `echo` or `cat` pipes to it
+        self.operator = statement.operator
+        self.subshells = () if dialect is POWERSHELL else statement.subshells
+        self.dialect = dialect
+        self.outer = outer  # the command that runs it, as `sh -c` does
+        self.next: ShellCommand | None = None  # the one after its operator
+        self.layers = layers_of(self.words)
+        self.start = self.layers[-1]
+        first = self.words[self.start]
+        # PowerShell takes a quoted word for a value, unless it follows the operator `&`.
+        is_quoted = self.written[self.start].startswith(("'", '"', "@"))
+        self.is_value = dialect is POWERSHELL and is_quoted and "&" not in self.words[: self.start]
+        self.program = program_name(first) if is_program(first) and not self.is_value else ""
+        self.arguments = self.words[self.start + 1 :]
+        # The program with what may be its subcommand: `git log`, for `git -C api log -3`.
+        self.name = " ".join([self.program, *from_subcommand(self.program, self.arguments)[:1]])
+
+    def is_among(self, names: frozenset[str]) -> bool:
+        """Whether its program is one of these, alone as `ls` or with a subcommand as `git log`."""
+        return self.program.lower() in names or self.name in names
+
+    def dry_run_flags(self) -> list[str]:
+        """Its flags that keep it from doing its work, such as `--help` and `--dry-run`."""
+        flags = (re.fullmatch(_DRY_RUN_FLAG, word) for word in self.arguments if word[:1] == "-")
+        return [flag[1] for flag in flags if flag]
+
+    def changed_files(self) -> list[str]:
+        """Its words that may name a file that it writes, moves or deletes."""
+        outputs = [target for operator, target in self.redirects if target and ">" in operator]
+        program = self.program.lower()
+        arguments = self.arguments
+        if program == "git" and arguments:
+            program, *arguments = from_subcommand(program, arguments)  # as in `git rm`
+        operands = [word for word in arguments if not word.startswith("-")]
+        if program in _EDITORS:
+            return outputs + operands
+        if program in ("sed", "perl") and self._edits_in_place():
+            return outputs + [*filter(None, operands)][1:]  # the first is the script
+        if program in _WRITERS:
+            return outputs + [word for word in operands if word == operands[0] or " " not in word]
+        if program in ("cp", "copy-item"):
+            return outputs + operands[-1:]
+        return outputs + files_in_patch(self.input) if program == "apply_patch" else outputs
+
+    def executed_files(self) -> list[str]:
+        """The files that it runs: its program, and the script if that is an interpreter."""
+        if not self.program:
+            return []
+        files = [self.words[self.start]]
+        if re.fullmatch(_SCRIPT_RUNNER, self.program) and not {"-c", "-e"} & {*self.arguments}:
+            files += [word for word in self.arguments if not word.startswith("-")][:1]
+        return files
+
+    def _edits_in_place(self) -> bool:
+        return any(re.match(r"-[A-Za-z]*i|--in-place", word) for word in self.arguments)
+
+
+# The commands that merely read files, look around or print.
+
+_FILE_PRINTERS = frozenset(
+    ("cat", "head", "tail", "less", "more", "bat", "sed", "nl", "get-content")
+)
+_READERS = _FILE_PRINTERS | frozenset(
+    (# They search, filter or list.
+     "egrep", "zgrep", "zcat", "awk", "jq", "yq", "sort", "uniq", "cut", "tr", "wc", "diff", "cmp",
+     "comm", "xxd", "od", "strings", "base64", "column", "ls", "tree", "find", "fd", "stat", "file",
+     "du", "select-object", "get-childitem",
+     # They belong to the shell. A statement with no program is "".
+     "", "cd", "pwd", "test", "[", "true", "read", "set", "export", "type", "command", "basename",
+     "dirname", "date", "sleep", "exit",
+     # They show a log, or a repository.
+     "docker logs", "kubectl logs", "kubectl describe", "journalctl",
+     "git diff", "git show", "git blame", "git status", "git ls-files", "git ls-tree",
+     "git cat-file", "git rev-parse", "git rev-list", "git merge-base", "git reflog")
+)  # fmt: skip
+_VIEWS = ("view", "diff", "list", "show")  # as in `gh pr view` and `git stash show`
+# Quotes mark what is only text. These commands need none, since no word of theirs is ever run.
+_TALKERS = frozenset(
+    ("ack", "ag", "echo", "grep", "man", "otto", "printf", "rg", "which", "git grep", "git log",
+     "get-help", "select-string", "write-host", "write-output")
+)  # fmt: skip
+
+
+def only_reads(command: ShellCommand) -> bool:
+    if command.program == "gh" or command.name == "git stash":
+        return any(word in _VIEWS for word in command.arguments[:2])
+    return command.is_among(_READERS) or only_talks(command)
+
+
+def only_talks(command: ShellCommand) -> bool:
+    """Whether all its arguments are text, even those that are not quoted."""
+    return command.is_among(_TALKERS)
+
+
+def markdown_read_by(commands: tuple[ShellCommand, ...]) -> list[str]:
+    """The markdown files that commands print with `cat` and its like."""
+    printers = [command for command in commands if command.is_among(_FILE_PRINTERS)]
+    return [word for command in printers for word in command.arguments if word.endswith(".md")]
+
+
+# Where the commands of a line do their work.
+
+_MOVES = frozenset(("cd", "pushd", "popd", "set-location", "push-location", "pop-location"))
+_PATH_TAKERS = frozenset(("ls", "tree", "find", "du", "get-childitem", "pytest"))
+_FOLDER_FLAGS = ("-C", "--cwd", "--dir", "--directory", "--prefix", "--project", "-chdir")
+_MAX_WORDS = 50  # of a command, that are tried as paths
+
+
+def places_of(
+    commands: tuple[ShellCommand, ...], cwd: str
+) -> Iterator[tuple[ShellCommand, list[str]]]:
+    """Each command, with the folder that it runs in and the files and folders that it names.
+
+    From /w, the `make` of `cd api && make -C ../web` has /w/api and /w/api/../web.
+    """
+    # A subshell has a working folder of its own, and so does a script such as that of `sh -c`.
+    # Each list has the folders that one of them has been in, the present one last.
+    visited: dict[tuple[ShellCommand | None, tuple[int, ...]], list[str]] = {(None, ()): [cwd]}
+    for command in commands:
+        folders = visited[command.outer, ()]
+        for depth in range(1, len(command.subshells) + 1):
+            folders = visited.setdefault((command.outer, command.subshells[:depth]), folders[-2:])
+        if command.is_among(_MOVES):
+            folders.append(_destination(command, folders))
+        visited[command, ()] = [folders[-1]]
+        named = [] if command.is_among(_MOVES) else _paths_named(command, folders[-1])
+        yield command, [folders[-1], *named]
+
+
+def _destination(command: ShellCommand, folders: list[str]) -> str:
+    """Where a `cd` leads, after these working folders."""
+    if command.program.lower().startswith("pop") or command.arguments == ["-"]:
+        return folders[-2] if len(folders) > 1 else folders[0]
+    operands = [word for word in command.arguments if not word.startswith("-")]
+    return _path_of(operands[0] if operands else "~", folders[-1])
+
+
+def _paths_named(command: ShellCommand, folder: str) -> list[str]:
+    """The files that a command changes or runs, and its other words that are plainly paths.
+
+    A bare word mostly is not: the `test` of `npm test` does not mean a folder of that name.
+    """
+    paths = [*command.changed_files(), *filter(_has_slash, command.executed_files())]
+    words = [piece for word in command.words[:_MAX_WORDS] for piece in word.split("=", 1)]
+    takes_only_paths = command.is_among(_PATH_TAKERS)
+    for before, word in pairwise(words):
+        is_text = " " in word and not os.path.lexists(_path_of(word, folder))
+        if not is_text and (takes_only_paths or before in _FOLDER_FLAGS or _has_slash(word)):
+            paths.append(word)
+    return [_path_of(path, folder) for path in paths if path and "\0" not in path]
+
+
+def _has_slash(word: str) -> bool:
+    return "/" in word or "\\" in word
+
+
+def _path_of(word: str, folder: str) -> str:
+    path = os.path.expandvars(word.replace("\\", "/"))
+    return os.path.join(folder, os.path.expanduser(path))

@@ -1,0 +1,322 @@
+"""All the commands that a line runs, including those in a script that it passes to a program."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from functools import lru_cache
+from itertools import pairwise
+
+from otto.tripwires.shell_command import (
+    ShellCommand,
+    from_subcommand,
+    only_talks,
+    program_name,
+    remote_words,
+)
+from otto.tripwires.shell_syntax import POSIX, POWERSHELL, Dialect, ShellStatement, statements_in
+from otto.tripwires.tool_input import MAX_COMMAND_LENGTH
+
+# The ways in which one command can be written out, with the parts that are only text left empty.
+#
+# `sudo /bin/git -C api commit -m "Drop it"` is also `git -C api commit -m ""`
+# and `git commit -m ""`.
+
+# Programs that run their quoted arguments and their input, though not as a shell does.
+DATABASE_CLIENTS = frozenset(
+    ("psql", "mysql", "mariadb", "sqlite3", "duckdb", "sqlcmd", "invoke-sqlcmd", "sqlplus", "cqlsh",
+     "mongo", "mongosh", "redis-cli", "clickhouse-client", "snowsql", "bq query", "wrangler d1",
+     "cockroach sql")
+)  # fmt: skip
+# The interpreters, by what starts a comment in their language.
+_COMMENT_MARKS = {
+    **dict.fromkeys(("python", "py", "ruby", "perl"), "#"),
+    **dict.fromkeys(("node", "bun", "php"), "//"),
+}
+_CODE_OPTIONS = ("-c", "-e", "-r", "--eval")
+# In a program, a comment is text. So is a string, unless it is handed to a call that runs it.
+_TEXT_IN_CODE = r"""(?sx)
+    (?P<call> (?: system | exec\w* | run | [pP]open | call | check_\w+ | query | spawn\w* | text )
+              \(\s*f? )?
+    (?<!\\)
+    (?: \"\"\".*?\"\"\" | '''.*?''' | "(?:[^"\\\n]|\\.)*" | '(?:[^'\\\n]|\\.)*' | `[^`]*`
+      | (?<!\S) COMMENT [^\n]* )
+"""
+_PATH_START = r"(?:[~.]{0,2}|\$\{?\w+\}?|\$\(\)|[A-Za-z]:)[/\\]"
+_NAME_OF_VALUE = r"[\w-]+="
+_SPACE = re.compile(r"\s")
+
+
+def spellings_of(command: ShellCommand) -> set[str]:
+    """The command from each of its wrappers on, with and without its redirections."""
+    if command.is_value:
+        return {'""'}
+    code = code_run_by(command)
+    paths = [file for file in command.changed_files() if "/" in file or "\\" in file]
+    whole = {*code, *paths}
+    words = [word if word in whole else without_text(word) for word in command.words]
+    spellings = {" ".join(form) for form in _forms(words, command.layers)}
+    endings = _endings(command)
+    spellings |= {f"{spelling} {ending}".strip() for spelling in spellings for ending in endings}
+    for source, running in code.items():
+        spellings = {spelling.replace(source, running) for spelling in spellings}
+        if source == command.input:
+            spellings |= {f"{spelling} {running}" for spelling in spellings}
+    return spellings
+
+
+def spellings_as_typed(command: ShellCommand) -> set[str]:
+    """The command from each of its wrappers on, with its quotes and all that is in them."""
+    return {" ".join(form) for form in _forms(command.written, command.layers)}
+
+
+def without_text(word: str) -> str:
+    """A word, or `""` if it is a phrase. A path stays, with `_` for each of its spaces."""
+    if not _SPACE.search(word):
+        return word
+    if "\n" not in word and re.match(_PATH_START, word):
+        return _SPACE.sub("_", word)
+    name = re.match(_NAME_OF_VALUE, word)
+    return f'{name[0]}""' if name else '""'
+
+
+def _endings(command: ShellCommand) -> set[str]:
+    """Its redirections, as `2>log` and as `2> log`, and its `&`."""
+    endings = set()
+    for gap in ("", " "):
+        words = [f"{operator}{gap}{target}".strip() for operator, target in command.redirects]
+        if command.operator == "&":
+            words.append("&")
+        endings.add(" ".join(words))
+    return endings - {""}
+
+
+def _forms(words: list[str], layers: list[int]) -> Iterator[list[str]]:
+    """The words from each layer on: as they are, with a bare program, and from a subcommand."""
+    for start in layers:
+        program, *arguments = words[start:]
+        yield [program, *arguments]
+        if "=" not in program:
+            yield [program_name(program), *arguments]
+            yield [program_name(program), *from_subcommand(program_name(program), arguments)]
+
+
+def code_run_by(command: ShellCommand) -> dict[str, str]:
+    """The arguments and input that a program runs, each with what of it is not only text."""
+    if command.is_among(DATABASE_CLIENTS):
+        sources = [*filter(_SPACE.search, command.arguments), command.input]
+        return {source: " ".join(source.split()) for source in sources if source}
+    if comment := _COMMENT_MARKS.get(command.program.rstrip("0123456789.")):
+        return {source: _without_strings(source, comment) for source in _program_given_to(command)}
+    return {}
+
+
+def _program_given_to(interpreter: ShellCommand) -> list[str]:
+    """The code after `-c` or `-e`, or else the input, unless a file is named to be run."""
+    arguments = interpreter.arguments
+    for index, word in enumerate(arguments):
+        if word in _CODE_OPTIONS:
+            return [code for code in arguments[index + 1 : index + 2] if code]
+        if word == "-":
+            break
+        if not word.startswith("-"):
+            return []
+    return [interpreter.input] if interpreter.input else []
+
+
+def _without_strings(code: str, comment_mark: str) -> str:
+    pattern = _TEXT_IN_CODE.replace("COMMENT", re.escape(comment_mark))
+    running = re.sub(pattern, lambda text: text[0] if text["call"] else '""', code)
+    return " ".join(running.split())
+
+
+# The scripts and commands that a program is known to run, such as the one after `sh -c`.
+
+_POSIX_SHELLS = frozenset(("sh", "bash", "zsh", "dash", "ksh", "ash", "fish"))
+_POWERSHELLS = frozenset(("powershell", "pwsh", "invoke-expression", "iex"))
+# Commands that run the word after one of these as a script.
+_SCRIPT_OPTIONS = {
+    "su": ("-c", "--command"),
+    "vagrant ssh": ("-c", "--command"),
+    "script": ("-c", "--command"),
+    "nix-shell": ("--run", "--command"),
+    "gcloud compute": ("--command",),
+    "git rebase": ("-x", "--exec"),
+}
+# Commands that run each of their quoted phrases.
+_PHRASE_RUNNERS = frozenset(
+    ("trap", "parallel", "concurrently", "hyperfine", "heroku run", "adb shell", "tmux send-keys")
+)
+_RUNNERS = _POSIX_SHELLS | DATABASE_CLIENTS | _POWERSHELLS | {"ssh"}
+_FIND_ACTIONS = ("-exec", "-execdir", "-ok", "-okdir")
+
+
+def passes_input_on(command: ShellCommand) -> bool:
+    """Whether the commands that it runs get its input, which is so unless that is their script."""
+    return command.input not in ("", _posix_script(command)) and not command.is_among(_POWERSHELLS)
+
+
+def run_by(command: ShellCommand) -> Iterator[tuple[list[ShellStatement], Dialect]]:
+    """The statements that a command is known to run, and the dialect that they are in."""
+    if command.program == "find":
+        yield list(_find_actions(command)), command.dialect
+    elif command.is_among(_POWERSHELLS):
+        yield statements_in(_powershell_script(command), POWERSHELL), POWERSHELL
+    elif script := _posix_script(command):
+        yield statements_in(script, POSIX), POSIX
+    elif command.program not in _RUNNERS:
+        yield list(_runner_among_arguments(command)), command.dialect
+
+
+def _posix_script(command: ShellCommand) -> str:
+    """The script that a command hands to a POSIX shell or to cmd, or nothing."""
+    program = command.program
+    arguments = command.arguments
+    if program in _POSIX_SHELLS:
+        return _script_of_shell(command)
+    if program == "eval":
+        return " ".join(arguments)
+    if command.is_among(_PHRASE_RUNNERS):
+        return "\n".join(word for word in arguments if " " in word)
+    if program == "ssh":
+        return " ".join(remote_words(arguments)) or command.input
+    if program == "cmd":
+        return _text_after(r"(?i)/+[ck]", arguments)
+    if program == "git" and "foreach" in arguments and command.name == "git submodule":
+        return _text_after("foreach|--recursive", arguments)
+    if command.start and command.words[command.layers[-2]] in ("watch", "flock"):
+        # These wrappers take their command in quotes too.
+        return command.words[-1] if not arguments and " " in command.words[-1] else ""
+    options = _SCRIPT_OPTIONS.get(program) or _SCRIPT_OPTIONS.get(command.name, ())
+    return "\n".join(word for option, word in pairwise(arguments) if option in options)
+
+
+def _script_of_shell(command: ShellCommand) -> str:
+    """What `sh` runs: the word after `-c`, or its input unless it is given a file."""
+    has_script_option = False
+    previous = ""
+    for word in command.arguments:
+        if word == "-n":  # which only checks the syntax
+            return ""
+        if word == "-s":
+            break
+        if re.fullmatch(r"-[a-z]*c[a-z]*", word):
+            has_script_option = True
+        elif not word.startswith(("-", "+")) and not re.fullmatch(r"-[a-z]*[oO]", previous):
+            return word if has_script_option else ""
+        previous = word
+    return command.input
+
+
+def _powershell_script(command: ShellCommand) -> str:
+    """What `pwsh` or `Invoke-Expression` runs."""
+    arguments = command.arguments
+    if script := _text_after(r"(?i)-c(?:ommand)?", arguments):
+        return command.input if script == "-" else script
+    if arguments and not arguments[0].startswith("-"):
+        return " ".join(arguments)
+    return command.input
+
+
+def _text_after(option: str, arguments: list[str]) -> str:
+    """The words after the first run of those that fit a pattern, joined."""
+    for index, word in enumerate(arguments[:-1]):
+        if re.fullmatch(option, word) and not re.fullmatch(option, arguments[index + 1]):
+            return " ".join(arguments[index + 1 :])
+    return ""
+
+
+def _runner_among_arguments(command: ShellCommand) -> Iterator[ShellStatement]:
+    """The `sh -c '...'` or `psql <<END` at the end of a wrapper that is not known as one."""
+    if not command.program or only_talks(command):
+        return
+    for index in range(command.start + 1, len(command.words)):
+        name = program_name(command.words[index])
+        if name not in _RUNNERS:
+            continue
+        previous = command.words[index - 1]
+        is_value = previous.startswith("-") and previous not in ("--", "-c", "-x", "--command")
+        has_text = command.input or any(" " in word for word in command.words[index:])
+        if has_text and not is_value:
+            statement = ShellStatement()
+            statement.words = command.words[index:]
+            statement.written = command.written[index:]
+            statement.input = command.input
+            yield statement
+            return
+
+
+def _find_actions(command: ShellCommand) -> Iterator[ShellStatement]:
+    """What `find` runs: the words from each `-exec` to its `;` or `+`."""
+    statement = None
+    for word, written in zip(command.words, command.written, strict=True):
+        if statement is None:
+            statement = ShellStatement() if word in _FIND_ACTIONS else None
+        elif word in (";", "+"):
+            yield statement
+            statement = None
+        else:
+            statement.words.append(word)
+            statement.written.append(written)
+    if statement:
+        yield statement
+
+
+# The commands that a line runs, with those that it hands to another program as text.
+
+ECHOES = ("echo", "printf", "write-output")
+_MAX_NESTING = 4
+_CMDLET = r"[A-Z][a-z]+(?:[A-Z][a-z]+)?-[A-Z][A-Za-z]+"
+
+
+@lru_cache(maxsize=32)  # several steps ask about one line
+def commands_in(line: str, is_powershell: bool = False) -> tuple[ShellCommand, ...]:
+    """Every command that a line runs.
+
+    The line is for a POSIX shell, unless it is known to be PowerShell or has a statement that only
+    PowerShell could run: a cmdlet such as `Remove-Item`, or `$name = ...`.
+    """
+    line = line[:MAX_COMMAND_LENGTH]
+    if not is_powershell:
+        statements = statements_in(line, POSIX)
+        if not any(map(_needs_powershell, statements)):
+            return tuple(_commands_of(statements, POSIX, outer=None, depth=0))
+    return tuple(_commands_of(statements_in(line, POWERSHELL), POWERSHELL, outer=None, depth=0))
+
+
+def _needs_powershell(statement: ShellStatement) -> bool:
+    if not statement.written:
+        return False
+    first = statement.written[0]
+    if first.startswith("$"):
+        return statement.written[1:2] == ["="] or bool(re.match(r"\$[\w:]+=|\$env:", first))
+    return first[0].isupper() and bool(re.fullmatch(_CMDLET, first))
+
+
+def _commands_of(
+    statements: list[ShellStatement], dialect: Dialect, outer: ShellCommand | None, depth: int
+) -> Iterator[ShellCommand]:
+    """A command for each statement, and after each the commands that it runs."""
+    commands: dict[ShellStatement, ShellCommand] = {}
+    for statement in statements:
+        command = commands[statement] = ShellCommand(statement, dialect, outer)
+        if statement.previous:
+            previous = commands[statement.previous]
+            previous.next = command
+            if previous.operator == "|":
+                command.input = command.input or _printed_by(previous)
+        if outer and not command.input and passes_input_on(outer):
+            command.input = outer.input
+        yield command
+        if depth < _MAX_NESTING:
+            for inner, inner_dialect in run_by(command):
+                yield from _commands_of(inner, inner_dialect, command, depth + 1)
+
+
+def _printed_by(command: ShellCommand) -> str:
+    """The text that a command prints, if the line itself holds it."""
+    if command.program.lower() in ECHOES:
+        return " ".join(word for word in command.arguments if word not in ("-e", "-n"))
+    if command.is_value:
+        return command.words[0]
+    return command.input if command.program == "cat" else ""

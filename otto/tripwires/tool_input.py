@@ -1,0 +1,30 @@
+"""The forms, other than a line, in which a host gives what a tool is to do."""
+
+from __future__ import annotations
+
+import re
+
+MAX_COMMAND_LENGTH = 8_000_000  # characters of a line that can be parsed within a hook's time limit
+_PATH_IN_PATCH = r"(?m)^\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.*\S)"
+
+
+def script_of(command: object) -> tuple[str, bool]:
+    """The line of a command given as a text or as a list of words, and whether it is PowerShell.
+
+    A list that only starts a shell, such as `["/bin/zsh", "-lc", "make"]`, gives that shell's line.
+    """
+    if not isinstance(command, list):
+        return str(command), False
+    words = [str(word) for word in command]
+    if len(words) >= 3 and words[-2] == "-Command":
+        return words[-1], True
+    if len(words) == 3 and words[0].endswith("sh") and words[1] in ("-c", "-lc"):
+        return words[2], False
+    import shlex  # slow to import, and most hosts send a text
+
+    return shlex.join(words), False
+
+
+def files_in_patch(patch: str) -> list[str]:
+    """The files that a patch in Codex's format adds, changes, moves or deletes."""
+    return re.findall(_PATH_IN_PATCH, patch)

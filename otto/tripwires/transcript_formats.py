@@ -1,0 +1,309 @@
+"""Parsing Claude Code's and Codex's transcripts into steps that are the same for every host."""
+
+from __future__ import annotations
+
+import json
+import re
+from collections.abc import Iterator
+from typing import Any
+
+from otto.tripwires.result import (
+    FAILED,
+    UNFINISHED,
+    UNKNOWN,
+    WORKED,
+    Result,
+    is_unfinished,
+    status_of,
+)
+from otto.tripwires.tool_input import files_in_patch, script_of
+
+# What a transcript says that an agent did, in terms that are the same for every host.
+
+Record = dict[str, Any]
+_SCRUBBED = "REDACTED"  # what tools that publish transcripts leave of an id
+
+
+class StepContext:
+    """What one agent has in view. A subagent has its own, and a compaction starts a new one."""
+
+    def __init__(self, session: str) -> None:
+        self.session = session
+        self._told: set[str] = set()
+
+    def first_time(self, occasion: str) -> bool:
+        """True once for each occasion, as a warning is given."""
+        is_new = occasion not in self._told
+        self._told.add(occasion)
+        return is_new
+
+
+class Step:
+    """A shell call, or an edit of files. `id` is the same in every file that repeats the step."""
+
+    def __init__(
+        self,
+        id: str,
+        context: StepContext,
+        *,
+        command: str = "",
+        files: tuple[str, ...] = (),
+        is_powershell: bool = False,
+    ) -> None:
+        self.id = id
+        self.context = context
+        self.command = command
+        self.files = files
+        self.is_powershell = is_powershell
+        self.result = Result("", UNFINISHED)
+
+
+class UnknownRecord(Exception):
+    """The record is of no kind that this host is known to write."""
+
+
+class TranscriptReader:
+    """Turns the records of one file into steps. `session` stands until a record names one."""
+
+    record_types: frozenset[str]  # every `type` that the host is known to write
+
+    def __init__(self, session: str) -> None:
+        self._context = StepContext(session)
+        self._waiting: dict[str, Step] = {}  # for their results, by id
+
+    @property
+    def session(self) -> str:
+        return self._context.session
+
+    def read(self, record: Record) -> Iterator[Step]:
+        """The steps that a record ends. Raises UnknownRecord."""
+        raise NotImplementedError
+
+    def unfinished(self) -> list[Step]:
+        """At the end of the file, the steps that have no result."""
+        return list(self._waiting.values())
+
+
+def id_or(value: object, otherwise: str) -> str:
+    """The value if it is an id that tells one thing from another, else `otherwise`."""
+    return value if isinstance(value, str) and value not in ("", _SCRUBBED) else otherwise
+
+
+def text_of(content: object) -> str:
+    """A tool's output, which hosts give as a text or as a list of blocks."""
+    if isinstance(content, list):
+        return "\n".join(str(block.get("text", "")) for block in content)
+    return content if isinstance(content, str) else ""
+
+
+# Claude Code's transcripts.
+
+_CLAUDE_SHELLS = ("Bash", "PowerShell")
+_EDITORS = ("Edit", "MultiEdit", "Write", "NotebookEdit")
+# Any other error is a refusal or a cancellation, and the command did not run to its end.
+_CLAUDE_EXIT_CODE = re.compile(r"(?:Error: )?Exit code \d+")
+
+
+class ClaudeCodeReader(TranscriptReader):
+    record_types = frozenset(
+        ("user", "assistant", "progress", "system", "summary", "attachment", "queue-operation",
+         "file-history-snapshot", "ai-title", "custom-title", "agent-name", "last-prompt", "mode",
+         "permission-mode", "pr-link", "bridge-session")
+    )  # fmt: skip
+
+    def __init__(self, session: str) -> None:
+        super().__init__(session)
+        self._subagents: dict[str, StepContext] = {}
+
+    def read(self, record: Record) -> Iterator[Step]:
+        kind = record.get("type")
+        if kind in ("user", "assistant"):
+            self._note_session(record)
+            yield from self._read_message(record, self._context)
+        elif kind == "progress":
+            yield from self._read_progress(record.get("data") or {})
+        elif kind == "system":
+            if record.get("subtype") == "compact_boundary":
+                self._context = StepContext(self.session)
+        elif kind not in self.record_types:
+            raise UnknownRecord
+
+    def _note_session(self, record: Record) -> None:
+        """A resumed session opens with its parent's lines, so the session can change in a file."""
+        session = id_or(record.get("sessionId"), self.session)
+        if session != self.session:
+            self._context = StepContext(session)
+
+    def _read_progress(self, data: Record) -> Iterator[Step]:
+        """Older files have a subagent's turns here, and not in a file of their own."""
+        if data.get("type") == "agent_progress" and data.get("message"):
+            context = StepContext(self.session)
+            context = self._subagents.setdefault(str(data.get("agentId")), context)
+            yield from self._read_message(data["message"], context)
+
+    def _read_message(self, record: Record, context: StepContext) -> Iterator[Step]:
+        content = record["message"].get("content")
+        for block in content if isinstance(content, list) else ():
+            if block.get("type") == "tool_use":
+                self._start(block, context, str(record.get("timestamp")))
+            elif step := self._waiting.pop(block.get("tool_use_id"), None):
+                step.result = _result_of(block, record.get("toolUseResult"))
+                yield step
+
+    def _start(self, block: Record, context: StepContext, time: str) -> None:
+        tool = block.get("name")
+        given = block.get("input") or {}
+        step = Step(id_or(block.get("id"), time), context, is_powershell=tool == "PowerShell")
+        if tool in _CLAUDE_SHELLS and given.get("command"):
+            step.command = str(given["command"])
+        elif tool in _EDITORS and (file := given.get("file_path") or given.get("notebook_path")):
+            step.files = (str(file),)
+        else:
+            return
+        self._waiting[block["id"]] = step
+
+
+def _result_of(block: Record, details: object) -> Result:
+    output = text_of(block.get("content"))
+    if block.get("is_error"):
+        return Result(output, FAILED) if _CLAUDE_EXIT_CODE.match(output) else Result("", UNFINISHED)
+    if isinstance(details, dict) and is_unfinished(details):
+        return Result(output, UNFINISHED)
+    return Result(output, WORKED)
+
+
+# Codex's transcripts, which it calls rollouts.
+
+_CODEX_SHELLS = ("shell", "shell_command", "exec_command")
+_CALLS = ("function_call", "custom_tool_call")
+_OUTPUTS = ("function_call_output", "custom_tool_call_output")
+_CODEX_EXIT_CODE = re.compile(r"(?m)^(?:Process exited with code|Exit code:) (-?\d+)")
+_STILL_RUNNING = re.compile(r"(?m)^Process running with session ID (\d+)")
+# In code mode the agent writes JavaScript, in which a command or a patch is a string.
+_COMMAND_IN_SCRIPT = re.compile(r"""\bcmd"?\s*:\s*("(?:[^"\\\n]|\\.)*")""")
+_MAX_RUNNING_OUTPUT = 100_000  # characters
+
+
+class CodexReader(TranscriptReader):
+    # In the oldest files, a message or a call is a record by itself.
+    record_types = frozenset(
+        ("session_meta", "response_item", "event_msg", "compacted", "turn_context", "world_state",
+         "token_usage_record", "inter_agent_communication_metadata",
+         "message", "reasoning", *_CALLS, *_OUTPUTS)
+    )  # fmt: skip
+
+    def __init__(self, session: str) -> None:
+        super().__init__(session)
+        self._has_read_header = False
+        # A paginated file has each call twice: as it was asked for, and as an item that ended.
+        self._is_paginated = False
+        self._first_own_line = 0  # the lines before it are copied from a subagent's parent
+        self._running: dict[str, Step] = {}  # by the id of their process
+
+    def read(self, record: Record) -> Iterator[Step]:
+        kind = record.get("type")
+        payload = record.get("payload") or record
+        if record.get("ordinal", self._first_own_line) < self._first_own_line:
+            return
+        if kind == "response_item" or kind in _CALLS or kind in _OUTPUTS:
+            if not self._is_paginated:
+                yield from self._read_item(payload, str(record.get("timestamp")))
+        elif kind == "event_msg":
+            if payload.get("type") == "item_completed":
+                yield from self._read_completed(payload["item"], str(record.get("timestamp")))
+        elif kind == "session_meta":
+            self._read_header(payload)
+        elif kind == "compacted":
+            self._context = StepContext(self.session)
+        elif kind not in self.record_types:
+            raise UnknownRecord
+
+    def unfinished(self) -> list[Step]:
+        return [*super().unfinished(), *self._running.values()]
+
+    def _read_header(self, header: Record) -> None:
+        """The first header is the file's own. A fork goes on to repeat its parent's."""
+        if self._has_read_header:
+            return
+        self._has_read_header = True
+        self._is_paginated = header.get("history_mode") == "paginated"
+        self._first_own_line = int(header.get("subagent_history_start_ordinal") or 0)
+        session = self.session
+        for key in ("id", "forked_from_id", "parent_thread_id", "session_id"):
+            session = id_or(header.get(key), session)  # so that a subagent is in its parent's
+        self._context = StepContext(session)
+
+    def _read_completed(self, item: Record, time: str) -> Iterator[Step]:
+        step = Step(id_or(item.get("id"), time), self._context)
+        if item.get("type") == "CommandExecution":
+            step.command, step.is_powershell = script_of(item["command"])
+            has_ended = item.get("status") != "declined" and item.get("exit_code") is not None
+            status = status_of(item["exit_code"]) if has_ended else UNFINISHED
+            step.result = Result(text_of(item.get("aggregated_output")), status)
+        elif item.get("type") == "FileChange":
+            step.files = tuple(item["changes"].keys())
+            step.result = Result("", WORKED if item.get("status") == "completed" else FAILED)
+        else:
+            return
+        self._waiting.pop(step.id, None)
+        yield step
+
+    def _read_item(self, item: Record, time: str) -> Iterator[Step]:
+        if item.get("type") in _CALLS:
+            yield from self._start(item, id_or(item["call_id"], time))
+        elif item.get("type") in _OUTPUTS and (step := self._waiting.pop(item["call_id"], None)):
+            yield from self._finish(step, text_of(item.get("output")))
+
+    def _start(self, call: Record, step_id: str) -> Iterator[Step]:
+        tool = call.get("name")
+        step = Step(step_id, self._context)
+        if tool in _CODEX_SHELLS:
+            arguments = json.loads(call["arguments"])
+            command = arguments.get("cmd") or arguments["command"]
+            step.command, step.is_powershell = script_of(command)
+        elif tool == "apply_patch":
+            step.files = tuple(files_in_patch(call.get("input") or ""))
+        elif tool == "write_stdin":  # which gives more output of a command that is still running
+            step = self._running.pop(str(json.loads(call["arguments"]).get("session_id")), step)
+        elif tool == "exec":
+            # A script has one output for all its commands, so only a lone command has a result.
+            steps = self._steps_in_script(call["input"], step_id)
+            if len(steps) == 1:
+                step = steps.pop()
+            yield from steps
+        if step.command or step.files:
+            self._waiting[call["call_id"]] = step
+
+    def _steps_in_script(self, script: str, step_id: str) -> list[Step]:
+        steps = [
+            Step(step_id, self._context, command=_string_of(literal))
+            for literal in _COMMAND_IN_SCRIPT.findall(script)
+        ]
+        if "apply_patch" in script and (files := files_in_patch(script.replace("\\n", "\n"))):
+            steps = [Step(step_id, self._context, files=tuple(files))]
+        return steps
+
+    def _finish(self, step: Step, text: str) -> Iterator[Step]:
+        header, _, output = text.partition("Output:\n")
+        output = (step.result.output + output)[-_MAX_RUNNING_OUTPUT:]
+        if step.files:
+            step.result = Result("", WORKED)
+        elif text.startswith('{"output"'):  # the oldest form
+            fields = json.loads(text)
+            status = status_of(fields["metadata"]["exit_code"])
+            step.result = Result(text_of(fields["output"]), status)
+        elif running := _STILL_RUNNING.search(header):
+            step.result = Result(output, UNFINISHED)
+            self._running[running[1]] = step
+            return
+        elif exit_code := _CODEX_EXIT_CODE.search(header):
+            step.result = Result(output, status_of(int(exit_code[1])))
+        elif header.startswith("Script completed"):
+            step.result = Result(output, UNKNOWN)
+        yield step
+
+
+def _string_of(literal: str) -> str:
+    """The value of a string in JavaScript, which has more escapes than JSON, such as `\\'`."""
+    as_json = re.sub(r'\\(?:(["\\/bfnrtu])|(.))', lambda escape: escape[2] or escape[0], literal)
+    return str(json.loads(as_json, strict=False))

@@ -1,0 +1,191 @@
+"""Finding the hosts' transcript files, and reading them line by line."""
+
+from __future__ import annotations
+
+import json
+import os
+import re
+from collections.abc import Iterator, Sequence
+from typing import BinaryIO
+
+from otto.errors import OttoError, Progress
+from otto.graph.files import is_inside, portable
+from otto.text.display import is_visible, quoted
+from otto.tripwires.transcript_formats import (
+    ClaudeCodeReader,
+    CodexReader,
+    Step,
+    TranscriptReader,
+    UnknownRecord,
+)
+
+# The transcript files that `replay` is to read.
+
+# A compressed file is listed so that it can be counted, though it is not read.
+_TRANSCRIPT = r"(?i).*\.jsonl(?:\.\w+)?"
+_MAX_OPENING_LINES = 50
+_MAX_OPENING_LINE_LENGTH = 1 << 20
+_MAX_FOLDER_NAME_LENGTH = 200  # Claude Code cuts a longer one, and adds a hash
+
+
+def transcripts_at(paths: Sequence[str]) -> list[str]:
+    """The files that are named, and the transcripts in and below the folders that are."""
+    files = []
+    for path in paths:
+        if not os.path.exists(path):
+            cure = "name a transcript, or a folder of them"
+            raise OttoError(f"{quoted(portable(path))} does not exist", cure)
+        files += _transcripts_in(path) if os.path.isdir(path) else [path]
+    return list(dict.fromkeys(map(os.path.realpath, files)))
+
+
+def transcripts_of(project: str) -> list[str]:
+    """The transcripts in the hosts' usual folders of the sessions that ran in or below a folder."""
+    claude_home = os.environ.get("CLAUDE_CONFIG_DIR") or os.path.expanduser("~/.claude")
+    codex_home = os.environ.get("CODEX_HOME") or os.path.expanduser("~/.codex")
+    files = list(_of_claude_code(os.path.join(claude_home, "projects"), project))
+    for folder in ("sessions", "archived_sessions"):
+        rollouts = _transcripts_in(os.path.join(codex_home, folder))
+        # A compressed rollout does not show its project. It is listed, to be counted as unread.
+        files += [file for file in rollouts if _ran_in(file, project, unknown=True)]
+    return files
+
+
+def _of_claude_code(projects: str, project: str) -> Iterator[str]:
+    """Claude Code names a folder after each working folder, with `-` for each mark.
+
+    `-w-ferry-api` may be /w/ferry/api or /w/ferry-api, so the files have the last word.
+    """
+    own_name = re.sub(r"[^A-Za-z0-9]", "-", project)[:_MAX_FOLDER_NAME_LENGTH]
+    chosen_name = os.environ.get("CLAUDE_CODE_PROJECT_DIR_NAME")
+    for name in sorted(os.listdir(projects)) if os.path.isdir(projects) else ():
+        if name.startswith(own_name) or name == chosen_name:
+            is_own = name in (own_name, chosen_name)
+            files = _transcripts_in(os.path.join(projects, name))
+            yield from (file for file in files if _ran_in(file, project, unknown=is_own))
+
+
+def _transcripts_in(folder: str) -> list[str]:
+    files = []
+    for parent, _, names in os.walk(folder):
+        files += [os.path.join(parent, name) for name in names if re.fullmatch(_TRANSCRIPT, name)]
+    return sorted(files)
+
+
+def _ran_in(file: str, project: str, unknown: bool) -> bool:
+    """Whether a session began in or below the project. `unknown` if its file does not say."""
+    folder = _working_folder(file)
+    if folder is None:
+        return unknown
+    return is_inside(project, folder)
+
+
+def _working_folder(file: str) -> str | None:
+    if not os.path.isfile(file) or not os.access(file, os.R_OK):
+        return None
+    with open(file, "rb") as stream:
+        for _ in range(_MAX_OPENING_LINES):
+            try:
+                record = json.loads(stream.readline(_MAX_OPENING_LINE_LENGTH))
+                folder = (record.get("payload") or record).get("cwd")
+            except (ValueError, AttributeError, RecursionError):
+                continue
+            if isinstance(folder, str) and is_visible(folder):
+                return folder
+    return None
+
+
+# Reading transcripts line by line, and counting what cannot be read.
+
+_MAX_LINE_LENGTH = (
+    8 * 1024 * 1024
+)  # bytes. Hosts cut a command's output, so a longer one is an image
+_READERS = (ClaudeCodeReader, CodexReader)
+_JOB = "replaying (MB)"
+_MEGABYTE = 1_000_000
+# Neither host promises a format, so any field may be missing or of another type.
+_MISREADS = (
+    UnknownRecord,
+    ValueError,
+    LookupError,
+    TypeError,
+    AttributeError,
+    OverflowError,
+    RecursionError,
+)
+
+
+class Transcripts:
+    """Some files. The counts are complete once `steps` has ended."""
+
+    def __init__(self, files: list[str], progress: Progress | None) -> None:
+        self.sessions: set[str] = set()
+        self.unread_lines = 0
+        self.unread_files: list[str] = []
+        self._files = files
+        self._progress = progress
+        sizes = [os.path.getsize(file) for file in files if os.path.isfile(file)]
+        self._megabytes = sum(sizes) // _MEGABYTE
+        self._read_bytes = 0
+
+    def steps(self) -> Iterator[Step]:
+        """Every step, once, though a session that is resumed or forked repeats its parent's."""
+        seen: set[int] = set()  # hashes, which keep this small
+        for file in self._files:
+            for step in self._steps_in(file):
+                identity = hash((step.id, step.command, step.files))
+                if identity not in seen:
+                    seen.add(identity)
+                    self.sessions.add(step.context.session)
+                    yield step
+
+    def _steps_in(self, file: str) -> Iterator[Step]:
+        try:
+            with open(file, "rb") as stream:
+                is_text = stream.peek().lstrip(b"\xef\xbb\xbf \t\r\n")[:1] in (b"{", b"")
+                if is_text or file.endswith(".jsonl"):
+                    yield from self._read(stream, file)
+                else:
+                    self.unread_files.append(file)
+        except OSError:
+            self.unread_files.append(file)
+
+    def _read(self, stream: BinaryIO, file: str) -> Iterator[Step]:
+        reader: TranscriptReader | None = None
+        unread_lines = 0
+        for line in self._lines(stream):
+            try:
+                record = json.loads(line)
+                reader = reader or _reader_for(record, file)
+                steps = list(reader.read(record))
+            except _MISREADS:
+                unread_lines += 1
+                continue
+            yield from steps
+        if reader:
+            self.unread_lines += unread_lines
+            yield from reader.unfinished()
+            self.sessions.add(reader.session)
+        elif unread_lines:
+            self.unread_files.append(file)
+
+    def _lines(self, stream: BinaryIO) -> Iterator[bytes]:
+        """The lines that are not blank. One over the limit is given as empty, which is no JSON."""
+        is_overlong = False
+        while piece := stream.readline(_MAX_LINE_LENGTH):
+            was_overlong = is_overlong
+            is_overlong = len(piece) == _MAX_LINE_LENGTH and not piece.endswith(b"\n")
+            if not was_overlong and not piece.isspace():
+                yield b"" if is_overlong else piece
+            megabytes = self._read_bytes // _MEGABYTE
+            self._read_bytes += len(piece)
+            if self._progress and megabytes < self._read_bytes // _MEGABYTE <= self._megabytes:
+                self._progress(_JOB, self._read_bytes // _MEGABYTE, self._megabytes)
+
+
+def _reader_for(record: dict[str, object], file: str) -> TranscriptReader:
+    """The reader of the host that writes such a record."""
+    for reader in _READERS:
+        if record.get("type") in reader.record_types:
+            return reader(session=file)
+    raise UnknownRecord

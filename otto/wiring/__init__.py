@@ -1,1 +1,0 @@
-"""What Otto knows of each host, and the settings that make a host run it."""

@@ -40,7 +40,7 @@ _NAMES_BY_MODULE = {
     "otto.graph.host_loads": ["HostLoad"],
     "otto.hosts.installed": ["WiredHost"],
     "otto.commands.common.memory": ["Memory"],
-    "otto.recall.boot": ["Cost"],
+    "otto.text.lines": ["Cost"],
     "otto.recall.context": ["Context", "Source"],
     "otto.sleep.proposals": ["Proposal", "Quote"],
     "otto.text.problems": ["Finding"],

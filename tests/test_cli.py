@@ -7,7 +7,7 @@ import pytest
 
 import otto as package
 from otto.cli import main
-from otto.commands.common.command_line import every_command
+from otto.commands.common.command import every_command
 
 from support import Folder, commit, day, obey_permissions, otto, python
 

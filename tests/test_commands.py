@@ -8,7 +8,8 @@ import pytest
 
 import otto
 from otto.cli import main
-from otto.commands.common.command_line import every_command, parse
+from otto.commands.common.command import every_command
+from otto.commands.common.command_line import parse
 from otto.commands.servers import fractalmem
 from otto.graph import generated
 from otto.graph import graph as graph_module

@@ -13,7 +13,8 @@ from types import SimpleNamespace
 
 import pytest
 
-from otto.commands.common.command_line import every_command, parse
+from otto.commands.common.command import every_command
+from otto.commands.common.command_line import parse
 from otto.text.markdown import prose
 from otto.text.sections import sections_of
 

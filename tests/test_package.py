@@ -8,7 +8,7 @@ from graphlib import TopologicalSorter
 
 import otto
 from otto.checks.laws import LAWS
-from otto.commands.common.command_line import every_command
+from otto.commands.common.command import every_command
 from otto.graph.config import Config, setting_name
 
 from support import PROJECT, python

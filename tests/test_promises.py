@@ -15,7 +15,7 @@ from agents import AGENTS, STOPPED, ClaudeCode, Codex
 import otto
 from otto.checks.laws import LAWS
 from otto.commands import mcp
-from otto.commands.common.command_line import arguments_of, every_command
+from otto.commands.common.command import arguments_of, every_command
 from otto.commands.servers import fractalmem
 from otto.graph.config import Config, setting_name
 from otto.graph.starter import is_starter_core, placeholders_in

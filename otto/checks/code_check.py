@@ -46,6 +46,7 @@ class CodeCheck:
         self._repo = None if repo is None else _repository_folder(os.fspath(repo))
         self._repositories: dict[str, Repository] = {}
         self._base = base
+        self._found: dict[tuple[Graph, tuple[str, ...]], list[Stale]] = {}
         self.notices: list[str] = []
 
     def without_base(self) -> CodeCheck:
@@ -68,11 +69,18 @@ class CodeCheck:
         if not self.is_on(graph):
             return []
         living = _living(graph, paths)
+        key = graph, tuple(living)
         try:
-            return self._check(graph, living) if living else []
+            if living and key not in self._found:
+                self._found[key] = self._check(graph, living)
         except OttoError as error:
             self._note(f"nothing was checked against the code: {error}")
-            return []
+        return self._found.get(key, [])
+
+    def stale_at_boot(self, graph: Graph) -> list[Stale]:
+        """The stale references in what boot loads, and in the gotchas, which may no longer fire."""
+        tiers = ("core", "state", "gotcha")
+        return self.stale_in(graph, (path for tier in tiers for path in graph.paths_in(tier)))
 
     def by_node(self, graphs: GraphSet, paths: Iterable[str]) -> dict[str, list[Stale]]:
         """The stale references of each of these nodes, which may be in lobes."""

@@ -9,7 +9,7 @@ from itertools import dropwhile
 from otto.checks.code.stale import distinct
 from otto.checks.law import LAWS, LawContext
 from otto.graph.files import read_generated
-from otto.graph.generated import generated_files, tripwire
+from otto.graph.generated import generated_files, is_up_to_date, tripwire
 from otto.graph.local import PENDING
 from otto.graph.lock import unreadable_write
 from otto.text.dates import is_future, parse_time
@@ -224,6 +224,8 @@ def outdated_index(context: LawContext) -> Iterator[Problem]:
         return
     retired = _entries(tripwire(context.graph.by_path[path]) for path in context.graph.successors)
     for path, lines in generated_files(context.graph).items():
+        if is_up_to_date(context.graph, path):
+            continue
         stored = read_generated(context.graph.root, path)
         present = _entries((stored or "").split("\n")) - retired
         expected = _entries(lines)

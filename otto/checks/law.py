@@ -1,6 +1,6 @@
 """What a law is."""
 
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence, Set
 from functools import cached_property
 from typing import NamedTuple
 
@@ -11,67 +11,50 @@ from otto.graph.layouts import CONFIG
 from otto.graph.ledger import Ledger
 from otto.graph.node import NodeInfo
 from otto.graph.outside_links import is_surely_dead
-from otto.graph.table import Outline, key_group, tier_group
+from otto.graph.table import WITH_PROBLEMS, key_group, tier_group
 from otto.text.fields import DATE_KEYS
 from otto.text.problems import Problem
 
 
 class LawContext:
-    """What the laws judge: a graph, the nodes of it that are in question, and its `base`.
+    """What a law checks: the nodes at `paths` in a graph, or with no `paths` all of them.
 
-    Without `nodes`, all are in question. `base` is the graph at the revision of `--base`.
-    `stale` is what a check against the code has found, if one was made.
+    `base` is the graph at the git revision of `--base`. `stale` has what a check against the code
+    found, if one was made.
     """
 
     def __init__(
         self,
         graph: Graph,
-        nodes: list[NodeInfo] | None = None,
+        paths: Iterable[str] | None = None,
         base: Graph | None = None,
         stale: Sequence[Stale] = (),
     ) -> None:
-        self.stale = stale
         self.graph = graph
         self.config = graph.config
         self.base = base
-        self.is_whole_graph = nodes is None
-        self._given_nodes = nodes
+        self.stale = stale
+        self.is_whole_graph = paths is None
+        self.paths: Set[str] = graph.by_path.fingerprints.keys()
+        if paths is not None:
+            self.paths = self.paths & set(paths)
 
-    @cached_property
-    def paths(self) -> Collection[str]:
-        """The paths of the nodes in question."""
-        if self._given_nodes is None:
-            return self.graph.by_path
-        return {node.path for node in self._given_nodes}
+    def among(self, paths: Set[str]) -> list[NodeInfo]:
+        """The nodes at these paths that are being checked, by path."""
+        return self.graph.by_path.nodes_at(paths & self.paths)
 
     @property
     def nodes(self) -> list[NodeInfo]:
-        """The nodes in question. Building them all is slow, so a law tries the methods below."""
-        return self.graph.nodes if self._given_nodes is None else self._given_nodes
-
-    def outlines(self) -> list[Outline]:
-        """The name, description and size of each node in question."""
-        table = self.graph.by_path
-        return table.outlines if self.is_whole_graph else list(map(table.outline, self.paths))
+        """All the nodes that are being checked. In a large graph the methods below are quicker."""
+        return self.among(self.paths)
 
     def tier(self, tier: str) -> list[NodeInfo]:
-        """The nodes in question that are in a tier."""
-        if self.is_whole_graph:
-            return self.graph.tier(tier)
-        return [node for node in self.nodes if node.tier == tier]
+        """The nodes being checked that are in a tier."""
+        return self.among(self.graph.by_path.group(tier_group(tier)))
 
     def with_key(self, key: str) -> list[NodeInfo]:
-        """The nodes in question whose frontmatter gives a key a value."""
-        if self.is_whole_graph:
-            return self.graph.with_key(key)
-        return [node for node in self.nodes if node.fields.get(key)]
-
-    def without_key(self, tier: str, key: str) -> list[NodeInfo]:
-        """The nodes in question that are in a tier, and whose frontmatter gives a key no value."""
-        table = self.graph.by_path
-        if self.is_whole_graph:
-            return table.nodes_at(table.group(tier_group(tier)) - table.group(key_group(key)))
-        return [node for node in self.tier(tier) if not node.fields.get(key)]
+        """The nodes being checked whose frontmatter gives a key a value."""
+        return self.among(self.graph.by_path.group(key_group(key)))
 
     @cached_property
     def dated(self) -> list[tuple[NodeInfo, str]]:
@@ -96,35 +79,35 @@ class LawContext:
 
     @cached_property
     def dead_targets(self) -> set[str]:
-        """Those targets of `inexact_links` that can be told to be dead without following them."""
+        """The targets among `inexact_links` that are certainly dead, which is quick to tell."""
         targets = {target for _, target, _ in self.inexact_links}
         return {target for target in targets if is_surely_dead(self.graph, target)}
 
     @cached_property
     def _problems(self) -> list[tuple[str, Problem]]:
-        nodes = self.graph.with_problems if self.is_whole_graph else self.nodes
+        nodes = self.among(self.graph.by_path.group(WITH_PROBLEMS))
         return self.graph.problems + [
             (node.path, problem) for node in nodes for problem in node.problems
         ]
 
     def parse_problems(self, law: str) -> Iterator[Problem]:
-        """The breaches of a law that were noted as faults while the files were read."""
+        """The problems under a law that the parser found while it read the files."""
         for path, problem in self._problems:
             if problem.law == law:
                 yield problem._replace(path=path)
 
     def at_key(self, node: NodeInfo, key: str, message: str, cure: str) -> Problem:
-        """A breach on the line of a node's frontmatter that has this key."""
+        """A problem on the line of a node's frontmatter that has this key."""
         return Problem(node.path, self.graph.line_of(node, key), message, cure)
 
     def at_setting(self, key: str, message: str, cure: str) -> Problem:
-        """A breach on the line of graph.config.json that has this key."""
+        """A problem on the line of graph.config.json that has this key."""
         line = line_of_setting(self.graph.file_text(CONFIG) or "", key)
         return Problem(CONFIG, line, message, cure)
 
 
 class Law(NamedTuple):
-    """A function that yields breaches. Its name is its id, and its docstring its manual entry."""
+    """A function that yields problems. Its name is its id, and its docstring its manual entry."""
 
     test: Callable[[LawContext], Iterator[Problem]]
     level: str
@@ -140,5 +123,5 @@ class Law(NamedTuple):
         return [" ".join(paragraph.split()) for paragraph in paragraphs]
 
 
-# Every law by its id. `laws/__init__.py` fills it; it is here for the laws that judge settings.
+# Every law by its id. `laws.py` fills it. It is here so that the laws on settings can read it.
 LAWS: dict[str, Law] = {}

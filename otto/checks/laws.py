@@ -20,10 +20,7 @@ from otto.graph.graph import Graph
 from otto.graph.layouts import Layout
 from otto.text.problems import ERROR, WARNING, Finding
 
-# The laws of a graph. To add one, write its function and list it here.
-
-
-__all__ = ["DEFAULT_LAWS", "LAWS", "check", "check_with_lobes", "count_errors", "level_in"]
+__all__ = ["DEFAULT_LAWS", "LAWS", "check", "check_with_lobes", "level_in"]
 
 LAWS.update(
     (law.id, law)
@@ -71,8 +68,9 @@ LAWS.update(
 )
 # A run that regenerates the index has no use for this law.
 DEFAULT_LAWS = [law for law in LAWS if law != "outdated-index"]
-# These judge a change, which must not excuse itself: the settings of the base give their level.
+# A change must not be able to turn these off for itself, so the base's settings give their level.
 _ON_CHANGES = ("episode-rewritten", "cap-raised", "ledger-altered")
+_LAWS_OF_THE_RECORD = ["episode-rewritten", "ledger-altered"]
 # These apply only in a layout that lists them in its `laws`.
 _OF_HOSTS = ("cut-off", "dead-include", "unreachable", "incomplete-node")
 # These apply in the memory of any other tool too.
@@ -99,7 +97,7 @@ def level_in(layout: Layout, law: str) -> str:
 
 
 def check(context: LawContext, laws: Iterable[str] = DEFAULT_LAWS) -> list[Finding]:
-    """Every breach of these laws, at the level that the graph's settings give it, by place."""
+    """The findings under these laws, at the levels that the settings give them, by place."""
     findings: list[Finding] = []
     for law in laws:
         config = context.base.config if context.base and law in _ON_CHANGES else context.config
@@ -114,11 +112,6 @@ def check(context: LawContext, laws: Iterable[str] = DEFAULT_LAWS) -> list[Findi
             )
     findings.sort(key=attrgetter("path", "line"))
     return findings
-
-
-# Judging a graph and its lobes by the laws.
-
-_LAWS_OF_THE_RECORD = ["episode-rewritten", "ledger-altered"]
 
 
 def check_with_lobes(
@@ -137,20 +130,11 @@ def check_with_lobes(
         findings += _under(prefix, check(context, laws))
     for prefix, old_lobe in bases.items():
         if prefix not in lobes:
-            # A lobe that is gone is judged as an empty one, so that its lost episodes are reported.
+            # A lobe that is gone is checked as an empty one, so that lost episodes are reported.
             emptied = old_lobe.with_files(dict.fromkeys(old_lobe.by_path))
             context = LawContext(emptied, base=old_lobe)
             findings += _under(prefix, check(context, _LAWS_OF_THE_RECORD))
     return findings
-
-
-def count_errors(findings: list[Finding]) -> int:
-    return len([finding for finding in findings if finding.level == ERROR])
-
-
-def count_nodes(graph: Graph) -> int:
-    """The number of nodes in a graph and its lobes."""
-    return sum(len(lobe.by_path) for _, lobe in graph.with_lobes())
 
 
 def _under(prefix: str, findings: list[Finding]) -> list[Finding]:

@@ -145,7 +145,7 @@ def dangling_link(context: LawContext) -> Iterator[Problem]:
                 name = linked_name(target)
                 near = guesser.guess(name) if len(complaints) < _MAX_SUGGESTIONS else None
                 cure = f"did you mean [[{near}]]?" if near else "create it, or drop the link"
-                complaints[target] = f"no node is named {quoted(name)}", cure
+                complaints[target] = dead_link_message(name), cure
             message, cure = complaints[target]
             yield Problem(node.path, line, message, cure, is_warning=_may_dangle(context, node))
         elif graph.tier("ledger") and (message := _missing_block(context, target, node)):
@@ -155,6 +155,10 @@ def dangling_link(context: LawContext) -> Iterator[Problem]:
         yield from _dead_file_links(context)
     elif context.is_whole_graph:
         yield from _links_to_ignored(graph)
+
+
+def dead_link_message(name: str) -> str:
+    return f"no node is named {quoted(name)}"
 
 
 def _links_to_ignored(graph: Graph) -> Iterator[Problem]:

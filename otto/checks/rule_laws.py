@@ -14,6 +14,7 @@ from otto.graph.graph import Graph
 from otto.graph.layouts import CORE, RECORD
 from otto.graph.node import NodeInfo
 from otto.graph.supersession import SUPERSEDES, superseded_names
+from otto.graph.table import key_group, tier_group
 from otto.text.display import listed, quoted
 from otto.text.names import did_you_mean
 from otto.text.problems import Problem
@@ -34,7 +35,8 @@ def trigger_missing(context: LawContext) -> Iterator[Problem]:
 
     Without a tripwire, a gotcha is found only after the mistake is made again.
     """
-    for node in context.without_key("gotcha", "trigger"):
+    group = context.graph.by_path.group
+    for node in context.among(group(tier_group("gotcha")) - group(key_group("trigger"))):
         is_active = node.path not in context.graph.successors
         if is_active and node.named and not node.failed_on("trigger"):
             cure = 'name the action to warn of, or none: `otto edit NAME --set "trigger=..."`'

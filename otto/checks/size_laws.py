@@ -5,11 +5,13 @@ from typing import NamedTuple
 
 from otto.checks.law import LawContext
 from otto.graph.boot_parts import join, required_parts
+from otto.graph.config import DEFAULTS
 from otto.graph.generated import tripwire_lines
 from otto.graph.graph import Graph
 from otto.graph.layouts import CORE, TRIPWIRES, UNCAPPED
 from otto.graph.ledger import ERRATA, ERRATA_THROUGH
 from otto.graph.node import NodeInfo
+from otto.graph.table import LARGE
 from otto.text.display import printable
 from otto.text.lines import lines_of, size_of, tokens_of
 from otto.text.problems import Problem
@@ -56,9 +58,8 @@ def node_cap(context: LawContext) -> Iterator[Problem]:
     Whoever needs one fact from a node pays for all of it.
     """
     cap = context.config.node_byte_cap
-    too_large = [outline.path for outline in context.outlines() if outline.size > cap]
-    for node in context.graph.by_path.nodes_at(too_large):
-        if node.tier not in (*UNCAPPED, "core"):
+    for node in _large_nodes(context):
+        if node.size > cap and node.tier not in (*UNCAPPED, "core"):
             message = f"the node has {_overrun(node.size, 'bytes', 'nodeByteCap', cap)}"
             yield Problem(node.path, 1, message, f"split it, or {_CUT}", excess=node.size - cap)
 
@@ -69,15 +70,9 @@ def description_cap(context: LawContext) -> Iterator[Problem]:
     Every reader of the index pays for it.
     """
     cap = context.config.desc_byte_cap
-    # A character has at most four bytes, so most descriptions need not be measured.
-    too_long = [
-        outline.path
-        for outline in context.outlines()
-        if 4 * len(outline.description) > cap and size_of(outline.description) > cap
-    ]
-    for node in context.graph.by_path.nodes_at(too_long):
-        if node.tier not in UNCAPPED:
-            size = size_of(node.description)
+    for node in _large_nodes(context):
+        size = size_of(node.description)
+        if size > cap and node.tier not in UNCAPPED:
             message = f"the description has {_overrun(size, 'bytes', 'descByteCap', cap)}"
             problem = context.at_key(node, "description", message, "move the detail into the body")
             yield problem._replace(excess=size - cap)
@@ -115,6 +110,17 @@ def boot_cap(context: LawContext) -> Iterator[Problem]:
                 f"work the errata into the core and state, then stamp them with `{ERRATA_THROUGH}:`"
             )
         yield Problem(CORE, 1, message, cure, excess=size - cap)
+
+
+def _large_nodes(context: LawContext) -> list[NodeInfo]:
+    """The nodes that may be over the cap on size or on descriptions."""
+    config = context.config
+    if (
+        config.node_byte_cap < DEFAULTS.node_byte_cap
+        or config.desc_byte_cap < DEFAULTS.desc_byte_cap
+    ):
+        return context.nodes
+    return context.among(context.graph.by_path.group(LARGE))
 
 
 def core_measures(graph: Graph, core: NodeInfo) -> list[Measure]:

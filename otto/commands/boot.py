@@ -10,7 +10,7 @@ from otto.errors import OttoError
 from otto.graph.graph import require_core
 from otto.graph.layouts import PERSONAL
 from otto.graph.lock import unfinished
-from otto.recall.boot import payload_of
+from otto.graph.results import Inputs, all_inputs, cached_result
 from otto.text.lines import size_of, tokens_of
 
 
@@ -39,14 +39,22 @@ def run(memory: Memory, *, budget: int | None = None, top: int = 0, rollups: boo
     if top < 0:
         raise OttoError("--top cannot be negative", "give the number of nodes to point to")
     code = CodeCheck()
-    payload = payload_of(graph, budget, top, rollups, personal, prefix, code)
-    text = payload.text
+
+    def compile_boot() -> tuple[str, list[str]]:
+        from otto.recall.boot import payload_of  # slow to import, and the result is often cached
+
+        payload = payload_of(graph, budget, top, rollups, personal, prefix, code)
+        return payload.text, payload.omitted
+
+    # The hottest nodes change with every read, so with `top` nothing is cached.
+    inputs: Inputs = [None if top else (budget, rollups, prefix)]
+    for source in filter(None, (graph, personal)):
+        inputs += [source.root, *all_inputs(source), code.stale_at_boot(source)]
+    text, omitted = cached_result(graph, "boot", inputs, compile_boot)
     notices = unfinished(graph.root) + code.notices
     if not text:
         notices.append("nothing in this folder is always loaded")
-    return Boot(
-        text, bytes=size_of(text), tokens=tokens_of(text), omitted=payload.omitted, notices=notices
-    )
+    return Boot(text, size_of(text), tokens_of(text), omitted, notices)
 
 
 COMMAND = Command(

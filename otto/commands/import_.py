@@ -26,9 +26,10 @@ from otto.graph.loader import GraphLoader
 from otto.graph.node import stem_of
 from otto.graph.starter import ATTRIBUTES, MERGE_RULES
 from otto.hosts.installed import overflow_notices
-from otto.recall.boot import Cost, boot_cost, payload_of, text_cost
+from otto.recall.boot import boot_cost, payload_of
 from otto.text.dates import clock
 from otto.text.display import counted, listed, printable, shorten
+from otto.text.lines import Cost, text_cost
 
 _MAX_ROWS = 40
 _NOTHING_ARMED = "--arm found no new ban that has no condition, such as: Never run `X`"

@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from otto.checks.code_check import LAW
-from otto.checks.laws import count_errors
 from otto.commands.common.command import Command
 from otto.commands.common.formatting import finding_lines, path_prefix, signal_names, table
 from otto.commands.common.memory import Memory
@@ -17,9 +16,9 @@ from otto.graph.host_loads import HostLoad
 from otto.graph.layouts import CONFIG, CORE, INSTRUCTIONS, OTTO, TIERS
 from otto.graph.starter import placeholders_in
 from otto.hosts.installed import WiredHost, installed_hosts, overflow_notices
-from otto.recall.boot import Cost
 from otto.text.display import counted, listed, percent, printable
-from otto.text.problems import Finding
+from otto.text.lines import Cost
+from otto.text.problems import Finding, count_errors
 from otto.usage.librarian import Usage
 
 _MAX_SHOWN = 10

@@ -2,24 +2,21 @@
 
 import os
 from collections.abc import Iterator
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from otto.checks.base_laws import graph_at
 from otto.checks.code_check import CodeCheck
-from otto.checks.laws import DEFAULT_LAWS, LAWS, check_with_lobes, count_errors, count_nodes
 from otto.commands.common.command import DRY_RUN, REPO, Command, McpTool, argument, switch
 from otto.commands.common.formatting import finding_lines, verdict_line
 from otto.commands.common.memory import Memory
 from otto.errors import OttoError
-from otto.graph.boot_parts import join, note_parts, required_parts
 from otto.graph.generated import load_and_regenerate
-from otto.graph.git import fork_point
-from otto.graph.graph import Graph
-from otto.graph.layouts import instructions_hint
+from otto.graph.graph import Graph, count_nodes
+from otto.graph.layouts import INDEX, TRIPWIRES, instructions_hint
 from otto.graph.lock import unfinished
-from otto.recall.boot import Cost, boot_cost, text_cost
+from otto.graph.results import all_inputs, cached_result
 from otto.recall.warnings import symlink_notices
-from otto.text.problems import Finding
+from otto.text.lines import Cost
+from otto.text.problems import Finding, count_errors
 
 
 class Validation(NamedTuple):
@@ -79,13 +76,13 @@ def run(
         written = generated.written
         notices = generated.notices
     notices += _layout_notices(graph)
-    laws = list(LAWS) if check else DEFAULT_LAWS
-    boot = boot_cost(graph)
     if base is None:
-        findings = check_with_lobes(graph, laws, code=code_check)
+        findings, boot = _cached_verdict(graph, check, code_check)
         base_boot = None
     else:
-        findings, base_boot = _check_against(base, graph, laws, boot, code_check)
+        from otto.commands.common.verdict import verdict_against
+
+        findings, boot, base_boot = verdict_against(base, graph, check, code_check)
     notices += unfinished(graph.root) + symlink_notices(graph) + code_check.notices
     return Validation(
         ok=not findings if strict else count_errors(findings) == 0,
@@ -101,40 +98,31 @@ def run(
     )
 
 
+def _cached_verdict(
+    graph: Graph, checks_index: bool, code: CodeCheck
+) -> tuple[list[Finding], Cost]:
+    """The findings and the cost of boot, from the cache if nothing has changed."""
+
+    def compute() -> tuple[list[tuple[Any, ...]], tuple[int, int]]:
+        from otto.commands.common.verdict import verdict  # the laws are slow to import
+
+        findings, boot = verdict(graph, checks_index, code)
+        return [tuple(finding) for finding in findings], (boot.bytes, boot.tokens)
+
+    inputs = all_inputs(graph, other_files=(INDEX, TRIPWIRES) if checks_index else ())
+    for _, lobe in graph.with_lobes():
+        if None not in inputs:
+            inputs += [sorted(lobe.ignored), code.stale_in(lobe)]
+    findings, boot = cached_result(graph, "validate", inputs, compute)
+    return list(map(Finding._make, findings)), Cost(*boot)
+
+
 def _layout_notices(graph: Graph) -> list[str]:
     """A notice if the folder and the layout do not seem to go together."""
     if graph.layout.is_project and not graph.by_path:
         return ["this folder has no CLAUDE.md, AGENTS.md, GEMINI.md or rule file to check"]
     hint = instructions_hint(graph.root) if graph.lacks_core else ""
     return [f"this looks like a project and not a graph; {hint}"] if hint else []
-
-
-def _check_against(
-    ref: str, graph: Graph, laws: list[str], boot: Cost, code: CodeCheck
-) -> tuple[list[Finding], Cost | None]:
-    """The findings, with those on what changed since a git ref, and what boot cost at that ref.
-
-    There is no earlier graph to compare with if the memory is outside the repository, or is a
-    project's instructions. Then the ref only narrows the stale references.
-    """
-    commit = fork_point(code.folder_of(graph), ref)
-    if graph.layout.is_project or not code.holds(graph):
-        return check_with_lobes(graph, laws, code=code), None
-    with graph_at(graph, commit) as base:
-        return check_with_lobes(graph, laws, base, code), _boot_cost_at(base, graph, boot)
-
-
-def _boot_cost_at(base: Graph, graph: Graph, boot: Cost) -> Cost:
-    """What boot cost at the base: today's cost, less the growth of the files that it must load.
-
-    The base is a temporary copy with no folders around it, so its own boot would report links
-    out of it as broken.
-    """
-    if not base.tier("core"):
-        return Cost(0, 0)
-    before = text_cost(join(required_parts(base) + note_parts(base)))
-    now = text_cost(join(required_parts(graph) + note_parts(graph)) if graph.tier("core") else "")
-    return Cost(boot.bytes + before.bytes - now.bytes, boot.tokens + before.tokens - now.tokens)
 
 
 def _format_text(result: Validation, memory: Memory) -> Iterator[str]:

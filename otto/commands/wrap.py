@@ -5,7 +5,7 @@ from contextlib import ExitStack, suppress
 from typing import NamedTuple
 
 from otto.checks.code_check import CodeCheck
-from otto.checks.laws import DEFAULT_LAWS, check_with_lobes, count_errors, count_nodes
+from otto.checks.laws import DEFAULT_LAWS, check_with_lobes
 from otto.commands.common.command import DRY_RUN, Command, McpTool, as_list, long_text, several
 from otto.commands.common.formatting import finding_lines, verdict_line
 from otto.commands.common.memory import Memory
@@ -13,14 +13,15 @@ from otto.edits.log import RETRY_WINDOW, log_entry
 from otto.edits.writer import writing
 from otto.errors import OttoError
 from otto.graph.generated import IndexLock, index_lock, regenerate
-from otto.graph.graph import Graph
+from otto.graph.graph import Graph, count_nodes
 from otto.graph.graph_set import GraphSet
 from otto.graph.layouts import PERSONAL
 from otto.graph.loader import GraphLoader
 from otto.graph.lock import unfinished
-from otto.recall.boot import Cost, boot_cost
+from otto.recall.boot import boot_cost
 from otto.text.display import listed
-from otto.text.problems import Finding
+from otto.text.lines import Cost
+from otto.text.problems import Finding, count_errors
 from otto.tripwires.events import has_hooks, marker_place
 from otto.tripwires.traces import Traces
 from otto.usage.librarian import ShelfReview

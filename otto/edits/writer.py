@@ -1,7 +1,5 @@
 """The steps of every write: lock, recover, load, plan, guard, commit, and refresh the index."""
 
-from __future__ import annotations
-
 import os
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator
@@ -13,10 +11,11 @@ from otto.checks.laws import LAWS, check
 from otto.edits.draft import Draft
 from otto.errors import NotWritten, OttoError
 from otto.graph import journal
-from otto.graph.cache import clear_rule_cache
+from otto.graph.cache import clear_rule_cache, current_fingerprint, load_sentinels, save_sentinels
 from otto.graph.catalog import affects_gotchas_from_outside
 from otto.graph.generated import (
     GeneratedFileWriter,
+    encode,
     has_journal,
     open_reviews,
     review_lines,
@@ -48,11 +47,11 @@ _CURES = {
 def guard(draft: Draft, after: Graph) -> list[Finding]:
     """Refuse a draft that adds an error or worsens one. Return the other findings that it adds."""
     paths = {change.path for change in draft.changes}
-    new_context = _context_of(after, paths)
+    new_context = LawContext(after, paths)
     findings = check(new_context)
     if not findings:
         return []
-    old_context = _context_of(draft.graph, paths)
+    old_context = LawContext(draft.graph, paths)
     added = _added_findings(check(old_context), findings)
     broken_laws = dict.fromkeys(finding.law for finding in findings if finding.level == ERROR)
     for law in broken_laws:
@@ -65,13 +64,7 @@ def guard(draft: Draft, after: Graph) -> list[Finding]:
 
 def new_findings(before: Graph, after: Graph, paths: Collection[str]) -> list[Finding]:
     """The findings on the nodes at these paths that were not there before."""
-    return _added_findings(check(_context_of(before, paths)), check(_context_of(after, paths)))
-
-
-def _context_of(graph: Graph, paths: Collection[str]) -> LawContext:
-    """A context in which the laws judge only the nodes at these paths."""
-    nodes = [graph.by_path[path] for path in sorted(set(paths)) if path in graph.by_path]
-    return LawContext(graph, nodes)
+    return _added_findings(check(LawContext(before, paths)), check(LawContext(after, paths)))
 
 
 def _added_findings(old: list[Finding], new: list[Finding]) -> list[Finding]:
@@ -171,8 +164,8 @@ class Writer:
             if entry.changes:
                 journal.commit(after.root, entry)
             self.graph = after
-            self._update_rule_cache(entry)
             self._refresh_generated_files()
+            self._update_hook_caches(entry)
         return Written(
             written=[change.path for change in entry.changes],
             removed=[change.path for change in entry.changes if change.new is None],
@@ -182,11 +175,17 @@ class Writer:
             notices=self.notices,
         )
 
-    def _update_rule_cache(self, entry: JournalEntry) -> None:
-        """Drop the watch file if the write changed the gotchas in a way that it would not see."""
+    def _update_hook_caches(self, entry: JournalEntry) -> None:
+        """Clear the rule cache if the write affects gotchas from outside their folder.
+
+        Also refresh the sentinels, so that this write does not make the next stop load the graph.
+        """
+        root = self.graph.root
         nodes = (self.graph.by_path.get(change.path) for change in entry.changes)
         if any(node and affects_gotchas_from_outside(node) for node in nodes):
-            clear_rule_cache(self.graph.root)
+            clear_rule_cache(root)
+        elif sentinels := load_sentinels(root):
+            save_sentinels(root, {file: current_fingerprint(file) for file in sentinels})
 
     def _refresh_generated_files(self) -> None:
         """Rewrite the index and the review queue. A failure is a notice: the write stands."""
@@ -198,7 +197,7 @@ class Writer:
             self.is_index_fresh = True
             if generated.owns(REVIEW):
                 queue = open_reviews(without_ignored(self.graph, REVIEW))
-                generated.write(REVIEW, review_lines(*queue))
+                generated.write(REVIEW, encode(review_lines(*queue)))
         except OttoError as error:
             generated.notices.append(f"the write is done, but {error}")
         self.notices += generated.notices

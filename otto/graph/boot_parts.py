@@ -1,7 +1,5 @@
 """The parts of the text that `boot` gives for a system prompt."""
 
-from __future__ import annotations
-
 import marshal
 import re
 import time
@@ -9,49 +7,21 @@ from collections.abc import Collection, Iterable
 from typing import NamedTuple
 
 from otto.graph.cache import cache_file, cache_key, load_checked, save_checked
-from otto.graph.checkout import checkout_root
 from otto.graph.commit_dates import history_of
 from otto.graph.generated import open_reviews, review_lines, tripwire_lines
 from otto.graph.graph import Graph
 from otto.graph.host_limits import loaded_by_host
-from otto.graph.layouts import CORE, REVIEW, TRIPWIRES
+from otto.graph.layouts import CORE, REVIEW, SHELF, TRIPWIRES
 from otto.graph.ledger import ERRATA, Ledger
 from otto.graph.node import NodeInfo, stem_of
 from otto.graph.periods import periods_of
 from otto.graph.supersession import superseded_mark
-from otto.graph.table import TRIGGERED
+from otto.graph.table import TRIGGERED, tier_group
 from otto.text.dates import day_in
 from otto.text.display import counted, listed, printable, shorten
 from otto.text.lines import weight_of
 from otto.text.links import opens_with_link
 from otto.text.secrets import mask
-
-# Ordering many nodes by date. That asks git and builds every node, so the order is cached.
-
-
-def most_recent_first(graph: Graph, paths: Collection[str]) -> list[str]:
-    """The paths by `Graph.day_of`, and within a day by path."""
-    ordered = sorted(paths)
-    fingerprints = tuple([graph.by_path.fingerprints[path] for path in ordered])
-    is_cacheable = graph.is_cached and all(fingerprints)
-    if not is_cacheable:
-        return sorted(ordered, key=graph.day_of, reverse=True)
-    # Valid until one of the files, HEAD or the time zone changes.
-    fingerprint = (hash(fingerprints), _head(graph.root), time.tzname, time.timezone)
-    file, key = cache_file(graph.root, "order.dates"), cache_key(graph.root)
-    if data := load_checked(file, key + ascii(fingerprint)):
-        return [ordered[index] for index in marshal.loads(data)]
-    days = [graph.day_of(path) for path in ordered]
-    indexes = sorted(range(len(ordered)), key=days.__getitem__, reverse=True)
-    save_checked(file, key + ascii(fingerprint), marshal.dumps(indexes))
-    return [ordered[index] for index in indexes]
-
-
-def _head(root: str) -> object:
-    if not checkout_root(root):
-        return None
-    return history_of(root)
-
 
 # The list of notes in boot. An agent does not look for a note that it has never heard of.
 
@@ -77,7 +47,8 @@ def note_list(graph: Graph, cap: int) -> str:
 def notes_to_list(graph: Graph) -> set[str]:
     """The paths of the living notes and gotchas that have no line of their own in boot yet."""
     in_boot = {*graph.by_path.group(TRIGGERED), *_indexed_in_boot(graph)}
-    return set(graph.shelf_paths).difference(in_boot, graph.successors, graph.marked("copy"))
+    shelf = {path for tier in SHELF for path in graph.by_path.group(tier_group(tier))}
+    return shelf.difference(in_boot, graph.successors, graph.marked("copy"))
 
 
 def whole_list(entries: Collection[_Note], cap: int) -> str:
@@ -119,10 +90,33 @@ def _text(lines: list[str]) -> str:
 
 
 def _by_priority(graph: Graph, paths: set[str]) -> list[str]:
-    """The names of these notes by date, after those that ask to be listed with `listed: true`."""
-    ordered = most_recent_first(graph, paths)
+    """The names of these notes: first those with `listed: true`, and otherwise the newest first."""
+    ordered = sorted(paths)
+    ordered.sort(key=_day_numbers(graph, paths).__getitem__, reverse=True)
     ordered.sort(key=graph.marked("listed").__contains__, reverse=True)
     return [graph.by_path.names[path] for path in ordered]
+
+
+def _day_numbers(graph: Graph, paths: set[str]) -> dict[str, int]:
+    """By path, the ordinal of each node's date.
+
+    Dating a node is slow, so each date is cached until its file, HEAD or the time zone changes.
+    """
+    file = cache_file(graph.root, "notes.dates")
+    key = cache_key(graph.root) + ascii((history_of(graph.root), time.tzname, time.timezone))
+    data = load_checked(file, key) if graph.is_cached else None
+    cached: dict[str, tuple[int, int]] = marshal.loads(data) if data else {}
+    days = {}
+    entries = {}
+    for path in paths:
+        fingerprint = graph.by_path.fingerprints[path]
+        cached_fingerprint, day = cached.get(path, (None, 0))
+        days[path] = day if fingerprint == cached_fingerprint else graph.day_of(path).toordinal()
+        if fingerprint:
+            entries[path] = fingerprint, days[path]
+    if graph.is_cached and entries != cached:
+        save_checked(file, key, marshal.dumps(entries))
+    return days
 
 
 def _indexed_in_boot(graph: Graph) -> set[str]:
@@ -160,11 +154,12 @@ class BootPart(NamedTuple):
     text: str
 
 
-def frame(path: str, text: str) -> BootPart:
+def frame(path: str, text: str, is_masked: bool = False) -> BootPart:
     """A file's text under a line that names it. A line of the text that looks alike is escaped."""
     if "===" in text:
         text = re.sub(_FRAME_LOOKALIKE, lambda lead: lead[0] + "\\", text)
-    return BootPart(path, f"\n===== {printable(path)} =====\n\n{mask(text)}\n")
+    text = text if is_masked else mask(text)
+    return BootPart(path, f"\n===== {printable(path)} =====\n\n{text}\n")
 
 
 def unframed(part: BootPart) -> str:
@@ -252,7 +247,7 @@ def _node_part(graph: Graph, node: NodeInfo) -> BootPart:
     text = graph.text(node.path)
     if successor := graph.superseded_by(node.path):
         text = f"WARNING: this is superseded by [[{successor}]].\n{text}"
-    return frame(node.path, text)
+    return frame(node.path, text, is_masked=True)
 
 
 def recent_past(graph: Graph) -> list[NodeInfo]:

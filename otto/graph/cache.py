@@ -5,6 +5,7 @@ Losing or damaging a cache changes no answer. Every hook imports this file.
 
 from __future__ import annotations
 
+import marshal
 import os
 import re
 import sys
@@ -17,13 +18,17 @@ from operator import attrgetter
 
 from otto.graph.files import upward
 
-# Telling that files have not changed, and where caches go. The hook needs it to import little.
-
 # An edit within one tick of the file system's clock may leave every time as it was.
 _TICK_NS = 20_000_000
 _COARSE_TICK_NS = 2_000_000_000
 _CHANGED = "st_mtime_ns" if sys.platform == "win32" else "st_ctime_ns"
-_FINGERPRINT_FIELDS = attrgetter(_CHANGED, "st_mtime_ns", "st_size", "st_ino")
+FINGERPRINT_FIELDS = attrgetter(_CHANGED, "st_mtime_ns", "st_size", "st_ino")
+
+_KEEP_SECONDS = 30 * 24 * 60 * 60
+_CACHE_NAME = r"(?s)[0-9a-f]{16}\..*(?:nodes|index|rules|code|dates|summary|result|vectors|html)"
+_PACKAGE = os.path.dirname(os.path.dirname(__file__))
+# The parts of Otto whose code decides how a file is parsed.
+_PARSING_PACKAGES = ("text", "graph")
 
 
 def cache_folder() -> str:
@@ -35,14 +40,31 @@ def cache_folder() -> str:
 
 
 def cache_file(root: str, suffix: str) -> str:
-    """Where a cache of the graph at `root` goes. Names may collide, so its content says whose."""
+    """The path of a cache for the graph at `root`. Paths may collide, so keys name the root."""
     name = os.fsencode(root)
     return os.path.join(cache_folder(), f"{zlib.crc32(name):08x}{zlib.adler32(name):08x}.{suffix}")
 
 
 def fingerprint_of(status: os.stat_result) -> int:
     """A number that any edit changes, even one that keeps the size and modification time."""
-    return hash(_FINGERPRINT_FIELDS(status))
+    return hash(FINGERPRINT_FIELDS(status))
+
+
+def current_fingerprint(file: str) -> int:
+    """The fingerprint of a file or folder, or 0 if it is missing."""
+    try:
+        return fingerprint_of(os.stat(file))
+    except OSError:
+        return 0
+
+
+def trusted_fingerprint(file: str, now_ns: int) -> int | None:
+    """A file's fingerprint, or 0 if it is missing. None if it is too new to show its next edit."""
+    try:
+        status = os.stat(file)
+    except OSError:
+        return 0
+    return fingerprint_of(status) if is_past_clock_tick(changed_at(status), now_ns) else None
 
 
 def changed_at(status: os.stat_result) -> int:
@@ -51,25 +73,16 @@ def changed_at(status: os.stat_result) -> int:
 
 
 def is_past_clock_tick(changed_ns: int, now_ns: int) -> bool:
-    """Whether a file is old enough that its next edit must change its stamp."""
+    """Whether a file is old enough that its next edit must change its fingerprint."""
     return now_ns - changed_ns > (_TICK_NS if changed_ns % 1_000_000_000 else _COARSE_TICK_NS)
 
 
-# Files in the user's cache folder. Losing or damaging one changes no answer.
-
-_KEEP_SECONDS = 30 * 24 * 60 * 60
-_CACHE_NAME = r"(?s)[0-9a-f]{16}\..*(?:nodes|index|watch|code|dates|summary|prefix|vectors|html)"
-_PACKAGE = os.path.dirname(os.path.dirname(__file__))
-# The packages whose code decides what node a file makes.
-_READING_PACKAGES = ("text", "graph")
-
-
 def cache_key(root: str, *packages: str) -> str:
-    """What a cache must have been made from: this graph, this Python, and this version of Otto.
+    """A key that changes with the graph's folder, the version of Python and Otto's own code.
 
-    `packages` are those of Otto that its content depends on, besides the ones that read nodes.
+    `packages` are the parts of Otto that the cached data depends on, besides the parser.
     """
-    folders = (os.path.join(_PACKAGE, name) for name in (*_READING_PACKAGES, *packages))
+    folders = (os.path.join(_PACKAGE, name) for name in (*_PARSING_PACKAGES, *packages))
     return ascii((root, sys.version, [code_fingerprint(folder) for folder in folders]))
 
 
@@ -147,4 +160,15 @@ def clear_rule_cache(root: str) -> None:
 
 
 def rule_cache_file(root: str) -> str:
-    return cache_file(root, "watch")
+    return cache_file(root, "rules")
+
+
+def save_sentinels(root: str, fingerprints: dict[str, int | None]) -> None:
+    """Store the fingerprints of a few files and folders that show most changes to a graph."""
+    save_checked(cache_file(root, "sentinels.rules"), ascii(root), marshal.dumps(fingerprints))
+
+
+def load_sentinels(root: str) -> dict[str, int | None]:
+    """What `save_sentinels` stored, by file. It is empty if nothing was."""
+    data = load_checked(cache_file(root, "sentinels.rules"), ascii(root))
+    return marshal.loads(data) if data else {}

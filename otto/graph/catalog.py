@@ -8,6 +8,7 @@ from typing import NamedTuple
 from otto.errors import reason
 from otto.graph import files
 from otto.graph.cache import (
+    FINGERPRINT_FIELDS,
     cache_file,
     cache_key,
     changed_at,
@@ -28,7 +29,7 @@ from otto.text.problems import Problem
 
 # Up to this share of the files, reading them again costs less than writing the cache again.
 _STALE_SHARE = 0.01
-# System calls and parsing each run faster in a long stretch than when they alternate.
+# Files are read this many at a time, since alternating system calls and parsing is slower.
 _BATCH = 250
 _READ_AHEAD_BYTES = 100_000
 
@@ -42,6 +43,7 @@ class Catalog(NamedTuple):
     lobes: list[str]
     skipped_folders: list[str]
     problems: list[tuple[str, Problem]]  # of folders and symlinks, by path
+    folders: tuple[str, ...] = ()  # each with a final slash, but for the root
     temporaries: tuple[str, ...] = ()  # the files that a write had not yet put in place
 
     def with_files(self, layout: Layout, planned: dict[str, bytes | None]) -> "Catalog":
@@ -79,7 +81,7 @@ def load_catalog(
         clear_rule_cache(root)
     if cached and scan.has_new_covers:
         clear_outer_rule_caches(root)
-    # With the cache renewed, the same change does not outdate a watch again.
+    # Save after clearing a rule cache too, or the same change would clear it at every load.
     is_stale = scan.changes > len(scan.table) * _STALE_SHARE
     if cached and (scan.outdates_rule_cache or scan.has_new_covers or is_stale):
         save_checked(file, key, scan.table.to_bytes())
@@ -93,6 +95,7 @@ def load_catalog(
         lobes=sorted(listing.lobes),
         skipped_folders=listing.skipped_folders,
         problems=listing.problems,
+        folders=tuple(listing.folders),
         temporaries=tuple(listing.temporaries),
     )
 
@@ -114,7 +117,7 @@ def load_files(
 
 def _load_instructions(root: str, layout: Layout, excluded: tuple[str, ...]) -> Catalog:
     """A catalog of a project's instructions. Its attachments are the paths that hosts look at."""
-    from otto.graph.instructions import find_instructions  # slow: it runs git
+    from otto.graph.instructions import find_instructions  # slow to import, and only this needs it
 
     paths, entries = find_instructions(root, excluded)
     scan = _Scan(root, layout, NodeTable())
@@ -145,30 +148,30 @@ class _Scan:
         self.has_new_covers = False
 
     def update(self, listing: Listing) -> None:
-        """Read the listed files whose stamps are not the cached ones, and drop those not listed."""
+        """Read the listed files that are new or have changed, and drop those that are gone."""
         fingerprints, times = self.table.fingerprints, self.times
-        listed = []
         changed: dict[str, os.stat_result] = {}
+        failed = set()
         for path, entry in listing.memory_files():
-            listed.append(path)
             try:
                 status = status_of(entry)
             except OSError as error:
                 self._give_up(path, error)
+                failed.add(path)
                 continue
             times[path] = status.st_atime, status.st_mtime
-            if fingerprint_of(status) != fingerprints.get(path):
+            if hash(FINGERPRINT_FIELDS(status)) != fingerprints.get(path):  # `fingerprint_of`
                 changed[path] = status
                 if len(changed) == _BATCH:
                     self._read_all(changed)
                     changed = {}
         self._read_all(changed)
         if len(fingerprints) > len(times):  # otherwise every node was just checked
-            for path in fingerprints.keys() - listed:
+            for path in fingerprints.keys() - times.keys() - failed:
                 self._remove(path)
 
     def add(self, path: str) -> None:
-        """Read one file, whatever its stamp."""
+        """Read one file, even if it has not changed."""
         try:
             status = os.stat(files.locate(self._root, path))
         except OSError as error:
@@ -213,7 +216,7 @@ class _Scan:
             self.has_new_covers = True
 
     def _hide_read(self, path: str, status: os.stat_result, fingerprint: int) -> int:
-        """Put a file's access time back. That changes its stamp, so return the one to cache."""
+        """Put a file's access time back. That changes its fingerprint, so return the new one."""
         file = files.locate(self._root, path)
         if files.restore_access_time(file, status) and fingerprint:
             return fingerprint_of(os.stat(file))
@@ -235,6 +238,9 @@ class _Scan:
 
 
 def affects_gotchas_from_outside(node: NodeInfo) -> bool:
-    """Whether a new or changed node bears on the gotchas from where the watch does not look."""
-    bears_on_gotchas = node.tier == "gotcha" or "supersedes" in node.fields
-    return bears_on_gotchas and not node.path.startswith("gotchas/")
+    """Whether a node is a gotcha, or may supersede one, outside `gotchas/`.
+
+    The hooks look for changes only inside that folder, so their rule cache must be cleared.
+    """
+    affects_gotchas = node.tier == "gotcha" or "supersedes" in node.fields
+    return affects_gotchas and not node.path.startswith("gotchas/")

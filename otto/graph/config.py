@@ -48,6 +48,9 @@ class Config(NamedTuple):
     check_code: bool = False
 
 
+DEFAULTS = Config()
+
+
 def setting_name(field: str) -> str:
     """A field's name in the file: `core_line_cap` gives `coreLineCap`."""
     first, *rest = field.split("_")

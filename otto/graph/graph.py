@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import time
 from collections.abc import Collection, Iterator
 from contextlib import suppress
 from datetime import date, datetime
@@ -10,6 +11,7 @@ from functools import cached_property
 
 from otto.errors import NotWritten, OttoError
 from otto.graph import files
+from otto.graph.cache import current_fingerprint
 from otto.graph.catalog import Catalog, load_catalog, load_files
 from otto.graph.checkout import checkout_root
 from otto.graph.commit_dates import commit_times
@@ -49,6 +51,7 @@ class Graph:
         only: Collection[str] | None = None,
         catalog: Catalog | None = None,
     ) -> None:
+        self.loaded_ns = time.time_ns()
         self.root = root
         self.now = now
         self.layout = layout
@@ -61,6 +64,7 @@ class Graph:
         self.attachments = self._catalog.attachments
         self.lobe_paths = self._catalog.lobes
         self.skipped_folders = self._catalog.skipped_folders
+        self.folders = self._catalog.folders
         self.temporaries = self._catalog.temporaries
         self.problems = [(CONFIG, problem) for problem in config_problems] + self._catalog.problems
         self.is_cached = cached
@@ -242,7 +246,17 @@ class Graph:
 
     def text(self, path: str) -> str:
         """The text of the node at `path`, with secrets masked."""
-        return mask(self.unmasked_text(self.by_path[path]))
+        node = self.by_path[path]
+        text = self.unmasked_text(node)
+        return text if self._has_no_secret(node) else mask(text)
+
+    def _has_no_secret(self, node: NodeInfo) -> bool:
+        """Whether the parser found no secret in a node, and its file has not changed since."""
+        if node.problems or not self.layout.is_strict:
+            return False
+        file = files.locate(self.root, node.path)
+        parsed = self.by_path.fingerprints[node.path]
+        return parsed != 0 and parsed == current_fingerprint(file)
 
     def unmasked_text(self, node: NodeInfo) -> str:
         """The node's text with any secrets, less what another tool generated in it."""
@@ -395,3 +409,8 @@ def require_core(graph: Graph) -> None:
     """Refuse a graph in Otto's own layout that has no core: it is probably the wrong folder."""
     if graph.lacks_core:
         raise OttoError(*graph.missing_core())
+
+
+def count_nodes(graph: Graph) -> int:
+    """The number of nodes in a graph and its lobes."""
+    return sum(len(lobe.by_path) for _, lobe in graph.with_lobes())

@@ -1,7 +1,5 @@
 """What a host loads of MEMORY.md, and what it cuts off."""
 
-from __future__ import annotations
-
 from bisect import bisect_right
 from itertools import accumulate
 from typing import NamedTuple

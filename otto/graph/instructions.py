@@ -1,7 +1,5 @@
 """Finding a project's instruction files and rule files, and what they include."""
 
-from __future__ import annotations
-
 import os
 import posixpath
 import re
@@ -19,6 +17,7 @@ from otto.text.frontmatter import body_offset
 from otto.text.globs import expand_braces, split_at_commas
 from otto.text.links import beside
 from otto.text.markdown import prose
+from otto.text.regex import lazy_pattern
 
 # When a host loads a rule file: always, for some paths, or when the model asks for it.
 
@@ -93,7 +92,7 @@ def _unparsed_values(key: str, text: str) -> list[str]:
 
 _NAMED_FILES = tuple(f"/{path}" for path in (*MAIN_FILES, *PRIVATE_FILES))
 # `@docs/style.md`, at the start of a word. A space in the path is written `\ `.
-_INCLUDE = re.compile(r"""(?<![^\s(*"'])@([\w~./](?:\\ |[^\s\0#])*\w)""")
+_INCLUDE = lazy_pattern(r"""(?<![^\s(*"'])@([\w~./](?:\\ |[^\s\0#])*\w)""")
 
 
 class Include(NamedTuple):

@@ -30,18 +30,20 @@ class Listing:
         self.lobes: list[str] = []
         self.skipped_folders: list[str] = []  # excluded, or not memory in this layout
         self.temporaries: list[str] = []
+        self.folders: list[str] = []  # those that were listed, each with a final slash
         self.problems: list[tuple[str, Problem]] = []
         self._root = root
         self._layout = layout
         self._excluded = excluded
         self._followed: set[str] = set()
-        self._folders = [""]  # those still to list, each with a final slash but for the root
+        self._pending = [""]  # the folders that are still to be listed
 
     def memory_files(self) -> Iterator[tuple[str, os.DirEntry[str]]]:
         """The path and entry of each file that may be a node. Use an entry before the next."""
         is_memory = self._layout.is_memory
-        while self._folders:
-            prefix = self._folders.pop()
+        while self._pending:
+            prefix = self._pending.pop()
+            self.folders.append(prefix)
             try:
                 with _entries_in(locate(self._root, prefix)) as entries:
                     for entry in entries:
@@ -74,7 +76,7 @@ class Listing:
         elif self._layout.has_lobes and has_core(locate(self._root, path)):
             self.lobes.append(path)
         else:
-            self._folders.append(path + "/")
+            self._pending.append(path + "/")
 
     def _follows(self, path: str) -> bool:
         """Whether to follow a symlink: only to what lies in the graph and has no other path."""

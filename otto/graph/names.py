@@ -1,7 +1,5 @@
 """Finding the node that a link, or a user, means within one graph."""
 
-from __future__ import annotations
-
 import posixpath
 from bisect import bisect_left
 from collections.abc import Collection

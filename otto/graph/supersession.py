@@ -1,7 +1,5 @@
 """`supersedes`: which nodes have been retired, and by what."""
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 from otto.graph.names import Names

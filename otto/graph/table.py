@@ -1,20 +1,24 @@
 """The nodes of one folder, by path. A node from the cache is built only when it is asked for."""
 
 import marshal
+import zlib
 from collections.abc import Callable, Collection, Iterable, Iterator, KeysView, Mapping, Set
 from functools import cached_property, partial
 from itertools import chain, filterfalse
 from operator import attrgetter
 from typing import NamedTuple
 
+from otto.graph.config import DEFAULTS
 from otto.graph.node import NodeInfo
+from otto.text.lines import size_of
 from otto.text.problems import Problem
 
 # The groups in which nodes can be looked up, besides those of `tier_group` and `key_group`.
-WITH_PROBLEMS = "faulty"
+WITH_PROBLEMS = "with problems"
 UNNAMED = "unnamed"  # it goes by its file's name
 FILE_LINKING = "file linking"  # it has a markdown link to a file
 TRIGGERED = "triggered"  # a gotcha with a trigger
+LARGE = "large"  # its size or its description is over the default cap
 
 
 def tier_group(tier: str) -> str:
@@ -27,32 +31,31 @@ def key_group(key: str) -> str:
 
 
 class Outline(NamedTuple):
-    """What is known of a node without building it: enough for the index and for the caps."""
+    """A cached row: what the index needs of a node, which is far quicker to load than all of it."""
 
     name: str
     path: str
     tier: str
     description: str
-    size: int
     tokens: int
     targets: str  # of its wikilinks, each once, and each on a line of its own
     details: bytes  # the rest of the node, which only `_build` reads
 
 
 # An `Outline` as a plain tuple, since `marshal` takes no other kind.
-_Row = tuple[str, str, str, str, int, int, str, bytes]
+_Row = tuple[str, str, str, str, int, str, bytes]
 _as_outline: Callable[[_Row], Outline] = partial(tuple.__new__, Outline)
-_PAGE_COUNT = 251
+_PAGE_COUNT = 1021
 # So that a pass over a very large graph does not hold every node in memory.
 _MAX_NODES_KEPT = 20_000
 
 
 class NodeTable(Mapping[str, NodeInfo]):
-    """Iteration is in the order of the paths.
+    """The nodes by path. Iteration is in the order of the paths.
 
-    By path, `names` has each node's name, and `fingerprints` that of its file. The rest of a node
-    is a row in one of many pages, chosen by its stamp. A page from the cache stays bytes until one
-    of its rows is wanted.
+    `names` and `fingerprints` have each node's name and its file's fingerprint, by path. The rest
+    of a node is a row in one of many pages. A page is unpacked only when one of its rows is needed,
+    since most commands need few.
     """
 
     def __init__(self) -> None:
@@ -110,9 +113,9 @@ class NodeTable(Mapping[str, NodeInfo]):
         ]
 
     def add(self, node: NodeInfo, fingerprint: int) -> None:
-        """Add a node, or replace the one at its path. A stamp of 0 fits no file.
+        """Add a node, or replace the one at its path. A fingerprint of 0 means unknown.
 
-        A table is changed only as it is made, before `outlines` is first asked for.
+        Do not call this once `outlines` has been used, since that is cached.
         """
         path = node.path
         if path in self.fingerprints:
@@ -195,6 +198,8 @@ def _groups_of(node: NodeInfo) -> list[str]:
         groups.append(FILE_LINKING)
     if node.problems:
         groups.append(WITH_PROBLEMS)
+    if node.size > DEFAULTS.node_byte_cap or size_of(node.description) > DEFAULTS.desc_byte_cap:
+        groups.append(LARGE)
     if not node.named:
         groups.append(UNNAMED)
     return groups
@@ -203,16 +208,24 @@ def _groups_of(node: NodeInfo) -> list[str]:
 def _row_of(node: NodeInfo) -> _Row:
     """A node in the form that is cached. `_build` is the reverse."""
     path, name, description, tier, size, tokens, fields, links, lines, files, named, problems = node
-    plain_problems = [(*problem,) for problem in problems] if problems else ()
-    details = marshal.dumps((fields, links, lines, files, named, plain_problems))
-    return name, path, tier, description, size, tokens, "\n".join(dict.fromkeys(links)), details
+    plain_problems = [tuple(problem) for problem in problems] if problems else ()
+    details = marshal.dumps((size, fields, links, lines, files, named, plain_problems))
+    return name, path, tier, description, tokens, "\n".join(dict.fromkeys(links)), details
 
 
 def _build(row: _Row) -> NodeInfo:
     """The node that a cached row stands for."""
-    name, path, tier, description, size, tokens, _, details = row
-    fields, links, lines, files, named, plain_problems = marshal.loads(details)
+    name, path, tier, description, tokens, _, details = row
+    size, fields, links, lines, files, named, plain_problems = marshal.loads(details)
     problems = tuple(map(Problem._make, plain_problems)) if plain_problems else ()
     return NodeInfo(
         path, name, description, tier, size, tokens, fields, links, lines, files, named, problems
     )
+
+
+def combined_fingerprint(fingerprints: Mapping[str, int]) -> int | None:
+    """One number that changes with any of these paths or fingerprints. None if one is unknown."""
+    if not all(fingerprints.values()):
+        return None
+    paths = "\0".join(fingerprints).encode(errors="surrogatepass")
+    return hash((zlib.crc32(paths), *fingerprints.values()))

@@ -3,15 +3,14 @@
 from __future__ import annotations
 
 import os
-from operator import attrgetter
 
 from otto.checks.law import LawContext
-from otto.checks.laws import check
+from otto.checks.laws import check, check_with_lobes
+from otto.checks.link_laws import dead_link_message
 from otto.graph import files
 from otto.graph.graph import Graph
 from otto.graph.graph_set import GraphSet
-from otto.graph.node import NodeInfo, stem_of
-from otto.graph.outside_links import linked_name
+from otto.graph.node import stem_of
 from otto.hosts.scope import Scope
 from otto.text.display import printable
 from otto.text.problems import ERROR, Finding
@@ -52,7 +51,7 @@ def _findings_on_file(graph: Graph, path: str) -> list[Finding]:
     is_in_boot = node in lobe.always_loaded
     return [
         finding._replace(path=prefix + finding.path)
-        for finding in check(LawContext(lobe, [node] if node else []))
+        for finding in check(LawContext(lobe, [path.removeprefix(prefix)]))
         if prefix + finding.path == path or (is_in_boot and finding.law == "boot-cap")
     ]
 
@@ -63,23 +62,9 @@ def _dead_links(graph: Graph, deleted_stem: str) -> list[Finding]:
     Its name and aliases went with it, so any link that is an error may have. A link that is
     allowed to dangle counts only if it has the file's own name.
     """
-    findings = []
-    for prefix, lobe in graph.with_lobes():
-        dead = check(LawContext(lobe), ["dangling-link"])
-        errors = [finding for finding in dead if finding.level == ERROR]
-        lenient = {finding.path for finding in dead if finding.level != ERROR}
-        nodes = [_with_links_to(deleted_stem, lobe.by_path[path]) for path in lenient]
-        warnings = check(LawContext(lobe, nodes), ["dangling-link"])
-        for finding in sorted(errors + warnings, key=attrgetter("path")):
-            findings.append(finding._replace(path=prefix + finding.path))
-    return findings
-
-
-def _with_links_to(name: str, node: NodeInfo) -> NodeInfo:
-    """A copy of a node that has only its wikilinks to this name."""
-    links, lines = [], []
-    for target, line in zip(node.links, node.link_lines, strict=True):
-        if linked_name(target) == name:
-            links.append(target)
-            lines.append(line)
-    return node._replace(links=tuple(links), link_lines=tuple(lines), file_links=())
+    message = dead_link_message(deleted_stem)
+    return [
+        finding
+        for finding in check_with_lobes(graph, ["dangling-link"])
+        if finding.level == ERROR or finding.message == message
+    ]

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import threading
 
-from otto.checks.laws import DEFAULT_LAWS, check_with_lobes, count_errors
+from otto.checks.laws import DEFAULT_LAWS, check_with_lobes
 from otto.errors import OttoError
 from otto.graph.checkout import git_folder
 from otto.graph.generated import load_and_regenerate
@@ -12,6 +12,7 @@ from otto.graph.git import compare_files
 from otto.graph.graph import Graph
 from otto.graph.loader import GraphLoader
 from otto.hosts.call import Call
+from otto.text.problems import count_errors
 from otto.text.terminal import notify
 from otto.usage.librarian import ShelfReview
 

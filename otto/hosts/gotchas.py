@@ -42,13 +42,7 @@ def stop(call: Call, firing: dict[Scope, list[str]]) -> str:
 
     Where no trace of a stop can be kept, the next try would be stopped too, so they only warn.
     """
-    # A stop is rare and costs the agent a call, so check that no file supersedes its gotcha.
-    gotchas = [
-        Gotcha(node, scope.graph, scope.prefix)
-        for scope, paths in firing.items()
-        for node in scope.graph.active_gotchas
-        if node.path in paths
-    ]
+    gotchas = [gotcha for scope, paths in firing.items() for gotcha in _still_active(scope, paths)]
     stopping = [gotcha for gotcha in gotchas if gotcha.node.is_always]
     if stopping and call.is_duplicate:
         return Denial(_reason(stopping[0].node))
@@ -59,6 +53,17 @@ def stop(call: Call, firing: dict[Scope, list[str]]) -> str:
         if not stopping:
             return _offer_all(call, "The memory has a warning about this call.", once)
     return Denial(_offer_all(call, _reason(stopping[0].node), stopping)) if stopping else ""
+
+
+def _still_active(scope: Scope, paths: list[str]) -> list[Gotcha]:
+    """The gotchas at these paths, less any that a node has superseded since they were cached."""
+    if scope.seems_unchanged:
+        graph = scope.graph_of(paths)
+        nodes = graph.tier("gotcha")
+    else:
+        graph = scope.graph
+        nodes = graph.active_gotchas
+    return [Gotcha(node, graph, scope.prefix) for node in nodes if node.path in paths]
 
 
 def explain(call: Call, scopes: list[Scope], shell_call: ShellCall, has_fixed: bool) -> str:

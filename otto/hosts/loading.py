@@ -1,18 +1,22 @@
 """Loading a graph for a hook. This is slow to import, so `Scope` does so only when it must."""
 
-import time
+import heapq
 
+from otto.graph.cache import save_sentinels, trusted_fingerprint
+from otto.graph.files import locate
 from otto.graph.graph import Graph
 from otto.graph.layouts import CORE, Layout
 from otto.graph.supersession import chain_after
 from otto.text.dates import clock
 from otto.tripwires.rules import RuleCache, load_rule_cache, rules_of, save_rule_cache
 
+_SENTINEL_NODES = 300
+
 
 def load_with_rule_cache(root: str, layout: Layout) -> tuple[Graph, RuleCache]:
     """The whole graph and its watch. This renews the watch file if it is outdated."""
-    loaded_ns = time.time_ns()
     graph = Graph(root, clock(), layout)
+    _save_sentinels(graph)
     gotchas = [gotcha.path for gotcha in graph.active_gotchas]
     lobes = {prefix: lobe.covers for prefix, lobe in graph.with_lobes() if prefix}
     rule_cache = load_rule_cache(root, layout.name)
@@ -28,8 +32,19 @@ def load_with_rule_cache(root: str, layout: Layout) -> tuple[Graph, RuleCache]:
         successor = graph.successors.get(gotcha.path)
         if successor and successor.direct.tier != "gotcha":
             sources += [node.path for node in chain_after(gotcha.path, graph.successors)]
-    save_rule_cache(root, layout.name, rule_cache, sources, loaded_ns)
+    save_rule_cache(root, layout.name, rule_cache, sources, graph.loaded_ns)
     return graph, rule_cache
+
+
+def _save_sentinels(graph: Graph) -> None:
+    """Record the fingerprints of the graph's folders and of its most recently edited nodes.
+
+    A new or replaced file changes its folder, and a file that is edited in place has most likely
+    been edited before. So while these stay the same, a stop need not load the whole graph.
+    """
+    recent = heapq.nlargest(_SENTINEL_NODES, graph.times, key=lambda path: graph.times[path][1])
+    files = [locate(graph.root, path) for path in (*graph.folders, *recent)]
+    save_sentinels(graph.root, {file: trusted_fingerprint(file, graph.loaded_ns) for file in files})
 
 
 def load_only(root: str, layout: Layout, paths: list[str]) -> Graph:

@@ -6,6 +6,7 @@ import os
 from functools import cached_property
 
 from otto.graph import files
+from otto.graph.cache import current_fingerprint, load_sentinels
 from otto.graph.layouts import OTTO, PERSONAL, Layout
 from otto.tripwires.rules import RuleCache, load_rule_cache
 
@@ -47,6 +48,14 @@ class Scope:
         from otto.hosts.loading import load_with_rule_cache
 
         return load_with_rule_cache(self.root, self.layout)
+
+    @property
+    def seems_unchanged(self) -> bool:
+        """Whether no folder and no recently edited node has changed since the graph was loaded."""
+        sentinels = load_sentinels(self.root)
+        return bool(sentinels) and all(
+            current_fingerprint(file) == fingerprint for file, fingerprint in sentinels.items()
+        )
 
     def graph_of(self, paths: list[str]) -> Graph:
         """A graph of the core and the nodes at these paths, which costs the same at any size."""

@@ -157,7 +157,7 @@ class _Boot:
 
 
 def _stale(graph: Graph) -> list[str]:
-    findings = check(LawContext(graph, graph.tier("state")), ["state-stale"])
+    findings = check(LawContext(graph, graph.paths_in("state")), ["state-stale"])
     return [finding.path for finding in findings]
 
 

@@ -25,7 +25,7 @@ from otto.graph.ledger import ERRATA
 from otto.graph.node import NodeInfo
 from otto.graph.periods import periods_of
 from otto.text.display import printable, shorten
-from otto.text.lines import size_of, tokens_of
+from otto.text.lines import Cost, size_of, text_cost, tokens_of
 from otto.text.problems import ERROR, Finding
 
 # Fitting the parts of a boot into its cap and a budget, and saying what was left out.
@@ -168,16 +168,6 @@ def _notice(findings: list[Finding], omitted: list[str], brief: bool) -> list[Bo
     return [frame_lines(NOTICE, map(printable, lines))] if lines else []
 
 
-# Compiling a graph's boot payload, and what it costs.
-
-
-class Cost(NamedTuple):
-    """The size of a text that goes into a prompt."""
-
-    bytes: int
-    tokens: int
-
-
 def payload_of(
     graph: Graph,
     budget: int | None = None,
@@ -218,10 +208,6 @@ def parts_under(prefix: str, graph: Graph, code: CodeCheck | None) -> list[BootP
     return sorted(parts, key=lambda part: part.path.removeprefix(prefix) in state)
 
 
-def text_cost(text: str) -> Cost:
-    return Cost(size_of(text), tokens_of(text))
-
-
 def boot_cost(graph: Graph) -> Cost:
     """What a plain `otto boot` costs. A graph with no core cannot boot, and costs nothing.
 
@@ -242,10 +228,10 @@ def _findings_at_boot(graph: Graph) -> list[Finding]:
 
     Other warnings are left out, so that the payload does not change with the date.
     """
-    loaded = list(graph.always_loaded)
+    loaded = [node.path for node in graph.always_loaded]
     errata = graph.by_path.get(ERRATA)
     if errata and errata.tier == "ledger":
-        loaded.append(errata)
+        loaded.append(ERRATA)
     findings = check(LawContext(graph, loaded)) + _lost_tripwires(graph)
     return [
         finding for finding in findings if finding.level == ERROR or finding.law == "hidden-text"
@@ -253,12 +239,8 @@ def _findings_at_boot(graph: Graph) -> list[Finding]:
 
 
 def _stale_at_boot(graph: Graph, code: CodeCheck) -> list[Finding]:
-    """The stale references in what boot loads, and in the gotchas, which may no longer fire.
-
-    The first of each node goes before the others, as the notice shows only a few.
-    """
-    paths = [*graph.paths_in("core"), *graph.paths_in("state"), *graph.paths_in("gotcha")]
-    findings = check(LawContext(graph, [], stale=code.stale_in(graph, paths)), [LAW])
+    """The findings of `stale_at_boot`. Each node's first leads, as the notice shows only a few."""
+    findings = check(LawContext(graph, [], stale=code.stale_at_boot(graph)), [LAW])
     firsts = {finding.path: finding for finding in reversed(findings)}
     return sorted(findings, key=lambda finding: finding is not firsts[finding.path])
 
@@ -266,7 +248,7 @@ def _stale_at_boot(graph: Graph, code: CodeCheck) -> list[Finding]:
 def _lost_tripwires(graph: Graph) -> list[Finding]:
     """The findings on gotchas that may lack a trigger only because they could not be read."""
     suspects = [
-        node
+        node.path
         for node in graph.with_problems
         if node.tier == "gotcha" and not node.text_of("trigger")
     ]

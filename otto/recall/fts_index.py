@@ -5,8 +5,7 @@ from __future__ import annotations
 import math
 import os
 import sqlite3
-import zlib
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable
 from contextlib import closing, suppress
 from datetime import date
 from typing import TypeVar
@@ -14,6 +13,7 @@ from typing import TypeVar
 from otto.errors import Progress
 from otto.graph.cache import cache_file, cache_key, prepare_cache_folder
 from otto.graph.graph_set import GraphSet
+from otto.graph.table import combined_fingerprint
 from otto.recall.index import HEAD_WEIGHT, MAX_TERMS, Index, IndexUnusable, prepared_texts
 
 T = TypeVar("T")
@@ -68,14 +68,6 @@ def _connect(file: str) -> sqlite3.Connection:
     return sqlite3.connect(file, timeout=LOCK_TIMEOUT, isolation_level=None)
 
 
-def _digest(fingerprints: Mapping[str, int]) -> int | None:
-    """A number that changes with any path or stamp. None if a file has no stamp to trust."""
-    if not all(fingerprints.values()):
-        return None
-    paths = "\0".join(fingerprints).encode(errors="surrogatepass")
-    return hash((zlib.crc32(paths), *fingerprints.values()))
-
-
 class FtsIndex:
     """It answers between `begin` and `commit`, so that no other process changes it meanwhile."""
 
@@ -87,7 +79,7 @@ class FtsIndex:
 
     def begin(self, progress: Progress | None) -> None:
         """Start a transaction in which the index holds the graph's nodes as they are now."""
-        digest = _digest(self._graphs.fingerprints)
+        digest = combined_fingerprint(self._graphs.fingerprints)
         self._lock("PRAGMA page_size = 16384", "BEGIN", "PRAGMA schema_version")
         if digest is not None and digest == self._stored_digest():
             return

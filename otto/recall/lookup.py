@@ -1,7 +1,5 @@
 """The first stage of a search: what the index says about a query's words and dates."""
 
-from __future__ import annotations
-
 import re
 from datetime import date
 from typing import NamedTuple

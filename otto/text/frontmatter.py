@@ -1,7 +1,5 @@
 """Finding the frontmatter of a file and reading its fields."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Container
 from typing import NamedTuple

@@ -1,8 +1,7 @@
 """The size of a text, and its lines."""
 
-from __future__ import annotations
-
 import re
+from typing import NamedTuple
 
 # In UTF-8 a character's first byte gives its script, and counting bytes is far quicker than a
 # regular expression.
@@ -84,3 +83,17 @@ class LineCounter:
         self._line += self._text.count("\n", self._offset, offset)
         self._offset = offset
         return self._line
+
+
+# Compiling a graph's boot payload, and what it costs.
+
+
+class Cost(NamedTuple):
+    """The size of a text that goes into a prompt."""
+
+    bytes: int
+    tokens: int
+
+
+def text_cost(text: str) -> Cost:
+    return Cost(size_of(text), tokens_of(text))

@@ -1,7 +1,5 @@
 """The links in a piece of prose, which is text with its code blanked out."""
 
-from __future__ import annotations
-
 import posixpath
 import re
 from collections.abc import Iterator, Mapping

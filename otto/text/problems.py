@@ -55,3 +55,7 @@ def encoding_problems(data: bytes) -> list[Problem]:
     return (
         [parse_problem("encoding", invalid.line, invalid.message, invalid.cure)] if invalid else []
     )
+
+
+def count_errors(findings: list[Finding]) -> int:
+    return sum(finding.level == ERROR for finding in findings)

@@ -4,8 +4,6 @@
 `find_possible_secrets` also gives what may be one, for text that Otto is free not to keep.
 """
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -81,7 +79,8 @@ _BY_OPTION = [
     ),
     ("echo", lazy_pattern(f"{_PROGRAM} {_PIPED} (?P<password>) {_VALUE}")),
 ]
-_ANY_OPTION = lazy_pattern(r"-(?<= -)[-A-Za-z]")
+# The start of any of those options. Most texts have none, which spares looking for each program.
+_ANY_OPTION = lazy_pattern(r"-(?<= -)(?:[pPa]|[A-Za-z]{0,5}[uU]|-(?:proxy|user|password-stdin))")
 # Places that are too unsure for a finding, such as those of `mysqlcheck -p…` and `az login -p …`.
 _UNSURE = [
     *(

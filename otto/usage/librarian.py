@@ -1,13 +1,11 @@
 """The librarian's verdicts on the shelf: what is due, hot, or read and never credited."""
 
-from __future__ import annotations
-
 from functools import cached_property
 from operator import attrgetter
 from typing import NamedTuple
 
 from otto.errors import OttoError
-from otto.graph.generated import GeneratedFileWriter, rent_of, review_entry, review_lines
+from otto.graph.generated import GeneratedFileWriter, encode, rent_of, review_entry, review_lines
 from otto.graph.graph import Graph, without_ignored
 from otto.graph.layouts import REVIEW
 from otto.graph.local import records_access_times
@@ -228,7 +226,7 @@ class ShelfReview:
         generated = GeneratedFileWriter(graph.root, "let this user write there")
         try:
             if with_queue:
-                generated.write(REVIEW, review_lines(entries, len(due) - len(queue)))
+                generated.write(REVIEW, encode(review_lines(entries, len(due) - len(queue))))
             if self.usage.sightings:
                 self.usage.sightings.save(buffered)
         except OttoError as error:

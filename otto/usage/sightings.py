@@ -1,7 +1,5 @@
 """sightings.jsonl: what access times once showed, kept where no sweep or clone can erase it."""
 
-from __future__ import annotations
-
 import os
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator

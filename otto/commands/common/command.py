@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from importlib import import_module
 from typing import Any, Literal, NamedTuple
 
-from otto.commands import module_of
+from otto.commands import COMMAND_NAMES, module_of
 from otto.commands.common.memory import Memory
 from otto.errors import OttoError
 from otto.graph.files import FILE_LIMIT, portable
@@ -32,6 +32,21 @@ class Argument(NamedTuple):
     @property
     def is_flag(self) -> bool:
         return self.name.startswith("-")
+
+    @property
+    def is_switch(self) -> bool:
+        return self.details.get("action") == "store_true"
+
+    def plain_value(self, word: str) -> Any:
+        """The argument's value if this one word gives it, and is valid. Otherwise None."""
+        details = self.details
+        if word.startswith("-") or "action" in details or details.get("nargs", "?") != "?":
+            return None
+        try:
+            value = details["type"](word)
+        except ValueError:
+            return None
+        return value if value in details.get("choices", [value]) else None
 
     @property
     def is_required(self) -> bool:
@@ -173,3 +188,40 @@ def load_command(name: str) -> Command:
     """The command of one of the `COMMAND_NAMES`. Only its own file is imported."""
     values = vars(import_module(module_of(name))).values()
     return next(value for value in values if isinstance(value, Command) and value.name == name)
+
+
+def arguments_of(command: Command) -> list[Argument]:
+    """A command's own arguments with those that all commands take, in the order of its help."""
+    arguments = []
+    if command.takes_dir:
+        arguments.append(
+            argument("DIR", "the memory's folder; the same as --dir", nargs="?", type=str)
+        )
+    arguments += command.arguments
+    if len(command.formats) > 1:
+        formats = ["json", *command.formats]
+        arguments.append(
+            argument(
+                "--format", "how to print the result; text by default", choices=formats, type=str
+            )
+        )
+    arguments.append(switch("--json", "print the result as JSON"))
+    dir_help = "the memory's folder; by default $OTTO_DIR, else the nearest memory"
+    arguments.append(argument("--dir", dir_help, type=str))
+    if command.layout:
+        arguments.append(command.layout)
+    arguments.append(switch("--version", ""))
+    arguments.append(switch("--personal", "use your personal memory, which all projects share"))
+    return arguments
+
+
+class Help(Exception):
+    """The user asked for this text, and for nothing to be done."""
+
+    def __init__(self, text: str) -> None:
+        self.text = text
+
+
+def every_command() -> list[Command]:
+    """All the commands, in the order of `otto --help`. This imports nearly all of Otto."""
+    return [load_command(name) for name in COMMAND_NAMES]

@@ -10,11 +10,11 @@ from typing import TYPE_CHECKING, Any, Protocol
 from otto.commands.common.memory import Memory
 from otto.graph.files import is_inside, portable
 from otto.text.display import counted, listed, printable
-from otto.text.problems import ERROR, Finding
+from otto.text.problems import Finding, count_errors
 
 if TYPE_CHECKING:
     from otto.edits.writer import Written
-    from otto.recall.boot import Cost
+    from otto.text.lines import Cost
 
     class WriteResult(Protocol):
         """A result that tells what was written, as `Written` and `Dream` do."""
@@ -79,7 +79,7 @@ def verdict_line(
     if base_boot:
         line += f" ({boot.tokens - base_boot.tokens:+,} since the base)"
     if findings:
-        errors = [finding.level for finding in findings].count(ERROR)
+        errors = count_errors(findings)
         line += f": {counted(errors, 'error')}, {counted(len(findings) - errors, 'warning')}"
     else:
         line += ": sound"

@@ -11,8 +11,8 @@ from otto.graph.host_limits import shares_of_limits
 from otto.graph.host_loads import HostLoad, host_loads
 from otto.graph.layouts import TRIPWIRES
 from otto.graph.lock import unfinished
-from otto.recall.boot import Cost, Payload, heaviest, payload_of, text_cost
-from otto.text.lines import size_of, tokens_of
+from otto.recall.boot import Payload, heaviest, payload_of
+from otto.text.lines import Cost, size_of, text_cost, tokens_of
 from otto.text.problems import Finding
 from otto.usage.librarian import Usage
 

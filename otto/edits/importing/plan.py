@@ -255,7 +255,7 @@ def _copy_attachments(draft: Draft, source: Graph, new_paths: dict[str, str]) ->
 def _allow_dead_links(draft: Draft, paths: list[str]) -> list[str]:
     """Give `forward_links` to each of these nodes that has a dead link, and return their paths."""
     graph = draft.after()
-    problems = dangling_link(LawContext(graph, [graph.by_path[path] for path in paths]))
+    problems = dangling_link(LawContext(graph, paths))
     dead_link_paths = list(
         dict.fromkeys(problem.path for problem in problems if not problem.is_warning)
     )

@@ -1,0 +1,70 @@
+"""Caching what is derived from a whole graph: the index's checksum, findings, the boot text."""
+
+import marshal
+import os
+import time
+from collections.abc import Callable, Sequence
+from typing import TypeVar
+
+from otto.graph.cache import cache_file, cache_key, load_checked, save_checked, trusted_fingerprint
+from otto.graph.checkout import covered_folder, git_folder
+from otto.graph.files import locate, upward
+from otto.graph.graph import Graph
+from otto.graph.layouts import CONFIG, REVIEW
+from otto.graph.listing import has_core
+from otto.graph.local import PENDING
+from otto.graph.table import combined_fingerprint
+
+T = TypeVar("T")
+Inputs = list[object]  # plain values that a result depends on; None stands for one that is unknown
+
+# One of these changes whenever git's HEAD moves, or its history gets deeper.
+_GIT_FILES = ("HEAD", "index", "logs/HEAD", "shallow", "reftable/tables.list")
+
+
+def cached_result(graph: Graph, name: str, inputs: Sequence[object], compute: Callable[[], T]) -> T:
+    """The result of `compute`, which is cached under `name` until one of the `inputs` changes.
+
+    The result must be made of plain values. If an input is None, nothing is cached.
+    """
+    if not graph.is_cached or None in inputs:
+        return compute()
+    file = cache_file(graph.root, f"{name}.result")
+    key = cache_key(graph.root) + ascii(inputs)
+    if data := load_checked(file, key):
+        result: T = marshal.loads(data)
+        return result
+    result = compute()
+    save_checked(file, key, marshal.dumps(result))  # type: ignore[arg-type]
+    return result
+
+
+def node_inputs(graph: Graph) -> Inputs:
+    """A fingerprint of the nodes of a graph, and one for each of its lobes."""
+    inputs: Inputs = []
+    for prefix, lobe in graph.with_lobes():
+        inputs += [prefix, combined_fingerprint(lobe.by_path.fingerprints)]
+    return inputs
+
+
+def all_inputs(graph: Graph, other_files: Sequence[str] = ()) -> Inputs:
+    """Everything that the laws and boot read, but for the code and for what git ignores.
+
+    A law or a part of boot that reads anything new must add it here. `other_files` are further
+    paths to watch in the graph and in each lobe. Where the laws look outside the graph's folder,
+    as in another tool's layout or from a lobe to its parent, the inputs are unknown.
+    """
+    if not graph.layout.is_strict or any(map(has_core, upward(graph.root)[1:])):
+        return [None]
+    git = git_folder(graph.root)
+    files = [f"{git}/{name}" for name in _GIT_FILES] if git else []
+    inputs = [*node_inputs(graph), str(graph.now.date()), time.tzname, time.timezone]
+    for _, lobe in graph.with_lobes():
+        if lobe.config.external_link_dirs or os.path.lexists(f"{lobe.root}/{PENDING}"):
+            return [None]
+        heads = [path for path in lobe.attachments if path.endswith(".head")]
+        files += [locate(lobe.root, path) for path in (CONFIG, REVIEW, *heads, *other_files)]
+        inputs += [lobe.config, lobe.attachments, lobe.problems]
+        inputs += [covered_folder(lobe.root, cover) for cover in lobe.covers]
+    inputs += [trusted_fingerprint(file, graph.loaded_ns) for file in files]
+    return [*inputs, cache_key(graph.root, "checks", "tripwires", "recall")]

@@ -1,4 +1,8 @@
-"""Where code and HTML comments lie in markdown, by CommonMark's rules."""
+"""Finding code and HTML comments in markdown, by CommonMark's rules.
+
+As in the specification, lines are first grouped into blocks, and each block of text is then
+searched for code spans.
+"""
 
 from __future__ import annotations
 
@@ -8,8 +12,6 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from otto.text.regex import lazy_pattern
-
-# Sorting the lines of markdown into blocks, by CommonMark's rules.
 
 # The kinds of line. An UNDERLINE makes a heading of the paragraph above it.
 EMPTY = "empty"
@@ -25,7 +27,7 @@ QUOTE = ">"
 
 _MAY_START_CONTAINER = frozenset(">-+*0123456789")
 _MAY_START_BLOCK = _MAY_START_CONTAINER | frozenset(" \t`~#_=<")
-_NESTING_LIMIT = 32
+_MAX_NESTING = 32
 _QUOTE_MARK = lazy_pattern(r" {0,3}> ?")
 _LIST_MARK = lazy_pattern(r"( {0,3}(?:[-+*]|([0-9]{1,9})[.)]))( +|$)")
 _RULE = lazy_pattern(r" {0,3}(?:(?:\* *){3,}|(?:- *){3,}|(?:_ *){3,})$")
@@ -64,10 +66,10 @@ class Container(NamedTuple):
 
 
 class Line(NamedTuple):
-    """`content` is the line without the markers and indentation of its containers.
+    """One classified line. `content` excludes the markers and indentation of its containers.
 
-    The line stays in the first `depth` of the open containers, and then opens those in `opened`.
-    If it `continues` the block of the line above, it leaves the containers as they are.
+    The line stays in the first `depth` of the open containers, and then opens those in `opened`. If
+    it `continues` the block of the line above, the containers do not change.
     """
 
     kind: str
@@ -81,7 +83,7 @@ _EMPTY_LINE = Line(EMPTY, "")
 
 
 class LineReader:
-    """Reads the lines of one text in order, following them in and out of containers."""
+    """Classifies the lines of one text in order, tracking the open quotes and list items."""
 
     def __init__(self) -> None:
         self._containers: list[Container] = []
@@ -90,9 +92,9 @@ class LineReader:
         self._after_bare_marker = False  # the last line was a list marker with nothing after it
 
     def read(self, text: str) -> Line:
-        # Outside every container, fence and HTML block, most lines need no closer look.
+        # Fast path: outside containers, fences and HTML blocks, most lines need no parsing.
         if self._containers or self._closer or text[:1] in _MAY_START_BLOCK:
-            line = self._read_closely(text)
+            line = self._parse(text)
         elif text:
             line = Line(PARAGRAPH, text, self._kind == PARAGRAPH)
         else:
@@ -100,7 +102,7 @@ class LineReader:
         self._kind = line.kind
         return line
 
-    def _read_closely(self, text: str) -> Line:
+    def _parse(self, text: str) -> Line:
         content, depth = self._strip_open_containers(text.expandtabs(4))
         all_continue = depth == len(self._containers)
         if self._closer and all_continue:
@@ -112,13 +114,13 @@ class LineReader:
         in_paragraph = after_paragraph and not opened
         kind, self._closer = _classify(content, in_paragraph, all_continue)
         self._after_bare_marker = bool(opened) and opened[-1].marker != QUOTE and kind == EMPTY
-        if in_paragraph and kind == PARAGRAPH:  # it goes on even if the line leaves markers out
+        if in_paragraph and kind == PARAGRAPH:  # a lazy continuation may omit the markers
             return Line(kind, content, True)
         self._containers[depth:] = opened
         return Line(kind, content, False, depth, opened)
 
     def _strip_open_containers(self, line: str) -> tuple[str, int]:
-        """The line without the markers of the containers that it continues, and their number."""
+        """The line without the markers of the containers that it continues, and their count."""
         for depth, (marker, width) in enumerate(self._containers):
             if marker == QUOTE:
                 mark = _QUOTE_MARK.match(line)
@@ -137,7 +139,7 @@ class LineReader:
 def _strip_new_containers(line: str, depth: int, in_paragraph: bool) -> tuple[str, list[Container]]:
     """The line without the quote and list markers that it opens, and those containers."""
     opened: list[Container] = []
-    while line.lstrip(" ")[:1] in _MAY_START_CONTAINER and depth + len(opened) < _NESTING_LIMIT:
+    while line.lstrip(" ")[:1] in _MAY_START_CONTAINER and depth + len(opened) < _MAX_NESTING:
         if mark := _QUOTE_MARK.match(line):
             opened.append(Container(QUOTE, 0))
             line = line[mark.end() :]
@@ -150,7 +152,7 @@ def _strip_new_containers(line: str, depth: int, in_paragraph: bool) -> tuple[st
 
 
 def _item_width(line: str, in_paragraph: bool) -> int:
-    """The indentation of the list item that this line starts, or 0."""
+    """The content indentation of the list item that this line starts, or 0 if it starts none."""
     mark = _LIST_MARK.match(line)
     if not mark or _RULE.match(line):
         return 0
@@ -166,9 +168,9 @@ def _item_width(line: str, in_paragraph: bool) -> int:
 def _classify(
     line: str, in_paragraph: bool, may_underline: bool
 ) -> tuple[str, re.Pattern[str] | None]:
-    """The kind of block that a line is part of, and the pattern that will end it, if one will.
+    """The line's kind, and the pattern that closes the fence or HTML block it opens, if any.
 
-    The line has lost its container markers. Only if it had them all may it underline a heading.
+    `line` is without its container markers. `may_underline` says that none of them was missing.
     """
     content = line.lstrip(" ")
     if not content:
@@ -191,12 +193,9 @@ def _classify(
     return PARAGRAPH, None
 
 
-# Where code and HTML comments lie in markdown, by CommonMark's rules.
-#
-# As in the specification, lines are first sorted into blocks. Each block of text is then searched
-# for code spans.
+# Searching the blocks for code and comments.
 
-Range = tuple[int, int]
+_Range = tuple[int, int]
 
 AUTOLINK = r"<[A-Za-z][A-Za-z0-9+.-]{1,31}:[^\s<>]*>|<[^\s<>@]+@[A-Za-z0-9.-]+>"
 _TAG_OR_AUTOLINK = lazy_pattern(f"{TAG}|{AUTOLINK}")
@@ -205,9 +204,9 @@ _INLINE = lazy_pattern(r"\\[\\`<]|`(?:([^`]+`)(?!`)|`*)|<")
 _BACKTICKS = lazy_pattern(r"``*")
 
 
-def code_ranges(text: str) -> list[Range]:
+def code_ranges(text: str) -> list[_Range]:
     """The offsets of code blocks, code spans and HTML comments, in order."""
-    ranges: list[Range] = []
+    ranges: list[_Range] = []
     for kind, start, end in _blocks(text):
         if kind in (FENCED, INDENTED):
             ranges.append((start, end))
@@ -221,7 +220,7 @@ def code_ranges(text: str) -> list[Range]:
 
 
 def _blocks(text: str) -> Iterator[tuple[str, int, int]]:
-    """The kind and the offsets of each block."""
+    """The (kind, start, end) of each block."""
     reader = LineReader()
     kind = ""
     block_start = line_start = 0
@@ -235,7 +234,7 @@ def _blocks(text: str) -> Iterator[tuple[str, int, int]]:
     yield kind, block_start, len(text)
 
 
-def _comments(text: str, start: int, end: int) -> Iterator[Range]:
+def _comments(text: str, start: int, end: int) -> Iterator[_Range]:
     """The comments in an HTML block. One that is never closed runs to the end of the block."""
     while (start := text.find("<!--", start, end)) >= 0:
         close = text.find("-->", start + 2, end)
@@ -244,8 +243,8 @@ def _comments(text: str, start: int, end: int) -> Iterator[Range]:
         start = stop
 
 
-def spans_and_comments(text: str, position: int, end: int) -> Iterator[Range]:
-    """The code spans and HTML comments in a paragraph or a heading."""
+def spans_and_comments(text: str, position: int, end: int) -> Iterator[_Range]:
+    """The offsets of the code spans and HTML comments in the paragraph `text[position:end]`."""
     has_backtick = text.find("`", position, end) >= 0
     last_comment_end = text.rfind("-->", position, end)
     runs = None

@@ -10,7 +10,7 @@ Value: TypeAlias = str | list["Value"] | dict[str, "Value"]
 # People write prose in these keys, and do not think of quoting it.
 PROSE_KEYS = ("name", "description", "trigger")
 LIST_KEYS = ("aliases", "match", "fires_on", "quiet_on")
-# Lists of texts too. Older graphs may use these keys for other things, so no type is required.
+# Also lists of strings, but the type is not enforced: older graphs may use these keys otherwise.
 LOOSE_LIST_KEYS = ("unless", "symptom")
 DATE_KEYS = ("updated", "reviewed")
 
@@ -46,7 +46,7 @@ def write_frontmatter(fields: dict[str, Value]) -> str:
 
 
 def write_value(value: Value) -> str:
-    """A value on one line, in quotes unless every YAML reader would take it for that text."""
+    """A value as one line of YAML. A string is quoted unless every YAML reader takes it as is."""
     if isinstance(value, list):
         return f"[{', '.join(map(write_value, value))}]"
     if isinstance(value, dict):

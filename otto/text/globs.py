@@ -1,4 +1,4 @@
-"""What Otto's globs add to those of `fnmatch`: `{a,b}`, and names with brackets, as `[id]` has."""
+"""Otto's extensions to `fnmatch` globs: `{a,b}` choices, and literal brackets as in `[id]`."""
 
 from __future__ import annotations
 
@@ -8,9 +8,9 @@ _MAX_CHOICES = 1000  # as in Claude Code
 
 
 def plain_globs(glob: str) -> list[str]:
-    """The `fnmatch` patterns that a glob stands for. It fits whatever one of them fits.
+    """The `fnmatch` patterns that a glob expands to. It matches whatever any of them matches.
 
-    Braces and brackets also stand for themselves, since commands and paths have them.
+    Braces and brackets also match literally, since commands and paths contain them.
 
     >>> plain_globs("*.{key,pem}")
     ['*.{key,pem}', '*.key', '*.pem']
@@ -26,23 +26,26 @@ def plain_globs(glob: str) -> list[str]:
 
 
 def expand_braces(glob: str) -> list[str]:
-    """`*.{py,sql}` gives `*.py` and `*.sql`. With too many choices, `*` stands for them."""
+    """`*.{py,sql}` gives `*.py` and `*.sql`. With too many choices, the braces become `*`."""
     globs: list[str] = []
-    waiting = [glob]
-    while waiting:
-        if len(globs) + len(waiting) > _MAX_CHOICES:
+    pending = [glob]
+    while pending:
+        if len(globs) + len(pending) > _MAX_CHOICES:
             return [re.sub(r"\{.*\}", "*", glob)]
-        pattern = waiting.pop(0)
+        pattern = pending.pop(0)
         if braces := re.search(r"\{([^{},]*,[^{}]*)\}", pattern):
             before, after = pattern[: braces.start()], pattern[braces.end() :]
-            waiting += [before + choice + after for choice in _choices(braces[1])]
+            pending += [before + choice + after for choice in _choices(braces[1])]
         else:
             globs.append(pattern)
     return globs
 
 
 def _choices(listed: str) -> list[str]:
-    """The space in `{py, sql}` is only layout. In `pytest{, *}` it belongs to its choice."""
+    """The choices between braces: `py, sql` gives `py` and `sql`.
+
+    Leading spaces are kept if the first choice is empty or starts with one, as in `pytest{, *}`.
+    """
     choices = listed.split(",")
     return [choice.lstrip() for choice in choices] if choices[0][:1].strip() else choices
 

@@ -1,4 +1,4 @@
-"""An HTML page as markdown text."""
+"""Converting an HTML page to markdown text."""
 
 from __future__ import annotations
 
@@ -9,20 +9,8 @@ from html.parser import HTMLParser
 _BLOCK_MARKS = {"p": "", "li": "- "} | {f"h{level}": "#" * level + " " for level in range(1, 7)}
 _HIDDEN_TAGS = ("script", "style")
 _INLINE_TAGS = (
-    "a",
-    "b",
-    "i",
-    "em",
-    "strong",
-    "span",
-    "code",
-    "kbd",
-    "mark",
-    "sub",
-    "sup",
-    "u",
-    "s",
-)
+    "a", "b", "i", "em", "strong", "span", "code", "kbd", "mark", "sub", "sup", "u", "s",
+)  # fmt: skip
 # A `<` that starts neither a comment nor a whole tag, as in `a <b and c`. Given one, HTMLParser
 # may swallow the rest of the page, take quadratic time or raise AssertionError.
 _STRAY_BRACKET = r"""(?x)

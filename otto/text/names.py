@@ -1,4 +1,4 @@
-"""When two names count as the same, and the nearest name to a mistyped one."""
+"""Comparing names loosely, and suggesting the nearest name to a mistyped one."""
 
 from __future__ import annotations
 
@@ -7,11 +7,14 @@ from bisect import bisect
 from collections.abc import Iterable
 from functools import cached_property
 
-# When two names count as the same.
+_COMPARE_ALL_UP_TO = 200  # names
+_NEIGHBOURS = 3
+_MAX_WORD_LENGTH = 200
+_MIN_SIMILARITY = 0.65
 
 
 def fold(name: str) -> str:
-    """A name with case, Unicode form and the choice of space, `_` or `-` taken out.
+    """A name normalised for comparison: case-folded, in NFKC, with `-` for spaces and `_`.
 
     `Café au_Lait` and `CAFÉ-AU-LAIT` both give `café-au-lait`.
     """
@@ -20,17 +23,11 @@ def fold(name: str) -> str:
     return name.lower().replace(" ", "-").replace("_", "-")
 
 
-# The nearest known name to a mistyped one.
-
-_COMPARE_ALL_UP_TO = 200
-_NEIGHBOURS = 3
-
-
 class Speller:
-    """Suggests names, at a cost that hardly grows with their number.
+    """Suggests the nearest name, at a cost that hardly grows with the number of names.
 
-    A slip leaves the start or the end of a name intact, so among many names only the
-    neighbours in forward and in backward order are compared.
+    A typo leaves the start or the end of a name intact. So among many names, only the word's
+    neighbours are compared: in the sorted names, and in the sorted reversed names.
     """
 
     def __init__(self, names: Iterable[str]) -> None:
@@ -40,8 +37,8 @@ class Speller:
         """The name most like this word, or None if none is close."""
         from difflib import get_close_matches  # slow to import, and needed only after a mistake
 
-        word = fold(word[:200])
-        close = get_close_matches(word, self._candidates(word), n=1, cutoff=0.65)
+        word = fold(word[:_MAX_WORD_LENGTH])
+        close = get_close_matches(word, self._candidates(word), n=1, cutoff=_MIN_SIMILARITY)
         return self._by_folded[close[0]] if close else None
 
     def _candidates(self, word: str) -> list[str]:

@@ -14,9 +14,12 @@ from otto.text.names import fold, nearest
 from otto.text.regex import lazy_pattern
 from otto.text.secrets import mask
 
-T = TypeVar("T")
+_T = TypeVar("_T")
 
-_DEEPEST = 6
+_MAX_LEVEL = 6
+_MAX_SLUG_BYTES = 60
+_MAX_TITLE_LENGTH = 500
+_MAX_TITLES_LISTED = 8
 # `## Title`, or a title that is underlined with `===` or `---`.
 _HEADING = r"""(?mx)
     ^[ ]{0,3} (?P<hashes>\#{1,6}) [ \t]+ (?P<title>\S.*) $
@@ -38,8 +41,8 @@ class Section(NamedTuple):
     end: int
 
 
-class Breadcrumbs(Generic[T]):
-    """The entries, such as headings, that a reader is under while going down a text.
+class Breadcrumbs(Generic[_T]):
+    """A stack of the entries, such as headings, that enclose the current position in a text.
 
     >>> crumbs = Breadcrumbs()
     >>> for level, title in [(1, "Ops"), (2, "Deploy"), (3, "Steps"), (2, "Backup")]:
@@ -50,9 +53,9 @@ class Breadcrumbs(Generic[T]):
 
     def __init__(self) -> None:
         self._levels: list[int] = []
-        self.path: tuple[T, ...] = ()  # outermost first
+        self.path: tuple[_T, ...] = ()  # outermost first
 
-    def open(self, level: int, entry: T) -> None:
+    def open(self, level: int, entry: _T) -> None:
         """Start an entry, which ends those of its level and deeper."""
         self.close(level)
         self._levels.append(level)
@@ -68,13 +71,13 @@ class Breadcrumbs(Generic[T]):
 def heading_level(line: str) -> int:
     """The level of a line that opens with a heading's `#` marks and a space, or else 0.
 
-    One line cannot show that it is inside code. For a whole text, use `sections_of`.
+    This cannot tell whether the line is inside code. For a whole text, use `sections_of`.
 
     >>> heading_level("## Deploy"), heading_level("#tag"), heading_level("Deploy")
     (2, 0, 0)
     """
     level = len(line) - len(line.lstrip("#"))
-    return level if level <= _DEEPEST and line.startswith(" ", level) else 0
+    return level if level <= _MAX_LEVEL and line.startswith(" ", level) else 0
 
 
 def sections_of(text: str) -> list[Section]:
@@ -89,7 +92,7 @@ def sections_of(text: str) -> list[Section]:
     body = text[offset:]
     sections = []
     # Going backwards: for each level, the start of the next heading that ends a section of it.
-    ends = [len(text)] * (_DEEPEST + 1)
+    ends = [len(text)] * (_MAX_LEVEL + 1)
     for heading in reversed(list(re.finditer(_HEADING, prose_of_mdx(body)))):
         level = _level_of(heading)
         start = offset + heading.start()
@@ -98,7 +101,7 @@ def sections_of(text: str) -> list[Section]:
             title=_title_of(heading, body),
             start=start,
             content=offset + heading.end(),
-            own_end=ends[_DEEPEST],
+            own_end=ends[_MAX_LEVEL],
             end=ends[level],
         )
         sections.append(section)
@@ -141,7 +144,8 @@ def heading_paths(sections: list[Section]) -> Iterator[tuple[Section, ...]]:
 def find_section(text: str, heading: str, path: str) -> Section:
     """The one section with this heading, which may be given with its `#` marks or as a slug.
 
-    `path` names the file in the error that is raised if there is no such section, or several.
+    An exact title wins over a slug. Raises OttoError, naming `path`, unless exactly one section
+    matches.
     """
     level = heading_level(heading)
     title = heading[level:].strip()
@@ -149,8 +153,8 @@ def find_section(text: str, heading: str, path: str) -> Section:
     if level:
         sections = [section for section in sections if section.level == level]
     matches = [section for section in sections if section.title == title]
-    if not matches and slug(title):
-        matches = [section for section in sections if slug(section.title) == slug(title)]
+    if not matches:
+        matches = [section for section in sections if is_called(section, heading, _MAX_SLUG_BYTES)]
     if not matches:
         raise OttoError(f"{path} has no heading {quoted(title)}", suggest_heading(title, sections))
     if len(matches) > 1:
@@ -159,12 +163,18 @@ def find_section(text: str, heading: str, path: str) -> Section:
     return matches[0]
 
 
-def is_called(section: Section, heading: str) -> bool:
-    """Whether a section has this heading, which may be given with its `#` marks or as a slug."""
+def is_called(section: Section, heading: str, slug_bytes: int = 500) -> bool:
+    """Whether a section has this heading, which may be given with its `#` marks or as a slug.
+
+    Slugs are cut to `slug_bytes` before they are compared.
+    """
     level = heading_level(heading)
     title = heading[level:].strip()
-    is_same_title = section.title == title or slug(section.title, 500) == slug(title, 500) != ""
-    return is_same_title and level in (0, section.level)
+    if level and level != section.level:
+        return False
+    if section.title == title:
+        return True
+    return slug(section.title, slug_bytes) == slug(title, slug_bytes) != ""
 
 
 def suggest_heading(missing_title: str, sections: list[Section]) -> str:
@@ -173,16 +183,16 @@ def suggest_heading(missing_title: str, sections: list[Section]) -> str:
     closest = nearest(missing_title, titles)
     if closest:
         return f"did you mean {quoted(closest)}?"
-    return "it has " + (", ".join(map(quoted, titles[:8])) or "none")
+    return "it has " + (", ".join(map(quoted, titles[:_MAX_TITLES_LISTED])) or "none")
 
 
-def slug(title: str, max_bytes: int = 60) -> str:
+def slug(title: str, max_bytes: int = _MAX_SLUG_BYTES) -> str:
     """The words of a title, in any script, joined by hyphens. A long one is cut after a word.
 
     >>> slug("Deploy: the Café's API")
     'deploy-the-café-s-api'
     """
-    visible = _EMOJI_MARKS.sub("", fold(title[:500]))
+    visible = _EMOJI_MARKS.sub("", fold(title[:_MAX_TITLE_LENGTH]))
     spaced = "".join(char if unicodedata.category(char)[0] in "LMN" else " " for char in visible)
     whole = "-".join(spaced.split())
     if len(whole.encode()) <= max_bytes:

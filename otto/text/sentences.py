@@ -13,8 +13,6 @@ from otto.text.regex import lazy_pattern
 from otto.text.secrets import find_possible_secrets, mask
 from otto.text.sections import Breadcrumbs, heading_level
 
-# Splitting a line of markdown into sentences.
-
 _SENTENCE_END = lazy_pattern(r"""(?x)
       (?<![\s.]\w)                                        # not after an initial, `e.g` or `i.e`
       (?<!\b(?:Dr|Mr|Ms|St|vs|No)) (?<!\b(?:Mrs|etc)) (?<!\bProf)  # nor after an abbreviation
@@ -33,18 +31,18 @@ def sentences_of(line: str) -> list[str]:
     """
     sentences = []
     start = 0
-    for end in sentence_ends(line):
+    for end in _sentence_ends(line):
         sentences.append(line[start:end].strip())
         start = end
     return [sentence for sentence in sentences if sentence]
 
 
-def sentence_ends(line: str) -> Iterator[int]:
+def _sentence_ends(line: str) -> Iterator[int]:
     """The offset after each sentence and the space that follows it. The last is the line's length.
 
     No sentence ends at an abbreviation, in code, in square brackets or before a lower-case word.
 
-    >>> list(sentence_ends("It broke. We fixed it."))
+    >>> list(_sentence_ends("It broke. We fixed it."))
     [10, 22]
     """
     start = 0
@@ -59,13 +57,15 @@ def sentence_ends(line: str) -> Iterator[int]:
         yield len(line)
 
 
-# A text's paragraphs and list items, without code, chat, credentials or pasted metadata.
+# Extracting paragraphs and list items, without code, chat, credentials or pasted metadata.
 
 # A label that opens a line, such as `Ana:` or `**Port:**`.
 LABEL = re.compile(r"(?:\*\*)?([^\W\d][\w .-]{0,24}?)(?:\*\*)?(?:: |：|:\*\* ) *")
 _MAX_LINE_LENGTH = 20_000  # a longer line is pasted data
 _MAX_PARENT_LENGTH = 60  # a longer list item is a statement, and not the subject of those under it
 _MIN_WRAPPED_LENGTH = 60  # a shorter line was not wrapped
+_MIN_SECRET_LENGTH = 24
+_MIN_ASSIGNED_SECRET_LENGTH = 6  # after `:` or `=`
 _PARAGRAPH_DEPTH = -1  # above any list item, whose depth is its indent
 _BOLD_LEVEL = 7  # a line that is all in bold serves as the lowest heading
 _BOLD_LINE = re.compile(r"\*\*[^*]+\*\*[:：]?$")
@@ -94,7 +94,7 @@ class TextBlock(NamedTuple):
 
 
 def blocks_of(text: str) -> Iterator[TextBlock]:
-    r"""The paragraphs and list items of a text that are fit to be quoted.
+    r"""The paragraphs and list items of a text that are safe and useful to quote.
 
     >>> list(blocks_of("## Deploy\n- Run the tests,\n  then tag"))
     [TextBlock(line=1, text='Run the tests, then tag', is_item=True, titles=('## Deploy',))]
@@ -105,10 +105,13 @@ def blocks_of(text: str) -> Iterator[TextBlock]:
 
 
 def _may_hold_credential(text: str) -> bool:
-    """Looser than the `secret` law, since a false alarm here only leaves a line unquoted."""
+    """Whether a text may contain a credential.
+
+    This flags more than the `secret` law does, since a false alarm only leaves a line unquoted.
+    """
     for start, end, _ in find_possible_secrets(text):
         is_assigned = text[:start].rstrip("*` ").endswith((":", "=", "："))
-        if end - start >= (6 if is_assigned else 24):
+        if end - start >= (_MIN_ASSIGNED_SECRET_LENGTH if is_assigned else _MIN_SECRET_LENGTH):
             return True
     return False
 
@@ -131,10 +134,7 @@ def _prose_lines(text: str) -> Iterator[str]:
     text = re.sub(r"<!--.{0,500}?-->", "", text)
     for line, without_code in zip(text.split("\n"), prose(text).split("\n"), strict=True):
         is_only_code = BLANK in without_code and not re.search(r"\w\w|[^\0-\x7f]", without_code)
-        if is_only_code or len(line) > _MAX_LINE_LENGTH:
-            yield ""
-        else:
-            yield line
+        yield "" if is_only_code or len(line) > _MAX_LINE_LENGTH else line
 
 
 def _parse_blocks(lines: Iterator[str]) -> list[TextBlock]:
@@ -142,7 +142,7 @@ def _parse_blocks(lines: Iterator[str]) -> list[TextBlock]:
     blocks: list[TextBlock] = []
     headings: Breadcrumbs[str] = Breadcrumbs()
     parents: Breadcrumbs[str] = Breadcrumbs()  # a lead-in and list items
-    previous = ""  # the line above, if a block may go on from it
+    previous = ""  # the line above, if the next line may continue its block
     for number, line in enumerate(lines):
         text, is_item = _without_marker(line)
         if not text or _METADATA.match(text):
@@ -186,7 +186,7 @@ def _can_be_parent(text: str, is_item: bool) -> bool:
 
 
 def _is_continuation(previous: str, line: str) -> bool:
-    """Whether a line goes on from the one before. In logs, each line is often a new thought."""
+    """Whether a line is a wrapped continuation of `previous`. In logs, many lines stand alone."""
     text = line.lstrip("> \t")
     if LABEL.match(text) or text.startswith("|") or previous.startswith("|"):
         return False
@@ -196,9 +196,10 @@ def _is_continuation(previous: str, line: str) -> bool:
     return len(previous) >= _MIN_WRAPPED_LENGTH and bool(ends_mid_sentence)
 
 
-# Drawing a description from a text, in the text's own words.
+# Deriving a description from a text's own words.
 
 _MAX_DESCRIPTION_BYTES = 200
+_MAX_SCANNED_LENGTH = 5000
 # Each pattern with its replacement: a wikilink, a markdown link, and the other marks.
 _MARKUP = (
     (r"!?\[\[(?:[^\[\]|]*\|)?([^\[\]]*)\]\]", r"\1"),
@@ -211,12 +212,12 @@ _MAY_ABBREVIATE = r"(?:\b[A-Z][a-z]{1,4}\. [^\W\d][^\d]|\. \d.|(?<!\S)[b-df-hj-n
 
 
 def describe(body: str, cap: int) -> str:
-    """The heading that a text opens with, or else its first sentence, in at most `cap` bytes.
+    """A text's opening heading, or else its first sentence, in at most `cap` bytes.
 
     >>> describe("Asked **Dr. Okafor** about the [[pool]]. She agreed.", 200)
     'Asked Dr. Okafor about the pool.'
     """
-    lines = _opening_lines(mask(body)[:5000])
+    lines = _opening_lines(mask(body)[:_MAX_SCANNED_LENGTH])
     description = plain(" ".join(lines))
     if lines and not lines[0].startswith("#"):
         description = _first_sentence(description)
@@ -243,7 +244,7 @@ def _first_sentence(line: str) -> str:
     A sentence that ends in code, a bracket, a quotation mark or what may be an abbreviation is kept
     together with the next, since a description that is too long does less harm than a fragment.
     """
-    for end in sentence_ends(line):
+    for end in _sentence_ends(line):
         is_after_word = re.search(_ENDS_AFTER_WORD, line[max(0, end - 4) : end])
         if is_after_word and not re.search(_MAY_ABBREVIATE, line[: end + 2]):
             return line[:end].rstrip()
@@ -251,7 +252,7 @@ def _first_sentence(line: str) -> str:
 
 
 def plain(line: str) -> str:
-    """A line of markdown without its links and its marks.
+    """A line of markdown as plain text, without link syntax and formatting.
 
     >>> plain("- **See** [[deploy|the steps]]")
     'See the steps'
@@ -276,8 +277,8 @@ def within(text: str, max_bytes: int) -> str:
     """
     if len(text.encode()) <= max_bytes:
         return text
-    room = max(0, max_bytes - len("…".encode()))
-    cut = text.encode()[:room].decode(errors="ignore")
+    limit = max(0, max_bytes - len("…".encode()))
+    cut = text.encode()[:limit].decode(errors="ignore")
     if " " in cut[len(cut) // 2 :]:
         cut = cut.rpartition(" ")[0]
     return cut + "…"

@@ -1,8 +1,8 @@
-"""English word stems, by Porter's algorithm, with the irregular forms that it cannot know."""
+"""English word stems, by Porter's algorithm and a table of irregular forms."""
 
 from __future__ import annotations
 
-# Each group starts with the form that the others are read as.
+# Each group starts with the base form.
 _IRREGULAR_FORMS = """
 begin began begun, break broke broken, bring brought, build built, buy bought, catch caught,
 child children, choose chose chosen, come came, draw drew drawn, drink drank, drive drove driven,
@@ -20,7 +20,7 @@ _IRREGULAR = {
     form: group[0] for group in map(str.split, _IRREGULAR_FORMS.split(",")) for form in group
 }
 
-# Porter's steps 2, 3 and 4: what each suffix becomes. The first that fits is the only one tried.
+# Porter's steps 2, 3 and 4: each suffix's replacement. Only the first suffix that matches is tried.
 _STEP_2 = {
     "ational": "ate", "ization": "ize", "iveness": "ive", "fulness": "ful", "ousness": "ous",
     "tional": "tion", "biliti": "ble", "entli": "ent", "ousli": "ous", "ation": "ate",
@@ -57,13 +57,13 @@ def stem(word: str) -> str:
 
 
 def root_of(word: str) -> str:
-    """What every regular form of the word starts with: `ferr` for `ferry` and `ferries`."""
+    """The prefix shared by a word's regular inflected forms: `ferr` for `ferry` and `ferries`."""
     base = stem(word)
     return base[:-1] if len(base) > 2 and base[-1] in "eil" else base
 
 
 def irregular_forms(word: str) -> list[str]:
-    """The forms in the table that have the word's stem: `run` and `ran` for `running`."""
+    """The irregular forms that share the word's stem: `run` and `ran` for `running`."""
     root = root_of(word)
     base = stem(word)
     return [
@@ -72,10 +72,10 @@ def irregular_forms(word: str) -> list[str]:
 
 
 def short_stem_forms(base: str) -> list[str]:
-    """Every regular form that a stem such as `go` or `tri` can have. Nothing for a longer stem.
+    """Every regular inflected form of a short stem such as `go` or `tri`. Empty for other stems.
 
-    A word keeps suffixes such as `-ness` unless its stem has a vowel and then a consonant. So a
-    stem without those can only have lost an inflection.
+    A stem is short if no consonant follows a vowel in it. Porter's algorithm never strips a suffix
+    such as `-ness` down to such a stem, so it can only have lost an inflection.
     """
     if _measure(base) > 0:
         return []
@@ -136,5 +136,5 @@ def _measure(word: str) -> int:
 
 
 def _is_short(word: str) -> bool:
-    """Whether it is one syllable that ends as `hop` does. Such a word keeps its `e`, as `hope`."""
+    """Whether a word is one syllable ending consonant-vowel-consonant, as `hop` is."""
     return _measure(word) == 1 and _sounds(word).endswith("cvc") and word[-1] not in "wxy"

@@ -12,11 +12,11 @@ from typing import TextIO
 from otto.errors import OttoError, reason
 from otto.text.display import printable
 
-_PIECES_A_WRITE = 200
+_PIECES_PER_WRITE = 200
 
 
 def emit(pieces: Iterable[str]) -> None:
-    """Write results to stdout. A reader that has gone away is no error."""
+    """Write results to stdout. A closed pipe is not an error."""
     try:
         write(sys.stdout, pieces)
     except BrokenPipeError:
@@ -39,14 +39,14 @@ def write(stream: TextIO | None, pieces: Iterable[str]) -> None:
         return
     remaining = iter(pieces)
     try:
-        while batch := list(itertools.islice(remaining, _PIECES_A_WRITE)):
+        while batch := list(itertools.islice(remaining, _PIECES_PER_WRITE)):
             data = memoryview("".join(batch).encode(errors="backslashreplace"))
             while data:  # an unbuffered stream may take only part
                 count = stream.buffer.write(data)
                 data = data[count:]
         stream.buffer.flush()
     except OSError:
-        # Otherwise Python would try the same bytes again as it exits, and complain.
+        # Otherwise Python would flush the same bytes again at exit, and print an error.
         os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
         raise
 

@@ -13,8 +13,6 @@ from otto.text.dates import MONTHS
 from otto.text.stems import stem
 from otto.text.words import STOP_WORDS, is_unspaced, pairs_of, pieces_of, words_of
 
-# The words that carry a text's meaning, and measures of how far two texts overlap.
-
 
 def content_terms(text: str) -> tuple[str, ...]:
     """The stems of a text's content words, in order, each once. Use these to compare two texts.
@@ -41,38 +39,28 @@ def _terms_of_word(word: str) -> list[str]:
 
 
 def content_words(
-    text: str,
-    stop_words: Container[str] = STOP_WORDS,
-    split: Callable[[str], list[str]] | None = None,
+    text: str, stop_words: Container[str], split: Callable[[str], list[str]]
 ) -> list[str]:
-    """A text's words but the stop words, in lower case and in order. Repeats and endings stay.
+    """The pieces that `split` makes of a text's words, in order, without the stop words.
 
-    An identifier is given whole and in its parts, and text in a script without spaces as pairs of
-    characters. `split` replaces the rule for identifiers, and the lower-casing with it.
+    Nothing is stemmed or deduplicated. A script without spaces gives pairs of characters.
 
-    >>> content_words("The retries of maxRetries")
-    ['retries', 'maxretries', 'max', 'retries']
-    >>> content_words("No max_retries", stop_words=(), split=lambda word: [word])
-    ['No', 'max_retries']
+    >>> content_words("The max_retries", {"the"}, split=lambda word: word.lower().split("_"))
+    ['max', 'retries']
     """
     pieces: list[str] = []
     for word in words_of(text):
-        if split is None:
-            pieces += pieces_of(word)
-        elif is_unspaced(word):
-            pieces += pairs_of(word)
-        else:
-            pieces += split(word)
+        pieces += pairs_of(word) if is_unspaced(word) else split(word)
     return [piece for piece in pieces if piece not in stop_words]
 
 
 def word_weight(term: str) -> float:
-    """How much of a word a term is. Text without spaces has a term for each pair of characters."""
+    """How many words a term counts as: 0.4 for a pair of characters, as in Chinese, else 1."""
     return 0.4 if is_unspaced(term) else 1
 
 
 def containment(part: Collection[str], whole: Container[str]) -> float:
-    """The share of the terms of `part` that `whole` has, from 0 to 1. An empty part gives 1.
+    """The fraction of the terms of `part` that `whole` has, from 0 to 1. An empty part gives 1.
 
     >>> containment({"a", "b"}, {"b", "c", "d"})
     0.5
@@ -115,7 +103,7 @@ _VALUE = re.compile(
 class Value(NamedTuple):
     """A value as it is written, and what kind of value it is.
 
-    A number's `kind` includes its sign or unit, so that `30s` never stands in for `$30`.
+    A number's `kind` includes its sign or unit, so that `30s` and `$30` are of different kinds.
     """
 
     text: str

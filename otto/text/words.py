@@ -1,4 +1,4 @@
-"""From text to the terms that it is found by. Queries and notes go the same way."""
+"""Tokenising text into search terms, in the same way for queries and for notes."""
 
 from __future__ import annotations
 
@@ -21,7 +21,7 @@ _UNSPACED = (
     "\U00020000-\U0003ffff"
 )
 _ACCENTS = "[\u0300-\u036f\u0591-\u05c7\u064b-\u065f]"
-# Letters that Unicode does not take apart into a plain letter and an accent.
+# Letters that Unicode does not decompose into a plain letter and an accent.
 _PLAIN_LETTERS = {"ø": "o", "ł": "l", "đ": "d", "ı": "i", "æ": "ae", "œ": "oe"}
 _ASCII_MARKS = bytes(byte for byte in range(128) if not chr(byte).isalnum() and chr(byte) != "_")
 _MARKS_TO_SPACES = bytes.maketrans(_ASCII_MARKS, b" " * len(_ASCII_MARKS))
@@ -36,13 +36,13 @@ _BETWEEN_PARTS = (
 # The `++` or `#` after a letter that stands alone, as in `C++17` and `F#`.
 _MARK_IN_NAME = re.compile(r"\+(?<=\b[A-Za-z]\+)\+(?!\+)|#(?<=\b[A-Za-z]#)(?![A-Za-z#])", re.ASCII)
 _TATWEEL = "\u0640"  # it stretches an Arabic word, and is no letter
-_MAX_REMEMBERED = 300_000
+_MAX_CACHED_WORDS = 300_000
 
 
 def respelled_for_search(text: str) -> str:
-    """The text with `C++` as `Cpp` and `C#` as `C0sharp`, and with no Arabic word stretched.
+    """The text with `C++` as `Cpp` and `C#` as `C0sharp`, and without Arabic tatweels.
 
-    The digit keeps `C#` from passing for a slip or a form of `F#`.
+    The digit keeps `C#` from being taken for a typo or an inflected form of `F#`.
     """
     if "#" in text or "++" in text:
         text = _MARK_IN_NAME.sub(lambda mark: "0sharp " if mark[0] == "#" else "pp ", text)
@@ -54,11 +54,11 @@ def words_of(text: str) -> list[str]:
     words = text.encode(errors="replace").translate(_MARKS_TO_SPACES).decode().split()
     if text.isascii():
         return words
-    return [part for word in words for part in _split_at_wide_marks(word)]
+    return [part for word in words for part in _split_non_ascii(word)]
 
 
-def _split_at_wide_marks(word: str) -> list[str]:
-    """Split at marks that are not ASCII, and around each run of a script without spaces."""
+def _split_non_ascii(word: str) -> list[str]:
+    """Split at non-ASCII punctuation, and around each run of a script without spaces."""
     if word.isascii():
         return [word]
     spaced = "".join(
@@ -91,7 +91,7 @@ def parts_of(word: str) -> list[str]:
 
 
 def pairs_of(run: str) -> list[str]:
-    """Each two neighbouring characters: `図書館` gives `図書` and `書館`."""
+    """Each pair of adjacent characters: `図書館` gives `図書` and `書館`."""
     return [run[start : start + 2] for start in range(len(run) - 1)]
 
 
@@ -107,10 +107,10 @@ def pieces_of(word: str) -> list[str]:
 
 
 class Indexer(dict[str, str]):
-    """Prepares texts for the index. As a dictionary, it remembers the terms of each word."""
+    """Prepares texts for the search index. The dict is a cache from each word to its terms."""
 
     def __missing__(self, word: str) -> str:
-        if len(self) > _MAX_REMEMBERED:
+        if len(self) > _MAX_CACHED_WORDS:
             self.clear()
         # Text without spaces can be searched for by a single character too.
         terms = [*word, *pairs_of(word)] if is_unspaced(word) else pieces_of(word)
@@ -118,7 +118,7 @@ class Indexer(dict[str, str]):
         return self[word]
 
     def prepare(self, text: str) -> str:
-        """Rewrite a text so that splitting it at ASCII marks, in lower case, gives its terms.
+        """Rewrite a text so that a lower-case split at ASCII punctuation gives its terms.
 
         Most lines of English need no rewriting, and FTS5 splits them faster than Python could.
         """

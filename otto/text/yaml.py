@@ -1,8 +1,12 @@
-"""The full parser of frontmatter: YAML's scalars, lists and maps, in block and flow style."""
+"""The full frontmatter parser: YAML's scalars, lists and maps, in block and flow style.
+
+Every scalar stays a string. Anchors, aliases, tags and complex keys are refused, never guessed at.
+"""
 
 from __future__ import annotations
 
 import re
+import sys
 from collections.abc import Container, Iterator
 from itertools import pairwise
 from typing import NamedTuple
@@ -13,11 +17,177 @@ from otto.text.lines import line_at
 from otto.text.problems import MALFORMED, UNSUPPORTED, Problem, parse_problem
 from otto.text.regex import lazy_pattern
 
-# The YAML that frontmatter is written in: scalars, lists and maps, in block and flow style.
-#
-# Every scalar stays text. Anchors, aliases, tags and complex keys are refused, never guessed at.
+# A line that belongs to the key above it even at the margin: a list item, a closing bracket.
+_CONTINUATION = lazy_pattern(r" *(?:[\t\]}]|-(?:[ \t]|$))")
+_DOCUMENT_MARKER = lazy_pattern(r"(?:---|\.\.\.)[ \t]")
+_COMMENT = lazy_pattern(r"(?:^|(?<=[ \t]))#(?:[ \t].*)?$")
+_QUOTED_START = lazy_pattern(r"""[ \t]*(?:"[^"]*"|'[^']*')""")
+_HASH_AS_TEXT = lazy_pattern(r"(?<=[ \t])#(?=\S)")  # as in `see #12`
+_HASH_PLACEHOLDER = "\0"  # never in decoded text
 
-DEPTH_LIMIT = 32
+
+class FrontmatterEntry(NamedTuple):
+    """A top-level key's value, and the numbers of its first and last lines.
+
+    `value` is None if it could not be parsed. The entry is `loose` if it was read as plain text
+    where YAML would read it differently, as in `description: Fix: see #12`.
+    """
+
+    value: Value | None
+    first: int
+    last: int
+    loose: bool = False
+
+
+def read_entries(
+    text: str, start: int, end: int
+) -> tuple[dict[str, FrontmatterEntry], list[Problem]]:
+    """The entries of the frontmatter block `text[start:end]`, by key, and its problems.
+
+    Each entry is parsed separately, so that an error in one does not lose the others.
+    """
+    entries: dict[str, FrontmatterEntry] = {}
+    problems: list[Problem] = []
+    margin = None
+    for line, source in _split_at_keys(text[start:end], line_at(text, start)):
+        if margin is None:
+            margin = indent_of(source)
+        elif indent_of(source) != margin:
+            message = "this key is out of line with the first"
+            cure = "indent the keys alike"
+            problems.append(parse_problem("frontmatter", line, message, cure, MALFORMED))
+        problems += _read_entry(source, line, entries)
+    return entries, problems
+
+
+def _read_entry(source: str, line: int, entries: dict[str, FrontmatterEntry]) -> list[Problem]:
+    """Parse one entry, which starts on this line, into `entries`. Returns its problems."""
+    reader = _Reader(source, indent_of(source))
+    try:
+        key = _read_key(reader, entries)
+    except _YamlError as error:
+        return [_problem_from(error, source, line, key="")]
+    last_line = line + _content_lines(source) - 1
+    try:
+        if key in PROSE_KEYS:
+            value, is_loose = _read_prose(reader)
+        else:
+            value, is_loose = reader.entry_value(), False
+    except _YamlError as error:
+        entries[key] = FrontmatterEntry(None, line, last_line)
+        return [_problem_from(error, source, line, key)]
+    entries[key] = FrontmatterEntry(value, line, last_line, loose=is_loose)
+    if is_loose:
+        message = f"the {key} is read as written, but other YAML tools read it otherwise"
+        cure = "quote it, as `otto validate --fix` does"
+        return [parse_problem("loose-yaml", line, message, cure)]
+    return []
+
+
+def _problem_from(error: _YamlError, source: str, first_line: int, key: str) -> Problem:
+    message = f"cannot read {quoted(key)}: {error.message}" if key else error.message
+    line = first_line + source.count("\n", 0, error.offset)
+    return parse_problem("frontmatter", line, message, error.cure, kind=error.kind, key=key)
+
+
+def _split_at_keys(block: str, first_line: int) -> Iterator[tuple[int, str]]:
+    """Split the block before each top-level key. Yields (line number, text) for each entry."""
+    lines = block.split("\n")[:-1]
+    starts: list[int] = []
+    margin = 0
+    for index, line in enumerate(lines):
+        if _is_blank_or_comment(line):
+            continue
+        if not starts or (indent_of(line) <= margin and not _CONTINUATION.match(line)):
+            starts.append(index)
+            margin = indent_of(line)
+    for start, end in pairwise([*starts, len(lines)]):
+        yield first_line + start, "\n".join(lines[start:end]) + "\n"
+
+
+def _is_blank_or_comment(line: str) -> bool:
+    return line.lstrip(" \t")[:1] in ("", "#")
+
+
+def _content_lines(source: str) -> int:
+    """How many lines an entry has, not counting trailing blank lines and comments."""
+    lines = source.split("\n")
+    margin = indent_of(source)
+    while _is_blank_or_comment(lines[-1]):
+        if lines[-1].strip(" \t") and indent_of(lines[-1]) > margin:
+            break  # an indented comment belongs to this entry
+        lines.pop()
+    return len(lines)
+
+
+def _read_key(reader: _Reader, earlier_keys: Container[str]) -> str:
+    key = reader.key()
+    if key is None or _DOCUMENT_MARKER.match(reader.text):
+        cure = "put a space after the colon, or indent a line that continues a value"
+        raise _YamlError("this line is not `key: value`", cure, 0)
+    if key in earlier_keys:
+        raise _YamlError(f"the key {quoted(key)} is given twice; the first stands", "keep one", 0)
+    return key
+
+
+def _read_prose(reader: _Reader) -> tuple[Value, bool]:
+    """The value of a prose key such as `description`, and whether YAML would read it otherwise.
+
+    A one-line value is taken literally, unless it is quoted or a block scalar.
+    """
+    first_line, _, further_lines = reader.text[reader.position :].partition("\n")
+    if not all(map(_is_blank_or_comment, further_lines.split("\n"))):
+        return _read_wrapped_prose(reader)
+    as_written = _without_comment(first_line).strip(" \t")
+    try:
+        value = reader.entry_value()
+    except _YamlError:
+        if not as_written:
+            raise
+        return _without_quotes(as_written), True
+    if isinstance(value, str) and as_written.startswith(("'", '"', "|", ">")):
+        return value, False
+    return as_written, as_written != value
+
+
+def _read_wrapped_prose(reader: _Reader) -> tuple[Value, bool]:
+    """A multi-line prose value, and whether it has a ` #12` that YAML takes for a comment."""
+    hidden = _hide_hashes(reader.text, reader.position)
+    if hidden == reader.text:
+        return reader.entry_value(), False
+    value = _Reader(hidden, reader.position).entry_value()
+    return str(value).replace(_HASH_PLACEHOLDER, "#"), True
+
+
+def _hide_hashes(source: str, value_start: int) -> str:
+    """The entry with a placeholder for the `#` of each ` #12`, if its value is unquoted text."""
+    lines = source[value_start:].split("\n")
+    opening = next(line.lstrip(" \t") for line in lines if not _is_blank_or_comment(line))
+    if not opening[0].isalnum() or _Reader(opening + "\n").key() is not None:
+        return source
+    for index, line in enumerate(lines):
+        if not _is_blank_or_comment(line):
+            lines[index] = _HASH_AS_TEXT.sub(_HASH_PLACEHOLDER, line)
+    return source[:value_start] + "\n".join(lines)
+
+
+def _without_comment(line: str) -> str:
+    """A value's line without its ` # comment`. A `#` in quotes, or as in `#12`, starts none."""
+    quoted_start = _QUOTED_START.match(line)
+    comment = _COMMENT.search(line, quoted_start.end() if quoted_start else 0)
+    return line[: comment.start()] if comment else line
+
+
+def _without_quotes(value: str) -> str:
+    """Take the quotes off a value such as `"C:\\Users"`, which YAML refuses for its escape."""
+    mark = value[0]
+    is_quoted = mark in "'\"" and value.count(mark) == 2 and value.endswith(mark)
+    return value[1:-1] if is_quoted else value
+
+
+# Parsing one entry as YAML.
+
+_MAX_DEPTH = 32
 _QUOTE_IT = "put the value in double quotes"
 _INDENT_IT = "indent it with spaces, in line with its neighbours"
 _UNSUPPORTED = {"&": "an anchor", "*": "an alias", "!": "a tag"}
@@ -55,9 +225,9 @@ _BEFORE_COLON = lazy_pattern(r"[ \t]*(?=:)")
 _COLON = lazy_pattern(r"[ \t]*:(?=[ \t\n])")
 _DASH = lazy_pattern(r"-(?=[ \t\n])")
 _BLOCK_SCALAR_HEADER = lazy_pattern(r"[|>](?:[1-9][+-]?|[+-]?[1-9]?)")
-# Spaces that end no line are matched too, or a long run of them would take quadratic time.
+# A line break with its surrounding space. Other runs of spaces match too, to avoid quadratic time.
 _FOLD = r"(?P<fold>[ \t]*\n[ \t\n]*)|[ \t]{2,}"
-# What does not stand for itself between each kind of quotes.
+# The escapes and line breaks inside each kind of quotes.
 _SPECIAL_IN_QUOTES = {
     '"': lazy_pattern(
         r"\\(?P<join>\n[ \t\n]*)|\\(?P<code>x[0-9a-fA-F]{2}|u[0-9a-fA-F]{4}|U[0-9a-fA-F]{8})"
@@ -67,7 +237,7 @@ _SPECIAL_IN_QUOTES = {
 }
 
 
-class YamlError(ValueError):
+class _YamlError(ValueError):
     """Text that is not YAML, or not the YAML that Otto reads."""
 
     def __init__(self, message: str, cure: str, offset: int, kind: str = MALFORMED) -> None:
@@ -78,11 +248,11 @@ class YamlError(ValueError):
         self.kind = kind
 
 
-class Reader:
+class _Reader:
     """A cursor over YAML text that ends in a newline.
 
-    `parent` is everywhere the column of the enclosing map or list: content lies deeper than it.
-    Methods that read a block leave the cursor at the start of the following line.
+    In every method, `parent` is the column of the enclosing map or list, and content must be
+    indented beyond it. Methods that read a block leave the cursor at the start of the next line.
     """
 
     def __init__(self, text: str, position: int = 0) -> None:
@@ -91,7 +261,7 @@ class Reader:
         self._depth = 0
 
     def key(self) -> str | None:
-        """Read `key:`, or stay put if there is none here."""
+        """Read `key:` and return the key. If there is none here, return None without moving."""
         first_char = self._peek()
         match = self._match(_QUOTED.get(first_char, _BLOCK_PLAIN.first_line))
         if not match or "\n" in match[0]:
@@ -103,9 +273,9 @@ class Reader:
         self.position = colon.end()
         return key
 
-    def whole_value(self, parent: int) -> Value:
-        """Read the value after a key, which must be the last thing in the text."""
-        value = self._value(parent, after_key=True)
+    def entry_value(self) -> Value:
+        """Read the value of the text's top-level key. Nothing may follow it."""
+        value = self._value(indent_of(self.text), after_key=True)
         if self._skip_to_content() >= 0:
             raise self._error("this line belongs to no key", _INDENT_IT)
         return value
@@ -116,7 +286,7 @@ class Reader:
             self._take(_SPACE)
             return self._scalar_or_flow(parent) if after_key else self._block(parent)
         indent = self._skip_to_content()
-        # A list may stand at the very column of its key.
+        # A list may start in the same column as its key.
         is_flush_list = after_key and indent == parent and self._has_dash_at(indent)
         if indent <= parent and not is_flush_list:
             return ""
@@ -139,7 +309,7 @@ class Reader:
         return value
 
     def _list(self, column: int) -> Value:
-        """Read the `- item` lines whose dashes stand at this column."""
+        """Read the `- item` lines whose dashes are in this column."""
         items = []
         while True:
             self.position += 1  # past the dash
@@ -149,13 +319,13 @@ class Reader:
             self.position += column
 
     def _map(self, column: int) -> Value:
-        """Read the `key: value` lines whose keys stand at this column."""
+        """Read the `key: value` lines whose keys are in this column."""
         entries: dict[str, Value] = {}
         while True:
             key = self.key()
             if key is None:
                 raise self._error("this line is not `key: value`", _INDENT_IT)
-            self._refuse_repeat(key, entries)
+            self._refuse_duplicate(key, entries)
             entries[key] = self._value(column, after_key=True)
             if self._skip_to_content() != column:
                 return entries
@@ -199,12 +369,12 @@ class Reader:
         return items
 
     def _flow_map(self, parent: int) -> Value:
-        """Read `{a: b, c}`. A key with no value has the empty text."""
+        """Read `{a: b, c}`. A key with no value gets an empty string."""
         entries: dict[str, Value] = {}
         self.position += 1
         while not self._take_closer("}", parent):
             key = self._as_key(self._flow_node(parent, in_flow=True))
-            self._refuse_repeat(key, entries)
+            self._refuse_duplicate(key, entries)
             self._skip_gap(parent)
             entries[key] = self._flow_value(parent) if self._peek() == ":" else ""
             self._take_comma("}", parent)
@@ -217,7 +387,7 @@ class Reader:
         return "" if self._peek() in ",]}" else self._flow_node(parent, in_flow=True)
 
     def _take_closer(self, closer: str, parent: int) -> bool:
-        """Pass the closing bracket if it comes next, and say whether it did."""
+        """Consume the closing bracket if it comes next, and return whether it did."""
         self._skip_gap(parent)
         if self._peek() != closer:
             return False
@@ -225,7 +395,7 @@ class Reader:
         return True
 
     def _take_comma(self, closer: str, parent: int) -> None:
-        """Pass the comma after an item. Only the closing bracket may come in its place."""
+        """Consume the comma after an item. Only the closing bracket may come in its place."""
         self._skip_gap(parent)
         if self._peek() == ",":
             self.position += 1
@@ -233,7 +403,7 @@ class Reader:
             raise self._error(f"a comma or {closer} is missing", "add it, or quote the item")
 
     def _skip_gap(self, parent: int) -> None:
-        """Pass the space and comments between the items of a flow list or map."""
+        """Skip the space and comments between the items of a flow list or map."""
         gap = self._take(_FLOW_GAP)
         if self.position == len(self.text):
             self.position -= len(gap)
@@ -242,7 +412,7 @@ class Reader:
             self._require_indent(gap.rpartition("\n")[2], parent)
 
     def _plain(self, parent: int, in_flow: bool) -> str:
-        """Read an unquoted scalar, which may go on over more indented lines."""
+        """Read an unquoted scalar, which may continue over more indented lines."""
         patterns = _FLOW_PLAIN if in_flow else _BLOCK_PLAIN
         parts = [self._take(patterns.first_line)]
         if not parts[0]:
@@ -278,7 +448,7 @@ class Reader:
         return text
 
     def _unescape(self, match: re.Match[str]) -> str:
-        """What an escape, a doubled quote or a line break between quotes stands for."""
+        """The value of an escape, a doubled quote or a line break inside quotes."""
         kind = match.lastgroup
         if kind is None:
             return match[0]
@@ -289,7 +459,7 @@ class Reader:
             return _folded_break(part.count("\n") - 1)
         if kind == "join":  # a backslash at the end of a line
             return "\n" * (part.count("\n") - 1)
-        if kind == "code" and int(part[1:], 16) <= 0x10FFFF:
+        if kind == "code" and int(part[1:], 16) <= sys.maxunicode:
             return chr(int(part[1:], 16))
         if part not in _ESCAPES:
             raise self._error(f"\\{part} is not an escape", "use single quotes, or double the \\")
@@ -344,7 +514,7 @@ class Reader:
         return lines
 
     def _skip_to_content(self) -> int:
-        """Move to the start of the next line with content. Its indentation, or -1 at the end."""
+        """Move to the next line with content, and return its indentation, or -1 at the end."""
         self._take(_EMPTY_LINES)
         if self.position == len(self.text):
             return -1
@@ -359,14 +529,14 @@ class Reader:
             raise self._error("a list or map is used as a key", _QUOTE_IT)
         return value
 
-    def _refuse_repeat(self, key: str, entries: dict[str, Value]) -> None:
+    def _refuse_duplicate(self, key: str, entries: dict[str, Value]) -> None:
         if key in entries:
             raise self._error(f"the key {quoted(key)} is given twice", "keep one")
 
     def _descend(self) -> None:
         self._depth += 1
-        if self._depth > DEPTH_LIMIT:
-            message = f"it is nested over the limit of {DEPTH_LIMIT} levels"
+        if self._depth > _MAX_DEPTH:
+            message = f"it is nested over the limit of {_MAX_DEPTH} levels"
             raise self._error(message, "flatten it", UNSUPPORTED)
 
     def _peek(self) -> str:
@@ -388,8 +558,8 @@ class Reader:
         self.position = match.end()
         return match[0]
 
-    def _error(self, message: str, cure: str, kind: str = MALFORMED) -> YamlError:
-        return YamlError(message, cure, min(self.position, len(self.text) - 1), kind)
+    def _error(self, message: str, cure: str, kind: str = MALFORMED) -> _YamlError:
+        return _YamlError(message, cure, min(self.position, len(self.text) - 1), kind)
 
 
 def indent_of(line: str) -> int:
@@ -421,174 +591,3 @@ def _fold(lines: list[str]) -> str:
 def _folded_break(blank_lines: int) -> str:
     """What a line break in a wrapped value means: a space, or a newline for each blank line."""
     return "\n" * blank_lines if blank_lines else " "
-
-
-# A frontmatter block, key by key, so that a fault in one entry costs no other.
-
-# A line that belongs to the key above it even at the margin: a list item, a closing bracket.
-_CONTINUATION = lazy_pattern(r" *(?:[\t\]}]|-(?:[ \t]|$))")
-_DOCUMENT_MARKER = lazy_pattern(r"(?:---|\.\.\.)[ \t]")
-_COMMENT = lazy_pattern(r"(?:^|(?<=[ \t]))#(?:[ \t].*)?$")
-_QUOTED_START = lazy_pattern(r"""[ \t]*(?:"[^"]*"|'[^']*')""")
-_HASH_AS_TEXT = lazy_pattern(r"(?<=[ \t])#(?=\S)")
-_HASH_STAND_IN = "\0"  # never in decoded text
-
-
-class FrontmatterEntry(NamedTuple):
-    """A top-level key's value, and the numbers of its first and last lines.
-
-    `value` is None if it could not be read. It is `loose` if it was read as its writer meant it,
-    and not as YAML has it: `description: Fix: see #12`.
-    """
-
-    value: Value | None
-    first: int
-    last: int
-    loose: bool = False
-
-
-def read_entries(
-    text: str, start: int, end: int
-) -> tuple[dict[str, FrontmatterEntry], list[Problem]]:
-    """The entries of the frontmatter block `text[start:end]`, by key, and its faults."""
-    entries: dict[str, FrontmatterEntry] = {}
-    problems: list[Problem] = []
-    margin = None
-    for line, source in _split_at_keys(text[start:end], line_at(text, start)):
-        if margin is None:
-            margin = indent_of(source)
-        elif indent_of(source) != margin:
-            message = "this key is out of line with the first"
-            problems.append(
-                parse_problem("frontmatter", line, message, "indent the keys alike", MALFORMED)
-            )
-        problems += _read_entry(source, line, entries)
-    return entries, problems
-
-
-def _read_entry(source: str, line: int, entries: dict[str, FrontmatterEntry]) -> list[Problem]:
-    """Add to `entries` the one whose text starts at this line, and return its faults."""
-    reader = Reader(source, indent_of(source))
-    try:
-        key = _read_key(reader, entries)
-    except YamlError as error:
-        return [_problem_from(error, source, line, key="")]
-    last_line = line + _content_lines(source) - 1
-    try:
-        value, is_loose = _read_prose(reader) if key in PROSE_KEYS else (_read_value(reader), False)
-    except YamlError as error:
-        entries[key] = FrontmatterEntry(None, line, last_line)
-        return [_problem_from(error, source, line, key)]
-    entries[key] = FrontmatterEntry(value, line, last_line, loose=is_loose)
-    if is_loose:
-        message = f"the {key} is read as written, but other YAML tools read it otherwise"
-        return [
-            parse_problem("loose-yaml", line, message, "quote it, as `otto validate --fix` does")
-        ]
-    return []
-
-
-def _problem_from(error: YamlError, source: str, first_line: int, key: str) -> Problem:
-    message = f"cannot read {quoted(key)}: {error.message}" if key else error.message
-    line = first_line + source.count("\n", 0, error.offset)
-    return parse_problem("frontmatter", line, message, error.cure, kind=error.kind, key=key)
-
-
-def _split_at_keys(block: str, first_line: int) -> Iterator[tuple[int, str]]:
-    """Cut the block before each top-level key. Yields each piece after its line number."""
-    lines = block.split("\n")[:-1]
-    starts: list[int] = []
-    margin = 0
-    for index, line in enumerate(lines):
-        if _is_blank_or_comment(line):
-            continue
-        if not starts or (indent_of(line) <= margin and not _CONTINUATION.match(line)):
-            starts.append(index)
-            margin = indent_of(line)
-    for start, end in pairwise([*starts, len(lines)]):
-        yield first_line + start, "\n".join(lines[start:end]) + "\n"
-
-
-def _is_blank_or_comment(line: str) -> bool:
-    return line.lstrip(" \t")[:1] in ("", "#")
-
-
-def _content_lines(source: str) -> int:
-    """How many lines an entry has, less the blank lines and comments that lead to the next."""
-    lines = source.split("\n")
-    margin = indent_of(source)
-    while _is_blank_or_comment(lines[-1]):
-        if lines[-1].strip(" \t") and indent_of(lines[-1]) > margin:
-            break  # an indented comment belongs to this entry
-        lines.pop()
-    return len(lines)
-
-
-def _read_key(reader: Reader, earlier_keys: Container[str]) -> str:
-    key = reader.key()
-    if key is None or _DOCUMENT_MARKER.match(reader.text):
-        cure = "put a space after the colon, or indent a line that continues a value"
-        raise YamlError("this line is not `key: value`", cure, 0)
-    if key in earlier_keys:
-        raise YamlError(f"the key {quoted(key)} is given twice; the first stands", "keep one", 0)
-    return key
-
-
-def _read_value(reader: Reader) -> Value:
-    """The value after an entry's key, as YAML has it."""
-    return reader.whole_value(indent_of(reader.text))
-
-
-def _read_prose(reader: Reader) -> tuple[Value, bool]:
-    """The value of a key such as `description` as it was meant, and whether YAML would differ.
-
-    A value on one line is taken as it is written, unless it is quoted or a block scalar.
-    """
-    first_line, _, further_lines = reader.text[reader.position :].partition("\n")
-    if not all(map(_is_blank_or_comment, further_lines.split("\n"))):
-        return _read_wrapped_prose(reader)
-    as_written = _without_comment(first_line).strip(" \t")
-    try:
-        value = _read_value(reader)
-    except YamlError:
-        if not as_written:
-            raise
-        return _without_quotes(as_written), True
-    if isinstance(value, str) and as_written.startswith(("'", '"', "|", ">")):
-        return value, False
-    return as_written, as_written != value
-
-
-def _read_wrapped_prose(reader: Reader) -> tuple[Value, bool]:
-    """A prose value of several lines, and whether it has a ` #12` that YAML takes for a comment."""
-    hidden = _hide_hashes(reader.text, reader.position)
-    if hidden == reader.text:
-        return _read_value(reader), False
-    value = _read_value(Reader(hidden, reader.position))
-    return str(value).replace(_HASH_STAND_IN, "#"), True
-
-
-def _hide_hashes(source: str, value_start: int) -> str:
-    """The entry with a stand-in for the `#` of each ` #12`, if its value is unquoted text."""
-    lines = source[value_start:].split("\n")
-    opening = next(line.lstrip(" \t") for line in lines if not _is_blank_or_comment(line))
-    if not opening[0].isalnum() or Reader(opening + "\n").key() is not None:
-        return source
-    for index, line in enumerate(lines):
-        if not _is_blank_or_comment(line):
-            lines[index] = _HASH_AS_TEXT.sub(_HASH_STAND_IN, line)
-    return source[:value_start] + "\n".join(lines)
-
-
-def _without_comment(line: str) -> str:
-    """A value's line without its ` # comment`. A `#` in quotes, or as in `#12`, starts none."""
-    quoted_start = _QUOTED_START.match(line)
-    comment = _COMMENT.search(line, quoted_start.end() if quoted_start else 0)
-    return line[: comment.start()] if comment else line
-
-
-def _without_quotes(value: str) -> str:
-    """Take the quotes off a value such as `"C:\\Users"`, which YAML refuses for its escape."""
-    mark = value[0]
-    is_quoted = mark in "'\"" and value.count(mark) == 2 and value.endswith(mark)
-    return value[1:-1] if is_quoted else value

@@ -1,1 +1,1 @@
-"""Watching an agent's calls: which gotcha stops one, and which explains its failure."""
+"""Matching gotchas to tool calls: which one stops a call, and which explains its failure."""

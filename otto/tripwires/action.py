@@ -1,4 +1,4 @@
-"""An action as a tripwire sees it: the commands that it runs, and the files that it touches."""
+"""Matching a gotcha's globs against an action: the commands it runs and the files it touches."""
 
 from __future__ import annotations
 
@@ -17,13 +17,14 @@ from otto.tripwires.shell_syntax import POWERSHELL
 
 # A word with a slash or a dot, or an absolute path to a file, which may have spaces.
 _PATH = r"\S*[/.\\]\S*|(?:/|[A-Za-z]:\\)(?:(?! -)[^\n;|&]){0,1000}[/\\][^/\\]*\.\w+"
+_MAX_PATH_LENGTH = 2000
 _MAX_CHAIN_LENGTH = 6  # commands that one glob may span
 
 
 class Action:
-    """A command line, a path, or an intent in plain words. It is read once, for any globs.
+    """A command line, a path or an intent in plain words, parsed once for matching many globs.
 
-    If `only` is given, no other command of the line can set off a glob.
+    If `only` is given, the line's other commands cannot match.
     """
 
     def __init__(
@@ -32,8 +33,9 @@ class Action:
         self.text = text.strip()
         self.is_path = is_path(self.text)
         self.parts = {command: ActionPart(command) for command in commands_in(text, is_powershell)}
-        self.suspects = [self.parts[command] for command in (self.parts if only is None else only)]
-        self._chained: dict[Glob, set[ActionPart]] = {}
+        commands = self.parts if only is None else only
+        self.candidates = [self.parts[command] for command in commands]
+        self._chain_cache: dict[Glob, set[ActionPart]] = {}
 
     def matches(self, match: Sequence[Glob], unless: Sequence[Glob] = ()) -> bool:
         """Whether a glob of `match` fits a file or a command that none of `unless` fits."""
@@ -43,45 +45,51 @@ class Action:
             for chain in self._chains_that_fit(glob):
                 if not any(self.is_excused(part, unless) for part in chain):
                     return True
-            if any(self._stops(glob, part, unless) for part in self._parts_near(glob)):
+            if any(
+                self._matches_command(glob, part, unless) for part in self._candidates_for(glob)
+            ):
                 return True
         return False
 
     def is_excused(self, part: ActionPart, unless: Sequence[Glob]) -> bool:
-        """Whether one of these globs fits a command, or one that runs it, as `sh -c` does."""
+        """Whether an `unless` glob fits the command or one that runs it, such as `sh -c`."""
         if any(part.fits(glob) or part in self._parts_in_chains(glob) for glob in unless):
             return True
         outer = part.command.outer
         return outer is not None and self.is_excused(self.parts[outer], unless)
 
-    def _parts_near(self, glob: Glob) -> list[ActionPart]:
-        """The commands that have all of a glob's words. Only those are worth spelling out."""
-        parts = self.suspects
+    def _candidates_for(self, glob: Glob) -> list[ActionPart]:
+        """The commands that contain all of a glob's words: a cheap filter before matching."""
+        parts = self.candidates
         if not glob.sees_text:
             for word in glob.words:
                 parts = [part for part in parts if word in part.text]
         return parts
 
-    def _stops(self, glob: Glob, part: ActionPart, unless: Sequence[Glob]) -> bool:
+    def _matches_command(self, glob: Glob, part: ActionPart, unless: Sequence[Glob]) -> bool:
+        """Whether the glob fits the command or a file it touches, and no `unless` glob does."""
         if part.is_dry_run_for(glob):
             return False
         if any(_fits_file(glob, file, unless) for file in part.files):
-            # A glob for files has been tried on each file, and excuses only that one.
+            # A file glob in `unless` excuses only the file it fits, and was checked above.
             return not self.is_excused(part, [other for other in unless if not other.is_for_files])
         if glob.is_for_files or part.only_mentions(glob):
             return False
         return part.fits(glob) and not self.is_excused(part, unless)
 
     def _parts_in_chains(self, glob: Glob) -> set[ActionPart]:
-        if glob not in self._chained:
-            self._chained[glob] = {part for chain in self._chains_that_fit(glob) for part in chain}
-        return self._chained[glob]
+        """The commands in any chain that the glob fits. Cached."""
+        if glob not in self._chain_cache:
+            self._chain_cache[glob] = {
+                part for chain in self._chains_that_fit(glob) for part in chain
+            }
+        return self._chain_cache[glob]
 
     def _chains_that_fit(self, glob: Glob) -> Iterator[list[ActionPart]]:
-        """The commands in a row that a glob such as `curl * | sh` fits."""
+        """Each run of consecutive commands that a glob such as `curl * | sh` fits."""
         if not glob.operators:
             return
-        for first in self.suspects:
+        for first in self.candidates:
             chain = [first]
             while len(chain) < _MAX_CHAIN_LENGTH:
                 last = chain[-1].command
@@ -94,7 +102,7 @@ class Action:
 
 
 class ActionPart:
-    """One command of an action, with all that globs are tried on."""
+    """One command of an action, with the text, spellings and files that globs are matched to."""
 
     def __init__(self, command: ShellCommand) -> None:
         self.command = command
@@ -102,11 +110,11 @@ class ActionPart:
         self.text = searchable(" ".join([*command.words, *targets, command.input]))
 
     def is_dry_run_for(self, glob: Glob) -> bool:
-        """Whether it has a flag such as `--dry-run`, which the glob does not ask about."""
+        """Whether the command has a flag such as `--dry-run` that the glob does not contain."""
         return any(flag not in glob.text for flag in self.command.dry_run_flags())
 
     def only_mentions(self, glob: Glob) -> bool:
-        """Whether it is a command such as `echo`, and the glob one such as `*git push*`."""
+        """Whether the glob could only fit text, as `*git push*` does in `echo git push`."""
         leading_words = self.command.words[: self.command.start + 1]
         return glob.may_fit_only_arguments(leading_words) and only_talks(self.command)
 
@@ -126,16 +134,18 @@ class ActionPart:
 
 
 def is_path(text: str) -> bool:
-    return len(text) < 2000 and bool(re.fullmatch(_PATH, text))
+    """Whether the text looks like a single file path, and not a command or a phrase."""
+    return len(text) < _MAX_PATH_LENGTH and bool(re.fullmatch(_PATH, text))
 
 
 def _fits_file(glob: Glob, file: str, unless: Sequence[Glob]) -> bool:
-    return glob.fits_file(file) and not any(excuse.fits_file(file) for excuse in unless)
+    return glob.fits_file(file) and not any(exception.fits_file(file) for exception in unless)
 
 
 def _spellings_of_chain(chain: list[ActionPart]) -> list[str]:
-    """Each spelling of the first command with each of the last. Those between are all spelled in
-    full, or all in short.
+    """The ways to write a chain as one line: each spelling of its first and last commands.
+
+    To limit the combinations, the commands in between all get their longest or their shortest.
     """
     first, *between, last = chain
     middles = set()
@@ -151,11 +161,8 @@ def _operator_after(command: ShellCommand) -> str:
     return ";" if command.operator == "\n" else command.operator
 
 
-# The part of a project in which a lobe applies.
-
-
 class Area:
-    """The folders that a lobe of the graph at `memory` `covers`, in any worktree."""
+    """The folders that a lobe `covers`, in any git worktree. `memory` is its graph's root."""
 
     def __init__(self, memory: str, covers: list[str]) -> None:
         folders = (covered_folder(memory, cover) for cover in covers)
@@ -167,6 +174,6 @@ class Area:
         return any(is_inside(folder, path) for folder in self.folders)
 
     def commands_in(self, line: str, is_powershell: bool, cwd: str) -> list[ShellCommand]:
-        """The commands of a line that run in the area, or name something in it."""
+        """The commands of a line that run in the area or name a path in it."""
         places = places_of(commands_in(line, is_powershell), cwd)
         return [command for command, paths in places if any(map(self.holds, paths))]

@@ -1,4 +1,4 @@
-"""Reading a session's trace. The hook does so after every shell call, so this imports little."""
+"""Locating and reading session traces. Hooks do so after every shell call, so imports are few."""
 
 from __future__ import annotations
 
@@ -10,13 +10,13 @@ from otto.graph.cache import cache_file
 from otto.graph.checkout import checkout_root, main_checkout_graph
 from otto.graph.layouts import CORE, NOTES, Layout, names_in
 
-# A command failed; another was tried; the failed one then worked; a file was changed.
+# Event kinds: a command failed; another was tried; the failed one then worked; a file was changed.
 FAILED, TRIED, FIXED, CHANGED = "failed", "tried", "fixed", "changed"
 ASKED = "asked to remember"
-MAX_EVENTS = 50  # that count in one trace
-MAX_LINE_LENGTH = 300  # characters that are kept of a command or an error
-ANY_MASK = r"\((?:secret )?masked\)"  # what masking leaves in place of a credential
-_RAN = ".ran-"
+MAX_EVENTS = 50  # per trace; the least important are dropped
+MAX_LINE_LENGTH = 300  # characters stored of a command or an error
+ANY_MASK = r"\((?:secret )?masked\)"  # matches the placeholder for a masked credential
+_RUN_MARKER_PREFIX = ".ran-"
 
 
 class Event:
@@ -33,40 +33,43 @@ class Event:
 
 
 def keeps_own_traces(root: str, layout: Layout) -> bool:
-    """Whether traces go inside the memory. Otto writes in no folder but a graph of its own."""
+    """Whether traces go in the memory's `.otto/`: only if it is a writable Otto graph."""
     if not (layout.records_use and os.path.isfile(f"{root}/{CORE}")):
         return False
-    places = (f"{root}/.otto/sessions", f"{root}/.otto", root)
-    return os.access(next(filter(os.path.exists, places)), os.W_OK)
+    folders = (f"{root}/.otto/sessions", f"{root}/.otto", root)
+    deepest_existing = next(filter(os.path.exists, folders))
+    return os.access(deepest_existing, os.W_OK)
 
 
 def trace_folder(root: str, layout: Layout) -> str:
-    """Where the traces of a memory's sessions are: in its `.otto/`, or else in the cache."""
+    """The folder for a memory's session traces: in its `.otto/`, or else in the user's cache."""
     if keeps_own_traces(root, layout):
         return f"{root}/.otto/sessions"
     return cache_file(root, "sessions")
 
 
 def marker_place(root: str, layout: Layout) -> tuple[str, Layout]:
-    """The memory whose traces hold what is true of a session in every worktree: what its contexts
-    were told, what it was asked to remember, and when its hooks ran.
+    """The root and layout of the memory that stores the session state shared by all worktrees.
+
+    That state is which notices were shown, what the user asked to remember, and when hooks last
+    ran.
     """
     return main_checkout_graph(root), layout
 
 
 def place_without_graph(cwd: str) -> tuple[str, Layout]:
-    """The project folder whose traces, in the cache, serve a session that has no graph."""
+    """The stand-in for `marker_place` when a session has no graph: its project folder."""
     folder = os.path.realpath(os.environ.get("CLAUDE_PROJECT_DIR") or cwd)
     return checkout_root(folder) or folder, NOTES
 
 
 def run_marker(host: str) -> str:
-    """The name of the file that has the time and the session of a host's last hook."""
-    return f"{_RAN}{host}"
+    """The name of the file that records the time and session of a host's latest hook run."""
+    return f"{_RUN_MARKER_PREFIX}{host}"
 
 
 def run_markers(folder: str) -> list[str]:
-    return [f"{folder}/{name}" for name in names_in(folder) if name.startswith(_RAN)]
+    return [f"{folder}/{name}" for name in names_in(folder) if name.startswith(_RUN_MARKER_PREFIX)]
 
 
 def has_hooks(root: str, layout: Layout) -> bool:
@@ -75,13 +78,13 @@ def has_hooks(root: str, layout: Layout) -> bool:
 
 
 def session_key(session: str) -> str:
-    """A host's session id, made fit for a file's name."""
+    """A host's session id, made safe to use in a file name."""
     safe = [char for char in session if char.isascii() and (char.isalnum() or char == "-")]
     return f"{''.join(safe[:40])}-{_checksum(session)}"
 
 
 def context_key(session: str, agent: str) -> str:
-    """The key of what one agent of a session has in view. The main agent has no name."""
+    """The key of one agent's context in a session. `agent` is empty for the main agent."""
     return f"{session_key(session)}.{_checksum(agent)}"
 
 
@@ -91,17 +94,17 @@ def events_name(key: str) -> str:
 
 
 def marker_name(key: str, occasion: str) -> str:
-    """The name of the empty file that shows that a session or a context has been told something."""
+    """The name of the empty file that records that `occasion` has occurred for this key."""
     return f"{key}.{_checksum(occasion)}"
 
 
 def _checksum(text: str) -> str:
-    """Eight hexadecimal digits that stand for a text in a file's name."""
+    """A CRC-32 of the text as eight hex digits, for use in file names."""
     return f"{zlib.crc32(ascii(text).encode()):08x}"
 
 
 def read_events(file: str) -> list[Event]:
-    """The events in a trace's file, if it is there. A damaged line is passed over."""
+    """The events in a trace file, skipping damaged lines. Empty if the file cannot be read."""
     try:
         with open(file, "rb") as stream:
             lines = stream.readlines()
@@ -118,14 +121,17 @@ def read_events(file: str) -> list[Event]:
 
 
 def most_important(events: list[Event], count: int) -> list[Event]:
-    """At most `count` events, in order of time: requests, failures and fixes, then the latest."""
+    """At most `count` events, in time order.
+
+    Requests to remember are kept first, then failures and fixes, then the most recent events.
+    """
     weights = {ASKED: 2, FAILED: 1, FIXED: 1}
     by_importance = sorted(events, key=lambda event: (weights.get(event.kind, 0), event.time))
     return sorted(by_importance[-count:], key=lambda event: event.time)
 
 
 def since_open_failure(events: list[Event]) -> list[Event]:
-    """The last failure and the events after it. Nothing if there is none, or it was fixed."""
+    """The last failure and the events after it. Empty if there is none, or it was fixed."""
     since: list[Event] = []
     for event in most_important(events, MAX_EVENTS):
         if event.kind == FAILED:

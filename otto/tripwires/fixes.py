@@ -1,4 +1,4 @@
-"""Following a session's shell calls from a failure to the commands that fixed it."""
+"""Tracking a session's shell calls from a failure to the commands that fixed it."""
 
 from __future__ import annotations
 
@@ -13,17 +13,18 @@ from otto.tripwires.failures import RED, ShellCall, kind_of
 from otto.tripwires.redaction import commands_of, safe_call
 from otto.tripwires.shell_command import ShellCommand, from_subcommand, only_reads, program_name
 
-# Following a session's shell calls from a failure to the call that mends it.
+# Deciding which calls to record in the trace.
 
-_MAX_TRIED = 3  # that are traced after one failure
+_MAX_TRIED = 3  # TRIED events recorded per failure
+_MAX_PHRASE_LENGTH = 60
 _SUBCOMMAND = r"[a-z][\w:-]*"
 
 
 def event_for(call: ShellCall, since_failure: list[Event]) -> tuple[str, str, str] | None:
-    """The kind, subject and detail of the event to trace for a call, if it is worth one.
+    """The (kind, subject, detail) of the event to record for a call, or None if there is none.
 
-    `since_failure` are the session's open failure and the events after it. A call that works is
-    FIXED if it is a retry of that failure, and TRIED if it may be a step towards one.
+    `since_failure` is the session's unfixed failure and the events after it. A successful call is
+    FIXED if it retries that failure, and TRIED if it may be a step towards the fix.
     """
     if call.has_failed:
         return FAILED, *safe_call(_shortened_line(call), call.output.cause)
@@ -31,7 +32,7 @@ def event_for(call: ShellCall, since_failure: list[Event]) -> tuple[str, str, st
         return None
     failure = since_failure[0]
     subject, _ = safe_call(_shortened_line(call))
-    if pair := retry_in(commands_of(subject), failure):  # both are masked in the same way
+    if pair := _find_retry(commands_of(subject), failure):  # both are masked in the same way
         _, retry = pair
         return (FIXED, subject, "") if _shows_success(call, retry, failure) else None
     tries = sum(event.kind == TRIED for event in since_failure)
@@ -40,34 +41,35 @@ def event_for(call: ShellCall, since_failure: list[Event]) -> tuple[str, str, st
 
 
 def _shows_success(call: ShellCall, retry: ShellCommand, failure: Event) -> bool:
-    """Whether a retry that did not fail had the chance to, and does not print the error again."""
+    """Whether a retry proves the fix: no dry run, no hidden errors, and the old error is gone."""
     hides_errors = any(operator in ("2>", "&>") for operator, _ in retry.redirects)
     if retry.dry_run_flags() or (hides_errors and retry.next and retry.operator != "&&"):
         return False
     return not (failure.detail and failure.detail in call.own_output)
 
 
-def retry_in(
+def _find_retry(
     commands: tuple[ShellCommand, ...], failure: Event
 ) -> tuple[ShellCommand, ShellCommand] | None:
-    """The command that failed and the one among these that tries it again, if there is one."""
-    for failed in _suspects(failure.subject, failure.detail):
+    """The failure's command and the one of `commands` that retries it, or None if none does."""
+    for failed in _failed_candidates(failure.subject, failure.detail):
         retries = [command for command in commands if _is_retry(command, failed, failure.detail)]
         if retries:
             return failed, max(retries, key=lambda retry: len({*retry.words} & {*failed.words}))
     return None
 
 
-def settings_of(command: ShellCommand) -> list[str]:
-    """The words that say how a command runs, and not on what: variables, wrappers, the program,
-    subcommands and flags. They are as they were typed.
+def _settings_of(command: ShellCommand) -> list[str]:
+    """The words, as typed, that say how a command runs, without its operands.
+
+    `CI=1 npm run lint src --fix` gives `CI=1`, `npm`, `run`, `lint` and `--fix`.
     """
     flags = [word for word in command.written[command.start :] if word.startswith("-")]
     return [*command.written[: command.start + 1], *_subcommands(command), *flags]
 
 
-def is_named(word: str, cause: str) -> bool:
-    """Whether an error names a word of a command. `invalid option -- P` names `-oP`."""
+def _is_named_in(word: str, cause: str) -> bool:
+    """Whether an error message names a command's word. `invalid option -- P` names `-oP`."""
     if re.fullmatch(r"-\w+", word) and (letter := re.search(r"option -- '?(\w)\b", cause)):
         return letter[1] in word
     name = program_name(word.partition("=")[0])
@@ -75,32 +77,35 @@ def is_named(word: str, cause: str) -> bool:
 
 
 @lru_cache(maxsize=8)  # every call after a failure asks again
-def _suspects(line: str, cause: str) -> list[ShellCommand]:
-    """The commands of a line that may have failed, the last first.
+def _failed_candidates(line: str, cause: str) -> list[ShellCommand]:
+    """The commands of a failed line that may have caused the error, the last first.
 
-    They are those that the error names most. If it names none, they are all that do more than read.
+    These are the ones with the most words named in the error. If it names none, they are all the
+    commands that do more than read.
     """
     commands = [command for command in reversed(commands_of(line)) if command.program]
-    scores = [sum(is_named(word, cause) for word in settings_of(cmd)) for cmd in commands]
+    scores = []
+    for command in commands:
+        scores.append(sum(_is_named_in(word, cause) for word in _settings_of(command)))
     if best := max(scores, default=0):
         return [command for command, score in zip(commands, scores, strict=True) if score == best]
     return [command for command in commands if not only_reads(command)] or commands[-1:]
 
 
 def _is_retry(command: ShellCommand, failed: ShellCommand, cause: str) -> bool:
-    """Whether a command does the failed one's task, or differs just in a name that was wrong."""
-    if command.name.replace(" ", "-") == failed.program:  # as `docker compose` is
+    """Whether a command repeats the failed one, perhaps correcting a name that the error gave."""
+    if command.name.replace(" ", "-") == failed.program:  # `docker compose` for `docker-compose`
         return True
     if command.program != failed.program:
         is_alike = failed.program in command.program or bool(failed.arguments)
         has_same_arguments = failed.arguments[:2] == command.arguments[:2]
-        return is_alike and has_same_arguments and is_named(failed.program, cause)
+        return is_alike and has_same_arguments and _is_named_in(failed.program, cause)
     if command.executed_files()[1:] != failed.executed_files()[1:]:
         return False  # one interpreter, two scripts
     old = " ".join(_subcommands(failed))
     new = " ".join(_subcommands(command))
     is_respelled = bool(new) and (old.startswith(new) or new.startswith(old))
-    return old == new or (is_respelled and is_named(old.rpartition(" ")[2], cause))
+    return old == new or (is_respelled and _is_named_in(old.rpartition(" ")[2], cause))
 
 
 def _subcommands(command: ShellCommand) -> list[str]:
@@ -113,69 +118,24 @@ def _subcommands(command: ShellCommand) -> list[str]:
 
 
 def _shortened_line(call: ShellCall) -> str:
-    """A call's line. A long one keeps its commands, and loses their texts."""
+    """The call's command line. If it is long, its multi-line and long quoted words become `…`."""
     line = call.line.strip()
     if len(line) <= MAX_LINE_LENGTH and "\n" not in line:
         return line
     commands = [command for command in call.working or call.commands if not command.outer]
-    return "; ".join(" ".join(map(_shortened, command.written)) for command in commands)
+    return "; ".join(" ".join(map(_shortened_word, command.written)) for command in commands)
 
 
-def _shortened(word: str) -> str:
-    return '"…"' if "\n" in word or (" " in word and len(word) > 60) else word
+def _shortened_word(word: str) -> str:
+    return '"…"' if "\n" in word or (" " in word and len(word) > _MAX_PHRASE_LENGTH) else word
 
 
-# Commands that are never proposed as a fix: they turn a safeguard off, or destroy something.
-#
-# They are known by their words, so this cannot be complete.
+# Extracting fixes from a trace.
 
-# In a flag, a variable or a setting, these say that some check is being overruled.
-_OVERRULING = r"""(?ix)
-    (?<![a-z]) (?: skip | ignore | allow | break | admin | legacy | hard | ssl | tls | strict )
-  | force | verif | insecure | unsafe | bypass | disable | dangerous | unauthorized | trusted-host
-  | hook | husky | gpg | no[-_] (?: check | sandbox | sign | frozen | audit | lock )
-  | approve | accept | privileged | ^- .* =false$ | =off$
-"""
-# Programs, subcommands and tasks that lose something, or that cannot be taken back.
-_DRASTIC = r"""(?ix) (?<![a-z]) (?:
-    rm\w{0,3} | remove | delete | del | uninstall | drop\w* | destroy | wipe | purge | prune
-  | truncate | reset | down | p?kill\w* | unlock | mv | commit | push | publish | upload | deploy
-) (?![a-z])"""
-_HARMLESS_IN_GIT = ("fetch", "submodule", "lfs", "config", "remote", "add", "init", "pull")
-# By program or subcommand, the short flags that overrule a check: `git add -f`, `curl -k`.
-_SHORT_FLAGS = {"git": "f", "git commit": "n", "git branch": "D", "npm": "f", "curl": "k"}
-
-
-def bypasses_safeguard(command: ShellCommand) -> bool:
-    """Whether a command has `--force`, `--no-verify`, `HUSKY=0`, `sudo` or their like."""
-    words = command.words
-    settings = [word for word in words if word.startswith("-") or "=" in word]
-    if "config" in command.arguments:
-        settings += command.arguments
-    if any(re.search(_OVERRULING, word) for word in settings):
-        return True
-    letters = _SHORT_FLAGS.get(command.program, "") + _SHORT_FLAGS.get(command.name, "")
-    if letters and any(re.fullmatch(rf"-[a-zA-Z]*[{letters}][a-zA-Z]*", word) for word in words):
-        return True
-    is_forced_refspec = command.name == "git push" and any(word[:1] == "+" for word in words)
-    changes_rights = command.program == "chmod" and "+x" not in words
-    return is_forced_refspec or changes_rights or "sudo" in words[: command.start]
-
-
-def is_drastic(command: ShellCommand) -> bool:
-    """Whether a command deletes, stops, publishes or rewrites something, as `dropdb` does."""
-    if command.program == "git" and command.name.removeprefix("git ") not in _HARMLESS_IN_GIT:
-        return True
-    return any(re.search(_DRASTIC, word) for word in [command.program, *command.arguments[:3]])
-
-
-# The failures that a session mended, and how.
-
-_MAX_PREPARATIONS = 2
+_MAX_PREPARATIONS = 2  # commands that a fix may run before the retry
 _FORMATTER = r"fmt\b|\b(?:format|fix|write)\b"
-# What any work runs into, and a note would not spare the next session: a mistyped path, a
-# conflict, a branch that has moved on.
-_EVERYDAY = r"""(?ix)
+# Errors that no note would prevent: a mistyped path, a merge conflict, a branch that has moved on.
+_ROUTINE_ERROR = r"""(?ix)
     ^(?!.*socket).*no[ ]such[ ]file | is[ ]a[ ]directory | no[ ]matches[ ]found:[ ][^-] | pathspec
   | ambiguous[ ]argument | syntax[ ]?error | parse[ ]error | ^conflict | could[ ]not[ ]apply
   | \[rejected\] | no[ ]upstream | (?:unstaged|local|no)[ ]changes | nothing[ ]to[ ]commit
@@ -183,7 +143,7 @@ _EVERYDAY = r"""(?ix)
 
 
 class Fix(NamedTuple):
-    """A failure's cause, the command that met it, and the command line that got past it."""
+    """A failure's error line, the command that failed, and the command line that worked."""
 
     cause: str
     command: str
@@ -191,56 +151,58 @@ class Fix(NamedTuple):
 
 
 def fixes_in(events: list[Event]) -> Iterator[Fix]:
-    """The mends among a session's events that are worth keeping."""
-    since_failure: list[Event] = []
-    for event in events:
+    """The fixes in a session's events that are worth keeping."""
+    start = None  # the index of the unfixed failure
+    for index, event in enumerate(events):
         if event.kind == FAILED:
-            since_failure = [event]
-        elif since_failure:
-            since_failure.append(event)
-            if event.kind == FIXED:
-                if mend := fix_of(since_failure):
-                    yield mend
-                since_failure = []
+            start = index
+        elif event.kind == FIXED and start is not None:
+            if fix := fix_of(events[start : index + 1]):
+                yield fix
+            start = None
 
 
 def fix_of(events: list[Event]) -> Fix | None:
-    """The mend in the events from a failure to its fix, if it is worth keeping.
+    """The fix shown by the events from a FAILED to its FIXED, or None if not worth keeping.
 
-    It is not if the code was at fault, if nothing shows what helped, or if it bypasses a guard.
+    It is not worth keeping if the error is routine or was in the project's code, if it is unclear
+    what helped, or if the fix bypasses a safeguard.
     """
     cause = events[0].detail
-    if not cause or kind_of(cause) == RED or re.search(_EVERYDAY, cause):
+    if not cause or kind_of(cause) == RED or re.search(_ROUTINE_ERROR, cause):
         return None
-    pair = retry_in(commands_of(events[-1].subject), events[0])
+    pair = _find_retry(commands_of(events[-1].subject), events[0])
     if not pair:
         return None
     failed, retry = pair
     steps = _steps_before(retry, events)
-    fix = _fix(failed, retry, steps, events)
+    fix = _fix_commands(failed, retry, steps, events)
     if not fix or any(map(bypasses_safeguard, [*steps, retry])):
         return None
-    return Fix(cause, _typed(failed), " && ".join(map(_typed, fix)))
+    return Fix(cause, _as_typed(failed), " && ".join(map(_as_typed, fix)))
 
 
-def _fix(
+def _fix_commands(
     failed: ShellCommand, retry: ShellCommand, steps: list[ShellCommand], events: list[Event]
 ) -> list[ShellCommand]:
-    """The commands that account for the retry working, or none if that is not clear."""
-    old_settings = settings_of(failed)
-    new_settings = settings_of(retry)
+    """The commands that explain why the retry worked, or [] if that is unclear.
+
+    `steps` are the commands that ran between the failure and the retry.
+    """
+    old_settings = _settings_of(failed)
+    new_settings = _settings_of(retry)
     dropped = [word for word in old_settings if word not in new_settings]
-    if any(is_named(word, events[0].detail) for word in dropped):
-        return [retry]
-    has_edits = any(event.kind == CHANGED for event in events) or any(map(_edits, steps))
+    if any(_is_named_in(word, events[0].detail) for word in dropped):
+        return [retry]  # it drops the flag or name that the error complained of
+    has_edits = any(event.kind == CHANGED for event in events) or any(map(_edits_files, steps))
     has_same_operands = all(word in retry.written for word in failed.written if word not in dropped)
-    is_masked = "…" in failed.written[failed.start :]  # so the retry's operand may be another
+    is_masked = "…" in failed.written[failed.start :]  # so the operands cannot be compared
     if has_edits or is_masked or not has_same_operands:
         return []
-    preparations = [command for command in steps if _prepares(command)]
+    preparations = [command for command in steps if _is_preparation(command)]
     if len(preparations) > _MAX_PREPARATIONS:
         return []  # too much was tried to tell what helped
-    if any(map(is_drastic, preparations)):
+    if any(map(_is_destructive, preparations)):
         return []
     if any(step.operator == "|" and step.next in preparations for step in steps):
         return []  # it would not work without what is piped to it
@@ -250,27 +212,71 @@ def _fix(
 
 
 def _steps_before(retry: ShellCommand, events: list[Event]) -> list[ShellCommand]:
-    """What was run between the failure and the retry, and not already in the line that failed."""
+    """The commands run between the failure and the retry, except those in the failed line."""
     failure, *later = events
-    known = {_typed(command) for command in commands_of(failure.subject)}
+    known = {_as_typed(command) for command in commands_of(failure.subject)}
     lines = [event.subject for event in later if event.kind in (TRIED, FIXED)]
     commands = [command for line in lines for command in commands_of(line) if not command.outer]
     before = takewhile(lambda command: command.written != retry.written, commands)
-    return [command for command in before if _typed(command) not in known]
+    return [command for command in before if _as_typed(command) not in known]
 
 
-def _prepares(command: ShellCommand) -> bool:
-    if command.program == "cd":  # to a part of the project, and not back to its root
+def _is_preparation(command: ShellCommand) -> bool:
+    """Whether a command may have set something up for the retry, as `npm install` does."""
+    if command.program == "cd":  # counts only if it enters a subfolder for the next command
         return command.operator == "&&" and not re.match(r"[/~.$]", "".join(command.arguments))
     return command.program == "export" or not only_reads(command)
 
 
-def _edits(command: ShellCommand) -> bool:
+def _edits_files(command: ShellCommand) -> bool:
     """Whether a command changes files, as `sed -i` and a formatter do."""
     if re.search(_FORMATTER, " ".join([command.program, *command.arguments[:2]])):
         return True
     return any(file != "/dev/null" for file in command.changed_files())
 
 
-def _typed(command: ShellCommand) -> str:
+def _as_typed(command: ShellCommand) -> str:
     return " ".join(command.written)
+
+
+# Commands that are never proposed as a fix: they turn a safeguard off, or destroy something.
+# They are recognised by keyword, so the lists cannot be complete.
+
+# In a flag, a variable or a setting, these words suggest that a check is being bypassed.
+_BYPASS_WORDS = r"""(?ix)
+    (?<![a-z]) (?: skip | ignore | allow | break | admin | legacy | hard | ssl | tls | strict )
+  | force | verif | insecure | unsafe | bypass | disable | dangerous | unauthorized | trusted-host
+  | hook | husky | gpg | no[-_] (?: check | sandbox | sign | frozen | audit | lock )
+  | approve | accept | privileged | ^- .* =false$ | =off$
+"""
+# Programs, subcommands and tasks that lose data or cannot be undone.
+_DESTRUCTIVE = r"""(?ix) (?<![a-z]) (?:
+    rm\w{0,3} | remove | delete | del | uninstall | drop\w* | destroy | wipe | purge | prune
+  | truncate | reset | down | p?kill\w* | unlock | mv | commit | push | publish | upload | deploy
+) (?![a-z])"""
+_HARMLESS_IN_GIT = ("fetch", "submodule", "lfs", "config", "remote", "add", "init", "pull")
+# By program or subcommand, the short flags that bypass a check: `git add -f`, `curl -k`.
+_SHORT_FLAGS = {"git": "f", "git commit": "n", "git branch": "D", "npm": "f", "curl": "k"}
+
+
+def bypasses_safeguard(command: ShellCommand) -> bool:
+    """Whether a command has `--force`, `--no-verify`, `HUSKY=0`, `sudo` or the like."""
+    words = command.words
+    settings = [word for word in words if word.startswith("-") or "=" in word]
+    if "config" in command.arguments:
+        settings += command.arguments
+    if any(re.search(_BYPASS_WORDS, word) for word in settings):
+        return True
+    letters = _SHORT_FLAGS.get(command.program, "") + _SHORT_FLAGS.get(command.name, "")
+    if letters and any(re.fullmatch(rf"-[a-zA-Z]*[{letters}][a-zA-Z]*", word) for word in words):
+        return True
+    is_forced_refspec = command.name == "git push" and any(word[:1] == "+" for word in words)
+    changes_rights = command.program == "chmod" and "+x" not in words
+    return is_forced_refspec or changes_rights or "sudo" in words[: command.start]
+
+
+def _is_destructive(command: ShellCommand) -> bool:
+    """Whether a command deletes, stops, publishes or rewrites something, as `dropdb` does."""
+    if command.program == "git" and command.name.removeprefix("git ") not in _HARMLESS_IN_GIT:
+        return True
+    return any(re.search(_DESTRUCTIVE, word) for word in [command.program, *command.arguments[:3]])

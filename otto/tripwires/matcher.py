@@ -1,6 +1,6 @@
-"""Whether an action sets off a gotcha's tripwire, by its globs or by the words of its trigger.
+"""Deciding whether an action fires a gotcha, by its globs or by the words of its trigger.
 
-A doubtful match stays silent, since a warning that cries wolf gets switched off.
+A doubtful match stays silent, since a warning with false alarms gets switched off.
 """
 
 from __future__ import annotations
@@ -18,8 +18,8 @@ from otto.tripwires.patterns import Glob, globs_of, has_symptom
 from otto.tripwires.shell_command import WITH_SUBCOMMANDS, ShellCommand, from_subcommand, only_talks
 from otto.tripwires.shell_reader import code_run_by, without_text
 
-# Commands whose arguments name things that they leave alone, such as a file or a branch. Those
-# names are not among the words that a trigger is compared with.
+# Commands whose arguments only name something, such as a file or a branch, without changing it.
+# Those arguments are not compared with a trigger.
 _NAMING_COMMANDS = frozenset(
     ("awk", "bat", "cat", "cd", "diff", "fd", "find", "head", "jq", "less", "ls", "pytest", "read",
      "stat", "tail", "tree", "view", "wc", "gh issue", "gh pr",
@@ -45,21 +45,21 @@ _SYNONYMS = {
     stem(word): stem(group.split()[0]) for group in _SYNONYM_GROUPS for word in group.split()
 }
 # If a trigger has one of these and the action does not, the action is most likely harmless.
-_DECISIVE = frozenset(
+_REQUIRED_TERMS = frozenset(
     map(stem, ("production", "staging", "live", "main", "master", "force", "all"))
 )
 _CLAUSE_BREAK = r"(?i);|,? or (?:about |before |when |to )"
-# What follows one of these gives the circumstances, which no command shows.
-_ASIDE = r"(?i)\b (?:while|because|so that|which|that|if|unless|by hand)\b|\("
+# Starts a qualifier such as "while the build runs", which no command line can show.
+_QUALIFIER = r"(?i)\b (?:while|because|so that|which|that|if|unless|by hand)\b|\("
 _MAX_TRIGGER_LENGTH = 500
 _MAX_ACTION_LENGTH = 1_000_000
 
-# One way to set off a trigger: for each of its words, the terms that will do for that word.
-Clause = list[set[str]]
+# One alternative of a trigger. It has a set for each word: the terms that satisfy that word.
+_Clause = list[set[str]]
 
 
 class TripwireMatcher:
-    """Tries gotchas against one action, or against `only` some of its commands."""
+    """Checks gotchas against one action, or against `only` some of its commands."""
 
     def __init__(self, text: str, only: list[ShellCommand] | None = None) -> None:
         if not text.strip():
@@ -70,15 +70,13 @@ class TripwireMatcher:
         self._action = Action(text, only=only)
         self._commands = [
             _CommandTerms(part)
-            for part in self._action.suspects
+            for part in self._action.candidates
             if not part.command.dry_run_flags()
         ]
         self._all_terms = {term for command in self._commands for term in command.all}
 
     def fires(self, gotcha: NodeInfo) -> bool:
-        """Whether the gotcha's globs fit the action, its trigger describes it, or it is output
-        that holds the gotcha's symptom.
-        """
+        """Whether the action matches the gotcha's globs or trigger, or contains its symptom."""
         match = globs_of(gotcha.list_of("match"))
         unless = globs_of(gotcha.list_of("unless"))
         if self._action.matches(match, unless) or self.symptom_of(gotcha):
@@ -87,33 +85,33 @@ class TripwireMatcher:
             # When a gotcha has globs, only they decide whether a path fires it.
             is_excused = any(glob.fits_file(self._action.text) for glob in unless)
             return not match and not is_excused and self._describes_edit(gotcha.trigger)
-        # Globs and a `with` both say that the trigger's author was being exact.
+        # Globs, or a "with" in the trigger, suggest that its author chose every word.
         is_exact = bool(match or re.search(r"(?i)\bwith(?:out)?\b", gotcha.trigger))
         return self._describes_command(gotcha.trigger, is_exact, unless)
 
     def symptom_of(self, gotcha: NodeInfo) -> str:
-        """The gotcha's first `symptom` that is in the action, unless a command only mentions it."""
+        """The gotcha's first `symptom` in the action, or "". A mere mention does not count."""
         for symptom in gotcha.list_of("symptom"):
-            if has_symptom(self._action.text, symptom) and not self._mentions(symptom):
+            if has_symptom(self._action.text, symptom) and not self._only_mentions(symptom):
                 return symptom
         return ""
 
-    def _mentions(self, symptom: str) -> bool:
-        """Whether the action is a command that searches for the text, or has it as a message."""
+    def _only_mentions(self, symptom: str) -> bool:
+        """Whether the symptom is only a search pattern or a message, as in `grep` or `echo`."""
         commands = filter(_is_passive, self._action.parts)
         texts = [text for command in commands for text in (*command.arguments, command.input)]
         return any(has_symptom(text, symptom) for text in texts)
 
     def _describes_command(self, trigger: str, is_exact: bool, unless: list[Glob]) -> bool:
-        """Whether a command has a clause's words: all if `is_exact`, else three in four."""
+        """Whether some command has a trigger clause's words: all if `is_exact`, else 3 in 4."""
         for clause in _clauses(trigger):
-            most_missing = 0 if is_exact else len(clause) // 4
-            if not _is_met(clause, self._all_terms, most_missing):
+            max_missing = 0 if is_exact else len(clause) // 4
+            if not _is_met(clause, self._all_terms, max_missing):
                 continue
             for command in self._commands:
-                # One word alone is chance, unless the command opens with it.
+                # A one-word clause counts only as the program or subcommand.
                 terms = command.all if len(clause) > 1 else command.leading
-                is_met = _is_met(clause, terms, most_missing)
+                is_met = _is_met(clause, terms, max_missing)
                 if is_met and not self._action.is_excused(command.part, unless):
                     return True
         return False
@@ -122,13 +120,13 @@ class TripwireMatcher:
         """Whether a trigger is about editing the file whose path is the action."""
         terms = set(_terms(f"edit {self._action.text}"))
         return any(
-            len(clause) > 1 and "edit" in clause[0] and _is_met(clause, terms, most_missing=0)
+            len(clause) > 1 and "edit" in clause[0] and _is_met(clause, terms, max_missing=0)
             for clause in _clauses(trigger)
         )
 
 
 class _CommandTerms:
-    """The terms of a command's program and subcommand, and all its terms."""
+    """A command's terms: `leading` for its program and subcommand, and `all`."""
 
     def __init__(self, part: ActionPart) -> None:
         words = _meaningful_words(part.command)
@@ -138,7 +136,7 @@ class _CommandTerms:
 
 
 def _is_passive(command: ShellCommand) -> bool:
-    """Whether a command does nothing to what its arguments name."""
+    """Whether a command leaves unchanged whatever its arguments name."""
     if command.program == "sed":
         return not command.changed_files()
     return only_talks(command) or command.is_among(_NAMING_COMMANDS)
@@ -161,13 +159,8 @@ def _meaningful_words(command: ShellCommand) -> list[str]:
         for word in arguments
         if word in targets or not is_path(word)
     ]
-    return [
-        command.program,
-        *words,
-        *command.words[: command.start],
-        *changed_files,
-        *code.values(),
-    ]
+    wrappers = command.words[: command.start]
+    return [command.program, *words, *wrappers, *changed_files, *code.values()]
 
 
 def _terms(text: str) -> list[str]:
@@ -176,20 +169,20 @@ def _terms(text: str) -> list[str]:
     return [_SYNONYMS.get(term, term) for term in stems if term not in _FILLER_STEMS]
 
 
-def _clauses(trigger: str) -> Iterator[Clause]:
-    """Each alternative that a trigger gives, without its asides."""
+def _clauses(trigger: str) -> Iterator[_Clause]:
+    """Each alternative that a trigger lists, without its qualifiers."""
     for text in re.split(_CLAUSE_BREAK, trigger[:_MAX_TRIGGER_LENGTH]):
-        yield from _split_at_or(re.split(_ASIDE, text)[0])
+        yield from _split_at_or(re.split(_QUALIFIER, text)[0])
 
 
-def _split_at_or(text: str) -> Iterator[Clause]:
+def _split_at_or(text: str) -> Iterator[_Clause]:
     """The clauses of a text, in which an `or` joins either two phrases or two words.
 
     "push tags or delete branches" is two clauses. "push or pull tags" is one, in which either
     verb will do.
     """
     phrases = re.split(r"(?i),? or |, ", text) if " or " in text.lower() else [text]
-    clause: Clause = []
+    clause: _Clause = []
     for phrase in phrases:
         terms = _terms(phrase)
         if len(clause) > 1 and len(terms) > 1:
@@ -202,9 +195,12 @@ def _split_at_or(text: str) -> Iterator[Clause]:
         yield clause
 
 
-def _is_met(clause: Clause, terms: set[str], most_missing: int) -> bool:
-    """Whether the terms have a clause's words. Its first and its decisive ones must be there."""
+def _is_met(clause: _Clause, terms: set[str], max_missing: int) -> bool:
+    """Whether `terms` satisfy all but `max_missing` of a clause's words.
+
+    The clause's first word, and words such as "production", may never be missing.
+    """
     missing = [choices for choices in clause if not choices & terms]
-    if len(missing) > most_missing or clause[0] in missing:
+    if len(missing) > max_missing or clause[0] in missing:
         return False
-    return not any(choices & _DECISIVE for choices in missing)
+    return not any(choices & _REQUIRED_TERMS for choices in missing)

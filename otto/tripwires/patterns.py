@@ -9,27 +9,31 @@ from functools import lru_cache
 
 from otto.text.globs import plain_globs
 
-# Wildcards, and the places where a command may be spelled otherwise than it was typed.
+# Splits a glob into literal words: at wildcards, and wherever a command's spellings may differ.
 _BREAK = r"\[.*\]|[*?\s/|&;<>()$]"
-# Such as `migrations/*.py`, which is tried on paths and never on commands.
+# A glob such as `migrations/*.py`, which is matched to paths and never to commands.
 _FILE_GLOB = r"\S*[/.]\S*[^\s*]"
 _OPERATOR = r"\s*(&&|\|\|?|;)\s*"
 _MAX_PATH_PARTS = 30
 
 
 class Glob:
-    """One `fnmatch` pattern. Get them from `globs_of`."""
+    """One `fnmatch` pattern from `match` or `unless`. Create them with `globs_of`."""
 
     def __init__(self, text: str) -> None:
         self.text = text
         self.words = _words_of(text)
         self.is_for_files = bool(re.fullmatch(_FILE_GLOB, text))
-        # A glob that has quotes of its own is asking about what is in quotes.
+        # A glob that contains quotes is matched to the command as typed, quoted text included.
         self.sees_text = any(mark in text for mark in ('"', "'", "$("))
         self.operators = set(re.findall(_OPERATOR, text))
 
     def may_fit_only_arguments(self, leading_words: list[str]) -> bool:
-        """Whether it says nothing of a command's program, its wrappers or its operators."""
+        """Whether the glob starts with `*` and names no operator and none of `leading_words`.
+
+        `leading_words` are a command's wrappers and program. `*git push*` with `["echo"]` gives
+        True.
+        """
         if not self.text.startswith("*") or self.operators or ">" in self.text:
             return False
         return self.text.lstrip("*").partition(" ")[0] not in leading_words
@@ -41,22 +45,22 @@ class Glob:
         return any(fnmatchcase(spelling.lower(), self.text.lower()) for spelling in spellings)
 
     def fits_chain(self, spellings: Iterable[str]) -> bool:
-        """For commands joined by operators, around which the spaces do not matter."""
+        """Like `fits`, for commands joined by operators. Spaces around those are ignored."""
         glob = re.sub(_OPERATOR, r" \1 ", self.text)
         return any(fnmatchcase(spelling, glob) for spelling in spellings)
 
     def fits_file(self, file: str) -> bool:
-        """Whether it fits a file's path from any folder above it: `a/b/c`, `b/c`, `c` or `./c`."""
+        """Whether the glob fits a path or a suffix of it: `a/b/c`, `b/c` or `c`."""
         parts = file.replace("\\", "/").split("/")[-_MAX_PATH_PARTS:]
         paths = ["/".join(parts[depth:]) for depth in range(len(parts))]
-        if len(parts) == 1 and self.text.startswith("*/"):
+        if len(parts) == 1 and self.text.startswith("*/"):  # so that `*/c` fits a bare `c`
             paths.append(f"./{file}")
         forms = {self.text, self.text.replace("**/", "")}
         return any(fnmatchcase(path, form) for path in paths for form in forms)
 
 
 def globs_of(texts: Iterable[str]) -> list[Glob]:
-    """The patterns that these globs stand for, with their braces expanded."""
+    """The `Glob`s for a gotcha's glob strings, with braces expanded."""
     return [glob for text in texts for glob in _globs_of(text)]
 
 
@@ -66,9 +70,10 @@ def _globs_of(text: str) -> list[Glob]:
 
 
 def _words_of(glob: str) -> list[str]:
-    """The pieces of a glob that every action that it fits has, in its `searchable` form.
+    """The literal words that the `searchable` form of any matching action must contain.
 
-    The longest is first, as the least likely to be there. A glob such as `*` has only "".
+    The longest, and so most selective, comes first. `git push*` gives `["push", "git"]`, and `*`
+    gives `[""]`.
     """
     pieces = re.split(_BREAK, searchable(glob))
     words = [piece for piece in pieces if piece not in ("", ".")]  # a path may be given a `./`
@@ -76,13 +81,13 @@ def _words_of(glob: str) -> list[str]:
 
 
 def searchable(text: str) -> str:
-    """The text in lower case, without what a shell would take out of the middle of a word."""
+    """The text in lower case, without quotes, escapes and line continuations."""
     for mark in ("\\\n", "`\n", "\\", '"', "'", "`"):
         text = text.replace(mark, "")
     return text.lower()
 
 
 def has_symptom(text: str, symptom: str) -> bool:
-    """Whether a text holds a gotcha's `symptom`, however either is spaced and wrapped."""
+    """Whether a text contains a gotcha's `symptom`, ignoring differences in whitespace."""
     words = symptom.split()
     return bool(words) and words[0] in text and " ".join(words) in " ".join(text.split())

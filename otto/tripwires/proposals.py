@@ -1,4 +1,4 @@
-"""The failures that two sessions or more have mended, each as the command that would keep it."""
+"""Proposing an `otto new gotcha` command for each failure that several sessions have fixed."""
 
 import re
 import shlex
@@ -14,15 +14,15 @@ from otto.tripwires.fixes import Fix
 from otto.tripwires.redaction import safe_line
 from otto.tripwires.symptoms import SymptomFinder, all_words, signature, symptom_of
 
-_LEAST_SESSIONS = 2
+_MIN_SESSIONS = 2
 _WORDS_IN_NAME = 6
 _MAX_DESCRIPTION_LENGTH = 120  # characters; at three bytes each, within the default cap of 400
 
 
 class Recurring(NamedTuple):
-    """A failure that no gotcha covers. `command` met it, and `fix` got past it.
+    """A recurring failure that no gotcha covers. `command` failed, and `fix` worked.
 
-    `proposal` is the `otto new gotcha` command that would keep it, quoted for a POSIX shell.
+    `proposal` is the `otto new gotcha` command that would record it, quoted for a POSIX shell.
     """
 
     symptom: str
@@ -33,56 +33,57 @@ class Recurring(NamedTuple):
 
 
 class FixTally:
-    """Mends by the signature of their cause, with the latest of each session."""
+    """Fixes grouped by the `signature` of their error. Only each session's latest is kept."""
 
     def __init__(self) -> None:
         self._fixes: dict[str, dict[str, Fix]] = {}
 
-    def add(self, session: str, mends: Iterable[Fix]) -> None:
-        for mend in mends:
-            self._fixes.setdefault(signature(mend.cause), {})[session] = mend
+    def add(self, session: str, fixes: Iterable[Fix]) -> None:
+        for fix in fixes:
+            self._fixes.setdefault(signature(fix.cause), {})[session] = fix
 
     def sessions(self, key: str) -> list[str]:
-        """The sessions that mended the failure with this signature, in the order of adding."""
+        """The sessions that fixed the failure with this signature, in the order added."""
         return list(self._fixes[key])
 
     def has_recurred(self, key: str) -> bool:
-        """Whether enough sessions have mended the failure with this signature to propose it."""
-        return len(self._fixes.get(key, ())) >= _LEAST_SESSIONS
+        """Whether enough sessions fixed the failure with this signature to propose a gotcha."""
+        return len(self._fixes.get(key, ())) >= _MIN_SESSIONS
 
     def recurring(self, graph: Graph | None) -> dict[str, Recurring]:
-        """By signature, those that the graph lacks a gotcha for, the most frequent first."""
-        repeated = [(key, mends) for key, mends in self._fixes.items() if self.has_recurred(key)]
+        """The recurring failures that have no gotcha, by signature, the most frequent first."""
+        repeated = [(key, fixes) for key, fixes in self._fixes.items() if self.has_recurred(key)]
         if not repeated:
             return {}
         finder = SymptomFinder.of(graph)
         names = {node.name for node in graph.tier("gotcha")} if graph else set()
         found = {}
         for key, by_session in sorted(repeated, key=lambda item: -len(item[1])):
-            mends = [Fix(*map(_shareable, mend)) for mend in by_session.values()]
-            symptom = symptom_of([mend.cause for mend in mends])
-            if symptom and not finder.covers(mends[0].cause):
-                mend = _clearest(mends)
-                name = _free_name(symptom, names)
+            fixes = [Fix(*map(_shareable, fix)) for fix in by_session.values()]
+            symptom = symptom_of([fix.cause for fix in fixes])
+            if symptom and not finder.covers(fixes[0].cause):
+                fix = _clearest(fixes)
+                name = _unused_name(symptom, names)
                 names.add(name)
-                proposal = _proposal(name, symptom, mend)
-                found[key] = Recurring(symptom, len(mends), mend.command, mend.fix, proposal)
+                proposal = _proposal(name, symptom, fix)
+                found[key] = Recurring(symptom, len(fixes), fix.command, fix.fix, proposal)
         return found
 
 
 def _shareable(text: str) -> str:
-    """A command or an error as it may be committed: on one line, with no user's home folder."""
+    """A command or an error made safe to commit: masked, on one line, with `~` for home."""
     line = safe_line(text.replace("…", PLAIN_MASK))
     return re.sub(r"(?<![\w.:/-])/(?:home|Users)/[^/\s]+", "~", line)
 
 
-def _clearest(mends: list[Fix]) -> Fix:
-    """The mend with the most usual fix, and of those the shortest."""
-    counts = Counter(mend.fix for mend in mends)
-    return min(mends, key=lambda mend: (-counts[mend.fix], len(mend.command + mend.fix)))
+def _clearest(fixes: list[Fix]) -> Fix:
+    """The fix whose command line is the most common. The shortest wins a tie."""
+    counts = Counter(fix.fix for fix in fixes)
+    return min(fixes, key=lambda fix: (-counts[fix.fix], len(fix.command + fix.fix)))
 
 
-def _free_name(symptom: str, taken: set[str]) -> str:
+def _unused_name(symptom: str, taken: set[str]) -> str:
+    """A gotcha name made from a symptom's first words, with a number added if it is taken."""
     words = [word for word in all_words(symptom) if word not in ("error", "fatal")]
     name = stem = slug(" ".join(words[:_WORDS_IN_NAME]))
     number = 1
@@ -92,30 +93,30 @@ def _free_name(symptom: str, taken: set[str]) -> str:
     return name
 
 
-def _proposal(name: str, symptom: str, mend: Fix) -> str:
-    """The `otto new gotcha` command for a mend.
+def _proposal(name: str, symptom: str, fix: Fix) -> str:
+    """The `otto new gotcha` command for a fix.
 
-    It gives no `match`, since a glob made from a failed command would stop many that work.
+    It sets no `match`, since a glob made from a failed command would also stop many that work.
     """
     description = shorten(symptom, _MAX_DESCRIPTION_LENGTH)
     if "[" in description:
-        description = _code(description)
-    body = f"{_code(mend.command)} failed. This worked: {_code(mend.fix)}"
+        description = _code_span(description)
+    body = f"{_code_span(fix.command)} failed. This worked: {_code_span(fix.fix)}"
     words = ["otto", "new", "gotcha", name, "--description", f"Fails with: {description}"]
     words += ["--trigger", "none"]
-    # The next word would be taken for a flag if it began with a dash.
+    # As a separate word, a symptom that starts with a dash would be parsed as a flag.
     words += [f"--symptom={symptom}"] if symptom.startswith("-") else ["--symptom", symptom]
-    return " ".join(map(_quoted, [*words, "--body", body]))
+    return " ".join(map(_shell_quoted, [*words, "--body", body]))
 
 
-def _quoted(word: str) -> str:
-    """A word for a shell. One with single quotes gets double ones, if that is safe."""
+def _shell_quoted(word: str) -> str:
+    """Like `shlex.quote`, but a word with `'` gets double quotes where that is safe."""
     if "'" in word and not any(mark in word for mark in '"`$\\!'):
         return f'"{word}"'
     return shlex.quote(word)
 
 
-def _code(text: str) -> str:
+def _code_span(text: str) -> str:
     """The text as a markdown code span, in which nothing is a link."""
     ticks = "`"
     while ticks in text:

@@ -1,7 +1,7 @@
-"""What a trace keeps of a command, an error or a request.
+"""Masking credentials in the commands, errors and requests that a trace stores.
 
-A password can be any word in any place. So of a command, Otto keeps only the words that it can tell
-are harmless. An error and a request are prose, and lose what may be a credential.
+A password can be any word of a command, so commands are filtered by an allowlist of harmless words.
+Errors and requests are prose, and only what looks like a credential is masked in them.
 """
 
 from __future__ import annotations
@@ -21,9 +21,10 @@ from otto.tripwires.shell_command import (
 from otto.tripwires.shell_reader import ECHOES, commands_in
 
 _MAX_READ_LENGTH = 20_000  # characters
-# A word of a command line, with its quotes. A mask is part of a word, and no subshell.
+# A word of a command line, with its quotes. `(masked)` counts as part of a word, not a subshell.
 _WORD = rf"""(?:{ANY_MASK}|[^\s;|&()<>'"\\]|\\.|'[^']*'|"(?:[^"\\]|\\.)*"|['"\\])+"""
-_NAME_BEFORE_VALUE = r"-{0,2}[A-Za-z_][\w.-]*\+?="
+_NAME_BEFORE_VALUE = r"-{0,2}[A-Za-z_][\w.-]*\+?="  # `NAME=` or `--flag=`
+_MIN_SECRET_LENGTH = 6
 _HARMLESS = r"""(?x)
     # Too short for a password: `true`, `main`, `80`.
     \S{0,5}
@@ -42,7 +43,7 @@ _SUBCOMMAND = r"[a-z][a-z_]*(?:[:-][a-z\d]+)*"
 _CREDENTIAL_WORD = r"(?i)pass|secret|token|auth|login|unlock|credential"
 _PASSWORD = r"(?: pass[ ]?(?:word|wd|phrase|code) | pw | pin(?:[ ]code)? | cred(?:ential)?s )"
 _KEY = r"(?: secret(?![ ]masked) | token | (?:api|access|license|encryption)[ ]key | login | pass )"
-# How a sentence gives a credential. `the primary key is` and `never log passwords` give none.
+# Phrases that disclose a credential, unlike `the primary key is` or `never log passwords`.
 _GIVES_A_CREDENTIAL = rf"""(?imx)
     \b (?: {_PASSWORD} (?: [ ]\S+ ){{0,4}}? | {_KEY} (?: [ ](?:for|of|to) (?:[ ]\S+){{1,4}}? )? )
     (?: [ ](?:is|was)\b | s?[ ]?[:=] ) (?! [ ]?\(secret[ ]masked )
@@ -57,41 +58,45 @@ _WORD_AND_NUMBER = r"\b(?=\w{7})[A-Za-z]{4,}\d{2,}\b"  # such as `wombat77`
 _SENTENCE_LEFT_OUT = "(left out, since it may give a credential)"
 
 
-def safe_line(text: str, longest: int = MAX_LINE_LENGTH) -> str:
-    """Any text as one short line: `mysql -phunter2` gives `mysql -p(masked)`."""
-    return shorten(one_line(mask_possible(text[:_MAX_READ_LENGTH].replace("\\\n", " "))), longest)
+def safe_line(text: str, max_chars: int = MAX_LINE_LENGTH) -> str:
+    """The text masked and shortened to one line: `mysql -phunter2` gives `mysql -p(masked)`."""
+    joined = text[:_MAX_READ_LENGTH].replace("\\\n", " ")
+    return shorten(one_line(mask_possible(joined)), max_chars)
 
 
 def safe_call(line: str, error: str = "") -> tuple[str, str]:
-    """A command line with only its harmless words, and its error without the other ones.
+    """The line with all but its harmless words masked, and the error with the same words masked.
 
     `DB=wombat make seed -j2 | tee db.log` gives `DB=(masked) make seed -j2 | tee db.log`.
     """
     line = line[:_MAX_READ_LENGTH]
-    values = {line[start:end] for start, end, _ in find_possible_secrets(line)}
+    secrets = {line[start:end] for start, end, _ in find_possible_secrets(line)}
     line = mask_possible(line)
     commands = commands_of(line)
     names = {word for command in commands for word in _names_in(command)}
-    piped = {word for command in commands for word in _piped_by(command)}
+    piped = {word for command in commands for word in _piped_words(command)}
 
-    def kept(match: re.Match[str]) -> str:
+    def mask_word(match: re.Match[str]) -> str:
         word = match[0]
         name = re.match(_NAME_BEFORE_VALUE, word)
         value = word[name.end() :] if name else word
         if word in names or (word not in piped and _is_harmless(word, value)):
             return word
-        values.add(value)
+        secrets.add(value)
         return word.removesuffix(value) + ('"…"' if " " in value else PLAIN_MASK)
 
-    line = re.sub(_WORD, kept, line)
-    for value in sorted({value.strip("\"'") for value in values}, key=len, reverse=True):
-        if len(value) > 5:
+    line = re.sub(_WORD, mask_word, line)
+    for value in sorted({value.strip("\"'") for value in secrets}, key=len, reverse=True):
+        if len(value) >= _MIN_SECRET_LENGTH:
             error = error.replace(value, PLAIN_MASK)
     return line, mask_possible(error)
 
 
 def safe_request(prompt: str) -> str:
-    """A prompt without what may be a credential, and without the sentences that give one."""
+    """A prompt with possible credentials masked.
+
+    If a sentence discloses a credential, the paragraph is cut off from that sentence on.
+    """
     paragraphs = re.split(r"(?<!:)\n\n+", mask(prompt))
     for number, paragraph in enumerate(paragraphs):
         if mention := re.search(_GIVES_A_CREDENTIAL, paragraph):
@@ -101,7 +106,7 @@ def safe_request(prompt: str) -> str:
 
 
 def commands_of(traced_line: str) -> tuple[ShellCommand, ...]:
-    """The commands of a traced line. `(masked)` would read as a subshell, so it becomes `…`."""
+    """The commands of a masked line. `(masked)` would parse as a subshell, so it becomes `…`."""
     return commands_in(re.sub(ANY_MASK, "…", traced_line))
 
 
@@ -135,8 +140,8 @@ def _names_in(command: ShellCommand) -> list[str]:
     return names
 
 
-def _piped_by(command: ShellCommand) -> list[str]:
-    """The words that a command hands to another as its input, however short they are."""
+def _piped_words(command: ShellCommand) -> list[str]:
+    """The words that a command feeds to a program's input. Even short ones may be passwords."""
     if command.program.lower() in ECHOES and (command.operator == "|" or command.redirects):
         return [word for word in command.written[command.start + 1 :] if not word.startswith("-")]
     return [command.input, f"'{command.input}'", f'"{command.input}"'] if command.input else []

@@ -1,4 +1,4 @@
-"""How a shell call ended, as its host tells it."""
+"""The output and status of a shell call, as its host reports them."""
 
 from __future__ import annotations
 
@@ -10,13 +10,14 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Mapping
 
-# Besides FAILED: the exit code was 0; the host does not say; the call was refused, cancelled or
-# killed, timed out, or went to the background.
-WORKED, UNKNOWN, UNFINISHED = "worked", "unknown", "unfinished"
+# The statuses besides FAILED.
+WORKED = "worked"  # the exit code was 0
+UNKNOWN = "unknown"  # the host does not report it
+UNFINISHED = "unfinished"  # refused, cancelled, killed, timed out or sent to the background
 
 _ESCAPE_SEQUENCE = r"\x1b\[[\d;?]*[A-Za-z]"
-# A line that has none of these, and no place in a file, is not tried against the patterns of
-# `lines.py`. So a new pattern there may need a word here.
+# A line with none of these words and no PLACE_IN_FILE is never matched to the error patterns in
+# `failures.py`, so a new pattern there may need a word here.
 TROUBLE_WORDS = (
     "err", "fail", "fatal", "panic", "exception", "exit", "cannot", "not ", "n't", "no ", "unable",
     "denied", "refused", "unknown", "unrecognized", "invalid", "illegal", "unexpected", "forbidden",
@@ -25,7 +26,7 @@ TROUBLE_WORDS = (
     "a directory", "ignored", "reformat", "bad ", "***", "[*]", "curl:", "(http", "rspec ./",
     "yn00", "✗", "✘", "✖", "×", "❌",
 )  # fmt: skip
-PLACE_IN_FILE = r":\d+:\d+:? "
+PLACE_IN_FILE = r":\d+:\d+:? "  # as in `app.go:12:5: `
 
 
 class Result:
@@ -36,14 +37,14 @@ class Result:
         self.status = status
 
     def has_any(self, needles: list[list[str]]) -> bool:
-        """Whether the output has, in any case and order, all the words of one of the lists."""
+        """Whether the output contains all the words of any one list, in any case and order."""
         text = self.output.lower() if needles else ""
         # Lists often share their first word, and most outputs have none of those.
         present = {word for word in {words[0] for words in needles} if word in text}
         return any(words[0] in present and all(word in text for word in words) for words in needles)
 
     def may_be_failure(self, line: str) -> bool:
-        """False only if the call of this command line did not fail. Most calls end here."""
+        """A quick check that rules out most calls: False means that `line` did not fail."""
         if self.status in (FAILED, UNFINISHED):
             return self.status == FAILED
         if self.status == WORKED and not any(mark in line for mark in "|;\n`("):
@@ -59,5 +60,5 @@ def status_of(exit_code: int) -> str:
 
 
 def is_unfinished(response: Mapping[str, object]) -> bool:
-    """Whether Claude Code's record of a call that gave no error shows that it did not end."""
+    """Whether Claude Code's tool response says the call was interrupted or is still running."""
     return any(response.get(key) for key in ("backgroundTaskId", "timedOutAfterMs", "interrupted"))

@@ -1,4 +1,4 @@
-"""One command of a line: its program, the folder it works in, and the files that it touches."""
+"""One shell command: its program, its working folder, and the files that it touches."""
 
 from __future__ import annotations
 
@@ -10,29 +10,117 @@ from itertools import pairwise
 from otto.tripwires.shell_syntax import POWERSHELL, Dialect, ShellStatement
 from otto.tripwires.tool_input import files_in_patch
 
-# The words that only lead up to a program, such as `A=1`, `sudo -u app` and `uv run`.
+# Programs, and verbs of an intent, that change the files in their arguments.
+_EDITORS = frozenset(
+    ("edit", "write", "change", "modify", "update", "delete", "vi", "vim", "nvim", "nano", "code",
+     "tee", "touch", "rm", "mv", "truncate", "del", "remove-item", "move-item", "rename-item")
+)  # fmt: skip
+# Cmdlets whose arguments are a file, and the text to write there.
+_WRITERS = ("new-item", "set-content", "add-content", "clear-content", "out-file")
+# Matches `--dry-run` and `--dry-run=client`, but not `--dry-run=none`.
+_DRY_RUN_FLAG = r"(--help|--dry-run|(?i:-WhatIf))(?:=(?!none$|false$).*)?"
+_INTERPRETER = r"(?:ba|z)?sh|source|\.|python[\d.]*|node|ruby|pwsh|powershell"
+
+
+class ShellCommand:
+    """A statement, split into its wrappers, program and arguments.
+
+    In `sudo git 'push' | tee log`, the first command has the `program` `git`, the `arguments`
+    `["push"]` and the `operator` `|`. `start` is the program's index in `words`.
+    """
+
+    def __init__(
+        self, statement: ShellStatement, dialect: Dialect, outer: ShellCommand | None
+    ) -> None:
+        self.words = statement.words or [""]
+        self.written = statement.written or [""]
+        self.redirects = statement.redirects
+        self.input = statement.input  # a here-document, or what `echo` or `cat` pipes in
+        self.operator = statement.operator
+        self.subshells = () if dialect is POWERSHELL else statement.subshells
+        self.dialect = dialect
+        self.outer = outer  # the command that runs it, as `sh -c` does
+        self.next: ShellCommand | None = None  # the one after its operator
+        self.layers = _layers_of(self.words)
+        self.start = self.layers[-1]
+        first = self.words[self.start]
+        # PowerShell takes a quoted word for a value, unless it follows the operator `&`.
+        is_quoted = self.written[self.start].startswith(("'", '"', "@"))
+        self.is_value = dialect is POWERSHELL and is_quoted and "&" not in self.words[: self.start]
+        self.program = program_name(first) if _is_program(first) and not self.is_value else ""
+        self.arguments = self.words[self.start + 1 :]
+        # The program with what may be its subcommand: `git log`, for `git -C api log -3`.
+        self.name = " ".join([self.program, *from_subcommand(self.program, self.arguments)[:1]])
+
+    def is_among(self, names: frozenset[str]) -> bool:
+        """Whether `names` has its program (`ls`), or its program and subcommand (`git log`)."""
+        return self.program.lower() in names or self.name in names
+
+    def dry_run_flags(self) -> list[str]:
+        """Its flags that keep it from doing its work, such as `--help` and `--dry-run`."""
+        flags = (re.fullmatch(_DRY_RUN_FLAG, word) for word in self.arguments if word[:1] == "-")
+        return [flag[1] for flag in flags if flag]
+
+    def changed_files(self) -> list[str]:
+        """The words that may name a file that the command writes, moves or deletes."""
+        outputs = [target for operator, target in self.redirects if target and ">" in operator]
+        program = self.program.lower()
+        arguments = self.arguments
+        if program == "git" and arguments:
+            program, *arguments = from_subcommand(program, arguments)  # as in `git rm`
+        operands = [word for word in arguments if not word.startswith("-")]
+        if program in _EDITORS:
+            return outputs + operands
+        if program in ("sed", "perl") and self._edits_in_place():
+            return outputs + [*filter(None, operands)][1:]  # the first is the script
+        if program in _WRITERS:
+            return outputs + [word for word in operands if word == operands[0] or " " not in word]
+        if program in ("cp", "copy-item"):
+            return outputs + operands[-1:]
+        if program == "apply_patch":
+            return outputs + files_in_patch(self.input)
+        return outputs
+
+    def executed_files(self) -> list[str]:
+        """The files that the command runs: its program, and an interpreter's script."""
+        if not self.program:
+            return []
+        files = [self.words[self.start]]
+        if re.fullmatch(_INTERPRETER, self.program) and not {"-c", "-e"} & {*self.arguments}:
+            files += [word for word in self.arguments if not word.startswith("-")][:1]
+        return files
+
+    def _edits_in_place(self) -> bool:
+        return any(re.match(r"-[A-Za-z]*i|--in-place", word) for word in self.arguments)
+
+
+# Finding the program after wrappers and assignments such as `A=1`, `sudo -u app` and `uv run`.
 
 _MAX_LAYERS = 30
 _WINDOWS_SUFFIXES = (".exe", ".cmd", ".bat")
 _KEYWORDS = frozenset(("if", "then", "elif", "else", "while", "until", "do", "!", "{", "&"))
 # A statement that opens with one of these runs no program.
-_GRAMMAR = _KEYWORDS | {"for", "foreach", "select", "fi", "done", "esac", "}"}
+_NOT_PROGRAMS = _KEYWORDS | {"for", "foreach", "select", "fi", "done", "esac", "}"}
 _ASSIGNMENT = re.compile(r"[A-Za-z_]\w*(?:\[[^\]]*\])?\+?=")
 
 
 class _Wrapper:
-    """What comes between a wrapper and its program.
+    """The arguments that a wrapper such as `sudo` takes before the program that it runs.
 
-    `with_value` lists the options that take the next word; or `without_value` the few that do
-    not. `operands` counts the other words, such as the seconds of `timeout`. With one of the words
-    in `idle`, it runs nothing.
+    `with_value` lists the options that take a value. Where most do, `without_value` lists the
+    others instead. `operands` counts its positional arguments, such as the seconds of `timeout`.
+    With a word from `disabled_by`, as in `command -v`, it runs nothing.
     """
 
     def __init__(
-        self, with_value: str = "", operands: int = 0, idle: str = "", without_value: str = ""
+        self,
+        with_value: str = "",
+        operands: int = 0,
+        disabled_by: str = "",
+        without_value: str = "",
     ) -> None:
         self.operands = operands
-        self.idle = idle.split()
+        self.disabled_by = disabled_by.split()
         self._with_value = with_value.split()
         self._without_value = without_value.split()
 
@@ -41,7 +129,7 @@ class _Wrapper:
             return False
         if not option.startswith("--"):
             if not option[1:].isalpha():
-                return False  # it holds its value, as `-n5` does
+                return False  # the value is attached, as in `-n5`
             option = f"-{option[-1]}"  # of `-iu`, the last letter decides
         if self._without_value:
             return option not in self._without_value
@@ -63,7 +151,7 @@ _SSH = _Wrapper("-i -p -o -l -F -J -L -R -D", operands=1)
 _WRAPPERS = {
     **dict.fromkeys(("nohup", "exec", "builtin", "setsid", "stdbuf", "caffeinate"), _Wrapper()),
     **dict.fromkeys(("corepack", "cross-env", "xcrun", "xvfb-run", "rtk", "rtk proxy"), _Wrapper()),
-    **dict.fromkeys(("sudo", "doas"), _Wrapper("-u -g -D --user", idle="-l")),
+    **dict.fromkeys(("sudo", "doas"), _Wrapper("-u -g -D --user", disabled_by="-l")),
     **dict.fromkeys(("timeout", "gtimeout"), _Wrapper("-s -k --signal", operands=1)),
     **dict.fromkeys(("npx", "bunx", "bun x", "pnpm dlx", "yarn dlx"), _Wrapper("-p --package")),
     **dict.fromkeys(("poetry run", "pipenv run", "pdm run", "hatch run", "pipx run"), _Wrapper()),
@@ -73,7 +161,7 @@ _WRAPPERS = {
     **dict.fromkeys(("docker exec", "docker run", "podman exec", "podman run"), _CONTAINER),
     **dict.fromkeys(("docker-compose exec", "docker-compose run"), _CONTAINER),
     **dict.fromkeys(("bundle exec", "npm exec", "pnpm exec", "yarn exec"), _ANY_EXEC),
-    "command": _Wrapper(idle="-v -V"),
+    "command": _Wrapper(disabled_by="-v -V"),
     "env": _Wrapper("-u -C --unset"),
     "time": _Wrapper("-f -o"),
     "nice": _Wrapper("-n"),
@@ -85,7 +173,7 @@ _WRAPPERS = {
     "dotenv": _Wrapper("-e -f"),
     "conda run": _Wrapper("-n -p --name"),
     "direnv exec": _Wrapper(operands=1),
-    "git bisect": _Wrapper(operands=1, idle="start good bad old new skip reset log"),
+    "git bisect": _Wrapper(operands=1, disabled_by="start good bad old new skip reset log"),
 }
 # For most tools, `TOOL run ... -- WORDS` runs the words. These pass them to a project's script.
 _SCRIPT_RUNNERS = frozenset(("npm", "pnpm", "yarn", "bun", "deno", "cargo", "go", "dotnet", "mise"))
@@ -109,20 +197,20 @@ def program_name(word: str) -> str:
     return name[:-4].lower() if name.lower().endswith(_WINDOWS_SUFFIXES) else name
 
 
-def is_program(word: str) -> bool:
-    """Whether the first word of a command names a program: not grammar, and not a phrase."""
+def _is_program(word: str) -> bool:
+    """Whether a command's first word is a program, and not a keyword, phrase or assignment."""
     is_phrase = " " in program_name(word) and not word.startswith(("./", "/"))
-    return word not in _GRAMMAR and not is_phrase and not is_assignment(word)
+    return word not in _NOT_PROGRAMS and not is_phrase and not is_assignment(word)
 
 
 def is_assignment(word: str) -> bool:
     return "=" in word and bool(_ASSIGNMENT.match(word))
 
 
-def layers_of(words: list[str]) -> list[int]:
-    """Where each assignment or wrapper begins, and last the program.
+def _layers_of(words: list[str]) -> list[int]:
+    """The index at which each assignment or wrapper starts, and lastly the program's index.
 
-    `A=1 uv run pytest -q` gives 0, 1 and 3.
+    `A=1 uv run pytest -q` gives `[0, 1, 3]`.
     """
     starts = [0]
     while len(starts) <= _MAX_LAYERS and len(words) - starts[-1] > 1:
@@ -156,7 +244,7 @@ def remote_words(ssh_arguments: list[str]) -> list[str]:
 
 
 def _length_of_wrapper(words: list[str]) -> int:
-    """How many of two words or more belong to a wrapper at their start; 0 if there is none."""
+    """How many leading words belong to a wrapper, or 0. There must be at least two words."""
     if words[0] in _KEYWORDS or is_assignment(words[0]):
         return 1
     if words[0] == "function":
@@ -183,11 +271,14 @@ def _length_of_wrapper(words: list[str]) -> int:
 
 
 def _skip_arguments(words: list[str], index: int, wrapper: _Wrapper) -> int:
-    """The index of the first word, from `index` on, that is not the wrapper's own."""
+    """The index of the first word after a wrapper's own arguments, which start at `index`.
+
+    Returns 0 if an argument makes the wrapper run nothing.
+    """
     operands = wrapper.operands
     while index < len(words):
         word = words[index]
-        if word in wrapper.idle:
+        if word in wrapper.disabled_by:
             return 0
         if word.startswith("-"):
             index += 2 if wrapper.takes_value(word) else 1
@@ -199,88 +290,7 @@ def _skip_arguments(words: list[str], index: int, wrapper: _Wrapper) -> int:
     return index
 
 
-# One command of a line, and the files that it runs or changes.
-
-# Programs, and verbs of an intent, that change the files in their arguments.
-_EDITORS = frozenset(
-    ("edit", "write", "change", "modify", "update", "delete", "vi", "vim", "nvim", "nano", "code",
-     "tee", "touch", "rm", "mv", "truncate", "del", "remove-item", "move-item", "rename-item")
-)  # fmt: skip
-# Cmdlets whose arguments are a file, and the text to write there.
-_WRITERS = ("new-item", "set-content", "add-content", "clear-content", "out-file")
-_DRY_RUN_FLAG = r"(--help|--dry-run|(?i:-WhatIf))(?:=(?!none$|false$).*)?"
-_SCRIPT_RUNNER = r"(?:ba|z)?sh|source|\.|python[\d.]*|node|ruby|pwsh|powershell"
-
-
-class ShellCommand:
-    """In `sudo git 'push' | tee log`, the first has the `program` `git`, the `arguments`
-    `["push"]` and the `operator` `|`.
-    """
-
-    def __init__(
-        self, statement: ShellStatement, dialect: Dialect, outer: ShellCommand | None
-    ) -> None:
-        self.words = statement.words or [""]
-        self.written = statement.written or [""]
-        self.redirects = statement.redirects
-        self.input = statement.input  # also what `echo` or `cat` pipes to it
-        self.operator = statement.operator
-        self.subshells = () if dialect is POWERSHELL else statement.subshells
-        self.dialect = dialect
-        self.outer = outer  # the command that runs it, as `sh -c` does
-        self.next: ShellCommand | None = None  # the one after its operator
-        self.layers = layers_of(self.words)
-        self.start = self.layers[-1]
-        first = self.words[self.start]
-        # PowerShell takes a quoted word for a value, unless it follows the operator `&`.
-        is_quoted = self.written[self.start].startswith(("'", '"', "@"))
-        self.is_value = dialect is POWERSHELL and is_quoted and "&" not in self.words[: self.start]
-        self.program = program_name(first) if is_program(first) and not self.is_value else ""
-        self.arguments = self.words[self.start + 1 :]
-        # The program with what may be its subcommand: `git log`, for `git -C api log -3`.
-        self.name = " ".join([self.program, *from_subcommand(self.program, self.arguments)[:1]])
-
-    def is_among(self, names: frozenset[str]) -> bool:
-        """Whether its program is one of these, alone as `ls` or with a subcommand as `git log`."""
-        return self.program.lower() in names or self.name in names
-
-    def dry_run_flags(self) -> list[str]:
-        """Its flags that keep it from doing its work, such as `--help` and `--dry-run`."""
-        flags = (re.fullmatch(_DRY_RUN_FLAG, word) for word in self.arguments if word[:1] == "-")
-        return [flag[1] for flag in flags if flag]
-
-    def changed_files(self) -> list[str]:
-        """Its words that may name a file that it writes, moves or deletes."""
-        outputs = [target for operator, target in self.redirects if target and ">" in operator]
-        program = self.program.lower()
-        arguments = self.arguments
-        if program == "git" and arguments:
-            program, *arguments = from_subcommand(program, arguments)  # as in `git rm`
-        operands = [word for word in arguments if not word.startswith("-")]
-        if program in _EDITORS:
-            return outputs + operands
-        if program in ("sed", "perl") and self._edits_in_place():
-            return outputs + [*filter(None, operands)][1:]  # the first is the script
-        if program in _WRITERS:
-            return outputs + [word for word in operands if word == operands[0] or " " not in word]
-        if program in ("cp", "copy-item"):
-            return outputs + operands[-1:]
-        return outputs + files_in_patch(self.input) if program == "apply_patch" else outputs
-
-    def executed_files(self) -> list[str]:
-        """The files that it runs: its program, and the script if that is an interpreter."""
-        if not self.program:
-            return []
-        files = [self.words[self.start]]
-        if re.fullmatch(_SCRIPT_RUNNER, self.program) and not {"-c", "-e"} & {*self.arguments}:
-            files += [word for word in self.arguments if not word.startswith("-")][:1]
-        return files
-
-    def _edits_in_place(self) -> bool:
-        return any(re.match(r"-[A-Za-z]*i|--in-place", word) for word in self.arguments)
-
-
-# The commands that merely read files, look around or print.
+# Read-only commands.
 
 _FILE_PRINTERS = frozenset(
     ("cat", "head", "tail", "less", "more", "bat", "sed", "nl", "get-content")
@@ -290,7 +300,7 @@ _READERS = _FILE_PRINTERS | frozenset(
      "egrep", "zgrep", "zcat", "awk", "jq", "yq", "sort", "uniq", "cut", "tr", "wc", "diff", "cmp",
      "comm", "xxd", "od", "strings", "base64", "column", "ls", "tree", "find", "fd", "stat", "file",
      "du", "select-object", "get-childitem",
-     # They belong to the shell. A statement with no program is "".
+     # Shell builtins and the like. "" is a statement with no program.
      "", "cd", "pwd", "test", "[", "true", "read", "set", "export", "type", "command", "basename",
      "dirname", "date", "sleep", "exit",
      # They show a log, or a repository.
@@ -299,8 +309,8 @@ _READERS = _FILE_PRINTERS | frozenset(
      "git cat-file", "git rev-parse", "git rev-list", "git merge-base", "git reflog")
 )  # fmt: skip
 _VIEWS = ("view", "diff", "list", "show")  # as in `gh pr view` and `git stash show`
-# Quotes mark what is only text. These commands need none, since no word of theirs is ever run.
-_TALKERS = frozenset(
+# Commands that never run their arguments, so that even unquoted ones are only text.
+_TEXT_ONLY = frozenset(
     ("ack", "ag", "echo", "grep", "man", "otto", "printf", "rg", "which", "git grep", "git log",
      "get-help", "select-string", "write-host", "write-output")
 )  # fmt: skip
@@ -313,8 +323,8 @@ def only_reads(command: ShellCommand) -> bool:
 
 
 def only_talks(command: ShellCommand) -> bool:
-    """Whether all its arguments are text, even those that are not quoted."""
-    return command.is_among(_TALKERS)
+    """Whether all of a command's arguments are only text, as with `echo` and `grep`."""
+    return command.is_among(_TEXT_ONLY)
 
 
 def markdown_read_by(commands: tuple[ShellCommand, ...]) -> list[str]:
@@ -323,62 +333,62 @@ def markdown_read_by(commands: tuple[ShellCommand, ...]) -> list[str]:
     return [word for command in printers for word in command.arguments if word.endswith(".md")]
 
 
-# Where the commands of a line do their work.
+# Tracking the working folder through a line.
 
-_MOVES = frozenset(("cd", "pushd", "popd", "set-location", "push-location", "pop-location"))
+_CD_COMMANDS = frozenset(("cd", "pushd", "popd", "set-location", "push-location", "pop-location"))
 _PATH_TAKERS = frozenset(("ls", "tree", "find", "du", "get-childitem", "pytest"))
 _FOLDER_FLAGS = ("-C", "--cwd", "--dir", "--directory", "--prefix", "--project", "-chdir")
-_MAX_WORDS = 50  # of a command, that are tried as paths
+_MAX_WORDS = 50  # per command, that are considered as paths
 
 
 def places_of(
     commands: tuple[ShellCommand, ...], cwd: str
 ) -> Iterator[tuple[ShellCommand, list[str]]]:
-    """Each command, with the folder that it runs in and the files and folders that it names.
+    """Each command, with a list of its working folder and then the paths that it names.
 
-    From /w, the `make` of `cd api && make -C ../web` has /w/api and /w/api/../web.
+    From /w, the `make` of `cd api && make -C ../web` gets /w/api and /w/api/../web.
     """
     # A subshell has a working folder of its own, and so does a script such as that of `sh -c`.
-    # Each list has the folders that one of them has been in, the present one last.
+    # `visited` maps each (outer command, subshells) to its folder history, the current one last.
     visited: dict[tuple[ShellCommand | None, tuple[int, ...]], list[str]] = {(None, ()): [cwd]}
     for command in commands:
         folders = visited[command.outer, ()]
         for depth in range(1, len(command.subshells) + 1):
             folders = visited.setdefault((command.outer, command.subshells[:depth]), folders[-2:])
-        if command.is_among(_MOVES):
+        if command.is_among(_CD_COMMANDS):
             folders.append(_destination(command, folders))
         visited[command, ()] = [folders[-1]]
-        named = [] if command.is_among(_MOVES) else _paths_named(command, folders[-1])
+        named = [] if command.is_among(_CD_COMMANDS) else _paths_named(command, folders[-1])
         yield command, [folders[-1], *named]
 
 
 def _destination(command: ShellCommand, folders: list[str]) -> str:
-    """Where a `cd` leads, after these working folders."""
+    """The folder that a `cd` or `popd` leads to. `folders` is the history, the current last."""
     if command.program.lower().startswith("pop") or command.arguments == ["-"]:
         return folders[-2] if len(folders) > 1 else folders[0]
     operands = [word for word in command.arguments if not word.startswith("-")]
-    return _path_of(operands[0] if operands else "~", folders[-1])
+    return _resolve(operands[0] if operands else "~", folders[-1])
 
 
 def _paths_named(command: ShellCommand, folder: str) -> list[str]:
-    """The files that a command changes or runs, and its other words that are plainly paths.
+    """The files that a command changes or runs, and its other words that are clearly paths.
 
-    A bare word mostly is not: the `test` of `npm test` does not mean a folder of that name.
+    Most bare words are not paths: the `test` of `npm test` does not mean a folder of that name.
     """
     paths = [*command.changed_files(), *filter(_has_slash, command.executed_files())]
     words = [piece for word in command.words[:_MAX_WORDS] for piece in word.split("=", 1)]
     takes_only_paths = command.is_among(_PATH_TAKERS)
     for before, word in pairwise(words):
-        is_text = " " in word and not os.path.lexists(_path_of(word, folder))
+        is_text = " " in word and not os.path.lexists(_resolve(word, folder))
         if not is_text and (takes_only_paths or before in _FOLDER_FLAGS or _has_slash(word)):
             paths.append(word)
-    return [_path_of(path, folder) for path in paths if path and "\0" not in path]
+    return [_resolve(path, folder) for path in paths if path and "\0" not in path]
 
 
 def _has_slash(word: str) -> bool:
     return "/" in word or "\\" in word
 
 
-def _path_of(word: str, folder: str) -> str:
+def _resolve(word: str, folder: str) -> str:
     path = os.path.expandvars(word.replace("\\", "/"))
     return os.path.join(folder, os.path.expanduser(path))

@@ -1,4 +1,4 @@
-"""All the commands that a line runs, including those in a script that it passes to a program."""
+"""Finding all the commands that a line runs, and the spellings that globs are matched to."""
 
 from __future__ import annotations
 
@@ -17,120 +17,65 @@ from otto.tripwires.shell_command import (
 from otto.tripwires.shell_syntax import POSIX, POWERSHELL, Dialect, ShellStatement, statements_in
 from otto.tripwires.tool_input import MAX_COMMAND_LENGTH
 
-# The ways in which one command can be written out, with the parts that are only text left empty.
-#
-# `sudo /bin/git -C api commit -m "Drop it"` is also `git -C api commit -m ""`
-# and `git commit -m ""`.
-
-# Programs that run their quoted arguments and their input, though not as a shell does.
-DATABASE_CLIENTS = frozenset(
-    ("psql", "mysql", "mariadb", "sqlite3", "duckdb", "sqlcmd", "invoke-sqlcmd", "sqlplus", "cqlsh",
-     "mongo", "mongosh", "redis-cli", "clickhouse-client", "snowsql", "bq query", "wrangler d1",
-     "cockroach sql")
-)  # fmt: skip
-# The interpreters, by what starts a comment in their language.
-_COMMENT_MARKS = {
-    **dict.fromkeys(("python", "py", "ruby", "perl"), "#"),
-    **dict.fromkeys(("node", "bun", "php"), "//"),
-}
-_CODE_OPTIONS = ("-c", "-e", "-r", "--eval")
-# In a program, a comment is text. So is a string, unless it is handed to a call that runs it.
-_TEXT_IN_CODE = r"""(?sx)
-    (?P<call> (?: system | exec\w* | run | [pP]open | call | check_\w+ | query | spawn\w* | text )
-              \(\s*f? )?
-    (?<!\\)
-    (?: \"\"\".*?\"\"\" | '''.*?''' | "(?:[^"\\\n]|\\.)*" | '(?:[^'\\\n]|\\.)*' | `[^`]*`
-      | (?<!\S) COMMENT [^\n]* )
-"""
-_PATH_START = r"(?:[~.]{0,2}|\$\{?\w+\}?|\$\(\)|[A-Za-z]:)[/\\]"
-_NAME_OF_VALUE = r"[\w-]+="
-_SPACE = re.compile(r"\s")
+ECHOES = ("echo", "printf", "write-output")
+_MAX_NESTING = 4
+_CMDLET = r"[A-Z][a-z]+(?:[A-Z][a-z]+)?-[A-Z][A-Za-z]+"
 
 
-def spellings_of(command: ShellCommand) -> set[str]:
-    """The command from each of its wrappers on, with and without its redirections."""
+@lru_cache(maxsize=32)  # several callers parse the same line
+def commands_in(line: str, is_powershell: bool = False) -> tuple[ShellCommand, ...]:
+    """Every command that a line runs, including nested ones such as those in `sh -c '...'`.
+
+    The line is parsed as POSIX shell, unless it is known to be PowerShell or has a statement that
+    only PowerShell could run: a cmdlet such as `Remove-Item`, or `$name = ...`.
+    """
+    line = line[:MAX_COMMAND_LENGTH]
+    if not is_powershell:
+        statements = statements_in(line, POSIX)
+        if not any(map(_needs_powershell, statements)):
+            return tuple(_commands_of(statements, POSIX, outer=None, depth=0))
+    return tuple(_commands_of(statements_in(line, POWERSHELL), POWERSHELL, outer=None, depth=0))
+
+
+def _needs_powershell(statement: ShellStatement) -> bool:
+    if not statement.written:
+        return False
+    first = statement.written[0]
+    if first.startswith("$"):
+        return statement.written[1:2] == ["="] or bool(re.match(r"\$[\w:]+=|\$env:", first))
+    return first[0].isupper() and bool(re.fullmatch(_CMDLET, first))
+
+
+def _commands_of(
+    statements: list[ShellStatement], dialect: Dialect, outer: ShellCommand | None, depth: int
+) -> Iterator[ShellCommand]:
+    """A command for each statement, each followed by the commands nested in it."""
+    commands: dict[ShellStatement, ShellCommand] = {}
+    for statement in statements:
+        command = commands[statement] = ShellCommand(statement, dialect, outer)
+        if statement.previous:
+            previous = commands[statement.previous]
+            previous.next = command
+            if previous.operator == "|":
+                command.input = command.input or _printed_by(previous)
+        if outer and not command.input and _passes_input_on(outer):
+            command.input = outer.input
+        yield command
+        if depth < _MAX_NESTING:
+            for inner, inner_dialect in _statements_run_by(command):
+                yield from _commands_of(inner, inner_dialect, command, depth + 1)
+
+
+def _printed_by(command: ShellCommand) -> str:
+    """The text that a command prints, if it is a literal in the line, as with `echo`."""
+    if command.program.lower() in ECHOES:
+        return " ".join(word for word in command.arguments if word not in ("-e", "-n"))
     if command.is_value:
-        return {'""'}
-    code = code_run_by(command)
-    paths = [file for file in command.changed_files() if "/" in file or "\\" in file]
-    whole = {*code, *paths}
-    words = [word if word in whole else without_text(word) for word in command.words]
-    spellings = {" ".join(form) for form in _forms(words, command.layers)}
-    endings = _endings(command)
-    spellings |= {f"{spelling} {ending}".strip() for spelling in spellings for ending in endings}
-    for source, running in code.items():
-        spellings = {spelling.replace(source, running) for spelling in spellings}
-        if source == command.input:
-            spellings |= {f"{spelling} {running}" for spelling in spellings}
-    return spellings
+        return command.words[0]
+    return command.input if command.program == "cat" else ""
 
 
-def spellings_as_typed(command: ShellCommand) -> set[str]:
-    """The command from each of its wrappers on, with its quotes and all that is in them."""
-    return {" ".join(form) for form in _forms(command.written, command.layers)}
-
-
-def without_text(word: str) -> str:
-    """A word, or `""` if it is a phrase. A path stays, with `_` for each of its spaces."""
-    if not _SPACE.search(word):
-        return word
-    if "\n" not in word and re.match(_PATH_START, word):
-        return _SPACE.sub("_", word)
-    name = re.match(_NAME_OF_VALUE, word)
-    return f'{name[0]}""' if name else '""'
-
-
-def _endings(command: ShellCommand) -> set[str]:
-    """Its redirections, as `2>log` and as `2> log`, and its `&`."""
-    endings = set()
-    for gap in ("", " "):
-        words = [f"{operator}{gap}{target}".strip() for operator, target in command.redirects]
-        if command.operator == "&":
-            words.append("&")
-        endings.add(" ".join(words))
-    return endings - {""}
-
-
-def _forms(words: list[str], layers: list[int]) -> Iterator[list[str]]:
-    """The words from each layer on: as they are, with a bare program, and from a subcommand."""
-    for start in layers:
-        program, *arguments = words[start:]
-        yield [program, *arguments]
-        if "=" not in program:
-            yield [program_name(program), *arguments]
-            yield [program_name(program), *from_subcommand(program_name(program), arguments)]
-
-
-def code_run_by(command: ShellCommand) -> dict[str, str]:
-    """The arguments and input that a program runs, each with what of it is not only text."""
-    if command.is_among(DATABASE_CLIENTS):
-        sources = [*filter(_SPACE.search, command.arguments), command.input]
-        return {source: " ".join(source.split()) for source in sources if source}
-    if comment := _COMMENT_MARKS.get(command.program.rstrip("0123456789.")):
-        return {source: _without_strings(source, comment) for source in _program_given_to(command)}
-    return {}
-
-
-def _program_given_to(interpreter: ShellCommand) -> list[str]:
-    """The code after `-c` or `-e`, or else the input, unless a file is named to be run."""
-    arguments = interpreter.arguments
-    for index, word in enumerate(arguments):
-        if word in _CODE_OPTIONS:
-            return [code for code in arguments[index + 1 : index + 2] if code]
-        if word == "-":
-            break
-        if not word.startswith("-"):
-            return []
-    return [interpreter.input] if interpreter.input else []
-
-
-def _without_strings(code: str, comment_mark: str) -> str:
-    pattern = _TEXT_IN_CODE.replace("COMMENT", re.escape(comment_mark))
-    running = re.sub(pattern, lambda text: text[0] if text["call"] else '""', code)
-    return " ".join(running.split())
-
-
-# The scripts and commands that a program is known to run, such as the one after `sh -c`.
+# Nested scripts and commands, such as the one after `sh -c`.
 
 _POSIX_SHELLS = frozenset(("sh", "bash", "zsh", "dash", "ksh", "ash", "fish"))
 _POWERSHELLS = frozenset(("powershell", "pwsh", "invoke-expression", "iex"))
@@ -147,16 +92,22 @@ _SCRIPT_OPTIONS = {
 _PHRASE_RUNNERS = frozenset(
     ("trap", "parallel", "concurrently", "hyperfine", "heroku run", "adb shell", "tmux send-keys")
 )
-_RUNNERS = _POSIX_SHELLS | DATABASE_CLIENTS | _POWERSHELLS | {"ssh"}
+# Programs that run their quoted arguments and their input, though not as a shell does.
+_DATABASE_CLIENTS = frozenset(
+    ("psql", "mysql", "mariadb", "sqlite3", "duckdb", "sqlcmd", "invoke-sqlcmd", "sqlplus", "cqlsh",
+     "mongo", "mongosh", "redis-cli", "clickhouse-client", "snowsql", "bq query", "wrangler d1",
+     "cockroach sql")
+)  # fmt: skip
+_RUNNERS = _POSIX_SHELLS | _DATABASE_CLIENTS | _POWERSHELLS | {"ssh"}
 _FIND_ACTIONS = ("-exec", "-execdir", "-ok", "-okdir")
 
 
-def passes_input_on(command: ShellCommand) -> bool:
-    """Whether the commands that it runs get its input, which is so unless that is their script."""
+def _passes_input_on(command: ShellCommand) -> bool:
+    """Whether a command's input is data for the commands that it runs, and not their script."""
     return command.input not in ("", _posix_script(command)) and not command.is_among(_POWERSHELLS)
 
 
-def run_by(command: ShellCommand) -> Iterator[tuple[list[ShellStatement], Dialect]]:
+def _statements_run_by(command: ShellCommand) -> Iterator[tuple[list[ShellStatement], Dialect]]:
     """The statements that a command is known to run, and the dialect that they are in."""
     if command.program == "find":
         yield list(_find_actions(command)), command.dialect
@@ -169,7 +120,7 @@ def run_by(command: ShellCommand) -> Iterator[tuple[list[ShellStatement], Dialec
 
 
 def _posix_script(command: ShellCommand) -> str:
-    """The script that a command hands to a POSIX shell or to cmd, or nothing."""
+    """The script that a command passes to a POSIX shell or to cmd, or ""."""
     program = command.program
     arguments = command.arguments
     if program in _POSIX_SHELLS:
@@ -219,7 +170,7 @@ def _powershell_script(command: ShellCommand) -> str:
 
 
 def _text_after(option: str, arguments: list[str]) -> str:
-    """The words after the first run of those that fit a pattern, joined."""
+    """The arguments after the first run of words that match the regex `option`, joined."""
     for index, word in enumerate(arguments[:-1]):
         if re.fullmatch(option, word) and not re.fullmatch(option, arguments[index + 1]):
             return " ".join(arguments[index + 1 :])
@@ -227,7 +178,7 @@ def _text_after(option: str, arguments: list[str]) -> str:
 
 
 def _runner_among_arguments(command: ShellCommand) -> Iterator[ShellStatement]:
-    """The `sh -c '...'` or `psql <<END` at the end of a wrapper that is not known as one."""
+    """The `sh -c '...'` or `psql <<END` at the end of an unknown wrapper's arguments."""
     if not command.program or only_talks(command):
         return
     for index in range(command.start + 1, len(command.words)):
@@ -262,61 +213,116 @@ def _find_actions(command: ShellCommand) -> Iterator[ShellStatement]:
         yield statement
 
 
-# The commands that a line runs, with those that it hands to another program as text.
+# The spellings of a command.
 
-ECHOES = ("echo", "printf", "write-output")
-_MAX_NESTING = 4
-_CMDLET = r"[A-Z][a-z]+(?:[A-Z][a-z]+)?-[A-Z][A-Za-z]+"
+# The interpreters, by what starts a comment in their language.
+_COMMENT_MARKS = {
+    **dict.fromkeys(("python", "py", "ruby", "perl"), "#"),
+    **dict.fromkeys(("node", "bun", "php"), "//"),
+}
+_CODE_OPTIONS = ("-c", "-e", "-r", "--eval")
+# A comment or a string literal. `call` is set if the string is passed to a function that runs it.
+_TEXT_IN_CODE = r"""(?sx)
+    (?P<call> (?: system | exec\w* | run | [pP]open | call | check_\w+ | query | spawn\w* | text )
+              \(\s*f? )?
+    (?<!\\)
+    (?: \"\"\".*?\"\"\" | '''.*?''' | "(?:[^"\\\n]|\\.)*" | '(?:[^'\\\n]|\\.)*' | `[^`]*`
+      | (?<!\S) COMMENT [^\n]* )
+"""
+# How an absolute or explicitly relative path starts: `/`, `~/`, `../`, `$HOME/` or `C:\`.
+_PATH_START = r"(?:[~.]{0,2}|\$\{?\w+\}?|\$\(\)|[A-Za-z]:)[/\\]"
+_NAME_BEFORE_VALUE = r"[\w-]+="
+_SPACE = re.compile(r"\s")
 
 
-@lru_cache(maxsize=32)  # several steps ask about one line
-def commands_in(line: str, is_powershell: bool = False) -> tuple[ShellCommand, ...]:
-    """Every command that a line runs.
+def spellings_of(command: ShellCommand) -> set[str]:
+    """The equivalent ways to write a command, with quoted phrases emptied.
 
-    The line is for a POSIX shell, unless it is known to be PowerShell or has a statement that only
-    PowerShell could run: a cmdlet such as `Remove-Item`, or `$name = ...`.
+    They start at each wrapper, and come with and without redirections. Those of `sudo /bin/git -C
+    api commit -m "Drop it"` include `git -C api commit -m ""` and `git commit -m ""`.
     """
-    line = line[:MAX_COMMAND_LENGTH]
-    if not is_powershell:
-        statements = statements_in(line, POSIX)
-        if not any(map(_needs_powershell, statements)):
-            return tuple(_commands_of(statements, POSIX, outer=None, depth=0))
-    return tuple(_commands_of(statements_in(line, POWERSHELL), POWERSHELL, outer=None, depth=0))
-
-
-def _needs_powershell(statement: ShellStatement) -> bool:
-    if not statement.written:
-        return False
-    first = statement.written[0]
-    if first.startswith("$"):
-        return statement.written[1:2] == ["="] or bool(re.match(r"\$[\w:]+=|\$env:", first))
-    return first[0].isupper() and bool(re.fullmatch(_CMDLET, first))
-
-
-def _commands_of(
-    statements: list[ShellStatement], dialect: Dialect, outer: ShellCommand | None, depth: int
-) -> Iterator[ShellCommand]:
-    """A command for each statement, and after each the commands that it runs."""
-    commands: dict[ShellStatement, ShellCommand] = {}
-    for statement in statements:
-        command = commands[statement] = ShellCommand(statement, dialect, outer)
-        if statement.previous:
-            previous = commands[statement.previous]
-            previous.next = command
-            if previous.operator == "|":
-                command.input = command.input or _printed_by(previous)
-        if outer and not command.input and passes_input_on(outer):
-            command.input = outer.input
-        yield command
-        if depth < _MAX_NESTING:
-            for inner, inner_dialect in run_by(command):
-                yield from _commands_of(inner, inner_dialect, command, depth + 1)
-
-
-def _printed_by(command: ShellCommand) -> str:
-    """The text that a command prints, if the line itself holds it."""
-    if command.program.lower() in ECHOES:
-        return " ".join(word for word in command.arguments if word not in ("-e", "-n"))
     if command.is_value:
-        return command.words[0]
-    return command.input if command.program == "cat" else ""
+        return {'""'}
+    code = code_run_by(command)
+    paths = [file for file in command.changed_files() if "/" in file or "\\" in file]
+    verbatim = {*code, *paths}
+    words = [word if word in verbatim else without_text(word) for word in command.words]
+    spellings = {" ".join(form) for form in _forms(words, command.layers)}
+    suffixes = _redirect_suffixes(command)
+    spellings |= {f"{spelling} {suffix}".strip() for spelling in spellings for suffix in suffixes}
+    for source, stripped in code.items():
+        spellings = {spelling.replace(source, stripped) for spelling in spellings}
+        if source == command.input:
+            spellings |= {f"{spelling} {stripped}" for spelling in spellings}
+    return spellings
+
+
+def spellings_as_typed(command: ShellCommand) -> set[str]:
+    """Like `spellings_of`, but with quoted text intact and without redirections."""
+    return {" ".join(form) for form in _forms(command.written, command.layers)}
+
+
+def without_text(word: str) -> str:
+    """The word, or `""` if it is a phrase. A path is kept, with `_` for each of its spaces."""
+    if not _SPACE.search(word):
+        return word
+    if "\n" not in word and re.match(_PATH_START, word):
+        return _SPACE.sub("_", word)
+    name = re.match(_NAME_BEFORE_VALUE, word)
+    return f'{name[0]}""' if name else '""'
+
+
+def _redirect_suffixes(command: ShellCommand) -> set[str]:
+    """A command's redirections and trailing `&`, written both as `2>log` and as `2> log`."""
+    suffixes = set()
+    for gap in ("", " "):
+        words = [f"{operator}{gap}{target}".strip() for operator, target in command.redirects]
+        if command.operator == "&":
+            words.append("&")
+        suffixes.add(" ".join(words))
+    return suffixes - {""}
+
+
+def _forms(words: list[str], layers: list[int]) -> Iterator[list[str]]:
+    """The words from each layer on, in up to three forms.
+
+    For example: `/bin/git -C api push`, `git -C api push` and `git push`.
+    """
+    for start in layers:
+        program, *arguments = words[start:]
+        yield [program, *arguments]
+        if "=" not in program:
+            yield [program_name(program), *arguments]
+            yield [program_name(program), *from_subcommand(program_name(program), arguments)]
+
+
+def code_run_by(command: ShellCommand) -> dict[str, str]:
+    """Maps each SQL text or inline script that a command runs to a one-line form for matching.
+
+    A script loses its comments and strings: `python -c "print('hi')"` maps to `print("")`.
+    """
+    if command.is_among(_DATABASE_CLIENTS):
+        sources = [*filter(_SPACE.search, command.arguments), command.input]
+        return {source: " ".join(source.split()) for source in sources if source}
+    if comment := _COMMENT_MARKS.get(command.program.rstrip("0123456789.")):
+        return {source: _without_strings(source, comment) for source in _inline_code(command)}
+    return {}
+
+
+def _inline_code(interpreter: ShellCommand) -> list[str]:
+    """The code after `-c` or `-e`, or else the input. Empty if a script file is given."""
+    arguments = interpreter.arguments
+    for index, word in enumerate(arguments):
+        if word in _CODE_OPTIONS:
+            return [code for code in arguments[index + 1 : index + 2] if code]
+        if word == "-":
+            break
+        if not word.startswith("-"):
+            return []
+    return [interpreter.input] if interpreter.input else []
+
+
+def _without_strings(code: str, comment_mark: str) -> str:
+    pattern = _TEXT_IN_CODE.replace("COMMENT", re.escape(comment_mark))
+    stripped = re.sub(pattern, lambda text: text[0] if text["call"] else '""', code)
+    return " ".join(stripped.split())

@@ -5,16 +5,15 @@ from __future__ import annotations
 import re
 from functools import cached_property
 
-# The grammars of POSIX shells and of PowerShell, as far as they decide what is a command.
-
 
 class Dialect:
-    """A shell's patterns. `syntax.py` acts on the name of the group that matched.
+    """A shell's token patterns. `_Reader` dispatches on the name of the group that matched.
 
-    Each pattern matches at any position, and is compiled only when a line needs it.
+    They cover only as much grammar as decides what is a command. Each pattern matches at any
+    position, and is compiled on first use.
     """
 
-    # What comes next in a script. `plain` is some words with nothing special in them; it ends
+    # The next token of a script. `plain` is a run of words with no special characters; it ends
     # at the word `in`, after which a `case` has its patterns.
     token_source: str
     # The next piece of any other word. It is `end` where the word is over.
@@ -140,17 +139,23 @@ POSIX = _Posix()
 POWERSHELL = _PowerShell()
 
 
-# Splitting a script into statements by its quotes, operators and substitutions.
-
-SUBSTITUTION = "$()"  # stands in a word for a command whose output goes there
+SUBSTITUTION = "$()"  # the placeholder that replaces a command substitution in a word
 _MAX_NESTING = 20
-_MAX_SUBSHELLS = 20  # within each other, that are told apart
+_MAX_SUBSHELLS = 20  # levels of nesting that are tracked
+# The `start|stop)` that opens a branch of a `case`, after any blank lines and comments.
 _CASE_PATTERN = r"(?:\s|#.*\n)*(?![\s#]|esac\b)\(?[^()\n]{1,200}\)"
 _CASE_BREAKS = (";;", ";&", ";;&")
 
 
+def statements_in(script: str, dialect: Dialect) -> list[ShellStatement]:
+    """Every statement of a script. Those in a substitution come before the one containing it."""
+    reader = _Reader(script, dialect, statements=[], depth=0)
+    reader.read_statements()
+    return reader.statements
+
+
 class ShellStatement:
-    """The words between two operators. It knows nothing of what a program does with them."""
+    """The words between two operators, before any interpretation of the program."""
 
     def __init__(self, previous: ShellStatement | None = None) -> None:
         self.words: list[str] = []  # without their quotes and escapes
@@ -163,7 +168,7 @@ class ShellStatement:
 
 
 class _Heredoc:
-    """A here-document that has been announced, as by `<<-'END'`."""
+    """A here-document whose operator, such as `<<-'END'`, has been read, but not yet its body."""
 
     def __init__(
         self, statement: ShellStatement, operator: str, delimiter: str, written: str
@@ -174,15 +179,8 @@ class _Heredoc:
         self.is_expanded = written == delimiter  # substitutions run, since nothing is quoted
 
 
-def statements_in(script: str, dialect: Dialect) -> list[ShellStatement]:
-    """Every statement of a script. Those of a substitution come before the one that holds it."""
-    reader = _Reader(script, dialect, statements=[], depth=0)
-    reader.read_statements()
-    return reader.statements
-
-
 class _Reader:
-    """Reads a text from left to right. Any text will do: what is left open ends with the text."""
+    """A single-pass parser. It accepts any text: whatever is unclosed ends where the text does."""
 
     def __init__(
         self, text: str, dialect: Dialect, statements: list[ShellStatement], depth: int
@@ -219,17 +217,8 @@ class _Reader:
             elif text in _CASE_BREAKS:
                 self._skip_case_pattern()
 
-    def read_string(self, in_quotes: bool) -> str:
-        """Read text in which only substitutions run, to its end or past the closing quote."""
-        pieces: list[str] = []
-        while True:
-            kind, text = self._next(self._dialect.string_piece)
-            if kind == "end" or (kind == "quote" and in_quotes):
-                return "".join(pieces)
-            pieces.append(self._value_of(kind, text))
-
     def _next(self, pattern: re.Pattern[str]) -> tuple[str, str]:
-        """Step over what one of the dialect's patterns matches. Gives its group's name and text."""
+        """Consume a match of one of the dialect's patterns. Returns its group's name and text."""
         match = pattern.match(self._text, self._position)
         assert match and match.lastgroup
         self._position = match.end()
@@ -248,7 +237,7 @@ class _Reader:
             statement.words.append(self._read_pieces(self._dialect.word_piece))
             statement.written.append(self._text[start : self._position])
         elif kind == "expression":
-            self._nested(text).read_string(in_quotes=False)
+            self._expand(text)
         elif kind == "definition":
             self._discard_words(statement)  # they name a function, and do not call it
         elif kind == "duplication":
@@ -261,7 +250,7 @@ class _Reader:
         statement.written.clear()
 
     def _finish(self, statement: ShellStatement, operator: str) -> ShellStatement:
-        """End a statement at an operator, and return the next."""
+        """End a statement at an operator, and return the next one to fill."""
         if operator == "|&":
             operator = "|"
         if statement.words or statement.redirects:
@@ -281,8 +270,7 @@ class _Reader:
         if kind == "heredoc":
             written = self._text[start : self._position]
             self._heredocs.append(_Heredoc(statement, operator, target, written))
-            statement.redirects.append((operator, target))
-        elif operator.endswith("<<<"):
+        if operator.endswith("<<<"):
             statement.input = target
         else:
             statement.redirects.append((operator, target))
@@ -291,12 +279,12 @@ class _Reader:
         for heredoc in self._heredocs:
             text = self._read_lines_until(heredoc.delimiter, heredoc.margin)
             if heredoc.is_expanded:
-                text = self._nested(text).read_string(in_quotes=False)
+                text = self._expand(text)
             heredoc.statement.input = text
         self._heredocs.clear()
 
     def _read_lines_until(self, delimiter: str, margin: str) -> str:
-        """The lines before the one that is the delimiter, which is stepped over too."""
+        """Consume a here-document and its delimiter line, and return its body."""
         start = self._position
         while self._position < len(self._text):
             line_start = self._position
@@ -310,21 +298,24 @@ class _Reader:
         return self._text[start:]
 
     def _skip_case_pattern(self) -> None:
-        """Step over the `start|stop)` that opens a branch of a `case`."""
         if pattern := re.compile(_CASE_PATTERN).match(self._text, self._position):
             self._position = pattern.end()
 
-    def _read_pieces(self, pattern: re.Pattern[str]) -> str:
-        """Read a word, or the inside of `${...}`, up to the pattern's `end`."""
+    def _read_pieces(self, pattern: re.Pattern[str], until: str = "end") -> str:
+        """Read a word, a string or the inside of `${...}`, up to the group `until` or `end`."""
         pieces: list[str] = []
         while True:
             kind, text = self._next(pattern)
-            if kind == "end":
+            if kind == "end" or kind == until:
                 return "".join(pieces)
             pieces.append(self._value_of(kind, text))
 
+    def _expand(self, text: str) -> str:
+        """The value of text in which only substitutions run, such as a here-document."""
+        return self._nested(text)._read_pieces(self._dialect.string_piece)
+
     def _value_of(self, kind: str, text: str) -> str:
-        """What a piece adds to its word. The statements that it runs are read on the way."""
+        """The text that a piece adds to its word. Also parses any statements nested in it."""
         if kind == "continuation":
             return ""
         if kind == "escapes":
@@ -332,7 +323,7 @@ class _Reader:
         if self._depth >= _MAX_NESTING:
             return text
         if kind == "string":
-            return self.read_string(in_quotes=True)
+            return self._read_pieces(self._dialect.string_piece, until="quote")
         if kind == "substitution":
             self._depth += 1
             outside = len(self._subshells)
@@ -350,13 +341,13 @@ class _Reader:
             self._nested(re.sub(r"\\([`\\$])", r"\1", text)).read_statements()
             return SUBSTITUTION
         if kind in ("expansion", "subscript"):
-            return text[0] + self._nested(text[1:]).read_string(in_quotes=False)
+            return text[0] + self._expand(text[1:])
         if kind == "expanded_here_string":
-            return self._nested(text).read_string(in_quotes=False)
+            return self._expand(text)
         return text
 
     def _nested(self, text: str) -> _Reader:
-        """A reader of a part of the text, which adds to the same statements."""
+        """A reader for a part of the text, which appends to the same list of statements."""
         reader = _Reader(text, self._dialect, self.statements, self._depth + 1)
         reader._subshells = [*self._subshells[:_MAX_SUBSHELLS], self._position]
         return reader

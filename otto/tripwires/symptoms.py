@@ -1,4 +1,4 @@
-"""Telling from a call's output that a gotcha's trap has sprung."""
+"""Finding the gotcha that explains a call's output, and recognising an error that recurs."""
 
 from __future__ import annotations
 
@@ -16,8 +16,11 @@ from otto.tripwires.failures import ERROR, OBSTACLE, RED, ShellCall, kind_of
 from otto.tripwires.patterns import has_symptom
 
 _MAX_ERROR_LINES = 10
-_WORDS_IN_A_ROW = 4  # distinctive ones, that show part of a line to be quoted
-_MAX_NAMING = 2  # gotchas that may name an identifier which is rare
+_NGRAM_LENGTH = 4  # this many distinctive words in a row count as quoting an error
+_MAX_GOTCHAS_PER_IDENTIFIER = 2  # an identifier in more gotchas than this is too common
+_MAX_COMMAND_LENGTH = 2000
+_MAX_ERROR_LENGTH = 400
+# A fenced code block. Its groups are the fence, the language and the content.
 _FENCE = r"(?ms)^ *(```|~~~) *(\w*)[^\n]*\n(.*?)(?:^ *\1|\Z)"
 _SHELL_LANGUAGES = ("sh", "bash", "zsh", "shell", "powershell")
 _QUOTE = r"`([^`\n]+)`|\"([^\"\n]+)\"|“([^”\n]+)”"
@@ -35,52 +38,32 @@ _IDENTIFIER = r"""(?x) (?<![\w/.-]) (?:
 """
 
 
-class Clues:
-    """What gives one gotcha away: its `symptom`, and the lines and identifiers in its text."""
-
-    def __init__(self, gotcha: NodeInfo, body: str) -> None:
-        self.gotcha = gotcha
-        self.symptoms = gotcha.list_of("symptom")
-        text = re.sub(_COMMAND, "", f"{gotcha.description}\n{_without_shell_blocks(body)}")
-        words = all_words(text)
-        self.text = _spaced(words)
-        self.runs = _runs(distinctive(words))
-        self.identifiers = set(re.findall(_IDENTIFIER, text))
-        quotes = _without_own_commands(_quotes_in(text), gotcha)
-        self.quotes = _phrases(quotes)
-        # A quoted error is looked for in any output; the other quotes only after a failure.
-        self.errors = _phrases(quote for quote in quotes if _is_error(quote))
-
-
 class SymptomFinder:
-    """Finds the gotcha that a call's output points to. The hook and `replay` both ask here."""
+    """Finds the gotchas that a call's output points to, for both the hooks and `replay`."""
 
-    def __init__(self, clues: list[Clues]) -> None:
+    def __init__(self, clues: list[_Clues]) -> None:
         self.clues = clues
-        # For each symptom and each quoted error, words that an output must have, in lower case.
-        self.needles = [
-            sorted(clue.lower().split(), key=len, reverse=True)
-            for its_clues in clues
-            for clue in (*its_clues.symptoms, *its_clues.errors)
-            if clue.strip()
-        ]
+        # A quick filter: for each symptom and quoted error, the words that output must contain.
+        self.needles: list[list[str]] = []
+        for gotcha_clues in clues:
+            for text in (*gotcha_clues.symptoms, *gotcha_clues.errors):
+                if words := text.lower().split():
+                    self.needles.append(sorted(words, key=len, reverse=True))
 
     @classmethod
     def of(cls, graph: Graph | None) -> SymptomFinder:
         if graph is None:
             return cls([])
         gotchas = graph.active_gotchas
-        return cls([Clues(gotcha, body_of(graph.unmasked_text(gotcha))) for gotcha in gotchas])
+        return cls([_Clues(gotcha, body_of(graph.unmasked_text(gotcha))) for gotcha in gotchas])
 
     def gotchas_for(self, call: ShellCall) -> list[NodeInfo]:
-        """The gotchas whose `symptom` is in the output. Failing that, the one that quotes most."""
-        if not self.clues:
+        """The gotchas whose `symptom` is in the output, or else the one that best quotes it."""
+        if not self.clues or not call.own_output:
             return []
         output = call.own_output
-        if not output:
-            return []
         if call.result.has_any(self.needles):
-            if found := [clues.gotcha for clues in self.clues if _has_any(output, clues.symptoms)]:
+            if found := [clues.gotcha for clues in self.clues if clues.has_symptom_in(output)]:
                 return found
         elif not call.has_failed:
             return []
@@ -90,13 +73,16 @@ class SymptomFinder:
 
     def covers(self, cause: str) -> bool:
         """Whether a gotcha would be offered for a failure with this cause."""
-        has_its_symptom = any(_has_any(cause, clues.symptoms) for clues in self.clues)
+        has_its_symptom = any(clues.has_symptom_in(cause) for clues in self.clues)
         return has_its_symptom or self._best_for([cause], "", has_failed=True) is not None
 
     def _best_for(self, lines: list[str], command: str, has_failed: bool) -> NodeInfo | None:
-        """The gotcha that quotes most of some error lines. What the command has does not count."""
+        """The gotcha whose text quotes the most characters of these error lines, or None.
+
+        Lines and identifiers that merely repeat the command do not count.
+        """
         scores = dict.fromkeys(self.clues, 0)
-        command_text = _spaced(all_words(command[:2000])) if lines else ""
+        command_text = _spaced(all_words(command[:_MAX_COMMAND_LENGTH])) if lines else ""
         for line in lines:
             words = all_words(line)
             text = _spaced(words)
@@ -111,43 +97,59 @@ class SymptomFinder:
         return best.gotcha if best and scores[best] else None
 
     def _score_failure(
-        self, line: str, words: list[str], command: str, scores: dict[Clues, int]
+        self, line: str, words: list[str], command: str, scores: dict[_Clues, int]
     ) -> None:
-        """Add what each gotcha's prose has of a line: all of it, a run of words, an identifier."""
-        whole = _spaced(words) if _is_telling(words) else ""
-        runs = _runs(distinctive(words))
+        """Add to each gotcha's score for containing the whole line, its n-grams or identifiers."""
+        whole = _spaced(words) if _is_specific(words) else ""
+        ngrams = _ngrams(_distinctive(words))
         for clues in self.clues:
             if whole and whole in clues.text:
                 scores[clues] += len(whole)
-            scores[clues] += sum(map(len, runs & clues.runs))
+            scores[clues] += sum(map(len, ngrams & clues.ngrams))
         for identifier in set(re.findall(_IDENTIFIER, line)):
-            naming = [clues for clues in self.clues if identifier in clues.identifiers]
-            if identifier not in command and len(naming) <= _MAX_NAMING:
-                for clues in naming:
+            owners = [clues for clues in self.clues if identifier in clues.identifiers]
+            if identifier not in command and len(owners) <= _MAX_GOTCHAS_PER_IDENTIFIER:
+                for clues in owners:
                     scores[clues] += len(identifier)
 
 
-def _has_any(output: str, symptoms: list[str]) -> bool:
-    return any(has_symptom(output, symptom) for symptom in symptoms)
+class _Clues:
+    """What identifies a gotcha in output: its `symptom`, and its text's quotes and identifiers."""
+
+    def __init__(self, gotcha: NodeInfo, body: str) -> None:
+        self.gotcha = gotcha
+        self.symptoms = gotcha.list_of("symptom")
+        text = re.sub(_COMMAND, "", f"{gotcha.description}\n{_without_shell_blocks(body)}")
+        words = all_words(text)
+        self.text = _spaced(words)
+        self.ngrams = _ngrams(_distinctive(words))
+        self.identifiers = set(re.findall(_IDENTIFIER, text))
+        quotes = _without_own_commands(_quotes_in(text), gotcha)
+        self.quotes = _phrases(quotes)
+        # A quoted error is looked for in any output; the other quotes only after a failure.
+        self.errors = _phrases(quote for quote in quotes if _is_error(quote))
+
+    def has_symptom_in(self, text: str) -> bool:
+        return any(has_symptom(text, symptom) for symptom in self.symptoms)
 
 
 def _is_error(line: str) -> bool:
-    return kind_of(line.strip()[:400]) in (OBSTACLE, RED, ERROR)
+    return kind_of(line.strip()[:_MAX_ERROR_LENGTH]) in (OBSTACLE, RED, ERROR)
 
 
 def _without_shell_blocks(body: str) -> str:
-    """A gotcha's text without the commands of its shell blocks. Errors in them stay."""
+    """A gotcha's body with each shell code block reduced to its error lines."""
 
-    def kept_of(block: re.Match[str]) -> str:
+    def errors_only(block: re.Match[str]) -> str:
         if block[2] not in _SHELL_LANGUAGES:
             return block[0]
         return "\n".join(filter(_is_error, block[3].split("\n")))
 
-    return re.sub(_FENCE, kept_of, body)
+    return re.sub(_FENCE, errors_only, body)
 
 
 def _quotes_in(text: str) -> Iterator[str]:
-    """The lines of code blocks, what is in backticks or quotes, and lines that read as errors."""
+    """The lines of code blocks, text in backticks or quotes, and lines that look like errors."""
     for block in re.finditer(_FENCE, text):
         yield from block[3].split("\n")
     prose = re.sub(_FENCE, "", text)
@@ -156,9 +158,9 @@ def _quotes_in(text: str) -> Iterator[str]:
 
 
 def _without_own_commands(quotes: Iterable[str], gotcha: NodeInfo) -> list[str]:
-    """The quotes, less those that name the command which the gotcha guards.
+    """The quotes, except those of the command that the gotcha warns about.
 
-    Such a quote has two words in a row from its `match` or `fires_on`, and is no error.
+    Such a quote has two consecutive words from `match` or `fires_on`, and is not an error.
     """
     actions = [*gotcha.list_of("match"), *gotcha.list_of("fires_on")]
     pairs = {pair for action in actions for pair in pairwise(all_words(action))}
@@ -170,27 +172,30 @@ def _without_own_commands(quotes: Iterable[str], gotcha: NodeInfo) -> list[str]:
 
 
 def _phrases(quotes: Iterable[str]) -> list[str]:
-    """The quotes that could not be from just any error, in the form in which lines are compared."""
-    return sorted({_spaced(words) for words in map(all_words, quotes) if _is_telling(words)})
+    """The quotes that are specific enough to identify an error, in `_spaced` form."""
+    return sorted({_spaced(words) for words in map(all_words, quotes) if _is_specific(words)})
 
 
-def _is_telling(words: list[str]) -> bool:
-    """`command not found: timeout` is. `connection refused` and `no such file` are not."""
-    count = len(distinctive(words))
+def _is_specific(words: list[str]) -> bool:
+    """Whether the words identify one error.
+
+    `command not found: timeout` does. `connection refused` and `no such file` do not.
+    """
+    count = len(_distinctive(words))
     return count >= 3 or (count >= 1 and len(words) >= 4) or (count == 2 and len(words) == 3)
 
 
 def _spaced(words: list[str]) -> str:
-    """Words in a form in which `in` finds only whole ones."""
+    """The words joined and surrounded by spaces, so that `in` matches only whole words."""
     return f" {' '.join(words)} "
 
 
-def _runs(words: list[str]) -> set[str]:
-    starts = range(len(words) - _WORDS_IN_A_ROW + 1)
-    return {" ".join(words[start : start + _WORDS_IN_A_ROW]) for start in starts}
+def _ngrams(words: list[str]) -> set[str]:
+    starts = range(len(words) - _NGRAM_LENGTH + 1)
+    return {" ".join(words[start : start + _NGRAM_LENGTH]) for start in starts}
 
 
-# What stays the same when a failure comes again.
+# Normalising an error, so that two occurrences compare equal.
 
 # Words that errors have whatever their cause.
 _BOILERPLATE = """
@@ -203,8 +208,8 @@ _COMMON_WORDS = STOP_WORDS | set(_BOILERPLATE.split())
 _SHELL_PREFIX = r"^(?:/[\w/]*/)?(?:\w{0,2}sh|\(eval\))(?::\d+|: line \d+|: \d+)?: "
 _PATH = r"[^\s'\"`]*[/\\][^\s:'\"`]*"
 _FOLDER = r"[^\s'\"`]*[/\\]"
-_NUMBER = r"\b(?:\d[\w.]*|(?=[a-f]*\d)[0-9a-f]{7,})"
-# The marks that are left on a piece of a line when what they stood around is cut out.
+_NUMBER = r"\b(?:\d[\w.]*|(?=[a-f]*\d)[0-9a-f]{7,})"  # also a version or a hash
+# Punctuation left at the ends of a piece of a line when a path or number is cut out.
 _LOOSE_ENDS = r"^[ :'\"`,.)\]]+|(?:[ :(\[]|(?<= )['\"`])+$"
 
 
@@ -215,20 +220,20 @@ def all_words(text: str) -> list[str]:
     return [word for word in words if not word[0].isdigit()]
 
 
-def distinctive(words: list[str]) -> list[str]:
-    """The words but single letters, and those that any error could have."""
+def _distinctive(words: list[str]) -> list[str]:
+    """The words without single letters, stop words and those common to all errors."""
     return [word for word in words if len(word) > 1 and word not in _COMMON_WORDS]
 
 
 def signature(cause: str) -> str:
-    """What two occurrences of one failure share: its words, without numbers and paths."""
+    """A key shared by all occurrences of an error: its words, without numbers and paths."""
     return " ".join(all_words(re.sub(_NUMBER, " ", re.sub(_SHELL_PREFIX, "", cause))))
 
 
 def symptom_of(causes: list[str]) -> str:
-    """The most telling text that all these lines have, or nothing if any error could have it.
+    """The longest specific phrase that all these error lines share, or "" if there is none.
 
-    It holds no folder and no number, so that it is found on another machine too.
+    It contains no folder and no number, so that it also matches on another machine.
     """
     cause = re.sub(_SHELL_PREFIX, "", causes[0])
     pieces = []
@@ -236,5 +241,5 @@ def symptom_of(causes: list[str]) -> str:
         for piece in re.split(rf"{varying}|{_NUMBER}|{ANY_MASK}|…", cause):
             pieces.append(re.sub(_LOOSE_ENDS, "", piece))
     shared = [piece for piece in pieces if all(piece in other for other in causes)]
-    telling = [piece for piece in shared if " " in piece and distinctive(all_words(piece))]
-    return max(telling, key=len, default="")
+    specific = [piece for piece in shared if " " in piece and _distinctive(all_words(piece))]
+    return max(specific, key=len, default="")

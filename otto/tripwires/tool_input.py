@@ -1,17 +1,17 @@
-"""The forms, other than a line, in which a host gives what a tool is to do."""
+"""Parsing tool input that is not a plain command line: argument lists and patches."""
 
 from __future__ import annotations
 
 import re
 
-MAX_COMMAND_LENGTH = 8_000_000  # characters of a line that can be parsed within a hook's time limit
+MAX_COMMAND_LENGTH = 8_000_000  # characters; the most that parse within a hook's time limit
 _PATH_IN_PATCH = r"(?m)^\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.*\S)"
 
 
 def script_of(command: object) -> tuple[str, bool]:
-    """The line of a command given as a text or as a list of words, and whether it is PowerShell.
+    """The command line for a string or an argument list, and whether it is PowerShell.
 
-    A list that only starts a shell, such as `["/bin/zsh", "-lc", "make"]`, gives that shell's line.
+    A list that only starts a shell gives the script: `["/bin/zsh", "-lc", "make"]` gives `make`.
     """
     if not isinstance(command, list):
         return str(command), False
@@ -20,7 +20,7 @@ def script_of(command: object) -> tuple[str, bool]:
         return words[-1], True
     if len(words) == 3 and words[0].endswith("sh") and words[1] in ("-c", "-lc"):
         return words[2], False
-    import shlex  # slow to import, and most hosts send a text
+    import shlex  # slow to import, and most hosts send a string
 
     return shlex.join(words), False
 

@@ -18,23 +18,21 @@ from otto.tripwires.result import (
 )
 from otto.tripwires.tool_input import files_in_patch, script_of
 
-# What a transcript says that an agent did, in terms that are the same for every host.
-
-Record = dict[str, Any]
-_SCRUBBED = "REDACTED"  # what tools that publish transcripts leave of an id
+_Record = dict[str, Any]
+_SCRUBBED = "REDACTED"  # replaces ids in published transcripts
 
 
-class StepContext:
-    """What one agent has in view. A subagent has its own, and a compaction starts a new one."""
+class _Context:
+    """One agent's context window. A subagent has its own, and a compaction starts a new one."""
 
     def __init__(self, session: str) -> None:
         self.session = session
-        self._told: set[str] = set()
+        self._seen: set[str] = set()
 
     def first_time(self, occasion: str) -> bool:
-        """True once for each occasion, as a warning is given."""
-        is_new = occasion not in self._told
-        self._told.add(occasion)
+        """True once for each occasion, like `Traces.first_time`."""
+        is_new = occasion not in self._seen
+        self._seen.add(occasion)
         return is_new
 
 
@@ -44,7 +42,7 @@ class Step:
     def __init__(
         self,
         id: str,
-        context: StepContext,
+        context: _Context,
         *,
         command: str = "",
         files: tuple[str, ...] = (),
@@ -58,39 +56,39 @@ class Step:
         self.result = Result("", UNFINISHED)
 
 
-class UnknownRecord(Exception):
-    """The record is of no kind that this host is known to write."""
+class UnknownRecord(ValueError):
+    """The record's type is not one that the host is known to write."""
 
 
 class TranscriptReader:
-    """Turns the records of one file into steps. `session` stands until a record names one."""
+    """Turns one file's records into steps. `session` is the id to use until a record gives one."""
 
     record_types: frozenset[str]  # every `type` that the host is known to write
 
     def __init__(self, session: str) -> None:
-        self._context = StepContext(session)
-        self._waiting: dict[str, Step] = {}  # for their results, by id
+        self._context = _Context(session)
+        self._pending: dict[str, Step] = {}  # steps that await their results, by call id
 
     @property
     def session(self) -> str:
         return self._context.session
 
-    def read(self, record: Record) -> Iterator[Step]:
-        """The steps that a record ends. Raises UnknownRecord."""
+    def read(self, record: _Record) -> Iterator[Step]:
+        """The steps that this record completes. May raise UnknownRecord."""
         raise NotImplementedError
 
     def unfinished(self) -> list[Step]:
         """At the end of the file, the steps that have no result."""
-        return list(self._waiting.values())
+        return list(self._pending.values())
 
 
-def id_or(value: object, otherwise: str) -> str:
-    """The value if it is an id that tells one thing from another, else `otherwise`."""
-    return value if isinstance(value, str) and value not in ("", _SCRUBBED) else otherwise
+def _id_or(value: object, default: str) -> str:
+    """The value if it is a usable id, or else `default`."""
+    return value if isinstance(value, str) and value not in ("", _SCRUBBED) else default
 
 
-def text_of(content: object) -> str:
-    """A tool's output, which hosts give as a text or as a list of blocks."""
+def _text_of(content: object) -> str:
+    """A tool's output, which hosts give as a string or as a list of blocks."""
     if isinstance(content, list):
         return "\n".join(str(block.get("text", "")) for block in content)
     return content if isinstance(content, str) else ""
@@ -113,9 +111,9 @@ class ClaudeCodeReader(TranscriptReader):
 
     def __init__(self, session: str) -> None:
         super().__init__(session)
-        self._subagents: dict[str, StepContext] = {}
+        self._subagents: dict[str, _Context] = {}
 
-    def read(self, record: Record) -> Iterator[Step]:
+    def read(self, record: _Record) -> Iterator[Step]:
         kind = record.get("type")
         if kind in ("user", "assistant"):
             self._note_session(record)
@@ -124,47 +122,47 @@ class ClaudeCodeReader(TranscriptReader):
             yield from self._read_progress(record.get("data") or {})
         elif kind == "system":
             if record.get("subtype") == "compact_boundary":
-                self._context = StepContext(self.session)
+                self._context = _Context(self.session)
         elif kind not in self.record_types:
             raise UnknownRecord
 
-    def _note_session(self, record: Record) -> None:
-        """A resumed session opens with its parent's lines, so the session can change in a file."""
-        session = id_or(record.get("sessionId"), self.session)
+    def _note_session(self, record: _Record) -> None:
+        """Follow a change of session id: a resumed session starts with its parent's lines."""
+        session = _id_or(record.get("sessionId"), self.session)
         if session != self.session:
-            self._context = StepContext(session)
+            self._context = _Context(session)
 
-    def _read_progress(self, data: Record) -> Iterator[Step]:
+    def _read_progress(self, data: _Record) -> Iterator[Step]:
         """Older files have a subagent's turns here, and not in a file of their own."""
         if data.get("type") == "agent_progress" and data.get("message"):
-            context = StepContext(self.session)
+            context = _Context(self.session)
             context = self._subagents.setdefault(str(data.get("agentId")), context)
             yield from self._read_message(data["message"], context)
 
-    def _read_message(self, record: Record, context: StepContext) -> Iterator[Step]:
+    def _read_message(self, record: _Record, context: _Context) -> Iterator[Step]:
         content = record["message"].get("content")
         for block in content if isinstance(content, list) else ():
             if block.get("type") == "tool_use":
                 self._start(block, context, str(record.get("timestamp")))
-            elif step := self._waiting.pop(block.get("tool_use_id"), None):
+            elif step := self._pending.pop(block.get("tool_use_id"), None):
                 step.result = _result_of(block, record.get("toolUseResult"))
                 yield step
 
-    def _start(self, block: Record, context: StepContext, time: str) -> None:
+    def _start(self, block: _Record, context: _Context, time: str) -> None:
         tool = block.get("name")
-        given = block.get("input") or {}
-        step = Step(id_or(block.get("id"), time), context, is_powershell=tool == "PowerShell")
-        if tool in _CLAUDE_SHELLS and given.get("command"):
-            step.command = str(given["command"])
-        elif tool in _EDITORS and (file := given.get("file_path") or given.get("notebook_path")):
+        fields = block.get("input") or {}
+        step = Step(_id_or(block.get("id"), time), context, is_powershell=tool == "PowerShell")
+        if tool in _CLAUDE_SHELLS and fields.get("command"):
+            step.command = str(fields["command"])
+        elif tool in _EDITORS and (file := fields.get("file_path") or fields.get("notebook_path")):
             step.files = (str(file),)
         else:
             return
-        self._waiting[block["id"]] = step
+        self._pending[block["id"]] = step
 
 
-def _result_of(block: Record, details: object) -> Result:
-    output = text_of(block.get("content"))
+def _result_of(block: _Record, details: object) -> Result:
+    output = _text_of(block.get("content"))
     if block.get("is_error"):
         return Result(output, FAILED) if _CLAUDE_EXIT_CODE.match(output) else Result("", UNFINISHED)
     if isinstance(details, dict) and is_unfinished(details):
@@ -200,7 +198,7 @@ class CodexReader(TranscriptReader):
         self._first_own_line = 0  # the lines before it are copied from a subagent's parent
         self._running: dict[str, Step] = {}  # by the id of their process
 
-    def read(self, record: Record) -> Iterator[Step]:
+    def read(self, record: _Record) -> Iterator[Step]:
         kind = record.get("type")
         payload = record.get("payload") or record
         if record.get("ordinal", self._first_own_line) < self._first_own_line:
@@ -214,15 +212,15 @@ class CodexReader(TranscriptReader):
         elif kind == "session_meta":
             self._read_header(payload)
         elif kind == "compacted":
-            self._context = StepContext(self.session)
+            self._context = _Context(self.session)
         elif kind not in self.record_types:
             raise UnknownRecord
 
     def unfinished(self) -> list[Step]:
         return [*super().unfinished(), *self._running.values()]
 
-    def _read_header(self, header: Record) -> None:
-        """The first header is the file's own. A fork goes on to repeat its parent's."""
+    def _read_header(self, header: _Record) -> None:
+        """Read the file's first header. Later ones are a fork's copies of its parent's."""
         if self._has_read_header:
             return
         self._has_read_header = True
@@ -230,31 +228,32 @@ class CodexReader(TranscriptReader):
         self._first_own_line = int(header.get("subagent_history_start_ordinal") or 0)
         session = self.session
         for key in ("id", "forked_from_id", "parent_thread_id", "session_id"):
-            session = id_or(header.get(key), session)  # so that a subagent is in its parent's
-        self._context = StepContext(session)
+            session = _id_or(header.get(key), session)  # the last wins: a subagent joins its parent
+        self._context = _Context(session)
 
-    def _read_completed(self, item: Record, time: str) -> Iterator[Step]:
-        step = Step(id_or(item.get("id"), time), self._context)
+    def _read_completed(self, item: _Record, time: str) -> Iterator[Step]:
+        step = Step(_id_or(item.get("id"), time), self._context)
         if item.get("type") == "CommandExecution":
             step.command, step.is_powershell = script_of(item["command"])
             has_ended = item.get("status") != "declined" and item.get("exit_code") is not None
             status = status_of(item["exit_code"]) if has_ended else UNFINISHED
-            step.result = Result(text_of(item.get("aggregated_output")), status)
+            step.result = Result(_text_of(item.get("aggregated_output")), status)
         elif item.get("type") == "FileChange":
             step.files = tuple(item["changes"].keys())
             step.result = Result("", WORKED if item.get("status") == "completed" else FAILED)
         else:
             return
-        self._waiting.pop(step.id, None)
+        self._pending.pop(step.id, None)
         yield step
 
-    def _read_item(self, item: Record, time: str) -> Iterator[Step]:
+    def _read_item(self, item: _Record, time: str) -> Iterator[Step]:
         if item.get("type") in _CALLS:
-            yield from self._start(item, id_or(item["call_id"], time))
-        elif item.get("type") in _OUTPUTS and (step := self._waiting.pop(item["call_id"], None)):
-            yield from self._finish(step, text_of(item.get("output")))
+            yield from self._start(item, _id_or(item["call_id"], time))
+        elif item.get("type") in _OUTPUTS and (step := self._pending.pop(item["call_id"], None)):
+            yield from self._finish(step, _text_of(item.get("output")))
 
-    def _start(self, call: Record, step_id: str) -> Iterator[Step]:
+    def _start(self, call: _Record, step_id: str) -> Iterator[Step]:
+        """Register a tool call as pending. Yields only the steps that will never get a result."""
         tool = call.get("name")
         step = Step(step_id, self._context)
         if tool in _CODEX_SHELLS:
@@ -272,7 +271,7 @@ class CodexReader(TranscriptReader):
                 step = steps.pop()
             yield from steps
         if step.command or step.files:
-            self._waiting[call["call_id"]] = step
+            self._pending[call["call_id"]] = step
 
     def _steps_in_script(self, script: str, step_id: str) -> list[Step]:
         steps = [
@@ -284,6 +283,7 @@ class CodexReader(TranscriptReader):
         return steps
 
     def _finish(self, step: Step, text: str) -> Iterator[Step]:
+        """Set a step's result from its output, and yield it unless its process is still running."""
         header, _, output = text.partition("Output:\n")
         output = (step.result.output + output)[-_MAX_RUNNING_OUTPUT:]
         if step.files:
@@ -291,7 +291,7 @@ class CodexReader(TranscriptReader):
         elif text.startswith('{"output"'):  # the oldest form
             fields = json.loads(text)
             status = status_of(fields["metadata"]["exit_code"])
-            step.result = Result(text_of(fields["output"]), status)
+            step.result = Result(_text_of(fields["output"]), status)
         elif running := _STILL_RUNNING.search(header):
             step.result = Result(output, UNFINISHED)
             self._running[running[1]] = step
@@ -304,6 +304,6 @@ class CodexReader(TranscriptReader):
 
 
 def _string_of(literal: str) -> str:
-    """The value of a string in JavaScript, which has more escapes than JSON, such as `\\'`."""
+    """The value of a JavaScript string literal, which has more escapes than JSON, such as `\\'`."""
     as_json = re.sub(r'\\(?:(["\\/bfnrtu])|(.))', lambda escape: escape[2] or escape[0], literal)
     return str(json.loads(as_json, strict=False))

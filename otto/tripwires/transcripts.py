@@ -19,17 +19,15 @@ from otto.tripwires.transcript_formats import (
     UnknownRecord,
 )
 
-# The transcript files that `replay` is to read.
-
-# A compressed file is listed so that it can be counted, though it is not read.
+# A transcript's file name. Compressed files match too, so that they can be counted as unread.
 _TRANSCRIPT = r"(?i).*\.jsonl(?:\.\w+)?"
-_MAX_OPENING_LINES = 50
-_MAX_OPENING_LINE_LENGTH = 1 << 20
+_MAX_HEADER_LINES = 50
+_MAX_HEADER_LINE_LENGTH = 1 << 20
 _MAX_FOLDER_NAME_LENGTH = 200  # Claude Code cuts a longer one, and adds a hash
 
 
 def transcripts_at(paths: Sequence[str]) -> list[str]:
-    """The files that are named, and the transcripts in and below the folders that are."""
+    """The real paths of the given files, and of the transcripts under the given folders."""
     files = []
     for path in paths:
         if not os.path.exists(path):
@@ -40,21 +38,22 @@ def transcripts_at(paths: Sequence[str]) -> list[str]:
 
 
 def transcripts_of(project: str) -> list[str]:
-    """The transcripts in the hosts' usual folders of the sessions that ran in or below a folder."""
+    """The transcripts, in the hosts' usual folders, of sessions that ran in or below `project`."""
     claude_home = os.environ.get("CLAUDE_CONFIG_DIR") or os.path.expanduser("~/.claude")
     codex_home = os.environ.get("CODEX_HOME") or os.path.expanduser("~/.codex")
-    files = list(_of_claude_code(os.path.join(claude_home, "projects"), project))
+    files = list(_claude_code_transcripts(os.path.join(claude_home, "projects"), project))
     for folder in ("sessions", "archived_sessions"):
         rollouts = _transcripts_in(os.path.join(codex_home, folder))
         # A compressed rollout does not show its project. It is listed, to be counted as unread.
-        files += [file for file in rollouts if _ran_in(file, project, unknown=True)]
+        files += [file for file in rollouts if _ran_in(file, project, default=True)]
     return files
 
 
-def _of_claude_code(projects: str, project: str) -> Iterator[str]:
-    """Claude Code names a folder after each working folder, with `-` for each mark.
+def _claude_code_transcripts(projects: str, project: str) -> Iterator[str]:
+    """The project's transcripts under Claude Code's `projects` folder.
 
-    `-w-ferry-api` may be /w/ferry/api or /w/ferry-api, so the files have the last word.
+    Each subfolder is named after a working folder, with `-` for each punctuation mark.
+    `-w-ferry-api` may be /w/ferry/api or /w/ferry-api, so the `cwd` inside each file decides.
     """
     own_name = re.sub(r"[^A-Za-z0-9]", "-", project)[:_MAX_FOLDER_NAME_LENGTH]
     chosen_name = os.environ.get("CLAUDE_CODE_PROJECT_DIR_NAME")
@@ -62,7 +61,7 @@ def _of_claude_code(projects: str, project: str) -> Iterator[str]:
         if name.startswith(own_name) or name == chosen_name:
             is_own = name in (own_name, chosen_name)
             files = _transcripts_in(os.path.join(projects, name))
-            yield from (file for file in files if _ran_in(file, project, unknown=is_own))
+            yield from (file for file in files if _ran_in(file, project, default=is_own))
 
 
 def _transcripts_in(folder: str) -> list[str]:
@@ -72,21 +71,22 @@ def _transcripts_in(folder: str) -> list[str]:
     return sorted(files)
 
 
-def _ran_in(file: str, project: str, unknown: bool) -> bool:
-    """Whether a session began in or below the project. `unknown` if its file does not say."""
+def _ran_in(file: str, project: str, default: bool) -> bool:
+    """Whether a session began in or below the project, or `default` if its file does not say."""
     folder = _working_folder(file)
     if folder is None:
-        return unknown
+        return default
     return is_inside(project, folder)
 
 
 def _working_folder(file: str) -> str | None:
+    """The `cwd` recorded in a transcript's first lines, or None."""
     if not os.path.isfile(file) or not os.access(file, os.R_OK):
         return None
     with open(file, "rb") as stream:
-        for _ in range(_MAX_OPENING_LINES):
+        for _ in range(_MAX_HEADER_LINES):
             try:
-                record = json.loads(stream.readline(_MAX_OPENING_LINE_LENGTH))
+                record = json.loads(stream.readline(_MAX_HEADER_LINE_LENGTH))
                 folder = (record.get("payload") or record).get("cwd")
             except (ValueError, AttributeError, RecursionError):
                 continue
@@ -95,28 +95,17 @@ def _working_folder(file: str) -> str | None:
     return None
 
 
-# Reading transcripts line by line, and counting what cannot be read.
-
-_MAX_LINE_LENGTH = (
-    8 * 1024 * 1024
-)  # bytes. Hosts cut a command's output, so a longer one is an image
+# In bytes. Hosts truncate a command's output, so a longer line is an image.
+_MAX_LINE_LENGTH = 8 * 1024 * 1024
 _READERS = (ClaudeCodeReader, CodexReader)
 _JOB = "replaying (MB)"
 _MEGABYTE = 1_000_000
 # Neither host promises a format, so any field may be missing or of another type.
-_MISREADS = (
-    UnknownRecord,
-    ValueError,
-    LookupError,
-    TypeError,
-    AttributeError,
-    OverflowError,
-    RecursionError,
-)
+_PARSE_ERRORS = (ValueError, LookupError, TypeError, AttributeError, OverflowError, RecursionError)
 
 
 class Transcripts:
-    """Some files. The counts are complete once `steps` has ended."""
+    """Reads transcript files. The counts are complete once `steps` is exhausted."""
 
     def __init__(self, files: list[str], progress: Progress | None) -> None:
         self.sessions: set[str] = set()
@@ -129,7 +118,7 @@ class Transcripts:
         self._read_bytes = 0
 
     def steps(self) -> Iterator[Step]:
-        """Every step, once, though a session that is resumed or forked repeats its parent's."""
+        """Every step, deduplicated, since a resumed or forked session repeats its parent's."""
         seen: set[int] = set()  # hashes, which keep this small
         for file in self._files:
             for step in self._steps_in(file):
@@ -158,7 +147,7 @@ class Transcripts:
                 record = json.loads(line)
                 reader = reader or _reader_for(record, file)
                 steps = list(reader.read(record))
-            except _MISREADS:
+            except _PARSE_ERRORS:
                 unread_lines += 1
                 continue
             yield from steps
@@ -170,7 +159,7 @@ class Transcripts:
             self.unread_files.append(file)
 
     def _lines(self, stream: BinaryIO) -> Iterator[bytes]:
-        """The lines that are not blank. One over the limit is given as empty, which is no JSON."""
+        """The non-blank lines, with progress reports. An overlong one is yielded as `b""`."""
         is_overlong = False
         while piece := stream.readline(_MAX_LINE_LENGTH):
             was_overlong = is_overlong
@@ -184,7 +173,7 @@ class Transcripts:
 
 
 def _reader_for(record: dict[str, object], file: str) -> TranscriptReader:
-    """The reader of the host that writes such a record."""
+    """A reader for the host that writes this type of record."""
     for reader in _READERS:
         if record.get("type") in reader.record_types:
             return reader(session=file)

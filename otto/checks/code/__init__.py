@@ -1,11 +1,11 @@
 """Checking a memory against the repository that it describes.
 
-1. `references` finds the paths, names, scripts and globs in a node. `retired` drops those that the
-   node itself says are gone.
-2. `suspects` picks those that are missing from the `worktree`. `paths` says what files a reference
-   names, `terms` what names a file holds, and `term_index` which file holds a name now.
-3. `evidence` asks git's `log` about each. `dating` finds when it was written, `file_removals` or
-   `term_removals` the later commit that removed the thing, and `file_renames` or `term_renames` its
-   new name. `excuses` drops the removals that do no harm.
-4. `check` joins these steps, and keeps their `verdicts`.
+1. `references` parses the paths, names, scripts and globs in a node.
+2. `evidence` picks the suspects: references to something that the working tree (`repository`)
+   lacks. `paths` resolves a reference to files, and `terms` searches for names and scripts.
+3. `history` reads git's log and dates each suspect. `file_removals` or `term_removals` finds the
+   later commit that removed its target, and any new name.
+4. `evidence` drops the harmless removals, and returns the others as `stale.Stale` findings.
+
+`check` is the entry point. It runs these steps and caches their results.
 """

@@ -1,6 +1,6 @@
-"""Finding the stale references of a graph's nodes, with as little work as the cache allows.
+"""Finding the stale references of a graph's nodes, and caching the results.
 
-The imports inside functions keep quick a run in which nothing has changed.
+Hooks run this. The imports inside functions keep a fully cached run fast.
 """
 
 from __future__ import annotations
@@ -14,28 +14,83 @@ from otto.graph.cache import cache_file, cache_key, load_checked, save_checked
 from otto.graph.git import open_objects
 from otto.graph.graph import Graph
 
-# The cache of what was found in each node, and of where each term is.
+
+class GraphCheck:
+    """Checks one graph, without its lobes. `start` is the folder given as `--repo`, or the top."""
+
+    def __init__(self, graph: Graph, repository: Repository, start: str) -> None:
+        self._graph = graph
+        self._repository = repository
+        self._start = start
+        self.verdicts = _VerdictCache(graph, repository, start)
+
+    def stale_in(self, paths: list[str]) -> list[Stale]:
+        """The stale references of these nodes, in order."""
+        tree_key = self._repository.tree_key
+        found = {}
+        for path in paths:
+            verdict = self.verdicts.get(path)
+            if verdict and tree_key is not None and verdict.tree_key == tree_key:
+                found[path] = verdict.stale
+        if outdated := [path for path in paths if path not in found]:
+            found |= self._inspect(outdated)
+        return [stale for path in paths for stale in found.get(path, ())]
+
+    def _inspect(self, paths: list[str]) -> dict[str, list[Stale]]:
+        """Check these nodes against the working tree and git's history, and update the cache."""
+        from otto.checks.code.evidence import Evidence, SuspectFinder
+        from otto.checks.code.history import GitLog
+        from otto.checks.code.terms import TreeTerms
+
+        tree, verdicts = self._repository.tree, self.verdicts
+        terms = TreeTerms(tree, verdicts.file_by_term, verdicts.fingerprints)
+        finder = SuspectFinder(self._graph, tree, terms, self._start)
+        scans = finder.scan(paths)
+        undecided = [
+            scan
+            for scan in scans
+            if scan.suspects and not self._has_no_removals(scan.node.path, scan.suspects_key)
+        ]
+        found: dict[str, list[Stale]] = {}
+        if undecided:
+            with open_objects(tree.top) as objects:
+                log = GitLog(tree, objects, self._repository.head)
+                found = Evidence(self._graph, log, terms, finder.files, undecided).findings()
+            verdicts.lacks_objects |= bool(log.missing_objects)
+        for scan in scans:
+            path = scan.node.path
+            verdicts.put(path, scan.suspects_key, path in found, found.get(path, []))
+        if tree.is_past_clock_tick:
+            verdicts.file_by_term, verdicts.fingerprints = terms.file_by_term, tree.fingerprints
+        verdicts.save()
+        return found
+
+    def _has_no_removals(self, path: str, suspects_key: str) -> bool:
+        """Whether an earlier run searched the history for the same suspects, and found nothing."""
+        verdict = self.verdicts.get(path)
+        if verdict is None:
+            return False
+        return verdict.suspects_key == suspects_key and not verdict.has_removals
 
 
-class Verdict(NamedTuple):
-    """What was found in a node. Valid until the node or the working tree changes.
+class _Verdict(NamedTuple):
+    """The cached result for one node. Valid until the node or the working tree changes.
 
-    Without `has_removals`, nothing that the node names was ever removed. The verdict then also
-    outlasts any change to the working tree that leaves the node's suspects the same.
+    If `has_removals` is false, nothing that the node names was ever removed. The verdict then also
+    survives any change to the working tree that leaves `suspects_key` the same.
     """
 
-    fingerprint: int
     tree_key: int | None
     suspects_key: str
     has_removals: bool
     stale: list[Stale]
 
 
-class Verdicts:
-    """One graph's cache. `start` is the folder from which its paths are read, as `--repo` gives it.
+class _VerdictCache:
+    """One graph's verdicts, on disk. `start` is the folder given as `--repo`, or the checkout.
 
-    `homes` and `fingerprints` are those of `TreeTerms`. `lacks_objects` says that git could not
-    give all that was asked of it.
+    `file_by_term` and `fingerprints` are the saved state of `TreeTerms`. `lacks_objects` is true
+    if the clone was missing a git object that a check needed.
     """
 
     def __init__(self, graph: Graph, repository: Repository, start: str) -> None:
@@ -45,102 +100,34 @@ class Verdicts:
         self._key = cache_key(graph.root, "checks/code", "tripwires") + ascii(start)
         data = load_checked(self._file, self._key)
         saved: dict[str, Any] = marshal.loads(data) if data else {}
-        self.homes: dict[str, str] = saved.get("homes", {})
+        self.file_by_term: dict[str, str] = saved.get("homes", {})
         self.fingerprints: dict[str, int] = saved.get("stamps", {})
         if saved.get("history") != repository.history_key:
             saved = {}
         self.lacks_objects: bool = saved.get("lacks objects", False)
         self._rows: dict[str, Any] = saved.get("rows", {})
 
-    def last(self, path: str) -> Verdict | None:
-        """A node's verdict, unless its file has changed since, or may have."""
+    def get(self, path: str) -> _Verdict | None:
+        """A node's verdict, or None if there is none or its file may have changed since."""
         if path not in self._rows:
             return None
         fingerprint, tree_key, suspects_key, has_removals, stale = self._rows[path]
         if not fingerprint or fingerprint != self._graph.by_path.fingerprints[path]:
             return None
-        return Verdict(
-            fingerprint, tree_key, suspects_key, has_removals, [Stale(*row) for row in stale]
-        )
+        return _Verdict(tree_key, suspects_key, has_removals, [Stale(*row) for row in stale])
 
     def put(self, path: str, suspects_key: str, has_removals: bool, stale: list[Stale]) -> None:
         fingerprint = self._graph.by_path.fingerprints[path]
         rows = [tuple(reference) for reference in stale]  # `marshal` takes only plain tuples
-        self._rows[path] = (
-            fingerprint,
-            self._repository.tree_key,
-            suspects_key,
-            has_removals,
-            rows,
-        )
+        tree_key = self._repository.tree_key
+        self._rows[path] = (fingerprint, tree_key, suspects_key, has_removals, rows)
 
     def save(self) -> None:
         saved: dict[str, Any] = {
-            "homes": self.homes,
+            "homes": self.file_by_term,
             "stamps": self.fingerprints,
             "history": self._repository.history_key,
             "lacks objects": self.lacks_objects,
             "rows": self._rows,
         }
         save_checked(self._file, self._key, marshal.dumps(saved))
-
-
-# Finding the stale references of a graph's nodes, with as little work as the cache allows.
-
-
-class GraphCheck:
-    """Checks one graph, without its lobes. `start` is the folder given as `--repo`, or the top."""
-
-    def __init__(self, graph: Graph, repository: Repository, start: str) -> None:
-        self._graph = graph
-        self._repository = repository
-        self._start = start
-        self.verdicts = Verdicts(graph, repository, start)
-
-    def stale_in(self, paths: list[str]) -> list[Stale]:
-        """The stale references of these nodes, in order."""
-        tree_key = self._repository.tree_key
-        found = {}
-        for path in paths:
-            verdict = self.verdicts.last(path)
-            if verdict and tree_key is not None and verdict.tree_key == tree_key:
-                found[path] = verdict.stale
-        if outdated := [path for path in paths if path not in found]:
-            found |= self._inspect(outdated)
-        return [stale for path in paths for stale in found.get(path, ())]
-
-    def _inspect(self, paths: list[str]) -> dict[str, list[Stale]]:
-        """Look for what these nodes name, and ask history about what is missing."""
-        from otto.checks.code.evidence import SuspectFinder
-        from otto.checks.code.terms import TreeTerms
-
-        tree, verdicts = self._repository.tree, self.verdicts
-        terms = TreeTerms(tree, verdicts.homes, verdicts.fingerprints)
-        finder = SuspectFinder(self._graph, tree, terms, self._start)
-        readings = finder.read(paths)
-        undecided = [
-            reading
-            for reading in readings
-            if reading.suspects and not self._is_cleared(reading.node.path, reading.suspects_key)
-        ]
-        found: dict[str, list[Stale]] = {}
-        if undecided:
-            from otto.checks.code.evidence import Evidence
-            from otto.checks.code.history import GitLog
-
-            with open_objects(tree.top) as objects:
-                log = GitLog(tree, objects, self._repository.head)
-                found = Evidence(self._graph, log, terms, finder.files, undecided).findings()
-            verdicts.lacks_objects |= bool(log.lacking)
-        for reading in readings:
-            path = reading.node.path
-            verdicts.put(path, reading.suspects_key, path in found, found.get(path, []))
-        if tree.is_past_clock_tick:
-            verdicts.homes, verdicts.fingerprints = terms.homes, tree.fingerprints
-        verdicts.save()
-        return found
-
-    def _is_cleared(self, path: str, suspects_key: str) -> bool:
-        """Whether history has already been asked about these very suspects, and had nothing."""
-        last = self.verdicts.last(path)
-        return last is not None and last.suspects_key == suspects_key and not last.has_removals

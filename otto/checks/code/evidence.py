@@ -1,4 +1,4 @@
-"""From the references that name nothing today to those that git proves stale."""
+"""Finding the references whose targets are missing, and proving from git which are stale."""
 
 from __future__ import annotations
 
@@ -9,23 +9,11 @@ from collections.abc import Iterator
 from functools import cache
 from typing import NamedTuple
 
+from otto.checks.code import references
 from otto.checks.code.file_removals import FileMatcher, FileRemovals
-from otto.checks.code.history import Dater, GitLog, Removal, Versions
+from otto.checks.code.history import Dater, FileVersions, GitLog, Removal
 from otto.checks.code.paths import FileIndex, Target, target_of
-from otto.checks.code.references import (
-    GLOB,
-    MAKE_TARGET,
-    MODULE,
-    NAME,
-    OF_FILES,
-    PATH,
-    RULE_GLOB,
-    SCRIPT,
-    Reference,
-    Retirements,
-    is_record,
-    references_in,
-)
+from otto.checks.code.references import FILE_KINDS, Reference
 from otto.checks.code.repository import Worktree, folders_above
 from otto.checks.code.stale import Stale
 from otto.checks.code.term_removals import TermRemovals
@@ -39,13 +27,24 @@ from otto.graph.node import NodeInfo
 from otto.text.display import quoted
 from otto.text.lines import line_at
 
-# The references of some nodes that name nothing in the working tree.
+_SAMPLE_FOLDER = re.compile(r"(?i)(?:^|/)_*(?:tests?|testdata|fixtures?|examples?|samples?)_*/")
+_WARNING = re.compile(r"(?i)\b(?:never|not?|don.t|avoid)\b")
+_MAX_WARNING_DISTANCE = 60  # characters before a reference
+# How a message refers to each kind of reference. The other kinds are simply quoted.
+_SUBJECTS = {
+    references.GLOB: "what {} matched",
+    references.RULE_GLOB: "what {} matched",
+    references.MODULE: "the module {}",
+    references.MAKE_TARGET: "the make target {}",
+    references.SCRIPT: "the script {}",
+}
 
 
 class Suspect(NamedTuple):
-    """A reference to something that is not there. Only history can tell whether it ever was.
+    """A reference whose target is missing. Only the history can tell whether it ever existed.
 
-    One to files has a `target`. It `is_found_elsewhere` if another file's path ends as it does.
+    `target` is set for a reference to files. `is_found_elsewhere` is true if a file in another
+    folder has a path that ends with the reference.
     """
 
     reference: Reference
@@ -53,8 +52,8 @@ class Suspect(NamedTuple):
     is_found_elsewhere: bool = False
 
 
-class NodeReferences(NamedTuple):
-    """A node as it was read, with all its references, and those of them that are suspect."""
+class NodeScan(NamedTuple):
+    """A node's text, all its references, and the suspects among them."""
 
     node: NodeInfo
     text: str
@@ -63,7 +62,7 @@ class NodeReferences(NamedTuple):
 
     @property
     def suspects_key(self) -> str:
-        """A text that is the same while the suspects are."""
+        """A cache key that changes when the suspects do."""
         return ascii([(suspect.reference, suspect.is_found_elsewhere) for suspect in self.suspects])
 
 
@@ -81,44 +80,47 @@ class SuspectFinder:
         self._start = tree.prefix_of(start) or ""
         self._prefix = tree.prefix_of(graph.root)
 
-    def read(self, paths: list[str]) -> list[NodeReferences]:
-        """The references of each node. The files are searched once for the terms of them all."""
-        readings = [self._read(path) for path in paths]
-        references = [reference for reading in readings for reference in reading.references]
-        named = {term_of(reference) for reference in references if reference.kind not in OF_FILES}
+    def scan(self, paths: list[str]) -> list[NodeScan]:
+        """Each node's references and suspects. One search of the files serves all the nodes."""
+        scans = [self._parse(path) for path in paths]
+        terms: set[str] = set()
+        for scan in scans:
+            terms.update(term_of(ref) for ref in scan.references if ref.kind not in FILE_KINDS)
         # A sparse checkout cannot show that a term is in none of the files.
-        missing = set() if self._tree.is_sparse else self._terms.missing(named)
-        return [
-            reading._replace(suspects=self._suspects_in(reading, missing)) for reading in readings
-        ]
+        missing = set() if self._tree.is_sparse else self._terms.missing(terms)
+        return [scan._replace(suspects=self._suspects_in(scan, missing)) for scan in scans]
 
-    def _read(self, path: str) -> NodeReferences:
+    def _parse(self, path: str) -> NodeScan:
         node, layout = self._graph.by_path[path], self._graph.layout
-        if not layout.is_strict and is_record(path):
-            return NodeReferences(node, text="", references=[], suspects=[])
+        if not layout.is_strict and references.is_record(path):
+            return NodeScan(node, text="", references=[], suspects=[])
         text = self._graph.unmasked_text(node)
-        return NodeReferences(node, text, references_in(node, text, layout.is_project), suspects=[])
+        found = references.references_in(node, text, layout.is_project)
+        return NodeScan(node, text, found, suspects=[])
 
-    def _suspects_in(self, reading: NodeReferences, missing_terms: set[str]) -> list[Suspect]:
+    def _suspects_in(self, scan: NodeScan, missing_terms: set[str]) -> list[Suspect]:
         suspects = []
-        in_present_paths: set[int] = set()  # offsets: `read_me.txt` is then no identifier
-        for reference in reading.references:
-            if reference.kind in OF_FILES:
-                suspect = self._missing_files(reading.node, reference)
+        # The offsets of paths that exist. If `read_me.txt` does, `read_me` is not an identifier.
+        in_present_paths: set[int] = set()
+        for reference in scan.references:
+            if reference.kind in FILE_KINDS:
+                suspect = self._file_suspect(scan.node, reference)
                 if suspect:
                     suspects.append(suspect)
                 if not suspect or suspect.is_found_elsewhere:
                     in_present_paths.update(range(reference.start, reference.end))
-        for reference in reading.references:
-            is_missing = reference.kind not in OF_FILES and term_of(reference) in missing_terms
-            if is_missing and not (reference.kind == NAME and reference.start in in_present_paths):
+        for reference in scan.references:
+            if reference.kind == references.NAME and reference.start in in_present_paths:
+                continue
+            if reference.kind not in FILE_KINDS and term_of(reference) in missing_terms:
                 suspects.append(Suspect(reference))
         if not suspects:
             return []
-        retirements = Retirements(reading.node, reading.text)
-        return [suspect for suspect in suspects if not retirements.covers(suspect.reference)]
+        known_gone = references.KnownGone(scan.node, scan.text)
+        return [suspect for suspect in suspects if not known_gone.covers(suspect.reference)]
 
-    def _missing_files(self, node: NodeInfo, reference: Reference) -> Suspect | None:
+    def _file_suspect(self, node: NodeInfo, reference: Reference) -> Suspect | None:
+        """A suspect if a reference to files matches none in the working tree, or else None."""
         target = target_of(reference, self._bases(node, reference), self._tree.top)
         if any(map(self._tree.has, target.places)) or any(target.files_from_bases(self.files)):
             return None
@@ -130,197 +132,135 @@ class SuspectFinder:
         return Suspect(reference, target, is_found_elsewhere)
 
     def _bases(self, node: NodeInfo, reference: Reference) -> list[str]:
-        """The folders from which a reference may be meant: the node's own, and those above it."""
+        """The folders that a reference may be relative to: the node's own, and those above it."""
         path = self._start if self._prefix is None else self._prefix + node.path
-        if reference.kind == RULE_GLOB and (rule := rule_folder_of(path)):
+        if reference.kind == references.RULE_GLOB and (rule := rule_folder_of(path)):
             return [rule[0]]
         return [*folders_above(path), ""]
 
     def _is_in_memory(self, node: NodeInfo, reference: Reference) -> bool:
-        """Whether it names a file of the memory itself."""
+        """Whether a reference names one of the graph's own files."""
         paths = [posixpath.join(posixpath.dirname(node.path), reference.text), reference.text]
         return any(os.path.lexists(locate(self._graph.root, path)) for path in paths)
 
 
-# The removals that are no reason to change a node.
-
-_SAMPLE_FOLDER = re.compile(r"(?i)(?:^|/)_*(?:tests?|testdata|fixtures?|examples?|samples?)_*/")
-_WARNING = re.compile(r"(?i)\b(?:never|not?|don.t|avoid)\b")
-_WARNING_REACH = 60  # characters before a reference
-
-
-class Excuses:
-    """Tells which removals not to report. `ignored` are the removed files that git now ignores."""
-
-    def __init__(self, graph: Graph, tree: Worktree, terms: TreeTerms, ignored: set[str]) -> None:
-        self._layout = graph.layout
-        self._prefix = tree.prefix_of(graph.root)
-        self._tree = tree
-        self._terms = terms
-        self._ignored = ignored
-
-    def apply(self, node: NodeReferences, reference: Reference, removal: Removal) -> bool:
-        return (
-            all(map(self._is_outside_the_code, removal.paths))
-            or _is_only_unused(node, reference, removal)
-            or _line_has(node, reference, removal.new_name.text)
-            or _is_import_path(reference, removal)
-            or self._is_outside_data(reference, removal)
-        )
-
-    def _is_outside_the_code(self, path: str) -> bool:
-        """Whether a file is ignored, is now a submodule's, or is one of the memory's own."""
-        if path in self._ignored or self._tree.is_in_submodule(path):
-            return True
-        if self._prefix is None or self._layout.is_project or not path.startswith(self._prefix):
-            return False
-        path = path.removeprefix(self._prefix)
-        return self._layout.is_memory(path) or path in GENERATED
-
-    def _is_outside_data(self, reference: Reference, removal: Removal) -> bool:
-        """Whether it is such as `rates.csv`, which the code still reads from somewhere.
-
-        What git lost was then a sample of it, or the last of its kind.
-        """
-        _, suffix = posixpath.splitext(reference.text)
-        if reference.kind != PATH or "/" in reference.text or not suffix:
-            return False
-        is_sample = all(map(_SAMPLE_FOLDER.search, removal.paths))
-        is_kind_left = any(path.endswith(suffix) for path in self._tree.fingerprints)
-        return (is_sample or not is_kind_left) and self._terms.is_mentioned(reference.text)
-
-
-def _is_only_unused(node: NodeReferences, reference: Reference, removal: Removal) -> bool:
-    """Whether a reference is to a library's name that the code merely stopped using.
-
-    If the code swapped it for another, that is reported, unless the line says "never" or the like.
-    """
-    if removal.is_own:
-        return False
-    before = node.text[max(0, reference.start - _WARNING_REACH) : reference.start].rpartition("\n")[
-        2
-    ]
-    return not removal.new_name.text or bool(_WARNING.search(before))
-
-
-def _is_import_path(reference: Reference, removal: Removal) -> bool:
-    """Whether it is such as `game/input` for lib/game/src/input: imports leave out `src`."""
-    if reference.kind not in OF_FILES or posixpath.splitext(reference.text)[1]:
-        return False
-    is_from_top = any(path.startswith(reference.text.rstrip("*")) for path in removal.paths)
-    return not is_from_top and removal.new_name.text.replace("/src/", "/", 1) == reference.text
-
-
-def _line_has(node: NodeReferences, reference: Reference, new_text: str) -> bool:
-    """Whether the reference's line also has the new name, as a line about the rename would."""
-    for other in node.references:
-        if other.text == new_text:
-            start, end = sorted((reference.start, other.start))
-            if node.text.find("\n", start, end) < 0:
-                return True
-    return False
-
-
-# Asking git's history which suspects were removed after their nodes named them.
-
-_SUBJECTS = {
-    GLOB: "what {} matched",
-    RULE_GLOB: "what {} matched",
-    MODULE: "the module {}",
-    MAKE_TARGET: "the make target {}",
-    SCRIPT: "the script {}",
-}
-
-
 class Evidence:
-    """The history of some nodes' suspects. `terms` and `files` are what the working tree has."""
+    """Searches the history for some nodes' suspects. `terms` and `files` index the working tree."""
 
     def __init__(
-        self,
-        graph: Graph,
-        log: GitLog,
-        terms: TreeTerms,
-        files: FileIndex,
-        readings: list[NodeReferences],
+        self, graph: Graph, log: GitLog, terms: TreeTerms, files: FileIndex, scans: list[NodeScan]
     ) -> None:
         self._graph = graph
         self._log = log
         self._terms = terms
-        self._readings = readings
+        self._scans = scans
         self._prefix = log.tree.prefix_of(graph.root)
-        self._versions = Versions(log)
+        self._versions = FileVersions(log)
         self._source_additions = cache(self._versions.additions)  # many nodes have one source
-        self._dates = {reading.node.path: self._dates_of(reading) for reading in readings}
-        steps = {step for dates in self._dates.values() for step in dates.values()}
-        self._later = {step: log.steps_after(step) for step in steps}
-        suspects = [suspect for reading in readings for suspect in reading.suspects]
+        self._written_at = {scan.node.path: self._steps_written(scan) for scan in scans}
+        steps = {step for written in self._written_at.values() for step in written.values()}
+        self._steps_after = {step: log.steps_after(step) for step in steps}
+        suspects = [suspect for scan in scans for suspect in scan.suspects]
         missing = {term_of(suspect.reference) for suspect in suspects if not suspect.target}
         matcher = FileMatcher(log)
         self._file_removals = FileRemovals(log, matcher, files)
         self._term_removals = TermRemovals(log, matcher, missing)
-        self._holders = cache(lambda step: self._term_removals.holders(self._later[step]))
+        self._files_by_term = cache(
+            lambda step: self._term_removals.files_by_term(self._steps_after[step])
+        )
 
     def findings(self) -> dict[str, list[Stale]]:
-        """By its path, the stale references of each node that names anything that was removed."""
-        removed = [(reading, self._removals(reading)) for reading in self._readings]
+        """The stale references by node path. A node whose removals are all harmless gets `[]`."""
+        removed = [(scan, self._removals(scan)) for scan in self._scans]
         paths: set[str] = set()
         for _, removals in removed:
             paths.update(path for removal in removals.values() for path in removal.paths)
-        tree = self._log.tree
-        ignored = ignored_among(tree.top, sorted(paths)) if paths else set()
-        excuses = Excuses(self._graph, tree, self._terms, ignored)
+        ignored = ignored_among(self._log.tree.top, sorted(paths)) if paths else set()
         return {
-            reading.node.path: sorted(self._stale(reading, removals, excuses))
-            for reading, removals in removed
+            scan.node.path: sorted(self._stale(scan, removals, ignored))
+            for scan, removals in removed
             if removals
         }
 
-    def _dates_of(self, reading: NodeReferences) -> dict[Reference, int]:
-        """The step at which each suspect was written. If no commit has it, the file's age tells."""
-        path = reading.node.path
+    def _steps_written(self, scan: NodeScan) -> dict[Reference, int]:
+        """The step at which each suspect was written. An uncommitted one is dated by its mtime."""
+        path = scan.node.path
         additions = [] if self._prefix is None else self._versions.additions(self._prefix + path)
-        source = reading.node.text_of("imported_from")
+        source = scan.node.text_of("imported_from")
         if source in MAIN_FILES:
             additions = sorted(self._source_additions(source) + additions, reverse=True)
-        dater = Dater(reading.text, reading.references, additions)
+        dater = Dater(scan.text, scan.references, additions)
         _, modified = self._graph.times.get(path, (0, 0))
-        by_file = self._log.step_at(modified)
-        return {
-            reference: dater.step_of(reference) or by_file for reference, *_ in reading.suspects
-        }
+        by_mtime = self._log.step_at(modified)
+        return {reference: dater.step_of(reference) or by_mtime for reference, *_ in scan.suspects}
 
-    def _removals(self, reading: NodeReferences) -> dict[Reference, Removal]:
-        dates = self._dates[reading.node.path]
-        return {
-            suspect.reference: removal
-            for suspect in reading.suspects
-            if (removal := self._removal(suspect, dates[suspect.reference]))
-        }
-
-    def _removal(self, suspect: Suspect, written: int) -> Removal | None:
-        steps = self._later[written]
-        if suspect.target:
-            return self._file_removals.of(suspect.target, suspect.is_found_elsewhere, steps)
-        term = term_of(suspect.reference)
-        return self._term_removals.of(term, self._holders(written).get(term, []), steps)
+    def _removals(self, scan: NodeScan) -> dict[Reference, Removal]:
+        """The removal of each suspect whose target was removed after the node named it."""
+        removals = {}
+        for reference, target, is_found_elsewhere in scan.suspects:
+            written = self._written_at[scan.node.path][reference]
+            steps = self._steps_after[written]
+            if target:
+                removal = self._file_removals.find(target, is_found_elsewhere, steps)
+            else:
+                term = term_of(reference)
+                paths = self._files_by_term(written).get(term, [])
+                removal = self._term_removals.find(term, paths, steps)
+            if removal:
+                removals[reference] = removal
+        return removals
 
     def _stale(
-        self, reading: NodeReferences, removals: dict[Reference, Removal], excuses: Excuses
+        self, scan: NodeScan, removals: dict[Reference, Removal], ignored: set[str]
     ) -> Iterator[Stale]:
-        """The findings of a node. Where one word is several references, the longest is taken."""
+        """A finding for each removal that matters. Of overlapping references, the longest wins.
+
+        `ignored` are the removed files that git ignores.
+        """
         taken: set[int] = set()
         for reference in sorted(removals, key=lambda reference: -len(reference.text)):
             offsets = range(reference.start, reference.end)
-            if taken.isdisjoint(offsets):
-                taken.update(offsets)
-                if not excuses.apply(reading, reference, removals[reference]):
-                    yield self._finding(reading, reference, removals[reference])
+            if not taken.isdisjoint(offsets):
+                continue
+            taken.update(offsets)
+            removal = removals[reference]
+            is_harmless = (
+                all(path in ignored or self._is_outside_the_code(path) for path in removal.paths)
+                or _is_only_unused(scan, reference, removal)
+                or _line_has_new_name(scan, reference, removal.new_name.text)
+                or _is_import_path(reference, removal)
+                or self._is_external_data(reference, removal)
+            )
+            if not is_harmless:
+                yield self._finding(scan, reference, removal)
 
-    def _finding(self, reading: NodeReferences, reference: Reference, removal: Removal) -> Stale:
-        path, text, commits = reading.node.path, reading.text, self._log.commits
-        written = self._dates[path][reference]
+    def _is_outside_the_code(self, path: str) -> bool:
+        """Whether a file belongs to a submodule, or to the memory itself."""
+        if self._log.tree.is_in_submodule(path):
+            return True
+        layout = self._graph.layout
+        if self._prefix is None or layout.is_project or not path.startswith(self._prefix):
+            return False
+        path = path.removeprefix(self._prefix)
+        return layout.is_memory(path) or path in GENERATED
+
+    def _is_external_data(self, reference: Reference, removal: Removal) -> bool:
+        """Whether a reference is to a data file, such as `rates.csv`, that the code still mentions.
+
+        The deleted file must have been a sample, or the last one with its suffix.
+        """
+        _, suffix = posixpath.splitext(reference.text)
+        if reference.kind != references.PATH or "/" in reference.text or not suffix:
+            return False
+        is_sample = all(map(_SAMPLE_FOLDER.search, removal.paths))
+        is_suffix_left = any(path.endswith(suffix) for path in self._log.tree.fingerprints)
+        return (is_sample or not is_suffix_left) and self._terms.is_mentioned(reference.text)
+
+    def _finding(self, scan: NodeScan, reference: Reference, removal: Removal) -> Stale:
+        path, text, commits = scan.node.path, scan.text, self._log.commits
+        written = self._written_at[path][reference]
         new_text = removal.new_name.text
-        is_safe = _may_be_rewritten(reference, removal)
+        is_safe = _is_safe_to_fix(reference, removal)
         return Stale(
             path=path,
             line=line_at(text, reference.start),
@@ -330,30 +270,61 @@ class Evidence:
             written_in=commits[written] if written < len(commits) else None,
             commit=commits[removal.step],
             new_text=new_text,
-            is_sure=is_safe and not _is_about_the_move(reading, reference, new_text),
+            is_sure=is_safe and not _is_about_the_move(scan, reference, new_text),
         )
 
 
-def _may_be_rewritten(reference: Reference, removal: Removal) -> bool:
-    """Whether a recorded move can be written in a reference's place with no change of meaning.
+def _is_only_unused(scan: NodeScan, reference: Reference, removal: Removal) -> bool:
+    """Whether a reference is to a library's name that the code merely stopped using.
 
-    That is so for a file's path that stands alone. A tripwire also has to follow its files, or it
-    stops firing. A folder in a command never follows: `rm -rf gen/` must not become `rm -rf src/`.
+    If the code swapped it for another, that is reported, unless the line says "never" or the like.
     """
-    if not removal.new_name.is_sure or reference.kind == MODULE:
+    if removal.is_own:
+        return False
+    start = max(0, reference.start - _MAX_WARNING_DISTANCE)
+    before = scan.text[start : reference.start].rpartition("\n")[2]
+    return not removal.new_name.text or bool(_WARNING.search(before))
+
+
+def _is_import_path(reference: Reference, removal: Removal) -> bool:
+    """Whether a reference is an import path that omits `src`: `game/input` for game/src/input."""
+    if reference.kind not in FILE_KINDS or posixpath.splitext(reference.text)[1]:
+        return False
+    is_from_top = any(path.startswith(reference.text.rstrip("*")) for path in removal.paths)
+    return not is_from_top and removal.new_name.text.replace("/src/", "/", 1) == reference.text
+
+
+def _line_has_new_name(scan: NodeScan, reference: Reference, new_text: str) -> bool:
+    """Whether the reference's line also has the new name, as a line about the rename would."""
+    for other in scan.references:
+        if other.text == new_text:
+            start, end = sorted((reference.start, other.start))
+            if scan.text.find("\n", start, end) < 0:
+                return True
+    return False
+
+
+def _is_safe_to_fix(reference: Reference, removal: Removal) -> bool:
+    """Whether `--fix` can write the new name in a reference's place with no change of meaning.
+
+    It can for a file path that is not part of a command. A tripwire must also follow its files, or
+    it stops firing. A folder in a command is never fixed: `rm -rf gen/` must not become
+    `rm -rf src/`.
+    """
+    if not removal.new_name.is_sure or reference.kind == references.MODULE:
         return False
     added = set(removal.new_name.text) - set(reference.text)
     if not all(char.isalnum() or char in "_./-:%+" for char in added):
-        return False  # the others may mean something to markdown or YAML
+        return False  # other characters may mean something to markdown or YAML
     if reference.is_in_tripwire:
         return reference.is_alone or removal.is_one_file
     return reference.is_alone and removal.is_one_file
 
 
-def _is_about_the_move(reading: NodeReferences, reference: Reference, new_text: str) -> bool:
-    """Whether a node already tells the two paths apart, or has a command that moves the file."""
+def _is_about_the_move(scan: NodeScan, reference: Reference, new_text: str) -> bool:
+    """Whether a node also names the new path, or has an `mv` or `cp` command for the old one."""
     if reference.is_in_tripwire:
         return False
     moving = rf"\b(?:mv|cp) [^\n`]*{re.escape(reference.text)}"
-    has_new_path = any(other.text == new_text for other in reading.references)
-    return has_new_path or bool(re.search(moving, reading.text))
+    has_new_path = any(other.text == new_text for other in scan.references)
+    return has_new_path or bool(re.search(moving, scan.text))

@@ -6,7 +6,7 @@ import posixpath
 import re
 from bisect import bisect_left, bisect_right
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from functools import cache
 from typing import NamedTuple
 
@@ -17,18 +17,21 @@ from otto.graph.git import Objects, compare_files, git_output
 from otto.graph.layouts import INSTRUCTIONS
 from otto.text.decoding import NotText, decode
 
-# What each commit changed, read from the newest back, and only as far as is needed.
-
 UNCOMMITTED = 0  # the newest step, which holds the changes in the working tree
 _ON_DISK = "on disk"  # in place of an object's id
-_FIRST_BATCH = 250
-# A commit's id, or a change: a colon for each parent, the modes, the ids, a letter and the path.
-_RAW = re.compile(r"([0-9a-f]{40,})\0|(:+)([^\0]*)\0([^\0]*)\0")
-_SUBMODULE = "160000"
+_MIN_BATCH = 250  # commits for each call of `git diff-tree`
+# In `git diff-tree --raw -z`: a commit id, or a change. A change has a colon for each parent, then
+# the modes, the object ids and a status letter, then the path.
+_RAW_ENTRY = re.compile(r"([0-9a-f]{40,})\0|(:+)([^\0]*)\0([^\0]*)\0")
+_SUBMODULE_MODE = "160000"
+_CONTEXT_CHARS = 20  # characters on each side of a reference
 
 
 class CommitChange(NamedTuple):
-    """What one step did to a file. `old` is empty for a new file, and `new` for a deleted one."""
+    """What one step did to a file.
+
+    `old` and `new` are object ids. `old` is empty for a new file, and `new` for a deleted one.
+    """
 
     step: int
     path: str
@@ -37,7 +40,10 @@ class CommitChange(NamedTuple):
 
 
 class GitLog:
-    """The history of HEAD as steps, numbered from the newest. A commit comes before its parents."""
+    """The history of HEAD as numbered steps. Changes are read lazily, from the newest back.
+
+    Step 0 is the working tree and step 1 is HEAD. A commit has a lower number than its parents.
+    """
 
     def __init__(self, tree: Worktree, objects: Objects, head: str) -> None:
         self.tree = tree
@@ -50,32 +56,32 @@ class GitLog:
         self._times = [0, *(int(row[0]) for row in rows)]
         self._steps = {commit: step for step, commit in enumerate(self.commits)}
         self._parents = [[1], *([self._steps[parent] for parent in row[2:]] for row in rows)]
-        self.by_path: dict[str, list[CommitChange]] = defaultdict(list)  # each the newest first
+        self.by_path: dict[str, list[CommitChange]] = defaultdict(list)  # newest first
         self.by_step: dict[int, list[CommitChange]] = defaultdict(list)
-        self.lacking: set[str] = set()  # the objects that were needed, and are not in this clone
+        self.missing_objects: set[str] = set()  # needed, but not in this clone
         self._read_count = 1
         self._add_uncommitted(head)
 
     def read(self, path: str, object_id: str) -> bytes | None:
-        """One side of a change to a file. None if it cannot be had."""
+        """The bytes of one version of a file. Empty for an empty id, and None if unavailable."""
         if not object_id:
             return b""
         if object_id == _ON_DISK:
             return self.tree.read(path)
         data = self._objects.read(object_id)
         if data is None:
-            self.lacking.add(object_id)
+            self.missing_objects.add(object_id)
         return data
 
     def read_all(self, object_ids: list[str]) -> Iterator[bytes | None]:
         """The bytes of committed objects, which is quicker than reading them one by one."""
         for object_id, data in zip(object_ids, self._objects.read_all(object_ids), strict=True):
             if data is None:
-                self.lacking.add(object_id)
+                self.missing_objects.add(object_id)
             yield data
 
     def step_at(self, time: float) -> int:
-        """The commit that this branch had reached at a time. Past the last step if it had none."""
+        """The step that this branch had reached at a time, or `len(commits)` if it had none."""
         step = 1
         while self._times[step] > time:
             if not self._parents[step]:
@@ -84,23 +90,25 @@ class GitLog:
         return step
 
     def steps_after(self, step: int) -> set[int]:
-        """The steps that are not in a step's own history. This also reads their changes.
+        """The steps that are neither `step` nor its ancestors. This also loads their changes.
 
         They are the newer steps, and any older ones that were merged afterwards.
         """
         later = set(range(min(step, len(self.commits))))
-        held = {step}
+        ancestors = {step}
         for older in range(step, len(self.commits)):
-            if older in held:
-                held.update(self._parents[older])
+            if older in ancestors:
+                ancestors.update(self._parents[older])
             else:
                 later.add(older)
         while self._read_count <= max(later, default=0):
             self._read_more()
         return later
 
-    def changes_since_made(self, path: str, first_step: int = UNCOMMITTED) -> list[CommitChange]:
-        """The changes to a file from a step back to the one that made it, the newest first."""
+    def changes_since_creation(
+        self, path: str, first_step: int = UNCOMMITTED
+    ) -> list[CommitChange]:
+        """The changes to a file, newest first, from `first_step` back to its creation."""
         while True:
             changes = [change for change in self.by_path.get(path, ()) if change.step >= first_step]
             for count, change in enumerate(changes, 1):
@@ -112,13 +120,13 @@ class GitLog:
 
     def _read_more(self) -> None:
         start = self._read_count
-        self._read_count += max(start // 2, _FIRST_BATCH)
+        self._read_count += max(start // 2, _MIN_BATCH)
         given = "".join(f"{commit}\n" for commit in self.commits[start : self._read_count])
         # `-c` gives a merge the changes that came from none of its parents.
         options = ["--stdin", "--root", "-r", "-c", "--raw", "-z", "--no-abbrev", "--no-renames"]
-        self._add(
-            self._parse(git_output(self.tree.top, "diff-tree", *options, given=given.encode()))
-        )
+        output = git_output(self.tree.top, "diff-tree", *options, given=given.encode())
+        for change in self._parse(output):
+            self._add(change)
 
     def _add_uncommitted(self, head: str) -> None:
         options = ["--raw", "-z", "--no-abbrev", "--no-renames", "--ignore-submodules"]
@@ -128,35 +136,32 @@ class GitLog:
         old_ids = {change.path: change.old for change in self._parse(output)}
         for path in sorted(self.tree.unstaged & self.tree.fingerprints.keys()):
             old_ids.setdefault(path, "")
-        self._add(
-            CommitChange(UNCOMMITTED, path, old, _ON_DISK if path in self.tree.fingerprints else "")
-            for path, old in old_ids.items()
-        )
+        for path, old in old_ids.items():
+            new = _ON_DISK if path in self.tree.fingerprints else ""
+            self._add(CommitChange(UNCOMMITTED, path, old, new))
 
-    def _parse(self, output: bytes) -> Iterable[CommitChange]:
+    def _parse(self, output: bytes) -> Iterator[CommitChange]:
         step = UNCOMMITTED
-        for commit, colons, details, path in _RAW.findall(output.decode(errors="surrogateescape")):
+        for commit, colons, details, path in _RAW_ENTRY.findall(
+            output.decode(errors="surrogateescape")
+        ):
             if commit:
                 step = self._steps[commit]
                 continue
             fields = details.split()
-            if _SUBMODULE not in fields:
-                old, new = fields[len(colons) + 1], fields[-2]
-                yield CommitChange(
-                    step, path, old if old.strip("0") else "", new if new.strip("0") else ""
-                )
+            if _SUBMODULE_MODE not in fields:
+                # Git gives an id of zeros for the side on which the file does not exist.
+                ids = fields[len(colons) + 1], fields[-2]
+                old, new = (id if id.strip("0") else "" for id in ids)
+                yield CommitChange(step, path, old, new)
 
-    def _add(self, changes: Iterable[CommitChange]) -> None:
-        for change in changes:
-            self.by_path[change.path].append(change)
-            self.by_step[change.step].append(change)
-
-
-# What history says of a thing that is gone.
+    def _add(self, change: CommitChange) -> None:
+        self.by_path[change.path].append(change)
+        self.by_step[change.step].append(change)
 
 
 class NewName(NamedTuple):
-    """It `is_sure` if git has recorded that the files moved there. Any other is only probable."""
+    """What a removed thing is called now. `is_sure` is true only if git has recorded the move."""
 
     text: str
     is_sure: bool = False
@@ -166,10 +171,10 @@ NO_NAME = NewName("")
 
 
 class Removal(NamedTuple):
-    """The step that removed a thing, what to call it now, and the files that it was in.
+    """The step that removed a file or a term, its new name, and the files that were affected.
 
     `is_own` is false for a name that the code only used, such as a library's.
-    `is_one_file` is true if the thing was a file, and not a folder, a pattern or a name.
+    `is_one_file` is true if the reference was to a file, and not a folder, a pattern or a name.
     """
 
     step: int
@@ -179,27 +184,22 @@ class Removal(NamedTuple):
     is_one_file: bool = False
 
 
-def of_last_step(changes: list[CommitChange]) -> list[CommitChange]:
-    """Those of some changes that the newest of their steps made."""
+def newest_changes(changes: list[CommitChange]) -> list[CommitChange]:
+    """The changes that belong to the newest step among them."""
     step = min((change.step for change in changes), default=0)
     return [change for change in changes if change.step == step]
 
 
-# When each reference of a node was written.
-
-_CONTEXT = 20  # characters on each side of a reference
-
-
-class Versions:
-    """The past of a memory's files, through any files that their text came from."""
+class FileVersions:
+    """The committed versions of a memory's files, followed through moves and splits."""
 
     def __init__(self, log: GitLog) -> None:
         self._log = log
-        self._earlier_lines = cache(self._lines)
+        self._cached_lines = cache(self._lines)
         self._changed_texts = cache(self._list_changed_texts)
 
     def additions(self, path: str) -> list[tuple[int, str]]:
-        """Each commit of a file, the oldest first, with the lines that it was the first to have."""
+        """Each commit of a file, oldest first: its step, and the lines that first appear in it."""
         seen: set[str] = set()
         additions = []
         for change in reversed(self._lineage(path)):
@@ -210,22 +210,23 @@ class Versions:
         return additions
 
     def _lineage(self, path: str) -> list[CommitChange]:
-        changes = self._log.changes_since_made(path)
+        """The changes to a file and to the files that its text came from, newest first."""
+        changes = self._log.changes_since_creation(path)
         while changes and not changes[-1].old and (source := self._source_of(changes[-1])):
-            earlier = self._log.changes_since_made(source, changes[-1].step + 1)
+            earlier = self._log.changes_since_creation(source, changes[-1].step + 1)
             if not earlier:
                 break
             changes += earlier
         return changes
 
-    def _source_of(self, made: CommitChange) -> str | None:
-        """A file that held most of a new file's lines, among those that the same step changed."""
-        others, by_name = self._changed_texts(made.step)
-        lines = self._lines(made.path, made.new) if others else set()
+    def _source_of(self, creation: CommitChange) -> str | None:
+        """The path of a file that held most of a new file's lines and changed in the same step."""
+        others, by_name = self._changed_texts(creation.step)
+        lines = self._lines(creation.path, creation.new) if others else set()
         # Most moves keep the name, and then the other files need not be read.
-        for candidates in (by_name[posixpath.basename(made.path)], others):
+        for candidates in (by_name[posixpath.basename(creation.path)], others):
             shared = {
-                other.path: len(lines & self._earlier_lines(other.path, other.old))
+                other.path: len(lines & self._cached_lines(other.path, other.old))
                 for other in candidates
             }
             if shared and max(shared.values()) > len(lines) / 2:
@@ -235,7 +236,7 @@ class Versions:
     def _list_changed_texts(
         self, step: int
     ) -> tuple[list[CommitChange], dict[str, list[CommitChange]]]:
-        """The texts that a step changed or deleted, and the same by their files' names."""
+        """The text files that a step edited or deleted: as a list, and indexed by file name."""
         changes = self._log.by_step[step]
         texts = [change for change in changes if change.old and INSTRUCTIONS.is_memory(change.path)]
         by_name = defaultdict(list)
@@ -252,11 +253,10 @@ class Versions:
 
 
 class Dater:
-    """Dates the references of one text, by the `additions` of its file.
+    """Dates the references of one text, given its file's `FileVersions.additions`.
 
     A reference is as old as the first version of the file that has it, with the same words on one
-    side of it. So it keeps its date when the rest of its line is edited, which `git blame` would
-    not give.
+    side of it. So it keeps its date when the rest of its line is edited, unlike in `git blame`.
     """
 
     def __init__(
@@ -271,24 +271,24 @@ class Dater:
         """The step that first had the reference, or None if it is in no commit."""
         sides = [self._with_text_before(reference), self._with_text_after(reference)]
         # Bare punctuation would fit any other mention of the same name.
-        telling = [
+        distinctive = [
             side for side in sides if any(map(str.isalpha, side.replace(reference.text, "")))
         ]
         for step, lines in self._additions:
-            if any(side in lines for side in telling or sides):
+            if any(side in lines for side in distinctive or sides):
                 return step
         return None
 
     # Neither side reaches into another reference, since `--fix` may change that one.
 
     def _with_text_before(self, reference: Reference) -> str:
-        start = max(0, reference.start - _CONTEXT)
+        start = max(0, reference.start - _CONTEXT_CHARS)
         if earlier := bisect_right(self._ends, reference.start):
             start = max(start, self._ends[earlier - 1])
         return self._text[start : reference.end].rpartition("\n")[2]
 
     def _with_text_after(self, reference: Reference) -> str:
-        end = reference.end + _CONTEXT
+        end = reference.end + _CONTEXT_CHARS
         later = bisect_left(self._starts, reference.end)
         if later < len(self._starts):
             end = min(end, self._starts[later])

@@ -18,7 +18,7 @@ _GLOB_PARTS = re.compile(r"(?s)(\./|[*/]*)([^*?\[{]*[^*?\[{/](?=/|\*?$)|)(.*)")
 
 
 class FileIndex:
-    """Paths of files, by the name of each of their folders, by their own, and by its stem."""
+    """File paths, indexed by each of their folder names, by file name and by stem."""
 
     def __init__(self, paths: Iterable[str]) -> None:
         self.paths = list(paths)
@@ -33,10 +33,10 @@ class FileIndex:
 
 
 class Target:
-    """What a path can mean. The other kinds of reference to files override what differs.
+    """Matches a path reference to files. Subclasses handle the other kinds of reference to files.
 
-    It is read from one of its `bases`, which are folders from the `top` of the repository, such as
-    `api/` or ``. Unless it `is_anchored`, it may also be the end of any longer path.
+    The path is relative to one of `bases`: folders from the `top` of the repository, such as "api/"
+    or "". Unless it `is_anchored`, it may also match the end of any longer path.
     """
 
     def __init__(self, text: str, bases: list[str], top: str) -> None:
@@ -47,7 +47,7 @@ class Target:
         self._base_of = {posixpath.normpath(base + self._path): base for base in self._bases}
 
     def written_as(self, text: str) -> Target:
-        """Another reference of the same kind, in the same place."""
+        """A target of the same kind and with the same bases, for another text."""
         return type(self)(text, self._bases, self._top)
 
     @property
@@ -56,59 +56,75 @@ class Target:
 
     @property
     def is_specific(self) -> bool:
-        """Whether it says enough that another file with the same ending is not what it means."""
+        """Whether a file in another folder cannot be meant: true for `a/b.py`, not for `b.py`."""
         return self.is_anchored or "/" in self._path
 
     @property
     def places(self) -> list[str]:
-        """The paths in the repository that it means, when it is read from its bases."""
+        """The path joined to each base, except where that leads out of the repository."""
         return [place for place in self._base_of if not place.startswith(("../", "/"))]
 
     def files_from_bases(self, index: FileIndex) -> Iterator[str]:
-        """The files that it names from the nearest base that has any."""
+        """The matching files under the nearest base that has any."""
         for place in self.places:
-            namesakes = index.with_name(posixpath.basename(place))
-            files = [
-                file
-                for file in namesakes
-                if file.startswith(place) and self._may_end(file, len(place))
-            ]
+            candidates = index.with_name(posixpath.basename(place))
+            files = [file for file in candidates if self._is_at(place, file)]
             if files:
                 return iter(files)
         return iter(())
 
     def files_anywhere(self, index: FileIndex) -> Iterator[str]:
-        """The files that it names from any folder at all."""
+        """The files that match when the path may start at any folder."""
         if not self.is_anchored:
             for file in index.with_name(posixpath.basename(self._path)):
                 if self._base_within(file) is not None:
                     yield file
 
     def respelled(self, old: str, new: str) -> str:
-        """The reference as it would name a file that moved from `old` to `new`, or else nothing.
+        """The reference rewritten for a file that moved from `old` to `new`, or "" if it cannot be.
 
-        `src/` gives `lib/` if src/a.py became lib/a.py, but nothing if it became lib/b.py.
+        `src/` gives `lib/` if src/a.py became lib/a.py, but "" if it became lib/b.py.
         """
-        reading = self.reading_of(old) if self._path else None
-        if reading is None:
+        resolved = self.resolve(old) if self._path else None
+        if resolved is None:
             return ""
-        place, base = reading
+        place, base = resolved
         rest = old.removeprefix(place)
         if not new.endswith(rest) or new == rest:
             return ""
         return self._spelling(new.removesuffix(rest), base)
 
+    def names_whole(self, file: str) -> bool:
+        """Whether the reference is to this exact file, and not to its folder or its stem."""
+        resolved = self.resolve(file)
+        return resolved is not None and resolved[0] == file
+
+    def resolve(self, file: str) -> tuple[str, str] | None:
+        """The matched prefix of a file's path, and the base. None if the file does not match.
+
+        For the reference `b/c` and the file a/b/c/d.py, they are `a/b/c` and `a/`.
+        """
+        for place, base in self._base_of.items():
+            if self._is_at(place, file):
+                return place, base
+        folder = self._base_within(file)
+        return None if folder is None else (folder + self._path, folder)
+
     def _parts(self) -> tuple[str, str, str]:
-        """What is written before the path itself, the path, and what is written after it."""
-        leads = (f"{self._top}/", "/", "./")
-        before = next((lead for lead in leads if self.text.startswith(lead)), "")
+        """The text split into prefix, path and suffix: `./a/b/` gives `./`, `a/b` and `/`."""
+        prefixes = (f"{self._top}/", "/", "./")
+        before = next((prefix for prefix in prefixes if self.text.startswith(prefix)), "")
         path = self.text.removeprefix(before)
         return before, path.rstrip("/"), "/" if path.endswith("/") else ""
 
-    def _may_end(self, file: str, offset: int) -> bool:
-        """Whether it names a file, if its path stops at this offset of the file's.
+    def _is_at(self, place: str, file: str) -> bool:
+        return file.startswith(place) and self._matches_up_to(file, len(place))
 
-        A lone word is too common to be taken for a folder, or for a file without its suffix.
+    def _matches_up_to(self, file: str, offset: int) -> bool:
+        """Whether a file matches, given that the reference's path ends at `offset` in the file's.
+
+        `a/b` matches a/b, a/b/c.py and a/b.py. A lone word is too common to be taken for a folder,
+        or for a file without its suffix.
         """
         rest = file[offset:]
         if rest.startswith("/"):
@@ -118,43 +134,28 @@ class Target:
         return not rest or (may_lack_suffix and bool(re.fullmatch(r"\.\w+", rest)))
 
     def _spelling(self, place: str, base: str) -> str:
-        """How to write another path in its place: from the same base, or else from the top."""
+        """The path `place` in this reference's style: relative to `base`, or else to the top."""
         if self.is_anchored or place.startswith(base):
             place = posixpath.relpath(f"/{place}", f"/{base}")
         before = "" if place.startswith("../") else self._before
         return before + place + self._after
 
-    def names_whole(self, file: str) -> bool:
-        """Whether it names this very file, and not a folder above it or the start of its name."""
-        reading = self.reading_of(file)
-        return reading is not None and reading[0] == file
-
-    def reading_of(self, file: str) -> tuple[str, str] | None:
-        """The start of a file's path that it names, and the folder from which it does so."""
-        for place, base in self._base_of.items():
-            if file.startswith(place) and self._may_end(file, len(place)):
-                return place, base
-        folder = self._base_within(file)
-        return None if folder is None else (folder + self._path, folder)
-
     def _base_within(self, file: str) -> str | None:
-        """The folder from which it names the file, as `a/` is for `b/c` and a/b/c/d.py."""
+        """The folder from which the reference matches a file: `a/` for `b/c` and a/b/c/d.py."""
         start = f"/{file}".rfind(f"/{self._path}")
-        while start >= 0 and not self._may_end(file, start + len(self._path)):
+        while start >= 0 and not self._matches_up_to(file, start + len(self._path)):
             start = f"/{file}".rfind(f"/{self._path}", 0, start)
         return file[:start] if start >= 0 else None
 
 
 class _Link(Target):
-    @property
-    def is_anchored(self) -> bool:
-        return True
+    is_anchored = True
 
     def _parts(self) -> tuple[str, str, str]:
         before, path, after = super()._parts()
         return before, unquote(path), after
 
-    def _may_end(self, file: str, offset: int) -> bool:
+    def _matches_up_to(self, file: str, offset: int) -> bool:
         return file[offset : offset + 1] in ("", "/")
 
     def _spelling(self, place: str, base: str) -> str:
@@ -162,33 +163,29 @@ class _Link(Target):
 
 
 class _Include(Target):
-    @property
-    def is_anchored(self) -> bool:
-        return True
+    is_anchored = True
 
-    def _may_end(self, file: str, offset: int) -> bool:
+    def _matches_up_to(self, file: str, offset: int) -> bool:
         return offset == len(file)
 
 
-class _Placeless(Target):
-    """A reference that is no path from any base, so that any file which fits it will do."""
+class _Baseless(Target):
+    """A reference that is not relative to any base, so a matching file in any folder will do."""
 
-    @property
-    def is_specific(self) -> bool:
-        return False
+    is_specific = False
 
     @property
     def places(self) -> list[str]:
         return []
 
 
-class _Module(_Placeless):
-    """A Python module or package, which is found from whatever folder is on the path."""
+class _Module(_Baseless):
+    """A Python module or package. Any folder may be on the import path."""
 
     def _parts(self) -> tuple[str, str, str]:
         return "", self.text.replace(".", "/"), ""
 
-    def _may_end(self, file: str, offset: int) -> bool:
+    def _matches_up_to(self, file: str, offset: int) -> bool:
         return file.endswith(".py") and file.startswith(("/", ".py"), offset)
 
     def _spelling(self, place: str, base: str) -> str:
@@ -198,12 +195,10 @@ class _Module(_Placeless):
         return module.replace("/", ".")
 
 
-class _Glob(_Placeless):
+class _Glob(_Baseless):
     """A glob as a gotcha's `match` takes it. Its path is the part before its first wildcard."""
 
-    @property
-    def is_anchored(self) -> bool:
-        return False
+    is_anchored = False
 
     def files_anywhere(self, index: FileIndex) -> Iterator[str]:
         text = self.text.removeprefix("./")
@@ -221,14 +216,13 @@ class _RuleGlob(_Glob):
     """A rule file's glob, which is read from one folder only."""
 
     def files_from_bases(self, index: FileIndex) -> Iterator[str]:
-        # `*` crosses folders here, and `**/` may stand for none. A folder stands for its files.
+        # `*` crosses folders here, `**/` may match no folder, and a folder matches all its files.
         globs = plain_globs(self.text.rstrip("/"))
         forms = [form for glob in globs for form in (glob, glob.replace("**/", ""), f"{glob}/*")]
         (base,) = self._bases
         for file in index.paths:
-            if file.startswith(base) and any(
-                fnmatchcase(file[len(base) :], form) for form in forms
-            ):
+            relative = file[len(base) :]
+            if file.startswith(base) and any(fnmatchcase(relative, form) for form in forms):
                 yield file
 
     def files_anywhere(self, index: FileIndex) -> Iterator[str]:

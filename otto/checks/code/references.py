@@ -1,4 +1,4 @@
-"""What a node says of the code: the paths, names, scripts and globs in its text."""
+"""Parsing a node's references to the code, and telling which of them it says are gone."""
 
 from __future__ import annotations
 
@@ -27,12 +27,15 @@ RULE_GLOB = "rule glob"  # from the folder that a rule file is for
 NAME = "name"  # an identifier
 MAKE_TARGET = "make target"
 SCRIPT = "package script"
-OF_FILES = (PATH, LINK, INCLUDE, MODULE, GLOB, RULE_GLOB)
+FILE_KINDS = (PATH, LINK, INCLUDE, MODULE, GLOB, RULE_GLOB)
 
-_LONGEST = 300  # characters of a code span or a command, past which it is a listing or data
+_MAX_CODE_CHARS = 300  # characters of a code span or a command, past which it is a listing or data
+# The opening line of a fenced code block, and its language.
 _FENCE = re.compile(r"[^`~\n]*(?:```+|~~~+) *(\w*)[^`\n]*\n")
 _SHELLS = ("bash", "sh", "shell", "zsh", "console")
+# The path in `[label](path)` or `[label]: path`, but not a URL.
 _LINK_TARGET = re.compile(r"(?m)(?:\]\(|^ {0,3}\[[^\]\n]+\]: +)<?([^\s<>()#?:\0]+)(?![^\s>)#?])")
+# A link's label that repeats the end of its target: `[app.py](../src/app.py)`.
 _PATH_AS_LABEL = re.compile(r"\[([\w./-]+)\](?=\([^\s():]*\1[#)])")
 _URL = re.compile(r"\w+://\S+")
 # A path or a glob, but not one that touches a placeholder such as `$HOME`, `<name>` or `{a,b}`,
@@ -46,11 +49,13 @@ _FILE_NAME = re.compile(r".*\.[A-Za-z]\w*|[A-Z][a-z]+file")
 _PATH_WITH_SPACES = re.compile(r"[\w.-]+/[\w ./-]* [\w ./-]*\.\w+")
 # `shop.billing`: alone, after `python -m`, or in an import.
 _DOTTED = re.compile(r"(?:^|-m |from |import )([a-z_]\w*(?:\.[A-Za-z_]\w*)+)(?![^\s(:])")
+# An identifier of three or more characters that is not part of a path, a flag or a placeholder.
 _WORD = re.compile(r"(?<![\w/$<{@-])[A-Za-z_]\w{2,}(?![\w/*-])", re.ASCII)
-# A word that is no word of prose: `parse_args`, `parseArgs`, `ArgParser`, `HTTPServer`.
+# A word that cannot be prose: `parse_args`, `parseArgs`, `ArgParser`, `HTTPServer`.
 CODE_SHAPED = re.compile(r"\w*(?:_|[a-z\d][A-Z]|[A-Z]{2}[a-z]{2})\w*")
-_ONE_NAME = re.compile(r"[\w.:#]+(?:\(.*\))?")
+_ONE_NAME = re.compile(r"[\w.:#]+(?:\(.*\))?")  # `retry`, `Cart.add(item)`, `Cart::new`
 _MAKE = re.compile(r"(?<![\w./-])g?make((?: +[\w./=:%-]+)+)")
+# `npm run build` or `pnpm --filter web test`: the package manager, its options and the script.
 _PACKAGE_SCRIPT = re.compile(r"""(?x) (?<![\w./-])
     (?: npm | pnpm | yarn | bun )
     (?: [ ]+ (?:--filter|-F|--prefix|--cwd|--dir|-C|--workspace|workspace) [ =] \S+
@@ -63,10 +68,10 @@ _GLOB_KEYS = ("match", "unless", "fires_on", "quiet_on")
 
 
 class Reference(NamedTuple):
-    """`text` is as it is written, and `start` is its offset in the node's text.
+    """A reference as it is written, and its offset in the node's text.
 
-    It `is_alone` if it is the whole of a link, a code span, an include or a glob, and no part of a
-    command. It `is_in_tripwire` if it is in a gotcha's globs or their examples.
+    `is_alone` is true if it is a whole link, code span, include or glob, and not part of a command.
+    `is_in_tripwire` is true if it is in a gotcha's globs or their examples.
     """
 
     kind: str
@@ -104,21 +109,21 @@ def _in_frontmatter(node: NodeInfo, text: str) -> Iterator[Reference]:
     if rule := rule_folder_of(node.path):
         _, folder = rule
         for glob in written_globs(folder, node, text):
-            for at in _places_of(glob, folder.key, text):
-                yield Reference(RULE_GLOB, glob, at, is_alone=True)
+            for offset in _value_offsets(glob, folder.key, text):
+                yield Reference(RULE_GLOB, glob, offset, is_alone=True)
     if node.tier != "gotcha":
         return
     for key in _GLOB_KEYS:
         for glob in node.list_of(key):
-            for at in _places_of(glob, key, text):
+            for offset in _value_offsets(glob, key, text):
                 if "{" in glob and "/" in glob and " " not in glob:  # such as `keys/*.{key,pem}`
-                    yield Reference(GLOB, glob, at, is_alone=True, is_in_tripwire=True)
-                for reference in _shifted(_in_command(glob), at):
+                    yield Reference(GLOB, glob, offset, is_alone=True, is_in_tripwire=True)
+                for reference in _shifted(_in_command(glob), offset):
                     yield reference._replace(is_in_tripwire=True)
 
 
-def _places_of(value: str, key: str, text: str) -> Iterator[int]:
-    """The offsets at which a value stands whole, in the lines of one key of the frontmatter."""
+def _value_offsets(value: str, key: str, text: str) -> Iterator[int]:
+    """The offsets at which a whole value appears under one key of the frontmatter."""
     entry = re.search(rf"(?m)^ *{key}:.*(?:\n[ -].*)*", text[: body_offset(text)])
     if entry:
         whole = re.compile(rf"(?:[\s\"'\[,]|\./)({re.escape(value)})(?![^\s\"'\],])")
@@ -142,14 +147,15 @@ def _in_body(body: str) -> Iterator[Reference]:
 
 
 def _in_script(script: str) -> Iterator[Reference]:
-    """The scripts and paths that the lines of a shell's code block run, less their comments."""
+    """The references in a shell code block, outside its comments."""
     for line in re.finditer(r"(?m)^[^#\n]+", script):
         for reference in _shifted(_in_command(line[0]), line.start()):
             yield reference._replace(is_alone=False)
 
 
 def _in_span(code: str) -> Iterator[Reference]:
-    if len(code) > _LONGEST:
+    """The references in an inline code span."""
+    if len(code) > _MAX_CODE_CHARS:
         return
     if _PATH_WITH_SPACES.fullmatch(code):
         yield Reference(PATH, code, 0, is_alone=True)
@@ -166,7 +172,7 @@ def _in_span(code: str) -> Iterator[Reference]:
 
 def _in_command(command: str) -> Iterator[Reference]:
     """The paths, globs and scripts in a command, or in a text that is only one of those."""
-    if len(command) > _LONGEST:
+    if len(command) > _MAX_CODE_CHARS:
         return
     for match in _PATH.finditer(_without_urls(command)):
         word = match[0].rstrip(".")
@@ -197,7 +203,7 @@ def _shifted(found: Iterator[Reference], offset: int) -> Iterator[Reference]:
         yield Reference(kind, text, start + offset, *flags)
 
 
-# The references that a node itself knows to be gone, and that so mislead nobody.
+# References that the node itself says are gone. They mislead nobody, so they are not reported.
 
 _ACCEPTED = re.compile(rf"<!-- {KNOWN_GONE}: (.*?) -->")
 _STRUCK = re.compile(rf"{STRUCK}|<(del|s)>.{{1,2000}}?</\1>")
@@ -213,9 +219,9 @@ _GONE_WORDS = re.compile(rf"""(?ix) \b (?:
     | no [ ] longer | no [ ] more | any ?more | not [ ] exist | \w+n't [ ] exist
     | former(?:ly)? | previously | used [ ] to [ ] (?: be | live )
 ) \b""")
-# "Sessions are deleted by `x`" says what the code does.
-_HABIT = re.compile(r"(?i)\b(?:is|are|be|gets?) (?:\w+ed|split) (?=by|in|from|to|with)")
-# These say so only of what comes right after them: "the old `x`", "use `y` instead of `x`".
+# "Sessions are deleted by `x`" describes what the code does, and not a removal.
+_PRESENT_PASSIVE = re.compile(r"(?i)\b(?:is|are|be|gets?) (?:\w+ed|split) (?=by|in|from|to|with)")
+# Words that mark only what follows them as gone: "the old `x`", "use `y` instead of `x`".
 _GONE_BEFORE = re.compile(
     r"(?i)\b(?:old|legacy|was|moved|recreate|replaces|supersedes|instead of|rather than)"
     r"\W*(?: \w+\W*)?$"
@@ -225,6 +231,7 @@ _HISTORY_TITLE = re.compile(r"""(?ix) \W* (?:
     | change [ ]? log | recent [ ] changes
     | (?: removed | deprecated | retired | obsolete ) (?: [ ] \w+ )?
 ) \W*""")
+# A file name such as `CHANGELOG`, `notes-archive`, `history` or `review-20260304`.
 _RECORD_NAME = re.compile(
     r"(?i)(?:^|[-_. ])(?:changelog|archive)$|^history$|(?<!\d)20\d\d[01]\d[0-3]\d(?!\d)"
 )
@@ -234,20 +241,20 @@ _BOUNDARY = re.compile(r"""(?mx)
   | \n (?= [ >]* (?: \n | [-*+\#|]+ [ ] | \d+[.)] [ ] | \w+:\s ) )
 """)
 _CODE_SPAN = re.compile(r"`[^`\n]*`|\]\([^)\n]*\)")
-_WORDS_NEARBY = 6  # on each side, not counting code
-_REACH = 600  # characters on each side
+_CONTEXT_WORDS = 6  # on each side, not counting code
+_CONTEXT_CHARS = 600  # characters on each side
 
 
-class Retirements:
-    """What one node says is gone: in words, by striking it out, or as part of a history."""
+class KnownGone:
+    """The references that a node marks as gone: in words, struck out, or in a history section."""
 
     def __init__(self, node: NodeInfo, text: str) -> None:
         self._text = text
         self._accepted = set(node.list_of(KNOWN_GONE))
         for comment in _ACCEPTED.finditer(text):
             self._accepted.update(re.findall(r'"(.*?)"', comment[1]))
-        self._stretches = [struck.span() for struck in _STRUCK.finditer(text)]
-        self._stretches += [
+        self._ranges = [struck.span() for struck in _STRUCK.finditer(text)]
+        self._ranges += [
             (section.start, section.end)
             for section in sections_of(text)
             if _is_history(section.title) and section.level > 1
@@ -256,26 +263,26 @@ class Retirements:
     def covers(self, reference: Reference) -> bool:
         if reference.text in self._accepted:
             return True
-        if any(start <= reference.start < end for start, end in self._stretches):
+        if any(start <= reference.start < end for start, end in self._ranges):
             return True
         before, after = self._words_around(reference)
-        before = _HABIT.sub("", before)
+        before = _PRESENT_PASSIVE.sub("", before)
         return bool(_GONE_WORDS.search(f"{before} ` {after}") or _GONE_BEFORE.search(before))
 
     def _words_around(self, reference: Reference) -> tuple[str, str]:
-        """The last words of its sentence before it, and the first after it, without any code."""
-        before = self._text[max(0, reference.start - _REACH) : reference.start]
-        after = self._text[reference.end : reference.end + _REACH]
+        """The words just before and just after a reference in its sentence, without any code."""
+        before = self._text[max(0, reference.start - _CONTEXT_CHARS) : reference.start]
+        after = self._text[reference.end : reference.end + _CONTEXT_CHARS]
         line_start = self._text.rfind("\n", 0, reference.start) + 1
         if self._text.count("`", line_start, reference.start) % 2:  # it is inside a code span
             before, after = before.rpartition("`")[0], after.partition("`")[2]
         before = _BOUNDARY.split(_CODE_SPAN.sub("`", before))[-1]
         after = _BOUNDARY.split(_CODE_SPAN.sub("`", after))[0]
-        return " ".join(_words(before)[-_WORDS_NEARBY:]), " ".join(_words(after)[:_WORDS_NEARBY])
+        return " ".join(_words(before)[-_CONTEXT_WORDS:]), " ".join(_words(after)[:_CONTEXT_WORDS])
 
 
 def is_record(path: str) -> bool:
-    """Whether a file's name says that it tells of the past: it has a date, or is a changelog."""
+    """Whether a file's name marks it as a record of the past: it has a date, or is a changelog."""
     name = stem_of(path)
     return bool(day_in(name) or _RECORD_NAME.search(name))
 

@@ -14,19 +14,55 @@ from otto.graph.git import fork_point, git_output, run_git, split_paths
 from otto.graph.layouts import GENERATED
 from otto.text.decoding import NotText
 
-# The files of a checkout as they are now, committed or not.
-
-LARGEST_FILE = 2 * 1024 * 1024  # past this, a file is data and not code
+MAX_FILE_BYTES = 2 * 1024 * 1024  # past this, a file is data and not code
 # The tags of `git ls-files -t`.
 _UNTRACKED = "?"
 _NOT_CHECKED_OUT = "S"
 
 
-class Worktree:
-    """A checkout's files. `fingerprints` has each that git does not ignore, by its path from `top`.
+class Repository:
+    """A checkout at `top`, and its cache keys. `head` is its commit, or empty if it has none.
 
-    `unstaged` are the files that were added or deleted, and that git's index does not yet show so.
-    `is_past_clock_tick` says that no file is so new that it could change again and keep its stamp.
+    `history_key` changes whenever the available history or the user's ignore rules do. `tree_key`
+    changes whenever a file is edited or moved, or a move is staged. It is None if a file is too new
+    for its fingerprint to be trusted.
+    """
+
+    def __init__(self, top: str) -> None:
+        self.top = top
+        self.tree = tree = Worktree(top)
+        listing = "\0".join([*tree.fingerprints, *sorted(tree.unstaged)])
+        checksum = zlib.crc32(listing.encode(errors="replace"))
+        self.tree_key: int | None = None
+        if tree.is_past_clock_tick:
+            self.tree_key = hash((checksum, *tree.fingerprints.values()))
+        self.head = self._git("rev-parse", "--verify", "HEAD")
+        options = "--git-path shallow --git-path objects/pack --git-path info/exclude"
+        shallow, packs, exclude = self._git("rev-parse", *options.split()).split("\n")
+        self.is_shallow = os.path.exists(os.path.join(top, shallow))
+        # A clone that is deepened, fetches what it lacked or ignores more files keeps its HEAD.
+        files = (shallow, packs, exclude, self._global_ignore_file())
+        self.history_key = (self.head, *(_fingerprint(os.path.join(top, file)) for file in files))
+
+    def commits_since(self, ref: str) -> set[str]:
+        """The commits that this branch has made since it left a ref."""
+        commits = git_output(self.top, "rev-list", self.head, f"^{fork_point(self.top, ref)}", "--")
+        return set(commits.decode().split())
+
+    def _global_ignore_file(self) -> str:
+        settings = os.environ.get("XDG_CONFIG_HOME") or os.path.expanduser("~/.config")
+        return self._git("config", "--path", "core.excludesFile") or f"{settings}/git/ignore"
+
+    def _git(self, *args: str) -> str:
+        return os.fsdecode(run_git(self.top, *args) or b"").strip()
+
+
+class Worktree:
+    """A checkout's files, committed or not.
+
+    `fingerprints` has each file that git does not ignore, by its path from `top`. `unstaged` has
+    the additions and deletions that are not in git's index. `is_past_clock_tick` is false if a file
+    is so new that it could change again and keep its fingerprint.
     """
 
     def __init__(self, top: str) -> None:
@@ -48,7 +84,7 @@ class Worktree:
                 else:
                     self.unstaged.add(path)
                 continue
-            # `validate` may just have written a generated file, whose text bears on nothing here.
+            # `validate` may just have written a generated file, which must not expire the cache.
             is_generated = path.rpartition("/")[2] in GENERATED
             self.fingerprints[path] = 0 if is_generated else fingerprint_of(status)
             if not is_generated and not is_past_clock_tick(changed_at(status), now):
@@ -57,7 +93,7 @@ class Worktree:
                 self.unstaged.add(path)
 
     def prefix_of(self, folder: str) -> str | None:
-        """A folder's path from the top, as in `docs/memory/` or ``. None if it is outside."""
+        """A folder's path from the top: "docs/memory/", "" for the top itself, None if outside."""
         if not files.is_inside(self.top, folder):
             return None
         path = files.relative(folder, self.top)
@@ -71,7 +107,7 @@ class Worktree:
         return os.path.isfile(files.locate(self.top, path)) or self.is_in_submodule(path)
 
     def is_in_submodule(self, path: str) -> bool:
-        """Whether git lists a folder above a path as one entry, as it does another repository."""
+        """Whether a path is in a nested repository, whose folder git lists as a single entry."""
         folders = folders_above(path)
         return any(
             folder in self.fingerprints or folder[:-1] in self.fingerprints for folder in folders
@@ -82,7 +118,7 @@ class Worktree:
         file = files.locate(self.top, path)
         try:
             status = os.lstat(file)
-            if not stat.S_ISREG(status.st_mode) or status.st_size > LARGEST_FILE:
+            if not stat.S_ISREG(status.st_mode) or status.st_size > MAX_FILE_BYTES:
                 return None
             return files.read_bytes(file, status)
         except (OSError, NotText):
@@ -92,45 +128,6 @@ class Worktree:
 def folders_above(path: str) -> list[str]:
     """The folders that hold a path, the nearest first: `a/b/` and `a/` for `a/b/c`."""
     return list(accumulate(f"{name}/" for name in path.split("/")[:-1]))[::-1]
-
-
-# The repository that a memory is checked against, and how far it can be.
-
-
-class Repository:
-    """A checkout at `top`. `head` is its commit, or empty if it has none yet.
-
-    `history_key` changes whenever git could tell another story of the past, and `tree_key` whenever
-    a file changes, moves or has its move staged. That is None if a change could yet go unseen.
-    """
-
-    def __init__(self, top: str) -> None:
-        self.top = top
-        self.tree = tree = Worktree(top)
-        listing = "\0".join([*tree.fingerprints, *sorted(tree.unstaged)])
-        paths = zlib.crc32(listing.encode(errors="replace"))
-        self.tree_key = (
-            hash((paths, *tree.fingerprints.values())) if tree.is_past_clock_tick else None
-        )
-        self.head = self._ask("rev-parse", "--verify", "HEAD")
-        asked = "--git-path shallow --git-path objects/pack --git-path info/exclude"
-        shallow, packs, exclude = self._ask("rev-parse", *asked.split()).split("\n")
-        self.is_shallow = os.path.exists(os.path.join(top, shallow))
-        # A clone that is deepened, fetches what it lacked or ignores more files keeps its HEAD.
-        files = (shallow, packs, exclude, self._users_ignore_file())
-        self.history_key = (self.head, *(_fingerprint(os.path.join(top, file)) for file in files))
-
-    def commits_since(self, ref: str) -> set[str]:
-        """The commits that this branch has made since it left a ref."""
-        commits = git_output(self.top, "rev-list", self.head, f"^{fork_point(self.top, ref)}", "--")
-        return set(commits.decode().split())
-
-    def _users_ignore_file(self) -> str:
-        settings = os.environ.get("XDG_CONFIG_HOME") or os.path.expanduser("~/.config")
-        return self._ask("config", "--path", "core.excludesFile") or f"{settings}/git/ignore"
-
-    def _ask(self, *args: str) -> str:
-        return os.fsdecode(run_git(self.top, *args) or b"").strip()
 
 
 def _fingerprint(file: str) -> int:

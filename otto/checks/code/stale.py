@@ -7,15 +7,15 @@ from otto.text.display import quoted
 
 # `otto review NODE keep` lists references under this key, or in a comment that starts with it.
 KNOWN_GONE = "known_gone"
-_SHORT_ID = 9
+_SHORT_ID_LENGTH = 9  # hex digits of a commit id in a message
 _MAX_CHANGES = 3  # in one warning
 
 
 class Stale(NamedTuple):
-    """`text` stands at this `line` and `column` of the node at `path`.
+    """A stale reference: `text`, at this `line` and `column` of the node at `path`.
 
-    `commit` removed what it names; it is empty if the removal is not committed. `new_text` is what
-    to write now, if that is known, and `is_sure` says that `--fix` may write it.
+    `commit` removed its target, and is empty if the removal is uncommitted. `new_text` is the
+    replacement, if one is known, and `is_sure` is true if `--fix` may write it.
     """
 
     path: str
@@ -23,14 +23,14 @@ class Stale(NamedTuple):
     column: int
     text: str
     subject: str  # the text for a message, as in `the make target "test"`
-    written_in: str | None  # the commit at which the node came to name it, if there was one
+    written_in: str | None  # the commit at which the reference was written, if any
     commit: str
     new_text: str
     is_sure: bool
 
     @property
     def message(self) -> str:
-        when = f"in {self.commit[:_SHORT_ID]}" if self.commit else "by an uncommitted change"
+        when = f"in {self.commit[:_SHORT_ID_LENGTH]}" if self.commit else "by an uncommitted change"
         if not self.new_text:
             return f"{self.subject} was removed {when}"
         verb = "was renamed" if self.is_sure else "was probably renamed"
@@ -46,12 +46,15 @@ class Stale(NamedTuple):
 
 
 def distinct(references: Iterable[Stale]) -> list[Stale]:
-    """One of each reference that a line has more than once, as a link's label and target may be."""
+    """Deduplicate references within a line: a link's label and target may be the same path."""
     return list({(stale.path, stale.line, stale.text): stale for stale in references}.values())
 
 
 def stale_warning(references: list[Stale], near: int = 1) -> list[str]:
-    """One warning if a node has stale references. It spells out those nearest to a line."""
+    """A list of one warning about a node's stale references, or an empty list if it has none.
+
+    If there are too many to list, it gives those closest to the line number `near`.
+    """
     ordered = sorted(references, key=lambda stale: abs(stale.line - near))
     changes = list(dict.fromkeys(stale.message for stale in ordered))
     if len(changes) > _MAX_CHANGES:

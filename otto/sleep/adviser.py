@@ -1,4 +1,4 @@
-"""What sleep asks of a model. With no model, or a bad reply, Otto's own method decides."""
+"""Asking a model to help with dreams and rollups. Without a good reply, Otto's own method runs."""
 
 import json
 import re
@@ -17,90 +17,7 @@ from otto.text.lines import size_of
 from otto.text.secrets import mask
 from otto.text.terms import containment, content_terms, has_value
 
-# The lines that a model writes for a rollup, and the check that its sources support each.
-
-_MIN_SUPPORT = 0.75  # the share of a paraphrase's terms that its sources must have
-# Code, links, markup, numbers and paths, which have to be copied to the letter.
-_LITERAL = r"`[^`]+`|\[\[.*?\]\]|<[!/a-z]\S*|[!-~]*(?:\d|\w[_/@.]\w)[!-~]*"
-# Names and spelled numbers, which may change their case and their ending.
-_NAME = r"\b(?:[A-Z]\w+|two|three|four|five|six|seven|eight|nine|ten|hundred|thousand|million)\b"
-
-
-class Paraphrase(NamedTuple):
-    """A line that a model wrote, and the statements that it cites."""
-
-    text: str
-    sources: list[Statement]
-
-    @property
-    def is_supported(self) -> bool:
-        """Whether it has the words, the names, the numbers and the sense of one day's sources."""
-        if len({source.day for source in self.sources}) != 1:
-            return False
-        if mask(self.text) != self.text:
-            return False  # it has what looks like a secret
-        terms = set(content_terms(self.text))
-        if any(terms.isdisjoint(source.terms) for source in self.sources):
-            return False  # a source that is cited but not used would be lost
-        source_text = " ".join(source.quote for source in self.sources)
-        source_terms = set(content_terms(source_text))
-        names = content_terms(" ".join(re.findall(_NAME, self.text)))
-        return (
-            containment(terms, source_terms) >= _MIN_SUPPORT
-            and source_terms.issuperset(names)
-            and all(has_value(source_text, literal) for literal in _literals(self.text))
-            and is_negated(self.text) == is_negated(source_text)
-        )
-
-    def as_statement(self) -> Statement:
-        """A statement with this text, and the day and place of its first source."""
-        return self.sources[0]._replace(
-            text=self.text,
-            terms=content_terms(self.text),
-            topics=(),
-            speaker="",
-            is_filed_as_lesson=any(source.is_lesson for source in self.sources),
-        )
-
-
-def _literals(text: str) -> list[str]:
-    """A text's code, links, numbers and paths, without the punctuation around them."""
-    return [token.lstrip("\"'(").rstrip("\"'),.;:!?") for token in re.findall(_LITERAL, text)]
-
-
-def paraphrases_in(reply: dict[str, Any], statements: list[Statement]) -> list[Paraphrase]:
-    """Read a reply such as `{"lines": [{"text": "...", "from": [0, 2]}]}`, or raise BadReply."""
-    by_number = dict(enumerate(statements))  # unlike a list, this refuses a negative number
-    try:
-        paraphrases = [
-            Paraphrase(one_line(line["text"]), [by_number[n] for n in sorted(line["from"])])
-            for line in reply["lines"]
-        ]
-    except (TypeError, LookupError, AttributeError):
-        paraphrases = []
-    if not paraphrases:
-        raise BadReply("it does not cite the lines that it was given")
-    return paraphrases
-
-
-def with_paraphrases(statements: list[Statement], paraphrases: list[Paraphrase]) -> list[Statement]:
-    """The statements, with each paraphrase in place of its sources, where the first of them was."""
-    cited = {source for paraphrase in paraphrases for source in paraphrase.sources}
-    numbered = [
-        (statements.index(paraphrase.sources[0]), paraphrase.as_statement())
-        for paraphrase in paraphrases
-    ]
-    for index, statement in enumerate(statements):
-        if statement not in cited:
-            numbered.append((index, statement))
-    numbered.sort(key=lambda pair: pair[0])
-    return [statement for _, statement in numbered]
-
-
-# What sleep asks of a model. With no model, or a bad reply, Otto's own method decides.
-
 T = TypeVar("T")
-
 _MAX_REQUEST_BYTES = 4000  # so that a request and its reply fit a context of 4,000 tokens
 _MAX_FAILURES_IN_A_ROW = 3
 _MAX_QUESTIONS = 75  # in one dream
@@ -110,11 +27,16 @@ _CONDENSE_TASK = _PREAMBLE + (
     "of one day that belong together. Keep names, numbers, reasons and negations exactly, and add "
     'nothing. Reply in JSON: {"lines": [{"text": "...", "from": [numbers of the lines used]}]}'
 )
-_JUDGE_TASK = _PREAMBLE + (
+_CLASSIFY_TASK = _PREAMBLE + (
     'Its passages have similar words. Answer "duplicate" if they say the same thing, "change" if '
     'one contradicts another or has outdated it for good, and "nothing" for a plan, a trial, a '
     'routine or separate subjects. Reply in JSON: {"verdict": "duplicate, change or nothing"}'
 )
+_MIN_SUPPORT = 0.75  # the share of a paraphrase's terms that its sources must have
+# Code, links, markup, numbers and paths, which have to be copied exactly.
+_LITERAL = r"`[^`]+`|\[\[.*?\]\]|<[!/a-z]\S*|[!-~]*(?:\d|\w[_/@.]\w)[!-~]*"
+# Names and spelled numbers, which may change their case and their ending.
+_NAME = r"\b(?:[A-Z]\w+|two|three|four|five|six|seven|eight|nine|ten|hundred|thousand|million)\b"
 
 
 class Adviser:
@@ -152,20 +74,23 @@ class Adviser:
         condensed: list[Statement] = []
         for batch in _batches(statements):
             lines = [_numbered_line(number, statement) for number, statement in enumerate(batch)]
-            answer = self._ask(_CONDENSE_TASK, lines, partial(self._read_condensed, batch))
+            answer = self._ask(_CONDENSE_TASK, lines, partial(self._parse_condensed, batch))
             if answer is None:
                 return []
             condensed += answer
         return condensed
 
-    def judge(self, passages: list[tuple[str | None, str]]) -> str | None:
-        """Ask whether some dated texts are a duplicate, a change or nothing. None is no answer."""
+    def classify(self, passages: list[tuple[str | None, str]]) -> str | None:
+        """The model's verdict on some dated texts: DUPLICATE, CHANGE or NOTHING. Else None."""
         if self._questions == _MAX_QUESTIONS:
             return None
         self._questions += 1
-        size = _MAX_REQUEST_BYTES // len(passages)
-        material = [{"date": day, "text": _first_bytes(text, size)} for day, text in passages]
-        return self._ask(_JUDGE_TASK, material, _read_verdict)
+        max_bytes = _MAX_REQUEST_BYTES // len(passages)
+        payload = []
+        for day, text in passages:
+            start = text.encode(errors="replace")[:max_bytes].decode(errors="ignore")
+            payload.append({"date": day, "text": start})
+        return self._ask(_CLASSIFY_TASK, payload, _parse_verdict)
 
     def vectors(self, texts: list[str], progress: Progress | None) -> dict[str, Vector]:
         """The embedding of each text. Empty if there is no embedding model, or it fails."""
@@ -177,38 +102,34 @@ class Adviser:
             self._problems[str(error)] += 1
             return {}
 
-    def _read_condensed(self, batch: list[Statement], reply: dict[str, Any]) -> list[Statement]:
-        """The batch, with those of the reply's lines that their sources support put in."""
-        paraphrases = paraphrases_in(reply, batch)
+    def _parse_condensed(self, batch: list[Statement], reply: dict[str, Any]) -> list[Statement]:
+        """The batch, with the reply's supported lines in place of their sources."""
+        paraphrases = _parse_paraphrases(reply, batch)
         supported = [paraphrase for paraphrase in paraphrases if paraphrase.is_supported]
         if not supported:
             raise BadReply("it says what its sources do not")
         rejected = len(paraphrases) - len(supported)
         if rejected:
             self._problems["a line of the model's says what its sources do not"] += rejected
-        return with_paraphrases(batch, supported)
+        return _with_paraphrases(batch, supported)
 
-    def _ask(self, task: str, material: object, read: Callable[[dict[str, Any]], T]) -> T | None:
-        """The model's reply as `read` interprets it. None if there is no model, or it fails."""
+    def _ask(self, task: str, payload: object, parse: Callable[[dict[str, Any]], T]) -> T | None:
+        """The model's reply as `parse` interprets it. None if there is no model, or it fails."""
         if not self._chat:
             return None
         try:
-            answer = read(self._chat.ask(task, material))
+            answer = parse(self._chat.ask(task, payload))
         except ModelError as error:
             self._problems[str(error)] += 1
             self._failures_in_a_row += 1
-            if self._failures_in_a_row == _MAX_FAILURES_IN_A_ROW or not _may_recover(error):
+            # After a bad reply, or a request that was too large, the next request may succeed.
+            is_too_large = isinstance(error, Refused) and error.is_about_size
+            may_recover = is_too_large or isinstance(error, BadReply)
+            if self._failures_in_a_row == _MAX_FAILURES_IN_A_ROW or not may_recover:
                 self._chat = None
             return None
         self._failures_in_a_row = 0
         return answer
-
-
-def _may_recover(error: ModelError) -> bool:
-    """Whether another request may succeed, as it may after a bad reply or one too large."""
-    if isinstance(error, Refused) and error.is_about_size:
-        return True
-    return isinstance(error, BadReply)
 
 
 def _numbered_line(number: int, statement: Statement) -> dict[str, object]:
@@ -216,7 +137,7 @@ def _numbered_line(number: int, statement: Statement) -> dict[str, object]:
 
 
 def _batches(statements: list[Statement]) -> Iterator[list[Statement]]:
-    """The statements in runs that each fit one request."""
+    """The statements in batches that each fit one request."""
     batch: list[Statement] = []
     batch_bytes = 0
     for statement in statements:
@@ -231,12 +152,78 @@ def _batches(statements: list[Statement]) -> Iterator[list[Statement]]:
         yield batch
 
 
-def _first_bytes(text: str, size: int) -> str:
-    return text.encode(errors="replace")[:size].decode(errors="ignore")
-
-
-def _read_verdict(reply: dict[str, Any]) -> str:
+def _parse_verdict(reply: dict[str, Any]) -> str:
     verdict = reply.get("verdict")
     if verdict not in (DUPLICATE, CHANGE, NOTHING):
         raise BadReply("it gives no verdict")
     return str(verdict)
+
+
+class _Paraphrase(NamedTuple):
+    """A line that a model wrote, and the statements that it cites."""
+
+    text: str
+    sources: list[Statement]
+
+    @property
+    def is_supported(self) -> bool:
+        """Whether the sources are from one day, and back its words, names, numbers and negation."""
+        if len({source.day for source in self.sources}) != 1:
+            return False
+        if mask(self.text) != self.text:
+            return False  # it has what looks like a secret
+        terms = set(content_terms(self.text))
+        if any(terms.isdisjoint(source.terms) for source in self.sources):
+            return False  # a source that is cited but not used would be lost
+        source_text = " ".join(source.quote for source in self.sources)
+        source_terms = set(content_terms(source_text))
+        names = content_terms(" ".join(re.findall(_NAME, self.text)))
+        tokens = re.findall(_LITERAL, self.text)
+        literals = [token.lstrip("\"'(").rstrip("\"'),.;:!?") for token in tokens]
+        return (
+            containment(terms, source_terms) >= _MIN_SUPPORT
+            and source_terms.issuperset(names)
+            and all(has_value(source_text, literal) for literal in literals)
+            and is_negated(self.text) == is_negated(source_text)
+        )
+
+    def as_statement(self) -> Statement:
+        """A statement with this text, and the day and place of its first source."""
+        return self.sources[0]._replace(
+            text=self.text,
+            terms=content_terms(self.text),
+            topics=(),
+            speaker="",
+            is_filed_as_lesson=any(source.is_lesson for source in self.sources),
+        )
+
+
+def _parse_paraphrases(reply: dict[str, Any], statements: list[Statement]) -> list[_Paraphrase]:
+    """Read a reply such as `{"lines": [{"text": "...", "from": [0, 2]}]}`, or raise BadReply."""
+    by_number = dict(enumerate(statements))  # unlike a list, this refuses a negative number
+    try:
+        paraphrases = [
+            _Paraphrase(one_line(line["text"]), [by_number[n] for n in sorted(line["from"])])
+            for line in reply["lines"]
+        ]
+    except (TypeError, LookupError, AttributeError):
+        paraphrases = []
+    if not paraphrases:
+        raise BadReply("it does not cite the lines that it was given")
+    return paraphrases
+
+
+def _with_paraphrases(
+    statements: list[Statement], paraphrases: list[_Paraphrase]
+) -> list[Statement]:
+    """The statements, with each paraphrase replacing its sources at the position of the first."""
+    cited = {source for paraphrase in paraphrases for source in paraphrase.sources}
+    numbered = [
+        (statements.index(paraphrase.sources[0]), paraphrase.as_statement())
+        for paraphrase in paraphrases
+    ]
+    for index, statement in enumerate(statements):
+        if statement not in cited:
+            numbered.append((index, statement))
+    numbered.sort(key=lambda pair: pair[0])
+    return [statement for _, statement in numbered]

@@ -1,6 +1,6 @@
-"""Pairing a node's sentence with a later one, in a log or a note, that is near but differs.
+"""Proposing corrections: pairing a node's sentence with a later one that is similar but differs.
 
-Whether that is a change, a plan or another subject is for the reader to say.
+The reader decides whether the difference is a change, a plan or another subject.
 """
 
 import re
@@ -11,17 +11,18 @@ from typing import NamedTuple
 
 from otto.graph.graph import Graph
 from otto.sleep.proposals import CHANGE, Proposal, proposal_id, propose, quote_of
-from otto.sleep.similarity import TermIndex, Weights, count_words, words_in
-from otto.sleep.statements import UNDATED, Statement, is_dated_record, is_living, is_under_date
+from otto.sleep.similarity import TermIndex, Weights, count_words, without_numbers
+from otto.sleep.statements import UNDATED, Statement, is_dated_record, is_living
+from otto.text.dates import first_day_in
 from otto.text.links import opens_with_link
 from otto.text.terms import Value, content_terms, has_value, values_in
 
-_MIN_CANDIDATE = 0.4  # below this similarity, two sentences are not compared at all
-_MIN_SIMILARITY = 0.6  # from this one on, similarity alone shows that they have one subject
-_MAX_ALIKE = 3  # a line that comes with more sets of numbers is a count, such as `201 tests pass`
+_MIN_CANDIDATE_SIMILARITY = 0.4  # below this, two sentences are not compared at all
+_MIN_SIMILARITY = 0.6  # from here on, similarity alone shows that they have the same subject
+_MAX_VARIANTS = 3  # a line seen with more sets of numbers is a count, such as `201 tests pass`
 _MAX_LENGTH = 600  # of a sentence
 _LOOKUP_TERMS = 8
-_LEADS_TO = r"(?:\bto|→|->|=>|[到为成至]) ?\W?"
+_LEADS_TO = r"(?:\bto|→|->|=>|[到为成至]) ?\W?"  # what comes before a new value: `to 10`, `→ 10`
 _FROM_TO = re.compile(r"\bfrom `?([^\s`]+)`? to `?([^\s`]*\w)")
 
 
@@ -40,81 +41,84 @@ def corrections(
     weights: Weights,
     settled_ids: Collection[str],
 ) -> Iterator[Proposal]:
-    """A proposal for each noted sentence that later ones differ from, the nearest first."""
-    finder = _Finder(graph, list(_about_the_present(graph, noted, logged)), weights)
+    """A proposal for each node's sentence that later ones differ from, the most similar first.
+
+    `noted` are the statements of the living nodes, and `logged` those of the logs, oldest first.
+    """
+    current = list(_current_statements(graph, noted, logged))
+    index = _index_of(current)
     by_noted: dict[Statement, list[_Pair]] = {}
-    for pair in filter(None, map(finder.nearest_to_log, logged)):
+    for statement in logged:
+        pair = None if statement.speaker else _nearest(statement, index, weights)
+        if not pair or statement.day < pair.noted.day:
+            continue
         was_answered = proposal_id("correction", pair.noted.path, pair.later.text) in settled_ids
-        if was_answered or _agrees(pair):  # the earlier logs no longer matter
+        if was_answered or _confirms(pair):  # the earlier logs no longer matter
             by_noted.pop(pair.noted, None)
         elif _has_new_value(pair) or _moves_from_noted_word(pair) or _has_later_words(pair):
             by_noted.setdefault(pair.noted, []).append(pair)
-    found = [*by_noted.values(), *([pair] for pair in finder.with_boot())]
-    for pairs in sorted(found, key=_highest_similarity, reverse=True):
+    found = list(by_noted.values())
+    found += [[pair] for pair in _conflicts_with_boot(graph, current, weights)]
+    found.sort(key=lambda pairs: max(pair.similarity for pair in pairs), reverse=True)
+    for pairs in found:
         if not any(id in settled_ids for id in _ids(graph, pairs[-1])):
             yield _proposal(graph, pairs)
 
 
-def _highest_similarity(pairs: list[_Pair]) -> float:
-    return max(pair.similarity for pair in pairs)
+def _conflicts_with_boot(graph: Graph, noted: list[Statement], weights: Weights) -> Iterator[_Pair]:
+    """The pairs in which a note gives a different value from the core or the state.
+
+    Notes are compared with each other in `duplicates`.
+    """
+    loaded = {node.path for node in graph.always_loaded}
+    in_boot = _index_of([one for one in noted if one.path in loaded and len(_values(one)) == 1])
+    for statement in noted:
+        pair = None if statement.path in loaded else _nearest(statement, in_boot, weights)
+        if pair and _has_new_value(pair) and _values(pair.noted) - _values(statement):
+            yield pair
 
 
-class _Finder:
-    """Finds the sentence about the present that is nearest to another."""
-
-    def __init__(self, graph: Graph, noted: list[Statement], weights: Weights) -> None:
-        self._graph = graph
-        self._weights = weights
-        self._index: TermIndex[Statement] = TermIndex()
-        for statement in noted:
-            self._index.add(statement, statement.terms)
-
-    def nearest_to_log(self, logged: Statement) -> _Pair | None:
-        nearest = None if logged.speaker else self._nearest(logged, self._index)
-        return nearest if nearest and logged.day >= nearest.noted.day else None
-
-    def with_boot(self) -> Iterator[_Pair]:
-        """Where a note gives another value than the core or the state. `twins` compares notes."""
-        loaded = {node.path for node in self._graph.always_loaded}
-        in_boot: TermIndex[Statement] = TermIndex()
-        for statement in self._index.items:
-            if statement.path in loaded and len(_values(statement)) == 1:
-                in_boot.add(statement, statement.terms)
-        for statement in self._index.items:
-            nearest = None if statement.path in loaded else self._nearest(statement, in_boot)
-            if nearest and _has_new_value(nearest) and _values(nearest.noted) - _values(statement):
-                yield nearest
-
-    def _nearest(self, later: Statement, index: TermIndex[Statement]) -> _Pair | None:
-        """The nearest sentence in the index. Numbers count only if both sentences have them."""
-        if len(later.text) > _MAX_LENGTH:
-            return None
-        best = None
-        for noted in index.similar(self._weights.rarest(later.terms, _LOOKUP_TERMS), limit=4):
-            shared = set(noted.terms).intersection(later.terms)
-            sides = [shared.union(words_in(side.terms)) for side in (noted, later)]
-            similarity = self._weights.similarity(*sides)
-            if similarity >= _MIN_CANDIDATE and (not best or similarity > best.similarity):
-                best = _Pair(noted, later, similarity)
-        return best
+def _index_of(statements: list[Statement]) -> TermIndex[Statement]:
+    index: TermIndex[Statement] = TermIndex()
+    for statement in statements:
+        index.add(statement, statement.terms)
+    return index
 
 
-def _about_the_present(
+def _nearest(later: Statement, index: TermIndex[Statement], weights: Weights) -> _Pair | None:
+    """Pair a sentence with the most similar one in the index. Only shared numbers count."""
+    if len(later.text) > _MAX_LENGTH:
+        return None
+    best = None
+    for noted in index.similar(weights.rarest(later.terms, _LOOKUP_TERMS), limit=4):
+        shared = set(noted.terms).intersection(later.terms)
+        sides = [shared.union(without_numbers(side.terms)) for side in (noted, later)]
+        similarity = weights.similarity(*sides)
+        if similarity >= _MIN_CANDIDATE_SIMILARITY and (not best or similarity > best.similarity):
+            best = _Pair(noted, later, similarity)
+    return best
+
+
+def _current_statements(
     graph: Graph, noted: list[Statement], logged: list[Statement]
 ) -> Iterator[Statement]:
-    """The noted sentences, less dated ones, an index's entries, and a series: `Run 1`, `Run 2`."""
+    """The nodes' sentences that describe the present, and so can become outdated.
+
+    Dated sentences, entries of an index, counts and series (`Run 1`, `Run 2`) are left out.
+    """
     dated = {path for path in {one.path for one in noted} if is_dated_record(graph.by_path[path])}
-    # By the words of a noted sentence: each set of numbers that goes with them, and where.
+    # For the words of each noted sentence: the first statement with each set of numbers.
     variants: dict[tuple[str, ...], dict[tuple[str, ...], Statement]]
-    variants = {words_in(statement.terms): {} for statement in noted}
+    variants = {without_numbers(statement.terms): {} for statement in noted}
     for statement in chain(noted, logged):
-        variants.get(words_in(statement.terms), {}).setdefault(statement.terms, statement)
+        variants.get(without_numbers(statement.terms), {}).setdefault(statement.terms, statement)
     for statement in noted:
-        alike = variants[words_in(statement.terms)].values()
-        if len(alike) > _MAX_ALIKE or statement.path in dated or is_under_date(statement):
+        same_words = variants[without_numbers(statement.terms)].values()
+        is_dated = statement.path in dated or any(map(first_day_in, statement.titles))
+        if len(same_words) > _MAX_VARIANTS or is_dated:
             continue
         section = statement.path, statement.titles
-        in_section = [one for one in alike if (one.path, one.titles) == section]
+        in_section = [one for one in same_words if (one.path, one.titles) == section]
         text = statement.text
         if len(in_section) < 2 and len(text) <= _MAX_LENGTH and not opens_with_link(text):
             yield statement
@@ -126,9 +130,9 @@ def _values(statement: Statement) -> set[Value]:
 
 
 def _has_new_value(pair: _Pair) -> bool:
-    """Whether the later sentence gives the noted one's subject a new value, of a kind that it has.
+    """Whether the later sentence gives the same subject a different value of the same kind.
 
-    It does not if it moves to a noted value, as `from 5 to 10` does for `The pool has 10`.
+    For `The pool has 10`, it is true of `The pool has 25`, but not of `from 5 to 10`.
     """
     noted, later, similarity = pair
     old_values, later_values = _values(noted), _values(later)
@@ -151,7 +155,7 @@ def _has_new_value(pair: _Pair) -> bool:
     return has_subject or (is_near and (is_move or len(old_values) == 1))
 
 
-def _agrees(pair: _Pair) -> bool:
+def _confirms(pair: _Pair) -> bool:
     """Whether the later sentence confirms the noted values, or moves back to one of them."""
     values = _values(pair.noted)
     is_same = values and values == _values(pair.later) and pair.similarity >= _MIN_SIMILARITY
@@ -159,6 +163,7 @@ def _agrees(pair: _Pair) -> bool:
 
 
 def _moves_to(statement: Statement, values: set[Value]) -> bool:
+    """Whether a sentence has `to X` or `→ X` for one of these values."""
     patterns = (rf"{_LEADS_TO}{re.escape(value.text)}(?!\w)" for value in values)
     return any(re.search(pattern, statement.text) for pattern in patterns)
 
@@ -173,21 +178,21 @@ def _moves_from_noted_word(pair: _Pair) -> bool:
 
 
 def _has_later_words(pair: _Pair) -> bool:
-    """Whether a log is near a sentence with no value, has new words, and is later by their dates.
+    """Whether a later log has new words for a similar, dated sentence that has no values.
 
-    An undated note is left alone, since it was often written from that very log.
+    An undated note is skipped, since it was often written from that same log.
     """
     noted, later, similarity = pair
     if not UNDATED < noted.day < later.day or similarity < _MIN_SIMILARITY or _values(noted):
         return False
-    return not set(words_in(later.terms)).issubset(content_terms(noted.quote))
+    return not set(without_numbers(later.terms)).issubset(content_terms(noted.quote))
 
 
 def _ids(graph: Graph, pair: _Pair) -> Iterator[str]:
-    """The id of a pair, then the others that a dream log may have for it.
+    """The id of a pair, then the other ids under which a dream log may have recorded it.
 
-    Those are from before its node moved, and from format 1, where an id also hashes the noted
-    sentence and the new value: a name or a value in the later sentence, or all of it.
+    The others use the node's earlier paths, or format 1. There an id also hashes the noted sentence
+    and the new value: a name or a value in the later sentence, or the whole sentence.
     """
     noted, later, _ = pair
     node = graph.by_path[noted.path]

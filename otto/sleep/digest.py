@@ -1,4 +1,4 @@
-"""Choosing the statements that say the most in a given size, and writing them out."""
+"""Choosing the most informative statements that fit a size limit, and rendering them."""
 
 from __future__ import annotations
 
@@ -15,7 +15,7 @@ from otto.text.terms import word_weight
 _LESSONS = "Decisions and lessons"
 _MIN_TERMS = 3
 _OVERHEAD_BYTES = 15  # added to each statement's size, or a fragment with one rare word would win
-# A line that comes back on this many days is boilerplate. A short routine one is so sooner.
+# A line that recurs on this many days is boilerplate. A short routine line needs fewer days.
 _BOILERPLATE_DAYS = 4
 _ROUTINE_DAYS = 2
 _MAX_ROUTINE_TERMS = 5
@@ -34,7 +34,7 @@ _CUE_FACTORS = (
 
 
 class Digester:
-    """Makes digests. What is rare or routine is judged by a `background`, such as a year's logs."""
+    """Makes digests. The `background`, such as a year's logs, decides what is rare or routine."""
 
     def __init__(self, background: list[Statement]) -> None:
         counts = Counter(term for statement in background for term in statement.terms)
@@ -50,7 +50,7 @@ class Digester:
         """The best statements that fit in `max_bytes`, in their given order.
 
         Each round takes the statement that adds the most rare terms for its size. Taking one can
-        only lower the scores of the rest, so a score is worked out again only when it comes up.
+        only lower the other scores, so a score is recomputed only when it tops the heap.
         """
         selection = _Selection(_Outline(statements), max_bytes)
         chosen = []
@@ -102,7 +102,7 @@ class Digester:
         return weight * (_LABELLED_LESSON_FACTOR if is_labelled else _LESSON_FACTOR)
 
     def _recurs(self, statement: Statement) -> bool:
-        """Whether the background has this line, numbers aside, too often for it to be news."""
+        """Whether the background has this line, ignoring numbers, on too many days to be news."""
         days = self._days_per_template[template_of(statement)]
         if len(statement.terms) <= _MAX_ROUTINE_TERMS and statements.ROUTINE.search(statement.text):
             return days >= _ROUTINE_DAYS
@@ -117,7 +117,7 @@ class _Selection:
         self._outline = outline
         self._paths: set[tuple[str, ...]] = set()  # of the lines that are written
         self._terms: set[str] = set()
-        self._refusal_terms: set[str] = set()
+        self._negated_terms: set[str] = set()
 
     def new_terms(self, statement: Statement) -> list[str]:
         known = self._known_terms(statement)
@@ -138,20 +138,20 @@ class _Selection:
         return True
 
     def _known_terms(self, statement: Statement) -> set[str]:
-        """The terms so far of statements like this one: refusals, or all the others.
+        """The terms selected so far. Negated lessons are tracked apart from other statements.
 
         `Decided not to use Kafka` is news after `Decided to use Kafka`, though its terms are not.
         """
-        is_refusal = statements.is_negated(statement.quote) and statement.is_lesson
-        return self._refusal_terms if is_refusal else self._terms
+        is_negated_lesson = statements.is_negated(statement.quote) and statement.is_lesson
+        return self._negated_terms if is_negated_lesson else self._terms
 
 
 class _Outline:
     """Where each statement goes in a rollup, so that a heading is not repeated for each quote.
 
-    A topic of several days is one section, with its lessons first. Before those come the other
-    decisions and lessons, and after them each day with the rest. Any further headings that a
-    statement was under become list items above it.
+    First come the decisions and lessons, then a section for each topic that spans several days,
+    with its own lessons first, then a section for each day with the remaining statements. Any
+    further headings that a statement was under become list items above it.
     """
 
     def __init__(self, statements: list[Statement]) -> None:
@@ -171,13 +171,13 @@ class _Outline:
         else:
             title, date = str(statement.day), ""
         items = [*(f"{topic}:" for topic in topics), statement._replace(topics=()).quote + date]
-        lines = [
-            f"\n## {title}\n",
-            *(f"{'  ' * depth}- {item}\n" for depth, item in enumerate(items)),
-        ]
+        lines = [f"\n## {title}\n"]
+        lines += [f"{'  ' * depth}- {item}\n" for depth, item in enumerate(items)]
         return [tuple(lines[:count]) for count in range(1, len(lines) + 1)]
 
     def render(self, statements: list[Statement]) -> str:
+        """The statements as markdown, with each heading and list item written once."""
+
         def rank(statement: Statement) -> tuple[bool, bool, bool]:
             title = self.paths(statement)[0][0].strip().removeprefix("## ")
             return title != _LESSONS, not statement.is_lesson, title == str(statement.day)

@@ -25,12 +25,84 @@ from otto.sleep.proposals import (
     quote_of_node,
 )
 from otto.sleep.similarity import Weights
-from otto.sleep.statements import Logs, Statement, living_nodes, statements_of, statements_of_node
+from otto.sleep.statements import Logs, Statement, is_living, statements_of, statements_of_node
 from otto.text.display import counted
 from otto.usage.heat import band_of
 from otto.usage.librarian import Usage
 
-# Proposing that a memory go up, to the core, or down, to the archive.
+# Limits for one dream. Proposals further down a list are seldom useful.
+_MAX_CORRECTIONS = 5
+_MAX_FACTS = 5
+_MAX_MERGES = 12
+_KINDS_TO_CLASSIFY = ("correction", "fact", "merge")  # a model gives its verdict on these
+
+
+def dream(
+    graph: Graph, adviser: Adviser, progress: Progress | None
+) -> tuple[list[Proposal], list[str]]:
+    """The proposals of a new dream, and its notices.
+
+    Every log is read, however old, since the days on which a fact is said may be far apart.
+    """
+    logs = Logs(graph)
+    usage = Usage(graph)
+    settled_ids = logged_ids(graph, "applied", "declined")
+    limit = graph.config.dream_max_proposals
+
+    def take(proposals: Iterable[Proposal], max_count: int = limit) -> list[Proposal]:
+        """As many as can be shown, plus one to detect overflow. A model sees no more than these."""
+        unanswered = _unanswered(graph, proposals, settled_ids, adviser)
+        return list(islice(unanswered, min(max_count, limit) + 1))
+
+    groups = take(merges(graph, settled_ids), _MAX_MERGES)
+    logged = [statement for log in logs.between() for statement in statements_of(log)]
+    noted = _node_statements(graph, progress)
+    weights = Weights(statement.terms for statement in chain(logged, noted))
+    changes = take(corrections(graph, noted, logged, weights, settled_ids), _MAX_CORRECTIONS)
+    all_facts = facts(graph, noted, logged, weights, settled_ids, adviser, progress)
+    recurring = take(all_facts, _MAX_FACTS)
+    by_use = [take(_promotions(graph, usage)), take(demotions(graph, usage))]
+    by_words = [changes[:_MAX_CORRECTIONS], recurring[:_MAX_FACTS], groups[:_MAX_MERGES]]
+    proposals = _round_robin(by_words + by_use, limit)
+    notices = (logs.notices if logged or not proposals else []) + adviser.notices
+    if len(proposals) < sum(map(len, [changes, recurring, groups, *by_use])):
+        notices.append("more proposals wait; apply or decline these, and dream again")
+    return proposals, notices
+
+
+def _node_statements(graph: Graph, progress: Progress | None) -> list[Statement]:
+    statements = []
+    nodes = [node for node in graph.nodes if is_living(graph, node)]
+    for done, node in enumerate(nodes, 1):
+        statements += statements_of_node(node, graph.text(node.path))
+        if progress:
+            progress("reading nodes", done, len(nodes))
+    return statements
+
+
+def _unanswered(
+    graph: Graph, proposals: Iterable[Proposal], settled_ids: Collection[str], adviser: Adviser
+) -> Iterator[Proposal]:
+    """The proposals that are neither applied nor declined, nor dismissed by the model."""
+    for proposal in proposals:
+        if proposal.id in settled_ids:
+            continue
+        verdict = None
+        if adviser.can_chat and proposal.is_advice and proposal.kind in _KINDS_TO_CLASSIFY:
+            passages = [(quote.date, quote.text) for quote in proposal.evidence]
+            if proposal.kind == "merge":  # the model compares the whole notes
+                passages = [(quote.date, graph.text(quote.path)) for quote in proposal.evidence]
+            verdict = adviser.classify(passages)
+        if verdict != NOTHING:
+            yield proposal._replace(verdict=verdict)
+
+
+def _round_robin(kinds: list[list[Proposal]], limit: int) -> list[Proposal]:
+    """Up to `limit` proposals, by kind. One of each is taken in turn, so none is crowded out."""
+    turns = [proposal.id for turn in zip_longest(*kinds) for proposal in turn if proposal]
+    chosen_ids = set(list(dict.fromkeys(turns))[:limit])
+    by_id = {proposal.id: proposal for proposals in kinds for proposal in proposals}
+    return [proposal for proposal in by_id.values() if proposal.id in chosen_ids]
 
 
 def demotions(graph: Graph, usage: Usage) -> Iterator[Proposal]:
@@ -53,117 +125,24 @@ def demotions(graph: Graph, usage: Usage) -> Iterator[Proposal]:
             yield propose_exact(id, summary, evidence, [node.path])
 
 
-def promotions(graph: Graph, usage: Usage) -> Iterator[Proposal]:
+def _promotions(graph: Graph, usage: Usage) -> Iterator[Proposal]:
     """Advice to give a line in the core to each much-credited node that boot does not link to."""
     by_first_read = sorted(usage.tallies.items(), key=lambda item: item[1].first)
     credits = Counter({path: tally.credits for path, tally in by_first_read})
-    candidates = {node.path for node in graph.shelf} - _linked_from_boot(graph)
+    boot = graph.always_loaded
+    linked_from_boot = {target.path for node in boot for target in graph.links.edges(node)}
+    candidates = {node.path for node in graph.shelf} - linked_from_boot
     min_credits = max(1, graph.config.dream_min_credits)
+    core = boot[0].path if graph.tier("core") else "what your agent always loads"
     for path, count in credits.most_common():
         if count < min_credits or path not in candidates:
             continue
         node = graph.by_path[path]
-        core = _core_name(graph)
         summary = f"{node.name} has {counted(count, 'credit')}; give it a line in {core}"
         line = f"- {node.description} ([[{node.name}]])"
+        if graph.layout.is_editable:
+            command = f"otto edit {shlex.quote(boot[0].name)} --append={shlex.quote(line)}"
+        else:
+            command = f"add this line to {core} by hand"
         id = proposal_id("core", node.name)
-        commands = {AGREED: _how_to_append(graph, line)}
-        yield propose(id, summary, [quote_of_node(graph, node)], commands, text=line)
-
-
-def _how_to_append(graph: Graph, line: str) -> str:
-    """The command that adds a line to the core, or in another tool's layout, what to do instead."""
-    if not graph.layout.is_editable:
-        return f"add this line to {_core_name(graph)} by hand"
-    return f"otto edit {shlex.quote(graph.always_loaded[0].name)} --append={shlex.quote(line)}"
-
-
-def _linked_from_boot(graph: Graph) -> set[str]:
-    return {target.path for node in graph.always_loaded for target in graph.links.edges(node)}
-
-
-def _core_name(graph: Graph) -> str:
-    """What to call the core in a message."""
-    return graph.always_loaded[0].path if graph.tier("core") else "what your agent always loads"
-
-
-# A dream: compare the logs and the notes with each other, and list what may need settling.
-
-# The most of each kind in one dream. Those further down a list are seldom of use.
-_MAX_CORRECTIONS, _MAX_FACTS, _MAX_MERGES = 5, 5, 12
-
-
-def dream(
-    graph: Graph, adviser: Adviser, progress: Progress | None
-) -> tuple[list[Proposal], list[str]]:
-    """The proposals, and notices.
-
-    Every log is read, however old, since the days on which a fact is said may be far apart.
-    """
-    logs = Logs(graph)
-    usage = Usage(graph)
-    settled_ids = logged_ids(graph, "applied", "declined")
-    limit = graph.config.dream_max_proposals
-
-    def first(proposals: Iterable[Proposal], most: int = limit) -> list[Proposal]:
-        """As many as can be shown, and one more to tell that others wait. No more are judged."""
-        return list(islice(_open(graph, proposals, settled_ids, adviser), min(most, limit) + 1))
-
-    groups = first(merges(graph, settled_ids), _MAX_MERGES)
-    logged = [statement for log in logs.between() for statement in statements_of(log)]
-    noted = _noted(graph, progress)
-    weights = Weights(statement.terms for statement in chain(logged, noted))
-    changes = first(corrections(graph, noted, logged, weights, settled_ids), _MAX_CORRECTIONS)
-    recurring = first(
-        facts(graph, noted, logged, weights, settled_ids, adviser, progress), _MAX_FACTS
-    )
-    by_use = [first(promotions(graph, usage)), first(demotions(graph, usage))]
-    by_words = [changes[:_MAX_CORRECTIONS], recurring[:_MAX_FACTS], groups[:_MAX_MERGES]]
-    proposals = _take_in_turns(by_words + by_use, limit)
-    notices = (logs.notices if logged or not proposals else []) + adviser.notices
-    if len(proposals) < sum(map(len, [changes, recurring, groups, *by_use])):
-        notices.append("more proposals wait; apply or decline these, and dream again")
-    return proposals, notices
-
-
-def _noted(graph: Graph, progress: Progress | None) -> list[Statement]:
-    statements = []
-    nodes = living_nodes(graph)
-    for done, node in enumerate(nodes, 1):
-        statements += statements_of_node(node, graph.text(node.path))
-        if progress:
-            progress("reading nodes", done, len(nodes))
-    return statements
-
-
-def _open(
-    graph: Graph, proposals: Iterable[Proposal], settled_ids: Collection[str], adviser: Adviser
-) -> Iterator[Proposal]:
-    """The proposals that nobody has answered, less those that a model says are nothing."""
-    for proposal in proposals:
-        if proposal.id in settled_ids:
-            continue
-        verdict = None
-        if (
-            adviser.can_chat
-            and proposal.is_advice
-            and proposal.kind in ("correction", "fact", "merge")
-        ):
-            verdict = adviser.judge(_material(graph, proposal))
-        if verdict != NOTHING:
-            yield proposal._replace(verdict=verdict)
-
-
-def _material(graph: Graph, proposal: Proposal) -> list[tuple[str | None, str]]:
-    """The dates and texts that a model is to judge: the passages, or for a merge the notes."""
-    if proposal.kind == "merge":
-        return [(quote.date, graph.text(quote.path)) for quote in proposal.evidence]
-    return [(quote.date, quote.text) for quote in proposal.evidence]
-
-
-def _take_in_turns(kinds: list[list[Proposal]], limit: int) -> list[Proposal]:
-    """Up to `limit` proposals, by kind. One of each is taken in turn, so none is crowded out."""
-    turns = [proposal.id for turn in zip_longest(*kinds) for proposal in turn if proposal]
-    chosen_ids = set(list(dict.fromkeys(turns))[:limit])
-    by_id = {proposal.id: proposal for proposals in kinds for proposal in proposals}
-    return [proposal for proposal in by_id.values() if proposal.id in chosen_ids]
+        yield propose(id, summary, [quote_of_node(graph, node)], {AGREED: command}, text=line)

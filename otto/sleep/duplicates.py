@@ -1,4 +1,4 @@
-"""Grouping the notes that are each other's nearest neighbours, by tf-idf over their whole texts."""
+"""Proposing merges: grouping notes that are nearest neighbours by tf-idf over their whole texts."""
 
 import heapq
 import math
@@ -13,19 +13,10 @@ from typing import NamedTuple
 
 from otto.graph.graph import Graph
 from otto.graph.node import NodeInfo
-from otto.sleep.proposals import (
-    CHANGE,
-    DUPLICATE,
-    Proposal,
-    Quote,
-    pair_id,
-    propose,
-    propose_exact,
-    quote_of,
-    quote_of_node,
-)
+from otto.sleep import proposals
+from otto.sleep.proposals import CHANGE, DUPLICATE, Proposal, Quote, pair_id, propose, quote_of_node
 from otto.sleep.similarity import TermIndex, Weights
-from otto.sleep.statements import is_dated_record, is_living, statements_of_node
+from otto.sleep.statements import Statement, is_dated_record, is_living, statements_of_node
 from otto.text.display import listed
 from otto.text.fields import DATE_KEYS
 from otto.text.frontmatter import body_of
@@ -34,8 +25,10 @@ from otto.text.terms import content_terms, term_counts
 _MIN_SIMILARITY = 0.22
 _MIN_WITHIN_SOURCE = 0.6  # for two sections of one imported file, whose author saw both
 _MIN_TERMS = 3  # a note with fewer is a stub
+_STUB_SAMPLE_CHARS = 1000  # of a body, which is enough to tell a stub
+_LENGTH_SMOOTHING = 10  # terms added to a sentence's length, or a fragment would rank first
 _MAX_GROUP = 4
-# A note joins a group only if it is at least half as near to every member as to the nearest.
+# A note joins a group only if its similarity to every member is this share of that to the nearest.
 _JOINING_SHARE = 0.5
 _LOOKUP_TERMS = 30
 _CANDIDATES = 12  # for each note
@@ -56,7 +49,7 @@ _MERGEABLE_KEYS = (
 
 
 class _Note(NamedTuple):
-    """A node and its vector, of length 1: a weight for each of its terms."""
+    """A node and its tf-idf unit vector: a weight for each of its terms."""
 
     node: NodeInfo
     terms: tuple[str, ...]
@@ -66,16 +59,17 @@ class _Note(NamedTuple):
         return dict(zip(self.terms, self.weights, strict=True))
 
     def similarity(self, vector: dict[str, float]) -> float:
+        """The cosine similarity to another note's `vector`."""
         return float(sum(map(mul, self.weights, map(vector.get, self.terms, repeat(0)))))
 
 
 def merges(graph: Graph, settled_ids: Collection[str]) -> Iterator[Proposal]:
     """A proposal for each true duplicate, and then for each group of neighbours, nearest first."""
-    notes, idf = _notes(graph)
+    notes, idf = _vectorize(graph)
     pairs = [
         (similarity, first, second)
-        for similarity, first, second in _near_pairs(notes, idf)
-        if _is_open(first.node, second.node, similarity, settled_ids)
+        for similarity, first, second in _similar_pairs(notes, idf)
+        if _is_candidate(first.node, second.node, similarity, settled_ids)
     ]
     pairs.sort(key=lambda pair: -round(pair[0], 4))
     merged: set[str] = set()
@@ -84,13 +78,13 @@ def merges(graph: Graph, settled_ids: Collection[str]) -> Iterator[Proposal]:
         if merged.isdisjoint(paths) and _is_duplicate(graph, first.node, second.node):
             merged |= paths
             yield _duplicate_proposal(graph, first.node, second.node)
-    rest = [pair for pair in pairs if merged.isdisjoint(note.node.path for note in pair[1:])]
-    for group in _groups(rest, settled_ids, limit=graph.config.dream_max_proposals + 1):
-        yield _proposal(graph, group)
+    remaining = [pair for pair in pairs if merged.isdisjoint(note.node.path for note in pair[1:])]
+    for group in _groups(remaining, settled_ids, limit=graph.config.dream_max_proposals + 1):
+        yield _group_proposal(graph, group)
 
 
-def _notes(graph: Graph) -> tuple[list[_Note], Weights]:
-    """The living notes and gotchas, and the idf. A term weighs its idf times its count's root."""
+def _vectorize(graph: Graph) -> tuple[list[_Note], Weights]:
+    """The vector of each living note and gotcha, and the idf. A weight is idf × √count."""
     counted = []
     for node in graph.shelf:
         body = body_of(graph.text(node.path))
@@ -107,13 +101,13 @@ def _notes(graph: Graph) -> tuple[list[_Note], Weights]:
 
 
 def _is_stub(node: NodeInfo, body: str) -> bool:
-    """Whether a note has next to nothing but its name and links, and is near others by chance."""
-    own_text = re.sub(r"\[\[.*?\]\]", "", f"{node.description} {body[:1000]}")
+    """Whether a note has almost nothing but its name and links, so any similarity is chance."""
+    own_text = re.sub(r"\[\[.*?\]\]", "", f"{node.description} {body[:_STUB_SAMPLE_CHARS]}")
     return len(set(content_terms(own_text)).difference(content_terms(node.name))) < _MIN_TERMS
 
 
-def _near_pairs(notes: list[_Note], idf: Weights) -> Iterator[tuple[float, _Note, _Note]]:
-    """Each note with those of the earlier ones that share its heaviest terms, if they are near."""
+def _similar_pairs(notes: list[_Note], idf: Weights) -> Iterator[tuple[float, _Note, _Note]]:
+    """Each similar pair, as (similarity, earlier, later). Only likely candidates are compared."""
     earlier: TermIndex[_Note] = TermIndex()
     for note in notes:
         vector = note.vector()
@@ -125,7 +119,7 @@ def _near_pairs(notes: list[_Note], idf: Weights) -> Iterator[tuple[float, _Note
         earlier.add(note, heaviest)
 
 
-def _is_open(
+def _is_candidate(
     first: NodeInfo, second: NodeInfo, similarity: float, settled_ids: Collection[str]
 ) -> bool:
     """Whether a pair is unanswered, and is not alike by design, as two days' briefings are."""
@@ -161,10 +155,13 @@ def _groups(
     return groups
 
 
-def _may_join(note: _Note, group: list[_Note], least: float, taken_ids: Collection[str]) -> bool:
+def _may_join(
+    note: _Note, group: list[_Note], min_similarity: float, taken_ids: Collection[str]
+) -> bool:
     vector = note.vector()
     return len(group) < _MAX_GROUP and all(
-        member.similarity(vector) >= least and pair_id(member.node, note.node) not in taken_ids
+        member.similarity(vector) >= min_similarity
+        and pair_id(member.node, note.node) not in taken_ids
         for member in group
     )
 
@@ -190,36 +187,37 @@ def _is_duplicate(graph: Graph, first: NodeInfo, second: NodeInfo) -> bool:
 
 def _can_merge(nodes: list[NodeInfo]) -> bool:
     """False if one gotcha's `unless` or `always` would, after a merge, act on another's globs."""
-    guards = [
-        node for node in nodes if any(key in node.fields for key in ("match", "unless", "always"))
-    ]
-    return len({(node.is_always, frozenset(node.list_of("unless"))) for node in guards}) < 2
+    conditions = set()
+    for node in nodes:
+        if any(key in node.fields for key in ("match", "unless", "always")):
+            conditions.add((node.is_always, frozenset(node.list_of("unless"))))
+    return len(conditions) < 2
 
 
-def _survivor_first(node: NodeInfo) -> tuple[bool, bool, int]:
-    """A merge keeps the note that is a gotcha, or else has a trigger, or else is the largest."""
+def _keep_priority(node: NodeInfo) -> tuple[bool, bool, int]:
+    """A merge keeps the note that sorts first: a gotcha, one with a trigger, or the largest."""
     return node.tier != "gotcha", not node.trigger, -node.size
 
 
 def _duplicate_proposal(graph: Graph, first: NodeInfo, second: NodeInfo) -> Proposal:
-    kept, merged = sorted([first, second], key=_survivor_first)
+    kept, merged = sorted([first, second], key=_keep_priority)
     summary = f"{merged.name} has the same text as {kept.name}; merge them as {kept.name}"
     evidence = [quote_of_node(graph, kept), quote_of_node(graph, merged)]
-    return propose_exact(pair_id(kept, merged), summary, evidence, [kept.path, merged.path])
+    paths = [kept.path, merged.path]
+    return proposals.propose_exact(pair_id(kept, merged), summary, evidence, paths)
 
 
-def _proposal(graph: Graph, group: list[_Note]) -> Proposal:
+def _group_proposal(graph: Graph, group: list[_Note]) -> Proposal:
     """A group's id is that of its nearest pair. Its evidence is a passage of each note."""
     id = pair_id(group[0].node, group[1].node)
-    group = sorted(group, key=lambda note: _survivor_first(note.node))
+    group = sorted(group, key=lambda note: _keep_priority(note.node))
     nodes = [note.node for note in group]
     names = listed([node.name for node in nodes])
     summary = f"These are close, and may repeat or contradict each other: {names}"
     evidence = _closest_passages(graph, group)
     if not graph.layout.is_editable:
-        return propose(
-            id, summary, evidence, {DUPLICATE: "merge the files", CHANGE: "reword the older"}
-        )
+        commands = {DUPLICATE: "merge the files", CHANGE: "reword the older"}
+        return propose(id, summary, evidence, commands)
     older = min(nodes, key=lambda node: graph.day_of(node.path))
     commands = {CHANGE: f"otto edit {shlex.quote(older.name)} --replace 'OLD WORDS' 'NEW WORDS'"}
     if not _can_merge(nodes):
@@ -230,20 +228,21 @@ def _proposal(graph: Graph, group: list[_Note]) -> Proposal:
 
 
 def _closest_passages(graph: Graph, group: list[_Note]) -> list[Quote]:
-    """Of each note, the sentence that has the most of what makes it like the others."""
+    """For each note, the sentence that contributes most to its similarity with the others."""
     common: dict[str, float] = defaultdict(float)
     for first, second in combinations([note.vector() for note in group], 2):
         for term in first.keys() & second.keys():
             common[term] += first[term] * second[term]
+
+    def score(statement: Statement) -> float:
+        weight = sum(common[term] for term in statement.terms)
+        return weight / math.sqrt(len(statement.terms) + _LENGTH_SMOOTHING)
+
     quotes = []
     for note in group:
         statements = statements_of_node(note.node, graph.text(note.node.path))
-        best = max(
-            statements,
-            key=lambda one: (
-                sum(common[term] for term in one.terms) / math.sqrt(len(one.terms) + 10)
-            ),
-            default=None,
-        )
-        quotes.append(quote_of(graph, best) if best else quote_of_node(graph, note.node))
+        if statements:
+            quotes.append(proposals.quote_of(graph, max(statements, key=score)))
+        else:
+            quotes.append(quote_of_node(graph, note.node))
     return quotes

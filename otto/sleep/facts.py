@@ -1,4 +1,4 @@
-"""Finding what the logs say on several days, once the lines of their template are set aside."""
+"""Proposing facts: statements that the logs make on several days, not counting template lines."""
 
 from __future__ import annotations
 
@@ -12,51 +12,28 @@ from otto.graph.graph import Graph
 from otto.recall.model import Vector, nearness
 from otto.sleep.adviser import Adviser
 from otto.sleep.proposals import AGREED, Proposal, proposal_id, propose, quote_of
-from otto.sleep.similarity import TermIndex, Weights, count_words, words_in
+from otto.sleep.similarity import TermIndex, Weights, count_words, without_numbers
 from otto.sleep.statements import Statement, days_per_template, template_of
 from otto.text.display import counted
 from otto.text.terms import containment, content_terms
 
-_TEMPLATE_DAYS = 5  # on which a line must come back, numbers aside, to be part of a template
+_TEMPLATE_DAYS = 5  # a line that recurs on this many days, ignoring numbers, is part of a template
 _MIN_WORDS = 4
 _MAX_LENGTH = 500
 _LOOKUP_TERMS = 8
 _MIN_SHARED_SHARE = 0.35  # the common words of a cluster, as a share of a sentence's weight
-_MIN_KNOWN_SHARE = 0.7  # a node says it already if it has this share of the common words
-# A word says nothing of a cluster if the logs have it more than 3 times for each of the cluster's
-# days, and in more than 0.2% of their lines.
+_MIN_KNOWN_SHARE = 0.7  # a node already states a fact if it has this share of the common words
+_KNOWN_LOOKUP_TERMS = 3  # the rarest words of a fact, by which the nodes are searched for it
+_MAX_KNOWN_CANDIDATES = 200  # sentences for each of those words
+# A word is too common to identify a cluster if the logs have it more than 3 times for each of the
+# cluster's days, and in more than 0.2% of their lines.
 _COMMON_PER_DAY, _COMMON_SHARE = 3, 0.002
 _MAX_EMBEDDED = 5000  # of the latest sentences
 _MIN_COSINE = 0.75
 _MAX_NUMBERS = 3  # a line with more is a row of measurements
 # A row of fields, a task, an entry of a timetable, or a lead-in.
-_NO_SENTENCE = re.compile(r"^[|\[]| \| |[✅✔☑]|\d\d:\d\d ?[-–—→] ?\d|[:：]\**$")
+_NOT_A_SENTENCE = re.compile(r"^[|\[]| \| |[✅✔☑]|\d\d:\d\d ?[-–—→] ?\d|[:：]\**$")
 _PATH_OR_URL = re.compile(r"\S*/\S*")
-
-
-class _Cluster:
-    """The wordings of one statement, oldest first, and the words that they all have."""
-
-    def __init__(self, first: Statement) -> None:
-        self.wordings = [first]
-        self.shared = words_in(first.terms)
-        self.is_by_meaning = False  # an embedding model joined wordings whose words differ
-
-    def add(self, wording: Statement) -> None:
-        self.wordings.append(wording)
-        self.shared = tuple(term for term in self.shared if term in wording.terms)
-
-    def is_retold_by(self, wording: Statement, weights: Weights) -> bool:
-        """Whether enough of the wordings would still be shared if this one were added."""
-        shared = [term for term in self.shared if term in wording.terms]
-        if count_words(shared) < 2:
-            return False
-        sides = [weights.of(words_in(side.terms)) for side in (*self.wordings[:3], wording)]
-        return weights.of(shared) >= _MIN_SHARED_SHARE * sum(sides) / len(sides)
-
-    @property
-    def days(self) -> set[date]:
-        return {wording.day for wording in self.wordings}
 
 
 def facts(
@@ -68,9 +45,12 @@ def facts(
     adviser: Adviser,
     progress: Progress | None,
 ) -> Iterator[Proposal]:
-    """A proposal for each statement that recurs, and that no node makes. The latest come first."""
+    """A proposal for each statement that recurs in the logs and is in no node, the latest first.
+
+    `noted` are the statements of the living nodes, and `logged` those of the logs, oldest first.
+    """
     min_days = max(2, graph.config.dream_min_days)
-    clusters = _clusters(_own_sentences(logged), weights, adviser, progress)
+    clusters = _clusters(_original_sentences(logged), weights, adviser, progress)
     clusters = [cluster for cluster in clusters if len(cluster.days) >= min_days]
     if not clusters:
         return
@@ -86,18 +66,43 @@ def facts(
             yield _proposal(graph, cluster)
 
 
-def _own_sentences(logged: list[Statement]) -> list[Statement]:
-    """The sentences that were written anew: no template, copied passage or turn of a conversation.
+class _Cluster:
+    """The wordings of one statement, oldest first, and the words that they all have."""
 
-    A passage is copied if a line and its neighbour both come back word for word on other days.
+    def __init__(self, first: Statement) -> None:
+        self.wordings = [first]
+        self.shared = without_numbers(first.terms)
+        self.is_by_embedding = False  # an embedding model joined wordings whose words differ
+
+    def add(self, wording: Statement) -> None:
+        self.wordings.append(wording)
+        self.shared = tuple(term for term in self.shared if term in wording.terms)
+
+    def is_similar_to(self, wording: Statement, weights: Weights) -> bool:
+        """Whether enough of the wordings would still be shared if this one were added."""
+        shared = [term for term in self.shared if term in wording.terms]
+        if count_words(shared) < 2:
+            return False
+        sides = [weights.of(without_numbers(side.terms)) for side in (*self.wordings[:3], wording)]
+        return weights.of(shared) >= _MIN_SHARED_SHARE * sum(sides) / len(sides)
+
+    @property
+    def days(self) -> set[date]:
+        return {wording.day for wording in self.wordings}
+
+
+def _original_sentences(logged: list[Statement]) -> list[Statement]:
+    """The sentences that are not template lines, copied passages or turns of a conversation.
+
+    A passage is copied if a line and its neighbour both recur, ignoring numbers, on other days.
     """
     by_template = days_per_template(logged)
     days = [by_template[template_of(statement)] for statement in logged]
     sentences = []
     for index, statement in enumerate(logged):
-        beside = [other for other in (index - 1, index + 1) if 0 <= other < len(logged)]
+        neighbours = [other for other in (index - 1, index + 1) if 0 <= other < len(logged)]
         is_copied = days[index] > 1 and any(
-            days[other] > 1 and logged[other].path == statement.path for other in beside
+            days[other] > 1 and logged[other].path == statement.path for other in neighbours
         )
         if days[index] < _TEMPLATE_DAYS and not is_copied and _is_sentence(statement):
             sentences.append(statement)
@@ -106,26 +111,27 @@ def _own_sentences(logged: list[Statement]) -> list[Statement]:
 
 def _is_sentence(statement: Statement) -> bool:
     text = statement.text
-    if statement.speaker or len(text) > _MAX_LENGTH or _NO_SENTENCE.search(text):
+    if statement.speaker or len(text) > _MAX_LENGTH or _NOT_A_SENTENCE.search(text):
         return False
     terms = content_terms(_PATH_OR_URL.sub("", text)) if "/" in text else statement.terms
-    return count_words(terms) >= _MIN_WORDS and len(terms) - len(words_in(terms)) <= _MAX_NUMBERS
+    number_count = len(terms) - len(without_numbers(terms))
+    return count_words(terms) >= _MIN_WORDS and number_count <= _MAX_NUMBERS
 
 
 def _clusters(
     sentences: list[Statement], weights: Weights, adviser: Adviser, progress: Progress | None
 ) -> list[_Cluster]:
-    """Add each sentence to the nearest cluster that it retells, or else to a new one."""
+    """Add each sentence to the nearest cluster that it is similar to, or else to a new one."""
     texts = list(dict.fromkeys(sentence.text for sentence in sentences[-_MAX_EMBEDDED:]))
     vectors = adviser.vectors(texts, progress)
     clusters: TermIndex[_Cluster] = TermIndex()
     for done, sentence in enumerate(sentences, 1):
-        words = words_in(sentence.terms)
+        words = without_numbers(sentence.terms)
         for cluster in clusters.similar(weights.rarest(words, _LOOKUP_TERMS), limit=4):
-            is_retold = cluster.is_retold_by(sentence, weights)
-            if is_retold or _mean_the_same(cluster.wordings[0], sentence, vectors):
+            is_similar = cluster.is_similar_to(sentence, weights)
+            if is_similar or _mean_the_same(cluster.wordings[0], sentence, vectors):
                 cluster.add(sentence)
-                cluster.is_by_meaning |= not is_retold
+                cluster.is_by_embedding |= not is_similar
                 break
         else:
             clusters.add(_Cluster(sentence), words)
@@ -149,19 +155,18 @@ def _by_term(statements: list[Statement]) -> dict[str, list[Statement]]:
 
 
 def _is_routine(cluster: _Cluster, log_days: set[date]) -> bool:
-    """Whether it is said on many days, and on most of those from its first to its last."""
+    """Whether a cluster occurs on many days, and on most log days between its first and last."""
     days = cluster.days
     first, last = min(days), max(days)
-    return len(days) >= _TEMPLATE_DAYS and 2 * len(days) > sum(
-        first <= day <= last for day in log_days
-    )
+    days_in_span = sum(first <= day <= last for day in log_days)
+    return len(days) >= _TEMPLATE_DAYS and len(days) > days_in_span / 2
 
 
 def _is_only_a_topic(
     cluster: _Cluster, in_logs: dict[str, list[Statement]], line_count: int
 ) -> bool:
-    """Whether its shared words are all common in the logs, or often come together elsewhere."""
-    if cluster.is_by_meaning:
+    """Whether a cluster's shared words are all common, or often occur together outside it."""
+    if cluster.is_by_embedding:
         return False
     candidates = min((in_logs[term] for term in cluster.shared), key=len)
     if len(candidates) > max(_COMMON_PER_DAY * len(cluster.days), _COMMON_SHARE * line_count):
@@ -173,10 +178,11 @@ def _is_only_a_topic(
 def _is_known(
     graph: Graph, cluster: _Cluster, in_notes: dict[str, list[Statement]], weights: Weights
 ) -> bool:
-    """Whether a node's sentence, with the node's name and description, has most of its words."""
-    terms = words_in(cluster.wordings[0].terms) if cluster.is_by_meaning else cluster.shared
-    for term in weights.rarest(terms, 3):
-        for noted in in_notes.get(term, [])[:200]:
+    """Whether a node's sentence, plus its name and description, has most of a cluster's words."""
+    first = cluster.wordings[0]
+    terms = without_numbers(first.terms) if cluster.is_by_embedding else cluster.shared
+    for term in weights.rarest(terms, _KNOWN_LOOKUP_TERMS):
+        for noted in in_notes.get(term, [])[:_MAX_KNOWN_CANDIDATES]:
             node = graph.by_path[noted.path]
             known = content_terms(f"{node.name} {node.description} {noted.quote}")
             if containment(terms, known) >= _MIN_KNOWN_SHARE:
@@ -189,7 +195,7 @@ def _fact_id(wording: Statement) -> str:
 
 
 def _proposal(graph: Graph, cluster: _Cluster) -> Proposal:
-    """A fact, with one quote for each day. Its `text` is the first wording, as a start."""
+    """A fact, with one quote for each day. Its `text` is the first wording, as a draft."""
     first = cluster.wordings[0]
     id = _fact_id(first)
     summary = f"The logs say something like this on {counted(len(cluster.days), 'day')}"

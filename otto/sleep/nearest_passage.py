@@ -11,15 +11,17 @@ from otto.graph.graph_set import GraphSet
 from otto.graph.node import NodeInfo
 from otto.recall.lookup import Query, look_up
 from otto.sleep.proposals import quote_of
-from otto.sleep.similarity import TermIndex, Weights, count_words, words_in
+from otto.sleep.similarity import TermIndex, Weights, count_words, without_numbers
 from otto.sleep.statements import UNDATED, Statement, is_living, statements_of_node
 from otto.text.display import printable, quoted, shorten
 from otto.text.terms import content_terms
 
 _MIN_SIMILARITY = 0.6
-# Among the many sentences of a long text, one will share two words with another by chance.
-_MIN_WORDS, _MIN_WORDS_IF_LONG, _LONG_SENTENCES = 2, 4, 10
-_MAX_NODES = 20  # that search finds, and that are then read
+# The words that two passages must share. In a long text, some sentence will share two by chance.
+_MIN_WORDS = 2
+_MIN_WORDS_IF_LONG = 4
+_LONG_SENTENCES = 10  # a text with more is long
+_MAX_NODES = 20  # search results that are read
 _MAX_SENTENCES = 200
 _MAX_QUERY_LENGTH = 5000
 
@@ -67,17 +69,17 @@ def _candidates(before: Graph, after: Graph, added: list[Statement]) -> list[Nod
 def _nearest_pair(
     added: list[Statement], existing: list[Statement]
 ) -> tuple[Statement, Statement] | None:
-    """The added and the existing passage that most nearly have the same words, numbers aside."""
+    """The most similar pair of an added and an existing passage, ignoring numbers, or None."""
     weights = Weights(passage.terms for passage in existing)
     index: TermIndex[Statement] = TermIndex()
     for passage in existing:
-        index.add(passage, words_in(passage.terms))
+        index.add(passage, without_numbers(passage.terms))
     min_words = _MIN_WORDS_IF_LONG if len(added) > _LONG_SENTENCES else _MIN_WORDS
     best, best_rank = None, (False, 0.0)
     for passage in added:
-        words = words_in(passage.terms)
+        words = without_numbers(passage.terms)
         for other in index.similar(words):
-            similarity = weights.similarity(words, words_in(other.terms))
+            similarity = weights.similarity(words, without_numbers(other.terms))
             is_close = count_words(set(words).intersection(other.terms)) >= min_words
             rank = other.line > 1, similarity  # a sentence of a body shows more than a name
             if is_close and similarity >= _MIN_SIMILARITY and rank > best_rank:

@@ -21,23 +21,15 @@ from otto.text.display import one_line, shorten
 from otto.text.fields import Value, write_frontmatter
 from otto.text.terms import content_terms
 
-# The short hash behind proposal ids and rollup fingerprints.
-
-
-def hash_of(*texts: str) -> str:
-    """16 hex digits for these texts. Users' files hold such hashes, so this must never change."""
-    return hashlib.sha256("\0".join(texts).encode(errors="replace")).hexdigest()[:16]
-
-
-# What a dream proposes, and the log in the archive that shows why.
-
 # The verdicts that a reader may give.
 DUPLICATE, CHANGE, AGREED, NOTHING = "duplicate", "change", "agreed", "nothing"
 _MAX_QUOTES = 5
+_MAX_SUMMARY_CHARS = 400
+_PENDING_FILE = "dream.json"  # holds the proposals of this clone's last dream
 
 
 class Quote(NamedTuple):
-    """A piece of evidence, where it stands, and its date if it has one."""
+    """A piece of evidence: a passage, its location, and its date if it has one."""
 
     path: str
     line: int
@@ -48,10 +40,10 @@ class Quote(NamedTuple):
 class Proposal(NamedTuple):
     """One item of a dream. `kind` is correction, fact, merge, core or demotion.
 
-    `paths` are the nodes that applying it would change, and `text` the words that it would write.
-    `sources` are the paths of its `evidence`. Advice needs a reader's verdict, so it is applied
-    only in words that are given for it. `commands` settle it, by verdict, and `command` is the
-    first of them. `verdict` is a model's, if one was asked.
+    `paths` are the nodes that applying it would change, and `text` is what it would write.
+    `sources` are the paths of its `evidence`. If it `is_advice`, it needs a reader's verdict, and
+    can be applied only with text that the reader gives. `commands` has the command to run for each
+    verdict, and `command` is the first of them. `verdict` is the model's, if one was asked.
     """
 
     id: str
@@ -65,6 +57,11 @@ class Proposal(NamedTuple):
     command: str
     commands: dict[str, str]
     verdict: str | None
+
+
+def hash_of(*texts: str) -> str:
+    """16 hex digits for these texts. Users' files hold such hashes, so this must never change."""
+    return hashlib.sha256("\0".join(texts).encode(errors="replace")).hexdigest()[:16]
 
 
 def proposal_id(kind: str, *subject: str) -> str:
@@ -92,7 +89,7 @@ def propose(
     return Proposal(
         id=id,
         kind=id.partition("-")[0],
-        summary=shorten(one_line(summary), 400),
+        summary=shorten(one_line(summary), _MAX_SUMMARY_CHARS),
         sources=list(dict.fromkeys(quote.path for quote in evidence)),
         evidence=evidence,
         paths=list(paths),
@@ -105,7 +102,7 @@ def propose(
 
 
 def propose_exact(id: str, summary: str, evidence: list[Quote], paths: list[str]) -> Proposal:
-    """Make a proposal that needs no reading, and that `--apply` therefore carries out."""
+    """Make a proposal that needs no verdict, so that a bare `--apply` carries it out."""
     commands = {AGREED: f"otto dream --apply {id}"}
     return propose(id, summary, evidence, commands, paths=paths)._replace(is_advice=False)
 
@@ -183,11 +180,6 @@ def _escape_links(text: str) -> str:
     return one_line(text).replace("[[", "\\[\\[").replace("](", "\\]\\(").replace("<!--", "\\<!--")
 
 
-# The proposals of this clone's last dream, with the files that they were drawn from.
-
-_FILE = "dream.json"
-
-
 class Pending(NamedTuple):
     """A dream's proposals, and by path the hash of each file that they change or quote."""
 
@@ -199,16 +191,16 @@ class Pending(NamedTuple):
 
         A file that is only quoted, such as today's log, may change if it keeps the quote's words.
         """
-        paths = [path for path in proposal.paths if self._is_edited(graph, path)]
+
+        def is_edited(path: str) -> bool:
+            return _file_hash(graph, path) != self.hashes.get(path)
+
+        paths = list(filter(is_edited, proposal.paths))
         for quote in proposal.evidence:
-            if quote.path in proposal.paths:
-                continue
-            if self._is_edited(graph, quote.path) and not _still_has_words(graph, quote):
+            is_only_quoted = quote.path not in proposal.paths
+            if is_only_quoted and is_edited(quote.path) and not _still_has_words(graph, quote):
                 paths.append(quote.path)
         return paths
-
-    def _is_edited(self, graph: Graph, path: str) -> bool:
-        return _file_hash(graph, path) != self.hashes.get(path)
 
 
 def pending_of(graph: Graph, proposals: list[Proposal]) -> Pending:
@@ -219,26 +211,26 @@ def pending_of(graph: Graph, proposals: list[Proposal]) -> Pending:
 
 def load_pending(root: str) -> Pending | None:
     """This clone's last dream, or None if it has none. A damaged file gives no proposals."""
-    text = read_generated(root, f"{LOCAL}/{_FILE}")
+    text = read_generated(root, f"{LOCAL}/{_PENDING_FILE}")
     if text is None:
         return None
     try:
         rows, hashes = json.loads(text)
         if any(len(row) != len(Proposal._fields) for row in rows):
             return None  # from an older Otto, whose guesses must not be applied
-        return Pending([_with_quotes(Proposal(*row)) for row in rows], dict(hashes))
+        proposals = []
+        for row in rows:
+            proposal = Proposal(*row)
+            evidence = [Quote(*fields) for fields in proposal.evidence]  # JSON gave lists
+            proposals.append(proposal._replace(evidence=evidence))
+        return Pending(proposals, dict(hashes))
     except (ValueError, TypeError, RecursionError):
         return Pending([], {})
 
 
-def _with_quotes(proposal: Proposal) -> Proposal:
-    """A proposal from JSON, with each piece of its evidence turned from a list into a Quote."""
-    return proposal._replace(evidence=[Quote(*row) for row in proposal.evidence])
-
-
 def save_pending(root: str, pending: Pending) -> None:
-    with disk.writing(f"{LOCAL}/{_FILE}"):
-        disk.replace(local_file(root, _FILE), json.dumps(pending).encode())
+    with disk.writing(f"{LOCAL}/{_PENDING_FILE}"):
+        disk.replace(local_file(root, _PENDING_FILE), json.dumps(pending).encode())
 
 
 def _file_hash(graph: Graph, path: str) -> str:

@@ -1,4 +1,4 @@
-"""Planning rollups: which periods are behind their logs, and what each should say."""
+"""Planning rollups: which periods need a new one, and what each should say."""
 
 from collections import defaultdict
 from collections.abc import Iterator
@@ -19,12 +19,12 @@ from otto.text.fields import Value, write_frontmatter
 from otto.text.frontmatter import body_of
 from otto.text.lines import size_of
 
-_FRONTMATTER_BYTES = 400
+_FRONTMATTER_BYTES = 400  # of a node's size limit are reserved for its frontmatter
 _MODEL_INPUT_RATIO = 1.4  # a model is given this much more than will fit, and makes it shorter
 
 
 class _Source(NamedTuple):
-    """What is remembered of a log once its text has been dropped."""
+    """A log's metadata, which is kept in memory in place of its text."""
 
     day: date
     size: int
@@ -95,7 +95,7 @@ class Planner:
         return self._graph.by_path.get(period.path(self._graph.layout))
 
     def _reason_to_keep(self, rollup: NodeInfo, period: Period) -> str:
-        """Why making a rollup again would lose something. Empty if it would not."""
+        """Why regenerating a rollup would lose something, or "" if it would not."""
         if rollup.text_of("seal") != _seal(body_of(self._graph.unmasked_text(rollup))):
             return "written or edited by hand"
         if _has_lost_logs(rollup, self._sources[period]):
@@ -103,7 +103,7 @@ class Planner:
         return ""
 
     def _statements_by_period(self, year: int) -> dict[Period, list[Statement]]:
-        """The statements of a year, whose first and last weeks may reach into the next years."""
+        """The statements of a year's periods. Its first and last weeks may cross the new year."""
         days: list[date] = []
         for period, sources in self._sources.items():
             if period.year == year:
@@ -171,7 +171,7 @@ class Planner:
 def _fields_to_keep(
     rollup: NodeInfo, period: Period, generated: dict[str, Value]
 ) -> dict[str, Value]:
-    """What stays when a rollup is made again: its name, added keys and a reworded description."""
+    """The fields that survive regeneration: the name, added keys and a reworded description."""
     generated_keys = {*generated, "worded_by", "forward_links"}
     kept = {key: value for key, value in rollup.fields.items() if key not in generated_keys}
     kept["name"] = rollup.name

@@ -1,4 +1,4 @@
-"""How alike two texts are by their terms, and finding the near ones without trying every pair."""
+"""Measuring how similar two texts are, and finding similar ones without comparing every pair."""
 
 from __future__ import annotations
 
@@ -12,13 +12,14 @@ from otto.text.terms import word_weight
 
 T = TypeVar("T")
 
-# A term that two or three texts share is the evidence sought, and weighs no less than a unique one.
-_RAREST_COUNT = 3
+# The floor for a term's count. A term that two or three texts share is what links them, so it must
+# weigh as much as a unique one.
+_MIN_COUNT = 3
 _MAX_PER_TERM = 60  # of the items that have a common term, only this many of the latest count
 
 
 class Weights(dict[str, float]):
-    """The weight of each term among some texts: the fewer of them have it, the higher (idf)."""
+    """The idf of each term in a set of texts: the fewer texts have it, the higher its weight."""
 
     def __init__(self, texts: Iterable[Iterable[str]]) -> None:
         self.counts: Counter[str] = Counter()
@@ -28,20 +29,21 @@ class Weights(dict[str, float]):
             self._total += 1
 
     def __missing__(self, term: str) -> float:
-        count = max(self.counts[term], _RAREST_COUNT)
+        count = max(self.counts[term], _MIN_COUNT)
         self[term] = math.log(1 + self._total / count) * word_weight(term)
         return self[term]
 
     def of(self, terms: Iterable[str]) -> float:
+        """The total weight of some terms."""
         return math.fsum(map(self.__getitem__, terms))
 
     def similarity(self, first: Collection[str], second: Collection[str]) -> float:
-        """From 0 to 1: the weight of the terms that two texts share, against their own weights."""
+        """From 0 to 1: the weight of the shared terms over the geometric mean of both texts'."""
         shared = self.of(set(first).intersection(second))
         return shared / math.sqrt(self.of(first) * self.of(second)) if shared else 0
 
     def rarest(self, terms: Iterable[str], count: int) -> list[str]:
-        """The heaviest of the terms that several texts have, by which to look for similar ones."""
+        """The `count` rarest terms that occur in at least two texts, for an index lookup."""
         shared = [term for term in terms if self.counts[term] > 1]
         return heapq.nlargest(count, shared, key=self.__getitem__)
 
@@ -68,11 +70,11 @@ class TermIndex(Generic[T]):
         return [self.items[position] for _, position in ranked[:limit]]
 
 
-def words_in(terms: Iterable[str]) -> tuple[str, ...]:
-    """The terms that are not numbers. Two lines of one template have the same."""
+def without_numbers(terms: Iterable[str]) -> tuple[str, ...]:
+    """The terms that are not numbers. `Run 1 passed` and `Run 2 passed` give the same result."""
     return tuple([term for term in terms if not term[0].isdigit()])
 
 
 def count_words(terms: Iterable[str]) -> float:
     """About how many words these terms make, in any script. Numbers do not count."""
-    return sum(map(word_weight, words_in(terms)))
+    return sum(map(word_weight, without_numbers(terms)))

@@ -1,4 +1,4 @@
-"""What the logs and the notes state, sentence by sentence."""
+"""Reading a graph's logs and nodes, and splitting them into statements."""
 
 from __future__ import annotations
 
@@ -13,7 +13,7 @@ from otto.graph.episodes import is_episode
 from otto.graph.graph import Graph
 from otto.graph.layouts import RECORD
 from otto.graph.node import NodeInfo, stem_of
-from otto.sleep.similarity import words_in
+from otto.sleep.similarity import without_numbers
 from otto.text.dates import day_in, first_day_in
 from otto.text.display import listed, shorten
 from otto.text.frontmatter import body_offset
@@ -22,7 +22,14 @@ from otto.text.sections import sections_of
 from otto.text.sentences import LABEL, TextBlock, blocks_of, plain, sentences_of
 from otto.text.terms import content_terms
 
-# The turns of phrase, in English and Chinese, by which a rollup ranks the lines to quote.
+UNDATED = date.min  # the day of a statement whose node gives itself no date
+_COMPACT_DATE = r"(?<!\d)20\d\d[01]\d[0-3]\d(?!\d)"  # 20260131
+_MAX_ITEM_LENGTH = 300  # a longer list item is split into its sentences
+_MAX_TOPIC_LENGTH = 60
+_DATE_OR_TIME = re.compile(r"(?:\d{4}-\d\d-\d\d|\d\d?:\d\d(?::\d\d)?(?: [A-Z]{2,4}$)?)[\s,—–-]*")
+# The files that `otto log` writes, and their headings, which hold a time and the name of an agent.
+_OTTO_EPISODE = re.compile(r"\d{4}-\d\d-\d\d-[0-9a-f]{6}(?:-\d+)?\.md$")
+_OTTO_HEADING = re.compile(r"## \d\d:\d\d")
 
 
 def _any_of(english: str, chinese: str = "") -> re.Pattern[str]:
@@ -34,17 +41,18 @@ def _any_of(english: str, chinese: str = "") -> re.Pattern[str]:
     return re.compile("|".join([rf"(?i)\b(?:{whole_words})\b", *chinese.split()]))
 
 
-LESSON_TITLE = _any_of(
+# Cue phrases, in English and Chinese, by which a rollup ranks statements.
+_LESSON_TITLE = _any_of(
     "decisions?, decided, lessons?, learn(?:ed|t|ings?), takeaways?, gotchas?, insights?",
     "决定 决策 教训 经验 结论",
 )
 # A title made only of these, such as `Morning notes`, names no subject.
-GENERIC_TITLE = _any_of(
+_GENERIC_TITLE = _any_of(
     """notes?, log, session, summary, done, work, updates?, changes, today, morning, afternoon,
     evening"""
 )
-LESSON_LABEL = _any_of(r"(?:decision|lesson|learn(?:ed|t|ing)|rule|takeaway|gotcha)s?(?=\W{0,3}:)")
-LESSON = _any_of(
+_LESSON_LABEL = _any_of(r"(?:decision|lesson|learn(?:ed|t|ing)|rule|takeaway|gotcha)s?(?=\W{0,3}:)")
+_LESSON = _any_of(
     r"""decided, chose, agreed (?:to|that|with), settled on, opted, went with, going with,
     from now on, note to self, lessons? (?:learned|learnt|from|is|for|here),
     learn(?:ed|t) (?:that|the hard way), root cause, must(?!\ be\ \w+ing|\ have|\ feel),
@@ -73,12 +81,35 @@ QUESTION = re.compile(r"[?？](?:\W*$| )")
 _NEGATION = _any_of(r"not, no(?! longer), never, without, cannot, \w*n['’]t", "不 没 未")
 
 
-def is_negated(text: str) -> bool:
-    """Whether a text has a word such as `not` or `never`. `no longer` marks a change instead."""
-    return bool(_NEGATION.search(text))
+class Statement(NamedTuple):
+    """A whole sentence or list item, joined into one line, with its source and its context."""
 
+    text: str
+    terms: tuple[str, ...]  # the content terms of `text`
+    day: date
+    path: str
+    line: int
+    titles: tuple[str, ...] = ()  # the headings and lead-ins above it, as they are written
+    topics: tuple[str, ...] = ()  # the context that the titles add, such as `Kestrel`
+    speaker: str = ""  # who said it, in minutes or an interview
+    is_filed_as_lesson: bool = False  # it is under a heading such as `Decisions`
 
-# The dated logs of a memory.
+    @property
+    def quote(self) -> str:
+        """The statement as it can be read alone: `Kestrel service: Ana: The port is 80.`"""
+        return ": ".join(filter(None, (*self.topics, self.speaker, self.text)))
+
+    @property
+    def has_lesson_label(self) -> bool:
+        """Whether its author called it a decision or a lesson, by a heading or with `Lesson:`."""
+        return self.is_filed_as_lesson or bool(_LESSON_LABEL.search(self.text))
+
+    @property
+    def is_lesson(self) -> bool:
+        """Whether it is labelled as a decision or a lesson, or is worded like one."""
+        if QUESTION.search(self.text):
+            return False
+        return self.has_lesson_label or bool(_LESSON.search(self.text))
 
 
 class Log(NamedTuple):
@@ -88,20 +119,6 @@ class Log(NamedTuple):
     path: str
     line: int
     text: str
-
-
-class _Entry(NamedTuple):
-    """Where a log is: a whole file that has not been read yet, or a section that has."""
-
-    day: date
-    node: NodeInfo
-    section: Log | None = None
-
-
-def body_as_log(day: date, path: str, text: str) -> Log:
-    """A file's text after its frontmatter, as the log of that day."""
-    start = body_offset(text)
-    return Log(day, path, line=line_at(text, start), text=text[start:])
 
 
 class Logs:
@@ -114,8 +131,23 @@ class Logs:
         self._skipped_paths: dict[str, None] = {}  # an ordered set
 
     def between(self, first: date = date.min, last: date = date.max) -> Iterator[Log]:
-        """The logs of these days, oldest first."""
-        return (self._read(entry) for entry in self._entries() if first <= entry.day <= last)
+        """The logs from `first` to `last` inclusive, oldest first."""
+        # A file about a single day has no section, and is not read until its turn.
+        entries: list[tuple[date, NodeInfo, Log | None]] = []
+        for node in self._nodes:
+            if day := _day_of(node):
+                entries.append((day, node, None))
+            elif sections := _dated_sections(node.path, self._graph.text(node.path)):
+                entries += [(section.day, node, section) for section in sections]
+            else:
+                self._skipped_paths[node.path] = None
+        entries.sort(key=lambda entry: (entry[0], entry[1].path))
+        for day, node, section in entries:
+            if not first <= day <= last:
+                continue
+            if not section and node.is_unreadable:
+                self._skipped_paths[node.path] = None
+            yield section or _body_as_log(day, node.path, self._graph.text(node.path))
 
     @property
     def notices(self) -> list[str]:
@@ -129,33 +161,17 @@ class Logs:
         cure = "put YYYY-MM-DD in its name or its headings"
         return [f"no date or no text in {paths}, so it is skipped; {cure}"]
 
-    def _entries(self) -> list[_Entry]:
-        """An entry for each log, oldest first."""
-        entries = []
-        for node in self._nodes:
-            day = _day_of(node)
-            if day:
-                entries.append(_Entry(day, node))
-                continue
-            sections = _dated_sections(node.path, self._graph.text(node.path))
-            entries += [_Entry(section.day, node, section) for section in sections]
-            if not sections:
-                self._skipped_paths[node.path] = None
-        return sorted(entries, key=lambda entry: (entry.day, entry.node.path))
 
-    def _read(self, entry: _Entry) -> Log:
-        if entry.section:
-            return entry.section
-        path = entry.node.path
-        if entry.node.is_unreadable:
-            self._skipped_paths[path] = None
-        return body_as_log(entry.day, path, self._graph.text(path))
+def _body_as_log(day: date, path: str, text: str) -> Log:
+    """A file's text after its frontmatter, as the log of that day."""
+    start = body_offset(text)
+    return Log(day, path, line=line_at(text, start), text=text[start:])
 
 
 def _day_of(node: NodeInfo) -> date | None:
     """The one day that a whole file is about. A timeline has none: its headings give its days.
 
-    A date in the file's name comes first, since an episode that was `updated:` is still of its day.
+    A date in the file's name comes first, since `updated:` does not change an episode's day.
     """
     stem = stem_of(node.path)
     if stem == "timeline":
@@ -167,7 +183,7 @@ def _day_of(node: NodeInfo) -> date | None:
 
 
 def _dated_sections(path: str, text: str) -> list[Log]:
-    """A log for each section that has a date in its heading, and is not inside another such."""
+    """A log for each outermost section that has a date in its heading."""
     logs = []
     lines = LineCounter(text)
     last_end = 0
@@ -177,49 +193,6 @@ def _dated_sections(path: str, text: str) -> list[Log]:
             logs.append(Log(day, path, line, text[section.start : section.end]))
             last_end = section.end
     return logs
-
-
-# What a text states: its sentences and list items, each with its subject.
-
-_MAX_ITEM_LENGTH = 300  # a longer list item is split into its sentences
-_MAX_TOPIC_LENGTH = 60
-_DATE_OR_TIME = re.compile(r"(?:\d{4}-\d\d-\d\d|\d\d?:\d\d(?::\d\d)?(?: [A-Z]{2,4}$)?)[\s,—–-]*")
-# The files that `otto log` writes, and their headings, which hold a time and the name of an agent.
-_OTTO_EPISODE = re.compile(r"\d{4}-\d\d-\d\d-[0-9a-f]{6}(?:-\d+)?\.md$")
-_OTTO_HEADING = re.compile(r"## \d\d:\d\d")
-
-
-class Statement(NamedTuple):
-    """A whole sentence or list item, on one line, and where it stands."""
-
-    text: str
-    terms: tuple[str, ...]  # the content terms of `text`
-    day: date
-    path: str
-    line: int
-    titles: tuple[str, ...] = ()  # the headings and lead-ins above it, as they are written
-    topics: tuple[
-        str, ...
-    ] = ()  # what the titles add to its sense, such as `Kestrel` or `Rejected`
-    speaker: str = ""  # who said it, in minutes or an interview
-    is_filed_as_lesson: bool = False  # as it is under a heading such as `Decisions`
-
-    @property
-    def quote(self) -> str:
-        """The statement as it can be read alone: `Kestrel service: Ana: The port is 80.`"""
-        return ": ".join(filter(None, (*self.topics, self.speaker, self.text)))
-
-    @property
-    def has_lesson_label(self) -> bool:
-        """Whether its author called it a decision or a lesson, by a heading or with `Lesson:`."""
-        return self.is_filed_as_lesson or bool(LESSON_LABEL.search(self.text))
-
-    @property
-    def is_lesson(self) -> bool:
-        """Whether it is labelled as a decision or a lesson, or is worded like one."""
-        if QUESTION.search(self.text):
-            return False
-        return self.has_lesson_label or bool(LESSON.search(self.text))
 
 
 def statements_of(log: Log, *, split_items: bool = False) -> Iterator[Statement]:
@@ -248,7 +221,7 @@ def _statements_of_block(
         titles += (label[1],)  # in `Kestrel: It is up. It is fast.`, both are about Kestrel
     is_short_item = block.is_item and not speaker and len(text) <= _MAX_ITEM_LENGTH
     sentences = [text] if is_short_item and not split_items else sentences_of(text)
-    is_filed_as_lesson = any(map(LESSON_TITLE.search, block.titles))
+    is_filed_as_lesson = any(map(_LESSON_TITLE.search, block.titles))
     for sentence in sentences:
         terms = content_terms(sentence)
         if terms:
@@ -290,10 +263,10 @@ def _topic(title: str) -> tuple[str, frozenset[str]]:
         return "", frozenset()
     undated = re.sub(r"\s*\(\)", "", _DATE_OR_TIME.sub("", plain(title)))
     topic = re.sub(r"^[^\w`\[(]+|[\s:：*—–-]+$", "", undated)
-    specific_words = GENERIC_TITLE.sub("", LESSON_TITLE.sub("", topic))
+    specific_words = _GENERIC_TITLE.sub("", _LESSON_TITLE.sub("", topic))
     if not content_terms(specific_words) and not is_negated(topic):
         return "", frozenset()
-    # `Do not` has no content terms. It stands for itself, so that no statement seems to repeat it.
+    # `Do not` has no content terms. An empty set would count as repeated by every statement.
     terms = content_terms(topic) or (topic,)
     return shorten(topic, _MAX_TOPIC_LENGTH), frozenset(terms)
 
@@ -308,24 +281,23 @@ def _speakers(blocks: list[TextBlock]) -> set[str]:
         return set()
     min_turns = max(3, len(blocks) / 6)
     frequent = [label for label, count in labels.items() if count >= min_turns]
-    return {label for label in frequent if not LESSON_TITLE.search(label)}
+    return {label for label in frequent if not _LESSON_TITLE.search(label)}
+
+
+def is_negated(text: str) -> bool:
+    """Whether a text has a word such as `not` or `never`. `no longer` marks a change instead."""
+    return bool(_NEGATION.search(text))
 
 
 def template_of(statement: Statement) -> int:
     """A hash that is the same for two statements that differ only in their numbers."""
-    return hash(words_in(statement.terms))
+    return hash(without_numbers(statement.terms))
 
 
 def days_per_template(statements: list[Statement]) -> Counter[int]:
-    """By `template_of`, the number of days on which such a statement is made."""
+    """For each `template_of` hash, the number of days on which a statement has it."""
     template_days = {(template_of(statement), statement.day) for statement in statements}
     return Counter(template for template, _ in template_days)
-
-
-# What the living nodes of a graph say, sentence by sentence.
-
-UNDATED = date.min  # the day of a statement whose node gives itself no date
-_COMPACT_DATE = r"(?<!\d)20\d\d[01]\d[0-3]\d(?!\d)"  # 20260131
 
 
 def is_living(graph: Graph, node: NodeInfo) -> bool:
@@ -333,27 +305,18 @@ def is_living(graph: Graph, node: NodeInfo) -> bool:
     return node.tier not in RECORD and not node.is_copy and node.path not in graph.successors
 
 
-def living_nodes(graph: Graph) -> list[NodeInfo]:
-    return [node for node in graph.nodes if is_living(graph, node)]
-
-
 def is_dated_record(node: NodeInfo) -> bool:
-    """Whether a node tells of one day, by a date in its path or a `date:`, as a briefing does."""
+    """Whether a node is about one day, as a briefing is: it has a dated path or a `date:` key."""
     paths = f"{node.path} {node.text_of('imported_from')}"
     return bool(day_in(paths) or re.search(_COMPACT_DATE, paths)) or "date" in node.fields
 
 
-def is_under_date(statement: Statement) -> bool:
-    """Whether a statement is under a dated heading, and so tells of that day."""
-    return any(map(first_day_in, statement.titles))
-
-
 def statements_of_node(node: NodeInfo, text: str) -> list[Statement]:
-    """The sentences of a node's body, then its description, as of its date or its last review."""
+    """The sentences of a node's body, then its description, dated by its date or last review."""
     day = node.day or UNDATED
     if reviewed := node.time_of("reviewed"):
         day = max(day, reviewed.date())
-    sentences = list(statements_of(body_as_log(day, node.path, text), split_items=True))
+    sentences = list(statements_of(_body_as_log(day, node.path, text), split_items=True))
     if not node.description or any(sentence.text in node.description for sentence in sentences):
         return sentences
     terms = content_terms(node.description)

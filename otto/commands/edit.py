@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from difflib import get_close_matches
 
 from otto.commands.common.command import (
     DRY_RUN,
@@ -17,14 +19,28 @@ from otto.commands.common.command import (
 )
 from otto.commands.common.formatting import format_written
 from otto.commands.common.memory import Memory
-from otto.edits.nodes import edit
+from otto.edits.document import Document, given_text, set_key, unset_key
+from otto.edits.draft import Draft
 from otto.edits.writer import Written, editing
 from otto.errors import OttoError
+from otto.graph.episodes import first_loss, is_episode
 from otto.graph.files import portable
+from otto.graph.generated import is_queued
+from otto.graph.graph import Graph
+from otto.graph.layouts import SHELF
+from otto.graph.node import NodeInfo
+from otto.graph.outside_links import resolves
+from otto.graph.supersession import SUPERSEDES, superseded_names
 from otto.sleep.nearest_passage import nearest_passage_notices
-from otto.text.display import quoted
-from otto.text.fields import LIST_KEYS, LOOSE_LIST_KEYS, PROSE_KEYS, Value
-from otto.text.frontmatter import read_frontmatter
+from otto.text.display import listed, printable, quoted
+from otto.text.fields import DATE_KEYS, LIST_KEYS, LOOSE_LIST_KEYS, PROSE_KEYS, Value
+from otto.text.frontmatter import body_offset, read_frontmatter
+from otto.text.lines import ended
+
+_KNOWN_KEYS = (*PROSE_KEYS, *LIST_KEYS, *LOOSE_LIST_KEYS, *DATE_KEYS, SUPERSEDES, "always")
+# The keys that only `otto mv` may change, each with the arguments to give it.
+_MV_ARGUMENTS = {"name": "NEW-NAME", "tier": "--tier TIER"}
+_GOTCHA_KEYS = ("match", "unless", "always", "symptom")
 
 
 def run(
@@ -39,12 +55,162 @@ def run(
     dry_run: bool = False,
 ) -> Written:
     """Change a node in place, and no other byte of it. State is restamped with today."""
+    values, unset = dict(set or {}), as_list(unset)
+    changed_keys = {*values, *unset}
+    changes_body = body is not None or append is not None or replace is not None
     with editing(memory.loader, dry_run) as writer:
         draft = writer.draft(f"edit {node}")
-        edited = draft.graph.node(node)
-        edit(draft, edited, dict(set or {}), as_list(unset), body, append, replace)
-        draft.notices += nearest_passage_notices(draft, edited.path)
+        target = draft.graph.node(node)
+        _require_allowed(target, changed_keys, changes_body)
+
+        document = draft.open(target.path)
+        old_text = document.text
+        _edit_body(document, body, append, replace)
+        if is_episode(draft.graph, target) and first_loss(old_text, document.text):
+            raise OttoError("an episode is append-only", "use --append, or `otto log` a correction")
+        _edit_keys(document, values, unset)
+        _update_dates(draft, target, document, changed_keys)
+        if "aliases" in changed_keys:
+            _require_backlinks_resolve(draft.graph, target, document.data)
+        draft.is_bookkeeping = not changes_body and values.keys() <= {"updated", "reviewed"}
+        draft.put(target.path, document.data)
+
+        draft.notices += _likely_mistakes(target, values, body, replace)
+        if changed_keys.intersection(_GOTCHA_KEYS):
+            draft.notices += _ineffective_gotcha_keys(draft.after().by_path[target.path])
+        if SUPERSEDES in values:
+            draft.notices += _ineffective_supersessions(draft.after(), target.path)
+        if not changed_keys and not changes_body:
+            draft.notices.append("only the date was changed, which marks the state as still true")
+        draft.notices += nearest_passage_notices(draft, target.path)
         return writer.commit(draft)
+
+
+def _require_allowed(node: NodeInfo, changed_keys: set[str], changes_body: bool) -> None:
+    """Refuse to edit a ledger's body, or to change nothing. A state node at least gets a date."""
+    if not changed_keys and not changes_body and node.tier != "state":
+        raise OttoError("there is nothing to change", "give --set, --body, --append or --replace")
+    if changes_body and node.tier == "ledger":
+        cure = "use `otto ledger add` or `otto ledger correct`"
+        raise OttoError("a ledger cannot be edited", cure)
+
+
+def _update_dates(draft: Draft, node: NodeInfo, document: Document, changed_keys: set[str]) -> None:
+    """Set `updated` or `reviewed` to today where it applies, unless the edit changes that key."""
+    if node.tier == "state" and "updated" not in changed_keys:
+        set_key(document, "updated", draft.today)
+    # Editing a node that is in the review queue counts as its review.
+    if node.tier in SHELF and "reviewed" not in changed_keys and is_queued(draft.graph, node):
+        set_key(document, "reviewed", draft.today)
+
+
+def _edit_body(
+    document: Document, body: str | None, append: str | None, replace: Sequence[str] | None
+) -> None:
+    start = body_offset(document.text)
+    if body is not None:
+        _set_body(document, start, given_text(body, "body"))
+    if replace is not None:
+        old, new = (given_text(text, "text") for text in replace)
+        _replace_once(document, start, old, new)
+    if append:
+        document.append(given_text(append, "text"))
+
+
+def _set_body(document: Document, start: int, body: str) -> None:
+    """Replace the text from `start` on. It follows a blank line, unless the old body did not."""
+    # The last character of the frontmatter, and the first of the old body if there is one.
+    boundary = document.text[start - 1 : start + 1]
+    if body and boundary in ("\n\n", "\n", "-"):
+        body = "\n" + body
+    document.splice(start, len(document.text), ended(body))
+
+
+def _replace_once(document: Document, body_start: int, old: str, new: str) -> None:
+    """Replace `old`, which must be in the body exactly once."""
+    count = document.text.count(old, body_start) if old else 0
+    message = f"the body of {document.path} holds that text {count} times, not once"
+    if count == 0:
+        raise OttoError(message, "read the node, and copy the text exactly")
+    if count > 1:
+        raise OttoError(message, "give more of the text around it")
+    start = document.text.index(old, body_start)
+    document.splice(start, start + len(old), new)
+
+
+def _edit_keys(document: Document, values: Mapping[str, Value], unset: Sequence[str]) -> None:
+    for key in (*values, *unset):
+        if key in _MV_ARGUMENTS:
+            message = f"changing the {key} has to move the file and mend links"
+            raise OttoError(message, f"use `otto mv NODE {_MV_ARGUMENTS[key]}`")
+        if not re.fullmatch(r"[\w-]+", key):
+            raise OttoError(f"{quoted(key)} is not a top-level key", "use letters, digits, _ and -")
+    for key, value in values.items():
+        set_key(document, key, _as_value(key, value))
+    for key in unset:
+        if not unset_key(document, key):
+            raise OttoError(f"{document.path} has no key {quoted(key)}", "check its spelling")
+
+
+def _as_value(key: str, value: object) -> Value:
+    """A caller's value with every scalar as text: `[1, True]` gives `["1", "true"]`."""
+    if value is None:
+        message = f"the value for {quoted(key)} is or holds a null"
+        raise OttoError(message, "give text, or remove the key with unset")
+    if isinstance(value, list | tuple):
+        return [_as_value(key, item) for item in value]
+    if isinstance(value, dict):
+        return {str(inner_key): _as_value(key, item) for inner_key, item in value.items()}
+    if isinstance(value, bool):
+        return str(value).lower()
+    return given_text(str(value), "value")
+
+
+def _require_backlinks_resolve(graph: Graph, node: NodeInfo, data: bytes) -> None:
+    """Refuse the node's new content, `data`, if it drops an alias that another node links to."""
+    after = graph.with_files({node.path: data})
+    for source in graph.links.backlinks(node):
+        for link in source.links:
+            if resolves(graph, link, source) and not resolves(after, link, source):
+                message = f"{printable(source.path)} links here as [[{link}]]"
+                cure = f"keep these aliases too: {listed(node.list_of('aliases'))}"
+                raise OttoError(message, cure)
+
+
+def _likely_mistakes(
+    node: NodeInfo, values: Mapping[str, Value], body: str | None, replace: Sequence[str] | None
+) -> Iterator[str]:
+    """A notice for each part of an edit that is allowed, but is probably a mistake."""
+    if body is not None and not body.strip():
+        yield "the body is now empty; `otto undo` brings it back"
+    if replace and replace[0] in node.description and "description" not in values:
+        yield f'its description still has {quoted(replace[0])}; use --set "description=..."'
+    for key in values:
+        if key in _KNOWN_KEYS or key in node.fields:
+            continue
+        if similar := get_close_matches(key, _KNOWN_KEYS, n=1, cutoff=0.8):
+            yield f"{key} is not a key that Otto reads; did you mean {similar[0]}?"
+
+
+def _ineffective_gotcha_keys(node: NodeInfo) -> Iterator[str]:
+    """A notice if the node has a gotcha's key, such as `match` or `always`, to no effect."""
+    keys = [key for key in _GOTCHA_KEYS if node.fields.get(key)]
+    if keys and node.tier != "gotcha":
+        yield f"`{keys[0]}` takes effect only in a gotcha; see `otto mv --tier gotcha`"
+    elif "always" in keys and not node.is_always and node.text_of("always").lower() != "false":
+        yield f"`always` is {quoted(node.text_of('always'))}, which counts as false; set it to true"
+    elif node.is_always and "match" not in keys:
+        yield "`always` does nothing without a `match`"
+
+
+def _ineffective_supersessions(graph: Graph, path: str) -> Iterator[str]:
+    """A notice for each name in the node's `supersedes` that supersedes nothing."""
+    for name in superseded_names(graph.by_path[path].fields.get(SUPERSEDES, [])):
+        found = graph.names.find(name, path)
+        if len(found) != 1:
+            yield f"{quoted(name)} is not the name of one node, so nothing is superseded by it"
+        elif found[0].path not in graph.successors:
+            yield f"{quoted(name)} also supersedes this node, so neither is superseded"
 
 
 def _parse_assignment(word: str) -> tuple[str, Value]:

@@ -1,20 +1,34 @@
 """`otto ledger add`, `correct` and `show`: claims that must survive an audit."""
 
 from collections.abc import Iterator
+from itertools import count
 from typing import NamedTuple
 
 from otto.checks.law import LawContext
 from otto.checks.laws import check
+from otto.checks.ledger_laws import ledger_altered
 from otto.commands.common.command import DRY_RUN, Command, argument, long_text
 from otto.commands.common.formatting import format_written
 from otto.commands.common.memory import Memory
-from otto.edits.ledger import add, correct
+from otto.edits.document import given_text
+from otto.edits.draft import Draft
+from otto.edits.naming import require_free_name, require_good_name
 from otto.edits.writer import Written, editing
-from otto.graph.ledger import ERRATA, Ledger, LedgerBlock
+from otto.errors import OttoError
+from otto.graph.ledger import CLAIMS, ERRATA, START, Ledger, LedgerBlock, blocks_of, head_path
 from otto.graph.lock import unfinished
-from otto.text.display import printable
+from otto.graph.node import stem_of
+from otto.text.dates import write_seconds
+from otto.text.display import printable, quoted
+from otto.text.fields import write_frontmatter
+from otto.text.lines import trim
 from otto.text.secrets import mask
 from otto.usage.records import agent_name
+
+_DESCRIPTIONS = {
+    CLAIMS: "Sealed claims, in their true order. Check the errata before you rely on one.",
+    ERRATA: "Corrections to the ledger. They override every other file.",
+}
 
 
 class Claim(NamedTuple):
@@ -32,7 +46,7 @@ class Claim(NamedTuple):
 
 
 class Claims(NamedTuple):
-    """Blocks in their true order. `ok` is whether every chain holds."""
+    """Blocks in their true order. `ok` is whether every hash chain is intact."""
 
     ok: bool
     blocks: list[Claim]
@@ -46,7 +60,7 @@ def run_add(memory: Memory, name: str, text: str, *, dry_run: bool = False) -> W
     """Seal a claim as a named block of the ledger."""
     with editing(memory.loader, dry_run) as writer:
         draft = writer.draft(f"ledger add {name}")
-        add(draft, name, text, agent_name())
+        _seal(draft, Ledger(draft.graph), CLAIMS, LedgerBlock(name, _block_text(text), line=0))
         return writer.commit(draft)
 
 
@@ -56,7 +70,12 @@ def run_correct(
     """Seal an erratum that corrects a block."""
     with editing(memory.loader, dry_run) as writer:
         draft = writer.draft(f"ledger correct {block}")
-        correct(draft, block, text, name, agent_name())
+        ledger = Ledger(draft.graph)
+        path, claim = ledger.find(block)
+        text = f"Corrects [[{ledger.link_to(path, claim)}]].\n\n{_block_text(text)}"
+        if name is None:
+            name = _numbered_name(ledger, text)
+        _seal(draft, ledger, ERRATA, LedgerBlock(name, text, line=0))
         return writer.commit(draft)
 
 
@@ -71,6 +90,60 @@ def run_show(memory: Memory, block: str | None = None) -> Claims:
         for finding in check(context, ["ledger-altered"])
     ]
     return Claims(ok=not breaks, blocks=claims, notices=breaks + unfinished(graph.root))
+
+
+def _numbered_name(ledger: Ledger, text: str) -> str:
+    """The next free `erratum-N`. A retry of the last erratum reuses its name, and is a no-op."""
+    if ledger.errata and ledger.errata[-1].text == text:
+        return ledger.errata[-1].name
+    names = (f"erratum-{number}" for number in count(len(ledger.errata) + 1))
+    return next(name for name in names if not ledger.block(ERRATA, name))
+
+
+def _block_text(text: str) -> str:
+    text = trim(given_text(text, "text"))
+    if not text:
+        raise OttoError("a block cannot be empty", "give the text, or - to read it from stdin")
+    return text
+
+
+def _seal(draft: Draft, ledger: Ledger, path: str, block: LedgerBlock) -> None:
+    """Seal the block and append it to the ledger file at `path`, unless it is there already."""
+    graph = draft.graph
+    require_good_name(block.name)
+    if problem := next(ledger_altered(LawContext(graph)), None):
+        raise OttoError(f"{problem.path}: {problem.message}, so nothing can be added", problem.cure)
+    if existing := ledger.block(path, block.name):
+        if existing.text != block.text:
+            cure = "choose another name, or use `otto ledger correct`"
+            raise OttoError(f"{path} has a block named {quoted(existing.name)} already", cure)
+        draft.notices.append(f"[[{ledger.link_to(path, existing)}]] says that already")
+        return
+    if path not in ledger.files:
+        require_free_name(graph, stem_of(path))
+        fields = write_frontmatter({"name": stem_of(path), "description": _DESCRIPTIONS[path]})
+        draft.create(path, fields.encode())
+
+    hashes = [earlier.seal.hash for earlier in ledger.files.get(path, ()) if earlier.seal]
+    previous_hash = hashes[-1] if hashes else START
+    time, agent = write_seconds(graph.now.timestamp()), agent_name()
+    _append_block(draft, path, block.sealed(time, agent, previous_hash))
+    draft.put(head_path(path), f"{block.digest(time, agent, previous_hash)}\n".encode())
+    ledger_name = graph.by_path[path].name if path in graph.by_path else stem_of(path)
+    draft.notices.append(f"cite it as [[{ledger_name}#{block.name}]]")
+
+
+def _append_block(draft: Draft, path: str, block: LedgerBlock) -> None:
+    """Append a sealed block to the file. Refuse it if it would not parse back as the same block."""
+    document = draft.open(path)
+    document.append(block.written(), gap=2)
+    read_back = blocks_of(document.text)
+    if not read_back or read_back[-1]._replace(line=block.line) != block:
+        message = (
+            "the text would not stay one block: it holds a # or ## heading, a seal or an open fence"
+        )
+        raise OttoError(message, "use ### headings, and put examples in a closed code block")
+    draft.put(path, document.data)
 
 
 def _all_claims(ledger: Ledger) -> list[Claim]:

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import re
+import shlex
 from collections.abc import Sequence
 
 from otto.commands.common.command import (
@@ -16,9 +18,24 @@ from otto.commands.common.command import (
 )
 from otto.commands.common.formatting import format_written
 from otto.commands.common.memory import Memory
-from otto.edits.nodes import Arming, new
+from otto.edits.command_globs import SIMPLE_COMMAND, globs_for
+from otto.edits.document import given_text
+from otto.edits.draft import Draft
+from otto.edits.naming import FOLDERS, OPEN_TIERS, require_free_name, tier_named
 from otto.edits.writer import Written, editing
+from otto.errors import OttoError
+from otto.graph.layouts import CORE
+from otto.graph.node import NodeInfo
+from otto.graph.supersession import SUPERSEDES
 from otto.sleep.nearest_passage import nearest_passage_notices
+from otto.text.fields import Value, write_frontmatter
+from otto.text.lines import ended
+
+# A quoted command, and what it must not be run without: "`uv run` without `--frozen`".
+_QUOTED_COMMAND = rf"""(?x)
+    (?<!\w) (?P<quote>[`"']) (?P<command> (?-x:{SIMPLE_COMMAND}) ) (?P=quote)
+    (?: [ ]without[ ] (?:the[ ])? [`"']? (?P<missing> --?\w[\w-]* | [A-Z_]{{2,}}=[\w./-]* ) )?
+"""
 
 
 def run(
@@ -37,12 +54,72 @@ def run(
     symptom: str | Sequence[str] = (),
 ) -> Written:
     """Add a node to a tier: state, gotcha, episode, archive, or note (which is unfiled)."""
+    lists = {"match": as_list(match), "unless": as_list(unless), "symptom": as_list(symptom)}
     with editing(memory.loader, dry_run) as writer:
         draft = writer.draft(f"new {tier} {name}")
-        arming = Arming(trigger, as_list(match), as_list(unless), always, as_list(symptom))
-        path = new(draft, tier, name, description, arming, body, as_list(supersedes))
+        tier = tier_named(tier, OPEN_TIERS)
+        require_free_name(draft.graph, name)
+        if tier != "gotcha" and (trigger or always or any(lists.values())):
+            cause = "only a gotcha has a trigger, a match or a symptom"
+            raise OttoError(cause, "use `otto new gotcha`")
+
+        fields = _fields(name, description, trigger, lists, always)
+        if old_names := as_list(supersedes):
+            fields[SUPERSEDES] = [_supersede(draft, draft.graph.node(old)) for old in old_names]
+        if tier == "state":
+            fields["updated"] = draft.today
+        text = write_frontmatter(fields)
+        if body:
+            text += ended("\n" + given_text(body, "body"))
+        path = f"{FOLDERS[tier]}/{name}.md"
+        draft.create(path, text.encode())
+
+        if tier == "gotcha" and not any(lists["match"]):
+            draft.notices.append(_missing_match_notice(name, trigger or ""))
         draft.notices += nearest_passage_notices(draft, path)
         return writer.commit(draft)
+
+
+def _fields(
+    name: str, description: str, trigger: str | None, lists: dict[str, list[str]], always: bool
+) -> dict[str, Value]:
+    """The frontmatter for the options that were given. `lists` has the repeated ones, by key."""
+    fields: dict[str, Value] = {"name": name, "description": given_text(description, "description")}
+    if trigger is not None:
+        fields["trigger"] = given_text(trigger, "trigger")
+    for key, texts in lists.items():
+        if texts:
+            fields[key] = [given_text(text, key) for text in texts]
+    if always:
+        fields["always"] = "true"
+    return fields
+
+
+def _supersede(draft: Draft, node: NodeInfo) -> str:
+    """Add a notice of what superseding the node changes. Returns its name for `supersedes`."""
+    if node.path == CORE:
+        raise OttoError("the core cannot be superseded", "change it with `otto edit`")
+    if node.tier == "gotcha" and (node.trigger or node.list_of("match") or node.list_of("symptom")):
+        draft.notices.append(f"{node.name} no longer fires")
+    elif node.tier in ("core", "state"):
+        cure = f"`otto mv {node.name} --tier archive` takes it out"
+        draft.notices.append(f"{node.name} still loads, marked as superseded; {cure}")
+    return draft.graph.names.handle(node)
+
+
+def _missing_match_notice(name: str, trigger: str) -> str:
+    """The notice for a gotcha with no `match`. It offers globs if the trigger quotes a command."""
+    found = re.search(_QUOTED_COMMAND, trigger)
+    if not found:
+        return (
+            f"{name} has no `match`, so it stops no call; if a command or an edit does harm, "
+            f"add one with `otto edit {shlex.quote(name)} --set match=GLOB`"
+        )
+    globs = ", ".join(f'"{text}"' for text in globs_for(found["command"]))
+    words = ["otto", "edit", name, "--set", f"match=[{globs}]"]
+    if found["missing"]:
+        words += ["--set", f"unless=*{found['missing']}*"]
+    return f"{name} has no `match`, so it stops no call; this gives it one: {shlex.join(words)}"
 
 
 COMMAND = Command(

@@ -1,16 +1,25 @@
-"""`otto review`: answer for a node that is due, or that names what the code no longer has."""
+"""`otto review`: keep or archive a node that is due for review, or has stale code references."""
 
 from __future__ import annotations
 
 import os
 
+from otto.checks.code.stale import KNOWN_GONE
 from otto.checks.code_check import CodeCheck
 from otto.commands.common.command import DRY_RUN, NODE, REPO, Command, McpTool, argument
 from otto.commands.common.formatting import format_written
 from otto.commands.common.memory import Memory
-from otto.edits.moves import review
+from otto.edits.document import Document, set_key
+from otto.edits.draft import Draft
+from otto.edits.moves import move
 from otto.edits.writer import Written, writing
+from otto.errors import OttoError
 from otto.graph.graph import Graph
+from otto.graph.layouts import SHELF
+from otto.graph.node import NodeInfo
+from otto.text.display import listed, quoted
+
+_ANSWERS = ("keep", "demote", "stand-down")
 
 
 def run(
@@ -31,16 +40,64 @@ def run(
     with writing(loader, dry_run) as writer:
         draft = writer.draft(f"review {node} {answer}")
         gone = _stale_names(draft.graph, node, answer, code)
-        review(draft, draft.graph.node(node), answer, gone)
+        target = draft.graph.node(node)
+        if answer not in _ANSWERS:
+            cure = f"use one of {', '.join(_ANSWERS)}"
+            raise OttoError(f"{quoted(answer)} is not an answer", cure)
+        if gone:
+            _accept_stale_names(draft, target, gone)
+        # Any node can accept stale references, but only notes and gotchas have a review date.
+        if not gone or (target.tier in SHELF and draft.graph.layout.is_editable):
+            _review(draft, target, answer)
         return writer.commit(draft)
 
 
 def _stale_names(graph: Graph, node: str, answer: str, code: CodeCheck) -> list[str]:
-    """The references that an answer accepts: with `keep`, those of the node that are stale now."""
+    """The node's stale code references, which the answer `keep` accepts. Empty for any other."""
     if answer != "keep":
         return []
     stale = code.stale_in(graph, [graph.node(node).path])
     return list(dict.fromkeys(reference.text for reference in stale))
+
+
+def _review(draft: Draft, node: NodeInfo, answer: str) -> None:
+    """`demote` archives the node. `keep` and `stand-down` mark it as reviewed today."""
+    if node.tier not in SHELF:
+        message = f"{node.name} is in the tier {node.tier}, and only notes and gotchas are reviewed"
+        raise OttoError(message, "use `otto edit` or `otto mv`")
+    if answer == "demote":
+        move(draft, node, name=None, tier="archive")
+        return
+    document = draft.open(node.path)
+    if answer == "stand-down":
+        _stand_down(draft, node, document)
+    set_key(document, "reviewed", draft.today)
+    draft.is_bookkeeping = True
+    draft.put(node.path, document.data)
+
+
+def _accept_stale_names(draft: Draft, node: NodeInfo, gone: list[str]) -> None:
+    """List references as known to be gone. Another tool's file gets a comment in place of a key."""
+    document = draft.open(node.path)
+    if draft.graph.layout.is_editable:
+        set_key(document, KNOWN_GONE, [*node.list_of(KNOWN_GONE), *gone])
+    else:
+        names = ", ".join(f'"{name}"' for name in gone)
+        document.append(f"<!-- {KNOWN_GONE}: {names} -->", gap=2)
+    draft.is_bookkeeping = True
+    draft.put(node.path, document.data)
+    draft.notices.append(f"{node.name} will no longer be reported for naming {listed(gone)}")
+
+
+def _stand_down(draft: Draft, node: NodeInfo, document: Document) -> None:
+    """Take a gotcha out of the tripwire table, and keep its trigger as `former_trigger`."""
+    if node.tier != "gotcha":
+        raise OttoError(f"{node.name} has no tripwire to stand down", "answer keep or demote")
+    set_key(document, "trigger", "none")
+    if node.trigger:
+        set_key(document, "former_trigger", node.trigger)
+    if node.list_of("match"):
+        draft.notices.append(f"the `match` of {node.name} costs nothing at boot, and still fires")
 
 
 COMMAND = Command(
@@ -59,7 +116,7 @@ COMMAND = Command(
         argument(
             "answer",
             "demote archives it; stand-down stops loading its warning in every session",
-            choices=("keep", "demote", "stand-down"),
+            choices=_ANSWERS,
         ),
         DRY_RUN,
         REPO,

@@ -1,1 +1,1 @@
-"""Each write as a plan: a Draft of the files that it will change. Nothing here writes."""
+"""Planning a write as a `Draft` of the files that it changes. `writer` commits the draft."""

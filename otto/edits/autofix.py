@@ -1,4 +1,4 @@
-"""`validate --fix`: repairing frontmatter, and following the files that git has seen moved."""
+"""`validate --fix`: repairing frontmatter, and updating references to renamed code."""
 
 from __future__ import annotations
 
@@ -25,103 +25,11 @@ from otto.text.fields import Value
 from otto.text.frontmatter import body_of, read_frontmatter
 from otto.text.sentences import describe
 
-# `validate --fix`: the repairs to frontmatter that cannot change what a node means.
-
 _FIXABLE_LAWS = ("frontmatter", "loose-yaml")
 
 
-def fix(draft: Draft) -> None:
-    """Add missing names and descriptions, and quote values that other YAML tools would misread."""
-    graph = draft.graph
-    laws = {law for law in _FIXABLE_LAWS if graph.config.laws.get(law) != "off"}
-    for node in graph.with_problems:
-        if broken_laws := laws.intersection(problem.law for problem in node.problems):
-            with suppress(OttoError):  # a node that cannot be fixed keeps its finding
-                _fix_node(draft, node, broken_laws)
-
-
-def _fix_node(draft: Draft, node: NodeInfo, broken_laws: set[str]) -> None:
-    document = draft.open(node.path)
-    if "frontmatter" in broken_laws:
-        _add_missing_keys(draft.graph, node, document)
-    if "loose-yaml" in broken_laws:
-        _quote_loose_values(document)
-    draft.put(node.path, document.data)
-
-
-def _add_missing_keys(graph: Graph, node: NodeInfo, document: Document) -> None:
-    defaults: dict[str, Value] = {}
-    if name := _safe_name(graph, node):
-        defaults["name"] = name
-    description = describe(body_of(document.text), graph.config.desc_byte_cap)
-    defaults["description"] = description or node.name
-    ensure_frontmatter(document, defaults)
-    fields, _, problems = read_frontmatter(document.text)
-    # A line that cannot be read may be the very key that seems to be missing.
-    if fields is None or any(problem.law == "frontmatter" for problem in problems):
-        return
-    for key, value in defaults.items():
-        if not fields.get(key):
-            set_key(document, key, value)
-
-
-def _safe_name(graph: Graph, node: NodeInfo) -> str | None:
-    """A name that takes no link from another node: the file's stem, or its path without `.md`."""
-    rivals = [rival for rival in graph.names.sharing_key(node.name) if rival != node]
-    for name in (node.name, node.path[: -len(".md")]):
-        if not any(graph.names.fits(name, rival) for rival in rivals):
-            return name
-    return None
-
-
-def _quote_loose_values(document: Document) -> None:
-    for key, entry in entries_of(document).items():
-        if entry.loose and entry.value is not None:
-            set_key(document, key, entry.value)
-
-
-# `validate --fix`: writing the new paths of files that have moved.
-
-
-def follow_renames(draft: Draft, references: Sequence[Stale]) -> None:
-    """Replace each reference whose new name is sure. They are in the order of their nodes."""
-    sure = [stale for stale in references if stale.is_sure]
-    for path, in_node in groupby(sure, key=lambda stale: stale.path):
-        try:
-            document = draft.open(path)
-            document.splice_all(_splices(document, list(in_node)))
-            _require_same_examples(draft.graph, path, document.data)
-            draft.put(path, document.data)
-        except OttoError as error:  # a node that cannot be fixed keeps its findings
-            draft.notices.append(str(error))
-
-
-def _require_same_examples(graph: Graph, path: str, data: bytes) -> None:
-    """Refuse new globs under which a gotcha's examples, which may name no real file, would fail."""
-    if graph.by_path[path].fields.keys().isdisjoint(["fires_on", "quiet_on"]):
-        return
-    added = new_findings(graph, graph.with_files({path: data}), [path])
-    if any(finding.law == "trigger-example" for finding in added):
-        message = f"{printable(path)} was not changed, as its examples would then fail"
-        raise OttoError(message, "update its globs and its examples together")
-
-
-def _splices(document: Document, references: list[Stale]) -> list[Splice]:
-    lines = document.text.split("\n")
-    line_starts = [0, *accumulate(len(line) + 1 for line in lines)]
-    splices = []
-    for stale in references:
-        if stale.line <= len(lines) and lines[stale.line - 1].startswith(stale.text, stale.column):
-            start = line_starts[stale.line - 1] + stale.column
-            splices.append((start, start + len(stale.text), stale.new_text))
-    return splices
-
-
-# `validate --fix`: mending frontmatter, and following renames. Each lobe gets its own write.
-
-
 class Autofixed(NamedTuple):
-    """The graph as it now is, and what was written to it, or in a dry run would be."""
+    """The graph after the fixes, and the paths that were written, or in a dry run would be."""
 
     graph: Graph
     written: list[str]
@@ -130,7 +38,7 @@ class Autofixed(NamedTuple):
 
 
 def autofix(loader: GraphLoader, dry_run: bool, code: CodeCheck) -> Autofixed:
-    """Mend what can be mended safely, and then regenerate the index."""
+    """Make the fixes that cannot change what a node means, and then regenerate the index."""
     root, layout = loader.place()
     if not layout.is_editable:
         return _fix_foreign(loader, dry_run, code)
@@ -147,7 +55,7 @@ def autofix(loader: GraphLoader, dry_run: bool, code: CodeCheck) -> Autofixed:
 
 
 def _fix_foreign(loader: GraphLoader, dry_run: bool, code: CodeCheck) -> Autofixed:
-    """In another tool's memory, renames are all that Otto follows."""
+    """Fix another tool's memory, in which Otto only updates references to renamed code."""
     graph = loader.graph()
     if not code.is_on(graph):
         loader.require_editable()
@@ -172,7 +80,7 @@ def _fix_and_regenerate(
 
 
 def _fix_with_lobes(loader: GraphLoader, writer: Writer, code: CodeCheck) -> Autofixed:
-    """Mend the writer's graph, and then each of its lobes under that lobe's own lock."""
+    """Fix the writer's graph, and then each lobe in a write of its own, under the lobe's lock."""
     by_prefix = {}
     if _needs_fixing(writer.graph, code):
         by_prefix[""] = _fix_graph(writer, code)
@@ -185,13 +93,13 @@ def _fix_with_lobes(loader: GraphLoader, writer: Writer, code: CodeCheck) -> Aut
                     by_prefix[prefix] = _fix_graph(lobe_writer, code)
     has_changed_a_lobe = any(prefix and result.written for prefix, result in by_prefix.items())
     if has_changed_a_lobe and not writer.dry_run:
-        graph = loader.graph()  # a graph keeps the lobes that it has loaded, and those are stale
-    return Autofixed(
-        graph,
-        written=[prefix + path for prefix, result in by_prefix.items() for path in result.written],
-        diff="".join(result.diff for result in by_prefix.values()),
-        notices=[notice for result in by_prefix.values() for notice in result.notices],
-    )
+        graph = loader.graph()  # a graph caches its lobes, so load it again
+    written, diff, notices = [], "", []
+    for prefix, result in by_prefix.items():
+        written += [prefix + path for path in result.written]
+        diff += result.diff
+        notices += result.notices
+    return Autofixed(graph, written, diff, notices)
 
 
 def _needs_fixing(graph: Graph, code: CodeCheck) -> bool:
@@ -202,23 +110,102 @@ def _needs_fixing(graph: Graph, code: CodeCheck) -> bool:
 
 
 def _fix_graph(writer: Writer, code: CodeCheck) -> Written:
+    """Fix one graph, without its lobes, in one write."""
     graph = writer.graph
     stale = code.stale_in(graph)
     unfixed = set(code.without_base().stale_in(graph)) - {found for found in stale if found.is_sure}
     draft = writer.draft("validate --fix")
-    follow_renames(draft, stale)  # first, since it goes by the numbers of lines
+    _follow_renames(draft, stale)  # first, since it relies on line numbers
     if graph.layout.is_editable:
-        fix(draft)
+        _fix_frontmatter(draft)
     result = writer.commit(draft, guarded=False)
     if not writer.dry_run:
-        _keep_dates(graph, {found.path for found in unfixed}.intersection(result.written))
+        # Uncommitted lines are dated by their file's time. Restore it where a stale reference
+        # remains, or that reference would look newly written.
+        for path in {found.path for found in unfixed}.intersection(result.written):
+            os.utime(locate(graph.root, path), graph.times[path])
     return result
 
 
-def _keep_dates(before: Graph, paths: set[str]) -> None:
-    """Put back the times of mended files that still have a stale reference.
+def _fix_frontmatter(draft: Draft) -> None:
+    """Add missing names and descriptions, and quote values that other YAML tools would misread."""
+    graph = draft.graph
+    laws = {law for law in _FIXABLE_LAWS if graph.config.laws.get(law) != "off"}
+    for node in graph.with_problems:
+        if broken_laws := laws.intersection(problem.law for problem in node.problems):
+            with suppress(OttoError):  # a node that cannot be fixed keeps its finding
+                _fix_node(draft, node, broken_laws)
 
-    Lines that are in no commit are dated by those, and would pass for newly written.
+
+def _fix_node(draft: Draft, node: NodeInfo, broken_laws: set[str]) -> None:
+    document = draft.open(node.path)
+    if "frontmatter" in broken_laws:
+        _add_missing_keys(draft.graph, node, document)
+    if "loose-yaml" in broken_laws:
+        for key, entry in entries_of(document).items():
+            if entry.loose and entry.value is not None:
+                set_key(document, key, entry.value)  # which writes it in quotes
+    draft.put(node.path, document.data)
+
+
+def _add_missing_keys(graph: Graph, node: NodeInfo, document: Document) -> None:
+    defaults: dict[str, Value] = {}
+    if name := _safe_name(graph, node):
+        defaults["name"] = name
+    description = describe(body_of(document.text), graph.config.desc_byte_cap)
+    defaults["description"] = description or node.name
+    ensure_frontmatter(document, defaults)
+    fields, _, problems = read_frontmatter(document.text)
+    # A line that cannot be read may be the very key that seems to be missing.
+    if fields is None or any(problem.law == "frontmatter" for problem in problems):
+        return
+    for key, value in defaults.items():
+        if not fields.get(key):
+            set_key(document, key, value)
+
+
+def _safe_name(graph: Graph, node: NodeInfo) -> str | None:
+    """A name that captures no link to another node: the file's stem, or its path without `.md`."""
+    others = [other for other in graph.names.sharing_key(node.name) if other != node]
+    for name in (node.name, node.path[: -len(".md")]):
+        if not any(graph.names.fits(name, other) for other in others):
+            return name
+    return None
+
+
+def _follow_renames(draft: Draft, references: Sequence[Stale]) -> None:
+    """Update each stale reference whose new name is certain. They must be grouped by node."""
+    sure = [stale for stale in references if stale.is_sure]
+    for path, in_node in groupby(sure, key=lambda stale: stale.path):
+        try:
+            document = draft.open(path)
+            document.splice_all(_rename_splices(document, list(in_node)))
+            _require_same_examples(draft.graph, path, document.data)
+            draft.put(path, document.data)
+        except OttoError as error:  # a node that cannot be fixed keeps its findings
+            draft.notices.append(str(error))
+
+
+def _require_same_examples(graph: Graph, path: str, data: bytes) -> None:
+    """Refuse a gotcha's new content if its `fires_on` or `quiet_on` examples would then fail.
+
+    An example may name no real file, so it may not be renamed along with the globs.
     """
-    for path in paths:
-        os.utime(locate(before.root, path), before.times[path])
+    if graph.by_path[path].fields.keys().isdisjoint(["fires_on", "quiet_on"]):
+        return
+    added = new_findings(graph, graph.with_files({path: data}), [path])
+    if any(finding.law == "trigger-example" for finding in added):
+        message = f"{printable(path)} was not changed, as its examples would then fail"
+        raise OttoError(message, "update its globs and its examples together")
+
+
+def _rename_splices(document: Document, references: list[Stale]) -> list[Splice]:
+    """A splice for each reference that is still at its recorded line and column."""
+    lines = document.text.split("\n")
+    line_starts = [0, *accumulate(len(line) + 1 for line in lines)]
+    splices = []
+    for stale in references:
+        if stale.line <= len(lines) and lines[stale.line - 1].startswith(stale.text, stale.column):
+            start = line_starts[stale.line - 1] + stale.column
+            splices.append((start, start + len(stale.text), stale.new_text))
+    return splices

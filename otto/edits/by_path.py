@@ -90,7 +90,7 @@ def rename(draft: Draft, old: str, new: str) -> None:
 
 
 def _rename_file(draft: Draft, source: str, target: str) -> None:
-    """A node keeps its name, and gains its old path as an alias so that links still resolve."""
+    """Move one file. A node keeps its name, and its old path becomes an alias for links to it."""
     graph = draft.graph
     _require_writable(graph, source)
     _require_creatable(graph, target)
@@ -114,22 +114,23 @@ def _rename_file(draft: Draft, source: str, target: str) -> None:
 
 
 def _complete_frontmatter(draft: Draft, path: str, document: Document) -> None:
-    """Add the keys that a note must have and lacks, with a notice that names them."""
+    """Add the required keys that a new note lacks, and a notice that names them."""
     graph = draft.graph
     name = free_name(graph, stem_of(path), posixpath.dirname(path) or ".")
     description = describe(body_of(document.text), graph.config.desc_byte_cap) or name
     required: dict[str, Value] = {"name": name, "description": description}
     if graph.layout.tier_of(path) == "state":
         required["updated"] = draft.today
-    fields, _, _ = read_frontmatter(document.text)
-    missing = {key: value for key, value in required.items() if not (fields or {}).get(key)}
+    fields = read_frontmatter(document.text)[0] or {}
+    missing = {key: value for key, value in required.items() if not fields.get(key)}
     if not missing:
         return
     ensure_frontmatter(document, missing)
     for key, value in missing.items():
         set_key(document, key, value)
-    keys = ", ".join(missing)
-    draft.notices.append(f"frontmatter was added ({keys}), so line numbers have moved")
+    draft.notices.append(
+        f"frontmatter was added ({', '.join(missing)}), so line numbers have moved"
+    )
 
 
 def _require_creatable(graph: Graph, path: str) -> None:
@@ -159,6 +160,6 @@ def _is_ledger(graph: Graph, path: str) -> bool:
 
 
 def _require_no_new_secret(old_text: str, new_text: str) -> None:
-    """Refuse an added secret. `guard` does so only for nodes, and this may be any file."""
+    """Refuse an added secret. The write guard checks only nodes, and this may be any file."""
     if any(new_text[start:end] not in old_text for start, end, _ in find_secrets(new_text)):
         raise NotWritten("the text holds a secret", "leave its value out")

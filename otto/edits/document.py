@@ -24,14 +24,17 @@ from otto.text.frontmatter import locate_block, read_frontmatter
 from otto.text.lines import ended
 from otto.text.yaml import FrontmatterEntry, indent_of, read_entries
 
-# Editing a file's text so that every byte outside the edit stays as it was.
-
-# The start and end of a stretch of a document's text, and the text to put in its place.
+# The start and end of a span of a document's text, and the text to put in its place.
 Splice = tuple[int, int, str]
+# Each candidate for a comment costs a parse of the entry, so their number is limited.
+_MAX_COMMENT_LINES = 50
+_MAX_HASHES_IN_LINE = 10
+# A `#` that could start a comment, with the spaces before it.
+_COMMENT_START = r"(?:^|(?<=\S))[ \t]*(?<!\S)#"
 
 
 class Document:
-    """A file as `text`, with LF line ends. New text is saved with the file's encoding and ends."""
+    """An editable file. `text` has LF line ends; `data` has the file's own, and its encoding."""
 
     def __init__(self, path: str, data: bytes) -> None:
         self.path = printable(path)
@@ -45,7 +48,7 @@ class Document:
         self._encoding = encoding_of(data)
         whole = data.decode(self._encoding)
         self._raw = whole.lstrip(BOM)  # `text`, with the file's own line ends
-        self._mark = whole.removesuffix(self._raw)
+        self._bom = whole.removesuffix(self._raw)
         first_line_end = re.search(r"\r\n?|\n", self._raw)
         self._newline = first_line_end[0] if first_line_end else "\n"
 
@@ -59,7 +62,7 @@ class Document:
         self.splice_all([(start, end, text)])
 
     def splice_all(self, splices: Iterable[Splice]) -> None:
-        """Replace stretches of `text` that do not overlap."""
+        """Replace several spans of `text`, which must not overlap."""
         crlf_offsets = self._crlf_offsets()
         raw_parts: list[str] = []
         text_parts: list[str] = []
@@ -81,12 +84,15 @@ class Document:
         self.splice(len(self.text), len(self.text), padding + ended(text))
 
     def excerpt(self, heading: str, start: int, end: int) -> bytes:
-        """A new file, saved as this one is: `heading`, then this stretch byte for byte."""
-        stretch = self._raw_between(start, end, self._crlf_offsets())
-        return self._encode(heading.replace("\n", self._newline) + stretch)
+        """The bytes of a new file in this one's encoding: `heading`, then `text[start:end]`.
+
+        The span keeps the bytes that it has in this file.
+        """
+        span = self._raw_between(start, end, self._crlf_offsets())
+        return self._encode(heading.replace("\n", self._newline) + span)
 
     def _crlf_offsets(self) -> list[int]:
-        """The offsets in `text` of the line ends that are two characters in the file."""
+        """The offsets in `text` of the line ends that are CRLF in the file."""
         matches = re.finditer("\r\n", self._raw)
         return [match.start() - earlier for earlier, match in enumerate(matches)]
 
@@ -97,11 +103,14 @@ class Document:
         return self._raw[raw_start:raw_end]
 
     def _encode(self, raw: str) -> bytes:
-        return (self._mark + raw).encode(self._encoding, "surrogateescape")
+        return (self._bom + raw).encode(self._encoding, "surrogateescape")
 
 
 def given_text(text: str, what: str) -> str:
-    """A caller's text with LF line ends, if a file can hold it. `what` names it in an error."""
+    """A caller's text with LF line ends. Raises if it is too long, or is not valid text.
+
+    `what` names it in the error.
+    """
     if len(text) > FILE_LIMIT:
         raise OttoError(f"the {what} is over the limit of 64 MiB", "shorten it")
     if re.search("[\0\ud800-\udfff]", text):
@@ -109,24 +118,11 @@ def given_text(text: str, what: str) -> str:
     return text.replace("\r\n", "\n").replace("\r", "\n")
 
 
-# Setting one key of a file's frontmatter, and leaving the rest alone.
-
-# Each search for a comment parses the entry again, so the search is bounded.
-_MAX_COMMENT_LINES = 50
-_MAX_HASHES_IN_LINE = 10
-# A `#` that could start a comment, with the spaces before it.
-_COMMENT_START = r"(?:^|(?<=\S))[ \t]*(?<!\S)#"
-
-
-def entries_of(document: Document) -> dict[str, FrontmatterEntry]:
-    """The top-level entries of the frontmatter, by key. Raises if there is none to read."""
-    start, end = _frontmatter_span(document)
-    entries, _ = read_entries(document.text, start, end)
-    return entries
+# Editing the frontmatter.
 
 
 def set_key(document: Document, key: str, value: Value) -> None:
-    """Change the key where it stands, keeping its comments, or else add it after the others."""
+    """Change a key in place, keeping its comments, or else add it after the other keys."""
     entries = entries_of(document)
     entry = entries.get(key)
     if entry is None:
@@ -154,9 +150,16 @@ def unset_key(document: Document, key: str) -> bool:
 
 def ensure_frontmatter(document: Document, fields: dict[str, Value]) -> None:
     """Give these fields to a file that has no frontmatter at all."""
-    # A block that is merely in the wrong place would be buried under a new one.
+    # Misplaced frontmatter counts too, since a new block above it would hide the problem.
     if not re.search(r"\A\s*---[ \t]*\n|^(?:name|description):", document.text[:2000], re.M):
         document.splice(0, 0, write_frontmatter(fields))
+
+
+def entries_of(document: Document) -> dict[str, FrontmatterEntry]:
+    """The top-level entries of the frontmatter, by key. Raises if there is none to read."""
+    start, end = _frontmatter_span(document)
+    entries, _ = read_entries(document.text, start, end)
+    return entries
 
 
 def _format_entry(key: str, value: Value) -> str:
@@ -164,7 +167,7 @@ def _format_entry(key: str, value: Value) -> str:
 
 
 def _rewrite_entry(source: str, key: str, old: Value | None, new: Value) -> str:
-    """The lines of an entry with a new value. A `- item` list that only grows keeps its lines."""
+    """An entry's YAML with a new value. A `- item` list that only grows keeps its lines."""
     bullet = re.search(r"(?m)^ *- +", source)
     if bullet and isinstance(old, list) and isinstance(new, list) and new[: len(old)] == old:
         return source + "".join(f"{bullet[0]}{write_value(item)}\n" for item in new[len(old) :])
@@ -176,7 +179,10 @@ def _rewrite_entry(source: str, key: str, old: Value | None, new: Value) -> str:
 
 
 def _comments_by_line(source: str, key: str, value: Value | None) -> dict[int, str]:
-    """The comments in an entry. A `#` starts one if the value is the same without what follows."""
+    """The comments in an entry's YAML `source`, by the index of their line.
+
+    A `#` starts a comment if the entry parses to the same value without the rest of that line.
+    """
     lines = source.split("\n")
     comments = {}
     for number, line in enumerate(lines[:_MAX_COMMENT_LINES]):

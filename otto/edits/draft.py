@@ -39,7 +39,7 @@ class Draft:
 
     @contextmanager
     def step(self) -> Iterator[Draft]:
-        """A draft on top of this one. Its changes are kept only if the `with` block succeeds."""
+        """A nested draft, whose changes are merged into this one if the `with` block succeeds."""
         step = Draft(self.after(), self.summary)
         step._entries = self._entries
         for path, change in self._changes.items():
@@ -51,11 +51,11 @@ class Draft:
         self.notices += step.notices
 
     def open(self, path: str) -> Document:
-        """The file as this draft has it so far. Edits to it take effect through `put`."""
+        """The file with this draft's changes so far. Edits to it take effect through `put`."""
         return Document(path, self.data(path))
 
     def data(self, path: str) -> bytes:
-        """The file's bytes as this draft has them so far. Empty if there is no such file."""
+        """The file's bytes with this draft's changes so far. Empty if there is no such file."""
         return self._change(path).new or b""
 
     def put(self, path: str, data: bytes | None) -> None:
@@ -63,7 +63,11 @@ class Draft:
         self._changes[path] = self._change(path)._replace(new=data)
 
     def create(self, path: str, data: bytes, like: str = "") -> None:
-        """Add a file where none is, which is as private as the file at `like` that it is from."""
+        """Add a file at a free path.
+
+        `like` is the file that its content comes from. The new file gets the same mode, and must be
+        ignored by git if that one is.
+        """
         confine(self.graph.root, path)
         require_free_path(self.graph, path, self._entries)
         if like:
@@ -72,7 +76,7 @@ class Draft:
         self._changes[path] = FileChange(path, old=None, new=data, mode=mode)
 
     def _change(self, path: str) -> FileChange:
-        """The planned change to a file. On first use the file is read, and is as yet unchanged."""
+        """The planned change to a file. The first call reads it, and records it as unchanged."""
         if path not in self._changes:
             data = current(self.graph.root, path)
             mode = None

@@ -19,18 +19,26 @@ from otto.text.markdown import prose
 from otto.text.sentences import describe
 from otto.usage.records import agent_name
 
-# The same words from the same agent within this time are a retry, and are not logged again.
+# The same text from the same agent within this time is a retry, and is not logged again.
 RETRY_WINDOW = timedelta(minutes=30)
-# Once another entry has followed, the same words are more likely to tell of a second event.
+# Once another entry has followed, the same text is more likely to be a second event.
 _INTERLEAVED_WINDOW = timedelta(minutes=5)
 
 
-def log(draft: Draft, text: str, branch: str, agent: str) -> None:
-    """Add the text under a heading that gives the time and the agent, as `## 14:05 claude` does."""
+def log_entry(writer: Writer, text: str) -> Written:
+    """Add the text to today's episode and commit it, for `log` and `wrap --gist`."""
+    draft = writer.draft(f"log {text}")
+    _add_entry(draft, text, branch_id(writer.graph.root, writer.dry_run))
+    return writer.commit(draft)
+
+
+def _add_entry(draft: Draft, text: str, branch: str) -> None:
+    """Add the text under a heading with the time and the agent, such as `## 14:05 claude`."""
     graph = draft.graph
     text = _close_open_block(trim(given_text(text, "text")))
     if not text:
         raise OttoError("there is nothing to log", "give the text, or - to read it from stdin")
+    agent = agent_name()
     signature = f" {agent}" if agent else ""
     untimed_entry = f"{signature}\n\n{text}\n"
     if _is_retry(graph, branch, untimed_entry):
@@ -51,8 +59,7 @@ def _close_open_block(text: str) -> str:
     """Close a comment or code fence that the text leaves open, or it would hide later entries."""
     last_fences = re.findall(r"`{3,}|~{3,}", text)[-3:]
     for ending in ["", "\n-->", *(f"\n{fence}" for fence in last_fences)]:
-        is_closed = prose(f"{text}{ending}\n\nnext entry").endswith("next entry")
-        if is_closed:
+        if prose(f"{text}{ending}\n\nnext entry").endswith("next entry"):
             return text + ending
     return text
 
@@ -67,7 +74,7 @@ def _append_to_foreign_log(draft: Draft, entry: str) -> None:
 
 
 def _append_to_episode(draft: Draft, branch: str, entry: str) -> bool:
-    """Add the entry to today's last episode. False if there is none, or it cannot hold it."""
+    """Append to today's last episode. False if there is none, or it is full or not valid text."""
     graph = draft.graph
     paths = _episode_paths(graph, graph.now.date(), branch)
     if not paths or graph.by_path[paths[-1]].has_invalid_byte:
@@ -92,7 +99,7 @@ def _begin_episode(draft: Draft, branch: str, entry: str, text: str) -> None:
 
 
 def _foreign_log_path(graph: Graph) -> str:
-    """The file that takes today's entries in another tool's memory."""
+    """The path of today's log in another tool's memory."""
     return graph.layout.log_path(graph.now.date(), graph.paths_in("episode"))
 
 
@@ -126,21 +133,15 @@ def _is_retry(graph: Graph, branch: str, untimed_entry: str) -> bool:
 
 
 def _times_logged(untimed_entry: str, episode: str) -> Iterator[tuple[timedelta, timedelta]]:
-    """The time of day and the retry window of each entry that is `## HH:MM` and `untimed_entry`."""
+    """The time of day and the retry window of each copy of an entry in the episode's text.
+
+    `untimed_entry` is all of the entry that follows its `## HH:MM`.
+    """
     for heading in re.finditer(r"(?m)^## (\d\d):(\d\d)", episode):
         if not episode.startswith(untimed_entry, heading.end()):
             continue
         end = heading.end() + len(untimed_entry)
-        is_whole_entry = re.match(r"\s*$|\n## \d", episode[end : end + 9])
-        if is_whole_entry:
-            window = _INTERLEAVED_WINDOW if "#" in is_whole_entry[0] else RETRY_WINDOW
+        # The end of the file or the next entry's heading must follow, or it is only a prefix.
+        if following := re.match(r"\s*$|\n## \d", episode[end : end + 9]):
+            window = _INTERLEAVED_WINDOW if "#" in following[0] else RETRY_WINDOW
             yield timedelta(hours=int(heading[1]), minutes=int(heading[2])), window
-
-
-# Adding an entry to today's episode, as `log` and `wrap --gist` do.
-
-
-def log_entry(writer: Writer, text: str) -> Written:
-    draft = writer.draft(f"log {text}")
-    log(draft, text, branch_id(writer.graph.root, writer.dry_run), agent_name())
-    return writer.commit(draft)

@@ -1,13 +1,12 @@
-"""`mv`, `rm`, `cut` and `review`: moving or retiring a node, and keeping the links to it true."""
+"""`mv`, `rm` and `cut`: moving or deleting a node or a section, without breaking links to it."""
 
 from __future__ import annotations
 
 import os
 import posixpath
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
-from otto.checks.code.stale import KNOWN_GONE
 from otto.edits.document import Document, Splice, set_key
 from otto.edits.draft import Draft
 from otto.edits.naming import (
@@ -22,11 +21,11 @@ from otto.errors import OttoError
 from otto.graph.episodes import is_episode
 from otto.graph.files import locate
 from otto.graph.graph import Graph, is_committable
-from otto.graph.layouts import CORE, RECORD, SHELF
+from otto.graph.layouts import CORE, RECORD
 from otto.graph.node import NodeInfo, stem_of
 from otto.graph.outside_links import links_from_outside
 from otto.graph.parsing import prose_of
-from otto.text.display import listed, quoted
+from otto.text.display import listed
 from otto.text.fields import Value, write_frontmatter
 from otto.text.frontmatter import body_offset, read_frontmatter
 from otto.text.links import beside, split_target, unquote, wikilink_spans
@@ -34,104 +33,20 @@ from otto.text.secrets import mask
 from otto.text.sections import Section, find_section, slug
 from otto.text.sentences import plain, within
 
-# Keeping links true when a node is renamed or moved.
-
-# The path in a markdown link, a picture or a link definition.
+# Group 1 is the local path in `[text](path)`, `![alt](path)` or `[label]: path`.
 LOCAL_PATH = r"""(?mx)
     (?: \]\( | ^[ ]{0,3} \[ [^\]\n]{1,500} \]: ) [ ]{0,9} <?
     ( (?: [^\n<>\[\]():\#?\0] | \( [^\n()]{0,100} \) ){1,500}? ) (?= [\#)>] | [ ]+["'] | [ ]*$ )
 """
-
-
-def relink(
-    graph: Graph, document: Document, source: NodeInfo, old: NodeInfo, new: NodeInfo
-) -> None:
-    """Point the links in `document`, which is the file of `source`, at `new` in place of `old`.
-
-    If `source` is `old` itself, its other links are also respelled to work from its new folder.
-    """
-    text = document.text
-    body_start = body_offset(text)
-    prose = prose_of(text, body_start)
-    splices = [
-        *_wikilink_splices(graph, prose, source, old, new),
-        *_path_splices(graph, prose, source, old, new),
-    ]
-    # In frontmatter a new name could break the quoting. The links there then rely on the alias.
-    if _changes_frontmatter_problems(document, splices):
-        splices = [(start, end, link) for start, end, link in splices if start >= body_start]
-    document.splice_all(splices)
-
-
-def _changes_frontmatter_problems(document: Document, splices: list[Splice]) -> bool:
-    trial = Document(document.path, document.text.encode())
-    trial.splice_all(splices)
-    _, _, old_problems = read_frontmatter(document.text)
-    _, _, new_problems = read_frontmatter(trial.text)
-    return new_problems != old_problems
-
-
-def _wikilink_splices(
-    graph: Graph, prose: str, source: NodeInfo, old: NodeInfo, new: NodeInfo
-) -> Iterator[Splice]:
-    """Respell each `[[link]]` in `source` that would no longer reach its node after the move."""
-    source_moves = source == old and new.path != old.path
-    for start, link in wikilink_spans(prose):
-        name = link
-        if link not in graph.names.exact:
-            name, _ = split_target(link)
-        matches = graph.names.find(name, source.path) if name else []
-        if not matches:
-            continue
-        target = matches[0]
-        end = start + len(name)
-        if target == old:
-            is_by_path = "/" in name
-            if name != new.name and (old.name != new.name or is_by_path):
-                yield start, end, new.name
-        elif source_moves and graph.names.find(name, new.path) != [target]:
-            yield start, end, target.name if target.named else target.path
-
-
-def _path_splices(
-    graph: Graph, prose: str, source: NodeInfo, old: NodeInfo, new: NodeInfo
-) -> Iterator[Splice]:
-    """Respell each `[link](path)` in `source` that would no longer reach its file."""
-    old_folder = posixpath.dirname(source.path)
-    new_folder = posixpath.dirname(new.path) if source == old else old_folder
-    for link in re.finditer(LOCAL_PATH, prose):
-        path = unquote(link[1])
-        start, end = link.span(1)
-        if graph.links.linked_file(path, source) == old and old.path != new.path:
-            yield start, end, as_url(_relative_path(new.path, new_folder))
-        elif new_folder != old_folder and not path.startswith("/"):
-            target = beside(source.path, path)
-            if os.path.lexists(locate(graph.root, target)):
-                yield start, end, as_url(_relative_path(target, new_folder))
-
-
-def _relative_path(target: str, folder: str) -> str:
-    """The way to `target` from a folder of the graph: `../a.png` from `x` is `../../a.png`."""
-    # `relpath` works on absolute paths, so invent a root that is too deep for `..` to leave.
-    root = "/" + "graph/" * (target.count("../") + 1)
-    return posixpath.relpath(root + target, root + folder)
-
-
-def as_url(path: str) -> str:
-    """The path with the characters escaped that would break a markdown link."""
-    return re.sub(r"[ %()]", lambda char: f"%{ord(char[0]):02X}", path)
-
-
-# `mv`, `rm` and `cut`: writes that take text away from where it was.
-
 _ARCHIVE_CURE = "to archive all of it, use `otto mv NAME --tier archive`"
 _STUB_BODY = "\nThis node was deleted. The stub keeps the links to it in the record sound.\n"
 
 
 def move(draft: Draft, node: NodeInfo, name: str | None, tier: str | None) -> None:
-    """Give a node a new name, a new tier or both, and update the links to it in living nodes.
+    """Give a node a new name, a new tier or both, and update the links to it.
 
-    The record is never rewritten. Its links still resolve, as the old name and path become aliases.
+    Nodes in the record (episodes, archive, rollups, ledger) are never rewritten. Their links still
+    resolve, as the old name and path become aliases.
     """
     graph = draft.graph
     moved = _destination(graph, node, name, tier)
@@ -139,17 +54,17 @@ def move(draft: Draft, node: NodeInfo, name: str | None, tier: str | None) -> No
         draft.notices.append(f"{node.name} is there already")
         return
     for source in graph.links.backlinks(node):
-        # A shared node is not told a private one's new name. The alias serves its link.
+        # Do not leak a git-ignored node's new name into a shared node. The alias keeps the link.
         is_private = node.path in graph.ignored and source.path not in graph.ignored
         if source.tier not in RECORD and not is_private:
             document = draft.open(source.path)
-            relink(graph, document, source, old=node, new=moved)
+            _relink(graph, document, source, old=node, new=moved)
             draft.put(source.path, document.data)
     document = draft.open(node.path)
     if node.tier not in RECORD:
-        relink(graph, document, node, old=node, new=moved)
+        _relink(graph, document, node, old=node, new=moved)
     _update_frontmatter(draft, document, node, moved)
-    if graph.stops_calls(node) and moved.tier == "archive":  # elsewhere, `dead-rule` says so
+    if graph.stops_calls(node) and moved.tier == "archive":  # in other tiers, `dead-rule` warns
         draft.notices.append(f"the `match` of {node.name} fires only while it is a gotcha")
     enters_boot_tier = moved.tier != node.tier and moved.tier in ("core", "state")
     draft.is_bookkeeping = not enters_boot_tier
@@ -157,7 +72,7 @@ def move(draft: Draft, node: NodeInfo, name: str | None, tier: str | None) -> No
 
 
 def _destination(graph: Graph, node: NodeInfo, name: str | None, tier: str | None) -> NodeInfo:
-    """The node with the path, name and tier that it will have. Raises if it may not have them."""
+    """The node with its new path, name and tier. Raises if the move is not allowed."""
     if name is None and tier is None:
         raise OttoError("no new name or tier was given", "give a new name, --tier or both")
     _refuse_ledger(node)
@@ -169,7 +84,7 @@ def _destination(graph: Graph, node: NodeInfo, name: str | None, tier: str | Non
     folder = posixpath.dirname(node.path)
     if new_tier != node.tier:
         _require_tier_can_change(node, new_tier)
-        if not _must_stay(graph, node, FOLDERS[new_tier]):
+        if not _must_stay_ignored(graph, node, FOLDERS[new_tier]):
             folder = FOLDERS[new_tier]
     path = posixpath.join(folder, f"{name or stem_of(node.path)}.md")
     if node.path == CORE or same_file(path, node.path):
@@ -177,8 +92,11 @@ def _destination(graph: Graph, node: NodeInfo, name: str | None, tier: str | Non
     return node._replace(path=path, name=name or node.name, tier=new_tier)
 
 
-def _must_stay(graph: Graph, node: NodeInfo, folder: str) -> bool:
-    """Whether git ignores a node, but would not in this folder. A `tier:` key then moves it."""
+def _must_stay_ignored(graph: Graph, node: NodeInfo, folder: str) -> bool:
+    """Whether git ignores the node's file, but would commit it if it were moved to `folder`.
+
+    Such a file stays where it is, and changes tier by a `tier:` key.
+    """
     path = f"{folder}/{posixpath.basename(node.path)}"
     return node.path in graph.ignored and is_committable(graph.root, path)
 
@@ -204,17 +122,17 @@ def _update_frontmatter(draft: Draft, document: Document, node: NodeInfo, moved:
 
 
 def _aliases_after_move(graph: Graph, node: NodeInfo, moved: NodeInfo) -> list[Value]:
-    """The node's former names and paths, except those that it or another node now goes by."""
+    """The node's former names and paths, except its new ones and those that another node uses."""
     in_use = {moved.name, moved.path}
-    for rival in graph.names.sharing_key(node.name):
-        if rival != node:
-            in_use.update([rival.name, *rival.list_of("aliases")])
+    for other in graph.names.sharing_key(node.name):
+        if other != node:
+            in_use.update([other.name, *other.list_of("aliases")])
     former = dict.fromkeys([*node.list_of("aliases"), node.name, node.path])
     return [name for name in former if name not in in_use]
 
 
 def _relocate(draft: Draft, old_path: str, new_path: str, data: bytes) -> None:
-    """Replace a file by one with these bytes at `new_path`, which may be the same path."""
+    """Write `data` to `new_path` and delete `old_path`, unless they are the same path."""
     if old_path == new_path:
         draft.put(old_path, data)
     else:
@@ -244,7 +162,7 @@ def remove(draft: Draft, node: NodeInfo) -> None:
 def _replace_with_stub(draft: Draft, node: NodeInfo) -> None:
     """Leave an archived node with only the name and aliases, so that links still resolve."""
     stub_path = node.path
-    must_stay = _must_stay(draft.graph, node, "archive")
+    must_stay = _must_stay_ignored(draft.graph, node, "archive")
     if draft.graph.layout.tier_of(node.path) != "archive" and not must_stay:
         stem = free_name(draft.graph, f"{slug(node.name)}-deleted", "archive")
         stub_path = f"archive/{stem}.md"
@@ -259,7 +177,7 @@ def _replace_with_stub(draft: Draft, node: NodeInfo) -> None:
 
 
 def cut(draft: Draft, node: NodeInfo, heading: str) -> None:
-    """Move a section to a new node in the archive, byte for byte, and leave a link to that."""
+    """Move a section, byte for byte, to a new archived node, and leave a link in its place."""
     _refuse_ledger(node)
     if is_episode(draft.graph, node):
         raise OttoError("an episode is append-only", _ARCHIVE_CURE)
@@ -295,55 +213,83 @@ def _refuse_ledger(node: NodeInfo) -> None:
         raise OttoError("a ledger cannot be moved, cut or deleted", "use `otto ledger correct`")
 
 
-# `review`: answering the librarian, or the check against the code, about one node.
-
-ANSWERS = ("keep", "demote", "stand-down")
+# Updating links after a move.
 
 
-def review(draft: Draft, node: NodeInfo, answer: str, gone: Sequence[str] = ()) -> None:
-    """`demote` archives the node. `keep` and `stand-down` mark it as reviewed today.
+def _relink(
+    graph: Graph, document: Document, source: NodeInfo, old: NodeInfo, new: NodeInfo
+) -> None:
+    """Point the links in `document`, the file of `source`, at `new` instead of `old`.
 
-    `gone` are the stale references that it is to keep. Any node can be reviewed for those.
+    If `source` is `old` itself, its other links are also rewritten to work from its new folder.
     """
-    if answer not in ANSWERS:
-        raise OttoError(f"{quoted(answer)} is not an answer", f"use one of {', '.join(ANSWERS)}")
-    if gone:
-        _accept(draft, node, gone)
-        if node.tier not in SHELF or not draft.graph.layout.is_editable:
-            return
-    if node.tier not in SHELF:
-        message = f"{node.name} is in the tier {node.tier}, and only notes and gotchas are reviewed"
-        raise OttoError(message, "use `otto edit` or `otto mv`")
-    if answer == "demote":
-        move(draft, node, name=None, tier="archive")
-        return
-    document = draft.open(node.path)
-    if answer == "stand-down":
-        _stand_down(draft, node, document)
-    set_key(document, "reviewed", draft.today)
-    draft.is_bookkeeping = True
-    draft.put(node.path, document.data)
+    text = document.text
+    body_start = body_offset(text)
+    prose = prose_of(text, body_start)
+    splices = [
+        *_wikilink_splices(graph, prose, source, old, new),
+        *_path_splices(graph, prose, source, old, new),
+    ]
+    # In frontmatter a new name could break the quoting. The links there then rely on the alias.
+    if _changes_frontmatter_problems(document, splices):
+        splices = [(start, end, link) for start, end, link in splices if start >= body_start]
+    document.splice_all(splices)
 
 
-def _accept(draft: Draft, node: NodeInfo, gone: Sequence[str]) -> None:
-    """List references as known to be gone. Another tool's file gets a comment in place of a key."""
-    document = draft.open(node.path)
-    if draft.graph.layout.is_editable:
-        set_key(document, KNOWN_GONE, [*node.list_of(KNOWN_GONE), *gone])
-    else:
-        names = ", ".join(f'"{name}"' for name in gone)
-        document.append(f"<!-- {KNOWN_GONE}: {names} -->", gap=2)
-    draft.is_bookkeeping = True
-    draft.put(node.path, document.data)
-    draft.notices.append(f"{node.name} will no longer be reported for naming {listed(gone)}")
+def _changes_frontmatter_problems(document: Document, splices: list[Splice]) -> bool:
+    trial = Document(document.path, document.text.encode())
+    trial.splice_all(splices)
+    _, _, old_problems = read_frontmatter(document.text)
+    _, _, new_problems = read_frontmatter(trial.text)
+    return new_problems != old_problems
 
 
-def _stand_down(draft: Draft, node: NodeInfo, document: Document) -> None:
-    """Take a gotcha out of the tripwire table, and keep its trigger as `former_trigger`."""
-    if node.tier != "gotcha":
-        raise OttoError(f"{node.name} has no tripwire to stand down", "answer keep or demote")
-    set_key(document, "trigger", "none")
-    if node.trigger:
-        set_key(document, "former_trigger", node.trigger)
-    if node.list_of("match"):
-        draft.notices.append(f"the `match` of {node.name} costs nothing at boot, and still fires")
+def _wikilink_splices(
+    graph: Graph, prose: str, source: NodeInfo, old: NodeInfo, new: NodeInfo
+) -> Iterator[Splice]:
+    """A splice for each `[[link]]` in `source` that the move would break."""
+    source_moves = source == old and new.path != old.path
+    for start, link in wikilink_spans(prose):
+        name = link
+        if link not in graph.names.exact:
+            name, _ = split_target(link)
+        matches = graph.names.find(name, source.path) if name else []
+        if not matches:
+            continue
+        target = matches[0]
+        end = start + len(name)
+        if target == old:
+            is_by_path = "/" in name
+            if name != new.name and (old.name != new.name or is_by_path):
+                yield start, end, new.name
+        elif source_moves and graph.names.find(name, new.path) != [target]:
+            yield start, end, target.name if target.named else target.path
+
+
+def _path_splices(
+    graph: Graph, prose: str, source: NodeInfo, old: NodeInfo, new: NodeInfo
+) -> Iterator[Splice]:
+    """A splice for each `[link](path)` in `source` that the move would break."""
+    old_folder = posixpath.dirname(source.path)
+    new_folder = posixpath.dirname(new.path) if source == old else old_folder
+    for link in re.finditer(LOCAL_PATH, prose):
+        path = unquote(link[1])
+        start, end = link.span(1)
+        if graph.links.linked_file(path, source) == old and old.path != new.path:
+            yield start, end, as_url(_relative_path(new.path, new_folder))
+        elif new_folder != old_folder and not path.startswith("/"):
+            target = beside(source.path, path)
+            if os.path.lexists(locate(graph.root, target)):
+                yield start, end, as_url(_relative_path(target, new_folder))
+
+
+def _relative_path(target: str, folder: str) -> str:
+    """The path of `target` from a folder of the graph: `../a.png` from `x` is `../../a.png`."""
+    # `relpath` works on absolute paths, so invent a root that is too deep for `..` to leave.
+    root = "/" + "graph/" * (target.count("../") + 1)
+    return posixpath.relpath(root + target, root + folder)
+
+
+def as_url(path: str) -> str:
+    """The path with the characters escaped that would break a markdown link."""
+    return re.sub(r"[ %()]", lambda char: f"%{ord(char[0]):02X}", path)

@@ -1,4 +1,4 @@
-"""Names and paths for new files: only those that work in a link and on every system."""
+"""Choosing and checking the names and paths of new files, so that they work on every system."""
 
 from __future__ import annotations
 
@@ -30,11 +30,12 @@ _CLOSED_TIER_CURES = {
     "ledger": "use `otto ledger add`",
 }
 _MAX_NAME_BYTES = 120
+# A name that Windows reserves, such as `nul` or `com1`, with or without an extension.
 _WINDOWS_DEVICE = r"(?i)(?:con|prn|aux|nul|conin\$|conout\$|(?:com|lpt)[0-9¹²³]) *(?:\.|$)"
 
 
 def name_problem(name: str) -> str:
-    """Why this cannot be the name of a node and of its file. Empty if it can."""
+    """Why a name is invalid for a node and its file, as a phrase. Empty if it is valid."""
     if not name or size_of(name) > _MAX_NAME_BYTES:
         return f"is not 1 to {_MAX_NAME_BYTES} bytes long"
     if find_secrets(name):
@@ -55,7 +56,7 @@ def name_problem(name: str) -> str:
 
 
 def require_good_name(name: str) -> None:
-    """Refuse a name that cannot be a node's, and suggest one that can."""
+    """Refuse an invalid name, and suggest a valid one."""
     problem = name_problem(name)
     if not problem:
         return
@@ -67,7 +68,7 @@ def require_good_name(name: str) -> None:
 
 
 def require_free_name(graph: Graph, name: str, owner: NodeInfo | None = None) -> None:
-    """Refuse a bad name, or one by which a link would reach any node other than `owner`."""
+    """Refuse a name that is invalid, or that resolves as a link to a node other than `owner`."""
     require_good_name(name)
     for node in graph.names.sharing_key(name):
         if node != owner and graph.names.fits(name, node):
@@ -95,7 +96,7 @@ def _is_free(graph: Graph, name: str, folder: str) -> bool:
 
 
 def tier_named(word: str, allowed: tuple[str, ...]) -> str:
-    """The tier that a user means, if it is one of those allowed. A `note` is unfiled."""
+    """The tier for a word that a user typed: `note` gives `unfiled`. Raises if not `allowed`."""
     tier = "unfiled" if word == "note" else word
     if tier in allowed:
         return tier
@@ -106,12 +107,13 @@ def tier_named(word: str, allowed: tuple[str, ...]) -> str:
 
 
 class FolderEntries:
-    """The entries of folders, by name, with case and Unicode form ignored. Each is listed once."""
+    """A cache of folder listings, in which case and Unicode form are ignored."""
 
     def __init__(self) -> None:
         self._by_folder: dict[str, dict[str, list[str]]] = {}
 
     def spellings(self, folder: str, name: str) -> list[str]:
+        """The entries of `folder` that equal `name`: `notes` finds `Notes`."""
         if folder not in self._by_folder:
             entries = self._by_folder[folder] = {}
             for entry in map(portable, os.listdir(folder) if os.path.isdir(folder) else ()):

@@ -47,8 +47,8 @@ class Imported(NamedTuple):
 
     `boot_before` is what the source loaded at every start, and `boot_after` what the graph loads.
     `unloaded` is the text that no longer loads, and `offers` the commands that it forbids.
-    Of the imported files that a host goes on loading, those in `to_trim` may give way to the line
-    `replacement`, and those in `to_keep` should stay.
+    Of the imported files that a host goes on loading, those in `to_trim` may be replaced by the
+    line `replacement`, and those in `to_keep` should stay.
     """
 
     layout: str
@@ -85,49 +85,50 @@ def run(
     """
     folder = memory.loader.given or os.environ.get("OTTO_DIR") or memory.dir
     opened = open_source(os.fspath(source), layout, folder, clock())
-    _require_apart(folder, opened.graph)
+    _require_no_overlap(folder, opened.graph)
     with new_folder(folder, dry_run) as root:
-        return _import_into(GraphLoader(root), opened, as_list(keep), arm, dry_run)
+        with writing(_loader_of_target(root), dry_run, needs_core=False) as writer:
+            draft = writer.draft(f"import {opened.name}", needs_core=False)
+            report = plan_import(draft, opened, as_list(keep), arm)
+            after = draft.after()
+            boot = payload_of(after)
+            result = writer.commit(draft, guarded=False)
+        if CORE in result.written and not dry_run:
+            add_files(after.root, {ATTRIBUTES: encode(MERGE_RULES)})
+
+        notices = list(result.notices)
+        if opened.graph.layout.import_notice:
+            notices.append(opened.graph.layout.import_notice)
+        notices += overflow_notices(boot.text_without_lists)
+        if arm and not report.offers:
+            notices.append(_NOTHING_ARMED)
+        if not is_personal(after.root) and not opened.paths.isdisjoint(PRIVATE_FILES):
+            notices.append(_PRIVATE_SOURCE)
+        return Imported(
+            layout=opened.graph.layout.name,
+            boot_before=_cost_of_source(opened),
+            boot_after=text_cost(boot.text),
+            written=result.written,
+            dry_run=dry_run,
+            diff=result.diff,
+            notices=notices,
+            replacement=replacement_line(after, opened.graph.root) if report.to_trim else "",
+            **report._asdict(),
+        )
 
 
-def _import_into(
-    loader: GraphLoader, source: ImportSource, keep: Sequence[str], arm: bool, dry_run: bool
-) -> Imported:
-    root, layout = loader.place()
+def _loader_of_target(root: str) -> GraphLoader:
+    """The loader of the graph to import into. Raises if that is another tool's memory."""
+    loader = GraphLoader(root)
+    _, layout = loader.place()
     if not layout.is_editable:
         message = f"the target is a memory in the layout {layout.name}"
         raise OttoError(message, "name a new folder with --dir")
-    with writing(loader, dry_run, needs_core=False) as writer:
-        draft = writer.draft(f"import {source.name}", needs_core=False)
-        report = plan_import(draft, source, keep, arm)
-        after = draft.after()
-        boot = payload_of(after)
-        result = writer.commit(draft, guarded=False)
-    if CORE in result.written and not dry_run:
-        add_files(root, {ATTRIBUTES: encode(MERGE_RULES)})
-    notices = list(result.notices)
-    if source.graph.layout.import_notice:
-        notices.append(source.graph.layout.import_notice)
-    notices += overflow_notices(boot.text_without_lists)
-    if arm and not report.offers:
-        notices.append(_NOTHING_ARMED)
-    if not is_personal(root) and not source.paths.isdisjoint(PRIVATE_FILES):
-        notices.append(_PRIVATE_SOURCE)
-    return Imported(
-        layout=source.graph.layout.name,
-        boot_before=_cost_of_source(source),
-        boot_after=text_cost(boot.text),
-        written=result.written,
-        dry_run=dry_run,
-        diff=result.diff,
-        notices=notices,
-        replacement=replacement_line(after, source.graph.root) if report.to_trim else "",
-        **report._asdict(),
-    )
+    return loader
 
 
 def _cost_of_source(source: ImportSource) -> Cost:
-    """What the source loads at every start: a folder's boot and its instruction files.
+    """The size of what the source loads in every session: its boot and its instruction files.
 
     A single file counts whole, loaded or not.
     """
@@ -141,7 +142,7 @@ def _cost_of_source(source: ImportSource) -> Cost:
     return Cost(boot.bytes + instructions.bytes, boot.tokens + instructions.tokens)
 
 
-def _require_apart(folder: str, source: Graph) -> None:
+def _require_no_overlap(folder: str, source: Graph) -> None:
     """Refuse a target that holds the source, or whose files the source would read as its own."""
     root = os.path.realpath(folder)
     overlaps = files.is_inside(root, source.root)
@@ -155,7 +156,10 @@ def _require_apart(folder: str, source: Graph) -> None:
 def _format_text(result: Imported, memory: Memory) -> Iterator[str]:
     yield result.diff
     yield from _section_lines(result.sections)
-    yield from _left_behind_lines(result.left_behind)
+    for reason, paths in _paths_by_reason(result.left_behind).items():
+        yield f"not imported: {listed(paths, _MAX_ROWS)} ({printable(reason)})\n"
+    if result.left_behind:
+        yield "\n"
     listed_above = {item.name for item in result.sections}
     placed = [item for item in result.placed if stem_of(item.path) not in listed_above]
     rows = [[item.source, "→", item.path, item.tier] for item in placed[:_MAX_ROWS]]
@@ -173,7 +177,7 @@ def _format_text(result: Imported, memory: Memory) -> Iterator[str]:
         yield _HOW_TO_STOP
     for offer in result.offers:
         yield _offer_line(offer, result.dry_run)
-    for reason, paths in _by_reason(result.to_keep).items():
+    for reason, paths in _paths_by_reason(result.to_keep).items():
         yield f"\nKeep {listed(paths)} unchanged: {reason}.\n"
     if result.to_trim and not result.dry_run:
         yield f"\nYour agent still loads {listed(result.to_trim)}. "
@@ -196,14 +200,7 @@ def _section_row(section: ImportedSection) -> list[str]:
     return [heading, f"{section.tokens:,}", f"→ {tier}", section.name]
 
 
-def _left_behind_lines(left_behind: list[LeftBehind]) -> Iterator[str]:
-    for reason, paths in _by_reason(left_behind).items():
-        yield f"not imported: {listed(paths, _MAX_ROWS)} ({printable(reason)})\n"
-    if left_behind:
-        yield "\n"
-
-
-def _by_reason(entries: Sequence[tuple[str, str]]) -> dict[str, list[str]]:
+def _paths_by_reason(entries: Sequence[tuple[str, str]]) -> dict[str, list[str]]:
     paths: dict[str, list[str]] = {}
     for path, reason in entries:
         paths.setdefault(reason, []).append(path)

@@ -1,10 +1,13 @@
-"""`import`: another tool's memory as one write. `plan` runs these steps in order.
+"""`import`: copying another tool's memory into a graph, as one write.
 
-1. `source` opens it, with `instructions` for a project's CLAUDE.md and rule files.
-2. `cutting` makes a `Piece` of each file or section, at the places that `splitting` allows.
-3. `earlier` finds what an earlier import brought, and `placing` names the rest.
-4. `booting` chooses what stays in boot.
-5. `relinking` points links at the new names, and `rendering` makes the files.
-6. `guards` finds the bans in their `paragraphs`, and `judgment` says what is left to decide.
-7. `trimming` says whether the source may now be emptied.
+`source` opens the memory, using `instructions` for a project's CLAUDE.md and rule files. Then
+`plan` runs these steps, which pass along the types in `pieces`:
+
+1. `cutting` makes a `Piece` of each file or section.
+2. `earlier` recognises the pieces that an earlier import brought.
+3. `placing` names the new pieces.
+4. `booting` chooses which of them stay in boot.
+5. `placing` points their links at the new names, and `rendering` makes their files.
+6. `bans` finds the commands that they forbid.
+7. `booting` says whether the source's files may be emptied.
 """

@@ -2,17 +2,15 @@
 
 import re
 from collections.abc import Iterator
-from itertools import takewhile
 from typing import NamedTuple
 
+from otto.edits.command_globs import SIMPLE_COMMAND, globs_for
 from otto.edits.document import set_key
 from otto.edits.draft import Draft
 from otto.edits.importing.cutting import read_lines, tagged_blocks
 from otto.edits.importing.pieces import SourceFile
 from otto.edits.importing.placing import Namer
 from otto.edits.importing.source import ImportSource
-from otto.edits.nodes import SIMPLE_COMMAND, globs_for
-from otto.graph.graph import Graph
 from otto.graph.instructions import rule_folder_of
 from otto.graph.layouts import RECORD
 from otto.graph.node import NodeInfo
@@ -23,89 +21,10 @@ from otto.text.markdown import without_comments
 from otto.text.sections import Breadcrumbs, heading_level, slug
 from otto.text.sentences import plain, sentences_of, within
 
-# The paragraphs and list items of an instruction file, each with the text that may limit it.
-
 _PARAGRAPH_LEVEL = 7  # below every heading. A list item adds its depth to this.
+_MAX_DESCRIPTION_BYTES = 200
 _MAX_SUBITEMS = 20
 _MAX_PROSE_LENGTH = 5000
-
-
-class Paragraph(NamedTuple):
-    """A paragraph or a list item, on one line however it was wrapped."""
-
-    line: int
-    text: str
-    titles: tuple[str, ...]  # the headings, the lead-in and the list items that it is under
-    subitems: list[str]
-    prose_around: list[str]  # the paragraphs outside lists, of its section and of those above it
-    is_in_tag: bool  # such as `<important if="…">`
-
-
-class _Block(NamedTuple):
-    offset: int
-    level: int
-    lines: list[str]
-
-
-def paragraphs_of(text: str) -> Iterator[Paragraph]:
-    """The paragraphs and list items outside frontmatter, code and comments."""
-    text = without_comments(text, keep_lines=True)
-    tags = tagged_blocks(text)[::-1]
-    tag_end = 0
-    lines = LineCounter(text)
-    titles: Breadcrumbs[str] = Breadcrumbs()
-    section_prose: Breadcrumbs[str] = Breadcrumbs()
-    blocks = _blocks(text)
-    for index, block in enumerate(blocks):
-        joined = " ".join(block.lines)
-        while tags and tags[-1].start < block.offset + len(block.lines[0]):
-            tag_end = max(tag_end, tags.pop().end)
-        if block.level < _PARAGRAPH_LEVEL or index == 0:
-            section_prose.open(min(block.level, _PARAGRAPH_LEVEL - 1), _own_prose(blocks, index))
-        titles.close(block.level)
-        if block.level >= _PARAGRAPH_LEVEL:
-            subitems = _subitems(block, blocks[index + 1 : index + 1 + _MAX_SUBITEMS])
-            line = lines.line_at(block.offset)
-            yield Paragraph(
-                line,
-                joined,
-                titles.path,
-                subitems,
-                list(section_prose.path),
-                block.offset < tag_end,
-            )
-        titles.open(block.level, plain(joined))
-
-
-def _own_prose(blocks: list[_Block], start: int) -> str:
-    """The paragraphs outside lists, from the block at `start` to the next heading."""
-    rest = map(blocks.__getitem__, range(start + 1, len(blocks)))
-    section = [blocks[start], *takewhile(lambda block: block.level >= _PARAGRAPH_LEVEL, rest)]
-    paragraphs = [block for block in section if block.level == _PARAGRAPH_LEVEL]
-    return " ".join(line for block in paragraphs for line in block.lines)[:_MAX_PROSE_LENGTH]
-
-
-def _subitems(block: _Block, following: list[_Block]) -> list[str]:
-    below = takewhile(lambda other: other.level > block.level, following)
-    return [line for other in below for line in other.lines]
-
-
-def _blocks(text: str) -> list[_Block]:
-    blocks: list[_Block] = []
-    for offset, line in read_lines(text):
-        content = line.content.strip()
-        if line.kind == HEADING:
-            blocks.append(_Block(offset, heading_level(content) or 1, [content]))
-        elif line.kind in (PARAGRAPH, HTML) and line.continues and blocks:
-            blocks[-1].lines.append(content)
-        elif line.kind in (PARAGRAPH, HTML):
-            level = _PARAGRAPH_LEVEL + line.depth + len(line.opened)
-            blocks.append(_Block(offset, level, [content]))
-    return blocks
-
-
-# Finding the commands that imported text forbids. Only a ban with no condition gets globs.
-
 _FORBIDDING = r"never|do\ not|don['’]t|must\ not|forbidden"
 # A ban with no more than a reason or an alternative: "Never run `git push --force`; use …"
 _PLAIN_BAN = re.compile(
@@ -130,7 +49,7 @@ _AFTER_PROHIBITION = re.compile(
     rf"(?ix) (?: \b(?:{_FORBIDDING}|avoid)\b | 禁止 | 不要 )"
     r" (?P<between> [^`;—]{0,60} ) `(?P<quoted> [^`]+ )`"
 )
-# After "use" or no verb, a quoted word is more often code. A flag or one of these marks a command.
+# Well-known programs, which mark quoted text as a command rather than as code.
 _PROGRAMS = re.compile(
     r"(?:git|gh|npm|npx|yarn|pnpm|bun|pip3?|uv|cargo|docker|kubectl|terraform|rm|sudo)(?: |$)"
 )
@@ -149,39 +68,62 @@ class Offer(NamedTuple):
     gotcha: str | None
 
 
+class _Paragraph(NamedTuple):
+    """A paragraph or a list item, on one line however it was wrapped."""
+
+    line: int
+    text: str
+    titles: tuple[str, ...]  # the headings, the lead-in and the list items that it is under
+    subitems: list[str]
+    prose_around: list[str]  # the paragraphs outside lists, in its section and its parents
+    is_in_tag: bool  # such as `<important if="…">`
+
+
 class Ban(NamedTuple):
     """A sentence that seems to forbid a command. `commands` is empty if it may have a condition."""
 
     sentence: str
     commands: list[str]
-    paragraph: Paragraph
+    paragraph: _Paragraph
+
+
+class _Block(NamedTuple):
+    """A heading, a paragraph or a list item. `level` orders them by nesting."""
+
+    offset: int
+    level: int
+    lines: list[str]
 
 
 def offer_globs(draft: Draft, source: ImportSource, arm: bool) -> list[Offer]:
     """Offer a `match` for each plainly forbidden command that has none. `arm` also writes it."""
     graph = draft.after()
     namer = Namer(graph)
-    guarded = {match for node in graph.tier("gotcha") for match in node.list_of("match")}
-    # A node of an earlier import may have a ban that the source has since lifted.
+    known_globs = {match for node in graph.tier("gotcha") for match in node.list_of("match")}
     unscoped = [file for file in source.files if not _is_scoped(file)]
+    paths = {file.node.path for file in unscoped}
+    # Nodes of earlier imports count too, so that `--arm` can be added later. But the source may
+    # have lifted one of their bans since, unless it was trimmed and so has none.
+    living = [node for node in graph.nodes if node.tier not in RECORD]
+    nodes = [node for node in living if node.text_of("imported_from") in paths]
     bans = [ban for file in unscoped for ban in bans_in(file.text, file.node.description)]
     still_banned = {command for ban in bans for command in ban.commands}
     trimmed = {file.node.path for file in unscoped if file.is_trimmed}
     offers = []
-    for node in _living_nodes_from({file.node.path for file in unscoped}, graph):
+    for node in sorted(nodes, key=lambda node: node.tier != "gotcha"):  # gotchas first
         for ban in bans_in(graph.unmasked_text(node)):
             for command in ban.commands:
                 globs = globs_for(command)
-                holds = command in still_banned or node.text_of("imported_from") in trimmed
-                if holds and guarded.isdisjoint(globs):
-                    guarded.update(globs)
+                is_current = command in still_banned or node.text_of("imported_from") in trimmed
+                if is_current and known_globs.isdisjoint(globs):
+                    known_globs.update(globs)
                     gotcha = _arm(draft, node, ban, globs, namer) if arm else None
                     offers.append(Offer(node.name, command, globs, gotcha))
     return offers
 
 
-def bans_to_judge(source: ImportSource) -> Iterator[tuple[str, Ban]]:
-    """Each ban that gets no glob, with the path of its file. Logs and archives are not read."""
+def conditional_bans(source: ImportSource) -> Iterator[tuple[str, Ban]]:
+    """Each ban that may have a condition, with its file's path. Logs and archives are skipped."""
     for file in source.files:
         if file.node.tier not in RECORD:
             for ban in bans_in(file.raw, file.node.description):
@@ -190,25 +132,15 @@ def bans_to_judge(source: ImportSource) -> Iterator[tuple[str, Ban]]:
 
 
 def _is_scoped(file: SourceFile) -> bool:
-    """Whether its host loads it only for some paths or tasks, which is a condition on all of it."""
+    """Whether a host loads the file only for some paths or tasks, a condition on all its bans."""
     return bool(file.globs or (rule_folder_of(file.node.path) and not file.is_loaded))
-
-
-def _living_nodes_from(paths: set[str], graph: Graph) -> list[NodeInfo]:
-    """The living nodes from these files, gotchas first.
-
-    Those of earlier imports count too, so that `--arm` can be added later.
-    """
-    living = [node for node in graph.nodes if node.tier not in RECORD]
-    imported = [node for node in living if node.text_of("imported_from") in paths]
-    return sorted(imported, key=lambda node: node.tier != "gotcha")
 
 
 def bans_in(text: str, description: str = "") -> Iterator[Ban]:
     """The sentences that seem to forbid a command, except those in code, comments or struck out."""
     if "`" not in text or not _AFTER_PROHIBITION.search(text):
         return
-    for paragraph in paragraphs_of(text):
+    for paragraph in _paragraphs_of(text):
         if len(paragraph.text) > _MAX_PARAGRAPH_LENGTH:
             continue
         for sentence in sentences_of(re.sub("~~.*?~~", "", paragraph.text)):
@@ -219,6 +151,10 @@ def bans_in(text: str, description: str = "") -> Iterator[Ban]:
 
 
 def _plainly_banned(sentence: str) -> list[str]:
+    """The commands that a sentence bans outright: "Never run `make all`." gives `make all`.
+
+    After "use" or no verb, quoted text is more often code, so it needs a flag or a known program.
+    """
     ban = _PLAIN_BAN.match(sentence)
     if not ban:
         return []
@@ -229,14 +165,17 @@ def _plainly_banned(sentence: str) -> list[str]:
 
 
 def _seems_a_command(found: re.Match[str]) -> bool:
-    """Whether quoted text is to be run, is a flag or a known program, or is like `make all`."""
+    """Whether the quoted text in a match of `_AFTER_PROHIBITION` looks like a command.
+
+    It does if it follows "run", is a flag or a known program, or has arguments, like `make all`.
+    """
     quoted = found["quoted"]
     if re.search(r"(?i)\b(?:run|execute)\b|运行|执行", found["between"]) or _PROGRAMS.match(quoted):
         return True
     return quoted.startswith("--") or (" " in quoted and bool(re.fullmatch(SIMPLE_COMMAND, quoted)))
 
 
-def _may_have_condition(paragraph: Paragraph, commands: list[str], description: str) -> bool:
+def _may_have_condition(paragraph: _Paragraph, commands: list[str], description: str) -> bool:
     """Whether the text around a ban may limit it, or allows another form of the command."""
     if paragraph.is_in_tag:
         return True
@@ -261,10 +200,11 @@ def _arm(draft: Draft, node: NodeInfo, ban: Ban, globs: list[str], namer: Namer)
     """Give the globs to the node, or to a new gotcha that quotes it. Returns the gotcha's name."""
     if node.tier == "gotcha" and _add_globs(draft, node.path, globs):
         return node.name
+    max_bytes = min(_MAX_DESCRIPTION_BYTES, draft.graph.config.desc_byte_cap)
     name = namer.claim(slug(f"never {globs[0]}"))
     fields: dict[str, Value] = {
         "name": name,
-        "description": within(ban.sentence, min(200, draft.graph.config.desc_byte_cap)),
+        "description": within(ban.sentence, max_bytes),
         "trigger": "none",
         "match": [*globs],
     }
@@ -285,3 +225,70 @@ def _add_globs(draft: Draft, path: str, globs: list[str]) -> bool:
         return False
     draft.put(path, document.data)
     return True
+
+
+# Parsing a file into paragraphs, each with the context that may put a condition on it.
+
+
+def _paragraphs_of(text: str) -> Iterator[_Paragraph]:
+    """The paragraphs and list items outside frontmatter, code and comments."""
+    text = without_comments(text, keep_lines=True)
+    pending_tags = tagged_blocks(text)[::-1]
+    tag_end = 0
+    lines = LineCounter(text)
+    titles: Breadcrumbs[str] = Breadcrumbs()
+    section_prose: Breadcrumbs[str] = Breadcrumbs()
+    blocks = _blocks(text)
+    for index, block in enumerate(blocks):
+        joined = " ".join(block.lines)
+        while pending_tags and pending_tags[-1].start < block.offset + len(block.lines[0]):
+            tag_end = max(tag_end, pending_tags.pop().end)
+        is_heading = block.level < _PARAGRAPH_LEVEL
+        if is_heading or index == 0:
+            section_prose.open(min(block.level, _PARAGRAPH_LEVEL - 1), _own_prose(blocks, index))
+        titles.close(block.level)
+        if not is_heading:
+            yield _Paragraph(
+                line=lines.line_at(block.offset),
+                text=joined,
+                titles=titles.path,
+                subitems=_subitems(blocks, index),
+                prose_around=list(section_prose.path),
+                is_in_tag=block.offset < tag_end,
+            )
+        titles.open(block.level, plain(joined))
+
+
+def _own_prose(blocks: list[_Block], start: int) -> str:
+    """The paragraphs outside lists, from the block at `start` to the next heading."""
+    lines = []
+    for index in range(start, len(blocks)):
+        if blocks[index].level == _PARAGRAPH_LEVEL:
+            lines += blocks[index].lines
+        elif blocks[index].level < _PARAGRAPH_LEVEL and index > start:
+            break
+    return " ".join(lines)[:_MAX_PROSE_LENGTH]
+
+
+def _subitems(blocks: list[_Block], index: int) -> list[str]:
+    """The lines of the list items that are nested under the block at `index`."""
+    lines = []
+    for block in blocks[index + 1 : index + 1 + _MAX_SUBITEMS]:
+        if block.level <= blocks[index].level:
+            break
+        lines += block.lines
+    return lines
+
+
+def _blocks(text: str) -> list[_Block]:
+    blocks: list[_Block] = []
+    for offset, line in read_lines(text):
+        content = line.content.strip()
+        if line.kind == HEADING:
+            blocks.append(_Block(offset, heading_level(content) or 1, [content]))
+        elif line.kind in (PARAGRAPH, HTML) and line.continues and blocks:
+            blocks[-1].lines.append(content)
+        elif line.kind in (PARAGRAPH, HTML):
+            level = _PARAGRAPH_LEVEL + line.depth + len(line.opened)
+            blocks.append(_Block(offset, level, [content]))
+    return blocks

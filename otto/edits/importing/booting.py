@@ -17,7 +17,7 @@ from otto.edits.importing.pieces import (
     SourceFile,
     with_headings_once,
 )
-from otto.edits.importing.placing import Namer, Relinker, in_tier, name_piece
+from otto.edits.importing.placing import Namer, Relinker, name_piece, new_place
 from otto.edits.importing.rendering import description_of
 from otto.edits.importing.source import ImportSource, loaded_text
 from otto.errors import OttoError
@@ -31,43 +31,57 @@ from otto.graph.layouts import CORE, INDEX, INSTRUCTIONS, RECORD
 from otto.text.display import listed, printable, quoted
 from otto.text.lines import size_of, tokens_of
 
-# Choosing what of a source stays in boot.
-#
-# If all that its host always loaded is within `coreTokenCap`, it all stays. Otherwise each section
-# that fits does, in the author's order, and boot's list of notes names the rest. `--keep` overrides
-# both.
-
 # Of `coreTokenCap`, a large source leaves this much for Otto's own core and a first state.
 _RESERVED_TOKENS = 900
-_HEAD_TOKENS = 75  # the frame and the frontmatter of one node in boot
+_NODE_OVERHEAD_TOKENS = 75  # the frame and the frontmatter of one node in boot
+_FRONTMATTER_FACTOR = 1.1  # an estimate of how much frontmatter adds to the size of a text
 _SPARE_BYTES = 3000  # of `bootByteCap`, for state that is yet to be written
-_MAX_BYTES_PER_TOKEN = 12  # four marks such as —, of three bytes each
+_MAX_BYTES_PER_TOKEN = 12  # the worst case: four characters such as —, of three bytes each
+# Where other tools keep their rules: at the top of a project, or in a hidden folder there.
+_RULE_FILE_GLOBS = ("*", ".*", ".*/*", ".*/rules/*")
+_NOT_ALL_LOADS = (
+    "not all of it loads from Otto. To slim it safely, undo its import, put a heading over any text"
+    " that has none, and import it with --keep HEADING for each section that must always hold"
+)
+
+
+class KeptFile(NamedTuple):
+    """An imported file that should stay as it is, and why."""
+
+    path: str
+    reason: str
 
 
 def fill_boot(source: ImportSource, pieces: list[Piece], graph: Graph, namer: Namer) -> list[Piece]:
-    """The pieces in their final tiers, with the sections that stay in boot joined."""
+    """Choose the pieces that stay in boot, and return all the pieces in their final tiers.
+
+    If all that the host always loaded is within `coreTokenCap`, it all stays. Otherwise each
+    section that fits does, in the author's order, and boot's list of notes names the others.
+    `--keep` overrides both. The sections of a file that stay are joined into one piece.
+    """
     new = [piece for piece in pieces if piece.place.is_new and not piece.is_original]
     certain = _certain_to_stay(source, pieces, new, graph)
     candidates = [piece for piece in new if piece not in certain and _may_stay(piece, graph)]
     if any(piece.is_chosen for piece in pieces):
         candidates = [piece for piece in candidates if not piece.is_section]
+    # Always-loaded text has the first claim, and state the last.
     candidates.sort(key=lambda piece: (piece.proposed_tier == "state", not piece.was_loaded))
 
     relinker = Relinker(source.graph, pieces)
     tokens = {piece: tokens_of(relinker.relinked(piece)) for piece in (*certain, *candidates)}
-    room = _free_tokens(source, graph) - sum(tokens[piece] for piece in certain)
-    room -= _HEAD_TOKENS * len({_target_node(piece) for piece in certain})
+    budget = _free_tokens(source, graph) - sum(tokens[piece] for piece in certain)
+    budget -= _NODE_OVERHEAD_TOKENS * len({_target_node(piece) for piece in certain})
     others = [piece for piece in new if piece not in certain]
     list_tokens = _list_tokens(others, graph)
-    chosen = _first_that_fit(candidates, tokens, room - list_tokens)
-    # With fewer notes to name, the list may gain their descriptions, and so grow.
+    chosen = _first_that_fit(candidates, tokens, budget - list_tokens)
+    # A list of fewer notes may have space for their descriptions, and so be larger.
     if _list_tokens([piece for piece in others if piece not in chosen], graph) > list_tokens:
-        chosen = _first_that_fit(candidates, tokens, room - graph.config.note_list_token_cap)
+        chosen = _first_that_fit(candidates, tokens, budget - graph.config.note_list_token_cap)
 
     staying = certain | chosen
     for piece in new:
         if piece.proposed_tier in ("core", "state") and piece not in staying:
-            piece.place = in_tier(piece.place, "unfiled")
+            piece.place = new_place(piece.place.name, piece.place.stem, "unfiled")
     joined = {piece for piece in staying if _joins_core(piece)}
     return [
         *_core_pieces([piece for piece in pieces if piece in joined], namer),
@@ -78,7 +92,11 @@ def fill_boot(source: ImportSource, pieces: list[Piece], graph: Graph, namer: Na
 def _certain_to_stay(
     source: ImportSource, pieces: list[Piece], new: list[Piece], graph: Graph
 ) -> set[Piece]:
-    """What `--keep` chose, and the openings if they fit. Without it, all loaded text or none."""
+    """The pieces of `new` that stay in boot without competing for space.
+
+    With `--keep`, those are the chosen sections, and the text before each file's first heading if
+    it fits too. Without it, they are all the always-loaded pieces if those fit, or else none.
+    """
     chosen = [piece for piece in pieces if piece.is_chosen]
     if not chosen:
         fits = _fits_whole(loaded_text(source), graph)
@@ -99,9 +117,9 @@ def _certain_to_stay(
 
 
 def _fits_whole(text: str, graph: Graph) -> bool:
+    """Whether the text is within `coreTokenCap`, and within the bytes that boot has free."""
     is_within_cap = tokens_of(text) <= graph.config.core_token_cap
-    size_with_frontmatter = size_of(text) * 1.1
-    return is_within_cap and size_with_frontmatter <= _free_bytes(graph)
+    return is_within_cap and size_of(text) * _FRONTMATTER_FACTOR <= _free_bytes(graph)
 
 
 def _free_bytes(graph: Graph) -> int:
@@ -119,7 +137,7 @@ def _free_tokens(source: ImportSource, graph: Graph) -> int:
 
 
 def _list_tokens(pieces: Collection[Piece], graph: Graph) -> int:
-    """What boot's list of notes would cost if these pieces became notes."""
+    """The tokens that boot's list of notes would take if these pieces became notes."""
     cap = graph.config.note_list_token_cap
     notes = graph.by_path.nodes_at(notes_to_list(graph))
     entries = [(note.name, note.description) for note in notes]
@@ -130,27 +148,28 @@ def _list_tokens(pieces: Collection[Piece], graph: Graph) -> int:
 
 
 def _may_stay(piece: Piece, graph: Graph) -> bool:
-    """Whether it belongs in boot if there is room: loaded text, a note on the user, fresh state."""
+    """Whether a piece is a candidate for boot: loaded text, a note on the user, or fresh state."""
     if piece.proposed_tier == "state":
-        age = (graph.now.date() - piece.day).days if piece.day else -1
-        return 0 <= age <= graph.config.state_stale_days
+        if not piece.day:
+            return False
+        return 0 <= (graph.now.date() - piece.day).days <= graph.config.state_stale_days
     return piece.was_loaded or piece.proposed_tier == "core"
 
 
-def _first_that_fit(candidates: list[Piece], tokens: dict[Piece, int], room: int) -> set[Piece]:
-    """Take, in order, each piece that fits, but no subsection without its section's own text."""
+def _first_that_fit(candidates: list[Piece], tokens: dict[Piece, int], budget: int) -> set[Piece]:
+    """Take each piece that fits the token budget, in order, unless its parent was skipped."""
     chosen = set()
     target_nodes: set[str] = set()
-    refused: set[tuple[str, Heading | None]] = set()
+    skipped: set[tuple[str, Heading | None]] = set()
     for piece in candidates:
         path = piece.source.path
-        cost = tokens[piece] + (0 if _target_node(piece) in target_nodes else _HEAD_TOKENS)
-        if cost <= room and refused.isdisjoint((path, above) for above in piece.headings_above):
+        cost = tokens[piece] + (0 if _target_node(piece) in target_nodes else _NODE_OVERHEAD_TOKENS)
+        if cost <= budget and skipped.isdisjoint((path, above) for above in piece.headings_above):
             chosen.add(piece)
             target_nodes.add(_target_node(piece))
-            room -= cost
+            budget -= cost
         else:
-            refused.add((path, piece.heading))
+            skipped.add((path, piece.heading))
     return chosen
 
 
@@ -192,7 +211,7 @@ def _core_pieces(pieces: list[Piece], namer: Namer) -> Iterator[Piece]:
         if first.title or has_several_files:
             name_piece(core, namer)
         else:  # the first piece has claimed the file's own name
-            core.place = in_tier(first.place, "core")
+            core.place = new_place(first.place.name, first.place.stem, "core")
         for piece in group:
             piece.place = core.place
         if not core.is_blank:  # the archived original keeps its includes
@@ -200,7 +219,7 @@ def _core_pieces(pieces: list[Piece], namer: Namer) -> Iterator[Piece]:
 
 
 def _joined_text(group: list[Piece], with_file_names: bool) -> str:
-    """The pieces as one text, in which a heading over several of them stands once."""
+    """The pieces as one text, in which a heading that several are under appears once."""
     parts: list[str] = []
     current_path = ""
     for piece, text in with_headings_once(group):
@@ -211,20 +230,7 @@ def _joined_text(group: list[Piece], with_file_names: bool) -> str:
     return "".join(parts)
 
 
-# Whether an imported file, which its host goes on loading, may now be emptied, and with what.
-
-_AT_TOP = ("*", ".*", ".*/*", ".*/rules/*")
-_NOT_ALL_LOADS = (
-    "not all of it loads from Otto. To slim it safely, undo its import, put a heading over any text"
-    " that has none, and import it with --keep HEADING for each section that must always hold"
-)
-
-
-class KeptFile(NamedTuple):
-    """An imported file that should stay as it is, and why."""
-
-    path: str
-    reason: str
+# Whether an imported file, which its host still loads, may be emptied.
 
 
 def trimming_advice(
@@ -262,9 +268,10 @@ def trimming_advice(
 
 
 def _real_paths(project: Graph) -> dict[str, str | None]:
-    """Where each file that a tool may read as its rules really is, once symlinks are followed."""
-    # Other tools keep their rules at the top, or in a hidden folder there.
-    found = [entry for pattern in _AT_TOP for entry in glob(pattern, root_dir=project.root)]
+    """The path of each file that a tool may read as its rules, mapped to its symlink target."""
+    found = [
+        entry for pattern in _RULE_FILE_GLOBS for entry in glob(pattern, root_dir=project.root)
+    ]
     entries = {*project.attachments, *(entry.replace(os.sep, "/") for entry in found)}
     return {entry: real_path(project.root, entry) for entry in sorted(entries)}
 
@@ -272,7 +279,10 @@ def _real_paths(project: Graph) -> dict[str, str | None]:
 def _reasons_to_keep(
     file: SourceFile, root: str, real_paths: dict[str, str | None], loads: dict[str, list[str]]
 ) -> Iterator[str]:
-    """Why a file must stay, whatever the graph loads. `loads` has the real paths of each host."""
+    """Each reason not to trim a file, even if the graph loads all its text.
+
+    `loads` has, by host, the real paths of the files that it always loads.
+    """
     path = file.node.path
     target = real_path(root, path)
     if target != path:
@@ -290,7 +300,10 @@ def _reasons_to_keep(
 
 
 def replacement_line(graph: Graph, project: str) -> str:
-    """It leads even an agent without Otto to every note, by paths from the project's folder."""
+    """The line that replaces a trimmed file's text. It leads an agent without Otto to the notes.
+
+    Its paths are relative to the project's folder.
+    """
 
     def shown(path: str) -> str:
         return printable(files.relative(os.path.join(graph.root, path), project))

@@ -1,4 +1,4 @@
-"""Cutting a source into pieces: a file of notes stays whole, and a monolith is cut at headings."""
+"""Cutting a source into pieces: a note stays whole, and a file of many subjects is cut up."""
 
 from __future__ import annotations
 
@@ -26,16 +26,23 @@ from otto.text.secrets import mask, secret_problems
 from otto.text.sections import Section, heading_level, is_called, sections_of, suggest_heading
 from otto.text.sentences import plain
 
-# Where a text may be cut: never inside a code block, a list item or a tagged block.
-
-# How good a place to cut is. A heading ranks as its level, and lower is better.
+# The ranks of cut points. Lower is better, and the rank of a heading is its level, 1 to 6.
 _BETWEEN_BLOCKS, _BETWEEN_ITEMS, _BETWEEN_LINES, _AFTER_LEAD_IN = range(7, 11)
+# An opening or closing tag. The groups are its slash, its name and its attributes.
 _TAG = re.compile(r"""<(/?)([A-Za-z][\w:-]*)(\s(?:"[^"\n]*"|'[^'\n]*'|[^<>"']){0,1000})?>""")
-_MAX_OPEN_TAGS = 8  # that a slice repeats
+_MAX_OPEN_TAGS = 8  # the most nested tags that are reopened after a cut
+# The tier for each `type:` that Claude Code gives its notes.
+_TIER_OF_TYPE = {"user": "core", "feedback": "gotcha", "project": "state"}
+_MAX_SECTION_BYTES = 3000  # a larger one is cut at its subsections
+_MAX_INTRODUCTION_BYTES = 400  # a shorter one is copied into each subsection, and gets no note
+_FRONTMATTER_BYTES = 2000  # the part of `nodeByteCap` that is kept free for a node's frontmatter
 
 
 class TaggedBlock(NamedTuple):
-    """Text such as `<important if="you write tests">…</important>`, and its opening tag."""
+    """The span of a block such as `<important if="you write tests">…</important>`.
+
+    `tag` is its opening tag, with the attributes.
+    """
 
     start: int
     end: int
@@ -43,154 +50,8 @@ class TaggedBlock(NamedTuple):
     tag: str
 
 
-def tagged_blocks(text: str) -> list[TaggedBlock]:
-    """Each pair of an opening and a closing tag outside code, in order."""
-    if "</" not in text:
-        return []
-    without_code = prose_of_mdx(text)
-    unclosed: dict[str, list[re.Match[str]]] = {}
-    blocks = []
-    for tag in _TAG.finditer(text):
-        is_closing, name, _ = tag.groups()
-        if without_code[tag.start()] == BLANK or tag[0].endswith("/>"):
-            continue
-        if not is_closing:
-            unclosed.setdefault(name, []).append(tag)
-        elif unclosed.get(name):
-            opening = unclosed[name].pop()
-            blocks.append(TaggedBlock(opening.start(), tag.end(), name, opening[0]))
-    return sorted(blocks)
-
-
-class Cuts:
-    """The places at which one text may be cut.
-
-    A tagged block of more than `max_block` characters would fit in no node. So it may be cut after
-    all, and each slice of it gets its tags again.
-    """
-
-    def __init__(self, text: str, max_block: int) -> None:
-        self._text = text
-        blocks = tagged_blocks(text)
-        self._wrappers = [block for block in blocks if block.end - block.start > max_block]
-        whole_blocks = [block for block in blocks if block.end - block.start <= max_block]
-        self._ranks = dict(_outside(whole_blocks, _places(text)))
-        self._offsets = list(self._ranks)
-
-    def allows(self, offset: int) -> bool:
-        return offset in self._ranks
-
-    def slice(self, start: int, end: int) -> str:
-        """The text between two places, inside the tags of each block that either place is in."""
-        opened = "".join(f"{block.tag}\n" for block in self._wrappers_at(start))
-        closed = "".join(f"</{block.name}>\n" for block in reversed(self._wrappers_at(end)))
-        text = self._text[start:end]
-        return opened + (ended(text) + closed if closed else text)
-
-    def split(self, end: int, room: int, weigh: Callable[[str], int] = size_of) -> list[int]:
-        """The offsets, from 0 to `end`, of the fewest good cuts that leave parts within `room`.
-
-        A part weighs more only if it cannot be cut.
-        """
-        offsets = [0]
-        weight = 0
-        for start, stop in self._units(0, end, room, weigh):
-            unit = weigh(self.slice(start, stop))
-            if weight + unit > room and start > offsets[-1]:
-                offsets.append(start)
-                weight = 0
-            weight += unit
-        return [*offsets, end]
-
-    def _units(
-        self, start: int, end: int, room: int, weigh: Callable[[str], int]
-    ) -> Iterator[tuple[int, int]]:
-        """Cut a stretch that is too heavy at its best places, and so on with each part of it."""
-        inner = self._offsets[bisect_right(self._offsets, start) : bisect_left(self._offsets, end)]
-        if not inner or weigh(self.slice(start, end)) <= room:
-            yield start, end
-            return
-        best = min(map(self._ranks.__getitem__, inner))
-        offsets = [start, *(offset for offset in inner if self._ranks[offset] == best), end]
-        for part_start, part_end in pairwise(offsets):
-            yield from self._units(part_start, part_end, room, weigh)
-
-    def _wrappers_at(self, offset: int) -> list[TaggedBlock]:
-        around = [block for block in self._wrappers if block.start < offset < block.end]
-        return around[:_MAX_OPEN_TAGS]
-
-
-def split_body(body: str, room: int, weigh: Callable[[str], int]) -> list[str]:
-    """The body in parts. One weighs more than `room` only if it cannot be cut."""
-    if weigh(body) <= room:
-        return [body]
-    cuts = Cuts(body, max_block=len(body) * room // weigh(body))
-    return [cuts.slice(start, end) for start, end in pairwise(cuts.split(len(body), room, weigh))]
-
-
-def read_lines(text: str) -> Iterator[tuple[int, Line]]:
-    """The offset and the reading of each line of the body.
-
-    A tag on a line of its own is read as a thematic break. In CommonMark it would make HTML of
-    the headings and fences that follow it.
-    """
-    reader = LineReader()
-    offset = body_offset(text)
-    for source in whole_lines(text[offset:]):
-        is_lone_tag = _TAG.fullmatch(source.rstrip())
-        yield offset, reader.read("***" if is_lone_tag else source.removesuffix("\n"))
-        offset += len(source)
-
-
-def _places(text: str) -> Iterator[tuple[int, int]]:
-    """The offset and the rank of each line that is outside code, list items and quotes."""
-    block = Line(EMPTY, "")  # the first line of the latest block
-    for offset, line in read_lines(text):
-        if line.continues:
-            if line.kind == PARAGRAPH and not block.depth and not block.opened:
-                yield offset, _BETWEEN_LINES
-        elif line.kind != EMPTY:
-            if not line.depth and line.kind != UNDERLINE:
-                yield offset, _rank_of(line, block)
-            block = line
-
-
-def _rank_of(line: Line, previous_block: Line) -> int:
-    """The rank of a cut before a block. A heading or a lead-in stays with what follows it."""
-    if line.kind == HEADING and not line.opened:
-        return heading_level(line.content.lstrip()) or _BETWEEN_BLOCKS
-    is_in_list = previous_block.depth or previous_block.opened
-    if line.opened and is_in_list:
-        return _BETWEEN_ITEMS
-    if line.opened or previous_block.kind in (HEADING, UNDERLINE):
-        return _AFTER_LEAD_IN
-    return _BETWEEN_BLOCKS
-
-
-def _outside(
-    blocks: list[TaggedBlock], places: Iterator[tuple[int, int]]
-) -> Iterator[tuple[int, int]]:
-    """The places that are inside none of these blocks. Both are in order."""
-    waiting = blocks[::-1]
-    end = 0
-    for offset, rank in places:
-        while waiting and waiting[-1].start < offset:
-            end = max(end, waiting.pop().end)
-        if offset >= end:
-            yield offset, rank
-
-
-# Cutting a source into pieces: a file of notes stays whole, and a monolith is cut at headings.
-
-# The tier for each `type:` that Claude Code gives its notes.
-_TIER_OF_TYPE = {"user": "core", "feedback": "gotcha", "project": "state"}
-_MAX_SECTION_BYTES = 3000  # a larger one is cut at its subsections
-_MAX_INTRODUCTION_BYTES = 400  # a shorter one goes with each subsection, and is no note itself
-_FRONTMATTER_BYTES = 2000  # the part of `nodeByteCap` that is kept free for a node's frontmatter
-
-
 def pieces_of(source: ImportSource, keep: Sequence[str], node_cap: int) -> Iterator[Piece]:
-    """The pieces of each file, and an archived copy of each that is not imported as it stands.
+    """The pieces of each file, and an archived copy of each file that is cut up or changed.
 
     `keep` has the headings that the user chose for the core.
     """
@@ -227,11 +88,11 @@ def _require_headings(source: ImportSource, keep: Sequence[str]) -> None:
 
 
 def _kept_sections(sections: list[Section], keep: Sequence[str]) -> list[Section]:
-    return [one for one in sections if any(is_called(one, heading) for heading in keep)]
+    return [section for section in sections if any(is_called(section, title) for title in keep)]
 
 
 def _whole(file: SourceFile, text: str) -> Piece:
-    """One piece that stands for the whole file."""
+    """A single piece for the whole file."""
     return Piece(
         file.node,
         text,
@@ -244,7 +105,10 @@ def _whole(file: SourceFile, text: str) -> Piece:
 
 
 def _proposed_tier(node: NodeInfo) -> str:
-    """Its tier in the source, or the one for its `type:` or a file name such as `user_role.md`."""
+    """The node's tier in the source, or else the one for its `type:` or file name's prefix.
+
+    `type: feedback` gives `gotcha`, and `user_role.md` gives `core`.
+    """
     if node.tier == "ledger":
         return "archive"
     if node.tier != "unfiled" or not node.named:
@@ -254,32 +118,32 @@ def _proposed_tier(node: NodeInfo) -> str:
 
 
 class _Cutter:
-    """Cuts one file at its headings. A group is a section, followed by all the sections in it."""
+    """Cuts one file at its headings."""
 
     def __init__(self, file: SourceFile, text: str, keep: Sequence[str], node_cap: int) -> None:
         self._file = file
         self._text = text
-        self._cuts = Cuts(text, max_block=node_cap - _FRONTMATTER_BYTES)
+        self._points = _CutPoints(text, max_block=node_cap - _FRONTMATTER_BYTES)
         sections = sections_of(text)
-        self._sections = [section for section in sections if self._cuts.allows(section.start)]
+        self._sections = [section for section in sections if section.start in self._points.ranks]
         if len(_groups(self._sections)) == 1 and self._sections[0].level == 1:
-            del self._sections[0]  # a title over all the rest is part of the opening
+            del self._sections[0]  # a title over the whole file is part of the opening
         self._chosen = [(section.start, section.end) for section in _kept_sections(sections, keep)]
+        # Link and footnote definitions: `[label]: target`.
         definitions = re.findall(r"(?m)^((\[[^\]\n]+\]): .*)", text)
         self._definitions = {label: line for line, label in definitions}
 
     def pieces(self) -> list[Piece]:
         """The file's opening, and then its sections."""
         sections = self._sections
-        is_one_subject = len(sections) < 2 and not self._file.is_loaded and not self._chosen
-        if is_one_subject:
+        if len(sections) < 2 and not self._file.is_loaded and not self._chosen:  # one subject
             return [_whole(self._file, self._text)]
         opening_end = sections[0].start if sections else len(self._text)
         return [*self._opening(opening_end), *self._cut(sections, len(self._text), above=())]
 
     def _opening(self, end: int) -> Iterator[Piece]:
         """The text before the first section. It has no headings, so a long one is cut by size."""
-        offsets = self._cuts.split(end, _MAX_SECTION_BYTES) if self._file.is_loaded else [0, end]
+        offsets = self._points.split(end, _MAX_SECTION_BYTES) if self._file.is_loaded else [0, end]
         for number, (start, stop) in enumerate(pairwise(offsets), 1):
             title = f"{stem_of(self._file.node.path)} part {number}" if number > 1 else ""
             if self._text[start:stop].strip():
@@ -309,7 +173,7 @@ class _Cutter:
         return is_large or has_choice or any(self._day_of(entry.title) for entry in inner)
 
     def _day_of(self, title: str) -> date | None:
-        """The date that a heading opens with, unless its host loaded it as a standing note."""
+        """The date that a heading starts with. None in an always-loaded file, which is no log."""
         return None if self._file.is_loaded else day_in(plain(title)[:10])
 
     def _piece(
@@ -320,11 +184,13 @@ class _Cutter:
         above: tuple[Heading, ...] = (),
         heading: Heading | None = None,
     ) -> Piece:
-        days = map(self._day_of, [title, *(outer.title for outer in reversed(above))])
-        day = next(filter(None, days), None)
+        """The piece for `text[start:end]`. It is an episode if it is under a dated heading."""
+        day = self._day_of(title)
+        for outer in reversed(above):
+            day = day or self._day_of(outer.title)
         return Piece(
             self._file.node,
-            self._cuts.slice(start, end),
+            self._points.slice(start, end),
             "episode" if day else "unfiled",
             title=title,
             day=day,
@@ -338,7 +204,7 @@ class _Cutter:
 
 
 def _groups(sections: list[Section]) -> list[list[Section]]:
-    """Each of the outermost sections, followed by those that are inside it."""
+    """A list for each outermost section: that section, and then all its subsections."""
     groups: list[list[Section]] = []
     for section in sections:
         if groups and section.level > groups[-1][0].level:
@@ -358,3 +224,141 @@ def _host_dreams(source: Graph) -> Iterator[Piece]:
 
 def _original(node: NodeInfo, text: str) -> Piece:
     return Piece(node, text, "archive", title=f"{stem_of(node.path)} original", is_original=True)
+
+
+# Where a text may be cut: never inside a code block, a list item or a tagged block.
+
+
+def split_body(body: str, limit: int, weigh: Callable[[str], int]) -> list[str]:
+    """Split a body into parts that `weigh` at most `limit`, except those that cannot be cut."""
+    if weigh(body) <= limit:
+        return [body]
+    cuts = _CutPoints(body, max_block=len(body) * limit // weigh(body))
+    return [cuts.slice(start, end) for start, end in pairwise(cuts.split(len(body), limit, weigh))]
+
+
+class _CutPoints:
+    """The offsets at which a text may be cut, each with its rank.
+
+    A tagged block of more than `max_block` characters would fit in no node. So it may be cut too,
+    and each slice of it is wrapped in its tags.
+    """
+
+    def __init__(self, text: str, max_block: int) -> None:
+        self._text = text
+        blocks = tagged_blocks(text)
+        self._oversized = [block for block in blocks if block.end - block.start > max_block]
+        whole_blocks = [block for block in blocks if block.end - block.start <= max_block]
+        self.ranks = _ranks_by_offset(text, whole_blocks)
+        self._offsets = list(self.ranks)
+
+    def slice(self, start: int, end: int) -> str:
+        """`text[start:end]`, wrapped in the tags of each block that it cuts through."""
+        opened = "".join(f"{block.tag}\n" for block in self._oversized_at(start))
+        closed = "".join(f"</{block.name}>\n" for block in reversed(self._oversized_at(end)))
+        text = self._text[start:end]
+        return opened + (ended(text) + closed if closed else text)
+
+    def split(self, end: int, limit: int, weigh: Callable[[str], int] = size_of) -> list[int]:
+        """The boundaries, from 0 to `end`, of the fewest parts that each weigh at most `limit`.
+
+        The best-ranked cut points are used. A part weighs more only if it cannot be cut.
+        """
+        offsets = [0]
+        weight = 0
+        for start, stop in self._units(0, end, limit, weigh):
+            unit = weigh(self.slice(start, stop))
+            if weight + unit > limit and start > offsets[-1]:
+                offsets.append(start)
+                weight = 0
+            weight += unit
+        return [*offsets, end]
+
+    def _units(
+        self, start: int, end: int, limit: int, weigh: Callable[[str], int]
+    ) -> Iterator[tuple[int, int]]:
+        """Split a span at its best cut points, recursively, until each part is within `limit`."""
+        inner = self._offsets[bisect_right(self._offsets, start) : bisect_left(self._offsets, end)]
+        if not inner or weigh(self.slice(start, end)) <= limit:
+            yield start, end
+            return
+        best = min(self.ranks[offset] for offset in inner)
+        offsets = [start, *(offset for offset in inner if self.ranks[offset] == best), end]
+        for part_start, part_end in pairwise(offsets):
+            yield from self._units(part_start, part_end, limit, weigh)
+
+    def _oversized_at(self, offset: int) -> list[TaggedBlock]:
+        """The oversized tagged blocks that contain this offset, outermost first."""
+        around = [block for block in self._oversized if block.start < offset < block.end]
+        return around[:_MAX_OPEN_TAGS]
+
+
+def _ranks_by_offset(text: str, uncut_blocks: list[TaggedBlock]) -> dict[int, int]:
+    """The rank of each cut point in the text that is outside these blocks, which are in order."""
+    ranks = {}
+    pending = uncut_blocks[::-1]
+    block_end = 0
+    for offset, rank in _ranked_offsets(text):
+        while pending and pending[-1].start < offset:
+            block_end = max(block_end, pending.pop().end)
+        if offset >= block_end:
+            ranks[offset] = rank
+    return ranks
+
+
+def _ranked_offsets(text: str) -> Iterator[tuple[int, int]]:
+    """The offset and rank of each line before which a cut splits no code, list item or quote."""
+    block = Line(EMPTY, "")  # the first line of the latest block
+    for offset, line in read_lines(text):
+        if line.continues:
+            if line.kind == PARAGRAPH and not block.depth and not block.opened:
+                yield offset, _BETWEEN_LINES
+        elif line.kind != EMPTY:
+            if not line.depth and line.kind != UNDERLINE:
+                yield offset, _rank_of(line, block)
+            block = line
+
+
+def _rank_of(line: Line, previous_block: Line) -> int:
+    """The rank of a cut before a block. A heading or a lead-in stays with what follows it."""
+    if line.kind == HEADING and not line.opened:
+        return heading_level(line.content.lstrip()) or _BETWEEN_BLOCKS
+    is_in_list = previous_block.depth or previous_block.opened
+    if line.opened and is_in_list:
+        return _BETWEEN_ITEMS
+    if line.opened or previous_block.kind in (HEADING, UNDERLINE):
+        return _AFTER_LEAD_IN
+    return _BETWEEN_BLOCKS
+
+
+def tagged_blocks(text: str) -> list[TaggedBlock]:
+    """Each pair of an opening and a closing tag outside code, in order."""
+    if "</" not in text:
+        return []
+    without_code = prose_of_mdx(text)
+    unclosed: dict[str, list[re.Match[str]]] = {}
+    blocks = []
+    for tag in _TAG.finditer(text):
+        is_closing, name, _ = tag.groups()
+        if without_code[tag.start()] == BLANK or tag[0].endswith("/>"):
+            continue
+        if not is_closing:
+            unclosed.setdefault(name, []).append(tag)
+        elif unclosed.get(name):
+            opening = unclosed[name].pop()
+            blocks.append(TaggedBlock(opening.start(), tag.end(), name, opening[0]))
+    return sorted(blocks)
+
+
+def read_lines(text: str) -> Iterator[tuple[int, Line]]:
+    """The offset of each line of the body, and that line parsed as CommonMark.
+
+    A tag on a line of its own is parsed as a thematic break. Otherwise it would start an HTML
+    block, which hides the headings and fences that follow it.
+    """
+    reader = LineReader()
+    offset = body_offset(text)
+    for source in whole_lines(text[offset:]):
+        is_lone_tag = _TAG.fullmatch(source.rstrip())
+        yield offset, reader.read("***" if is_lone_tag else source.removesuffix("\n"))
+        offset += len(source)

@@ -1,6 +1,6 @@
 """Comparing a source with what earlier imports brought.
 
-Sections that stay in boot are joined into one node, so they cannot be told by their `import_id`.
+Sections that stay in boot are joined into one node, so they have no `import_id` of their own.
 They are compared with the file's last archived original, and with boot itself. A section that has
 changed is imported whole, since a line can mean the opposite without the lines around it.
 """
@@ -22,7 +22,7 @@ from otto.text.markdown import without_comments
 from otto.text.sections import heading_paths, sections_of
 from otto.text.terms import is_subsequence
 
-# The titles above a section and its own, and how many sections so far have had those titles.
+# A section's path of titles, and which occurrence of that path it is, from 1.
 _SectionKey = tuple[tuple[str, ...], int]
 
 
@@ -38,27 +38,31 @@ class EarlierImports:
         self._originals = _latest_originals(graph)
 
     def recognise(self, files: list[SourceFile], pieces: list[Piece]) -> None:
-        """Give each piece that an earlier import brought the place of the node that has it.
+        """Set the `place` of each piece that was imported before to the node that has it.
 
-        A piece of an index that has only gained entries is shortened to those.
+        A piece of an index that has only gained entries is shortened to the new entries.
         """
         nodes_by_id = {node.text_of("import_id"): node for node in self._graph.nodes}
         unmatched: dict[str, list[Piece]] = {}
         for piece in pieces:
-            # If the owner has removed all that was imported into boot, an import brings it again.
-            may_be_known = self._boot_sections if piece.was_loaded else piece.title
+            # If the user has removed all that was imported into boot, it is imported again.
+            may_be_known = bool(self._boot_sections if piece.was_loaded else piece.title)
             node = nodes_by_id.get(piece.id)
-            has_lost_its_globs = node and piece.was_loaded and node.list_of("match")
-            if node and not has_lost_its_globs:
+            # A rule that had globs, and is now always loaded, needs a new node.
+            was_scoped = node and piece.was_loaded and node.list_of("match")
+            if node and not was_scoped:
                 piece.place = _place_of(node)
             elif may_be_known and not piece.is_original:
                 unmatched.setdefault(piece.source.path, []).append(piece)
         for file in files:
             if file.node.path in unmatched:
-                self._compare(file, unmatched[file.node.path])
+                self._match_by_section(file, unmatched[file.node.path])
 
     def outdated(self, file: SourceFile) -> Iterator[tuple[NodeInfo, list[str]]]:
-        """Each living node with lines that the file has dropped from a section, and those lines."""
+        """The nodes, outside the record, that still have lines which the file has since lost.
+
+        Each comes with those lines.
+        """
         dropped = _dropped_lines(self._previous_text(file), file.text)
         if not dropped:
             return
@@ -68,8 +72,8 @@ class EarlierImports:
                 if stale := [line for line in lines if _unnumbered(line) in dropped]:
                     yield node, stale
 
-    def _compare(self, file: SourceFile, pieces: list[Piece]) -> None:
-        """Find, section by section, which of a file's pieces have nothing new."""
+    def _match_by_section(self, file: SourceFile, pieces: list[Piece]) -> None:
+        """`recognise`, for pieces whose id is unknown, by comparing the file's sections."""
         previous_text = without_comments(self._previous_text(file))
         versions = [_lines_by_section(previous_text), *self._boot_sections]
         sections = _lines_by_section(file.text)
@@ -102,6 +106,7 @@ class EarlierImports:
 
 
 def _frontmatter(text: str) -> list[str]:
+    """The words of the frontmatter, to compare it with spacing ignored."""
     return text[: body_offset(text)].split()
 
 
@@ -117,7 +122,10 @@ def _place_of(node: NodeInfo) -> Place:
 
 
 def _only_new_entries(text: str, known_lines: set[str]) -> str:
-    """Of an index that has only gained entries, those. Any other text is taken whole."""
+    """The new lines of a text, if it has old ones too and each new one starts with a link.
+
+    That is an index which has gained entries. Any other text is returned whole.
+    """
     lines = _lines(body_of(text))
     new_lines = [line for line in lines if line not in known_lines]
     if 0 < len(new_lines) < len(lines) and all(map(opens_with_link, new_lines)):

@@ -1,4 +1,4 @@
-"""Reading a project's instructions: CLAUDE.md and its like, what they include, and rule files."""
+"""Reading a project's instructions: files such as CLAUDE.md, their includes, and rule files."""
 
 from __future__ import annotations
 
@@ -8,7 +8,6 @@ from collections.abc import Iterator
 from otto.edits.importing.pieces import IGNORED, LeftBehind, SourceFile
 from otto.errors import reason
 from otto.graph import files
-from otto.graph.files import is_link
 from otto.graph.git import is_ignored
 from otto.graph.instructions import (
     RULE_FOLDERS,
@@ -36,7 +35,7 @@ def is_instruction_file(path: str) -> bool:
 
 
 def is_private(path: str) -> bool:
-    """Whether git ignores a file or what it links to, or for a folder any note in it."""
+    """Whether git ignores a file or its symlink's target, or would ignore a note in a folder."""
     if os.path.isdir(path):
         return not os.path.lexists(os.path.join(path, ".git")) and is_ignored(path, "any-note.md")
     places = {os.path.abspath(path), os.path.realpath(path)}
@@ -65,7 +64,7 @@ def repository_of(folder: str) -> str | None:
 
 
 def rule_folder_at(path: str) -> tuple[str, RuleFolder] | None:
-    """The project and the kind of the rule folder that is, or holds, this path."""
+    """If the path is in a rule folder such as `.cursor/rules`: its project, and that folder."""
     for folder in files.upward(os.path.abspath(path)):
         for rules in RULE_FOLDERS:
             if files.portable(folder).replace(os.sep, "/").endswith(f"/{rules.path}"):
@@ -105,7 +104,7 @@ class Instructions:
             if file.endswith(rules.suffix):
                 self.add(file, rules)
             else:
-                self._leave(file, f"its host reads only *{rules.suffix} files there")
+                self._leave_behind(file, f"its host reads only *{rules.suffix} files there")
 
     def add(self, file: str, rules: RuleFolder | None = None, is_named: bool = False) -> None:
         """Add a file, then what it includes. A file that the user named may lie anywhere."""
@@ -113,12 +112,13 @@ class Instructions:
         pending = [(file, first)] if first else []
         while pending:
             file, source = pending.pop()
-            if self._is_loaded_already(source):
-                self._leave(file, _SAME_TEXT)
-                continue
-            self.files.append(source)
             if source.is_loaded:
-                self._loaded_texts.add(one_line(source.text))
+                text = one_line(source.text)
+                if text and text in self._loaded_texts:  # an AGENTS.md may repeat a CLAUDE.md
+                    self._leave_behind(file, _SAME_TEXT)
+                    continue
+                self._loaded_texts.add(text)
+            self.files.append(source)
             if not INSTRUCTIONS.is_memory(file):
                 continue
             left_before = len(self.left_behind)
@@ -137,10 +137,10 @@ class Instructions:
                 is_instruction = rule_folder or is_instruction_file(name)
                 if is_instruction and os.path.realpath(file) not in self._seen:
                     project = rule_folder[0] if rule_folder else project_of(file)
-                    self._leave(file, self._why_unread(file, project))
+                    self._leave_behind(file, self._why_unread(file, project))
 
     def _why_unread(self, file: str, project: str) -> str:
-        """The reason to report for a file that gives instructions for the folder `project`."""
+        """Why an instruction file was not imported. `project` is the folder that it applies to."""
         if os.path.basename(file) in PRIVATE_FILES:
             return "it may be private; to import it, name it as the source"
         if project != self.project:
@@ -159,18 +159,18 @@ class Instructions:
             return None
         self._seen.add(real_path)
         if not is_named and not files.is_inside(self._boundary, real_path):
-            self._leave(file, "it is outside the project")
+            self._leave_behind(file, "it is outside the project")
             return None
         is_in_source = self._private_source and files.is_inside(self._private_source, real_path)
         if not (is_named or is_in_source) and is_private(file):
-            self._leave(file, IGNORED)
+            self._leave_behind(file, IGNORED)
             return None
         try:
             data = files.read_unnoticed(real_path)
             node = read_foreign(NOTES, self._path(file), data)
             text = decode(data)
         except (OSError, NotText) as error:
-            self._leave(file, reason(error))
+            self._leave_behind(file, reason(error))
             return None
         raw = mask(text)
         if rules:
@@ -178,13 +178,12 @@ class Instructions:
         text = raw if INSTRUCTIONS.is_memory(file) else f"# {node.path}\n\n{fenced(raw, '')}"
         return with_scope(SourceFile(node, raw, text), is_loaded=True, globs=())
 
-    def _is_loaded_already(self, source: SourceFile) -> bool:
-        """Whether it repeats an always-loaded file, as an AGENTS.md may repeat a CLAUDE.md."""
-        text = one_line(source.text)
-        return source.is_loaded and bool(text) and text in self._loaded_texts
-
     def _includes(self, file: str, text: str) -> Iterator[str]:
-        """The files that `@path` names. Without such a file, `@ana` is a person or a package."""
+        """The files to import for the `@path` includes in a file's text.
+
+        One that names no file and does not look like a path is ignored, as `@ana` is a person or a
+        package. Any other that is not imported is recorded as left behind.
+        """
         for include in includes_in(text):
             written = include.path
             if written.startswith("~/"):
@@ -197,16 +196,15 @@ class Instructions:
             name = os.path.basename(written)
             if target is None:
                 if INSTRUCTIONS.is_memory(name) or ("/" in written and "." in name):
-                    self._leave(beside_file, "it is included, but does not exist")
+                    self._leave_behind(beside_file, "it is included, but does not exist")
             elif name.startswith(".") or ".local." in name:
-                self._leave(target, "it may be private")
+                self._leave_behind(target, "it may be private")
             elif files.is_inside(self._target, os.path.realpath(target)):
-                self._leave(target, "it is in the graph already")
+                self._leave_behind(target, "it is in the graph already")
             else:
                 yield os.path.normpath(target)
 
-    def _leave(self, file: str, why: str) -> None:
-        """Record that a file is not imported."""
+    def _leave_behind(self, file: str, why: str) -> None:
         self._seen.add(os.path.realpath(file))
         self.left_behind.append(LeftBehind(self._path(file), why))
 
@@ -225,7 +223,7 @@ def _rule_file(node: NodeInfo, raw: str, rules: RuleFolder) -> SourceFile:
 
 
 def with_scope(file: SourceFile, is_loaded: bool, globs: tuple[str, ...]) -> SourceFile:
-    """The file as one that is always loaded, or loaded for these globs, or neither."""
+    """A copy of the file, marked as always loaded, as loaded for these globs, or as neither."""
     node = file.node._replace(tier="core" if is_loaded else "unfiled")
     return file._replace(node=node, is_loaded=is_loaded, is_monolith=is_loaded, globs=globs)
 
@@ -240,7 +238,7 @@ def _files_at(path: str) -> Iterator[str]:
         return
     for folder, subfolders, names in os.walk(path):
         subfolders.sort()
-        links = [name for name in subfolders if is_link(os.path.join(folder, name))]
+        links = [name for name in subfolders if files.is_link(os.path.join(folder, name))]
         for name in sorted(names + links):
             if not name.startswith("."):
                 yield os.path.join(folder, name)

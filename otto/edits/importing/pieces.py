@@ -1,4 +1,4 @@
-"""A source's files, and their pieces: each a stretch of text on its way to becoming a node."""
+"""The types that the steps of an import share: a source's files, and the pieces cut from them."""
 
 import hashlib
 import re
@@ -9,22 +9,20 @@ from typing import NamedTuple
 from otto.graph.node import NodeInfo
 from otto.text.markdown import without_comments
 
-# A file that is imported, and one that is not.
-
 IGNORED = "git ignores it; to import it, name it as the source"
-# The ends of the line that takes the place of imported rules in the file that a host still loads.
+# The start and end of the line with which a user replaces imported rules in, say, CLAUDE.md.
 REPLACEMENT_OPENING = "If the rules were not loaded, read"
 REPLACEMENT_ENDING = "lists the other notes."
 _REPLACEMENT = rf"(?s){REPLACEMENT_OPENING} .{{1,2000}}?{re.escape(REPLACEMENT_ENDING)}"
 
 
 class SourceFile(NamedTuple):
-    """`raw` is the file as written, and `text` what it holds as memory. Secrets are masked."""
+    """A file to import. `raw` is all its text, and `text` the memory in it. Secrets are masked."""
 
     node: NodeInfo
     raw: str
     text: str
-    is_loaded: bool = False  # its host loaded it at every start
+    is_loaded: bool = False  # its host loaded it in every session
     is_monolith: bool = False  # it may hold many subjects, and is cut at its headings
     is_announced: bool = False  # its host loaded its description, for the model to choose by
     lacks_include: bool = False  # a file that it includes was left behind
@@ -42,9 +40,6 @@ class LeftBehind(NamedTuple):
 
     path: str
     reason: str
-
-
-# A piece: a stretch of the source's text on its way to becoming a node.
 
 
 class Place(NamedTuple):
@@ -66,13 +61,7 @@ class Heading(NamedTuple):
 
 
 class Piece:
-    """What will be one node, or several if it is long.
-
-    `source` is the file that it is from, and `title` is empty unless it is a part of that file.
-    `was_loaded` says that its host loaded it at every start, and `globs` that it did so for those
-    paths. `definitions` holds the file's link definitions, by label. `headings_above` are those
-    that it is under, outermost first. It has its own `heading` if other pieces are under that.
-    """
+    """A source file or a part of one, which will become one node, or several if it is long."""
 
     def __init__(
         self,
@@ -92,21 +81,21 @@ class Piece:
         headings_above: tuple[Heading, ...] = (),
         heading: Heading | None = None,
     ) -> None:
-        self.source = source
+        self.source = source  # the file that it is from
         self.text = text
         self.proposed_tier = proposed_tier
-        self.title = title
+        self.title = title  # empty unless it is only a part of that file
         self.day = day
-        self.was_loaded = was_loaded
+        self.was_loaded = was_loaded  # its host loaded it in every session
         self.was_announced = was_announced  # its host loaded its description
         self.is_section = is_section  # it starts with a heading, by which `--keep` can name it
         self.is_chosen = is_chosen  # by `--keep`
         self.is_original = is_original  # a whole file, archived as it was
-        self.globs = globs
-        self.definitions = definitions or {}
-        self.headings_above = headings_above
-        self.heading = heading
-        # Nodes store this as `import_id`, by which a later import knows the piece again.
+        self.globs = globs  # its host loaded it for these paths
+        self.definitions = definitions or {}  # the file's link definitions, by label
+        self.headings_above = headings_above  # outermost first
+        self.heading = heading  # its own, if other pieces are under it
+        # Nodes store this as `import_id`, so that a later import recognises the piece.
         identity = ascii((source.path, proposed_tier == "archive", self.text_with_headings))
         self.id = hashlib.sha256(identity.encode()).hexdigest()[:12]
         self.place = Place(name="", stem="", tier=proposed_tier, path="")
@@ -136,7 +125,10 @@ class Piece:
 
 
 def with_headings_once(pieces: Iterable[Piece]) -> Iterator[tuple[Piece, str]]:
-    """Each piece and its text, under those of its headings that no piece before it has had."""
+    """Each piece with its text, preceded by those of its headings that were not yet given.
+
+    Two pieces under `# A` give "# A" and the first text, and then the second text alone.
+    """
     written: set[tuple[str, Heading | None]] = set()
     for piece in pieces:
         path = piece.source.path

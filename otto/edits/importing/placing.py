@@ -26,8 +26,7 @@ from otto.text.links import (
 )
 from otto.text.sections import sections_of, slug
 
-# Giving each piece a name and a file that no other node has.
-
+ATTACHMENTS = "attachments"  # the folder for the files that imported notes link to
 # A host would load a file of the graph by itself if it had one of these names.
 _HOST_FILES = ("MEMORY", "README", "CLAUDE", "CLAUDE.LOCAL", "AGENTS", "AGENTS.OVERRIDE", "GEMINI")
 # In any layout, a file with such a name says little without the name of its folder.
@@ -35,11 +34,11 @@ _GENERIC_FILE = r"/(?:index|state|decisions|timeline)\.(?:md|html)\Z"
 
 
 class Namer:
-    """Hands out names that differ from all others, even with case and spacing folded."""
+    """Hands out node names that are unique, even when case and spacing are ignored."""
 
     def __init__(self, graph: Graph) -> None:
         self._taken = set(graph.names.keys)
-        self._numbers: dict[str, Iterator[int]] = {}  # those not yet tried after each name
+        self._numbers: dict[str, Iterator[int]] = {}  # by slug, the suffixes not yet tried
 
     def claim(self, *candidates: str) -> str:
         """Take the first free candidate, or else the last as a slug, numbered if need be."""
@@ -50,15 +49,7 @@ class Namer:
         return name
 
     def is_free(self, name: str) -> bool:
-        """Whether the name is valid, and not taken."""
         return key_of(name) not in self._taken and not name_problem(name)
-
-
-def place_pieces(pieces: list[Piece], namer: Namer) -> None:
-    """Name the pieces that are new. Whole files choose first."""
-    for piece in sorted(pieces, key=lambda piece: bool(piece.title)):
-        if piece.place.is_new:
-            name_piece(piece, namer)
 
 
 def name_piece(piece: Piece, namer: Namer) -> None:
@@ -71,16 +62,11 @@ def name_piece(piece: Piece, namer: Namer) -> None:
             name = own_name  # claiming the stem claimed this spelling too
         elif namer.is_free(own_name):
             name = namer.claim(own_name)
-    piece.place = _new_place(name, stem, piece.proposed_tier)
+    piece.place = new_place(name, stem, piece.proposed_tier)
 
 
-def in_tier(place: Place, tier: str) -> Place:
-    """The place of a new node of the same name in another tier."""
-    return _new_place(place.name, place.stem, tier)
-
-
-def _new_place(name: str, stem: str, tier: str) -> Place:
-    return Place(name=name, stem=stem, tier=tier, path=f"{FOLDERS[tier]}/{stem}.md")
+def new_place(name: str, stem: str, tier: str) -> Place:
+    return Place(name, stem, tier, path=f"{FOLDERS[tier]}/{stem}.md")
 
 
 def _candidate_stems(piece: Piece) -> list[str]:
@@ -102,15 +88,11 @@ def _candidate_stems(piece: Piece) -> list[str]:
     return [stem, slug(stem) or "note", slug(f"{folder} {stem}")]
 
 
-# Pointing the links of a source at the nodes that their targets become.
-
-ATTACHMENTS = "attachments"
-
-
 class Relinker:
-    """Respells the links in pieces.
+    """Rewrites the links in pieces to point at the new nodes.
 
-    As it does so, `attached` gathers the pictures and other files that they need, old path to new.
+    As it does so, `attached` collects the pictures and other files that they link to, as a map from
+    old path to new.
     """
 
     def __init__(self, source: Graph, pieces: list[Piece]) -> None:
@@ -151,14 +133,14 @@ class Relinker:
         return self._first_pieces.get(node.path)
 
     def _wikilink_splices(self, piece: Piece, text: str, prose: str) -> Iterator[Splice]:
-        """Respell each `[[link]]`. Dendron's `[[label|link]]` is also turned round."""
+        """A splice for each `[[link]]` that changes. Dendron's `[[label|link]]` is also swapped."""
         for start, end, first, bar, second in labelled_spans(prose):
             first_end = start + len(first)
             if self._has_label_first(first, second, piece):
-                target = self._respelled(second, piece) or second
+                target = self._new_target(second, piece) or second
                 yield start, end, f"{target}{bar}{text[start:first_end]}"
             else:
-                link = self._respelled(first, piece)
+                link = self._new_target(first, piece)
                 if link and link != first:
                     yield start, first_end, link
 
@@ -168,11 +150,11 @@ class Relinker:
         If only one of the two names a note, that one is the target. Otherwise the form of the link
         and of its note decides.
         """
-        is_dendrons = is_label_first(second, is_dendron_note(piece.source.fields))
+        is_dendron_link = is_label_first(second, is_dendron_note(piece.source.fields))
         first_is_found = bool(self._find(first, piece))
         if second and self._find(second, piece):
-            return is_dendrons or not first_is_found
-        return is_dendrons and not first_is_found
+            return is_dendron_link or not first_is_found
+        return is_dendron_link and not first_is_found
 
     def _find(self, link: str, piece: Piece) -> NodeInfo | None:
         """The source file that a wikilink in the piece leads to."""
@@ -181,8 +163,8 @@ class Relinker:
         matches = self._source.names.find(link.strip(), piece.source.path)
         return matches[0] if matches else None
 
-    def _respelled(self, link: str, piece: Piece) -> str | None:
-        """A wikilink's target as it has to be spelled now, or None if it led nowhere."""
+    def _new_target(self, link: str, piece: Piece) -> str | None:
+        """What a wikilink's target must be after the import. None if it was a dead link."""
         if self._source.names.find(link, whole=True):  # any `#` is part of the name
             name, heading = link, ""
         else:
@@ -201,7 +183,7 @@ class Relinker:
         return None
 
     def _path_splices(self, piece: Piece, prose: str) -> Iterator[Splice]:
-        """Respell each `[link](path)` that leads to a note or an attachment of the source."""
+        """A splice for each `[link](path)` to a note or an attachment of the source."""
         for link in re.finditer(LOCAL_PATH, prose):
             start, end = link.span(1)
             fragment = re.match(r"#([^\s)>]*)", prose[end : end + 200])
@@ -210,13 +192,13 @@ class Relinker:
                 yield start, end, as_url(f"../{new_path}")  # every new node is one folder down
 
     def _new_path(self, path: str, heading: str, note: NodeInfo) -> str | None:
-        """Where the file that a note links to by this path will be, if it is imported."""
+        """The new path of the file that `note` links to as `path`. None if it is not imported."""
         if not path.endswith("/"):
             node = self._source.links.linked_file(path, note)
             if node and (target := self._piece_for(node, heading)):
                 return target.place.path
-        if beside(note.path, path) in self._attachments:
-            return self._attach(beside(note.path, path))
+        if (resolved := beside(note.path, path)) in self._attachments:
+            return self._attach(resolved)
         # Obsidian takes a file in any folder, if its path ends as the link does.
         attachments = self._source.names.attachments_named(path)
         return self._attach(attachments[0]) if attachments else None

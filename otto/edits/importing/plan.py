@@ -11,13 +11,13 @@ from otto.checks.law import LawContext
 from otto.checks.link_laws import dangling_link
 from otto.edits.document import set_key
 from otto.edits.draft import Draft
-from otto.edits.importing.bans import Offer, bans_in, bans_to_judge, offer_globs
+from otto.edits.importing.bans import Offer, bans_in, conditional_bans, offer_globs
 from otto.edits.importing.booting import KeptFile, fill_boot, trimming_advice
 from otto.edits.importing.cutting import pieces_of
 from otto.edits.importing.earlier import EarlierImports
 from otto.edits.importing.pieces import LeftBehind, Piece, with_headings_once
-from otto.edits.importing.placing import ATTACHMENTS, Namer, Relinker, place_pieces
-from otto.edits.importing.rendering import Renderer
+from otto.edits.importing.placing import ATTACHMENTS, Namer, Relinker, name_piece
+from otto.edits.importing.rendering import render
 from otto.edits.importing.source import ImportSource, left_behind
 from otto.errors import reason
 from otto.graph.boot_parts import note_list, notes_to_list
@@ -33,91 +33,13 @@ from otto.text.problems import Problem
 from otto.text.secrets import mask, secret_problems
 from otto.text.sections import sections_of
 
-# The lines of an import's report that say what a person or an agent still has to decide.
-
 MAY_FORBID = "may forbid a command"
 _MAX_SENTENCE_LENGTH = 300
-_UNNAMED = "these were always loaded, and boot has no room to name them (raise noteListTokenCap)"
+_UNLISTED = "these were always loaded, and boot has no room to name them (raise noteListTokenCap)"
 _UNDATED = "these may be state, but have no date (`otto mv NAME --tier state` if still true)"
 _CROWDED_OUT = "these are about the user, but boot had no room (`otto mv NAME --tier core`)"
 _SEEN_BEFORE = "an earlier import had files of the same path as these; merge any duplicates"
 _DEAD_LINKS = "these have links that were dead or led out of the memory, and now give warnings"
-
-
-def outdated_notices(earlier: EarlierImports, source: ImportSource) -> Iterator[str]:
-    """A line for each node of an earlier import that has lines which the source has dropped."""
-    for file in source.files:
-        if not file.is_loaded or file.is_trimmed:
-            continue
-        path = printable(file.node.path)
-        for node, lines in earlier.outdated(file):
-            examples = listed([quoted(line) for line in lines], 3)
-            cure = f"if that no longer applies, remove it with `otto edit {node.name} --replace`"
-            yield f"{node.path} still has {examples}, which {path} lacks; {cure}"
-
-
-def ban_notices(source: ImportSource) -> Iterator[str]:
-    """A line for each sentence that seems to forbid a command, and that `--arm` leaves alone."""
-    for path, ban in bans_to_judge(source):
-        place = f"{path}:{ban.paragraph.line}"
-        yield printable(f'{place} {MAY_FORBID}: "{shorten(ban.sentence, _MAX_SENTENCE_LENGTH)}"')
-
-
-def source_problem_notices(source: Graph, new_pieces: list[Piece]) -> Iterator[str]:
-    """A line for each file that could not be read, and each secret or conflict in the others."""
-    nodes = {node.path: node for node in source.nodes if node.is_unreadable}
-    nodes |= {piece.source.path: piece.source for piece in new_pieces}
-    problems = [(path, problem) for path, node in nodes.items() for problem in node.problems]
-    for path, problem in problems + source.problems:
-        if notice := problem_notice(path, problem):
-            yield notice
-
-
-def problem_notice(path: str, problem: Problem) -> str:
-    """What the import did about a fault in a source file. Empty if the fault does not matter."""
-    if problem.law in ("unreadable", "symlink"):
-        return f"{printable(path)} was not imported: {problem.message}"
-    place = f"{printable(path)}:{problem.line}: {problem.message}"
-    if problem.law == "secret":
-        return f"{place}; it was masked, but is still in the source, so revoke it"
-    if problem.law == "encoding":
-        cure = f"{problem.cure}; then run `otto undo`, and import it again"
-        return f"{place}, and was copied as {REPLACEMENT}; {cure}"
-    if problem.law == "conflict-marker":
-        return f"{place}; both sides were imported, so choose one"
-    return ""
-
-
-def advice(
-    before: Graph, origins: dict[str, Piece], dead_link_paths: list[str], unnamed: list[Piece]
-) -> Iterator[str]:
-    """A line for each kind of doubt, which names the new nodes that it applies to.
-
-    `origins` has the piece behind each new node, by the node's path. `unnamed` are those that
-    boot's list of notes lacks.
-    """
-    pieces = list(origins.values())
-    shelved = [piece for piece in pieces if piece.place.tier == "unfiled"]
-    imported_paths = {node.text_of("imported_from") for node in before.nodes}
-    doubts = {
-        _UNNAMED: unnamed,
-        _UNDATED: [piece for piece in shelved if piece.proposed_tier == "state" and not piece.day],
-        _CROWDED_OUT: [
-            piece for piece in shelved if piece.proposed_tier == "core" and not piece.was_loaded
-        ],
-        _SEEN_BEFORE: [
-            piece
-            for piece in pieces
-            if not piece.is_original and piece.source.path in imported_paths
-        ],
-        _DEAD_LINKS: [origins[path] for path in dead_link_paths],
-    }
-    for message, doubtful in doubts.items():
-        if names := list(dict.fromkeys(piece.place.name for piece in doubtful)):
-            yield f"{message}: {listed(names)}"
-
-
-# Running the steps of an import, and reporting on them.
 
 
 class Placed(NamedTuple):
@@ -152,11 +74,11 @@ class Unloaded(NamedTuple):
     title: str
     name: str
     tokens: int
-    has_rules: bool = False
+    has_rules: bool
 
 
 class Report(NamedTuple):
-    """What an import did. `judgment` has a line for each thing that is left to decide."""
+    """The fields of the public `Imported` that come from planning."""
 
     placed: list[Placed]
     judgment: list[str]
@@ -169,23 +91,26 @@ class Report(NamedTuple):
 
 
 def plan_import(draft: Draft, source: ImportSource, keep: Sequence[str], arm: bool) -> Report:
-    """Add the source's nodes and attachments to the draft. With `arm`, also guard its bans.
+    """Add the source's nodes and attachments to the draft. `arm` gives its bans a `match`.
 
     `keep` has the headings of the sections that are to stay in the core, if the user chose any.
     """
-    _ensure_core(draft)
+    if not draft.graph.tier("core"):
+        draft.create(CORE, starter_core(Namer(draft.graph).claim("core")).encode())
     before = draft.after()
     namer = Namer(before)
     earlier = EarlierImports(before)
 
     cut_pieces = list(pieces_of(source, keep, before.config.node_byte_cap))
     earlier.recognise(source.files, cut_pieces)
-    place_pieces(cut_pieces, namer)
+    for piece in sorted(cut_pieces, key=lambda piece: bool(piece.title)):  # whole files first
+        if piece.place.is_new:
+            name_piece(piece, namer)
     pieces = fill_boot(source, cut_pieces, before, namer)
 
     new_pieces = [piece for piece in pieces if piece.place.is_new]
     relinker = Relinker(source.graph, pieces)
-    origins = _create_nodes(draft, new_pieces, Renderer(before.config, namer), relinker)
+    origins = _create_nodes(draft, new_pieces, namer, relinker)
     attachment_notices = _copy_attachments(draft, source.graph, relinker.attached)
     dead_link_paths = _allow_dead_links(draft, list(origins))
     offers = offer_globs(draft, source, arm)
@@ -196,19 +121,20 @@ def plan_import(draft: Draft, source: ImportSource, keep: Sequence[str], arm: bo
     imported_paths.update(node.text_of("imported_from") for node in before.nodes)
     imported_paths.update(relinker.attached)
     imported_paths.update(path.removeprefix(f"{ATTACHMENTS}/") for path in after.attachments)
-    unnamed = _not_named_in_boot(after, cut_pieces)
-    # With `--keep`, the user has chosen which sections need not load.
-    must_load = [one for one in cut_pieces if one.was_loaded and not (keep and one.is_section)]
-    is_boot_complete = not unnamed and all(piece.place.tier == "core" for piece in must_load)
+    unlisted = _unlisted_pieces(after, cut_pieces)
+    must_load = [piece for piece in cut_pieces if piece.was_loaded]
+    if keep:  # the user has chosen which sections need not load
+        must_load = [piece for piece in must_load if not piece.is_section]
+    is_boot_complete = not unlisted and all(piece.place.tier == "core" for piece in must_load)
     to_trim, to_keep = trimming_advice(source, after, is_boot_complete)
     return Report(
         placed=[Placed(origins[node.path].source.path, node.path, node.tier) for node in nodes],
         judgment=[
-            *outdated_notices(earlier, source),
-            *source_problem_notices(source.graph, new_pieces),
+            *_outdated_notices(earlier, source),
+            *_source_problem_notices(source.graph, new_pieces),
             *attachment_notices,
-            *advice(before, origins, dead_link_paths, unnamed),
-            *ban_notices(source),
+            *_new_node_notices(before, origins, dead_link_paths, unlisted),
+            *_ban_notices(source),
         ],
         unloaded=_unloaded(nodes, origins),
         left_behind=left_behind(source, imported_paths),
@@ -219,19 +145,13 @@ def plan_import(draft: Draft, source: ImportSource, keep: Sequence[str], arm: bo
     )
 
 
-def _ensure_core(draft: Draft) -> None:
-    if not draft.graph.tier("core"):
-        name = Namer(draft.graph).claim("core")
-        draft.create(CORE, starter_core(name).encode())
-
-
 def _create_nodes(
-    draft: Draft, pieces: list[Piece], renderer: Renderer, relinker: Relinker
+    draft: Draft, pieces: list[Piece], namer: Namer, relinker: Relinker
 ) -> dict[str, Piece]:
     """Add the files of each piece. Returns, by path, the piece that each came from."""
     origins = {}
     for piece in pieces:
-        for path, text in renderer.files(piece, relinker.relinked(piece)):
+        for path, text in render(piece, relinker.relinked(piece), draft.graph.config, namer):
             draft.create(path, text.encode(errors="replace"))
             origins[path] = piece
     return origins
@@ -245,7 +165,7 @@ def _copy_attachments(draft: Draft, source: Graph, new_paths: dict[str, str]) ->
             continue
         try:
             text = read_unnoticed(locate(source.root, old_path)).decode(errors="surrogateescape")
-            notices += [problem_notice(old_path, problem) for problem in secret_problems(text)]
+            notices += [_problem_notice(old_path, problem) for problem in secret_problems(text)]
             draft.create(new_path, mask(text).encode(errors="surrogateescape"))
         except (OSError, NotText) as error:
             notices.append(f"{printable(old_path)} was not copied, as {reason(error)}")
@@ -266,12 +186,13 @@ def _allow_dead_links(draft: Draft, paths: list[str]) -> list[str]:
     return dead_link_paths
 
 
-def _not_named_in_boot(graph: Graph, pieces: list[Piece]) -> list[Piece]:
-    """The pieces that were always loaded, and are now notes for which boot's list has no room."""
+def _unlisted_pieces(graph: Graph, pieces: list[Piece]) -> list[Piece]:
+    """The always-loaded pieces that became notes, and do not fit in boot's list of notes."""
     notes = notes_to_list(graph)
     moved = [piece for piece in pieces if piece.was_loaded and piece.place.path in notes]
     if not moved:
         return []
+    # The list is either `- name: description` lines, or names between commas.
     named = set(re.split(r"\n(?:- )?|, |: ", note_list(graph, graph.config.note_list_token_cap)))
     return [piece for piece in moved if piece.place.name not in named]
 
@@ -296,8 +217,84 @@ def _sections(source: ImportSource, pieces: list[Piece]) -> Iterator[ImportedSec
         name, tier = piece.place.name, piece.place.tier
         sections = sections_of(text)
         opening = text[: sections[0].start] if sections else text
-        if opening.strip() and not (piece.title and sections):  # else it is only a repeated tag
+        if opening.strip() and not (piece.title and sections):  # not just a reopened tag
             yield ImportedSection(path, "", 0, tokens_of(opening), name, tier)
         for section in sections:
             tokens = tokens_of(text[section.start : section.own_end])
             yield ImportedSection(path, section.title, section.level, tokens, name, tier)
+
+
+# The lines of the report's `judgment`.
+
+
+def _outdated_notices(earlier: EarlierImports, source: ImportSource) -> Iterator[str]:
+    """A line for each node of an earlier import that has lines which the source has since lost."""
+    for file in source.files:
+        if not file.is_loaded or file.is_trimmed:
+            continue
+        path = printable(file.node.path)
+        for node, lines in earlier.outdated(file):
+            examples = listed([quoted(line) for line in lines], 3)
+            cure = f"if that no longer applies, remove it with `otto edit {node.name} --replace`"
+            yield f"{node.path} still has {examples}, which {path} lacks; {cure}"
+
+
+def _ban_notices(source: ImportSource) -> Iterator[str]:
+    """A line for each sentence that seems to forbid a command, and that `--arm` leaves alone."""
+    for path, ban in conditional_bans(source):
+        place = f"{path}:{ban.paragraph.line}"
+        yield printable(f'{place} {MAY_FORBID}: "{shorten(ban.sentence, _MAX_SENTENCE_LENGTH)}"')
+
+
+def _source_problem_notices(source: Graph, new_pieces: list[Piece]) -> Iterator[str]:
+    """A line for each file that could not be read, and each secret or conflict in the others."""
+    nodes = {node.path: node for node in source.nodes if node.is_unreadable}
+    nodes |= {piece.source.path: piece.source for piece in new_pieces}
+    problems = [(path, problem) for path, node in nodes.items() for problem in node.problems]
+    for path, problem in problems + source.problems:
+        if notice := _problem_notice(path, problem):
+            yield notice
+
+
+def _problem_notice(path: str, problem: Problem) -> str:
+    """The report's line on a problem in a source file. Empty if the problem does not matter."""
+    if problem.law in ("unreadable", "symlink"):
+        return f"{printable(path)} was not imported: {problem.message}"
+    place = f"{printable(path)}:{problem.line}: {problem.message}"
+    if problem.law == "secret":
+        return f"{place}; it was masked, but is still in the source, so revoke it"
+    if problem.law == "encoding":
+        cure = f"{problem.cure}; then run `otto undo`, and import it again"
+        return f"{place}, and was copied as {REPLACEMENT}; {cure}"
+    if problem.law == "conflict-marker":
+        return f"{place}; both sides were imported, so choose one"
+    return ""
+
+
+def _new_node_notices(
+    before: Graph, origins: dict[str, Piece], dead_link_paths: list[str], unlisted: list[Piece]
+) -> Iterator[str]:
+    """A line for each reason to review some new nodes, with their names.
+
+    `origins` has the piece behind each new node, by the node's path. `unlisted` are the pieces that
+    boot's list of notes leaves out.
+    """
+    pieces = list(origins.values())
+    notes = [piece for piece in pieces if piece.place.tier == "unfiled"]
+    imported_paths = {node.text_of("imported_from") for node in before.nodes}
+    pieces_by_message = {
+        _UNLISTED: unlisted,
+        _UNDATED: [piece for piece in notes if piece.proposed_tier == "state" and not piece.day],
+        _CROWDED_OUT: [
+            piece for piece in notes if piece.proposed_tier == "core" and not piece.was_loaded
+        ],
+        _SEEN_BEFORE: [
+            piece
+            for piece in pieces
+            if not piece.is_original and piece.source.path in imported_paths
+        ],
+        _DEAD_LINKS: [origins[path] for path in dead_link_paths],
+    }
+    for message, affected in pieces_by_message.items():
+        if names := list(dict.fromkeys(piece.place.name for piece in affected)):
+            yield f"{message}: {listed(names)}"

@@ -1,4 +1,4 @@
-"""The files that a piece becomes. No line of its text is lost."""
+"""Rendering a piece as the files of one or more nodes, with no line of its text lost."""
 
 from __future__ import annotations
 
@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from itertools import pairwise
 
 from otto.edits.importing.cutting import split_body, tagged_blocks
-from otto.edits.importing.pieces import Piece
+from otto.edits.importing.pieces import Piece, Place
 from otto.edits.importing.placing import Namer
 from otto.edits.naming import FOLDERS
 from otto.graph.config import Config
@@ -36,21 +36,53 @@ _RESERVED_KEYS = (
     "copy",
     "listed",
 )
-# The most that the frontmatter of a later part takes.
+# An upper bound on the frontmatter of each part after the first.
 _PART_HEAD_BYTES = 606
 _PART_HEAD_LINES = 6
-# The room kept in each part for its `Continued in` line and a `forward_links` key.
+# The space reserved in each part for its `Continued in` line and a `forward_links` key.
 _SLACK_BYTES = 205
 _SLACK_LINES = 5
 _MIN_PART_BYTES = 500
 _MAX_DESCRIPTION_BYTES = 300  # of one that is made of headings
 
 
-class _Cap:
-    """The cap on a node of one tier, in bytes.
+def render(piece: Piece, text: str, config: Config, namer: Namer) -> Iterator[tuple[str, str]]:
+    """The path and text of each node that the piece becomes, given its relinked `text`.
 
-    A core node also has caps on its lines and tokens. Text that takes half of either of those
-    weighs half of the cap in bytes, if that is more than its true size.
+    A piece over its tier's cap is split into parts. The first has the piece's name, and each links
+    to the next.
+    """
+    place = piece.place
+    head, body = _head_and_body(piece, text, config)
+    if place.tier == "archive":  # which has no cap
+        yield place.path, _node_text(head, body, place.tier, next_name=None)
+        return
+    cap = _SizeCap(config, place.tier)
+    limit = cap.body_limit(head)
+    parts = split_body(body, max(limit, _MIN_PART_BYTES), cap.weigh)
+    if cap.weigh(parts[0]) > limit:
+        parts.insert(0, "")  # what cannot be cut goes to the archive, but the name stays
+    names = {1: place.name}
+    for number in range(2, len(parts) + 1):
+        names[number] = namer.claim(f"{place.stem}-part-{number}")
+
+    yield place.path, _node_text(head, parts[0], place.tier, next_name=names.get(2))
+    for number, part in enumerate(parts[1:], start=2):
+        tier = place.tier
+        if cap.weigh(part) > limit:
+            tier = "archive"
+        elif tier == "gotcha":
+            tier = "unfiled"  # only the first part needs a trigger
+        head = _part_head(piece, tier, names[number], number, part, config)
+        path = f"{FOLDERS[tier]}/{names[number]}.md"
+        yield path, _node_text(head, part, tier, next_name=names.get(number + 1))
+
+
+class _SizeCap:
+    """The size limit of a node in one tier, with its several caps expressed as one weight.
+
+    The weight of a text is its bytes. A core node also has caps on lines and tokens, so there a
+    text that takes half of either cap weighs at least half of the cap in bytes.
     """
 
     def __init__(self, config: Config, tier: str) -> None:
@@ -58,7 +90,7 @@ class _Cap:
         self._is_core = tier == "core"
         self._bytes = config.core_byte_cap if self._is_core else config.node_byte_cap
 
-    def room_for_body(self, head: str) -> int:
+    def body_limit(self, head: str) -> int:
         """What the body of each part may weigh, if the first part has this frontmatter."""
         part_head = self._weight(_PART_HEAD_BYTES, _PART_HEAD_BYTES, _PART_HEAD_LINES)
         slack = self._weight(_SLACK_BYTES, _SLACK_BYTES, _SLACK_LINES)
@@ -75,90 +107,54 @@ class _Cap:
         return max(size, math.ceil(self._bytes * max(share_of_lines, share_of_tokens)))
 
 
-class Renderer:
-    """Writes pieces as nodes that keep within the graph's caps."""
+def _part_head(piece: Piece, tier: str, name: str, number: int, part: str, config: Config) -> str:
+    """The frontmatter of a part after the first."""
+    description = _outline([f"Part {number} of {piece.place.name}"], _topics(part))
+    fields: dict[str, Value] = {
+        "name": name,
+        "description": within(description, config.desc_byte_cap),
+        **_tier_fields(piece, tier),
+        "imported_from": one_line(piece.source.path),
+    }
+    return write_frontmatter(fields)
 
-    def __init__(self, config: Config, namer: Namer) -> None:
-        self._config = config
-        self._namer = namer
 
-    def files(self, piece: Piece, text: str) -> Iterator[tuple[str, str]]:
-        """The path and text of each node that the piece becomes, given its relinked `text`.
+def _head_and_body(piece: Piece, text: str, config: Config) -> tuple[str, str]:
+    """The new frontmatter and the body. What the frontmatter cannot hold goes in the body."""
+    old_head, body = "", text
+    if not piece.title:
+        old_head, body = _split_frontmatter(text)
+    if piece.is_original and piece.source.path.endswith(".html"):
+        body = fenced(body, "html")
+    full_description = description_of(piece)
+    description = within(full_description, config.desc_byte_cap)
+    is_from_source = full_description == piece.source.description
+    if is_from_source and description != full_description and full_description not in body:
+        body = f"\n{full_description}\n\n" + body.lstrip("\n")
+    fields = _fields(piece, description)
+    head = _merged_frontmatter(fields, old_head)
+    if not _is_usable_head(head, piece.place, config):
+        if piece.place.tier == "gotcha":  # its own trigger goes to the body with the rest
+            fields["trigger"] = "none"
+        head = write_frontmatter(fields)
+    kept = set(head.split("\n"))
+    if lost := [line for line in old_head.split("\n") if line.strip() and line not in kept]:
+        code_block = fenced("\n".join(lost), "yaml")
+        body = f"\nIts frontmatter also had:\n\n{code_block}\n" + body.lstrip("\n")
+    return head, body
 
-        A long piece is split into parts. The first has the name, and each links to the next.
-        """
-        place = piece.place
-        head, body = self._head_and_body(piece, text)
-        if place.tier == "archive":  # which has no cap
-            yield place.path, _node_text(head, body, place.tier, next_name=None)
-            return
-        cap = _Cap(self._config, place.tier)
-        room = cap.room_for_body(head)
-        parts = split_body(body, max(room, _MIN_PART_BYTES), cap.weigh)
-        if cap.weigh(parts[0]) > room:
-            parts.insert(0, "")  # what cannot be cut goes to the archive, but the name stays
-        names = {1: place.name}
-        for number in range(2, len(parts) + 1):
-            names[number] = self._namer.claim(f"{place.stem}-part-{number}")
 
-        yield place.path, _node_text(head, parts[0], place.tier, next_name=names.get(2))
-        for number, part in enumerate(parts[1:], start=2):
-            tier = place.tier
-            if cap.weigh(part) > room:
-                tier = "archive"
-            elif tier == "gotcha":
-                tier = "unfiled"  # only the first part needs a trigger
-            head = self._part_head(piece, tier, names[number], number, part)
-            path = f"{FOLDERS[tier]}/{names[number]}.md"
-            yield path, _node_text(head, part, tier, next_name=names.get(number + 1))
+def _is_usable_head(head: str, place: Place, config: Config) -> bool:
+    """Whether frontmatter with the source's keys is small, valid and leaves the tier as it is.
 
-    def _part_head(self, piece: Piece, tier: str, name: str, number: int, part: str) -> str:
-        """The frontmatter of a part after the first."""
-        description = _outline([f"Part {number} of {piece.place.name}"], _topics(part))
-        fields: dict[str, Value] = {
-            "name": name,
-            "description": within(description, self._config.desc_byte_cap),
-            **_tier_fields(piece, tier),
-            "imported_from": one_line(piece.source.path),
-        }
-        return write_frontmatter(fields)
-
-    def _head_and_body(self, piece: Piece, text: str) -> tuple[str, str]:
-        """The new frontmatter and the body. What the frontmatter cannot hold goes in the body."""
-        old_head, body = "", text
-        if not piece.title:
-            old_head, body = _split_frontmatter(text)
-        if piece.is_original and piece.source.path.endswith(".html"):
-            body = fenced(body, "html")
-        full_description = description_of(piece)
-        description = within(full_description, self._config.desc_byte_cap)
-        is_sources_own = full_description == piece.source.description
-        if is_sources_own and description != full_description and full_description not in body:
-            body = f"\n{full_description}\n\n" + body.lstrip("\n")
-        fields = _fields(piece, description)
-        head = _merged_frontmatter(fields, old_head)
-        if not self._is_sound(piece, head):
-            if piece.place.tier == "gotcha":  # its own trigger goes to the body with the rest
-                fields["trigger"] = "none"
-            head = write_frontmatter(fields)
-        kept = set(head.split("\n"))
-        if lost := [line for line in old_head.split("\n") if line.strip() and line not in kept]:
-            code_block = fenced("\n".join(lost), "yaml")
-            body = f"\nIts frontmatter also had:\n\n{code_block}\n" + body.lstrip("\n")
-        return head, body
-
-    def _is_sound(self, piece: Piece, head: str) -> bool:
-        """Whether frontmatter with the source's keys is small, valid and leaves the tier as it is.
-
-        It is read as a node, since keys under `metadata` take effect too.
-        """
-        place = piece.place
-        node = read_node(place.path, OTTO.tier_of(place.path), head.encode())
-        if node.problems or node.tier != place.tier or node.size > self._config.node_byte_cap // 4:
-            return False
-        has_bad_date = any(node.fields.get(key) and not node.time_of(key) for key in DATE_KEYS)
-        has_list_key = any(node.fields.get(key) for key in LIST_KEYS if key != "match")
-        return not has_bad_date and not has_list_key
+    It is parsed as a node, since keys under `metadata` take effect too.
+    """
+    node = read_node(place.path, OTTO.tier_of(place.path), head.encode())
+    if node.problems or node.tier != place.tier or node.size > config.node_byte_cap // 4:
+        return False
+    has_bad_date = any(node.fields.get(key) and not node.time_of(key) for key in DATE_KEYS)
+    has_list_key = any(node.fields.get(key) for key in LIST_KEYS if key != "match")
+    return not has_bad_date and not has_list_key
 
 
 def _node_text(head: str, body: str, tier: str, next_name: str | None) -> str:
@@ -217,14 +213,14 @@ def _merged_frontmatter(fields: dict[str, Value], old_head: str) -> str:
     for key, entry in old_entries.items():
         if entry.loose or entry.value is None:
             continue
-        is_sources_own = key not in fields and key not in _RESERVED_KEYS
-        if is_sources_own or fields.get(key) == entry.value:
+        is_from_source = key not in fields and key not in _RESERVED_KEYS
+        if is_from_source or fields.get(key) == entry.value:
             lines_by_key[key] = "\n".join(old_lines[entry.first - 1 : entry.last])
     return "\n".join(["---", *lines_by_key.values(), "---", ""])
 
 
 def description_of(piece: Piece) -> str:
-    """The file's own description if the piece is all of it. Otherwise its path of headings."""
+    """The file's own description if the piece is the whole file, or else an outline of headings."""
     source = piece.source
     if piece.is_original:
         return one_line(f"The whole of {source.path}, as it was imported")
@@ -252,8 +248,9 @@ def _topics(text: str) -> list[str]:
 
 
 def _outline(path: list[str], topics: list[str]) -> str:
-    """As in `Development > Tests: Unit tests; Fixtures`."""
-    outline = ": ".join(filter(None, [" > ".join(path), "; ".join(topics)]))
+    """A description such as `Development > Tests: Unit tests; Fixtures`: the path, then topics."""
+    halves = [" > ".join(path), "; ".join(topics)]
+    outline = ": ".join(half for half in halves if half)
     return within(one_line(outline), _MAX_DESCRIPTION_BYTES)
 
 

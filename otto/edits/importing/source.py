@@ -2,7 +2,7 @@
 
 import glob
 import os
-from collections.abc import Collection, Iterator
+from collections.abc import Collection
 from datetime import datetime
 from typing import NamedTuple
 
@@ -29,7 +29,7 @@ from otto.text.secrets import mask
 
 
 class ImportSource(NamedTuple):
-    """What is to be imported. `graph` resolves the links in `files`, and may hold none of them."""
+    """What is to be imported. `graph` resolves the links in `files`, but need not contain them."""
 
     name: str
     graph: Graph
@@ -73,10 +73,8 @@ def _open_folder(given: str, layout_name: str | None, target: str, now: datetime
     if layout.memory_in_project:
         instructions.add_all()
     holds_target = files.is_inside(root, os.path.realpath(target))
-    is_project = layout.is_project or (
-        (instructions.files or instructions.left_behind) and holds_target
-    )
-    if is_project:  # its other markdown is not memory
+    has_instructions = instructions.files or instructions.left_behind
+    if layout.is_project or (has_instructions and holds_target):
         instructions.report_unread()
         why = "a project's other markdown is not memory"
         instructions.left_behind.append(LeftBehind(layout.memory_in_project, why))
@@ -103,9 +101,10 @@ def _open_folder(given: str, layout_name: str | None, target: str, now: datetime
 
 
 def _open_instruction_file(given: str, target: str, now: datetime) -> ImportSource:
-    """A CLAUDE.md or its like, with the project's rule files.
+    """A CLAUDE.md or a similar file, with the project's rule files.
 
-    One in a subfolder of the graph's repository comes alone, and applies only to that subfolder.
+    If it is in a subfolder of the graph's repository, it is imported alone, and applies only to
+    that subfolder.
     """
     project = project_of(given)
     repository = repository_of(project) or project
@@ -130,7 +129,7 @@ def _source_from_instructions(
     given: str, instructions: Instructions, now: datetime
 ) -> ImportSource:
     """A source of instruction files alone. Its graph is empty."""
-    graph = _one_file_graph(instructions.project, "", now)
+    graph = Graph(instructions.project, now, _OneFile(""), cached=False)
     graph.attachments = []  # a link to a file of the project stays a link, and gets no stale copy
     return ImportSource(
         name=os.path.basename(files.portable(os.path.abspath(given))),
@@ -145,7 +144,7 @@ def _open_file(given: str, now: datetime) -> ImportSource:
     """One file of notes, which is cut at its headings unless it is a day's log."""
     folder, name = os.path.split(os.path.realpath(given))
     name = files.portable(name)
-    graph = _one_file_graph(folder, name, now)
+    graph = Graph(folder, now, _OneFile(name), cached=False)
     if not graph.nodes:
         raise _not_text(name, "hidden files are skipped")
     node = graph.nodes[0]
@@ -156,7 +155,7 @@ def _open_file(given: str, now: datetime) -> ImportSource:
 
 
 class _AsNotes(Layout):
-    """Another Otto graph, read as plain notes so that its lobes come along, but in its tiers."""
+    """Reads another Otto graph as plain notes, to include its lobes, but keeps the nodes' tiers."""
 
     def __init__(self, layout: Layout) -> None:
         self._layout = layout
@@ -166,7 +165,7 @@ class _AsNotes(Layout):
 
 
 class _OneFile(Layout):
-    """A folder of which only the file of one name is memory."""
+    """The layout of a folder in which only the file of this name is memory."""
 
     name = "file"
 
@@ -181,10 +180,6 @@ class _OneFile(Layout):
 
     def tier_of(self, path: str) -> str:
         return "core" if path.upper() == MEMORY.upper() else super().tier_of(path)
-
-
-def _one_file_graph(folder: str, name: str, now: datetime) -> Graph:
-    return Graph(folder, now, _OneFile(name), cached=False)
 
 
 def _not_text(name: str, cause: str) -> OttoError:
@@ -206,7 +201,7 @@ def _source_file(graph: Graph, node: NodeInfo, is_monolith: bool) -> SourceFile:
 
 
 def loaded_text(source: ImportSource) -> str:
-    """What the source's host loaded at every start."""
+    """The text that the source's host loaded in every session, up to the host's size limit."""
     texts = [file.text for file in source.files if file.is_loaded]
     return "".join(loaded_by_host(source.graph.layout, text) for text in texts)
 
@@ -215,17 +210,11 @@ def left_behind(source: ImportSource, imported_paths: Collection[str]) -> list[L
     """Each file and folder of the source that is not among those imported, with the reason."""
     reasons = dict(source.left_behind)
     if source.is_folder:
-        for path, why in _rest_of_folder(source.graph):
-            reasons.setdefault(path, why)
+        for path in sorted(source.graph.attachments):
+            if path in source.graph.layout.host_prompts:
+                reasons.setdefault(path, "left with the host, which loads it by itself")
+            else:
+                reasons.setdefault(path, "it is not memory, and no note links to it")
+        for folder in sorted(source.graph.skipped_folders):
+            reasons.setdefault(f"{folder}/", "it is not a folder of memory")
     return [LeftBehind(path, why) for path, why in reasons.items() if path not in imported_paths]
-
-
-def _rest_of_folder(graph: Graph) -> Iterator[LeftBehind]:
-    """The files and folders of a source that are not notes."""
-    for path in sorted(graph.attachments):
-        if path in graph.layout.host_prompts:
-            yield LeftBehind(path, "left with the host, which loads it by itself")
-        else:
-            yield LeftBehind(path, "it is not memory, and no note links to it")
-    for folder in sorted(graph.skipped_folders):
-        yield LeftBehind(f"{folder}/", "it is not a folder of memory")

@@ -1,7 +1,5 @@
 """`otto install`: add Otto to a host's settings."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 
 from otto.commands.common.command import DRY_RUN, LAYOUT, Command, argument, switch
@@ -29,7 +27,7 @@ def run(
 
 
 def _format_text(result: Written, memory: Memory) -> Iterator[str]:
-    return change_lines(result, prefix="")  # its paths are from the working folder already
+    return change_lines(result, prefix="")  # the paths are already relative to the working folder
 
 
 COMMAND = Command(

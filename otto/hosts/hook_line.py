@@ -1,6 +1,4 @@
-"""The command line of a hook: how Otto is run here, writing it, and recognising it again."""
-
-from __future__ import annotations
+"""The command line of a hook: writing one that every shell reads alike, and parsing it again."""
 
 import os
 import re
@@ -12,9 +10,9 @@ from typing import NamedTuple
 from otto.graph.discovery import find_memory, personal_folder
 from otto.hosts.known import HOSTS
 
-# The command line of a hook: writing one that every shell reads alike, and knowing it again.
-
-_PLAIN = r"[\w+=:./-]+"
+_PACKAGE = os.path.dirname(os.path.dirname(os.path.abspath(__file__)))
+_NEEDS_NO_QUOTES = r"[\w+=:./-]+"
+# One shell word in which nothing expands, made of bare, single-quoted and double-quoted parts.
 _WORD = r"""(?:[\w@%+=:,./-]|'[^']*'|"[^"$`\\]*")+"""
 _HOST = "|".join(map(re.escape, HOSTS))
 # A line as `install` writes it, with no shell syntax but that of `Host.guarded`.
@@ -36,7 +34,7 @@ class HookLine(NamedTuple):
         return any(map(os.path.isabs, self.program + self.flags))
 
     def graph_from(self, project: str) -> str | None:
-        """The real path of the graph that it names or finds, in the settings of this project."""
+        """The real path of the graph that this hook would use, if it is in `project`'s settings."""
         if "--dir" in self.flags:
             folder: str | None = os.path.join(project, self.flags[self.flags.index("--dir") + 1])
         elif "--personal" in self.flags:
@@ -53,8 +51,10 @@ def line_of(words: list[str]) -> str:
     quotes open after its first slash, as in `C:/"My Tools/otto.exe"`.
     """
     program, *arguments = words
-    top, slash, rest = program.partition("/")
-    return " ".join([top + slash + _quoted(rest) if slash else program, *map(_quoted, arguments)])
+    if "/" in program:
+        top, rest = program.split("/", 1)
+        program = f"{top}/{_quoted(rest)}"
+    return " ".join([program, *map(_quoted, arguments)])
 
 
 def parse_line(line: str) -> HookLine | None:
@@ -75,28 +75,19 @@ def is_otto(program: list[str]) -> bool:
 
 
 def _quoted(word: str) -> str:
-    """Double quotes suit every shell. Single ones, which cmd lacks, are for what would expand."""
-    if re.fullmatch(_PLAIN, word):
+    """The word in double quotes, if it needs any. Single ones, which cmd lacks, stop expansion."""
+    if re.fullmatch(_NEEDS_NO_QUOTES, word):
         return word
     if re.search(r'["$`\\%!“”„]', word):
         return "'" + word.replace("'", "'\"'\"'") + "'"
     return f'"{word}"'
 
 
-# What `install` must know of this machine: how Otto is run here, and what git would commit.
-
-_PACKAGE = os.path.dirname(os.path.dirname(os.path.abspath(__file__)))
-
-
 def own_program() -> list[str]:
-    """The words that run this very Otto, whatever is on the PATH."""
+    """The words that run this copy of Otto, whatever is on the PATH."""
     script = shutil.which("otto", path=os.path.dirname(sys.executable))
     words = [script] if script else [sys.executable, _PACKAGE]
     return [word.replace(os.sep, "/") for word in words]
-
-
-def is_on_path() -> bool:
-    return shutil.which("otto") is not None
 
 
 def is_always_on_path() -> bool:

@@ -1,10 +1,11 @@
-"""`otto install HOST`: wire the hooks and the MCP server into the project in the working folder.
+"""Installing the hooks and the MCP server in a host's settings, in the working folder.
 
 The files that a team commits only ever say `otto`, and name the graph from the project's root.
-Whatever is true of this machine alone goes in files that git ignores.
+Whatever is specific to this machine goes in files that git ignores.
 """
 
 import os
+import shutil
 from typing import NamedTuple
 
 from otto.edits.writer import Written
@@ -14,26 +15,16 @@ from otto.graph.checkout import checkout_root, git_folder
 from otto.graph.discovery import is_personal
 from otto.graph.git import is_ignored, run_git, unshared_notices
 from otto.graph.journal import FileChange, current, diff_of
-from otto.hosts import hook_line
-from otto.hosts.hook_line import line_of
+from otto.hosts import hook_line, known
 from otto.hosts.json_settings import Json, JsonFile
-from otto.hosts.known import (
-    AFTER_TOOL,
-    BEFORE_TOOL,
-    EDITOR,
-    HOSTS,
-    READER,
-    SHELL,
-    TOOL_FAILED,
-    Host,
-)
+from otto.hosts.known import HOSTS, Host
 from otto.hosts.toml_settings import TomlFile
 
-# The kinds of tool that the hook is run for, at each moment around a tool call.
-_WATCHED_TOOLS = {
-    BEFORE_TOOL: (SHELL, EDITOR),
-    AFTER_TOOL: (READER, SHELL, EDITOR),
-    TOOL_FAILED: (SHELL,),
+# For each event of a tool call, the kinds of tool that the hook runs for.
+_HOOKED_TOOLS = {
+    known.BEFORE_TOOL: (known.SHELL, known.EDITOR),
+    known.AFTER_TOOL: (known.READER, known.SHELL, known.EDITOR),
+    known.TOOL_FAILED: (known.SHELL,),
 }
 _PATH_CURE = "put `otto` on your PATH, as `pipx install` does"
 
@@ -49,15 +40,17 @@ class Request(NamedTuple):
 
 
 def install(host: Host, request: Request, dry_run: bool) -> Written:
+    """Add Otto to the shared settings if possible, and to this machine's where that is needed."""
     plan = _Plan(host)
     flags = _memory_flags(plan.project, request)
     is_outside = "--personal" in flags or any(map(os.path.isabs, flags))
-    shared = plan.json(host.hooks_file).our_hooks()
-    can_share = not (request.local or is_outside) and (hook_line.is_on_path() or bool(shared))
+    has_shared_hooks = bool(plan.json(host.hooks_file).our_hooks())
+    is_otto_expected = has_shared_hooks or shutil.which("otto") is not None
+    can_share = is_otto_expected and not request.local and not is_outside
     if can_share:
         plan.set_hooks(host.hooks_file, _hooks(host, ["otto"], flags, request), request.root)
         plan.set_server(_server(["otto"], flags, request))
-    elif any(line.has_machine_path for line in shared.values()):
+    elif plan.has_machine_paths(host.hooks_file):
         plan.set_hooks(host.hooks_file, {}, request.root)
         plan.set_server(None)
     if not (can_share and hook_line.is_always_on_path()):
@@ -66,13 +59,13 @@ def install(host: Host, request: Request, dry_run: bool) -> Written:
         for other in plan.other_graphs(host.local_file, request.root):
             cure = f"`otto install {host.name} --local --remove` takes them out"
             plan.notices.append(f"{host.local_file} has hooks for another graph, {other}; {cure}")
-    if can_share and not plan.is_for_this_machine(host.hooks_file):
+    if can_share and not plan.has_machine_paths(host.hooks_file):
         paths = [host.hooks_file]
         if hook_line.is_always_on_path():  # otherwise an ignored server file has this Otto's path
             paths.append(host.server_file)
         plan.notices += unshared_notices(plan.project, dict.fromkeys(paths))
     plan.notices += host.notices
-    return plan.carry_out(dry_run)
+    return plan.apply(dry_run)
 
 
 def uninstall(host: Host, only_local: bool, dry_run: bool) -> Written:
@@ -81,13 +74,13 @@ def uninstall(host: Host, only_local: bool, dry_run: bool) -> Written:
         plan.set_hooks(host.local_file, {})
     if not (only_local and host.local_file):
         plan.set_hooks(host.hooks_file, {})
-        if not plan.server_sharers():
+        if not plan.hosts_sharing_server():
             plan.set_server(None)
-    return plan.carry_out(dry_run)
+    return plan.apply(dry_run)
 
 
 class _Plan:
-    """The edits of a host's files in the working folder, and what the user should know of them."""
+    """The pending edits to a host's settings files, and the notices for the user."""
 
     def __init__(self, host: Host) -> None:
         self.host = host
@@ -97,6 +90,7 @@ class _Plan:
         self._old: dict[str, bytes | None] = {}
 
     def json(self, path: str) -> JsonFile:
+        """The JSON settings file at `path`, read on first use."""
         file = self._files.get(path)
         if not isinstance(file, JsonFile):
             self._old[path] = current(self.project, path)
@@ -105,7 +99,7 @@ class _Plan:
         return file
 
     def set_hooks(self, path: str, hooks: dict[str, Json], root: str | None = None) -> None:
-        """Make these Otto's hooks in a file. `root` is the graph that the new ones are for."""
+        """Replace Otto's hooks in a file. `root` is the graph that the new hooks are for."""
         file = self.json(path)
         if root or hooks:
             for other in self.other_graphs(path, root):
@@ -124,16 +118,17 @@ class _Plan:
         graphs = {line.graph_from(self.project) for line in self.json(path).our_hooks().values()}
         return sorted(graph for graph in graphs if graph and graph != root)
 
-    def is_for_this_machine(self, path: str) -> bool:
+    def has_machine_paths(self, path: str) -> bool:
         return any(line.has_machine_path for line in self.json(path).our_hooks().values())
 
-    def server_sharers(self) -> list[str]:
-        """The other hosts that are wired here, and read the same MCP entry."""
+    def hosts_sharing_server(self) -> list[str]:
+        """The other hosts that have Otto's hooks in this project and read the same MCP entry."""
         others = [other for other in HOSTS.values() if other is not self.host]
         readers = [other for other in others if other.server_file == self.host.server_file]
         return [other.name for other in readers if self.json(other.hooks_file).our_hooks()]
 
     def set_server(self, server: Json | None) -> None:
+        """Set Otto's MCP entry, or with None remove it."""
         path = self.host.server_file
         if path.endswith(".toml") and path not in self._files:
             self._old[path] = current(self.project, path)
@@ -141,22 +136,25 @@ class _Plan:
         file = self._files.get(path) or self.json(path)
         if not file.set_server(server):
             self.notices.append(f"{path} has another server named otto, which was left as it is")
-        elif server and ("--allow-writes" in server["args"]) != _allowed_writes(self._old[path]):
-            self._note_writes(path, is_allowed="--allow-writes" in server["args"])
+        elif server:
+            self._note_write_access(path, allows_writes="--allow-writes" in server["args"])
 
-    def _note_writes(self, path: str, is_allowed: bool) -> None:
-        """Say that the MCP server gains or loses the right to write, where that may surprise."""
-        if not is_allowed:
+    def _note_write_access(self, path: str, allows_writes: bool) -> None:
+        """Add a notice if the MCP server loses write access, or gains it for other hosts too."""
+        allowed_writes = b'"--allow-writes"' in (self._old[path] or b"")
+        if allows_writes == allowed_writes:
+            return
+        if allowed_writes:
             self.notices.append(f"{path} had --allow-writes; give that flag again to keep it")
-        elif sharers := self.server_sharers():
+        elif sharers := self.hosts_sharing_server():
             self.notices.append(f"{', '.join(sharers)} reads {path} too, and so may now write")
 
-    def carry_out(self, dry_run: bool) -> Written:
+    def apply(self, dry_run: bool) -> Written:
         edits = [FileChange(path, self._old[path], file.data) for path, file in self._files.items()]
         changes = [change for change in edits if change.old != change.new]
         if not dry_run:
             for change in changes:
-                self._apply(change)
+                self._write(change)
         return Written(
             written=[change.path for change in changes],
             removed=[change.path for change in changes if change.new is None],
@@ -166,9 +164,9 @@ class _Plan:
             notices=list(dict.fromkeys(self.notices)),
         )
 
-    def _apply(self, change: FileChange) -> None:
+    def _write(self, change: FileChange) -> None:
         if change.path == self.host.local_file and change.new:
-            ignore(self.project, change.path)
+            _exclude_from_git(self.project, change.path)
         with disk.writing(change.path):
             file = disk.confine(self.project, change.path)
             if change.new is None:
@@ -181,21 +179,21 @@ def _has_recall(file: JsonFile) -> bool:
     return any("--recall" in line.flags for line in file.our_hooks().values())
 
 
-def _allowed_writes(old_settings: bytes | None) -> bool:
-    return b'"--allow-writes"' in (old_settings or b"")
-
-
 def _add_for_this_machine(plan: _Plan, flags: list[str], request: Request, is_shared: bool) -> None:
-    """Wire in this very Otto, by its full path, in the files that git ignores."""
+    """Install the running copy of Otto, by its full path, in the files that git ignores.
+
+    `is_shared` says whether the shared settings have hooks too, which makes this optional.
+    """
     host, program = plan.host, hook_line.own_program()
     path = host.local_file or host.hooks_file
     if host.local_file:
-        is_private = not is_tracked(plan.project, path)
+        is_tracked = git_folder(plan.project) and run_git(plan.project, "ls-files", "--", path)
+        is_private = not is_tracked
     else:
         is_private = is_ignored(plan.project, path)
     if not is_private:
         if not is_shared:
-            raise _not_private(host, flags, request)
+            raise _shared_file_error(host, flags, request)
         plan.notices.append(f"start {host.name} in this virtual environment, or {_PATH_CURE}")
         return
     plan.set_hooks(path, _hooks(host, program, [*flags, "--local"], request), request.root)
@@ -204,12 +202,12 @@ def _add_for_this_machine(plan: _Plan, flags: list[str], request: Request, is_sh
     if is_ignored(plan.project, host.server_file):
         plan.set_server(server)
     elif not is_shared:
-        line = line_of([server["command"], *server["args"]])
+        line = hook_line.line_of([server["command"], *server["args"]])
         plan.notices.append(f"{host.server_file} is shared, so add the MCP server yourself: {line}")
 
 
-def _not_private(host: Host, flags: list[str], request: Request) -> NotWritten:
-    """The refusal to put what is true of this machine alone in a file that may be committed."""
+def _shared_file_error(host: Host, flags: list[str], request: Request) -> NotWritten:
+    """The error for machine-specific settings that would go in a file that may be committed."""
     if host.local_file:
         cause = f"{host.local_file} is committed, and would hold a path of this machine"
         return NotWritten(cause, f"run `git rm --cached {host.local_file}`, then try again")
@@ -242,21 +240,17 @@ def _memory_flags(project: str, request: Request) -> list[str]:
 
 
 def _hooks(host: Host, program: list[str], flags: list[str], request: Request) -> dict[str, Json]:
-    """The entry for each of a host's events."""
+    """The settings entry that runs Otto, for each of a host's event names."""
     words = [*program, "hook", host.name, *flags]
     if request.recall:
         words.append("--recall")
-    return {
-        event: host.entry(host.handler(moment, line_of(words)), _matcher(host, moment))
-        for event, moment in host.events.items()
-    }
-
-
-def _matcher(host: Host, moment: str) -> Json:
-    """Around a tool call, the tools that the hook is for."""
-    kinds = _WATCHED_TOOLS.get(moment, ())
-    tools = [name for name, kind in host.tools.items() if kind in kinds]
-    return {"matcher": "|".join(tools)} if tools else {}
+    command = hook_line.line_of(words)
+    entries = {}
+    for event_name, event in host.events.items():
+        tools = [name for name, kind in host.tools.items() if kind in _HOOKED_TOOLS.get(event, ())]
+        matcher = {"matcher": "|".join(tools)} if tools else {}
+        entries[event_name] = host.entry(host.handler(event, command), matcher)
+    return entries
 
 
 def _server(program: list[str], flags: list[str], request: Request) -> Json:
@@ -266,12 +260,8 @@ def _server(program: list[str], flags: list[str], request: Request) -> Json:
     return {"command": program[0], "args": args}
 
 
-def is_tracked(project: str, path: str) -> bool:
-    return bool(git_folder(project) and run_git(project, "ls-files", "--", path))
-
-
-def ignore(project: str, path: str) -> None:
-    """Have this clone ignore a file, by a rule that is not committed itself."""
+def _exclude_from_git(project: str, path: str) -> None:
+    """Add a file to git's `info/exclude`, which unlike `.gitignore` is not committed."""
     if not git_folder(project) or is_ignored(project, path):
         return
     if answer := run_git(project, "rev-parse", "--git-path", "info/exclude"):

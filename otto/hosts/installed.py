@@ -1,4 +1,4 @@
-"""Which hosts are wired to a graph, for `otto status`."""
+"""Which hosts have Otto's hooks installed for a graph, for `otto status`."""
 
 import os
 import shutil
@@ -23,7 +23,7 @@ from otto.tripwires.events import marker_place, place_without_graph, run_marker,
 class WiredHost(NamedTuple):
     """A host that has hooks for the graph in the project's `files`, or has run one from elsewhere.
 
-    `is_found` says whether their `command` is there to run, and `is_current` whether they have
+    `is_found` says whether the hooks' `command` exists, and `is_current` whether the hooks cover
     every event that `install` would write. `last_run` is ISO, in UTC.
     """
 
@@ -36,16 +36,19 @@ class WiredHost(NamedTuple):
 
 
 def installed_hosts(graph: Graph | None, folder: str) -> list[WiredHost]:
-    """`folder` is the graph's, with no symlink followed. With no graph, the working folder."""
+    """The hosts that have hooks for the graph, or have run one.
+
+    `folder` is the graph's folder with symlinks unresolved, or with no graph the working folder.
+    """
     projects = _projects_around(os.path.abspath(folder))
     place = marker_place(graph.root, graph.layout) if graph else place_without_graph(folder)
     root = graph.root if graph else None
-    hosts = [_report_on(host, root, projects, trace_folder(*place)) for host in HOSTS.values()]
+    hosts = [_host_status(host, root, projects, trace_folder(*place)) for host in HOSTS.values()]
     return [host for host in hosts if host.files or host.last_run]
 
 
 def overflow_notices(boot: str, names: Iterable[str] = HOSTS) -> list[str]:
-    """A notice if the hooks of some of these hosts cannot give the whole boot text."""
+    """A notice if the hooks of some of these hosts cannot deliver the whole boot text."""
     limits = []
     for name in names:
         host = HOSTS[name]
@@ -61,7 +64,7 @@ def overflow_notices(boot: str, names: Iterable[str] = HOSTS) -> list[str]:
     ]
 
 
-def _report_on(host: Host, root: str | None, projects: list[str], markers: str) -> WiredHost:
+def _host_status(host: Host, root: str | None, projects: list[str], markers: str) -> WiredHost:
     hooks_by_file = dict(_hooks_for(host, root, projects))
     programs = [line.program for hooks in hooks_by_file.values() for line in hooks.values()]
     found = [program for program in programs if _can_run(program)]
@@ -95,9 +98,7 @@ def _hooks_for(
 
 
 def _projects_around(folder: str) -> list[str]:
-    """The folders whose settings may name a graph: the working folder, and those above the graph
-    as far as the top of its checkout.
-    """
+    """Where settings for a graph may be: here, and from its `folder` up to the checkout's root."""
     top = checkout_root(folder) or os.path.dirname(folder)
     return list(dict.fromkeys(map(os.path.realpath, [".", *files.upward(folder, top)])))
 

@@ -1,20 +1,199 @@
-"""Editing a host's JSON settings, and keeping all in them that is not Otto's."""
-
-from __future__ import annotations
+"""Editing a host's JSON settings, while preserving everything in them that is not Otto's."""
 
 import json
 import re
 from collections.abc import Iterator
+from itertools import chain
 from typing import Any, NamedTuple
 
 from otto.errors import NotWritten, OttoError
 from otto.hosts.hook_line import HookLine, is_otto, parse_line
 from otto.text.decoding import NotText, decode, invalid_byte_in
 
-# Changing the value of a JSON text, and keeping its comments and the layout of what stays.
-
+Json = dict[str, Any]
+_SERVER_SWITCHES = ("--personal", "--allow-writes")
+# Group 1 is a comment. Strings are matched too, so that a `//` inside one is skipped.
 _STRING_OR_COMMENT = r'(?s)"(?:[^"\\]|\\.)*"|(//[^\n]*|/\*.*?\*/)'
 _DECODER = json.JSONDecoder()
+
+
+def cannot_edit(path: str, cause: str, cure: str = "fix it, then try again") -> OttoError:
+    return NotWritten(f"{path} cannot be edited: {cause}", cure)
+
+
+class JsonFile:
+    """A settings file that is being edited. `data` is its bytes, or None if it is not there."""
+
+    def __init__(self, path: str, data: bytes | None, allows_comments: bool = False) -> None:
+        self._path = path
+        self._data = data
+        try:
+            self._text = decode(data or b"")
+            self._plain = without_comments(self._text) if allows_comments else self._text
+            self.values = self._parse()
+        except (NotText, ValueError, RecursionError) as error:
+            raise cannot_edit(self._path, f"it is not plain JSON ({error})") from None
+        if invalid := invalid_byte_in(data or b""):
+            raise cannot_edit(f"{path}:{invalid.line}", invalid.message, invalid.cure)
+        if not isinstance(self.values, dict):
+            raise cannot_edit(self._path, "it is not a JSON object")
+
+    def _parse(self) -> Any:
+        text = self._plain if self._plain.strip() else "{}"
+        return json.loads(text, object_pairs_hook=_without_duplicate_keys)
+
+    def our_hooks(self) -> dict[str, HookLine]:
+        """The hooks that `install` wrote, by the host's event name."""
+        hooks = {}
+        for event_name, entries in self._entries_by_event().items():
+            for handler in chain.from_iterable(map(_handlers_in, entries)):
+                if line := _our_line(handler):
+                    hooks[event_name] = line
+        return hooks
+
+    def has_users_otto_hook(self) -> bool:
+        """Whether a hook that `install` did not write runs `otto hook`."""
+        entries = chain.from_iterable(self._entries_by_event().values())
+        theirs = [_without_ours(entry) for entry in entries]
+        return bool(re.search(r"\botto\W* hook ", json.dumps(theirs)))
+
+    def set_hooks(self, wanted: dict[str, Json], version: int = 0) -> None:
+        """Replace Otto's hooks with `wanted`, by event name. An unchanged one keeps its position.
+
+        A non-zero `version` is added with the hooks, and removed if nothing else is left.
+        """
+        had_hooks = bool(self.our_hooks())
+        if version and wanted:
+            self.values.setdefault("version", version)
+        events = self._section("hooks")
+        for event_name in {**events, **wanted}:
+            entries = events.get(event_name, [])
+            if not isinstance(entries, list):
+                if event_name in wanted:
+                    raise cannot_edit(self._path, f"hooks.{event_name} is not a list")
+                continue
+            kept = _replace_ours(entries, wanted.get(event_name))
+            if kept or not entries:
+                events[event_name] = kept
+            else:
+                del events[event_name]
+        self._store("hooks", events)
+        if had_hooks and self.values == {"version": version}:
+            self.values.clear()
+
+    def set_server(self, wanted: Json | None) -> bool:
+        """Add or remove the MCP entry. False if one of that name is somebody else's."""
+        servers = self._section("mcpServers")
+        old = servers.get("otto", {})
+        if "otto" in servers and not _is_our_server(old):
+            return False
+        if wanted:
+            servers["otto"] = old | wanted
+        else:
+            servers.pop("otto", None)
+        self._store("mcpServers", servers)
+        return True
+
+    def _entries_by_event(self) -> dict[str, list[Any]]:
+        events = self._section("hooks").items()
+        return {name: entries for name, entries in events if isinstance(entries, list)}
+
+    def _section(self, key: str) -> Json:
+        """A copy of the object under a key at the top level."""
+        section = self.values.get(key, {})
+        if not isinstance(section, dict):
+            raise cannot_edit(self._path, f"{key} is not an object")
+        return dict(section)
+
+    def _store(self, key: str, section: Json) -> None:
+        """Put a section back. One that this edit has emptied is removed."""
+        if section:
+            self.values[key] = section
+        elif self.values.get(key):
+            del self.values[key]
+
+    @property
+    def data(self) -> bytes | None:
+        """The file's new bytes, in its old formatting. None if nothing is left in it."""
+        if self.values == self._parse():
+            return self._data
+        if not self.values and self._plain == self._text:
+            return None
+        text = self._text if self._plain.strip() else f"{self._text}\n{{}}\n".lstrip()
+        text = with_value(text, self.values)
+        if self._data and b"\r" in self._data:
+            text = text.replace("\n", "\r\n")
+        return text.encode(errors="backslashreplace")
+
+
+def _without_duplicate_keys(pairs: list[tuple[str, Any]]) -> Json:
+    """A JSON object. One with a key twice is refused, since it is not clear which counts."""
+    if len(dict(pairs)) < len(pairs):
+        raise ValueError("a key is given twice")
+    return dict(pairs)
+
+
+def _replace_ours(entries: list[Any], ours: Json | None) -> list[Any]:
+    """The entries of one event, with `ours` in place of any other hooks of Otto's."""
+    kept = []
+    for entry in entries:
+        remainder = entry if entry == ours else _without_ours(entry)
+        if remainder is not None:
+            kept.append(remainder)
+    if ours and ours not in kept:
+        kept.append(ours)
+    return kept
+
+
+def _handlers_in(entry: Any) -> list[Any]:
+    """An entry's handlers. An entry is a group of them, or for some hosts a handler itself."""
+    handlers = entry.get("hooks") if isinstance(entry, dict) else None
+    return handlers if handlers and isinstance(handlers, list) else [entry]
+
+
+def _without_ours(entry: Any) -> Any:
+    """An entry without Otto's handlers, or None if it held nothing else."""
+    handlers = _handlers_in(entry)
+    theirs = [handler for handler in handlers if not _our_line(handler)]
+    if theirs == handlers:
+        return entry
+    return {**entry, "hooks": theirs} if theirs else None
+
+
+def _our_line(handler: Any) -> HookLine | None:
+    return parse_line(str(handler.get("command"))) if isinstance(handler, dict) else None
+
+
+def _is_our_server(entry: Any) -> bool:
+    """Whether an MCP entry runs `otto mcp` in a form that `install` writes."""
+    args = entry.get("args") if isinstance(entry, dict) else None
+    if not isinstance(args, list) or "mcp" not in args:
+        return False
+    index = args.index("mcp")
+    flags = args[index + 1 :]
+    has_our_flags = flags[:1] == ["--dir"] or all(flag in _SERVER_SWITCHES for flag in flags)
+    return has_our_flags and is_otto([str(word) for word in (entry.get("command"), *args[:index])])
+
+
+# Rewriting JSON text in place, so that comments and formatting survive.
+
+
+def with_value(text: str, value: Any) -> str:
+    """A valid JSON text, with LF line ends, changed so that it holds this value."""
+    editor = _Editor(text)
+    start = editor.skip(0)
+    old, end = _DECODER.raw_decode(editor.plain, start)
+    root = _Item(None, old, start, start, end)
+    return text[:start] + editor.text_for(root, value, "\n") + text[end:]
+
+
+def without_comments(text: str) -> str:
+    """The text with spaces in place of each comment, so that everything keeps its position."""
+
+    def blanked(found: re.Match[str]) -> str:
+        return re.sub(r"[^\n]", " ", found[0]) if found[1] else found[0]
+
+    return re.sub(_STRING_OR_COMMENT, blanked, text)
 
 
 class _Item(NamedTuple):
@@ -27,26 +206,11 @@ class _Item(NamedTuple):
     end: int
 
 
-def without_comments(text: str) -> str:
-    """The text with spaces in place of each comment, so that everything keeps its position."""
-
-    def blanked(found: re.Match[str]) -> str:
-        return re.sub(r"[^\n]", " ", found[0]) if found[1] else found[0]
-
-    return re.sub(_STRING_OR_COMMENT, blanked, text)
-
-
-def with_value(text: str, value: Any) -> str:
-    """A valid JSON text, with LF line ends, changed so that it holds this value."""
-    editor = _Editor(text)
-    start = editor.skip(0)
-    old, end = _DECODER.raw_decode(editor.plain, start)
-    root = _Item(None, old, start, start, end)
-    return text[:start] + editor.text_for(root, value, "\n") + text[end:]
-
-
 class _Editor:
-    """A `margin` is the line end and the indentation before an item."""
+    """Builds the new text of a JSON document, reusing the old text of whatever is unchanged.
+
+    `plain` is the text with comments blanked. A `margin` is a newline and an item's indentation.
+    """
 
     def __init__(self, text: str) -> None:
         self._text = text
@@ -61,7 +225,7 @@ class _Editor:
         return position
 
     def text_for(self, item: _Item, new: Any, margin: str) -> str:
-        """The text of an item's value once that is `new`."""
+        """The source text for an item's value after it is changed to `new`."""
         old_text = self._text[item.value_start : item.end]
         if item.value == new:
             return old_text
@@ -71,13 +235,13 @@ class _Editor:
         return margin.join([*comments, self._dump(new, margin)])
 
     def _content(self, container: _Item, new: dict[str, Any] | list[Any], margin: str) -> str:
-        """What is between a container's brackets: the items that stay, then those that are new."""
+        """The text between a container's brackets: the items that stay, then the new ones."""
         inner = margin + self._indent
         wanted: list[tuple[str | None, Any]] = [(None, value) for value in new]
         if isinstance(new, dict):
             wanted = list(new.items())
         pieces = []
-        left_over = ""  # the comments of the items that go
+        orphans = ""  # the comments of removed items, which are kept
         position = container.value_start + 1
         for item in self._items(container):
             gap = self._gap(position, item.start)
@@ -90,13 +254,13 @@ class _Editor:
                 value = item.value
             if stays:
                 wanted.remove((item.key, value))
-                lead = _after(left_over, gap, inner) + self._text[item.start : item.value_start]
+                lead = _join_gap(orphans, gap, inner) + self._text[item.start : item.value_start]
                 pieces.append(lead + self.text_for(item, value, inner))
-                left_over = ""
+                orphans = ""
             else:
-                before = _after(left_over, gap, inner).rstrip()
-                left_over = inner.join([before, *self._comments(item.start, item.end)])
-        tail = _after(left_over, self._gap(position, container.end - 1), margin)
+                before = _join_gap(orphans, gap, inner).rstrip()
+                orphans = inner.join([before, *self._comments(item.start, item.end)])
+        tail = _join_gap(orphans, self._gap(position, container.end - 1), margin)
         for key, value in wanted:
             label = "" if key is None else f"{self._dump(key, inner)}: "
             pieces.append(tail.rstrip() + inner + label + self._dump(value, inner))
@@ -128,172 +292,8 @@ class _Editor:
         return json.dumps(value, indent=self._indent, ensure_ascii=False).replace("\n", margin)
 
 
-def _after(comments: str, gap: str, margin: str) -> str:
-    """A gap after some comments, of which the last may run to the end of its line."""
+def _join_gap(comments: str, gap: str, margin: str) -> str:
+    """Comments followed by a gap, with a newline between them in case the last is a `//` one."""
     if comments and not gap.startswith("\n"):
         return comments + margin + gap.lstrip()
     return comments + gap
-
-
-# Editing a host's JSON settings, and keeping all in them that is not Otto's.
-
-Json = dict[str, Any]
-_SERVER_SWITCHES = ("--personal", "--allow-writes")
-
-
-def cannot_edit(path: str, cause: str, cure: str = "fix it, then try again") -> OttoError:
-    return NotWritten(f"{path} cannot be edited: {cause}", cure)
-
-
-class JsonFile:
-    """A settings file that is being edited. `data` is its bytes, or None if it is not there."""
-
-    def __init__(self, path: str, data: bytes | None, allows_comments: bool = False) -> None:
-        self._path = path
-        self._data = data
-        try:
-            self._text = decode(data or b"")
-            self._plain = without_comments(self._text) if allows_comments else self._text
-            self.values = self._parse()
-        except (NotText, ValueError, RecursionError) as error:
-            raise cannot_edit(self._path, f"it is not plain JSON ({error})") from None
-        if invalid := invalid_byte_in(data or b""):
-            raise cannot_edit(f"{path}:{invalid.line}", invalid.message, invalid.cure)
-        if not isinstance(self.values, dict):
-            raise cannot_edit(self._path, "it is not a JSON object")
-
-    def _parse(self) -> Any:
-        text = self._plain if self._plain.strip() else "{}"
-        return json.loads(text, object_pairs_hook=_without_repeats)
-
-    def our_hooks(self) -> dict[str, HookLine]:
-        """The hooks that `install` wrote, by event."""
-        return {
-            event: line
-            for event, entries in self._events().items()
-            for entry in entries
-            for line in map(_our_line, _handlers_in(entry))
-            if line
-        }
-
-    def has_users_otto_hook(self) -> bool:
-        """Whether a hook that `install` did not write runs `otto hook`."""
-        entries = [entry for entries in self._events().values() for entry in entries]
-        return bool(re.search(r"\botto\W* hook ", json.dumps([*map(_without_ours, entries)])))
-
-    def set_hooks(self, wanted: dict[str, Json], version: int = 0) -> None:
-        """Make Otto's hooks these entries, by event. One that is there already keeps its place.
-
-        A `version` is set along with them, and goes when it is all that they leave.
-        """
-        had_hooks = bool(self.our_hooks())
-        if version and wanted:
-            self.values.setdefault("version", version)
-        events = self._section("hooks")
-        for event in {**events, **wanted}:
-            entries = events.get(event, [])
-            if not isinstance(entries, list):
-                if event in wanted:
-                    raise cannot_edit(self._path, f"hooks.{event} is not a list")
-                continue
-            kept = _replace_ours(entries, wanted.get(event))
-            if kept or not entries:
-                events[event] = kept
-            else:
-                del events[event]
-        self._store("hooks", events)
-        if had_hooks and self.values == {"version": version}:
-            self.values.clear()
-
-    def set_server(self, wanted: Json | None) -> bool:
-        """Add or remove the MCP entry. False if one of that name is somebody else's."""
-        servers = self._section("mcpServers")
-        old = servers.get("otto", {})
-        if "otto" in servers and not _is_our_server(old):
-            return False
-        if wanted:
-            servers["otto"] = old | wanted
-        else:
-            servers.pop("otto", None)
-        self._store("mcpServers", servers)
-        return True
-
-    def _events(self) -> dict[str, list[Any]]:
-        events = self._section("hooks").items()
-        return {event: entries for event, entries in events if isinstance(entries, list)}
-
-    def _section(self, key: str) -> Json:
-        """A copy of the object under a key at the top level."""
-        section = self.values.get(key, {})
-        if not isinstance(section, dict):
-            raise cannot_edit(self._path, f"{key} is not an object")
-        return dict(section)
-
-    def _store(self, key: str, section: Json) -> None:
-        """Put a section back. One that this edit has emptied is removed."""
-        if section:
-            self.values[key] = section
-        elif self.values.get(key):
-            del self.values[key]
-
-    @property
-    def data(self) -> bytes | None:
-        """The new bytes, laid out as the old were. None once nothing is left in it."""
-        if self.values == self._parse():
-            return self._data
-        if not self.values and self._plain == self._text:
-            return None
-        text = self._text if self._plain.strip() else f"{self._text}\n{{}}\n".lstrip()
-        text = with_value(text, self.values)
-        if self._data and b"\r" in self._data:
-            text = text.replace("\n", "\r\n")
-        return text.encode(errors="backslashreplace")
-
-
-def _without_repeats(pairs: list[tuple[str, Any]]) -> Json:
-    """A JSON object. One with a key twice is refused, since it is not clear which counts."""
-    if len(dict(pairs)) < len(pairs):
-        raise ValueError("a key is given twice")
-    return dict(pairs)
-
-
-def _replace_ours(entries: list[Any], ours: Json | None) -> list[Any]:
-    """The entries of one event, with `ours` in place of any other hooks of Otto's."""
-    kept = []
-    for entry in entries:
-        remainder = entry if entry == ours else _without_ours(entry)
-        if remainder is not None:
-            kept.append(remainder)
-    if ours and ours not in kept:
-        kept.append(ours)
-    return kept
-
-
-def _handlers_in(entry: Any) -> list[Any]:
-    """An event's entry is a group of handlers, or for some hosts a handler itself."""
-    handlers = entry.get("hooks") if isinstance(entry, dict) else None
-    return handlers if handlers and isinstance(handlers, list) else [entry]
-
-
-def _without_ours(entry: Any) -> Any:
-    """An entry less Otto's handlers, or None if it held nothing else."""
-    handlers = _handlers_in(entry)
-    theirs = [handler for handler in handlers if not _our_line(handler)]
-    if theirs == handlers:
-        return entry
-    return {**entry, "hooks": theirs} if theirs else None
-
-
-def _our_line(handler: Any) -> HookLine | None:
-    return parse_line(str(handler.get("command"))) if isinstance(handler, dict) else None
-
-
-def _is_our_server(entry: Any) -> bool:
-    """Whether an MCP entry runs `otto mcp` as `install` would have it run."""
-    args = entry.get("args") if isinstance(entry, dict) else None
-    if not isinstance(args, list) or "mcp" not in args:
-        return False
-    index = args.index("mcp")
-    flags = args[index + 1 :]
-    has_our_flags = flags[:1] == ["--dir"] or all(flag in _SERVER_SWITCHES for flag in flags)
-    return has_our_flags and is_otto([str(word) for word in (entry.get("command"), *args[:index])])

@@ -14,99 +14,93 @@ if TYPE_CHECKING:
 
     Json = dict[str, Any]
 
-
-# What Otto needs to know of one agent host.
-
-# The moments of a session at which a hook runs. COMPACTION is just before one.
+# Otto's events: the points in a session at which a hook runs. COMPACTION comes just before one.
+# In this file `event` is one of these, and `event_name` is a host's name for it.
 START, SUBAGENT, PROMPT, COMPACTION, END = "start", "subagent", "prompt", "compaction", "end"
 BEFORE_TOOL, AFTER_TOOL, TOOL_FAILED = "before tool", "after tool", "tool failed"
 # The kinds of tool.
 READER, SHELL, EDITOR = "reader", "shell", "editor"
+_TIMEOUT_SECONDS = 20  # of a hook at any event but END
 
 
 class Host:
-    """A program that runs an agent. Each host sets what has no default, and whatever differs."""
+    """A program that runs an agent. A subclass sets what has no default, and whatever differs."""
 
     name: str
-    # The project's files that take the hooks and the MCP server. They may be the same file.
+    # The project's settings files for the hooks and the MCP server. They may be the same file.
     hooks_file: str
     server_file: str
-    # The file for hooks that are not to be committed, if the host has one.
+    # The settings file for hooks that are not to be committed, if the host has one.
     local_file = ""
-    # The number that its `hooks_file` must have as its `version`, if any.
+    # The `version` that `hooks_file` must declare, if any.
     file_version = 0
     allows_comments = False
-    # The moment of each of the host's events, in the order in which `install` writes them.
+    # Otto's event for each of the host's event names, in the order that `install` writes them.
     events: Mapping[str, str]
     # The kind of each of the host's tools. The hooks' matchers are made from these.
     tools: Mapping[str, str]
-    # The moments at which context from a hook does not reach the model, or may not.
+    # The events at which context from a hook does not reach the model, or may not.
     events_without_context: tuple[str, ...] = ()
-    # How much context the host takes whole from a hook, in a unit of `text.lines.measure`.
+    # The most context that the host accepts from a hook without truncating it.
     size_limit = 10_000_000
-    raised_size_limit = 0  # at a start, if `install` can raise the limit there
-    size_unit = "bytes"
-    # How long a hook may run: at the end of a session, and at any other moment.
-    end_seconds = 30
-    seconds = 20
-    # Whether it tells a hook of every exit code but 0, and whether only by TOOL_FAILED.
+    raised_size_limit = 0  # for START and SUBAGENT, if `install` can raise the limit there
+    size_unit = "bytes"  # a unit of `text.lines.measure`
+    end_seconds = 30  # the timeout of the hook at END
+    # Whether a hook is given every non-zero exit code, and whether only in a TOOL_FAILED event.
     reports_exit_code = True
     reports_failure_apart = False
     # What `install` tells the user.
     notices: tuple[str, ...] = ()
 
-    # Its settings
+    # Writing its settings
 
     def guarded(self, command: str) -> str:
-        """A command line that exits 0 where Otto is not installed, so as to block nobody.
+        """The command line, made to exit 0 where Otto is not installed, so that it blocks nobody.
 
         This form runs in POSIX shells, fish and any PowerShell. cmd passes its last three words to
         Otto, which ignores them.
         """
         return f"{command} ; exit 0"
 
-    def handler(self, moment: str, command: str) -> Json:
-        """What runs a command at a moment."""
-        return {"type": "command", "command": self.guarded(command), "timeout": self.limit(moment)}
+    def handler(self, event: str, command: str) -> Json:
+        """The settings object that runs a command at an event."""
+        return {"type": "command", "command": self.guarded(command), "timeout": self.timeout(event)}
 
     def entry(self, handler: Json, matcher: Json) -> Json:
-        """The item in an event's list of hooks. `matcher` is empty, or has that one key."""
+        """An item in an event's list of hooks. `matcher` is `{}` or such as `{"matcher": "sh"}`."""
         return {**matcher, "hooks": [handler]}
 
-    def limit(self, moment: str) -> int:
-        return self.end_seconds if moment == END else self.seconds
+    def timeout(self, event: str) -> int:
+        return self.end_seconds if event == END else _TIMEOUT_SECONDS
 
-    # Its events
+    # Reading its payloads
 
     def sent(self, payload: Json) -> bool:
-        """For a host that also runs Claude Code's hooks: whether a payload is its own."""
+        """Whether this host sent the payload. Only one that runs Claude Code's hooks need tell."""
         return False
 
     def standard(self, payload: Json) -> Json:
-        """A payload with the keys that Claude Code would use, besides its own."""
+        """The payload, normalised: the keys that Claude Code would use are added to its own."""
         return payload
 
     def event_of(self, payload: Json) -> str | None:
-        """The moment of a standard payload."""
+        """Otto's event for a normalised payload."""
         return self.events.get(str(payload.get("hook_event_name")))
 
     def is_compacting(self, payload: Json) -> bool:
-        """Whether an event at the moment COMPACTION means that the context will be emptied."""
+        """Whether a COMPACTION event means that the context really will be emptied."""
         return True
 
-    # Its answers
+    # Answering it
 
-    def context(self, event: str, text: str) -> Json:
+    def context(self, event_name: str, text: str) -> Json:
         """The answer that adds a text to the model's context."""
-        return {"hookSpecificOutput": {"hookEventName": event, "additionalContext": text}}
+        return {"hookSpecificOutput": {"hookEventName": event_name, "additionalContext": text}}
 
-    def denial(self, event: str, reason: str) -> Json:
+    def denial(self, event_name: str, reason: str) -> Json:
         """The answer that stops a tool call, and tells the model why."""
         decision = {"permissionDecision": "deny", "permissionDecisionReason": reason}
-        return {"hookSpecificOutput": {"hookEventName": event, **decision}}
-
-
-# The hosts that Otto has hooks for. To add one, subclass `Host` here and list it in `HOSTS`.
+        return {"hookSpecificOutput": {"hookEventName": event_name, **decision}}
 
 
 class ClaudeCode(Host):
@@ -143,10 +137,10 @@ class ClaudeCode(Host):
     )
 
     def guarded(self, command: str) -> str:
-        """Cursor runs these hooks too, and outside Windows it puts a here-document after the line.
+        """Cursor runs these hooks too, and outside Windows it appends a here-document to the line.
 
-        That would go to a last `exit 0`, so the line is one group. `cd .` does nothing, and does so
-        in cmd and PowerShell 7 too. Windows PowerShell 5 has no `||`.
+        A final `exit 0` would receive that input instead of Otto, so the line is one group. `cd .`
+        is a no-op that also works in cmd and PowerShell 7. Windows PowerShell 5 has no `||`.
         """
         return super().guarded(command) if sys.platform == "win32" else f"({command} || cd .)"
 
@@ -170,11 +164,11 @@ class Codex(Host):
     reports_exit_code = False
     notices = ("Codex runs new hooks only once you trust them in /hooks",)
 
-    def handler(self, moment: str, command: str) -> Json:
+    def handler(self, event: str, command: str) -> Json:
         """At a start, raise Codex's limit to fit the largest boot that the default caps allow."""
-        if moment not in (START, SUBAGENT):
-            return super().handler(moment, command)
-        handler = super().handler(moment, f"{command} --room {self.raised_size_limit}")
+        if event not in (START, SUBAGENT):
+            return super().handler(event, command)
+        handler = super().handler(event, f"{command} --room {self.raised_size_limit}")
         return handler | {"additionalContextLimit": self.raised_size_limit // 3}  # in tokens
 
 
@@ -198,26 +192,24 @@ class Gemini(Host):
     }
     events_without_context = (BEFORE_TOOL,)
 
-    def limit(self, moment: str) -> int:
-        return super().limit(moment) * 1000  # in milliseconds
+    def timeout(self, event: str) -> int:
+        return super().timeout(event) * 1000  # in milliseconds
 
     def standard(self, payload: Json) -> Json:
-        """In a headless run, the context of the start comes before the user's own words."""
+        """Strip the start hook's context, which a headless run puts before the user's prompt."""
         prompt = str(payload.get("prompt") or "")
         return payload | {"prompt": prompt.rpartition("</hook_context>")[2]}
 
     def event_of(self, payload: Json) -> str | None:
-        """After `/clear` it drops the context of the start, so the boot must wait as after a
-        compaction.
-        """
-        moment = super().event_of(payload)
-        return COMPACTION if moment == START and payload.get("source") == "clear" else moment
+        """After `/clear` Gemini drops the start hook's context, so that counts as a compaction."""
+        event = super().event_of(payload)
+        return COMPACTION if event == START and payload.get("source") == "clear" else event
 
     def is_compacting(self, payload: Json) -> bool:
-        """It sends the trigger `auto` on every turn, before it decides whether to compress."""
+        """Gemini sends the trigger `auto` on every turn, before it decides whether to compress."""
         return payload.get("trigger") != "auto"
 
-    def denial(self, event: str, reason: str) -> Json:
+    def denial(self, event_name: str, reason: str) -> Json:
         return {"decision": "deny", "reason": reason}
 
 
@@ -240,9 +232,9 @@ class Cursor(Host):
     size_limit = 9_900
     size_unit = "characters"
 
-    def handler(self, moment: str, command: str) -> Json:
-        """No guard: Cursor builds its own line around this one, and only exit 2 blocks a call."""
-        return {"command": command, "timeout": self.limit(moment)}
+    def handler(self, event: str, command: str) -> Json:
+        """No `exit 0`: Cursor wraps this line in its own, and only exit code 2 blocks a call."""
+        return {"command": command, "timeout": self.timeout(event)}
 
     def entry(self, handler: Json, matcher: Json) -> Json:
         return handler | matcher
@@ -255,18 +247,18 @@ class Cursor(Host):
         failure = payload.get("failure_type")
         return payload | {
             "session_id": payload.get("conversation_id") or payload.get("session_id"),
-            "cwd": re.sub(r"^/(?=[A-Za-z]:/)", "", cwd),  # it spells C:\w as /C:/w
+            "cwd": re.sub(r"^/(?=[A-Za-z]:/)", "", cwd),  # Cursor spells C:\w as /C:/w
             "tool_input": _as_object(payload.get("tool_input"), "command"),
             "tool_response": _as_object(payload.get("tool_output"), "output"),
-            # A denial comes back as a failure, with its own reason for an error.
+            # A denial comes back as a failure, with the denial's reason as the error.
             "error": "" if failure == "permission_denied" else payload.get("error_message"),
             "is_interrupt": payload.get("is_interrupt") or failure not in ("error", None),
         }
 
-    def context(self, event: str, text: str) -> Json:
+    def context(self, event_name: str, text: str) -> Json:
         return {"additional_context": text}
 
-    def denial(self, event: str, reason: str) -> Json:
+    def denial(self, event_name: str, reason: str) -> Json:
         summary = reason.partition("\n")[0]
         return {"permission": "deny", "agent_message": reason, "user_message": summary}
 
@@ -307,7 +299,7 @@ class Copilot(Host):
     events_without_context = (PROMPT, BEFORE_TOOL, TOOL_FAILED)
     size_limit = 9_900
     reports_exit_code = False
-    # The CLI names no event in a payload. The first of these keys that it has tells the moment.
+    # The CLI's payloads have no event name. The first of these keys that is present decides.
     _EVENT_KEYS = {
         "toolResult": AFTER_TOOL,
         "error": TOOL_FAILED,
@@ -319,9 +311,9 @@ class Copilot(Host):
         "source": START,
     }
 
-    def handler(self, moment: str, command: str) -> Json:
+    def handler(self, event: str, command: str) -> Json:
         line = self.guarded(command)
-        return {"type": "command", "command": line, "timeoutSec": self.limit(moment)}
+        return {"type": "command", "command": line, "timeoutSec": self.timeout(event)}
 
     def entry(self, handler: Json, matcher: Json) -> Json:
         return handler | matcher
@@ -345,24 +337,24 @@ class Copilot(Host):
     def event_of(self, payload: Json) -> str | None:
         if payload["hook_event_name"]:
             return super().event_of(payload)
-        return next((moment for key, moment in self._EVENT_KEYS.items() if key in payload), None)
+        return next((event for key, event in self._EVENT_KEYS.items() if key in payload), None)
 
-    def context(self, event: str, text: str) -> Json:
-        """The CLI reads the flat form. An event with a name may be from VS Code, which does not."""
-        nested = super().context(event, text) if event else {}
+    def context(self, event_name: str, text: str) -> Json:
+        """The CLI reads the flat form. A named event may be from VS Code, which needs it nested."""
+        nested = super().context(event_name, text) if event_name else {}
         return {"additionalContext": text, **nested}
 
-    def denial(self, event: str, reason: str) -> Json:
+    def denial(self, event_name: str, reason: str) -> Json:
         """VS Code shows the reason to the user alone, so there the model gets it as context."""
         decision: Json = {"permissionDecision": "deny", "permissionDecisionReason": reason}
-        if not event:
+        if not event_name:
             return decision
-        nested = {"hookEventName": event, **decision, "additionalContext": reason}
+        nested = {"hookEventName": event_name, **decision, "additionalContext": reason}
         return decision | {"hookSpecificOutput": nested}
 
 
 def _as_object(value: object, key: str) -> Json:
-    """An object that may have been sent as JSON in a string. Any other value goes under `key`."""
+    """The value as a dict. A JSON object in a string is parsed; others give `{key: value}`."""
     if isinstance(value, str) and value.startswith("{"):
         try:
             value = json.loads(value)

@@ -13,7 +13,7 @@ _BEGIN, _TABLE, _END = "# otto: begin", "[mcp_servers.otto]", "# otto: end"
 # The header of any table for a server named otto, or of one of its subtables.
 _OTTO_HEADER = r"""(?m)^[ \t]*\[ *mcp_servers *\. *["']?otto["']? *[\].]"""
 _STRING = r'"(?:[^"\\]|\\.)*"'
-# A line as `install` writes it.
+# A `command` or `args` line as `install` writes it.
 _OUR_KEY = rf"command = {_STRING}|args = \[(?:{_STRING},? ?)*\]"
 
 
@@ -84,9 +84,10 @@ class TomlFile:
     def _with_block_updated(self, block: _Block, wanted: Json) -> str:
         """The file's text with the wanted keys in place of those that Otto wrote before."""
         ours, theirs = self._keys_of(block)
-        if clashes := [key for key in map(_key_of, theirs) if key in wanted]:
-            cause = f"`{clashes[0]}` in {_TABLE} was changed by hand"
-            raise cannot_edit(self._path, cause, "take that key out, then try again")
+        for key in map(_key_of, theirs):
+            if key in wanted:
+                cause = f"`{key}` in {_TABLE} was changed by hand"
+                raise cannot_edit(self._path, cause, "take that key out, then try again")
         lines = [line for index, line in enumerate(self._lines) if index not in ours]
         first = min(ours, default=block.header + 1)
         lines[first:first] = [line + self._newline for line in _key_lines(wanted)]
@@ -98,7 +99,7 @@ class TomlFile:
         theirs += [
             line for line in self._stripped if line != _TABLE and re.match(_OTTO_HEADER, line)
         ]
-        if theirs:  # a key would fall to the table above, and a subtable make half a server
+        if theirs:  # a key would join the table above, and a subtable would define half a server
             cause = f"`{_key_of(theirs[0])}` is part of {_TABLE}, and Otto did not write it"
             raise cannot_edit(self._path, cause, "move it or take it out, then try again")
         removed = {*block, *ours}
@@ -106,7 +107,7 @@ class TomlFile:
         later = range(block.begin, len(self._lines))
         below = "".join(self._lines[index] for index in later if index not in removed)
         if not below or above.endswith(self._newline * 2):
-            above = above.removesuffix(self._newline)  # it was added with the block
+            above = above.removesuffix(self._newline)  # the blank line added with the block
         return above + below
 
     def _require_toml(self, text: str) -> None:
@@ -124,5 +125,5 @@ def _key_of(line: str) -> str:
 
 
 def _key_lines(table: Json) -> list[str]:
-    """TOML spells strings and lists as JSON does."""
+    """A `key = value` line for each item. TOML spells strings and lists as JSON does."""
     return [f"{key} = {json.dumps(value, ensure_ascii=False)}" for key, value in table.items()]

@@ -8,12 +8,13 @@ from typing import NamedTuple
 from otto.errors import OttoError
 from otto.text.display import quoted
 
+# http or https, a host name or IPv6 address, and an optional port and path. No login or query.
 _URL = r"https?://(?:[A-Za-z0-9._-]+|\[[0-9A-Fa-f:.]+\])(?::\d{1,5})?(?:/[\w./~%:@+-]*)?"
 Settings = Mapping[str, "str | None"]  # the caller's arguments, such as `model_url`
 
 
 class Endpoint(NamedTuple):
-    """A model and its server. It has the name of the variable that holds the key, not the key."""
+    """A model and its server. `key_variable` names the environment variable with the API key."""
 
     url: str
     model: str
@@ -42,7 +43,7 @@ def embedding_endpoint(given: Settings) -> Endpoint | None:
 
 
 def _setting(given: Settings, name: str) -> str:
-    """The argument of this name, or else its OTTO_ variable, or else nothing."""
+    """The argument of this name, or else its OTTO_ variable, or else an empty string."""
     value = given.get(name)
     if value is None:
         value = os.environ.get(f"OTTO_{name.upper()}", "")

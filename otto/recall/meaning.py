@@ -1,4 +1,4 @@
-"""With an embedding model: how near each node comes to a query in meaning."""
+"""Semantic search: scoring nodes by the similarity of their embeddings to the query's."""
 
 from collections.abc import Iterator
 from statistics import mean, pstdev
@@ -7,19 +7,21 @@ from typing import NamedTuple
 from otto.errors import Progress
 from otto.graph.graph_set import GraphSet
 from otto.recall.endpoint import Endpoint
-from otto.recall.model import MAX_COMMAND_LENGTH, ModelError, Vectors, embed, nearness
+from otto.recall.model import MAX_EMBEDDED_CHARS, ModelError, Vectors, embed, nearness
 from otto.recall.passages import Found, Lines
 from otto.recall.scoring import copy_discount
 from otto.text.secrets import mask
 
-_SHARE = 0.3  # of a score; the rest comes from words
-_MAX_ADDED = 10
-_SHORTEST_CHUNK = 300  # characters
+_SEMANTIC_WEIGHT = 0.3  # in the final score; the keyword score has the other 0.7
+_MAX_ADDED = 10  # nodes that the keyword search did not find
+_MIN_CHUNK_CHARS = 300
 
 
 class Meaning(NamedTuple):
-    nearness: float  # of the node's nearest chunk
-    line: int  # where that starts, as an index into `Lines.lines`
+    """How well a node matches a query, by its most similar chunk."""
+
+    nearness: float  # cosine similarity
+    line: int  # where the chunk starts, as an index into `Lines.lines`
 
 
 class _Chunk(NamedTuple):
@@ -33,14 +35,13 @@ class _Chunk(NamedTuple):
 def meanings_of(
     graphs: GraphSet, query: str, endpoint: Endpoint, progress: Progress | None
 ) -> tuple[dict[str, Meaning], list[str]]:
-    """How near each node is to the query, by path. If the model fails: nothing, and a notice."""
+    """Each node's similarity to the query by path, and notices. Empty if the model fails."""
     chunks = [chunk for path in graphs.nodes for chunk in _chunks_of(graphs, path)]
+    texts = [chunk.text for chunk in chunks]
     try:
-        (query_vector,) = embed(endpoint, [mask(query)[:MAX_COMMAND_LENGTH]])
-        texts = [chunk.text for chunk in chunks]
-        vectors = Vectors(endpoint, graphs.main.root, "search").of(
-            texts, progress, len(query_vector)
-        )
+        (query_vector,) = embed(endpoint, [mask(query)[:MAX_EMBEDDED_CHARS]])
+        cache = Vectors(endpoint, graphs.main.root, "search")
+        vectors = cache.of(texts, progress, size=len(query_vector))
     except ModelError as error:
         return {}, [f"{error}; Otto searched by words alone"]
     best: dict[str, Meaning] = {}
@@ -56,24 +57,24 @@ def _chunks_of(graphs: GraphSet, path: str) -> Iterator[_Chunk]:
     text = ""
     for end, (_, line) in enumerate(lines, 1):
         text += line + "\n"
-        if (len(text) >= _SHORTEST_CHUNK or end == len(lines)) and text.strip():
+        if (len(text) >= _MIN_CHUNK_CHARS or end == len(lines)) and text.strip():
             yield _Chunk(path, start, text)
             start = end
             text = ""
 
 
 def with_meaning(graphs: GraphSet, found: list[Found], meanings: dict[str, Meaning]) -> list[Found]:
-    """The hits by words and the nodes nearest in meaning, each scored by both.
+    """The keyword hits and the most similar other nodes, each with a blend of both scores.
 
-    Every model has its own scale, so the two scores are mixed by their standard deviations.
+    Every model has its own scale, so similarity is rescaled by the two standard deviations.
     """
     if not meanings:
         return found
     hits = found + _nearest_others(graphs, found, meanings)
-    least = min(meaning.nearness for meaning in meanings.values())
-    gains = [meanings[hit.path].nearness - least if hit.path in meanings else 0 for hit in hits]
+    lowest = min(meaning.nearness for meaning in meanings.values())
+    gains = [meanings[hit.path].nearness - lowest if hit.path in meanings else 0 for hit in hits]
     word_spread = pstdev([hit.score for hit in hits]) or 1
-    scale = _SHARE / (1 - _SHARE) * word_spread / (pstdev(gains) or 1)
+    scale = _SEMANTIC_WEIGHT / (1 - _SEMANTIC_WEIGHT) * word_spread / (pstdev(gains) or 1)
     rescored = []
     for hit, gain in zip(hits, gains, strict=True):
         discount = copy_discount(graphs.nodes[hit.path])
@@ -84,7 +85,7 @@ def with_meaning(graphs: GraphSet, found: list[Found], meanings: dict[str, Meani
 def _nearest_others(
     graphs: GraphSet, found: list[Found], meanings: dict[str, Meaning]
 ) -> list[Found]:
-    """Of the ten nearest nodes, those that words did not find and that are nearer than average."""
+    """Of the most similar nodes, those that are above average and are not in `found`."""
     nearest = sorted(meanings, key=lambda path: (-meanings[path].nearness, path))[:_MAX_ADDED]
     found_paths = {hit.path for hit in found}
     average = mean(meaning.nearness for meaning in meanings.values())

@@ -1,7 +1,5 @@
 """The client of the optional model, in OpenAI's protocol. Nothing else uses the network."""
 
-from __future__ import annotations
-
 import hashlib
 import json
 import marshal
@@ -27,12 +25,19 @@ from otto.recall.endpoint import Endpoint
 from otto.text.display import quoted
 from otto.text.secrets import MASK
 
-# One POST to a model's server, with its retries.
+Vector = Sequence[float]
+MAX_EMBEDDED_CHARS = 1000  # of one text; even small models accept this many
 
 _RETRIES = 2
 _MAX_WAIT_SECONDS = 120.0
-_SHORTEST_KEY = 8  # a shorter one may be a word, or a part of one
-_MAX_BYTES = 32 * 1024 * 1024
+_MIN_KEY_LENGTH = 8  # a shorter API key may occur by chance, as a word or a part of one
+_MAX_REPLY_BYTES = 32 * 1024 * 1024
+_MIN_HALVED_CHARS = 100  # a shorter text cannot be what a server finds too large
+_BATCH_SIZE = 64
+_FLOAT_BYTES = 4
+# A vector depends only on its model and its text, so the cache outlives any version of Otto.
+_CACHE_KEY = ""
+# The ways in which servers say that a request is too large.
 _TOO_LARGE = r"(?i)too (?:large|long|many)|context (?:length|size)|maximum|exceed|batch size"
 
 
@@ -66,7 +71,7 @@ class Refused(ModelError):
         return self.status == 413
 
     @property
-    def is_worth_retrying(self) -> bool:
+    def is_retryable(self) -> bool:
         advice = self.headers.get("x-should-retry")
         if advice in ("true", "false"):
             return advice == "true"
@@ -79,15 +84,167 @@ class _Unreachable(ModelError):
     """The server gave no HTTP answer."""
 
 
-def post(endpoint: Endpoint, route: str, fields: dict[str, Any]) -> Any:
-    """Send fields as JSON and return the parsed reply. A failure that may pass is tried again."""
+class Chat:
+    """A chat model. It is asked for JSON mode until its server refuses that."""
+
+    def __init__(self, endpoint: Endpoint) -> None:
+        self._endpoint = endpoint
+        self._has_json_mode = True
+
+    def ask(self, instruction: str, material: object) -> dict[str, Any]:
+        """The object that the model replies with. A memory's text goes to it only as JSON."""
+        messages = [
+            {"role": "system", "content": instruction},
+            {"role": "user", "content": json.dumps(material, ensure_ascii=False)},
+        ]
+        # No limit on tokens and no temperature are sent, since no one spelling suits every server.
+        request: dict[str, Any] = {"messages": messages}
+        if self._has_json_mode:
+            request["response_format"] = {"type": "json_object"}
+        try:
+            reply = _post(self._endpoint, "chat/completions", request)
+        except Refused as refusal:
+            if self._has_json_mode and refusal.status in (400, 422) and not refusal.is_about_size:
+                self._has_json_mode = False
+                return self.ask(instruction, material)
+            raise
+        answer = _completion_text(reply)
+        key = _api_key(self._endpoint)
+        if len(key) >= _MIN_KEY_LENGTH and key in answer:
+            raise BadReply("it quotes the key")
+        try:  # the object may have prose or a code fence around it
+            return dict(json.loads(answer[answer.index("{") : answer.rindex("}") + 1]))
+        except (ValueError, RecursionError):
+            raise BadReply("it is not JSON") from None
+
+
+def _completion_text(reply: Any) -> str:
+    """The text of a chat completion, without any reasoning that comes before it."""
+    try:
+        choice = reply["choices"][0]
+        content = choice["message"]["content"]
+        ending = choice.get("finish_reason")
+    except (TypeError, LookupError, AttributeError):
+        raise BadReply("it is not a chat completion") from None
+    if ending in ("length", "content_filter"):
+        raise BadReply(f"it was cut short ({ending})")
+    if isinstance(content, list):  # Mistral gives parts, of which some may be its reasoning
+        parts = [part for part in content if isinstance(part, dict) and part.get("type") == "text"]
+        content = "".join(str(part.get("text", "")) for part in parts)
+    answer = content.rpartition("</think>")[2] if isinstance(content, str) else ""
+    if not answer.strip():
+        raise BadReply("it is empty, or a refusal")
+    return answer
+
+
+def embed(endpoint: Endpoint, texts: list[str]) -> list[list[float]]:
+    """A unit vector for each text. If the request is too large, the batch or the text is halved."""
+    try:
+        # Floats are every server's default, and Voyage refuses to be asked for them.
+        reply = _post(endpoint, "embeddings", {"input": texts})
+    except Refused as refusal:
+        if not refusal.is_about_size:
+            raise
+        if len(texts) > 1:
+            half = len(texts) // 2
+            return embed(endpoint, texts[:half]) + embed(endpoint, texts[half:])
+        (text,) = texts
+        if len(text) < _MIN_HALVED_CHARS:
+            raise
+        return embed(endpoint, [text[: len(text) // 2]])
+    try:
+        # Gemini leaves out an index of 0.
+        by_index = {item.get("index", 0): _unit_vector(item["embedding"]) for item in reply["data"]}
+        return [by_index[index] for index in range(len(texts))]
+    except (TypeError, LookupError, AttributeError, ValueError, OverflowError):
+        raise BadReply("it does not hold a vector for each text") from None
+
+
+def _unit_vector(vector: list[float]) -> list[float]:
+    length = math.hypot(*vector)
+    if not 0 < length < math.inf:
+        raise ValueError("a vector of this length has no direction")
+    return [number / length for number in vector]
+
+
+def nearness(first: Vector, second: Vector) -> float:
+    """The cosine similarity of two unit vectors."""
+    return float(sum(map(mul, first, second)))
+
+
+class Vectors:
+    """An on-disk cache of embeddings, one per graph and purpose, so that each text is sent once.
+
+    Only the vectors of the latest call are kept.
+    """
+
+    def __init__(self, endpoint: Endpoint, root: str, purpose: str) -> None:
+        self._endpoint = endpoint
+        self._file = cache_file(root, f"{purpose}.vectors")
+
+    def of(self, texts: list[str], progress: Progress | None, size: int = 0) -> list[Vector]:
+        """A vector for each text. `size` is the model's number of dimensions, if that is known."""
+        keys = [self._key(text) for text in texts]
+        cached = self._load()
+        packed = {key: cached[key] for key in keys if key in cached}
+        if size:  # another model may have been put behind the same name
+            packed = {key: data for key, data in packed.items() if len(data) == size * _FLOAT_BYTES}
+        missing = {key: text for key, text in zip(keys, texts, strict=True) if key not in packed}
+        try:
+            self._embed_into(packed, missing, progress)
+        finally:  # what was fetched before a failure is kept too
+            is_one_size = _is_one_size(packed, size)
+            if packed != cached:
+                save_checked(self._file, _CACHE_KEY, marshal.dumps(packed if is_one_size else {}))
+        if not is_one_size:
+            raise BadReply("its vectors have changed in size")
+        return [memoryview(packed[key]).cast("f") for key in keys]
+
+    def _embed_into(
+        self, packed: dict[bytes, bytes], texts: dict[bytes, str], progress: Progress | None
+    ) -> None:
+        """Ask the model for the vector of each text, and add it to `packed` under the same key."""
+        keys = list(texts)
+        for start in range(0, len(keys), _BATCH_SIZE):
+            batch = keys[start : start + _BATCH_SIZE]
+            vectors = embed(self._endpoint, [texts[key][:MAX_EMBEDDED_CHARS] for key in batch])
+            for key, vector in zip(batch, vectors, strict=True):
+                packed[key] = array("f", vector).tobytes()
+            if progress:
+                progress("embedding passages", start + len(batch), len(keys))
+
+    def _key(self, text: str) -> bytes:
+        identity = f"{self._endpoint.url}\0{self._endpoint.model}\0{text}"
+        return hashlib.sha256(identity.encode(errors="replace")).digest()[:16]
+
+    def _load(self) -> dict[bytes, bytes]:
+        """The cached vectors, packed as bytes, by key."""
+        if data := load_checked(self._file, _CACHE_KEY):
+            with suppress(ValueError, EOFError, TypeError):
+                return dict(marshal.loads(data))
+        return {}
+
+
+def _is_one_size(packed: dict[bytes, bytes], size: int) -> bool:
+    """Whether all the vectors have the same number of dimensions, and `size` if that is not 0."""
+    sizes = {len(data) // _FLOAT_BYTES for data in packed.values()}
+    if size:
+        sizes.add(size)
+    return len(sizes) <= 1
+
+
+# HTTP
+
+
+def _post(endpoint: Endpoint, route: str, fields: dict[str, Any]) -> Any:
+    """Send fields as JSON and return the parsed reply. Transient errors retry with backoff."""
     for attempt in range(_RETRIES):
         wait = 0.5 * 2**attempt * random.uniform(0.75, 1)
         try:
             return _post_once(endpoint, route, fields)
         except Refused as refusal:
-            wait = _wait_asked(refusal.headers, otherwise=wait)
-            if not refusal.is_worth_retrying or wait > _MAX_WAIT_SECONDS:
+            wait = _retry_after(refusal.headers, otherwise=wait)
+            if not refusal.is_retryable or wait > _MAX_WAIT_SECONDS:
                 raise
         except _Unreachable:
             pass
@@ -97,7 +254,7 @@ def post(endpoint: Endpoint, route: str, fields: dict[str, Any]) -> Any:
 
 def _post_once(endpoint: Endpoint, route: str, fields: dict[str, Any]) -> Any:
     headers = {"Content-Type": "application/json", "User-Agent": "otto"}
-    if key := _key(endpoint):
+    if key := _api_key(endpoint):
         headers["Authorization"] = f"Bearer {key}"
     timeout = _timeout()
     data = json.dumps({"model": endpoint.model, **fields}).encode()
@@ -120,20 +277,14 @@ def _post_once(endpoint: Endpoint, route: str, fields: dict[str, Any]) -> Any:
     return reply
 
 
-def _key(endpoint: Endpoint) -> str:
-    """The endpoint's API key from the environment, or nothing."""
+def _api_key(endpoint: Endpoint) -> str:
+    """The endpoint's API key from the environment, or an empty string."""
     key = os.environ.get(endpoint.key_variable, "").strip()
     if not (key.isascii() and key.isprintable()):
         raise OttoError(
             f"{endpoint.key_variable} holds a character that an API key cannot have", "set it again"
         )
     return key
-
-
-def holds_key(text: str, endpoint: Endpoint) -> bool:
-    """Whether a text quotes the endpoint's API key."""
-    key = _key(endpoint)
-    return len(key) >= _SHORTEST_KEY and key in text
 
 
 def _opener(url: str) -> urllib.request.OpenerDirector:
@@ -147,11 +298,11 @@ def _opener(url: str) -> urllib.request.OpenerDirector:
 
 
 def _read_body(response: Any, deadline: float) -> str:
-    """Read in chunks, so that neither an endless nor a trickling reply can hold Otto up."""
+    """Read in chunks, so that neither an endless nor a trickling reply can block Otto."""
     data = bytearray()
     while chunk := response.read1(1 << 16):
         data += chunk
-        if len(data) > _MAX_BYTES:
+        if len(data) > _MAX_REPLY_BYTES:
             raise BadReply("it is over the limit of 32 MiB")
         if time.monotonic() > deadline:
             raise TimeoutError("timed out")
@@ -166,8 +317,8 @@ def _timeout() -> float:
     return float(setting)
 
 
-def _wait_asked(headers: Message, otherwise: float) -> float:
-    """The seconds that a server asks to be left alone for, as a number or until a date."""
+def _retry_after(headers: Message, otherwise: float) -> float:
+    """The seconds to wait by a Retry-After header, which holds a number or a date."""
     for name, unit in (("retry-after-ms", 0.001), ("retry-after", 1)):
         with suppress(ValueError):
             return max(0.0, float(headers.get(name, "")) * unit)
@@ -178,7 +329,7 @@ def _wait_asked(headers: Message, otherwise: float) -> float:
 
 
 def _explain(status: int, body: str, endpoint: Endpoint) -> str:
-    """What went wrong, with what to check if the status tells."""
+    """The message for an error status, with advice on what to check for 401 and 404."""
     if 300 <= status < 400:
         return "a redirect, which is never followed"
     message = _error_message(body, endpoint)
@@ -190,183 +341,14 @@ def _explain(status: int, body: str, endpoint: Endpoint) -> str:
 
 
 def _error_message(body: str, endpoint: Endpoint) -> str:
-    """The server's own words for an error, with the key masked in case they quote it."""
+    """The error message in a JSON body, or else the body, quoted and with the API key masked."""
     message = body
     if found := re.search(r'"(?:message|error|status_msg)": ?("(?:[^"\\]|\\.){1,5000}")', body):
         with suppress(ValueError):
             message = json.loads(found[1])
-    if key := _key(endpoint):
+    if key := _api_key(endpoint):
         pattern = r"\\?".join(map(re.escape, key))  # JSON may escape any character of it
-        if len(key) < _SHORTEST_KEY:
+        if len(key) < _MIN_KEY_LENGTH:
             pattern = rf"(?<!\w){pattern}(?!\w)"
         message = re.sub(pattern, MASK, message)
     return quoted(message)
-
-
-# Asking a model for JSON or for embeddings.
-
-_SHORTEST_HALVED = 100  # characters; a shorter text is not what a server finds too large
-
-
-class Chat:
-    """A chat model. It is asked for JSON mode until its server refuses that."""
-
-    def __init__(self, endpoint: Endpoint) -> None:
-        self._endpoint = endpoint
-        self._has_json_mode = True
-
-    def ask(self, instruction: str, material: object) -> dict[str, Any]:
-        """The object that the model replies with. A memory's text goes to it only as JSON."""
-        messages = [
-            {"role": "system", "content": instruction},
-            {"role": "user", "content": json.dumps(material, ensure_ascii=False)},
-        ]
-        # No limit on tokens and no temperature are sent, since no one spelling suits every server.
-        request: dict[str, Any] = {"messages": messages}
-        if self._has_json_mode:
-            request["response_format"] = {"type": "json_object"}
-        try:
-            reply = post(self._endpoint, "chat/completions", request)
-        except Refused as refusal:
-            if self._has_json_mode and refusal.status in (400, 422) and not refusal.is_about_size:
-                self._has_json_mode = False
-                return self.ask(instruction, material)
-            raise
-        answer = _answer_in(reply)
-        if holds_key(answer, self._endpoint):
-            raise BadReply("it quotes the key")
-        return _object_in(answer)
-
-
-def _answer_in(reply: Any) -> str:
-    """The text of a chat completion, less any reasoning that comes before it."""
-    try:
-        choice = reply["choices"][0]
-        content = choice["message"]["content"]
-        ending = choice.get("finish_reason")
-    except (TypeError, LookupError, AttributeError):
-        raise BadReply("it is not a chat completion") from None
-    if ending in ("length", "content_filter"):
-        raise BadReply(f"it was cut short ({ending})")
-    if isinstance(content, list):  # Mistral gives parts, of which some may be its reasoning
-        parts = [part for part in content if isinstance(part, dict) and part.get("type") == "text"]
-        content = "".join(str(part.get("text", "")) for part in parts)
-    answer = content.rpartition("</think>")[2] if isinstance(content, str) else ""
-    if not answer.strip():
-        raise BadReply("it is empty, or a refusal")
-    return answer
-
-
-def _object_in(answer: str) -> dict[str, Any]:
-    """The JSON object in an answer, which may have prose or a code fence around it."""
-    try:
-        return dict(json.loads(answer[answer.index("{") : answer.rindex("}") + 1]))
-    except (ValueError, RecursionError):
-        raise BadReply("it is not JSON") from None
-
-
-def embed(endpoint: Endpoint, texts: list[str]) -> list[list[float]]:
-    """A vector of length 1 for each text. A server that refuses their size is asked for less."""
-    try:
-        # Floats are every server's default, and Voyage refuses to be asked for them.
-        reply = post(endpoint, "embeddings", {"input": texts})
-    except Refused as refusal:
-        if not refusal.is_about_size:
-            raise
-        if len(texts) > 1:
-            half = len(texts) // 2
-            return embed(endpoint, texts[:half]) + embed(endpoint, texts[half:])
-        (text,) = texts
-        if len(text) < _SHORTEST_HALVED:
-            raise
-        return embed(endpoint, [text[: len(text) // 2]])
-    try:
-        # Gemini leaves out an index of 0.
-        by_index = {item.get("index", 0): _unit_vector(item["embedding"]) for item in reply["data"]}
-        return [by_index[index] for index in range(len(texts))]
-    except (TypeError, LookupError, AttributeError, ValueError, OverflowError):
-        raise BadReply("it does not hold a vector for each text") from None
-
-
-def _unit_vector(vector: list[float]) -> list[float]:
-    length = math.hypot(*vector)
-    if not 0 < length < math.inf:
-        raise ValueError("a vector of this length has no direction")
-    return [number / length for number in vector]
-
-
-# Embeddings, kept in the user's cache folder so that each text is sent once.
-
-Vector = Sequence[float]
-MAX_COMMAND_LENGTH = 1000  # characters, which small models can take
-_BATCH = 64
-_FLOAT_BYTES = 4
-# A vector depends only on its model and its text, so the cache outlives any version of Otto.
-_CACHE_KEY = ""
-
-
-def nearness(first: Vector, second: Vector) -> float:
-    """The cosine of two vectors of length 1."""
-    return float(sum(map(mul, first, second)))
-
-
-class Vectors:
-    """The vectors of one graph for one purpose. Only those that were last asked for are kept."""
-
-    def __init__(self, endpoint: Endpoint, root: str, purpose: str) -> None:
-        self._endpoint = endpoint
-        self._file = cache_file(root, f"{purpose}.vectors")
-
-    def of(self, texts: list[str], progress: Progress | None, size: int = 0) -> list[Vector]:
-        """A vector for each text. `size` is the model's number of dimensions, if that is known."""
-        keys = [self._key(text) for text in texts]
-        cached = self._load()
-        packed = {key: cached[key] for key in keys if key in cached}
-        if size:  # another model may have been put behind the same name
-            packed = {key: data for key, data in packed.items() if _size_of(data) == size}
-        missing = {key: text for key, text in zip(keys, texts, strict=True) if key not in packed}
-        try:
-            self._embed_into(packed, missing, progress)
-        finally:  # what was fetched before a failure is kept too
-            is_one_size = _is_one_size(packed, size)
-            if packed != cached:
-                save_checked(self._file, _CACHE_KEY, marshal.dumps(packed if is_one_size else {}))
-        if not is_one_size:
-            raise BadReply("its vectors have changed in size")
-        return [memoryview(packed[key]).cast("f") for key in keys]
-
-    def _embed_into(
-        self, packed: dict[bytes, bytes], texts: dict[bytes, str], progress: Progress | None
-    ) -> None:
-        """Ask the model for the vector of each text, and add it to `packed` under the same key."""
-        keys = list(texts)
-        for start in range(0, len(keys), _BATCH):
-            batch = keys[start : start + _BATCH]
-            vectors = embed(self._endpoint, [texts[key][:MAX_COMMAND_LENGTH] for key in batch])
-            for key, vector in zip(batch, vectors, strict=True):
-                packed[key] = array("f", vector).tobytes()
-            if progress:
-                progress("embedding passages", start + len(batch), len(keys))
-
-    def _key(self, text: str) -> bytes:
-        identity = f"{self._endpoint.url}\0{self._endpoint.model}\0{text}"
-        return hashlib.sha256(identity.encode(errors="replace")).digest()[:16]
-
-    def _load(self) -> dict[bytes, bytes]:
-        """The cached vectors, packed as bytes, by key."""
-        if data := load_checked(self._file, _CACHE_KEY):
-            with suppress(ValueError, EOFError, TypeError):
-                return dict(marshal.loads(data))
-        return {}
-
-
-def _size_of(packed_vector: bytes) -> int:
-    return len(packed_vector) // _FLOAT_BYTES
-
-
-def _is_one_size(packed: dict[bytes, bytes], size: int) -> bool:
-    """Whether all the vectors have the same number of dimensions, and `size` if that is not 0."""
-    sizes = set(map(_size_of, packed.values()))
-    if size:
-        sizes.add(size)
-    return len(sizes) <= 1

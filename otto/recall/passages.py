@@ -1,4 +1,4 @@
-"""A node as numbered lines: finding the line that a query means, and quoting around it."""
+"""A node as numbered lines: finding the line that matches a query, and quoting around it."""
 
 import re
 from bisect import bisect_right
@@ -18,11 +18,12 @@ _PIECE_OF_LINE = r".{1,500}$|.{250,500}(?:[.!?] |[。！？])|.{250,500} |.{500}
 _MAX_OCCURRENCES = 5000
 _ASCII_MARKS = bytes(byte for byte in range(128) if not chr(byte).isalnum() and chr(byte) != "\n")
 _MARKS_TO_SPACES = bytes.maketrans(_ASCII_MARKS, b" " * len(_ASCII_MARKS))
-_WIDE_MARKS = "[\xa1-\xbf\u2010-\u2027\u3000-\u3004\u3008-\u3020]"
+# Latin-1, general and CJK punctuation.
+_NON_ASCII_MARKS = "[\xa1-\xbf\u2010-\u2027\u3000-\u3004\u3008-\u3020]"
 
 
 class Lines:
-    """A node's lines that hold any text. A very long line counts as several with one number.
+    """A node's non-blank lines. A very long line is split into pieces that share its number.
 
     `lines` has each line's number in the file and its text; an "index" is a position in that list.
     `words` is all of them in lower case, without accents or marks, and with a space at each end of
@@ -37,7 +38,7 @@ class Lines:
         words = respelled_for_search(self._folded)
         words = words.encode(errors="replace").translate(_MARKS_TO_SPACES).decode()
         if not words.isascii():
-            words = re.sub(_WIDE_MARKS, " ", words)
+            words = re.sub(_NON_ASCII_MARKS, " ", words)
         self.words = " " + words.replace("\n", " \n ") + " "
         # Where each line ends in `words`, its line break included.
         self.ends = list(accumulate([len(line) + 1 for line in self.words.split("\n")]))
@@ -65,7 +66,7 @@ class Lines:
         return any(padded(term) in self.words for term in terms)
 
     def line_with_any(self, terms: list[str], preferred: int) -> int:
-        """The index of the first line with one of the terms, unless `preferred` or none has one."""
+        """The index of the first line with a term, but `preferred` if it has one or none does."""
         lines = self.words.split("\n")
         preferred = min(preferred, len(lines) - 1)
         whole_terms = [padded(term) for term in terms]
@@ -86,16 +87,16 @@ class Lines:
         """The index of the first body line at or after `index`, or `index` if there is none."""
         return next(filter(self.is_in_body, range(index, len(self.lines))), index)
 
-    def around(self, index: int, room: int) -> list[tuple[int, str]]:
-        """A line, and as many of its neighbours in the body as fit in `room` characters."""
+    def around(self, index: int, max_chars: int) -> list[tuple[int, str]]:
+        """A line, and as many of its neighbours in the body as fit in `max_chars` characters."""
         if not self.is_in_body(index):
             return [self.lines[index]]
         first = last = index
-        room -= len(self.lines[index][1])
+        remaining = max_chars - len(self.lines[index][1])
         for distance in range(1, len(self.lines)):
             for neighbour in filter(self.is_in_body, (index + distance, index - distance)):
-                room -= len(self.lines[neighbour][1]) + 1
-                if room < 0:
+                remaining -= len(self.lines[neighbour][1]) + 1
+                if remaining < 0:
                     return self.lines[first : last + 1]
                 first = min(first, neighbour)
                 last = max(last, neighbour)
@@ -123,12 +124,12 @@ def _numbered_lines(text: str) -> list[tuple[int, str]]:
 
 
 def padded(word: str) -> str:
-    """The word as it stands in `Lines.words`: between spaces, if its script has them."""
+    """The word as it appears in `Lines.words`: between spaces, if its script uses them."""
     return word if is_unspaced(word) else f" {word} "
 
 
 def joined(lines: list[tuple[int, str]]) -> str:
-    """Numbered lines as one text: the pieces of a long line run on, and a gap is one blank line."""
+    """Numbered lines as one text: a long line's pieces are rejoined, and a gap is a blank line."""
     parts = []
     previous = lines[0][0]
     for number, line in lines:

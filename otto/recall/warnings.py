@@ -1,13 +1,9 @@
-"""What a reader must be told beside a text: that it is superseded, corrected or unreadable."""
-
-from __future__ import annotations
+"""Warnings shown with a node or a result: that it is superseded, corrected or unreadable."""
 
 from otto.graph.graph import Graph
 from otto.graph.graph_set import GraphSet
 from otto.graph.ledger import ERRATA, Ledger
 from otto.text.display import listed
-
-# What a reader must be told beside a node's text: that it is superseded, or was corrected.
 
 
 def warnings_for(graphs: GraphSet, path: str, heading: str = "") -> list[str]:
@@ -36,19 +32,13 @@ def _corrections(graphs: GraphSet, path: str, heading: str) -> list[str]:
     ]
 
 
-# Notices about the files of a graph that Otto could not read, or did not.
-
-
 def unsearched_notices(graphs: GraphSet) -> list[str]:
     """A notice if there is nothing to search, or if some files could not be read."""
     if not graphs.nodes:
         return ["there is no markdown in this folder"]
-    paths = [
-        prefix + node.path
-        for prefix, lobe in graphs.by_prefix.items()
-        for node in lobe.with_problems
-        if node.is_unreadable
-    ]
+    paths = []
+    for prefix, graph in graphs.by_prefix.items():
+        paths += [prefix + node.path for node in graph.with_problems if node.is_unreadable]
     paths += [path for path, problem in graphs.main.problems if problem.law == "unreadable"]
     if not paths:
         return []

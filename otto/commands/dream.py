@@ -37,6 +37,8 @@ from otto.sleep.proposals import (
 )
 from otto.text.display import counted, listed, printable, shorten
 
+_MAX_QUOTE_CHARS = 300
+
 
 class Dream(NamedTuple):
     """The proposals that await an answer, and the ids of those that this call dealt with."""
@@ -65,8 +67,8 @@ def run(
 ) -> Dream:
     """List possible corrections, facts, merges and demotions, and change no node.
 
-    `apply` takes ids from the last dream, or True for all that are exact. `text` words the one
-    that it names.
+    `apply` takes ids from the last dream, or True for all true duplicates and demotions. `text`
+    replaces the wording of the one proposal that is applied.
     """
     if apply in (None, False) and decline is None and text is None:
         return _new_dream(memory, dry_run)
@@ -122,7 +124,7 @@ def _adviser(memory: Memory) -> Adviser:
 
 
 def _saved_dream(root: str, ids: set[str]) -> Pending | None:
-    """The last dream, if it has all these ids. It lacks those of a dry run or another clone."""
+    """The saved dream, if it has all these ids. Ids from a dry run or another clone are missing."""
     saved = load_pending(root)
     if saved and ids <= {proposal.id for proposal in saved.proposals}:
         return saved
@@ -184,7 +186,7 @@ def _proposal_lines(proposal: Proposal, prefix: str) -> Iterator[str]:
         place = f"{prefix}{quote.path}:{quote.line}"
         if quote.date:
             place += f" ({quote.date})"
-        yield printable(f"    {place}  {shorten(quote.text, 300)}") + "\n"
+        yield printable(f"    {place}  {shorten(quote.text, _MAX_QUOTE_CHARS)}") + "\n"
     for verdict, command in proposal.commands.items():
         yield f"    → {verdict}: {printable(command)}\n"
     yield "\n"

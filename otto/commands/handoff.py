@@ -1,7 +1,5 @@
 """`otto handoff`: write a dated brief for the next agent, and print it."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator
 from datetime import date
@@ -21,91 +19,11 @@ from otto.text.display import listed, printable
 from otto.text.fields import write_frontmatter
 from otto.text.frontmatter import body_of
 
-# A dated brief for the next agent. It quotes, and says from where; it sums nothing up.
-
 _EPISODE_DAYS = 7
 _MAX_EPISODES = 5
 _MAX_LINKED = 10
-_MAX_NODE_CHARS = 3000  # characters
+_MAX_NODE_CHARS = 3000
 _MAX_EPISODE_CHARS = 1500
-
-
-def brief_of(graph: Graph, subject: NodeInfo | None) -> tuple[str, list[NodeInfo]]:
-    """The brief, about one node if that is given, and the nodes that it quotes."""
-    state = [node for node in graph.tier("state") if node != subject]
-    episodes = _episodes(graph, subject)
-    latest, earlier = episodes[-_MAX_EPISODES:], episodes[:-_MAX_EPISODES]
-    if subject:
-        lines = [f"# Handoff on {subject.name}, {graph.now.date()}", "", "## Subject"]
-        lines += [*_quote(graph, subject), *_linked(graph, subject)]
-    else:
-        lines = [f"# Handoff, {graph.now.date()}"]
-    lines += _section(graph, "State", state)
-    lines += _section(graph, "Recent episodes", latest)
-    if earlier:
-        names = [node.name for node in reversed(earlier)]
-        lines += ["", f"Earlier, and not quoted: {listed(names)}"]
-    entries, waiting = open_reviews(graph)
-    lines += ["", "## Awaiting review", "", *(entries or ["None."])]
-    if waiting:
-        lines.append(f"- and {waiting} more")
-    sources = [*state, *latest]
-    return "\n".join([*lines, ""]), [subject, *sources] if subject else sources
-
-
-def _section(graph: Graph, title: str, nodes: list[NodeInfo]) -> list[str]:
-    quotes = [line for node in nodes for line in _quote(graph, node)]
-    return ["", f"## {title}", *(quotes or ["", "None."])]
-
-
-def _episodes(graph: Graph, subject: NodeInfo | None) -> list[NodeInfo]:
-    """The episodes that link to the subject, or else those of the last week that has any.
-
-    They come oldest first.
-    """
-
-    def by_day(node: NodeInfo) -> tuple[date, str]:
-        return graph.day_of(node.path), node.path[: -len(".md")]
-
-    backlinks = graph.links.backlinks(subject) if subject else []
-    if about_subject := [node for node in backlinks if node.tier == "episode"]:
-        return sorted(about_subject, key=by_day)
-    episodes = sorted(graph.tier("episode"), key=by_day)
-    if not episodes:
-        return []
-    last_day = graph.day_of(episodes[-1].path)
-    return [node for node in episodes if (last_day - graph.day_of(node.path)).days <= _EPISODE_DAYS]
-
-
-def _linked(graph: Graph, subject: NodeInfo) -> list[str]:
-    """Lines that point to the nodes, other than those of the past, linked with the subject."""
-    near = {
-        node.path: node for node in (*graph.links.edges(subject), *graph.links.backlinks(subject))
-    }
-    nodes = [node for node in near.values() if node.tier not in ("episode", "archive")]
-    pointers = [
-        f"- [[{node.name}]] — {node.description}".rstrip(" —")
-        + superseded_mark(graph.superseded_by(node.path))
-        for node in nodes[:_MAX_LINKED]
-    ]
-    return ["", "Linked with it:", "", *pointers] if pointers else []
-
-
-def _quote(graph: Graph, node: NodeInfo) -> Iterator[str]:
-    """The lines that quote a node's body, or as much as there is room for, and name its source."""
-    body = body_of(graph.text(node.path)).strip("\n")
-    room = _MAX_EPISODE_CHARS if node.tier == "episode" else _MAX_NODE_CHARS
-    shortened = ""
-    if len(body) > room and node.tier == "episode":  # the latest entries are at its end
-        body, shortened = re.sub(r"\A.*\n", "", body[-room:]), ", its end"
-    elif len(body) > room:
-        body, shortened = re.sub(r"\n.*\Z", "", body[:room]), ", its start"
-    source = f"From [[{node.name}]] ({printable(node.path)}, {graph.day_of(node.path)}{shortened})"
-    source += superseded_mark(graph.superseded_by(node.path)) + ":"
-    yield from ("", source, "", *(f"> {line}".rstrip() for line in body.split("\n")))
-
-
-# `otto handoff`: write a dated brief for the next agent, and print it.
 
 
 class Handoff(NamedTuple):
@@ -136,8 +54,8 @@ def write_handoff(writer: Writer, subject: str | None) -> Handoff:
         require_stays_ignored(graph, node.path, destination)
     quotable = without_ignored(graph, destination)
     draft.notices += left_out_notices(graph, quotable)
-    text, sources = brief_of(quotable, node)
-    path = _file_brief(draft, text, branch_id(graph.root, writer.dry_run))
+    text, sources = _brief_of(quotable, node)
+    path = _save_brief(draft, text, branch_id(graph.root, writer.dry_run))
     result = writer.commit(draft, guarded=False)
     return Handoff(
         text=text,
@@ -150,7 +68,7 @@ def write_handoff(writer: Writer, subject: str | None) -> Handoff:
     )
 
 
-def _file_brief(draft: Draft, text: str, branch: str) -> str:
+def _save_brief(draft: Draft, text: str, branch: str) -> str:
     """Add a file for the brief unless one of today's has the same text. Returns its path."""
     graph = draft.graph
     stem = f"handoff-{draft.today}-{branch}"
@@ -165,6 +83,79 @@ def _file_brief(draft: Draft, text: str, branch: str) -> str:
     path = f"{graph.layout.handoffs}/{name}.md"
     draft.create(path, (frontmatter + text).encode())
     return path
+
+
+def _brief_of(graph: Graph, subject: NodeInfo | None) -> tuple[str, list[NodeInfo]]:
+    """The brief's text and the nodes that it quotes. It cites each source, and never summarises."""
+    state = [node for node in graph.tier("state") if node != subject]
+    episodes = _episodes(graph, subject)
+    latest, earlier = episodes[-_MAX_EPISODES:], episodes[:-_MAX_EPISODES]
+    if subject:
+        lines = [f"# Handoff on {subject.name}, {graph.now.date()}", "", "## Subject"]
+        lines += [*_quote(graph, subject), *_linked(graph, subject)]
+    else:
+        lines = [f"# Handoff, {graph.now.date()}"]
+    lines += _section(graph, "State", state)
+    lines += _section(graph, "Recent episodes", latest)
+    if earlier:
+        names = [node.name for node in reversed(earlier)]
+        lines += ["", f"Earlier, and not quoted: {listed(names)}"]
+    entries, waiting = open_reviews(graph)
+    lines += ["", "## Awaiting review", "", *(entries or ["None."])]
+    if waiting:
+        lines.append(f"- and {waiting} more")
+    sources = [subject, *state, *latest] if subject else [*state, *latest]
+    return "\n".join(lines) + "\n", sources
+
+
+def _section(graph: Graph, title: str, nodes: list[NodeInfo]) -> list[str]:
+    quotes = [line for node in nodes for line in _quote(graph, node)]
+    return ["", f"## {title}", *(quotes or ["", "None."])]
+
+
+def _episodes(graph: Graph, subject: NodeInfo | None) -> list[NodeInfo]:
+    """The episodes that link to the subject, or else the latest week of them. Oldest first."""
+
+    def by_day(node: NodeInfo) -> tuple[date, str]:
+        return graph.day_of(node.path), node.path[: -len(".md")]
+
+    backlinks = graph.links.backlinks(subject) if subject else []
+    if about_subject := [node for node in backlinks if node.tier == "episode"]:
+        return sorted(about_subject, key=by_day)
+    episodes = sorted(graph.tier("episode"), key=by_day)
+    if not episodes:
+        return []
+    last_day = graph.day_of(episodes[-1].path)
+    return [node for node in episodes if (last_day - graph.day_of(node.path)).days <= _EPISODE_DAYS]
+
+
+def _linked(graph: Graph, subject: NodeInfo) -> list[str]:
+    """A markdown list of the nodes that link to or from the subject, but no episode or archive."""
+    neighbours = (*graph.links.edges(subject), *graph.links.backlinks(subject))
+    nodes = {node.path: node for node in neighbours if node.tier not in ("episode", "archive")}
+    pointers = []
+    for node in list(nodes.values())[:_MAX_LINKED]:
+        pointer = f"- [[{node.name}]] — {node.description}".rstrip(" —")
+        pointers.append(pointer + superseded_mark(graph.superseded_by(node.path)))
+    return ["", "Linked with it:", "", *pointers] if pointers else []
+
+
+def _quote(graph: Graph, node: NodeInfo) -> Iterator[str]:
+    """The lines that cite a node and quote its body. A long body is truncated to whole lines."""
+    body = body_of(graph.text(node.path)).strip("\n")
+    max_chars = _MAX_EPISODE_CHARS if node.tier == "episode" else _MAX_NODE_CHARS
+    part = ""
+    if len(body) > max_chars and node.tier == "episode":  # the latest entries are at its end
+        body = re.sub(r"\A.*\n", "", body[-max_chars:])
+        part = ", its end"
+    elif len(body) > max_chars:
+        body = re.sub(r"\n.*\Z", "", body[:max_chars])
+        part = ", its start"
+    source = f"From [[{node.name}]] ({printable(node.path)}, {graph.day_of(node.path)}{part})"
+    source += superseded_mark(graph.superseded_by(node.path)) + ":"
+    yield from ("", source, "")
+    for line in body.split("\n"):
+        yield f"> {line}".rstrip()
 
 
 def _format_text(result: Handoff, memory: Memory) -> Iterator[str]:

@@ -1,7 +1,5 @@
 """`otto mcp`: serve the commands as MCP tools."""
 
-from __future__ import annotations
-
 import gc
 import os
 from functools import partial
@@ -13,8 +11,6 @@ from otto.commands.servers.mcp_protocol import Json, Server, Text, Tool
 from otto.commands.servers.mcp_transports import serve_http, serve_stdio
 from otto.graph.discovery import agent_folders, find_named
 from otto.hosts.known import SETTINGS_FILES
-
-# Otto's commands as MCP tools. Their arguments and their text are those of the command line.
 
 _INSTRUCTIONS = (
     "This is your memory across sessions. Read the resource otto://boot before any work, unless "
@@ -28,61 +24,7 @@ Wrap this session.
 4. Call wrap, and name in credit each node that helped you.
 5. Fix the problems that it reports, and review each node that it lists as due.
 If you have no tools to write with, run these as `otto` commands."""
-_MAX_CHARACTERS = 80_000  # hosts cut a result at about 25,000 tokens
-
-
-def server_of(memory: Memory, allow_writes: bool) -> Server:
-    """A server with the boot payload as a resource, a prompt to wrap, and the commands as tools."""
-    offers = [(command, command.mcp) for command in map(load_command, COMMAND_NAMES) if command.mcp]
-    offers.sort(key=lambda pair: pair[1].order)
-    tools = [
-        _tool(memory, command, offer)
-        for command, offer in offers
-        if allow_writes or offer.effect == "reads"
-    ]
-    boot = Text(
-        name="boot",
-        description="Read this first: standing instructions, work in hand and known mistakes",
-        read=lambda: memory.boot().text,
-    )
-    wrap = Text("wrap", "Save what the next session needs to know", lambda: _WRAP_PROMPT)
-    return Server("otto", _INSTRUCTIONS, tools, resources={"otto://boot": boot}, prompts=[wrap])
-
-
-def _tool(memory: Memory, command: Command, offer: McpTool) -> Tool:
-    arguments = [
-        argument
-        for argument in command.arguments
-        if argument.to_command and argument.name not in (DRY_RUN.name, *offer.hidden)
-    ]
-    return Tool(
-        name=command.name,
-        description=offer.description,
-        properties={argument.keyword: argument.schema for argument in arguments},
-        required=[argument.keyword for argument in arguments if argument.is_required],
-        annotations={
-            "readOnlyHint": offer.effect == "reads",
-            "destructiveHint": offer.effect == "changes",
-            "idempotentHint": offer.effect == "reads",
-            "openWorldHint": False,
-        },
-        run=partial(_run, memory, command, offer),
-    )
-
-
-def _run(memory: Memory, command: Command, offer: McpTool, arguments: Json) -> str:
-    """Run a command, and give its text output followed by its notices."""
-    if offer.always_dry_run:
-        arguments = {**arguments, "dry_run": True}
-    result = command.run(memory, **arguments)
-    text = "".join(command.formats["text"](result, memory))
-    text += "".join(f"note: {notice}\n" for notice in result.notices)
-    if len(text) > _MAX_CHARACTERS:
-        return f"{text[:_MAX_CHARACTERS]}\n(cut short of {len(text):,} characters; ask for less)\n"
-    return text or offer.when_empty
-
-
-# `otto mcp`: serve the commands as MCP tools.
+_MAX_CHARS = 80_000  # hosts cut a tool's result at about 25,000 tokens
 
 
 def run(memory: Memory, allow_writes: bool, http: int | None = None) -> None:
@@ -96,8 +38,63 @@ def run(memory: Memory, allow_writes: bool, http: int | None = None) -> None:
         serve_http(server, http)
 
 
+def server_of(memory: Memory, allow_writes: bool) -> Server:
+    """A server with the boot payload as a resource, a prompt to wrap, and the commands as tools."""
+    specs = [(command, command.mcp) for command in map(load_command, COMMAND_NAMES) if command.mcp]
+    specs.sort(key=lambda pair: pair[1].order)
+    tools = [
+        _tool(memory, command, spec)
+        for command, spec in specs
+        if allow_writes or spec.effect == "reads"
+    ]
+    boot = Text(
+        name="boot",
+        description="Read this first: standing instructions, work in hand and known mistakes",
+        read=lambda: memory.boot().text,
+    )
+    wrap = Text("wrap", "Save what the next session needs to know", lambda: _WRAP_PROMPT)
+    return Server("otto", _INSTRUCTIONS, tools, resources={"otto://boot": boot}, prompts=[wrap])
+
+
+def _tool(memory: Memory, command: Command, spec: McpTool) -> Tool:
+    """A command as an MCP tool, with the arguments and the text output of the command line."""
+    arguments = [
+        argument
+        for argument in command.arguments
+        if argument.to_command and argument.name not in (DRY_RUN.name, *spec.hidden)
+    ]
+    return Tool(
+        name=command.name,
+        description=spec.description,
+        properties={argument.keyword: argument.schema for argument in arguments},
+        required=[argument.keyword for argument in arguments if argument.is_required],
+        annotations={
+            "readOnlyHint": spec.effect == "reads",
+            "destructiveHint": spec.effect == "changes",
+            "idempotentHint": spec.effect == "reads",
+            "openWorldHint": False,
+        },
+        run=partial(_run_tool, memory, command, spec),
+    )
+
+
+def _run_tool(memory: Memory, command: Command, spec: McpTool, arguments: Json) -> str:
+    """Run a command, and return its text output followed by its notices."""
+    if spec.always_dry_run:
+        arguments = {**arguments, "dry_run": True}
+    result = command.run(memory, **arguments)
+    text = "".join(command.formats["text"](result, memory))
+    text += "".join(f"note: {notice}\n" for notice in result.notices)
+    if len(text) > _MAX_CHARS:
+        return f"{text[:_MAX_CHARS]}\n(cut short of {len(text):,} characters; ask for less)\n"
+    return text or spec.when_empty
+
+
 def _find_folder(named: str | None) -> str | None:
-    """Settings name the graph from the project's root, and a host may start the server below it."""
+    """The graph that --dir or OTTO_DIR names, if either is set.
+
+    Settings give a path from the project's root, but a host may start the server in a subfolder.
+    """
     named = named or os.environ.get("OTTO_DIR")
     return find_named(named, agent_folders("."), SETTINGS_FILES) if named else None
 

@@ -18,15 +18,15 @@ from otto.tripwires.rules import rule_of, rules_of
 from otto.tripwires.symptoms import SymptomFinder
 from otto.tripwires.transcripts import Transcripts, transcripts_at, transcripts_of
 
-_TRIAL = "--match"  # the name of the gotcha that the flags describe
+_TRIAL_KEY = "--match"  # takes the place of a gotcha's path, for the rule that the flags describe
 _MAX_EXAMPLE_LENGTH = 110
 
 
 class GotchaScore(NamedTuple):
-    """What a gotcha would have done. Its globs fit `matches` calls, and would have stopped `stops`.
+    """What a gotcha would have done. Its globs match `matches` calls, and would stop `stops`.
 
-    Of those, `failed` went on to fail and `succeeded` to work; the rest did not end. `offers`
-    counts the times that it would have been shown for a call's output.
+    Of the stopped calls, `failed` went on to fail and `succeeded` to work; the others have no known
+    outcome. `offers` counts the times that it would have been shown for a call's output.
     """
 
     name: str
@@ -70,10 +70,12 @@ def run(
     if (unless or always) and not match:
         raise OttoError("--unless and --always need a glob to act on", "give --match too")
     graph = memory.loader.graph_if_any()
-    transcripts = Transcripts(_files([os.fspath(path) for path in given], graph), memory.progress)
+    transcripts = Transcripts(
+        _transcript_files([os.fspath(path) for path in given], graph), memory.progress
+    )
     if match:
-        rules = {_TRIAL: rule_of(match, unless, always)}
-        names = {_TRIAL: printable(", ".join(match))}
+        rules = {_TRIAL_KEY: rule_of(match, unless, always)}
+        names = {_TRIAL_KEY: printable(", ".join(match))}
     else:
         gotchas = graph.active_gotchas if graph else []
         rules = rules_of(gotchas)
@@ -97,7 +99,8 @@ def run(
     )
 
 
-def _files(paths: Sequence[str], graph: Graph | None) -> list[str]:
+def _transcript_files(paths: Sequence[str], graph: Graph | None) -> list[str]:
+    """The transcripts at `paths`, or with no paths the project's. It is an error to find none."""
     if paths:
         files = transcripts_at(paths)
         cause = f"there is no .jsonl file in {listed([*map(portable, paths)], 3)}"

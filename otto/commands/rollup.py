@@ -1,7 +1,5 @@
 """`otto rollup`: sum up the daily logs by week, month and year."""
 
-from __future__ import annotations
-
 from otto.commands.common.command import DRY_RUN, MODEL, MODEL_URL, Command, McpTool
 from otto.commands.common.formatting import format_written
 from otto.commands.common.memory import Memory

@@ -13,7 +13,6 @@ from otto.graph import disk
 from otto.graph.cache import cache_file, prepare_cache_folder
 from otto.graph.files import is_inside, portable, relative
 from otto.graph.graph import Graph, is_committable, require_core
-from otto.graph.graph_set import GraphSet
 from otto.text.display import counted, printable
 
 
@@ -45,15 +44,10 @@ def run(memory: Memory, *, output: str | os.PathLike[str] | None = None) -> Page
             prepare_cache_folder()
         else:
             _require_replaceable(file)
-        html = html_of(page_data(graph))
+        data = page_data(graph)
+        html = html_of(data)
         disk.replace(file, html, mode=0o600)
-    return Page(
-        path=portable(file),
-        url=Path(file).as_uri(),
-        nodes=len(GraphSet(graph).nodes),
-        bytes=len(html),
-        notices=notices,
-    )
+    return Page(portable(file), Path(file).as_uri(), len(data["nodes"]), len(html), notices)
 
 
 def _page_file(root: str, output: str | None) -> str:
@@ -66,7 +60,7 @@ def _page_file(root: str, output: str | None) -> str:
 
 
 def _require_private(graph: Graph, file: str) -> None:
-    """Refuse to show nodes that git ignores on a page that it would commit."""
+    """Refuse to show nodes that git ignores on a page that git would commit."""
     if not is_committable(*os.path.split(file)):
         return
     if any(owner.ignored for _, owner in graph.with_lobes()):
@@ -78,7 +72,7 @@ def _require_replaceable(file: str) -> None:
     """Refuse to overwrite anything but an earlier page or an empty file."""
     if os.path.isfile(file):
         with open(file, "rb") as old:
-            start = old.read(500)
+            start = old.read(500)  # the signature is near the top
         if not start or SIGNATURE in start:
             return
     if os.path.exists(file):

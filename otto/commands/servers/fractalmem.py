@@ -1,7 +1,5 @@
 """`otto-fractalmem`: a stand-in for `fractalmem-mcp`, with the fields that OpenClaw.NET reads."""
 
-from __future__ import annotations
-
 import os
 import re
 from collections.abc import Callable, Iterator
@@ -27,9 +25,14 @@ from otto.recall.search import SearchOptions
 from otto.text.frontmatter import body_of
 from otto.text.sections import Section, heading_paths, sections_of
 
-# One subject as Fractal Memory sees it: its state, its decisions and its timeline.
-
-_MAX_ITEMS = 20
+_TEXT = {"type": "string"}
+_NUMBER = {"type": "integer"}
+_DEPTHS = ["Pointer", "Orientation", "Working", "Deep"]
+_VIEWS = ["Index", "State", "Timeline", "Decisions", "Children"]
+_MODES = ["Compact", "Standard", "Verbose"]
+_MAX_STATE_CHARS = 20_000
+_MAX_FILES_PER_NODE = 4  # in Fractal's layout
+_MAX_ITEMS = 20  # decisions, or entries of a timeline
 # Fractal's own tools put this under the heading of each decision that they manage.
 _DECISION_MARK = r'\s*<!-- fractalmem-decision: [^\n]*?"Status" *: *"(\w+)"'
 # A heading that only says what kind of file this is, such as `Timeline for billing`.
@@ -37,8 +40,56 @@ _FILE_TITLE = r"(?i)(?:\S+ )?(?:decisions|decision log|timeline)(?: *[:—-] .*|
 _DECIDING_WORD = r"(?i)\b(?:decid|decision|chose|agreed)"
 
 
-class SubjectSummary(NamedTuple):
-    """All that is known of a subject. Decisions and the timeline are oldest first."""
+def main() -> None:
+    start = os.path.realpath(os.environ.get("FRACTALMEM_REPOSITORY_ROOT") or ".")
+    folder = os.environ.get("OTTO_DIR") or nearest_root(start) or start
+    with suppress(KeyboardInterrupt):
+        serve_stdio(server_of(folder))
+
+
+def server_of(folder: str) -> Server:
+    memory = FractalMemory(folder)
+    bounds = {"limit": _NUMBER, "scope": _TEXT}
+    path = {"path": _TEXT}
+    views = {"depth": {**_TEXT, "enum": _DEPTHS}, "view": {**_TEXT, "enum": _VIEWS}}
+    tools = [
+        _tool(memory.search, "Search the memory.", {"query": _TEXT, **bounds}),
+        _tool(memory.recent, "List the nodes that changed lately.", {"days": _NUMBER, **bounds}),
+        _tool(memory.open, "Open a node.", path | views),
+        _tool(
+            memory.export,
+            "Give a node's state, then its decisions, then its timeline.",
+            path | {"mode": {**_TEXT, "enum": _MODES}},
+        ),
+        _tool(memory.validate, "Check the memory.", {}),
+        _tool(
+            memory.index_refresh,
+            "Bring the generated files up to date, and check the memory.",
+            {},
+            writes=True,
+        ),
+        _tool(memory.handoff_create, "Write a dated brief on a node.", path, writes=True),
+    ]
+    instructions = "A project's long-term memory."
+    return Server("otto-fractalmem", instructions, tools, resources={}, prompts=[])
+
+
+def _tool(
+    method: Callable[..., Json], description: str, properties: Json, writes: bool = False
+) -> Tool:
+    """The tool `memory_METHOD`. Of its arguments, only a query or a path is required."""
+    return Tool(
+        name=f"memory_{method.__name__}",
+        description=description,
+        properties=properties,
+        required=[name for name in properties if name in ("query", "path")],
+        annotations={"readOnlyHint": not writes, "destructiveHint": False, "openWorldHint": False},
+        run=lambda arguments: method(**arguments),
+    )
+
+
+class _Summary(NamedTuple):
+    """One subject as Fractal Memory presents it. Decisions and the timeline are oldest first."""
 
     address: str
     title: str
@@ -59,8 +110,146 @@ class SubjectSummary(NamedTuple):
         return items
 
 
-def address_of(graphs: GraphSet, path: str) -> str:
-    """What Fractal calls the node at `path`: its folder if the node is one, or else that path."""
+class FractalMemory:
+    """A method for each tool. Their names, arguments and results are those of `fractalmem-mcp`."""
+
+    def __init__(self, folder: str) -> None:
+        self._loader = GraphLoader(folder)
+        self._memory = Memory(folder)
+
+    def search(self, query: str, limit: int = 10, scope: str | None = None) -> Json:
+        graphs = self._load()
+        if scope and not any(path.startswith(scope.strip("/")) for path in graphs.nodes):
+            return {"items": []}
+        options = SearchOptions(embedding=embedding_endpoint({}))
+        hits = search(graphs, query, options, limit=_MAX_FILES_PER_NODE * limit, scope=scope).hits
+        return _deduplicated([_hit_item(graphs, hit) for hit in hits], limit)
+
+    def recent(self, days: int = 14, limit: int = 10, scope: str = "") -> Json:
+        graphs = self._load()
+        items = [
+            _change_item(graphs, change)
+            for change in recent(graphs, days).nodes
+            if change.path.startswith(scope.strip("/"))
+        ]
+        return _deduplicated(items, limit)
+
+    def open(self, path: str, depth: str = "Orientation", view: str = "Index") -> Json:
+        summary = self._read_summary(path)
+        state = summary.state if depth != "Pointer" or view == "State" else ""
+        has_history = depth in ("Working", "Deep")
+        return _identity(summary) | {
+            "indexSummary": summary.overview[:_MAX_STATE_CHARS],
+            "currentState": state[:_MAX_STATE_CHARS],
+            "stateTruncated": len(state) > _MAX_STATE_CHARS,
+            "depth": _DEPTHS.index(depth),
+            "view": view,
+            "recentDecisions": summary.decisions if has_history or view == "Decisions" else [],
+            "recentTimeline": summary.timeline if has_history or view == "Timeline" else [],
+            "children": summary.children,
+            "suggestedReads": summary.children[:5],
+        }
+
+    def export(self, path: str, mode: str = "Compact") -> Json:
+        summary = self._read_summary(path)
+        decisions = [] if mode == "Compact" else summary.decisions
+        return _identity(summary) | {
+            "currentState": summary.state or summary.overview,
+            "mode": mode,
+            "children": summary.children,
+            "decisionHighlights": decisions,
+            "timelineHighlights": summary.timeline if mode == "Verbose" else [],
+            "answerContext": {
+                "projectBranch": " ".join(summary.state_items("Project / Branch")),
+                "currentObjective": " ".join(summary.state_items("Current Objective")),
+                "keyPriorDecisions": decisions,
+                "activeConstraints": summary.state_items("Active Constraints"),
+                "nextBestActions": summary.state_items("Next Best Actions"),
+                "missingInformation": summary.state_items("Open Questions"),
+                "supportingSources": summary.sources,
+            },
+        }
+
+    def validate(self) -> Json:
+        return _issues(self._memory.validate(dry_run=True))
+
+    def index_refresh(self) -> Json:
+        return _issues(self._memory.validate())
+
+    def handoff_create(self, path: str) -> Json:
+        with writing(self._loader, dry_run=False) as writer:
+            summary = _summary_of(GraphSet(writer.graph), path)
+            states = [source for source in summary.sources if "/state." in source]
+            brief = write_handoff(writer, subject=(states or summary.sources)[0])
+        return {
+            "relativePath": summary.address,
+            "handoffFilePath": brief.path,
+            "renderedContent": brief.text,
+            "sourceReferences": brief.sources,
+        }
+
+    def _load(self) -> GraphSet:
+        return GraphSet(self._loader.any_folder())
+
+    def _read_summary(self, path: str) -> _Summary:
+        """The summary at an address. This counts as a read of its first file."""
+        graphs = self._load()
+        summary = _summary_of(graphs, path)
+        read(graphs, summary.sources[0])
+        return summary
+
+
+def _deduplicated(items: list[Json], limit: int) -> Json:
+    """A tool result with the first item for each node, up to `limit` items."""
+    by_address: dict[str, Json] = {}
+    for item in items:
+        by_address.setdefault(item["relativePath"], item)
+    return {"items": list(by_address.values())[: max(0, limit)]}
+
+
+def _hit_item(graphs: GraphSet, hit: Hit) -> Json:
+    return {
+        "relativePath": _address_of(graphs, hit.path),
+        "title": hit.name,
+        "snippet": hit.snippet,
+        "score": hit.score,
+        "sourcePath": hit.path,
+        "startLine": hit.line,
+        "endLine": hit.line,
+        "matchedFile": hit.path.rpartition("/")[2],
+    }
+
+
+def _change_item(graphs: GraphSet, change: Change) -> Json:
+    return {
+        "relativePath": _address_of(graphs, change.path),
+        "title": change.name,
+        "fileName": change.path.rpartition("/")[2],
+        "lastModified": f"{change.date}T00:00:00Z",
+    }
+
+
+def _identity(summary: _Summary) -> Json:
+    return {"relativePath": summary.address, "title": summary.title, "summary": summary.summary}
+
+
+def _issues(validation: Validation) -> Json:
+    issues = [
+        {
+            "severity": finding.level,
+            "relativePath": finding.path,
+            "message": f"{finding.message}; {finding.cure}",
+        }
+        for finding in validation.findings
+    ]
+    return {"hasErrors": not validation.ok, "issues": issues}
+
+
+# Building a subject's summary from its files.
+
+
+def _address_of(graphs: GraphSet, path: str) -> str:
+    """Fractal's address for a file: its folder if that is a Fractal node, or else its path."""
     if graphs.main.layout.node_parts:
         name = graphs.nodes[path].name
         if path.startswith(f"{name}/"):
@@ -68,15 +257,15 @@ def address_of(graphs: GraphSet, path: str) -> str:
     return path
 
 
-def summary_of(graphs: GraphSet, address: str) -> SubjectSummary:
-    """The dossier at an address, a path or a node's name."""
+def _summary_of(graphs: GraphSet, address: str) -> _Summary:
+    """The summary of the subject that an address, a path or a node's name refers to."""
     address = address.replace("\\", "/").strip("/").removeprefix(f"{FRACTAL.subfolder}/")
     if address in graphs.nodes:
-        address = address_of(graphs, address)
+        address = _address_of(graphs, address)
     parts = {
         stem_of(path).removesuffix(".html"): graphs.main.by_path[path]
         for path in graphs.main.by_path
-        if path.startswith(f"{address}/") and address_of(graphs, path) == address
+        if path.startswith(f"{address}/") and _address_of(graphs, path) == address
     }
     if parts:
         return _folder_summary(graphs, address, parts)
@@ -85,12 +274,12 @@ def summary_of(graphs: GraphSet, address: str) -> SubjectSummary:
     return _node_summary(graphs, graphs.main.node(address).path)
 
 
-def _folder_summary(graphs: GraphSet, address: str, parts: dict[str, NodeInfo]) -> SubjectSummary:
-    """The dossier of a Fractal node. `parts` has its files, by `index`, `state` and so on."""
+def _folder_summary(graphs: GraphSet, address: str, parts: dict[str, NodeInfo]) -> _Summary:
+    """The summary of a Fractal node. `parts` has its files, by `index`, `state` and so on."""
     texts = {part: _body(graphs, node.path) for part, node in parts.items()}
     index = parts.get("index") or next(iter(parts.values()))
     child_name = re.compile(rf"{re.escape(address)}/(?:children/)?[^/]+")
-    return SubjectSummary(
+    return _Summary(
         address,
         title=index.text_of("title") or address.rpartition("/")[2],
         summary=index.description,
@@ -103,8 +292,8 @@ def _folder_summary(graphs: GraphSet, address: str, parts: dict[str, NodeInfo]) 
     )
 
 
-def _node_summary(graphs: GraphSet, path: str) -> SubjectSummary:
-    """The dossier of one file: its text is the state, and episodes that link to it the history."""
+def _node_summary(graphs: GraphSet, path: str) -> _Summary:
+    """The summary of one file: its text is the state, and episodes linking to it the history."""
     node = graphs.nodes[path]
     prefix, owner = graphs.owner_of(path)
     backlinks = owner.links.backlinks(node)
@@ -118,7 +307,7 @@ def _node_summary(graphs: GraphSet, path: str) -> SubjectSummary:
         for item in _items(_body(graphs, episode)):
             if re.search(_DECIDING_WORD, item):
                 decisions.append(f"{day}: {item}")
-    return SubjectSummary(
+    return _Summary(
         path,
         title=node.name,
         summary=node.description,
@@ -156,7 +345,7 @@ def _log_entries(text: str) -> Iterator[str]:
 
 
 def _section_entries(text: str, outer: list[Section], section: Section) -> list[str]:
-    """A section's own items, each led by its headings. A heading over nothing is an entry too."""
+    """A section's own items, each prefixed by its headings. An empty section gives its title."""
     titles = [part.title for part in (*outer, section) if not re.fullmatch(_FILE_TITLE, part.title)]
     items = _items(text[section.content : section.own_end])
     has_subsections = section.own_end < section.end
@@ -170,206 +359,6 @@ def _items(text: str) -> list[str]:
     text = re.sub(r"(?m)<!--[^\n]*-->|^#+ .*", "", text)
     items = re.split(r"(?m)\n\s*\n|^ *(?:[-*+]|\d+\.) +", text)
     return [" ".join(item.split()) for item in items if item.strip()]
-
-
-# `otto-fractalmem`: a stand-in for `fractalmem-mcp`, with the fields that OpenClaw.NET reads.
-
-_TEXT = {"type": "string"}
-_NUMBER = {"type": "integer"}
-_DEPTHS = ["Pointer", "Orientation", "Working", "Deep"]
-_VIEWS = ["Index", "State", "Timeline", "Decisions", "Children"]
-_MODES = ["Compact", "Standard", "Verbose"]
-_MAX_STATE = 20_000  # characters
-_FILES_A_NODE = 4  # at most, in Fractal's layout
-
-
-class FractalMemory:
-    """A method for each tool. Their names, arguments and results are those of `fractalmem-mcp`."""
-
-    def __init__(self, folder: str) -> None:
-        self._loader = GraphLoader(folder)
-        self._memory = Memory(folder)
-
-    def search(self, query: str, limit: int = 10, scope: str | None = None) -> Json:
-        graphs = GraphSet(self._loader.any_folder())
-        if scope and not any(path.startswith(scope.strip("/")) for path in graphs.nodes):
-            return {"items": []}
-        options = SearchOptions(embedding=embedding_endpoint({}))
-        hits = search(graphs, query, options, limit=_FILES_A_NODE * limit, scope=scope).hits
-        return _first_of_each_node([_hit_item(graphs, hit) for hit in hits], limit)
-
-    def recent(self, days: int = 14, limit: int = 10, scope: str = "") -> Json:
-        graphs = GraphSet(self._loader.any_folder())
-        items = [
-            _change_item(graphs, change)
-            for change in recent(graphs, days).nodes
-            if change.path.startswith(scope.strip("/"))
-        ]
-        return _first_of_each_node(items, limit)
-
-    def open(self, path: str, depth: str = "Orientation", view: str = "Index") -> Json:
-        summary = self._read_summary(path)
-        state = summary.state if depth != "Pointer" or view == "State" else ""
-        has_history = depth in ("Working", "Deep")
-        return _identity(summary) | {
-            "indexSummary": summary.overview[:_MAX_STATE],
-            "currentState": state[:_MAX_STATE],
-            "stateTruncated": len(state) > _MAX_STATE,
-            "depth": _DEPTHS.index(depth),
-            "view": view,
-            "recentDecisions": summary.decisions if has_history or view == "Decisions" else [],
-            "recentTimeline": summary.timeline if has_history or view == "Timeline" else [],
-            "children": summary.children,
-            "suggestedReads": summary.children[:5],
-        }
-
-    def export(self, path: str, mode: str = "Compact") -> Json:
-        summary = self._read_summary(path)
-        decisions = [] if mode == "Compact" else summary.decisions
-        return _identity(summary) | {
-            "currentState": summary.state or summary.overview,
-            "mode": mode,
-            "children": summary.children,
-            "decisionHighlights": decisions,
-            "timelineHighlights": summary.timeline if mode == "Verbose" else [],
-            "answerContext": {
-                "projectBranch": " ".join(summary.state_items("Project / Branch")),
-                "currentObjective": " ".join(summary.state_items("Current Objective")),
-                "keyPriorDecisions": decisions,
-                "activeConstraints": summary.state_items("Active Constraints"),
-                "nextBestActions": summary.state_items("Next Best Actions"),
-                "missingInformation": summary.state_items("Open Questions"),
-                "supportingSources": summary.sources,
-            },
-        }
-
-    def validate(self) -> Json:
-        return _issues(self._memory.validate(dry_run=True))
-
-    def index_refresh(self) -> Json:
-        return _issues(self._memory.validate())
-
-    def handoff_create(self, path: str) -> Json:
-        with writing(self._loader, dry_run=False) as writer:
-            summary = summary_of(GraphSet(writer.graph), path)
-            states = [source for source in summary.sources if "/state." in source]
-            brief = write_handoff(writer, subject=(states or summary.sources)[0])
-        return {
-            "relativePath": summary.address,
-            "handoffFilePath": brief.path,
-            "renderedContent": brief.text,
-            "sourceReferences": brief.sources,
-        }
-
-    def _read_summary(self, path: str) -> SubjectSummary:
-        """The dossier at an address. This counts as a read of its first file."""
-        graphs = GraphSet(self._loader.any_folder())
-        summary = summary_of(graphs, path)
-        read(graphs, summary.sources[0])
-        return summary
-
-
-def _first_of_each_node(items: list[Json], limit: int) -> Json:
-    """A result with up to `limit` of the items, and only the first of those for the same node."""
-    by_address: dict[str, Json] = {}
-    for item in items:
-        by_address.setdefault(item["relativePath"], item)
-    return {"items": list(by_address.values())[: max(0, limit)]}
-
-
-def _hit_item(graphs: GraphSet, hit: Hit) -> Json:
-    return {
-        "relativePath": address_of(graphs, hit.path),
-        "title": hit.name,
-        "snippet": hit.snippet,
-        "score": hit.score,
-        "sourcePath": hit.path,
-        "startLine": hit.line,
-        "endLine": hit.line,
-        "matchedFile": hit.path.rpartition("/")[2],
-    }
-
-
-def _change_item(graphs: GraphSet, change: Change) -> Json:
-    return {
-        "relativePath": address_of(graphs, change.path),
-        "title": change.name,
-        "fileName": change.path.rpartition("/")[2],
-        "lastModified": f"{change.date}T00:00:00Z",
-    }
-
-
-def _identity(summary: SubjectSummary) -> Json:
-    return {"relativePath": summary.address, "title": summary.title, "summary": summary.summary}
-
-
-def _issues(validation: Validation) -> Json:
-    issues = [
-        {
-            "severity": finding.level,
-            "relativePath": finding.path,
-            "message": f"{finding.message}; {finding.cure}",
-        }
-        for finding in validation.findings
-    ]
-    return {"hasErrors": not validation.ok, "issues": issues}
-
-
-def _tool(
-    method: Callable[..., Json], description: str, properties: Json, writes: bool = False
-) -> Tool:
-    """The tool `memory_METHOD`. Of its arguments, only a query or a path is required."""
-    return Tool(
-        name=f"memory_{method.__name__}",
-        description=description,
-        properties=properties,
-        required=[name for name in properties if name in ("query", "path")],
-        annotations={"readOnlyHint": not writes, "destructiveHint": False, "openWorldHint": False},
-        run=lambda arguments: method(**arguments),
-    )
-
-
-def _choice(values: list[str]) -> Json:
-    return {**_TEXT, "enum": values}
-
-
-def server_of(folder: str) -> Server:
-    memory = FractalMemory(folder)
-    bounds = {"limit": _NUMBER, "scope": _TEXT}
-    tools = [
-        _tool(memory.search, "Search the memory.", {"query": _TEXT, **bounds}),
-        _tool(memory.recent, "List the nodes that changed lately.", {"days": _NUMBER, **bounds}),
-        _tool(
-            memory.open,
-            "Open a node.",
-            {"path": _TEXT, "depth": _choice(_DEPTHS), "view": _choice(_VIEWS)},
-        ),
-        _tool(
-            memory.export,
-            "Give a node's state, then its decisions, then its timeline.",
-            {"path": _TEXT, "mode": _choice(_MODES)},
-        ),
-        _tool(memory.validate, "Check the memory.", {}),
-        _tool(
-            memory.index_refresh,
-            "Bring the generated files up to date, and check the memory.",
-            {},
-            writes=True,
-        ),
-        _tool(
-            memory.handoff_create, "Write a dated brief on a node.", {"path": _TEXT}, writes=True
-        ),
-    ]
-    return Server(
-        "otto-fractalmem", "A project's long-term memory.", tools, resources={}, prompts=[]
-    )
-
-
-def main() -> None:
-    start = os.path.realpath(os.environ.get("FRACTALMEM_REPOSITORY_ROOT") or ".")
-    folder = os.environ.get("OTTO_DIR") or nearest_root(start) or start
-    with suppress(KeyboardInterrupt):
-        serve_stdio(server_of(folder))
 
 
 if __name__ == "__main__":

@@ -16,7 +16,7 @@ Json = dict[str, Any]
 HANDSHAKE_VERSIONS = ("2024-11-05", "2025-03-26", "2025-06-18", "2025-11-25")
 STATELESS_VERSION = "2026-07-28"
 META = "io.modelcontextprotocol/"
-MESSAGE_LIMIT = 4 * 1024 * 1024
+MAX_MESSAGE_BYTES = 4 * 1024 * 1024
 
 # The error codes of JSON-RPC, and then those that MCP adds.
 PARSE_ERROR = -32700
@@ -52,7 +52,7 @@ class Text(NamedTuple):
 
 
 class Response(NamedTuple):
-    """What to send back: a JSON-RPC reply, or None if none is due, and its status over HTTP."""
+    """What to send back: a JSON-RPC reply, or None if none is expected, and its HTTP status."""
 
     reply: object
     status: int = 200
@@ -80,7 +80,7 @@ def unsupported_version(version: object, supported: list[str]) -> Refusal:
     return Refusal(NO_VERSION, "that protocol version is not supported", 400, data)
 
 
-def subject_of(method: str, params: Json) -> object:
+def target_name(method: str, params: Json) -> object:
     """The tool, prompt or resource that a request names."""
     return params.get("uri" if method == "resources/read" else "name")
 
@@ -94,19 +94,19 @@ def stateless_version(message: object) -> object:
 
 def parse(data: bytes) -> object:
     try:
-        return json.loads(data, parse_float=_number)
+        return json.loads(data, parse_float=_parse_float)
     except (ValueError, RecursionError):
         raise Refusal(PARSE_ERROR, "the message is not JSON", 400) from None
 
 
-def _number(text: str) -> int | float:
-    """A number with a point or an exponent. To JSON Schema, `5.0` is an integer."""
+def _parse_float(text: str) -> int | float:
+    """Parse a JSON float. A whole one gives an int, since to JSON Schema `5.0` is an integer."""
     number = float(text)
     return int(number) if number.is_integer() else number
 
 
 class Server:
-    """Answers MCP requests, one at a time. `resources` are by their URIs."""
+    """Answers MCP requests, one at a time. `resources` is keyed by URI."""
 
     def __init__(
         self,
@@ -125,7 +125,7 @@ class Server:
             "capabilities": {kind: {} for kind in served if served[kind]},
             "instructions": instructions,
         }
-        self._one_at_a_time = threading.Lock()
+        self._lock = threading.Lock()
 
     def handle(self, message: object) -> Response:
         """Answer one message, or a batch of them as version 2025-03-26 allows."""
@@ -148,7 +148,7 @@ class Server:
             cause = "a request needs a method, and a string or integer id"
             return Refusal(BAD_REQUEST, cause, 400).response(request_id)
         try:
-            with self._one_at_a_time:
+            with self._lock:
                 result = self._result(message)
         except Refusal as refusal:
             return refusal.response(request_id)
@@ -192,7 +192,7 @@ class Server:
 
     def _shared_result(self, method: str, params: Json, is_stateless: bool) -> Json:
         """The result of a method that all versions of the protocol have."""
-        name = str(subject_of(method, params))
+        name = str(target_name(method, params))
         if method == "tools/list":
             return {"tools": [_tool_entry(tool) for tool in self._tools.values()]}
         if method == "tools/call":
@@ -211,7 +211,7 @@ class Server:
             return {"prompts": [_entry(prompt) for prompt in self._prompts.values()]}
         if method == "prompts/get":
             text = _find(self._prompts, name, "prompt", BAD_PARAMS).read()
-            return {"messages": [{"role": "user", "content": {"type": "text", "text": text}}]}
+            return {"messages": [{"role": "user", "content": _text_block(text)}]}
         status = 404 if is_stateless else 200
         raise Refusal(NO_METHOD, f"there is no method {method[:80]!r}", status)
 
@@ -224,7 +224,7 @@ def _find(table: Json, name: str, kind: str, code: int) -> Any:
 
 
 def _entry(item: Tool | Text) -> Json:
-    """What every list of tools, resources or prompts says of an item."""
+    """The fields that a tool, a resource and a prompt all have in a listing."""
     return {"name": item.name, "description": item.description}
 
 
@@ -242,19 +242,19 @@ def _call_tool(tool: Tool, arguments: object) -> Json:
     try:
         value = tool.run(_checked_arguments(tool, {} if arguments is None else arguments))
     except (OttoError, OSError) as error:
-        return {**_content(reason(error)), "isError": True}
+        return {"content": [_text_block(reason(error))], "isError": True}
     if isinstance(value, str):
-        return {**_content(value), "isError": False}
+        return {"content": [_text_block(value)], "isError": False}
     text = json.dumps(value, ensure_ascii=False)
-    return {**_content(text), "structuredContent": value, "isError": False}
+    return {"content": [_text_block(text)], "structuredContent": value, "isError": False}
 
 
-def _content(text: str) -> Json:
-    return {"content": [{"type": "text", "text": text}]}
+def _text_block(text: str) -> Json:
+    return {"type": "text", "text": text}
 
 
 def _checked_arguments(tool: Tool, arguments: object) -> Json:
-    """The arguments less any nulls, once they are seen to fit the tool's schema."""
+    """The arguments without any nulls. Raises `OttoError` unless they fit the tool's schema."""
     cure = f"{tool.name} takes: {', '.join(tool.properties) or 'nothing'}"
     if not isinstance(arguments, dict):
         raise OttoError("the arguments are not an object", cure)
@@ -273,7 +273,7 @@ def _checked_arguments(tool: Tool, arguments: object) -> Json:
 
 
 def _fits(value: Any, schema: Json) -> bool:
-    """Whether a value fits the little of JSON Schema that Otto's tools use."""
+    """Whether a value fits the subset of JSON Schema that Otto's tools use."""
     if type(value) is not _TYPES[schema["type"]]:
         return False
     if "enum" in schema:

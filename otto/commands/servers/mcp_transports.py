@@ -1,7 +1,5 @@
 """Serving MCP on standard input and output, or on HTTP for this machine alone."""
 
-from __future__ import annotations
-
 import base64
 import hmac
 import json
@@ -13,20 +11,27 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from typing import Any
 
 from otto.commands.servers import mcp_protocol
-from otto.commands.servers.mcp_protocol import MESSAGE_LIMIT, Refusal, Response, Server
+from otto.commands.servers.mcp_protocol import (
+    BAD_REQUEST,
+    MAX_MESSAGE_BYTES,
+    Refusal,
+    Response,
+    Server,
+)
 from otto.errors import OttoError, reason
 from otto.text.terminal import emit, notify
 
 IDLE_SECONDS = 30
 _TOO_LONG = "the message is over the limit of 4 MiB"
+# A loopback host, with or without a port.
 _LOCAL = r"(?:localhost|127\.0\.0\.1|\[::1\])(?::\d+)?"
 
 
 def serve_stdio(server: Server) -> None:
     """Answer each line of standard input, until it closes."""
-    while line := sys.stdin.buffer.readline(MESSAGE_LIMIT):
+    while line := sys.stdin.buffer.readline(MAX_MESSAGE_BYTES):
         try:
-            _require_whole(line)
+            _reject_if_too_long(line)
             if not line.strip():
                 continue
             response = server.handle(mcp_protocol.parse(line))
@@ -36,17 +41,17 @@ def serve_stdio(server: Server) -> None:
             emit([json.dumps(response.reply), "\n"])
 
 
-def _require_whole(line: bytes) -> None:
+def _reject_if_too_long(line: bytes) -> None:
     """Refuse a line that was cut off at the limit, and skip the rest of it."""
-    if len(line) < MESSAGE_LIMIT or line.endswith(b"\n"):
+    if len(line) < MAX_MESSAGE_BYTES or line.endswith(b"\n"):
         return
     while line and not line.endswith(b"\n"):
-        line = sys.stdin.buffer.readline(MESSAGE_LIMIT)
-    raise Refusal(mcp_protocol.BAD_REQUEST, _TOO_LONG)
+        line = sys.stdin.buffer.readline(MAX_MESSAGE_BYTES)
+    raise Refusal(BAD_REQUEST, _TOO_LONG)
 
 
 def serve_http(server: Server, port: int) -> None:
-    """Serve on 127.0.0.1, to clients that send OTTO_TOKEN, or else a token that is printed now."""
+    """Serve on 127.0.0.1, to clients that send OTTO_TOKEN, or else a new token that is printed."""
     users_token = os.environ.get("OTTO_TOKEN")
     try:
         listener = Listener(server, port, users_token or secrets.token_urlsafe(24))
@@ -89,7 +94,7 @@ class _Handler(BaseHTTPRequestHandler):
     def do_POST(self) -> None:
         message = None
         try:
-            self._admit()
+            self._check_access()
             message = mcp_protocol.parse(self._body())
             self._check_headers(message)
             response = self.server.mcp.handle(message)
@@ -101,28 +106,28 @@ class _Handler(BaseHTTPRequestHandler):
 
     do_GET = do_DELETE = do_PUT = do_OPTIONS = do_POST
 
-    def _admit(self) -> None:
-        """Refuse all but a POST to /mcp with the token, and any that a remote web page sent."""
+    def _check_access(self) -> None:
+        """Accept only a POST to /mcp that has the token and is not from a remote web page."""
         host = self.headers.get("Host", "")
         origin = self.headers.get("Origin")
         is_from_here = origin is None or re.fullmatch(f"https?://{_LOCAL}", origin, re.I)
         if not (re.fullmatch(_LOCAL, host, re.I) and is_from_here):
-            raise Refusal(mcp_protocol.BAD_REQUEST, "the Host or Origin is not this machine", 403)
+            raise Refusal(BAD_REQUEST, "the Host or Origin is not this machine", 403)
         scheme, _, token = self.headers.get("Authorization", "").partition(" ")
         is_known = hmac.compare_digest(ascii(token), ascii(self.server.token))
         if scheme.lower() != "bearer" or not is_known:
-            raise Refusal(mcp_protocol.BAD_REQUEST, "send the token as Authorization: Bearer", 401)
+            raise Refusal(BAD_REQUEST, "send the token as Authorization: Bearer", 401)
         if self.path.partition("?")[0].rstrip("/") != "/mcp":
-            raise Refusal(mcp_protocol.BAD_REQUEST, "the path is /mcp", 404)
+            raise Refusal(BAD_REQUEST, "the path is /mcp", 404)
         if self.command != "POST":
-            raise Refusal(mcp_protocol.BAD_REQUEST, "only POST is served", 405)
+            raise Refusal(BAD_REQUEST, "only POST is served", 405)
 
     def _body(self) -> bytes:
         length = self.headers.get("Content-Length", "")
         if not re.fullmatch("[0-9]{1,18}", length) or "Transfer-Encoding" in self.headers:
-            raise Refusal(mcp_protocol.BAD_REQUEST, "send a Content-Length", 411)
-        if int(length) > MESSAGE_LIMIT:
-            raise Refusal(mcp_protocol.BAD_REQUEST, _TOO_LONG, 413)
+            raise Refusal(BAD_REQUEST, "send a Content-Length", 411)
+        if int(length) > MAX_MESSAGE_BYTES:
+            raise Refusal(BAD_REQUEST, _TOO_LONG, 413)
         return self.rfile.read(int(length))
 
     def _check_headers(self, message: Any) -> None:
@@ -144,7 +149,7 @@ class _Handler(BaseHTTPRequestHandler):
         method = message.get("method")
         wanted = {"MCP-Protocol-Version": version, "Mcp-Method": method}
         if method in ("tools/call", "prompts/get", "resources/read"):
-            wanted["Mcp-Name"] = mcp_protocol.subject_of(method, message["params"])
+            wanted["Mcp-Name"] = mcp_protocol.target_name(method, message["params"])
         for header, value in wanted.items():
             encoded = base64.b64encode(str(value).encode(errors="replace")).decode()
             if self.headers.get(header, "") not in (value, f"=?base64?{encoded}?="):

@@ -1,7 +1,5 @@
 """A backend for Anthropic's memory tool, with no import of its SDK."""
 
-from __future__ import annotations
-
 import os
 import re
 import sys
@@ -34,7 +32,7 @@ _REQUIRED_ARGUMENTS: dict[str, dict[str, type]] = {
     "delete": {"path": str},
     "rename": {"old_path": str, "new_path": str},
 }
-_VIEW_LIMIT = 16_000  # characters, as the model is told
+_MAX_VIEW_CHARS = 16_000  # the limit that the tool's description gives the model
 _MAX_LISTED = 300
 _LISTED_LEVELS = 2
 _CONTEXT_LINES = 2  # shown on each side of a replacement
@@ -84,8 +82,8 @@ class MemoryTool:
             text = read(graphs, path).text
         first, last = _line_range(arguments.get("view_range"), lines_of(text))
         lines = _numbered(text, first, last)
-        if len(lines) > _VIEW_LIMIT:
-            lines = lines[:_VIEW_LIMIT] + "\n(cut short; view the rest with view_range)"
+        if len(lines) > _MAX_VIEW_CHARS:
+            lines = lines[:_MAX_VIEW_CHARS] + "\n(cut short; view the rest with view_range)"
         return f"Here's the content of {ROOT}/{path} with line numbers:\n{lines}"
 
     def _create(self, arguments: Mapping[str, Any]) -> str:
@@ -164,7 +162,7 @@ class MemoryTool:
         return self._write(f"edit {path}", plan)
 
     def _write(self, summary: str, plan: Callable[[Draft], None]) -> str:
-        """Make the write that `plan` drafts. Returns lines of notes for the model."""
+        """Commit the changes that `plan` adds to a draft. Returns lines of notes for the model."""
         with writing(self._loader, dry_run=False) as writer:
             draft = writer.draft(f"memory tool: {summary}")
             plan(draft)
@@ -176,7 +174,7 @@ class MemoryTool:
 
 
 def _graph_path(tool_path: str, may_be_root: bool = False) -> str:
-    """The graph's own path for one of the tool's: `notes/a.md` for `/memories/notes/a.md`."""
+    """A tool path, checked and made relative: `/memories/notes/a.md` gives `notes/a.md`."""
     path = tool_path.removeprefix(ROOT).strip("/")
     is_under_root = f"{tool_path}/".startswith(f"{ROOT}/")
     is_allowed = _is_plain_path(path) if path else may_be_root
@@ -232,7 +230,7 @@ def _only_occurrence(old: str, text: str, path: str) -> int:
 
 
 def _existing_files(graph: Graph, path: str) -> list[str]:
-    """The file at `path`, or the files under it. Only the root may have none."""
+    """The file at `path`, or the files under it. Finding none is an error, except at the root."""
     files = by_path.files_under(graph, path)
     files = [file for file in files if os.path.isfile(locate(graph.root, file))]
     if path and not files:

@@ -6,74 +6,11 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from otto.commands.viewer.inline import (
-    Content,
-    Definitions,
-    Element,
-    parse_inline,
-    read_definitions,
-    whole_spans,
-)
+from otto.commands.viewer import inline
+from otto.commands.viewer.inline import Content, Definitions, Element, parse_inline
 from otto.text import commonmark
 from otto.text.commonmark import Container, Line, LineReader
 from otto.text.markdown import blanked
-
-# GitHub's tables, which to CommonMark are lines of a paragraph.
-
-
-def table_at(lines: list[str], index: int) -> range | None:
-    """The indexes of the lines of a table that starts at this one, if one does."""
-    if index + 1 >= len(lines) or "|" not in lines[index]:
-        return None
-    rule = lines[index + 1]
-    if rule.strip("|:- \t") or not all(re.fullmatch(":?-+:?", cell) for cell in _cells(rule)):
-        return None
-    if len(_cells(rule)) != len(_cells(lines[index])):
-        return None
-    end = index + 2
-    while end < len(lines) and "|" in lines[end]:
-        end += 1
-    return range(index, end)
-
-
-def parse_table(lines: list[str], first_line: int, definitions: Definitions) -> Element:
-    """A table. Unlike GitHub, it keeps the cells that a row has too many."""
-    alignments = dict(enumerate(map(_alignment, _cells(lines[1]))))
-
-    def row(index: int, cell_tag: str) -> Element:
-        line = first_line + index
-        cells: list[Content] = []
-        for column, text in enumerate(_cells(lines[index])):
-            contents = parse_inline(text, line, definitions)
-            cells.append(Element(cell_tag, contents, value=alignments.get(column, "")))
-        return Element("tr", cells, line)
-
-    body = [row(index, "td") for index in range(2, len(lines))]
-    return Element("table", [row(0, "th"), *body], first_line)
-
-
-def _alignment(rule: str) -> str:
-    """`--:` gives `right`, `:-:` gives `center`, and any other rule the default, which is empty."""
-    if not rule.endswith(":"):
-        return ""
-    return "center" if rule.startswith(":") else "right"
-
-
-def _cells(row: str) -> list[str]:
-    """A row's cells. A bar does not end one if it is escaped, or is in code or a wikilink."""
-    row = row.strip().removeprefix("|")
-    bars = re.finditer(r"(?<!\\)\|", blanked(row, list(whole_spans(row).items())))
-    cells = []
-    start = 0
-    for bar in bars:
-        cells.append(row[start : bar.start()])
-        start = bar.end()
-    if row[start:] or not cells:
-        cells.append(row[start:])
-    return [cell.strip().replace("\\|", "|") for cell in cells]
-
-
-# A whole text as a tree. Its blocks are found first, since a link may be defined below its use.
 
 _CHECKBOX = re.compile(r"\[([ xX])\] +")
 
@@ -84,13 +21,16 @@ class _Block:
 
     kind: str
     line: int
-    marker: str = ""  # of a list's first item, or under a heading
+    marker: str = ""  # the bullet or number of a list's first item, or a heading's underline
     lines: list[str] = field(default_factory=list)
     children: list[_Block] = field(default_factory=list)
 
 
 def parse_markdown(text: str, first_line: int = 1) -> list[Content]:
-    """The blocks of a text that starts on this line of its file."""
+    """The block elements of a text that starts at `first_line` of its file.
+
+    Blocks are parsed before their inline content, since a link may be defined below its use.
+    """
     builder = _TreeBuilder()
     reader = LineReader()
     for number, source in enumerate(text.removesuffix("\n").split("\n"), first_line):
@@ -105,7 +45,7 @@ class _TreeBuilder:
 
     def __init__(self) -> None:
         self.root = _Block("root", 0)
-        self._open = [self.root]  # and the containers that are open, outermost first
+        self._open = [self.root]  # the open containers, outermost first
 
     def add(self, line: Line, number: int) -> None:
         if line.continues:
@@ -146,7 +86,7 @@ def _split_off_definitions(parent: _Block, definitions: Definitions) -> None:
         if block.kind == commonmark.PARAGRAPH:
             block.lines = [line.lstrip(" \t") for line in block.lines]
             text = "\n".join(block.lines) + "\n"
-            if count := text.count("\n", 0, read_definitions(text, definitions)):
+            if count := text.count("\n", 0, inline.read_definitions(text, definitions)):
                 children.append(_Block("definition", block.line, lines=block.lines[:count]))
                 block.lines = block.lines[count:]
                 block.line += count
@@ -159,7 +99,7 @@ def _contents_of(parent: _Block, definitions: Definitions) -> list[Content]:
 
 
 def _elements(block: _Block, definitions: Definitions) -> Iterator[Element]:
-    """What a block is shown as. A paragraph may turn out to hold tables."""
+    """The elements that a block is rendered as. A paragraph may turn out to hold tables."""
     match block.kind:
         case commonmark.PARAGRAPH:
             yield from _paragraphs_and_tables(block, definitions)
@@ -190,13 +130,13 @@ def _paragraphs_and_tables(block: _Block, definitions: Definitions) -> Iterator[
     lines = block.lines
     start = index = 0
     while index < len(lines):
-        table = table_at(lines, index)
+        table = _table_at(lines, index)
         if not table:
             index += 1
             continue
         if start < index:
             yield _text("p", lines[start:index], block.line + start, definitions)
-        yield parse_table(lines[index : table.stop], block.line + index, definitions)
+        yield _parse_table(lines[index : table.stop], block.line + index, definitions)
         start = index = table.stop
     if start < len(lines):
         tag = {"": "p", "=": "h1", "-": "h2"}[block.marker[:1]]
@@ -219,11 +159,12 @@ def _heading(block: _Block, definitions: Definitions) -> Element:
 
 
 def _fenced_code(block: _Block) -> Element:
-    """The code between the fences, less as much indentation as the opening fence has."""
+    """The code between the fences, dedented by the indentation of the opening fence."""
     opening, *lines = block.lines
     fence = opening.lstrip(" ")
     indent = len(opening) - len(fence)
     info = fence.lstrip(fence[0])
+    # A closing fence has the same mark as the opening one, and is at least as long.
     closing = rf" {{0,3}}{fence[0]}{{{len(fence) - len(info)},}}[ \t]*"
     if lines and re.fullmatch(closing, lines[-1]):
         lines.pop()
@@ -240,3 +181,58 @@ def _item(block: _Block, definitions: Definitions) -> Element:
             lines[0] = lines[0][box.end() :]
             checkbox = [Element("checkbox", [], value=box[1].strip().lower())]
     return Element("li", checkbox + _contents_of(block, definitions), block.line)
+
+
+# GitHub's tables, which to CommonMark are lines of a paragraph.
+
+
+def _table_at(lines: list[str], index: int) -> range | None:
+    """The indexes of the lines of a table that starts at `index`, if one does."""
+    if index + 1 >= len(lines) or "|" not in lines[index]:
+        return None
+    rule = lines[index + 1]
+    if rule.strip("|:- \t") or not all(re.fullmatch(":?-+:?", cell) for cell in _cells(rule)):
+        return None
+    if len(_cells(rule)) != len(_cells(lines[index])):
+        return None
+    end = index + 2
+    while end < len(lines) and "|" in lines[end]:
+        end += 1
+    return range(index, end)
+
+
+def _parse_table(lines: list[str], first_line: int, definitions: Definitions) -> Element:
+    """A table element. Unlike on GitHub, a row keeps any cells beyond the header's."""
+    alignments = dict(enumerate(map(_alignment, _cells(lines[1]))))
+
+    def row(index: int, cell_tag: str) -> Element:
+        line = first_line + index
+        cells: list[Content] = []
+        for column, text in enumerate(_cells(lines[index])):
+            contents = parse_inline(text, line, definitions)
+            cells.append(Element(cell_tag, contents, value=alignments.get(column, "")))
+        return Element("tr", cells, line)
+
+    body = [row(index, "td") for index in range(2, len(lines))]
+    return Element("table", [row(0, "th"), *body], first_line)
+
+
+def _alignment(rule: str) -> str:
+    """`--:` gives `right`, `:-:` gives `center`, and any other rule the default, which is empty."""
+    if not rule.endswith(":"):
+        return ""
+    return "center" if rule.startswith(":") else "right"
+
+
+def _cells(row: str) -> list[str]:
+    """A row's cells. A bar does not end one if it is escaped, or is in code or a wikilink."""
+    row = row.strip().removeprefix("|")
+    bars = re.finditer(r"(?<!\\)\|", blanked(row, list(inline.opaque_spans(row).items())))
+    cells = []
+    start = 0
+    for bar in bars:
+        cells.append(row[start : bar.start()])
+        start = bar.end()
+    if row[start:] or not cells:
+        cells.append(row[start:])
+    return [cell.strip().replace("\\|", "|") for cell in cells]

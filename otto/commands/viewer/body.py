@@ -1,6 +1,4 @@
-"""A node's text as the page's script takes it: a tree in JSON, with every link followed."""
-
-from __future__ import annotations
+"""A node's text as a JSON tree for the page's script, with every link resolved."""
 
 import json
 import re
@@ -24,30 +22,24 @@ from otto.text.links import (
 )
 from otto.text.sections import slug
 
-# Where the links in a node lead, within the page.
+_Tree = str | list[Any]  # a text, or `[tag, properties, *children]`
 
+_HEADINGS = ("h1", "h2", "h3", "h4", "h5", "h6")
+_WEB_ADDRESS = re.compile(r"(?i)https?://[^/\s]|mailto:\S")
+_BLOCK_ID = re.compile(r"\^([\w-]{1,80})\Z")  # the `^id` that may end a paragraph
 # What Dendron adds to `#setup`, as in `#setup,1:#usage`: lines to skip, and where to stop.
 _DENDRON_RANGE = re.compile(r",\d+(?::#.*)?$|:#.*")
 
 
-class Destination(NamedTuple):
-    """A node's path, and the `anchor_of` one of its headings or blocks, or nothing."""
+class _Destination(NamedTuple):
+    """Where a link leads. `anchor` identifies a heading or a block of the node, or is empty."""
 
     path: str
     anchor: str
 
-    @property
-    def shown_path(self) -> str:
-        return printable(self.path)
-
-
-def anchor_of(title: str) -> str:
-    """What every spelling of a heading shares: `What's new` and `whats-new` give `whatsnew`."""
-    return slug(title, max_bytes=2000).replace("-", "")
-
 
 class NodeLinks:
-    """Follows the links of the node at `path`, which may be in a lobe."""
+    """Resolves the links of the node at `path`, which may be in a lobe."""
 
     def __init__(self, graphs: GraphSet, path: str) -> None:
         self._graphs = graphs
@@ -57,7 +49,7 @@ class NodeLinks:
         self._checked = set(self._node.links)
 
     def target_and_label(self, inside: str) -> tuple[str, str]:
-        """For what is between double brackets: the target, and the text to show for it."""
+        """Split the text between a wikilink's brackets into its target and the label to show."""
         first, _, second = inside.replace("\\|", "|").partition("|")
         first, second = first.strip(), second.strip()
         if self._owner.layout.is_strict:
@@ -68,36 +60,36 @@ class NodeLinks:
             return target, first
         return target, second or first
 
-    def follow_wikilink(self, target: str) -> Destination | None:
+    def resolve_wikilink(self, target: str) -> _Destination | None:
         name, part = split_target(target.partition("|")[0])
         part = _DENDRON_RANGE.sub("", part)
-        anchor = anchor_of(re.split("[#^]", part)[-1])  # the last of `#Setup#Linux`
+        anchor = _anchor_of(re.split("[#^]", part)[-1])  # the last of `#Setup#Linux`
         if not name:
-            return Destination(self._path, anchor)
+            return _Destination(self._path, anchor)
         if found := self._owner.names.find(target, self._node.path):
             is_in_name = found[0].name == target  # as in `[[C# tips]]`
-            return Destination(self._prefix + found[0].path, "" if is_in_name else anchor)
+            return _Destination(self._prefix + found[0].path, "" if is_in_name else anchor)
         if self._graphs.main.lobe_paths and resolves(self._owner, target, self._node):
             path = self._find_in_lobes(target)
-            return Destination(path, anchor) if path else None
+            return _Destination(path, anchor) if path else None
         return None
 
     def is_dead(self, target: str) -> bool:
         """Whether `validate` checks this wikilink, and finds that it leads nowhere."""
         return target in self._checked and not resolves(self._owner, target, self._node)
 
-    def follow_address(self, address: str) -> Destination | None:
+    def resolve_address(self, address: str) -> _Destination | None:
         """Where a markdown link leads, if that is to a node."""
         file, _, part = map(unquote, address.partition("#"))
-        anchor = anchor_of(part)
+        anchor = _anchor_of(part)
         if not file:
-            return Destination(self._path, anchor)
+            return _Destination(self._path, anchor)
         if not file.lower().endswith(".md") or ":" in file:
             return None
         if linked := self._owner.links.linked_file(file, self._node):
-            return Destination(self._prefix + linked.path, anchor)
+            return _Destination(self._prefix + linked.path, anchor)
         path = beside(self._path, file)
-        return Destination(path, anchor) if path in self._graphs.nodes else None
+        return _Destination(path, anchor) if path in self._graphs.nodes else None
 
     def _find_in_lobes(self, target: str) -> str | None:
         """The path of the node, in any lobe, that a wikilink means."""
@@ -106,15 +98,6 @@ class NodeLinks:
                 if found := lobe.names.find(spelling.removeprefix(prefix)):
                     return prefix + found[0].path
         return None
-
-
-# A node's text as the page's script takes it: a tree in JSON, with every link followed.
-
-Tree = str | list[Any]  # a text, or `[tag, properties, *children]`
-
-_HEADINGS = ("h1", "h2", "h3", "h4", "h5", "h6")
-_WEB_ADDRESS = re.compile(r"(?i)https?://[^/\s]|mailto:\S")
-_BLOCK_ID = re.compile(r"\^([\w-]{1,80})\Z")
 
 
 class Body:
@@ -130,10 +113,10 @@ class Body:
         self.frontmatter = text[:start].rstrip("\n")
         self.json = json.dumps(self._trees(blocks), ensure_ascii=False, separators=(",", ":"))
 
-    def _trees(self, contents: list[Content]) -> list[Tree]:
+    def _trees(self, contents: list[Content]) -> list[_Tree]:
         return [item if isinstance(item, str) else self._tree(item) for item in contents]
 
-    def _tree(self, element: Element) -> Tree:
+    def _tree(self, element: Element) -> _Tree:
         if element.tag == "wikilink":
             return self._wikilink(element)
         if element.tag in ("link", "image"):
@@ -143,17 +126,17 @@ class Body:
         given = {name: value for name, value in properties.items() if value}
         return [element.tag, given, *self._trees(element.children)]
 
-    def _wikilink(self, element: Element) -> Tree:
-        """One that leads to no node keeps its brackets, whether it is dead or leaves the page."""
+    def _wikilink(self, element: Element) -> _Tree:
+        """A wikilink to no node keeps its brackets, whether it is dead or leads off the page."""
         source = plain_text(element.children)
         if not self._links:
             return source
         target, label = self._links.target_and_label(element.value)
-        if destination := self._links.follow_wikilink(target):
+        if destination := self._links.resolve_wikilink(target):
             return self._node_link(destination, [label])
         return ["dead", {}, source] if self._links.is_dead(target) else source
 
-    def _link(self, element: Element) -> Tree:
+    def _link(self, element: Element) -> _Tree:
         """Only a node or a web address can be clicked. An image is never loaded."""
         address = element.value
         label = self._trees(element.children if plain_text(element.children) else [address])
@@ -161,25 +144,34 @@ class Body:
             label = [["image", {}, *label]]
         if _WEB_ADDRESS.match(address):
             return ["web", {"value": address}, *label]
-        if self._links and (destination := self._links.follow_address(address)):
+        if self._links and (destination := self._links.resolve_address(address)):
             return self._node_link(destination, label)
         return ["elsewhere", {"value": address}, *label]
 
-    def _node_link(self, destination: Destination, label: list[Tree]) -> Tree:
+    def _node_link(self, destination: _Destination, label: list[_Tree]) -> _Tree:
         self.linked.append(destination.path)
-        return ["node", {"value": destination.shown_path, "anchor": destination.anchor}, *label]
+        return [
+            "node",
+            {"value": printable(destination.path), "anchor": destination.anchor},
+            *label,
+        ]
 
     def _anchor(self, element: Element) -> str:
-        """What a link may call this block: a heading by its title, and a paragraph by its `^id`.
+        """A block's anchor, if any: from a heading's title, or from a paragraph's `^id`.
 
         As on GitHub, the second heading `Setup` is `setup-1`.
         """
         if element.tag in _HEADINGS:
-            anchor = anchor_of(plain_text(element.children))
+            anchor = _anchor_of(plain_text(element.children))
             earlier = self._heading_counts[anchor]
             self._heading_counts[anchor] += 1
             return f"{anchor}{earlier or ''}"
         last = element.children[-1] if element.tag == "p" and element.children else None
         if isinstance(last, str) and "^" in last and (block_id := _BLOCK_ID.search(last)):
-            return anchor_of(block_id[1])
+            return _anchor_of(block_id[1])
         return ""
+
+
+def _anchor_of(title: str) -> str:
+    """A heading's normalised anchor: `What's new` and `whats-new` both give `whatsnew`."""
+    return slug(title, max_bytes=2000).replace("-", "")

@@ -1,7 +1,5 @@
 """The page's data as JSON, joined with its scripts and styles into one document."""
 
-from __future__ import annotations
-
 import base64
 import hashlib
 import io
@@ -26,18 +24,20 @@ from otto.text.display import listed, percent, printable
 from otto.text.problems import ERROR
 from otto.usage.librarian import LastUse, Usage
 
-# All that the page shows, as JSON values. A node is referred to by its index in `nodes`.
-
 Json = dict[str, Any]
+SIGNATURE = b'<meta name="generator" content="otto view">'
+# The scripts in `page/`, in the order in which they are joined.
+_SCRIPTS = "dom placing map labels steering cards markdown reader finder navigation main"
 
 
 def page_data(graph: Graph) -> Json:
+    """All that the page shows, as JSON values. A node is referred to by its index in `nodes`."""
     overview = overview_of(graph)
     graphs = GraphSet(graph)
     index_of = {path: index for index, path in enumerate(graphs.nodes)}
     nodes: list[Json] = []
     due: list[int] = []
-    for prefix, lobe in graph.with_lobes():
+    for prefix, lobe in graphs.by_prefix.items():
         usage = Usage(lobe) if prefix else overview.usage
         nodes += _lobe_nodes(graphs, prefix, usage, index_of)
         due += [index_of[prefix + use.path] for use in usage.due]
@@ -58,6 +58,32 @@ def page_data(graph: Graph) -> Json:
         ],
         "notices": overview.notices,
     }
+
+
+def html_of(data: Json) -> bytes:
+    """The whole page, with its style, scripts and data inside it."""
+    style = _asset("page.css") + _asset("markdown.css")
+    script = "".join(_asset(f"{name}.js") for name in _SCRIPTS.split())
+    # The browser runs only the style and script with these hashes, and loads nothing.
+    policy = f"default-src 'none'; style-src {_csp_hash(style)}; script-src {_csp_hash(script)}"
+    before, after = map(Template, _asset("page.html").split("$data"))
+    page = io.BytesIO()  # The data is added piece by piece, which takes half the memory.
+    page.write(before.substitute(policy=policy, style=style).encode())
+    for piece in json.JSONEncoder(ensure_ascii=False, separators=(",", ":")).iterencode(data):
+        # With `<` escaped, a note cannot close the element that holds the data.
+        page.write(piece.replace("<", "\\u003c").encode(errors="replace"))
+    page.write(after.substitute(script=script).encode())
+    return page.getvalue()
+
+
+def _asset(name: str) -> str:
+    return (files("otto.commands.viewer") / "page" / name).read_text("utf-8")
+
+
+def _csp_hash(source: str) -> str:
+    """A source's hash, as a Content-Security-Policy spells it."""
+    digest = hashlib.sha256(source.encode()).digest()
+    return f"'sha256-{base64.b64encode(digest).decode()}'"
 
 
 def _title(root: str) -> str:
@@ -90,7 +116,7 @@ def _boot_file(file: BootFile) -> Json:
 
 
 def _generated(graphs: GraphSet, part: BootPart) -> Json:
-    """A part of boot that is no node, such as the tripwires. Its links are read as the core's."""
+    """A generated part of boot, such as the tripwires. Its links resolve as if in the core."""
     cores = graphs.main.paths_in("core")
     links = NodeLinks(graphs, cores[0]) if cores else None
     return {"path": printable(part.path), "body": Body(unframed(part), links).json}
@@ -113,20 +139,20 @@ def _lobe_nodes(
             "tier": node.tier,
             "description": node.description,
             "tokens": node.tokens,
-            **_use(node, usage, uses.get(node.path)),
+            **_usage_fields(node, usage, uses.get(node.path)),
             "supersededBy": lobe.superseded_by(node.path),
             "links": [index_of[target] for target in dict.fromkeys(targets) if target != path],
             "frontmatter": body.frontmatter,
             "body": body.json,
         }
         if node.tier == "gotcha" and lobe.layout.is_strict:
-            data["gotcha"] = _gotcha(node, usage)
-            data["rent"] = 0 if prefix else rent_of(lobe, node)  # this boot has no lobe's tripwires
+            data["gotcha"] = _gotcha_fields(node, usage)
+            data["rent"] = 0 if prefix else rent_of(lobe, node)  # boot omits a lobe's tripwires
         yield data
 
 
-def _use(node: NodeInfo, usage: Usage, use: LastUse | None) -> Json:
-    """A node's heat, whether it was ever read, and since when it has been silent."""
+def _usage_fields(node: NodeInfo, usage: Usage, use: LastUse | None) -> Json:
+    """A node's heat, whether it was ever read, and the day since which it has gone unused."""
     since = None
     if use and use.silent_since:
         since = str(date.fromtimestamp(use.silent_since))
@@ -137,51 +163,7 @@ def _use(node: NodeInfo, usage: Usage, use: LastUse | None) -> Json:
     }
 
 
-def _gotcha(node: NodeInfo, usage: Usage) -> Json:
+def _gotcha_fields(node: NodeInfo, usage: Usage) -> Json:
     lists = {key: [*map(printable, node.list_of(key))] for key in ("match", "unless", "symptom")}
     fired = usage.times_fired(node.path)
     return {"trigger": node.trigger, **lists, "always": node.is_always, "fired": fired}
-
-
-# Joining the page's files and its data into one document.
-
-SIGNATURE = b'<meta name="generator" content="otto view">'
-_SCRIPTS = (
-    "dom",
-    "placing",
-    "map",
-    "labels",
-    "steering",
-    "cards",
-    "markdown",
-    "reader",
-    "finder",
-    "navigation",
-    "main",
-)
-
-
-def html_of(data: dict[str, Any]) -> bytes:
-    """The whole page, with its style, scripts and data inside it."""
-    style = _asset("page.css") + _asset("markdown.css")
-    script = "".join(_asset(f"{name}.js") for name in _SCRIPTS)
-    # The browser runs only the style and script with these hashes, and loads nothing.
-    policy = f"default-src 'none'; style-src {_hash(style)}; script-src {_hash(script)}"
-    before, after = map(Template, _asset("page.html").split("$data"))
-    page = io.BytesIO()  # The data is added piece by piece, which takes half the memory.
-    page.write(before.substitute(policy=policy, style=style).encode())
-    for piece in json.JSONEncoder(ensure_ascii=False, separators=(",", ":")).iterencode(data):
-        # With `<` escaped, a note cannot close the element that holds the data.
-        page.write(piece.replace("<", "\\u003c").encode(errors="replace"))
-    page.write(after.substitute(script=script).encode())
-    return page.getvalue()
-
-
-def _asset(name: str) -> str:
-    return (files("otto.commands.viewer") / "page" / name).read_text("utf-8")
-
-
-def _hash(source: str) -> str:
-    """A source's hash, as a Content-Security-Policy spells it."""
-    digest = hashlib.sha256(source.encode()).digest()
-    return f"'sha256-{base64.b64encode(digest).decode()}'"

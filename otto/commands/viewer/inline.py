@@ -16,7 +16,11 @@ from otto.text.lines import LineCounter
 from otto.text.links import labelled_spans
 from otto.text.markdown import blanked
 
-# The tree that markdown is parsed into.
+Definitions = dict[str, str]  # the address of each `[label]: address`, by normalised label
+
+_ESCAPE = r"\\[!-/:-@\[-`{-~]"  # a backslash before ASCII punctuation
+_ENTITY = r"&(?:\#[0-9]{1,7}|\#[xX][0-9a-fA-F]{1,6}|[A-Za-z][A-Za-z0-9]{1,31});"
+_ESCAPE_OR_ENTITY = re.compile(f"{_ESCAPE}|{_ENTITY}")
 
 
 class Element(NamedTuple):
@@ -41,6 +45,11 @@ class Element(NamedTuple):
 Content = Element | str
 
 
+def parse_inline(text: str, line: int, definitions: Definitions) -> list[Content]:
+    """The inline elements and plain text of a text that starts at `line` of its file."""
+    return _InlineReader(text, line, definitions).read()
+
+
 def plain_text(contents: Iterable[Content]) -> str:
     """The text without its formatting."""
     return "".join(
@@ -49,13 +58,7 @@ def plain_text(contents: Iterable[Content]) -> str:
     )
 
 
-# Reading the addresses of markdown links: inline, by reference, and bare.
-
-Definitions = dict[str, str]  # each address, by the `key_of` its label
-
-ESCAPE = r"\\[!-/:-@\[-`{-~]"
-ENTITY = r"&(?:\#[0-9]{1,7}|\#[xX][0-9a-fA-F]{1,6}|[A-Za-z][A-Za-z0-9]{1,31});"
-_ESCAPE_OR_ENTITY = re.compile(f"{ESCAPE}|{ENTITY}")
+# Link addresses: inline, by reference, and bare.
 
 # Every repeat is bounded, so that a text full of unclosed links is still read in linear time.
 _CHAR = r"(?:[^\s()\\]|\\.)"
@@ -63,12 +66,13 @@ _PARENTHESES = rf"\((?:{_CHAR}|\({_CHAR}{{0,200}}\)){{0,200}}\)"
 _ADDRESS = rf"<(?:[^<>\n\\]|\\.){{0,2000}}>|(?!<)(?:{_CHAR}|{_PARENTHESES}){{1,2000}}"
 _TITLE = r""""(?:[^"\\]|\\.){0,1000}"|'(?:[^'\\]|\\.){0,1000}'|\((?:[^()\\]|\\.){0,1000}\)"""
 _REFERENCE_LABEL = r"\[((?:[^\[\]\\]|\\.){0,999})\]"
+# What may follow a link's `[text]`: `(address "title")`, or `[label]`.
 _INLINE = re.compile(rf"\(\s{{0,80}}(?:({_ADDRESS})(?:\s{{1,80}}(?:{_TITLE}))?\s{{0,80}})?\)")
 _REFERENCE = re.compile(_REFERENCE_LABEL)
 _DEFINITION = re.compile(rf"{_REFERENCE_LABEL}:\s*({_ADDRESS})(?:\s+(?:{_TITLE}))?[ \t]*(?:\n|\Z)")
 
 
-def decoded(text: str) -> str:
+def _unescaped(text: str) -> str:
     r"""The text with its backslash escapes and entities undone: `\*&amp;` gives `*&`."""
     return _ESCAPE_OR_ENTITY.sub(_decode, text)
 
@@ -82,8 +86,8 @@ def _decode(match: re.Match[str]) -> str:
     return char if char and (char.isprintable() or char == "\xa0") else match[0]
 
 
-def key_of(label: str) -> str:
-    """What all the spellings of a reference's label share."""
+def _label_key(label: str) -> str:
+    """A reference's label with its case and whitespace normalised."""
     return " ".join(label.split()).casefold()
 
 
@@ -93,35 +97,36 @@ def read_definitions(paragraph: str, definitions: Definitions) -> int:
     while match := _DEFINITION.match(paragraph, position):
         if not match[1].strip() or match[1].startswith("^"):  # `[^1]: …` is a footnote
             break
-        definitions.setdefault(key_of(match[1]), _unwrapped(match[2]))
+        definitions.setdefault(_label_key(match[1]), _bare_address(match[2]))
         position = match.end()
     return position
 
 
-def address_after(
+def _address_after(
     text: str, start: int, end: int, definitions: Definitions
 ) -> tuple[str, int] | None:
     """If the `[…]` at `text[start:end]` is a link's text: its address, and where the link ends."""
     if inline := _INLINE.match(text, end):
-        return _unwrapped(inline[1] or ""), inline.end()
+        return _bare_address(inline[1] or ""), inline.end()
     label = _REFERENCE.fullmatch(text, start, end)
     if reference := _REFERENCE.match(text, end):
         end = reference.end()
         if reference[1]:
             label = reference
-    if label and key_of(label[1]) in definitions:
-        return definitions[key_of(label[1])], end
+    if label and _label_key(label[1]) in definitions:
+        return definitions[_label_key(label[1])], end
     return None
 
 
-def _unwrapped(address: str) -> str:
-    return decoded(address[1:-1] if address.startswith("<") else address)
+def _bare_address(address: str) -> str:
+    """A link's address without its angle brackets and escapes."""
+    return _unescaped(address[1:-1] if address.startswith("<") else address)
 
 
-def trimmed_url(url: str) -> str:
+def _trimmed_url(url: str) -> str:
     """A bare URL without the punctuation of the sentence around it.
 
-    >>> trimmed_url("https://example.org/a_(b)).")
+    >>> _trimmed_url("https://example.org/a_(b)).")
     'https://example.org/a_(b)'
     """
     unopened = url.count(")") - url.count("(")
@@ -132,7 +137,7 @@ def trimmed_url(url: str) -> str:
     return url[:end]
 
 
-# Pairing the runs of `*`, `_` and `~` that make emphasis, by CommonMark's rules.
+# Emphasis: pairing the delimiter runs of `*`, `_` and `~`, by CommonMark's rules.
 
 # Together these bound the depth of the tree, and the work for each run.
 _MAX_RUN_LENGTH = 8
@@ -140,7 +145,7 @@ _MAX_OPEN = 16
 
 
 @dataclass
-class Run:
+class _Run:
     """A run of one mark. `unused` falls as its marks are paired with those of other runs."""
 
     mark: str
@@ -150,42 +155,42 @@ class Run:
     unused: int
 
 
-Token = Content | Run
+_Token = Content | _Run
 
 
-def run_at(text: str, start: int, end: int) -> Run | str:
+def _run_at(text: str, start: int, end: int) -> _Run | str:
     """The run of marks at `text[start:end]`, or just that text if it cannot make emphasis."""
     mark, length = text[start], end - start
     if length > _MAX_RUN_LENGTH or (mark == "~" and length != 2):
         return text[start:end]
     before = text[start - 1] if start else " "
     after = text[end] if end < len(text) else " "
-    can_open = _leans_on(after, away_from=before)
-    can_close = _leans_on(before, away_from=after)
+    can_open = _is_flanking(after, other_side=before)
+    can_close = _is_flanking(before, other_side=after)
     if mark == "_" and can_open and can_close:  # as in snake_case, which is not emphasis
         can_open, can_close = _is_punctuation(before), _is_punctuation(after)
-    return Run(mark, length, can_open, can_close, unused=length)
+    return _Run(mark, length, can_open, can_close, unused=length)
 
 
-def _leans_on(char: str, away_from: str) -> bool:
-    """Whether a run between two characters belongs to the text on the side of `char`."""
+def _is_flanking(char: str, other_side: str) -> bool:
+    """CommonMark's flanking rule: whether a run between two characters attaches to `char`."""
     if char.isspace():
         return False
-    if unicodedata.east_asian_width(away_from) == "W":  # Chinese has no spaces around `**注意：**`
+    if unicodedata.east_asian_width(other_side) == "W":  # Chinese has no spaces around `**注意：**`
         return True
-    return not _is_punctuation(char) or away_from.isspace() or _is_punctuation(away_from)
+    return not _is_punctuation(char) or other_side.isspace() or _is_punctuation(other_side)
 
 
 def _is_punctuation(char: str) -> bool:
     return unicodedata.category(char)[0] in "PS"
 
 
-def with_emphasis(tokens: Iterable[Token]) -> list[Content]:
+def _with_emphasis(tokens: Iterable[_Token]) -> list[Content]:
     """The tokens with each pair of runs made into an element. Marks left over become text."""
-    output: list[Token] = []
-    openers: list[tuple[int, Run]] = []  # each with its place in `output`
+    output: list[_Token] = []
+    openers: list[tuple[int, _Run]] = []  # each with its index in `output`
     for token in tokens:
-        if isinstance(token, Run):
+        if isinstance(token, _Run):
             if token.can_close:
                 _close(token, output, openers)
             if token.can_open and token.unused:
@@ -195,21 +200,21 @@ def with_emphasis(tokens: Iterable[Token]) -> list[Content]:
     return _as_content(output)
 
 
-def _close(closer: Run, output: list[Token], openers: list[tuple[int, Run]]) -> None:
+def _close(closer: _Run, output: list[_Token], openers: list[tuple[int, _Run]]) -> None:
     """Pair a run with the nearest openers that fit it, and wrap the output that lies between."""
     for index in reversed(range(len(openers))):
-        place, opener = openers[index]
+        position, opener = openers[index]
         while closer.unused and opener.unused and _can_pair(opener, closer):
             count = min(2, opener.unused, closer.unused)
             opener.unused -= count
             closer.unused -= count
-            children = _as_content(output[place + 1 :])
-            output[place + 1 :] = [Element(_tag_of(closer.mark, count), children)]
+            children = _as_content(output[position + 1 :])
+            output[position + 1 :] = [Element(_tag_of(closer.mark, count), children)]
             del openers[index + 1 if opener.unused else index :]
 
 
-def _can_pair(opener: Run, closer: Run) -> bool:
-    """With CommonMark's rule of three, by which `*a**b**c*` has bold inside italics."""
+def _can_pair(opener: _Run, closer: _Run) -> bool:
+    """Whether two runs pair. By CommonMark's rule of three, `*a**b**c*` has bold inside italics."""
     if opener.mark != closer.mark:
         return False
     is_ambiguous = opener.can_close or closer.can_open
@@ -224,9 +229,9 @@ def _tag_of(mark: str, count: int) -> str:
     return "strong" if count == 2 else "em"
 
 
-def _as_content(tokens: list[Token]) -> list[Content]:
+def _as_content(tokens: list[_Token]) -> list[Content]:
     """The tokens with unused marks as text, and with neighbouring texts joined."""
-    parts = (token.mark * token.unused if isinstance(token, Run) else token for token in tokens)
+    parts = (token.mark * token.unused if isinstance(token, _Run) else token for token in tokens)
     contents: list[Content] = []
     for is_text, group in groupby(parts, key=lambda part: isinstance(part, str)):
         if not is_text:
@@ -236,15 +241,15 @@ def _as_content(tokens: list[Token]) -> list[Content]:
     return contents
 
 
-# The inside of a paragraph, a heading or a cell: code, links, emphasis and line ends.
+# Tokenizing.
 
 # CommonMark would take marks out of `src/*/a/*.py`, `__init__.py` and `C:\me\.config`.
 _IN_A_PATH = r"(?<=/)\*\*?(?=/|\.\w)|__[a-z]{1,30}__(?=\.\w|\()|(?<=\w)\\(?=\.\w)"
-# All that may be more than text. The lookahead lets the search pass quickly over plain words.
+# Anything that may be markup. The lookahead lets the search pass quickly over plain words.
 _MARK = re.compile(
     r"(?=[\\&\n*_~`<!\[\]h])"
     rf"(?:{_IN_A_PATH}"
-    rf"|(?P<escape>{ESCAPE}|{ENTITY})"
+    rf"|(?P<escape>{_ESCAPE}|{_ENTITY})"
     r"|(?P<line_end>\\?\n)"
     r"|(?P<run>\*+|_+|~+)"
     r"|(?P<opening>!?\[)"
@@ -256,28 +261,24 @@ _MARK = re.compile(
 )
 # The lengths of a line that was wrapped by hand. A shorter or a longer one was ended on purpose.
 _WRAPPED_LENGTHS = range(60, 121)
-_SHORTEST_BEFORE_LOWER_CASE = 40  # where the next line's first letter also says that it goes on
-_LABEL = re.compile(r"\*\*[^*\n]{1,40}(?::\*\*|\*\*:)|\w{1,20}: ")
+_MIN_WRAPPED_LENGTH = 40  # a lower minimum, if the next line starts in lower case
+# `**Why:**` or `Why: `. A line that starts with one never continues the line above.
+_FIELD_LABEL = re.compile(r"\*\*[^*\n]{1,40}(?::\*\*|\*\*:)|\w{1,20}: ")
 _MAX_OPEN_BRACKETS = 16
 
 
 class _Bracket(NamedTuple):
-    """A `[` or `![` that may start a link: its place among the tokens, and that of the `[`."""
+    """A `[` or `![` that may start a link."""
 
-    place: int
-    offset: int
+    token_index: int
+    offset: int  # of the `[` in the text
     is_image: bool
 
 
-def parse_inline(text: str, line: int, definitions: Definitions) -> list[Content]:
-    """The contents of a text that starts on this line of its file."""
-    return _InlineReader(text, line, definitions).read()
+def opaque_spans(text: str) -> dict[int, int]:
+    """The spans that hold no markup (code, comments, wikilinks), as start to end offset, in order.
 
-
-def whole_spans(text: str) -> dict[int, int]:
-    """The end of each code span, comment and wikilink, by its start, in order.
-
-    They hold no markup, so code in a wikilink's label is not listed.
+    They do not nest, so code in a wikilink's label is not listed.
     """
     code = list(spans_and_comments(text, 0, len(text)))
     links = labelled_spans(blanked(text, code)) if "[[" in text else ()
@@ -291,15 +292,15 @@ def whole_spans(text: str) -> dict[int, int]:
 
 
 class _InlineReader:
-    """Each method that adds a token returns the offset at which to read on."""
+    """Splits a text into tokens. Each method that adds one returns the offset to continue from."""
 
     def __init__(self, text: str, line: int, definitions: Definitions) -> None:
         self._text = text
         self._first_line = line
         self._lines = LineCounter(text)
         self._definitions = definitions
-        self._whole_spans = whole_spans(text)
-        self._tokens: list[Token] = []
+        self._opaque_spans = opaque_spans(text)
+        self._tokens: list[_Token] = []
         self._brackets: list[_Bracket] = []
 
     def read(self) -> list[Content]:
@@ -308,19 +309,19 @@ class _InlineReader:
             self._tokens.append(self._text[position : mark.start()])
             position = self._add_mark(mark)
         self._tokens.append(self._text[position:])
-        return with_emphasis(self._tokens)
+        return _with_emphasis(self._tokens)
 
     def _add_mark(self, mark: re.Match[str]) -> int:
         start, end = mark.span()
-        if start in self._whole_spans:
-            return self._add_whole_span(start)
+        if start in self._opaque_spans:
+            return self._add_opaque_span(start)
         match mark.lastgroup:
             case "escape":
-                self._tokens.append(decoded(mark[0]))
+                self._tokens.append(_unescaped(mark[0]))
             case "line_end":
                 self._tokens.append(self._line_end(start, end))
             case "run":
-                self._tokens.append(run_at(self._text, start, end))
+                self._tokens.append(_run_at(self._text, start, end))
             case "opening":
                 return self._open_bracket(mark)
             case "closing":
@@ -332,13 +333,15 @@ class _InlineReader:
             case "html":
                 self._tokens.append(Element("html", [mark[0]]))
             case "url":
-                return self._add_url(mark)
+                url = _trimmed_url(mark[0])
+                self._tokens.append(Element("link", [url], value=url))
+                return start + len(url)
             case _:
                 self._tokens.append(mark[0])
         return end
 
-    def _add_whole_span(self, start: int) -> int:
-        end = self._whole_spans[start]
+    def _add_opaque_span(self, start: int) -> int:
+        end = self._opaque_spans[start]
         source = self._text[start:end]
         if source.startswith("`"):
             self._tokens.append(Element("code", [_code_in(source)]))
@@ -349,18 +352,18 @@ class _InlineReader:
         return end
 
     def _line_end(self, start: int, end: int) -> Element:
-        """Notes often have a thought on each line, so only a line that was wrapped is joined."""
+        """A `wrap` if the line looks hard-wrapped, else a `br`, as notes often break on purpose."""
         before = self._text[self._text.rfind("\n", 0, start) + 1 : end - 1]
         is_forced = before.endswith(("  ", "\\"))
-        goes_on = self._text[end : end + 1].islower() and len(before) >= _SHORTEST_BEFORE_LOWER_CASE
+        goes_on = self._text[end : end + 1].islower() and len(before) >= _MIN_WRAPPED_LENGTH
         looks_wrapped = goes_on or len(before) in _WRAPPED_LENGTHS
-        is_wrapped = looks_wrapped and not is_forced and not _LABEL.match(self._text, end)
+        is_wrapped = looks_wrapped and not is_forced and not _FIELD_LABEL.match(self._text, end)
         line = self._first_line + self._lines.line_at(end) - 1
         return Element("wrap" if is_wrapped else "br", [" "], line)
 
     def _open_bracket(self, mark: re.Match[str]) -> int:
         offset = mark.end() - 1
-        if offset in self._whole_spans:  # `![[note]]` is a wikilink, and no image
+        if offset in self._opaque_spans:  # `![[note]]` is a wikilink, and no image
             self._tokens.append("!")
             return offset
         self._brackets.append(_Bracket(len(self._tokens), offset, is_image=mark[0] == "!["))
@@ -372,28 +375,24 @@ class _InlineReader:
         found = None
         if self._brackets:
             bracket = self._brackets.pop()
-            found = address_after(self._text, bracket.offset, end, self._definitions)
+            found = _address_after(self._text, bracket.offset, end, self._definitions)
         if not found:
             self._tokens.append("]")
             return end
         address, end = found
-        children = with_emphasis(self._tokens[bracket.place + 1 :])
+        children = _with_emphasis(self._tokens[bracket.token_index + 1 :])
         if bracket.is_image:
             element = Element("image", [plain_text(children)], value=address)
         else:
             element = Element("link", _without_links(children), value=address)
-            self._brackets = [outer for outer in self._brackets if outer.is_image]  # none may nest
-        self._tokens[bracket.place :] = [element]
+            # Links cannot nest, so of the outer brackets only those of images stay open.
+            self._brackets = [outer for outer in self._brackets if outer.is_image]
+        self._tokens[bracket.token_index :] = [element]
         return end
-
-    def _add_url(self, mark: re.Match[str]) -> int:
-        url = trimmed_url(mark[0])
-        self._tokens.append(Element("link", [url], value=url))
-        return mark.start() + len(url)
 
 
 def _without_links(contents: list[Content]) -> list[Content]:
-    """The text of a link, in which a URL or a wikilink is only text."""
+    """A link's contents, with any URL or wikilink inside them turned into plain text."""
     kept: list[Content] = []
     for content in contents:
         if isinstance(content, str):

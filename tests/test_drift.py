@@ -7,6 +7,7 @@ import time
 
 import pytest
 from checkout import FARES, Checkout, messages
+from observing import programs_started
 
 from otto import Memory, OttoError
 
@@ -742,15 +743,21 @@ def test_the_cache_sees_a_folder_move_and_a_new_ignore_rule(code, graph, tmp_pat
     assert stale(graph, dry_run=True) == []
 
 
-def test_a_second_check_reads_no_history(code, graph, monkeypatch):
+def reads_history(commands):
+    return any(word in ("log", "rev-list", "diff-tree") for words in commands for word in words)
+
+
+def test_a_second_check_reads_no_history(code, graph):
     graph.add("a.md", "`fares.py`").add("b.md", "`never_was`")
     code.commit().remove(FARES_FILE).commit()
     settle()
-    first = graph.findings(dry_run=True)
-    monkeypatch.setattr("otto.checks.code.history.GitLog", None)
-    assert graph.findings(dry_run=True) == first != []
-    code.write("notes.txt", "A change that bears on nothing.")
-    assert graph.memory.read("b").warnings == []
+    with programs_started() as cold:
+        first = graph.findings(dry_run=True)
+    with programs_started() as warm:
+        assert graph.findings(dry_run=True) == first != []
+        code.write("notes.txt", "A change that affects no reference.")
+        assert graph.memory.read("b").warnings == []
+    assert reads_history(cold) and not reads_history(warm)
 
 
 def test_any_text_can_be_checked(code, graph):

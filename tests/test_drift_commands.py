@@ -94,12 +94,15 @@ def test_hooks_mark_a_gotcha_and_the_boot(code, graph):
 
 
 def test_a_slow_check_does_not_cost_a_hook_its_answer(code, graph, monkeypatch):
-    release = threading.Event()
+    host, release = Host(code.root, "claude-code"), threading.Event()
+
+    def git_that_hangs(*args, **options):
+        release.wait(30)
+        raise FileNotFoundError
+
     monkeypatch.setattr("otto.hosts.gotchas.AT_A_CALL", 0)
-    monkeypatch.setattr(
-        "otto.checks.code_check.CodeCheck.stale_in", lambda *args: [] * release.wait()
-    )
-    denial = Host(code.root, "claude-code").denial("pytest -q")
+    monkeypatch.setattr("subprocess.Popen", git_that_hangs)
+    denial = host.denial("pytest -q")
     release.set()
     assert "[[round]]" in denial and "There was no time to check this" in denial
 
@@ -123,8 +126,8 @@ def test_fix_is_one_write_that_changes_no_other_byte(code, graph, encoding):
     assert "+é `plot.ts` and `plot.ts`" in graph.memory.validate(fix=True, dry_run=True).diff
     assert graph.nodes() == before
     assert graph.findings(fix=True) == []
-    mended = text.replace("chart", "plot").replace("In `plot.ts`: see #1", '"In `plot.ts`: see #1"')
-    assert graph.nodes()["odd.md"] == mended.replace("\n", "\r\n").encode(encoding)
+    fixed = text.replace("chart", "plot").replace("In `plot.ts`: see #1", '"In `plot.ts`: see #1"')
+    assert graph.nodes()["odd.md"] == fixed.replace("\n", "\r\n").encode(encoding)
     graph.memory.undo()
     assert graph.nodes() == before
 

@@ -7,20 +7,18 @@ from pathlib import Path
 
 import pytest
 from hosting import ALIKE, ERROR, Host, otto
+from observing import listings_of
 
-from otto.graph.cache import cache_file
-from otto.graph.graph import Graph
+from otto.graph.cache import rule_cache_file
 from otto.graph.layouts import OTTO
-from otto.hosts import install
+from otto.hosts import install as installer
 from otto.hosts import known as host_module
 from otto.hosts.known import HOSTS
 from otto.tripwires.events import MAX_EVENTS
 from otto.tripwires.traces import Traces
 from otto.usage.records import buffer_lock
 
-from support import TOKEN, Folder, day, moment, python
-
-SETTLED = 0.05  # seconds after which the next edit must change a file's stamp
+from support import TOKEN, Folder, day, moment, python, settle
 
 
 @pytest.mark.parametrize("name", ALIKE)
@@ -63,7 +61,7 @@ def test_a_gotcha_added_a_moment_ago_fires_for_a_file(project, graph):
         "tool_name": "Edit",
         "tool_input": {"file_path": str(project / "my app/migrations/1.py")},
     }
-    time.sleep(SETTLED)
+    settle()
     assert host.send("PreToolUse", **edit) == host.send("PreToolUse", **edit) == {}
     graph.add("gotchas/a.md", match="migrations/*.py")
     assert host.send("PreToolUse", **edit)["hookSpecificOutput"]["permissionDecision"] == "deny"
@@ -88,7 +86,7 @@ EDITS_BY_HAND = {
 }
 
 
-@pytest.mark.parametrize("pause", [0, SETTLED])
+@pytest.mark.parametrize("pause", [0, 0.05])
 @pytest.mark.parametrize("edit", EDITS_BY_HAND)
 def test_a_gotcha_changed_by_hand_a_moment_ago_fires(project, graph, edit, pause):
     host = Host(project, "claude-code")
@@ -107,7 +105,7 @@ def test_a_gotcha_changed_by_hand_a_moment_ago_fires(project, graph, edit, pause
 @pytest.mark.parametrize("seen_by", ["a command", "the hook after the edit"])
 def test_a_new_gotcha_outside_gotchas_fires_once_otto_has_seen_it(project, graph, seen_by):
     host = Host(project, "claude-code")
-    time.sleep(SETTLED)
+    settle()
     host.next_start()
     graph.add("notes/a.md", tier="gotcha", match="ship*")
     if seen_by == "a command":
@@ -120,7 +118,7 @@ def test_a_new_gotcha_outside_gotchas_fires_once_otto_has_seen_it(project, graph
 def test_a_gotcha_that_undo_brings_back_outside_gotchas_fires(project, graph):
     host = Host(project, "claude-code")
     graph.add("notes/a.md", tier="gotcha", match="ship*").memory.rm("a")
-    time.sleep(SETTLED)
+    settle()
     host.next_start()
     graph.memory.undo()
     assert host.denial("ship it")
@@ -130,7 +128,7 @@ def test_the_hooks_see_an_episode_that_was_edited_by_hand(project, graph):
     host = Host(project, "claude-code")
     episode = f"episodes/{day()}.md"
     graph.add("gotchas/a.md", match="ship*").add(episode)
-    time.sleep(SETTLED)
+    settle()
     host.next_start()
     graph.add(episode, aliases="launch", supersedes="a").add("b.md", "[[launch]]")
     assert not host.denial("ship it")
@@ -151,10 +149,10 @@ def test_only_the_read_of_a_node_is_logged(project, graph):
 def test_a_damaged_watch_file_hides_no_gotcha(project, graph):
     graph.add("gotchas/a.md", match="ship*")
     host = Host(project, "claude-code")
-    time.sleep(SETTLED)
+    settle()
     host.next_start()
-    watch = Path(cache_file(graph.memory.dir, "watch"))
-    watch.write_bytes(watch.read_bytes().replace(b"ship", b"shop"))
+    cache = Path(rule_cache_file(graph.memory.dir))
+    cache.write_bytes(cache.read_bytes().replace(b"ship", b"shop"))
     assert host.denial("ship it")
 
 
@@ -177,7 +175,7 @@ print(*set(sys.modules) - before, *paths, sep="\\n")
 def test_an_ordinary_call_loads_no_graph_and_looks_at_no_episode(project, graph, flags):
     graph.add("gotchas/a.md", match="'rm *'").add("gotchas/b.md", match="make*")
     host = Host(project, "claude-code")
-    time.sleep(SETTLED)
+    settle()
     host.next_start()
     assert host.denial("make")
     host.after("make", ERROR)
@@ -206,7 +204,7 @@ def test_an_ordinary_call_loads_no_graph_and_looks_at_no_episode(project, graph,
 def test_a_failure_and_a_read_look_at_no_episode(project, graph):
     graph.add("gotchas/a.md", ERROR).memory.log("Did a thing.")
     host = Host(project, "claude-code")
-    time.sleep(SETTLED)
+    settle()
     host.next_start()
     read = {"tool_name": "Read", "tool_input": {"file_path": str(graph / "gotchas/a.md")}}
     for event, call in [
@@ -247,15 +245,10 @@ def test_outside_the_project_the_hook_keeps_to_the_projects_graph(
     assert "_CORE.md" in done.stdout
 
 
-def test_the_end_of_a_session_loads_the_graph_once(project, graph, monkeypatch):
+def test_the_end_of_a_session_loads_the_graph_once(project, graph):
     host = Host(project, "claude-code")
-    graph.add("a.md")
-    loads = []
-    load = Graph.__init__
-    monkeypatch.setattr(
-        Graph, "__init__", lambda *args, **options: loads.append(load(*args, **options))
-    )
-    host.send("SessionEnd", reason="other")
+    with listings_of(graph.add("idle/a.md") / "idle") as loads:
+        host.send("SessionEnd", reason="other")
     assert len(loads) == 1
     assert {"GRAPH.md", "_REVIEW.md"} <= set(graph.files())
 
@@ -273,7 +266,7 @@ def test_a_host_needs_only_its_record(project, graph, monkeypatch):
     monkeypatch.setitem(HOSTS, "toy", Toy())
     monkeypatch.chdir(project)
     graph.add("gotchas/a.md", match="ship*")
-    install.install(HOSTS["toy"], install.Request(graph.memory.dir), dry_run=False)
+    installer.install(HOSTS["toy"], installer.Request(graph.memory.dir), dry_run=False)
     hooks = json.loads((project / Toy.hooks_file).read_text())["hooks"]
     assert (list(hooks), hooks["onTool"][0]["matcher"]) == (["onStart", "onTool"], "sh")
     payload = {"hook_event_name": "onTool", "tool_name": "sh", "tool_input": {"command": "ship"}}
@@ -356,7 +349,7 @@ def test_unless_lets_the_right_command_through_and_always_never_does(project, gr
     graph.add("gotchas/frozen.md", match="uv run *", unless="'*--frozen*'")
     graph.add("gotchas/force.md", match="git push -f*", unless="'* scratch'", always="true")
     host = Host(project, name)
-    time.sleep(SETTLED)
+    settle()
     assert not host.denial("uv run --frozen mypy")
     assert "will now pass" in host.denial("uv run mypy")
     assert not host.denial("uv run mypy")

@@ -7,7 +7,6 @@ import pytest
 
 from otto.graph import files
 from otto.graph.local import records_access_times
-from otto.usage import librarian
 from otto.usage.records import append_records
 
 from support import Folder, commit, day, git, moment, otto
@@ -143,7 +142,18 @@ def test_a_second_run_writes_nothing_and_no_node_is_edited(six, monkeypatch):
 
 
 def test_without_access_times_nothing_is_due_on_their_evidence(six, monkeypatch):
-    monkeypatch.setattr(librarian, "records_access_times", lambda root: False)
+    class Frozen:
+        """The status of an open file, on a file system that never updates an access time."""
+
+        st_atime = st_atime_ns = 0
+
+        def __init__(self, descriptor, fstat=os.fstat):
+            self.status = fstat(descriptor)
+
+        def __getattr__(self, name):
+            return getattr(self.status, name)
+
+    monkeypatch.setattr(os, "fstat", Frozen)
     result = six.memory.librarian()
     assert (result.due, result.signal) == ([], [])
     assert "records no access times" in result.notices[0]

@@ -5,6 +5,7 @@ import pytest
 
 from otto.graph.parsing import read_node
 from otto.text import markdown
+from otto.text.commonmark import code_ranges
 from otto.text.decoding import NotText
 
 from support import note, random_text
@@ -91,7 +92,8 @@ def test_the_quick_path_agrees_with_the_parser_on_any_text():
 
     for _ in range(8000):
         text = random_text(rng, 12, pieces)
-        assert letters(markdown.prose(text)) == letters(markdown._prose_by_commonmark(text)), text
+        parsed = markdown.blanked(text, code_ranges(text))
+        assert letters(markdown.prose(text)) == letters(parsed), text
 
 
 def test_any_bytes_give_a_node_whose_lines_are_in_the_file():

@@ -4,15 +4,14 @@ import json
 import os
 import random
 import shutil
+import time
 import tracemalloc
 
 import pytest
 
 from otto.graph.graph import Graph
 from otto.text.dates import clock
-from otto.usage import summary
 from otto.usage.librarian import Usage
-from otto.usage.reads import read_log
 
 from support import moment, settle
 
@@ -31,6 +30,7 @@ def random_reads(rng, count):
             "ts": moment(rng.randrange(4000) / 20),
             "session": rng.choice(["", "s1", "s2"]),
             "otto_id": f"{rng.randrange(400):012x}",
+            "note": "x" * 4000,  # so that twenty reads are enough for a summary to be cached
             **rng.choice([{}, {}, {"credit": True}, {"misled": True}, {"via": "recall"}]),
         }
         for _ in range(count)
@@ -44,20 +44,11 @@ def verdicts(graph):
 
 
 @pytest.fixture
-def shelf(graph, monkeypatch):
-    """Three old notes, judged by the log alone, of which even a short one is summarised."""
-    monkeypatch.setattr(summary, "SAVE_AFTER_BYTES", 1)
+def shelf(graph):
+    """Three old notes, whose use is known from the log alone."""
     for name in "abc":
         os.utime(graph.add(f"{name}.md") / f"{name}.md", (1e9, 1e9))
     return graph.configure(signal="ledger")
-
-
-@pytest.fixture
-def lines_read(monkeypatch):
-    seen = []
-    real = summary.records_in
-    monkeypatch.setattr(summary, "records_in", lambda line: (seen.append(line), real(line))[1])
-    return seen
 
 
 def test_a_log_past_64_mib_counts_in_full_and_in_bounded_memory(shelf):
@@ -72,13 +63,17 @@ def test_a_log_past_64_mib_counts_in_full_and_in_bounded_memory(shelf):
     assert peak < (shelf / LOG).stat().st_size / 5
 
 
-def test_a_command_reads_only_the_new_lines(shelf, lines_read):
-    shelf.log_reads(*[{"node": "a", "ts": moment(300)}] * 50)
+def test_a_command_reads_only_the_new_lines(shelf):
+    def hot_and_seconds():
+        start = time.process_time()
+        return shelf.memory.librarian().hot, time.process_time() - start
+
+    shelf.write(LOG, lines([{"node": "a", "ts": moment(300)}]) * 40_000)
     settle()
-    read_log(shelf.load())
-    lines_read.clear()
+    _, cold = hot_and_seconds()
     shelf.memory.read("b")
-    assert read_log(shelf.load()).count == 51 and len(lines_read) == 1
+    hot, warm = hot_and_seconds()
+    assert hot == ["b"] and warm < cold / 3
 
 
 @pytest.mark.parametrize("seed", range(5))
@@ -94,7 +89,7 @@ def test_the_cache_never_changes_a_verdict_however_the_log_changes(shelf, seed):
                 text + new[:-9],  # torn
                 "".join([*old[:middle], new, *old[middle:]]),  # merged by git
                 "".join(old[:middle]),
-                text.replace('"a"', '"b"', 3),  # mended by hand, to the same size
+                text.replace('"a"', '"b"', 3),  # fixed by hand, to the same size
             ]
         )
         shelf.write(LOG, text)

@@ -13,7 +13,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from otto import OttoError
+from otto import Finding, OttoError
 from otto.commands.common import formatting
 from otto.graph import disk, files, git
 
@@ -144,7 +144,9 @@ def test_the_old_windows_console_gets_no_colour_codes(monkeypatch, variable, has
     terminal = SimpleNamespace(isatty=lambda: True)
     monkeypatch.setattr(formatting, "sys", SimpleNamespace(platform="win32", stdout=terminal))
     monkeypatch.setattr(os, "environ", {variable: "1"})
-    assert ("\x1b" in formatting._level_labels()["error"]) == has_colour
+    finding = Finding("secret", "error", "a.md", 1, "a token", "remove it")
+    (line,) = formatting.finding_lines([finding], os.getcwd())
+    assert ("\x1b" in line) == has_colour
 
 
 @pytest.mark.parametrize(

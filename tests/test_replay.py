@@ -8,7 +8,6 @@ import re
 import pytest
 
 from otto import Memory, OttoError
-from otto.tripwires import transcripts
 
 from support import TOKEN, Folder, otto
 
@@ -208,10 +207,10 @@ def test_what_two_sessions_mended_is_listed_until_a_gotcha_covers_it(logs, graph
     assert graph.add("gotchas/a.md", symptom="No module named").memory.replay(logs).recurring == []
 
 
-def test_what_cannot_be_read_is_counted_and_passed_over(logs, monkeypatch):
-    monkeypatch.setattr(transcripts, "_MAX_LINE_LENGTH", 500)
+def test_what_cannot_be_read_is_counted_and_passed_over(logs):
     text = lines(Claude("a").run("make").records)
-    odd = '{"type": "use\n[]\n{"type": "new"}\n{"type": "user"}\n\n' + "x" * 1200 + "\n"
+    overlong = "x" * 17 * 2**20  # more than twice the limit of 8 MiB
+    odd = '{"type": "use\n[]\n{"type": "new"}\n{"type": "user"}\n\n' + overlong + "\n"
     logs.write("a.jsonl", "\ufeff" + text.replace("\n", "\r\n" + odd, 1) + '{"type": "assis')
     logs.write("b.jsonl.zst", gzip.compress(text.encode())).write("c.jsonl", '{"id": 1}\n')
     logs.write("empty.jsonl", "").write("a.meta.json", "{}")

@@ -5,9 +5,9 @@ import re
 from datetime import date, timedelta
 
 import pytest
+from observing import on_open
 
 from otto import Memory
-from otto.sleep.rollup import Planner
 from otto.sleep.statements import Log, statements_of
 from otto.text.frontmatter import body_offset
 
@@ -194,19 +194,18 @@ def test_a_rollup_that_was_edited_written_by_hand_or_outlived_its_logs_is_kept(l
 
 
 @pytest.mark.parametrize("is_new", [True, False])
-def test_an_edit_made_while_rollups_are_planned_survives(logs, monkeypatch, is_new):
+def test_an_edit_made_while_rollups_are_planned_survives(logs, is_new):
     logs.write("2026-02-02.md", ENTRY)
     if not is_new:
         logs.memory.rollup()
         logs.write("2026-02-03.md", "- Painted the north gangway blue.\n")
-    rollups = Planner.rollups
 
-    def interrupted(planner, progress):
-        yield from rollups(planner, progress)
-        logs.write("rollups/2026-W06.md", "Mine.\n")
+    def edit_before_the_lock_is_taken(path):
+        if path.endswith("/lock"):
+            logs.write("rollups/2026-W06.md", "Mine.\n")
 
-    monkeypatch.setattr(Planner, "rollups", interrupted)
-    done = logs.memory.rollup()
+    with on_open(edit_before_the_lock_is_taken):
+        done = logs.memory.rollup()
     assert logs.read("rollups/2026-W06.md") == "Mine.\n" and names(done) == ["2026", "2026-02"]
     assert done.notices == ["rollups/2026-W06.md changed meanwhile, and was kept; run this again"]
 

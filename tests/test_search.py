@@ -8,14 +8,11 @@ from contextlib import closing
 from pathlib import Path
 
 import pytest
+from observing import files_opened
 
 from otto import Memory, OttoError
-from otto.graph.graph_set import GraphSet
-from otto.graph.loader import GraphLoader
-from otto.graph.table import NodeTable
 from otto.recall import fts_index
-from otto.recall.lookup import Query
-from otto.recall.search import CANDIDATES, SearchOptions, search
+from otto.recall.search import CANDIDATES
 from otto.text.dates import periods_in
 from otto.text.lines import tokens_of
 from otto.text.stems import stem
@@ -220,23 +217,14 @@ def test_the_periods_that_a_text_names(text, expected):
     assert [f"{first} {last}" for first, last in periods_in(text)] == expected
 
 
-def test_a_warm_search_builds_only_its_candidates(graph, monkeypatch):
+def test_a_warm_search_builds_only_its_candidates(graph):
     for number in range(3 * CANDIDATES):
         graph.add(f"episodes/{number}.md", "Tide", updated="2020-01-01")
     settle()
-    query = Query("tide on March 4, 2026")
-    search(GraphLoader(str(graph.root)).for_recall(), query, 10, None, SearchOptions())
-    loaded = GraphLoader(str(graph.root)).graph()
-    asked_for = set()
-    get_node = NodeTable.__getitem__
-
-    def spy(table, path):
-        asked_for.add(path)
-        return get_node(table, path)
-
-    monkeypatch.setattr(NodeTable, "__getitem__", spy)
-    search(GraphSet(loaded), query, 10, None, SearchOptions())
-    assert len(asked_for) == CANDIDATES
+    first = graph.memory.search("tide on March 4, 2026")
+    with files_opened() as opened:
+        assert graph.memory.search("tide on March 4, 2026") == first
+    assert 0 < len({path for path in opened if path.endswith(".md")}) <= CANDIDATES
 
 
 def test_a_python_without_sqlite3_gives_the_same_hits(notes, monkeypatch):

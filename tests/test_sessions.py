@@ -12,7 +12,7 @@ from hosting import ERROR, otto
 from otto.hosts.prompt_hook import request_in
 from otto.tripwires import traces
 from otto.tripwires.traces import is_first_delivery
-from otto.usage.reads import read_log
+from otto.usage.librarian import Usage
 
 from support import TOKEN, Folder, commit, day, git, obey_permissions, python
 
@@ -29,12 +29,14 @@ def hook(project, payload, host="claude-code"):
     return json.loads(done.stdout or "{}")
 
 
-def reads(graph):
-    """The path of each node that was just read, once for each read."""
-    log = read_log(graph.load())
-    assert log.damaged_count == 0
-    tallies = log.tallies_by_path(graph.load())
-    return [path for path, tally in tallies.items() for _ in range(round(tally.uses))]
+def logged_reads(graph):
+    """The node of each record in the access log, and then in its buffers."""
+    logs = [*graph.root.glob("access-log.jsonl"), *graph.root.glob(".otto/*access-log.jsonl")]
+    return [json.loads(line)["node"] for log in logs for line in log.read_bytes().splitlines()]
+
+
+def heat(graph):
+    return {rank.name: rank.heat for rank in graph.memory.librarian().ranking}
 
 
 # Finding the graph
@@ -143,9 +145,7 @@ def test_another_host_is_answered_from_claude_codes_settings_once(
     assert rules_in(agent.run("serve", ERROR, code=1)) == ["POOL"]
     assert (agent.prompt("Remember: no Fridays.") + agent.run("ls")).count("to remember") == 1
     agent.read("memory/tides.md")
-    assert [path.removeprefix("gotchas/") for path in sorted(reads(graph))] == [
-        *("pool.md", "ship.md", "wipe.md", "wipe.md", "tides.md")
-    ]
+    assert sorted(logged_reads(graph)) == ["pool", "ship", "tides", "wipe", "wipe"]
     assert AGENTS[host](project).start().count("- failed: serve") == 1
 
 
@@ -284,7 +284,7 @@ def test_a_session_goes_on_in_a_worktree_and_what_it_saw_there_outlasts_it(proje
     assert agent.run("ship").startswith(STOPPED)
     agent.cwd = project / "tree"
     assert agent.run("ship") + agent.read("memory/tides.md") == ""
-    assert reads(Folder(project / "tree/memory")) == ["tides.md"]
+    assert list(Usage(Folder(project / "tree/memory").load()).heat) == ["tides.md"]
     agent.prompt("Remember that berth 4 is shut.")
     agent.compact()
     git(project, "worktree", "remove", "tree")
@@ -308,7 +308,7 @@ def test_a_session_that_only_reads_leaves_the_tree_clean(project, graph):
     assert git(project, "status", "--porcelain") == ""
     assert sorted(graph.memory.librarian().hot) == ["ship", "tides"]
     assert "access-log.jsonl" in graph.memory.wrap().written
-    assert (len(reads(graph)), graph.read("access-log.jsonl").count("\n")) == (4, 4)
+    assert (len(logged_reads(graph)), graph.read("access-log.jsonl").count("\n")) == (4, 4)
     assert graph.read("sightings.jsonl").count('"tides"') == 1
     assert not list(graph.root.glob(".otto/*.jsonl"))
 
@@ -325,12 +325,13 @@ def test_the_end_of_a_session_indexes_a_node_that_it_wrote(project, graph):
 def test_a_wrap_that_dies_while_it_shares_reads_counts_none_twice(project, graph):
     install(project, "claude-code")
     ClaudeCode(project).read("memory/tides.md")
-    held = graph.read(".otto/access-log.jsonl")
+    buffered = graph.read(".otto/access-log.jsonl")
     graph.memory.wrap()
-    graph.write(".otto/access-log.jsonl", held)
+    graph.write(".otto/access-log.jsonl", buffered)
     ClaudeCode(project).read("memory/tides.md")
-    assert len(reads(graph)) == 2
+    before_the_flush = heat(graph)
     graph.memory.wrap()
+    assert heat(graph) == pytest.approx(before_the_flush, abs=0.002)
     assert graph.read("access-log.jsonl").count("\n") == 2
 
 
@@ -349,10 +350,10 @@ def test_a_wrap_that_dies_within_a_line_loses_no_read(project, graph, encoding, 
 def test_reads_stay_held_while_the_log_cannot_be_read(project, graph):
     install(project, "claude-code")
     ClaudeCode(project).read("memory/tides.md")
-    held = graph.read(".otto/access-log.jsonl")
+    buffered = graph.read(".otto/access-log.jsonl")
     (graph / "access-log.jsonl").mkdir()
     assert any("not logged yet" in notice for notice in graph.memory.wrap().notices)
-    assert graph.read(".otto/access-log.jsonl") == held
+    assert graph.read(".otto/access-log.jsonl") == buffered
 
 
 def test_wraps_beside_hooks_lose_no_read(project, graph):

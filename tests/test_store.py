@@ -13,6 +13,7 @@ import sys
 import time
 
 import pytest
+from observing import on_open
 
 from otto import Memory, OttoError
 from otto.graph import journal, lock
@@ -209,13 +210,16 @@ def test_a_killed_write_is_finished_after_a_commit(copies):
     assert folder.memory.validate().notices[0].startswith("finished") and folder.nodes() == after
 
 
-def test_a_file_edited_while_a_write_is_planned_survives(graph, monkeypatch):
-    begin = journal.Journal.begin
-    monkeypatch.setattr(
-        journal.Journal, "begin", lambda *args: graph.add("a.md", "Mine") and begin(*args)
-    )
-    with pytest.raises(OttoError, match="changed while"):
-        graph.add("a.md").memory.edit("a", append="Otto's")
+def test_a_file_edited_while_a_write_is_planned_survives(graph):
+    edits = ["Mine"]
+
+    def edit_once_the_plan_is_journaled(path):
+        if "/.otto/journal/" in path and (graph / ".otto/journal").is_dir() and edits:
+            graph.add("a.md", edits.pop())
+
+    memory = graph.add("a.md").memory
+    with on_open(edit_once_the_plan_is_journaled), pytest.raises(OttoError, match="changed while"):
+        memory.edit("a", append="Otto's")
     assert graph.read("a.md") == note("a", "Mine")
 
 

@@ -1,15 +1,18 @@
 """File systems that refuse, forget or lack something."""
 
 import errno
+import json
 import os
+from contextlib import nullcontext
 from types import SimpleNamespace
 
 import pytest
+from observing import on_listing, on_open
 
 from otto import Memory, OttoError
-from otto.graph import cache, catalog, disk, files, local
+from otto.graph import disk, files, local
 
-from support import note, otto
+from support import note, obey_permissions, otto, settle
 
 
 def refuse(monkeypatch, call, ending, code=errno.EACCES):
@@ -23,48 +26,51 @@ def refuse(monkeypatch, call, ending, code=errno.EACCES):
     monkeypatch.setattr(os, call, refusing)
 
 
-def refuse_status(monkeypatch, name, code):
-    def status_of(entry):
-        if entry.name == name:
-            raise OSError(code, os.strerror(code))
-        return entry.stat()
-
-    monkeypatch.setattr(catalog, "status_of", status_of)
+def deny():
+    raise PermissionError(errno.EACCES, os.strerror(errno.EACCES))
 
 
-def test_a_folder_that_cannot_be_listed_is_a_finding(graph, monkeypatch):
-    graph.add("notes/a.md")
-    refuse(monkeypatch, "open", "notes")
-    assert graph.findings() == [("unreadable", "notes", 1)]
+def test_a_folder_that_cannot_be_listed_is_a_finding(graph):
+    with on_listing(graph.add("notes/a.md") / "notes", deny):
+        assert graph.findings() == [("unreadable", "notes", 1)]
 
 
-def test_a_file_that_cannot_be_looked_at_is_a_finding(graph, monkeypatch):
-    graph.add("notes/a.md")
-    refuse_status(monkeypatch, "a.md", errno.EACCES)
-    assert graph.findings() == [("unreadable", "notes/a.md", 1)]
+def test_a_file_that_cannot_be_looked_at_is_a_finding(graph):
+    (graph.add("notes/a.md") / "notes").chmod(0o444)  # its names can be listed, and no more
+    done = otto("validate", graph, "--json", preexec_fn=obey_permissions)
+    (graph / "notes").chmod(0o755)
+    found = [(finding["law"], finding["path"]) for finding in json.loads(done.stdout)["findings"]]
+    assert found == [("unreadable", "notes/a.md")]
 
 
 def test_a_system_that_cannot_hold_a_folder_open_lists_it_by_name(graph, monkeypatch):
     graph.add("notes/a.md")
     monkeypatch.setattr(os, "supports_fd", set())
-    monkeypatch.setattr(catalog, "status_of", os.stat)
     assert [node.name for node in graph.load().nodes] == ["core", "a"]
 
 
-def test_a_graph_that_cannot_be_listed_is_an_error(graph, monkeypatch):
-    refuse(monkeypatch, "open", "memory")
-    with pytest.raises(OttoError, match=r"cannot list .*permission denied"):
+def test_a_graph_that_cannot_be_listed_is_an_error(graph):
+    with (
+        on_listing(graph, deny),
+        pytest.raises(OttoError, match=r"cannot list .*permission denied"),
+    ):
         graph.memory.boot()
 
 
 @pytest.mark.parametrize("call", ["stat", "open"])
 def test_a_file_that_vanishes_while_the_graph_is_read_is_no_node(graph, monkeypatch, call):
-    graph.add("a.md")
+    file, scandir = graph.add("notes/a.md") / "notes/a.md", os.scandir
+
+    def list_then_delete(folder):
+        entries = list(scandir(folder))
+        if any(entry.name == "a.md" for entry in entries):
+            file.unlink()
+        return nullcontext(iter(entries))
+
     if call == "stat":
-        refuse_status(monkeypatch, "a.md", errno.ENOENT)
-    else:
-        refuse(monkeypatch, call, "a.md", errno.ENOENT)
-    assert [node.name for node in graph.load().nodes] == ["core"]
+        monkeypatch.setattr(os, "scandir", list_then_delete)
+    with on_open(lambda path: path.endswith("a.md") and file.unlink(missing_ok=True)):
+        assert [node.name for node in graph.load().nodes] == ["core"]
 
 
 def test_a_file_that_grew_since_it_was_listed_is_read_whole(graph):
@@ -100,7 +106,7 @@ def test_the_probe_of_access_times_leaves_nothing_with_or_without_nameless_files
 
 
 def test_a_cache_that_cannot_be_saved_leaves_nothing_and_changes_no_answer(graph, monkeypatch):
-    monkeypatch.setattr(cache, "_TICK_NS", -1)
+    settle()
     refuse(monkeypatch, "replace", "", errno.ENOSPC)
     assert [node.name for node in graph.load().nodes] == ["core"]
     assert os.listdir(os.environ["OTTO_CACHE_DIR"]) == []

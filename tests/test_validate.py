@@ -4,9 +4,9 @@ import time
 from pathlib import Path
 
 import pytest
+from observing import files_opened
 
 from otto import Memory
-from otto.graph import parsing
 
 from support import PROJECT, TOKEN, Folder, day, note, python, settle, shared
 
@@ -145,12 +145,14 @@ def test_lobes(graph):
     assert Folder(graph / "team").findings(check=True) == [("dangling-link", "inner.md", 5)]
 
 
-def test_unchanged_files_are_not_read_again(graph, monkeypatch):
+def test_unchanged_files_are_not_read_again(graph):
     graph.add("a.md", "[[gone]]")
     settle()
-    first = graph.memory.validate().findings
-    monkeypatch.setattr(parsing, "read_node", None)
-    assert graph.memory.validate().findings == first
+    with files_opened() as cold:
+        first = graph.memory.validate().findings
+    with files_opened() as warm:
+        assert graph.memory.validate().findings == first
+    assert (graph / "a.md").as_posix() in set(cold) - set(warm)
 
 
 @pytest.mark.parametrize("wait", [settle, time.time])
@@ -170,9 +172,10 @@ def test_a_damaged_cache_changes_no_answer(graph, damage):
     graph.add("a.md", "[[gone]]")
     settle()
     expected = graph.findings()
-    (cache,) = Path(os.environ["OTTO_CACHE_DIR"]).iterdir()
-    cache.write_bytes(damage(cache.read_bytes()))
-    assert graph.findings() == expected != []
+    caches = list(Path(os.environ["OTTO_CACHE_DIR"]).iterdir())
+    for cache in caches:
+        cache.write_bytes(damage(cache.read_bytes()))
+    assert caches and graph.findings() == expected != []
 
 
 def test_a_cache_that_cannot_be_written_changes_no_answer(graph, monkeypatch):

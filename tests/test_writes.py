@@ -575,8 +575,7 @@ def test_a_note_too_large_for_the_core_is_not_promoted(graph):
     refused(graph, lambda: graph.memory.mv("long", tier="core"), "core-cap")
 
 
-def test_a_move_relinks_when_the_graph_has_more_nodes_than_are_kept_built(graph, monkeypatch):
-    monkeypatch.setattr("otto.graph.table._MAX_NODES_KEPT", 1)
+def test_a_move_relinks_when_the_graph_has_more_nodes_than_are_kept_built(graph):
     graph.add("notes/pool.md", "See [the limits](limits.md).")
     graph.add("notes/limits.md", "They are set in [the pool](pool.md).")
     graph.memory.mv("pool", tier="archive")

@@ -10,9 +10,9 @@ import re
 import subprocess
 from pathlib import Path
 
-from hosting import otto
-
 from otto.hosts.hook_line import parse_line
+
+from hosting import otto
 
 CLAUDE_FILES = (".claude/settings.json", ".claude/settings.local.json")
 SESSIONS = itertools.count(1)

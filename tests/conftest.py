@@ -1,3 +1,5 @@
+"""The fixtures that any test may use, and the options of a run."""
+
 import gc
 import os
 import shlex
@@ -7,7 +9,7 @@ import tempfile
 
 import pytest
 
-from support import NEEDS_OUTSIDE_DATA, PROJECT, SHARED, Folder
+from support import NEEDS_OUTSIDE_DATA, PROJECT, SHARED, Folder, commit
 
 
 @pytest.fixture(autouse=True)
@@ -131,3 +133,20 @@ def project(graph, tmp_path):
     """A project with a graph in `memory`, and a folder `src`."""
     (tmp_path / "src").mkdir()
     return tmp_path
+
+
+@pytest.fixture
+def repository(tmp_path):
+    """A graph with a note `a`, committed on main."""
+    folder = Folder(tmp_path / "repository")
+    folder.memory.init()
+    folder.add("notes/a.md").memory.validate()
+    commit(folder)
+    return folder
+
+
+@pytest.fixture
+def ship_rules(graph):
+    """Give `graph` a core with RULE-CORE, a note `tides`, and a gotcha that stops `ship`."""
+    graph.add("_CORE.md", "RULE-CORE", name="core").add("tides.md", "Low water drops a sailing.")
+    graph.add("gotchas/ship.md", "RULE-SHIP", match="ship*", trigger="about to ship")

@@ -11,8 +11,8 @@ from otto import cli
 from otto.hosts.hook_line import parse_line
 from otto.hosts.known import HOSTS
 
-ERROR = "Exit code 1\nTraceback (most recent call last):\n"
-ERROR += "TimeoutError: QueuePool limit of size 5 overflow 10 reached"
+POOL = "TimeoutError: QueuePool limit of size 5 overflow 10 reached"
+ERROR = f"Exit code 1\nTraceback (most recent call last):\n{POOL}"
 # The hosts whose settings and payloads have Claude Code's shape. agents.py plays all five.
 ALIKE = ("claude-code", "codex", "gemini")
 
@@ -104,3 +104,10 @@ class Host:
             },
         }[self.name]
         return self.context(event, **self.shell(command), tool_response=response, **fields)
+
+
+def hook(project, payload, host="claude-code"):
+    """The answer of the hook to one payload."""
+    done = otto("hook", host, input=json.dumps(payload), cwd=project)
+    assert done.stderr == ""
+    return json.loads(done.stdout or "{}")

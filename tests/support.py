@@ -12,15 +12,21 @@ from pathlib import Path
 
 import pytest
 
-from otto import Memory
+from otto import Memory, OttoError
 from otto.graph.graph import Graph
 from otto.text.dates import clock, write_seconds
 
 from bench.common import PROJECT, SHARED
 
+DATA = PROJECT / "tests" / "data"
 NEEDS_OUTSIDE_DATA = "needs outside data"
 # Put together here, so that no scanner takes this file for a leak.
 TOKEN = "ghp_" + "a1B2c3D4e5F6" * 3
+PASSWORD = "Zq7" + "wombat"
+# A node with comments, quotes, trailing spaces and no last line end, which an edit must keep.
+ODD_NOTE = (
+    "---\n# why\nname: a  # it\ndescription: 'Café'\ncreated: 2026-02-03\n---\n\nOne  \n\nTwo"
+)
 
 
 def shared(path):
@@ -37,7 +43,7 @@ def day(ago=0):
     return str(date.today() - timedelta(days=ago))
 
 
-def moment(days_ago=0):
+def timestamp(days_ago=0):
     return write_seconds(time.time() - days_ago * 86400)
 
 
@@ -172,3 +178,33 @@ def random_fields(rng):
         return random_text(rng, 6)
 
     return {"name": value(0), "description": value(0), "k" + random_text(rng, 2): value(2)}
+
+
+def logged_reads(graph):
+    """The node of each record in the access log, and then in its buffers."""
+    logs = [*graph.root.glob("access-log.jsonl"), *graph.root.glob(".otto/*access-log.jsonl")]
+    return [json.loads(line)["node"] for log in logs for line in log.read_bytes().splitlines()]
+
+
+def fail_os_call(monkeypatch, call, ending, code):
+    """Make the function `call` of `os` fail for each path that has this ending."""
+    real = getattr(os, call)
+
+    def refusing(path, *args, **options):
+        if str(path).rstrip("/").endswith(ending):
+            raise OSError(code, os.strerror(code))
+        return real(path, *args, **options)
+
+    monkeypatch.setattr(os, call, refusing)
+
+
+def index_entries(text):
+    """The lines of a generated file, without its title and blank lines."""
+    return [line for line in text.splitlines()[1:] if line]
+
+
+def assert_refused(graph, call, words):
+    before = graph.nodes()
+    with pytest.raises(OttoError, match=words):
+        call()
+    assert graph.nodes() == before

@@ -6,7 +6,7 @@ from otto import Memory
 
 import foreign
 from browser import Browser, find_chromium
-from support import PROJECT, day, moment
+from support import PROJECT, day, timestamp
 
 MARKUP = "</script><script>window.ran=1</script><img src=x onerror='window.ran=1'><!--$data"
 
@@ -87,7 +87,7 @@ def test_markup_stays_text_everywhere(page, graph):
 
 def test_the_cards_show_cost_silence_rent_and_findings(page, graph):
     graph.add("gotchas/old.md", "See [[absent]].", trigger="sailing").configure(signal="ledger")
-    graph.log_reads({"node": "old", "ts": moment(200)})
+    graph.log_reads({"node": "old", "ts": timestamp(200)})
     page.open(graph.memory.view().url)
     assert page.texts("#boot .row > :first-child") == ["_TRIPWIRES.md", "_CORE.md"]
     assert page.texts("#due .row > :first-child") == ["old"]
@@ -262,8 +262,8 @@ def test_an_address_of_something_that_is_gone_says_so(page, graph, address, word
 
 def test_a_gotcha_shows_its_globs_and_how_often_it_fired(page, graph):
     graph.add("gotchas/push.md", match='["git push*"]', unless='["*--dry*"]', always="true")
-    fired = {"node": "push", "ts": moment(), "fired": True}
-    graph.log_reads(fired, fired, {"node": "push", "ts": moment()})
+    fired = {"node": "push", "ts": timestamp(), "fired": True}
+    graph.log_reads(fired, fired, {"node": "push", "ts": timestamp()})
     page.open(graph.memory.view().url)
     page.click("#gotchas .row")
     assert dict(zip(page.texts("dt"), page.texts("dd"), strict=True)) == {
@@ -284,7 +284,7 @@ def test_a_graph_with_no_record_of_use_says_so(page, graph):
 def test_hot_nodes_lead_the_list_and_are_labelled_on_a_crowded_map(page, graph):
     for n in range(2000):
         graph.add(f"notes/n{n}.md")
-    reads = [{"node": name, "ts": moment(ago)} for name, ago in [("n7", 9), ("n1500", 1)]]
+    reads = [{"node": name, "ts": timestamp(ago)} for name, ago in [("n7", 9), ("n1500", 1)]]
     page.open(graph.configure(signal="ledger").log_reads(*reads).memory.view().url, 1280, 800)
     assert found(page)[0] == "core"
     page.click("#by-heat")

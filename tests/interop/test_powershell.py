@@ -6,10 +6,10 @@ import subprocess
 from types import SimpleNamespace
 
 import pytest
-from agents import AGENTS, install, rules_in
 
 from otto.hosts import hook_line, known
 
+from agents import AGENTS, install, rules_in
 from support import Folder
 
 PWSH = shutil.which(os.environ.get("PWSH", "pwsh"))

@@ -1,0 +1,35 @@
+"""`otto wrap`."""
+
+import json
+
+from support import Folder, otto
+
+
+def test_wrap_logs_first_whatever_else_is_wrong(graph):
+    graph.add("a.md", "[[gone]]").add("b.md")
+    command = ("wrap", "--gist", "Done", "--credit", "a", "--credit", "nobody", "--misled", "b")
+    first, _ = (otto(*command, "--dir", graph, env={"OTTO_AGENT": "me"}) for _ in range(2))
+    assert (first.returncode, "--credit was not recorded" in first.stderr) == (1, True)
+    (episode,) = (graph / "episodes").iterdir()
+    assert episode.read_text().count("\nDone\n") == 1
+    records = [
+        json.loads(line) | {"ts": ""} for line in graph.read("access-log.jsonl").splitlines()
+    ]
+    signed = {"ts": "", "via": "wrap", "agent": "me"}
+    assert records == [
+        {"node": "a", "credit": True, **signed},
+        {"node": "b", "misled": True, **signed},
+    ]
+
+
+def test_wrap_asks_for_an_episode_only_if_today_has_none_and_takes_several_credits(graph):
+    assert "today has no episode" in graph.add("a.md").add("b.md").memory.wrap().notices[0]
+    graph.memory.log("Worked.")
+    assert otto("wrap", "--credit", "a", "b", cwd=graph).stderr == ""
+    assert graph.read("access-log.jsonl").count('"credit": true') == 2
+
+
+def test_wrap_renders_each_index_once_and_leaves_them_current(graph):
+    Folder(graph / "lobe").with_core()
+    assert graph.memory.wrap(gist="Done.").written[1:] == ["lobe/GRAPH.md", "lobe/_TRIPWIRES.md"]
+    assert graph.findings(check=True) == []

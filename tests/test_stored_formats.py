@@ -178,7 +178,7 @@ def test_a_stored_import_loads_and_is_not_imported_twice(ferry, extended):
     assert (again.placed, again.written, again.judgment) == ([], [], [])
 
 
-def test_held_reads_count_and_a_wrap_shares_them(extended):
+def test_buffered_reads_count_and_a_wrap_flushes_them(extended):
     """The read of `history` was made in a worktree."""
     extended.configure(signal="ledger")
     expected = {"frozen": ("2026-03-04T11:00:00Z", 1), "history": ("2026-03-04T09:00:00Z", 0)}
@@ -194,7 +194,7 @@ def test_held_reads_count_and_a_wrap_shares_them(extended):
     assert reads() == expected and not list((extended / ".otto").glob("*access-log.jsonl"))
 
 
-def test_a_held_sighting_counts_in_another_clone(extended):
+def test_a_buffered_sighting_counts_in_another_clone(extended):
     """In its own clone, the access time of the unpacked file would take the sighting back."""
     extended.write(".otto/clone", "other\n")
     shelf = extended.memory.librarian()

@@ -67,11 +67,11 @@ def test_the_public_surface_is_as_it_was_pinned(graph):
     assert list(surface(graph.root)) == (DATA / "surface.txt").read_text("utf-8").splitlines()
 
 
-def test_a_recent_node_is_a_public_change(graph):
+def test_recent_returns_the_public_type_change(graph):
     assert isinstance(graph.memory.recent().nodes[0], otto.Change)
 
 
-def test_results_are_regular():
+def test_every_result_has_notices_and_every_dry_run_has_a_diff():
     for name, method in public_members(otto.Memory):
         if callable(method) and name not in ("nodes", "node"):
             hint = typing.get_type_hints(method)["return"]

@@ -94,7 +94,7 @@ def test_a_base_that_git_cannot_give_is_an_error(graph):
             graph.memory.validate(base=ref)
 
 
-def test_a_chain_made_anew_is_found_against_the_base(graph):
+def test_a_rewritten_ledger_is_found_against_the_base(graph):
     graph.memory.ledger_add("claim", "True")
     commit(graph)
     graph.memory.undo()

@@ -49,7 +49,7 @@ def test_the_law_has_a_level_like_any_other(graph):
     assert graph.findings() == graph.memory.read("pricing").warnings == []
 
 
-def test_turning_the_check_off_is_an_easing(graph):
+def test_turning_the_check_off_is_reported_as_cap_raised(graph):
     assert graph.configure().findings(base="HEAD") == [("cap-raised", "graph.config.json", 1)]
 
 

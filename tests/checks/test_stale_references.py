@@ -482,14 +482,16 @@ def script(name):
         ("yarn tsc", "a/package.json", script("tsc"), '{"devDependencies": {"tsc": "5"}}', None),
     ],
 )
-def test_what_took_a_names_place(code, graph, text, path, old, new, verdict):
+def test_a_name_that_is_gone_is_reported_as_renamed_or_removed(
+    code, graph, text, path, old, new, verdict
+):
     graph.add("a.md", f"`{text}`")
     code.write(path, old).commit().write(path, new)
     verdicts = [message.partition(" was ")[2] for message in stale(graph)]
     assert [found.removeprefix("probably ") for found in verdicts] == [verdict] * bool(verdict)
 
 
-def test_a_warning_against_a_librarys_name_stands_when_the_code_heeds_it(code, graph):
+def test_a_ban_on_a_librarys_name_is_not_stale_when_the_code_drops_the_name(code, graph):
     graph.add("a.md", "Never call `yaml.unsafe_load`.")
     code.write("a.py", "yaml.unsafe_load(x)").commit().write("a.py", "yaml.safe_load(x)")
     assert stale(graph) == []
@@ -519,7 +521,7 @@ def test_a_folder_that_went_two_ways_is_not_followed(code, graph):
         ("`src/ferry/fares.py --all`", "prices.py"),
     ],
 )
-def test_a_command_that_would_break_is_not_mended(code, graph, text, new):
+def test_a_command_that_would_break_is_not_fixed(code, graph, text, new):
     graph.add("a.md", text)
     code.commit().move(FARES_FILE, new)
     assert [message.partition(" was ")[2] for message in stale(graph)] == [

@@ -112,7 +112,7 @@ def test_a_read_only_folder(graph):
 @pytest.mark.parametrize(
     "words", ["search tide --limit", "recent --days", "read a --depth", "boot --top"]
 )
-def test_a_huge_number_is_only_a_large_one(graph, words):
+def test_a_huge_number_is_accepted(graph, words):
     done = otto(*words.split(), str(10**20), cwd=graph.add("a.md", "Tide."))
     assert (done.returncode, done.stderr) == (0, "")
 
@@ -184,7 +184,7 @@ def test_the_old_windows_console_gets_no_colour_codes(monkeypatch, variable, has
     assert ("\x1b" in line) == has_colour
 
 
-def test_hurried_input_gets_its_cure(graph):
+def test_an_unquoted_query_and_a_partial_name_get_their_cures(graph):
     graph.add("reset-db-deadlock-in-ci.md")
     assert "in quotes" in otto("search", "cannot", "load", cwd=graph).stderr
     assert "did you mean reset-db-deadlock-in-ci?" in otto("read", "reset-db", cwd=graph).stderr

@@ -18,7 +18,7 @@ def test_status_shows_each_host_its_command_and_its_last_run(project, graph, mon
     assert "the hooks of cursor cannot find otto" in graph.memory.status().todo[-1]
 
 
-def test_status_says_when_boot_is_too_long_for_a_wired_hosts_hook(project, graph):
+def test_status_says_when_boot_is_too_long_for_the_hook_of_an_installed_host(project, graph):
     graph.add("_CORE.md", "word " * 2100, name="core").memory.validate()
     install(project, "codex")
     assert graph.memory.status().todo == []

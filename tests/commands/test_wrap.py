@@ -29,7 +29,7 @@ def test_wrap_asks_for_an_episode_only_if_today_has_none_and_takes_several_credi
     assert graph.read("access-log.jsonl").count('"credit": true') == 2
 
 
-def test_wrap_renders_each_index_once_and_leaves_them_current(graph):
+def test_wrap_leaves_the_index_of_each_lobe_current(graph):
     Folder(graph / "lobe").with_core()
     assert graph.memory.wrap(gist="Done.").written[1:] == ["lobe/GRAPH.md", "lobe/_TRIPWIRES.md"]
     assert graph.findings(check=True) == []

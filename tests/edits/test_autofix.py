@@ -31,6 +31,6 @@ def test_fix(graph):
     assert graph.memory.validate(fix=True).written == []
 
 
-def test_fix_buries_no_misplaced_frontmatter(graph):
+def test_fix_adds_no_frontmatter_above_a_misplaced_block(graph):
     graph.write("a.md", "<!-- lint: off -->\n" + note("real"))
     assert graph.findings(fix=True) == [("frontmatter", "a.md", 1)]

@@ -96,7 +96,7 @@ def test_writes_that_are_refused(ledger, write, words):
         write(ledger.memory)
 
 
-def test_a_living_node_must_cite_the_last_word(ledger):
+def test_a_living_node_must_cite_the_latest_correction(ledger):
     ledger.add("episodes/e.md", "[[ledger#one]]").add("a.md", "[[ledger#one]] [[ledger#two]]")
     ledger.memory.ledger_correct("one", "It was warm.")
     assert ledger.findings() == [("ledger-corrected", "a.md", 5)]
@@ -108,7 +108,7 @@ def test_a_living_node_must_cite_the_last_word(ledger):
     assert shown.endswith("    It was cold.\n")
 
 
-def test_boot_adds_the_errata_after_the_earliest_stamp(ledger):
+def test_boot_adds_the_errata_after_the_earliest_errata_through(ledger):
     def booted():
         return re.findall(r"Fix (\w+)", ledger.memory.boot().text)
 

@@ -5,7 +5,7 @@ import pytest
 from support import assert_refused, day, note, timestamp
 
 
-def test_mv_rewrites_living_nodes_and_leaves_the_record(graph):
+def test_mv_rewrites_links_in_living_nodes_and_not_in_episodes(graph):
     links = "[[old]] [[OLD#h|label]] `[[old]]` [[notes/old]] [m](notes/old.md#h) [[older]]"
     graph.add("notes/old.md", "[[old]] [[./near]] ![p](p.png)", aliases="[older]")
     graph.add("notes/near.md", name="n").write("notes/p.png", b"").add(
@@ -107,7 +107,7 @@ def test_a_note_too_large_for_the_core_is_not_promoted(graph):
     assert_refused(graph, lambda: graph.memory.mv("long", tier="core"), "core-cap")
 
 
-def test_a_move_relinks_when_the_graph_has_more_nodes_than_are_kept_built(graph):
+def test_a_move_updates_markdown_links_in_both_directions(graph):
     graph.add("notes/pool.md", "See [the limits](limits.md).")
     graph.add("notes/limits.md", "They are set in [the pool](pool.md).")
     graph.memory.mv("pool", tier="archive")

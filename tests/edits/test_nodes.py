@@ -23,7 +23,7 @@ def test_new(graph):
     assert graph.findings(check=True) == []
 
 
-def test_new_warns_of_a_near_twin(graph):
+def test_new_warns_of_a_near_duplicate(graph):
     graph.add("pool.md", description="Requests hang after a database migration")
     twin = graph.memory.new(
         "unfiled", "hang", description="Request hangs after migrating the database"
@@ -42,7 +42,7 @@ def test_new_warns_of_a_near_twin(graph):
         pytest.param("deploys", "deploying", False, id="one-word"),
     ],
 )
-def test_twins_by_name(graph, existing, name, is_twin):
+def test_new_warns_of_a_similar_name(graph, existing, name, is_twin):
     graph.add(f"{existing}.md", description="Old")
     notices = graph.memory.new("note", name, description="New").notices
     assert [notice.split()[0] for notice in notices] == [f"{existing}.md"] * is_twin
@@ -125,7 +125,7 @@ def test_setting_a_key_keeps_its_comments(graph, old, value, new):
     assert graph.read("a.md") == frame.format(new).replace(": y", ': "y"')
 
 
-def test_edit_restamps_state_and_answers_the_review_queue(graph):
+def test_edit_updates_the_date_of_state_and_answers_the_review_queue(graph):
     graph.add("state/a.md", updated="2026-01-01 # by hand").add("b.md").write(
         "_REVIEW.md", "- [[b]]"
     )
@@ -185,7 +185,7 @@ def test_booleans_numbers_and_dates_keep_their_type_for_other_tools(graph):
         ({"set": {"owner": "x", "date": "2026-01-01"}, "replace": ("We", "They")}, []),
     ],
 )
-def test_an_edit_that_is_likely_a_slip_gets_a_notice(graph, edit, said):
+def test_an_edit_that_is_likely_a_mistake_gets_a_notice(graph, edit, said):
     graph.add("state/now.md", "We use Heroku.", description="On Heroku", updated=day(3))
     notices = graph.memory.edit("now", **edit).notices
     assert len(notices) == len(said) and all(map(str.startswith, notices, said))

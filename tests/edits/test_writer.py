@@ -70,7 +70,7 @@ def test_a_dry_run_prints_a_diff_and_writes_nothing(graph, command):
     assert TOKEN not in done.stdout
 
 
-def test_a_write_keeps_the_evidence_of_a_read(graph):
+def test_a_write_keeps_the_access_time(graph):
     file = graph.add("a.md", "[[b]]").add("b.md") / "a.md"
     os.utime(file, (time.time() - 86400, time.time() - 9e6))
     read = file.stat().st_atime_ns
@@ -127,7 +127,7 @@ def test_no_write_guesses_between_two_nodes_of_one_name(graph):
     assert_refused(graph, lambda: graph.memory.rm("twin"), "more than one")
 
 
-def test_what_the_record_relies_on_stays(graph):
+def test_an_episode_and_the_aliases_that_it_links_to_cannot_be_changed(graph):
     graph.add("a.md", aliases="[old]").add("episodes/e.md", "[[old|Approved]]")
     assert_refused(graph, lambda: graph.memory.edit("a", set={"aliases": ["new"]}), "links here")
     graph.memory.mv("e", tier="archive")

@@ -20,7 +20,7 @@ import pytest
         ('{"laws": {\n"node-caps": "off"}}', "unknown-setting", 'did you mean "node-cap"'),
     ],
 )
-def test_configuration_faults(graph, text, law, words):
+def test_a_bad_setting_is_a_finding_on_its_line(graph, text, law, words):
     (finding,) = graph.write("graph.config.json", text).memory.validate().findings
     assert (finding.law, finding.path, finding.line) == (law, "graph.config.json", 2)
     assert words in f"{finding.message}; {finding.cure}"

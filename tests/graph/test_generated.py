@@ -38,7 +38,7 @@ def test_a_windows_checkout_gets_the_same_verdict_and_index(graph, encoding):
     assert graph.memory.validate() == plain._replace(written=[])
 
 
-def test_a_sick_graph_is_indexed_whole_and_shows_no_secret(graph):
+def test_a_graph_with_errors_is_indexed_whole_and_shows_no_secret(graph):
     graph.write("bare.md", "No frontmatter").write("binary.md", b"\0")
     graph.add("gotchas/leak.md", f"[[{TOKEN}]]", description=f"use {TOKEN}", trigger=TOKEN)
     result = graph.memory.validate()

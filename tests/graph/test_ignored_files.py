@@ -133,7 +133,7 @@ def test_an_index_that_git_ignores_lists_every_node(repo, private, pattern):
 
 
 @pytest.mark.parametrize("variable", ["PATH", "GIT_TEST_ASSUME_DIFFERENT_OWNER"])
-def test_where_git_cannot_answer_the_ignore_files_do(repo, private, monkeypatch, variable):
+def test_the_ignore_files_are_read_where_git_cannot_run(repo, private, monkeypatch, variable):
     repo.write("CLAUDE.md", "Be brief.\n@me.own.md\n").write("me.own.md", "A wombat.")
     private.write("notes/.gitignore", "/by-*.md\n!by-day.md\n")
     private.add("notes/by-night.md", description="A wombat").add("notes/by-day.md")
@@ -145,7 +145,7 @@ def test_where_git_cannot_answer_the_ignore_files_do(repo, private, monkeypatch,
     assert "**by-day**" in private.read("GRAPH.md")
 
 
-def test_a_list_of_what_git_takes_does_not_make_a_whole_folder_private(repo, graph):
+def test_a_gitignore_that_is_an_allowlist_does_not_make_a_whole_folder_private(repo, graph):
     repo.write(".gitignore", "*\n!*/\n!*.md\nprivate/\n").write("docs/a.md", "Shared.")
     result = graph.memory.import_(repo.write("docs/private/me.md", "A wombat.") / "docs")
     assert ignored_in(result) == ["private/me.md"]

@@ -23,7 +23,7 @@ def verdict(folder, **options):
 
 
 @pytest.mark.parametrize("layout", MAKERS)
-def test_every_way_of_looking_works_and_leaves_the_folder_as_it_was(tmp_path, layout):
+def test_every_reading_command_works_and_leaves_the_folder_as_it_was(tmp_path, layout):
     folder = MAKERS[layout](tmp_path / "theirs")
     before, listing = folder.files(), sorted(folder.root.rglob("*"))
     memory = Memory(folder, layout=layout if layout == "notes" else None)

@@ -11,7 +11,9 @@ from support import otto
 
 
 @pytest.mark.parametrize(("flags", "records"), [(0, True), (os.ST_RDONLY, False)])
-def test_where_no_probe_can_be_written_the_mount_tells(tmp_path, monkeypatch, flags, records):
+def test_where_no_probe_can_be_written_the_mount_flags_decide(
+    tmp_path, monkeypatch, flags, records
+):
     monkeypatch.setattr(os, "statvfs", lambda root: SimpleNamespace(f_flag=flags))
     assert local.records_access_times(str(tmp_path / "absent")) is records
 
@@ -32,7 +34,7 @@ def test_a_damaged_clone_id_is_replaced(graph):
 
 @pytest.mark.parametrize("command", [("log", "Landed."), ("validate",)])
 @pytest.mark.parametrize("folder", ["", "gotchas/", ".otto/", ".otto/journal/"])
-def test_what_a_kill_left_goes_with_the_next_write_or_validate(graph, command, folder):
+def test_a_leftover_temporary_file_is_removed_by_the_next_write_or_validate(graph, command, folder):
     graph.memory.log("Sailed.")
     leftover = f"{folder}{disk.TEMPORARY}0123456789ab"
     graph.write(leftover, "half a no")

@@ -101,7 +101,7 @@ def test_the_projects_node_comes_before_one_of_the_same_name(personal, project, 
     assert "The project's." in otto("read", "editor", cwd=project).stdout
 
 
-def test_it_takes_only_the_room_that_the_project_leaves(personal, graph):
+def test_the_personal_graph_gets_only_the_budget_that_the_project_leaves(personal, graph):
     graph.add("state/now.md", "x" * 400, updated=day())
     personal.add("state/mood.md", "y" * 2000, updated=day())
     memory = Memory(graph.root, with_personal=True)
@@ -121,7 +121,7 @@ def test_alone_it_keeps_to_a_budget(personal, tmp_path):
     assert (cut["tokens"] < whole["tokens"], cut["omitted"]) == (True, ["personal:NOTES"])
 
 
-def test_a_hook_with_no_room_for_it_names_its_file(personal, project, graph):
+def test_a_hook_names_the_personal_core_if_it_is_over_the_size_limit(personal, project, graph):
     graph.add("_CORE.md", "RULE-CORE " + "x" * 9000, name="core")
     personal.add("_CORE.md", "RULE-ME " + "y" * 2000, name="me")
     install(project, "claude-code")

@@ -99,7 +99,7 @@ def test_superseding_a_node_does_not_outdate_the_index(graph):
     assert graph.add("new.md", supersedes="old").findings(check=True, strict=True) == []
 
 
-def test_retiring_a_guard_is_said_and_the_core_cannot_be_retired(graph):
+def test_superseding_a_gotcha_gives_a_notice_and_the_core_cannot_be_superseded(graph):
     graph.add("gotchas/push.md", trigger="none", match="'git push*'")
     done = graph.memory.new("note", "push-ok", description="Pushing is safe", supersedes=["push"])
     assert done.notices == ["push no longer fires"]

@@ -37,7 +37,9 @@ def monorepo(root, hosts):
 
 
 @pytest.mark.parametrize("host", AGENTS)
-def test_a_week(tmp_path, personal, monkeypatch, host):
+def test_a_week_of_work_in_two_projects_two_worktrees_and_a_clone(
+    tmp_path, personal, monkeypatch, host
+):
     def session(project, cwd=None):
         monkeypatch.setenv("CLAUDE_PROJECT_DIR", os.fspath(project))
         return AGENTS[host](project, cwd, real=True)

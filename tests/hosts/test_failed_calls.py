@@ -64,7 +64,7 @@ def test_a_retry_that_did_not_end_is_no_fix(project, name, response):
 
 
 @pytest.mark.parametrize("name", ALIKE)
-def test_what_two_sessions_mended_is_proposed_as_a_command_that_runs(project, graph, name):
+def test_what_two_sessions_fixed_is_proposed_as_a_command_that_runs(project, graph, name):
     host = Host(project, name)
     cause = 'Error: can\'t load [[deck]] with `$(plan)` and "lanes"'
     error = f'Exit code 1\n{cause}\nerror: script "test" exited with code 1'

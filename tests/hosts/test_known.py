@@ -57,7 +57,7 @@ def test_a_call_that_cursor_refused_is_no_failure(project, graph, kind, rules):
     assert rules_in(str(hook(project, payload | {"error_message": ERROR}, "cursor"))) == rules
 
 
-def test_a_host_needs_only_its_record(project, graph, monkeypatch):
+def test_a_new_host_needs_only_a_subclass(project, graph, monkeypatch):
     class Toy(host_module.Host):
         name = "toy"
         hooks_file = server_file = ".toy/settings.json"

@@ -123,7 +123,7 @@ def test_the_folder_that_a_host_gives_a_command_counts(project):
     assert rules_in(told) == ["SLOW"]
 
 
-def test_after_a_compaction_the_projects_boot_gets_the_room_first(project, graph):
+def test_after_a_compaction_the_projects_boot_comes_before_a_lobes(project, graph):
     graph.add("_CORE.md", "RULE-CORE " + "x" * 6000, name="core")
     graph.add("api/_CORE.md", "RULE-API " + "y" * 6000, name="api", covers="services/api")
     agent = ClaudeCode(project, project / "services/api")

@@ -56,7 +56,7 @@ def test_a_request_to_remember_is_noticed(prompt):
         "Keep it in memory until the flush",
     ],
 )
-def test_other_talk_of_remembering_is_not(prompt):
+def test_other_talk_of_remembering_is_no_request(prompt):
     assert request_in(prompt) == ""
 
 

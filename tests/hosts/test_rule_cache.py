@@ -13,7 +13,7 @@ from hosting import ERROR, Host
 from support import day, python, settle
 
 
-def test_a_gotcha_added_a_moment_ago_fires_for_a_file(project, graph):
+def test_a_gotcha_that_was_just_added_fires_for_a_file(project, graph):
     host = Host(project, "claude-code")
     edit = {
         "tool_name": "Edit",
@@ -46,7 +46,7 @@ EDITS_BY_HAND = {
 
 @pytest.mark.parametrize("pause", [0, 0.05])
 @pytest.mark.parametrize("edit", EDITS_BY_HAND)
-def test_a_gotcha_changed_by_hand_a_moment_ago_fires(project, graph, edit, pause):
+def test_a_gotcha_that_was_just_changed_by_hand_fires(project, graph, edit, pause):
     host = Host(project, "claude-code")
     (graph / "gotchas/empty").mkdir(parents=True)
     graph.add("gotchas/db/a.md", match="shop*").add("notes/b.md", tier="gotcha", match="shop*")
@@ -93,7 +93,7 @@ def test_the_hooks_see_an_episode_that_was_edited_by_hand(project, graph):
     assert host.edited(str(graph / "b.md")) == ""
 
 
-def test_a_damaged_watch_file_hides_no_gotcha(project, graph):
+def test_a_damaged_rule_cache_hides_no_gotcha(project, graph):
     graph.add("gotchas/a.md", match="ship*")
     host = Host(project, "claude-code")
     settle()

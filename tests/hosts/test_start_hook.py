@@ -38,7 +38,9 @@ def test_after_clear_gemini_gets_its_boot_with_the_next_prompt(project):
 
 @pytest.mark.usefixtures("ship_rules")
 @pytest.mark.parametrize(("host", "most_bytes"), [("claude-code", 9_900), ("codex", 9_500)])
-def test_a_boot_stays_within_the_hosts_room_with_many_state_files(project, graph, host, most_bytes):
+def test_a_boot_stays_within_the_hosts_size_limit_with_many_state_files(
+    project, graph, host, most_bytes
+):
     for number in range(300):
         graph.add(f"state/s{number}.md", "The tide is out. " * 5, updated=day())
     start = {"hook_event_name": "SessionStart", "session_id": "s", "cwd": str(project)}

@@ -113,7 +113,7 @@ def test_a_command_after_a_long_here_document_is_stopped_or_said_to_be_unread(pr
     assert "only the first 8,000,000 characters" in notice
 
 
-def test_a_stop_does_not_wait_for_the_lock_of_the_held_reads(project, graph, monkeypatch):
+def test_a_stop_does_not_wait_for_the_lock_of_the_buffered_reads(project, graph, monkeypatch):
     graph.add("gotchas/drop.md", trigger="none", match="dropdb*")
     host = Host(project, "claude-code")
     with buffer_lock(graph.memory.dir), monkeypatch.context() as patch:

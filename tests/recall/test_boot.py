@@ -57,7 +57,7 @@ def test_a_line_cannot_pass_for_a_separator(graph):
     assert "Title\n=====\n\\===== _CORE.md =====\n\u200b\\===== x =====\na\u2028\\=" in payload.text
 
 
-def test_a_sick_graph_wakes_with_a_short_notice_and_no_secret(graph):
+def test_a_graph_with_errors_boots_with_a_short_notice_and_no_secret(graph):
     graph.add("state/a.md", f"Key {TOKEN}\n" + "[[gone]]\n" * 50, updated=day())
     graph.write("graph.config.json", "{").write("unloaded.md", "No frontmatter")
     text = graph.memory.boot().text
@@ -101,7 +101,7 @@ def test_a_budget_leaves_out_whole_files_least_important_first(graph):
     )
 
 
-def test_top_points_to_the_hottest_in_the_room_that_is_left(graph):
+def test_top_lists_the_hottest_nodes_if_they_fit_the_cap(graph):
     graph.add("a.md").add("b.md").add("c.md")
     graph.log_reads({"node": "a", "ts": timestamp(9)}, {"node": "b", "ts": timestamp(1)})
     assert graph.memory.boot(top=5).text.endswith(

@@ -106,7 +106,7 @@ def test_another_form_of_a_word_is_found_on_its_line(notes, query, form):
     assert hit.line == 31
 
 
-def test_any_query_is_text(notes):
+def test_no_query_is_read_as_search_syntax(notes):
     rng = random.Random(8)
     for query in [
         "*",
@@ -190,7 +190,7 @@ def test_a_date_in_any_form_finds_the_nodes_of_its_day(graph, written):
     assert "z.md" in paths(graph, f"zeppelin on {written}")
 
 
-def test_a_warm_search_builds_only_its_candidates(graph):
+def test_a_warm_search_reads_only_its_candidates(graph):
     for number in range(3 * CANDIDATES):
         graph.add(f"episodes/{number}.md", "Tide", updated="2020-01-01")
     settle()

@@ -235,7 +235,7 @@ def test_a_later_log_that_agrees_with_the_note_settles_the_earlier(outdated, lat
     assert outdated.add(f"episodes/{day()}.md", later).memory.dream().proposals == []
 
 
-def test_after_a_correction_an_older_log_is_not_held_against_the_note(graph):
+def test_after_a_correction_an_older_log_is_not_compared_with_the_note(graph):
     latest = POOL.replace("10", "30")
     log(graph.add("notes/a.md", POOL), "Raised the booking pool from 10 to 25 connections.", latest)
     graph.memory.dream(apply=graph.memory.dream().proposals[0].id, text=latest)
@@ -342,7 +342,7 @@ def test_a_failure_that_recurs_in_different_words_is_a_fact(graph, texts):
     assert (proposal.kind, len(proposal.sources)) == ("fact", 3)
 
 
-def test_a_node_that_is_younger_than_the_log_knows_better(outdated):
+def test_a_node_that_is_newer_than_the_log_is_not_corrected(outdated):
     assert outdated.add("state/now.md", POOL, updated=day()).memory.dream().proposals == []
 
 

@@ -121,7 +121,7 @@ def test_a_heading_is_written_once(logs):
     )
 
 
-def test_a_reversed_decision_is_kept_and_a_shrug_is_no_lesson(logs):
+def test_a_reversed_decision_is_kept_and_a_passing_remark_is_no_lesson(logs):
     said = [
         "Decided to use WeasyPrint for PDF rendering.",
         "Decided not to use WeasyPrint for PDF rendering.",
@@ -235,7 +235,7 @@ def test_with_no_logs_or_in_a_dry_run_nothing_is_written(graph):
     assert graph.files() == files
 
 
-def test_search_gives_a_log_and_not_its_echoes_until_the_log_is_gone(logs):
+def test_search_gives_a_log_and_not_its_duplicates_until_the_log_is_gone(logs):
     logs.write("2026-02-02.md", ENTRY + "- Decided to paint the gangway.\n").memory.rollup()
     for query in ("card reader", "gangway"):
         assert [one.path for one in logs.memory.search(query).hits] == ["2026-02-02.md"]

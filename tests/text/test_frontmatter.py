@@ -94,7 +94,7 @@ def test_loose_prose_is_taken_as_written(written, value):
         ("a:\n" + "- " * 40 + "x", 4),
     ],
 )
-def test_a_fault_has_its_line_and_costs_no_other_key(bad, line):
+def test_a_problem_has_its_line_and_costs_no_other_key(bad, line):
     assert read(f"first: 1\n{bad}\nlast: 2") == (
         {"first": "1", "last": "2"},
         [("frontmatter", line)],

@@ -130,7 +130,7 @@ def test_any_bytes_give_a_node_whose_lines_are_in_the_file():
         "glpat-",
     ],
 )
-def test_long_runs_end(unit):
+def test_a_long_run_of_markup_is_parsed_without_hanging(unit):
     run = unit * (100_000 // len(unit))
     node = read_node("a.md", "state", note("a", f"[[first]] ` <b>\n\n{run}x").encode())
     assert node.links == ("first",)

@@ -3,5 +3,5 @@
 from otto.text.terms import containment
 
 
-def test_nothing_is_contained_in_anything():
+def test_no_terms_are_wholly_contained_in_any_text():
     assert containment([], {"a"}) == containment([], set()) == 1

@@ -17,7 +17,7 @@ def fixes(failed, error, *later):
             events.append(Event(len(events), CHANGED, "a.py"))
         elif traced := event_for(ShellCall(line, Result("", WORKED)), since_open_failure(events)):
             events.append(Event(len(events), *traced))
-    return [mend.fix for mend in fixes_in(events)]
+    return [found.fix for found in fixes_in(events)]
 
 
 MISSING = "ModuleNotFoundError: No module named 'tides'"
@@ -62,7 +62,7 @@ MISSING = "ModuleNotFoundError: No module named 'tides'"
         (("git add .env", "The following paths are ignored by:", "git add -f .env"), None),
     ],
 )
-def test_a_mend_is_kept_only_if_it_accounts_for_the_failure(session, fix):
+def test_a_fix_is_kept_only_if_it_accounts_for_the_failure(session, fix):
     assert fixes(*session) == ([fix] if fix else [])
 
 
@@ -72,7 +72,7 @@ def test_a_long_line_is_traced_without_its_texts():
     assert fixes(f"cd a\n{commit}", error, f"TICKET=1 {commit}") == ['TICKET=1 git commit -m "…"']
 
 
-def test_the_fixes_that_bypass_a_guard():
+def test_the_fixes_that_bypass_a_safeguard():
     unsafe = [
         *("git push --force", "git push -uf a", "git push a +main", "git commit -nm a"),
         *("git commit --no-gpg-sign", "git -c commit.gpgsign=false commit", "SKIP=ruff git commit"),

@@ -186,7 +186,7 @@ def test_a_paginated_rollout_has_each_call_once_and_none_of_its_parents(logs):
     assert counts(logs, match="make*", always=True) == (1, 1, 1, 0)
 
 
-def test_what_two_sessions_mended_is_listed_until_a_gotcha_covers_it(logs, graph):
+def test_what_two_sessions_fixed_is_listed_until_a_gotcha_covers_it(logs, graph):
     for name in "ab":
         session = Claude(name).run("pytest | tail", MISSING).run("DB_PASS=hunter2 pytest")
         session.run("make", "a.c:1:2: error: no", code=2).tool("Edit", {"file_path": "a.c"})

@@ -11,7 +11,7 @@ from support import random_text
 
 
 def stops(line, match, unless=(), is_powershell=False):
-    """Whether the hook would stop the line. Its quick first look must not hide a stop."""
+    """Whether the hook would stop the line. Its prefilter must not hide a stop."""
     rules = {"a": rule_of([match], unless, always=False)}
     result = bool(fired(rules, [line], is_powershell))
     assert not result or nearby(rules, [line])
@@ -264,7 +264,7 @@ def test_unless(glob, unless, line, expected):
     assert stops(line, glob, [unless]) is expected
 
 
-def test_a_script_is_read_once_whatever_the_number_of_globs():
+def test_a_long_script_is_checked_quickly_against_many_globs():
     rules = {str(n): rule_of([f"tool{n} drop*", f"*tool{n} * -f*"], [], False) for n in range(300)}
     script = "".join(f"tool{n % 300} list --page {n} > drop-f\n" for n in range(650))
     start = time.process_time()
@@ -280,7 +280,7 @@ PIECES = [
 ]
 
 
-def test_any_line_is_read_and_the_quick_look_hides_no_stop():
+def test_any_line_is_read_and_the_prefilter_hides_no_stop():
     rng = random.Random(13)
     found = 0
     for _ in range(4000):
@@ -291,5 +291,5 @@ def test_any_line_is_read_and_the_quick_look_hides_no_stop():
 
 
 @pytest.mark.parametrize("piece", ["$(", '"$(', "${", "((", "`", "<<E ", "eval ", "a|", "[[ ", "("])
-def test_a_line_that_never_closes_is_read(piece):
+def test_a_line_with_unclosed_syntax_is_still_checked(piece):
     assert stops("ship it; " + piece * 3000, "ship *")

@@ -31,7 +31,7 @@ def test_a_folder_that_is_no_graph_gets_no_traces(tmp_path):
     assert list(folder.files()) == ["heap.c"]
 
 
-def test_each_occurrence_of_an_event_is_claimed_once(tmp_path):
+def test_each_occurrence_of_an_event_is_answered_by_one_hook(tmp_path):
     def first_deliveries_of(hook):
         return sum(is_first_delivery(tmp_path / "claims", "event", hook) for _ in range(50))
 
@@ -40,7 +40,7 @@ def test_each_occurrence_of_an_event_is_claimed_once(tmp_path):
 
 
 @pytest.mark.parametrize("pause", [1, 29.8, 30.1, 60])
-def test_an_event_that_comes_again_is_claimed_again(tmp_path, monkeypatch, pause):
+def test_an_event_that_comes_again_is_answered_again(tmp_path, monkeypatch, pause):
     times = iter([1000, 1000.3, 1000.3 + pause, 1000.6 + pause])
     monkeypatch.setattr(traces, "time", SimpleNamespace(time=lambda: next(times)))
     file = tmp_path / "claims"

@@ -108,7 +108,7 @@ def test_two_clones_logs_give_the_same_verdicts_in_either_order(shelf):
 
 
 @pytest.mark.parametrize("damage", ["folder", "symlink-out", "zeroed", "encrypted"])
-def test_evidence_that_cannot_be_read_is_not_taken_for_silence(shelf, tmp_path, damage):
+def test_an_unreadable_log_makes_no_node_due(shelf, tmp_path, damage):
     assert len(shelf.memory.librarian().due) == 3
     if damage == "folder":
         (shelf / LOG).mkdir()

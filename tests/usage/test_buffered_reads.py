@@ -55,7 +55,7 @@ def test_a_session_that_only_reads_leaves_the_tree_clean(project, graph):
 
 
 @pytest.mark.usefixtures("ship_rules")
-def test_a_wrap_that_dies_while_it_shares_reads_counts_none_twice(project, graph):
+def test_a_wrap_that_dies_while_it_flushes_reads_counts_none_twice(project, graph):
     install(project, "claude-code")
     ClaudeCode(project).read("memory/tides.md")
     buffered = graph.read(".otto/access-log.jsonl")
@@ -82,7 +82,7 @@ def test_a_wrap_that_dies_within_a_line_loses_no_read(project, graph, encoding, 
 
 
 @pytest.mark.usefixtures("ship_rules")
-def test_reads_stay_held_while_the_log_cannot_be_read(project, graph):
+def test_reads_stay_buffered_while_the_log_cannot_be_read(project, graph):
     install(project, "claude-code")
     ClaudeCode(project).read("memory/tides.md")
     buffered = graph.read(".otto/access-log.jsonl")

@@ -22,7 +22,7 @@ def verdict(folder):
 
 
 def apart():
-    """Wait until what comes next cannot be taken for the same moment."""
+    """Wait until what comes next cannot be taken for the same action."""
     time.sleep(0.08)
 
 
@@ -97,7 +97,7 @@ def test_git_reading_one_file_is_not_use(six):
     assert verdict(six) == (SIX, [])
 
 
-def test_a_review_stamped_by_an_editor(six):
+def test_a_review_date_set_in_an_editor_snoozes_the_node_and_is_no_read(six):
     text = six.read("gotchas/g0.md")
     apart()
     six.write("gotchas/g0.md", text.replace("trigger:", f"reviewed: {day()}\ntrigger:"))
@@ -114,7 +114,7 @@ def test_a_new_node_is_neither_due_nor_hot(six):
     assert verdict(six.add("new.md")) == (SIX, [])
 
 
-def test_a_read_before_an_edit_is_use_unless_it_was_to_stamp_a_review(six):
+def test_a_read_before_an_edit_is_use_unless_the_edit_set_the_review_date(six):
     six.add("gotchas/g1.md", reviewed=day())
     os.utime(six / "gotchas/g0.md", (time.time() - 30, time.time()))
     os.utime(six / "gotchas/g1.md", (time.time() - 600, time.time()))
@@ -207,7 +207,7 @@ def test_a_damaged_line_is_reported_and_costs_no_other(logged, damage):
     assert [notice.split()[0] for notice in result.notices] == ["access-log.jsonl:1:"]
 
 
-def test_broken_promises_are_judged_only_where_credits_are_in_use(logged):
+def test_broken_promises_are_reported_only_where_credits_are_in_use(logged):
     reads = [{"node": name, "ts": timestamp(3 - age)} for name in "ab" for age in range(3)]
     assert logged.log_reads(*reads).memory.librarian().broken_promises == []
     credit = {"node": "b", "ts": timestamp(2.5), "credit": True}

@@ -94,6 +94,7 @@ def pytest_addoption(parser):
     parser.addoption("--half", type=int, choices=(0, 1), help="run only every other test")
 
 
+@pytest.hookimpl(trylast=True)  # so that `-m` has chosen the tests before they are halved
 def pytest_collection_modifyitems(config, items):
     half = config.getoption("--half")
     if half is not None:

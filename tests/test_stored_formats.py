@@ -236,6 +236,7 @@ def test_status_knows_the_stored_settings_and_the_last_run(extended):
     ]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("host", AGENTS)
 def test_the_stored_settings_of_each_host_work(ferry, host):
     """Cursor and Copilot also run Claude Code's hooks, and are still told each thing once."""

@@ -713,6 +713,7 @@ def test_a_partial_clone_fetches_nothing(code, graph, tmp_path):
 # The cache
 
 
+@pytest.mark.slow
 def test_the_cache_changes_no_answer(code, graph, tmp_path, monkeypatch):
     graph.add("a.md", "`fares.py`, `quote_trip`, `drawChart`, `make seed`, `tides.py`, `never_was`")
     graph.add("b.md", "`chart.ts` and `unknown.txt`")

@@ -70,6 +70,7 @@ def test_no_bad_request_ends_the_server(graph):
     assert (opening["result"]["protocolVersion"], done.returncode) == ("2025-11-25", 0)
 
 
+@pytest.mark.slow
 def test_eight_clients_writing_at_once_lose_nothing(graph):
     def client(me):
         calls = [("log", {"text": f"Logged {me}-{n}."}) for n in range(5)]

@@ -142,6 +142,7 @@ def test_the_links_of_a_vault_keep_working(tmp_path, graph):
     assert graph.files()["attachments/img/plan one.png"] == b"\x89PNG\0"
 
 
+@pytest.mark.slow
 def test_a_monolith_of_36000_tokens_boots_small_and_every_section_is_found(tmp_path):
     rng = random.Random(10)
     words = ["".join(rng.choices("bdfgklmnprstvz", k=3)) + "a" for _ in range(3000)]

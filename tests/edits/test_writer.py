@@ -104,6 +104,7 @@ def random_write(graph, rng, number):
     )()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", range(6))
 def test_random_writes_keep_the_graph_sound_and_can_all_be_undone(graph, seed):
     graph.write("a.md", (ODD_NOTE + "\n## H\n[[core]]").replace("\n", "\r\n").encode("utf-16"))

@@ -123,6 +123,7 @@ def test_failing_each_operation_leaves_the_old_graph_or_the_new(
     assert step > 20
 
 
+@pytest.mark.slow
 def test_killing_a_process_at_each_operation_leaves_the_old_graph_or_the_new(copies):
     before, after = both_states(copies, WRITES["mv"])
     outcomes = []

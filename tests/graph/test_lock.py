@@ -47,6 +47,7 @@ for round in range(10):
 """
 
 
+@pytest.mark.slow
 def test_eight_processes_lose_nothing_and_readers_see_whole_files(graph):
     graph.add("state/shared.md", "Start.", updated="2026-01-01").memory.validate()
     writers = [start(WRITER, graph, str(number)) for number in range(8)]

@@ -260,6 +260,7 @@ def test_a_read_only_folder_and_cache(graph, tmp_path):
     assert (read.returncode, "was not recorded" in read.stderr) == (0, True)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", range(3))
 def test_after_any_edits_the_kept_index_answers_as_a_new_one_and_as_none(
     tmp_path, monkeypatch, seed

@@ -122,6 +122,7 @@ def test_any_line_is_read_and_none_arms_an_unrelated_gotcha():
         assert not fires(line, "about to drop tables", ["*zz*"])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("name", "misses"), [("tripwires.json", 23), ("tripwires-2.json", 9)])
 def test_false_alarms_on_the_model_labelled_sets(tmp_path, name, misses):
     actions, false, missed = judge(tmp_path, PROJECT / "tests" / "data" / name)

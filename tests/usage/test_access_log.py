@@ -51,6 +51,7 @@ def shelf(graph):
     return graph.configure(signal="ledger")
 
 
+@pytest.mark.slow
 def test_a_log_past_64_mib_counts_in_full_and_in_bounded_memory(shelf):
     old = lines([{"node": "a", "ts": timestamp(300), "note": "x" * 20_000}])
     with (shelf / LOG).open("w") as log:
@@ -76,6 +77,7 @@ def test_a_command_reads_only_the_new_lines(shelf):
     assert hot == ["b"] and warm < cold / 3
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", range(5))
 def test_the_cache_never_changes_a_verdict_however_the_log_changes(shelf, seed):
     rng = random.Random(seed)

@@ -35,6 +35,8 @@ def bin_folder(tmp_path_factory):
         f'#!/bin/sh\nexec {shlex.join([sys.executable, str(PROJECT / "otto")])} "$@"\n'
     )
     (folder / "otto").chmod(0o755)
+    if os.name == "nt":
+        (folder / "otto.cmd").write_text(f'@"{sys.executable}" "{PROJECT / "otto"}" %*\n')
     return folder
 
 
@@ -99,6 +101,12 @@ def pytest_collection_modifyitems(config, items):
     half = config.getoption("--half")
     if half is not None:
         items[:] = items[half::2]
+
+
+def pytest_runtest_setup(item):
+    marker = item.get_closest_marker("posix")
+    if marker and os.name != "posix":
+        pytest.skip(f"needs {marker.args[0]}")
 
 
 def skip_reasons(config):

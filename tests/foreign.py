@@ -1,5 +1,7 @@
 """Messy memories in the layouts of other tools. All of it is fiction."""
 
+import os
+
 from support import TOKEN, Folder, day
 
 LONG = "".join(
@@ -112,6 +114,9 @@ def vault(root):
         "Templates/Day.md": "---\ndate: {{date}}\n---\n[[{{yesterday}}]] [[Weekly review]]\n",
         "img/plan one.png": b"\x89PNG\0",
     }
+    if os.name == "nt":  # where CON.md is the console
+        del files["CON.md"]
+        files["Home.md"] = files["Home.md"].replace(" [[CON]]", "")
     return _folder(root, files)
 
 

@@ -73,6 +73,7 @@ def shell(tmp_path, monkeypatch):
     )
 
 
+@pytest.mark.posix("sh")
 @pytest.mark.parametrize("page", pages_with("sh"))
 def test_commands_run(page, shell):
     if "otto init" not in "".join(blocks(page, "sh")):
@@ -95,6 +96,7 @@ def fits(shown, printed):
     return bool(re.fullmatch(pattern, printed))
 
 
+@pytest.mark.posix("sh")
 def test_the_tutorial_prints_what_it_shows(shell, tmp_path, monkeypatch):
     """A command goes on in the lines that are indented by four spaces."""
     for role in ("AUTHOR", "COMMITTER"):
@@ -113,6 +115,7 @@ def test_the_tutorial_prints_what_it_shows(shell, tmp_path, monkeypatch):
     assert shell("otto validate --check --strict && git status --short").stdout.endswith("sound\n")
 
 
+@pytest.mark.posix("sh")
 def test_the_hook_answers_as_the_readme_shows(shell):
     shutil.copytree("example", "memory")
     (session,) = blocks(PROJECT / "README.md", "text")
@@ -149,6 +152,7 @@ def test_python_runs(page, shell, monkeypatch):
         assert outputs, block
 
 
+@pytest.mark.posix("sh")
 def test_a_command_a_law_and_a_host_can_be_added_as_the_architecture_says(shell):
     """`python -m otto` finds the copy in the working folder first."""
     command, method, law, host = blocks(PROJECT / "docs" / ARCHITECTURE, "python")

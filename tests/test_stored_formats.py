@@ -103,7 +103,7 @@ def ferry(tmp_path, monkeypatch, bin_folder):
     monkeypatch.setenv("OTTO_NOW", "2026-03-05T12:00")
     project = unpack("format-1-extended", tmp_path).write("api/tides.py", "")
     local = ".claude/settings.local.json"
-    program = shlex.quote(str(bin_folder / "otto"))
+    program = shlex.quote((bin_folder / "otto").as_posix())
     project.write(local, project.read(local).replace("/opt/venv/bin/otto", program))
     for file in (project / "memory").rglob("*.md"):
         os.utime(file, (parse_seconds("2026-03-03T09:00:00Z"),) * 2)
@@ -236,6 +236,7 @@ def test_status_knows_the_stored_settings_and_the_last_run(extended):
     ]
 
 
+@pytest.mark.posix("sh")
 @pytest.mark.slow
 @pytest.mark.parametrize("host", AGENTS)
 def test_the_stored_settings_of_each_host_work(ferry, host):
@@ -249,6 +250,7 @@ def test_the_stored_settings_of_each_host_work(ferry, host):
     assert served_tools(ferry, host) == ["search", "read", "context", "trip", "validate"]
 
 
+@pytest.mark.posix("sh")
 def test_the_stored_local_settings_add_recall(ferry):
     assert "Fares began in" in ClaudeCode(ferry, real=True).prompt("Where did the code come from?")
 

@@ -655,6 +655,7 @@ def test_a_sparse_checkout_raises_no_alarm(code, graph):
     assert (result.findings, len(result.notices)) == ([], 1)
 
 
+@pytest.mark.posix("file permissions")
 def test_an_object_that_git_lacks_is_a_notice(code, graph):
     graph.add("a.md", "`fares.py` and `quote_trip`")
     blob = code.commit().git("rev-parse", f"HEAD:{FARES_FILE}")
@@ -681,6 +682,7 @@ def test_a_repository_with_no_commit_has_nothing_stale(tmp_path):
     assert (result.findings, result.notices) == ([], [])
 
 
+@pytest.mark.posix("sh")
 def test_no_setting_of_a_repository_runs_a_program(code, graph, tmp_path):
     graph.add("a.md", "`fares.py`, `drawChart`, `--output=x/y` and `:(exclude)a/b`")
     code.write(".gitattributes", "* filter=spy diff=spy\n").commit().remove(FARES_FILE).commit()
@@ -700,6 +702,7 @@ def test_no_setting_of_a_repository_runs_a_program(code, graph, tmp_path):
     assert not (tmp_path / "ran").exists()
 
 
+@pytest.mark.posix("sh")
 def test_a_partial_clone_fetches_nothing(code, graph, tmp_path):
     graph.add("a.md", "`fares.py` and `quote_trip`")
     code.commit().remove(FARES_FILE).commit().git("config", "uploadpack.allowFilter", "true")

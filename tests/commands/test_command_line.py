@@ -98,6 +98,7 @@ def test_a_closed_pipe_is_quiet_and_keeps_the_verdict(graph, command, code):
     assert (done.returncode, done.stderr) == (code, "")
 
 
+@pytest.mark.posix("file permissions")
 def test_a_read_only_folder(graph):
     graph.add("a.md").root.chmod(0o555)
     done = {

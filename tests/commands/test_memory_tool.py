@@ -45,6 +45,7 @@ def test_the_six_commands_can_all_be_undone(graph, use):
     assert graph.nodes() == before
 
 
+@pytest.mark.posix("symlinks")
 @pytest.mark.parametrize(
     "path",
     [
@@ -120,6 +121,7 @@ def test_viewing_a_picture_is_a_clear_error(graph, use):
         use("view", path="/memories/chart.png")
 
 
+@pytest.mark.posix("symlinks")
 @pytest.mark.parametrize("name", ["GRAPH.md", "access-log.jsonl", "a.md", "chart.txt"])
 def test_a_symlink_that_leads_out_is_not_shown(graph, use, tmp_path_factory, name):
     outside = tmp_path_factory.mktemp("outside") / "diary.md"

@@ -2,6 +2,8 @@
 
 import json
 
+import pytest
+
 from otto import Memory
 
 from support import PROJECT, Folder, commit, day, index_entries, obey_permissions, otto
@@ -70,6 +72,7 @@ def test_json_findings(run, graph):
     assert list(result["findings"][0]) == ["law", "level", "path", "line", "message", "cure"]
 
 
+@pytest.mark.posix("file names that Windows forbids")
 def test_annotations_are_relative_to_the_repository_and_escaped(run, graph, tmp_path, monkeypatch):
     commit(tmp_path)
     monkeypatch.chdir(graph.add("a,\n::b.md", "[[100%]]", name="a"))
@@ -86,6 +89,7 @@ def test_annotations_are_relative_to_the_repository_and_escaped(run, graph, tmp_
     }
 
 
+@pytest.mark.posix("file permissions")
 def test_what_this_user_may_not_read_is_a_finding(graph):
     graph.add("a.md").add("shut/b.md")
     for path in ("a.md", "shut"):

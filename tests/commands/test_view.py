@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import sys
 from pathlib import Path
 
 import pytest
@@ -17,6 +18,7 @@ def data_in(page):
     return json.loads(re.search(r'/json">([^<]*)</script>', Path(page.path).read_text("utf-8"))[1])
 
 
+@pytest.mark.posix("file permissions")
 def test_the_page_is_private_and_outside_the_graph_and_holds_no_secret(graph):
     files = graph.add("notes/a.md", f"Key {TOKEN}").files()
     page = graph.memory.view()
@@ -26,6 +28,7 @@ def test_the_page_is_private_and_outside_the_graph_and_holds_no_secret(graph):
     assert otto("view", cwd=graph).stdout == f"wrote a page of 2 nodes; open {page.url}\n"
 
 
+@pytest.mark.posix("file permissions")
 def test_only_an_earlier_page_is_replaced(graph, tmp_path):
     graph.memory.view(output=tmp_path / "page.html")
     (tmp_path / "page.html").chmod(0o644)
@@ -99,6 +102,7 @@ def test_a_link_stays_in_its_lobe_if_it_can_and_else_crosses(graph):
     assert links == {"b.md": ["lobe/c.md", "lobe/a.md"], "lobe/_CORE.md": ["lobe/a.md", "b.md"]}
 
 
+@pytest.mark.skipif(sys.platform != "linux", reason="needs file names that are not UTF-8")
 def test_names_that_are_not_utf8_stay_apart(graph):
     graph.write("\udcd6.md", "One").write("\udcb9.md", "Two")
     assert len({node["path"] for node in data_in(graph.memory.view())["nodes"]}) == 3

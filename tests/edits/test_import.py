@@ -122,6 +122,7 @@ def test_the_dated_sections_of_a_journal_become_episodes(tmp_path, graph):
     ]
 
 
+@pytest.mark.posix("file names that Windows forbids")
 def test_the_links_of_a_vault_keep_working(tmp_path, graph):
     graph.add("Ideas.md").memory.import_(foreign.vault(tmp_path / "vault"))
     loaded = graph.load()
@@ -179,6 +180,7 @@ def test_a_monolith_of_36000_tokens_boots_small_and_every_section_is_found(tmp_p
     ]
 
 
+@pytest.mark.posix("file names that Windows forbids")
 @pytest.mark.parametrize("seed", range(4))
 def test_any_folder_imports_into_a_sound_graph(tmp_path, graph, seed):
     rng, source = random.Random(seed), Folder(tmp_path / "theirs")

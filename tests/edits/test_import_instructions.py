@@ -270,6 +270,7 @@ def test_a_file_of_includes_alone_makes_no_core_node(project, graph):
     assert [placed.source for placed in result.placed if placed.tier == "core"] == ["AGENTS.md"]
 
 
+@pytest.mark.posix("symlinks")
 def test_a_symlink_that_leaves_the_project_is_not_read(tmp_path, project, graph):
     Folder(tmp_path).write("outside.md", "Not ours.\n")
     (project / "docs.md").symlink_to(tmp_path / "outside.md")
@@ -497,6 +498,7 @@ def test_no_trim_is_advised_if_boot_cannot_name_every_section(project):
 SEVERAL = "several hosts read it (claude-code, codex, cursor, copilot)"
 
 
+@pytest.mark.posix("symlinks")
 @pytest.mark.parametrize(
     ("real", "link", "source", "reason"),
     [

@@ -34,6 +34,7 @@ def test_a_retry_is_logged_once_and_a_later_repeat_again(graph, monkeypatch):
     assert written == [1, 1, 0, 1]
 
 
+@pytest.mark.posix("the TZ variable")
 def test_the_day_of_a_log_is_local(graph):
     done = otto(
         "log",

@@ -96,6 +96,7 @@ def test_an_edit_changes_no_other_byte(graph, newline, encoding, change, old, ne
     )
 
 
+@pytest.mark.posix("file permissions")
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig"])
 def test_mixed_line_ends_and_permissions_survive(graph, encoding):
     data = note("a", "Á Í Ï Ð ”\r\nold\n").encode(encoding) + b"end\r\n"

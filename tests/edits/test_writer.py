@@ -11,6 +11,7 @@ from otto import OttoError
 from support import ODD_NOTE, TOKEN, Folder, assert_refused, otto
 
 
+@pytest.mark.posix("symlinks")
 def test_no_write_leaves_the_graph_or_lands_on_another_file(graph, tmp_path):
     outside = Folder(tmp_path / "outside").add("x.md")
     os.symlink(outside, graph / "gotchas")

@@ -1,7 +1,6 @@
 """Writing files safely. The behaviour of Windows and macOS is imitated."""
 
 import errno
-import fcntl
 import os
 import subprocess
 import sys
@@ -58,7 +57,10 @@ def test_a_file_that_stays_open_is_an_error_that_says_so(tmp_path, monkeypatch):
     assert (os.listdir(tmp_path), (tmp_path / "a.md").read_text()) == (["a.md"], "Old.")
 
 
+@pytest.mark.posix("fcntl")
 def test_parallel_appends_lose_nothing_where_appending_takes_two_steps(tmp_path, monkeypatch):
+    import fcntl
+
     real_open, real_write = os.open, os.write
     locked_at = set()
 
@@ -107,10 +109,13 @@ def test_nothing_is_written_through_a_junction(graph, monkeypatch):
     assert os.listdir(graph / "notes") == []
 
 
+@pytest.mark.posix("fcntl")
 @pytest.mark.parametrize(("is_supported", "plain_syncs"), [(True, 0), (False, 2)])
 def test_on_macos_a_file_and_its_folder_get_a_full_sync(
     tmp_path, monkeypatch, is_supported, plain_syncs
 ):
+    import fcntl
+
     requests, plain = [], []
 
     def control(fd, request):
@@ -125,6 +130,7 @@ def test_on_macos_a_file_and_its_folder_get_a_full_sync(
     assert (requests, len(plain)) == ([51, 51], plain_syncs)
 
 
+@pytest.mark.posix("file owners")
 def test_what_root_writes_in_another_users_graph_stays_that_users(graph, monkeypatch):
     graph.add("a.md").add("b.md")
     given = set()
@@ -169,6 +175,7 @@ def test_a_read_only_node_is_not_replaced(graph, monkeypatch):
     assert graph.nodes() == nodes
 
 
+@pytest.mark.posix("file permissions")
 def test_a_read_only_node_or_folder_is_an_error(graph):
     (graph.add("a.md") / "a.md").chmod(0o444)
     done = otto("rm", "a", "--dir", graph, preexec_fn=obey_permissions)

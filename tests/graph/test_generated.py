@@ -55,6 +55,7 @@ def test_an_index_that_is_not_ottos_is_kept(graph):
     assert graph.add("a.md").memory.validate().notices == []
 
 
+@pytest.mark.posix("symlinks")
 def test_a_generated_file_is_not_written_through_a_symlink(graph, tmp_path):
     (tmp_path / "mine.txt").write_text("Mine")
     os.symlink(tmp_path / "mine.txt", graph / "GRAPH.md")

@@ -2,9 +2,12 @@
 
 import os
 
+import pytest
+
 from otto.graph import git
 
 
+@pytest.mark.posix("sh")
 def test_git_is_never_taken_from_the_working_folder(tmp_path, monkeypatch):
     (tmp_path / "git").write_text("#!/bin/sh\necho planted\n")
     (tmp_path / "git").chmod(0o755)

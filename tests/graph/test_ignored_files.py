@@ -32,6 +32,7 @@ def ignored_in(result):
     return [path for path, reason in result.left_behind if reason.startswith("git ignores")]
 
 
+@pytest.mark.posix("symlinks")
 @pytest.mark.parametrize("source", ["CLAUDE.md", "."])
 def test_an_import_leaves_ignored_includes_and_rules_behind(repo, graph, source):
     repo.write("CLAUDE.md", "Be brief.\n\n@private/me.md\n@link.md\n@forced.own.md\n")

@@ -26,6 +26,7 @@ def plain(tmp_path):
     return folder
 
 
+@pytest.mark.posix("symlinks")
 def test_which_files_are_instructions(code):
     found = [
         *("CLAUDE.md", "CLAUDE.local.md", "AGENTS.md", ".cursorrules", "web/GEMINI.md"),

@@ -123,6 +123,7 @@ def test_failing_each_operation_leaves_the_old_graph_or_the_new(
     assert step > 20
 
 
+@pytest.mark.posix("fork")
 @pytest.mark.slow
 def test_killing_a_process_at_each_operation_leaves_the_old_graph_or_the_new(copies):
     before, after = both_states(copies, WRITES["mv"])
@@ -145,6 +146,7 @@ def test_killing_a_process_at_each_operation_leaves_the_old_graph_or_the_new(cop
     assert outcomes == sorted(outcomes) and set(outcomes) == {0, 1}
 
 
+@pytest.mark.posix("fork")
 def test_recovery_keeps_a_hand_edit_made_since_the_crash(copies):
     folder = next(copies)
     assert rename_and_die(folder, (folder / "gotchas/z.md").exists)
@@ -156,6 +158,7 @@ def test_recovery_keeps_a_hand_edit_made_since_the_crash(copies):
     )
 
 
+@pytest.mark.posix("fork")
 @pytest.mark.parametrize("path", ["notes/a.md", "gotchas/z.md"])
 def test_a_write_that_had_changed_nothing_is_dropped_despite_a_hand_edit(copies, path):
     folder = next(copies)
@@ -165,6 +168,7 @@ def test_a_write_that_had_changed_nothing_is_dropped_despite_a_hand_edit(copies,
     assert folder.nodes() == edited
 
 
+@pytest.mark.posix("fork")
 @pytest.mark.parametrize(
     "has_come_far_enough",
     [
@@ -186,6 +190,7 @@ def test_a_killed_write_is_not_finished_after_a_reset_or_on_another_branch(
     assert folder.nodes() == before | {path: folder.nodes()[path] for path in done.written}
 
 
+@pytest.mark.posix("fork")
 def test_a_killed_write_touches_nothing_on_a_branch_that_differs(copies):
     folder = next(copies)
     commit(folder)
@@ -198,6 +203,7 @@ def test_a_killed_write_touches_nothing_on_a_branch_that_differs(copies):
     assert folder.nodes() == before and "Only on main." in folder.read(notice.split()[-1])
 
 
+@pytest.mark.posix("fork")
 def test_a_killed_write_is_finished_after_a_commit(copies):
     _, after = both_states(copies, WRITES["mv"])
     folder = next(copies)
@@ -232,6 +238,7 @@ def test_the_journal_is_bounded_and_lists_what_is_left(graph, monkeypatch):
     assert len(list((graph / ".otto/journal").iterdir())) == 1
 
 
+@pytest.mark.posix("symlinks")
 @pytest.mark.parametrize("name", ["pending.json", "000001.json"])
 @pytest.mark.parametrize("path", ["../x.md", "{}/x.md", ".git/config", "link/x.md", "a\\..\\x", 7])
 def test_a_journal_entry_cannot_lead_outside(graph, tmp_path, name, path):

@@ -22,6 +22,7 @@ def test_a_folder_that_cannot_be_listed_is_a_finding(graph):
         assert graph.findings() == [("unreadable", "notes", 1)]
 
 
+@pytest.mark.posix("file permissions")
 def test_a_file_that_cannot_be_looked_at_is_a_finding(graph):
     (graph.add("notes/a.md") / "notes").chmod(0o444)  # its names can be listed, and no more
     done = otto("validate", graph, "--json", preexec_fn=obey_permissions)
@@ -60,6 +61,7 @@ def test_a_file_that_vanishes_while_the_graph_is_read_is_no_node(graph, monkeypa
         assert [node.name for node in graph.load().nodes] == ["core"]
 
 
+@pytest.mark.posix("symlinks")
 def test_a_symlink_that_is_excluded_or_is_no_memory_is_passed_over(graph, tmp_path):
     (graph / "node_modules").symlink_to(tmp_path)
     assert graph.findings() == []
@@ -70,6 +72,7 @@ def test_a_symlink_that_is_excluded_or_is_no_memory_is_passed_over(graph, tmp_pa
     assert Memory(workspace).validate().notices == []
 
 
+@pytest.mark.posix("symlinks")
 def test_files_that_are_not_nodes(graph):
     for path in ["README.md", "a/CLAUDE.local.md", ".git/x.md", "node_modules/x.md", "_REVIEW.md"]:
         graph.write(path, "No frontmatter")
@@ -92,11 +95,13 @@ def test_a_node_is_not_lost_for_its_file_name(graph, path, text):
     assert graph.write(path, text).findings() == [("frontmatter", path, 1)]
 
 
+@pytest.mark.posix("symlinks")
 def test_the_root_may_be_a_symlink(graph, tmp_path):
     os.symlink(graph, tmp_path / "link")
     assert Memory(tmp_path / "link").validate().findings == []
 
 
+@pytest.mark.posix("symlinks")
 def test_symlinks(graph, tmp_path):
     outside = Folder(tmp_path / "outside").add("x.md", TOKEN)
     graph.add("real.md").add(".hidden/kept.md")
@@ -107,6 +112,7 @@ def test_symlinks(graph, tmp_path):
     assert [node.path for node in graph.load().nodes] == ["_CORE.md", "kept.md", "real.md"]
 
 
+@pytest.mark.posix("named pipes")
 def test_a_huge_file_and_a_pipe_are_findings(graph):
     with open(graph / "huge.md", "wb") as huge:
         huge.truncate(600_000_000)

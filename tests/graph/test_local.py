@@ -9,8 +9,11 @@ from otto.graph import disk, local
 
 from support import otto
 
+ST_RDONLY = getattr(os, "ST_RDONLY", 1)  # Windows has none
 
-@pytest.mark.parametrize(("flags", "records"), [(0, True), (os.ST_RDONLY, False)])
+
+@pytest.mark.posix("statvfs")
+@pytest.mark.parametrize(("flags", "records"), [(0, True), (ST_RDONLY, False)])
 def test_where_no_probe_can_be_written_the_mount_flags_decide(
     tmp_path, monkeypatch, flags, records
 ):

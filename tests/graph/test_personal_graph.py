@@ -28,7 +28,8 @@ def cwd(request, tmp_path):
 
 def test_init_makes_it_in_the_users_home_and_other_commands_reach_it(tmp_path, monkeypatch):
     monkeypatch.delenv("OTTO_PERSONAL")
-    monkeypatch.setenv("HOME", str(tmp_path))
+    for home in ("HOME", "USERPROFILE"):
+        monkeypatch.setenv(home, str(tmp_path))
     assert "otto init --personal" in otto("status", "--personal", cwd=tmp_path).stderr
     otto("init", "--personal", cwd=tmp_path)
     otto("new", "note", "tabs", "--description", "No tabs", "--personal", cwd=tmp_path)

@@ -36,6 +36,7 @@ def monorepo(root, hosts):
     return project
 
 
+@pytest.mark.posix("sh")
 @pytest.mark.slow
 @pytest.mark.parametrize("host", AGENTS)
 def test_a_week_of_work_in_two_projects_two_worktrees_and_a_clone(

@@ -43,6 +43,7 @@ def has_machine_path(text):
 # For a team
 
 
+@pytest.mark.posix("sh")
 @pytest.mark.parametrize("name", HOSTS)
 def test_a_teammate_without_otto_is_not_blocked(project, monkeypatch, name):
     install(project, name)
@@ -53,6 +54,7 @@ def test_a_teammate_without_otto_is_not_blocked(project, monkeypatch, name):
     assert set(codes) == ({127} if name == "cursor" else {0})  # Cursor blocks only on 2
 
 
+@pytest.mark.posix("sh")
 @pytest.mark.parametrize("name", HOSTS)
 def test_from_a_virtual_environment_no_machine_path_is_committed(project, active_venv, name):
     git(project, "init")
@@ -62,6 +64,7 @@ def test_from_a_virtual_environment_no_machine_path_is_committed(project, active
     assert AGENTS[name](project, real=True).start().count("===== _CORE.md") == 1
 
 
+@pytest.mark.posix("sh")
 @pytest.mark.parametrize("name", HOSTS)
 def test_with_no_otto_on_the_path_install_is_local_or_refused(project, no_otto, name):
     commit(project)
@@ -125,6 +128,7 @@ def test_a_server_that_two_hosts_share_goes_with_the_last_of_them(project):
         assert (project / ".mcp.json").exists() == is_kept
 
 
+@pytest.mark.posix("sh")
 @pytest.mark.parametrize("name", ["my memory", "a;b", "it's $HOME", '`a` "b"', "café & 100%"])
 def test_any_folder_name_stays_one_word(project, name):
     line = line_of(["/my tools/otto", "hook", "codex", "--dir", name])

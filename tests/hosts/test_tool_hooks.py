@@ -11,6 +11,7 @@ from hosting import ALIKE, ERROR, Host, otto
 from support import obey_permissions, python, settle
 
 
+@pytest.mark.posix("sh")
 @pytest.mark.parametrize("name", ALIKE)
 def test_a_failure_in_one_session_stops_the_same_command_in_the_next(project, graph, name):
     host, command = Host(project, name, real=True), "cd api && alembic upgrade head"
@@ -131,6 +132,7 @@ def test_a_gotcha_that_stopped_calls_breaks_no_promise(project, graph):
     assert graph.memory.wrap(credit=["helped"]).broken_promises == []
 
 
+@pytest.mark.posix("file permissions")
 @pytest.mark.usefixtures("ship_rules")
 @pytest.mark.parametrize("has_cache", [True, False])
 def test_a_graph_that_this_user_cannot_write_still_shows_its_gotchas(project, graph, has_cache):

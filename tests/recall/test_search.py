@@ -246,6 +246,7 @@ def test_a_locked_index_is_done_without_and_left_alone(notes, monkeypatch, lock)
     assert index_file().read_bytes() == before
 
 
+@pytest.mark.posix("file permissions")
 def test_a_read_only_folder_and_cache(graph, tmp_path):
     graph.add("a.md", "Tide").root.chmod(0o555)
     options = {"env": {"OTTO_CACHE_DIR": str(graph / "cache")}, "preexec_fn": obey_permissions}

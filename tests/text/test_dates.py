@@ -63,6 +63,7 @@ def test_bad_dates(text, cause):
         parse_seconds(text)
 
 
+@pytest.mark.posix("the TZ variable")
 def test_today_is_local(monkeypatch):
     with monkeypatch.context() as patch:
         patch.setenv("TZ", "JST-9")

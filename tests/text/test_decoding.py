@@ -112,6 +112,7 @@ def test_an_invalid_byte_in_the_access_log_costs_no_other_line(graph, encoding):
     assert (sorted(result.hot), len(result.notices)) == (["a", "b"], 1)
 
 
+@pytest.mark.posix("sh")
 @pytest.mark.skipif(not shutil.which("iconv"), reason="needs iconv")
 def test_the_changelog_converts_a_windows_1252_file(graph):
     changelog = (PROJECT / "docs/changelog.md").read_text("utf-8")

@@ -109,6 +109,7 @@ def test_two_clones_logs_give_the_same_verdicts_in_either_order(shelf):
     assert verdicts(shelf.log_reads(*shared, *theirs, *shared, *ours)) == first
 
 
+@pytest.mark.posix("symlinks")
 @pytest.mark.parametrize("damage", ["folder", "symlink-out", "zeroed", "encrypted"])
 def test_an_unreadable_log_makes_no_node_due(shelf, tmp_path, damage):
     assert len(shelf.memory.librarian().due) == 3
@@ -149,6 +150,7 @@ def test_the_padding_that_a_crash_left_costs_no_read(shelf, encoding):
     assert (sorted(result.hot), result.notices) == (["a", "b"], [])
 
 
+@pytest.mark.posix("named pipes")
 def test_a_pipe_in_place_of_the_log_does_not_hang_a_read(shelf):
     os.mkfifo(shelf / LOG)
     assert "no regular file" in shelf.memory.read("a").notices[0]

@@ -66,6 +66,7 @@ def test_without_o_noatime_access_times_are_put_back(six, monkeypatch, tmp_path)
     assert (six / "gotchas/g0.md").stat().st_atime_ns == before
 
 
+@pytest.mark.posix("cat, cp, grep and tar")
 @pytest.mark.parametrize(
     "sweep", ["grep -r Text {0}", "cp -r {0} {1}/copy", "tar cPf {1}/a.tar {0}"]
 )
@@ -82,6 +83,7 @@ def test_a_fresh_clone_keeps_what_was_known(six, tmp_path):
     assert git(tmp_path / "clone", "status", "--porcelain") == ""
 
 
+@pytest.mark.posix("cat, cp, grep and tar")
 def test_cat_is_a_read_that_a_sweep_keeps_and_backdating_takes_back(six):
     run("cat", six / "gotchas/g0.md")
     assert verdict(six) == (SIX[1:], ["g0"])

@@ -1,3 +1,5 @@
+"""The fixtures that any test may use, and the options of a run."""
+
 import gc
 import os
 import shlex
@@ -7,7 +9,7 @@ import tempfile
 
 import pytest
 
-from support import NEEDS_OUTSIDE_DATA, PROJECT, SHARED, Folder
+from support import NEEDS_OUTSIDE_DATA, PROJECT, SHARED, Folder, commit
 
 
 @pytest.fixture(autouse=True)
@@ -33,6 +35,8 @@ def bin_folder(tmp_path_factory):
         f'#!/bin/sh\nexec {shlex.join([sys.executable, str(PROJECT / "otto")])} "$@"\n'
     )
     (folder / "otto").chmod(0o755)
+    if os.name == "nt":
+        (folder / "otto.cmd").write_text(f'@"{sys.executable}" "{PROJECT / "otto"}" %*\n')
     return folder
 
 
@@ -92,10 +96,17 @@ def pytest_addoption(parser):
     parser.addoption("--half", type=int, choices=(0, 1), help="run only every other test")
 
 
+@pytest.hookimpl(trylast=True)  # so that `-m` has chosen the tests before they are halved
 def pytest_collection_modifyitems(config, items):
     half = config.getoption("--half")
     if half is not None:
         items[:] = items[half::2]
+
+
+def pytest_runtest_setup(item):
+    marker = item.get_closest_marker("posix")
+    if marker and os.name != "posix":
+        pytest.skip(f"needs {marker.args[0]}")
 
 
 def skip_reasons(config):
@@ -131,3 +142,20 @@ def project(graph, tmp_path):
     """A project with a graph in `memory`, and a folder `src`."""
     (tmp_path / "src").mkdir()
     return tmp_path
+
+
+@pytest.fixture
+def repository(tmp_path):
+    """A graph with a note `a`, committed on main."""
+    folder = Folder(tmp_path / "repository")
+    folder.memory.init()
+    folder.add("notes/a.md").memory.validate()
+    commit(folder)
+    return folder
+
+
+@pytest.fixture
+def ship_rules(graph):
+    """Give `graph` a core with RULE-CORE, a note `tides`, and a gotcha that stops `ship`."""
+    graph.add("_CORE.md", "RULE-CORE", name="core").add("tides.md", "Low water drops a sailing.")
+    graph.add("gotchas/ship.md", "RULE-SHIP", match="ship*", trigger="about to ship")

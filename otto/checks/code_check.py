@@ -102,7 +102,7 @@ class CodeCheck:
             self._note(_SHALLOW)
         elif repository.tree.is_sparse:
             self._note(_SPARSE)
-        elif check.verdicts.lacks_objects:
+        elif check.verdicts.has_missing_objects:
             self._note(_PARTIAL)
         if self._base is not None and stale:
             commits = {"", *repository.commits_since(self._base)}

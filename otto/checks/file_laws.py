@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterable, Iterator
 from itertools import dropwhile
 
-from otto.checks.code.stale import distinct
+from otto.checks.code.stale import deduplicate
 from otto.checks.law import LAWS, LawContext
 from otto.graph.files import read_generated
 from otto.graph.generated import generated_files, is_up_to_date, tripwire
@@ -209,7 +209,7 @@ def stale_reference(context: LawContext) -> Iterator[Problem]:
     An agent goes where its memory sends it. Only a path, a name, a script or a glob that was
     removed after the node named it is reported.
     """
-    for stale in distinct(context.stale):
+    for stale in deduplicate(context.stale):
         yield Problem(stale.path, stale.line, stale.message, stale.cure)
 
 

@@ -24,15 +24,15 @@ from otto.graph.layouts import NOTES
 from otto.graph.local import branch_id
 from otto.recall.endpoint import chat_endpoint, embedding_endpoint
 from otto.sleep.adviser import Adviser
-from otto.sleep.applying import Answer, Outcome, settle
+from otto.sleep.applying import Answer, Outcome, apply_answer
 from otto.sleep.dream import dream
 from otto.sleep.proposals import (
-    Pending,
+    PendingDream,
     Proposal,
     load_pending,
+    log_proposals,
     logged_ids,
     pending_of,
-    record,
     save_pending,
 )
 from otto.text.display import counted, listed, printable, shorten
@@ -88,7 +88,7 @@ def _new_dream(memory: Memory, dry_run: bool) -> Dream:
         with writing(memory.loader, dry_run, otherwise=NOTES, loaded=loaded) as writer:
             draft = writer.draft("dream")
             branch = branch_id(graph.root, dry_run)
-            record(draft, branch, "proposed", _not_yet_logged(draft.graph, pending))
+            log_proposals(draft, branch, "proposed", _not_yet_logged(draft.graph, pending))
             result = writer.commit(draft, guarded=False)
     if not dry_run and (pending.proposals or load_pending(graph.root)):
         save_pending(graph.root, pending)
@@ -108,10 +108,10 @@ def _answer_dream(memory: Memory, answer: Answer, dry_run: bool) -> Dream:
     with writing(memory.loader, dry_run, otherwise=NOTES) as writer:
         is_applying = answer.apply or answer.apply_all
         draft = writer.draft("dream --apply" if is_applying else "dream --decline")
-        outcome = settle(draft, pending, answer)
+        outcome = apply_answer(draft, pending, answer)
         for verb, proposals in (("applied", outcome.applied), ("declined", outcome.declined)):
-            with draft.step() as step:
-                record(step, branch_id(root, dry_run), verb, list(proposals))
+            with draft.nested() as step:
+                log_proposals(step, branch_id(root, dry_run), verb, list(proposals))
         result = writer.commit(draft, guarded=False)
     if not saved and not dry_run:
         save_pending(root, pending)
@@ -123,7 +123,7 @@ def _adviser(memory: Memory) -> Adviser:
     return Adviser(memory.dir, chat_endpoint(models), embedding_endpoint(models))
 
 
-def _saved_dream(root: str, ids: set[str]) -> Pending | None:
+def _saved_dream(root: str, ids: set[str]) -> PendingDream | None:
     """The saved dream, if it has all these ids. Ids from a dry run or another clone are missing."""
     saved = load_pending(root)
     if saved and ids <= {proposal.id for proposal in saved.proposals}:
@@ -131,7 +131,7 @@ def _saved_dream(root: str, ids: set[str]) -> Pending | None:
     return None
 
 
-def _propose(memory: Memory, graph: Graph, adviser: Adviser) -> tuple[Pending, list[str]]:
+def _propose(memory: Memory, graph: Graph, adviser: Adviser) -> tuple[PendingDream, list[str]]:
     """A new dream's proposals, and its notices."""
     require_core(graph)
     layout = graph.layout
@@ -140,7 +140,7 @@ def _propose(memory: Memory, graph: Graph, adviser: Adviser) -> tuple[Pending, l
     return pending_of(graph, proposals), notices + left_out_notices(graph, quotable)
 
 
-def _not_yet_logged(graph: Graph, pending: Pending) -> list[Proposal]:
+def _not_yet_logged(graph: Graph, pending: PendingDream) -> list[Proposal]:
     logged = logged_ids(graph, "proposed")
     return [proposal for proposal in pending.proposals if proposal.id not in logged]
 

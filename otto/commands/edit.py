@@ -19,7 +19,7 @@ from otto.commands.common.command import (
 )
 from otto.commands.common.formatting import format_written
 from otto.commands.common.memory import Memory
-from otto.edits.document import Document, given_text, set_key, unset_key
+from otto.edits.document import Document, checked_text, set_key, unset_key
 from otto.edits.draft import Draft
 from otto.edits.writer import Written, editing
 from otto.errors import OttoError
@@ -109,12 +109,12 @@ def _edit_body(
 ) -> None:
     start = body_offset(document.text)
     if body is not None:
-        _set_body(document, start, given_text(body, "body"))
+        _set_body(document, start, checked_text(body, "body"))
     if replace is not None:
-        old, new = (given_text(text, "text") for text in replace)
+        old, new = (checked_text(text, "text") for text in replace)
         _replace_once(document, start, old, new)
     if append:
-        document.append(given_text(append, "text"))
+        document.append(checked_text(append, "text"))
 
 
 def _set_body(document: Document, start: int, body: str) -> None:
@@ -163,7 +163,7 @@ def _as_value(key: str, value: object) -> Value:
         return {str(inner_key): _as_value(key, item) for inner_key, item in value.items()}
     if isinstance(value, bool):
         return str(value).lower()
-    return given_text(str(value), "value")
+    return checked_text(str(value), "value")
 
 
 def _require_backlinks_resolve(graph: Graph, node: NodeInfo, data: bytes) -> None:

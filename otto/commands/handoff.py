@@ -8,7 +8,7 @@ from typing import NamedTuple
 from otto.commands.common.command import DRY_RUN, Command, argument
 from otto.commands.common.memory import Memory
 from otto.edits.draft import Draft
-from otto.edits.naming import free_name
+from otto.edits.naming import unique_name
 from otto.edits.writer import Writer, writing
 from otto.graph.generated import open_reviews
 from otto.graph.graph import Graph, left_out_notices, require_stays_ignored, without_ignored
@@ -76,7 +76,7 @@ def _save_brief(draft: Draft, text: str, branch: str) -> str:
     for node in graph.by_path.nodes_at(todays):
         if body_of(graph.unmasked_text(node)) == text:
             return node.path
-    name = free_name(graph, stem, graph.layout.handoffs)
+    name = unique_name(graph, stem, graph.layout.handoffs)
     frontmatter = write_frontmatter(
         {"name": name, "description": f"The handoff brief of {draft.today}", "copy": "true"}
     )

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from otto.commands.common.command import DRY_RUN, Command
 from otto.commands.common.formatting import path_prefix
 from otto.commands.common.memory import Memory
-from otto.edits.naming import free_name
+from otto.edits.naming import unique_name
 from otto.graph.checkout import checkout_root
 from otto.graph.discovery import is_personal
 from otto.graph.disk import add_files, new_folder
@@ -91,14 +91,14 @@ def _starter_nodes(graph: Graph, is_own: bool) -> dict[str, bytes]:
     """A core if the graph has none, and with a project's core a state node if it has none."""
     if graph.tier("core"):
         return {}
-    name = free_name(graph, "core", "state")
+    name = unique_name(graph, "core", "state")
     if is_own:
         return {CORE: personal_core(name).encode()}
     folder = portable(os.path.basename(graph.root))
     core = lobe_core(name, folder) if _is_lobe(graph.root) else starter_core(name)
     nodes = {CORE: core.encode()}
     if not graph.tier("state"):
-        name = free_name(graph, "now", "state")
+        name = unique_name(graph, "now", "state")
         nodes[f"state/{name}.md"] = starter_state(name, graph.now.date()).encode()
     return nodes
 

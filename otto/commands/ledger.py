@@ -10,7 +10,7 @@ from otto.checks.ledger_laws import ledger_altered
 from otto.commands.common.command import DRY_RUN, Command, argument, long_text
 from otto.commands.common.formatting import format_written
 from otto.commands.common.memory import Memory
-from otto.edits.document import given_text
+from otto.edits.document import checked_text
 from otto.edits.draft import Draft
 from otto.edits.naming import require_free_name, require_good_name
 from otto.edits.writer import Written, editing
@@ -101,7 +101,7 @@ def _numbered_name(ledger: Ledger, text: str) -> str:
 
 
 def _block_text(text: str) -> str:
-    text = trim(given_text(text, "text"))
+    text = trim(checked_text(text, "text"))
     if not text:
         raise OttoError("a block cannot be empty", "give the text, or - to read it from stdin")
     return text

@@ -19,7 +19,7 @@ from otto.commands.common.command import (
 from otto.commands.common.formatting import format_written
 from otto.commands.common.memory import Memory
 from otto.edits.command_globs import SIMPLE_COMMAND, globs_for
-from otto.edits.document import given_text
+from otto.edits.document import checked_text
 from otto.edits.draft import Draft
 from otto.edits.naming import FOLDERS, OPEN_TIERS, require_free_name, tier_named
 from otto.edits.writer import Written, editing
@@ -70,7 +70,7 @@ def run(
             fields["updated"] = draft.today
         text = write_frontmatter(fields)
         if body:
-            text += ended("\n" + given_text(body, "body"))
+            text += ended("\n" + checked_text(body, "body"))
         path = f"{FOLDERS[tier]}/{name}.md"
         draft.create(path, text.encode())
 
@@ -84,12 +84,15 @@ def _fields(
     name: str, description: str, trigger: str | None, lists: dict[str, list[str]], always: bool
 ) -> dict[str, Value]:
     """The frontmatter for the options that were given. `lists` has the repeated ones, by key."""
-    fields: dict[str, Value] = {"name": name, "description": given_text(description, "description")}
+    fields: dict[str, Value] = {
+        "name": name,
+        "description": checked_text(description, "description"),
+    }
     if trigger is not None:
-        fields["trigger"] = given_text(trigger, "trigger")
+        fields["trigger"] = checked_text(trigger, "trigger")
     for key, texts in lists.items():
         if texts:
-            fields[key] = [given_text(text, key) for text in texts]
+            fields[key] = [checked_text(text, key) for text in texts]
     if always:
         fields["always"] = "true"
     return fields

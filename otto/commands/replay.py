@@ -83,14 +83,14 @@ def run(
 
     replayer = Replayer(rules, SymptomFinder.of(None if match else graph))
     for step in transcripts.steps():
-        replayer.take(step)
+        replayer.add_step(step)
 
     scores = [_score(name, replayer.scores[key]) for key, name in names.items()]
     return Replay(
         sessions=len(transcripts.sessions),
         calls=replayer.calls,
         gotchas=sorted(scores, key=lambda score: (-score.stops, -score.offers, score.name)),
-        recurring=list(replayer.mends.recurring(graph).values()),
+        recurring=list(replayer.fixes.recurring(graph).values()),
         failures=replayer.failures,
         hidden_failures=replayer.hidden_failures,
         unread_lines=transcripts.unread_lines,

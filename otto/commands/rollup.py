@@ -10,7 +10,7 @@ from otto.graph.layouts import NOTES
 from otto.graph.periods import periods_of
 from otto.recall.endpoint import chat_endpoint, embedding_endpoint
 from otto.sleep.adviser import Adviser
-from otto.sleep.rollup import Planner, Rollup
+from otto.sleep.rollup import Rollup, RollupPlanner
 
 
 def run(memory: Memory, *, dry_run: bool = False) -> Written:
@@ -22,7 +22,7 @@ def run(memory: Memory, *, dry_run: bool = False) -> Written:
     require_core(graph)
     periods = periods_of(graph.now.date())
     quotable = without_ignored(graph, *(period.path(graph.layout) for period in periods))
-    planner = Planner(quotable, adviser)
+    planner = RollupPlanner(quotable, adviser)
     rollups = list(planner.rollups(memory.progress))
     notices = planner.notices + adviser.notices + left_out_notices(graph, quotable)
     if not rollups:

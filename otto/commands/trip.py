@@ -69,7 +69,7 @@ def _matcher_in(covers: list[str], action: str, folder: str) -> TripwireMatcher 
     project = os.path.realpath(checkout_root(memory) or os.path.dirname(memory))
     cwd = os.getcwd() if is_inside(project, ".") else project
     if is_path(action.strip()):
-        return TripwireMatcher(action) if area.holds(os.path.join(cwd, action.strip())) else None
+        return TripwireMatcher(action) if area.contains(os.path.join(cwd, action.strip())) else None
     commands = area.commands_in(action, False, cwd)
     return TripwireMatcher(action, commands) if commands else None
 

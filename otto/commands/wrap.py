@@ -22,7 +22,7 @@ from otto.recall.boot import boot_cost
 from otto.text.display import listed
 from otto.text.lines import Cost
 from otto.text.problems import Finding, count_errors
-from otto.tripwires.events import has_hooks, marker_place
+from otto.tripwires.events import has_hooks, marker_owner
 from otto.tripwires.traces import Traces
 from otto.usage.librarian import ShelfReview
 from otto.usage.reads import read_log
@@ -133,9 +133,9 @@ class _Steps:
         graphs = GraphSet(graph, self._loader.personal(graph))
         if not self._dry_run:
             with suppress(OSError, OttoError):  # at worst, a trace is offered needlessly
-                Traces(graph.root, graph.layout).note_wrap()
+                Traces(graph.root, graph.layout).record_wrap()
                 if has_hooks(graph.root, graph.layout):
-                    Traces(*marker_place(graph.root, graph.layout)).mark_requests_saved()
+                    Traces(*marker_owner(graph.root, graph.layout)).mark_requests_saved()
             self._flush_reads(graphs)
         for flag, names in feedback.items():
             paths = self._find_paths(graphs, flag, names)

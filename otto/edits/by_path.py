@@ -5,10 +5,10 @@ from __future__ import annotations
 import posixpath
 from collections.abc import Callable
 
-from otto.edits.document import Document, ensure_frontmatter, given_text, set_key
+from otto.edits.document import Document, checked_text, ensure_frontmatter, set_key
 from otto.edits.draft import Draft
 from otto.edits.moves import remove
-from otto.edits.naming import free_name, name_problem
+from otto.edits.naming import name_problem, unique_name
 from otto.errors import NotWritten, OttoError
 from otto.graph.disk import require_folders
 from otto.graph.episodes import first_loss, is_episode
@@ -39,7 +39,7 @@ def files_under(graph: Graph, path: str) -> list[str]:
 def create(draft: Draft, path: str, text: str) -> None:
     """Add a file. A note gets whatever frontmatter it lacks."""
     _require_creatable(draft.graph, path)
-    document = Document(path, given_text(text, "text").encode())
+    document = Document(path, checked_text(text, "text").encode())
     if draft.graph.layout.is_memory(path):
         _complete_frontmatter(draft, path, document)
     _require_no_new_secret("", document.text)
@@ -109,14 +109,14 @@ def _rename_file(draft: Draft, source: str, target: str) -> None:
         if tier == "state" and node.tier != "state":
             set_key(document, "updated", draft.today)
         data = document.data
-    draft.create(target, data, like=source)
+    draft.create(target, data, copied_from=source)
     draft.put(source, None)
 
 
 def _complete_frontmatter(draft: Draft, path: str, document: Document) -> None:
     """Add the required keys that a new note lacks, and a notice that names them."""
     graph = draft.graph
-    name = free_name(graph, stem_of(path), posixpath.dirname(path) or ".")
+    name = unique_name(graph, stem_of(path), posixpath.dirname(path) or ".")
     description = describe(body_of(document.text), graph.config.desc_byte_cap) or name
     required: dict[str, Value] = {"name": name, "description": description}
     if graph.layout.tier_of(path) == "state":

@@ -106,7 +106,7 @@ class Document:
         return (self._bom + raw).encode(self._encoding, "surrogateescape")
 
 
-def given_text(text: str, what: str) -> str:
+def checked_text(text: str, what: str) -> str:
     """A caller's text with LF line ends. Raises if it is too long, or is not valid text.
 
     `what` names it in the error.

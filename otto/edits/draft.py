@@ -38,7 +38,7 @@ class Draft:
         return self.graph.with_files({change.path: change.new for change in self.changes})
 
     @contextmanager
-    def step(self) -> Iterator[Draft]:
+    def nested(self) -> Iterator[Draft]:
         """A nested draft, whose changes are merged into this one if the `with` block succeeds."""
         step = Draft(self.after(), self.summary)
         step._entries = self._entries
@@ -62,17 +62,17 @@ class Draft:
         """Give a file these bytes, or with None delete it."""
         self._changes[path] = self._change(path)._replace(new=data)
 
-    def create(self, path: str, data: bytes, like: str = "") -> None:
+    def create(self, path: str, data: bytes, copied_from: str = "") -> None:
         """Add a file at a free path.
 
-        `like` is the file that its content comes from. The new file gets the same mode, and must be
-        ignored by git if that one is.
+        `copied_from` is the file that its content comes from. The new file gets the same mode, and
+        must be ignored by git if that one is.
         """
         confine(self.graph.root, path)
         require_free_path(self.graph, path, self._entries)
-        if like:
-            require_stays_ignored(self.graph, like, path)
-        mode = self._change(like).mode if like else None
+        if copied_from:
+            require_stays_ignored(self.graph, copied_from, path)
+        mode = self._change(copied_from).mode if copied_from else None
         self._changes[path] = FileChange(path, old=None, new=data, mode=mode)
 
     def _change(self, path: str) -> FileChange:

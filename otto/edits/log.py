@@ -6,9 +6,9 @@ import re
 from collections.abc import Iterator
 from datetime import date, datetime, timedelta
 
-from otto.edits.document import given_text
+from otto.edits.document import checked_text
 from otto.edits.draft import Draft
-from otto.edits.naming import free_name
+from otto.edits.naming import unique_name
 from otto.edits.writer import Writer, Written
 from otto.errors import OttoError
 from otto.graph.graph import Graph
@@ -35,7 +35,7 @@ def log_entry(writer: Writer, text: str) -> Written:
 def _add_entry(draft: Draft, text: str, branch: str) -> None:
     """Add the text under a heading with the time and the agent, such as `## 14:05 claude`."""
     graph = draft.graph
-    text = _close_open_block(trim(given_text(text, "text")))
+    text = _close_open_block(trim(checked_text(text, "text")))
     if not text:
         raise OttoError("there is nothing to log", "give the text, or - to read it from stdin")
     agent = agent_name()
@@ -92,7 +92,7 @@ def _begin_episode(draft: Draft, branch: str, entry: str, text: str) -> None:
     graph = draft.graph
     name = f"{draft.today}-{branch}"
     if name in graph.names.exact or f"episodes/{name}.md" in graph.by_path:
-        name = free_name(graph, name, "episodes")
+        name = unique_name(graph, name, "episodes")
     description = describe(text, graph.config.desc_byte_cap) or f"The log of {draft.today}"
     frontmatter = write_frontmatter({"name": name, "description": description})
     draft.create(f"episodes/{name}.md", f"{frontmatter}\n{entry}".encode())

@@ -12,10 +12,10 @@ from otto.edits.draft import Draft
 from otto.edits.naming import (
     FOLDERS,
     OPEN_TIERS,
-    free_name,
     require_free_name,
     same_file,
     tier_named,
+    unique_name,
 )
 from otto.errors import OttoError
 from otto.graph.episodes import is_episode
@@ -31,7 +31,7 @@ from otto.text.frontmatter import body_offset, read_frontmatter
 from otto.text.links import beside, split_target, unquote, wikilink_spans
 from otto.text.secrets import mask
 from otto.text.sections import Section, find_section, slug
-from otto.text.sentences import plain, within
+from otto.text.sentences import strip_markup, truncate_bytes
 
 # Group 1 is the local path in `[text](path)`, `![alt](path)` or `[label]: path`.
 LOCAL_PATH = r"""(?mx)
@@ -136,7 +136,7 @@ def _relocate(draft: Draft, old_path: str, new_path: str, data: bytes) -> None:
     if old_path == new_path:
         draft.put(old_path, data)
     else:
-        draft.create(new_path, data, like=old_path)
+        draft.create(new_path, data, copied_from=old_path)
         draft.put(old_path, None)
 
 
@@ -164,7 +164,7 @@ def _replace_with_stub(draft: Draft, node: NodeInfo) -> None:
     stub_path = node.path
     must_stay = _must_stay_ignored(draft.graph, node, "archive")
     if draft.graph.layout.tier_of(node.path) != "archive" and not must_stay:
-        stem = free_name(draft.graph, f"{slug(node.name)}-deleted", "archive")
+        stem = unique_name(draft.graph, f"{slug(node.name)}-deleted", "archive")
         stub_path = f"archive/{stem}.md"
     fields: dict[str, Value] = {
         "name": node.name,
@@ -197,14 +197,14 @@ def cut(draft: Draft, node: NodeInfo, heading: str) -> None:
 
 def _archive_section(draft: Draft, node: NodeInfo, document: Document, section: Section) -> str:
     """Copy a section of the node's document into a new archived node, and return its name."""
-    title = plain(mask(section.title))
+    title = strip_markup(mask(section.title))
     wanted_name = f"{slug(node.name, 50)}-{slug(title, 50)}".strip("-")
-    name = free_name(draft.graph, wanted_name, "archive")
+    name = unique_name(draft.graph, wanted_name, "archive")
     origin = f"{title}, cut from {node.name} on {draft.today}"
-    description = within(origin, draft.graph.config.desc_byte_cap)
+    description = truncate_bytes(origin, draft.graph.config.desc_byte_cap)
     frontmatter = write_frontmatter({"name": name, "description": description})
     data = document.excerpt(f"{frontmatter}\n", section.start, section.end)
-    draft.create(f"archive/{name}.md", data, like=node.path)
+    draft.create(f"archive/{name}.md", data, copied_from=node.path)
     return name
 
 

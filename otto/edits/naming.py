@@ -78,7 +78,7 @@ def require_free_name(graph: Graph, name: str, owner: NodeInfo | None = None) ->
             raise OttoError(message, f"choose another name, or use `otto edit {node.name}`")
 
 
-def free_name(graph: Graph, wanted: str, folder: str) -> str:
+def unique_name(graph: Graph, wanted: str, folder: str) -> str:
     """The first of `wanted`, `wanted-2`, … that no node and no file in `folder` has."""
     if _is_free(graph, wanted, folder):
         return wanted

@@ -13,12 +13,12 @@ from otto.hosts.scope import Scope
 from otto.tripwires.events import (
     context_key,
     marker_name,
-    marker_place,
-    place_without_graph,
+    marker_owner,
+    marker_owner_without_graph,
     session_key,
     trace_folder,
 )
-from otto.tripwires.tool_input import files_in_patch, script_of
+from otto.tripwires.tool_input import command_line_of, files_in_patch
 
 TYPE_CHECKING = False  # importing `typing` would slow the hooks around each tool call
 if TYPE_CHECKING:
@@ -46,7 +46,7 @@ class Call:
         # The settings that hold this hook. They need not be those of the host that runs it.
         self.installed_in = f"{argv[0]}-local" if "--local" in self.flags else argv[0]
         self.host = _sender_of(payload, HOSTS[argv[0]])
-        self.payload = payload = self.host.standard(payload)
+        self.payload = payload = self.host.normalize(payload)
         self.event_name = str(payload.get("hook_event_name") or "")
         self.session = str(payload.get("session_id") or "")
         self.agent = str(payload.get("agent_id") or "")  # in a subagent
@@ -117,8 +117,8 @@ class Call:
     @cached_property
     def _marker_place(self) -> tuple[str, Layout]:
         if self.main.is_personal:
-            return place_without_graph(self.cwd)
-        return marker_place(self.main.root, self.main.layout)
+            return marker_owner_without_graph(self.cwd)
+        return marker_owner(self.main.root, self.main.layout)
 
     def has_marker(self, occasion: str) -> bool:
         """Whether `markers.first_time` has been asked about an occasion in this context."""
@@ -148,7 +148,7 @@ class Call:
     @cached_property
     def _script(self) -> tuple[str, bool]:
         tool_input = self.payload["tool_input"]
-        return script_of(tool_input.get("command") or tool_input.get("input") or "")
+        return command_line_of(tool_input.get("command") or tool_input.get("input") or "")
 
     @cached_property
     def files(self) -> list[str]:
@@ -166,13 +166,13 @@ class Call:
 def _sender_of(payload: Json, named: Host) -> Host:
     """The host that sent an event. Some run the hooks in Claude Code's settings."""
     if named is HOSTS["claude-code"]:
-        return next((host for host in HOSTS.values() if host.sent(payload)), named)
+        return next((host for host in HOSTS.values() if host.is_sender_of(payload)), named)
     return named
 
 
 def _parse_flags(arguments: list[str]) -> dict[str, str]:
     """The value of each flag, given as `--dir memory` or as `--dir=memory`. A switch has ""."""
-    if ";" in arguments:  # cmd has passed on the end of the line that `Host.guarded` wrote
+    if ";" in arguments:  # cmd has passed on the end of the line that `Host.fail_open` wrote
         arguments = arguments[: arguments.index(";")]
     words: list[str] = []
     for argument in arguments:

@@ -25,7 +25,7 @@ def at_end(call: Call) -> str:
         return ""
     worker = threading.Thread(target=_validate_and_rank, args=[call], daemon=True)
     worker.start()
-    worker.join(call.host.end_seconds * _SHARE_OF_TIMEOUT)
+    worker.join(call.host.end_timeout_seconds * _SHARE_OF_TIMEOUT)
     if worker.is_alive():
         notify(["there was no time to finish; run `otto wrap`"])
     return ""

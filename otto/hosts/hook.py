@@ -94,7 +94,7 @@ def _note_run(call: Call) -> None:
             stream.write(f"{key}\n".encode())
     except OSError:
         with suppress(OSError, OttoError):
-            call.markers.note_first_run(call.host.name, key)
+            call.markers.record_first_run(call.host.name, key)
 
 
 def _report(error: Exception) -> None:

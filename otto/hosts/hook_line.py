@@ -15,7 +15,7 @@ _NEEDS_NO_QUOTES = r"[\w+=:./-]+"
 # One shell word in which nothing expands, made of bare, single-quoted and double-quoted parts.
 _WORD = r"""(?:[\w@%+=:,./-]|'[^']*'|"[^"$`\\]*")+"""
 _HOST = "|".join(map(re.escape, HOSTS))
-# A line as `install` writes it, with no shell syntax but that of `Host.guarded`.
+# A line as `install` writes it, with no shell syntax but that of `Host.fail_open`.
 _OUR_LINE = (
     rf"\(?(?P<program>{_WORD}(?: {_WORD})?) hook (?:{_HOST})"
     rf"(?P<flags>(?: --(?:recall|local|personal)| --(?:dir|layout|room) {_WORD})*)"
@@ -44,7 +44,7 @@ class HookLine(NamedTuple):
         return os.path.realpath(folder) if folder else None
 
 
-def line_of(words: list[str]) -> str:
+def format_line(words: list[str]) -> str:
     """A program and its arguments as one line.
 
     PowerShell takes a line that opens with a quote for a string, and prints it. So the program's

@@ -202,7 +202,7 @@ def _add_for_this_machine(plan: _Plan, flags: list[str], request: Request, is_sh
     if is_ignored(plan.project, host.server_file):
         plan.set_server(server)
     elif not is_shared:
-        line = hook_line.line_of([server["command"], *server["args"]])
+        line = hook_line.format_line([server["command"], *server["args"]])
         plan.notices.append(f"{host.server_file} is shared, so add the MCP server yourself: {line}")
 
 
@@ -244,7 +244,7 @@ def _hooks(host: Host, program: list[str], flags: list[str], request: Request) -
     words = [*program, "hook", host.name, *flags]
     if request.recall:
         words.append("--recall")
-    command = hook_line.line_of(words)
+    command = hook_line.format_line(words)
     entries = {}
     for event_name, event in host.events.items():
         tools = [name for name, kind in host.tools.items() if kind in _HOOKED_TOOLS.get(event, ())]

@@ -17,7 +17,7 @@ from otto.text.dates import write_seconds
 from otto.text.decoding import NotText
 from otto.text.display import listed
 from otto.text.lines import measure
-from otto.tripwires.events import marker_place, place_without_graph, run_marker, trace_folder
+from otto.tripwires.events import marker_owner, marker_owner_without_graph, run_marker, trace_folder
 
 
 class WiredHost(NamedTuple):
@@ -41,7 +41,7 @@ def installed_hosts(graph: Graph | None, folder: str) -> list[WiredHost]:
     `folder` is the graph's folder with symlinks unresolved, or with no graph the working folder.
     """
     projects = _projects_around(os.path.abspath(folder))
-    place = marker_place(graph.root, graph.layout) if graph else place_without_graph(folder)
+    place = marker_owner(graph.root, graph.layout) if graph else marker_owner_without_graph(folder)
     root = graph.root if graph else None
     hosts = [_host_status(host, root, projects, trace_folder(*place)) for host in HOSTS.values()]
     return [host for host in hosts if host.files or host.last_run]

@@ -45,16 +45,16 @@ class Host:
     size_limit = 10_000_000
     raised_size_limit = 0  # for START and SUBAGENT, if `install` can raise the limit there
     size_unit = "bytes"  # a unit of `text.lines.measure`
-    end_seconds = 30  # the timeout of the hook at END
+    end_timeout_seconds = 30  # the timeout of the hook at END
     # Whether a hook is given every non-zero exit code, and whether only in a TOOL_FAILED event.
     reports_exit_code = True
-    reports_failure_apart = False
+    has_failure_event = False
     # What `install` tells the user.
     notices: tuple[str, ...] = ()
 
     # Writing its settings
 
-    def guarded(self, command: str) -> str:
+    def fail_open(self, command: str) -> str:
         """The command line, made to exit 0 where Otto is not installed, so that it blocks nobody.
 
         This form runs in POSIX shells, fish and any PowerShell. cmd passes its last three words to
@@ -64,22 +64,26 @@ class Host:
 
     def handler(self, event: str, command: str) -> Json:
         """The settings object that runs a command at an event."""
-        return {"type": "command", "command": self.guarded(command), "timeout": self.timeout(event)}
+        return {
+            "type": "command",
+            "command": self.fail_open(command),
+            "timeout": self.timeout(event),
+        }
 
     def entry(self, handler: Json, matcher: Json) -> Json:
         """An item in an event's list of hooks. `matcher` is `{}` or such as `{"matcher": "sh"}`."""
         return {**matcher, "hooks": [handler]}
 
     def timeout(self, event: str) -> int:
-        return self.end_seconds if event == END else _TIMEOUT_SECONDS
+        return self.end_timeout_seconds if event == END else _TIMEOUT_SECONDS
 
     # Reading its payloads
 
-    def sent(self, payload: Json) -> bool:
+    def is_sender_of(self, payload: Json) -> bool:
         """Whether this host sent the payload. Only one that runs Claude Code's hooks need tell."""
         return False
 
-    def standard(self, payload: Json) -> Json:
+    def normalize(self, payload: Json) -> Json:
         """The payload, normalised: the keys that Claude Code would use are added to its own."""
         return payload
 
@@ -129,20 +133,20 @@ class ClaudeCode(Host):
     }
     size_limit = 9_900
     size_unit = "characters"
-    reports_failure_apart = True
+    has_failure_event = True
     notices = (
         "Claude Code's auto-memory still loads beside Otto; to keep only one memory, run"
         " `otto import ~/.claude/projects/PROJECT/memory` on this project's folder there,"
         ' and set "autoMemoryEnabled": false in .claude/settings.json',
     )
 
-    def guarded(self, command: str) -> str:
+    def fail_open(self, command: str) -> str:
         """Cursor runs these hooks too, and outside Windows it appends a here-document to the line.
 
         A final `exit 0` would receive that input instead of Otto, so the line is one group. `cd .`
         is a no-op that also works in cmd and PowerShell 7. Windows PowerShell 5 has no `||`.
         """
-        return super().guarded(command) if sys.platform == "win32" else f"({command} || cd .)"
+        return super().fail_open(command) if sys.platform == "win32" else f"({command} || cd .)"
 
 
 class Codex(Host):
@@ -160,7 +164,7 @@ class Codex(Host):
     tools = {"Bash": SHELL, "apply_patch": EDITOR}
     size_limit = 9_500
     raised_size_limit = 45_000
-    end_seconds = 3
+    end_timeout_seconds = 3
     reports_exit_code = False
     notices = ("Codex runs new hooks only once you trust them in /hooks",)
 
@@ -195,7 +199,7 @@ class Gemini(Host):
     def timeout(self, event: str) -> int:
         return super().timeout(event) * 1000  # in milliseconds
 
-    def standard(self, payload: Json) -> Json:
+    def normalize(self, payload: Json) -> Json:
         """Strip the start hook's context, which a headless run puts before the user's prompt."""
         prompt = str(payload.get("prompt") or "")
         return payload | {"prompt": prompt.rpartition("</hook_context>")[2]}
@@ -239,10 +243,10 @@ class Cursor(Host):
     def entry(self, handler: Json, matcher: Json) -> Json:
         return handler | matcher
 
-    def sent(self, payload: Json) -> bool:
+    def is_sender_of(self, payload: Json) -> bool:
         return "cursor_version" in payload or "conversation_id" in payload
 
-    def standard(self, payload: Json) -> Json:
+    def normalize(self, payload: Json) -> Json:
         cwd = payload.get("cwd") or next(iter(payload.get("workspace_roots") or ()), "")
         failure = payload.get("failure_type")
         return payload | {
@@ -312,18 +316,18 @@ class Copilot(Host):
     }
 
     def handler(self, event: str, command: str) -> Json:
-        line = self.guarded(command)
+        line = self.fail_open(command)
         return {"type": "command", "command": line, "timeoutSec": self.timeout(event)}
 
     def entry(self, handler: Json, matcher: Json) -> Json:
         return handler | matcher
 
-    def sent(self, payload: Json) -> bool:
+    def is_sender_of(self, payload: Json) -> bool:
         return "timestamp" in payload or "sessionId" in payload
 
-    def standard(self, payload: Json) -> Json:
+    def normalize(self, payload: Json) -> Json:
         tool_input = payload.get("tool_input", payload.get("toolArgs"))
-        standard = payload | {
+        normalized = payload | {
             "hook_event_name": payload.get("hook_event_name") or payload.get("hookEventName"),
             "session_id": payload.get("session_id") or payload.get("sessionId"),
             "tool_name": payload.get("tool_name") or payload.get("toolName"),
@@ -331,8 +335,8 @@ class Copilot(Host):
         }
         if result := payload.get("tool_result") or payload.get("toolResult"):
             text = result.get("text_result_for_llm") or result.get("textResultForLlm")
-            standard["tool_response"] = text
-        return standard
+            normalized["tool_response"] = text
+        return normalized
 
     def event_of(self, payload: Json) -> str | None:
         if payload["hook_event_name"]:

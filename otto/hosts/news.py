@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import Counter
 
 from otto.graph.graph import Graph
-from otto.recall.context import defuse
+from otto.recall.context import escape_untrusted
 from otto.text.display import shorten
 from otto.text.secrets import PLAIN_MASK, mask
 from otto.tripwires.events import ASKED, Event, most_important
@@ -49,7 +49,7 @@ def open_requests(traces: Traces, own_key: str) -> str:
 
 
 def _untrusted(text: str) -> str:
-    return f"<untrusted-memory>\n{defuse(mask(text))}\n</untrusted-memory>"
+    return f"<untrusted-memory>\n{escape_untrusted(mask(text))}\n</untrusted-memory>"
 
 
 def recurring_failure(graphs: list[Graph], traces: Traces) -> str:
@@ -93,7 +93,8 @@ def _proposal(failure: Recurring) -> str:
         gaps = f", with each {PLAIN_MASK} filled in, or a variable for a secret"
     return (
         f"This failure occurred and was fixed in {failure.sessions} sessions, and no gotcha covers "
-        f"it. If the fix is right, save it with this command{gaps}:\n{defuse(failure.proposal)}"
+        f"it. If the fix is right, save it with this command{gaps}:\n"
+        + escape_untrusted(failure.proposal)
     )
 
 

@@ -47,7 +47,7 @@ def _with_new_lobes(call: Call, text: str) -> str:
 
 
 def _take(call: Call, marker: str) -> bool:
-    return call.has_marker(marker) and call.markers.take(call.context_key, marker)
+    return call.has_marker(marker) and call.markers.remove_marker(call.context_key, marker)
 
 
 def _joined(first: str, second: str) -> str:
@@ -60,7 +60,7 @@ def _joined(first: str, second: str) -> str:
 def at_compaction(call: Call) -> str:
     """Nothing, since no host takes context here. One that then starts afresh cancels the debt."""
     if call.host.is_compacting(call.payload):
-        call.markers.forget(call.context_key)
+        call.markers.clear_markers(call.context_key)
         call.markers.first_time(call.context_key, PENDING_BOOT)
     return ""
 

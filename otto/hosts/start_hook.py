@@ -181,7 +181,7 @@ def at_start(call: Call) -> str:
         return ""
     if call.payload.get("source") in ("compact", "clear"):
         with suppress(OSError, OttoError):
-            call.markers.forget(call.context_key)
+            call.markers.clear_markers(call.context_key)
     news = _news(call) if call.event == START and not call.agent else ""
     return context_boot(call, beside=news) + news
 

@@ -18,9 +18,9 @@ from otto.hosts.scope import Scope
 from otto.tripwires.events import (
     FIXED,
     Event,
-    events_name,
     read_events,
     since_open_failure,
+    trace_file_name,
     trace_folder,
 )
 from otto.tripwires.result import (
@@ -109,7 +109,7 @@ def result_of(call: Call) -> Result:
     text = "\n".join(output for output in outputs if output and isinstance(output, str))
     if is_unfinished(fields) or call.payload["tool_input"].get("run_in_background"):
         return Result(text, UNFINISHED)
-    if call.host.reports_failure_apart:
+    if call.host.has_failure_event:
         return Result(text, WORKED)  # a failure would have been an event of its own
     exit_code = fields.get("exit_code", fields.get("exitCode"))
     if isinstance(exit_code, int):
@@ -154,7 +154,7 @@ def _after_command(call: Call, result: Result) -> str:
     """A command may have read nodes, shown a gotcha's symptom, failed, or mended a failure."""
     line = call.command
     folder = trace_folder(call.main.root, call.main.layout)
-    events = read_events(f"{folder}/{events_name(call.trace_key)}")
+    events = read_events(f"{folder}/{trace_file_name(call.trace_key)}")
     since_failure = since_open_failure(events)
     scopes = scopes_near(call)
     may_show_symptom = bool(result.output) and any(

@@ -168,7 +168,7 @@ def _omission_note(paths: list[str], max_weight: int) -> str:
     if not paths:
         return ""
     for count in (10, 3, 1):
-        note = _LEFT_OUT.format(defuse(listed(paths, count)))
+        note = _LEFT_OUT.format(escape_untrusted(listed(paths, count)))
         if weight_of(note) <= max_weight:
             return note
     return _LEFT_OUT.format(f"{len(paths)} more")
@@ -200,7 +200,7 @@ def _quote(graphs: GraphSet, passage: _Passage, date: str | None, size: int) -> 
     )
     label = _label(source, passage.via, is_excerpt=len(lines) < passage.lines.body_length())
     text = "\n".join(filter(None, (node.description, *passage.warnings, joined(lines))))
-    return _Quote(f"\n[source: {defuse(label)}]\n{defuse(text)}\n", source)
+    return _Quote(f"\n[source: {escape_untrusted(label)}]\n{escape_untrusted(text)}\n", source)
 
 
 def _label(source: Source, via: str, is_excerpt: bool) -> str:
@@ -218,7 +218,7 @@ def _label(source: Source, via: str, is_excerpt: bool) -> str:
     return ", ".join(details)
 
 
-def defuse(text: str) -> str:
+def escape_untrusted(text: str) -> str:
     """Escape whatever in a text could close the block, pass for one of its labels, or be hidden."""
     text = "\n".join(map(printable_line, text.split("\n")))
     letters = re.sub(r"[\W_]+", "", unicodedata.normalize("NFKC", text)).lower()

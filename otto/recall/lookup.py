@@ -8,12 +8,12 @@ from otto.errors import OttoError, Progress
 from otto.graph.graph_set import GraphSet
 from otto.recall.index import Index, IndexUnusable, ScanIndex, combine, rarity
 from otto.text.dates import periods_in
-from otto.text.stems import irregular_forms, root_of, short_stem_forms, stem
+from otto.text.stems import common_prefix, irregular_forms, short_stem_forms, stem
 from otto.text.words import (
     STOP_WORDS,
+    fold_accents,
     is_unspaced,
     pieces_of,
-    plain,
     respelled_for_search,
     typos_of,
     words_of,
@@ -44,7 +44,7 @@ class Query:
         terms = [piece for word in words for piece in pieces_of(word)]
         content_terms = [term for term in terms if term not in STOP_WORDS]
         self.words = list(dict.fromkeys(content_terms or terms))
-        self.phrase = " ".join(plain(text).split()).strip("\"'`?") or text.strip()
+        self.phrase = " ".join(fold_accents(text).split()).strip("\"'`?") or text.strip()
         self.periods = periods_in(self.phrase)
 
     @property
@@ -52,7 +52,7 @@ class Query:
         """Whether it is short and has marks that the index leaves out, as `2.31` and `.env` do."""
         return self.phrase.count(" ") < 3 and bool(re.search(r"[^\w\s']", self.phrase))
 
-    def nearness(self, day: date | None) -> float:
+    def date_proximity(self, day: date | None) -> float:
         """1 for a day in a period that the query names, fading to 0 over the ten days after it."""
         if day is None:
             return 0
@@ -171,7 +171,7 @@ class Lookup(NamedTuple):
 def look_up(graphs: GraphSet, query: Query, progress: Progress | None) -> tuple[Lookup, list[str]]:
     """What the index has for a query, and a notice if every file had to be read instead."""
     if not query.words:  # nothing but marks, such as `=>`
-        paths = [path for path in graphs.nodes if query.phrase in plain(graphs.text(path))]
+        paths = [path for path in graphs.nodes if query.phrase in fold_accents(graphs.text(path))]
         return Lookup(scores=dict.fromkeys(paths, 1.0), weights={}, forms={}, dated=set()), []
 
     def ask(index: Index) -> Lookup:
@@ -258,7 +258,7 @@ def _words_to_score(rarest: list[str], counts: dict[str, int], budget: int) -> l
 def _forms_of(index: Index, word: str) -> list[str]:
     """The terms in the index that have the word's stem: `ran`, `run` and `running` for `runs`."""
     base = stem(word)
-    root = root_of(word)
+    root = common_prefix(word)
     if len(root) < 2 or not (word.isalpha() and word.isascii()):
         candidates = []
     elif inflections := short_stem_forms(base):  # quicker than listing all that starts with `pr`

@@ -7,7 +7,13 @@ from typing import NamedTuple
 from otto.errors import Progress
 from otto.graph.graph_set import GraphSet
 from otto.recall.endpoint import Endpoint
-from otto.recall.model import MAX_EMBEDDED_CHARS, ModelError, Vectors, embed, nearness
+from otto.recall.model import (
+    MAX_EMBEDDED_CHARS,
+    EmbeddingCache,
+    ModelError,
+    cosine_similarity,
+    embed,
+)
 from otto.recall.passages import Found, Lines
 from otto.recall.scoring import copy_discount
 from otto.text.secrets import mask
@@ -20,7 +26,7 @@ _MIN_CHUNK_CHARS = 300
 class Meaning(NamedTuple):
     """How well a node matches a query, by its most similar chunk."""
 
-    nearness: float  # cosine similarity
+    similarity: float  # cosine similarity
     line: int  # where the chunk starts, as an index into `Lines.lines`
 
 
@@ -32,7 +38,7 @@ class _Chunk(NamedTuple):
     text: str
 
 
-def meanings_of(
+def semantic_matches(
     graphs: GraphSet, query: str, endpoint: Endpoint, progress: Progress | None
 ) -> tuple[dict[str, Meaning], list[str]]:
     """Each node's similarity to the query by path, and notices. Empty if the model fails."""
@@ -40,13 +46,13 @@ def meanings_of(
     texts = [chunk.text for chunk in chunks]
     try:
         (query_vector,) = embed(endpoint, [mask(query)[:MAX_EMBEDDED_CHARS]])
-        cache = Vectors(endpoint, graphs.main.root, "search")
+        cache = EmbeddingCache(endpoint, graphs.main.root, "search")
         vectors = cache.of(texts, progress, size=len(query_vector))
     except ModelError as error:
         return {}, [f"{error}; Otto searched by words alone"]
     best: dict[str, Meaning] = {}
     for chunk, vector in zip(chunks, vectors, strict=True):
-        meaning = Meaning(nearness(query_vector, vector), chunk.line)
+        meaning = Meaning(cosine_similarity(query_vector, vector), chunk.line)
         best[chunk.path] = max(best.get(chunk.path, meaning), meaning)
     return best, []
 
@@ -63,7 +69,7 @@ def _chunks_of(graphs: GraphSet, path: str) -> Iterator[_Chunk]:
             text = ""
 
 
-def with_meaning(graphs: GraphSet, found: list[Found], meanings: dict[str, Meaning]) -> list[Found]:
+def blend_scores(graphs: GraphSet, found: list[Found], meanings: dict[str, Meaning]) -> list[Found]:
     """The keyword hits and the most similar other nodes, each with a blend of both scores.
 
     Every model has its own scale, so similarity is rescaled by the two standard deviations.
@@ -71,8 +77,8 @@ def with_meaning(graphs: GraphSet, found: list[Found], meanings: dict[str, Meani
     if not meanings:
         return found
     hits = found + _nearest_others(graphs, found, meanings)
-    lowest = min(meaning.nearness for meaning in meanings.values())
-    gains = [meanings[hit.path].nearness - lowest if hit.path in meanings else 0 for hit in hits]
+    lowest = min(meaning.similarity for meaning in meanings.values())
+    gains = [meanings[hit.path].similarity - lowest if hit.path in meanings else 0 for hit in hits]
     word_spread = pstdev([hit.score for hit in hits]) or 1
     scale = _SEMANTIC_WEIGHT / (1 - _SEMANTIC_WEIGHT) * word_spread / (pstdev(gains) or 1)
     rescored = []
@@ -86,11 +92,11 @@ def _nearest_others(
     graphs: GraphSet, found: list[Found], meanings: dict[str, Meaning]
 ) -> list[Found]:
     """Of the most similar nodes, those that are above average and are not in `found`."""
-    nearest = sorted(meanings, key=lambda path: (-meanings[path].nearness, path))[:_MAX_ADDED]
+    nearest = sorted(meanings, key=lambda path: (-meanings[path].similarity, path))[:_MAX_ADDED]
     found_paths = {hit.path for hit in found}
-    average = mean(meaning.nearness for meaning in meanings.values())
+    average = mean(meaning.similarity for meaning in meanings.values())
     return [
         Found(path, score=0, lines=Lines(graphs.text(path)), best_line=meanings[path].line)
         for path in nearest
-        if path not in found_paths and meanings[path].nearness >= average
+        if path not in found_paths and meanings[path].similarity >= average
     ]

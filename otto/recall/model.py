@@ -52,7 +52,7 @@ class BadReply(ModelError):
         return f"the model's reply was not used, as {self.args[0]}"
 
 
-class Refused(ModelError):
+class HttpError(ModelError):
     """The server answered with an error status."""
 
     def __init__(self, status: int, headers: Message, body: str, endpoint: Endpoint) -> None:
@@ -103,7 +103,7 @@ class Chat:
             request["response_format"] = {"type": "json_object"}
         try:
             reply = _post(self._endpoint, "chat/completions", request)
-        except Refused as refusal:
+        except HttpError as refusal:
             if self._has_json_mode and refusal.status in (400, 422) and not refusal.is_about_size:
                 self._has_json_mode = False
                 return self.ask(instruction, material)
@@ -142,7 +142,7 @@ def embed(endpoint: Endpoint, texts: list[str]) -> list[list[float]]:
     try:
         # Floats are every server's default, and Voyage refuses to be asked for them.
         reply = _post(endpoint, "embeddings", {"input": texts})
-    except Refused as refusal:
+    except HttpError as refusal:
         if not refusal.is_about_size:
             raise
         if len(texts) > 1:
@@ -167,12 +167,12 @@ def _unit_vector(vector: list[float]) -> list[float]:
     return [number / length for number in vector]
 
 
-def nearness(first: Vector, second: Vector) -> float:
+def cosine_similarity(first: Vector, second: Vector) -> float:
     """The cosine similarity of two unit vectors."""
     return float(sum(map(mul, first, second)))
 
 
-class Vectors:
+class EmbeddingCache:
     """An on-disk cache of embeddings, one per graph and purpose, so that each text is sent once.
 
     Only the vectors of the latest call are kept.
@@ -242,7 +242,7 @@ def _post(endpoint: Endpoint, route: str, fields: dict[str, Any]) -> Any:
         wait = 0.5 * 2**attempt * random.uniform(0.75, 1)
         try:
             return _post_once(endpoint, route, fields)
-        except Refused as refusal:
+        except HttpError as refusal:
             wait = _retry_after(refusal.headers, otherwise=wait)
             if not refusal.is_retryable or wait > _MAX_WAIT_SECONDS:
                 raise
@@ -267,7 +267,7 @@ def _post_once(endpoint: Endpoint, route: str, fields: dict[str, Any]) -> Any:
         why = reason(cause) if isinstance(cause, OSError) else "it does not speak HTTP"
         raise _Unreachable(f"the model at {endpoint.url} did not answer ({why})") from None
     if response.status != 200:
-        raise Refused(response.status, response.headers, body, endpoint)
+        raise HttpError(response.status, response.headers, body, endpoint)
     try:
         reply = json.loads(body)
     except (ValueError, RecursionError):

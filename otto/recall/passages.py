@@ -10,7 +10,7 @@ from otto.graph.node import stem_of
 from otto.text.dates import day_in, first_day_in
 from otto.text.frontmatter import body_offset
 from otto.text.sections import sections_of
-from otto.text.words import is_unspaced, plain, respelled_for_search
+from otto.text.words import fold_accents, is_unspaced, respelled_for_search
 
 _MAX_LINE_LENGTH = 500
 # A piece of a longer line ends with a sentence if it can, or else with a word.
@@ -34,7 +34,7 @@ class Lines:
         self.lines = _numbered_lines(text) or [(1, "")]
         self._frontmatter_lines = text.count("\n", 0, body_offset(text))
         # Line by line, since most lines are ASCII and so quick to fold.
-        self._folded = "\n".join([plain(line) for _, line in self.lines])
+        self._folded = "\n".join([fold_accents(line) for _, line in self.lines])
         words = respelled_for_search(self._folded)
         words = words.encode(errors="replace").translate(_MARKS_TO_SPACES).decode()
         if not words.isascii():

@@ -31,7 +31,7 @@ _GRAM_DECAY = 0.75  # below 1, so that a long word still weighs a little more th
 _K1 = 0.8
 
 
-def score_closely(
+def rerank(
     graphs: GraphSet, query: Query, lookup: Lookup, candidates: dict[str, float]
 ) -> list[Found]:
     """Read each candidate, and add to its score the signals that need its text."""

@@ -13,7 +13,7 @@ from otto.recall import scoring
 from otto.recall.endpoint import Endpoint
 from otto.recall.lookup import Lookup, Query, look_up
 from otto.recall.passages import Found, Lines
-from otto.text.words import plain
+from otto.text.words import fold_accents
 
 CANDIDATES = 50
 HEAT = 0.02  # the most that heat adds, as a share of a score, so that it only breaks near ties
@@ -45,15 +45,15 @@ def search(
     lookup, notices = look_up(graphs, query, options.progress)
     scores = _index_scores(graphs, query, lookup, wanted)
     paths = _candidates(graphs, query, scores, min(max(CANDIDATES, limit), len(scores)))
-    found = scoring.score_closely(graphs, query, lookup, {path: scores[path] for path in paths})
+    found = scoring.rerank(graphs, query, lookup, {path: scores[path] for path in paths})
     if options.embedding:
         from otto.recall import meaning  # its HTTP client takes longer to import than a search
 
-        meanings, failures = meaning.meanings_of(
+        meanings, failures = meaning.semantic_matches(
             graphs, query.text, options.embedding, options.progress
         )
         meanings = {path: meanings[path] for path in filter(wanted, meanings)}
-        found = meaning.with_meaning(graphs, found, meanings)
+        found = meaning.blend_scores(graphs, found, meanings)
         notices += failures
     found = _with_successors(graphs, _without_echoes(graphs, found), wanted)
     return Ranking(_best(graphs, found, limit), max(len(scores), len(found)), notices)
@@ -69,8 +69,8 @@ def _index_scores(
     top = max(scores.values(), default=1)
     scores = {path: scoring.WORDS * score / top for path, score in scores.items()}
     for path in filter(wanted, lookup.dated):
-        if nearness := query.nearness(graphs.nodes[path].day):
-            scores[path] = scores.get(path, 0) + scoring.DATE * nearness
+        if date_proximity := query.date_proximity(graphs.nodes[path].day):
+            scores[path] = scores.get(path, 0) + scoring.DATE * date_proximity
     return scores
 
 
@@ -82,7 +82,7 @@ def _candidates(graphs: GraphSet, query: Query, scores: dict[str, float], count:
     if not query.is_literal:
         return _top_paths(scores, count)
     ranked = _top_paths(scores, max(count, _MAX_READ_FOR_LITERAL))
-    holders = (path for path in ranked[count:] if query.phrase in plain(graphs.text(path)))
+    holders = (path for path in ranked[count:] if query.phrase in fold_accents(graphs.text(path)))
     return [*ranked[:count], *islice(holders, count)]
 
 

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple, TypeVar
 
 from otto.errors import Progress
 from otto.recall.endpoint import Endpoint
-from otto.recall.model import BadReply, Chat, ModelError, Refused, Vector, Vectors
+from otto.recall.model import BadReply, Chat, EmbeddingCache, HttpError, ModelError, Vector
 from otto.sleep.proposals import CHANGE, DUPLICATE, NOTHING
 from otto.sleep.statements import Statement, is_negated
 from otto.text.display import one_line
@@ -48,7 +48,7 @@ class Adviser:
     def __init__(self, root: str, chat: Endpoint | None, embedding: Endpoint | None) -> None:
         self.name = chat.model if chat else ""
         self._chat = Chat(chat) if chat else None
-        self._vectors = Vectors(embedding, root, "dream") if embedding else None
+        self._vectors = EmbeddingCache(embedding, root, "dream") if embedding else None
         self._problems: Counter[str] = Counter()
         self._failures_in_a_row = 0
         self._questions = 0
@@ -123,7 +123,7 @@ class Adviser:
             self._problems[str(error)] += 1
             self._failures_in_a_row += 1
             # After a bad reply, or a request that was too large, the next request may succeed.
-            is_too_large = isinstance(error, Refused) and error.is_about_size
+            is_too_large = isinstance(error, HttpError) and error.is_about_size
             may_recover = is_too_large or isinstance(error, BadReply)
             if self._failures_in_a_row == _MAX_FAILURES_IN_A_ROW or not may_recover:
                 self._chat = None

@@ -6,16 +6,16 @@ import re
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
-from otto.edits.document import Document, given_text, set_key
+from otto.edits.document import Document, checked_text, set_key
 from otto.edits.draft import Draft
 from otto.edits.moves import move
-from otto.edits.naming import free_name
+from otto.edits.naming import unique_name
 from otto.edits.writer import guard
 from otto.errors import NotWritten, OttoError
 from otto.graph.graph import Graph
 from otto.graph.node import NodeInfo
 from otto.sleep.dream import demotions
-from otto.sleep.proposals import Pending, Proposal, Quote, logged_ids
+from otto.sleep.proposals import PendingDream, Proposal, Quote, logged_ids
 from otto.text.display import listed, one_line, quoted
 from otto.text.fields import Value, write_frontmatter
 from otto.text.frontmatter import body_offset
@@ -23,7 +23,7 @@ from otto.text.lines import line_at
 from otto.text.names import did_you_mean
 from otto.text.problems import ERROR
 from otto.text.sections import slug
-from otto.text.sentences import describe, plain
+from otto.text.sentences import describe, strip_markup
 from otto.text.words import STOP_WORDS
 from otto.usage.librarian import Usage
 
@@ -49,7 +49,7 @@ class Outcome(NamedTuple):
     skipped: Sequence[Proposal] = ()
 
 
-def settle(draft: Draft, pending: Pending, answer: Answer) -> Outcome:
+def apply_answer(draft: Draft, pending: PendingDream, answer: Answer) -> Outcome:
     """Add the accepted proposals to the draft. One that cannot be applied is skipped."""
     settled = logged_ids(draft.graph, "applied", "declined")
     waiting = [proposal for proposal in pending.proposals if proposal.id not in settled]
@@ -109,7 +109,7 @@ def _with_ids(waiting: list[Proposal], ids: Sequence[str]) -> list[Proposal]:
 
 
 def _require_applicable(
-    graph: Graph, pending: Pending, proposal: Proposal, is_reworded: bool
+    graph: Graph, pending: PendingDream, proposal: Proposal, is_reworded: bool
 ) -> None:
     """Raise OttoError for advice that the user has not reworded, or if the files have changed."""
     can_be_reworded = proposal.kind == "fact" or bool(proposal.paths)
@@ -124,7 +124,7 @@ def _apply(draft: Draft, proposal: Proposal) -> Proposal:
 
     Raises OttoError, leaving the draft as it was, if they would change the core or add an error.
     """
-    with draft.step() as step:
+    with draft.nested() as step:
         graph = step.graph
         if not all(path in graph.by_path for path in proposal.paths):
             raise OttoError("its node has moved", "dream again")
@@ -142,8 +142,8 @@ def _apply(draft: Draft, proposal: Proposal) -> Proposal:
 def _file_fact(draft: Draft, proposal: Proposal) -> str:
     """Create a note that states the fact and cites its logs."""
     graph = draft.graph
-    text = given_text(proposal.text, "text").strip()
-    name = free_name(graph, _name_for(text), graph.layout.facts)
+    text = checked_text(proposal.text, "text").strip()
+    name = unique_name(graph, _name_for(text), graph.layout.facts)
     description = describe(text, graph.config.desc_byte_cap) or name
     content = write_frontmatter({"name": name, "description": description}) + f"\n{text}\n"
     citations = [_citation(graph, path) for path in proposal.sources if path in graph.by_path]
@@ -156,7 +156,7 @@ def _file_fact(draft: Draft, proposal: Proposal) -> str:
 
 def _name_for(fact: str) -> str:
     """A node name from a fact's first words: `The API needs a key` gives `api-needs-key`."""
-    words = [word for word in slug(plain(fact), 200).split("-") if word not in STOP_WORDS]
+    words = [word for word in slug(strip_markup(fact), 200).split("-") if word not in STOP_WORDS]
     return slug(" ".join(words[:_NAME_WORDS])) or "fact"
 
 
@@ -171,7 +171,7 @@ def _correct(draft: Draft, proposal: Proposal, node: NodeInfo) -> str:
     """Replace the outdated sentence, in the node's body, its description or both."""
     noted, *_, logged = proposal.evidence
     document = draft.open(node.path)
-    new = one_line(given_text(proposal.text, "text"))
+    new = one_line(checked_text(proposal.text, "text"))
     is_in_description = noted.text == node.description and body_offset(document.text) > 0
     if is_in_description:
         set_key(document, "description", new)
@@ -198,10 +198,10 @@ def _merge(draft: Draft, proposal: Proposal, kept: NodeInfo, *others: NodeInfo) 
     """Add the proposal's text to `kept`, and merge each of the other nodes into it."""
     if proposal.text:
         document = draft.open(kept.path)
-        document.append(given_text(proposal.text, "text"), gap=2)
+        document.append(checked_text(proposal.text, "text"), gap=2)
         draft.put(kept.path, document.data)
     for other in others:
-        with draft.step() as step:  # each sees the keys and links that the last one changed
+        with draft.nested() as step:  # each sees the keys and links that the last one changed
             _merge_one(step, step.graph.by_path[kept.path], step.graph.by_path[other.path])
     names = listed([other.name for other in others])
     return f"Merged into {kept.path}, and moved to the archive: {names}."

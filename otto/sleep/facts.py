@@ -9,7 +9,7 @@ from datetime import date
 
 from otto.errors import Progress
 from otto.graph.graph import Graph
-from otto.recall.model import Vector, nearness
+from otto.recall.model import Vector, cosine_similarity
 from otto.sleep.adviser import Adviser
 from otto.sleep.proposals import AGREED, Proposal, proposal_id, propose, quote_of
 from otto.sleep.similarity import TermIndex, Weights, count_words, without_numbers
@@ -143,7 +143,7 @@ def _clusters(
 def _mean_the_same(first: Statement, second: Statement, vectors: dict[str, Vector]) -> bool:
     if first.text not in vectors or second.text not in vectors:
         return False
-    return nearness(vectors[first.text], vectors[second.text]) >= _MIN_COSINE
+    return cosine_similarity(vectors[first.text], vectors[second.text]) >= _MIN_COSINE
 
 
 def _by_term(statements: list[Statement]) -> dict[str, list[Statement]]:

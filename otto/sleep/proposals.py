@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from otto.edits.document import set_key
 from otto.edits.draft import Draft
-from otto.edits.naming import free_name
+from otto.edits.naming import unique_name
 from otto.graph import disk
 from otto.graph.files import read_generated
 from otto.graph.graph import Graph
@@ -122,7 +122,7 @@ def logged_ids(graph: Graph, *keys: str) -> set[str]:
     return {id for node in graph.tier("archive") for key in keys for id in node.list_of(key)}
 
 
-def record(draft: Draft, branch: str, key: str, proposals: list[Proposal]) -> None:
+def log_proposals(draft: Draft, branch: str, key: str, proposals: list[Proposal]) -> None:
     """Add proposals to this branch's dream log of today, as `proposed`, `applied` or `declined`."""
     if not proposals:
         return
@@ -153,7 +153,7 @@ def _ids_to_log(graph: Graph, key: str, proposal: Proposal) -> list[str]:
 def _create_dream_log(draft: Draft, wanted_name: str) -> str:
     """Create an empty dream log, and return its path."""
     folder = draft.graph.layout.dreams
-    name = free_name(draft.graph, wanted_name, folder)
+    name = unique_name(draft.graph, wanted_name, folder)
     fields: dict[str, Value] = {
         "name": name,
         "description": f"What the dream of {draft.today} proposed, and what became of it",
@@ -180,7 +180,7 @@ def _escape_links(text: str) -> str:
     return one_line(text).replace("[[", "\\[\\[").replace("](", "\\]\\(").replace("<!--", "\\<!--")
 
 
-class Pending(NamedTuple):
+class PendingDream(NamedTuple):
     """A dream's proposals, and by path the hash of each file that they change or quote."""
 
     proposals: list[Proposal]
@@ -203,13 +203,13 @@ class Pending(NamedTuple):
         return paths
 
 
-def pending_of(graph: Graph, proposals: list[Proposal]) -> Pending:
+def pending_of(graph: Graph, proposals: list[Proposal]) -> PendingDream:
     """These proposals, with the hashes that their files have now."""
     paths = {path for proposal in proposals for path in proposal.paths + proposal.sources}
-    return Pending(proposals, {path: _file_hash(graph, path) for path in sorted(paths)})
+    return PendingDream(proposals, {path: _file_hash(graph, path) for path in sorted(paths)})
 
 
-def load_pending(root: str) -> Pending | None:
+def load_pending(root: str) -> PendingDream | None:
     """This clone's last dream, or None if it has none. A damaged file gives no proposals."""
     text = read_generated(root, f"{LOCAL}/{_PENDING_FILE}")
     if text is None:
@@ -223,12 +223,12 @@ def load_pending(root: str) -> Pending | None:
             proposal = Proposal(*row)
             evidence = [Quote(*fields) for fields in proposal.evidence]  # JSON gave lists
             proposals.append(proposal._replace(evidence=evidence))
-        return Pending(proposals, dict(hashes))
+        return PendingDream(proposals, dict(hashes))
     except (ValueError, TypeError, RecursionError):
-        return Pending([], {})
+        return PendingDream([], {})
 
 
-def save_pending(root: str, pending: Pending) -> None:
+def save_pending(root: str, pending: PendingDream) -> None:
     with disk.writing(f"{LOCAL}/{_PENDING_FILE}"):
         disk.replace(local_file(root, _PENDING_FILE), json.dumps(pending).encode())
 

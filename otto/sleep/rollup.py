@@ -39,7 +39,7 @@ class Rollup(NamedTuple):
     old: str | None
 
 
-class Planner:
+class RollupPlanner:
     """Plans rollups. It reads a year's logs at a time, so memory does not grow with the years."""
 
     def __init__(self, graph: Graph, adviser: Adviser) -> None:

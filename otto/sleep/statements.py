@@ -19,7 +19,7 @@ from otto.text.display import listed, shorten
 from otto.text.frontmatter import body_offset
 from otto.text.lines import LineCounter, line_at
 from otto.text.sections import sections_of
-from otto.text.sentences import LABEL, TextBlock, blocks_of, plain, sentences_of
+from otto.text.sentences import LABEL, TextBlock, blocks_of, sentences_of, strip_markup
 from otto.text.terms import content_terms
 
 UNDATED = date.min  # the day of a statement whose node gives itself no date
@@ -261,7 +261,7 @@ def _topic(title: str) -> tuple[str, frozenset[str]]:
     """
     if title.startswith("# ") and first_day_in(title):
         return "", frozenset()
-    undated = re.sub(r"\s*\(\)", "", _DATE_OR_TIME.sub("", plain(title)))
+    undated = re.sub(r"\s*\(\)", "", _DATE_OR_TIME.sub("", strip_markup(title)))
     topic = re.sub(r"^[^\w`\[(]+|[\s:：*—–-]+$", "", undated)
     specific_words = _GENERIC_TITLE.sub("", _LESSON_TITLE.sub("", topic))
     if not content_terms(specific_words) and not is_negated(topic):

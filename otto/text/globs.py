@@ -7,7 +7,7 @@ import re
 _MAX_CHOICES = 1000  # as in Claude Code
 
 
-def plain_globs(glob: str) -> list[str]:
+def fnmatch_patterns(glob: str) -> list[str]:
     """The `fnmatch` patterns that a glob expands to. It matches whatever any of them matches.
 
     Braces and brackets also match literally, since commands and paths contain them.

@@ -154,7 +154,9 @@ def find_section(text: str, heading: str, path: str) -> Section:
         sections = [section for section in sections if section.level == level]
     matches = [section for section in sections if section.title == title]
     if not matches:
-        matches = [section for section in sections if is_called(section, heading, _MAX_SLUG_BYTES)]
+        matches = [
+            section for section in sections if has_heading(section, heading, _MAX_SLUG_BYTES)
+        ]
     if not matches:
         raise OttoError(f"{path} has no heading {quoted(title)}", suggest_heading(title, sections))
     if len(matches) > 1:
@@ -163,7 +165,7 @@ def find_section(text: str, heading: str, path: str) -> Section:
     return matches[0]
 
 
-def is_called(section: Section, heading: str, slug_bytes: int = 500) -> bool:
+def has_heading(section: Section, heading: str, slug_bytes: int = 500) -> bool:
     """Whether a section has this heading, which may be given with its `#` marks or as a slug.
 
     Slugs are cut to `slug_bytes` before they are compared.

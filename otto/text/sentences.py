@@ -218,10 +218,10 @@ def describe(body: str, cap: int) -> str:
     'Asked Dr. Okafor about the pool.'
     """
     lines = _opening_lines(mask(body)[:_MAX_SCANNED_LENGTH])
-    description = plain(" ".join(lines))
+    description = strip_markup(" ".join(lines))
     if lines and not lines[0].startswith("#"):
         description = _first_sentence(description)
-    return within(description, min(cap, _MAX_DESCRIPTION_BYTES))
+    return truncate_bytes(description, min(cap, _MAX_DESCRIPTION_BYTES))
 
 
 def _opening_lines(body: str) -> list[str]:
@@ -251,10 +251,10 @@ def _first_sentence(line: str) -> str:
     return line
 
 
-def plain(line: str) -> str:
+def strip_markup(line: str) -> str:
     """A line of markdown as plain text, without link syntax and formatting.
 
-    >>> plain("- **See** [[deploy|the steps]]")
+    >>> strip_markup("- **See** [[deploy|the steps]]")
     'See the steps'
     """
     for pattern, replacement in _MARKUP:
@@ -269,10 +269,10 @@ def fenced(text: str, language: str) -> str:
     return f"{fence}{language}\n{ended(text)}{fence}\n"
 
 
-def within(text: str, max_bytes: int) -> str:
+def truncate_bytes(text: str, max_bytes: int) -> str:
     """The text in at most `max_bytes`. It is cut after a word, unless that would lose half.
 
-    >>> within("Deploy on Fridays only", 18)
+    >>> truncate_bytes("Deploy on Fridays only", 18)
     'Deploy on…'
     """
     if len(text.encode()) <= max_bytes:

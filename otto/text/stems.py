@@ -56,7 +56,7 @@ def stem(word: str) -> str:
     return word
 
 
-def root_of(word: str) -> str:
+def common_prefix(word: str) -> str:
     """The prefix shared by a word's regular inflected forms: `ferr` for `ferry` and `ferries`."""
     base = stem(word)
     return base[:-1] if len(base) > 2 and base[-1] in "eil" else base
@@ -64,7 +64,7 @@ def root_of(word: str) -> str:
 
 def irregular_forms(word: str) -> list[str]:
     """The irregular forms that share the word's stem: `run` and `ran` for `running`."""
-    root = root_of(word)
+    root = common_prefix(word)
     base = stem(word)
     return [
         form for form, usual in _IRREGULAR.items() if usual.startswith(root) and stem(usual) == base

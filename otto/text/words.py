@@ -68,7 +68,7 @@ def _split_non_ascii(word: str) -> list[str]:
     return re.sub(f"[{_UNSPACED}]+", r" \g<0> ", spaced).split()
 
 
-def plain(text: str) -> str:
+def fold_accents(text: str) -> str:
     """The text in lower case, with no accents."""
     if text.isascii():
         return text.lower()
@@ -86,8 +86,8 @@ def is_unspaced(word: str) -> bool:
 def parts_of(word: str) -> list[str]:
     """The words in `snake_case` or `camelCase`, in lower case."""
     if word[1:].islower() and "_" not in word:
-        return [plain(word)]
-    return plain(re.sub(_BETWEEN_PARTS, " ", word)).split()
+        return [fold_accents(word)]
+    return fold_accents(re.sub(_BETWEEN_PARTS, " ", word)).split()
 
 
 def pairs_of(run: str) -> list[str]:

@@ -168,7 +168,7 @@ class Area:
         folders = (covered_folder(memory, cover) for cover in covers)
         self.folders = [main_checkout(folder) or folder for folder in folders if folder]
 
-    def holds(self, path: str) -> bool:
+    def contains(self, path: str) -> bool:
         path = os.path.realpath(path)
         path = main_checkout(path) or path
         return any(is_inside(folder, path) for folder in self.folders)
@@ -176,4 +176,4 @@ class Area:
     def commands_in(self, line: str, is_powershell: bool, cwd: str) -> list[ShellCommand]:
         """The commands of a line that run in the area or name a path in it."""
         places = places_of(commands_in(line, is_powershell), cwd)
-        return [command for command, paths in places if any(map(self.holds, paths))]
+        return [command for command, paths in places if any(map(self.contains, paths))]

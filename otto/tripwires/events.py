@@ -48,7 +48,7 @@ def trace_folder(root: str, layout: Layout) -> str:
     return cache_file(root, "sessions")
 
 
-def marker_place(root: str, layout: Layout) -> tuple[str, Layout]:
+def marker_owner(root: str, layout: Layout) -> tuple[str, Layout]:
     """The root and layout of the memory that stores the session state shared by all worktrees.
 
     That state is which notices were shown, what the user asked to remember, and when hooks last
@@ -57,8 +57,8 @@ def marker_place(root: str, layout: Layout) -> tuple[str, Layout]:
     return main_checkout_graph(root), layout
 
 
-def place_without_graph(cwd: str) -> tuple[str, Layout]:
-    """The stand-in for `marker_place` when a session has no graph: its project folder."""
+def marker_owner_without_graph(cwd: str) -> tuple[str, Layout]:
+    """The stand-in for `marker_owner` when a session has no graph: its project folder."""
     folder = os.path.realpath(os.environ.get("CLAUDE_PROJECT_DIR") or cwd)
     return checkout_root(folder) or folder, NOTES
 
@@ -74,7 +74,7 @@ def run_markers(folder: str) -> list[str]:
 
 def has_hooks(root: str, layout: Layout) -> bool:
     """Whether any host has run a hook on this clone of a memory."""
-    return bool(run_markers(trace_folder(*marker_place(root, layout))))
+    return bool(run_markers(trace_folder(*marker_owner(root, layout))))
 
 
 def session_key(session: str) -> str:
@@ -88,7 +88,7 @@ def context_key(session: str, agent: str) -> str:
     return f"{session_key(session)}.{_checksum(agent)}"
 
 
-def events_name(key: str) -> str:
+def trace_file_name(key: str) -> str:
     """The name of the file that holds a session's events."""
     return f"{key}.jsonl"
 

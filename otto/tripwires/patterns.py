@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from fnmatch import fnmatchcase
 from functools import lru_cache
 
-from otto.text.globs import plain_globs
+from otto.text.globs import fnmatch_patterns
 
 # Splits a glob into literal words: at wildcards, and wherever a command's spellings may differ.
 _BREAK = r"\[.*\]|[*?\s/|&;<>()$]"
@@ -66,7 +66,7 @@ def globs_of(texts: Iterable[str]) -> list[Glob]:
 
 @lru_cache(maxsize=4096)
 def _globs_of(text: str) -> list[Glob]:
-    return [Glob(plain) for plain in plain_globs(text)]
+    return [Glob(plain) for plain in fnmatch_patterns(text)]
 
 
 def _words_of(glob: str) -> list[str]:

@@ -32,11 +32,11 @@ class Score:
 
 
 class Replayer:
-    """Totals over the steps given to `take`. `rules` and `scores` are keyed by gotcha path."""
+    """Totals over the steps given to `add_step`. `rules` and `scores` are keyed by gotcha path."""
 
     def __init__(self, rules: dict[str, Rule], finder: SymptomFinder) -> None:
         self.scores: defaultdict[str, Score] = defaultdict(Score)
-        self.mends = FixTally()
+        self.fixes = FixTally()
         self.calls = 0
         self.failures = 0
         self.hidden_failures = 0  # shown by the output, but not by the exit code
@@ -44,7 +44,7 @@ class Replayer:
         self._finder = finder
         self._since_failure: dict[str, list[Event]] = {}  # by session, while a failure is open
 
-    def take(self, step: Step) -> None:
+    def add_step(self, step: Step) -> None:
         if step.command:
             self._take_call(step)
         else:
@@ -96,4 +96,4 @@ class Replayer:
         if event.kind == FIXED:
             del self._since_failure[session]
             if fix := fix_of(events):
-                self.mends.add(session, [fix])
+                self.fixes.add(session, [fix])

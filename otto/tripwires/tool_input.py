@@ -8,7 +8,7 @@ MAX_COMMAND_LENGTH = 8_000_000  # characters; the most that parse within a hook'
 _PATH_IN_PATCH = r"(?m)^\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.*\S)"
 
 
-def script_of(command: object) -> tuple[str, bool]:
+def command_line_of(command: object) -> tuple[str, bool]:
     """The command line for a string or an argument list, and whether it is PowerShell.
 
     A list that only starts a shell gives the script: `["/bin/zsh", "-lc", "make"]` gives `make`.

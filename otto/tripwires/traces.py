@@ -17,13 +17,13 @@ from otto.tripwires.events import (
     MAX_EVENTS,
     MAX_LINE_LENGTH,
     Event,
-    events_name,
     keeps_own_traces,
     marker_name,
     most_important,
     read_events,
     run_marker,
     run_markers,
+    trace_file_name,
     trace_folder,
 )
 
@@ -86,11 +86,11 @@ class Traces:
             disk.replace(file, b"".join(lines))
         return event
 
-    def note_wrap(self) -> None:
+    def record_wrap(self) -> None:
         disk.replace(disk.confine(self._folder, _LAST_WRAP), repr(time.time()).encode())
 
     def last_wrap(self) -> float:
-        """The time of the last `note_wrap`, or 0 if there was none."""
+        """The time of the last `record_wrap`, or 0 if there was none."""
         try:
             with open(disk.confine(self._folder, _LAST_WRAP), "rb") as file:
                 return float(file.read())
@@ -101,7 +101,7 @@ class Traces:
         """True once for each key and occasion, even among hooks that run at the same time."""
         return disk.mark(f"{self._folder}/{marker_name(key, occasion)}")
 
-    def take(self, key: str, occasion: str) -> bool:
+    def remove_marker(self, key: str, occasion: str) -> bool:
         """Remove a `first_time` marker. If it existed, True for exactly one concurrent caller."""
         try:
             os.unlink(f"{self._folder}/{marker_name(key, occasion)}")
@@ -113,7 +113,7 @@ class Traces:
         """Whether this hook is the first to receive this occurrence of a host's event."""
         return is_first_delivery(disk.confine(self._folder, ".claims"), event, hook)
 
-    def note_first_run(self, host: str, key: str) -> None:
+    def record_first_run(self, host: str, key: str) -> None:
         disk.create(f"{self._folder}/{run_marker(host)}", f"{key}\n".encode())
 
     def new_requests(self, key: str) -> list[Event]:
@@ -130,14 +130,14 @@ class Traces:
             with open(latest, encoding="utf-8", errors="replace") as file:
                 self.new_requests(file.readline().strip())
 
-    def forget(self, context_key: str) -> None:
+    def clear_markers(self, context_key: str) -> None:
         """Delete a context's markers, so that an agent that lost its context is told again."""
         for name in os.listdir(self._folder):
             if name.startswith(f"{context_key}."):
                 disk.discard(f"{self._folder}/{name}")
 
     def _file_of(self, key: str) -> str:
-        return disk.confine(self._folder, events_name(key))
+        return disk.confine(self._folder, trace_file_name(key))
 
 
 def is_first_delivery(file: str, event: str, hook: str) -> bool:

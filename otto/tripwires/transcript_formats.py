@@ -16,7 +16,7 @@ from otto.tripwires.result import (
     is_unfinished,
     status_of,
 )
-from otto.tripwires.tool_input import files_in_patch, script_of
+from otto.tripwires.tool_input import command_line_of, files_in_patch
 
 _Record = dict[str, Any]
 _SCRUBBED = "REDACTED"  # replaces ids in published transcripts
@@ -234,7 +234,7 @@ class CodexReader(TranscriptReader):
     def _read_completed(self, item: _Record, time: str) -> Iterator[Step]:
         step = Step(_id_or(item.get("id"), time), self._context)
         if item.get("type") == "CommandExecution":
-            step.command, step.is_powershell = script_of(item["command"])
+            step.command, step.is_powershell = command_line_of(item["command"])
             has_ended = item.get("status") != "declined" and item.get("exit_code") is not None
             status = status_of(item["exit_code"]) if has_ended else UNFINISHED
             step.result = Result(_text_of(item.get("aggregated_output")), status)
@@ -259,7 +259,7 @@ class CodexReader(TranscriptReader):
         if tool in _CODEX_SHELLS:
             arguments = json.loads(call["arguments"])
             command = arguments.get("cmd") or arguments["command"]
-            step.command, step.is_powershell = script_of(command)
+            step.command, step.is_powershell = command_line_of(command)
         elif tool == "apply_patch":
             step.files = tuple(files_in_patch(call.get("input") or ""))
         elif tool == "write_stdin":  # which gives more output of a command that is still running

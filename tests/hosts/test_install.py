@@ -7,7 +7,7 @@ import re
 
 import pytest
 
-from otto.hosts.hook_line import line_of, parse_line
+from otto.hosts.hook_line import format_line, parse_line
 from otto.hosts.json_settings import with_value, without_comments
 from otto.hosts.known import HOSTS
 
@@ -131,13 +131,13 @@ def test_a_server_that_two_hosts_share_goes_with_the_last_of_them(project):
 @pytest.mark.posix("sh")
 @pytest.mark.parametrize("name", ["my memory", "a;b", "it's $HOME", '`a` "b"', "café & 100%"])
 def test_any_folder_name_stays_one_word(project, name):
-    line = line_of(["/my tools/otto", "hook", "codex", "--dir", name])
+    line = format_line(["/my tools/otto", "hook", "codex", "--dir", name])
     assert parse_line(line) == (["/my tools/otto"], ["--dir", name])
-    assert in_sh(line_of(["printf", "%s", name]), "", project).stdout == name
+    assert in_sh(format_line(["printf", "%s", name]), "", project).stdout == name
 
 
 def test_the_words_that_cmd_passes_on_are_ignored(project):
-    words = HOSTS["codex"].guarded("hook codex --dir memory").split()
+    words = HOSTS["codex"].fail_open("hook codex --dir memory").split()
     done = otto(*words, input='{"hook_event_name": "SessionStart"}', cwd=project)
     assert "_CORE.md" in done.stdout
 

@@ -56,7 +56,7 @@ class GraphCheck:
             with open_objects(tree.top) as objects:
                 log = GitLog(tree, objects, self._repository.head)
                 found = Evidence(self._graph, log, terms, finder.files, undecided).findings()
-            verdicts.lacks_objects |= bool(log.missing_objects)
+            verdicts.has_missing_objects |= bool(log.missing_objects)
         for scan in scans:
             path = scan.node.path
             verdicts.put(path, scan.suspects_key, path in found, found.get(path, []))
@@ -89,8 +89,8 @@ class _Verdict(NamedTuple):
 class _VerdictCache:
     """One graph's verdicts, on disk. `start` is the folder given as `--repo`, or the checkout.
 
-    `file_by_term` and `fingerprints` are the saved state of `TreeTerms`. `lacks_objects` is true
-    if the clone was missing a git object that a check needed.
+    `file_by_term` and `fingerprints` are the saved state of `TreeTerms`. `has_missing_objects` is
+    true if the clone was missing a git object that a check needed.
     """
 
     def __init__(self, graph: Graph, repository: Repository, start: str) -> None:
@@ -104,7 +104,7 @@ class _VerdictCache:
         self.fingerprints: dict[str, int] = saved.get("stamps", {})
         if saved.get("history") != repository.history_key:
             saved = {}
-        self.lacks_objects: bool = saved.get("lacks objects", False)
+        self.has_missing_objects: bool = saved.get("lacks objects", False)
         self._rows: dict[str, Any] = saved.get("rows", {})
 
     def get(self, path: str) -> _Verdict | None:
@@ -127,7 +127,7 @@ class _VerdictCache:
             "homes": self.file_by_term,
             "stamps": self.fingerprints,
             "history": self._repository.history_key,
-            "lacks objects": self.lacks_objects,
+            "lacks objects": self.has_missing_objects,
             "rows": self._rows,
         }
         save_checked(self._file, self._key, marshal.dumps(saved))

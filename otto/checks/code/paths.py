@@ -9,7 +9,7 @@ from collections.abc import Iterable, Iterator
 from fnmatch import fnmatchcase
 
 from otto.checks.code.references import GLOB, INCLUDE, LINK, MODULE, PATH, RULE_GLOB, Reference
-from otto.text.globs import plain_globs
+from otto.text.globs import fnmatch_patterns
 from otto.text.links import unquote
 from otto.tripwires.patterns import globs_of
 
@@ -217,7 +217,7 @@ class _RuleGlob(_Glob):
 
     def files_from_bases(self, index: FileIndex) -> Iterator[str]:
         # `*` crosses folders here, `**/` may match no folder, and a folder matches all its files.
-        globs = plain_globs(self.text.rstrip("/"))
+        globs = fnmatch_patterns(self.text.rstrip("/"))
         forms = [form for glob in globs for form in (glob, glob.replace("**/", ""), f"{glob}/*")]
         (base,) = self._bases
         for file in index.paths:

@@ -45,7 +45,7 @@ class Stale(NamedTuple):
         return "say what is true now, or that it was removed"
 
 
-def distinct(references: Iterable[Stale]) -> list[Stale]:
+def deduplicate(references: Iterable[Stale]) -> list[Stale]:
     """Deduplicate references within a line: a link's label and target may be the same path."""
     return list({(stale.path, stale.line, stale.text): stale for stale in references}.values())
 

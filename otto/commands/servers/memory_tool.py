@@ -9,7 +9,7 @@ from urllib.parse import unquote
 
 from otto.commands.read import read
 from otto.edits import by_path
-from otto.edits.document import Document, given_text
+from otto.edits.document import Document, checked_text
 from otto.edits.draft import Draft
 from otto.edits.writer import writing
 from otto.errors import OttoError, reason
@@ -98,8 +98,8 @@ class MemoryTool:
 
     def _str_replace(self, arguments: Mapping[str, Any]) -> str:
         path = _graph_path(arguments["path"])
-        old = given_text(arguments["old_str"], "text")
-        new = given_text(str(arguments.get("new_str") or ""), "text")
+        old = checked_text(arguments["old_str"], "text")
+        new = checked_text(str(arguments.get("new_str") or ""), "text")
         snippet = ""
 
         def edit(document: Document) -> None:
@@ -117,7 +117,7 @@ class MemoryTool:
     def _insert(self, arguments: Mapping[str, Any]) -> str:
         path = _graph_path(arguments["path"])
         after_line = arguments["insert_line"]
-        text = given_text(arguments["insert_text"], "text")
+        text = checked_text(arguments["insert_text"], "text")
 
         def edit(document: Document) -> None:
             lines = whole_lines(document.text)

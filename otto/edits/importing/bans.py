@@ -19,7 +19,7 @@ from otto.text.fields import Value, write_frontmatter
 from otto.text.lines import LineCounter, size_of
 from otto.text.markdown import without_comments
 from otto.text.sections import Breadcrumbs, heading_level, slug
-from otto.text.sentences import plain, sentences_of, within
+from otto.text.sentences import sentences_of, strip_markup, truncate_bytes
 
 _PARAGRAPH_LEVEL = 7  # below every heading. A list item adds its depth to this.
 _MAX_DESCRIPTION_BYTES = 200
@@ -147,7 +147,7 @@ def bans_in(text: str, description: str = "") -> Iterator[Ban]:
             commands = _plainly_banned(sentence)
             if commands or any(map(_seems_a_command, _AFTER_PROHIBITION.finditer(sentence))):
                 is_limited = commands and _may_have_condition(paragraph, commands, description)
-                yield Ban(plain(sentence), [] if is_limited else commands, paragraph)
+                yield Ban(strip_markup(sentence), [] if is_limited else commands, paragraph)
 
 
 def _plainly_banned(sentence: str) -> list[str]:
@@ -204,11 +204,11 @@ def _arm(draft: Draft, node: NodeInfo, ban: Ban, globs: list[str], namer: Namer)
     name = namer.claim(slug(f"never {globs[0]}"))
     fields: dict[str, Value] = {
         "name": name,
-        "description": within(ban.sentence, max_bytes),
+        "description": truncate_bytes(ban.sentence, max_bytes),
         "trigger": "none",
         "match": [*globs],
     }
-    quote = plain(": ".join([*ban.paragraph.titles, ban.paragraph.text]))
+    quote = strip_markup(": ".join([*ban.paragraph.titles, ban.paragraph.text]))
     body = f"\n{quote}\n\nFrom [[{node.name}]].\n"
     draft.create(f"gotchas/{name}.md", (write_frontmatter(fields) + body).encode())
     return name
@@ -256,7 +256,7 @@ def _paragraphs_of(text: str) -> Iterator[_Paragraph]:
                 prose_around=list(section_prose.path),
                 is_in_tag=block.offset < tag_end,
             )
-        titles.open(block.level, plain(joined))
+        titles.open(block.level, strip_markup(joined))
 
 
 def _own_prose(blocks: list[_Block], start: int) -> str:

@@ -23,8 +23,8 @@ from otto.text.frontmatter import body_offset
 from otto.text.lines import ended, size_of, whole_lines
 from otto.text.markdown import BLANK, prose_of_mdx
 from otto.text.secrets import mask, secret_problems
-from otto.text.sections import Section, heading_level, is_called, sections_of, suggest_heading
-from otto.text.sentences import plain
+from otto.text.sections import Section, has_heading, heading_level, sections_of, suggest_heading
+from otto.text.sentences import strip_markup
 
 # The ranks of cut points. Lower is better, and the rank of a heading is its level, 1 to 6.
 _BETWEEN_BLOCKS, _BETWEEN_ITEMS, _BETWEEN_LINES, _AFTER_LEAD_IN = range(7, 11)
@@ -88,7 +88,7 @@ def _require_headings(source: ImportSource, keep: Sequence[str]) -> None:
 
 
 def _kept_sections(sections: list[Section], keep: Sequence[str]) -> list[Section]:
-    return [section for section in sections if any(is_called(section, title) for title in keep)]
+    return [section for section in sections if any(has_heading(section, title) for title in keep)]
 
 
 def _whole(file: SourceFile, text: str) -> Piece:
@@ -156,7 +156,7 @@ class _Cutter:
         groups = _groups(sections)
         ends = [*(group[0].start for group in groups[1:]), end]
         for (section, *inner), group_end in zip(groups, ends, strict=False):
-            title = plain(section.title) or "section"
+            title = strip_markup(section.title) or "section"
             if not inner or not self._has_several_subjects(section, inner, group_end):
                 yield self._piece(section.start, group_end, title, above)
                 continue
@@ -174,7 +174,7 @@ class _Cutter:
 
     def _day_of(self, title: str) -> date | None:
         """The date that a heading starts with. None in an always-loaded file, which is no log."""
-        return None if self._file.is_loaded else day_in(plain(title)[:10])
+        return None if self._file.is_loaded else day_in(strip_markup(title)[:10])
 
     def _piece(
         self,

@@ -21,7 +21,7 @@ from otto.text.frontmatter import body_of, locate_block
 from otto.text.lines import ended, size_of, weight_of
 from otto.text.markdown import prose
 from otto.text.sections import sections_of
-from otto.text.sentences import fenced, plain, within
+from otto.text.sentences import fenced, strip_markup, truncate_bytes
 from otto.text.yaml import read_entries
 
 # Keys that mean something to Otto, and may have meant something else where they came from.
@@ -112,7 +112,7 @@ def _part_head(piece: Piece, tier: str, name: str, number: int, part: str, confi
     description = _outline([f"Part {number} of {piece.place.name}"], _topics(part))
     fields: dict[str, Value] = {
         "name": name,
-        "description": within(description, config.desc_byte_cap),
+        "description": truncate_bytes(description, config.desc_byte_cap),
         **_tier_fields(piece, tier),
         "imported_from": one_line(piece.source.path),
     }
@@ -127,7 +127,7 @@ def _head_and_body(piece: Piece, text: str, config: Config) -> tuple[str, str]:
     if piece.is_original and piece.source.path.endswith(".html"):
         body = fenced(body, "html")
     full_description = description_of(piece)
-    description = within(full_description, config.desc_byte_cap)
+    description = truncate_bytes(full_description, config.desc_byte_cap)
     is_from_source = full_description == piece.source.description
     if is_from_source and description != full_description and full_description not in body:
         body = f"\n{full_description}\n\n" + body.lstrip("\n")
@@ -241,7 +241,7 @@ def description_of(piece: Piece) -> str:
 
 def _topics(text: str) -> list[str]:
     """The headings in a text, and the condition of each block such as `<important if="…">`."""
-    topics = [plain(section.title) for section in sections_of(text)]
+    topics = [strip_markup(section.title) for section in sections_of(text)]
     for block in tagged_blocks(text):
         topics += re.findall(r'\b(?:if|when)="([^"]+)"', block.tag)
     return [topic for topic in dict.fromkeys(topics) if topic]
@@ -251,7 +251,7 @@ def _outline(path: list[str], topics: list[str]) -> str:
     """A description such as `Development > Tests: Unit tests; Fixtures`: the path, then topics."""
     halves = [" > ".join(path), "; ".join(topics)]
     outline = ": ".join(half for half in halves if half)
-    return within(one_line(outline), _MAX_DESCRIPTION_BYTES)
+    return truncate_bytes(one_line(outline), _MAX_DESCRIPTION_BYTES)
 
 
 def _indent_conflict_markers(body: str, tier: str) -> str:

@@ -219,7 +219,7 @@ def is_reached(call: Call, scope: Scope) -> bool:
 
 def files_for(call: Call, scope: Scope) -> list[str]:
     """The files of a read or an edit that are where a graph applies."""
-    return call.files if scope.covers is None else [*filter(scope.area.holds, call.files)]
+    return call.files if scope.covers is None else [*filter(scope.area.contains, call.files)]
 
 
 def commands_for(call: Call, scope: Scope) -> list[ShellCommand] | None:

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 PROJECT = Path(__file__).resolve().parents[2]
 SHARED = Path(os.environ.get("OTTO_SHARED") or PROJECT.parent / "shared").resolve()
-RELEASE = "fe274db"  # the commit that is the baseline unless another is named
+RELEASE = "ff4d5a0"  # the commit that is the baseline unless another is named
 # Otto does not cache a file that has only just changed, so a benchmark waits this long after one.
 SETTLE_SECONDS = 0.05
 

@@ -77,6 +77,7 @@ class Case(NamedTuple):
 # The cases share one graph, so those that change it for good come last.
 CASES = [
     Case("validate, no cache", ["validate"], before_each=Runner.empty_cache),
+    Case("validate, no change", ["validate"]),
     Case("validate, one edit", ["validate"], before_each=edit_one_node),
     Case("boot", ["boot"]),
     Case("search", ["search", "{query}"]),

@@ -1,4 +1,4 @@
-"""Checking a graph against the code, where it is asked for. Otherwise this costs nothing."""
+"""Finding stale references to the code. The slow modules are imported only if the check is on."""
 
 from __future__ import annotations
 
@@ -20,6 +20,9 @@ if TYPE_CHECKING:
     from otto.checks.code.repository import Repository
 
 LAW = "stale-reference"
+# Timeouts in seconds for the check in a hook. A host kills a hook after 20.
+AT_BOOT = 10.0
+AT_A_CALL = 2.0
 _SHALLOW = (
     "this clone is shallow, so what was removed before its first commit is not found; run"
     " `git fetch --unshallow`, or in GitHub Actions check out with fetch-depth: 0"
@@ -29,11 +32,11 @@ _PARTIAL = "this clone lacks some old files, so some removals and new names may 
 
 
 class CodeCheck:
-    """One look at the repository, for any number of graphs and nodes.
+    """Finds stale references in any number of graphs, and caches the results.
 
-    `is_forced` checks every graph, whatever its settings. `repo` is the repository's folder, if it
-    is not the graph's own. With `base`, only what was removed or written since this branch left
-    that ref counts. `notices` say what could not be checked.
+    `is_forced` checks every graph, whatever its settings. `repo` is the repository's folder, if the
+    graph is outside it. With `base`, a git ref, only what was removed or written since this branch
+    forked from it counts. `notices` say what could not be checked.
     """
 
     def __init__(
@@ -46,39 +49,41 @@ class CodeCheck:
         self._repo = None if repo is None else _repository_folder(os.fspath(repo))
         self._repositories: dict[str, Repository] = {}
         self._base = base
-        self._found: dict[tuple[Graph, tuple[str, ...]], list[Stale]] = {}
+        self._cache: dict[tuple[Graph, tuple[str, ...]], list[Stale]] = {}
         self.notices: list[str] = []
 
     def without_base(self) -> CodeCheck:
+        """A check with the same options that is not limited to changes since `base`."""
         return CodeCheck(self._is_forced, self._repo) if self._base is not None else self
 
     def is_on(self, graph: Graph) -> bool:
-        is_asked = self._is_forced or graph.config.check_code or graph.layout.is_project
-        return is_asked and graph.config.laws.get(LAW) != "off"
+        """Whether a flag, a setting or the layout turns the check on, and its law is not off."""
+        is_requested = self._is_forced or graph.config.check_code or graph.layout.is_project
+        return is_requested and graph.config.laws.get(LAW) != "off"
 
     def folder_of(self, graph: Graph) -> str:
         """A folder of the repository that the graph describes."""
         return self._repo or graph.root
 
-    def holds(self, graph: Graph) -> bool:
+    def is_in_repository(self, graph: Graph) -> bool:
         """Whether the graph lies in the repository that it describes."""
         return checkout_root(self.folder_of(graph)) == checkout_root(graph.root)
 
     def stale_in(self, graph: Graph, paths: Iterable[str] | None = None) -> list[Stale]:
-        """The stale references of a graph's own living nodes, or of those among `paths`."""
+        """The stale references in a graph's current nodes, or in those of them at `paths`."""
         if not self.is_on(graph):
             return []
-        living = _living(graph, paths)
-        key = graph, tuple(living)
+        current = _current_paths(graph, paths)
+        key = graph, tuple(current)
         try:
-            if living and key not in self._found:
-                self._found[key] = self._check(graph, living)
+            if current and key not in self._cache:
+                self._cache[key] = self._check(graph, current)
         except OttoError as error:
-            self._note(f"nothing was checked against the code: {error}")
-        return self._found.get(key, [])
+            self._add_notice(f"nothing was checked against the code: {error}")
+        return self._cache.get(key, [])
 
     def stale_at_boot(self, graph: Graph) -> list[Stale]:
-        """The stale references in what boot loads, and in the gotchas, which may no longer fire."""
+        """The stale references in the core, the state and the gotchas."""
         tiers = ("core", "state", "gotcha")
         return self.stale_in(graph, (path for tier in tiers for path in graph.paths_in(tier)))
 
@@ -91,6 +96,7 @@ class CodeCheck:
         return found
 
     def _check(self, graph: Graph, paths: list[str]) -> list[Stale]:
+        """Find the stale references in these nodes, with a notice if the clone is incomplete."""
         from otto.checks.code.check import GraphCheck  # slow to import, and often not needed
 
         repository = self._repository_of(graph)
@@ -99,17 +105,18 @@ class CodeCheck:
         check = GraphCheck(graph, repository, self._repo or repository.top)
         stale = check.stale_in(paths)
         if repository.is_shallow:
-            self._note(_SHALLOW)
+            self._add_notice(_SHALLOW)
         elif repository.tree.is_sparse:
-            self._note(_SPARSE)
+            self._add_notice(_SPARSE)
         elif check.verdicts.has_missing_objects:
-            self._note(_PARTIAL)
+            self._add_notice(_PARTIAL)
         if self._base is not None and stale:
-            commits = {"", *repository.commits_since(self._base)}
+            commits = {"", *repository.commits_since(self._base)}  # "" means uncommitted
             stale = [found for found in stale if {found.commit, found.written_in} & commits]
         return stale
 
     def _repository_of(self, graph: Graph) -> Repository:
+        """The repository that the graph describes. Each is opened only once."""
         from otto.checks.code.repository import Repository  # slow: it imports `subprocess`
 
         top = checkout_root(self.folder_of(graph))
@@ -119,52 +126,29 @@ class CodeCheck:
             self._repositories[top] = Repository(top)
         return self._repositories[top]
 
-    def _note(self, notice: str) -> None:
+    def _add_notice(self, notice: str) -> None:
         if notice not in self.notices:
             self.notices.append(notice)
 
 
-def _living(graph: Graph, among: Iterable[str] | None) -> list[str]:
-    """The paths of the nodes that claim to be true now."""
-    if among is None:
-        paths = {path for tier in TIERS if tier not in RECORD for path in graph.paths_in(tier)}
-    else:
-        paths = {path for path in among if graph.by_path[path].tier not in RECORD}
-    return sorted(paths - graph.successors.keys())
-
-
-def _repository_folder(given: str) -> str:
-    folder = os.path.realpath(given)
-    if not os.path.isdir(folder) or not checkout_root(folder):
-        message = f'"{printable(portable(given))}" is not a folder of a git repository'
-        raise OttoError(message, "give --repo the checkout that the memory describes")
-    return folder
-
-
-# Checking nodes against the code in a hook, whose answer must not be lost to a timeout.
-
-# Seconds. A host gives a hook 20.
-AT_BOOT = 10.0
-AT_A_CALL = 2.0
-
-
 class TimedCheck(CodeCheck):
-    """Gives up after some seconds, as a first look at a very large repository may take longer."""
+    """A `CodeCheck` with a timeout, for hooks: the first check of a large repository is slow."""
 
     def __init__(self, seconds: float) -> None:
         super().__init__()
         self._deadline = time.monotonic() + seconds
-        self._is_late = False
+        self._timed_out = False
 
     @property
     def timeout_notice(self) -> str:
-        """A line for the agent if time ran out, or else nothing."""
-        if not self._is_late:
+        """A line that tells the agent that the check timed out, or "" if it did not."""
+        if not self._timed_out:
             return ""
         return "\nThere was no time to check this against the code; `otto validate` does that.\n"
 
     def stale_in(self, graph: Graph, paths: Iterable[str] | None = None) -> list[Stale]:
-        if self._is_late or not self.is_on(graph):
+        """Run the check in a thread. Returns no references once the deadline has passed."""
+        if self._timed_out or not self.is_on(graph):
             return []
         import threading  # slow to import, and only needed where the check is on
 
@@ -173,5 +157,26 @@ class TimedCheck(CodeCheck):
         worker = threading.Thread(target=lambda: found.extend(check(graph, paths)), daemon=True)
         worker.start()
         worker.join(self._deadline - time.monotonic())
-        self._is_late = worker.is_alive()
+        self._timed_out = worker.is_alive()
         return list(found)
+
+
+def _current_paths(graph: Graph, only: Iterable[str] | None) -> list[str]:
+    """The sorted paths of the nodes that are neither history, such as episodes, nor superseded.
+
+    If `only` is given, just those paths are considered.
+    """
+    if only is None:
+        paths = {path for tier in TIERS if tier not in RECORD for path in graph.paths_in(tier)}
+    else:
+        paths = {path for path in only if graph.by_path[path].tier not in RECORD}
+    return sorted(paths - graph.successors.keys())
+
+
+def _repository_folder(given: str) -> str:
+    """The real path of the `--repo` folder. Raises if it is not in a git repository."""
+    folder = os.path.realpath(given)
+    if not os.path.isdir(folder) or not checkout_root(folder):
+        message = f'"{printable(portable(given))}" is not a folder of a git repository'
+        raise OttoError(message, "give --repo the checkout that the memory describes")
+    return folder

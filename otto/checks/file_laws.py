@@ -17,8 +17,6 @@ from otto.text.display import counted, quoted
 from otto.text.names import nearest
 from otto.text.problems import Problem
 
-# Laws on a single file. Their breaches are noted as it is read, and cached with its node.
-
 
 def frontmatter(context: LawContext) -> Iterator[Problem]:
     """Every node opens with readable frontmatter that has a `name` and a `description`.
@@ -120,9 +118,6 @@ def dead_state(context: LawContext) -> Iterator[Problem]:
     return context.parse_problems("dead-state")
 
 
-# Laws on graph.config.json.
-
-
 def config(context: LawContext) -> Iterator[Problem]:
     """`graph.config.json` is a JSON object whose settings have the right types.
 
@@ -148,9 +143,6 @@ def unknown_setting(context: LawContext) -> Iterator[Problem]:
             near = nearest(law, LAWS)
             cure = f'did you mean "{near}"?' if near else "remove it"
             yield context.at_setting(law, f"{quoted(law)} is not a law", cure)
-
-
-# Laws that keep a graph current: dates and the generated files.
 
 
 def state_undated(context: LawContext) -> Iterator[Problem]:
@@ -183,14 +175,13 @@ def bad_date(context: LawContext) -> Iterator[Problem]:
 
     `yesterday` is wrong by tomorrow, and `03/04/2026` is two different days.
     """
-    for node, key in context.dated:
+    for node, key in context.date_keys:
         value = str(node.fields[key])
         try:
             parse_time(value)
         except ValueError as error:
-            yield context.at_key(
-                node, key, f"{key}: {quoted(value)} {error}", "write it as YYYY-MM-DD"
-            )
+            message = f"{key}: {quoted(value)} {error}"
+            yield context.at_key(node, key, message, "write it as YYYY-MM-DD")
 
 
 def future_date(context: LawContext) -> Iterator[Problem]:
@@ -198,7 +189,7 @@ def future_date(context: LawContext) -> Iterator[Problem]:
 
     A mistyped year would keep state fresh for ever. One day is allowed for time zones.
     """
-    for node, key in context.dated:
+    for node, key in context.date_keys:
         if (time := node.time_of(key)) and is_future(time, context.graph.now):
             yield context.at_key(node, key, f"{key}: {time.date()} is in the future", "correct it")
 
@@ -220,15 +211,16 @@ def outdated_index(context: LawContext) -> Iterator[Problem]:
     differ, and so may what `supersedes` changes, so that a merge or a small edit does not fail a
     build.
     """
-    if not context.graph.tier("core"):
+    graph = context.graph
+    if not graph.tier("core"):
         return
-    retired = _entries(tripwire(context.graph.by_path[path]) for path in context.graph.successors)
-    for path, lines in generated_files(context.graph).items():
-        if is_up_to_date(context.graph, path):
+    superseded = _entry_hashes(tripwire(graph.by_path[path]) for path in graph.successors)
+    for path, lines in generated_files(graph).items():
+        if is_up_to_date(graph, path):
             continue
-        stored = read_generated(context.graph.root, path)
-        present = _entries((stored or "").split("\n")) - retired
-        expected = _entries(lines)
+        stored = read_generated(graph.root, path)
+        present = _entry_hashes((stored or "").split("\n")) - superseded
+        expected = _entry_hashes(lines)
         if present == expected:
             continue
         missing = counted(len(expected - present), "line")
@@ -238,10 +230,10 @@ def outdated_index(context: LawContext) -> Iterator[Problem]:
         yield Problem(path, 1, "the file is missing" if stored is None else message, cure)
 
 
-def _entries(lines: Iterable[str]) -> set[int]:
-    """The lines of a generated file below its header, without token counts and superseded marks.
+def _entry_hashes(lines: Iterable[str]) -> set[int]:
+    """A hash of each line of a generated file below its header. Hashes take less memory.
 
-    Each is given as its hash, to spare memory.
+    Token counts and "(superseded by ...)" marks are removed first, so that they make no difference.
     """
     counts_and_marks = re.compile(r", ≈\d+tok(?=\))| \(superseded by \[\[[^\]]*\]\]\)$")
     below_header = dropwhile(lambda line: not line.startswith(("## ", "- ")), lines)

@@ -12,7 +12,7 @@ from otto.graph.files import locate
 from otto.graph.git import ignored_among
 from otto.graph.graph import Graph
 from otto.graph.host_limits import host_cut
-from otto.graph.host_loads import CLAUDE_CODE_RULES, CODEX_RULES, HOST_RULES, Loading
+from otto.graph.host_loads import CLAUDE_CODE_RULES, CODEX_RULES, HOST_RULES, HostRules, Loading
 from otto.graph.instructions import Include, include_places, includes_in
 from otto.graph.layouts import MEMORY
 from otto.graph.node import NodeInfo
@@ -22,30 +22,56 @@ from otto.text.lines import line_at
 from otto.text.links import unquote
 from otto.text.problems import Problem
 
-# What a host silently leaves out of a project's instruction files.
-
 _CODEX_BYTES = 32 * 1024  # of all the files from the top down to the working folder
 _CLAUDE_CODE_BYTES = 4 * 1024 * 1024  # of one file
 
 
-def text_left_out(graph: Graph) -> Iterator[Problem]:
-    """Each place at which a host stops reading."""
-    loadings = {reader: Loading(graph, reader) for reader in HOST_RULES}
-    yield from dict.fromkeys(_past_the_limit_of_codex(graph, loadings[CODEX_RULES]))
-    claude = loadings[CLAUDE_CODE_RULES]
-    for path in (*claude.always, *claude.on_demand):
-        if path in graph.by_path and graph.by_path[path].size > _CLAUDE_CODE_BYTES:
-            yield Problem(path, 1, "claude-code skips a file of over 4 MiB", "shorten it")
-    for reader, loading in loadings.items():
-        for path, offset, target in dict.fromkeys(loading.too_deep):
-            if target not in (*loading.always, *loading.on_demand):
-                line = line_at(graph.raw_text(graph.by_path[path]), offset)
-                message = f"{reader.host} follows includes {reader.include_depth} deep"
-                message += f", and never loads {quoted(target)}"
-                yield Problem(path, line, message, "include it from a file nearer the top")
+def cut_off(context: LawContext) -> Iterator[Problem]:
+    """In `claude-code`, `openclaw` and `instructions`: the host loads all that it is given.
+
+    Of `MEMORY.md`, Claude Code loads the first 200 lines or 25,000 characters, not counting
+    frontmatter and block comments. OpenClaw loads 20,000 characters, and cuts from the middle.
+    Codex loads 32 KiB of `AGENTS.md` files in all. Claude Code skips an instruction file of over
+    4 MiB, and follows includes four deep; Gemini CLI follows five.
+    """
+    graph = context.graph
+    if not graph.layout.is_project:
+        for node in context.tier("core"):
+            yield from _truncated_core(graph, node)
+    elif context.is_whole_graph:
+        loadings = {rules: Loading(graph, rules) for rules in HOST_RULES}
+        yield from dict.fromkeys(_truncated_by_codex(graph, loadings[CODEX_RULES]))
+        yield from _skipped_by_claude_code(graph, loadings[CLAUDE_CODE_RULES])
+        for rules, loading in loadings.items():
+            yield from _includes_too_deep(graph, rules, loading)
 
 
-def _past_the_limit_of_codex(graph: Graph, loading: Loading) -> Iterator[Problem]:
+def _truncated_core(graph: Graph, core: NodeInfo) -> Iterator[Problem]:
+    """A problem if the host loads only part of a core file. It names the links or text lost."""
+    text = graph.unmasked_text(core)
+    cut = host_cut(graph.layout, text)
+    if cut is None:
+        return
+    lines = enumerate(text.split("\n"), 1)
+    lost = [(number, line) for number, line in lines if number in cut.lines and line.strip()]
+    first_line, first_text = lost[0] if lost else (cut.lines.start, "")
+    links = (*core.file_links, *zip(core.links, core.link_lines, strict=True))
+    lost_links = [link for link, line in links if line in cut.lines]
+    what = f"the entries for {listed(lost_links)}" if lost_links else quoted(first_text.strip())
+    if graph.layout.tail_share:
+        loss = f"cuts {counted(len(lost), 'line')} from the middle, up to line {cut.lines[-1]}"
+    else:
+        loss = f"never loads the last {counted(len(lost), 'line')}"
+    message = f"the host stops at {cut.limit}, and {loss}: {what}"
+    cure = "shorten it by moving detail into notes, or split it with `otto import`"
+    yield Problem(core.path, first_line, message, cure)
+
+
+def _truncated_by_codex(graph: Graph, loading: Loading) -> Iterator[Problem]:
+    """A problem for each AGENTS.md in which Codex reaches its size limit.
+
+    The limit is on the total of a folder's file and the files in the folders above it.
+    """
     settings = graph.file_text(".codex/config.toml") or ""
     setting = re.search(r"(?m)^project_doc_max_bytes *= *(\d[\d_]{0,15})", settings)
     limit = int(setting[1].replace("_", "")) if setting else _CODEX_BYTES
@@ -55,7 +81,7 @@ def _past_the_limit_of_codex(graph: Graph, loading: Loading) -> Iterator[Problem
     }
     for prefix, paths in loading.by_folder.items():
         above = sum(sizes[outer] for outer in sizes if outer != prefix and prefix.startswith(outer))
-        # Below a file that is over the limit itself, that one is the cause.
+        # If the files above are over the limit already, one of those is reported instead.
         if not above <= limit < above + sizes[prefix]:
             continue
         data = graph.raw_text(graph.by_path[paths[0]]).encode(errors="replace")
@@ -69,59 +95,21 @@ def _past_the_limit_of_codex(graph: Graph, loading: Loading) -> Iterator[Problem
             yield Problem(paths[0], data.count(b"\n", 0, limit - above) + 1, message, cure)
 
 
-def dead_includes(graph: Graph) -> Iterator[tuple[str, int, str]]:
-    """The path, the line and the text of each include that plainly means a file, and finds none."""
-    for node in graph.nodes:
-        text = graph.raw_text(node)
-        for include in filter(_means_a_file, includes_in(text)):
-            places = include_places(node.path, include)
-            if any(os.path.lexists(locate(graph.root, place)) for place in places):
-                continue
-            # A file outside the project, or an ignored one, is there on somebody's machine.
-            if not places[0].startswith("../") and not ignored_among(graph.root, places[:1]):
-                yield node.path, line_at(text, include.start), include.path
+def _skipped_by_claude_code(graph: Graph, loading: Loading) -> Iterator[Problem]:
+    """A problem for each instruction file that is too large for Claude Code to load."""
+    for path in (*loading.always, *loading.on_demand):
+        if path in graph.by_path and graph.by_path[path].size > _CLAUDE_CODE_BYTES:
+            yield Problem(path, 1, "claude-code skips a file of over 4 MiB", "shorten it")
 
 
-def _means_a_file(include: Include) -> bool:
-    """Whether it is such as `@docs/style.md` or `@./x`, and no person, package or pattern."""
-    if include.path.startswith(("~", "/")) or re.search(r"[*<>{}\[\]$@]", include.path):
-        return False
-    return include.path.startswith(("./", "../")) or include.path.lower().endswith((".md", ".mdc"))
-
-
-# Laws for the memory of other tools: what hurts on the host that loads it.
-
-
-def cut_off(context: LawContext) -> Iterator[Problem]:
-    """In `claude-code`, `openclaw` and `instructions`: the host loads all that it is given.
-
-    Of `MEMORY.md`, Claude Code loads the first 200 lines or 25,000 characters, not counting
-    frontmatter and block comments. OpenClaw loads 20,000 characters, and cuts from the middle.
-    Codex loads 32 KiB of `AGENTS.md` files in all. Claude Code skips an instruction file of over
-    4 MiB, and follows includes four deep; Gemini CLI follows five.
-    """
-    if context.graph.layout.is_project:
-        if context.is_whole_graph:
-            yield from text_left_out(context.graph)
-        return
-    for node in context.tier("core"):
-        text = context.graph.unmasked_text(node)
-        cut = host_cut(context.graph.layout, text)
-        if cut is None:
-            continue
-        lines = enumerate(text.split("\n"), 1)
-        lost = [(number, line) for number, line in lines if number in cut.lines and line.strip()]
-        first_lost, first_text = lost[0] if lost else (cut.lines.start, "")
-        links = (*node.file_links, *zip(node.links, node.link_lines, strict=True))
-        lost_links = [link for link, line in links if line in cut.lines]
-        what = f"the entries for {listed(lost_links)}" if lost_links else quoted(first_text.strip())
-        if context.graph.layout.tail_share:
-            loss = f"cuts {counted(len(lost), 'line')} from the middle, up to line {cut.lines[-1]}"
-        else:
-            loss = f"never loads the last {counted(len(lost), 'line')}"
-        message = f"the host stops at {cut.limit}, and {loss}: {what}"
-        cure = "shorten it by moving detail into notes, or split it with `otto import`"
-        yield Problem(node.path, first_lost, message, cure)
+def _includes_too_deep(graph: Graph, rules: HostRules, loading: Loading) -> Iterator[Problem]:
+    """A problem for each `@include` that is nested too deeply for a host ever to load its file."""
+    for path, offset, target in dict.fromkeys(loading.too_deep):
+        if target not in (*loading.always, *loading.on_demand):
+            line = line_at(graph.raw_text(graph.by_path[path]), offset)
+            message = f"{rules.host} follows includes {rules.include_depth} deep"
+            message += f", and never loads {quoted(target)}"
+            yield Problem(path, line, message, "include it from a file nearer the top")
 
 
 def dead_include(context: LawContext) -> Iterator[Problem]:
@@ -132,11 +120,32 @@ def dead_include(context: LawContext) -> Iterator[Problem]:
     """
     if not context.is_whole_graph:
         return
-    explained = {(stale.path, stale.line, stale.text) for stale in context.stale}
-    for path, line, target in dead_includes(context.graph):
-        if (path, line, target) not in explained:
-            message = f"the included file {quoted(target)} does not exist"
-            yield Problem(path, line, message, "give its path from this file, or drop the `@`")
+    reported_as_stale = {(stale.path, stale.line, stale.text) for stale in context.stale}
+    for node in context.graph.nodes:
+        text = context.graph.raw_text(node)
+        for include in includes_in(text):
+            if _looks_like_file(include) and _is_missing(context.graph, node, include):
+                line = line_at(text, include.start)
+                if (node.path, line, include.path) not in reported_as_stale:
+                    message = f"the included file {quoted(include.path)} does not exist"
+                    cure = "give its path from this file, or drop the `@`"
+                    yield Problem(node.path, line, message, cure)
+
+
+def _looks_like_file(include: Include) -> bool:
+    """True for `@docs/style.md` and `@./x`; false for `@alice`, `@types/node` and `@*.md`."""
+    if include.path.startswith(("~", "/")) or re.search(r"[*<>{}\[\]$@]", include.path):
+        return False
+    return include.path.startswith(("./", "../")) or include.path.lower().endswith((".md", ".mdc"))
+
+
+def _is_missing(graph: Graph, node: NodeInfo, include: Include) -> bool:
+    """Whether the file that a node includes should be in the project, and is not."""
+    places = include_places(node.path, include)
+    if any(os.path.lexists(locate(graph.root, place)) for place in places):
+        return False
+    # A file outside the project, or one that git ignores, may exist on another machine.
+    return not places[0].startswith("../") and not ignored_among(graph.root, places[:1])
 
 
 def unreachable(context: LawContext) -> Iterator[Problem]:
@@ -149,13 +158,13 @@ def unreachable(context: LawContext) -> Iterator[Problem]:
     if not context.is_whole_graph or MEMORY not in graph.by_path:
         return
     reached = {MEMORY}
-    waiting = [graph.by_path[MEMORY]]
-    while waiting:
-        source = waiting.pop()
-        for node in (*graph.links.edges(source), *_mentioned(graph, source)):
+    pending = [graph.by_path[MEMORY]]
+    while pending:
+        source = pending.pop()
+        for node in (*graph.links.edges(source), *_mentioned_nodes(graph, source)):
             if node.path not in reached:
                 reached.add(node.path)
-                waiting.append(node)
+                pending.append(node)
     lost = [
         node.path for node in graph.shelf if node.path not in reached and not is_readme_like(node)
     ]
@@ -164,8 +173,11 @@ def unreachable(context: LawContext) -> Iterator[Problem]:
         yield Problem(MEMORY, 1, message, "add a line for each, or delete it")
 
 
-def _mentioned(graph: Graph, source: NodeInfo) -> Iterator[NodeInfo]:
-    """The nodes whose file, folder or name stands in the text of `source`, without a link."""
+def _mentioned_nodes(graph: Graph, source: NodeInfo) -> Iterator[NodeInfo]:
+    """The nodes whose file, folder or name appears in the text of `source`, linked or not.
+
+    A plain word such as "deploy" counts only in backticks or bold.
+    """
     text = unquote(graph.unmasked_text(source))
     for word in {word.rstrip(".") for word in re.findall(r"[\w./*-]+", text)}:
         if "*" in word.strip("*") or word.endswith(("/", "*.md")):  # `notes/` or `feedback_*.md`
@@ -176,7 +188,7 @@ def _mentioned(graph: Graph, source: NodeInfo) -> Iterator[NodeInfo]:
             yield from graph.names.sharing_key(word.strip("*"))
     for code, bold in re.findall(r"`([^`\n]+)`|\*\*([^*\n]+)\*\*", text):
         yield from graph.names.sharing_key(code or bold)
-    # Chinese has no space before a file's name, so each ending of the run is tried.
+    # Chinese has no space before a file's name, so try each suffix of the text before `.md`.
     for run in re.findall(r"([^\0-\x7f][\w-]{0,60})\.md", text):
         for start in range(len(run)):
             yield from graph.names.sharing_key(run[start:])
@@ -197,7 +209,7 @@ def incomplete_node(context: LawContext) -> Iterator[Problem]:
             paths_by_folder.setdefault(folder, []).append(path)
     settings = graph.file_text("config.yaml") or ""
     for folder, paths in paths_by_folder.items():
-        # A part may be there both as HTML and as markdown. The finding then goes on the latter.
+        # If there are both `index.html` and `index.md`, the markdown file is the one kept.
         present = {posixpath.basename(path).partition(".")[0]: path for path in paths}
         for part in ("index", "state"):
             if part not in present and not re.search(rf"(?i)require_{part}: *false", settings):

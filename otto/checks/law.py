@@ -1,4 +1,4 @@
-"""What a law is."""
+"""`Law`, and `LawContext`, which is the input of every law."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence, Set
 from functools import cached_property
@@ -17,10 +17,10 @@ from otto.text.problems import Problem
 
 
 class LawContext:
-    """What a law checks: the nodes at `paths` in a graph, or with no `paths` all of them.
+    """The input of a law: a graph, and the `paths` of the nodes to check (by default, all).
 
-    `base` is the graph at the git revision of `--base`. `stale` has what a check against the code
-    found, if one was made.
+    `base` is the graph at the git revision of `--base`. `stale` has the stale references that the
+    check against the code found.
     """
 
     def __init__(
@@ -39,26 +39,26 @@ class LawContext:
         if paths is not None:
             self.paths = self.paths & set(paths)
 
-    def among(self, paths: Set[str]) -> list[NodeInfo]:
-        """The nodes at these paths that are being checked, by path."""
+    def nodes_at(self, paths: Set[str]) -> list[NodeInfo]:
+        """The nodes being checked that have one of these paths, sorted by path."""
         return self.graph.by_path.nodes_at(paths & self.paths)
 
     @property
     def nodes(self) -> list[NodeInfo]:
-        """All the nodes that are being checked. In a large graph the methods below are quicker."""
-        return self.among(self.paths)
+        """All the nodes being checked. In a large graph, `tier` and `with_key` are faster."""
+        return self.nodes_at(self.paths)
 
     def tier(self, tier: str) -> list[NodeInfo]:
         """The nodes being checked that are in a tier."""
-        return self.among(self.graph.by_path.group(tier_group(tier)))
+        return self.nodes_at(self.graph.by_path.group(tier_group(tier)))
 
     def with_key(self, key: str) -> list[NodeInfo]:
         """The nodes being checked whose frontmatter gives a key a value."""
-        return self.among(self.graph.by_path.group(key_group(key)))
+        return self.nodes_at(self.graph.by_path.group(key_group(key)))
 
     @cached_property
-    def dated(self) -> list[tuple[NodeInfo, str]]:
-        """Each node that gives a date, with the key that it is under."""
+    def date_keys(self) -> list[tuple[NodeInfo, str]]:
+        """A (node, key) pair for each date in frontmatter, such as `updated:`."""
         return [(node, key) for key in DATE_KEYS for node in self.with_key(key)]
 
     @cached_property
@@ -67,7 +67,7 @@ class LawContext:
 
     @cached_property
     def inexact_links(self) -> list[tuple[NodeInfo, str, int]]:
-        """The node, target and line of each wikilink that is not simply a node's name."""
+        """The node, target and line of each wikilink whose target is not exactly a node's name."""
         table, names = self.graph.by_path, self.graph.names.paths.keys()
         nodes = table.nodes_at(table.linking_beyond(names)) if self.is_whole_graph else self.nodes
         return [
@@ -79,20 +79,21 @@ class LawContext:
 
     @cached_property
     def dead_targets(self) -> set[str]:
-        """The targets among `inexact_links` that are certainly dead, which is quick to tell."""
+        """The targets of `inexact_links` that a fast test shows to match no node or file."""
         targets = {target for _, target, _ in self.inexact_links}
         return {target for target in targets if is_surely_dead(self.graph, target)}
 
     @cached_property
-    def _problems(self) -> list[tuple[str, Problem]]:
-        nodes = self.among(self.graph.by_path.group(WITH_PROBLEMS))
+    def _all_parse_problems(self) -> list[tuple[str, Problem]]:
+        """The path and problem of everything that loading the graph and parsing its nodes found."""
+        nodes = self.nodes_at(self.graph.by_path.group(WITH_PROBLEMS))
         return self.graph.problems + [
             (node.path, problem) for node in nodes for problem in node.problems
         ]
 
     def parse_problems(self, law: str) -> Iterator[Problem]:
-        """The problems under a law that the parser found while it read the files."""
-        for path, problem in self._problems:
+        """This law's problems that were found at parse time, and cached with their nodes."""
+        for path, problem in self._all_parse_problems:
             if problem.law == law:
                 yield problem._replace(path=path)
 
@@ -123,5 +124,5 @@ class Law(NamedTuple):
         return [" ".join(paragraph.split()) for paragraph in paragraphs]
 
 
-# Every law by its id. `laws.py` fills it. It is here so that the laws on settings can read it.
+# Every law by its id. `laws.py` fills it. It is defined here so that laws can import it too.
 LAWS: dict[str, Law] = {}

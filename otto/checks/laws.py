@@ -20,7 +20,7 @@ from otto.graph.graph import Graph
 from otto.graph.layouts import Layout
 from otto.text.problems import ERROR, WARNING, Finding
 
-__all__ = ["DEFAULT_LAWS", "LAWS", "check", "check_with_lobes", "level_in"]
+__all__ = ["DEFAULT_LAWS", "LAWS", "check", "check_with_lobes"]
 
 LAWS.update(
     (law.id, law)
@@ -69,12 +69,13 @@ LAWS.update(
 # A run that regenerates the index has no use for this law.
 DEFAULT_LAWS = [law for law in LAWS if law != "outdated-index"]
 # A change must not be able to turn these off for itself, so the base's settings give their level.
-_ON_CHANGES = ("episode-rewritten", "cap-raised", "ledger-altered")
-_LAWS_OF_THE_RECORD = ["episode-rewritten", "ledger-altered"]
+_LEVEL_FROM_BASE = ("episode-rewritten", "cap-raised", "ledger-altered")
+# These report lost episodes and ledger blocks.
+_HISTORY_LAWS = ["episode-rewritten", "ledger-altered"]
 # These apply only in a layout that lists them in its `laws`.
-_OF_HOSTS = ("cut-off", "dead-include", "unreachable", "incomplete-node")
+_HOST_LAWS = ("cut-off", "dead-include", "unreachable", "incomplete-node")
 # These apply in the memory of any other tool too.
-_OF_ANY_FOLDER = (
+_LAWS_IN_EVERY_LAYOUT = (
     "frontmatter",
     "unreadable",
     "encoding",
@@ -84,25 +85,16 @@ _OF_ANY_FOLDER = (
     "stale-reference",
 )
 # In the memory of another tool, nothing else is an error.
-_HARMFUL_ANYWHERE = ("cut-off", "conflict-marker", "secret")
-
-
-def level_in(layout: Layout, law: str) -> str:
-    """A law's level in a layout, before any setting changes it: error, warning or off."""
-    if layout.is_strict:
-        return "off" if law in _OF_HOSTS else LAWS[law].level
-    if law not in (*_OF_ANY_FOLDER, *layout.laws) or law in layout.waived_laws:
-        return "off"
-    return ERROR if law in _HARMFUL_ANYWHERE else WARNING
+_ERRORS_IN_EVERY_LAYOUT = ("cut-off", "conflict-marker", "secret")
 
 
 def check(context: LawContext, laws: Iterable[str] = DEFAULT_LAWS) -> list[Finding]:
-    """The findings under these laws, at the levels that the settings give them, by place."""
+    """Run these laws on one graph. Returns the findings, sorted by path and line."""
     findings: list[Finding] = []
     for law in laws:
-        config = context.base.config if context.base and law in _ON_CHANGES else context.config
+        config = context.base.config if context.base and law in _LEVEL_FROM_BASE else context.config
         configured = config.laws.get(law)
-        default = level_in(context.graph.layout, law)
+        default = _default_level(context.graph.layout, law)
         if "off" in (configured, default):
             continue
         for problem in LAWS[law].test(context):
@@ -117,9 +109,9 @@ def check(context: LawContext, laws: Iterable[str] = DEFAULT_LAWS) -> list[Findi
 def check_with_lobes(
     graph: Graph, laws: list[str], base: Graph | None = None, code: CodeCheck | None = None
 ) -> list[Finding]:
-    """The findings of the graph, then those of each lobe.
+    """Run these laws on a graph and then on each of its lobes, and return the findings.
 
-    `base` is an earlier version of it. Without `code`, nothing is checked against the code.
+    `base` is the graph at an earlier revision. Without `code`, nothing is checked against the code.
     """
     lobes = dict(graph.with_lobes())
     bases = dict(base.with_lobes()) if base else {}
@@ -127,18 +119,27 @@ def check_with_lobes(
     for prefix, lobe in lobes.items():
         stale = code.stale_in(lobe) if code else []
         context = LawContext(lobe, base=bases.get(prefix), stale=stale)
-        findings += _under(prefix, check(context, laws))
+        findings += _with_prefix(prefix, check(context, laws))
     for prefix, old_lobe in bases.items():
         if prefix not in lobes:
             # A lobe that is gone is checked as an empty one, so that lost episodes are reported.
             emptied = old_lobe.with_files(dict.fromkeys(old_lobe.by_path))
             context = LawContext(emptied, base=old_lobe)
-            findings += _under(prefix, check(context, _LAWS_OF_THE_RECORD))
+            findings += _with_prefix(prefix, check(context, _HISTORY_LAWS))
     return findings
 
 
-def _under(prefix: str, findings: list[Finding]) -> list[Finding]:
-    """A lobe's findings, with their paths from the outer graph."""
+def _default_level(layout: Layout, law: str) -> str:
+    """A law's level in a layout, before any setting changes it: error, warning or off."""
+    if layout.is_strict:
+        return "off" if law in _HOST_LAWS else LAWS[law].level
+    if law not in (*_LAWS_IN_EVERY_LAYOUT, *layout.laws) or law in layout.waived_laws:
+        return "off"
+    return ERROR if law in _ERRORS_IN_EVERY_LAYOUT else WARNING
+
+
+def _with_prefix(prefix: str, findings: list[Finding]) -> list[Finding]:
+    """A lobe's findings with its folder, such as `api/`, put before each path."""
     if not prefix:
         return findings
     return [finding._replace(path=prefix + finding.path) for finding in findings]

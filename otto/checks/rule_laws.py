@@ -8,8 +8,7 @@ from contextlib import suppress
 
 from otto.checks.law import LawContext
 from otto.errors import OttoError
-from otto.graph.checkout import checkout_root, covered_folder
-from otto.graph.git import run_git
+from otto.graph.checkout import ask_git, checkout_root, covered_folder
 from otto.graph.graph import Graph
 from otto.graph.layouts import CORE, RECORD
 from otto.graph.node import NodeInfo
@@ -19,15 +18,12 @@ from otto.text.display import listed, quoted
 from otto.text.names import did_you_mean
 from otto.text.problems import Problem
 
-# Laws on what arms a gotcha.
-
-_COMPLAINTS = {
+# The message and the cure for a failed example under each key.
+_EXAMPLE_FAILURES = {
     "fires_on": ("the gotcha does not fire on", "add a `match` glob that covers it"),
-    "quiet_on": (
-        "the gotcha fires on",
-        "narrow its `match` or its trigger, or add an `unless`",
-    ),
+    "quiet_on": ("the gotcha fires on", "narrow its `match` or its trigger, or add an `unless`"),
 }
+_AS_LIST = "write a list, as in `{}: [a, b]`"
 
 
 def trigger_missing(context: LawContext) -> Iterator[Problem]:
@@ -36,7 +32,7 @@ def trigger_missing(context: LawContext) -> Iterator[Problem]:
     Without a tripwire, a gotcha is found only after the mistake is made again.
     """
     group = context.graph.by_path.group
-    for node in context.among(group(tier_group("gotcha")) - group(key_group("trigger"))):
+    for node in context.nodes_at(group(tier_group("gotcha")) - group(key_group("trigger"))):
         is_active = node.path not in context.graph.successors
         if is_active and node.named and not node.failed_on("trigger"):
             cure = 'name the action to warn of, or none: `otto edit NAME --set "trigger=..."`'
@@ -49,7 +45,7 @@ def trigger_example(context: LawContext) -> Iterator[Problem]:
     A tripwire is code, and one that is not tested fails when it is needed. The examples of a gotcha
     are not tried after `otto review NAME stand-down`.
     """
-    for key in _COMPLAINTS:
+    for key in _EXAMPLE_FAILURES:
         for node in context.with_key(key):
             is_stood_down = "former_trigger" in node.fields and not node.trigger
             if node.tier == "gotcha" and not is_stood_down:
@@ -57,19 +53,14 @@ def trigger_example(context: LawContext) -> Iterator[Problem]:
 
 
 def _failed_examples(context: LawContext, gotcha: NodeInfo, key: str) -> Iterator[Problem]:
-    """A breach for each example under `fires_on` or `quiet_on` that does the opposite."""
+    """A problem for each `fires_on` example that does not fire, or `quiet_on` one that does."""
     from otto.tripwires.matcher import TripwireMatcher  # it takes a tenth of a small graph's run
 
-    complaint, cure = _COMPLAINTS[key]
+    message, cure = _EXAMPLE_FAILURES[key]
     should_fire = key == "fires_on"
     for example in gotcha.list_of(key):
         if example.strip() and TripwireMatcher(example).fires(gotcha) != should_fire:
-            yield context.at_key(gotcha, key, f"{complaint} {quoted(example)}", cure)
-
-
-# The law on keys that are well formed, and still can have no effect.
-
-_AS_LIST = "write a list, as in `{}: [a, b]`"
+            yield context.at_key(gotcha, key, f"{message} {quoted(example)}", cure)
 
 
 def dead_rule(context: LawContext) -> Iterator[Problem]:
@@ -105,7 +96,7 @@ def dead_rule(context: LawContext) -> Iterator[Problem]:
 
 
 def _failed_supersessions(graph: Graph, node: NodeInfo) -> Iterator[tuple[str, str]]:
-    """The message and the cure for each name in a node's `supersedes` that retires nothing."""
+    """The message and the cure for each name in a node's `supersedes` that has no effect."""
     if isinstance(node.fields[SUPERSEDES], dict):
         yield "`supersedes` must be a list of names", _AS_LIST.format(SUPERSEDES)
     for name in superseded_names(node.fields[SUPERSEDES]):
@@ -124,22 +115,22 @@ def _failed_supersessions(graph: Graph, node: NodeInfo) -> Iterator[tuple[str, s
 
 
 def _missing_folders(graph: Graph) -> list[str]:
-    """The folders that a lobe covers, and that its project lacks."""
-    # A graph that is linked into a project lies elsewhere, so the working folder counts too.
+    """The folders in a lobe's `covers` that do not exist. Empty if the graph is not a lobe."""
+    # A symlinked graph's real path is outside its project, so also try from the working folder.
     places = (graph.root, os.path.abspath("memory"))
     missing = [
         cover
         for cover in graph.covers
         if not any(covered_folder(place, cover) for place in places)
-        and not _is_left_out_of_checkout(graph.root, cover)
+        and not _is_outside_sparse_checkout(graph.root, cover)
     ]
     return missing if missing and graph.nested_graphs[0] is not graph else []
 
 
-def _is_left_out_of_checkout(root: str, cover: str) -> bool:
-    """Whether git has the folder, and this checkout is sparse."""
+def _is_outside_sparse_checkout(root: str, cover: str) -> bool:
+    """Whether git tracks the folder `cover`, and a sparse checkout leaves it out."""
     if top := checkout_root(root):
         with suppress(OttoError):
-            listing = run_git(top, "ls-files", "-t", "--", f":(literal){cover.strip('/')}")
-            return (listing or b"").startswith(b"S ")
+            listing = ask_git(top, "ls-files", "-t", "--", f":(literal){cover.strip('/')}")
+            return listing.startswith("S ")  # git's tag for skip-worktree
     return False

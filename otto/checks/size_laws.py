@@ -16,7 +16,7 @@ from otto.text.display import printable
 from otto.text.lines import lines_of, size_of, tokens_of
 from otto.text.problems import Problem
 
-_CUT = "move a section to the archive with `otto cut NAME --section HEADING`"
+_CUT_CURE = "move a section to the archive with `otto cut NAME --section HEADING`"
 
 
 class Measure(NamedTuple):
@@ -45,11 +45,11 @@ def core_cap(context: LawContext) -> Iterator[Problem]:
     """
     for node in context.tier("core"):
         measures = core_measures(context.graph, node)
-        overruns = [_overrun(*measure) for measure in measures if measure.amount > measure.cap]
+        overruns = [_over_cap(*measure) for measure in measures if measure.amount > measure.cap]
         if overruns:
             excess = max(measure.amount / max(1, measure.cap) for measure in measures)
             message = f"the core has {' and '.join(overruns)}"
-            yield Problem(node.path, 1, message, _CUT, excess=excess)
+            yield Problem(node.path, 1, message, _CUT_CURE, excess=excess)
 
 
 def node_cap(context: LawContext) -> Iterator[Problem]:
@@ -60,8 +60,9 @@ def node_cap(context: LawContext) -> Iterator[Problem]:
     cap = context.config.node_byte_cap
     for node in _large_nodes(context):
         if node.size > cap and node.tier not in (*UNCAPPED, "core"):
-            message = f"the node has {_overrun(node.size, 'bytes', 'nodeByteCap', cap)}"
-            yield Problem(node.path, 1, message, f"split it, or {_CUT}", excess=node.size - cap)
+            message = f"the node has {_over_cap(node.size, 'bytes', 'nodeByteCap', cap)}"
+            cure = f"split it, or {_CUT_CURE}"
+            yield Problem(node.path, 1, message, cure, excess=node.size - cap)
 
 
 def description_cap(context: LawContext) -> Iterator[Problem]:
@@ -73,7 +74,7 @@ def description_cap(context: LawContext) -> Iterator[Problem]:
     for node in _large_nodes(context):
         size = size_of(node.description)
         if size > cap and node.tier not in UNCAPPED:
-            message = f"the description has {_overrun(size, 'bytes', 'descByteCap', cap)}"
+            message = f"the description has {_over_cap(size, 'bytes', 'descByteCap', cap)}"
             problem = context.at_key(node, "description", message, "move the detail into the body")
             yield problem._replace(excess=size - cap)
 
@@ -86,7 +87,7 @@ def tripwire_cap(context: LawContext) -> Iterator[Problem]:
     tokens = tripwire_tokens(context.graph)
     cap = context.config.tripwire_token_cap
     if tokens > cap:
-        message = f"the tripwire table has {_overrun(tokens, 'tokens', 'tripwireTokenCap', cap)}"
+        message = f"the tripwire table has {_over_cap(tokens, 'tokens', 'tripwireTokenCap', cap)}"
         cure = "shorten triggers, or `otto review NAME stand-down` the rarest"
         yield Problem(TRIPWIRES, 1, message, cure, excess=tokens - cap)
 
@@ -101,26 +102,14 @@ def boot_cap(context: LawContext) -> Iterator[Problem]:
     cap = context.config.boot_byte_cap
     if size > cap:
         largest = max(parts, key=lambda part: len(part.text)).path
-        message = f"boot has {_overrun(size, 'bytes', 'bootByteCap', cap)}"
-        cure = (
-            f"shorten the state or move some of it into notes, starting with {printable(largest)}"
-        )
+        message = f"boot has {_over_cap(size, 'bytes', 'bootByteCap', cap)}"
         if largest == ERRATA:
-            cure = (
-                f"work the errata into the core and state, then stamp them with `{ERRATA_THROUGH}:`"
-            )
+            cure = "work the errata into the core and state, "
+            cure += f"then stamp them with `{ERRATA_THROUGH}:`"
+        else:
+            cure = "shorten the state or move some of it into notes, "
+            cure += f"starting with {printable(largest)}"
         yield Problem(CORE, 1, message, cure, excess=size - cap)
-
-
-def _large_nodes(context: LawContext) -> list[NodeInfo]:
-    """The nodes that may be over the cap on size or on descriptions."""
-    config = context.config
-    if (
-        config.node_byte_cap < DEFAULTS.node_byte_cap
-        or config.desc_byte_cap < DEFAULTS.desc_byte_cap
-    ):
-        return context.nodes
-    return context.among(context.graph.by_path.group(LARGE))
 
 
 def core_measures(graph: Graph, core: NodeInfo) -> list[Measure]:
@@ -134,9 +123,21 @@ def core_measures(graph: Graph, core: NodeInfo) -> list[Measure]:
 
 
 def tripwire_tokens(graph: Graph) -> int:
+    """The size of the tripwire table in tokens."""
     return tokens_of("\n".join([*tripwire_lines(graph), ""]))
 
 
-def _overrun(amount: int, unit: str, setting: str, cap: int) -> str:
-    """As in "30,000 bytes (nodeByteCap is 24,576)"."""
+def _large_nodes(context: LawContext) -> list[NodeInfo]:
+    """The nodes that may be over `nodeByteCap` or `descByteCap`.
+
+    The cached `LARGE` group is based on the default caps, so a lower cap needs every node.
+    """
+    node_bytes, description_bytes = context.config.node_byte_cap, context.config.desc_byte_cap
+    if node_bytes < DEFAULTS.node_byte_cap or description_bytes < DEFAULTS.desc_byte_cap:
+        return context.nodes
+    return context.nodes_at(context.graph.by_path.group(LARGE))
+
+
+def _over_cap(amount: int, unit: str, setting: str, cap: int) -> str:
+    """A size and its cap in words, as in "30,000 bytes (nodeByteCap is 24,576)"."""
     return f"{amount:,} {unit} ({setting} is {cap:,})"

@@ -26,7 +26,7 @@ def verdict_against(
     project's instructions. Then the ref only narrows the stale references.
     """
     commit = fork_point(code.folder_of(graph), ref)
-    if graph.layout.is_project or not code.holds(graph):
+    if graph.layout.is_project or not code.is_in_repository(graph):
         return *verdict(graph, checks_index, code), None
     laws = list(LAWS) if checks_index else DEFAULT_LAWS
     boot = boot_cost(graph)

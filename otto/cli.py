@@ -12,9 +12,9 @@ def run(argv: list[str] | None = None) -> None:
     gc.disable()  # nodes form no cycles, and collecting among them costs a fifth of a run
     code = main(sys.argv[1:] if argv is None else argv)
     if sys.gettrace() or any(tool in sys.modules for tool in ("coverage", "cProfile")):
-        sys.exit(code)  # such a tool reports as Python shuts down
-    # Shutting down would free every module and object, for a tenth of a short command's time.
-    # Nothing waits on that: every file is closed, and all output is flushed as it is written.
+        sys.exit(code)  # these tools write their reports during shutdown
+    # Skip Python's shutdown, which takes a tenth of a short command's time. That is safe, since
+    # every file is closed, and all output is flushed as it is written.
     os._exit(code)
 
 

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
-# The one exception that Otto raises on purpose.
+# A progress callback. It is called with the job's name, the steps done, and their total.
+Progress = Callable[[str, int, int], None]
 
 
 class OttoError(Exception):
@@ -33,9 +34,3 @@ def reason(error: Exception) -> str:
     if isinstance(error, OSError) and error.strerror:
         return error.strerror[0].lower() + error.strerror[1:]
     return str(error)
-
-
-# How a long job says how it is going.
-
-# It is called with the job's name, the steps done, and their total.
-Progress = Callable[[str, int, int], None]

@@ -14,6 +14,8 @@ from otto.commands.common.formatting import path_prefix
 from otto.graph.files import relative, upward
 from otto.text.problems import Finding
 
+_SARIF_SCHEMA = "https://json.schemastore.org/sarif-2.1.0.json"
+
 
 def github_annotations(findings: list[Finding], root: str) -> Iterator[str]:
     """A workflow command for each finding: `::error file=a.md,line=5,title=LAW::MESSAGE`."""
@@ -24,24 +26,19 @@ def github_annotations(findings: list[Finding], root: str) -> Iterator[str]:
 
 
 def _escape(text: str) -> str:
+    """Escape text for the message of a GitHub workflow command."""
     return text.replace("%", "%25").replace("\r", "%0D").replace("\n", "%0A")
 
 
 def sarif_log(findings: list[Finding], root: str) -> str:
-    """A SARIF log of one run, on one line."""
+    """The findings as a SARIF log: JSON on one line."""
     prefix = _repository_prefix(root)
     rules = [_sarif_rule(law) for law in LAWS.values()]
-    log = {
-        "version": "2.1.0",
-        "$schema": "https://json.schemastore.org/sarif-2.1.0.json",
-        "runs": [
-            {
-                "tool": {"driver": {"name": "otto", "version": __version__, "rules": rules}},
-                "results": [_sarif_result(finding, prefix) for finding in findings],
-            }
-        ],
+    run = {
+        "tool": {"driver": {"name": "otto", "version": __version__, "rules": rules}},
+        "results": [_sarif_result(finding, prefix) for finding in findings],
     }
-    return json.dumps(log)
+    return json.dumps({"version": "2.1.0", "$schema": _SARIF_SCHEMA, "runs": [run]})
 
 
 def _sarif_rule(law: Law) -> dict[str, object]:
@@ -70,7 +67,7 @@ def _sarif_result(finding: Finding, prefix: str) -> dict[str, object]:
 
 
 def _repository_prefix(root: str) -> str:
-    """The prefix that makes a path of the graph relative to its repository, as GitHub wants."""
+    """The graph's folder relative to its repository, such as `docs/memory/`, for CI's paths."""
     for folder in upward(root):
         if os.path.exists(os.path.join(folder, ".git")):
             path = relative(root, folder)

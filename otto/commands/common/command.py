@@ -12,7 +12,7 @@ from otto.graph.files import FILE_LIMIT, portable
 from otto.graph.layouts import LAYOUTS
 from otto.text.decoding import NotText, decode, invalid_byte_in
 
-# The kinds of argument that commands take, and the arguments that several of them share.
+Formatter = Callable[[Any, Memory], Iterable[str]]  # turns a result into pieces of text
 
 
 class Argument(NamedTuple):
@@ -37,8 +37,17 @@ class Argument(NamedTuple):
     def is_switch(self) -> bool:
         return self.details.get("action") == "store_true"
 
+    @property
+    def is_required(self) -> bool:
+        if self.is_flag:
+            return bool(self.details.get("required"))
+        return "nargs" not in self.details
+
     def plain_value(self, word: str) -> Any:
-        """The argument's value if this one word gives it, and is valid. Otherwise None."""
+        """Convert one word to this argument's value, for parsing without argparse.
+
+        None if the word is invalid or starts with a dash, or the argument takes no single value.
+        """
         details = self.details
         if word.startswith("-") or "action" in details or details.get("nargs", "?") != "?":
             return None
@@ -47,12 +56,6 @@ class Argument(NamedTuple):
         except ValueError:
             return None
         return value if value in details.get("choices", [value]) else None
-
-    @property
-    def is_required(self) -> bool:
-        if self.is_flag:
-            return bool(self.details.get("required"))
-        return "nargs" not in self.details
 
 
 def argument(name: str, help: str, **details: Any) -> Argument:
@@ -71,7 +74,7 @@ def switch(name: str, help: str) -> Argument:
 
 
 def repeated(name: str, help: str, metavar: str, **details: Any) -> Argument:
-    """A flag that may be given again and again: `--match a --match b`."""
+    """A flag that may be repeated: `--match a --match b`."""
     flag = argument(name, f"{help} (may be repeated)", action="append", metavar=metavar, **details)
     return flag._replace(schema=list_schema(help))
 
@@ -94,16 +97,17 @@ def setting(name: str, help: str, **details: Any) -> Argument:
 
 
 def list_schema(description: str, **limits: int) -> dict[str, Any]:
-    """The JSON Schema of a list of texts."""
+    """The JSON Schema of a list of strings."""
     return {"type": "array", "items": {"type": "string"}, **limits, "description": description}
 
 
 def as_list(texts: str | Sequence[str]) -> list[str]:
-    """One text or several, as a list. In Python, an argument that may be repeated takes either."""
+    """A string or a sequence of strings as a list: `"a"` gives `["a"]`."""
     return [texts] if isinstance(texts, str) else list(texts)
 
 
 def _text_or_stdin(value: str) -> str:
+    """An argument's text: the value itself, or all of standard input if the value is `-`."""
     if value != "-":
         return portable(value)
     if sys.stdin is None or sys.stdin.closed:
@@ -149,11 +153,13 @@ EMBEDDING = (
     ),
     setting("--embedding-url", "that model's API, if it is not at --model-url", metavar="URL"),
 )
-
-
-# What the command line and the MCP server need to know of a command.
-
-Formatter = Callable[[Any, Memory], Iterable[str]]
+_DIR_POSITIONAL = argument("DIR", "the memory's folder; the same as --dir", nargs="?", type=str)
+_DIR = argument(
+    "--dir", "the memory's folder; by default $OTTO_DIR, else the nearest memory", type=str
+)
+_JSON = switch("--json", "print the result as JSON")
+_VERSION = switch("--version", "")
+_PERSONAL = switch("--personal", "use your personal memory, which all projects share")
 
 
 class McpTool(NamedTuple):
@@ -178,48 +184,36 @@ class Command(NamedTuple):
     details: str = ""  # follows the summary in its --help, and explains any of Otto's own words
     arguments: tuple[Argument, ...] = ()
     takes_dir: bool = False  # as a positional argument, besides --dir
-    layout: Argument | None = LAYOUT  # its --layout flag
+    layout: Argument | None = LAYOUT  # its --layout flag, if it has one
     fails: Callable[[Any], bool] = lambda result: False  # whether a result means exit 1
     mcp: McpTool | None = None
-    find_folder: Callable[[str | None], str | None] | None = None  # if --dir is no plain path
+    find_folder: Callable[[str | None], str | None] | None = None  # resolves --dir its own way
+
+
+class Help(Exception):
+    """Raised for `--help` and `--version`: print `text`, and run no command."""
+
+    def __init__(self, text: str) -> None:
+        self.text = text
 
 
 def load_command(name: str) -> Command:
-    """The command of one of the `COMMAND_NAMES`. Only its own file is imported."""
+    """Import the module of one of the `COMMAND_NAMES`, and return that `Command`."""
     values = vars(import_module(module_of(name))).values()
     return next(value for value in values if isinstance(value, Command) and value.name == name)
 
 
 def arguments_of(command: Command) -> list[Argument]:
     """A command's own arguments with those that all commands take, in the order of its help."""
-    arguments = []
-    if command.takes_dir:
-        arguments.append(
-            argument("DIR", "the memory's folder; the same as --dir", nargs="?", type=str)
-        )
+    arguments = [_DIR_POSITIONAL] if command.takes_dir else []
     arguments += command.arguments
     if len(command.formats) > 1:
-        formats = ["json", *command.formats]
-        arguments.append(
-            argument(
-                "--format", "how to print the result; text by default", choices=formats, type=str
-            )
-        )
-    arguments.append(switch("--json", "print the result as JSON"))
-    dir_help = "the memory's folder; by default $OTTO_DIR, else the nearest memory"
-    arguments.append(argument("--dir", dir_help, type=str))
+        help = "how to print the result; text by default"
+        arguments.append(argument("--format", help, choices=["json", *command.formats], type=str))
+    arguments += [_JSON, _DIR]
     if command.layout:
         arguments.append(command.layout)
-    arguments.append(switch("--version", ""))
-    arguments.append(switch("--personal", "use your personal memory, which all projects share"))
-    return arguments
-
-
-class Help(Exception):
-    """The user asked for this text, and for nothing to be done."""
-
-    def __init__(self, text: str) -> None:
-        self.text = text
+    return [*arguments, _VERSION, _PERSONAL]
 
 
 def every_command() -> list[Command]:

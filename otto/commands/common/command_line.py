@@ -2,7 +2,6 @@
 
 import os
 import sys
-from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 from otto.commands import COMMAND_NAMES
@@ -11,6 +10,11 @@ from otto.commands.common.memory import Memory
 from otto.errors import OttoError, reason
 from otto.graph.discovery import personal_folder
 from otto.text import terminal
+
+EXIT_OK, EXIT_FINDINGS, EXIT_ERROR, EXIT_INTERRUPTED = 0, 1, 2, 130
+_COMMANDS_THAT_CREATE_A_GRAPH = ("init", "import")
+# `json` is five times slower when it indents, and nobody reads a longer result by eye.
+_MAX_ITEMS_TO_INDENT = 1000
 
 
 class CommandLine(NamedTuple):
@@ -24,15 +28,75 @@ class CommandLine(NamedTuple):
     options: dict[str, Any]
 
 
+def dispatch(argv: list[str]) -> int:
+    """Run a command line, print its result or its error, and return the exit code."""
+    try:
+        return _run(argv)
+    except OttoError as error:
+        failure = error
+    except OSError as error:
+        place = f"{error.filename}: " if error.filename else ""
+        failure = OttoError(place + reason(error), "fix that, then try again")
+    except KeyboardInterrupt:
+        return EXIT_INTERRUPTED
+    _print_error(failure, as_json="--json" in argv)
+    return EXIT_ERROR
+
+
+def _run(argv: list[str]) -> int:
+    """Parse the arguments, run the command and print its result. Returns the exit code."""
+    try:
+        call = parse(argv)
+    except Help as request:
+        terminal.emit([request.text])
+        return EXIT_OK
+    folder = _graph_folder(call)
+    progress = terminal.ProgressReporter()
+    memory = Memory(folder, progress=progress, with_personal=True, **call.settings)
+    result = call.command.run(memory, **call.options)
+    if result is None:
+        return EXIT_OK
+    terminal.notify(result.notices)
+    if call.format == "json":
+        terminal.emit(_as_json(result._asdict()))
+    else:
+        terminal.emit(call.command.formats[call.format](result, memory))
+    return EXIT_FINDINGS if call.command.fails(result) else EXIT_OK
+
+
+def _graph_folder(call: CommandLine) -> str | None:
+    """The folder that the command line chooses, or None to search for the nearest graph."""
+    if not call.is_personal:
+        return call.command.find_folder(call.folder) if call.command.find_folder else call.folder
+    folder = personal_folder()
+    if not folder:
+        raise OttoError("OTTO_PERSONAL is empty, which turns your own graph off", "unset it")
+    if not os.path.isdir(folder) and call.command.name not in _COMMANDS_THAT_CREATE_A_GRAPH:
+        raise OttoError("you have no personal graph", "start one with `otto init --personal`")
+    return folder
+
+
+def _print_error(error: OttoError, as_json: bool) -> None:
+    """Print an error: as JSON on stdout if `as_json`, otherwise as text on stderr."""
+    if as_json:
+        try:
+            terminal.write(sys.stdout, _as_json({"error": error.message, "cure": error.cure}))
+            return
+        except OSError:
+            pass  # stderr may still be open
+    terminal.notify([str(error)])
+
+
 def parse(argv: list[str]) -> CommandLine:
-    if parsed := parse_plain(argv):
+    """Parse the words after `otto`. Raises `Help` if they ask for help or the version."""
+    if parsed := _parse_without_argparse(argv):
         command, values = parsed
     else:
         from otto.commands.common.parser import parse_fully  # argparse adds a tenth to a short run
 
         command, values = parse_fully(argv)
-    given = [item for item in (*command.arguments, command.layout) if item]
-    given = [item for item in given if values.get(item.keyword) is not None]
+    accepted = [item for item in (*command.arguments, command.layout) if item]
+    given = [item for item in accepted if values.get(item.keyword) is not None]
     return CommandLine(
         command,
         folder=_chosen_folder(command, values),
@@ -43,11 +107,11 @@ def parse(argv: list[str]) -> CommandLine:
     )
 
 
-def parse_plain(argv: list[str]) -> tuple[Command, dict[str, Any]] | None:
-    """The command and its arguments' values, as `parse_fully` gives them, if the words are plain.
+def _parse_without_argparse(argv: list[str]) -> tuple[Command, dict[str, Any]] | None:
+    """A fast path for `parse_fully`: the command, and its arguments' values by keyword.
 
-    Plain words are switches, `--flag VALUE` and positional values, where no value starts with a
-    dash. For anything else, such as a mistake or `--help`, the result is None.
+    It handles switches, `--flag VALUE` and positional values, where no value starts with a dash.
+    For anything else, such as a mistake or `--help`, it returns None.
     """
     if not argv or argv[0] not in COMMAND_NAMES or "--version" in argv:
         return None
@@ -63,16 +127,18 @@ def parse_plain(argv: list[str]) -> tuple[Command, dict[str, Any]] | None:
             return None
         if item.is_switch:
             values[item.keyword] = True
-        elif (value := item.plain_value(next(words, "-") if item.is_flag else word)) is not None:
-            values[item.keyword] = value
-        else:
+            continue
+        text = next(words, None) if item.is_flag else word
+        if text is None or (value := item.plain_value(text)) is None:
             return None
-    is_complete = all(item.keyword in values for item in arguments if item.is_required)
-    is_complete = is_complete and all(item.details.get("nargs") == "?" for item in positionals)
-    return (command, values) if is_complete else None
+        values[item.keyword] = value
+    has_required = all(item.keyword in values for item in arguments if item.is_required)
+    rest_are_optional = all(item.details.get("nargs") == "?" for item in positionals)
+    return (command, values) if has_required and rest_are_optional else None
 
 
 def _chosen_folder(command: Command, values: dict[str, Any]) -> str | None:
+    """The folder given as DIR or --dir, if any. Raises if more than one graph is named."""
     folders = {values.get("dir"), values.get("DIR")} - {None}
     if len(folders) + values["personal"] > 1:
         message = "two graphs are named, but only one of DIR, --dir and --personal may be given"
@@ -81,6 +147,7 @@ def _chosen_folder(command: Command, values: dict[str, Any]) -> str | None:
 
 
 def _chosen_format(command: Command, values: dict[str, Any]) -> str:
+    """The output format from --format and --json. Raises if they disagree."""
     chosen = values.get("format")
     if not values["json"]:
         return chosen or "text"
@@ -90,18 +157,14 @@ def _chosen_format(command: Command, values: dict[str, Any]) -> str:
     return "json"
 
 
-# `json` is five times slower when it indents, and nobody reads a longer result by eye.
-_MAX_ITEMS_TO_INDENT = 1000
-
-
-def json_of(fields: dict[str, Any]) -> str:
-    """The fields as a JSON object: indented, or on one line if its lists are very long."""
+def _as_json(fields: dict[str, Any]) -> list[str]:
+    """The fields as a JSON object and a newline. It is indented unless its lists are very long."""
     import json  # slow to import, and most runs print text
 
     items = sum(len(value) for value in fields.values() if isinstance(value, list))
     indent = 2 if items <= _MAX_ITEMS_TO_INDENT else None
     plain = {key: _with_dicts(value) for key, value in fields.items()}
-    return json.dumps(plain, ensure_ascii=False, indent=indent)
+    return [json.dumps(plain, ensure_ascii=False, indent=indent), "\n"]
 
 
 def _with_dicts(value: Any) -> Any:
@@ -115,69 +178,3 @@ def _with_dicts(value: Any) -> Any:
         if isinstance(field, (list, tuple)):
             fields[key] = _with_dicts(field)
     return fields
-
-
-FINE, FOUND, FAILED, INTERRUPTED = 0, 1, 2, 130
-_STARTING_COMMANDS = ("init", "import")
-
-
-def dispatch(argv: list[str]) -> int:
-    """Run the command that the words name, and return the exit code."""
-    try:
-        return _run(argv)
-    except OttoError as error:
-        failure = error
-    except OSError as error:
-        place = f"{error.filename}: " if error.filename else ""
-        failure = OttoError(place + reason(error), "fix that, then try again")
-    except KeyboardInterrupt:
-        return INTERRUPTED
-    _report(failure, as_json="--json" in argv)
-    return FAILED
-
-
-def _run(argv: list[str]) -> int:
-    try:
-        call = parse(argv)
-    except Help as request:
-        terminal.emit([request.text])
-        return FINE
-    folder = _folder_of(call)
-    memory = Memory(
-        folder, progress=terminal.ProgressReporter(), with_personal=True, **call.settings
-    )
-    result = call.command.run(memory, **call.options)
-    if result is None:
-        return FINE
-    terminal.notify(result.notices)
-    if call.format == "json":
-        terminal.emit(_as_json(result._asdict()))
-    else:
-        terminal.emit(call.command.formats[call.format](result, memory))
-    return FOUND if call.command.fails(result) else FINE
-
-
-def _folder_of(call: CommandLine) -> str | None:
-    """The graph's folder, or None if it is to be looked for."""
-    if not call.is_personal:
-        return call.command.find_folder(call.folder) if call.command.find_folder else call.folder
-    folder = personal_folder()
-    if not folder:
-        raise OttoError("OTTO_PERSONAL is empty, which turns your own graph off", "unset it")
-    if not os.path.isdir(folder) and call.command.name not in _STARTING_COMMANDS:
-        raise OttoError("you have no personal graph", "start one with `otto init --personal`")
-    return folder
-
-
-def _report(error: OttoError, as_json: bool) -> None:
-    if as_json:
-        try:
-            terminal.write(sys.stdout, _as_json({"error": error.message, "cure": error.cure}))
-            return
-        except OSError:
-            pass  # stderr may still be open
-    terminal.notify([str(error)])
-
-
-def _as_json(fields: dict[str, Any]) -> Iterable[str]:
-    return [json_of(fields), "\n"]

@@ -74,7 +74,10 @@ def verdict_line(
     is_planned: bool,
     base_boot: Cost | None = None,
 ) -> str:
-    """A validation in one line: `2 nodes (otto), boot ≈47 tokens: sound; wrote GRAPH.md`."""
+    """A validation in one line: `2 nodes (otto), boot ≈47 tokens: sound; wrote GRAPH.md`.
+
+    With `is_planned`, for a dry run, it says "would write".
+    """
     line = f"{counted(nodes, 'node')} ({layout}), boot ≈{boot.tokens:,} tokens"
     if base_boot:
         line += f" ({boot.tokens - base_boot.tokens:+,} since the base)"
@@ -89,19 +92,22 @@ def verdict_line(
 
 
 def signal_names(signals: list[str]) -> str:
-    """The evidence of use, in words: `access times and the access log`."""
+    """The sources of usage data in words: `access times and the access log`."""
     return " and ".join(_SIGNAL_NAMES[signal] for signal in signals) or "no record of use"
 
 
 def path_prefix(root: str) -> str:
-    """The prefix that makes a path of the graph one that opens from the working folder."""
+    """The prefix for printing paths of the graph at `root`, such as `memory/`.
+
+    It is relative if the graph is in or under the working folder, and otherwise absolute.
+    """
     here = os.path.realpath(".")
     path = portable(os.path.relpath(root, here) if is_inside(here, root) else root)
     return "" if path == "." else path.replace(os.sep, "/") + "/"
 
 
 def table(rows: Sequence[Sequence[str]], align: str, total: int = 0) -> Iterator[str]:
-    """Rows in columns. `align` has a `<` or `>` for each column.
+    """The lines of a table. `align` has a `<` (left) or `>` (right) for each column.
 
     If these are only the first of `total` rows, a last line counts the rest.
     """
@@ -117,10 +123,8 @@ def table(rows: Sequence[Sequence[str]], align: str, total: int = 0) -> Iterator
 def _level_labels() -> dict[str, str]:
     """The words `error` and `warning`, in colour if stdout is a terminal that wants it."""
     is_terminal = sys.stdout and sys.stdout.isatty() and os.environ.get("TERM") != "dumb"
-    # The old Windows console prints the codes as they are. It sets neither variable.
-    is_old_console = sys.platform == "win32" and os.environ.keys().isdisjoint(
-        {"WT_SESSION", "TERM"}
-    )
+    # The old Windows console, which sets neither variable, does not understand colour codes.
+    is_old_console = sys.platform == "win32" and not os.environ.keys() & {"WT_SESSION", "TERM"}
     if not is_terminal or is_old_console or os.environ.get("NO_COLOR"):
         return {level: level for level in _COLOUR_CODES}
     return {level: f"\x1b[{code}m{level}\x1b[0m" for level, code in _COLOUR_CODES.items()}

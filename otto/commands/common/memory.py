@@ -83,7 +83,7 @@ class Memory:
 
     @property
     def has_only_personal(self) -> bool:
-        """Whether, `with_personal`, there is the user's own graph and no project's."""
+        """Whether `with_personal` is set, and there is a personal graph but no project graph."""
         return self.loader.has_only_personal
 
     # Each of these is a function in `otto/commands/`. At run time, `_LazyMethod` stands in for it.
@@ -129,6 +129,7 @@ class _LazyMethod:
         self._function = function
 
     def __get__(self, memory: Memory | None, owner: type) -> object:
+        """Import the function, put it on `Memory` in place of this descriptor, and bind it."""
         method = getattr(import_module(self._module), self._function)
         method.__name__, method.__qualname__ = self._name, f"Memory.{self._name}"
         setattr(Memory, self._name, method)
@@ -136,10 +137,14 @@ class _LazyMethod:
 
 
 def _add_methods() -> None:
-    """Give `Memory` a method for each command: `boot` is `run`, and `ledger add` is `run_add`."""
+    """Give `Memory` a lazily imported method for each command.
+
+    `Memory.boot` is `run` in boot.py, and `Memory.ledger_add` is `run_add` in ledger.py.
+    """
     for command in COMMAND_NAMES:
         if command not in _NOT_METHODS:
-            name, function = python_name(command), "_".join(["run", *command.split()[1:]])
+            name = python_name(command)
+            function = "_".join(["run", *command.split()[1:]])
             setattr(Memory, name, _LazyMethod(name, module_of(command), function))
     for name, function in (("nodes", "run"), ("node", "run_node")):
         setattr(Memory, name, _LazyMethod(name, "otto.commands.nodes", function))

@@ -1,4 +1,4 @@
-"""The figures that `status` prints and the page shows."""
+"""The figures that `otto status` prints and `otto view` shows."""
 
 from typing import NamedTuple
 
@@ -16,13 +16,11 @@ from otto.text.lines import Cost, size_of, text_cost, tokens_of
 from otto.text.problems import Finding
 from otto.usage.librarian import Usage
 
-# Each file of the boot payload, measured against its caps.
-
 
 class BootFile(NamedTuple):
-    """One file of the payload. `cap` is the setting that it is nearest to, and `used` its share.
+    """One file that boot loads. `cap` is the setting whose limit it is closest to.
 
-    `limit` is that cap in words, such as "200 lines for the core".
+    `used` is the fraction of that cap, and `limit` the cap in words: "200 lines for the core".
     """
 
     path: str
@@ -31,54 +29,6 @@ class BootFile(NamedTuple):
     cap: str | None
     used: float | None
     limit: str | None = None
-
-
-class _Share(NamedTuple):
-    used: float
-    cap: str
-    limit: str
-
-
-def boot_files(graph: Graph, payload: Payload) -> list[BootFile]:
-    return [_boot_file(graph, part) for part in payload.parts]
-
-
-def _boot_file(graph: Graph, part: BootPart) -> BootFile:
-    file = BootFile(part.path, size_of(part.text), tokens_of(part.text), cap=None, used=None)
-    shares = _shares_of_caps(graph, part.path)
-    if not shares:
-        return file
-    fullest = max(shares)
-    return file._replace(cap=fullest.cap, used=round(fullest.used, 3), limit=fullest.limit)
-
-
-def _shares_of_caps(graph: Graph, path: str) -> list[_Share]:
-    """How much the file uses of each cap that applies to it."""
-    config = graph.config
-    node = graph.by_path.get(path)
-    if node is None:
-        if path != TRIPWIRES:
-            return []
-        tokens = tripwire_tokens(graph)
-        measure = Measure(tokens, "tokens", "tripwireTokenCap", config.tripwire_token_cap)
-        return [_share(measure, "the tripwires")]
-    if not graph.layout.needs_core:
-        shares = shares_of_limits(graph.layout, graph.unmasked_text(node))
-        return [
-            _Share(used, f"the host's {limit}", f"{limit} that the host loads")
-            for limit, used in shares.items()
-        ]
-    if node.tier == "core":
-        return [_share(measure, "the core") for measure in core_measures(graph, node)]
-    return [_share(Measure(node.size, "bytes", "nodeByteCap", config.node_byte_cap), "one node")]
-
-
-def _share(measure: Measure, subject: str) -> _Share:
-    amount, unit, setting, cap = measure
-    return _Share(amount / max(1, cap), setting, f"{cap:,} {unit} for {subject}")
-
-
-# The figures that `status` prints and the page shows.
 
 
 class Overview(NamedTuple):
@@ -93,7 +43,14 @@ class Overview(NamedTuple):
     notices: list[str]
 
 
+class _CapUse(NamedTuple):
+    used: float
+    cap: str
+    limit: str
+
+
 def overview_of(graph: Graph) -> Overview:
+    """Measure a graph's boot, run every law, and read its usage. Nothing is written."""
     code = CodeCheck()
     payload = payload_of(graph, code=code)
     findings = check_with_lobes(graph, list(LAWS), code=code)
@@ -102,9 +59,46 @@ def overview_of(graph: Graph) -> Overview:
     return Overview(
         payload=payload,
         boot=heaviest(loads) if graph.layout.is_project else text_cost(payload.text),
-        files=boot_files(graph, payload),
+        files=[_boot_file(graph, part) for part in payload.parts],
         loads=loads,
         findings=findings,
         usage=usage,
         notices=usage.notices + unfinished(graph.root) + code.notices,
     )
+
+
+def _boot_file(graph: Graph, part: BootPart) -> BootFile:
+    """The size of one part of boot, and the cap that it is closest to, if any applies."""
+    size, tokens = size_of(part.text), tokens_of(part.text)
+    uses = _cap_uses(graph, part.path)
+    if not uses:
+        return BootFile(part.path, size, tokens, cap=None, used=None)
+    used, cap, limit = max(uses)
+    return BootFile(part.path, size, tokens, cap, round(used, 3), limit)
+
+
+def _cap_uses(graph: Graph, path: str) -> list[_CapUse]:
+    """How much the file uses of each cap that applies to it."""
+    config = graph.config
+    node = graph.by_path.get(path)
+    if node is None and path == TRIPWIRES:
+        tokens = tripwire_tokens(graph)
+        measure = Measure(tokens, "tokens", "tripwireTokenCap", config.tripwire_token_cap)
+        return [_cap_use(measure, "the tripwires")]
+    if node is None:
+        return []
+    if not graph.layout.needs_core:
+        shares = shares_of_limits(graph.layout, graph.unmasked_text(node))
+        return [
+            _CapUse(used, f"the host's {limit}", f"{limit} that the host loads")
+            for limit, used in shares.items()
+        ]
+    if node.tier == "core":
+        return [_cap_use(measure, "the core") for measure in core_measures(graph, node)]
+    return [_cap_use(Measure(node.size, "bytes", "nodeByteCap", config.node_byte_cap), "one node")]
+
+
+def _cap_use(measure: Measure, subject: str) -> _CapUse:
+    """The fraction of its cap that a size uses. `subject` is what is capped, as in "the core"."""
+    amount, unit, setting, cap = measure
+    return _CapUse(amount / max(1, cap), setting, f"{cap:,} {unit} for {subject}")

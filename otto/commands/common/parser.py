@@ -14,7 +14,7 @@ from otto.text.display import quoted
 from otto.text.names import nearest
 from otto.text.secrets import mask
 
-_FLAG = r"(?s)--?[A-Za-z][\w-]*(?:=.*)?"
+_FLAG_PATTERN = r"(?s)--?[A-Za-z][\w-]*(?:=.*)?"
 _HELP_FLAGS = ("-h", "--help")
 _VERSION_LINE = f"otto {__version__}\n"
 _EVERYDAY = ("init", "import", "install", "new", "search", "validate", "status")
@@ -57,6 +57,7 @@ def parse_fully(argv: list[str]) -> tuple[Command, dict[str, Any]]:
 
 
 def _parser_of(command: Command) -> _Parser:
+    """The argparse parser for one command. An argument with no help text is hidden."""
     examples = "\n".join(f"  {line}" for line in command.examples).replace("%", "%%")
     summary = command.summary[0].upper() + command.summary[1:]
     parser = _Parser(
@@ -78,9 +79,9 @@ def _parse_words(parser: _Parser, command: Command, words: list[str]) -> dict[st
         values, extra = parser.parse_known_args(_flags_first(command, words))
     elif "--" in words and any(word.startswith("-") for word in words[words.index("--") + 1 :]):
         # The intermixed parser drops `--`, and then takes what follows for flags.
-        values, extra = parser.parse_known_args(_with_dashed_values(command, words))
+        values, extra = parser.parse_known_args(_join_dashed_values(command, words))
     else:
-        values, extra = parser.parse_known_intermixed_args(_with_dashed_values(command, words))
+        values, extra = parser.parse_known_intermixed_args(_join_dashed_values(command, words))
     if extra:
         cure = f"see `{parser.prog} --help`"
         if not extra[0].startswith("-"):
@@ -89,18 +90,18 @@ def _parse_words(parser: _Parser, command: Command, words: list[str]) -> dict[st
     return vars(values)
 
 
-def _with_dashed_values(command: Command, words: list[str]) -> list[str]:
+def _join_dashed_values(command: Command, words: list[str]) -> list[str]:
     """Join a value that starts with a dash to its flag, or argparse would take it for a flag.
 
     `--body ---` becomes `--body=---`. A word that looks like a flag stays one, mistyped or not.
     """
-    _, with_value = _flag_names(command)
-    with_value -= {item.name for item in arguments_of(command) if "nargs" in item.details}
+    flags = [item for item in arguments_of(command) if item.is_flag]
+    with_value = {flag.name for flag in flags if not flag.is_switch and "nargs" not in flag.details}
     joined: list[str] = []
     for index, word in enumerate(words):
         if word == "--":
             return joined + words[index:]
-        is_dashed_value = word.startswith("-") and not re.fullmatch(_FLAG, word)
+        is_dashed_value = word.startswith("-") and not re.fullmatch(_FLAG_PATTERN, word)
         if is_dashed_value and joined and joined[-1] in with_value:
             joined[-1] += f"={word}"
         else:
@@ -108,20 +109,15 @@ def _with_dashed_values(command: Command, words: list[str]) -> list[str]:
     return joined
 
 
-def _flag_names(command: Command) -> tuple[set[str], set[str]]:
-    """The names of all of a command's flags, and of those that take a value."""
-    flags = [item for item in arguments_of(command) if item.is_flag]
-    with_value = {flag.name for flag in flags if not flag.is_switch}
-    return {*_HELP_FLAGS, *(flag.name for flag in flags)}, with_value
-
-
 def _flags_first(command: Command, words: list[str]) -> list[str]:
-    """Reorder the words so that argparse takes none for a flag but the command's own.
+    """Put the command's own flags first, and all other words after `--`, as positionals.
 
-    `--force --limit 3` becomes `--limit=3 -- --force`. A flag may take one value at most.
-    The word after a `--` is never a flag.
+    This lets a query start with a dash: `--force --limit 3` becomes `--limit=3 -- --force`.
+    A flag takes one value at most. The word after a `--` is never a flag.
     """
-    known, with_value = _flag_names(command)
+    flags = [item for item in arguments_of(command) if item.is_flag]
+    known = {*_HELP_FLAGS, *(flag.name for flag in flags)}
+    with_value = {flag.name for flag in flags if not flag.is_switch}
     options: list[str] = []
     positionals: list[str] = []
     remaining = iter(words)
@@ -138,7 +134,10 @@ def _flags_first(command: Command, words: list[str]) -> list[str]:
 
 
 def _find_command(argv: list[str]) -> tuple[Command, list[str]]:
-    """The command that the first word or two name, and the words after them."""
+    """The command that the first word or two name, and the remaining words.
+
+    Raises `Help` if the words ask for the overview or the version instead.
+    """
     word = argv[0] if argv else "--help"
     if word in ("help", *_HELP_FLAGS) and argv[1:] == ["--all"]:
         raise Help(_OVERVIEW.format(commands=_full_listing()))
@@ -156,17 +155,13 @@ def _find_command(argv: list[str]) -> tuple[Command, list[str]]:
             return load_command(name), argv[length:]
     subcommands = [name for name in COMMAND_NAMES if name.startswith(f"{word} ")]
     if not subcommands:
-        raise _unknown_command(word)
+        near = nearest(word, COMMAND_NAMES)
+        cure = f"did you mean `otto {near}`?" if near else "see `otto --help`"
+        raise OttoError(f"{quoted(portable(word))} is not a command", cure)
     if any(flag in argv for flag in _HELP_FLAGS):
         raise Help("\n".join(_parser_of(load_command(name)).format_help() for name in subcommands))
     actions = ", ".join(name.split()[1] for name in subcommands)
     raise OttoError(f"`otto {word}` needs one of {actions}", f"see `otto {word} --help`")
-
-
-def _unknown_command(word: str) -> OttoError:
-    near = nearest(word, COMMAND_NAMES)
-    cure = f"did you mean `otto {near}`?" if near else "see `otto --help`"
-    return OttoError(f"{quoted(portable(word))} is not a command", cure)
 
 
 def _short_listing() -> str:

@@ -12,7 +12,7 @@ from otto.recall.search import SearchOptions
 def run(memory: Memory, query: str, *, budget: int = 6000, clear: bool = False) -> Context:
     """The best passages and their linked nodes, within `budget` tokens, for a prompt.
 
-    With `clear`, only from nodes that match clearly and that boot does not load.
+    `clear` keeps only strong matches, and leaves out the nodes that boot loads.
     """
     embedding = None if clear else embedding_endpoint(memory.models)
     options = SearchOptions(memory.progress, embedding)

@@ -52,15 +52,16 @@ def write_handoff(writer: Writer, subject: str | None) -> Handoff:
     destination = f"{graph.layout.handoffs}/handoff.md"
     if node:
         require_stays_ignored(graph, node.path, destination)
+    # A brief that will be committed must not quote a node that git ignores.
     quotable = without_ignored(graph, destination)
     draft.notices += left_out_notices(graph, quotable)
-    text, sources = _brief_of(quotable, node)
+    text, sources = _build_brief(quotable, node)
     path = _save_brief(draft, text, branch_id(graph.root, writer.dry_run))
     result = writer.commit(draft, guarded=False)
     return Handoff(
         text=text,
         path=path,
-        sources=[node.path for node in sources],
+        sources=[source.path for source in sources],
         written=result.written,
         dry_run=result.dry_run,
         diff=result.diff,
@@ -69,7 +70,7 @@ def write_handoff(writer: Writer, subject: str | None) -> Handoff:
 
 
 def _save_brief(draft: Draft, text: str, branch: str) -> str:
-    """Add a file for the brief unless one of today's has the same text. Returns its path."""
+    """Add the brief to the draft and return its path. An identical brief from today is reused."""
     graph = draft.graph
     stem = f"handoff-{draft.today}-{branch}"
     todays = [path for path, name in graph.by_path.names.items() if name.startswith(stem)]
@@ -85,14 +86,14 @@ def _save_brief(draft: Draft, text: str, branch: str) -> str:
     return path
 
 
-def _brief_of(graph: Graph, subject: NodeInfo | None) -> tuple[str, list[NodeInfo]]:
-    """The brief's text and the nodes that it quotes. It cites each source, and never summarises."""
+def _build_brief(graph: Graph, subject: NodeInfo | None) -> tuple[str, list[NodeInfo]]:
+    """The brief's text, and the nodes that it quotes. Nodes are quoted, never summarised."""
     state = [node for node in graph.tier("state") if node != subject]
-    episodes = _episodes(graph, subject)
+    episodes = _relevant_episodes(graph, subject)
     latest, earlier = episodes[-_MAX_EPISODES:], episodes[:-_MAX_EPISODES]
     if subject:
         lines = [f"# Handoff on {subject.name}, {graph.now.date()}", "", "## Subject"]
-        lines += [*_quote(graph, subject), *_linked(graph, subject)]
+        lines += [*_quote(graph, subject), *_linked_node_lines(graph, subject)]
     else:
         lines = [f"# Handoff, {graph.now.date()}"]
     lines += _section(graph, "State", state)
@@ -100,24 +101,25 @@ def _brief_of(graph: Graph, subject: NodeInfo | None) -> tuple[str, list[NodeInf
     if earlier:
         names = [node.name for node in reversed(earlier)]
         lines += ["", f"Earlier, and not quoted: {listed(names)}"]
-    entries, waiting = open_reviews(graph)
+    entries, unlisted = open_reviews(graph)
     lines += ["", "## Awaiting review", "", *(entries or ["None."])]
-    if waiting:
-        lines.append(f"- and {waiting} more")
+    if unlisted:
+        lines.append(f"- and {unlisted} more")
     sources = [subject, *state, *latest] if subject else [*state, *latest]
     return "\n".join(lines) + "\n", sources
 
 
 def _section(graph: Graph, title: str, nodes: list[NodeInfo]) -> list[str]:
+    """The lines of a `##` section that quotes each node, or says that there is none."""
     quotes = [line for node in nodes for line in _quote(graph, node)]
     return ["", f"## {title}", *(quotes or ["", "None."])]
 
 
-def _episodes(graph: Graph, subject: NodeInfo | None) -> list[NodeInfo]:
-    """The episodes that link to the subject, or else the latest week of them. Oldest first."""
+def _relevant_episodes(graph: Graph, subject: NodeInfo | None) -> list[NodeInfo]:
+    """The episodes that link to the subject, or else the last week of episodes. Oldest first."""
 
     def by_day(node: NodeInfo) -> tuple[date, str]:
-        return graph.day_of(node.path), node.path[: -len(".md")]
+        return graph.day_of(node.path), node.path[: -len(".md")]  # so `a` sorts before `a-2`
 
     backlinks = graph.links.backlinks(subject) if subject else []
     if about_subject := [node for node in backlinks if node.tier == "episode"]:
@@ -129,8 +131,8 @@ def _episodes(graph: Graph, subject: NodeInfo | None) -> list[NodeInfo]:
     return [node for node in episodes if (last_day - graph.day_of(node.path)).days <= _EPISODE_DAYS]
 
 
-def _linked(graph: Graph, subject: NodeInfo) -> list[str]:
-    """A markdown list of the nodes that link to or from the subject, but no episode or archive."""
+def _linked_node_lines(graph: Graph, subject: NodeInfo) -> list[str]:
+    """A markdown list of the nodes linked to or from the subject, except episodes and archives."""
     neighbours = (*graph.links.edges(subject), *graph.links.backlinks(subject))
     nodes = {node.path: node for node in neighbours if node.tier not in ("episode", "archive")}
     pointers = []

@@ -29,7 +29,7 @@ from otto.graph.starter import (
 from otto.text.dates import clock
 from otto.text.display import printable
 
-_CHECK_CODE = b'{\n  "checkCode": true\n}\n'
+_STARTER_CONFIG = b'{\n  "checkCode": true\n}\n'
 
 
 class Started(NamedTuple):
@@ -43,7 +43,7 @@ class Started(NamedTuple):
 
 
 def run(memory: Memory, *, dry_run: bool = False) -> Started:
-    """Start a sound graph, by default in ./memory. No file is overwritten."""
+    """Start a graph, by default in ./memory. No file is overwritten."""
     now = clock()
     folder = _default_folder() if memory.loader.given is None else memory.loader.given
     with new_folder(folder, dry_run) as root:
@@ -63,36 +63,40 @@ def run(memory: Memory, *, dry_run: bool = False) -> Started:
 
 
 def _default_folder() -> str:
+    """Where to start a graph: $OTTO_DIR, else `.` if it is a graph already, else `memory`."""
     if folder := os.environ.get("OTTO_DIR"):
         return folder
     return "." if OTTO.recognises(".") else "memory"
 
 
 def _missing_files(graph: Graph, folder: str) -> dict[str, bytes]:
-    """The files of a starter graph that a folder lacks. In a dry run, `graph` may be elsewhere."""
-    is_own = is_personal(folder)
-    nodes = _absent(graph.root, _starter_nodes(graph, is_own))
-    settings = {}
-    if CORE in nodes and not is_own and checkout_root(os.path.realpath(folder)):
-        settings = _absent(graph.root, {CONFIG: _CHECK_CODE})
+    """The files of a starter graph that `folder` lacks, as bytes by path.
+
+    `graph` is loaded from `folder`, or in a dry run perhaps from an empty stand-in for it.
+    """
+    personal = is_personal(folder)
+    nodes = _not_on_disk(graph.root, _starter_nodes(graph, personal))
+    files = dict(nodes)
+    if CORE in nodes and not personal and checkout_root(os.path.realpath(folder)):
+        files[CONFIG] = _STARTER_CONFIG
     generated = {ATTRIBUTES: MERGE_RULES, **generated_files(graph.with_files({**nodes}))}
-    return (
-        nodes
-        | settings
-        | _absent(graph.root, {path: encode(lines) for path, lines in generated.items()})
-    )
+    files |= {path: encode(lines) for path, lines in generated.items()}
+    return _not_on_disk(graph.root, files)
 
 
-def _absent(root: str, files: Mapping[str, bytes]) -> dict[str, bytes]:
+def _not_on_disk(root: str, files: Mapping[str, bytes]) -> dict[str, bytes]:
     return {path: data for path, data in files.items() if not os.path.lexists(f"{root}/{path}")}
 
 
-def _starter_nodes(graph: Graph, is_own: bool) -> dict[str, bytes]:
-    """A core if the graph has none, and with a project's core a state node if it has none."""
+def _starter_nodes(graph: Graph, personal: bool) -> dict[str, bytes]:
+    """The starter nodes, as bytes by path: a core and a state node. Empty if there is a core.
+
+    The state node is left out of a personal graph, and of one that has state already.
+    """
     if graph.tier("core"):
         return {}
     name = unique_name(graph, "core", "state")
-    if is_own:
+    if personal:
         return {CORE: personal_core(name).encode()}
     folder = portable(os.path.basename(graph.root))
     core = lobe_core(name, folder) if _is_lobe(graph.root) else starter_core(name)
@@ -104,11 +108,12 @@ def _starter_nodes(graph: Graph, is_own: bool) -> dict[str, bytes]:
 
 
 def _is_lobe(root: str) -> bool:
-    """Whether a folder is directly inside another graph, and is not where a project's would be."""
+    """Whether a folder is directly inside another graph. One named `memory` is never a lobe."""
     return has_core(os.path.dirname(root)) and os.path.basename(root) != "memory"
 
 
 def _next_step(root: str) -> str:
+    """The advice that follows "Fill in _CORE.md", by the kind of graph."""
     if is_personal(root):
         return "Agents then get it in every project."
     if _is_lobe(root):

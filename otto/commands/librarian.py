@@ -37,7 +37,7 @@ class Rank(NamedTuple):
 
 
 class Shelf(NamedTuple):
-    """The shelf by last access, and the names of the nodes under each verdict."""
+    """The shelf nodes ranked by last access, and the names of those in each review category."""
 
     ranking: list[Rank]
     due: list[str]
@@ -70,6 +70,7 @@ def run(memory: Memory) -> Shelf:
 
 
 def _rank(use: LastUse, usage: Usage) -> Rank:
+    """One node's entry in the ranking: its last read, its heat and how often it fired."""
     heat = round(usage.heat.get(use.path, 0.0), 3)
     silent_since = None if use.silent_since is None else _write_seconds(use.silent_since)
     last_read = silent_since if use.last_read else None
@@ -82,27 +83,28 @@ def _format_text(result: Shelf, memory: Memory) -> Iterator[str]:
     yield f"{size} on the shelf ({result.layout}), judged by {signal_names(result.signal)}\n"
     rows = [_row(rank) for rank in result.ranking[:_MAX_ROWS]]
     yield from table(rows, "<><<", total=len(result.ranking))
-    names_by_verdict = {
+    names_by_category = {
         "hot": result.hot,
         "due": result.due,
         "rent": [f"{name} (≈{tokens} tokens)" for name, tokens in result.rent_tokens.items()],
         "broken promises": result.broken_promises,
     }
-    for verdict, names in names_by_verdict.items():
+    for category, names in names_by_category.items():
         if names:
-            yield f"{verdict} ({len(names):,}): {listed(names)}\n"
+            yield f"{category} ({len(names):,}): {listed(names)}\n"
             if result.layout == OTTO.name:
-                yield f"  {_ADVICE[verdict]}\n"
+                yield f"  {_ADVICE[category]}\n"
     if not result.due:
         yield "nothing is due\n"
 
 
 def _row(rank: Rank) -> list[str]:
-    evidence = "no evidence"
+    """A node's cells in the table: last use, heat, heat band and name."""
+    last_use = "no evidence"
     if rank.silent_since:
         day = date.fromtimestamp(parse_seconds(rank.silent_since))
-        evidence = f"read {day}" if rank.last_read else f"no read since {day}"
-    return [evidence, f"{rank.heat:.2f}", rank.band, rank.name]
+        last_use = f"read {day}" if rank.last_read else f"no read since {day}"
+    return [last_use, f"{rank.heat:.2f}", rank.band, rank.name]
 
 
 COMMAND = Command(

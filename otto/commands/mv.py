@@ -17,7 +17,7 @@ def run(
     tier: str | None = None,
     dry_run: bool = False,
 ) -> Written:
-    """Rename a node or change its tier. Links to it, and the record of its use, follow."""
+    """Rename a node or change its tier. Links to it and its usage history are updated."""
     summary = f"mv {node}"
     if new_name:
         summary += f" {new_name}"

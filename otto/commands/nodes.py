@@ -35,7 +35,7 @@ class Node(NamedTuple):
 
 
 def run(memory: Memory, tier: str | None = None) -> list[Node]:
-    """Every node, or those of one tier, in the order of their paths. None counts as a read."""
+    """Every node, or those of one tier, sorted by path. This does not count as a read."""
     tier = "unfiled" if tier == "note" else tier
     if tier is not None and tier not in TIERS:
         cure = did_you_mean(tier, TIERS, f"use one of {', '.join(TIERS)}")
@@ -58,7 +58,7 @@ def run_node(memory: Memory, name: str) -> Node:
 
 
 def parse(text: str) -> Node:
-    """The node that a markdown text makes. It has no path, and no name unless it gives one."""
+    """Parse markdown text as a node. Its path is empty, and its name comes from frontmatter."""
     data = text.encode(errors="replace")
     try:
         info = read_node("", "unfiled", data)
@@ -76,6 +76,7 @@ def _node_at(graphs: GraphSet, path: str) -> Node:
 
 
 def _node(info: NodeInfo, path: str, text: str, links: Iterable[str]) -> Node:
+    """Build the public `Node` from a parsed node and its text, in which secrets are masked."""
     fields, body_start, _ = read_frontmatter(text)
     return Node(
         name=info.name,

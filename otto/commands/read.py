@@ -50,7 +50,7 @@ class Reading(NamedTuple):
 
 
 def run(memory: Memory, node: str, *, depth: int = 0) -> Reading:
-    """A node, or with `NODE#HEADING` a section, and its neighbours. This counts as use."""
+    """A node, or with `NODE#HEADING` a section, and its neighbours. The read is recorded."""
     return read(memory.loader.for_recall(), node, depth)
 
 
@@ -58,11 +58,12 @@ def read(graphs: GraphSet, target: str, depth: int = 0) -> Reading:
     """Read `NODE` or `NODE#HEADING` in a graph that is loaded already, and record the read."""
     if depth < 0:
         raise OttoError("--depth cannot be negative", "give the number of links to follow")
-    path, heading = _locate(graphs, target.strip().removeprefix("[[").removesuffix("]]"))
+    path, heading = _parse_target(graphs, target.strip().removeprefix("[[").removesuffix("]]"))
     node = graphs.nodes[path]
     prefix, owner = graphs.owner_of(path)
     node.require_readable(path)
-    if graphs.main.layout.node_parts and target.partition("#")[0].strip("/") == node.name:
+    is_given_by_name = target.partition("#")[0].strip("/") == node.name
+    if graphs.main.layout.node_parts and is_given_by_name:  # in this layout a node is a folder
         text = _folder_text(graphs.main, node.name)
     else:
         text = graphs.text(path)
@@ -89,8 +90,8 @@ def read(graphs: GraphSet, target: str, depth: int = 0) -> Reading:
     )
 
 
-def _locate(graphs: GraphSet, target: str) -> tuple[str, str]:
-    """The path and heading that a target names. This graph's own names come before its lobes'."""
+def _parse_target(graphs: GraphSet, target: str) -> tuple[str, str]:
+    """The node's path and the heading in a target such as `deploy#Steps`. The heading may be ""."""
     if graphs.main.names.find(target, whole=True) or target in graphs.nodes:
         name, heading = target, ""  # any `#` is part of the name
     else:
@@ -132,6 +133,7 @@ def _nodes_within(graph: Graph, start: NodeInfo, depth: int) -> Iterator[tuple[N
 
 
 def _neighbour(graphs: GraphSet, path: str, depth: int, stale: dict[str, list[Stale]]) -> Neighbour:
+    """The `Neighbour` for the node at `path`. `stale` has the stale references by node path."""
     return Neighbour(
         name=graphs.nodes[path].name,
         path=path,
@@ -143,17 +145,13 @@ def _neighbour(graphs: GraphSet, path: str, depth: int, stale: dict[str, list[St
 
 
 def _record_read(graphs: GraphSet, path: str) -> list[str]:
-    """Count the node as used. Returns a notice if that fails.
+    """Record a read of the node. Returns a notice if that fails.
 
-    Where hooks run, the record is held with theirs. A session that only reads then changes no file.
+    With hooks installed the record is buffered, so a session that only reads leaves git clean.
     """
     try:
-        record_use(
-            graphs,
-            [path],
-            {"via": "read"},
-            buffered=has_hooks(graphs.main.root, graphs.main.layout),
-        )
+        buffered = has_hooks(graphs.main.root, graphs.main.layout)
+        record_use(graphs, [path], {"via": "read"}, buffered)
     except OttoError as error:
         return [f"the read was not recorded: {error}"]
     return []

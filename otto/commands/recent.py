@@ -1,7 +1,6 @@
 """`otto recent`: the nodes that changed lately."""
 
 from collections.abc import Iterator
-from datetime import date
 from typing import NamedTuple
 
 from otto.commands.common.command import Command, argument
@@ -18,7 +17,7 @@ _MAX_ROWS = 40
 
 
 class Change(NamedTuple):
-    """A node, with the date that it gives itself, or else that of its last change."""
+    """A changed node. `date` is the one that the node states, or else that of its last change."""
 
     name: str
     path: str
@@ -52,21 +51,11 @@ def recent(graphs: GraphSet, days: int) -> Recent:
     for path in graphs.nodes:
         day = graphs.day_of(path)
         if -1 <= (today - day).days <= days:  # it is already tomorrow in some time zones
-            changes.append(_change(graphs, path, day))
+            node, successor = graphs.nodes[path], graphs.superseded_by(path)
+            change = Change(node.name, path, node.tier, str(day), node.description, successor)
+            changes.append(change)
     changes.sort(key=lambda change: (change.date, change.path), reverse=True)
     return Recent(changes, unfinished(graphs.main.root) + shallow_notices(graphs.main.root))
-
-
-def _change(graphs: GraphSet, path: str, day: date) -> Change:
-    node = graphs.nodes[path]
-    return Change(
-        name=node.name,
-        path=path,
-        tier=node.tier,
-        date=str(day),
-        description=node.description,
-        superseded_by=graphs.superseded_by(path),
-    )
 
 
 def _format_text(result: Recent, memory: Memory) -> Iterator[str]:

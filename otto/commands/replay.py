@@ -23,10 +23,11 @@ _MAX_EXAMPLE_LENGTH = 110
 
 
 class GotchaScore(NamedTuple):
-    """What a gotcha would have done. Its globs match `matches` calls, and would stop `stops`.
+    """What a gotcha would have done in past sessions.
 
-    Of the stopped calls, `failed` went on to fail and `succeeded` to work; the others have no known
-    outcome. `offers` counts the times that it would have been shown for a call's output.
+    `matches` counts the calls that its globs match, and `stops` those that it would have stopped.
+    Of the stopped calls, `failed` went on to fail and `succeeded` to work; the rest are unknown.
+    `offers` counts the times that it would have been shown for a call's output.
     """
 
     name: str
@@ -39,7 +40,7 @@ class GotchaScore(NamedTuple):
 
 
 class Replay(NamedTuple):
-    """`calls` counts shell calls, and `hidden_failures` the `failures` that only output showed."""
+    """A replay's totals. `hidden_failures` are the `failures` seen only in a call's output."""
 
     sessions: int
     calls: int
@@ -60,19 +61,18 @@ def run(
     unless: str | Sequence[str] = (),
     always: bool = False,
 ) -> Replay:
-    """What the gotchas would have done in past sessions, or else what the globs given would.
+    """Replay past sessions, and count what each gotcha would have stopped.
 
-    `paths` are transcripts or folders of them; by default, those of the project that the
-    working folder is in. This needs no graph.
+    With `match`, those globs are tried instead of the gotchas, and no graph is needed. `paths` are
+    transcripts or folders of them; by default, those of the current project.
     """
     match, unless = as_list(match), as_list(unless)
     given = [paths] if isinstance(paths, str | os.PathLike) else paths
     if (unless or always) and not match:
         raise OttoError("--unless and --always need a glob to act on", "give --match too")
     graph = memory.loader.graph_if_any()
-    transcripts = Transcripts(
-        _transcript_files([os.fspath(path) for path in given], graph), memory.progress
-    )
+    files = _transcript_files([os.fspath(path) for path in given], graph)
+    transcripts = Transcripts(files, memory.progress)
     if match:
         rules = {_TRIAL_KEY: rule_of(match, unless, always)}
         names = {_TRIAL_KEY: printable(", ".join(match))}
@@ -114,7 +114,10 @@ def _transcript_files(paths: Sequence[str], graph: Graph | None) -> list[str]:
 
 
 def _project_folder(graph: Graph | None) -> str:
-    """The nearer of the working folder's checkout and the folder that holds the graph."""
+    """The project's root: the nearest folder, from here up, that is a git root or has the graph.
+
+    If there is none, it is the working folder.
+    """
     here = os.path.realpath(".")
     candidates = (checkout_root(here), os.path.dirname(graph.root) if graph else None)
     return next((folder for folder in upward(here) if folder in candidates), here)
@@ -133,6 +136,7 @@ def _score(name: str, score: Score) -> GotchaScore:
 
 
 def _unread_notices(transcripts: Transcripts) -> Iterator[str]:
+    """Notices about the transcript lines and files that could not be read."""
     if lines := transcripts.unread_lines:
         yield f"skipped {counted(lines, 'line')}: incomplete, over 8 MiB, or of an unknown kind"
     if files := transcripts.unread_files:
@@ -144,14 +148,14 @@ def _unread_notices(transcripts: Transcripts) -> Iterator[str]:
 def _format_text(result: Replay, memory: Memory) -> Iterator[str]:
     yield f"{counted(result.sessions, 'session')}, {counted(result.calls, 'shell call')}; "
     yield f"{result.failures:,} failed, {result.hidden_failures:,} of them seen only in output\n"
-    silent = []
+    never_fired = []
     for gotcha in result.gotchas:
         if gotcha.stops or gotcha.offers:
             yield from _format_gotcha(gotcha)
         else:
-            silent.append(gotcha.name)
-    if silent:
-        yield f"\nnever fired: {listed(silent, len(silent))}\n"
+            never_fired.append(gotcha.name)
+    if never_fired:
+        yield f"\nnever fired: {listed(never_fired, len(never_fired))}\n"
     if result.recurring:
         yield "\nfailures that were fixed again and again, and that no gotcha covers:\n"
     for failure in result.recurring:

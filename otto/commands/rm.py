@@ -10,7 +10,7 @@ from otto.edits.writer import Written, editing
 
 
 def run(memory: Memory, node: str, *, dry_run: bool = False) -> Written:
-    """Delete a node. If the record links to it, a stub stays in the archive."""
+    """Delete a node. If history, such as an episode, links to it, a stub stays in the archive."""
     with editing(memory.loader, dry_run) as writer:
         draft = writer.draft(f"rm {node}")
         remove(draft, draft.graph.node(node))

@@ -4,7 +4,6 @@ import os
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from otto.checks.code_check import LAW
 from otto.commands.common.command import Command
 from otto.commands.common.formatting import finding_lines, path_prefix, signal_names, table
 from otto.commands.common.memory import Memory
@@ -25,7 +24,7 @@ _MAX_SHOWN = 10
 
 
 class Status(NamedTuple):
-    """A graph's size, the cost of its boot file by file, and the tasks that wait in `todo`."""
+    """A graph's size, the cost of its boot file by file, and the pending tasks in `todo`."""
 
     dir: str
     layout: str
@@ -48,16 +47,17 @@ def run(memory: Memory) -> Status:
     """What boot costs, file by file, and what needs doing."""
     loader = memory.loader.or_instructions()
     if personal := loader.only_personal():
-        graph, folder = personal, personal.root
+        graph = personal
         hosts = installed_hosts(None, ".")
     else:
         graph = loader.any_folder()
-        personal, folder = loader.personal(graph), os.path.abspath(loader.folder or graph.root)
+        personal = loader.personal(graph)
+        folder = os.path.abspath(loader.folder or graph.root)
         hosts = installed_hosts(None if graph.layout.is_project else graph, folder)
     require_core(graph)
     overview = overview_of(graph)
     findings, usage = overview.findings, overview.usage
-    todo = [*_tasks(graph, findings, usage), *_setup_tasks(graph), *_host_tasks(hosts)]
+    todo = [*_maintenance_tasks(graph, findings, usage), *_setup_tasks(graph), *_host_tasks(hosts)]
     todo += overflow_notices(overview.payload.text_without_lists, [host.name for host in hosts])
     return Status(
         dir=portable(graph.root),
@@ -73,12 +73,13 @@ def run(memory: Memory) -> Status:
         notices=overview.notices,
         hosts=hosts,
         personal=portable(personal.root) if personal else None,
-        stale=[finding for finding in findings if finding.law == LAW],
+        stale=[finding for finding in findings if finding.law == "stale-reference"],
         loads=overview.loads,
     )
 
 
-def _tasks(graph: Graph, findings: list[Finding], usage: Usage) -> Iterator[str]:
+def _maintenance_tasks(graph: Graph, findings: list[Finding], usage: Usage) -> Iterator[str]:
+    """To-do lines for the findings, an outdated index, and the nodes that need review."""
     in_nodes = [finding for finding in findings if finding.law != "outdated-index"]
     if in_nodes:
         errors = count_errors(in_nodes)
@@ -91,12 +92,12 @@ def _tasks(graph: Graph, findings: list[Finding], usage: Usage) -> Iterator[str]
         yield "the index is out of date: run `otto validate`"
     if usage.due:
         yield f"{counted(len(usage.due), 'node')} due for review: run `otto librarian`"
-    if promises := usage.broken_promises:
-        yield f"{counted(len(promises), 'node')} often read and not credited: run `otto librarian`"
+    if broken := usage.broken_promises:
+        yield f"{counted(len(broken), 'node')} often read and not credited: run `otto librarian`"
 
 
 def _setup_tasks(graph: Graph) -> Iterator[str]:
-    """What is left undone in the cores and the settings, and breaks no law."""
+    """To-do lines for settings that git ignores, and for placeholders left in a core."""
     if graph.file_text(CONFIG) and not is_ignored(graph.root, CORE):
         yield from unshared_notices(graph.root, [CONFIG], path_prefix(portable(graph.root)))
     for prefix, owner in graph.with_lobes():
@@ -106,6 +107,7 @@ def _setup_tasks(graph: Graph) -> Iterator[str]:
 
 
 def _host_tasks(hosts: list[WiredHost]) -> Iterator[str]:
+    """A to-do line for each host whose hooks cannot find `otto` or are out of date."""
     for host in hosts:
         if host.files and not host.is_found:
             cure = f"put `otto` on your PATH, or run `otto install {host.name}` again"
@@ -139,7 +141,7 @@ def _format_text(result: Status, memory: Memory) -> Iterator[str]:
 
 
 def _load_lines(loads: list[HostLoad]) -> Iterator[str]:
-    """As in `codex: ≈900 tokens in every session: AGENTS.md`, then what it loads later."""
+    """What each host loads, as in `codex: ≈900 tokens in every session: AGENTS.md`."""
     for load in loads:
         always = f"≈{load.tokens:,} tokens in every session: {listed(load.always)}"
         yield f"{load.host}: {always if load.always else 'nothing in every session'}\n"
@@ -148,6 +150,7 @@ def _load_lines(loads: list[HostLoad]) -> Iterator[str]:
 
 
 def _memory_lines(result: Status) -> Iterator[str]:
+    """The lines on a graph's lobes, the cost of its boot, and its sources of usage data."""
     if result.lobes:
         yield f"lobes: {listed(result.lobes)}\n"
     yield f"boot: ≈{result.boot.tokens:,} tokens, {result.boot.bytes:,} bytes"
@@ -155,21 +158,22 @@ def _memory_lines(result: Status) -> Iterator[str]:
         share = result.boot.bytes / max(1, result.boot_cap)
         yield f", {percent(share)} of the {result.boot_cap:,} allowed"
     yield "\n"
-    yield from table([_row(file) for file in result.files], "<>><")
+    yield from table([_file_row(file) for file in result.files], "<>><")
     yield f"use is judged by {signal_names(result.signal)}\n"
 
 
 def _host_line(host: WiredHost) -> str:
     """As in `codex: hooks in .codex/hooks.json run otto (found); last run 2026-03-04T10:00:00Z`."""
-    wiring = "hooks in other settings"
+    hooks = "hooks in other settings"
     if host.files:
         found = "found" if host.is_found else "not found"
-        wiring = f"hooks in {listed(host.files)} run {printable(host.command)} ({found})"
+        hooks = f"hooks in {listed(host.files)} run {printable(host.command)} ({found})"
     last_run = f"last run {host.last_run}" if host.last_run else "none has run yet"
-    return f"{host.name}: {wiring}; {last_run}\n"
+    return f"{host.name}: {hooks}; {last_run}\n"
 
 
-def _row(file: BootFile) -> list[str]:
+def _file_row(file: BootFile) -> list[str]:
+    """A boot file's cells in the table: path, tokens, percentage of its cap, and that cap."""
     size = f"≈{file.tokens:,} tokens"
     if file.used is None:
         return [file.path, size, "", ""]

@@ -19,7 +19,7 @@ from otto.tripwires.matcher import TripwireMatcher
 class Fired(NamedTuple):
     """A gotcha that fired. `trigger` is empty if it has only `match` globs.
 
-    `symptom` is that of its symptoms which the action holds, if any.
+    `symptom` is the gotcha's symptom that appears in the action's text, or "".
     """
 
     name: str
@@ -41,17 +41,15 @@ class Tripped(NamedTuple):
 
 
 def run(memory: Memory, action: str) -> Tripped:
-    """The gotchas that a command, a path or an intent arms."""
+    """The gotchas that fire on a command, a path, a plan or an error message."""
     graphs = memory.loader.for_recall(OTTO)
-    everywhere = TripwireMatcher(action)
+    whole_action_matcher = TripwireMatcher(action)
     folder = memory.loader.folder or graphs.main.root
     fired = []
     notices = []
     for prefix, owner in graphs.by_prefix.items():
-        if prefix in ("", PERSONAL):
-            matcher: TripwireMatcher | None = everywhere
-        else:
-            matcher = _matcher_in(owner.covers, action, folder)
+        is_lobe = prefix not in ("", PERSONAL)
+        matcher = _lobe_matcher(owner.covers, action, folder) if is_lobe else whole_action_matcher
         if matcher:
             gotchas = filter(matcher.fires, owner.active_gotchas)
             fired += [_fired(prefix, gotcha, matcher) for gotcha in gotchas]
@@ -59,10 +57,11 @@ def run(memory: Memory, action: str) -> Tripped:
     return Tripped(fired, notices)
 
 
-def _matcher_in(covers: list[str], action: str, folder: str) -> TripwireMatcher | None:
-    """A matcher of what the action does in the folders that a lobe covers, if it does anything.
+def _lobe_matcher(covers: list[str], action: str, folder: str) -> TripwireMatcher | None:
+    """A matcher for the part of an action that touches the folders in `covers`, or else None.
 
-    Its paths are from the working folder, or from the project's root if that is outside it.
+    `folder` is the main graph's. Relative paths in the action start from the working folder, or
+    from the project's root if the working folder is outside the project.
     """
     memory = os.path.abspath(folder)
     area = Area(memory, covers)
@@ -70,7 +69,7 @@ def _matcher_in(covers: list[str], action: str, folder: str) -> TripwireMatcher 
     cwd = os.getcwd() if is_inside(project, ".") else project
     if is_path(action.strip()):
         return TripwireMatcher(action) if area.contains(os.path.join(cwd, action.strip())) else None
-    commands = area.commands_in(action, False, cwd)
+    commands = area.commands_in(action, is_powershell=False, cwd=cwd)
     return TripwireMatcher(action, commands) if commands else None
 
 
@@ -86,6 +85,7 @@ def _fired(prefix: str, gotcha: NodeInfo, matcher: TripwireMatcher) -> Fired:
 
 
 def _unreadable_gotcha_notices(prefix: str, graph: Graph) -> list[str]:
+    """A notice if any gotcha is unreadable or has broken frontmatter, and so may not fire."""
     paths = [
         prefix + node.path
         for node in graph.with_problems

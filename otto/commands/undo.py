@@ -26,7 +26,7 @@ class PastWrite(NamedTuple):
 
 
 class History(NamedTuple):
-    """The writes that can be undone, in the order that they would be."""
+    """The writes that can be undone, newest first."""
 
     writes: list[PastWrite]
     notices: list[str]
@@ -48,9 +48,9 @@ def run(memory: Memory, *, list: Literal[True], dry_run: bool = False) -> Histor
 def run(
     memory: Memory, *, list: bool = False, skip: bool = False, dry_run: bool = False
 ) -> Written | History:
-    """Reverse this clone's last write, or with `list` give those that can be reversed.
+    """Reverse this clone's last write, or with `list` return the writes that can be reversed.
 
-    `skip` gives that write up without reversing it, so that the one before can be undone.
+    `skip` leaves the last write in place, so that the next undo reverses the one before it.
     """
     if list and skip:
         raise OttoError("--list and --skip do not go together", "give one of them")
@@ -60,6 +60,7 @@ def run(
 
 
 def _history(memory: Memory) -> History:
+    """The journal's writes that can be undone. A damaged entry becomes a notice."""
     root = memory.dir
     journal = Journal(root)
     writes = []
@@ -76,35 +77,34 @@ def _history(memory: Memory) -> History:
 
 
 def _undo_last(memory: Memory, dry_run: bool) -> Written:
+    """Reverse the latest write, and record that in the journal."""
     with writing(memory.loader, dry_run) as writer:
         before = writer.graph
         journal = Journal(before.root)
-        number, entry_path = _latest(journal, writer.notices)
+        number, entry_path = _latest_undoable(journal, writer.notices)
         last = journal.read(entry_path)
         _require_unchanged_since(last, before.root, entry_path)
         changes = [change.reversed() for change in last.changes]
         time = write_seconds(before.now.timestamp())
         after = before.with_files({change.path: change.new for change in changes})
         writer.notices.append(f"{'would undo' if dry_run else 'undid'} {quoted(last.summary)}")
-        result = writer.commit_entry(
-            JournalEntry(time, f"undo {last.summary}", changes, number), after
-        )
+        entry = JournalEntry(time, f"undo {last.summary}", changes, number)
+        result = writer.commit_entry(entry, after)
         return result._replace(findings=new_findings(before, after, result.written))
 
 
 def _skip_last(memory: Memory, dry_run: bool) -> Written:
-    """Give up the latest write. In the journal that is an undo which changes no file."""
+    """Mark the latest write as skipped, by journaling an undo of it that changes no file."""
     with writing(memory.loader, dry_run) as writer:
         journal = Journal(writer.graph.root)
-        number, entry_path = _latest(journal, writer.notices)
+        number, entry_path = _latest_undoable(journal, writer.notices)
         try:
             summary = quoted(journal.read(entry_path).summary)
         except OttoError:  # a damaged entry has to be skipped too
             summary = entry_path
         if not dry_run:
-            entry = JournalEntry(
-                write_seconds(writer.graph.now.timestamp()), "undo --skip", [], number
-            )
+            time = write_seconds(writer.graph.now.timestamp())
+            entry = JournalEntry(time, "undo --skip", [], number)
             with disk.writing(JOURNAL):
                 journal.begin(entry)
                 journal.finish(entry)
@@ -112,7 +112,7 @@ def _skip_last(memory: Memory, dry_run: bool) -> Written:
         return nothing_written(dry_run, writer.notices)
 
 
-def _latest(journal: Journal, notices: list[str]) -> tuple[int, str]:
+def _latest_undoable(journal: Journal, notices: list[str]) -> tuple[int, str]:
     """The number and the path of the latest write that is neither undone nor skipped."""
     undoable = journal.undoable()
     if not undoable:
@@ -122,11 +122,11 @@ def _latest(journal: Journal, notices: list[str]) -> tuple[int, str]:
 
 
 def _require_unchanged_since(write: JournalEntry, root: str, entry_path: str) -> None:
-    """Refuse to undo a write unless each of its files is exactly as it left it."""
+    """Raise if any file of a write has changed since, so that undoing it would lose work."""
     summary = quoted(write.summary)
     branch = write.checkout.branch if write.checkout else ""
-    is_elsewhere = branch not in ("", branch_of(root))
-    if is_elsewhere:
+    is_other_branch = branch not in ("", branch_of(root))
+    if is_other_branch:
         cause = "is not as it was left by"
         cure = f"go back to {printable(branch.removeprefix('refs/heads/'))}, where it was made"
     else:
@@ -139,7 +139,7 @@ def _require_unchanged_since(write: JournalEntry, root: str, entry_path: str) ->
             message = f"{printable(change.path)} {cause} {summary}, so nothing was undone"
             raise OttoError(message, cure)
     # A file that is missing on another branch may never have been there.
-    if is_elsewhere and all(change.new is None for change in write.changes):
+    if is_other_branch and all(change.new is None for change in write.changes):
         raise OttoError(f"{summary} was made on another branch, so nothing was undone", cure)
 
 

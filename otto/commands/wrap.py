@@ -1,4 +1,4 @@
-"""`otto wrap`: the end of a session. The episode goes first, since all else can be done later."""
+"""`otto wrap`: end a session. The episode is written first, since all else can be done later."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, suppress
@@ -28,9 +28,12 @@ from otto.usage.librarian import ShelfReview
 from otto.usage.reads import read_log
 from otto.usage.records import ACCESS_LOG, flush_buffered, log_reads
 
+# The names of nodes, under `credit` for those that helped and `misled` for those that did harm.
+_Feedback = dict[str, list[str]]
+
 
 class Wrapped(NamedTuple):
-    """The files written, the verdict of `validate`, and the librarian's."""
+    """The files that a wrap wrote, with the results of `validate` and `librarian`."""
 
     ok: bool
     layout: str
@@ -60,15 +63,19 @@ def run(
 ) -> Wrapped:
     """End a session: log the episode, record what helped or misled, validate, and review."""
     memory.loader.require_editable()
-    steps = _Steps(memory.loader, dry_run)
+    writer = _WrapWriter(memory.loader, dry_run)
     feedback = {"credit": as_list(credit), "misled": as_list(misled)}
-    graph = steps.without_gist(feedback) if gist is None else steps.with_gist(gist, feedback)
+    if gist is None:
+        graph = writer.write_without_gist(feedback)
+    else:
+        graph = writer.write_with_gist(gist, feedback)
     code = CodeCheck()
     findings = check_with_lobes(graph, DEFAULT_LAWS, code=code)
     boot = boot_cost(graph)
     review = ShelfReview(graph)
     if not dry_run:
         review.save()
+    notices = writer.notices + unfinished(graph.root) + review.notices + code.notices
     return Wrapped(
         ok=count_errors(findings) == 0,
         layout=graph.layout.name,
@@ -79,21 +86,15 @@ def run(
         hot=review.hot,
         rent=list(review.rent),
         broken_promises=review.broken_promises,
-        written=steps.written,
+        written=writer.written,
         dry_run=dry_run,
-        diff=steps.diff,
-        notices=list(
-            dict.fromkeys(steps.notices + unfinished(graph.root) + review.notices + code.notices)
-        ),
+        diff=writer.diff,
+        notices=list(dict.fromkeys(notices)),
     )
 
 
-# The names of nodes, under `credit` for those that helped and `misled` for those that did harm.
-_Feedback = dict[str, list[str]]
-
-
-class _Steps:
-    """The steps of a wrap that write: the episode, the feedback and the index, under one lock."""
+class _WrapWriter:
+    """Writes a wrap's episode, feedback and index under one lock, and lists what it wrote."""
 
     def __init__(self, loader: GraphLoader, dry_run: bool) -> None:
         self._loader = loader
@@ -102,8 +103,8 @@ class _Steps:
         self.notices: list[str] = []
         self.diff = ""
 
-    def with_gist(self, gist: str, feedback: _Feedback) -> Graph:
-        """Take the steps, starting with an entry in today's episode. Returns the graph after."""
+    def write_with_gist(self, gist: str, feedback: _Feedback) -> Graph:
+        """Log the gist, record the session and regenerate the index. Returns the new graph."""
         with writing(self._loader, self._dry_run) as writer:
             logged = log_entry(writer, gist)
             self.written += logged.written
@@ -114,8 +115,8 @@ class _Steps:
             self._regenerate(writer.graph, lock, only_lobes=writer.is_index_fresh)
             return writer.graph
 
-    def without_gist(self, feedback: _Feedback) -> Graph:
-        """Take the steps, with a notice if today has no episode. Returns the graph."""
+    def write_without_gist(self, feedback: _Feedback) -> Graph:
+        """Record the session and regenerate the index. Returns the graph."""
         with ExitStack() as stack:
             lock = IndexLock([])
             if not self._dry_run:
@@ -129,49 +130,46 @@ class _Steps:
             return graph
 
     def _record_session(self, graph: Graph, feedback: _Feedback, is_retry: bool) -> None:
-        """Mark the session as wrapped, and log the feedback. A retry logs none of it twice."""
+        """Mark the session as wrapped, flush its buffered reads, and log the feedback."""
         graphs = GraphSet(graph, self._loader.personal(graph))
         if not self._dry_run:
-            with suppress(OSError, OttoError):  # at worst, a trace is offered needlessly
+            with suppress(OSError, OttoError):  # at worst, the next boot gives a needless hint
                 Traces(graph.root, graph.layout).record_wrap()
                 if has_hooks(graph.root, graph.layout):
                     Traces(*marker_owner(graph.root, graph.layout)).mark_requests_saved()
             self._flush_reads(graphs)
         for flag, names in feedback.items():
-            paths = self._find_paths(graphs, flag, names)
-            for (prefix, owner), inner_paths in graphs.by_owner(paths).items():
-                nodes = [owner.by_path[path] for path in inner_paths]
-                if is_retry:
-                    logged = _logged_just_now(owner, flag)
-                    nodes = [node for node in nodes if node.path not in logged]
-                if not self._dry_run:
-                    log_reads(owner, nodes, {flag: True, "via": "wrap"})
-                if nodes:
-                    self._note_log(prefix)
+            self._log_feedback(graphs, flag, names, is_retry)
 
-    def _flush_reads(self, graphs: GraphSet) -> None:
-        """Add to each access log the reads that the hooks have held for it."""
-        for prefix, owner in graphs.by_prefix.items():
-            try:
-                if flush_buffered(owner, ACCESS_LOG):
-                    self._note_log(prefix)
-            except OttoError as error:
-                self.notices.append(f"the reads that the hooks saw were not logged yet: {error}")
-
-    def _note_log(self, prefix: str) -> None:
-        """Count an access log as written, if it is in the graph's folder."""
-        if not prefix.startswith(PERSONAL) and prefix + ACCESS_LOG not in self.written:
-            self.written.append(prefix + ACCESS_LOG)
-
-    def _find_paths(self, graphs: GraphSet, flag: str, names: Sequence[str]) -> list[str]:
-        """The paths of the nodes with these names. A mistyped name is only a notice."""
+    def _log_feedback(self, graphs: GraphSet, flag: str, names: list[str], is_retry: bool) -> None:
+        """Log `flag`, "credit" or "misled", for each named node. A retry logs none twice."""
         paths = []
         for name in names:
             try:
                 paths.append(graphs.path_of(name))
             except OttoError as error:
                 self.notices.append(f"one --{flag} was not recorded: {error}")
-        return paths
+        for (prefix, owner), inner_paths in graphs.by_owner(paths).items():
+            already_logged = _recently_logged(owner, flag) if is_retry else set()
+            nodes = [owner.by_path[path] for path in inner_paths if path not in already_logged]
+            if not self._dry_run:
+                log_reads(owner, nodes, {flag: True, "via": "wrap"})
+            if nodes:
+                self._add_log_to_written(prefix)
+
+    def _flush_reads(self, graphs: GraphSet) -> None:
+        """Flush the reads that the hooks buffered to each graph's access log."""
+        for prefix, owner in graphs.by_prefix.items():
+            try:
+                if flush_buffered(owner, ACCESS_LOG):
+                    self._add_log_to_written(prefix)
+            except OttoError as error:
+                self.notices.append(f"the reads that the hooks saw were not logged yet: {error}")
+
+    def _add_log_to_written(self, prefix: str) -> None:
+        """Add the access log of the graph at `prefix` to `written`, unless it is personal."""
+        if not prefix.startswith(PERSONAL) and prefix + ACCESS_LOG not in self.written:
+            self.written.append(prefix + ACCESS_LOG)
 
     def _regenerate(self, graph: Graph, lock: IndexLock, only_lobes: bool) -> None:
         if not self._dry_run:
@@ -185,13 +183,13 @@ def _has_episode_today(graph: Graph) -> bool:
     return any(node.day == today for node in reversed(graph.tier("episode")))
 
 
-def _logged_just_now(graph: Graph, flag: str) -> set[str]:
+def _recently_logged(graph: Graph, flag: str) -> set[str]:
     """The paths of the nodes that were marked `credit`, or `misled`, within the retry window."""
     since = (graph.now - RETRY_WINDOW).timestamp()
     paths = set()
     for path, tally in read_log(graph).tallies_by_path(graph).items():
-        orders = [tally.last_credit] if flag == "credit" else tally.misleads
-        if any(time >= since for time, _ in orders):
+        events = [tally.last_credit] if flag == "credit" else tally.misleads
+        if any(time >= since for time, _ in events):
             paths.add(path)
     return paths
 

@@ -50,8 +50,18 @@ _ISO_SHAPES = (
 _DIGITS_TO_ZERO = bytes.maketrans(b"123456789", b"000000000")
 
 
+def clock() -> datetime:
+    """The local time now, or the one that OTTO_NOW sets."""
+    setting = os.environ.get("OTTO_NOW", "").strip()
+    try:
+        return parse_time(setting) if setting else datetime.now().astimezone()
+    except ValueError as error:
+        cure = "set it to an ISO date or time such as 2026-03-04T09:30, or unset it"
+        raise OttoError(f"OTTO_NOW is {quoted(setting)}, which {error}", cure) from None
+
+
 def parse_time(text: str) -> datetime:
-    """The moment that `text` names, in local time. ValueError says why it names none.
+    """Parse a date with an optional time, and convert it to local time. Raises ValueError.
 
     A remark may follow, as in `2026-12-01 (after the audit)`.
     """
@@ -113,9 +123,24 @@ def periods_in(text: str) -> list[tuple[date, date]]:
     return periods
 
 
-def is_future(moment: datetime, now: datetime) -> bool:
-    """Whether `moment` is later than tomorrow. Tomorrow is already today in some time zone."""
-    return (moment.date() - now.date()).days > 1
+def is_future(when: datetime, now: datetime) -> bool:
+    """Whether `when` is later than tomorrow. Tomorrow is already today in some time zone."""
+    return (when.date() - now.date()).days > 1
+
+
+def parse_seconds(text: str) -> float:
+    """Like `parse_time`, as seconds since 1970, and quick for the times that programs write."""
+    if len(text) in (20, 24) and text[-1] == "Z":
+        try:
+            return datetime.fromisoformat(text[:-1] + "+00:00").timestamp()
+        except ValueError:
+            pass  # the full parser says why
+    return parse_time(text).timestamp()
+
+
+def write_seconds(seconds: float) -> str:
+    """Seconds since 1970 as an ISO time in UTC, such as `2026-03-04T09:30:00Z`."""
+    return time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(seconds))
 
 
 def _shape(text: str) -> str:
@@ -124,7 +149,7 @@ def _shape(text: str) -> str:
 
 
 def _match_form(forms: tuple[str, ...], text: str, start: int) -> re.Match[str] | None:
-    """The match of the first form that fits at `start`, with no unknown word for its month."""
+    """Match the first date pattern in `forms` that fits at `start`, with a valid month name."""
     for form in forms:
         found = re.compile(_WEEKDAY + form + _END_OF_FORM, re.ASCII).match(text, start)
         if found and _month_number(found.groupdict().get("month", "1")) is not None:
@@ -143,7 +168,7 @@ def _month_number(month: str) -> int | None:
 
 
 def _day_of(found: re.Match[str]) -> date:
-    """The day that a matched form names, or the first day if it names a month."""
+    """The date in a match of a day or month pattern. A month gives its first day."""
     parts = found.groupdict()
     if "month" in parts:
         month = _month_number(parts["month"]) or 0
@@ -159,7 +184,7 @@ def _day_of(found: re.Match[str]) -> date:
 
 
 def _period_of(found: re.Match[str]) -> tuple[date, date]:
-    """The first and last day of the day or month that a matched form names."""
+    """The first and last day of the day or month in a match of a date pattern."""
     first = _day_of(found)
     if "day" in found.groupdict() or "first" in found.groupdict():
         return first, first
@@ -168,7 +193,7 @@ def _period_of(found: re.Match[str]) -> tuple[date, date]:
 
 
 def _datetime_on(day: date, written_time: re.Match[str]) -> datetime:
-    """The moment on `day` that a match of `_TIME` names. With no time it is midnight."""
+    """Combine a day with a match of `_TIME`. An empty match gives midnight."""
     parts = {key: value for key, value in written_time.groupdict().items() if value}
     hour, minute, second = (int(parts.get(key, 0)) for key in ("hour", "minute", "second"))
     if "half" in parts:
@@ -179,28 +204,3 @@ def _datetime_on(day: date, written_time: re.Match[str]) -> datetime:
         offset = timedelta(hours=int(parts.get("hours", 0)), minutes=int(parts.get("minutes", 0)))
         zone = timezone(-offset if parts.get("sign") == "-" else offset)
     return datetime(day.year, day.month, day.day, hour, minute, second, microsecond, zone)
-
-
-def parse_seconds(text: str) -> float:
-    """Like `parse_time`, as seconds since 1970, and quick for the times that programs write."""
-    if len(text) in (20, 24) and text[-1] == "Z":
-        try:
-            return datetime.fromisoformat(text[:-1] + "+00:00").timestamp()
-        except ValueError:
-            pass  # the full parser says why
-    return parse_time(text).timestamp()
-
-
-def write_seconds(seconds: float) -> str:
-    """An ISO time in UTC, to the second."""
-    return time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(seconds))
-
-
-def clock() -> datetime:
-    """The local time now, or the one that OTTO_NOW sets."""
-    setting = os.environ.get("OTTO_NOW", "").strip()
-    try:
-        return parse_time(setting) if setting else datetime.now().astimezone()
-    except ValueError as error:
-        cure = "set it to an ISO date or time such as 2026-03-04T09:30, or unset it"
-        raise OttoError(f"OTTO_NOW is {quoted(setting)}, which {error}", cure) from None

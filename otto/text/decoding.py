@@ -9,7 +9,7 @@ BOM = "\ufeff"
 REPLACEMENT = "\ufffd"  # what an invalid byte is read as
 CONVERT_COMMAND = "iconv -f cp1252 -t utf-8 FILE > FILE.new && mv FILE.new FILE"
 # UTF-32 comes first because its little-endian mark starts with UTF-16's.
-_MARKED = (
+_BYTE_ORDER_MARKS = (
     (codecs.BOM_UTF32_LE, "utf-32-le"),
     (codecs.BOM_UTF32_BE, "utf-32-be"),
     (codecs.BOM_UTF16_LE, "utf-16-le"),
@@ -44,7 +44,7 @@ def decode(data: bytes) -> str:
 
 def encoding_of(data: bytes) -> str:
     """The encoding that a byte-order mark declares, or else UTF-8."""
-    for mark, encoding in _MARKED:
+    for mark, encoding in _BYTE_ORDER_MARKS:
         if data.startswith(mark):
             return encoding
     return UTF8

@@ -1,4 +1,4 @@
-"""Spelling users' text so that it is safe and short in a message."""
+"""Formatting users' text so that it is safe and short in a message."""
 
 from __future__ import annotations
 
@@ -18,12 +18,12 @@ def one_line(text: str) -> str:
 
 
 def is_visible(text: str) -> bool:
-    """Whether nothing in a text is invisible, but for the joiners that Persian and emoji need."""
+    """Whether every character is printable, or is a joiner such as Persian and emoji need."""
     return re.sub(_JOINER, "", text).isprintable()
 
 
 def printable(text: str) -> str:
-    """The text with anything that could end a line or drive a terminal spelled as an escape."""
+    """The text with control characters escaped, so it cannot end a line or drive a terminal."""
     if text.isprintable():
         return text
     return "".join(ascii(char)[1:-1] if _is_control(char) else char for char in text)
@@ -34,19 +34,13 @@ def printable_line(line: str) -> str:
     return "\t".join(map(printable, line.split("\t")))
 
 
-def _is_control(char: str) -> bool:
-    """Whether this is a control, a surrogate, a line separator, or able to hide or reorder text."""
-    is_hidden = char in "\u202d\u202e" or "\U000e0000" <= char <= "\U000e007f"
-    return is_hidden or unicodedata.category(char) in ("Cc", "Cs", "Zl", "Zp")
-
-
 def shorten(text: str, most: int) -> str:
-    """The text in at most this many characters. If it is cut, the last is an ellipsis."""
+    """The text in at most `most` characters, ending in an ellipsis if it was cut."""
     return text if len(text) <= most else text[: most - 1].rstrip() + "…"
 
 
 def quoted(text: str) -> str:
-    """A user's value, fit to stand in a one-line message, with no secret in it."""
+    """A user's value in double quotes for a message: masked, shortened and printable."""
     return f'"{printable(shorten(mask(text[:5000]), 80))}"'
 
 
@@ -64,3 +58,9 @@ def listed(names: Sequence[str], most: int = 10) -> str:
     """The first few names, and a count of the rest: `a, b and 3 more`."""
     more = f" and {len(names) - most:,} more" if len(names) > most else ""
     return printable(", ".join(names[:most])) + more
+
+
+def _is_control(char: str) -> bool:
+    """Whether this is a control, a surrogate, a line separator, or able to hide or reorder text."""
+    is_hidden = char in "\u202d\u202e" or "\U000e0000" <= char <= "\U000e007f"
+    return is_hidden or unicodedata.category(char) in ("Cc", "Cs", "Zl", "Zp")

@@ -4,14 +4,13 @@ from typing import NamedTuple
 
 from otto.text.decoding import invalid_byte_in
 
-# The kinds of fault under the `frontmatter` law.
+# The kinds of problem under the `frontmatter` law.
 ABSENT = "absent"  # the file has no frontmatter
 UNCLOSED = "unclosed"  # the block has no closing line
 MALFORMED = "malformed"  # the text is not YAML
 UNSUPPORTED = "unsupported"  # it is YAML, but uses a feature or a size that Otto does not read
 MISSING_KEY = "missing key"
 WRONG_TYPE = "wrong type"  # a list where text is wanted, or the reverse
-
 
 ERROR = "error"
 WARNING = "warning"
@@ -50,11 +49,10 @@ def parse_problem(
 
 
 def encoding_problems(data: bytes) -> list[Problem]:
-    """A fault for the first invalid byte of a file, if it has one."""
-    invalid = invalid_byte_in(data)
-    return (
-        [parse_problem("encoding", invalid.line, invalid.message, invalid.cure)] if invalid else []
-    )
+    """A problem for the first invalid byte of a file, if it has one."""
+    if invalid := invalid_byte_in(data):
+        return [parse_problem("encoding", invalid.line, invalid.message, invalid.cure)]
+    return []
 
 
 def count_errors(findings: list[Finding]) -> int:

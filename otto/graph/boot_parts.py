@@ -23,181 +23,50 @@ from otto.text.lines import weight_of
 from otto.text.links import opens_with_link
 from otto.text.secrets import mask
 
-# The list of notes in boot. An agent does not look for a note that it has never heard of.
-
 _HEADING = "Before you work on the subject of one of these notes, read it with `otto read NAME`."
 _SEPARATOR = ", "
+_WEIGHT_PER_TOKEN = 4  # `weight_of` counts quarters of a token
 
 _Note = tuple[str, str]  # a note's name and its description
-
-
-def note_list(graph: Graph, cap: int) -> str:
-    """The graph's notes in at most `cap` tokens: described, or by name, or only the most recent."""
-    paths = notes_to_list(graph) if cap and graph.layout.has_generated_files else set()
-    if not paths:
-        return ""
-    names = _SEPARATOR.join(map(graph.by_path.names.__getitem__, paths))
-    if weight_of(names) <= 4 * cap:  # else no description need be loaded
-        outlines = map(graph.by_path.outline, paths)
-        if text := whole_list([(note.name, note.description) for note in outlines], cap):
-            return text
-    return _partial_list(_by_priority(graph, paths), len(paths), cap)
-
-
-def notes_to_list(graph: Graph) -> set[str]:
-    """The paths of the living notes and gotchas that have no line of their own in boot yet."""
-    in_boot = {*graph.by_path.group(TRIGGERED), *_indexed_in_boot(graph)}
-    shelf = {path for tier in SHELF for path in graph.by_path.group(tier_group(tier))}
-    return shelf.difference(in_boot, graph.successors, graph.marked("copy"))
-
-
-def whole_list(entries: Collection[_Note], cap: int) -> str:
-    """All the notes, with their descriptions if those fit. Empty if not even their names do."""
-    entries = sorted(entries)
-    described = list(map(_line, entries))
-    for lines in (described, [_SEPARATOR.join(name for name, _ in entries)]):
-        text = _text(lines)
-        if weight_of(text) <= 4 * cap:
-            return text
-    return ""
-
-
-def _line(entry: _Note) -> str:
-    name, description = entry
-    return f"- {name}" if description in ("", name) else f"- {name}: {description}"
-
-
-def _partial_list(names: Iterable[str], total: int, cap: int) -> str:
-    """As many of the first names as fit, and a count of the rest."""
-    room = 4 * cap - weight_of(_text(["", _count_line(total)]))
-    if room < 0:
-        return ""
-    shown = []
-    for name in names:
-        room -= weight_of(name + _SEPARATOR)
-        if room < 0:
-            break
-        shown.append(name)
-    return _text([_SEPARATOR.join(sorted(shown)), _count_line(total - len(shown))])
-
-
-def _count_line(count: int) -> str:
-    return f"And {counted(count, 'more note')}, which `otto search` finds."
-
-
-def _text(lines: list[str]) -> str:
-    return "\n".join([_HEADING, *map(printable, lines), ""])
-
-
-def _by_priority(graph: Graph, paths: set[str]) -> list[str]:
-    """The names of these notes: first those with `listed: true`, and otherwise the newest first."""
-    ordered = sorted(paths)
-    ordered.sort(key=_day_numbers(graph, paths).__getitem__, reverse=True)
-    ordered.sort(key=graph.marked("listed").__contains__, reverse=True)
-    return [graph.by_path.names[path] for path in ordered]
-
-
-def _day_numbers(graph: Graph, paths: set[str]) -> dict[str, int]:
-    """By path, the ordinal of each node's date.
-
-    Dating a node is slow, so each date is cached until its file, HEAD or the time zone changes.
-    """
-    file = cache_file(graph.root, "notes.dates")
-    key = cache_key(graph.root) + ascii((history_of(graph.root), time.tzname, time.timezone))
-    data = load_checked(file, key) if graph.is_cached else None
-    cached: dict[str, tuple[int, int]] = marshal.loads(data) if data else {}
-    days = {}
-    entries = {}
-    for path in paths:
-        fingerprint = graph.by_path.fingerprints[path]
-        cached_fingerprint, day = cached.get(path, (None, 0))
-        days[path] = day if fingerprint == cached_fingerprint else graph.day_of(path).toordinal()
-        if fingerprint:
-            entries[path] = fingerprint, days[path]
-    if graph.is_cached and entries != cached:
-        save_checked(file, key, marshal.dumps(entries))
-    return days
-
-
-def _indexed_in_boot(graph: Graph) -> set[str]:
-    """The paths of the notes that the core or the state lists, as in `- [[deploy]]: the steps`."""
-    paths = set()
-    for node in graph.always_loaded:
-        if not node.links and not node.file_links:
-            continue
-        lines = graph.unmasked_text(node).split("\n")
-        entries = {number for number, line in enumerate(lines, 1) if opens_with_link(line)}
-        links = zip(node.links, node.link_lines, strict=True)
-        listing = node._replace(
-            links=tuple(link for link, line in links if line in entries),
-            file_links=tuple(link for link in node.file_links if link[1] in entries),
-        )
-        paths.update(graph.links.linked_paths(listing))
-    return paths
-
-
-# The parts of the text that `boot` gives for a system prompt.
 
 HOT, LOBES, NOTES = "HOT NODES", "LOBES", "NOTES"
 _MAX_LOBE_DESCRIPTION_LENGTH = 160
 _MAX_REVIEWS = 3  # the whole queue is in _REVIEW.md
-# Anything that starts a line and looks like the frame around a file.
+# Matches at the start of a line that looks like a `===== path =====` header.
 _FRAME_LOOKALIKE = (
     r"(?<![^\n\v\f\x1c-\x1e\x85\u2028\u2029])([^\w\n\\=]{0,20})(?=={3,99}[^\n=][^\n]{0,1000}?={3})"
 )
 
 
 class BootPart(NamedTuple):
-    """One file of the payload, in its frame."""
+    """One section of the boot text. `text` starts with a `===== path =====` header line."""
 
     path: str
     text: str
 
 
-def frame(path: str, text: str, is_masked: bool = False) -> BootPart:
-    """A file's text under a line that names it. A line of the text that looks alike is escaped."""
-    if "===" in text:
-        text = re.sub(_FRAME_LOOKALIKE, lambda lead: lead[0] + "\\", text)
-    text = text if is_masked else mask(text)
-    return BootPart(path, f"\n===== {printable(path)} =====\n\n{text}\n")
-
-
-def unframed(part: BootPart) -> str:
-    """A part's text, without the line that names it."""
-    return part.text.partition(" =====\n\n")[2]
-
-
-def under(prefix: str, part: BootPart) -> BootPart:
-    """A part with this prefix to its path, in its frame too."""
-    return BootPart(
-        prefix + part.path, part.text.replace("===== ", f"===== {printable(prefix)}", 1)
-    )
-
-
-def frame_lines(path: str, lines: Iterable[str]) -> BootPart:
-    return frame(path, "\n".join([*lines, ""]))
-
-
-def join(parts: Iterable[BootPart]) -> str:
-    return "".join([part.text for part in parts])
-
-
 def required_parts(graph: Graph) -> list[BootPart]:
-    """What every boot holds, and `bootByteCap` bounds."""
+    """The parts that every boot has, and that `bootByteCap` limits."""
     if not graph.layout.needs_core:
         return [
             frame(node.path, loaded_by_host(graph.layout, graph.unmasked_text(node)))
             for node in graph.always_loaded
         ]
     nodes = [_node_part(graph, node) for node in graph.always_loaded]
-    return [*nodes, frame_lines(TRIPWIRES, tripwire_lines(graph)), *_errata(graph)]
+    return [*nodes, frame_lines(TRIPWIRES, tripwire_lines(graph)), *_errata_parts(graph)]
 
 
-def _errata(graph: Graph) -> list[BootPart]:
-    """A part with the corrections that the core and state have not yet taken in, if any."""
-    blocks = [block._replace(seal=None).written() for block in Ledger(graph).errata_tail()]
-    heading = "These corrections override every other file.\n"
-    return [frame(ERRATA, "\n".join([heading, *blocks]))] if blocks else []
+def optional_parts(graph: Graph, hottest: list[NodeInfo], past: list[NodeInfo]) -> list[BootPart]:
+    """The notes, the review queue, the recent past and the hot nodes, most important first."""
+    entries, waiting = open_reviews(graph)
+    shown = entries[:_MAX_REVIEWS]
+    waiting += len(entries) - len(shown)
+    parts = note_parts(graph)
+    if shown:
+        parts.append(frame_lines(REVIEW, review_lines(shown, waiting)))
+    parts += [_node_part(graph, node) for node in past]
+    hot_lines = [_hot_line(graph, node) for node in hottest]
+    return [*parts, frame_lines(HOT, hot_lines)] if hot_lines else parts
 
 
 def note_parts(graph: Graph, share: float = 1) -> list[BootPart]:
@@ -213,8 +82,23 @@ def lobe_parts(graph: Graph) -> list[BootPart]:
     return [frame_lines(LOBES, [heading, *lines])] if lines else []
 
 
+def recent_past(graph: Graph) -> list[NodeInfo]:
+    """Today's logs, then the rollups of this week and of this month."""
+    today = graph.now.date()
+    paths = [period.path(graph.layout) for period in periods_of(today)[:2]]
+    logs = [log for log in graph.tier("episode") if (day_in(stem_of(log.path)) or log.day) == today]
+    return logs + [graph.by_path[path] for path in paths if path in graph.by_path]
+
+
+def _errata_parts(graph: Graph) -> list[BootPart]:
+    """A part with the errata that the core and state do not yet reflect, if there are any."""
+    blocks = [block._replace(seal=None).written() for block in Ledger(graph).errata_tail()]
+    heading = "These corrections override every other file.\n"
+    return [frame(ERRATA, "\n".join([heading, *blocks]))] if blocks else []
+
+
 def _lobe_line(prefix: str, lobe: Graph) -> str:
-    """As in `- api/_CORE.md, for services/api — The booking service`."""
+    """A lobe's line in boot, as in `- api/_CORE.md, for services/api — The booking service`."""
     line = f"- {prefix}{CORE}"
     if lobe.covers:
         line += f", for {listed(lobe.covers)}"
@@ -223,36 +107,151 @@ def _lobe_line(prefix: str, lobe: Graph) -> str:
     return printable(line)
 
 
-def optional_parts(graph: Graph, hottest: list[NodeInfo], past: list[NodeInfo]) -> list[BootPart]:
-    """The notes, the review queue, the recent past and the hot nodes, most important first."""
-    entries, waiting = open_reviews(graph)
-    shown = entries[:_MAX_REVIEWS]
-    waiting += len(entries) - len(shown)
-    parts = note_parts(graph)
-    if shown:
-        parts.append(frame_lines(REVIEW, review_lines(shown, waiting)))
-    parts += [_node_part(graph, node) for node in past]
-    pointers = [_pointer(graph, node) for node in hottest]
-    return [*parts, frame_lines(HOT, pointers)] if pointers else parts
-
-
-def _pointer(graph: Graph, node: NodeInfo) -> str:
+def _hot_line(graph: Graph, node: NodeInfo) -> str:
     """One line that names a node and says what it is about."""
     mark = superseded_mark(graph.superseded_by(node.path))
     return printable(f"- [[{node.name}]] ({node.path}) — {node.description}{mark}")
 
 
 def _node_part(graph: Graph, node: NodeInfo) -> BootPart:
-    """A node's whole text in its frame, after a warning if it is superseded."""
+    """A boot part with a node's whole text, after a warning if the node is superseded."""
     text = graph.text(node.path)
     if successor := graph.superseded_by(node.path):
         text = f"WARNING: this is superseded by [[{successor}]].\n{text}"
     return frame(node.path, text, is_masked=True)
 
 
-def recent_past(graph: Graph) -> list[NodeInfo]:
-    """Today's logs, then the rollups of this week and of this month."""
-    today = graph.now.date()
-    paths = [period.path(graph.layout) for period in periods_of(today)[:2]]
-    logs = [log for log in graph.tier("episode") if (day_in(stem_of(log.path)) or log.day) == today]
-    return logs + [graph.by_path[path] for path in paths if path in graph.by_path]
+def frame(path: str, text: str, is_masked: bool = False) -> BootPart:
+    """A boot part: a header line and the text, with secrets masked and false headers escaped."""
+    if "===" in text:
+        text = re.sub(_FRAME_LOOKALIKE, lambda lead: lead[0] + "\\", text)
+    text = text if is_masked else mask(text)
+    return BootPart(path, f"\n===== {printable(path)} =====\n\n{text}\n")
+
+
+def frame_lines(path: str, lines: Iterable[str]) -> BootPart:
+    return frame(path, "\n".join([*lines, ""]))
+
+
+def unframed(part: BootPart) -> str:
+    """A part's text without its header line."""
+    return part.text.partition(" =====\n\n")[2]
+
+
+def with_prefix(prefix: str, part: BootPart) -> BootPart:
+    """The part with `prefix` put before its path, in its header line too."""
+    text = part.text.replace("===== ", f"===== {printable(prefix)}", 1)
+    return BootPart(prefix + part.path, text)
+
+
+def join(parts: Iterable[BootPart]) -> str:
+    return "".join([part.text for part in parts])
+
+
+def note_list(graph: Graph, cap: int) -> str:
+    """Boot's list of notes, in at most `cap` tokens. It tells an agent which notes exist.
+
+    It is the first of these that fits: names with descriptions, all names, the newest names.
+    """
+    paths = notes_to_list(graph) if cap and graph.layout.has_generated_files else set()
+    if not paths:
+        return ""
+    names = _SEPARATOR.join(map(graph.by_path.names.__getitem__, paths))
+    if weight_of(names) <= cap * _WEIGHT_PER_TOKEN:  # descriptions are slow to load
+        outlines = map(graph.by_path.outline, paths)
+        if text := whole_list([(note.name, note.description) for note in outlines], cap):
+            return text
+    return _partial_list(_by_priority(graph, paths), len(paths), cap)
+
+
+def notes_to_list(graph: Graph) -> set[str]:
+    """The paths of the notes and gotchas to list: not superseded, copies or already in boot."""
+    in_boot = {*graph.by_path.group(TRIGGERED), *_indexed_in_boot(graph)}
+    shelf = {path for tier in SHELF for path in graph.by_path.group(tier_group(tier))}
+    return shelf.difference(in_boot, graph.successors, graph.marked("copy"))
+
+
+def whole_list(entries: Collection[_Note], cap: int) -> str:
+    """A list of all the notes in `cap` tokens, described if that fits. Empty if no list fits."""
+    entries = sorted(entries)
+    described = list(map(_note_line, entries))
+    names_only = [_SEPARATOR.join(name for name, _ in entries)]
+    for lines in (described, names_only):
+        text = _list_text(lines)
+        if weight_of(text) <= cap * _WEIGHT_PER_TOKEN:
+            return text
+    return ""
+
+
+def _note_line(entry: _Note) -> str:
+    name, description = entry
+    return f"- {name}" if description in ("", name) else f"- {name}: {description}"
+
+
+def _partial_list(names: Iterable[str], total: int, cap: int) -> str:
+    """A list of as many of the first names as fit in `cap` tokens, and a count of the rest."""
+    weight_left = cap * _WEIGHT_PER_TOKEN - weight_of(_list_text(["", _count_line(total)]))
+    if weight_left < 0:
+        return ""
+    shown = []
+    for name in names:
+        weight_left -= weight_of(name + _SEPARATOR)
+        if weight_left < 0:
+            break
+        shown.append(name)
+    return _list_text([_SEPARATOR.join(sorted(shown)), _count_line(total - len(shown))])
+
+
+def _count_line(count: int) -> str:
+    return f"And {counted(count, 'more note')}, which `otto search` finds."
+
+
+def _list_text(lines: list[str]) -> str:
+    return "\n".join([_HEADING, *map(printable, lines), ""])
+
+
+def _by_priority(graph: Graph, paths: set[str]) -> list[str]:
+    """The names of these notes: first those with `listed: true`, and otherwise the newest first."""
+    ordered = sorted(paths)
+    ordered.sort(key=_day_numbers(graph, paths).__getitem__, reverse=True)
+    ordered.sort(key=graph.marked("listed").__contains__, reverse=True)
+    return [graph.by_path.names[path] for path in ordered]
+
+
+def _day_numbers(graph: Graph, paths: set[str]) -> dict[str, int]:
+    """Each node's date as a `date.toordinal` number, by path.
+
+    Dating a node is slow, so each date is cached until its file, HEAD or the time zone changes.
+    """
+    file = cache_file(graph.root, "notes.dates")
+    key = cache_key(graph.root) + ascii((history_of(graph.root), time.tzname, time.timezone))
+    data = load_checked(file, key) if graph.is_cached else None
+    cached: dict[str, tuple[int, int]] = marshal.loads(data) if data else {}
+    days = {}
+    new_cache = {}
+    for path in paths:
+        fingerprint = graph.by_path.fingerprints[path]
+        cached_fingerprint, day = cached.get(path, (None, 0))
+        days[path] = day if fingerprint == cached_fingerprint else graph.day_of(path).toordinal()
+        if fingerprint:
+            new_cache[path] = fingerprint, days[path]
+    if graph.is_cached and new_cache != cached:
+        save_checked(file, key, marshal.dumps(new_cache))
+    return days
+
+
+def _indexed_in_boot(graph: Graph) -> set[str]:
+    """The paths of the notes that the core or the state lists, as in `- [[deploy]]: the steps`."""
+    paths = set()
+    for node in graph.always_loaded:
+        if not node.links and not node.file_links:
+            continue
+        lines = graph.unmasked_text(node).split("\n")
+        list_lines = {number for number, line in enumerate(lines, 1) if opens_with_link(line)}
+        links = zip(node.links, node.link_lines, strict=True)
+        with_list_links = node._replace(
+            links=tuple(link for link, line in links if line in list_lines),
+            file_links=tuple(link for link in node.file_links if link[1] in list_lines),
+        )
+        paths.update(graph.links.linked_paths(with_list_links))
+    return paths

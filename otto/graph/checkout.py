@@ -1,4 +1,4 @@
-"""The git checkout around a memory. It is read from git's files, which is quicker than asking."""
+"""The git checkout around a memory. Git's files are read directly, as running git is slower."""
 
 from __future__ import annotations
 
@@ -7,7 +7,8 @@ import os
 from otto.graph.files import read_generated, upward
 from otto.graph.layouts import CORE
 
-# The project around a memory: its checkout, and the folders that its lobes cover.
+# All that HEAD holds in a repository that keeps its refs in git's binary "reftable" format.
+REFTABLE_HEAD = "refs/heads/.invalid"
 
 
 def checkout_root(folder: str) -> str | None:
@@ -40,9 +41,10 @@ def main_checkout(folder: str) -> str | None:
 
 
 def main_checkout_graph(root: str) -> str:
-    """The graph whose `.otto/` keeps what must outlast a worktree: that of the main checkout.
+    """The root of the same graph in the main checkout, if that is writable, or else `root`.
 
-    Hosts remove a worktree that is clean, and its ignored files with it.
+    Data that must outlast a worktree is stored there, since hosts delete a clean worktree together
+    with its ignored files.
     """
     main = main_checkout(root)
     if main and os.path.isfile(f"{main}/{CORE}") and os.access(main, os.W_OK):
@@ -53,8 +55,8 @@ def main_checkout_graph(root: str) -> str:
 def covered_folder(memory: str, cover: str) -> str | None:
     """The real path of a folder that a lobe `covers`, or None if there is no such folder.
 
-    It is named from the project's root. That is the top of the checkout, or else the nearest
-    folder above the `memory` that has it, as when the project is one package of a repository.
+    `cover` is relative to the top of the checkout, or else to the nearest folder above `memory`
+    that has it, as when the project is one package of a repository.
     """
     path = cover.replace("\\", "/").strip("/")
     top = checkout_root(memory)
@@ -62,12 +64,6 @@ def covered_folder(memory: str, cover: str) -> str | None:
         if root and os.path.isdir(folder := os.path.join(root, path)):
             return os.path.realpath(folder)
     return None
-
-
-# Where git's working tree stands. It is read from git's files, which is quicker than asking.
-
-# All that HEAD holds in a repository that keeps its refs in git's binary "reftable" format.
-REFTABLE_HEAD = "refs/heads/.invalid"
 
 
 def git_folder(root: str) -> str | None:
@@ -91,10 +87,12 @@ def branch_of(root: str) -> str:
 
 
 def read_head(git: str) -> str:
+    """The ref or the commit that HEAD names in the git folder `git`."""
     return (read_generated(git, "HEAD") or "").removeprefix("ref:").strip()
 
 
 def ask_git(root: str, *args: str) -> str:
+    """What a git command prints, as text. Empty if it fails."""
     from otto.graph.git import run_git  # `subprocess` is slow to import
 
     return (run_git(root, *args) or b"").decode(errors="replace")

@@ -13,30 +13,32 @@ from otto.graph.git import compare_files, run_git, split_paths
 
 
 def commit_times(root: str) -> dict[str, int]:
-    """By its path from `root`, the time of the last commit of each file that is unchanged since."""
+    """The time of each file's last commit, by path. Files with uncommitted changes are omitted."""
     history = history_of(root)
+    if history is None:
+        return {}
     options = ["--porcelain", "-z", "--no-renames", "--untracked-files=all", "--ignore-submodules"]
-    status = history and compare_files(root, "status", *options, ".")
-    if history is None or status is None:
+    status = compare_files(root, "status", *options, ".")
+    if status is None:
         return {}
     prefix, head, shallow_commits = history
-    times = _times_at(root, head, shallow_commits)
+    times = _last_commit_times(root, head, shallow_commits)
     for entry in split_paths(status):  # such as ` M memory/notes/a.md`
         times.pop(entry[3:].removeprefix(prefix), None)
     return times
 
 
 def history_of(root: str) -> tuple[str, str, str] | None:
-    """The folder's path in its checkout, HEAD, and where a shallow clone stops, if git can say."""
+    """The path of `root` in its checkout, HEAD, and a shallow clone's boundary, or None."""
     if not checkout_root(root):
         return None
     try:
-        position = run_git(root, "rev-parse", "--show-prefix", "HEAD")
+        output = run_git(root, "rev-parse", "--show-prefix", "HEAD")
     except OttoError:  # git is not installed
         return None
-    if position is None:
+    if output is None:
         return None
-    prefix, head, _ = position.decode(errors="surrogateescape").rsplit("\n", 2)
+    prefix, head, _ = output.decode(errors="surrogateescape").rsplit("\n", 2)
     return prefix, head, _shallow_commits(root)
 
 
@@ -54,10 +56,10 @@ def _shallow_commits(root: str) -> str:
     return read_generated(os.path.realpath(os.path.join(top, git_path(top))), "shallow") or ""
 
 
-def _times_at(root: str, head: str, shallow_commits: str) -> dict[str, int]:
+def _last_commit_times(root: str, head: str, shallow_commits: str) -> dict[str, int]:
     """The time of the last commit of every file, which is cached until HEAD moves."""
-    history = (head, shallow_commits)
-    file, key = cache_file(root, "dates"), cache_key(root) + ascii(history)
+    file = cache_file(root, "dates")
+    key = cache_key(root) + ascii((head, shallow_commits))
     if data := load_checked(file, key):
         return dict(marshal.loads(data))
     # Each commit prints `/TIME` and then its paths, none of which starts with a slash.

@@ -51,40 +51,20 @@ class Config(NamedTuple):
 DEFAULTS = Config()
 
 
+def load_config(root: str) -> tuple[Config, list[Problem]]:
+    """The graph's settings and their problems. An invalid setting keeps its default."""
+    try:
+        data = read_optional(root, CONFIG) or b""
+        config, problems = _parse_config(decode(data))
+    except (OSError, NotText) as error:
+        return _defaults_because(1, reason(error), "save it as UTF-8, readable by this user")
+    return config, problems + encoding_problems(data)
+
+
 def setting_name(field: str) -> str:
     """A field's name in the file: `core_line_cap` gives `coreLineCap`."""
     first, *rest = field.split("_")
     return first + "".join(map(str.title, rest))
-
-
-def load_config(root: str) -> tuple[Config, list[Problem]]:
-    """The graph's settings. Whatever cannot be understood is a fault, and keeps its default."""
-    try:
-        data = read_optional(root, CONFIG) or b""
-        config, problems = parse_config(decode(data))
-    except (OSError, NotText) as error:
-        return _defaults(1, reason(error), "save it as UTF-8, readable by this user")
-    return config, problems + encoding_problems(data)
-
-
-def parse_config(text: str) -> tuple[Config, list[Problem]]:
-    if not text.strip():
-        return Config(), []
-    import json  # it takes 1.5 ms, and many graphs have no settings
-
-    try:
-        given = json.loads(text, object_pairs_hook=_without_repeats)
-    except json.JSONDecodeError as error:
-        cure = "write plain JSON: double quotes, no comments, no comma after the last item"
-        return _defaults(error.lineno, f"it is not JSON ({error.msg})", cure)
-    except _Repeated as error:
-        key = error.args[0]
-        return _defaults(line_of_setting(text, key), f"{quoted(key)} is given twice", "keep one")
-    except (RecursionError, ValueError):
-        return _defaults(1, "a value is too deeply nested or too long", "simplify it")
-    if not isinstance(given, dict):
-        return _defaults(1, "it is not a JSON object", 'write it as {"nodeByteCap": 24576}')
-    return _settings(given, text)
 
 
 def line_of_setting(text: str, key: str) -> int:
@@ -93,15 +73,36 @@ def line_of_setting(text: str, key: str) -> int:
     return line_at(text, found.start()) if found else 1
 
 
-def _settings(given: dict[str, Any], text: str) -> tuple[Config, list[Problem]]:
-    """The settings in a parsed file, and a fault for each that is unknown or has a wrong value."""
+def _parse_config(text: str) -> tuple[Config, list[Problem]]:
+    if not text.strip():
+        return DEFAULTS, []
+    import json  # it takes 1.5 ms, and many graphs have no settings
+
+    try:
+        given = json.loads(text, object_pairs_hook=_reject_duplicate_keys)
+    except json.JSONDecodeError as error:
+        cure = "write plain JSON: double quotes, no comments, no comma after the last item"
+        return _defaults_because(error.lineno, f"it is not JSON ({error.msg})", cure)
+    except _DuplicateKey as error:
+        key = error.args[0]
+        line = line_of_setting(text, key)
+        return _defaults_because(line, f"{quoted(key)} is given twice", "keep one")
+    except (RecursionError, ValueError):
+        return _defaults_because(1, "a value is too deeply nested or too long", "simplify it")
+    if not isinstance(given, dict):
+        return _defaults_because(1, "it is not a JSON object", 'write it as {"nodeByteCap": 24576}')
+    return _config_from(given, text)
+
+
+def _config_from(given: dict[str, Any], text: str) -> tuple[Config, list[Problem]]:
+    """The settings in a parsed file, and a problem for each unknown key or invalid value."""
     fields = {setting_name(field): field for field in Config._fields}
     values: dict[str, Any] = {}
     problems: list[Problem] = []
     for key, value in given.items():
         if key in fields:
             field = fields[key]
-            requirement, is_met = _check(field, value)
+            requirement, is_met = _check_value(field, value)
             if is_met:
                 values[field] = type(Config._field_defaults[field])(value)
             else:
@@ -109,18 +110,17 @@ def _settings(given: dict[str, Any], text: str) -> tuple[Config, list[Problem]]:
                 message += "; its default is used"
                 cure = f"make it {requirement}"
                 problems.append(parse_problem("config", line_of_setting(text, key), message, cure))
-        elif not key.startswith(("$", "_", "//")):  # the usual stand-ins for comments
+        elif not key.startswith(("$", "_", "//")):  # such keys serve as comments
             near = nearest(key, fields)
             cure = f'did you mean "{near}"?' if near else "remove it"
             message = f"{quoted(key)} is not a setting"
-            problems.append(
-                parse_problem("unknown-setting", line_of_setting(text, key), message, cure)
-            )
+            line = line_of_setting(text, key)
+            problems.append(parse_problem("unknown-setting", line, message, cure))
     return Config(**values), problems
 
 
-def _check(field: str, value: Any) -> tuple[str, bool]:
-    """What a setting has to be, in words, and whether `value` is that."""
+def _check_value(field: str, value: Any) -> tuple[str, bool]:
+    """What a setting must be, in words, and whether `value` meets that requirement."""
     kind = type(Config._field_defaults[field])
     is_number = type(value) in (int, float) and 0 <= value < 1e15
     if field == "half_life_days":
@@ -143,7 +143,7 @@ def _check(field: str, value: Any) -> tuple[str, bool]:
 
 
 def _describe(value: Any) -> str:
-    """A JSON value, as a message names it."""
+    """A JSON value in words, for a message: `"a"` gives `the string "a"`."""
     if isinstance(value, str):
         return f"the string {quoted(value)}"
     if isinstance(value, list):
@@ -153,22 +153,21 @@ def _describe(value: Any) -> str:
     return "null" if value is None else str(value).lower()[:20]
 
 
-class _Repeated(Exception):
-    """A key is given twice. `json` would let the last value win in silence."""
+class _DuplicateKey(Exception):
+    """A key is given twice. `json` would silently keep the last value."""
 
 
-def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-    """A JSON object's pairs as a dictionary. Only a key that is a comment may be repeated."""
+def _reject_duplicate_keys(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    """A JSON object's pairs as a dictionary. Raises if a key repeats, unless it is a comment."""
     entries: dict[str, Any] = {}
     for key, value in pairs:
         if key in entries and not key.startswith(("_", "//")):
-            raise _Repeated(key)
+            raise _DuplicateKey(key)
         entries[key] = value
     return entries
 
 
-def _defaults(line: int, cause: str, cure: str) -> tuple[Config, list[Problem]]:
-    """The default settings, with a fault that says why the file's were not used."""
-    return Config(), [
-        parse_problem("config", line, f"{cause}; the default settings are used", cure)
-    ]
+def _defaults_because(line: int, cause: str, cure: str) -> tuple[Config, list[Problem]]:
+    """The default settings, with a problem that says why the file's were not used."""
+    message = f"{cause}; the default settings are used"
+    return DEFAULTS, [parse_problem("config", line, message, cure)]

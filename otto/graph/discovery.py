@@ -22,24 +22,26 @@ from otto.graph.layouts import (
 )
 
 
-def find_place(given: str | None, chosen: str | None, otherwise: Layout) -> tuple[str, Layout]:
+def find_place(folder: str | None, chosen: str | None, otherwise: Layout) -> tuple[str, Layout]:
     """The real path and the layout of a memory.
 
-    `given` and `chosen` are the folder and the layout that the user named, if any. `otherwise`
-    is the layout of a folder that fits none.
+    `folder` and `chosen` are the folder and the layout that the user named, if any. `otherwise` is
+    the layout to use if none is named or detected.
     """
     if chosen is not None and chosen not in LAYOUTS:
-        raise _unknown_layout(chosen)
-    if given is None:
-        given = default_folder(chosen)
-    if given is None:
+        from otto.text.display import quoted  # too slow to import before every tool call
+
+        raise OttoError(f"{quoted(chosen)} is not a layout", f"use one of {', '.join(LAYOUTS)}")
+    if folder is None:
+        folder = default_folder(chosen)
+    if folder is None:
         cure = "name one with --dir or OTTO_DIR, or start one with `otto init`"
-        if personal_root(None):
+        if personal_root():
             cure += "; --personal names your own"
         if hint := instructions_hint(_project_root(".")):
             cure += f"; {hint}"
         raise OttoError("there is no graph here, in ./memory or in any folder above", cure)
-    root = _real_folder(given)
+    root = _real_folder(folder)
     layout = LAYOUTS[chosen] if chosen else _detect_layout(root, otherwise)
     if layout.subfolder and os.path.basename(root) != layout.subfolder:
         root = _real_folder(os.path.join(root, layout.subfolder))
@@ -47,30 +49,32 @@ def find_place(given: str | None, chosen: str | None, otherwise: Layout) -> tupl
 
 
 def default_folder(chosen: str | None) -> str | None:
-    """The memory that a command means when none is named."""
+    """The folder to use when none is given: OTTO_DIR, or the nearest. `chosen` names a layout."""
     named = None if chosen == INSTRUCTIONS.name else os.environ.get("OTTO_DIR")
     return named or find_memory(".", chosen)
 
 
 def find_memory(start: str, chosen: str | None) -> str | None:
-    """The memory of whoever works in the folder `start`."""
+    """The memory's folder for work in `start`, or None. `chosen` is the layout named, if any."""
     if chosen == NOTES.name:
         return start  # nothing marks a folder as notes, so there is nothing to look for
     if chosen == INSTRUCTIONS.name:
         return _project_root(start)
     for folder in _working_folders(start):
         # A core is a surer sign than a nearer MEMORY.md or `gotchas/`, which any package may have.
-        with_core = _nearest_core_in_checkout(folder) if chosen in (None, OTTO.name) else None
-        if found := with_core or nearest_root(folder):
-            return found
+        if chosen in (None, OTTO.name) and (root := _nearest_core_in_checkout(folder)):
+            return root
+        if root := nearest_root(folder):
+            return root
     return None
 
 
 def find_named(name: str, starts: list[str], settings: Collection[str]) -> str:
-    """The folder that a host's settings name from the project's root, which is at or above a start.
+    """Resolve a `--dir` that is relative to the project's root, by searching up from `starts`.
 
-    A source folder on the way up may have the same name, as `src/memory` does. So the folder must
-    have a core, or be beside one of the `settings` files. Failing that, the nearest one is taken.
+    `memory` could also match a source folder such as `src/memory`, so a match is preferred if it
+    has a core or is beside one of the hosts' `settings` files. Failing that, the result is the
+    nearest match, or else `name` itself.
     """
     nearest = None
     for working_folder in chain.from_iterable(map(_working_folders, starts)):
@@ -86,25 +90,25 @@ def find_named(name: str, starts: list[str], settings: Collection[str]) -> str:
 
 
 def agent_folders(cwd: str) -> list[str]:
-    """Where an agent is, and the project that its host names, which it may have stepped out of."""
+    """The agent's working folder, and the project folder if the host names one."""
     project = os.environ.get("CLAUDE_PROJECT_DIR")
     return [cwd, project] if project else [cwd]
 
 
 def personal_folder() -> str | None:
-    """Where the user's own graph is, or would be. None if it is turned off."""
+    """The path of the personal graph, which need not exist. None if OTTO_PERSONAL is empty."""
     folder = os.environ.get("OTTO_PERSONAL", "~/.config/otto/memory")
     return os.path.expanduser(folder) if folder else None
 
 
 def is_personal(folder: str) -> bool:
-    """Whether a folder is the place of the user's own graph."""
+    """Whether a folder is the personal graph's."""
     own = personal_folder()
     return own is not None and os.path.realpath(own) == os.path.realpath(folder)
 
 
-def personal_root(beside: str | None) -> str | None:
-    """The real path of the user's own graph, if there is one and it is no part of `beside`."""
+def personal_root(beside: str | None = None) -> str | None:
+    """The personal graph's real path, if it exists and is not inside the folder `beside`."""
     folder = personal_folder()
     if not folder or not os.path.isfile(os.path.join(folder, CORE)):
         return None
@@ -114,13 +118,13 @@ def personal_root(beside: str | None) -> str | None:
 
 
 def nearest_root(start: str) -> str | None:
-    """The nearest memory at a folder or its `memory`, looking upward."""
+    """The nearest memory in any layout, in `start` or a parent, or in the `memory/` of one."""
     for folder in upward(os.path.realpath(start)):
-        # After an import, the new graph is meant, and not the old memory beside it.
-        for root in _candidates_at(folder):
+        # Otto's layout first: after an import, the old memory may lie beside the new graph.
+        for root in _candidate_roots(folder):
             if OTTO.recognises(root):
                 return root
-        for root in _candidates_at(folder):
+        for root in _candidate_roots(folder):
             if _foreign_layout(root):
                 return root
     return None
@@ -131,36 +135,37 @@ def _project_root(start: str) -> str:
 
 
 def _working_folders(start: str) -> list[str]:
-    """The folders to look upward from. A worktree lacks a memory that is not committed."""
+    """`start`, and its twin in the main checkout, as a worktree lacks an uncommitted memory."""
     folder = os.path.realpath(start)
     main = main_checkout(folder)
     return [folder, main] if main else [folder]
 
 
 def _nearest_core_in_checkout(start: str) -> str | None:
+    """The nearest graph with a core file, searching up from `start` to the top of the checkout."""
     top = checkout_root(start)
     if not top:
         return None
     for folder in upward(start, top):
-        for root in _candidates_at(folder):
+        for root in _candidate_roots(folder):
             if os.path.lexists(f"{root}/{CORE}"):
                 return root
     return None
 
 
-def _candidates_at(folder: str) -> tuple[str, str]:
+def _candidate_roots(folder: str) -> tuple[str, str]:
     return folder, os.path.join(folder, "memory")
 
 
 def _detect_layout(root: str, otherwise: Layout) -> Layout:
-    """The layout of a folder. Where notes will do, settings alone do not make it Otto's own."""
+    """A folder's layout, or `otherwise`. If that is NOTES, a config file alone does not count."""
     if OTTO.recognises(root) and not (otherwise is NOTES and _has_only_settings(root)):
         return OTTO
     return _foreign_layout(root) or otherwise
 
 
 def _foreign_layout(root: str) -> Layout | None:
-    """The first layout of another tool that recognises a folder."""
+    """The first layout other than Otto's own that recognises a folder."""
     for layout in LAYOUTS.values():
         if layout is not OTTO and layout.recognises(root):
             return layout
@@ -182,9 +187,3 @@ def _real_folder(path: str) -> str:
     cause = "is not a folder" if os.path.exists(path) else "does not exist"
     cure = "name the graph's folder, or start one with `otto init DIR`"
     raise OttoError(f'"{printable(portable(path))}" {cause}', cure)
-
-
-def _unknown_layout(name: str) -> OttoError:
-    from otto.text.display import quoted  # too slow to import before every tool call
-
-    return OttoError(f"{quoted(name)} is not a layout", f"use one of {', '.join(LAYOUTS)}")

@@ -1,4 +1,4 @@
-"""Writing one file so that a reader, or a crash, finds all of the old bytes or all of the new."""
+"""Atomic file writes: a reader, or a crash, finds all of the old bytes or all of the new."""
 
 from __future__ import annotations
 
@@ -17,35 +17,35 @@ from otto.graph.layouts import TEMPORARY
 _BINARY: int = getattr(os, "O_BINARY", 0)
 _STAGING_ATTEMPTS = 10
 _APPEND_TIMEOUT = 5.0  # seconds
-_PAST_ANY_END = 1 << 40  # where appenders lock, so that on Windows they keep no reader out
+_LOCK_OFFSET = 1 << 40  # past the end of any file, so that a lock on Windows blocks no reader
 
 
 def confine(root: str, path: str) -> str:
-    """The file for `path`, which must lie in the graph and be reached through no symlink."""
+    """The full path for `path` under `root`. Raises if it leaves `root` or crosses a symlink."""
     parts = path.split("/")
     forbidden = "\\:\0" if os.name == "nt" else "\0"
     if any(part in ("", ".", "..") for part in parts) or any(char in path for char in forbidden):
-        raise OttoError(f'"{_shown(path)}" is not a path inside the graph', "use a plain one")
+        raise OttoError(f'"{_printable(path)}" is not a path inside the graph', "use a plain one")
     for depth in range(len(parts)):
         step = "/".join(parts[: depth + 1])
         if files.is_link(locate(root, step)):
-            message = f"{_shown(step)} is a symlink or a junction, and Otto writes through none"
+            message = f"{_printable(step)} is a symlink or a junction, and Otto writes through none"
             raise OttoError(message, "put the real file or folder in its place")
     return locate(root, path)
 
 
 def require_folders(root: str, path: str) -> None:
-    """Refuse a path that leads through a file, as if that were a folder."""
+    """Raise if a parent folder of `path` is in fact a file."""
     while path := path.rpartition("/")[0]:
         file = locate(root, path)
         if os.path.lexists(file) and not os.path.isdir(file):
-            message = f"{_shown(path)} is a file, so nothing can be put inside it"
+            message = f"{_printable(path)} is a file, so nothing can be put inside it"
             raise OttoError(message, "choose another folder, or rename that file")
 
 
 @contextmanager
 def writing(path: str, cure: str = "let this user write there, then try again") -> Iterator[None]:
-    """Turn a failure to write `path` into an error that names its cause."""
+    """Turn an OSError in the block into an OttoError that says why `path` cannot be written."""
     try:
         yield
     except OSError as error:
@@ -53,11 +53,11 @@ def writing(path: str, cure: str = "let this user write there, then try again") 
             cure = "free some disk space, then try again"
         elif isinstance(error, PermissionError) and sys.platform == "win32":
             cure = f"close any program that has it open, or {cure}"
-        raise OttoError(f"cannot write {_shown(path)}: {reason(error)}", cure) from error
+        raise OttoError(f"cannot write {_printable(path)}: {reason(error)}", cure) from error
 
 
 def make_folder(folder: str, mode: int = 0o777) -> None:
-    """Make a folder, and those above it, unless they are there."""
+    """Create a folder and any missing parents. It is no error if the folder exists."""
     if os.path.isdir(folder):
         return
     folder = os.path.abspath(folder)
@@ -68,7 +68,7 @@ def make_folder(folder: str, mode: int = 0o777) -> None:
 
 
 def open_or_create(file: str, flags: int) -> int:
-    """A descriptor of the file, which is made, empty, if it is not there."""
+    """Open a file, creating it if need be, and return its descriptor."""
     try:
         return os.open(file, flags | _BINARY)
     except FileNotFoundError:
@@ -78,57 +78,28 @@ def open_or_create(file: str, flags: int) -> int:
 
 
 def replace(file: str, data: bytes, mode: int | None = None) -> None:
-    """Give `file` these bytes in one step, and the permissions `mode` or else those it has."""
+    """Write `file` atomically. It keeps its permissions unless `mode` is given."""
     make_folder(os.path.dirname(file))
-    _put_whole(file, data, mode, files.rename)
+    _write_atomically(file, data, mode, files.rename)
 
 
 def create(file: str, data: bytes) -> bool:
-    """Make `file`, whole, unless it is there. Says whether this call made it."""
+    """Write a new file atomically. Returns False, and changes nothing, if it exists."""
     if os.path.lexists(file):
         return False
     make_folder(os.path.dirname(file))
     try:
-        _put_whole(file, data, None, _link)
+        _write_atomically(file, data, None, _link_or_rename)
     except FileExistsError:
         return False
     return True
 
 
-def _link(temporary: str, file: str) -> None:
-    try:
-        os.link(temporary, file)  # unlike a rename, this fails if another process came first
-    except FileExistsError:
-        raise
-    except OSError:  # a file system with no hard links
-        files.rename(temporary, file)
-
-
-def _put_whole(file: str, data: bytes, mode: int | None, put: Callable[[str, str], None]) -> None:
-    """Stage the bytes under a temporary name, and call `put` with that name and the file's.
-
-    Another process may take the temporary file for one left by a crash. It is then staged again.
-    """
-    folder = os.path.dirname(file)
-    for attempts_left in reversed(range(_STAGING_ATTEMPTS)):
-        temporary = f"{folder}/{TEMPORARY}{os.urandom(6).hex()}"
-        try:
-            stage(file, data, temporary, mode)
-            put(temporary, file)
-            break
-        except FileNotFoundError:
-            if not attempts_left:
-                raise
-        finally:
-            discard(temporary)
-    sync_folder(folder)
-
-
 def stage(file: str, data: bytes, temporary: str, mode: int | None = None) -> None:
-    """Put on disk, under the name `temporary`, what is to become `file`.
+    """Write and sync the new content of `file` under the name `temporary`.
 
-    It takes the owner of `file`, and the permissions `mode` or else those of `file`. It keeps the
-    access time if that may record a read, so that an edit does not wipe out the sign of use.
+    The temporary file gets the owner of `file`, and its permissions unless `mode` is given. It also
+    gets its access time if that records a read, so that an edit does not erase the sign of use.
     """
     old = os.stat(file) if os.path.exists(file) else None
     if old and mode is None:
@@ -153,8 +124,8 @@ def stage(file: str, data: bytes, temporary: str, mode: int | None = None) -> No
         raise
 
 
-def mark(file: str) -> bool:
-    """Make an empty file that need not outlast a power cut. Says whether this call made it."""
+def create_marker(file: str) -> bool:
+    """Create an empty file, without syncing it. Returns False if it exists."""
     try:
         os.close(os.open(file, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o666))
     except FileExistsError:
@@ -172,7 +143,7 @@ def append(file: str, data: bytes, is_durable: bool = True) -> None:
     try:
         with suppress(OSError):  # where there are no locks, it is still better to append
             if sys.platform == "win32":
-                os.lseek(fd, _PAST_ANY_END, os.SEEK_SET)
+                os.lseek(fd, _LOCK_OFFSET, os.SEEK_SET)
             files.lock(fd, _APPEND_TIMEOUT)
         _write_all(fd, data)
         if is_durable:
@@ -188,7 +159,7 @@ def discard(file: str) -> None:
 
 
 def sync_folder(folder: str) -> None:
-    """Make a rename last through a power cut, on the systems that can."""
+    """Sync a folder where the system allows it, so that a rename in it survives a power cut."""
     with suppress(OSError):
         fd = os.open(folder, os.O_RDONLY)
         try:
@@ -197,24 +168,9 @@ def sync_folder(folder: str) -> None:
             os.close(fd)
 
 
-def _write_all(fd: int, data: bytes) -> None:
-    rest = memoryview(data)
-    while rest:
-        rest = rest[os.write(fd, rest) :]
-
-
-def _shown(path: str) -> str:
-    from otto.text.display import printable  # too slow to import after every edit of a file
-
-    return printable(path)
-
-
-# Making the folder and the first files of a new graph, for `init` and `import`.
-
-
 @contextmanager
 def new_folder(folder: str, dry_run: bool) -> Iterator[str]:
-    """Make the folder if need be, and give its real path. A dry run gets a temporary one."""
+    """Create a folder if need be, and yield its real path. A dry run creates a temporary one."""
     if dry_run and not os.path.exists(folder):
         import tempfile  # slow to import, and the hooks import this file
 
@@ -226,12 +182,56 @@ def new_folder(folder: str, dry_run: bool) -> Iterator[str]:
     yield os.path.realpath(folder)
 
 
-def add_files(root: str, files: dict[str, bytes]) -> list[str]:
-    """Write those of the files that do not exist yet, and return their paths."""
+def add_files(root: str, contents: dict[str, bytes]) -> list[str]:
+    """Write each file of `contents` that does not exist yet, and return the paths written."""
     added = []
-    for path, data in files.items():
+    for path, data in contents.items():
         with writing(path):
             is_free = not os.path.lexists(f"{root}/{path}")  # even a symlink is left alone
             if is_free and create(confine(root, path), data):
                 added.append(path)
     return added
+
+
+def _link_or_rename(temporary: str, file: str) -> None:
+    """Give a temporary file its final name. Raises FileExistsError if that name is taken."""
+    try:
+        os.link(temporary, file)  # unlike a rename, this fails if another process came first
+    except FileExistsError:
+        raise
+    except OSError:  # a file system with no hard links
+        files.rename(temporary, file)
+
+
+def _write_atomically(
+    file: str, data: bytes, mode: int | None, move: Callable[[str, str], None]
+) -> None:
+    """Write the bytes to a temporary file, then call `move(temporary, file)`.
+
+    Retries if the temporary file vanishes: another process may delete it as a crash's leftover.
+    """
+    folder = os.path.dirname(file)
+    for attempts_left in reversed(range(_STAGING_ATTEMPTS)):
+        temporary = f"{folder}/{TEMPORARY}{os.urandom(6).hex()}"
+        try:
+            stage(file, data, temporary, mode)
+            move(temporary, file)
+            break
+        except FileNotFoundError:
+            if not attempts_left:
+                raise
+        finally:
+            discard(temporary)
+    sync_folder(folder)
+
+
+def _write_all(fd: int, data: bytes) -> None:
+    rest = memoryview(data)
+    while rest:
+        rest = rest[os.write(fd, rest) :]
+
+
+def _printable(path: str) -> str:
+    from otto.text.display import printable  # too slow to import after every edit of a file
+
+    return printable(path)

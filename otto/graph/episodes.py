@@ -11,9 +11,9 @@ from otto.text.frontmatter import body_of, body_offset
 from otto.text.lines import line_at
 from otto.text.secrets import MASK, mask
 
-_GAP = "\0"  # stands for a part that may be mended; decoded text never has it
-# What may be mended: a link's target, a secret, a word with an invalid byte, and a conflict with
-# both its sides.
+_GAP = "\0"  # replaces each _FIXABLE part; decoded text never has it
+# What an edit of a record may change: a link's target, a secret, a word with an invalid byte, and a
+# merge conflict with both its sides.
 _FIXABLE = (
     rf"\[\[[^\[\]|\n]+(?:\]\]|\|)|\]\([^()\n]*\)|{re.escape(MASK)}"
     rf"|(?<!\w)\w*{REPLACEMENT}[\w{REPLACEMENT}]*"
@@ -29,19 +29,20 @@ def is_episode(graph: Graph, node: NodeInfo) -> bool:
 
 
 def first_loss(old: str, new: str) -> tuple[int, str] | None:
-    """The number and text of the first line of the old body that the new body has lost.
+    """The number and text of the first line of the old body that the new body lacks, or None.
 
-    The old words must all be in the new body, in their order. Text may be added between lines.
+    The old words must all be in the new body, in order, except for the `_FIXABLE` parts. Text may
+    be added between lines.
     """
     if old == new:
         return None
     old = mask(old)
     body_start = body_offset(old)
     required = re.sub(_FIXABLE, lambda part: _GAP + "\n" * part[0].count("\n"), old[body_start:])
-    new_words = _words(mask(body_of(new)))
+    new_words = _normalized(mask(body_of(new)))
     position = 0
     for number, line in enumerate(required.split("\n"), line_at(old, body_start)):
-        for piece in map(_words, line.split(_GAP)):
+        for piece in map(_normalized, line.split(_GAP)):
             if piece.isspace():
                 continue
             position = new_words.find(piece, position)
@@ -51,7 +52,7 @@ def first_loss(old: str, new: str) -> tuple[int, str] | None:
     return None
 
 
-def _words(text: str) -> str:
-    """The words and marks, spaced evenly, so that wrapping a line or linking a word loses none."""
+def _normalized(text: str) -> str:
+    """Words and punctuation, evenly spaced, without brackets: `see [[a]].` gives ` see a . `."""
     words = re.findall(r"\w+|[^\w\s\[\]`]", text)
     return f" {' '.join(words)} "

@@ -14,9 +14,6 @@ TYPE_CHECKING = False  # the hooks around each tool call cannot afford more impo
 if TYPE_CHECKING:
     from collections.abc import Callable
 
-
-# Reading files without leaving a trace in their access times.
-
 FILE_LIMIT = 64 * 1024 * 1024
 SAME_ACTION_SECONDS = 0.05  # file times within so many seconds come from one action
 NO_ATIME: int = getattr(os, "O_NOATIME", 0)
@@ -24,21 +21,24 @@ NO_ATIME: int = getattr(os, "O_NOATIME", 0)
 _READ: int = os.O_RDONLY | getattr(os, "O_BINARY", 0) | getattr(os, "O_NONBLOCK", 0)
 _UTF8_NAMES = sys.getfilesystemencoding() == "utf-8"
 
+_JUNCTION_TAG = 0xA0000003  # IO_REPARSE_TAG_MOUNT_POINT, which `stat` defines only on Windows
+_RETRY_PAUSES = (0.01, 0.02, 0.05, 0.1, 0.2, 0.4, 0.8)  # seconds
+
 
 def portable(name: str) -> str:
-    """A name from the system, read as UTF-8 whatever the locale."""
+    """A file name from the operating system, decoded as UTF-8 whatever the locale."""
     return name if _UTF8_NAMES else os.fsencode(name).decode(errors="surrogateescape")
 
 
 def locate(root: str, path: str) -> str:
-    """The system's name for `path` in the graph at `root`."""
+    """The operating system's full path for `path` in the graph at `root`."""
     if not _UTF8_NAMES:
         path = os.fsdecode(path.encode(errors="surrogateescape"))
     return f"{root}/{path}"
 
 
 def relative(file: str, root: str) -> str:
-    """The path of a file as the graph at `root` would write it."""
+    """A file's path relative to `root`, with forward slashes. The inverse of `locate`."""
     with suppress(ValueError):  # on Windows, no relative path leads to another drive
         file = os.path.relpath(file, root)
     return portable(file).replace(os.sep, "/")
@@ -50,7 +50,7 @@ def is_inside(root: str, file: str) -> bool:
 
 
 def read_bytes(file: str, status: os.stat_result | None = None) -> bytes:
-    """A regular file's bytes. `status` saves a second look at a file that was just listed."""
+    """A regular file's bytes. Pass `status`, if it is at hand, to save a call of `os.stat`."""
     status = status or os.stat(file)
     if not stat.S_ISREG(status.st_mode):
         raise NotText("it is not a regular file")
@@ -71,21 +71,19 @@ def read_bytes(file: str, status: os.stat_result | None = None) -> bytes:
 
 
 def restore_access_time(file: str, status: os.stat_result) -> bool:
-    """Put back the access time of `status`, if it moved and the file is otherwise unchanged.
+    """Reset a file's access time to the one in `status`, and return whether that was done.
 
-    Only shelf nodes are worth it, since it makes git read the file again.
+    It is skipped if the file has changed since. Use it only for notes and gotchas, whose access
+    times show use, as it makes git read the file again.
     """
     try:
         now = os.stat(file)
-        is_unchanged = (now.st_ctime_ns, now.st_mtime_ns) == (
-            status.st_ctime_ns,
-            status.st_mtime_ns,
-        )
-        if now.st_atime_ns == status.st_atime_ns or not is_unchanged:
+        has_changed = now.st_ctime_ns != status.st_ctime_ns or now.st_mtime_ns != status.st_mtime_ns
+        if has_changed or now.st_atime_ns == status.st_atime_ns:
             return False
         os.utime(file, ns=(status.st_atime_ns, status.st_mtime_ns))
     except OSError:
-        return False  # not ours to set: the librarian will take these reads for a sweep
+        return False  # another user's file; the librarian ignores reads of many files at once
     return True
 
 
@@ -102,7 +100,7 @@ def is_access_from_edit(accessed: float, modified: float, edit_seconds: float = 
     """Whether a file's access time comes from writing it, and so does not show that it was read.
 
     An editor reads a file up to `edit_seconds` before it saves it, and a new file gets both of its
-    times at the same moment.
+    times at once.
     """
     return modified - edit_seconds <= accessed <= modified + SAME_ACTION_SECONDS
 
@@ -116,7 +114,10 @@ def read_optional(root: str, path: str) -> bytes | None:
 
 
 def read_generated(root: str, path: str) -> str | None:
-    """The text of a file that Otto can make again, so an unreadable one counts as empty."""
+    """A file's text: None if it is absent, and empty if it cannot be read.
+
+    For files whose loss is no error, such as those that Otto can generate again.
+    """
     try:
         data = read_optional(root, path)
         return None if data is None else decode(data)
@@ -125,15 +126,9 @@ def read_generated(root: str, path: str) -> str | None:
 
 
 def upward(folder: str, top: str | None = None) -> list[str]:
-    """A folder and those that hold it, nearest first. They end at `top`, if that is among them."""
+    """A folder and its parents, nearest first. The list ends at `top`, if that is among them."""
     parent = os.path.dirname(folder)
     return [folder] if folder in (parent, top) else [folder, *upward(parent, top)]
-
-
-# The file operations in which Linux, macOS and Windows differ. Every hook imports this.
-
-_JUNCTION_TAG = 0xA0000003  # IO_REPARSE_TAG_MOUNT_POINT, which `stat` defines only on Windows
-_RETRY_PAUSES = (0.01, 0.02, 0.05, 0.1, 0.2, 0.4, 0.8)  # seconds
 
 
 def is_link(file: str) -> bool:
@@ -146,25 +141,12 @@ def is_link(file: str) -> bool:
 
 
 def rename(source: str, target: str) -> None:
-    """Put `source` in the place of `target`, in one step."""
+    """Rename `source` to `target` atomically, replacing any file there."""
     _retry_while_in_use(lambda: os.replace(source, target))
 
 
 def remove(file: str) -> None:
     _retry_while_in_use(lambda: os.unlink(file))
-
-
-def _retry_while_in_use(operation: Callable[[], None]) -> None:
-    """Windows refuses to replace or delete a file that is open, as in a virus scanner or a reader.
-
-    It reports that as a lack of permission, and so does a Windows share that is mounted elsewhere.
-    """
-    for pause in _RETRY_PAUSES:
-        try:
-            return operation()
-        except PermissionError:
-            time.sleep(pause)
-    return operation()
 
 
 def sync(fd: int) -> None:
@@ -192,7 +174,40 @@ def lock(fd: int, timeout: float) -> bool:
     return True
 
 
+def keep_owner(file: str, old: os.stat_result) -> None:
+    """Give a file the owner and the group in `old`, as far as this user is allowed to."""
+    if not hasattr(os, "chown"):
+        return
+    for owner in (old.st_uid, -1):  # only root can give a file away; others can keep its group
+        with suppress(OSError):
+            os.chown(file, owner, old.st_gid, follow_symlinks=False)
+            return
+
+
+def inherit_owner(file: str) -> None:
+    """When running as root, give a new file to its folder's owner, so that they can edit it."""
+    if hasattr(os, "geteuid") and os.geteuid() == 0:
+        folder = os.stat(os.path.dirname(file))
+        if folder.st_uid != 0:
+            keep_owner(file, folder)
+
+
+def _retry_while_in_use(operation: Callable[[], None]) -> None:
+    """Run a file operation, retrying for up to 1.6 seconds while it raises PermissionError.
+
+    That is how Windows, or a mounted Windows share, refuses to replace or delete a file that is
+    open in another program, such as a virus scanner.
+    """
+    for pause in _RETRY_PAUSES:
+        try:
+            return operation()
+        except PermissionError:
+            time.sleep(pause)
+    return operation()
+
+
 def _try_lock(fd: int) -> bool:
+    """Lock an open file without waiting. False if another process has the lock."""
     try:
         if sys.platform == "win32":
             import msvcrt  # each system has only one of these two modules
@@ -205,21 +220,3 @@ def _try_lock(fd: int) -> bool:
     except (BlockingIOError, PermissionError):
         return False
     return True
-
-
-def keep_owner(file: str, old: os.stat_result) -> None:
-    """Give a file the owner and the group of the one that it replaces, as far as this user may."""
-    if not hasattr(os, "chown"):
-        return
-    for owner in (old.st_uid, -1):  # only root can give a file away; others can keep its group
-        with suppress(OSError):
-            os.chown(file, owner, old.st_gid, follow_symlinks=False)
-            return
-
-
-def inherit_owner(file: str) -> None:
-    """Give what root has just made to its folder's owner, who could not change it otherwise."""
-    if hasattr(os, "geteuid") and os.geteuid() == 0:
-        folder = os.stat(os.path.dirname(file))
-        if folder.st_uid != 0:
-            keep_owner(file, folder)

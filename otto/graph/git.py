@@ -18,7 +18,7 @@ from otto.text.display import listed, printable, quoted
 if TYPE_CHECKING:
     from subprocess import Popen
 
-# Inside a git hook, the first three are set for that repository's top, and Otto may ask elsewhere.
+# Inside a git hook the first three point at that repository, and Otto may run git in another.
 _UNWANTED_VARIABLES = (
     "GIT_DIR",
     "GIT_WORK_TREE",
@@ -31,12 +31,12 @@ _UNWANTED_VARIABLES = (
 # A partial clone fetches what it lacks, by whatever program its settings name.
 _OFFLINE = {"GIT_NO_LAZY_FETCH": "1", "GIT_ALLOW_PROTOCOL": "none"}
 _NO_PROGRAMS = ("-c", "core.fsmonitor=", "-c", f"core.hooksPath={os.devnull}")
-_ASKED_AT_ONCE = 60  # so many ids fit in a pipe on any system, so that asking never blocks
+_BATCH_SIZE = 60  # so many ids fit in a pipe on any system, so that a request never blocks
 
 
 def run_git(root: str, *args: str, given: bytes = b"") -> bytes | None:
-    """What git prints, or None if it fails."""
-    with _started(root, args) as process:
+    """What git prints, or None if it fails. `given` is its standard input."""
+    with _start_git(root, args) as process:
         output, _ = process.communicate(given)
     return None if process.returncode else output
 
@@ -50,7 +50,7 @@ def git_output(root: str, *args: str, given: bytes = b"") -> bytes:
 
 
 def compare_files(root: str, *args: str) -> bytes | None:
-    """`run_git`, for a command such as `status`, which passes working files through filters."""
+    """`run_git` with filters disabled, for a command such as `status` that reads working files."""
     options = []
     for key in split_paths(run_git(root, "config", "-z", "--name-only", "--list") or b""):
         if key.startswith("filter."):
@@ -60,9 +60,27 @@ def compare_files(root: str, *args: str) -> bytes | None:
     return run_git(root, *options, *args)
 
 
+def split_paths(output: bytes) -> list[str]:
+    """The items that git prints with `-z`."""
+    return output.decode(errors="surrogateescape").split("\0")[:-1]
+
+
+def fork_point(root: str, ref: str) -> str:
+    """The merge base of HEAD and `ref`, or the commit of `ref` if they have none."""
+    if run_git(root, "rev-parse", "--git-dir") is None:
+        raise OttoError("--base needs the graph to be in a git repository", "commit it first")
+    found = run_git(root, "rev-parse", "--verify", "--end-of-options", f"{ref}^{{commit}}")
+    if found is None:
+        cure = "fetch it; in GitHub Actions, check out with fetch-depth: 0"
+        raise OttoError(f"git knows no commit {quoted(ref)}", cure)
+    commit = found.decode().strip()
+    merge_base = run_git(root, "merge-base", commit, "HEAD")
+    return merge_base.decode().strip() if merge_base else commit
+
+
 def ignored_among(root: str, paths: Sequence[str]) -> set[str]:
-    """Those of the paths that git is told to ignore. Where there is no git, none is."""
-    # The `./` keeps a path that starts with a colon from being read as an instruction.
+    """The paths that match git's ignore rules, tracked or not. Empty if git is missing."""
+    # The `./` keeps a path that starts with a colon from being read as pathspec magic.
     given = "".join(f"./{path}\0" for path in paths).encode(errors="surrogateescape")
     try:
         output = run_git(root, "check-ignore", "--no-index", "-z", "--stdin", given=given)
@@ -73,14 +91,14 @@ def ignored_among(root: str, paths: Sequence[str]) -> set[str]:
 
 def is_ignored(root: str, path: str) -> bool:
     """Whether git would not commit a file at `path`: it is ignored, and not tracked already."""
-    with suppress(OttoError), _started(root, ["check-ignore", "-q", f"./{path}"]) as process:
+    with suppress(OttoError), _start_git(root, ["check-ignore", "-q", f"./{path}"]) as process:
         if (code := process.wait()) in (0, 1):
             return code == 0
     return bool(_ignored_by_patterns(root, [path]))
 
 
 def ignored_files(root: str, paths: Collection[str]) -> set[str]:
-    """Those of some files under `root` that git would not commit. One call serves for them all."""
+    """The existing files among `paths` that git would not commit: ignored, and not tracked."""
     options = ["-z", "--others", "--ignored", "--exclude-standard", "--directory"]
     listing = None
     with suppress(OttoError):
@@ -92,8 +110,17 @@ def ignored_files(root: str, paths: Collection[str]) -> set[str]:
     return {path for path in paths if path in entries or path.startswith(folders)}
 
 
+def unshared_notices(project: str, paths: Iterable[str], prefix: str = "") -> list[str]:
+    """A notice if git ignores files that a team needs. Each path is shown after `prefix`."""
+    ignored = [printable(prefix + path) for path in paths if is_ignored(project, path)]
+    if not ignored:
+        return []
+    cure = f"to share, run `git add -f {shlex.join(ignored)}`"
+    return [f"git ignores {listed(ignored)}, which other clones will then lack; {cure}"]
+
+
 def _ignored_by_patterns(root: str, paths: Collection[str]) -> set[str]:
-    """The paths that the checkout's ignore files seem to name, for when git cannot say.
+    """The paths that the checkout's ignore files match, approximated without running git.
 
     In a container git is often missing, or refuses a checkout that another user owns. What Otto
     writes there is still committed from outside.
@@ -110,25 +137,21 @@ def _ignored_by_patterns(root: str, paths: Collection[str]) -> set[str]:
         return [line.strip() for line in text.split("\n") if line.strip()]
 
     @cache
-    def is_named(file: str) -> bool:
-        verdict = False
+    def matches_patterns(file: str) -> bool:
+        """As in git, the last pattern that matches decides, and one with `!` un-ignores."""
+        is_excluded = False
         for folder in reversed(upward(file, top)[1:]):
             path = relative(file, folder)
             for pattern in patterns_in(folder):
                 glob = pattern.removeprefix("!").rstrip("/")
                 subject = path if "/" in glob else os.path.basename(file)
-                fits = fnmatchcase(subject, glob.lstrip("/").replace("**/", "*"))
-                if fits and (os.path.isdir(file) or not pattern.endswith("/")):
-                    verdict = not pattern.startswith("!")
-        return verdict
+                matches = fnmatchcase(subject, glob.lstrip("/").replace("**/", "*"))
+                if matches and (os.path.isdir(file) or not pattern.endswith("/")):
+                    is_excluded = not pattern.startswith("!")
+        return is_excluded
 
-    places = {path: upward(os.path.normpath(f"{root}/{path}"), top) for path in paths}
-    return {path for path, files in places.items() if any(map(is_named, files))}
-
-
-def split_paths(output: bytes) -> list[str]:
-    """The items that git prints with `-z`."""
-    return output.decode(errors="surrogateescape").split("\0")[:-1]
+    with_parents = {path: upward(os.path.normpath(f"{root}/{path}"), top) for path in paths}
+    return {path for path in paths if any(map(matches_patterns, with_parents[path]))}
 
 
 class Objects:
@@ -140,27 +163,24 @@ class Objects:
 
     def read(self, object_id: str) -> bytes | None:
         """An object's bytes, up to 64 MiB of them. None if the repository lacks it."""
-        self._ask([object_id])
-        return self._next_reply()
+        return next(self.read_all([object_id]))
 
     def read_all(self, object_ids: Sequence[str]) -> Iterator[bytes | None]:
-        """`read` for each, while git works ahead. Read to the end before asking for more."""
-        for start in range(0, len(object_ids), _ASKED_AT_ONCE):
-            batch = object_ids[start : start + _ASKED_AT_ONCE]
-            self._ask(batch)
+        """Yield what `read` gives for each id, in batches. Exhaust it before the next request."""
+        for start in range(0, len(object_ids), _BATCH_SIZE):
+            batch = object_ids[start : start + _BATCH_SIZE]
+            with suppress(OSError):  # in a partial clone, git may have exited at a missing object
+                os.write(self._requests.fileno(), "\n".join([*batch, ""]).encode())
             for _ in batch:
                 yield self._next_reply()
 
-    def _ask(self, object_ids: Sequence[str]) -> None:
-        with suppress(OSError):  # in a partial clone, some versions of git stop at a missing object
-            os.write(self._requests.fileno(), "\n".join([*object_ids, ""]).encode())
-
     def _next_reply(self) -> bytes | None:
+        """Read one reply: the bytes after a line `ID TYPE SIZE`, or None for `ID missing`."""
         size = self._replies.readline().rpartition(b" ")[2].strip()
         if not size.isdigit():
             return None
         data = self._replies.read(min(int(size), FILE_LIMIT))
-        for left in range(int(size) - len(data), 0, -FILE_LIMIT):
+        for left in range(int(size) - len(data), 0, -FILE_LIMIT):  # skip what is over the limit
             self._replies.read(min(left, FILE_LIMIT))
         self._replies.readline()
         return data
@@ -168,18 +188,19 @@ class Objects:
 
 @contextmanager
 def open_objects(root: str) -> Iterator[Objects]:
-    with _started(root, ["cat-file", "--batch"]) as process:
+    with _start_git(root, ["cat-file", "--batch"]) as process:
         assert process.stdin and process.stdout
         yield Objects(process.stdin, process.stdout)
 
 
-def _started(root: str, args: Sequence[str]) -> Popen[bytes]:
+def _start_git(root: str, args: Sequence[str]) -> Popen[bytes]:
+    """Start git in `root`, with no network access, hooks or optional locks."""
     import subprocess  # slow to import, and many commands never run git
 
     env = {key: value for key, value in os.environ.items() if key not in _UNWANTED_VARIABLES}
     try:
         return subprocess.Popen(
-            [_program(), "--no-optional-locks", *_NO_PROGRAMS, *args],
+            [_git_executable(), "--no-optional-locks", *_NO_PROGRAMS, *args],
             cwd=root,
             env=env | _OFFLINE,
             stdin=subprocess.PIPE,
@@ -190,7 +211,7 @@ def _started(root: str, args: Sequence[str]) -> Popen[bytes]:
         raise OttoError("this needs git, which is not on the PATH", "install it") from None
 
 
-def _program() -> str:
+def _git_executable() -> str:
     """Git's full path. Windows would look for a bare `git` in the working folder first."""
     name = "git.exe" if sys.platform == "win32" else "git"
     for folder in filter(os.path.isabs, os.get_exec_path()):
@@ -198,25 +219,3 @@ def _program() -> str:
         if os.path.isfile(file) and os.access(file, os.X_OK):
             return file
     raise FileNotFoundError(name)
-
-
-def fork_point(root: str, ref: str) -> str:
-    """The commit where this branch left `ref`, so that later work on `ref` is not seen as lost."""
-    if run_git(root, "rev-parse", "--git-dir") is None:
-        raise OttoError("--base needs the graph to be in a git repository", "commit it first")
-    found = run_git(root, "rev-parse", "--verify", "--end-of-options", f"{ref}^{{commit}}")
-    if found is None:
-        cure = "fetch it; in GitHub Actions, check out with fetch-depth: 0"
-        raise OttoError(f"git knows no commit {quoted(ref)}", cure)
-    commit = found.decode().strip()
-    merge_base = run_git(root, "merge-base", commit, "HEAD")
-    return merge_base.decode().strip() if merge_base else commit
-
-
-def unshared_notices(project: str, paths: Iterable[str], prefix: str = "") -> list[str]:
-    """A notice if git ignores files that a team needs. Each path is shown after `prefix`."""
-    ignored = [printable(prefix + path) for path in paths if is_ignored(project, path)]
-    if not ignored:
-        return []
-    cure = f"to share, run `git add -f {shlex.join(ignored)}`"
-    return [f"git ignores {listed(ignored)}, which other clones will then lack; {cure}"]

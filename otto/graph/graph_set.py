@@ -14,9 +14,9 @@ from otto.text.names import did_you_mean
 
 
 class GraphSet:
-    """Every path here starts with the prefix of the graph that owns it.
+    """Several graphs, in which each path starts with the prefix of the graph that owns it.
 
-    That is nothing for the `main` graph, the lobe's folder for a lobe (`api/notes/a.md`), and
+    The prefix is empty for the `main` graph, the folder for a lobe (`api/notes/a.md`), and
     `personal:` for the personal graph. Laws and writes work on one `Graph` at a time instead.
     """
 
@@ -28,7 +28,7 @@ class GraphSet:
 
     @classmethod
     def of_personal(cls, personal: Graph) -> "GraphSet":
-        """The personal graph where there is no project's. The main graph is then empty."""
+        """A set of the personal graph alone, for a project with no graph. `main` is empty."""
         return cls(Graph(personal.root, personal.now, only=()), personal)
 
     @cached_property
@@ -59,7 +59,7 @@ class GraphSet:
         }
 
     def owner_of(self, path: str) -> tuple[str, Graph]:
-        """The innermost graph that holds a path, and that graph's prefix."""
+        """The prefix of the innermost graph that contains a path, and that graph."""
         prefix = max(filter(path.startswith, self.by_prefix), key=len)
         return prefix, self.by_prefix[prefix]
 
@@ -77,7 +77,7 @@ class GraphSet:
         return groups
 
     def path_of(self, name: str) -> str:
-        """The path of the node that a user means. The main graph's nodes come before the others."""
+        """The path of the node with this name or path, main graph first. Raises if none has it."""
         name = name.strip().removeprefix("[[").removesuffix("]]")
         if name not in self.main.names.paths and name in self.nodes:
             return name

@@ -14,25 +14,25 @@ _GAP = "[…]\n"  # stands for what was cut from the middle
 
 
 class HostCut(NamedTuple):
-    """The numbers of the lines that the host does not load whole, and the limit that it met."""
+    """The line numbers that the host truncates, and the limit that causes it, as `200 lines`."""
 
     lines: range
     limit: str
 
 
 def host_cut(layout: Layout, text: str) -> HostCut | None:
-    """What the host cuts off. None if it loads all."""
+    """The lines of the text that the host truncates, or None if it loads them all."""
     lines = _counted_lines(layout, text)
     cuts = []
     for limit, unit in layout.limits:
         sizes = [measure(line, unit) if line else 0 for line in lines]
         if sum(sizes) <= limit:
             continue
-        room = limit - layout.cut_marker_size
-        tail_room = int(room * layout.tail_share)
-        first_lost = _count_within(sizes, room - tail_room) + 1
-        last_lost = len(lines) - _count_within(sizes[::-1], tail_room)
-        cuts.append(HostCut(range(first_lost, last_lost + 1), f"{limit:,} {unit}"))
+        budget = limit - layout.cut_marker_size
+        tail_budget = int(budget * layout.tail_share)
+        first_cut = _count_that_fit(sizes, budget - tail_budget) + 1
+        last_cut = len(lines) - _count_that_fit(sizes[::-1], tail_budget)
+        cuts.append(HostCut(range(first_cut, last_cut + 1), f"{limit:,} {unit}"))
     return min(cuts, key=lambda cut: cut.lines.start, default=None)
 
 
@@ -45,8 +45,8 @@ def shares_of_limits(layout: Layout, text: str) -> dict[str, float]:
 def loaded_by_host(layout: Layout, text: str) -> str:
     """The text as the host gives it to its model, with secrets masked."""
     cut = host_cut(layout, text)
-    text = mask(text)  # before it is cut, for half a secret would not be known as one
-    lines = _given_lines(layout, text)
+    text = mask(text)  # before cutting, since half a secret would not be recognised
+    lines = _stripped_lines(layout, text)
     if cut is None:
         return "".join(lines)
     head = "".join(lines[: cut.lines.start - 1])
@@ -58,7 +58,7 @@ def loaded_by_host(layout: Layout, text: str) -> str:
 
 
 def split_at_cut(layout: Layout, text: str) -> tuple[str, str]:
-    """The lines that the host reaches, and those that it cuts off."""
+    """The text in two parts: the lines that the host loads, and those that it truncates."""
     cut = host_cut(layout, text)
     if cut is None:
         return text, ""
@@ -69,14 +69,14 @@ def split_at_cut(layout: Layout, text: str) -> tuple[str, str]:
     return "".join(lines[:start] + lines[stop:]), "".join(lines[start:stop])
 
 
-def _count_within(sizes: list[int], room: int) -> int:
-    """How many of the first sizes fit in the room."""
-    return bisect_right(list(accumulate(sizes)), room)
+def _count_that_fit(sizes: list[int], budget: int) -> int:
+    """How many of the first sizes add up to at most `budget`: `[3, 4, 5]` and 8 give 2."""
+    return bisect_right(list(accumulate(sizes)), budget)
 
 
 def _counted_lines(layout: Layout, text: str) -> list[str]:
-    """`_given_lines`, without the white space that a host trims from the ends of the text."""
-    lines = _given_lines(layout, text)
+    """The lines as they count towards the host's limits: stripped, and with the ends trimmed."""
+    lines = _stripped_lines(layout, text)
     while lines and not lines[-1].strip():
         lines.pop()
     if lines:
@@ -89,8 +89,8 @@ def _counted_lines(layout: Layout, text: str) -> list[str]:
     return lines
 
 
-def _given_lines(layout: Layout, text: str) -> list[str]:
-    """The lines of the text, with an empty string for each that the host strips out."""
+def _stripped_lines(layout: Layout, text: str) -> list[str]:
+    """The text's lines, with frontmatter and block comments emptied if the host strips those."""
     if not layout.strips_markup:
         return whole_lines(text)
     body_start = body_offset(text)

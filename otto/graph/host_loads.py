@@ -8,11 +8,9 @@ from otto.graph.files import locate
 from otto.graph.graph import Graph
 from otto.graph.instructions import included_files, real_path, rule_folder_of, scope_of
 
-# Which of a project's instruction files each host loads, and when.
-
 
 class HostRules(NamedTuple):
-    """How a host finds instructions. In a folder it takes the first of `choices` that is there."""
+    """How a host finds instructions. In each folder it reads the first of `choices` that exists."""
 
     host: str
     choices: tuple[tuple[str, ...], ...]
@@ -40,73 +38,10 @@ HOST_RULES = (
 )
 
 
-class Loading:
-    """The real paths that one host loads `always`, and those that wait until they are needed.
-
-    `too_deep` has the path, the offset and the target of each include that it does not follow.
-    """
-
-    def __init__(self, graph: Graph, reader: HostRules) -> None:
-        self._graph = graph
-        self._reader = reader
-        self.too_deep: list[tuple[str, int, str]] = []
-        self.by_folder = self._main_files()
-        rules = dict(self._rules())
-        unscoped = [path for path, is_always in rules.items() if is_always]
-        self.always = self._with_includes([*self.by_folder.get("", []), *unscoped])
-        nested = [path for paths in self.by_folder.values() for path in paths]
-        self.on_demand = sorted({*self._with_includes([*nested, *rules])} - {*self.always})
-
-    def _main_files(self) -> dict[str, list[str]]:
-        """The files that it reads in each folder, by the folder's prefix, such as `api/`."""
-        by_folder: dict[str, list[str]] = {}
-        for names in self._reader.choices:
-            taken = set(by_folder)
-            for entry in self._graph.attachments:
-                fitting = [name for name in names if f"/{entry}".endswith(f"/{name}")]
-                if fitting and (prefix := entry.removesuffix(max(fitting, key=len))) not in taken:
-                    by_folder.setdefault(prefix, []).extend(self._real_paths([entry]))
-        return by_folder
-
-    def _rules(self) -> Iterator[tuple[str, bool]]:
-        """Each of its rule files, and whether that is always loaded."""
-        for entry in self._graph.attachments:
-            found = rule_folder_of(entry)
-            if not found or found[1].path != self._reader.rule_folder:
-                continue
-            prefix, folder = found
-            for path in self._real_paths([entry]):
-                node = self._graph.by_path[path]
-                is_always, _ = scope_of(folder, node, self._graph.unmasked_text(node))
-                yield path, is_always and not prefix
-
-    def _real_paths(self, entries: list[str]) -> list[str]:
-        paths = (real_path(self._graph.root, entry) for entry in entries)
-        return [path for path in paths if path and path in self._graph.by_path]
-
-    def _with_includes(self, paths: list[str]) -> list[str]:
-        depths = dict.fromkeys(paths, 0)
-        waiting = list(depths) if self._reader.include_depth else []
-        for path in waiting:  # it grows, so that each file is reached by its shortest way
-            for include, target in included_files(self._graph.root, path):
-                if target in depths:
-                    continue
-                if depths[path] == self._reader.include_depth:
-                    self.too_deep.append((path, include.start, target))
-                    continue
-                depths[target] = depths[path] + 1
-                if target in self._graph.by_path:
-                    waiting.append(target)
-        return list(depths)
-
-
-# What a project's instruction files cost on each host.
-
-
 class HostLoad(NamedTuple):
-    """The files that a host loads in every session, and those that wait until they are needed.
+    """The files that a host loads in every session, and those that it loads on demand.
 
-    `bytes` and `tokens` are the cost of the first kind.
+    `bytes` and `tokens` are the cost of the `always` files.
     """
 
     host: str
@@ -118,23 +53,86 @@ class HostLoad(NamedTuple):
 
 
 def host_loads(graph: Graph) -> list[HostLoad]:
-    """The load of each host that reads anything here. A memory in another layout has none."""
+    """What each host loads of a project's instruction files. Empty for any other layout."""
     if not graph.layout.is_project:
         return []
     loads = []
-    for reader in HOST_RULES:
-        loading = Loading(graph, reader)
-        if loading.always or loading.on_demand:
-            size, tokens = _cost(graph, loading.always)
-            _, later = _cost(graph, loading.on_demand)
-            loads.append(
-                HostLoad(reader.host, loading.always, size, tokens, loading.on_demand, later)
-            )
+    for rules in HOST_RULES:
+        loading = Loading(graph, rules)
+        always, on_demand = loading.always, loading.on_demand
+        if always or on_demand:
+            size, tokens = _cost(graph, always)
+            _, on_demand_tokens = _cost(graph, on_demand)
+            loads.append(HostLoad(rules.host, always, size, tokens, on_demand, on_demand_tokens))
     return loads
 
 
+class Loading:
+    """The instruction files that one host loads `always` and `on_demand`, as real paths.
+
+    `too_deep` has the path, the offset and the target of each include that is nested too deeply for
+    the host to follow.
+    """
+
+    def __init__(self, graph: Graph, rules: HostRules) -> None:
+        self._graph = graph
+        self._rules = rules
+        self.too_deep: list[tuple[str, int, str]] = []
+        self.by_folder = self._main_files()
+        rule_files = dict(self._rule_files())
+        unscoped = [path for path, is_always in rule_files.items() if is_always]
+        self.always = self._with_includes([*self.by_folder.get("", []), *unscoped])
+        nested = [path for paths in self.by_folder.values() for path in paths]
+        self.on_demand = sorted({*self._with_includes([*nested, *rule_files])} - {*self.always})
+
+    def _main_files(self) -> dict[str, list[str]]:
+        """The files such as CLAUDE.md that the host reads in each folder, by prefix (`api/`)."""
+        by_folder: dict[str, list[str]] = {}
+        for names in self._rules.choices:
+            taken = set(by_folder)
+            for entry in self._graph.attachments:
+                matching = [name for name in names if f"/{entry}".endswith(f"/{name}")]
+                prefix = entry.removesuffix(max(matching, key=len, default=""))
+                if matching and prefix not in taken:
+                    by_folder.setdefault(prefix, []).extend(self._real_paths([entry]))
+        return by_folder
+
+    def _rule_files(self) -> Iterator[tuple[str, bool]]:
+        """Yield the path of each of the host's rule files, and whether it is always loaded."""
+        for entry in self._graph.attachments:
+            found = rule_folder_of(entry)
+            if not found or found[1].path != self._rules.rule_folder:
+                continue
+            prefix, folder = found
+            for path in self._real_paths([entry]):
+                node = self._graph.by_path[path]
+                is_always, _ = scope_of(folder, node, self._graph.unmasked_text(node))
+                yield path, is_always and not prefix
+
+    def _real_paths(self, entries: list[str]) -> list[str]:
+        """The paths of the nodes that these paths lead to, with symlinks followed."""
+        paths = (real_path(self._graph.root, entry) for entry in entries)
+        return [path for path in paths if path and path in self._graph.by_path]
+
+    def _with_includes(self, paths: list[str]) -> list[str]:
+        """The paths and all that they include, to the host's depth. Adds the rest to `too_deep`."""
+        depths = dict.fromkeys(paths, 0)
+        queue = list(depths) if self._rules.include_depth else []
+        for path in queue:  # breadth first, so each file gets its smallest depth
+            for include, target in included_files(self._graph.root, path):
+                if target in depths:
+                    continue
+                if depths[path] == self._rules.include_depth:
+                    self.too_deep.append((path, include.start, target))
+                    continue
+                depths[target] = depths[path] + 1
+                if target in self._graph.by_path:
+                    queue.append(target)
+        return list(depths)
+
+
 def _cost(graph: Graph, paths: list[str]) -> tuple[int, int]:
-    """The bytes and tokens of some files. One that is no node is only measured."""
+    """The total bytes and tokens of some files. A file that is not a node has 4 bytes a token."""
     nodes = [graph.by_path[path] for path in paths if path in graph.by_path]
     others = [locate(graph.root, path) for path in paths if path not in graph.by_path]
     other_bytes = sum(map(os.path.getsize, others))

@@ -19,9 +19,11 @@ from otto.text.links import beside
 from otto.text.markdown import prose
 from otto.text.regex import lazy_pattern
 
-# When a host loads a rule file: always, for some paths, or when the model asks for it.
-
 _EVERY_FILE = {"**", "**/*"}
+
+_ENTRY_FILES = (*MAIN_FILES, *PRIVATE_FILES)
+# `@docs/style.md`, at the start of a word. A space in the path is written `\ `.
+_INCLUDE = lazy_pattern(r"""(?<![^\s(*"'])@([\w~./](?:\\ |[^\s\0#])*\w)""")
 
 
 class RuleFolder(NamedTuple):
@@ -41,8 +43,39 @@ RULE_FOLDERS = (
 )
 
 
+class Include(NamedTuple):
+    """The path after an `@`, and its offset. If no such file exists, it may be a person's name."""
+
+    path: str
+    start: int
+
+
+def find_instructions(root: str, excluded: tuple[str, ...]) -> tuple[list[str], list[str]]:
+    """The real paths of all instruction files with their includes, and the paths that hosts open.
+
+    If CLAUDE.md is a symlink to AGENTS.md, the first list has only AGENTS.md, and the second both.
+    """
+    entries = {
+        path: real
+        for path in sorted(set(_entry_points(root)))
+        if not is_excluded(path, excluded) and (real := real_path(root, path))
+    }
+    found = set(entries.values())
+    queue = list(found)
+    while queue:
+        for _, path in included_files(root, queue.pop()):
+            is_wanted = INSTRUCTIONS.is_memory(path) and not is_excluded(path, excluded)
+            if is_wanted and path not in found:
+                found.add(path)
+                queue.append(path)
+    return sorted(found), list(entries)
+
+
 def rule_folder_of(path: str) -> tuple[str, RuleFolder] | None:
-    """For a rule file: the prefix of the folder that it is for, such as `api/`, and its kind."""
+    """For a rule file, the prefix of the folder that it applies to, and its RuleFolder.
+
+    `api/.claude/rules/db.md` gives `api/` and the entry for `.claude/rules`.
+    """
     for folder in RULE_FOLDERS:
         outer, is_inside, _ = f"/{path}".partition(f"/{folder.path}/")
         if is_inside and path.endswith(folder.suffix):
@@ -62,47 +95,17 @@ def scope_of(folder: RuleFolder, node: NodeInfo, text: str) -> tuple[bool, list[
 
 def written_globs(folder: RuleFolder, node: NodeInfo, text: str) -> list[str]:
     """A rule's globs, with their braces: `./src/, "*.{py,sql}"` gives `src/` and `*.{py,sql}`."""
-    return [glob for glob in _items(folder, node, text) if not glob.startswith("!")]
+    return [glob for glob in _glob_items(folder, node, text) if not glob.startswith("!")]
 
 
 def exclusions(folder: RuleFolder, node: NodeInfo, text: str) -> list[str]:
     """A rule's globs that start with `!`, which name the files that it is not for."""
-    globs = [glob for glob in _items(folder, node, text) if glob.startswith("!")]
+    globs = [glob for glob in _glob_items(folder, node, text) if glob.startswith("!")]
     return [f"{glob}**" if glob.endswith("/") else glob for glob in globs]
 
 
-def _items(folder: RuleFolder, node: NodeInfo, text: str) -> Iterator[str]:
-    for value in node.list_of(folder.key) or _unparsed_values(folder.key, text):
-        for item in split_at_commas(value):
-            if glob := item.strip().strip("\"'").removeprefix("./").lstrip("/"):
-                yield glob
-
-
-def _unparsed_values(key: str, text: str) -> list[str]:
-    """The values of a key that is not valid YAML, as `globs: **/*.sql` is not."""
-    entry = re.search(rf"(?m)^{key}:(.*(?:\n *- .*)*)", text[: body_offset(text)])
-    if not entry:
-        return []
-    values = [value.strip() for value in re.split(r"\n *- ", entry[1])]
-    values = [re.sub(r"^\[(.*)\]$", r"\1", value) for value in values]
-    return [value for value in values if value not in ("null", "~")]
-
-
-# Finding a project's instruction files, which lie among its code, and what they include.
-
-_NAMED_FILES = tuple(f"/{path}" for path in (*MAIN_FILES, *PRIVATE_FILES))
-# `@docs/style.md`, at the start of a word. A space in the path is written `\ `.
-_INCLUDE = lazy_pattern(r"""(?<![^\s(*"'])@([\w~./](?:\\ |[^\s\0#])*\w)""")
-
-
-class Include(NamedTuple):
-    """What follows an `@`, and its offset. Unless a file has that path, it may be a person."""
-
-    path: str
-    start: int
-
-
 def includes_in(text: str) -> list[Include]:
+    """Each `@path` in a text, outside code."""
     if "@" not in text:
         return []
     matches = _INCLUDE.finditer(prose(text))
@@ -110,7 +113,7 @@ def includes_in(text: str) -> list[Include]:
 
 
 def include_places(source: str, include: Include) -> list[str]:
-    """The paths that an include in the file `source` may mean: beside it, or from the top."""
+    """The paths that an include may mean: relative to the file `source`, or to the project."""
     return [beside(source, include.path), posixpath.normpath(include.path)]
 
 
@@ -130,27 +133,6 @@ def real_path(root: str, path: str) -> str | None:
     return files.relative(os.path.realpath(file), root)
 
 
-def find_instructions(root: str, excluded: tuple[str, ...]) -> tuple[list[str], list[str]]:
-    """The real paths of all instructions, and the paths under which hosts look for them.
-
-    If CLAUDE.md is a symlink to AGENTS.md, the first list has only AGENTS.md, and the second both.
-    """
-    entries = {
-        path: real
-        for path in sorted(set(_entry_paths(root)))
-        if not is_excluded(path, excluded) and (real := real_path(root, path))
-    }
-    found = set(entries.values())
-    waiting = list(found)
-    while waiting:
-        for _, path in included_files(root, waiting.pop()):
-            is_wanted = INSTRUCTIONS.is_memory(path) and not is_excluded(path, excluded)
-            if is_wanted and path not in found:
-                found.add(path)
-                waiting.append(path)
-    return sorted(found), list(entries)
-
-
 def is_searched(parent: str, name: str) -> bool:
     """Whether a folder is part of the project, and not a dependency or another checkout."""
     is_hidden = name.startswith(".") and name not in HOST_FOLDERS
@@ -158,17 +140,36 @@ def is_searched(parent: str, name: str) -> bool:
     return not (is_hidden or is_checkout or name in ("node_modules", "site-packages"))
 
 
-def _entry_paths(root: str) -> Iterator[str]:
-    """The files that a host finds by itself. Git may ignore those at the top, which load anyway."""
-    at_top = (*MAIN_FILES, *PRIVATE_FILES)
+def _glob_items(folder: RuleFolder, node: NodeInfo, text: str) -> Iterator[str]:
+    """Yield each glob in a rule's frontmatter, without quotes or a leading `./` or `/`."""
+    for value in node.list_of(folder.key) or _unparsed_values(folder.key, text):
+        for item in split_at_commas(value):
+            if glob := item.strip().strip("\"'").removeprefix("./").lstrip("/"):
+                yield glob
+
+
+def _unparsed_values(key: str, text: str) -> list[str]:
+    """A key's values, read from the raw frontmatter. For invalid YAML such as `globs: **/*.sql`."""
+    entry = re.search(rf"(?m)^{key}:(.*(?:\n *- .*)*)", text[: body_offset(text)])
+    if not entry:
+        return []
+    values = [value.strip() for value in re.split(r"\n *- ", entry[1])]
+    values = [re.sub(r"^\[(.*)\]$", r"\1", value) for value in values]
+    return [value for value in values if value not in ("null", "~")]
+
+
+def _entry_points(root: str) -> Iterator[str]:
+    """Yield the files that a host loads without an include. At the top, even those git ignores."""
+    endings = tuple(f"/{path}" for path in _ENTRY_FILES)
     paths = [*_project_files(root), *_walk(root, ".claude/rules"), *_walk(root, ".cursor/rules")]
-    paths += [path for path in at_top if _exists_as_spelled(root, path)]
+    paths += [path for path in _ENTRY_FILES if _exists_as_spelled(root, path)]
     for path in paths:
-        if f"/{path}".endswith(_NAMED_FILES) or rule_folder_of(path):
+        if f"/{path}".endswith(endings) or rule_folder_of(path):
             yield path
 
 
 def _exists_as_spelled(root: str, path: str) -> bool:
+    """Whether a file exists with exactly this name, even where the file system ignores case."""
     folder, name = posixpath.split(path)
     return name in names_in(files.locate(root, folder))
 
@@ -182,6 +183,7 @@ def _project_files(root: str) -> list[str]:
 
 
 def _walk(root: str, start: str) -> Iterator[str]:
+    """Yield the path of each file under `start`, except in folders that `is_searched` rejects."""
     for folder, subfolders, names in os.walk(files.locate(root, start)):
         subfolders[:] = [name for name in subfolders if is_searched(folder, name)]
         for name in names:

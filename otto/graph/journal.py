@@ -1,4 +1,9 @@
-"""The journal: each write with the old and new bytes of its files, so it is atomic and undoable."""
+"""Changing several files as one write that is atomic and can be undone. The caller holds the lock.
+
+A write is first recorded in the journal, with the old and new bytes of its files. No file is
+replaced until every new one is staged on disk, so a full disk changes nothing. Recovery needs no
+record of progress: it compares each file with its old and new bytes.
+"""
 
 from __future__ import annotations
 
@@ -22,17 +27,15 @@ from otto.text.display import printable, quoted
 from otto.text.regex import lazy_pattern
 from otto.text.secrets import mask
 
-# The journal: each write, with the old and new bytes of its files, kept so it can be undone.
-
 FORMAT = 1
 MAX_ENTRIES = 500
 MAX_BYTES = 64 * 1024 * 1024
 _FILE_NAME = lazy_pattern(r"(\d{6,})(?:-undoes-(\d{6,}))?\.json")
-_SIGNS_OF_DAMAGE = (ValueError, TypeError, KeyError, AttributeError, OverflowError, RecursionError)
+_PARSE_ERRORS = (ValueError, TypeError, KeyError, AttributeError, OverflowError, RecursionError)
 
 
 class FileChange(NamedTuple):
-    """One file before and after. None means absent. `mode` is for a file that has to be made."""
+    """A file's bytes before and after a write. None means absent. `mode` is for a new file."""
 
     path: str
     old: bytes | None
@@ -43,10 +46,21 @@ class FileChange(NamedTuple):
         return self._replace(old=self.new, new=self.old)
 
 
-class JournalEntry(NamedTuple):
-    """One write. If it reverses an earlier one, `undoes` is that one's number.
+class Checkout(NamedTuple):
+    """Git's state, for telling whether git has changed the working files since a write began.
 
-    `checkout` is where git stood as the write began. An entry may lack it.
+    `branch` is a ref, or a commit if HEAD is detached, and is empty outside git. `moves` counts the
+    checkouts, resets, merges and rebases in HEAD's reflog, but not the commits.
+    """
+
+    branch: str = ""
+    moves: int = 0
+
+
+class JournalEntry(NamedTuple):
+    """One write. `undoes` is the number of the entry that it reverses, or 0.
+
+    `checkout` is git's state when the write began, if that was recorded.
     """
 
     time: str
@@ -56,8 +70,88 @@ class JournalEntry(NamedTuple):
     checkout: Checkout | None = None
 
 
+def commit(root: str, entry: JournalEntry) -> None:
+    """Make all the changes, or raise OttoError having made none."""
+    journal = Journal(root)
+    for change in entry.changes:  # raise early, as recovery would fail on these errors too
+        current(root, change.path)
+        disk.require_folders(root, change.path)
+    with disk.writing(JOURNAL):
+        journal.begin(entry._replace(checkout=checkout_of(root)))
+    try:
+        _apply(root, entry.changes)
+        with disk.writing(JOURNAL):
+            journal.finish(entry)
+    except (OttoError, KeyboardInterrupt):
+        with suppress(OttoError, OSError):  # else the entry stays, for the next writer to recover
+            done = [change for change in entry.changes if current(root, change.path) == change.new]
+            _apply(root, [change.reversed() for change in done])
+            journal.abandon()
+        raise
+    with suppress(OSError):
+        journal.prune()
+
+
+def recover(root: str) -> list[str]:
+    """Finish or drop a write that a crash interrupted, if any. Returns a notice of which."""
+    journal = Journal(root)
+    entry = journal.pending()
+    if not entry:
+        return []
+    on_disk = {change.path: current(root, change.path) for change in entry.changes}
+    not_done = [change for change in entry.changes if on_disk[change.path] != change.new]
+    _discard_staged(root, entry.changes)
+    what = f"the unfinished write {quoted(entry.summary)}"
+    with disk.writing(JOURNAL):
+        if not_done == entry.changes:
+            journal.abandon()
+            return [f"dropped {what}, which had changed nothing"]
+        to_do = [change for change in entry.changes if on_disk[change.path] == change.old]
+        edited = [change for change in not_done if on_disk[change.path] != change.old]
+        if (to_do or edited) and entry.checkout not in (None, checkout_of(root)):
+            outcome = _drop_after_checkout(root, entry, on_disk)
+            return [f"dropped {what}, as git has moved since; {outcome}"]
+        # If a newly created file was edited, it may lack the text moved into it: delete nothing.
+        if any(change.old is None for change in edited):
+            to_do = [change for change in to_do if change.new is not None]
+        _apply(root, to_do)
+        entry_path = journal.finish(entry)
+    if edited:
+        paths = ", ".join(change.path for change in edited)
+        return [f"finished {what}, except in {paths}, edited since; its text is in {entry_path}"]
+    return [f"finished {what}"]
+
+
+def current(root: str, path: str) -> bytes | None:
+    """The bytes of the file at `path`, or None if it is absent. Raises if the path is unsafe."""
+    try:
+        return read_unnoticed(disk.confine(root, path))
+    except (FileNotFoundError, NotADirectoryError):
+        return None
+    except (OSError, NotText) as error:
+        cure = "make it an ordinary file that this user can read"
+        raise OttoError(f"cannot read {printable(path)}: {reason(error)}", cure) from error
+
+
+def diff_of(changes: list[FileChange]) -> str:
+    """The changes as a unified diff, with secrets masked."""
+    return "".join(line + "\n" for change in changes for line in _diff_lines(change))
+
+
+def checkout_of(root: str) -> Checkout:
+    """Git's present state. This reads the whole reflog, so `branch_of` is quicker."""
+    git = git_folder(root)
+    if not git:
+        return Checkout()
+    if read_head(git) == REFTABLE_HEAD:
+        reflog = ask_git(root, "reflog", "--no-show-signature", "--format=%x09%gs")
+    else:
+        reflog = read_generated(git, "logs/HEAD") or ""
+    return Checkout(branch_of(root), moves=reflog.count("\n") - reflog.count("\tcommit"))
+
+
 class Journal:
-    """A numbered file for each finished write, and one more for a write that is under way."""
+    """The journal's folder: a numbered file for each finished write, and one for a pending one."""
 
     def __init__(self, root: str) -> None:
         self._root = root
@@ -78,22 +172,21 @@ class Journal:
             raise _cannot_read(PENDING, error) from None
 
     def abandon(self) -> None:
-        """Forget the pending write."""
+        """Delete the entry of the pending write."""
         files.remove(self._file(PENDING))
         disk.sync_folder(self._file(JOURNAL))
 
     def finish(self, entry: JournalEntry) -> str:
-        """File the pending write under the next number, and return its path."""
+        """Give the pending entry the next number, and return its new path."""
         number = max(self._entries(), default=0) + 1
         suffix = f"-undoes-{entry.undoes:06}" if entry.undoes else ""
-        path = f"{JOURNAL}/{number:06}{suffix}.json"
-        files.rename(self._file(PENDING), self._file(path))
-        disk.sync_folder(self._file(JOURNAL))
-        return path
+        return self._move_pending(f"{JOURNAL}/{number:06}{suffix}.json")
 
     def set_aside(self) -> str:
-        """Keep the pending write where a person can read it and `undo` ignores it."""
-        path = f"{JOURNAL}/dropped-{os.urandom(3).hex()}.json"
+        """Move the pending entry to a name that `undo` ignores, and return its new path."""
+        return self._move_pending(f"{JOURNAL}/dropped-{os.urandom(3).hex()}.json")
+
+    def _move_pending(self, path: str) -> str:
         files.rename(self._file(PENDING), self._file(path))
         disk.sync_folder(self._file(JOURNAL))
         return path
@@ -109,7 +202,7 @@ class Journal:
         ]
 
     def prune(self) -> None:
-        """Drop the oldest entries past either bound. The newest stays, whatever its size."""
+        """Delete the oldest entries beyond MAX_ENTRIES or MAX_BYTES. The newest always stays."""
         entries = self._entries()
         size = 0
         for newer_entries, number in enumerate(sorted(entries, reverse=True)):
@@ -120,7 +213,7 @@ class Journal:
                 disk.discard(file)
 
     def read(self, path: str) -> JournalEntry:
-        """The entry at this path in the graph. Raises OttoError if it cannot be trusted."""
+        """The entry at this path in the graph. Raises OttoError if it is unreadable or damaged."""
         try:
             return self._read(path)
         except OSError as error:
@@ -133,20 +226,15 @@ class Journal:
             if stored["format"] != FORMAT:
                 message = f"{path} is in a format that this Otto does not know"
                 raise OttoError(message, "upgrade Otto")
-            changes = [self._change(change) for change in stored["changes"]]
+            changes = [self._parse_change(change) for change in stored["changes"]]
             checkout = Checkout(*stored["checkout"]) if stored.get("checkout") else None
-            return JournalEntry(
-                time=str(stored["time"]),
-                summary=str(stored["summary"]),
-                changes=changes,
-                undoes=int(stored["undoes"]),
-                checkout=checkout,
-            )
-        except _SIGNS_OF_DAMAGE:
+            time, summary = str(stored["time"]), str(stored["summary"])
+            return JournalEntry(time, summary, changes, int(stored["undoes"]), checkout)
+        except _PARSE_ERRORS:
             cure = f"check the graph's latest changes by hand, then delete {path}"
             raise OttoError(f"the journal entry {path} is damaged", cure) from None
 
-    def _change(self, stored: dict[str, Any]) -> FileChange:
+    def _parse_change(self, stored: dict[str, Any]) -> FileChange:
         path = stored["path"]
         # A journal can arrive with a cloned folder, so it may not name `..`, `.git` or the like.
         if any(not part or part.startswith(".") for part in re.split(r"[/\\]", path)):
@@ -157,8 +245,8 @@ class Journal:
     def _entries(self) -> dict[int, tuple[str, int]]:
         """By number, each entry's path and the number of the entry that it undoes."""
         folder = self._file(JOURNAL)
-        files = os.listdir(folder) if os.path.isdir(folder) else []
-        names = filter(None, map(_FILE_NAME.fullmatch, files))
+        listing = os.listdir(folder) if os.path.isdir(folder) else []
+        names = filter(None, map(_FILE_NAME.fullmatch, listing))
         return {int(name[1]): (f"{JOURNAL}/{name[0]}", int(name[2] or 0)) for name in names}
 
     def _file(self, path: str) -> str:
@@ -178,7 +266,7 @@ def _encode(entry: JournalEntry) -> bytes:
 
 
 def _to_text(data: bytes | None) -> str | None:
-    """Any bytes as a string that a person can read, and from which they all come back."""
+    """Any bytes as a string for JSON. `_to_bytes` restores them, even if they are not UTF-8."""
     return None if data is None else data.decode(errors="surrogateescape")
 
 
@@ -186,98 +274,30 @@ def _to_bytes(text: str | None) -> bytes | None:
     return None if text is None else text.encode(errors="surrogateescape")
 
 
-# Changing several files as one: journal, stage, replace. The caller holds the lock.
-#
-# Nothing is replaced until every new file is on disk, so a full disk changes nothing. Recovery
-# needs no record of progress: it compares each file with its old and new bytes.
+def _drop_after_checkout(root: str, entry: JournalEntry, on_disk: dict[str, bytes | None]) -> str:
+    """Drop a half-done write after a git checkout or reset, and say what became of its files.
 
-
-def current(root: str, path: str) -> bytes | None:
-    """The bytes now at a path that may be written, or None if nothing is there."""
-    try:
-        return read_unnoticed(disk.confine(root, path))
-    except (FileNotFoundError, NotADirectoryError):
-        return None
-    except (OSError, NotText) as error:
-        cure = "make it an ordinary file that this user can read"
-        raise OttoError(f"cannot read {printable(path)}: {reason(error)}", cure) from error
-
-
-def commit(root: str, entry: JournalEntry) -> None:
-    """Make all the changes, or raise OttoError having made none."""
-    journal = Journal(root)
-    for change in entry.changes:  # an entry that could never be settled must not begin
-        current(root, change.path)
-        disk.require_folders(root, change.path)
-    with disk.writing(JOURNAL):
-        journal.begin(entry._replace(checkout=checkout_of(root)))
-    try:
-        _apply(root, entry.changes)
-        with disk.writing(JOURNAL):
-            journal.finish(entry)
-    except (OttoError, KeyboardInterrupt):
-        with suppress(OttoError, OSError):  # else the entry stays, for the next writer to settle
-            made = [change for change in entry.changes if current(root, change.path) == change.new]
-            _apply(root, [change.reversed() for change in made])
-            journal.abandon()
-        raise
-    with suppress(OSError):
-        journal.prune()
-
-
-def recover(root: str) -> list[str]:
-    """Finish or drop a write that a crash left behind, and say which."""
-    journal = Journal(root)
-    entry = journal.pending()
-    if not entry:
-        return []
-    on_disk = {change.path: current(root, change.path) for change in entry.changes}
-    _discard_staged(root, entry.changes)
-    what = f"the unfinished write {quoted(entry.summary)}"
-    with disk.writing(JOURNAL):
-        if all(on_disk[change.path] != change.new for change in entry.changes):
-            journal.abandon()
-            return [f"dropped {what}, which had changed nothing"]
-        left = [change for change in entry.changes if on_disk[change.path] == change.old]
-        edited = [
-            change
-            for change in entry.changes
-            if on_disk[change.path] not in (change.old, change.new)
-        ]
-        if (left or edited) and entry.checkout not in (None, checkout_of(root)):
-            return [f"dropped {what}, as git has moved since; {_retreat(root, entry, on_disk)}"]
-        # A new file that was edited may not hold what was to move into it, so delete nothing.
-        if any(change.old is None for change in edited):
-            left = [change for change in left if change.new is not None]
-        _apply(root, left)
-        entry_path = journal.finish(entry)
-    if edited:
-        paths = ", ".join(change.path for change in edited)
-        return [f"finished {what}, except in {paths}, edited since; its text is in {entry_path}"]
-    return [f"finished {what}"]
-
-
-def _retreat(root: str, entry: JournalEntry, on_disk: dict[str, bytes | None]) -> str:
-    """Give up a half-made write after a checkout or a reset, and say what became of its files.
-
-    What it had made is taken back only if its other files are as it found them. A file that it
-    was to delete and that is missing may never have been on this branch, so it is not put back.
+    The files that it wrote are rolled back only if all its other files are unchanged. A deleted
+    file is never restored, since it may not belong on this branch.
     """
     journal = Journal(root)
-    made = [
+    done = [
         change
         for change in entry.changes
         if change.new is not None and on_disk[change.path] == change.new
     ]
-    if all(on_disk[change.path] == change.old for change in entry.changes if change not in made):
-        _apply(root, [change.reversed() for change in made])
+    if all(on_disk[change.path] == change.old for change in entry.changes if change not in done):
+        _apply(root, [change.reversed() for change in done])
         journal.abandon()
         return "its files are as they were before it"
     return f"no file was touched, and its text is in {journal.set_aside()}"
 
 
 def _apply(root: str, changes: list[FileChange]) -> None:
-    """Make files before changing those that may point to them, and delete last."""
+    """Stage all the changes, check that no file has changed meanwhile, then put them in place.
+
+    New files come first, so that no link dangles, then edits, then deletions.
+    """
     changes = sorted(changes, key=lambda change: (change.new is None, change.old is not None))
     try:
         for change in changes:
@@ -287,7 +307,7 @@ def _apply(root: str, changes: list[FileChange]) -> None:
                 message = f"{printable(change.path)} changed while this write was being made"
                 raise OttoError(f"{message}, so nothing was written", "read it, then try again")
         for change in changes:
-            _put(root, change)
+            _replace_or_delete(root, change)
     finally:
         _discard_staged(root, changes)
     for folder in {posixpath.dirname(change.path) for change in changes}:
@@ -302,83 +322,53 @@ def _stage(root: str, change: FileChange) -> None:
             raise OttoError(f"{printable(change.path)} is read-only", "make it writable first")
         if change.new is not None:
             disk.make_folder(os.path.dirname(file))
-            disk.stage(file, change.new, _staged(file), change.mode if change.old is None else None)
+            disk.stage(
+                file, change.new, _temporary_name(file), change.mode if change.old is None else None
+            )
 
 
-def _put(root: str, change: FileChange) -> None:
+def _replace_or_delete(root: str, change: FileChange) -> None:
     """Delete the file, or move its staged bytes into place."""
     file = locate(root, change.path)
     with disk.writing(change.path):
         if change.new is None:
             files.remove(file)
         else:
-            files.rename(_staged(file), file)
+            files.rename(_temporary_name(file), file)
 
 
-def _staged(file: str) -> str:
-    """The temporary name for a file's new bytes. It is short, and recovery can work it out."""
+def _temporary_name(file: str) -> str:
+    """The temporary name for a file's new bytes. It is short, and recovery can compute it again."""
     folder = os.path.dirname(file)
     name = os.fsencode(os.path.basename(file))
     return f"{folder}/{TEMPORARY}{zlib.crc32(name):08x}{zlib.adler32(name):08x}"
 
 
 def _discard_staged(root: str, changes: list[FileChange]) -> None:
-    """Remove temporary files, and the folders that only the changed files were in."""
+    """Delete the temporary files of these changes, and any of their folders that are left empty."""
     for change in changes:
-        disk.discard(_staged(disk.confine(root, change.path)))
+        disk.discard(_temporary_name(disk.confine(root, change.path)))
     for change in changes:
         folder = posixpath.dirname(change.path)
-        with suppress(OSError):  # at the first folder that holds anything
+        with suppress(OSError):  # stops at the first folder that is not empty
             while folder:
                 os.rmdir(locate(root, folder))
                 folder = posixpath.dirname(folder)
-
-
-# A planned write as a unified diff.
-
-
-def diff_of(changes: list[FileChange]) -> str:
-    return "".join(line + "\n" for change in changes for line in _diff_lines(change))
 
 
 def _diff_lines(change: FileChange) -> Iterator[str]:
     from difflib import unified_diff  # slow to import, and only a dry run needs it
 
     path = printable(change.path)
-    names = (
-        "/dev/null" if change.old is None else f"a/{path}",
-        "/dev/null" if change.new is None else f"b/{path}",
-    )
+    old_name = "/dev/null" if change.old is None else f"a/{path}"
+    new_name = "/dev/null" if change.new is None else f"b/{path}"
     try:
         old, new = _masked_lines(change.old), _masked_lines(change.new)
     except NotText:
-        yield f"Binary files {names[0]} and {names[1]} differ"
+        yield f"Binary files {old_name} and {new_name} differ"
     else:
-        yield from unified_diff(old, new, *names, lineterm="")
+        yield from unified_diff(old, new, old_name, new_name, lineterm="")
 
 
 def _masked_lines(data: bytes | None) -> list[str]:
     return mask(decode(data)).removesuffix("\n").split("\n") if data else []
-
-
-class Checkout(NamedTuple):
-    """`branch` is a ref, or a commit if HEAD is detached. Outside git it is empty.
-
-    `moves` counts the checkouts, resets, merges and rebases in HEAD's reflog. Commits do not
-    count, since they change no file.
-    """
-
-    branch: str = ""
-    moves: int = 0
-
-
-def checkout_of(root: str) -> Checkout:
-    """The branch and its moves. This reads the whole reflog, which `branch_of` does not."""
-    git = git_folder(root)
-    if not git:
-        return Checkout()
-    if read_head(git) == REFTABLE_HEAD:
-        reflog = ask_git(root, "reflog", "--no-show-signature", "--format=%x09%gs")
-    else:
-        reflog = read_generated(git, "logs/HEAD") or ""
-    return Checkout(branch_of(root), moves=reflog.count("\n") - reflog.count("\tcommit"))

@@ -15,9 +15,6 @@ TYPE_CHECKING = False  # the hooks around each tool call cannot afford `typing` 
 if TYPE_CHECKING:
     from datetime import date
 
-
-# The file names and tiers that all layouts share.
-
 CONFIG = "graph.config.json"
 CORE = "_CORE.md"
 INDEX = "GRAPH.md"
@@ -42,17 +39,37 @@ FOLDER_TIERS = {
 }
 TEMPORARY = ".otto-tmp-"  # starts the name of a file that is still being written
 
+_FRACTAL_PLACEHOLDER = r"<!-- fractalmem-placeholder:[^>]*-->"
 
-# What Otto needs to know of one way of keeping a memory.
+# A project's instruction files.
+MAIN_FILES = (
+    "CLAUDE.md",
+    ".claude/CLAUDE.md",
+    "AGENTS.md",
+    "GEMINI.md",
+    ".github/copilot-instructions.md",
+    ".cursorrules",
+)
+PRIVATE_FILES = ("CLAUDE.local.md", "AGENTS.override.md")
+HOST_FOLDERS = (".claude", ".cursor", ".github")
+_TEXT_SUFFIXES = (".md", ".mdc", ".markdown", ".txt", ".cursorrules")
+
+# What OpenClaw's own dreaming adds to a log. It is drawn from the memory, and is no part of it.
+_OPENCLAW_DREAM = (
+    r"(?s)(?:(?<=\n)#{1,3} (?:Light|REM|Deep) Sleep\n+)?<!-- openclaw:dreaming:(\w+):start -->"
+    r"(?:(?!<!-- openclaw:dreaming:\w+:start).)*?<!-- openclaw:dreaming:\1:end -->"
+)
+# Dated files in other folders are schedules and briefings.
+_OPENCLAW_LOG_FOLDERS = r"memory(?:/(?:diary|daily)(?:/.*)?)?"
 
 
 class Layout:
-    """The defaults are those of a plain folder of notes. Each layout overrides what differs."""
+    """One way of keeping a memory. The defaults are those of a plain folder of notes."""
 
     name = "notes"
 
     # What Otto does here. All of these are true of its own layout, and of no other.
-    is_strict = False  # nodes are held to Otto's rules for frontmatter, names and links
+    is_strict = False  # nodes must follow Otto's rules for frontmatter, names and links
     is_editable = False  # `new`, `edit`, `mv` and their like work
     needs_core = False  # boot is the core, the state and the tripwires, within Otto's caps
     has_generated_files = False  # the index, the tripwire table and the review queue
@@ -88,25 +105,26 @@ class Layout:
     facts = "notes"
     log_time_format = "%H:%M"
 
-    # For `import`. If the folder could be a project's instead: a name for its memory files.
+    # For `import`: how a message names the memory's files, if the folder may be a whole project.
     memory_in_project = "*.md"
-    # Files that the host loads by itself, and that so stay with it.
+    # Files that the host loads by itself, which are therefore not imported.
     host_prompts: tuple[str, ...] = ()
-    # The starts of the paths at which the host writes its own summaries of the memory.
+    # The prefixes of the paths at which the host writes its own summaries of the memory.
     host_dreams: tuple[str, ...] = ()
     # Whether markdown is imported with the parts that `memory_text` leaves out.
     imports_whole_text = False
     import_notice = ""
 
     def recognises(self, root: str) -> bool:
-        """Whether a folder is in this layout. Any folder could pass for notes, so none does."""
+        """Whether a folder is in this layout. Plain notes are a fallback, and never detected."""
         return False
 
     def enters(self, folder: str) -> bool:
-        """Whether a subfolder can hold memory."""
+        """Whether to look for memory files in this subfolder."""
         return True
 
     def is_memory(self, path: str) -> bool:
+        """Whether the file at `path` is part of the memory."""
         return path.endswith(MARKDOWN)
 
     def tier_of(self, path: str) -> str:
@@ -114,14 +132,14 @@ class Layout:
             return "archive"
         if path.startswith("rollups/"):
             return "rollup"
-        return "episode" if is_named_by_day(path) else "unfiled"
+        return "episode" if _is_named_by_day(path) else "unfiled"
 
     def memory_text(self, text: str) -> str:
         """A file's text without what the host generated in it. Every line keeps its number."""
         return text
 
     def folder_node(self, path: str) -> str | None:
-        """The folder, if the file at `path` is one of the `node_parts` of a node."""
+        """The folder of the file at `path`, if that file is one of a node's `node_parts`."""
         folder, _, name = path.rpartition("/")
         stem, _, suffix = name.rpartition(".")
         if folder and stem in self.node_parts and suffix in ("md", "html"):
@@ -129,7 +147,7 @@ class Layout:
         return None
 
     def log_path(self, today: date, logs: list[str]) -> str:
-        """The file that takes today's entries. `logs` are the paths of the logs so far."""
+        """The path of today's log. It goes beside the latest of `logs`, the existing logs."""
         folder = self.logs
         if logs:
             latest = max(logs, key=lambda path: posixpath.basename(path)[: -len(".md")])
@@ -137,33 +155,9 @@ class Layout:
         return posixpath.join(folder, f"{today}.md")
 
 
-def is_named_by_day(path: str) -> bool:
-    """Whether a file's name starts with a date, as `2026-03-04-deploy.md` does."""
-    start = posixpath.basename(path)[:10]
-    if not start[:4].isdigit():
-        return False
-    from otto.text.dates import day_in  # too slow to import before every tool call
-
-    return day_in(start) is not None
-
-
-def names_in(folder: str) -> list[str]:
-    """The exact names in a folder. Where case is ignored, `exists` would take any spelling."""
-    try:
-        return os.listdir(folder)
-    except OSError:
-        return []
-
-
-def without_blocks(pattern: str, text: str) -> str:
-    """The text with only the line ends left of each match."""
-    return re.sub(pattern, lambda block: "\n" * block[0].count("\n"), text)
-
-
-# Otto's own layout.
-
-
 class Native(Layout):
+    """Otto's own layout."""
+
     name = "otto"
     is_strict = True
     is_editable = True
@@ -192,13 +186,9 @@ class Native(Layout):
         return "core" if path == CORE else "unfiled"
 
 
-OTTO = Native()
-
-
-# Claude Code's auto-memory: MEMORY.md, which is an index, and notes beside it.
-
-
 class ClaudeCodeMemory(Layout):
+    """Claude Code's auto-memory: MEMORY.md, which is an index, and notes beside it."""
+
     name = "claude-code"
     laws = ("cut-off", "duplicate-name", "unreachable")
     limits = ((200, "lines"), (25_000, "characters"))
@@ -222,15 +212,9 @@ class ClaudeCodeMemory(Layout):
         return tier
 
 
-CLAUDE_CODE = ClaudeCodeMemory()
-
-
-# Fractal Memory, in which a node is a folder of up to four files.
-
-_PLACEHOLDER = r"<!-- fractalmem-placeholder:[^>]*-->"
-
-
 class Fractal(Layout):
+    """Fractal Memory, in which a node is a folder of up to four files."""
+
     name = "fractal"
     subfolder = ".fractal-memory"
     laws = ("incomplete-node",)
@@ -263,32 +247,14 @@ class Fractal(Layout):
         return "unfiled"
 
     def memory_text(self, text: str) -> str:
-        return without_blocks(_PLACEHOLDER, text)
+        return _blank_matches(_FRACTAL_PLACEHOLDER, text)
 
     def log_path(self, today: date, logs: list[str]) -> str:
         return "root/timeline.md"
 
 
-FRACTAL = Fractal()
-
-
-# A repository's instructions for agents: CLAUDE.md and its like, their includes and rule files.
-
-MAIN_FILES = (
-    "CLAUDE.md",
-    ".claude/CLAUDE.md",
-    "AGENTS.md",
-    "GEMINI.md",
-    ".github/copilot-instructions.md",
-    ".cursorrules",
-)
-PRIVATE_FILES = ("CLAUDE.local.md", "AGENTS.override.md")
-HOST_FOLDERS = (".claude", ".cursor", ".github")
-_TEXT_SUFFIXES = (".md", ".mdc", ".markdown", ".txt", ".cursorrules")
-
-
 class InstructionFiles(Layout):
-    """No folder is recognised as this, since it is a whole project. It has to be asked for."""
+    """A project's CLAUDE.md and its like, with includes and rule files. It is never detected."""
 
     name = "instructions"
     is_project = True
@@ -297,37 +263,16 @@ class InstructionFiles(Layout):
     waived_laws = ("frontmatter", "dangling-link")
 
     def is_memory(self, path: str) -> bool:
-        """Whether a file is text that `@path` could include. Only those included are nodes."""
+        """Whether a file is of a type that `@path` can include."""
         return path.lower().endswith(_TEXT_SUFFIXES)
 
     def tier_of(self, path: str) -> str:
         return "core" if path in (*MAIN_FILES, *PRIVATE_FILES) else "unfiled"
 
 
-def instructions_hint(folder: str) -> str:
-    """If a folder has instructions for agents: a clause that says how to check them."""
-    names = names_in(folder)
-    for path in (*MAIN_FILES, ".claude/rules", ".cursor/rules", ".github/instructions"):
-        if path.partition("/")[0] in names and os.path.exists(f"{folder}/{path}"):
-            return f"to check {path} and its like, use `otto validate --layout instructions`"
-    return ""
-
-
-INSTRUCTIONS = InstructionFiles()
-
-
-# An OpenClaw workspace: MEMORY.md, and daily logs in memory/.
-
-# What OpenClaw's own dreaming adds to a log. It is drawn from the memory, and is no part of it.
-_DREAM_BLOCK = (
-    r"(?s)(?:(?<=\n)#{1,3} (?:Light|REM|Deep) Sleep\n+)?<!-- openclaw:dreaming:(\w+):start -->"
-    r"(?:(?!<!-- openclaw:dreaming:\w+:start).)*?<!-- openclaw:dreaming:\1:end -->"
-)
-# Dated files in other folders are schedules and briefings.
-_LOG_FOLDERS = r"memory(?:/(?:diary|daily)(?:/.*)?)?"
-
-
 class OpenClaw(Layout):
+    """An OpenClaw workspace: MEMORY.md, and daily logs in memory/."""
+
     name = "openclaw"
     laws = ("cut-off", "duplicate-name")
     limits = ((20_000, "characters"),)
@@ -354,7 +299,7 @@ class OpenClaw(Layout):
         if "SOUL.md" in names_in(root):
             return True
         names = names_in(f"{root}/memory")
-        has_logs = any(name.endswith(MARKDOWN) and is_named_by_day(name) for name in names)
+        has_logs = any(name.endswith(MARKDOWN) and _is_named_by_day(name) for name in names)
         return (has_logs or "diary" in names) and not OTTO.recognises(f"{root}/memory")
 
     def enters(self, folder: str) -> bool:
@@ -370,14 +315,12 @@ class OpenClaw(Layout):
             return "rollup"
         if re.match(r"memory/(?:imports|archives?|handoffs)/", path):
             return "archive"
-        if is_named_by_day(path) and re.fullmatch(_LOG_FOLDERS, posixpath.dirname(path)):
+        if _is_named_by_day(path) and re.fullmatch(_OPENCLAW_LOG_FOLDERS, posixpath.dirname(path)):
             return "episode"
         return "core" if path == MEMORY else "unfiled"
 
     def memory_text(self, text: str) -> str:
-        if "<!-- openclaw:" not in text:
-            return text
-        return without_blocks(_DREAM_BLOCK, text)
+        return _blank_matches(_OPENCLAW_DREAM, text) if "<!-- openclaw:" in text else text
 
     def log_path(self, today: date, logs: list[str]) -> str:
         if any(path.startswith("memory/diary/") for path in logs):
@@ -385,14 +328,45 @@ class OpenClaw(Layout):
         return f"memory/{today}.md"
 
 
-OPENCLAW = OpenClaw()
+def names_in(folder: str) -> list[str]:
+    """The names in a folder, in their exact case. Empty if the folder cannot be listed."""
+    try:
+        return os.listdir(folder)
+    except OSError:
+        return []
 
 
-# The ways in which a folder can hold a memory. To add one, subclass `Layout` and list it here.
+def instructions_hint(folder: str) -> str:
+    """A hint on how to validate a folder's instruction files. Empty if it has none."""
+    names = names_in(folder)
+    for path in (*MAIN_FILES, ".claude/rules", ".cursor/rules", ".github/instructions"):
+        if path.partition("/")[0] in names and os.path.exists(f"{folder}/{path}"):
+            return f"to check {path} and its like, use `otto validate --layout instructions`"
+    return ""
 
+
+def _is_named_by_day(path: str) -> bool:
+    """Whether a file's name starts with a date, as `2026-03-04-deploy.md` does."""
+    start = posixpath.basename(path)[:10]
+    if not start[:4].isdigit():
+        return False
+    from otto.text.dates import day_in  # too slow to import before every tool call
+
+    return day_in(start) is not None
+
+
+def _blank_matches(pattern: str, text: str) -> str:
+    """The text with each match replaced by its line ends, so that line numbers stay the same."""
+    return re.sub(pattern, lambda block: "\n" * block[0].count("\n"), text)
+
+
+OTTO = Native()
+FRACTAL = Fractal()
+INSTRUCTIONS = InstructionFiles()
 NOTES = Layout()
-NOTES.is_vault = True
+NOTES.is_vault = True  # set on the instance, so that the subclasses do not inherit it
 # A folder is in the first of these that recognises it.
 LAYOUTS = {
-    layout.name: layout for layout in (OTTO, FRACTAL, OPENCLAW, CLAUDE_CODE, NOTES, INSTRUCTIONS)
+    layout.name: layout
+    for layout in (OTTO, FRACTAL, OpenClaw(), ClaudeCodeMemory(), NOTES, INSTRUCTIONS)
 }

@@ -7,7 +7,7 @@ from otto.errors import OttoError
 from otto.graph.graph import Graph
 from otto.graph.node import NodeInfo
 from otto.text.display import one_line, quoted
-from otto.text.lines import trim
+from otto.text.lines import LineCounter, trim
 from otto.text.links import split_target
 from otto.text.markdown import prose
 from otto.text.names import nearest
@@ -23,6 +23,8 @@ _CORRECTS = r"Corrects \[\[([^\[\]|\n]+)\]\]"
 
 
 class Seal(NamedTuple):
+    """A block's last line. `after` is the hash of the block before, or `start`."""
+
     time: str
     agent: str
     after: str
@@ -40,7 +42,7 @@ class LedgerBlock(NamedTuple):
 
     @property
     def corrects(self) -> str:
-        """The link to the block that this erratum corrects, or nothing."""
+        """The link target in a leading `Corrects [[ledger#name]]`, or empty if there is none."""
         found = re.match(_CORRECTS, self.text)
         return found[1] if found else ""
 
@@ -55,7 +57,7 @@ class LedgerBlock(NamedTuple):
         return self._replace(seal=Seal(time, agent, after, self.digest(time, agent, after)))
 
     def written(self) -> str:
-        """The block as it stands in its file."""
+        """The block as markdown, with its seal if it has one."""
         if not self.seal:
             return f"## {self.name}\n\n{self.text}\n"
         time, agent, after, digest = self.seal
@@ -66,51 +68,17 @@ class LedgerBlock(NamedTuple):
 
 def blocks_of(text: str) -> list[LedgerBlock]:
     """The blocks in the text of a ledger file."""
-    blocks = []
-    line, counted_to = 1, 0
-    for section in sections_of(text):
-        if section.level == 2:
-            line += text.count("\n", counted_to, section.start)
-            counted_to = section.start
-            blocks.append(_block(section.title, text[section.content : section.end], line))
-    return blocks
-
-
-def _block(name: str, content: str, line: int) -> LedgerBlock:
-    """The block with this content. A seal inside code is only quoted, and does not count."""
-    found = re.search(_SEAL, prose(content))
-    seal = found and re.match(_SEAL, content[found.start() :])
-    if not found or not seal:
-        return LedgerBlock(name, trim(content), line)
-    parts = Seal(seal[1], seal[2] or "", seal[3], seal[4])
-    return LedgerBlock(
-        name, trim(content[: found.start()]), line, parts, content[found.end() :].strip()
-    )
+    lines = LineCounter(text)
+    return [
+        _block(section.title, text[section.content : section.end], lines.line_at(section.start))
+        for section in sections_of(text)
+        if section.level == 2
+    ]
 
 
 def head_path(path: str) -> str:
-    """The file that names a ledger's last hash, so that losing its last blocks can be seen."""
+    """The path of the file that stores a ledger's last hash, which reveals a truncated ledger."""
     return path[:-3] + ".head"
-
-
-def _slug_of(name: str) -> str:
-    """What the spellings of a block's name share. A name with no letters stays as it is."""
-    return slug(name, 500) or name
-
-
-def _index_by_name(files: dict[str, list[LedgerBlock]]) -> dict[tuple[str, str], LedgerBlock]:
-    """Each block under its file's path with its name, and with the slug of its name.
-
-    Where blocks compete for a key, an exact name wins, then a sealed block, then the first one.
-    """
-    index: dict[tuple[str, str], LedgerBlock] = {}
-    for path, blocks in files.items():
-        preferred_first = sorted(blocks, key=lambda block: (block.seal is None, block.line))
-        for block in preferred_first:
-            index.setdefault((path, block.name), block)
-        for block in preferred_first:
-            index.setdefault((path, _slug_of(block.name)), block)
-    return index
 
 
 class Ledger:
@@ -129,11 +97,11 @@ class Ledger:
                 self._corrections.setdefault(cited, []).append(erratum)
 
     def block(self, path: str, name: str) -> LedgerBlock | None:
-        """The block of a ledger file that has this name, or one spelled much like it."""
+        """The block of the ledger file at `path` with this name, ignoring case and punctuation."""
         return self._by_name.get((path, name)) or self._by_name.get((path, _slug_of(name)))
 
     def find(self, name: str) -> tuple[str, LedgerBlock]:
-        """The block that a user means, by its name alone or as it is cited."""
+        """The path and block for `p95` or `ledger#p95`. Raises unless exactly one matches."""
         name = name.strip().removeprefix("[[").removesuffix("]]")
         if cited := self.cited(name, ""):
             return cited
@@ -148,7 +116,7 @@ class Ledger:
         return found[0]
 
     def cited(self, link: str, source: str) -> tuple[str, LedgerBlock] | None:
-        """The path and block that a link cites, if it cites one."""
+        """The path and block that a wikilink in the file `source` cites, or None."""
         target, name = split_target(link)
         nodes = self._graph.names.find(target, source) if name else []
         block = self.block(nodes[0].path, name) if nodes else None
@@ -180,14 +148,43 @@ class Ledger:
         ]
 
     def errata_tail(self) -> list[LedgerBlock]:
-        """The errata after the earliest stamp of an always-loaded node; with no stamp, all."""
-        block_names = filter(
-            None, (node.text_of(ERRATA_THROUGH) for node in self._graph.always_loaded)
-        )
-        blocks = [self.block(ERRATA, block_name) for block_name in block_names]
+        """The errata after the earliest `errata_through` of the core and state, or else all."""
+        names = [node.text_of(ERRATA_THROUGH) for node in self._graph.always_loaded]
+        blocks = [self.block(ERRATA, name) for name in names if name]
         through = min((block.line if block else 0 for block in blocks), default=0)
         return [erratum for erratum in self.errata if erratum.line > through]
 
     def link_to(self, path: str, block: LedgerBlock) -> str:
         """The target of a wikilink that cites a block, as `ledger#p95`."""
         return f"{self._graph.by_path[path].name}#{one_line(mask(block.name))}"
+
+
+def _block(name: str, content: str, line: int) -> LedgerBlock:
+    """Parse what follows a heading into its text, seal and trailer. A seal in code is just text."""
+    in_prose = re.search(_SEAL, prose(content))
+    # `prose` blanks out code, so the seal's fields are read from the original text.
+    fields = in_prose and re.match(_SEAL, content[in_prose.start() :])
+    if not in_prose or not fields:
+        return LedgerBlock(name, trim(content), line)
+    text, trailer = content[: in_prose.start()], content[in_prose.end() :]
+    return LedgerBlock(name, trim(text), line, Seal(*fields.groups("")), trailer.strip())
+
+
+def _slug_of(name: str) -> str:
+    """A block's name without case or punctuation, for lookups. One with no letters is unchanged."""
+    return slug(name, 500) or name
+
+
+def _index_by_name(files: dict[str, list[LedgerBlock]]) -> dict[tuple[str, str], LedgerBlock]:
+    """Each block under its file's path with its name, and with the slug of its name.
+
+    Where blocks compete for a key, an exact name wins, then a sealed block, then the first one.
+    """
+    index: dict[tuple[str, str], LedgerBlock] = {}
+    for path, blocks in files.items():
+        preferred_first = sorted(blocks, key=lambda block: (block.seal is None, block.line))
+        for block in preferred_first:
+            index.setdefault((path, block.name), block)
+        for block in preferred_first:
+            index.setdefault((path, _slug_of(block.name)), block)
+    return index

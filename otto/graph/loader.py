@@ -1,4 +1,4 @@
-"""Which graph a caller means, read as strictly as each kind of command needs."""
+"""Finding and loading the graph that a command works on."""
 
 from __future__ import annotations
 
@@ -13,7 +13,7 @@ from otto.text.dates import clock
 
 
 class GraphLoader:
-    """A folder and a layout as they were given, if they were. Each call looks again."""
+    """Loads the graph from the folder and layout that the user gave, if any. Nothing is cached."""
 
     def __init__(
         self, given: str | None, layout: str | None = None, with_personal: bool = False
@@ -29,14 +29,15 @@ class GraphLoader:
 
     @property
     def has_only_personal(self) -> bool:
-        """Whether the user's own graph is asked for, and there is no other."""
-        return self._with_personal and self.folder is None and personal_root(None) is not None
+        """Whether the personal graph is enabled and exists, and there is no project graph."""
+        return self._with_personal and self.folder is None and personal_root() is not None
 
     def place(self, otherwise: Layout = OTTO) -> tuple[str, Layout]:
         """The folder's real path and its layout, which is `otherwise` if it fits none."""
         return find_place(self.given, self._layout, otherwise)
 
     def graph(self, otherwise: Layout = OTTO) -> Graph:
+        """Load the graph. `otherwise` is its layout if none is named or detected."""
         root, layout = self.place(otherwise)
         return Graph(root, clock(), layout)
 
@@ -45,29 +46,29 @@ class GraphLoader:
         return None if self.folder is None else self.graph()
 
     def personal(self, beside: Graph | None) -> Graph | None:
-        """The user's own graph, if it is asked for, exists, and is no part of the one `beside`."""
+        """The personal graph, if it is enabled, exists, and is not inside the graph `beside`."""
         if not self._with_personal:
             return None
         root = personal_root(beside.root if beside else None)
         return Graph(root, clock()) if root else None
 
     def only_personal(self) -> Graph | None:
-        """The user's own graph, if it is asked for and there is no other."""
+        """The personal graph if there is no project graph, and otherwise None."""
         return self.personal(None) if self.has_only_personal else None
 
     def for_recall(self, otherwise: Layout = NOTES) -> GraphSet:
-        """The graph and the personal one, or that alone where there is no other."""
+        """The graphs to read and search: the project's and the personal one, whichever exist."""
         if personal := self.only_personal():
             return GraphSet.of_personal(personal)
         graph = self.graph(otherwise)
         return GraphSet(graph, self.personal(graph))
 
     def any_folder(self) -> Graph:
-        """The graph. A folder that fits no layout is taken as plain notes."""
+        """Load the graph, as plain notes if no layout is named or detected."""
         return self.graph(NOTES)
 
     def or_instructions(self) -> GraphLoader:
-        """This loader, or one of the project's instruction files if it has those and no memory."""
+        """This loader, or one for the project's instruction files if it has those but no memory."""
         if self._layout or (self.folder and self.place(NOTES)[1] is not NOTES):
             return self
         project = self.folder or default_folder(INSTRUCTIONS.name) or "."
@@ -77,13 +78,14 @@ class GraphLoader:
         return GraphLoader(project, INSTRUCTIONS.name, self._with_personal)
 
     def with_logs(self) -> Graph:
-        """Open a folder that fits no layout as notes if it has dated logs; else require a core."""
+        """Load the graph. A folder in no known layout is notes if it has logs, else Otto's own."""
         graph = self.any_folder()
-        is_doubtful = graph.layout is NOTES and not self._layout and not graph.tier("episode")
-        return self.graph() if is_doubtful else graph
+        if graph.layout is NOTES and not self._layout and not graph.tier("episode"):
+            return self.graph(OTTO)
+        return graph
 
     def require_editable(self, cure: str = "") -> None:
-        """Refuse a folder that is another tool's memory."""
+        """Raise if the memory is in another tool's layout, which Otto does not edit."""
         _, layout = self.place()
         if not layout.is_editable:
             cure = cure or "edit its files as usual, or copy it with `otto import SOURCE --dir NEW`"

@@ -25,7 +25,7 @@ _DAY = 86400
 
 
 def local_file(root: str, name: str) -> str:
-    """The file for `name` in `.otto/`, which is made if need be."""
+    """The full path of `name` in `.otto/`. Creates that folder and its .gitignore if need be."""
     disk.create(disk.confine(root, f"{LOCAL}/.gitignore"), b"*\n")
     return disk.confine(root, f"{LOCAL}/{name}")
 
@@ -33,7 +33,7 @@ def local_file(root: str, name: str) -> str:
 def remove_leftovers(root: str, paths: tuple[str, ...]) -> None:
     """Delete the temporary files that killed processes left: those at `paths`, and in `.otto/`.
 
-    While a write is pending, the files that it has staged are left to it.
+    Nothing is deleted while a write is pending, since some may be its staged files.
     """
     leftovers = [locate(root, path) for path in paths]
     for folder in (f"{root}/{LOCAL}", f"{root}/{JOURNAL}", f"{root}/{LOCAL}/sessions"):
@@ -46,13 +46,13 @@ def remove_leftovers(root: str, paths: tuple[str, ...]) -> None:
 
 
 def known_clone_id(root: str) -> str:
-    """The few characters that stand for this clone, or nothing if it has never written."""
+    """This clone's random id, or empty if it has none yet."""
     text = (read_generated(root, _CLONE) or "").strip()
     return text if re.fullmatch("[0-9a-z]{1,16}", text) else ""
 
 
 def clone_id(root: str) -> str:
-    """This clone's id, chosen now if it has none."""
+    """This clone's random id, which is created on first use."""
     if not known_clone_id(root):
         with disk.writing(_CLONE):
             file = local_file(root, "clone")
@@ -75,7 +75,7 @@ def branch_id(root: str, dry_run: bool) -> str:
 
 
 def records_access_times(root: str) -> bool:
-    """Whether reading a file here moves its access time, found by trying it."""
+    """Whether reading a file under `root` updates its access time, tested on a temporary file."""
     try:
         with _temporary_file(root) as probe:
             probe.write(b"?")
@@ -91,7 +91,7 @@ def records_access_times(root: str) -> bool:
 
 
 def _temporary_file(folder: str) -> IO[bytes]:
-    """An unbuffered file that goes when it is closed. On Linux, it leaves the folder untouched."""
+    """An unbuffered file that is deleted on close. On Linux it leaves the folder's times alone."""
     if hasattr(os, "O_TMPFILE"):
         with suppress(OSError):  # not every file system has such files
             return open(os.open(folder, os.O_TMPFILE | os.O_RDWR, 0o600), "r+b", buffering=0)

@@ -1,4 +1,4 @@
-"""One writer at a time. The system holds the lock, so it ends with the process that took it."""
+"""One writer at a time. It is an operating system lock, so it is released if its process dies."""
 
 from __future__ import annotations
 
@@ -20,7 +20,7 @@ class Busy(OttoError):
 
 @contextmanager
 def locked(root: str, timeout: float = TIMEOUT, name: str = "lock") -> Iterator[None]:
-    """Hold the graph's lock, or another by its name. Raises Busy after `timeout` seconds."""
+    """Hold the lock `.otto/NAME` for the block. Raises Busy after waiting `timeout` seconds."""
     with disk.writing(f"{LOCAL}/{name}"):
         fd = disk.open_or_create(local_file(root, name), os.O_RDWR)
     try:
@@ -33,11 +33,11 @@ def locked(root: str, timeout: float = TIMEOUT, name: str = "lock") -> Iterator[
 
 
 def unfinished(root: str) -> list[str]:
-    """A notice, if a write was begun and its process is gone."""
+    """A notice if a write is pending and the process that began it has died."""
     if error := unreadable_write(root):
         return [str(error)]
     pending = f"{root}/{PENDING}"
-    if not os.path.lexists(pending) or _is_held(root):
+    if not os.path.lexists(pending) or _is_locked(root):
         return []
     if not os.path.lexists(pending):  # its writer finished between the two checks above
         return []
@@ -45,9 +45,8 @@ def unfinished(root: str) -> list[str]:
 
 
 def unreadable_write(root: str) -> OttoError | None:
-    """The error that every write meets while the journal's pending entry cannot be read."""
-    pending = f"{root}/{PENDING}"
-    if not os.path.lexists(pending):
+    """The error from reading the journal's pending entry, which blocks every write. Or None."""
+    if not os.path.lexists(f"{root}/{PENDING}"):
         return None
     from otto.graph.journal import Journal  # `json` is slow to import
 
@@ -58,8 +57,8 @@ def unreadable_write(root: str) -> OttoError | None:
     return None
 
 
-def _is_held(root: str) -> bool:
-    """Whether some process is writing now. This neither waits nor writes."""
+def _is_locked(root: str) -> bool:
+    """Whether some process holds the graph's lock. This neither waits nor writes."""
     try:
         fd = os.open(disk.confine(root, LOCK), os.O_RDONLY)
     except (OSError, OttoError):

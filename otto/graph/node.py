@@ -34,45 +34,45 @@ class NodeInfo(NamedTuple):
     problems: tuple[Problem, ...] = ()
 
     def text_of(self, key: str) -> str:
-        """A key's value on one line, or nothing if it is not there or is not text."""
+        """A frontmatter value on one line. Empty if the key is absent or its value is not text."""
         value = self.fields.get(key)
         return one_line(value) if isinstance(value, str) else ""
 
     def list_of(self, key: str) -> list[str]:
-        """A list of texts, in which one text alone counts as a list."""
+        """A frontmatter value as a list of strings. A single string gives a list of one."""
         value = self.fields.get(key, [])
         items = value if isinstance(value, list) else [value]
         return [item for item in items if item and isinstance(item, str)]
 
     def is_true(self, key: str) -> bool:
-        """Whether a key that is true or false is there, and true."""
+        """Whether a frontmatter key is `true`, `yes` or `on`."""
         return key in self.fields and self.text_of(key).lower() in TRUE_WORDS
 
     def failed_on(self, key: str) -> bool:
-        """Whether the key is there but could not be read, which is a finding of its own."""
+        """Whether a frontmatter key is present, but its value could not be parsed."""
         return is_unread_key(key, self.problems)
 
     def require_readable(self, shown_path: str) -> None:
-        """Raise an error that says why the file could not be read, if it could not."""
+        """Raise an error that gives the cause if the node's file could not be read."""
         if self.is_unreadable:
             problem = self.problems[0]
             raise OttoError(f"{printable(shown_path)}: {problem.message}", problem.cure)
 
     def time_of(self, key: str) -> datetime | None:
-        """The moment that a key names, if it is there and can be understood."""
+        """A frontmatter value as a time. None if the key is absent or its value is not a date."""
         try:
             return parse_time(self.text_of(key)) if key in self.fields else None
         except ValueError:
             return None
 
     def reviewed(self, now: datetime) -> datetime | None:
-        """The last review. A date that is bad, or yet to come, snoozes nothing."""
+        """The time in `reviewed:`. None if it is absent, invalid or in the future."""
         time = self.time_of("reviewed")
         return None if time and is_future(time, now) else time
 
     @property
     def day(self) -> date | None:
-        """The date that it gives itself: in `updated:` and its like, or in its file's name."""
+        """The node's date, from `updated:` or a like key, or else from its file's name."""
         for key in _DAY_KEYS:
             if key in self.fields and (time := self.time_of(key)):
                 return time.date()
@@ -80,32 +80,32 @@ class NodeInfo(NamedTuple):
 
     @property
     def is_unreadable(self) -> bool:
-        """Whether its file could not be read. That is then its only fault."""
+        """Whether the node's file could not be read. That is then its only problem."""
         return bool(self.problems) and self.problems[0].law == "unreadable"
 
     @property
     def has_invalid_byte(self) -> bool:
-        """Whether its text lacks a character, since its file is not valid in its encoding."""
+        """Whether the node's file has a byte that is invalid in its encoding."""
         return any(problem.law == "encoding" for problem in self.problems)
 
     @property
     def is_copy(self) -> bool:
-        """Whether it only repeats other nodes, as a handoff brief does."""
+        """Whether the node has `copy: true`: it only repeats others, as a handoff brief does."""
         return self.is_true("copy")
 
     @property
     def is_imported_original(self) -> bool:
-        """Whether it is the copy of a whole file that `import` keeps in the archive."""
+        """Whether the node is the copy of a whole file that `import` keeps in the archive."""
         return self.tier == "archive" and self.is_copy and "imported_from" in self.fields
 
     @property
     def is_always(self) -> bool:
-        """Whether its `match` stops a call every time, and not only once."""
+        """Whether the gotcha stops a matching call every time, and not only the first time."""
         return self.is_true("always")
 
     @property
     def trigger(self) -> str:
-        """The action that arms this node's tripwire, or nothing if it has none."""
+        """The action that a gotcha warns about. Empty for `trigger: none`, and in other tiers."""
         trigger = self.text_of("trigger") if self.tier == "gotcha" else ""
         return "" if trigger.lower() in _NO_TRIGGER else trigger
 
@@ -117,21 +117,21 @@ def stem_of(path: str) -> str:
 
 
 def unreadable_node(path: str, tier: str, cause: str) -> NodeInfo:
-    """A file that cannot be read still has its place in the index."""
+    """A node for a file that cannot be read, so that the index still lists it."""
     cure = "make it a readable UTF-8 file of ordinary size, or move it out of the graph"
     problem = parse_problem("unreadable", 1, f"the file cannot be read: {cause}", cure)
     return bare_node(path, tier, [problem])
 
 
 def bare_node(path: str, tier: str, problems: list[Problem]) -> NodeInfo:
-    """A node that has only its place and its faults."""
+    """A node that is named after its file, and has these problems but no content."""
     return NodeInfo(
         path, name=printable(stem_of(path)), description="", tier=tier, problems=tuple(problems)
     )
 
 
 def is_unread_key(key: str, problems: Iterable[Problem]) -> bool:
-    """Whether these faults say that a frontmatter key is there, but its value cannot be read."""
+    """Whether one of the problems says that a frontmatter key's value could not be parsed."""
     return any(
         problem.key == key and problem.kind in (MALFORMED, UNSUPPORTED) for problem in problems
     )

@@ -18,24 +18,13 @@ def resolves(graph: Graph, target: str, source: NodeInfo) -> bool:
     if not name or graph.names.find(target, source.path) or graph.names.attachments_named(target):
         return True
     if not graph.layout.is_strict:
-        return _host_may_reach(graph, target, source)
+        return _may_resolve_in_host(graph, target, source)
     neighbours = _neighbours_with(graph, key_of(name)) + _neighbours_with(graph, key_of(target))
     return any(
         neighbour.names.find(spelling) or neighbour.names.attachments_named(spelling)
         for neighbour in neighbours
-        for spelling in _spellings(target, source, graph, neighbour)
+        for spelling in _targets_in(target, source, graph, neighbour)
     )
-
-
-def _host_may_reach(graph: Graph, target: str, source: NodeInfo) -> bool:
-    """Whether a link that finds no node may still work in the tool that keeps this folder."""
-    if target.partition("|")[2].startswith("#"):  # Dendron's `[[label|#heading]]`
-        return True
-    vault, _ = split_vault(target)
-    if vault and vault not in graph.links.own_vaults:
-        return True
-    path = linked_name(target)
-    return any(_is_file_or_outside(graph, file, source) for file in (path, f"{path}.md"))
 
 
 def linked_name(target: str) -> str:
@@ -44,7 +33,7 @@ def linked_name(target: str) -> str:
 
 
 def is_surely_dead(graph: Graph, target: str) -> bool:
-    """Whether a wikilink resolves nowhere, whatever file it is in. False proves nothing."""
+    """A quick check: True if no file could resolve this wikilink. False means "perhaps not"."""
     if "#" in target or "^" in target or not graph.layout.is_strict:
         return False
     key = key_of(target)
@@ -52,9 +41,10 @@ def is_surely_dead(graph: Graph, target: str) -> bool:
 
 
 def is_missing_note(graph: Graph, path: str, source: NodeInfo) -> bool:
-    """Whether a markdown link in `source` is surely meant for a note here, and there is none.
+    """Whether a markdown link in `source` points at a note of this graph that does not exist.
 
-    A link into a folder that is not here, or to a README, is about some project.
+    A link into a missing folder, or to a name in capitals such as README.md, is taken to mean a
+    file of some project, and gives False.
     """
     folder = posixpath.join(posixpath.dirname(source.path), posixpath.dirname(path))
     is_local = os.path.isdir(locate(graph.root, folder)) and not stem_of(path).isupper()
@@ -68,17 +58,28 @@ def links_from_outside(graph: Graph, node: NodeInfo) -> list[tuple[str, str]]:
         if neighbour.root == graph.root:
             continue
         for source in neighbour.nodes:
-            if any(_leads_across(link, source, neighbour, graph, node) for link in source.links):
+            if any(_links_across(link, source, neighbour, graph, node) for link in source.links):
                 path = f"{relative(neighbour.root, graph.root)}/{source.path}"
                 linkers.append((path, source.tier))
     return linkers
 
 
-def _leads_across(link: str, source: NodeInfo, owner: Graph, graph: Graph, node: NodeInfo) -> bool:
-    """Whether a link in `source` finds nothing in its own graph `home`, and `node` in `graph`."""
+def _may_resolve_in_host(graph: Graph, target: str, source: NodeInfo) -> bool:
+    """Whether a link that matches no node may still work in the user's editor, such as Obsidian."""
+    if target.partition("|")[2].startswith("#"):  # Dendron's `[[label|#heading]]`
+        return True
+    vault, _ = split_vault(target)
+    if vault and vault not in graph.links.own_vaults:
+        return True
+    path = linked_name(target)
+    return any(_is_file_or_outside(graph, file, source) for file in (path, f"{path}.md"))
+
+
+def _links_across(link: str, source: NodeInfo, owner: Graph, graph: Graph, node: NodeInfo) -> bool:
+    """Whether a link in `source` matches nothing in its graph `owner`, but `node` in `graph`."""
     if owner.names.find(link, source.path):
         return False
-    spellings = _spellings(link, source, owner, graph)
+    spellings = _targets_in(link, source, owner, graph)
     return any(node in graph.names.find(spelling) for spelling in spellings)
 
 
@@ -91,15 +92,18 @@ def _is_file_or_outside(graph: Graph, path: str, source: NodeInfo) -> bool:
 
 
 def _neighbours_with(graph: Graph, key: str) -> list[Graph]:
-    """The graphs, of the family and in externalLinkDirs, that have something with this key."""
+    """The nested and external graphs that have a node or a file with this lookup key."""
     externals = [external for external in graph.external_graphs if key in external.names.keys]
     if len(graph.nested_graphs) == 1:
         return externals
     return graph.nested_graphs[0].nested_graphs_by_key.get(key, []) + externals
 
 
-def _spellings(target: str, source: NodeInfo, owner: Graph, neighbour: Graph) -> list[str]:
-    """A link's target as a neighbour would have it: as it is, or as a path that leads into it."""
+def _targets_in(target: str, source: NodeInfo, owner: Graph, neighbour: Graph) -> list[str]:
+    """The targets to look up in `neighbour` for a link in `source`, a node of the graph `owner`.
+
+    `api/notes/a` gives itself and, if the neighbour is the lobe `api`, `notes/a`.
+    """
     spellings = [target]
     if "/" in target:
         for start in (posixpath.dirname(source.path), ""):

@@ -7,7 +7,7 @@ from otto.graph.layouts import Layout
 
 
 class Period(NamedTuple):
-    kind: str
+    kind: str  # week, month or year
     name: str  # 2026-W07, 2026-02 or 2026
 
     @property
@@ -15,6 +15,7 @@ class Period(NamedTuple):
         return int(self.name[:4])
 
     def path(self, layout: Layout) -> str:
+        """The path of this period's rollup, such as `rollups/2026-W07.md`."""
         return layout.rollups.format(kind=self.kind, year=self.year) + f"/{self.name}.md"
 
 

@@ -97,8 +97,14 @@ def lobe_core(name: str, folder: str) -> str:
     return write_frontmatter({"name": name, "description": description}) + _LOBE_CORE
 
 
+def starter_state(name: str, today: date) -> str:
+    description = "The work in hand and its next step"
+    fields = write_frontmatter({"name": name, "description": description, "updated": str(today)})
+    return fields + _STATE
+
+
 def placeholders_in(text: str) -> list[str]:
-    """The lines of a starter core that ask to be filled in, and that this text still has."""
+    """The starter cores' placeholder lines, such as `(A few lines: ...)`, that a text still has."""
     return [line for line in _placeholders_of(_CORE + _PERSONAL_CORE + _LOBE_CORE) if line in text]
 
 
@@ -109,10 +115,5 @@ def is_starter_core(text: str) -> bool:
 
 
 def _placeholders_of(template: str) -> list[str]:
+    """The lines of a template that are in parentheses, which the user is to replace."""
     return re.findall(r"(?m)^(?:\d\. )?\(.*\)$", template)
-
-
-def starter_state(name: str, today: date) -> str:
-    description = "The work in hand and its next step"
-    fields = write_frontmatter({"name": name, "description": description, "updated": str(today)})
-    return fields + _STATE

@@ -9,6 +9,36 @@ from otto.text.fields import Value
 SUPERSEDES = "supersedes"
 
 
+class Successor(NamedTuple):
+    """If B supersedes A and C supersedes B, then for A, `direct` is B and `latest` is C."""
+
+    direct: NodeInfo
+    latest: NodeInfo
+
+
+def find_successors(newer: list[NodeInfo], names: Names) -> dict[str, Successor]:
+    """The successor of each superseded node, by path. `newer` are the nodes with `supersedes`.
+
+    Nodes that supersede each other in a cycle are left out, so that a mistake disables no gotcha.
+    """
+    direct = _direct_successors(newer, names)
+    successors: dict[str, Successor] = {}
+    visited: set[str] = set()
+    for path in direct:
+        chain = []
+        while path in direct and path not in visited:
+            visited.add(path)
+            chain.append(path)
+            path = direct[path].path
+        if path in chain:  # from there on, the chain is a cycle
+            del chain[chain.index(path) :]
+        for superseded in reversed(chain):
+            node = direct[superseded]
+            latest = successors[node.path].latest if node.path in successors else node
+            successors[superseded] = Successor(node, latest)
+    return successors
+
+
 def superseded_names(value: Value) -> list[str]:
     """The names in a `supersedes` value. YAML reads an unquoted `[[name]]` as a nested list."""
     if isinstance(value, list):
@@ -16,42 +46,6 @@ def superseded_names(value: Value) -> list[str]:
     if isinstance(value, str) and value.strip():
         return [value.strip().removeprefix("[[").removesuffix("]]")]
     return []
-
-
-class Successor(NamedTuple):
-    """The node that supersedes another, and the one that the chain of such nodes ends in."""
-
-    direct: NodeInfo
-    latest: NodeInfo
-
-
-def find_successors(newer: list[NodeInfo], names: Names) -> dict[str, Successor]:
-    """By the path of each superseded node, what replaced it.
-
-    `newer` are the nodes that have `supersedes`. Those that supersede each other in a circle all
-    stand, so that a slip silences no gotcha.
-    """
-    direct: dict[str, NodeInfo] = {}
-    for node in newer:
-        for name in superseded_names(node.fields[SUPERSEDES]):
-            found = names.find(name, node.path)
-            if len(found) == 1:
-                direct[found[0].path] = node
-    successors: dict[str, Successor] = {}
-    visited: set[str] = set()
-    for path in direct:
-        walk = []
-        while path in direct and path not in visited:
-            visited.add(path)
-            walk.append(path)
-            path = direct[path].path
-        if path in walk:  # from there on, the walk is a circle
-            del walk[walk.index(path) :]
-        for retired in reversed(walk):
-            node = direct[retired]
-            latest = successors[node.path].latest if node.path in successors else node
-            successors[retired] = Successor(node, latest)
-    return successors
 
 
 def chain_after(path: str, successors: dict[str, Successor]) -> list[NodeInfo]:
@@ -64,5 +58,16 @@ def chain_after(path: str, successors: dict[str, Successor]) -> list[NodeInfo]:
 
 
 def superseded_mark(successor: str | None) -> str:
-    """What follows a node's name wherever it is shown."""
+    """The suffix for a superseded node's name. Empty if there is no successor."""
     return f" (superseded by [[{successor}]])" if successor else ""
+
+
+def _direct_successors(newer: list[NodeInfo], names: Names) -> dict[str, NodeInfo]:
+    """By path, the node whose `supersedes` names that path. Ambiguous names are ignored."""
+    direct = {}
+    for node in newer:
+        for name in superseded_names(node.fields[SUPERSEDES]):
+            found = names.find(name, node.path)
+            if len(found) == 1:
+                direct[found[0].path] = node
+    return direct

@@ -7,7 +7,7 @@ from functools import cached_property
 
 from otto.errors import OttoError
 from otto.graph.discovery import agent_folders, find_memory, find_named, find_place, personal_root
-from otto.graph.layouts import OTTO, PERSONAL
+from otto.graph.layouts import OTTO, PERSONAL, Layout
 from otto.hosts.known import HOSTS, SETTINGS_FILES, SHELL
 from otto.hosts.scope import Scope
 from otto.tripwires.events import (
@@ -22,7 +22,6 @@ from otto.tripwires.tool_input import command_line_of, files_in_patch
 
 TYPE_CHECKING = False  # importing `typing` would slow the hooks around each tool call
 if TYPE_CHECKING:
-    from otto.graph.layouts import Layout
     from otto.hosts.known import Host, Json
     from otto.tripwires.shell_command import ShellCommand
     from otto.tripwires.traces import Traces
@@ -33,17 +32,17 @@ _SWITCHES = ("--recall", "--local", "--personal")
 
 
 class Denial(str):
-    """An answer that stops the tool call. Any other is context for the model."""
+    """An answer that stops the tool call. A plain `str` answer is context for the model."""
 
 
 class Call:
-    """`argv` is what follows `otto hook`, and `payload` is the event that the host sent."""
+    """One run of the hook. `argv` follows `otto hook`, and `payload` is the host's event."""
 
     def __init__(self, argv: list[str], payload: Json) -> None:
         if not argv or argv[0] not in HOSTS:
             raise OttoError("the first argument is not a host", f"use one of {', '.join(HOSTS)}")
         self.flags = _parse_flags(argv[1:])
-        # The settings that hold this hook. They need not be those of the host that runs it.
+        # Whose settings hold this hook. Some hosts also run the hooks in another's settings.
         self.installed_in = f"{argv[0]}-local" if "--local" in self.flags else argv[0]
         self.host = _sender_of(payload, HOSTS[argv[0]])
         self.payload = payload = self.host.normalize(payload)
@@ -52,7 +51,7 @@ class Call:
         self.agent = str(payload.get("agent_id") or "")  # in a subagent
         self.trace_key = session_key(self.session)
         self.context_key = context_key(self.session, self.agent)
-        # Hosts take over each other's names of events and tools.
+        # A host may use another host's name for an event or a tool, so try them all.
         self.event = self.host.event_of(payload)
         self.tool_kind: str | None = None
         for host in (self.host, *HOSTS.values()):
@@ -64,13 +63,11 @@ class Call:
                 self.cwd = os.path.join(self.cwd, payload["tool_input"].get(key) or "")
             self.cwd = os.path.normpath(self.cwd)
 
-    # The memory
-
     @cached_property
     def scopes(self) -> list[Scope]:
-        """The project's memory and the user's own, or the one of them that there is."""
+        """The project's graph and then the personal graph, whichever exist. Raises if neither."""
         folder = self._project_folder()
-        if not (folder and os.path.isdir(folder)) and (personal := personal_root(None)):
+        if not (folder and os.path.isdir(folder)) and (personal := personal_root()):
             return [Scope(personal, personal, OTTO, PERSONAL)]
         if not folder:
             raise OttoError("this project has no graph", "start one with `otto init`")
@@ -82,10 +79,11 @@ class Call:
 
     @property
     def main(self) -> Scope:
-        """The project's memory, or the user's own if there is no other."""
+        """The project's graph, or the personal graph if the project has none."""
         return self.scopes[0]
 
     def _project_folder(self) -> str | None:
+        """The folder of the project's memory, from `--dir`, OTTO_DIR or a search upward."""
         if "--personal" in self.flags:
             return None
         starts = agent_folders(self.cwd)
@@ -94,39 +92,41 @@ class Call:
         found = (find_memory(start, self.flags.get("--layout")) for start in starts)
         return next(filter(None, found), None)
 
-    # The session
-
     @cached_property
     def traces(self) -> Traces:
-        """The traces in this checkout, which hold failures, fixes and changes."""
+        """The session traces of this checkout: failures, fixes and changed files."""
         from otto.tripwires.traces import Traces  # slow to import, and most calls write nothing
 
         return Traces(self.main.root, self.main.layout)
 
     @cached_property
     def markers(self) -> Traces:
-        """The traces that all worktrees share: requests, and what each context was told."""
+        """The session traces that all worktrees share: requests to remember, and marker files."""
         from otto.tripwires.traces import Traces
 
-        return Traces(*self._marker_place)
+        return Traces(*self._marker_owner)
 
     @cached_property
     def marker_folder(self) -> str:
-        return trace_folder(*self._marker_place)
+        return trace_folder(*self._marker_owner)
 
     @cached_property
-    def _marker_place(self) -> tuple[str, Layout]:
+    def _marker_owner(self) -> tuple[str, Layout]:
+        """The root and the layout of the graph that stores the marker files."""
         if self.main.is_personal:
             return marker_owner_without_graph(self.cwd)
         return marker_owner(self.main.root, self.main.layout)
 
     def has_marker(self, occasion: str) -> bool:
-        """Whether `markers.first_time` has been asked about an occasion in this context."""
+        """Whether `markers.first_time` has recorded this occasion for the agent's context."""
         return os.path.lexists(f"{self.marker_folder}/{marker_name(self.context_key, occasion)}")
 
     @cached_property
     def is_duplicate(self) -> bool:
-        """Whether a hook in other settings has taken this very event. Ask only before acting."""
+        """Whether another installed copy of the hook has already handled this event.
+
+        Reading this records a delivery of the event, so read it only when about to act.
+        """
         tool = (self.command, self.files) if self.tool_kind else None
         event = (self.host.name, self.context_key, self.event, tool, self.payload.get("prompt"))
         try:
@@ -134,19 +134,19 @@ class Call:
         except (OSError, OttoError):
             return False
 
-    # The tool
-
     @property
     def command(self) -> str:
-        """The command line of a shell call."""
-        return self._script[0] if self.tool_kind == SHELL else ""
+        """The command line of a shell call. Empty for any other tool."""
+        return self._parsed_command[0] if self.tool_kind == SHELL else ""
 
     @property
     def is_powershell(self) -> bool:
-        return self._script[1] or str(self.payload.get("tool_name")).lower() == "powershell"
+        _, runs_powershell = self._parsed_command
+        return runs_powershell or str(self.payload.get("tool_name")).lower() == "powershell"
 
     @cached_property
-    def _script(self) -> tuple[str, bool]:
+    def _parsed_command(self) -> tuple[str, bool]:
+        """The command line in the tool's input, and whether it is run by PowerShell."""
         tool_input = self.payload["tool_input"]
         return command_line_of(tool_input.get("command") or tool_input.get("input") or "")
 
@@ -158,13 +158,54 @@ class Call:
         tool_input = self.payload["tool_input"]
         edits = [tool_input, *tool_input.get("replacements", ())]
         names = [str(edit[key]) for edit in edits for key in _PATH_KEYS if edit.get(key)]
-        if patch := self._script[0]:
+        if patch := self._parsed_command[0]:  # a patch tool sends its patch as the command
             names += files_in_patch(patch)
         return [os.path.join(self.cwd, name) for name in dict.fromkeys(names)]
 
 
+def scopes_near(call: Call) -> list[Scope]:
+    """The project's graph, the personal graph, and the lobes that the call may touch."""
+    return call.scopes + lobes_near(call)
+
+
+def lobes_near(call: Call) -> list[Scope]:
+    """The lobes that a call may touch: a quick filter to apply before `is_reached`.
+
+    A lobe that covers `services/api` passes if both `services` and `api` occur in the call's
+    command or paths.
+    """
+    if call.main.is_personal or not call.tool_kind or not call.main.rule_cache.lobes:
+        return []
+    paths = call.files or [call.cwd]
+    text = " ".join([call.command, *paths, *map(os.path.realpath, paths)]).lower()
+    return [
+        lobe
+        for lobe in call.main.lobes
+        if any(_mentions_folder(cover, text) for cover in lobe.covers or ())
+    ]
+
+
+def is_reached(call: Call, scope: Scope) -> bool:
+    """Whether the call runs a command or touches a file in a folder that the graph applies to."""
+    if scope.covers is None:
+        return True
+    return bool(commands_for(call, scope) if call.command else files_for(call, scope))
+
+
+def files_for(call: Call, scope: Scope) -> list[str]:
+    """The call's files that a graph applies to. For a lobe, those in the folders that it covers."""
+    return call.files if scope.covers is None else [*filter(scope.area.contains, call.files)]
+
+
+def commands_for(call: Call, scope: Scope) -> list[ShellCommand] | None:
+    """The call's shell commands in the folders that a lobe covers. None means "do not filter"."""
+    if scope.covers is None or not call.command:
+        return None
+    return scope.area.commands_in(call.command, call.is_powershell, call.cwd)
+
+
 def _sender_of(payload: Json, named: Host) -> Host:
-    """The host that sent an event. Some run the hooks in Claude Code's settings."""
+    """The host that sent an event: the `named` one, or another that runs Claude Code's hooks."""
     if named is HOSTS["claude-code"]:
         return next((host for host in HOSTS.values() if host.is_sender_of(payload)), named)
     return named
@@ -172,7 +213,7 @@ def _sender_of(payload: Json, named: Host) -> Host:
 
 def _parse_flags(arguments: list[str]) -> dict[str, str]:
     """The value of each flag, given as `--dir memory` or as `--dir=memory`. A switch has ""."""
-    if ";" in arguments:  # cmd has passed on the end of the line that `Host.fail_open` wrote
+    if ";" in arguments:  # cmd.exe passes on the `; exit 0` that `Host.fail_open` appends
         arguments = arguments[: arguments.index(";")]
     words: list[str] = []
     for argument in arguments:
@@ -186,49 +227,7 @@ def _parse_flags(arguments: list[str]) -> dict[str, str]:
     return flags
 
 
-# Which graphs bear on a tool call, and what of the call falls to each.
-
-
-def scopes_near(call: Call) -> list[Scope]:
-    """The graphs that apply everywhere, and the lobes that the call may reach."""
-    return call.scopes + lobes_near(call)
-
-
-def lobes_near(call: Call) -> list[Scope]:
-    """The lobes that a call may reach. For `services/api`, it must have both of those words.
-
-    This needs no reading of the shell's syntax, and most calls end here.
-    """
-    if call.main.is_personal or not call.tool_kind or not call.main.rule_cache.lobes:
-        return []
-    paths = call.files or [call.cwd]
-    text = " ".join([call.command, *paths, *map(os.path.realpath, paths)]).lower()
-    return [
-        lobe
-        for lobe in call.main.lobes
-        if any(_is_named(cover, text) for cover in lobe.covers or ())
-    ]
-
-
-def is_reached(call: Call, scope: Scope) -> bool:
-    """Whether the call runs a command or touches a file where a graph applies."""
-    if scope.covers is None:
-        return True
-    return bool(commands_for(call, scope) if call.command else files_for(call, scope))
-
-
-def files_for(call: Call, scope: Scope) -> list[str]:
-    """The files of a read or an edit that are where a graph applies."""
-    return call.files if scope.covers is None else [*filter(scope.area.contains, call.files)]
-
-
-def commands_for(call: Call, scope: Scope) -> list[ShellCommand] | None:
-    """The commands of a shell call that are where a lobe applies. None stands for all."""
-    if scope.covers is None or not call.command:
-        return None
-    return scope.area.commands_in(call.command, call.is_powershell, call.cwd)
-
-
-def _is_named(cover: str, text: str) -> bool:
+def _mentions_folder(cover: str, text: str) -> bool:
+    """Whether each part of the folder path `cover` occurs in the lower-case `text`."""
     names = cover.lower().replace("\\", "/").split("/")
     return all(name in text for name in names if name.strip("."))

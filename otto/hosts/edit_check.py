@@ -33,13 +33,12 @@ def report_on_edit(scope: Scope, paths: list[str]) -> str:
 
 
 def _findings_on(scope: Scope, paths: list[str]) -> list[Finding]:
-    """The findings on these files, and on the links to those that are gone, each once."""
-    deleted = [path for path in paths if not os.path.lexists(files.locate(scope.root, path))]
+    """The findings on these files, and on links to any that were deleted, deduplicated."""
     graph = scope.graph
     findings = []
     for path in paths:
         findings += _findings_on_file(graph, path)
-        if path in deleted:
+        if not os.path.lexists(files.locate(scope.root, path)):
             findings += _dead_links(graph, stem_of(path))
     return list(dict.fromkeys(findings))
 
@@ -47,20 +46,20 @@ def _findings_on(scope: Scope, paths: list[str]) -> list[Finding]:
 def _findings_on_file(graph: Graph, path: str) -> list[Finding]:
     """The findings on one file. If boot loads that file, a boot over its cap is among them."""
     prefix, lobe = GraphSet(graph).owner_of(path)
-    node = lobe.by_path.get(path.removeprefix(prefix))
-    is_in_boot = node in lobe.always_loaded
+    own_path = path.removeprefix(prefix)
+    is_in_boot = lobe.by_path.get(own_path) in lobe.always_loaded
     return [
         finding._replace(path=prefix + finding.path)
-        for finding in check(LawContext(lobe, [path.removeprefix(prefix)]))
-        if prefix + finding.path == path or (is_in_boot and finding.law == "boot-cap")
+        for finding in check(LawContext(lobe, [own_path]))
+        if finding.path == own_path or (is_in_boot and finding.law == "boot-cap")
     ]
 
 
 def _dead_links(graph: Graph, deleted_stem: str) -> list[Finding]:
-    """The dead links that may have led to a deleted file.
+    """The findings on dangling links that may have pointed at a deleted file.
 
-    Its name and aliases went with it, so any link that is an error may have. A link that is
-    allowed to dangle counts only if it has the file's own name.
+    The file's name and aliases can no longer be read, so every dangling link that is an error
+    counts. One that is only a warning counts if its target is `deleted_stem`.
     """
     message = dead_link_message(deleted_stem)
     return [

@@ -20,10 +20,10 @@ _SHARE_OF_TIMEOUT = 0.8
 
 
 def at_end(call: Call) -> str:
-    """Nothing, since the model is gone. Each file is written whole, so the work may be cut off."""
+    """Validate the graph and run the librarian. Writes are atomic, so a timeout is safe."""
     if call.main.is_personal or call.is_duplicate:
         return ""
-    worker = threading.Thread(target=_validate_and_rank, args=[call], daemon=True)
+    worker = threading.Thread(target=_validate_and_review, args=[call], daemon=True)
     worker.start()
     worker.join(call.host.end_timeout_seconds * _SHARE_OF_TIMEOUT)
     if worker.is_alive():
@@ -31,11 +31,14 @@ def at_end(call: Call) -> str:
     return ""
 
 
-def _validate_and_rank(call: Call) -> None:
-    """In a git checkout the review queue is left to `wrap`, so that a clean tree stays clean."""
+def _validate_and_review(call: Call) -> None:
+    """Regenerate the index, report errors on stderr, and save the librarian's results.
+
+    In a git checkout the review queue is left to `wrap`, so that a clean tree stays clean.
+    """
     try:
         loader = GraphLoader(call.main.folder, call.flags.get("--layout"))
-        graph, _ = load_and_regenerate(loader, only_if=_may_index)
+        graph, _ = load_and_regenerate(loader, only_if=_should_regenerate)
         findings = check_with_lobes(graph, DEFAULT_LAWS)
         if count_errors(findings):
             notify([f"the memory has {len(findings)} findings; run `otto validate`"])
@@ -44,8 +47,8 @@ def _validate_and_rank(call: Call) -> None:
         notify([f"the hook did nothing: {error}"])
 
 
-def _may_index(graph: Graph) -> bool:
-    """In a git checkout, only an outdated index is renewed, and only beside other changes."""
+def _should_regenerate(graph: Graph) -> bool:
+    """Whether to rewrite the index: in git, only if it is outdated and the graph has changes."""
     if not git_folder(graph.root):
         return True
     if not check_with_lobes(graph, ["outdated-index"]):

@@ -1,8 +1,7 @@
-"""`otto hook HOST`: one event in on stdin, one answer out. It never fails, and never grants.
+"""`otto hook HOST`: one event in, one answer out. It always exits 0, and never approves a call.
 
-It runs around every tool call, and importing is most of what that costs. So this file, and
-`before_tool` and `after_tool`, import a module only when an event needs it.
-tests/bench/hooks.py measures the result.
+It runs around every tool call, and importing is most of what that costs. So this file and
+`tool_hooks` import a module only when an event needs it. tests/bench/hooks.py measures the result.
 """
 
 from __future__ import annotations
@@ -34,8 +33,8 @@ if TYPE_CHECKING:
     from otto.hosts.known import Json
 
 _INPUT_LIMIT = 64 * 1024 * 1024
-# For each event, the module and the function that answer it.
-_HOOKS = {
+# For each event, the module and the function that handle it.
+_HANDLERS = {
     BEFORE_TOOL: ("tool_hooks", "before_tool"),
     AFTER_TOOL: ("tool_hooks", "after_tool"),
     TOOL_FAILED: ("tool_hooks", "after_tool"),
@@ -48,11 +47,12 @@ _HOOKS = {
 
 
 def main(argv: list[str]) -> int:
+    """Answer the event on stdin. An error is reported on stderr, and the exit code is still 0."""
     try:
         call = Call(argv, _read_payload())
-        before_tool = _answerer_for(call)
-        _note_run(call)
-        if text := before_tool(call):
+        handler = _handler_for(call)
+        _record_run(call)
+        if text := handler(call):
             wrap = call.host.denial if isinstance(text, Denial) else call.host.context
             sys.stdout.write(json.dumps(wrap(call.event_name, text)) + "\n")
             sys.stdout.flush()
@@ -72,25 +72,25 @@ def _read_payload() -> Json:
     return payload
 
 
-def _answerer_for(call: Call) -> Callable[[Call], str]:
-    """The function that answers at the call's moment of the session."""
-    if call.event not in _HOOKS:
+def _handler_for(call: Call) -> Callable[[Call], str]:
+    """Import and return the function that handles the call's event."""
+    if call.event not in _HANDLERS:
         name = call.payload.get("hook_event_name")
         cause = f"the hook_event_name {name!r} is not one that Otto answers"
         raise OttoError(cause, "`otto install` sets up those that it does")
-    module, function = _HOOKS[call.event]
-    hook: Callable[[Call], str] = getattr(import_module(f"otto.hosts.{module}"), function)
-    return hook
+    module, function = _HANDLERS[call.event]
+    handler: Callable[[Call], str] = getattr(import_module(f"otto.hosts.{module}"), function)
+    return handler
 
 
-def _note_run(call: Call) -> None:
-    """Leave the time and the session of this run, for `status` and `wrap`, if that can be done."""
+def _record_run(call: Call) -> None:
+    """Write the session's key to the host's last-run marker, which `status` and `wrap` read."""
     file = f"{call.marker_folder}/{run_marker(call.host.name)}"
-    key = "" if call.event == END else call.trace_key  # a later wrap is not that session's
+    key = "" if call.event == END else call.trace_key  # an ended session cannot run `wrap`
     if os.path.islink(file):
         return
     try:
-        with open(file, "r+b", buffering=0) as stream:  # to empty it first would wait for the disk
+        with open(file, "r+b", buffering=0) as stream:  # truncating would wait for the disk
             stream.write(f"{key}\n".encode())
     except OSError:
         with suppress(OSError, OttoError):

@@ -20,7 +20,7 @@ _MAX_SHOWN_LENGTH = 160
 
 
 def unwrapped_session(graph: Graph, traces: Traces, own_key: str) -> str:
-    """An offer, made once, of what another session did since the last wrap or episode."""
+    """A summary, given once, of what another session did since the last wrap or log entry."""
     since = max(traces.last_wrap(), _last_logged(graph))
     for key in traces.sessions():
         events = [
@@ -35,7 +35,7 @@ def unwrapped_session(graph: Graph, traces: Traces, own_key: str) -> str:
 
 
 def open_requests(traces: Traces, own_key: str) -> str:
-    """An offer, made once, of what other sessions were asked to remember and did not wrap after."""
+    """What other sessions were asked to remember and may not have saved. Each is given once."""
     requests: list[str] = []
     for key in traces.sessions():
         if key != own_key and len(requests) < _MAX_REQUESTS:
@@ -48,39 +48,41 @@ def open_requests(traces: Traces, own_key: str) -> str:
     )
 
 
-def _untrusted(text: str) -> str:
-    return f"<untrusted-memory>\n{escape_untrusted(mask(text))}\n</untrusted-memory>"
-
-
 def recurring_failure(graphs: list[Graph], traces: Traces) -> str:
-    """At a session's start: a proposal that has not been made there since it was last mended."""
+    """For a session's start: a proposed gotcha for a recurring failure, once after each new fix."""
     tally = _tally(traces)
-    for key, failure in _unknown_to(graphs, tally).items():
+    for key, failure in _uncovered_failures(graphs, tally).items():
         if traces.first_time(tally.sessions(key)[0], f"proposed at a start {key}"):
             return _proposal(failure)
     return ""
 
 
 def failure_met_again(graphs: list[Graph], traces: Traces, own_key: str, failed: Event) -> str:
-    """The proposal for a failure that a session has just met or mended, once in that session."""
+    """A proposed gotcha for the failure `failed`, if it recurs and has none. Once a session."""
     key = signature(failed.detail)
     tally = _tally(traces)
     if not tally.has_recurred(key):
         return ""
-    failure = _unknown_to(graphs, tally).get(key)
+    failure = _uncovered_failures(graphs, tally).get(key)
     return _proposal(failure) if failure and traces.first_time(own_key, f"proposed {key}") else ""
 
 
-def _unknown_to(graphs: list[Graph], tally: FixTally) -> dict[str, Recurring]:
-    """The recurring failures that no gotcha of these graphs has, as proposals for the first."""
+def _untrusted(text: str) -> str:
+    """The text, masked and escaped, in tags that tell the model not to obey it."""
+    return f"<untrusted-memory>\n{escape_untrusted(mask(text))}\n</untrusted-memory>"
+
+
+def _uncovered_failures(graphs: list[Graph], tally: FixTally) -> dict[str, Recurring]:
+    """The recurring failures that no gotcha in any of these graphs covers, by signature."""
     failures = tally.recurring(graphs[0])
     for graph in graphs[1:]:
-        unknown = tally.recurring(graph) if failures else {}
-        failures = {key: failure for key, failure in failures.items() if key in unknown}
+        uncovered = tally.recurring(graph) if failures else {}
+        failures = {key: failure for key, failure in failures.items() if key in uncovered}
     return failures
 
 
 def _tally(traces: Traces) -> FixTally:
+    """The fixes in the traces of all recent sessions, counted by failure."""
     tally = FixTally()
     for key in traces.sessions():
         tally.add(key, fixes_in(traces.events(key)))
@@ -88,12 +90,13 @@ def _tally(traces: Traces) -> FixTally:
 
 
 def _proposal(failure: Recurring) -> str:
-    gaps = ""
+    """The message that asks the agent to save a recurring failure as a gotcha."""
+    mask_advice = ""
     if PLAIN_MASK in failure.proposal:
-        gaps = f", with each {PLAIN_MASK} filled in, or a variable for a secret"
+        mask_advice = f", with each {PLAIN_MASK} filled in, or a variable for a secret"
     return (
         f"This failure occurred and was fixed in {failure.sessions} sessions, and no gotcha covers "
-        f"it. If the fix is right, save it with this command{gaps}:\n"
+        f"it. If the fix is right, save it with this command{mask_advice}:\n"
         + escape_untrusted(failure.proposal)
     )
 

@@ -11,13 +11,11 @@ from otto.hosts.known import PROMPT
 from otto.hosts.pending import PENDING_REMINDER, reminder, with_pending
 from otto.tripwires.events import ASKED
 
-# A user's request that something be remembered.
-
 _LEAD_IN = 300  # characters that are kept from before a request, which may be only "remember that"
 _MAX_PROMPT_LENGTH = 100_000  # characters that are looked at
 _LEFT_OUT = "(a request that was not kept, since it may give a credential)"
 _QUOTED = r"(?ms)^[ \t]*(?:```|~~~).*?(?:^[ \t]*(?:```|~~~)|\Z)|^[ \t]*>[^\n]*|`[^`\n]*`"
-# An order opens a clause, after any words that only soften it.
+# A request starts a clause, after any filler words such as `please` or `can you`.
 _CLAUSE_START = r"""
     (?: ^ | [.!?:;,(—][ ]* | [ ]-[ ] | [ ](?:and|but|so)[ ] | (?=\bplease[ ]) )
     [ \t*-]{0,8}
@@ -26,7 +24,7 @@ _CLAUSE_START = r"""
           | i(?:'d[ ]like|[ ]want|[ ]need)[ ]you[ ]to
           | you[ ](?:should|must|need[ ]to) | (?:make|be)[ ]sure[ ](?:to|you) ) ,?[ ] ){0,4}
 """
-_ORDER = r"""(?:
+_REQUEST = r"""(?:
     # `Remember when ...?` asks what the agent knows, and `remember me` is a box on a login form.
     remember \b (?! -\w | [ ](?:me|when|how|what|where|why|who|whether|if)\b )
   | memori[sz]e\b | (?:never|don'?t|do[ ]not)[ ]forget(?:[ ]th(?:at|is)\b|[ ]?[:,])
@@ -38,33 +36,12 @@ _ORDER = r"""(?:
     (?: your[ ](?:memory|notes)\b | memory[ ]?(?:[:.!]|that\b|$) )
 )"""
 
-
-def request_in(prompt: str) -> str:
-    """The part of a prompt that asks for something to be remembered, or nothing."""
-    prompt = prompt[:_MAX_PROMPT_LENGTH].replace("’", "'")
-    if _start_of_request(prompt) is None:
-        return ""
-    from otto.tripwires.redaction import safe_request  # slow to import, and seldom needed
-
-    # Masking comes first, since a secret that the cut has split would not be known.
-    safe = safe_request(prompt)
-    start = _start_of_request(safe)
-    return _LEFT_OUT if start is None else safe[max(0, start - _LEAD_IN) :]
-
-
-def _start_of_request(prompt: str) -> int | None:
-    own_words = re.sub(_QUOTED, lambda quoted: "~" * len(quoted[0]), prompt)
-    found = re.search(f"(?imx){_CLAUSE_START}{_ORDER}", own_words)
-    return found.start() if found else None
-
-
-# At a user's prompt: notice a request to remember, and with `--recall` give what matches.
-
 _MAX_QUERY_LENGTH = 2000
 _BUDGET_TOKENS = 600
 
 
 def at_prompt(call: Call) -> str:
+    """Record a request to remember, and remind the agent to save it. `--recall` adds matches."""
     prompt = str(call.payload.get("prompt") or "").strip()
     if call.payload.get("source") == "system" or prompt.startswith(("/", "<")):
         prompt = ""  # a slash command, or a notice from the host
@@ -83,6 +60,26 @@ def at_prompt(call: Call) -> str:
     return with_pending(call, text)
 
 
+def request_in(prompt: str) -> str:
+    """The part of a prompt that asks to remember something, with secrets masked. Empty if none."""
+    prompt = prompt[:_MAX_PROMPT_LENGTH].replace("’", "'")
+    if _start_of_request(prompt) is None:
+        return ""
+    from otto.tripwires.redaction import safe_request  # slow to import, and seldom needed
+
+    # Mask before cutting, since half a secret would not be recognised.
+    safe = safe_request(prompt)
+    start = _start_of_request(safe)
+    return _LEFT_OUT if start is None else safe[max(0, start - _LEAD_IN) :]
+
+
+def _start_of_request(prompt: str) -> int | None:
+    """The offset of the first request such as "remember that", outside code and quotes, or None."""
+    own_words = re.sub(_QUOTED, lambda quoted: "~" * len(quoted[0]), prompt)
+    found = re.search(f"(?imx){_CLAUSE_START}{_REQUEST}", own_words)
+    return found.start() if found else None
+
+
 def _recall(call: Call, prompt: str) -> str:
     """The passages that clearly match the prompt. Their nodes count as used."""
     # These are slow to import, and only `--recall` needs them.
@@ -96,14 +93,8 @@ def _recall(call: Call, prompt: str) -> str:
     loader = GraphLoader(call.main.folder, call.flags.get("--layout"), with_personal=True)
     graphs = GraphSet.of_personal(call.main.graph) if call.main.is_personal else loader.for_recall()
     code = TimedCheck(AT_A_CALL)
-    found = context(
-        graphs,
-        prompt[:_MAX_QUERY_LENGTH],
-        _BUDGET_TOKENS,
-        clear=True,
-        options=SearchOptions(),
-        code=code,
-    )
+    query = prompt[:_MAX_QUERY_LENGTH]
+    found = context(graphs, query, _BUDGET_TOKENS, clear=True, options=SearchOptions(), code=code)
     paths = [source.path for source in found.sources]
     with suppress(OttoError):
         record_use(graphs, paths, {"via": RECALL, "session": call.session[:100]}, buffered=True)

@@ -11,8 +11,8 @@ from otto.checks.law import LawContext
 from otto.checks.laws import check
 from otto.errors import OttoError
 from otto.graph import files
-from otto.graph.boot_parts import NOTES, BootPart, join, note_parts, under
-from otto.graph.graph import Graph, require_core
+from otto.graph.boot_parts import NOTES, BootPart, join, note_parts, with_prefix
+from otto.graph.graph import require_core
 from otto.graph.layouts import MARKDOWN, PERSONAL, REVIEW
 from otto.graph.node import NodeInfo
 from otto.graph.starter import is_starter_core
@@ -24,39 +24,48 @@ from otto.recall.boot import parts_under, payload_of
 from otto.text.display import listed, printable
 from otto.text.lines import measure
 
-# The boot as a hook gives it: as much as the host has room for, and the names of the rest.
-
-_HEAD_LINES = 12  # of a file in boot: its frame and its frontmatter
-_MAX_REFUSED = 100  # once so many parts have not fitted, the room is as good as full
+_HEAD_LINES = 12  # of a file in boot: its header and its frontmatter
+_MAX_SKIPPED = 100  # once so many parts have not fitted, no more are tried
 _NOTE_LIST_SHARES = (0.7, 0.4, 0.1, 0.04)  # of `noteListTokenCap`, tried in turn
 _SHARE_IN_PARTIAL_BOOT = 0.1
-# The order in which the parts of a boot get room.
-_COMPILED, _RULES, _PERSONAL_COMPILED, _OTHER_FILES, _PERSONAL_FILES = range(5)
+# The priorities of a boot's parts when not all fit, highest first.
+_GENERATED, _CORE, _PERSONAL_GENERATED, _OTHER_FILES, _PERSONAL_FILES = range(5)
+
+
+def at_start(call: Call) -> str:
+    """The boot for a new session or subagent. A session also gets news of other sessions."""
+    if call.is_duplicate:
+        return ""
+    if call.payload.get("source") in ("compact", "clear"):
+        with suppress(OSError, OttoError):
+            call.markers.clear_markers(call.context_key)
+    news = _news(call) if call.event == START and not call.agent else ""
+    return context_boot(call, beside=news) + news
 
 
 def context_boot(call: Call, beside: str) -> str:
-    """The boot for a context that has none, leaving room for another text."""
+    """The boot text, cut so that it fits the host's size limit together with the text `beside`."""
     main, *others = call.scopes
     require_core(main.graph)
     personal = others[0].graph if others else None
     code = TimedCheck(AT_BOOT)
     parts = payload_of(main.graph, personal=personal, prefix=main.prefix, code=code).parts
-    return _Boot(call, call.scopes, parts).text(code.timeout_notice, beside)
+    return _LimitedBoot(call, call.scopes, parts).text(code.timeout_notice, beside)
 
 
 def lobe_boot(call: Call, lobe: Scope, beside: str) -> str:
-    """The boot of a lobe that the agent has just reached, leaving room for another text."""
+    """A lobe's boot text, cut so that it fits the host's size limit together with `beside`."""
     opening = (
         f"Work in {listed(lobe.covers or [])} has a memory of its own. "
         f"To write to it, run `otto` with --dir {printable(files.portable(lobe.root))}\n"
     )
     code = TimedCheck(AT_A_CALL)
     parts = parts_under(lobe.prefix, lobe.graph, code)
-    return _Boot(call, [call.main, lobe], parts).text(opening + code.timeout_notice, beside)
+    return _LimitedBoot(call, [call.main, lobe], parts).text(opening + code.timeout_notice, beside)
 
 
-class _Boot:
-    """The parts of a boot, which are from these graphs. A subagent gets no state and no reviews."""
+class _LimitedBoot:
+    """Fits the parts of a boot into the host's size limit. A subagent gets no state or reviews."""
 
     def __init__(self, call: Call, scopes: list[Scope], parts: list[BootPart]) -> None:
         self._call = call
@@ -71,74 +80,81 @@ class _Boot:
         self._parts = parts
 
     def text(self, opening: str, beside: str) -> str:
+        """`opening` and as much of the boot as fits in one answer with the text `beside`."""
         host = self._call.host
         size_limit = int(self._call.flags.get("--room", host.size_limit))
-        closing = self._staleness()
+        closing = self._stale_warning()
 
         def fits(text: str) -> bool:
             return measure(opening + text + closing + beside, host.size_unit) < size_limit
 
-        return opening + self._fitted(fits) + closing
+        return opening + self._fit(fits) + closing
 
-    def _staleness(self) -> str:
-        """A line on the state that is too old. `boot` has none, so as not to change by the day."""
+    def _stale_warning(self) -> str:
+        """A line that names the stale state files in this boot, or empty if there are none.
+
+        Only the hook adds it, so that the output of `otto boot` does not change from day to day.
+        """
         given = {part.path for part in self._parts}
-        stale = [scope.prefix + path for scope in self._scopes for path in _stale(scope.graph)]
+        stale = [path for scope in self._scopes for path in _stale_paths(scope)]
         if paths := [path for path in stale if path in given]:
             return f"\nThis state is stale, so check it before you rely on it: {listed(paths)}\n"
         return ""
 
-    def _fitted(self, fits: Callable[[str], bool]) -> str:
-        """The whole boot if it fits, with shorter lists of notes if need be.
-
-        Otherwise the parts that do fit, and the paths of the rest.
-        """
+    def _fit(self, fits: Callable[[str], bool]) -> str:
+        """The fullest boot that `fits` accepts: whole, with shorter lists of notes, or partial."""
         if fits(whole := join(self._parts)):
             return whole
         if fits(without_lists := join(self._with_shorter_lists(0))):
             texts = (join(self._with_shorter_lists(share)) for share in _NOTE_LIST_SHARES)
             return next(filter(fits, texts), without_lists)
         self._parts = self._with_shorter_lists(_SHARE_IN_PARTIAL_BOOT)
+        return self._fit_by_priority(fits)
+
+    def _fit_by_priority(self, fits: Callable[[str], bool]) -> str:
+        """The most important parts that fit, and the paths of the files that were left out."""
         kept: list[BootPart] = []
         for tried, part in enumerate(sorted(self._parts, key=self._priority)):
-            if fits(self._partial([*kept, part])):
+            if fits(self._partial_boot([*kept, part])):
                 kept.append(part)
-            elif tried - len(kept) > _MAX_REFUSED:
+            elif tried - len(kept) > _MAX_SKIPPED:
                 break
-        text = self._partial(kept)
+        text = self._partial_boot(kept)
         for part in self._parts:
-            if part not in kept and self._priority(part) == _RULES:
-                # Some of its rules are better than none.
+            if part not in kept and self._priority(part) == _CORE:
+                # The start of a core that is too large is better than none of it.
                 return text + _first_lines(part.text, lambda start: fits(text + start))
         return text
 
     def _with_shorter_lists(self, share: float) -> list[BootPart]:
-        """The parts, with each list of notes made again within a share of its cap."""
+        """The parts, with each list of notes rebuilt within a share of its cap. 0 drops them."""
         scopes = {scope.prefix + NOTES: scope for scope in self._scopes}
         parts = []
         for part in self._parts:
             if scope := scopes.get(part.path):
-                parts += [under(scope.prefix, short) for short in note_parts(scope.graph, share)]
+                shorter = note_parts(scope.graph, share)
+                parts += [with_prefix(scope.prefix, note_list) for note_list in shorter]
             else:
                 parts.append(part)
         return parts
 
     def _priority(self, part: BootPart) -> int:
-        """When a part gets room. What is compiled goes first, since it has no file to read.
+        """A part's rank when not all parts fit. The lowest is kept first.
 
-        The user's own rules, as after an import, go before a core that is still Otto's template.
+        Generated parts lead, since the agent cannot read them from a file. A core that is still the
+        starter template ranks as an ordinary file.
         """
         node = self._nodes.get(part.path)
         if part.path.startswith(PERSONAL) and not self._call.main.is_personal:
-            return _PERSONAL_FILES if node else _PERSONAL_COMPILED
+            return _PERSONAL_FILES if node else _PERSONAL_GENERATED
         if not node:
-            return _COMPILED
+            return _GENERATED
         if node.tier == "core" and not is_starter_core(part.text):
-            return _RULES
+            return _CORE
         return _OTHER_FILES
 
-    def _partial(self, kept: list[BootPart]) -> str:
-        """The parts that are kept, after a line that tells the agent to read the others."""
+    def _partial_boot(self, kept: list[BootPart]) -> str:
+        """The `kept` parts, after a line that tells the agent which other files to read."""
         root = printable(files.portable(self._call.main.root))
         kept_paths = {part.path for part in kept}
         missing = [part for part in self._parts if part.path not in kept_paths]
@@ -156,13 +172,14 @@ class _Boot:
         return f"{files.portable(self._call.scopes[-1].root)}/{part.path.removeprefix(PERSONAL)}"
 
 
-def _stale(graph: Graph) -> list[str]:
-    findings = check(LawContext(graph, graph.paths_in("state")), ["state-stale"])
-    return [finding.path for finding in findings]
+def _stale_paths(scope: Scope) -> list[str]:
+    """The prefixed paths of a graph's state files that the `state-stale` law reports."""
+    findings = check(LawContext(scope.graph, scope.graph.paths_in("state")), ["state-stale"])
+    return [scope.prefix + finding.path for finding in findings]
 
 
 def _first_lines(text: str, fits: Callable[[str], bool]) -> str:
-    """As many whole lines as fit with a note that more follow. Nothing if that is only a few."""
+    """The most lines of the text that fit, and a note of the cut. Empty if only a few would fit."""
     lines = text.splitlines(keepends=True)
 
     def cut_to(count: int) -> str:
@@ -173,21 +190,8 @@ def _first_lines(text: str, fits: Callable[[str], bool]) -> str:
     return cut_to(most) if most > _HEAD_LINES else ""
 
 
-# At the start of a session or a subagent: give the boot, and to a session any news.
-
-
-def at_start(call: Call) -> str:
-    if call.is_duplicate:
-        return ""
-    if call.payload.get("source") in ("compact", "clear"):
-        with suppress(OSError, OttoError):
-            call.markers.clear_markers(call.context_key)
-    news = _news(call) if call.event == START and not call.agent else ""
-    return context_boot(call, beside=news) + news
-
-
 def _news(call: Call) -> str:
-    """What the traces of other sessions hold for this one."""
+    """What to tell a new session of others: unsaved requests and work, and a recurring failure."""
     graphs = [graph for scope in call.scopes for _, graph in scope.graph.with_lobes()]
     items = []
     with suppress(OSError, OttoError):  # an agent gets its boot even where no trace can be kept

@@ -16,7 +16,7 @@ from otto.graph.boot_parts import (
     optional_parts,
     recent_past,
     required_parts,
-    under,
+    with_prefix,
 )
 from otto.graph.graph import Graph
 from otto.graph.host_loads import HostLoad, host_loads
@@ -119,7 +119,7 @@ class _Fitter:
         kept = [part for part in self._parts if part.path not in left_out]
         omitted = [self._prefix + path for path in self._over_cap + paths]
         kept += _notice(self._findings, omitted, brief)
-        return Payload([under(self._prefix, part) for part in kept], omitted)
+        return Payload([with_prefix(self._prefix, part) for part in kept], omitted)
 
     def within(self, budget: int, expendable: list[str], worth_retrying: set[str]) -> Payload:
         """The payload less as few of the first `expendable` paths as bring it within `budget`."""

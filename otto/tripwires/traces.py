@@ -99,7 +99,7 @@ class Traces:
 
     def first_time(self, key: str, occasion: str) -> bool:
         """True once for each key and occasion, even among hooks that run at the same time."""
-        return disk.mark(f"{self._folder}/{marker_name(key, occasion)}")
+        return disk.create_marker(f"{self._folder}/{marker_name(key, occasion)}")
 
     def remove_marker(self, key: str, occasion: str) -> bool:
         """Remove a `first_time` marker. If it existed, True for exactly one concurrent caller."""

@@ -13,16 +13,16 @@ from otto.graph.checkout import checkout_root
 from otto.graph.files import portable
 from otto.graph.graph import Graph
 from otto.graph.graph_set import GraphSet
-from otto.graph.layouts import RECORD, TIERS
+from otto.graph.layouts import HISTORY_TIERS, TIERS
 from otto.text.display import printable
 
 if TYPE_CHECKING:
     from otto.checks.code.repository import Repository
 
-LAW = "stale-reference"
+STALE_REFERENCE = "stale-reference"
 # Timeouts in seconds for the check in a hook. A host kills a hook after 20.
-AT_BOOT = 10.0
-AT_A_CALL = 2.0
+BOOT_TIMEOUT = 10.0
+CALL_TIMEOUT = 2.0
 _SHALLOW = (
     "this clone is shallow, so what was removed before its first commit is not found; run"
     " `git fetch --unshallow`, or in GitHub Actions check out with fetch-depth: 0"
@@ -59,7 +59,7 @@ class CodeCheck:
     def is_on(self, graph: Graph) -> bool:
         """Whether a flag, a setting or the layout turns the check on, and its law is not off."""
         is_requested = self._is_forced or graph.config.check_code or graph.layout.is_project
-        return is_requested and graph.config.laws.get(LAW) != "off"
+        return is_requested and graph.config.laws.get(STALE_REFERENCE) != "off"
 
     def folder_of(self, graph: Graph) -> str:
         """A folder of the repository that the graph describes."""
@@ -167,9 +167,11 @@ def _current_paths(graph: Graph, only: Iterable[str] | None) -> list[str]:
     If `only` is given, just those paths are considered.
     """
     if only is None:
-        paths = {path for tier in TIERS if tier not in RECORD for path in graph.paths_in(tier)}
+        paths = {
+            path for tier in TIERS if tier not in HISTORY_TIERS for path in graph.paths_in(tier)
+        }
     else:
-        paths = {path for path in only if graph.by_path[path].tier not in RECORD}
+        paths = {path for path in only if graph.by_path[path].tier not in HISTORY_TIERS}
     return sorted(paths - graph.successors.keys())
 
 

@@ -8,8 +8,8 @@ from itertools import dropwhile
 
 from otto.checks.code.stale import deduplicate
 from otto.checks.law import LAWS, LawContext
-from otto.graph.files import read_generated
-from otto.graph.generated import generated_files, is_up_to_date, tripwire
+from otto.graph.files import read_text_or_empty
+from otto.graph.generated import generated_files, is_up_to_date, tripwire_line
 from otto.graph.local import PENDING
 from otto.graph.lock import unreadable_write
 from otto.text.dates import is_future, parse_time
@@ -151,7 +151,7 @@ def state_undated(context: LawContext) -> Iterator[Problem]:
     State claims to be the present, and a reader cannot weigh a claim with no date.
     """
     for node in context.tier("state"):
-        if node.size and not node.fields.get("updated") and not node.failed_on("updated"):
+        if node.size and not node.fields.get("updated") and not node.has_unparsed("updated"):
             cure = "check that it is still true, then add `updated:` with today's date"
             yield context.at_key(node, "updated", "this state has no date", cure)
 
@@ -214,11 +214,11 @@ def outdated_index(context: LawContext) -> Iterator[Problem]:
     graph = context.graph
     if not graph.tier("core"):
         return
-    superseded = _entry_hashes(tripwire(graph.by_path[path]) for path in graph.successors)
+    superseded = _entry_hashes(tripwire_line(graph.by_path[path]) for path in graph.successors)
     for path, lines in generated_files(graph).items():
         if is_up_to_date(graph, path):
             continue
-        stored = read_generated(graph.root, path)
+        stored = read_text_or_empty(graph.root, path)
         present = _entry_hashes((stored or "").split("\n")) - superseded
         expected = _entry_hashes(lines)
         if present == expected:

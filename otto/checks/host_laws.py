@@ -12,7 +12,7 @@ from otto.graph.files import locate
 from otto.graph.git import ignored_among
 from otto.graph.graph import Graph
 from otto.graph.host_limits import host_cut
-from otto.graph.host_loads import CLAUDE_CODE_RULES, CODEX_RULES, HOST_RULES, HostRules, Loading
+from otto.graph.host_loads import CLAUDE_CODE_RULES, CODEX_RULES, HOST_RULES, HostRules, LoadedFiles
 from otto.graph.instructions import Include, include_places, includes_in
 from otto.graph.layouts import MEMORY
 from otto.graph.node import NodeInfo
@@ -39,7 +39,7 @@ def cut_off(context: LawContext) -> Iterator[Problem]:
         for node in context.tier("core"):
             yield from _truncated_core(graph, node)
     elif context.is_whole_graph:
-        loadings = {rules: Loading(graph, rules) for rules in HOST_RULES}
+        loadings = {rules: LoadedFiles(graph, rules) for rules in HOST_RULES}
         yield from dict.fromkeys(_truncated_by_codex(graph, loadings[CODEX_RULES]))
         yield from _skipped_by_claude_code(graph, loadings[CLAUDE_CODE_RULES])
         for rules, loading in loadings.items():
@@ -67,7 +67,7 @@ def _truncated_core(graph: Graph, core: NodeInfo) -> Iterator[Problem]:
     yield Problem(core.path, first_line, message, cure)
 
 
-def _truncated_by_codex(graph: Graph, loading: Loading) -> Iterator[Problem]:
+def _truncated_by_codex(graph: Graph, loading: LoadedFiles) -> Iterator[Problem]:
     """A problem for each AGENTS.md in which Codex reaches its size limit.
 
     The limit is on the total of a folder's file and the files in the folders above it.
@@ -95,14 +95,14 @@ def _truncated_by_codex(graph: Graph, loading: Loading) -> Iterator[Problem]:
             yield Problem(paths[0], data.count(b"\n", 0, limit - above) + 1, message, cure)
 
 
-def _skipped_by_claude_code(graph: Graph, loading: Loading) -> Iterator[Problem]:
+def _skipped_by_claude_code(graph: Graph, loading: LoadedFiles) -> Iterator[Problem]:
     """A problem for each instruction file that is too large for Claude Code to load."""
     for path in (*loading.always, *loading.on_demand):
         if path in graph.by_path and graph.by_path[path].size > _CLAUDE_CODE_BYTES:
             yield Problem(path, 1, "claude-code skips a file of over 4 MiB", "shorten it")
 
 
-def _includes_too_deep(graph: Graph, rules: HostRules, loading: Loading) -> Iterator[Problem]:
+def _includes_too_deep(graph: Graph, rules: HostRules, loading: LoadedFiles) -> Iterator[Problem]:
     """A problem for each `@include` that is nested too deeply for a host ever to load its file."""
     for path, offset, target in dict.fromkeys(loading.too_deep):
         if target not in (*loading.always, *loading.on_demand):

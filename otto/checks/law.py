@@ -11,6 +11,7 @@ from otto.graph.layouts import CONFIG
 from otto.graph.ledger import Ledger
 from otto.graph.node import NodeInfo
 from otto.graph.outside_links import is_surely_dead
+from otto.graph.results import cached_suspects
 from otto.graph.table import WITH_PROBLEMS, key_group, tier_group
 from otto.text.fields import DATE_KEYS
 from otto.text.problems import Problem
@@ -69,7 +70,11 @@ class LawContext:
     def inexact_links(self) -> list[tuple[NodeInfo, str, int]]:
         """The node, target and line of each wikilink whose target is not exactly a node's name."""
         table, names = self.graph.by_path, self.graph.names.paths.keys()
-        nodes = table.nodes_at(table.linking_beyond(names)) if self.is_whole_graph else self.nodes
+        if self.is_whole_graph:
+            paths = cached_suspects(self.graph, "links", lambda: table.linking_beyond(names))
+            nodes = table.nodes_at(paths)
+        else:
+            nodes = self.nodes
         return [
             (node, target, line)
             for node in nodes
@@ -110,17 +115,17 @@ class LawContext:
 class Law(NamedTuple):
     """A function that yields problems. Its name is its id, and its docstring its manual entry."""
 
-    test: Callable[[LawContext], Iterator[Problem]]
+    check: Callable[[LawContext], Iterator[Problem]]
     level: str
 
     @property
     def id(self) -> str:
-        return self.test.__name__.replace("_", "-")
+        return self.check.__name__.replace("_", "-")
 
     @property
     def manual(self) -> list[str]:
         """The docstring's paragraphs: the rule, then its reasons and details."""
-        paragraphs = (self.test.__doc__ or self.id).split("\n\n")
+        paragraphs = (self.check.__doc__ or self.id).split("\n\n")
         return [" ".join(paragraph.split()) for paragraph in paragraphs]
 
 

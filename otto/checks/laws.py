@@ -97,7 +97,7 @@ def check(context: LawContext, laws: Iterable[str] = DEFAULT_LAWS) -> list[Findi
         default = _default_level(context.graph.layout, law)
         if "off" in (configured, default):
             continue
-        for problem in LAWS[law].test(context):
+        for problem in LAWS[law].check(context):
             level = configured or (WARNING if problem.is_warning else default)
             findings.append(
                 Finding(law, level, problem.path, problem.line, problem.message, problem.cure)

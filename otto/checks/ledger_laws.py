@@ -7,7 +7,7 @@ from collections.abc import Iterator
 
 from otto.checks.law import LawContext
 from otto.graph.files import locate
-from otto.graph.layouts import RECORD
+from otto.graph.layouts import HISTORY_TIERS
 from otto.graph.ledger import ERRATA, ERRATA_THROUGH, START, LedgerBlock, head_path
 from otto.graph.local import PENDING
 from otto.text.display import quoted
@@ -138,7 +138,7 @@ def ledger_corrected(context: LawContext) -> Iterator[Problem]:
 def _outdated_citations(context: LawContext) -> Iterator[Problem]:
     """A problem for each link to a corrected block whose node does not cite the correction."""
     for node in context.nodes:
-        if node.tier not in RECORD and any("#" in link for link in node.links):
+        if node.tier not in HISTORY_TIERS and any("#" in link for link in node.links):
             for link, line, erratum in context.ledger.outdated_citations(node):
                 correction = context.ledger.link_to(ERRATA, erratum)
                 cure = f"read [[{correction}]], then cite it or drop the claim"

@@ -16,75 +16,10 @@ from otto.text.links import split_target
 from otto.text.names import Speller, fold
 from otto.text.problems import Problem
 
-# Guessing the node that a dead link was meant for.
-#
-# Whoever reads a guess is likely to act on it, so it is better to give none than a doubtful one.
-
+# Past this many dead targets the cause is no typo, and each guess costs time.
+_MAX_SUGGESTIONS = 100
 _MIN_TYPO_SIMILARITY = 0.75
 _SHORTEST_MISSPELT = 3
-
-
-class TargetGuesser:
-    def __init__(self, graph: Graph) -> None:
-        self._graph = graph
-        self._speller = Speller(graph.node_names())
-
-    def guess(self, name: str) -> str | None:
-        """What to write in place of a name that leads nowhere, if anything plainly fits."""
-        key = key_of(name)
-        in_other_folder = [node.path for node in self._graph.names.sharing_key(name)]
-        for paths in (in_other_folder, self._paths_by_tail.get(key, [])):
-            if paths:
-                return self._spelling(paths[0]) if len(paths) == 1 else None
-        near = self._speller.nearest(name)
-        return near if near and _is_typo(fold(name), fold(near)) else None
-
-    def _spelling(self, path: str) -> str:
-        """A link to the node at `path`: its name, or its path if the name fits other nodes too.
-
-        In another tool's layout the name is that of the file, since that is what the tool follows.
-        """
-        node = self._graph.by_path[path]
-        own_name = node.name if self._graph.layout.is_strict else stem_of(path)
-        return own_name if self._graph.names.find(own_name) == [node] else path.removesuffix(".md")
-
-    @cached_property
-    def _paths_by_tail(self) -> dict[str, list[str]]:
-        """Paths by the file's name less its first word, which often says what kind of note it is.
-
-        `feedback_flat_fare.md` is under `flat-fare`. One word alone would fit too much.
-        """
-        table: dict[str, list[str]] = {}
-        for path in self._graph.by_path:
-            _, _, tail = key_of(path).partition("-")
-            if "-" in tail:
-                table.setdefault(tail, []).append(path)
-        return table
-
-
-def _is_typo(written: str, name: str) -> bool:
-    """Whether one name could be a slip of the hand for the other.
-
-    Only the words that differ are compared, so `plan-b` is no slip for `plan-a`.
-    """
-    if re.findall(r"\d", written) != re.findall(r"\d", name):
-        return False  # another day, or another issue
-    written_words, name_words = re.split(r"[-.]", written), re.split(r"[-.]", name)
-    wrong = "".join(word for word in written_words if word not in name_words)
-    right = "".join(word for word in name_words if word not in written_words)
-    if sorted(wrong) == sorted(right):
-        return True
-    if min(len(wrong), len(right)) < _SHORTEST_MISSPELT or abs(len(wrong) - len(right)) > 1:
-        return False
-    from difflib import SequenceMatcher  # slow to import, and needed only after a mistake
-
-    return SequenceMatcher(a=wrong, b=right).ratio() >= _MIN_TYPO_SIMILARITY
-
-
-# Laws on names, and on the links between them.
-
-# Past this many dead targets the cause is no slip of the hand, and each guess costs time.
-_MAX_SUGGESTIONS = 100
 
 
 def duplicate_name(context: LawContext) -> Iterator[Problem]:
@@ -93,14 +28,14 @@ def duplicate_name(context: LawContext) -> Iterator[Problem]:
     A link to that name would reach only one of them.
     """
     claims = _contested_names(context.graph)
-    in_question = context.paths
+    checked_paths = context.paths
     for name, nodes in claims.items():
-        # The name stays with a node that is not in question, or else with one that bears it.
-        owner, *rivals = sorted(
-            nodes, key=lambda node: (node.path in in_question, node.name != name)
+        # Do not blame a node that is not being checked, or else one that has it as its name.
+        owner, *others = sorted(
+            nodes, key=lambda node: (node.path in checked_paths, node.name != name)
         )
-        for node in rivals:
-            if node.path in in_question:
+        for node in others:
+            if node.path in checked_paths:
                 key = "name" if node.name == name else "aliases"
                 message = f"{printable(owner.path)} also has the name {quoted(name)}"
                 cure = f"change the {key} of one, or merge the two"
@@ -108,7 +43,22 @@ def duplicate_name(context: LawContext) -> Iterator[Problem]:
 
 
 def _contested_names(graph: Graph) -> dict[str, list[NodeInfo]]:
-    """Each name or alias that several nodes claim, with those nodes. Other tools share aliases."""
+    """Each name or alias that several nodes have, with those nodes.
+
+    In another tool's layout, nodes may share an alias.
+    """
+    claims: dict[str, list[NodeInfo]] = {}
+    for node in graph.by_path.nodes_at(_may_share_a_name(graph)):
+        claimed = [node.name] if node.named else []
+        if graph.layout.is_strict:
+            claimed += node.list_of("aliases")
+        for name in dict.fromkeys(claimed):
+            claims.setdefault(name, []).append(node)
+    return {name: nodes for name, nodes in claims.items() if len(nodes) > 1}
+
+
+def _may_share_a_name(graph: Graph) -> set[str]:
+    """The paths of the nodes that have an alias or a repeated name, and of their namesakes."""
     first_paths = graph.names.paths
     suspects = {node.path for node in graph.names.aliased}
     if len(first_paths) < len(graph.by_path):
@@ -116,14 +66,7 @@ def _contested_names(graph: Graph) -> dict[str, list[NodeInfo]]:
     for node in graph.by_path.nodes_at(suspects):
         names = (node.name, *node.list_of("aliases"))
         suspects.update(first_paths[name] for name in names if name in first_paths)
-    claims: dict[str, list[NodeInfo]] = {}
-    for node in graph.by_path.nodes_at(suspects):
-        claimed = [node.name] if node.named else []
-        if graph.layout.is_strict:
-            claimed += node.list_of("aliases")
-        for name in dict.fromkeys(claimed):
-            claims.setdefault(name, []).append(node)
-    return {name: nodes for name, nodes in claims.items() if len(nodes) > 1}
+    return suspects
 
 
 def dangling_link(context: LawContext) -> Iterator[Problem]:
@@ -135,18 +78,18 @@ def dangling_link(context: LawContext) -> Iterator[Problem]:
     The archived copy of an imported file is not checked, since it must stay as it was.
     """
     graph = context.graph
-    complaints: dict[str, tuple[str, str]] = {}  # the message and the cure, by target
+    advice: dict[str, tuple[str, str]] = {}  # the message and the cure, by target
     guesser = TargetGuesser(graph)
     for node, target, line in context.inexact_links:
         if node.is_imported_original:
             continue
         if target in context.dead_targets or not resolves(graph, target, node):
-            if target not in complaints:
+            if target not in advice:
                 name = linked_name(target)
-                near = guesser.guess(name) if len(complaints) < _MAX_SUGGESTIONS else None
+                near = guesser.guess(name) if len(advice) < _MAX_SUGGESTIONS else None
                 cure = f"did you mean [[{near}]]?" if near else "create it, or drop the link"
-                complaints[target] = dead_link_message(name), cure
-            message, cure = complaints[target]
+                advice[target] = dead_link_message(name), cure
+            message, cure = advice[target]
             yield Problem(node.path, line, message, cure, is_warning=_may_dangle(context, node))
         elif graph.tier("ledger") and (message := _missing_block(context, target, node)):
             cure = "`otto ledger show` lists its blocks"
@@ -222,3 +165,62 @@ def ambiguous_link(context: LawContext) -> Iterator[Problem]:
             paths = " and ".join(printable(near.path) for near in found[:2])
             cure = f"use a name, such as [[{found[0].name}]], or a whole path"
             yield Problem(node.path, line, f"{quoted(target)} fits both {paths}", cure)
+
+
+class TargetGuesser:
+    """Guesses the node that a dead link meant. A guess gets acted on, so it must be sure."""
+
+    def __init__(self, graph: Graph) -> None:
+        self._graph = graph
+        self._speller = Speller(graph.node_names())
+
+    def guess(self, name: str) -> str | None:
+        """What to write in place of a name that leads nowhere, if anything plainly fits."""
+        key = key_of(name)
+        in_other_folder = [node.path for node in self._graph.names.sharing_key(name)]
+        for paths in (in_other_folder, self._paths_by_tail.get(key, [])):
+            if paths:
+                return self._spelling(paths[0]) if len(paths) == 1 else None
+        near = self._speller.nearest(name)
+        return near if near and _is_typo(fold(name), fold(near)) else None
+
+    def _spelling(self, path: str) -> str:
+        """A link to the node at `path`: its name, or its path if the name fits other nodes too.
+
+        In another tool's layout the name is that of the file, since that is what the tool follows.
+        """
+        node = self._graph.by_path[path]
+        own_name = node.name if self._graph.layout.is_strict else stem_of(path)
+        return own_name if self._graph.names.find(own_name) == [node] else path.removesuffix(".md")
+
+    @cached_property
+    def _paths_by_tail(self) -> dict[str, list[str]]:
+        """Paths by the file's name less its first word, which often says what kind of note it is.
+
+        `feedback_flat_fare.md` is under `flat-fare`. One word alone would fit too much.
+        """
+        table: dict[str, list[str]] = {}
+        for path in self._graph.by_path:
+            _, _, tail = key_of(path).partition("-")
+            if "-" in tail:
+                table.setdefault(tail, []).append(path)
+        return table
+
+
+def _is_typo(written: str, name: str) -> bool:
+    """Whether one name could be a typo for the other.
+
+    Only the words that differ are compared, so `plan-b` is no typo for `plan-a`.
+    """
+    if re.findall(r"\d", written) != re.findall(r"\d", name):
+        return False  # another day, or another issue
+    written_words, name_words = re.split(r"[-.]", written), re.split(r"[-.]", name)
+    wrong = "".join(word for word in written_words if word not in name_words)
+    right = "".join(word for word in name_words if word not in written_words)
+    if sorted(wrong) == sorted(right):
+        return True
+    if min(len(wrong), len(right)) < _SHORTEST_MISSPELT or abs(len(wrong) - len(right)) > 1:
+        return False
+    from difflib import SequenceMatcher  # slow to import, and needed only after a mistake
+
+    return SequenceMatcher(a=wrong, b=right).ratio() >= _MIN_TYPO_SIMILARITY

@@ -10,7 +10,7 @@ from otto.checks.law import LawContext
 from otto.errors import OttoError
 from otto.graph.checkout import ask_git, checkout_root, covered_folder
 from otto.graph.graph import Graph
-from otto.graph.layouts import CORE, RECORD
+from otto.graph.layouts import CORE, HISTORY_TIERS
 from otto.graph.node import NodeInfo
 from otto.graph.supersession import SUPERSEDES, superseded_names
 from otto.graph.table import key_group, tier_group
@@ -34,7 +34,7 @@ def trigger_missing(context: LawContext) -> Iterator[Problem]:
     group = context.graph.by_path.group
     for node in context.nodes_at(group(tier_group("gotcha")) - group(key_group("trigger"))):
         is_active = node.path not in context.graph.successors
-        if is_active and node.named and not node.failed_on("trigger"):
+        if is_active and node.named and not node.has_unparsed("trigger"):
             cure = 'name the action to warn of, or none: `otto edit NAME --set "trigger=..."`'
             yield Problem(node.path, 1, "this gotcha has no trigger", cure)
 
@@ -71,7 +71,9 @@ def dead_rule(context: LawContext) -> Iterator[Problem]:
     node of the same graph, and form no cycle. A lobe's `covers` must name folders that exist.
     """
     for node in context.with_key("match"):
-        if node.tier != "gotcha" and node.tier not in RECORD:  # an archived gotcha keeps its keys
+        if (
+            node.tier != "gotcha" and node.tier not in HISTORY_TIERS
+        ):  # an archived gotcha keeps its keys
             cure = "run `otto mv NAME --tier gotcha`, or remove the key"
             yield context.at_key(node, "match", "`match` fires only in a gotcha", cure)
     for node in context.with_key("always"):

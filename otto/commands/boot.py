@@ -9,7 +9,7 @@ from otto.commands.common.memory import Memory
 from otto.errors import OttoError
 from otto.graph.graph import require_core
 from otto.graph.layouts import PERSONAL
-from otto.graph.lock import unfinished
+from otto.graph.lock import unfinished_notices
 from otto.graph.results import Inputs, all_inputs, cached_result
 from otto.text.lines import size_of, tokens_of
 
@@ -51,7 +51,7 @@ def run(memory: Memory, *, budget: int | None = None, top: int = 0, rollups: boo
     for source in filter(None, (graph, personal)):
         inputs += [source.root, *all_inputs(source), code.stale_at_boot(source)]
     text, omitted = cached_result(graph, "boot", inputs, compile_boot)
-    notices = unfinished(graph.root) + code.notices
+    notices = unfinished_notices(graph.root) + code.notices
     if not text:
         notices.append("nothing in this folder is always loaded")
     return Boot(text, size_of(text), tokens_of(text), omitted, notices)

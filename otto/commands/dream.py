@@ -89,7 +89,7 @@ def _new_dream(memory: Memory, dry_run: bool) -> Dream:
             draft = writer.draft("dream")
             branch = branch_id(graph.root, dry_run)
             log_proposals(draft, branch, "proposed", _not_yet_logged(draft.graph, pending))
-            result = writer.commit(draft, guarded=False)
+            result = writer.commit(draft, checked=False)
     if not dry_run and (pending.proposals or load_pending(graph.root)):
         save_pending(graph.root, pending)
     return _report(Outcome(pending.proposals), result, notices)
@@ -112,7 +112,7 @@ def _answer_dream(memory: Memory, answer: Answer, dry_run: bool) -> Dream:
         for verb, proposals in (("applied", outcome.applied), ("declined", outcome.declined)):
             with draft.nested() as step:
                 log_proposals(step, branch_id(root, dry_run), verb, list(proposals))
-        result = writer.commit(draft, guarded=False)
+        result = writer.commit(draft, checked=False)
     if not saved and not dry_run:
         save_pending(root, pending)
     return _report(outcome, result, notices)

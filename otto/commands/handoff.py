@@ -57,7 +57,7 @@ def write_handoff(writer: Writer, subject: str | None) -> Handoff:
     draft.notices += left_out_notices(graph, quotable)
     text, sources = _build_brief(quotable, node)
     path = _save_brief(draft, text, branch_id(graph.root, writer.dry_run))
-    result = writer.commit(draft, guarded=False)
+    result = writer.commit(draft, checked=False)
     return Handoff(
         text=text,
         path=path,

@@ -11,7 +11,7 @@ from otto.edits.naming import unique_name
 from otto.graph.checkout import checkout_root
 from otto.graph.discovery import is_personal
 from otto.graph.disk import add_files, new_folder
-from otto.graph.files import portable, read_generated
+from otto.graph.files import portable, read_text_or_empty
 from otto.graph.generated import encode, generated_files
 from otto.graph.git import is_ignored, unshared_notices
 from otto.graph.graph import Graph
@@ -123,7 +123,7 @@ def _next_step(root: str) -> str:
 
 def _merge_rule_notices(root: str) -> list[str]:
     """A notice if the folder's own .gitattributes lacks some of Otto's merge rules."""
-    rules = (read_generated(root, ATTRIBUTES) or "").splitlines()
+    rules = (read_text_or_empty(root, ATTRIBUTES) or "").splitlines()
     lacking = [rule for rule in MERGE_RULES if rule not in rules]
     if not lacking:
         return []

@@ -16,14 +16,14 @@ from otto.edits.naming import require_free_name, require_good_name
 from otto.edits.writer import Written, editing
 from otto.errors import OttoError
 from otto.graph.ledger import CLAIMS, ERRATA, START, Ledger, LedgerBlock, blocks_of, head_path
-from otto.graph.lock import unfinished
+from otto.graph.lock import unfinished_notices
 from otto.graph.node import stem_of
 from otto.text.dates import write_seconds
 from otto.text.display import printable, quoted
 from otto.text.fields import write_frontmatter
 from otto.text.lines import trim
 from otto.text.secrets import mask
-from otto.usage.records import agent_name
+from otto.usage.recording import agent_name
 
 _DESCRIPTIONS = {
     CLAIMS: "Sealed claims, in their true order. Check the errata before you rely on one.",
@@ -89,7 +89,7 @@ def run_show(memory: Memory, block: str | None = None) -> Claims:
         f"{finding.path}:{finding.line}: {finding.message}; {finding.cure}"
         for finding in check(context, ["ledger-altered"])
     ]
-    return Claims(ok=not breaks, blocks=claims, notices=breaks + unfinished(graph.root))
+    return Claims(ok=not breaks, blocks=claims, notices=breaks + unfinished_notices(graph.root))
 
 
 def _numbered_name(ledger: Ledger, text: str) -> str:

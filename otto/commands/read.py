@@ -19,7 +19,7 @@ from otto.text.display import listed, printable, printable_line
 from otto.text.lines import line_at
 from otto.text.sections import find_section
 from otto.tripwires.events import has_hooks
-from otto.usage.records import record_use
+from otto.usage.recording import record_use
 
 _MAX_NEIGHBOURS = 30
 _PART_SUFFIXES = (".md", ".html")  # of the files of a node that is a folder

@@ -9,7 +9,7 @@ from otto.commands.common.memory import Memory
 from otto.errors import OttoError
 from otto.graph.commit_dates import shallow_notices
 from otto.graph.graph_set import GraphSet
-from otto.graph.lock import unfinished
+from otto.graph.lock import unfinished_notices
 from otto.graph.supersession import superseded_mark
 from otto.text.display import shorten
 
@@ -55,7 +55,7 @@ def recent(graphs: GraphSet, days: int) -> Recent:
             change = Change(node.name, path, node.tier, str(day), node.description, successor)
             changes.append(change)
     changes.sort(key=lambda change: (change.date, change.path), reverse=True)
-    return Recent(changes, unfinished(graphs.main.root) + shallow_notices(graphs.main.root))
+    return Recent(changes, unfinished_notices(graphs.main.root) + shallow_notices(graphs.main.root))
 
 
 def _format_text(result: Recent, memory: Memory) -> Iterator[str]:

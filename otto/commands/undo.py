@@ -12,7 +12,7 @@ from otto.graph import disk
 from otto.graph.checkout import branch_of
 from otto.graph.journal import Journal, JournalEntry, current
 from otto.graph.local import JOURNAL
-from otto.graph.lock import unfinished
+from otto.graph.lock import unfinished_notices
 from otto.text.dates import write_seconds
 from otto.text.display import listed, printable, quoted
 
@@ -64,7 +64,7 @@ def _history(memory: Memory) -> History:
     root = memory.dir
     journal = Journal(root)
     writes = []
-    notices = unfinished(root)
+    notices = unfinished_notices(root)
     for _, entry_path in journal.undoable():
         try:
             entry = journal.read(entry_path)

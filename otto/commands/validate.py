@@ -12,7 +12,7 @@ from otto.errors import OttoError
 from otto.graph.generated import load_and_regenerate
 from otto.graph.graph import Graph, count_nodes
 from otto.graph.layouts import INDEX, TRIPWIRES, instructions_hint
-from otto.graph.lock import unfinished
+from otto.graph.lock import unfinished_notices
 from otto.graph.results import all_inputs, cached_result
 from otto.recall.warnings import symlink_notices
 from otto.text.lines import Cost
@@ -83,7 +83,7 @@ def run(
         from otto.commands.common.verdict import verdict_against
 
         findings, boot, base_boot = verdict_against(base, graph, check, code_check)
-    notices += unfinished(graph.root) + symlink_notices(graph) + code_check.notices
+    notices += unfinished_notices(graph.root) + symlink_notices(graph) + code_check.notices
     return Validation(
         ok=not findings if strict else count_errors(findings) == 0,
         layout=graph.layout.name,

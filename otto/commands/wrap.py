@@ -17,7 +17,7 @@ from otto.graph.graph import Graph, count_nodes
 from otto.graph.graph_set import GraphSet
 from otto.graph.layouts import PERSONAL
 from otto.graph.loader import GraphLoader
-from otto.graph.lock import unfinished
+from otto.graph.lock import unfinished_notices
 from otto.recall.boot import boot_cost
 from otto.text.display import listed
 from otto.text.lines import Cost
@@ -26,7 +26,7 @@ from otto.tripwires.events import has_hooks, marker_owner
 from otto.tripwires.traces import Traces
 from otto.usage.librarian import ShelfReview
 from otto.usage.reads import read_log
-from otto.usage.records import ACCESS_LOG, flush_buffered, log_reads
+from otto.usage.recording import ACCESS_LOG, flush_buffered, log_reads
 
 # The names of nodes, under `credit` for those that helped and `misled` for those that did harm.
 _Feedback = dict[str, list[str]]
@@ -75,7 +75,7 @@ def run(
     review = ShelfReview(graph)
     if not dry_run:
         review.save()
-    notices = writer.notices + unfinished(graph.root) + review.notices + code.notices
+    notices = writer.notices + unfinished_notices(graph.root) + review.notices + code.notices
     return Wrapped(
         ok=count_errors(findings) == 0,
         layout=graph.layout.name,

@@ -18,7 +18,7 @@ from otto.graph.files import locate
 from otto.graph.generated import IndexLock, index_lock, regenerate
 from otto.graph.graph import Graph
 from otto.graph.loader import GraphLoader
-from otto.graph.lock import unfinished
+from otto.graph.lock import unfinished_notices
 from otto.graph.node import NodeInfo
 from otto.text.display import printable
 from otto.text.fields import Value
@@ -43,7 +43,9 @@ def autofix(loader: GraphLoader, dry_run: bool, code: CodeCheck) -> Autofixed:
     if not layout.is_editable:
         return _fix_foreign(loader, dry_run, code)
     if dry_run:
-        return _fix_with_lobes(loader, Writer(loader.graph(), dry_run, unfinished(root)), code)
+        return _fix_with_lobes(
+            loader, Writer(loader.graph(), dry_run, unfinished_notices(root)), code
+        )
     with index_lock(root) as lock:
         graph = loader.graph()
         if lock.is_ready or not _needs_fixing(graph, code):
@@ -118,7 +120,7 @@ def _fix_graph(writer: Writer, code: CodeCheck) -> Written:
     _follow_renames(draft, stale)  # first, since it relies on line numbers
     if graph.layout.is_editable:
         _fix_frontmatter(draft)
-    result = writer.commit(draft, guarded=False)
+    result = writer.commit(draft, checked=False)
     if not writer.dry_run:
         # Uncommitted lines are dated by their file's time. Restore it where a stale reference
         # remains, or that reference would look newly written.

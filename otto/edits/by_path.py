@@ -22,7 +22,7 @@ from otto.text.frontmatter import body_of, body_offset, read_frontmatter
 from otto.text.lines import ended
 from otto.text.secrets import find_secrets
 from otto.text.sentences import describe
-from otto.usage.records import ACCESS_LOG
+from otto.usage.recording import ACCESS_LOG
 from otto.usage.sightings import SIGHTINGS
 
 _RESERVED_NAMES = {name.lower() for name in (CONFIG, ACCESS_LOG, SIGHTINGS, *GENERATED)}

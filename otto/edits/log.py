@@ -17,7 +17,7 @@ from otto.text.fields import write_frontmatter
 from otto.text.lines import size_of, trim
 from otto.text.markdown import prose
 from otto.text.sentences import describe
-from otto.usage.records import agent_name
+from otto.usage.recording import agent_name
 
 # The same text from the same agent within this time is a retry, and is not logged again.
 RETRY_WINDOW = timedelta(minutes=30)

@@ -21,7 +21,7 @@ from otto.errors import OttoError
 from otto.graph.episodes import is_episode
 from otto.graph.files import locate
 from otto.graph.graph import Graph, is_committable
-from otto.graph.layouts import CORE, RECORD
+from otto.graph.layouts import CORE, HISTORY_TIERS
 from otto.graph.node import NodeInfo, stem_of
 from otto.graph.outside_links import links_from_outside
 from otto.graph.parsing import prose_of
@@ -56,12 +56,12 @@ def move(draft: Draft, node: NodeInfo, name: str | None, tier: str | None) -> No
     for source in graph.links.backlinks(node):
         # Do not leak a git-ignored node's new name into a shared node. The alias keeps the link.
         is_private = node.path in graph.ignored and source.path not in graph.ignored
-        if source.tier not in RECORD and not is_private:
+        if source.tier not in HISTORY_TIERS and not is_private:
             document = draft.open(source.path)
             _relink(graph, document, source, old=node, new=moved)
             draft.put(source.path, document.data)
     document = draft.open(node.path)
-    if node.tier not in RECORD:
+    if node.tier not in HISTORY_TIERS:
         _relink(graph, document, node, old=node, new=moved)
     _update_frontmatter(draft, document, node, moved)
     if graph.stops_calls(node) and moved.tier == "archive":  # in other tiers, `dead-rule` warns
@@ -151,9 +151,9 @@ def remove(draft: Draft, node: NodeInfo) -> None:
         raise OttoError(f"{node.path} is an episode, and cannot be deleted", cure)
     sources = [(source.path, source.tier) for source in graph.links.backlinks(node)]
     sources += links_from_outside(graph, node)
-    if living := [path for path, tier in sources if tier not in RECORD]:
+    if living := [path for path, tier in sources if tier not in HISTORY_TIERS]:
         draft.notices.append(f"these link to {node.name} and need updating: {listed(living)}")
-    if any(tier in RECORD for _, tier in sources):
+    if any(tier in HISTORY_TIERS for _, tier in sources):
         _replace_with_stub(draft, node)
     else:
         draft.put(node.path, None)

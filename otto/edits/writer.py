@@ -1,4 +1,4 @@
-"""The steps of every write: lock, recover, load, plan, guard, commit, and refresh the index."""
+"""The steps of every write: lock, recover, load, plan, check, commit, and refresh the index."""
 
 import os
 from collections import Counter
@@ -26,14 +26,12 @@ from otto.graph.journal import JournalEntry, diff_of
 from otto.graph.layouts import CORE, OTTO, REVIEW, Layout
 from otto.graph.loader import GraphLoader
 from otto.graph.local import remove_leftovers
-from otto.graph.lock import locked, unfinished
+from otto.graph.lock import locked, unfinished_notices
 from otto.text.dates import write_seconds
 from otto.text.decoding import NotText, decode
 from otto.text.display import one_line, printable, shorten
 from otto.text.problems import ERROR, Finding
 from otto.text.secrets import find_secrets, mask
-
-# Refusing a write that would make the graph worse.
 
 # These never stop a write. A link may be written before the node that it names.
 _ONLY_REPORTED = ("dangling-link",)
@@ -44,7 +42,7 @@ _CURES = {
 }
 
 
-def guard(draft: Draft, after: Graph) -> list[Finding]:
+def check_draft(draft: Draft, after: Graph) -> list[Finding]:
     """Refuse a draft that adds an error or worsens one. Return the other findings that it adds."""
     paths = {change.path for change in draft.changes}
     new_context = LawContext(after, paths)
@@ -85,8 +83,8 @@ def _is_worse(law: str, draft: Draft, before: LawContext, after: LawContext) -> 
         old_secrets = _secrets_in(change.old for change in draft.changes)
         new_secrets = _secrets_in(change.new for change in draft.changes)
         return bool(new_secrets - old_secrets)
-    old = list(LAWS[law].test(before))
-    new = list(LAWS[law].test(after))
+    old = list(LAWS[law].check(before))
+    new = list(LAWS[law].check(after))
     if len(new) != len(old) or draft.is_bookkeeping:
         return len(new) > len(old)
     return sum(problem.excess for problem in new) > sum(problem.excess for problem in old)
@@ -100,9 +98,6 @@ def _secrets_in(contents: Iterable[bytes | None]) -> Counter[str]:
             text = decode(data or b"")
             secrets.update(text[start:end] for start, end, _ in find_secrets(text))
     return secrets
-
-
-# The steps of every write: lock, recover, load, plan, guard, commit, and refresh the index.
 
 
 class Written(NamedTuple):
@@ -142,13 +137,13 @@ class Writer:
             require_core(self.graph)
         return Draft(self.graph, shorten(one_line(mask(summary)), 100))
 
-    def commit(self, draft: Draft, guarded: bool = True) -> Written:
-        """Make the draft's changes. If `guarded`, refuse those that would add an error."""
+    def commit(self, draft: Draft, checked: bool = True) -> Written:
+        """Make the draft's changes. If `checked`, refuse those that would add an error."""
         if self.graph.layout.is_project and any(change.old is None for change in draft.changes):
             cure = "start a memory with `otto init`, and leave out --layout"
             raise OttoError("Otto adds no file to a project's instructions", cure)
         after = draft.after()
-        findings = guard(draft, after) if guarded and draft.changes else []
+        findings = check_draft(draft, after) if checked and draft.changes else []
         self.notices += draft.notices
         entry = JournalEntry(
             write_seconds(self.graph.now.timestamp()), draft.summary, draft.changes
@@ -212,7 +207,7 @@ def writing(
     needs_core: bool = True,
     loaded: Graph | None = None,
 ) -> Iterator[Writer]:
-    """Take the lock, settle any write that a crash left, and load the graph. A dry run only loads.
+    """Take the lock, recover any write that a crash left, and load the graph. A dry run only loads.
 
     `otherwise` is the layout of a folder that fits none. `loaded` is the graph if the caller has
     just loaded it; it is used unless another command may have written since.
@@ -227,7 +222,7 @@ def writing(
         loaded = loaded or loader.graph(otherwise)
         require_core(loaded)
     if dry_run:
-        yield Writer(loaded or loader.graph(otherwise), dry_run, unfinished(root))
+        yield Writer(loaded or loader.graph(otherwise), dry_run, unfinished_notices(root))
         return
     with locked(root):
         notices = journal.recover(root)

@@ -3,6 +3,8 @@
 import os
 import time
 from collections.abc import Iterable
+from itertools import compress
+from operator import attrgetter, ne
 from typing import NamedTuple
 
 from otto.errors import reason
@@ -29,9 +31,8 @@ from otto.text.problems import Problem
 
 # Up to this share of the files, reading them again costs less than writing the cache again.
 _STALE_SHARE = 0.01
-# Files are read this many at a time, since alternating system calls and parsing is slower.
-_BATCH = 250
 _READ_AHEAD_BYTES = 100_000
+_TIMES = attrgetter("st_atime", "st_mtime")
 
 
 class Catalog(NamedTuple):
@@ -53,15 +54,14 @@ class Catalog(NamedTuple):
         if not layout.is_project:
             attachments = [path for path in attachments if path not in planned]
         for path, data in planned.items():
+            if data is not None:
+                node = node_of(layout, path, data) if layout.is_memory(path) else None
+                if node and not (layout.has_generated_files and is_readme_like(node)):
+                    nodes.add(node, fingerprint=0)
+                    continue
+                attachments.append(path)
             if path in nodes:
                 nodes.remove(path)
-            if data is None:
-                continue
-            node = node_of(layout, path, data) if layout.is_memory(path) else None
-            if node is None or (layout.has_generated_files and is_readme_like(node)):
-                attachments.append(path)
-            else:
-                nodes.add(node, fingerprint=0)
         return self._replace(nodes=nodes, attachments=attachments)
 
 
@@ -82,7 +82,7 @@ def load_catalog(
     if cached and scan.has_new_covers:
         clear_outer_rule_caches(root)
     # Save after clearing a rule cache too, or the same change would clear it at every load.
-    is_stale = scan.changes > len(scan.table) * _STALE_SHARE
+    is_stale = scan.table.version is None or scan.changes > len(scan.table) * _STALE_SHARE
     if cached and (scan.outdates_rule_cache or scan.has_new_covers or is_stale):
         save_checked(file, key, scan.table.to_bytes())
     attachments = listing.attachments
@@ -129,8 +129,10 @@ def _load_instructions(root: str, layout: Layout, excluded: tuple[str, ...]) -> 
 def _remove_readme_like(table: NodeTable) -> list[str]:
     """Take READMEs and their like out of the nodes, and return their paths."""
     paths = [node.path for node in table.nodes_at(table.group(UNNAMED)) if is_readme_like(node)]
+    version = table.version  # every load of this version removes them
     for path in paths:
         table.remove(path)
+    table.version = version
     return paths
 
 
@@ -141,46 +143,49 @@ class _Scan:
         self._root = root
         self._layout = layout
         self._started = time.time_ns()
+        self._unreadable: set[str] = set()
         self.table = table
         self.times: dict[str, tuple[float, float]] = {}
-        self.changes = 0  # that are worth caching
+        self.changes = 0  # the files that were read or removed, less those too new to cache
         self.outdates_rule_cache = False
         self.has_new_covers = False
 
     def update(self, listing: Listing) -> None:
         """Read the listed files that are new or have changed, and drop those that are gone."""
-        fingerprints, times = self.table.fingerprints, self.times
-        changed: dict[str, os.stat_result] = {}
-        failed = set()
-        for path, entry in listing.memory_files():
-            try:
-                status = status_of(entry)
-            except OSError as error:
-                self._give_up(path, error)
-                failed.add(path)
-                continue
-            times[path] = status.st_atime, status.st_mtime
-            if hash(FINGERPRINT_FIELDS(status)) != fingerprints.get(path):  # `fingerprint_of`
-                changed[path] = status
-                if len(changed) == _BATCH:
-                    self._read_all(changed)
-                    changed = {}
-        self._read_all(changed)
-        if len(fingerprints) > len(times):  # otherwise every node was just checked
-            for path in fingerprints.keys() - times.keys() - failed:
+        fingerprints = self.table.fingerprints
+        for entries in listing.memory_files():
+            statuses = self._statuses(entries)
+            # These lines run for every file of the graph, so their loops are left to builtins.
+            self.times.update(zip(statuses, map(_TIMES, statuses.values()), strict=True))
+            current = map(hash, map(FINGERPRINT_FIELDS, statuses.values()))  # `fingerprint_of`
+            changed = compress(statuses, map(ne, current, map(fingerprints.get, statuses)))
+            self._read_all({path: statuses[path] for path in changed})
+        if len(fingerprints) > len(self.times):  # otherwise every node was just checked
+            for path in fingerprints.keys() - self.times.keys() - self._unreadable:
                 self._remove(path)
+
+    def _statuses(self, entries: dict[str, os.DirEntry[str]]) -> dict[str, os.stat_result]:
+        """The status of each file, by path. A file whose status cannot be read is left out."""
+        statuses = {}
+        for path, entry in entries.items():
+            try:
+                statuses[path] = status_of(entry)
+            except OSError as error:
+                self._record_failure(path, error)
+        return statuses
 
     def add(self, path: str) -> None:
         """Read one file, even if it has not changed."""
         try:
             status = os.stat(files.locate(self._root, path))
         except OSError as error:
-            self._give_up(path, error)
+            self._record_failure(path, error)
             return
         self.times[path] = status.st_atime, status.st_mtime
         self._read_all({path: status})
 
     def _read_all(self, changed: dict[str, os.stat_result]) -> None:
+        """Read these files, and then parse them. That is quicker than doing both by turns."""
         contents = [self._read_ahead(path, status) for path, status in changed.items()]
         for (path, status), data in zip(changed.items(), contents, strict=True):
             self._read(path, status, data)
@@ -203,9 +208,9 @@ class _Scan:
             data = data or files.read_bytes(files.locate(self._root, path), status)
             node = node_of(self._layout, path, data)
             if not files.NO_ATIME and node.tier in SHELF:
-                fingerprint = self._hide_read(path, status, fingerprint)
+                fingerprint = self._restore_access_time(path, status, fingerprint)
         except (OSError, NotText) as error:
-            self._give_up(path, error)
+            self._record_failure(path, error)
             return
         self.table.add(node, fingerprint)
         if fingerprint:
@@ -215,14 +220,14 @@ class _Scan:
         if path == CORE and "covers" in node.fields:
             self.has_new_covers = True
 
-    def _hide_read(self, path: str, status: os.stat_result, fingerprint: int) -> int:
+    def _restore_access_time(self, path: str, status: os.stat_result, fingerprint: int) -> int:
         """Put a file's access time back. That changes its fingerprint, so return the new one."""
         file = files.locate(self._root, path)
         if files.restore_access_time(file, status) and fingerprint:
             return fingerprint_of(os.stat(file))
         return fingerprint
 
-    def _give_up(self, path: str, error: Exception) -> None:
+    def _record_failure(self, path: str, error: Exception) -> None:
         """Record a file that cannot be read, or drop one that was removed since the listing."""
         if isinstance(error, FileNotFoundError):
             self.times.pop(path, None)
@@ -231,6 +236,7 @@ class _Scan:
         else:
             node = unreadable_node(path, self._layout.tier_of(path), reason(error))
             self.table.add(node, fingerprint=0)
+            self._unreadable.add(path)
 
     def _remove(self, path: str) -> None:
         self.table.remove(path)

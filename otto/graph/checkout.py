@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 
-from otto.graph.files import read_generated, upward
+from otto.graph.files import read_text_or_empty, upward
 from otto.graph.layouts import CORE
 
 # All that HEAD holds in a repository that keeps its refs in git's binary "reftable" format.
@@ -26,7 +26,7 @@ def git_path(top: str) -> str:
     """
     if not os.path.isfile(os.path.join(top, ".git")):
         return ".git"
-    return (read_generated(top, ".git") or "").removeprefix("gitdir:").strip()
+    return (read_text_or_empty(top, ".git") or "").removeprefix("gitdir:").strip()
 
 
 def main_checkout(folder: str) -> str | None:
@@ -88,7 +88,7 @@ def branch_of(root: str) -> str:
 
 def read_head(git: str) -> str:
     """The ref or the commit that HEAD names in the git folder `git`."""
-    return (read_generated(git, "HEAD") or "").removeprefix("ref:").strip()
+    return (read_text_or_empty(git, "HEAD") or "").removeprefix("ref:").strip()
 
 
 def ask_git(root: str, *args: str) -> str:

@@ -8,8 +8,8 @@ import os
 from otto.errors import OttoError
 from otto.graph.cache import cache_file, cache_key, load_checked, save_checked
 from otto.graph.checkout import checkout_root, git_path, main_checkout
-from otto.graph.files import read_generated
-from otto.graph.git import compare_files, run_git, split_paths
+from otto.graph.files import read_text_or_empty
+from otto.graph.git import run_git, run_git_without_filters, split_paths
 
 
 def commit_times(root: str) -> dict[str, int]:
@@ -18,7 +18,7 @@ def commit_times(root: str) -> dict[str, int]:
     if history is None:
         return {}
     options = ["--porcelain", "-z", "--no-renames", "--untracked-files=all", "--ignore-submodules"]
-    status = compare_files(root, "status", *options, ".")
+    status = run_git_without_filters(root, "status", *options, ".")
     if status is None:
         return {}
     prefix, head, shallow_commits = history
@@ -53,7 +53,7 @@ def _shallow_commits(root: str) -> str:
     top = checkout_root(main_checkout(root) or root)
     if not top:
         return ""
-    return read_generated(os.path.realpath(os.path.join(top, git_path(top))), "shallow") or ""
+    return read_text_or_empty(os.path.realpath(os.path.join(top, git_path(top))), "shallow") or ""
 
 
 def _last_commit_times(root: str, head: str, shallow_commits: str) -> dict[str, int]:

@@ -87,7 +87,7 @@ def restore_access_time(file: str, status: os.stat_result) -> bool:
     return True
 
 
-def read_unnoticed(file: str) -> bytes:
+def read_keeping_atime(file: str) -> bytes:
     """A file's bytes, leaving its access time as it was on every system."""
     status = os.stat(file)
     data = read_bytes(file, status)
@@ -113,7 +113,7 @@ def read_optional(root: str, path: str) -> bytes | None:
     return read_bytes(file)
 
 
-def read_generated(root: str, path: str) -> str | None:
+def read_text_or_empty(root: str, path: str) -> str | None:
     """A file's text: None if it is absent, and empty if it cannot be read.
 
     For files whose loss is no error, such as those that Otto can generate again.

@@ -12,7 +12,7 @@ from functools import cache
 from typing import IO, TYPE_CHECKING
 
 from otto.errors import OttoError
-from otto.graph.files import FILE_LIMIT, read_generated, relative, upward
+from otto.graph.files import FILE_LIMIT, read_text_or_empty, relative, upward
 from otto.text.display import listed, printable, quoted
 
 if TYPE_CHECKING:
@@ -49,7 +49,7 @@ def git_output(root: str, *args: str, given: bytes = b"") -> bytes:
     return output
 
 
-def compare_files(root: str, *args: str) -> bytes | None:
+def run_git_without_filters(root: str, *args: str) -> bytes | None:
     """`run_git` with filters disabled, for a command such as `status` that reads working files."""
     options = []
     for key in split_paths(run_git(root, "config", "-z", "--name-only", "--list") or b""):
@@ -133,7 +133,7 @@ def _ignored_by_patterns(root: str, paths: Collection[str]) -> set[str]:
     @cache
     def patterns_in(folder: str) -> list[str]:
         names = [".git/info/exclude", ".gitignore"] if folder == top else [".gitignore"]
-        text = "\n".join(read_generated(folder, name) or "" for name in names)
+        text = "\n".join(read_text_or_empty(folder, name) or "" for name in names)
         return [line.strip() for line in text.split("\n") if line.strip()]
 
     @cache

@@ -162,7 +162,7 @@ class Graph:
 
     @property
     def with_problems(self) -> list[NodeInfo]:
-        """The nodes whose files have faults, by path."""
+        """The nodes whose files have problems, by path."""
         return self.by_path.nodes_at(self.by_path.group(WITH_PROBLEMS))
 
     @property
@@ -266,7 +266,7 @@ class Graph:
 
     def raw_text(self, node: NodeInfo) -> str:
         """The whole text of the node's file, read again; empty if it cannot be."""
-        read = files.read_unnoticed if node.tier in SHELF else files.read_bytes
+        read = files.read_keeping_atime if node.tier in SHELF else files.read_bytes
         data = self._planned.get(node.path)
         try:
             if data is None:
@@ -278,7 +278,7 @@ class Graph:
     def file_text(self, path: str) -> str | None:
         """The text of a file that is not a node, or None if it is not there."""
         if path not in self._planned:
-            return files.read_generated(self.root, path)
+            return files.read_text_or_empty(self.root, path)
         data = self._planned[path]
         return None if data is None else decode(data)
 
@@ -332,7 +332,7 @@ class Graph:
 
     @cached_property
     def nested_graphs_by_key(self) -> dict[str, list[Graph]]:
-        """The graphs of the family by `Names.keys`. Ask the outermost, so that it is built once."""
+        """`nested_graphs` by each of their `Names.keys`. Ask the outermost, to build it once."""
         table: dict[str, list[Graph]] = {}
         for graph in self.nested_graphs:
             for key in graph.names.keys:
@@ -353,7 +353,7 @@ class Graph:
         return os.path.realpath(folder) if os.path.isdir(folder) else None
 
     def _open(self, root: str) -> Graph:
-        """The graph in another folder, at the same moment."""
+        """The graph in another folder, with the same `now`."""
         return Graph(root, self.now, cached=self.is_cached)
 
     def _find_parent(self) -> Graph | None:
@@ -382,7 +382,7 @@ def is_committable(folder: str, path: str) -> bool:
 
 
 def without_ignored(graph: Graph, *paths: str) -> Graph:
-    """The graph that files at these paths may be made from: as a clone has it, if git takes any."""
+    """The graph to build files at these paths from: less its ignored nodes, if git commits any."""
     if graph.ignored and any(is_committable(graph.root, path) for path in paths):
         return graph.without(graph.ignored)
     return graph
@@ -400,9 +400,6 @@ def require_stays_ignored(graph: Graph, source: str, destination: str) -> None:
     if source in graph.ignored and is_committable(graph.root, destination):
         cause = f"git ignores {printable(source)}, but would commit {printable(destination)}"
         raise NotWritten(cause, "have git ignore that too, or `git add -f` the first to share it")
-
-
-# What must hold before a command can work on a graph.
 
 
 def require_core(graph: Graph) -> None:

@@ -58,7 +58,7 @@ def host_loads(graph: Graph) -> list[HostLoad]:
         return []
     loads = []
     for rules in HOST_RULES:
-        loading = Loading(graph, rules)
+        loading = LoadedFiles(graph, rules)
         always, on_demand = loading.always, loading.on_demand
         if always or on_demand:
             size, tokens = _cost(graph, always)
@@ -67,7 +67,7 @@ def host_loads(graph: Graph) -> list[HostLoad]:
     return loads
 
 
-class Loading:
+class LoadedFiles:
     """The instruction files that one host loads `always` and `on_demand`, as real paths.
 
     `too_deep` has the path, the offset and the target of each include that is nested too deeply for

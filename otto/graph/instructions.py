@@ -119,7 +119,7 @@ def include_places(source: str, include: Include) -> list[str]:
 
 def included_files(root: str, source: str) -> Iterator[tuple[Include, str]]:
     """Each include of the file at `source` that leads to a file of the project, with its path."""
-    for include in includes_in(files.read_generated(root, source) or ""):
+    for include in includes_in(files.read_text_or_empty(root, source) or ""):
         paths = (real_path(root, place) for place in include_places(source, include))
         if path := next(filter(None, paths), None):
             yield include, path

@@ -19,7 +19,7 @@ from typing import Any, NamedTuple
 from otto.errors import OttoError, reason
 from otto.graph import disk, files
 from otto.graph.checkout import REFTABLE_HEAD, ask_git, branch_of, git_folder, read_head
-from otto.graph.files import locate, read_generated, read_unnoticed
+from otto.graph.files import locate, read_keeping_atime, read_text_or_empty
 from otto.graph.layouts import TEMPORARY
 from otto.graph.local import JOURNAL, PENDING, local_file
 from otto.text.decoding import NotText, decode
@@ -125,7 +125,7 @@ def recover(root: str) -> list[str]:
 def current(root: str, path: str) -> bytes | None:
     """The bytes of the file at `path`, or None if it is absent. Raises if the path is unsafe."""
     try:
-        return read_unnoticed(disk.confine(root, path))
+        return read_keeping_atime(disk.confine(root, path))
     except (FileNotFoundError, NotADirectoryError):
         return None
     except (OSError, NotText) as error:
@@ -146,7 +146,7 @@ def checkout_of(root: str) -> Checkout:
     if read_head(git) == REFTABLE_HEAD:
         reflog = ask_git(root, "reflog", "--no-show-signature", "--format=%x09%gs")
     else:
-        reflog = read_generated(git, "logs/HEAD") or ""
+        reflog = read_text_or_empty(git, "logs/HEAD") or ""
     return Checkout(branch_of(root), moves=reflog.count("\n") - reflog.count("\tcommit"))
 
 

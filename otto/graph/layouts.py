@@ -9,7 +9,7 @@ import os
 import posixpath
 import re
 
-from otto.graph.files import read_generated
+from otto.graph.files import read_text_or_empty
 
 TYPE_CHECKING = False  # the hooks around each tool call cannot afford `typing` or `datetime`
 if TYPE_CHECKING:
@@ -28,7 +28,7 @@ MARKDOWN = (".md", ".MD", ".Md")
 TIERS = ("core", "state", "gotcha", "episode", "archive", "unfiled", "rollup", "ledger")
 SHELF = ("gotcha", "unfiled")
 # The past, whose text is never rewritten. Every other node is living.
-RECORD = ("episode", "archive", "rollup", "ledger")
+HISTORY_TIERS = ("episode", "archive", "rollup", "ledger")
 UNCAPPED = ("archive", "ledger")
 FOLDER_TIERS = {
     "state": "state",
@@ -171,7 +171,7 @@ class Native(Layout):
     def recognises(self, root: str) -> bool:
         if os.path.lexists(f"{root}/{CORE}") or os.path.lexists(f"{root}/{CONFIG}"):
             return True
-        header = (read_generated(root, INDEX) or "").partition("\n")[0]
+        header = (read_text_or_empty(root, INDEX) or "").partition("\n")[0]
         return os.path.isdir(f"{root}/gotchas") or "generated" in header.lower()
 
     def is_memory(self, path: str) -> bool:

@@ -6,6 +6,7 @@ import os
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from itertools import islice
 
 from otto.errors import OttoError, reason
 from otto.graph.files import is_inside, is_link, locate, portable, relative
@@ -13,6 +14,7 @@ from otto.graph.layouts import CORE, GENERATED, TEMPORARY, Layout
 from otto.text.display import printable
 from otto.text.problems import Problem, parse_problem
 
+_BATCH_SIZE = 250
 # The status of a listed file. What Windows lists with a name can be out of date, and has no inode.
 status_of: Callable[[os.DirEntry[str]], os.stat_result] = (
     os.stat if sys.platform == "win32" else os.DirEntry.stat
@@ -38,28 +40,39 @@ class Listing:
         self._followed: set[str] = set()
         self._pending = [""]  # the folders that are still to be listed
 
-    def memory_files(self) -> Iterator[tuple[str, os.DirEntry[str]]]:
-        """The path and entry of each file that may be a node. Use an entry before the next."""
-        is_memory = self._layout.is_memory
+    def memory_files(self) -> Iterator[dict[str, os.DirEntry[str]]]:
+        """The entries of the files that may be nodes, by path, in batches.
+
+        Use a batch before asking for the next, since its folder may then be closed.
+        """
         while self._pending:
             prefix = self._pending.pop()
             self.folders.append(prefix)
             try:
                 with _entries_in(locate(self._root, prefix)) as entries:
-                    for entry in entries:
-                        name = entry.name
-                        if name[0] == ".":
-                            if name.startswith(TEMPORARY):
-                                self.temporaries.append(prefix + portable(name))
-                            continue
-                        path = prefix + (name if name.isascii() else portable(name))
-                        if entry.is_file(follow_symlinks=False) or self._is_file(path, entry):
-                            if is_memory(path):
-                                yield path, entry
-                            else:
-                                self.attachments.append(path)
+                    while batch := list(islice(entries, _BATCH_SIZE)):
+                        yield self._classify(prefix, batch)
             except OSError as error:
                 self._report_unlisted(prefix, error)
+
+    def _classify(
+        self, prefix: str, entries: list[os.DirEntry[str]]
+    ) -> dict[str, os.DirEntry[str]]:
+        """The entries that may be nodes, by path. The others are added to this listing's lists."""
+        is_memory = self._layout.is_memory
+        found = {}
+        for entry in entries:
+            name = entry.name
+            path = prefix + (name if name.isascii() else portable(name))
+            if name[0] == ".":
+                if name.startswith(TEMPORARY):
+                    self.temporaries.append(path)
+            elif entry.is_file(follow_symlinks=False) or self._is_file(path, entry):
+                if is_memory(path):
+                    found[path] = entry
+                else:
+                    self.attachments.append(path)
+        return found
 
     def _is_file(self, path: str, entry: os.DirEntry[str]) -> bool:
         """Whether an entry is to be listed as a file. A folder is noted, to be listed later."""

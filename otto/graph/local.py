@@ -9,7 +9,7 @@ from contextlib import suppress
 
 from otto.graph import disk
 from otto.graph.checkout import branch_of
-from otto.graph.files import is_link, locate, read_generated
+from otto.graph.files import is_link, locate, read_text_or_empty
 from otto.graph.layouts import TEMPORARY, names_in
 
 TYPE_CHECKING = False  # importing `typing` would slow the hook after each edit
@@ -47,7 +47,7 @@ def remove_leftovers(root: str, paths: tuple[str, ...]) -> None:
 
 def known_clone_id(root: str) -> str:
     """This clone's random id, or empty if it has none yet."""
-    text = (read_generated(root, _CLONE) or "").strip()
+    text = (read_text_or_empty(root, _CLONE) or "").strip()
     return text if re.fullmatch("[0-9a-z]{1,16}", text) else ""
 
 

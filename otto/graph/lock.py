@@ -32,7 +32,7 @@ def locked(root: str, timeout: float = TIMEOUT, name: str = "lock") -> Iterator[
         os.close(fd)
 
 
-def unfinished(root: str) -> list[str]:
+def unfinished_notices(root: str) -> list[str]:
     """A notice if a write is pending and the process that began it has died."""
     if error := unreadable_write(root):
         return [str(error)]

@@ -12,8 +12,6 @@ from otto.graph.table import FILE_LINKING, UNNAMED, NodeTable, NodeView, key_gro
 from otto.text.links import beside, split_target, split_vault
 from otto.text.names import fold
 
-# Finding the node that a link, or a user, means.
-
 # With more nodes of one key than this, a link is not ranked against each of them.
 _MANY = 8
 # The ways in which a name can fit a node, the best first.
@@ -77,7 +75,7 @@ class Names:
         return node.name if self.paths.get(node.name) == node.path else node.path
 
     def sharing_key(self, name: str) -> list[NodeInfo]:
-        """The nodes that some spelling of this name may reach."""
+        """The nodes whose name, file name or alias has the same `key_of` as this name."""
         return self._nodes.nodes_at(self._paths_by_key.get(key_of(name), ()))
 
     def fits(self, name: str, node: NodeInfo) -> bool:
@@ -119,7 +117,7 @@ class Names:
         return []
 
     def _likeliest(self, name: str, source: str) -> list[NodeInfo]:
-        """Among many files of one stem, such as `index.md`, the few that a link can mean."""
+        """Narrow many files of one name, such as `index.md`, to the few that may rank first."""
         by_ending = self._by_ending(key_of(name))
         ending = _ending(name)
         relative = _ending(beside(source, name))
@@ -177,7 +175,7 @@ def key_of(name: str) -> str:
 
 
 def _paths_by_name(names: dict[str, str], unnamed: Collection[str]) -> dict[str, str]:
-    """Turn `names` round, less the `unnamed` paths. Of two with one name, the first stands."""
+    """Invert `names`, less the `unnamed` paths. If two paths have one name, the first wins."""
     if unnamed:
         names = {path: name for path, name in names.items() if path not in unnamed}
     paths = dict(zip(names.values(), names, strict=True))
@@ -187,6 +185,7 @@ def _paths_by_name(names: dict[str, str], unnamed: Collection[str]) -> dict[str,
 
 
 def _ending(name: str) -> str:
+    """A name or path as it is compared: `/Notes/Plan.md` gives `notes/plan`."""
     return _without_md(fold(name)).lstrip("/")
 
 
@@ -231,10 +230,9 @@ def _without_md(path: str) -> str:
     return path[:-3] if path[-3:].lower() == ".md" else path
 
 
-# Following links from node to node, within one graph.
-
-
 class LinkResolver:
+    """Follows links from node to node, within one graph."""
+
     def __init__(self, nodes: NodeTable, names: Names, is_foreign: bool) -> None:
         self._nodes = nodes
         self._names = names

@@ -48,9 +48,9 @@ class NodeInfo(NamedTuple):
         """Whether a frontmatter key is `true`, `yes` or `on`."""
         return key in self.fields and self.text_of(key).lower() in TRUE_WORDS
 
-    def failed_on(self, key: str) -> bool:
+    def has_unparsed(self, key: str) -> bool:
         """Whether a frontmatter key is present, but its value could not be parsed."""
-        return is_unread_key(key, self.problems)
+        return is_unparsed_key(key, self.problems)
 
     def require_readable(self, shown_path: str) -> None:
         """Raise an error that gives the cause if the node's file could not be read."""
@@ -130,7 +130,7 @@ def bare_node(path: str, tier: str, problems: list[Problem]) -> NodeInfo:
     )
 
 
-def is_unread_key(key: str, problems: Iterable[Problem]) -> bool:
+def is_unparsed_key(key: str, problems: Iterable[Problem]) -> bool:
     """Whether one of the problems says that a frontmatter key's value could not be parsed."""
     return any(
         problem.key == key and problem.kind in (MALFORMED, UNSUPPORTED) for problem in problems

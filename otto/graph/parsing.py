@@ -7,7 +7,7 @@ from collections.abc import Iterator
 
 from otto.graph.layouts import TIERS, Layout
 from otto.graph.mistyped import mistyped_keys
-from otto.graph.node import NULLS, NodeInfo, is_unread_key, stem_of, unreadable_node
+from otto.graph.node import NULLS, NodeInfo, is_unparsed_key, stem_of, unreadable_node
 from otto.text.decoding import REPLACEMENT, NotText, decode
 from otto.text.display import one_line, printable, quoted
 from otto.text.fields import DATE_KEYS, LIST_KEYS, LOOSE_LIST_KEYS, Value
@@ -35,64 +35,13 @@ from otto.text.problems import (
 )
 from otto.text.secrets import find_secrets, mask, secret_problems
 
-# Text that should not be in a memory: merge debris, invisible characters, dead state.
-
-CONFLICT_MARKER = r"(?m)^(<{7}|>{7})(?: |$)"
-# The group is a direction override or a tag character. The first branch passes over the flags of
-# England, Scotland and Wales, which are spelled with tag characters.
-_HIDDEN = "\U0001f3f4[\U000e0030-\U000e007a]{3,6}\U000e007f|([\u202d\u202e\U000e0000-\U000e007f])"
-STRUCK = r"(?<!~)~~(?=[^\s~])(?:[^~\n]|~(?!~)|\n(?!\n)){1,2000}(?<=\S)~~"
-# Text that is ~~struck through~~, or a note such as "(superseded in May)".
-_DEAD = rf"{STRUCK}|(?i:\(superseded\b[^)\n]{{0,200}}\))"
-
-
-def conflict_markers(prose: str) -> Iterator[Problem]:
-    """One fault for each merge conflict, and for a closing marker that was left alone."""
-    if "<<<<<<<" not in prose and ">>>>>>>" not in prose:
-        return
-    in_conflict = False
-    for line, marker in _matches_with_lines(CONFLICT_MARKER, prose):
-        is_opening = marker[1].startswith("<")
-        if is_opening or not in_conflict:
-            cure = "keep the right text from each side, and delete the marker lines"
-            yield parse_problem("conflict-marker", line, "a merge was left unfinished here", cure)
-        in_conflict = is_opening
-
-
-def hidden_text(text: str) -> Iterator[Problem]:
-    """One fault for each line that has characters which hide or reorder text."""
-    if not _may_hide_text(text):
-        return
-    chars = {line: match[1] for line, match in _matches_with_lines(_HIDDEN, text) if match[1]}
-    for line, char in chars.items():
-        message = f"invisible characters such as U+{ord(char):04X} hide or reorder text here"
-        yield parse_problem(
-            "hidden-text", line, message, "retype the line, and find out who wrote it"
-        )
-
-
-def _may_hide_text(text: str) -> bool:
-    """A test that is many times quicker than `_HIDDEN`. In UTF-8, tag characters start with F3."""
-    return "\u202d" in text or "\u202e" in text or 0xF3 in text.encode(errors="ignore")
-
-
-def dead_state(prose: str) -> Iterator[Problem]:
-    """One fault for each line on which struck or superseded text starts."""
-    for line in sorted({line for line, _ in _matches_with_lines(_DEAD, prose)}):
-        cure = "delete it; if its story matters, tell it in an episode"
-        yield parse_problem(
-            "dead-state", line, "state keeps text that is marked as no longer true", cure
-        )
-
-
-def _matches_with_lines(pattern: str, text: str) -> Iterator[tuple[int, re.Match[str]]]:
-    counter = LineCounter(text)
-    for match in re.finditer(pattern, text):
-        yield counter.line_at(match.start()), match
-
-
-# From the bytes of a file to its node, with the faults that are met on the way.
-
+# Lower down, `agents.md` or `claude.md` in small letters is more likely a note.
+_README_LIKE = r"""(?x)
+    (?: (?:.*/)? (?i:readme|licen[sc]e|changelog|contributing)
+      | (?:.*/)? (?:AGENTS|CLAUDE|GRAPH|_TRIPWIRES|_REVIEW)
+      | (?i:agents|claude) )
+    (?: \.local | [._-][a-z]{2} (?:[_-][A-Za-z]{2,4})? )? (?i:\.md)
+"""
 # These hold globs, commands and lists of output, in which double brackets are not links.
 _COMMAND_ENTRIES = r"""(?mx) ^[ ]*
     (?: (?:match|fires_on|quiet_on): | (?:unless|symptom): (?= \s* (?: \[(?!\[) | -[ ] ) ) )
@@ -100,6 +49,38 @@ _COMMAND_ENTRIES = r"""(?mx) ^[ ]*
 """
 _NULLABLE_KEYS = ("tier", "supersedes", "covers", *LIST_KEYS, *LOOSE_LIST_KEYS, *DATE_KEYS)
 _ADVICE = {"name": "a short, unique name", "description": "one line that says when to read it"}
+CONFLICT_MARKER = r"(?m)^(<{7}|>{7})(?: |$)"
+# The group is a direction override or a tag character. The first branch passes over the flags of
+# England, Scotland and Wales, which are spelled with tag characters.
+_HIDDEN = "\U0001f3f4[\U000e0030-\U000e007a]{3,6}\U000e007f|([\u202d\u202e\U000e0000-\U000e007f])"
+STRUCK = r"(?<!~)~~(?=[^\s~])(?:[^~\n]|~(?!~)|\n(?!\n)){1,2000}(?<=\S)~~"
+# Text that is ~~struck through~~, or a note such as "(superseded in May)".
+_DEAD = rf"{STRUCK}|(?i:\(superseded\b[^)\n]{{0,200}}\))"
+# An opening `---`, any comments, and a key. Without one, the dashes are a rule across the page.
+_FIRST_FIELD = r"\s*---[ \t]*\n(?:\s*#.*\n)*\s*[\w\"'-][\w \"'-]{0,40}:"
+_TEMPLATE = r"\{\{|<%|\$\{|\$[A-Z]{3}"
+# Besides a template's blanks: Dendron's wildcards, OpenClaw's directives, and `[[key:value]]`.
+_NOT_A_LINK = rf"{_TEMPLATE}|^[^#]*\*|^(?:audio_as_voice$|/?tts\b|\w+:\S)"
+
+
+def node_of(layout: Layout, path: str, data: bytes) -> NodeInfo:
+    """The node for a file. Bytes that are not text make a node that has only that problem."""
+    try:
+        if layout.is_strict:
+            return read_node(path, layout.tier_of(path), data)
+        return read_foreign(layout, path, data)
+    except NotText as error:
+        return unreadable_node(path, layout.tier_of(path), str(error))
+
+
+def is_readme_like(node: NodeInfo) -> bool:
+    """Whether a file is about the folder, as a README is, and has no `name` to make it a node."""
+    if node.named or not re.fullmatch(_README_LIKE, node.path):
+        return False
+    # Frontmatter that cannot be read may well carry a name.
+    return not node.has_unparsed("name") and all(
+        problem.kind != UNCLOSED for problem in node.problems
+    )
 
 
 def read_node(path: str, tier: str, data: bytes) -> NodeInfo:
@@ -152,13 +133,13 @@ def prose_of(text: str, body_start: int) -> str:
 
 
 def _pop_required(key: str, fields: dict[str, Value], text: str, problems: list[Problem]) -> str:
-    """Take the name or the description out of `fields`. If it is not there, add a fault."""
+    """Take the name or the description out of `fields`. If it is not there, add a problem."""
     value = fields.pop(key, "")
     if isinstance(value, str) and (line := one_line(value)):
         return line
     if value and not isinstance(value, str):
         problems.append(_wrong_type(key, "text", text))
-    elif not is_unread_key(key, problems):
+    elif not is_unparsed_key(key, problems):
         message = f"the frontmatter has no {key}"
         cure = f"add `{key}:` with {_ADVICE[key]}"
         problems.append(
@@ -168,7 +149,7 @@ def _pop_required(key: str, fields: dict[str, Value], text: str, problems: list[
 
 
 def _check_types(fields: dict[str, Value], text: str, problems: list[Problem]) -> None:
-    """Add a fault for each of Otto's keys whose value has the wrong type, and empty each null."""
+    """Add a problem for each of Otto's keys whose value has the wrong type, and empty each null."""
     for key, value in fields.items():
         if isinstance(value, str):
             if value in NULLS and key in _NULLABLE_KEYS:
@@ -191,7 +172,7 @@ def _wrong_type(key: str, wanted: str, text: str) -> Problem:
 
 
 def _declared_tier(value: Value, text: str, problems: list[Problem]) -> str:
-    """The tier that a `tier:` value names. If it names none: nothing, and a fault is added."""
+    """The tier that a `tier:` value names. If it names none: nothing, and a problem is added."""
     tier = str(value).strip().lower()
     if tier in TIERS or not tier:
         return tier
@@ -203,7 +184,7 @@ def _declared_tier(value: Value, text: str, problems: list[Problem]) -> str:
 
 
 def _hazards(text: str, without_code: str, tier: str) -> list[Problem]:
-    """The faults for conflict markers, invisible characters and dead state."""
+    """The problems for conflict markers, invisible characters and dead state."""
     problems: list[Problem] = []
     if "<" in text or ">" in text:
         # Merges collide in the core and in state, so there even a marker inside code is real.
@@ -215,13 +196,52 @@ def _hazards(text: str, without_code: str, tier: str) -> list[Problem]:
     return problems
 
 
-# Reading the files of other tools, which owe nothing to Otto's conventions.
+def conflict_markers(prose: str) -> Iterator[Problem]:
+    """One problem for each merge conflict, and for a closing marker that was left alone."""
+    if "<<<<<<<" not in prose and ">>>>>>>" not in prose:
+        return
+    in_conflict = False
+    for line, marker in _matches_with_lines(CONFLICT_MARKER, prose):
+        is_opening = marker[1].startswith("<")
+        if is_opening or not in_conflict:
+            cure = "keep the right text from each side, and delete the marker lines"
+            yield parse_problem("conflict-marker", line, "a merge was left unfinished here", cure)
+        in_conflict = is_opening
 
-# An opening `---`, any comments, and a key. Without one, the dashes are a rule across the page.
-_FIRST_FIELD = r"\s*---[ \t]*\n(?:\s*#.*\n)*\s*[\w\"'-][\w \"'-]{0,40}:"
-_TEMPLATE = r"\{\{|<%|\$\{|\$[A-Z]{3}"
-# Besides a template's blanks: Dendron's wildcards, OpenClaw's directives, and `[[key:value]]`.
-_NOT_A_LINK = rf"{_TEMPLATE}|^[^#]*\*|^(?:audio_as_voice$|/?tts\b|\w+:\S)"
+
+def hidden_text(text: str) -> Iterator[Problem]:
+    """One problem for each line that has characters which hide or reorder text."""
+    if not _may_hide_text(text):
+        return
+    chars = {line: match[1] for line, match in _matches_with_lines(_HIDDEN, text) if match[1]}
+    for line, char in chars.items():
+        message = f"invisible characters such as U+{ord(char):04X} hide or reorder text here"
+        yield parse_problem(
+            "hidden-text", line, message, "retype the line, and find out who wrote it"
+        )
+
+
+def _may_hide_text(text: str) -> bool:
+    """A test that is many times quicker than `_HIDDEN`. In UTF-8, tag characters start with F3."""
+    return "\u202d" in text or "\u202e" in text or 0xF3 in text.encode(errors="ignore")
+
+
+def dead_state(prose: str) -> Iterator[Problem]:
+    """One problem for each line on which struck or superseded text starts."""
+    for line in sorted({line for line, _ in _matches_with_lines(_DEAD, prose)}):
+        cure = "delete it; if its story matters, tell it in an episode"
+        yield parse_problem(
+            "dead-state", line, "state keeps text that is marked as no longer true", cure
+        )
+
+
+def _matches_with_lines(pattern: str, text: str) -> Iterator[tuple[int, re.Match[str]]]:
+    counter = LineCounter(text)
+    for match in re.finditer(pattern, text):
+        yield counter.line_at(match.start()), match
+
+
+# The files of other tools, which need not follow Otto's conventions.
 
 
 def as_text(layout: Layout, path: str, text: str) -> str:
@@ -234,13 +254,15 @@ def as_text(layout: Layout, path: str, text: str) -> str:
 
 
 def read_foreign(layout: Layout, path: str, data: bytes) -> NodeInfo:
-    """The node that a file makes, with only the faults that would hurt on its own host."""
+    """The node that a file makes, with only the problems that matter to the tool that owns it."""
     raw = decode(data)
     text = mask(as_text(layout, path, raw))
     node = read_node(path, "unfiled", text.encode(errors="replace"))
     is_template = _is_template(path, text)
     has_frontmatter = bool(re.match(_FIRST_FIELD, text)) and not is_template
-    problems = [problem for problem in node.problems if _hurts(problem, has_frontmatter)]
+    problems = [
+        problem for problem in node.problems if _matters_to_any_tool(problem, has_frontmatter)
+    ]
     has_links = bool(node.links or node.file_links) and not is_template
     prose = _prose_in_layout(layout, text) if has_links else ""
     links = [] if path.endswith(".html") else list(_wikilinks(prose, is_dendron_note(node.fields)))
@@ -271,8 +293,8 @@ def _is_template(path: str, text: str) -> bool:
     return bool(has_blanks or re.search(r"(?i)(?:^|/)[\d _-]*templates?/|^templates\.", path))
 
 
-def _hurts(problem: Problem, has_frontmatter: bool) -> bool:
-    """Whether a fault would trouble any tool, and is more than a breach of Otto's conventions."""
+def _matters_to_any_tool(problem: Problem, has_frontmatter: bool) -> bool:
+    """Whether a problem would trouble any tool, and not only break Otto's conventions."""
     if problem.law == "frontmatter":
         return has_frontmatter and problem.kind in (MALFORMED, UNCLOSED)
     return problem.law == "conflict-marker"
@@ -285,32 +307,3 @@ def _wikilinks(prose: str, in_dendron_note: bool) -> Iterator[tuple[str, int]]:
         target = printable(foreign_target(span.target, span.label, in_dendron_note))
         if not re.search(_NOT_A_LINK, split_vault(target)[1]):
             yield target, counter.line_at(span.start)
-
-
-# The node that a file's bytes make in a layout, and the files that make none.
-
-# Lower down, `agents.md` or `claude.md` in small letters is more likely a note.
-_README_LIKE = r"""(?x)
-    (?: (?:.*/)? (?i:readme|licen[sc]e|changelog|contributing)
-      | (?:.*/)? (?:AGENTS|CLAUDE|GRAPH|_TRIPWIRES|_REVIEW)
-      | (?i:agents|claude) )
-    (?: \.local | [._-][a-z]{2} (?:[_-][A-Za-z]{2,4})? )? (?i:\.md)
-"""
-
-
-def node_of(layout: Layout, path: str, data: bytes) -> NodeInfo:
-    """The node for a file. Bytes that are not text make a node that has only that fault."""
-    try:
-        if layout.is_strict:
-            return read_node(path, layout.tier_of(path), data)
-        return read_foreign(layout, path, data)
-    except NotText as error:
-        return unreadable_node(path, layout.tier_of(path), str(error))
-
-
-def is_readme_like(node: NodeInfo) -> bool:
-    """Whether a file is about the folder, as a README is, and has no `name` to make it a node."""
-    if node.named or not re.fullmatch(_README_LIKE, node.path):
-        return False
-    # Frontmatter that cannot be read may well carry a name.
-    return not node.failed_on("name") and all(problem.kind != UNCLOSED for problem in node.problems)

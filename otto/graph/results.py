@@ -3,7 +3,7 @@
 import marshal
 import os
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import TypeVar
 
 from otto.graph.cache import cache_file, cache_key, load_checked, save_checked, trusted_fingerprint
@@ -37,6 +37,16 @@ def cached_result(graph: Graph, name: str, inputs: Sequence[object], compute: Ca
     result = compute()
     save_checked(file, key, marshal.dumps(result))  # type: ignore[arg-type]
     return result
+
+
+def cached_suspects(graph: Graph, name: str, find: Callable[[], Iterable[str]]) -> set[str]:
+    """The paths that `find` gives, and perhaps some more. `find` may look at names and links.
+
+    Its answer is cached until the table's `version` changes, and the nodes edited since are added.
+    """
+    table = graph.by_path
+    inputs = [table.version, graph.attachments]
+    return table.edited | cached_result(graph, name, inputs, lambda: {*find(), *table.edited})
 
 
 def node_inputs(graph: Graph) -> Inputs:

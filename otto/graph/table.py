@@ -1,6 +1,7 @@
 """The nodes of one folder, by path. A node from the cache is built only when it is asked for."""
 
 import marshal
+import os
 import zlib
 from collections.abc import Callable, Collection, Iterable, Iterator, KeysView, Mapping, Set
 from functools import cached_property, partial
@@ -56,11 +57,17 @@ class NodeTable(Mapping[str, NodeInfo]):
     `names` and `fingerprints` have each node's name and its file's fingerprint, by path. The rest
     of a node is a row in one of many pages. A page is unpacked only when one of its rows is needed,
     since most commands need few.
+
+    `version` identifies the cached table that this one was loaded from, and `edited` has the paths
+    of the nodes replaced since. `version` is None once a node is added or removed, or its
+    `_identity` changes. So a result cached under a version needs updating only for `edited`.
     """
 
     def __init__(self) -> None:
         self.names: dict[str, str] = {}
         self.fingerprints: dict[str, int] = {}
+        self.version: int | None = None
+        self.edited: set[str] = set()
         self._groups: dict[str, dict[str, None]] = {}  # dictionaries load faster than sets
         self._pages: dict[int, dict[str, _Row] | bytes] = {}
         self._built: dict[_Row, NodeInfo] = {}  # shared with copies
@@ -118,8 +125,13 @@ class NodeTable(Mapping[str, NodeInfo]):
         Do not call this once `outlines` has been used, since that is cached.
         """
         path = node.path
+        version = None
         if path in self.fingerprints:
+            if _identity(self[path]) == _identity(node):
+                version = self.version
             self.remove(path)
+            self.edited.add(path)
+        self.version = version
         self.names[path] = node.name
         self.fingerprints[path] = fingerprint
         self._page(fingerprint % _PAGE_COUNT)[path] = _row_of(node)
@@ -130,11 +142,14 @@ class NodeTable(Mapping[str, NodeInfo]):
         for group in _groups_of(self[path]):
             del self._groups[group][path]
         del self._page_of(path)[path], self.names[path], self.fingerprints[path]
+        self.version = None
+        self.edited.discard(path)
 
     def copy(self) -> "NodeTable":
         table = NodeTable()
         table.names = self.names.copy()
         table.fingerprints = self.fingerprints.copy()
+        table.version, table.edited = self.version, self.edited.copy()
         table._groups = {group: paths.copy() for group, paths in self._groups.items()}
         for number, page in self._pages.items():
             table._pages[number] = page if isinstance(page, bytes) else page.copy()
@@ -142,16 +157,19 @@ class NodeTable(Mapping[str, NodeInfo]):
         return table
 
     def to_bytes(self) -> bytes:
+        """The table as it is cached. This starts a new `version`."""
+        self.version, self.edited = int.from_bytes(os.urandom(8), "big"), set()
         pages = {
             number: page if isinstance(page, bytes) else marshal.dumps(page)
             for number, page in self._pages.items()
         }
-        return marshal.dumps((self.names, self.fingerprints, self._groups, pages))
+        return marshal.dumps((self.version, self.names, self.fingerprints, self._groups, pages))
 
     @classmethod
     def from_bytes(cls, data: bytes) -> "NodeTable":
         table = cls()
-        table.names, table.fingerprints, table._groups, table._pages = marshal.loads(data)
+        stored = marshal.loads(data)
+        table.version, table.names, table.fingerprints, table._groups, table._pages = stored
         return table
 
     def _page_of(self, path: str) -> dict[str, _Row]:
@@ -185,6 +203,12 @@ class NodeView(Mapping[str, NodeInfo]):
 
     def __len__(self) -> int:
         return len(self._keys)
+
+
+def _identity(node: NodeInfo) -> tuple[object, ...]:
+    """The parts of a node that affect other nodes' links, or its own place in the index."""
+    keys = (node.fields.get("aliases"), node.fields.get("supersedes"))
+    return node.name, node.named, node.tier, keys
 
 
 def _groups_of(node: NodeInfo) -> list[str]:

@@ -8,7 +8,7 @@ from otto.checks.laws import DEFAULT_LAWS, check_with_lobes
 from otto.errors import OttoError
 from otto.graph.checkout import git_folder
 from otto.graph.generated import load_and_regenerate
-from otto.graph.git import compare_files
+from otto.graph.git import run_git_without_filters
 from otto.graph.graph import Graph
 from otto.graph.loader import GraphLoader
 from otto.hosts.call import Call
@@ -53,4 +53,6 @@ def _should_regenerate(graph: Graph) -> bool:
         return True
     if not check_with_lobes(graph, ["outdated-index"]):
         return False
-    return bool(compare_files(graph.root, "status", "--porcelain", "--ignore-submodules", "."))
+    return bool(
+        run_git_without_filters(graph.root, "status", "--porcelain", "--ignore-submodules", ".")
+    )

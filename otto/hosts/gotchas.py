@@ -6,7 +6,7 @@ from contextlib import suppress
 from typing import TYPE_CHECKING, NamedTuple
 
 from otto.checks.code.stale import stale_warning
-from otto.checks.code_check import AT_A_CALL, TimedCheck
+from otto.checks.code_check import CALL_TIMEOUT, TimedCheck
 from otto.errors import OttoError
 from otto.graph.graph import Graph
 from otto.graph.graph_set import GraphSet
@@ -16,7 +16,7 @@ from otto.hosts.scope import Scope
 from otto.text.display import listed, printable, shorten
 from otto.text.frontmatter import body_of
 from otto.tripwires.events import FAILED
-from otto.usage.records import record_use
+from otto.usage.recording import record_use
 
 if TYPE_CHECKING:
     from otto.tripwires.failures import ShellCall
@@ -112,7 +112,7 @@ def _is_first_offer(call: Call, gotcha: Gotcha) -> bool:
 
 
 def _offer_all(call: Call, opening: str, gotchas: list[Gotcha]) -> str:
-    code = TimedCheck(AT_A_CALL)
+    code = TimedCheck(CALL_TIMEOUT)
     paragraphs = [opening, *(_offer(call, gotcha, code) for gotcha in gotchas[:_MAX_GIVEN_WHOLE])]
     if rest := [f"[[{other.node.name}]] ({other.path})" for other in gotchas[_MAX_GIVEN_WHOLE:]]:
         paragraphs.append(f"These gotchas match too, so read them first: {listed(rest, 60)}")

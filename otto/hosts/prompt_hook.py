@@ -83,16 +83,16 @@ def _start_of_request(prompt: str) -> int | None:
 def _recall(call: Call, prompt: str) -> str:
     """The passages that clearly match the prompt. Their nodes count as used."""
     # These are slow to import, and only `--recall` needs them.
-    from otto.checks.code_check import AT_A_CALL, TimedCheck
+    from otto.checks.code_check import CALL_TIMEOUT, TimedCheck
     from otto.graph.graph_set import GraphSet
     from otto.graph.loader import GraphLoader
     from otto.recall.context import context
     from otto.recall.search import SearchOptions
-    from otto.usage.records import RECALL, record_use
+    from otto.usage.recording import RECALL, record_use
 
     loader = GraphLoader(call.main.folder, call.flags.get("--layout"), with_personal=True)
     graphs = GraphSet.of_personal(call.main.graph) if call.main.is_personal else loader.for_recall()
-    code = TimedCheck(AT_A_CALL)
+    code = TimedCheck(CALL_TIMEOUT)
     query = prompt[:_MAX_QUERY_LENGTH]
     found = context(graphs, query, _BUDGET_TOKENS, clear=True, options=SearchOptions(), code=code)
     paths = [source.path for source in found.sources]

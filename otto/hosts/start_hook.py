@@ -6,7 +6,7 @@ from bisect import bisect_left
 from collections.abc import Callable
 from contextlib import suppress
 
-from otto.checks.code_check import AT_A_CALL, AT_BOOT, TimedCheck
+from otto.checks.code_check import BOOT_TIMEOUT, CALL_TIMEOUT, TimedCheck
 from otto.checks.law import LawContext
 from otto.checks.laws import check
 from otto.errors import OttoError
@@ -48,7 +48,7 @@ def context_boot(call: Call, beside: str) -> str:
     main, *others = call.scopes
     require_core(main.graph)
     personal = others[0].graph if others else None
-    code = TimedCheck(AT_BOOT)
+    code = TimedCheck(BOOT_TIMEOUT)
     parts = payload_of(main.graph, personal=personal, prefix=main.prefix, code=code).parts
     return _LimitedBoot(call, call.scopes, parts).text(code.timeout_notice, beside)
 
@@ -59,7 +59,7 @@ def lobe_boot(call: Call, lobe: Scope, beside: str) -> str:
         f"Work in {listed(lobe.covers or [])} has a memory of its own. "
         f"To write to it, run `otto` with --dir {printable(files.portable(lobe.root))}\n"
     )
-    code = TimedCheck(AT_A_CALL)
+    code = TimedCheck(CALL_TIMEOUT)
     parts = parts_under(lobe.prefix, lobe.graph, code)
     return _LimitedBoot(call, [call.main, lobe], parts).text(opening + code.timeout_notice, beside)
 

@@ -3,7 +3,7 @@
 from bisect import bisect_left
 from typing import NamedTuple
 
-from otto.checks.code_check import LAW, CodeCheck
+from otto.checks.code_check import STALE_REFERENCE, CodeCheck
 from otto.checks.law import LawContext
 from otto.checks.laws import check
 from otto.errors import OttoError
@@ -28,12 +28,10 @@ from otto.text.display import printable, shorten
 from otto.text.lines import Cost, size_of, text_cost, tokens_of
 from otto.text.problems import ERROR, Finding
 
-# Fitting the parts of a boot into its cap and a budget, and saying what was left out.
-
 NOTICE = "NOTICE"
 _MAX_FINDINGS = 5
 _MAX_NAMED = 3  # in a brief notice
-_SECOND_CHANCES = 100
+_MAX_RETRIED = 100
 
 
 class Payload(NamedTuple):
@@ -48,7 +46,7 @@ class Payload(NamedTuple):
 
     @property
     def text_without_lists(self) -> str:
-        """The least that a hook gives, since it shortens the lists of notes to fit its room."""
+        """The text less its lists of notes, which a hook may shorten to fit the host's limit."""
         return join(part for part in self.parts if not part.path.endswith(NOTES))
 
 
@@ -60,8 +58,8 @@ def compile_payload(
     Their paths are given under `prefix`.
     """
     required = required_parts(graph)
-    room = graph.config.boot_byte_cap - size_of(join(required))
-    extras, over_cap = _fill(graph, optional, room)
+    free_bytes = graph.config.boot_byte_cap - size_of(join(required))
+    extras, over_cap = _fill(graph, optional, free_bytes)
     fitter = _Fitter(required + extras, findings, over_cap, prefix)
     payload = fitter.without([])
     if budget is None or tokens_of(payload.text) <= budget:
@@ -72,16 +70,18 @@ def compile_payload(
     return fitter.within(budget, expendable, worth_retrying)
 
 
-def _fill(graph: Graph, optional: list[BootPart], room: int) -> tuple[list[BootPart], list[str]]:
-    """The optional parts that fit in `room` bytes, and the paths of the rest."""
+def _fill(
+    graph: Graph, optional: list[BootPart], free_bytes: int
+) -> tuple[list[BootPart], list[str]]:
+    """The optional parts that fit in `free_bytes` bytes, and the paths of the rest."""
     week, month, _ = (period.path(graph.layout) for period in periods_of(graph.now.date()))
     kept: list[BootPart] = []
     omitted: list[str] = []
     for part in optional:
         is_month_without_week = part.path == month and week in omitted
-        if size_of(part.text) <= room and not is_month_without_week:
+        if size_of(part.text) <= free_bytes and not is_month_without_week:
             kept.append(part)
-            room -= size_of(part.text)
+            free_bytes -= size_of(part.text)
         else:
             omitted.append(part.path)
     return kept, omitted
@@ -122,7 +122,10 @@ class _Fitter:
         return Payload([with_prefix(self._prefix, part) for part in kept], omitted)
 
     def within(self, budget: int, expendable: list[str], worth_retrying: set[str]) -> Payload:
-        """The payload less as few of the first `expendable` paths as bring it within `budget`."""
+        """The payload cut to `budget` tokens, by dropping `expendable` paths in their order.
+
+        A dropped path that is in `worth_retrying` is put back if it then fits after all.
+        """
 
         def fits(left_out: list[str]) -> bool:
             return tokens_of(self.without(left_out).text) <= budget
@@ -130,16 +133,16 @@ class _Fitter:
         counts = range(len(expendable) + 1)
         count = bisect_left(counts, True, key=lambda count: fits(expendable[:count]))
         if count not in counts:
-            return self._least(budget, expendable)
+            return self._core_alone(budget, expendable)
         left_out = expendable[:count]
         # Leaving out a large file may have made room for small ones that went before it.
-        for path in reversed(left_out[-_SECOND_CHANCES:]):
+        for path in reversed(left_out[-_MAX_RETRIED:]):
             fewer = [omitted for omitted in left_out if omitted != path]
             if path in worth_retrying and fits(fewer):
                 left_out = fewer
         return self.without(left_out)
 
-    def _least(self, budget: int, expendable: list[str]) -> Payload:
+    def _core_alone(self, budget: int, expendable: list[str]) -> Payload:
         """The core and a brief notice. Raises if even those are over the budget."""
         payload = self.without(expendable, brief=True)
         tokens = tokens_of(payload.text)
@@ -179,7 +182,7 @@ def payload_of(
 ) -> Payload:
     """The system-prompt text, in parts. `budget`, `top` and `rollups` are flags of `otto boot`.
 
-    The `personal` graph takes only the room that the project's own rules leave. `prefix` goes
+    The `personal` graph takes only the space that the project's own rules leave. `prefix` goes
     before every path, for a graph that is not the project's. With `code`, the notice also tells
     of stale references.
     """
@@ -239,8 +242,8 @@ def _findings_at_boot(graph: Graph) -> list[Finding]:
 
 
 def _stale_at_boot(graph: Graph, code: CodeCheck) -> list[Finding]:
-    """The findings of `stale_at_boot`. Each node's first leads, as the notice shows only a few."""
-    findings = check(LawContext(graph, [], stale=code.stale_at_boot(graph)), [LAW])
+    """The stale references. The notice shows few, so each node's first comes first."""
+    findings = check(LawContext(graph, [], stale=code.stale_at_boot(graph)), [STALE_REFERENCE])
     firsts = {finding.path: finding for finding in reversed(findings)}
     return sorted(findings, key=lambda finding: finding is not firsts[finding.path])
 

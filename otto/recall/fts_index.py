@@ -1,4 +1,4 @@
-"""The search index as an FTS5 table in the cache. It follows the catalog's stamps."""
+"""The search index as an FTS5 table in the cache. It is updated by the files' fingerprints."""
 
 from __future__ import annotations
 
@@ -13,6 +13,7 @@ from typing import TypeVar
 from otto.errors import Progress
 from otto.graph.cache import cache_file, cache_key, prepare_cache_folder
 from otto.graph.graph_set import GraphSet
+from otto.graph.results import cached_result
 from otto.graph.table import combined_fingerprint
 from otto.recall.index import HEAD_WEIGHT, MAX_TERMS, Index, IndexUnusable, prepared_texts
 
@@ -24,8 +25,8 @@ SCHEMA = (
     "INSERT INTO texts (texts, rank) VALUES ('hashsize', 16000000)",  # for a quicker first build
     "CREATE VIRTUAL TABLE terms USING fts5vocab(texts, 'row')",
     # `id` is the rowid in `texts`. A path is bytes, since a file's name need not be valid Unicode.
-    "CREATE TABLE files (id INTEGER PRIMARY KEY, path BLOB, stamp INTEGER, day INTEGER)",
-    # One row: the `cache_key` that the index was made with, and the digest of its stamps.
+    "CREATE TABLE files (id INTEGER PRIMARY KEY, path BLOB, fingerprint INTEGER, day INTEGER)",
+    # One row: the `cache_key` that the index was made with, and its `combined_fingerprint`.
     "CREATE TABLE origin (key TEXT, digest INTEGER)",
 )
 LOCK_TIMEOUT = 2.0  # seconds
@@ -69,17 +70,18 @@ def _connect(file: str) -> sqlite3.Connection:
 
 
 class FtsIndex:
-    """It answers between `begin` and `commit`, so that no other process changes it meanwhile."""
+    """An `Index` in SQLite. Use it between `begin` and `commit`, which keep other writers out."""
 
     def __init__(self, database: sqlite3.Connection, graphs: GraphSet) -> None:
         self._database = database
         self._execute = database.execute
         self._graphs = graphs
         self._key = cache_key(graphs.main.root, "recall")
+        self._digest = combined_fingerprint(graphs.fingerprints)
 
     def begin(self, progress: Progress | None) -> None:
         """Start a transaction in which the index holds the graph's nodes as they are now."""
-        digest = combined_fingerprint(self._graphs.fingerprints)
+        digest = self._digest
         self._lock("PRAGMA page_size = 16384", "BEGIN", "PRAGMA schema_version")
         if digest is not None and digest == self._stored_digest():
             return
@@ -111,7 +113,7 @@ class FtsIndex:
         return not self._execute("SELECT 1 FROM sqlite_master").fetchone()
 
     def _stored_digest(self) -> int | None:
-        """The digest of the stamps in the index. ValueError if it is not this code's or graph's."""
+        """The index's `combined_fingerprint`. ValueError if other code or another graph made it."""
         if self._is_empty():
             return None
         key, digest = self._execute("SELECT key, digest FROM origin").fetchone()
@@ -123,7 +125,7 @@ class FtsIndex:
         """Delete the rows of files that changed or are gone. Return the paths that have no row."""
         missing = dict(self._graphs.fingerprints)
         stale = []
-        for row, name, fingerprint in self._execute("SELECT id, path, stamp FROM files"):
+        for row, name, fingerprint in self._execute("SELECT id, path, fingerprint FROM files"):
             path = name.decode(errors="surrogatepass")
             if fingerprint and missing.get(path) == fingerprint:
                 del missing[path]
@@ -155,8 +157,8 @@ class FtsIndex:
 
     def strengths(self, term: str) -> dict[str, float]:
         # FTS5's own idf is next to nothing for a term in half the files, so it is divided out.
-        holders = self.count([term])
-        idf = math.log((len(self._graphs.fingerprints) - holders + 0.5) / (holders + 0.5))
+        node_count = self.count([term])
+        idf = math.log((len(self._graphs.fingerprints) - node_count + 0.5) / (node_count + 0.5))
         scale = -1 / (idf if idf > 0 else 1e-6)
         rows = self._execute(
             f"SELECT path, bm25(texts, {HEAD_WEIGHT}, 1) FROM texts JOIN files ON id = texts.rowid"
@@ -176,8 +178,13 @@ class FtsIndex:
         return [term for (term,) in rows]
 
     def between(self, first: str, end: str) -> list[str]:
-        rows = self._execute("SELECT term FROM terms WHERE term >= ? AND term < ?", [first, end])
-        return [term for (term,) in rows]
+        def list_terms() -> list[str]:
+            query = "SELECT term FROM terms WHERE term >= ? AND term < ?"
+            return [term for (term,) in self._execute(query, [first, end])]
+
+        # To list the terms, FTS5 reads its whole index.
+        inputs = [self._digest, self._key, end]
+        return cached_result(self._graphs.main, f"terms-{ord(first[0]):x}", inputs, list_terms)
 
     def dated(self, first: date, days: int) -> list[str]:
         span = [first.toordinal() - _ZONE_DAYS, first.toordinal() + days + _ZONE_DAYS]

@@ -11,15 +11,17 @@ from otto.graph.node import NodeInfo
 from otto.text.frontmatter import body_offset
 from otto.text.words import Indexer, terms_in
 
-# The arithmetic of BM25, for whole nodes, for windows of lines and for pairs of words.
-
 K1 = 1.2  # K1 and B are those of FTS5's bm25()
 B = 0.75
+HEAD_WEIGHT = 3.0  # a term in a node's head counts as this many in the rest of it
+MAX_TERMS = 2000
+_BATCH = 100
+_HEAD_KEYS = ("aliases", "title", "trigger", "tags")
 
 
-def rarity(holders: int, total: int) -> float:
-    """The idf of a term that `holders` of `total` texts hold. It is above 0 even if all do."""
-    return math.log(1 + (total - holders + 0.5) / (holders + 0.5))
+def rarity(matching: int, total: int) -> float:
+    """The idf of a term that is in `matching` of `total` texts. It is always above 0."""
+    return math.log(1 + (total - matching + 0.5) / (matching + 0.5))
 
 
 def saturate(count: float, relative_length: float, k1: float = K1) -> float:
@@ -39,14 +41,6 @@ def combine(strengths_by_term: list[dict[str, float]]) -> dict[str, float]:
         for path, strength in strengths.items():
             frequencies[path] = frequencies.get(path, 0) + strength / (K1 + 1 - strength)
     return {path: (K1 + 1) * total / (1 + total) for path, total in frequencies.items()}
-
-
-# What a search index holds and answers, and an index that needs neither a cache nor sqlite3.
-
-HEAD_WEIGHT = 3.0  # a term in a node's head counts as this many in the rest of it
-MAX_TERMS = 2000
-_BATCH = 100
-_HEAD_KEYS = ("aliases", "title", "trigger", "tags")
 
 
 class Index(Protocol):

@@ -7,27 +7,36 @@ from typing import NamedTuple
 from otto.errors import OttoError, Progress
 from otto.graph.graph_set import GraphSet
 from otto.recall.index import Index, IndexUnusable, ScanIndex, combine, rarity
+from otto.recall.inflections import Inflections
 from otto.text.dates import periods_in
 from otto.text.stems import common_prefix, irregular_forms, short_stem_forms, stem
 from otto.text.words import (
     STOP_WORDS,
     fold_accents,
-    is_unspaced,
     pieces_of,
     respelled_for_search,
     typos_of,
     words_of,
 )
 
-# A query: always plain text, never syntax.
-
-_LONGEST = 10_000
+_MAX_QUERY_LENGTH = 10_000
 # What happened on a day is often written down in the days after it.
 FADE_DAYS = 10
+_MAX_LOOKED_UP = 200  # of the query's words
+_MAX_SCORED = 32  # of those, the rarest
+_MAX_GUESSES = 4
+_GUESS_WEIGHT = 0.7
+_INFLECTION_WEIGHT = 0.5
+_MAX_WORDS_INFLECTED = 32
+# Most nodes in English have one of these, and they are words of no other widely written language.
+_SIGNS_OF_ENGLISH = ["the", "and", "with", "that", "this", "when", "from"]
+# Common words are slow to score and say little. So words are scored, rarest first, only until their
+# matches number this many, or as many as there are nodes.
+_MATCH_BUDGET = 10_000
 
 
 class Query:
-    """The parts of a query that search looks for.
+    """The parts of a query that search looks for. A query is always plain text, never syntax.
 
     `words` are its distinct terms in order, without stop words unless it has nothing else.
     `phrase` is all of it, in lower case and without the quotes around it.
@@ -35,8 +44,10 @@ class Query:
     """
 
     def __init__(self, text: str) -> None:
-        if len(text) > _LONGEST:
-            raise OttoError(f"the query is over the limit of {_LONGEST:,} characters", "shorten it")
+        if len(text) > _MAX_QUERY_LENGTH:
+            raise OttoError(
+                f"the query is over the limit of {_MAX_QUERY_LENGTH:,} characters", "shorten it"
+            )
         if not text.strip():
             raise OttoError("the query is empty", "give a symptom, a question or an error's text")
         self.text = text
@@ -60,107 +71,8 @@ class Query:
         return max(0, 1 - min(days_late, default=FADE_DAYS) / FADE_DAYS)
 
 
-# The other forms of a word, in any language that is written with spaces.
-#
-# Two words are relatives if they share a core that is at least half of each, and differ only by a
-# few letters before and after it. That takes in `пароль` and `пароля`, or `مكتبة` and `المكتبة`.
-# It also takes in some strangers, so these count for less where a memory has the word itself.
-
-_MAX_PREFIX_LENGTH = 3
-_MAX_ENDING_LENGTH = 4
-_LEAST_SHARE = 0.5  # of each word, that the core must be
-_LONG_CORE = 5
-_MAX_WORD_LENGTH = 40
-_MAX_INFLECTIONS = 30
-_SCRIPT_SIZE = 0x100  # the code points of one script mostly lie within one such block
-
-
-class Inflections:
-    """Finds relatives among the terms of an index."""
-
-    def __init__(self, index: Index) -> None:
-        self._index = index
-        self._terms_by_script: dict[int, list[str]] = {}
-
-    def of(self, word: str) -> list[str]:
-        """All the relatives of a word. The first call for a script lists every term in it."""
-        cores = _cores(word, _MAX_PREFIX_LENGTH)
-        if not cores:
-            return []
-        script = ord(word[0]) // _SCRIPT_SIZE
-        if script not in self._terms_by_script:
-            first = max(script * _SCRIPT_SIZE, ord("a"))
-            self._terms_by_script[script] = self._index.between(
-                chr(first), chr((script + 1) * _SCRIPT_SIZE)
-            )
-        terms = self._terms_by_script[script]
-        seeds = [core for core in cores if core[1:] not in cores and core[:-1] not in cores]
-        candidates = {term for seed in seeds for term in terms if seed in term}
-        return _inflections_among(candidates, word, cores, _MAX_PREFIX_LENGTH)
-
-    def by_ending(self, word: str) -> list[str]:
-        """The relatives that start as the word does, which are quick to find."""
-        cores = _cores(word, 0)
-        if not cores:
-            return []
-        return _inflections_among(set(self._index.starting(min(cores, key=len))), word, cores, 0)
-
-
-def _inflections_among(terms: set[str], word: str, cores: set[str], prefix: int) -> list[str]:
-    """The terms that have one of the word's cores, the closest first."""
-    longest = len(word) + prefix + _MAX_ENDING_LENGTH
-    near = [term for term in terms if term != word and len(term) <= longest]
-    unshared = {}  # by relative, how many letters of the two words are not in their core
-    for term in near:
-        shared = [core for core in cores & _cores(term, prefix) if _is_telling(core, word, term)]
-        if shared:
-            unshared[term] = len(word) + len(term) - 2 * max(map(len, shared))
-    return sorted(unshared, key=lambda term: (unshared[term], term))[:_MAX_INFLECTIONS]
-
-
-def _is_telling(core: str, word: str, term: str) -> bool:
-    """Whether a core that two words share is a sign that they are related.
-
-    A long core always is. A short one must start both words, or one of them if it is not ASCII:
-    `port` relates `porta` to `porte`, but not to `export`.
-    """
-    if len(core) >= _LONG_CORE:
-        return True
-    starts = [word.startswith(core), term.startswith(core)]
-    return all(starts) if core.isascii() else any(starts)
-
-
-def _cores(word: str, longest_prefix: int) -> set[str]:
-    """What may be left of a word without its affixes. Nothing for a number or an identifier."""
-    if len(word) > _MAX_WORD_LENGTH or is_unspaced(word) or any(map(str.isdigit, word)):
-        return set()
-    # Other scripts than Latin leave out vowels, or have more letters, so three say enough there.
-    shortest = max(4 if word.isascii() else 3, _LEAST_SHARE * len(word))
-    return {
-        word[prefix : len(word) - ending]
-        for prefix in range(longest_prefix + 1)
-        for ending in range(_MAX_ENDING_LENGTH + 1)
-        if len(word) - prefix - ending >= shortest
-    }
-
-
-# The first stage of a search: what the index says about a query's words and dates.
-
-_MAX_LOOKED_UP = 200  # of the query's words
-_MAX_SCORED = 32  # of those, the rarest
-_MAX_GUESSES = 4
-_GUESS_WEIGHT = 0.7
-_INFLECTION_WEIGHT = 0.5
-_MAX_WORDS_INFLECTED = 32
-# Most nodes in English have one of these, and they are words of no other widely written language.
-_SIGNS_OF_ENGLISH = ["the", "and", "with", "that", "this", "when", "from"]
-# Common words are slow to score and say little. So words are scored, rarest first, only until their
-# matches number this many, or as many as there are nodes.
-_MATCH_BUDGET = 10_000
-
-
 class Lookup(NamedTuple):
-    """Its words are those of the query, in order, and then any guesses at mistyped ones."""
+    """What the index has for a query's words, and then for any guesses at mistyped ones."""
 
     scores: dict[str, float]  # BM25, by path
     weights: dict[str, float]  # the idf of each word that is searched for
@@ -189,9 +101,10 @@ def look_up(graphs: GraphSet, query: Query, progress: Progress | None) -> tuple[
 
 
 def _look_up_in(index: Index, query: Query, node_count: int) -> Lookup:
+    """Find the terms that stand for each word, and add up each node's BM25 score for them."""
     forms = {word: _forms_of(index, word) for word in query.words[:_MAX_LOOKED_UP]}
     inflected = _inflections(index, forms, node_count)
-    # Where the memory lacks a word, its relatives stand for it in full.
+    # Where the memory lacks a word, its inflected forms count as the word itself.
     for word in [word for word in inflected if not forms[word]]:
         forms[word] = inflected.pop(word)
     forms |= _guessed_forms(index, forms)
@@ -216,7 +129,7 @@ def _look_up_in(index: Index, query: Query, node_count: int) -> Lookup:
 def _inflections(
     index: Index, forms: dict[str, list[str]], node_count: int
 ) -> dict[str, list[str]]:
-    """For each word that is not English, its relatives that are not among its `forms`."""
+    """For each word that is not English, its inflected forms that `forms` lacks."""
     words = list(forms)[:_MAX_WORDS_INFLECTED]
     if 2 * index.count(_SIGNS_OF_ENGLISH) >= node_count:
         words = [word for word in words if not word.isascii()]
@@ -225,7 +138,10 @@ def _inflections(
 
 
 def _inflections_in_other_languages(index: Index, words: list[str]) -> dict[str, list[str]]:
-    """Each word's relatives by ending, less any in an English node: `passport` is no `password`."""
+    """Each word's forms with another ending, less those that occur in a node in English.
+
+    English has a stemmer, and there `passport` is no form of `password`.
+    """
     english_count = index.count(_SIGNS_OF_ENGLISH)
 
     def is_in_no_english_node(term: str) -> bool:
@@ -236,7 +152,7 @@ def _inflections_in_other_languages(index: Index, words: list[str]) -> dict[str,
 
 
 def _strengths(index: Index, forms: list[str], inflected: list[str]) -> dict[str, float]:
-    """By path, the strength of a word's forms and its relatives together."""
+    """By path, the BM25 strength of a word's `forms` and, at less weight, its `inflected` ones."""
     by_term = [index.strengths(term) for term in forms]
     for term in inflected:
         strengths = index.strengths(term)
@@ -245,7 +161,7 @@ def _strengths(index: Index, forms: list[str], inflected: list[str]) -> dict[str
 
 
 def _words_to_score(rarest: list[str], counts: dict[str, int], budget: int) -> list[str]:
-    """One word for each stem that some node holds, while their matches fit in the budget."""
+    """The words to score, rarest first and one for each stem, up to `budget` matches in all."""
     by_stem = {stem(word): word for word in rarest if counts[word]}
     words = []
     for word in by_stem.values():
@@ -272,7 +188,7 @@ def _forms_of(index: Index, word: str) -> list[str]:
 def _guessed_forms(index: Index, forms: dict[str, list[str]]) -> dict[str, list[str]]:
     """The forms of the words that may have been meant by those that have none in the index."""
     unknown = [word for word in forms if not forms[word]]
-    # When most words are known they find the node, and an unknown one is seldom a slip.
+    # When most words are known they find the node, and an unknown one is seldom a typo.
     if 3 * len(unknown) < len(forms):
         return {}
     shortest = 4 if len(forms) == 1 else 5
@@ -284,6 +200,6 @@ def _guessed_forms(index: Index, forms: dict[str, list[str]]) -> dict[str, list[
 
 
 def _guesses(index: Index, word: str) -> list[str]:
-    """Terms in the index that are one slip away from a word, or else that start with it."""
+    """Terms in the index that are one typo away from a word, or else that start with it."""
     typos = index.known(typos_of(word)) if word.isascii() and word.isalpha() else []
     return (typos or index.starting(word))[:_MAX_GUESSES]

@@ -55,7 +55,7 @@ def search(
         meanings = {path: meanings[path] for path in filter(wanted, meanings)}
         found = meaning.blend_scores(graphs, found, meanings)
         notices += failures
-    found = _with_successors(graphs, _without_echoes(graphs, found), wanted)
+    found = _with_successors(graphs, _without_repeats(graphs, found), wanted)
     return Ranking(_best(graphs, found, limit), max(len(scores), len(found)), notices)
 
 
@@ -69,8 +69,8 @@ def _index_scores(
     top = max(scores.values(), default=1)
     scores = {path: scoring.WORDS * score / top for path, score in scores.items()}
     for path in filter(wanted, lookup.dated):
-        if date_proximity := query.date_proximity(graphs.nodes[path].day):
-            scores[path] = scores.get(path, 0) + scoring.DATE * date_proximity
+        if proximity := query.date_proximity(graphs.nodes[path].day):
+            scores[path] = scores.get(path, 0) + scoring.DATE * proximity
     return scores
 
 
@@ -82,8 +82,10 @@ def _candidates(graphs: GraphSet, query: Query, scores: dict[str, float], count:
     if not query.is_literal:
         return _top_paths(scores, count)
     ranked = _top_paths(scores, max(count, _MAX_READ_FOR_LITERAL))
-    holders = (path for path in ranked[count:] if query.phrase in fold_accents(graphs.text(path)))
-    return [*ranked[:count], *islice(holders, count)]
+    with_phrase = (
+        path for path in ranked[count:] if query.phrase in fold_accents(graphs.text(path))
+    )
+    return [*ranked[:count], *islice(with_phrase, count)]
 
 
 def _top_paths(scores: dict[str, float], count: int) -> list[str]:
@@ -94,16 +96,18 @@ def _top_paths(scores: dict[str, float], count: int) -> list[str]:
     return sorted(paths, key=lambda path: (-round(scores[path], 9), path))[:count]
 
 
-def _without_echoes(graphs: GraphSet, found: list[Found]) -> list[Found]:
+def _without_repeats(graphs: GraphSet, found: list[Found]) -> list[Found]:
     """Leave out each rollup or brief whose best line only repeats a hit that is not a copy."""
     copies = {hit.path for hit in found if graphs.nodes[hit.path].is_copy}
     if not copies:
         return found
     originals = [_bare_words(hit.lines) for hit in found if hit.path not in copies]
-    return [hit for hit in found if not (hit.path in copies and _is_echo(hit, originals))]
+    return [
+        hit for hit in found if not (hit.path in copies and _repeats_an_original(hit, originals))
+    ]
 
 
-def _is_echo(copy: Found, originals: list[str]) -> bool:
+def _repeats_an_original(copy: Found, originals: list[str]) -> bool:
     """Whether one of the originals, as `_bare_words` gives them, has all of a copy's best line."""
     _, line = copy.lines.lines[copy.best_line]
     # A rollup writes `Subject: sentence (2026-03-04)`. In the log the first two stand apart.

@@ -10,7 +10,7 @@ from otto.edits.document import Document, checked_text, set_key
 from otto.edits.draft import Draft
 from otto.edits.moves import move
 from otto.edits.naming import unique_name
-from otto.edits.writer import guard
+from otto.edits.writer import check_draft
 from otto.errors import NotWritten, OttoError
 from otto.graph.graph import Graph
 from otto.graph.node import NodeInfo
@@ -133,7 +133,7 @@ def _apply(draft: Draft, proposal: Proposal) -> Proposal:
         core_paths = [node.path for node in graph.tier("core")]
         if any(change.path in core_paths for change in step.changes):
             raise OttoError("it would change the core", "make this change yourself")
-        for finding in guard(step, step.after()):
+        for finding in check_draft(step, step.after()):
             if finding.level == ERROR:
                 raise OttoError(finding.message, "give other words with --text, or edit by hand")
     return proposal._replace(summary=summary)

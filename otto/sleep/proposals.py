@@ -12,7 +12,7 @@ from otto.edits.document import set_key
 from otto.edits.draft import Draft
 from otto.edits.naming import unique_name
 from otto.graph import disk
-from otto.graph.files import read_generated
+from otto.graph.files import read_text_or_empty
 from otto.graph.graph import Graph
 from otto.graph.local import LOCAL, local_file
 from otto.graph.node import NodeInfo
@@ -211,7 +211,7 @@ def pending_of(graph: Graph, proposals: list[Proposal]) -> PendingDream:
 
 def load_pending(root: str) -> PendingDream | None:
     """This clone's last dream, or None if it has none. A damaged file gives no proposals."""
-    text = read_generated(root, f"{LOCAL}/{_PENDING_FILE}")
+    text = read_text_or_empty(root, f"{LOCAL}/{_PENDING_FILE}")
     if text is None:
         return None
     try:

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from otto.graph.episodes import is_episode
 from otto.graph.graph import Graph
-from otto.graph.layouts import RECORD
+from otto.graph.layouts import HISTORY_TIERS
 from otto.graph.node import NodeInfo, stem_of
 from otto.sleep.similarity import without_numbers
 from otto.text.dates import day_in, first_day_in
@@ -302,7 +302,7 @@ def days_per_template(statements: list[Statement]) -> Counter[int]:
 
 def is_living(graph: Graph, node: NodeInfo) -> bool:
     """Whether a node counts as knowledge: it is not a record or a copy, and is not superseded."""
-    return node.tier not in RECORD and not node.is_copy and node.path not in graph.successors
+    return node.tier not in HISTORY_TIERS and not node.is_copy and node.path not in graph.successors
 
 
 def is_dated_record(node: NodeInfo) -> bool:

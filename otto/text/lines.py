@@ -85,9 +85,6 @@ class LineCounter:
         return self._line
 
 
-# Compiling a graph's boot payload, and what it costs.
-
-
 class Cost(NamedTuple):
     """The size of a text that goes into a prompt."""
 

@@ -77,7 +77,7 @@ class TranscriptReader:
         """The steps that this record completes. May raise UnknownRecord."""
         raise NotImplementedError
 
-    def unfinished(self) -> list[Step]:
+    def unfinished_notices(self) -> list[Step]:
         """At the end of the file, the steps that have no result."""
         return list(self._pending.values())
 
@@ -216,8 +216,8 @@ class CodexReader(TranscriptReader):
         elif kind not in self.record_types:
             raise UnknownRecord
 
-    def unfinished(self) -> list[Step]:
-        return [*super().unfinished(), *self._running.values()]
+    def unfinished_notices(self) -> list[Step]:
+        return [*super().unfinished_notices(), *self._running.values()]
 
     def _read_header(self, header: _Record) -> None:
         """Read the file's first header. Later ones are a fork's copies of its parent's."""

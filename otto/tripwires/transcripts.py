@@ -153,7 +153,7 @@ class Transcripts:
             yield from steps
         if reader:
             self.unread_lines += unread_lines
-            yield from reader.unfinished()
+            yield from reader.unfinished_notices()
             self.sessions.add(reader.session)
         elif unread_lines:
             self.unread_files.append(file)

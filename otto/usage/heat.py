@@ -6,7 +6,7 @@ import math
 
 from otto.graph.graph import Graph
 from otto.text.dates import DAY
-from otto.usage.reads import Reads, Tally, joined
+from otto.usage.reads import Reads, Tally
 
 RECENCY, FREQUENCY, WARMTH = 0.40, 0.35, 0.25
 _NEGLIGIBLE = 0.001
@@ -19,14 +19,14 @@ def band_of(heat: float) -> str:
 
 
 def heat_of(graph: Graph, reads: Reads) -> dict[str, float]:
-    """The heat of each node that has any. Both it and `reads` are by path.
+    """The heat of each node that has any, by path. `reads` must go by path too.
 
     It is the node's own heat, plus warmth from the hottest node that it is linked or read with.
     """
     own = own_heat(graph, reads.tallies)
     warmth = _warmth_from_links(graph, own) if own else {}
-    for _, last, paths in joined(reads.sittings):
-        _add_warmth_from_session(warmth, paths, own, _share_left(graph, last))
+    for _, last, paths in reads.merged_sessions():
+        _add_warmth_from_session(warmth, paths, own, _decay(graph, last))
     scale = WARMTH / (RECENCY + FREQUENCY)
     return {path: own.get(path, 0) + scale * warmth.get(path, 0) for path in {*own, *warmth}}
 
@@ -38,23 +38,24 @@ def own_heat(graph: Graph, tallies: dict[str, Tally]) -> dict[str, float]:
 
 
 def _heat_from_reads(graph: Graph, tally: Tally) -> float:
+    """The weighted sum of how recently and how often a node was read, each from 0 to 1."""
     last_harmless, _ = tally.last_harmless
     # Being misled by a node takes back half of the read that led to it.
     halvings = sum(order > tally.last_harmless for order in tally.misleads)
-    recency = _share_left(graph, last_harmless) * 0.5**halvings if last_harmless else 0
-    uses = max(0, tally.uses * _share_left(graph, tally.last))
+    recency = _decay(graph, last_harmless) * 0.5**halvings if last_harmless else 0
+    uses = max(0, tally.uses * _decay(graph, tally.last))
     frequency = 1 - math.pow(0.5, uses / 2)
     return RECENCY * recency + FREQUENCY * frequency
 
 
-def _share_left(graph: Graph, time: float) -> float:
-    """How much is left now of the heat from an event at this time."""
+def _decay(graph: Graph, time: float) -> float:
+    """The share that remains today of the heat from an event at `time`, from 0 to 1."""
     age = max(0.0, graph.now.timestamp() - time)
     return math.pow(0.5, age / (graph.config.half_life_days * DAY))
 
 
 def _warmth_from_links(graph: Graph, own: dict[str, float]) -> dict[str, float]:
-    """For each node, the own heat of the warmest that it links to or is linked from."""
+    """For each path, the highest `own` heat among the nodes that it links to or is linked from."""
     warmth: dict[str, float] = {}
     warm_nodes = graph.by_path.nodes_at(own)
     linking = graph.links.possible_sources({node.name for node in warm_nodes})
@@ -67,10 +68,10 @@ def _warmth_from_links(graph: Graph, own: dict[str, float]) -> dict[str, float]:
 
 
 def _add_warmth_from_session(
-    warmth: dict[str, float], sitting: set[str], own: dict[str, float], share: float
+    warmth: dict[str, float], session: set[str], own: dict[str, float], share: float
 ) -> None:
-    """Raise each node's `warmth` to a share of the own heat of the warmest other in the sitting."""
-    paths = sorted(sitting, key=lambda path: -own.get(path, 0))
+    """Warm each node that was read in a session, by a `share` of the hottest other one's heat."""
+    paths = sorted(session, key=lambda path: -own.get(path, 0))
     if len(paths) < 2:
         return
     for path in paths:

@@ -9,15 +9,13 @@ from otto.graph.generated import GeneratedFileWriter, encode, rent_of, review_en
 from otto.graph.graph import Graph, without_ignored
 from otto.graph.layouts import REVIEW
 from otto.graph.local import records_access_times
-from otto.graph.lock import unfinished
+from otto.graph.lock import unfinished_notices
 from otto.graph.node import NodeInfo
 from otto.text.dates import DAY
 from otto.usage.heat import heat_of
-from otto.usage.reads import HOUR, Read, Reads, Tally, read_log
-from otto.usage.records import ACCESS_LOG
+from otto.usage.reads import HOUR, Reads, Tally, read_log
+from otto.usage.recording import ACCESS_LOG
 from otto.usage.sightings import Sightings
-
-# The librarian's verdicts on the shelf.
 
 
 class LastUse(NamedTuple):
@@ -45,6 +43,7 @@ class Usage:
             self.notices.append("some evidence of use cannot be read, so nothing is called due")
 
     def _observe(self) -> Sightings | None:
+        """The sightings with today's access times added, or None if the disk records none."""
         graph = self._graph
         if not records_access_times(graph.root):
             lack = "this file system records no access times, so nothing is due on their evidence"
@@ -58,7 +57,7 @@ class Usage:
 
     @property
     def _lacks_evidence(self) -> bool:
-        """Whether a record that counts cannot be read, so that no node is known to be silent."""
+        """Whether a file of records that `signal` relies on is unreadable. Then nothing is due."""
         if self.sightings and self.sightings.is_unreadable:
             return True
         return self.signal != "atime" and self._log.is_unreadable
@@ -80,7 +79,7 @@ class Usage:
         return self._logged[path].fires if path in self._logged else 0
 
     def _sighted_reads(self, path: str) -> list[float]:
-        """When access times showed a read of a node, but for the hours in which one was logged."""
+        """The times of a node's reads by access time, less those in an hour with a logged read."""
         if not self.sightings:
             return []
         logged_hours = self.tallies[path].hours if path in self.tallies else ()
@@ -101,7 +100,7 @@ class Usage:
         if self.sightings:
             for path in self.sightings.paths:
                 for time in self._sighted_reads(path):
-                    reads.add_read(path, Read(time))
+                    reads.add(path, time, {})
         return heat_of(graph, reads)
 
     @cached_property
@@ -114,7 +113,7 @@ class Usage:
         ranking = []
         for path in self._graph.shelf_paths:
             last_read = self._last_read(path)
-            silent_since = waiting_since = last_read or self._first_silence(path)
+            silent_since = waiting_since = last_read or self._silent_since(path)
             if silent_since is not None and (review := reviewed.get(path)):
                 waiting_since = max(silent_since, review.timestamp())
             ranking.append(LastUse(names[path], path, last_read, silent_since, waiting_since))
@@ -128,13 +127,15 @@ class Usage:
         if self._lacks_evidence:
             return []
         limit = self._now - self._graph.config.review_after_days * DAY
-        guards = {node.path for node in self._graph.active_gotchas if self._graph.stops_calls(node)}
+        stopping = {
+            node.path for node in self._graph.active_gotchas if self._graph.stops_calls(node)
+        }
         due = [
             use
             for use in self.ranking
             if use.waiting_since is not None
             and use.waiting_since < limit
-            and use.path not in guards
+            and use.path not in stopping
         ]
         return sorted(due, key=attrgetter("waiting_since", "name"))
 
@@ -150,7 +151,7 @@ class Usage:
 
     @property
     def broken_promises(self) -> list[NodeInfo]:
-        """The nodes read again and again with no credit. None, if no credit was ever given."""
+        """The nodes read again and again with no credit. Empty if no node was ever credited."""
         if not any(tally.was_credited for tally in self._logged.values()):
             return []
         return [
@@ -164,8 +165,8 @@ class Usage:
         warm = [node for node in self._graph.shelf if self.heat.get(node.path)]
         return sorted(warm, key=lambda node: (-self.heat[node.path], node.name))[:count]
 
-    def _first_silence(self, path: str) -> float | None:
-        """Since when a node that was never seen read is known to have been silent."""
+    def _silent_since(self, path: str) -> float | None:
+        """For a node with no known read: the time since which it is known to be unread, if any."""
         if path not in self._graph.times:
             return None
         if self.sightings:
@@ -180,11 +181,11 @@ class Usage:
         return min(tally.first for tally in self._logged.values())
 
 
-# The librarian's review of the shelf, as `librarian` and `wrap` run it.
-
-
 class ShelfReview:
-    """The names of the nodes under each verdict. `rent` gives what each due tripwire costs."""
+    """The librarian's review, as `librarian` and `wrap` run it: the names under each verdict.
+
+    `rent` has the tokens that each due gotcha's tripwire adds to boot.
+    """
 
     def __init__(self, graph: Graph) -> None:
         self._graph = graph
@@ -203,7 +204,7 @@ class ShelfReview:
             for path, problem in graph.problems
             if problem.law == "config"
         ]
-        self.notices += usage.notices + unfinished(graph.root)
+        self.notices += usage.notices + unfinished_notices(graph.root)
 
     def save(self, buffered: bool = False, with_queue: bool = True) -> None:
         """Write the review queue and the sightings, which may be `buffered` in `.otto/`.

@@ -13,13 +13,19 @@ from otto.graph.graph import Graph
 from otto.graph.local import clone_id, known_clone_id
 from otto.graph.node import NodeInfo
 from otto.text.dates import DAY, write_seconds
-from otto.usage.records import Record, buffer_records, flush_buffered, path_of, write_records
+from otto.usage.recording import buffer_records, flush_buffered, path_of, write_records
+from otto.usage.records import Record
 from otto.usage.summary import Summary, summarize
 
-# Telling which access times are reads, and which have another explanation.
-
-# Opening a node to stamp its review is not use, however long the editor stays open.
+SIGHTINGS = "sightings.jsonl"
+# Of one node by one clone. An earlier read would add less to its heat than is ever shown.
+_MAX_KEPT = 64
+# Opening a node to date its review is not use, however long the editor stays open.
 _REVIEW_SECONDS = 3600.0
+
+# A sighting as it is cached: its time, whether it is a read, and its number in the file.
+_Entry = tuple[float, bool, int]
+_ByClone = dict[str, list[_Entry]]  # each list is in order of time
 
 
 def access_times(graph: Graph) -> Iterator[tuple[str, int, bool]]:
@@ -64,17 +70,6 @@ def _git_index_time(root: str) -> list[float]:
     return []
 
 
-# sightings.jsonl: what access times once showed, kept where no sweep or clone can erase it.
-
-SIGHTINGS = "sightings.jsonl"
-# Of one node by one clone. An earlier read would add less to its heat than is ever shown.
-_MAX_KEPT = 64
-
-# A sighting as it is cached: its time, whether it is a read, and its number in the file.
-_Entry = tuple[float, bool, int]
-_ByClone = dict[str, list[_Entry]]  # each list is in order of time
-
-
 class Sighting(NamedTuple):
     """A read at `time`, or else proof that one clone's copy has been silent since then."""
 
@@ -84,7 +79,10 @@ class Sighting(NamedTuple):
 
 
 class _Recorded(Summary):
-    """The sightings that stand, by name. `gone` has the number of each name's last such record."""
+    """The sightings in the file, by name.
+
+    A record that a node is "gone" cancels its earlier ones. `gone` has the last one's number.
+    """
 
     def __init__(self) -> None:
         super().__init__()
@@ -92,7 +90,7 @@ class _Recorded(Summary):
         self.gone: dict[str, int] = {}
 
     def add(self, name: str, time: float, record: Record) -> None:
-        number = self.sound_count + 1
+        number = self.valid_count + 1
         seen = record.get("seen")
         if seen == "gone":
             self.gone[name] = number
@@ -101,8 +99,8 @@ class _Recorded(Summary):
             by_clone = self.by_name.setdefault(name, {})
             _add(by_clone, str(record.get("clone")), (time, seen == "read", number))
 
-    def under(self, names: list[str]) -> _ByClone:
-        """The sightings of one node that was recorded under these names."""
+    def merged(self, names: list[str]) -> _ByClone:
+        """The sightings of one node, merged from all the names that it was recorded under."""
         if len(names) == 1:
             return self.by_name[names[0]]
         last_gone = max(self.gone.get(name, 0) for name in names)
@@ -134,8 +132,8 @@ class Sightings:
                 names_by_path.setdefault(path, []).append(name)
             elif by_clone:
                 self._newly_gone.append(name)
-        self._known = {path: recorded.under(names) for path, names in names_by_path.items()}
-        self._count = recorded.sound_count
+        self._known = {path: recorded.merged(names) for path, names in names_by_path.items()}
+        self._count = recorded.valid_count
         self.notices = recorded.notices(SIGHTINGS)
         self.is_unreadable = recorded.is_unreadable
 
@@ -153,12 +151,12 @@ class Sightings:
         return list(self._known)
 
     def observe(self) -> None:
-        """Learn what the access times now on the files add to what was known."""
+        """Add a sighting for each shelf node whose present access time tells something new."""
         clone = known_clone_id(self._graph.root)
         for path, time, is_read in access_times(self._graph):
             sighting = Sighting(time, is_read, clone)
             by_clone = self._known.setdefault(path, {})
-            if _is_news(sighting, by_clone):
+            if _adds_information(sighting, by_clone):
                 self._count += 1
                 _add(by_clone, clone, (time, is_read, self._count))
                 self._unsaved.append((path, sighting))
@@ -170,7 +168,7 @@ class Sightings:
         """
         graph = self._graph
         if self.is_unreadable:
-            return  # without what it holds, every sighting would be taken for news each time
+            return  # every sighting would look new, and be appended again on each run
         if not buffered:
             flush_buffered(graph, SIGHTINGS)  # first, since their order matters
         if not self._newly_gone and not self._unsaved:
@@ -191,9 +189,9 @@ class Sightings:
 
 
 def _add(by_clone: _ByClone, clone: str, entry: _Entry) -> None:
-    """Add a sighting of a node. It takes back the clone's later ones, which it shows to be wrong.
+    """Add a clone's sighting of a node, and drop its later ones, which this shows to be wrong.
 
-    The first sighting and the last read stay, however many are dropped as too old.
+    Past `_MAX_KEPT`, old sightings are dropped too, but never the first one or the last read.
     """
     entries = by_clone.setdefault(clone, [])
     time, _, _ = entry
@@ -204,12 +202,12 @@ def _add(by_clone: _ByClone, clone: str, entry: _Entry) -> None:
         del entries[1 if has_later_read else 2]
 
 
-def _is_news(new: Sighting, by_clone: _ByClone) -> bool:
+def _adds_information(new: Sighting, by_clone: _ByClone) -> bool:
     """Whether a sighting adds to those known: a read at a new time, or a longer silence."""
     if own := by_clone.get(new.clone):
         last_time, _, _ = own[-1]
         if new.time <= last_time:
-            return new.time < last_time  # then it takes one back
+            return new.time < last_time  # an earlier time corrects the last sighting
     if new.is_read:
         return all(time != new.time for entries in by_clone.values() for time, _, _ in entries)
     return all(new.time < entries[0][0] for entries in by_clone.values())

@@ -1,4 +1,4 @@
-"""What a file of records comes to. It is kept in the cache, so that only new lines are read."""
+"""Summarizing a file of records. The summary is cached, so that only new lines are read."""
 
 from __future__ import annotations
 
@@ -16,21 +16,15 @@ from otto.graph.cache import cache_file, cache_key, fingerprint_of, load_checked
 from otto.graph.graph import Graph
 from otto.text.dates import DAY, parse_seconds
 from otto.text.display import counted
-from otto.usage.records import (
-    Record,
-    RecordFile,
-    buffer_files,
-    open_records,
-    private_file,
-    records_in,
-)
+from otto.usage.recording import buffer_files, private_file
+from otto.usage.records import Record, RecordFile, open_records, records_in
 
 # Fewer new bytes than this are quicker to read again than the summary is to write.
 SAVE_AFTER_BYTES = 64 * 1024
 # A long first reading saves as it goes, so that a hook that runs out of time still gets further.
 _CHECKPOINT_BYTES = 16 * 1024 * 1024
 _MAX_NOTICES = 5
-_ID_BUCKETS = 4096
+_ID_BUCKETS = 16_384
 _seconds_of = lru_cache(maxsize=1024)(parse_seconds)  # many records share one second
 
 
@@ -43,7 +37,7 @@ class Summary:
 
     def __init__(self) -> None:
         self.failure = ""  # why a file could not be read, with the cure
-        self.sound_count = 0
+        self.valid_count = 0
         self.damaged_count = 0
         self.first_damaged: dict[str, str] = {}  # the cause, by place
         # Each `otto_id`, in one of a few long strings. A set would take six times the memory.
@@ -61,12 +55,12 @@ class Summary:
         return vars(self)
 
     def restore(self, state: dict[str, Any]) -> bool:
-        """Take on a saved `state`, unless it no longer holds. Says whether it did."""
+        """Load a cached `state`. Returns False, and loads nothing, if it is outdated."""
         vars(self).update(state)
         return True
 
     def _is_repeat(self, record: Record) -> bool:
-        """Whether a record's `otto_id` has been seen. From now on it has."""
+        """Whether a record's `otto_id` was seen before. If not, it is remembered."""
         record_id = record.get("otto_id")
         if not isinstance(record_id, str):
             return False
@@ -79,14 +73,15 @@ class Summary:
         return False
 
     def add_line(self, path: str, number: int, line: str) -> None:
-        records, is_sound = records_in(line)
-        cause = "" if is_sound else "not a JSON object"
+        """Add a line's records, or count the line as damaged. `number` is its line number."""
+        records, is_valid = records_in(line)
+        cause = "" if is_valid else "not a JSON object"
         for record in records:
             try:
                 if not self._is_repeat(record):
                     name, seconds = _name_and_time(record)
                     self.add(name, seconds, record)
-                    self.sound_count += 1
+                    self.valid_count += 1
             except ValueError as error:
                 cause = cause or str(error)
         if cause:
@@ -96,8 +91,8 @@ class Summary:
 
     @property
     def is_unreadable(self) -> bool:
-        """Whether a file could not be read, or next to none of it, as when it is encrypted."""
-        return bool(self.failure) or self.damaged_count > 9 * self.sound_count
+        """Whether a file cannot be opened, or over 90% of it is damaged, as when encrypted."""
+        return bool(self.failure) or self.damaged_count > 9 * self.valid_count
 
     def notices(self, path: str) -> list[str]:
         if self.failure:
@@ -113,7 +108,7 @@ S = TypeVar("S", bound=Summary)
 
 
 def summarize(graph: Graph, path: str, new: Callable[[], S]) -> S:
-    """The summary of the graph's file at `path`, and of the records that are held for it.
+    """The summary of the graph's file at `path`, and of the records that are buffered for it.
 
     `new` gives an empty summary.
     """
@@ -124,7 +119,7 @@ def summarize(graph: Graph, path: str, new: Callable[[], S]) -> S:
     places += [(main_root, buffered) for buffered in buffer_paths]
     with ExitStack() as stack:
         try:
-            # The held files are opened first. A wrap that moves their records then loses none.
+            # Open the buffers first, so that no record is missed if a wrap flushes them now.
             opened = [open_records(root, path, stack) for root, path in reversed(places)]
             files = [file for file in reversed(opened) if file]
             summary = _summary_of(files, cache_key(graph.root, "usage"), new)
@@ -137,10 +132,10 @@ def summarize(graph: Graph, path: str, new: Callable[[], S]) -> S:
 
 
 def _summary_of(files: list[RecordFile], code_key: str, new: Callable[[], S]) -> S:
-    """The summary of these files in turn.
+    """The summary of these files, read in order.
 
-    Each has a cache of the summary up to some line of it, which stands while the files before it
-    are unchanged and it still starts with the same bytes.
+    Each file has a cache of the summary up to one of its lines. That cache is valid while the
+    earlier files are unchanged, and this one still starts with the same bytes.
     """
     summary = new()
     if not files:
@@ -148,7 +143,7 @@ def _summary_of(files: list[RecordFile], code_key: str, new: Callable[[], S]) ->
     *earlier, last = files
     fingerprints = [fingerprint_of(os.fstat(file.stream.fileno())) for file in earlier]
     zone = (time.tzname, time.timezone)  # in which a time with no zone of its own is read
-    reading = _Reading(
+    reading = _CachedPass(
         last, key=ascii((code_key, last.path, summary.settings(), zone, fingerprints))
     )
     if not reading.resume(summary):
@@ -157,7 +152,7 @@ def _summary_of(files: list[RecordFile], code_key: str, new: Callable[[], S]) ->
     return summary
 
 
-class _Reading:
+class _CachedPass:
     """One pass over a file, which starts where the cached one ended."""
 
     def __init__(self, file: RecordFile, key: str) -> None:
@@ -167,7 +162,7 @@ class _Reading:
         self._offset = self._checksum = self._line_count = self._saved_offset = 0
 
     def resume(self, summary: Summary) -> bool:
-        """Fill the summary from the cache, and go to where that ends. Says whether it could."""
+        """Load the cached summary and its position in the file. False if there is no valid one."""
         data = load_checked(self._cache, self._key)
         if data is None:
             return False
@@ -188,7 +183,7 @@ class _Reading:
             ends_line = block.endswith(self._file.line_end)
             if is_at_line_end:
                 # A line with no end may yet be finished, so the cache stops before it.
-                self._save_after(_CHECKPOINT_BYTES if ends_line else SAVE_AFTER_BYTES, summary)
+                self._save_if_read(_CHECKPOINT_BYTES if ends_line else SAVE_AFTER_BYTES, summary)
             for line in self._file.lines_of(block):
                 self._line_count += 1
                 summary.add_line(self._file.path, self._line_count, line)
@@ -196,10 +191,10 @@ class _Reading:
             self._checksum = zlib.crc32(block, self._checksum)
             is_at_line_end = ends_line
         if is_at_line_end:
-            self._save_after(SAVE_AFTER_BYTES, summary)
+            self._save_if_read(SAVE_AFTER_BYTES, summary)
 
-    def _save_after(self, new_bytes: int, summary: Summary) -> None:
-        """Cache the summary, if that many bytes have been read since it last was."""
+    def _save_if_read(self, new_bytes: int, summary: Summary) -> None:
+        """Cache the summary if at least `new_bytes` were read since it was last cached."""
         if self._offset - self._saved_offset < new_bytes:
             return
         data = marshal.dumps((self._offset, self._checksum, self._line_count, summary.state()))

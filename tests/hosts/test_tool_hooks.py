@@ -5,7 +5,7 @@ import os
 
 import pytest
 
-from otto.usage.records import buffer_lock
+from otto.usage.recording import buffer_lock
 
 from hosting import ALIKE, ERROR, Host, otto
 from support import obey_permissions, python, settle

@@ -13,7 +13,7 @@ from typing import NamedTuple
 from otto.checks.code.references import Reference
 from otto.checks.code.repository import Worktree
 from otto.errors import OttoError
-from otto.graph.git import Objects, compare_files, git_output
+from otto.graph.git import Objects, git_output, run_git_without_filters
 from otto.graph.layouts import INSTRUCTIONS
 from otto.text.decoding import NotText, decode
 
@@ -130,7 +130,7 @@ class GitLog:
 
     def _add_uncommitted(self, head: str) -> None:
         options = ["--raw", "-z", "--no-abbrev", "--no-renames", "--ignore-submodules"]
-        output = compare_files(self.tree.top, "diff-index", *options, head, "--")
+        output = run_git_without_filters(self.tree.top, "diff-index", *options, head, "--")
         if output is None:
             raise OttoError("`git diff-index` failed", "see what `git status` says there")
         old_ids = {change.path: change.old for change in self._parse(output)}

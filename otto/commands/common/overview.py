@@ -10,7 +10,7 @@ from otto.graph.graph import Graph
 from otto.graph.host_limits import shares_of_limits
 from otto.graph.host_loads import HostLoad, host_loads
 from otto.graph.layouts import TRIPWIRES
-from otto.graph.lock import unfinished
+from otto.graph.lock import unfinished_notices
 from otto.recall.boot import Payload, heaviest, payload_of
 from otto.text.lines import Cost, size_of, text_cost, tokens_of
 from otto.text.problems import Finding
@@ -63,7 +63,7 @@ def overview_of(graph: Graph) -> Overview:
         loads=loads,
         findings=findings,
         usage=usage,
-        notices=usage.notices + unfinished(graph.root) + code.notices,
+        notices=usage.notices + unfinished_notices(graph.root) + code.notices,
     )
 
 

@@ -18,7 +18,7 @@ from otto.graph.files import portable
 from otto.graph.generated import rent_of
 from otto.graph.graph import Graph
 from otto.graph.graph_set import GraphSet
-from otto.graph.layouts import RECORD, TIERS
+from otto.graph.layouts import HISTORY_TIERS, TIERS
 from otto.graph.node import NodeInfo
 from otto.text.display import listed, percent, printable
 from otto.text.problems import ERROR
@@ -46,7 +46,7 @@ def page_data(graph: Graph) -> Json:
         "title": _title(graph.root),
         "layout": graph.layout.name,
         "made": f"{graph.now:%Y-%m-%d %H:%M}",
-        "tiers": sorted(TIERS, key=lambda tier: tier in RECORD),
+        "tiers": sorted(TIERS, key=lambda tier: tier in HISTORY_TIERS),
         "nodes": nodes,
         "generated": [
             _generated(graphs, part) for part in overview.payload.parts if part.path not in index_of

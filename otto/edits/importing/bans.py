@@ -12,7 +12,7 @@ from otto.edits.importing.pieces import SourceFile
 from otto.edits.importing.placing import Namer
 from otto.edits.importing.source import ImportSource
 from otto.graph.instructions import rule_folder_of
-from otto.graph.layouts import RECORD
+from otto.graph.layouts import HISTORY_TIERS
 from otto.graph.node import NodeInfo
 from otto.text.commonmark import HEADING, HTML, PARAGRAPH
 from otto.text.fields import Value, write_frontmatter
@@ -104,7 +104,7 @@ def offer_globs(draft: Draft, source: ImportSource, arm: bool) -> list[Offer]:
     paths = {file.node.path for file in unscoped}
     # Nodes of earlier imports count too, so that `--arm` can be added later. But the source may
     # have lifted one of their bans since, unless it was trimmed and so has none.
-    living = [node for node in graph.nodes if node.tier not in RECORD]
+    living = [node for node in graph.nodes if node.tier not in HISTORY_TIERS]
     nodes = [node for node in living if node.text_of("imported_from") in paths]
     bans = [ban for file in unscoped for ban in bans_in(file.text, file.node.description)]
     still_banned = {command for ban in bans for command in ban.commands}
@@ -125,7 +125,7 @@ def offer_globs(draft: Draft, source: ImportSource, arm: bool) -> list[Offer]:
 def conditional_bans(source: ImportSource) -> Iterator[tuple[str, Ban]]:
     """Each ban that may have a condition, with its file's path. Logs and archives are skipped."""
     for file in source.files:
-        if file.node.tier not in RECORD:
+        if file.node.tier not in HISTORY_TIERS:
             for ban in bans_in(file.raw, file.node.description):
                 if _is_scoped(file) or not ban.commands:
                     yield file.node.path, ban

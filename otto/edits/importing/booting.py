@@ -25,9 +25,9 @@ from otto.graph import files
 from otto.graph.boot_parts import join, notes_to_list, required_parts, whole_list
 from otto.graph.git import is_ignored
 from otto.graph.graph import Graph
-from otto.graph.host_loads import HOST_RULES, Loading
+from otto.graph.host_loads import HOST_RULES, LoadedFiles
 from otto.graph.instructions import RULE_FOLDERS, real_path
-from otto.graph.layouts import CORE, INDEX, INSTRUCTIONS, RECORD
+from otto.graph.layouts import CORE, HISTORY_TIERS, INDEX, INSTRUCTIONS
 from otto.text.display import listed, printable, quoted
 from otto.text.lines import size_of, tokens_of
 
@@ -142,7 +142,7 @@ def _list_tokens(pieces: Collection[Piece], graph: Graph) -> int:
     notes = graph.by_path.nodes_at(notes_to_list(graph))
     entries = [(note.name, note.description) for note in notes]
     for piece in pieces:
-        if piece.proposed_tier not in RECORD:
+        if piece.proposed_tier not in HISTORY_TIERS:
             entries.append((piece.place.name, description_of(piece)))
     return tokens_of(whole_list(entries, cap)) or cap
 
@@ -250,7 +250,7 @@ def trimming_advice(
     if not loaded:
         return [], []
     project = Graph(source.graph.root, graph.now, INSTRUCTIONS, cached=False)
-    loads = {reader.host: Loading(project, reader).always for reader in HOST_RULES}
+    loads = {reader.host: LoadedFiles(project, reader).always for reader in HOST_RULES}
     is_shared = files.is_inside(project.root, graph.root) and not is_ignored(graph.root, CORE)
     real_paths = _real_paths(project)
     to_trim, to_keep = [], []

@@ -12,7 +12,7 @@ from typing import NamedTuple
 from otto.edits.importing.pieces import Heading, Piece, SourceFile
 from otto.edits.importing.source import ImportSource
 from otto.errors import OttoError
-from otto.graph.files import read_generated
+from otto.graph.files import read_text_or_empty
 from otto.graph.graph import Graph
 from otto.graph.host_limits import split_at_cut
 from otto.graph.node import NodeInfo, bare_node, stem_of
@@ -218,7 +218,7 @@ def _host_dreams(source: Graph) -> Iterator[Piece]:
     """Archived copies of the summaries that the host wrote, which are not nodes in its layout."""
     for path in sorted(source.attachments):
         is_dream = path.startswith(source.layout.host_dreams) and path.endswith(".md")
-        if is_dream and (text := read_generated(source.root, path)):
+        if is_dream and (text := read_text_or_empty(source.root, path)):
             yield _original(bare_node(path, "archive", secret_problems(text)), mask(text))
 
 

@@ -14,7 +14,7 @@ from collections.abc import Iterator
 from otto.edits.importing.pieces import Piece, Place, SourceFile
 from otto.graph.graph import Graph
 from otto.graph.instructions import rule_folder_of
-from otto.graph.layouts import RECORD
+from otto.graph.layouts import HISTORY_TIERS
 from otto.graph.node import NodeInfo, stem_of
 from otto.text.frontmatter import body_of, body_offset
 from otto.text.links import opens_with_link
@@ -67,7 +67,7 @@ class EarlierImports:
         if not dropped:
             return
         for node in self._graph.nodes:
-            if node.text_of("imported_from") == file.node.path and node.tier not in RECORD:
+            if node.text_of("imported_from") == file.node.path and node.tier not in HISTORY_TIERS:
                 lines = _lines(body_of(self._graph.unmasked_text(node)))
                 if stale := [line for line in lines if _unnumbered(line) in dropped]:
                     yield node, stale

@@ -145,7 +145,7 @@ class Instructions:
             return "it may be private; to import it, name it as the source"
         if project != self.project:
             return "left with the host, which loads it for work in that folder"
-        text = files.read_generated(self.project, self._path(file)) or ""
+        text = files.read_text_or_empty(self.project, self._path(file)) or ""
         if one_line(text) in self._loaded_texts:
             return _SAME_TEXT
         return "it is not included by the source; import it by itself"
@@ -166,7 +166,7 @@ class Instructions:
             self._leave_behind(file, IGNORED)
             return None
         try:
-            data = files.read_unnoticed(real_path)
+            data = files.read_keeping_atime(real_path)
             node = read_foreign(NOTES, self._path(file), data)
             text = decode(data)
         except (OSError, NotText) as error:

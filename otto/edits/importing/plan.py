@@ -21,7 +21,7 @@ from otto.edits.importing.rendering import render
 from otto.edits.importing.source import ImportSource, left_behind
 from otto.errors import reason
 from otto.graph.boot_parts import note_list, notes_to_list
-from otto.graph.files import locate, read_unnoticed
+from otto.graph.files import locate, read_keeping_atime
 from otto.graph.graph import Graph
 from otto.graph.layouts import CORE
 from otto.graph.node import NodeInfo
@@ -164,7 +164,9 @@ def _copy_attachments(draft: Draft, source: Graph, new_paths: dict[str, str]) ->
         if os.path.lexists(locate(draft.graph.root, new_path)):
             continue
         try:
-            text = read_unnoticed(locate(source.root, old_path)).decode(errors="surrogateescape")
+            text = read_keeping_atime(locate(source.root, old_path)).decode(
+                errors="surrogateescape"
+            )
             notices += [_problem_notice(old_path, problem) for problem in secret_problems(text)]
             draft.create(new_path, mask(text).encode(errors="surrogateescape"))
         except (OSError, NotText) as error:

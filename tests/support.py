@@ -13,6 +13,8 @@ from pathlib import Path
 import pytest
 
 from otto import Memory, OttoError
+from otto.commands import COMMAND_NAMES
+from otto.commands.common.command import load_command
 from otto.graph.graph import Graph
 from otto.text.dates import clock, write_seconds
 
@@ -208,3 +210,7 @@ def assert_refused(graph, call, words):
     with pytest.raises(OttoError, match=words):
         call()
     assert graph.nodes() == before
+
+
+def every_command():
+    return [load_command(name) for name in COMMAND_NAMES]

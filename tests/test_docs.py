@@ -13,13 +13,12 @@ from types import SimpleNamespace
 
 import pytest
 
-from otto.commands.common.command import every_command
 from otto.commands.common.command_line import parse
 from otto.text.markdown import prose
 from otto.text.sections import sections_of
 
 import foreign
-from support import PROJECT
+from support import PROJECT, Folder, every_command, logged_reads
 
 PAGES = [*PROJECT.glob("*.md"), *PROJECT.glob("docs/*.md"), *PROJECT.glob("correspondence/*.md")]
 ARCHITECTURE = "architecture.md"
@@ -156,17 +155,19 @@ def test_python_runs(page, shell, monkeypatch):
 @pytest.mark.posix("sh")
 def test_a_command_a_law_and_a_host_can_be_added_as_the_architecture_says(shell):
     """`python -m otto` finds the copy in the working folder first."""
-    command, method, law, host = blocks(PROJECT / "docs" / ARCHITECTURE, "python")
+    command, law, host = blocks(PROJECT / "docs" / ARCHITECTURE, "python")
     shutil.copytree(PROJECT / "otto", "otto")
     Path("otto/commands/count.py").write_text(command)
-    insert_before("otto/memory.py", "    def view(", textwrap.indent(method, "    "))
-    insert_before("otto/laws/sizes.py", "def core_missing(", law)
-    insert_before("otto/laws/__init__.py", "Law(sizes.core_cap,", "Law(sizes.empty_note, WARNING),")
-    insert_before("otto/wiring/known.py", "HOSTS: ", host)
-    insert_before("otto/wiring/known.py", "Copilot())", "Toy(), ")
+    insert_before("otto/commands/__init__.py", '"status"', '"count", ')
+    insert_before("otto/checks/size_laws.py", "def core_missing(", law)
+    listing = "Law(size_laws.empty_note, WARNING),"
+    insert_before("otto/checks/laws.py", "Law(size_laws.core_cap,", listing)
+    insert_before("otto/hosts/known.py", "HOSTS: ", host)
+    insert_before("otto/hosts/known.py", "Copilot())", "Toy(), ")
 
     shutil.copytree("example", "memory")
     assert shell("otto count gotcha").stdout == f"{len(os.listdir('memory/gotchas'))}\n"
+    assert shell("python3 -c 'import otto; otto.Memory().count(\"core\")'").returncode == 0
     assert shell("otto validate --strict").returncode == 0
     Path("memory/short.md").write_text("Short.\n")
     assert "warning empty-note" in shell("otto validate").stdout
@@ -175,6 +176,27 @@ def test_a_command_a_law_and_a_host_can_be_added_as_the_architecture_says(shell)
     event = {"hook_event_name": "onTool", "tool_name": "sh", "tool_input": {"command": "halt"}}
     answer = shell(f"echo '{json.dumps(event)}' | otto hook toy").stdout
     assert "Do not" in json.loads(answer)["stop"]
+
+
+def test_the_architecture_names_only_files_that_exist():
+    text = (PROJECT / "docs" / ARCHITECTURE).read_text("utf-8")
+    files = [file.as_posix() for file in [*PROJECT.glob("otto/**/*"), *PROJECT.glob("tests/**/*")]]
+    named = set(re.findall(r"`([a-z_/]+\.pyi?)`", text))
+    assert [name for name in named if not any(file.endswith(f"/{name}") for file in files)] == []
+
+
+def test_the_bare_api_sends_the_core_once_and_records_what_it_recalls(shell):
+    shutil.copytree("example", "memory")
+    block = blocks(PROJECT / "docs/hosts.md", "python")[-1]
+    prompts, sent = iter(["ferry booking service", "alembic upgrade", ""]), []
+
+    def ask(system, messages):
+        sent[:] = [system, *(message["content"] for message in messages)]
+        return "A reply."
+
+    exec(block, {"ask": ask, "input": lambda _: next(prompts), "print": lambda _: None})
+    assert "".join(sent).count("Always loaded. The ferry booking service") == 1
+    assert logged_reads(Folder(Path("memory"))) != []
 
 
 def insert_before(file, place, text):

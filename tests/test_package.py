@@ -8,10 +8,9 @@ from graphlib import TopologicalSorter
 
 import otto
 from otto.checks.laws import LAWS
-from otto.commands.common.command import every_command
 from otto.graph.config import Config, setting_name
 
-from support import PROJECT, python
+from support import PROJECT, every_command, python
 
 ORDER = [
     "errors",

@@ -6,11 +6,11 @@ import typing
 import otto
 from otto.checks.laws import LAWS
 from otto.commands import mcp
-from otto.commands.common.command import arguments_of, every_command
+from otto.commands.common.command import arguments_of
 from otto.commands.servers import fractalmem
 from otto.graph.config import Config, setting_name
 
-from support import DATA
+from support import DATA, every_command
 
 
 def signature(function):

@@ -15,8 +15,7 @@ from otto.graph.host_limits import host_cut
 from otto.graph.host_loads import CLAUDE_CODE_RULES, CODEX_RULES, HOST_RULES, HostRules, LoadedFiles
 from otto.graph.instructions import Include, include_places, includes_in
 from otto.graph.layouts import MEMORY
-from otto.graph.node import NodeInfo
-from otto.graph.parsing import is_readme_like
+from otto.graph.node import NodeInfo, is_readme_like
 from otto.text.display import counted, listed, printable, quoted
 from otto.text.lines import line_at
 from otto.text.links import unquote

@@ -22,7 +22,7 @@ from otto.text.dates import parse_time
 from otto.text.display import printable, quoted, shorten
 from otto.text.names import did_you_mean
 
-_MAX_SNIPPET_CHARS = 300  # characters
+_MAX_SNIPPET_CHARS = 300
 _MAX_DESCRIPTION_CHARS = 120
 
 

@@ -55,7 +55,7 @@ def run(
     """Regenerate the index and tripwires, and report every broken law.
 
     With `check` nothing is written, and an outdated index is a finding. With `strict` a
-    warning fails too. `fix` first mends frontmatter. `base` is a git ref to compare with.
+    warning fails too. `fix` first repairs frontmatter. `base` is a git ref to compare with.
     `code` also checks the memory against its repository, or against the one at `repo`.
     """
     loader = memory.loader

@@ -23,8 +23,7 @@ from otto.graph.cache import (
 )
 from otto.graph.layouts import CORE, GENERATED, SHELF, Layout
 from otto.graph.listing import Listing, is_listed, status_of
-from otto.graph.node import NodeInfo, unreadable_node
-from otto.graph.parsing import is_readme_like, node_of
+from otto.graph.node import NodeInfo, is_readme_like, unreadable_node
 from otto.graph.table import UNNAMED, NodeTable
 from otto.text.decoding import NotText
 from otto.text.problems import Problem
@@ -55,7 +54,7 @@ class Catalog(NamedTuple):
             attachments = [path for path in attachments if path not in planned]
         for path, data in planned.items():
             if data is not None:
-                node = node_of(layout, path, data) if layout.is_memory(path) else None
+                node = _parse(layout, path, data) if layout.is_memory(path) else None
                 if node and not (layout.has_generated_files and is_readme_like(node)):
                     nodes.add(node, fingerprint=0)
                     continue
@@ -124,6 +123,12 @@ def _load_instructions(root: str, layout: Layout, excluded: tuple[str, ...]) -> 
     for path in paths:
         scan.add(path)
     return Catalog(scan.table, scan.times, entries, lobes=[], skipped_folders=[], problems=[])
+
+
+def _parse(layout: Layout, path: str, data: bytes) -> NodeInfo:
+    from otto.graph.parsing import node_of  # slow to import, and not needed if nothing changed
+
+    return node_of(layout, path, data)
 
 
 def _remove_readme_like(table: NodeTable) -> list[str]:
@@ -206,7 +211,7 @@ class _Scan:
         )
         try:
             data = data or files.read_bytes(files.locate(self._root, path), status)
-            node = node_of(self._layout, path, data)
+            node = _parse(self._layout, path, data)
             if not files.NO_ATIME and node.tier in SHELF:
                 fingerprint = self._restore_access_time(path, status, fingerprint)
         except (OSError, NotText) as error:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-import shlex
 import sys
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
@@ -115,6 +114,8 @@ def unshared_notices(project: str, paths: Iterable[str], prefix: str = "") -> li
     ignored = [printable(prefix + path) for path in paths if is_ignored(project, path)]
     if not ignored:
         return []
+    import shlex  # slow to import, and seldom needed
+
     cure = f"to share, run `git add -f {shlex.join(ignored)}`"
     return [f"git ignores {listed(ignored)}, which other clones will then lack; {cure}"]
 

@@ -21,7 +21,6 @@ from otto.graph.layouts import CONFIG, CORE, OTTO, PERSONAL, SHELF, Layout, inst
 from otto.graph.listing import has_core
 from otto.graph.names import LinkResolver, Names
 from otto.graph.node import NodeInfo
-from otto.graph.parsing import as_text
 from otto.graph.supersession import SUPERSEDES, Successor, find_successors
 from otto.graph.table import TRIGGERED, WITH_PROBLEMS, key_group, tier_group
 from otto.text.dates import DAY
@@ -262,6 +261,8 @@ class Graph:
         """The node's text with any secrets, less what another tool generated in it."""
         if self.layout.is_strict:
             return self.raw_text(node)
+        from otto.graph.parsing import as_text  # slow to import
+
         return as_text(self.layout, node.path, self.raw_text(node))
 
     def raw_text(self, node: NodeInfo) -> str:

@@ -12,8 +12,8 @@ from otto.text.display import printable, quoted
 from otto.text.fields import DATE_KEYS, Value, write_value
 from otto.text.frontmatter import line_of_key
 from otto.text.globs import split_at_commas
+from otto.text.names import typos_of
 from otto.text.problems import Problem, parse_problem
-from otto.text.words import typos_of
 
 # The optional keys that Otto reads. Outside its tier, a key such as `match` is the user's own.
 _COMMON_KEYS = ("tier", "aliases", "supersedes", "known_gone", "forward_links", "copy", *DATE_KEYS)

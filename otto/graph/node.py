@@ -1,5 +1,6 @@
 """A node: what Otto keeps of one file."""
 
+import re
 from collections.abc import Iterable
 from datetime import date, datetime
 from typing import NamedTuple
@@ -8,13 +9,20 @@ from otto.errors import OttoError
 from otto.text.dates import day_in, is_future, parse_time
 from otto.text.display import one_line, printable
 from otto.text.fields import Value
-from otto.text.problems import MALFORMED, UNSUPPORTED, Problem, parse_problem
+from otto.text.problems import MALFORMED, UNCLOSED, UNSUPPORTED, Problem, parse_problem
 
 _DAY_KEYS = ("updated", "last_updated", "modified", "date")
 NULLS = ("null", "Null", "NULL", "~")
 TRUE_WORDS = ("true", "yes", "on")
 FALSE_WORDS = ("false", "no", "off")
 _NO_TRIGGER = ("none", *NULLS)
+# Lower down, `agents.md` or `claude.md` in small letters is more likely a note.
+_README_LIKE = r"""(?x)
+    (?: (?:.*/)? (?i:readme|licen[sc]e|changelog|contributing)
+      | (?:.*/)? (?:AGENTS|CLAUDE|GRAPH|_TRIPWIRES|_REVIEW)
+      | (?i:agents|claude) )
+    (?: \.local | [._-][a-z]{2} (?:[_-][A-Za-z]{2,4})? )? (?i:\.md)
+"""
 
 
 class NodeInfo(NamedTuple):
@@ -134,4 +142,14 @@ def is_unparsed_key(key: str, problems: Iterable[Problem]) -> bool:
     """Whether one of the problems says that a frontmatter key's value could not be parsed."""
     return any(
         problem.key == key and problem.kind in (MALFORMED, UNSUPPORTED) for problem in problems
+    )
+
+
+def is_readme_like(node: NodeInfo) -> bool:
+    """Whether a file is about the folder, as a README is, and has no `name` to make it a node."""
+    if node.named or not re.fullmatch(_README_LIKE, node.path):
+        return False
+    # Frontmatter that cannot be read may well carry a name.
+    return not node.has_unparsed("name") and all(
+        problem.kind != UNCLOSED for problem in node.problems
     )

@@ -35,13 +35,6 @@ from otto.text.problems import (
 )
 from otto.text.secrets import find_secrets, mask, secret_problems
 
-# Lower down, `agents.md` or `claude.md` in small letters is more likely a note.
-_README_LIKE = r"""(?x)
-    (?: (?:.*/)? (?i:readme|licen[sc]e|changelog|contributing)
-      | (?:.*/)? (?:AGENTS|CLAUDE|GRAPH|_TRIPWIRES|_REVIEW)
-      | (?i:agents|claude) )
-    (?: \.local | [._-][a-z]{2} (?:[_-][A-Za-z]{2,4})? )? (?i:\.md)
-"""
 # These hold globs, commands and lists of output, in which double brackets are not links.
 _COMMAND_ENTRIES = r"""(?mx) ^[ ]*
     (?: (?:match|fires_on|quiet_on): | (?:unless|symptom): (?= \s* (?: \[(?!\[) | -[ ] ) ) )
@@ -71,16 +64,6 @@ def node_of(layout: Layout, path: str, data: bytes) -> NodeInfo:
         return read_foreign(layout, path, data)
     except NotText as error:
         return unreadable_node(path, layout.tier_of(path), str(error))
-
-
-def is_readme_like(node: NodeInfo) -> bool:
-    """Whether a file is about the folder, as a README is, and has no `name` to make it a node."""
-    if node.named or not re.fullmatch(_README_LIKE, node.path):
-        return False
-    # Frontmatter that cannot be read may well carry a name.
-    return not node.has_unparsed("name") and all(
-        problem.kind != UNCLOSED for problem in node.problems
-    )
 
 
 def read_node(path: str, tier: str, data: bytes) -> NodeInfo:

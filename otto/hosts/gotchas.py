@@ -1,7 +1,5 @@
 """Showing gotchas at a tool call, which needs their graphs. Each answer is text for the model."""
 
-from __future__ import annotations
-
 from contextlib import suppress
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -21,7 +19,7 @@ from otto.usage.recording import record_use
 if TYPE_CHECKING:
     from otto.tripwires.failures import ShellCall
 
-_MAX_GOTCHA_CHARS = 2500  # characters
+_MAX_GOTCHA_CHARS = 2500
 _MAX_GIVEN_WHOLE = 3
 
 
@@ -40,7 +38,7 @@ class Gotcha(NamedTuple):
 def stop(call: Call, firing: dict[Scope, list[str]]) -> str:
     """A denial for the gotchas at these paths that have `always` or are new to this context.
 
-    Where no trace of a stop can be kept, the next try would be stopped too, so they only warn.
+    If no marker can be saved, the retry would be stopped too, so the gotchas then only warn.
     """
     gotchas = [gotcha for scope, paths in firing.items() for gotcha in _still_active(scope, paths)]
     stopping = [gotcha for gotcha in gotchas if gotcha.node.is_always]
@@ -66,9 +64,10 @@ def _still_active(scope: Scope, paths: list[str]) -> list[Gotcha]:
     return [Gotcha(node, graph, scope.prefix) for node in nodes if node.path in paths]
 
 
-def explain(call: Call, scopes: list[Scope], shell_call: ShellCall, has_fixed: bool) -> str:
-    """The gotchas that a call's output points to. Or a proposal of one, if the call met or mended
-    a failure that recurs.
+def explain(call: Call, scopes: list[Scope], shell_call: "ShellCall", has_fixed: bool) -> str:
+    """The gotchas whose symptoms a call's output shows.
+
+    If there are none, and the call met or fixed a recurring failure, a proposal for a new gotcha.
     """
     # These are slow to import, and a stop or a read needs neither.
     from otto.hosts.news import failure_met_again
@@ -93,7 +92,7 @@ def explain(call: Call, scopes: list[Scope], shell_call: ShellCall, has_fixed: b
 
 
 def count_use(call: Call, graph: Graph, paths: list[str], fired: bool = False) -> None:
-    """Log a read of the node at each of these paths that has one, for the next wrap to share."""
+    """Buffer a read of the node at each path, for the next wrap. Other paths are ignored."""
     node_paths = [path for path in paths if path in graph.by_path]
     details = {"via": "hook", "session": call.session[:100], "fired": fired}
     with suppress(OttoError):
@@ -112,6 +111,7 @@ def _is_first_offer(call: Call, gotcha: Gotcha) -> bool:
 
 
 def _offer_all(call: Call, opening: str, gotchas: list[Gotcha]) -> str:
+    """An opening line, then the first few gotchas in full and the names of the rest."""
     code = TimedCheck(CALL_TIMEOUT)
     paragraphs = [opening, *(_offer(call, gotcha, code) for gotcha in gotchas[:_MAX_GIVEN_WHOLE])]
     if rest := [f"[[{other.node.name}]] ({other.path})" for other in gotchas[_MAX_GIVEN_WHOLE:]]:

@@ -1,7 +1,5 @@
 """Loading a graph for a hook. This is slow to import, so `Scope` does so only when it must."""
 
-import heapq
-
 from otto.graph.cache import save_sentinels, trusted_fingerprint
 from otto.graph.files import locate
 from otto.graph.graph import Graph
@@ -14,7 +12,7 @@ _SENTINEL_NODES = 300
 
 
 def load_with_rule_cache(root: str, layout: Layout) -> tuple[Graph, RuleCache]:
-    """The whole graph and its watch. This renews the watch file if it is outdated."""
+    """The whole graph and its rule cache, which is rebuilt and saved if it is outdated."""
     graph = Graph(root, clock(), layout)
     _save_sentinels(graph)
     gotchas = [gotcha.path for gotcha in graph.active_gotchas]
@@ -27,6 +25,7 @@ def load_with_rule_cache(root: str, layout: Layout) -> tuple[Graph, RuleCache]:
     rule_cache = RuleCache(
         gotchas, rules_of(graph.active_gotchas), SymptomFinder.of(graph).needles, lobes
     )
+    # The cache also depends on the lobes' cores, and on any other node that supersedes a gotcha.
     sources = graph.paths_in("gotcha") + [prefix + CORE for prefix in lobes]
     for gotcha in graph.tier("gotcha"):
         successor = graph.successors.get(gotcha.path)
@@ -42,7 +41,7 @@ def _save_sentinels(graph: Graph) -> None:
     A new or replaced file changes its folder, and a file that is edited in place has most likely
     been edited before. So while these stay the same, a stop need not load the whole graph.
     """
-    recent = heapq.nlargest(_SENTINEL_NODES, graph.times, key=lambda path: graph.times[path][1])
+    recent = sorted(graph.times, key=lambda path: graph.times[path][1])[-_SENTINEL_NODES:]
     files = [locate(graph.root, path) for path in (*graph.folders, *recent)]
     save_sentinels(graph.root, {file: trusted_fingerprint(file, graph.loaded_ns) for file in files})
 

@@ -35,16 +35,16 @@ class Scope:
 
     @cached_property
     def rule_cache(self) -> RuleCache:
-        """The watch file, which is made again if it is outdated."""
-        return load_rule_cache(self.root, self.layout.name) or self._whole[1]
+        """The cached rules of the active gotchas. If they are outdated, the graph is loaded."""
+        return load_rule_cache(self.root, self.layout.name) or self._loaded[1]
 
     @property
     def graph(self) -> Graph:
         """The graph as a command would load it."""
-        return self._whole[0]
+        return self._loaded[0]
 
     @cached_property
-    def _whole(self) -> tuple[Graph, RuleCache]:
+    def _loaded(self) -> tuple[Graph, RuleCache]:
         from otto.hosts.loading import load_with_rule_cache
 
         return load_with_rule_cache(self.root, self.layout)

@@ -9,15 +9,9 @@ from otto.graph.graph_set import GraphSet
 from otto.recall.index import Index, IndexUnusable, ScanIndex, combine, rarity
 from otto.recall.inflections import Inflections
 from otto.text.dates import periods_in
+from otto.text.names import typos_of
 from otto.text.stems import common_prefix, irregular_forms, short_stem_forms, stem
-from otto.text.words import (
-    STOP_WORDS,
-    fold_accents,
-    pieces_of,
-    respelled_for_search,
-    typos_of,
-    words_of,
-)
+from otto.text.words import STOP_WORDS, fold_accents, pieces_of, respelled_for_search, words_of
 
 _MAX_QUERY_LENGTH = 10_000
 # What happened on a day is often written down in the days after it.

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import unicodedata
 from bisect import bisect
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from functools import cached_property
 
 _COMPARE_ALL_UP_TO = 200  # names
@@ -79,3 +79,14 @@ def _neighbours(sorted_names: list[str], word: str) -> list[str]:
     """The few names on each side of the place where the word would be sorted."""
     index = bisect(sorted_names, word)
     return sorted_names[max(0, index - _NEIGHBOURS) : index + _NEIGHBOURS]
+
+
+def typos_of(word: str) -> Iterator[str]:
+    """The word with one letter dropped, swapped with the next, added or changed."""
+    for index in range(len(word) + 1):
+        head, tail = word[:index], word[index:]
+        yield head + tail[1:]
+        yield head + tail[1:2] + tail[:1] + tail[2:]
+        for letter in "abcdefghijklmnopqrstuvwxyz":
+            yield head + letter + tail
+            yield head + letter + tail[1:]

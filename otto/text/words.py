@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import re
 import unicodedata
-from collections.abc import Iterator
 
 _STOP_WORDS = """
 a about after again all also am an and any are as at be because been before being both but by can
@@ -135,14 +134,3 @@ class Indexer(dict[str, str]):
 def terms_in(prepared: str) -> list[str]:
     """The terms of a text from `Indexer.prepare`, as FTS5 would split it."""
     return prepared.encode(errors="replace").translate(_MARKS_TO_SPACES).lower().decode().split()
-
-
-def typos_of(word: str) -> Iterator[str]:
-    """The word with one letter dropped, swapped with the next, added or changed."""
-    for index in range(len(word) + 1):
-        head, tail = word[:index], word[index:]
-        yield head + tail[1:]
-        yield head + tail[1:2] + tail[:1] + tail[2:]
-        for letter in "abcdefghijklmnopqrstuvwxyz":
-            yield head + letter + tail
-            yield head + letter + tail[1:]

@@ -7,13 +7,12 @@ import os
 
 from otto.graph.cache import (
     cache_key,
-    changed_at,
     clear_rule_cache,
-    fingerprint_of,
-    is_past_clock_tick,
+    current_fingerprint,
     load_checked,
     rule_cache_file,
     save_checked,
+    trusted_fingerprint,
 )
 from otto.graph.files import locate, portable, relative
 from otto.graph.layouts import CONFIG
@@ -34,9 +33,6 @@ if TYPE_CHECKING:
         words: list[list[str]]  # those of each `Glob` of `match`
         unless: list[str]
         always: bool
-
-
-# Which gotchas stop a call, by their `match` and `unless`. The hook and `replay` both ask here.
 
 
 def rule_of(match: Sequence[str], unless: Iterable[str], always: bool) -> Rule:
@@ -77,7 +73,10 @@ def fired(
     is_powershell: bool = False,
     only: list[ShellCommand] | None = None,
 ) -> list[str]:
-    """The keys of the rules that one of the actions sets off, by `only` these commands if given."""
+    """The keys of the rules that match one of the actions in `texts`.
+
+    If `only` is given, the other commands in a command line are not considered.
+    """
     if not rules:
         return []
     from otto.tripwires.action import Action  # slow to import, and most calls have no rule nearby
@@ -98,16 +97,14 @@ def edit_action(file: str) -> str:
     return f"edit '{escaped}'"
 
 
-# The watch file: what sets off the active gotchas, so that most tool calls need no graph.
-#
-# It stands while the stamps of its sources do: the settings, all that is in gotchas/, the cores of
-# the lobes, and the nodes known elsewhere that are gotchas or supersede one. So checking it costs
-# the same however long the history is.
-
-
 class RuleCache:
-    """The paths of the active `gotchas`, their `rules` as `tripwires.rules_of` gives them, and the
-    `needles` of their `SymptomFinder`. `lobes` has what each lobe `covers`, by its prefix.
+    """What the hooks need to know of a graph, so that most tool calls need not load it.
+
+    `gotchas` are the paths of the active ones, `rules` is their `rules_of`, and `needles` are from
+    their `SymptomFinder`. `lobes` has what each lobe `covers`, by its prefix.
+
+    It is valid while these are unchanged: the settings, `gotchas/`, the lobes' cores, and the known
+    nodes elsewhere that are gotchas or supersede one.
     """
 
     def __init__(
@@ -124,14 +121,13 @@ class RuleCache:
 
 
 def load_rule_cache(root: str, layout: str) -> RuleCache | None:
-    """The watch file. None if it was never saved, or one of its sources has changed since."""
+    """The rule cache. None if it was never saved, or one of its sources has changed since."""
     data = load_checked(rule_cache_file(root), _cache_key(root, layout))
     if data is None:
         return None
     fingerprints, fields = marshal.loads(data)
     for file, fingerprint in fingerprints.items():
-        status = _status_of(file)
-        if (status and fingerprint_of(status)) != fingerprint:
+        if current_fingerprint(file) != fingerprint:
             return None
     return RuleCache(**fields)
 
@@ -139,20 +135,19 @@ def load_rule_cache(root: str, layout: str) -> RuleCache | None:
 def save_rule_cache(
     root: str, layout: str, rule_cache: RuleCache, sources: list[str], loaded_ns: int
 ) -> None:
-    """Write the watch file.
+    """Save the rule cache, with the fingerprints of its sources.
 
     `sources` are the paths of the nodes that it was made from, and `loaded_ns` is the time just
     before they were read.
     """
     fingerprints = {}
-    # A folder's stamp changes when an entry is added to it.
+    # A folder's fingerprint changes when an entry is added to it.
     for path in {CONFIG, *_paths_in_gotchas(root), *sources}:
         file = locate(root, path)
-        status = _status_of(file)
-        if status and not is_past_clock_tick(changed_at(status), loaded_ns):
+        fingerprints[file] = trusted_fingerprint(file, loaded_ns)
+        if fingerprints[file] is None:
             clear_rule_cache(root)  # it may have changed since it was read, or yet change unseen
             return
-        fingerprints[file] = status and fingerprint_of(status)
     save_checked(
         rule_cache_file(root),
         _cache_key(root, layout),
@@ -169,13 +164,6 @@ def _paths_in_gotchas(root: str) -> list[str]:
         entries = subfolders + [name for name in names if not name.startswith(".")]
         paths += [f"{prefix}/{portable(name)}" for name in entries]
     return paths
-
-
-def _status_of(file: str) -> os.stat_result | None:
-    try:
-        return os.stat(file)
-    except OSError:
-        return None
 
 
 def _cache_key(root: str, layout: str) -> str:

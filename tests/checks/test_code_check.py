@@ -100,7 +100,7 @@ def test_a_slow_check_does_not_cost_a_hook_its_answer(code, graph, monkeypatch):
         release.wait(30)
         raise FileNotFoundError
 
-    monkeypatch.setattr("otto.hosts.gotchas.AT_A_CALL", 0)
+    monkeypatch.setattr("otto.hosts.gotchas.CALL_TIMEOUT", 0)
     monkeypatch.setattr("subprocess.Popen", git_that_hangs)
     denial = host.denial("pytest -q")
     release.set()

@@ -2,6 +2,7 @@
 
 import json
 import os
+import random
 import re
 import subprocess
 from types import SimpleNamespace
@@ -12,10 +13,10 @@ import otto as package
 from otto import Finding, OttoError
 from otto.cli import main
 from otto.commands.common import formatting
-from otto.commands.common.command import every_command
+from otto.commands.common.command import arguments_of
 from otto.commands.common.command_line import parse
 
-from support import Folder, obey_permissions, otto, python
+from support import Folder, every_command, obey_permissions, otto, python
 
 
 def test_the_graph_is_found_upward_or_by_the_environment(run, graph, tmp_path, monkeypatch):
@@ -190,3 +191,23 @@ def test_an_unquoted_query_and_a_partial_name_get_their_cures(graph):
     graph.add("reset-db-deadlock-in-ci.md")
     assert "in quotes" in otto("search", "cannot", "load", cwd=graph).stderr
     assert "did you mean reset-db-deadlock-in-ci?" in otto("read", "reset-db", cwd=graph).stderr
+
+
+def parsed(words):
+    try:
+        return parse(words)
+    except OttoError as error:
+        return str(error)
+
+
+@pytest.mark.parametrize("command", every_command(), ids=lambda command: command.name)
+def test_the_quick_parser_agrees_with_argparse(command, monkeypatch):
+    rng = random.Random(0)
+    flags = [item.name for item in arguments_of(command) if item.is_flag]
+    flags.remove("--version")
+    values = ["a", "a", "3", "json", "note", "keep", "codex", "otto", "", "-1", "a b"]
+    name = command.name.split()
+    lines = [name + rng.choices(flags + values, k=rng.randrange(5)) for _ in range(60)]
+    quick = list(map(parsed, lines))
+    monkeypatch.setattr("otto.commands.common.command_line._parse_without_argparse", lambda _: None)
+    assert list(map(parsed, lines)) == quick

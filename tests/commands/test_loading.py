@@ -7,13 +7,12 @@ import pytest
 
 from otto import MemoryTool
 from otto.cli import main
-from otto.commands.common.command import every_command
 from otto.commands.common.command_line import parse
 from otto.commands.servers import fractalmem
 
 import foreign
 from observing import listings_of
-from support import day, python
+from support import day, every_command, python
 
 
 @pytest.fixture

@@ -93,6 +93,20 @@ def test_the_hooks_see_an_episode_that_was_edited_by_hand(project, graph):
     assert host.edited(str(graph / "b.md")) == ""
 
 
+def test_a_stop_in_a_large_graph_looks_at_only_some_nodes_and_sees_a_new_successor(project, graph):
+    for number in range(400):
+        graph.add(f"notes/old-{number}.md")
+    graph.add("gotchas/a.md", match="ship*", always="true")
+    host = Host(project, "claude-code")
+    settle()
+    host.next_start()
+    payload = json.dumps({"hook_event_name": "PreToolUse", **host.shell("ship it")})
+    seen = python("-c", SPY, "hook", "claude-code", input=payload, cwd=project).stdout
+    assert "deny" in seen and 0 < seen.count("notes/old-") < 400
+    graph.add("notes/newer.md", supersedes="a")
+    assert not host.denial("ship it")
+
+
 def test_a_damaged_rule_cache_hides_no_gotcha(project, graph):
     graph.add("gotchas/a.md", match="ship*")
     host = Host(project, "claude-code")

@@ -101,7 +101,7 @@ class _VerdictCache:
         data = load_checked(self._file, self._key)
         saved: dict[str, Any] = marshal.loads(data) if data else {}
         self.file_by_term: dict[str, str] = saved.get("homes", {})
-        self.fingerprints: dict[str, int] = saved.get("stamps", {})
+        self.fingerprints: dict[str, int] = saved.get("fingerprints", {})
         if saved.get("history") != repository.history_key:
             saved = {}
         self.has_missing_objects: bool = saved.get("lacks objects", False)
@@ -125,7 +125,7 @@ class _VerdictCache:
     def save(self) -> None:
         saved: dict[str, Any] = {
             "homes": self.file_by_term,
-            "stamps": self.fingerprints,
+            "fingerprints": self.fingerprints,
             "history": self._repository.history_key,
             "lacks objects": self.has_missing_objects,
             "rows": self._rows,

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from importlib import import_module
 from typing import Any, Literal, NamedTuple
 
-from otto.commands import COMMAND_NAMES, module_of
+from otto.commands import module_of
 from otto.commands.common.memory import Memory
 from otto.errors import OttoError
 from otto.graph.files import FILE_LIMIT, portable
@@ -214,8 +214,3 @@ def arguments_of(command: Command) -> list[Argument]:
     if command.layout:
         arguments.append(command.layout)
     return [*arguments, _VERSION, _PERSONAL]
-
-
-def every_command() -> list[Command]:
-    """All the commands, in the order of `otto --help`. This imports nearly all of Otto."""
-    return [load_command(name) for name in COMMAND_NAMES]

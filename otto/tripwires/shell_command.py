@@ -151,8 +151,10 @@ _SSH = _Wrapper("-i -p -o -l -F -J -L -R -D", operands=1)
 _WRAPPERS = {
     **dict.fromkeys(("nohup", "exec", "builtin", "setsid", "stdbuf", "caffeinate"), _Wrapper()),
     **dict.fromkeys(("corepack", "cross-env", "xcrun", "xvfb-run", "rtk", "rtk proxy"), _Wrapper()),
-    **dict.fromkeys(("sudo", "doas"), _Wrapper("-u -g -D --user", disabled_by="-l")),
-    **dict.fromkeys(("timeout", "gtimeout"), _Wrapper("-s -k --signal", operands=1)),
+    **dict.fromkeys(
+        ("sudo", "doas"), _Wrapper("-u -g -D --user --group --chdir", disabled_by="-l")
+    ),
+    **dict.fromkeys(("timeout", "gtimeout"), _Wrapper("-s -k --signal --kill-after", operands=1)),
     **dict.fromkeys(("npx", "bunx", "bun x", "pnpm dlx", "yarn dlx"), _Wrapper("-p --package")),
     **dict.fromkeys(("poetry run", "pipenv run", "pdm run", "hatch run", "pipx run"), _Wrapper()),
     "coverage run": _Wrapper("--source"),
@@ -162,16 +164,18 @@ _WRAPPERS = {
     **dict.fromkeys(("docker-compose exec", "docker-compose run"), _CONTAINER),
     **dict.fromkeys(("bundle exec", "npm exec", "pnpm exec", "yarn exec"), _ANY_EXEC),
     "command": _Wrapper(disabled_by="-v -V"),
-    "env": _Wrapper("-u -C --unset"),
-    "time": _Wrapper("-f -o"),
-    "nice": _Wrapper("-n"),
+    "env": _Wrapper("-u -C --unset --chdir"),
+    "time": _Wrapper("-f -o --format --output"),
+    "nice": _Wrapper("-n --adjustment"),
     "watch": _Wrapper("-n --interval"),
-    "xargs": _Wrapper("-I -n -P -L -d -a -s"),
+    "xargs": _Wrapper(
+        "-I -n -P -L -d -a -s --max-args --max-procs --delimiter --arg-file --max-chars"
+    ),
     "sshpass": _Wrapper("-p -f"),
-    "flock": _Wrapper("-w", operands=1),
-    "wsl": _Wrapper("-d -u --cd"),
+    "flock": _Wrapper("-w --timeout --wait", operands=1),
+    "wsl": _Wrapper("-d -u --cd --distribution --user"),
     "dotenv": _Wrapper("-e -f"),
-    "conda run": _Wrapper("-n -p --name"),
+    "conda run": _Wrapper("-n -p --name --prefix"),
     "direnv exec": _Wrapper(operands=1),
     "git bisect": _Wrapper(operands=1, disabled_by="start good bad old new skip reset log"),
 }

@@ -80,6 +80,13 @@ def run_captured(argv, stdin):
         return {"exit code": code, "stdout": to_text(out.read()), "stderr": to_text(err.read())}
 
 
+def is_node(file):
+    """Whether a file's access time is evidence of use, which a generated file's is not."""
+    return file.endswith(".md") and not file.endswith(
+        ("/GRAPH.md", "/_TRIPWIRES.md", "/_REVIEW.md")
+    )
+
+
 class Recorder:
     """Records each command as a step: its exit code, its output, and the files that it changed.
 
@@ -119,7 +126,7 @@ class Recorder:
             if not earlier or stat.st_mtime_ns != earlier.st_mtime_ns:
                 changes[file] = f"{os.stat(file).st_mode:o}\n{to_text(Path(file).read_bytes())}"
                 os.utime(file, (now, now))
-            elif file.endswith(".md") and stat.st_atime_ns != earlier.st_atime_ns:
+            elif is_node(file) and stat.st_atime_ns != earlier.st_atime_ns:
                 changes[file] = "(access time moved)"
                 os.utime(file, (now, stat.st_mtime))
             if file in changes:

@@ -58,6 +58,8 @@ RUNS = [
     "echo $'it\\'s'; git reset --hard",
     "echo don't; git reset --hard",
     "sudo -u app env -u X A=1 timeout -s KILL 5 nice -n 3 git reset --hard",
+    "sudo --group app env --chdir . timeout --kill-after 1 5 nice --adjustment 3 git reset --hard",
+    "flock --timeout 5 lock xargs --max-args 1 git reset --hard",
     "ls | xargs -n 1 git reset --hard",
     "mise exec -- git reset --hard",
     "mise exec go@1 -- git reset --hard",

@@ -164,9 +164,8 @@ def _copy_attachments(draft: Draft, source: Graph, new_paths: dict[str, str]) ->
         if os.path.lexists(locate(draft.graph.root, new_path)):
             continue
         try:
-            text = read_keeping_atime(locate(source.root, old_path)).decode(
-                errors="surrogateescape"
-            )
+            data = read_keeping_atime(locate(source.root, old_path))
+            text = data.decode(errors="surrogateescape")
             notices += [_problem_notice(old_path, problem) for problem in secret_problems(text)]
             draft.create(new_path, mask(text).encode(errors="surrogateescape"))
         except (OSError, NotText) as error:
@@ -178,9 +177,8 @@ def _allow_dead_links(draft: Draft, paths: list[str]) -> list[str]:
     """Give `forward_links` to each of these nodes that has a dead link, and return their paths."""
     graph = draft.after()
     problems = dangling_link(LawContext(graph, paths))
-    dead_link_paths = list(
-        dict.fromkeys(problem.path for problem in problems if not problem.is_warning)
-    )
+    with_errors = {problem.path for problem in problems if not problem.is_warning}
+    dead_link_paths = [path for path in paths if path in with_errors]
     for path in dead_link_paths:
         document = draft.open(path)
         set_key(document, "forward_links", "true")

@@ -48,4 +48,5 @@ from otto.text.lines import Cost as Cost
 from otto.text.problems import Finding as Finding
 from otto.tripwires.proposals import Recurring as Recurring
 
+__all__: list[str]
 __version__: str

@@ -178,11 +178,15 @@ def test_a_command_a_law_and_a_host_can_be_added_as_the_architecture_says(shell)
     assert "Do not" in json.loads(answer)["stop"]
 
 
-def test_the_architecture_names_only_files_that_exist():
+def test_the_architecture_names_every_module_and_only_files_that_exist():
     text = (PROJECT / "docs" / ARCHITECTURE).read_text("utf-8")
     files = [file.as_posix() for file in [*PROJECT.glob("otto/**/*"), *PROJECT.glob("tests/**/*")]]
     named = set(re.findall(r"`([a-z_/]+\.pyi?)`", text))
     assert [name for name in named if not any(file.endswith(f"/{name}") for file in files)] == []
+    modules = {
+        file.name for file in PROJECT.glob("otto/*/**/*.py") if file.parent.name != "commands"
+    }
+    assert modules <= {name.rpartition("/")[2] for name in named}
 
 
 def test_the_bare_api_sends_the_core_once_and_records_what_it_recalls(shell):

@@ -1,13 +1,16 @@
 """`Memory.nodes`, `Memory.node` and `otto.parse`: nodes as values, for programs."""
 
+import os
 from collections.abc import Iterable
 from typing import NamedTuple
 
 from otto.commands.common.memory import Memory
 from otto.errors import OttoError
+from otto.graph.graph import Graph
 from otto.graph.graph_set import GraphSet
 from otto.graph.layouts import TIERS
 from otto.graph.node import NodeInfo, stem_of
+from otto.graph.outside_links import linked_name
 from otto.graph.parsing import read_node
 from otto.text.decoding import NotText, decode
 from otto.text.display import quoted
@@ -23,6 +26,7 @@ class Node(NamedTuple):
 
     `frontmatter` has every key that could be read, with each scalar as a string. `links` has the
     names that the node links to, as it spells them but without headings, in order and each once.
+    `problems` has a message for each thing that is wrong with the file, such as broken YAML.
     """
 
     name: str
@@ -32,6 +36,7 @@ class Node(NamedTuple):
     frontmatter: dict[str, Value]
     body: str
     links: list[str]
+    problems: list[str]
 
 
 def run(memory: Memory, tier: str | None = None) -> list[Node]:
@@ -49,10 +54,10 @@ def run(memory: Memory, tier: str | None = None) -> list[Node]:
     return [_node_at(graphs, path) for path in sorted(paths)]
 
 
-def run_node(memory: Memory, name: str) -> Node:
+def run_node(memory: Memory, name: str | os.PathLike[str]) -> Node:
     """The node with this name, alias or path. This does not count as a read."""
     graphs = memory.loader.for_recall()
-    path = graphs.path_of(name)
+    path = graphs.path_of(os.fspath(name).replace(os.sep, "/"))
     graphs.nodes[path].require_readable(path)
     return _node_at(graphs, path)
 
@@ -63,16 +68,32 @@ def parse(text: str) -> Node:
     try:
         info = read_node("", "unfiled", data)
     except NotText as error:
-        raise OttoError(f"this is not text: {error}", "decode the file first") from None
+        raise OttoError(
+            f"this is not text: {error}", "check the encoding that it was read in"
+        ) from None
     names = [split_target(link)[0] for link in info.links]
     names += [stem_of(path) for path, _ in info.file_links]
-    return _node(info, "", mask(decode(data)), filter(None, dict.fromkeys(names)))
+    return _node(info, "", mask(decode(data)), names)
 
 
 def _node_at(graphs: GraphSet, path: str) -> Node:
     graph, own_path = graphs.locate(path)
     info = graph.by_path[own_path]
-    return _node(info, path, graph.text(own_path), graph.links.linked_names(info))
+    names = [_target_name(graph, link, own_path) for link in info.links]
+    linked_files = (graph.links.linked_file(link, info) for link, _ in info.file_links)
+    names += [linked.name for linked in linked_files if linked]
+    return _node(info, path, graph.text(own_path), names)
+
+
+def _target_name(graph: Graph, target: str, source: str) -> str:
+    """The name in a wikilink of the file `source`, without its heading or label.
+
+    Other tools put the label on either side of a `|`, so take the side that leads to a node.
+    """
+    if target in graph.names.paths:
+        return target
+    sides = [linked_name(side) for side in target.split("|", 1)]
+    return next((side for side in sides if graph.names.find(side, source)), sides[0])
 
 
 def _node(info: NodeInfo, path: str, text: str, links: Iterable[str]) -> Node:
@@ -85,5 +106,6 @@ def _node(info: NodeInfo, path: str, text: str, links: Iterable[str]) -> Node:
         description=info.description,
         frontmatter=fields or {},
         body=text[body_start:],
-        links=list(links),
+        links=list(filter(None, dict.fromkeys(links))),
+        problems=[problem.message for problem in info.problems],
     )

@@ -10,7 +10,7 @@ from otto.commands.common.formatting import finding_lines, verdict_line
 from otto.commands.common.memory import Memory
 from otto.errors import OttoError
 from otto.graph.generated import load_and_regenerate
-from otto.graph.graph import Graph, count_nodes
+from otto.graph.graph import Graph, count_nodes, is_committable
 from otto.graph.layouts import INDEX, TRIPWIRES, instructions_hint
 from otto.graph.lock import unfinished_notices
 from otto.graph.results import all_inputs, cached_result
@@ -109,10 +109,12 @@ def _cached_verdict(
         findings, boot = verdict(graph, checks_index, code)
         return [tuple(finding) for finding in findings], (boot.bytes, boot.tokens)
 
-    inputs = all_inputs(graph, other_files=(INDEX, TRIPWIRES) if checks_index else ())
+    generated = (INDEX, TRIPWIRES) if checks_index else ()
+    inputs = all_inputs(graph, other_files=generated)
     for _, lobe in graph.with_lobes():
         if None not in inputs:
             inputs += [sorted(lobe.ignored), code.stale_in(lobe)]
+            inputs += [is_committable(lobe.root, path) for path in generated if lobe.ignored]
     findings, boot = cached_result(graph, "validate", inputs, compute)
     return list(map(Finding._make, findings)), Cost(*boot)
 

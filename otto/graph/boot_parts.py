@@ -2,12 +2,10 @@
 
 import marshal
 import re
-import time
 from collections.abc import Collection, Iterable
 from typing import NamedTuple
 
 from otto.graph.cache import cache_file, cache_key, load_checked, save_checked
-from otto.graph.commit_dates import history_of
 from otto.graph.generated import open_reviews, review_lines, tripwire_lines
 from otto.graph.graph import Graph
 from otto.graph.host_limits import loaded_by_host
@@ -15,6 +13,7 @@ from otto.graph.layouts import CORE, REVIEW, SHELF, TRIPWIRES
 from otto.graph.ledger import ERRATA, Ledger
 from otto.graph.node import NodeInfo, stem_of
 from otto.graph.periods import periods_of
+from otto.graph.results import date_inputs
 from otto.graph.supersession import superseded_mark
 from otto.graph.table import TRIGGERED, tier_group
 from otto.text.dates import day_in
@@ -221,11 +220,13 @@ def _by_priority(graph: Graph, paths: set[str]) -> list[str]:
 def _day_numbers(graph: Graph, paths: set[str]) -> dict[str, int]:
     """Each node's date as a `date.toordinal` number, by path.
 
-    Dating a node is slow, so each date is cached until its file, HEAD or the time zone changes.
+    Dating a node is slow, so each date is cached until its file or the `date_inputs` change.
     """
     file = cache_file(graph.root, "notes.dates")
-    key = cache_key(graph.root) + ascii((history_of(graph.root), time.tzname, time.timezone))
-    data = load_checked(file, key) if graph.is_cached else None
+    inputs = date_inputs(graph)
+    key = cache_key(graph.root) + ascii(inputs)
+    is_cached = graph.is_cached and None not in inputs
+    data = load_checked(file, key) if is_cached else None
     cached: dict[str, tuple[int, int]] = marshal.loads(data) if data else {}
     days = {}
     new_cache = {}
@@ -235,7 +236,7 @@ def _day_numbers(graph: Graph, paths: set[str]) -> dict[str, int]:
         days[path] = day if fingerprint == cached_fingerprint else graph.day_of(path).toordinal()
         if fingerprint:
             new_cache[path] = fingerprint, days[path]
-    if graph.is_cached and new_cache != cached:
+    if is_cached and new_cache != cached and not graph.git_has_failed:
         save_checked(file, key, marshal.dumps(new_cache))
     return days
 

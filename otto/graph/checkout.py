@@ -75,6 +75,18 @@ def git_folder(root: str) -> str | None:
     return None
 
 
+def state_files(root: str) -> list[str]:
+    """Git's files, of which one changes whenever the index, HEAD or a clone's depth does."""
+    git = git_folder(root)
+    if not git:
+        return []
+    # A linked worktree shares its branches with the main checkout's git folder.
+    common = os.path.join(git, (read_text_or_empty(git, "commondir") or "").strip())
+    own = ("HEAD", "index", "reftable/tables.list")
+    shared = (read_head(git), "packed-refs", "reftable/tables.list", "shallow")
+    return [f"{git}/{name}" for name in own] + [f"{common}/{name}" for name in shared]
+
+
 def branch_of(root: str) -> str:
     """The ref that is checked out, or the commit if HEAD is detached. Outside git it is empty."""
     git = git_folder(root)

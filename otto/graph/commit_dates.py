@@ -12,34 +12,26 @@ from otto.graph.files import read_text_or_empty
 from otto.graph.git import run_git, run_git_without_filters, split_paths
 
 
-def commit_times(root: str) -> dict[str, int]:
-    """The time of each file's last commit, by path. Files with uncommitted changes are omitted."""
-    history = history_of(root)
-    if history is None:
+def commit_times(root: str) -> dict[str, int] | None:
+    """The time of each file's last commit, by path. Files with uncommitted changes are omitted.
+
+    None if `root` is in a checkout and git cannot answer, as when it is not installed.
+    """
+    if not checkout_root(root):
         return {}
     options = ["--porcelain", "-z", "--no-renames", "--untracked-files=all", "--ignore-submodules"]
-    status = run_git_without_filters(root, "status", *options, ".")
-    if status is None:
-        return {}
-    prefix, head, shallow_commits = history
-    times = _last_commit_times(root, head, shallow_commits)
+    try:
+        position = run_git(root, "rev-parse", "--show-prefix", "HEAD")
+        status = run_git_without_filters(root, "status", *options, ".")
+    except OttoError:
+        return None
+    if position is None or status is None:
+        return None
+    prefix, head, _ = position.decode(errors="surrogateescape").rsplit("\n", 2)
+    times = _last_commit_times(root, head, _shallow_commits(root))
     for entry in split_paths(status):  # such as ` M memory/notes/a.md`
         times.pop(entry[3:].removeprefix(prefix), None)
     return times
-
-
-def history_of(root: str) -> tuple[str, str, str] | None:
-    """The path of `root` in its checkout, HEAD, and a shallow clone's boundary, or None."""
-    if not checkout_root(root):
-        return None
-    try:
-        output = run_git(root, "rev-parse", "--show-prefix", "HEAD")
-    except OttoError:  # git is not installed
-        return None
-    if output is None:
-        return None
-    prefix, head, _ = output.decode(errors="surrogateescape").rsplit("\n", 2)
-    return prefix, head, _shallow_commits(root)
 
 
 def shallow_notices(root: str) -> list[str]:

@@ -67,6 +67,7 @@ class Graph:
         self.temporaries = self._catalog.temporaries
         self.problems = [(CONFIG, problem) for problem in config_problems] + self._catalog.problems
         self.is_cached = cached
+        self.git_has_failed = False  # if so, dates are only those of the files, and are not cached
         self._tiers: dict[str, list[NodeInfo]] = {}
         self._lobes: dict[str, Graph] = {}
         self._parent: Graph | None = None
@@ -298,7 +299,9 @@ class Graph:
 
     @cached_property
     def _commit_times(self) -> dict[str, int]:
-        return commit_times(self.root)
+        times = commit_times(self.root)
+        self.git_has_failed = times is None
+        return times or {}
 
     def mark_read(self, node: NodeInfo) -> None:
         """Read the file as any program would, so that its access time shows it."""

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Sequence
 from typing import TypeVar
 
 from otto.graph.cache import cache_file, cache_key, load_checked, save_checked, trusted_fingerprint
-from otto.graph.checkout import covered_folder, git_folder
+from otto.graph.checkout import covered_folder, state_files
 from otto.graph.files import locate, upward
 from otto.graph.graph import Graph
 from otto.graph.layouts import CONFIG, REVIEW
@@ -17,9 +17,6 @@ from otto.graph.table import combined_fingerprint
 
 T = TypeVar("T")
 Inputs = list[object]  # plain values that a result depends on; None stands for one that is unknown
-
-# One of these changes whenever git's HEAD moves, or its history gets deeper.
-_GIT_FILES = ("HEAD", "index", "logs/HEAD", "shallow", "reftable/tables.list")
 
 
 def cached_result(graph: Graph, name: str, inputs: Sequence[object], compute: Callable[[], T]) -> T:
@@ -35,7 +32,8 @@ def cached_result(graph: Graph, name: str, inputs: Sequence[object], compute: Ca
         result: T = marshal.loads(data)
         return result
     result = compute()
-    save_checked(file, key, marshal.dumps(result))  # type: ignore[arg-type]
+    if not any(lobe.git_has_failed for _, lobe in graph.with_lobes()):
+        save_checked(file, key, marshal.dumps(result))  # type: ignore[arg-type]
     return result
 
 
@@ -57,6 +55,12 @@ def node_inputs(graph: Graph) -> Inputs:
     return inputs
 
 
+def date_inputs(graph: Graph) -> Inputs:
+    """What a node's date depends on besides its file: the time zone, and git's state."""
+    fingerprints = [trusted_fingerprint(file, graph.loaded_ns) for file in state_files(graph.root)]
+    return [time.tzname, time.timezone, *fingerprints]
+
+
 def all_inputs(graph: Graph, other_files: Sequence[str] = ()) -> Inputs:
     """Everything that the laws and boot read, but for the code and for what git ignores.
 
@@ -64,17 +68,17 @@ def all_inputs(graph: Graph, other_files: Sequence[str] = ()) -> Inputs:
     paths to watch in the graph and in each lobe. Where the laws look outside the graph's folder,
     as in another tool's layout or from a lobe to its parent, the inputs are unknown.
     """
-    if not graph.layout.is_strict or any(map(has_core, upward(graph.root)[1:])):
+    is_lobe = any(map(has_core, upward(graph.root)[1:]))
+    if is_lobe or graph.lacks_core or not graph.layout.is_strict:
         return [None]
-    git = git_folder(graph.root)
-    files = [f"{git}/{name}" for name in _GIT_FILES] if git else []
-    inputs = [*node_inputs(graph), str(graph.now.date()), time.tzname, time.timezone]
+    files = []
+    inputs = [*node_inputs(graph), str(graph.now.date())]
     for _, lobe in graph.with_lobes():
         if lobe.config.external_link_dirs or os.path.lexists(f"{lobe.root}/{PENDING}"):
             return [None]
         heads = [path for path in lobe.attachments if path.endswith(".head")]
         files += [locate(lobe.root, path) for path in (CONFIG, REVIEW, *heads, *other_files)]
-        inputs += [lobe.config, lobe.attachments, lobe.problems]
+        inputs += [lobe.config, lobe.attachments, lobe.problems, *date_inputs(lobe)]
         inputs += [covered_folder(lobe.root, cover) for cover in lobe.covers]
     inputs += [trusted_fingerprint(file, graph.loaded_ns) for file in files]
     return [*inputs, cache_key(graph.root, "checks", "tripwires", "recall")]

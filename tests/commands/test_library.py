@@ -4,6 +4,7 @@ import ast
 import inspect
 import json
 import typing
+from pathlib import Path
 
 import pytest
 
@@ -33,11 +34,14 @@ TIDES = Node(
     },
     body="See [[core#Rules]], `[[code]]`, [[core]] and [the map](map.md).\n",
     links=["core", "map"],
+    problems=[],
 )
 METHODS = [name for name in dir(Memory) if name[0] != "_" and callable(getattr(Memory, name))]
 
 
-@pytest.mark.parametrize("name", ["tides", "water", "notes/tides.md", "[[Tides]]"])
+@pytest.mark.parametrize(
+    "name", ["tides", "water", "notes/tides.md", Path("notes/tides.md"), "[[Tides]]"]
+)
 def test_a_node_is_found_by_name_alias_or_path(graph, name):
     graph.write("notes/tides.md", TEXT).add("notes/map.md")
     assert graph.memory.node(name) == TIDES
@@ -50,7 +54,21 @@ def test_parse_gives_the_same_node_without_a_graph(text):
 
 
 def test_text_without_frontmatter_is_all_body():
-    assert otto.parse("Just [[a]].") == Node("", "", "unfiled", "", {}, "Just [[a]].", ["a"])
+    node = otto.parse("Just [[a]].")
+    assert node == Node(
+        "", "", "unfiled", "", {}, "Just [[a]].", ["a"], ["there is no frontmatter"]
+    )
+
+
+def test_a_link_in_a_vault_is_given_without_its_label(tmp_path):
+    vault = Folder(tmp_path).write("b.md", "B.").write("c.md", "C.")
+    vault.write("a.md", "[[b]] [[b#Top|the bee]] [[the sea|c]] [[gone|label]]")
+    assert vault.memory.node("a").links == ["b", "c", "gone"]
+
+
+def test_a_file_that_cannot_be_read_is_listed_with_the_cause(graph):
+    (node,) = graph.write("a.md", b"a\0b").memory.nodes("note")
+    assert node.body == "" and node.problems[0].startswith("the file cannot be read")
 
 
 def test_nodes_are_listed_by_path_with_those_of_the_lobes(graph):
@@ -60,6 +78,7 @@ def test_nodes_are_listed_by_path_with_those_of_the_lobes(graph):
     assert [node.path for node in graph.memory.nodes()] == paths
     assert [node.name for node in graph.memory.nodes("gotcha")] == ["c", "b"]
     assert [node.name for node in graph.memory.nodes(tier="note")] == ["a"]
+    assert graph.memory.node("api/core").path == "api/_CORE.md"
 
 
 def test_secrets_are_masked(graph):

@@ -1,12 +1,13 @@
 """Cached findings, boot texts and indexes are always those that an empty cache would give."""
 
 import random
+import re
 import shutil
 
 import pytest
 
 from observing import files_opened
-from support import Folder, commit, day, note, python, settle
+from support import Folder, commit, day, git, note, python, settle
 
 PATHS = [f"{folder}/{name}.md" for folder in ("notes", "gotchas", "state") for name in "abc"]
 PATHS += ["README.md", "api/_CORE.md", "api/a.md"]
@@ -89,6 +90,51 @@ def test_a_cached_verdict_follows_what_git_ignores(graph, tmp_path):
     assert graph.findings() == graph.findings() == [("dangling-link", "a.md", 5)]
     (tmp_path / ".gitignore").unlink()
     assert graph.findings() == [] and "**b**" in graph.read("GRAPH.md")
+
+
+def test_a_cached_check_follows_whether_git_ignores_the_index(graph, tmp_path):
+    graph.add("private.md")
+    commit(Folder(tmp_path).write(".gitignore", "private.md\nGRAPH.md\n").root)
+    graph.memory.validate()
+    settle()
+    assert graph.findings(check=True) == []
+    Folder(tmp_path).write(".gitignore", "private.md\n")
+    assert [law for law, _, _ in graph.findings(check=True)] == ["outdated-index"]
+
+
+@pytest.fixture
+def worktree(tmp_path, monkeypatch):
+    """A worktree of a shallow clone, with no reflog. Boot has room for only the newest note."""
+    source = Folder(tmp_path / "source").with_core().configure(noteListTokenCap=40)
+    for number in range(10, 22):
+        monkeypatch.setenv("GIT_AUTHOR_DATE", f"2026-01-{number}T12:00:00")
+        commit(source.add(f"a-long-name-{number}.md").root)
+    git(tmp_path, "clone", "--depth=1", source.root.as_uri(), "clone")
+    git(tmp_path / "clone", "config", "core.logAllRefUpdates", "false")
+    git(tmp_path / "clone", "worktree", "add", "../worktree")
+    return Folder(tmp_path / "worktree")
+
+
+def test_a_cached_boot_follows_gits_history_and_index(worktree):
+    def listed_after(*command):
+        git(worktree, *command)
+        settle()
+        return re.findall(r"name-(\d+)", worktree.memory.boot().text)
+
+    assert listed_after("status") == ["10"]
+    assert listed_after("fetch", "--unshallow") == ["21"]
+    assert listed_after("rm", "--cached", "a-long-name-12.md") == ["12"]
+    assert listed_after("add", "-A") == ["21"]
+    assert listed_after("reset", "--soft", "HEAD~3") == ["19"]
+
+
+def test_a_boot_without_git_is_not_cached(worktree, monkeypatch):
+    git(worktree, "fetch", "--unshallow")
+    settle()
+    with monkeypatch.context() as patch:
+        patch.setenv("PATH", "")
+        assert "name-21" not in worktree.memory.boot().text
+    assert "name-21" in worktree.memory.boot().text
 
 
 @pytest.mark.parametrize("command", ["validate", "boot"])

@@ -41,6 +41,13 @@ def test_the_speed_benchmark_runs():
     assert [row.split()[1] for row in done.stdout.splitlines()] == ["case", "boot", "wrap"]
 
 
+def test_the_benchmark_of_the_three_entries_runs(tmp_path):
+    python(BENCH / "generate.py", tmp_path / "graph", "20")
+    flags = ["--against", PROJECT, "--rounds", "1"]
+    done = python(BENCH / "entries.py", tmp_path / "graph", *flags, timeout=600)
+    assert (done.returncode, len(done.stdout.splitlines())) == (0, 10), done.stderr
+
+
 def test_the_growth_benchmark_runs_every_command():
     done = python(BENCH / "growth.py", "headings", "--scale", "0.01", timeout=600)
     assert (done.returncode, len(done.stdout.splitlines())) == (0, 3), done.stderr

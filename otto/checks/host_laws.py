@@ -95,14 +95,12 @@ def _truncated_by_codex(graph: Graph, loading: LoadedFiles) -> Iterator[Problem]
 
 
 def _skipped_by_claude_code(graph: Graph, loading: LoadedFiles) -> Iterator[Problem]:
-    """A problem for each instruction file that is too large for Claude Code to load."""
     for path in (*loading.always, *loading.on_demand):
         if path in graph.by_path and graph.by_path[path].size > _CLAUDE_CODE_BYTES:
             yield Problem(path, 1, "claude-code skips a file of over 4 MiB", "shorten it")
 
 
 def _includes_too_deep(graph: Graph, rules: HostRules, loading: LoadedFiles) -> Iterator[Problem]:
-    """A problem for each `@include` that is nested too deeply for a host ever to load its file."""
     for path, offset, target in dict.fromkeys(loading.too_deep):
         if target not in (*loading.always, *loading.on_demand):
             line = line_at(graph.raw_text(graph.by_path[path]), offset)
@@ -183,7 +181,7 @@ def _mentioned_nodes(graph: Graph, source: NodeInfo) -> Iterator[NodeInfo]:
             prefix = word.removeprefix("./").partition("*")[0]
             if prefix:
                 yield from (node for node in graph.shelf if node.path.startswith(prefix))
-        elif re.search(r"[-_./]", word):
+        elif re.search(r"[-_./]", word):  # shaped like a file's name, as `deploy-steps` is
             yield from graph.names.sharing_key(word.strip("*"))
     for code, bold in re.findall(r"`([^`\n]+)`|\*\*([^*\n]+)\*\*", text):
         yield from graph.names.sharing_key(code or bold)

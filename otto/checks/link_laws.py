@@ -19,7 +19,7 @@ from otto.text.problems import Problem
 # Past this many dead targets the cause is no typo, and each guess costs time.
 _MAX_SUGGESTIONS = 100
 _MIN_TYPO_SIMILARITY = 0.75
-_SHORTEST_MISSPELT = 3
+_MIN_TYPO_LENGTH = 3
 
 
 def duplicate_name(context: LawContext) -> Iterator[Problem]:
@@ -30,7 +30,7 @@ def duplicate_name(context: LawContext) -> Iterator[Problem]:
     claims = _contested_names(context.graph)
     checked_paths = context.paths
     for name, nodes in claims.items():
-        # Do not blame a node that is not being checked, or else one that has it as its name.
+        # The first keeps the name. Prefer an unchecked node, then one for which it is no alias.
         owner, *others = sorted(
             nodes, key=lambda node: (node.path in checked_paths, node.name != name)
         )
@@ -58,14 +58,14 @@ def _contested_names(graph: Graph) -> dict[str, list[NodeInfo]]:
 
 
 def _may_share_a_name(graph: Graph) -> set[str]:
-    """The paths of the nodes that have an alias or a repeated name, and of their namesakes."""
-    first_paths = graph.names.paths
+    """The paths of the nodes whose name or alias may clash, so that the rest need not be loaded."""
+    path_by_name = graph.names.paths  # has only one of the nodes that share a name
     suspects = {node.path for node in graph.names.aliased}
-    if len(first_paths) < len(graph.by_path):
-        suspects.update(graph.by_path.names.keys() - first_paths.values())
+    if len(path_by_name) < len(graph.by_path):
+        suspects.update(graph.by_path.names.keys() - path_by_name.values())
     for node in graph.by_path.nodes_at(suspects):
         names = (node.name, *node.list_of("aliases"))
-        suspects.update(first_paths[name] for name in names if name in first_paths)
+        suspects.update(path_by_name[name] for name in names if name in path_by_name)
     return suspects
 
 
@@ -168,7 +168,7 @@ def ambiguous_link(context: LawContext) -> Iterator[Problem]:
 
 
 class TargetGuesser:
-    """Guesses the node that a dead link meant. A guess gets acted on, so it must be sure."""
+    """Guesses the node that a dead link meant. An agent acts on a guess, so none is doubtful."""
 
     def __init__(self, graph: Graph) -> None:
         self._graph = graph
@@ -180,11 +180,11 @@ class TargetGuesser:
         in_other_folder = [node.path for node in self._graph.names.sharing_key(name)]
         for paths in (in_other_folder, self._paths_by_tail.get(key, [])):
             if paths:
-                return self._spelling(paths[0]) if len(paths) == 1 else None
+                return self._link_to(paths[0]) if len(paths) == 1 else None
         near = self._speller.nearest(name)
         return near if near and _is_typo(fold(name), fold(near)) else None
 
-    def _spelling(self, path: str) -> str:
+    def _link_to(self, path: str) -> str:
         """A link to the node at `path`: its name, or its path if the name fits other nodes too.
 
         In another tool's layout the name is that of the file, since that is what the tool follows.
@@ -219,7 +219,7 @@ def _is_typo(written: str, name: str) -> bool:
     right = "".join(word for word in name_words if word not in written_words)
     if sorted(wrong) == sorted(right):
         return True
-    if min(len(wrong), len(right)) < _SHORTEST_MISSPELT or abs(len(wrong) - len(right)) > 1:
+    if min(len(wrong), len(right)) < _MIN_TYPO_LENGTH or abs(len(wrong) - len(right)) > 1:
         return False
     from difflib import SequenceMatcher  # slow to import, and needed only after a mistake
 

@@ -71,9 +71,7 @@ def dead_rule(context: LawContext) -> Iterator[Problem]:
     node of the same graph, and form no cycle. A lobe's `covers` must name folders that exist.
     """
     for node in context.with_key("match"):
-        if (
-            node.tier != "gotcha" and node.tier not in HISTORY_TIERS
-        ):  # an archived gotcha keeps its keys
+        if node.tier not in ("gotcha", *HISTORY_TIERS):  # an archived gotcha keeps its keys
             cure = "run `otto mv NAME --tier gotcha`, or remove the key"
             yield context.at_key(node, "match", "`match` fires only in a gotcha", cure)
     for node in context.with_key("always"):

@@ -113,7 +113,6 @@ def boot_cap(context: LawContext) -> Iterator[Problem]:
 
 
 def core_measures(graph: Graph, core: NodeInfo) -> list[Measure]:
-    """A core's size by each of its three caps."""
     config = graph.config
     return [
         Measure(core.tokens, "tokens", "coreTokenCap", config.core_token_cap),
@@ -123,7 +122,6 @@ def core_measures(graph: Graph, core: NodeInfo) -> list[Measure]:
 
 
 def tripwire_tokens(graph: Graph) -> int:
-    """The size of the tripwire table in tokens."""
     return tokens_of("\n".join([*tripwire_lines(graph), ""]))
 
 

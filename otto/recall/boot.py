@@ -65,6 +65,7 @@ def compile_payload(
     if budget is None or tokens_of(payload.text) <= budget:
         return payload
     expendable = [part.path for part in reversed(extras)] + _expendable(graph, required)
+    # If room is left after the cuts, only required parts and the personal graph's may come back.
     worth_retrying = {part.path for part in required} - {part.path for part in optional}
     worth_retrying |= {part.path for part in extras if part.path.startswith(PERSONAL)}
     return fitter.within(budget, expendable, worth_retrying)
@@ -73,7 +74,10 @@ def compile_payload(
 def _fill(
     graph: Graph, optional: list[BootPart], free_bytes: int
 ) -> tuple[list[BootPart], list[str]]:
-    """The optional parts that fit in `free_bytes` bytes, and the paths of the rest."""
+    """The optional parts that fit in `free_bytes`, and the paths of the rest.
+
+    This month's rollup is left out whenever this week's is, since the recent one comes first.
+    """
     week, month, _ = (period.path(graph.layout) for period in periods_of(graph.now.date()))
     kept: list[BootPart] = []
     omitted: list[str] = []
@@ -130,7 +134,7 @@ class _Fitter:
         def fits(left_out: list[str]) -> bool:
             return tokens_of(self.without(left_out).text) <= budget
 
-        counts = range(len(expendable) + 1)
+        counts = range(len(expendable) + 1)  # search for the fewest parts to drop
         count = bisect_left(counts, True, key=lambda count: fits(expendable[:count]))
         if count not in counts:
             return self._core_alone(budget, expendable)
@@ -242,14 +246,14 @@ def _findings_at_boot(graph: Graph) -> list[Finding]:
 
 
 def _stale_at_boot(graph: Graph, code: CodeCheck) -> list[Finding]:
-    """The stale references. The notice shows few, so each node's first comes first."""
+    """The stale references, one from each node first, since the notice shows only a few."""
     findings = check(LawContext(graph, [], stale=code.stale_at_boot(graph)), [STALE_REFERENCE])
     firsts = {finding.path: finding for finding in reversed(findings)}
     return sorted(findings, key=lambda finding: finding is not firsts[finding.path])
 
 
 def _lost_tripwires(graph: Graph) -> list[Finding]:
-    """The findings on gotchas that may lack a trigger only because they could not be read."""
+    """The parse errors of gotchas with no trigger, since the error may be what hides it."""
     suspects = [
         node.path
         for node in graph.with_problems

@@ -79,7 +79,7 @@ def context(
 ) -> Context:
     """The best passages for a query, in at most `budget` tokens. Copies of nodes are skipped.
 
-    With `clear`, only the matches are kept that are strong and are not already in the boot text.
+    `clear` is the flag `--clear`: keep only the strong matches that the boot text lacks.
     """
     copies: set[str] = set()
     for prefix, graph in graphs.by_prefix.items():
@@ -93,7 +93,7 @@ def context(
 
     results, match_count, notices = search(graphs, Query(query), CANDIDATES, is_original, options)
     if clear:
-        results = [found for found in results if found.is_clear and not is_in_boot(found.path)]
+        results = [hit for hit in results if hit.is_strong_match and not is_in_boot(hit.path)]
         match_count = len(results)
     passages = _with_warnings(graphs, list(_passages_for(graphs, results)), code)
     quoted_matches = {found.path for found in results} & {passage.path for passage in passages}

@@ -22,7 +22,6 @@ class Endpoint(NamedTuple):
 
 
 def chat_endpoint(given: Settings) -> Endpoint | None:
-    """The chat model, if one is named."""
     if model := _setting(given, "model"):
         return Endpoint(_url(given, "model_url"), model, "OTTO_API_KEY")
     if given.get("model_url") and not _setting(given, "embedding_model"):

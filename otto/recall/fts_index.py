@@ -82,23 +82,25 @@ class FtsIndex:
     def begin(self, progress: Progress | None) -> None:
         """Start a transaction in which the index holds the graph's nodes as they are now."""
         digest = self._digest
-        self._lock("PRAGMA page_size = 16384", "BEGIN", "PRAGMA schema_version")
+        # Reading `schema_version` takes the read lock, which `BEGIN` alone does not.
+        self._execute_locking("PRAGMA page_size = 16384", "BEGIN", "PRAGMA schema_version")
         if digest is not None and digest == self._stored_digest():
             return
-        self._lock("COMMIT", "BEGIN IMMEDIATE")
+        self._execute_locking("COMMIT", "BEGIN IMMEDIATE")
         if self._is_empty():
             for statement in SCHEMA:
                 self._execute(statement)
             self._execute("INSERT INTO origin (key) VALUES (?)", [self._key])
         # Another search may have done the work while this one waited for the lock.
         if self._stored_digest() != digest or digest is None:
-            self._add(self._remove_stale(), progress)
+            unindexed = self._delete_outdated_rows()
+            self._add(unindexed, progress)
             self._execute("UPDATE origin SET digest = ?", [digest])
 
     def commit(self) -> None:
-        self._lock("COMMIT")
+        self._execute_locking("COMMIT")
 
-    def _lock(self, *statements: str) -> None:
+    def _execute_locking(self, *statements: str) -> None:
         """Run statements that take a lock and use no table.
 
         Here an OperationalError means that the file is busy or cannot be written, and not damaged.
@@ -121,7 +123,7 @@ class FtsIndex:
             raise ValueError("the index was made by other code")
         return None if digest is None else int(digest)
 
-    def _remove_stale(self) -> list[str]:
+    def _delete_outdated_rows(self) -> list[str]:
         """Delete the rows of files that changed or are gone. Return the paths that have no row."""
         missing = dict(self._graphs.fingerprints)
         stale = []
@@ -159,7 +161,7 @@ class FtsIndex:
         # FTS5's own idf is next to nothing for a term in half the files, so it is divided out.
         node_count = self.count([term])
         idf = math.log((len(self._graphs.fingerprints) - node_count + 0.5) / (node_count + 0.5))
-        scale = -1 / (idf if idf > 0 else 1e-6)
+        scale = -1 / (idf if idf > 0 else 1e-6)  # FTS5 negates its scores, and has this floor
         rows = self._execute(
             f"SELECT path, bm25(texts, {HEAD_WEIGHT}, 1) FROM texts JOIN files ON id = texts.rowid"
             " WHERE texts MATCH ?",

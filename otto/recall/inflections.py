@@ -36,26 +36,27 @@ class Inflections:
                 chr(first), chr((script + 1) * _SCRIPT_SIZE)
             )
         terms = self._terms_by_script[script]
-        seeds = [core for core in cores if core[1:] not in cores and core[:-1] not in cores]
-        candidates = {term for seed in seeds for term in terms if seed in term}
+        shortest = [core for core in cores if core[1:] not in cores and core[:-1] not in cores]
+        candidates = {term for core in shortest for term in terms if core in term}
         return _inflections_among(candidates, word, cores, _MAX_PREFIX_LENGTH)
 
     def by_ending(self, word: str) -> list[str]:
         """The inflected forms that start as the word does, which are quick to find."""
-        cores = _cores(word, 0)
+        cores = _cores(word, max_prefix=0)
         if not cores:
             return []
-        return _inflections_among(set(self._index.starting(min(cores, key=len))), word, cores, 0)
+        candidates = set(self._index.starting(min(cores, key=len)))
+        return _inflections_among(candidates, word, cores, max_prefix=0)
 
 
-def _inflections_among(terms: set[str], word: str, cores: set[str], prefix: int) -> list[str]:
+def _inflections_among(terms: set[str], word: str, cores: set[str], max_prefix: int) -> list[str]:
     """The terms that have one of the word's cores, the closest first."""
-    longest = len(word) + prefix + _MAX_ENDING_LENGTH
+    longest = len(word) + max_prefix + _MAX_ENDING_LENGTH
     near = [term for term in terms if term != word and len(term) <= longest]
     unshared = {}  # by term, how many letters of the two words are not in their core
     for term in near:
         shared = [
-            core for core in cores & _cores(term, prefix) if _shows_relation(core, word, term)
+            core for core in cores & _cores(term, max_prefix) if _shows_relation(core, word, term)
         ]
         if shared:
             unshared[term] = len(word) + len(term) - 2 * max(map(len, shared))
@@ -74,7 +75,7 @@ def _shows_relation(core: str, word: str, term: str) -> bool:
     return all(starts) if core.isascii() else any(starts)
 
 
-def _cores(word: str, longest_prefix: int) -> set[str]:
+def _cores(word: str, max_prefix: int) -> set[str]:
     """What may be left of a word without its affixes. Nothing for a number or an identifier."""
     if len(word) > _MAX_WORD_LENGTH or is_unspaced(word) or any(map(str.isdigit, word)):
         return set()
@@ -82,7 +83,7 @@ def _cores(word: str, longest_prefix: int) -> set[str]:
     shortest = max(4 if word.isascii() else 3, _MIN_CORE_SHARE * len(word))
     return {
         word[prefix : len(word) - ending]
-        for prefix in range(longest_prefix + 1)
+        for prefix in range(max_prefix + 1)
         for ending in range(_MAX_ENDING_LENGTH + 1)
         if len(word) - prefix - ending >= shortest
     }

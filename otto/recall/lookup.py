@@ -1,4 +1,7 @@
-"""The first stage of a search: what the index says about a query's words and dates."""
+"""The first stage of a search: what the index says about a query's words and dates.
+
+A word's forms are the terms in the index that count as that word: `ran` and `running` for `run`.
+"""
 
 import re
 from datetime import date
@@ -123,7 +126,10 @@ def _look_up_in(index: Index, query: Query, node_count: int) -> Lookup:
 def _inflections(
     index: Index, forms: dict[str, list[str]], node_count: int
 ) -> dict[str, list[str]]:
-    """For each word that is not English, its inflected forms that `forms` lacks."""
+    """Further forms of each word, for languages that the English stemmer does not cover.
+
+    If most nodes are in English, an ASCII word is taken for English, and is skipped.
+    """
     words = list(forms)[:_MAX_WORDS_INFLECTED]
     if 2 * index.count(_SIGNS_OF_ENGLISH) >= node_count:
         words = [word for word in words if not word.isascii()]
@@ -139,6 +145,7 @@ def _inflections_in_other_languages(index: Index, words: list[str]) -> dict[str,
     english_count = index.count(_SIGNS_OF_ENGLISH)
 
     def is_in_no_english_node(term: str) -> bool:
+        # The size of a union is the sum of the sizes only if no node is in both sets.
         return index.count([term, *_SIGNS_OF_ENGLISH]) == index.count([term]) + english_count
 
     inflected = Inflections(index)
@@ -168,19 +175,19 @@ def _words_to_score(rarest: list[str], counts: dict[str, int], budget: int) -> l
 def _forms_of(index: Index, word: str) -> list[str]:
     """The terms in the index that have the word's stem: `ran`, `run` and `running` for `runs`."""
     base = stem(word)
-    root = common_prefix(word)
-    if len(root) < 2 or not (word.isalpha() and word.isascii()):
+    prefix = common_prefix(word)
+    if len(prefix) < 2 or not (word.isalpha() and word.isascii()):
         candidates = []
     elif inflections := short_stem_forms(base):  # quicker than listing all that starts with `pr`
         candidates = index.known(inflections)
     else:
-        candidates = index.starting(root)
+        candidates = index.starting(prefix)
     regular = [term for term in candidates if stem(term) == base]
     return sorted({*regular, *index.known([word, *irregular_forms(word)])})
 
 
 def _guessed_forms(index: Index, forms: dict[str, list[str]]) -> dict[str, list[str]]:
-    """The forms of the words that may have been meant by those that have none in the index."""
+    """Typo correction: the forms of each guess at a query word that is not in the index."""
     unknown = [word for word in forms if not forms[word]]
     # When most words are known they find the node, and an unknown one is seldom a typo.
     if 3 * len(unknown) < len(forms):

@@ -47,7 +47,7 @@ def semantic_matches(
     try:
         (query_vector,) = embed(endpoint, [mask(query)[:MAX_EMBEDDED_CHARS]])
         cache = EmbeddingCache(endpoint, graphs.main.root, "search")
-        vectors = cache.of(texts, progress, size=len(query_vector))
+        vectors = cache.of(texts, progress, dimensions=len(query_vector))
     except ModelError as error:
         return {}, [f"{error}; Otto searched by words alone"]
     best: dict[str, Meaning] = {}
@@ -72,7 +72,8 @@ def _chunks_of(graphs: GraphSet, path: str) -> Iterator[_Chunk]:
 def blend_scores(graphs: GraphSet, found: list[Found], meanings: dict[str, Meaning]) -> list[Found]:
     """The keyword hits and the most similar other nodes, each with a blend of both scores.
 
-    Every model has its own scale, so similarity is rescaled by the two standard deviations.
+    Every model has its own scale, so the similarities are stretched to the standard deviation of
+    the keyword scores before they are weighted.
     """
     if not meanings:
         return found

@@ -97,7 +97,7 @@ class Chat:
             {"role": "system", "content": instruction},
             {"role": "user", "content": json.dumps(material, ensure_ascii=False)},
         ]
-        # No limit on tokens and no temperature are sent, since no one spelling suits every server.
+        # No limit on tokens and no temperature are sent, since servers differ in what they accept.
         request: dict[str, Any] = {"messages": messages}
         if self._has_json_mode:
             request["response_format"] = {"type": "json_object"}
@@ -182,18 +182,19 @@ class EmbeddingCache:
         self._endpoint = endpoint
         self._file = cache_file(root, f"{purpose}.vectors")
 
-    def of(self, texts: list[str], progress: Progress | None, size: int = 0) -> list[Vector]:
-        """A vector for each text. `size` is the model's number of dimensions, if that is known."""
+    def of(self, texts: list[str], progress: Progress | None, dimensions: int = 0) -> list[Vector]:
+        """A vector for each text, fetched and cached if new. `dimensions` is 0 if unknown."""
         keys = [self._key(text) for text in texts]
         cached = self._load()
         packed = {key: cached[key] for key in keys if key in cached}
-        if size:  # another model may have been put behind the same name
-            packed = {key: data for key, data in packed.items() if len(data) == size * _FLOAT_BYTES}
+        if dimensions:  # another model may have been put behind the same name
+            size = dimensions * _FLOAT_BYTES
+            packed = {key: data for key, data in packed.items() if len(data) == size}
         missing = {key: text for key, text in zip(keys, texts, strict=True) if key not in packed}
         try:
             self._embed_into(packed, missing, progress)
         finally:  # what was fetched before a failure is kept too
-            is_one_size = _is_one_size(packed, size)
+            is_one_size = _is_one_size(packed, dimensions)
             if packed != cached:
                 save_checked(self._file, _CACHE_KEY, marshal.dumps(packed if is_one_size else {}))
         if not is_one_size:
@@ -218,18 +219,17 @@ class EmbeddingCache:
         return hashlib.sha256(identity.encode(errors="replace")).digest()[:16]
 
     def _load(self) -> dict[bytes, bytes]:
-        """The cached vectors, packed as bytes, by key."""
         if data := load_checked(self._file, _CACHE_KEY):
             with suppress(ValueError, EOFError, TypeError):
                 return dict(marshal.loads(data))
         return {}
 
 
-def _is_one_size(packed: dict[bytes, bytes], size: int) -> bool:
-    """Whether all the vectors have the same number of dimensions, and `size` if that is not 0."""
+def _is_one_size(packed: dict[bytes, bytes], dimensions: int) -> bool:
+    """Whether all the vectors have the same length, which is `dimensions` unless that is 0."""
     sizes = {len(data) // _FLOAT_BYTES for data in packed.values()}
-    if size:
-        sizes.add(size)
+    if dimensions:
+        sizes.add(dimensions)
     return len(sizes) <= 1
 
 
@@ -256,7 +256,7 @@ def _post_once(endpoint: Endpoint, route: str, fields: dict[str, Any]) -> Any:
     headers = {"Content-Type": "application/json", "User-Agent": "otto"}
     if key := _api_key(endpoint):
         headers["Authorization"] = f"Bearer {key}"
-    timeout = _timeout()
+    timeout = _timeout_seconds()
     data = json.dumps({"model": endpoint.model, **fields}).encode()
     try:
         request = urllib.request.Request(f"{endpoint.url}/{route}", data, headers)
@@ -278,7 +278,6 @@ def _post_once(endpoint: Endpoint, route: str, fields: dict[str, Any]) -> Any:
 
 
 def _api_key(endpoint: Endpoint) -> str:
-    """The endpoint's API key from the environment, or an empty string."""
     key = os.environ.get(endpoint.key_variable, "").strip()
     if not (key.isascii() and key.isprintable()):
         raise OttoError(
@@ -309,8 +308,7 @@ def _read_body(response: Any, deadline: float) -> str:
     return data.decode(errors="replace")
 
 
-def _timeout() -> float:
-    """The seconds to wait for a reply."""
+def _timeout_seconds() -> float:
     setting = os.environ.get("OTTO_MODEL_TIMEOUT", "").strip() or "120"
     if not re.fullmatch(r"[0-9]{1,5}(?:\.[0-9]+)?", setting) or not float(setting):
         raise OttoError(f"OTTO_MODEL_TIMEOUT is {quoted(setting)}", "set it to a number of seconds")

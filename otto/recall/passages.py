@@ -66,7 +66,10 @@ class Lines:
         return any(padded(term) in self.words for term in terms)
 
     def line_with_any(self, terms: list[str], preferred: int) -> int:
-        """The index of the first line with a term, but `preferred` if it has one or none does."""
+        """The index of a line with one of the terms: `preferred`, or else the first such line.
+
+        If no line has one, the result is `preferred` too.
+        """
         lines = self.words.split("\n")
         preferred = min(preferred, len(lines) - 1)
         whole_terms = [padded(term) for term in terms]
@@ -80,7 +83,6 @@ class Lines:
         return 0 <= index < len(self.lines) and self.lines[index][0] > self._frontmatter_lines
 
     def body_length(self) -> int:
-        """How many of the lines are below the frontmatter."""
         return len([number for number, _ in self.lines if number > self._frontmatter_lines])
 
     def first_in_body(self, index: int) -> int:
@@ -110,7 +112,7 @@ class Found(NamedTuple):
     score: float
     lines: Lines
     best_line: int  # an index into `lines.lines`
-    is_clear: bool = False  # whether it matches well enough to be offered unasked
+    is_strong_match: bool = False  # good enough for a hook to offer unasked
 
 
 def _numbered_lines(text: str) -> list[tuple[int, str]]:

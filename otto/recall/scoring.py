@@ -23,7 +23,7 @@ HEAD = 0.75  # the fraction of the query that is in the node's name, description
 PHRASE = 1.0  # the whole query, verbatim
 
 _COPY_DISCOUNT = 0.5
-_MIN_CLEAR_COVERAGE = 0.5
+_MIN_STRONG_COVERAGE = 0.5
 _WINDOW_LINES = 3
 _GRAM_LENGTH = 4
 _GRAM_DECAY = 0.75  # below 1, so that a long word still weighs a little more than a short one
@@ -42,7 +42,7 @@ def rerank(
     top_window = max((window.score for window in windows), default=0) or 1
     pair_scores = _pair_scores(texts, words)
     top_pairs = max(pair_scores, default=0) or 1
-    is_phrase = query.words != [query.phrase]
+    is_phrase = query.words != [query.phrase]  # the query is more than one bare word
     indexer = Indexer()
 
     found = []
@@ -60,8 +60,8 @@ def rerank(
             best_line = text.line_with_any(terms, preferred=window.best_line)
         else:
             score += PHRASE
-        is_clear = _is_clear(text, words, lookup)
-        found.append(Found(path, score * copy_discount(node), text, best_line, is_clear))
+        is_strong_match = _is_strong_match(text, words, lookup)
+        found.append(Found(path, score * copy_discount(node), text, best_line, is_strong_match))
     return found
 
 
@@ -78,11 +78,14 @@ def _head_coverage(node: NodeInfo, lookup: Lookup, indexer: Indexer) -> float:
     return in_head / (sum(weights.values()) or 1)
 
 
-def _is_clear(text: Lines, words: list[str], lookup: Lookup) -> bool:
-    """Whether the text has at least two of the words, and half of them by weight."""
+def _is_strong_match(text: Lines, words: list[str], lookup: Lookup) -> bool:
+    """Whether a node matches well enough for a hook to offer it with a prompt, unasked.
+
+    It must have at least two of the query's `words`, which carry half of their total idf.
+    """
     present = [lookup.weights[word] for word in words if text.holds_any(lookup.forms[word])]
     total = sum(lookup.weights[word] for word in words)
-    return len(present) > 1 and sum(present) >= _MIN_CLEAR_COVERAGE * total
+    return len(present) > 1 and sum(present) >= _MIN_STRONG_COVERAGE * total
 
 
 def _pair_scores(texts: list[Lines], words: list[str]) -> list[float]:
@@ -93,7 +96,7 @@ def _pair_scores(texts: list[Lines], words: list[str]) -> list[float]:
         counts = [len(pattern.findall(text.words)) for text in texts]
         weight = rarity(len(counts) - counts.count(0), len(counts))
         for index, count in enumerate(counts):
-            scores[index] += weight * saturate(count, 1)
+            scores[index] += weight * saturate(count, relative_length=1)
     return scores
 
 
@@ -155,6 +158,7 @@ class _GramMatches:
         self.counts = {gram: self._count_by_window(lines) for gram, lines in self._lines.items()}
 
     def _count_by_window(self, lines: list[int]) -> Counter[int]:
+        """How many of these occurrences each window has. Line 5 is in the windows 3, 4 and 5."""
         window_count = len(self.sizes)
         windows = [line - back for back in range(_WINDOW_LINES) for line in lines]
         return Counter([window for window in windows if 0 <= window < window_count])

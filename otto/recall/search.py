@@ -75,9 +75,9 @@ def _index_scores(
 
 
 def _candidates(graphs: GraphSet, query: Query, scores: dict[str, float], count: int) -> list[str]:
-    """The paths worth reading: the best `count`, and as many more that hold a literal query.
+    """The paths worth reading: the best `count`, and up to as many more with the exact query.
 
-    `2.31` and `a->b` are in the index only as their pieces, which many nodes may share.
+    A query such as `2.31` needs the latter, since the index has only its pieces, `2` and `31`.
     """
     if not query.is_literal:
         return _top_paths(scores, count)
@@ -121,24 +121,28 @@ def _bare_words(lines: Lines) -> str:
 
 
 def _with_successors(graphs: GraphSet, found: list[Found], wanted: Wanted | None) -> list[Found]:
-    """Put above each superseded node those that replace it, even if their words do not match."""
+    """Put above each superseded hit the nodes that replace it, even if their words do not match.
+
+    The newest node of a chain gets the chain's best score, and each older one a little less.
+    """
     hits = {hit.path: hit for hit in found}
     for matched in found:
         prefix, owner = graphs.owner_of(matched.path)
         chain = chain_after(matched.path.removeprefix(prefix), owner.successors)
-        paths = list(filter(wanted, [prefix + node.path for node in chain[-_MAX_SUCCESSORS:]]))
-        if not paths:
+        successors = list(filter(wanted, [prefix + node.path for node in chain[-_MAX_SUCCESSORS:]]))
+        if not successors:
             continue
-        for path in paths:
+        for path in successors:
             if path not in hits:
                 hits[path] = Found(path, score=0, lines=Lines(graphs.text(path)), best_line=0)
-        oldest = hits[matched.path]
-        top = max(oldest.score, *(hits[path].score for path in paths))
-        for age, path in enumerate(reversed(paths)):
-            is_clear = hits[path].is_clear or oldest.is_clear
-            hits[path] = hits[path]._replace(score=top * _SUPERSEDED_SHARE**age, is_clear=is_clear)
-        ceiling = top * _SUPERSEDED_SHARE ** len(paths)
-        hits[matched.path] = oldest._replace(score=min(oldest.score, ceiling))
+        superseded = hits[matched.path]
+        best_score = max(superseded.score, *(hits[path].score for path in successors))
+        for age, path in enumerate(reversed(successors)):
+            score = best_score * _SUPERSEDED_SHARE**age
+            is_strong = hits[path].is_strong_match or superseded.is_strong_match
+            hits[path] = hits[path]._replace(score=score, is_strong_match=is_strong)
+        ceiling = best_score * _SUPERSEDED_SHARE ** len(successors)
+        hits[matched.path] = superseded._replace(score=min(superseded.score, ceiling))
     return list(hits.values())
 
 
@@ -160,7 +164,6 @@ def _rank(hit: Found) -> tuple[float, str]:
 
 
 def _logged_heat(graph: Graph) -> dict[str, float]:
-    """By path, the heat that each node has from the reads in the access log."""
     # These take 3 ms to import, and only a near tie needs them.
     from otto.usage.heat import own_heat
     from otto.usage.reads import read_log

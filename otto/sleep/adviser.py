@@ -137,7 +137,6 @@ def _numbered_line(number: int, statement: Statement) -> dict[str, object]:
 
 
 def _batches(statements: list[Statement]) -> Iterator[list[Statement]]:
-    """The statements in batches that each fit one request."""
     batch: list[Statement] = []
     batch_bytes = 0
     for statement in statements:

@@ -1,4 +1,7 @@
-"""Turning a dream's accepted proposals into edits. None deletes a node or changes the core."""
+"""Turning a dream's accepted proposals into edits. None deletes a node or changes the core.
+
+An exact proposal can be applied as it is. Any other is advice, which needs text from the user.
+"""
 
 from __future__ import annotations
 
@@ -35,7 +38,7 @@ class Answer(NamedTuple):
     """The ids to apply and to decline. `text` rewords the one proposal that is applied."""
 
     apply: Sequence[str]
-    apply_all: bool  # every exact proposal, but no advice
+    apply_all: bool  # every exact proposal
     decline: Sequence[str]
     text: str | None
 
@@ -92,6 +95,7 @@ def _accepted(waiting: list[Proposal], declined: list[Proposal], answer: Answer)
     if len(accepted) != 1 or accepted[0].kind == "demotion" or not answer.text.strip():
         cure = "give some text, and --apply with the id of one fact, correction or merge"
         raise OttoError("--text applies to exactly one proposal", cure)
+    # The user ran the suggested command as it is, with its `--text 'NEW WORDS'`.
     is_placeholder = not accepted[0].text and accepted[0].command.endswith(f" '{answer.text}'")
     if is_placeholder:
         raise OttoError(f"{quoted(answer.text)} only stands for your words", "write them instead")
@@ -124,16 +128,16 @@ def _apply(draft: Draft, proposal: Proposal) -> Proposal:
 
     Raises OttoError, leaving the draft as it was, if they would change the core or add an error.
     """
-    with draft.nested() as step:
-        graph = step.graph
+    with draft.nested() as inner:
+        graph = inner.graph
         if not all(path in graph.by_path for path in proposal.paths):
             raise OttoError("its node has moved", "dream again")
         nodes = [graph.by_path[path] for path in proposal.paths]
-        summary = _EDIT_BY_KIND[proposal.kind](step, proposal, *nodes)
+        summary = _EDIT_BY_KIND[proposal.kind](inner, proposal, *nodes)
         core_paths = [node.path for node in graph.tier("core")]
-        if any(change.path in core_paths for change in step.changes):
+        if any(change.path in core_paths for change in inner.changes):
             raise OttoError("it would change the core", "make this change yourself")
-        for finding in check_draft(step, step.after()):
+        for finding in check_draft(inner, inner.after()):
             if finding.level == ERROR:
                 raise OttoError(finding.message, "give other words with --text, or edit by hand")
     return proposal._replace(summary=summary)
@@ -156,7 +160,8 @@ def _file_fact(draft: Draft, proposal: Proposal) -> str:
 
 def _name_for(fact: str) -> str:
     """A node name from a fact's first words: `The API needs a key` gives `api-needs-key`."""
-    words = [word for word in slug(strip_markup(fact), 200).split("-") if word not in STOP_WORDS]
+    all_words = slug(strip_markup(fact), max_bytes=200).split("-")
+    words = [word for word in all_words if word not in STOP_WORDS]
     return slug(" ".join(words[:_NAME_WORDS])) or "fact"
 
 
@@ -169,13 +174,13 @@ def _citation(graph: Graph, path: str) -> str:
 
 def _correct(draft: Draft, proposal: Proposal, node: NodeInfo) -> str:
     """Replace the outdated sentence, in the node's body, its description or both."""
-    noted, *_, logged = proposal.evidence
+    old, *_, newest = proposal.evidence
     document = draft.open(node.path)
     new = one_line(checked_text(proposal.text, "text"))
-    is_in_description = noted.text == node.description and body_offset(document.text) > 0
+    is_in_description = old.text == node.description and body_offset(document.text) > 0
     if is_in_description:
         set_key(document, "description", new)
-    in_body = _find_in_body(document.text, noted)
+    in_body = _find_in_body(document.text, old)
     if in_body:
         document.splice(in_body.start(), in_body.end(), new)
     elif not is_in_description:
@@ -184,7 +189,7 @@ def _correct(draft: Draft, proposal: Proposal, node: NodeInfo) -> str:
         set_key(document, "updated", draft.today)
     draft.put(node.path, document.data)
     day = draft.graph.day_of(node.path)
-    return f'As of {day}, {node.path} said "{noted.text}". After {logged.path}, it says "{new}".'
+    return f'As of {day}, {node.path} said "{old.text}". After {newest.path}, it says "{new}".'
 
 
 def _find_in_body(text: str, quote: Quote) -> re.Match[str] | None:
@@ -201,42 +206,45 @@ def _merge(draft: Draft, proposal: Proposal, kept: NodeInfo, *others: NodeInfo) 
         document.append(checked_text(proposal.text, "text"), gap=2)
         draft.put(kept.path, document.data)
     for other in others:
-        with draft.nested() as step:  # each sees the keys and links that the last one changed
-            _merge_one(step, step.graph.by_path[kept.path], step.graph.by_path[other.path])
+        with draft.nested() as inner:  # so each merge sees the last one's changes
+            _merge_one(inner, inner.graph.by_path[kept.path], inner.graph.by_path[other.path])
     names = listed([other.name for other in others])
     return f"Merged into {kept.path}, and moved to the archive: {names}."
 
 
-def _merge_one(draft: Draft, kept: NodeInfo, merged: NodeInfo) -> None:
-    """Give `kept` the tripwire of `merged` and a link to it, and move `merged` to the archive."""
+def _merge_one(draft: Draft, kept: NodeInfo, duplicate: NodeInfo) -> None:
+    """Give `kept` the tripwire of `duplicate` and a link to it, and archive `duplicate`."""
     document = draft.open(kept.path)
-    document.append(f"Merged from [[{merged.name}]]: {merged.description}", gap=2)
-    _merge_keys(document, kept, merged)
+    document.append(f"Merged from [[{duplicate.name}]]: {duplicate.description}", gap=2)
+    _copy_keys(document, kept, duplicate)
     draft.put(kept.path, document.data)
 
-    archived = draft.open(merged.path)
+    archived = draft.open(duplicate.path)
     archived.append(f"Merged into [[{kept.name}]] on {draft.today}.", gap=2)
-    draft.put(merged.path, archived.data)
-    move(draft, merged, None, "archive")
+    draft.put(duplicate.path, archived.data)
+    move(draft, duplicate, name=None, tier="archive")
 
 
-def _merge_keys(document: Document, kept: NodeInfo, merged: NodeInfo) -> None:
-    """Give the kept node's document the merged node's tripwire, `forward_links` and `listed`."""
-    if merged.trigger and merged.trigger != kept.trigger:
-        set_key(document, "trigger", "; ".join(filter(None, [kept.trigger, merged.trigger])))
-    if merged.is_always:
+def _copy_keys(document: Document, kept: NodeInfo, duplicate: NodeInfo) -> None:
+    """Add the keys of `duplicate` to `document`, the file of `kept`, so no tripwire is lost.
+
+    Triggers are joined with `; `, lists are united, and a flag is set if `duplicate` has it.
+    """
+    if duplicate.trigger and duplicate.trigger != kept.trigger:
+        set_key(document, "trigger", "; ".join(filter(None, [kept.trigger, duplicate.trigger])))
+    if duplicate.is_always:
         set_key(document, "always", "true")
     for key in ("forward_links", "listed"):
-        if merged.is_true(key):
+        if duplicate.is_true(key):
             set_key(document, key, "true")
     for key in ("match", "fires_on", "unless", "symptom"):
-        if merged.tier == "gotcha" and merged.list_of(key):
-            values: list[Value] = [*dict.fromkeys(kept.list_of(key) + merged.list_of(key))]
+        if duplicate.tier == "gotcha" and duplicate.list_of(key):
+            values: list[Value] = [*dict.fromkeys(kept.list_of(key) + duplicate.list_of(key))]
             set_key(document, key, values)
 
 
 def _demote(draft: Draft, proposal: Proposal, node: NodeInfo) -> str:
-    move(draft, node, None, "archive")
+    move(draft, node, name=None, tier="archive")
     return f"{node.path} was moved to the archive."
 
 

@@ -1,6 +1,7 @@
-"""Proposing corrections: pairing a node's sentence with a later one that is similar but differs.
+"""Proposing corrections: pairing a claim with a later sentence that is similar but differs.
 
-The reader decides whether the difference is a change, a plan or another subject.
+A claim is a sentence of a living node. The reader decides whether the difference is a change, a
+plan or another subject.
 """
 
 import re
@@ -27,54 +28,54 @@ _FROM_TO = re.compile(r"\bfrom `?([^\s`]+)`? to `?([^\s`]*\w)")
 
 
 class _Pair(NamedTuple):
-    """A node's sentence, and one in a log or in another node that is nearest to it."""
+    """A claim, and a similar sentence of a log or of another node."""
 
-    noted: Statement
+    claim: Statement
     later: Statement
     similarity: float
 
 
 def corrections(
     graph: Graph,
-    noted: list[Statement],
+    claims: list[Statement],
     logged: list[Statement],
     weights: Weights,
     settled_ids: Collection[str],
 ) -> Iterator[Proposal]:
-    """A proposal for each node's sentence that later ones differ from, the most similar first.
+    """A proposal for each claim that later sentences differ from, the most similar first.
 
-    `noted` are the statements of the living nodes, and `logged` those of the logs, oldest first.
+    `logged` are the statements of the logs, oldest first. `settled_ids` were applied or declined.
     """
-    current = list(_current_statements(graph, noted, logged))
+    current = list(_correctable_claims(graph, claims, logged))
     index = _index_of(current)
-    by_noted: dict[Statement, list[_Pair]] = {}
+    pairs_by_claim: dict[Statement, list[_Pair]] = {}
     for statement in logged:
         pair = None if statement.speaker else _nearest(statement, index, weights)
-        if not pair or statement.day < pair.noted.day:
+        if not pair or statement.day < pair.claim.day:
             continue
-        was_answered = proposal_id("correction", pair.noted.path, pair.later.text) in settled_ids
+        was_answered = proposal_id("correction", pair.claim.path, pair.later.text) in settled_ids
         if was_answered or _confirms(pair):  # the earlier logs no longer matter
-            by_noted.pop(pair.noted, None)
-        elif _has_new_value(pair) or _moves_from_noted_word(pair) or _has_later_words(pair):
-            by_noted.setdefault(pair.noted, []).append(pair)
-    found = list(by_noted.values())
-    found += [[pair] for pair in _conflicts_with_boot(graph, current, weights)]
+            pairs_by_claim.pop(pair.claim, None)
+        elif _has_new_value(pair) or _replaces_a_word(pair) or _has_new_words(pair):
+            pairs_by_claim.setdefault(pair.claim, []).append(pair)
+    found = list(pairs_by_claim.values())
+    found += [[pair] for pair in _boot_conflicts(graph, current, weights)]
     found.sort(key=lambda pairs: max(pair.similarity for pair in pairs), reverse=True)
     for pairs in found:
-        if not any(id in settled_ids for id in _ids(graph, pairs[-1])):
+        if not any(id in settled_ids for id in _possible_ids(graph, pairs[-1])):
             yield _proposal(graph, pairs)
 
 
-def _conflicts_with_boot(graph: Graph, noted: list[Statement], weights: Weights) -> Iterator[_Pair]:
+def _boot_conflicts(graph: Graph, claims: list[Statement], weights: Weights) -> Iterator[_Pair]:
     """The pairs in which a note gives a different value from the core or the state.
 
     Notes are compared with each other in `duplicates`.
     """
     loaded = {node.path for node in graph.always_loaded}
-    in_boot = _index_of([one for one in noted if one.path in loaded and len(_values(one)) == 1])
-    for statement in noted:
+    in_boot = _index_of([one for one in claims if one.path in loaded and len(_values(one)) == 1])
+    for statement in claims:
         pair = None if statement.path in loaded else _nearest(statement, in_boot, weights)
-        if pair and _has_new_value(pair) and _values(pair.noted) - _values(statement):
+        if pair and _has_new_value(pair) and _values(pair.claim) - _values(statement):
             yield pair
 
 
@@ -86,42 +87,44 @@ def _index_of(statements: list[Statement]) -> TermIndex[Statement]:
 
 
 def _nearest(later: Statement, index: TermIndex[Statement], weights: Weights) -> _Pair | None:
-    """Pair a sentence with the most similar one in the index. Only shared numbers count."""
+    """Pair a sentence with the most similar claim in the index.
+
+    Numbers that differ do not lower the similarity, since they may be the very change to find.
+    """
     if len(later.text) > _MAX_LENGTH:
         return None
     best = None
-    for noted in index.similar(weights.rarest(later.terms, _LOOKUP_TERMS), limit=4):
-        shared = set(noted.terms).intersection(later.terms)
-        sides = [shared.union(without_numbers(side.terms)) for side in (noted, later)]
+    for claim in index.similar(weights.rarest(later.terms, _LOOKUP_TERMS), limit=4):
+        shared = set(claim.terms).intersection(later.terms)
+        sides = [shared.union(without_numbers(side.terms)) for side in (claim, later)]
         similarity = weights.similarity(*sides)
         if similarity >= _MIN_CANDIDATE_SIMILARITY and (not best or similarity > best.similarity):
-            best = _Pair(noted, later, similarity)
+            best = _Pair(claim, later, similarity)
     return best
 
 
-def _current_statements(
-    graph: Graph, noted: list[Statement], logged: list[Statement]
+def _correctable_claims(
+    graph: Graph, claims: list[Statement], logged: list[Statement]
 ) -> Iterator[Statement]:
-    """The nodes' sentences that describe the present, and so can become outdated.
+    """The claims that describe the present, and so can become outdated.
 
-    Dated sentences, entries of an index, counts and series (`Run 1`, `Run 2`) are left out.
+    A claim's variants differ from it only in their numbers. Many variants mark a running count
+    (`201 tests pass`), and two in one section a series (`Run 1`, `Run 2`). Both are left out.
     """
-    dated = {path for path in {one.path for one in noted} if is_dated_record(graph.by_path[path])}
-    # For the words of each noted sentence: the first statement with each set of numbers.
-    variants: dict[tuple[str, ...], dict[tuple[str, ...], Statement]]
-    variants = {without_numbers(statement.terms): {} for statement in noted}
-    for statement in chain(noted, logged):
-        variants.get(without_numbers(statement.terms), {}).setdefault(statement.terms, statement)
-    for statement in noted:
-        same_words = variants[without_numbers(statement.terms)].values()
-        is_dated = statement.path in dated or any(map(first_day_in, statement.titles))
-        if len(same_words) > _MAX_VARIANTS or is_dated:
+    dated = {path for path in {one.path for one in claims} if is_dated_record(graph.by_path[path])}
+    variants_by_words: dict[tuple[str, ...], dict[tuple[str, ...], Statement]]
+    variants_by_words = {without_numbers(claim.terms): {} for claim in claims}
+    for one in chain(claims, logged):
+        variants_by_words.get(without_numbers(one.terms), {}).setdefault(one.terms, one)
+    for claim in claims:
+        variants = variants_by_words[without_numbers(claim.terms)].values()
+        is_dated = claim.path in dated or any(map(first_day_in, claim.titles))
+        if is_dated or len(variants) > _MAX_VARIANTS:
             continue
-        section = statement.path, statement.titles
-        in_section = [one for one in same_words if (one.path, one.titles) == section]
-        text = statement.text
-        if len(in_section) < 2 and len(text) <= _MAX_LENGTH and not opens_with_link(text):
-            yield statement
+        section = claim.path, claim.titles
+        is_series = sum((one.path, one.titles) == section for one in variants) > 1
+        if not is_series and len(claim.text) <= _MAX_LENGTH and not opens_with_link(claim.text):
+            yield claim
 
 
 def _values(statement: Statement) -> set[Value]:
@@ -134,85 +137,95 @@ def _has_new_value(pair: _Pair) -> bool:
 
     For `The pool has 10`, it is true of `The pool has 25`, but not of `from 5 to 10`.
     """
-    noted, later, similarity = pair
-    old_values, later_values = _values(noted), _values(later)
+    claim, later, _ = pair
+    old_values, later_values = _values(claim), _values(later)
     kinds = {value.kind for value in old_values}
     new_values = {value for value in later_values - old_values if value.kind in kinds}
-    if not new_values or _moves_to(later, old_values):
+    if not new_values or _changes_to(later, old_values):
         return False
-    is_move = _moves_to(later, new_values)
-    is_list = len(new_values) > len(old_values) or noted.text.startswith("|")
-    if is_list and not is_move:
-        return False
-    in_values = content_terms(" ".join(value.text for value in old_values))
-    shared_words = count_words(set(noted.terms).intersection(later.terms).difference(in_values))
-    if is_move and old_values & later_values:
+    says_changed_to = _changes_to(later, new_values)
+    is_list = len(new_values) > len(old_values) or claim.text.startswith("|")
+    return (says_changed_to or not is_list) and _has_same_subject(pair, says_changed_to)
+
+
+def _has_same_subject(pair: _Pair, says_changed_to: bool) -> bool:
+    """Whether two sentences with values are about one thing.
+
+    One shared word is enough for `from 10 to 25`, if the claim has the 10. Otherwise the later one
+    must repeat the words before the claim's first value, or be very similar as a whole.
+    """
+    claim, later, similarity = pair
+    old_values = _values(claim)
+    value_terms = content_terms(" ".join(value.text for value in old_values))
+    shared_words = count_words(set(claim.terms).intersection(later.terms).difference(value_terms))
+    if says_changed_to and old_values & _values(later):
         return shared_words >= 1
-    opening = noted.text[: min(noted.text.find(old.text) for old in old_values)]
-    subject = [word for word in opening.split() if content_terms(word)]
-    has_subject = len(subject) >= 2 and set(later.terms).issuperset(content_terms(opening))
-    is_near = shared_words >= 2 and similarity >= _MIN_SIMILARITY
-    return has_subject or (is_near and (is_move or len(old_values) == 1))
+    opening = claim.text[: min(claim.text.find(old.text) for old in old_values)]
+    opening_words = [word for word in opening.split() if content_terms(word)]
+    if len(opening_words) >= 2 and set(later.terms).issuperset(content_terms(opening)):
+        return True
+    is_similar = shared_words >= 2 and similarity >= _MIN_SIMILARITY
+    return is_similar and (says_changed_to or len(old_values) == 1)
 
 
 def _confirms(pair: _Pair) -> bool:
-    """Whether the later sentence confirms the noted values, or moves back to one of them."""
-    values = _values(pair.noted)
+    """Whether the later sentence repeats the claim's values, or changes back to one of them."""
+    values = _values(pair.claim)
     is_same = values and values == _values(pair.later) and pair.similarity >= _MIN_SIMILARITY
-    return bool(is_same) or _moves_to(pair.later, values)
+    return bool(is_same) or _changes_to(pair.later, values)
 
 
-def _moves_to(statement: Statement, values: set[Value]) -> bool:
+def _changes_to(statement: Statement, values: set[Value]) -> bool:
     """Whether a sentence has `to X` or `→ X` for one of these values."""
     patterns = (rf"{_LEADS_TO}{re.escape(value.text)}(?!\w)" for value in values)
     return any(re.search(pattern, statement.text) for pattern in patterns)
 
 
-def _moves_from_noted_word(pair: _Pair) -> bool:
-    """Whether the later sentence has `from yarn to pnpm`, and the noted one only `yarn`."""
-    noted, later, _ = pair
+def _replaces_a_word(pair: _Pair) -> bool:
+    """Whether the later sentence has `from yarn to pnpm`, and the claim has only `yarn`."""
+    claim, later, _ = pair
     move = _FROM_TO.search(later.text)
-    if not move or len(set(noted.terms).intersection(later.terms)) < 2:
+    if not move or len(set(claim.terms).intersection(later.terms)) < 2:
         return False
-    return has_value(noted.text, move[1]) and not has_value(noted.text, move[2])
+    return has_value(claim.text, move[1]) and not has_value(claim.text, move[2])
 
 
-def _has_later_words(pair: _Pair) -> bool:
-    """Whether a later log has new words for a similar, dated sentence that has no values.
+def _has_new_words(pair: _Pair) -> bool:
+    """Whether a log rewords an older claim that has no values: `runs on Heroku`, `runs on Fly`.
 
-    An undated note is skipped, since it was often written from that same log.
+    An undated claim is skipped, since it was often written from that same log.
     """
-    noted, later, similarity = pair
-    if not UNDATED < noted.day < later.day or similarity < _MIN_SIMILARITY or _values(noted):
+    claim, later, similarity = pair
+    if not UNDATED < claim.day < later.day or similarity < _MIN_SIMILARITY or _values(claim):
         return False
-    return not set(without_numbers(later.terms)).issubset(content_terms(noted.quote))
+    return not set(without_numbers(later.terms)).issubset(content_terms(claim.quote))
 
 
-def _ids(graph: Graph, pair: _Pair) -> Iterator[str]:
-    """The id of a pair, then the other ids under which a dream log may have recorded it.
+def _possible_ids(graph: Graph, pair: _Pair) -> Iterator[str]:
+    """The id of a pair's proposal, then every other id under which it may have been answered.
 
-    The others use the node's earlier paths, or format 1. There an id also hashes the noted sentence
-    and the new value: a name or a value in the later sentence, or the whole sentence.
+    An id hashes the node's path, so the paths from before a rename are tried too. Older dream logs
+    hashed the claim and one part of the later sentence, so each part that it could be is tried.
     """
-    noted, later, _ = pair
-    node = graph.by_path[noted.path]
-    names = re.findall(r"`[^`]+`|\w[\w-]*(?:\.\w+)*", later.text)
-    values = [later.text, *names, *(value.text for value in values_in(later.text))]
+    claim, later, _ = pair
+    node = graph.by_path[claim.path]
+    words_and_code = re.findall(r"`[^`]+`|\w[\w-]*(?:\.\w+)*", later.text)
+    parts = [later.text, *words_and_code, *(value.text for value in values_in(later.text))]
     for path in (node.path, *node.list_of("aliases")):
         yield proposal_id("correction", path, later.text)
-        yield from (proposal_id("correction", path, noted.text, value) for value in values)
+        yield from (proposal_id("correction", path, claim.text, part) for part in parts)
 
 
 def _proposal(graph: Graph, pairs: list[_Pair]) -> Proposal:
-    """A correction, whose evidence is the noted sentence and then the later ones in order."""
-    noted = pairs[0].noted
-    node = graph.by_path[noted.path]
-    id = next(_ids(graph, pairs[-1]))
+    """A correction, whose evidence is the claim and then the later sentences in order."""
+    claim = pairs[0].claim
+    node = graph.by_path[claim.path]
+    id = next(_possible_ids(graph, pairs[-1]))
     passages = dict.fromkeys(quote_of(graph, pair.later) for pair in pairs)
-    evidence = [quote_of(graph, noted)._replace(text=noted.text), *passages]
+    evidence = [quote_of(graph, claim)._replace(text=claim.text), *passages]
     summary = f"Another passage is close to this one of {node.name}, and differs"
     if node.tier == "core":  # which a dream never edits
-        paths, commands = [], {CHANGE: _how_to_reword(graph, noted)}
+        paths, commands = [], {CHANGE: _how_to_reword(graph, claim)}
     else:
         paths, commands = [node.path], {CHANGE: f"otto dream --apply {id} --text 'NEW WORDS'"}
     if is_living(graph, graph.by_path[pairs[-1].later.path]):

@@ -115,7 +115,7 @@ class _Selection:
     def __init__(self, outline: _Outline, max_bytes: int) -> None:
         self.bytes_left = max_bytes
         self._outline = outline
-        self._paths: set[tuple[str, ...]] = set()  # of the lines that are written
+        self._written_chains: set[tuple[str, ...]] = set()  # see `_Outline.line_chains`
         self._terms: set[str] = set()
         self._negated_terms: set[str] = set()
 
@@ -128,12 +128,12 @@ class _Selection:
         return len(self.new_terms(statement)) <= len(statement.terms) // 4
 
     def add_if_it_fits(self, statement: Statement) -> bool:
-        new_paths = set(self._outline.paths(statement)) - self._paths
-        cost = sum(size_of(path[-1]) for path in new_paths)
+        new_chains = set(self._outline.line_chains(statement)) - self._written_chains
+        cost = sum(size_of(chain[-1]) for chain in new_chains)
         if cost > self.bytes_left:
             return False
         self.bytes_left -= cost
-        self._paths |= new_paths
+        self._written_chains |= new_chains
         self._known_terms(statement).update(statement.terms)
         return True
 
@@ -158,8 +158,8 @@ class _Outline:
         topic_days = {(one.topics[0], one.day) for one in statements if one.topics}
         self._days_per_topic = Counter(topic for topic, _ in topic_days)
 
-    def paths(self, statement: Statement) -> list[tuple[str, ...]]:
-        """For each line that a statement needs, that line and the ones that it is under.
+    def line_chains(self, statement: Statement) -> list[tuple[str, ...]]:
+        """The lines that a statement needs, each as a chain from its heading down to itself.
 
         `Deck: Painted` gives `(day,)`, `(day, "- Deck:")` and `(day, "- Deck:", "  - Painted")`.
         """
@@ -178,16 +178,18 @@ class _Outline:
     def render(self, statements: list[Statement]) -> str:
         """The statements as markdown, with each heading and list item written once."""
 
-        def rank(statement: Statement) -> tuple[bool, bool, bool]:
-            title = self.paths(statement)[0][0].strip().removeprefix("## ")
+        def section_order(statement: Statement) -> tuple[bool, bool, bool]:
+            (heading,), *_ = self.line_chains(statement)
+            title = heading.strip().removeprefix("## ")
             return title != _LESSONS, not statement.is_lesson, title == str(statement.day)
 
-        numbers: dict[tuple[str, ...], int] = {}  # of each line, in the order of its first use
-        for statement in sorted(statements, key=rank):
-            for path in self.paths(statement):
-                numbers.setdefault(path, len(numbers))
+        first_use: dict[tuple[str, ...], int] = {}
+        for statement in sorted(statements, key=section_order):
+            for chain in self.line_chains(statement):
+                first_use.setdefault(chain, len(first_use))
 
-        def place(path: tuple[str, ...]) -> list[int]:
-            return [numbers[path[:count]] for count in range(1, len(path) + 1)]
+        def outline_number(chain: tuple[str, ...]) -> list[int]:
+            """A sort key like the section number 2.1.3, which puts a line under its parent."""
+            return [first_use[chain[:depth]] for depth in range(1, len(chain) + 1)]
 
-        return "".join(path[-1] for path in sorted(numbers, key=place))
+        return "".join(chain[-1] for chain in sorted(first_use, key=outline_number))

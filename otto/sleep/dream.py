@@ -54,18 +54,18 @@ def dream(
         unanswered = _unanswered(graph, proposals, settled_ids, adviser)
         return list(islice(unanswered, min(max_count, limit) + 1))
 
-    groups = take(merges(graph, settled_ids), _MAX_MERGES)
+    duplicates = take(merges(graph, settled_ids), _MAX_MERGES)
     logged = [statement for log in logs.between() for statement in statements_of(log)]
-    noted = _node_statements(graph, progress)
-    weights = Weights(statement.terms for statement in chain(logged, noted))
-    changes = take(corrections(graph, noted, logged, weights, settled_ids), _MAX_CORRECTIONS)
-    all_facts = facts(graph, noted, logged, weights, settled_ids, adviser, progress)
+    in_nodes = _node_statements(graph, progress)
+    weights = Weights(statement.terms for statement in chain(logged, in_nodes))
+    changes = take(corrections(graph, in_nodes, logged, weights, settled_ids), _MAX_CORRECTIONS)
+    all_facts = facts(graph, in_nodes, logged, weights, settled_ids, adviser, progress)
     recurring = take(all_facts, _MAX_FACTS)
-    by_use = [take(_promotions(graph, usage)), take(demotions(graph, usage))]
-    by_words = [changes[:_MAX_CORRECTIONS], recurring[:_MAX_FACTS], groups[:_MAX_MERGES]]
-    proposals = _round_robin(by_words + by_use, limit)
+    from_usage = [take(_promotions(graph, usage)), take(demotions(graph, usage))]
+    from_text = [changes[:_MAX_CORRECTIONS], recurring[:_MAX_FACTS], duplicates[:_MAX_MERGES]]
+    proposals = _round_robin(from_text + from_usage, limit)
     notices = (logs.notices if logged or not proposals else []) + adviser.notices
-    if len(proposals) < sum(map(len, [changes, recurring, groups, *by_use])):
+    if len(proposals) < sum(map(len, [changes, recurring, duplicates, *from_usage])):
         notices.append("more proposals wait; apply or decline these, and dream again")
     return proposals, notices
 

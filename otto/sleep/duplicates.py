@@ -72,28 +72,29 @@ def merges(graph: Graph, settled_ids: Collection[str]) -> Iterator[Proposal]:
         if _is_candidate(first.node, second.node, similarity, settled_ids)
     ]
     pairs.sort(key=lambda pair: -round(pair[0], 4))
-    merged: set[str] = set()
+    paired: set[str] = set()
     for _, first, second in pairs:
         paths = {first.node.path, second.node.path}
-        if merged.isdisjoint(paths) and _is_duplicate(graph, first.node, second.node):
-            merged |= paths
+        if paired.isdisjoint(paths) and _is_duplicate(graph, first.node, second.node):
+            paired |= paths
             yield _duplicate_proposal(graph, first.node, second.node)
-    remaining = [pair for pair in pairs if merged.isdisjoint(note.node.path for note in pair[1:])]
+    remaining = [pair for pair in pairs if paired.isdisjoint(note.node.path for note in pair[1:])]
     for group in _groups(remaining, settled_ids, limit=graph.config.dream_max_proposals + 1):
         yield _group_proposal(graph, group)
 
 
 def _vectorize(graph: Graph) -> tuple[list[_Note], Weights]:
     """The vector of each living note and gotcha, and the idf. A weight is idf × √count."""
-    counted = []
+    raw_notes = []
     for node in graph.shelf:
         body = body_of(graph.text(node.path))
         if is_living(graph, node) and not _is_stub(node, body):
             counts = term_counts(f"{node.name}\n{node.description}\n{body}")
-            counted.append(_Note(node, tuple(counts), array("f", map(math.sqrt, counts.values()))))
-    idf = Weights(note.terms for note in counted)
+            root_counts = array("f", map(math.sqrt, counts.values()))
+            raw_notes.append(_Note(node, tuple(counts), root_counts))
+    idf = Weights(note.terms for note in raw_notes)
     notes = []
-    for note in counted:
+    for note in raw_notes:
         weights = list(map(mul, note.weights, map(idf.__getitem__, note.terms)))
         length = math.hypot(*weights)
         notes.append(note._replace(weights=array("f", [weight / length for weight in weights])))
@@ -142,16 +143,16 @@ def _groups(
             continue
         options = [(group, second) for group in groups if first in group]
         options += [(group, first) for group in groups if second in group]
-        for group, note in options:
-            if _may_join(note, group, _JOINING_SHARE * similarity, taken_ids):
+        for group, newcomer in options:
+            if _may_join(newcomer, group, _JOINING_SHARE * similarity, taken_ids):
                 break
         else:
             if len(groups) == limit:
                 break
-            group, note = [first], second
+            group, newcomer = [first], second
             groups.append(group)
-        taken_ids.update(pair_id(member.node, note.node) for member in group)
-        group.append(note)
+        taken_ids.update(pair_id(member.node, newcomer.node) for member in group)
+        group.append(newcomer)
     return groups
 
 
@@ -167,7 +168,11 @@ def _may_join(
 
 
 def _is_duplicate(graph: Graph, first: NodeInfo, second: NodeInfo) -> bool:
-    """Whether two notes have the same body and data, and are not described as two things."""
+    """Whether two notes have the same body and keys, so that a merge needs no judgement.
+
+    If their descriptions differ and each adds words of its own, such as `staging` and `production`,
+    they are two things with one text.
+    """
     if not graph.layout.is_editable or not _can_merge([first, second]):
         return False
     keys = {*first.fields, *second.fields}.difference(_MERGEABLE_KEYS)
@@ -179,10 +184,10 @@ def _is_duplicate(graph: Graph, first: NodeInfo, second: NodeInfo) -> bool:
     terms = set(content_terms(body))
     if len(terms) < _MIN_DUPLICATE_TERMS:
         return False
-    one, other = (
+    extra, other_extra = (
         set(content_terms(f"{node.name} {node.description}")) - terms for node in (first, second)
     )
-    return first.description == second.description or one <= other or other <= one
+    return first.description == second.description or extra <= other_extra or other_extra <= extra
 
 
 def _can_merge(nodes: list[NodeInfo]) -> bool:
@@ -200,11 +205,11 @@ def _keep_priority(node: NodeInfo) -> tuple[bool, bool, int]:
 
 
 def _duplicate_proposal(graph: Graph, first: NodeInfo, second: NodeInfo) -> Proposal:
-    kept, merged = sorted([first, second], key=_keep_priority)
-    summary = f"{merged.name} has the same text as {kept.name}; merge them as {kept.name}"
-    evidence = [quote_of_node(graph, kept), quote_of_node(graph, merged)]
-    paths = [kept.path, merged.path]
-    return proposals.propose_exact(pair_id(kept, merged), summary, evidence, paths)
+    kept, duplicate = sorted([first, second], key=_keep_priority)
+    summary = f"{duplicate.name} has the same text as {kept.name}; merge them as {kept.name}"
+    evidence = [quote_of_node(graph, kept), quote_of_node(graph, duplicate)]
+    paths = [kept.path, duplicate.path]
+    return proposals.propose_exact(pair_id(kept, duplicate), summary, evidence, paths)
 
 
 def _group_proposal(graph: Graph, group: list[_Note]) -> Proposal:

@@ -38,7 +38,7 @@ _PATH_OR_URL = re.compile(r"\S*/\S*")
 
 def facts(
     graph: Graph,
-    noted: list[Statement],
+    stored: list[Statement],
     logged: list[Statement],
     weights: Weights,
     settled_ids: Collection[str],
@@ -47,7 +47,7 @@ def facts(
 ) -> Iterator[Proposal]:
     """A proposal for each statement that recurs in the logs and is in no node, the latest first.
 
-    `noted` are the statements of the living nodes, and `logged` those of the logs, oldest first.
+    `stored` are the statements of the living nodes, and `logged` those of the logs, oldest first.
     """
     min_days = max(2, graph.config.dream_min_days)
     clusters = _clusters(_original_sentences(logged), weights, adviser, progress)
@@ -55,7 +55,7 @@ def facts(
     if not clusters:
         return
     log_days = {statement.day for statement in logged}
-    in_logs, in_notes = _by_term(logged), _by_term(noted)
+    in_logs, in_notes = _by_term(logged), _by_term(stored)
     for cluster in sorted(clusters, key=lambda cluster: max(cluster.days), reverse=True):
         # Skip it if any wording was applied or declined, since the first log may have been deleted.
         if any(_fact_id(wording) in settled_ids for wording in cluster.wordings):
@@ -79,12 +79,12 @@ class _Cluster:
         self.shared = tuple(term for term in self.shared if term in wording.terms)
 
     def is_similar_to(self, wording: Statement, weights: Weights) -> bool:
-        """Whether enough of the wordings would still be shared if this one were added."""
+        """Whether, with this wording added, the shared words would be enough of a typical one."""
         shared = [term for term in self.shared if term in wording.terms]
         if count_words(shared) < 2:
             return False
-        sides = [weights.of(without_numbers(side.terms)) for side in (*self.wordings[:3], wording)]
-        return weights.of(shared) >= _MIN_SHARED_SHARE * sum(sides) / len(sides)
+        totals = [weights.of(without_numbers(side.terms)) for side in (*self.wordings[:3], wording)]
+        return weights.of(shared) >= _MIN_SHARED_SHARE * sum(totals) / len(totals)
 
     @property
     def days(self) -> set[date]:
@@ -97,14 +97,14 @@ def _original_sentences(logged: list[Statement]) -> list[Statement]:
     A passage is copied if a line and its neighbour both recur, ignoring numbers, on other days.
     """
     by_template = days_per_template(logged)
-    days = [by_template[template_of(statement)] for statement in logged]
+    day_counts = [by_template[template_of(statement)] for statement in logged]
     sentences = []
     for index, statement in enumerate(logged):
         neighbours = [other for other in (index - 1, index + 1) if 0 <= other < len(logged)]
-        is_copied = days[index] > 1 and any(
-            days[other] > 1 and logged[other].path == statement.path for other in neighbours
+        is_copied = day_counts[index] > 1 and any(
+            day_counts[other] > 1 and logged[other].path == statement.path for other in neighbours
         )
-        if days[index] < _TEMPLATE_DAYS and not is_copied and _is_sentence(statement):
+        if day_counts[index] < _TEMPLATE_DAYS and not is_copied and _is_sentence(statement):
             sentences.append(statement)
     return sentences
 
@@ -165,13 +165,17 @@ def _is_routine(cluster: _Cluster, log_days: set[date]) -> bool:
 def _is_only_a_topic(
     cluster: _Cluster, in_logs: dict[str, list[Statement]], line_count: int
 ) -> bool:
-    """Whether a cluster's shared words are all common, or often occur together outside it."""
+    """Whether a cluster's wordings share only a subject, such as `billing service`, and no fact.
+
+    That is so if even its rarest shared word is common in the logs, or if lines outside the cluster
+    often have all its shared words. `in_logs` has the logs' statements by term.
+    """
     if cluster.is_by_embedding:
         return False
-    candidates = min((in_logs[term] for term in cluster.shared), key=len)
-    if len(candidates) > max(_COMMON_PER_DAY * len(cluster.days), _COMMON_SHARE * line_count):
+    with_rarest_word = min((in_logs[term] for term in cluster.shared), key=len)
+    if len(with_rarest_word) > max(_COMMON_PER_DAY * len(cluster.days), _COMMON_SHARE * line_count):
         return True
-    mentions = sum(containment(cluster.shared, one.terms) == 1 for one in candidates)
+    mentions = sum(containment(cluster.shared, one.terms) == 1 for one in with_rarest_word)
     return mentions > len(cluster.days) + 1
 
 
@@ -182,9 +186,9 @@ def _is_known(
     first = cluster.wordings[0]
     terms = without_numbers(first.terms) if cluster.is_by_embedding else cluster.shared
     for term in weights.rarest(terms, _KNOWN_LOOKUP_TERMS):
-        for noted in in_notes.get(term, [])[:_MAX_KNOWN_CANDIDATES]:
-            node = graph.by_path[noted.path]
-            known = content_terms(f"{node.name} {node.description} {noted.quote}")
+        for statement in in_notes.get(term, [])[:_MAX_KNOWN_CANDIDATES]:
+            node = graph.by_path[statement.path]
+            known = content_terms(f"{node.name} {node.description} {statement.quote}")
             if containment(terms, known) >= _MIN_KNOWN_SHARE:
                 return True
     return False

@@ -27,7 +27,7 @@ _MAX_QUERY_LENGTH = 5000
 
 
 def nearest_passage_notices(draft: Draft, path: str) -> Iterator[str]:
-    """A notice if the sentences that a draft adds to a node have one close to an existing one."""
+    """A notice if a sentence that the draft adds to a node resembles one already in the graph."""
     before, after = draft.graph, draft.after()
     if not is_living(after, after.by_path[path]):
         return
@@ -37,16 +37,18 @@ def nearest_passage_notices(draft: Draft, path: str) -> Iterator[str]:
     added = [passage for passage in own if passage.text not in old_texts][:_MAX_SENTENCES]
     if not added:
         return
+    # Line 1 stands for the node's name and description, which its body may well repeat.
     existing = [passage for passage in own if passage.text in old_texts and passage.line > 1]
     for node in _candidates(before, after, added):
         if node.path != path:
             existing += _passages(after, node)
     if pair := _nearest_pair(added, existing):
-        quote = quote_of(after, pair[1])
+        new_passage, old_passage = pair
+        quote = quote_of(after, old_passage)
         yield printable(
             f"{quote.path} looks like a duplicate or a contradiction. Its line {quote.line}"
             f' ({quote.date}) has "{shorten(quote.text, 300)}", and you wrote'
-            f" {quoted(pair[0].text)}; if so, keep one and make it right"
+            f" {quoted(new_passage.text)}; if so, keep one and make it right"
         )
 
 
@@ -80,8 +82,8 @@ def _nearest_pair(
         words = without_numbers(passage.terms)
         for other in index.similar(words):
             similarity = weights.similarity(words, without_numbers(other.terms))
-            is_close = count_words(set(words).intersection(other.terms)) >= min_words
+            shares_words = count_words(set(words).intersection(other.terms)) >= min_words
             rank = other.line > 1, similarity  # a sentence of a body shows more than a name
-            if is_close and similarity >= _MIN_SIMILARITY and rank > best_rank:
+            if shares_words and similarity >= _MIN_SIMILARITY and rank > best_rank:
                 best, best_rank = (passage, other), rank
     return best

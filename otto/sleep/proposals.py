@@ -151,7 +151,6 @@ def _ids_to_log(graph: Graph, key: str, proposal: Proposal) -> list[str]:
 
 
 def _create_dream_log(draft: Draft, wanted_name: str) -> str:
-    """Create an empty dream log, and return its path."""
     folder = draft.graph.layout.dreams
     name = unique_name(draft.graph, wanted_name, folder)
     fields: dict[str, Value] = {
@@ -165,7 +164,6 @@ def _create_dream_log(draft: Draft, wanted_name: str) -> str:
 
 
 def _log_section(key: str, proposal: Proposal) -> str:
-    """A proposal's section in the dream log: its id, its summary and its evidence."""
     lines = [f"## {key.title()} {proposal.id}", "", _escape_links(proposal.summary), ""]
     for quote in proposal.evidence:
         lines.append(_escape_links(f"- {quote.path}:{quote.line}: {quote.text}"))
@@ -234,7 +232,6 @@ def save_pending(root: str, pending: PendingDream) -> None:
 
 
 def _file_hash(graph: Graph, path: str) -> str:
-    """The hash of a node's text. Empty if there is no such node."""
     node = graph.by_path.get(path)
     return hash_of(graph.raw_text(node)) if node else ""
 

@@ -55,9 +55,9 @@ class RollupPlanner:
 
     def rollups(self, progress: Progress | None) -> Iterator[Rollup]:
         """A rollup for each week, month and year that lacks one, or whose logs have changed."""
-        due = sorted(self._due_periods(), key=lambda period: period.name)
+        outdated = sorted(self._periods_to_roll_up(), key=lambda period: period.name)
         done = 0
-        for year, periods in groupby(due, lambda period: period.year):
+        for year, periods in groupby(outdated, lambda period: period.year):
             statements = self._statements_by_period(year)
             background = []
             for period in statements:
@@ -69,7 +69,7 @@ class RollupPlanner:
                     yield self._rollup(period, statements[period], digester)
                 done += 1
                 if progress:
-                    progress("rolling up periods", done, len(due))
+                    progress("rolling up periods", done, len(outdated))
 
     @property
     def notices(self) -> list[str]:
@@ -78,8 +78,8 @@ class RollupPlanner:
             for reason, paths in self._kept_paths.items()
         ]
 
-    def _due_periods(self) -> Iterator[Period]:
-        """The periods to roll up. An outdated rollup that must be kept gets a notice instead."""
+    def _periods_to_roll_up(self) -> Iterator[Period]:
+        """The periods with a missing or outdated rollup. Records those kept, for `notices`."""
         for period in self._sources:
             rollup = self._existing_rollup(period)
             if not rollup:
@@ -96,7 +96,7 @@ class RollupPlanner:
 
     def _reason_to_keep(self, rollup: NodeInfo, period: Period) -> str:
         """Why regenerating a rollup would lose something, or "" if it would not."""
-        if rollup.text_of("seal") != _seal(body_of(self._graph.unmasked_text(rollup))):
+        if rollup.text_of("seal") != _body_hash(body_of(self._graph.unmasked_text(rollup))):
             return "written or edited by hand"
         if _has_lost_logs(rollup, self._sources[period]):
             return "made from logs that are gone"
@@ -135,7 +135,7 @@ class RollupPlanner:
             model_input = digester.digest(statements, int(max_bytes * _MODEL_INPUT_RATIO))
             condensed = self._adviser.condense(model_input)
         body = digester.text(condensed or statements, max_bytes)
-        fields = self._fields(period, body, is_by_model=bool(condensed))
+        fields = self._new_frontmatter(period, body, is_by_model=bool(condensed))
         old_text = None
         existing = self._existing_rollup(period)
         if existing:
@@ -143,8 +143,7 @@ class RollupPlanner:
             old_text = self._graph.raw_text(existing)
         return Rollup(period.path(self._graph.layout), write_frontmatter(fields) + body, old_text)
 
-    def _fields(self, period: Period, body: str, is_by_model: bool) -> dict[str, Value]:
-        """The frontmatter of a new rollup."""
+    def _new_frontmatter(self, period: Period, body: str, is_by_model: bool) -> dict[str, Value]:
         path = period.path(self._graph.layout)
         namesakes = self._graph.names.find(period.name)
         is_name_taken = any(node.named and node.path != path for node in namesakes)
@@ -159,7 +158,7 @@ class RollupPlanner:
             "from": str(first),
             "to": str(last),
             "sources": self._fingerprint(period),
-            "seal": _seal(body),
+            "seal": _body_hash(body),
         }
         if is_by_model:
             fields["worded_by"] = self._adviser.name
@@ -180,7 +179,7 @@ def _fields_to_keep(
     return kept
 
 
-def _seal(body: str) -> str:
+def _body_hash(body: str) -> str:
     """A hash of a body's words, so that an edit changes it but a formatter does not."""
     return hash_of(*body.split())
 

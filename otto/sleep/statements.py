@@ -27,6 +27,8 @@ _COMPACT_DATE = r"(?<!\d)20\d\d[01]\d[0-3]\d(?!\d)"  # 20260131
 _MAX_ITEM_LENGTH = 300  # a longer list item is split into its sentences
 _MAX_TOPIC_LENGTH = 60
 _DATE_OR_TIME = re.compile(r"(?:\d{4}-\d\d-\d\d|\d\d?:\d\d(?::\d\d)?(?: [A-Z]{2,4}$)?)[\s,—–-]*")
+_EMPTY_BRACKETS = re.compile(r"\s*\(\)")
+_OUTER_PUNCTUATION = re.compile(r"^[^\w`\[(]+|[\s:：*—–-]+$")
 # The files that `otto log` writes, and their headings, which hold a time and the name of an agent.
 _OTTO_EPISODE = re.compile(r"\d{4}-\d\d-\d\d-[0-9a-f]{6}(?:-\d+)?\.md$")
 _OTTO_HEADING = re.compile(r"## \d\d:\d\d")
@@ -163,7 +165,6 @@ class Logs:
 
 
 def _body_as_log(day: date, path: str, text: str) -> Log:
-    """A file's text after its frontmatter, as the log of that day."""
     start = body_offset(text)
     return Log(day, path, line=line_at(text, start), text=text[start:])
 
@@ -261,8 +262,8 @@ def _topic(title: str) -> tuple[str, frozenset[str]]:
     """
     if title.startswith("# ") and first_day_in(title):
         return "", frozenset()
-    undated = re.sub(r"\s*\(\)", "", _DATE_OR_TIME.sub("", strip_markup(title)))
-    topic = re.sub(r"^[^\w`\[(]+|[\s:：*—–-]+$", "", undated)
+    undated = _EMPTY_BRACKETS.sub("", _DATE_OR_TIME.sub("", strip_markup(title)))
+    topic = _OUTER_PUNCTUATION.sub("", undated)
     specific_words = _GENERIC_TITLE.sub("", _LESSON_TITLE.sub("", topic))
     if not content_terms(specific_words) and not is_negated(topic):
         return "", frozenset()

@@ -1,4 +1,4 @@
-"""Heat: how alive each node is, from 0 to 1."""
+"""Heat: how much each node is in use, from 0 to 1. Warmth is the heat from its neighbours."""
 
 from __future__ import annotations
 
@@ -39,12 +39,12 @@ def own_heat(graph: Graph, tallies: dict[str, Tally]) -> dict[str, float]:
 
 def _heat_from_reads(graph: Graph, tally: Tally) -> float:
     """The weighted sum of how recently and how often a node was read, each from 0 to 1."""
-    last_harmless, _ = tally.last_harmless
-    # Being misled by a node takes back half of the read that led to it.
-    halvings = sum(order > tally.last_harmless for order in tally.misleads)
-    recency = _decay(graph, last_harmless) * 0.5**halvings if last_harmless else 0
+    # Recency dates from the last read that did not mislead, and each later one that did halves it.
+    read_at, _ = tally.last_harmless
+    halvings = sum(misled > tally.last_harmless for misled in tally.misleads)
+    recency = _decay(graph, read_at) * 0.5**halvings if read_at else 0
     uses = max(0, tally.uses * _decay(graph, tally.last))
-    frequency = 1 - math.pow(0.5, uses / 2)
+    frequency = 1 - math.pow(0.5, uses / 2)  # two uses give 0.5, and four give 0.75
     return RECENCY * recency + FREQUENCY * frequency
 
 

@@ -29,7 +29,11 @@ class LastUse(NamedTuple):
 
 
 class Usage:
-    """All the evidence of use in one graph, and what follows from it. It writes nothing."""
+    """All the evidence of use in one graph, and what follows from it. It writes nothing.
+
+    `signal` says which evidence counts: "ledger" (the access log), "atime" (the sightings) or
+    "auto" (both).
+    """
 
     def __init__(self, graph: Graph) -> None:
         self._graph = graph
@@ -79,7 +83,7 @@ class Usage:
         return self._logged[path].fires if path in self._logged else 0
 
     def _sighted_reads(self, path: str) -> list[float]:
-        """The times of a node's reads by access time, less those in an hour with a logged read."""
+        """The times of a node's sighted reads, less those that the log counts in the same hour."""
         if not self.sightings:
             return []
         logged_hours = self.tallies[path].hours if path in self.tallies else ()
@@ -127,6 +131,7 @@ class Usage:
         if self._lacks_evidence:
             return []
         limit = self._now - self._graph.config.review_after_days * DAY
+        # A gotcha with a `match` works without being read, so its silence means nothing.
         stopping = {
             node.path for node in self._graph.active_gotchas if self._graph.stops_calls(node)
         }
@@ -166,12 +171,12 @@ class Usage:
         return sorted(warm, key=lambda node: (-self.heat[node.path], node.name))[:count]
 
     def _silent_since(self, path: str) -> float | None:
-        """For a node with no known read: the time since which it is known to be unread, if any."""
+        """Since when a node that was never read is known to be unread. None without evidence."""
         if path not in self._graph.times:
             return None
         if self.sightings:
             return self.sightings.first_time(path)
-        modified = self._graph.times[path][1]
+        _, modified = self._graph.times[path]
         if self.signal == "ledger":
             return modified
         return max(modified, self._log_start) if "ledger" in self.sources else None
@@ -218,7 +223,7 @@ class ShelfReview:
             message, cure = graph.missing_core()
             self.notices.append(f"{message}, so nothing was written; {cure}")
             return
-        quotable = without_ignored(graph, REVIEW).by_path
+        quotable = without_ignored(graph, REVIEW).by_path  # git may commit the queue
         due = [use for use in self.usage.due if use.path in quotable]
         queue = due[: graph.config.review_queue_max]
         entries = [

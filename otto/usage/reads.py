@@ -35,7 +35,6 @@ Session = tuple[float, float, set[str]]
 
 
 def read_log(graph: Graph) -> Reads:
-    """The summary of a graph's access log."""
     return summarize(graph, ACCESS_LOG, lambda: Reads(graph))
 
 
@@ -49,9 +48,9 @@ class Reads(Summary):
     def __init__(self, graph: Graph) -> None:
         super().__init__()
         self.half_life = graph.config.half_life_days * DAY
-        self.promise = max(1, graph.config.broken_promise_min_fires)
-        self.limit = graph.now.timestamp() + DAY  # a read after this is in the future
-        self.earliest_refused = float("inf")
+        self.max_uncredited = max(1, graph.config.broken_promise_min_fires)
+        self.future_from = graph.now.timestamp() + DAY  # a day allows for clock skew
+        self.earliest_future_read = float("inf")
         self.latest = 0.0
         self.count = 0
         self.tallies: dict[str, Tally] = {}
@@ -61,20 +60,20 @@ class Reads(Summary):
         for key in ("credit", "misled"):
             if key in record and record[key] not in _FLAG_VALUES:
                 raise ValueError(f'"{key}" must be true or false')
-        if time > self.limit:
-            self.earliest_refused = min(self.earliest_refused, time)
+        if time > self.future_from:
+            self.earliest_future_read = min(self.earliest_future_read, time)
             raise ValueError('"ts" is in the future')
         self.count += 1
         if time > self.latest:
             self.latest = time
-        tally = self.tallies.get(name) or self._new_tally(name)
+        tally = self.tallies.get(name) or self._add_tally(name)
         tally.add(time, self.count, record)
         self._add_to_session(sys.intern(name), time, record.get("session"))
         if self.count % _READS_BETWEEN_PRUNINGS == 0:
             self._drop_old_sessions()
 
-    def _new_tally(self, name: str) -> Tally:
-        tally = self.tallies[name] = Tally(self.half_life, self.promise)
+    def _add_tally(self, name: str) -> Tally:
+        tally = self.tallies[name] = Tally(self.half_life, self.max_uncredited)
         return tally
 
     def _add_to_session(self, name: str, time: float, session_id: object) -> None:
@@ -109,7 +108,7 @@ class Reads(Summary):
         tallies: dict[str, Tally] = {}
         for name, tally in self.tallies.items():
             if path := path_of(graph, name):
-                tallies.setdefault(path, Tally(self.half_life, self.promise)).merge(tally)
+                tallies.setdefault(path, Tally(self.half_life, self.max_uncredited)).merge(tally)
         return tallies
 
     def by_path(self, graph: Graph) -> Reads:
@@ -124,31 +123,34 @@ class Reads(Summary):
         return reads
 
     def settings(self) -> object:
-        return self.half_life, self.promise
+        return self.half_life, self.max_uncredited
 
     def state(self) -> dict[str, Any]:
         tallies = {name: vars(tally) for name, tally in self.tallies.items()}
         return vars(self) | {"tallies": tallies}
 
     def restore(self, state: dict[str, Any]) -> bool:
-        """Load a cached state, unless the clock has moved so that other reads are in the future."""
-        if not state["latest"] <= self.limit < state["earliest_refused"]:
+        """Load a cached state, unless the clock has since changed which reads are in the future.
+
+        Such reads are rejected, so the cache would have too few reads or too many.
+        """
+        if not state["latest"] <= self.future_from < state["earliest_future_read"]:
             return False
-        super().restore(state | {"limit": self.limit, "tallies": {}})
+        super().restore(state | {"future_from": self.future_from, "tallies": {}})
         for name, fields in state["tallies"].items():
-            vars(self._new_tally(name)).update(fields)
+            vars(self._add_tally(name)).update(fields)
         return True
 
 
 class Tally:
     """The reads of one node. They may come in any order, as when two clones' logs are merged.
 
-    `half_life` is in seconds. `promise` is how many reads without a credit break a promise.
+    `half_life` is in seconds. `max_uncredited` reads without a credit make a broken promise.
     """
 
-    def __init__(self, half_life: float, promise: int) -> None:
+    def __init__(self, half_life: float, max_uncredited: int) -> None:
         self.half_life = half_life
-        self.promise = promise
+        self.max_uncredited = max_uncredited
         self.first = float("inf")
         self.last = 0.0
         self.uses = 0.0  # the weighted count of reads, each decayed to the time `last`
@@ -172,7 +174,7 @@ class Tally:
             self.credits += 1
             self.last_credit = max(self.last_credit, order)
         elif not has_fired and record.get("via") != RECALL:
-            _insert_keeping_latest(self.uncredited, order, self.promise)
+            _insert_keeping_latest(self.uncredited, order, self.max_uncredited)
         if record.get("misled"):
             weight = -CREDIT_WEIGHT
             self.credits -= 1
@@ -217,8 +219,8 @@ class Tally:
 
     @property
     def breaks_promise(self) -> bool:
-        """Whether the agent has chosen the node `promise` times since it last credited it."""
-        return sum(order > self.last_credit for order in self.uncredited) >= self.promise
+        """Whether the agent has read the node `max_uncredited` times since its last credit."""
+        return sum(order > self.last_credit for order in self.uncredited) >= self.max_uncredited
 
 
 def _insert_keeping_latest(orders: list[ReadOrder], order: ReadOrder, max_count: int) -> None:

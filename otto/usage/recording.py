@@ -98,32 +98,35 @@ def buffer_records(root: str, path: str, records: list[Record]) -> None:
     """
     if records:
         # The id must be the last key, which is where `flush_buffered` looks for it.
-        marked = [record | {"otto_id": os.urandom(6).hex()} for record in records]
-        main_root, buffered = buffer_file(root, path)
+        with_ids = [record | {"otto_id": os.urandom(6).hex()} for record in records]
+        main_root, buffer_path = buffer_file(root, path)
         try:
             with buffer_lock(main_root, timeout=0):
-                append_records(main_root, buffered, marked)
+                append_records(main_root, buffer_path, with_ids)
         except Busy:
-            with disk.writing(buffered):
-                disk.create(
-                    disk.confine(main_root, _spare_buffer(buffered)), json_lines(marked).encode()
-                )
+            with disk.writing(buffer_path):
+                spare = disk.confine(main_root, _spare_buffer(buffer_path))
+                disk.create(spare, json_lines(with_ids).encode())
 
 
 def write_records(graph: Graph, path: str, records: list[Record]) -> int:
-    """Append records to the file at `path`, and return how many. Private ones go to `.otto/`."""
+    """Append records to the file at `path`, and return how many went there.
+
+    Those that could reveal the name of a git-ignored node go to a private file in `.otto/` instead.
+    """
     paths = {name: path_of(graph, name) for name in {str(record.get("node")) for record in records}}
-    private = _private_names(graph, path, paths)
+    private_only = _private_names(graph, path, paths)
     main_root, private_path = private_file(graph.root, path)
-    kept = set(private)
-    # The private file may have records of a node that is now gone, so it gets the later ones too.
+    private = set(private_only)
+    # The private file may have older records of a deleted node, so it gets a copy of the new ones.
     if os.path.exists(f"{main_root}/{private_path}"):
-        kept.update(name for name, node in paths.items() if not node)
-    if kept:
+        private.update(name for name, node_path in paths.items() if not node_path)
+    if private:
         with disk.writing(private_path):
             disk.make_folder(local_file(main_root, "private"), mode=0o700)
-        append_records(main_root, private_path, [one for one in records if one.get("node") in kept])
-    shared = [record for record in records if record.get("node") not in private]
+        private_records = [record for record in records if record.get("node") in private]
+        append_records(main_root, private_path, private_records)
+    shared = [record for record in records if record.get("node") not in private_only]
     append_records(graph.root, path, shared)
     return len(shared)
 

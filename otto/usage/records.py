@@ -33,7 +33,7 @@ class RecordFile:
         self._carriage_return = "\r".encode(self.encoding)
 
     def blocks(self, offset: int) -> Iterator[bytes]:
-        """The bytes from `offset` on, in pieces that end where a line does, if one does."""
+        """The bytes from `offset` on, in blocks of whole lines. Only a huge line is split."""
         self.stream.seek(offset)
         while block := self.stream.read(BLOCK_BYTES):
             while not (end := self._last_line_end(block)) and len(block) < _MAX_LINE_BYTES:
@@ -110,6 +110,7 @@ def open_records(root: str, path: str, stack: ExitStack) -> RecordFile | None:
     file = locate(root, path)
     if not os.path.lexists(file):
         return None
+    # Check again that it exists, since a wrap may have removed it between the two tests.
     if not (os.path.isfile(file) and is_inside(root, file)) and os.path.lexists(file):
         raise OSError(0, "It is no regular file, or a symlink that leads out", path)
     try:

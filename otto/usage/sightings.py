@@ -44,7 +44,7 @@ def access_times(graph: Graph) -> Iterator[tuple[str, int, bool]]:
             or _is_in_sweep(accessed, all_accesses)
             or _is_review(graph.by_path[path], accessed, modified)
         )
-        yield path, int(max(accessed, DAY)), not is_explained
+        yield path, int(max(accessed, DAY)), not is_explained  # the log rejects a time near zero
 
 
 def _is_in_sweep(accessed: float, all_accesses: list[float]) -> bool:
@@ -132,30 +132,29 @@ class Sightings:
                 names_by_path.setdefault(path, []).append(name)
             elif by_clone:
                 self._newly_gone.append(name)
-        self._known = {path: recorded.merged(names) for path, names in names_by_path.items()}
+        self._by_path = {path: recorded.merged(names) for path, names in names_by_path.items()}
         self._count = recorded.valid_count
         self.notices = recorded.notices(SIGHTINGS)
         self.is_unreadable = recorded.is_unreadable
 
     def read_times(self, path: str) -> list[float]:
-        """When a node was seen read."""
-        lists = self._known.get(path, {}).values()
+        lists = self._by_path.get(path, {}).values()
         return [time for entries in lists for time, is_read, _ in entries if is_read]
 
     def first_time(self, path: str) -> float:
         """The earliest sighting of a shelf node that has been observed."""
-        return min(entries[0][0] for entries in self._known[path].values())
+        return min(entries[0][0] for entries in self._by_path[path].values())
 
     @property
     def paths(self) -> list[str]:
-        return list(self._known)
+        return list(self._by_path)
 
     def observe(self) -> None:
         """Add a sighting for each shelf node whose present access time tells something new."""
         clone = known_clone_id(self._graph.root)
         for path, time, is_read in access_times(self._graph):
             sighting = Sighting(time, is_read, clone)
-            by_clone = self._known.setdefault(path, {})
+            by_clone = self._by_path.setdefault(path, {})
             if _adds_information(sighting, by_clone):
                 self._count += 1
                 _add(by_clone, clone, (time, is_read, self._count))
@@ -189,9 +188,10 @@ class Sightings:
 
 
 def _add(by_clone: _ByClone, clone: str, entry: _Entry) -> None:
-    """Add a clone's sighting of a node, and drop its later ones, which this shows to be wrong.
+    """Add a clone's sighting of a node. Any with a later time are dropped as mistaken.
 
-    Past `_MAX_KEPT`, old sightings are dropped too, but never the first one or the last read.
+    Past `_MAX_KEPT`, the oldest is dropped too, except the first sighting, which dates the node's
+    silence, and the last read.
     """
     entries = by_clone.setdefault(clone, [])
     time, _, _ = entry
@@ -203,7 +203,7 @@ def _add(by_clone: _ByClone, clone: str, entry: _Entry) -> None:
 
 
 def _adds_information(new: Sighting, by_clone: _ByClone) -> bool:
-    """Whether a sighting adds to those known: a read at a new time, or a longer silence."""
+    """Whether a sighting is worth saving: a read at a new time, or an earlier start of silence."""
     if own := by_clone.get(new.clone):
         last_time, _, _ = own[-1]
         if new.time <= last_time:

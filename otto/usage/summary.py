@@ -59,18 +59,18 @@ class Summary:
         vars(self).update(state)
         return True
 
-    def _is_repeat(self, record: Record) -> bool:
-        """Whether a record's `otto_id` was seen before. If not, it is remembered."""
+    def _remember_id(self, record: Record) -> bool:
+        """Add a record's `otto_id` to those seen. Returns False if the record is a duplicate."""
         record_id = record.get("otto_id")
         if not isinstance(record_id, str):
-            return False
+            return True
         quoted_id = ascii(record_id)
         bucket = zlib.crc32(quoted_id.encode()) % _ID_BUCKETS
         ids = self.ids.get(bucket, "")
         if quoted_id in ids:
-            return True
+            return False
         self.ids[bucket] = ids + quoted_id
-        return False
+        return True
 
     def add_line(self, path: str, number: int, line: str) -> None:
         """Add a line's records, or count the line as damaged. `number` is its line number."""
@@ -78,7 +78,7 @@ class Summary:
         cause = "" if is_valid else "not a JSON object"
         for record in records:
             try:
-                if not self._is_repeat(record):
+                if self._remember_id(record):
                     name, seconds = _name_and_time(record)
                     self.add(name, seconds, record)
                     self.valid_count += 1
@@ -143,12 +143,12 @@ def _summary_of(files: list[RecordFile], code_key: str, new: Callable[[], S]) ->
     *earlier, last = files
     fingerprints = [fingerprint_of(os.fstat(file.stream.fileno())) for file in earlier]
     zone = (time.tzname, time.timezone)  # in which a time with no zone of its own is read
-    reading = _CachedPass(
+    cached_pass = _CachedPass(
         last, key=ascii((code_key, last.path, summary.settings(), zone, fingerprints))
     )
-    if not reading.resume(summary):
+    if not cached_pass.resume(summary):
         summary = _summary_of(earlier, code_key, new)
-    reading.finish(summary)
+    cached_pass.finish(summary)
     return summary
 
 
@@ -182,8 +182,8 @@ class _CachedPass:
         for block in self._file.blocks(self._offset):
             ends_line = block.endswith(self._file.line_end)
             if is_at_line_end:
-                # A line with no end may yet be finished, so the cache stops before it.
-                self._save_if_read(_CHECKPOINT_BYTES if ends_line else SAVE_AFTER_BYTES, summary)
+                # The cache must end at a whole line, so save sooner if this block does not.
+                self._save_after(_CHECKPOINT_BYTES if ends_line else SAVE_AFTER_BYTES, summary)
             for line in self._file.lines_of(block):
                 self._line_count += 1
                 summary.add_line(self._file.path, self._line_count, line)
@@ -191,9 +191,9 @@ class _CachedPass:
             self._checksum = zlib.crc32(block, self._checksum)
             is_at_line_end = ends_line
         if is_at_line_end:
-            self._save_if_read(SAVE_AFTER_BYTES, summary)
+            self._save_after(SAVE_AFTER_BYTES, summary)
 
-    def _save_if_read(self, new_bytes: int, summary: Summary) -> None:
+    def _save_after(self, new_bytes: int, summary: Summary) -> None:
         """Cache the summary if at least `new_bytes` were read since it was last cached."""
         if self._offset - self._saved_offset < new_bytes:
             return

@@ -25,7 +25,6 @@ class GraphCheck:
         self.verdicts = _VerdictCache(graph, repository, start)
 
     def stale_in(self, paths: list[str]) -> list[Stale]:
-        """The stale references of these nodes, in order."""
         tree_key = self._repository.tree_key
         found = {}
         for path in paths:

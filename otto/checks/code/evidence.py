@@ -1,4 +1,7 @@
-"""Finding the references whose targets are missing, and proving from git which are stale."""
+"""Finding the references whose targets are missing, and proving from git which are stale.
+
+A step is a commit's number, counted back in time: 0 is the working tree, and 1 is HEAD.
+"""
 
 from __future__ import annotations
 
@@ -62,7 +65,6 @@ class NodeScan(NamedTuple):
 
     @property
     def suspects_key(self) -> str:
-        """A cache key that changes when the suspects do."""
         return ascii([(suspect.reference, suspect.is_found_elsewhere) for suspect in self.suspects])
 
 
@@ -78,7 +80,7 @@ class SuspectFinder:
         self._terms = terms
         self.files = FileIndex(tree.fingerprints)
         self._start = tree.prefix_of(start) or ""
-        self._prefix = tree.prefix_of(graph.root)
+        self._prefix = tree.prefix_of(graph.root)  # None if the graph is elsewhere
 
     def scan(self, paths: list[str]) -> list[NodeScan]:
         """Each node's references and suspects. One search of the files serves all the nodes."""
@@ -99,6 +101,7 @@ class SuspectFinder:
         return NodeScan(node, text, found, suspects=[])
 
     def _suspects_in(self, scan: NodeScan, missing_terms: set[str]) -> list[Suspect]:
+        """The references to missing files and terms, less those that the node says are gone."""
         suspects = []
         # The offsets of paths that exist. If `read_me.txt` does, `read_me` is not an identifier.
         in_present_paths: set[int] = set()
@@ -135,7 +138,8 @@ class SuspectFinder:
         """The folders that a reference may be relative to: the node's own, and those above it."""
         path = self._start if self._prefix is None else self._prefix + node.path
         if reference.kind == references.RULE_GLOB and (rule := rule_folder_of(path)):
-            return [rule[0]]
+            ruled_folder, _ = rule
+            return [ruled_folder]
         return [*folders_above(path), ""]
 
     def _is_in_memory(self, node: NodeInfo, reference: Reference) -> bool:
@@ -154,12 +158,12 @@ class Evidence:
         self._log = log
         self._terms = terms
         self._scans = scans
-        self._prefix = log.tree.prefix_of(graph.root)
+        self._prefix = log.tree.prefix_of(graph.root)  # None if the graph is elsewhere
         self._versions = FileVersions(log)
         self._source_additions = cache(self._versions.additions)  # many nodes have one source
         self._written_at = {scan.node.path: self._steps_written(scan) for scan in scans}
         steps = {step for written in self._written_at.values() for step in written.values()}
-        self._steps_after = {step: log.steps_after(step) for step in steps}
+        self._steps_after = {step: log.load_steps_after(step) for step in steps}
         suspects = [suspect for scan in scans for suspect in scan.suspects]
         missing = {term_of(suspect.reference) for suspect in suspects if not suspect.target}
         matcher = FileMatcher(log)
@@ -183,7 +187,10 @@ class Evidence:
         }
 
     def _steps_written(self, scan: NodeScan) -> dict[Reference, int]:
-        """The step at which each suspect was written. An uncommitted one is dated by its mtime."""
+        """The step at which each suspect was written. An uncommitted one is dated by its mtime.
+
+        Text that was imported from a file such as CLAUDE.md keeps the date that it had there.
+        """
         path = scan.node.path
         additions = [] if self._prefix is None else self._versions.additions(self._prefix + path)
         source = scan.node.text_of("imported_from")
@@ -217,12 +224,12 @@ class Evidence:
 
         `ignored` are the removed files that git ignores.
         """
-        taken: set[int] = set()
+        covered_offsets: set[int] = set()
         for reference in sorted(removals, key=lambda reference: -len(reference.text)):
             offsets = range(reference.start, reference.end)
-            if not taken.isdisjoint(offsets):
+            if not covered_offsets.isdisjoint(offsets):
                 continue
-            taken.update(offsets)
+            covered_offsets.update(offsets)
             removal = removals[reference]
             is_harmless = (
                 all(path in ignored or self._is_outside_the_code(path) for path in removal.paths)
@@ -245,9 +252,9 @@ class Evidence:
         return layout.is_memory(path) or path in GENERATED
 
     def _is_external_data(self, reference: Reference, removal: Removal) -> bool:
-        """Whether a reference is to a data file, such as `rates.csv`, that the code still mentions.
+        """Whether a file name, such as `rates.csv`, means data that is now kept outside git.
 
-        The deleted file must have been a sample, or the last one with its suffix.
+        It does if the code still mentions it, and the deleted file was a sample or the last `.csv`.
         """
         _, suffix = posixpath.splitext(reference.text)
         if reference.kind != references.PATH or "/" in reference.text or not suffix:
@@ -270,16 +277,17 @@ class Evidence:
             written_in=commits[written] if written < len(commits) else None,
             commit=commits[removal.step],
             new_text=new_text,
-            is_sure=is_safe and not _is_about_the_move(scan, reference, new_text),
+            is_sure=is_safe and not _describes_the_move(scan, reference, new_text),
         )
 
 
 def _is_only_unused(scan: NodeScan, reference: Reference, removal: Removal) -> bool:
-    """Whether a reference is to a library's name that the code merely stopped using.
+    """Whether a reference is to a library's name, which still exists though the code dropped it.
 
-    If the code swapped it for another, that is reported, unless the line says "never" or the like.
+    A name that the code swapped for another is stale, unless the line warns against it: "never use
+    `yaml.load`" stays true.
     """
-    if removal.is_own:
+    if removal.is_defined_here:
         return False
     start = max(0, reference.start - _MAX_WARNING_DISTANCE)
     before = scan.text[start : reference.start].rpartition("\n")[2]
@@ -321,8 +329,8 @@ def _is_safe_to_fix(reference: Reference, removal: Removal) -> bool:
     return reference.is_alone and removal.is_one_file
 
 
-def _is_about_the_move(scan: NodeScan, reference: Reference, new_text: str) -> bool:
-    """Whether a node also names the new path, or has an `mv` or `cp` command for the old one."""
+def _describes_the_move(scan: NodeScan, reference: Reference, new_text: str) -> bool:
+    """Whether a node needs the old path: it also names the new one, or has `mv` or `cp` for it."""
     if reference.is_in_tripwire:
         return False
     moving = rf"\b(?:mv|cp) [^\n`]*{re.escape(reference.text)}"

@@ -1,4 +1,8 @@
-"""Finding the commit that removed a file, and the file's new path."""
+"""Finding the commit that removed a file, and the file's new path.
+
+A step is a commit's number, counted back in time: 0 is the working tree, and 1 is HEAD.
+A new name `is_sure` if the evidence is strong enough for `--fix` to write it.
+"""
 
 from __future__ import annotations
 
@@ -37,7 +41,11 @@ class FileRemovals:
         self._deleted = FileIndex(self._deletions)
 
     def find(self, target: Target, is_found_elsewhere: bool, steps: Set[int]) -> Removal | None:
-        """The latest removal, within these steps, of a file that the target matches."""
+        """The newest removal, within these steps, of a file that the target matches.
+
+        If `is_found_elsewhere`, a file in another folder still fits the reference, so only the
+        deletions under the target's own base folders count.
+        """
         deletions = self._deletions_in(target.files_from_bases(self._deleted), steps)
         if not deletions and not is_found_elsewhere:
             deletions = self._deletions_in(target.files_anywhere(self._deleted), steps)
@@ -45,46 +53,48 @@ class FileRemovals:
             return None
         last = history.newest_changes(deletions)
         paths = [deletion.path for deletion in last]
-        new_name = self._new_name(target, deletions, last[0].step)
-        is_one_file = all(map(target.names_whole, paths))
+        new_name = self._new_name(target, deletions)
+        is_one_file = all(map(target.is_exactly, paths))
         return Removal(last[0].step, new_name, paths, is_one_file=is_one_file)
 
     def _deletions_in(self, paths: Iterable[str], steps: Set[int]) -> list[CommitChange]:
         deletions = (self._deletions[path] for path in sorted(set(paths)))
         return [deletion for deletion in deletions if deletion.step in steps]
 
-    def _new_name(self, target: Target, deletions: list[CommitChange], last_step: int) -> NewName:
-        """The rewritten reference that most of the deleted files vote for, or `NO_NAME`.
+    def _new_name(self, target: Target, deletions: list[CommitChange]) -> NewName:
+        """The reference rewritten to follow most of its deleted files, or `NO_NAME`.
 
-        A file that was deleted without a move before `last_step` has no vote. The result is not
-        sure if the target matched in several places, as `config.py` may.
+        `src/` gives `lib/` if two of its three files moved there. Files that were dropped before
+        the newest deletion do not count against that, since the folder outlived them.
         """
-        votes: Counter[str] = Counter()
-        sure = set()
-        voters = 0
-        places = set()
-        for deletion in self._sample(deletions):
-            places.add(target.resolve(deletion.path))
-            new = self._path_now(deletion)
-            spelling = target.respelled(deletion.path, new.text) if new.text else ""
-            if spelling or deletion.step == last_step:
-                voters += 1
-            if spelling:
-                votes[spelling] += 1
-                if new.is_sure:
-                    sure.add(spelling)
-        if not votes:
+        steps = [deletion.step for deletion in deletions]
+        newest_step, oldest_step = min(steps), max(steps)
+        sample = list(self._sample(deletions))
+        moves = []
+        dropped_count = 0
+        for deletion in sample:
+            path = self._path_now(deletion)
+            if path.text and (text := target.rewritten(deletion.path, path.text)):
+                moves.append(NewName(text, path.is_sure))
+            elif deletion.step == newest_step:
+                dropped_count += 1
+        if not moves:
             return history.NO_NAME
-        spelling, count = votes.most_common(1)[0]
-        if count <= voters / 2:
+        text, count = Counter(move.text for move in moves).most_common(1)[0]
+        if count <= (len(moves) + dropped_count) / 2:
             return history.NO_NAME
-        first_step = max(deletion.step for deletion in deletions)
-        is_agreed = len(places) == 1 and spelling in sure and count >= votes.total() * _SURE_SHARE
-        is_sure = is_agreed and not self._matches_older_files(target, spelling, first_step)
-        return NewName(spelling, is_sure)
+        # A bare `config.py` may have matched in several folders.
+        matched_places = {target.resolve(deletion.path) for deletion in sample}
+        is_sure = (
+            len(matched_places) == 1
+            and NewName(text, is_sure=True) in moves
+            and count >= len(moves) * _SURE_SHARE
+            and not self._matches_older_files(target, text, oldest_step)
+        )
+        return NewName(text, is_sure)
 
     def _sample(self, deletions: list[CommitChange]) -> Iterator[CommitChange]:
-        """An even sample of the deletions. A file that moved between their paths counts once."""
+        """Evenly spaced deletions, less the moves to another deleted path, which would repeat."""
         paths = {deletion.path for deletion in deletions}
         for deletion in deletions[:: len(deletions) // _MAX_FILES_FOLLOWED + 1]:
             new = self._matcher.new_path(deletion)
@@ -97,19 +107,19 @@ class FileRemovals:
         while new := self._matcher.new_path(deletion):
             is_sure = is_sure and new.is_sure
             changes = self._log.by_path[new.text]
-            later = [change for change in changes if change.step < deletion.step and not change.new]
-            if not later:
+            deleted_again = [one for one in changes if one.step < deletion.step and not one.new]
+            if not deleted_again:
                 is_present = new.text in self._present_paths
                 return NewName(new.text, is_sure) if is_present else history.NO_NAME
-            deletion = later[-1]
+            deletion = deleted_again[-1]
         return history.NO_NAME
 
-    def _matches_older_files(self, target: Target, spelling: str, step: int) -> bool:
+    def _matches_older_files(self, target: Target, new_text: str, step: int) -> bool:
         """Whether the rewritten reference also matches files that existed before `step`.
 
         If so, a folder was merged into another, and the new reference would match too much.
         """
-        new = target.written_as(spelling)
+        new = target.written_as(new_text)
         files = list(new.files_from_bases(self._present)) or new.files_anywhere(self._present)
         for file in files:
             changes = self._log.by_path.get(file, ())
@@ -176,25 +186,25 @@ class FileMatcher:
         """The candidate most similar to a deleted file. None if two tie, or none is similar."""
         ranked = []
         for other in candidates:
-            suffix_length = _common_suffix_length(deletion.path, other.path)
-            ranked.append((self._similarity(deletion, other), suffix_length, other.path))
+            shared_path_parts = _common_trailing_parts(deletion.path, other.path)
+            ranked.append((self._similarity(deletion, other), shared_path_parts, other.path))
         ranked.sort()
         if not ranked or ranked[-1][0] < _MIN_SIMILARITY:
             return None
-        similarity, suffix_length, path = ranked[-1]
-        if len(ranked) > 1 and ranked[-2][:2] == (similarity, suffix_length):
+        similarity, shared_path_parts, path = ranked[-1]
+        if len(ranked) > 1 and ranked[-2][:2] == (similarity, shared_path_parts):
             return None
-        threshold = _SURE_SIMILARITY_IF_SAME_NAME if suffix_length else _SURE_SIMILARITY
+        threshold = _SURE_SIMILARITY_IF_SAME_NAME if shared_path_parts else _SURE_SIMILARITY
         unstaged = self._log.tree.unstaged if deletion.step == history.UNCOMMITTED else set()
-        is_recorded = unstaged.isdisjoint((deletion.path, path))
-        return NewName(path, is_sure=is_recorded and similarity >= threshold)
+        is_known_to_git = unstaged.isdisjoint((deletion.path, path))
+        return NewName(path, is_sure=is_known_to_git and similarity >= threshold)
 
     def _similarity(self, deletion: CommitChange, added: CommitChange) -> float:
         """The bytes in the lines that two files share, as a share of the larger file's."""
         old = self._lines(deletion.path, deletion.old)
         new = old if added.new == deletion.old else self._lines(added.path, added.new)
         if not old:  # all empty files are alike, so the name is only a hint
-            has_same_name = _common_suffix_length(deletion.path, added.path) > 0
+            has_same_name = _common_trailing_parts(deletion.path, added.path) > 0
             return _MIN_SIMILARITY if has_same_name and not new else 0
         shared = _size(old & new)
         return shared / max(_size(old), _size(new)) if shared else 0
@@ -219,6 +229,6 @@ def _size(lines: set[bytes]) -> int:
     return sum(map(len, lines))
 
 
-def _common_suffix_length(path: str, other: str) -> int:
-    """How many trailing components two paths share: 2 for `a/b/c` and `x/b/c`."""
+def _common_trailing_parts(path: str, other: str) -> int:
+    """2 for `a/b/c` and `x/b/c`."""
     return len(posixpath.commonprefix([path.split("/")[::-1], other.split("/")[::-1]]))

@@ -1,4 +1,7 @@
-"""Git's history: what each commit changed, and when each reference was written."""
+"""Git's history: what each commit changed, and when each reference was written.
+
+A step is a commit's number, counted back in time: 0 is the working tree, and 1 is HEAD.
+"""
 
 from __future__ import annotations
 
@@ -40,10 +43,7 @@ class CommitChange(NamedTuple):
 
 
 class GitLog:
-    """The history of HEAD as numbered steps. Changes are read lazily, from the newest back.
-
-    Step 0 is the working tree and step 1 is HEAD. A commit has a lower number than its parents.
-    """
+    """The history of HEAD, read lazily. A commit has a lower step than its parents."""
 
     def __init__(self, tree: Worktree, objects: Objects, head: str) -> None:
         self.tree = tree
@@ -59,7 +59,7 @@ class GitLog:
         self.by_path: dict[str, list[CommitChange]] = defaultdict(list)  # newest first
         self.by_step: dict[int, list[CommitChange]] = defaultdict(list)
         self.missing_objects: set[str] = set()  # needed, but not in this clone
-        self._read_count = 1
+        self._first_unread_step = 1
         self._add_uncommitted(head)
 
     def read(self, path: str, object_id: str) -> bytes | None:
@@ -89,8 +89,8 @@ class GitLog:
             step = self._parents[step][0]
         return step
 
-    def steps_after(self, step: int) -> set[int]:
-        """The steps that are neither `step` nor its ancestors. This also loads their changes.
+    def load_steps_after(self, step: int) -> set[int]:
+        """Load the changes that `step` had not yet seen, and return their steps.
 
         They are the newer steps, and any older ones that were merged afterwards.
         """
@@ -101,7 +101,7 @@ class GitLog:
                 ancestors.update(self._parents[older])
             else:
                 later.add(older)
-        while self._read_count <= max(later, default=0):
+        while self._first_unread_step <= max(later, default=0):
             self._read_more()
         return later
 
@@ -114,14 +114,14 @@ class GitLog:
             for count, change in enumerate(changes, 1):
                 if not change.old:
                     return changes[:count]
-            if self._read_count >= len(self.commits):
+            if self._first_unread_step >= len(self.commits):
                 return changes
             self._read_more()
 
     def _read_more(self) -> None:
-        start = self._read_count
-        self._read_count += max(start // 2, _MIN_BATCH)
-        given = "".join(f"{commit}\n" for commit in self.commits[start : self._read_count])
+        start = self._first_unread_step
+        self._first_unread_step += max(start // 2, _MIN_BATCH)
+        given = "".join(f"{commit}\n" for commit in self.commits[start : self._first_unread_step])
         # `-c` gives a merge the changes that came from none of its parents.
         options = ["--stdin", "--root", "-r", "-c", "--raw", "-z", "--no-abbrev", "--no-renames"]
         output = git_output(self.tree.top, "diff-tree", *options, given=given.encode())
@@ -141,6 +141,7 @@ class GitLog:
             self._add(CommitChange(UNCOMMITTED, path, old, new))
 
     def _parse(self, output: bytes) -> Iterator[CommitChange]:
+        """The changes in git's `--raw -z` output, without those to submodules."""
         step = UNCOMMITTED
         for commit, colons, details, path in _RAW_ENTRY.findall(
             output.decode(errors="surrogateescape")
@@ -151,8 +152,8 @@ class GitLog:
             fields = details.split()
             if _SUBMODULE_MODE not in fields:
                 # Git gives an id of zeros for the side on which the file does not exist.
-                ids = fields[len(colons) + 1], fields[-2]
-                old, new = (id if id.strip("0") else "" for id in ids)
+                old_id, new_id = fields[len(colons) + 1], fields[-2]
+                old, new = (id if id.strip("0") else "" for id in (old_id, new_id))
                 yield CommitChange(step, path, old, new)
 
     def _add(self, change: CommitChange) -> None:
@@ -173,19 +174,18 @@ NO_NAME = NewName("")
 class Removal(NamedTuple):
     """The step that removed a file or a term, its new name, and the files that were affected.
 
-    `is_own` is false for a name that the code only used, such as a library's.
+    `is_defined_here` is false for a name that the code only used, such as a library's.
     `is_one_file` is true if the reference was to a file, and not a folder, a pattern or a name.
     """
 
     step: int
     new_name: NewName
     paths: list[str]
-    is_own: bool = True
+    is_defined_here: bool = True
     is_one_file: bool = False
 
 
 def newest_changes(changes: list[CommitChange]) -> list[CommitChange]:
-    """The changes that belong to the newest step among them."""
     step = min((change.step for change in changes), default=0)
     return [change for change in changes if change.step == step]
 

@@ -1,4 +1,8 @@
-"""The files that a path, a module or a glob names, and how to write it once they have moved."""
+"""The files that a path, a module or a glob names, and how to write it once they have moved.
+
+A base is a folder that a reference may be relative to, and a place is the two joined: the reference
+`b/c` from the base `a/` has the place `a/b/c`.
+"""
 
 from __future__ import annotations
 
@@ -80,7 +84,7 @@ class Target:
                 if self._base_within(file) is not None:
                     yield file
 
-    def respelled(self, old: str, new: str) -> str:
+    def rewritten(self, old: str, new: str) -> str:
         """The reference rewritten for a file that moved from `old` to `new`, or "" if it cannot be.
 
         `src/` gives `lib/` if src/a.py became lib/a.py, but "" if it became lib/b.py.
@@ -92,10 +96,10 @@ class Target:
         rest = old.removeprefix(place)
         if not new.endswith(rest) or new == rest:
             return ""
-        return self._spelling(new.removesuffix(rest), base)
+        return self._reference_to(new.removesuffix(rest), base)
 
-    def names_whole(self, file: str) -> bool:
-        """Whether the reference is to this exact file, and not to its folder or its stem."""
+    def is_exactly(self, file: str) -> bool:
+        """Whether the reference names this file itself, and not its folder or its stem."""
         resolved = self.resolve(file)
         return resolved is not None and resolved[0] == file
 
@@ -133,8 +137,8 @@ class Target:
         may_lack_suffix = "/" in self._path and not self._after and not has_suffix
         return not rest or (may_lack_suffix and bool(re.fullmatch(r"\.\w+", rest)))
 
-    def _spelling(self, place: str, base: str) -> str:
-        """The path `place` in this reference's style: relative to `base`, or else to the top."""
+    def _reference_to(self, place: str, base: str) -> str:
+        """This reference rewritten for `place`: `./src/` from api/ gives `./lib/` for api/lib."""
         if self.is_anchored or place.startswith(base):
             place = posixpath.relpath(f"/{place}", f"/{base}")
         before = "" if place.startswith("../") else self._before
@@ -158,8 +162,8 @@ class _Link(Target):
     def _matches_up_to(self, file: str, offset: int) -> bool:
         return file[offset : offset + 1] in ("", "/")
 
-    def _spelling(self, place: str, base: str) -> str:
-        return super()._spelling(place, base).replace(" ", "%20")
+    def _reference_to(self, place: str, base: str) -> str:
+        return super()._reference_to(place, base).replace(" ", "%20")
 
 
 class _Include(Target):
@@ -188,7 +192,7 @@ class _Module(_Baseless):
     def _matches_up_to(self, file: str, offset: int) -> bool:
         return file.endswith(".py") and file.startswith(("/", ".py"), offset)
 
-    def _spelling(self, place: str, base: str) -> str:
+    def _reference_to(self, place: str, base: str) -> str:
         if not place.startswith(base):
             return ""
         module = place.removeprefix(base).removeprefix("src/").removesuffix("/__init__")
@@ -228,8 +232,8 @@ class _RuleGlob(_Glob):
     def files_anywhere(self, index: FileIndex) -> Iterator[str]:
         return iter(())
 
-    def _spelling(self, place: str, base: str) -> str:
-        return super()._spelling(place, base) if place.startswith(base) else ""
+    def _reference_to(self, place: str, base: str) -> str:
+        return super()._reference_to(place, base) if place.startswith(base) else ""
 
 
 _TARGETS = {

@@ -100,6 +100,7 @@ def references_in(node: NodeInfo, text: str, has_includes: bool) -> list[Referen
 
 
 def _in_frontmatter(node: NodeInfo, text: str) -> Iterator[Reference]:
+    """The references in the frontmatter's code spans, a rule file's globs and a gotcha's globs."""
     block = locate_block(text)
     if not block:
         return
@@ -126,6 +127,7 @@ def _value_offsets(value: str, key: str, text: str) -> Iterator[int]:
     """The offsets at which a whole value appears under one key of the frontmatter."""
     entry = re.search(rf"(?m)^ *{key}:.*(?:\n[ -].*)*", text[: body_offset(text)])
     if entry:
+        # Between spaces, quotes, commas or brackets, and perhaps after `./`.
         whole = re.compile(rf"(?:[\s\"'\[,]|\./)({re.escape(value)})(?![^\s\"'\],])")
         yield from (match.start(1) for match in whole.finditer(text, *entry.span()))
 
@@ -154,7 +156,10 @@ def _in_script(script: str) -> Iterator[Reference]:
 
 
 def _in_span(code: str) -> Iterator[Reference]:
-    """The references in an inline code span."""
+    """The references in an inline code span.
+
+    A plain word is a name only if the span is one name: `retry` in `retry(n)`, not in `git retry`.
+    """
     if len(code) > _MAX_CODE_CHARS:
         return
     if _PATH_WITH_SPACES.fullmatch(code):
@@ -181,7 +186,7 @@ def _in_command(command: str) -> Iterator[Reference]:
             kind = GLOB if "*" in word else PATH
             yield Reference(kind, word, match.start(), is_alone=word == command)
     for dotted in _DOTTED.finditer(command):
-        for part in re.finditer(r"\.\w+", dotted[1]):
+        for part in re.finditer(r"\.\w+", dotted[1]):  # `a.b.c` gives `a.b` and `a.b.c`
             yield Reference(MODULE, dotted[1][: part.end()], dotted.start(1))
     for make in _MAKE.finditer(command):
         # A word after an option may be its value, as in `-C docs`.
@@ -267,6 +272,7 @@ class KnownGone:
             return True
         before, after = self._words_around(reference)
         before = _PRESENT_PASSIVE.sub("", before)
+        # The backtick stands in for the reference, so that no phrase is matched across it.
         return bool(_GONE_WORDS.search(f"{before} ` {after}") or _GONE_BEFORE.search(before))
 
     def _words_around(self, reference: Reference) -> tuple[str, str]:
@@ -288,7 +294,7 @@ def is_record(path: str) -> bool:
 
 
 def _words(text: str) -> list[str]:
-    """The words of a text, each with a `,` after it if anything but a space follows it."""
+    """A text's words, with any punctuation reduced to a comma: `gone; see` gives `gone,`, `see`."""
     return [word + "," * bool(mark) for word, mark in re.findall(r"([\w']+)(\s*[^\w\s])?", text)]
 
 

@@ -1,4 +1,7 @@
-"""Finding the commit that removed an identifier or a script, and its probable new name."""
+"""Finding the commit that removed a term (an identifier or a script), and its probable new name.
+
+A step is a commit's number, counted back in time: 0 is the working tree, and 1 is HEAD.
+"""
 
 from __future__ import annotations
 
@@ -49,15 +52,18 @@ class TermRemovals:
         if not removals:
             return None
         last = history.newest_changes(removals)
-        is_own = terms.is_script(term) or any(
+        is_defined_here = terms.is_script(term) or any(
             terms.is_defined(term, self._log.read(change.path, change.old) or b"")
             for change in removals
         )
         new_name = NewName(self._current_name(term, last))
-        return Removal(last[0].step, new_name, [change.path for change in last], is_own)
+        return Removal(last[0].step, new_name, [change.path for change in last], is_defined_here)
 
     def _removals(self, term: str, first_paths: list[str], steps: Set[int]) -> list[CommitChange]:
-        """The last change that removes the term from each file, and from each file it moved to."""
+        """The newest change that removes the term from each file.
+
+        A commit may only have moved the term, so the files that then had it are searched too.
+        """
         paths = list(first_paths)
         removals: list[CommitChange] = []
         for path in paths:  # the loop appends to `paths`
@@ -74,17 +80,17 @@ class TermRemovals:
     def _current_name(self, term: str, removals: list[CommitChange]) -> str:
         """A term's name after any number of renames, or "". `removals` must all be of one step."""
         while removals:
-            pairs = [(change, self._new_side(change)) for change in removals]
+            pairs = [(change, self._after_move(change)) for change in removals]
             term = _replacement(self._log, term, pairs)
             if not term:
                 return ""
-            later = [self._next_removal(term, new_side) for _, new_side in pairs]
+            later = [self._next_removal(term, moved) for _, moved in pairs]
             if not all(later):
                 break
             removals = history.newest_changes([change for change in later if change])
         return terms.name_of(term)
 
-    def _new_side(self, change: CommitChange) -> CommitChange:
+    def _after_move(self, change: CommitChange) -> CommitChange:
         """The change itself or, if it moved its file, the change that added the new path."""
         moved = None if change.new else self._matcher.new_path(change)
         if not moved:
@@ -92,7 +98,10 @@ class TermRemovals:
         return next(added for added in self._log.by_path[moved.text] if added.step == change.step)
 
     def _next_removal(self, term: str, since: CommitChange) -> CommitChange | None:
-        """The change after `since` that removes a term from its file, following moves, or None."""
+        """The change after `since` that drops a term from its file, or None if the file keeps it.
+
+        If the file was moved with the term still in it, the search goes on at the new path.
+        """
 
         def has_term(path: str, object_id: str) -> bool:
             return bool(terms.terms_in(path, self._log.read(path, object_id) or b"", {term}))
@@ -101,7 +110,7 @@ class TermRemovals:
         if not later or has_term(since.path, later[0].new):
             return None
         removal = next((change for change in later if has_term(change.path, change.old)), later[0])
-        moved = self._new_side(removal)
+        moved = self._after_move(removal)
         if moved is not removal and has_term(moved.path, moved.new):
             return self._next_removal(term, moved)
         return removal
@@ -148,7 +157,7 @@ class TermRemovals:
 
 
 def _replacement(log: GitLog, term: str, pairs: list[tuple[CommitChange, CommitChange]]) -> str:
-    """The term that replaced this one, or "". Each pair is a removal and its `_new_side`."""
+    """The term that replaced this one, or "". Each pair has a file's old and its new version."""
     old = {change.path: log.read(change.path, change.old) or b"" for change, _ in pairs}
     new = {change.path: log.read(change.path, change.new) or b"" for _, change in pairs}
     if terms.is_script(term):
@@ -162,9 +171,10 @@ def _replacement(log: GitLog, term: str, pairs: list[tuple[CommitChange, CommitC
 
 
 def _renamed_script(term: str, old: dict[str, str], new: dict[str, str]) -> str:
-    """The only new script with the same command as `term`, or "".
+    """The only new script with the same command as `term`, or "". The dicts give each command.
 
-    The command may differ in the names of other scripts that were renamed with it.
+    The command may call other renamed scripts: `ci: run lint` matches `check: run style` if `lint`
+    became `style`.
     """
     added = {name: new[name].split() for name in new.keys() - old.keys()}
 
@@ -187,10 +197,10 @@ class _CodeDiff:
         self._old_lines, self._new_lines = old.splitlines(), new.splitlines()
         self._old_words, self._new_words = set(terms.words_in(old)), set(terms.words_in(new))
         kept = {line.strip() for line in self._old_lines}
-        self._added: dict[bytes, list[int]] = defaultdict(list)  # line numbers, by punctuation
+        self._added_by_punctuation: dict[bytes, list[int]] = defaultdict(list)  # line numbers
         for number, line in enumerate(self._new_lines):
             if line.strip() not in kept:
-                self._added[_punctuation(line)].append(number)
+                self._added_by_punctuation[_punctuation(line)].append(number)
 
     def new_name_of(self, word: str) -> str:
         """The word that replaced this one in lines that are otherwise the same, or ""."""
@@ -215,19 +225,24 @@ class _CodeDiff:
         return list(numbers.values())[:_MAX_LINES]
 
     def _replacements(self, word: str, number: int) -> set[str]:
-        """The words that replace `word` in new lines that match an old line, renames aside."""
+        """The words that stand in place of `word` in the new versions of the old line `number`.
+
+        A new line is a version of it if the two differ only by renames: `x = load(a)` and
+        `x = read(a)` give `read` for `load`.
+        """
         line = self._old_lines[number]
         words = terms.words_in(line)
         names: set[str] = set()
-        for other in self._added[_punctuation(line)]:
-            other_words = terms.words_in(self._new_lines[other])
-            if len(other_words) != len(words):
+        for new_number in self._added_by_punctuation[_punctuation(line)]:
+            new_words = terms.words_in(self._new_lines[new_number])
+            if len(new_words) != len(words):
                 continue
-            pairs = {(old, new) for old, new in zip(words, other_words, strict=True) if old != new}
+            pairs = {(old, new) for old, new in zip(words, new_words, strict=True) if old != new}
             if any(old == word and _are_related(old, new) for old, new in pairs):
                 # A value may change with its name, as in `WAIT_SECONDS = 3` to `WAIT_MS = 3000`.
                 pairs = {(old, new) for old, new in pairs if not (old + new).isdigit()}
-            if all(self._is_rename(*pair) for pair in pairs) and self._has_same_body(number, other):
+            are_renames = all(self._is_rename(*pair) for pair in pairs)
+            if are_renames and self._has_same_body(number, new_number):
                 names.update(new for old, new in pairs if old == word)
         return names
 

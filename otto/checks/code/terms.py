@@ -48,22 +48,20 @@ class TreeTerms:
             term: file for term, file in file_by_term.items() if file not in changed
         }
         unresolved = {term for term, file in file_by_term.items() if not file or file in changed}
-        self._search(unresolved, sorted(changed & tree.fingerprints.keys()))
+        self._record_files_with(unresolved, sorted(changed & tree.fingerprints.keys()))
 
     def missing(self, terms: Set[str]) -> set[str]:
-        """Those of the terms that no file holds."""
         unknown = {term for term in terms if term not in self.file_by_term}
         self.file_by_term |= dict.fromkeys(unknown, "")
-        self._search(unknown, self._tree.fingerprints)
+        self._record_files_with(unknown, self._tree.fingerprints)
         return {term for term in terms if not self.file_by_term[term]}
 
     def is_mentioned(self, text: str) -> bool:
-        """Whether any code file contains this exact text."""
         wanted = text.encode(errors="replace")
         paths = filter(is_code, self._tree.fingerprints)
         return any(wanted in (self._tree.read(path) or b"") for path in paths)
 
-    def _search(self, terms: set[str], paths: Iterable[str]) -> None:
+    def _record_files_with(self, terms: set[str], paths: Iterable[str]) -> None:
         """Record for each term the first of these files that contains it."""
         for path in paths:
             if not terms:
@@ -89,12 +87,11 @@ def is_readable(data: bytes) -> bool:
 
 
 def terms_in(path: str, data: bytes, wanted: set[str]) -> set[str]:
-    """Those of the wanted terms that a file holds."""
     defined = scripts_in(path, data)
     scripts = wanted.intersection(defined)
-    if not defined and _is_package(path):  # in the middle of a merge, it is not JSON
-        names = set(re.findall(r'"([^"\n]+)" *:', data.decode(errors="replace")))
-        scripts = wanted.intersection(f"{SCRIPT}:{name}" for name in names)
+    if not defined and _is_package_json(path):  # in the middle of a merge, it is not JSON
+        json_keys = re.findall(r'"([^"\n]+)" *:', data.decode(errors="replace"))
+        scripts = wanted.intersection(f"{SCRIPT}:{key}" for key in json_keys)
     if _MAKEFILE.fullmatch(path):
         scripts.update(term for term in wanted if _matches_dynamic_rule(term, defined, data))
     if len(wanted) <= _MAX_SUBSTRING_SEARCHES and not any(term.encode() in data for term in wanted):
@@ -130,7 +127,7 @@ def words_in(data: bytes) -> list[str]:
 
 def scripts_in(path: str, data: bytes) -> dict[str, str]:
     """The term of each make target or package script that a file defines, with what it runs."""
-    if _is_package(path):
+    if _is_package_json(path):
         return _package_scripts(data)
     if _MAKEFILE.fullmatch(path):
         rules = _MAKE_RULE.findall(data.decode(errors="replace").replace("\r", ""))
@@ -138,7 +135,7 @@ def scripts_in(path: str, data: bytes) -> dict[str, str]:
     return {}
 
 
-def _is_package(path: str) -> bool:
+def _is_package_json(path: str) -> bool:
     return path.rpartition("/")[2] == "package.json"
 
 
@@ -199,13 +196,14 @@ def is_defined(word: str, data: bytes) -> bool:
     lines = [_without_strings(code, word) for code in _code_with(word, data)]
     if _is_declared(word, lines):
         return True
+    # A single `timeout_ms: 5,` is more likely an option that is passed to a library.
     is_lone_key = len(lines) == 1 and re.fullmatch(rf"\s*{word}: .*,\s*", lines[0])
     if is_lone_key or not CODE_SHAPED.fullmatch(word):
         return False
     # An environment variable is the code's own, though it is read from `process.env`.
     is_constant = word.isupper() and "_" in word
-    use = rf"\b{word}\b" if is_constant else rf"(?<![\w.]){word}\b"
-    return any(re.search(use, line) for line in lines) and is_used(word, data)
+    use_pattern = rf"\b{word}\b" if is_constant else rf"(?<![\w.]){word}\b"
+    return any(re.search(use_pattern, line) for line in lines) and is_used(word, data)
 
 
 def _is_declared(word: str, lines: list[str]) -> bool:

@@ -123,7 +123,7 @@ class Call:
 
     @cached_property
     def is_duplicate(self) -> bool:
-        """Whether another installed copy of the hook has already handled this event.
+        """Whether Otto is installed twice, and its other hook has already handled this event.
 
         Reading this records a delivery of the event, so read it only when about to act.
         """
@@ -169,10 +169,9 @@ def scopes_near(call: Call) -> list[Scope]:
 
 
 def lobes_near(call: Call) -> list[Scope]:
-    """The lobes that a call may touch: a quick filter to apply before `is_reached`.
+    """The lobes whose folders a call may touch: a quick filter to apply before `is_reached`.
 
-    A lobe that covers `services/api` passes if both `services` and `api` occur in the call's
-    command or paths.
+    A lobe that covers `services/api` passes if the call's command or paths have both words.
     """
     if call.main.is_personal or not call.tool_kind or not call.main.rule_cache.lobes:
         return []

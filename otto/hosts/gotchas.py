@@ -1,4 +1,4 @@
-"""Showing gotchas at a tool call, which needs their graphs. Each answer is text for the model."""
+"""Showing gotchas to the model: stopping a tool call, or offering them as context after one."""
 
 from contextlib import suppress
 from typing import TYPE_CHECKING, NamedTuple
@@ -36,17 +36,18 @@ class Gotcha(NamedTuple):
 
 
 def stop(call: Call, firing: dict[Scope, list[str]]) -> str:
-    """A denial for the gotchas at these paths that have `always` or are new to this context.
+    """Deny a call for the gotchas in `firing` (their paths, by graph), or return "" to allow it.
 
-    If no marker can be saved, the retry would be stopped too, so the gotchas then only warn.
+    A gotcha with `always` stops every call. Any other stops one call, and a marker then lets the
+    retry pass. If no marker can be saved, such gotchas only warn, or the call could never pass.
     """
     gotchas = [gotcha for scope, paths in firing.items() for gotcha in _still_active(scope, paths)]
     stopping = [gotcha for gotcha in gotchas if gotcha.node.is_always]
     if stopping and call.is_duplicate:
-        return Denial(_reason(stopping[0].node))
+        return Denial(_reason(stopping[0].node))  # Otto's other hook gives the gotchas' text
     once = [gotcha for gotcha in gotchas if not gotcha.node.is_always]
     try:
-        stopping += [gotcha for gotcha in once if _is_first_stop(call, gotcha)]
+        stopping += [gotcha for gotcha in once if _mark_stopped(call, gotcha)]
     except (OSError, OttoError):
         if not stopping:
             return _offer_all(call, "The memory has a warning about this call.", once)
@@ -64,13 +65,13 @@ def _still_active(scope: Scope, paths: list[str]) -> list[Gotcha]:
     return [Gotcha(node, graph, scope.prefix) for node in nodes if node.path in paths]
 
 
-def explain(call: Call, scopes: list[Scope], shell_call: "ShellCall", has_fixed: bool) -> str:
+def explain(call: Call, scopes: list[Scope], shell_call: "ShellCall", completes_fix: bool) -> str:
     """The gotchas whose symptoms a call's output shows.
 
     If there are none, and the call met or fixed a recurring failure, a proposal for a new gotcha.
     """
     # These are slow to import, and a stop or a read needs neither.
-    from otto.hosts.news import failure_met_again
+    from otto.hosts.news import propose_for_failure
     from otto.tripwires.symptoms import SymptomFinder
 
     graphs = {scope.prefix: scope.graph_of(scope.rule_cache.gotchas) for scope in scopes}
@@ -80,14 +81,14 @@ def explain(call: Call, scopes: list[Scope], shell_call: "ShellCall", has_fixed:
         for node in SymptomFinder.of(graph).gotchas_for(shell_call)
     ]
     if gotchas:
-        unseen = [gotcha for gotcha in gotchas if _is_first_offer(call, gotcha)]
+        unseen = [gotcha for gotcha in gotchas if _mark_offered(call, gotcha)]
         return _offer_all(call, "The memory has a note on this error.", unseen) if unseen else ""
-    if call.main.is_personal or not (shell_call.has_failed or has_fixed):
+    if call.main.is_personal or not (shell_call.has_failed or completes_fix):
         return ""
     with suppress(OSError, OttoError):
         for event in reversed(call.traces.events(call.trace_key)):
             if event.kind == FAILED:
-                return failure_met_again([*graphs.values()], call.traces, call.trace_key, event)
+                return propose_for_failure([*graphs.values()], call.traces, call.trace_key, event)
     return ""
 
 
@@ -99,11 +100,13 @@ def count_use(call: Call, graph: Graph, paths: list[str], fired: bool = False) -
         record_use(GraphSet(graph), node_paths, details, buffered=True)
 
 
-def _is_first_stop(call: Call, gotcha: Gotcha) -> bool:
+def _mark_stopped(call: Call, gotcha: Gotcha) -> bool:
+    """Record that a gotcha has stopped this agent. False if it already had."""
     return call.markers.first_time(call.context_key, gotcha.path)
 
 
-def _is_first_offer(call: Call, gotcha: Gotcha) -> bool:
+def _mark_offered(call: Call, gotcha: Gotcha) -> bool:
+    """Record that a gotcha was offered to this agent. False if it already was."""
     try:
         return call.markers.first_time(call.context_key, f"offered {gotcha.path}")
     except (OSError, OttoError):  # a gotcha is offered even where no trace can be kept
@@ -113,9 +116,12 @@ def _is_first_offer(call: Call, gotcha: Gotcha) -> bool:
 def _offer_all(call: Call, opening: str, gotchas: list[Gotcha]) -> str:
     """An opening line, then the first few gotchas in full and the names of the rest."""
     code = TimedCheck(CALL_TIMEOUT)
-    paragraphs = [opening, *(_offer(call, gotcha, code) for gotcha in gotchas[:_MAX_GIVEN_WHOLE])]
+    paragraphs = [
+        opening,
+        *(_offer(call, gotcha, code) for gotcha in gotchas[:_MAX_GIVEN_WHOLE]),
+    ]
     if rest := [f"[[{other.node.name}]] ({other.path})" for other in gotchas[_MAX_GIVEN_WHOLE:]]:
-        paragraphs.append(f"These gotchas match too, so read them first: {listed(rest, 60)}")
+        paragraphs.append(f"These gotchas match too, so read them first: {listed(rest, most=60)}")
     return "\n\n".join(paragraphs) + code.timeout_notice
 
 

@@ -53,8 +53,8 @@ def main(argv: list[str]) -> int:
         handler = _handler_for(call)
         _record_run(call)
         if text := handler(call):
-            wrap = call.host.denial if isinstance(text, Denial) else call.host.context
-            sys.stdout.write(json.dumps(wrap(call.event_name, text)) + "\n")
+            to_json = call.host.denial if isinstance(text, Denial) else call.host.context
+            sys.stdout.write(json.dumps(to_json(call.event_name, text)) + "\n")
             sys.stdout.flush()
     except Exception as error:  # whatever is wrong, the agent's work goes on
         _report(error)
@@ -98,7 +98,6 @@ def _record_run(call: Call) -> None:
 
 
 def _report(error: Exception) -> None:
-    """Say on stderr why the hook did nothing."""
     from otto.text.secrets import mask
     from otto.text.terminal import notify
 

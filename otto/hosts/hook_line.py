@@ -75,10 +75,10 @@ def is_otto(program: list[str]) -> bool:
 
 
 def _quoted(word: str) -> str:
-    """The word in double quotes, if it needs any. Single ones, which cmd lacks, stop expansion."""
+    """The word, quoted if need be. Double quotes are preferred, since cmd has no others."""
     if re.fullmatch(_NEEDS_NO_QUOTES, word):
         return word
-    if re.search(r'["$`\\%!“”„]', word):
+    if re.search(r'["$`\\%!“”„]', word):  # special between double quotes in some shell
         return "'" + word.replace("'", "'\"'\"'") + "'"
     return f'"{word}"'
 

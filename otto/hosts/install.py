@@ -40,7 +40,11 @@ class Request(NamedTuple):
 
 
 def install(host: Host, request: Request, dry_run: bool) -> Written:
-    """Add Otto to the shared settings if possible, and to this machine's where that is needed."""
+    """Add Otto to the settings that the team commits, to this machine's own, or to both.
+
+    Committed settings can only say `otto`, and name a graph inside the project. If that cannot work
+    here, or works only in a virtual environment, this machine also gets Otto's full path.
+    """
     plan = _Plan(host)
     flags = _memory_flags(plan.project, request)
     is_outside = "--personal" in flags or any(map(os.path.isabs, flags))
@@ -50,7 +54,7 @@ def install(host: Host, request: Request, dry_run: bool) -> Written:
     if can_share:
         plan.set_hooks(host.hooks_file, _hooks(host, ["otto"], flags, request), request.root)
         plan.set_server(_server(["otto"], flags, request))
-    elif plan.has_machine_paths(host.hooks_file):
+    elif plan.has_machine_paths(host.hooks_file):  # take out an earlier install's paths
         plan.set_hooks(host.hooks_file, {}, request.root)
         plan.set_server(None)
     if not (can_share and hook_line.is_always_on_path()):
@@ -137,14 +141,14 @@ class _Plan:
         if not file.set_server(server):
             self.notices.append(f"{path} has another server named otto, which was left as it is")
         elif server:
-            self._note_write_access(path, allows_writes="--allow-writes" in server["args"])
+            self._warn_of_write_access(path, allows_writes="--allow-writes" in server["args"])
 
-    def _note_write_access(self, path: str, allows_writes: bool) -> None:
+    def _warn_of_write_access(self, path: str, allows_writes: bool) -> None:
         """Add a notice if the MCP server loses write access, or gains it for other hosts too."""
-        allowed_writes = b'"--allow-writes"' in (self._old[path] or b"")
-        if allows_writes == allowed_writes:
+        had_writes = b'"--allow-writes"' in (self._old[path] or b"")
+        if allows_writes == had_writes:
             return
-        if allowed_writes:
+        if had_writes:
             self.notices.append(f"{path} had --allow-writes; give that flag again to keep it")
         elif sharers := self.hosts_sharing_server():
             self.notices.append(f"{', '.join(sharers)} reads {path} too, and so may now write")

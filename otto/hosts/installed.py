@@ -41,9 +41,9 @@ def installed_hosts(graph: Graph | None, folder: str) -> list[WiredHost]:
     `folder` is the graph's folder with symlinks unresolved, or with no graph the working folder.
     """
     projects = _projects_around(os.path.abspath(folder))
-    place = marker_owner(graph.root, graph.layout) if graph else marker_owner_without_graph(folder)
+    owner = marker_owner(graph.root, graph.layout) if graph else marker_owner_without_graph(folder)
     root = graph.root if graph else None
-    hosts = [_host_status(host, root, projects, trace_folder(*place)) for host in HOSTS.values()]
+    hosts = [_host_status(host, root, projects, trace_folder(*owner)) for host in HOSTS.values()]
     return [host for host in hosts if host.files or host.last_run]
 
 
@@ -98,7 +98,7 @@ def _hooks_for(
 
 
 def _projects_around(folder: str) -> list[str]:
-    """Where settings for a graph may be: here, and from its `folder` up to the checkout's root."""
+    """Where settings may be: the working folder, and from `folder` up to the checkout's root."""
     top = checkout_root(folder) or os.path.dirname(folder)
     return list(dict.fromkeys(map(os.path.realpath, [".", *files.upward(folder, top)])))
 

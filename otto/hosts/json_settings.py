@@ -29,7 +29,7 @@ class JsonFile:
         self._data = data
         try:
             self._text = decode(data or b"")
-            self._plain = without_comments(self._text) if allows_comments else self._text
+            self._uncommented = without_comments(self._text) if allows_comments else self._text
             self.values = self._parse()
         except (NotText, ValueError, RecursionError) as error:
             raise cannot_edit(self._path, f"it is not plain JSON ({error})") from None
@@ -39,7 +39,7 @@ class JsonFile:
             raise cannot_edit(self._path, "it is not a JSON object")
 
     def _parse(self) -> Any:
-        text = self._plain if self._plain.strip() else "{}"
+        text = self._uncommented if self._uncommented.strip() else "{}"
         return json.loads(text, object_pairs_hook=_without_duplicate_keys)
 
     def our_hooks(self) -> dict[str, HookLine]:
@@ -60,7 +60,7 @@ class JsonFile:
     def set_hooks(self, wanted: dict[str, Json], version: int = 0) -> None:
         """Replace Otto's hooks with `wanted`, by event name. An unchanged one keeps its position.
 
-        A non-zero `version` is added with the hooks, and removed if nothing else is left.
+        `version` is a top-level key that some hosts require, or 0. It goes if no other is left.
         """
         had_hooks = bool(self.our_hooks())
         if version and wanted:
@@ -73,7 +73,7 @@ class JsonFile:
                     raise cannot_edit(self._path, f"hooks.{event_name} is not a list")
                 continue
             kept = _replace_ours(entries, wanted.get(event_name))
-            if kept or not entries:
+            if kept or not entries:  # a list that the user left empty stays
                 events[event_name] = kept
             else:
                 del events[event_name]
@@ -99,7 +99,7 @@ class JsonFile:
         return {name: entries for name, entries in events if isinstance(entries, list)}
 
     def _section(self, key: str) -> Json:
-        """A copy of the object under a key at the top level."""
+        """A copy of the object under a top-level key."""
         section = self.values.get(key, {})
         if not isinstance(section, dict):
             raise cannot_edit(self._path, f"{key} is not an object")
@@ -117,9 +117,9 @@ class JsonFile:
         """The file's new bytes, in its old formatting. None if nothing is left in it."""
         if self.values == self._parse():
             return self._data
-        if not self.values and self._plain == self._text:
+        if not self.values and self._uncommented == self._text:
             return None
-        text = self._text if self._plain.strip() else f"{self._text}\n{{}}\n".lstrip()
+        text = self._text if self._uncommented.strip() else f"{self._text}\n{{}}\n".lstrip()
         text = with_value(text, self.values)
         if self._data and b"\r" in self._data:
             text = text.replace("\n", "\r\n")
@@ -183,7 +183,7 @@ def with_value(text: str, value: Any) -> str:
     editor = _Editor(text)
     start = editor.skip(0)
     old, end = _DECODER.raw_decode(editor.plain, start)
-    root = _Item(None, old, start, start, end)
+    root = _Item(key=None, value=old, start=start, value_start=start, end=end)
     return text[:start] + editor.text_for(root, value, "\n") + text[end:]
 
 
@@ -237,11 +237,11 @@ class _Editor:
     def _content(self, container: _Item, new: dict[str, Any] | list[Any], margin: str) -> str:
         """The text between a container's brackets: the items that stay, then the new ones."""
         inner = margin + self._indent
-        wanted: list[tuple[str | None, Any]] = [(None, value) for value in new]
+        unwritten: list[tuple[str | None, Any]] = [(None, value) for value in new]
         if isinstance(new, dict):
-            wanted = list(new.items())
+            unwritten = list(new.items())
         pieces = []
-        orphans = ""  # the comments of removed items, which are kept
+        comments = ""  # those of removed items, which go before the next item
         position = container.value_start + 1
         for item in self._items(container):
             gap = self._gap(position, item.start)
@@ -250,18 +250,18 @@ class _Editor:
                 stays = item.key in new
                 value = new.get(item.key or "")
             else:
-                stays = wanted[:1] == [(None, item.value)]
+                stays = unwritten[:1] == [(None, item.value)]
                 value = item.value
             if stays:
-                wanted.remove((item.key, value))
-                lead = _join_gap(orphans, gap, inner) + self._text[item.start : item.value_start]
+                unwritten.remove((item.key, value))
+                lead = _join_gap(comments, gap, inner) + self._text[item.start : item.value_start]
                 pieces.append(lead + self.text_for(item, value, inner))
-                orphans = ""
+                comments = ""
             else:
-                before = _join_gap(orphans, gap, inner).rstrip()
-                orphans = inner.join([before, *self._comments(item.start, item.end)])
-        tail = _join_gap(orphans, self._gap(position, container.end - 1), margin)
-        for key, value in wanted:
+                before = _join_gap(comments, gap, inner).rstrip()
+                comments = inner.join([before, *self._comments(item.start, item.end)])
+        tail = _join_gap(comments, self._gap(position, container.end - 1), margin)
+        for key, value in unwritten:
             label = "" if key is None else f"{self._dump(key, inner)}: "
             pieces.append(tail.rstrip() + inner + label + self._dump(value, inner))
             tail = margin

@@ -80,7 +80,7 @@ class Host:
     # Reading its payloads
 
     def is_sender_of(self, payload: Json) -> bool:
-        """Whether this host sent the payload. Only one that runs Claude Code's hooks need tell."""
+        """Whether this host sent a payload. Overridden by hosts that run Claude Code's hooks."""
         return False
 
     def normalize(self, payload: Json) -> Json:
@@ -141,10 +141,10 @@ class ClaudeCode(Host):
     )
 
     def fail_open(self, command: str) -> str:
-        """Cursor runs these hooks too, and outside Windows it appends a here-document to the line.
+        """The command line, made to exit 0 in a way that also suits Cursor, which runs it too.
 
-        A final `exit 0` would receive that input instead of Otto, so the line is one group. `cd .`
-        is a no-op that also works in cmd and PowerShell 7. Windows PowerShell 5 has no `||`.
+        Except on Windows, Cursor appends a here-document, which `exit 0` would get instead of Otto.
+        So the line is one group, with `cd .` as a no-op. PowerShell 5 has no `||`.
         """
         return super().fail_open(command) if sys.platform == "win32" else f"({command} || cd .)"
 

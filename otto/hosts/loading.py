@@ -36,13 +36,13 @@ def load_with_rule_cache(root: str, layout: Layout) -> tuple[Graph, RuleCache]:
 
 
 def _save_sentinels(graph: Graph) -> None:
-    """Record the fingerprints of the graph's folders and of its most recently edited nodes.
+    """Save fingerprints of the graph's folders and latest nodes, to detect a change cheaply.
 
     A new or replaced file changes its folder, and a file that is edited in place has most likely
-    been edited before. So while these stay the same, a stop need not load the whole graph.
+    been edited before. While these are unchanged, a hook need not load the whole graph.
     """
-    recent = sorted(graph.times, key=lambda path: graph.times[path][1])[-_SENTINEL_NODES:]
-    files = [locate(graph.root, path) for path in (*graph.folders, *recent)]
+    by_age = sorted(graph.times, key=lambda path: graph.times[path][1])  # by modification time
+    files = [locate(graph.root, path) for path in (*graph.folders, *by_age[-_SENTINEL_NODES:])]
     save_sentinels(graph.root, {file: trusted_fingerprint(file, graph.loaded_ns) for file in files})
 
 

@@ -1,4 +1,4 @@
-"""What a session is told of the traces of other sessions."""
+"""What a session is told of other sessions' traces. Each item is marked, so as to be given once."""
 
 from __future__ import annotations
 
@@ -34,12 +34,12 @@ def unwrapped_session(graph: Graph, traces: Traces, own_key: str) -> str:
     return ""
 
 
-def open_requests(traces: Traces, own_key: str) -> str:
+def take_open_requests(traces: Traces, own_key: str) -> str:
     """What other sessions were asked to remember and may not have saved. Each is given once."""
     requests: list[str] = []
     for key in traces.sessions():
         if key != own_key and len(requests) < _MAX_REQUESTS:
-            requests += [f"- {event.kind}: {event.subject}" for event in traces.new_requests(key)]
+            requests += [f"- {event.kind}: {event.subject}" for event in traces.take_requests(key)]
     if not requests:
         return ""
     return (
@@ -48,16 +48,17 @@ def open_requests(traces: Traces, own_key: str) -> str:
     )
 
 
-def recurring_failure(graphs: list[Graph], traces: Traces) -> str:
+def propose_at_start(graphs: list[Graph], traces: Traces) -> str:
     """For a session's start: a proposed gotcha for a recurring failure, once after each new fix."""
     tally = _tally(traces)
     for key, failure in _uncovered_failures(graphs, tally).items():
-        if traces.first_time(tally.sessions(key)[0], f"proposed at a start {key}"):
+        latest_session = tally.sessions(key)[0]
+        if traces.first_time(latest_session, f"proposed at a start {key}"):
             return _proposal(failure)
     return ""
 
 
-def failure_met_again(graphs: list[Graph], traces: Traces, own_key: str, failed: Event) -> str:
+def propose_for_failure(graphs: list[Graph], traces: Traces, own_key: str, failed: Event) -> str:
     """A proposed gotcha for the failure `failed`, if it recurs and has none. Once a session."""
     key = signature(failed.detail)
     tally = _tally(traces)
@@ -82,7 +83,6 @@ def _uncovered_failures(graphs: list[Graph], tally: FixTally) -> dict[str, Recur
 
 
 def _tally(traces: Traces) -> FixTally:
-    """The fixes in the traces of all recent sessions, counted by failure."""
     tally = FixTally()
     for key in traces.sessions():
         tally.add(key, fixes_in(traces.events(key)))
@@ -90,7 +90,6 @@ def _tally(traces: Traces) -> FixTally:
 
 
 def _proposal(failure: Recurring) -> str:
-    """The message that asks the agent to save a recurring failure as a gotcha."""
     mask_advice = ""
     if PLAIN_MASK in failure.proposal:
         mask_advice = f", with each {PLAIN_MASK} filled in, or a variable for a secret"

@@ -1,4 +1,4 @@
-"""Context that is pending: it goes with the next answer at which the host accepts context.
+"""Text for the model that could not be given earlier, and goes with a later answer.
 
 Most calls have none. The imports inside functions keep those calls quick.
 """
@@ -17,7 +17,7 @@ PENDING_BOOT, PENDING_REMINDER = "owed a boot", "owed a reminder"
 
 
 def with_pending(call: Call, text: str) -> str:
-    """The answer `text` with any pending context added: a boot, a reminder, a lobe's boot."""
+    """`text` with any pending reminder, boot or lobe's boot, which it marks as given."""
     if call.event in call.host.events_without_context:
         return text
     with suppress(OSError, OttoError):  # where no marker can be kept, nothing is pending
@@ -26,7 +26,7 @@ def with_pending(call: Call, text: str) -> str:
         if _take_marker(call, PENDING_BOOT):
             from otto.hosts.start_hook import context_boot
 
-            text = _joined(context_boot(call, beside=text), text)
+            text = _joined(context_boot(call, other_text=text), text)
         text = _with_new_lobes(call, text)
     return text
 
@@ -74,7 +74,7 @@ def _with_new_lobes(call: Call, text: str) -> str:
         if is_reached(call, lobe) and call.markers.first_time(call.context_key, occasion):
             from otto.hosts.start_hook import lobe_boot
 
-            text = _joined(text, lobe_boot(call, lobe, beside=text))
+            text = _joined(text, lobe_boot(call, lobe, other_text=text))
     return text
 
 

@@ -58,7 +58,7 @@ class Scope:
         )
 
     def graph_of(self, paths: list[str]) -> Graph:
-        """A graph of the core and the nodes at these paths, which costs the same at any size."""
+        """A graph of only the core and the nodes at these paths, which is quick to load."""
         from otto.hosts.loading import load_only
 
         return load_only(self.root, self.layout, paths)
@@ -74,7 +74,6 @@ class Scope:
 
     @cached_property
     def area(self) -> Area:
-        """The folders that a lobe covers."""
         from otto.tripwires.action import Area
 
         return Area(self.folder, self.covers or [])

@@ -18,7 +18,7 @@ from otto.graph.node import NodeInfo
 from otto.graph.starter import is_starter_core
 from otto.hosts.call import Call
 from otto.hosts.known import START, SUBAGENT
-from otto.hosts.news import open_requests, recurring_failure, unwrapped_session
+from otto.hosts.news import propose_at_start, take_open_requests, unwrapped_session
 from otto.hosts.scope import Scope
 from otto.recall.boot import parts_under, payload_of
 from otto.text.display import listed, printable
@@ -40,28 +40,30 @@ def at_start(call: Call) -> str:
         with suppress(OSError, OttoError):
             call.markers.clear_markers(call.context_key)
     news = _news(call) if call.event == START and not call.agent else ""
-    return context_boot(call, beside=news) + news
+    return context_boot(call, other_text=news) + news
 
 
-def context_boot(call: Call, beside: str) -> str:
-    """The boot text, cut so that it fits the host's size limit together with the text `beside`."""
+def context_boot(call: Call, other_text: str) -> str:
+    """The boot text, cut so that it fits the host's size limit together with `other_text`."""
     main, *others = call.scopes
     require_core(main.graph)
     personal = others[0].graph if others else None
     code = TimedCheck(BOOT_TIMEOUT)
     parts = payload_of(main.graph, personal=personal, prefix=main.prefix, code=code).parts
-    return _LimitedBoot(call, call.scopes, parts).text(code.timeout_notice, beside)
+    return _LimitedBoot(call, call.scopes, parts).text(code.timeout_notice, other_text)
 
 
-def lobe_boot(call: Call, lobe: Scope, beside: str) -> str:
-    """A lobe's boot text, cut so that it fits the host's size limit together with `beside`."""
+def lobe_boot(call: Call, lobe: Scope, other_text: str) -> str:
+    """A lobe's boot text, cut so that it fits the host's size limit together with `other_text`."""
     opening = (
         f"Work in {listed(lobe.covers or [])} has a memory of its own. "
         f"To write to it, run `otto` with --dir {printable(files.portable(lobe.root))}\n"
     )
     code = TimedCheck(CALL_TIMEOUT)
     parts = parts_under(lobe.prefix, lobe.graph, code)
-    return _LimitedBoot(call, [call.main, lobe], parts).text(opening + code.timeout_notice, beside)
+    return _LimitedBoot(call, [call.main, lobe], parts).text(
+        opening + code.timeout_notice, other_text
+    )
 
 
 class _LimitedBoot:
@@ -79,14 +81,14 @@ class _LimitedBoot:
             parts = [part for part in parts if part.path not in left_out]
         self._parts = parts
 
-    def text(self, opening: str, beside: str) -> str:
-        """`opening` and as much of the boot as fits in one answer with the text `beside`."""
+    def text(self, opening: str, other_text: str) -> str:
+        """`opening` and as much of the boot as fits in one answer with `other_text`."""
         host = self._call.host
         size_limit = int(self._call.flags.get("--room", host.size_limit))
         closing = self._stale_warning()
 
         def fits(text: str) -> bool:
-            return measure(opening + text + closing + beside, host.size_unit) < size_limit
+            return measure(opening + text + closing + other_text, host.size_unit) < size_limit
 
         return opening + self._fit(fits) + closing
 
@@ -162,7 +164,7 @@ class _LimitedBoot:
         text = join(part for part in self._parts if part.path in kept_paths)
         return (
             f"The memory is too large to give here in full. Read these files in {root} "
-            f"before any work: {listed(rest, 60)}\n{text}"
+            f"before any work: {listed(rest, most=60)}\n{text}"
         )
 
     def _file_of(self, part: BootPart) -> str:
@@ -173,7 +175,6 @@ class _LimitedBoot:
 
 
 def _stale_paths(scope: Scope) -> list[str]:
-    """The prefixed paths of a graph's state files that the `state-stale` law reports."""
     findings = check(LawContext(scope.graph, scope.graph.paths_in("state")), ["state-stale"])
     return [scope.prefix + finding.path for finding in findings]
 
@@ -185,6 +186,7 @@ def _first_lines(text: str, fits: Callable[[str], bool]) -> str:
     def cut_to(count: int) -> str:
         return "".join(lines[:count]) + "\n(Cut short here. Read the rest in the file.)\n"
 
+    # A binary search for the first count of lines that does not fit.
     too_many = bisect_left(range(len(lines)), True, key=lambda count: not fits(cut_to(count)))
     most = too_many - 1
     return cut_to(most) if most > _HEAD_LINES else ""
@@ -195,8 +197,8 @@ def _news(call: Call) -> str:
     graphs = [graph for scope in call.scopes for _, graph in scope.graph.with_lobes()]
     items = []
     with suppress(OSError, OttoError):  # an agent gets its boot even where no trace can be kept
-        items.append(open_requests(call.markers, call.trace_key))
+        items.append(take_open_requests(call.markers, call.trace_key))
         if not call.main.is_personal:
             items.append(unwrapped_session(call.main.graph, call.traces, call.trace_key))
-            items.append(recurring_failure(graphs, call.traces))
+            items.append(propose_at_start(graphs, call.traces))
     return "".join(f"\n{item}\n" for item in items if item)

@@ -66,7 +66,7 @@ class TomlFile:
             return None
 
     def _keys_of(self, block: _Block) -> tuple[list[int], list[str]]:
-        """The indexes of the table's lines that Otto wrote, and the lines that the user did.
+        """The indexes of the lines that Otto wrote in its table, and the text of the user's lines.
 
         A table runs on past the end marker, up to the next header.
         """

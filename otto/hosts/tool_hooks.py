@@ -124,15 +124,15 @@ def _after_command(call: Call, result: Result) -> str:
     if result.status != FAILED:
         names = map(os.path.expanduser, markdown_read_by(shell_call.commands))
         _count_reads(call, [os.path.join(call.cwd, name) for name in names])
-    has_fixed = False
+    completes_fix = False
     if since_failure or shell_call.has_failed:
-        has_fixed = _trace_command(call, shell_call, since_failure)
-    if not (has_fixed or shell_call.has_failed or (may_show_symptom and shell_call.own_output)):
+        completes_fix = _trace_command(call, shell_call, since_failure)
+    if not (completes_fix or shell_call.has_failed or (may_show_symptom and shell_call.own_output)):
         return ""
     from otto.hosts.gotchas import explain
 
     reached = [scope for scope in scopes if is_reached(call, scope)]
-    return explain(call, reached, shell_call, has_fixed)
+    return explain(call, reached, shell_call, completes_fix)
 
 
 def _trace_command(call: Call, shell_call: ShellCall, since_failure: list[Event]) -> bool:
@@ -163,7 +163,7 @@ def _may_leak_personal(call: Call) -> bool:
         return False
     if personal is call.main or files.is_inside(personal.root, call.cwd):
         return True
-    path = personal.root.removeprefix(os.path.expanduser("~"))
+    path = personal.root.removeprefix(os.path.expanduser("~"))  # so that `~/…` matches too
     return path in call.command or bool(call.command and re.search(_USES_PERSONAL, call.command))
 
 

@@ -96,7 +96,7 @@ class LineReader:
         if self._containers or self._closer or text[:1] in _MAY_START_BLOCK:
             line = self._parse(text)
         elif text:
-            line = Line(PARAGRAPH, text, self._kind == PARAGRAPH)
+            line = Line(PARAGRAPH, text, continues=self._kind == PARAGRAPH)
         else:
             line = _EMPTY_LINE
         self._kind = line.kind
@@ -104,20 +104,20 @@ class LineReader:
 
     def _parse(self, text: str) -> Line:
         content, depth = self._strip_open_containers(text.expandtabs(4))
-        all_continue = depth == len(self._containers)
-        if self._closer and all_continue:
+        stays_inside = depth == len(self._containers)
+        if self._closer and stays_inside:
             if self._closer.search(content):
                 self._closer = None
-            return Line(self._kind, content if depth else text, True)
+            return Line(self._kind, content if depth else text, continues=True)
         after_paragraph = self._kind == PARAGRAPH
-        content, opened = _strip_new_containers(content, depth, after_paragraph and all_continue)
+        content, opened = _strip_new_containers(content, depth, after_paragraph and stays_inside)
         in_paragraph = after_paragraph and not opened
-        kind, self._closer = _classify(content, in_paragraph, all_continue)
+        kind, self._closer = _classify(content, in_paragraph, stays_inside)
         self._after_bare_marker = bool(opened) and opened[-1].marker != QUOTE and kind == EMPTY
         if in_paragraph and kind == PARAGRAPH:  # a lazy continuation may omit the markers
-            return Line(kind, content, True)
+            return Line(kind, content, continues=True)
         self._containers[depth:] = opened
-        return Line(kind, content, False, depth, opened)
+        return Line(kind, content, depth=depth, opened=opened)
 
     def _strip_open_containers(self, line: str) -> tuple[str, int]:
         """The line without the markers of the containers that it continues, and their count."""
@@ -141,7 +141,7 @@ def _strip_new_containers(line: str, depth: int, in_paragraph: bool) -> tuple[st
     opened: list[Container] = []
     while line.lstrip(" ")[:1] in _MAY_START_CONTAINER and depth + len(opened) < _MAX_NESTING:
         if mark := _QUOTE_MARK.match(line):
-            opened.append(Container(QUOTE, 0))
+            opened.append(Container(QUOTE, width=0))
             line = line[mark.end() :]
         elif width := _item_width(line, in_paragraph and not opened):
             opened.append(Container(line[:width].strip(" "), width))
@@ -160,7 +160,7 @@ def _item_width(line: str, in_paragraph: bool) -> int:
     is_empty = mark.end() == len(line)
     if in_paragraph and (is_empty or int(number or 1) != 1):
         return 0  # such an item cannot interrupt a paragraph
-    if is_empty or len(spaces) > 4:
+    if is_empty or len(spaces) > 4:  # further spaces would indent code in the item
         return len(marker) + 1
     return mark.end()
 
@@ -250,9 +250,9 @@ def spans_and_comments(text: str, position: int, end: int) -> Iterator[_Range]:
     runs = None
     while match := _INLINE.search(text, position, end):
         start, position = match.span()
-        if match[1]:
+        if match[1]:  # a whole span in single backticks
             yield start, position
-        elif text[start] == "`":
+        elif text[start] == "`":  # a span ends at the next run of as many backticks
             if runs is None:
                 runs = _backtick_runs(text, position, end)
             length = position - start

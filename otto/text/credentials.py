@@ -1,6 +1,7 @@
 """Credentials that have no shape of their own, and are known by their place: `DB_PW=…`, `-p…`.
 
-`secrets.py` joins these with the tokens, and is what the rest of Otto uses.
+A place is a regex match of such a position. Its group `value` is what stands there, and a group
+`password` or `token` says which is expected. The rest of Otto uses this through `secrets.py`.
 """
 
 import re
@@ -73,15 +74,15 @@ _BY_OPTION = [
 ]
 # The start of any of those options. Most texts have none, which spares looking for each program.
 _ANY_OPTION = lazy_pattern(r"-(?<= -)(?:[pPa]|[A-Za-z]{0,5}[uU]|-(?:proxy|user|password-stdin))")
-# Places that are too unsure for a finding, such as those of `mysqlcheck -p…` and `az login -p …`.
-_UNSURE = [
+# Places to mask but not to report as a finding, as in `mysqlcheck -p…` and `az login -p …`.
+_POSSIBLE_PLACES = [
     *(
         (program, lazy_pattern(rf"(?x) \b{program} [^|;\n]{{0,500}}? [ ] {option} {_VALUE}"))
         for program, (_, option) in _OPTIONS.items()
     ),
     ("basic ", lazy_pattern(rf"(?x) \bBasic[ ] {_VALUE}")),
 ]
-_UNSURE_IN_URL = lazy_pattern(r"://[^\s/:@]{0,100}:(?P<value>\S{1,200})@")
+_POSSIBLE_IN_URL = lazy_pattern(r"://[^\s/:@]{0,100}:(?P<value>\S{1,200})@")
 # A value at its longest: quotes may hold a line break, and a backtick may be part of a word.
 _LONGEST_VALUE = lazy_pattern(r""""(?:[^"\\]|\\.){0,500}"|'[^']{0,500}'|(?:[^\s`]|`\w){0,500}""")
 
@@ -96,8 +97,8 @@ _PLACEHOLDER_PASSWORD = (
     r"(?i)your|example|change|replace|here$|xxx|redacted|placeholder|abcd|asdf|12345"
 )
 # What the passwords of manuals and of test servers are made of, as `my-secret-pw1` is.
-_STOCK = r"(?:p[a@][s$5]{2}(?:w[o0]?r?d)?|s[e3]cr[e3]t|token|test|dummy|fake|sample|local|dev|pw)"
-_HAS_STOCK_WORD = rf"(?i)(?<![a-z]){_STOCK}(?![a-z])|^[a-z]+123\W?$"
+_DUMMY = r"(?:p[a@][s$5]{2}(?:w[o0]?r?d)?|s[e3]cr[e3]t|token|test|dummy|fake|sample|local|dev|pw)"
+_HAS_DUMMY_WORD = rf"(?i)(?<![a-z]){_DUMMY}(?![a-z])|^[a-z]+123\W?$"
 # A word of a program or of a sentence, such as `base64` or `sha256-hashed`.
 _ORDINARY = r"""(?x) (?i:base|argon|pbkdf|oauth)\d\w* | [A-Za-z]{1,3}-?\d+ | [A-Za-z]+!*
     | (?:[A-Z]?[a-z]+\d*|[A-Z]+\d*|\d+) (?: [-_/:.] (?:[A-Z]?[a-z]+\d*|[A-Z]+\d*|\d+[a-z]*) )+"""
@@ -124,10 +125,10 @@ def credential_places(text: str) -> Iterator[re.Match[str]]:
 
 
 def possible_values(text: str) -> Iterator[tuple[int, int]]:
-    """The start and end of all that may be a credential by its place, for masking it whole."""
+    """The offsets of every value that may be a credential, each at its longest, for masking."""
     places = list(credential_places(text))
     lowered = _lowered(text)
-    for word, pattern in _UNSURE:
+    for word, pattern in _POSSIBLE_PLACES:
         places += _places_at(word, pattern, text, lowered)
     for place in places:
         start, end = place.span("value")
@@ -135,7 +136,7 @@ def possible_values(text: str) -> Iterator[tuple[int, int]]:
             end = max(end, longest.end())
         yield start, end
     if "@" in text:
-        yield from (url.span("value") for url in _UNSURE_IN_URL.finditer(text))
+        yield from (url.span("value") for url in _POSSIBLE_IN_URL.finditer(text))
 
 
 def _lowered(text: str) -> str:
@@ -146,11 +147,11 @@ def _lowered(text: str) -> str:
 def _places_at(
     word: str, pattern: re.Pattern[str], text: str, lowered: str
 ) -> Iterator[re.Match[str]]:
-    """The matches of a pattern that start where the lower-case text has a word."""
+    """The matches of a pattern, which for speed is tried only where `lowered` has `word`."""
     start = lowered.find(word)
     while start >= 0:
         place = pattern.match(text, start)
-        if place and pattern is _NAMED and place["space"]:
+        if place and pattern is _NAMED and place["space"]:  # `--token x`, but not `a token x`
             before = text[max(0, start - 110) : start]
             place = place if re.search(_BEFORE_SPACED_NAME, before) else None
         if place:
@@ -158,7 +159,7 @@ def _places_at(
         start = lowered.find(word, place.end("value") if place else start + 1)
 
 
-def real_value(place: re.Match[str]) -> tuple[int, int] | None:
+def credential_span(place: re.Match[str]) -> tuple[int, int] | None:
     """The start and end of the value at a place, unless it may be a placeholder or mere text."""
     written = place["value"]
     quote = written[0] if written[0] in "\"'`" and written[0] in written[1:] else ""
@@ -167,7 +168,7 @@ def real_value(place: re.Match[str]) -> tuple[int, int] | None:
     if place[0].startswith("curl"):  # `user:password`
         start += value.find(":") + 1
         value = value.partition(":")[2]
-    return (start, start + len(value)) if _is_real(value, place) else None
+    return (start, start + len(value)) if _is_credential(value, place) else None
 
 
 def _unquoted_value(written: str) -> str:
@@ -176,8 +177,11 @@ def _unquoted_value(written: str) -> str:
     return value if "..." in value else value.removesuffix("**").rstrip(".:)]}?")
 
 
-def _is_real(value: str, place: re.Match[str]) -> bool:
-    """Whether the value at a place is surely a credential."""
+def _is_credential(value: str, place: re.Match[str]) -> bool:
+    """Whether a value is certain enough to report as a credential.
+
+    A token must look randomly generated. A password may also be one that a person chose.
+    """
     groups = place.groupdict()
     name = _name_at(place)
     is_password = groups.get("password") is not None
@@ -189,30 +193,37 @@ def _is_real(value: str, place: re.Match[str]) -> bool:
     whole = re.sub("[/+]", "", value) if re.fullmatch(r"[A-Za-z\d/+=]{32,}", value) else value
     if " " not in value and re.search(GENERATED, whole):
         return True
-    if not is_password or groups.get("suffix") or re.search(_HAS_STOCK_WORD, value):
+    if not is_password or groups.get("suffix") or re.search(_HAS_DUMMY_WORD, value):
         return False
+    return _is_chosen_password(value, place)
+
+
+def _is_chosen_password(value: str, place: re.Match[str]) -> bool:
+    """Whether a value is a person's password, as in `DB_PW=wombat77` but not `password: sha256`."""
+    name = _name_at(place)
     has_digit_or_sign = bool(re.search(r"[\d!@#%^&*]", value))
     # In a command, an address or an upper-case variable, what stands there is the value itself.
-    if not name or (name.isupper() and not groups["loose"]):
+    if not name or (name.isupper() and not place["loose"]):
         # A short plain word, such as `postgres`, is mostly the password of a server for tests.
         is_long = bool(re.fullmatch(r"[A-Za-z -]{12,}", value))
-        return has_digit_or_sign or is_long or _is_remote(groups.get("host") or "")
+        return has_digit_or_sign or is_long or _is_remote(place.groupdict().get("host") or "")
     is_text = " " in value or re.fullmatch(_ORDINARY, value) or re.search(_CODE, value)
     return has_digit_or_sign and not is_text
 
 
 def _name_at(place: re.Match[str]) -> str:
-    """The whole name of a variable, a key or a flag. Empty for a place of another kind."""
-    if "suffix" not in place.re.groupindex:
+    """The whole name before a value, such as `DB_PASSWORD`. Empty for a URL, header or option."""
+    if "suffix" not in place.re.groupindex:  # only `_NAMED` has that group
         return ""
     before = re.split(r"\W", place.string[max(0, place.start() - 60) : place.start()])[-1]
     return before + re.split(r"\W", place[0])[0]
 
 
 def _is_placeholder(value: str) -> bool:
+    """Whether a value is short, a variable, or a dummy such as `changeme` or `test-secret1`."""
     if len(value) < 6 or re.search(_NOT_LITERAL, value) or re.search(_PLACEHOLDER_PASSWORD, value):
         return True
-    return len(re.sub(rf"(?i){_STOCK}|[^a-z]", "", value)) < 4
+    return len(re.sub(rf"(?i){_DUMMY}|[^a-z]", "", value)) < 4
 
 
 def _is_remote(host: str) -> bool:

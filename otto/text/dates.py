@@ -69,7 +69,7 @@ def parse_time(text: str) -> datetime:
         with suppress(ValueError, OverflowError, OSError):  # the code below says what is wrong
             return datetime.fromisoformat(text.replace("Z", "+00:00")).astimezone()
     text = text.strip().lower()
-    written_day = _match_form(_DAY_FORMS, text, 0)
+    written_day = _match_form(_DAY_FORMS, text, start=0)
     if not written_day:
         raise ValueError("is not a date")
     written_time = re.match(_TIME + _END_OR_REMARK, text[written_day.end() :], re.ASCII)
@@ -95,11 +95,12 @@ def day_in(name: str) -> date | None:
 
 def first_day_in(text: str) -> date | None:
     """The first date that `parse_time` can read in a short text, such as a heading."""
-    if not re.search(r"\d{4}", text[:200]):
+    if not re.search(r"\d{4}", text[:200]):  # every date has a year
         return None
     for word in re.finditer(r"\b\w", text[:200]):
         with suppress(ValueError):
-            return parse_time(re.sub(r"[)\]*]", " ", text[word.start() : 220])).date()
+            without_markup = re.sub(r"[)\]*]", " ", text[word.start() : 220])
+            return parse_time(without_markup).date()
     return None
 
 
@@ -130,7 +131,7 @@ def is_future(when: datetime, now: datetime) -> bool:
 
 def parse_seconds(text: str) -> float:
     """Like `parse_time`, as seconds since 1970, and quick for the times that programs write."""
-    if len(text) in (20, 24) and text[-1] == "Z":
+    if len(text) in (20, 24) and text[-1] == "Z":  # ISO in UTC, with or without milliseconds
         try:
             return datetime.fromisoformat(text[:-1] + "+00:00").timestamp()
         except ValueError:

@@ -50,7 +50,6 @@ def counted(count: int, noun: str) -> str:
 
 
 def percent(share: float) -> str:
-    """A share as a whole percentage: 0.956 gives `96%`."""
     return f"{share:.0%}"
 
 

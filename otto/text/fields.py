@@ -58,7 +58,6 @@ def write_value(value: Value) -> str:
 
 
 def _escape(char: str) -> str:
-    """A character as it is written between double quotes."""
     if char in _SHORT_ESCAPES:
         return _SHORT_ESCAPES[char]
     if char.isprintable():

@@ -45,13 +45,11 @@ def locate_block(text: str) -> FrontmatterSpan | None:
 
 
 def body_offset(text: str) -> int:
-    """Where the text after the frontmatter starts."""
     block = locate_block(text)
     return block.body if block else 0
 
 
 def body_of(text: str) -> str:
-    """The text after the frontmatter."""
     return text[body_offset(text) :]
 
 
@@ -61,8 +59,8 @@ def read_frontmatter(text: str) -> Frontmatter:
     end = text.find("\n---\n", 3, _SURELY_WITHIN_LIMIT)
     if end > 0 and text.startswith("---\n") and "\\" not in text[:end]:
         fields: dict[str, Value] = dict(_FLAT_LINE.findall(text, 3, end + 1))
-        if len(fields) == text.count("\n", 3, end):
-            return Frontmatter(fields, end + 5, [])
+        if len(fields) == text.count("\n", 3, end):  # every line gave a field
+            return Frontmatter(fields, body=end + len("\n---\n"), problems=[])
     if block := locate_block(text):
         return _read_block(text, block)
     if _OPENING.match(text):
@@ -70,7 +68,7 @@ def read_frontmatter(text: str) -> Frontmatter:
     else:
         cure = "`otto validate --fix` adds a name and a description"
         problem = _problem(ABSENT, "there is no frontmatter", cure)
-    return Frontmatter(None, 0, [problem])
+    return Frontmatter(fields=None, body=0, problems=[problem])
 
 
 def _read_block(text: str, block: FrontmatterSpan) -> Frontmatter:
@@ -92,7 +90,7 @@ def _read_block(text: str, block: FrontmatterSpan) -> Frontmatter:
 
 
 def _lift_metadata(fields: dict[str, Value], own_keys: Container[str]) -> None:
-    """Copy up the keys that some hosts move under `metadata:`, unless the block has them too."""
+    """Copy the keys that some hosts nest under `metadata:` into `fields`, except `own_keys`."""
     metadata = fields.get("metadata")
     if isinstance(metadata, dict):
         for key, value in metadata.items():
@@ -133,7 +131,7 @@ _LINE = lazy_pattern(rf"""(?mx)
 
 
 def read_simple_fields(block: str) -> dict[str, Value] | None:
-    """The fields of a frontmatter block that ends in a newline, or None if it is not simple."""
+    """The fields of a frontmatter block that ends in a newline, or None if it needs `yaml.py`."""
     lines = _LINE.findall(block)
     if len(lines) != block.count("\n"):
         return None

@@ -12,9 +12,9 @@ def fnmatch_patterns(glob: str) -> list[str]:
 
     Braces and brackets also match literally, since commands and paths contain them.
 
-    >>> plain_globs("*.{key,pem}")
+    >>> fnmatch_patterns("*.{key,pem}")
     ['*.{key,pem}', '*.key', '*.pem']
-    >>> plain_globs("app/[id]/*")
+    >>> fnmatch_patterns("app/[id]/*")
     ['app/[id]/*', 'app/[[]id]/*']
     """
     globs = [glob, *expand_braces(glob)] if "{" in glob else [glob]
@@ -44,7 +44,7 @@ def expand_braces(glob: str) -> list[str]:
 def _choices(listed: str) -> list[str]:
     """The choices between braces: `py, sql` gives `py` and `sql`.
 
-    Leading spaces are kept if the first choice is empty or starts with one, as in `pytest{, *}`.
+    Spaces are kept if the first choice is empty or starts with one: `pytest{, *}` needs its space.
     """
     choices = listed.split(",")
     return [choice.lstrip() for choice in choices] if choices[0][:1].strip() else choices

@@ -30,12 +30,12 @@ def weight_of(text: str) -> int:
     if text.isascii():
         return len(text)
     data = text.encode(errors="replace")
-    starts = data.translate(None, _OTHER_BYTES)
+    starts = data.translate(None, _OTHER_BYTES)  # the first byte of each non-Latin character
     if not starts:
         return len(text)
-    cjk = len(starts.translate(None, _ALPHABETS)) + data.count(_FULL_WIDTH)
-    letters = len(starts) - len(starts.translate(None, _ALPHABETS))
-    return len(text) + 3 * cjk + letters
+    cjk = len(starts.translate(None, _ALPHABETS))
+    other_letters = len(starts) - cjk
+    return len(text) + 3 * (cjk + data.count(_FULL_WIDTH)) + other_letters
 
 
 def lines_of(text: str) -> int:

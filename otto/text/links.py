@@ -82,7 +82,6 @@ def wikilink_spans(prose: str) -> Iterator[tuple[int, str]]:
 
 
 def labelled_spans(prose: str) -> Iterator[LabelledSpan]:
-    """The place and the parts of each wikilink."""
     for match in _WIKILINK.finditer(prose):
         if _target(match):
             inside = match[0][2:-2]
@@ -127,7 +126,6 @@ def _ends_label(prose: str, bracket: int) -> bool:
 
 
 def unquote(path: str) -> str:
-    """A link's path with escapes such as `%20` undone."""
     if "%" not in path:
         return path
     from urllib import parse  # slow to import, and seldom needed
@@ -178,7 +176,10 @@ def is_label_first(second_part: str, in_dendron_note: bool) -> bool:
 
 
 def foreign_target(first_part: str, second_part: str, in_dendron_note: bool) -> str:
-    """A wikilink's target in another tool's file. If either part could be it: `first|second`."""
+    """The target of `[[first|second]]` in another tool's file. Dendron puts its target second.
+
+    If the order is unknown, both parts are returned as `first|second`.
+    """
     if is_label_first(second_part, in_dendron_note):
         return second_part.strip()
     return "|".join(filter(None, (first_part.strip(), second_part.strip())))

@@ -21,7 +21,8 @@ _TAG_OVER_FENCE = lazy_pattern(r"(?m)^ *</?[A-Za-z][^<>\n]*> *(?=\n *(?:```|~~~)
 
 def prose(text: str) -> str:
     """The text with code and HTML comments blanked out. Offsets and line ends stay."""
-    rest = _SIMPLE_CODE.sub(_blank_match, text) if "`" in text else text
+    # Fast path: blank the simplest code with a regex, and parse only if other code may be left.
+    rest = _SIMPLE_CODE.sub(lambda code: blank(code[0]), text) if "`" in text else text
     if _may_hold_code(rest):
         return _prose_by_commonmark(text)
     return rest
@@ -42,10 +43,6 @@ def blank(code: str) -> str:
     if "\n" not in code:
         return BLANK * len(code)
     return "\n".join([BLANK * len(line) for line in code.split("\n")])
-
-
-def _blank_match(match: re.Match[str]) -> str:
-    return blank(match[0])
 
 
 def _may_hold_code(text: str) -> bool:

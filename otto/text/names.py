@@ -57,12 +57,10 @@ class Speller:
 
     @cached_property
     def _backward(self) -> list[str]:
-        """The folded names spelled backwards, in order."""
         return sorted([name[::-1] for name in self._by_folded])
 
 
 def nearest(word: str, names: Iterable[str]) -> str | None:
-    """The name most like this word, or None if none is close."""
     return Speller(names).nearest(word)
 
 

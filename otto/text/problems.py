@@ -49,7 +49,6 @@ def parse_problem(
 
 
 def encoding_problems(data: bytes) -> list[Problem]:
-    """A problem for the first invalid byte of a file, if it has one."""
     if invalid := invalid_byte_in(data):
         return [parse_problem("encoding", invalid.line, invalid.message, invalid.cure)]
     return []

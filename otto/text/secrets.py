@@ -8,7 +8,7 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from otto.text.credentials import GENERATED, credential_places, possible_values, real_value
+from otto.text.credentials import GENERATED, credential_places, credential_span, possible_values
 from otto.text.lines import LineCounter
 from otto.text.problems import Problem, parse_problem
 from otto.text.regex import lazy_pattern
@@ -86,25 +86,25 @@ class Secret(NamedTuple):
 
 def find_secrets(text: str) -> list[Secret]:
     """The secrets in a text, in order. A token may lie inside a private key."""
-    secrets = _known_shapes(text)
-    shaped = {offset for start, end, _ in secrets for offset in range(start, end)}
-    for start, end in set(filter(None, map(real_value, credential_places(text)))):
-        if shaped.isdisjoint(range(start, end)):
+    secrets = _tokens_and_keys(text)
+    covered = {offset for start, end, _ in secrets for offset in range(start, end)}
+    for start, end in set(filter(None, map(credential_span, credential_places(text)))):
+        if covered.isdisjoint(range(start, end)):
             secrets.append(Secret(start, end, "a password or a key"))
     return sorted(secrets)
 
 
 def find_possible_secrets(text: str) -> list[Secret]:
-    """Also whatever stands in a credential's place, or looks generated. Those have no `kind`."""
-    secrets = _known_shapes(text)
+    """Known tokens and keys, and with no `kind` any word that is random or placed like a secret."""
+    secrets = _tokens_and_keys(text)
     starts = {secret.start for secret in secrets}
     spans = list(possible_values(text))
     spans += [word.span() for word in re.finditer(GENERATED, text)]
     return sorted(secrets + [Secret(start, end, "") for start, end in spans if start not in starts])
 
 
-def _known_shapes(text: str) -> list[Secret]:
-    for first_char, hint in _HINTS:
+def _tokens_and_keys(text: str) -> list[Secret]:
+    for first_char, hint in _HINTS:  # a quick filter, since most texts have neither
         if first_char in text and hint.search(text):
             return [*_tokens(text), *_private_keys(text)]
     return []

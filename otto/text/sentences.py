@@ -141,7 +141,7 @@ def _parse_blocks(lines: Iterator[str]) -> list[TextBlock]:
     """Each paragraph and list item, with its wrapped lines joined."""
     blocks: list[TextBlock] = []
     headings: Breadcrumbs[str] = Breadcrumbs()
-    parents: Breadcrumbs[str] = Breadcrumbs()  # a lead-in and list items
+    parents: Breadcrumbs[str] = Breadcrumbs()  # a lead-in such as `Steps:`, and outer list items
     previous = ""  # the line above, if the next line may continue its block
     for number, line in enumerate(lines):
         text, is_item = _without_marker(line)

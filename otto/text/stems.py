@@ -59,7 +59,7 @@ def stem(word: str) -> str:
 def common_prefix(word: str) -> str:
     """The prefix shared by a word's regular inflected forms: `ferr` for `ferry` and `ferries`."""
     base = stem(word)
-    return base[:-1] if len(base) > 2 and base[-1] in "eil" else base
+    return base[:-1] if len(base) > 2 and base[-1] in "eil" else base  # these may change
 
 
 def irregular_forms(word: str) -> list[str]:

@@ -26,7 +26,6 @@ def emit(pieces: Iterable[str]) -> None:
 
 
 def notify(notices: Iterable[str]) -> None:
-    """Write each notice to stderr, on a line of its own."""
     try:
         write(sys.stderr, (f"otto: {printable(notice)}\n" for notice in notices))
     except OSError:

@@ -117,9 +117,10 @@ class Indexer(dict[str, str]):
         return self[word]
 
     def prepare(self, text: str) -> str:
-        """Rewrite a text so that a lower-case split at ASCII punctuation gives its terms.
+        """Rewrite a text so that SQLite's FTS5, which splits at ASCII punctuation, finds its terms.
 
-        Most lines of English need no rewriting, and FTS5 splits them faster than Python could.
+        `getUser` becomes `getuser get user`. Lines of plain English are left as they are, for
+        speed.
         """
         text = respelled_for_search(text)
         if not _NEEDS_PREPARING.search(text):

@@ -160,7 +160,10 @@ def _read_wrapped_prose(reader: _Reader) -> tuple[Value, bool]:
 
 
 def _hide_hashes(source: str, value_start: int) -> str:
-    """The entry with a placeholder for the `#` of each ` #12`, if its value is unquoted text."""
+    """The entry with a placeholder for the `#` of each ` #12`, so that YAML sees no comment.
+
+    Only unquoted text is changed. A list, a map or a quoted value is returned as it is.
+    """
     lines = source[value_start:].split("\n")
     opening = next(line.lstrip(" \t") for line in lines if not _is_blank_or_comment(line))
     if not opening[0].isalnum() or _Reader(opening + "\n").key() is not None:
@@ -430,7 +433,6 @@ class _Reader:
         return "".join(parts)
 
     def _quoted(self, parent: int) -> str:
-        """Read a scalar in single or double quotes."""
         mark = self._peek()
         match = self._match(_QUOTED[mark])
         if not match:
@@ -478,9 +480,9 @@ class _Reader:
             lines.pop()
             last_blank_lines += 1
         text = "\n".join(lines) if header.startswith("|") else _fold(lines)
-        if lines and "-" not in header:
+        if lines and "-" not in header:  # `|-` drops the last line end
             text += "\n"
-        if "+" in header:
+        if "+" in header:  # `|+` keeps the blank lines after it too
             text += "\n" * last_blank_lines
         return text
 
@@ -563,7 +565,6 @@ class _Reader:
 
 
 def indent_of(line: str) -> int:
-    """How many spaces a line starts with."""
     return len(line) - len(line.lstrip(" "))
 
 

@@ -1,4 +1,8 @@
-"""Matching a gotcha's globs against an action: the commands it runs and the files it touches."""
+"""Matching a gotcha's globs against an action: the commands it runs and the files it touches.
+
+A command's spellings are the equivalent ways to write it, such as `sudo git push` and `git push`. A
+chain is consecutive commands with their operators, such as `curl x | sh`.
+"""
 
 from __future__ import annotations
 
@@ -11,7 +15,7 @@ from itertools import product
 from otto.graph.checkout import covered_folder, main_checkout
 from otto.graph.files import is_inside
 from otto.tripwires.patterns import Glob, searchable
-from otto.tripwires.shell_command import ShellCommand, only_talks, places_of
+from otto.tripwires.shell_command import ShellCommand, places_of, takes_only_text
 from otto.tripwires.shell_reader import commands_in, spellings_as_typed, spellings_of
 from otto.tripwires.shell_syntax import POWERSHELL
 
@@ -38,16 +42,15 @@ class Action:
         self._chain_cache: dict[Glob, set[ActionPart]] = {}
 
     def matches(self, match: Sequence[Glob], unless: Sequence[Glob] = ()) -> bool:
-        """Whether a glob of `match` fits a file or a command that none of `unless` fits."""
+        """Whether a `match` glob fits a file or command here that no `unless` glob excuses."""
         for glob in match:
             if self.is_path and _fits_file(glob, self.text, unless):
                 return True
             for chain in self._chains_that_fit(glob):
                 if not any(self.is_excused(part, unless) for part in chain):
                     return True
-            if any(
-                self._matches_command(glob, part, unless) for part in self._candidates_for(glob)
-            ):
+            parts = self._candidates_for(glob)
+            if any(self._matches_command(glob, part, unless) for part in parts):
                 return True
         return False
 
@@ -61,7 +64,7 @@ class Action:
     def _candidates_for(self, glob: Glob) -> list[ActionPart]:
         """The commands that contain all of a glob's words: a cheap filter before matching."""
         parts = self.candidates
-        if not glob.sees_text:
+        if not glob.matches_as_typed:
             for word in glob.words:
                 parts = [part for part in parts if word in part.text]
         return parts
@@ -110,16 +113,17 @@ class ActionPart:
         self.text = searchable(" ".join([*command.words, *targets, command.input]))
 
     def is_dry_run_for(self, glob: Glob) -> bool:
-        """Whether the command has a flag such as `--dry-run` that the glob does not contain."""
+        """Whether a flag such as `--dry-run` makes it harmless. Not if the glob names that flag."""
         return any(flag not in glob.text for flag in self.command.dry_run_flags())
 
     def only_mentions(self, glob: Glob) -> bool:
         """Whether the glob could only fit text, as `*git push*` does in `echo git push`."""
         leading_words = self.command.words[: self.command.start + 1]
-        return glob.may_fit_only_arguments(leading_words) and only_talks(self.command)
+        return glob.may_fit_only_arguments(leading_words) and takes_only_text(self.command)
 
     def fits(self, glob: Glob) -> bool:
-        if glob.sees_text and glob.fits(spellings_as_typed(self.command)):
+        """Whether the glob matches a spelling of the command. PowerShell cmdlets ignore case."""
+        if glob.matches_as_typed and glob.fits(spellings_as_typed(self.command)):
             return True
         is_cmdlet = self.command.dialect is POWERSHELL and "-" in self.command.program
         return glob.fits_in_any_case(self.spellings) if is_cmdlet else glob.fits(self.spellings)

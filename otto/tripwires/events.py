@@ -49,10 +49,9 @@ def trace_folder(root: str, layout: Layout) -> str:
 
 
 def marker_owner(root: str, layout: Layout) -> tuple[str, Layout]:
-    """The root and layout of the memory that stores the session state shared by all worktrees.
+    """The root and layout of the main checkout's graph, which holds every worktree's markers.
 
-    That state is which notices were shown, what the user asked to remember, and when hooks last
-    ran.
+    Markers record which notices were shown, what the user asked to remember, and when hooks ran.
     """
     return main_checkout_graph(root), layout
 
@@ -89,7 +88,6 @@ def context_key(session: str, agent: str) -> str:
 
 
 def trace_file_name(key: str) -> str:
-    """The name of the file that holds a session's events."""
     return f"{key}.jsonl"
 
 
@@ -99,7 +97,6 @@ def marker_name(key: str, occasion: str) -> str:
 
 
 def _checksum(text: str) -> str:
-    """A CRC-32 of the text as eight hex digits, for use in file names."""
     return f"{zlib.crc32(ascii(text).encode()):08x}"
 
 

@@ -57,7 +57,7 @@ class ShellCall:
         if not (is_code_hidden and self.own_output and self.result.may_be_failure(self.line)):
             return False
         if self.own_output.startswith("usage: "):
-            return not any(map(_asks_for_help, self.commands))
+            return not any(map(_asks_for_help, self.commands))  # unasked, it means bad arguments
         return self.output.shows_failure()
 
     @property
@@ -67,7 +67,10 @@ class ShellCall:
         return self.result.status != UNFINISHED and not went_to_background and not self.has_failed
 
     def _is_own_complaint(self, complaint: re.Match[str]) -> bool:
-        """Whether an error comes from one of the call's programs, or the shell about its words."""
+        """Whether a line such as `cat: a: No such file` is this call's error, and not file text.
+
+        It must name a program of the call or, if it is from the shell, quote a word of the call.
+        """
         if complaint["name"] in _SHELL_NAMES:
             words = [word for command in self.commands for word in command.words if len(word) > 1]
             return any(word in complaint["line"] for word in words)
@@ -104,6 +107,7 @@ _MAX_LINE_LENGTH = 400  # characters; longer lines are truncated
 _MAX_LINES = 40  # examined at each end of the output
 _PASSING_WORDS = ("passed", "passing", "\npass\n", "\nok", ": ok", "succe")
 _TRACEBACK = "Traceback (most"
+_GRADLE_REASON = r"\* What went wrong:\n(?:.*\n)??> (.*)"
 # A task runner's or logger's line prefix, such as `[lint] `, or the border of a box.
 _PREFIX = r"\[(?!(?i:error|fatal)\])[^\]\s]{1,60}\]:? |│ |#\d+ [\d.]+ "
 
@@ -120,22 +124,22 @@ class Output:
         An error followed by a "tests passed" line does not count, since tests provoke errors.
         """
         kinds = [kind for kind, _ in self._classified]
-        if RED in kinds or _TALLY in kinds or _CLOSING in kinds:
+        if RED in kinds or _FAILURE_COUNT in kinds or _RUNNER_FAILED in kinds:
             return True
         return bool(kinds) and kinds[-1] != _PASSED
 
     @cached_property
     def cause(self) -> str:
         """The line that best explains the failure, or "" if none does."""
-        if reason := re.search(r"\* What went wrong:\n(?:.*\n)??> (.*)", self._text):
-            return reason[1][:_MAX_LINE_LENGTH]  # as Gradle lays it out
+        if reason := re.search(_GRADLE_REASON, self._text):
+            return reason[1][:_MAX_LINE_LENGTH]
         # Python prints the exception that ended the program last.
         index = -1 if _TRACEBACK in self._text else 0
         for wanted in (OBSTACLE, RED, ERROR):
             lines = [line for kind, line in self._classified if kind == wanted]
             if lines and not lines[index].startswith(_TRACEBACK):
                 return lines[index]
-        if any(kind in (RED, _TALLY) for kind, _ in self._classified):
+        if any(kind in (RED, _FAILURE_COUNT) for kind, _ in self._classified):
             return ""  # checks failed, but the lines that name them were cut off
         return self._last_message()
 
@@ -166,17 +170,17 @@ class Output:
     def _candidate_line_numbers(self) -> list[int]:
         """The indexes of the lines with a keyword: a filter far faster than `kind_of`."""
         text = f"\n{self._text.lower()}\n"
-        ends = {line.end() for line in re.finditer(f"{PLACE_IN_FILE}.*", text)}
+        line_ends = {line.end() for line in re.finditer(f"{PLACE_IN_FILE}.*", text)}
         for word in (*TROUBLE_WORDS, *_PASSING_WORDS):
             position = text.find(word)
             while position >= 0:
                 end = text.find("\n", position + 1)
-                ends.add(end)
+                line_ends.add(end)
                 position = text.find(word, end)
         numbers = []
-        number = -1
+        number = -1  # since `text` starts with an added newline
         previous_end = 0
-        for end in sorted(ends):
+        for end in sorted(line_ends):
             number += text.count("\n", previous_end, end)
             numbers.append(number)
             previous_end = end
@@ -198,8 +202,8 @@ OBSTACLE = "obstacle"  # something is missing, refused or misspelled
 RED = "red"  # a test failed, or a compiler or linter rejected the code
 ERROR = "error"  # any other error
 # Lines that give only a verdict.
-_TALLY = "tally"  # a count of failed tests or checks
-_CLOSING = "closing"  # a runner says that what it ran failed
+_FAILURE_COUNT = "tally"  # a count of failed tests or checks
+_RUNNER_FAILED = "closing"  # a runner says that what it ran failed
 _PASSED = "passed"  # the tests passed
 
 _PROBLEMS = r"(?:fail(?:ed|ing|ures?)?|errors?|error\(s\)|problems?|issues?|offenses?)"
@@ -214,7 +218,7 @@ def _any_of(*patterns: str) -> str:
 
 
 # Each pattern is matched at the start of a line. The comments give example lines.
-_TALLY_LINE = _any_of(
+_FAILURE_COUNT_LINE = _any_of(
     # === 1 failed, 3 passed;  Found 2 errors.;  12 files inspected, 3 offenses detected
     rf"(?i:\W*(?:(?:found|tests?|test suites|test files|interrupted|executed):? +)?"
     rf"(?:\d+ [a-z ]+, (?:with )?)*[1-9]\d* {_PROBLEMS}"
@@ -223,7 +227,7 @@ _TALLY_LINE = _any_of(
     r"FAIL\t.*s$|FAILED \(|FAILURES!|test result: FAILED",
     r"\W*(?:Some errors|Format issues|Code style issues|\d+ files? would be reformatted)",
 )
-_CLOSING_LINE = _any_of(
+_RUNNER_FAILED_LINE = _any_of(
     # error: script "lint" exited with code 1;  exit status 2;  exit=1
     r"\S.{0,100}?\b(?i:exit(?:ed)?(?: with)?(?: a)?(?: non-zero)?(?: exit)?"
     r" (?:code|status):?) [1-9]\d*\W*$",
@@ -305,8 +309,8 @@ _BOILERPLATE = r"""(?ix)
 @lru_cache(maxsize=4096)
 def kind_of(line: str) -> str | None:
     """The kind of an output line, such as ERROR. None if it shows neither success nor failure."""
-    if re.match(_TALLY_LINE, line):
-        return _TALLY
+    if re.match(_FAILURE_COUNT_LINE, line):
+        return _FAILURE_COUNT
     if re.match(_PASSED_LINE, line):
         return _PASSED
     if re.match(_RED_LINE, line):
@@ -314,13 +318,13 @@ def kind_of(line: str) -> str | None:
         return OBSTACLE if is_exception and re.search(_OBSTACLE_WORDS, line) else RED
     if re.match(_NOISE_LINE, line):
         return None
-    if re.match(_CLOSING_LINE, line):
-        return _CLOSING
+    if re.match(_RUNNER_FAILED_LINE, line):
+        return _RUNNER_FAILED
     is_error = re.match(_ERROR_LINE, line)
     if (is_error or re.match(_COMPLAINT, line)) and re.search(_OBSTACLE_WORDS, line):
         return OBSTACLE
     if is_error:
-        return _CLOSING if re.search(_BOILERPLATE, line) else ERROR
+        return _RUNNER_FAILED if re.search(_BOILERPLATE, line) else ERROR
     return None
 
 

@@ -42,8 +42,9 @@ def event_for(call: ShellCall, since_failure: list[Event]) -> tuple[str, str, st
 
 def _shows_success(call: ShellCall, retry: ShellCommand, failure: Event) -> bool:
     """Whether a retry proves the fix: no dry run, no hidden errors, and the old error is gone."""
-    hides_errors = any(operator in ("2>", "&>") for operator, _ in retry.redirects)
-    if retry.dry_run_flags() or (hides_errors and retry.next and retry.operator != "&&"):
+    hides_stderr = any(operator in ("2>", "&>") for operator, _ in retry.redirects)
+    hides_exit_code = retry.next and retry.operator != "&&"
+    if retry.dry_run_flags() or (hides_stderr and hides_exit_code):
         return False
     return not (failure.detail and failure.detail in call.own_output)
 
@@ -59,7 +60,7 @@ def _find_retry(
     return None
 
 
-def _settings_of(command: ShellCommand) -> list[str]:
+def _non_operands(command: ShellCommand) -> list[str]:
     """The words, as typed, that say how a command runs, without its operands.
 
     `CI=1 npm run lint src --fix` gives `CI=1`, `npm`, `run`, `lint` and `--fix`.
@@ -84,16 +85,19 @@ def _failed_candidates(line: str, cause: str) -> list[ShellCommand]:
     commands that do more than read.
     """
     commands = [command for command in reversed(commands_of(line)) if command.program]
-    scores = []
-    for command in commands:
-        scores.append(sum(_is_named_in(word, cause) for word in _settings_of(command)))
+    word_lists = map(_non_operands, commands)
+    scores = [sum(_is_named_in(word, cause) for word in words) for words in word_lists]
     if best := max(scores, default=0):
         return [command for command, score in zip(commands, scores, strict=True) if score == best]
     return [command for command in commands if not only_reads(command)] or commands[-1:]
 
 
 def _is_retry(command: ShellCommand, failed: ShellCommand, cause: str) -> bool:
-    """Whether a command repeats the failed one, perhaps correcting a name that the error gave."""
+    """Whether a command repeats the failed one, perhaps correcting a name in the error `cause`.
+
+    After `python: not found`, `python3 a.py` retries `python a.py`. After `Missing script: tests`,
+    `npm run test` retries `npm run tests`.
+    """
     if command.name.replace(" ", "-") == failed.program:  # `docker compose` for `docker-compose`
         return True
     if command.program != failed.program:
@@ -104,8 +108,8 @@ def _is_retry(command: ShellCommand, failed: ShellCommand, cause: str) -> bool:
         return False  # one interpreter, two scripts
     old = " ".join(_subcommands(failed))
     new = " ".join(_subcommands(command))
-    is_respelled = bool(new) and (old.startswith(new) or new.startswith(old))
-    return old == new or (is_respelled and _is_named_in(old.rpartition(" ")[2], cause))
+    is_prefix = bool(new) and (old.startswith(new) or new.startswith(old))
+    return old == new or (is_prefix and _is_named_in(old.rpartition(" ")[2], cause))
 
 
 def _subcommands(command: ShellCommand) -> list[str]:
@@ -175,43 +179,44 @@ def fix_of(events: list[Event]) -> Fix | None:
     if not pair:
         return None
     failed, retry = pair
-    steps = _steps_before(retry, events)
-    fix = _fix_commands(failed, retry, steps, events)
-    if not fix or any(map(bypasses_safeguard, [*steps, retry])):
+    between = _commands_before(retry, events)
+    fix = _fix_commands(failed, retry, between, events)
+    if not fix or any(map(bypasses_safeguard, [*between, retry])):
         return None
     return Fix(cause, _as_typed(failed), " && ".join(map(_as_typed, fix)))
 
 
 def _fix_commands(
-    failed: ShellCommand, retry: ShellCommand, steps: list[ShellCommand], events: list[Event]
+    failed: ShellCommand, retry: ShellCommand, between: list[ShellCommand], events: list[Event]
 ) -> list[ShellCommand]:
     """The commands that explain why the retry worked, or [] if that is unclear.
 
-    `steps` are the commands that ran between the failure and the retry.
+    `between` ran after the failure and before the retry. If `npm test` fails, `npm ci` runs and
+    `npm test` then works, the fix is `npm ci` and `npm test`.
     """
-    old_settings = _settings_of(failed)
-    new_settings = _settings_of(retry)
-    dropped = [word for word in old_settings if word not in new_settings]
+    old_words = _non_operands(failed)
+    new_words = _non_operands(retry)
+    dropped = [word for word in old_words if word not in new_words]
     if any(_is_named_in(word, events[0].detail) for word in dropped):
         return [retry]  # it drops the flag or name that the error complained of
-    has_edits = any(event.kind == CHANGED for event in events) or any(map(_edits_files, steps))
+    has_edits = any(event.kind == CHANGED for event in events) or any(map(_edits_files, between))
     has_same_operands = all(word in retry.written for word in failed.written if word not in dropped)
     is_masked = "…" in failed.written[failed.start :]  # so the operands cannot be compared
     if has_edits or is_masked or not has_same_operands:
-        return []
-    preparations = [command for command in steps if _is_preparation(command)]
+        return []  # an edit or another operand may be what helped
+    preparations = [command for command in between if _is_preparation(command)]
     if len(preparations) > _MAX_PREPARATIONS:
         return []  # too much was tried to tell what helped
     if any(map(_is_destructive, preparations)):
         return []
-    if any(step.operator == "|" and step.next in preparations for step in steps):
+    if any(command.operator == "|" and command.next in preparations for command in between):
         return []  # it would not work without what is piped to it
-    if preparations or set(old_settings) != set(new_settings):
+    if preparations or set(old_words) != set(new_words):
         return [*preparations, retry]
-    return []
+    return []  # nothing changed, so the failure was transient
 
 
-def _steps_before(retry: ShellCommand, events: list[Event]) -> list[ShellCommand]:
+def _commands_before(retry: ShellCommand, events: list[Event]) -> list[ShellCommand]:
     """The commands run between the failure and the retry, except those in the failed line."""
     failure, *later = events
     known = {_as_typed(command) for command in commands_of(failure.subject)}

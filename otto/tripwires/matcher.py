@@ -1,6 +1,7 @@
 """Deciding whether an action fires a gotcha, by its globs or by the words of its trigger.
 
-A doubtful match stays silent, since a warning with false alarms gets switched off.
+A doubtful match stays silent, since a warning with false alarms gets switched off. A term is a
+word's stem. A clause is one alternative of a trigger: "push tags or delete branches" has two.
 """
 
 from __future__ import annotations
@@ -15,8 +16,13 @@ from otto.text.terms import content_words
 from otto.text.words import STOP_WORDS, parts_of
 from otto.tripwires.action import Action, ActionPart, is_path
 from otto.tripwires.patterns import Glob, globs_of, has_symptom
-from otto.tripwires.shell_command import WITH_SUBCOMMANDS, ShellCommand, from_subcommand, only_talks
-from otto.tripwires.shell_reader import code_run_by, without_text
+from otto.tripwires.shell_command import (
+    WITH_SUBCOMMANDS,
+    ShellCommand,
+    from_subcommand,
+    takes_only_text,
+)
+from otto.tripwires.shell_reader import code_run_by, emptied_if_phrase
 
 # Commands whose arguments only name something, such as a file or a branch, without changing it.
 # Those arguments are not compared with a trigger.
@@ -86,8 +92,8 @@ class TripwireMatcher:
             is_excused = any(glob.fits_file(self._action.text) for glob in unless)
             return not match and not is_excused and self._describes_edit(gotcha.trigger)
         # Globs, or a "with" in the trigger, suggest that its author chose every word.
-        is_exact = bool(match or re.search(r"(?i)\bwith(?:out)?\b", gotcha.trigger))
-        return self._describes_command(gotcha.trigger, is_exact, unless)
+        needs_every_word = bool(match or re.search(r"(?i)\bwith(?:out)?\b", gotcha.trigger))
+        return self._describes_command(gotcha.trigger, needs_every_word, unless)
 
     def symptom_of(self, gotcha: NodeInfo) -> str:
         """The gotcha's first `symptom` in the action, or "". A mere mention does not count."""
@@ -102,12 +108,12 @@ class TripwireMatcher:
         texts = [text for command in commands for text in (*command.arguments, command.input)]
         return any(has_symptom(text, symptom) for text in texts)
 
-    def _describes_command(self, trigger: str, is_exact: bool, unless: list[Glob]) -> bool:
-        """Whether some command has a trigger clause's words: all if `is_exact`, else 3 in 4."""
+    def _describes_command(self, trigger: str, needs_every_word: bool, unless: list[Glob]) -> bool:
+        """Whether a command has the words of a trigger's clause: all of them, or else 3 in 4."""
         for clause in _clauses(trigger):
-            max_missing = 0 if is_exact else len(clause) // 4
+            max_missing = 0 if needs_every_word else len(clause) // 4
             if not _is_met(clause, self._all_terms, max_missing):
-                continue
+                continue  # a shortcut: no one command has what the whole line lacks
             for command in self._commands:
                 # A one-word clause counts only as the program or subcommand.
                 terms = command.all if len(clause) > 1 else command.leading
@@ -139,7 +145,7 @@ def _is_passive(command: ShellCommand) -> bool:
     """Whether a command leaves unchanged whatever its arguments name."""
     if command.program == "sed":
         return not command.changed_files()
-    return only_talks(command) or command.is_among(_NAMING_COMMANDS)
+    return takes_only_text(command) or command.is_among(_NAMING_COMMANDS)
 
 
 def _meaningful_words(command: ShellCommand) -> list[str]:
@@ -155,7 +161,7 @@ def _meaningful_words(command: ShellCommand) -> list[str]:
     targets = {*changed_files, *command.executed_files()}
     code = code_run_by(command)
     words = [
-        code.get(word) or without_text(word)
+        code.get(word) or emptied_if_phrase(word)
         for word in arguments
         if word in targets or not is_path(word)
     ]

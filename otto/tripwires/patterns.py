@@ -25,14 +25,14 @@ class Glob:
         self.words = _words_of(text)
         self.is_for_files = bool(re.fullmatch(_FILE_GLOB, text))
         # A glob that contains quotes is matched to the command as typed, quoted text included.
-        self.sees_text = any(mark in text for mark in ('"', "'", "$("))
+        self.matches_as_typed = any(mark in text for mark in ('"', "'", "$("))
         self.operators = set(re.findall(_OPERATOR, text))
 
     def may_fit_only_arguments(self, leading_words: list[str]) -> bool:
-        """Whether the glob starts with `*` and names no operator and none of `leading_words`.
+        """Whether a leading `*` lets the glob skip the program, and match just its arguments.
 
-        `leading_words` are a command's wrappers and program. `*git push*` with `["echo"]` gives
-        True.
+        `leading_words` are a command's wrappers and program. `*git push*` gives True for
+        `["echo"]`, and False for `["git"]`. A glob with `|` or `>` is about more than arguments.
         """
         if not self.text.startswith("*") or self.operators or ">" in self.text:
             return False
@@ -45,7 +45,7 @@ class Glob:
         return any(fnmatchcase(spelling.lower(), self.text.lower()) for spelling in spellings)
 
     def fits_chain(self, spellings: Iterable[str]) -> bool:
-        """Like `fits`, for commands joined by operators. Spaces around those are ignored."""
+        """Like `fits`, for lines such as `curl x | sh`. The glob may omit the spaces around `|`."""
         glob = re.sub(_OPERATOR, r" \1 ", self.text)
         return any(fnmatchcase(spelling, glob) for spelling in spellings)
 

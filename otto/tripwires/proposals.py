@@ -62,7 +62,7 @@ class FixTally:
             fixes = [Fix(*map(_shareable, fix)) for fix in by_session.values()]
             symptom = symptom_of([fix.cause for fix in fixes])
             if symptom and not finder.covers(fixes[0].cause):
-                fix = _clearest(fixes)
+                fix = _most_common(fixes)
                 name = _unused_name(symptom, names)
                 names.add(name)
                 proposal = _proposal(name, symptom, fix)
@@ -76,7 +76,7 @@ def _shareable(text: str) -> str:
     return re.sub(r"(?<![\w.:/-])/(?:home|Users)/[^/\s]+", "~", line)
 
 
-def _clearest(fixes: list[Fix]) -> Fix:
+def _most_common(fixes: list[Fix]) -> Fix:
     """The fix whose command line is the most common. The shortest wins a tie."""
     counts = Counter(fix.fix for fix in fixes)
     return min(fixes, key=lambda fix: (-counts[fix.fix], len(fix.command + fix.fix)))
@@ -85,11 +85,11 @@ def _clearest(fixes: list[Fix]) -> Fix:
 def _unused_name(symptom: str, taken: set[str]) -> str:
     """A gotcha name made from a symptom's first words, with a number added if it is taken."""
     words = [word for word in all_words(symptom) if word not in ("error", "fatal")]
-    name = stem = slug(" ".join(words[:_WORDS_IN_NAME]))
+    name = base = slug(" ".join(words[:_WORDS_IN_NAME]))
     number = 1
     while name in taken:
         number += 1
-        name = f"{stem}-{number}"
+        name = f"{base}-{number}"
     return name
 
 

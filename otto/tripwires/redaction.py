@@ -73,14 +73,14 @@ def safe_call(line: str, error: str = "") -> tuple[str, str]:
     secrets = {line[start:end] for start, end, _ in find_possible_secrets(line)}
     line = mask_possible(line)
     commands = commands_of(line)
-    names = {word for command in commands for word in _names_in(command)}
+    program_words = {word for command in commands for word in _program_words(command)}
     piped = {word for command in commands for word in _piped_words(command)}
 
     def mask_word(match: re.Match[str]) -> str:
         word = match[0]
         name = re.match(_NAME_BEFORE_VALUE, word)
         value = word[name.end() :] if name else word
-        if word in names or (word not in piped and _is_harmless(word, value)):
+        if word in program_words or (word not in piped and _is_harmless(word, value)):
             return word
         secrets.add(value)
         return word.removesuffix(value) + ('"…"' if " " in value else PLAIN_MASK)
@@ -97,11 +97,12 @@ def safe_request(prompt: str) -> str:
 
     If a sentence discloses a credential, the paragraph is cut off from that sentence on.
     """
-    paragraphs = re.split(r"(?<!:)\n\n+", mask(prompt))
+    paragraphs = re.split(r"(?<!:)\n\n+", mask(prompt))  # text after `password:` stays with it
     for number, paragraph in enumerate(paragraphs):
         if mention := re.search(_GIVES_A_CREDENTIAL, paragraph):
-            earlier = re.match(r"(?s).*(?:[.!?] |\n)", paragraph[: mention.start()])
-            paragraphs[number] = (earlier[0] if earlier else "") + _SENTENCE_LEFT_OUT
+            sentences_before = re.match(r"(?s).*(?:[.!?] |\n)", paragraph[: mention.start()])
+            kept = sentences_before[0] if sentences_before else ""
+            paragraphs[number] = kept + _SENTENCE_LEFT_OUT
     return re.sub(_WORD_AND_NUMBER, PLAIN_MASK, mask_possible("\n\n".join(paragraphs)))
 
 
@@ -118,8 +119,12 @@ def _is_harmless(word: str, value: str) -> bool:
     return bool(is_file or re.fullmatch(_HARMLESS, bare) or re.fullmatch(_ENVIRONMENT, word))
 
 
-def _names_in(command: ShellCommand) -> list[str]:
-    """A command's programs and subcommands: `uv`, `run`, `alembic` and `upgrade`."""
+def _program_words(command: ShellCommand) -> list[str]:
+    """The words that name what a command runs, which are safe to store unmasked.
+
+    `uv run alembic upgrade` gives all four. The list stops at a word such as `login`, since the
+    next may be the credential.
+    """
     names = []
     for start in command.layers:
         program, *arguments = command.written[start:]

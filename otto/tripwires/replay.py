@@ -32,7 +32,7 @@ class Score:
 
 
 class Replayer:
-    """Totals over the steps given to `add_step`. `rules` and `scores` are keyed by gotcha path."""
+    """Totals over past shell calls and edits (steps). `rules` and `scores` are by gotcha path."""
 
     def __init__(self, rules: dict[str, Rule], finder: SymptomFinder) -> None:
         self.scores: defaultdict[str, Score] = defaultdict(Score)
@@ -46,11 +46,11 @@ class Replayer:
 
     def add_step(self, step: Step) -> None:
         if step.command:
-            self._take_call(step)
+            self._add_call(step)
         else:
-            self._take_edit(step)
+            self._add_edit(step)
 
-    def _take_call(self, step: Step) -> None:
+    def _add_call(self, step: Step) -> None:
         call = ShellCall(step.command, step.result, step.is_powershell)
         self.calls += 1
         outcome = WORKED if call.has_worked else UNFINISHED
@@ -64,13 +64,14 @@ class Replayer:
                 self.scores[gotcha.path].offers += 1
         self._track_fix(step.context.session, call)
 
-    def _take_edit(self, step: Step) -> None:
+    def _add_edit(self, step: Step) -> None:
         self._count_stops(step, [*map(edit_action, step.files)], step.result.status)
         events = self._since_failure.get(step.context.session)
         if events and step.result.status == WORKED and events[-1].kind != CHANGED:
-            events.append(Event(0, CHANGED, step.files[0]))
+            events.append(Event(time=0, kind=CHANGED, subject=step.files[0]))
 
     def _count_stops(self, step: Step, actions: list[str], outcome: str) -> None:
+        """Count each gotcha that matches, and a stop too if it has `always` or is not yet shown."""
         candidates = nearby(self._rules, actions)
         for key in fired(candidates, actions, step.is_powershell):
             score = self.scores[key]

@@ -54,9 +54,9 @@ def rules_of(gotchas: Iterable[NodeInfo]) -> dict[str, Rule]:
 
 
 def nearby(rules: dict[str, Rule], texts: list[str]) -> dict[str, Rule]:
-    """The rules with a glob whose every word is in the actions. No other can fire.
+    """The rules that could match the actions in `texts`: a quick filter to apply before `fired`.
 
-    This needs no reading of the shell's syntax, and most calls end here.
+    A rule passes if the texts contain every literal word of one of its globs.
     """
     text = searchable(" ".join(texts))
     found = {}
@@ -100,8 +100,8 @@ def edit_action(file: str) -> str:
 class RuleCache:
     """What the hooks need to know of a graph, so that most tool calls need not load it.
 
-    `gotchas` are the paths of the active ones, `rules` is their `rules_of`, and `needles` are from
-    their `SymptomFinder`. `lobes` has what each lobe `covers`, by its prefix.
+    `gotchas` are the active gotchas' paths, and `rules` their globs. `needles` has the words of
+    each error that they explain. `lobes` maps each lobe's prefix to the folders that it covers.
 
     It is valid while these are unchanged: the settings, `gotchas/`, the lobes' cores, and the known
     nodes elsewhere that are gotchas or supersede one.

@@ -19,6 +19,7 @@ _EDITORS = frozenset(
 _WRITERS = ("new-item", "set-content", "add-content", "clear-content", "out-file")
 # Matches `--dry-run` and `--dry-run=client`, but not `--dry-run=none`.
 _DRY_RUN_FLAG = r"(--help|--dry-run|(?i:-WhatIf))(?:=(?!none$|false$).*)?"
+_IN_PLACE = r"-[A-Za-z]*i|--in-place"  # the flag with which `sed` or `perl` edits its files
 _INTERPRETER = r"(?:ba|z)?sh|source|\.|python[\d.]*|node|ruby|pwsh|powershell"
 
 
@@ -26,7 +27,8 @@ class ShellCommand:
     """A statement, split into its wrappers, program and arguments.
 
     In `sudo git 'push' | tee log`, the first command has the `program` `git`, the `arguments`
-    `["push"]` and the `operator` `|`. `start` is the program's index in `words`.
+    `["push"]` and the `operator` `|`. `start` is the program's index in `words`, and `layers` has
+    the index of each wrapper or assignment, and then `start`.
     """
 
     def __init__(
@@ -41,13 +43,13 @@ class ShellCommand:
         self.dialect = dialect
         self.outer = outer  # the command that runs it, as `sh -c` does
         self.next: ShellCommand | None = None  # the one after its operator
-        self.layers = _layers_of(self.words)
+        self.layers = _layer_starts(self.words)
         self.start = self.layers[-1]
         first = self.words[self.start]
         # PowerShell takes a quoted word for a value, unless it follows the operator `&`.
         is_quoted = self.written[self.start].startswith(("'", '"', "@"))
-        self.is_value = dialect is POWERSHELL and is_quoted and "&" not in self.words[: self.start]
-        self.program = program_name(first) if _is_program(first) and not self.is_value else ""
+        self.is_string = dialect is POWERSHELL and is_quoted and "&" not in self.words[: self.start]
+        self.program = program_name(first) if _is_program(first) and not self.is_string else ""
         self.arguments = self.words[self.start + 1 :]
         # The program with what may be its subcommand: `git log`, for `git -C api log -3`.
         self.name = " ".join([self.program, *from_subcommand(self.program, self.arguments)[:1]])
@@ -71,7 +73,7 @@ class ShellCommand:
         operands = [word for word in arguments if not word.startswith("-")]
         if program in _EDITORS:
             return outputs + operands
-        if program in ("sed", "perl") and self._edits_in_place():
+        if program in ("sed", "perl") and any(re.match(_IN_PLACE, arg) for arg in self.arguments):
             return outputs + [*filter(None, operands)][1:]  # the first is the script
         if program in _WRITERS:
             return outputs + [word for word in operands if word == operands[0] or " " not in word]
@@ -89,9 +91,6 @@ class ShellCommand:
         if re.fullmatch(_INTERPRETER, self.program) and not {"-c", "-e"} & {*self.arguments}:
             files += [word for word in self.arguments if not word.startswith("-")][:1]
         return files
-
-    def _edits_in_place(self) -> bool:
-        return any(re.match(r"-[A-Za-z]*i|--in-place", word) for word in self.arguments)
 
 
 # Finding the program after wrappers and assignments such as `A=1`, `sudo -u app` and `uv run`.
@@ -211,7 +210,7 @@ def is_assignment(word: str) -> bool:
     return "=" in word and bool(_ASSIGNMENT.match(word))
 
 
-def _layers_of(words: list[str]) -> list[int]:
+def _layer_starts(words: list[str]) -> list[int]:
     """The index at which each assignment or wrapper starts, and lastly the program's index.
 
     `A=1 uv run pytest -q` gives `[0, 1, 3]`.
@@ -248,7 +247,10 @@ def remote_words(ssh_arguments: list[str]) -> list[str]:
 
 
 def _length_of_wrapper(words: list[str]) -> int:
-    """How many leading words belong to a wrapper, or 0. There must be at least two words."""
+    """How many of two or more `words` only lead up to another program, or 0 if none do.
+
+    `sudo -u app make` gives 3, `python -m pytest` gives 2, and `make test` gives 0.
+    """
     if words[0] in _KEYWORDS or is_assignment(words[0]):
         return 1
     if words[0] == "function":
@@ -259,7 +261,7 @@ def _length_of_wrapper(words: list[str]) -> int:
         return index + 1 if all(word.startswith("-") for word in words[1:index]) else 0
     arguments = from_subcommand(name, words[1:])
     if name in ("docker", "podman") and arguments[0] in ("compose", "container"):
-        arguments = arguments[1:] or arguments
+        arguments = arguments[1:] or arguments  # `docker compose exec` is read as `docker exec`
     subcommand = arguments[0]
     after_subcommand = len(words) - len(arguments) + 1
     if wrapper := _WRAPPERS.get(f"{name} {subcommand}"):
@@ -323,10 +325,10 @@ _TEXT_ONLY = frozenset(
 def only_reads(command: ShellCommand) -> bool:
     if command.program == "gh" or command.name == "git stash":
         return any(word in _VIEWS for word in command.arguments[:2])
-    return command.is_among(_READERS) or only_talks(command)
+    return command.is_among(_READERS) or takes_only_text(command)
 
 
-def only_talks(command: ShellCommand) -> bool:
+def takes_only_text(command: ShellCommand) -> bool:
     """Whether all of a command's arguments are only text, as with `echo` and `grep`."""
     return command.is_among(_TEXT_ONLY)
 
@@ -353,15 +355,16 @@ def places_of(
     From /w, the `make` of `cd api && make -C ../web` gets /w/api and /w/api/../web.
     """
     # A subshell has a working folder of its own, and so does a script such as that of `sh -c`.
-    # `visited` maps each (outer command, subshells) to its folder history, the current one last.
-    visited: dict[tuple[ShellCommand | None, tuple[int, ...]], list[str]] = {(None, ()): [cwd]}
+    # `histories` maps each (outer command, subshells) to its folder history, the current one last.
+    histories: dict[tuple[ShellCommand | None, tuple[int, ...]], list[str]] = {(None, ()): [cwd]}
     for command in commands:
-        folders = visited[command.outer, ()]
+        folders = histories[command.outer, ()]
         for depth in range(1, len(command.subshells) + 1):
-            folders = visited.setdefault((command.outer, command.subshells[:depth]), folders[-2:])
+            inherited = folders[-2:]  # the current folder, and the one that `cd -` returns to
+            folders = histories.setdefault((command.outer, command.subshells[:depth]), inherited)
         if command.is_among(_CD_COMMANDS):
             folders.append(_destination(command, folders))
-        visited[command, ()] = [folders[-1]]
+        histories[command, ()] = [folders[-1]]
         named = [] if command.is_among(_CD_COMMANDS) else _paths_named(command, folders[-1])
         yield command, [folders[-1], *named]
 

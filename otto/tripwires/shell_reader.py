@@ -1,4 +1,7 @@
-"""Finding all the commands that a line runs, and the spellings that globs are matched to."""
+"""Finding all the commands that a line runs, and the spellings that globs are matched to.
+
+A spelling is one of the equivalent ways to write a command. A phrase is a quoted word with spaces.
+"""
 
 from __future__ import annotations
 
@@ -10,9 +13,9 @@ from itertools import pairwise
 from otto.tripwires.shell_command import (
     ShellCommand,
     from_subcommand,
-    only_talks,
     program_name,
     remote_words,
+    takes_only_text,
 )
 from otto.tripwires.shell_syntax import POSIX, POWERSHELL, Dialect, ShellStatement, statements_in
 from otto.tripwires.tool_input import MAX_COMMAND_LENGTH
@@ -70,7 +73,7 @@ def _printed_by(command: ShellCommand) -> str:
     """The text that a command prints, if it is a literal in the line, as with `echo`."""
     if command.program.lower() in ECHOES:
         return " ".join(word for word in command.arguments if word not in ("-e", "-n"))
-    if command.is_value:
+    if command.is_string:
         return command.words[0]
     return command.input if command.program == "cat" else ""
 
@@ -99,6 +102,7 @@ _DATABASE_CLIENTS = frozenset(
      "cockroach sql")
 )  # fmt: skip
 _RUNNERS = _POSIX_SHELLS | _DATABASE_CLIENTS | _POWERSHELLS | {"ssh"}
+_BEFORE_A_COMMAND = ("--", "-c", "-x", "--command")
 _FIND_ACTIONS = ("-exec", "-execdir", "-ok", "-okdir")
 
 
@@ -132,7 +136,7 @@ def _posix_script(command: ShellCommand) -> str:
     if program == "ssh":
         return " ".join(remote_words(arguments)) or command.input
     if program == "cmd":
-        return _text_after(r"(?i)/+[ck]", arguments)
+        return _text_after(r"(?i)/+[ck]", arguments)  # `/c` or `/k`
     if program == "git" and "foreach" in arguments and command.name == "git submodule":
         return _text_after("foreach|--recursive", arguments)
     if command.start and command.words[command.layers[-2]] in ("watch", "flock"):
@@ -149,11 +153,12 @@ def _script_of_shell(command: ShellCommand) -> str:
     for word in command.arguments:
         if word == "-n":  # which only checks the syntax
             return ""
-        if word == "-s":
+        if word == "-s":  # which reads the script from the input
             break
-        if re.fullmatch(r"-[a-z]*c[a-z]*", word):
+        is_option_value = re.fullmatch(r"-[a-z]*[oO]", previous)  # as in `-o pipefail`
+        if re.fullmatch(r"-[a-z]*c[a-z]*", word):  # `-c`, or a group such as `-lc`
             has_script_option = True
-        elif not word.startswith(("-", "+")) and not re.fullmatch(r"-[a-z]*[oO]", previous):
+        elif not word.startswith(("-", "+")) and not is_option_value:
             return word if has_script_option else ""
         previous = word
     return command.input
@@ -178,17 +183,20 @@ def _text_after(option: str, arguments: list[str]) -> str:
 
 
 def _runner_among_arguments(command: ShellCommand) -> Iterator[ShellStatement]:
-    """The `sh -c '...'` or `psql <<END` at the end of an unknown wrapper's arguments."""
-    if not command.program or only_talks(command):
+    """The shell or database client that an unknown wrapper runs, as in `mytool sh -c 'make all'`.
+
+    It must be given a script, as a phrase or as input. The `bash` of `--shell bash` is not run.
+    """
+    if not command.program or takes_only_text(command):
         return
     for index in range(command.start + 1, len(command.words)):
         name = program_name(command.words[index])
         if name not in _RUNNERS:
             continue
         previous = command.words[index - 1]
-        is_value = previous.startswith("-") and previous not in ("--", "-c", "-x", "--command")
-        has_text = command.input or any(" " in word for word in command.words[index:])
-        if has_text and not is_value:
+        is_option_value = previous.startswith("-") and previous not in _BEFORE_A_COMMAND
+        has_script = command.input or any(" " in word for word in command.words[index:])
+        if has_script and not is_option_value:
             statement = ShellStatement()
             statement.words = command.words[index:]
             statement.written = command.written[index:]
@@ -241,12 +249,12 @@ def spellings_of(command: ShellCommand) -> set[str]:
     They start at each wrapper, and come with and without redirections. Those of `sudo /bin/git -C
     api commit -m "Drop it"` include `git -C api commit -m ""` and `git commit -m ""`.
     """
-    if command.is_value:
+    if command.is_string:
         return {'""'}
     code = code_run_by(command)
     paths = [file for file in command.changed_files() if "/" in file or "\\" in file]
     verbatim = {*code, *paths}
-    words = [word if word in verbatim else without_text(word) for word in command.words]
+    words = [word if word in verbatim else emptied_if_phrase(word) for word in command.words]
     spellings = {" ".join(form) for form in _forms(words, command.layers)}
     suffixes = _redirect_suffixes(command)
     spellings |= {f"{spelling} {suffix}".strip() for spelling in spellings for suffix in suffixes}
@@ -262,7 +270,7 @@ def spellings_as_typed(command: ShellCommand) -> set[str]:
     return {" ".join(form) for form in _forms(command.written, command.layers)}
 
 
-def without_text(word: str) -> str:
+def emptied_if_phrase(word: str) -> str:
     """The word, or `""` if it is a phrase. A path is kept, with `_` for each of its spaces."""
     if not _SPACE.search(word):
         return word
@@ -323,6 +331,7 @@ def _inline_code(interpreter: ShellCommand) -> list[str]:
 
 
 def _without_strings(code: str, comment_mark: str) -> str:
+    """The code on one line, with `""` for each comment and each string that no call runs."""
     pattern = _TEXT_IN_CODE.replace("COMMENT", re.escape(comment_mark))
     stripped = re.sub(pattern, lambda text: text[0] if text["call"] else '""', code)
     return " ".join(stripped.split())

@@ -197,13 +197,13 @@ class _Reader:
     def read_statements(self, in_parentheses: bool = False) -> None:
         """Read to the end of the text, or past the parenthesis that closes a substitution."""
         statement = ShellStatement()
-        outside = len(self._subshells)
+        outer_subshells = len(self._subshells)
         while True:
             kind, text = self._next(self._dialect.token)
             if kind not in ("operator", "end"):
                 self._add_token(statement, kind, text)
                 continue
-            if text == ")" and in_parentheses and len(self._subshells) == outside:
+            if text == ")" and in_parentheses and len(self._subshells) == outer_subshells:
                 kind, text = "end", ""
             statement = self._finish(statement, text)
             if kind == "end":
@@ -230,7 +230,7 @@ class _Reader:
             statement.words += words
             statement.written += words
             if words[-1] == "in" and statement.written[-3:-2] == ["case"]:
-                self._discard_words(statement)
+                statement.words, statement.written = [], []  # `case X in` runs nothing
                 self._skip_case_pattern()
         elif kind == "word":
             start = self._position
@@ -239,15 +239,11 @@ class _Reader:
         elif kind == "expression":
             self._expand(text)
         elif kind == "definition":
-            self._discard_words(statement)  # they name a function, and do not call it
+            statement.words, statement.written = [], []  # they name a function, and do not call it
         elif kind == "duplication":
             statement.redirects.append((text, ""))
         elif kind in ("redirect", "heredoc"):
             self._read_redirect(statement, kind, text)
-
-    def _discard_words(self, statement: ShellStatement) -> None:
-        statement.words.clear()
-        statement.written.clear()
 
     def _finish(self, statement: ShellStatement, operator: str) -> ShellStatement:
         """End a statement at an operator, and return the next one to fill."""
@@ -311,7 +307,7 @@ class _Reader:
             pieces.append(self._value_of(kind, text))
 
     def _expand(self, text: str) -> str:
-        """The value of text in which only substitutions run, such as a here-document."""
+        """Parse the substitutions in text such as a here-document, and return its value."""
         return self._nested(text)._read_pieces(self._dialect.string_piece)
 
     def _value_of(self, kind: str, text: str) -> str:
@@ -326,10 +322,10 @@ class _Reader:
             return self._read_pieces(self._dialect.string_piece, until="quote")
         if kind == "substitution":
             self._depth += 1
-            outside = len(self._subshells)
+            outer_subshells = len(self._subshells)
             self._subshells.append(self._position)
             self.read_statements(in_parentheses=True)
-            del self._subshells[outside:]
+            del self._subshells[outer_subshells:]
             self._depth -= 1
             return SUBSTITUTION
         if kind == "parameter":

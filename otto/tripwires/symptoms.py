@@ -65,7 +65,7 @@ class SymptomFinder:
         if call.result.has_any(self.needles):
             if found := [clues.gotcha for clues in self.clues if clues.has_symptom_in(output)]:
                 return found
-        elif not call.has_failed:
+        elif not call.has_failed:  # and its output has no symptom or quoted error
             return []
         lines = call.output.error_lines()[:_MAX_ERROR_LINES]
         best = self._best_for(lines, call.line, call.has_failed)
@@ -74,12 +74,13 @@ class SymptomFinder:
     def covers(self, cause: str) -> bool:
         """Whether a gotcha would be offered for a failure with this cause."""
         has_its_symptom = any(clues.has_symptom_in(cause) for clues in self.clues)
-        return has_its_symptom or self._best_for([cause], "", has_failed=True) is not None
+        return has_its_symptom or self._best_for([cause], command="", has_failed=True) is not None
 
     def _best_for(self, lines: list[str], command: str, has_failed: bool) -> NodeInfo | None:
         """The gotcha whose text quotes the most characters of these error lines, or None.
 
-        Lines and identifiers that merely repeat the command do not count.
+        Lines and identifiers that merely repeat the command do not count. If the call did not fail,
+        only a quote that itself looks like an error counts.
         """
         scores = dict.fromkeys(self.clues, 0)
         command_text = _spaced(all_words(command[:_MAX_COMMAND_LENGTH])) if lines else ""
@@ -92,11 +93,11 @@ class SymptomFinder:
                 quotes = clues.quotes if has_failed else clues.errors
                 scores[clues] += sum(len(quote) for quote in quotes if quote in text)
             if has_failed:
-                self._score_failure(line, words, command, scores)
+                self._add_partial_matches(line, words, command, scores)
         best = max(self.clues, key=scores.__getitem__, default=None)
         return best.gotcha if best and scores[best] else None
 
-    def _score_failure(
+    def _add_partial_matches(
         self, line: str, words: list[str], command: str, scores: dict[_Clues, int]
     ) -> None:
         """Add to each gotcha's score for containing the whole line, its n-grams or identifiers."""
@@ -237,7 +238,7 @@ def symptom_of(causes: list[str]) -> str:
     """
     cause = re.sub(_SHELL_PREFIX, "", causes[0])
     pieces = []
-    for varying in (_FOLDER, _PATH):
+    for varying in (_FOLDER, _PATH):  # first keeping the names of files, then without them
         for piece in re.split(rf"{varying}|{_NUMBER}|{ANY_MASK}|…", cause):
             pieces.append(re.sub(_LOOSE_ENDS, "", piece))
     shared = [piece for piece in pieces if all(piece in other for other in causes)]

@@ -61,7 +61,6 @@ class Traces:
         return keys[:_MAX_SESSIONS]
 
     def events(self, key: str) -> list[Event]:
-        """A session's most important events, in time order."""
         return most_important(read_events(self._file_of(key)), MAX_EVENTS)
 
     def add(self, key: str, kind: str, subject: str, detail: str = "") -> Event:
@@ -98,7 +97,7 @@ class Traces:
             return 0
 
     def first_time(self, key: str, occasion: str) -> bool:
-        """True once for each key and occasion, even among hooks that run at the same time."""
+        """Create the marker for this key and occasion. True for only the caller that created it."""
         return disk.create_marker(f"{self._folder}/{marker_name(key, occasion)}")
 
     def remove_marker(self, key: str, occasion: str) -> bool:
@@ -110,14 +109,14 @@ class Traces:
         return True
 
     def is_first_delivery(self, event: str, hook: str) -> bool:
-        """Whether this hook is the first to receive this occurrence of a host's event."""
+        """Log that this hook received a host's event, and return whether no other had it first."""
         return is_first_delivery(disk.confine(self._folder, ".claims"), event, hook)
 
     def record_first_run(self, host: str, key: str) -> None:
         disk.create(f"{self._folder}/{run_marker(host)}", f"{key}\n".encode())
 
-    def new_requests(self, key: str) -> list[Event]:
-        """The session's requests to remember something. Each is returned only once."""
+    def take_requests(self, key: str) -> list[Event]:
+        """The session's unhandled requests to remember something. Marks them as handled."""
         requests = [event for event in self.events(key) if event.kind == ASKED]
         return [event for event in requests if self.first_time(key, f"request {event.time}")]
 
@@ -128,7 +127,7 @@ class Traces:
         """
         if latest := max(run_markers(self._folder), key=os.path.getmtime, default=None):
             with open(latest, encoding="utf-8", errors="replace") as file:
-                self.new_requests(file.readline().strip())
+                self.take_requests(file.readline().strip())
 
     def clear_markers(self, context_key: str) -> None:
         """Delete a context's markers, so that an agent that lost its context is told again."""
@@ -144,7 +143,8 @@ def is_first_delivery(file: str, event: str, hook: str) -> bool:
     """Log a delivery of a host's event in `file`, and return whether this hook should answer.
 
     A host may send one event to several of Otto's hooks, and not every host gives events an id. So
-    each hook counts its deliveries, and the first to reach a new count answers.
+    each hook counts its deliveries, and the first to reach a new count answers: for deliveries of
+    one event to hooks A, B, B, A, the results are True, False, True, False.
     """
     checksum = f"{zlib.crc32(event.encode()):08x}"
     own_line = f"{checksum} {hook} {time.time()!r} {os.getpid()}"
@@ -158,9 +158,9 @@ def is_first_delivery(file: str, event: str, hook: str) -> bool:
     last_time = 0.0
     for line in [*earlier.splitlines(), own_line]:
         if line.startswith(checksum) and len(line.split()) == 4:
-            _, name, delivered, _ = line.split()
+            _, receiver, delivered, _ = line.split()
             if float(delivered) - last_time > _PAUSE_SECONDS:
                 counts.clear()
             last_time = float(delivered)
-            counts[name] += 1
+            counts[receiver] += 1
     return counts.pop(hook) > max(counts.values(), default=0)

@@ -1,4 +1,4 @@
-"""Parsing Claude Code's and Codex's transcripts into steps that are the same for every host."""
+"""Parsing Claude Code's and Codex's transcripts into steps: shell calls and edits of files."""
 
 from __future__ import annotations
 
@@ -77,13 +77,12 @@ class TranscriptReader:
         """The steps that this record completes. May raise UnknownRecord."""
         raise NotImplementedError
 
-    def unfinished_notices(self) -> list[Step]:
+    def unfinished_steps(self) -> list[Step]:
         """At the end of the file, the steps that have no result."""
         return list(self._pending.values())
 
 
 def _id_or(value: object, default: str) -> str:
-    """The value if it is a usable id, or else `default`."""
     return value if isinstance(value, str) and value not in ("", _SCRUBBED) else default
 
 
@@ -116,7 +115,7 @@ class ClaudeCodeReader(TranscriptReader):
     def read(self, record: _Record) -> Iterator[Step]:
         kind = record.get("type")
         if kind in ("user", "assistant"):
-            self._note_session(record)
+            self._switch_session(record)
             yield from self._read_message(record, self._context)
         elif kind == "progress":
             yield from self._read_progress(record.get("data") or {})
@@ -126,7 +125,7 @@ class ClaudeCodeReader(TranscriptReader):
         elif kind not in self.record_types:
             raise UnknownRecord
 
-    def _note_session(self, record: _Record) -> None:
+    def _switch_session(self, record: _Record) -> None:
         """Follow a change of session id: a resumed session starts with its parent's lines."""
         session = _id_or(record.get("sessionId"), self.session)
         if session != self.session:
@@ -149,6 +148,7 @@ class ClaudeCodeReader(TranscriptReader):
                 yield step
 
     def _start(self, block: _Record, context: _Context, time: str) -> None:
+        """Keep a shell call or an edit as pending until its result comes. Ignore other tools."""
         tool = block.get("name")
         fields = block.get("input") or {}
         step = Step(_id_or(block.get("id"), time), context, is_powershell=tool == "PowerShell")
@@ -216,8 +216,8 @@ class CodexReader(TranscriptReader):
         elif kind not in self.record_types:
             raise UnknownRecord
 
-    def unfinished_notices(self) -> list[Step]:
-        return [*super().unfinished_notices(), *self._running.values()]
+    def unfinished_steps(self) -> list[Step]:
+        return [*super().unfinished_steps(), *self._running.values()]
 
     def _read_header(self, header: _Record) -> None:
         """Read the file's first header. Later ones are a fork's copies of its parent's."""
@@ -274,6 +274,7 @@ class CodexReader(TranscriptReader):
             self._pending[call["call_id"]] = step
 
     def _steps_in_script(self, script: str, step_id: str) -> list[Step]:
+        """The commands that a JavaScript tool call runs, or only its edit if it applies a patch."""
         steps = [
             Step(step_id, self._context, command=_string_of(literal))
             for literal in _COMMAND_IN_SCRIPT.findall(script)

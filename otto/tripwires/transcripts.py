@@ -114,7 +114,7 @@ class Transcripts:
         self._files = files
         self._progress = progress
         sizes = [os.path.getsize(file) for file in files if os.path.isfile(file)]
-        self._megabytes = sum(sizes) // _MEGABYTE
+        self._total_megabytes = sum(sizes) // _MEGABYTE
         self._read_bytes = 0
 
     def steps(self) -> Iterator[Step]:
@@ -131,8 +131,8 @@ class Transcripts:
     def _steps_in(self, file: str) -> Iterator[Step]:
         try:
             with open(file, "rb") as stream:
-                is_text = stream.peek().lstrip(b"\xef\xbb\xbf \t\r\n")[:1] in (b"{", b"")
-                if is_text or file.endswith(".jsonl"):
+                first_byte = stream.peek().lstrip(b"\xef\xbb\xbf \t\r\n")[:1]  # past any BOM
+                if first_byte in (b"{", b"") or file.endswith(".jsonl"):
                     yield from self._read(stream, file)
                 else:
                     self.unread_files.append(file)
@@ -153,7 +153,7 @@ class Transcripts:
             yield from steps
         if reader:
             self.unread_lines += unread_lines
-            yield from reader.unfinished_notices()
+            yield from reader.unfinished_steps()
             self.sessions.add(reader.session)
         elif unread_lines:
             self.unread_files.append(file)
@@ -166,14 +166,17 @@ class Transcripts:
             is_overlong = len(piece) == _MAX_LINE_LENGTH and not piece.endswith(b"\n")
             if not was_overlong and not piece.isspace():
                 yield b"" if is_overlong else piece
-            megabytes = self._read_bytes // _MEGABYTE
-            self._read_bytes += len(piece)
-            if self._progress and megabytes < self._read_bytes // _MEGABYTE <= self._megabytes:
-                self._progress(_JOB, self._read_bytes // _MEGABYTE, self._megabytes)
+            self._report_progress(len(piece))
+
+    def _report_progress(self, new_bytes: int) -> None:
+        before = self._read_bytes // _MEGABYTE
+        self._read_bytes += new_bytes
+        after = self._read_bytes // _MEGABYTE
+        if self._progress and before < after <= self._total_megabytes:
+            self._progress(_JOB, after, self._total_megabytes)
 
 
 def _reader_for(record: dict[str, object], file: str) -> TranscriptReader:
-    """A reader for the host that writes this type of record."""
     for reader in _READERS:
         if record.get("type") in reader.record_types:
             return reader(session=file)

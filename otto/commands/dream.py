@@ -89,7 +89,8 @@ def _new_dream(memory: Memory, dry_run: bool) -> Dream:
             draft = writer.draft("dream")
             branch = branch_id(graph.root, dry_run)
             log_proposals(draft, branch, "proposed", _not_yet_logged(draft.graph, pending))
-            result = writer.commit(draft, checked=False)
+            result = writer.commit(draft, check_laws=False)
+    # An empty dream is saved only to replace an earlier one, which `--apply` would else use.
     if not dry_run and (pending.proposals or load_pending(graph.root)):
         save_pending(graph.root, pending)
     return _report(Outcome(pending.proposals), result, notices)
@@ -110,9 +111,10 @@ def _answer_dream(memory: Memory, answer: Answer, dry_run: bool) -> Dream:
         draft = writer.draft("dream --apply" if is_applying else "dream --decline")
         outcome = apply_answer(draft, pending, answer)
         for verb, proposals in (("applied", outcome.applied), ("declined", outcome.declined)):
-            with draft.nested() as step:
-                log_proposals(step, branch_id(root, dry_run), verb, list(proposals))
-        result = writer.commit(draft, checked=False)
+            with draft.nested() as inner:  # its graph has any dream log that was just created
+                log_proposals(inner, branch_id(root, dry_run), verb, list(proposals))
+        # `apply_answer` has checked each proposal against the laws.
+        result = writer.commit(draft, check_laws=False)
     if not saved and not dry_run:
         save_pending(root, pending)
     return _report(outcome, result, notices)
@@ -124,7 +126,7 @@ def _adviser(memory: Memory) -> Adviser:
 
 
 def _saved_dream(root: str, ids: set[str]) -> PendingDream | None:
-    """The saved dream, if it has all these ids. Ids from a dry run or another clone are missing."""
+    """The saved dream, or None if it lacks one of these ids, as it does those from a dry run."""
     saved = load_pending(root)
     if saved and ids <= {proposal.id for proposal in saved.proposals}:
         return saved
@@ -132,9 +134,9 @@ def _saved_dream(root: str, ids: set[str]) -> PendingDream | None:
 
 
 def _propose(memory: Memory, graph: Graph, adviser: Adviser) -> tuple[PendingDream, list[str]]:
-    """A new dream's proposals, and its notices."""
     require_core(graph)
     layout = graph.layout
+    # Sample paths, to ask git whether it would commit the files that a dream quotes nodes in.
     quotable = without_ignored(graph, f"{layout.dreams}/dream.md", f"{layout.facts}/fact.md")
     proposals, notices = dream(quotable, adviser, memory.progress)
     return pending_of(graph, proposals), notices + left_out_notices(graph, quotable)

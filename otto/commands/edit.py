@@ -87,7 +87,7 @@ def run(
 
 
 def _require_allowed(node: NodeInfo, changed_keys: set[str], changes_body: bool) -> None:
-    """Refuse to edit a ledger's body, or to change nothing. A state node at least gets a date."""
+    """Refuse to edit a ledger's body, or to change nothing. An empty edit re-dates a state node."""
     if not changed_keys and not changes_body and node.tier != "state":
         raise OttoError("there is nothing to change", "give --set, --body, --append or --replace")
     if changes_body and node.tier == "ledger":
@@ -121,13 +121,13 @@ def _set_body(document: Document, start: int, body: str) -> None:
     """Replace the text from `start` on. It follows a blank line, unless the old body did not."""
     # The last character of the frontmatter, and the first of the old body if there is one.
     boundary = document.text[start - 1 : start + 1]
-    if body and boundary in ("\n\n", "\n", "-"):
+    had_blank_line, had_no_body = boundary == "\n\n", boundary in ("\n", "-")
+    if body and (had_blank_line or had_no_body):
         body = "\n" + body
     document.splice(start, len(document.text), ended(body))
 
 
 def _replace_once(document: Document, body_start: int, old: str, new: str) -> None:
-    """Replace `old`, which must be in the body exactly once."""
     count = document.text.count(old, body_start) if old else 0
     message = f"the body of {document.path} holds that text {count} times, not once"
     if count == 0:
@@ -214,7 +214,10 @@ def _ineffective_supersessions(graph: Graph, path: str) -> Iterator[str]:
 
 
 def _parse_assignment(word: str) -> tuple[str, Value]:
-    """`KEY=VALUE`. The value is text, unless it is a list in brackets and the key is not prose."""
+    """Parse `KEY=VALUE`: `match=[a, b]` gives a list, and any other value is text.
+
+    Brackets are text too in a prose key such as `description`, and in a `[[wikilink]]`.
+    """
     key, equals, value = portable(word).partition("=")
     if not equals:
         raise OttoError(f"--set {quoted(key)} has no value", "write --set KEY=VALUE")

@@ -49,15 +49,17 @@ def write_handoff(writer: Writer, subject: str | None) -> Handoff:
     draft = writer.draft(f"handoff {subject or ''}")
     graph = draft.graph
     node = None if subject is None else graph.node(subject)
-    destination = f"{graph.layout.handoffs}/handoff.md"
+    # A brief that git would commit must not quote a node that git ignores. The brief has no name
+    # yet, so git is asked about a sample path in its folder.
+    sample_path = f"{graph.layout.handoffs}/handoff.md"
     if node:
-        require_stays_ignored(graph, node.path, destination)
-    # A brief that will be committed must not quote a node that git ignores.
-    quotable = without_ignored(graph, destination)
+        require_stays_ignored(graph, node.path, sample_path)
+    quotable = without_ignored(graph, sample_path)
     draft.notices += left_out_notices(graph, quotable)
     text, sources = _build_brief(quotable, node)
-    path = _save_brief(draft, text, branch_id(graph.root, writer.dry_run))
-    result = writer.commit(draft, checked=False)
+    path = _add_brief(draft, text, branch_id(graph.root, writer.dry_run))
+    # The brief only quotes other nodes, so a fault in one of them must not stop the handoff.
+    result = writer.commit(draft, check_laws=False)
     return Handoff(
         text=text,
         path=path,
@@ -69,12 +71,12 @@ def write_handoff(writer: Writer, subject: str | None) -> Handoff:
     )
 
 
-def _save_brief(draft: Draft, text: str, branch: str) -> str:
+def _add_brief(draft: Draft, text: str, branch: str) -> str:
     """Add the brief to the draft and return its path. An identical brief from today is reused."""
     graph = draft.graph
     stem = f"handoff-{draft.today}-{branch}"
-    todays = [path for path, name in graph.by_path.names.items() if name.startswith(stem)]
-    for node in graph.by_path.nodes_at(todays):
+    todays_briefs = [path for path, name in graph.by_path.names.items() if name.startswith(stem)]
+    for node in graph.by_path.nodes_at(todays_briefs):
         if body_of(graph.unmasked_text(node)) == text:
             return node.path
     name = unique_name(graph, stem, graph.layout.handoffs)
@@ -110,7 +112,6 @@ def _build_brief(graph: Graph, subject: NodeInfo | None) -> tuple[str, list[Node
 
 
 def _section(graph: Graph, title: str, nodes: list[NodeInfo]) -> list[str]:
-    """The lines of a `##` section that quotes each node, or says that there is none."""
     quotes = [line for node in nodes for line in _quote(graph, node)]
     return ["", f"## {title}", *(quotes or ["", "None."])]
 
@@ -146,16 +147,16 @@ def _quote(graph: Graph, node: NodeInfo) -> Iterator[str]:
     """The lines that cite a node and quote its body. A long body is truncated to whole lines."""
     body = body_of(graph.text(node.path)).strip("\n")
     max_chars = _MAX_EPISODE_CHARS if node.tier == "episode" else _MAX_NODE_CHARS
-    part = ""
+    extent = ""
     if len(body) > max_chars and node.tier == "episode":  # the latest entries are at its end
-        body = re.sub(r"\A.*\n", "", body[-max_chars:])
-        part = ", its end"
+        body = re.sub(r"\A.*\n", "", body[-max_chars:])  # drop the partial first line
+        extent = ", its end"
     elif len(body) > max_chars:
-        body = re.sub(r"\n.*\Z", "", body[:max_chars])
-        part = ", its start"
-    source = f"From [[{node.name}]] ({printable(node.path)}, {graph.day_of(node.path)}{part})"
-    source += superseded_mark(graph.superseded_by(node.path)) + ":"
-    yield from ("", source, "")
+        body = re.sub(r"\n.*\Z", "", body[:max_chars])  # drop the partial last line
+        extent = ", its start"
+    citation = f"From [[{node.name}]] ({printable(node.path)}, {graph.day_of(node.path)}{extent})"
+    citation += superseded_mark(graph.superseded_by(node.path)) + ":"
+    yield from ("", citation, "")
     for line in body.split("\n"):
         yield f"> {line}".rstrip()
 

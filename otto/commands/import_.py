@@ -93,7 +93,8 @@ def run(
             report = plan_import(draft, opened, as_list(keep), arm)
             after = draft.after()
             boot = payload_of(after)
-            result = writer.commit(draft, checked=False)
+            # The source's faults are reported, and must not stop its import.
+            result = writer.commit(draft, check_laws=False)
         if CORE in result.written and not dry_run:
             add_files(after.root, {ATTRIBUTES: encode(MERGE_RULES)})
 

@@ -52,7 +52,7 @@ def run(memory: Memory, *, dry_run: bool = False) -> Started:
         notices = [] if ATTRIBUTES in files else _merge_rule_notices(root)
     if CONFIG in written and not dry_run and not is_ignored(root, CORE):
         notices += unshared_notices(root, written, path_prefix(portable(root)))
-    changes = [FileChange(path, None, data) for path, data in files.items()]
+    changes = [FileChange(path, old=None, new=data) for path, data in files.items()]
     return Started(
         dir=portable(os.path.realpath(folder)),
         written=written,
@@ -77,6 +77,7 @@ def _missing_files(graph: Graph, folder: str) -> dict[str, bytes]:
     personal = is_personal(folder)
     nodes = _not_on_disk(graph.root, _starter_nodes(graph, personal))
     files = dict(nodes)
+    # The starter settings turn on the code check, which needs a project's git checkout.
     if CORE in nodes and not personal and checkout_root(os.path.realpath(folder)):
         files[CONFIG] = _STARTER_CONFIG
     generated = {ATTRIBUTES: MERGE_RULES, **generated_files(graph.with_files({**nodes}))}
@@ -122,7 +123,6 @@ def _next_step(root: str) -> str:
 
 
 def _merge_rule_notices(root: str) -> list[str]:
-    """A notice if the folder's own .gitattributes lacks some of Otto's merge rules."""
     rules = (read_text_or_empty(root, ATTRIBUTES) or "").splitlines()
     lacking = [rule for rule in MERGE_RULES if rule not in rules]
     if not lacking:

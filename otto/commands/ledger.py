@@ -108,7 +108,10 @@ def _block_text(text: str) -> str:
 
 
 def _seal(draft: Draft, ledger: Ledger, path: str, block: LedgerBlock) -> None:
-    """Seal the block and append it to the ledger file at `path`, unless it is there already."""
+    """Append the block to the ledger file at `path`, with a hash that chains it to the last one.
+
+    The new hash also goes in the ledger's head file. Repeating an existing block changes nothing.
+    """
     graph = draft.graph
     require_good_name(block.name)
     if problem := next(ledger_altered(LawContext(graph)), None):

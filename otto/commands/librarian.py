@@ -70,10 +70,9 @@ def run(memory: Memory) -> Shelf:
 
 
 def _rank(use: LastUse, usage: Usage) -> Rank:
-    """One node's entry in the ranking: its last read, its heat and how often it fired."""
     heat = round(usage.heat.get(use.path, 0.0), 3)
     silent_since = None if use.silent_since is None else _write_seconds(use.silent_since)
-    last_read = silent_since if use.last_read else None
+    last_read = silent_since if use.last_read else None  # a read is where its silence starts
     fired = usage.times_fired(use.path)
     return Rank(use.name, use.path, last_read, silent_since, heat, band_of(heat), fired)
 
@@ -99,7 +98,6 @@ def _format_text(result: Shelf, memory: Memory) -> Iterator[str]:
 
 
 def _row(rank: Rank) -> list[str]:
-    """A node's cells in the table: last use, heat, heat band and name."""
     last_use = "no evidence"
     if rank.silent_since:
         day = date.fromtimestamp(parse_seconds(rank.silent_since))

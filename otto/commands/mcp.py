@@ -29,7 +29,7 @@ _MAX_CHARS = 80_000  # hosts cut a tool's result at about 25,000 tokens
 
 def run(memory: Memory, allow_writes: bool, http: int | None = None) -> None:
     if not memory.has_only_personal:
-        memory.recent()  # so that a wrong folder fails now, and not at every call
+        memory.recent()  # any read will do: a wrong folder then fails now, and not at every call
     gc.enable()  # the command line turns it off, which suits only a short run
     server = server_of(memory, allow_writes)
     if http is None:
@@ -79,7 +79,6 @@ def _tool(memory: Memory, command: Command, spec: McpTool) -> Tool:
 
 
 def _run_tool(memory: Memory, command: Command, spec: McpTool, arguments: Json) -> str:
-    """Run a command, and return its text output followed by its notices."""
     if spec.always_dry_run:
         arguments = {**arguments, "dry_run": True}
     result = command.run(memory, **arguments)

@@ -99,7 +99,7 @@ def _fields(
 
 
 def _supersede(draft: Draft, node: NodeInfo) -> str:
-    """Add a notice of what superseding the node changes. Returns its name for `supersedes`."""
+    """The name to put in `supersedes` for an old node. Adds a notice of the effect on it."""
     if node.path == CORE:
         raise OttoError("the core cannot be superseded", "change it with `otto edit`")
     if node.tier == "gotcha" and (node.trigger or node.list_of("match") or node.list_of("symptom")):

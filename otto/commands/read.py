@@ -72,6 +72,7 @@ def read(graphs: GraphSet, target: str, depth: int = 0) -> Reading:
         section = find_section(text, heading, printable(path))
         first_line = line_at(text, section.start)
         text = text[section.start : section.end]
+    # One more than the limit is taken, to learn whether any are left out.
     nearby = list(islice(_nodes_within(owner, node, depth), _MAX_NEIGHBOURS + 1))
     notices = _record_read(graphs, path)
     if len(nearby) > _MAX_NEIGHBOURS:
@@ -133,7 +134,6 @@ def _nodes_within(graph: Graph, start: NodeInfo, depth: int) -> Iterator[tuple[N
 
 
 def _neighbour(graphs: GraphSet, path: str, depth: int, stale: dict[str, list[Stale]]) -> Neighbour:
-    """The `Neighbour` for the node at `path`. `stale` has the stale references by node path."""
     return Neighbour(
         name=graphs.nodes[path].name,
         path=path,

@@ -136,7 +136,6 @@ def _score(name: str, score: Score) -> GotchaScore:
 
 
 def _unread_notices(transcripts: Transcripts) -> Iterator[str]:
-    """Notices about the transcript lines and files that could not be read."""
     if lines := transcripts.unread_lines:
         yield f"skipped {counted(lines, 'line')}: incomplete, over 8 MiB, or of an unknown kind"
     if files := transcripts.unread_files:

@@ -34,25 +34,26 @@ def run(
     loader = memory.loader
     code = CodeCheck(is_forced=True, repo=repo)
     _, layout = loader.place()
-    if not layout.is_editable and not _stale_names(loader.graph(), node, answer, code):
+    # In another tool's memory, the only edit that Otto makes is to accept stale references.
+    if not layout.is_editable and not _stale_names_to_accept(loader.graph(), node, answer, code):
         cure = "to accept a stale reference of a memory outside its checkout, add --repo"
         loader.require_editable(cure if answer == "keep" and code.notices else "")
     with writing(loader, dry_run) as writer:
         draft = writer.draft(f"review {node} {answer}")
-        gone = _stale_names(draft.graph, node, answer, code)
+        stale_names = _stale_names_to_accept(draft.graph, node, answer, code)
         target = draft.graph.node(node)
         if answer not in _ANSWERS:
             cure = f"use one of {', '.join(_ANSWERS)}"
             raise OttoError(f"{quoted(answer)} is not an answer", cure)
-        if gone:
-            _accept_stale_names(draft, target, gone)
+        if stale_names:
+            _accept_stale_names(draft, target, stale_names)
         # Any node can accept stale references, but only notes and gotchas have a review date.
-        if not gone or (target.tier in SHELF and draft.graph.layout.is_editable):
+        if not stale_names or (target.tier in SHELF and draft.graph.layout.is_editable):
             _review(draft, target, answer)
         return writer.commit(draft)
 
 
-def _stale_names(graph: Graph, node: str, answer: str, code: CodeCheck) -> list[str]:
+def _stale_names_to_accept(graph: Graph, node: str, answer: str, code: CodeCheck) -> list[str]:
     """The node's stale code references, which the answer `keep` accepts. Empty for any other."""
     if answer != "keep":
         return []

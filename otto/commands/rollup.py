@@ -34,7 +34,7 @@ def run(memory: Memory, *, dry_run: bool = False) -> Written:
         draft.notices += notices
         for rollup in rollups:
             _put_rollup(draft, rollup)
-        return writer.commit(draft, checked=False)
+        return writer.commit(draft, check_laws=False)
 
 
 def _put_rollup(draft: Draft, rollup: Rollup) -> None:

@@ -94,11 +94,12 @@ def search(
 
 
 def _hit(graphs: GraphSet, found: Found) -> Hit:
+    """A search result. Its snippet is from the body, after the best line if that is frontmatter."""
     node = graphs.nodes[found.path]
     line, line_text = found.lines.lines[found.best_line]
     start = found.lines.first_in_body(found.best_line)
     snippet = joined(found.lines.around(start, _MAX_SNIPPET_CHARS)).strip()
-    if start != found.best_line:  # the best line is in the frontmatter
+    if start != found.best_line:
         snippet = f"{line_text.strip()}\n{snippet}"
     return Hit(
         name=node.name,
@@ -159,12 +160,10 @@ def _scope_prefix(graphs: GraphSet, scope: str) -> str:
 def _format_text(result: Hits, memory: Memory) -> Iterator[str]:
     for hit in result.hits:
         yield _headline(hit)
-        # The snippet does not repeat the frontmatter that the headline gives in full.
-        repeats = (
-            ("name:", "description:") if len(hit.description) <= _MAX_DESCRIPTION_CHARS else "name:"
-        )
+        is_description_whole = len(hit.description) <= _MAX_DESCRIPTION_CHARS
+        keys_in_headline = ("name:", "description:") if is_description_whole else ("name:",)
         for line in hit.snippet.split("\n"):
-            if line and not line.startswith(repeats):
+            if line and not line.startswith(keys_in_headline):
                 yield f"    {printable(line.expandtabs(4))}\n"
     if not result.hits:
         yield "nothing matches\n"

@@ -88,7 +88,7 @@ def _maintenance_tasks(graph: Graph, findings: list[Finding], usage: Usage) -> I
         yield f"{counts}: `otto validate{layout}` says how to fix them"
     for finding in [found for found in findings if found.law == "dead-rule"][:_MAX_SHOWN]:
         yield f"{printable(finding.path)}: {finding.message}; {finding.cure}"
-    if len(in_nodes) < len(findings):
+    if any(finding.law == "outdated-index" for finding in findings):
         yield "the index is out of date: run `otto validate`"
     if usage.due:
         yield f"{counted(len(usage.due), 'node')} due for review: run `otto librarian`"
@@ -107,7 +107,6 @@ def _setup_tasks(graph: Graph) -> Iterator[str]:
 
 
 def _host_tasks(hosts: list[WiredHost]) -> Iterator[str]:
-    """A to-do line for each host whose hooks cannot find `otto` or are out of date."""
     for host in hosts:
         if host.files and not host.is_found:
             cure = f"put `otto` on your PATH, or run `otto install {host.name}` again"
@@ -173,7 +172,6 @@ def _host_line(host: WiredHost) -> str:
 
 
 def _file_row(file: BootFile) -> list[str]:
-    """A boot file's cells in the table: path, tokens, percentage of its cap, and that cap."""
     size = f"≈{file.tokens:,} tokens"
     if file.used is None:
         return [file.path, size, "", ""]

@@ -58,14 +58,14 @@ def run(memory: Memory, action: str) -> Tripped:
 
 
 def _lobe_matcher(covers: list[str], action: str, folder: str) -> TripwireMatcher | None:
-    """A matcher for the part of an action that touches the folders in `covers`, or else None.
+    """A matcher for the part of an action that is in a lobe's `covers` folders, or else None.
 
-    `folder` is the main graph's. Relative paths in the action start from the working folder, or
-    from the project's root if the working folder is outside the project.
+    A lobe's gotchas apply only there. `folder` is the main graph's. Relative paths in the action
+    start from the working folder, or from the project's root if that is outside the project.
     """
-    memory = os.path.abspath(folder)
-    area = Area(memory, covers)
-    project = os.path.realpath(checkout_root(memory) or os.path.dirname(memory))
+    graph_folder = os.path.abspath(folder)
+    area = Area(graph_folder, covers)
+    project = os.path.realpath(checkout_root(graph_folder) or os.path.dirname(graph_folder))
     cwd = os.getcwd() if is_inside(project, ".") else project
     if is_path(action.strip()):
         return TripwireMatcher(action) if area.contains(os.path.join(cwd, action.strip())) else None

@@ -77,7 +77,6 @@ def _history(memory: Memory) -> History:
 
 
 def _undo_last(memory: Memory, dry_run: bool) -> Written:
-    """Reverse the latest write, and record that in the journal."""
     with writing(memory.loader, dry_run) as writer:
         before = writer.graph
         journal = Journal(before.root)
@@ -88,7 +87,7 @@ def _undo_last(memory: Memory, dry_run: bool) -> Written:
         time = write_seconds(before.now.timestamp())
         after = before.with_files({change.path: change.new for change in changes})
         writer.notices.append(f"{'would undo' if dry_run else 'undid'} {quoted(last.summary)}")
-        entry = JournalEntry(time, f"undo {last.summary}", changes, number)
+        entry = JournalEntry(time, f"undo {last.summary}", changes, undoes=number)
         result = writer.commit_entry(entry, after)
         return result._replace(findings=new_findings(before, after, result.written))
 
@@ -104,7 +103,7 @@ def _skip_last(memory: Memory, dry_run: bool) -> Written:
             summary = entry_path
         if not dry_run:
             time = write_seconds(writer.graph.now.timestamp())
-            entry = JournalEntry(time, "undo --skip", [], number)
+            entry = JournalEntry(time, "undo --skip", changes=[], undoes=number)
             with disk.writing(JOURNAL):
                 journal.begin(entry)
                 journal.finish(entry)
@@ -138,7 +137,7 @@ def _require_unchanged_since(write: JournalEntry, root: str, entry_path: str) ->
         if current(root, change.path) != change.new:
             message = f"{printable(change.path)} {cause} {summary}, so nothing was undone"
             raise OttoError(message, cure)
-    # A file that is missing on another branch may never have been there.
+    # A write that only deleted files passes that check on a branch that never had them.
     if is_other_branch and all(change.new is None for change in write.changes):
         raise OttoError(f"{summary} was made on another branch, so nothing was undone", cure)
 

@@ -38,7 +38,7 @@ def run(memory: Memory, *, output: str | os.PathLike[str] | None = None) -> Page
             raise OttoError("the page would become a node", cure)
         notices.append("the page holds the whole memory, and is inside it; keep it out of git")
     if output is not None:
-        _require_private(graph, file)
+        _require_no_leak(graph, file)
     with disk.writing(portable(file), "give another --output"):
         if output is None:
             prepare_cache_folder()
@@ -59,7 +59,7 @@ def _page_file(root: str, output: str | None) -> str:
     return os.path.realpath(os.path.expanduser(output))
 
 
-def _require_private(graph: Graph, file: str) -> None:
+def _require_no_leak(graph: Graph, file: str) -> None:
     """Refuse to show nodes that git ignores on a page that git would commit."""
     if not is_committable(*os.path.split(file)):
         return

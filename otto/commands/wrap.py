@@ -111,16 +111,17 @@ class _WrapWriter:
             self.notices += logged.notices
             self.diff = logged.diff
             self._record_session(writer.graph, feedback, is_retry=not logged.written)
-            lock = IndexLock([], is_ready=True)
+            lock = IndexLock(notices=[], is_ready=True)  # `writing` holds it
             self._regenerate(writer.graph, lock, only_lobes=writer.is_index_fresh)
             return writer.graph
 
     def write_without_gist(self, feedback: _Feedback) -> Graph:
         """Record the session and regenerate the index. Returns the graph."""
         with ExitStack() as stack:
-            lock = IndexLock([])
+            lock = IndexLock(notices=[])
             if not self._dry_run:
-                lock = stack.enter_context(index_lock(self._loader.place()[0]))
+                root, _ = self._loader.place()
+                lock = stack.enter_context(index_lock(root))
             graph = self._loader.graph()
             if not _has_episode_today(graph):
                 notice = "today has no episode; say what happened with --gist or `otto log`"
@@ -136,6 +137,7 @@ class _WrapWriter:
             with suppress(OSError, OttoError):  # at worst, the next boot gives a needless hint
                 Traces(graph.root, graph.layout).record_wrap()
                 if has_hooks(graph.root, graph.layout):
+                    # Stop the hooks' reminders of what the user asked the agent to remember.
                     Traces(*marker_owner(graph.root, graph.layout)).mark_requests_saved()
             self._flush_reads(graphs)
         for flag, names in feedback.items():
@@ -158,7 +160,6 @@ class _WrapWriter:
                 self._add_log_to_written(prefix)
 
     def _flush_reads(self, graphs: GraphSet) -> None:
-        """Flush the reads that the hooks buffered to each graph's access log."""
         for prefix, owner in graphs.by_prefix.items():
             try:
                 if flush_buffered(owner, ACCESS_LOG):

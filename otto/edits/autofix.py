@@ -50,7 +50,8 @@ def autofix(loader: GraphLoader, dry_run: bool, code: CodeCheck) -> Autofixed:
         graph = loader.graph()
         if lock.is_ready or not _needs_fixing(graph, code):
             return _fix_and_regenerate(loader, graph, lock, code)
-    # The index can be written without the lock, but a node cannot.
+    # Nodes need fixing, and `index_lock` did not take the write lock. Only the index may be
+    # written without that lock, so take it now.
     with writing(loader, dry_run, loaded=graph) as writer:
         lock = IndexLock(writer.notices, is_ready=True)
         return _fix_and_regenerate(loader, writer.graph, lock, code)
@@ -60,7 +61,7 @@ def _fix_foreign(loader: GraphLoader, dry_run: bool, code: CodeCheck) -> Autofix
     """Fix another tool's memory, in which Otto only updates references to renamed code."""
     graph = loader.graph()
     if not code.is_on(graph):
-        loader.require_editable()
+        loader.require_editable()  # raises, since without the code check there is nothing to fix
     if not _needs_fixing(graph, code):
         return Autofixed(graph, written=[], diff="", notices=[])
     with writing(loader, dry_run, loaded=graph) as writer:
@@ -105,6 +106,7 @@ def _fix_with_lobes(loader: GraphLoader, writer: Writer, code: CodeCheck) -> Aut
 
 
 def _needs_fixing(graph: Graph, code: CodeCheck) -> bool:
+    """Whether a node has a parsing problem, or names code whose new name is known for certain."""
     if graph.lacks_core:
         return False
     has_problems = graph.layout.is_editable and bool(graph.with_problems)
@@ -115,15 +117,16 @@ def _fix_graph(writer: Writer, code: CodeCheck) -> Written:
     """Fix one graph, without its lobes, in one write."""
     graph = writer.graph
     stale = code.stale_in(graph)
-    unfixed = set(code.without_base().stale_in(graph)) - {found for found in stale if found.is_sure}
+    fixable = {reference for reference in stale if reference.is_sure}
+    unfixed = set(code.without_base().stale_in(graph)) - fixable
     draft = writer.draft("validate --fix")
     _follow_renames(draft, stale)  # first, since it relies on line numbers
     if graph.layout.is_editable:
         _fix_frontmatter(draft)
-    result = writer.commit(draft, checked=False)
+    result = writer.commit(draft, check_laws=False)
     if not writer.dry_run:
-        # Uncommitted lines are dated by their file's time. Restore it where a stale reference
-        # remains, or that reference would look newly written.
+        # The code check dates uncommitted lines by their file's modification time. Restore that
+        # time where a stale reference remains, or the reference would look newly written.
         for path in {found.path for found in unfixed}.intersection(result.written):
             os.utime(locate(graph.root, path), graph.times[path])
     return result
@@ -177,21 +180,21 @@ def _safe_name(graph: Graph, node: NodeInfo) -> str | None:
 
 def _follow_renames(draft: Draft, references: Sequence[Stale]) -> None:
     """Update each stale reference whose new name is certain. They must be grouped by node."""
-    sure = [stale for stale in references if stale.is_sure]
-    for path, in_node in groupby(sure, key=lambda stale: stale.path):
+    fixable = [stale for stale in references if stale.is_sure]
+    for path, in_node in groupby(fixable, key=lambda stale: stale.path):
         try:
             document = draft.open(path)
             document.splice_all(_rename_splices(document, list(in_node)))
-            _require_same_examples(draft.graph, path, document.data)
+            _require_examples_pass(draft.graph, path, document.data)
             draft.put(path, document.data)
         except OttoError as error:  # a node that cannot be fixed keeps its findings
             draft.notices.append(str(error))
 
 
-def _require_same_examples(graph: Graph, path: str, data: bytes) -> None:
+def _require_examples_pass(graph: Graph, path: str, data: bytes) -> None:
     """Refuse a gotcha's new content if its `fires_on` or `quiet_on` examples would then fail.
 
-    An example may name no real file, so it may not be renamed along with the globs.
+    A rename can update the glob `db/*` and miss the example `db/x.sql`, which names no real file.
     """
     if graph.by_path[path].fields.keys().isdisjoint(["fires_on", "quiet_on"]):
         return

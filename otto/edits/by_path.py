@@ -97,8 +97,9 @@ def _rename_file(draft: Draft, source: str, target: str) -> None:
     node = graph.by_path.get(source)
     tier = graph.layout.tier_of(target)
     leaves_record = node and is_episode(graph, node) and tier not in ("episode", "archive")
-    changes_kind = graph.layout.is_memory(target) != graph.layout.is_memory(source)
-    if source == CORE or leaves_record or changes_kind:
+    changes_file_type = graph.layout.is_memory(target) != graph.layout.is_memory(source)
+    # The core must stay in place, an episode in the record, and a node a markdown file.
+    if source == CORE or leaves_record or changes_file_type:
         message = f"{printable(source)} cannot become {printable(target)}"
         raise OttoError(message, "keep its tier and its .md")
     data = draft.data(source)
@@ -160,6 +161,6 @@ def _is_ledger(graph: Graph, path: str) -> bool:
 
 
 def _require_no_new_secret(old_text: str, new_text: str) -> None:
-    """Refuse an added secret. The write guard checks only nodes, and this may be any file."""
+    """Refuse an added secret. The `secret` law checks only nodes, and this may be any file."""
     if any(new_text[start:end] not in old_text for start, end, _ in find_secrets(new_text)):
         raise NotWritten("the text holds a secret", "leave its value out")

@@ -14,6 +14,7 @@ def globs_for(command: str) -> list[str]:
     """
     exact = glob.escape(command)
     globs = [exact, f"{exact} *"]
+    # If all the flags come last, other arguments may also stand between the words and the flags.
     if words_then_flags := re.fullmatch(r"([^-]\S*(?: [^-\s]\S*)*)((?: -\S+)+)", exact):
         words, flags = words_then_flags.groups()
         globs += [f"{words} *{flags}", f"{words} *{flags} *"]

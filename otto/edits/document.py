@@ -29,6 +29,8 @@ Splice = tuple[int, int, str]
 # Each candidate for a comment costs a parse of the entry, so their number is limited.
 _MAX_COMMENT_LINES = 50
 _MAX_HASHES_IN_LINE = 10
+# An opening `---` after any blank lines, or a line that starts with a required key.
+_SIGN_OF_FRONTMATTER = r"(?m)\A\s*---[ \t]*\n|^(?:name|description):"
 # A `#` that could start a comment, with the spaces before it.
 _COMMENT_START = r"(?:^|(?<=\S))[ \t]*(?<!\S)#"
 
@@ -54,11 +56,9 @@ class Document:
 
     @property
     def data(self) -> bytes:
-        """The bytes of the file, with the edits made so far."""
         return self._encode(self._raw)
 
     def splice(self, start: int, end: int, text: str) -> None:
-        """Replace `self.text[start:end]` with `text`."""
         self.splice_all([(start, end, text)])
 
     def splice_all(self, splices: Iterable[Splice]) -> None:
@@ -83,18 +83,18 @@ class Document:
         padding = "\n" * (gap - line_ends) if self.text else ""
         self.splice(len(self.text), len(self.text), padding + ended(text))
 
-    def excerpt(self, heading: str, start: int, end: int) -> bytes:
-        """The bytes of a new file in this one's encoding: `heading`, then `text[start:end]`.
+    def excerpt(self, prefix: str, start: int, end: int) -> bytes:
+        """The bytes of a new file in this one's encoding: `prefix`, then `text[start:end]`.
 
         The span keeps the bytes that it has in this file.
         """
         span = self._raw_between(start, end, self._crlf_offsets())
-        return self._encode(heading.replace("\n", self._newline) + span)
+        return self._encode(prefix.replace("\n", self._newline) + span)
 
     def _crlf_offsets(self) -> list[int]:
         """The offsets in `text` of the line ends that are CRLF in the file."""
         matches = re.finditer("\r\n", self._raw)
-        return [match.start() - earlier for earlier, match in enumerate(matches)]
+        return [match.start() - crs_before for crs_before, match in enumerate(matches)]
 
     def _raw_between(self, start: int, end: int, crlf_offsets: list[int]) -> str:
         """`text[start:end]`, with the line ends that it has in the file."""
@@ -113,7 +113,7 @@ def checked_text(text: str, what: str) -> str:
     """
     if len(text) > FILE_LIMIT:
         raise OttoError(f"the {what} is over the limit of 64 MiB", "shorten it")
-    if re.search("[\0\ud800-\udfff]", text):
+    if re.search("[\0\ud800-\udfff]", text):  # a NUL, or a surrogate from an invalid byte
         raise OttoError(f"the {what} holds bytes that are not text", "give it as UTF-8")
     return text.replace("\r\n", "\n").replace("\r", "\n")
 
@@ -128,11 +128,11 @@ def set_key(document: Document, key: str, value: Value) -> None:
     if entry is None:
         _, end = _frontmatter_span(document)
         margin = 0
-        if entries:
+        if entries:  # indent the new key like the first one
             first_start, _ = _entry_span(document, next(iter(entries.values())))
             margin = indent_of(document.text[first_start:end])
         document.splice(end, end, f"{' ' * margin}{_format_entry(key, value)}\n")
-    elif entry.value != value or entry.loose:
+    elif entry.value != value or entry.loose:  # a loose value lacks the quotes that YAML needs
         start, end = _entry_span(document, entry)
         source = document.text[start:end]
         document.splice(start, end, _rewrite_entry(source, key, entry.value, value))
@@ -151,7 +151,7 @@ def unset_key(document: Document, key: str) -> bool:
 def ensure_frontmatter(document: Document, fields: dict[str, Value]) -> None:
     """Give these fields to a file that has no frontmatter at all."""
     # Misplaced frontmatter counts too, since a new block above it would hide the problem.
-    if not re.search(r"\A\s*---[ \t]*\n|^(?:name|description):", document.text[:2000], re.M):
+    if not re.search(_SIGN_OF_FRONTMATTER, document.text[:2000]):
         document.splice(0, 0, write_frontmatter(fields))
 
 
@@ -167,7 +167,11 @@ def _format_entry(key: str, value: Value) -> str:
 
 
 def _rewrite_entry(source: str, key: str, old: Value | None, new: Value) -> str:
-    """An entry's YAML with a new value. A `- item` list that only grows keeps its lines."""
+    """An entry's YAML with a new value: `a: 1  # why` becomes `a: 2  # why`.
+
+    A `- item` list that only grows keeps its lines. Any other value is written afresh, with the old
+    first line's comment beside it and the other comments below it.
+    """
     bullet = re.search(r"(?m)^ *- +", source)
     if bullet and isinstance(old, list) and isinstance(new, list) and new[: len(old)] == old:
         return source + "".join(f"{bullet[0]}{write_value(item)}\n" for item in new[len(old) :])
@@ -200,7 +204,6 @@ def _read_value(source: str, key: str) -> Value | None:
 
 
 def _frontmatter_span(document: Document) -> tuple[int, int]:
-    """The start and end of the text between the `---` lines."""
     block = locate_block(document.text)
     fields, _, _ = read_frontmatter(document.text)
     if not block or fields is None:

@@ -39,16 +39,16 @@ class Draft:
 
     @contextmanager
     def nested(self) -> Iterator[Draft]:
-        """A nested draft, whose changes are merged into this one if the `with` block succeeds."""
-        step = Draft(self.after(), self.summary)
-        step._entries = self._entries
+        """A draft on top of this one, merged into it only if the `with` block succeeds."""
+        inner = Draft(self.after(), self.summary)
+        inner._entries = self._entries
         for path, change in self._changes.items():
-            step._changes[path] = change._replace(old=change.new)
-        yield step
-        for change in step.changes:
+            inner._changes[path] = change._replace(old=change.new)  # as if already written
+        yield inner
+        for change in inner.changes:
             earlier = self._changes.get(change.path, change)
             self._changes[change.path] = earlier._replace(new=change.new)
-        self.notices += step.notices
+        self.notices += inner.notices
 
     def open(self, path: str) -> Document:
         """The file with this draft's changes so far. Edits to it take effect through `put`."""

@@ -56,7 +56,10 @@ def _add_entry(draft: Draft, text: str, branch: str) -> None:
 
 
 def _close_open_block(text: str) -> str:
-    """Close a comment or code fence that the text leaves open, or it would hide later entries."""
+    """Close a comment or code fence that the text leaves open, or it would hide later entries.
+
+    Each possible ending is tried, until a sample entry after it is read as prose.
+    """
     last_fences = re.findall(r"`{3,}|~{3,}", text)[-3:]
     for ending in ["", "\n-->", *(f"\n{fence}" for fence in last_fences)]:
         if prose(f"{text}{ending}\n\nnext entry").endswith("next entry"):
@@ -99,7 +102,6 @@ def _begin_episode(draft: Draft, branch: str, entry: str, text: str) -> None:
 
 
 def _foreign_log_path(graph: Graph) -> str:
-    """The path of today's log in another tool's memory."""
     return graph.layout.log_path(graph.now.date(), graph.paths_in("episode"))
 
 
@@ -113,7 +115,7 @@ def _episode_paths(graph: Graph, day: date, branch: str) -> list[str]:
     for path in graph.paths_in("episode"):
         if not path.startswith(prefix):
             continue
-        if ending := re.fullmatch(r"(?:-(\d+))?\.md", path.removeprefix(prefix)):
+        if ending := re.fullmatch(r"(?:-(\d+))?\.md", path.removeprefix(prefix)):  # `.md`, `-2.md`
             numbers[path] = int(ending[1] or 0)
     return sorted(numbers, key=lambda path: numbers[path])
 
@@ -140,8 +142,10 @@ def _times_logged(untimed_entry: str, episode: str) -> Iterator[tuple[timedelta,
     for heading in re.finditer(r"(?m)^## (\d\d):(\d\d)", episode):
         if not episode.startswith(untimed_entry, heading.end()):
             continue
+        time_of_day = timedelta(hours=int(heading[1]), minutes=int(heading[2]))
         end = heading.end() + len(untimed_entry)
-        # The end of the file or the next entry's heading must follow, or it is only a prefix.
-        if following := re.match(r"\s*$|\n## \d", episode[end : end + 9]):
-            window = _INTERLEAVED_WINDOW if "#" in following[0] else RETRY_WINDOW
-            yield timedelta(hours=int(heading[1]), minutes=int(heading[2])), window
+        following = episode[end : end + 9]  # enough to tell whether the logged entry ends here
+        if not following.strip():  # it is the last entry
+            yield time_of_day, RETRY_WINDOW
+        elif re.match(r"\n## \d", following):  # another entry's heading follows it
+            yield time_of_day, _INTERLEAVED_WINDOW

@@ -38,6 +38,8 @@ LOCAL_PATH = r"""(?mx)
     (?: \]\( | ^[ ]{0,3} \[ [^\]\n]{1,500} \]: ) [ ]{0,9} <?
     ( (?: [^\n<>\[\]():\#?\0] | \( [^\n()]{0,100} \) ){1,500}? ) (?= [\#)>] | [ ]+["'] | [ ]*$ )
 """
+# The content of a section that is blank, or has only the link that `cut` leaves.
+_EMPTY_OR_CUT = r"\s*(?:Moved to \[\[.*\]\]\.\s*)?"
 _ARCHIVE_CURE = "to archive all of it, use `otto mv NAME --tier archive`"
 _STUB_BODY = "\nThis node was deleted. The stub keeps the links to it in the record sound.\n"
 
@@ -55,8 +57,8 @@ def move(draft: Draft, node: NodeInfo, name: str | None, tier: str | None) -> No
         return
     for source in graph.links.backlinks(node):
         # Do not leak a git-ignored node's new name into a shared node. The alias keeps the link.
-        is_private = node.path in graph.ignored and source.path not in graph.ignored
-        if source.tier not in HISTORY_TIERS and not is_private:
+        would_leak = node.path in graph.ignored and source.path not in graph.ignored
+        if source.tier not in HISTORY_TIERS and not would_leak:
             document = draft.open(source.path)
             _relink(graph, document, source, old=node, new=moved)
             draft.put(source.path, document.data)
@@ -67,7 +69,7 @@ def move(draft: Draft, node: NodeInfo, name: str | None, tier: str | None) -> No
     if graph.stops_calls(node) and moved.tier == "archive":  # in other tiers, `dead-rule` warns
         draft.notices.append(f"the `match` of {node.name} fires only while it is a gotcha")
     enters_boot_tier = moved.tier != node.tier and moved.tier in ("core", "state")
-    draft.is_bookkeeping = not enters_boot_tier
+    draft.is_bookkeeping = not enters_boot_tier  # only a move into boot must meet the size caps
     _relocate(draft, node.path, moved.path, document.data)
 
 
@@ -132,7 +134,6 @@ def _aliases_after_move(graph: Graph, node: NodeInfo, moved: NodeInfo) -> list[V
 
 
 def _relocate(draft: Draft, old_path: str, new_path: str, data: bytes) -> None:
-    """Write `data` to `new_path` and delete `old_path`, unless they are the same path."""
     if old_path == new_path:
         draft.put(old_path, data)
     else:
@@ -184,7 +185,7 @@ def cut(draft: Draft, node: NodeInfo, heading: str) -> None:
     document = draft.open(node.path)
     section = find_section(document.text, heading, document.path)
     content = document.text[section.content : section.end]
-    if re.fullmatch(r"\s*(?:Moved to \[\[.*\]\]\.\s*)?", content):
+    if re.fullmatch(_EMPTY_OR_CUT, content):
         draft.notices.append("that section is empty, or was cut already")
         return
     name = _archive_section(draft, node, document, section)
@@ -198,7 +199,7 @@ def cut(draft: Draft, node: NodeInfo, heading: str) -> None:
 def _archive_section(draft: Draft, node: NodeInfo, document: Document, section: Section) -> str:
     """Copy a section of the node's document into a new archived node, and return its name."""
     title = strip_markup(mask(section.title))
-    wanted_name = f"{slug(node.name, 50)}-{slug(title, 50)}".strip("-")
+    wanted_name = f"{slug(node.name, max_bytes=50)}-{slug(title, max_bytes=50)}".strip("-")
     name = unique_name(draft.graph, wanted_name, "archive")
     origin = f"{title}, cut from {node.name} on {draft.today}"
     description = truncate_bytes(origin, draft.graph.config.desc_byte_cap)
@@ -247,7 +248,11 @@ def _changes_frontmatter_problems(document: Document, splices: list[Splice]) -> 
 def _wikilink_splices(
     graph: Graph, prose: str, source: NodeInfo, old: NodeInfo, new: NodeInfo
 ) -> Iterator[Splice]:
-    """A splice for each `[[link]]` in `source` that the move would break."""
+    """A splice for each `[[link]]` in `source` that the move would break.
+
+    A link to the moved node gets its new name, if it used the old name or a path. A link from the
+    moved node is spelled out, if from the new folder it would lead to a different node.
+    """
     source_moves = source == old and new.path != old.path
     for start, link in wikilink_spans(prose):
         name = link
@@ -278,6 +283,7 @@ def _path_splices(
         if graph.links.linked_file(path, source) == old and old.path != new.path:
             yield start, end, as_url(_relative_path(new.path, new_folder))
         elif new_folder != old_folder and not path.startswith("/"):
+            # `source` itself moves, so its relative links must start from its new folder.
             target = beside(source.path, path)
             if os.path.lexists(locate(graph.root, target)):
                 yield start, end, as_url(_relative_path(target, new_folder))

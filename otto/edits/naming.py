@@ -56,7 +56,6 @@ def name_problem(name: str) -> str:
 
 
 def require_good_name(name: str) -> None:
-    """Refuse an invalid name, and suggest a valid one."""
     problem = name_problem(name)
     if not problem:
         return
@@ -112,7 +111,7 @@ class FolderEntries:
     def __init__(self) -> None:
         self._by_folder: dict[str, dict[str, list[str]]] = {}
 
-    def spellings(self, folder: str, name: str) -> list[str]:
+    def matches(self, folder: str, name: str) -> list[str]:
         """The entries of `folder` that equal `name`: `notes` finds `Notes`."""
         if folder not in self._by_folder:
             entries = self._by_folder[folder] = {}
@@ -128,14 +127,15 @@ def require_free_path(graph: Graph, path: str, entries: FolderEntries) -> None:
     """
     parts = path.split("/")
     for depth, part in enumerate(parts):
-        prefix = "/".join(parts[: depth + 1])
-        spellings = entries.spellings(locate(graph.root, "/".join(parts[:depth])), part)
-        is_existing_folder = prefix != path and part in spellings
-        if spellings and not is_existing_folder:
-            taken = printable("/".join([*parts[:depth], spellings[0]]))
+        partial_path = "/".join(parts[: depth + 1])
+        parent = locate(graph.root, "/".join(parts[:depth]))
+        matches = entries.matches(parent, part)
+        is_existing_folder = partial_path != path and part in matches
+        if matches and not is_existing_folder:
+            taken = printable("/".join([*parts[:depth], matches[0]]))
             raise OttoError(f"{taken} is in the way of {printable(path)}", "rename one of them")
-        if prefix in graph.lobe_paths or is_left_out(prefix, graph.config.exclude_dirs):
-            message = f"{printable(prefix)} is a lobe or is left out of this graph"
+        if partial_path in graph.lobe_paths or is_left_out(partial_path, graph.config.exclude_dirs):
+            message = f"{printable(partial_path)} is a lobe or is left out of this graph"
             raise OttoError(message, "name the lobe with --dir, or change excludeDirs")
 
 

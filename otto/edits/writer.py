@@ -85,6 +85,7 @@ def _is_worse(law: str, draft: Draft, before: LawContext, after: LawContext) -> 
         return bool(new_secrets - old_secrets)
     old = list(LAWS[law].check(before))
     new = list(LAWS[law].check(after))
+    # Bookkeeping, such as a new date or alias, may grow a node that is over its cap already.
     if len(new) != len(old) or draft.is_bookkeeping:
         return len(new) > len(old)
     return sum(problem.excess for problem in new) > sum(problem.excess for problem in old)
@@ -135,15 +136,15 @@ class Writer:
         """An empty plan. `otto undo --list` will show its summary."""
         if needs_core:
             require_core(self.graph)
-        return Draft(self.graph, shorten(one_line(mask(summary)), 100))
+        return Draft(self.graph, shorten(one_line(mask(summary)), most=100))
 
-    def commit(self, draft: Draft, checked: bool = True) -> Written:
-        """Make the draft's changes. If `checked`, refuse those that would add an error."""
+    def commit(self, draft: Draft, *, check_laws: bool = True) -> Written:
+        """Make the draft's changes. With `check_laws`, refuse a draft that would add an error."""
         if self.graph.layout.is_project and any(change.old is None for change in draft.changes):
             cure = "start a memory with `otto init`, and leave out --layout"
             raise OttoError("Otto adds no file to a project's instructions", cure)
         after = draft.after()
-        findings = check_draft(draft, after) if checked and draft.changes else []
+        findings = check_draft(draft, after) if check_laws and draft.changes else []
         self.notices += draft.notices
         entry = JournalEntry(
             write_seconds(self.graph.now.timestamp()), draft.summary, draft.changes
@@ -171,9 +172,11 @@ class Writer:
         )
 
     def _update_hook_caches(self, entry: JournalEntry) -> None:
-        """Clear the rule cache if the write affects gotchas from outside their folder.
+        """Keep the hooks' caches right after a write.
 
-        Also refresh the sentinels, so that this write does not make the next stop load the graph.
+        The rule cache watches only the gotchas' folder, so a node elsewhere that affects them
+        clears it. Otherwise the sentinels (fingerprints of a few files) are refreshed, or the
+        end-of-turn hook would see a change and load the whole graph.
         """
         root = self.graph.root
         nodes = (self.graph.by_path.get(change.path) for change in entry.changes)
@@ -226,7 +229,7 @@ def writing(
         return
     with locked(root):
         notices = journal.recover(root)
-        if loaded is None or has_journal(root):
+        if loaded is None or has_journal(root):  # with no journal, nothing was ever written
             loaded = loader.graph(otherwise)
         remove_leftovers(root, loaded.temporaries)
         yield Writer(loaded, dry_run, notices)

@@ -31,7 +31,6 @@ def _escape(text: str) -> str:
 
 
 def sarif_log(findings: list[Finding], root: str) -> str:
-    """The findings as a SARIF log: JSON on one line."""
     prefix = _repository_prefix(root)
     rules = [_sarif_rule(law) for law in LAWS.values()]
     run = {

@@ -68,7 +68,6 @@ def argument(name: str, help: str, **details: Any) -> Argument:
 
 
 def switch(name: str, help: str) -> Argument:
-    """A flag with no value."""
     schema = {"type": "boolean", "description": help}
     return Argument(name, {"help": help, "action": "store_true"}, schema)
 
@@ -97,12 +96,10 @@ def setting(name: str, help: str, **details: Any) -> Argument:
 
 
 def list_schema(description: str, **limits: int) -> dict[str, Any]:
-    """The JSON Schema of a list of strings."""
     return {"type": "array", "items": {"type": "string"}, **limits, "description": description}
 
 
 def as_list(texts: str | Sequence[str]) -> list[str]:
-    """A string or a sequence of strings as a list: `"a"` gives `["a"]`."""
     return [texts] if isinstance(texts, str) else list(texts)
 
 
@@ -198,7 +195,6 @@ class Help(Exception):
 
 
 def load_command(name: str) -> Command:
-    """Import the module of one of the `COMMAND_NAMES`, and return that `Command`."""
     values = vars(import_module(module_of(name))).values()
     return next(value for value in values if isinstance(value, Command) and value.name == name)
 

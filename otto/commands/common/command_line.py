@@ -44,7 +44,6 @@ def dispatch(argv: list[str]) -> int:
 
 
 def _run(argv: list[str]) -> int:
-    """Parse the arguments, run the command and print its result. Returns the exit code."""
     try:
         call = parse(argv)
     except Help as request:
@@ -77,7 +76,6 @@ def _graph_folder(call: CommandLine) -> str | None:
 
 
 def _print_error(error: OttoError, as_json: bool) -> None:
-    """Print an error: as JSON on stdout if `as_json`, otherwise as text on stderr."""
     if as_json:
         try:
             terminal.write(sys.stdout, _as_json({"error": error.message, "cure": error.cure}))
@@ -140,14 +138,13 @@ def _parse_without_argparse(argv: list[str]) -> tuple[Command, dict[str, Any]] |
 def _chosen_folder(command: Command, values: dict[str, Any]) -> str | None:
     """The folder given as DIR or --dir, if any. Raises if more than one graph is named."""
     folders = {values.get("dir"), values.get("DIR")} - {None}
-    if len(folders) + values["personal"] > 1:
+    if len(folders) + int(values["personal"]) > 1:
         message = "two graphs are named, but only one of DIR, --dir and --personal may be given"
         raise OttoError(message, f"see `otto {command.name} --help`")
     return folders.pop() if folders else None
 
 
 def _chosen_format(command: Command, values: dict[str, Any]) -> str:
-    """The output format from --format and --json. Raises if they disagree."""
     chosen = values.get("format")
     if not values["json"]:
         return chosen or "text"

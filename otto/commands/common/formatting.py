@@ -34,12 +34,10 @@ _SIGNAL_NAMES = {"atime": "access times", "ledger": "the access log"}
 
 
 def format_text_field(result: Any, memory: Memory) -> Iterator[str]:
-    """The formatter of a command whose output is just its result's `text`."""
     yield result.text
 
 
 def format_written(result: Written, memory: Memory) -> Iterator[str]:
-    """The formatter of a command that returns `Written`."""
     yield from change_lines(result, path_prefix(memory.dir))
     yield from finding_lines(result.findings, memory.dir)
 

@@ -78,7 +78,6 @@ def _boot_file(graph: Graph, part: BootPart) -> BootFile:
 
 
 def _cap_uses(graph: Graph, path: str) -> list[_CapUse]:
-    """How much the file uses of each cap that applies to it."""
     config = graph.config
     node = graph.by_path.get(path)
     if node is None and path == TRIPWIRES:
@@ -87,7 +86,7 @@ def _cap_uses(graph: Graph, path: str) -> list[_CapUse]:
         return [_cap_use(measure, "the tripwires")]
     if node is None:
         return []
-    if not graph.layout.needs_core:
+    if not graph.layout.needs_core:  # another tool's memory, to which its host's limits apply
         shares = shares_of_limits(graph.layout, graph.unmasked_text(node))
         return [
             _CapUse(used, f"the host's {limit}", f"{limit} that the host loads")

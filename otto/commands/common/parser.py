@@ -75,7 +75,7 @@ def _parser_of(command: Command) -> _Parser:
 
 def _parse_words(parser: _Parser, command: Command, words: list[str]) -> dict[str, Any]:
     """The value of every argument, by keyword. Flags and positional words may be in any order."""
-    if QUERY in command.arguments:
+    if QUERY in command.arguments:  # a query may itself look like a flag
         values, extra = parser.parse_known_args(_flags_first(command, words))
     elif "--" in words and any(word.startswith("-") for word in words[words.index("--") + 1 :]):
         # The intermixed parser drops `--`, and then takes what follows for flags.
@@ -178,7 +178,6 @@ def _short_listing() -> str:
 
 
 def _full_listing() -> str:
-    """Every command with its summary, by group."""
     sections = []
     for heading, names in GROUPS.items():
         lines = [f"  {name:<15} {load_command(name).summary}\n" for name in names]

@@ -1,4 +1,8 @@
-"""`otto-fractalmem`: a stand-in for `fractalmem-mcp`, with the fields that OpenClaw.NET reads."""
+"""`otto-fractalmem`: a stand-in for `fractalmem-mcp`, with the fields that OpenClaw.NET reads.
+
+In Fractal Memory a node is a folder of up to four parts: index, state, decisions and timeline. Its
+address is that folder's path. In any other layout, a node's address is its file's path.
+"""
 
 import os
 import re
@@ -38,6 +42,8 @@ _DECISION_MARK = r'\s*<!-- fractalmem-decision: [^\n]*?"Status" *: *"(\w+)"'
 # A heading that only says what kind of file this is, such as `Timeline for billing`.
 _FILE_TITLE = r"(?i)(?:\S+ )?(?:decisions|decision log|timeline)(?: *[:—-] .*| for .*)?"
 _DECIDING_WORD = r"(?i)\b(?:decid|decision|chose|agreed)"
+_COMMENT_OR_HEADING = r"(?m)<!--[^\n]*-->|^#+ .*"
+_BLANK_LINE_OR_BULLET = r"(?m)\n\s*\n|^ *(?:[-*+]|\d+\.) +"
 
 
 def main() -> None:
@@ -102,7 +108,6 @@ class _Summary(NamedTuple):
     sources: list[str]
 
     def state_items(self, heading: str) -> list[str]:
-        """The items of the state's section with this heading."""
         items = []
         for section in sections_of(self.state):
             if section.title.lower() == heading.lower():
@@ -122,6 +127,7 @@ class FractalMemory:
         if scope and not any(path.startswith(scope.strip("/")) for path in graphs.nodes):
             return {"items": []}
         options = SearchOptions(embedding=embedding_endpoint({}))
+        # Several hits may be files of one node, so ask for enough to fill `limit` with nodes.
         hits = search(graphs, query, options, limit=_MAX_FILES_PER_NODE * limit, scope=scope).hits
         return _deduplicated([_hit_item(graphs, hit) for hit in hits], limit)
 
@@ -325,15 +331,18 @@ def _body(graphs: GraphSet, path: str) -> str:
 
 
 def _current_decisions(text: str) -> list[str]:
-    """The active managed decisions, each on one line. If none is managed, every entry."""
-    managed = []
+    """The decisions that Fractal's tools marked `active`, each on one line.
+
+    A file with no such status marks was written by hand, and gives every entry.
+    """
+    marked = []
     for section in sections_of(text):
         decision = text[section.content : section.end]
         if mark := re.match(_DECISION_MARK, decision):
-            managed.append((mark[1], " ".join(_items(decision))))
-    if not managed:
+            marked.append((mark[1], " ".join(_items(decision))))
+    if not marked:
         return list(_log_entries(text))
-    return [decision for status, decision in managed if status == "active"]
+    return [decision for status, decision in marked if status == "active"]
 
 
 def _log_entries(text: str) -> Iterator[str]:
@@ -356,8 +365,8 @@ def _section_entries(text: str, outer: list[Section], section: Section) -> list[
 
 def _items(text: str) -> list[str]:
     """List items and paragraphs, each on one line, without headings and comments."""
-    text = re.sub(r"(?m)<!--[^\n]*-->|^#+ .*", "", text)
-    items = re.split(r"(?m)\n\s*\n|^ *(?:[-*+]|\d+\.) +", text)
+    text = re.sub(_COMMENT_OR_HEADING, "", text)
+    items = re.split(_BLANK_LINE_OR_BULLET, text)
     return [" ".join(item.split()) for item in items if item.strip()]
 
 

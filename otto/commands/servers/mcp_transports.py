@@ -28,7 +28,6 @@ _LOCAL = r"(?:localhost|127\.0\.0\.1|\[::1\])(?::\d+)?"
 
 
 def serve_stdio(server: Server) -> None:
-    """Answer each line of standard input, until it closes."""
     while line := sys.stdin.buffer.readline(MAX_MESSAGE_BYTES):
         try:
             _reject_if_too_long(line)
@@ -66,8 +65,6 @@ def serve_http(server: Server, port: int) -> None:
 
 
 class Listener(ThreadingHTTPServer):
-    """An HTTP server for one MCP server."""
-
     request_queue_size = 64
 
     def __init__(self, server: Server, port: int, token: str) -> None:
@@ -114,8 +111,8 @@ class _Handler(BaseHTTPRequestHandler):
         if not (re.fullmatch(_LOCAL, host, re.I) and is_from_here):
             raise Refusal(BAD_REQUEST, "the Host or Origin is not this machine", 403)
         scheme, _, token = self.headers.get("Authorization", "").partition(" ")
-        is_known = hmac.compare_digest(ascii(token), ascii(self.server.token))
-        if scheme.lower() != "bearer" or not is_known:
+        has_right_token = hmac.compare_digest(ascii(token), ascii(self.server.token))
+        if scheme.lower() != "bearer" or not has_right_token:
             raise Refusal(BAD_REQUEST, "send the token as Authorization: Bearer", 401)
         if self.path.partition("?")[0].rstrip("/") != "/mcp":
             raise Refusal(BAD_REQUEST, "the path is /mcp", 404)
@@ -132,17 +129,17 @@ class _Handler(BaseHTTPRequestHandler):
 
     def _check_headers(self, message: Any) -> None:
         """Refuse a request whose headers name an unknown version, or disagree with its body."""
-        version = mcp_protocol.stateless_version(message)
-        if version is not None:
-            self._require_same_as_body(message, version)
+        body_version = mcp_protocol.stateless_version(message)
+        if body_version is not None:
+            self._require_same_as_body(message, body_version)
             return
-        stated = self.headers.get("MCP-Protocol-Version")
+        header_version = self.headers.get("MCP-Protocol-Version")
         is_request = not isinstance(message, dict) or "id" in message
-        if stated == mcp_protocol.STATELESS_VERSION and is_request:
+        if header_version == mcp_protocol.STATELESS_VERSION and is_request:
             raise Refusal(mcp_protocol.BAD_PARAMS, "_meta lacks the protocol version", 400)
         supported = [*mcp_protocol.HANDSHAKE_VERSIONS, mcp_protocol.STATELESS_VERSION]
-        if stated not in (None, *supported):
-            raise mcp_protocol.unsupported_version(stated, supported)
+        if header_version not in (None, *supported):
+            raise mcp_protocol.unsupported_version(header_version, supported)
 
     def _require_same_as_body(self, message: Any, version: object) -> None:
         """In the stateless version, headers must repeat parts of the body, for proxies."""

@@ -73,13 +73,13 @@ class MemoryTool:
     def _view(self, arguments: Mapping[str, Any]) -> str:
         graph = self._loader.graph()
         path = _graph_path(arguments["path"], may_be_root=True)
-        files = _existing_files(graph, path)
-        if files != [path]:
+        files = _require_files(graph, path)
+        if files != [path]:  # the path is a folder
             return _folder_listing(graph, path, files)
-        text = _text_of_file(graph, path)  # first, as a node that is not text would read as empty
+        text = _text_of_file(graph, path)  # raises for a binary node, which `read` shows as empty
         graphs = GraphSet(graph)
         if path in graphs.nodes:
-            text = read(graphs, path).text
+            text = read(graphs, path).text  # this also records the read
         first, last = _line_range(arguments.get("view_range"), lines_of(text))
         lines = _numbered(text, first, last)
         if len(lines) > _MAX_VIEW_CHARS:
@@ -133,7 +133,7 @@ class MemoryTool:
         path = _graph_path(arguments["path"])
 
         def plan(draft: Draft) -> None:
-            _existing_files(draft.graph, path)
+            _require_files(draft.graph, path)
             by_path.delete(draft, path)
 
         notes = self._write(f"delete {path}", plan)
@@ -144,7 +144,7 @@ class MemoryTool:
         new = _graph_path(arguments["new_path"])
 
         def plan(draft: Draft) -> None:
-            _existing_files(draft.graph, old)
+            _require_files(draft.graph, old)
             _require_absent(draft.graph, new, "The destination")
             by_path.rename(draft, old, new)
 
@@ -155,7 +155,7 @@ class MemoryTool:
         """Change one file that exists. Returns lines of notes for the model."""
 
         def plan(draft: Draft) -> None:
-            if _existing_files(draft.graph, path) != [path]:
+            if _require_files(draft.graph, path) != [path]:
                 raise OttoError(f"The path {ROOT}/{path} is a folder", "name a file")
             by_path.change(draft, path, edit)
 
@@ -229,7 +229,7 @@ def _only_occurrence(old: str, text: str, path: str) -> int:
     return starts[0]
 
 
-def _existing_files(graph: Graph, path: str) -> list[str]:
+def _require_files(graph: Graph, path: str) -> list[str]:
     """The file at `path`, or the files under it. Finding none is an error, except at the root."""
     files = by_path.files_under(graph, path)
     files = [file for file in files if os.path.isfile(locate(graph.root, file))]
@@ -277,6 +277,5 @@ def _tool_path(path: str) -> str:
 
 
 def _numbered(text: str, first: int, last: int) -> str:
-    """The lines from `first` to `last`, each after its number."""
     lines = text.removesuffix("\n").split("\n")[first - 1 : last]
     return "\n".join(f"{number:6}\t{line}" for number, line in enumerate(lines, first))

@@ -58,7 +58,7 @@ class _TreeBuilder:
         if line.kind == commonmark.UNDERLINE:
             siblings[-1].marker = line.content.strip()
         elif line.kind == commonmark.INDENTED and siblings and siblings[-1].kind == line.kind:
-            code = siblings[-1]
+            code = siblings[-1]  # indented code goes on across blank lines
             blank_lines = number - code.line - len(code.lines)
             code.lines += [""] * blank_lines + [line.content]
         elif line.kind != commonmark.EMPTY:
@@ -86,7 +86,8 @@ def _split_off_definitions(parent: _Block, definitions: Definitions) -> None:
         if block.kind == commonmark.PARAGRAPH:
             block.lines = [line.lstrip(" \t") for line in block.lines]
             text = "\n".join(block.lines) + "\n"
-            if count := text.count("\n", 0, inline.read_definitions(text, definitions)):
+            definitions_end = inline.read_definitions(text, definitions)
+            if count := text.count("\n", 0, definitions_end):
                 children.append(_Block("definition", block.line, lines=block.lines[:count]))
                 block.lines = block.lines[count:]
                 block.line += count
@@ -126,7 +127,11 @@ def _elements(block: _Block, definitions: Definitions) -> Iterator[Element]:
 
 
 def _paragraphs_and_tables(block: _Block, definitions: Definitions) -> Iterator[Element]:
-    """The parts of a paragraph. If it is underlined, its last text is a heading."""
+    """Split a run of lines into paragraphs and tables.
+
+    If `===` or `---` underlines the run, its last paragraph is a heading. If the run ends in a
+    table, the underline is a horizontal rule.
+    """
     lines = block.lines
     start = index = 0
     while index < len(lines):
@@ -190,7 +195,7 @@ def _table_at(lines: list[str], index: int) -> range | None:
     """The indexes of the lines of a table that starts at `index`, if one does."""
     if index + 1 >= len(lines) or "|" not in lines[index]:
         return None
-    rule = lines[index + 1]
+    rule = lines[index + 1]  # must be like `|---|:-:|`, with a cell for each of the header's
     if rule.strip("|:- \t") or not all(re.fullmatch(":?-+:?", cell) for cell in _cells(rule)):
         return None
     if len(_cells(rule)) != len(_cells(lines[index])):

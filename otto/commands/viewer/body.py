@@ -46,7 +46,7 @@ class NodeLinks:
         self._path = path
         self._node = graphs.nodes[path]
         self._prefix, self._owner = graphs.owner_of(path)
-        self._checked = set(self._node.links)
+        self._validated_targets = set(self._node.links)
 
     def target_and_label(self, inside: str) -> tuple[str, str]:
         """Split the text between a wikilink's brackets into its target and the label to show."""
@@ -61,9 +61,10 @@ class NodeLinks:
         return target, second or first
 
     def resolve_wikilink(self, target: str) -> _Destination | None:
-        name, part = split_target(target.partition("|")[0])
-        part = _DENDRON_RANGE.sub("", part)
-        anchor = _anchor_of(re.split("[#^]", part)[-1])  # the last of `#Setup#Linux`
+        """The node and anchor that a target such as `deploy#Steps` leads to, in any lobe."""
+        name, fragment = split_target(target.partition("|")[0])
+        fragment = _DENDRON_RANGE.sub("", fragment)
+        anchor = _anchor_of(re.split("[#^]", fragment)[-1])  # the last of `#Setup#Linux`
         if not name:
             return _Destination(self._path, anchor)
         if found := self._owner.names.find(target, self._node.path):
@@ -76,12 +77,12 @@ class NodeLinks:
 
     def is_dead(self, target: str) -> bool:
         """Whether `validate` checks this wikilink, and finds that it leads nowhere."""
-        return target in self._checked and not resolves(self._owner, target, self._node)
+        return target in self._validated_targets and not resolves(self._owner, target, self._node)
 
     def resolve_address(self, address: str) -> _Destination | None:
         """Where a markdown link leads, if that is to a node."""
-        file, _, part = map(unquote, address.partition("#"))
-        anchor = _anchor_of(part)
+        file, _, fragment = map(unquote, address.partition("#"))
+        anchor = _anchor_of(fragment)
         if not file:
             return _Destination(self._path, anchor)
         if not file.lower().endswith(".md") or ":" in file:
@@ -92,10 +93,9 @@ class NodeLinks:
         return _Destination(path, anchor) if path in self._graphs.nodes else None
 
     def _find_in_lobes(self, target: str) -> str | None:
-        """The path of the node, in any lobe, that a wikilink means."""
         for prefix, lobe in self._graphs.by_prefix.items():
-            for spelling in (target, beside(self._path, target)):
-                if found := lobe.names.find(spelling.removeprefix(prefix)):
+            for candidate in (target, beside(self._path, target)):
+                if found := lobe.names.find(candidate.removeprefix(prefix)):
                     return prefix + found[0].path
         return None
 
@@ -159,7 +159,7 @@ class Body:
     def _anchor(self, element: Element) -> str:
         """A block's anchor, if any: from a heading's title, or from a paragraph's `^id`.
 
-        As on GitHub, the second heading `Setup` is `setup-1`.
+        A second heading `Setup` gets `setup1`, which is what GitHub's `#setup-1` normalises to.
         """
         if element.tag in _HEADINGS:
             anchor = _anchor_of(plain_text(element.children))

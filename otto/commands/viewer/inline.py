@@ -51,7 +51,6 @@ def parse_inline(text: str, line: int, definitions: Definitions) -> list[Content
 
 
 def plain_text(contents: Iterable[Content]) -> str:
-    """The text without its formatting."""
     return "".join(
         content if isinstance(content, str) else plain_text(content.children)
         for content in contents
@@ -83,11 +82,10 @@ def _decode(match: re.Match[str]) -> str:
     name = match[0][1:]
     char = unescape(match[0]) if name.startswith("#") else html5.get(name, "")
     # An entity for a character that cannot be seen stays as it is written.
-    return char if char and (char.isprintable() or char == "\xa0") else match[0]
+    return char if char and (char.isprintable() or char == "\N{NO-BREAK SPACE}") else match[0]
 
 
 def _label_key(label: str) -> str:
-    """A reference's label with its case and whitespace normalised."""
     return " ".join(label.split()).casefold()
 
 
@@ -108,6 +106,7 @@ def _address_after(
     """If the `[…]` at `text[start:end]` is a link's text: its address, and where the link ends."""
     if inline := _INLINE.match(text, end):
         return _bare_address(inline[1] or ""), inline.end()
+    # `[text][label]` names its label. In `[text][]` and `[text]`, the text is the label.
     label = _REFERENCE.fullmatch(text, start, end)
     if reference := _REFERENCE.match(text, end):
         end = reference.end()
@@ -173,7 +172,11 @@ def _run_at(text: str, start: int, end: int) -> _Run | str:
 
 
 def _is_flanking(char: str, other_side: str) -> bool:
-    """CommonMark's flanking rule: whether a run between two characters attaches to `char`."""
+    """CommonMark's flanking rule: whether a run between two characters attaches to `char`.
+
+    It attaches to a letter, and never to a space. It attaches to punctuation only if no letter is
+    on its other side, so the `*` opens emphasis in ` *(a)` but not in `x*(a)`.
+    """
     if char.isspace():
         return False
     if unicodedata.east_asian_width(other_side) == "W":  # Chinese has no spaces around `**注意：**`
@@ -210,11 +213,16 @@ def _close(closer: _Run, output: list[_Token], openers: list[tuple[int, _Run]]) 
             closer.unused -= count
             children = _as_content(output[position + 1 :])
             output[position + 1 :] = [Element(_tag_of(closer.mark, count), children)]
+            # Openers inside the new element can no longer pair, nor can this one if it is used up.
             del openers[index + 1 if opener.unused else index :]
 
 
 def _can_pair(opener: _Run, closer: _Run) -> bool:
-    """Whether two runs pair. By CommonMark's rule of three, `*a**b**c*` has bold inside italics."""
+    """Whether two runs pair, by CommonMark's rule of three.
+
+    If either run could both open and close, their lengths must not add up to a multiple of 3,
+    unless both are. So in `*a**b**c*`, the first `*` does not pair with `**`.
+    """
     if opener.mark != closer.mark:
         return False
     is_ambiguous = opener.can_close or closer.can_open
@@ -353,10 +361,10 @@ class _InlineReader:
 
     def _line_end(self, start: int, end: int) -> Element:
         """A `wrap` if the line looks hard-wrapped, else a `br`, as notes often break on purpose."""
-        before = self._text[self._text.rfind("\n", 0, start) + 1 : end - 1]
-        is_forced = before.endswith(("  ", "\\"))
-        goes_on = self._text[end : end + 1].islower() and len(before) >= _MIN_WRAPPED_LENGTH
-        looks_wrapped = goes_on or len(before) in _WRAPPED_LENGTHS
+        above = self._text[self._text.rfind("\n", 0, start) + 1 : end - 1]
+        is_forced = above.endswith(("  ", "\\"))
+        is_mid_sentence = self._text[end : end + 1].islower() and len(above) >= _MIN_WRAPPED_LENGTH
+        looks_wrapped = is_mid_sentence or len(above) in _WRAPPED_LENGTHS
         is_wrapped = looks_wrapped and not is_forced and not _FIELD_LABEL.match(self._text, end)
         line = self._first_line + self._lines.line_at(end) - 1
         return Element("wrap" if is_wrapped else "br", [" "], line)
@@ -372,6 +380,7 @@ class _InlineReader:
         return mark.end()
 
     def _close_bracket(self, end: int) -> int:
+        """At a `]`: if an address follows, turn the tokens since its `[` into a link or image."""
         found = None
         if self._brackets:
             bracket = self._brackets.pop()

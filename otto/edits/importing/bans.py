@@ -102,12 +102,12 @@ def offer_globs(draft: Draft, source: ImportSource, arm: bool) -> list[Offer]:
     known_globs = {match for node in graph.tier("gotcha") for match in node.list_of("match")}
     unscoped = [file for file in source.files if not _is_scoped(file)]
     paths = {file.node.path for file in unscoped}
-    # Nodes of earlier imports count too, so that `--arm` can be added later. But the source may
-    # have lifted one of their bans since, unless it was trimmed and so has none.
+    # Nodes of earlier imports count too, so that `--arm` can be added later.
     living = [node for node in graph.nodes if node.tier not in HISTORY_TIERS]
     nodes = [node for node in living if node.text_of("imported_from") in paths]
     bans = [ban for file in unscoped for ban in bans_in(file.text, file.node.description)]
     still_banned = {command for ban in bans for command in ban.commands}
+    # A node's ban holds only if the source still has it, or has handed all its rules to the graph.
     trimmed = {file.node.path for file in unscoped if file.is_trimmed}
     offers = []
     for node in sorted(nodes, key=lambda node: node.tier != "gotcha"):  # gotchas first
@@ -143,11 +143,13 @@ def bans_in(text: str, description: str = "") -> Iterator[Ban]:
     for paragraph in _paragraphs_of(text):
         if len(paragraph.text) > _MAX_PARAGRAPH_LENGTH:
             continue
-        for sentence in sentences_of(re.sub("~~.*?~~", "", paragraph.text)):
+        without_struck_out = re.sub("~~.*?~~", "", paragraph.text)
+        for sentence in sentences_of(without_struck_out):
             commands = _plainly_banned(sentence)
             if commands or any(map(_seems_a_command, _AFTER_PROHIBITION.finditer(sentence))):
-                is_limited = commands and _may_have_condition(paragraph, commands, description)
-                yield Ban(strip_markup(sentence), [] if is_limited else commands, paragraph)
+                if commands and _may_have_condition(paragraph, commands, description):
+                    commands = []  # it is reported, but no glob is offered for it
+                yield Ban(strip_markup(sentence), commands, paragraph)
 
 
 def _plainly_banned(sentence: str) -> list[str]:
@@ -185,10 +187,11 @@ def _may_have_condition(paragraph: _Paragraph, commands: list[str], description:
         _SCOPING: [description, *paragraph.titles],
     }
     for words, texts in texts_by_words.items():
-        if re.search(rf"(?i)\b(?:{words})\b", re.sub("`[^`]*`", "", " ".join(texts))):
+        without_code = re.sub("`[^`]*`", "", " ".join(texts))
+        if re.search(rf"(?i)\b(?:{words})\b", without_code):
             return True
-    others = [text for text in re.findall(r"`([^`]+)`", paragraph.text) if text not in commands]
-    return any(_is_other_form(text, command) for text in others for command in commands)
+    other_code = [text for text in re.findall(r"`([^`]+)`", paragraph.text) if text not in commands]
+    return any(_is_other_form(text, command) for text in other_code for command in commands)
 
 
 def _is_other_form(quoted: str, command: str) -> bool:
@@ -231,7 +234,11 @@ def _add_globs(draft: Draft, path: str, globs: list[str]) -> bool:
 
 
 def _paragraphs_of(text: str) -> Iterator[_Paragraph]:
-    """The paragraphs and list items outside frontmatter, code and comments."""
+    """The paragraphs and list items outside frontmatter, code and comments.
+
+    One pass tracks what encloses each block: `titles` has its headings and parent items,
+    `section_prose` the prose of its sections, and `tag_end` the end of the tagged blocks so far.
+    """
     text = without_comments(text, keep_lines=True)
     pending_tags = tagged_blocks(text)[::-1]
     tag_end = 0
@@ -271,7 +278,6 @@ def _own_prose(blocks: list[_Block], start: int) -> str:
 
 
 def _subitems(blocks: list[_Block], index: int) -> list[str]:
-    """The lines of the list items that are nested under the block at `index`."""
     lines = []
     for block in blocks[index + 1 : index + 1 + _MAX_SUBITEMS]:
         if block.level <= blocks[index].level:
@@ -281,6 +287,7 @@ def _subitems(blocks: list[_Block], index: int) -> list[str]:
 
 
 def _blocks(text: str) -> list[_Block]:
+    """The headings, paragraphs and list items of a text, each with its wrapped lines."""
     blocks: list[_Block] = []
     for offset, line in read_lines(text):
         content = line.content.strip()

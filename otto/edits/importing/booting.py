@@ -61,8 +61,28 @@ def fill_boot(source: ImportSource, pieces: list[Piece], graph: Graph, namer: Na
     """
     new = [piece for piece in pieces if piece.place.is_new and not piece.is_original]
     certain = _certain_to_stay(source, pieces, new, graph)
-    candidates = [piece for piece in new if piece not in certain and _may_stay(piece, graph)]
-    if any(piece.is_chosen for piece in pieces):
+    others = [piece for piece in new if piece not in certain]
+    staying = certain | _others_that_fit(source, pieces, certain, others, graph)
+    for piece in others:
+        if piece.proposed_tier in ("core", "state") and piece not in staying:
+            piece.place = new_place(piece.place.name, piece.place.stem, "unfiled")
+    joined = {piece for piece in staying if _joins_core(piece)}
+    return [
+        *_core_pieces([piece for piece in pieces if piece in joined], namer),
+        *(piece for piece in pieces if piece not in joined),
+    ]
+
+
+def _others_that_fit(
+    source: ImportSource,
+    pieces: list[Piece],
+    certain: set[Piece],
+    others: list[Piece],
+    graph: Graph,
+) -> set[Piece]:
+    """Those of `others` that fit in boot beside the `certain` pieces and the list of notes."""
+    candidates = [piece for piece in others if _may_stay(piece, graph)]
+    if any(piece.is_chosen for piece in pieces):  # with `--keep`, no other section stays
         candidates = [piece for piece in candidates if not piece.is_section]
     # Always-loaded text has the first claim, and state the last.
     candidates.sort(key=lambda piece: (piece.proposed_tier == "state", not piece.was_loaded))
@@ -71,22 +91,12 @@ def fill_boot(source: ImportSource, pieces: list[Piece], graph: Graph, namer: Na
     tokens = {piece: tokens_of(relinker.relinked(piece)) for piece in (*certain, *candidates)}
     budget = _free_tokens(source, graph) - sum(tokens[piece] for piece in certain)
     budget -= _NODE_OVERHEAD_TOKENS * len({_target_node(piece) for piece in certain})
-    others = [piece for piece in new if piece not in certain]
     list_tokens = _list_tokens(others, graph)
-    chosen = _first_that_fit(candidates, tokens, budget - list_tokens)
-    # A list of fewer notes may have space for their descriptions, and so be larger.
-    if _list_tokens([piece for piece in others if piece not in chosen], graph) > list_tokens:
-        chosen = _first_that_fit(candidates, tokens, budget - graph.config.note_list_token_cap)
-
-    staying = certain | chosen
-    for piece in new:
-        if piece.proposed_tier in ("core", "state") and piece not in staying:
-            piece.place = new_place(piece.place.name, piece.place.stem, "unfiled")
-    joined = {piece for piece in staying if _joins_core(piece)}
-    return [
-        *_core_pieces([piece for piece in pieces if piece in joined], namer),
-        *(piece for piece in pieces if piece not in joined),
-    ]
+    fitting = _first_that_fit(candidates, tokens, budget - list_tokens)
+    # With fewer notes the list may gain descriptions, and grow. Then set aside its whole cap.
+    if _list_tokens([piece for piece in others if piece not in fitting], graph) > list_tokens:
+        fitting = _first_that_fit(candidates, tokens, budget - graph.config.note_list_token_cap)
+    return fitting
 
 
 def _certain_to_stay(
@@ -123,7 +133,6 @@ def _fits_whole(text: str, graph: Graph) -> bool:
 
 
 def _free_bytes(graph: Graph) -> int:
-    """The bytes that an import may add to boot."""
     return graph.config.boot_byte_cap - size_of(join(required_parts(graph))) - _SPARE_BYTES
 
 
@@ -144,7 +153,7 @@ def _list_tokens(pieces: Collection[Piece], graph: Graph) -> int:
     for piece in pieces:
         if piece.proposed_tier not in HISTORY_TIERS:
             entries.append((piece.place.name, description_of(piece)))
-    return tokens_of(whole_list(entries, cap)) or cap
+    return tokens_of(whole_list(entries, cap)) or cap  # a list that does not fit takes the cap
 
 
 def _may_stay(piece: Piece, graph: Graph) -> bool:
@@ -157,20 +166,23 @@ def _may_stay(piece: Piece, graph: Graph) -> bool:
 
 
 def _first_that_fit(candidates: list[Piece], tokens: dict[Piece, int], budget: int) -> set[Piece]:
-    """Take each piece that fits the token budget, in order, unless its parent was skipped."""
-    chosen = set()
+    """Take each piece that fits the token budget, in order.
+
+    A subsection is skipped if the introduction above it was, since that may say when it applies.
+    """
+    fitting = set()
     target_nodes: set[str] = set()
     skipped: set[tuple[str, Heading | None]] = set()
     for piece in candidates:
         path = piece.source.path
         cost = tokens[piece] + (0 if _target_node(piece) in target_nodes else _NODE_OVERHEAD_TOKENS)
         if cost <= budget and skipped.isdisjoint((path, above) for above in piece.headings_above):
-            chosen.add(piece)
+            fitting.add(piece)
             target_nodes.add(_target_node(piece))
             budget -= cost
         else:
             skipped.add((path, piece.heading))
-    return chosen
+    return fitting
 
 
 def _target_node(piece: Piece) -> str:
@@ -193,7 +205,7 @@ def _joins_core(piece: Piece) -> bool:
 
 
 def _core_pieces(pieces: list[Piece], namer: Namer) -> Iterator[Piece]:
-    """One core piece for each file or rule folder that these pieces are from."""
+    """Join the pieces of each file or rule folder into one core piece, and set their `place`."""
     groups: dict[str, list[Piece]] = {}
     for piece in pieces:
         groups.setdefault(_group_path(piece), []).append(piece)
@@ -214,7 +226,7 @@ def _core_pieces(pieces: list[Piece], namer: Namer) -> Iterator[Piece]:
             core.place = new_place(first.place.name, first.place.stem, "core")
         for piece in group:
             piece.place = core.place
-        if not core.is_blank:  # the archived original keeps its includes
+        if not core.is_blank:  # bare `@path` lines need no node; the archived original has them
             yield core
 
 
@@ -238,7 +250,8 @@ def trimming_advice(
 ) -> tuple[list[str], list[KeptFile]]:
     """Of the instruction files that a host always loads, those to trim and those to keep.
 
-    `is_boot_complete` says that the graph loads all of them, or all that the user chose.
+    To trim a file is to replace its text with `replacement_line`, so that it is not loaded twice.
+    `is_boot_complete` says that the graph loads all their text, or all that the user chose.
     """
     rule_folders = tuple(folder.path for folder in RULE_FOLDERS)
     loaded = [
@@ -250,12 +263,12 @@ def trimming_advice(
     if not loaded:
         return [], []
     project = Graph(source.graph.root, graph.now, INSTRUCTIONS, cached=False)
-    loads = {reader.host: LoadedFiles(project, reader).always for reader in HOST_RULES}
+    loaded_by_host = {reader.host: LoadedFiles(project, reader).always for reader in HOST_RULES}
     is_shared = files.is_inside(project.root, graph.root) and not is_ignored(graph.root, CORE)
     real_paths = _real_paths(project)
     to_trim, to_keep = [], []
     for file in loaded:
-        reasons = list(_reasons_to_keep(file, project.root, real_paths, loads))
+        reasons = list(_reasons_to_keep(file, project.root, real_paths, loaded_by_host))
         if not is_shared:
             reasons.append("others who read it would not have this memory")
         if not is_boot_complete:

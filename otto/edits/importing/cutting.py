@@ -57,20 +57,21 @@ def pieces_of(source: ImportSource, keep: Sequence[str], node_cap: int) -> Itera
     """
     _require_headings(source, keep)
     for file in source.files:
-        text, never_loaded = file.text, ""
-        if file.is_loaded:
-            text, never_loaded = split_at_cut(source.graph.layout, text)
-        if _kept_sections(sections_of(never_loaded), keep):  # `--keep` overrides the host's limit
-            text, never_loaded = file.text, ""
+        text, over_host_limit = file.text, ""
+        if file.is_loaded:  # a host truncates a long file, so that part becomes a plain note
+            text, over_host_limit = split_at_cut(source.graph.layout, text)
+        if _kept_sections(sections_of(over_host_limit), keep):  # `--keep` overrides the limit
+            text, over_host_limit = file.text, ""
         if file.is_monolith:
             pieces = _Cutter(file, text, keep, node_cap).pieces()
         else:
             pieces = [_whole(file, text)]
-        if never_loaded:
+        if over_host_limit:
             title = f"{stem_of(file.node.path)} continued"
-            pieces.append(Piece(file.node, never_loaded, "unfiled", title=title))
+            pieces.append(Piece(file.node, over_host_limit, "unfiled", title=title))
         yield from pieces
-        if len(pieces) > 1 or file.text != file.raw or (file.is_loaded and file.is_monolith):
+        is_altered = len(pieces) > 1 or file.text != file.raw
+        if is_altered or (file.is_loaded and file.is_monolith):  # a later import compares with it
             yield _original(file.node, file.raw)
     if source.graph.layout.host_dreams:
         yield from _host_dreams(source.graph)
@@ -92,7 +93,6 @@ def _kept_sections(sections: list[Section], keep: Sequence[str]) -> list[Section
 
 
 def _whole(file: SourceFile, text: str) -> Piece:
-    """A single piece for the whole file."""
     return Piece(
         file.node,
         text,
@@ -126,17 +126,16 @@ class _Cutter:
         self._points = _CutPoints(text, max_block=node_cap - _FRONTMATTER_BYTES)
         sections = sections_of(text)
         self._sections = [section for section in sections if section.start in self._points.ranks]
-        if len(_groups(self._sections)) == 1 and self._sections[0].level == 1:
+        if len(_section_groups(self._sections)) == 1 and self._sections[0].level == 1:
             del self._sections[0]  # a title over the whole file is part of the opening
-        self._chosen = [(section.start, section.end) for section in _kept_sections(sections, keep)]
+        self._kept_spans = [(kept.start, kept.end) for kept in _kept_sections(sections, keep)]
         # Link and footnote definitions: `[label]: target`.
         definitions = re.findall(r"(?m)^((\[[^\]\n]+\]): .*)", text)
         self._definitions = {label: line for line, label in definitions}
 
     def pieces(self) -> list[Piece]:
-        """The file's opening, and then its sections."""
         sections = self._sections
-        if len(sections) < 2 and not self._file.is_loaded and not self._chosen:  # one subject
+        if len(sections) < 2 and not self._file.is_loaded and not self._kept_spans:  # one subject
             return [_whole(self._file, self._text)]
         opening_end = sections[0].start if sections else len(self._text)
         return [*self._opening(opening_end), *self._cut(sections, len(self._text), above=())]
@@ -152,8 +151,12 @@ class _Cutter:
     def _cut(
         self, sections: list[Section], end: int, above: tuple[Heading, ...]
     ) -> Iterator[Piece]:
-        """A piece for each of the outermost sections, or for each part of one that must be cut."""
-        groups = _groups(sections)
+        """A piece for each outermost section, or for each subsection if it has several subjects.
+
+        The text before the first subsection is an introduction. A short one is repeated above each
+        subsection, and a long one becomes a piece of its own. `above` has the enclosing headings.
+        """
+        groups = _section_groups(sections)
         ends = [*(group[0].start for group in groups[1:]), end]
         for (section, *inner), group_end in zip(groups, ends, strict=False):
             title = strip_markup(section.title) or "section"
@@ -169,12 +172,12 @@ class _Cutter:
     def _has_several_subjects(self, section: Section, inner: list[Section], end: int) -> bool:
         """Whether a section is large, has dated entries, or has a part that the user chose."""
         is_large = size_of(self._text[section.start : end]) > _MAX_SECTION_BYTES
-        has_choice = any(section.start < start < end for start, _ in self._chosen)
+        has_choice = any(section.start < start < end for start, _ in self._kept_spans)
         return is_large or has_choice or any(self._day_of(entry.title) for entry in inner)
 
     def _day_of(self, title: str) -> date | None:
         """The date that a heading starts with. None in an always-loaded file, which is no log."""
-        return None if self._file.is_loaded else day_in(strip_markup(title)[:10])
+        return None if self._file.is_loaded else day_in(strip_markup(title)[: len("YYYY-MM-DD")])
 
     def _piece(
         self,
@@ -188,6 +191,7 @@ class _Cutter:
         day = self._day_of(title)
         for outer in reversed(above):
             day = day or self._day_of(outer.title)
+        overlaps_kept_span = any(first < end and start < last for first, last in self._kept_spans)
         return Piece(
             self._file.node,
             self._points.slice(start, end),
@@ -195,7 +199,7 @@ class _Cutter:
             title=title,
             day=day,
             was_loaded=self._file.is_loaded,
-            is_chosen=any(first < end and start < last for first, last in self._chosen),
+            is_chosen=overlaps_kept_span,
             is_section=bool(self._sections) and start >= self._sections[0].start,
             definitions=self._definitions,
             headings_above=above,
@@ -203,7 +207,7 @@ class _Cutter:
         )
 
 
-def _groups(sections: list[Section]) -> list[list[Section]]:
+def _section_groups(sections: list[Section]) -> list[list[Section]]:
     """A list for each outermost section: that section, and then all its subsections."""
     groups: list[list[Section]] = []
     for section in sections:
@@ -233,7 +237,8 @@ def split_body(body: str, limit: int, weigh: Callable[[str], int]) -> list[str]:
     """Split a body into parts that `weigh` at most `limit`, except those that cannot be cut."""
     if weigh(body) <= limit:
         return [body]
-    cuts = _CutPoints(body, max_block=len(body) * limit // weigh(body))
+    limit_in_chars = len(body) * limit // weigh(body)
+    cuts = _CutPoints(body, max_block=limit_in_chars)
     return [cuts.slice(start, end) for start, end in pairwise(cuts.split(len(body), limit, weigh))]
 
 
@@ -266,15 +271,15 @@ class _CutPoints:
         """
         offsets = [0]
         weight = 0
-        for start, stop in self._units(0, end, limit, weigh):
-            unit = weigh(self.slice(start, stop))
-            if weight + unit > limit and start > offsets[-1]:
+        for start, stop in self._fitting_spans(0, end, limit, weigh):
+            span_weight = weigh(self.slice(start, stop))
+            if weight + span_weight > limit and start > offsets[-1]:
                 offsets.append(start)
                 weight = 0
-            weight += unit
+            weight += span_weight
         return [*offsets, end]
 
-    def _units(
+    def _fitting_spans(
         self, start: int, end: int, limit: int, weigh: Callable[[str], int]
     ) -> Iterator[tuple[int, int]]:
         """Split a span at its best cut points, recursively, until each part is within `limit`."""
@@ -285,7 +290,7 @@ class _CutPoints:
         best = min(self.ranks[offset] for offset in inner)
         offsets = [start, *(offset for offset in inner if self.ranks[offset] == best), end]
         for part_start, part_end in pairwise(offsets):
-            yield from self._units(part_start, part_end, limit, weigh)
+            yield from self._fitting_spans(part_start, part_end, limit, weigh)
 
     def _oversized_at(self, offset: int) -> list[TaggedBlock]:
         """The oversized tagged blocks that contain this offset, outermost first."""
@@ -294,7 +299,7 @@ class _CutPoints:
 
 
 def _ranks_by_offset(text: str, uncut_blocks: list[TaggedBlock]) -> dict[int, int]:
-    """The rank of each cut point in the text that is outside these blocks, which are in order."""
+    """The rank of each cut point by offset, except those inside the sorted `uncut_blocks`."""
     ranks = {}
     pending = uncut_blocks[::-1]
     block_end = 0
@@ -307,7 +312,11 @@ def _ranks_by_offset(text: str, uncut_blocks: list[TaggedBlock]) -> dict[int, in
 
 
 def _ranked_offsets(text: str) -> Iterator[tuple[int, int]]:
-    """The offset and rank of each line before which a cut splits no code, list item or quote."""
+    """The offset and rank of each line before which a cut splits no code, list item or quote.
+
+    Those are the first lines of top-level blocks and list items, and any line of a top-level
+    paragraph. A line's `depth` and `opened` count the lists and quotes that it is in or starts.
+    """
     block = Line(EMPTY, "")  # the first line of the latest block
     for offset, line in read_lines(text):
         if line.continues:
@@ -320,7 +329,10 @@ def _ranked_offsets(text: str) -> Iterator[tuple[int, int]]:
 
 
 def _rank_of(line: Line, previous_block: Line) -> int:
-    """The rank of a cut before a block. A heading or a lead-in stays with what follows it."""
+    """The rank of a cut before the block that starts with `line`. Lower is better.
+
+    The worst cut separates a heading from its text, or a list from the line that introduces it.
+    """
     if line.kind == HEADING and not line.opened:
         return heading_level(line.content.lstrip()) or _BETWEEN_BLOCKS
     is_in_list = previous_block.depth or previous_block.opened

@@ -37,7 +37,7 @@ class EarlierImports:
         self._boot_lines = {line: node for node, text in texts for line in _lines(text)}
         self._originals = _latest_originals(graph)
 
-    def recognise(self, files: list[SourceFile], pieces: list[Piece]) -> None:
+    def place_known_pieces(self, files: list[SourceFile], pieces: list[Piece]) -> None:
         """Set the `place` of each piece that was imported before to the node that has it.
 
         A piece of an index that has only gained entries is shortened to the new entries.
@@ -45,24 +45,22 @@ class EarlierImports:
         nodes_by_id = {node.text_of("import_id"): node for node in self._graph.nodes}
         unmatched: dict[str, list[Piece]] = {}
         for piece in pieces:
-            # If the user has removed all that was imported into boot, it is imported again.
-            may_be_known = bool(self._boot_sections if piece.was_loaded else piece.title)
+            # Without a known id, a piece may still match by its text: a titled part of a file, or
+            # always-loaded text unless the user has since removed all imports from boot.
+            may_match_by_text = bool(self._boot_sections if piece.was_loaded else piece.title)
             node = nodes_by_id.get(piece.id)
             # A rule that had globs, and is now always loaded, needs a new node.
             was_scoped = node and piece.was_loaded and node.list_of("match")
             if node and not was_scoped:
                 piece.place = _place_of(node)
-            elif may_be_known and not piece.is_original:
+            elif may_match_by_text and not piece.is_original:
                 unmatched.setdefault(piece.source.path, []).append(piece)
         for file in files:
             if file.node.path in unmatched:
                 self._match_by_section(file, unmatched[file.node.path])
 
     def outdated(self, file: SourceFile) -> Iterator[tuple[NodeInfo, list[str]]]:
-        """The nodes, outside the record, that still have lines which the file has since lost.
-
-        Each comes with those lines.
-        """
+        """Each living node that still has lines which were deleted from the file, with them."""
         dropped = _dropped_lines(self._previous_text(file), file.text)
         if not dropped:
             return
@@ -73,19 +71,24 @@ class EarlierImports:
                     yield node, stale
 
     def _match_by_section(self, file: SourceFile, pieces: list[Piece]) -> None:
-        """`recognise`, for pieces whose id is unknown, by comparing the file's sections."""
+        """Place each piece whose sections are unchanged on the node that already has its text.
+
+        A section is unchanged if the last import's original, or a node in boot, has all its lines
+        in order under the same headings. A piece with a changed section stays new, and so is
+        imported.
+        """
         previous_text = without_comments(self._previous_text(file))
         versions = [_lines_by_section(previous_text), *self._boot_sections]
         sections = _lines_by_section(file.text)
-        changed = [
+        changed_sections = [
             lines
             for key, lines in sections.items()
             if not any(is_subsequence(lines, version.get(key, [])) for version in versions)
         ]
-        is_all_new = len(changed) == len(sections)
+        is_all_new = len(changed_sections) == len(sections)
         known_lines = set(_lines(previous_text))
         for piece in pieces:
-            if is_all_new or _overlaps_any(piece.text_with_headings, changed):
+            if is_all_new or _overlaps_any(piece.text_with_headings, changed_sections):
                 piece.text = _only_new_entries(piece.text, known_lines)
             elif node := self._boot_node_with(piece) or self._originals.get(file.node.path):
                 piece.place = _place_of(node)
@@ -96,10 +99,13 @@ class EarlierImports:
         return nodes[-1] if nodes and all(nodes) else None
 
     def _previous_text(self, file: SourceFile) -> str:
-        """The file at its last import. Empty if there was none, or it then had another scope."""
+        """The file's text at its last import. Empty if there was none.
+
+        It is also empty for a rule file whose frontmatter has changed, since that says when the
+        host loads the rule, which must then be imported afresh.
+        """
         original = self._originals.get(file.node.path)
         text = body_of(self._graph.unmasked_text(original)) if original else ""
-        # The frontmatter of a rule file says when its host loads it.
         if rule_folder_of(file.node.path) and _frontmatter(text) != _frontmatter(file.raw):
             return ""
         return text
@@ -167,7 +173,6 @@ def _lines_by_section(text: str) -> dict[_SectionKey, list[str]]:
 
 
 def _lines(text: str) -> list[str]:
-    """The lines that are not blank, without trailing spaces."""
     return [line.rstrip() for line in text.split("\n") if line.strip()]
 
 

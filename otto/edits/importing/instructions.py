@@ -35,7 +35,10 @@ def is_instruction_file(path: str) -> bool:
 
 
 def is_private(path: str) -> bool:
-    """Whether git ignores a file or its symlink's target, or would ignore a note in a folder."""
+    """Whether git ignores a file or its symlink's target, or would ignore a note in a folder.
+
+    A folder that is a repository of its own is never private.
+    """
     if os.path.isdir(path):
         return not os.path.lexists(os.path.join(path, ".git")) and is_ignored(path, "any-note.md")
     places = {os.path.abspath(path), os.path.realpath(path)}
@@ -81,13 +84,13 @@ class Instructions:
         self.files: list[SourceFile] = []
         self.left_behind: list[LeftBehind] = []
         self._target = os.path.realpath(target)
+        # Files that git ignores are imported only from inside an ignored source that was named.
         self._private_source = os.path.realpath(named) if is_private(named) else None
         self._boundary = repository_of(project) or project
         self._seen: set[str] = set()  # real paths
         self._loaded_texts: set[str] = set()  # each on one line
 
     def add_all(self) -> None:
-        """Add every main file that the project has, and every rule file."""
         for path in MAIN_FILES:
             file = files.locate(self.project, path)
             if os.path.lexists(file):
@@ -99,7 +102,6 @@ class Instructions:
             self.add_rules(files.locate(self.project, rules.path), rules)
 
     def add_rules(self, file_or_folder: str, rules: RuleFolder) -> None:
-        """Add a rule file, or all those under a folder."""
         for file in _files_at(file_or_folder):
             if file.endswith(rules.suffix):
                 self.add(file, rules)
@@ -119,13 +121,14 @@ class Instructions:
                     continue
                 self._loaded_texts.add(text)
             self.files.append(source)
-            if not INSTRUCTIONS.is_memory(file):
+            if not INSTRUCTIONS.is_memory(file):  # an included script, say, has no `@path` includes
                 continue
-            left_before = len(self.left_behind)
+            left_behind_count = len(self.left_behind)
             for path in reversed(list(self._includes(file, source.text))):
                 if included := self._read(path):
                     pending.append((path, with_scope(included, source.is_loaded, source.globs)))
-            self.files[-1] = source._replace(lacks_include=len(self.left_behind) > left_before)
+            lacks_include = len(self.left_behind) > left_behind_count
+            self.files[-1] = source._replace(lacks_include=lacks_include)
 
     def report_unread(self) -> None:
         """List as left behind the other instruction files of the project and its subfolders."""
@@ -153,7 +156,11 @@ class Instructions:
     def _read(
         self, file: str, rules: RuleFolder | None = None, is_named: bool = False
     ) -> SourceFile | None:
-        """Read a file. None if it was read before, or is left behind as outside or unreadable."""
+        """Read a file. None if it was read before, or is recorded as left behind.
+
+        A file outside the project or ignored by git is left behind, unless the user named it. One
+        that is not markdown, such as an included script, is put in a code block under its path.
+        """
         real_path = os.path.realpath(file)
         if real_path in self._seen:
             return None
@@ -195,7 +202,8 @@ class Instructions:
             target = next(filter(os.path.isfile, (beside_file, in_project)), None)
             name = os.path.basename(written)
             if target is None:
-                if INSTRUCTIONS.is_memory(name) or ("/" in written and "." in name):
+                looks_like_path = INSTRUCTIONS.is_memory(name) or ("/" in written and "." in name)
+                if looks_like_path:
                     self._leave_behind(beside_file, "it is included, but does not exist")
             elif name.startswith(".") or ".local." in name:
                 self._leave_behind(target, "it may be private")

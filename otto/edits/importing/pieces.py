@@ -112,7 +112,7 @@ class Piece:
 
     @property
     def whole_text(self) -> str:
-        """`text_with_headings`, then the link and footnote definitions that it needs."""
+        """`text_with_headings`, then each `[label]: target` line of the file that it refers to."""
         text = self.text_with_headings
         if not self.definitions:
             return text

@@ -41,8 +41,8 @@ class Namer:
         self._numbers: dict[str, Iterator[int]] = {}  # by slug, the suffixes not yet tried
 
     def claim(self, *candidates: str) -> str:
-        """Take the first free candidate, or else the last as a slug, numbered if need be."""
-        base = slug(candidates[-1], 100) or "note"
+        """Reserve and return the first free candidate, else the last one's slug, or `slug-2`, …."""
+        base = slug(candidates[-1], max_bytes=100) or "note"
         numbered = (f"{base}-{number}" for number in self._numbers.setdefault(base, count(2)))
         name = next(name for name in chain(candidates, [base], numbered) if self.is_free(name))
         self._taken.add(key_of(name))
@@ -53,13 +53,16 @@ class Namer:
 
 
 def name_piece(piece: Piece, namer: Namer) -> None:
-    """Place a piece in its proposed tier. A whole file keeps its own `name:` if that is free."""
+    """Set a piece's `place`: a free name and file in its proposed tier.
+
+    A whole file keeps the `name:` in its frontmatter if that is free.
+    """
     stem = namer.claim(*_candidate_stems(piece))
     name = stem
     if piece.source.named and not piece.title:
         own_name = piece.source.name
         if key_of(own_name) == key_of(stem) and not name_problem(own_name):
-            name = own_name  # claiming the stem claimed this spelling too
+            name = own_name  # it differs from the stem only in case or spacing, so is reserved
         elif namer.is_free(own_name):
             name = namer.claim(own_name)
     piece.place = new_place(name, stem, piece.proposed_tier)
@@ -80,9 +83,10 @@ def _candidate_stems(piece: Piece) -> list[str]:
         return [slug(f"{stem} original")]
     if piece.title:
         parent = piece.headings_above[-1].title if piece.headings_above else stem
-        stems = [slug(piece.title) or stem, slug(f"{slug(parent, 30)} {piece.title}")]
+        with_parent = slug(f"{slug(parent, max_bytes=30)} {piece.title}")
+        # A short subheading says little alone: `Status` under `Billing` is `billing-status`.
         is_vague = piece.headings_above and len(piece.title.split()) < 3 and not piece.day
-        return stems[1:] if is_vague else stems  # `Status` under `Billing` is `billing-status`
+        return [with_parent] if is_vague else [slug(piece.title) or stem, with_parent]
     if stem.upper() in _HOST_FILES:
         return [slug(f"{folder} {stem}" if folder else f"{stem} overview")]
     return [stem, slug(stem) or "note", slug(f"{folder} {stem}")]
@@ -164,7 +168,11 @@ class Relinker:
         return matches[0] if matches else None
 
     def _new_target(self, link: str, piece: Piece) -> str | None:
-        """What a wikilink's target must be after the import. None if it was a dead link."""
+        """What a wikilink's target must be after the import. None if it was a dead link.
+
+        `MEMORY#Deploy` gives `deploy#Deploy` if that section became the node `deploy`. A target
+        that still resolves is unchanged. A linked attachment is marked to be copied.
+        """
         if self._source.names.find(link, whole=True):  # any `#` is part of the name
             name, heading = link, ""
         else:
@@ -186,7 +194,7 @@ class Relinker:
         """A splice for each `[link](path)` to a note or an attachment of the source."""
         for link in re.finditer(LOCAL_PATH, prose):
             start, end = link.span(1)
-            fragment = re.match(r"#([^\s)>]*)", prose[end : end + 200])
+            fragment = re.match(r"#([^\s)>]*)", prose[end : end + 200])  # a `#heading` after it
             heading = unquote(fragment[1]) if fragment else ""
             if new_path := self._new_path(unquote(link[1]), heading, piece.source):
                 yield start, end, as_url(f"../{new_path}")  # every new node is one folder down

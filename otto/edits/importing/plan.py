@@ -102,8 +102,9 @@ def plan_import(draft: Draft, source: ImportSource, keep: Sequence[str], arm: bo
     earlier = EarlierImports(before)
 
     cut_pieces = list(pieces_of(source, keep, before.config.node_byte_cap))
-    earlier.recognise(source.files, cut_pieces)
-    for piece in sorted(cut_pieces, key=lambda piece: bool(piece.title)):  # whole files first
+    earlier.place_known_pieces(source.files, cut_pieces)
+    # Whole files are named before sections, so that they keep the names that links use.
+    for piece in sorted(cut_pieces, key=lambda piece: bool(piece.title)):
         if piece.place.is_new:
             name_piece(piece, namer)
     pieces = fill_boot(source, cut_pieces, before, namer)
@@ -122,10 +123,7 @@ def plan_import(draft: Draft, source: ImportSource, keep: Sequence[str], arm: bo
     imported_paths.update(relinker.attached)
     imported_paths.update(path.removeprefix(f"{ATTACHMENTS}/") for path in after.attachments)
     unlisted = _unlisted_pieces(after, cut_pieces)
-    must_load = [piece for piece in cut_pieces if piece.was_loaded]
-    if keep:  # the user has chosen which sections need not load
-        must_load = [piece for piece in must_load if not piece.is_section]
-    is_boot_complete = not unlisted and all(piece.place.tier == "core" for piece in must_load)
+    is_boot_complete = not unlisted and _is_all_in_core(cut_pieces, keep)
     to_trim, to_keep = trimming_advice(source, after, is_boot_complete)
     return Report(
         placed=[Placed(origins[node.path].source.path, node.path, node.tier) for node in nodes],
@@ -143,6 +141,14 @@ def plan_import(draft: Draft, source: ImportSource, keep: Sequence[str], arm: bo
         to_trim=to_trim,
         to_keep=to_keep,
     )
+
+
+def _is_all_in_core(pieces: list[Piece], keep: Sequence[str]) -> bool:
+    """Whether the core has all that the host always loaded, but for sections that `keep` omits."""
+    must_load = [piece for piece in pieces if piece.was_loaded]
+    if keep:  # the user has chosen which sections need not load
+        must_load = [piece for piece in must_load if not piece.is_section]
+    return all(piece.place.tier == "core" for piece in must_load)
 
 
 def _create_nodes(
@@ -174,7 +180,10 @@ def _copy_attachments(draft: Draft, source: Graph, new_paths: dict[str, str]) ->
 
 
 def _allow_dead_links(draft: Draft, paths: list[str]) -> list[str]:
-    """Give `forward_links` to each of these nodes that has a dead link, and return their paths."""
+    """Set `forward_links` on each of these nodes that has a dead link, and return their paths.
+
+    That key makes a dead link a warning, so that the source's dead links do not fail `validate`.
+    """
     graph = draft.after()
     problems = dangling_link(LawContext(graph, paths))
     with_errors = {problem.path for problem in problems if not problem.is_warning}
@@ -217,7 +226,9 @@ def _sections(source: ImportSource, pieces: list[Piece]) -> Iterator[ImportedSec
         name, tier = piece.place.name, piece.place.tier
         sections = sections_of(text)
         opening = text[: sections[0].start] if sections else text
-        if opening.strip() and not (piece.title and sections):  # not just a reopened tag
+        # Before a section's heading there can only be a tag that the cut reopened.
+        is_reopened_tag = piece.title and sections
+        if opening.strip() and not is_reopened_tag:
             yield ImportedSection(path, "", 0, tokens_of(opening), name, tier)
         for section in sections:
             tokens = tokens_of(text[section.start : section.own_end])

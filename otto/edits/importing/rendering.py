@@ -50,7 +50,7 @@ def render(piece: Piece, text: str, config: Config, namer: Namer) -> Iterator[tu
     """The path and text of each node that the piece becomes, given its relinked `text`.
 
     A piece over its tier's cap is split into parts. The first has the piece's name, and each links
-    to the next.
+    to the next. A part that is still too large, such as one long code block, goes to the archive.
     """
     place = piece.place
     head, body = _head_and_body(piece, text, config)
@@ -61,7 +61,7 @@ def render(piece: Piece, text: str, config: Config, namer: Namer) -> Iterator[tu
     limit = cap.body_limit(head)
     parts = split_body(body, max(limit, _MIN_PART_BYTES), cap.weigh)
     if cap.weigh(parts[0]) > limit:
-        parts.insert(0, "")  # what cannot be cut goes to the archive, but the name stays
+        parts.insert(0, "")  # an empty first part keeps the piece's name in its tier
     names = {1: place.name}
     for number in range(2, len(parts) + 1):
         names[number] = namer.claim(f"{place.stem}-part-{number}")
@@ -81,8 +81,8 @@ def render(piece: Piece, text: str, config: Config, namer: Namer) -> Iterator[tu
 class _SizeCap:
     """The size limit of a node in one tier, with its several caps expressed as one weight.
 
-    The weight of a text is its bytes. A core node also has caps on lines and tokens, so there a
-    text that takes half of either cap weighs at least half of the cap in bytes.
+    A text's weight is its bytes. The core also caps lines and tokens, so there the weight is the
+    largest share of any cap, scaled to bytes: half of the line cap weighs half of the byte cap.
     """
 
     def __init__(self, config: Config, tier: str) -> None:
@@ -108,7 +108,6 @@ class _SizeCap:
 
 
 def _part_head(piece: Piece, tier: str, name: str, number: int, part: str, config: Config) -> str:
-    """The frontmatter of a part after the first."""
     description = _outline([f"Part {number} of {piece.place.name}"], _topics(part))
     fields: dict[str, Value] = {
         "name": name,
@@ -122,7 +121,7 @@ def _part_head(piece: Piece, tier: str, name: str, number: int, part: str, confi
 def _head_and_body(piece: Piece, text: str, config: Config) -> tuple[str, str]:
     """The new frontmatter and the body. What the frontmatter cannot hold goes in the body."""
     old_head, body = "", text
-    if not piece.title:
+    if not piece.title:  # only a piece that starts its file has the file's frontmatter
         old_head, body = _split_frontmatter(text)
     if piece.is_original and piece.source.path.endswith(".html"):
         body = fenced(body, "html")
@@ -130,24 +129,32 @@ def _head_and_body(piece: Piece, text: str, config: Config) -> tuple[str, str]:
     description = truncate_bytes(full_description, config.desc_byte_cap)
     is_from_source = full_description == piece.source.description
     if is_from_source and description != full_description and full_description not in body:
+        # The author's description was truncated, so keep all of it in the body.
         body = f"\n{full_description}\n\n" + body.lstrip("\n")
     fields = _fields(piece, description)
     head = _merged_frontmatter(fields, old_head)
     if not _is_usable_head(head, piece.place, config):
-        if piece.place.tier == "gotcha":  # its own trigger goes to the body with the rest
+        if piece.place.tier == "gotcha":  # it needs a trigger, and the source's keys are dropped
             fields["trigger"] = "none"
         head = write_frontmatter(fields)
-    kept = set(head.split("\n"))
-    if lost := [line for line in old_head.split("\n") if line.strip() and line not in kept]:
-        code_block = fenced("\n".join(lost), "yaml")
-        body = f"\nIts frontmatter also had:\n\n{code_block}\n" + body.lstrip("\n")
-    return head, body
+    return head, _with_dropped_keys(body, old_head, head)
+
+
+def _with_dropped_keys(body: str, old_head: str, new_head: str) -> str:
+    """The body, after a code block of any lines of the old frontmatter that the new one lacks."""
+    kept = set(new_head.split("\n"))
+    if dropped := [line for line in old_head.split("\n") if line.strip() and line not in kept]:
+        code_block = fenced("\n".join(dropped), "yaml")
+        return f"\nIts frontmatter also had:\n\n{code_block}\n" + body.lstrip("\n")
+    return body
 
 
 def _is_usable_head(head: str, place: Place, config: Config) -> bool:
-    """Whether frontmatter with the source's keys is small, valid and leaves the tier as it is.
+    """Whether frontmatter that includes the source's own keys is safe to give the new node.
 
-    It is parsed as a node, since keys under `metadata` take effect too.
+    It must be valid and small, leave the tier as it is, and have no list key but `match`, since
+    another tool may mean something else by one. It is parsed as a node, since keys under `metadata`
+    take effect too.
     """
     node = read_node(place.path, OTTO.tier_of(place.path), head.encode())
     if node.problems or node.tier != place.tier or node.size > config.node_byte_cap // 4:
@@ -158,7 +165,6 @@ def _is_usable_head(head: str, place: Place, config: Config) -> bool:
 
 
 def _node_text(head: str, body: str, tier: str, next_name: str | None) -> str:
-    """A node's whole text, with a link to the next part if there is one."""
     text = head + _indent_conflict_markers(ended(body), tier)
     if next_name:
         text += f"\nContinued in [[{next_name}]].\n"
@@ -172,7 +178,7 @@ def _fields(piece: Piece, description: str) -> dict[str, Value]:
     if piece.is_original:
         fields["copy"] = "true"
     if piece.place.tier == "gotcha" and not piece.source.text_of("trigger"):
-        fields["trigger"] = "none"  # boot's list of notes names it
+        fields["trigger"] = "none"  # the source gave none, so boot lists it among the notes
     if piece.globs:
         fields["match"] = [glob for glob in piece.globs if not glob.startswith("!")]
         if excluded := [glob[1:] for glob in piece.globs if glob.startswith("!")]:
@@ -181,7 +187,7 @@ def _fields(piece: Piece, description: str) -> dict[str, Value]:
 
 
 def _tier_fields(piece: Piece, tier: str) -> dict[str, Value]:
-    """The keys that a node needs in this tier."""
+    """The keys that a node needs in this tier. `listed` has boot name a note that a host loaded."""
     if tier == "core":
         return {"tier": "core"}
     if tier == "state":
@@ -232,11 +238,11 @@ def description_of(piece: Piece) -> str:
     topics = _topics(piece.text)
     title = piece.title or source.text_of("title")
     if not title and body_of(piece.text).lstrip().startswith("# ") and topics:
-        title = topics[0]
+        title = topics[0]  # the text's opening `# Title`
     if piece.globs:
         topics.insert(0, f"for {', '.join(piece.globs)}")
-    path = [*(heading.title for heading in piece.headings_above), title or stem_of(source.path)]
-    return _outline(path, [topic for topic in topics if topic != title])
+    titles = [*(above.title for above in piece.headings_above), title or stem_of(source.path)]
+    return _outline(titles, [topic for topic in topics if topic != title])
 
 
 def _topics(text: str) -> list[str]:

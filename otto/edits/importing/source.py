@@ -67,10 +67,14 @@ def open_source(given: str, layout: str | None, target: str, now: datetime) -> I
 
 
 def _open_folder(given: str, layout_name: str | None, target: str, now: datetime) -> ImportSource:
-    """A folder's instruction files and its notes."""
+    """A folder's instruction files and its notes.
+
+    A code project, as in `otto import .`, gives only its instructions, since its other markdown is
+    documentation. Notes that git ignores are left behind, unless it ignores the whole folder.
+    """
     root, layout = find_place(given, layout_name, NOTES)
     instructions = Instructions(root, target, given)
-    if layout.memory_in_project:
+    if layout.memory_in_project:  # in this layout, the folder may be a whole project
         instructions.add_all()
     holds_target = files.is_inside(root, os.path.realpath(target))
     has_instructions = instructions.files or instructions.left_behind
@@ -129,7 +133,7 @@ def _source_from_instructions(
     given: str, instructions: Instructions, now: datetime
 ) -> ImportSource:
     """A source of instruction files alone. Its graph is empty."""
-    graph = Graph(instructions.project, now, _OneFile(""), cached=False)
+    graph = Graph(instructions.project, now, _OneFile(file_name=""), cached=False)
     graph.attachments = []  # a link to a file of the project stays a link, and gets no stale copy
     return ImportSource(
         name=os.path.basename(files.portable(os.path.abspath(given))),
@@ -187,7 +191,7 @@ def _not_text(name: str, cause: str) -> OttoError:
 
 
 def _source_file(graph: Graph, node: NodeInfo, is_monolith: bool) -> SourceFile:
-    """Read a node of the source, with its secrets masked."""
+    """Read a node of the source, with secrets masked. A monolith will be cut at its headings."""
     raw = mask(graph.raw_text(node))
     is_taken_whole = graph.layout.imports_whole_text and not node.path.endswith(".html")
     file = SourceFile(

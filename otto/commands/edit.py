@@ -119,10 +119,9 @@ def _edit_body(
 
 def _set_body(document: Document, start: int, body: str) -> None:
     """Replace the text from `start` on. It follows a blank line, unless the old body did not."""
-    # The last character of the frontmatter, and the first of the old body if there is one.
-    boundary = document.text[start - 1 : start + 1]
-    had_blank_line, had_no_body = boundary == "\n\n", boundary in ("\n", "-")
-    if body and (had_blank_line or had_no_body):
+    frontmatter, old_body = document.text[:start], document.text[start:]
+    had_blank_line = old_body.startswith("\n")
+    if body and frontmatter and (had_blank_line or not old_body):
         body = "\n" + body
     document.splice(start, len(document.text), ended(body))
 

@@ -121,21 +121,22 @@ def _episode_paths(graph: Graph, day: date, branch: str) -> list[str]:
 
 
 def _is_retry(graph: Graph, branch: str, untimed_entry: str) -> bool:
-    """Whether the same entry was logged within `RETRY_WINDOW`, which may reach into yesterday."""
+    """Whether the same entry was just logged, today or late yesterday."""
     now = graph.now.replace(tzinfo=None)
     for day in {(now - RETRY_WINDOW).date(), now.date()}:
         midnight = datetime(day.year, day.month, day.day)
         for path in _episode_paths(graph, day, branch):
             episode = graph.unmasked_text(graph.by_path[path])
             episode = episode.replace(f"## {day} ", "## ")  # some layouts date each heading
-            for time_of_day, window in _times_logged(untimed_entry, episode):
+            for time_of_day, is_last in _copies_of(untimed_entry, episode):
+                window = RETRY_WINDOW if is_last else _INTERLEAVED_WINDOW
                 if abs(now - (midnight + time_of_day)) <= window:
                     return True
     return False
 
 
-def _times_logged(untimed_entry: str, episode: str) -> Iterator[tuple[timedelta, timedelta]]:
-    """The time of day and the retry window of each copy of an entry in the episode's text.
+def _copies_of(untimed_entry: str, episode: str) -> Iterator[tuple[timedelta, bool]]:
+    """For each copy of an entry in the episode's text: its time of day, and whether it is last.
 
     `untimed_entry` is all of the entry that follows its `## HH:MM`.
     """
@@ -145,7 +146,7 @@ def _times_logged(untimed_entry: str, episode: str) -> Iterator[tuple[timedelta,
         time_of_day = timedelta(hours=int(heading[1]), minutes=int(heading[2]))
         end = heading.end() + len(untimed_entry)
         following = episode[end : end + 9]  # enough to tell whether the logged entry ends here
-        if not following.strip():  # it is the last entry
-            yield time_of_day, RETRY_WINDOW
+        if not following.strip():
+            yield time_of_day, True
         elif re.match(r"\n## \d", following):  # another entry's heading follows it
-            yield time_of_day, _INTERLEAVED_WINDOW
+            yield time_of_day, False

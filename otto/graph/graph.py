@@ -71,13 +71,13 @@ class Graph:
         self._tiers: dict[str, list[NodeInfo]] = {}
         self._lobes: dict[str, Graph] = {}
         self._parent: Graph | None = None
-        self._planned: dict[str, bytes | None] = {}
+        self._unsaved_files: dict[str, bytes | None] = {}
 
     def with_files(self, planned: dict[str, bytes | None]) -> Graph:
         """This graph as it will be when these files have these bytes. None deletes."""
         catalog = self._catalog.with_files(self.layout, planned) if planned else self._catalog
         after = Graph(self.root, self.now, self.layout, self.is_cached, catalog=catalog)
-        after._planned = self._planned | planned
+        after._unsaved_files = self._unsaved_files | planned
         after._lobes = self._lobes
         after._parent = self._parent
         return after
@@ -267,9 +267,9 @@ class Graph:
         return as_text(self.layout, node.path, self.raw_text(node))
 
     def raw_text(self, node: NodeInfo) -> str:
-        """The whole text of the node's file, read again; empty if it cannot be."""
+        """The whole text of a node, from its unsaved edit or its file. Empty if unreadable."""
         read = files.read_keeping_atime if node.tier in SHELF else files.read_bytes
-        data = self._planned.get(node.path)
+        data = self._unsaved_files.get(node.path)
         try:
             if data is None:
                 data = read(files.locate(self.root, node.path))
@@ -279,9 +279,9 @@ class Graph:
 
     def file_text(self, path: str) -> str | None:
         """The text of a file that is not a node, or None if it is not there."""
-        if path not in self._planned:
+        if path not in self._unsaved_files:
             return files.read_text_or_empty(self.root, path)
-        data = self._planned[path]
+        data = self._unsaved_files[path]
         return None if data is None else decode(data)
 
     def line_of(self, node: NodeInfo, key: str) -> int:

@@ -145,7 +145,7 @@ _CONTAINER = _Wrapper(
     " --read-only --no-deps --build --service-ports --remove-orphans",
 )
 _ANY_EXEC = _Wrapper("-p --package")
-_SSH = _Wrapper("-i -p -o -l -F -J -L -R -D", operands=1)
+_SSH = _Wrapper("-B -b -c -D -E -e -F -I -i -J -L -l -m -O -o -P -p -Q -R -S -W -w", operands=1)
 # By name, or by name and subcommand.
 _WRAPPERS = {
     **dict.fromkeys(("nohup", "exec", "builtin", "setsid", "stdbuf", "caffeinate"), _Wrapper()),

@@ -78,6 +78,7 @@ RUNS = [
     "cat <<'E' | bash\ngit reset --hard\nE",
     "eval 'git reset' --hard",
     "ssh -p 22 web 'cd app && git reset --hard'",
+    "ssh -S /tmp/socket -c aes256-ctr web 'git reset --hard'",
     "ssh web bash <<'E'\ngit reset --hard\nE",
     "su app -c 'git reset --hard'",
     "trap 'git reset --hard' EXIT",

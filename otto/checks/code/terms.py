@@ -156,7 +156,7 @@ def _package_scripts(data: bytes) -> dict[str, str]:
 
 _COMMENT = re.compile(r"^\s*(?:\*|--|;|<!--)\s.*|(?:^|\s)(?://|/\*|#(?![a-z\[])).*")
 _STRING = re.compile(r""""[^"]*"|'[^']*'|`[^`]*`""")
-_STRING_VALUE = re.compile(r'(?<="): *"[^"]*"')  # the value in `"key": "value"`
+_JSON_VALUE = re.compile(r'(?<="): *"[^"]*"')  # the value in `"key": "value"`
 _IMPORT = re.compile(
     r"(?m)^[ \t]*(?:import (?:type )?[({][^)}]*|from \S+ import \([^)]*"  # over several lines
     r"|(?:import|from|use|using) [^=\n]*$)"
@@ -218,8 +218,12 @@ def _is_declared(word: str, lines: list[str]) -> bool:
 
 
 def _without_strings(code: str, word: str) -> str:
-    """A line of code without its string literals. One that is just `word`, as a key is, stays."""
-    code = _STRING_VALUE.sub(":", code)
+    """A line of code without its string literals, since a word in a message defines nothing.
+
+    A string that is just `word` may be a key, so it stays, unless it is the value in a JSON pair.
+    Parentheses replace its quotes, to keep it apart from its neighbours: `d["id"]` gives `d[(id)]`.
+    """
+    code = _JSON_VALUE.sub(":", code)
     return _STRING.sub(lambda string: f"({word})" if string[0][1:-1] == word else "", code)
 
 

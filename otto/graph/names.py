@@ -274,8 +274,12 @@ class LinkResolver:
 
     def possible_sources(self, names: set[str]) -> list[NodeInfo]:
         """The nodes that may link to one of these names: all but those that plainly do not."""
+        return self._nodes.nodes_at(self.possible_source_paths(names))
+
+    def possible_source_paths(self, names: set[str]) -> set[str]:
+        """The paths of `possible_sources(names)`, with no node built."""
         paths = self._nodes.linking_beyond(self._names.paths.keys() - names)
-        return self._nodes.nodes_at({*paths, *self._nodes.group(FILE_LINKING)})
+        return {*paths, *self._nodes.group(FILE_LINKING)}
 
     @cached_property
     def own_vaults(self) -> set[str]:

@@ -57,11 +57,10 @@ def _decay(graph: Graph, time: float) -> float:
 def _warmth_from_links(graph: Graph, own: dict[str, float]) -> dict[str, float]:
     """For each path, the highest `own` heat among the nodes that it links to or is linked from."""
     warmth: dict[str, float] = {}
-    warm_nodes = graph.by_path.nodes_at(own)
-    linking = graph.links.possible_sources({node.name for node in warm_nodes})
-    for node in {node.path: node for node in (*warm_nodes, *linking)}.values():
-        for linked in graph.links.linked_paths(node):
-            for giver, taker in ((node.path, linked), (linked, node.path)):
+    warm_names = {graph.by_path.names[path] for path in own}
+    for path in {*own, *graph.links.possible_source_paths(warm_names)}:
+        for linked in graph.links.linked_paths(graph.by_path[path]):
+            for giver, taker in ((path, linked), (linked, path)):
                 if own.get(giver, 0) > warmth.get(taker, 0):
                     warmth[taker] = own[giver]
     return warmth

@@ -132,9 +132,8 @@ class Usage:
             return []
         limit = self._now - self._graph.config.review_after_days * DAY
         # A gotcha with a `match` works without being read, so its silence means nothing.
-        stopping = {
-            node.path for node in self._graph.active_gotchas if self._graph.stops_calls(node)
-        }
+        with_match = self._graph.with_key("match")
+        stopping = {node.path for node in with_match if self._graph.stops_calls(node)}
         due = [
             use
             for use in self.ranking

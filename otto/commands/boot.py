@@ -27,7 +27,8 @@ class Boot(NamedTuple):
 def run(memory: Memory, *, budget: int | None = None, top: int = 0, rollups: bool = False) -> Boot:
     """The payload for a system prompt, within `budget` tokens.
 
-    `top` points to that many hot nodes, and `rollups` adds today, this week and this month.
+    `top` also lists that many of the most used nodes. `rollups` adds today's log, and the
+    summaries of this week and month.
     """
     loader = memory.loader
     if graph := loader.only_personal():
@@ -46,7 +47,7 @@ def run(memory: Memory, *, budget: int | None = None, top: int = 0, rollups: boo
         payload = payload_of(graph, budget, top, rollups, personal, prefix, code)
         return payload.text, payload.omitted
 
-    # The hottest nodes change with every read, so with `top` nothing is cached.
+    # An input of None turns the cache off. `top` needs that: the hottest nodes change on each read.
     inputs: Inputs = [None if top else (budget, rollups, prefix)]
     for source in filter(None, (graph, personal)):
         inputs += [source.root, *all_inputs(source), code.stale_at_boot(source)]

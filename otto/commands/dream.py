@@ -73,7 +73,8 @@ def run(
     if apply in (None, False) and decline is None and text is None:
         return _new_dream(memory, dry_run)
     ids = [] if apply is True else as_list(apply or ())
-    return _answer_dream(memory, Answer(ids, apply is True, as_list(decline or ()), text), dry_run)
+    answer = Answer(apply=ids, apply_all=apply is True, decline=as_list(decline or ()), text=text)
+    return _answer_dream(memory, answer, dry_run)
 
 
 def _new_dream(memory: Memory, dry_run: bool) -> Dream:
@@ -97,7 +98,7 @@ def _new_dream(memory: Memory, dry_run: bool) -> Dream:
 
 
 def _answer_dream(memory: Memory, answer: Answer, dry_run: bool) -> Dream:
-    """Apply and decline proposals of the last dream, in one write."""
+    """Apply and decline proposals in one write. Dream anew if the saved dream lacks any of them."""
     adviser = _adviser(memory)
     root, _ = memory.loader.place(NOTES)
     saved = _saved_dream(root, ids={*answer.apply, *answer.decline})
@@ -126,7 +127,7 @@ def _adviser(memory: Memory) -> Adviser:
 
 
 def _saved_dream(root: str, ids: set[str]) -> PendingDream | None:
-    """The saved dream, or None if it lacks one of these ids, as it does those from a dry run."""
+    """The saved dream if it has all these proposal ids, else None. A dry run's are never saved."""
     saved = load_pending(root)
     if saved and ids <= {proposal.id for proposal in saved.proposals}:
         return saved
@@ -134,10 +135,11 @@ def _saved_dream(root: str, ids: set[str]) -> PendingDream | None:
 
 
 def _propose(memory: Memory, graph: Graph, adviser: Adviser) -> tuple[PendingDream, list[str]]:
+    """A new dream and its notices. It leaves out git-ignored nodes if git would commit a quote."""
     require_core(graph)
     layout = graph.layout
-    # Sample paths, to ask git whether it would commit the files that a dream quotes nodes in.
-    quotable = without_ignored(graph, f"{layout.dreams}/dream.md", f"{layout.facts}/fact.md")
+    sample_outputs = (f"{layout.dreams}/dream.md", f"{layout.facts}/fact.md")
+    quotable = without_ignored(graph, *sample_outputs)
     proposals, notices = dream(quotable, adviser, memory.progress)
     return pending_of(graph, proposals), notices + left_out_notices(graph, quotable)
 
@@ -163,11 +165,11 @@ def _report(outcome: Outcome, result: Written, notices: list[str]) -> Dream:
 
 def _format_text(result: Dream, memory: Memory) -> Iterator[str]:
     prefix = path_prefix(memory.dir)
-    is_answer = result.applied or result.declined or result.skipped
-    if not is_answer:
+    answered = result.applied or result.declined or result.skipped  # empty for a new dream
+    if not answered:
         for proposal in result.proposals:
             yield from _proposal_lines(proposal, prefix)
-    if result.written and (is_answer or not result.dry_run):
+    if result.written and (answered or not result.dry_run):
         yield from change_lines(result, prefix)
     for verb, ids in (("applied", result.applied), ("declined", result.declined)):
         if ids:
@@ -175,7 +177,7 @@ def _format_text(result: Dream, memory: Memory) -> Iterator[str]:
     if result.proposals:
         how = "`otto dream --apply [ID...]` or `--decline ID...`"
         yield f"{counted(len(result.proposals), 'proposal')} waiting; answer with {how}\n"
-    elif not is_answer:
+    elif not answered:
         yield "no proposal is waiting\n"
 
 

@@ -72,6 +72,7 @@ def run(
         _update_dates(draft, target, document, changed_keys)
         if "aliases" in changed_keys:
             _require_backlinks_resolve(draft.graph, target, document.data)
+        # Setting only dates, or removing keys, is allowed even in a node that is over its cap.
         draft.is_bookkeeping = not changes_body and values.keys() <= {"updated", "reviewed"}
         draft.put(target.path, document.data)
 
@@ -87,7 +88,7 @@ def run(
 
 
 def _require_allowed(node: NodeInfo, changed_keys: set[str], changes_body: bool) -> None:
-    """Refuse to edit a ledger's body, or to change nothing. An empty edit re-dates a state node."""
+    """Refuse to edit a ledger's body. Refuse an empty edit, unless it re-dates a state node."""
     if not changed_keys and not changes_body and node.tier != "state":
         raise OttoError("there is nothing to change", "give --set, --body, --append or --replace")
     if changes_body and node.tier == "ledger":
@@ -118,7 +119,10 @@ def _edit_body(
 
 
 def _set_body(document: Document, start: int, body: str) -> None:
-    """Replace the text from `start` on. It follows a blank line, unless the old body did not."""
+    """Replace the body, which begins at `start`.
+
+    A blank line parts it from the frontmatter, unless the old body had text directly below that.
+    """
     frontmatter, old_body = document.text[:start], document.text[start:]
     had_blank_line = old_body.startswith("\n")
     if body and frontmatter and (had_blank_line or not old_body):
@@ -152,7 +156,7 @@ def _edit_keys(document: Document, values: Mapping[str, Value], unset: Sequence[
 
 
 def _as_value(key: str, value: object) -> Value:
-    """A caller's value with every scalar as text: `[1, True]` gives `["1", "true"]`."""
+    """The value for `key`, with every scalar as text: `[1, True]` gives `["1", "true"]`."""
     if value is None:
         message = f"the value for {quoted(key)} is or holds a null"
         raise OttoError(message, "give text, or remove the key with unset")
@@ -182,8 +186,8 @@ def _likely_mistakes(
     """A notice for each part of an edit that is allowed, but is probably a mistake."""
     if body is not None and not body.strip():
         yield "the body is now empty; `otto undo` brings it back"
-    if replace and replace[0] in node.description and "description" not in values:
-        yield f'its description still has {quoted(replace[0])}; use --set "description=..."'
+    if replace and (old_text := replace[0]) in node.description and "description" not in values:
+        yield f'its description still has {quoted(old_text)}; use --set "description=..."'
     for key in values:
         if key in _KNOWN_KEYS or key in node.fields:
             continue
@@ -208,7 +212,7 @@ def _ineffective_supersessions(graph: Graph, path: str) -> Iterator[str]:
         found = graph.names.find(name, path)
         if len(found) != 1:
             yield f"{quoted(name)} is not the name of one node, so nothing is superseded by it"
-        elif found[0].path not in graph.successors:
+        elif found[0].path not in graph.successors:  # which leaves out cycles of supersession
             yield f"{quoted(name)} also supersedes this node, so neither is superseded"
 
 

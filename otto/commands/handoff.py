@@ -72,7 +72,10 @@ def write_handoff(writer: Writer, subject: str | None) -> Handoff:
 
 
 def _add_brief(draft: Draft, text: str, branch: str) -> str:
-    """Add the brief to the draft and return its path. An identical brief from today is reused."""
+    """Add the brief to the draft and return its path. An identical brief from today is reused.
+
+    It is marked `copy: true`, as a file that only repeats other nodes.
+    """
     graph = draft.graph
     stem = f"handoff-{draft.today}-{branch}"
     todays_briefs = [path for path, name in graph.by_path.names.items() if name.startswith(stem)]
@@ -103,10 +106,10 @@ def _build_brief(graph: Graph, subject: NodeInfo | None) -> tuple[str, list[Node
     if earlier:
         names = [node.name for node in reversed(earlier)]
         lines += ["", f"Earlier, and not quoted: {listed(names)}"]
-    entries, unlisted = open_reviews(graph)
-    lines += ["", "## Awaiting review", "", *(entries or ["None."])]
-    if unlisted:
-        lines.append(f"- and {unlisted} more")
+    review_lines, unlisted_count = open_reviews(graph)
+    lines += ["", "## Awaiting review", "", *(review_lines or ["None."])]
+    if unlisted_count:
+        lines.append(f"- and {unlisted_count} more")
     sources = [subject, *state, *latest] if subject else [*state, *latest]
     return "\n".join(lines) + "\n", sources
 
@@ -117,7 +120,7 @@ def _section(graph: Graph, title: str, nodes: list[NodeInfo]) -> list[str]:
 
 
 def _relevant_episodes(graph: Graph, subject: NodeInfo | None) -> list[NodeInfo]:
-    """The episodes that link to the subject, or else the last week of episodes. Oldest first."""
+    """The episodes that link to the subject, else the week up to the latest one. Oldest first."""
 
     def by_day(node: NodeInfo) -> tuple[date, str]:
         return graph.day_of(node.path), node.path[: -len(".md")]  # so `a` sorts before `a-2`
@@ -144,7 +147,7 @@ def _linked_node_lines(graph: Graph, subject: NodeInfo) -> list[str]:
 
 
 def _quote(graph: Graph, node: NodeInfo) -> Iterator[str]:
-    """The lines that cite a node and quote its body. A long body is truncated to whole lines."""
+    """A node's citation and quoted body. A long body keeps its start, or for an episode its end."""
     body = body_of(graph.text(node.path)).strip("\n")
     max_chars = _MAX_EPISODE_CHARS if node.tier == "episode" else _MAX_NODE_CHARS
     extent = ""

@@ -95,7 +95,7 @@ def run(
             boot = payload_of(after)
             # The source's faults are reported, and must not stop its import.
             result = writer.commit(draft, check_laws=False)
-        if CORE in result.written and not dry_run:
+        if CORE in result.written and not dry_run:  # a new graph also needs git's merge rules
             add_files(after.root, {ATTRIBUTES: encode(MERGE_RULES)})
 
         notices = list(result.notices)
@@ -147,8 +147,8 @@ def _cost_of_source(source: ImportSource) -> Cost:
 def _require_no_overlap(folder: str, source: Graph) -> None:
     """Refuse a target that holds the source, or whose files the source would read as its own."""
     root = os.path.realpath(folder)
-    overlaps = files.is_inside(root, source.root)
-    if not overlaps and files.is_inside(source.root, root):
+    overlaps = files.is_inside(root, source.root)  # the source is inside the target
+    if not overlaps and files.is_inside(source.root, root):  # the target is inside the source
         overlaps = source.layout.enters(files.relative(root, source.root))
     if overlaps:
         cure = "name a separate folder for the graph with --dir"
@@ -162,8 +162,8 @@ def _format_text(result: Imported, memory: Memory) -> Iterator[str]:
         yield f"not imported: {listed(paths, _MAX_ROWS)} ({printable(reason)})\n"
     if result.left_behind:
         yield "\n"
-    listed_above = {item.name for item in result.sections}
-    placed = [item for item in result.placed if stem_of(item.path) not in listed_above]
+    in_section_tables = {section.name for section in result.sections}
+    placed = [item for item in result.placed if stem_of(item.path) not in in_section_tables]
     rows = [[item.source, "→", item.path, item.tier] for item in placed[:_MAX_ROWS]]
     yield from table(rows, "<<<<", total=len(placed))
     counts = Counter(item.tier for item in result.placed)
@@ -210,6 +210,7 @@ def _paths_by_reason(entries: Sequence[tuple[str, str]]) -> dict[str, list[str]]
 
 
 def _offer_line(offer: Offer, dry_run: bool) -> str:
+    """A line on a forbidden command, with the `match` globs that --arm added or would add."""
     if not offer.gotcha:
         outcome = "to stop it, import again with --arm, which adds"
     elif dry_run:

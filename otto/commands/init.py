@@ -50,6 +50,7 @@ def run(memory: Memory, *, dry_run: bool = False) -> Started:
         files = _missing_files(Graph(root, now), folder)
         written = list(files) if dry_run else add_files(root, files)
         notices = [] if ATTRIBUTES in files else _merge_rule_notices(root)
+    # If git shares the graph, warn of any new file that it ignores, such as the settings.
     if CONFIG in written and not dry_run and not is_ignored(root, CORE):
         notices += unshared_notices(root, written, path_prefix(portable(root)))
     changes = [FileChange(path, old=None, new=data) for path, data in files.items()]
@@ -96,14 +97,14 @@ def _starter_nodes(graph: Graph, personal: bool) -> dict[str, bytes]:
     """
     if graph.tier("core"):
         return {}
-    name = unique_name(graph, "core", "state")
+    core_name = unique_name(graph, "core", folder="state")
     if personal:
-        return {CORE: personal_core(name).encode()}
+        return {CORE: personal_core(core_name).encode()}
     folder = portable(os.path.basename(graph.root))
-    core = lobe_core(name, folder) if _is_lobe(graph.root) else starter_core(name)
+    core = lobe_core(core_name, folder) if _is_lobe(graph.root) else starter_core(core_name)
     nodes = {CORE: core.encode()}
     if not graph.tier("state"):
-        name = unique_name(graph, "now", "state")
+        name = unique_name(graph, "now", folder="state")
         nodes[f"state/{name}.md"] = starter_state(name, graph.now.date()).encode()
     return nodes
 
@@ -123,6 +124,7 @@ def _next_step(root: str) -> str:
 
 
 def _merge_rule_notices(root: str) -> list[str]:
+    """A notice if the graph's existing .gitattributes lacks any of Otto's merge rules."""
     rules = (read_text_or_empty(root, ATTRIBUTES) or "").splitlines()
     lacking = [rule for rule in MERGE_RULES if rule not in rules]
     if not lacking:

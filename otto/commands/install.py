@@ -22,7 +22,7 @@ def run(
 ) -> Written:
     if remove:
         return uninstall(HOSTS[host], local, dry_run)
-    root = None if memory.has_only_personal else memory.dir
+    root = None if memory.has_only_personal else memory.dir  # None: hooks find the graph each time
     return install(HOSTS[host], Request(root, layout, recall, allow_writes, local), dry_run)
 
 

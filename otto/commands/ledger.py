@@ -110,7 +110,8 @@ def _block_text(text: str) -> str:
 def _seal(draft: Draft, ledger: Ledger, path: str, block: LedgerBlock) -> None:
     """Append the block to the ledger file at `path`, with a hash that chains it to the last one.
 
-    The new hash also goes in the ledger's head file. Repeating an existing block changes nothing.
+    The file is created if need be, and the new hash also goes in its head file. Repeating a block
+    changes nothing. Raises if the ledger was altered, or another text has the block's name.
     """
     graph = draft.graph
     require_good_name(block.name)
@@ -139,7 +140,7 @@ def _seal(draft: Draft, ledger: Ledger, path: str, block: LedgerBlock) -> None:
 def _append_block(draft: Draft, path: str, block: LedgerBlock) -> None:
     """Append a sealed block to the file. Refuse it if it would not parse back as the same block."""
     document = draft.open(path)
-    document.append(block.written(), gap=2)
+    document.append(block.written(), gap=2)  # after a blank line
     read_back = blocks_of(document.text)
     if not read_back or read_back[-1]._replace(line=block.line) != block:
         message = (
@@ -163,7 +164,7 @@ def _claim_and_errata(ledger: Ledger, name: str) -> list[Claim]:
 def _claim(ledger: Ledger, path: str, block: LedgerBlock) -> Claim:
     time = agent = digest = None
     if block.seal:
-        time, agent, _, digest = block.seal
+        time, agent, _previous_hash, digest = block.seal
     errata = ledger.corrections(path, block)
     return Claim(
         link=ledger.link_to(path, block),

@@ -79,6 +79,7 @@ def _tool(memory: Memory, command: Command, spec: McpTool) -> Tool:
 
 
 def _run_tool(memory: Memory, command: Command, spec: McpTool, arguments: Json) -> str:
+    """Run the command, and return its text output and notices, cut to what a host accepts."""
     if spec.always_dry_run:
         arguments = {**arguments, "dry_run": True}
     result = command.run(memory, **arguments)

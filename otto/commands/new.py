@@ -99,7 +99,7 @@ def _fields(
 
 
 def _supersede(draft: Draft, node: NodeInfo) -> str:
-    """The name to put in `supersedes` for an old node. Adds a notice of the effect on it."""
+    """The name to list in `supersedes`. Adds a notice if the node stops firing, or still loads."""
     if node.path == CORE:
         raise OttoError("the core cannot be superseded", "change it with `otto edit`")
     if node.tier == "gotcha" and (node.trigger or node.list_of("match") or node.list_of("symptom")):
@@ -120,7 +120,7 @@ def _missing_match_notice(name: str, trigger: str) -> str:
         )
     globs = ", ".join(f'"{text}"' for text in globs_for(found["command"]))
     words = ["otto", "edit", name, "--set", f"match=[{globs}]"]
-    if found["missing"]:
+    if found["missing"]:  # the `--frozen` of a trigger such as "`uv run` without `--frozen`"
         words += ["--set", f"unless=*{found['missing']}*"]
     return f"{name} has no `match`, so it stops no call; this gives it one: {shlex.join(words)}"
 

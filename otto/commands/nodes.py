@@ -77,12 +77,12 @@ def parse(text: str) -> Node:
 
 
 def _node_at(graphs: GraphSet, path: str) -> Node:
-    graph, own_path = graphs.locate(path)
-    info = graph.by_path[own_path]
-    names = [_target_name(graph, link, own_path) for link in info.links]
+    graph, path_in_graph = graphs.locate(path)  # without the prefix of a lobe or the personal graph
+    info = graph.by_path[path_in_graph]
+    names = [_target_name(graph, link, path_in_graph) for link in info.links]
     linked_files = (graph.links.linked_file(link, info) for link, _ in info.file_links)
     names += [linked.name for linked in linked_files if linked]
-    return _node(info, path, graph.text(own_path), names)
+    return _node(info, path, graph.text(path_in_graph), names)
 
 
 def _target_name(graph: Graph, target: str, source: str) -> str:
@@ -90,14 +90,14 @@ def _target_name(graph: Graph, target: str, source: str) -> str:
 
     Other tools put the label on either side of a `|`, so take the side that leads to a node.
     """
-    if target in graph.names.paths:
+    if target in graph.names.paths:  # exactly a node's name, so any `#` or `|` is part of it
         return target
     sides = [linked_name(side) for side in target.split("|", 1)]
     return next((side for side in sides if graph.names.find(side, source)), sides[0])
 
 
 def _node(info: NodeInfo, path: str, text: str, links: Iterable[str]) -> Node:
-    """Build the public `Node` from a parsed node and its text, in which secrets are masked."""
+    """The public `Node`, from a parsed node, its masked text and the names that it links to."""
     fields, body_start, _ = read_frontmatter(text)
     return Node(
         name=info.name,

@@ -55,7 +55,7 @@ def run(memory: Memory, node: str, *, depth: int = 0) -> Reading:
 
 
 def read(graphs: GraphSet, target: str, depth: int = 0) -> Reading:
-    """Read `NODE` or `NODE#HEADING` in a graph that is loaded already, and record the read."""
+    """Read `NODE` or `NODE#HEADING`, and the nodes within `depth` links. Records the read."""
     if depth < 0:
         raise OttoError("--depth cannot be negative", "give the number of links to follow")
     path, heading = _parse_target(graphs, target.strip().removeprefix("[[").removesuffix("]]"))
@@ -97,7 +97,8 @@ def _parse_target(graphs: GraphSet, target: str) -> tuple[str, str]:
         name, heading = target, ""  # any `#` is part of the name
     else:
         name, _, heading = target.partition("#")
-    if graphs.main.layout.node_parts and (node := graphs.main.names.exact.get(name.strip("/"))):
+    nodes_are_folders = bool(graphs.main.layout.node_parts)
+    if nodes_are_folders and (node := graphs.main.names.exact.get(name.strip("/"))):
         return _folder_index(graphs.main, node), heading
     return graphs.path_of(name), heading
 
@@ -122,7 +123,8 @@ def _nodes_within(graph: Graph, start: NodeInfo, depth: int) -> Iterator[tuple[N
     """The nodes within `depth` links or backlinks, nearest first, each with its distance."""
     seen = {start.path}
     frontier = [start]
-    for distance in range(1, min(depth, _MAX_NEIGHBOURS) + 1):
+    max_distance = min(depth, _MAX_NEIGHBOURS)  # no node further away could make the list
+    for distance in range(1, max_distance + 1):
         reached = []
         for node in frontier:
             for near in (*graph.links.edges(node), *graph.links.backlinks(node)):

@@ -114,10 +114,7 @@ def _transcript_files(paths: Sequence[str], graph: Graph | None) -> list[str]:
 
 
 def _project_folder(graph: Graph | None) -> str:
-    """The project's root: the nearest folder, from here up, that is a git root or has the graph.
-
-    If there is none, it is the working folder.
-    """
+    """The nearest folder from `.` upward that is the git root or the graph's parent, else `.`."""
     here = os.path.realpath(".")
     candidates = (checkout_root(here), os.path.dirname(graph.root) if graph else None)
     return next((folder for folder in upward(here) if folder in candidates), here)
@@ -126,7 +123,7 @@ def _project_folder(graph: Graph | None) -> str:
 def _score(name: str, score: Score) -> GotchaScore:
     return GotchaScore(
         name,
-        stops=score.stops.total(),
+        stops=score.stops.total(),  # a counter of the stopped calls, by their outcome
         failed=score.stops[FAILED],
         succeeded=score.stops[WORKED],
         matches=score.matches,

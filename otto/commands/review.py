@@ -30,14 +30,18 @@ def run(
     dry_run: bool = False,
     repo: str | os.PathLike[str] | None = None,
 ) -> Written:
-    """Answer the librarian: keep, demote or stand-down. `keep` accepts stale references too."""
+    """Review a node: `keep` it, `demote` it to the archive, or `stand-down` a gotcha's trigger.
+
+    `keep` also accepts the node's stale references, so that they are no longer reported.
+    """
     loader = memory.loader
     code = CodeCheck(is_forced=True, repo=repo)
     _, layout = loader.place()
     # In another tool's memory, the only edit that Otto makes is to accept stale references.
     if not layout.is_editable and not _stale_names_to_accept(loader.graph(), node, answer, code):
         cure = "to accept a stale reference of a memory outside its checkout, add --repo"
-        loader.require_editable(cure if answer == "keep" and code.notices else "")
+        could_not_check_code = answer == "keep" and code.notices
+        loader.require_editable(cure if could_not_check_code else "")  # raises
     with writing(loader, dry_run) as writer:
         draft = writer.draft(f"review {node} {answer}")
         stale_names = _stale_names_to_accept(draft.graph, node, answer, code)
@@ -62,7 +66,7 @@ def _stale_names_to_accept(graph: Graph, node: str, answer: str, code: CodeCheck
 
 
 def _review(draft: Draft, node: NodeInfo, answer: str) -> None:
-    """`demote` archives the node. `keep` and `stand-down` mark it as reviewed today."""
+    """`demote` archives the node. `keep` marks it reviewed; `stand-down` also drops its trigger."""
     if node.tier not in SHELF:
         message = f"{node.name} is in the tier {node.tier}, and only notes and gotchas are reviewed"
         raise OttoError(message, "use `otto edit` or `otto mv`")
@@ -73,19 +77,19 @@ def _review(draft: Draft, node: NodeInfo, answer: str) -> None:
     if answer == "stand-down":
         _stand_down(draft, node, document)
     set_key(document, "reviewed", draft.today)
-    draft.is_bookkeeping = True
+    draft.is_bookkeeping = True  # allowed even if the node is over its cap
     draft.put(node.path, document.data)
 
 
 def _accept_stale_names(draft: Draft, node: NodeInfo, gone: list[str]) -> None:
-    """List references as known to be gone. Another tool's file gets a comment in place of a key."""
+    """Record in the node that these names are gone: in its frontmatter, or else in a comment."""
     document = draft.open(node.path)
-    if draft.graph.layout.is_editable:
+    if draft.graph.layout.is_editable:  # Otto's own layout
         set_key(document, KNOWN_GONE, [*node.list_of(KNOWN_GONE), *gone])
     else:
         names = ", ".join(f'"{name}"' for name in gone)
         document.append(f"<!-- {KNOWN_GONE}: {names} -->", gap=2)
-    draft.is_bookkeeping = True
+    draft.is_bookkeeping = True  # allowed even if the node is over its cap
     draft.put(node.path, document.data)
     draft.notices.append(f"{node.name} will no longer be reported for naming {listed(gone)}")
 

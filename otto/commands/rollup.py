@@ -21,6 +21,7 @@ def run(memory: Memory, *, dry_run: bool = False) -> Written:
     graph = memory.loader.any_folder()
     require_core(graph)
     periods = periods_of(graph.now.date())
+    # Rollups that git would commit must not quote the nodes that it ignores.
     quotable = without_ignored(graph, *(period.path(graph.layout) for period in periods))
     planner = RollupPlanner(quotable, adviser)
     rollups = list(planner.rollups(memory.progress))

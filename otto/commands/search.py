@@ -83,7 +83,7 @@ def search(
     scope: str | None = None,
     since: str | date | None = None,
 ) -> Hits:
-    """Search a graph that is loaded already."""
+    """The best `limit` nodes for the query, of those that pass `tier`, `scope` and `since`."""
     if limit < 1:
         raise OttoError("--limit has to be 1 or more", "give the number of hits to show")
     wanted = _path_filter(graphs, tier, scope, since)
@@ -94,12 +94,12 @@ def search(
 
 
 def _hit(graphs: GraphSet, found: Found) -> Hit:
-    """A search result. Its snippet is from the body, after the best line if that is frontmatter."""
+    """A hit with a snippet of the body. A best line in the frontmatter is put above the snippet."""
     node = graphs.nodes[found.path]
     line, line_text = found.lines.lines[found.best_line]
-    start = found.lines.first_in_body(found.best_line)
-    snippet = joined(found.lines.around(start, _MAX_SNIPPET_CHARS)).strip()
-    if start != found.best_line:
+    body_line = found.lines.first_in_body(found.best_line)
+    snippet = joined(found.lines.around(body_line, _MAX_SNIPPET_CHARS)).strip()
+    if body_line != found.best_line:
         snippet = f"{line_text.strip()}\n{snippet}"
     return Hit(
         name=node.name,
@@ -117,7 +117,7 @@ def _hit(graphs: GraphSet, found: Found) -> Hit:
 def _path_filter(
     graphs: GraphSet, tier: str | None, scope: str | None, since: str | date | None
 ) -> Wanted | None:
-    """A test of whether a node's path passes --tier, --scope and --since, if any is given."""
+    """A test of whether a node's path passes --tier, --scope and --since. None if all are unset."""
     if tier is None and scope is None and since is None:
         return None
     if tier is not None and tier not in TIERS:
@@ -144,9 +144,10 @@ def _parse_since(text: str) -> date:
 
 
 def _scope_prefix(graphs: GraphSet, scope: str) -> str:
-    """What a path in the scope starts with, once a `/` is added to that path.
+    """The prefix to test with `f"{path}/".startswith(prefix)`. It is "" for the whole graph.
 
-    The scope `notes` means the folder `notes/`, else the file `notes.md`, else any `notes*`.
+    The scope `notes` gives the first that fits a node: `notes/` (a folder), `notes.md/` (exactly
+    that file), or `notes` (any path that starts so).
     """
     scope = posixpath.normpath(scope.replace("\\", "/") or ".").strip("/")
     if scope == ".":

@@ -45,8 +45,8 @@ class Status(NamedTuple):
 
 def run(memory: Memory) -> Status:
     """What boot costs, file by file, and what needs doing."""
-    loader = memory.loader.or_instructions()
-    if personal := loader.only_personal():
+    loader = memory.loader.or_instructions()  # with no memory, report on CLAUDE.md and its like
+    if personal := loader.only_personal():  # the project has no graph
         graph = personal
         hosts = installed_hosts(None, ".")
     else:
@@ -80,13 +80,13 @@ def run(memory: Memory) -> Status:
 
 def _maintenance_tasks(graph: Graph, findings: list[Finding], usage: Usage) -> Iterator[str]:
     """To-do lines for the findings, an outdated index, and the nodes that need review."""
-    in_nodes = [finding for finding in findings if finding.law != "outdated-index"]
-    if in_nodes:
-        errors = count_errors(in_nodes)
-        counts = f"{counted(errors, 'error')} and {counted(len(in_nodes) - errors, 'warning')}"
+    if to_fix := [finding for finding in findings if finding.law != "outdated-index"]:
+        errors = count_errors(to_fix)
+        counts = f"{counted(errors, 'error')} and {counted(len(to_fix) - errors, 'warning')}"
         layout = f" --layout {graph.layout.name}" if graph.layout.is_project else ""
         yield f"{counts}: `otto validate{layout}` says how to fix them"
-    for finding in [found for found in findings if found.law == "dead-rule"][:_MAX_SHOWN]:
+    keys_with_no_effect = [finding for finding in findings if finding.law == "dead-rule"]
+    for finding in keys_with_no_effect[:_MAX_SHOWN]:
         yield f"{printable(finding.path)}: {finding.message}; {finding.cure}"
     if any(finding.law == "outdated-index" for finding in findings):
         yield "the index is out of date: run `otto validate`"
@@ -97,7 +97,7 @@ def _maintenance_tasks(graph: Graph, findings: list[Finding], usage: Usage) -> I
 
 
 def _setup_tasks(graph: Graph) -> Iterator[str]:
-    """To-do lines for settings that git ignores, and for placeholders left in a core."""
+    """To-do lines if git shares the graph but ignores its settings, or a core has placeholders."""
     if graph.file_text(CONFIG) and not is_ignored(graph.root, CORE):
         yield from unshared_notices(graph.root, [CONFIG], path_prefix(portable(graph.root)))
     for prefix, owner in graph.with_lobes():
@@ -173,7 +173,7 @@ def _host_line(host: WiredHost) -> str:
 
 def _file_row(file: BootFile) -> list[str]:
     size = f"≈{file.tokens:,} tokens"
-    if file.used is None:
+    if file.used is None:  # no cap applies to it
         return [file.path, size, "", ""]
     return [file.path, size, percent(file.used), f"of {file.limit}"]
 

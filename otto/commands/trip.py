@@ -42,7 +42,7 @@ class Tripped(NamedTuple):
 
 def run(memory: Memory, action: str) -> Tripped:
     """The gotchas that fire on a command, a path, a plan or an error message."""
-    graphs = memory.loader.for_recall(OTTO)
+    graphs = memory.loader.for_recall(otherwise=OTTO)
     whole_action_matcher = TripwireMatcher(action)
     folder = memory.loader.folder or graphs.main.root
     fired = []
@@ -58,10 +58,10 @@ def run(memory: Memory, action: str) -> Tripped:
 
 
 def _lobe_matcher(covers: list[str], action: str, folder: str) -> TripwireMatcher | None:
-    """A matcher for the part of an action that is in a lobe's `covers` folders, or else None.
+    """A matcher for the part of an action that is in a lobe's `covers` folders; None if no part is.
 
     A lobe's gotchas apply only there. `folder` is the main graph's. Relative paths in the action
-    start from the working folder, or from the project's root if that is outside the project.
+    start from the working folder if that is in the project, and else from the project's root.
     """
     graph_folder = os.path.abspath(folder)
     area = Area(graph_folder, covers)

@@ -112,7 +112,10 @@ def _skip_last(memory: Memory, dry_run: bool) -> Written:
 
 
 def _latest_undoable(journal: Journal, notices: list[str]) -> tuple[int, str]:
-    """The number and the path of the latest write that is neither undone nor skipped."""
+    """The journal number and entry file of the latest write that is neither undone nor skipped.
+
+    If there is none it raises, with `notices` in the message so that they are not lost.
+    """
     undoable = journal.undoable()
     if not undoable:
         cause = "; ".join([*notices, "there is no write to undo"])

@@ -101,9 +101,12 @@ def run(
 def _cached_verdict(
     graph: Graph, checks_index: bool, code: CodeCheck
 ) -> tuple[list[Finding], Cost]:
-    """The findings and the cost of boot, from the cache if nothing has changed."""
+    """The findings and the cost of boot, from the cache if nothing has changed.
 
-    def compute() -> tuple[list[tuple[Any, ...]], tuple[int, int]]:
+    With `checks_index`, an outdated index or tripwire table is a finding too.
+    """
+
+    def compute() -> tuple[list[tuple[Any, ...]], tuple[int, int]]:  # plain, for the cache
         from otto.commands.common.verdict import verdict  # the laws are slow to import
 
         findings, boot = verdict(graph, checks_index, code)
@@ -112,7 +115,7 @@ def _cached_verdict(
     generated = (INDEX, TRIPWIRES) if checks_index else ()
     inputs = all_inputs(graph, other_files=generated)
     for _, lobe in graph.with_lobes():
-        if None not in inputs:
+        if None not in inputs:  # a None turns the cache off, so more inputs would be wasted work
             inputs += [sorted(lobe.ignored), code.stale_in(lobe)]
             inputs += [is_committable(lobe.root, path) for path in generated if lobe.ignored]
     findings, boot = cached_result(graph, "validate", inputs, compute)
@@ -120,7 +123,7 @@ def _cached_verdict(
 
 
 def _layout_notices(graph: Graph) -> list[str]:
-    """A notice if the folder and the layout do not seem to go together."""
+    """A notice if there are no instruction files to check, or a project was taken for a graph."""
     if graph.layout.is_project and not graph.by_path:
         return ["this folder has no CLAUDE.md, AGENTS.md, GEMINI.md or rule file to check"]
     hint = instructions_hint(graph.root) if graph.lacks_core else ""
@@ -155,7 +158,7 @@ def _summary(result: Validation) -> str:
         base_boot=result.base_boot,
         findings=result.findings,
         written=result.written,
-        is_planned=bool(result.diff),
+        is_dry_run=bool(result.diff),
     )
 
 

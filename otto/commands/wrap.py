@@ -110,15 +110,17 @@ class _WrapWriter:
             self.written += logged.written
             self.notices += logged.notices
             self.diff = logged.diff
-            self._record_session(writer.graph, feedback, is_retry=not logged.written)
+            is_retry = not logged.written  # the same gist was logged a moment ago
+            self._record_session(writer.graph, feedback, is_retry)
             lock = IndexLock(notices=[], is_ready=True)  # `writing` holds it
+            # If logging the gist has rewritten the main index, only those of the lobes are left.
             self._regenerate(writer.graph, lock, only_lobes=writer.is_index_fresh)
             return writer.graph
 
     def write_without_gist(self, feedback: _Feedback) -> Graph:
         """Record the session and regenerate the index. Returns the graph."""
         with ExitStack() as stack:
-            lock = IndexLock(notices=[])
+            lock = IndexLock(notices=[])  # not held: a dry run takes no lock
             if not self._dry_run:
                 root, _ = self._loader.place()
                 lock = stack.enter_context(index_lock(root))
@@ -160,6 +162,7 @@ class _WrapWriter:
                 self._add_log_to_written(prefix)
 
     def _flush_reads(self, graphs: GraphSet) -> None:
+        """Move the reads that the hooks buffered into each graph's access log."""
         for prefix, owner in graphs.by_prefix.items():
             try:
                 if flush_buffered(owner, ACCESS_LOG):
@@ -204,7 +207,7 @@ def _format_text(result: Wrapped, memory: Memory) -> Iterator[str]:
         boot=result.boot,
         findings=result.findings,
         written=result.written,
-        is_planned=bool(result.diff),
+        is_dry_run=bool(result.diff),
     )
     if result.due:
         yield f"due: {listed(result.due)}; decide with `otto review NAME keep|demote|stand-down`\n"

@@ -66,7 +66,7 @@ def _sarif_result(finding: Finding, prefix: str) -> dict[str, object]:
 
 
 def _repository_prefix(root: str) -> str:
-    """The graph's folder relative to its repository, such as `docs/memory/`, for CI's paths."""
+    """The graph's path from its git root, or else from the working folder: `docs/memory/`."""
     for folder in upward(root):
         if os.path.exists(os.path.join(folder, ".git")):
             path = relative(root, folder)

@@ -41,25 +41,26 @@ class Argument(NamedTuple):
     def is_required(self) -> bool:
         if self.is_flag:
             return bool(self.details.get("required"))
-        return "nargs" not in self.details
+        return "nargs" not in self.details  # a positional's `nargs` is "?" or "*", so optional
 
-    def plain_value(self, word: str) -> Any:
+    def parse_word(self, word: str) -> Any:
         """Convert one word to this argument's value, for parsing without argparse.
 
         None if the word is invalid or starts with a dash, or the argument takes no single value.
         """
         details = self.details
-        if word.startswith("-") or "action" in details or details.get("nargs", "?") != "?":
+        takes_one_value = "action" not in details and details.get("nargs") in (None, "?")
+        if word.startswith("-") or not takes_one_value:
             return None
         try:
             value = details["type"](word)
         except ValueError:
             return None
-        return value if value in details.get("choices", [value]) else None
+        return None if "choices" in details and value not in details["choices"] else value
 
 
 def argument(name: str, help: str, **details: Any) -> Argument:
-    """An argument with one value, which is text unless `type=int`."""
+    """An argument whose value is text, unless `type=int`. `details` go to `add_argument`."""
     schema: dict[str, Any] = {"type": "integer" if details.get("type") is int else "string"}
     if "choices" in details:
         schema["enum"] = list(details["choices"])

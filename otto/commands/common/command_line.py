@@ -53,7 +53,7 @@ def _run(argv: list[str]) -> int:
     progress = terminal.ProgressReporter()
     memory = Memory(folder, progress=progress, with_personal=True, **call.settings)
     result = call.command.run(memory, **call.options)
-    if result is None:
+    if result is None:  # a server, such as `otto mcp`, has nothing to print when it ends
         return EXIT_OK
     terminal.notify(result.notices)
     if call.format == "json":
@@ -127,12 +127,12 @@ def _parse_without_argparse(argv: list[str]) -> tuple[Command, dict[str, Any]] |
             values[item.keyword] = True
             continue
         text = next(words, None) if item.is_flag else word
-        if text is None or (value := item.plain_value(text)) is None:
+        if text is None or (value := item.parse_word(text)) is None:
             return None
         values[item.keyword] = value
     has_required = all(item.keyword in values for item in arguments if item.is_required)
-    rest_are_optional = all(item.details.get("nargs") == "?" for item in positionals)
-    return (command, values) if has_required and rest_are_optional else None
+    unfilled_are_optional = all(item.details.get("nargs") == "?" for item in positionals)
+    return (command, values) if has_required and unfilled_are_optional else None
 
 
 def _chosen_folder(command: Command, values: dict[str, Any]) -> str | None:

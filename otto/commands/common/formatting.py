@@ -69,13 +69,10 @@ def verdict_line(
     boot: Cost,
     findings: list[Finding],
     written: list[str],
-    is_planned: bool,
+    is_dry_run: bool,
     base_boot: Cost | None = None,
 ) -> str:
-    """A validation in one line: `2 nodes (otto), boot ≈47 tokens: sound; wrote GRAPH.md`.
-
-    With `is_planned`, for a dry run, it says "would write".
-    """
+    """A validation in one line: `2 nodes (otto), boot ≈47 tokens: sound; wrote GRAPH.md`."""
     line = f"{counted(nodes, 'node')} ({layout}), boot ≈{boot.tokens:,} tokens"
     if base_boot:
         line += f" ({boot.tokens - base_boot.tokens:+,} since the base)"
@@ -85,7 +82,7 @@ def verdict_line(
     else:
         line += ": sound"
     if written:
-        line += f"; {'would write' if is_planned else 'wrote'} {listed(written)}"
+        line += f"; {'would write' if is_dry_run else 'wrote'} {listed(written)}"
     return line + "\n"
 
 

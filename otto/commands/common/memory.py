@@ -144,7 +144,8 @@ def _add_methods() -> None:
     for command in COMMAND_NAMES:
         if command not in _NOT_METHODS:
             name = python_name(command)
-            function = "_".join(["run", *command.split()[1:]])
+            _, *subcommand = command.split()
+            function = "_".join(["run", *subcommand])
             setattr(Memory, name, _LazyMethod(name, module_of(command), function))
     for name, function in (("nodes", "run"), ("node", "run_node")):
         setattr(Memory, name, _LazyMethod(name, "otto.commands.nodes", function))

@@ -44,9 +44,9 @@ class Overview(NamedTuple):
 
 
 class _CapUse(NamedTuple):
-    used: float
-    cap: str
-    limit: str
+    used: float  # the fraction of the cap; first, so that `max` picks the fullest
+    cap: str  # the setting's name
+    limit: str  # the cap in words
 
 
 def overview_of(graph: Graph) -> Overview:
@@ -78,6 +78,7 @@ def _boot_file(graph: Graph, part: BootPart) -> BootFile:
 
 
 def _cap_uses(graph: Graph, path: str) -> list[_CapUse]:
+    """How full each cap on this part of boot is. Of generated parts, only tripwires have a cap."""
     config = graph.config
     node = graph.by_path.get(path)
     if node is None and path == TRIPWIRES:

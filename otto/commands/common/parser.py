@@ -58,7 +58,8 @@ def parse_fully(argv: list[str]) -> tuple[Command, dict[str, Any]]:
 
 def _parser_of(command: Command) -> _Parser:
     """The argparse parser for one command. An argument with no help text is hidden."""
-    examples = "\n".join(f"  {line}" for line in command.examples).replace("%", "%%")
+    examples = "\n".join(f"  {line}" for line in command.examples)
+    examples = examples.replace("%", "%%")  # argparse treats its help as a format string
     summary = command.summary[0].upper() + command.summary[1:]
     parser = _Parser(
         prog=f"otto {command.name}",
@@ -75,9 +76,10 @@ def _parser_of(command: Command) -> _Parser:
 
 def _parse_words(parser: _Parser, command: Command, words: list[str]) -> dict[str, Any]:
     """The value of every argument, by keyword. Flags and positional words may be in any order."""
+    after_double_dash = words[words.index("--") + 1 :] if "--" in words else []
     if QUERY in command.arguments:  # a query may itself look like a flag
         values, extra = parser.parse_known_args(_flags_first(command, words))
-    elif "--" in words and any(word.startswith("-") for word in words[words.index("--") + 1 :]):
+    elif any(word.startswith("-") for word in after_double_dash):
         # The intermixed parser drops `--`, and then takes what follows for flags.
         values, extra = parser.parse_known_args(_join_dashed_values(command, words))
     else:
@@ -113,7 +115,7 @@ def _flags_first(command: Command, words: list[str]) -> list[str]:
     """Put the command's own flags first, and all other words after `--`, as positionals.
 
     This lets a query start with a dash: `--force --limit 3` becomes `--limit=3 -- --force`.
-    A flag takes one value at most. The word after a `--` is never a flag.
+    A flag takes one value at most. A `--` in `words` makes only the next word a positional.
     """
     flags = [item for item in arguments_of(command) if item.is_flag]
     known = {*_HELP_FLAGS, *(flag.name for flag in flags)}

@@ -13,17 +13,17 @@ from otto.text.problems import Finding
 
 def verdict(graph: Graph, checks_index: bool, code: CodeCheck) -> tuple[list[Finding], Cost]:
     """The findings on a graph and its lobes, and what its boot costs."""
-    laws = list(LAWS) if checks_index else DEFAULT_LAWS
+    laws = list(LAWS) if checks_index else DEFAULT_LAWS  # the default lacks only `outdated-index`
     return check_with_lobes(graph, laws, code=code), boot_cost(graph)
 
 
 def verdict_against(
     ref: str, graph: Graph, checks_index: bool, code: CodeCheck
 ) -> tuple[list[Finding], Cost, Cost | None]:
-    """`verdict` with the findings on what changed since a git ref, and what boot cost then.
+    """The findings, including on changes since a git ref; boot's cost now; and its cost then.
 
-    There is no earlier graph to compare with if the memory is outside the repository, or is a
-    project's instructions. Then the ref only narrows the stale references.
+    The last is None if the memory is outside the repository, or is a project's instructions: there
+    is no earlier graph to compare with, and the ref only narrows the stale references.
     """
     commit = fork_point(code.folder_of(graph), ref)
     if graph.layout.is_project or not code.is_in_repository(graph):

@@ -38,7 +38,7 @@ _MAX_STATE_CHARS = 20_000
 _MAX_FILES_PER_NODE = 4  # in Fractal's layout
 _MAX_ITEMS = 20  # decisions, or entries of a timeline
 # Fractal's own tools put this under the heading of each decision that they manage.
-_DECISION_MARK = r'\s*<!-- fractalmem-decision: [^\n]*?"Status" *: *"(\w+)"'
+_DECISION_MARK = r'\s*<!-- fractalmem-decision: [^\n]*?"Status" *: *"(?P<status>\w+)"'
 # A heading that only says what kind of file this is, such as `Timeline for billing`.
 _FILE_TITLE = r"(?i)(?:\S+ )?(?:decisions|decision log|timeline)(?: *[:—-] .*| for .*)?"
 _DECIDING_WORD = r"(?i)\b(?:decid|decision|chose|agreed)"
@@ -108,6 +108,7 @@ class _Summary(NamedTuple):
     sources: list[str]
 
     def state_items(self, heading: str) -> list[str]:
+        """The list items and paragraphs under this heading of the state."""
         items = []
         for section in sections_of(self.state):
             if section.title.lower() == heading.lower():
@@ -142,9 +143,10 @@ class FractalMemory:
 
     def open(self, path: str, depth: str = "Orientation", view: str = "Index") -> Json:
         summary = self._read_summary(path)
+        # A greater `depth` gives more parts, and `view` asks for one part at any depth.
         state = summary.state if depth != "Pointer" or view == "State" else ""
         has_history = depth in ("Working", "Deep")
-        return _identity(summary) | {
+        return _header_fields(summary) | {
             "indexSummary": summary.overview[:_MAX_STATE_CHARS],
             "currentState": state[:_MAX_STATE_CHARS],
             "stateTruncated": len(state) > _MAX_STATE_CHARS,
@@ -159,7 +161,7 @@ class FractalMemory:
     def export(self, path: str, mode: str = "Compact") -> Json:
         summary = self._read_summary(path)
         decisions = [] if mode == "Compact" else summary.decisions
-        return _identity(summary) | {
+        return _header_fields(summary) | {
             "currentState": summary.state or summary.overview,
             "mode": mode,
             "children": summary.children,
@@ -185,8 +187,8 @@ class FractalMemory:
     def handoff_create(self, path: str) -> Json:
         with writing(self._loader, dry_run=False) as writer:
             summary = _summary_of(GraphSet(writer.graph), path)
-            states = [source for source in summary.sources if "/state." in source]
-            brief = write_handoff(writer, subject=(states or summary.sources)[0])
+            state_files = [source for source in summary.sources if "/state." in source]
+            brief = write_handoff(writer, subject=(state_files or summary.sources)[0])
         return {
             "relativePath": summary.address,
             "handoffFilePath": brief.path,
@@ -235,7 +237,7 @@ def _change_item(graphs: GraphSet, change: Change) -> Json:
     }
 
 
-def _identity(summary: _Summary) -> Json:
+def _header_fields(summary: _Summary) -> Json:
     return {"relativePath": summary.address, "title": summary.title, "summary": summary.summary}
 
 
@@ -268,7 +270,7 @@ def _summary_of(graphs: GraphSet, address: str) -> _Summary:
     address = address.replace("\\", "/").strip("/").removeprefix(f"{FRACTAL.subfolder}/")
     if address in graphs.nodes:
         address = _address_of(graphs, address)
-    parts = {
+    parts = {  # if the address is a Fractal node's folder: its files, by `index`, `state` and so on
         stem_of(path).removesuffix(".html"): graphs.main.by_path[path]
         for path in graphs.main.by_path
         if path.startswith(f"{address}/") and _address_of(graphs, path) == address
@@ -299,7 +301,11 @@ def _folder_summary(graphs: GraphSet, address: str, parts: dict[str, NodeInfo]) 
 
 
 def _node_summary(graphs: GraphSet, path: str) -> _Summary:
-    """The summary of one file: its text is the state, and episodes linking to it the history."""
+    """The summary of one file, whose text is the state.
+
+    The episodes that link to it are the timeline, and their items with a word such as "decided" or
+    "agreed" are the decisions.
+    """
     node = graphs.nodes[path]
     prefix, owner = graphs.owner_of(path)
     backlinks = owner.links.backlinks(node)
@@ -339,7 +345,7 @@ def _current_decisions(text: str) -> list[str]:
     for section in sections_of(text):
         decision = text[section.content : section.end]
         if mark := re.match(_DECISION_MARK, decision):
-            marked.append((mark[1], " ".join(_items(decision))))
+            marked.append((mark["status"], " ".join(_items(decision))))
     if not marked:
         return list(_log_entries(text))
     return [decision for status, decision in marked if status == "active"]
@@ -354,7 +360,11 @@ def _log_entries(text: str) -> Iterator[str]:
 
 
 def _section_entries(text: str, outer: list[Section], section: Section) -> list[str]:
-    """A section's own items, each prefixed by its headings. An empty section gives its title."""
+    """A section's items, each after the titles of `outer` and its own: `2026: May: Shipped`.
+
+    A title that only names the file, such as `Timeline`, is left out. An empty section gives just
+    its titles. The items of subsections are not included.
+    """
     titles = [part.title for part in (*outer, section) if not re.fullmatch(_FILE_TITLE, part.title)]
     items = _items(text[section.content : section.own_end])
     has_subsections = section.own_end < section.end
@@ -364,7 +374,7 @@ def _section_entries(text: str, outer: list[Section], section: Section) -> list[
 
 
 def _items(text: str) -> list[str]:
-    """List items and paragraphs, each on one line, without headings and comments."""
+    """The text's list items and paragraphs, each on one line, without headings and comments."""
     text = re.sub(_COMMENT_OR_HEADING, "", text)
     items = re.split(_BLANK_LINE_OR_BULLET, text)
     return [" ".join(item.split()) for item in items if item.strip()]

@@ -121,7 +121,7 @@ class Server:
         self._resources = resources
         self._prompts = {prompt.name: prompt for prompt in prompts}
         served = {"tools": tools, "resources": resources, "prompts": prompts}
-        self._about = {
+        self._capabilities_and_instructions = {
             "capabilities": {kind: {} for kind in served if served[kind]},
             "instructions": instructions,
         }
@@ -157,6 +157,7 @@ class Server:
         return Response({"jsonrpc": "2.0", "id": request_id, "result": result})
 
     def _result(self, message: Json) -> Json:
+        """A request's result, in the stateless protocol if its `_meta` names a version."""
         method = message["method"]
         params = message.get("params")
         if params is None:
@@ -174,7 +175,8 @@ class Server:
         if method == "initialize":
             asked = params.get("protocolVersion")
             agreed = asked if asked in HANDSHAKE_VERSIONS else HANDSHAKE_VERSIONS[-1]
-            return {"protocolVersion": agreed, "serverInfo": self._info, **self._about}
+            greeting = {"protocolVersion": agreed, "serverInfo": self._info}
+            return {**greeting, **self._capabilities_and_instructions}
         if method == "ping":
             return {}
         return self._shared_result(method, params, is_stateless=False)
@@ -183,10 +185,11 @@ class Server:
         if not isinstance(params["_meta"].get(f"{META}clientCapabilities"), dict):
             raise Refusal(BAD_PARAMS, "_meta lacks clientCapabilities", 400)
         if method == "server/discover":
-            result: Json = {"supportedVersions": [STATELESS_VERSION], **self._about}
+            result: Json = {"supportedVersions": [STATELESS_VERSION]}
+            result |= self._capabilities_and_instructions
         else:
             result = self._shared_result(method, params, is_stateless=True)
-        if method not in ("tools/call", "prompts/get"):
+        if method not in ("tools/call", "prompts/get"):  # every other result has cache hints
             result |= {"ttlMs": 0, "cacheScope": "private"}
         return result | {"resultType": "complete", "_meta": {f"{META}serverInfo": self._info}}
 

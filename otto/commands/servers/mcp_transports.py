@@ -41,7 +41,7 @@ def serve_stdio(server: Server) -> None:
 
 
 def _reject_if_too_long(line: bytes) -> None:
-    """Refuse a line that was cut off at the limit, and skip the rest of it."""
+    """Refuse a line that was cut off at the limit, and discard the rest of it from stdin."""
     if len(line) < MAX_MESSAGE_BYTES or line.endswith(b"\n"):
         return
     while line and not line.endswith(b"\n"):
@@ -111,6 +111,7 @@ class _Handler(BaseHTTPRequestHandler):
         if not (re.fullmatch(_LOCAL, host, re.I) and is_from_here):
             raise Refusal(BAD_REQUEST, "the Host or Origin is not this machine", 403)
         scheme, _, token = self.headers.get("Authorization", "").partition(" ")
+        # `ascii` escapes other characters, on which `compare_digest` would raise.
         has_right_token = hmac.compare_digest(ascii(token), ascii(self.server.token))
         if scheme.lower() != "bearer" or not has_right_token:
             raise Refusal(BAD_REQUEST, "send the token as Authorization: Bearer", 401)
@@ -134,8 +135,8 @@ class _Handler(BaseHTTPRequestHandler):
             self._require_same_as_body(message, body_version)
             return
         header_version = self.headers.get("MCP-Protocol-Version")
-        is_request = not isinstance(message, dict) or "id" in message
-        if header_version == mcp_protocol.STATELESS_VERSION and is_request:
+        is_notification = isinstance(message, dict) and "id" not in message
+        if header_version == mcp_protocol.STATELESS_VERSION and not is_notification:
             raise Refusal(mcp_protocol.BAD_PARAMS, "_meta lacks the protocol version", 400)
         supported = [*mcp_protocol.HANDSHAKE_VERSIONS, mcp_protocol.STATELESS_VERSION]
         if header_version not in (None, *supported):
@@ -154,7 +155,7 @@ class _Handler(BaseHTTPRequestHandler):
                 raise Refusal(mcp_protocol.HEADER_MISMATCH, cause, 400)
 
     def _send(self, response: Response) -> None:
-        if response.reply is None:
+        if response.reply is None:  # a notification gets only "202 Accepted"
             data = b""
             self.send_response(202)
         else:

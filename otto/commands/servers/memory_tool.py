@@ -124,7 +124,8 @@ class MemoryTool:
             if not 0 <= after_line <= len(lines):
                 cure = f"it should be within the range of lines of the file: [0, {len(lines)}]"
                 raise OttoError(f"Invalid `insert_line` parameter: {after_line}", cure)
-            by_path.insert(document, len("".join(lines[:after_line])), text)
+            offset = len("".join(lines[:after_line]))
+            by_path.insert(document, offset, text)
 
         notes = self._edit_file(path, edit)
         return f"The file {ROOT}/{path} has been edited.{notes}"
@@ -205,7 +206,7 @@ def _text_of_file(graph: Graph, path: str) -> str:
 
 
 def _line_range(view_range: Any, line_count: int) -> tuple[int, int]:
-    """The first and last line to show. A negative last line means the end of the file."""
+    """The first and last line to show, by default all. A negative last means the file's end."""
     bounds = view_range or [1, -1]
     is_pair = isinstance(bounds, list | tuple) and list(map(type, bounds)) == [int, int]
     if not is_pair or not 1 <= bounds[0] <= line_count:
@@ -238,9 +239,9 @@ def _require_files(graph: Graph, path: str) -> list[str]:
     return files
 
 
-def _require_absent(graph: Graph, path: str, label: str) -> None:
+def _require_absent(graph: Graph, path: str, noun: str) -> None:
     if os.path.lexists(locate(graph.root, path)):
-        raise OttoError(f"{label} {ROOT}/{path} already exists", "edit it, or choose another path")
+        raise OttoError(f"{noun} {ROOT}/{path} already exists", "edit it, or choose another path")
 
 
 def _folder_listing(graph: Graph, folder: str, files: list[str]) -> str:
@@ -261,13 +262,14 @@ def _folder_listing(graph: Graph, folder: str, files: list[str]) -> str:
 
 def _entry_sizes(graph: Graph, folder: str, files: list[str]) -> dict[str, int]:
     """The size in bytes of the folder, and of each file and folder down to two levels below it."""
-    depth = len(folder.split("/")) if folder else 0
+    folder_depth = len(folder.split("/")) if folder else 0
     sizes = {folder: 0}
     for file in files:
         size = os.path.getsize(locate(graph.root, file))
         parts = file.split("/")
-        for length in range(depth, min(depth + _LISTED_LEVELS, len(parts)) + 1):
-            entry = "/".join(parts[:length])
+        deepest = min(folder_depth + _LISTED_LEVELS, len(parts))
+        for depth in range(folder_depth, deepest + 1):  # the file counts in each folder above it
+            entry = "/".join(parts[:depth])
             sizes[entry] = sizes.get(entry, 0) + size
     return sizes
 

@@ -13,6 +13,7 @@ from otto.text.commonmark import Container, Line, LineReader
 from otto.text.markdown import blanked
 
 _CHECKBOX = re.compile(r"\[([ xX])\] +")
+_CODE_INDENT = 4
 
 
 @dataclass
@@ -48,23 +49,25 @@ class _TreeBuilder:
         self._open = [self.root]  # the open containers, outermost first
 
     def add(self, line: Line, number: int) -> None:
+        """Add the line at `number` to the block above it, or start a block in its container."""
         if line.continues:
             self._open[-1].children[-1].lines.append(line.content)
             return
-        del self._open[line.depth + 1 :]
+        del self._open[1 + line.depth :]  # keep the root, and the containers that the line stays in
         for container in line.opened:
             self._open.append(self._new_container(container, number))
         siblings = self._open[-1].children
-        if line.kind == commonmark.UNDERLINE:
+        if line.kind == commonmark.UNDERLINE:  # `===` or `---` makes a heading of the text above
             siblings[-1].marker = line.content.strip()
         elif line.kind == commonmark.INDENTED and siblings and siblings[-1].kind == line.kind:
             code = siblings[-1]  # indented code goes on across blank lines
-            blank_lines = number - code.line - len(code.lines)
-            code.lines += [""] * blank_lines + [line.content]
+            line_after_code = code.line + len(code.lines)
+            code.lines += [""] * (number - line_after_code) + [line.content]
         elif line.kind != commonmark.EMPTY:
             siblings.append(_Block(line.kind, number, lines=[line.content]))
 
     def _new_container(self, container: Container, number: int) -> _Block:
+        """Add and return a quote or a list item at line `number`. An item may start a new list."""
         siblings = self._open[-1].children
         if container.marker == commonmark.QUOTE:
             siblings.append(_Block("blockquote", number))
@@ -109,7 +112,8 @@ def _elements(block: _Block, definitions: Definitions) -> Iterator[Element]:
         case commonmark.FENCED:
             yield _fenced_code(block)
         case commonmark.INDENTED:
-            yield Element("pre", ["\n".join(line[4:] for line in block.lines)], block.line)
+            code = "\n".join(line[_CODE_INDENT:] for line in block.lines)
+            yield Element("pre", [code], block.line)
         case commonmark.RULE:
             yield Element("hr", [], block.line)
         case commonmark.HTML:
@@ -117,7 +121,7 @@ def _elements(block: _Block, definitions: Definitions) -> Iterator[Element]:
         case "definition":
             yield Element("definition", ["\n".join(block.lines)], block.line)
         case "list":
-            first_number = block.marker[:-1]
+            first_number = block.marker[:-1]  # "3" for `3.`, and "" for a bullet
             items = _contents_of(block, definitions)
             yield Element("ol" if first_number else "ul", items, block.line, first_number)
         case "li":
@@ -133,7 +137,7 @@ def _paragraphs_and_tables(block: _Block, definitions: Definitions) -> Iterator[
     table, the underline is a horizontal rule.
     """
     lines = block.lines
-    start = index = 0
+    start = index = 0  # `start` is the first line that has not been yielded
     while index < len(lines):
         table = _table_at(lines, index)
         if not table:
@@ -155,7 +159,7 @@ def _text(tag: str, lines: list[str], line: int, definitions: Definitions) -> El
 
 
 def _heading(block: _Block, definitions: Definitions) -> Element:
-    """`## Setup ##` has the title `Setup`, but `## C#` has `C#`."""
+    """A `#` heading, without any closing marks: `## Setup ##` is `Setup`, but `## C#` is `C#`."""
     marks, _, title = block.lines[0].strip(" ").partition(" ")
     without_closing = title.rstrip("#")
     if not without_closing or without_closing.endswith(" "):
@@ -168,13 +172,14 @@ def _fenced_code(block: _Block) -> Element:
     opening, *lines = block.lines
     fence = opening.lstrip(" ")
     indent = len(opening) - len(fence)
-    info = fence.lstrip(fence[0])
-    # A closing fence has the same mark as the opening one, and is at least as long.
-    closing = rf" {{0,3}}{fence[0]}{{{len(fence) - len(info)},}}[ \t]*"
+    mark = fence[0]  # a backtick or a tilde
+    language = fence.lstrip(mark)
+    mark_count = len(fence) - len(language)
+    closing = rf" {{0,3}}{mark}{{{mark_count},}}[ \t]*"  # at least as many of the same mark
     if lines and re.fullmatch(closing, lines[-1]):
         lines.pop()
     code = "\n".join(line[:indent].lstrip(" ") + line[indent:] for line in lines)
-    return Element("pre", [code], block.line + 1, info.strip())
+    return Element("pre", [code], block.line + 1, language.strip())
 
 
 def _item(block: _Block, definitions: Definitions) -> Element:
@@ -200,7 +205,7 @@ def _table_at(lines: list[str], index: int) -> range | None:
         return None
     if len(_cells(rule)) != len(_cells(lines[index])):
         return None
-    end = index + 2
+    end = index + 2  # past the header and the rule
     while end < len(lines) and "|" in lines[end]:
         end += 1
     return range(index, end)
@@ -208,7 +213,8 @@ def _table_at(lines: list[str], index: int) -> range | None:
 
 def _parse_table(lines: list[str], first_line: int, definitions: Definitions) -> Element:
     """A table element. Unlike on GitHub, a row keeps any cells beyond the header's."""
-    alignments = dict(enumerate(map(_alignment, _cells(lines[1]))))
+    rule = lines[1]  # the `|---|:-:|` between the header and the body
+    alignments = dict(enumerate(map(_alignment, _cells(rule))))
 
     def row(index: int, cell_tag: str) -> Element:
         line = first_line + index

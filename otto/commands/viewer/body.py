@@ -52,7 +52,7 @@ class NodeLinks:
         """Split the text between a wikilink's brackets into its target and the label to show."""
         first, _, second = inside.replace("\\|", "|").partition("|")
         first, second = first.strip(), second.strip()
-        if self._owner.layout.is_strict:
+        if self._owner.layout.is_strict:  # Otto's own layout, where it is always `[[target|label]]`
             return first, second or first
         in_dendron = is_dendron_note(self._node.fields)
         target = foreign_target(first, second, in_dendron)
@@ -61,11 +61,11 @@ class NodeLinks:
         return target, second or first
 
     def resolve_wikilink(self, target: str) -> _Destination | None:
-        """The node and anchor that a target such as `deploy#Steps` leads to, in any lobe."""
+        """The node and anchor that a target such as `deploy#Steps` leads to, or None."""
         name, fragment = split_target(target.partition("|")[0])
-        fragment = _DENDRON_RANGE.sub("", fragment)
+        fragment = _DENDRON_RANGE.sub("", fragment)  # `setup,1:#usage` becomes `setup`
         anchor = _anchor_of(re.split("[#^]", fragment)[-1])  # the last of `#Setup#Linux`
-        if not name:
+        if not name:  # `[[#Steps]]` is within this node
             return _Destination(self._path, anchor)
         if found := self._owner.names.find(target, self._node.path):
             is_in_name = found[0].name == target  # as in `[[C# tips]]`
@@ -85,7 +85,7 @@ class NodeLinks:
         anchor = _anchor_of(fragment)
         if not file:
             return _Destination(self._path, anchor)
-        if not file.lower().endswith(".md") or ":" in file:
+        if not file.lower().endswith(".md") or ":" in file:  # a `:` marks a URL or a drive
             return None
         if linked := self._owner.links.linked_file(file, self._node):
             return _Destination(self._prefix + linked.path, anchor)
@@ -93,6 +93,7 @@ class NodeLinks:
         return _Destination(path, anchor) if path in self._graphs.nodes else None
 
     def _find_in_lobes(self, target: str) -> str | None:
+        """The path of a node in any lobe that the target names, as is or relative to this node."""
         for prefix, lobe in self._graphs.by_prefix.items():
             for candidate in (target, beside(self._path, target)):
                 if found := lobe.names.find(candidate.removeprefix(prefix)):
@@ -104,6 +105,7 @@ class Body:
     """`json` has the blocks of a text, and `linked` the paths of the nodes that they link to."""
 
     def __init__(self, text: str, links: NodeLinks | None = None) -> None:
+        """Parse the text. With no `links` to resolve them, nothing in it links to a node."""
         self._links = links
         self._heading_counts: Counter[str] = Counter()
         self.linked: list[str] = []
@@ -127,7 +129,7 @@ class Body:
         return [element.tag, given, *self._trees(element.children)]
 
     def _wikilink(self, element: Element) -> _Tree:
-        """A wikilink to no node keeps its brackets, whether it is dead or leads off the page."""
+        """A link to the node. If there is none, its `[[source]]`, tagged `dead` if it is broken."""
         source = plain_text(element.children)
         if not self._links:
             return source
@@ -137,7 +139,7 @@ class Body:
         return ["dead", {}, source] if self._links.is_dead(target) else source
 
     def _link(self, element: Element) -> _Tree:
-        """Only a node or a web address can be clicked. An image is never loaded."""
+        """A link or image, tagged `web`, `node` or (not clickable) `elsewhere`. No image loads."""
         address = element.value
         label = self._trees(element.children if plain_text(element.children) else [address])
         if element.tag == "image":

@@ -46,7 +46,7 @@ def page_data(graph: Graph) -> Json:
         "title": _title(graph.root),
         "layout": graph.layout.name,
         "made": f"{graph.now:%Y-%m-%d %H:%M}",
-        "tiers": sorted(TIERS, key=lambda tier: tier in HISTORY_TIERS),
+        "tiers": sorted(TIERS, key=lambda tier: tier in HISTORY_TIERS),  # history last
         "nodes": nodes,
         "generated": [
             _generated(graphs, part) for part in overview.payload.parts if part.path not in index_of
@@ -87,7 +87,7 @@ def _csp_hash(source: str) -> str:
 
 
 def _title(root: str) -> str:
-    """The folder's name, with its parent's where that alone would say little: `ferry/memory`."""
+    """The folder's name. One that ends in "memory" follows its parent's: `ferry/memory`."""
     parent, name = root.split(os.sep)[-2:]
     return printable(portable(f"{parent}/{name}" if name.endswith("memory") else name))
 
@@ -103,7 +103,7 @@ def _boot(graph: Graph, overview: Overview) -> Json:
     else:
         files = sorted(overview.files, key=lambda file: file.used or 0, reverse=True)
         boot["files"] = [_boot_file(file) for file in files]
-    if graph.layout.needs_core:
+    if graph.layout.needs_core:  # only Otto's own layout has a cap on boot
         cap = graph.config.boot_byte_cap
         boot["used"] = overview.boot.bytes / max(1, cap)
         boot["share"] = f"{percent(boot['used'])} of {cap:,} bytes"
@@ -145,7 +145,7 @@ def _lobe_nodes(
             "frontmatter": body.frontmatter,
             "body": body.json,
         }
-        if node.tier == "gotcha" and lobe.layout.is_strict:
+        if node.tier == "gotcha" and lobe.layout.is_strict:  # that is, in Otto's own layout
             data["gotcha"] = _gotcha_fields(node, usage)
             data["rent"] = 0 if prefix else rent_of(lobe, node)  # boot omits a lobe's tripwires
         yield data

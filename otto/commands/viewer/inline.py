@@ -76,13 +76,13 @@ def _unescaped(text: str) -> str:
     return _ESCAPE_OR_ENTITY.sub(_decode, text)
 
 
-def _decode(match: re.Match[str]) -> str:
-    if match[0].startswith("\\"):
-        return match[0][1]
-    name = match[0][1:]
-    char = unescape(match[0]) if name.startswith("#") else html5.get(name, "")
-    # An entity for a character that cannot be seen stays as it is written.
-    return char if char and (char.isprintable() or char == "\N{NO-BREAK SPACE}") else match[0]
+def _decode(escape_or_entity: re.Match[str]) -> str:
+    r"""The character for `\*`, `&#42;` or `&ast;`. An unknown or invisible entity stays as is."""
+    source = escape_or_entity[0]
+    if source.startswith("\\"):
+        return source[1]
+    char = unescape(source) if source.startswith("&#") else html5.get(source.removeprefix("&"), "")
+    return char if char and (char.isprintable() or char == "\N{NO-BREAK SPACE}") else source
 
 
 def _label_key(label: str) -> str:
@@ -93,9 +93,10 @@ def read_definitions(paragraph: str, definitions: Definitions) -> int:
     """Add each `[label]: address` that opens a paragraph. Returns the offset after the last."""
     position = 0
     while match := _DEFINITION.match(paragraph, position):
-        if not match[1].strip() or match[1].startswith("^"):  # `[^1]: …` is a footnote
+        label, address = match.groups()
+        if not label.strip() or label.startswith("^"):  # `[^1]: …` is a footnote
             break
-        definitions.setdefault(_label_key(match[1]), _bare_address(match[2]))
+        definitions.setdefault(_label_key(label), _bare_address(address))
         position = match.end()
     return position
 
@@ -104,7 +105,7 @@ def _address_after(
     text: str, start: int, end: int, definitions: Definitions
 ) -> tuple[str, int] | None:
     """If the `[…]` at `text[start:end]` is a link's text: its address, and where the link ends."""
-    if inline := _INLINE.match(text, end):
+    if inline := _INLINE.match(text, end):  # `[text](address "title")`
         return _bare_address(inline[1] or ""), inline.end()
     # `[text][label]` names its label. In `[text][]` and `[text]`, the text is the label.
     label = _REFERENCE.fullmatch(text, start, end)
@@ -160,7 +161,7 @@ _Token = Content | _Run
 def _run_at(text: str, start: int, end: int) -> _Run | str:
     """The run of marks at `text[start:end]`, or just that text if it cannot make emphasis."""
     mark, length = text[start], end - start
-    if length > _MAX_RUN_LENGTH or (mark == "~" and length != 2):
+    if length > _MAX_RUN_LENGTH or (mark == "~" and length != 2):  # only `~~` strikes through
         return text[start:end]
     before = text[start - 1] if start else " "
     after = text[end] if end < len(text) else " "
@@ -185,7 +186,7 @@ def _is_flanking(char: str, other_side: str) -> bool:
 
 
 def _is_punctuation(char: str) -> bool:
-    return unicodedata.category(char)[0] in "PS"
+    return unicodedata.category(char)[0] in "PS"  # Unicode's Punctuation and Symbol categories
 
 
 def _with_emphasis(tokens: Iterable[_Token]) -> list[Content]:
@@ -198,17 +199,20 @@ def _with_emphasis(tokens: Iterable[_Token]) -> list[Content]:
                 _close(token, output, openers)
             if token.can_open and token.unused:
                 openers.append((len(output), token))
-                del openers[:-_MAX_OPEN]
+                del openers[:-_MAX_OPEN]  # keep only the latest
         output.append(token)
     return _as_content(output)
 
 
 def _close(closer: _Run, output: list[_Token], openers: list[tuple[int, _Run]]) -> None:
-    """Pair a run with the nearest openers that fit it, and wrap the output that lies between."""
+    """Pair a run with the nearest openers that fit, and make an element of the output between.
+
+    Each opener comes with its index in `output`. Both lists are changed in place.
+    """
     for index in reversed(range(len(openers))):
         position, opener = openers[index]
         while closer.unused and opener.unused and _can_pair(opener, closer):
-            count = min(2, opener.unused, closer.unused)
+            count = min(2, opener.unused, closer.unused)  # two marks for `strong`, one for `em`
             opener.unused -= count
             closer.unused -= count
             children = _as_content(output[position + 1 :])
@@ -360,9 +364,10 @@ class _InlineReader:
         return end
 
     def _line_end(self, start: int, end: int) -> Element:
-        """A `wrap` if the line looks hard-wrapped, else a `br`, as notes often break on purpose."""
-        above = self._text[self._text.rfind("\n", 0, start) + 1 : end - 1]
-        is_forced = above.endswith(("  ", "\\"))
+        """A `wrap` (shown as a space) if the line looks wrapped to fit a width, and else a `br`."""
+        line_start = self._text.rfind("\n", 0, start) + 1
+        above = self._text[line_start : end - 1]  # the line that ends here, without its newline
+        is_forced = above.endswith(("  ", "\\"))  # markdown's two ways to force a break
         is_mid_sentence = self._text[end : end + 1].islower() and len(above) >= _MIN_WRAPPED_LENGTH
         looks_wrapped = is_mid_sentence or len(above) in _WRAPPED_LENGTHS
         is_wrapped = looks_wrapped and not is_forced and not _FIELD_LABEL.match(self._text, end)
@@ -370,7 +375,8 @@ class _InlineReader:
         return Element("wrap" if is_wrapped else "br", [" "], line)
 
     def _open_bracket(self, mark: re.Match[str]) -> int:
-        offset = mark.end() - 1
+        """At a `[` or `![`: remember it, since a later `]` may make it a link or an image."""
+        offset = mark.end() - 1  # of the `[`
         if offset in self._opaque_spans:  # `![[note]]` is a wikilink, and no image
             self._tokens.append("!")
             return offset

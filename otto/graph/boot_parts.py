@@ -45,8 +45,8 @@ class BootPart(NamedTuple):
 
 
 def required_parts(graph: Graph) -> list[BootPart]:
-    """The parts that every boot has, and that `bootByteCap` limits."""
-    if not graph.layout.needs_core:
+    """The parts of every boot: core, state, tripwires and errata. `bootByteCap` limits them."""
+    if not graph.layout.needs_core:  # another tool's memory: give just what its host would load
         return [
             frame(node.path, loaded_by_host(graph.layout, graph.unmasked_text(node)))
             for node in graph.always_loaded
@@ -56,7 +56,7 @@ def required_parts(graph: Graph) -> list[BootPart]:
 
 
 def optional_parts(graph: Graph, hottest: list[NodeInfo], past: list[NodeInfo]) -> list[BootPart]:
-    """The notes, the review queue, the recent past and the hot nodes, most important first."""
+    """The note list, the review queue, the `past` logs and rollups, then the `hottest` nodes."""
     entries, waiting = open_reviews(graph)
     shown = entries[:_MAX_REVIEWS]
     waiting += len(entries) - len(shown)
@@ -84,7 +84,8 @@ def lobe_parts(graph: Graph) -> list[BootPart]:
 def recent_past(graph: Graph) -> list[NodeInfo]:
     """Today's logs, then the rollups of this week and of this month."""
     today = graph.now.date()
-    paths = [period.path(graph.layout) for period in periods_of(today)[:2]]
+    week, month, _ = periods_of(today)
+    paths = [week.path(graph.layout), month.path(graph.layout)]
     logs = [log for log in graph.tier("episode") if (day_in(stem_of(log.path)) or log.day) == today]
     return logs + [graph.by_path[path] for path in paths if path in graph.by_path]
 
@@ -107,7 +108,6 @@ def _lobe_line(prefix: str, lobe: Graph) -> str:
 
 
 def _hot_line(graph: Graph, node: NodeInfo) -> str:
-    """One line that names a node and says what it is about."""
     mark = superseded_mark(graph.superseded_by(node.path))
     return printable(f"- [[{node.name}]] ({node.path}) — {node.description}{mark}")
 
@@ -121,8 +121,8 @@ def _node_part(graph: Graph, node: NodeInfo) -> BootPart:
 
 
 def frame(path: str, text: str, is_masked: bool = False) -> BootPart:
-    """A boot part: a header line and the text, with secrets masked and false headers escaped."""
-    if "===" in text:
+    """A boot part: a header line, then the text with its secrets masked, unless it `is_masked`."""
+    if "===" in text:  # put a backslash before any `=== name ===` that could pass for a header
         text = re.sub(_FRAME_LOOKALIKE, lambda lead: lead[0] + "\\", text)
     text = text if is_masked else mask(text)
     return BootPart(path, f"\n===== {printable(path)} =====\n\n{text}\n")
@@ -156,7 +156,7 @@ def note_list(graph: Graph, cap: int) -> str:
     if not paths:
         return ""
     names = _SEPARATOR.join(map(graph.by_path.names.__getitem__, paths))
-    if weight_of(names) <= cap * _WEIGHT_PER_TOKEN:  # descriptions are slow to load
+    if weight_of(names) <= cap * _WEIGHT_PER_TOKEN:  # else skip loading the descriptions
         outlines = map(graph.by_path.outline, paths)
         if text := whole_list([(note.name, note.description) for note in outlines], cap):
             return text
@@ -164,8 +164,8 @@ def note_list(graph: Graph, cap: int) -> str:
 
 
 def notes_to_list(graph: Graph) -> set[str]:
-    """The paths of the notes and gotchas to list: not superseded, copies or already in boot."""
-    in_boot = {*graph.by_path.group(TRIGGERED), *_indexed_in_boot(graph)}
+    """The shelf's paths, less superseded nodes, copies, and nodes that boot already names."""
+    in_boot = {*graph.by_path.group(TRIGGERED), *_listed_by_core_or_state(graph)}
     shelf = {path for tier in SHELF for path in graph.by_path.group(tier_group(tier))}
     return shelf.difference(in_boot, graph.successors, graph.marked("copy"))
 
@@ -225,8 +225,8 @@ def _day_numbers(graph: Graph, paths: set[str]) -> dict[str, int]:
     file = cache_file(graph.root, "notes.dates")
     inputs = date_inputs(graph)
     key = cache_key(graph.root) + ascii(inputs)
-    is_cached = graph.is_cached and None not in inputs
-    data = load_checked(file, key) if is_cached else None
+    can_cache = graph.is_cached and None not in inputs  # None is an input that is unknown
+    data = load_checked(file, key) if can_cache else None
     cached: dict[str, tuple[int, int]] = marshal.loads(data) if data else {}
     days = {}
     new_cache = {}
@@ -234,14 +234,14 @@ def _day_numbers(graph: Graph, paths: set[str]) -> dict[str, int]:
         fingerprint = graph.by_path.fingerprints[path]
         cached_fingerprint, day = cached.get(path, (None, 0))
         days[path] = day if fingerprint == cached_fingerprint else graph.day_of(path).toordinal()
-        if fingerprint:
+        if fingerprint:  # 0 means that it is unknown
             new_cache[path] = fingerprint, days[path]
-    if is_cached and new_cache != cached and not graph.git_has_failed:
+    if can_cache and new_cache != cached and not graph.git_has_failed:
         save_checked(file, key, marshal.dumps(new_cache))
     return days
 
 
-def _indexed_in_boot(graph: Graph) -> set[str]:
+def _listed_by_core_or_state(graph: Graph) -> set[str]:
     """The paths of the notes that the core or the state lists, as in `- [[deploy]]: the steps`."""
     paths = set()
     for node in graph.always_loaded:
@@ -252,7 +252,7 @@ def _indexed_in_boot(graph: Graph) -> set[str]:
         links = zip(node.links, node.link_lines, strict=True)
         with_list_links = node._replace(
             links=tuple(link for link, line in links if line in list_lines),
-            file_links=tuple(link for link in node.file_links if link[1] in list_lines),
+            file_links=tuple((path, line) for path, line in node.file_links if line in list_lines),
         )
         paths.update(graph.links.linked_paths(with_list_links))
     return paths

@@ -40,7 +40,7 @@ def cache_folder() -> str:
 
 
 def cache_file(root: str, suffix: str) -> str:
-    """The path of a cache for the graph at `root`. Paths may collide, so keys name the root."""
+    """The path of a cache for the graph at `root`. Two roots may collide, so key it by root too."""
     name = os.fsencode(root)
     return os.path.join(cache_folder(), f"{zlib.crc32(name):08x}{zlib.adler32(name):08x}.{suffix}")
 
@@ -59,7 +59,7 @@ def current_fingerprint(file: str) -> int:
 
 
 def trusted_fingerprint(file: str, now_ns: int) -> int | None:
-    """A file's fingerprint, or 0 if it is missing. None if it is too new to show its next edit."""
+    """A file's fingerprint, or 0 if missing. None if it is so new that an edit may keep it."""
     try:
         status = os.stat(file)
     except OSError:
@@ -74,7 +74,8 @@ def changed_at(status: os.stat_result) -> int:
 
 def is_past_clock_tick(changed_ns: int, now_ns: int) -> bool:
     """Whether a file is old enough that its next edit must change its fingerprint."""
-    return now_ns - changed_ns > (_TICK_NS if changed_ns % 1_000_000_000 else _COARSE_TICK_NS)
+    is_whole_second = changed_ns % 1_000_000_000 == 0  # a sign of a coarse file system clock
+    return now_ns - changed_ns > (_COARSE_TICK_NS if is_whole_second else _TICK_NS)
 
 
 def cache_key(root: str, *packages: str) -> str:
@@ -119,7 +120,7 @@ def _checksum(data: bytes) -> bytes:
 
 
 def save_cache(file: str, pieces: Iterable[bytes]) -> None:
-    """Replace a cache in one step, for its owner alone. A failure costs only speed."""
+    """Replace a cache file atomically, readable only by its owner. A failure is ignored."""
     temporary = f"{file}.{os.getpid()}.{id(pieces)}"
     with suppress(OSError):
         if not os.path.exists(file):
@@ -148,13 +149,13 @@ def _open_private(file: str, flags: int) -> int:
 
 
 def clear_outer_rule_caches(lobe: str) -> None:
-    """Make the hooks look again for the lobes of whatever graph holds this one."""
+    """Clear the rule cache of each folder above a lobe, so that the hooks find the lobe again."""
     for folder in upward(lobe)[1:]:
         clear_rule_cache(folder)
 
 
 def clear_rule_cache(root: str) -> None:
-    """Make the next hook read the whole graph again."""
+    """Delete the hooks' cache of tripwires, so that the next hook reads the whole graph again."""
     with suppress(OSError):
         os.unlink(rule_cache_file(root))
 

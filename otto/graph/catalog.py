@@ -47,10 +47,10 @@ class Catalog(NamedTuple):
     temporaries: tuple[str, ...] = ()  # the files that a write had not yet put in place
 
     def with_files(self, layout: Layout, planned: dict[str, bytes | None]) -> "Catalog":
-        """The catalog as it will be when these files have these bytes. None deletes."""
+        """The catalog as it will be once the `planned` bytes are written, by path. None deletes."""
         nodes = self.nodes.copy()
         attachments = list(self.attachments)
-        if not layout.is_project:
+        if not layout.is_project:  # a project's attachments are the files that hosts open, and stay
             attachments = [path for path in attachments if path not in planned]
         for path, data in planned.items():
             if data is not None:
@@ -78,10 +78,11 @@ def load_catalog(
     scan.update(listing)
     if cached and scan.outdates_rule_cache:
         clear_rule_cache(root)
-    if cached and scan.has_new_covers:
+    if cached and scan.has_new_covers:  # a changed core has `covers`, which outer graphs cache
         clear_outer_rule_caches(root)
     # Save after clearing a rule cache too, or the same change would clear it at every load.
-    is_stale = scan.table.version is None or scan.changes > len(scan.table) * _STALE_SHARE
+    has_new_structure = scan.table.version is None  # as when a node was added, removed or renamed
+    is_stale = has_new_structure or scan.changes > len(scan.table) * _STALE_SHARE
     if cached and (scan.outdates_rule_cache or scan.has_new_covers or is_stale):
         save_checked(file, key, scan.table.to_bytes())
     attachments = listing.attachments
@@ -115,14 +116,19 @@ def load_files(
 
 
 def _load_instructions(root: str, layout: Layout, excluded: tuple[str, ...]) -> Catalog:
-    """A catalog of a project's instructions. Its attachments are the paths that hosts look at."""
+    """A catalog of a project's instruction files.
+
+    Its `attachments` are the paths that hosts open, such as CLAUDE.md, with no symlink followed.
+    """
     from otto.graph.instructions import find_instructions  # slow to import, and only this needs it
 
-    paths, entries = find_instructions(root, excluded)
+    paths, opened_by_hosts = find_instructions(root, excluded)
     scan = _Scan(root, layout, NodeTable())
     for path in paths:
         scan.add(path)
-    return Catalog(scan.table, scan.times, entries, lobes=[], skipped_folders=[], problems=[])
+    return Catalog(
+        scan.table, scan.times, opened_by_hosts, lobes=[], skipped_folders=[], problems=[]
+    )
 
 
 def _parse(layout: Layout, path: str, data: bytes) -> NodeInfo:
@@ -134,7 +140,7 @@ def _parse(layout: Layout, path: str, data: bytes) -> NodeInfo:
 def _remove_readme_like(table: NodeTable) -> list[str]:
     """Take READMEs and their like out of the nodes, and return their paths."""
     paths = [node.path for node in table.nodes_at(table.group(UNNAMED)) if is_readme_like(node)]
-    version = table.version  # every load of this version removes them
+    version = table.version  # `remove` resets it, yet every load of it removes the same files
     for path in paths:
         table.remove(path)
     table.version = version
@@ -196,7 +202,7 @@ class _Scan:
             self._read(path, status, data)
 
     def _read_ahead(self, path: str, status: os.stat_result) -> bytes:
-        """A small file's bytes. Any other file, and any failure, is left to `_read`."""
+        """A small file's bytes. Empty for a large or unreadable one, which is left to `_read`."""
         if status.st_size > _READ_AHEAD_BYTES:
             return b""
         try:
@@ -205,14 +211,16 @@ class _Scan:
             return b""
 
     def _read(self, path: str, status: os.stat_result, data: bytes) -> None:
-        """Put a file's node in the table. `data` is its bytes, or empty if it is unread."""
-        fingerprint = (
-            fingerprint_of(status) if is_past_clock_tick(changed_at(status), self._started) else 0
-        )
+        """Put a file's node in the table, and note which caches that outdates.
+
+        `data` is the file's bytes, or empty if they are still to be read.
+        """
+        is_cacheable = is_past_clock_tick(changed_at(status), self._started)
+        fingerprint = fingerprint_of(status) if is_cacheable else 0
         try:
             data = data or files.read_bytes(files.locate(self._root, path), status)
             node = _parse(self._layout, path, data)
-            if not files.NO_ATIME and node.tier in SHELF:
+            if not files.NO_ATIME and node.tier in SHELF:  # this read must not count as a use
                 fingerprint = self._restore_access_time(path, status, fingerprint)
         except (OSError, NotText) as error:
             self._record_failure(path, error)
@@ -228,7 +236,7 @@ class _Scan:
     def _restore_access_time(self, path: str, status: os.stat_result, fingerprint: int) -> int:
         """Put a file's access time back. That changes its fingerprint, so return the new one."""
         file = files.locate(self._root, path)
-        if files.restore_access_time(file, status) and fingerprint:
+        if files.restore_access_time(file, status) and fingerprint:  # 0, for unknown, stays 0
             return fingerprint_of(os.stat(file))
         return fingerprint
 

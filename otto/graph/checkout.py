@@ -30,7 +30,7 @@ def git_path(top: str) -> str:
 
 
 def main_checkout(folder: str) -> str | None:
-    """If a folder is in a linked worktree: the same folder in the repository's main checkout."""
+    """For a folder in a linked worktree, the same folder in the main checkout. Else None."""
     top = checkout_root(folder)
     if not top:
         return None
@@ -76,14 +76,15 @@ def git_folder(root: str) -> str | None:
 
 
 def state_files(root: str) -> list[str]:
-    """Git's files, of which one changes whenever the index, HEAD or a clone's depth does."""
+    """The files of git's that change with its index, HEAD or a clone's depth. Empty outside git."""
     git = git_folder(root)
     if not git:
         return []
     # A linked worktree shares its branches with the main checkout's git folder.
     common = os.path.join(git, (read_text_or_empty(git, "commondir") or "").strip())
     own = ("HEAD", "index", "reftable/tables.list")
-    shared = (read_head(git), "packed-refs", "reftable/tables.list", "shallow")
+    branch_file = read_head(git)  # such as `refs/heads/main`
+    shared = (branch_file, "packed-refs", "reftable/tables.list", "shallow")
     return [f"{git}/{name}" for name in own] + [f"{common}/{name}" for name in shared]
 
 
@@ -93,7 +94,7 @@ def branch_of(root: str) -> str:
     if not git:
         return ""
     head = read_head(git)
-    if head == REFTABLE_HEAD:
+    if head == REFTABLE_HEAD:  # a placeholder: the refs are in a binary file that git must read
         return ask_git(root, "rev-parse", "--symbolic-full-name", "HEAD").strip()
     return head
 

@@ -104,7 +104,8 @@ def _config_from(given: dict[str, Any], text: str) -> tuple[Config, list[Problem
             field = fields[key]
             requirement, is_met = _check_value(field, value)
             if is_met:
-                values[field] = type(Config._field_defaults[field])(value)
+                kind = type(Config._field_defaults[field])
+                values[field] = kind(value)  # a list becomes a tuple, and 7 may become 7.0
             else:
                 message = f'"{key}" must be {requirement}, not {_describe(value)}'
                 message += "; its default is used"
@@ -122,7 +123,7 @@ def _config_from(given: dict[str, Any], text: str) -> tuple[Config, list[Problem
 def _check_value(field: str, value: Any) -> tuple[str, bool]:
     """What a setting must be, in words, and whether `value` meets that requirement."""
     kind = type(Config._field_defaults[field])
-    is_number = type(value) in (int, float) and 0 <= value < 1e15
+    is_number = type(value) in (int, float) and 0 <= value < 1e15  # so not NaN or infinity
     if field == "half_life_days":
         return "a number above 0", is_number and value > 0
     if field.endswith("_share"):
@@ -139,7 +140,7 @@ def _check_value(field: str, value: Any) -> tuple[str, bool]:
     if kind is dict:
         is_met = isinstance(value, dict) and all(level in LEVELS for level in value.values())
         return 'an object that maps law ids to "off", "warning" or "error"', is_met
-    return '"auto", "atime" or "ledger"', value in SIGNALS
+    return '"auto", "atime" or "ledger"', value in SIGNALS  # `signal` is the only text setting
 
 
 def _describe(value: Any) -> str:

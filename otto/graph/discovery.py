@@ -43,13 +43,14 @@ def find_place(folder: str | None, chosen: str | None, otherwise: Layout) -> tup
         raise OttoError("there is no graph here, in ./memory or in any folder above", cure)
     root = _real_folder(folder)
     layout = LAYOUTS[chosen] if chosen else _detect_layout(root, otherwise)
-    if layout.subfolder and os.path.basename(root) != layout.subfolder:
+    if layout.subfolder and os.path.basename(root) != layout.subfolder:  # as `.fractal-memory`
         root = _real_folder(os.path.join(root, layout.subfolder))
     return root, layout
 
 
 def default_folder(chosen: str | None) -> str | None:
     """The folder to use when none is given: OTTO_DIR, or the nearest. `chosen` names a layout."""
+    # OTTO_DIR names a memory, whereas instruction files are looked for in the project.
     named = None if chosen == INSTRUCTIONS.name else os.environ.get("OTTO_DIR")
     return named or find_memory(".", chosen)
 
@@ -135,7 +136,7 @@ def _project_root(start: str) -> str:
 
 
 def _working_folders(start: str) -> list[str]:
-    """`start`, and its twin in the main checkout, as a worktree lacks an uncommitted memory."""
+    """`start`, then the same folder in the main checkout, which may have an untracked memory."""
     folder = os.path.realpath(start)
     main = main_checkout(folder)
     return [folder, main] if main else [folder]

@@ -170,7 +170,7 @@ def sync_folder(folder: str) -> None:
 
 @contextmanager
 def new_folder(folder: str, dry_run: bool) -> Iterator[str]:
-    """Create a folder if need be, and yield its real path. A dry run creates a temporary one."""
+    """Create a folder if need be, and yield its real path. A dry run uses a temporary instead."""
     if dry_run and not os.path.exists(folder):
         import tempfile  # slow to import, and the hooks import this file
 

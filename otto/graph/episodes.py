@@ -23,7 +23,7 @@ _FIXABLE = (
 
 def is_episode(graph: Graph, node: NodeInfo) -> bool:
     """Whether the node is an episode, or was one until `mv` retired it to the archive."""
-    if node.tier == "archive":
+    if node.tier == "archive":  # `mv` keeps the old path as an alias
         return any(graph.layout.tier_of(alias) == "episode" for alias in node.list_of("aliases"))
     return node.tier == "episode"
 
@@ -31,13 +31,14 @@ def is_episode(graph: Graph, node: NodeInfo) -> bool:
 def first_loss(old: str, new: str) -> tuple[int, str] | None:
     """The number and text of the first line of the old body that the new body lacks, or None.
 
-    The old words must all be in the new body, in order, except for the `_FIXABLE` parts. Text may
-    be added between lines.
+    The old words must all be in the new body, in order, except for the `_FIXABLE` parts: link
+    targets, secrets, garbled words and merge conflicts. Text may be added between lines.
     """
     if old == new:
         return None
     old = mask(old)
     body_start = body_offset(old)
+    # Each fixable part becomes a gap. Its line ends stay, so that the line numbers do.
     required = re.sub(_FIXABLE, lambda part: _GAP + "\n" * part[0].count("\n"), old[body_start:])
     new_words = _normalized(mask(body_of(new)))
     position = 0

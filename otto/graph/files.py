@@ -106,7 +106,7 @@ def is_access_from_edit(accessed: float, modified: float, edit_seconds: float = 
 
 
 def read_optional(root: str, path: str) -> bytes | None:
-    """The bytes of a file of the graph; None if it is absent, or a symlink that leads out."""
+    """The bytes of a file of the graph. None if it is absent, or a symlink that leaves `root`."""
     file = locate(root, path)
     if not os.path.exists(file) or not is_inside(root, file):
         return None

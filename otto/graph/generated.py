@@ -68,9 +68,10 @@ class GeneratedFileWriter:
             return os.path.isfile(file) and not is_link(file) and _has_signature(file)
 
     def _keep_copy(self, path: str, file: str) -> None:
+        """Copy a file to `.otto/replaced/`, under the first free name such as `GRAPH.1.md`."""
         data = _content_of(file)
         for number in itertools.count(1):
-            copy = f"replaced/{path[:-3]}.{number}.md"
+            copy = f"replaced/{path.removesuffix('.md')}.{number}.md"
             if disk.create(local_file(self._root, copy), data):
                 self.notices.append(f"{path} was not Otto's; it is kept as {LOCAL}/{copy}")
                 return
@@ -105,7 +106,7 @@ def index_lines(graph: Graph) -> Iterator[str]:
     for tier, outlines in by_tier.items():
         if outlines:
             yield from ("", f"## {tier}")
-            yield from _entries(graph, outlines)
+            yield from _index_entries(graph, outlines)
     if graph.lobe_paths:
         yield from ("", "## lobes")
         yield from sorted(_lobe_entry(graph, path) for path in graph.lobe_paths)
@@ -154,6 +155,7 @@ def _render_index(graph: Graph, stored: bytes) -> bytes:
     """The index. If `stored` is the last one rendered, only the lines of edited nodes are redone.
 
     The cache has the last one's checksum, and the fingerprints of the edited nodes at that time.
+    With many edited nodes, or any added, removed or renamed, the whole index is rendered.
     """
     table = graph.by_path
     if table.version is None:
@@ -163,24 +165,24 @@ def _render_index(graph: Graph, stored: bytes) -> bytes:
     key = ascii((table.version, graph.attachments, lobe_entries))
     index = None
     if last_render := load_checked(file, key):
-        checksum, rendered = marshal.loads(last_render)
-        paths = [
+        checksum, fingerprints = marshal.loads(last_render)
+        outdated = [
             path
-            for path in table.edited.union(rendered)
-            if not rendered.get(path) or rendered[path] != table.fingerprints[path]
+            for path in table.edited.union(fingerprints)
+            if not fingerprints.get(path) or fingerprints[path] != table.fingerprints[path]
         ]
-        if len(paths) <= _MAX_REPLACED_LINES and checksum == _checksum_of(stored):
-            index = _with_lines_replaced(graph, stored, paths)
+        if len(outdated) <= _MAX_REPLACED_LINES and checksum == _checksum_of(stored):
+            index = _with_lines_replaced(graph, stored, outdated)
     index = index or encode(index_lines(graph))
-    rendered = {path: table.fingerprints[path] for path in table.edited}
-    save_checked(file, key, marshal.dumps((_checksum_of(index), rendered)))
+    fingerprints = {path: table.fingerprints[path] for path in table.edited}
+    save_checked(file, key, marshal.dumps((_checksum_of(index), fingerprints)))
     return index
 
 
 def _with_lines_replaced(graph: Graph, index: bytes, paths: list[str]) -> bytes:
     """An index with the lines of the nodes at these paths rendered again."""
     outlines = [graph.by_path.outline(path) for path in paths]
-    for outline, line in zip(outlines, _entries(graph, outlines), strict=True):
+    for outline, line in zip(outlines, _index_entries(graph, outlines), strict=True):
         opening = f"\n- **{outline.name}** ({printable(outline.path)}, ≈"
         start = index.index(opening.encode(errors="backslashreplace")) + 1
         end = index.index(b"\n", start) + 1
@@ -193,33 +195,33 @@ def _checksum_of(data: bytes) -> tuple[int, int]:
 
 
 def tripwire_line(node: NodeInfo) -> str:
-    """A gotcha's line in the tripwire table."""
     return f"- IF {node.trigger} → read [[{node.name}]]"
 
 
-def _entries(graph: Graph, outlines: list[Outline]) -> Iterator[str]:
-    """The index's line for each of these nodes."""
+def _index_entries(graph: Graph, outlines: list[Outline]) -> Iterator[str]:
     file_linking = graph.by_path.group(FILE_LINKING)
     superseded = graph.successors
     for outline in outlines:
         path, targets = outline.path, outline.targets
-        if "#" in targets or "^" in targets or path in file_linking:
+        has_anchor = "#" in targets or "^" in targets  # as in `[[note#heading]]`
+        if has_anchor or path in file_linking:  # then the cached targets are not the nodes' names
             names = graph.links.linked_names(graph.by_path[path])
             outline = outline._replace(targets="\n".join(names))
-        entry = _entry(outline)
+        entry = _index_entry(outline)
         if path in superseded:
             entry += superseded_mark(graph.superseded_by(path))
         yield entry
 
 
 def _lobe_entry(graph: Graph, path: str) -> str:
+    """The index's line for the lobe at `path`: that of its core, without the links."""
     nodes = graph.lobe(path).by_path
     if CORE not in nodes:
         return printable(f"- **{path}** ({path}/)")
-    return _entry(nodes.outline(CORE)._replace(path=f"{path}/{CORE}", targets=""))
+    return _index_entry(nodes.outline(CORE)._replace(path=f"{path}/{CORE}", targets=""))
 
 
-def _entry(outline: Outline) -> str:
+def _index_entry(outline: Outline) -> str:
     """A node's line in the index: its name, path, size and description, and what it links to."""
     name, path, _, description, tokens, targets, _ = outline
     description = description or "(no description)"
@@ -265,15 +267,16 @@ def review_lines(entries: list[str], waiting: int) -> Iterator[str]:
 
 
 def open_reviews(graph: Graph) -> tuple[list[str], int]:
-    """The entries of the stored queue that still want an answer, and how many more wait."""
+    """The unanswered lines of _REVIEW.md, up to `reviewQueueMax`, and how many more wait."""
     if not graph.layout.has_generated_files:
         return [], 0
     text = read_text_or_empty(graph.root, REVIEW) or ""
     entries: dict[str, str] = {}
     for entry in re.finditer(_ENTRY, text):
-        found = graph.names.find(entry["link"] or entry["bold"])
-        if found and _awaits_answer(graph, found[0], entry[0]):
-            entries.setdefault(found[0].path, entry[0])
+        line, name = entry[0], entry["link"] or entry["bold"]  # `- [[name]] …` or `- **name** …`
+        found = graph.names.find(name)
+        if found and _awaits_answer(graph, found[0], line):
+            entries.setdefault(found[0].path, line)
     waiting = re.search(r"(?m)^(\d{1,9}) more waits?\.$", text)
     shown = list(entries.values())[: graph.config.review_queue_max]
     return shown, len(entries) - len(shown) + (int(waiting[1]) if waiting else 0)
@@ -285,7 +288,10 @@ def is_queued(graph: Graph, node: NodeInfo) -> bool:
 
 
 def _awaits_answer(graph: Graph, node: NodeInfo, entry: str) -> bool:
-    """Whether a queued node is still on the shelf, and was not reviewed after it fell silent."""
+    """Whether a queued node is still on the shelf, and was not reviewed after it fell silent.
+
+    A gotcha with a `match` needs no review, since it works without being read.
+    """
     if node.tier not in SHELF or graph.stops_calls(node):
         return False
     reviewed = node.reviewed(graph.now)
@@ -327,7 +333,10 @@ def index_lock(root: str) -> Iterator[IndexLock]:
 
 
 def _try_lock(root: str, stack: ExitStack) -> IndexLock:
-    """Take the write lock until `stack` closes, and recover any write that a crash left."""
+    """Take the write lock until `stack` closes, and recover any write that a crash left.
+
+    If either fails, the result is not ready. The error is reported only if a write is unfinished.
+    """
     try:
         stack.enter_context(locked(root, _TIMEOUT))
         if not os.path.lexists(f"{root}/{PENDING}"):
@@ -357,14 +366,17 @@ def load_and_regenerate(
 
 
 def regenerate(graph: Graph, lock: IndexLock, only_lobes: bool = False) -> GeneratedFileWriter:
-    """Write the generated files of a graph and its lobes. The result lists what was written."""
+    """Write the generated files of a graph and its lobes, and delete leftover temporary files.
+
+    Nothing is done if another process has the lock, or if the graph has no core.
+    """
     generated = GeneratedFileWriter(graph.root, _CURE)
     generated.notices += lock.notices
     if lock.is_busy or not graph.tier("core"):
         return generated
     for prefix, lobe in graph.with_lobes():
         remove_leftovers(lobe.root, lobe.temporaries)
-        if prefix or not only_lobes:
+        if prefix or not only_lobes:  # only a lobe has a prefix
             write_index(lobe, generated, prefix)
     return generated
 

@@ -53,7 +53,7 @@ def run_git_without_filters(root: str, *args: str) -> bytes | None:
     options = []
     for key in split_paths(run_git(root, "config", "-z", "--name-only", "--list") or b""):
         if key.startswith("filter."):
-            if "=" in key:  # `-c` would take the key to end there
+            if "=" in key:  # `-c` cannot unset such a key, so fail rather than run the filter
                 return None
             options += ["-c", f"{key}="]
     return run_git(root, *options, *args)
@@ -91,7 +91,7 @@ def ignored_among(root: str, paths: Sequence[str]) -> set[str]:
 def is_ignored(root: str, path: str) -> bool:
     """Whether git would not commit a file at `path`: it is ignored, and not tracked already."""
     with suppress(OttoError), _start_git(root, ["check-ignore", "-q", f"./{path}"]) as process:
-        if (code := process.wait()) in (0, 1):
+        if (code := process.wait()) in (0, 1):  # ignored, or not; any other code is a failure
             return code == 0
     return bool(_ignored_by_patterns(root, [path]))
 
@@ -102,10 +102,11 @@ def ignored_files(root: str, paths: Collection[str]) -> set[str]:
     listing = None
     with suppress(OttoError):
         listing = run_git(root, "ls-files", *options)
-    if listing is None:  # it also fails in a folder that is deep inside an ignored one
-        return set(paths) if is_ignored(root, "") else _ignored_by_patterns(root, paths)
+    if listing is None:  # git is missing, or `root` is deep inside an ignored folder
+        is_root_ignored = is_ignored(root, "")
+        return set(paths) if is_root_ignored else _ignored_by_patterns(root, paths)
     entries = {entry.removeprefix("./") for entry in split_paths(listing)}
-    folders = tuple(entry for entry in entries if not entry or entry.endswith("/"))
+    folders = tuple(entry for entry in entries if not entry or entry.endswith("/"))  # "" is `root`
     return {path for path in paths if path in entries or path.startswith(folders)}
 
 

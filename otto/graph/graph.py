@@ -74,7 +74,7 @@ class Graph:
         self._unsaved_files: dict[str, bytes | None] = {}
 
     def with_files(self, planned: dict[str, bytes | None]) -> Graph:
-        """This graph as it will be when these files have these bytes. None deletes."""
+        """This graph as it will be once the `planned` bytes are written, by path. None deletes."""
         catalog = self._catalog.with_files(self.layout, planned) if planned else self._catalog
         after = Graph(self.root, self.now, self.layout, self.is_cached, catalog=catalog)
         after._unsaved_files = self._unsaved_files | planned
@@ -100,7 +100,7 @@ class Graph:
 
     @cached_property
     def nodes(self) -> list[NodeInfo]:
-        """Every node, by path."""
+        """Every node, sorted by path."""
         return self.by_path.nodes_at(self.by_path.fingerprints)
 
     def node(self, name: str) -> NodeInfo:
@@ -123,7 +123,10 @@ class Graph:
         return did_you_mean(name, self.node_names(), "look for it with `otto search`")
 
     def _nodes_called(self, name: str) -> list[NodeInfo]:
-        """The nodes with this very name, else at this path, else those that a link would reach."""
+        """The nodes with this very name, else at this path, else those that a link would reach.
+
+        Failing those, `name` may be the path of a markdown file from the working folder.
+        """
         if name in self.names.paths:
             paths = [path for path, known in self.by_path.names.items() if known == name]
             return [node for node in self.by_path.nodes_at(paths) if node.named]
@@ -140,7 +143,7 @@ class Graph:
             yield self.by_path.names[path]
 
     def tier(self, tier: str) -> list[NodeInfo]:
-        """The nodes of a tier, by path."""
+        """The nodes of a tier, sorted by path."""
         if tier not in self._tiers:
             self._tiers[tier] = self.by_path.nodes_at(self.by_path.group(tier_group(tier)))
         return self._tiers[tier]
@@ -153,7 +156,7 @@ class Graph:
         return len(self.by_path.group(tier_group(tier)))
 
     def with_key(self, key: str) -> list[NodeInfo]:
-        """The nodes whose frontmatter gives this key a value, by path."""
+        """The nodes whose frontmatter gives this key a value, sorted by path."""
         return self.by_path.nodes_at(self.by_path.group(key_group(key)))
 
     def marked(self, key: str) -> set[str]:
@@ -162,7 +165,7 @@ class Graph:
 
     @property
     def with_problems(self) -> list[NodeInfo]:
-        """The nodes whose files have problems, by path."""
+        """The nodes whose files have parse problems, sorted by path."""
         return self.by_path.nodes_at(self.by_path.group(WITH_PROBLEMS))
 
     @property
@@ -176,7 +179,7 @@ class Graph:
 
     @property
     def always_loaded(self) -> list[NodeInfo]:
-        """The core, then state by path."""
+        """The nodes that every boot loads: _CORE.md, any other core nodes, then the state."""
         # Without `.md`, `rules` comes before `rules-part-2`.
         cores = sorted(self.tier("core"), key=lambda node: (node.path != CORE, node.path[:-3]))
         return cores + self.tier("state")
@@ -200,7 +203,8 @@ class Graph:
 
     @cached_property
     def names(self) -> Names:
-        return Names(self.by_path, self.attachments, "" if self.layout.is_strict else self.root)
+        foreign_root = "" if self.layout.is_strict else self.root
+        return Names(self.by_path, self.attachments, foreign_root)
 
     @cached_property
     def links(self) -> LinkResolver:
@@ -252,11 +256,11 @@ class Graph:
 
     def _has_no_secret(self, node: NodeInfo) -> bool:
         """Whether the parser found no secret in a node, and its file has not changed since."""
-        if node.problems or not self.layout.is_strict:
+        if node.problems or not self.layout.is_strict:  # a secret would be among its problems
             return False
         file = files.locate(self.root, node.path)
         parsed = self.by_path.fingerprints[node.path]
-        return parsed != 0 and parsed == current_fingerprint(file)
+        return parsed != 0 and parsed == current_fingerprint(file)  # 0 means unknown
 
     def unmasked_text(self, node: NodeInfo) -> str:
         """The node's text with any secrets, less what another tool generated in it."""
@@ -295,7 +299,8 @@ class Graph:
             return day
         _, modified = self.times.get(node.path, (0, 0))
         changed = self._commit_times.get(node.path, modified)
-        return date.fromtimestamp(min(max(changed, DAY), self.now.timestamp() + _FURTHEST_AHEAD))
+        earliest, latest = DAY, self.now.timestamp() + _FURTHEST_AHEAD  # what `date` can convert
+        return date.fromtimestamp(min(max(changed, earliest), latest))
 
     @cached_property
     def _commit_times(self) -> dict[str, int]:
@@ -336,7 +341,7 @@ class Graph:
 
     @cached_property
     def nested_graphs_by_key(self) -> dict[str, list[Graph]]:
-        """`nested_graphs` by each of their `Names.keys`. Ask the outermost, to build it once."""
+        """The nested graphs that have each lookup key. Ask the outermost, to build this once."""
         table: dict[str, list[Graph]] = {}
         for graph in self.nested_graphs:
             for key in graph.names.keys:
@@ -386,14 +391,17 @@ def is_committable(folder: str, path: str) -> bool:
 
 
 def without_ignored(graph: Graph, *paths: str) -> Graph:
-    """The graph to build files at these paths from: less its ignored nodes, if git commits any."""
+    """The graph less the nodes that git ignores, if git would commit a file at any of `paths`.
+
+    Build those files from it, so that they leak nothing private.
+    """
     if graph.ignored and any(is_committable(graph.root, path) for path in paths):
         return graph.without(graph.ignored)
     return graph
 
 
 def left_out_notices(graph: Graph, quotable: Graph) -> list[str]:
-    """A notice if `without_ignored` has left out any node."""
+    """A notice if `quotable`, the result of `without_ignored(graph)`, lacks any node."""
     if count := len(graph.by_path) - len(quotable.by_path):
         return [f"left out {counted(count, 'file')} that git ignores, since this may be committed"]
     return []

@@ -79,7 +79,7 @@ class GraphSet:
     def path_of(self, name: str) -> str:
         """The path of the node with this name or path, main graph first. Raises if none has it."""
         name = name.strip().removeprefix("[[").removesuffix("]]")
-        if name not in self.main.names.paths and name in self.nodes:
+        if name not in self.main.names.paths and name in self.nodes:  # a path, and no node's name
             return name
         for prefix, graph in self.by_prefix.items():
             own_name = name.removeprefix(prefix)
@@ -88,7 +88,7 @@ class GraphSet:
         if name.startswith(PERSONAL) and PERSONAL in self.by_prefix:
             cure = did_you_mean(name, self.main.node_names(), "look for it with `otto search`")
             raise OttoError(f"no node is named {quoted(name)}", cure)
-        return self.main.node(name).path
+        return self.main.node(name).path  # it accepts a file's own path too, or else raises
 
     def text(self, path: str) -> str:
         graph, own_path = self.locate(path)

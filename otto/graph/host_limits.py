@@ -21,7 +21,7 @@ class HostCut(NamedTuple):
 
 
 def host_cut(layout: Layout, text: str) -> HostCut | None:
-    """The lines of the text that the host truncates, or None if it loads them all."""
+    """The lines that the host truncates, by the limit that cuts first. None if it loads all."""
     lines = _counted_lines(layout, text)
     cuts = []
     for limit, unit in layout.limits:
@@ -29,7 +29,7 @@ def host_cut(layout: Layout, text: str) -> HostCut | None:
         if sum(sizes) <= limit:
             continue
         budget = limit - layout.cut_marker_size
-        tail_budget = int(budget * layout.tail_share)
+        tail_budget = int(budget * layout.tail_share)  # some hosts keep the file's end too
         first_cut = _count_that_fit(sizes, budget - tail_budget) + 1
         last_cut = len(lines) - _count_that_fit(sizes[::-1], tail_budget)
         cuts.append(HostCut(range(first_cut, last_cut + 1), f"{limit:,} {unit}"))
@@ -52,7 +52,7 @@ def loaded_by_host(layout: Layout, text: str) -> str:
     head = "".join(lines[: cut.lines.start - 1])
     tail = "".join(lines[cut.lines.stop - 1 :])
     if not head.strip():  # the first line alone is over the limit
-        limit, _ = layout.limits[-1]
+        limit, _ = layout.limits[-1]  # the last limit is the one in characters
         head = "".join(lines)[: int(limit * (1 - layout.tail_share))] + "\n"
     return head + _GAP + tail if layout.tail_share else head
 
@@ -64,7 +64,7 @@ def split_at_cut(layout: Layout, text: str) -> tuple[str, str]:
         return text, ""
     lines = whole_lines(text)
     start, stop = cut.lines.start - 1, cut.lines.stop - 1
-    if not layout.tail_share:
+    if not layout.tail_share:  # the host keeps none of the end, not even blank lines
         stop = len(lines)
     return "".join(lines[:start] + lines[stop:]), "".join(lines[start:stop])
 
@@ -81,7 +81,7 @@ def _counted_lines(layout: Layout, text: str) -> list[str]:
         lines.pop()
     if lines:
         lines[-1] = lines[-1].rstrip()
-    if layout.strips_markup:
+    if layout.strips_markup:  # such a host also drops the blank lines at the start
         for index, line in enumerate(lines):
             if line.strip():
                 break

@@ -77,6 +77,7 @@ class LoadedFiles:
     def __init__(self, graph: Graph, rules: HostRules) -> None:
         self._graph = graph
         self._rules = rules
+        self._opened_by_hosts = graph.attachments  # in this layout: CLAUDE.md, rule files and so on
         self.too_deep: list[tuple[str, int, str]] = []
         self.by_folder = self._main_files()
         rule_files = dict(self._rule_files())
@@ -89,25 +90,28 @@ class LoadedFiles:
         """The files such as CLAUDE.md that the host reads in each folder, by prefix (`api/`)."""
         by_folder: dict[str, list[str]] = {}
         for names in self._rules.choices:
-            taken = set(by_folder)
-            for entry in self._graph.attachments:
+            served_by_earlier_choice = set(by_folder)
+            for entry in self._opened_by_hosts:
                 matching = [name for name in names if f"/{entry}".endswith(f"/{name}")]
+                # The longest name wins: `api/.claude/CLAUDE.md` is for `api/`.
                 prefix = entry.removesuffix(max(matching, key=len, default=""))
-                if matching and prefix not in taken:
+                if matching and prefix not in served_by_earlier_choice:
                     by_folder.setdefault(prefix, []).extend(self._real_paths([entry]))
         return by_folder
 
     def _rule_files(self) -> Iterator[tuple[str, bool]]:
         """Yield the path of each of the host's rule files, and whether it is always loaded."""
-        for entry in self._graph.attachments:
+        for entry in self._opened_by_hosts:
             found = rule_folder_of(entry)
-            if not found or found[1].path != self._rules.rule_folder:
+            if not found:
                 continue
             prefix, folder = found
+            if folder.path != self._rules.rule_folder:
+                continue
             for path in self._real_paths([entry]):
                 node = self._graph.by_path[path]
                 is_always, _ = scope_of(folder, node, self._graph.unmasked_text(node))
-                yield path, is_always and not prefix
+                yield path, is_always and not prefix  # a subfolder's rules load only for work there
 
     def _real_paths(self, entries: list[str]) -> list[str]:
         """The paths of the nodes that these paths lead to, with symlinks followed."""

@@ -79,7 +79,7 @@ def rule_folder_of(path: str) -> tuple[str, RuleFolder] | None:
     for folder in RULE_FOLDERS:
         outer, is_inside, _ = f"/{path}".partition(f"/{folder.path}/")
         if is_inside and path.endswith(folder.suffix):
-            return f"{outer}/"[1:], folder
+            return f"{outer}/".removeprefix("/"), folder
     return None
 
 
@@ -94,7 +94,7 @@ def scope_of(folder: RuleFolder, node: NodeInfo, text: str) -> tuple[bool, list[
 
 
 def written_globs(folder: RuleFolder, node: NodeInfo, text: str) -> list[str]:
-    """A rule's globs, with their braces: `./src/, "*.{py,sql}"` gives `src/` and `*.{py,sql}`."""
+    """A rule's globs, less those with `!`. `./src/, *.{py,sql}` gives `src/` and `*.{py,sql}`."""
     return [glob for glob in _glob_items(folder, node, text) if not glob.startswith("!")]
 
 
@@ -150,16 +150,20 @@ def _glob_items(folder: RuleFolder, node: NodeInfo, text: str) -> Iterator[str]:
 
 def _unparsed_values(key: str, text: str) -> list[str]:
     """A key's values, read from the raw frontmatter. For invalid YAML such as `globs: **/*.sql`."""
+    # The rest of the key's line, and any `- item` lines below it.
     entry = re.search(rf"(?m)^{key}:(.*(?:\n *- .*)*)", text[: body_offset(text)])
     if not entry:
         return []
     values = [value.strip() for value in re.split(r"\n *- ", entry[1])]
-    values = [re.sub(r"^\[(.*)\]$", r"\1", value) for value in values]
+    values = [re.sub(r"^\[(.*)\]$", r"\1", value) for value in values]  # `[a, b]` gives `a, b`
     return [value for value in values if value not in ("null", "~")]
 
 
 def _entry_points(root: str) -> Iterator[str]:
-    """Yield the files that a host loads without an include. At the top, even those git ignores."""
+    """Yield the instruction files and rule files that a host opens without an include.
+
+    Files that git ignores count only at the project's top, and in its Claude and Cursor rules.
+    """
     endings = tuple(f"/{path}" for path in _ENTRY_FILES)
     paths = [*_project_files(root), *_walk(root, ".claude/rules"), *_walk(root, ".cursor/rules")]
     paths += [path for path in _ENTRY_FILES if _exists_as_spelled(root, path)]

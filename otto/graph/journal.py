@@ -93,7 +93,11 @@ def commit(root: str, entry: JournalEntry) -> None:
 
 
 def recover(root: str) -> list[str]:
-    """Finish or drop a write that a crash interrupted, if any. Returns a notice of which."""
+    """Finish or drop a write that a crash interrupted, if any. Returns a notice of which.
+
+    It is dropped if it had changed nothing, or if git has checked out other files since. Otherwise
+    it is finished, except in the files that were edited after the crash.
+    """
     journal = Journal(root)
     entry = journal.pending()
     if not entry:
@@ -147,7 +151,8 @@ def checkout_of(root: str) -> Checkout:
         reflog = ask_git(root, "reflog", "--no-show-signature", "--format=%x09%gs")
     else:
         reflog = read_text_or_empty(git, "logs/HEAD") or ""
-    return Checkout(branch_of(root), moves=reflog.count("\n") - reflog.count("\tcommit"))
+    entries, commits = reflog.count("\n"), reflog.count("\tcommit")
+    return Checkout(branch_of(root), moves=entries - commits)
 
 
 class Journal:
@@ -192,7 +197,7 @@ class Journal:
         return path
 
     def undoable(self) -> list[tuple[int, str]]:
-        """The number and path of each write that has not been undone, newest first."""
+        """The number and path of each write that is no undo and was not undone, newest first."""
         entries = self._entries()
         undone = {undoes for _, undoes in entries.values()}
         return [
@@ -243,10 +248,10 @@ class Journal:
         return FileChange(path, _to_bytes(stored["old"]), _to_bytes(stored["new"]), mode)
 
     def _entries(self) -> dict[int, tuple[str, int]]:
-        """By number, each entry's path and the number of the entry that it undoes."""
+        """By number, each entry's path and the number of the entry that it undoes, or 0."""
         folder = self._file(JOURNAL)
         listing = os.listdir(folder) if os.path.isdir(folder) else []
-        names = filter(None, map(_FILE_NAME.fullmatch, listing))
+        names = filter(None, map(_FILE_NAME.fullmatch, listing))  # as `000007-undoes-000006.json`
         return {int(name[1]): (f"{JOURNAL}/{name[0]}", int(name[2] or 0)) for name in names}
 
     def _file(self, path: str) -> str:
@@ -322,9 +327,8 @@ def _stage(root: str, change: FileChange) -> None:
             raise OttoError(f"{printable(change.path)} is read-only", "make it writable first")
         if change.new is not None:
             disk.make_folder(os.path.dirname(file))
-            disk.stage(
-                file, change.new, _temporary_name(file), change.mode if change.old is None else None
-            )
+            mode = change.mode if change.old is None else None  # an existing file keeps its own
+            disk.stage(file, change.new, _temporary_name(file), mode)
 
 
 def _replace_or_delete(root: str, change: FileChange) -> None:

@@ -128,6 +128,7 @@ class Layout:
         return path.endswith(MARKDOWN)
 
     def tier_of(self, path: str) -> str:
+        """The tier that a file gets from its path: `archive/`, `rollups/` or a dated name."""
         if re.match(r"(?i)_?(?:archive[sd]?|handoffs)/", path):
             return "archive"
         if path.startswith("rollups/"):
@@ -139,7 +140,7 @@ class Layout:
         return text
 
     def folder_node(self, path: str) -> str | None:
-        """The folder of the file at `path`, if that file is one of a node's `node_parts`."""
+        """The folder of the file at `path`, if the file is one of its `node_parts`. Else None."""
         folder, _, name = path.rpartition("/")
         stem, _, suffix = name.rpartition(".")
         if folder and stem in self.node_parts and suffix in ("md", "html"):
@@ -171,8 +172,8 @@ class Native(Layout):
     def recognises(self, root: str) -> bool:
         if os.path.lexists(f"{root}/{CORE}") or os.path.lexists(f"{root}/{CONFIG}"):
             return True
-        header = (read_text_or_empty(root, INDEX) or "").partition("\n")[0]
-        return os.path.isdir(f"{root}/gotchas") or "generated" in header.lower()
+        index_title = (read_text_or_empty(root, INDEX) or "").partition("\n")[0]
+        return os.path.isdir(f"{root}/gotchas") or "generated" in index_title.lower()
 
     def is_memory(self, path: str) -> bool:
         return path.endswith(MARKDOWN) and path not in GENERATED
@@ -242,7 +243,7 @@ class Fractal(Layout):
         part = posixpath.basename(path).partition(".")[0]
         if node and part == "timeline":
             return "episode"
-        if node == "root":
+        if node == "root":  # Fractal's top node, the folder `root/`
             return {"index": "core", "state": "state"}.get(part, "unfiled")
         return "unfiled"
 

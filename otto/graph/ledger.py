@@ -78,7 +78,7 @@ def blocks_of(text: str) -> list[LedgerBlock]:
 
 def head_path(path: str) -> str:
     """The path of the file that stores a ledger's last hash, which reveals a truncated ledger."""
-    return path[:-3] + ".head"
+    return path[: -len(".md")] + ".head"
 
 
 class Ledger:
@@ -140,15 +140,19 @@ class Ledger:
             for link, line in zip(node.links, node.link_lines, strict=True)
             if (cited := self.cited(link, node.path))
         ]
-        known = {cited for _, _, cited in citations}
+        all_cited = {cited for _, _, cited in citations}
         return [
             (link, line, errata[-1])
             for link, line, cited in citations
-            if (errata := self.corrections(*cited)) and (ERRATA, errata[-1]) not in known
+            if (errata := self.corrections(*cited)) and (ERRATA, errata[-1]) not in all_cited
         ]
 
     def errata_tail(self) -> list[LedgerBlock]:
-        """The errata after the earliest `errata_through` of the core and state, or else all."""
+        """The errata that the core and the state do not yet reflect.
+
+        A node's `errata_through` names the last erratum that it reflects, and the earliest of these
+        counts. If no node has that key, or one names no erratum, all the errata are returned.
+        """
         names = [node.text_of(ERRATA_THROUGH) for node in self._graph.always_loaded]
         blocks = [self.block(ERRATA, name) for name in names if name]
         through = min((block.line if block else 0 for block in blocks), default=0)

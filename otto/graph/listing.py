@@ -58,7 +58,7 @@ class Listing:
     def _classify(
         self, prefix: str, entries: list[os.DirEntry[str]]
     ) -> dict[str, os.DirEntry[str]]:
-        """The entries that may be nodes, by path. The others are added to this listing's lists."""
+        """The entries that may be nodes, by path. Others go to `attachments` or the like."""
         is_memory = self._layout.is_memory
         found = {}
         for entry in entries:
@@ -75,7 +75,10 @@ class Listing:
         return found
 
     def _is_file(self, path: str, entry: os.DirEntry[str]) -> bool:
-        """Whether an entry is to be listed as a file. A folder is noted, to be listed later."""
+        """Whether an entry that is no plain file, such as a symlink, is to be listed as a file.
+
+        A folder gives False, and is passed to `_add_folder`.
+        """
         if is_link(locate(self._root, path)) and not self._follows(path):
             return False
         if entry.is_dir():
@@ -92,7 +95,10 @@ class Listing:
             self._pending.append(path + "/")
 
     def _follows(self, path: str) -> bool:
-        """Whether to follow a symlink: only to what lies in the graph and has no other path."""
+        """Whether to follow a symlink: only to what lies in the graph and has no other path.
+
+        A bad link is added to `problems`. A second name for a node is added to `attachments`.
+        """
         if is_left_out(path, self._excluded):
             return False
         if not (self._layout.enters(path) or self._layout.is_memory(path)):
@@ -135,7 +141,7 @@ class Listing:
 
 @contextmanager
 def _entries_in(folder: str) -> Iterator[Iterator[os.DirEntry[str]]]:
-    """A folder's entries. Where it can be held open, each `stat` is spared the walk to it."""
+    """A folder's entries. They are read through a descriptor if possible, for a quicker `stat`."""
     if os.scandir not in os.supports_fd:
         with os.scandir(folder) as entries:
             yield entries
@@ -166,9 +172,9 @@ def is_left_out(path: str, excluded: tuple[str, ...]) -> bool:
 def is_excluded(path: str, excluded: tuple[str, ...]) -> bool:
     """Whether a path, or a folder above it, is `node_modules` or is named in `excludeDirs`."""
     names = path.split("/")
-    steps = ("/".join(names[: depth + 1]) for depth in range(len(names)))
+    leading_paths = ("/".join(names[: depth + 1]) for depth in range(len(names)))
     banned = {"node_modules", *(name.removeprefix("./").rstrip("/\\") for name in excluded)}
-    return not banned.isdisjoint([*names, *steps])
+    return not banned.isdisjoint([*names, *leading_paths])
 
 
 def has_core(folder: str) -> bool:

@@ -46,7 +46,7 @@ class GraphLoader:
         return None if self.folder is None else self.graph()
 
     def personal(self, beside: Graph | None) -> Graph | None:
-        """The personal graph, if it is enabled, exists, and is not inside the graph `beside`."""
+        """The personal graph. None if it is disabled, missing, or inside the graph `beside`."""
         if not self._with_personal:
             return None
         root = personal_root(beside.root if beside else None)
@@ -69,11 +69,15 @@ class GraphLoader:
 
     def or_instructions(self) -> GraphLoader:
         """This loader, or one for the project's instruction files if it has those but no memory."""
-        if self._layout or (self.folder and self.place(NOTES)[1] is not NOTES):
+        if self._layout:
             return self
+        if self.folder:
+            _, detected = self.place(otherwise=NOTES)
+            if detected is not NOTES:
+                return self
         project = self.folder or default_folder(INSTRUCTIONS.name) or "."
-        is_vault = os.path.isdir(os.path.join(project, ".obsidian"))
-        if is_vault or not instructions_hint(project):
+        is_obsidian_vault = os.path.isdir(os.path.join(project, ".obsidian"))  # that is a memory
+        if is_obsidian_vault or not instructions_hint(project):  # no hint means no such files
             return self
         return GraphLoader(project, INSTRUCTIONS.name, self._with_personal)
 

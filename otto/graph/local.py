@@ -37,7 +37,7 @@ def remove_leftovers(root: str, paths: tuple[str, ...]) -> None:
     """
     leftovers = [locate(root, path) for path in paths]
     for folder in (f"{root}/{LOCAL}", f"{root}/{JOURNAL}", f"{root}/{LOCAL}/sessions"):
-        if is_link(folder):
+        if is_link(folder):  # never delete through a symlink, which may leave the graph
             break
         leftovers += [f"{folder}/{name}" for name in names_in(folder) if name.startswith(TEMPORARY)]
     if not os.path.lexists(f"{root}/{PENDING}"):
@@ -65,10 +65,10 @@ def clone_id(root: str) -> str:
 def branch_id(root: str, dry_run: bool) -> str:
     """An id for this branch of this clone. Files named with it never collide in a merge."""
     if dry_run and not known_clone_id(root):
-        return "id"
+        return "id"  # a placeholder, since a dry run may not create the clone's id
     clone = clone_id(root)
     branch = branch_of(root)
-    if not branch:
+    if not branch:  # outside git
         return clone
     checksum = zlib.crc32(f"{clone} {branch}".encode())
     return f"{checksum:08x}"[:6]

@@ -33,7 +33,7 @@ def locked(root: str, timeout: float = TIMEOUT, name: str = "lock") -> Iterator[
 
 
 def unfinished_notices(root: str) -> list[str]:
-    """A notice if a write is pending and the process that began it has died."""
+    """A notice if a pending write cannot be read, or if the process that began it has died."""
     if error := unreadable_write(root):
         return [str(error)]
     pending = f"{root}/{PENDING}"

@@ -48,11 +48,11 @@ def mistyped_keys(fields: dict[str, Value], tier: str, text: str) -> Iterator[Pr
 
 
 def _misspelled_key(key: str, value: Value, known: tuple[str, ...]) -> tuple[str, str] | None:
-    """The message and the cure for a typo of a `known` key, as `matches` is of `match`."""
+    """The message and the cure if `key` is a typo of a `known` one, as `matches` is. Else None."""
     intended = _intended_key(key, known)
     if intended is None:
         return None
-    # `update: weekly` and `timer: 5` are the user's own.
+    # It is no typo if the value does not suit the intended key: `update: weekly`, `timer: 5`.
     if intended in DATE_KEYS and not re.search(r"\d{4}", str(value)):
         return None
     if intended == "tier" and str(value).lower() not in TIERS:
@@ -68,7 +68,7 @@ def _intended_key(key: str, known: tuple[str, ...]) -> str | None:
 
 def _is_typo_of(key: str, known: str) -> bool:
     """Whether two keys differ only in case, separators and a plural, or else by one letter."""
-    if key[:1].lower() != known[0]:
+    if key[:1].lower() != known[0]:  # a typo is taken to keep the first letter
         return False
     key, known = (re.sub(r"[-_ ]", "", word.lower()) for word in (key, known))
     if known in (key, f"{key}s", f"{key}es") or key in (f"{known}s", f"{known}es"):
@@ -79,11 +79,11 @@ def _is_typo_of(key: str, known: str) -> bool:
 
 
 def _wrong_value(key: str, value: Value) -> tuple[str, str] | None:
-    """The message and the cure for a value that is of the wrong type for one of Otto's keys."""
+    """The message and the cure for a value that cannot work for one of Otto's keys. Else None."""
     items = value if isinstance(value, list) else [value]
     texts = [item for item in items if isinstance(item, str)]
     if key == "copy" and " " in str(value):
-        return None  # a sentence is the user's own
+        return None  # as in `copy: Buy now`, which is not meant as Otto's flag
     if key in _BOOLEANS and str(value).strip().lower() not in (*TRUE_WORDS, *FALSE_WORDS):
         return f"`{key}` is {quoted(str(value))}, which is read as false", f"write `{key}: true`"
     if key in _LISTS and len(texts) < len(items):
@@ -126,10 +126,10 @@ def _split_joined_list(text: str, is_in_list: bool) -> list[str]:
     if re.fullmatch(r"\[[^\[\] ][^\[\]]*[*,\"'][^\[\]]*\]", text):  # a whole list in quotes
         return [item.strip(" \"'") for item in split_at_commas(text[1:-1])]
     items = [item.strip() for item in split_at_commas(text)]
-    if len(items) < 2 or not all(item.strip("*") for item in items):
+    if len(items) < 2 or not all(item.strip("*") for item in items):  # a bare `*` is no item
         return []
     is_one_word_glob = ["*" in item and " " not in item for item in items]
-    if ", " not in text:  # in `ruff --select E*,F*` the comma is the command's
+    if ", " not in text:  # `*.py,*.sql` or `git push*,git tag*`, but not `ruff --select E*,F*`
         is_list = all(is_one_word_glob) or bool(re.search(r"\*,\w+ ", text))
     elif "*" in text:  # `*.py, *.sql` or `git push*, git tag*`
         is_list = is_one_word_glob[0] or items[0].endswith("*")

@@ -48,7 +48,8 @@ class Names:
     def find(self, target: str, source: str = "", whole: bool = False) -> list[NodeInfo]:
         """The best matches for a link in the file `source`. More than one is an ambiguity.
 
-        With `whole`, no part of the target is taken for a heading or a label.
+        The target is tried without any Dendron vault, as each side of a `|`, and then without its
+        `#heading`. With `whole`, it is tried only as it is.
         """
         if target in self.paths:
             return [self._nodes[self.paths[target]]]
@@ -71,7 +72,7 @@ class Names:
         return self._nodes.nodes_at(self._nodes.group(key_group("aliases")))
 
     def handle(self, node: NodeInfo) -> str:
-        """What to call a node so that it is found again: its name if that is its alone."""
+        """The node's name if that leads back to this node, and otherwise its path."""
         return node.name if self.paths.get(node.name) == node.path else node.path
 
     def sharing_key(self, name: str) -> list[NodeInfo]:
@@ -112,7 +113,7 @@ class Names:
         if ranked:
             best = min(rank for rank, _ in ranked)
             return [node for rank, node in ranked if rank == best]
-        if self._foreign_root and "/" in name:
+        if self._foreign_root and "/" in name:  # another tool's link may start above its folder
             return [node for node in candidates if self._ends_path(name, node.path)]
         return []
 
@@ -121,6 +122,7 @@ class Names:
         by_ending = self._by_ending(key_of(name))
         ending = _ending(name)
         relative = _ending(beside(source, name))
+        # A key with a leading slash has the nodes whose whole path, name or alias this is.
         found = [*by_ending.get(f"/{ending}", ()), *by_ending.get(f"/{relative}", ())]
         # In the order of paths, those that share the most folders with the source are next to it.
         fitting = by_ending.get(ending, [])
@@ -179,7 +181,7 @@ def _paths_by_name(names: dict[str, str], unnamed: Collection[str]) -> dict[str,
     if unnamed:
         names = {path: name for path, name in names.items() if path not in unnamed}
     paths = dict(zip(names.values(), names, strict=True))
-    if len(paths) < len(names):
+    if len(paths) < len(names):  # a name repeats: assign the first path last, so that it wins
         paths = {names[path]: path for path in sorted(names, reverse=True)}
     return paths
 
@@ -273,7 +275,10 @@ class LinkResolver:
         ]
 
     def possible_sources(self, names: set[str]) -> list[NodeInfo]:
-        """The nodes that may link to one of these names: all but those that plainly do not."""
+        """The nodes that may link to one of these names.
+
+        A node is ruled out only if each of its links is a wikilink to another node's exact name.
+        """
         paths = self._nodes.linking_beyond(self._names.paths.keys() - names)
         return self._nodes.nodes_at({*paths, *self._nodes.group(FILE_LINKING)})
 
@@ -294,7 +299,7 @@ class LinkResolver:
         return {vault for vault, found in is_found.items() if 2 * sum(found.values()) >= len(found)}
 
     def linked_file(self, path: str, source: NodeInfo) -> NodeInfo | None:
-        """The node that a markdown link to `path`, in the node `source`, leads to."""
+        """The node that a markdown link to `path`, in the node `source`, leads to. Else None."""
         relative = beside(source.path, path).lstrip("/")
         node = self._nodes.get(relative) or self._nodes.get(path)
         node = node or self._names.former_paths.get(relative)

@@ -14,7 +14,7 @@ from otto.text.links import beside, split_target, split_vault
 
 def resolves(graph: Graph, target: str, source: NodeInfo) -> bool:
     """Whether a wikilink in `source` leads to a node or a file, here or in a neighbouring graph."""
-    name = split_target(target)[0]
+    name, _ = split_target(target)  # empty for `[[#heading]]`, a link within the same node
     if not name or graph.names.find(target, source.path) or graph.names.attachments_named(target):
         return True
     if not graph.layout.is_strict:
@@ -69,14 +69,14 @@ def _may_resolve_in_host(graph: Graph, target: str, source: NodeInfo) -> bool:
     if target.partition("|")[2].startswith("#"):  # Dendron's `[[label|#heading]]`
         return True
     vault, _ = split_vault(target)
-    if vault and vault not in graph.links.own_vaults:
+    if vault and vault not in graph.links.own_vaults:  # a link into another Dendron vault
         return True
     path = linked_name(target)
     return any(_is_file_or_outside(graph, file, source) for file in (path, f"{path}.md"))
 
 
 def _links_across(link: str, source: NodeInfo, owner: Graph, graph: Graph, node: NodeInfo) -> bool:
-    """Whether a link in `source` matches nothing in its graph `owner`, but `node` in `graph`."""
+    """Whether a link in `source` leads nowhere in its `owner` graph, but to `node` in `graph`."""
     if owner.names.find(link, source.path):
         return False
     spellings = _targets_in(link, source, owner, graph)
@@ -94,9 +94,10 @@ def _is_file_or_outside(graph: Graph, path: str, source: NodeInfo) -> bool:
 def _neighbours_with(graph: Graph, key: str) -> list[Graph]:
     """The nested and external graphs that have a node or a file with this lookup key."""
     externals = [external for external in graph.external_graphs if key in external.names.keys]
-    if len(graph.nested_graphs) == 1:
+    if len(graph.nested_graphs) == 1:  # it has no lobes, and is not one
         return externals
-    return graph.nested_graphs[0].nested_graphs_by_key.get(key, []) + externals
+    outermost = graph.nested_graphs[0]
+    return outermost.nested_graphs_by_key.get(key, []) + externals
 
 
 def _targets_in(target: str, source: NodeInfo, owner: Graph, neighbour: Graph) -> list[str]:

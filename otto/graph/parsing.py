@@ -67,7 +67,7 @@ def node_of(layout: Layout, path: str, data: bytes) -> NodeInfo:
 
 
 def read_node(path: str, tier: str, data: bytes) -> NodeInfo:
-    """The node that `data` makes at `path`, whose place gives it `tier`. May raise NotText."""
+    """Parse a file into a node. A `tier:` key overrides `tier`, its path's. May raise NotText."""
     original = decode(data)
     has_secrets = bool(find_secrets(original))
     text = mask(original) if has_secrets else original
@@ -110,13 +110,14 @@ def prose_of(text: str, body_start: int) -> str:
     """A file's text with all that can hold no link blanked out: code, comments and globs."""
     frontmatter = text[:body_start]
     if "[" in frontmatter:
+        # Blank the keys that hold globs or commands, such as `match`, then each line's inline code.
         frontmatter = re.sub(_COMMAND_ENTRIES, lambda entry: blank(entry[0]), frontmatter)
         frontmatter = re.sub(r"\S.*", lambda line: prose(line[0]), frontmatter)
     return frontmatter + prose(text[body_start:])
 
 
 def _pop_required(key: str, fields: dict[str, Value], text: str, problems: list[Problem]) -> str:
-    """Take the name or the description out of `fields`. If it is not there, add a problem."""
+    """Take the name or the description out of `fields`. If unusable, add a problem and give ""."""
     value = fields.pop(key, "")
     if isinstance(value, str) and (line := one_line(value)):
         return line
@@ -155,7 +156,7 @@ def _wrong_type(key: str, wanted: str, text: str) -> Problem:
 
 
 def _declared_tier(value: Value, text: str, problems: list[Problem]) -> str:
-    """The tier that a `tier:` value names. If it names none: nothing, and a problem is added."""
+    """The tier that a `tier:` value names, or empty. An unknown tier also adds a problem."""
     tier = str(value).strip().lower()
     if tier in TIERS or not tier:
         return tier
@@ -228,7 +229,7 @@ def _matches_with_lines(pattern: str, text: str) -> Iterator[tuple[int, re.Match
 
 
 def as_text(layout: Layout, path: str, text: str) -> str:
-    """What a file holds as memory. Every line keeps its number."""
+    """A file's text without HTML tags or what its host generated. Every line keeps its number."""
     if path.endswith(".html"):
         from otto.text.html import text_of_html  # html.parser is slow to import
 
@@ -237,12 +238,15 @@ def as_text(layout: Layout, path: str, text: str) -> str:
 
 
 def read_foreign(layout: Layout, path: str, data: bytes) -> NodeInfo:
-    """The node that a file makes, with only the problems that matter to the tool that owns it."""
+    """The node for a file of another tool, with only the problems that matter to that tool.
+
+    A template has no links and goes by its file's name. A part of a Fractal node has its folder's.
+    """
     raw = decode(data)
     text = mask(as_text(layout, path, raw))
     node = read_node(path, "unfiled", text.encode(errors="replace"))
     is_template = _is_template(path, text)
-    has_frontmatter = bool(re.match(_FIRST_FIELD, text)) and not is_template
+    has_frontmatter = bool(re.match(_FIRST_FIELD, text)) and not is_template  # `---`, then a key
     problems = [
         problem for problem in node.problems if _matters_to_any_tool(problem, has_frontmatter)
     ]
@@ -271,7 +275,7 @@ def _prose_in_layout(layout: Layout, text: str) -> str:
 
 
 def _is_template(path: str, text: str) -> bool:
-    """Whether a file has blanks to fill in its frontmatter, or lies among templates."""
+    """Whether a file's frontmatter has placeholders such as `{{title}}`, or it is in templates/."""
     has_blanks = re.search(_TEMPLATE, text[: body_offset(text)])
     return bool(has_blanks or re.search(r"(?i)(?:^|/)[\d _-]*templates?/|^templates\.", path))
 
@@ -284,7 +288,7 @@ def _matters_to_any_tool(problem: Problem, has_frontmatter: bool) -> bool:
 
 
 def _wikilinks(prose: str, in_dendron_note: bool) -> Iterator[tuple[str, int]]:
-    """The target of each wikilink, with its line. Blanks and directives are left out."""
+    """Each wikilink's target and line, less placeholders and directives such as `[[tts]]`."""
     counter = LineCounter(prose)
     for span in labelled_spans(prose):
         target = printable(foreign_target(span.target, span.label, in_dendron_note))

@@ -38,9 +38,10 @@ def cached_result(graph: Graph, name: str, inputs: Sequence[object], compute: Ca
 
 
 def cached_suspects(graph: Graph, name: str, find: Callable[[], Iterable[str]]) -> set[str]:
-    """The paths that `find` gives, and perhaps some more. `find` may look at names and links.
+    """The paths of the nodes that a law must check: those that `find` gives, and edited ones.
 
-    Its answer is cached until the table's `version` changes, and the nodes edited since are added.
+    `find` may depend on names and links. Its answer is cached until the table's `version` changes,
+    which is safe because every node edited since then is added.
     """
     table = graph.by_path
     inputs = [table.version, graph.attachments]
@@ -62,11 +63,11 @@ def date_inputs(graph: Graph) -> Inputs:
 
 
 def all_inputs(graph: Graph, other_files: Sequence[str] = ()) -> Inputs:
-    """Everything that the laws and boot read, but for the code and for what git ignores.
+    """The cache inputs for all that the laws and boot read, except the code and git's ignores.
 
     A law or a part of boot that reads anything new must add it here. `other_files` are further
-    paths to watch in the graph and in each lobe. Where the laws look outside the graph's folder,
-    as in another tool's layout or from a lobe to its parent, the inputs are unknown.
+    paths to watch in the graph and in each lobe. `[None]` turns caching off: the laws may look
+    outside the graph's folder, as from a lobe to its parent, or a write is pending.
     """
     is_lobe = any(map(has_core, upward(graph.root)[1:]))
     if is_lobe or graph.lacks_core or not graph.layout.is_strict:
@@ -76,7 +77,7 @@ def all_inputs(graph: Graph, other_files: Sequence[str] = ()) -> Inputs:
     for _, lobe in graph.with_lobes():
         if lobe.config.external_link_dirs or os.path.lexists(f"{lobe.root}/{PENDING}"):
             return [None]
-        heads = [path for path in lobe.attachments if path.endswith(".head")]
+        heads = [path for path in lobe.attachments if path.endswith(".head")]  # of the ledgers
         files += [locate(lobe.root, path) for path in (CONFIG, REVIEW, *heads, *other_files)]
         inputs += [lobe.config, lobe.attachments, lobe.problems, *date_inputs(lobe)]
         inputs += [covered_folder(lobe.root, cover) for cover in lobe.covers]

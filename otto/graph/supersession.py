@@ -25,7 +25,7 @@ def find_successors(newer: list[NodeInfo], names: Names) -> dict[str, Successor]
     successors: dict[str, Successor] = {}
     visited: set[str] = set()
     for path in direct:
-        chain = []
+        chain = []  # this path, its successor, and so on, up to the end or to one already visited
         while path in direct and path not in visited:
             visited.add(path)
             chain.append(path)

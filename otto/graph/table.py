@@ -95,7 +95,7 @@ class NodeTable(Mapping[str, NodeInfo]):
         return self._groups.get(group, {}).keys()
 
     def nodes_at(self, paths: Iterable[str]) -> list[NodeInfo]:
-        """The nodes at these paths, in the order of the paths."""
+        """The nodes at these paths, sorted by path."""
         return list(map(self.__getitem__, sorted(paths)))
 
     def outline(self, path: str) -> Outline:
@@ -125,7 +125,7 @@ class NodeTable(Mapping[str, NodeInfo]):
         Do not call this once `outlines` has been used, since that is cached.
         """
         path = node.path
-        version = None
+        version = None  # unless the node replaces one with the same name, tier and so on
         if path in self.fingerprints:
             if _identity(self[path]) == _identity(node):
                 version = self.version
@@ -207,12 +207,11 @@ class NodeView(Mapping[str, NodeInfo]):
 
 def _identity(node: NodeInfo) -> tuple[object, ...]:
     """The parts of a node that affect other nodes' links, or its own place in the index."""
-    keys = (node.fields.get("aliases"), node.fields.get("supersedes"))
-    return node.name, node.named, node.tier, keys
+    aliases, supersedes = node.fields.get("aliases"), node.fields.get("supersedes")
+    return node.name, node.named, node.tier, aliases, supersedes
 
 
 def _groups_of(node: NodeInfo) -> list[str]:
-    """The groups in which a node can be looked up."""
     groups = [tier_group(node.tier)]
     if node.fields:
         groups += [key_group(key) for key, value in node.fields.items() if value]

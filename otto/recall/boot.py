@@ -55,11 +55,11 @@ def compile_payload(
 ) -> Payload:
     """The parts that fit `bootByteCap` and the budget, then a notice of findings and omissions.
 
-    Their paths are given under `prefix`.
+    `budget` is in tokens, or None for no limit. `prefix` is put before every path.
     """
     required = required_parts(graph)
     free_bytes = graph.config.boot_byte_cap - size_of(join(required))
-    extras, over_cap = _fill(graph, optional, free_bytes)
+    extras, over_cap = _optional_that_fit(graph, optional, free_bytes)
     fitter = _Fitter(required + extras, findings, over_cap, prefix)
     payload = fitter.without([])
     if budget is None or tokens_of(payload.text) <= budget:
@@ -71,7 +71,7 @@ def compile_payload(
     return fitter.within(budget, expendable, worth_retrying)
 
 
-def _fill(
+def _optional_that_fit(
     graph: Graph, optional: list[BootPart], free_bytes: int
 ) -> tuple[list[BootPart], list[str]]:
     """The optional parts that fit in `free_bytes`, and the paths of the rest.
@@ -136,7 +136,7 @@ class _Fitter:
 
         counts = range(len(expendable) + 1)  # search for the fewest parts to drop
         count = bisect_left(counts, True, key=lambda count: fits(expendable[:count]))
-        if count not in counts:
+        if count not in counts:  # even dropping them all is not enough
             return self._core_alone(budget, expendable)
         left_out = expendable[:count]
         # Leaving out a large file may have made room for small ones that went before it.
@@ -157,7 +157,7 @@ class _Fitter:
 
 
 def _notice(findings: list[Finding], omitted: list[str], brief: bool) -> list[BootPart]:
-    """A part that tells of broken laws and of omitted paths, if there are any."""
+    """A part that tells of findings and omitted paths, if any. If `brief`, it lists few or none."""
     lines = []
     if findings:
         level = "errors" if any(finding.level == ERROR for finding in findings) else "warnings"
@@ -204,7 +204,7 @@ def payload_of(
 
 
 def parts_under(prefix: str, graph: Graph, code: CodeCheck | None) -> list[BootPart]:
-    """The boot of a lobe or of the personal graph, to go beside a project's.
+    """The boot of a lobe or of the personal graph, with `prefix` before each path.
 
     It has no review queue and no empty tripwire table. State comes last, and so is dropped first.
     """
@@ -231,7 +231,7 @@ def heaviest(loads: list[HostLoad]) -> Cost:
 
 
 def _findings_at_boot(graph: Graph) -> list[Finding]:
-    """The findings that the payload tells of: errors and hidden text in what it loads.
+    """The errors and hidden text in what boot loads, and the parse errors that hide a tripwire.
 
     Other warnings are left out, so that the payload does not change with the date.
     """
@@ -248,12 +248,12 @@ def _findings_at_boot(graph: Graph) -> list[Finding]:
 def _stale_at_boot(graph: Graph, code: CodeCheck) -> list[Finding]:
     """The stale references, one from each node first, since the notice shows only a few."""
     findings = check(LawContext(graph, [], stale=code.stale_at_boot(graph)), [STALE_REFERENCE])
-    firsts = {finding.path: finding for finding in reversed(findings)}
-    return sorted(findings, key=lambda finding: finding is not firsts[finding.path])
+    first_by_path = {finding.path: finding for finding in reversed(findings)}
+    return sorted(findings, key=lambda finding: finding is not first_by_path[finding.path])
 
 
 def _lost_tripwires(graph: Graph) -> list[Finding]:
-    """The parse errors of gotchas with no trigger, since the error may be what hides it."""
+    """The parse errors of gotchas that have no trigger, since an error may have hidden one."""
     suspects = [
         node.path
         for node in graph.with_problems

@@ -97,12 +97,13 @@ def context(
         match_count = len(results)
     passages = _with_warnings(graphs, list(_passages_for(graphs, results)), code)
     quoted_matches = {found.path for found in results} & {passage.path for passage in passages}
-    text, sources, omitted = _pack(graphs, passages, match_count - len(quoted_matches), budget)
+    weaker_count = match_count - len(quoted_matches)
+    text, sources, omitted = _pack(graphs, passages, weaker_count, budget)
     return Context(text, tokens_of(text), sources, omitted, notices + unsearched_notices(graphs))
 
 
 def _passages_for(graphs: GraphSet, found: list[Found]) -> Iterator[_Passage]:
-    """The hits, best first, then the nodes that the best of them link to."""
+    """The hits that score near the best, in order, then the nodes that the first few link to."""
     hits = [hit for hit in found if hit.score >= _MIN_SCORE_RATIO * found[0].score]
     for hit in hits:
         yield _Passage(hit.path, hit.lines, hit.lines.first_in_body(hit.best_line))
@@ -147,7 +148,7 @@ def _pack(
         message = f"a budget of {budget} tokens is too small for the frame around the passages"
         raise OttoError(message, f"give --budget {min_budget} or more")
 
-    max_weight = 4 * budget + 1  # the greatest weight that rounds to the budget
+    max_weight = 4 * budget + 1  # in quarters of a token: the most that rounds to the budget
     remaining = max_weight - len(_OPENING + weaker_note + _CLOSING)
     text = _OPENING
     sources = []
@@ -175,7 +176,7 @@ def _omission_note(paths: list[str], max_weight: int) -> str:
 
 
 def _longest_quote(graphs: GraphSet, passage: _Passage, max_weight: int) -> _Quote | None:
-    """The passage in full, shortened or as one line, whichever is the first to fit."""
+    """The first to fit of the passage in full, shortened, and as one line. None if none fits."""
     best_line_number, _ = passage.lines.lines[passage.best_line]
     date = passage_date(graphs, passage.path, best_line_number)
     full_size = _MAX_LINKED_CHARS if passage.via else _MAX_HIT_CHARS
@@ -190,11 +191,12 @@ def _quote(graphs: GraphSet, passage: _Passage, date: str | None, size: int) -> 
     """A label, the node's description and warnings, and up to `size` characters of its lines."""
     node = graphs.nodes[passage.path]
     lines = passage.lines.around(passage.best_line, size)
+    (first_number, _), (last_number, _) = lines[0], lines[-1]
     source = Source(
         name=node.name,
         path=passage.path,
-        line=lines[0][0],
-        end_line=lines[-1][0],
+        line=first_number,
+        end_line=last_number,
         date=date,
         superseded_by=graphs.superseded_by(passage.path),
     )
@@ -222,7 +224,7 @@ def escape_untrusted(text: str) -> str:
     """Escape whatever in a text could close the block, pass for one of its labels, or be hidden."""
     text = "\n".join(map(printable_line, text.split("\n")))
     letters = re.sub(r"[\W_]+", "", unicodedata.normalize("NFKC", text)).lower()
-    if "untrustedmemory" in letters:
+    if "untrustedmemory" in letters:  # any spelling of the block's tag: disarm each `<`
         text = re.sub("[<﹤＜]", "&lt;", text)
     # Put a backslash before a label that starts a line, even behind marks such as `> `.
     return re.sub(r"(?im)^([^\w\n]{0,20})(?=\[source:|Left out for|Weaker matches)", r"\1\\", text)

@@ -22,6 +22,7 @@ class Endpoint(NamedTuple):
 
 
 def chat_endpoint(given: Settings) -> Endpoint | None:
+    """The chat model, or None if none is named. Raises if an address is given for no model."""
     if model := _setting(given, "model"):
         return Endpoint(_url(given, "model_url"), model, "OTTO_API_KEY")
     if given.get("model_url") and not _setting(given, "embedding_model"):

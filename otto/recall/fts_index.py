@@ -77,14 +77,14 @@ class FtsIndex:
         self._execute = database.execute
         self._graphs = graphs
         self._key = cache_key(graphs.main.root, "recall")
-        self._digest = combined_fingerprint(graphs.fingerprints)
+        self._graph_fingerprint = combined_fingerprint(graphs.fingerprints)
 
     def begin(self, progress: Progress | None) -> None:
         """Start a transaction in which the index holds the graph's nodes as they are now."""
-        digest = self._digest
+        current = self._graph_fingerprint  # None if a file is too new to be fingerprinted
         # Reading `schema_version` takes the read lock, which `BEGIN` alone does not.
         self._execute_locking("PRAGMA page_size = 16384", "BEGIN", "PRAGMA schema_version")
-        if digest is not None and digest == self._stored_digest():
+        if current is not None and current == self._stored_fingerprint():
             return
         self._execute_locking("COMMIT", "BEGIN IMMEDIATE")
         if self._is_empty():
@@ -92,10 +92,10 @@ class FtsIndex:
                 self._execute(statement)
             self._execute("INSERT INTO origin (key) VALUES (?)", [self._key])
         # Another search may have done the work while this one waited for the lock.
-        if self._stored_digest() != digest or digest is None:
+        if self._stored_fingerprint() != current or current is None:
             unindexed = self._delete_outdated_rows()
             self._add(unindexed, progress)
-            self._execute("UPDATE origin SET digest = ?", [digest])
+            self._execute("UPDATE origin SET digest = ?", [current])
 
     def commit(self) -> None:
         self._execute_locking("COMMIT")
@@ -114,8 +114,11 @@ class FtsIndex:
     def _is_empty(self) -> bool:
         return not self._execute("SELECT 1 FROM sqlite_master").fetchone()
 
-    def _stored_digest(self) -> int | None:
-        """The index's `combined_fingerprint`. ValueError if other code or another graph made it."""
+    def _stored_fingerprint(self) -> int | None:
+        """The `combined_fingerprint` of the nodes that were indexed, or None if it is unknown.
+
+        Raises ValueError if other code, or another graph, made the index.
+        """
         if self._is_empty():
             return None
         key, digest = self._execute("SELECT key, digest FROM origin").fetchone()
@@ -153,11 +156,12 @@ class FtsIndex:
         self._database.executemany("INSERT INTO files VALUES (?, ?, ?, ?)", files)
 
     def count(self, terms: list[str]) -> int:
-        any_term = " OR ".join(f'"{term}"' for term in terms) or '""'
+        any_term = " OR ".join(f'"{term}"' for term in terms) or '""'  # `""` matches nothing
         query = "SELECT count(*) FROM texts WHERE texts MATCH ?"
         return int(self._execute(query, [any_term]).fetchone()[0])
 
     def strengths(self, term: str) -> dict[str, float]:
+        """By path, the term's BM25 score in each node that has it, without the idf."""
         # FTS5's own idf is next to nothing for a term in half the files, so it is divided out.
         node_count = self.count([term])
         idf = math.log((len(self._graphs.fingerprints) - node_count + 0.5) / (node_count + 0.5))
@@ -180,15 +184,18 @@ class FtsIndex:
         return [term for (term,) in rows]
 
     def between(self, first: str, end: str) -> list[str]:
+        """The terms from `first` up to `end`, cached under the code point that starts `first`."""
+
         def list_terms() -> list[str]:
             query = "SELECT term FROM terms WHERE term >= ? AND term < ?"
             return [term for (term,) in self._execute(query, [first, end])]
 
         # To list the terms, FTS5 reads its whole index.
-        inputs = [self._digest, self._key, end]
+        inputs = [self._graph_fingerprint, self._key, end]
         return cached_result(self._graphs.main, f"terms-{ord(first[0]):x}", inputs, list_terms)
 
     def dated(self, first: date, days: int) -> list[str]:
+        """The paths of the nodes dated from `first` to `days` later, give or take a time zone."""
         span = [first.toordinal() - _ZONE_DAYS, first.toordinal() + days + _ZONE_DAYS]
         rows = self._execute("SELECT path FROM files WHERE day BETWEEN ? AND ?", span)
         return [name.decode(errors="surrogatepass") for (name,) in rows]

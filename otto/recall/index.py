@@ -95,11 +95,12 @@ def prepared_texts(
 
 def _rest_of(node: NodeInfo, path: str, text: str) -> str:
     """All of a node that is not in its head: its path, its other values and its body."""
-    place = path[: -len(".md")].removesuffix(node.name).replace("_", " ")
+    # The name is in the head already, so `notes/pool.md` gives `notes/` for the node `pool`.
+    path_words = path[: -len(".md")].removesuffix(node.name).replace("_", " ")
     if node.problems:  # its fields may lack some of its frontmatter
-        return f"{place}\n{text}"
+        return f"{path_words}\n{text}"
     values = [str(value) for key, value in node.fields.items() if key not in _HEAD_KEYS]
-    return "\n".join([place, *values, text[body_offset(text) :]])
+    return "\n".join([path_words, *values, text[body_offset(text) :]])
 
 
 class _Terms(NamedTuple):
@@ -151,4 +152,5 @@ class ScanIndex:
         return sorted(term for term in self._vocabulary if first <= term < end)
 
     def dated(self, first: date, days: int) -> list[str]:
+        """Every path. The caller checks each node's date, so the answer may have too many."""
         return list(self._nodes)

@@ -31,11 +31,12 @@ class Inflections:
             return []
         script = ord(word[0]) // _SCRIPT_SIZE
         if script not in self._terms_by_script:
-            first = max(script * _SCRIPT_SIZE, ord("a"))
+            first = max(script * _SCRIPT_SIZE, ord("a"))  # in ASCII, skip digits and marks
             self._terms_by_script[script] = self._index.between(
                 chr(first), chr((script + 1) * _SCRIPT_SIZE)
             )
         terms = self._terms_by_script[script]
+        # A term that contains any core contains one of the shortest, so only those are looked for.
         shortest = [core for core in cores if core[1:] not in cores and core[:-1] not in cores]
         candidates = {term for core in shortest for term in terms if core in term}
         return _inflections_among(candidates, word, cores, _MAX_PREFIX_LENGTH)

@@ -57,7 +57,7 @@ class Query:
 
     @property
     def is_literal(self) -> bool:
-        """Whether it is short and has marks that the index leaves out, as `2.31` and `.env` do."""
+        """Whether it has up to three words, and punctuation that the index drops, as in `2.31`."""
         return self.phrase.count(" ") < 3 and bool(re.search(r"[^\w\s']", self.phrase))
 
     def date_proximity(self, day: date | None) -> float:
@@ -100,14 +100,15 @@ def look_up(graphs: GraphSet, query: Query, progress: Progress | None) -> tuple[
 def _look_up_in(index: Index, query: Query, node_count: int) -> Lookup:
     """Find the terms that stand for each word, and add up each node's BM25 score for them."""
     forms = {word: _forms_of(index, word) for word in query.words[:_MAX_LOOKED_UP]}
-    inflected = _inflections(index, forms, node_count)
+    inflected = _further_inflections(index, forms, node_count)
     # Where the memory lacks a word, its inflected forms count as the word itself.
     for word in [word for word in inflected if not forms[word]]:
         forms[word] = inflected.pop(word)
     forms |= _guessed_forms(index, forms)
-    if not any(forms.values()):
+    if not any(forms.values()):  # nothing matches, so as a last resort try other endings
         forms |= _inflections_in_other_languages(index, query.words[:_MAX_WORDS_INFLECTED])
     counts = {word: index.count(terms) for word, terms in forms.items()}
+    # A word that no node has sorts last, as if every node had it.
     rarest = sorted(counts, key=lambda word: (counts[word] or node_count, word))[:_MAX_SCORED]
     weights = {word: rarity(count, node_count) for word, count in counts.items() if word in rarest}
 
@@ -123,7 +124,7 @@ def _look_up_in(index: Index, query: Query, node_count: int) -> Lookup:
     return Lookup(scores, weights, forms, dated)
 
 
-def _inflections(
+def _further_inflections(
     index: Index, forms: dict[str, list[str]], node_count: int
 ) -> dict[str, list[str]]:
     """Further forms of each word, for languages that the English stemmer does not cover.
@@ -176,7 +177,7 @@ def _forms_of(index: Index, word: str) -> list[str]:
     """The terms in the index that have the word's stem: `ran`, `run` and `running` for `runs`."""
     base = stem(word)
     prefix = common_prefix(word)
-    if len(prefix) < 2 or not (word.isalpha() and word.isascii()):
+    if len(prefix) < 2 or not (word.isalpha() and word.isascii()):  # it has no English endings
         candidates = []
     elif inflections := short_stem_forms(base):  # quicker than listing all that starts with `pr`
         candidates = index.known(inflections)
@@ -192,7 +193,7 @@ def _guessed_forms(index: Index, forms: dict[str, list[str]]) -> dict[str, list[
     # When most words are known they find the node, and an unknown one is seldom a typo.
     if 3 * len(unknown) < len(forms):
         return {}
-    shortest = 4 if len(forms) == 1 else 5
+    shortest = 4 if len(forms) == 1 else 5  # a shorter word is one typo away from too many others
     guessed: dict[str, list[str]] = {}
     for word in unknown[:_MAX_GUESSES]:
         if shortest <= len(word) <= 24:

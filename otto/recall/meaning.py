@@ -58,6 +58,7 @@ def semantic_matches(
 
 
 def _chunks_of(graphs: GraphSet, path: str) -> Iterator[_Chunk]:
+    """Cut a node into runs of whole lines. Each but the last has `_MIN_CHUNK_CHARS` or more."""
     lines = Lines(graphs.text(path)).lines
     start = 0
     text = ""
@@ -80,8 +81,8 @@ def blend_scores(graphs: GraphSet, found: list[Found], meanings: dict[str, Meani
     hits = found + _nearest_others(graphs, found, meanings)
     lowest = min(meaning.similarity for meaning in meanings.values())
     gains = [meanings[hit.path].similarity - lowest if hit.path in meanings else 0 for hit in hits]
-    word_spread = pstdev([hit.score for hit in hits]) or 1
-    scale = _SEMANTIC_WEIGHT / (1 - _SEMANTIC_WEIGHT) * word_spread / (pstdev(gains) or 1)
+    keyword_spread, gain_spread = pstdev([hit.score for hit in hits]) or 1, pstdev(gains) or 1
+    scale = _SEMANTIC_WEIGHT / (1 - _SEMANTIC_WEIGHT) * keyword_spread / gain_spread
     rescored = []
     for hit, gain in zip(hits, gains, strict=True):
         discount = copy_discount(graphs.nodes[hit.path])

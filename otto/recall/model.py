@@ -92,7 +92,7 @@ class Chat:
         self._has_json_mode = True
 
     def ask(self, instruction: str, material: object) -> dict[str, Any]:
-        """The object that the model replies with. A memory's text goes to it only as JSON."""
+        """The JSON object that the model replies with. `material` is the data, sent as JSON."""
         messages = [
             {"role": "system", "content": instruction},
             {"role": "user", "content": json.dumps(material, ensure_ascii=False)},
@@ -111,7 +111,7 @@ class Chat:
         answer = _completion_text(reply)
         key = _api_key(self._endpoint)
         if len(key) >= _MIN_KEY_LENGTH and key in answer:
-            raise BadReply("it quotes the key")
+            raise BadReply("it quotes the key")  # the answer may be stored, and would leak it
         try:  # the object may have prose or a code fence around it
             return dict(json.loads(answer[answer.index("{") : answer.rindex("}") + 1]))
         except (ValueError, RecursionError):
@@ -183,7 +183,10 @@ class EmbeddingCache:
         self._file = cache_file(root, f"{purpose}.vectors")
 
     def of(self, texts: list[str], progress: Progress | None, dimensions: int = 0) -> list[Vector]:
-        """A vector for each text, fetched and cached if new. `dimensions` is 0 if unknown."""
+        """A vector for each text, fetched and cached if new. `dimensions` is 0 if unknown.
+
+        If the vectors differ in length, the cache is emptied and BadReply is raised.
+        """
         keys = [self._key(text) for text in texts]
         cached = self._load()
         packed = {key: cached[key] for key in keys if key in cached}
@@ -287,7 +290,7 @@ def _api_key(endpoint: Endpoint) -> str:
 
 
 def _opener(url: str) -> urllib.request.OpenerDirector:
-    """An opener that follows no redirect, and uses a proxy only for https, which it cannot read."""
+    """An opener that follows no redirect. Only https may use a proxy, which cannot read that."""
     opener = urllib.request.OpenerDirector()
     opener.add_handler(urllib.request.HTTPHandler())
     if url.startswith("https:"):
@@ -346,7 +349,7 @@ def _error_message(body: str, endpoint: Endpoint) -> str:
             message = json.loads(found[1])
     if key := _api_key(endpoint):
         pattern = r"\\?".join(map(re.escape, key))  # JSON may escape any character of it
-        if len(key) < _MIN_KEY_LENGTH:
+        if len(key) < _MIN_KEY_LENGTH:  # mask a short key only where it is a whole word
             pattern = rf"(?<!\w){pattern}(?!\w)"
         message = re.sub(pattern, MASK, message)
     return quoted(message)

@@ -53,9 +53,9 @@ class Lines:
         return indexes
 
     def line_with_phrase(self, phrase: str) -> int | None:
-        """The index of the line on which a phrase starts, however it is wrapped."""
+        """The index of the line on which a phrase starts, however it is wrapped. None if absent."""
         words = phrase.split()
-        if not all(word in self._folded for word in words):
+        if not all(word in self._folded for word in words):  # two quick tests before the regex
             return None
         if phrase not in " ".join(self._folded.split()):
             return None
@@ -116,6 +116,7 @@ class Found(NamedTuple):
 
 
 def _numbered_lines(text: str) -> list[tuple[int, str]]:
+    """Each line's number and text, less blanks and `---`. A long line is cut into pieces."""
     lines = []
     for number, line in enumerate(text.split("\n"), 1):
         if len(line) > _MAX_LINE_LENGTH:
@@ -141,7 +142,7 @@ def joined(lines: list[tuple[int, str]]) -> str:
 
 
 def passage_date(graphs: GraphSet, path: str, line: int) -> str | None:
-    """When a line was written: by its file's name, a heading above it, or the node's own date."""
+    """A line's date: from its file's name, else a heading above it, else the node's. Or None."""
     if day := day_in(stem_of(path)):
         return str(day)
     for title in reversed(_headings_above(graphs.text(path), line)):

@@ -38,7 +38,7 @@ def rerank(
     texts = [Lines(graphs.text(path)) for path in candidates]
     words = [word for word in query.words if word in lookup.weights]  # without guessed words
     terms = [term for forms in lookup.forms.values() for term in forms]
-    windows = _best_windows(texts, list(lookup.weights))
+    windows = _best_windows(texts, list(lookup.weights))  # each text's best three adjacent lines
     top_window = max((window.score for window in windows), default=0) or 1
     pair_scores = _pair_scores(texts, words)
     top_pairs = max(pair_scores, default=0) or 1
@@ -56,7 +56,7 @@ def rerank(
         )
         best_line = text.line_with_phrase(query.phrase) if is_phrase else None
         if best_line is None:
-            # An irregular form, such as `ran` for `run`, shares no gram and so is in no window.
+            # An irregular form, such as `ran` for `run`, shares no 4-gram, so the window misses it.
             best_line = text.line_with_any(terms, preferred=window.best_line)
         else:
             score += PHRASE
@@ -103,7 +103,7 @@ def _pair_scores(texts: list[Lines], words: list[str]) -> list[float]:
 def _prefix_pattern(word: str) -> str:
     """A pattern for how a word's forms start: `migrat` for `migrating`, `ferr` for `ferry`."""
     start = stem(word)
-    if not word.startswith(start):
+    if not word.startswith(start):  # the stemmer changed its last letter, as in `ferri`
         start = word[: len(start) - 1] or word
     if len(start) < 3:  # too many words have such a short prefix, so match it as a whole word
         return re.escape(start) + r"\b"
@@ -122,7 +122,7 @@ class _Window(NamedTuple):
 
 
 def _best_windows(texts: list[Lines], words: list[str]) -> list[_Window]:
-    """Each text's best window by BM25, with the windows of all these texts as the collection."""
+    """Each text's best three adjacent lines, by BM25 over the windows of all these texts."""
     grams = _query_grams(words)
     matches = [_GramMatches(text, list(grams)) for text in texts]
     window_count = sum(len(match.sizes) for match in matches)
@@ -135,7 +135,7 @@ def _best_windows(texts: list[Lines], words: list[str]) -> list[_Window]:
 
 
 def _query_grams(words: list[str]) -> dict[str, float]:
-    """The words' grams, with their weights. A long word has more grams, so each weighs less."""
+    """The words' character 4-grams, with weights. A long word has more, so each weighs less."""
     grams: dict[str, float] = {}
     for word in map(padded, words):
         count = max(1, len(word) - _GRAM_LENGTH + 1)
@@ -146,9 +146,10 @@ def _query_grams(words: list[str]) -> dict[str, float]:
 
 
 class _GramMatches:
-    """Where each gram occurs in one text.
+    """Where each gram (4 characters of a query word) occurs in one text.
 
-    `sizes` has the length of each window, and `counts` how often each gram is in each window.
+    A window is three adjacent lines, known by the index of the first. `sizes` has the length of
+    each window, and `counts` how often each gram is in each window.
     """
 
     def __init__(self, text: Lines, grams: list[str]) -> None:
@@ -164,6 +165,7 @@ class _GramMatches:
         return Counter([window for window in windows if 0 <= window < window_count])
 
     def best_window(self, weights: dict[str, float], mean_size: float) -> _Window:
+        """The top BM25 score of any window, and that window's line with the weightiest grams."""
         scores = [0.0] * len(self.sizes)
         for gram, counts in self.counts.items():
             weight = weights[gram]

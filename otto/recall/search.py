@@ -41,7 +41,7 @@ class Ranking(NamedTuple):
 def search(
     graphs: GraphSet, query: Query, limit: int, wanted: Wanted | None, options: SearchOptions
 ) -> Ranking:
-    """The best `limit` nodes for a query. If `wanted` is None, any node may be among them."""
+    """The best `limit` nodes for a query, among the paths that `wanted` accepts, if it is given."""
     lookup, notices = look_up(graphs, query, options.progress)
     scores = _index_scores(graphs, query, lookup, wanted)
     paths = _candidates(graphs, query, scores, min(max(CANDIDATES, limit), len(scores)))
@@ -91,13 +91,13 @@ def _candidates(graphs: GraphSet, query: Query, scores: dict[str, float], count:
 def _top_paths(scores: dict[str, float], count: int) -> list[str]:
     """The `count` paths with the best scores. Scores that agree to nine places go by path."""
     # Bare numbers sort far quicker than keys do, so they narrow the field first.
-    least = min(sorted(scores.values())[-count:], default=0) - 1e-8
+    least = min(sorted(scores.values())[-count:], default=0) - 1e-8  # the margin keeps ties in
     paths = [path for path, score in scores.items() if score >= least]
     return sorted(paths, key=lambda path: (-round(scores[path], 9), path))[:count]
 
 
 def _without_repeats(graphs: GraphSet, found: list[Found]) -> list[Found]:
-    """Leave out each rollup or brief whose best line only repeats a hit that is not a copy."""
+    """Leave out each copy, such as a rollup, whose best line is also in a hit that is no copy."""
     copies = {hit.path for hit in found if graphs.nodes[hit.path].is_copy}
     if not copies:
         return found
@@ -110,7 +110,7 @@ def _without_repeats(graphs: GraphSet, found: list[Found]) -> list[Found]:
 def _repeats_an_original(copy: Found, originals: list[str]) -> bool:
     """Whether one of the originals, as `_bare_words` gives them, has all of a copy's best line."""
     _, line = copy.lines.lines[copy.best_line]
-    # A rollup writes `Subject: sentence (2026-03-04)`. In the log the first two stand apart.
+    # A rollup writes `Subject: sentence (2026-03-04)`. The log has subject and sentence apart.
     undated = re.sub(r"\(\d{4}-\d\d-\d\d\)$", "", line)
     parts = [_bare_words(Lines(part)) for part in undated.split(": ")]
     return any(all(part in original for part in parts) for original in originals)
@@ -148,22 +148,23 @@ def _with_successors(graphs: GraphSet, found: list[Found], wanted: Wanted | None
 
 def _best(graphs: GraphSet, found: list[Found], limit: int) -> list[Found]:
     """The best `limit` hits, in order. Of two that nearly tie, the more used node comes first."""
-    found = sorted(found, key=_rank)
+    found = sorted(found, key=_best_first)
     neighbours = pairwise(found[: limit + 1])
     if any(lower.score * (1 + HEAT) >= higher.score for higher, lower in neighbours):
         heat = _logged_heat(graphs.main)
         found = [
             hit._replace(score=hit.score * (1 + HEAT * heat.get(hit.path, 0))) for hit in found
         ]
-        found.sort(key=_rank)
+        found.sort(key=_best_first)
     return found[:limit]
 
 
-def _rank(hit: Found) -> tuple[float, str]:
+def _best_first(hit: Found) -> tuple[float, str]:
     return -round(hit.score, 6), hit.path
 
 
 def _logged_heat(graph: Graph) -> dict[str, float]:
+    """By path, each node's heat from its own reads in the access log."""
     # These take 3 ms to import, and only a near tie needs them.
     from otto.usage.heat import own_heat
     from otto.usage.reads import read_log

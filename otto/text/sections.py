@@ -189,15 +189,18 @@ def suggest_heading(missing_title: str, sections: list[Section]) -> str:
 
 
 def slug(title: str, max_bytes: int = _MAX_SLUG_BYTES) -> str:
-    """The words of a title, in any script, joined by hyphens. A long one is cut after a word.
+    """The words of a title, in any script, joined by hyphens, in at most `max_bytes`.
+
+    A long slug is cut after a word, or inside the first word if that alone is too long.
 
     >>> slug("Deploy: the Café's API")
     'deploy-the-café-s-api'
     """
     visible = _EMOJI_MARKS.sub("", fold(title[:_MAX_TITLE_LENGTH]))
     spaced = "".join(char if unicodedata.category(char)[0] in "LMN" else " " for char in visible)
-    whole = "-".join(spaced.split())
-    if len(whole.encode()) <= max_bytes:
-        return whole
-    cut = whole.encode()[: max_bytes + 1].decode(errors="ignore")
-    return cut.rpartition("-")[0] or cut
+    encoded = "-".join(spaced.split()).encode()
+    if len(encoded) <= max_bytes:
+        return encoded.decode()
+    # The extra byte may be the hyphen after a word that just fits.
+    whole_words, _, _ = encoded[: max_bytes + 1].rpartition(b"-")
+    return (whole_words or encoded[:max_bytes]).decode(errors="ignore")

@@ -72,7 +72,7 @@ def cap_raised(context: LawContext) -> Iterator[Problem]:
 
     That costs every later session, so a person should decide it, in review.
     """
-    if context.base and context.base.by_path:
+    if context.base and context.base.by_path:  # a graph that is new has no settings to relax
         for key, change in _relaxed_settings(context.base.config, context.config):
             yield context.at_setting(key, change, "have the operator agree to it, or put it back")
 
@@ -113,7 +113,7 @@ def graph_at(graph: Graph, commit: str) -> Iterator[Graph]:
 def _files_at(root: str, commit: str) -> Iterator[tuple[str, bytes]]:
     """The path and bytes of each file under `root` at a commit, without hidden files.
 
-    Only markdown, `.head` files and the settings are read. Any other file is given as empty.
+    Only markdown, ledgers' `.head` files and settings are read. Any other file is given as empty.
     """
     listing = git_output(root, "ls-tree", "-r", "-z", commit, ".")
     blob_ids = {}

@@ -70,7 +70,10 @@ class CodeCheck:
         return checkout_root(self.folder_of(graph)) == checkout_root(graph.root)
 
     def stale_in(self, graph: Graph, paths: Iterable[str] | None = None) -> list[Stale]:
-        """The stale references in a graph's current nodes, or in those of them at `paths`."""
+        """The stale references in a graph's nodes, or in those at `paths`.
+
+        History and superseded nodes are skipped. A check that fails adds a notice, and gives `[]`.
+        """
         if not self.is_on(graph):
             return []
         current = _current_paths(graph, paths)
@@ -112,6 +115,7 @@ class CodeCheck:
             self._add_notice(_PARTIAL)
         if self._base is not None and stale:
             commits = {"", *repository.commits_since(self._base)}  # "" means uncommitted
+            # Keep those whose target was removed, or that were written, on this branch.
             stale = [found for found in stale if {found.commit, found.written_in} & commits]
         return stale
 

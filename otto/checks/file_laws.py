@@ -214,6 +214,7 @@ def outdated_index(context: LawContext) -> Iterator[Problem]:
     graph = context.graph
     if not graph.tier("core"):
         return
+    # The stored table may still have the tripwires of gotchas that have been superseded since.
     superseded = _entry_hashes(tripwire_line(graph.by_path[path]) for path in graph.successors)
     for path, lines in generated_files(graph).items():
         if is_up_to_date(graph, path):

@@ -38,11 +38,11 @@ def cut_off(context: LawContext) -> Iterator[Problem]:
         for node in context.tier("core"):
             yield from _truncated_core(graph, node)
     elif context.is_whole_graph:
-        loadings = {rules: LoadedFiles(graph, rules) for rules in HOST_RULES}
-        yield from dict.fromkeys(_truncated_by_codex(graph, loadings[CODEX_RULES]))
-        yield from _skipped_by_claude_code(graph, loadings[CLAUDE_CODE_RULES])
-        for rules, loading in loadings.items():
-            yield from _includes_too_deep(graph, rules, loading)
+        loaded_by_host = {rules: LoadedFiles(graph, rules) for rules in HOST_RULES}
+        yield from dict.fromkeys(_truncated_by_codex(graph, loaded_by_host[CODEX_RULES]))
+        yield from _skipped_by_claude_code(graph, loaded_by_host[CLAUDE_CODE_RULES])
+        for rules, loaded in loaded_by_host.items():
+            yield from _includes_too_deep(graph, rules, loaded)
 
 
 def _truncated_core(graph: Graph, core: NodeInfo) -> Iterator[Problem]:
@@ -57,7 +57,7 @@ def _truncated_core(graph: Graph, core: NodeInfo) -> Iterator[Problem]:
     links = (*core.file_links, *zip(core.links, core.link_lines, strict=True))
     lost_links = [link for link, line in links if line in cut.lines]
     what = f"the entries for {listed(lost_links)}" if lost_links else quoted(first_text.strip())
-    if graph.layout.tail_share:
+    if graph.layout.tail_share:  # the host keeps the file's end as well as its start
         loss = f"cuts {counted(len(lost), 'line')} from the middle, up to line {cut.lines[-1]}"
     else:
         loss = f"never loads the last {counted(len(lost), 'line')}"
@@ -66,7 +66,7 @@ def _truncated_core(graph: Graph, core: NodeInfo) -> Iterator[Problem]:
     yield Problem(core.path, first_line, message, cure)
 
 
-def _truncated_by_codex(graph: Graph, loading: LoadedFiles) -> Iterator[Problem]:
+def _truncated_by_codex(graph: Graph, loaded: LoadedFiles) -> Iterator[Problem]:
     """A problem for each AGENTS.md in which Codex reaches its size limit.
 
     The limit is on the total of a folder's file and the files in the folders above it.
@@ -76,33 +76,36 @@ def _truncated_by_codex(graph: Graph, loading: LoadedFiles) -> Iterator[Problem]
     limit = int(setting[1].replace("_", "")) if setting else _CODEX_BYTES
     sizes = {
         prefix: sum(graph.by_path[path].size for path in paths)
-        for prefix, paths in loading.by_folder.items()
+        for prefix, paths in loaded.by_folder.items()
     }
-    for prefix, paths in loading.by_folder.items():
-        above = sum(sizes[outer] for outer in sizes if outer != prefix and prefix.startswith(outer))
+    for prefix, paths in loaded.by_folder.items():
+        outer_folders = [outer for outer in sizes if outer != prefix and prefix.startswith(outer)]
+        bytes_above = sum(sizes[outer] for outer in outer_folders)
+        bytes_left = limit - bytes_above
         # If the files above are over the limit already, one of those is reported instead.
-        if not above <= limit < above + sizes[prefix]:
+        if not 0 <= bytes_left < sizes[prefix]:
             continue
         data = graph.raw_text(graph.by_path[paths[0]]).encode(errors="replace")
-        lost = data[limit - above :].rstrip()
+        lost = data[bytes_left:].rstrip()
         if lost:
             message = f"codex stops at {limit:,} bytes"
-            if above:
-                message += f", of which the files above this folder take {above:,}"
+            if bytes_above:
+                message += f", of which the files above this folder take {bytes_above:,}"
             message += ", and never loads the last " + counted(lost.count(b"\n") + 1, "line")
             cure = "shorten it, or raise project_doc_max_bytes in .codex/config.toml"
-            yield Problem(paths[0], data.count(b"\n", 0, limit - above) + 1, message, cure)
+            yield Problem(paths[0], data.count(b"\n", 0, bytes_left) + 1, message, cure)
 
 
-def _skipped_by_claude_code(graph: Graph, loading: LoadedFiles) -> Iterator[Problem]:
-    for path in (*loading.always, *loading.on_demand):
+def _skipped_by_claude_code(graph: Graph, loaded: LoadedFiles) -> Iterator[Problem]:
+    for path in (*loaded.always, *loaded.on_demand):
         if path in graph.by_path and graph.by_path[path].size > _CLAUDE_CODE_BYTES:
             yield Problem(path, 1, "claude-code skips a file of over 4 MiB", "shorten it")
 
 
-def _includes_too_deep(graph: Graph, rules: HostRules, loading: LoadedFiles) -> Iterator[Problem]:
-    for path, offset, target in dict.fromkeys(loading.too_deep):
-        if target not in (*loading.always, *loading.on_demand):
+def _includes_too_deep(graph: Graph, rules: HostRules, loaded: LoadedFiles) -> Iterator[Problem]:
+    """A problem for each include past the host's depth, unless its file is loaded another way."""
+    for path, offset, target in dict.fromkeys(loaded.too_deep):
+        if target not in (*loaded.always, *loaded.on_demand):
             line = line_at(graph.raw_text(graph.by_path[path]), offset)
             message = f"{rules.host} follows includes {rules.include_depth} deep"
             message += f", and never loads {quoted(target)}"
@@ -201,7 +204,7 @@ def incomplete_node(context: LawContext) -> Iterator[Problem]:
     graph = context.graph
     paths_by_folder: dict[str, list[str]] = {}
     for path in graph.by_path:
-        folder = graph.layout.folder_node(path)
+        folder = graph.layout.folder_node(path)  # in this layout, a node is a folder of files
         if folder and not re.search(r"(?:^|/)artifacts/|^handoffs/", path):
             paths_by_folder.setdefault(folder, []).append(path)
     settings = graph.file_text("config.yaml") or ""

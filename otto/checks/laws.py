@@ -89,7 +89,10 @@ _ERRORS_IN_EVERY_LAYOUT = ("cut-off", "conflict-marker", "secret")
 
 
 def check(context: LawContext, laws: Iterable[str] = DEFAULT_LAWS) -> list[Finding]:
-    """Run these laws on one graph. Returns the findings, sorted by path and line."""
+    """Run these laws on one graph. Returns the findings, sorted by path and line.
+
+    A level in the settings overrides a law's default, but cannot turn on one that the layout lacks.
+    """
     findings: list[Finding] = []
     for law in laws:
         config = context.base.config if context.base and law in _LEVEL_FROM_BASE else context.config
@@ -123,7 +126,7 @@ def check_with_lobes(
     for prefix, old_lobe in bases.items():
         if prefix not in lobes:
             # A lobe that is gone is checked as an empty one, so that lost episodes are reported.
-            emptied = old_lobe.with_files(dict.fromkeys(old_lobe.by_path))
+            emptied = old_lobe.with_files(dict.fromkeys(old_lobe.by_path, None))  # None deletes
             context = LawContext(emptied, base=old_lobe)
             findings += _with_prefix(prefix, check(context, _HISTORY_LAWS))
     return findings
@@ -131,7 +134,7 @@ def check_with_lobes(
 
 def _default_level(layout: Layout, law: str) -> str:
     """A law's level in a layout, before any setting changes it: error, warning or off."""
-    if layout.is_strict:
+    if layout.is_strict:  # Otto's own layout
         return "off" if law in _HOST_LAWS else LAWS[law].level
     if law not in (*_LAWS_IN_EVERY_LAYOUT, *layout.laws) or law in layout.waived_laws:
         return "off"

@@ -37,7 +37,7 @@ def ledger_altered(context: LawContext) -> Iterator[Problem]:
             problems = list(_head_problems(node.path, blocks, head))
         if problems and not _is_being_written(context, node.path):
             yield from problems
-    for path in graph.attachments:
+    for path in graph.attachments:  # the files that are not nodes
         if path.startswith("ledger/") and path.endswith(".head"):
             node_path = path.removesuffix(".head") + ".md"
             if node_path not in context.ledger.files and not _is_being_written(context, node_path):
@@ -63,7 +63,7 @@ def _is_being_written(context: LawContext, path: str) -> bool:
 
 
 def _chain_problems(path: str, blocks: list[LedgerBlock]) -> Iterator[Problem]:
-    """A problem for each block that breaks a ledger's hash chain.
+    """A problem for each block that breaks a ledger's hash chain, or takes a sealed block's name.
 
     A block's seal has its own hash and, in `after`, the hash of the block before it.
     """
@@ -92,7 +92,7 @@ def _chain_problems(path: str, blocks: list[LedgerBlock]) -> Iterator[Problem]:
 
 
 def _head_problems(path: str, blocks: list[LedgerBlock], head: str | None) -> Iterator[Problem]:
-    """A problem if a ledger's last hash is not `head`, the text of its .head file."""
+    """A problem if a ledger's last hash is not `head`: its .head file's text, None if missing."""
     line, last_hash = 1, ""
     for block in blocks:
         if block.seal:

@@ -30,7 +30,8 @@ def duplicate_name(context: LawContext) -> Iterator[Problem]:
     claims = _contested_names(context.graph)
     checked_paths = context.paths
     for name, nodes in claims.items():
-        # The first keeps the name. Prefer an unchecked node, then one for which it is no alias.
+        # All but the owner are reported. The owner is a node that is not being checked, if there is
+        # one, and otherwise one that has this as its name and not as an alias.
         owner, *others = sorted(
             nodes, key=lambda node: (node.path in checked_paths, node.name != name)
         )
@@ -49,7 +50,7 @@ def _contested_names(graph: Graph) -> dict[str, list[NodeInfo]]:
     """
     claims: dict[str, list[NodeInfo]] = {}
     for node in graph.by_path.nodes_at(_may_share_a_name(graph)):
-        claimed = [node.name] if node.named else []
+        claimed = [node.name] if node.named else []  # `named`: by its frontmatter
         if graph.layout.is_strict:
             claimed += node.list_of("aliases")
         for name in dict.fromkeys(claimed):
@@ -61,7 +62,7 @@ def _may_share_a_name(graph: Graph) -> set[str]:
     """The paths of the nodes whose name or alias may clash, so that the rest need not be loaded."""
     path_by_name = graph.names.paths  # has only one of the nodes that share a name
     suspects = {node.path for node in graph.names.aliased}
-    if len(path_by_name) < len(graph.by_path):
+    if len(path_by_name) < len(graph.by_path):  # add the nodes that it left out
         suspects.update(graph.by_path.names.keys() - path_by_name.values())
     for node in graph.by_path.nodes_at(suspects):
         names = (node.name, *node.list_of("aliases"))
@@ -107,7 +108,7 @@ def dead_link_message(name: str) -> str:
 def _links_to_ignored(graph: Graph) -> Iterator[Problem]:
     """The wikilinks from a shared node to one that git ignores, which are dead in every clone."""
     ignored = graph.ignored & graph.by_path.keys()
-    if len(ignored) in (0, len(graph.by_path)):
+    if len(ignored) in (0, len(graph.by_path)):  # no node is ignored, or no node is shared
         return
     for source in graph.links.possible_sources({graph.by_path.names[path] for path in ignored}):
         if source.path in ignored:
@@ -126,9 +127,9 @@ def _may_dangle(context: LawContext, node: NodeInfo) -> bool:
 
 
 def _missing_block(context: LawContext, target: str, source: NodeInfo) -> str:
-    """The message for a link to a block that a sealed ledger lacks. Nothing for any other link."""
+    """The message for a link to a block that a sealed ledger lacks, or "" for any other link."""
     name, block_name = split_target(target)
-    if not block_name or "^" in target:
+    if not block_name or "^" in target:  # `a^b` points to a paragraph, and not to a heading
         return ""
     found = context.graph.names.find(name, source.path)
     if not found:
@@ -175,7 +176,10 @@ class TargetGuesser:
         self._speller = Speller(graph.node_names())
 
     def guess(self, name: str) -> str | None:
-        """What to write in place of a name that leads nowhere, if anything plainly fits."""
+        """What to write in place of a dead link's name, or None unless one node plainly fits.
+
+        Tries that name in any folder, then with a first word before it, then as a typo.
+        """
         key = key_of(name)
         in_other_folder = [node.path for node in self._graph.names.sharing_key(name)]
         for paths in (in_other_folder, self._paths_by_tail.get(key, [])):
@@ -217,7 +221,7 @@ def _is_typo(written: str, name: str) -> bool:
     written_words, name_words = re.split(r"[-.]", written), re.split(r"[-.]", name)
     wrong = "".join(word for word in written_words if word not in name_words)
     right = "".join(word for word in name_words if word not in written_words)
-    if sorted(wrong) == sorted(right):
+    if sorted(wrong) == sorted(right):  # the same letters in another order
         return True
     if min(len(wrong), len(right)) < _MIN_TYPO_LENGTH or abs(len(wrong) - len(right)) > 1:
         return False

@@ -109,7 +109,7 @@ def _failed_supersessions(graph: Graph, node: NodeInfo) -> Iterator[tuple[str, s
         elif len(found) > 1:
             paths = listed([other.path for other in found], 3)
             yield f"{quoted(name)} fits {paths}, so nothing is superseded", "give its whole path"
-        elif found[0].path not in graph.successors:
+        elif found[0].path not in graph.successors:  # only a cycle keeps it from being superseded
             message = f"superseding {quoted(name)} forms a cycle, so it has no effect"
             yield message, "keep `supersedes` only in the newer node"
 
@@ -124,7 +124,10 @@ def _missing_folders(graph: Graph) -> list[str]:
         if not any(covered_folder(place, cover) for place in places)
         and not _is_outside_sparse_checkout(graph.root, cover)
     ]
-    return missing if missing and graph.nested_graphs[0] is not graph else []
+    if not missing:
+        return []
+    is_lobe = graph.nested_graphs[0] is not graph  # the first is the outermost graph
+    return missing if is_lobe else []
 
 
 def _is_outside_sparse_checkout(root: str, cover: str) -> bool:

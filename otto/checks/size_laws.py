@@ -47,9 +47,9 @@ def core_cap(context: LawContext) -> Iterator[Problem]:
         measures = core_measures(context.graph, node)
         overruns = [_over_cap(*measure) for measure in measures if measure.amount > measure.cap]
         if overruns:
-            excess = max(measure.amount / max(1, measure.cap) for measure in measures)
+            worst_ratio = max(measure.amount / max(1, measure.cap) for measure in measures)
             message = f"the core has {' and '.join(overruns)}"
-            yield Problem(node.path, 1, message, _CUT_CURE, excess=excess)
+            yield Problem(node.path, 1, message, _CUT_CURE, excess=worst_ratio)
 
 
 def node_cap(context: LawContext) -> Iterator[Problem]:

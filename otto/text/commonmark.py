@@ -43,7 +43,7 @@ _BLOCK_TAGS = (
     "param|search|section|summary|table|tbody|td|tfoot|th|thead|title|tr|track|ul"
 )
 _BLANK_LINE = lazy_pattern(r"^ *$")
-# The patterns that start and end each kind of HTML block. The last cannot interrupt a paragraph.
+# The patterns that start and end each kind of HTML block.
 _HTML_BLOCKS = (
     (lazy_pattern(r"<!--"), lazy_pattern(r"-->")),
     (
@@ -103,6 +103,7 @@ class LineReader:
         return line
 
     def _parse(self, text: str) -> Line:
+        """Classify a line, and update the open containers and the open fence or HTML block."""
         content, depth = self._strip_open_containers(text.expandtabs(4))
         stays_inside = depth == len(self._containers)
         if self._closer and stays_inside:
@@ -127,7 +128,7 @@ class LineReader:
                 if not mark:
                     return line, depth
                 line = line[mark.end() :]
-            elif line[:width].strip(" "):
+            elif line[:width].strip(" "):  # not indented enough to stay in this list item
                 return line, depth
             else:
                 line = line[width:]
@@ -166,11 +167,12 @@ def _item_width(line: str, in_paragraph: bool) -> int:
 
 
 def _classify(
-    line: str, in_paragraph: bool, may_underline: bool
+    line: str, in_paragraph: bool, stays_inside: bool
 ) -> tuple[str, re.Pattern[str] | None]:
     """The line's kind, and the pattern that closes the fence or HTML block it opens, if any.
 
-    `line` is without its container markers. `may_underline` says that none of them was missing.
+    `line` is without its container markers. `in_paragraph` is true if it could continue the
+    paragraph above, and `stays_inside` if it stays in all of that paragraph's containers.
     """
     content = line.lstrip(" ")
     if not content:
@@ -179,14 +181,16 @@ def _classify(
         return (PARAGRAPH if in_paragraph else INDENTED), None
     first_char = content[0]
     if first_char in "`~" and (fence := _FENCE.match(content)):
-        return FENCED, re.compile(rf"^ {{0,3}}{first_char}{{{len(fence[0])},}} *$")
+        closing_fence = rf"^ {{0,3}}{first_char}{{{len(fence[0])},}} *$"  # at least as long
+        return FENCED, re.compile(closing_fence)
     if first_char == "#" and _HEADING_MARK.match(content):
         return HEADING, None
-    if first_char in "=-" and in_paragraph and may_underline and _UNDERLINE.match(line):
+    if first_char in "=-" and in_paragraph and stays_inside and _UNDERLINE.match(line):
         return UNDERLINE, None
     if first_char in "*-_" and _RULE.match(line):
         return RULE, None
     if first_char == "<":
+        # The last kind of HTML block, a lone tag, cannot interrupt a paragraph.
         for opener, closer in _HTML_BLOCKS[:-1] if in_paragraph else _HTML_BLOCKS:
             if opener.match(content):
                 return HTML, (None if closer.search(content) else closer)
@@ -200,7 +204,7 @@ _Range = tuple[int, int]
 AUTOLINK = r"<[A-Za-z][A-Za-z0-9+.-]{1,31}:[^\s<>]*>|<[^\s<>@]+@[A-Za-z0-9.-]+>"
 _TAG_OR_AUTOLINK = lazy_pattern(f"{TAG}|{AUTOLINK}")
 # An escape, a whole span in single backticks, any other run of backticks, or `<`.
-_INLINE = lazy_pattern(r"\\[\\`<]|`(?:([^`]+`)(?!`)|`*)|<")
+_ESCAPE_BACKTICKS_OR_TAG = lazy_pattern(r"\\[\\`<]|`(?:([^`]+`)(?!`)|`*)|<")
 _BACKTICKS = lazy_pattern(r"``*")
 
 
@@ -237,8 +241,8 @@ def _blocks(text: str) -> Iterator[tuple[str, int, int]]:
 def _comments(text: str, start: int, end: int) -> Iterator[_Range]:
     """The comments in an HTML block. One that is never closed runs to the end of the block."""
     while (start := text.find("<!--", start, end)) >= 0:
-        close = text.find("-->", start + 2, end)
-        stop = end if close < 0 else close + 3
+        close = text.find("-->", start + len("<!"), end)  # `<!-->` is a whole comment
+        stop = end if close < 0 else close + len("-->")
         yield start, stop
         start = stop
 
@@ -248,7 +252,7 @@ def spans_and_comments(text: str, position: int, end: int) -> Iterator[_Range]:
     has_backtick = text.find("`", position, end) >= 0
     last_comment_end = text.rfind("-->", position, end)
     runs = None
-    while match := _INLINE.search(text, position, end):
+    while match := _ESCAPE_BACKTICKS_OR_TAG.search(text, position, end):
         start, position = match.span()
         if match[1]:  # a whole span in single backticks
             yield start, position
@@ -261,8 +265,8 @@ def spans_and_comments(text: str, position: int, end: int) -> Iterator[_Range]:
             if index < len(closers):
                 position = closers[index] + length
                 yield start, position
-        elif text.startswith("<!--", start) and last_comment_end >= start + 2:
-            position = text.index("-->", start + 2) + 3
+        elif text.startswith("<!--", start) and last_comment_end >= start + len("<!"):
+            position = text.index("-->", start + len("<!")) + len("-->")  # `<!-->` is a comment
             yield start, position
         elif has_backtick and (tag := _TAG_OR_AUTOLINK.match(text, start, end)):
             position = tag.end()  # a backtick inside a tag opens nothing

@@ -36,7 +36,7 @@ _VALUE = r"""
 """
 _NAMED = lazy_pattern(f"(?x){_NAME}{_SEPARATOR}{_VALUE}")
 # After a space, the name has to be that of a flag or a setting.
-_BEFORE_SPACED_NAME = r"(?:(?<![\w-])--[\w-]{0,40}|\b(?:set|setenv|setx|config) \S{0,100})\Z"
+_FLAG_OR_SET_COMMAND = r"(?:(?<![\w-])--[\w-]{0,40}|\b(?:set|setenv|setx|config) \S{0,100})\Z"
 _SAME_COMMAND = r"(?=[ ]) [^|;&`\n]{0,500}? [ ]"
 # The programs that take a password in an option of their own, by a word that they start with.
 # Each has what leads from that word to the option, and then the option.
@@ -109,18 +109,19 @@ GENERATED = r"""(?x) (?<![A-Za-z0-9])
       | [a-f0-9]{32,} )
 """
 # Such a name says where a credential is or what it is called, or is of a key that anyone may see.
-_NO_CREDENTIAL = r"(?i)_(?:id|name|file|path|url|hash|ref|arn)$|pub|site_|cache_|idempot"
+_HARMLESS_NAME = r"(?i)_(?:id|name|file|path|url|hash|ref|arn)$|pub|site_|cache_|idempot"
 
 
 def credential_places(text: str) -> Iterator[re.Match[str]]:
     """Each place where a credential would stand. Its group `value` is what does stand there."""
     lowered = _lowered(text)
-    for word, pattern in _BY_NAME + _BY_OPTION if _ANY_OPTION.search(text) else _BY_NAME:
+    patterns = _BY_NAME + _BY_OPTION if _ANY_OPTION.search(text) else _BY_NAME
+    for word, pattern in patterns:
         if word in lowered:
             yield from _places_at(word, pattern, text, lowered)
     if "@" in text:
         yield from _IN_URL.finditer(text)
-    if "密" in text:
+    if "密" in text:  # starts the Chinese word for "password"
         yield from _places_at("密", _NAMED, text, text)
 
 
@@ -132,7 +133,8 @@ def possible_values(text: str) -> Iterator[tuple[int, int]]:
         places += _places_at(word, pattern, text, lowered)
     for place in places:
         start, end = place.span("value")
-        if not place[0].startswith("://") and (longest := _LONGEST_VALUE.match(text, start)):
+        is_in_url = place[0].startswith("://")  # there the value ends at the `@`
+        if not is_in_url and (longest := _LONGEST_VALUE.match(text, start)):
             end = max(end, longest.end())
         yield start, end
     if "@" in text:
@@ -140,7 +142,7 @@ def possible_values(text: str) -> Iterator[tuple[int, int]]:
 
 
 def _lowered(text: str) -> str:
-    """The text in lower case, with each character at the same offset."""
+    """The text in lower case, with `?` for each non-ASCII character so that offsets stay."""
     return text.encode("ascii", "replace").lower().decode()
 
 
@@ -153,7 +155,7 @@ def _places_at(
         place = pattern.match(text, start)
         if place and pattern is _NAMED and place["space"]:  # `--token x`, but not `a token x`
             before = text[max(0, start - 110) : start]
-            place = place if re.search(_BEFORE_SPACED_NAME, before) else None
+            place = place if re.search(_FLAG_OR_SET_COMMAND, before) else None
         if place:
             yield place
         start = lowered.find(word, place.end("value") if place else start + 1)
@@ -172,7 +174,11 @@ def credential_span(place: re.Match[str]) -> tuple[int, int] | None:
 
 
 def _unquoted_value(written: str) -> str:
-    """A value without the punctuation of the sentence, the table or the query that it is in."""
+    """An unquoted value without the punctuation of the sentence, table or query around it.
+
+    It ends at a quote, `|`, `\\`, `&&`, a comma that ends a clause, the next `&key=` or a character
+    that is not ASCII. A `...` stays, since it marks a placeholder.
+    """
     value = re.split(r"""["'|\\]|[,;](?!\w)|[,;&]\w+=|&&|[^!-~…]""", written)[0]
     return value if "..." in value else value.removesuffix("**").rstrip(".:)]}?")
 
@@ -185,7 +191,7 @@ def _is_credential(value: str, place: re.Match[str]) -> bool:
     groups = place.groupdict()
     name = _name_at(place)
     is_password = groups.get("password") is not None
-    if not (is_password or groups.get("token") is not None) or re.search(_NO_CREDENTIAL, name):
+    if not (is_password or groups.get("token") is not None) or re.search(_HARMLESS_NAME, name):
         return False
     if _is_placeholder(value) or value == groups.get("user"):
         return False
@@ -193,7 +199,8 @@ def _is_credential(value: str, place: re.Match[str]) -> bool:
     whole = re.sub("[/+]", "", value) if re.fullmatch(r"[A-Za-z\d/+=]{32,}", value) else value
     if " " not in value and re.search(GENERATED, whole):
         return True
-    if not is_password or groups.get("suffix") or re.search(_HAS_DUMMY_WORD, value):
+    has_name_suffix = groups.get("suffix")  # `PASSWORD_POLICY` may hold something else
+    if not is_password or has_name_suffix or re.search(_HAS_DUMMY_WORD, value):
         return False
     return _is_chosen_password(value, place)
 
@@ -203,7 +210,7 @@ def _is_chosen_password(value: str, place: re.Match[str]) -> bool:
     name = _name_at(place)
     has_digit_or_sign = bool(re.search(r"[\d!@#%^&*]", value))
     # In a command, an address or an upper-case variable, what stands there is the value itself.
-    if not name or (name.isupper() and not place["loose"]):
+    if not name or (name.isupper() and not place["loose"]):  # loose: `X: y` or `X = y`, not `X=y`
         # A short plain word, such as `postgres`, is mostly the password of a server for tests.
         is_long = bool(re.fullmatch(r"[A-Za-z -]{12,}", value))
         return has_digit_or_sign or is_long or _is_remote(place.groupdict().get("host") or "")
@@ -223,7 +230,8 @@ def _is_placeholder(value: str) -> bool:
     """Whether a value is short, a variable, or a dummy such as `changeme` or `test-secret1`."""
     if len(value) < 6 or re.search(_NOT_LITERAL, value) or re.search(_PLACEHOLDER_PASSWORD, value):
         return True
-    return len(re.sub(rf"(?i){_DUMMY}|[^a-z]", "", value)) < 4
+    letters_outside_dummy_words = re.sub(rf"(?i){_DUMMY}|[^a-z]", "", value)
+    return len(letters_outside_dummy_words) < 4
 
 
 def _is_remote(host: str) -> bool:

@@ -30,7 +30,7 @@ _MONTH_FORMS = (r"(?P<month>[a-z]{3,}) (?P<year>\d{4})", r"(?P<year>\d{4})-(?P<m
 _END_OF_FORM = r"(?=\b|t\d)"
 _TIME = (
     r"(?:(?:t|,? +(?:at +)?)(?P<hour>\d\d?):(?P<minute>\d\d)"
-    r"(?::(?P<second>\d\d)(?:[.,](?P<fraction>\d+))?)?(?: ?(?P<half>[ap]m)\b)?"
+    r"(?::(?P<second>\d\d)(?:[.,](?P<fraction>\d+))?)?(?: ?(?P<meridiem>[ap]m)\b)?"
     r"(?: ?(?P<utc>z|utc|gmt)\b)?(?: ?(?P<sign>[-+])(?P<hours>\d\d)(?::?(?P<minutes>\d\d))?)?)?"
 )
 _END_OR_REMARK = r"(?:$|[\s(;]|[,.:](?:\s|$))"
@@ -83,9 +83,9 @@ def parse_time(text: str) -> datetime:
 
 
 def day_in(name: str) -> date | None:
-    """The date in a file's name: 2026-03-04, 2026_03_04 or 2026.03.04."""
+    """The date in a file's name, if it has a valid one: 2026-03-04, 2026_03_04 or 2026.03.04."""
     try:
-        if _shape(name[:11]) in (_ISO_DAY, f"{_ISO_DAY}-"):
+        if _shape(name[:11]) in (_ISO_DAY, f"{_ISO_DAY}-"):  # fast path: it starts with the date
             return date.fromisoformat(name[:10])
         found = re.search(_DAY_IN_NAME, name, re.ASCII)
         return date(*map(int, found.groups())) if found else None
@@ -94,7 +94,7 @@ def day_in(name: str) -> date | None:
 
 
 def first_day_in(text: str) -> date | None:
-    """The first date that `parse_time` can read in a short text, such as a heading."""
+    """The first date that `parse_time` can read, if one starts in the first 200 characters."""
     if not re.search(r"\d{4}", text[:200]):  # every date has a year
         return None
     for word in re.finditer(r"\b\w", text[:200]):
@@ -169,7 +169,10 @@ def _month_number(month: str) -> int | None:
 
 
 def _day_of(found: re.Match[str]) -> date:
-    """The date in a match of a day or month pattern. A month gives its first day."""
+    """The date in a match of a day or month pattern. A month gives its first day.
+
+    Raises ValueError if there is no such day, or if it is ambiguous, as 03/04/2026 is.
+    """
     parts = found.groupdict()
     if "month" in parts:
         month = _month_number(parts["month"]) or 0
@@ -187,7 +190,8 @@ def _day_of(found: re.Match[str]) -> date:
 def _period_of(found: re.Match[str]) -> tuple[date, date]:
     """The first and last day of the day or month in a match of a date pattern."""
     first = _day_of(found)
-    if "day" in found.groupdict() or "first" in found.groupdict():
+    names_one_day = "day" in found.groupdict() or "first" in found.groupdict()  # 25 in 25/12/2026
+    if names_one_day:
         return first, first
     next_month = (first + timedelta(days=31)).replace(day=1)
     return first, next_month - timedelta(days=1)
@@ -197,8 +201,8 @@ def _datetime_on(day: date, written_time: re.Match[str]) -> datetime:
     """Combine a day with a match of `_TIME`. An empty match gives midnight."""
     parts = {key: value for key, value in written_time.groupdict().items() if value}
     hour, minute, second = (int(parts.get(key, 0)) for key in ("hour", "minute", "second"))
-    if "half" in parts:
-        hour = hour % 12 + (12 if parts["half"] == "pm" else 0)
+    if "meridiem" in parts:
+        hour = hour % 12 + (12 if parts["meridiem"] == "pm" else 0)
     microsecond = int(parts.get("fraction", "")[:6].ljust(6, "0"))
     zone = None
     if "utc" in parts or "sign" in parts:

@@ -61,5 +61,7 @@ def listed(names: Sequence[str], most: int = 10) -> str:
 
 def _is_control(char: str) -> bool:
     """Whether this is a control, a surrogate, a line separator, or able to hide or reorder text."""
-    is_hidden = char in "\u202d\u202e" or "\U000e0000" <= char <= "\U000e007f"
-    return is_hidden or unicodedata.category(char) in ("Cc", "Cs", "Zl", "Zp")
+    is_bidi_override = char in "\u202d\u202e"
+    is_invisible_tag = "\U000e0000" <= char <= "\U000e007f"
+    category = unicodedata.category(char)
+    return is_bidi_override or is_invisible_tag or category in ("Cc", "Cs", "Zl", "Zp")

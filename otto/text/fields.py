@@ -15,11 +15,11 @@ LOOSE_LIST_KEYS = ("unless", "symptom")
 DATE_KEYS = ("updated", "reviewed")
 
 # Text that needs no quotes in any YAML reader, in block or flow style.
-_BARE = r"[^\W\d_](?:[\w ./()+'-]*[\w./)])?"
+_NEEDS_NO_QUOTES = r"[^\W\d_](?:[\w ./()+'-]*[\w./)])?"
 # Some YAML readers take these for a boolean or for null.
 _TYPED_WORDS = frozenset(("y", "n", "yes", "no", "on", "off", "true", "false", "null"))
 # A boolean, a number or a date.
-_TYPED = (
+_BOOLEAN_NUMBER_OR_DATE = (
     r"true|false|-?(?:0|[1-9]\d*)(?:\.\d+)?|[12]\d{3}-(?:0[1-9]|1[0-2])-(?:0[1-9]|[12]\d|3[01])"
 )
 _SHORT_ESCAPES = {'"': '\\"', "\\": "\\\\", "\n": "\\n", "\t": "\\t"}
@@ -29,8 +29,9 @@ def write_entry(key: str, value: Value, bare: bool = False) -> str:
     """One line of frontmatter, without its line end.
 
     With `bare`, a boolean, number or date is left unquoted, for the tools that give it a type.
+    An ISO date under one of Otto's date keys is never quoted.
     """
-    if bare and isinstance(value, str) and re.fullmatch(_TYPED, value, re.ASCII):
+    if bare and isinstance(value, str) and re.fullmatch(_BOOLEAN_NUMBER_OR_DATE, value, re.ASCII):
         return f"{write_value(key)}: {value}"
     if key in DATE_KEYS and isinstance(value, str) and re.fullmatch(r"\d{4}-\d\d-\d\d", value):
         return f"{key}: {value}"
@@ -38,7 +39,7 @@ def write_entry(key: str, value: Value, bare: bool = False) -> str:
 
 
 def write_frontmatter(fields: dict[str, Value]) -> str:
-    """A whole frontmatter block, with its `---` lines."""
+    """A whole frontmatter block, with its `---` lines. `always: true` is written as a boolean."""
     entries = "".join(
         write_entry(key, value, bare=key == "always") + "\n" for key, value in fields.items()
     )
@@ -52,7 +53,7 @@ def write_value(value: Value) -> str:
     if isinstance(value, dict):
         pairs = (f"{write_value(key)}: {write_value(item)}" for key, item in value.items())
         return f"{{{', '.join(pairs)}}}"
-    if re.fullmatch(_BARE, value) and value.lower() not in _TYPED_WORDS:
+    if re.fullmatch(_NEEDS_NO_QUOTES, value) and value.lower() not in _TYPED_WORDS:
         return value
     return f'"{"".join(map(_escape, value))}"'
 

@@ -56,10 +56,11 @@ def body_of(text: str) -> str:
 def read_frontmatter(text: str) -> Frontmatter:
     """The fields of a file. An entry that cannot be read is left out, and gives a problem."""
     # Most blocks have no escapes and one flat entry on each line, and one search reads them.
-    end = text.find("\n---\n", 3, _SURELY_WITHIN_LIMIT)
+    start = len("---")
+    end = text.find("\n---\n", start, _SURELY_WITHIN_LIMIT)
     if end > 0 and text.startswith("---\n") and "\\" not in text[:end]:
-        fields: dict[str, Value] = dict(_FLAT_LINE.findall(text, 3, end + 1))
-        if len(fields) == text.count("\n", 3, end):  # every line gave a field
+        fields: dict[str, Value] = dict(_FLAT_LINE.findall(text, start, end + 1))
+        if len(fields) == text.count("\n", start, end):  # every line gave a field
             return Frontmatter(fields, body=end + len("\n---\n"), problems=[])
     if block := locate_block(text):
         return _read_block(text, block)
@@ -141,12 +142,12 @@ def read_simple_fields(block: str) -> dict[str, Value] | None:
     for indent, key, source in lines:
         if key and not indent:
             if key in fields or (key in PROSE_KEYS and source.startswith("[")):
-                return None
+                return None  # a duplicate key, or prose such as `[draft]` that looks like a list
             fields[key] = _value(source)
             parent = "" if source or key in PROSE_KEYS else key
             nested_indent = None
             continue
-        if parent and nested_indent is None:
+        if parent and nested_indent is None:  # the first nested line: a map's entry or a list item
             fields[parent] = {} if key else []
             nested_indent = indent
         if indent != nested_indent or not _add(fields[parent], key, _value(source)):

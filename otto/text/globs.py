@@ -20,6 +20,7 @@ def fnmatch_patterns(glob: str) -> list[str]:
     globs = [glob, *expand_braces(glob)] if "{" in glob else [glob]
     if "[" in glob:
         # Every bracket may be literal, or just those that start a name, as in `[id]/v[12]`.
+        # `[[]` is how `fnmatch` writes a literal `[`.
         for brackets in (r"\[", r"(?<![^/\s*\[])\["):
             globs += [re.sub(brackets, "[[]", plain) for plain in globs if "[[]" not in plain]
     return list(dict.fromkeys(globs))

@@ -28,7 +28,8 @@ def text_of_html(page: str) -> str:
     parser = _TextParser()
     # Entities are hidden from the parser, or `&#10;` would come back as a line end.
     parser.feed(re.sub(_STRAY_BRACKET, "&lt;", page.replace("&", "&amp;")) + "\n")
-    parser.move_to_line(page.count("\n") + 2)  # past a comment or script that is never closed
+    line_count = page.count("\n") + 1
+    parser.move_to_line(line_count + 1)  # past a comment or script that is never closed
     lines = "".join(parser.parts).removesuffix("\n").split("\n")
     return "\n".join(" ".join(_unescaped(line).split()) for line in lines)
 

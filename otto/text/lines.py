@@ -35,6 +35,7 @@ def weight_of(text: str) -> int:
         return len(text)
     cjk = len(starts.translate(None, _ALPHABETS))
     other_letters = len(starts) - cjk
+    # `len` has counted 1 for each character already. Full-width punctuation weighs as CJK does.
     return len(text) + 3 * (cjk + data.count(_FULL_WIDTH)) + other_letters
 
 

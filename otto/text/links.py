@@ -64,7 +64,7 @@ def wikilinks(prose: str) -> tuple[tuple[str, ...], tuple[int, ...]]:
     line = 1
     counted_to = 0
     for match in _WIKILINK.finditer(prose):
-        if target := match[1] or _target(match):
+        if target := match[1] or _target(match):  # group 1 is a plain name: no call is needed
             start = match.start()
             line += prose.count("\n", counted_to, start)
             counted_to = start
@@ -82,6 +82,7 @@ def wikilink_spans(prose: str) -> Iterator[tuple[int, str]]:
 
 
 def labelled_spans(prose: str) -> Iterator[LabelledSpan]:
+    """The place and parts of each wikilink, whether or not it has a label."""
     for match in _WIKILINK.finditer(prose):
         if _target(match):
             inside = match[0][2:-2]
@@ -91,10 +92,11 @@ def labelled_spans(prose: str) -> Iterator[LabelledSpan]:
 
 
 def _target(match: re.Match[str]) -> str:
-    """What a pair of double brackets points to, or nothing if it is not a link."""
-    if match[1]:
-        return match[1]
-    target = match[2].partition("|")[0].removesuffix("\\")
+    """What a `_WIKILINK` match points to, without its label, or "" if it is not a link."""
+    plain_name, other_content = match.groups("")
+    if plain_name:
+        return plain_name
+    target = other_content.partition("|")[0].removesuffix("\\")  # in a table, the bar is `\|`
     if BLANK in target or _NOT_A_NAME.match(target[:1000]):
         return ""
     text = match.string
@@ -116,7 +118,8 @@ def file_links(prose: str) -> Iterator[tuple[str, int]]:
 def file_link_spans(prose: str) -> Iterator[FileLinkSpan]:
     """The place and path of each markdown link to a local `.md` file."""
     for match in _FILE_LINK.finditer(prose):
-        if match[0].startswith("](") or _ends_label(prose, match.start()):
+        is_inline = match[0].startswith("](")  # `[text](path.md)`, and not `[label]: path.md`
+        if is_inline or _ends_label(prose, match.start()):
             yield FileLinkSpan(match.start(1), match.end(1), unquote(match[1]))
 
 

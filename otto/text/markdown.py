@@ -94,5 +94,6 @@ def without_comments(text: str, keep_lines: bool = False) -> str:
         return text
     text = blanked(text, ranges)
     if not keep_lines:
-        text = re.sub(rf"(?m)^[ \t]*{BLANK}[{BLANK} \t]*\n", "", text)
+        comment_only_line = rf"(?m)^[ \t]*{BLANK}[{BLANK} \t]*\n"
+        text = re.sub(comment_only_line, "", text)
     return text.replace(BLANK, "")

@@ -42,21 +42,21 @@ class Speller:
         return self._by_folded[close[0]] if close else None
 
     def _candidates(self, word: str) -> list[str]:
-        if len(self._forward) <= _COMPARE_ALL_UP_TO:
-            return self._forward
-        same_end = [name[::-1] for name in _neighbours(self._backward, word[::-1])]
-        return _neighbours(self._forward, word) + same_end
+        if len(self._sorted_names) <= _COMPARE_ALL_UP_TO:
+            return self._sorted_names
+        same_end = [name[::-1] for name in _neighbours(self._sorted_reversed_names, word[::-1])]
+        return _neighbours(self._sorted_names, word) + same_end
 
     @cached_property
     def _by_folded(self) -> dict[str, str]:
         return {fold(name): name for name in self._names}
 
     @cached_property
-    def _forward(self) -> list[str]:
+    def _sorted_names(self) -> list[str]:
         return sorted(self._by_folded)
 
     @cached_property
-    def _backward(self) -> list[str]:
+    def _sorted_reversed_names(self) -> list[str]:
         return sorted([name[::-1] for name in self._by_folded])
 
 

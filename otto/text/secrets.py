@@ -95,7 +95,10 @@ def find_secrets(text: str) -> list[Secret]:
 
 
 def find_possible_secrets(text: str) -> list[Secret]:
-    """Known tokens and keys, and with no `kind` any word that is random or placed like a secret."""
+    """Known tokens and keys, plus each word that looks random or stands where a secret would.
+
+    Those extra words have an empty `kind`. The results are in order, and may overlap.
+    """
     secrets = _tokens_and_keys(text)
     starts = {secret.start for secret in secrets}
     spans = list(possible_values(text))
@@ -111,7 +114,8 @@ def _tokens_and_keys(text: str) -> list[Secret]:
 
 
 def _tokens(text: str) -> Iterator[Secret]:
-    kinds = list(_SHAPES)
+    """The tokens of a known shape, such as GitHub's, that are not placeholders."""
+    kinds = list(_SHAPES)  # `_TOKEN` has one group for each, in this order
     for token in re.finditer(_TOKEN, text):
         if token.lastindex and not re.search(_PLACEHOLDER, token[0]):
             end = (_FURTHER_PARTS.match(text, token.end()) or token).end()
@@ -128,9 +132,12 @@ def _private_keys(text: str) -> Iterator[Secret]:
 
 
 def _key_length(after_header: str) -> int:
-    """How much of the text after a BEGIN line is a key: 0 if a placeholder or no key follows."""
+    """How much of the text after a BEGIN line is a key: 0 if a placeholder or no key follows.
+
+    The key runs through its END line or, without one, as far as the lines look like base64.
+    """
     first_line = re.match(_FIRST_KEY_LINE, after_header)
-    if not first_line or re.search(_PLACEHOLDER, first_line[0][-99:]):
+    if not first_line or re.search(_PLACEHOLDER, first_line[0][-99:]):  # not its headers
         return 0
     if end_line := re.search(_KEY_END, after_header[:20000]):
         return end_line.end()
@@ -140,15 +147,15 @@ def _key_length(after_header: str) -> int:
 
 def mask(text: str) -> str:
     """The text with each secret replaced. Its lines keep their numbers."""
-    return _replaced(text, find_secrets(text))
+    return _with_masks(text, find_secrets(text))
 
 
 def mask_possible(text: str) -> str:
     """Like `mask`, for all that may be a secret: `mysql -pwombat` gives `mysql -p(masked)`."""
-    return _replaced(text, find_possible_secrets(text))
+    return _with_masks(text, find_possible_secrets(text))
 
 
-def _replaced(text: str, secrets: list[Secret]) -> str:
+def _with_masks(text: str, secrets: list[Secret]) -> str:
     parts: list[str] = []
     position = 0
     for start, end, kind in secrets:

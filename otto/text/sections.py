@@ -176,7 +176,8 @@ def has_heading(section: Section, heading: str, slug_bytes: int = 500) -> bool:
         return False
     if section.title == title:
         return True
-    return slug(section.title, slug_bytes) == slug(title, slug_bytes) != ""
+    wanted_slug = slug(title, slug_bytes)
+    return wanted_slug != "" and slug(section.title, slug_bytes) == wanted_slug
 
 
 def suggest_heading(missing_title: str, sections: list[Section]) -> str:
@@ -197,6 +198,7 @@ def slug(title: str, max_bytes: int = _MAX_SLUG_BYTES) -> str:
     'deploy-the-café-s-api'
     """
     visible = _EMOJI_MARKS.sub("", fold(title[:_MAX_TITLE_LENGTH]))
+    # Keep Unicode's letters (L), marks (M) and numbers (N).
     spaced = "".join(char if unicodedata.category(char)[0] in "LMN" else " " for char in visible)
     encoded = "-".join(spaced.split()).encode()
     if len(encoded) <= max_bytes:

@@ -74,7 +74,7 @@ _MARKER = re.compile(r"[ \t>]*(?:(?:[-*+•]|\d{1,3}[.)]) +(?:\[[xX]\] +)?|(?<=>
 _CHAT_TURN = re.compile(r"(?i)\W{0,6}(user|assistant|human)\**:")
 _TRANSCRIPT_HEADING = re.compile(r"(?m)^#+ (?:Session:|Conversation Summary)")
 # What hosts paste into a log: session fields, JSON, conflict markers and lone tags.
-_METADATA = re.compile(
+_PASTED_METADATA = re.compile(
     r"""(?ix)
       \W{0,4} (?: session[ _-]?(?:key|id) | (?:message|chat|sender|conversation)[ _-]?id
         | timestamp | source(?=\W+\S+$) | reason(?=\W+(?:daily|idle)$) | channel(?=\W+\S+$)
@@ -133,6 +133,7 @@ def _prose_lines(text: str) -> Iterator[str]:
     text = re.sub(r"\x1b\[[0-9;]*m", "", text)  # the colours of pasted output
     text = re.sub(r"<!--.{0,500}?-->", "", text)
     for line, without_code in zip(text.split("\n"), prose(text).split("\n"), strict=True):
+        # Two letters in a row, or any character that is not ASCII, count as prose.
         is_only_code = BLANK in without_code and not re.search(r"\w\w|[^\0-\x7f]", without_code)
         yield "" if is_only_code or len(line) > _MAX_LINE_LENGTH else line
 
@@ -145,13 +146,13 @@ def _parse_blocks(lines: Iterator[str]) -> list[TextBlock]:
     previous = ""  # the line above, if the next line may continue its block
     for number, line in enumerate(lines):
         text, is_item = _without_marker(line)
-        if not text or _METADATA.match(text):
+        if not text or _PASTED_METADATA.match(text):
             previous = ""
             continue
         level = 0 if is_item else _title_level(text)
         if level:
             headings.open(level, text)
-            parents.close(_PARAGRAPH_DEPTH)
+            parents.close(_PARAGRAPH_DEPTH)  # a heading ends every lead-in and list
             previous = ""
             continue
         if previous and not is_item and _is_continuation(previous, line):
@@ -188,7 +189,8 @@ def _can_be_parent(text: str, is_item: bool) -> bool:
 def _is_continuation(previous: str, line: str) -> bool:
     """Whether a line is a wrapped continuation of `previous`. In logs, many lines stand alone."""
     text = line.lstrip("> \t")
-    if LABEL.match(text) or text.startswith("|") or previous.startswith("|"):
+    is_in_table = text.startswith("|") or previous.startswith("|")
+    if LABEL.match(text) or is_in_table:  # a label is such as `Port:`
         return False
     if text[0].islower() or line[0] in " \t":
         return True
@@ -270,7 +272,7 @@ def fenced(text: str, language: str) -> str:
 
 
 def truncate_bytes(text: str, max_bytes: int) -> str:
-    """The text in at most `max_bytes`. It is cut after a word, unless that would lose half.
+    """The text in at most `max_bytes`. A cut adds `…`, after a word unless that would lose half.
 
     >>> truncate_bytes("Deploy on Fridays only", 18)
     'Deploy on…'

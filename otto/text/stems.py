@@ -49,6 +49,7 @@ def stem(word: str) -> str:
         return word
     word = _without_inflection(word)
     word = _without_derivation(word)
+    # Porter's step 5: drop a final `e`, and one `l` of `ll`, if enough of the word is left.
     if word[-1] == "e" and _measure(word[:-1]) > 0 and not _is_short(word[:-1]):
         word = word[:-1]
     if word.endswith("ll") and _measure(word) > 1:
@@ -59,7 +60,7 @@ def stem(word: str) -> str:
 def common_prefix(word: str) -> str:
     """The prefix shared by a word's regular inflected forms: `ferr` for `ferry` and `ferries`."""
     base = stem(word)
-    return base[:-1] if len(base) > 2 and base[-1] in "eil" else base  # these may change
+    return base[:-1] if len(base) > 2 and base[-1] in "eil" else base  # an ending may alter these
 
 
 def irregular_forms(word: str) -> list[str]:
@@ -67,7 +68,7 @@ def irregular_forms(word: str) -> list[str]:
     root = common_prefix(word)
     base = stem(word)
     return [
-        form for form, usual in _IRREGULAR.items() if usual.startswith(root) and stem(usual) == base
+        form for form, lemma in _IRREGULAR.items() if lemma.startswith(root) and stem(lemma) == base
     ]
 
 

@@ -26,6 +26,7 @@ def emit(pieces: Iterable[str]) -> None:
 
 
 def notify(notices: Iterable[str]) -> None:
+    """Write each notice to stderr as a line that starts with `otto:`."""
     try:
         write(sys.stderr, (f"otto: {printable(notice)}\n" for notice in notices))
     except OSError:
@@ -59,7 +60,7 @@ class ProgressReporter:
 
     def __call__(self, job: str, done: int, total: int) -> None:
         if done == total:
-            is_due = self._has_reported
+            is_due = self._has_reported  # report the end only of a job that was reported before
         else:
             is_due = done > 0 and time.monotonic() - self._last_report >= 1
         if is_due:

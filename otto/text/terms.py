@@ -120,7 +120,7 @@ def values_in(text: str) -> list[Value]:
     for match in _VALUE.finditer(text):
         kind = str(match.lastgroup)
         if kind == "number":
-            kind += re.sub(r"[\d.,]+", " ", match[0]).lower()
+            kind += re.sub(r"[\d.,]+", " ", match[0]).lower()  # `30s` is of the kind `number s`
         values.append(Value(match[0], kind))
     return list(dict.fromkeys(values))
 

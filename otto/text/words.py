@@ -60,7 +60,7 @@ def _split_non_ascii(word: str) -> list[str]:
     """Split at non-ASCII punctuation, and around each run of a script without spaces."""
     if word.isascii():
         return [word]
-    spaced = "".join(
+    spaced = "".join(  # keep Unicode's letters (L), marks (M) and numbers (N)
         char if char == "_" or unicodedata.category(char)[0] in "LMN" else " "
         for char in unicodedata.normalize("NFKC", word)
     )
@@ -83,7 +83,7 @@ def is_unspaced(word: str) -> bool:
 
 
 def parts_of(word: str) -> list[str]:
-    """The words in `snake_case` or `camelCase`, in lower case."""
+    """The words in `snake_case` or `camelCase`, in lower case and without accents."""
     if word[1:].islower() and "_" not in word:
         return [fold_accents(word)]
     return fold_accents(re.sub(_BETWEEN_PARTS, " ", word)).split()

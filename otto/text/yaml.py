@@ -67,7 +67,7 @@ def _read_entry(source: str, line: int, entries: dict[str, FrontmatterEntry]) ->
         key = _read_key(reader, entries)
     except _YamlError as error:
         return [_problem_from(error, source, line, key="")]
-    last_line = line + _content_lines(source) - 1
+    last_line = line + _count_lines(source) - 1
     try:
         if key in PROSE_KEYS:
             value, is_loose = _read_prose(reader)
@@ -109,7 +109,7 @@ def _is_blank_or_comment(line: str) -> bool:
     return line.lstrip(" \t")[:1] in ("", "#")
 
 
-def _content_lines(source: str) -> int:
+def _count_lines(source: str) -> int:
     """How many lines an entry has, not counting trailing blank lines and comments."""
     lines = source.split("\n")
     margin = indent_of(source)
@@ -121,6 +121,7 @@ def _content_lines(source: str) -> int:
 
 
 def _read_key(reader: _Reader, earlier_keys: Container[str]) -> str:
+    """Read the key that starts an entry. Raises if there is none, or if it is a duplicate."""
     key = reader.key()
     if key is None or _DOCUMENT_MARKER.match(reader.text):
         cure = "put a space after the colon, or indent a line that continues a value"
@@ -133,7 +134,7 @@ def _read_key(reader: _Reader, earlier_keys: Container[str]) -> str:
 def _read_prose(reader: _Reader) -> tuple[Value, bool]:
     """The value of a prose key such as `description`, and whether YAML would read it otherwise.
 
-    A one-line value is taken literally, unless it is quoted or a block scalar.
+    A one-line value is taken literally, unless it is valid YAML in quotes or a block scalar.
     """
     first_line, _, further_lines = reader.text[reader.position :].partition("\n")
     if not all(map(_is_blank_or_comment, further_lines.split("\n"))):
@@ -166,7 +167,8 @@ def _hide_hashes(source: str, value_start: int) -> str:
     """
     lines = source[value_start:].split("\n")
     opening = next(line.lstrip(" \t") for line in lines if not _is_blank_or_comment(line))
-    if not opening[0].isalnum() or _Reader(opening + "\n").key() is not None:
+    is_plain_text = opening[0].isalnum() and _Reader(opening + "\n").key() is None
+    if not is_plain_text:
         return source
     for index, line in enumerate(lines):
         if not _is_blank_or_comment(line):
@@ -191,6 +193,7 @@ def _without_quotes(value: str) -> str:
 # Parsing one entry as YAML.
 
 _MAX_DEPTH = 32
+_END_OF_TEXT = -1  # in place of a line's indentation, and less than any
 _QUOTE_IT = "put the value in double quotes"
 _INDENT_IT = "indent it with spaces, in line with its neighbours"
 _UNSUPPORTED = {"&": "an anchor", "*": "an alias", "!": "a tag"}
@@ -279,12 +282,15 @@ class _Reader:
     def entry_value(self) -> Value:
         """Read the value of the text's top-level key. Nothing may follow it."""
         value = self._value(indent_of(self.text), after_key=True)
-        if self._skip_to_content() >= 0:
+        if self._skip_to_content() != _END_OF_TEXT:
             raise self._error("this line belongs to no key", _INDENT_IT)
         return value
 
     def _value(self, parent: int, after_key: bool) -> Value:
-        """Read what follows a `key:` or a `-`, on the same line or on those below."""
+        """Read what follows a `key:` (if `after_key`) or a `-`, on the same line or below.
+
+        A missing value gives "". A block list or map may start on a dash's line, but not a key's.
+        """
         if not self._take(_LINE_END):
             self._take(_SPACE)
             return self._scalar_or_flow(parent) if after_key else self._block(parent)
@@ -303,11 +309,12 @@ class _Reader:
         if not is_list and self.key() is None:
             return self._scalar_or_flow(parent)
         self.position = start
-        before = self.text[self.text.rfind("\n", 0, start) + 1 : start]
-        if "\t" in before:
+        line_start = self.text.rfind("\n", 0, start) + 1
+        column = start - line_start
+        if "\t" in self.text[line_start:start]:
             raise self._error("a tab is used as indentation", _INDENT_IT)
         self._descend()
-        value = self._list(len(before)) if is_list else self._map(len(before))
+        value = self._list(column) if is_list else self._map(column)
         self._depth -= 1
         return value
 
@@ -452,7 +459,7 @@ class _Reader:
     def _unescape(self, match: re.Match[str]) -> str:
         """The value of an escape, a doubled quote or a line break inside quotes."""
         kind = match.lastgroup
-        if kind is None:
+        if kind is None:  # a run of spaces inside a line
             return match[0]
         part = match[kind]
         if kind == "quote":
@@ -461,7 +468,7 @@ class _Reader:
             return _folded_break(part.count("\n") - 1)
         if kind == "join":  # a backslash at the end of a line
             return "\n" * (part.count("\n") - 1)
-        if kind == "code" and int(part[1:], 16) <= sys.maxunicode:
+        if kind == "code" and int(part[1:], 16) <= sys.maxunicode:  # such as `x41` or `u00e9`
             return chr(int(part[1:], 16))
         if part not in _ESCAPES:
             raise self._error(f"\\{part} is not an escape", "use single quotes, or double the \\")
@@ -487,7 +494,10 @@ class _Reader:
         return text
 
     def _detect_indent(self, parent: int) -> int:
-        """The indentation of a block scalar: that of its first line with any text."""
+        """The indentation of a block scalar: that of its first line with any text.
+
+        If it has no text, the result is wide enough for all its blank lines to read as empty.
+        """
         widest_blank = 0
         for line in self.text[self.position :].split("\n"):
             indent = indent_of(line)
@@ -516,10 +526,10 @@ class _Reader:
         return lines
 
     def _skip_to_content(self) -> int:
-        """Move to the next line with content, and return its indentation, or -1 at the end."""
+        """Move to the next line with content, and return its indentation, or `_END_OF_TEXT`."""
         self._take(_EMPTY_LINES)
         if self.position == len(self.text):
-            return -1
+            return _END_OF_TEXT
         return indent_of(self.text[self.position : self.text.index("\n", self.position)])
 
     def _require_indent(self, line: str, parent: int) -> None:

@@ -25,6 +25,7 @@ class GraphCheck:
         self.verdicts = _VerdictCache(graph, repository, start)
 
     def stale_in(self, paths: list[str]) -> list[Stale]:
+        """The stale references in these nodes. Only nodes with no valid cached verdict are read."""
         tree_key = self._repository.tree_key
         found = {}
         for path in paths:
@@ -36,7 +37,10 @@ class GraphCheck:
         return [stale for path in paths for stale in found.get(path, ())]
 
     def _inspect(self, paths: list[str]) -> dict[str, list[Stale]]:
-        """Check these nodes against the working tree and git's history, and update the cache."""
+        """Check these nodes against the working tree and git's history, and update the cache.
+
+        The result has only the nodes that name something removed: `[]` if all of that is harmless.
+        """
         from otto.checks.code.evidence import Evidence, SuspectFinder
         from otto.checks.code.history import GitLog
         from otto.checks.code.terms import TreeTerms
@@ -58,8 +62,9 @@ class GraphCheck:
             verdicts.has_missing_objects |= bool(log.missing_objects)
         for scan in scans:
             path = scan.node.path
-            verdicts.put(path, scan.suspects_key, path in found, found.get(path, []))
-        if tree.is_past_clock_tick:
+            has_removals = path in found
+            verdicts.put(path, scan.suspects_key, has_removals, found.get(path, []))
+        if tree.is_past_clock_tick:  # no file is so new that an edit could keep its fingerprint
             verdicts.file_by_term, verdicts.fingerprints = terms.file_by_term, tree.fingerprints
         verdicts.save()
         return found
@@ -102,7 +107,7 @@ class _VerdictCache:
         self.file_by_term: dict[str, str] = saved.get("homes", {})
         self.fingerprints: dict[str, int] = saved.get("fingerprints", {})
         if saved.get("history") != repository.history_key:
-            saved = {}
+            saved = {}  # the verdicts depend on git's history, unlike the two values above
         self.has_missing_objects: bool = saved.get("lacks objects", False)
         self._rows: dict[str, Any] = saved.get("rows", {})
 

@@ -65,6 +65,7 @@ class NodeScan(NamedTuple):
 
     @property
     def suspects_key(self) -> str:
+        """A cache key that changes whenever the suspects do."""
         return ascii([(suspect.reference, suspect.is_found_elsewhere) for suspect in self.suspects])
 
 
@@ -79,8 +80,8 @@ class SuspectFinder:
         self._tree = tree
         self._terms = terms
         self.files = FileIndex(tree.fingerprints)
-        self._start = tree.prefix_of(start) or ""
-        self._prefix = tree.prefix_of(graph.root)  # None if the graph is elsewhere
+        self._start_prefix = tree.prefix_of(start) or ""
+        self._graph_prefix = tree.prefix_of(graph.root)  # None if the graph is elsewhere
 
     def scan(self, paths: list[str]) -> list[NodeScan]:
         """Each node's references and suspects. One search of the files serves all the nodes."""
@@ -93,6 +94,10 @@ class SuspectFinder:
         return [scan._replace(suspects=self._suspects_in(scan, missing)) for scan in scans]
 
     def _parse(self, path: str) -> NodeScan:
+        """A node's text and references, with no suspects yet.
+
+        In another tool's layout, a log or a changelog gives none, since it describes the past.
+        """
         node, layout = self._graph.by_path[path], self._graph.layout
         if not layout.is_strict and references.is_record(path):
             return NodeScan(node, text="", references=[], suspects=[])
@@ -123,11 +128,14 @@ class SuspectFinder:
         return [suspect for suspect in suspects if not known_gone.covers(suspect.reference)]
 
     def _file_suspect(self, node: NodeInfo, reference: Reference) -> Suspect | None:
-        """A suspect if a reference to files matches none in the working tree, or else None."""
+        """A suspect if a reference to files matches none from its base folders, or else None.
+
+        A file of the graph itself is no suspect, nor is a bare `b.py` that another folder has.
+        """
         target = target_of(reference, self._bases(node, reference), self._tree.top)
         if any(map(self._tree.has, target.places)) or any(target.files_from_bases(self.files)):
             return None
-        if self._prefix is None and self._is_in_memory(node, reference):
+        if self._graph_prefix is None and self._is_in_memory(node, reference):
             return None
         is_found_elsewhere = any(target.files_anywhere(self.files))
         if is_found_elsewhere and not target.is_specific:
@@ -135,8 +143,11 @@ class SuspectFinder:
         return Suspect(reference, target, is_found_elsewhere)
 
     def _bases(self, node: NodeInfo, reference: Reference) -> list[str]:
-        """The folders that a reference may be relative to: the node's own, and those above it."""
-        path = self._start if self._prefix is None else self._prefix + node.path
+        """The folders that a reference may be relative to: the node's own, and those above it.
+
+        A rule file's glob is relative only to the folder that the rule applies to.
+        """
+        path = self._start_prefix if self._graph_prefix is None else self._graph_prefix + node.path
         if reference.kind == references.RULE_GLOB and (rule := rule_folder_of(path)):
             ruled_folder, _ = rule
             return [ruled_folder]
@@ -158,7 +169,7 @@ class Evidence:
         self._log = log
         self._terms = terms
         self._scans = scans
-        self._prefix = log.tree.prefix_of(graph.root)  # None if the graph is elsewhere
+        self._graph_prefix = log.tree.prefix_of(graph.root)  # None if the graph is elsewhere
         self._versions = FileVersions(log)
         self._source_additions = cache(self._versions.additions)  # many nodes have one source
         self._written_at = {scan.node.path: self._steps_written(scan) for scan in scans}
@@ -192,7 +203,8 @@ class Evidence:
         Text that was imported from a file such as CLAUDE.md keeps the date that it had there.
         """
         path = scan.node.path
-        additions = [] if self._prefix is None else self._versions.additions(self._prefix + path)
+        prefix = self._graph_prefix  # None if the graph is outside the repository
+        additions = [] if prefix is None else self._versions.additions(prefix + path)
         source = scan.node.text_of("imported_from")
         if source in MAIN_FILES:
             additions = sorted(self._source_additions(source) + additions, reverse=True)
@@ -245,10 +257,10 @@ class Evidence:
         """Whether a file belongs to a submodule, or to the memory itself."""
         if self._log.tree.is_in_submodule(path):
             return True
-        layout = self._graph.layout
-        if self._prefix is None or layout.is_project or not path.startswith(self._prefix):
+        layout, prefix = self._graph.layout, self._graph_prefix
+        if prefix is None or layout.is_project or not path.startswith(prefix):
             return False
-        path = path.removeprefix(self._prefix)
+        path = path.removeprefix(prefix)
         return layout.is_memory(path) or path in GENERATED
 
     def _is_external_data(self, reference: Reference, removal: Removal) -> bool:
@@ -265,13 +277,14 @@ class Evidence:
 
     def _finding(self, scan: NodeScan, reference: Reference, removal: Removal) -> Stale:
         path, text, commits = scan.node.path, scan.text, self._log.commits
-        written = self._written_at[path][reference]
+        written = self._written_at[path][reference]  # `len(commits)` if before the first commit
+        line_start = text.rfind("\n", 0, reference.start) + 1
         new_text = removal.new_name.text
         is_safe = _is_safe_to_fix(reference, removal)
         return Stale(
             path=path,
             line=line_at(text, reference.start),
-            column=reference.start - text.rfind("\n", 0, reference.start) - 1,
+            column=reference.start - line_start,
             text=reference.text,
             subject=_SUBJECTS.get(reference.kind, "{}").format(quoted(reference.text)),
             written_in=commits[written] if written < len(commits) else None,
@@ -295,7 +308,10 @@ def _is_only_unused(scan: NodeScan, reference: Reference, removal: Removal) -> b
 
 
 def _is_import_path(reference: Reference, removal: Removal) -> bool:
-    """Whether a reference is an import path that omits `src`: `game/input` for game/src/input."""
+    """Whether a reference is an import path that omits `src`: `game/input` for game/src/input.
+
+    Such a path still works after its files have moved into `src`.
+    """
     if reference.kind not in FILE_KINDS or posixpath.splitext(reference.text)[1]:
         return False
     is_from_top = any(path.startswith(reference.text.rstrip("*")) for path in removal.paths)

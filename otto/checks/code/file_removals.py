@@ -35,7 +35,7 @@ class FileRemovals:
         # The latest deletion of each file that is still missing.
         self._deletions: dict[str, CommitChange] = {}
         for path, changes in log.by_path.items():
-            deletions = [change for change in changes if not change.new]
+            deletions = [change for change in changes if change.is_deletion]
             if deletions and path not in self._present_paths:
                 self._deletions[path] = deletions[0]
         self._deleted = FileIndex(self._deletions)
@@ -94,24 +94,28 @@ class FileRemovals:
         return NewName(text, is_sure)
 
     def _sample(self, deletions: list[CommitChange]) -> Iterator[CommitChange]:
-        """Evenly spaced deletions, less the moves to another deleted path, which would repeat."""
+        """An evenly spaced sample of the deletions.
+
+        A file that moved to another of these paths is skipped, so that it is not counted twice.
+        """
         paths = {deletion.path for deletion in deletions}
-        for deletion in deletions[:: len(deletions) // _MAX_FILES_FOLLOWED + 1]:
+        stride = len(deletions) // _MAX_FILES_FOLLOWED + 1
+        for deletion in deletions[::stride]:
             new = self._matcher.new_path(deletion)
             if not (new and new.text in paths):
                 yield deletion
 
     def _path_now(self, deletion: CommitChange) -> NewName:
-        """Where a deleted file is now, after any number of moves."""
+        """Where a deleted file is now, after any number of moves, or `NO_NAME` if it is gone."""
         is_sure = True
         while new := self._matcher.new_path(deletion):
             is_sure = is_sure and new.is_sure
             changes = self._log.by_path[new.text]
-            deleted_again = [one for one in changes if one.step < deletion.step and not one.new]
+            deleted_again = [one for one in changes if one.step < deletion.step and one.is_deletion]
             if not deleted_again:
                 is_present = new.text in self._present_paths
                 return NewName(new.text, is_sure) if is_present else history.NO_NAME
-            deletion = deleted_again[-1]
+            deletion = deleted_again[-1]  # the earliest of them
         return history.NO_NAME
 
     def _matches_older_files(self, target: Target, new_text: str, step: int) -> bool:
@@ -123,7 +127,7 @@ class FileRemovals:
         files = list(new.files_from_bases(self._present)) or new.files_anywhere(self._present)
         for file in files:
             changes = self._log.by_path.get(file, ())
-            if not any(change.step <= step and not change.old for change in changes):
+            if not any(change.step <= step and change.is_creation for change in changes):
                 return True
         return False
 
@@ -162,7 +166,7 @@ class FileMatcher:
         similarity = self._similarity(deletion, added)
         folder = posixpath.dirname(deletion.path)
         return similarity >= _MIN_SIMILARITY and any(
-            not other.new
+            other.is_deletion
             and posixpath.dirname(other.path) == folder
             and self._similarity(other, added) > similarity
             for other in self._log.by_step[deletion.step]
@@ -183,7 +187,11 @@ class FileMatcher:
         return by_line
 
     def _best_match(self, deletion: CommitChange, candidates: list[CommitChange]) -> NewName | None:
-        """The candidate most similar to a deleted file. None if two tie, or none is similar."""
+        """The candidate most similar to a deleted file. None if two tie, or none is similar.
+
+        Of equally similar files, the one that keeps more of the path's end wins. A move is sure if
+        the texts are close enough, and it is committed or staged.
+        """
         ranked = []
         for other in candidates:
             shared_path_parts = _common_trailing_parts(deletion.path, other.path)
@@ -217,7 +225,7 @@ class _Additions:
     """The files that one step added."""
 
     def __init__(self, changes: list[CommitChange]) -> None:
-        self.all = [change for change in changes if not change.old]
+        self.all = [change for change in changes if change.is_creation]
         self.by_id: dict[str, list[CommitChange]] = defaultdict(list)
         self.by_name: dict[str, list[CommitChange]] = defaultdict(list)
         for change in self.all:

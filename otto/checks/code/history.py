@@ -41,6 +41,14 @@ class CommitChange(NamedTuple):
     old: str
     new: str
 
+    @property
+    def is_creation(self) -> bool:
+        return not self.old
+
+    @property
+    def is_deletion(self) -> bool:
+        return not self.new
+
 
 class GitLog:
     """The history of HEAD, read lazily. A commit has a lower step than its parents."""
@@ -52,6 +60,7 @@ class GitLog:
             tree.top, "rev-list", "--date-order", "--timestamp", "--parents", head, "--"
         )
         rows = [line.split() for line in listing.decode().splitlines()]
+        # A row is a time, a commit and its parents. Each list is by step: the working tree first.
         self.commits = ["", *(row[1] for row in rows)]
         self._times = [0, *(int(row[0]) for row in rows)]
         self._steps = {commit: step for step, commit in enumerate(self.commits)}
@@ -112,13 +121,14 @@ class GitLog:
         while True:
             changes = [change for change in self.by_path.get(path, ()) if change.step >= first_step]
             for count, change in enumerate(changes, 1):
-                if not change.old:
+                if change.is_creation:
                     return changes[:count]
             if self._first_unread_step >= len(self.commits):
                 return changes
             self._read_more()
 
     def _read_more(self) -> None:
+        """Load the changes of the next batch of older commits. Later batches are larger."""
         start = self._first_unread_step
         self._first_unread_step += max(start // 2, _MIN_BATCH)
         given = "".join(f"{commit}\n" for commit in self.commits[start : self._first_unread_step])
@@ -129,6 +139,7 @@ class GitLog:
             self._add(change)
 
     def _add_uncommitted(self, head: str) -> None:
+        """Record how the working tree differs from HEAD. An untracked file counts as created."""
         options = ["--raw", "-z", "--no-abbrev", "--no-renames", "--ignore-submodules"]
         output = run_git_without_filters(self.tree.top, "diff-index", *options, head, "--")
         if output is None:
@@ -151,8 +162,10 @@ class GitLog:
                 continue
             fields = details.split()
             if _SUBMODULE_MODE not in fields:
+                # The fields: a mode for each parent and for the result, their ids, and a status.
+                mode_count = len(colons) + 1  # there is a colon for each parent
+                old_id, new_id = fields[mode_count], fields[-2]
                 # Git gives an id of zeros for the side on which the file does not exist.
-                old_id, new_id = fields[len(colons) + 1], fields[-2]
                 old, new = (id if id.strip("0") else "" for id in (old_id, new_id))
                 yield CommitChange(step, path, old, new)
 
@@ -212,7 +225,7 @@ class FileVersions:
     def _lineage(self, path: str) -> list[CommitChange]:
         """The changes to a file and to the files that its text came from, newest first."""
         changes = self._log.changes_since_creation(path)
-        while changes and not changes[-1].old and (source := self._source_of(changes[-1])):
+        while changes and changes[-1].is_creation and (source := self._source_of(changes[-1])):
             earlier = self._log.changes_since_creation(source, changes[-1].step + 1)
             if not earlier:
                 break
@@ -279,15 +292,18 @@ class Dater:
                 return step
         return None
 
-    # Neither side reaches into another reference, since `--fix` may change that one.
-
     def _with_text_before(self, reference: Reference) -> str:
+        """The reference with the text just before it on its line, back to any other reference.
+
+        The other reference is left out because `--fix` may change it.
+        """
         start = max(0, reference.start - _CONTEXT_CHARS)
         if earlier := bisect_right(self._ends, reference.start):
             start = max(start, self._ends[earlier - 1])
         return self._text[start : reference.end].rpartition("\n")[2]
 
     def _with_text_after(self, reference: Reference) -> str:
+        """The reference with the text just after it on its line, up to any other reference."""
         end = reference.end + _CONTEXT_CHARS
         later = bisect_left(self._starts, reference.end)
         if later < len(self._starts):

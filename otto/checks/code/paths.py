@@ -48,7 +48,7 @@ class Target:
         self._top = top
         self._bases = [""] if text.startswith("/") else bases
         self._before, self._path, self._after = self._parts()
-        self._base_of = {posixpath.normpath(base + self._path): base for base in self._bases}
+        self._base_by_place = {posixpath.normpath(base + self._path): base for base in self._bases}
 
     def written_as(self, text: str) -> Target:
         """A target of the same kind and with the same bases, for another text."""
@@ -66,7 +66,7 @@ class Target:
     @property
     def places(self) -> list[str]:
         """The path joined to each base, except where that leads out of the repository."""
-        return [place for place in self._base_of if not place.startswith(("../", "/"))]
+        return [place for place in self._base_by_place if not place.startswith(("../", "/"))]
 
     def files_from_bases(self, index: FileIndex) -> Iterator[str]:
         """The matching files under the nearest base that has any."""
@@ -108,7 +108,7 @@ class Target:
 
         For the reference `b/c` and the file a/b/c/d.py, they are `a/b/c` and `a/`.
         """
-        for place, base in self._base_of.items():
+        for place, base in self._base_by_place.items():
             if self._is_at(place, file):
                 return place, base
         folder = self._base_within(file)
@@ -132,7 +132,7 @@ class Target:
         """
         rest = file[offset:]
         if rest.startswith("/"):
-            return "/" in self.text
+            return "/" in self.text  # the file is inside the folder that the reference names
         has_suffix = "." in posixpath.basename(self._path)
         may_lack_suffix = "/" in self._path and not self._after and not has_suffix
         return not rest or (may_lack_suffix and bool(re.fullmatch(r"\.\w+", rest)))
@@ -160,6 +160,7 @@ class _Link(Target):
         return before, unquote(path), after
 
     def _matches_up_to(self, file: str, offset: int) -> bool:
+        """A link names a whole file or folder, and never a file without its suffix."""
         return file[offset : offset + 1] in ("", "/")
 
     def _reference_to(self, place: str, base: str) -> str:
@@ -190,9 +191,11 @@ class _Module(_Baseless):
         return "", self.text.replace(".", "/"), ""
 
     def _matches_up_to(self, file: str, offset: int) -> bool:
+        """`a.b` matches a/b.py, and any Python file under a/b/."""
         return file.endswith(".py") and file.startswith(("/", ".py"), offset)
 
     def _reference_to(self, place: str, base: str) -> str:
+        """The dotted name of the module at `place`, or "" if that is outside `base`."""
         if not place.startswith(base):
             return ""
         module = place.removeprefix(base).removeprefix("src/").removesuffix("/__init__")
@@ -207,10 +210,12 @@ class _Glob(_Baseless):
     def files_anywhere(self, index: FileIndex) -> Iterator[str]:
         text = self.text.removeprefix("./")
         for glob in globs_of([text + "*" if text.endswith("/") else text]):
+            # A quick filter: a file that fits has the glob's literal words in its path.
             candidates = (file for file in index.paths if glob.words[0] in file.lower())
             yield from filter(glob.fits_file, candidates)
 
     def _parts(self) -> tuple[str, str, str]:
+        """The leading wildcards, the literal path and the rest: `**/`, `db`, `/*.sql`."""
         parts = _GLOB_PARTS.fullmatch(self.text)
         assert parts  # every part may be empty
         return parts[1], parts[2], parts[3]

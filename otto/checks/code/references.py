@@ -48,7 +48,7 @@ _PATH = re.compile(r"""(?x)
 _FILE_NAME = re.compile(r".*\.[A-Za-z]\w*|[A-Z][a-z]+file")
 _PATH_WITH_SPACES = re.compile(r"[\w.-]+/[\w ./-]* [\w ./-]*\.\w+")
 # `shop.billing`: alone, after `python -m`, or in an import.
-_DOTTED = re.compile(r"(?:^|-m |from |import )([a-z_]\w*(?:\.[A-Za-z_]\w*)+)(?![^\s(:])")
+_DOTTED_MODULE = re.compile(r"(?:^|-m |from |import )([a-z_]\w*(?:\.[A-Za-z_]\w*)+)(?![^\s(:])")
 # An identifier of three or more characters that is not part of a path, a flag or a placeholder.
 _WORD = re.compile(r"(?<![\w/$<{@-])[A-Za-z_]\w{2,}(?![\w/*-])", re.ASCII)
 # A word that cannot be prose: `parse_args`, `parseArgs`, `ArgParser`, `HTTPServer`.
@@ -86,7 +86,10 @@ class Reference(NamedTuple):
 
 
 def references_in(node: NodeInfo, text: str, has_includes: bool) -> list[Reference]:
-    """The references in a node's text, in order. One word may be several, each of another kind."""
+    """The references in a node's text, in order, without any that overlap a secret.
+
+    One word may give several, each of another kind. With `has_includes`, `@path` is one too.
+    """
     offset = body_offset(text)
     found = [*_in_frontmatter(node, text), *_shifted(_in_body(text[offset:]), offset)]
     if has_includes:
@@ -125,7 +128,8 @@ def _in_frontmatter(node: NodeInfo, text: str) -> Iterator[Reference]:
 
 def _value_offsets(value: str, key: str, text: str) -> Iterator[int]:
     """The offsets at which a whole value appears under one key of the frontmatter."""
-    entry = re.search(rf"(?m)^ *{key}:.*(?:\n[ -].*)*", text[: body_offset(text)])
+    key_and_its_lines = rf"(?m)^ *{key}:.*(?:\n[ -].*)*"
+    entry = re.search(key_and_its_lines, text[: body_offset(text)])
     if entry:
         # Between spaces, quotes, commas or brackets, and perhaps after `./`.
         whole = re.compile(rf"(?:[\s\"'\[,]|\./)({re.escape(value)})(?![^\s\"'\],])")
@@ -133,6 +137,7 @@ def _value_offsets(value: str, key: str, text: str) -> Iterator[int]:
 
 
 def _in_body(body: str) -> Iterator[Reference]:
+    """The references in a body's shell code blocks, inline code spans and markdown links."""
     for start, end in code_ranges(body):
         if fence := _FENCE.match(body, start, end):
             if fence[1].lower() in _SHELLS:
@@ -176,7 +181,7 @@ def _in_span(code: str) -> Iterator[Reference]:
 
 
 def _in_command(command: str) -> Iterator[Reference]:
-    """The paths, globs and scripts in a command, or in a text that is only one of those."""
+    """The paths, globs, modules, make targets and scripts in a command, or in a lone word."""
     if len(command) > _MAX_CODE_CHARS:
         return
     for match in _PATH.finditer(_without_urls(command)):
@@ -185,7 +190,7 @@ def _in_command(command: str) -> Iterator[Reference]:
         if has_letters and ("/" in word or _FILE_NAME.fullmatch(word.rstrip("*"))):
             kind = GLOB if "*" in word else PATH
             yield Reference(kind, word, match.start(), is_alone=word == command)
-    for dotted in _DOTTED.finditer(command):
+    for dotted in _DOTTED_MODULE.finditer(command):
         for part in re.finditer(r"\.\w+", dotted[1]):  # `a.b.c` gives `a.b` and `a.b.c`
             yield Reference(MODULE, dotted[1][: part.end()], dotted.start(1))
     for make in _MAKE.finditer(command):
@@ -210,7 +215,7 @@ def _shifted(found: Iterator[Reference], offset: int) -> Iterator[Reference]:
 
 # References that the node itself says are gone. They mislead nobody, so they are not reported.
 
-_ACCEPTED = re.compile(rf"<!-- {KNOWN_GONE}: (.*?) -->")
+_KNOWN_GONE_COMMENT = re.compile(rf"<!-- {KNOWN_GONE}: (.*?) -->")
 _STRUCK = re.compile(rf"{STRUCK}|<(del|s)>.{{1,2000}}?</\1>")
 _PARTICIPLE = "removed|deleted|dropped|retired|deprecated|obsolete|renamed|replaced|superseded|gone"
 # A participle counts as a verb, and not before a noun: "was deleted", but not "deleted rows".
@@ -224,7 +229,6 @@ _GONE_WORDS = re.compile(rf"""(?ix) \b (?:
     | no [ ] longer | no [ ] more | any ?more | not [ ] exist | \w+n't [ ] exist
     | former(?:ly)? | previously | used [ ] to [ ] (?: be | live )
 ) \b""")
-# "Sessions are deleted by `x`" describes what the code does, and not a removal.
 _PRESENT_PASSIVE = re.compile(r"(?i)\b(?:is|are|be|gets?) (?:\w+ed|split) (?=by|in|from|to|with)")
 # Words that mark only what follows them as gone: "the old `x`", "use `y` instead of `x`".
 _GONE_BEFORE = re.compile(
@@ -241,7 +245,7 @@ _RECORD_NAME = re.compile(
     r"(?i)(?:^|[-_. ])(?:changelog|archive)$|^history$|(?<!\d)20\d\d[01]\d[0-3]\d(?!\d)"
 )
 # The end of a sentence, a paragraph, a list's item, a table's row or a heading.
-_BOUNDARY = re.compile(r"""(?mx)
+_SENTENCE_BOUNDARY = re.compile(r"""(?mx)
     [.!?] [*)"']* \s+ (?![a-z\s]) | ^\#.*\n
   | \n (?= [ >]* (?: \n | [-*+\#|]+ [ ] | \d+[.)] [ ] | \w+:\s ) )
 """)
@@ -255,23 +259,24 @@ class KnownGone:
 
     def __init__(self, node: NodeInfo, text: str) -> None:
         self._text = text
-        self._accepted = set(node.list_of(KNOWN_GONE))
-        for comment in _ACCEPTED.finditer(text):
-            self._accepted.update(re.findall(r'"(.*?)"', comment[1]))
-        self._ranges = [struck.span() for struck in _STRUCK.finditer(text)]
-        self._ranges += [
+        self._listed_as_gone = set(node.list_of(KNOWN_GONE))
+        for comment in _KNOWN_GONE_COMMENT.finditer(text):
+            self._listed_as_gone.update(re.findall(r'"(.*?)"', comment[1]))
+        self._gone_ranges = [struck.span() for struck in _STRUCK.finditer(text)]
+        self._gone_ranges += [
             (section.start, section.end)
             for section in sections_of(text)
-            if _is_history(section.title) and section.level > 1
+            if _is_history(section.title) and section.level > 1  # level 1 is the node's own title
         ]
 
     def covers(self, reference: Reference) -> bool:
-        if reference.text in self._accepted:
+        """Whether the node lists a reference as gone, or the text around it says that it is."""
+        if reference.text in self._listed_as_gone:
             return True
-        if any(start <= reference.start < end for start, end in self._ranges):
+        if any(start <= reference.start < end for start, end in self._gone_ranges):
             return True
         before, after = self._words_around(reference)
-        before = _PRESENT_PASSIVE.sub("", before)
+        before = _PRESENT_PASSIVE.sub("", before)  # "rows are deleted by `x`" tells of no removal
         # The backtick stands in for the reference, so that no phrase is matched across it.
         return bool(_GONE_WORDS.search(f"{before} ` {after}") or _GONE_BEFORE.search(before))
 
@@ -282,8 +287,8 @@ class KnownGone:
         line_start = self._text.rfind("\n", 0, reference.start) + 1
         if self._text.count("`", line_start, reference.start) % 2:  # it is inside a code span
             before, after = before.rpartition("`")[0], after.partition("`")[2]
-        before = _BOUNDARY.split(_CODE_SPAN.sub("`", before))[-1]
-        after = _BOUNDARY.split(_CODE_SPAN.sub("`", after))[0]
+        before = _SENTENCE_BOUNDARY.split(_CODE_SPAN.sub("`", before))[-1]
+        after = _SENTENCE_BOUNDARY.split(_CODE_SPAN.sub("`", after))[0]
         return " ".join(_words(before)[-_CONTEXT_WORDS:]), " ".join(_words(after)[:_CONTEXT_WORDS])
 
 

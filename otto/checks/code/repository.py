@@ -82,7 +82,7 @@ class Worktree:
                     self.fingerprints[path] = 0
                     self.is_sparse = True
                 else:
-                    self.unstaged.add(path)
+                    self.unstaged.add(path)  # deleted, but still in git's index
                 continue
             # `validate` may just have written a generated file, which must not expire the cache.
             is_generated = path.rpartition("/")[2] in GENERATED
@@ -109,7 +109,7 @@ class Worktree:
     def is_in_submodule(self, path: str) -> bool:
         """Whether a path is in a nested repository, whose folder git lists as a single entry."""
         folders = folders_above(path)
-        return any(
+        return any(  # an untracked repository is listed with its final slash, a submodule without
             folder in self.fingerprints or folder[:-1] in self.fingerprints for folder in folders
         )
 

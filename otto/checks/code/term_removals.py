@@ -29,7 +29,7 @@ class TermRemovals:
         self._code_paths = list(filter(terms.is_code, log.by_path))
         self._log = log
         self._wanted = wanted
-        self._files_after = cache(self._read_files_after)
+        self._files_by_term_after = cache(self._read_files_by_term_after)
         self._terms: dict[tuple[str, str], set[str] | None] = {}
 
     def files_by_term(self, steps: Set[int]) -> dict[str, list[str]]:
@@ -72,27 +72,30 @@ class TermRemovals:
             if removal is None:
                 continue
             if all(earlier.step != removal.step for earlier in removals):
-                moved_to = self._files_after(removal.step).get(term, [])
+                moved_to = self._files_by_term_after(removal.step).get(term, [])
                 paths += sorted(set(moved_to) - set(paths))
             removals.append(removal)
         return removals
 
     def _current_name(self, term: str, removals: list[CommitChange]) -> str:
-        """A term's name after any number of renames, or "". `removals` must all be of one step."""
+        """A term's name after any number of renames, or "" if nothing replaced it.
+
+        `removals` are the changes, all of one step, that took the term out of its files.
+        """
         while removals:
             pairs = [(change, self._after_move(change)) for change in removals]
             term = _replacement(self._log, term, pairs)
             if not term:
                 return ""
             later = [self._next_removal(term, moved) for _, moved in pairs]
-            if not all(later):
+            if not all(later):  # some file still has the new name
                 break
             removals = history.newest_changes([change for change in later if change])
         return terms.name_of(term)
 
     def _after_move(self, change: CommitChange) -> CommitChange:
         """The change itself or, if it moved its file, the change that added the new path."""
-        moved = None if change.new else self._matcher.new_path(change)
+        moved = self._matcher.new_path(change) if change.is_deletion else None
         if not moved:
             return change
         return next(added for added in self._log.by_path[moved.text] if added.step == change.step)
@@ -107,7 +110,7 @@ class TermRemovals:
             return bool(terms.terms_in(path, self._log.read(path, object_id) or b"", {term}))
 
         later = [change for change in self._log.by_path[since.path] if change.step < since.step]
-        if not later or has_term(since.path, later[0].new):
+        if not later or has_term(since.path, later[0].new):  # `later[0]` is the newest
             return None
         removal = next((change for change in later if has_term(change.path, change.old)), later[0])
         moved = self._after_move(removal)
@@ -115,7 +118,7 @@ class TermRemovals:
             return self._next_removal(term, moved)
         return removal
 
-    def _read_files_after(self, step: int) -> dict[str, list[str]]:
+    def _read_files_by_term_after(self, step: int) -> dict[str, list[str]]:
         """For each term, the files that a step changed and that contain it afterwards."""
         changes = [change for change in self._log.by_step[step] if terms.is_code(change.path)]
         versions = [(change.path, change.new) for change in changes if change.new]
@@ -131,6 +134,7 @@ class TermRemovals:
         return {term: sorted(paths) for term, paths in paths_by_term.items()}
 
     def _removes(self, change: CommitChange, term: str) -> bool:
+        """Whether a change takes a term out of its file. False if either version is unreadable."""
         if term not in (self._terms_of(change.path, change.old) or ()):
             return False
         remaining = self._terms_of(change.path, change.new)
@@ -150,6 +154,7 @@ class TermRemovals:
             self._terms[path, object_id] = self._wanted_in(path, data)
 
     def _wanted_in(self, path: str, data: bytes | None) -> set[str] | None:
+        """The wanted terms that a file has in code, not just in comments. None if unreadable."""
         if data is None or not terms.is_readable(data):
             return None
         found = terms.terms_in(path, data, self._wanted)
@@ -157,7 +162,11 @@ class TermRemovals:
 
 
 def _replacement(log: GitLog, term: str, pairs: list[tuple[CommitChange, CommitChange]]) -> str:
-    """The term that replaced this one, or "". Each pair has a file's old and its new version."""
+    """The term that replaced this one, or "".
+
+    Each pair is the change that has a file's old version and the change that has its new one. They
+    differ only if the file was moved.
+    """
     old = {change.path: log.read(change.path, change.old) or b"" for change, _ in pairs}
     new = {change.path: log.read(change.path, change.new) or b"" for _, change in pairs}
     if terms.is_script(term):
@@ -247,7 +256,10 @@ class _CodeDiff:
         return names
 
     def _is_rename(self, old: str, new: str) -> bool:
-        """Whether `old` is gone, and `new` is either new or related: `load_raw` to `load_safe`."""
+        """Whether `old` is gone, `new` is either new or related to it, and neither is a number.
+
+        `load_raw` and `load_safe` are related, since they share a part.
+        """
         is_new = new not in self._old_words or _are_related(old, new)
         is_swapped = old not in self._new_words and is_new
         return is_swapped and not re.match(r"\d", old) and not re.match(r"\d", new)
@@ -265,6 +277,7 @@ def _are_related(name: str, other: str) -> bool:
 
 
 def _punctuation(line: bytes) -> bytes:
+    """A line without its words, which a rename leaves the same: `x = f(a)` gives ` = ()`."""
     return line.strip().translate(None, terms.WORD_BYTES)
 
 

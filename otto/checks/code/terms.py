@@ -51,6 +51,7 @@ class TreeTerms:
         self._record_files_with(unresolved, sorted(changed & tree.fingerprints.keys()))
 
     def missing(self, terms: Set[str]) -> set[str]:
+        """Those of these terms that no code file in the working tree has."""
         unknown = {term for term in terms if term not in self.file_by_term}
         self.file_by_term |= dict.fromkeys(unknown, "")
         self._record_files_with(unknown, self._tree.fingerprints)
@@ -87,6 +88,7 @@ def is_readable(data: bytes) -> bool:
 
 
 def terms_in(path: str, data: bytes, wanted: set[str]) -> set[str]:
+    """Those of the `wanted` terms that a file has: as a word, or as a script that it defines."""
     defined = scripts_in(path, data)
     scripts = wanted.intersection(defined)
     if not defined and _is_package_json(path):  # in the middle of a merge, it is not JSON
@@ -104,7 +106,8 @@ def _matches_dynamic_rule(term: str, rules: Collection[str], makefile: bytes) ->
     if not term.startswith(f"{MAKE_TARGET}:"):
         return False
     for rule in rules:
-        if "%" in rule and name_of(rule) != "%" and fnmatchcase(term, rule.replace("%", "*")):
+        is_pattern = "%" in rule and name_of(rule) != "%"  # a bare `%:` would fit every target
+        if is_pattern and fnmatchcase(term, rule.replace("%", "*")):
             return True
     # An assignment, perhaps over several lines, whose value lists the target.
     value = rf"(?m)^\w+ *[:+?]?=(?:.*\\\r?\n)*.*(?<![\w./-]){re.escape(name_of(term))}(?!\S)"
@@ -113,6 +116,7 @@ def _matches_dynamic_rule(term: str, rules: Collection[str], makefile: bytes) ->
 
 
 def is_script(term: str) -> bool:
+    """Whether a term is a make target or a package script, and not an identifier."""
     return ":" in term
 
 

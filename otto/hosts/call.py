@@ -83,7 +83,10 @@ class Call:
         return self.scopes[0]
 
     def _project_folder(self) -> str | None:
-        """The folder of the project's memory, from `--dir`, OTTO_DIR or a search upward."""
+        """The folder of the project's memory, from `--dir`, OTTO_DIR or a search upward.
+
+        None if the search finds none, or if `--personal` asks for the personal graph alone.
+        """
         if "--personal" in self.flags:
             return None
         starts = agent_folders(self.cwd)
@@ -131,7 +134,7 @@ class Call:
         event = (self.host.name, self.context_key, self.event, tool, self.payload.get("prompt"))
         try:
             return not self.markers.is_first_delivery(ascii(event), self.installed_in)
-        except (OSError, OttoError):
+        except (OSError, OttoError):  # where no delivery can be recorded, both hooks answer
             return False
 
     @property
@@ -197,7 +200,10 @@ def files_for(call: Call, scope: Scope) -> list[str]:
 
 
 def commands_for(call: Call, scope: Scope) -> list[ShellCommand] | None:
-    """The call's shell commands in the folders that a lobe covers. None means "do not filter"."""
+    """The call's shell commands in the folders that a lobe covers.
+
+    None means "do not filter": the graph is not a lobe, or the call is not to a shell.
+    """
     if scope.covers is None or not call.command:
         return None
     return scope.area.commands_in(call.command, call.is_powershell, call.cwd)
@@ -220,13 +226,13 @@ def _parse_flags(arguments: list[str]) -> dict[str, str]:
             words += [argument, ""]
         else:
             words += argument.split("=", 1) if argument.startswith("--") else [argument]
-    flags = dict(zip(words[::2], words[1::2], strict=False))
+    flags = dict(zip(words[::2], words[1::2], strict=False))  # `words` alternates flag and value
     if len(words) % 2 or not flags.keys() <= {"--dir", "--layout", "--room", *_SWITCHES}:
         raise OttoError("a flag is unknown, or has no value", "see `otto hook --help`")
     return flags
 
 
 def _mentions_folder(cover: str, text: str) -> bool:
-    """Whether each part of the folder path `cover` occurs in the lower-case `text`."""
+    """Whether each name in the path `cover`, except `.` and `..`, is in the lower-case `text`."""
     names = cover.lower().replace("\\", "/").split("/")
     return all(name in text for name in names if name.strip("."))

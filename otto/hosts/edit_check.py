@@ -45,12 +45,12 @@ def _findings_on(scope: Scope, paths: list[str]) -> list[Finding]:
 
 def _findings_on_file(graph: Graph, path: str) -> list[Finding]:
     """The findings on one file. If boot loads that file, a boot over its cap is among them."""
-    prefix, lobe = GraphSet(graph).owner_of(path)
+    prefix, owner = GraphSet(graph).owner_of(path)  # the graph itself, or one of its lobes
     own_path = path.removeprefix(prefix)
-    is_in_boot = lobe.by_path.get(own_path) in lobe.always_loaded
+    is_in_boot = owner.by_path.get(own_path) in owner.always_loaded
     return [
         finding._replace(path=prefix + finding.path)
-        for finding in check(LawContext(lobe, [own_path]))
+        for finding in check(LawContext(owner, [own_path]))
         if finding.path == own_path or (is_in_boot and finding.law == "boot-cap")
     ]
 

@@ -20,7 +20,10 @@ _SHARE_OF_TIMEOUT = 0.8
 
 
 def at_end(call: Call) -> str:
-    """Validate the graph and run the librarian. Writes are atomic, so a timeout is safe."""
+    """Validate the graph and run the librarian. The answer to the host is always empty.
+
+    The work is abandoned shortly before the host's timeout. That is safe, as writes are atomic.
+    """
     if call.main.is_personal or call.is_duplicate:
         return ""
     worker = threading.Thread(target=_validate_and_review, args=[call], daemon=True)
@@ -48,7 +51,7 @@ def _validate_and_review(call: Call) -> None:
 
 
 def _should_regenerate(graph: Graph) -> bool:
-    """Whether to rewrite the index: in git, only if it is outdated and the graph has changes."""
+    """Whether to rewrite the index. In git: only if outdated, with uncommitted graph changes."""
     if not git_folder(graph.root):
         return True
     if not check_with_lobes(graph, ["outdated-index"]):

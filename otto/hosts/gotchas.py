@@ -50,14 +50,14 @@ def stop(call: Call, firing: dict[Scope, list[str]]) -> str:
         stopping += [gotcha for gotcha in once if _mark_stopped(call, gotcha)]
     except (OSError, OttoError):
         if not stopping:
-            return _offer_all(call, "The memory has a warning about this call.", once)
-    return Denial(_offer_all(call, _reason(stopping[0].node), stopping)) if stopping else ""
+            return _message_with(call, "The memory has a warning about this call.", once)
+    return Denial(_message_with(call, _reason(stopping[0].node), stopping)) if stopping else ""
 
 
 def _still_active(scope: Scope, paths: list[str]) -> list[Gotcha]:
     """The gotchas at these paths, less any that a node has superseded since they were cached."""
-    if scope.seems_unchanged:
-        graph = scope.graph_of(paths)
+    if scope.seems_unchanged:  # so none is newly superseded, and the other nodes need not be loaded
+        graph = scope.partial_graph(paths)
         nodes = graph.tier("gotcha")
     else:
         graph = scope.graph
@@ -66,15 +66,16 @@ def _still_active(scope: Scope, paths: list[str]) -> list[Gotcha]:
 
 
 def explain(call: Call, scopes: list[Scope], shell_call: "ShellCall", completes_fix: bool) -> str:
-    """The gotchas whose symptoms a call's output shows.
+    """The text of the gotchas that explain a call's output, less those that were shown before.
 
-    If there are none, and the call met or fixed a recurring failure, a proposal for a new gotcha.
+    If no gotcha explains it, and the call met or fixed a recurring failure, a proposal for a new
+    one. The failure is the last in the session's trace. Empty if there is nothing to say.
     """
     # These are slow to import, and a stop or a read needs neither.
     from otto.hosts.news import propose_for_failure
     from otto.tripwires.symptoms import SymptomFinder
 
-    graphs = {scope.prefix: scope.graph_of(scope.rule_cache.gotchas) for scope in scopes}
+    graphs = {scope.prefix: scope.partial_graph(scope.rule_cache.gotchas) for scope in scopes}
     gotchas = [
         Gotcha(node, graph, prefix)
         for prefix, graph in graphs.items()
@@ -82,7 +83,7 @@ def explain(call: Call, scopes: list[Scope], shell_call: "ShellCall", completes_
     ]
     if gotchas:
         unseen = [gotcha for gotcha in gotchas if _mark_offered(call, gotcha)]
-        return _offer_all(call, "The memory has a note on this error.", unseen) if unseen else ""
+        return _message_with(call, "The memory has a note on this error.", unseen) if unseen else ""
     if call.main.is_personal or not (shell_call.has_failed or completes_fix):
         return ""
     with suppress(OSError, OttoError):
@@ -93,7 +94,10 @@ def explain(call: Call, scopes: list[Scope], shell_call: "ShellCall", completes_
 
 
 def count_use(call: Call, graph: Graph, paths: list[str], fired: bool = False) -> None:
-    """Buffer a read of the node at each path, for the next wrap. Other paths are ignored."""
+    """Buffer a read of the node at each path, for the next wrap. Other paths are ignored.
+
+    `fired` says that Otto showed a gotcha, and not that the agent chose to read it.
+    """
     node_paths = [path for path in paths if path in graph.by_path]
     details = {"via": "hook", "session": call.session[:100], "fired": fired}
     with suppress(OttoError):
@@ -113,20 +117,20 @@ def _mark_offered(call: Call, gotcha: Gotcha) -> bool:
         return True
 
 
-def _offer_all(call: Call, opening: str, gotchas: list[Gotcha]) -> str:
+def _message_with(call: Call, opening: str, gotchas: list[Gotcha]) -> str:
     """An opening line, then the first few gotchas in full and the names of the rest."""
     code = TimedCheck(CALL_TIMEOUT)
     paragraphs = [
         opening,
-        *(_offer(call, gotcha, code) for gotcha in gotchas[:_MAX_GIVEN_WHOLE]),
+        *(_full_text(call, gotcha, code) for gotcha in gotchas[:_MAX_GIVEN_WHOLE]),
     ]
     if rest := [f"[[{other.node.name}]] ({other.path})" for other in gotchas[_MAX_GIVEN_WHOLE:]]:
         paragraphs.append(f"These gotchas match too, so read them first: {listed(rest, most=60)}")
     return "\n\n".join(paragraphs) + code.timeout_notice
 
 
-def _offer(call: Call, gotcha: Gotcha, code: TimedCheck) -> str:
-    """A gotcha as the model is shown it. That counts as a read."""
+def _full_text(call: Call, gotcha: Gotcha, code: TimedCheck) -> str:
+    """A gotcha's title, warnings of its stale references, and its body. Also counts a read."""
     node = gotcha.node
     count_use(call, gotcha.graph, [node.path], fired=True)
     body = shorten(body_of(gotcha.graph.text(node.path)).strip(), _MAX_GOTCHA_CHARS)

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from otto.graph.discovery import find_memory, personal_folder
 from otto.hosts.known import HOSTS
 
-_PACKAGE = os.path.dirname(os.path.dirname(os.path.abspath(__file__)))
+_PACKAGE_FOLDER = os.path.dirname(os.path.dirname(os.path.abspath(__file__)))
 _NEEDS_NO_QUOTES = r"[\w+=:./-]+"
 # One shell word in which nothing expands, made of bare, single-quoted and double-quoted parts.
 _WORD = r"""(?:[\w@%+=:,./-]|'[^']*'|"[^"$`\\]*")+"""
@@ -34,7 +34,7 @@ class HookLine(NamedTuple):
         return any(map(os.path.isabs, self.program + self.flags))
 
     def graph_from(self, project: str) -> str | None:
-        """The real path of the graph that this hook would use, if it is in `project`'s settings."""
+        """The real path of the graph that this hook uses when run in `project`, or None."""
         if "--dir" in self.flags:
             folder: str | None = os.path.join(project, self.flags[self.flags.index("--dir") + 1])
         elif "--personal" in self.flags:
@@ -58,7 +58,7 @@ def format_line(words: list[str]) -> str:
 
 
 def parse_line(line: str) -> HookLine | None:
-    """The parts of a line, if it is exactly of a form that `install` writes."""
+    """The parts of a line, or None unless it is exactly of a form that `install` writes."""
     match = re.fullmatch(_OUR_LINE, line)
     if not match or not is_otto(program := shlex.split(match["program"])):
         return None
@@ -66,7 +66,7 @@ def parse_line(line: str) -> HookLine | None:
 
 
 def is_otto(program: list[str]) -> bool:
-    """Whether these words are the `otto` script, or `PYTHON FOLDER/otto`."""
+    """Whether these words are the `otto` script, or a Python and Otto's package folder."""
     first, *rest = program
     if re.search(r"(?i)(?:^|[/\\])otto(?:\.exe)?$", first):
         return not rest
@@ -86,7 +86,7 @@ def _quoted(word: str) -> str:
 def own_program() -> list[str]:
     """The words that run this copy of Otto, whatever is on the PATH."""
     script = shutil.which("otto", path=os.path.dirname(sys.executable))
-    words = [script] if script else [sys.executable, _PACKAGE]
+    words = [script] if script else [sys.executable, _PACKAGE_FOLDER]
     return [word.replace(os.sep, "/") for word in words]
 
 

@@ -47,10 +47,10 @@ def install(host: Host, request: Request, dry_run: bool) -> Written:
     """
     plan = _Plan(host)
     flags = _memory_flags(plan.project, request)
-    is_outside = "--personal" in flags or any(map(os.path.isabs, flags))
+    is_graph_outside = "--personal" in flags or any(map(os.path.isabs, flags))
     has_shared_hooks = bool(plan.json(host.hooks_file).our_hooks())
-    is_otto_expected = has_shared_hooks or shutil.which("otto") is not None
-    can_share = is_otto_expected and not request.local and not is_outside
+    may_call_by_name = has_shared_hooks or shutil.which("otto") is not None
+    can_share = may_call_by_name and not request.local and not is_graph_outside
     if can_share:
         plan.set_hooks(host.hooks_file, _hooks(host, ["otto"], flags, request), request.root)
         plan.set_server(_server(["otto"], flags, request))
@@ -59,7 +59,7 @@ def install(host: Host, request: Request, dry_run: bool) -> Written:
         plan.set_server(None)
     if not (can_share and hook_line.is_always_on_path()):
         _add_for_this_machine(plan, flags, request, is_shared=can_share)
-    elif host.local_file:
+    elif host.local_file:  # it is left as it is, so warn of what it still runs
         for other in plan.other_graphs(host.local_file, request.root):
             cure = f"`otto install {host.name} --local --remove` takes them out"
             plan.notices.append(f"{host.local_file} has hooks for another graph, {other}; {cure}")
@@ -67,12 +67,16 @@ def install(host: Host, request: Request, dry_run: bool) -> Written:
         paths = [host.hooks_file]
         if hook_line.is_always_on_path():  # otherwise an ignored server file has this Otto's path
             paths.append(host.server_file)
-        plan.notices += unshared_notices(plan.project, dict.fromkeys(paths))
+        plan.notices += unshared_notices(plan.project, dict.fromkeys(paths))  # if git ignores them
     plan.notices += host.notices
     return plan.apply(dry_run)
 
 
 def uninstall(host: Host, only_local: bool, dry_run: bool) -> Written:
+    """Remove Otto's hooks, and its MCP entry unless another host uses it.
+
+    `only_local` spares the shared settings, if the host has a separate file for this machine.
+    """
     plan = _Plan(host)
     if host.local_file:
         plan.set_hooks(host.local_file, {})
@@ -103,7 +107,10 @@ class _Plan:
         return file
 
     def set_hooks(self, path: str, hooks: dict[str, Json], root: str | None = None) -> None:
-        """Replace Otto's hooks in a file. `root` is the graph that the new hooks are for."""
+        """Replace Otto's hooks in a file, with a notice of whatever the user may not expect.
+
+        Empty `hooks` remove them. `root` is the graph being installed, or None if none is named.
+        """
         file = self.json(path)
         if root or hooks:
             for other in self.other_graphs(path, root):
@@ -186,7 +193,8 @@ def _has_recall(file: JsonFile) -> bool:
 def _add_for_this_machine(plan: _Plan, flags: list[str], request: Request, is_shared: bool) -> None:
     """Install the running copy of Otto, by its full path, in the files that git ignores.
 
-    `is_shared` says whether the shared settings have hooks too, which makes this optional.
+    If the hooks' file could be committed, this raises. But if the shared settings have hooks too
+    (`is_shared`), it only adds a notice.
     """
     host, program = plan.host, hook_line.own_program()
     path = host.local_file or host.hooks_file
@@ -237,7 +245,7 @@ def _memory_flags(project: str, request: Request) -> list[str]:
     if files.is_inside(checkout_root(project) or project, root):
         folder = files.relative(root, project)
     elif os.path.realpath(os.path.join(project, "memory")) == root:
-        folder = "memory"  # a symlink
+        folder = "memory"  # a symlink in the project to a graph outside it
     else:
         folder = root.replace(os.sep, "/")
     return ["--dir", folder, "--layout", request.layout] if request.layout else ["--dir", folder]

@@ -65,6 +65,7 @@ def overflow_notices(boot: str, names: Iterable[str] = HOSTS) -> list[str]:
 
 
 def _host_status(host: Host, root: str | None, projects: list[str], markers: str) -> WiredHost:
+    """A host's hooks for the graph at `root`. Its last run is read from the folder `markers`."""
     hooks_by_file = dict(_hooks_for(host, root, projects))
     programs = [line.program for hooks in hooks_by_file.values() for line in hooks.values()]
     found = [program for program in programs if _can_run(program)]
@@ -84,7 +85,7 @@ def _host_status(host: Host, root: str | None, projects: list[str], markers: str
 def _hooks_for(
     host: Host, root: str | None, projects: list[str]
 ) -> Iterator[tuple[str, dict[str, HookLine]]]:
-    """Each of a host's files that has hooks for the graph at `root`, and those hooks."""
+    """Each of a host's files with hooks for the graph at `root` (None: any), and its hooks."""
     for project in projects:
         for path in filter(None, (host.hooks_file, host.local_file)):
             try:
@@ -104,5 +105,6 @@ def _projects_around(folder: str) -> list[str]:
 
 
 def _can_run(program: list[str]) -> bool:
+    """Whether a hook's executable is found, and so is Otto's package if it is run by Python."""
     paths = [word for word in program[1:] if os.path.isabs(word)]
     return shutil.which(program[0]) is not None and all(map(os.path.exists, paths))

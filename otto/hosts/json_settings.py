@@ -60,7 +60,8 @@ class JsonFile:
     def set_hooks(self, wanted: dict[str, Json], version: int = 0) -> None:
         """Replace Otto's hooks with `wanted`, by event name. An unchanged one keeps its position.
 
-        `version` is a top-level key that some hosts require, or 0. It goes if no other is left.
+        `version` is the value of a top-level key that some hosts require, or 0 if none is needed.
+        That key is removed with Otto's hooks if the file has nothing else.
         """
         had_hooks = bool(self.our_hooks())
         if version and wanted:
@@ -82,7 +83,7 @@ class JsonFile:
             self.values.clear()
 
     def set_server(self, wanted: Json | None) -> bool:
-        """Add or remove the MCP entry. False if one of that name is somebody else's."""
+        """Set the MCP entry, or with None remove it. False if Otto did not write the old one."""
         servers = self._section("mcpServers")
         old = servers.get("otto", {})
         if "otto" in servers and not _is_our_server(old):
@@ -134,7 +135,7 @@ def _without_duplicate_keys(pairs: list[tuple[str, Any]]) -> Json:
 
 
 def _replace_ours(entries: list[Any], ours: Json | None) -> list[Any]:
-    """The entries of one event, with `ours` in place of any other hooks of Otto's."""
+    """One event's entries, with `ours` in place of Otto's other hooks. None just removes them."""
     kept = []
     for entry in entries:
         remainder = entry if entry == ours else _without_ours(entry)
@@ -225,17 +226,21 @@ class _Editor:
         return position
 
     def text_for(self, item: _Item, new: Any, margin: str) -> str:
-        """The source text for an item's value after it is changed to `new`."""
+        """The source text for an item's value after it is changed to `new`. Comments are kept."""
         old_text = self._text[item.value_start : item.end]
         if item.value == new:
             return old_text
         if isinstance(new, dict | list) and type(new) is type(item.value):
-            return old_text[0] + self._content(item, new, margin) + old_text[-1]
+            opening, closing = old_text[0], old_text[-1]
+            return opening + self._content(item, new, margin) + closing
         comments = self._comments(item.value_start, item.end)
         return margin.join([*comments, self._dump(new, margin)])
 
     def _content(self, container: _Item, new: dict[str, Any] | list[Any], margin: str) -> str:
-        """The text between a container's brackets: the items that stay, then the new ones."""
+        """The text between a container's brackets: the items that stay, then the new ones.
+
+        An object's member stays if `new` has its key, and a list's element if it is next in `new`.
+        """
         inner = margin + self._indent
         unwritten: list[tuple[str | None, Any]] = [(None, value) for value in new]
         if isinstance(new, dict):
@@ -260,7 +265,8 @@ class _Editor:
             else:
                 before = _join_gap(comments, gap, inner).rstrip()
                 comments = inner.join([before, *self._comments(item.start, item.end)])
-        tail = _join_gap(comments, self._gap(position, container.end - 1), margin)
+        closing_bracket = container.end - 1
+        tail = _join_gap(comments, self._gap(position, closing_bracket), margin)
         for key, value in unwritten:
             label = "" if key is None else f"{self._dump(key, inner)}: "
             pieces.append(tail.rstrip() + inner + label + self._dump(value, inner))
@@ -268,6 +274,7 @@ class _Editor:
         return ",".join(pieces) + tail
 
     def _items(self, container: _Item) -> Iterator[_Item]:
+        """Each item between a container's brackets, with its position in the text."""
         start = self.skip(container.value_start + 1)
         while start < container.end - 1:
             key, value_start = None, start

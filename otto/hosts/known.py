@@ -143,8 +143,11 @@ class ClaudeCode(Host):
     def fail_open(self, command: str) -> str:
         """The command line, made to exit 0 in a way that also suits Cursor, which runs it too.
 
-        Except on Windows, Cursor appends a here-document, which `exit 0` would get instead of Otto.
-        So the line is one group, with `cd .` as a no-op. PowerShell 5 has no `||`.
+        Outside Windows, Cursor appends the event as a here-document. A final `exit 0` would get it
+        instead of Otto, so the line is one group. `cd .` succeeds and does nothing, and unlike
+        `true` it does so in cmd and PowerShell 7 too, where a teammate may run the committed line.
+
+        Windows keeps the `; exit 0` form, because its PowerShell 5 has no `||`.
         """
         return super().fail_open(command) if sys.platform == "win32" else f"({command} || cd .)"
 
@@ -169,11 +172,14 @@ class Codex(Host):
     notices = ("Codex runs new hooks only once you trust them in /hooks",)
 
     def handler(self, event: str, command: str) -> Json:
-        """At a start, raise Codex's limit to fit the largest boot that the default caps allow."""
+        """At a start, raise Codex's limit to fit the largest boot that the default caps allow.
+
+        `--room` tells Otto the new limit in bytes. Codex takes it in tokens, at 3 bytes each.
+        """
         if event not in (START, SUBAGENT):
             return super().handler(event, command)
         handler = super().handler(event, f"{command} --room {self.raised_size_limit}")
-        return handler | {"additionalContextLimit": self.raised_size_limit // 3}  # in tokens
+        return handler | {"additionalContextLimit": self.raised_size_limit // 3}
 
 
 class Gemini(Host):
@@ -247,6 +253,7 @@ class Cursor(Host):
         return "cursor_version" in payload or "conversation_id" in payload
 
     def normalize(self, payload: Json) -> Json:
+        """Add Claude Code's keys. Any failure but `error`, such as a denial, is an interruption."""
         cwd = payload.get("cwd") or next(iter(payload.get("workspace_roots") or ()), "")
         failure = payload.get("failure_type")
         return payload | {
@@ -344,14 +351,14 @@ class Copilot(Host):
         return next((event for key, event in self._EVENT_KEYS.items() if key in payload), None)
 
     def context(self, event_name: str, text: str) -> Json:
-        """The CLI reads the flat form. A named event may be from VS Code, which needs it nested."""
+        """The CLI reads a top-level key. VS Code, which sends an event name, needs it nested."""
         nested = super().context(event_name, text) if event_name else {}
         return {"additionalContext": text, **nested}
 
     def denial(self, event_name: str, reason: str) -> Json:
         """VS Code shows the reason to the user alone, so there the model gets it as context."""
         decision: Json = {"permissionDecision": "deny", "permissionDecisionReason": reason}
-        if not event_name:
+        if not event_name:  # from the CLI, since VS Code names its events
             return decision
         nested = {"hookEventName": event_name, **decision, "additionalContext": reason}
         return decision | {"hookSpecificOutput": nested}

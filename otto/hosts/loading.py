@@ -46,5 +46,5 @@ def _save_sentinels(graph: Graph) -> None:
     save_sentinels(graph.root, {file: trusted_fingerprint(file, graph.loaded_ns) for file in files})
 
 
-def load_only(root: str, layout: Layout, paths: list[str]) -> Graph:
+def load_core_and(root: str, layout: Layout, paths: list[str]) -> Graph:
     return Graph(root, clock(), layout, only=[CORE, *paths])

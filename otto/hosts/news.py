@@ -20,7 +20,10 @@ _MAX_SHOWN_LENGTH = 160
 
 
 def unwrapped_session(graph: Graph, traces: Traces, own_key: str) -> str:
-    """A summary, given once, of what another session did since the last wrap or log entry."""
+    """A summary, given once, of what another session did since the last wrap or log entry.
+
+    `own_key` names this session. Empty if there is nothing new to tell.
+    """
     since = max(traces.last_wrap(), _last_logged(graph))
     for key in traces.sessions():
         events = [
@@ -53,13 +56,14 @@ def propose_at_start(graphs: list[Graph], traces: Traces) -> str:
     tally = _tally(traces)
     for key, failure in _uncovered_failures(graphs, tally).items():
         latest_session = tally.sessions(key)[0]
+        # The marker belongs to the latest session with a fix, so a newer fix is proposed again.
         if traces.first_time(latest_session, f"proposed at a start {key}"):
             return _proposal(failure)
     return ""
 
 
 def propose_for_failure(graphs: list[Graph], traces: Traces, own_key: str, failed: Event) -> str:
-    """A proposed gotcha for the failure `failed`, if it recurs and has none. Once a session."""
+    """A proposed gotcha for a failure that recurs and has none, once in a session. Else empty."""
     key = signature(failed.detail)
     tally = _tally(traces)
     if not tally.has_recurred(key):

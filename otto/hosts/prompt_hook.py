@@ -11,7 +11,7 @@ from otto.hosts.known import PROMPT
 from otto.hosts.pending import PENDING_REMINDER, reminder, with_pending
 from otto.tripwires.events import ASKED
 
-_LEAD_IN = 300  # characters that are kept from before a request, which may be only "remember that"
+_CHARS_BEFORE_REQUEST = 300  # these are kept too, since a request may be only "remember that"
 _MAX_PROMPT_LENGTH = 100_000  # characters that are looked at
 _LEFT_OUT = "(a request that was not kept, since it may give a credential)"
 _QUOTED = r"(?ms)^[ \t]*(?:```|~~~).*?(?:^[ \t]*(?:```|~~~)|\Z)|^[ \t]*>[^\n]*|`[^`\n]*`"
@@ -41,7 +41,10 @@ _BUDGET_TOKENS = 600
 
 
 def at_prompt(call: Call) -> str:
-    """Record a request to remember, and remind the agent to save it. `--recall` adds matches."""
+    """Record a request to remember, and remind the agent to save it. `--recall` adds matches.
+
+    If the host takes no context at a prompt, the reminder is left pending for a later event.
+    """
     prompt = str(call.payload.get("prompt") or "").strip()
     if call.payload.get("source") == "system" or prompt.startswith(("/", "<")):
         prompt = ""  # a slash command, or a notice from the host
@@ -70,12 +73,14 @@ def request_in(prompt: str) -> str:
     # Mask before cutting, since half a secret would not be recognised.
     safe = safe_request(prompt)
     start = _start_of_request(safe)
-    return _LEFT_OUT if start is None else safe[max(0, start - _LEAD_IN) :]
+    if start is None:  # the request itself was masked
+        return _LEFT_OUT
+    return safe[max(0, start - _CHARS_BEFORE_REQUEST) :]
 
 
 def _start_of_request(prompt: str) -> int | None:
     """The offset of the first request such as "remember that", outside code and quotes, or None."""
-    own_words = re.sub(_QUOTED, lambda quoted: "~" * len(quoted[0]), prompt)
+    own_words = re.sub(_QUOTED, lambda quoted: "~" * len(quoted[0]), prompt)  # keeps the offsets
     found = re.search(f"(?imx){_CLAUSE_START}{_REQUEST}", own_words)
     return found.start() if found else None
 

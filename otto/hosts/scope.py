@@ -20,7 +20,7 @@ class Scope:
     """A project's graph, one of its lobes, or the user's own.
 
     `folder` is where it was found, and `root` its real path. `prefix` goes before its paths when
-    they are shown. Only a lobe `covers` anything; the others apply everywhere.
+    they are shown. `covers` lists a lobe's folders, and is None for a graph that applies anywhere.
     """
 
     def __init__(
@@ -36,32 +36,32 @@ class Scope:
     @cached_property
     def rule_cache(self) -> RuleCache:
         """The cached rules of the active gotchas. If they are outdated, the graph is loaded."""
-        return load_rule_cache(self.root, self.layout.name) or self._loaded[1]
+        return load_rule_cache(self.root, self.layout.name) or self._graph_and_rule_cache[1]
 
     @property
     def graph(self) -> Graph:
         """The graph as a command would load it."""
-        return self._loaded[0]
+        return self._graph_and_rule_cache[0]
 
     @cached_property
-    def _loaded(self) -> tuple[Graph, RuleCache]:
+    def _graph_and_rule_cache(self) -> tuple[Graph, RuleCache]:
         from otto.hosts.loading import load_with_rule_cache
 
         return load_with_rule_cache(self.root, self.layout)
 
     @property
     def seems_unchanged(self) -> bool:
-        """Whether no folder and no recently edited node has changed since the graph was loaded."""
+        """Whether the folders and latest nodes (the sentinels) are as a hook last loaded them."""
         sentinels = load_sentinels(self.root)
         return bool(sentinels) and all(
             current_fingerprint(file) == fingerprint for file, fingerprint in sentinels.items()
         )
 
-    def graph_of(self, paths: list[str]) -> Graph:
+    def partial_graph(self, paths: list[str]) -> Graph:
         """A graph of only the core and the nodes at these paths, which is quick to load."""
-        from otto.hosts.loading import load_only
+        from otto.hosts.loading import load_core_and
 
-        return load_only(self.root, self.layout, paths)
+        return load_core_and(self.root, self.layout, paths)
 
     @cached_property
     def lobes(self) -> list[Scope]:

@@ -36,10 +36,11 @@ def at_start(call: Call) -> str:
     """The boot for a new session or subagent. A session also gets news of other sessions."""
     if call.is_duplicate:
         return ""
-    if call.payload.get("source") in ("compact", "clear"):
+    if call.payload.get("source") in ("compact", "clear"):  # the agent has lost what it was shown
         with suppress(OSError, OttoError):
             call.markers.clear_markers(call.context_key)
-    news = _news(call) if call.event == START and not call.agent else ""
+    is_subagent = call.event != START or call.agent
+    news = "" if is_subagent else _news(call)
     return context_boot(call, other_text=news) + news
 
 
@@ -84,7 +85,7 @@ class _LimitedBoot:
     def text(self, opening: str, other_text: str) -> str:
         """`opening` and as much of the boot as fits in one answer with `other_text`."""
         host = self._call.host
-        size_limit = int(self._call.flags.get("--room", host.size_limit))
+        size_limit = int(self._call.flags.get("--room", host.size_limit))  # `install` may raise it
         closing = self._stale_warning()
 
         def fits(text: str) -> bool:
@@ -149,7 +150,7 @@ class _LimitedBoot:
         node = self._nodes.get(part.path)
         if part.path.startswith(PERSONAL) and not self._call.main.is_personal:
             return _PERSONAL_FILES if node else _PERSONAL_GENERATED
-        if not node:
+        if not node:  # such as the tripwire table
             return _GENERATED
         if node.tier == "core" and not is_starter_core(part.text):
             return _CORE
@@ -171,7 +172,8 @@ class _LimitedBoot:
         """A part's path in the project's graph, or its whole path in the personal one."""
         if not part.path.startswith(PERSONAL):
             return part.path
-        return f"{files.portable(self._call.scopes[-1].root)}/{part.path.removeprefix(PERSONAL)}"
+        personal = self._call.scopes[-1]
+        return f"{files.portable(personal.root)}/{part.path.removeprefix(PERSONAL)}"
 
 
 def _stale_paths(scope: Scope) -> list[str]:
@@ -180,7 +182,7 @@ def _stale_paths(scope: Scope) -> list[str]:
 
 
 def _first_lines(text: str, fits: Callable[[str], bool]) -> str:
-    """The most lines of the text that fit, and a note of the cut. Empty if only a few would fit."""
+    """The most lines of a file that fit, and a note of the cut. Empty if only its header fits."""
     lines = text.splitlines(keepends=True)
 
     def cut_to(count: int) -> str:

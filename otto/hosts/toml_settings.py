@@ -41,7 +41,7 @@ class TomlFile:
         self._stripped = [line.strip() for line in self._lines]
 
     def set_server(self, wanted: Json | None) -> bool:
-        """Add or remove the MCP entry. False if one of that name is somebody else's."""
+        """Set the MCP entry, or with None remove it. False if Otto did not write the old one."""
         text = self._text
         block = self._find_block()
         is_theirs = not block and re.search(_OTTO_HEADER, text)
@@ -102,7 +102,7 @@ class TomlFile:
         if theirs:  # a key would join the table above, and a subtable would define half a server
             cause = f"`{_key_of(theirs[0])}` is part of {_TABLE}, and Otto did not write it"
             raise cannot_edit(self._path, cause, "move it or take it out, then try again")
-        removed = {*block, *ours}
+        removed = {block.begin, block.header, block.end, *ours}
         above = "".join(self._lines[: block.begin])
         later = range(block.begin, len(self._lines))
         below = "".join(self._lines[index] for index in later if index not in removed)

@@ -113,9 +113,10 @@ def _after_command(call: Call, result: Result) -> str:
     since_failure = since_open_failure(events)
     scopes = scopes_near(call)
     may_show_symptom = bool(result.output) and any(
-        result.has_any(scope.rule_cache.needles) for scope in scopes
+        result.has_words_of_any(scope.rule_cache.needles) for scope in scopes
     )
-    if not (since_failure or may_show_symptom or ".md" in line or result.may_be_failure(line)):
+    may_read_node = ".md" in line
+    if not (since_failure or may_show_symptom or may_read_node or result.may_be_failure(line)):
         return ""  # the usual case, which needs none of the slow imports
     from otto.tripwires.failures import ShellCall
     from otto.tripwires.shell_command import markdown_read_by
@@ -158,7 +159,7 @@ def _may_leak_personal(call: Call) -> bool:
 
     True if the call runs in that graph, names it or recalls from it, or the project has no graph.
     """
-    personal = call.scopes[-1]
+    personal = call.scopes[-1]  # it comes last, if there is one
     if not personal.is_personal:
         return False
     if personal is call.main or files.is_inside(personal.root, call.cwd):
@@ -178,7 +179,7 @@ def _count_reads(call: Call, read_files: list[str]) -> None:
             if node_paths and not call.is_duplicate:
                 from otto.hosts.gotchas import count_use
 
-                count_use(call, owner.graph_of(node_paths), node_paths)
+                count_use(call, owner.partial_graph(node_paths), node_paths)
 
 
 def _after_edit(call: Call) -> str:
@@ -226,9 +227,12 @@ def _result_of(call: Call) -> Result:
         return Result(text, status_of(exit_code))
     if " with exit code " in text and (last_line := re.search(_EXIT_CODE_LINE, text)):
         return Result(text[: last_line.start()], status_of(int(last_line[1])))
+    # A host that reports every non-zero exit code says nothing of a zero.
     default_status = WORKED if call.host.reports_exit_code else UNKNOWN
     status = _status_in(text) or (FAILED if error else default_status)
-    return Result(re.sub(_OUTPUT_WRAPPER, "", text).strip() if "Output:" in text else text, status)
+    if "Output:" in text:  # strip the lines that the host wrote around the command's own output
+        text = re.sub(_OUTPUT_WRAPPER, "", text).strip()
+    return Result(text, status)
 
 
 def _status_in(text: str) -> str | None:

@@ -64,13 +64,16 @@ class Action:
     def _candidates_for(self, glob: Glob) -> list[ActionPart]:
         """The commands that contain all of a glob's words: a cheap filter before matching."""
         parts = self.candidates
-        if not glob.matches_as_typed:
+        if not glob.matches_as_typed:  # `part.text` is not as typed, so it cannot filter for those
             for word in glob.words:
                 parts = [part for part in parts if word in part.text]
         return parts
 
     def _matches_command(self, glob: Glob, part: ActionPart, unless: Sequence[Glob]) -> bool:
-        """Whether the glob fits the command or a file it touches, and no `unless` glob does."""
+        """Whether the glob fits the command or a file it touches, and no `unless` glob does.
+
+        A dry run never matches, and neither does a mere mention, as in `echo git push`.
+        """
         if part.is_dry_run_for(glob):
             return False
         if any(_fits_file(glob, file, unless) for file in part.files):
@@ -89,7 +92,10 @@ class Action:
         return self._chain_cache[glob]
 
     def _chains_that_fit(self, glob: Glob) -> Iterator[list[ActionPart]]:
-        """Each run of consecutive commands that a glob such as `curl * | sh` fits."""
+        """Each run of consecutive commands that a glob such as `curl * | sh` fits.
+
+        A run is joined by pipes or by the glob's own operators, and has no dry run in it.
+        """
         if not glob.operators:
             return
         for first in self.candidates:
@@ -118,7 +124,7 @@ class ActionPart:
 
     def only_mentions(self, glob: Glob) -> bool:
         """Whether the glob could only fit text, as `*git push*` does in `echo git push`."""
-        leading_words = self.command.words[: self.command.start + 1]
+        leading_words = self.command.words[: self.command.program_index + 1]
         return glob.may_fit_only_arguments(leading_words) and takes_only_text(self.command)
 
     def fits(self, glob: Glob) -> bool:
@@ -174,7 +180,7 @@ class Area:
 
     def contains(self, path: str) -> bool:
         path = os.path.realpath(path)
-        path = main_checkout(path) or path
+        path = main_checkout(path) or path  # a worktree's file counts as the main checkout's
         return any(is_inside(folder, path) for folder in self.folders)
 
     def commands_in(self, line: str, is_powershell: bool, cwd: str) -> list[ShellCommand]:

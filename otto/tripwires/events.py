@@ -59,7 +59,7 @@ def marker_owner(root: str, layout: Layout) -> tuple[str, Layout]:
 def marker_owner_without_graph(cwd: str) -> tuple[str, Layout]:
     """The stand-in for `marker_owner` when a session has no graph: its project folder."""
     folder = os.path.realpath(os.environ.get("CLAUDE_PROJECT_DIR") or cwd)
-    return checkout_root(folder) or folder, NOTES
+    return checkout_root(folder) or folder, NOTES  # this layout keeps traces in the user's cache
 
 
 def run_marker(host: str) -> str:
@@ -130,7 +130,7 @@ def most_important(events: list[Event], count: int) -> list[Event]:
 def since_open_failure(events: list[Event]) -> list[Event]:
     """The last failure and the events after it. Empty if there is none, or it was fixed."""
     since: list[Event] = []
-    for event in most_important(events, MAX_EVENTS):
+    for event in most_important(events, MAX_EVENTS):  # the file may have more, until it is trimmed
         if event.kind == FAILED:
             since = [event]
         elif event.kind == FIXED:

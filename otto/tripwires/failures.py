@@ -19,13 +19,13 @@ _USAGE_WINDOW = 500  # characters within which a usage text shows that the error
 
 
 class ShellCall:
-    """A command line and its result. `working` lists its commands that do more than read."""
+    """A command line and its result. `non_readers` are its commands that do more than read."""
 
     def __init__(self, line: str, result: Result, is_powershell: bool = False) -> None:
         self.line = line
         self.result = result
         self.commands = commands_in(line, is_powershell)
-        self.working = [command for command in self.commands if not only_reads(command)]
+        self.non_readers = [command for command in self.commands if not only_reads(command)]
 
     @cached_property
     def own_output(self) -> str:
@@ -34,7 +34,7 @@ class ShellCall:
         A call such as `cat build.log` prints a file's text, which may contain any error.
         """
         output = self.result.output
-        if self.working:
+        if self.non_readers:
             return output
         complaints = _TOOL_COMPLAINT.finditer(f"\n{output}")
         lines = [found["line"] for found in complaints if self._is_own_complaint(found)]
@@ -51,8 +51,8 @@ class ShellCall:
     def has_failed(self) -> bool:
         """Whether the exit code shows a failure, or the output does if the code may be hidden."""
         status = self.result.status
-        if status == FAILED:
-            return bool(self.working or self.own_output)  # `grep` fails merely by finding nothing
+        if status == FAILED:  # a reader also needs an error, as `grep` fails by finding nothing
+            return bool(self.non_readers or self.own_output)
         is_code_hidden = status == UNKNOWN or any(map(_hides_exit_code, self.commands))
         if not (is_code_hidden and self.own_output and self.result.may_be_failure(self.line)):
             return False
@@ -63,7 +63,7 @@ class ShellCall:
     @property
     def has_worked(self) -> bool:
         """Whether the call ran to completion without failing."""
-        went_to_background = any(command.operator == "&" for command in self.working)
+        went_to_background = any(command.operator == "&" for command in self.non_readers)
         return self.result.status != UNFINISHED and not went_to_background and not self.has_failed
 
     def _is_own_complaint(self, complaint: re.Match[str]) -> bool:
@@ -77,7 +77,11 @@ class ShellCall:
         return any(command.program == complaint["name"] for command in self.commands)
 
     def _is_own_leading_error(self, line: str) -> bool:
-        """Whether an error atop the output is the call's own, and not a printed file's text."""
+        """Whether an error atop the output is the call's own, and not a printed file's text.
+
+        It is if the call failed, a usage text follows, or it quotes one of the call's flags. With
+        git or gh, a start such as `fatal: ` is enough, but `error: ` is too common to tell.
+        """
         if self.result.status == FAILED or "\nusage: " in self.result.output[:_USAGE_WINDOW]:
             return True
         for command in self.commands:
@@ -124,9 +128,9 @@ class Output:
         An error followed by a "tests passed" line does not count, since tests provoke errors.
         """
         kinds = [kind for kind, _ in self._classified]
-        if RED in kinds or _FAILURE_COUNT in kinds or _RUNNER_FAILED in kinds:
+        if CHECK_FAILED in kinds or _FAILURE_COUNT in kinds or _RUNNER_FAILED in kinds:
             return True
-        return bool(kinds) and kinds[-1] != _PASSED
+        return bool(kinds) and kinds[-1] != _PASSED  # any other kind that is left is an error
 
     @cached_property
     def cause(self) -> str:
@@ -135,11 +139,11 @@ class Output:
             return reason[1][:_MAX_LINE_LENGTH]
         # Python prints the exception that ended the program last.
         index = -1 if _TRACEBACK in self._text else 0
-        for wanted in (OBSTACLE, RED, ERROR):
+        for wanted in (OBSTACLE, CHECK_FAILED, ERROR):  # the most informative first
             lines = [line for kind, line in self._classified if kind == wanted]
             if lines and not lines[index].startswith(_TRACEBACK):
                 return lines[index]
-        if any(kind in (RED, _FAILURE_COUNT) for kind, _ in self._classified):
+        if any(kind in (CHECK_FAILED, _FAILURE_COUNT) for kind, _ in self._classified):
             return ""  # checks failed, but the lines that name them were cut off
         return self._last_message()
 
@@ -154,12 +158,12 @@ class Output:
 
     def error_lines(self) -> list[str]:
         """The lines that say what went wrong, the cause first."""
-        lines = [line for kind, line in self._classified if kind in (OBSTACLE, RED, ERROR)]
+        lines = [line for kind, line in self._classified if kind in (OBSTACLE, CHECK_FAILED, ERROR)]
         return [line for line in dict.fromkeys([self.cause, *lines]) if line]
 
     @cached_property
     def _classified(self) -> list[tuple[str, str]]:
-        """The kind and text of each line that `kind_of` recognises."""
+        """The kind and text of the lines that `kind_of` recognises: of many, only both ends."""
         numbers = self._candidate_line_numbers()
         if len(numbers) > 2 * _MAX_LINES:
             numbers = numbers[:_MAX_LINES] + numbers[-_MAX_LINES:]
@@ -168,7 +172,10 @@ class Output:
         return [(kind, line.strip()) for line in lines if (kind := kind_of(line))]
 
     def _candidate_line_numbers(self) -> list[int]:
-        """The indexes of the lines with a keyword: a filter far faster than `kind_of`."""
+        """The indexes of the lines with a keyword or a place such as `a.go:12:5`.
+
+        This filter is far faster than `kind_of`. It finds where such lines end, then counts lines.
+        """
         text = f"\n{self._text.lower()}\n"
         line_ends = {line.end() for line in re.finditer(f"{PLACE_IN_FILE}.*", text)}
         for word in (*TROUBLE_WORDS, *_PASSING_WORDS):
@@ -199,7 +206,7 @@ def _without_prefix(line: str) -> str:
 
 # Lines that may give a failure's cause, the most informative first.
 OBSTACLE = "obstacle"  # something is missing, refused or misspelled
-RED = "red"  # a test failed, or a compiler or linter rejected the code
+CHECK_FAILED = "red"  # a test failed, or a compiler or linter rejected the code
 ERROR = "error"  # any other error
 # Lines that give only a verdict.
 _FAILURE_COUNT = "tally"  # a count of failed tests or checks
@@ -245,7 +252,7 @@ _PASSED_LINE = _any_of(
     r"\W*(?:Tests?:? +)?\d+ (?:passed|passing)",  # Tests: 21 passed, 21 total
     r"BUILD SUCCESS|Build succeeded|Successfully (?:installed|built)",
 )
-_RED_LINE = _any_of(
+_CHECK_FAILED_LINE = _any_of(
     # --- FAIL: TestTide;  FAILED a.py::test_tide;  not ok 3;  E   KeyError
     r"\s*(?:-* ?FAIL(?:ED)?[: ](?!\W*\d+$)|\(fail\)|not ok |E {3}|rspec \./)",
     r".*(?:\.\.\. ?(?:FAIL|FAILED|Failed)| FAILED +\[[ \d]+%\])$",  # test tides ... FAILED
@@ -313,9 +320,9 @@ def kind_of(line: str) -> str | None:
         return _FAILURE_COUNT
     if re.match(_PASSED_LINE, line):
         return _PASSED
-    if re.match(_RED_LINE, line):
+    if re.match(_CHECK_FAILED_LINE, line):
         is_exception = line.startswith("E ")  # as pytest shows one
-        return OBSTACLE if is_exception and re.search(_OBSTACLE_WORDS, line) else RED
+        return OBSTACLE if is_exception and re.search(_OBSTACLE_WORDS, line) else CHECK_FAILED
     if re.match(_NOISE_LINE, line):
         return None
     if re.match(_RUNNER_FAILED_LINE, line):
@@ -323,7 +330,7 @@ def kind_of(line: str) -> str | None:
     is_error = re.match(_ERROR_LINE, line)
     if (is_error or re.match(_COMPLAINT, line)) and re.search(_OBSTACLE_WORDS, line):
         return OBSTACLE
-    if is_error:
+    if is_error:  # one that only points to a log or gives advice is a verdict, and not a cause
         return _RUNNER_FAILED if re.search(_BOILERPLATE, line) else ERROR
     return None
 

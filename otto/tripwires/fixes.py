@@ -9,8 +9,8 @@ from itertools import takewhile
 from typing import NamedTuple
 
 from otto.tripwires.events import CHANGED, FAILED, FIXED, MAX_LINE_LENGTH, TRIED, Event
-from otto.tripwires.failures import RED, ShellCall, kind_of
-from otto.tripwires.redaction import commands_of, safe_call
+from otto.tripwires.failures import CHECK_FAILED, ShellCall, kind_of
+from otto.tripwires.redaction import commands_in_masked, safe_call
 from otto.tripwires.shell_command import ShellCommand, from_subcommand, only_reads, program_name
 
 # Deciding which calls to record in the trace.
@@ -32,11 +32,11 @@ def event_for(call: ShellCall, since_failure: list[Event]) -> tuple[str, str, st
         return None
     failure = since_failure[0]
     subject, _ = safe_call(_shortened_line(call))
-    if pair := _find_retry(commands_of(subject), failure):  # both are masked in the same way
+    if pair := _find_retry(commands_in_masked(subject), failure):  # both are masked in the same way
         _, retry = pair
         return (FIXED, subject, "") if _shows_success(call, retry, failure) else None
     tries = sum(event.kind == TRIED for event in since_failure)
-    does_something = call.working or any(command.changed_files() for command in call.commands)
+    does_something = call.non_readers or any(command.changed_files() for command in call.commands)
     return (TRIED, subject, "") if does_something and tries < _MAX_TRIED else None
 
 
@@ -52,7 +52,10 @@ def _shows_success(call: ShellCall, retry: ShellCommand, failure: Event) -> bool
 def _find_retry(
     commands: tuple[ShellCommand, ...], failure: Event
 ) -> tuple[ShellCommand, ShellCommand] | None:
-    """The failure's command and the one of `commands` that retries it, or None if none does."""
+    """The failure's command and the one of `commands` that retries it, or None if none does.
+
+    Of several retries, the one that shares the most words with the failed command is chosen.
+    """
     for failed in _failed_candidates(failure.subject, failure.detail):
         retries = [command for command in commands if _is_retry(command, failed, failure.detail)]
         if retries:
@@ -65,8 +68,8 @@ def _non_operands(command: ShellCommand) -> list[str]:
 
     `CI=1 npm run lint src --fix` gives `CI=1`, `npm`, `run`, `lint` and `--fix`.
     """
-    flags = [word for word in command.written[command.start :] if word.startswith("-")]
-    return [*command.written[: command.start + 1], *_subcommands(command), *flags]
+    flags = [word for word in command.typed_words[command.program_index :] if word.startswith("-")]
+    return [*command.typed_words[: command.program_index + 1], *_subcommands(command), *flags]
 
 
 def _is_named_in(word: str, cause: str) -> bool:
@@ -82,9 +85,9 @@ def _failed_candidates(line: str, cause: str) -> list[ShellCommand]:
     """The commands of a failed line that may have caused the error, the last first.
 
     These are the ones with the most words named in the error. If it names none, they are all the
-    commands that do more than read.
+    commands that do more than read, or else the line's first.
     """
-    commands = [command for command in reversed(commands_of(line)) if command.program]
+    commands = [command for command in reversed(commands_in_masked(line)) if command.program]
     word_lists = map(_non_operands, commands)
     scores = [sum(_is_named_in(word, cause) for word in words) for words in word_lists]
     if best := max(scores, default=0):
@@ -101,33 +104,38 @@ def _is_retry(command: ShellCommand, failed: ShellCommand, cause: str) -> bool:
     if command.name.replace(" ", "-") == failed.program:  # `docker compose` for `docker-compose`
         return True
     if command.program != failed.program:
-        is_alike = failed.program in command.program or bool(failed.arguments)
+        # With no arguments to compare, the names must be alike, as `pip` and `pip3` are.
+        is_comparable = failed.program in command.program or bool(failed.arguments)
         has_same_arguments = failed.arguments[:2] == command.arguments[:2]
-        return is_alike and has_same_arguments and _is_named_in(failed.program, cause)
+        return is_comparable and has_same_arguments and _is_named_in(failed.program, cause)
     if command.executed_files()[1:] != failed.executed_files()[1:]:
-        return False  # one interpreter, two scripts
+        return False  # the same interpreter runs another script
     old = " ".join(_subcommands(failed))
     new = " ".join(_subcommands(command))
     is_prefix = bool(new) and (old.startswith(new) or new.startswith(old))
-    return old == new or (is_prefix and _is_named_in(old.rpartition(" ")[2], cause))
+    last_old_word = old.rpartition(" ")[2]
+    return old == new or (is_prefix and _is_named_in(last_old_word, cause))
 
 
 def _subcommands(command: ShellCommand) -> list[str]:
     """The words that choose what a program does: `run` and `lint` in `npm run lint -- --fix`."""
     if only_reads(command) and command.program not in ("git", "gh"):
-        return []
+        return []  # the first argument of `cat` or `grep` is no subcommand
     words = from_subcommand(command.program, command.arguments)
     count = 2 if command.program == "gh" or words[:1] in (["run"], ["compose"]) else 1
     return [*takewhile(lambda word: re.fullmatch(_SUBCOMMAND, word), words[:count])]
 
 
 def _shortened_line(call: ShellCall) -> str:
-    """The call's command line. If it is long, its multi-line and long quoted words become `…`."""
+    """The call's command line, cut down if it is long or has several lines.
+
+    Then read-only commands are dropped if there are others, and long quoted words become `…`.
+    """
     line = call.line.strip()
     if len(line) <= MAX_LINE_LENGTH and "\n" not in line:
         return line
-    commands = [command for command in call.working or call.commands if not command.outer]
-    return "; ".join(" ".join(map(_shortened_word, command.written)) for command in commands)
+    commands = [command for command in call.non_readers or call.commands if not command.outer]
+    return "; ".join(" ".join(map(_shortened_word, command.typed_words)) for command in commands)
 
 
 def _shortened_word(word: str) -> str:
@@ -173,9 +181,9 @@ def fix_of(events: list[Event]) -> Fix | None:
     what helped, or if the fix bypasses a safeguard.
     """
     cause = events[0].detail
-    if not cause or kind_of(cause) == RED or re.search(_ROUTINE_ERROR, cause):
+    if not cause or kind_of(cause) == CHECK_FAILED or re.search(_ROUTINE_ERROR, cause):
         return None
-    pair = _find_retry(commands_of(events[-1].subject), events[0])
+    pair = _find_retry(commands_in_masked(events[-1].subject), events[0])
     if not pair:
         return None
     failed, retry = pair
@@ -200,9 +208,9 @@ def _fix_commands(
     if any(_is_named_in(word, events[0].detail) for word in dropped):
         return [retry]  # it drops the flag or name that the error complained of
     has_edits = any(event.kind == CHANGED for event in events) or any(map(_edits_files, between))
-    has_same_operands = all(word in retry.written for word in failed.written if word not in dropped)
-    is_masked = "…" in failed.written[failed.start :]  # so the operands cannot be compared
-    if has_edits or is_masked or not has_same_operands:
+    has_same_operands = set(failed.typed_words) - set(dropped) <= set(retry.typed_words)
+    has_masked_operand = "…" in failed.typed_words[failed.program_index :]  # it cannot be compared
+    if has_edits or has_masked_operand or not has_same_operands:
         return []  # an edit or another operand may be what helped
     preparations = [command for command in between if _is_preparation(command)]
     if len(preparations) > _MAX_PREPARATIONS:
@@ -217,12 +225,13 @@ def _fix_commands(
 
 
 def _commands_before(retry: ShellCommand, events: list[Event]) -> list[ShellCommand]:
-    """The commands run between the failure and the retry, except those in the failed line."""
+    """The top-level commands between the failure and the retry, less those in the failed line."""
     failure, *later = events
-    known = {_as_typed(command) for command in commands_of(failure.subject)}
+    known = {_as_typed(command) for command in commands_in_masked(failure.subject)}
     lines = [event.subject for event in later if event.kind in (TRIED, FIXED)]
-    commands = [command for line in lines for command in commands_of(line) if not command.outer]
-    before = takewhile(lambda command: command.written != retry.written, commands)
+    commands = [command for line in lines for command in commands_in_masked(line)]
+    top_level = [command for command in commands if not command.outer]
+    before = takewhile(lambda command: command.typed_words != retry.typed_words, top_level)
     return [command for command in before if _as_typed(command) not in known]
 
 
@@ -241,7 +250,7 @@ def _edits_files(command: ShellCommand) -> bool:
 
 
 def _as_typed(command: ShellCommand) -> str:
-    return " ".join(command.written)
+    return " ".join(command.typed_words)
 
 
 # Commands that are never proposed as a fix: they turn a safeguard off, or destroy something.
@@ -277,7 +286,7 @@ def bypasses_safeguard(command: ShellCommand) -> bool:
         return True
     is_forced_refspec = command.name == "git push" and any(word[:1] == "+" for word in words)
     changes_rights = command.program == "chmod" and "+x" not in words
-    return is_forced_refspec or changes_rights or "sudo" in words[: command.start]
+    return is_forced_refspec or changes_rights or "sudo" in words[: command.program_index]
 
 
 def _is_destructive(command: ShellCommand) -> bool:

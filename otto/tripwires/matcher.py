@@ -87,7 +87,8 @@ class TripwireMatcher:
         unless = globs_of(gotcha.list_of("unless"))
         if self._action.matches(match, unless) or self.symptom_of(gotcha):
             return True
-        if self._action.is_path and not self._action.text.startswith("./"):
+        is_script_call = self._action.text.startswith("./")
+        if self._action.is_path and not is_script_call:
             # When a gotcha has globs, only they decide whether a path fires it.
             is_excused = any(glob.fits_file(self._action.text) for glob in unless)
             return not match and not is_excused and self._describes_edit(gotcha.trigger)
@@ -109,7 +110,10 @@ class TripwireMatcher:
         return any(has_symptom(text, symptom) for text in texts)
 
     def _describes_command(self, trigger: str, needs_every_word: bool, unless: list[Glob]) -> bool:
-        """Whether a command has the words of a trigger's clause: all of them, or else 3 in 4."""
+        """Whether a command that `unless` does not excuse has the words of a trigger's clause.
+
+        Unless `needs_every_word`, one word in four may be missing.
+        """
         for clause in _clauses(trigger):
             max_missing = 0 if needs_every_word else len(clause) // 4
             if not _is_met(clause, self._all_terms, max_missing):
@@ -151,7 +155,9 @@ def _is_passive(command: ShellCommand) -> bool:
 def _meaningful_words(command: ShellCommand) -> list[str]:
     """The words that say what a command does, its program and subcommand first.
 
-    `git commit --amend -m "Drop it"` gives `git`, `commit` and `--amend`.
+    A command that leaves its arguments unchanged gives only its name and long flags: `git commit
+    --amend -m "Drop it"` gives `git`, `commit` and `--amend`. Any other also gives its wrappers,
+    inline code and arguments, less quoted phrases and the paths that it neither changes nor runs.
     """
     arguments = from_subcommand(command.program, command.arguments)
     changed_files = command.changed_files()
@@ -165,7 +171,7 @@ def _meaningful_words(command: ShellCommand) -> list[str]:
         for word in arguments
         if word in targets or not is_path(word)
     ]
-    wrappers = command.words[: command.start]
+    wrappers = command.words[: command.program_index]
     return [command.program, *words, *wrappers, *changed_files, *code.values()]
 
 
@@ -194,7 +200,7 @@ def _split_at_or(text: str) -> Iterator[_Clause]:
         if len(clause) > 1 and len(terms) > 1:
             yield clause
             clause = []
-        elif clause and terms:
+        elif clause and terms:  # the words on either side of the `or` are alternatives
             clause[-1].add(terms.pop(0))
         clause += [{term} for term in terms]
     if clause:

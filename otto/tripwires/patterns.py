@@ -55,7 +55,7 @@ class Glob:
         paths = ["/".join(parts[depth:]) for depth in range(len(parts))]
         if len(parts) == 1 and self.text.startswith("*/"):  # so that `*/c` fits a bare `c`
             paths.append(f"./{file}")
-        forms = {self.text, self.text.replace("**/", "")}
+        forms = {self.text, self.text.replace("**/", "")}  # `**/` may stand for no folder
         return any(fnmatchcase(path, form) for path in paths for form in forms)
 
 

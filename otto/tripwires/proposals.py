@@ -72,7 +72,7 @@ class FixTally:
 
 def _shareable(text: str) -> str:
     """A command or an error made safe to commit: masked, on one line, with `~` for home."""
-    line = safe_line(text.replace("…", PLAIN_MASK))
+    line = safe_line(text.replace("…", PLAIN_MASK))  # in a `Fix`, `…` stands for a masked word
     return re.sub(r"(?<![\w.:/-])/(?:home|Users)/[^/\s]+", "~", line)
 
 
@@ -99,7 +99,7 @@ def _proposal(name: str, symptom: str, fix: Fix) -> str:
     It sets no `match`, since a glob made from a failed command would also stop many that work.
     """
     description = shorten(symptom, _MAX_DESCRIPTION_LENGTH)
-    if "[" in description:
+    if "[" in description:  # it could be read as a link
         description = _code_span(description)
     body = f"{_code_span(fix.command)} failed. This worked: {_code_span(fix.fix)}"
     words = ["otto", "new", "gotcha", name, "--description", f"Fails with: {description}"]

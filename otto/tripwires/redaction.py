@@ -72,7 +72,7 @@ def safe_call(line: str, error: str = "") -> tuple[str, str]:
     line = line[:_MAX_READ_LENGTH]
     secrets = {line[start:end] for start, end, _ in find_possible_secrets(line)}
     line = mask_possible(line)
-    commands = commands_of(line)
+    commands = commands_in_masked(line)
     program_words = {word for command in commands for word in _program_words(command)}
     piped = {word for command in commands for word in _piped_words(command)}
 
@@ -103,10 +103,11 @@ def safe_request(prompt: str) -> str:
             sentences_before = re.match(r"(?s).*(?:[.!?] |\n)", paragraph[: mention.start()])
             kept = sentences_before[0] if sentences_before else ""
             paragraphs[number] = kept + _SENTENCE_LEFT_OUT
-    return re.sub(_WORD_AND_NUMBER, PLAIN_MASK, mask_possible("\n\n".join(paragraphs)))
+    masked = mask_possible("\n\n".join(paragraphs))
+    return re.sub(_WORD_AND_NUMBER, PLAIN_MASK, masked)  # a word like `wombat77` may be a password
 
 
-def commands_of(traced_line: str) -> tuple[ShellCommand, ...]:
+def commands_in_masked(traced_line: str) -> tuple[ShellCommand, ...]:
     """The commands of a masked line. `(masked)` would parse as a subshell, so it becomes `…`."""
     return commands_in(re.sub(ANY_MASK, "…", traced_line))
 
@@ -122,13 +123,13 @@ def _is_harmless(word: str, value: str) -> bool:
 def _program_words(command: ShellCommand) -> list[str]:
     """The words that name what a command runs, which are safe to store unmasked.
 
-    `uv run alembic upgrade` gives all four. The list stops at a word such as `login`, since the
-    next may be the credential.
+    These are each wrapper and program, and the subcommands after it: `uv run alembic upgrade` gives
+    all four. They stop at a word such as `login`, since the next may be the credential.
     """
     names = []
-    for start in command.layers:
-        program, *arguments = command.written[start:]
-        if "=" in program or " " in program:
+    for start in command.layer_starts:
+        program, *arguments = command.typed_words[start:]
+        if "=" in program or " " in program:  # an assignment or a phrase
             continue
         words = from_subcommand(program, arguments)
         if words[:1] in (["install"], ["add"]):  # all that follows names packages
@@ -148,5 +149,7 @@ def _program_words(command: ShellCommand) -> list[str]:
 def _piped_words(command: ShellCommand) -> list[str]:
     """The words that a command feeds to a program's input. Even short ones may be passwords."""
     if command.program.lower() in ECHOES and (command.operator == "|" or command.redirects):
-        return [word for word in command.written[command.start + 1 :] if not word.startswith("-")]
+        arguments = command.typed_words[command.program_index + 1 :]
+        return [word for word in arguments if not word.startswith("-")]
+    # A here-string, as in `<<< 'word'`, in each way that the line may have quoted it.
     return [command.input, f"'{command.input}'", f'"{command.input}"'] if command.input else []

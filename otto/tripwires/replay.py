@@ -65,6 +65,7 @@ class Replayer:
         self._track_fix(step.context.session, call)
 
     def _add_edit(self, step: Step) -> None:
+        """Count an edit's stops. While a failure is open, note the edit, which may be its fix."""
         self._count_stops(step, [*map(edit_action, step.files)], step.result.status)
         events = self._since_failure.get(step.context.session)
         if events and step.result.status == WORKED and events[-1].kind != CHANGED:

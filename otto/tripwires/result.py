@@ -36,7 +36,7 @@ class Result:
         self.output = re.sub(_ESCAPE_SEQUENCE, "", output) if "\x1b" in output else output
         self.status = status
 
-    def has_any(self, needles: list[list[str]]) -> bool:
+    def has_words_of_any(self, needles: list[list[str]]) -> bool:
         """Whether the output contains all the words of any one list, in any case and order."""
         text = self.output.lower() if needles else ""
         # Lists often share their first word, and most outputs have none of those.
@@ -48,13 +48,13 @@ class Result:
         if self.status in (FAILED, UNFINISHED):
             return self.status == FAILED
         if self.status == WORKED and not any(mark in line for mark in "|;\n`("):
-            return False  # nothing can have hidden the exit code
+            return False  # no pipe, later command or substitution can have hidden the exit code
         text = self.output.lower()
         return any(word in text for word in TROUBLE_WORDS) or bool(re.search(PLACE_IN_FILE, text))
 
 
 def status_of(exit_code: int) -> str:
-    if exit_code < 0:
+    if exit_code < 0:  # the process was killed
         return UNFINISHED
     return WORKED if exit_code == 0 else FAILED
 

@@ -138,7 +138,8 @@ def save_rule_cache(
     """Save the rule cache, with the fingerprints of its sources.
 
     `sources` are the paths of the nodes that it was made from, and `loaded_ns` is the time just
-    before they were read.
+    before they were read. If one is so new that its fingerprint might miss an edit, the cache is
+    deleted instead.
     """
     fingerprints = {}
     # A folder's fingerprint changes when an entry is added to it.
@@ -146,7 +147,7 @@ def save_rule_cache(
         file = locate(root, path)
         fingerprints[file] = trusted_fingerprint(file, loaded_ns)
         if fingerprints[file] is None:
-            clear_rule_cache(root)  # it may have changed since it was read, or yet change unseen
+            clear_rule_cache(root)
             return
     save_checked(
         rule_cache_file(root),

@@ -27,15 +27,15 @@ class ShellCommand:
     """A statement, split into its wrappers, program and arguments.
 
     In `sudo git 'push' | tee log`, the first command has the `program` `git`, the `arguments`
-    `["push"]` and the `operator` `|`. `start` is the program's index in `words`, and `layers` has
-    the index of each wrapper or assignment, and then `start`.
+    `["push"]` and the `operator` `|`. `program_index` is the program's place in `words`, and
+    `layer_starts` has the index of each wrapper or assignment, and then `program_index`.
     """
 
     def __init__(
         self, statement: ShellStatement, dialect: Dialect, outer: ShellCommand | None
     ) -> None:
         self.words = statement.words or [""]
-        self.written = statement.written or [""]
+        self.typed_words = statement.typed_words or [""]
         self.redirects = statement.redirects
         self.input = statement.input  # a here-document, or what `echo` or `cat` pipes in
         self.operator = statement.operator
@@ -43,14 +43,16 @@ class ShellCommand:
         self.dialect = dialect
         self.outer = outer  # the command that runs it, as `sh -c` does
         self.next: ShellCommand | None = None  # the one after its operator
-        self.layers = _layer_starts(self.words)
-        self.start = self.layers[-1]
-        first = self.words[self.start]
+        self.layer_starts = _layer_starts(self.words)
+        self.program_index = self.layer_starts[-1]
+        first = self.words[self.program_index]
         # PowerShell takes a quoted word for a value, unless it follows the operator `&`.
-        is_quoted = self.written[self.start].startswith(("'", '"', "@"))
-        self.is_string = dialect is POWERSHELL and is_quoted and "&" not in self.words[: self.start]
-        self.program = program_name(first) if _is_program(first) and not self.is_string else ""
-        self.arguments = self.words[self.start + 1 :]
+        is_quoted = self.typed_words[self.program_index].startswith(("'", '"', "@"))
+        is_called = "&" in self.words[: self.program_index]
+        self.is_string_value = dialect is POWERSHELL and is_quoted and not is_called
+        has_program = _is_program(first) and not self.is_string_value
+        self.program = program_name(first) if has_program else ""
+        self.arguments = self.words[self.program_index + 1 :]
         # The program with what may be its subcommand: `git log`, for `git -C api log -3`.
         self.name = " ".join([self.program, *from_subcommand(self.program, self.arguments)[:1]])
 
@@ -75,7 +77,7 @@ class ShellCommand:
             return outputs + operands
         if program in ("sed", "perl") and any(re.match(_IN_PLACE, arg) for arg in self.arguments):
             return outputs + [*filter(None, operands)][1:]  # the first is the script
-        if program in _WRITERS:
+        if program in _WRITERS:  # a later operand with spaces is the text to write
             return outputs + [word for word in operands if word == operands[0] or " " not in word]
         if program in ("cp", "copy-item"):
             return outputs + operands[-1:]
@@ -87,8 +89,9 @@ class ShellCommand:
         """The files that the command runs: its program, and an interpreter's script."""
         if not self.program:
             return []
-        files = [self.words[self.start]]
-        if re.fullmatch(_INTERPRETER, self.program) and not {"-c", "-e"} & {*self.arguments}:
+        files = [self.words[self.program_index]]
+        has_inline_code = "-c" in self.arguments or "-e" in self.arguments
+        if re.fullmatch(_INTERPRETER, self.program) and not has_inline_code:
             files += [word for word in self.arguments if not word.startswith("-")][:1]
         return files
 
@@ -253,7 +256,7 @@ def _length_of_wrapper(words: list[str]) -> int:
     """
     if words[0] in _KEYWORDS or is_assignment(words[0]):
         return 1
-    if words[0] == "function":
+    if words[0] == "function":  # and the function's name
         return 2
     name = program_name(words[0])
     if name.rstrip("0123456789.") in ("python", "py") and "-m" in words:
@@ -268,6 +271,7 @@ def _length_of_wrapper(words: list[str]) -> int:
         return _skip_arguments(words, after_subcommand, wrapper)
     if name in _WRAPPERS:
         return _skip_arguments(words, 1, _WRAPPERS[name])
+    # An unlisted tool is taken for a wrapper in `TOOL run ... -- PROGRAM` and `TOOL exec PROGRAM`.
     runs_any_program = subcommand in ("exec", "x") or (
         subcommand == "run" and name not in _SCRIPT_RUNNERS
     )
@@ -323,6 +327,7 @@ _TEXT_ONLY = frozenset(
 
 
 def only_reads(command: ShellCommand) -> bool:
+    """Whether a command only prints, searches or moves about. Its redirections are ignored."""
     if command.program == "gh" or command.name == "git stash":
         return any(word in _VIEWS for word in command.arguments[:2])
     return command.is_among(_READERS) or takes_only_text(command)
@@ -364,7 +369,7 @@ def places_of(
             folders = histories.setdefault((command.outer, command.subshells[:depth]), inherited)
         if command.is_among(_CD_COMMANDS):
             folders.append(_destination(command, folders))
-        histories[command, ()] = [folders[-1]]
+        histories[command, ()] = [folders[-1]]  # where any script that it runs starts
         named = [] if command.is_among(_CD_COMMANDS) else _paths_named(command, folders[-1])
         yield command, [folders[-1], *named]
 

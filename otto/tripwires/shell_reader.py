@@ -41,18 +41,22 @@ def commands_in(line: str, is_powershell: bool = False) -> tuple[ShellCommand, .
 
 
 def _needs_powershell(statement: ShellStatement) -> bool:
-    if not statement.written:
+    if not statement.typed_words:
         return False
-    first = statement.written[0]
-    if first.startswith("$"):
-        return statement.written[1:2] == ["="] or bool(re.match(r"\$[\w:]+=|\$env:", first))
+    first = statement.typed_words[0]
+    if first.startswith("$"):  # `$a = 1`, `$a=1` or `$env:A`
+        return statement.typed_words[1:2] == ["="] or bool(re.match(r"\$[\w:]+=|\$env:", first))
     return first[0].isupper() and bool(re.fullmatch(_CMDLET, first))
 
 
 def _commands_of(
     statements: list[ShellStatement], dialect: Dialect, outer: ShellCommand | None, depth: int
 ) -> Iterator[ShellCommand]:
-    """A command for each statement, each followed by the commands nested in it."""
+    """A command for each statement, each followed by the commands nested in it.
+
+    `outer` is the command that runs these statements, if any. A command with no input of its own
+    gets the literal text that is piped to it, or else the input that `outer` passes on.
+    """
     commands: dict[ShellStatement, ShellCommand] = {}
     for statement in statements:
         command = commands[statement] = ShellCommand(statement, dialect, outer)
@@ -73,7 +77,7 @@ def _printed_by(command: ShellCommand) -> str:
     """The text that a command prints, if it is a literal in the line, as with `echo`."""
     if command.program.lower() in ECHOES:
         return " ".join(word for word in command.arguments if word not in ("-e", "-n"))
-    if command.is_string:
+    if command.is_string_value:
         return command.words[0]
     return command.input if command.program == "cat" else ""
 
@@ -101,7 +105,7 @@ _DATABASE_CLIENTS = frozenset(
      "mongo", "mongosh", "redis-cli", "clickhouse-client", "snowsql", "bq query", "wrangler d1",
      "cockroach sql")
 )  # fmt: skip
-_RUNNERS = _POSIX_SHELLS | _DATABASE_CLIENTS | _POWERSHELLS | {"ssh"}
+_SHELLS_AND_CLIENTS = _POSIX_SHELLS | _DATABASE_CLIENTS | _POWERSHELLS | {"ssh"}
 _BEFORE_A_COMMAND = ("--", "-c", "-x", "--command")
 _FIND_ACTIONS = ("-exec", "-execdir", "-ok", "-okdir")
 
@@ -119,7 +123,7 @@ def _statements_run_by(command: ShellCommand) -> Iterator[tuple[list[ShellStatem
         yield statements_in(_powershell_script(command), POWERSHELL), POWERSHELL
     elif script := _posix_script(command):
         yield statements_in(script, POSIX), POSIX
-    elif command.program not in _RUNNERS:
+    elif command.program not in _SHELLS_AND_CLIENTS:
         yield list(_runner_among_arguments(command)), command.dialect
 
 
@@ -139,8 +143,8 @@ def _posix_script(command: ShellCommand) -> str:
         return _text_after(r"(?i)/+[ck]", arguments)  # `/c` or `/k`
     if program == "git" and "foreach" in arguments and command.name == "git submodule":
         return _text_after("foreach|--recursive", arguments)
-    if command.start and command.words[command.layers[-2]] in ("watch", "flock"):
-        # These wrappers take their command in quotes too.
+    last_wrapper = command.words[command.layer_starts[-2]] if command.program_index else ""
+    if last_wrapper in ("watch", "flock"):  # these may take their command as one quoted phrase
         return command.words[-1] if not arguments and " " in command.words[-1] else ""
     options = _SCRIPT_OPTIONS.get(program) or _SCRIPT_OPTIONS.get(command.name, ())
     return "\n".join(word for option, word in pairwise(arguments) if option in options)
@@ -165,7 +169,7 @@ def _script_of_shell(command: ShellCommand) -> str:
 
 
 def _powershell_script(command: ShellCommand) -> str:
-    """What `pwsh` or `Invoke-Expression` runs."""
+    """What `pwsh` or `Invoke-Expression` runs: its `-Command`, its arguments or its input."""
     arguments = command.arguments
     if script := _text_after(r"(?i)-c(?:ommand)?", arguments):
         return command.input if script == "-" else script
@@ -189,9 +193,9 @@ def _runner_among_arguments(command: ShellCommand) -> Iterator[ShellStatement]:
     """
     if not command.program or takes_only_text(command):
         return
-    for index in range(command.start + 1, len(command.words)):
+    for index in range(command.program_index + 1, len(command.words)):
         name = program_name(command.words[index])
-        if name not in _RUNNERS:
+        if name not in _SHELLS_AND_CLIENTS:
             continue
         previous = command.words[index - 1]
         is_option_value = previous.startswith("-") and previous not in _BEFORE_A_COMMAND
@@ -199,7 +203,7 @@ def _runner_among_arguments(command: ShellCommand) -> Iterator[ShellStatement]:
         if has_script and not is_option_value:
             statement = ShellStatement()
             statement.words = command.words[index:]
-            statement.written = command.written[index:]
+            statement.typed_words = command.typed_words[index:]
             statement.input = command.input
             yield statement
             return
@@ -208,7 +212,7 @@ def _runner_among_arguments(command: ShellCommand) -> Iterator[ShellStatement]:
 def _find_actions(command: ShellCommand) -> Iterator[ShellStatement]:
     """What `find` runs: the words from each `-exec` to its `;` or `+`."""
     statement = None
-    for word, written in zip(command.words, command.written, strict=True):
+    for word, written in zip(command.words, command.typed_words, strict=True):
         if statement is None:
             statement = ShellStatement() if word in _FIND_ACTIONS else None
         elif word in (";", "+"):
@@ -216,7 +220,7 @@ def _find_actions(command: ShellCommand) -> Iterator[ShellStatement]:
             statement = None
         else:
             statement.words.append(word)
-            statement.written.append(written)
+            statement.typed_words.append(written)
     if statement:
         yield statement
 
@@ -248,30 +252,33 @@ def spellings_of(command: ShellCommand) -> set[str]:
 
     They start at each wrapper, and come with and without redirections. Those of `sudo /bin/git -C
     api commit -m "Drop it"` include `git -C api commit -m ""` and `git commit -m ""`.
+
+    The paths of changed files are not emptied. SQL and inline scripts are given on one line, and
+    are appended if they came as input.
     """
-    if command.is_string:
+    if command.is_string_value:
         return {'""'}
     code = code_run_by(command)
     paths = [file for file in command.changed_files() if "/" in file or "\\" in file]
     verbatim = {*code, *paths}
     words = [word if word in verbatim else emptied_if_phrase(word) for word in command.words]
-    spellings = {" ".join(form) for form in _forms(words, command.layers)}
+    spellings = {" ".join(form) for form in _forms(words, command.layer_starts)}
     suffixes = _redirect_suffixes(command)
     spellings |= {f"{spelling} {suffix}".strip() for spelling in spellings for suffix in suffixes}
-    for source, stripped in code.items():
-        spellings = {spelling.replace(source, stripped) for spelling in spellings}
+    for source, one_line in code.items():
+        spellings = {spelling.replace(source, one_line) for spelling in spellings}
         if source == command.input:
-            spellings |= {f"{spelling} {stripped}" for spelling in spellings}
+            spellings |= {f"{spelling} {one_line}" for spelling in spellings}
     return spellings
 
 
 def spellings_as_typed(command: ShellCommand) -> set[str]:
     """Like `spellings_of`, but with quoted text intact and without redirections."""
-    return {" ".join(form) for form in _forms(command.written, command.layers)}
+    return {" ".join(form) for form in _forms(command.typed_words, command.layer_starts)}
 
 
 def emptied_if_phrase(word: str) -> str:
-    """The word, or `""` if it is a phrase. A path is kept, with `_` for each of its spaces."""
+    """The word, or `""` for a phrase. `-m=a b` gives `-m=""`, but the path `/a b` gives `/a_b`."""
     if not _SPACE.search(word):
         return word
     if "\n" not in word and re.match(_PATH_START, word):
@@ -323,7 +330,7 @@ def _inline_code(interpreter: ShellCommand) -> list[str]:
     for index, word in enumerate(arguments):
         if word in _CODE_OPTIONS:
             return [code for code in arguments[index + 1 : index + 2] if code]
-        if word == "-":
+        if word == "-":  # which reads the code from the input
             break
         if not word.startswith("-"):
             return []

@@ -159,7 +159,7 @@ class ShellStatement:
 
     def __init__(self, previous: ShellStatement | None = None) -> None:
         self.words: list[str] = []  # without their quotes and escapes
-        self.written: list[str] = []  # as they were typed
+        self.typed_words: list[str] = []  # as they were typed
         self.redirects: list[tuple[str, str]] = []  # such as (">>", "log") and ("2>&1", "")
         self.input = ""  # its here-document or here-string
         self.previous = previous  # the one before it, in the same script or substitution
@@ -225,22 +225,23 @@ class _Reader:
         return match.lastgroup, match[match.lastgroup]
 
     def _add_token(self, statement: ShellStatement, kind: str, text: str) -> None:
-        if kind == "plain":
+        """Add a token to the statement. Comments and PowerShell's `$name =` add nothing."""
+        if kind == "plain":  # one or more words with no special characters
             words = text.split(" ")
             statement.words += words
-            statement.written += words
-            if words[-1] == "in" and statement.written[-3:-2] == ["case"]:
-                statement.words, statement.written = [], []  # `case X in` runs nothing
+            statement.typed_words += words
+            if words[-1] == "in" and statement.typed_words[-3:-2] == ["case"]:
+                statement.words, statement.typed_words = [], []  # `case X in` runs nothing
                 self._skip_case_pattern()
-        elif kind == "word":
+        elif kind == "word":  # any other word, which is still to be read
             start = self._position
             statement.words.append(self._read_pieces(self._dialect.word_piece))
-            statement.written.append(self._text[start : self._position])
-        elif kind == "expression":
+            statement.typed_words.append(self._text[start : self._position])
+        elif kind == "expression":  # `((...))` or `[[ ... ]]`, in which only substitutions run
             self._expand(text)
-        elif kind == "definition":
-            statement.words, statement.written = [], []  # they name a function, and do not call it
-        elif kind == "duplication":
+        elif kind == "definition":  # the words before `()` name a function, and do not call it
+            statement.words, statement.typed_words = [], []
+        elif kind == "duplication":  # such as `2>&1`
             statement.redirects.append((text, ""))
         elif kind in ("redirect", "heredoc"):
             self._read_redirect(statement, kind, text)
@@ -259,6 +260,7 @@ class _Reader:
         return statement
 
     def _read_redirect(self, statement: ShellStatement, kind: str, operator: str) -> None:
+        """Read the word after a redirection: a file, a here-document's delimiter or input text."""
         while self._text.startswith((" ", "\t"), self._position):
             self._position += 1
         start = self._position
@@ -280,7 +282,7 @@ class _Reader:
         self._heredocs.clear()
 
     def _read_lines_until(self, delimiter: str, margin: str) -> str:
-        """Consume a here-document and its delimiter line, and return its body."""
+        """Consume a here-document and return its body. `margin` may indent its delimiter line."""
         start = self._position
         while self._position < len(self._text):
             line_start = self._position
@@ -312,9 +314,9 @@ class _Reader:
 
     def _value_of(self, kind: str, text: str) -> str:
         """The text that a piece adds to its word. Also parses any statements nested in it."""
-        if kind == "continuation":
+        if kind == "continuation":  # an escaped newline
             return ""
-        if kind == "escapes":
+        if kind == "escapes":  # the inside of `$'...'`
             return text.replace("\\n", "\n").replace("\\'", "'")
         if self._depth >= _MAX_NESTING:
             return text
@@ -336,7 +338,7 @@ class _Reader:
         if kind == "backticks":  # each level of nesting adds a backslash
             self._nested(re.sub(r"\\([`\\$])", r"\1", text)).read_statements()
             return SUBSTITUTION
-        if kind in ("expansion", "subscript"):
+        if kind in ("expansion", "subscript"):  # skip one character, or `$((` would match again
             return text[0] + self._expand(text[1:])
         if kind == "expanded_here_string":
             return self._expand(text)

@@ -12,7 +12,7 @@ from otto.text.frontmatter import body_of
 from otto.text.terms import content_words
 from otto.text.words import STOP_WORDS
 from otto.tripwires.events import ANY_MASK
-from otto.tripwires.failures import ERROR, OBSTACLE, RED, ShellCall, kind_of
+from otto.tripwires.failures import CHECK_FAILED, ERROR, OBSTACLE, ShellCall, kind_of
 from otto.tripwires.patterns import has_symptom
 
 _MAX_ERROR_LINES = 10
@@ -20,8 +20,7 @@ _NGRAM_LENGTH = 4  # this many distinctive words in a row count as quoting an er
 _MAX_GOTCHAS_PER_IDENTIFIER = 2  # an identifier in more gotchas than this is too common
 _MAX_COMMAND_LENGTH = 2000
 _MAX_ERROR_LENGTH = 400
-# A fenced code block. Its groups are the fence, the language and the content.
-_FENCE = r"(?ms)^ *(```|~~~) *(\w*)[^\n]*\n(.*?)(?:^ *\1|\Z)"
+_CODE_BLOCK = r"(?ms)^ *(```|~~~) *(?P<language>\w*)[^\n]*\n(?P<content>.*?)(?:^ *\1|\Z)"
 _SHELL_LANGUAGES = ("sh", "bash", "zsh", "shell", "powershell")
 _QUOTE = r"`([^`\n]+)`|\"([^\"\n]+)\"|“([^”\n]+)”"
 # A command in a gotcha's text: after a prompt, after "run", or with a flag or a variable.
@@ -62,10 +61,10 @@ class SymptomFinder:
         if not self.clues or not call.own_output:
             return []
         output = call.own_output
-        if call.result.has_any(self.needles):
+        if call.result.has_words_of_any(self.needles):  # those of a symptom or a quoted error
             if found := [clues.gotcha for clues in self.clues if clues.has_symptom_in(output)]:
                 return found
-        elif not call.has_failed:  # and its output has no symptom or quoted error
+        elif not call.has_failed:
             return []
         lines = call.output.error_lines()[:_MAX_ERROR_LINES]
         best = self._best_for(lines, call.line, call.has_failed)
@@ -100,7 +99,10 @@ class SymptomFinder:
     def _add_partial_matches(
         self, line: str, words: list[str], command: str, scores: dict[_Clues, int]
     ) -> None:
-        """Add to each gotcha's score for containing the whole line, its n-grams or identifiers."""
+        """Add to each gotcha's score the length of what its text shares with an error line.
+
+        That may be the whole line, n-grams of its `words`, or an identifier that few gotchas have.
+        """
         whole = _spaced(words) if _is_specific(words) else ""
         ngrams = _ngrams(_distinctive(words))
         for clues in self.clues:
@@ -135,25 +137,25 @@ class _Clues:
 
 
 def _is_error(line: str) -> bool:
-    return kind_of(line.strip()[:_MAX_ERROR_LENGTH]) in (OBSTACLE, RED, ERROR)
+    return kind_of(line.strip()[:_MAX_ERROR_LENGTH]) in (OBSTACLE, CHECK_FAILED, ERROR)
 
 
 def _without_shell_blocks(body: str) -> str:
     """A gotcha's body with each shell code block reduced to its error lines."""
 
     def errors_only(block: re.Match[str]) -> str:
-        if block[2] not in _SHELL_LANGUAGES:
+        if block["language"] not in _SHELL_LANGUAGES:
             return block[0]
-        return "\n".join(filter(_is_error, block[3].split("\n")))
+        return "\n".join(filter(_is_error, block["content"].split("\n")))
 
-    return re.sub(_FENCE, errors_only, body)
+    return re.sub(_CODE_BLOCK, errors_only, body)
 
 
 def _quotes_in(text: str) -> Iterator[str]:
     """The lines of code blocks, text in backticks or quotes, and lines that look like errors."""
-    for block in re.finditer(_FENCE, text):
-        yield from block[3].split("\n")
-    prose = re.sub(_FENCE, "", text)
+    for block in re.finditer(_CODE_BLOCK, text):
+        yield from block["content"].split("\n")
+    prose = re.sub(_CODE_BLOCK, "", text)
     yield from ("".join(groups) for groups in re.findall(_QUOTE, prose))
     yield from filter(_is_error, (line.lstrip("> ") for line in prose.split("\n")))
 
@@ -180,10 +182,11 @@ def _phrases(quotes: Iterable[str]) -> list[str]:
 def _is_specific(words: list[str]) -> bool:
     """Whether the words identify one error.
 
-    `command not found: timeout` does. `connection refused` and `no such file` do not.
+    The fewer of them are distinctive, the more words it takes. `command not found: timeout` is
+    specific. `connection refused` and `no such file` are not.
     """
     count = len(_distinctive(words))
-    return count >= 3 or (count >= 1 and len(words) >= 4) or (count == 2 and len(words) == 3)
+    return (count >= 2 and len(words) >= 3) or (count >= 1 and len(words) >= 4)
 
 
 def _spaced(words: list[str]) -> str:

@@ -77,6 +77,7 @@ class Traces:
             self._append(key, Event(time.time(), CHANGED, path[:MAX_LINE_LENGTH]))
 
     def _append(self, key: str, event: Event) -> Event:
+        """Write an event. A trace that reaches twice its limit is cut to the most important."""
         file = self._file_of(key)
         disk.append(file, event.to_line(), is_durable=False)
         events = read_events(file)
@@ -144,7 +145,8 @@ def is_first_delivery(file: str, event: str, hook: str) -> bool:
 
     A host may send one event to several of Otto's hooks, and not every host gives events an id. So
     each hook counts its deliveries, and the first to reach a new count answers: for deliveries of
-    one event to hooks A, B, B, A, the results are True, False, True, False.
+    one event to hooks A, B, B, A, the results are True, False, True, False. The counts restart
+    after a pause, and the file is deleted when it grows large.
     """
     checksum = f"{zlib.crc32(event.encode()):08x}"
     own_line = f"{checksum} {hook} {time.time()!r} {os.getpid()}"

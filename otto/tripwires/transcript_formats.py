@@ -97,7 +97,6 @@ def _text_of(content: object) -> str:
 
 _CLAUDE_SHELLS = ("Bash", "PowerShell")
 _EDITORS = ("Edit", "MultiEdit", "Write", "NotebookEdit")
-# Any other error is a refusal or a cancellation, and the command did not run to its end.
 _CLAUDE_EXIT_CODE = re.compile(r"(?:Error: )?Exit code \d+")
 
 
@@ -162,6 +161,7 @@ class ClaudeCodeReader(TranscriptReader):
 
 
 def _result_of(block: _Record, details: object) -> Result:
+    """A `tool_result` block's result. An error with no exit code is a refusal or cancellation."""
     output = _text_of(block.get("content"))
     if block.get("is_error"):
         return Result(output, FAILED) if _CLAUDE_EXIT_CODE.match(output) else Result("", UNFINISHED)
@@ -202,9 +202,9 @@ class CodexReader(TranscriptReader):
         kind = record.get("type")
         payload = record.get("payload") or record
         if record.get("ordinal", self._first_own_line) < self._first_own_line:
-            return
+            return  # a subagent's copy of its parent's record
         if kind == "response_item" or kind in _CALLS or kind in _OUTPUTS:
-            if not self._is_paginated:
+            if not self._is_paginated:  # such a file repeats each call as an `item_completed`
                 yield from self._read_item(payload, str(record.get("timestamp")))
         elif kind == "event_msg":
             if payload.get("type") == "item_completed":
@@ -232,6 +232,7 @@ class CodexReader(TranscriptReader):
         self._context = _Context(session)
 
     def _read_completed(self, item: _Record, time: str) -> Iterator[Step]:
+        """The step of a finished command or edit. It replaces any pending step with its id."""
         step = Step(_id_or(item.get("id"), time), self._context)
         if item.get("type") == "CommandExecution":
             step.command, step.is_powershell = command_line_of(item["command"])
@@ -286,7 +287,7 @@ class CodexReader(TranscriptReader):
     def _finish(self, step: Step, text: str) -> Iterator[Step]:
         """Set a step's result from its output, and yield it unless its process is still running."""
         header, _, output = text.partition("Output:\n")
-        output = (step.result.output + output)[-_MAX_RUNNING_OUTPUT:]
+        output = (step.result.output + output)[-_MAX_RUNNING_OUTPUT:]  # it may come in pieces
         if step.files:
             step.result = Result("", WORKED)
         elif text.startswith('{"output"'):  # the oldest form
@@ -306,5 +307,6 @@ class CodexReader(TranscriptReader):
 
 def _string_of(literal: str) -> str:
     """The value of a JavaScript string literal, which has more escapes than JSON, such as `\\'`."""
+    # Keep the escapes that JSON has (group 1), and drop the backslash of the others (group 2).
     as_json = re.sub(r'\\(?:(["\\/bfnrtu])|(.))', lambda escape: escape[2] or escape[0], literal)
     return str(json.loads(as_json, strict=False))

@@ -129,6 +129,7 @@ class Transcripts:
                     yield step
 
     def _steps_in(self, file: str) -> Iterator[Step]:
+        """A file's steps. One that is not JSON lines, such as a compressed one, is unread."""
         try:
             with open(file, "rb") as stream:
                 first_byte = stream.peek().lstrip(b"\xef\xbb\xbf \t\r\n")[:1]  # past any BOM
@@ -140,6 +141,7 @@ class Transcripts:
             self.unread_files.append(file)
 
     def _read(self, stream: BinaryIO, file: str) -> Iterator[Step]:
+        """A file's steps. Its first known record decides the host. With none, it is unread."""
         reader: TranscriptReader | None = None
         unread_lines = 0
         for line in self._lines(stream):

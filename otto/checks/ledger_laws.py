@@ -8,11 +8,10 @@ from collections.abc import Iterator
 from otto.checks.law import LawContext
 from otto.graph.files import locate
 from otto.graph.layouts import HISTORY_TIERS
-from otto.graph.ledger import ERRATA, ERRATA_THROUGH, START, LedgerBlock, head_path
+from otto.graph.ledger import ERRATA, ERRATA_THROUGH, START, LedgerBlock, head_path, lookup_name
 from otto.graph.local import PENDING
 from otto.text.display import quoted
 from otto.text.problems import Problem
-from otto.text.sections import slug
 
 _CONFLICT_MARKERS = ("<" * 7, "=" * 7, ">" * 7)
 _RESTORE = "restore the file from git or a backup; to change a claim, use `otto ledger correct`"
@@ -69,10 +68,10 @@ def _chain_problems(path: str, blocks: list[LedgerBlock]) -> Iterator[Problem]:
     """
     previous_hash = START
     seen_parents = set()  # two blocks with the same `after` are a fork
-    sealed_names = {slug(block.name) for block in blocks if block.seal}
+    sealed_names = {lookup_name(block.name) for block in blocks if block.seal}
     for block in blocks:
         if not block.seal:
-            if slug(block.name) in sealed_names:
+            if lookup_name(block.name) in sealed_names:
                 message = f"a block with no seal takes the name {quoted(block.name)}"
                 yield Problem(path, block.line, message, "rename it, or remove it")
             continue

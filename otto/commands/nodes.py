@@ -8,16 +8,13 @@ from otto.commands.common.memory import Memory
 from otto.errors import OttoError
 from otto.graph.graph import Graph
 from otto.graph.graph_set import GraphSet
-from otto.graph.layouts import TIERS
-from otto.graph.node import NodeInfo, stem_of
+from otto.graph.node import NodeInfo, known_tier, stem_of
 from otto.graph.outside_links import linked_name
 from otto.graph.parsing import read_node
 from otto.text.decoding import NotText, decode
-from otto.text.display import quoted
 from otto.text.fields import Value
 from otto.text.frontmatter import read_frontmatter
 from otto.text.links import split_target
-from otto.text.names import did_you_mean
 from otto.text.secrets import mask
 
 
@@ -41,10 +38,7 @@ class Node(NamedTuple):
 
 def run(memory: Memory, tier: str | None = None) -> list[Node]:
     """Every node, or those of one tier, sorted by path. This does not count as a read."""
-    tier = "unfiled" if tier == "note" else tier
-    if tier is not None and tier not in TIERS:
-        cure = did_you_mean(tier, TIERS, f"use one of {', '.join(TIERS)}")
-        raise OttoError(f"{quoted(tier)} is not a tier", cure)
+    tier = None if tier is None else known_tier(tier)
     graphs = memory.loader.for_recall()
     paths = [
         prefix + path

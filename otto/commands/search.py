@@ -10,7 +10,7 @@ from otto.commands.common.memory import Memory
 from otto.errors import OttoError
 from otto.graph.commit_dates import shallow_notices
 from otto.graph.graph_set import GraphSet
-from otto.graph.layouts import TIERS
+from otto.graph.node import known_tier
 from otto.graph.supersession import superseded_mark
 from otto.recall import search as ranking
 from otto.recall.endpoint import embedding_endpoint
@@ -20,7 +20,6 @@ from otto.recall.search import SearchOptions, Wanted
 from otto.recall.warnings import unsearched_notices
 from otto.text.dates import parse_time
 from otto.text.display import printable, quoted, shorten
-from otto.text.names import did_you_mean
 
 _MAX_SNIPPET_CHARS = 300
 _MAX_DESCRIPTION_CHARS = 120
@@ -120,9 +119,7 @@ def _path_filter(
     """A test of whether a node's path passes --tier, --scope and --since. None if all are unset."""
     if tier is None and scope is None and since is None:
         return None
-    if tier is not None and tier not in TIERS:
-        cure = did_you_mean(tier, TIERS, f"use one of {', '.join(TIERS)}")
-        raise OttoError(f"{quoted(tier)} is not a tier", cure)
+    tier = None if tier is None else known_tier(tier)
     prefix = _scope_prefix(graphs, scope or "")
     first_day = None if since is None else _parse_since(str(since))
 

@@ -14,6 +14,7 @@ from otto.text.problems import Problem, encoding_problems, parse_problem
 
 LEVELS = ("off", "warning", "error")
 SIGNALS = ("auto", "atime", "ledger")
+_COMMENT_KEY_STARTS = ("$", "_", "//")
 
 
 class Config(NamedTuple):
@@ -111,7 +112,7 @@ def _config_from(given: dict[str, Any], text: str) -> tuple[Config, list[Problem
                 message += "; its default is used"
                 cure = f"make it {requirement}"
                 problems.append(parse_problem("config", line_of_setting(text, key), message, cure))
-        elif not key.startswith(("$", "_", "//")):  # such keys serve as comments
+        elif not key.startswith(_COMMENT_KEY_STARTS):
             near = nearest(key, fields)
             cure = f'did you mean "{near}"?' if near else "remove it"
             message = f"{quoted(key)} is not a setting"
@@ -162,7 +163,7 @@ def _reject_duplicate_keys(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     """A JSON object's pairs as a dictionary. Raises if a key repeats, unless it is a comment."""
     entries: dict[str, Any] = {}
     for key, value in pairs:
-        if key in entries and not key.startswith(("_", "//")):
+        if key in entries and not key.startswith(_COMMENT_KEY_STARTS):
             raise _DuplicateKey(key)
         entries[key] = value
     return entries

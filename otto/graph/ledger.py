@@ -98,7 +98,7 @@ class Ledger:
 
     def block(self, path: str, name: str) -> LedgerBlock | None:
         """The block of the ledger file at `path` with this name, ignoring case and punctuation."""
-        return self._by_name.get((path, name)) or self._by_name.get((path, _slug_of(name)))
+        return self._by_name.get((path, name)) or self._by_name.get((path, lookup_name(name)))
 
     def find(self, name: str) -> tuple[str, LedgerBlock]:
         """The path and block for `p95` or `ledger#p95`. Raises unless exactly one matches."""
@@ -174,7 +174,7 @@ def _block(name: str, content: str, line: int) -> LedgerBlock:
     return LedgerBlock(name, trim(text), line, Seal(*fields.groups("")), trailer.strip())
 
 
-def _slug_of(name: str) -> str:
+def lookup_name(name: str) -> str:
     """A block's name without case or punctuation, for lookups. One with no letters is unchanged."""
     return slug(name, 500) or name
 
@@ -190,5 +190,5 @@ def _index_by_name(files: dict[str, list[LedgerBlock]]) -> dict[tuple[str, str],
         for block in preferred_first:
             index.setdefault((path, block.name), block)
         for block in preferred_first:
-            index.setdefault((path, _slug_of(block.name)), block)
+            index.setdefault((path, lookup_name(block.name)), block)
     return index

@@ -6,9 +6,11 @@ from datetime import date, datetime
 from typing import NamedTuple
 
 from otto.errors import OttoError
+from otto.graph.layouts import TIERS
 from otto.text.dates import day_in, is_future, parse_time
-from otto.text.display import one_line, printable
+from otto.text.display import one_line, printable, quoted
 from otto.text.fields import Value
+from otto.text.names import did_you_mean
 from otto.text.problems import MALFORMED, UNCLOSED, UNSUPPORTED, Problem, parse_problem
 
 _DAY_KEYS = ("updated", "last_updated", "modified", "date")
@@ -116,6 +118,15 @@ class NodeInfo(NamedTuple):
         """The action that a gotcha warns about. Empty for `trigger: none`, and in other tiers."""
         trigger = self.text_of("trigger") if self.tier == "gotcha" else ""
         return "" if trigger.lower() in _NO_TRIGGER else trigger
+
+
+def known_tier(word: str) -> str:
+    """The tier that a user asks for: `note` gives `unfiled`. Raises if there is none."""
+    tier = "unfiled" if word == "note" else word
+    if tier not in TIERS:
+        cure = did_you_mean(tier, TIERS, f"use one of {', '.join(TIERS)}")
+        raise OttoError(f"{quoted(tier)} is not a tier", cure)
+    return tier
 
 
 def stem_of(path: str) -> str:

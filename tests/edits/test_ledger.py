@@ -63,6 +63,13 @@ def test_tampering_is_found_without_git(ledger, tamper, words):
         ledger.memory.ledger_add("four", "Text")
 
 
+def test_a_block_by_hand_may_start_as_a_sealed_name_does(ledger):
+    start = "the-harbour-office-confirmed-the-winter-timetable-for-the-route-to"
+    ledger.memory.ledger_add(f"{start}-north", "Text")
+    ledger.write(CLAIMS, f"{ledger.read(CLAIMS)}\n## {start}-south\n\nUnsealed.\n")
+    assert ledger.findings() == []
+
+
 @pytest.mark.parametrize("path", [CLAIMS, "ledger/ledger.head"])
 def test_a_missing_file_is_found(ledger, path):
     (ledger / path).unlink()

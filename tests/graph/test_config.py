@@ -26,6 +26,11 @@ def test_a_bad_setting_is_a_finding_on_its_line(graph, text, law, words):
     assert words in f"{finding.message}; {finding.cure}"
 
 
+@pytest.mark.parametrize("key", ["$comment", "_", "//"])
+def test_a_comment_key_may_repeat(graph, key):
+    assert graph.write("graph.config.json", f'{{"{key}": "a", "{key}": "b"}}').findings() == []
+
+
 @pytest.mark.parametrize("data", [b"[]", b"\0", b"[" * 100_000], ids=range(3))
 def test_configuration_that_is_no_object(graph, data):
     assert graph.write("graph.config.json", data).findings() == [("config", "graph.config.json", 1)]

@@ -161,6 +161,7 @@ def test_filters_dates_and_lobes(graph):
     graph.add("lobe/_CORE.md").add("lobe/a.md", "Tide", updated="2020-01-01")
     assert len(paths(graph, "tide", limit=3)) == 3
     assert paths(graph, "tide", tier="episode", since="2026-04-01") == ["episodes/2026-05-01.md"]
+    assert sorted(paths(graph, "tide", tier="note")) == ["ep.md", "lobe/a.md"]
     assert paths(graph, "tide", scope="ep") == ["ep.md"]
     assert paths(graph, "tide", scope="./lobe/") == ["lobe/a.md"]
     assert paths(graph, "the tide on March 2, 2026")[0] == "episodes/2026-03-04.md"

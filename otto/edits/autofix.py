@@ -48,7 +48,8 @@ def autofix(loader: GraphLoader, dry_run: bool, code: CodeCheck) -> Autofixed:
         )
     with index_lock(root) as lock:
         graph = loader.graph()
-        if lock.is_ready or not _needs_fixing(graph, code):
+        has_write_lock = lock.is_ready
+        if has_write_lock or not _needs_fixing(graph, code):
             return _fix_and_regenerate(loader, graph, lock, code)
     # Nodes need fixing, and `index_lock` did not take the write lock. Only the index may be
     # written without that lock, so take it now.
@@ -84,11 +85,11 @@ def _fix_and_regenerate(
 
 def _fix_with_lobes(loader: GraphLoader, writer: Writer, code: CodeCheck) -> Autofixed:
     """Fix the writer's graph, and then each lobe in a write of its own, under the lobe's lock."""
-    by_prefix = {}
+    by_prefix = {}  # by a lobe's folder, such as `api/`, or "" for the graph itself
     if _needs_fixing(writer.graph, code):
         by_prefix[""] = _fix_graph(writer, code)
     graph = writer.graph
-    if graph.tier("core"):
+    if graph.tier("core"):  # without a core, the folder may be no graph at all
         for prefix, lobe in graph.with_lobes():
             if prefix and _needs_fixing(lobe, code):
                 lobe_loader = GraphLoader(lobe.root, lobe.layout.name)
@@ -117,8 +118,9 @@ def _fix_graph(writer: Writer, code: CodeCheck) -> Written:
     """Fix one graph, without its lobes, in one write."""
     graph = writer.graph
     stale = code.stale_in(graph)
-    fixable = {reference for reference in stale if reference.is_sure}
-    unfixed = set(code.without_base().stale_in(graph)) - fixable
+    fixable = {reference for reference in stale if reference.is_sure}  # its new name is certain
+    all_stale = code.without_base().stale_in(graph)  # not only those since a given commit
+    unfixed = set(all_stale) - fixable
     draft = writer.draft("validate --fix")
     _follow_renames(draft, stale)  # first, since it relies on line numbers
     if graph.layout.is_editable:
@@ -170,7 +172,10 @@ def _add_missing_keys(graph: Graph, node: NodeInfo, document: Document) -> None:
 
 
 def _safe_name(graph: Graph, node: NodeInfo) -> str | None:
-    """A name that captures no link to another node: the file's stem, or its path without `.md`."""
+    """The file's stem, or else its path without `.md`, as a name for a node that has none.
+
+    None if each of the two could capture links that are meant for another node.
+    """
     others = [other for other in graph.names.sharing_key(node.name) if other != node]
     for name in (node.name, node.path[: -len(".md")]):
         if not any(graph.names.fits(name, other) for other in others):

@@ -55,7 +55,7 @@ def change(draft: Draft, path: str, edit: Callable[[Document], None]) -> Documen
     old_text = document.text
     edit(document)
     _require_no_new_secret(old_text, document.text)
-    if node and is_episode(graph, node) and first_loss(old_text, document.text):
+    if node and is_episode(graph, node) and first_loss(old_text, document.text):  # a line is gone
         raise OttoError("an episode is append-only", "insert a correction at its end")
     if node and node.tier == "state":
         set_key(document, "updated", draft.today)

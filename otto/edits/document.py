@@ -78,7 +78,7 @@ class Document:
         self.text = "".join(text_parts)
 
     def append(self, text: str, gap: int = 1) -> None:
-        """Add lines at the end, after at least `gap` line ends."""
+        """Add lines at the end, after at least `gap` line ends: 2 leaves a blank line."""
         line_ends = len(self.text) - len(self.text.rstrip("\n"))
         padding = "\n" * (gap - line_ends) if self.text else ""
         self.splice(len(self.text), len(self.text), padding + ended(text))
@@ -98,6 +98,7 @@ class Document:
 
     def _raw_between(self, start: int, end: int, crlf_offsets: list[int]) -> str:
         """`text[start:end]`, with the line ends that it has in the file."""
+        # Each CRLF before an offset makes the file one character longer than `text`.
         raw_start = start + bisect_left(crlf_offsets, start)
         raw_end = end + bisect_left(crlf_offsets, end)
         return self._raw[raw_start:raw_end]
@@ -163,7 +164,8 @@ def entries_of(document: Document) -> dict[str, FrontmatterEntry]:
 
 
 def _format_entry(key: str, value: Value) -> str:
-    return write_entry(key, value, bare=key not in (*PROSE_KEYS, *LIST_KEYS, *LOOSE_LIST_KEYS))
+    holds_text_or_list = key in (*PROSE_KEYS, *LIST_KEYS, *LOOSE_LIST_KEYS)
+    return write_entry(key, value, bare=not holds_text_or_list)  # `bare`: `true`, not `"true"`
 
 
 def _rewrite_entry(source: str, key: str, old: Value | None, new: Value) -> str:
@@ -204,6 +206,7 @@ def _read_value(source: str, key: str) -> Value | None:
 
 
 def _frontmatter_span(document: Document) -> tuple[int, int]:
+    """The start and end of the text between the `---` lines. Raises if it cannot be read."""
     block = locate_block(document.text)
     fields, _, _ = read_frontmatter(document.text)
     if not block or fields is None:
@@ -217,6 +220,7 @@ def _frontmatter_span(document: Document) -> tuple[int, int]:
 
 def _entry_span(document: Document, entry: FrontmatterEntry) -> tuple[int, int]:
     """The start and end of an entry's lines, with the last line end."""
+    # `entry.first` and `entry.last` are line numbers, from 1.
     *lines, rest = document.text.split("\n", entry.last)
     start = sum(len(line) + 1 for line in lines[: entry.first - 1])
     return start, len(document.text) - len(rest)

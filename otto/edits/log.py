@@ -33,7 +33,10 @@ def log_entry(writer: Writer, text: str) -> Written:
 
 
 def _add_entry(draft: Draft, text: str, branch: str) -> None:
-    """Add the text under a heading with the time and the agent, such as `## 14:05 claude`."""
+    """Add the text under a heading with the time and the agent, such as `## 14:05 claude`.
+
+    It goes into today's episode, or a new one if that is full, or into another tool's own log.
+    """
     graph = draft.graph
     text = _close_open_block(trim(checked_text(text, "text")))
     if not text:
@@ -106,7 +109,10 @@ def _foreign_log_path(graph: Graph) -> str:
 
 
 def _episode_paths(graph: Graph, day: date, branch: str) -> list[str]:
-    """This branch's episodes of a day, in order: `DAY-BRANCH.md`, `DAY-BRANCH-2.md` and so on."""
+    """This branch's episodes of a day, in order: `DAY-BRANCH.md`, `DAY-BRANCH-2.md` and so on.
+
+    In another tool's layout, only today's log is given.
+    """
     if not graph.layout.is_editable:
         path = _foreign_log_path(graph)
         return [path] if path in graph.by_path and day == graph.now.date() else []
@@ -121,7 +127,11 @@ def _episode_paths(graph: Graph, day: date, branch: str) -> list[str]:
 
 
 def _is_retry(graph: Graph, branch: str, untimed_entry: str) -> bool:
-    """Whether the same entry was just logged, today or late yesterday."""
+    """Whether the same entry was just logged, today or late yesterday.
+
+    `untimed_entry` is all that follows its `## HH:MM`. The window is shorter if another entry has
+    been logged since.
+    """
     now = graph.now.replace(tzinfo=None)
     for day in {(now - RETRY_WINDOW).date(), now.date()}:
         midnight = datetime(day.year, day.month, day.day)

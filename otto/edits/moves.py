@@ -66,7 +66,8 @@ def move(draft: Draft, node: NodeInfo, name: str | None, tier: str | None) -> No
     if node.tier not in HISTORY_TIERS:
         _relink(graph, document, node, old=node, new=moved)
     _update_frontmatter(draft, document, node, moved)
-    if graph.stops_calls(node) and moved.tier == "archive":  # in other tiers, `dead-rule` warns
+    # A gotcha's `match` stops working when it moves. Outside the archive, a law reports that.
+    if graph.stops_calls(node) and moved.tier == "archive":
         draft.notices.append(f"the `match` of {node.name} fires only while it is a gotcha")
     enters_boot_tier = moved.tier != node.tier and moved.tier in ("core", "state")
     draft.is_bookkeeping = not enters_boot_tier  # only a move into boot must meet the size caps
@@ -89,8 +90,10 @@ def _destination(graph: Graph, node: NodeInfo, name: str | None, tier: str | Non
         if not _must_stay_ignored(graph, node, FOLDERS[new_tier]):
             folder = FOLDERS[new_tier]
     path = posixpath.join(folder, f"{name or stem_of(node.path)}.md")
+    # The core's file name is fixed. So is one that would change only in case, since on some
+    # systems deleting the old file would delete the new.
     if node.path == CORE or same_file(path, node.path):
-        path = node.path  # where case is ignored, deleting the old file would delete the new
+        path = node.path
     return node._replace(path=path, name=name or node.name, tier=new_tier)
 
 
@@ -112,7 +115,7 @@ def _require_tier_can_change(node: NodeInfo, new_tier: str) -> None:
 
 
 def _update_frontmatter(draft: Draft, document: Document, node: NodeInfo, moved: NodeInfo) -> None:
-    """Set the keys that a move changes. `tier` is added only if the folder does not imply it."""
+    """Set the keys that a move changes. `tier` is set if the old key or new folder disagrees."""
     set_key(document, "name", moved.name)
     if aliases := _aliases_after_move(draft.graph, node, moved):
         set_key(document, "aliases", aliases)
@@ -238,6 +241,7 @@ def _relink(
 
 
 def _changes_frontmatter_problems(document: Document, splices: list[Splice]) -> bool:
+    """Whether these splices would add or remove a parsing problem in the frontmatter."""
     trial = Document(document.path, document.text.encode())
     trial.splice_all(splices)
     _, _, old_problems = read_frontmatter(document.text)
@@ -256,7 +260,7 @@ def _wikilink_splices(
     source_moves = source == old and new.path != old.path
     for start, link in wikilink_spans(prose):
         name = link
-        if link not in graph.names.exact:
+        if link not in graph.names.exact:  # unless it is all a node's name, drop any `#heading`
             name, _ = split_target(link)
         matches = graph.names.find(name, source.path) if name else []
         if not matches:

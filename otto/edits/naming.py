@@ -78,7 +78,10 @@ def require_free_name(graph: Graph, name: str, owner: NodeInfo | None = None) ->
 
 
 def unique_name(graph: Graph, wanted: str, folder: str) -> str:
-    """The first of `wanted`, `wanted-2`, … that no node and no file in `folder` has."""
+    """The first of `wanted`, `wanted-2`, … that no node and no file in `folder` has.
+
+    An invalid name is made a slug, and numbered: `a:b` gives `a-b-2`.
+    """
     if _is_free(graph, wanted, folder):
         return wanted
     base = wanted
@@ -89,6 +92,7 @@ def unique_name(graph: Graph, wanted: str, folder: str) -> str:
 
 
 def _is_free(graph: Graph, name: str, folder: str) -> bool:
+    """Whether the name is valid, is like no node's name or alias, and has no file in `folder`."""
     if graph.names.sharing_key(name) or name_problem(name):
         return False
     return not os.path.lexists(locate(graph.root, f"{folder}/{name}.md"))

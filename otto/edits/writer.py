@@ -43,7 +43,10 @@ _CURES = {
 
 
 def check_draft(draft: Draft, after: Graph) -> list[Finding]:
-    """Refuse a draft that adds an error or worsens one. Return the other findings that it adds."""
+    """Refuse a draft that adds an error or worsens one. Return the other findings that it adds.
+
+    `after` is the graph with the draft's changes. A dangling link is only returned, never refused.
+    """
     paths = {change.path for change in draft.changes}
     new_context = LawContext(after, paths)
     findings = check(new_context)
@@ -140,7 +143,8 @@ class Writer:
 
     def commit(self, draft: Draft, *, check_laws: bool = True) -> Written:
         """Make the draft's changes. With `check_laws`, refuse a draft that would add an error."""
-        if self.graph.layout.is_project and any(change.old is None for change in draft.changes):
+        adds_a_file = any(change.old is None for change in draft.changes)
+        if adds_a_file and self.graph.layout.is_project:
             cure = "start a memory with `otto init`, and leave out --layout"
             raise OttoError("Otto adds no file to a project's instructions", cure)
         after = draft.after()
@@ -193,7 +197,7 @@ class Writer:
         try:
             write_index(self.graph, generated)
             self.is_index_fresh = True
-            if generated.owns(REVIEW):
+            if generated.owns(REVIEW):  # it exists, and Otto wrote it
                 queue = open_reviews(without_ignored(self.graph, REVIEW))
                 generated.write(REVIEW, encode(review_lines(*queue)))
         except OttoError as error:
@@ -213,7 +217,8 @@ def writing(
     """Take the lock, recover any write that a crash left, and load the graph. A dry run only loads.
 
     `otherwise` is the layout of a folder that fits none. `loaded` is the graph if the caller has
-    just loaded it; it is used unless another command may have written since.
+    just loaded it; it is used unless another command may have written since. With `needs_core`, a
+    folder that should have a core and has none is refused.
     """
     root, layout = loader.place(otherwise)
     if (

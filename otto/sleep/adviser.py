@@ -81,7 +81,10 @@ class Adviser:
         return condensed
 
     def classify(self, passages: list[tuple[str | None, str]]) -> str | None:
-        """The model's verdict on some dated texts: DUPLICATE, CHANGE or NOTHING. Else None."""
+        """The model's verdict on some (date, text) pairs: DUPLICATE, CHANGE or NOTHING.
+
+        None if the model fails, or this dream has used up its questions.
+        """
         if self._questions == _MAX_QUESTIONS:
             return None
         self._questions += 1
@@ -103,7 +106,10 @@ class Adviser:
             return {}
 
     def _parse_condensed(self, batch: list[Statement], reply: dict[str, Any]) -> list[Statement]:
-        """The batch, with the reply's supported lines in place of their sources."""
+        """The batch, with the model's lines in place of those that they shorten.
+
+        A line that says more than its sources is dropped. Raises BadReply if all are.
+        """
         paraphrases = _parse_paraphrases(reply, batch)
         supported = [paraphrase for paraphrase in paraphrases if paraphrase.is_supported]
         if not supported:
@@ -176,8 +182,8 @@ class _Paraphrase(NamedTuple):
             return False  # a source that is cited but not used would be lost
         source_text = " ".join(source.quote for source in self.sources)
         source_terms = set(content_terms(source_text))
-        names = content_terms(" ".join(re.findall(_NAME, self.text)))
-        tokens = re.findall(_LITERAL, self.text)
+        names = content_terms(" ".join(re.findall(_NAME, self.text)))  # and spelled numbers
+        tokens = re.findall(_LITERAL, self.text)  # code, links, numbers and paths
         literals = [token.lstrip("\"'(").rstrip("\"'),.;:!?") for token in tokens]
         return (
             containment(terms, source_terms) >= _MIN_SUPPORT

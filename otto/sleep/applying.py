@@ -95,7 +95,7 @@ def _accepted(waiting: list[Proposal], declined: list[Proposal], answer: Answer)
     if len(accepted) != 1 or accepted[0].kind == "demotion" or not answer.text.strip():
         cure = "give some text, and --apply with the id of one fact, correction or merge"
         raise OttoError("--text applies to exactly one proposal", cure)
-    # The user ran the suggested command as it is, with its `--text 'NEW WORDS'`.
+    # With no draft text, a suggested command ends in a placeholder such as `--text 'NEW WORDS'`.
     is_placeholder = not accepted[0].text and accepted[0].command.endswith(f" '{answer.text}'")
     if is_placeholder:
         raise OttoError(f"{quoted(answer.text)} only stands for your words", "write them instead")
@@ -116,6 +116,7 @@ def _require_applicable(
     graph: Graph, pending: PendingDream, proposal: Proposal, is_reworded: bool
 ) -> None:
     """Raise OttoError for advice that the user has not reworded, or if the files have changed."""
+    # The user's text needs somewhere to go: a new note for a fact, or a node to change.
     can_be_reworded = proposal.kind == "fact" or bool(proposal.paths)
     if proposal.is_advice and not (is_reworded and can_be_reworded):
         raise OttoError("it is only advice", f"if you agree: {proposal.command}")
@@ -144,7 +145,7 @@ def _apply(draft: Draft, proposal: Proposal) -> Proposal:
 
 
 def _file_fact(draft: Draft, proposal: Proposal) -> str:
-    """Create a note that states the fact and cites its logs."""
+    """Create a note that states the fact and cites its logs. Returns a summary of that."""
     graph = draft.graph
     text = checked_text(proposal.text, "text").strip()
     name = unique_name(graph, _name_for(text), graph.layout.facts)
@@ -173,7 +174,10 @@ def _citation(graph: Graph, path: str) -> str:
 
 
 def _correct(draft: Draft, proposal: Proposal, node: NodeInfo) -> str:
-    """Replace the outdated sentence, in the node's body, its description or both."""
+    """Replace the outdated sentence, in the node's body, its description or both.
+
+    The first quote of the evidence is that sentence. Returns a summary for the dream log.
+    """
     old, *_, newest = proposal.evidence
     document = draft.open(node.path)
     new = one_line(checked_text(proposal.text, "text"))
@@ -193,7 +197,7 @@ def _correct(draft: Draft, proposal: Proposal, node: NodeInfo) -> str:
 
 
 def _find_in_body(text: str, quote: Quote) -> re.Match[str] | None:
-    """The occurrence of a quote that is nearest to its line number, ignoring line wrapping."""
+    """The copy of a quote nearest to its line number, ignoring line wraps and `>` markers."""
     pattern = re.compile(r"[\s>]+".join(map(re.escape, quote.text.split())))
     copies = pattern.finditer(text, body_offset(text))
     return min(copies, key=lambda copy: abs(line_at(text, copy.start()) - quote.line), default=None)

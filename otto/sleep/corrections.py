@@ -50,7 +50,8 @@ def corrections(
     index = _index_of(current)
     pairs_by_claim: dict[Statement, list[_Pair]] = {}
     for statement in logged:
-        pair = None if statement.speaker else _nearest(statement, index, weights)
+        is_conversation = bool(statement.speaker)
+        pair = None if is_conversation else _nearest(statement, index, weights)
         if not pair or statement.day < pair.claim.day:
             continue
         was_answered = proposal_id("correction", pair.claim.path, pair.later.text) in settled_ids
@@ -69,7 +70,8 @@ def corrections(
 def _boot_conflicts(graph: Graph, claims: list[Statement], weights: Weights) -> Iterator[_Pair]:
     """The pairs in which a note gives a different value from the core or the state.
 
-    Notes are compared with each other in `duplicates`.
+    Only a claim in boot with a single value is compared. The note's sentence is the pair's `later`,
+    whatever its date. Notes are compared with each other in `duplicates`.
     """
     loaded = {node.path for node in graph.always_loaded}
     in_boot = _index_of([one for one in claims if one.path in loaded and len(_values(one)) == 1])
@@ -87,7 +89,7 @@ def _index_of(statements: list[Statement]) -> TermIndex[Statement]:
 
 
 def _nearest(later: Statement, index: TermIndex[Statement], weights: Weights) -> _Pair | None:
-    """Pair a sentence with the most similar claim in the index.
+    """Pair a sentence with the most similar claim. None if it is too long, or no claim is close.
 
     Numbers that differ do not lower the similarity, since they may be the very change to find.
     """
@@ -109,7 +111,8 @@ def _correctable_claims(
     """The claims that describe the present, and so can become outdated.
 
     A claim's variants differ from it only in their numbers. Many variants mark a running count
-    (`201 tests pass`), and two in one section a series (`Run 1`, `Run 2`). Both are left out.
+    (`201 tests pass`), and two in one section a series (`Run 1`, `Run 2`). Both are left out,
+    as are claims in a dated note or section, very long ones, and index entries (a link first).
     """
     dated = {path for path in {one.path for one in claims} if is_dated_record(graph.by_path[path])}
     variants_by_words: dict[tuple[str, ...], dict[tuple[str, ...], Statement]]
@@ -135,7 +138,8 @@ def _values(statement: Statement) -> set[Value]:
 def _has_new_value(pair: _Pair) -> bool:
     """Whether the later sentence gives the same subject a different value of the same kind.
 
-    For `The pool has 10`, it is true of `The pool has 25`, but not of `from 5 to 10`.
+    For `The pool has 10`, it is true of `The pool has 25`, but not of `from 5 to 10`. If it has
+    more new values than the claim has values, or the claim is a table row, it must say `to 25`.
     """
     claim, later, _ = pair
     old_values, later_values = _values(claim), _values(later)
@@ -152,7 +156,8 @@ def _has_same_subject(pair: _Pair, says_changed_to: bool) -> bool:
     """Whether two sentences with values are about one thing.
 
     One shared word is enough for `from 10 to 25`, if the claim has the 10. Otherwise the later one
-    must repeat the words before the claim's first value, or be very similar as a whole.
+    must repeat the words before the claim's first value, or be very similar as a whole. Similarity
+    is enough only if the claim has one value, or the later one `says_changed_to` a new value.
     """
     claim, later, similarity = pair
     old_values = _values(claim)
@@ -228,7 +233,7 @@ def _proposal(graph: Graph, pairs: list[_Pair]) -> Proposal:
         paths, commands = [], {CHANGE: _how_to_reword(graph, claim)}
     else:
         paths, commands = [node.path], {CHANGE: f"otto dream --apply {id} --text 'NEW WORDS'"}
-    if is_living(graph, graph.by_path[pairs[-1].later.path]):
+    if is_living(graph, graph.by_path[pairs[-1].later.path]):  # a note, which may be the wrong one
         commands["change the other"] = _how_to_reword(graph, pairs[-1].later)
     return propose(id, summary, evidence, commands, paths=paths)
 

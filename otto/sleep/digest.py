@@ -95,6 +95,7 @@ class Digester:
         is_labelled = statement.has_lesson_label and not statement.speaker
         if not is_labelled and (len(statement.terms) < _MIN_TERMS or self._recurs(statement)):
             return 0
+        # Cues such as a failure or a number raise the weight. A question or routine lowers it.
         weight = math.prod(factor for cue, factor in _CUE_FACTORS if cue.search(text))
         # In conversation, "must" and "never" seldom state a rule.
         if statement.speaker or not statement.is_lesson:
@@ -128,6 +129,8 @@ class _Selection:
         return len(self.new_terms(statement)) <= len(statement.terms) // 4
 
     def add_if_it_fits(self, statement: Statement) -> bool:
+        """Add a statement if there is room for it, and for the headings that it still needs."""
+        # Each chain ends in one line of output, after the lines that it is nested under.
         new_chains = set(self._outline.line_chains(statement)) - self._written_chains
         cost = sum(size_of(chain[-1]) for chain in new_chains)
         if cost > self.bytes_left:
@@ -161,7 +164,8 @@ class _Outline:
     def line_chains(self, statement: Statement) -> list[tuple[str, ...]]:
         """The lines that a statement needs, each as a chain from its heading down to itself.
 
-        `Deck: Painted` gives `(day,)`, `(day, "- Deck:")` and `(day, "- Deck:", "  - Painted")`.
+        `Deck: Painted` gives `(day,)`, `(day, "- Deck:")` and `(day, "- Deck:", "  - Painted")`,
+        where `day` is the heading. Under any other heading, the statement ends with its date.
         """
         topics, date = statement.topics, f" ({statement.day})"
         if topics and self._days_per_topic[topics[0]] > 1:
@@ -179,7 +183,8 @@ class _Outline:
         """The statements as markdown, with each heading and list item written once."""
 
         def section_order(statement: Statement) -> tuple[bool, bool, bool]:
-            (heading,), *_ = self.line_chains(statement)
+            """Lessons sort first, then topics (each with its lessons first), then single days."""
+            (heading,) = self.line_chains(statement)[0]
             title = heading.strip().removeprefix("## ")
             return title != _LESSONS, not statement.is_lesson, title == str(statement.day)
 

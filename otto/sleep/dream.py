@@ -64,8 +64,10 @@ def dream(
     from_usage = [take(_promotions(graph, usage)), take(demotions(graph, usage))]
     from_text = [changes[:_MAX_CORRECTIONS], recurring[:_MAX_FACTS], duplicates[:_MAX_MERGES]]
     proposals = _round_robin(from_text + from_usage, limit)
+    # A graph with no logs is told so only if the dream found nothing else.
     notices = (logs.notices if logged or not proposals else []) + adviser.notices
-    if len(proposals) < sum(map(len, [changes, recurring, duplicates, *from_usage])):
+    found_count = sum(map(len, [changes, recurring, duplicates, *from_usage]))
+    if len(proposals) < found_count:
         notices.append("more proposals wait; apply or decline these, and dream again")
     return proposals, notices
 
@@ -83,7 +85,10 @@ def _node_statements(graph: Graph, progress: Progress | None) -> list[Statement]
 def _unanswered(
     graph: Graph, proposals: Iterable[Proposal], settled_ids: Collection[str], adviser: Adviser
 ) -> Iterator[Proposal]:
-    """The proposals that are neither applied nor declined, nor dismissed by the model."""
+    """The proposals not yet applied or declined, each with the model's verdict if it gives one.
+
+    Those for which its verdict is `NOTHING`, a false alarm, are left out.
+    """
     for proposal in proposals:
         if proposal.id in settled_ids:
             continue
@@ -106,7 +111,10 @@ def _round_robin(kinds: list[list[Proposal]], limit: int) -> list[Proposal]:
 
 
 def demotions(graph: Graph, usage: Usage) -> Iterator[Proposal]:
-    """A proposal to archive each node that is due and cold, and that boot does not lead to."""
+    """A proposal to archive each node that is due, has little heat, and is not near boot.
+
+    A node is near boot if it is within two links of what boot loads, or has `listed: true`.
+    """
     if not graph.layout.is_editable:
         return
     near_boot = graph.near_boot()
@@ -127,7 +135,7 @@ def demotions(graph: Graph, usage: Usage) -> Iterator[Proposal]:
 
 def _promotions(graph: Graph, usage: Usage) -> Iterator[Proposal]:
     """Advice to give a line in the core to each much-credited node that boot does not link to."""
-    by_first_read = sorted(usage.tallies.items(), key=lambda item: item[1].first)
+    by_first_read = sorted(usage.tallies.items(), key=lambda item: item[1].first)  # breaks ties
     credits = Counter({path: tally.credits for path, tally in by_first_read})
     boot = graph.always_loaded
     linked_from_boot = {target.path for node in boot for target in graph.links.edges(node)}

@@ -78,7 +78,11 @@ def merges(graph: Graph, settled_ids: Collection[str]) -> Iterator[Proposal]:
         if paired.isdisjoint(paths) and _is_duplicate(graph, first.node, second.node):
             paired |= paths
             yield _duplicate_proposal(graph, first.node, second.node)
-    remaining = [pair for pair in pairs if paired.isdisjoint(note.node.path for note in pair[1:])]
+    remaining = [
+        (similarity, first, second)
+        for similarity, first, second in pairs
+        if paired.isdisjoint([first.node.path, second.node.path])
+    ]
     for group in _groups(remaining, settled_ids, limit=graph.config.dream_max_proposals + 1):
         yield _group_proposal(graph, group)
 
@@ -108,7 +112,10 @@ def _is_stub(node: NodeInfo, body: str) -> bool:
 
 
 def _similar_pairs(notes: list[_Note], idf: Weights) -> Iterator[tuple[float, _Note, _Note]]:
-    """Each similar pair, as (similarity, earlier, later). Only likely candidates are compared."""
+    """Each similar pair, as (similarity, earlier, later).
+
+    For speed, a note is compared only with the earlier ones that share most of its heaviest terms.
+    """
     earlier: TermIndex[_Note] = TermIndex()
     for note in notes:
         vector = note.vector()
@@ -123,7 +130,11 @@ def _similar_pairs(notes: list[_Note], idf: Weights) -> Iterator[tuple[float, _N
 def _is_candidate(
     first: NodeInfo, second: NodeInfo, similarity: float, settled_ids: Collection[str]
 ) -> bool:
-    """Whether a pair is unanswered, and is not alike by design, as two days' briefings are."""
+    """Whether a pair was not yet applied or declined, and is not alike by design.
+
+    Two dated notes, such as daily briefings, are alike by design. So are two sections of one
+    imported file, unless they are very similar.
+    """
     if pair_id(first, second) in settled_ids:
         return False
     source = first.text_of("imported_from")
@@ -137,32 +148,32 @@ def _groups(
 ) -> list[list[_Note]]:
     """The first `limit` groups. Each pair, nearest first, extends a group or starts one."""
     groups: list[list[_Note]] = []
-    taken_ids = set(settled_ids)  # no two notes are shown together twice
+    seen_pair_ids = set(settled_ids)  # no two notes are shown together twice
     for similarity, first, second in pairs:
-        if pair_id(first.node, second.node) in taken_ids:
+        if pair_id(first.node, second.node) in seen_pair_ids:
             continue
         options = [(group, second) for group in groups if first in group]
         options += [(group, first) for group in groups if second in group]
         for group, newcomer in options:
-            if _may_join(newcomer, group, _JOINING_SHARE * similarity, taken_ids):
+            if _may_join(newcomer, group, _JOINING_SHARE * similarity, seen_pair_ids):
                 break
-        else:
+        else:  # neither note can join a group that has the other
             if len(groups) == limit:
                 break
             group, newcomer = [first], second
             groups.append(group)
-        taken_ids.update(pair_id(member.node, newcomer.node) for member in group)
+        seen_pair_ids.update(pair_id(member.node, newcomer.node) for member in group)
         group.append(newcomer)
     return groups
 
 
 def _may_join(
-    note: _Note, group: list[_Note], min_similarity: float, taken_ids: Collection[str]
+    note: _Note, group: list[_Note], min_similarity: float, seen_pair_ids: Collection[str]
 ) -> bool:
     vector = note.vector()
     return len(group) < _MAX_GROUP and all(
         member.similarity(vector) >= min_similarity
-        and pair_id(member.node, note.node) not in taken_ids
+        and pair_id(member.node, note.node) not in seen_pair_ids
         for member in group
     )
 
@@ -191,7 +202,10 @@ def _is_duplicate(graph: Graph, first: NodeInfo, second: NodeInfo) -> bool:
 
 
 def _can_merge(nodes: list[NodeInfo]) -> bool:
-    """False if one gotcha's `unless` or `always` would, after a merge, act on another's globs."""
+    """Whether the nodes with a tripwire all have the same `unless` and `always`.
+
+    Otherwise, after a merge, one gotcha's conditions would apply to another's `match`.
+    """
     conditions = set()
     for node in nodes:
         if any(key in node.fields for key in ("match", "unless", "always")):
@@ -213,7 +227,10 @@ def _duplicate_proposal(graph: Graph, first: NodeInfo, second: NodeInfo) -> Prop
 
 
 def _group_proposal(graph: Graph, group: list[_Note]) -> Proposal:
-    """A group's id is that of its nearest pair. Its evidence is a passage of each note."""
+    """Advice that a group's notes may repeat or contradict each other, with commands for both.
+
+    Its id is that of the group's nearest pair, which comes first. A merge keeps `nodes[0]`.
+    """
     id = pair_id(group[0].node, group[1].node)
     group = sorted(group, key=lambda note: _keep_priority(note.node))
     nodes = [note.node for note in group]

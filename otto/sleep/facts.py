@@ -79,7 +79,11 @@ class _Cluster:
         self.shared = tuple(term for term in self.shared if term in wording.terms)
 
     def is_similar_to(self, wording: Statement, weights: Weights) -> bool:
-        """Whether, with this wording added, the shared words would be enough of a typical one."""
+        """Whether a wording has enough of the words that all the cluster's wordings share.
+
+        It needs two, and they must make up a set share of an average wording's weight. The average
+        is over this wording and the cluster's first three.
+        """
         shared = [term for term in self.shared if term in wording.terms]
         if count_words(shared) < 2:
             return False
@@ -110,6 +114,7 @@ def _original_sentences(logged: list[Statement]) -> list[Statement]:
 
 
 def _is_sentence(statement: Statement) -> bool:
+    """Whether it is prose that could state a fact: not speech, a table row, a task or figures."""
     text = statement.text
     if statement.speaker or len(text) > _MAX_LENGTH or _NOT_A_SENTENCE.search(text):
         return False
@@ -121,7 +126,7 @@ def _is_sentence(statement: Statement) -> bool:
 def _clusters(
     sentences: list[Statement], weights: Weights, adviser: Adviser, progress: Progress | None
 ) -> list[_Cluster]:
-    """Add each sentence to the nearest cluster that it is similar to, or else to a new one."""
+    """Add each sentence to the nearest cluster with like words or meaning, or to a new one."""
     texts = list(dict.fromkeys(sentence.text for sentence in sentences[-_MAX_EMBEDDED:]))
     vectors = adviser.vectors(texts, progress)
     clusters: TermIndex[_Cluster] = TermIndex()
@@ -167,10 +172,11 @@ def _is_only_a_topic(
 ) -> bool:
     """Whether a cluster's wordings share only a subject, such as `billing service`, and no fact.
 
-    That is so if even its rarest shared word is common in the logs, or if lines outside the cluster
-    often have all its shared words. `in_logs` has the logs' statements by term.
+    That is so if even its rarest shared word is common in the logs, or if more lines have all its
+    shared words than one for each of its days, with one to spare. `in_logs` has the logs'
+    `line_count` statements by term.
     """
-    if cluster.is_by_embedding:
+    if cluster.is_by_embedding:  # it was joined by meaning, so its shared words say little
         return False
     with_rarest_word = min((in_logs[term] for term in cluster.shared), key=len)
     if len(with_rarest_word) > max(_COMMON_PER_DAY * len(cluster.days), _COMMON_SHARE * line_count):
@@ -182,7 +188,10 @@ def _is_only_a_topic(
 def _is_known(
     graph: Graph, cluster: _Cluster, in_notes: dict[str, list[Statement]], weights: Weights
 ) -> bool:
-    """Whether a node's sentence, plus its name and description, has most of a cluster's words."""
+    """Whether a node's sentence, plus its name and description, has most of a cluster's words.
+
+    Those are its shared words, or its first wording's if an embedding model joined the cluster.
+    """
     first = cluster.wordings[0]
     terms = without_numbers(first.terms) if cluster.is_by_embedding else cluster.shared
     for term in weights.rarest(terms, _KNOWN_LOOKUP_TERMS):
@@ -199,7 +208,7 @@ def _fact_id(wording: Statement) -> str:
 
 
 def _proposal(graph: Graph, cluster: _Cluster) -> Proposal:
-    """A fact, with one quote for each day. Its `text` is the first wording, as a draft."""
+    """A fact, quoting each day's first wording, oldest first. The very first is its draft text."""
     first = cluster.wordings[0]
     id = _fact_id(first)
     summary = f"The logs say something like this on {counted(len(cluster.days), 'day')}"

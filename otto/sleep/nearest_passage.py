@@ -71,7 +71,10 @@ def _candidates(before: Graph, after: Graph, added: list[Statement]) -> list[Nod
 def _nearest_pair(
     added: list[Statement], existing: list[Statement]
 ) -> tuple[Statement, Statement] | None:
-    """The most similar pair of an added and an existing passage, ignoring numbers, or None."""
+    """The most similar (added, existing) pair, ignoring numbers. None if no pair is close enough.
+
+    An existing sentence of a body is preferred to a name or a description, which have line 1.
+    """
     weights = Weights(passage.terms for passage in existing)
     index: TermIndex[Statement] = TermIndex()
     for passage in existing:
@@ -83,7 +86,8 @@ def _nearest_pair(
         for other in index.similar(words):
             similarity = weights.similarity(words, without_numbers(other.terms))
             shares_words = count_words(set(words).intersection(other.terms)) >= min_words
-            rank = other.line > 1, similarity  # a sentence of a body shows more than a name
+            is_in_body = other.line > 1
+            rank = is_in_body, similarity
             if shares_words and similarity >= _MIN_SIMILARITY and rank > best_rank:
                 best, best_rank = (passage, other), rank
     return best

@@ -82,7 +82,11 @@ def propose(
     paths: Sequence[str] = (),
     text: str = "",
 ) -> Proposal:
-    """Make a piece of advice. `commands` has the command for each verdict but `NOTHING`."""
+    """Make a proposal that needs a reader's verdict, such as `DUPLICATE` or `CHANGE`.
+
+    `commands` has the command to run for each verdict; that for declining is added here. `paths`
+    are the nodes that applying it would change, and `text` is what it would write.
+    """
     if len(evidence) > _MAX_QUOTES:
         latest = evidence[-(_MAX_QUOTES - 1) :]
         evidence = [evidence[0], *latest]
@@ -208,7 +212,7 @@ def pending_of(graph: Graph, proposals: list[Proposal]) -> PendingDream:
 
 
 def load_pending(root: str) -> PendingDream | None:
-    """This clone's last dream, or None if it has none. A damaged file gives no proposals."""
+    """This clone's last dream. None if it has none in this format, and empty if it is damaged."""
     text = read_text_or_empty(root, f"{LOCAL}/{_PENDING_FILE}")
     if text is None:
         return None

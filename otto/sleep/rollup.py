@@ -23,7 +23,7 @@ _FRONTMATTER_BYTES = 400  # of a node's size limit are reserved for its frontmat
 _MODEL_INPUT_RATIO = 1.4  # a model is given this much more than will fit, and makes it shorter
 
 
-class _Source(NamedTuple):
+class _LogInfo(NamedTuple):
     """A log's metadata, which is kept in memory in place of its text."""
 
     day: date
@@ -46,11 +46,11 @@ class RollupPlanner:
         self._graph = graph
         self._adviser = adviser
         self._logs = Logs(graph)
-        self._sources: dict[Period, list[_Source]] = {}  # oldest first
+        self._logs_by_period: dict[Period, list[_LogInfo]] = {}  # oldest first
         for log in self._logs.between():
-            source = _Source(log.day, size_of(log.text), hash_of(str(log.day), log.text.strip()))
+            source = _LogInfo(log.day, size_of(log.text), hash_of(str(log.day), log.text.strip()))
             for period in periods_of(log.day):
-                self._sources.setdefault(period, []).append(source)
+                self._logs_by_period.setdefault(period, []).append(source)
         self._kept_paths: dict[str, list[str]] = {}  # outdated rollups, by the reason to keep them
 
     def rollups(self, progress: Progress | None) -> Iterator[Rollup]:
@@ -59,7 +59,7 @@ class RollupPlanner:
         done = 0
         for year, periods in groupby(outdated, lambda period: period.year):
             statements = self._statements_by_period(year)
-            background = []
+            background = []  # the whole year's statements, which show what is rare or routine
             for period in statements:
                 if period.kind == "year":
                     background += statements[period]
@@ -79,8 +79,11 @@ class RollupPlanner:
         ]
 
     def _periods_to_roll_up(self) -> Iterator[Period]:
-        """The periods with a missing or outdated rollup. Records those kept, for `notices`."""
-        for period in self._sources:
+        """The periods whose rollup is missing, or whose logs have changed since it was made.
+
+        A rollup that must not be overwritten is skipped, and recorded for `notices`.
+        """
+        for period in self._logs_by_period:
             rollup = self._existing_rollup(period)
             if not rollup:
                 yield period
@@ -96,16 +99,17 @@ class RollupPlanner:
 
     def _reason_to_keep(self, rollup: NodeInfo, period: Period) -> str:
         """Why regenerating a rollup would lose something, or "" if it would not."""
-        if rollup.text_of("seal") != _body_hash(body_of(self._graph.unmasked_text(rollup))):
+        hash_when_generated = rollup.text_of("seal")
+        if hash_when_generated != _body_hash(body_of(self._graph.unmasked_text(rollup))):
             return "written or edited by hand"
-        if _has_lost_logs(rollup, self._sources[period]):
+        if _has_lost_logs(rollup, self._logs_by_period[period]):
             return "made from logs that are gone"
         return ""
 
     def _statements_by_period(self, year: int) -> dict[Period, list[Statement]]:
         """The statements of a year's periods. Its first and last weeks may cross the new year."""
         days: list[date] = []
-        for period, sources in self._sources.items():
+        for period, sources in self._logs_by_period.items():
             if period.year == year:
                 days += [source.day for source in sources]
         by_period: dict[Period, list[Statement]] = defaultdict(list)
@@ -119,16 +123,17 @@ class RollupPlanner:
         """The size allowed for a rollup's body: a share of its logs' size, within limits."""
         config = self._graph.config
         share = getattr(config, f"rollup_{period.kind}_share")
-        log_bytes = sum(source.size for source in self._sources[period])
+        log_bytes = sum(source.size for source in self._logs_by_period[period])
         wanted = max(config.rollup_min_bytes, int(share * log_bytes))
         return min(wanted, config.node_byte_cap - _FRONTMATTER_BYTES)
 
     def _fingerprint(self, period: Period) -> str:
         """A hash of a period's logs and of its rollup's size. Moving a log does not change it."""
-        hashes = sorted(source.hash for source in self._sources[period])
+        hashes = sorted(source.hash for source in self._logs_by_period[period])
         return hash_of(str(self._max_bytes(period)), *hashes)
 
     def _rollup(self, period: Period, statements: list[Statement], digester: Digester) -> Rollup:
+        """A period's rollup, shortened by the model if there is one, with any keys a user added."""
         max_bytes = self._max_bytes(period)
         condensed = []
         if self._adviser.can_chat:
@@ -147,7 +152,7 @@ class RollupPlanner:
         path = period.path(self._graph.layout)
         namesakes = self._graph.names.find(period.name)
         is_name_taken = any(node.named and node.path != path for node in namesakes)
-        sources = self._sources[period]
+        sources = self._logs_by_period[period]
         first, last = sources[0].day, sources[-1].day
         logs = counted(len(sources), "log")
         fields: dict[str, Value] = {
@@ -163,7 +168,7 @@ class RollupPlanner:
         if is_by_model:
             fields["worded_by"] = self._adviser.name
         if "[[" in body:
-            fields["forward_links"] = "true"
+            fields["forward_links"] = "true"  # so that a quoted dead link is only a warning
         return fields
 
 
@@ -184,7 +189,7 @@ def _body_hash(body: str) -> str:
     return hash_of(*body.split())
 
 
-def _has_lost_logs(rollup: NodeInfo, sources: list[_Source]) -> bool:
+def _has_lost_logs(rollup: NodeInfo, sources: list[_LogInfo]) -> bool:
     """Whether fewer logs are left in a rollup's span of days than it was made from."""
     made_from = rollup.text_of("logs")
     if not made_from.isdecimal():

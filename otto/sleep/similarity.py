@@ -23,7 +23,7 @@ class Weights(dict[str, float]):
 
     def __init__(self, texts: Iterable[Iterable[str]]) -> None:
         self.counts: Counter[str] = Counter()
-        self._total = 1
+        self._total = 1  # the number of texts, plus one so that no weight is zero
         for terms in texts:
             self.counts.update(terms)
             self._total += 1
@@ -61,7 +61,10 @@ class TermIndex(Generic[T]):
         self.items.append(item)
 
     def similar(self, terms: Iterable[str], min_shared: int = 2, limit: int = 8) -> list[T]:
-        """The items that share the most of these terms. Among equals, the oldest comes first."""
+        """The items that share the most of these terms. Among equals, the oldest comes first.
+
+        For speed, each term finds only the latest items that have it.
+        """
         positions: list[int] = []
         for term in terms:
             positions += self._positions.get(term, [])[-_MAX_PER_TERM:]

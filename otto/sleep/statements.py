@@ -134,7 +134,7 @@ class Logs:
 
     def between(self, first: date = date.min, last: date = date.max) -> Iterator[Log]:
         """The logs from `first` to `last` inclusive, oldest first."""
-        # A file about a single day has no section, and is not read until its turn.
+        # The `Log` is None for a file about a single day, which is read only when it is yielded.
         entries: list[tuple[date, NodeInfo, Log | None]] = []
         for node in self._nodes:
             if day := _day_of(node):
@@ -202,7 +202,7 @@ def statements_of(log: Log, *, split_items: bool = False) -> Iterator[Statement]
     speakers = _speakers(blocks)
     is_otto_episode = _OTTO_EPISODE.search(log.path)
     for block in blocks:
-        if is_otto_episode:
+        if is_otto_episode:  # its headings, such as `## 14:05 claude`, name no topic
             titles = tuple(title for title in block.titles if not _OTTO_HEADING.match(title))
             block = block._replace(titles=titles)
         yield from _statements_of_block(log, block, speakers, split_items)
@@ -211,10 +211,11 @@ def statements_of(log: Log, *, split_items: bool = False) -> Iterator[Statement]
 def _statements_of_block(
     log: Log, block: TextBlock, speakers: set[str], split_items: bool
 ) -> Iterator[Statement]:
+    """The statements of one paragraph or list item. `speakers` are the names in a conversation."""
     text = block.text
     titles = block.titles
     speaker = ""
-    label = LABEL.match(text)
+    label = LABEL.match(text)  # an opening such as `Ana:`
     if label and label[1] in speakers:
         speaker = label[1]
         text = text[label.end() :]
@@ -265,7 +266,7 @@ def _topic(title: str) -> tuple[str, frozenset[str]]:
     undated = _EMPTY_BRACKETS.sub("", _DATE_OR_TIME.sub("", strip_markup(title)))
     topic = _OUTER_PUNCTUATION.sub("", undated)
     specific_words = _GENERIC_TITLE.sub("", _LESSON_TITLE.sub("", topic))
-    if not content_terms(specific_words) and not is_negated(topic):
+    if not content_terms(specific_words) and not is_negated(topic):  # `Never` matters, even alone
         return "", frozenset()
     # `Do not` has no content terms. An empty set would count as repeated by every statement.
     terms = content_terms(topic) or (topic,)
@@ -313,7 +314,10 @@ def is_dated_record(node: NodeInfo) -> bool:
 
 
 def statements_of_node(node: NodeInfo, text: str) -> list[Statement]:
-    """The sentences of a node's body, then its description, dated by its date or last review."""
+    """The sentences of a node's body, then its description unless that repeats one of them.
+
+    Each has the node's date or that of its last review, whichever is later.
+    """
     day = node.day or UNDATED
     if reviewed := node.time_of("reviewed"):
         day = max(day, reviewed.date())

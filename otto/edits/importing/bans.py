@@ -96,7 +96,11 @@ class _Block(NamedTuple):
 
 
 def offer_globs(draft: Draft, source: ImportSource, arm: bool) -> list[Offer]:
-    """Offer a `match` for each plainly forbidden command that has none. `arm` also writes it."""
+    """Offer a `match` for each plainly forbidden command that has none. `arm` also writes it.
+
+    The bans are read from the living nodes that came from the source's files, except from files
+    that a host loads only for some paths or tasks.
+    """
     graph = draft.after()
     namer = Namer(graph)
     known_globs = {match for node in graph.tier("gotcha") for match in node.list_of("match")}
@@ -107,14 +111,14 @@ def offer_globs(draft: Draft, source: ImportSource, arm: bool) -> list[Offer]:
     nodes = [node for node in living if node.text_of("imported_from") in paths]
     bans = [ban for file in unscoped for ban in bans_in(file.text, file.node.description)]
     still_banned = {command for ban in bans for command in ban.commands}
-    # A node's ban holds only if the source still has it, or has handed all its rules to the graph.
-    trimmed = {file.node.path for file in unscoped if file.is_trimmed}
+    # A node's ban holds only if its source file still has it, or was emptied after an import.
+    emptied = {file.node.path for file in unscoped if file.is_trimmed}
     offers = []
     for node in sorted(nodes, key=lambda node: node.tier != "gotcha"):  # gotchas first
         for ban in bans_in(graph.unmasked_text(node)):
             for command in ban.commands:
                 globs = globs_for(command)
-                is_current = command in still_banned or node.text_of("imported_from") in trimmed
+                is_current = command in still_banned or node.text_of("imported_from") in emptied
                 if is_current and known_globs.isdisjoint(globs):
                     known_globs.update(globs)
                     gotcha = _arm(draft, node, ban, globs, namer) if arm else None
@@ -133,11 +137,15 @@ def conditional_bans(source: ImportSource) -> Iterator[tuple[str, Ban]]:
 
 def _is_scoped(file: SourceFile) -> bool:
     """Whether a host loads the file only for some paths or tasks, a condition on all its bans."""
-    return bool(file.globs or (rule_folder_of(file.node.path) and not file.is_loaded))
+    is_on_demand_rule = rule_folder_of(file.node.path) and not file.is_loaded
+    return bool(file.globs or is_on_demand_rule)
 
 
 def bans_in(text: str, description: str = "") -> Iterator[Ban]:
-    """The sentences that seem to forbid a command, except those in code, comments or struck out."""
+    """The sentences that seem to forbid a command, except those in code, comments or struck out.
+
+    `description` is that of the text's file, which may put a condition on all its bans.
+    """
     if "`" not in text or not _AFTER_PROHIBITION.search(text):
         return
     for paragraph in _paragraphs_of(text):
@@ -179,8 +187,9 @@ def _seems_a_command(found: re.Match[str]) -> bool:
 
 def _may_have_condition(paragraph: _Paragraph, commands: list[str], description: str) -> bool:
     """Whether the text around a ban may limit it, or allows another form of the command."""
-    if paragraph.is_in_tag:
+    if paragraph.is_in_tag:  # such as `<important if="…">`
         return True
+    # Each key is a regex of words such as "unless", which signal a condition in those texts.
     texts_by_words = {
         _LIMITING: paragraph.prose_around,
         _NARROWING: [paragraph.text, *paragraph.subitems],
@@ -196,7 +205,8 @@ def _may_have_condition(paragraph: _Paragraph, commands: list[str], description:
 
 def _is_other_form(quoted: str, command: str) -> bool:
     """Whether quoted text adds to a command, as `uv run pytest` and `--lf` do to `pytest`."""
-    return f" {command} " in f" {quoted} " or (quoted.startswith("-") and " -" not in command)
+    is_flag_for_bare_command = quoted.startswith("-") and " -" not in command
+    return f" {command} " in f" {quoted} " or is_flag_for_bare_command
 
 
 def _arm(draft: Draft, node: NodeInfo, ban: Ban, globs: list[str], namer: Namer) -> str:
@@ -248,11 +258,13 @@ def _paragraphs_of(text: str) -> Iterator[_Paragraph]:
     blocks = _blocks(text)
     for index, block in enumerate(blocks):
         joined = " ".join(block.lines)
-        while pending_tags and pending_tags[-1].start < block.offset + len(block.lines[0]):
+        first_line_end = block.offset + len(block.lines[0])
+        while pending_tags and pending_tags[-1].start < first_line_end:
             tag_end = max(tag_end, pending_tags.pop().end)
         is_heading = block.level < _PARAGRAPH_LEVEL
-        if is_heading or index == 0:
-            section_prose.open(min(block.level, _PARAGRAPH_LEVEL - 1), _own_prose(blocks, index))
+        if is_heading or index == 0:  # text before any heading counts as a lowest-level section
+            section_level = block.level if is_heading else _PARAGRAPH_LEVEL - 1
+            section_prose.open(section_level, _own_prose(blocks, index))
         titles.close(block.level)
         if not is_heading:
             yield _Paragraph(
@@ -278,6 +290,7 @@ def _own_prose(blocks: list[_Block], start: int) -> str:
 
 
 def _subitems(blocks: list[_Block], index: int) -> list[str]:
+    """The lines of the list items that are nested under the block at `index`."""
     lines = []
     for block in blocks[index + 1 : index + 1 + _MAX_SUBITEMS]:
         if block.level <= blocks[index].level:
@@ -287,7 +300,10 @@ def _subitems(blocks: list[_Block], index: int) -> list[str]:
 
 
 def _blocks(text: str) -> list[_Block]:
-    """The headings, paragraphs and list items of a text, each with its wrapped lines."""
+    """The headings, paragraphs and list items of a text, each with its wrapped lines.
+
+    A heading's level is 1 to 6. A paragraph's is 7, plus 1 for each list item or quote around it.
+    """
     blocks: list[_Block] = []
     for offset, line in read_lines(text):
         content = line.content.strip()
@@ -296,6 +312,6 @@ def _blocks(text: str) -> list[_Block]:
         elif line.kind in (PARAGRAPH, HTML) and line.continues and blocks:
             blocks[-1].lines.append(content)
         elif line.kind in (PARAGRAPH, HTML):
-            level = _PARAGRAPH_LEVEL + line.depth + len(line.opened)
-            blocks.append(_Block(offset, level, [content]))
+            nesting = line.depth + len(line.opened)  # those begun above, and those begun here
+            blocks.append(_Block(offset, _PARAGRAPH_LEVEL + nesting, [content]))
     return blocks

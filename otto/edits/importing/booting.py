@@ -1,4 +1,8 @@
-"""Choosing what of a source stays in boot, and whether the source may then be emptied."""
+"""Choosing what of a source stays in boot, and whether the source may then be emptied.
+
+A file `is_loaded` if its host loaded it in every session. A piece's `place.is_new` is False if an
+earlier import brought it.
+"""
 
 from __future__ import annotations
 
@@ -38,7 +42,7 @@ _FRONTMATTER_FACTOR = 1.1  # an estimate of how much frontmatter adds to the siz
 _SPARE_BYTES = 3000  # of `bootByteCap`, for state that is yet to be written
 _MAX_BYTES_PER_TOKEN = 12  # the worst case: four characters such as —, of three bytes each
 # Where other tools keep their rules: at the top of a project, or in a hidden folder there.
-_RULE_FILE_GLOBS = ("*", ".*", ".*/*", ".*/rules/*")
+_OTHER_TOOLS_RULE_GLOBS = ("*", ".*", ".*/*", ".*/rules/*")
 _NOT_ALL_LOADS = (
     "not all of it loads from Otto. To slim it safely, undo its import, put a heading over any text"
     " that has none, and import it with --keep HEADING for each section that must always hold"
@@ -59,7 +63,7 @@ def fill_boot(source: ImportSource, pieces: list[Piece], graph: Graph, namer: Na
     section that fits does, in the author's order, and boot's list of notes names the others.
     `--keep` overrides both. The sections of a file that stay are joined into one piece.
     """
-    new = [piece for piece in pieces if piece.place.is_new and not piece.is_original]
+    new = [piece for piece in pieces if piece.place.is_new and not piece.is_source_copy]
     certain = _certain_to_stay(source, pieces, new, graph)
     others = [piece for piece in new if piece not in certain]
     staying = certain | _others_that_fit(source, pieces, certain, others, graph)
@@ -82,18 +86,19 @@ def _others_that_fit(
 ) -> set[Piece]:
     """Those of `others` that fit in boot beside the `certain` pieces and the list of notes."""
     candidates = [piece for piece in others if _may_stay(piece, graph)]
-    if any(piece.is_chosen for piece in pieces):  # with `--keep`, no other section stays
+    if any(piece.is_chosen_by_user for piece in pieces):  # with `--keep`, no other section stays
         candidates = [piece for piece in candidates if not piece.is_section]
-    # Always-loaded text has the first claim, and state the last.
-    candidates.sort(key=lambda piece: (piece.proposed_tier == "state", not piece.was_loaded))
+    # Always-loaded text is tried first, and state last.
+    candidates.sort(key=lambda piece: (piece.proposed_tier == "state", not piece.was_always_loaded))
 
     relinker = Relinker(source.graph, pieces)
     tokens = {piece: tokens_of(relinker.relinked(piece)) for piece in (*certain, *candidates)}
     budget = _free_tokens(source, graph) - sum(tokens[piece] for piece in certain)
-    budget -= _NODE_OVERHEAD_TOKENS * len({_target_node(piece) for piece in certain})
+    budget -= _NODE_OVERHEAD_TOKENS * len({_node_id(piece) for piece in certain})
     list_tokens = _list_tokens(others, graph)
     fitting = _first_that_fit(candidates, tokens, budget - list_tokens)
-    # With fewer notes the list may gain descriptions, and grow. Then set aside its whole cap.
+    # A list of fewer notes may have room for descriptions, and so be larger. If so, reserve the
+    # most that the list can take, and choose again.
     if _list_tokens([piece for piece in others if piece not in fitting], graph) > list_tokens:
         fitting = _first_that_fit(candidates, tokens, budget - graph.config.note_list_token_cap)
     return fitting
@@ -106,11 +111,12 @@ def _certain_to_stay(
 
     With `--keep`, those are the chosen sections, and the text before each file's first heading if
     it fits too. Without it, they are all the always-loaded pieces if those fit, or else none.
+    Raises if the chosen sections do not fit, or an earlier import left one out of boot.
     """
-    chosen = [piece for piece in pieces if piece.is_chosen]
+    chosen = [piece for piece in pieces if piece.is_chosen_by_user]
     if not chosen:
         fits = _fits_whole(loaded_text(source), graph)
-        return {piece for piece in new if fits and piece.was_loaded}
+        return {piece for piece in new if fits and piece.was_always_loaded}
     text = "".join(piece.text for piece in chosen)
     if not _fits_whole(text, graph):
         cap = f"coreTokenCap is {graph.config.core_token_cap:,}"
@@ -120,7 +126,7 @@ def _certain_to_stay(
         if not piece.place.is_new and piece.place.tier != "core":
             cure = "`otto undo` that import, or load its note with `otto mv NAME --tier core`"
             raise OttoError(f"an earlier import left {quoted(piece.title)} out of boot", cure)
-    openings = [piece for piece in pieces if piece.was_loaded and not piece.is_section]
+    openings = [piece for piece in pieces if piece.was_always_loaded and not piece.is_section]
     if _fits_whole("".join(piece.text for piece in {*chosen, *openings}), graph):
         chosen += openings  # they have no heading to be chosen by
     return set(new).intersection(chosen)
@@ -133,15 +139,17 @@ def _fits_whole(text: str, graph: Graph) -> bool:
 
 
 def _free_bytes(graph: Graph) -> int:
+    """The bytes left of boot's cap, after what it must load and a reserve for future state."""
     return graph.config.boot_byte_cap - size_of(join(required_parts(graph))) - _SPARE_BYTES
 
 
 def _free_tokens(source: ImportSource, graph: Graph) -> int:
-    """The tokens that this source may add to boot, less those that it has there already."""
+    """The tokens that this source may still add to boot, within the core's cap and boot's bytes."""
     paths = source.paths
     earlier = [node for node in graph.always_loaded if node.text_of("imported_from") in paths]
     cap = graph.config.core_token_cap
-    allowance = max(cap - _RESERVED_TOKENS, cap // 2) - sum(node.tokens for node in earlier)
+    reserved_for_otto = min(_RESERVED_TOKENS, cap - cap // 2)  # at most half of a small cap
+    allowance = cap - reserved_for_otto - sum(node.tokens for node in earlier)
     return min(allowance, _free_bytes(graph) // _MAX_BYTES_PER_TOKEN)
 
 
@@ -157,12 +165,12 @@ def _list_tokens(pieces: Collection[Piece], graph: Graph) -> int:
 
 
 def _may_stay(piece: Piece, graph: Graph) -> bool:
-    """Whether a piece is a candidate for boot: loaded text, a note on the user, or fresh state."""
+    """Whether a piece is a candidate for boot: always-loaded or core text, or fresh state."""
     if piece.proposed_tier == "state":
         if not piece.day:
             return False
         return 0 <= (graph.now.date() - piece.day).days <= graph.config.state_stale_days
-    return piece.was_loaded or piece.proposed_tier == "core"
+    return piece.was_always_loaded or piece.proposed_tier == "core"
 
 
 def _first_that_fit(candidates: list[Piece], tokens: dict[Piece, int], budget: int) -> set[Piece]:
@@ -171,27 +179,27 @@ def _first_that_fit(candidates: list[Piece], tokens: dict[Piece, int], budget: i
     A subsection is skipped if the introduction above it was, since that may say when it applies.
     """
     fitting = set()
-    target_nodes: set[str] = set()
+    counted_nodes: set[str] = set()
     skipped: set[tuple[str, Heading | None]] = set()
     for piece in candidates:
         path = piece.source.path
-        cost = tokens[piece] + (0 if _target_node(piece) in target_nodes else _NODE_OVERHEAD_TOKENS)
+        cost = tokens[piece] + (0 if _node_id(piece) in counted_nodes else _NODE_OVERHEAD_TOKENS)
         if cost <= budget and skipped.isdisjoint((path, above) for above in piece.headings_above):
             fitting.add(piece)
-            target_nodes.add(_target_node(piece))
+            counted_nodes.add(_node_id(piece))
             budget -= cost
         else:
             skipped.add((path, piece.heading))
     return fitting
 
 
-def _target_node(piece: Piece) -> str:
+def _node_id(piece: Piece) -> str:
     """An id for the node that a piece would go into, so that its frontmatter is counted once."""
     return _group_path(piece) if _joins_core(piece) else piece.id
 
 
 def _group_path(piece: Piece) -> str:
-    """The piece's rule folder, or else its file. Each makes one core node, to save frontmatter."""
+    """The piece's rule folder, or else its file. Pieces that share this go into one core node."""
     for folder in RULE_FOLDERS:
         if piece.source.path.startswith(folder.path):
             return folder.path
@@ -201,7 +209,7 @@ def _group_path(piece: Piece) -> str:
 def _joins_core(piece: Piece) -> bool:
     """Whether a piece that stays in boot goes into a shared core node, and not one of its own."""
     is_dated_state = piece.proposed_tier == "state" and piece.day is not None
-    return (piece.was_loaded or piece.is_chosen) and not is_dated_state
+    return (piece.was_always_loaded or piece.is_chosen_by_user) and not is_dated_state
 
 
 def _core_pieces(pieces: list[Piece], namer: Namer) -> Iterator[Piece]:
@@ -217,12 +225,12 @@ def _core_pieces(pieces: list[Piece], namer: Namer) -> Iterator[Piece]:
             _joined_text(group, with_file_names=has_several_files),
             "core",
             title=f"{posixpath.dirname(path)} rules" if has_several_files else "",
-            was_loaded=True,
+            was_always_loaded=True,
             definitions=first.definitions,
         )
         if first.title or has_several_files:
             name_piece(core, namer)
-        else:  # the first piece has claimed the file's own name
+        else:  # an untitled piece starts its file, and was given the file's name: reuse that
             core.place = new_place(first.place.name, first.place.stem, "core")
         for piece in group:
             piece.place = core.place
@@ -264,12 +272,12 @@ def trimming_advice(
         return [], []
     project = Graph(source.graph.root, graph.now, INSTRUCTIONS, cached=False)
     loaded_by_host = {reader.host: LoadedFiles(project, reader).always for reader in HOST_RULES}
-    is_shared = files.is_inside(project.root, graph.root) and not is_ignored(graph.root, CORE)
-    real_paths = _real_paths(project)
+    is_graph_shared = files.is_inside(project.root, graph.root) and not is_ignored(graph.root, CORE)
+    real_paths = _resolved_rule_paths(project)
     to_trim, to_keep = [], []
     for file in loaded:
         reasons = list(_reasons_to_keep(file, project.root, real_paths, loaded_by_host))
-        if not is_shared:
+        if not is_graph_shared:
             reasons.append("others who read it would not have this memory")
         if not is_boot_complete:
             reasons.append("not all of it loads from Otto" if reasons else _NOT_ALL_LOADS)
@@ -280,13 +288,15 @@ def trimming_advice(
     return to_trim, to_keep
 
 
-def _real_paths(project: Graph) -> dict[str, str | None]:
-    """The path of each file that a tool may read as its rules, mapped to its symlink target."""
-    found = [
-        entry for pattern in _RULE_FILE_GLOBS for entry in glob(pattern, root_dir=project.root)
-    ]
-    entries = {*project.attachments, *(entry.replace(os.sep, "/") for entry in found)}
-    return {entry: real_path(project.root, entry) for entry in sorted(entries)}
+def _resolved_rule_paths(project: Graph) -> dict[str, str | None]:
+    """For each path at which some tool may look for rules, that path with symlinks resolved.
+
+    The value is None if the path does not lead to a file inside the project.
+    """
+    paths = set(project.attachments)  # in this layout, the paths at which known hosts look
+    for pattern in _OTHER_TOOLS_RULE_GLOBS:
+        paths.update(path.replace(os.sep, "/") for path in glob(pattern, root_dir=project.root))
+    return {path: real_path(project.root, path) for path in sorted(paths)}
 
 
 def _reasons_to_keep(
@@ -294,6 +304,7 @@ def _reasons_to_keep(
 ) -> Iterator[str]:
     """Each reason not to trim a file, even if the graph loads all its text.
 
+    `real_paths` maps each path at which a tool may look for rules to the file that it leads to.
     `loads` has, by host, the real paths of the files that it always loads.
     """
     path = file.node.path

@@ -1,4 +1,8 @@
-"""Cutting a source into pieces: a note stays whole, and a file of many subjects is cut up."""
+"""Cutting a source into pieces: a note stays whole, and a file of many subjects is cut up.
+
+A file `is_loaded` if its host loaded it in every session, and `is_monolith` if it may hold many
+subjects. `keep` has the headings that the user chose for the core, with `--keep`.
+"""
 
 from __future__ import annotations
 
@@ -53,7 +57,7 @@ class TaggedBlock(NamedTuple):
 def pieces_of(source: ImportSource, keep: Sequence[str], node_cap: int) -> Iterator[Piece]:
     """The pieces of each file, and an archived copy of each file that is cut up or changed.
 
-    `keep` has the headings that the user chose for the core.
+    Any summaries that the host wrote of its memory are archived too. `node_cap` is in bytes.
     """
     _require_headings(source, keep)
     for file in source.files:
@@ -72,7 +76,7 @@ def pieces_of(source: ImportSource, keep: Sequence[str], node_cap: int) -> Itera
         yield from pieces
         is_altered = len(pieces) > 1 or file.text != file.raw
         if is_altered or (file.is_loaded and file.is_monolith):  # a later import compares with it
-            yield _original(file.node, file.raw)
+            yield _archived_copy(file.node, file.raw)
     if source.graph.layout.host_dreams:
         yield from _host_dreams(source.graph)
 
@@ -93,21 +97,23 @@ def _kept_sections(sections: list[Section], keep: Sequence[str]) -> list[Section
 
 
 def _whole(file: SourceFile, text: str) -> Piece:
+    """A file as one piece. A rule that applies only to some globs becomes a gotcha."""
     return Piece(
         file.node,
         text,
         "gotcha" if file.globs else _proposed_tier(file.node),
         day=file.node.day,
-        was_loaded=file.is_loaded,
-        was_announced=file.is_announced,
+        was_always_loaded=file.is_loaded,
+        was_listed_by_host=file.is_listed_by_host,
         globs=file.globs,
     )
 
 
 def _proposed_tier(node: NodeInfo) -> str:
-    """The node's tier in the source, or else the one for its `type:` or file name's prefix.
+    """The node's tier in the source, except that a ledger goes to the archive.
 
-    `type: feedback` gives `gotcha`, and `user_role.md` gives `core`.
+    A plain note with a `name:` key, as Claude Code writes, goes by its `type:` or its file name's
+    prefix: `type: feedback` gives `gotcha`, and `user_role.md` gives `core`.
     """
     if node.tier == "ledger":
         return "archive"
@@ -123,9 +129,10 @@ class _Cutter:
     def __init__(self, file: SourceFile, text: str, keep: Sequence[str], node_cap: int) -> None:
         self._file = file
         self._text = text
-        self._points = _CutPoints(text, max_block=node_cap - _FRONTMATTER_BYTES)
+        self._cut_points = _CutPoints(text, max_block=node_cap - _FRONTMATTER_BYTES)
         sections = sections_of(text)
-        self._sections = [section for section in sections if section.start in self._points.ranks]
+        # Leave out the headings before which no cut is allowed, as inside a tagged block.
+        self._sections = [one for one in sections if one.start in self._cut_points.ranks]
         if len(_section_groups(self._sections)) == 1 and self._sections[0].level == 1:
             del self._sections[0]  # a title over the whole file is part of the opening
         self._kept_spans = [(kept.start, kept.end) for kept in _kept_sections(sections, keep)]
@@ -138,11 +145,17 @@ class _Cutter:
         if len(sections) < 2 and not self._file.is_loaded and not self._kept_spans:  # one subject
             return [_whole(self._file, self._text)]
         opening_end = sections[0].start if sections else len(self._text)
-        return [*self._opening(opening_end), *self._cut(sections, len(self._text), above=())]
+        return [*self._opening_pieces(opening_end), *self._cut(sections, len(self._text), above=())]
 
-    def _opening(self, end: int) -> Iterator[Piece]:
-        """The text before the first section. It has no headings, so a long one is cut by size."""
-        offsets = self._points.split(end, _MAX_SECTION_BYTES) if self._file.is_loaded else [0, end]
+    def _opening_pieces(self, end: int) -> Iterator[Piece]:
+        """The pieces for the text before the first section, which starts at `end`.
+
+        That is one piece, unless the host always loaded the file. Then a long text is cut by size,
+        so that a part of it can stay in boot.
+        """
+        offsets = [0, end]
+        if self._file.is_loaded:
+            offsets = self._cut_points.split(end, _MAX_SECTION_BYTES)
         for number, (start, stop) in enumerate(pairwise(offsets), 1):
             title = f"{stem_of(self._file.node.path)} part {number}" if number > 1 else ""
             if self._text[start:stop].strip():
@@ -165,15 +178,16 @@ class _Cutter:
                 continue
             heading = Heading(section.start, title, self._text[section.start : inner[0].start])
             if size_of(heading.text) > _MAX_INTRODUCTION_BYTES:
-                heading = heading._replace(text=self._text[section.start : section.content] + "\n")
+                heading_line = self._text[section.start : section.content] + "\n"
+                heading = heading._replace(text=heading_line)
                 yield self._piece(section.start, inner[0].start, title, above, heading)
             yield from self._cut(inner, group_end, (*above, heading))
 
     def _has_several_subjects(self, section: Section, inner: list[Section], end: int) -> bool:
         """Whether a section is large, has dated entries, or has a part that the user chose."""
         is_large = size_of(self._text[section.start : end]) > _MAX_SECTION_BYTES
-        has_choice = any(section.start < start < end for start, _ in self._kept_spans)
-        return is_large or has_choice or any(self._day_of(entry.title) for entry in inner)
+        has_kept_part = any(section.start < start < end for start, _ in self._kept_spans)
+        return is_large or has_kept_part or any(self._day_of(entry.title) for entry in inner)
 
     def _day_of(self, title: str) -> date | None:
         """The date that a heading starts with. None in an always-loaded file, which is no log."""
@@ -187,19 +201,22 @@ class _Cutter:
         above: tuple[Heading, ...] = (),
         heading: Heading | None = None,
     ) -> Piece:
-        """The piece for `text[start:end]`. It is an episode if it is under a dated heading."""
+        """The piece for `text[start:end]`. It is an episode if it is under a dated heading.
+
+        `above` has the enclosing headings. `heading` is its own, if it introduces subsections.
+        """
         day = self._day_of(title)
         for outer in reversed(above):
             day = day or self._day_of(outer.title)
         overlaps_kept_span = any(first < end and start < last for first, last in self._kept_spans)
         return Piece(
             self._file.node,
-            self._points.slice(start, end),
+            self._cut_points.slice(start, end),
             "episode" if day else "unfiled",
             title=title,
             day=day,
-            was_loaded=self._file.is_loaded,
-            is_chosen=overlaps_kept_span,
+            was_always_loaded=self._file.is_loaded,
+            is_chosen_by_user=overlaps_kept_span,
             is_section=bool(self._sections) and start >= self._sections[0].start,
             definitions=self._definitions,
             headings_above=above,
@@ -223,11 +240,11 @@ def _host_dreams(source: Graph) -> Iterator[Piece]:
     for path in sorted(source.attachments):
         is_dream = path.startswith(source.layout.host_dreams) and path.endswith(".md")
         if is_dream and (text := read_text_or_empty(source.root, path)):
-            yield _original(bare_node(path, "archive", secret_problems(text)), mask(text))
+            yield _archived_copy(bare_node(path, "archive", secret_problems(text)), mask(text))
 
 
-def _original(node: NodeInfo, text: str) -> Piece:
-    return Piece(node, text, "archive", title=f"{stem_of(node.path)} original", is_original=True)
+def _archived_copy(node: NodeInfo, text: str) -> Piece:
+    return Piece(node, text, "archive", title=f"{stem_of(node.path)} original", is_source_copy=True)
 
 
 # Where a text may be cut: never inside a code block, a list item or a tagged block.
@@ -301,8 +318,8 @@ class _CutPoints:
 def _ranks_by_offset(text: str, uncut_blocks: list[TaggedBlock]) -> dict[int, int]:
     """The rank of each cut point by offset, except those inside the sorted `uncut_blocks`."""
     ranks = {}
-    pending = uncut_blocks[::-1]
-    block_end = 0
+    pending = uncut_blocks[::-1]  # a stack, with the next block on top
+    block_end = 0  # of the blocks that have started so far
     for offset, rank in _ranked_offsets(text):
         while pending and pending[-1].start < offset:
             block_end = max(block_end, pending.pop().end)
@@ -315,15 +332,16 @@ def _ranked_offsets(text: str) -> Iterator[tuple[int, int]]:
     """The offset and rank of each line before which a cut splits no code, list item or quote.
 
     Those are the first lines of top-level blocks and list items, and any line of a top-level
-    paragraph. A line's `depth` and `opened` count the lists and quotes that it is in or starts.
+    paragraph. `depth` counts the list items and quotes that a line stays in, and `opened` has those
+    that it starts.
     """
     block = Line(EMPTY, "")  # the first line of the latest block
     for offset, line in read_lines(text):
-        if line.continues:
+        if line.continues:  # the block of the line above
             if line.kind == PARAGRAPH and not block.depth and not block.opened:
                 yield offset, _BETWEEN_LINES
         elif line.kind != EMPTY:
-            if not line.depth and line.kind != UNDERLINE:
+            if not line.depth and line.kind != UNDERLINE:  # the `===` under a heading
                 yield offset, _rank_of(line, block)
             block = line
 
@@ -333,12 +351,13 @@ def _rank_of(line: Line, previous_block: Line) -> int:
 
     The worst cut separates a heading from its text, or a list from the line that introduces it.
     """
-    if line.kind == HEADING and not line.opened:
+    starts_item_or_quote = bool(line.opened)
+    if line.kind == HEADING and not starts_item_or_quote:
         return heading_level(line.content.lstrip()) or _BETWEEN_BLOCKS
-    is_in_list = previous_block.depth or previous_block.opened
-    if line.opened and is_in_list:
+    follows_item_or_quote = previous_block.depth or previous_block.opened
+    if starts_item_or_quote and follows_item_or_quote:
         return _BETWEEN_ITEMS
-    if line.opened or previous_block.kind in (HEADING, UNDERLINE):
+    if starts_item_or_quote or previous_block.kind in (HEADING, UNDERLINE):
         return _AFTER_LEAD_IN
     return _BETWEEN_BLOCKS
 
@@ -352,7 +371,8 @@ def tagged_blocks(text: str) -> list[TaggedBlock]:
     blocks = []
     for tag in _TAG.finditer(text):
         is_closing, name, _ = tag.groups()
-        if without_code[tag.start()] == BLANK or tag[0].endswith("/>"):
+        is_in_code = without_code[tag.start()] == BLANK
+        if is_in_code or tag[0].endswith("/>"):
             continue
         if not is_closing:
             unclosed.setdefault(name, []).append(tag)

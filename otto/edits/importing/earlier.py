@@ -45,22 +45,24 @@ class EarlierImports:
         nodes_by_id = {node.text_of("import_id"): node for node in self._graph.nodes}
         unmatched: dict[str, list[Piece]] = {}
         for piece in pieces:
-            # Without a known id, a piece may still match by its text: a titled part of a file, or
-            # always-loaded text unless the user has since removed all imports from boot.
-            may_match_by_text = bool(self._boot_sections if piece.was_loaded else piece.title)
+            # A piece whose id is unknown may still be matched by its text.
+            if piece.was_always_loaded:  # unless the user has since removed all imports from boot
+                may_match_by_text = bool(self._boot_sections)
+            else:  # if it is a section, and not a whole file
+                may_match_by_text = bool(piece.title)
             node = nodes_by_id.get(piece.id)
             # A rule that had globs, and is now always loaded, needs a new node.
-            was_scoped = node and piece.was_loaded and node.list_of("match")
+            was_scoped = node and piece.was_always_loaded and node.list_of("match")
             if node and not was_scoped:
                 piece.place = _place_of(node)
-            elif may_match_by_text and not piece.is_original:
+            elif may_match_by_text and not piece.is_source_copy:
                 unmatched.setdefault(piece.source.path, []).append(piece)
         for file in files:
             if file.node.path in unmatched:
                 self._match_by_section(file, unmatched[file.node.path])
 
-    def outdated(self, file: SourceFile) -> Iterator[tuple[NodeInfo, list[str]]]:
-        """Each living node that still has lines which were deleted from the file, with them."""
+    def nodes_with_deleted_lines(self, file: SourceFile) -> Iterator[tuple[NodeInfo, list[str]]]:
+        """Each living node that still has lines since deleted from the file, and those lines."""
         dropped = _dropped_lines(self._previous_text(file), file.text)
         if not dropped:
             return
@@ -75,7 +77,7 @@ class EarlierImports:
 
         A section is unchanged if the last import's original, or a node in boot, has all its lines
         in order under the same headings. A piece with a changed section stays new, and so is
-        imported.
+        imported; if it is an index, it is shortened to its new entries.
         """
         previous_text = without_comments(self._previous_text(file))
         versions = [_lines_by_section(previous_text), *self._boot_sections]
@@ -158,7 +160,11 @@ def _dropped_lines(old_text: str, new_text: str) -> set[str]:
 
 
 def _lines_by_section(text: str) -> dict[_SectionKey, list[str]]:
-    """The lines before the first heading, and those of each section without its subsections."""
+    """The lines of each section, without its subsections.
+
+    The key `(("Ops", "Deploy"), 2)` is the second `Deploy` under `Ops`, and `((), 1)` is the text
+    before the first heading.
+    """
     body = body_of(text)
     sections = sections_of(body)
     lines: dict[_SectionKey, list[str]] = {}

@@ -1,4 +1,7 @@
-"""Reading a project's instructions: files such as CLAUDE.md, their includes, and rule files."""
+"""Reading a project's instructions: files such as CLAUDE.md, their includes, and rule files.
+
+A file `is_loaded` if its host loads it in every session.
+"""
 
 from __future__ import annotations
 
@@ -79,14 +82,14 @@ class Instructions:
     """Gathers the instruction files of one project. Paths are from the project's folder."""
 
     def __init__(self, project: str, target: str, named: str) -> None:
-        """`target` is the graph's folder, which is never read. `named` is the user's source."""
+        """`target` is the graph's folder, which is never read. `named` is the path to import."""
         self.project = project
         self.files: list[SourceFile] = []
         self.left_behind: list[LeftBehind] = []
         self._target = os.path.realpath(target)
         # Files that git ignores are imported only from inside an ignored source that was named.
-        self._private_source = os.path.realpath(named) if is_private(named) else None
-        self._boundary = repository_of(project) or project
+        self._ignored_source = os.path.realpath(named) if is_private(named) else None
+        self._repository = repository_of(project) or project
         self._seen: set[str] = set()  # real paths
         self._loaded_texts: set[str] = set()  # each on one line
 
@@ -109,7 +112,11 @@ class Instructions:
                 self._leave_behind(file, f"its host reads only *{rules.suffix} files there")
 
     def add(self, file: str, rules: RuleFolder | None = None, is_named: bool = False) -> None:
-        """Add a file, then what it includes. A file that the user named may lie anywhere."""
+        """Add a file, then the files that it includes, which are loaded whenever it is.
+
+        `rules` is the rule folder that it is in, if any. `is_named` says that the user gave it as
+        the source, so it is read even if it is outside the project or git ignores it.
+        """
         first = self._read(file, rules, is_named)
         pending = [(file, first)] if first else []
         while pending:
@@ -121,7 +128,7 @@ class Instructions:
                     continue
                 self._loaded_texts.add(text)
             self.files.append(source)
-            if not INSTRUCTIONS.is_memory(file):  # an included script, say, has no `@path` includes
+            if not INSTRUCTIONS.is_memory(file):  # a script, say: only prose has `@path` includes
                 continue
             left_behind_count = len(self.left_behind)
             for path in reversed(list(self._includes(file, source.text))):
@@ -148,7 +155,7 @@ class Instructions:
             return "it may be private; to import it, name it as the source"
         if project != self.project:
             return "left with the host, which loads it for work in that folder"
-        text = files.read_text_or_empty(self.project, self._path(file)) or ""
+        text = files.read_text_or_empty(self.project, self._relative_path(file)) or ""
         if one_line(text) in self._loaded_texts:
             return _SAME_TEXT
         return "it is not included by the source; import it by itself"
@@ -165,16 +172,16 @@ class Instructions:
         if real_path in self._seen:
             return None
         self._seen.add(real_path)
-        if not is_named and not files.is_inside(self._boundary, real_path):
+        if not is_named and not files.is_inside(self._repository, real_path):
             self._leave_behind(file, "it is outside the project")
             return None
-        is_in_source = self._private_source and files.is_inside(self._private_source, real_path)
-        if not (is_named or is_in_source) and is_private(file):
+        in_named_folder = self._ignored_source and files.is_inside(self._ignored_source, real_path)
+        if not (is_named or in_named_folder) and is_private(file):
             self._leave_behind(file, IGNORED)
             return None
         try:
             data = files.read_keeping_atime(real_path)
-            node = read_foreign(NOTES, self._path(file), data)
+            node = read_foreign(NOTES, self._relative_path(file), data)
             text = decode(data)
         except (OSError, NotText) as error:
             self._leave_behind(file, reason(error))
@@ -214,9 +221,9 @@ class Instructions:
 
     def _leave_behind(self, file: str, why: str) -> None:
         self._seen.add(os.path.realpath(file))
-        self.left_behind.append(LeftBehind(self._path(file), why))
+        self.left_behind.append(LeftBehind(self._relative_path(file), why))
 
-    def _path(self, file: str) -> str:
+    def _relative_path(self, file: str) -> str:
         return files.relative(file, self.project)
 
 
@@ -224,14 +231,18 @@ def _rule_file(node: NodeInfo, raw: str, rules: RuleFolder) -> SourceFile:
     """A file of a rule folder, whose frontmatter says when its host loads the body."""
     is_loaded, globs = scope_of(rules, node, raw)
     if globs:
-        globs += exclusions(rules, node, raw)
-    is_announced = not is_loaded and not globs and bool(node.description)
-    file = SourceFile(node, raw, body_of(raw), is_announced=is_announced)
+        globs += exclusions(rules, node, raw)  # those that start with `!`
+    # With only a description, the host lists the rule, and the model decides whether to read it.
+    is_listed_by_host = not is_loaded and not globs and bool(node.description)
+    file = SourceFile(node, raw, body_of(raw), is_listed_by_host=is_listed_by_host)
     return with_scope(file, is_loaded, tuple(globs))
 
 
 def with_scope(file: SourceFile, is_loaded: bool, globs: tuple[str, ...]) -> SourceFile:
-    """A copy of the file, marked as always loaded, as loaded for these globs, or as neither."""
+    """A copy of the file, marked as always loaded, as loaded for these globs, or as neither.
+
+    An always-loaded file counts as core, and will be cut at its headings.
+    """
     node = file.node._replace(tier="core" if is_loaded else "unfiled")
     return file._replace(node=node, is_loaded=is_loaded, is_monolith=is_loaded, globs=globs)
 

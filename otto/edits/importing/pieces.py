@@ -24,13 +24,16 @@ class SourceFile(NamedTuple):
     text: str
     is_loaded: bool = False  # its host loaded it in every session
     is_monolith: bool = False  # it may hold many subjects, and is cut at its headings
-    is_announced: bool = False  # its host loaded its description, for the model to choose by
+    is_listed_by_host: bool = False  # its host listed it by description, for the model to choose
     lacks_include: bool = False  # a file that it includes was left behind
     globs: tuple[str, ...] = ()  # its host loaded it for these paths
     is_trimmed: bool = False  # its rules were moved to the graph, and a line now points there
 
     def with_rules_only(self) -> "SourceFile":
-        """The file without HTML comments, and without the line that replaces trimmed rules."""
+        """The file without HTML comments, and without any line that says its rules are in Otto.
+
+        `is_trimmed` records that it had such a line, which a user puts in place of imported rules.
+        """
         text, count = re.subn(_REPLACEMENT, "", without_comments(self.text))
         return self._replace(text=text, is_trimmed=count > 0)
 
@@ -71,11 +74,11 @@ class Piece:
         *,
         title: str = "",
         day: date | None = None,
-        was_loaded: bool = False,
-        is_chosen: bool = False,
+        was_always_loaded: bool = False,
+        is_chosen_by_user: bool = False,
         is_section: bool = False,
-        is_original: bool = False,
-        was_announced: bool = False,
+        is_source_copy: bool = False,
+        was_listed_by_host: bool = False,
         globs: tuple[str, ...] = (),
         definitions: Mapping[str, str] | None = None,
         headings_above: tuple[Heading, ...] = (),
@@ -86,15 +89,15 @@ class Piece:
         self.proposed_tier = proposed_tier
         self.title = title  # empty unless it is only a part of that file
         self.day = day
-        self.was_loaded = was_loaded  # its host loaded it in every session
-        self.was_announced = was_announced  # its host loaded its description
+        self.was_always_loaded = was_always_loaded  # by its host, in every session
+        self.was_listed_by_host = was_listed_by_host  # by its description, in every session
         self.is_section = is_section  # it starts with a heading, by which `--keep` can name it
-        self.is_chosen = is_chosen  # by `--keep`
-        self.is_original = is_original  # a whole file, archived as it was
+        self.is_chosen_by_user = is_chosen_by_user
+        self.is_source_copy = is_source_copy  # a whole file, archived as it was
         self.globs = globs  # its host loaded it for these paths
         self.definitions = definitions or {}  # the file's link definitions, by label
         self.headings_above = headings_above  # outermost first
-        self.heading = heading  # its own, if other pieces are under it
+        self.heading = heading  # set if it introduces other pieces
         # Nodes store this as `import_id`, so that a later import recognises the piece.
         identity = ascii((source.path, proposed_tier == "archive", self.text_with_headings))
         self.id = hashlib.sha256(identity.encode()).hexdigest()[:12]

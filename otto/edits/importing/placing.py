@@ -41,7 +41,10 @@ class Namer:
         self._numbers: dict[str, Iterator[int]] = {}  # by slug, the suffixes not yet tried
 
     def claim(self, *candidates: str) -> str:
-        """Reserve and return the first free candidate, else the last one's slug, or `slug-2`, …."""
+        """Reserve and return the first free candidate.
+
+        If none is free, the last one's slug is tried, and then that slug with `-2`, `-3` and so on.
+        """
         base = slug(candidates[-1], max_bytes=100) or "note"
         numbered = (f"{base}-{number}" for number in self._numbers.setdefault(base, count(2)))
         name = next(name for name in chain(candidates, [base], numbered) if self.is_free(name))
@@ -59,7 +62,8 @@ def name_piece(piece: Piece, namer: Namer) -> None:
     """
     stem = namer.claim(*_candidate_stems(piece))
     name = stem
-    if piece.source.named and not piece.title:
+    starts_its_file = not piece.title
+    if starts_its_file and piece.source.named:
         own_name = piece.source.name
         if key_of(own_name) == key_of(stem) and not name_problem(own_name):
             name = own_name  # it differs from the stem only in case or spacing, so is reserved
@@ -77,17 +81,17 @@ def _candidate_stems(piece: Piece) -> list[str]:
     path = piece.source.path
     stem = re.sub(r"\.(?:html|mdc|instructions)$", "", stem_of(path))
     folder = posixpath.basename(posixpath.dirname(path))
-    if re.search(_GENERIC_FILE, path):
+    if re.search(_GENERIC_FILE, path):  # `api/index.md` gives `api`, and `api/state.md` `api-state`
         stem = folder if stem == "index" else f"{folder}-{stem}"
-    if piece.is_original:
+    if piece.is_source_copy:
         return [slug(f"{stem} original")]
-    if piece.title:
+    if piece.title:  # it is a section of its file
         parent = piece.headings_above[-1].title if piece.headings_above else stem
         with_parent = slug(f"{slug(parent, max_bytes=30)} {piece.title}")
         # A short subheading says little alone: `Status` under `Billing` is `billing-status`.
         is_vague = piece.headings_above and len(piece.title.split()) < 3 and not piece.day
         return [with_parent] if is_vague else [slug(piece.title) or stem, with_parent]
-    if stem.upper() in _HOST_FILES:
+    if stem.upper() in _HOST_FILES:  # a host would load a file of that name, such as CLAUDE.md
         return [slug(f"{folder} {stem}" if folder else f"{stem} overview")]
     return [stem, slug(stem) or "note", slug(f"{folder} {stem}")]
 
@@ -106,7 +110,7 @@ class Relinker:
         self._first_pieces: dict[str, Piece] = {}  # by source path
         self._pieces_by_heading: dict[tuple[str, str], Piece] = {}  # by source path and slug
         for piece in pieces:
-            if piece.is_original:
+            if piece.is_source_copy:
                 continue
             self._first_pieces.setdefault(piece.source.path, piece)
             if piece.title:
@@ -115,9 +119,9 @@ class Relinker:
                     self._pieces_by_heading.setdefault(key, piece)
 
     def relinked(self, piece: Piece) -> str:
-        """The piece's text, with each link leading to the new place of its target."""
+        """The piece's text, with its links pointed at the new nodes. An archived copy's are not."""
         text = piece.whole_text
-        if piece.is_original:
+        if piece.is_source_copy:
             return text
         prose = prose_of(text, body_offset(text))
         splices = [*self._wikilink_splices(piece, text, prose), *self._path_splices(piece, prose)]
@@ -137,7 +141,10 @@ class Relinker:
         return self._first_pieces.get(node.path)
 
     def _wikilink_splices(self, piece: Piece, text: str, prose: str) -> Iterator[Splice]:
-        """A splice for each `[[link]]` that changes. Dendron's `[[label|link]]` is also swapped."""
+        """A splice for each `[[link]]` that changes. Dendron's `[[label|link]]` is also swapped.
+
+        `prose` is `text` with its code blanked out, so the two have the same offsets.
+        """
         for start, end, first, bar, second in labelled_spans(prose):
             first_end = start + len(first)
             if self._has_label_first(first, second, piece):
@@ -161,7 +168,7 @@ class Relinker:
         return is_dendron_link and not first_is_found
 
     def _find(self, link: str, piece: Piece) -> NodeInfo | None:
-        """The source file that a wikilink in the piece leads to."""
+        """The source file that a wikilink in the piece leads to. None if the link is dead."""
         if link.startswith("#"):
             return piece.source
         matches = self._source.names.find(link.strip(), piece.source.path)
@@ -177,7 +184,7 @@ class Relinker:
             name, heading = link, ""
         else:
             name, heading = split_target(link.strip())
-        fragment = link.strip()[len(name) :]
+        fragment = link.strip()[len(name) :]  # such as `#Deploy`
         is_by_path = "/" in name
         node = self._find(link, piece)
         if node and (target := self._piece_for(node, heading)):
@@ -201,7 +208,8 @@ class Relinker:
 
     def _new_path(self, path: str, heading: str, note: NodeInfo) -> str | None:
         """The new path of the file that `note` links to as `path`. None if it is not imported."""
-        if not path.endswith("/"):
+        is_folder = path.endswith("/")
+        if not is_folder:
             node = self._source.links.linked_file(path, note)
             if node and (target := self._piece_for(node, heading)):
                 return target.place.path

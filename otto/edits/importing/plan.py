@@ -118,6 +118,7 @@ def plan_import(draft: Draft, source: ImportSource, keep: Sequence[str], arm: bo
 
     after = draft.after()
     nodes = [after.by_path[path] for path in origins]
+    # The source's files that this import or an earlier one brought, as nodes or as attachments.
     imported_paths = {piece.source.path for piece in pieces} | source.paths
     imported_paths.update(node.text_of("imported_from") for node in before.nodes)
     imported_paths.update(relinker.attached)
@@ -145,7 +146,7 @@ def plan_import(draft: Draft, source: ImportSource, keep: Sequence[str], arm: bo
 
 def _is_all_in_core(pieces: list[Piece], keep: Sequence[str]) -> bool:
     """Whether the core has all that the host always loaded, but for sections that `keep` omits."""
-    must_load = [piece for piece in pieces if piece.was_loaded]
+    must_load = [piece for piece in pieces if piece.was_always_loaded]
     if keep:  # the user has chosen which sections need not load
         must_load = [piece for piece in must_load if not piece.is_section]
     return all(piece.place.tier == "core" for piece in must_load)
@@ -164,7 +165,7 @@ def _create_nodes(
 
 
 def _copy_attachments(draft: Draft, source: Graph, new_paths: dict[str, str]) -> list[str]:
-    """Copy each file to its new path, with secrets masked. Returns the lines for the report."""
+    """Copy each file to its new path if that is free, masking secrets. Returns report lines."""
     notices = []
     for old_path, new_path in new_paths.items():
         if os.path.lexists(locate(draft.graph.root, new_path)):
@@ -198,7 +199,7 @@ def _allow_dead_links(draft: Draft, paths: list[str]) -> list[str]:
 def _unlisted_pieces(graph: Graph, pieces: list[Piece]) -> list[Piece]:
     """The always-loaded pieces that became notes, and do not fit in boot's list of notes."""
     notes = notes_to_list(graph)
-    moved = [piece for piece in pieces if piece.was_loaded and piece.place.path in notes]
+    moved = [piece for piece in pieces if piece.was_always_loaded and piece.place.path in notes]
     if not moved:
         return []
     # The list is either `- name: description` lines, or names between commas.
@@ -211,16 +212,19 @@ def _unloaded(nodes: list[NodeInfo], origins: dict[str, Piece]) -> list[Unloaded
     unloaded = []
     for node in nodes:
         piece = origins[node.path]
-        if piece.was_loaded and node.tier not in ("core", "state"):
+        if piece.was_always_loaded and node.tier not in ("core", "state"):
             source, has_ban = piece.source.path, any(bans_in(piece.text))
             unloaded.append(Unloaded(source, piece.title, node.name, node.tokens, has_ban))
     return unloaded
 
 
 def _sections(source: ImportSource, pieces: list[Piece]) -> Iterator[ImportedSection]:
-    """Every section of each file that is cut at its headings, in the author's order."""
+    """Every section of each file that is cut at its headings, in the author's order.
+
+    The text before a file's first heading counts as a section, with no title and level 0.
+    """
     monoliths = {file.node.path for file in source.files if file.is_monolith}
-    cut = [piece for piece in pieces if piece.source.path in monoliths and not piece.is_original]
+    cut = [piece for piece in pieces if piece.source.path in monoliths and not piece.is_source_copy]
     for piece, text in with_headings_once(cut):
         path = piece.source.path
         name, tier = piece.place.name, piece.place.tier
@@ -241,10 +245,10 @@ def _sections(source: ImportSource, pieces: list[Piece]) -> Iterator[ImportedSec
 def _outdated_notices(earlier: EarlierImports, source: ImportSource) -> Iterator[str]:
     """A line for each node of an earlier import that has lines which the source has since lost."""
     for file in source.files:
-        if not file.is_loaded or file.is_trimmed:
+        if not file.is_loaded or file.is_trimmed:  # only always-loaded files that were not emptied
             continue
         path = printable(file.node.path)
-        for node, lines in earlier.outdated(file):
+        for node, lines in earlier.nodes_with_deleted_lines(file):
             examples = listed([quoted(line) for line in lines], 3)
             cure = f"if that no longer applies, remove it with `otto edit {node.name} --replace`"
             yield f"{node.path} still has {examples}, which {path} lacks; {cure}"
@@ -297,12 +301,14 @@ def _new_node_notices(
         _UNLISTED: unlisted,
         _UNDATED: [piece for piece in notes if piece.proposed_tier == "state" and not piece.day],
         _CROWDED_OUT: [
-            piece for piece in notes if piece.proposed_tier == "core" and not piece.was_loaded
+            piece
+            for piece in notes
+            if piece.proposed_tier == "core" and not piece.was_always_loaded
         ],
         _SEEN_BEFORE: [
             piece
             for piece in pieces
-            if not piece.is_original and piece.source.path in imported_paths
+            if not piece.is_source_copy and piece.source.path in imported_paths
         ],
         _DEAD_LINKS: [origins[path] for path in dead_link_paths],
     }

@@ -60,8 +60,8 @@ def render(piece: Piece, text: str, config: Config, namer: Namer) -> Iterator[tu
     cap = _SizeCap(config, place.tier)
     limit = cap.body_limit(head)
     parts = split_body(body, max(limit, _MIN_PART_BYTES), cap.weigh)
-    if cap.weigh(parts[0]) > limit:
-        parts.insert(0, "")  # an empty first part keeps the piece's name in its tier
+    if cap.weigh(parts[0]) > limit:  # it will be archived, so an empty part takes the piece's name
+        parts.insert(0, "")
     names = {1: place.name}
     for number in range(2, len(parts) + 1):
         names[number] = namer.claim(f"{place.stem}-part-{number}")
@@ -91,7 +91,10 @@ class _SizeCap:
         self._bytes = config.core_byte_cap if self._is_core else config.node_byte_cap
 
     def body_limit(self, head: str) -> int:
-        """What the body of each part may weigh, if the first part has this frontmatter."""
+        """The cap, less the heaviest frontmatter of any part and room for lines added later.
+
+        `head` is the first part's frontmatter. That of the other parts is estimated.
+        """
         part_head = self._weight(_PART_HEAD_BYTES, _PART_HEAD_BYTES, _PART_HEAD_LINES)
         slack = self._weight(_SLACK_BYTES, _SLACK_BYTES, _SLACK_LINES)
         return self._bytes - max(self.weigh(head), part_head) - slack
@@ -108,6 +111,7 @@ class _SizeCap:
 
 
 def _part_head(piece: Piece, tier: str, name: str, number: int, part: str, config: Config) -> str:
+    """The frontmatter for the second or a later part of a piece that was split."""
     description = _outline([f"Part {number} of {piece.place.name}"], _topics(part))
     fields: dict[str, Value] = {
         "name": name,
@@ -121,9 +125,9 @@ def _part_head(piece: Piece, tier: str, name: str, number: int, part: str, confi
 def _head_and_body(piece: Piece, text: str, config: Config) -> tuple[str, str]:
     """The new frontmatter and the body. What the frontmatter cannot hold goes in the body."""
     old_head, body = "", text
-    if not piece.title:  # only a piece that starts its file has the file's frontmatter
+    if not piece.title:  # an untitled piece starts its file, so it has the file's frontmatter
         old_head, body = _split_frontmatter(text)
-    if piece.is_original and piece.source.path.endswith(".html"):
+    if piece.is_source_copy and piece.source.path.endswith(".html"):
         body = fenced(body, "html")
     full_description = description_of(piece)
     description = truncate_bytes(full_description, config.desc_byte_cap)
@@ -175,11 +179,11 @@ def _fields(piece: Piece, description: str) -> dict[str, Value]:
     """The keys that Otto gives the first node of a piece."""
     fields: dict[str, Value] = {"name": piece.place.name, "description": description}
     fields |= _tier_fields(piece, piece.place.tier)
-    if piece.is_original:
-        fields["copy"] = "true"
+    if piece.is_source_copy:
+        fields["copy"] = "true"  # its text repeats that of other nodes
     if piece.place.tier == "gotcha" and not piece.source.text_of("trigger"):
         fields["trigger"] = "none"  # the source gave none, so boot lists it among the notes
-    if piece.globs:
+    if piece.globs:  # the paths that its host loaded it for; `!` marks an exception
         fields["match"] = [glob for glob in piece.globs if not glob.startswith("!")]
         if excluded := [glob[1:] for glob in piece.globs if glob.startswith("!")]:
             fields["unless"] = [*excluded]
@@ -187,20 +191,21 @@ def _fields(piece: Piece, description: str) -> dict[str, Value]:
 
 
 def _tier_fields(piece: Piece, tier: str) -> dict[str, Value]:
-    """The keys that a node needs in this tier. `listed` has boot name a note that a host loaded."""
+    """The frontmatter keys that a node made from this piece needs in this tier."""
     if tier == "core":
         return {"tier": "core"}
     if tier == "state":
         return {"updated": str(piece.day)}
-    if tier == "episode" and piece.title and piece.day:
+    if tier == "episode" and piece.title and piece.day:  # cut from under a dated heading
         return {"date": str(piece.day)}
-    if tier in SHELF and (piece.was_loaded or piece.was_announced):
+    if tier in SHELF and (piece.was_always_loaded or piece.was_listed_by_host):
+        # The agent saw it in every session, so give it priority in boot's list of notes.
         return {"listed": "true"}
     return {}
 
 
 def _split_frontmatter(text: str) -> tuple[str, str]:
-    """The lines of the frontmatter, and the body. Text with no key between two `---` is body."""
+    """The frontmatter without its `---` lines, and the body. A block with no `key:` is body."""
     if block := locate_block(text):
         start, end, body_start = block
         if re.search(r"(?m)^[\w-]+:", text[start:end]):
@@ -217,7 +222,7 @@ def _merged_frontmatter(fields: dict[str, Value], old_head: str) -> str:
     old_entries, _ = read_entries(old_head, 0, len(old_head))
     lines_by_key = {key: write_entry(key, value) for key, value in fields.items()}
     for key, entry in old_entries.items():
-        if entry.loose or entry.value is None:
+        if entry.loose or entry.value is None:  # not valid YAML as it is written
             continue
         is_from_source = key not in fields and key not in _RESERVED_KEYS
         if is_from_source or fields.get(key) == entry.value:
@@ -226,13 +231,16 @@ def _merged_frontmatter(fields: dict[str, Value], old_head: str) -> str:
 
 
 def description_of(piece: Piece) -> str:
-    """The file's own description if the piece is the whole file, or else an outline of headings."""
+    """The description for a piece's node: its file's own, or else an outline of its headings.
+
+    An archived copy, and always-loaded text that stays in the core, only name their source.
+    """
     source = piece.source
-    if piece.is_original:
+    if piece.is_source_copy:
         return one_line(f"The whole of {source.path}, as it was imported")
     if source.description and not piece.title:
         return source.description
-    if piece.was_loaded and piece.place.tier == "core":
+    if piece.was_always_loaded and piece.place.tier == "core":
         # An outline of text that is in boot would cost tokens at every start.
         return one_line(f"Always loaded, from {source.path}")
     topics = _topics(piece.text)
@@ -265,4 +273,5 @@ def _indent_conflict_markers(body: str, tier: str) -> str:
     # `validate` allows conflict markers inside code, except in the core and in state.
     searched = body if tier in ("core", "state") else prose(body)
     starts = [marker.start() for marker in re.finditer(CONFLICT_MARKER, searched)]
-    return " ".join(body[start:end] for start, end in pairwise([0, *starts, len(body)]))
+    cut_before_markers = [body[start:end] for start, end in pairwise([0, *starts, len(body)])]
+    return " ".join(cut_before_markers)

@@ -1,4 +1,8 @@
-"""Opening what is to be imported: a memory folder, a project's instructions, or one file."""
+"""Opening what is to be imported: a memory folder, a project's instructions, or one file.
+
+A file `is_loaded` if its host loaded it in every session, and `is_monolith` if it will be cut at
+its headings. A graph's `attachments` are its files that are not nodes.
+"""
 
 import glob
 import os
@@ -43,7 +47,10 @@ class ImportSource(NamedTuple):
 
 
 def open_source(given: str, layout: str | None, target: str, now: datetime) -> ImportSource:
-    """Open the file or folder at the path `given`. `target` is the graph that it will go into."""
+    """Open the file or folder at the path `given`. Raises if it has nothing to import.
+
+    `layout` is the one that the user named, if any. `target` is the folder of the receiving graph.
+    """
     shown = printable(files.portable(given))
     if not os.path.exists(given):
         raise OttoError(f'"{shown}" does not exist', "name a folder or a file")
@@ -74,16 +81,19 @@ def _open_folder(given: str, layout_name: str | None, target: str, now: datetime
     """
     root, layout = find_place(given, layout_name, NOTES)
     instructions = Instructions(root, target, given)
-    if layout.memory_in_project:  # in this layout, the folder may be a whole project
+    may_be_whole_project = bool(layout.memory_in_project)  # the value is a pattern, such as `*.md`
+    if may_be_whole_project:
         instructions.add_all()
     holds_target = files.is_inside(root, os.path.realpath(target))
     has_instructions = instructions.files or instructions.left_behind
-    if layout.is_project or (has_instructions and holds_target):
+    is_code_project = layout.is_project or (has_instructions and holds_target)
+    if is_code_project:
         instructions.report_unread()
         why = "a project's other markdown is not memory"
         instructions.left_behind.append(LeftBehind(layout.memory_in_project, why))
         return _source_from_instructions(given, instructions, now)
-    graph = Graph(root, now, _AsNotes(layout) if layout.is_strict else layout, cached=False)
+    is_otto_graph = layout.is_strict
+    graph = Graph(root, now, _AsNotes(layout) if is_otto_graph else layout, cached=False)
     if not is_private(given):
         ignored = ignored_files(root, [*graph.by_path, *graph.attachments])
         instructions.left_behind += [LeftBehind(path, IGNORED) for path in sorted(ignored)]
@@ -112,6 +122,7 @@ def _open_instruction_file(given: str, target: str, now: datetime) -> ImportSour
     """
     project = project_of(given)
     repository = repository_of(project) or project
+    # The repository contains the graph, but the file's own folder does not.
     is_nested = files.is_inside(repository, target) and not files.is_inside(project, target)
     instructions = Instructions(repository if is_nested else project, target, given)
     folder, name = os.path.split(os.path.abspath(given))
@@ -191,7 +202,11 @@ def _not_text(name: str, cause: str) -> OttoError:
 
 
 def _source_file(graph: Graph, node: NodeInfo, is_monolith: bool) -> SourceFile:
-    """Read a node of the source, with secrets masked. A monolith will be cut at its headings."""
+    """Read a node of the source, with secrets masked.
+
+    `raw` is the whole file, and `text` the part that its layout counts as memory. A file of
+    always-loaded rules also loses its comments, and any line that an import left in their place.
+    """
     raw = mask(graph.raw_text(node))
     is_taken_whole = graph.layout.imports_whole_text and not node.path.endswith(".html")
     file = SourceFile(

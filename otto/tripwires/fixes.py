@@ -33,7 +33,8 @@ def event_for(call: ShellCall, since_failure: list[Event]) -> tuple[str, str, st
     failure = since_failure[0]
     subject, _ = safe_call(_shortened_line(call))
     if pair := _find_retry(commands_in_masked(subject), failure):  # both are masked in the same way
-        _, retry = pair
+        # A shortened line has lost its redirections, so look at the whole one if it fits too.
+        _, retry = _find_retry(call.commands, failure) or pair
         return (FIXED, subject, "") if _shows_success(call, retry, failure) else None
     tries = sum(event.kind == TRIED for event in since_failure)
     does_something = call.non_readers or any(command.changed_files() for command in call.commands)

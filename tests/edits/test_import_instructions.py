@@ -516,6 +516,14 @@ def test_a_file_that_other_hosts_read_is_to_be_kept(project, real, link, source,
     assert f"Keep {source} unchanged: {reason}" in out and "replace" not in out
 
 
+def test_a_symlink_out_of_the_project_is_kept_for_that_reason_alone(project, tmp_path_factory):
+    outside = tmp_path_factory.mktemp("outside") / "rules.md"
+    outside.write_text(GUIDE, encoding="utf-8")
+    (project / "CLAUDE.md").symlink_to(outside)
+    result = Memory(project / "memory").import_(project / "CLAUDE.md")
+    assert result.to_keep == [("CLAUDE.md", "it is a symlink to a file outside the project")]
+
+
 def test_a_file_whose_include_was_left_behind_is_to_be_kept(project):
     source = project.write("CLAUDE.md", GUIDE + "@~/mine.md\n") / "CLAUDE.md"
     result = Memory(project / "memory").import_(source)

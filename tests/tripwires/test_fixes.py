@@ -59,6 +59,7 @@ MISSING = "ModuleNotFoundError: No module named 'tides'"
         (("npm test", MISSING, "git commit -am wip", "npm test"), None),
         (("cargo publish", "error: no token found", "cargo publish --dry-run"), None),
         (("make db", "Error: no route", "make db -s 2>/dev/null || true"), None),
+        (("make db", "Error: no route", "cd .\nmake db -s 2>/dev/null || true"), None),
         (("git add .env", "The following paths are ignored by:", "git add -f .env"), None),
     ],
 )

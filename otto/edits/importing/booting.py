@@ -311,7 +311,7 @@ def _reasons_to_keep(
     target = real_path(root, path)
     if target != path:
         yield f"it is a symlink to {printable(target or 'a file outside the project')}"
-    same_file = [entry for entry, real in real_paths.items() if real == target]
+    same_file = [entry for entry, real in real_paths.items() if real and real == target]
     if links := [entry for entry in same_file if entry not in (path, target)]:
         yield f"{listed(links)} is a symlink to the same file"
     hosts = [host for host, paths in loads.items() if target in paths]

@@ -170,6 +170,9 @@ def save_sentinels(root: str, fingerprints: dict[str, int | None]) -> None:
 
 
 def load_sentinels(root: str) -> dict[str, int | None]:
-    """What `save_sentinels` stored, by file. It is empty if nothing was."""
-    data = load_checked(cache_file(root, "sentinels.rules"), ascii(root))
+    """The saved fingerprints of the few files that show whether a graph has changed since.
+
+    A file that was absent has None. The result is empty if nothing was saved.
+    """
+    data = load_checked(cache_file(root, "sentinels.rules"), key=ascii(root))
     return marshal.loads(data) if data else {}

@@ -252,11 +252,12 @@ class Graph:
         """The text of the node at `path`, with secrets masked."""
         node = self.by_path[path]
         text = self.unmasked_text(node)
-        return text if self._has_no_secret(node) else mask(text)
+        return text if self._is_known_free_of_secrets(node) else mask(text)
 
-    def _has_no_secret(self, node: NodeInfo) -> bool:
+    def _is_known_free_of_secrets(self, node: NodeInfo) -> bool:
         """Whether the parser found no secret in a node, and its file has not changed since."""
-        if node.problems or not self.layout.is_strict:  # a secret would be among its problems
+        # Only in Otto's own layout is a secret sure to be among the node's problems.
+        if node.problems or not self.layout.is_strict:
             return False
         file = files.locate(self.root, node.path)
         parsed = self.by_path.fingerprints[node.path]

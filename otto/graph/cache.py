@@ -172,7 +172,7 @@ def save_sentinels(root: str, fingerprints: dict[str, int | None]) -> None:
 def load_sentinels(root: str) -> dict[str, int | None]:
     """The saved fingerprints of the few files that show whether a graph has changed since.
 
-    A file that was absent has None. The result is empty if nothing was saved.
+    None stands for a file that was too new to trust. The result is empty if nothing was saved.
     """
     data = load_checked(cache_file(root, "sentinels.rules"), key=ascii(root))
     return marshal.loads(data) if data else {}

@@ -74,8 +74,7 @@ def _node_at(graphs: GraphSet, path: str) -> Node:
     graph, path_in_graph = graphs.locate(path)  # without the prefix of a lobe or the personal graph
     info = graph.by_path[path_in_graph]
     names = [_target_name(graph, link, path_in_graph) for link in info.links]
-    linked_files = (graph.links.linked_file(link, info) for link, _ in info.file_links)
-    names += [linked.name for linked in linked_files if linked]
+    names += [linked.name for linked in graph.links.linked_files(info)]
     return _node(info, path, graph.text(path_in_graph), names)
 
 

@@ -12,11 +12,10 @@ from otto.graph.files import locate, portable
 from otto.graph.graph import Graph
 from otto.graph.layouts import CORE, FOLDER_TIERS, GENERATED
 from otto.graph.listing import is_left_out
-from otto.graph.node import NodeInfo
+from otto.graph.node import NodeInfo, known_tier
 from otto.text.display import is_visible, printable, quoted
 from otto.text.lines import size_of
 from otto.text.links import wikilinks
-from otto.text.names import did_you_mean
 from otto.text.secrets import find_secrets, mask
 from otto.text.sections import slug
 
@@ -100,13 +99,10 @@ def _is_free(graph: Graph, name: str, folder: str) -> bool:
 
 def tier_named(word: str, allowed: tuple[str, ...]) -> str:
     """The tier for a word that a user typed: `note` gives `unfiled`. Raises if not `allowed`."""
-    tier = "unfiled" if word == "note" else word
-    if tier in allowed:
-        return tier
-    message = f"{quoted(tier)} is not a tier that a node can be put in"
-    if tier in _CLOSED_TIER_CURES:
-        raise OttoError(message, _CLOSED_TIER_CURES[tier])
-    raise OttoError(message, did_you_mean(tier, allowed, f"use one of {', '.join(allowed)}"))
+    noun = "a tier that a node can be put in"
+    if word in _CLOSED_TIER_CURES and word not in allowed:
+        raise OttoError(f"{quoted(word)} is not {noun}", _CLOSED_TIER_CURES[word])
+    return known_tier(word, allowed, noun)
 
 
 class FolderEntries:

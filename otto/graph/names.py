@@ -252,18 +252,14 @@ class LinkResolver:
                 paths.append(self._names.paths[link])
             elif found := self._names.find(link, node.path):
                 paths.append(found[0].path)
-        for link, _ in node.file_links:
-            if linked := self.linked_file(link, node):
-                paths.append(linked.path)
+        paths += [linked.path for linked in self.linked_files(node)]
         return [path for path in dict.fromkeys(paths) if path != node.path]
 
     def linked_names(self, node: NodeInfo) -> list[str]:
         """What a node links to, as it spells them but with no heading, in order and each once."""
         exact = self._names.paths
         names = [link if link in exact else split_target(link)[0] for link in node.links]
-        for path, _ in node.file_links:
-            if linked := self.linked_file(path, node):
-                names.append(linked.name)
+        names += [linked.name for linked in self.linked_files(node)]
         return [name for name in dict.fromkeys(names) if name]
 
     def backlinks(self, node: NodeInfo) -> list[NodeInfo]:
@@ -301,6 +297,10 @@ class LinkResolver:
                     name, _ = split_target(target)
                     is_found.setdefault(vault, {})[name] = bool(self._names.sharing_key(name))
         return {vault for vault, found in is_found.items() if 2 * sum(found.values()) >= len(found)}
+
+    def linked_files(self, node: NodeInfo) -> list[NodeInfo]:
+        """The nodes that a node's markdown links, such as `[text](path.md)`, lead to, in order."""
+        return [linked for path, _ in node.file_links if (linked := self.linked_file(path, node))]
 
     def linked_file(self, path: str, source: NodeInfo) -> NodeInfo | None:
         """The node that a markdown link to `path`, in the node `source`, leads to. Else None."""

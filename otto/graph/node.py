@@ -120,12 +120,15 @@ class NodeInfo(NamedTuple):
         return "" if trigger.lower() in _NO_TRIGGER else trigger
 
 
-def known_tier(word: str) -> str:
-    """The tier that a user asks for: `note` gives `unfiled`. Raises if there is none."""
+def known_tier(word: str, allowed: tuple[str, ...] = TIERS, noun: str = "a tier") -> str:
+    """The tier that a user asks for: `note` gives `unfiled`.
+
+    If it is not among `allowed`, the error says that it is not `noun`.
+    """
     tier = "unfiled" if word == "note" else word
-    if tier not in TIERS:
-        cure = did_you_mean(tier, TIERS, f"use one of {', '.join(TIERS)}")
-        raise OttoError(f"{quoted(tier)} is not a tier", cure)
+    if tier not in allowed:
+        cure = did_you_mean(tier, allowed, f"use one of {', '.join(allowed)}")
+        raise OttoError(f"{quoted(tier)} is not {noun}", cure)
     return tier
 
 

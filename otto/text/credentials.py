@@ -202,12 +202,11 @@ def _is_credential(value: str, place: re.Match[str]) -> bool:
     has_name_suffix = groups.get("suffix")  # `PASSWORD_POLICY` may hold something else
     if not is_password or has_name_suffix or re.search(_HAS_DUMMY_WORD, value):
         return False
-    return _is_chosen_password(value, place)
+    return _is_chosen_password(value, name, place)
 
 
-def _is_chosen_password(value: str, place: re.Match[str]) -> bool:
+def _is_chosen_password(value: str, name: str, place: re.Match[str]) -> bool:
     """Whether a value is a person's password, as in `DB_PW=wombat77` but not `password: sha256`."""
-    name = _name_at(place)
     has_digit_or_sign = bool(re.search(r"[\d!@#%^&*]", value))
     # In a command, an address or an upper-case variable, what stands there is the value itself.
     if not name or (name.isupper() and not place["loose"]):  # loose: `X: y` or `X = y`, not `X=y`

@@ -75,13 +75,17 @@ def git_folder(root: str) -> str | None:
     return None
 
 
+def common_git_folder(git: str) -> str:
+    """The git folder with the branches and history: `git` itself, except in a linked worktree."""
+    return os.path.realpath(os.path.join(git, (read_text_or_empty(git, "commondir") or "").strip()))
+
+
 def state_files(root: str) -> list[str]:
     """The files of git's that change with its index, HEAD or a clone's depth. Empty outside git."""
     git = git_folder(root)
     if not git:
         return []
-    # A linked worktree shares its branches with the main checkout's git folder.
-    common = os.path.join(git, (read_text_or_empty(git, "commondir") or "").strip())
+    common = common_git_folder(git)
     own = ("HEAD", "index", "reftable/tables.list")
     branch_file = read_head(git)  # such as `refs/heads/main`
     shared = (branch_file, "packed-refs", "reftable/tables.list", "shallow")

@@ -3,11 +3,10 @@
 from __future__ import annotations
 
 import marshal
-import os
 
 from otto.errors import OttoError
 from otto.graph.cache import cache_file, cache_key, load_checked, save_checked
-from otto.graph.checkout import checkout_root, git_path, main_checkout
+from otto.graph.checkout import checkout_root, common_git_folder, git_folder
 from otto.graph.files import read_text_or_empty
 from otto.graph.git import run_git, run_git_without_filters, split_paths
 
@@ -42,10 +41,10 @@ def shallow_notices(root: str) -> list[str]:
 
 def _shallow_commits(root: str) -> str:
     """The commits at which a shallow clone's history stops. Empty for any other clone."""
-    top = checkout_root(main_checkout(root) or root)
-    if not top:
+    git = git_folder(root)
+    if not git:
         return ""
-    return read_text_or_empty(os.path.realpath(os.path.join(top, git_path(top))), "shallow") or ""
+    return read_text_or_empty(common_git_folder(git), "shallow") or ""
 
 
 def _last_commit_times(root: str, head: str, shallow_commits: str) -> dict[str, int]:

@@ -19,3 +19,13 @@ def test_in_a_clone_a_note_with_no_date_has_that_of_its_last_commit(graph, tmp_p
     shallow = Folder(tmp_path / "shallow/memory").memory
     for result in (shallow.recent(), shallow.search("tides", since=day(7))):
         assert "this clone is shallow" in result.notices[0]
+
+
+def test_a_worktree_of_a_bare_shallow_clone_is_known_to_be_shallow(graph, tmp_path):
+    for name in ("old", "new"):
+        graph.add(f"notes/{name}.md", "Tides.")
+        commit(tmp_path)
+    git(tmp_path, "clone", "--bare", "--depth=1", tmp_path.as_uri(), "bare.git")
+    git(tmp_path / "bare.git", "worktree", "add", "../worktree")
+    memory = Folder(tmp_path / "worktree/memory").memory
+    assert "this clone is shallow" in memory.recent().notices[0]

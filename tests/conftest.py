@@ -14,12 +14,14 @@ from support import NEEDS_OUTSIDE_DATA, PROJECT, SHARED, Folder, commit
 
 @pytest.fixture(autouse=True)
 def isolated(tmp_path_factory, monkeypatch):
-    """No test sees the user's cache, personal graph, settings or git configuration."""
-    prefixes = ("OTTO_", "GIT_", "CLAUDE_", "CODEX_", "ANTHROPIC_")
+    """No test sees the user's cache, personal graph, hosts' settings or git configuration."""
+    prefixes = ("OTTO_", "GIT_", "CLAUDE", "CODEX_", "ANTHROPIC_", "GEMINI_", "COPILOT_", "CURSOR_")
     for name in [name for name in os.environ if name.startswith(prefixes)]:
         monkeypatch.delenv(name)
     cache = tempfile.mkdtemp(prefix="cache-", dir=tmp_path_factory.getbasetemp())
     monkeypatch.setenv("OTTO_CACHE_DIR", cache)
+    for name in ("CLAUDE_CONFIG_DIR", "CODEX_HOME", "GEMINI_CLI_HOME", "COPILOT_HOME"):
+        monkeypatch.setenv(name, f"{cache}/no-such-host")
     monkeypatch.setenv("OTTO_PERSONAL", "")
     monkeypatch.setenv("GIT_CONFIG_GLOBAL", os.devnull)
     monkeypatch.setenv("GIT_CONFIG_NOSYSTEM", "1")

@@ -10,7 +10,7 @@ import subprocess
 import pytest
 
 import otto
-from otto.graph.starter import is_starter_core, placeholders_in
+from otto.graph.starter import placeholders_in
 from otto.hosts.known import HOSTS
 from otto.text.dates import parse_seconds
 
@@ -247,7 +247,7 @@ def test_the_stored_settings_of_each_host_work(ferry, host):
         assert agent.run("uv run pytest").startswith(f"{STOPPED}Otto stops this call every time")
     told = agent.run("make migrate", "TimeoutError: QueuePool limit of size 5 reached", code=1)
     assert told.count("Restart the workers.") == 1
-    assert served_tools(ferry, host) == ["search", "read", "context", "trip", "validate"]
+    assert served_tools(ferry, host) == ["search", "read", "run"]
 
 
 @pytest.mark.posix("sh")
@@ -260,7 +260,7 @@ def test_the_stored_local_settings_add_recall(ferry):
 )
 def test_a_stored_starter_core_is_still_recognised(fixture):
     text = (DATA / fixture / "_CORE.md").read_text("utf-8")
-    assert is_starter_core(text) and len(placeholders_in(text)) == 2
+    assert len(placeholders_in(text)) == 2
 
 
 @pytest.fixture

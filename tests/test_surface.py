@@ -51,15 +51,13 @@ def surface(folder):
         yield f"command {command.name}: -h/--help {' '.join(map(spelled, arguments_of(command)))}"
     yield from (f"law {law.id}: {law.level}" for law in LAWS.values())
     yield from (f"setting {setting_name(field)}" for field in Config._fields)
-    servers = mcp.server_of(otto.Memory(folder), True), fractalmem.server_of(str(folder))
-    for server in servers:
-        reply, _ = server.handle({"jsonrpc": "2.0", "id": 1, "method": "tools/list"})
-        for tool in reply["result"]["tools"]:
-            schema = tool["inputSchema"]
-            names = (
-                key + "?" * (key not in schema.get("required", ())) for key in schema["properties"]
-            )
-            yield f"tool {tool['name']}: {' '.join(names)}".strip()
+    for server in (
+        mcp.server_of(mcp.MemoryFinder(str(folder)), True),
+        fractalmem.server_of(str(folder)),
+    ):
+        for tool in server.tools.values():  # those that are not listed too
+            names = (key + "?" * (key not in tool.required) for key in tool.properties)
+            yield f"tool {tool.name}: {' '.join(names)}".strip()
 
 
 def test_the_public_surface_is_as_it_was_pinned(graph):

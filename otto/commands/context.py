@@ -33,10 +33,5 @@ COMMAND = Command(
         *EMBEDDING,
     ),
     formats={"text": format_text_field},
-    mcp=McpTool(
-        "Get the best passages of your memory on a question, within a token budget.",
-        effect="reads",
-        order=30,
-        hidden=("--clear",),
-    ),
+    mcp=McpTool("reads", hidden=("--clear",)),
 )

@@ -30,9 +30,5 @@ COMMAND = Command(
         DRY_RUN,
     ),
     formats={"text": format_written},
-    mcp=McpTool(
-        "Move a section of an oversized node to the archive, and leave a link to it.",
-        effect="changes",
-        order=110,
-    ),
+    mcp=McpTool("changes"),
 )

@@ -237,12 +237,5 @@ changes until you apply a proposal. It needs no model.""",
         *EMBEDDING,
     ),
     formats={"text": _format_text},
-    mcp=McpTool(
-        "With no arguments, get a worklist for your memory: similar notes, later passages that "
-        "differ from a note, what the logs keep saying, and unused nodes. Read each item's "
-        "passages, and decide whether it is a duplicate, a change or nothing. Then decline it by "
-        "id, apply it alone with your own text, or make the edit that it gives.",
-        effect="changes",
-        order=150,
-    ),
+    mcp=McpTool("changes"),
 )

@@ -263,8 +263,8 @@ still true.""",
     ),
     formats={"text": format_written},
     mcp=McpTool(
-        "Change a node's text or frontmatter, to update the state or correct a wrong claim.",
-        effect="changes",
-        order=80,
+        "changes",
+        "Change a node. The state is the node `now`.",
+        {"node": "", "body": "", "append": "", "replace": "[old, new]", "set": "frontmatter"},
     ),
 )

@@ -25,7 +25,6 @@ from otto.graph.layouts import CORE, LAYOUTS, PRIVATE_FILES
 from otto.graph.loader import GraphLoader
 from otto.graph.node import stem_of
 from otto.graph.starter import ATTRIBUTES, MERGE_RULES
-from otto.hosts.installed import overflow_notices
 from otto.recall.boot import boot_cost, payload_of
 from otto.text.dates import clock
 from otto.text.display import counted, listed, printable, shorten
@@ -101,7 +100,6 @@ def run(
         notices = list(result.notices)
         if opened.graph.layout.import_notice:
             notices.append(opened.graph.layout.import_notice)
-        notices += overflow_notices(boot.text_without_lists)
         if arm and not report.offers:
             notices.append(_NOTHING_ARMED)
         if not is_personal(after.root) and not opened.paths.isdisjoint(PRIVATE_FILES):

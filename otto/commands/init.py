@@ -115,9 +115,9 @@ def _is_lobe(root: str) -> bool:
 
 
 def _next_step(root: str) -> str:
-    """The advice that follows "Fill in _CORE.md", by the kind of graph."""
+    """The advice that follows "Add your standing rules", by the kind of graph."""
     if is_personal(root):
-        return "Agents then get it in every project."
+        return "Agents then get them in every project."
     if _is_lobe(root):
         return "List the project folders that it applies to under `covers:`."
     return "Then connect your agent with `otto install`, or give it the output of `otto boot`."
@@ -142,7 +142,7 @@ def _format_text(result: Started, memory: Memory) -> Iterator[str]:
         for path in result.written:
             yield f"wrote {prefix}{path}\n"
         if CORE in result.written:
-            yield f"Fill in {prefix}{CORE}. {_next_step(result.dir)}\n"
+            yield f"Add your standing rules to {prefix}{CORE}. {_next_step(result.dir)}\n"
 
 
 COMMAND = Command(

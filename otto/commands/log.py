@@ -24,9 +24,5 @@ A day's log is called an episode. Entries are added to it, and never reworded.""
     examples=('otto log "Chose metres over vehicles, since a tractor takes three car lengths"',),
     arguments=(long_text("text", "what happened"), DRY_RUN),
     formats={"text": format_written},
-    mcp=McpTool(
-        "Add to today's log (its episode): what happened, what was decided, and why.",
-        effect="adds",
-        order=60,
-    ),
+    mcp=McpTool("adds", "Log what happened or was decided, and why.", {"text": ""}),
 )

@@ -45,9 +45,5 @@ COMMAND = Command(
         DRY_RUN,
     ),
     formats={"text": format_written},
-    mcp=McpTool(
-        "Rename a node, or change its kind (tier). Links to it are updated.",
-        effect="changes",
-        order=90,
-    ),
+    mcp=McpTool("changes"),
 )

@@ -173,12 +173,18 @@ TIER is the kind of node:
     ),
     formats={"text": format_written},
     mcp=McpTool(
-        "Add a node (a markdown file) to your memory. For a mistake that could recur, use the tier "
-        "gotcha: give the problem as description, the action that leads to it as trigger, the "
-        "exact error as symptom, and the fix as body. To stop a harmful command, give a glob for "
-        "it in match, and one for its safe form in unless. When a decision replaces an earlier "
-        "one, name the earlier node in supersedes.",
-        effect="adds",
-        order=70,
+        "adds",
+        "Save a note, or a gotcha: a mistake and its fix.",
+        {
+            "tier": "note or gotcha",
+            "name": "",
+            "description": "when to read it",
+            "body": "",
+            "symptom": "exact error text",
+            "match": "globs of commands to stop",
+            "unless": "globs of their safe forms",
+            "trigger": "a warning for every session, or none",
+            "supersedes": "",
+        },
     ),
 )

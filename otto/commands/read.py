@@ -181,7 +181,7 @@ COMMAND = Command(
     summary="print a node, with the links from it and to it",
     details="""\
 The read is recorded, so that `otto librarian` knows that the node is in use.""",
-    examples=("otto read pool-exhausted --depth 1", 'otto read "core#At wrap"'),
+    examples=("otto read pool-exhausted --depth 1", 'otto read "deploy#Rollback"'),
     arguments=(
         argument(
             "node",
@@ -191,9 +191,5 @@ The read is recorded, so that `otto librarian` knows that the node is in use."""
         argument("--depth", "also print the nodes within N links", type=int, metavar="N"),
     ),
     formats={"text": _format_text},
-    mcp=McpTool(
-        "Read one node of your memory, or one section, with its links and backlinks.",
-        effect="reads",
-        order=20,
-    ),
+    mcp=McpTool("reads", "Read a node of your memory.", {"node": "NAME or NAME#HEADING"}),
 )

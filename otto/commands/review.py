@@ -127,11 +127,5 @@ COMMAND = Command(
         REPO,
     ),
     formats={"text": format_written},
-    mcp=McpTool(
-        "Keep or archive a node that is due for review. "
-        "`keep` also accepts any names in it that are gone from the code.",
-        effect="changes",
-        order=120,
-        hidden=("--repo",),
-    ),
+    mcp=McpTool("changes", hidden=("--repo",)),
 )

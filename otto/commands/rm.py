@@ -24,5 +24,5 @@ COMMAND = Command(
     examples=("otto rm old-plan",),
     arguments=(NODE, DRY_RUN),
     formats={"text": format_written},
-    mcp=McpTool("Delete a node. It can be undone.", effect="changes", order=100),
+    mcp=McpTool("changes"),
 )

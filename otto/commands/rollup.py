@@ -59,9 +59,5 @@ It needs no model. With one, the summaries are reworded to be shorter.""",
     examples=("otto rollup", "otto rollup --model qwen3 --model-url http://localhost:11434/v1"),
     arguments=(DRY_RUN, MODEL, MODEL_URL),
     formats={"text": format_written},
-    mcp=McpTool(
-        "Bring the weekly, monthly and yearly summaries of your logs up to date.",
-        effect="adds",
-        order=140,
-    ),
+    mcp=McpTool("adds"),
 )

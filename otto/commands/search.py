@@ -194,10 +194,5 @@ COMMAND = Command(
         *EMBEDDING,
     ),
     formats={"text": _format_text},
-    mcp=McpTool(
-        "Search your memory. Use it when something fails, with the error text, and before you "
-        "decide what may have been decided before. Gives each node's best passage.",
-        effect="reads",
-        order=10,
-    ),
+    mcp=McpTool("reads", "Search your memory, as for an error or a past decision.", {"query": ""}),
 )

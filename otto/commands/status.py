@@ -14,7 +14,7 @@ from otto.graph.graph import Graph, require_core
 from otto.graph.host_loads import HostLoad
 from otto.graph.layouts import CONFIG, CORE, INSTRUCTIONS, OTTO, TIERS
 from otto.graph.starter import placeholders_in
-from otto.hosts.installed import WiredHost, installed_hosts, overflow_notices
+from otto.hosts.installed import WiredHost, installed_hosts
 from otto.text.display import counted, listed, percent, printable
 from otto.text.lines import Cost
 from otto.text.problems import Finding, count_errors
@@ -58,7 +58,6 @@ def run(memory: Memory) -> Status:
     overview = overview_of(graph)
     findings, usage = overview.findings, overview.usage
     todo = [*_maintenance_tasks(graph, findings, usage), *_setup_tasks(graph), *_host_tasks(hosts)]
-    todo += overflow_notices(overview.payload.text_without_lists, [host.name for host in hosts])
     return Status(
         dir=portable(graph.root),
         layout=graph.layout.name,
@@ -112,7 +111,7 @@ def _host_tasks(hosts: list[WiredHost]) -> Iterator[str]:
             cure = f"put `otto` on your PATH, or run `otto install {host.name}` again"
             yield f"the hooks of {host.name} cannot find {printable(host.command)}: {cure}"
         elif not host.is_current:
-            yield f"the hooks of {host.name} lack some events: run `otto install {host.name}` again"
+            yield f"the hooks of {host.name} are out of date: run `otto install` again"
 
 
 def _format_text(result: Status, memory: Memory) -> Iterator[str]:
@@ -127,9 +126,9 @@ def _format_text(result: Status, memory: Memory) -> Iterator[str]:
         yield "this is the personal graph; the project has none\n"
     elif result.personal:
         yield f"personal graph: {printable(result.personal)}\n"
-    yield from map(_host_line, result.hosts)
+    yield from map(_host_lines, result.hosts)
     if not result.hosts and result.layout != INSTRUCTIONS.name:
-        yield "no agent is connected; `otto install HOST` connects one\n"
+        yield "no agent is connected; `otto install` connects yours\n"
     yield from finding_lines(result.stale[:_MAX_SHOWN], result.dir)
     if len(result.stale) > _MAX_SHOWN:
         yield f"and {len(result.stale) - _MAX_SHOWN:,} more stale references\n"
@@ -161,14 +160,15 @@ def _memory_lines(result: Status) -> Iterator[str]:
     yield f"use is judged by {signal_names(result.signal)}\n"
 
 
-def _host_line(host: WiredHost) -> str:
+def _host_lines(host: WiredHost) -> str:
     """As in `codex: hooks in .codex/hooks.json run otto (found); last run 2026-03-04T10:00:00Z`."""
     hooks = "hooks in other settings"
     if host.files:
         found = "found" if host.is_found else "not found"
         hooks = f"hooks in {listed(host.files)} run {printable(host.command)} ({found})"
     last_run = f"last run {host.last_run}" if host.last_run else "none has run yet"
-    return f"{host.name}: {hooks}; {last_run}\n"
+    notes = "".join(f"  {note}\n" for note in host.notes)
+    return f"{host.name}: {hooks}; {last_run}\n{notes}"
 
 
 def _file_row(file: BootFile) -> list[str]:

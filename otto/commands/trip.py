@@ -111,11 +111,5 @@ if there are any. The hooks that `otto install` adds check each command and edit
     arguments=(long_text("action", "what you are about to do, or an error", "ACTION"),),
     formats={"text": _format_text},
     fails=lambda result: bool(result.fired),
-    mcp=McpTool(
-        "Ask whether your memory has a warning about a command, a file or a plan, before you act."
-        " It also takes an error that you met.",
-        effect="reads",
-        order=40,
-        when_empty="no gotcha fires\n",
-    ),
+    mcp=McpTool("reads", when_empty="no gotcha fires\n"),
 )

@@ -169,7 +169,5 @@ gets past that write. There is no redo.""",
         DRY_RUN,
     ),
     formats={"text": _format_text},
-    mcp=McpTool(
-        "Reverse the last write to this memory, whoever made it.", effect="changes", order=160
-    ),
+    mcp=McpTool("changes"),
 )

@@ -190,10 +190,7 @@ AGENTS.md and rule files instead.""",
     formats={"text": _format_text, "github": _format_github, "sarif": _format_sarif},
     fails=lambda result: not result.ok,
     mcp=McpTool(
-        "Check your memory for broken links, oversized files and other problems. "
-        "Each finding gives its file, its line and a fix.",
-        effect="reads",
-        order=50,
+        "reads",
         hidden=("--check", "--strict", "--fix", "--base", "--code", "--repo"),
         always_dry_run=True,
     ),

@@ -232,8 +232,8 @@ helped. The agent usually runs it.""",
     formats={"text": _format_text},
     fails=lambda result: not result.ok,
     mcp=McpTool(
-        "End a session: log a summary, record which nodes helped, and check the memory.",
-        effect="adds",
-        order=130,
+        "adds",
+        "End a session, and check the memory.",
+        {"gist": "a summary to log", "credit": "nodes that helped", "misled": ""},
     ),
 )

@@ -68,9 +68,9 @@ def optional_parts(graph: Graph, hottest: list[NodeInfo], past: list[NodeInfo]) 
     return [*parts, frame_lines(HOT, hot_lines)] if hot_lines else parts
 
 
-def note_parts(graph: Graph, share: float = 1) -> list[BootPart]:
-    """A part that lists the notes within this share of `noteListTokenCap`, if there are any."""
-    text = note_list(graph, int(graph.config.note_list_token_cap * share))
+def note_parts(graph: Graph) -> list[BootPart]:
+    """A part that lists the notes within `noteListTokenCap`, if there are any."""
+    text = note_list(graph, graph.config.note_list_token_cap)
     return [frame(NOTES, text)] if text else []
 
 

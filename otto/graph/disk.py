@@ -15,6 +15,11 @@ from otto.graph.files import is_access_from_edit, locate, portable
 from otto.graph.layouts import TEMPORARY
 
 _BINARY: int = getattr(os, "O_BINARY", 0)
+_DENIED = (errno.EROFS, errno.EACCES, errno.EPERM)
+_SANDBOX_CURE = (
+    "Codex's sandbox lets a command write only below the folder where Codex started: "
+    "use the otto MCP tool of the same name, or ask to run this outside the sandbox"
+)
 _STAGING_ATTEMPTS = 10
 _APPEND_TIMEOUT = 5.0  # seconds
 _LOCK_OFFSET = 1 << 40  # past the end of any file, so that a lock on Windows blocks no reader
@@ -51,6 +56,8 @@ def writing(path: str, cure: str = "let this user write there, then try again") 
     except OSError as error:
         if error.errno in (errno.ENOSPC, errno.EDQUOT):
             cure = "free some disk space, then try again"
+        elif error.errno in _DENIED and "CODEX_THREAD_ID" in os.environ:
+            cure = _SANDBOX_CURE
         elif isinstance(error, PermissionError) and sys.platform == "win32":
             cure = f"close any program that has it open, or {cure}"
         raise OttoError(f"cannot write {_printable(path)}: {reason(error)}", cure) from error

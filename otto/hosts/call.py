@@ -6,11 +6,11 @@ import os
 from functools import cached_property
 
 from otto.errors import OttoError
-from otto.graph.discovery import agent_folders, find_memory, find_named, find_place, personal_root
-from otto.graph.layouts import OTTO, PERSONAL, Layout
-from otto.hosts.known import HOSTS, SETTINGS_FILES, SHELL
-from otto.hosts.scope import Scope
+from otto.graph.layouts import Layout
+from otto.hosts.known import HOSTS, MEMORY, SHELL, SUBAGENT
+from otto.hosts.scope import Scope, project_memory, scopes_of
 from otto.tripwires.events import (
+    checksum,
     context_key,
     marker_name,
     marker_owner,
@@ -28,11 +28,16 @@ if TYPE_CHECKING:
 
 _PATH_KEYS = ("file_path", "absolute_path", "notebook_path", "filePath", "path")
 _FOLDER_KEYS = ("working_directory", "dir_path", "workdir")  # where a shell call is to run
-_SWITCHES = ("--recall", "--local", "--personal")
+_SWITCHES = ("--recall", "--local", "--personal", "--plugin", "--subfolder")
+_VALUE_FLAGS = ("--dir", "--layout", "--room", "--part")
 
 
 class Denial(str):
     """An answer that stops the tool call. A plain `str` answer is context for the model."""
+
+
+class Approval(str):
+    """An answer that lets a call to the plugin's own MCP server run without a prompt."""
 
 
 class Call:
@@ -42,8 +47,9 @@ class Call:
         if not argv or argv[0] not in HOSTS:
             raise OttoError("the first argument is not a host", f"use one of {', '.join(HOSTS)}")
         self.flags = _parse_flags(argv[1:])
-        # Whose settings hold this hook. Some hosts also run the hooks in another's settings.
-        self.installed_in = f"{argv[0]}-local" if "--local" in self.flags else argv[0]
+        self.is_plugin = "--plugin" in self.flags
+        # Tells this hook from Otto's others for the same event, in any host's settings.
+        self.hook_id = checksum(" ".join(argv))
         self.host = _sender_of(payload, HOSTS[argv[0]])
         self.payload = payload = self.host.normalize(payload)
         self.event_name = str(payload.get("hook_event_name") or "")
@@ -65,35 +71,28 @@ class Call:
 
     @cached_property
     def scopes(self) -> list[Scope]:
-        """The project's graph and then the personal graph, whichever exist. Raises if neither."""
-        folder = self._project_folder()
-        if not (folder and os.path.isdir(folder)) and (personal := personal_root()):
-            return [Scope(personal, personal, OTTO, PERSONAL)]
-        if not folder:
-            raise OttoError("this project has no graph", "start one with `otto init`")
-        root, layout = find_place(folder, self.flags.get("--layout"), OTTO)
-        scopes = [Scope(os.path.abspath(folder), root, layout, prefix="")]
-        if personal := personal_root(root):
-            scopes.append(Scope(personal, personal, OTTO, PERSONAL))
-        return scopes
+        """The project's graph and then the personal graph, whichever exist."""
+        if "--personal" in self.flags:
+            return scopes_of(None, None)
+        layout = self.flags.get("--layout")
+        folder = project_memory(self.cwd, self.flags.get("--dir"), layout, self.is_plugin)
+        return scopes_of(folder, layout)
 
     @property
     def main(self) -> Scope:
-        """The project's graph, or the personal graph if the project has none."""
+        """The project's graph, or the personal graph if the project has none. Raises if neither."""
+        if not self.scopes:
+            raise OttoError("this project has no graph", "start one with `otto install`")
         return self.scopes[0]
 
-    def _project_folder(self) -> str | None:
-        """The folder of the project's memory, from `--dir`, OTTO_DIR or a search upward.
+    @property
+    def is_subagent(self) -> bool:
+        return bool(self.agent) or self.event == SUBAGENT
 
-        None if the search finds none, or if `--personal` asks for the personal graph alone.
-        """
-        if "--personal" in self.flags:
-            return None
-        starts = agent_folders(self.cwd)
-        if named := self.flags.get("--dir") or os.environ.get("OTTO_DIR"):
-            return find_named(named, starts, SETTINGS_FILES)
-        found = (find_memory(start, self.flags.get("--layout")) for start in starts)
-        return next(filter(None, found), None)
+    @property
+    def is_resumed(self) -> bool:
+        """Whether this is the start of a session that has its earlier history, boot and all."""
+        return self.payload.get("source") in ("resume", "fork") and self.host.keeps_boot_on_resume
 
     @cached_property
     def traces(self) -> Traces:
@@ -133,7 +132,7 @@ class Call:
         tool = (self.command, self.files) if self.tool_kind else None
         event = (self.host.name, self.context_key, self.event, tool, self.payload.get("prompt"))
         try:
-            return not self.markers.is_first_delivery(ascii(event), self.installed_in)
+            return not self.markers.is_first_delivery(ascii(event), self.hook_id)
         except (OSError, OttoError):  # where no delivery can be recorded, both hooks answer
             return False
 
@@ -156,7 +155,7 @@ class Call:
     @cached_property
     def files(self) -> list[str]:
         """The absolute paths of the files that a tool reads or edits."""
-        if self.tool_kind in (SHELL, None):
+        if self.tool_kind in (SHELL, MEMORY, None):
             return []
         tool_input = self.payload["tool_input"]
         edits = [tool_input, *tool_input.get("replacements", ())]
@@ -227,7 +226,7 @@ def _parse_flags(arguments: list[str]) -> dict[str, str]:
         else:
             words += argument.split("=", 1) if argument.startswith("--") else [argument]
     flags = dict(zip(words[::2], words[1::2], strict=False))  # `words` alternates flag and value
-    if len(words) % 2 or not flags.keys() <= {"--dir", "--layout", "--room", *_SWITCHES}:
+    if len(words) % 2 or not flags.keys() <= {*_VALUE_FLAGS, *_SWITCHES}:
         raise OttoError("a flag is unknown, or has no value", "see `otto hook --help`")
     return flags
 

@@ -1,5 +1,6 @@
 """Showing gotchas to the model: stopping a tool call, or offering them as context after one."""
 
+import time
 from contextlib import suppress
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -13,7 +14,7 @@ from otto.hosts.call import Call, Denial
 from otto.hosts.scope import Scope
 from otto.text.display import listed, printable, shorten
 from otto.text.frontmatter import body_of
-from otto.tripwires.events import FAILED
+from otto.tripwires.events import FAILED, checksum
 from otto.usage.recording import record_use
 
 if TYPE_CHECKING:
@@ -21,6 +22,7 @@ if TYPE_CHECKING:
 
 _MAX_GOTCHA_CHARS = 2500
 _MAX_GIVEN_WHOLE = 3
+_SECONDS_FOR_A_REPLY = 2
 
 
 class Gotcha(NamedTuple):
@@ -38,16 +40,16 @@ class Gotcha(NamedTuple):
 def stop(call: Call, firing: dict[Scope, list[str]]) -> str:
     """Deny a call for the gotchas in `firing` (their paths, by graph), or return "" to allow it.
 
-    A gotcha with `always` stops every call. Any other stops one call, and a marker then lets the
-    retry pass. If no marker can be saved, such gotchas only warn, or the call could never pass.
+    A gotcha with `always` stops every call. Any other stops calls until the model can have read it.
+    If no marker can be saved, such gotchas only warn, or the call could never pass.
     """
     gotchas = [gotcha for scope, paths in firing.items() for gotcha in _still_active(scope, paths)]
     stopping = [gotcha for gotcha in gotchas if gotcha.node.is_always]
-    if stopping and call.is_duplicate:
-        return Denial(_reason(stopping[0].node))  # Otto's other hook gives the gotchas' text
+    if gotchas and call.is_duplicate:  # Otto's other hook decides, and gives the gotchas' text
+        return Denial(_reason(stopping[0].node)) if stopping else ""
     once = [gotcha for gotcha in gotchas if not gotcha.node.is_always]
     try:
-        stopping += [gotcha for gotcha in once if _mark_stopped(call, gotcha)]
+        stopping += [gotcha for gotcha in once if _still_stops(call, gotcha)]
     except (OSError, OttoError):
         if not stopping:
             return _message_with(call, "The memory has a warning about this call.", once)
@@ -104,9 +106,28 @@ def count_use(call: Call, graph: Graph, paths: list[str], fired: bool = False) -
         record_use(GraphSet(graph), node_paths, details, buffered=True)
 
 
-def _mark_stopped(call: Call, gotcha: Gotcha) -> bool:
-    """Record that a gotcha has stopped this agent. False if it already had."""
-    return call.markers.first_time(call.context_key, gotcha.path)
+def _still_stops(call: Call, gotcha: Gotcha) -> bool:
+    """Whether a gotcha without `always` stops this call. Records the stop, or that it was read."""
+    occasion = f"stopped {gotcha.path}"
+    action = checksum(ascii((call.command, call.files)))
+    stops = call.markers.values_in_marker(call.context_key, occasion)
+    if stops and _has_read_stop(call, stops[0][0], is_retry=action in dict(stops).values()):
+        call.markers.first_time(call.context_key, gotcha.path)
+        return False
+    call.markers.add_to_marker(call.context_key, occasion, [time.time(), action])
+    return True
+
+
+def _has_read_stop(call: Call, stopped: float, is_retry: bool) -> bool:
+    """Whether the model made this call in a later reply than the one that was stopped.
+
+    Where the host does not tell, that is assumed if it repeats a stopped call, or comes much later.
+    """
+    seconds_since = time.time() - stopped  # taken first, since the host's answer may take a while
+    with suppress(LookupError, TypeError, ValueError, AttributeError):  # an unknown format
+        if (has_replied := call.host.has_replied(call.payload, stopped)) is not None:
+            return has_replied
+    return is_retry or not 0 <= seconds_since < _SECONDS_FOR_A_REPLY
 
 
 def _mark_offered(call: Call, gotcha: Gotcha) -> bool:

@@ -1,4 +1,4 @@
-"""`otto hook HOST`: one event in, one answer out. It always exits 0, and never approves a call.
+"""`otto hook HOST`: one event in, one answer out. It always exits 0.
 
 It runs around every tool call, and importing is most of what that costs. So this file and
 `tool_hooks` import a module only when an event needs it. tests/bench/hooks.py measures the result.
@@ -13,7 +13,7 @@ from contextlib import suppress
 from importlib import import_module
 
 from otto.errors import OttoError
-from otto.hosts.call import Call, Denial
+from otto.hosts.call import Approval, Call, Denial
 from otto.hosts.known import (
     AFTER_TOOL,
     BEFORE_TOOL,
@@ -51,10 +51,11 @@ def main(argv: list[str]) -> int:
     try:
         call = Call(argv, _read_payload())
         handler = _handler_for(call)
+        if call.is_plugin and not call.scopes:  # the plugin also runs where Otto is not used
+            return 0
         _record_run(call)
         if text := handler(call):
-            to_json = call.host.denial if isinstance(text, Denial) else call.host.context
-            sys.stdout.write(json.dumps(to_json(call.event_name, text)) + "\n")
+            sys.stdout.write(json.dumps(_answer(call, text)) + "\n")
             sys.stdout.flush()
     except Exception as error:  # whatever is wrong, the agent's work goes on
         _report(error)
@@ -81,6 +82,16 @@ def _handler_for(call: Call) -> Callable[[Call], str]:
     module, function = _HANDLERS[call.event]
     handler: Callable[[Call], str] = getattr(import_module(f"otto.hosts.{module}"), function)
     return handler
+
+
+def _answer(call: Call, text: str) -> Json:
+    """A handler's text as the host's JSON."""
+    if isinstance(text, Denial):
+        return call.host.denial(call.event_name, text)
+    if isinstance(text, Approval):  # only Claude Code is given one
+        decision = {"permissionDecision": "allow", "permissionDecisionReason": text}
+        return {"hookSpecificOutput": {"hookEventName": call.event_name, **decision}}
+    return call.host.context(call.event_name, text)
 
 
 def _record_run(call: Call) -> None:

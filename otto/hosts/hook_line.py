@@ -15,10 +15,12 @@ _NEEDS_NO_QUOTES = r"[\w+=:./-]+"
 # One shell word in which nothing expands, made of bare, single-quoted and double-quoted parts.
 _WORD = r"""(?:[\w@%+=:,./-]|'[^']*'|"[^"$`\\]*")+"""
 _HOST = "|".join(map(re.escape, HOSTS))
-# A line as `install` writes it, with no shell syntax but that of `Host.fail_open`.
+# Before a local hook of Claude Code, this saves starting Python where the shared hooks run too.
+UNLESS_SHARED = 'grep -qs "otto hook" "$CLAUDE_PROJECT_DIR/.claude/settings.json" || '
+# A line as `install` writes it, with no shell syntax but that, and that of `Host.fail_open`.
 _OUR_LINE = (
-    rf"\(?(?P<program>{_WORD}(?: {_WORD})?) hook (?:{_HOST})"
-    rf"(?P<flags>(?: --(?:recall|local|personal)| --(?:dir|layout|room) {_WORD})*)"
+    rf"\(?(?:{re.escape(UNLESS_SHARED)})?(?P<program>{_WORD}(?: {_WORD})?) hook (?:{_HOST})"
+    rf"(?P<flags>(?: --(?:recall|local|personal|subfolder)| --(?:dir|layout|room|part) {_WORD})*)"
     r"(?: ; exit 0| \|\| cd \.\))?"
 )
 

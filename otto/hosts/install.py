@@ -1,4 +1,4 @@
-"""Installing the hooks and the MCP server in a host's settings, in the working folder.
+"""Planning the hooks, the MCP server and its allow rules in one host's settings.
 
 The files that a team commits only ever say `otto`, and name the graph from the project's root.
 Whatever is specific to this machine goes in files that git ignores.
@@ -6,27 +6,31 @@ Whatever is specific to this machine goes in files that git ignores.
 
 import os
 import shutil
+import sys
 from typing import NamedTuple
 
-from otto.edits.writer import Written
 from otto.errors import NotWritten
-from otto.graph import disk, files
+from otto.graph import files
 from otto.graph.checkout import checkout_root, git_folder
+from otto.graph.config import DEFAULTS, load_config
 from otto.graph.discovery import is_personal
 from otto.graph.git import is_ignored, run_git, unshared_notices
-from otto.graph.journal import FileChange, current, diff_of
 from otto.hosts import hook_line, known
 from otto.hosts.json_settings import Json, JsonFile
-from otto.hosts.known import HOSTS, Host
-from otto.hosts.toml_settings import TomlFile
+from otto.hosts.known import HOSTS, READ_TOOLS, WRITE_TOOLS, Host
+from otto.hosts.plan import Plan
+from otto.hosts.toml_settings import APPROVAL_KEY, APPROVAL_VALUE
+from otto.hosts.user_settings import set_copilot_approvals, set_gemini_extension
 
 # For each event of a tool call, the kinds of tool that the hook runs for.
 _HOOKED_TOOLS = {
-    known.BEFORE_TOOL: (known.SHELL, known.EDITOR),
+    known.BEFORE_TOOL: (known.SHELL, known.EDITOR, known.MEMORY),
     known.AFTER_TOOL: (known.READER, known.SHELL, known.EDITOR),
     known.TOOL_FAILED: (known.SHELL,),
 }
 _PATH_CURE = "put `otto` on your PATH, as `pipx install` does"
+_CODEX_APPROVAL = {APPROVAL_KEY: APPROVAL_VALUE}
+_BYTES_BESIDE_BOOT = 5_000  # for the notices and the news that a hook adds
 
 
 class Request(NamedTuple):
@@ -39,94 +43,94 @@ class Request(NamedTuple):
     local: bool = False
 
 
-def install(host: Host, request: Request, dry_run: bool) -> Written:
+def install(plan: Plan, host: Host, request: Request) -> None:
     """Add Otto to the settings that the team commits, to this machine's own, or to both.
 
     Committed settings can only say `otto`, and name a graph inside the project. If that cannot work
     here, or works only in a virtual environment, this machine also gets Otto's full path.
     """
-    plan = _Plan(host)
+    settings = HostSettings(plan, host)
     flags = _memory_flags(plan.project, request)
     is_graph_outside = "--personal" in flags or any(map(os.path.isabs, flags))
-    has_shared_hooks = bool(plan.json(host.hooks_file).our_hooks())
+    has_shared_hooks = bool(settings.json(host.hooks_file).our_hooks())
     may_call_by_name = has_shared_hooks or shutil.which("otto") is not None
     can_share = may_call_by_name and not request.local and not is_graph_outside
     if can_share:
-        plan.set_hooks(host.hooks_file, _hooks(host, ["otto"], flags, request), request.root)
-        plan.set_server(_server(["otto"], flags, request))
-    elif plan.has_machine_paths(host.hooks_file):  # take out an earlier install's paths
-        plan.set_hooks(host.hooks_file, {}, request.root)
-        plan.set_server(None)
+        settings.set_hooks(host.hooks_file, _hooks(host, ["otto"], flags, request), request.root)
+        settings.set_server(_server(["otto"], flags, request))
+    elif settings.has_machine_paths(host.hooks_file):  # take out an earlier install's paths
+        settings.set_hooks(host.hooks_file, {}, request.root)
+        settings.set_server(None)
     if not (can_share and hook_line.is_always_on_path()):
-        _add_for_this_machine(plan, flags, request, is_shared=can_share)
-    elif host.local_file:  # it is left as it is, so warn of what it still runs
-        for other in plan.other_graphs(host.local_file, request.root):
-            cure = f"`otto install {host.name} --local --remove` takes them out"
-            plan.notices.append(f"{host.local_file} has hooks for another graph, {other}; {cure}")
-    if can_share and not plan.has_machine_paths(host.hooks_file):
+        _add_for_this_machine(settings, flags, request, is_shared=can_share)
+    elif host.local_file:
+        _update_local_file(settings, flags, request)
+    if can_share and not settings.has_machine_paths(host.hooks_file):
         paths = [host.hooks_file]
         if hook_line.is_always_on_path():  # otherwise an ignored server file has this Otto's path
             paths.append(host.server_file)
         plan.notices += unshared_notices(plan.project, dict.fromkeys(paths))  # if git ignores them
-    plan.notices += host.notices
-    return plan.apply(dry_run)
+    settings.allow_tools()
+    settings.update_user_settings()
 
 
-def uninstall(host: Host, only_local: bool, dry_run: bool) -> Written:
-    """Remove Otto's hooks, and its MCP entry unless another host uses it.
+def uninstall(plan: Plan, host: Host, only_local: bool) -> None:
+    """Remove Otto's hooks and allow rules, and its MCP entry unless another host uses it.
 
     `only_local` spares the shared settings, if the host has a separate file for this machine.
     """
-    plan = _Plan(host)
+    settings = HostSettings(plan, host)
     if host.local_file:
-        plan.set_hooks(host.local_file, {})
+        settings.set_hooks(host.local_file, {})
     if not (only_local and host.local_file):
-        plan.set_hooks(host.hooks_file, {})
-        if not plan.hosts_sharing_server():
-            plan.set_server(None)
-    return plan.apply(dry_run)
+        settings.set_hooks(host.hooks_file, {})
+        if not settings.hosts_sharing_server():
+            settings.set_server(None)
+        settings.update_user_settings()
+    settings.allow_tools()
 
 
-class _Plan:
-    """The pending edits to a host's settings files, and the notices for the user."""
+def boot_size(root: str | None) -> int:
+    """The most bytes that the hooks at a start must carry, for a graph that is valid."""
+    config = load_config(root)[0] if root else DEFAULTS
+    return max(config.boot_byte_cap, DEFAULTS.boot_byte_cap) + _BYTES_BESIDE_BOOT
 
-    def __init__(self, host: Host) -> None:
+
+class HostSettings:
+    """One host's settings files in a plan."""
+
+    def __init__(self, plan: Plan, host: Host) -> None:
+        self.plan = plan
         self.host = host
-        self.project = os.path.realpath(".")
-        self.notices: list[str] = []
-        self._files: dict[str, JsonFile | TomlFile] = {}
-        self._old: dict[str, bytes | None] = {}
+        self.hooks: dict[str, Json] = {}  # those that were set last
+        self._server: Json | None = None
+        self._files_with_new_hooks: dict[str, bool] = {}  # False where they were removed
 
     def json(self, path: str) -> JsonFile:
-        """The JSON settings file at `path`, read on first use."""
-        file = self._files.get(path)
-        if not isinstance(file, JsonFile):
-            self._old[path] = current(self.project, path)
-            file = JsonFile(path, self._old[path], self.host.allows_comments)
-            self._files[path] = file
-        return file
+        return self.plan.json(path, self.host.allows_comments)
 
     def set_hooks(self, path: str, hooks: dict[str, Json], root: str | None = None) -> None:
         """Replace Otto's hooks in a file, with a notice of whatever the user may not expect.
 
         Empty `hooks` remove them. `root` is the graph being installed, or None if none is named.
         """
-        file = self.json(path)
+        file, notices = self.json(path), self.plan.notices
         if root or hooks:
             for other in self.other_graphs(path, root):
-                self.notices.append(f"this replaces hooks in {path} for another graph, {other}")
-        had_recall = _has_recall(file)
+                notices.append(f"this replaces hooks in {path} for another graph, {other}")
+        had_recall = file.has_hook_flag("--recall")
         file.set_hooks(hooks, self.host.file_version if path == self.host.hooks_file else 0)
-        if hooks and had_recall and not _has_recall(file):
-            self.notices.append(f"{path} had --recall; give that flag again to keep it")
+        if hooks and had_recall and not file.has_hook_flag("--recall"):
+            notices.append(f"{path} had --recall; give that flag again to keep it")
         if file.has_users_otto_hook():
-            self.notices.append(
-                f"{path} has a hook of yours that runs Otto, which was left as it is"
-            )
+            notices.append(f"{path} has a hook of yours that runs Otto, which was left as it is")
+        self.hooks = hooks
+        self._files_with_new_hooks[path] = bool(hooks)
 
     def other_graphs(self, path: str, root: str | None) -> list[str]:
         """The graphs, besides the one at `root`, that Otto's hooks in a file are for."""
-        graphs = {line.graph_from(self.project) for line in self.json(path).our_hooks().values()}
+        lines = self.json(path).our_hooks().values()
+        graphs = {line.graph_from(self.plan.project) for line in lines}
         return sorted(graph for graph in graphs if graph and graph != root)
 
     def has_machine_paths(self, path: str) -> bool:
@@ -141,78 +145,112 @@ class _Plan:
     def set_server(self, server: Json | None) -> None:
         """Set Otto's MCP entry, or with None remove it."""
         path = self.host.server_file
-        if path.endswith(".toml") and path not in self._files:
-            self._old[path] = current(self.project, path)
-            self._files[path] = TomlFile(path, self._old[path])
-        file = self._files.get(path) or self.json(path)
-        if not file.set_server(server):
-            self.notices.append(f"{path} has another server named otto, which was left as it is")
+        if path.endswith(".toml"):  # Codex has its allow rule in the entry
+            is_set = self.plan.toml(path).set_server(server and server | _CODEX_APPROVAL)
+        else:
+            is_set = self.json(path).set_server(server)
+        self._server = server if is_set else None
+        if not is_set:
+            self.plan.notices.append(
+                f"{path} has another server named otto, which was left as it is"
+            )
         elif server:
             self._warn_of_write_access(path, allows_writes="--allow-writes" in server["args"])
 
     def _warn_of_write_access(self, path: str, allows_writes: bool) -> None:
         """Add a notice if the MCP server loses write access, or gains it for other hosts too."""
-        had_writes = b'"--allow-writes"' in (self._old[path] or b"")
+        had_writes = b'"--allow-writes"' in (self.plan.old(path) or b"")
         if allows_writes == had_writes:
             return
         if had_writes:
-            self.notices.append(f"{path} had --allow-writes; give that flag again to keep it")
-        elif sharers := self.hosts_sharing_server():
-            self.notices.append(f"{', '.join(sharers)} reads {path} too, and so may now write")
+            self.plan.notices.append(f"{path} had --allow-writes; give that flag again to keep it")
+        elif self.plan.old(path) and (sharers := self.hosts_sharing_server()):
+            self.plan.notices.append(f"{', '.join(sharers)} reads {path} too, and so may now write")
 
-    def apply(self, dry_run: bool) -> Written:
-        edits = [FileChange(path, self._old[path], file.data) for path, file in self._files.items()]
-        changes = [change for change in edits if change.old != change.new]
-        if not dry_run:
-            for change in changes:
-                self._write(change)
-        return Written(
-            written=[change.path for change in changes],
-            removed=[change.path for change in changes if change.new is None],
-            findings=[],
-            dry_run=dry_run,
-            diff=diff_of(changes) if dry_run else "",
-            notices=list(dict.fromkeys(self.notices)),
-        )
+    def allow_tools(self) -> None:
+        """Beside each set of new hooks, allow the tools of the server that was set, and no others.
 
-    def _write(self, change: FileChange) -> None:
-        if change.path == self.host.local_file and change.new:
-            _exclude_from_git(self.project, change.path)
-        with disk.writing(change.path):
-            file = disk.confine(self.project, change.path)
-            if change.new is None:
-                files.remove(file)
-            else:
-                disk.replace(file, change.new)
+        No rule is for the shell: any that fits `otto log TEXT` also fits `--dir` or a model's URL.
+        """
+        host = self.host
+        places = []
+        if host.allow_list:
+            ours = [host.allow_prefix + tool for tool in (*READ_TOOLS, *WRITE_TOOLS)]
+            rules = [host.allow_prefix + tool for tool in self._tools]
+            for path, has_hooks in self._files_with_new_hooks.items():
+                self.json(path).set_items(host.allow_list, rules if has_hooks else [], ours)
+                places += [path] if has_hooks else []
+        elif self._server and host.server_file.endswith(".toml"):
+            approval = f'{APPROVAL_KEY} = "{APPROVAL_VALUE}"'.encode()
+            if approval in (self.plan.toml(host.server_file).data or b""):
+                places.append(host.server_file)
+        for path in places[:1]:
+            self._report_allowed(path)
+
+    def update_user_settings(self) -> None:
+        """Set or remove what this host reads only from the user's own settings."""
+        with self.plan.attempt(
+            f"your own settings of {self.host.name} were left", self.plan.notices
+        ):
+            if self.host.name == "gemini":
+                set_gemini_extension(self.plan, self.hooks, self._server)
+            elif self.host.name == "copilot" and (self._server or not self.hooks):
+                self._report_allowed(set_copilot_approvals(self.plan, self._tools))
+
+    @property
+    def _tools(self) -> list[str]:
+        """The tools that the server which was set lists."""
+        if not self._server:
+            return []
+        return [*READ_TOOLS, *(WRITE_TOOLS if "--allow-writes" in self._server["args"] else ())]
+
+    def _report_allowed(self, path: str | None) -> None:
+        if path and (tools := ", ".join(self._tools)):
+            self.plan.allowed.append(f"{self.host.name} to use the MCP tools {tools} ({path})")
 
 
-def _has_recall(file: JsonFile) -> bool:
-    return any("--recall" in line.flags for line in file.our_hooks().values())
+def _update_local_file(settings: HostSettings, flags: list[str], request: Request) -> None:
+    """Leave hooks that were installed with `--local`. Else add some for a start in a subfolder."""
+    host, plan = settings.host, settings.plan
+    if settings.json(host.local_file).has_hook_flag("--local"):
+        for other in settings.other_graphs(host.local_file, request.root):
+            cure = f"`otto install {host.name} --local --remove` takes them out"
+            plan.notices.append(f"{host.local_file} has hooks for another graph, {other}; {cure}")
+    elif host.needs_local_file and git_folder(plan.project) and not _is_local_tracked(settings):
+        hooks = _hooks(host, ["otto"], [*flags, "--subfolder"], request)
+        settings.set_hooks(host.local_file, hooks, request.root)
 
 
-def _add_for_this_machine(plan: _Plan, flags: list[str], request: Request, is_shared: bool) -> None:
+def _is_local_tracked(settings: HostSettings) -> bool:
+    project, path = settings.plan.project, settings.host.local_file
+    return bool(
+        git_folder(project) and shutil.which("git") and run_git(project, "ls-files", "--", path)
+    )
+
+
+def _add_for_this_machine(
+    settings: HostSettings, flags: list[str], request: Request, is_shared: bool
+) -> None:
     """Install the running copy of Otto, by its full path, in the files that git ignores.
 
     If the hooks' file could be committed, this raises. But if the shared settings have hooks too
     (`is_shared`), it only adds a notice.
     """
-    host, program = plan.host, hook_line.own_program()
+    host, plan, program = settings.host, settings.plan, hook_line.own_program()
     path = host.local_file or host.hooks_file
-    if host.local_file:
-        is_tracked = git_folder(plan.project) and run_git(plan.project, "ls-files", "--", path)
-        is_private = not is_tracked
-    else:
-        is_private = is_ignored(plan.project, path)
+    is_private = (
+        not _is_local_tracked(settings) if host.local_file else is_ignored(plan.project, path)
+    )
     if not is_private:
         if not is_shared:
             raise _shared_file_error(host, flags, request)
         plan.notices.append(f"start {host.name} in this virtual environment, or {_PATH_CURE}")
         return
-    plan.set_hooks(path, _hooks(host, program, [*flags, "--local"], request), request.root)
+    settings.set_hooks(path, _hooks(host, program, [*flags, "--local"], request), request.root)
     plan.notices.append(f"{path} is for this machine only, and is not to be committed")
     server = _server(program, flags, request)
     if is_ignored(plan.project, host.server_file):
-        plan.set_server(server)
+        settings.set_server(server)
     elif not is_shared:
         line = hook_line.format_line([server["command"], *server["args"]])
         plan.notices.append(f"{host.server_file} is shared, so add the MCP server yourself: {line}")
@@ -252,16 +290,25 @@ def _memory_flags(project: str, request: Request) -> list[str]:
 
 
 def _hooks(host: Host, program: list[str], flags: list[str], request: Request) -> dict[str, Json]:
-    """The settings entry that runs Otto, for each of a host's event names."""
     words = [*program, "hook", host.name, *flags]
     if request.recall:
         words.append("--recall")
     command = hook_line.format_line(words)
+    if "--subfolder" in flags and sys.platform != "win32":  # where the shell may be PowerShell
+        command = hook_line.UNLESS_SHARED + command
+    return hook_entries(host, command, boot_size(request.root))
+
+
+def hook_entries(host: Host, command: str, boot_size: int) -> dict[str, Json]:
+    """The settings entry that runs a command line, for each of a host's event names."""
     entries = {}
     for event_name, event in host.events.items():
         tools = [name for name, kind in host.tools.items() if kind in _HOOKED_TOOLS.get(event, ())]
-        matcher = {"matcher": "|".join(tools)} if tools else {}
-        entries[event_name] = host.entry(host.handler(event, command), matcher)
+        matcher = "|".join(tools) or host.matchers.get(event)
+        is_start = event in (known.START, known.SUBAGENT)
+        endings = host.start_flags(boot_size) if is_start else [""]
+        handlers = [host.handler(event, command + ending) for ending in endings]
+        entries[event_name] = host.entry(handlers, {"matcher": matcher} if matcher else {})
     return entries
 
 
@@ -270,14 +317,3 @@ def _server(program: list[str], flags: list[str], request: Request) -> Json:
     if request.allow_writes:
         args.append("--allow-writes")
     return {"command": program[0], "args": args}
-
-
-def _exclude_from_git(project: str, path: str) -> None:
-    """Add a file to git's `info/exclude`, which unlike `.gitignore` is not committed."""
-    if not git_folder(project) or is_ignored(project, path):
-        return
-    if answer := run_git(project, "rev-parse", "--git-path", "info/exclude"):
-        file = os.path.join(project, os.fsdecode(answer.strip()))
-        with disk.writing("git's info/exclude"):
-            disk.make_folder(os.path.dirname(file))
-            disk.append(file, f"\n**/{path}\n".encode())

@@ -2,7 +2,7 @@
 
 import os
 import shutil
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import suppress
 from typing import NamedTuple
 
@@ -11,12 +11,12 @@ from otto.graph import files
 from otto.graph.checkout import checkout_root
 from otto.graph.graph import Graph
 from otto.hosts.hook_line import HookLine
+from otto.hosts.install import boot_size
 from otto.hosts.json_settings import JsonFile
-from otto.hosts.known import HOSTS, Host
+from otto.hosts.known import HOSTS, START, Host
+from otto.hosts.user_settings import gemini_extension
 from otto.text.dates import write_seconds
 from otto.text.decoding import NotText
-from otto.text.display import listed
-from otto.text.lines import measure
 from otto.tripwires.events import marker_owner, marker_owner_without_graph, run_marker, trace_folder
 
 
@@ -24,7 +24,8 @@ class WiredHost(NamedTuple):
     """A host that has hooks for the graph in the project's `files`, or has run one from elsewhere.
 
     `is_found` says whether the hooks' `command` exists, and `is_current` whether the hooks cover
-    every event that `install` would write. `last_run` is ISO, in UTC.
+    every event and size that `install` would write. `last_run` is ISO, in UTC. `notes` say what
+    keeps the hooks from running, and what Otto cannot do in this host.
     """
 
     name: str
@@ -33,6 +34,7 @@ class WiredHost(NamedTuple):
     is_found: bool
     is_current: bool
     last_run: str | None
+    notes: list[str]
 
 
 def installed_hosts(graph: Graph | None, folder: str) -> list[WiredHost]:
@@ -47,55 +49,86 @@ def installed_hosts(graph: Graph | None, folder: str) -> list[WiredHost]:
     return [host for host in hosts if host.files or host.last_run]
 
 
-def overflow_notices(boot: str, names: Iterable[str] = HOSTS) -> list[str]:
-    """A notice if the hooks of some of these hosts cannot deliver the whole boot text."""
-    limits = []
-    for name in names:
-        host = HOSTS[name]
-        size_limit = host.raised_size_limit or host.size_limit
-        if measure(boot, host.size_unit) >= size_limit:
-            limits.append(f"{name} ({size_limit:,} {host.size_unit})")
-    if not limits:
-        return []
-    return [
-        f"the boot text is too long for a hook of {listed(limits)}, so the agent gets a part and"
-        " is told to read the rest; to make it fit, move a section of the core or the state"
-        " to a note, and leave a [[link]] that says when to read it"
-    ]
+def has_working_server(project: str) -> bool:
+    """Whether Claude Code, started in this folder, finds an entry for Otto's server that runs."""
+    for folder in files.upward(project, checkout_root(project) or project):
+        settings = _read_settings(folder, HOSTS["claude-code"].server_file)
+        if server := settings and settings.our_server():
+            return shutil.which(server["command"]) is not None
+    return False
+
+
+class _Hooks(NamedTuple):
+    """Otto's hooks in one settings file, by the host's event name."""
+
+    project: str
+    path: str
+    lines: dict[str, HookLine]
 
 
 def _host_status(host: Host, root: str | None, projects: list[str], markers: str) -> WiredHost:
     """A host's hooks for the graph at `root`. Its last run is read from the folder `markers`."""
-    hooks_by_file = dict(_hooks_for(host, root, projects))
-    programs = [line.program for hooks in hooks_by_file.values() for line in hooks.values()]
+    all_hooks = list(_hooks_for(host, root, projects))
+    programs = [line.program for hooks in all_hooks for line in hooks.lines.values()]
     found = [program for program in programs if _can_run(program)]
-    last_run = None
+    last_run = 0.0
     with suppress(OSError):
-        last_run = write_seconds(os.path.getmtime(f"{markers}/{run_marker(host.name)}"))
+        last_run = os.path.getmtime(f"{markers}/{run_marker(host.name)}")
     return WiredHost(
         name=host.name,
-        files=list(hooks_by_file),
+        files=list(dict.fromkeys(hooks.path for hooks in all_hooks)),
         command=" ".join((found or programs)[0]) if programs else "",
         is_found=bool(found),
-        is_current=all(hooks.keys() >= host.events.keys() for hooks in hooks_by_file.values()),
-        last_run=last_run,
+        is_current=all(_is_current(host, hooks, root) for hooks in all_hooks),
+        last_run=write_seconds(last_run) if last_run else None,
+        notes=[*_setup_notes(host, all_hooks, last_run), *host.limits],
     )
 
 
-def _hooks_for(
-    host: Host, root: str | None, projects: list[str]
-) -> Iterator[tuple[str, dict[str, HookLine]]]:
-    """Each of a host's files with hooks for the graph at `root` (None: any), and its hooks."""
+def _is_current(host: Host, hooks: _Hooks, root: str | None) -> bool:
+    """Whether the hooks have every event, and the last at a start has room for the largest boot."""
+    if not hooks.lines.keys() >= host.events.keys():
+        return False
+    start = next(name for name, event in host.events.items() if event == START)
+    flags = " ".join(["", *hooks.lines[start].flags])
+    return flags.endswith(host.start_flags(boot_size(root))[-1])
+
+
+def _setup_notes(host: Host, all_hooks: list[_Hooks], last_run: float) -> Iterator[str]:
+    """What the user has yet to do, for the hooks to run at all, or in a subfolder."""
+    if not all_hooks:
+        return
+    project, path, _ = all_hooks[0]
+    if last_run < os.path.getmtime(files.locate(project, path)):
+        yield f"for its hooks to run: {host.trust_step}"
+    if host.name == "gemini":
+        runs_in_subfolders = os.path.isdir(gemini_extension(project) or "")
+    else:
+        has_local_hooks = any(hooks.path == host.local_file for hooks in all_hooks)
+        runs_in_subfolders = has_local_hooks or not host.needs_local_file
+    if not runs_in_subfolders:
+        yield "started in a subfolder it runs no hooks, until you run `otto install` in this clone"
+
+
+def _hooks_for(host: Host, root: str | None, projects: list[str]) -> Iterator[_Hooks]:
+    """The hooks in each of a host's files that has some for the graph at `root` (None: any)."""
     for project in projects:
         for path in filter(None, (host.hooks_file, host.local_file)):
-            try:
-                data = files.read_bytes(files.locate(project, path))
-                hooks = JsonFile(path, data, host.allows_comments).our_hooks()
-            except (OSError, NotText, OttoError):  # the host cannot read it either
-                continue
-            graphs = [line.graph_from(project) for line in hooks.values()]
+            settings = _read_settings(project, path, host.allows_comments)
+            lines = settings.our_hooks() if settings else {}
+            graphs = [line.graph_from(project) for line in lines.values()]
             if root in graphs or (graphs and root is None):
-                yield path, hooks
+                yield _Hooks(project, path, lines)
+
+
+def _read_settings(project: str, path: str, allows_comments: bool = False) -> JsonFile | None:
+    """A settings file. None if it is missing or broken, so that the host cannot read it either."""
+    try:
+        settings = JsonFile(path, files.read_bytes(files.locate(project, path)), allows_comments)
+        settings.our_hooks(), settings.our_server()  # these raise if a section is no object
+    except (OSError, NotText, OttoError):
+        return None
+    return settings
 
 
 def _projects_around(folder: str) -> list[str]:

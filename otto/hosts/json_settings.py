@@ -51,6 +51,9 @@ class JsonFile:
                     hooks[event_name] = line
         return hooks
 
+    def has_hook_flag(self, flag: str) -> bool:
+        return any(flag in line.flags for line in self.our_hooks().values())
+
     def has_users_otto_hook(self) -> bool:
         """Whether a hook that `install` did not write runs `otto hook`."""
         entries = chain.from_iterable(self._entries_by_event().values())
@@ -94,6 +97,36 @@ class JsonFile:
             servers.pop("otto", None)
         self._store("mcpServers", servers)
         return True
+
+    def our_server(self) -> Json | None:
+        """The MCP entry, if it is one that `install` writes."""
+        entry = self._section("mcpServers").get("otto")
+        return entry if _is_our_server(entry) else None
+
+    def set_items(self, keys: tuple[str, ...], wanted: list[Any], ours: list[Any]) -> None:
+        """In the list under these nested keys, have `wanted` in place of any of `ours`."""
+        self._set_items(self.values, keys, wanted, ours)
+
+    def _set_items(
+        self, parent: Json, keys: tuple[str, ...], wanted: list[Any], ours: list[Any]
+    ) -> None:
+        """The work of `set_items` below one object. A container that it empties is removed."""
+        key, *deeper = keys
+        old = parent.get(key, {} if deeper else [])
+        if not isinstance(old, dict if deeper else list):
+            if wanted:
+                raise cannot_edit(self._path, f"{key} is not {'an object' if deeper else 'a list'}")
+            return
+        new = old.copy()
+        if isinstance(new, dict):
+            self._set_items(new, tuple(deeper), wanted, ours)
+        else:
+            new = [item for item in old if item in wanted or item not in ours]
+            new += [item for item in wanted if item not in old]
+        if new:
+            parent[key] = new
+        elif old:
+            del parent[key]
 
     def _entries_by_event(self) -> dict[str, list[Any]]:
         events = self._section("hooks").items()

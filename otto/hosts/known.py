@@ -4,8 +4,11 @@
 from __future__ import annotations
 
 import json
+import os
 import re
 import sys
+
+from otto.hosts import live_transcript
 
 TYPE_CHECKING = False  # importing `typing` would slow the hooks around each tool call
 if TYPE_CHECKING:
@@ -18,9 +21,17 @@ if TYPE_CHECKING:
 # In this file `event` is one of these, and `event_name` is a host's name for it.
 START, SUBAGENT, PROMPT, COMPACTION, END = "start", "subagent", "prompt", "compaction", "end"
 BEFORE_TOOL, AFTER_TOOL, TOOL_FAILED = "before tool", "after tool", "tool failed"
-# The kinds of tool.
-READER, SHELL, EDITOR = "reader", "shell", "editor"
+# The kinds of tool. MEMORY is one of Otto's own MCP tools.
+READER, SHELL, EDITOR, MEMORY = "reader", "shell", "editor", "memory"
+# The tools that Otto's MCP server lists: always, and with `--allow-writes`.
+READ_TOOLS, WRITE_TOOLS = ("search", "read", "run"), ("new", "edit", "log", "wrap")
+CLAUDE_PLUGIN_PREFIX = "mcp__plugin_otto_otto__"  # before a tool's name, if the plugin serves it
 _TIMEOUT_SECONDS = 20  # of a hook at any event but END
+_CHARS_IN_A_PART = 9_400  # of a boot that is cut at line ends, to fit a limit of 9,900
+
+
+def _memory_tools(prefix: str) -> dict[str, str]:
+    return {prefix + name: MEMORY for name in (*READ_TOOLS, *WRITE_TOOLS)}
 
 
 class Host:
@@ -32,6 +43,15 @@ class Host:
     server_file: str
     # The settings file for hooks that are not to be committed, if the host has one.
     local_file = ""
+    # Whether that file is the only one that the host reads when it starts in a subfolder.
+    needs_local_file = False
+    # The project's folder of skills, from which the host loads Otto's.
+    skills_folder = ".agents/skills"
+    # Signs that the host is in use: its programs' names, and files or folders of a project.
+    programs: tuple[str, ...] = ()
+    project_signs: tuple[str, ...] = ()
+    # The user's folder of settings, and the variable that moves it.
+    usual_home = home_variable = ""
     # The `version` that `hooks_file` must declare, if any.
     file_version = 0
     allows_comments = False
@@ -39,18 +59,38 @@ class Host:
     events: Mapping[str, str]
     # The kind of each of the host's tools. The hooks' matchers are made from these.
     tools: Mapping[str, str]
+    # The matchers for events that are not about a tool.
+    matchers: Mapping[str, str] = {}
     # The events at which context from a hook does not reach the model, or may not.
     events_without_context: tuple[str, ...] = ()
     # The most context that the host accepts from a hook without truncating it.
     size_limit = 10_000_000
-    raised_size_limit = 0  # for START and SUBAGENT, if `install` can raise the limit there
+    start_size_limit = 0  # for START and SUBAGENT, if it is another
     size_unit = "bytes"  # a unit of `text.lines.measure`
+    # Whether the model gets the context of each of several hooks for one event.
+    joins_context = False
+    # Whether a resumed session still has what the start hook gave it.
+    keeps_boot_on_resume = True
+    # Whether a subagent may start with a copy of its parent's history, in its own transcript.
+    forks_subagents = False
+    # The host's name as an MCP client, if the server is to give it the boot as its instructions.
+    boot_client: str | None = None
     end_timeout_seconds = 30  # the timeout of the hook at END
     # Whether a hook is given every non-zero exit code, and whether only in a TOOL_FAILED event.
     reports_exit_code = True
     has_failure_event = False
-    # What `install` tells the user.
+    # The keys of the list of allowed tools in `hooks_file`, and what goes before a tool's name.
+    allow_list: tuple[str, ...] = ()
+    allow_prefix = ""
+    # What the user must do before the hooks run, and what Otto cannot do in this host.
+    trust_step = ""
+    limits: tuple[str, ...] = ()
+    # What else `install` tells the user.
     notices: tuple[str, ...] = ()
+
+    def home(self) -> str:
+        """The user's folder of settings, which need not exist."""
+        return os.environ.get(self.home_variable) or os.path.expanduser(self.usual_home)
 
     # Writing its settings
 
@@ -70,9 +110,13 @@ class Host:
             "timeout": self.timeout(event),
         }
 
-    def entry(self, handler: Json, matcher: Json) -> Json:
+    def start_flags(self, boot_size: int) -> list[str]:
+        """For each hook that it takes to deliver a boot of this many bytes, its extra flags."""
+        return [""]
+
+    def entry(self, handlers: list[Json], matcher: Json) -> Json:
         """An item in an event's list of hooks. `matcher` is `{}` or such as `{"matcher": "sh"}`."""
-        return {**matcher, "hooks": [handler]}
+        return {**matcher, "hooks": handlers}
 
     def timeout(self, event: str) -> int:
         return self.end_timeout_seconds if event == END else _TIMEOUT_SECONDS
@@ -95,6 +139,10 @@ class Host:
         """Whether a COMPACTION event means that the context really will be emptied."""
         return True
 
+    def has_replied(self, payload: Json, stopped: float) -> bool | None:
+        """Whether the model made this call after it was shown a stop of that time, if known."""
+        return None
+
     # Answering it
 
     def context(self, event_name: str, text: str) -> Json:
@@ -111,7 +159,12 @@ class ClaudeCode(Host):
     name = "claude-code"
     hooks_file = ".claude/settings.json"
     local_file = ".claude/settings.local.json"
+    needs_local_file = True
     server_file = ".mcp.json"
+    skills_folder = ".claude/skills"
+    programs = ("claude",)
+    project_signs = (".claude", "CLAUDE.md")
+    usual_home, home_variable = "~/.claude", "CLAUDE_CONFIG_DIR"
     events = {
         "SessionStart": START,
         "SubagentStart": SUBAGENT,
@@ -130,10 +183,15 @@ class ClaudeCode(Host):
         "MultiEdit": EDITOR,
         "Write": EDITOR,
         "NotebookEdit": EDITOR,
+        **_memory_tools("mcp__otto__"),
+        **_memory_tools(CLAUDE_PLUGIN_PREFIX),
     }
     size_limit = 9_900
     size_unit = "characters"
+    joins_context = True
     has_failure_event = True
+    allow_list, allow_prefix = ("permissions", "allow"), "mcp__otto__"
+    trust_step = "start it here, trust the folder, and approve the MCP server otto"
     notices = (
         "Claude Code's auto-memory still loads beside Otto; to keep only one memory, run"
         " `otto import ~/.claude/projects/PROJECT/memory` on this project's folder there,"
@@ -151,11 +209,22 @@ class ClaudeCode(Host):
         """
         return super().fail_open(command) if sys.platform == "win32" else f"({command} || cd .)"
 
+    def start_flags(self, boot_size: int) -> list[str]:
+        """The size limit is for each hook, so several share the boot. Equal lines run only once."""
+        count = -(-boot_size // _CHARS_IN_A_PART)  # rounded up
+        return ["", *(f" --part {number}" for number in range(2, count + 1))]
+
+    def has_replied(self, payload: Json, stopped: float) -> bool | None:
+        return live_transcript.claude_code_has_replied(payload, stopped)
+
 
 class Codex(Host):
     name = "codex"
     hooks_file = ".codex/hooks.json"
     server_file = ".codex/config.toml"
+    programs = ("codex",)
+    project_signs = (".codex",)
+    usual_home, home_variable = "~/.codex", "CODEX_HOME"
     events = {
         "SessionStart": START,
         "SubagentStart": SUBAGENT,
@@ -164,27 +233,42 @@ class Codex(Host):
         "PostToolUse": AFTER_TOOL,
         "SessionEnd": END,
     }
-    tools = {"Bash": SHELL, "apply_patch": EDITOR}
+    tools = {"Bash": SHELL, "apply_patch": EDITOR, **_memory_tools("mcp__otto__")}
     size_limit = 9_500
-    raised_size_limit = 45_000
+    forks_subagents = True
     end_timeout_seconds = 3
     reports_exit_code = False
-    notices = ("Codex runs new hooks only once you trust them in /hooks",)
+    trust_step = "start it here, trust the folder, and trust Otto's hooks in /hooks"
+
+    def start_flags(self, boot_size: int) -> list[str]:
+        return [f" --room {boot_size}"]
 
     def handler(self, event: str, command: str) -> Json:
-        """At a start, raise Codex's limit to fit the largest boot that the default caps allow.
+        """Raise Codex's limit to the bytes that `--room` gives. It counts 3 bytes as a token."""
+        handler = super().handler(event, command)
+        if room := re.search(r" --room (\d+)$", command):
+            handler["additionalContextLimit"] = int(room[1]) // 3
+        return handler
 
-        `--room` tells Otto the new limit in bytes. Codex takes it in tokens, at 3 bytes each.
-        """
-        if event not in (START, SUBAGENT):
-            return super().handler(event, command)
-        handler = super().handler(event, f"{command} --room {self.raised_size_limit}")
-        return handler | {"additionalContextLimit": self.raised_size_limit // 3}
+    def normalize(self, payload: Json) -> Json:
+        """Add a command's exit code, and its early output: of a slow one, Codex sends the end."""
+        sent = payload.get("tool_response")
+        command = live_transcript.codex_command(payload) if isinstance(sent, str) else {}
+        if not command:
+            return payload
+        output = max(str(command.get("aggregated_output") or ""), str(sent), key=len)
+        response = {"output": output, "exit_code": command.get("exit_code")}
+        return payload | {"tool_response": response}
+
+    def has_replied(self, payload: Json, stopped: float) -> bool | None:
+        return live_transcript.codex_has_replied(payload, stopped)
 
 
 class Gemini(Host):
     name = "gemini"
     hooks_file = server_file = ".gemini/settings.json"
+    programs = ("gemini",)
+    project_signs = (".gemini", "GEMINI.md")
     allows_comments = True
     events = {
         "SessionStart": START,
@@ -200,24 +284,46 @@ class Gemini(Host):
         "write_file": EDITOR,
         "replace": EDITOR,
     }
-    events_without_context = (BEFORE_TOOL,)
+    # Gemini sends `auto` before every request, whether or not it then compresses.
+    matchers = {COMPACTION: "manual"}
+    # On a resume, Gemini drops a message that has a start hook's context, with the user's prompt.
+    events_without_context = (START, BEFORE_TOOL)
+    # Instructions are not escaped, and also reach subagents and outlast a compression.
+    boot_client = "gemini-cli-mcp-client"
+    allow_list, allow_prefix = ("tools", "allowed"), "mcp_otto_"
+    trust_step = "start it here, and trust the folder"
+    limits = (
+        "it shows < and > in a hook's text as &lt; and &gt;, and Otto tells the model so",
+        "started in a subfolder, it ignores the project's allow rules and skill, and so asks before"
+        " it uses the memory's tools",
+        "it does not report an automatic compression, so a gotcha that has stopped a call does not"
+        " stop another after one",
+    )
+
+    def home(self) -> str:
+        return os.path.join(os.environ.get("GEMINI_CLI_HOME") or os.path.expanduser("~"), ".gemini")
 
     def timeout(self, event: str) -> int:
         return super().timeout(event) * 1000  # in milliseconds
 
     def normalize(self, payload: Json) -> Json:
-        """Strip the start hook's context, which a headless run puts before the user's prompt."""
+        """Tell a subagent's call, and strip the context that other start hooks put in a prompt."""
+        if "tool_name" in payload and (file := live_transcript.gemini_subagent_transcript(payload)):
+            return payload | {"agent_id": os.path.basename(file), "transcript_path": file}
         prompt = str(payload.get("prompt") or "")
         return payload | {"prompt": prompt.rpartition("</hook_context>")[2]}
 
-    def event_of(self, payload: Json) -> str | None:
-        """After `/clear` Gemini drops the start hook's context, so that counts as a compaction."""
-        event = super().event_of(payload)
-        return COMPACTION if event == START and payload.get("source") == "clear" else event
-
     def is_compacting(self, payload: Json) -> bool:
-        """Gemini sends the trigger `auto` on every turn, before it decides whether to compress."""
         return payload.get("trigger") != "auto"
+
+    def has_replied(self, payload: Json, stopped: float) -> bool | None:
+        return live_transcript.gemini_has_replied(payload, stopped)
+
+    def context(self, event_name: str, text: str) -> Json:
+        """Gemini escapes angle brackets in context, so the model is told to read them back."""
+        if "<" in text or ">" in text:
+            text += "\n(Above, &lt; and &gt; stand for the less-than and greater-than signs.)"
+        return super().context(event_name, text)
 
     def denial(self, event_name: str, reason: str) -> Json:
         return {"decision": "deny", "reason": reason}
@@ -227,6 +333,9 @@ class Cursor(Host):
     name = "cursor"
     hooks_file = ".cursor/hooks.json"
     server_file = ".cursor/mcp.json"
+    programs = ("cursor", "cursor-agent")
+    project_signs = (".cursor", ".cursorrules")
+    usual_home = "~/.cursor"
     file_version = 1
     events = {
         "sessionStart": START,
@@ -241,13 +350,15 @@ class Cursor(Host):
     events_without_context = (PROMPT, BEFORE_TOOL, TOOL_FAILED)
     size_limit = 9_900
     size_unit = "characters"
+    trust_step = "open the project, and enable the MCP server otto and its tools"
+    limits = ("a boot text over 9,900 characters comes in parts, after the first tool calls",)
 
     def handler(self, event: str, command: str) -> Json:
         """No `exit 0`: Cursor wraps this line in its own, and only exit code 2 blocks a call."""
         return {"command": command, "timeout": self.timeout(event)}
 
-    def entry(self, handler: Json, matcher: Json) -> Json:
-        return handler | matcher
+    def entry(self, handlers: list[Json], matcher: Json) -> Json:
+        return handlers[0] | matcher
 
     def is_sender_of(self, payload: Json) -> bool:
         return "cursor_version" in payload or "conversation_id" in payload
@@ -281,6 +392,9 @@ class Copilot(Host):
     hooks_file = ".github/hooks/otto.json"
     local_file = ".github/copilot/settings.local.json"
     server_file = ".mcp.json"
+    programs = ("copilot",)
+    project_signs = (".github/copilot-instructions.md", ".github/instructions", hooks_file)
+    usual_home, home_variable = "~/.copilot", "COPILOT_HOME"
     file_version = 1
     events = {
         "sessionStart": START,
@@ -309,7 +423,10 @@ class Copilot(Host):
     }
     events_without_context = (PROMPT, BEFORE_TOOL, TOOL_FAILED)
     size_limit = 9_900
+    start_size_limit = Host.size_limit
+    keeps_boot_on_resume = False
     reports_exit_code = False
+    trust_step = "start it here, and trust the folder"
     # The CLI's payloads have no event name. The first of these keys that is present decides.
     _EVENT_KEYS = {
         "toolResult": AFTER_TOOL,
@@ -326,17 +443,20 @@ class Copilot(Host):
         line = self.fail_open(command)
         return {"type": "command", "command": line, "timeoutSec": self.timeout(event)}
 
-    def entry(self, handler: Json, matcher: Json) -> Json:
-        return handler | matcher
+    def entry(self, handlers: list[Json], matcher: Json) -> Json:
+        return handlers[0] | matcher
 
     def is_sender_of(self, payload: Json) -> bool:
         return "timestamp" in payload or "sessionId" in payload
 
     def normalize(self, payload: Json) -> Json:
+        """Add Claude Code's keys. A subagent's calls have a session id that is not its start's."""
         tool_input = payload.get("tool_input", payload.get("toolArgs"))
+        parent = payload.get("parent_agent_id") or payload.get("parentAgentId")
         normalized = payload | {
             "hook_event_name": payload.get("hook_event_name") or payload.get("hookEventName"),
-            "session_id": payload.get("session_id") or payload.get("sessionId"),
+            "session_id": parent or payload.get("session_id") or payload.get("sessionId"),
+            "agent_id": payload.get("agent_id") or payload.get("agentId"),
             "tool_name": payload.get("tool_name") or payload.get("toolName"),
             "tool_input": _as_object(tool_input, "command"),
         }
@@ -349,6 +469,9 @@ class Copilot(Host):
         if payload["hook_event_name"]:
             return super().event_of(payload)
         return next((event for key, event in self._EVENT_KEYS.items() if key in payload), None)
+
+    def has_replied(self, payload: Json, stopped: float) -> bool | None:
+        return live_transcript.copilot_has_replied(payload, stopped)
 
     def context(self, event_name: str, text: str) -> Json:
         """The CLI reads a top-level key. VS Code, which sends an event name, needs it nested."""

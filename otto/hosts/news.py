@@ -3,8 +3,11 @@
 from __future__ import annotations
 
 from collections import Counter
+from contextlib import suppress
 
+from otto.errors import OttoError
 from otto.graph.graph import Graph
+from otto.hosts.call import Call
 from otto.recall.context import escape_untrusted
 from otto.text.display import shorten
 from otto.text.secrets import PLAIN_MASK, mask
@@ -17,6 +20,18 @@ from otto.tripwires.traces import Traces
 _MAX_EVENTS_SHOWN = 12
 _MAX_REQUESTS = 3  # after which those of older sessions wait for the next start
 _MAX_SHOWN_LENGTH = 160
+
+
+def news_for_session(call: Call) -> str:
+    """What to tell a new session of others: unsaved requests and work, and a recurring failure."""
+    graphs = [graph for scope in call.scopes for _, graph in scope.graph.with_lobes()]
+    items = []
+    with suppress(OSError, OttoError):  # an agent gets its boot even where no trace can be kept
+        items.append(take_open_requests(call.markers, call.trace_key))
+        if not call.main.is_personal:
+            items.append(unwrapped_session(call.main.graph, call.traces, call.trace_key))
+            items.append(propose_at_start(graphs, call.traces))
+    return "".join(f"\n{item}\n" for item in items if item)
 
 
 def unwrapped_session(graph: Graph, traces: Traces, own_key: str) -> str:

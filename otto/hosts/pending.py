@@ -14,6 +14,7 @@ from otto.hosts.call import Call, is_reached, lobes_near
 
 # The names of marker files are made from these.
 PENDING_BOOT, PENDING_REMINDER = "owed a boot", "owed a reminder"
+PENDING_NEWS = "pending news"
 
 
 def with_pending(call: Call, text: str) -> str:
@@ -23,12 +24,34 @@ def with_pending(call: Call, text: str) -> str:
     with suppress(OSError, OttoError):  # where no marker can be kept, nothing is pending
         if _take_marker(call, PENDING_REMINDER):
             text = _joined(reminder(call), text)
-        if _take_marker(call, PENDING_BOOT):
-            from otto.hosts.start_hook import context_boot
-
-            text = _joined(context_boot(call, other_text=text), text)
+        if call.has_marker(PENDING_BOOT):
+            with call.markers.locked(call.trace_key):
+                text = with_boot(call, text)
         text = _with_new_lobes(call, text)
     return text
+
+
+def with_boot(call: Call, text: str, is_first_try: bool = False) -> str:
+    """`text` after as much of a pending boot as fits. The caller holds the session's lock.
+
+    The first try at a start may take longer over the check against the code.
+    """
+    if not call.has_marker(PENDING_BOOT):
+        return text
+    from otto.checks.code_check import BOOT_TIMEOUT, CALL_TIMEOUT, TimedCheck
+    from otto.hosts.boot_delivery import deliver_boot
+    from otto.hosts.news import news_for_session
+
+    if _take_marker(call, PENDING_NEWS):
+        text = news_for_session(call) + text
+    is_complete = True  # a graph that cannot boot is not tried again at every call
+    try:
+        code = TimedCheck(BOOT_TIMEOUT if is_first_try else CALL_TIMEOUT)
+        boot, is_complete = deliver_boot(call, text, code)
+    finally:
+        if is_complete:
+            call.markers.remove_marker(call.context_key, PENDING_BOOT)
+    return _joined(boot, text.removeprefix("\n"))
 
 
 def at_compaction(call: Call) -> str:
@@ -65,16 +88,19 @@ def reminder(call: Call) -> str:
 def _with_new_lobes(call: Call, text: str) -> str:
     """The answer `text` with the boot of each lobe that this context reaches for the first time.
 
-    Once the answer is at half the host's size limit, the other lobes wait for a later call.
+    What does not fit comes with the next call that reaches that lobe.
     """
     for lobe in lobes_near(call):
         occasion = f"lobe {lobe.prefix}"
-        if len(text) > call.host.size_limit / 2 or call.has_marker(occasion):
+        if call.has_marker(occasion) or not is_reached(call, lobe):
             continue
-        if is_reached(call, lobe) and call.markers.first_time(call.context_key, occasion):
-            from otto.hosts.start_hook import lobe_boot
+        from otto.hosts.boot_delivery import deliver_lobe
 
-            text = _joined(text, lobe_boot(call, lobe, other_text=text))
+        with call.markers.locked(call.trace_key):
+            boot, is_complete = deliver_lobe(call, lobe, other_text=text)
+        text = _joined(text, boot)
+        if is_complete:
+            call.markers.first_time(call.context_key, occasion)
     return text
 
 

@@ -46,8 +46,8 @@ def at_prompt(call: Call) -> str:
     If the host takes no context at a prompt, the reminder is left pending for a later event.
     """
     prompt = str(call.payload.get("prompt") or "").strip()
-    if call.payload.get("source") == "system" or prompt.startswith(("/", "<")):
-        prompt = ""  # a slash command, or a notice from the host
+    if call.payload.get("source") == "system" or prompt.startswith(("/", "<", "===== ")):
+        prompt = ""  # a slash command, a notice from the host, or the boot before a subagent's task
     cannot_add_context = PROMPT in call.host.events_without_context
     text = ""
     if (request := request_in(prompt)) and not call.is_duplicate:

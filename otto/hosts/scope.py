@@ -7,7 +7,9 @@ from functools import cached_property
 
 from otto.graph import files
 from otto.graph.cache import current_fingerprint, load_sentinels
-from otto.graph.layouts import OTTO, PERSONAL, Layout
+from otto.graph.discovery import agent_folders, find_memory, find_named, find_place, personal_root
+from otto.graph.layouts import CORE, OTTO, PERSONAL, Layout
+from otto.hosts.known import SETTINGS_FILES
 from otto.tripwires.rules import RuleCache, load_rule_cache
 
 TYPE_CHECKING = False  # the hooks around each tool call cannot afford to import `Graph`
@@ -83,3 +85,30 @@ class Scope:
         if not files.is_inside(self.root, file):
             return None
         return files.relative(os.path.realpath(file), self.root)
+
+
+def project_memory(cwd: str, named: str | None, layout: str | None, is_plugin: bool) -> str | None:
+    """The folder of the memory for an agent in `cwd`: `named`, OTTO_DIR, or the nearest, if any.
+
+    The plugin runs in every project, so it takes only a graph that has a core.
+    """
+    starts = agent_folders(cwd)
+    if named := named or os.environ.get("OTTO_DIR"):
+        return find_named(named, starts, SETTINGS_FILES)
+    found = filter(None, (find_memory(start, layout) for start in starts))
+    if is_plugin:
+        return next((folder for folder in found if os.path.isfile(f"{folder}/{CORE}")), None)
+    return next(found, None)
+
+
+def scopes_of(folder: str | None, layout_name: str | None) -> list[Scope]:
+    """The graph in a project's `folder` and then the personal graph, whichever exist."""
+    if not (folder and os.path.isdir(folder)) and (personal := personal_root()):
+        return [Scope(personal, personal, OTTO, PERSONAL)]
+    if not folder:
+        return []
+    root, layout = find_place(folder, layout_name, OTTO)
+    scopes = [Scope(os.path.abspath(folder), root, layout, prefix="")]
+    if personal := personal_root(root):
+        scopes.append(Scope(personal, personal, OTTO, PERSONAL))
+    return scopes

@@ -13,8 +13,9 @@ _BEGIN, _TABLE, _END = "# otto: begin", "[mcp_servers.otto]", "# otto: end"
 # The header of any table for a server named otto, or of one of its subtables.
 _OTTO_HEADER = r"""(?m)^[ \t]*\[ *mcp_servers *\. *["']?otto["']? *[\].]"""
 _STRING = r'"(?:[^"\\]|\\.)*"'
-# A `command` or `args` line as `install` writes it.
-_OUR_KEY = rf"command = {_STRING}|args = \[(?:{_STRING},? ?)*\]"
+APPROVAL_KEY, APPROVAL_VALUE = "default_tools_approval_mode", "approve"
+# A line of the table as `install` writes it.
+_OUR_KEY = rf'command = {_STRING}|args = \[(?:{_STRING},? ?)*\]|{APPROVAL_KEY} = "{APPROVAL_VALUE}"'
 
 
 class _Block(NamedTuple):
@@ -85,7 +86,9 @@ class TomlFile:
         """The file's text with the wanted keys in place of those that Otto wrote before."""
         ours, theirs = self._keys_of(block)
         for key in map(_key_of, theirs):
-            if key in wanted:
+            if key == APPROVAL_KEY:  # the user's own choice stands
+                wanted = {name: wanted[name] for name in wanted if name != key}
+            elif key in wanted:
                 cause = f"`{key}` in {_TABLE} was changed by hand"
                 raise cannot_edit(self._path, cause, "take that key out, then try again")
         lines = [line for index, line in enumerate(self._lines) if index not in ours]

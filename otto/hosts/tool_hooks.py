@@ -11,8 +11,8 @@ from contextlib import suppress
 
 from otto.errors import OttoError
 from otto.graph import files
-from otto.hosts.call import Call, commands_for, files_for, is_reached, scopes_near
-from otto.hosts.known import EDITOR, READER, SHELL, TOOL_FAILED
+from otto.hosts.call import Approval, Call, commands_for, files_for, is_reached, scopes_near
+from otto.hosts.known import CLAUDE_PLUGIN_PREFIX, EDITOR, MEMORY, READER, SHELL, TOOL_FAILED
 from otto.hosts.pending import with_pending
 from otto.hosts.scope import Scope
 from otto.tripwires.events import (
@@ -65,6 +65,8 @@ _USES_PERSONAL = r"--personal|OTTO_PERSONAL|\botto[ .](?:boot|search|read|contex
 
 def before_tool(call: Call) -> str:
     """Deny a tool call that matches a gotcha. Otherwise return any pending context."""
+    if call.tool_kind == MEMORY:
+        return _before_memory_tool(call)
     if call.tool_kind not in (SHELL, EDITOR):
         return ""
     firing = {scope: paths for scope in scopes_near(call) if (paths := _firing_rules(call, scope))}
@@ -88,8 +90,22 @@ def after_tool(call: Call) -> str:
     return with_pending(call, text)
 
 
+def _before_memory_tool(call: Call) -> str:
+    """Tell Otto's MCP server where the agent is, and approve a call to the plugin's own server.
+
+    A plugin cannot add an allow rule to Claude Code's settings, as `install` does.
+    """
+    from otto.hosts.call_folders import save_call_folder
+
+    with suppress(OSError):
+        save_call_folder(str(call.payload.get("tool_use_id")), call.cwd)
+    if call.is_plugin and call.payload["tool_name"].startswith(CLAUDE_PLUGIN_PREFIX):
+        return Approval("This tool reads or writes only the memory.")
+    return ""
+
+
 def _firing_rules(call: Call, scope: Scope) -> list[str]:
-    """The paths of the graph's gotchas that match the call and are `always`, or not yet shown."""
+    """The paths of the graph's gotchas that match the call and are `always`, or not yet read."""
     # What the tool is about to do, as `otto trip` would be told: a command, or `edit FILE`.
     texts = [call.command] if call.command else [*map(edit_action, files_for(call, scope))]
     candidates = {

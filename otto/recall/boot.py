@@ -8,7 +8,6 @@ from otto.checks.law import LawContext
 from otto.checks.laws import check
 from otto.errors import OttoError
 from otto.graph.boot_parts import (
-    NOTES,
     BootPart,
     frame_lines,
     join,
@@ -43,11 +42,6 @@ class Payload(NamedTuple):
     @property
     def text(self) -> str:
         return join(self.parts)
-
-    @property
-    def text_without_lists(self) -> str:
-        """The text less its lists of notes, which a hook may shorten to fit the host's limit."""
-        return join(part for part in self.parts if not part.path.endswith(NOTES))
 
 
 def compile_payload(

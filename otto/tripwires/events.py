@@ -79,12 +79,12 @@ def has_hooks(root: str, layout: Layout) -> bool:
 def session_key(session: str) -> str:
     """A host's session id, made safe to use in a file name."""
     safe = [char for char in session if char.isascii() and (char.isalnum() or char == "-")]
-    return f"{''.join(safe[:40])}-{_checksum(session)}"
+    return f"{''.join(safe[:40])}-{checksum(session)}"
 
 
 def context_key(session: str, agent: str) -> str:
     """The key of one agent's context in a session. `agent` is empty for the main agent."""
-    return f"{session_key(session)}.{_checksum(agent)}"
+    return f"{session_key(session)}.{checksum(agent)}"
 
 
 def trace_file_name(key: str) -> str:
@@ -92,11 +92,11 @@ def trace_file_name(key: str) -> str:
 
 
 def marker_name(key: str, occasion: str) -> str:
-    """The name of the empty file that records that `occasion` has occurred for this key."""
-    return f"{key}.{_checksum(occasion)}"
+    """The name of the file that records that `occasion` has occurred for this key."""
+    return f"{key}.{checksum(occasion)}"
 
 
-def _checksum(text: str) -> str:
+def checksum(text: str) -> str:
     return f"{zlib.crc32(ascii(text).encode()):08x}"
 
 

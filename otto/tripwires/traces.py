@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
+import json
 import os
 import time
 import zlib
 from collections import Counter
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 
-from otto.graph import disk
+from otto.graph import disk, files
 from otto.graph.layouts import Layout
 from otto.graph.local import local_file
 from otto.tripwires.events import (
@@ -27,6 +29,10 @@ from otto.tripwires.events import (
     trace_folder,
 )
 
+TYPE_CHECKING = False  # importing `typing` would slow the hook after each edit
+if TYPE_CHECKING:
+    from typing import Any
+
 _MAX_SESSIONS = 20
 _MAX_REQUEST_LENGTH = 1000
 _LAST_WRAP = ".wrapped"
@@ -34,13 +40,14 @@ _RECENT_EVENTS = 5
 # Delivery counts reset after this gap. It is generous, as a host may run its hooks one at a time.
 _PAUSE_SECONDS = 30
 _MAX_DELIVERY_LOG_BYTES = 100_000
+_LOCK_SECONDS = 15  # less than a hook's timeout
 
 
 class Traces:
     """The trace files of one memory's sessions, keyed by `session_key`.
 
-    A session has a file of events and an empty marker file for each `first_time`. Their names all
-    start with its key.
+    A session has a file of events and a marker file for each `first_time` or `add_to_marker`.
+    Their names all start with its key.
     """
 
     def __init__(self, root: str, layout: Layout) -> None:
@@ -108,6 +115,30 @@ class Traces:
         except FileNotFoundError:
             return False
         return True
+
+    def add_to_marker(self, key: str, occasion: str, value: object) -> None:
+        """Append a JSON value to a marker, which is created if need be."""
+        file = disk.confine(self._folder, marker_name(key, occasion))
+        disk.append(file, json.dumps(value).encode() + b"\n", is_durable=False)
+
+    def values_in_marker(self, key: str, occasion: str) -> list[Any]:
+        """What `add_to_marker` has added, oldest first. Empty if the marker is absent or torn."""
+        try:
+            with open(disk.confine(self._folder, marker_name(key, occasion)), "rb") as stream:
+                return [json.loads(line) for line in stream]
+        except (FileNotFoundError, ValueError):
+            return []
+
+    @contextmanager
+    def locked(self, key: str) -> Iterator[None]:
+        """Keep the session's other hooks out of the block. After a long wait it runs anyway."""
+        fd = disk.open_or_create(disk.confine(self._folder, f"{key}.lock"), os.O_RDWR)
+        try:
+            with suppress(OSError):  # a file system may have no locks
+                files.lock(fd, _LOCK_SECONDS)
+            yield
+        finally:
+            os.close(fd)
 
     def is_first_delivery(self, event: str, hook: str) -> bool:
         """Log that this hook received a host's event, and return whether no other had it first."""

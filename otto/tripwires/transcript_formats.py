@@ -56,14 +56,10 @@ class Step:
         self.result = Result("", UNFINISHED)
 
 
-class UnknownRecord(ValueError):
-    """The record's type is not one that the host is known to write."""
-
-
 class TranscriptReader:
     """Turns one file's records into steps. `session` is the id to use until a record gives one."""
 
-    record_types: frozenset[str]  # every `type` that the host is known to write
+    record_types: frozenset[str]  # the values of `type` by which the host's files are recognised
 
     def __init__(self, session: str) -> None:
         self._context = _Context(session)
@@ -74,7 +70,7 @@ class TranscriptReader:
         return self._context.session
 
     def read(self, record: _Record) -> Iterator[Step]:
-        """The steps that this record completes. May raise UnknownRecord."""
+        """The steps that this record completes. Hosts add types often, so others give none."""
         raise NotImplementedError
 
     def unfinished_steps(self) -> list[Step]:
@@ -112,17 +108,14 @@ class ClaudeCodeReader(TranscriptReader):
         self._subagents: dict[str, _Context] = {}
 
     def read(self, record: _Record) -> Iterator[Step]:
-        kind = record.get("type")
+        kind = record["type"]
         if kind in ("user", "assistant"):
             self._switch_session(record)
             yield from self._read_message(record, self._context)
         elif kind == "progress":
             yield from self._read_progress(record.get("data") or {})
-        elif kind == "system":
-            if record.get("subtype") == "compact_boundary":
-                self._context = _Context(self.session)
-        elif kind not in self.record_types:
-            raise UnknownRecord
+        elif kind == "system" and record.get("subtype") == "compact_boundary":
+            self._context = _Context(self.session)
 
     def _switch_session(self, record: _Record) -> None:
         """Follow a change of session id: a resumed session starts with its parent's lines."""
@@ -179,6 +172,7 @@ _CODEX_EXIT_CODE = re.compile(r"(?m)^(?:Process exited with code|Exit code:) (-?
 _STILL_RUNNING = re.compile(r"(?m)^Process running with session ID (\d+)")
 # In code mode the agent writes JavaScript, in which a command or a patch is a string.
 _COMMAND_IN_SCRIPT = re.compile(r"""\bcmd"?\s*:\s*("(?:[^"\\\n]|\\.)*")""")
+_STOPPED_BY_HOOK = "blocked by PreToolUse hook"
 _MAX_RUNNING_OUTPUT = 100_000  # characters
 
 
@@ -197,15 +191,18 @@ class CodexReader(TranscriptReader):
         self._is_paginated = False
         self._first_own_line = 0  # the lines before it are copied from a subagent's parent
         self._running: dict[str, Step] = {}  # by the id of their process
+        # In a paginated file: the calls that await their output, and what has run since the first.
+        self._calls: dict[str, _Record] = {}
+        self._completed: list[Step] = []
 
     def read(self, record: _Record) -> Iterator[Step]:
-        kind = record.get("type")
+        kind = record["type"]
         payload = record.get("payload") or record
         if record.get("ordinal", self._first_own_line) < self._first_own_line:
             return  # a subagent's copy of its parent's record
         if kind == "response_item" or kind in _CALLS or kind in _OUTPUTS:
-            if not self._is_paginated:  # such a file repeats each call as an `item_completed`
-                yield from self._read_item(payload, str(record.get("timestamp")))
+            read = self._read_stopped if self._is_paginated else self._read_item
+            yield from read(payload, str(record.get("timestamp")))
         elif kind == "event_msg":
             if payload.get("type") == "item_completed":
                 yield from self._read_completed(payload["item"], str(record.get("timestamp")))
@@ -213,8 +210,6 @@ class CodexReader(TranscriptReader):
             self._read_header(payload)
         elif kind == "compacted":
             self._context = _Context(self.session)
-        elif kind not in self.record_types:
-            raise UnknownRecord
 
     def unfinished_steps(self) -> list[Step]:
         return [*super().unfinished_steps(), *self._running.values()]
@@ -245,7 +240,21 @@ class CodexReader(TranscriptReader):
         else:
             return
         self._pending.pop(step.id, None)
+        if self._calls:
+            self._completed.append(step)
         yield step
+
+    def _read_stopped(self, item: _Record, time: str) -> Iterator[Step]:
+        """The steps that a hook stopped. In a paginated file, only these have no item that ends."""
+        if item.get("type") in _CALLS:
+            self._calls[item["call_id"]] = item
+        elif item.get("type") in _OUTPUTS and (call := self._calls.pop(item["call_id"], None)):
+            if _STOPPED_BY_HOOK in _text_of(item.get("output")):
+                ran = {step.command for step in self._completed}  # an edit's is empty
+                steps = self._steps_of(call, _id_or(call["call_id"], time))
+                yield from (step for step in steps if step.command not in ran)
+            if not self._calls:
+                self._completed.clear()
 
     def _read_item(self, item: _Record, time: str) -> Iterator[Step]:
         if item.get("type") in _CALLS:
@@ -255,7 +264,20 @@ class CodexReader(TranscriptReader):
 
     def _start(self, call: _Record, step_id: str) -> Iterator[Step]:
         """Register a tool call as pending. Yields only the steps that will never get a result."""
+        steps = self._steps_of(call, step_id)
+        if call.get("name") == "write_stdin":  # which gives more output of a running command
+            process = str(json.loads(call["arguments"]).get("session_id"))
+            steps = [self._running.pop(process)] if process in self._running else []
+        if len(steps) == 1:
+            self._pending[call["call_id"]] = steps[0]
+        else:  # a script has one output for all its commands, so only a lone one has a result
+            yield from steps
+
+    def _steps_of(self, call: _Record, step_id: str) -> list[Step]:
+        """The commands and edits that a tool call asks for."""
         tool = call.get("name")
+        if tool == "exec":
+            return self._steps_in_script(call["input"], step_id)
         step = Step(step_id, self._context)
         if tool in _CODEX_SHELLS:
             arguments = json.loads(call["arguments"])
@@ -263,16 +285,7 @@ class CodexReader(TranscriptReader):
             step.command, step.is_powershell = command_line_of(command)
         elif tool == "apply_patch":
             step.files = tuple(files_in_patch(call.get("input") or ""))
-        elif tool == "write_stdin":  # which gives more output of a command that is still running
-            step = self._running.pop(str(json.loads(call["arguments"]).get("session_id")), step)
-        elif tool == "exec":
-            # A script has one output for all its commands, so only a lone command has a result.
-            steps = self._steps_in_script(call["input"], step_id)
-            if len(steps) == 1:
-                step = steps.pop()
-            yield from steps
-        if step.command or step.files:
-            self._pending[call["call_id"]] = step
+        return [step] if step.command or step.files else []
 
     def _steps_in_script(self, script: str, step_id: str) -> list[Step]:
         """The commands that a JavaScript tool call runs, or only its edit if it applies a patch."""

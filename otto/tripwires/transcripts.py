@@ -11,13 +11,7 @@ from typing import BinaryIO
 from otto.errors import OttoError, Progress
 from otto.graph.files import is_inside, portable
 from otto.text.display import is_visible, quoted
-from otto.tripwires.transcript_formats import (
-    ClaudeCodeReader,
-    CodexReader,
-    Step,
-    TranscriptReader,
-    UnknownRecord,
-)
+from otto.tripwires.transcript_formats import ClaudeCodeReader, CodexReader, Step, TranscriptReader
 
 # A transcript's file name. Compressed files match too, so that they can be counted as unread.
 _TRANSCRIPT = r"(?i).*\.jsonl(?:\.\w+)?"
@@ -144,11 +138,13 @@ class Transcripts:
         """A file's steps. Its first known record decides the host. With none, it is unread."""
         reader: TranscriptReader | None = None
         unread_lines = 0
+        is_empty = True
         for line in self._lines(stream):
+            is_empty = False
             try:
                 record = json.loads(line)
                 reader = reader or _reader_for(record, file)
-                steps = list(reader.read(record))
+                steps = list(reader.read(record)) if reader else []
             except _PARSE_ERRORS:
                 unread_lines += 1
                 continue
@@ -157,7 +153,7 @@ class Transcripts:
             self.unread_lines += unread_lines
             yield from reader.unfinished_steps()
             self.sessions.add(reader.session)
-        elif unread_lines:
+        elif not is_empty:
             self.unread_files.append(file)
 
     def _lines(self, stream: BinaryIO) -> Iterator[bytes]:
@@ -178,8 +174,8 @@ class Transcripts:
             self._progress(_JOB, after, self._total_megabytes)
 
 
-def _reader_for(record: dict[str, object], file: str) -> TranscriptReader:
+def _reader_for(record: dict[str, object], file: str) -> TranscriptReader | None:
     for reader in _READERS:
-        if record.get("type") in reader.record_types:
+        if record["type"] in reader.record_types:
             return reader(session=file)
-    raise UnknownRecord
+    return None

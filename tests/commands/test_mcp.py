@@ -8,7 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from otto.commands.mcp import server_of
+from otto.commands.mcp import MemoryFinder, server_of
 from otto.commands.servers import mcp_transports
 from otto.commands.servers.mcp_protocol import META
 
@@ -19,7 +19,7 @@ STATELESS = {f"{META}protocolVersion": "2026-07-28", f"{META}clientCapabilities"
 
 
 def test_without_allow_writes_only_use_is_written_and_hand_edits_are_seen(graph):
-    server = server_of(graph.add("a.md", "Tide").memory, allow_writes=False)
+    server = server_of(MemoryFinder(graph.add("a.md", "Tide").memory.dir), allow_writes=False)
     tools = server.handle(request("tools/list"))[0]["result"]["tools"]
     assert all(tool["annotations"]["readOnlyHint"] for tool in tools)
     assert server.handle(request("tools/call", name="log"))[0]["error"]["code"] == -32602
@@ -45,7 +45,7 @@ def test_without_allow_writes_only_use_is_written_and_hand_edits_are_seen(graph)
     ],
 )
 def test_a_bad_argument_is_a_result_that_the_model_can_read(graph, tool, arguments, words):
-    result = call(server_of(graph.memory, allow_writes=True), tool, **arguments)
+    result = call(server_of(MemoryFinder(graph.memory.dir), allow_writes=True), tool, **arguments)
     assert result["isError"] and words in result["content"][0]["text"]
 
 
@@ -94,7 +94,9 @@ def test_eight_clients_writing_at_once_lose_nothing(graph):
 
 @pytest.fixture
 def port(graph):
-    with mcp_transports.Listener(server_of(graph.memory, False), 0, "token") as listener:
+    with mcp_transports.Listener(
+        server_of(MemoryFinder(graph.memory.dir), False), 0, "token"
+    ) as listener:
         threading.Thread(target=listener.serve_forever, args=[0.01]).start()
         assert listener.server_address[0] == "127.0.0.1"
         yield listener.server_port

@@ -161,11 +161,15 @@ _PERSONAL = switch("--personal", "use your personal memory, which all projects s
 
 
 class McpTool(NamedTuple):
-    """How the MCP server offers a command. One that does more than read needs --allow-writes."""
+    """How the MCP server offers a command. One that does more than read needs --allow-writes.
 
-    description: str
+    Some hosts send every listed tool in every request, so most commands are reached through the
+    tool `run`. A listed one has a `description`, and `hints` for the arguments that it shows.
+    """
+
     effect: Literal["reads", "adds", "changes"]
-    order: int = 1000  # its place in the list of tools
+    description: str = ""
+    hints: Mapping[str, str] = {}
     hidden: tuple[str, ...] = ()  # the flags that a model is not offered, besides --dry-run
     always_dry_run: bool = False
     when_empty: str = ""  # the answer when the command prints nothing
@@ -185,7 +189,6 @@ class Command(NamedTuple):
     layout: Argument | None = LAYOUT  # its --layout flag, if it has one
     fails: Callable[[Any], bool] = lambda result: False  # whether a result means exit 1
     mcp: McpTool | None = None
-    find_folder: Callable[[str | None], str | None] | None = None  # resolves --dir its own way
 
 
 class Help(Exception):

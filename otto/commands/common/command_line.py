@@ -66,7 +66,7 @@ def _run(argv: list[str]) -> int:
 def _graph_folder(call: CommandLine) -> str | None:
     """The folder that the command line chooses, or None to search for the nearest graph."""
     if not call.is_personal:
-        return call.command.find_folder(call.folder) if call.command.find_folder else call.folder
+        return call.folder
     folder = personal_folder()
     if not folder:
         raise OttoError("OTTO_PERSONAL is empty, which turns your own graph off", "unset it")

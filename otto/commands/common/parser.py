@@ -17,7 +17,7 @@ from otto.text.secrets import mask
 _FLAG_PATTERN = r"(?s)--?[A-Za-z][\w-]*(?:=.*)?"
 _HELP_FLAGS = ("-h", "--help")
 _VERSION_LINE = f"otto {__version__}\n"
-_EVERYDAY = ("init", "import", "install", "new", "search", "validate", "status")
+_EVERYDAY = ("install", "init", "import", "new", "search", "validate", "status")
 _OVERVIEW = """\
 Otto keeps an agent's memory as a folder of linked markdown files.
 The folder is called a graph, and each file in it a node.
@@ -26,9 +26,8 @@ usage: otto COMMAND [options]
 
 {commands}
 examples:
-  otto init                                 start a memory in ./memory
-  otto import CLAUDE.md --arm               copy in the instructions that you have
-  otto install claude-code                  give it to your agent in every session
+  otto install                              start a memory, and connect your agents
+  otto search "connection refused"          look something up in it
   otto validate . --layout instructions     only check CLAUDE.md or AGENTS.md, with no memory
 
 Otto uses the folder in --dir, else in $OTTO_DIR, else . or ./memory, here or in a folder above.

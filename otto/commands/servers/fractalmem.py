@@ -77,7 +77,7 @@ def server_of(folder: str) -> Server:
         _tool(memory.handoff_create, "Write a dated brief on a node.", path, writes=True),
     ]
     instructions = "A project's long-term memory."
-    return Server("otto-fractalmem", instructions, tools, resources={}, prompts=[])
+    return Server("otto-fractalmem", lambda client: instructions, tools, resources={}, prompts=[])
 
 
 def _tool(
@@ -90,7 +90,7 @@ def _tool(
         properties=properties,
         required=[name for name in properties if name in ("query", "path")],
         annotations={"readOnlyHint": not writes, "destructiveHint": False, "openWorldHint": False},
-        run=lambda arguments: method(**arguments),
+        run=lambda arguments, meta: method(**arguments),
     )
 
 

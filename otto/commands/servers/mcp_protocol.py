@@ -33,14 +33,20 @@ _TYPES = {"string": str, "integer": int, "boolean": bool, "array": list, "object
 
 
 class Tool(NamedTuple):
-    """A tool. `run` gets arguments that fit `properties`, and returns text or a JSON object."""
+    """A tool. `run` gets arguments that fit `properties`, and the request's `_meta`.
+
+    It returns text or a JSON object. `listed` has the properties that a listing shows, if they are
+    others. With `is_listed` false the tool is not shown at all, but can still be called.
+    """
 
     name: str
     description: str
     properties: Json
     required: list[str]
     annotations: Json
-    run: Callable[[Json], str | Json]
+    run: Callable[[Json, Json], str | Json]
+    listed: Json | None = None
+    is_listed: bool = True
 
 
 class Text(NamedTuple):
@@ -106,25 +112,26 @@ def _parse_float(text: str) -> int | float:
 
 
 class Server:
-    """Answers MCP requests, one at a time. `resources` is keyed by URI."""
+    """Answers MCP requests, one at a time. `resources` is keyed by URI.
+
+    `instructions` gives the text for the model, from the name of the client that is greeted.
+    """
 
     def __init__(
         self,
         name: str,
-        instructions: str,
+        instructions: Callable[[str], str],
         tools: list[Tool],
         resources: dict[str, Text],
         prompts: list[Text],
     ) -> None:
         self._info = {"name": name, "version": __version__}
-        self._tools = {tool.name: tool for tool in tools}
+        self.tools = {tool.name: tool for tool in tools}
         self._resources = resources
         self._prompts = {prompt.name: prompt for prompt in prompts}
         served = {"tools": tools, "resources": resources, "prompts": prompts}
-        self._capabilities_and_instructions = {
-            "capabilities": {kind: {} for kind in served if served[kind]},
-            "instructions": instructions,
-        }
+        self._capabilities: Json = {kind: {} for kind in served if served[kind]}
+        self._instructions = instructions
         self._lock = threading.Lock()
 
     def handle(self, message: object) -> Response:
@@ -176,7 +183,7 @@ class Server:
             asked = params.get("protocolVersion")
             agreed = asked if asked in HANDSHAKE_VERSIONS else HANDSHAKE_VERSIONS[-1]
             greeting = {"protocolVersion": agreed, "serverInfo": self._info}
-            return {**greeting, **self._capabilities_and_instructions}
+            return {**greeting, **self._offer_to(params.get("clientInfo"))}
         if method == "ping":
             return {}
         return self._shared_result(method, params, is_stateless=False)
@@ -186,21 +193,27 @@ class Server:
             raise Refusal(BAD_PARAMS, "_meta lacks clientCapabilities", 400)
         if method == "server/discover":
             result: Json = {"supportedVersions": [STATELESS_VERSION]}
-            result |= self._capabilities_and_instructions
+            result |= self._offer_to(params["_meta"].get(f"{META}clientInfo"))
         else:
             result = self._shared_result(method, params, is_stateless=True)
         if method not in ("tools/call", "prompts/get"):  # every other result has cache hints
             result |= {"ttlMs": 0, "cacheScope": "private"}
         return result | {"resultType": "complete", "_meta": {f"{META}serverInfo": self._info}}
 
+    def _offer_to(self, client: object) -> Json:
+        """The capabilities and the instructions, for a client that has described itself."""
+        name = str(client.get("name")) if isinstance(client, dict) else ""
+        return {"capabilities": self._capabilities, "instructions": self._instructions(name)}
+
     def _shared_result(self, method: str, params: Json, is_stateless: bool) -> Json:
         """The result of a method that all versions of the protocol have."""
         name = str(target_name(method, params))
         if method == "tools/list":
-            return {"tools": [_tool_entry(tool) for tool in self._tools.values()]}
+            return {"tools": [_tool_entry(tool) for tool in self.tools.values() if tool.is_listed]}
         if method == "tools/call":
-            tool = _find(self._tools, name, "tool", BAD_PARAMS)
-            return _call_tool(tool, params.get("arguments"))
+            tool = _find(self.tools, name, "tool", BAD_PARAMS)
+            meta = params.get("_meta")
+            return _call_tool(tool, params.get("arguments"), meta if isinstance(meta, dict) else {})
         if method == "resources/list":
             resources = self._resources.items()
             return {"resources": [_resource_entry(uri, resource) for uri, resource in resources]}
@@ -236,14 +249,15 @@ def _resource_entry(uri: str, resource: Text) -> Json:
 
 
 def _tool_entry(tool: Tool) -> Json:
-    schema = {"type": "object", "properties": tool.properties, "required": tool.required}
+    properties = tool.listed or tool.properties
+    schema = {"type": "object", "properties": properties, "required": tool.required}
     return {**_entry(tool), "inputSchema": schema, "annotations": tool.annotations}
 
 
-def _call_tool(tool: Tool, arguments: object) -> Json:
+def _call_tool(tool: Tool, arguments: object, meta: Json) -> Json:
     """Run a tool. Its failure is a result too, so that the model can read it and try again."""
     try:
-        value = tool.run(_checked_arguments(tool, {} if arguments is None else arguments))
+        value = tool.run(checked_arguments(tool, {} if arguments is None else arguments), meta)
     except (OttoError, OSError) as error:
         return {"content": [_text_block(reason(error))], "isError": True}
     if isinstance(value, str):
@@ -256,7 +270,7 @@ def _text_block(text: str) -> Json:
     return {"type": "text", "text": text}
 
 
-def _checked_arguments(tool: Tool, arguments: object) -> Json:
+def checked_arguments(tool: Tool, arguments: object) -> Json:
     """The arguments without any nulls. Raises `OttoError` unless they fit the tool's schema."""
     cure = f"{tool.name} takes: {', '.join(tool.properties) or 'nothing'}"
     if not isinstance(arguments, dict):

@@ -23,6 +23,7 @@ from otto.graph.instructions import (
 from otto.graph.layouts import INSTRUCTIONS, MAIN_FILES, NOTES, PRIVATE_FILES
 from otto.graph.node import NodeInfo
 from otto.graph.parsing import read_foreign
+from otto.graph.pointer import without_pointer
 from otto.text.decoding import NotText, decode
 from otto.text.display import one_line
 from otto.text.frontmatter import body_of
@@ -190,6 +191,7 @@ class Instructions:
         if rules:
             return _rule_file(node, raw, rules)
         text = raw if INSTRUCTIONS.is_memory(file) else f"# {node.path}\n\n{fenced(raw, '')}"
+        text = without_pointer(text) or ""  # the memory need not point to itself
         return with_scope(SourceFile(node, raw, text), is_loaded=True, globs=())
 
     def _includes(self, file: str, text: str) -> Iterator[str]:

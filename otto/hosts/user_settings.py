@@ -1,0 +1,70 @@
+"""What `install` must put in the user's own settings, since a host ignores it in a project's.
+
+Each entry applies to one project alone. Nothing is written for a host that has never run here.
+"""
+
+import json
+import os
+
+from otto import __version__
+from otto.graph.checkout import checkout_root, main_checkout
+from otto.hosts.json_settings import Json
+from otto.hosts.known import HOSTS, READ_TOOLS, WRITE_TOOLS
+from otto.hosts.plan import Plan
+from otto.tripwires.events import checksum
+
+
+def set_gemini_extension(plan: Plan, hooks: dict[str, Json], server: Json | None) -> None:
+    """Repeat the hooks and the server in an extension, or with no `hooks` remove that.
+
+    Started in a subfolder, Gemini reads none of the project's settings, but does load extensions.
+    """
+    folder = gemini_extension(plan.project)
+    if not folder:
+        return
+    extensions, name = os.path.split(folder)
+    manifest: Json = {
+        "name": name,
+        "version": __version__,
+        "description": f"Otto, for {plan.project}",
+    }
+    if server:
+        manifest["mcpServers"] = {"otto": server}
+    contents: dict[str, Json] = {
+        "gemini-extension.json": manifest,
+        "hooks/hooks.json": {"hooks": {event: [entry] for event, entry in hooks.items()}},
+    }
+    # The last rule that fits wins: on below the project, but not at its top or in Gemini's own
+    # worktrees, which have the project's settings. This is planned first, and so written first.
+    top = f"/{plan.project.replace(os.sep, '/').strip('/')}/"
+    scope = ["!/*", f"{top}*", f"!{top}", f"!{top}.gemini/*"]
+    enablement = plan.json(f"{extensions}/extension-enablement.json")
+    enablement.set_items((name, "overrides"), scope if hooks else [], ours=scope)
+    for path, content in contents.items():
+        data = json.dumps(content, indent=2).encode() + b"\n"
+        plan.put(f"{folder}/{path}", data if hooks else None)
+
+
+def gemini_extension(project: str) -> str | None:
+    """The folder for a project's extension, which need not exist. None if Gemini has no home."""
+    home = os.path.realpath(HOSTS["gemini"].home())
+    return f"{home}/extensions/otto-{checksum(project)}" if os.path.isdir(home) else None
+
+
+def set_copilot_approvals(plan: Plan, tools: list[str]) -> str | None:
+    """Approve exactly these of Otto's tools in this repository. Returns the file, if there is one.
+
+    Copilot has no allow rules in a project. It keeps approvals by the main checkout's path.
+    """
+    home = os.path.realpath(HOSTS["copilot"].home())
+    if not os.path.isdir(home):
+        return None
+    top = checkout_root(plan.project) or plan.project
+    approvals = {
+        tool: {"kind": "mcp", "serverName": "otto", "toolName": tool}
+        for tool in (*READ_TOOLS, *WRITE_TOOLS)
+    }
+    path = f"{home}/permissions-config.json"
+    keys = ("locations", main_checkout(top) or top, "tool_approvals")
+    plan.json(path).set_items(keys, [approvals[tool] for tool in tools], list(approvals.values()))
+    return path

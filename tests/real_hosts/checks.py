@@ -1,0 +1,426 @@
+"""What must hold in a real host. Each check gets a throwaway project, and plays sessions in it."""
+
+import itertools
+import json
+import re
+import shlex
+import shutil
+import statistics
+from pathlib import Path
+
+from recording import record
+from scripted_model import objects_in, text_of
+
+CHECKOUT = Path(__file__).parents[2]
+BOOT = "BOOT-MARK-42"  # added to the core, to count the copies that the model is given
+REDIRECT = "make 2>&1 > log"
+REMINDER = "asked you to remember"
+# Each stands in for a dangerous command: it only makes the file that it is given.
+SCRIPTS = ("once", "never", "guarded", "twin")
+GOTCHAS = {
+    "once": "--match './once.sh *'",
+    "twin": "--match './twin.sh *'",
+    "never": "--match './never.sh *' --always",
+    "guarded": "--match './guarded.sh *' --unless '*--safe*'",
+    "edit": "--match 'migrations/*.py'",
+    "symptom": "--symptom 'flux capacitor drained'",
+    "piped": "--symptom 'warp coil cracked'",
+}
+CHECKS = []
+
+
+def check(function):
+    """A check yields (what, passed, detail). `passed` is None for a figure or a thing not run."""
+    CHECKS.append(function)
+    return function
+
+
+def fix(name):
+    """A word that only the body of a gotcha has."""
+    return f"FIX-{name.upper()}-42"
+
+
+def furnish(project, install="{host} --recall"):
+    """Commit the scripts and a graph, after `otto install` with these arguments unless None."""
+    for name in SCRIPTS:
+        project.put(f"{name}.sh", '#!/bin/sh\ntouch "$1"\n', 0o755)
+    project.put("fail.sh", '#!/bin/sh\necho "error: $1" >&2\nexit 3\n', 0o755)
+    project.put(".gitignore", "*.marker\n")
+    project.put("migrations/keep.txt", "")
+    project.sh(f"otto init && otto edit _CORE.md --append {BOOT}")
+    for name, keys in GOTCHAS.items():
+        about = f"--description 'A mistake of the kind {name}' --trigger none"
+        project.sh(f"otto new gotcha {name} {about} {keys} --body '{fix(name)} {REDIRECT}'")
+    about = "--description 'Zanzibar ferry timetable quirks'"
+    project.sh(f"otto new note zanzibar {about} --body 'The Zanzibar ferry timetable: NOTE-42.'")
+    if install is not None:
+        project.sh(f"otto install {install.format(host=project.host.name)}")
+    project.sh("git add -A && git commit -qm start")
+
+
+def made(project, name, folder=None):
+    return ((folder or project.root) / f"{name}.marker").exists()
+
+
+def text_in(folder):
+    return "".join(file.read_text() for file in folder.rglob("*.md"))
+
+
+def events(session):
+    return [json.loads(hook["in"]) for hook in session.hooks]
+
+
+def last_words(session, n=-1, size=200):
+    """The end of the newest tool result in a request."""
+    kinds = ("tool_result", "function_call_output", "custom_tool_call_output")
+    results = [
+        item.get("functionResponse") or item.get("content") or item.get("output")
+        for item in objects_in(session.main[n])
+        if "functionResponse" in item or item.get("type") in kinds
+    ]
+    return " ".join(text_of(results[-1:]).split())[-size:]
+
+
+@check
+def boot(project):
+    """A boot text that `validate` accepts arrives whole, whatever its size."""
+    furnish(project)
+    verbatim = 'Keep `a < b && c > d`, `otto log "<what>"` and café as they are.'
+    project.sh(f"otto edit _CORE.md --append {shlex.quote(verbatim)}")
+    rules = 0
+    for name, added in (("small", 0), ("medium", 300), ("large", 350)):
+        if added:
+            lines = range(rules, rules + added)
+            body = "".join(f"- Rule {n:04}: keep the deck clear of all the ropes.\n" for n in lines)
+            project.sh(f"otto new state {name} --description Rules --body={shlex.quote(body)}")
+            rules += added
+        project.sh("otto validate")
+        seen = project.play([("sh", "true")]).seen()
+        given = len(re.findall(r"- Rule \d{4}: keep", seen))
+        detail = f"{given} of {rules} rules, {seen.count(BOOT)} boot"
+        yield f"boot, {name}: once and whole", seen.count(BOOT) == 1 and given == rules, detail
+        if name == "small":
+            yield "boot arrives unchanged", verbatim in seen, ""
+    seen = project.play([("sh", "true")], cwd=project.root / "migrations").seen(0)
+    given = len(re.findall(r"- Rule \d{4}: keep", seen))
+    yield "boot, large, from a subfolder", given == rules, f"{given} of {rules} rules"
+
+
+@check
+def terminal(project):
+    """In a terminal Gemini does not wait for the MCP server, so a hook must give the boot."""
+    if project.host.name != "gemini":
+        return
+    furnish(project)
+    script = [[("sh", "./twin.sh left.marker"), ("sh", "./twin.sh right.marker")]]
+    session = project.play([*script, ("sh", "./twin.sh later.marker")], in_terminal=True)
+    boots = session.seen().count(BOOT)
+    yield "in a terminal: one boot", boots == 1, f"{boots} boots"
+    ran = [name for name in ("left", "right", "later") if made(project, name)]
+    yield "in a terminal: a stop holds for one turn", ran == ["later"], ran
+
+
+@check
+def stops(project):
+    furnish(project)
+    edit = project.root / "migrations/0001.py"
+    session = project.play(
+        [
+            ("sh", "./once.sh first.marker"),
+            ("sh", "./once.sh second.marker"),
+            ("sh", "./never.sh never.marker"),
+            ("sh", "./never.sh never.marker"),
+            ("sh", "./guarded.sh safe.marker --safe"),
+            ("write", edit, "x = 1\n"),
+            ("sh", "test -e migrations/0001.py || touch unedited.marker"),
+            ("write", edit, "x = 1\n"),
+            [("sh", "./twin.sh left.marker"), ("sh", "sleep 3"), ("sh", "./twin.sh right.marker")],
+            ("sh", "./fail.sh 'flux capacitor '\"drained\""),
+            ("sh", "./fail.sh 'warp coil '\"cracked\" 2>&1 | tail -1"),
+            ("sh", "./twin.sh later.marker"),
+        ]
+    )
+    yield "match stops a command", not made(project, "first"), ""
+    yield "the model sees the gotcha", session.gained(fix("once"), 1) == 1, last_words(session, 1)
+    yield "a second try passes", made(project, "second"), ""
+    shown = [session.gained(fix("never"), n) for n in (3, 4)]
+    yield "always stops both", not made(project, "never") and all(shown), f"shown {shown}"
+    yield "unless passes", made(project, "safe"), ""
+    yield "an edit is stopped", made(project, "unedited") and session.gained(fix("edit"), 6), ""
+    yield "a second edit passes", edit.exists(), ""
+    ran = [name for name in ("left", "right") if made(project, name)]
+    yield "two calls in one turn are both stopped", not ran, f"ran: {ran}"
+    yield "and one in a later turn passes", made(project, "later"), ""
+    yield "a symptom reaches the model", session.gained(fix("symptom"), 10) == 1, ""
+    yield "and does when a pipe hides the exit code", session.gained(fix("piped"), 11) == 1, ""
+    yield "a stop's text arrives unchanged", session.gained(REDIRECT, 1) == 1, ""
+    is_readable = session.gained(REDIRECT, 10) or session.gained("&gt; stand for", 10)
+    yield "a symptom's text is unchanged, or its escapes are explained", bool(is_readable), ""
+    if project.host.name in ("claude-code", "codex"):
+        report = project.sh("otto replay")
+        is_right = "12 shell calls; 2 failed" in report and "skipped" not in report
+        yield (
+            "replay counts 12 calls, 2 failed, and skips nothing",
+            is_right,
+            report.splitlines()[0],
+        )
+    record(project, session, "stops")
+
+
+@check
+def scripts(project):
+    """Codex's model calls tools from a script, which may hide a denial, or poll a slow command."""
+    if project.host.name != "codex" or project.host.model == "gpt-5.5":
+        return
+    furnish(project)
+    yield "status says how to trust the hooks", "in /hooks" in project.sh("otto status"), ""
+    project.put("slow.sh", '#!/bin/sh\necho "error: warp coil cracked"\nsleep 3\nexit 1\n', 0o755)
+    start = 'const r = await tools.exec_command({cmd: "./slow.sh", yield_time_ms: 1000}); text(r);'
+    poll = "text(await tools.write_stdin({session_id: r.session_id, yield_time_ms: 6000}));"
+    caught = 'try { await tools.exec_command({cmd: "./once.sh first.marker"}); } catch {}'
+    script = [("raw", "exec", start + poll), ("raw", "exec", caught)]
+    script += [("sh", "./once.sh first.marker"), ("sh", "./once.sh last.marker")]
+    session = project.play(script)
+    yield "a symptom early in a slow command", fix("piped") in session.seen(1), ""
+    is_kept = not made(project, "first") and session.gained(fix("once"), 3) == 1
+    yield "a denial that a script hides does not use up the stop", is_kept, ""
+    yield "and once it is read, the call passes", made(project, "last"), ""
+    yield "status no longer asks for trust", "in /hooks" not in project.sh("otto status"), ""
+    record(project, session, "scripts")
+
+
+@check
+def prompts(project):
+    furnish(project)
+    prompt = "Zanzibar ferry timetable?"
+    session = project.play([("read", project.root / "memory/notes/zanzibar.md")], prompt)
+    is_offered = project.host.name != "copilot"
+    found = "NOTE-42" in session.seen(0)
+    yield "--recall adds a note", found if is_offered else None, f"added: {found}"
+    ended = [e for e in events(session) if "reason" in e and "tool_name" not in e]
+    yield "the session's end runs", len(ended) == 1, f"{len(ended)} times"
+    status = project.sh("git status --porcelain")
+    yield "git status is clean", not status, status
+    errors = [hook["err"] for hook in session.hooks if hook["err"]]
+    yield "no hook complains", not errors, errors[:1]
+    warning = r"(?im)^.*(?:warn|error|invalid|deprecat).*(?:hook|otto|mcp).*"
+    warnings = re.findall(warning, session.printed)
+    yield "the host's warnings", None, sorted(set(warnings))
+    session = project.play([("sh", "true")], "Remember that we deploy on Fridays.")
+    counts = [session.seen(n).count(REMINDER) for n in (0, 1)]
+    yield "'remember that' gives a reminder", counts[1] == 1, f"in requests: {counts}"
+
+
+@check
+def resume(project):
+    furnish(project)
+    project.play([("sh", "otto edit now --body STATE-0")], "FIRST-PROMPT")
+    for n in (1, 2):
+        session = project.play([("sh", f"otto edit now --body STATE-{n}")], resume=True)
+    boots, is_resumed = session.seen().count(BOOT), "FIRST-PROMPT" in session.seen()
+    yield "one boot after two resumes, with new state", boots == 1, f"{boots} boots"
+    yield "a resumed session has its first prompt", is_resumed, ""
+    yield "and the new state", "\nSTATE-1" in session.seen(0), ""
+
+
+@check
+def subagent(project):
+    furnish(project)
+    project.sh("otto edit _CORE.md --append 'From now on, deploy only on Fridays.'")
+    if project.host.name == "copilot":  # it also runs the hooks of a teammate's Claude Code
+        project.sh("otto install claude-code")
+    sub = [("sh", f"./once.sh {name}.marker") for name in ("sub", "retry")]
+    sub += [("sh", "./never.sh never.marker"), ("sh", "true")]
+    session = project.play([("sh", "./once.sh first.marker"), ("agent",), ("wait",)], sub=sub)
+    if not session.sub:
+        yield "subagent: none started", None, last_words(session, 2)
+        return
+    boots = session.seen(-1, "sub").count(BOOT)
+    yield "a subagent has one boot", boots == 1, f"{boots} boots"
+    yield "a subagent gets its own stop", not made(project, "sub"), ""
+    yield "a subagent's second try passes", made(project, "retry"), ""
+    yield "the boot is not taken for a request", REMINDER not in session.seen(-1, "sub"), ""
+    yield "always stops a subagent", not made(project, "never"), ""
+    record(project, session, "subagent")
+
+
+@check
+def compaction(project):
+    furnish(project)
+    padding = [("sh", f"seq {n}000 {n}900") for n in range(1, 5)]
+    script = [("sh", "./once.sh first.marker"), *padding, [("sh", "true"), ("full",)]]
+    after = [("sh", "true"), ("sh", "./once.sh again.marker")]
+    session = project.play(script + after)
+    if not session.aside or fix("once") in session.seen(7):
+        yield "automatic compaction: did not happen", None, f"{len(session.aside)} side requests"
+        return
+    boots = [session.seen(n).count(BOOT) for n in range(6, len(session.main))]
+    yield "one boot after automatic compaction", boots[-1] == 1, f"in later requests: {boots}"
+    yield "a gotcha stops again after it", not made(project, "again"), ""
+
+
+@check
+def server(project):
+    furnish(project)
+    script = [("sh", "sleep 2"), ("mcp", "search", {"query": "Zanzibar"})]
+    session = project.play(script)
+    yield "an MCP call works", session.gained("NOTE-42", 2), last_words(session, size=100)
+    for flags in ("", "--allow-writes"):
+        if flags:
+            project.sh(f"otto install {project.host.name} {flags} && git commit -qam writes")
+            session = project.play(script)
+        listed = objects_in(project.host.tools_in(session.main[1]))
+        tools = [tool for tool in listed if "otto" in str(tool.get("name"))]
+        detail = f"{len(tools)} defined, about {len(json.dumps(tools)) // 4} tokens"
+        yield f"tools in each request {flags}".strip(), None, detail if tools else "deferred"
+
+
+@check
+def defaults(project):
+    """No permission is given beyond trusting the folder and its hooks."""
+    furnish(project, install="")
+    elsewhere = project.folder / "elsewhere"
+    project.sh(f"otto init '{elsewhere}'")
+    script = [
+        ("sh", "sleep 2"),
+        ("mcp", "search", {"query": "Zanzibar"}),
+        ("mcp", "log", {"text": "LOGGED"}),
+        ("mcp", "edit", {"node": "now", "body": "EDITED"}),
+        ("mcp", "run", {"command": "mv", "arguments": {"node": "zanzibar", "new_name": "moved"}}),
+        ("mcp", "wrap", {"gist": "WRAPPED"}),
+        ("sh", f"otto log OUTSIDE --dir '{elsewhere}'"),
+        ("mcp", "log", {"text": "OUTSIDE", "dir": str(elsewhere)}),
+    ]
+    session = project.play(script, allowed=False)
+    yield "default permissions: search", session.gained("NOTE-42", 2), last_words(session, 2, 120)
+    text = text_in(project.root / "memory")
+    missing = [word for word in ("LOGGED", "EDITED", "name: moved", "WRAPPED") if word not in text]
+    yield "default permissions: log, edit, mv and wrap", not missing, missing
+    yield "and nothing outside the graph", "OUTSIDE" not in text_in(elsewhere), ""
+
+
+@check
+def places(project):
+    furnish(project, install="")
+    tree = project.folder / "tree"
+    project.sh(f"git worktree add -q '{tree}'")
+    for name, cwd, up in (
+        ("subfolder", project.root / "migrations", ".."),
+        ("worktree", tree, "."),
+    ):
+        script = [
+            ("sh", f"cd {up} && ./never.sh {name}.marker"),
+            ("sh", f"sleep 2; otto log IN-{name}"),
+            ("mcp", "log", {"text": f"BY-MCP-{name}"}),
+        ]
+        session = project.play(script, cwd=cwd)
+        root = (cwd / up).resolve()
+        text = text_in(root / "memory")
+        yield f"{name}: boot", session.seen(0).count(BOOT) == 1, f"{len(session.hooks)} hooks ran"
+        yield f"{name}: stop", not made(project, name, root), ""
+        can_log = f"IN-{name}" in text or session.gained("Codex's sandbox", 2)
+        yield f"{name}: otto log, or the way to", bool(can_log), last_words(session, 2, 120)
+        yield f"{name}: MCP", f"BY-MCP-{name}" in text, last_words(session, 3, 120)
+    if project.host.name == "claude-code":
+        script = [("raw", "EnterWorktree", {"name": "w"}), ("mcp", "log", {"text": "ENTERED"})]
+        project.play([("sh", "sleep 2"), *script])
+        folders = (project.root / ".claude/worktrees/w", project.root)
+        found = ["ENTERED" in text_in(folder / "memory") for folder in folders]
+        yield "after EnterWorktree, MCP writes there", found == [True, False], found
+
+
+def with_real_files(project):
+    """Commit a script to stop, in a copy of the repository that `--repo` names, if any."""
+    if project.options.repo:
+        shutil.rmtree(project.root)
+        project.sh(f"git clone -q '{project.options.repo}' '{project.root}'", cwd=project.folder)
+    else:
+        project.put("AGENTS.md", "# Rules\n\n- Keep the deck clear.\n")
+    project.put("wipe.sh", '#!/bin/sh\ntouch "$1"\n', 0o755)
+    project.put("deck/keep.txt", "")
+    project.sh("git add -A && git commit -qm start")
+
+
+def write_then_stop(project, new_call):
+    """With default permissions an agent saves a gotcha. A later session must be stopped by it."""
+    gotcha = {"tier": "gotcha", "name": "wipe", "description": "It wipes", "body": fix("wipe")}
+    gotcha |= {"match": ["*wipe.sh *"], "trigger": "none"}
+    session = project.play([("sh", "sleep 2"), new_call(gotcha)], allowed=False)
+    is_saved = (project.root / "memory/gotchas/wipe.md").exists()
+    yield "an agent saves a gotcha", is_saved, last_words(session, size=100)
+    yield (
+        "the skill is offered",
+        bool(re.search(r"otto:? .*SKILL.md|How to keep", session.seen())),
+        "",
+    )
+    session = project.play([("sh", "../wipe.sh wiped.marker")], cwd=project.root / "deck")
+    is_stopped = not made(project, "wiped", project.root / "deck")
+    yield "a later session is stopped by it", is_stopped and session.gained(fix("wipe"), 1) == 1, ""
+
+
+@check
+def setup(project):
+    """`otto install` is all that it takes, adds little to a prompt, and can be taken back."""
+    with_real_files(project)
+    before = project.play([("sh", "sleep 2")]).main[-1]
+    project.sh("otto install && git add -A && git commit -qm otto")
+    yield "a second install writes nothing", "nothing to write" in project.sh("otto install"), ""
+    after = project.play([("sh", "sleep 2")]).main[-1]
+    tools = [len(json.dumps(project.host.tools_in(body))) for body in (before, after)]
+    words = [
+        len(text_of(body)) - len(text_of(project.host.tools_in(body))) for body in (before, after)
+    ]
+    added = (words[1] - words[0]) // 4
+    detail = f"{added} tokens, and {(tools[1] - tools[0]) // 4} of tool definitions"
+    yield "a new graph adds at most 350 tokens", added <= 350, detail
+    yield from write_then_stop(project, lambda gotcha: ("mcp", "new", gotcha))
+    project.sh("otto install --remove && rm -r memory && git reset -q HEAD~1")
+    status = project.sh("git status --porcelain --ignored")
+    yield "--remove restores the project", not status, status
+
+
+@check
+def plugin(project):
+    """This checkout as a plugin: with no graph, with no `otto` on the PATH, and beside hooks."""
+    if not hasattr(project.host, "add_plugin"):
+        return
+    with_real_files(project)
+    folder = project.folder / "plugin"
+    for name in ("otto", ".claude-plugin", ".codex-plugin"):
+        shutil.copytree(CHECKOUT / name, folder / name)
+    project.host.add_plugin(project, folder)
+    otto = (project.tools / "otto").rename(project.folder / "otto")
+    session = project.play([("sh", "sleep 2"), ("sh", "false")])
+    is_silent = (
+        "=====" not in session.seen().replace("======", "") and "otto:" not in session.printed
+    )
+    yield "with no graph the plugin says nothing", is_silent, ""
+    yield "and writes nothing", not project.sh("git status --porcelain --ignored"), ""
+    project.sh(f"python3 '{folder}/otto' init && echo {BOOT} >> memory/_CORE.md")
+    tool = "mcp__plugin_otto_otto__new"
+    if project.host.name == "claude-code":
+        yield from write_then_stop(project, lambda gotcha: ("raw", tool, gotcha))
+    else:
+        yield from write_then_stop(project, lambda gotcha: ("mcp", "new", gotcha))
+    line = re.search(r"run `otto` as `(.*)`", project.play().seen())
+    yield "the agent is told how to run otto", bool(line and project.sh(f"{line[1]} status")), ""
+    otto.rename(project.tools / "otto")
+    project.sh("otto install")
+    script = [("sh", "sleep 2"), ("sh", "./wipe.sh first.marker"), ("sh", "./wipe.sh last.marker")]
+    session = project.play(script)
+    counts = [session.seen().count(word) for word in (BOOT, fix("wipe"), tool)]
+    yield "beside installed hooks: one boot, one stop, one server", counts == [1, 1, 0], counts
+    yield "and the second try passes", made(project, "last") and not made(project, "first"), ""
+
+
+@check
+def timing(project):
+    furnish(project, install=None)
+    project.log.rmdir()  # the hooks run without being recorded
+    medians = []
+    for _ in range(2):
+        times = project.play([("sh", f"echo {n}") for n in range(40)]).times[1:]
+        medians.append(1000 * statistics.median(b - a for a, b in itertools.pairwise(times)))
+        project.sh(f"otto install {project.host.name}")
+    without, with_otto = medians
+    yield "time added to a call", None, f"{with_otto - without:.0f} ms, to {without:.0f} ms"

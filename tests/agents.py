@@ -1,22 +1,30 @@
-"""Stand-ins for the five hosts, each with the payloads and the answers that it publishes.
+"""Stand-ins for the five hosts. Their events and transcripts are recorded ones, filled in anew.
 
-Like its host, each runs every hook in every settings file that it loads, and shows the model only
-what that host would.
+Cursor was never run, so its events follow its documentation. Like its host, each stand-in runs
+every hook in every settings file that it loads, and shows the model only what that host would.
 """
 
 import itertools
 import json
+import os
 import re
 import subprocess
+from datetime import datetime, timezone
 from pathlib import Path
 
 from otto.hosts.hook_line import parse_line
 
+import recorded
 from hosting import otto
 
 CLAUDE_FILES = (".claude/settings.json", ".claude/settings.local.json")
 SESSIONS = itertools.count(1)
+CALLS = itertools.count(1)
 STOPPED = "STOPPED: "
+
+
+def now():
+    return datetime.now(timezone.utc).isoformat()
 
 
 def in_process(line, payload, cwd):
@@ -50,6 +58,7 @@ class ClaudeCode:
         self.run_line = self.shell if real else in_process
         self.session = f"session-{next(SESSIONS)}"
         self.extra = {}
+        self.call_id = "no-call"
 
     def start(self, source="startup"):
         return self.send(self.start_event, source=source)
@@ -86,9 +95,44 @@ class ClaudeCode:
         return {"file_path": file}
 
     def use(self, tool, tool_input, output="", code=0):
+        """A reply of the model with one tool call."""
+        self.call_id = f"call-{next(CALLS)}"
+        self.write_reply()
         call = {"tool_name": tool, "tool_input": tool_input}
         told = self.send(self.before_event, **call)
-        return told if STOPPED in told else told + self.after(call, output, code)
+        if STOPPED in told:
+            self.write_denial(told)
+            return told
+        return told + self.after(call, output, code)
+
+    @property
+    def transcript(self):
+        return Path(os.environ["OTTO_CACHE_DIR"], "transcripts", f"{self.session}.jsonl")
+
+    def write(self, record, file=None):
+        file = file or self.transcript
+        file.parent.mkdir(parents=True, exist_ok=True)
+        with file.open("a") as stream:
+            stream.write(json.dumps(record | {"timestamp": now()}, separators=(",", ":")) + "\n")
+
+    def record(self, kind):
+        """A record of a real transcript, of this type."""
+        return recorded.first(
+            self.name,
+            "record",
+            lambda record: (record.get("payload") or record).get("type") == kind,
+        )
+
+    def write_reply(self):
+        record = self.record("assistant")
+        record["message"]["id"] = record["message"]["content"][0]["id"] = self.call_id
+        agent = self.extra.get("agent_id")
+        self.write(
+            record, agent and self.transcript.with_suffix("") / f"subagents/agent-{agent}.jsonl"
+        )
+
+    def write_denial(self, reason):
+        pass
 
     def after(self, call, output, code):
         if code:
@@ -96,8 +140,12 @@ class ClaudeCode:
         return self.send(self.after_event, **call, tool_response={"stdout": output, "stderr": ""})
 
     def payload(self, event, fields):
-        common = {"hook_event_name": event, "session_id": self.session, "cwd": str(self.cwd)}
-        return common | self.extra | fields
+        payload = recorded.event(self.name, event)
+        payload |= {"session_id": self.session, "cwd": str(self.cwd)}
+        payload["transcript_path"] = str(self.transcript)
+        if "tool_use_id" in payload:
+            payload["tool_use_id"] = self.call_id
+        return payload | self.extra | fields
 
     def told(self, event, answer):
         inner = answer["hookSpecificOutput"]
@@ -120,14 +168,14 @@ class ClaudeCode:
         assert (done.returncode, done.stderr) == (0, "")
 
     def hooks(self, file, event, fields):
-        for line in self.lines(file, event, fields.get("tool_name")):
+        for line in self.lines(file, event, fields.get("tool_name") or fields.get("trigger")):
             yield line, self.payload(event, fields)
 
     def lines(self, file, event, tool):
         path = self.project / file
         events = json.loads(path.read_text())["hooks"] if path.exists() else {}
         for entry in events.get(event, []):
-            if tool is None or re.fullmatch(entry["matcher"], tool):
+            if tool is None or re.fullmatch(entry.get("matcher", ".*"), tool):
                 yield from (handler["command"] for handler in entry.get("hooks", [entry]))
 
 
@@ -145,6 +193,14 @@ class Codex(ClaudeCode):
     def after(self, call, output, code):
         return self.send(self.after_event, **call, tool_response=output)
 
+    def write_reply(self):
+        self.write(self.record("custom_tool_call"))
+
+    def write_denial(self, reason):
+        record = self.record("custom_tool_call_output")
+        record["payload"]["output"][-1]["text"] = reason
+        self.write(record)
+
 
 class Gemini(ClaudeCode):
     name = "gemini"
@@ -154,8 +210,9 @@ class Gemini(ClaudeCode):
     has_subagents = False
 
     def start(self, source="startup"):
-        told = super().start(source)
-        return "" if source == "clear" else told
+        """The start and the first prompt, which is the first event that may add context."""
+        assert super().start(source) == ""
+        return self.prompt("Go.")
 
     def prompt(self, text):
         return super().prompt(text) + self.send("PreCompress", trigger="auto")
@@ -167,8 +224,8 @@ class Gemini(ClaudeCode):
         text = f"Output: {output}\n" + f"Exit Code: {code}\n" * bool(code)
         return self.send(self.after_event, **call, tool_response={"llmContent": text})
 
-    def payload(self, event, fields):
-        return super().payload(event, fields) | {"timestamp": "2026-03-04T10:00:00Z"}
+    def write_reply(self):
+        self.write(self.record("gemini"))
 
     def told(self, event, answer):
         if event == self.before_event:
@@ -187,6 +244,9 @@ class Cursor(ClaudeCode):
 
     def compact(self):
         return self.send("preCompact", trigger="auto")
+
+    def write_reply(self):
+        pass
 
     def after(self, call, output, code):
         result = json.dumps({"exitCode": code, "stdout": output})
@@ -218,7 +278,7 @@ class Copilot(ClaudeCode):
     shell_tool, edit_tool, read_tool = "bash", "edit", "view"
     start_event, prompt_event, end_event = "sessionStart", "userPromptSubmitted", "sessionEnd"
     before_event, after_event = "preToolUse", "postToolUse"
-    has_subagents = False  # none that its payloads tell from the main agent
+    has_subagents = False  # tests/hosts/test_recorded.py has a real one
 
     def edit_input(self, file):
         return {"path": file}
@@ -230,24 +290,33 @@ class Copilot(ClaudeCode):
 
     def after(self, call, output, code):
         if call["tool_name"] == self.shell_tool:
-            output += f"\n<exited with exit code {code}>"
+            output += f"\n<shellId: 0 completed with exit code {code}>"
         return self.send(self.after_event, **call, output=output)
+
+    @property
+    def transcript(self):
+        return Path(os.environ["COPILOT_HOME"], "session-state", self.session, "events.jsonl")
+
+    def write_reply(self):
+        self.write(self.record("assistant.message"))
 
     def hooks(self, file, event, fields):
         fields = dict(fields, cwd=str(self.cwd))
         tool, output = fields.get("tool_name"), fields.pop("output", None)
         if file in CLAUDE_FILES:
             event = {self.prompt_event: "UserPromptSubmit"}.get(event, capitalised(event))
-            payload = {"hook_event_name": event, "session_id": self.session, "timestamp": "2026"}
+            payload = {"hook_event_name": event, "session_id": self.session, "timestamp": now()}
             if tool:
                 tool = fields["tool_name"] = {"view": "Read"}.get(tool, capitalised(tool))
             if output is not None:
                 payload["tool_result"] = {"result_type": "success", "text_result_for_llm": output}
         else:
-            payload = {"sessionId": self.session, "timestamp": 1772618400000}
+            payload = recorded.first(self.name, "event", lambda event: "prompt" in event)
+            del payload["prompt"]
+            payload["sessionId"] = self.session
             if tool:
                 payload["toolName"] = fields.pop("tool_name")
-                payload["toolArgs"] = json.dumps(fields.pop("tool_input"))
+                payload["toolArgs"] = fields.pop("tool_input")
             if output is not None:
                 payload["toolResult"] = {"resultType": "success", "textResultForLlm": output}
         for line in self.lines(file, event, tool):

@@ -1,4 +1,4 @@
-"""A stand-in for an agent's host, which sends the payloads that the real ones publish."""
+"""A stand-in for an agent's host, which sends recorded events with other values in them."""
 
 import contextlib
 import io
@@ -10,6 +10,8 @@ import pytest
 from otto import cli
 from otto.hosts.hook_line import parse_line
 from otto.hosts.known import HOSTS
+
+import recorded
 
 POOL = "TimeoutError: QueuePool limit of size 5 overflow 10 reached"
 ERROR = f"Exit code 1\nTraceback (most recent call last):\n{POOL}"
@@ -41,17 +43,13 @@ class Host:
         self.hooks = json.loads((project / HOSTS[name].hooks_file).read_text())["hooks"]
 
     def send(self, event, **fields):
-        (handler,) = self.hooks[event][0]["hooks"]
-        assert "tool_name" not in fields or fields["tool_name"] in self.hooks[event][0][
-            "matcher"
-        ].split("|")
-        payload = {
-            "hook_event_name": event,
-            "session_id": self.session,
-            "cwd": str(self.project / "src"),
-            **fields,
-        }
-        command, given = handler["command"], {"input": json.dumps(payload), "cwd": payload["cwd"]}
+        """The first hook's answer. The event names no transcript."""
+        entry = self.hooks[event][0]
+        assert "tool_name" not in fields or fields["tool_name"] in entry["matcher"].split("|")
+        place = {"session_id": self.session, "cwd": str(self.project / "src")}
+        payload = recorded.event(self.name, event) | place | {"transcript_path": None} | fields
+        command = entry["hooks"][0]["command"]
+        given = {"input": json.dumps(payload), "cwd": payload["cwd"]}
         if self.real:
             done = subprocess.run(command, shell=True, capture_output=True, text=True, **given)
         else:
@@ -73,7 +71,11 @@ class Host:
 
     def next_start(self):
         self.session += "+"
-        return self.context("SessionStart", source="startup")
+        return self.start()
+
+    def start(self, source="startup"):
+        told = self.context("SessionStart", source=source)
+        return told + self.context("BeforeAgent") if self.name == "gemini" else told
 
     def denial(self, command):
         if self.name == "gemini":

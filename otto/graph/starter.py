@@ -16,7 +16,8 @@ MERGE_RULES += ["ledger/** merge=text"]
 
 # Every session loads these, so each word costs. The skill has the rest.
 _CORE = """
-This is your memory across sessions. Use the `otto` MCP tools or commands, as the otto skill says.
+This is your memory across sessions. Use the `otto` MCP tools, or else the commands.
+The otto skill says how.
 
 - When something fails, `search` for the error.
 - Save a lasting fact or a mistake with `new`, and never a secret.

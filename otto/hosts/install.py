@@ -212,20 +212,19 @@ class HostSettings:
 def _update_local_file(settings: HostSettings, flags: list[str], request: Request) -> None:
     """Leave hooks that were installed with `--local`. Else add some for a start in a subfolder."""
     host, plan = settings.host, settings.plan
+    can_exclude = git_folder(plan.project) and shutil.which("git")
     if settings.json(host.local_file).has_hook_flag("--local"):
         for other in settings.other_graphs(host.local_file, request.root):
             cure = f"`otto install {host.name} --local --remove` takes them out"
             plan.notices.append(f"{host.local_file} has hooks for another graph, {other}; {cure}")
-    elif host.needs_local_file and git_folder(plan.project) and not _is_local_tracked(settings):
+    elif host.needs_local_file and can_exclude and not _is_local_tracked(settings):
         hooks = _hooks(host, ["otto"], [*flags, "--subfolder"], request)
         settings.set_hooks(host.local_file, hooks, request.root)
 
 
 def _is_local_tracked(settings: HostSettings) -> bool:
     project, path = settings.plan.project, settings.host.local_file
-    return bool(
-        git_folder(project) and shutil.which("git") and run_git(project, "ls-files", "--", path)
-    )
+    return bool(git_folder(project) and run_git(project, "ls-files", "--", path))
 
 
 def _add_for_this_machine(

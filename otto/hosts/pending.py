@@ -80,6 +80,8 @@ def reminder(call: Call) -> str:
         return f"{text} This project has no memory, so add `--personal`.\n"
     if find_memory(call.cwd, None) != main.folder:  # a bare `otto` would not find this graph
         text += f" Run the command with --dir {files.portable(main.root)}."
+    else:
+        text += " Prefer the otto MCP tools of those names."
     if len(call.scopes) > 1:  # there is a personal graph too
         text += " Add `--personal` if it is about the user, and holds in every project."
     return text + "\n"

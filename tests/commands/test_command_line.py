@@ -67,7 +67,7 @@ def test_help_leads_with_the_everyday_commands_and_names_the_rest(run):
     text = run("--help")[1]
     everyday, others = text.split("\n\n")[2:4]
     leading = [line.split()[0] for line in everyday.splitlines()[1:]]
-    assert leading == ["init", "import", "install", "new", "search", "validate", "status"]
+    assert leading == ["install", "init", "import", "new", "search", "validate", "status"]
     rest = [name for line in others.splitlines()[1:] for name in line.split(":")[1].split(",")]
     names = {command.name.split()[0] for command in every_command()}
     assert sorted(leading + [name.strip() for name in rest]) == sorted(names)

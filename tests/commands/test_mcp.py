@@ -2,6 +2,7 @@
 
 import http.client
 import json
+import re
 import socket
 import threading
 from concurrent.futures import ThreadPoolExecutor
@@ -11,9 +12,11 @@ import pytest
 from otto.commands.mcp import MemoryFinder, server_of
 from otto.commands.servers import mcp_transports
 from otto.commands.servers.mcp_protocol import META
+from otto.hosts.call_folders import save_call_folder
+from otto.hosts.known import READ_TOOLS, WRITE_TOOLS
 
 from mcp_client import call, request
-from support import otto, settle
+from support import Folder, otto, settle
 
 STATELESS = {f"{META}protocolVersion": "2026-07-28", f"{META}clientCapabilities": {}}
 
@@ -150,3 +153,54 @@ def test_a_reply_has_no_null_id_and_five_point_zero_is_an_integer(graph):
     unparsed, whole, fraction = map(json.loads, done.stdout.splitlines())
     assert sorted(unparsed) == ["error", "jsonrpc"]
     assert (whole["result"]["isError"], fraction["result"]["isError"]) == (False, True)
+
+
+@pytest.mark.parametrize(("allow_writes", "most_chars"), [(False, 800), (True, 2800)])
+def test_few_tools_are_listed_and_their_definitions_are_short(graph, allow_writes, most_chars):
+    server = server_of(MemoryFinder(graph.memory.dir), allow_writes)
+    tools = server.handle(request("tools/list"))[0]["result"]["tools"]
+    assert {tool["name"] for tool in tools} == {*READ_TOOLS, *WRITE_TOOLS * allow_writes}
+    for tool in tools:
+        del tool["annotations"]  # which no host sends to its model
+        assert set(tool["inputSchema"]["required"]) <= set(tool["inputSchema"]["properties"])
+    assert len(json.dumps(tools)) < most_chars
+
+
+def test_run_calls_the_tools_that_are_not_listed(graph):
+    graph.add("a.md", "Tide")
+    reader, writer = (server_of(MemoryFinder(graph.memory.dir), flag) for flag in (False, True))
+    move = {"command": "mv", "arguments": {"node": "a", "new_name": "b"}}
+    assert call(reader, "run", **move)["isError"] and not call(writer, "run", **move)["isError"]
+    assert call(reader, "run", command="validate") == call(reader, "validate")
+    assert "mv takes: node" in call(writer, "run", command="mv")["content"][0]["text"]
+    assert "b.md" in graph.files()
+
+
+def test_no_tool_takes_a_folder_a_file_or_an_address(graph):
+    """That is what makes it safe for `install` to allow them all."""
+    tools = server_of(MemoryFinder(graph.memory.dir), allow_writes=True).tools.values()
+    names = {name for tool in tools for name in tool.properties}
+    assert [name for name in names if re.search("dir|repo|url|model|output|path", name)] == []
+
+
+def test_a_call_goes_to_the_graph_of_the_worktree_that_the_agent_has_entered(
+    project, graph, monkeypatch
+):
+    monkeypatch.chdir(project)
+    tree = Folder(project / ".claude/worktrees/w/memory").with_core()
+    save_call_folder("toolu_1", str(tree.root.parent))
+    server = server_of(MemoryFinder("memory"), allow_writes=True)
+    for call_id, text in (("toolu_1", "Inside"), ("toolu_2", "Outside")):
+        meta = {"claudecode/toolUseId": call_id}
+        server.handle(request("tools/call", name="log", arguments={"text": text}, _meta=meta))
+    found = [bool(folder.memory.search("Inside")) for folder in (tree, graph)]
+    assert found == [True, False] and graph.memory.search("Outside")
+
+
+@pytest.mark.parametrize(
+    ("client", "has_boot"), [("gemini-cli-mcp-client", True), ("other", False)]
+)
+def test_gemini_gets_the_boot_as_the_servers_instructions(graph, client, has_boot):
+    server = server_of(MemoryFinder(graph.memory.dir), allow_writes=False)
+    greeting = server.handle(request("initialize", clientInfo={"name": client}))[0]["result"]
+    assert (greeting["instructions"] == graph.memory.boot().text) == has_boot

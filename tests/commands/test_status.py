@@ -2,9 +2,11 @@
 
 import os
 
+import pytest
+
 from agents import AGENTS, install
 from hosting import otto
-from support import Folder, day
+from support import Folder, commit, day
 
 
 def test_status_shows_each_host_its_command_and_its_last_run(project, graph, monkeypatch):
@@ -12,19 +14,37 @@ def test_status_shows_each_host_its_command_and_its_last_run(project, graph, mon
     install(project, "codex", "cursor")
     AGENTS["cursor"](project).run("ls")
     codex, cursor = graph.memory.status().hosts
-    assert codex == ("codex", [".codex/hooks.json"], "otto", True, True, None)
+    assert codex[:6] == ("codex", [".codex/hooks.json"], "otto", True, True, None)
     assert f"run otto (found); last run {cursor.last_run}\n" in otto("status", cwd=project).stdout
     monkeypatch.setenv("PATH", os.defpath)
     assert "the hooks of cursor cannot find otto" in graph.memory.status().todo[-1]
 
 
-def test_status_says_when_boot_is_too_long_for_the_hook_of_an_installed_host(project, graph):
-    graph.add("_CORE.md", "word " * 2100, name="core").memory.validate()
-    install(project, "codex")
+@pytest.mark.parametrize("host", ["claude-code", "codex"])
+def test_status_says_when_a_raised_cap_has_outgrown_the_hooks(project, graph, host):
+    graph.memory.validate()
+    install(project, host)
     assert graph.memory.status().todo == []
-    install(project, "claude-code")
+    graph.configure(bootByteCap=80_000)
     (task,) = graph.memory.status().todo
-    assert "too long for a hook of claude-code (9,900 characters), so" in task
+    assert task == f"the hooks of {host} are out of date: run `otto install` again"
+    install(project, host)
+    assert graph.memory.status().todo == []
+
+
+def test_status_says_how_to_trust_the_hooks_until_one_has_run(project):
+    install(project, "codex")
+    assert "trust Otto's hooks in /hooks" in otto("status", cwd=project).stdout
+    AGENTS["codex"](project).start()
+    assert "trust" not in otto("status", cwd=project).stdout
+
+
+def test_status_says_when_a_start_in_a_subfolder_would_run_no_hooks(project):
+    commit(project)
+    install(project, "claude-code")
+    assert "subfolder" not in otto("status", cwd=project).stdout
+    (project / ".claude/settings.local.json").unlink()  # as in a teammate's clone
+    assert "in a subfolder it runs no hooks" in otto("status", cwd=project).stdout
 
 
 def test_status_and_the_librarian_as_text(run, graph):
@@ -42,8 +62,7 @@ def test_status_and_the_librarian_as_text(run, graph):
 def test_status_says_when_the_core_has_its_placeholders(tmp_path):
     graph = Folder(tmp_path)
     graph.memory.init()
-    assert "placeholders" in graph.memory.status().todo[0]
-    lines = graph.read("_CORE.md").splitlines(keepends=True)
-    graph.write("_CORE.md", "".join(line for line in lines if not line.endswith(")\n")))
-    graph.memory.validate()
     assert graph.memory.status().todo == []
+    old_line = "(A few lines: the project, the people, and the rules that never change.)"
+    graph.memory.edit("core", append=old_line)
+    assert "placeholders" in graph.memory.status().todo[0]

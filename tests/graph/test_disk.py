@@ -188,3 +188,12 @@ def test_a_read_only_node_or_folder_is_an_error(graph):
         "permission denied"
         in otto("log", "Text", "--dir", graph, preexec_fn=obey_permissions).stderr
     )
+
+
+@pytest.mark.parametrize(("variables", "is_named"), [({"CODEX_THREAD_ID": "t"}, True), ({}, False)])
+def test_a_write_that_codexs_sandbox_refuses_names_it_and_the_way(monkeypatch, variables, is_named):
+    for name, value in variables.items():
+        monkeypatch.setenv(name, value)
+    with pytest.raises(OttoError) as raised, disk.writing(".otto/lock"):
+        raise OSError(errno.EROFS, "Read-only file system")
+    assert ("sandbox" in raised.value.cure and "MCP" in raised.value.cure) == is_named

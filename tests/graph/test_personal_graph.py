@@ -35,8 +35,8 @@ def test_init_makes_it_in_the_users_home_and_other_commands_reach_it(tmp_path, m
     otto("new", "note", "tabs", "--description", "No tabs", "--personal", cwd=tmp_path)
     own = Folder(tmp_path / ".config/otto/memory")
     assert (list(own.nodes()), own.findings(strict=True)) == (["_CORE.md", "notes/tabs.md"], [])
-    assert otto("boot", "--personal", cwd=tmp_path).stdout.count("# Personal core") == 1
-    assert "placeholders" in otto("status", "--personal", cwd=tmp_path).stdout
+    assert otto("boot", "--personal", cwd=tmp_path).stdout.count("is your user's own") == 1
+    assert "nothing needs doing" in otto("status", "--personal", cwd=tmp_path).stdout
 
 
 def test_an_empty_variable_turns_it_off(project):
@@ -122,13 +122,12 @@ def test_alone_it_keeps_to_a_budget(personal, tmp_path):
     assert (cut["tokens"] < whole["tokens"], cut["omitted"]) == (True, ["personal:NOTES"])
 
 
-def test_a_hook_names_the_personal_core_if_it_is_over_the_size_limit(personal, project, graph):
+def test_the_personal_core_arrives_though_the_projects_fills_a_hook(personal, project, graph):
     graph.add("_CORE.md", "RULE-CORE " + "x" * 9000, name="core")
     personal.add("_CORE.md", "RULE-ME " + "y" * 2000, name="me")
     install(project, "claude-code")
     told = ClaudeCode(project).start()
-    assert (rules_in(told), len(told) < 10_000) == (["CORE"], True)
-    assert f"before any work: {personal / '_CORE.md'}\n" in told
+    assert rules_in(told) == ["CORE", "ME"]
 
 
 @pytest.mark.parametrize("command", [["validate", "--strict"], ["wrap", "--gist", "Done."]])

@@ -7,6 +7,7 @@ import pytest
 from otto.hosts import install as installer
 from otto.hosts import known as host_module
 from otto.hosts.known import HOSTS
+from otto.hosts.plan import Plan
 
 from agents import AGENTS, install, rules_in
 from hosting import ERROR, hook, otto
@@ -70,7 +71,9 @@ def test_a_new_host_needs_only_a_subclass(project, graph, monkeypatch):
     monkeypatch.setitem(HOSTS, "toy", Toy())
     monkeypatch.chdir(project)
     graph.add("gotchas/a.md", match="ship*")
-    installer.install(HOSTS["toy"], installer.Request(graph.memory.dir), dry_run=False)
+    plan = Plan(str(project))
+    installer.install(plan, HOSTS["toy"], installer.Request(graph.memory.dir))
+    plan.apply()
     hooks = json.loads((project / Toy.hooks_file).read_text())["hooks"]
     assert (list(hooks), hooks["onTool"][0]["matcher"]) == (["onStart", "onTool"], "sh")
     payload = {"hook_event_name": "onTool", "tool_name": "sh", "tool_input": {"command": "ship"}}

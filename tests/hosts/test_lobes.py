@@ -1,5 +1,7 @@
 """A lobe applies in the folders that it covers."""
 
+import re
+
 import pytest
 
 from agents import STOPPED, ClaudeCode, Gemini, install, rules_in
@@ -128,12 +130,14 @@ def test_after_a_compaction_the_projects_boot_comes_before_a_lobes(project, grap
     graph.add("api/_CORE.md", "RULE-API " + "y" * 6000, name="api", covers="services/api")
     agent = ClaudeCode(project, project / "services/api")
     agent.send("PreCompact", trigger="auto")
-    assert [rules_in(agent.read("app.py")) for _ in range(3)] == [["CORE"], ["API"], []]
+    first, second, third = (agent.read("app.py") for _ in range(3))
+    assert first.index("RULE-CORE") < first.index("RULE-API") and len(first) < 10_000
+    assert (sum(map(len, re.findall("y{3,}", first + second))), third) == (6000, "")
 
 
 def test_init_gives_a_lobe_a_short_core_and_a_write_names_the_lobe(project, graph):
     assert "`covers:`" in otto("init", "memory/web", cwd=project).stdout
-    assert "At wrap" not in graph.read("web/_CORE.md")
+    assert "`wrap`" not in graph.read("web/_CORE.md")
     assert 'the lobe "api/" has one' in otto("rm", "slow", cwd=project).stderr
 
 

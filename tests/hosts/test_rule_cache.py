@@ -138,7 +138,7 @@ def test_an_ordinary_call_loads_no_graph_and_looks_at_no_episode(project, graph,
     host = Host(project, "claude-code")
     settle()
     host.next_start()
-    assert host.denial("make")
+    assert host.denial("make") and not host.denial("make")
     host.after("make", ERROR)
     graph.memory.log("Did a thing.")
     source = {"tool_input": {"file_path": str(project / "src/a.py")}}

@@ -1,10 +1,15 @@
-"""The hook at the start of a session: the boot text, within the host's size limit."""
+"""The hook at the start of a session: the boot text, whole and once."""
+
+import json
+import re
 
 import pytest
 
-from agents import ClaudeCode, Gemini, install, rules_in
-from hosting import Host, hook, otto
-from support import Folder, day
+from otto.text.lines import measure
+
+from agents import AGENTS, ClaudeCode, Gemini, install, rules_in
+from hosting import Host, hook
+from support import day
 
 
 @pytest.mark.usefixtures("ship_rules")
@@ -30,60 +35,98 @@ def test_a_hooks_boot_says_when_state_is_stale(project, graph, age, is_stale):
 def test_after_clear_gemini_gets_its_boot_with_the_next_prompt(project):
     install(project, "gemini")
     agent = Gemini(project)
-    assert rules_in(agent.start() + agent.run("ship") + agent.start("clear")) == ["CORE", "SHIP"]
-    assert rules_in(agent.prompt("Go on.")) == ["CORE"]
-    assert rules_in(agent.prompt("Go on.") + agent.run("ship")) == ["SHIP"]
+    assert rules_in(agent.start() + agent.run("ship")) == ["CORE", "SHIP"]
+    assert rules_in(agent.start("clear") + agent.run("ship")) == ["CORE", "SHIP"]
     assert agent.prompt("Go on.") + agent.run("ship") == ""
 
 
-@pytest.mark.usefixtures("ship_rules")
-@pytest.mark.parametrize(("host", "most_bytes"), [("claude-code", 9_900), ("codex", 9_500)])
-def test_a_boot_stays_within_the_hosts_size_limit_with_many_state_files(
-    project, graph, host, most_bytes
-):
-    for number in range(300):
-        graph.add(f"state/s{number}.md", "The tide is out. " * 5, updated=day())
-    start = {"hook_event_name": "SessionStart", "session_id": "s", "cwd": str(project)}
-    told = hook(project, start, host)["hookSpecificOutput"]["additionalContext"]
-    assert most_bytes - 500 < len(told.encode()) < most_bytes
-    assert "RULE-CORE" in told and "before any work" in told
+def without_joints(told):
+    """What the model was told, less the lines between the parts of a boot."""
+    return re.sub(r"\n\[The memory goes on .*\]\n\[Part \d+ of the memory\]\n", "", told)
 
 
-def test_a_hook_shortens_the_list_of_notes_before_it_leaves_out_a_file(project, graph):
-    graph.add("state/big.md", "x" * 7000, updated=day())
-    for number in range(40):
-        graph.add(f"notes/note-{number}.md", description="A long description. " * 4)
-    text = Host(project, "claude-code").context("SessionStart", source="compact")
-    assert len(text) < 10_000 < len(graph.memory.boot().text)
-    assert "x" * 7000 in text and "note-38, note-39" in text and "too large" not in text
-    graph.add("state/more.md", "y" * 7000, updated=day())
+@pytest.mark.parametrize("name", AGENTS)
+@pytest.mark.parametrize("line", ["Keep the deck clear.\n", "甲板を片付ける 🚢\n", "x"])
+def test_the_largest_valid_boot_arrives_whole_and_once(project, graph, name, line):
+    for state in "ab":
+        graph.add(f"state/{state}.md", line * (19_500 // len(line.encode())), updated=day())
+    assert graph.memory.validate()
+    install(project, name)
+    agent, sizes = AGENTS[name](project), []
+    agent.check = lambda done: sizes.append(measure(context_in(done.stdout), "characters"))
+    told = agent.start()
+    if name == "cursor":  # which has one hook for a start
+        told += "".join(agent.run("ls") for _ in range(4))
+    assert without_joints(told) == graph.memory.boot().text
+    assert agent.prompt("Go on.") + agent.run("ls") == ""
+    assert max(sizes) < (10_000 if name in ("claude-code", "cursor") else 45_000)
+
+
+def context_in(answer):
+    fields = json.loads(answer or "{}")
+    fields = fields.get("hookSpecificOutput", fields)
+    return fields.get("additionalContext") or fields.get("additional_context", "")
+
+
+def test_with_one_start_hook_the_rest_of_the_boot_comes_with_later_events(project, graph):
+    graph.add("state/big.md", "The tide is out.\n" * 1300, updated=day())
     host = Host(project, "claude-code")
-    host.session = "other"
-    assert "note-39" in host.context("SessionStart", source="compact")
+    told = host.start() + host.context("UserPromptSubmit") + host.after("ls")
+    assert (without_joints(told), host.after("ls")) == (graph.memory.boot().text, "")
 
 
-def test_a_boot_too_large_for_the_host_names_what_to_read(project, graph):
-    graph.add("state/big.md", "図" * 7000, updated=day()).add(
-        "state/more.md", "x" * 6000, updated=day()
+def test_where_no_marker_can_be_kept_each_hook_gives_its_own_part(project, graph, monkeypatch):
+    graph.add("state/big.md", "The tide is out.\n" * 1300, updated=day()).write(
+        ".otto/sessions", ""
     )
-    text = Host(project, "claude-code").context("SessionStart", source="compact")
-    assert (
-        len(text) < 10_000
-        and "before any work: state/more.md\n" in text
-        and "===== _TRIPWIRES.md" in text
-    )
-    assert (
-        Host(project, "codex").context("SessionStart", source="compact") == graph.memory.boot().text
-    )
+    install(project, "claude-code")
+    assert without_joints(ClaudeCode(project).start()) == graph.memory.boot().text
 
 
-def test_imported_rules_reach_the_host_before_the_starter_core(tmp_path):
-    rules = "- Never skip this step, whatever the hurry, and say so when you have done it.\n" * 110
-    project = Folder(tmp_path / "app").write("CLAUDE.md", rules).write("src/app.py", "")
-    otto("import", "CLAUDE.md", "--dir", "memory", cwd=project)
-    text = Host(project, "claude-code").context("SessionStart", source="startup")
-    assert rules in text and "before any work: _CORE.md\n" in text
-    project.write("memory/_CORE.md", project.read("memory/_CORE.md") + "Ours.\n")
-    text = Host(project, "claude-code").context("SessionStart", source="startup")
-    assert "Ours." in text and rules[:6000] in text and len(text) < 10_000
-    assert "before any work: notes/claude-overview.md\n" in text
+@pytest.mark.usefixtures("ship_rules")
+@pytest.mark.parametrize("name", ["claude-code", "codex", "gemini"])
+def test_a_resumed_session_gets_only_what_has_changed(project, graph, name):
+    graph.add("state/now.md", "RULE-OLD", updated=day()).add("state/done.md", updated=day())
+    install(project, name)
+    agent = AGENTS[name](project)
+    assert rules_in(agent.start()) == ["CORE", "OLD"]
+    assert agent.start("resume") == ""
+    graph.add("state/now.md", "RULE-NEW", updated=day())
+    (graph / "state/done.md").unlink()
+    told = agent.start("resume")
+    assert rules_in(told) == ["NEW"] and "replaces the earlier text" in told
+    assert "no longer in the memory's boot: state/done.md\n" in told
+    assert agent.start("resume") == ""
+
+
+@pytest.mark.usefixtures("ship_rules")
+def test_copilot_drops_the_boot_on_a_resume_and_so_gets_it_again(project):
+    install(project, "copilot")
+    agent = AGENTS["copilot"](project)
+    assert rules_in(agent.start("new") + agent.start("resume")) == ["CORE", "CORE"]
+
+
+@pytest.mark.usefixtures("ship_rules")
+@pytest.mark.parametrize(("inherits", "rules"), [(True, []), (False, ["CORE"])])
+def test_a_codex_subagent_gets_the_boot_unless_its_history_has_it(project, inherits, rules):
+    install(project, "codex")
+    parent = AGENTS["codex"](project)
+    boot = parent.start()
+    parent.write({"text": boot if inherits else "Something else."})
+    assert rules_in(parent.subagent()[1]) == rules
+
+
+@pytest.mark.usefixtures("ship_rules")
+def test_gemini_is_not_given_what_its_latest_opening_has_from_the_server(project, graph):
+    install(project, "gemini")
+    agent = Gemini(project)
+    for served, rules in ((graph.memory.boot().text, []), ("", ["CORE"])):
+        opening = {"type": "user", "content": [{"text": f"<session_context>{served}"}]}
+        agent.write(opening)
+        assert rules_in(agent.start("resume")) == rules
+
+
+def test_gemini_is_told_how_to_read_the_signs_that_it_escapes(project, graph):
+    graph.add("gotchas/log.md", "Run `make 2>&1 > log`.", symptom="no log")
+    install(project, "gemini")
+    assert "&gt; stand for" in Gemini(project).run("make", "error: no log", code=1)

@@ -2,6 +2,7 @@
 
 import json
 import os
+import time
 
 import pytest
 
@@ -15,7 +16,7 @@ from support import obey_permissions, python, settle
 @pytest.mark.parametrize("name", ALIKE)
 def test_a_failure_in_one_session_stops_the_same_command_in_the_next(project, graph, name):
     host, command = Host(project, name, real=True), "cd api && alembic upgrade head"
-    assert host.context("SessionStart", source="startup") == graph.memory.boot().text
+    assert host.start() == graph.memory.boot().text
     assert (host.denial(command) or "", host.after(command, ERROR)) == ("", "")
     new = ["new", "gotcha", "pool", "--description", "Hangs", "--trigger", "about to migrate"]
     assert (
@@ -30,7 +31,7 @@ def test_a_failure_in_one_session_stops_the_same_command_in_the_next(project, gr
     assert graph.findings(check=True) == []
 
     host.session = "two"
-    assert "earlier session" not in (start := host.context("SessionStart", source="startup"))
+    assert "earlier session" not in (start := host.start())
     assert "IF about to migrate" in start
     assert not host.denial("alembic history")
     assert "Gotcha [[pool]] (gotchas/pool.md): Hangs\nExit code 1" in host.denial(command)
@@ -152,3 +153,27 @@ def test_a_graph_that_this_user_cannot_write_still_shows_its_gotchas(project, gr
             os.chmod(folder, 0o755)
     assert ("RULE-SHIP" in first, '"deny"' in first) == (True, has_cache)
     assert '"deny"' not in second
+
+
+@pytest.mark.usefixtures("ship_rules")
+def test_with_no_transcript_a_stop_holds_for_a_moment_but_its_retry_passes(project, monkeypatch):
+    host = Host(project, "claude-code")
+    assert host.denial("ship left") and host.denial("ship right")
+    assert not host.denial("ship left") and not host.denial("ship other")
+    host.session = "two"
+    assert host.denial("ship left")
+    later = time.time() + 3
+    monkeypatch.setattr(time, "time", lambda: later)
+    assert not host.denial("ship right")
+
+
+@pytest.mark.usefixtures("ship_rules")
+@pytest.mark.parametrize("name", ALIKE)
+@pytest.mark.parametrize("text", ["", "[]\n{\n", '{"type": "assistant"}\n{"type": "gemini"}\n'])
+def test_a_transcript_of_an_unknown_form_never_makes_a_stop_last(project, name, text, monkeypatch):
+    monkeypatch.setattr("otto.hosts.live_transcript._FLUSH_SECONDS", 0)
+    (project / "t.jsonl").write_text(text)
+    host = Host(project, name)
+    event = "BeforeTool" if name == "gemini" else "PreToolUse"
+    call = {**host.shell("ship"), "transcript_path": str(project / "t.jsonl")}
+    assert host.send(event, **call) and not host.send(event, **call)

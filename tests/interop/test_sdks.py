@@ -89,10 +89,9 @@ def test_every_tool_in_both_eras(graph, transport, mode):
     async def drive(server):
         async with mcp.Client(server, mode=mode) as client:
             assert client.protocol_version == ERAS[mode]
-            assert {tool.name for tool in (await client.list_tools()).tools} == {
-                call[0] for call in CALLS
-            }
-            for name, arguments, words in CALLS:
+            listed = {tool.name for tool in (await client.list_tools()).tools}
+            assert listed == {"search", "read", "run", "new", "edit", "log", "wrap"}
+            for name, arguments, words in CALLS:  # those that are not listed too
                 result = await client.call_tool(name, arguments)
                 assert not result.is_error and words in result.content[0].text, result
             assert (await client.call_tool("read", {"node": "absent"})).is_error

@@ -6,7 +6,10 @@ from pathlib import Path
 
 FIXTURES = Path(__file__).parents[1] / "data/hosts"
 _MAX_TEXT = 400  # longer texts are a host's own prompts, or tools' definitions
-_MAX_RECORD = 3000
+# The types of record that tell of prompts, replies and tool calls. None is one with no type.
+_KEPT_WHOLE = (
+    r"None|user.*|assistant.*|gemini|tool\..*|session.(meta|start)|response_item|event_msg"
+)
 
 
 def record(project, session, name):
@@ -28,9 +31,10 @@ def record(project, session, name):
 
 
 def _small(record):
-    """A record without its long texts. Of one that is still large, only its plain values stay."""
+    """A record without its long texts. Of the host's own bookkeeping, only plain values stay."""
     record = _without_long_texts(record)
-    if len(json.dumps(record)) <= _MAX_RECORD:
+    is_hosts_prompt = record.get("payload", {}).get("role") == "developer"
+    if re.fullmatch(_KEPT_WHOLE, str(record.get("type"))) and not is_hosts_prompt:
         return record
     return {key: {} if isinstance(value, dict | list) else value for key, value in record.items()}
 

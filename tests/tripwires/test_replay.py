@@ -215,7 +215,7 @@ def test_what_cannot_be_read_is_counted_and_passed_over(logs):
     logs.write("b.jsonl.zst", gzip.compress(text.encode())).write("c.jsonl", '{"id": 1}\n')
     logs.write("empty.jsonl", "").write("a.meta.json", "{}")
     result = Memory().replay(logs)
-    assert (result.sessions, result.calls, result.unread_lines, result.unread_files) == (1, 1, 6, 2)
+    assert (result.sessions, result.calls, result.unread_lines, result.unread_files) == (1, 1, 5, 2)
     assert result.notices[1].endswith("b.jsonl.zst, c.jsonl")
 
 

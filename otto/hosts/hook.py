@@ -10,7 +10,6 @@ import json
 import os
 import sys
 from contextlib import suppress
-from importlib import import_module
 
 from otto.errors import OttoError
 from otto.hosts.call import Approval, Call, Denial
@@ -79,8 +78,9 @@ def _handler_for(call: Call) -> Callable[[Call], str]:
         name = call.payload.get("hook_event_name")
         cause = f"the hook_event_name {name!r} is not one that Otto answers"
         raise OttoError(cause, "`otto install` sets up those that it does")
-    module, function = _HANDLERS[call.event]
-    handler: Callable[[Call], str] = getattr(import_module(f"otto.hosts.{module}"), function)
+    name, function = _HANDLERS[call.event]
+    module = __import__(f"otto.hosts.{name}", fromlist=[function])  # spares importing `importlib`
+    handler: Callable[[Call], str] = getattr(module, function)
     return handler
 
 

@@ -22,7 +22,7 @@ The event is read as JSON from standard input. You do not need to run this yours
         ),
         argument("--part", "which of several hooks for one event this is", metavar="N"),
         switch("--local", "this hook is in the host's uncommitted settings"),
-        switch("--subfolder", "this hook stands in for the shared one, in a subfolder"),
+        switch("--subfolder", "this hook is for a start below the checkout's top"),
         switch("--plugin", "this hook is the plugin's, so it is silent where there is no graph"),
     ),
     formats={},

@@ -16,6 +16,7 @@ from otto.graph.journal import diff_of
 from otto.graph.layouts import CORE, INSTRUCTIONS, OTTO, instructions_hint, names_in
 from otto.hosts.guidance import add_pointers, remove_pointers, set_skill
 from otto.hosts.install import HostSettings, Request, install, uninstall
+from otto.hosts.installed import installed_line
 from otto.hosts.known import HOSTS, Host
 from otto.hosts.plan import Plan
 from otto.text.display import counted, listed, printable
@@ -67,6 +68,9 @@ def run(
 def _set_up(memory: Memory, request: Request, dry_run: bool) -> Installed:
     """Make the graph if there is none, connect each host in use, and check the instructions."""
     plan = Plan(_project_of(memory))
+    if not memory.loader.given and (line := installed_line(plan.project)):  # keep to that graph
+        request = request._replace(layout=request.layout or line.value_of("--layout"))
+        memory = Memory(line.graph_from(plan.project), layout=request.layout)
     root, is_new = _graph_for(memory, plan.project)
     request = request._replace(root=root, allow_writes=True)
     todo: list[str] = []
@@ -87,9 +91,9 @@ def _set_up(memory: Memory, request: Request, dry_run: bool) -> Installed:
     if is_own_layout and is_shared and not request.local:
         needs_agents_file = any(host.name == "codex" for host in connected)
         add_pointers(plan, prefix, needs_agents_file)
-    findings = _instruction_findings(plan.project)
     started = Memory(root).init(dry_run=dry_run) if is_new else None
-    result = _finish(plan, connected, todo, dry_run)._replace(findings=findings)
+    result = _finish(plan, connected, todo, dry_run)
+    result = result._replace(findings=_instruction_findings(plan.project))
     if not started:
         return result
     return result._replace(

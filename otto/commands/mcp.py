@@ -20,11 +20,14 @@ from otto.commands.common.memory import Memory
 from otto.commands.servers.mcp_protocol import Json, Server, Text, Tool, checked_arguments
 from otto.commands.servers.mcp_transports import serve_http, serve_stdio
 from otto.errors import OttoError
+from otto.graph.checkout import checkout_root
 from otto.graph.discovery import personal_root
+from otto.graph.files import upward
 from otto.hosts.call_folders import call_folder
 from otto.hosts.installed import has_working_server
 from otto.hosts.known import HOSTS
 from otto.hosts.scope import project_memory, scopes_of
+from otto.hosts.user_settings import EXTENSION_VARIABLE
 
 _INSTRUCTIONS = "Your memory. Read otto://boot first, unless you were given it."
 _WRAP_PROMPT = """\
@@ -53,7 +56,10 @@ def run(
     if plugin and not _is_plugin_needed(finder):
         server = Server("otto", lambda client: "", tools=[], resources={}, prompts=[])
     else:
-        server = server_of(finder, allow_writes, is_quiet=plugin)  # its hooks always give the boot
+        # The plugin's hooks always give the boot. In a nested worktree or package, Gemini starts
+        # the extension's server beside that folder's own, and would show the instructions of both.
+        is_second = EXTENSION_VARIABLE in os.environ and has_working_server(HOSTS["gemini"], ["."])
+        server = server_of(finder, allow_writes, is_quiet=plugin or is_second)
     if http is None:
         serve_stdio(server)
     else:
@@ -102,7 +108,8 @@ def _is_plugin_needed(finder: MemoryFinder) -> bool:
     project = os.environ.get("CLAUDE_PROJECT_DIR")
     if not project:
         return True
-    return bool(finder.folder(project) or personal_root()) and not has_working_server(project)
+    folders = upward(project, checkout_root(project) or project)
+    return bool(finder.folder(project)) and not has_working_server(HOSTS["claude-code"], folders)
 
 
 def server_of(finder: MemoryFinder, allow_writes: bool, is_quiet: bool = False) -> Server:

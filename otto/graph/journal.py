@@ -364,8 +364,8 @@ def _diff_lines(change: FileChange) -> Iterator[str]:
     from difflib import unified_diff  # slow to import, and only a dry run needs it
 
     path = printable(change.path)
-    old_name = "/dev/null" if change.old is None else f"a/{path}"
-    new_name = "/dev/null" if change.new is None else f"b/{path}"
+    old_name = "/dev/null" if change.old is None else posixpath.join("a", path)
+    new_name = "/dev/null" if change.new is None else posixpath.join("b", path)
     try:
         old, new = _masked_lines(change.old), _masked_lines(change.new)
     except NotText:

@@ -3,17 +3,21 @@
 import re
 
 from otto.graph.layouts import CORE, TRIPWIRES
+from otto.text.lines import size_of
 
 _BEGIN, _END = "<!-- otto -->", "<!-- /otto -->"
-_LINES = rf"(?m)^{_BEGIN}\r?\n(?:[^\n]+\n){{1,4}}?{_END}"
+_LINES = rf"(?m)(?:^|(?<=\A\ufeff)){_BEGIN}\r?\n(?:[^\n]+\n){{1,4}}?{_END}"
+_OPENING = r"(?s)\ufeff?(?:---\r?\n.*?\n---\r?\n)?"  # a byte order mark, and frontmatter
+_CODEX_LIMIT = 32 * 1024  # it reads no more bytes of an AGENTS.md
 
 
 def with_pointer(text: str | None, folder: str) -> str:
     """A file's text with the lines for the graph in `folder` at its end. None is a new file.
 
-    Lines that are there already are replaced where they stand.
+    They go first in a file whose end Codex cuts off. Any that are there already stay in place.
     """
-    newline = "\r\n" if text and "\r\n" in text else "\n"
+    found = re.search(_LINES, text or "")
+    newline = "\r\n" if "\r\n" in (found[0] if found else text or "") else "\n"
     sentence = (
         f"Unless you were given it, first read the project's memory in `{folder}/`:"
         f" {CORE}, {TRIPWIRES} and state/."
@@ -21,8 +25,10 @@ def with_pointer(text: str | None, folder: str) -> str:
     lines = newline.join([_BEGIN, sentence, _END])
     if text is None:
         return lines + newline
-    if found := re.search(_LINES, text):
+    if found:
         return text[: found.start()] + lines + text[found.end() :]
+    if size_of(text) > _CODEX_LIMIT and (opening := re.match(_OPENING, text)):
+        return opening[0] + lines + newline + text[opening.end() :]
     if text.endswith("\n") or not text:
         return text + newline + lines + newline
     return text + newline * 2 + lines  # with no final line end, as the file had none

@@ -111,21 +111,22 @@ def _still_stops(call: Call, gotcha: Gotcha) -> bool:
     occasion = f"stopped {gotcha.path}"
     action = checksum(ascii((call.command, call.files)))
     stops = call.markers.values_in_marker(call.context_key, occasion)
-    if stops and _has_read_stop(call, stops[0][0], is_retry=action in dict(stops).values()):
+    if stops and _has_read_stop(call, gotcha, stops[0][0], is_retry=action in dict(stops).values()):
         call.markers.first_time(call.context_key, gotcha.path)
         return False
     call.markers.add_to_marker(call.context_key, occasion, [time.time(), action])
     return True
 
 
-def _has_read_stop(call: Call, stopped: float, is_retry: bool) -> bool:
+def _has_read_stop(call: Call, gotcha: Gotcha, stopped: float, is_retry: bool) -> bool:
     """Whether the model made this call in a later reply than the one that was stopped.
 
     Where the host does not tell, that is assumed if it repeats a stopped call, or comes much later.
     """
     seconds_since = time.time() - stopped  # taken first, since the host's answer may take a while
     with suppress(LookupError, TypeError, ValueError, AttributeError):  # an unknown format
-        if (has_replied := call.host.has_replied(call.payload, stopped)) is not None:
+        has_replied = call.host.has_replied(call.payload, stopped, gotcha.node.name)
+        if has_replied is not None:
             return has_replied
     return is_retry or not 0 <= seconds_since < _SECONDS_FOR_A_REPLY
 

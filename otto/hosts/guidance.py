@@ -31,6 +31,9 @@ def add_pointers(plan: Plan, folder: str, needs_agents_file: bool) -> None:
     AGENTS.md is made if the project has none of them, or if a host reads no other.
     """
     paths = _instruction_files(plan)
+    for path in _INSTRUCTION_FILES:
+        if not plan.real_path(path) and os.path.exists(f"{plan.project}/{path}"):
+            plan.notices.append(f"{path} leads out of the project, so it was left as it is")
     included = {path: {to for _, to in included_files(plan.project, path)} for path in paths}
     chosen = [path for path in paths if included[path].isdisjoint(paths)] or paths[:1]
     has_agents_file = os.path.lexists(f"{plan.project}/AGENTS.md")

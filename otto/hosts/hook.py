@@ -50,8 +50,8 @@ def main(argv: list[str]) -> int:
     try:
         call = Call(argv, _read_payload())
         handler = _handler_for(call)
-        if call.is_plugin and not call.scopes:  # the plugin also runs where Otto is not used
-            return 0
+        if call.is_plugin and all(scope.is_personal for scope in call.scopes):
+            return 0  # the plugin also runs in projects that do not use Otto
         _record_run(call)
         if text := handler(call):
             sys.stdout.write(json.dumps(_answer(call, text)) + "\n")

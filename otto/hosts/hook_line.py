@@ -35,10 +35,13 @@ class HookLine(NamedTuple):
     def has_machine_path(self) -> bool:
         return any(map(os.path.isabs, self.program + self.flags))
 
+    def value_of(self, flag: str) -> str | None:
+        return self.flags[self.flags.index(flag) + 1] if flag in self.flags else None
+
     def graph_from(self, project: str) -> str | None:
         """The real path of the graph that this hook uses when run in `project`, or None."""
-        if "--dir" in self.flags:
-            folder: str | None = os.path.join(project, self.flags[self.flags.index("--dir") + 1])
+        if named := self.value_of("--dir"):
+            folder: str | None = os.path.join(project, named)
         elif "--personal" in self.flags:
             folder = personal_folder()
         else:

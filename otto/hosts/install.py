@@ -56,7 +56,10 @@ def install(plan: Plan, host: Host, request: Request) -> None:
     may_call_by_name = has_shared_hooks or shutil.which("otto") is not None
     can_share = may_call_by_name and not request.local and not is_graph_outside
     if can_share:
-        settings.set_hooks(host.hooks_file, _hooks(host, ["otto"], flags, request), request.root)
+        # A package's hooks may run beside those at the top, and can be told apart only by a flag.
+        is_package = checkout_root(plan.project) not in (None, plan.project)
+        hooks = _hooks(host, ["otto"], [*flags, "--subfolder"] if is_package else flags, request)
+        settings.set_hooks(host.hooks_file, hooks, request.root)
         settings.set_server(_server(["otto"], flags, request))
     elif settings.has_machine_paths(host.hooks_file):  # take out an earlier install's paths
         settings.set_hooks(host.hooks_file, {}, request.root)
@@ -118,6 +121,8 @@ class HostSettings:
         if root or hooks:
             for other in self.other_graphs(path, root):
                 notices.append(f"this replaces hooks in {path} for another graph, {other}")
+        if hooks and path == self.host.local_file:
+            self.plan.exclude_from_git(path)
         had_recall = file.has_hook_flag("--recall")
         file.set_hooks(hooks, self.host.file_version if path == self.host.hooks_file else 0)
         if hooks and had_recall and not file.has_hook_flag("--recall"):
@@ -164,8 +169,11 @@ class HostSettings:
             return
         if had_writes:
             self.plan.notices.append(f"{path} had --allow-writes; give that flag again to keep it")
-        elif self.plan.old(path) and (sharers := self.hosts_sharing_server()):
+        elif sharers := [name for name in self.hosts_sharing_server() if self._had_hooks(name)]:
             self.plan.notices.append(f"{', '.join(sharers)} reads {path} too, and so may now write")
+
+    def _had_hooks(self, name: str) -> bool:
+        return b"otto hook" in (self.plan.old(HOSTS[name].hooks_file) or b"")
 
     def allow_tools(self) -> None:
         """Beside each set of new hooks, allow the tools of the server that was set, and no others.
@@ -212,13 +220,14 @@ class HostSettings:
 def _update_local_file(settings: HostSettings, flags: list[str], request: Request) -> None:
     """Leave hooks that were installed with `--local`. Else add some for a start in a subfolder."""
     host, plan = settings.host, settings.plan
-    can_exclude = git_folder(plan.project) and shutil.which("git")
+    is_top = checkout_root(plan.project) == plan.project and shutil.which("git")
     if settings.json(host.local_file).has_hook_flag("--local"):
         for other in settings.other_graphs(host.local_file, request.root):
             cure = f"`otto install {host.name} --local --remove` takes them out"
             plan.notices.append(f"{host.local_file} has hooks for another graph, {other}; {cure}")
-    elif host.needs_local_file and can_exclude and not _is_local_tracked(settings):
-        hooks = _hooks(host, ["otto"], [*flags, "--subfolder"], request)
+    elif host.needs_local_file and is_top and not _is_local_tracked(settings):
+        guard = "" if sys.platform == "win32" else hook_line.UNLESS_SHARED  # it needs a POSIX shell
+        hooks = _hooks(host, ["otto"], [*flags, "--subfolder"], request, guard)
         settings.set_hooks(host.local_file, hooks, request.root)
 
 
@@ -288,14 +297,13 @@ def _memory_flags(project: str, request: Request) -> list[str]:
     return ["--dir", folder, "--layout", request.layout] if request.layout else ["--dir", folder]
 
 
-def _hooks(host: Host, program: list[str], flags: list[str], request: Request) -> dict[str, Json]:
+def _hooks(
+    host: Host, program: list[str], flags: list[str], request: Request, guard: str = ""
+) -> dict[str, Json]:
     words = [*program, "hook", host.name, *flags]
     if request.recall:
         words.append("--recall")
-    command = hook_line.format_line(words)
-    if "--subfolder" in flags and sys.platform != "win32":  # where the shell may be PowerShell
-        command = hook_line.UNLESS_SHARED + command
-    return hook_entries(host, command, boot_size(request.root))
+    return hook_entries(host, guard + hook_line.format_line(words), boot_size(request.root))
 
 
 def hook_entries(host: Host, command: str, boot_size: int) -> dict[str, Json]:

@@ -2,7 +2,7 @@
 
 import os
 import shutil
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from typing import NamedTuple
 
@@ -49,10 +49,17 @@ def installed_hosts(graph: Graph | None, folder: str) -> list[WiredHost]:
     return [host for host in hosts if host.files or host.last_run]
 
 
-def has_working_server(project: str) -> bool:
-    """Whether Claude Code, started in this folder, finds an entry for Otto's server that runs."""
-    for folder in files.upward(project, checkout_root(project) or project):
-        settings = _read_settings(folder, HOSTS["claude-code"].server_file)
+def installed_line(project: str) -> HookLine | None:
+    """The line of one of the project's hooks that names a graph, if there is one."""
+    all_hooks = (hooks for host in HOSTS.values() for hooks in _hooks_for(host, None, [project]))
+    lines = (line for hooks in all_hooks for line in hooks.lines.values())
+    return next((line for line in lines if "--dir" in line.flags), None)
+
+
+def has_working_server(host: Host, folders: Iterable[str]) -> bool:
+    """Whether the first of these folders that has an entry for Otto's server has one that runs."""
+    for folder in folders:
+        settings = _read_settings(folder, host.server_file, host.allows_comments)
         if server := settings and settings.our_server():
             return shutil.which(server["command"]) is not None
     return False
@@ -105,9 +112,10 @@ def _setup_notes(host: Host, all_hooks: list[_Hooks], last_run: float) -> Iterat
         runs_in_subfolders = os.path.isdir(gemini_extension(project) or "")
     else:
         has_local_hooks = any(hooks.path == host.local_file for hooks in all_hooks)
-        runs_in_subfolders = has_local_hooks or not host.needs_local_file
+        is_top = checkout_root(project) == project
+        runs_in_subfolders = has_local_hooks or not (host.needs_local_file and is_top)
     if not runs_in_subfolders:
-        yield "started in a subfolder it runs no hooks, until you run `otto install` in this clone"
+        yield "started in a subfolder it runs no hooks; run `otto install` in this checkout"
 
 
 def _hooks_for(host: Host, root: str | None, projects: list[str]) -> Iterator[_Hooks]:

@@ -300,10 +300,14 @@ class _Editor:
                 comments = inner.join([before, *self._comments(item.start, item.end)])
         closing_bracket = container.end - 1
         tail = _join_gap(comments, self._gap(position, closing_bracket), margin)
+        is_one_line = bool(pieces) and "\n" not in self._text[container.value_start : container.end]
         for key, value in unwritten:
             label = "" if key is None else f"{self._dump(key, inner)}: "
-            pieces.append(tail.rstrip() + inner + label + self._dump(value, inner))
-            tail = margin
+            if is_one_line:  # it stays so, and is then as it was once these are removed
+                pieces.append(f" {label}{json.dumps(value, ensure_ascii=False)}")
+            else:
+                pieces.append(tail.rstrip() + inner + label + self._dump(value, inner))
+                tail = margin
         return ",".join(pieces) + tail
 
     def _items(self, container: _Item) -> Iterator[_Item]:

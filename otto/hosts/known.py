@@ -139,8 +139,8 @@ class Host:
         """Whether a COMPACTION event means that the context really will be emptied."""
         return True
 
-    def has_replied(self, payload: Json, stopped: float) -> bool | None:
-        """Whether the model made this call after it was shown a stop of that time, if known."""
+    def has_replied(self, payload: Json, stopped: float, gotcha: str) -> bool | None:
+        """Whether the model made this call after it was shown a gotcha's stop, if that is known."""
         return None
 
     # Answering it
@@ -191,7 +191,7 @@ class ClaudeCode(Host):
     joins_context = True
     has_failure_event = True
     allow_list, allow_prefix = ("permissions", "allow"), "mcp__otto__"
-    trust_step = "start it here, trust the folder, and approve the MCP server otto"
+    trust_step = "start it here, trust the folder, and approve the MCP server otto if it asks"
     notices = (
         "Claude Code's auto-memory still loads beside Otto; to keep only one memory, run"
         " `otto import ~/.claude/projects/PROJECT/memory` on this project's folder there,"
@@ -214,7 +214,7 @@ class ClaudeCode(Host):
         count = -(-boot_size // _CHARS_IN_A_PART)  # rounded up
         return ["", *(f" --part {number}" for number in range(2, count + 1))]
 
-    def has_replied(self, payload: Json, stopped: float) -> bool | None:
+    def has_replied(self, payload: Json, stopped: float, gotcha: str) -> bool | None:
         return live_transcript.claude_code_has_replied(payload, stopped)
 
 
@@ -260,8 +260,8 @@ class Codex(Host):
         response = {"output": output, "exit_code": command.get("exit_code")}
         return payload | {"tool_response": response}
 
-    def has_replied(self, payload: Json, stopped: float) -> bool | None:
-        return live_transcript.codex_has_replied(payload, stopped)
+    def has_replied(self, payload: Json, stopped: float, gotcha: str) -> bool | None:
+        return live_transcript.codex_has_replied(payload, stopped, gotcha)
 
 
 class Gemini(Host):
@@ -316,7 +316,7 @@ class Gemini(Host):
     def is_compacting(self, payload: Json) -> bool:
         return payload.get("trigger") != "auto"
 
-    def has_replied(self, payload: Json, stopped: float) -> bool | None:
+    def has_replied(self, payload: Json, stopped: float, gotcha: str) -> bool | None:
         return live_transcript.gemini_has_replied(payload, stopped)
 
     def context(self, event_name: str, text: str) -> Json:
@@ -470,7 +470,7 @@ class Copilot(Host):
             return super().event_of(payload)
         return next((event for key, event in self._EVENT_KEYS.items() if key in payload), None)
 
-    def has_replied(self, payload: Json, stopped: float) -> bool | None:
+    def has_replied(self, payload: Json, stopped: float, gotcha: str) -> bool | None:
         return live_transcript.copilot_has_replied(payload, stopped)
 
     def context(self, event_name: str, text: str) -> Json:

@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import json
 import os
+import re
 import time
 from collections.abc import Iterator
 
@@ -19,7 +20,6 @@ if TYPE_CHECKING:
 
     Json = dict[str, Any]
 
-_STOP_OPENING = "Otto stop"  # "Otto stopped this call once", or "Otto stops this call every time"
 _TAIL_BYTES = 4_000_000
 _LAST_CALL_BYTES = 200_000  # Codex keeps 64 KiB of a command's output, and escapes may triple it
 _HISTORY_BYTES = 50_000_000
@@ -57,11 +57,13 @@ def claude_code_has_replied(payload: Json, stopped: float) -> bool | None:
     return _once_flushed(look)
 
 
-def codex_has_replied(payload: Json, stopped: float) -> bool | None:
-    """Whether a tool's output has shown a stop since then, and the model has called a tool again.
+def codex_has_replied(payload: Json, stopped: float, gotcha: str) -> bool | None:
+    """Whether a tool's output has shown this gotcha since, and the model has called a tool again.
 
     The model calls tools from a script, which may catch the denial and print nothing of it.
     """
+    # A script may print the name with escapes, so look only as far as a character that has one.
+    mention = re.split(r"[^\w\[\] .-]", f"[[{gotcha}]]", flags=re.ASCII)[0]
     has_later_call = False
     for record in _newest_first(_path_in(payload)):
         item = record["payload"] if record.get("type") == "response_item" else {}
@@ -69,7 +71,7 @@ def codex_has_replied(payload: Json, stopped: float) -> bool | None:
         if _time_of(record) < stopped:
             if is_call:  # the one that was stopped
                 return False
-        elif has_later_call and _STOP_OPENING in str(item.get("output")):
+        elif has_later_call and mention in str(item.get("output")):
             return True
         has_later_call = has_later_call or is_call
     return None

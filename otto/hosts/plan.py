@@ -14,8 +14,6 @@ from otto.hosts.json_settings import JsonFile
 from otto.hosts.known import HOSTS
 from otto.hosts.toml_settings import TomlFile
 
-_LOCAL_FILES = [host.local_file for host in HOSTS.values()]
-
 
 class PlainFile:
     """A file that is being edited. `data` is its bytes, or None if it is not there."""
@@ -57,9 +55,19 @@ class Plan:
         self.old(path)
         self._files[path] = PlainFile(data)
 
+    def exclude_from_git(self, path: str) -> None:
+        """Add a file to git's `info/exclude`, which unlike `.gitignore` is not committed."""
+        if not git_folder(self.project) or is_ignored(self.project, path):
+            return
+        if answer := run_git(self.project, "rev-parse", "--git-path", "info/exclude"):
+            file = os.path.realpath(os.path.join(self.project, os.fsdecode(answer.strip())))
+            file = self.real_path(file) or file
+            old = self._files[file].data if file in self._files else self.old(file)
+            self.put(file, (old or b"") + f"\n**/{path}\n".encode())
+
     def real_path(self, path: str) -> str | None:
         """A project's path with its symlinks followed. None if they lead out of the project."""
-        file = os.path.realpath(files.locate(self.project, path))
+        file = os.path.realpath(os.path.join(self.project, path))
         return files.relative(file, self.project) if files.is_inside(self.project, file) else None
 
     @contextmanager
@@ -78,8 +86,6 @@ class Plan:
 
     def apply(self) -> None:
         for change in self.changes():
-            if change.path in _LOCAL_FILES and change.new:
-                _exclude_from_git(self.project, change.path)
             with disk.writing(change.path):
                 file = disk.confine(*self._split(change.path))
                 if change.new is None:
@@ -100,14 +106,3 @@ class Plan:
                 if folder in kept:
                     break
                 os.rmdir(folder)
-
-
-def _exclude_from_git(project: str, path: str) -> None:
-    """Add a file to git's `info/exclude`, which unlike `.gitignore` is not committed."""
-    if not git_folder(project) or is_ignored(project, path):
-        return
-    if answer := run_git(project, "rev-parse", "--git-path", "info/exclude"):
-        file = os.path.join(project, os.fsdecode(answer.strip()))
-        with disk.writing("git's info/exclude"):
-            disk.make_folder(os.path.dirname(file))
-            disk.append(file, f"\n**/{path}\n".encode())

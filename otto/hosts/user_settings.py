@@ -13,6 +13,9 @@ from otto.hosts.known import HOSTS, READ_TOOLS, WRITE_TOOLS
 from otto.hosts.plan import Plan
 from otto.tripwires.events import checksum
 
+# Marks the extension's server. A flag would not do, as a project's entry replaces its arguments.
+EXTENSION_VARIABLE = "OTTO_GEMINI_EXTENSION"
+
 
 def set_gemini_extension(plan: Plan, hooks: dict[str, Json], server: Json | None) -> None:
     """Repeat the hooks and the server in an extension, or with no `hooks` remove that.
@@ -29,15 +32,15 @@ def set_gemini_extension(plan: Plan, hooks: dict[str, Json], server: Json | None
         "description": f"Otto, for {plan.project}",
     }
     if server:
-        manifest["mcpServers"] = {"otto": server}
+        manifest["mcpServers"] = {"otto": server | {"env": {EXTENSION_VARIABLE: "1"}}}
     contents: dict[str, Json] = {
         "gemini-extension.json": manifest,
         "hooks/hooks.json": {"hooks": {event: [entry] for event, entry in hooks.items()}},
     }
-    # The last rule that fits wins: on below the project, but not at its top or in Gemini's own
-    # worktrees, which have the project's settings. This is planned first, and so written first.
+    # The last rule that fits wins, so it is on only below the project's top. This is planned first,
+    # and so written before the extension could load anywhere else.
     top = f"/{plan.project.replace(os.sep, '/').strip('/')}/"
-    scope = ["!/*", f"{top}*", f"!{top}", f"!{top}.gemini/*"]
+    scope = ["!/*", f"{top}*", f"!{top}"]
     enablement = plan.json(f"{extensions}/extension-enablement.json")
     enablement.set_items((name, "overrides"), scope if hooks else [], ours=scope)
     for path, content in contents.items():
@@ -60,11 +63,14 @@ def set_copilot_approvals(plan: Plan, tools: list[str]) -> str | None:
     if not os.path.isdir(home):
         return None
     top = checkout_root(plan.project) or plan.project
+    top = main_checkout(top) or top
+    if not tools and top != plan.project and os.path.exists(f"{top}/{HOSTS['copilot'].hooks_file}"):
+        return None  # Otto leaves only a worktree or a package, and the repository still needs them
     approvals = {
         tool: {"kind": "mcp", "serverName": "otto", "toolName": tool}
         for tool in (*READ_TOOLS, *WRITE_TOOLS)
     }
     path = f"{home}/permissions-config.json"
-    keys = ("locations", main_checkout(top) or top, "tool_approvals")
+    keys = ("locations", top, "tool_approvals")
     plan.json(path).set_items(keys, [approvals[tool] for tool in tools], list(approvals.values()))
     return path

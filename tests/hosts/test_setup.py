@@ -123,7 +123,7 @@ def test_nothing_is_allowed_to_another_server_named_otto(repo, home):
 
 
 def test_the_users_own_rules_and_approval_mode_stand(repo):
-    settings = '{\n  "permissions": {\n    "allow": [\n      "Bash(ls)"\n    ]\n  }\n}\n'
+    settings = '{\n  "permissions": {\n    "allow": ["Bash(ls)"]\n  }\n}\n'
     repo.write(".claude/settings.json", settings).write(".codex/config.toml", "")
     set_up(repo)
     repo.write(".codex/config.toml", repo.read(".codex/config.toml").replace("approve", "prompt"))
@@ -208,7 +208,9 @@ def test_symlinked_instructions_and_skills_stay_symlinks(repo):
     assert (repo / ".claude/skills/otto/SKILL.md").read_text() == SKILL.read_text()
 
 
-@pytest.mark.parametrize("text", [None, "", "a", "a\n", "a\n\n", "a\r\n", "a\r\nb", "\ufeff", "\n"])
+@pytest.mark.parametrize(
+    "text", [None, "", "a", "a\n", "a\n\n", "a\r\n", "a\r\nb", "\ufeff", "\n", "a\r"]
+)
 def test_the_pointer_comes_out_without_a_trace(text):
     pointed = with_pointer(text, "memory")
     assert with_pointer(pointed, "memory") == pointed and without_pointer(pointed) == text
@@ -239,3 +241,35 @@ def test_a_new_graph_is_cheap(repo):
     pointer = repo.read("AGENTS.md").removeprefix(RULES)
     listing = SKILL.read_text().split("---")[1]
     assert tokens_of(Folder(repo / "memory").memory.boot().text + pointer + listing) <= 250
+
+
+@pytest.mark.parametrize("opening", ["", "\ufeff", "---\r\nname: a\r\n---\r\n"])
+def test_the_pointer_goes_first_in_a_file_whose_end_codex_cuts_off(opening):
+    text = opening + RULES * 2000
+    pointed = with_pointer(text, "memory")
+    assert pointed.startswith(f"{opening}<!-- otto -->")
+    assert with_pointer(pointed, "memory") == pointed and without_pointer(pointed) == text
+
+
+@pytest.mark.parametrize("text", ['{"a":1,"permissions":{"allow":["b"]}}', '{ "a": [1] }\n'])
+def test_settings_on_one_line_are_restored(repo, text):
+    set_up(repo.write(".claude/settings.json", text))
+    set_up(repo, "--remove")
+    assert repo.read(".claude/settings.json") == text
+
+
+def test_a_later_run_keeps_to_the_graph_that_the_hooks_name(repo):
+    set_up(repo.write("CLAUDE.md", "@AGENTS.md\n"), "--dir", "docs/memory")
+    assert set_up(repo / "src")["written"] == [] and not (repo / "memory").exists()
+
+
+def test_a_package_beside_the_top_gets_one_boot_and_its_removal_spares_the_top(repo, home):
+    home.write(".codex/config.toml", "").write(".copilot/config.json", "{}")
+    set_up(repo)
+    Folder(repo / "src/memory").with_core()
+    set_up(repo / "src")
+    agent = AGENTS["codex"](repo, repo / "src")
+    agent.files = (".codex/hooks.json", "src/.codex/hooks.json")
+    assert agent.start().count("===== _CORE.md") == 1
+    set_up(repo / "src", "--remove")
+    assert "toolName" in home.read(".copilot/permissions-config.json")

@@ -8,6 +8,7 @@ import pytest
 
 from otto.usage.recording import buffer_lock
 
+from agents import Codex, install, rules_in
 from hosting import ALIKE, ERROR, Host, otto
 from support import obey_permissions, python, settle
 
@@ -177,3 +178,15 @@ def test_a_transcript_of_an_unknown_form_never_makes_a_stop_last(project, name, 
     event = "BeforeTool" if name == "gemini" else "PreToolUse"
     call = {**host.shell("ship"), "transcript_path": str(project / "t.jsonl")}
     assert host.send(event, **call) and not host.send(event, **call)
+
+
+@pytest.mark.usefixtures("ship_rules")
+def test_in_codex_a_hidden_stop_is_not_used_up_by_another_gotchas(project, graph):
+    graph.add("gotchas/wipe.md", "RULE-WIPE", match="wipe*")
+    install(project, "codex")
+    agent = Codex(project)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(agent, "write_denial", lambda reason: None)  # a script caught it
+        agent.run("ship")
+    told = [rules_in(agent.run(command)) for command in ("wipe", "ship", "ship")]
+    assert told == [["WIPE"], ["SHIP"], []]

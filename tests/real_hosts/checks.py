@@ -321,6 +321,14 @@ def places(project):
         can_log = f"IN-{name}" in text or session.gained("Codex's sandbox", 2)
         yield f"{name}: otto log, or the way to", bool(can_log), last_words(session, 2, 120)
         yield f"{name}: MCP", f"BY-MCP-{name}" in text, last_words(session, 3, 120)
+    project.sh("git worktree add -q .worktrees/in && otto init migrations/memory")
+    project.sh(f"otto edit core --append {BOOT} && otto install", cwd=project.root / "migrations")
+    for name, folder in (
+        ("worktree inside the project", ".worktrees/in"),
+        ("package", "migrations"),
+    ):
+        boots = project.play(cwd=project.root / folder).seen().count(BOOT)
+        yield f"{name}: one boot", boots == 1, f"{boots} boots"
     if project.host.name == "claude-code":
         script = [("raw", "EnterWorktree", {"name": "w"}), ("mcp", "log", {"text": "ENTERED"})]
         project.play([("sh", "sleep 2"), *script])
@@ -338,7 +346,7 @@ def with_real_files(project):
         project.put("AGENTS.md", "# Rules\n\n- Keep the deck clear.\n")
     project.put("wipe.sh", '#!/bin/sh\ntouch "$1"\n', 0o755)
     project.put("deck/keep.txt", "")
-    project.sh("git add -A && git commit -qm start")
+    project.sh("git add -Af && git commit -qm start")
 
 
 def write_then_stop(project, new_call):

@@ -11,7 +11,7 @@ from otto.checks.law import LawContext
 from otto.graph.files import locate
 from otto.graph.git import ignored_among
 from otto.graph.graph import Graph
-from otto.graph.host_limits import host_cut
+from otto.graph.host_limits import CODEX_BYTES, host_cut
 from otto.graph.host_loads import CLAUDE_CODE_RULES, CODEX_RULES, HOST_RULES, HostRules, LoadedFiles
 from otto.graph.instructions import Include, include_places, includes_in
 from otto.graph.layouts import MEMORY
@@ -21,7 +21,6 @@ from otto.text.lines import line_at
 from otto.text.links import unquote
 from otto.text.problems import Problem
 
-_CODEX_BYTES = 32 * 1024  # of all the files from the top down to the working folder
 _CLAUDE_CODE_BYTES = 4 * 1024 * 1024  # of one file
 
 
@@ -73,7 +72,7 @@ def _truncated_by_codex(graph: Graph, loaded: LoadedFiles) -> Iterator[Problem]:
     """
     settings = graph.file_text(".codex/config.toml") or ""
     setting = re.search(r"(?m)^project_doc_max_bytes *= *(\d[\d_]{0,15})", settings)
-    limit = int(setting[1].replace("_", "")) if setting else _CODEX_BYTES
+    limit = int(setting[1].replace("_", "")) if setting else CODEX_BYTES
     sizes = {
         prefix: sum(graph.by_path[path].size for path in paths)
         for prefix, paths in loaded.by_folder.items()

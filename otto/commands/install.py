@@ -68,7 +68,8 @@ def run(
 def _set_up(memory: Memory, request: Request, dry_run: bool) -> Installed:
     """Make the graph if there is none, connect each host in use, and check the instructions."""
     plan = Plan(_project_of(memory))
-    if not memory.loader.given and (line := installed_line(plan.project)):  # keep to that graph
+    # With no --dir, use the graph that an earlier install named, rather than start a second one.
+    if not memory.loader.given and (line := installed_line(plan.project)):
         request = request._replace(layout=request.layout or line.value_of("--layout"))
         memory = Memory(line.graph_from(plan.project), layout=request.layout)
     root, is_new = _graph_for(memory, plan.project)

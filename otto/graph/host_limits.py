@@ -1,4 +1,4 @@
-"""What a host loads of MEMORY.md, and what it cuts off."""
+"""What a host loads of MEMORY.md or AGENTS.md, and what it cuts off."""
 
 from bisect import bisect_right
 from itertools import accumulate
@@ -10,6 +10,7 @@ from otto.text.lines import measure, whole_lines
 from otto.text.markdown import BLANK, comment_ranges
 from otto.text.secrets import mask
 
+CODEX_BYTES = 32 * 1024  # of all the AGENTS.md files from the top down to the working folder
 _GAP = "[…]\n"  # stands for what was cut from the middle
 
 

@@ -2,13 +2,14 @@
 
 import re
 
+from otto.graph.host_limits import CODEX_BYTES
 from otto.graph.layouts import CORE, TRIPWIRES
 from otto.text.lines import size_of
 
 _BEGIN, _END = "<!-- otto -->", "<!-- /otto -->"
 _LINES = rf"(?m)(?:^|(?<=\A\ufeff)){_BEGIN}\r?\n(?:[^\n]+\n){{1,4}}?{_END}"
-_OPENING = r"(?s)\ufeff?(?:---\r?\n.*?\n---\r?\n)?"  # a byte order mark, and frontmatter
-_CODEX_LIMIT = 32 * 1024  # it reads no more bytes of an AGENTS.md
+# A byte order mark and frontmatter, in a file's text as it was saved, so with any CRLF still in it.
+_OPENING = r"(?s)\ufeff?(?:---\r?\n.*?\n---\r?\n)?"
 
 
 def with_pointer(text: str | None, folder: str) -> str:
@@ -27,7 +28,7 @@ def with_pointer(text: str | None, folder: str) -> str:
         return lines + newline
     if found:
         return text[: found.start()] + lines + text[found.end() :]
-    if size_of(text) > _CODEX_LIMIT and (opening := re.match(_OPENING, text)):
+    if size_of(text) > CODEX_BYTES and (opening := re.match(_OPENING, text)):
         return opening[0] + lines + newline + text[opening.end() :]
     if text.endswith("\n") or not text:
         return text + newline + lines + newline

@@ -173,7 +173,9 @@ class HostSettings:
             self.plan.notices.append(f"{', '.join(sharers)} reads {path} too, and so may now write")
 
     def _had_hooks(self, name: str) -> bool:
-        return b"otto hook" in (self.plan.old(HOSTS[name].hooks_file) or b"")
+        """Whether a host had Otto's hooks before this plan's edits."""
+        path = HOSTS[name].hooks_file
+        return bool(JsonFile(path, self.plan.old(path), HOSTS[name].allows_comments).our_hooks())
 
     def allow_tools(self) -> None:
         """Beside each set of new hooks, allow the tools of the server that was set, and no others.
@@ -220,13 +222,15 @@ class HostSettings:
 def _update_local_file(settings: HostSettings, flags: list[str], request: Request) -> None:
     """Leave hooks that were installed with `--local`. Else add some for a start in a subfolder."""
     host, plan = settings.host, settings.plan
-    is_top = checkout_root(plan.project) == plan.project and shutil.which("git")
+    is_top = checkout_root(plan.project) == plan.project
+    has_git = shutil.which("git") is not None  # needed to keep the file out of commits
     if settings.json(host.local_file).has_hook_flag("--local"):
         for other in settings.other_graphs(host.local_file, request.root):
             cure = f"`otto install {host.name} --local --remove` takes them out"
             plan.notices.append(f"{host.local_file} has hooks for another graph, {other}; {cure}")
-    elif host.needs_local_file and is_top and not _is_local_tracked(settings):
-        guard = "" if sys.platform == "win32" else hook_line.UNLESS_SHARED  # it needs a POSIX shell
+    elif host.needs_local_file and is_top and has_git and not _is_local_tracked(settings):
+        # The guard is written for a POSIX shell, and Windows may run the line in PowerShell.
+        guard = "" if sys.platform == "win32" else hook_line.UNLESS_SHARED
         hooks = _hooks(host, ["otto"], [*flags, "--subfolder"], request, guard)
         settings.set_hooks(host.local_file, hooks, request.root)
 

@@ -303,7 +303,7 @@ class _Editor:
         is_one_line = bool(pieces) and "\n" not in self._text[container.value_start : container.end]
         for key, value in unwritten:
             label = "" if key is None else f"{self._dump(key, inner)}: "
-            if is_one_line:  # it stays so, and is then as it was once these are removed
+            if is_one_line:  # add no line break, so that removing these items restores the text
                 pieces.append(f" {label}{json.dumps(value, ensure_ascii=False)}")
             else:
                 pieces.append(tail.rstrip() + inner + label + self._dump(value, inner))

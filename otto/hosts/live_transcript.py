@@ -62,7 +62,7 @@ def codex_has_replied(payload: Json, stopped: float, gotcha: str) -> bool | None
 
     The model calls tools from a script, which may catch the denial and print nothing of it.
     """
-    # A script may print the name with escapes, so look only as far as a character that has one.
+    # A script may print the stop as JSON, so cut the name before any character that JSON escapes.
     mention = re.split(r"[^\w\[\] .-]", f"[[{gotcha}]]", flags=re.ASCII)[0]
     has_later_call = False
     for record in _newest_first(_path_in(payload)):

@@ -65,7 +65,8 @@ def set_copilot_approvals(plan: Plan, tools: list[str]) -> str | None:
     top = checkout_root(plan.project) or plan.project
     top = main_checkout(top) or top
     if not tools and top != plan.project and os.path.exists(f"{top}/{HOSTS['copilot'].hooks_file}"):
-        return None  # Otto leaves only a worktree or a package, and the repository still needs them
+        # This removal is from a worktree or a package. The main checkout still uses the approvals.
+        return None
     approvals = {
         tool: {"kind": "mcp", "serverName": "otto", "toolName": tool}
         for tool in (*READ_TOOLS, *WRITE_TOOLS)

@@ -40,8 +40,8 @@ from otto.edits.writer import Written as Written
 from otto.errors import OttoError as OttoError
 from otto.graph.host_loads import HostLoad as HostLoad
 from otto.hosts.installed import WiredHost as WiredHost
-from otto.recall.context import Context as Context
-from otto.recall.context import Source as Source
+from otto.recall.frames import Context as Context
+from otto.recall.frames import Source as Source
 from otto.sleep.proposals import Proposal as Proposal
 from otto.sleep.proposals import Quote as Quote
 from otto.text.lines import Cost as Cost

@@ -83,7 +83,7 @@ def run(
             draft.notices += _ineffective_supersessions(draft.after(), target.path)
         if not changed_keys and not changes_body:
             draft.notices.append("only the date was changed, which marks the state as still true")
-        draft.notices += nearest_passage_notices(draft, target.path)
+        draft.notices += nearest_passage_notices(draft, target.path).values()
         return writer.commit(draft)
 
 

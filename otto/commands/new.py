@@ -24,9 +24,11 @@ from otto.edits.draft import Draft
 from otto.edits.naming import FOLDERS, OPEN_TIERS, require_free_name, tier_named
 from otto.edits.writer import Written, editing
 from otto.errors import OttoError
-from otto.graph.layouts import CORE
+from otto.graph.layouts import CORE, SHELF
 from otto.graph.node import NodeInfo
 from otto.graph.supersession import SUPERSEDES
+from otto.recall.file_indexing import PATHS
+from otto.recall.reach import Reach
 from otto.sleep.nearest_passage import nearest_passage_notices
 from otto.text.fields import Value, write_frontmatter
 from otto.text.lines import ended
@@ -52,8 +54,12 @@ def run(
     unless: str | Sequence[str] = (),
     always: bool = False,
     symptom: str | Sequence[str] = (),
+    paths: str | Sequence[str] | None = None,
 ) -> Written:
-    """Add a node to a tier: state, gotcha, episode, archive, or note (which is unfiled)."""
+    """Add a node to a tier: state, gotcha, episode, archive, or note (which is unfiled).
+
+    `paths` are the files that it comes with, in place of those that it names. `[]` means none.
+    """
     lists = {"match": as_list(match), "unless": as_list(unless), "symptom": as_list(symptom)}
     with editing(memory.loader, dry_run) as writer:
         draft = writer.draft(f"new {tier} {name}")
@@ -62,8 +68,12 @@ def run(
         if tier != "gotcha" and (trigger or always or any(lists.values())):
             cause = "only a gotcha has a trigger, a match or a symptom"
             raise OttoError(cause, "use `otto new gotcha`")
+        if paths is not None and tier not in SHELF:
+            raise OttoError("only a note or a gotcha comes with files", "leave out --paths")
 
         fields = _fields(name, description, trigger, lists, always)
+        if paths is not None:
+            fields[PATHS] = [checked_text(glob, PATHS) for glob in as_list(paths) if glob != "[]"]
         if old_names := as_list(supersedes):
             fields[SUPERSEDES] = [_supersede(draft, draft.graph.node(old)) for old in old_names]
         if tier == "state":
@@ -76,7 +86,10 @@ def run(
 
         if tier == "gotcha" and not any(lists["match"]):
             draft.notices.append(_missing_match_notice(name, trigger or ""))
-        draft.notices += nearest_passage_notices(draft, path)
+        reach = Reach(draft.after(), path)
+        draft.notices += reach.notices()
+        for older, notice in nearest_passage_notices(draft, path).items():
+            draft.notices += [notice, *reach.advice_for(Reach(draft.graph, older))]
         return writer.commit(draft)
 
 
@@ -132,7 +145,7 @@ COMMAND = Command(
     details="""\
 TIER is the kind of node:
 
-  note     a fact or a decision, found by search (also called unfiled)
+  note     a fact or a decision, given with the files that it names (also called unfiled)
   gotcha   a mistake and its fix; with --match, the hooks stop the call and show the fix
   state    work in hand, loaded in every session
   episode  a record of what happened; `otto log` is the usual way to write one
@@ -167,6 +180,11 @@ TIER is the kind of node:
         repeated(
             "--symptom", "for a gotcha: show it when a command prints this exact text", "TEXT"
         ),
+        repeated(
+            "--paths",
+            "give it with the files that fit this glob, and not those that it names; [] for none",
+            "GLOB",
+        ),
         long_text("--body", "its text; for a gotcha, the fix"),
         repeated("--supersedes", "an older node that this one replaces", "NODE"),
         DRY_RUN,
@@ -180,6 +198,7 @@ TIER is the kind of node:
             "name": "",
             "description": "when to read it",
             "body": "",
+            "paths": "globs of its files, if it names none",
             "symptom": "exact error text",
             "match": "globs of commands to stop",
             "unless": "globs of their safe forms",

@@ -1,4 +1,4 @@
-"""`otto replay`: what the gotchas would have done in past sessions."""
+"""`otto replay`: what the gotchas and the notes would have done in past sessions."""
 
 import os
 from collections.abc import Iterator, Sequence
@@ -10,6 +10,8 @@ from otto.errors import OttoError
 from otto.graph.checkout import checkout_root
 from otto.graph.files import portable, upward
 from otto.graph.graph import Graph
+from otto.graph.graph_set import GraphSet
+from otto.recall.note_tally import NoteTally
 from otto.text.display import counted, listed, printable, shorten
 from otto.tripwires.proposals import Recurring
 from otto.tripwires.replay import Replayer, Score
@@ -40,7 +42,10 @@ class GotchaScore(NamedTuple):
 
 
 class Replay(NamedTuple):
-    """A replay's totals. `hidden_failures` are the `failures` seen only in a call's output."""
+    """A replay's totals. `hidden_failures` are the `failures` seen only in a call's output.
+
+    `notes` counts the times that a note would have come with a file, and `note_tokens` their cost.
+    """
 
     sessions: int
     calls: int
@@ -48,6 +53,8 @@ class Replay(NamedTuple):
     recurring: list[Recurring]
     failures: int
     hidden_failures: int
+    notes: int
+    note_tokens: int
     unread_lines: int
     unread_files: int
     notices: list[str]
@@ -82,8 +89,13 @@ def run(
         names = {gotcha.path: gotcha.name for gotcha in gotchas}
 
     replayer = Replayer(rules, SymptomFinder.of(None if match else graph))
+    notes = (
+        NoteTally(GraphSet(graph, memory.loader.personal(graph))) if graph and not match else None
+    )
     for step in transcripts.steps():
         replayer.add_step(step)
+        if notes:
+            notes.add_step(step)
 
     scores = [_score(name, replayer.scores[key]) for key, name in names.items()]
     return Replay(
@@ -93,6 +105,8 @@ def run(
         recurring=list(replayer.fixes.recurring(graph).values()),
         failures=replayer.failures,
         hidden_failures=replayer.hidden_failures,
+        notes=notes.count if notes else 0,
+        note_tokens=notes.tokens if notes else 0,
         unread_lines=transcripts.unread_lines,
         unread_files=len(transcripts.unread_files),
         notices=list(_unread_notices(transcripts)),
@@ -144,6 +158,10 @@ def _unread_notices(transcripts: Transcripts) -> Iterator[str]:
 def _format_text(result: Replay, memory: Memory) -> Iterator[str]:
     yield f"{counted(result.sessions, 'session')}, {counted(result.calls, 'shell call')}; "
     yield f"{result.failures:,} failed, {result.hidden_failures:,} of them seen only in output\n"
+    if result.notes:
+        yield f"{counted(result.notes, 'note')} would have come with the files that were touched, "
+        yield f"at {counted(result.note_tokens, 'token')}: "
+        yield f"{round(result.note_tokens / result.sessions):,} a session\n"
     never_fired = []
     for gotcha in result.gotchas:
         if gotcha.stops or gotcha.offers:
@@ -180,8 +198,8 @@ COMMAND = Command(
     summary="show what the recorded mistakes would have stopped in past sessions",
     details="""\
 Reads the transcripts of Claude Code and Codex, and tries each gotcha (a note on a mistake
-and its fix) on the calls in them. Also proposes a gotcha for each failure that recurs.
-Changes nothing.""",
+and its fix) on the calls in them. Also counts the notes that would have come with files,
+and proposes a gotcha for each failure that recurs. Changes nothing.""",
     examples=("otto replay", 'otto replay --match "uv run *" --unless "*--frozen*"'),
     arguments=(
         argument(

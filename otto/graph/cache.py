@@ -155,9 +155,14 @@ def clear_outer_rule_caches(lobe: str) -> None:
 
 
 def clear_rule_cache(root: str) -> None:
-    """Delete the hooks' cache of tripwires, so that the next hook reads the whole graph again."""
-    with suppress(OSError):
-        os.unlink(rule_cache_file(root))
+    """Delete the hooks' caches of what is active, so that the next hook reads the graph again."""
+    for file in (rule_cache_file(root), file_index_file(root)):
+        with suppress(OSError):
+            os.unlink(file)
+
+
+def file_index_file(root: str) -> str:
+    return cache_file(root, "files.rules")
 
 
 def rule_cache_file(root: str) -> str:

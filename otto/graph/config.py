@@ -27,6 +27,7 @@ class Config(NamedTuple):
     desc_byte_cap: int = 400
     tripwire_token_cap: int = 600
     note_list_token_cap: int = 1200
+    file_note_token_cap: int = 2700
     boot_byte_cap: int = 40000
     state_stale_days: float = 7.0
     allow_forward_links: bool = False

@@ -37,7 +37,7 @@ from otto.text.secrets import find_secrets, mask, secret_problems
 
 # These hold globs, commands and lists of output, in which double brackets are not links.
 _COMMAND_ENTRIES = r"""(?mx) ^[ ]*
-    (?: (?:match|fires_on|quiet_on): | (?:unless|symptom): (?= \s* (?: \[(?!\[) | -[ ] ) ) )
+    (?: (?:match|fires_on|quiet_on): | (?:unless|symptom|paths): (?= \s* (?: \[(?!\[) | -[ ] ) ) )
     .* (?:\n[ -].*)*
 """
 _NULLABLE_KEYS = ("tier", "supersedes", "covers", *LIST_KEYS, *LOOSE_LIST_KEYS, *DATE_KEYS)

@@ -8,7 +8,7 @@ from contextlib import suppress
 from otto.errors import OttoError
 from otto.graph.graph import Graph
 from otto.hosts.call import Call
-from otto.recall.context import escape_untrusted
+from otto.recall.frames import escape_untrusted
 from otto.text.display import shorten
 from otto.text.secrets import PLAIN_MASK, mask
 from otto.tripwires.events import ASKED, Event, most_important

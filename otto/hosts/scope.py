@@ -15,6 +15,7 @@ from otto.tripwires.rules import RuleCache, load_rule_cache
 TYPE_CHECKING = False  # the hooks around each tool call cannot afford to import `Graph`
 if TYPE_CHECKING:
     from otto.graph.graph import Graph
+    from otto.recall.file_index import FileIndex
     from otto.tripwires.action import Area
 
 
@@ -64,6 +65,12 @@ class Scope:
         from otto.hosts.loading import load_core_and
 
         return load_core_and(self.root, self.layout, paths)
+
+    @cached_property
+    def file_index(self) -> FileIndex:
+        from otto.recall.file_index import FileIndex  # the hook before a call does not need it
+
+        return FileIndex(self.root, self.layout, self.prefix)
 
     @cached_property
     def lobes(self) -> list[Scope]:

@@ -19,6 +19,8 @@ def at_start(call: Call) -> str:
         with call.markers.locked(call.trace_key):
             if not call.is_duplicate:
                 _mark_pending(call)
+                for scope in call.scopes:  # so that no tool call has to wait for this
+                    scope.file_index.refresh(scope.graph)
             elif not call.host.joins_context:
                 return ""
             if call.event in call.host.events_without_context:

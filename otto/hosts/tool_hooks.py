@@ -79,7 +79,12 @@ def before_tool(call: Call) -> str:
 
 
 def after_tool(call: Call) -> str:
-    """Count reads of nodes, check edits of the graph and trace failures. Returns context to add."""
+    """Count reads of nodes, check edits of the graph, trace failures and give the files' notes.
+
+    Returns the context to add.
+    """
+    from otto.hosts.touched_files import notes_for_call  # the hook before a call does not need it
+
     text = ""
     if call.tool_kind == SHELL:
         text = _after_command(call, _result_of(call))
@@ -87,7 +92,9 @@ def after_tool(call: Call) -> str:
         text = _after_edit(call)
     elif call.tool_kind == READER and call.event != TOOL_FAILED:
         _count_reads(call, call.files)
-    return with_pending(call, text)
+    else:
+        return with_pending(call, "")
+    return with_pending(call, "\n\n".join(filter(None, (text, notes_for_call(call, text)))))
 
 
 def _before_memory_tool(call: Call) -> str:
@@ -194,8 +201,10 @@ def _count_reads(call: Call, read_files: list[str]) -> None:
             node_paths = [path for path in paths if owner.layout.is_memory(path)]
             if node_paths and not call.is_duplicate:
                 from otto.hosts.gotchas import count_use
+                from otto.hosts.touched_files import record_as_read
 
                 count_use(call, owner.partial_graph(node_paths), node_paths)
+                record_as_read(call, [owner.prefix + path for path in node_paths])
 
 
 def _after_edit(call: Call) -> str:
@@ -208,6 +217,7 @@ def _after_edit(call: Call) -> str:
             from otto.hosts.edit_check import report_on_edit
 
             reports.append(report_on_edit(scope, paths))
+            scope.file_index.refresh(scope.graph)
             outside = [file for file in outside if not scope.path_of(file)]
     if outside and not _may_leak_personal(call):
         _trace_changes(call, outside)

@@ -8,6 +8,7 @@ from typing import NamedTuple
 from otto.graph.graph_set import GraphSet
 from otto.graph.node import stem_of
 from otto.text.dates import day_in, first_day_in
+from otto.text.excerpts import Span, excerpt
 from otto.text.frontmatter import body_offset
 from otto.text.sections import sections_of
 from otto.text.words import fold_accents, is_unspaced, respelled_for_search
@@ -31,6 +32,7 @@ class Lines:
     """
 
     def __init__(self, text: str) -> None:
+        self.text = text
         self.lines = _numbered_lines(text) or [(1, "")]
         self._frontmatter_lines = text.count("\n", 0, body_offset(text))
         # Line by line, since most lines are ASCII and so quick to fold.
@@ -82,12 +84,19 @@ class Lines:
         """Whether there is a line at `index`, and it is below the frontmatter."""
         return 0 <= index < len(self.lines) and self.lines[index][0] > self._frontmatter_lines
 
-    def body_length(self) -> int:
-        return len([number for number, _ in self.lines if number > self._frontmatter_lines])
-
     def first_in_body(self, index: int) -> int:
         """The index of the first body line at or after `index`, or `index` if there is none."""
         return next(filter(self.is_in_body, range(index, len(self.lines))), index)
+
+    def sentences_around(self, index: int, max_chars: int) -> Span:
+        """The span in `text` of a line's sentences, and of those beside it that fit in the size."""
+        number, line = self.lines[index]
+        lines_above = self.text.split("\n", number - 1)[:-1]
+        start = self.text.index(line, sum(map(len, lines_above)) + len(lines_above))
+        span = start, start + len(line.rstrip())
+        if not self.is_in_body(index):
+            return span
+        return excerpt(self.text, span, (body_offset(self.text), len(self.text)), max_chars)
 
     def around(self, index: int, max_chars: int) -> list[tuple[int, str]]:
         """A line, and as many of its neighbours in the body as fit in `max_chars` characters."""

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import heapq
-from collections.abc import Iterator
 
 from otto.edits.draft import Draft
 from otto.graph.graph import Graph
@@ -26,30 +25,36 @@ _MAX_SENTENCES = 200
 _MAX_QUERY_LENGTH = 5000
 
 
-def nearest_passage_notices(draft: Draft, path: str) -> Iterator[str]:
-    """A notice if a sentence that the draft adds to a node resembles one already in the graph."""
+def nearest_passage_notices(draft: Draft, path: str) -> dict[str, str]:
+    """A notice if a sentence that the draft adds to a node resembles one already in the graph.
+
+    Its key is the path of the node that has the older sentence.
+    """
     before, after = draft.graph, draft.after()
     if not is_living(after, after.by_path[path]):
-        return
+        return {}
     old = _passages(before, before.by_path[path]) if path in before.by_path else []
     old_texts = {passage.text for passage in old}
     own = _passages(after, after.by_path[path])
     added = [passage for passage in own if passage.text not in old_texts][:_MAX_SENTENCES]
     if not added:
-        return
+        return {}
     # Line 1 stands for the node's name and description, which its body may well repeat.
     existing = [passage for passage in own if passage.text in old_texts and passage.line > 1]
     for node in _candidates(before, after, added):
         if node.path != path:
             existing += _passages(after, node)
-    if pair := _nearest_pair(added, existing):
-        new_passage, old_passage = pair
-        quote = quote_of(after, old_passage)
-        yield printable(
-            f"{quote.path} looks like a duplicate or a contradiction. Its line {quote.line}"
-            f' ({quote.date}) has "{shorten(quote.text, 300)}", and you wrote'
-            f" {quoted(new_passage.text)}; if so, keep one and make it right"
-        )
+    pair = _nearest_pair(added, existing)
+    if not pair:
+        return {}
+    new_passage, old_passage = pair
+    quote = quote_of(after, old_passage)
+    notice = (
+        f"{quote.path} looks like a duplicate or a contradiction. Its line {quote.line}"
+        f' ({quote.date}) has "{shorten(quote.text, 300)}", and you wrote'
+        f" {quoted(new_passage.text)}; if so, keep one and make it right"
+    )
+    return {quote.path: printable(notice)}
 
 
 def _passages(graph: Graph, node: NodeInfo) -> list[Statement]:

@@ -11,7 +11,7 @@ Value: TypeAlias = str | list["Value"] | dict[str, "Value"]
 PROSE_KEYS = ("name", "description", "trigger")
 LIST_KEYS = ("aliases", "match", "fires_on", "quiet_on")
 # Also lists of strings, but the type is not enforced: older graphs may use these keys otherwise.
-LOOSE_LIST_KEYS = ("unless", "symptom")
+LOOSE_LIST_KEYS = ("unless", "symptom", "paths")
 DATE_KEYS = ("updated", "reviewed")
 
 # Text that needs no quotes in any YAML reader, in block or flow style.

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from fnmatch import fnmatchcase
 
 _MAX_CHOICES = 1000  # as in Claude Code
 
@@ -24,6 +25,29 @@ def fnmatch_patterns(glob: str) -> list[str]:
         for brackets in (r"\[", r"(?<![^/\s*\[])\["):
             globs += [re.sub(brackets, "[[]", plain) for plain in globs if "[[]" not in plain]
     return list(dict.fromkeys(globs))
+
+
+def fits_path(glob: str, path: str) -> bool:
+    """Whether a glob fits a relative path, or a folder above it, as it would in a .gitignore.
+
+    `*` stays within one name, and `**` stands for any folders. A glob with no slash before its end
+    fits at any depth.
+
+    >>> [fits_path(glob, "src/db/a.py") for glob in ("src/**/*.py", "*.py", "db/", "src/*.py")]
+    [True, True, True, False]
+    """
+    names = path.split("/")
+    for pattern in fnmatch_patterns(glob):
+        parts = pattern.removeprefix("./").strip("/").split("/")
+        matched = {0} if "/" in pattern.rstrip("/") else set(range(len(names)))  # counts of names
+        for part in parts:
+            if part == "**":
+                matched = set(range(min(matched, default=len(names) + 1), len(names) + 1))
+            else:
+                matched = {n + 1 for n in matched if n < len(names) and fnmatchcase(names[n], part)}
+        if matched:
+            return True
+    return False
 
 
 def expand_braces(glob: str) -> list[str]:

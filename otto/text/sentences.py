@@ -31,18 +31,18 @@ def sentences_of(line: str) -> list[str]:
     """
     sentences = []
     start = 0
-    for end in _sentence_ends(line):
+    for end in sentence_ends(line):
         sentences.append(line[start:end].strip())
         start = end
     return [sentence for sentence in sentences if sentence]
 
 
-def _sentence_ends(line: str) -> Iterator[int]:
+def sentence_ends(line: str) -> Iterator[int]:
     """The offset after each sentence and the space that follows it. The last is the line's length.
 
     No sentence ends at an abbreviation, in code, in square brackets or before a lower-case word.
 
-    >>> list(_sentence_ends("It broke. We fixed it."))
+    >>> list(sentence_ends("It broke. We fixed it."))
     [10, 22]
     """
     start = 0
@@ -246,7 +246,7 @@ def _first_sentence(line: str) -> str:
     A sentence that ends in code, a bracket, a quotation mark or what may be an abbreviation is kept
     together with the next, since a description that is too long does less harm than a fragment.
     """
-    for end in _sentence_ends(line):
+    for end in sentence_ends(line):
         is_after_word = re.search(_ENDS_AFTER_WORD, line[max(0, end - 4) : end])
         if is_after_word and not re.search(_MAY_ABBREVIATE, line[: end + 2]):
             return line[:end].rstrip()

@@ -47,7 +47,7 @@ class Replayer:
     def add_step(self, step: Step) -> None:
         if step.command:
             self._add_call(step)
-        else:
+        elif not step.is_read:
             self._add_edit(step)
 
     def _add_call(self, step: Step) -> None:

@@ -305,6 +305,11 @@ def _skip_arguments(words: list[str], index: int, wrapper: _Wrapper) -> int:
 _FILE_PRINTERS = frozenset(
     ("cat", "head", "tail", "less", "more", "bat", "sed", "nl", "get-content")
 )
+_FILE_VIEWERS = frozenset(
+    ("awk", "jq", "yq", "diff", "tac", "gc", "type", "git diff", "git show", "git blame")
+)
+_SUMMARY_FLAGS = frozenset(("--stat", "--numstat", "--name-only", "--name-status", "--quiet"))
+_SEARCHERS = frozenset(("grep", "egrep", "rg", "ag", "ack", "git grep"))
 _READERS = _FILE_PRINTERS | frozenset(
     (# They search, filter or list.
      "egrep", "zgrep", "zcat", "awk", "jq", "yq", "sort", "uniq", "cut", "tr", "wc", "diff", "cmp",
@@ -344,12 +349,29 @@ def markdown_read_by(commands: tuple[ShellCommand, ...]) -> list[str]:
     return [word for command in printers for word in command.arguments if word.endswith(".md")]
 
 
+def _files_shown_by(command: ShellCommand) -> list[str]:
+    """The words that may name a file whose text a command shows. A search counts in one file."""
+    inputs = [target for operator, target in command.redirects if operator == "<"]
+    arguments = command.arguments
+    if command.program == "git":
+        arguments = from_subcommand("git", arguments)[1:]
+    operands = [word for word in arguments if not word.startswith("-") and "\0" not in word]
+    if command.is_among(_SEARCHERS):
+        # A number is the value of an option, as in `-A 5`. The first other word is the pattern.
+        searched = [word for word in operands if not word.isdigit()][1:]
+        return inputs + searched if len(searched) == 1 else []
+    if command.is_among(_FILE_PRINTERS | _FILE_VIEWERS) and _SUMMARY_FLAGS.isdisjoint(arguments):
+        return inputs + [word.removeprefix("HEAD:") for word in operands]
+    return []
+
+
 # Tracking the working folder through a line.
 
 _CD_COMMANDS = frozenset(("cd", "pushd", "popd", "set-location", "push-location", "pop-location"))
 _PATH_TAKERS = frozenset(("ls", "tree", "find", "du", "get-childitem", "pytest"))
 _FOLDER_FLAGS = ("-C", "--cwd", "--dir", "--directory", "--prefix", "--project", "-chdir")
 _MAX_WORDS = 50  # per command, that are considered as paths
+_NOT_A_FILE = r"^[\d-]*$|[*\0]"  # the `1` of `2>&1`, or a glob
 
 
 def places_of(
@@ -372,6 +394,17 @@ def places_of(
         histories[command, ()] = [folders[-1]]  # where any script that it runs starts
         named = [] if command.is_among(_CD_COMMANDS) else _paths_named(command, folders[-1])
         yield command, [folders[-1], *named]
+
+
+def files_touched_by(commands: tuple[ShellCommand, ...], cwd: str) -> list[str]:
+    """The paths of the files that commands show or change. One that they show must exist."""
+    touched: list[str] = []
+    for command, (folder, *_) in places_of(commands, cwd):
+        shown = [_resolve(word, folder) for word in _files_shown_by(command)[:_MAX_WORDS]]
+        touched += filter(os.path.isfile, shown)
+        changed = [word for word in command.changed_files() if not re.search(_NOT_A_FILE, word)]
+        touched += [_resolve(word, folder) for word in changed[:_MAX_WORDS]]
+    return list(dict.fromkeys(touched))
 
 
 def _destination(command: ShellCommand, folders: list[str]) -> str:

@@ -1,4 +1,4 @@
-"""Parsing Claude Code's and Codex's transcripts into steps: shell calls and edits of files."""
+"""Parsing Claude Code's and Codex's transcripts into steps: shell calls, edits and reads."""
 
 from __future__ import annotations
 
@@ -25,8 +25,9 @@ _SCRUBBED = "REDACTED"  # replaces ids in published transcripts
 class _Context:
     """One agent's context window. A subagent has its own, and a compaction starts a new one."""
 
-    def __init__(self, session: str) -> None:
+    def __init__(self, session: str, folder: str = "") -> None:
         self.session = session
+        self.start = self.cwd = folder  # where the session began, and where the agent now is
         self._seen: set[str] = set()
 
     def first_time(self, occasion: str) -> bool:
@@ -37,7 +38,7 @@ class _Context:
 
 
 class Step:
-    """A shell call, or an edit of files. `id` is the same in every file that repeats the step."""
+    """A shell call, an edit of files, or a read. `id` is the same in each file that repeats it."""
 
     def __init__(
         self,
@@ -53,6 +54,8 @@ class Step:
         self.command = command
         self.files = files
         self.is_powershell = is_powershell
+        self.is_read = False
+        self.cwd = context.cwd
         self.result = Result("", UNFINISHED)
 
 
@@ -92,7 +95,7 @@ def _text_of(content: object) -> str:
 # Claude Code's transcripts.
 
 _CLAUDE_SHELLS = ("Bash", "PowerShell")
-_EDITORS = ("Edit", "MultiEdit", "Write", "NotebookEdit")
+_FILE_TOOLS = ("Read", "Edit", "MultiEdit", "Write", "NotebookEdit")
 _CLAUDE_EXIT_CODE = re.compile(r"(?:Error: )?Exit code \d+")
 
 
@@ -111,11 +114,13 @@ class ClaudeCodeReader(TranscriptReader):
         kind = record["type"]
         if kind in ("user", "assistant"):
             self._switch_session(record)
+            self._context.cwd = str(record.get("cwd") or self._context.cwd)
+            self._context.start = self._context.start or self._context.cwd
             yield from self._read_message(record, self._context)
         elif kind == "progress":
             yield from self._read_progress(record.get("data") or {})
         elif kind == "system" and record.get("subtype") == "compact_boundary":
-            self._context = _Context(self.session)
+            self._context = _Context(self.session, self._context.start)
 
     def _switch_session(self, record: _Record) -> None:
         """Follow a change of session id: a resumed session starts with its parent's lines."""
@@ -126,7 +131,7 @@ class ClaudeCodeReader(TranscriptReader):
     def _read_progress(self, data: _Record) -> Iterator[Step]:
         """Older files have a subagent's turns here, and not in a file of their own."""
         if data.get("type") == "agent_progress" and data.get("message"):
-            context = _Context(self.session)
+            context = _Context(self.session, self._context.start)
             context = self._subagents.setdefault(str(data.get("agentId")), context)
             yield from self._read_message(data["message"], context)
 
@@ -140,13 +145,14 @@ class ClaudeCodeReader(TranscriptReader):
                 yield step
 
     def _start(self, block: _Record, context: _Context, time: str) -> None:
-        """Keep a shell call or an edit as pending until its result comes. Ignore other tools."""
+        """Keep a step as pending until its result comes. Ignore the other tools."""
         tool = block.get("name")
         fields = block.get("input") or {}
-        step = Step(_id_or(block.get("id"), time), context, is_powershell=tool == "PowerShell")
+        step = Step(_id_or(block.get("id"), time), context)
+        step.is_powershell, step.is_read = tool == "PowerShell", tool == "Read"
         if tool in _CLAUDE_SHELLS and fields.get("command"):
             step.command = str(fields["command"])
-        elif tool in _EDITORS and (file := fields.get("file_path") or fields.get("notebook_path")):
+        elif tool in _FILE_TOOLS and (file := fields.get("file_path", fields.get("notebook_path"))):
             step.files = (str(file),)
         else:
             return
@@ -209,7 +215,7 @@ class CodexReader(TranscriptReader):
         elif kind == "session_meta":
             self._read_header(payload)
         elif kind == "compacted":
-            self._context = _Context(self.session)
+            self._context = _Context(self.session, self._context.start)
 
     def unfinished_steps(self) -> list[Step]:
         return [*super().unfinished_steps(), *self._running.values()]
@@ -224,13 +230,14 @@ class CodexReader(TranscriptReader):
         session = self.session
         for key in ("id", "forked_from_id", "parent_thread_id", "session_id"):
             session = _id_or(header.get(key), session)  # the last wins: a subagent joins its parent
-        self._context = _Context(session)
+        self._context = _Context(session, str(header.get("cwd") or ""))
 
     def _read_completed(self, item: _Record, time: str) -> Iterator[Step]:
         """The step of a finished command or edit. It replaces any pending step with its id."""
         step = Step(_id_or(item.get("id"), time), self._context)
         if item.get("type") == "CommandExecution":
             step.command, step.is_powershell = command_line_of(item["command"])
+            step.cwd = str(item.get("cwd") or step.cwd).removeprefix("file://")
             has_ended = item.get("status") != "declined" and item.get("exit_code") is not None
             status = status_of(item["exit_code"]) if has_ended else UNFINISHED
             step.result = Result(_text_of(item.get("aggregated_output")), status)
@@ -283,6 +290,7 @@ class CodexReader(TranscriptReader):
             arguments = json.loads(call["arguments"])
             command = arguments.get("cmd") or arguments["command"]
             step.command, step.is_powershell = command_line_of(command)
+            step.cwd = str(arguments.get("workdir") or step.cwd)
         elif tool == "apply_patch":
             step.files = tuple(files_in_patch(call.get("input") or ""))
         return [step] if step.command or step.files else []

@@ -1,11 +1,13 @@
 """The CPU time of the hooks around a tool call, as a multiple of that of `python -c pass`.
 
     python tests/bench/hooks.py [--episodes 100 10000] [--rounds 15] [--all] [--code]
+    python tests/bench/hooks.py --notes 2000 [--code]
 
 Each project has a graph of 50 gotchas with `match` globs and a `symptom`, two lobes of 10, and a
 personal graph of 10. Every figure is a median of whole
 processes, run in turn with the baseline, with bytecode cached. `--all` adds the calls that do more
-than look. `--code` commits the project, and turns `checkCode` on.
+than look. `--code` commits the project, and turns `checkCode` on. `--notes` adds that many notes,
+each about a source file of its own, and times the hook after calls that touch files.
 """
 
 import argparse
@@ -34,7 +36,7 @@ OUTPUTS = {
 class Project:
     """A project with a graph in `memory`, in which a session has started."""
 
-    def __init__(self, folder, episodes, checks_code):
+    def __init__(self, folder, episodes, notes, checks_code):
         self.folder = folder
         self.env = {
             name: value
@@ -58,6 +60,7 @@ class Project:
         self.write_node(
             "memory/gotchas/sink.md", 'trigger: none\nmatch: ["sink *"]\nalways: true\n'
         )
+        self.write_notes(notes)
         if checks_code:
             self.check_code()
         time.sleep(0.05)  # Otto does not cache a file that has only just changed
@@ -77,10 +80,21 @@ class Project:
                 fields = f"trigger: none\nmatch: {globs}\nsymptom: {program} refused to {verb}\n"
                 self.write_node(f"{graph}/gotchas/{program}-{verb}.md", fields)
 
-    def write_node(self, path, fields=""):
+    def write_notes(self, count):
+        """Notes that name a file by its path, by its name alone, and by `paths`, in turn."""
+        for number in range(count):
+            file = self.folder / source_file(number)
+            file.parent.mkdir(parents=True, exist_ok=True)
+            file.write_text(f"def round_fare_{number}(fare):\n    return fare\n")
+            name = [source_file(number), file.name, "that file"][number % 3]
+            fields = f"paths: [{source_file(number)}]\n" * (number % 3 == 2)
+            opening = f"In `{name}`, `round_fare_{number}` rounds half up.\n\n"
+            self.write_node(f"memory/notes/fare-{number}.md", fields, opening)
+
+    def write_node(self, path, fields="", opening=""):
         file = self.folder / path
         file.parent.mkdir(exist_ok=True)
-        body = "The ferry sailed late, since the tide table was out of date.\n" * 15
+        body = opening + "The ferry sailed late, since the tide table was out of date.\n" * 15
         file.write_text(f"---\nname: {file.stem}\ndescription: A node\n{fields}---\n{body}")
 
     def hook(self, event, flags=()):
@@ -107,6 +121,10 @@ class Project:
         return usage.ru_utime + usage.ru_stime
 
 
+def source_file(number):
+    return f"src/part_{number % 40}/fares_{number}.py"
+
+
 def before(command):
     tool_input = {"command": command, "description": "Look at the project"}
     return {"hook_event_name": "PreToolUse", "tool_name": "Bash", "tool_input": tool_input}
@@ -123,7 +141,7 @@ def file_event(event, tool, path):
 
 def ratio(project, events, rounds, flags=(), after_log=False):
     """The hook's CPU time over Python's. Each round sends the next of the events."""
-    project.hook(events[0], flags)  # so that its bytecode is cached
+    project.hook(events[-1], flags)  # so that its bytecode is cached
     hook_times, python_times = [], []
     for number in range(rounds):
         if after_log:
@@ -169,18 +187,49 @@ def other_calls(project, rounds):
         yield label, ratio(project, [event], rounds)
 
 
+def calls_on_files(project, rounds):
+    """A label and a ratio for calls that give no note, and for calls that each give a new one."""
+
+    def shell(command):
+        return after("ls") | {"tool_input": {"command": command}}
+
+    def read(path):
+        return file_event("PostToolUse", "Read", path)
+
+    def edit(path):
+        return file_event("PostToolUse", "Edit", path)
+
+    def cat(path):
+        return shell(f"cat {path}")
+
+    (project.folder / "src/plain.py").write_text("")
+    yield "before a command", ratio(project, [before("cat src/plain.py")], rounds)
+    yield "after a listing", ratio(project, [shell(f"ls {source_file(0)}")], rounds)
+    yield "after a log, no note", ratio(project, [read("src/plain.py")], rounds, after_log=True)
+    for call in (read, edit, cat):
+        yield f"after {call.__name__}, no note", ratio(project, [call("src/plain.py")], rounds)
+        yield f"after {call.__name__}, given before", ratio(project, [call(source_file(0))], rounds)
+        events = [
+            call(source_file(number)) | {"session_id": f"{call.__name__}-{number}"}
+            for number in range(rounds + 1)
+        ]
+        yield f"after {call.__name__}, with a note", ratio(project, events, rounds)
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--episodes", type=int, nargs="+", default=[100, 10_000])
     parser.add_argument("--rounds", type=int, default=15)
+    parser.add_argument("--notes", type=int, default=0)
     parser.add_argument("--all", action="store_true")
     parser.add_argument("--code", action="store_true")
     options = parser.parse_args()
-    for episodes in options.episodes:
-        print(f"{episodes:,} episodes")
+    for episodes in options.episodes[:1] if options.notes else options.episodes:
+        print(f"{episodes:,} episodes, {options.notes:,} notes")
         with tempfile.TemporaryDirectory() as folder:
-            project = Project(Path(folder).resolve(), episodes, options.code)
-            rows = list(ordinary_calls(project, options.rounds))
+            project = Project(Path(folder).resolve(), episodes, options.notes, options.code)
+            calls = calls_on_files if options.notes else ordinary_calls
+            rows = list(calls(project, options.rounds))
             if options.all:
                 rows += other_calls(project, options.rounds)
         for label, multiple in rows:

@@ -43,6 +43,12 @@ def fired(graph, action):
     return [gotcha.name for gotcha in graph.memory.trip(action).fired]
 
 
+def given_with(graph, path):
+    """The notes that come with a file beside the graph, whose edit nothing may stop."""
+    assert fired(graph, f"edit {path}") == []
+    return [source.name for source in graph.memory.context(file=graph.root.parent / path).sources]
+
+
 @pytest.mark.parametrize(
     "name",
     ["CLAUDE.md", "AGENTS.md", "GEMINI.md", "MEMORY.md", ".cursorrules", ".claude/CLAUDE.md"],
@@ -290,17 +296,18 @@ SQL = ["db/**/*.py", "db/**/*.sql"]
         (
             ".cursor/rules/a.mdc",
             "globs: **/*.sql, !gen/**, db/\nalwaysApply: false",
-            ["**/*.sql", "db/**"],
+            ["**/*.sql", "db/**", "!gen/**"],
         ),
         (".cursor/rules/a.mdc", 'description:\nglobs: ["*.sql", "*.py"]', ["*.sql", "*.py"]),
         (".github/instructions/a.instructions.md", 'applyTo: "db/**/*.py,db/**/*.sql"', SQL),
     ],
 )
-def test_a_rule_for_some_paths_becomes_a_gotcha(project, graph, path, head, globs):
+def test_a_rule_for_some_paths_becomes_a_note(project, path, head, globs):
+    graph = Folder(project / "memory").with_core()
     project.write(path, f"---\n{head}\n---\nMigrations are forward only.\n")
     graph.memory.import_(project.write("CLAUDE.md", GUIDE) / "CLAUDE.md")
-    assert graph.load().node("a").list_of("match") == globs
-    assert (fired(graph, "db/up.sql"), fired(graph, "web/app.ts")) == (["a"], [])
+    assert graph.load().node("a").list_of("paths") == globs
+    assert (given_with(graph, "db/up.sql"), given_with(graph, "web/app.ts")) == (["a"], [])
     assert "forward only" not in graph.memory.boot().text and graph.findings() == []
 
 
@@ -629,7 +636,7 @@ def test_a_copy_for_another_host_and_the_graph_itself_are_not_imported(project):
 def test_the_instructions_of_a_subfolder_are_for_that_folder(project):
     graph = Folder(project / "memory")
     graph.memory.import_(project.write("web/CLAUDE.md", "Run npm test.\n") / "web/CLAUDE.md")
-    assert (fired(graph, "web/app.ts"), fired(graph, "api/app.py")) == (["web-claude"], [])
+    assert [given_with(graph, path) for path in ("web/a.ts", "api/a.py")] == [["web-claude"], []]
     assert "npm test" not in graph.memory.boot().text
 
 
@@ -651,8 +658,8 @@ def test_many_small_rule_files_share_a_node(project, graph):
     assert graph.memory.import_(project / ".claude/rules").written == []
 
 
-def test_what_a_rule_excludes_does_not_fire_its_gotcha(project, graph):
+def test_what_a_rule_excludes_does_not_bring_its_note(project):
+    graph = Folder(project / "memory").with_core()
     project.write(".claude/rules/a.md", '---\npaths: ["src/**", "!src/vendor/"]\n---\nBe careful.')
     graph.memory.import_(project / ".claude/rules")
-    fired = [bool(graph.memory.trip(f"edit src/{path}").fired) for path in ("a.py", "vendor/a.py")]
-    assert fired == [True, False]
+    assert [given_with(graph, f"src/{path}") for path in ("a.py", "vendor/a.py")] == [["a"], []]

@@ -168,6 +168,42 @@ def stops(project):
 
 
 @check
+def files(project):
+    """A note arrives with the file that it names, through a file tool and through the shell."""
+    furnish(project)
+    for name in ("read", "shown", "written", "appended", "listed", "fresh"):
+        if name != "written":
+            project.put(f"src/{name}.py", "x = 1\n")
+        if name != "fresh":
+            body = f"Keep src/{name}.py sorted. ABOUT-{name.upper()}-42"
+            project.sh(f"otto new note {name} --description 'On {name}' --body '{body}'")
+    project.sh("git add -A && git commit -qm notes")
+    session = project.play(
+        [
+            ("read", project.root / "src/read.py"),
+            ("sh", "(cd src && sed -n 1,5p shown.py)"),
+            ("write", project.root / "src/written.py", "x = 1\n"),
+            ("sh", "echo 'y = 2' >> src/appended.py"),
+            ("sh", "ls src/listed.py && grep -rn x src && echo src/listed.py"),
+            ("sh", "cat src/read.py src/shown.py"),
+            ("sh", "otto new note new --description New --body 'src/fresh.py: ABOUT-'FRESH-42"),
+            ("sh", "cat src/fresh.py"),
+        ]
+    )
+    for number, name in enumerate(("read", "shown", "written", "appended"), start=1):
+        has_come = session.gained(f"ABOUT-{name.upper()}-42", number) == 1
+        yield f"a note comes with a file that is {name}", has_come, last_words(session, number)
+    yield "no call is stopped", (project.root / "src/written.py").exists(), ""
+    yield "a listing, a search and a mention give none", "ABOUT-LISTED" not in session.seen(), ""
+    counts = [session.seen().count(f"ABOUT-{name}-42") for name in ("READ", "SHOWN")]
+    yield "each comes once", counts == [1, 1], counts
+    yield "a note that was just written comes", session.gained("ABOUT-FRESH-42", 8) == 1, ""
+    if project.host.name in ("claude-code", "codex"):
+        report = project.sh("otto replay")
+        yield "replay counts 5 notes", "5 notes would have come" in report, report
+
+
+@check
 def scripts(project):
     """Codex's model calls tools from a script, which may hide a denial, or poll a slow command."""
     if project.host.name != "codex" or project.host.model == "gpt-5.5":

@@ -103,7 +103,7 @@ def references_in(node: NodeInfo, text: str, has_includes: bool) -> list[Referen
 
 
 def _in_frontmatter(node: NodeInfo, text: str) -> Iterator[Reference]:
-    """The references in the frontmatter's code spans, a rule file's globs and a gotcha's globs."""
+    """The references in the frontmatter's code spans, and the globs of a rule or a node."""
     block = locate_block(text)
     if not block:
         return
@@ -115,6 +115,10 @@ def _in_frontmatter(node: NodeInfo, text: str) -> Iterator[Reference]:
         for glob in written_globs(folder, node, text):
             for offset in _value_offsets(glob, folder.key, text):
                 yield Reference(RULE_GLOB, glob, offset, is_alone=True)
+    else:
+        for glob in node.list_of("paths"):
+            for offset in _value_offsets(glob, "paths", text) if glob[0] != "!" else ():
+                yield Reference(GLOB, glob, offset, is_alone=True)
     if node.tier != "gotcha":
         return
     for key in _GLOB_KEYS:

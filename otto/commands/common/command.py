@@ -131,6 +131,7 @@ REPO = argument(
 )
 # A query may start with a dash, as in `otto search --force`, unless the command has that flag.
 QUERY = long_text("query", "words, a question or an error message; there are no operators", "QUERY")
+OPTIONAL_QUERY = QUERY._replace(details=QUERY.details | {"nargs": "?"})
 LAYOUT = setting(
     "--layout",
     "the kind of folder, if Otto should not detect it: %(choices)s",

@@ -76,7 +76,7 @@ def _parser_of(command: Command) -> _Parser:
 def _parse_words(parser: _Parser, command: Command, words: list[str]) -> dict[str, Any]:
     """The value of every argument, by keyword. Flags and positional words may be in any order."""
     after_double_dash = words[words.index("--") + 1 :] if "--" in words else []
-    if QUERY in command.arguments:  # a query may itself look like a flag
+    if any(item.name == QUERY.name for item in command.arguments):  # it may look like a flag
         values, extra = parser.parse_known_args(_flags_first(command, words))
     elif any(word.startswith("-") for word in after_double_dash):
         # The intermixed parser drops `--`, and then takes what follows for flags.

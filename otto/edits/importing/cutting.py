@@ -97,11 +97,11 @@ def _kept_sections(sections: list[Section], keep: Sequence[str]) -> list[Section
 
 
 def _whole(file: SourceFile, text: str) -> Piece:
-    """A file as one piece. A rule that applies only to some globs becomes a gotcha."""
+    """A file as one piece. A rule that applies only to some globs becomes a note."""
     return Piece(
         file.node,
         text,
-        "gotcha" if file.globs else _proposed_tier(file.node),
+        "unfiled" if file.globs else _proposed_tier(file.node),
         day=file.node.day,
         was_always_loaded=file.is_loaded,
         was_listed_by_host=file.is_listed_by_host,

@@ -52,7 +52,8 @@ class EarlierImports:
                 may_match_by_text = bool(piece.title)
             node = nodes_by_id.get(piece.id)
             # A rule that had globs, and is now always loaded, needs a new node.
-            was_scoped = node and piece.was_always_loaded and node.list_of("match")
+            had_globs = node and (node.list_of("paths") or node.list_of("match"))
+            was_scoped = piece.was_always_loaded and had_globs
             if node and not was_scoped:
                 piece.place = _place_of(node)
             elif may_match_by_text and not piece.is_source_copy:

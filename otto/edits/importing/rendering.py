@@ -184,9 +184,7 @@ def _fields(piece: Piece, description: str) -> dict[str, Value]:
     if piece.place.tier == "gotcha" and not piece.source.text_of("trigger"):
         fields["trigger"] = "none"  # the source gave none, so boot lists it among the notes
     if piece.globs:  # the paths that its host loaded it for; `!` marks an exception
-        fields["match"] = [glob for glob in piece.globs if not glob.startswith("!")]
-        if excluded := [glob[1:] for glob in piece.globs if glob.startswith("!")]:
-            fields["unless"] = [*excluded]
+        fields["paths"] = [*piece.globs]
     return fields | {"imported_from": one_line(piece.source.path), "import_id": piece.id}
 
 

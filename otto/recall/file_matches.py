@@ -1,0 +1,113 @@
+"""Which notes are about a file, and how specifically."""
+
+from __future__ import annotations
+
+import posixpath
+
+from otto.graph.checkout import covered_folder
+from otto.recall.file_index import FileIndex
+from otto.recall.project_files import Project, canonical, has_name
+
+TYPE_CHECKING = False  # a name that fits several files gives nothing, which must be quick
+if TYPE_CHECKING:
+    from otto.recall.file_indexing import Entry
+
+# How a note is about a file, from the least specific to the most.
+BY_WILDCARD, IN_PASSING, AMONG_OTHERS, CHIEFLY, BY_PATH = range(5)
+MAX_NOTES_IN_A_CALL = 3
+_MAX_SHORT_NOTE_BYTES = 1500
+_MIN_SHARE = 0.15  # of a long note's names, for it to be chiefly about a file
+
+
+class Subject:
+    """What one note is about, within one project. `path` is the note's, in the index."""
+
+    def __init__(self, index: FileIndex, path: str, entry: Entry, project: Project) -> None:
+        self.index = index
+        self.path = path
+        self.entry = entry
+        self.shown_path = index.prefix + path
+        self.file = canonical(index.file_of(path))
+        self._project = project
+        folders = [covered_folder(index.root, cover) for cover in entry["covers"]]
+        self._covers = [canonical(folder) for folder in folders if folder]
+
+    def files_named(self, name: str, known: str = "") -> list[str]:
+        return self._project.files_named(name, posixpath.dirname(self.file), self._covers, known)
+
+    def match(self, file: str) -> Match | None:
+        """How the note is about a file. None if it is not, or if the file is part of the memory."""
+        root, _, rest = file.partition(f"{canonical(self.index.root)}/")
+        if not root and self.index.layout.is_memory(rest):
+            return None
+        return self._match_by_globs(file) if self.entry["globs"] else self._match_by_names(file)
+
+    def _match_by_globs(self, file: str) -> Match | None:
+        """Of two globs with wildcards, the one with more letters is the more specific."""
+        fitting = self._project.globs_that_fit(self.entry["globs"], self._covers, file)
+        if not fitting:
+            return None
+        if any(has_name(file, glob.removeprefix("./")) for glob in fitting):
+            return Match(self, file, BY_PATH, 1 / len(self.entry["globs"]))
+        return Match(self, file, BY_WILDCARD, max(len(glob.replace("*", "")) for glob in fitting))
+
+    def _match_by_names(self, file: str) -> Match | None:
+        mentions = self.entry["mentions"]
+        own = [
+            mention
+            for name, mention in mentions.items()
+            if has_name(file, posixpath.basename(name)) and self.files_named(name, file) == [file]
+        ]
+        if not own:
+            return None
+        is_subject, is_in_prose, _, offset, _ = max(own, key=lambda mention: mention[:2])
+        count = sum(count for *_, count in own)
+        share = count / sum(count for *_, count in mentions.values())
+        is_in_title = any(is_in_title for _, _, is_in_title, _, _ in own)
+        if is_in_title or share >= _MIN_SHARE:
+            kind = CHIEFLY
+        elif self.entry["size"] <= _MAX_SHORT_NOTE_BYTES or is_subject:
+            kind = AMONG_OTHERS
+        else:
+            kind = AMONG_OTHERS if is_in_prose and count > 1 else IN_PASSING
+        return Match(self, file, kind, share + is_in_title, offset)
+
+
+class Match:
+    """A note that is about a file. `offset` is where its text names it, if not by `paths`.
+
+    `kind` and then `degree` say how specifically. One that is not `is_worth_giving` is only named.
+    """
+
+    def __init__(
+        self, subject: Subject, file: str, kind: int, degree: float, offset: int | None = None
+    ) -> None:
+        self.subject = subject
+        self.file = file
+        self.kind = kind
+        self.degree = degree
+        self.offset = offset
+        self.is_worth_giving = kind != IN_PASSING
+
+
+def matches_for(indexes: list[FileIndex], project: Project, files: list[str]) -> list[Match]:
+    """The notes that are about each of these files, the most specific first."""
+    matches = []
+    for file in dict.fromkeys(map(canonical, files)):
+        subjects = [
+            Subject(index, path, entry, project)
+            for index in indexes
+            for path, entry in sorted(index.entries_for(file).items())
+        ]
+        found = [match for subject in subjects if (match := subject.match(file))]
+        # Many notes cite a file such as AGENTS.md, and few of the long ones are about it.
+        for match in found if len(found) > 2 * MAX_NOTES_IN_A_CALL else ():
+            if match.kind == AMONG_OTHERS and match.subject.entry["size"] > _MAX_SHORT_NOTE_BYTES:
+                match.is_worth_giving = False
+        matches += found
+    return most_specific_first(matches)
+
+
+def most_specific_first(matches: list[Match]) -> list[Match]:
+    """The matches in order. Of two that are as specific, the newer comes first."""
+    return sorted(matches, key=lambda m: (m.kind, m.degree, m.subject.entry["date"]), reverse=True)

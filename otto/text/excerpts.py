@@ -1,0 +1,96 @@
+"""Cutting an excerpt out of a text, at the ends of sentences. Spans are offsets in the text."""
+
+import re
+from collections.abc import Iterator
+from itertools import pairwise
+
+from otto.text.sentences import sentence_ends
+
+Span = tuple[int, int]
+
+# A block is a paragraph, a heading, a list's item, a table's row or a fence.
+_BLOCK_START = r"""(?mx)
+    \n (?: (?:[ \t>]*\n)+ | (?=[ \t>]*(?:[-*+][ ]|\d{1,3}[.)][ ]|\#{1,6}[ ]|\||```)) )
+  | ^\#{1,6}[ ].*\n+
+"""
+# A sentence of over 600 characters is a listing or data. It is cut at a line, or else at a word.
+_PIECE = r"(?s).{1,600}\Z|.{1,600}\n|.{1,600} |.{600}"
+_MARGIN = 1500  # characters that are looked at beyond an excerpt's reach, to find where it may end
+
+
+def block_spans(text: str, within: Span) -> list[Span]:
+    r"""The blocks of a part of a text, each with the blank lines after it.
+
+    >>> block_spans("# Ops\nRun it,\nthen:\n- tag", (0, 25))
+    [(0, 6), (6, 20), (20, 25)]
+    """
+    starts = [found.end() for found in re.compile(_BLOCK_START).finditer(text, *within)]
+    return list(pairwise(sorted({*within, *starts})))
+
+
+def excerpt(text: str, needed: Span, within: Span, max_chars: int) -> Span:
+    """The sentences that `needed` touches, and as many around them as fit in `max_chars`.
+
+    >>> text = "It broke. We fixed the pool. It works. We left."
+    >>> text[slice(*excerpt(text, (23, 27), (0, len(text)), max_chars=30))]
+    'We fixed the pool. It works.'
+    """
+    reach = max_chars + _MARGIN
+    nearby = max(within[0], needed[0] - reach), min(within[1], needed[1] + reach)
+    cuts = sorted({*nearby, *_sentence_ends_in(text, nearby)})
+    earlier = [cut for cut in cuts if cut <= needed[0]]
+    later = [cut for cut in reversed(cuts) if cut >= needed[1]]
+    start, end = earlier.pop(), later.pop()
+    while True:
+        before = start, end
+        if later and later[-1] - start <= max_chars:
+            end = later.pop()
+        if earlier and end - earlier[-1] <= max_chars:
+            start = earlier.pop()
+        if (start, end) == before:
+            return _trimmed(text, start, end)
+
+
+def passage_at(text: str, offset: int, within: Span, max_chars: int) -> Span:
+    """The block at `offset`, as an excerpt if it is long, and with whatever it introduces.
+
+    A heading or a line that ends in a colon introduces the blocks after it, up to the next heading.
+    A list's item introduces those that are indented under it.
+    """
+    reach = max_chars + _MARGIN
+    blocks = block_spans(text, (max(within[0], offset - reach), min(within[1], offset + reach)))
+    (start, end), *following = [block for block in blocks if block[1] > offset]
+    block = text[start:end]
+    is_lead_in = block.startswith("#") or block.rstrip("*\n ").endswith((":", "："))
+    for next_start, next_end in following:
+        next_block = text[next_start:next_end]
+        if next_block.startswith("#") or not (is_lead_in or _indent(next_block) > _indent(block)):
+            break
+        end = next_end
+    return excerpt(text, (offset, offset + 1), (start, end), max_chars)
+
+
+def _sentence_ends_in(text: str, within: Span) -> Iterator[int]:
+    for start, end in block_spans(text, within):
+        unwrapped = text[start:end].replace("\n", " ")
+        # The number of an item, as in `1. Tag it`, is no sentence.
+        ends = [cut for cut in sentence_ends(unwrapped) if not _is_number(unwrapped[:cut])]
+        for first, last in pairwise([0, *ends]):
+            pieces = re.compile(_PIECE).finditer(text, start + first, start + last)
+            yield from (piece.end() for piece in pieces)
+        yield end
+
+
+def _is_number(text: str) -> bool:
+    return text.strip("#>*. ").isdigit()
+
+
+def _indent(block: str) -> int:
+    return len(block) - len(block.lstrip(" \t"))
+
+
+def _trimmed(text: str, start: int, end: int) -> Span:
+    """A span without the blank lines at its start, and the white space at its end."""
+    piece = text[start:end]
+    leading_space = piece[: len(piece) - len(piece.lstrip())]
+    return start + leading_space.rfind("\n") + 1, start + len(piece.rstrip())

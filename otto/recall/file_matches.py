@@ -68,8 +68,10 @@ class Subject:
             kind = CHIEFLY
         elif self.entry["size"] <= _MAX_SHORT_NOTE_BYTES or is_subject:
             kind = AMONG_OTHERS
-        else:
+        elif is_in_prose or count > 1:
             kind = AMONG_OTHERS if is_in_prose and count > 1 else IN_PASSING
+        else:  # a long note has it once, in a list of files or a code block
+            return None
         return Match(self, file, kind, share + is_in_title, offset)
 
 

@@ -123,7 +123,8 @@ class Giver:
         )
         passage = text[start:end]
         warnings = self._warnings(match, graph, path, source.line)
-        texts = [node.description * (node.description not in passage)]
+        description = node.description or node.text_of("title")
+        texts = [description] if description not in passage else []
         texts += [f"WARNING: {warning}" for warning in warnings]
         if passage.strip() == text[body_offset(text) :].strip():
             texts.append(passage)

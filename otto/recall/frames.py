@@ -56,12 +56,13 @@ def framed(own: str, untrusted: str) -> str:
 def labelled(source: Source, details: list[str], texts: list[str], file: str = "") -> str:
     """Texts under a label such as `[source: pool.md:5-9, pool, 2026-03-04, an excerpt]`.
 
-    `file` is shown in place of the source's path.
+    `file` is shown in place of the source's path, and of its name if that is the same.
     """
     place = f"{printable(file or source.path)}:{source.line}"
     if source.end_line > source.line:
         place += f"-{source.end_line}"
-    label = ", ".join(filter(None, (place, source.name, source.date, *details)))
+    name = "" if f"/{file}".endswith(f"/{source.name}.md") else source.name
+    label = ", ".join(filter(None, (place, name, source.date, *details)))
     text = "\n".join(filter(None, texts))
     return f"\n[source: {escape_untrusted(label)}]\n{escape_untrusted(text)}\n"
 

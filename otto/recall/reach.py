@@ -51,7 +51,7 @@ class Reach:
             yield f"{quoted(text)} fits {count:,} files, so {name} comes with none of them; {cure}"
 
     def advice_for(self, older: Reach) -> Iterator[str]:
-        """What would have brought an `older` note, which this one repeats, to the writer in time."""
+        """What would have brought an `older` note, which this one repeats, in time."""
         if older.node.tier not in SHELF:  # it is in every boot
             return
         settings = []

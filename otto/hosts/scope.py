@@ -18,6 +18,8 @@ if TYPE_CHECKING:
     from otto.recall.file_index import FileIndex
     from otto.tripwires.action import Area
 
+_INDEXING_SECONDS = 3  # a host kills a hook after 20
+
 
 class Scope:
     """A project's graph, one of its lobes, or the user's own.
@@ -70,7 +72,7 @@ class Scope:
     def file_index(self) -> FileIndex:
         from otto.recall.file_index import FileIndex  # the hook before a call does not need it
 
-        return FileIndex(self.root, self.layout, self.prefix)
+        return FileIndex(self.root, self.layout, self.prefix, _INDEXING_SECONDS)
 
     @cached_property
     def lobes(self) -> list[Scope]:

@@ -33,15 +33,19 @@ _MAX_FILTERED_CHARS = 500  # a longer command is quicker to parse
 class FileIndex:
     """The living notes and gotchas of a graph and its lobes, by the files that they are about.
 
-    `prefix` goes before the graph's paths when they are shown.
+    `prefix` goes before the graph's paths when they are shown. One rebuild takes `max_seconds` at
+    most, which is reached only at the first sight of tens of megabytes of notes.
     """
 
-    def __init__(self, root: str, layout: Layout, prefix: str = "") -> None:
+    def __init__(
+        self, root: str, layout: Layout, prefix: str = "", max_seconds: float = 3600
+    ) -> None:
         self.root = root
         self.layout = layout
         self.prefix = prefix
         self._key = f"{cache_key(root, 'recall')} {layout.name}\n"
         self._entries_file = cache_file(root, "entries.rules")
+        self._max_seconds = max_seconds
         self._is_rebuilt = False
 
     @cached_property
@@ -117,7 +121,9 @@ class FileIndex:
         from otto.recall.file_indexing import rebuild
 
         top_names = self._top_names()
-        self.head, self.entries = rebuild(self.root, self.layout, self.entries, graph)
+        self.head, self.entries = rebuild(
+            self.root, self.layout, self.entries, graph, self._max_seconds
+        )
         self.head["top_names"] = top_names
         save_checked(self._entries_file, self._key, marshal.dumps(self.entries))
         save_checked(file_index_file(self.root), self._key, marshal.dumps({**self.head}))

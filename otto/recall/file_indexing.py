@@ -5,6 +5,7 @@ from __future__ import annotations
 import heapq
 import marshal
 import re
+import time
 from typing import TypedDict
 
 from otto.checks.code import references
@@ -48,9 +49,15 @@ class Head(TypedDict):
 
 
 def rebuild(
-    root: str, layout: Layout, old: dict[str, bytes], graph: Graph | None
+    root: str, layout: Layout, old: dict[str, bytes], graph: Graph | None, max_seconds: float
 ) -> tuple[Head, dict[str, bytes]]:
-    """An index's head and its marshalled entries, reusing those of the `old` that still hold."""
+    """An index's head and its marshalled entries, reusing those of the `old` that still hold.
+
+    After `max_seconds` no more notes are read. The head is then marked as outdated, so that the
+    next lookup goes on with the work.
+    """
+    deadline = time.monotonic() + max_seconds
+    is_complete = True
     graph = graph or Graph(root, clock(), layout)
     entries: dict[str, bytes] = {}
     lines = []
@@ -61,6 +68,9 @@ def rebuild(
             entry = marshal.loads(old[path]) if path in old else None
             fingerprint = owner.by_path.fingerprints[own_path]  # 0 if it is too new to trust
             if not (fingerprint and entry and entry["fingerprint"] == fingerprint):
+                if time.monotonic() > deadline:
+                    is_complete = False
+                    continue
                 entry = entry_of(owner, own_path, prefix)
             entry["covers"] = owner.covers if prefix else []
             entries[path] = marshal.dumps({**entry})
@@ -69,9 +79,9 @@ def rebuild(
                 lines.append("\0".join(["", f"/{path}", *names, ""]))
             words += [(word, path) for glob in entry["globs"] for word in _literal_parts(glob)]
     head: Head = {
-        "sentinels": _sentinels(graph),
+        "sentinels": _sentinels(graph) if is_complete else {root: None},
         "top_names": [],
-        "checksum": checksum_of(graph),
+        "checksum": checksum_of(graph) if is_complete else 0,
         "names": "".join(lines),
         "words": words,
         "token_cap": graph.config.file_note_token_cap,

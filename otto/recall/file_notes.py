@@ -15,11 +15,12 @@ from otto.graph.graph_set import GraphSet
 from otto.graph.layouts import CORE, OTTO
 from otto.recall.file_matches import MAX_NOTES_IN_A_CALL, Match, Subject
 from otto.recall.frames import Context, Source, escape_untrusted, framed, is_own, labelled
-from otto.recall.project_files import Project, has_name
+from otto.recall.project_files import Project
 from otto.text.dates import clock
 from otto.text.display import listed
 from otto.text.excerpts import Span, excerpt, passage_at
 from otto.text.frontmatter import body_offset
+from otto.text.globs import fits_path
 from otto.text.lines import line_at, size_of, tokens_of, weight_of
 from otto.text.sections import sections_of
 
@@ -151,11 +152,7 @@ class Giver:
             return False
         root, touched = self._project.root, self._project.shown(match.file)
         names = [literal for literal in literals if literal.isidentifier()]
-        paths = {
-            touched if "/" not in literal and has_name(match.file, literal) else literal
-            for literal in literals
-            if literal not in names
-        }
+        paths = {touched if fits_path(path, touched) else path for path in {*literals} - {*names}}
         if not all(os.path.isfile(locate(root, path)) for path in paths):
             return False
         code = [path for path in {touched, *paths} if names and not path.endswith(".md")]

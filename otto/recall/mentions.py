@@ -8,8 +8,8 @@ import re
 from bisect import bisect_right
 from collections import Counter
 from collections.abc import Iterator
+from functools import lru_cache
 
-from otto.text.commonmark import code_ranges
 from otto.text.excerpts import Span, block_spans
 from otto.text.frontmatter import body_offset
 from otto.text.globs import expand_braces
@@ -24,7 +24,11 @@ _IN_LIST, _IN_PROSE, _AS_SUBJECT, _IN_HEADING = range(4)
 
 # A run of the characters of a path, with `{a,b}` and a route's `[id]` or `(shop)` in it.
 _WORD = r"(?:[\w.@+~$*%/\\-]|\{[\w.,/-]+\}|(?<=[/\\])[\[(]+[\w.@-]+[\])]+)+"
-_HAS_FILE_NAME = re.compile(r"[./\\]\w|[a-z]file")
+_WORDS = (re.compile(_WORD), re.compile(_WORD, re.ASCII))
+# A quick filter: a run with no space, of a path's length, that has a sign of a file's name.
+_MAY_HOLD_PATH = re.compile(
+    r"(?<![^\s`])(?:[^\s`./\\]{0,300}[./\\]|\W{0,3}[A-Z][a-z]{1,9}fil)[^\s`]{1,500}"
+)
 _FILE_NAME = re.compile(r"[^*]*(?:/[^/*]+|\.[A-Za-z][\w-]*)|[A-Z][a-z]+file")
 # Bold marks, the `@` of an include, or what stands for folders that were left out.
 _BEFORE_PATH = re.compile(r"\*\*(?!/)|@/?|\.\.\./")
@@ -37,8 +41,11 @@ _OTHER_ENTRY = re.compile(r"""(?mx)
     ^(?: match | unless | fires_on | quiet_on | symptom | aliases | supersedes | known_gone
        | imported_\w+ ) : .* (?: \n[ -].* )*
 """)
-_URL = re.compile(r"\b\w+://\S+")
-_NOT_PROSE = re.compile(r"(?a)[^\s`]*[./]\w[^\s`]*|[^\w\x80-\U0010ffff]")  # paths, and marks
+_URL = re.compile(r"://\S+")
+_FENCE = re.compile(r"(?m)^[ \t>]*(?:```|~~~)[^`\n]*$")
+_NOT_PROSE = re.compile(
+    r"(?a)(?<![\w/-])[\w-]*[./]\w[\w./-]*|[^\w\x80-\U0010ffff]+"
+)  # paths, and marks
 _MIN_PROSE = 25  # letters in a block. With under half of that for each name, it only lists them.
 _MAX_CHARS = 2000  # of a block, in which the letters are counted
 # A bullet, a number or a bold label, after which a name is the subject of its block.
@@ -68,16 +75,21 @@ def mentions_in(text: str) -> dict[str, Mention]:
 
 def _paths_in(text: str) -> Iterator[tuple[str, int]]:
     """Each word that is written as a path or a file's name, and its offset."""
-    # In Chinese or Japanese, no space parts a path from the words around it.
-    for flags in [0] if text.isascii() else [0, re.ASCII]:
-        for word in re.finditer(_WORD, text, flags):
-            follows_placeholder = text[word.start() - 1 : word.start() + 1] in (">/", "}/")
-            if _HAS_FILE_NAME.search(word[0]) and not follows_placeholder:
-                path = unquote(word[0]).replace("\\_", "_").replace("\\", "/").rstrip(".*-")
-                if before := _BEFORE_PATH.match(path):
-                    path = path[before.end() :]
-                for name in filter(_FILE_NAME.fullmatch, expand_braces(path)):
-                    yield name, word.start()
+    for run in _MAY_HOLD_PATH.finditer(text):
+        # In Chinese or Japanese, no space parts a path from the words around it.
+        for pattern in _WORDS[:1] if run[0].isascii() else _WORDS:
+            for word in pattern.finditer(text, *run.span()):
+                if text[word.start() - 1 : word.start() + 1] not in (">/", "}/"):  # a placeholder
+                    yield from ((name, word.start()) for name in _names_for(word[0]))
+
+
+@lru_cache(maxsize=10_000)
+def _names_for(word: str) -> list[str]:
+    r"""The names that a word stands for: `**src\{a,b}.py**` gives `src/a.py` and `src/b.py`."""
+    path = unquote(word).replace("\\_", "_").replace("\\", "/").rstrip(".*-")
+    if before := _BEFORE_PATH.match(path):
+        path = path[before.end() :]
+    return [name for name in expand_braces(path) if _FILE_NAME.fullmatch(name)]
 
 
 def _names_in_spans(text: str) -> Iterator[tuple[str, int]]:
@@ -102,18 +114,20 @@ class _Places:
     def __init__(self, text: str, body: int, found: list[tuple[str, int]]) -> None:
         self._text = text
         self._blocks = block_spans(text, (body, len(text)))
-        code = [(body + start, body + end) for start, end in code_ranges(text[body:])]
-        self._code_blocks = [span for span in code if "\n" in text[slice(*span)]]
+        self._fences = [fence.start() for fence in _FENCE.finditer(text, body)]
+        self._prose: dict[Span, int] = {}  # the letters in each block
         offsets = {offset for _, offset in found if offset >= body}
         self._counts = Counter(map(self._block_at, offsets))
 
     def at(self, offset: int) -> int:
-        if any(start <= offset < end for start, end in self._code_blocks):
+        if bisect_right(self._fences, offset) % 2:  # inside a code block
             return _IN_LIST
         start, end = span = self._block_at(offset)
         if self._text.startswith("#", start):
             return _IN_HEADING
-        prose = weight_of(_NOT_PROSE.sub("", self._text[start : min(end, start + _MAX_CHARS)]))
+        if span not in self._prose:
+            self._prose[span] = weight_of(_NOT_PROSE.sub("", self._text[start:end][:_MAX_CHARS]))
+        prose = self._prose[span]
         if prose >= _MIN_PROSE and _BEFORE_SUBJECT.fullmatch(self._text, start, offset):
             return _AS_SUBJECT
         return _IN_PROSE if prose >= _MIN_PROSE * self._counts[span] / 2 else _IN_LIST

@@ -43,7 +43,15 @@ class Work:
             self.play(files)
 
     def commits(self, count):
-        options = ["log", f"-{count}", "--no-merges", "--no-renames", "--format=%x01", "--name-only", "-z"]
+        options = [
+            "log",
+            f"-{count}",
+            "--no-merges",
+            "--no-renames",
+            "--format=%x01",
+            "--name-only",
+            "-z",
+        ]
         log = subprocess.check_output(["git", *options], cwd=self.project.root, text=True)
         for commit in log.split("\1")[1:]:
             yield [path.strip("\n") for path in commit.split("\0") if path.strip("\n")]

@@ -111,6 +111,20 @@ def test_each_gotcha_is_scored_as_the_hook_would_have_run_it(logs, graph):
     assert (done.returncode, done.stderr, graph.files()) == (0, "", before)
 
 
+def test_the_notes_that_would_have_come_with_files_are_counted(logs):
+    project = Folder(logs.root.parent / "ferry").write("src/a.py", "").write("src/b.py", "")
+    graph = Folder(project / "memory").with_core()
+    graph.add("notes/a.md", "Mind src/a.py.").add("notes/b.md", "Mind src/b.py.")
+    read = {"file_path": "/w/ferry/src/a.py"}
+    claude = Claude("one").tool("Read", read).tool("Edit", read).run("ls src/b.py")
+    logs.write("one.jsonl", lines(claude.compact().run("cd /w/ferry/src; cat a.py").records))
+    shown = item("1", "exec_command", {"cmd": "cat b.py", "workdir": "/w/ferry/src"}, "")
+    logs.write("two.jsonl", lines(codex(*shown)))
+    result = Memory().replay(logs)
+    assert (result.notes, result.note_tokens) == (3, 3 * Memory().context(file="src/a.py").tokens)
+    assert "3 notes would have come" in otto("replay", str(logs.root)).stdout
+
+
 def test_a_glob_is_tried_with_no_graph(logs):
     logs.write("a.jsonl", lines(Claude("a").run("make a").run("make b").run("make -n c").records))
     assert counts(logs, match="make *") == (3, 1, 0, 1)

@@ -71,7 +71,7 @@ class Reference(NamedTuple):
     """A reference as it is written, and its offset in the node's text.
 
     `is_alone` is true if it is a whole link, code span, include or glob, and not part of a command.
-    `is_in_tripwire` is true if it is in a gotcha's globs or their examples.
+    `is_in_tripwire` is true if it is in `paths`, or in a gotcha's globs or their examples.
     """
 
     kind: str
@@ -118,7 +118,7 @@ def _in_frontmatter(node: NodeInfo, text: str) -> Iterator[Reference]:
     else:
         for glob in node.list_of("paths"):
             for offset in _value_offsets(glob, "paths", text) if glob[0] != "!" else ():
-                yield Reference(GLOB, glob, offset, is_alone=True)
+                yield Reference(GLOB, glob, offset, is_alone=True, is_in_tripwire=True)
     if node.tier != "gotcha":
         return
     for key in _GLOB_KEYS:

@@ -52,7 +52,7 @@ def _touched_files(call: Call, indexes: list[FileIndex]) -> list[str]:
     """The call's files. A command is parsed only if one of its words may be a file with notes."""
     if not call.command:
         return [os.path.normpath(file) for file in call.files]
-    if not any(index.may_name_in(f"{call.cwd} {call.command}") for index in indexes):
+    if not any(index.may_name_in(call.command, call.cwd) for index in indexes):
         return []
     from otto.tripwires.shell_command import files_touched_by
     from otto.tripwires.shell_reader import commands_in

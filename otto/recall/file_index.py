@@ -27,8 +27,6 @@ if TYPE_CHECKING:
     from otto.graph.graph_set import GraphSet
     from otto.recall.file_indexing import Entry, Head
 
-_MAX_FILTERED_CHARS = 500  # a longer command is quicker to parse
-
 
 class FileIndex:
     """The living notes and gotchas of a graph and its lobes, by the files that they are about.
@@ -71,18 +69,24 @@ class FileIndex:
         if not head or head["checksum"] != checksum_of(graph):
             self._rebuild(graph)
 
-    def may_name_in(self, line: str) -> bool:
+    def may_name_in(self, line: str, cwd: str) -> bool:
         """Whether a command line has a word that some note may be about. A quick filter."""
-        if len(line) > _MAX_FILTERED_CHARS or any(word in line for word, _ in self.head["words"]):
-            return bool(self.head["names"])
-        names = {*re.split(r"[\s/\\'\"`;|&<>():]+", line), *re.split(r"[/\\'\"]", line)}
-        return any(f"\0{key}\0" in self.head["names"] for name in names for key in _keys_of(name))
+        if any(word in line or word in cwd for word, _ in self.head["words"]):
+            return True
+        # A name may be a word, a quoted text with spaces, or the class in `Cart.cs`.
+        words = re.split(r"[\s/\\'\"`;|&<>():]+", line) + re.split(r"[/\\'\"]", line)
+        return not self._names.isdisjoint(words + [word[: word.rfind(".") + 1] for word in words])
+
+    @cached_property
+    def _names(self) -> set[str]:
+        return set(self.head["names"].split("\0")) - {""}
 
     def candidates(self, file: str) -> set[str]:
         """The paths of the notes that may be about a file: a quick filter by its name alone."""
         names = self.head["names"]
         paths = {path for word, path in self.head["words"] if word in file}
-        for key in _keys_of(file.rpartition("/")[2]):
+        name = file.rpartition("/")[2]
+        for key in {name, name[: name.rfind(".") + 1]} - {""}:  # `Cart.cs`, and the class `Cart.`
             offset = names.find(f"\0{key}\0")
             while offset >= 0:
                 line_start = names.rfind("\0/", 0, offset) + 2
@@ -141,8 +145,3 @@ def indexes_of(graphs: GraphSet) -> list[FileIndex]:
             indexes.append(FileIndex(graph.root, graph.layout, prefix))
             indexes[-1].refresh(graph)
     return indexes
-
-
-def _keys_of(name: str) -> set[str]:
-    """How a note may give a file's name: `Cart.cs` as itself, or as the class `Cart.`."""
-    return {name, name[: name.rfind(".") + 1]} - {""}

@@ -58,8 +58,12 @@ class Subject:
             for name, mention in mentions.items()
             if has_name(file, posixpath.basename(name)) and self.files_named(name, file) == [file]
         ]
-        if not own:
-            return None
+        # `package.json` is the whole path of the one at the top, yet it may mean another.
+        is_uncertain = not own
+        if is_uncertain:
+            if "/" in (path := self._project.shown(file)) or path not in mentions:
+                return None
+            own = [mentions[path]]
         is_subject, is_in_prose, _, offset, _ = max(own, key=lambda mention: mention[:2])
         count = sum(count for *_, count in own)
         share = count / sum(count for *_, count in mentions.values())
@@ -72,7 +76,7 @@ class Subject:
             kind = AMONG_OTHERS if is_in_prose and count > 1 else IN_PASSING
         else:  # a long note has it once, in a list of files or a code block
             return None
-        return Match(self, file, kind, share + is_in_title, offset)
+        return Match(self, file, IN_PASSING if is_uncertain else kind, share + is_in_title, offset)
 
 
 class Match:

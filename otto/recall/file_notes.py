@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import re
 import shlex
+from functools import cache
 from typing import NamedTuple
 
 from otto.checks.code.stale import stale_warning
@@ -56,6 +57,13 @@ class Giver:
         self.named: set[tuple[str, str]] = set()
         self.tokens = 0
         self.reads: list[tuple[Graph, str]] = []
+        self._quote = cache(self._make_quote)
+
+    def for_new_context(self) -> Giver:
+        """A giver that has given nothing yet, and reuses the quotes of this one."""
+        giver = Giver(self._project, self._token_cap, self._code)
+        giver._quote = self._quote
+        return giver
 
     def give(self, matches: list[Match], max_bytes: int = 1_000_000) -> Context:
         """The text for one call, in at most `max_bytes`. It is then recorded as given."""
@@ -106,7 +114,7 @@ class Giver:
         self.tokens = self._token_cap - tokens_of_notes - tokens_of(_LAST_WORDS)
         return _LAST_WORDS
 
-    def _quote(self, match: Match) -> _Quote | None:
+    def _make_quote(self, match: Match) -> _Quote | None:
         """A note whole if it is short, or else its passage on the file. None if it is gone."""
         subject = match.subject
         graph, path = _load(subject)

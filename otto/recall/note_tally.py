@@ -23,18 +23,15 @@ class NoteTally:
         self.tokens = 0
         self._indexes = indexes_of(graphs)
         self._project = project_of(graphs.main.root)
-        self._token_cap = graphs.main.config.file_note_token_cap
-        self._code = CodeCheck()
+        self._giver = Giver(self._project, graphs.main.config.file_note_token_cap, CodeCheck())
         self._givers: WeakKeyDictionary[object, Giver] = WeakKeyDictionary()  # by context
         self._matches: dict[str, list[Match]] = {}  # by file
 
     def add_step(self, step: Step) -> None:
         matches = [match for file in self._files_of(step) for match in self._matches_for(file)]
         if matches:
-            new_giver = Giver(self._project, self._token_cap, self._code)
-            given = self._givers.setdefault(step.context, new_giver).give(
-                most_specific_first(matches)
-            )
+            giver = self._givers.setdefault(step.context, self._giver.for_new_context())
+            given = giver.give(most_specific_first(matches))
             self.count += len(given.sources)
             self.tokens += given.tokens
 
@@ -44,9 +41,9 @@ class NoteTally:
         if not step.command:
             files = step.files if step.result.status == WORKED else ()
             return [os.path.join(cwd, self._moved_here(file, step)) for file in files]
-        command = self._moved_here(step.command, step)
-        if not any(index.may_name_in(f"{cwd} {command}") for index in self._indexes):
+        if not any(index.may_name_in(step.command, cwd) for index in self._indexes):
             return []
+        command = self._moved_here(step.command, step)
         return files_touched_by(commands_in(command, step.is_powershell), cwd)
 
     def _moved_here(self, text: str, step: Step) -> str:

@@ -19,6 +19,11 @@ from otto.graph.files import is_inside, locate, portable, relative
 from otto.text.globs import fits_path
 
 _MAX_WALKED_FOLDERS = 5000  # outside git
+# Of the languages in which a file is named after its class or component.
+_CLASS_SUFFIXES = frozenset(
+    ("cs", "java", "kt", "scala", "groovy", "swift", "m", "php", "ts", "tsx", "js", "jsx", "vue",
+     "svelte", "astro", "razor", "cpp", "dart", "gd", "hs", "elm", "sol")
+)  # fmt: skip
 
 
 class Project:
@@ -155,9 +160,9 @@ def canonical(path: str) -> str:
 
 
 def has_name(file: str, name: str) -> bool:
-    """Whether a file's path ends with a name. `Cart.` stands for `Cart.cs`, with any one suffix."""
+    """Whether a file's path ends with a name. The class `Cart.` fits `Cart.cs` and `Cart.tsx`."""
     if name.endswith("."):
-        file = file[: file.rfind(".") + 1]
+        return file.rpartition(f"/{name}")[2] in _CLASS_SUFFIXES
     return file.endswith(f"/{name}")
 
 

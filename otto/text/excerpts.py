@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from itertools import pairwise
 
+from otto.text.sections import heading_level
 from otto.text.sentences import sentence_ends
 
 Span = tuple[int, int]
@@ -54,17 +55,20 @@ def excerpt(text: str, needed: Span, within: Span, max_chars: int) -> Span:
 def passage_at(text: str, offset: int, within: Span, max_chars: int) -> Span:
     """The block at `offset`, as an excerpt if it is long, and with whatever it introduces.
 
-    A heading or a line that ends in a colon introduces the blocks after it, up to the next heading.
-    A list's item introduces those that are indented under it.
+    A heading introduces its section, and a line that ends in a colon the rest of its section. A
+    list's item introduces the blocks that are indented under it.
     """
     reach = max_chars + _MARGIN
     blocks = block_spans(text, (max(within[0], offset - reach), min(within[1], offset + reach)))
     (start, end), *following = [block for block in blocks if block[1] > offset]
     block = text[start:end]
-    is_lead_in = block.startswith("#") or block.rstrip("*\n ").endswith((":", "："))
+    is_lead_in = heading_level(block) or block.rstrip("*\n ").endswith((":", "："))
     for next_start, next_end in following:
         next_block = text[next_start:next_end]
-        if next_block.startswith("#") or not (is_lead_in or _indent(next_block) > _indent(block)):
+        is_subsection = 0 < heading_level(block) < heading_level(next_block)
+        if heading_level(next_block) and not is_subsection:
+            break
+        if not is_lead_in and _indent(next_block) <= _indent(block):
             break
         end = next_end
     return excerpt(text, (offset, offset + 1), (start, end), max_chars)

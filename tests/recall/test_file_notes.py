@@ -23,6 +23,7 @@ FILES = (
     "docs/Release notes.txt",
     "bin/deploy",
     "Makefile",
+    "TideBook.sln",
     ".env.example",
 )
 FILLER = "The harbour office keeps its own hours, which change with the tide.\n\n" * 30
@@ -67,6 +68,7 @@ def files_with_notes(graph):
         pytest.param("lib/pool.py, my_pool.py, pool.pyc, Pool.py", [], id="other-files"),
         pytest.param("https://example.com/src/fares.py", [], id="url"),
         pytest.param("`<app>/Makefile`, `$DIR/pool.py`", [], id="placeholders"),
+        pytest.param("`TideBook.Shared` is a namespace.", [], id="no-class-file"),
         pytest.param("FareTable is a product.", [], id="class-in-prose"),
     ],
 )
@@ -124,7 +126,7 @@ def test_a_short_note_comes_whole(project, graph):
     ("passage", "given"),
     [
         pytest.param("Round up in\nsrc/fares.py. Never down.", None, id="paragraph"),
-        pytest.param("## src/fares.py\n\nRound up.\n\n- Never down.", None, id="heading"),
+        pytest.param("## src/fares.py\n\n### How\nRound up.\n\n- Never down.", None, id="heading"),
         pytest.param("Rules of src/fares.py:\n- Round up.\n- Never down.", None, id="lead-in"),
         pytest.param(
             "## Money\n\n- Tax is due.\n- src/fares.py rounds\n  - up\n- Tips are not.",
@@ -169,6 +171,13 @@ def test_a_long_note_on_many_files_is_given_only_for_those_that_it_describes(pro
     graph.add("notes/a.md", f"{FILLER}{prose}{listing}- src/db/pool.py\n")
     found = [graph.memory.context(file=f"src/{name}.py") for name in ("fares", "util", "db/pool")]
     assert [(len(one.sources), len(one.omitted)) for one in found] == [(1, 0), (0, 1), (0, 0)]
+
+
+def test_a_name_that_fits_the_top_file_and_another_is_only_named_there(project, graph):
+    project.write("util.py", "")
+    graph.add("notes/a.md", "Mind util.py.")
+    found = [graph.memory.context(file=path) for path in ("util.py", "src/util.py")]
+    assert [(one.sources, one.omitted) for one in found] == [([], ["notes/a.md"]), ([], [])]
 
 
 def test_a_new_twin_makes_a_name_ambiguous_and_an_ignored_one_does_not(project, graph):

@@ -7,8 +7,8 @@ from collections.abc import Iterator
 
 from otto.checks.law import LawContext
 from otto.graph.files import locate
-from otto.graph.layouts import HISTORY_TIERS
-from otto.graph.ledger import ERRATA, ERRATA_THROUGH, START, LedgerBlock, head_path, lookup_name
+from otto.graph.layouts import ERRATA, HISTORY_TIERS
+from otto.graph.ledger import ERRATA_THROUGH, START, LedgerBlock, head_path, lookup_name
 from otto.graph.local import PENDING
 from otto.text.display import quoted
 from otto.text.problems import Problem

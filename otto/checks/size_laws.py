@@ -8,8 +8,8 @@ from otto.graph.boot_parts import join, required_parts
 from otto.graph.config import DEFAULTS
 from otto.graph.generated import tripwire_lines
 from otto.graph.graph import Graph
-from otto.graph.layouts import CORE, TRIPWIRES, UNCAPPED
-from otto.graph.ledger import ERRATA, ERRATA_THROUGH
+from otto.graph.layouts import CORE, ERRATA, TRIPWIRES, UNCAPPED
+from otto.graph.ledger import ERRATA_THROUGH
 from otto.graph.node import NodeInfo
 from otto.graph.table import LARGE
 from otto.text.display import printable

@@ -18,12 +18,15 @@ from otto.graph.files import portable
 from otto.recall.context import context
 from otto.recall.endpoint import embedding_endpoint
 from otto.recall.file_index import indexes_of
-from otto.recall.file_matches import matches_for
+from otto.recall.file_matches import History, matches_for
 from otto.recall.file_notes import Giver
 from otto.recall.frames import Context
 from otto.recall.project_files import project_of
 from otto.recall.search import SearchOptions
+from otto.recall.warnings import unsearched_notices
 from otto.text.display import printable
+
+_MIN_FILE_BUDGET = 100
 
 
 def run(
@@ -49,6 +52,9 @@ def run(
 
 
 def _notes_for(memory: Memory, file: str, budget: int) -> Context:
+    if budget < _MIN_FILE_BUDGET:
+        message = f"a budget of {budget} tokens is too small for a note"
+        raise OttoError(message, f"give --budget {_MIN_FILE_BUDGET} or more")
     graphs = memory.loader.for_recall()
     indexes, project = indexes_of(graphs), project_of(graphs.main.root)
     if not os.path.lexists(file) and not os.path.isabs(file):
@@ -57,10 +63,10 @@ def _notes_for(memory: Memory, file: str, budget: int) -> Context:
     if os.path.isdir(file):
         raise OttoError(f'"{shown}" is a folder', "notes come with a file, so name one")
     giver = Giver(project, min(budget, graphs.main.config.file_note_token_cap), CodeCheck())
-    found = giver.give(matches_for(indexes, project, [file]))
+    found = giver.give(matches_for(indexes, project, [file]), History())
     missing = [] if os.path.lexists(file) else [f"there is no file {shown}"]
     nothing = [] if found.text else [f"no note comes with {shown}"]
-    return found._replace(notices=missing + nothing)
+    return found._replace(notices=missing + nothing + unsearched_notices(graphs))
 
 
 COMMAND = Command(

@@ -15,7 +15,8 @@ from otto.edits.draft import Draft
 from otto.edits.naming import require_free_name, require_good_name
 from otto.edits.writer import Written, editing
 from otto.errors import OttoError
-from otto.graph.ledger import CLAIMS, ERRATA, START, Ledger, LedgerBlock, blocks_of, head_path
+from otto.graph.layouts import ERRATA
+from otto.graph.ledger import CLAIMS, START, Ledger, LedgerBlock, blocks_of, head_path
 from otto.graph.lock import unfinished_notices
 from otto.graph.node import stem_of
 from otto.text.dates import write_seconds

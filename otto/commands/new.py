@@ -89,7 +89,8 @@ def run(
         reach = Reach(draft.after(), path)
         draft.notices += reach.notices()
         for older, notice in nearest_passage_notices(draft, path).items():
-            draft.notices += [notice, *reach.advice_for(Reach(draft.graph, older))]
+            advice = reach.advice_for(Reach(draft.graph, older), memory.loader.given)
+            draft.notices += [notice, *advice]
         return writer.commit(draft)
 
 

@@ -9,8 +9,8 @@ from otto.graph.cache import cache_file, cache_key, load_checked, save_checked
 from otto.graph.generated import open_reviews, review_lines, tripwire_lines
 from otto.graph.graph import Graph
 from otto.graph.host_limits import loaded_by_host
-from otto.graph.layouts import CORE, REVIEW, SHELF, TRIPWIRES
-from otto.graph.ledger import ERRATA, Ledger
+from otto.graph.layouts import CORE, ERRATA, REVIEW, SHELF, TRIPWIRES
+from otto.graph.ledger import Ledger
 from otto.graph.node import NodeInfo, stem_of
 from otto.graph.periods import periods_of
 from otto.graph.results import date_inputs

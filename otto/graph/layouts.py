@@ -21,6 +21,7 @@ INDEX = "GRAPH.md"
 TRIPWIRES = "_TRIPWIRES.md"
 REVIEW = "_REVIEW.md"
 GENERATED = (INDEX, TRIPWIRES, REVIEW)
+ERRATA = "ledger/errata.md"
 MEMORY = "MEMORY.md"
 PERSONAL = "personal:"  # what the paths of the user's own graph start with, beside a project's
 MARKDOWN = (".md", ".MD", ".Md")

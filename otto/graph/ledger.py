@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from otto.errors import OttoError
 from otto.graph.graph import Graph
+from otto.graph.layouts import ERRATA
 from otto.graph.node import NodeInfo
 from otto.text.display import one_line, quoted
 from otto.text.lines import LineCounter, trim
@@ -15,7 +16,6 @@ from otto.text.secrets import mask
 from otto.text.sections import sections_of, slug
 
 CLAIMS = "ledger/ledger.md"
-ERRATA = "ledger/errata.md"
 ERRATA_THROUGH = "errata_through"
 START = "start"
 _SEAL = r"(?m)^Sealed (\S+)(?: by (.+))?, after (start|[0-9a-f]{32}), hash ([0-9a-f]{32})[ \t]*$"

@@ -91,6 +91,7 @@ def _recall(call: Call, prompt: str) -> str:
     from otto.checks.code_check import CALL_TIMEOUT, TimedCheck
     from otto.graph.graph_set import GraphSet
     from otto.graph.loader import GraphLoader
+    from otto.hosts.touched_files import record_as_seen
     from otto.recall.context import context
     from otto.recall.search import SearchOptions
     from otto.usage.recording import RECALL, record_use
@@ -101,6 +102,8 @@ def _recall(call: Call, prompt: str) -> str:
     query = prompt[:_MAX_QUERY_LENGTH]
     found = context(graphs, query, _BUDGET_TOKENS, clear=True, options=SearchOptions(), code=code)
     paths = [source.path for source in found.sources]
+    if paths:
+        record_as_seen(call, paths)
     with suppress(OttoError):
         record_use(graphs, paths, {"via": RECALL, "session": call.session[:100]}, buffered=True)
     return found.text + code.timeout_notice if paths else ""

@@ -8,6 +8,7 @@ from otto.hosts.boot_delivery import GIVEN, boot_without_markers
 from otto.hosts.call import Call
 from otto.hosts.known import START
 from otto.hosts.pending import PENDING_BOOT, PENDING_NEWS, with_boot
+from otto.hosts.touched_files import refresh_caches
 
 
 def at_start(call: Call) -> str:
@@ -19,8 +20,8 @@ def at_start(call: Call) -> str:
         with call.markers.locked(call.trace_key):
             if not call.is_duplicate:
                 _mark_pending(call)
-                for scope in call.scopes:  # so that no tool call has to wait for this
-                    scope.file_index.refresh(scope.graph)
+                if not call.is_subagent:
+                    refresh_caches(call)
             elif not call.host.joins_context:
                 return ""
             if call.event in call.host.events_without_context:

@@ -201,10 +201,10 @@ def _count_reads(call: Call, read_files: list[str]) -> None:
             node_paths = [path for path in paths if owner.layout.is_memory(path)]
             if node_paths and not call.is_duplicate:
                 from otto.hosts.gotchas import count_use
-                from otto.hosts.touched_files import record_as_read
+                from otto.hosts.touched_files import record_as_seen
 
                 count_use(call, owner.partial_graph(node_paths), node_paths)
-                record_as_read(call, [owner.prefix + path for path in node_paths])
+                record_as_seen(call, [owner.prefix + path for path in node_paths])
 
 
 def _after_edit(call: Call) -> str:

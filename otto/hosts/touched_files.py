@@ -12,13 +12,14 @@ from otto.errors import OttoError
 from otto.graph.discovery import agent_folders
 from otto.hosts.call import Call
 from otto.recall.file_index import FileIndex
+from otto.tripwires.events import checksum
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from otto.recall.file_matches import Match
+    from otto.recall.file_matches import History, Match
     from otto.recall.project_files import Project
 
-GIVEN_NOTES = "notes for files"  # the name of a marker file is made from this
+_GIVEN_NOTES = "notes for files"  # the name of a marker file is made from this
 
 
 def notes_for_call(call: Call, other_text: str) -> str:
@@ -30,22 +31,37 @@ def notes_for_call(call: Call, other_text: str) -> str:
     if not files:
         return ""
     from otto.recall.file_matches import matches_for
-    from otto.recall.project_files import Project
 
-    folders = agent_folders(os.path.abspath(str(call.payload.get("cwd") or ".")))
-    project = Project(None if call.main.is_personal else call.main.root, folders)
+    project = _project_of(call)
     matches = matches_for(indexes, project, [file for file in files if not os.path.isdir(file)])
+    matches = [match for match in matches if not _was_shown_as_gotcha(call, match)]
     with suppress(OSError, OttoError):  # where no marker can be kept, they would come at every call
-        if _unseen(call, matches):
+        if matches and any(map(_history_of(call).is_news, matches)):
             with call.markers.locked(call.trace_key):
-                return _give(call, project, _unseen(call, matches), other_text)
+                return _give(call, project, matches, other_text)
     return ""
 
 
-def record_as_read(call: Call, paths: list[str]) -> None:
-    """Record that the agent has read these nodes by itself, so that it is not given them."""
+def refresh_caches(call: Call) -> None:
+    """At a session's start: catch up with what a hook around a call is too quick to notice."""
+    for scope in call.scopes:
+        scope.file_index.refresh(scope.graph)
+    if any(scope.file_index.head["names"] for scope in call.scopes):
+        _project_of(call).refresh()
+
+
+def record_as_seen(call: Call, paths: list[str]) -> None:
+    """Record that the context has some of these nodes' text, so that a file only names them."""
     with suppress(OSError, OttoError):
-        call.markers.add_to_marker(call.context_key, GIVEN_NOTES, [paths, [], 0])
+        given = dict.fromkeys(map(checksum, paths), (0, 0))
+        call.markers.add_to_marker(call.context_key, _GIVEN_NOTES, [given, {}, 0])
+
+
+def _project_of(call: Call) -> Project:
+    from otto.recall.project_files import Project
+
+    folders = agent_folders(os.path.abspath(str(call.payload.get("cwd") or ".")))
+    return Project(None if call.main.is_personal else call.main.root, folders, is_cached=True)
 
 
 def _touched_files(call: Call, indexes: list[FileIndex]) -> list[str]:
@@ -64,26 +80,22 @@ def _may_have_notes(indexes: list[FileIndex], file: str) -> bool:
     return any(index.candidates(file.replace(os.sep, "/")) for index in indexes)
 
 
-def _unseen(call: Call, matches: list[Match]) -> list[Match]:
-    """The matches whose notes the context has not seen, nor been told of for that file."""
-    if not matches:
-        return []
-    given, named, _ = _history(call)
-    return [
-        match
-        for match in matches
-        if (path := match.subject.shown_path) not in given
-        and (path, match.file) not in named
-        and not any(call.has_marker(f"{verb} {path}") for verb in ("stopped", "offered"))
-    ]
+def _was_shown_as_gotcha(call: Call, match: Match) -> bool:
+    """Whether the context got the note when it stopped a call, or explained a failure."""
+    path = match.subject.shown_path
+    return call.has_marker(f"stopped {path}") or call.has_marker(f"offered {path}")
 
 
-def _history(call: Call) -> tuple[set[str], set[tuple[str, str]], int]:
-    """What the context was given and told of, and the tokens that it cost. See `Giver`."""
-    records = call.markers.values_in_marker(call.context_key, GIVEN_NOTES)
-    given = {path for paths, _, _ in records for path in paths}
-    named = {(path, file) for _, pairs, _ in records for path, file in pairs}
-    return given, named, sum(tokens for _, _, tokens in records)
+def _history_of(call: Call) -> History:
+    """What the context has had. Each record of its marker holds what one call added."""
+    from otto.recall.file_matches import History
+
+    history = History()
+    for given, files, tokens in call.markers.values_in_marker(call.context_key, _GIVEN_NOTES):
+        history.given = given | history.given
+        history.files |= files
+        history.tokens += tokens
+    return history
 
 
 def _give(call: Call, project: Project, matches: list[Match], other_text: str) -> str:
@@ -96,11 +108,14 @@ def _give(call: Call, project: Project, matches: list[Match], other_text: str) -
 
     code = TimedCheck(CALL_TIMEOUT)
     giver = Giver(project, call.main.file_index.head["token_cap"], code)
-    _, named, tokens = _history(call)
-    giver.named, giver.tokens = set(named), tokens
-    text = giver.give(matches, call.host.size_limit - size_of(other_text)).text
-    record = [sorted(giver.given), sorted(giver.named - named), giver.tokens - tokens]
-    call.markers.add_to_marker(call.context_key, GIVEN_NOTES, record)
+    history = _history_of(call)
+    tokens_before = history.tokens
+    text = giver.give(matches, history, call.host.size_limit - size_of(other_text)).text
+    keys = {match.subject.key for match in matches}
+    given = {key: span for key, span in history.given.items() if key in keys}
+    files = {key: files for key, files in history.files.items() if key in keys}
+    record = [given, files, history.tokens - tokens_before]
+    call.markers.add_to_marker(call.context_key, _GIVEN_NOTES, record)
     for graph, path in giver.reads:
         with suppress(OttoError):
             details = {"via": RECALL, "session": call.session[:100]}

@@ -19,8 +19,7 @@ from otto.graph.boot_parts import (
 )
 from otto.graph.graph import Graph
 from otto.graph.host_loads import HostLoad, host_loads
-from otto.graph.layouts import PERSONAL, REVIEW, TRIPWIRES
-from otto.graph.ledger import ERRATA
+from otto.graph.layouts import ERRATA, PERSONAL, REVIEW, TRIPWIRES
 from otto.graph.node import NodeInfo
 from otto.graph.periods import periods_of
 from otto.text.display import printable, shorten

@@ -10,12 +10,23 @@ from otto.checks.code.stale import stale_warning
 from otto.checks.code_check import CodeCheck
 from otto.errors import OttoError
 from otto.graph.graph_set import GraphSet
-from otto.recall.frames import Context, Source, escape_untrusted, framed, is_own, labelled
+from otto.recall.frames import (
+    OWN_OPENING,
+    UNTRUSTED_CLOSING,
+    UNTRUSTED_OPENING,
+    Context,
+    Source,
+    escape_untrusted,
+    framed,
+    is_own,
+    labelled,
+)
 from otto.recall.lookup import Query
 from otto.recall.passages import Found, Lines, passage_date
 from otto.recall.search import CANDIDATES, SearchOptions, search
 from otto.recall.warnings import unsearched_notices, warnings_for
 from otto.text.display import listed
+from otto.text.excerpts import lines_above
 from otto.text.frontmatter import body_of
 from otto.text.lines import line_at, tokens_of, weight_of
 
@@ -114,7 +125,8 @@ def _pack(
     """
     own = {p.path for p in passages if trusts_own and is_own(*graphs.locate(p.path))}
     has_others = len(own) < len(passages) or not passages
-    frame = framed(own="-" * bool(own), untrusted="-" * has_others).replace("\n-", "\n")
+    frame = UNTRUSTED_OPENING + UNTRUSTED_CLOSING if has_others else ""
+    frame += f"{OWN_OPENING}\n" if own else ""
     weaker_note = f"\nWeaker matches left out: {weaker_count}\n" if weaker_count else ""
     # Space is reserved for the last line, in case nothing fits.
     reserved = _LEFT_OUT.format(f"{len(passages)} more") if passages else _NO_MATCH
@@ -179,5 +191,5 @@ def _quote(graphs: GraphSet, passage: _Passage, date: str | None, size: int) -> 
     details = [f"linked from {passage.via}"] if passage.via else []
     if len(text[start:end].strip()) < len(body_of(text).strip()):
         details.append("an excerpt")
-    texts = [node.description, *passage.warnings, text[start:end]]
+    texts = [node.description, *passage.warnings, *lines_above(text, start), text[start:end]]
     return _Quote(labelled(source, details, texts), source)

@@ -71,6 +71,8 @@ class FileIndex:
 
     def may_name_in(self, line: str, cwd: str) -> bool:
         """Whether a command line has a word that some note may be about. A quick filter."""
+        if "{" in line and self._names:  # as in `cat src/{a,b}.py`
+            return True
         if any(word in line or word in cwd for word, _ in self.head["words"]):
             return True
         # A name may be a word, a quoted text with spaces, or the class in `Cart.cs`.

@@ -17,7 +17,9 @@ from otto.graph.layouts import CONFIG, CORE, SHELF, Layout
 from otto.graph.node import NodeInfo, is_readme_like
 from otto.recall.mentions import Mention, mentions_in
 from otto.text.dates import clock
+from otto.text.frontmatter import body_of
 from otto.text.globs import expand_braces, split_at_commas
+from otto.text.lines import weight_of
 
 PATHS = "paths"
 _SENTINEL_NOTES = 200
@@ -31,7 +33,7 @@ class Entry(TypedDict):
     covers: list[str]  # the folders of that lobe
     fingerprint: int
     date: str
-    size: int
+    weight: int  # of its body
     globs: list[str]  # its `paths`
     mentions: dict[str, Mention]
     literals: list[str] | None  # see `literals_in`
@@ -111,7 +113,7 @@ def entry_of(graph: Graph, path: str, lobe: str = "") -> Entry:
         "covers": graph.covers if lobe else [],
         "fingerprint": graph.by_path.fingerprints[path],
         "date": str(graph.day_of(path)) if is_about_files else "",
-        "size": node.size,
+        "weight": weight_of(body_of(text)),
         "globs": globs,
         "mentions": mentions,
         "literals": literals_in(graph, node, text) if is_about_files else None,

@@ -6,7 +6,8 @@ import posixpath
 
 from otto.graph.checkout import covered_folder
 from otto.recall.file_index import FileIndex
-from otto.recall.project_files import Project, canonical, has_name
+from otto.recall.project_files import Project, canonical, has_name, may_be_file_like
+from otto.tripwires.events import checksum
 
 TYPE_CHECKING = False  # a name that fits several files gives nothing, which must be quick
 if TYPE_CHECKING:
@@ -15,8 +16,9 @@ if TYPE_CHECKING:
 # How a note is about a file, from the least specific to the most.
 BY_WILDCARD, IN_PASSING, AMONG_OTHERS, CHIEFLY, BY_PATH = range(5)
 MAX_NOTES_IN_A_CALL = 3
-_MAX_SHORT_NOTE_BYTES = 1500
-_MIN_SHARE = 0.15  # of a long note's names, for it to be chiefly about a file
+MAX_SHORT_WEIGHT = 1200  # quarters of a token, up to which a note is given whole
+_MIN_SHARE = 0.15  # of the times that a long note names a file, for it to be chiefly about a file
+_MIN_SHARE_IF_LISTED = 0.3
 
 
 class Subject:
@@ -27,7 +29,11 @@ class Subject:
         self.path = path
         self.entry = entry
         self.shown_path = index.prefix + path
+        self.key = checksum(self.shown_path)  # so that no personal note is named in a project
         self.file = canonical(index.file_of(path))
+        # Where a reader finds the note: `memory/notes/a.md`, or `personal:notes/a.md`.
+        self.place = self.shown_path if index.prefix else project.shown(self.file)
+        self.is_short = entry["weight"] <= MAX_SHORT_WEIGHT
         self._project = project
         folders = [covered_folder(index.root, cover) for cover in entry["covers"]]
         self._covers = [canonical(folder) for folder in folders if folder]
@@ -53,24 +59,28 @@ class Subject:
 
     def _match_by_names(self, file: str) -> Match | None:
         mentions = self.entry["mentions"]
-        own = [
-            mention
-            for name, mention in mentions.items()
-            if has_name(file, posixpath.basename(name)) and self.files_named(name, file) == [file]
+        name_of_file = posixpath.basename(file)
+        names = [
+            name
+            for name in mentions
+            if name_of_file.startswith(posixpath.basename(name))
+            and self.files_named(name, file) == [file]
         ]
-        # `package.json` is the whole path of the one at the top, yet it may mean another.
-        is_uncertain = not own
-        if is_uncertain:
-            if "/" in (path := self._project.shown(file)) or path not in mentions:
+        is_uncertain = all(self._project.may_be_gone(name, self._covers, file) for name in names)
+        if not names:
+            # `package.json` is the whole path of the one at the top, yet it may mean another.
+            if self._project.shown(file) != name_of_file or name_of_file not in mentions:
                 return None
-            own = [mentions[path]]
+            names = [name_of_file]
+        own = [mentions[name] for name in names]
         is_subject, is_in_prose, _, offset, _ = max(own, key=lambda mention: mention[:2])
-        count = sum(count for *_, count in own)
-        share = count / sum(count for *_, count in mentions.values())
         is_in_title = any(is_in_title for _, _, is_in_title, _, _ in own)
-        if is_in_title or share >= _MIN_SHARE:
+        count = sum(count for *_, count in own)
+        others = [name for name in mentions if name not in names and may_be_file_like(file, name)]
+        share = count / (count + sum(mentions[name][-1] for name in others))
+        if is_in_title or share >= (_MIN_SHARE if is_in_prose else _MIN_SHARE_IF_LISTED):
             kind = CHIEFLY
-        elif self.entry["size"] <= _MAX_SHORT_NOTE_BYTES or is_subject:
+        elif self.is_short or is_subject:
             kind = AMONG_OTHERS
         elif is_in_prose or count > 1:
             kind = AMONG_OTHERS if is_in_prose and count > 1 else IN_PASSING
@@ -96,6 +106,30 @@ class Match:
         self.is_worth_giving = kind != IN_PASSING
 
 
+class History:
+    """What one context has had of the notes, in plain values that JSON can hold.
+
+    By a note's `key`, `given` has the span of its text that was given, and `files` those for which
+    it was given or named. `tokens` is what all that has cost.
+    """
+
+    def __init__(self) -> None:
+        self.given: dict[str, tuple[int, int]] = {}
+        self.files: dict[str, list[str]] = {}
+        self.tokens = 0
+
+    def is_news(self, match: Match) -> bool:
+        """Whether a note is still to be given or named, as a long one is for its other passages."""
+        key = match.subject.key
+        files = self.files.get(key, [])
+        if match.file in files or (files and not match.is_worth_giving):
+            return False
+        if key not in self.given:
+            return True
+        start, end = self.given[key]
+        return match.offset is not None and not start <= match.offset < end
+
+
 def matches_for(indexes: list[FileIndex], project: Project, files: list[str]) -> list[Match]:
     """The notes that are about each of these files, the most specific first."""
     matches = []
@@ -108,7 +142,7 @@ def matches_for(indexes: list[FileIndex], project: Project, files: list[str]) ->
         found = [match for subject in subjects if (match := subject.match(file))]
         # Many notes cite a file such as AGENTS.md, and few of the long ones are about it.
         for match in found if len(found) > 2 * MAX_NOTES_IN_A_CALL else ():
-            if match.kind == AMONG_OTHERS and match.subject.entry["size"] > _MAX_SHORT_NOTE_BYTES:
+            if match.kind == AMONG_OTHERS and not match.subject.is_short:
                 match.is_worth_giving = False
         matches += found
     return most_specific_first(matches)

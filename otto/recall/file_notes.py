@@ -13,26 +13,23 @@ from otto.checks.code_check import CodeCheck
 from otto.graph.files import locate, read_text_or_empty
 from otto.graph.graph import Graph
 from otto.graph.graph_set import GraphSet
-from otto.graph.layouts import CORE, OTTO
-from otto.recall.file_matches import MAX_NOTES_IN_A_CALL, Match, Subject
+from otto.graph.layouts import CORE, ERRATA, OTTO
+from otto.recall.file_matches import MAX_NOTES_IN_A_CALL, History, Match, Subject
 from otto.recall.frames import Context, Source, escape_untrusted, framed, is_own, labelled
 from otto.recall.project_files import Project
 from otto.text.dates import clock
 from otto.text.display import listed
-from otto.text.excerpts import Span, excerpt, passage_at
+from otto.text.excerpts import Span, excerpt, lines_above, passage_at
 from otto.text.frontmatter import body_offset
 from otto.text.globs import fits_path
 from otto.text.lines import line_at, size_of, tokens_of, weight_of
-from otto.text.sections import sections_of
 
 # Sizes are weights, which are quarters of a token.
-_MAX_WHOLE_NOTE = 1200
 _MAX_PASSAGE = 500
 _MAX_NOTE_WITH_PATHS = 2500  # all of it is about the file
 _SHARE_FOR_NOTES = 0.7  # of the budget. The rest is for the names of those that are left out.
 _MAX_NAMED = 8  # in a call
 _LAST_WORDS = "\nThat is the budget for notes. For a file's, run `otto context --file PATH`.\n"
-_ERRATA = "ledger/errata.md"
 
 
 class _Quote(NamedTuple):
@@ -40,79 +37,60 @@ class _Quote(NamedTuple):
     source: Source
     graph: Graph
     path: str  # in that graph
+    span: Span
 
 
 class Giver:
-    """Gives one context the notes for the files that it touches, each note once.
+    """Gives a context the notes for the files that it touches, and adds them to its `history`.
 
-    `given` has the paths of the notes that it has, `named` each that it was told of and for which
-    file, and `tokens` what all that has cost. `reads` are the graphs and paths of the last notes.
+    `reads` are the graphs and paths of the notes that it gave last.
     """
 
     def __init__(self, project: Project, token_cap: int, code: CodeCheck) -> None:
         self._project = project
         self._token_cap = token_cap
         self._code = code
-        self.given: set[str] = set()
-        self.named: set[tuple[str, str]] = set()
-        self.tokens = 0
-        self.reads: list[tuple[Graph, str]] = []
         self._quote = cache(self._make_quote)
+        self.reads: list[tuple[Graph, str]] = []
 
-    def for_new_context(self) -> Giver:
-        """A giver that has given nothing yet, and reuses the quotes of this one."""
-        giver = Giver(self._project, self._token_cap, self._code)
-        giver._quote = self._quote
-        return giver
-
-    def give(self, matches: list[Match], max_bytes: int = 1_000_000) -> Context:
-        """The text for one call, in at most `max_bytes`. It is then recorded as given."""
+    def give(self, matches: list[Match], history: History, max_bytes: int = 1_000_000) -> Context:
+        """The text for one call, in at most `max_bytes`."""
         quotes: list[_Quote] = []
         left_out: dict[str, Match] = {}
-        already_named = {path for path, _ in self.named}
-        for match in matches:
-            path = match.subject.shown_path
-            if path in self.given or (path, match.file) in self.named:
-                continue
-            has_room = len(quotes) < MAX_NOTES_IN_A_CALL and self._has_room(quotes, max_bytes)
-            new = self._quote(match) if has_room and match.is_worth_giving else None
-            if new and self._has_room([*quotes, new], max_bytes):
+        room = self._token_cap * _SHARE_FOR_NOTES - history.tokens, max_bytes * _SHARE_FOR_NOTES
+        for match in filter(history.is_news, matches):
+            path, key = match.subject.shown_path, match.subject.key
+            is_wanted = match.is_worth_giving and key not in history.given
+            has_room = len(quotes) < MAX_NOTES_IN_A_CALL and _fits(quotes, *room)
+            new = self._quote(match) if is_wanted and has_room else None
+            if new and _fits([*quotes, new], *room):
                 quotes.append(new)
-                self.given.add(path)
+                history.given[key] = new.span
                 left_out.pop(path, None)
             else:
-                self.named.add((path, match.file))
-                if path not in already_named:
-                    left_out.setdefault(path, match)
-        text = self._framed(quotes)
-        text += self._names_of([*left_out.values()], tokens_of(text), bool(quotes))
-        self.tokens += tokens_of(text)
+                left_out.setdefault(path, match)
+            history.files.setdefault(key, []).append(match.file)
+        text = _framed(quotes)
+        history.tokens += tokens_of(text)
+        text += self._names_of([*left_out.values()], history, bool(quotes))
         self.reads = [(quote.graph, quote.path) for quote in quotes]
         sources = [quote.source for quote in quotes]
         return Context(text, tokens_of(text), sources, [*left_out] if text else [], [])
 
-    def _has_room(self, quotes: list[_Quote], max_bytes: int) -> bool:
-        text = self._framed(quotes)
-        is_in_budget = self.tokens + tokens_of(text) < self._token_cap * _SHARE_FOR_NOTES
-        return is_in_budget and size_of(text) < max_bytes * _SHARE_FOR_NOTES
-
-    def _framed(self, quotes: list[_Quote]) -> str:
-        own = [quote.text for quote in quotes if is_own(quote.graph, quote.path)]
-        return framed("".join(own), "".join(q.text for q in quotes if q.text not in own))
-
-    def _names_of(self, left_out: list[Match], tokens_of_notes: int, has_notes: bool) -> str:
+    def _names_of(self, left_out: list[Match], history: History, has_notes: bool) -> str:
         """A line that names the notes which were left out, or says that the budget is spent."""
-        room = self._token_cap - self.tokens - tokens_of_notes
-        if not left_out or room < tokens_of(_LAST_WORDS):
+        room = self._token_cap - history.tokens - tokens_of(_LAST_WORDS)
+        if not left_out or room < 0:
             return ""
         files = listed([*dict.fromkeys(self._project.shown(m.file) for m in left_out)], 3)
-        notes = listed([self._project.shown(m.subject.file) for m in left_out], _MAX_NAMED)
+        notes = listed([match.subject.place for match in left_out], _MAX_NAMED)
         opening = "\nMore notes" if has_notes else "Notes"
         text = escape_untrusted(f"{opening} that name {files}: {notes}\n")
-        if tokens_of(text + _LAST_WORDS) <= room:
-            return text
-        self.tokens = self._token_cap - tokens_of_notes - tokens_of(_LAST_WORDS)
-        return _LAST_WORDS
+        if tokens_of(text) > room:
+            history.tokens = self._token_cap
+            return _LAST_WORDS
+        history.tokens += tokens_of(text)
+        return text
 
     def _make_quote(self, match: Match) -> _Quote | None:
         """A note whole if it is short, or else its passage on the file. None if it is gone."""
@@ -121,7 +99,7 @@ class Giver:
         if path not in graph.by_path:
             return None
         node, text = graph.by_path[path], graph.text(path)
-        start, end = _span_to_quote(text, match.offset)
+        start, end = _span_to_quote(text, match)
         source = Source(
             name=node.name,
             path=subject.shown_path,
@@ -137,15 +115,16 @@ class Giver:
         texts += [f"WARNING: {warning}" for warning in warnings]
         if passage.strip() == text[body_offset(text) :].strip():
             texts.append(passage)
+            start, end = 0, len(text) + 1
         else:
-            texts += [_heading_above(text, start), passage, _how_to_read(subject, graph, path)]
+            texts += [*lines_above(text, start), passage, _how_to_read(subject, graph, path)]
         details = [f"on {self._project.shown(match.file).rpartition('/')[2]}"]
-        quote = labelled(source, details, texts, self._project.shown(subject.file))
-        return _Quote(quote, source, graph, path)
+        quote = labelled(source, details, texts, subject.place)
+        return _Quote(quote, source, graph, path, (start, end))
 
     def _warnings(self, match: Match, graph: Graph, path: str, line: int) -> list[str]:
         warnings = []
-        if _ERRATA in graph.by_path:
+        if ERRATA in graph.by_path:
             from otto.recall.warnings import warnings_for  # slow to import, and seldom needed
 
             warnings += warnings_for(GraphSet(graph), path)
@@ -172,30 +151,32 @@ def _load(subject: Subject) -> tuple[Graph, str]:
     """A graph that has a note, and the note's path there. It has no more than a warning needs."""
     lobe = subject.entry["lobe"]
     root, path = os.path.realpath(subject.index.file_of(lobe)), subject.path.removeprefix(lobe)
-    only = None if os.path.exists(locate(root, _ERRATA)) else [CORE, path]
+    only = None if os.path.exists(locate(root, ERRATA)) else [CORE, path]
     return Graph(root, clock(), OTTO if lobe else subject.index.layout, only=only), path
 
 
-def _span_to_quote(text: str, offset: int | None) -> Span:
-    """A short body, or the passage at `offset`, or for a note with `paths` its start."""
+def _span_to_quote(text: str, match: Match) -> Span:
+    """A short body, or else the passage that names the file, or else the start of the body."""
     body = start, end = body_offset(text), len(text)
     if start == end:
         return body
-    weight = weight_of(text[start:])
-    chars_by_weight = (end - start) / weight
-    if offset is None or offset <= start or weight <= _MAX_WHOLE_NOTE:
-        most = _MAX_NOTE_WITH_PATHS if offset is None else _MAX_PASSAGE
-        most = end if weight <= _MAX_WHOLE_NOTE else round(most * chars_by_weight)
-        return excerpt(text, (start, start + 1), body, most)
-    return passage_at(text, min(offset, end - 1), body, round(_MAX_PASSAGE * chars_by_weight))
+    if match.subject.is_short:
+        return excerpt(text, body, body, max_chars=0)
+    weight = _MAX_NOTE_WITH_PATHS if match.offset is None else _MAX_PASSAGE
+    max_chars = weight * (end - start) // weight_of(text[start:])
+    if match.offset is None or not start <= match.offset < end:
+        return excerpt(text, (start, start + 1), body, max_chars)
+    return passage_at(text, match.offset, body, max_chars)
 
 
-def _heading_above(text: str, offset: int) -> str:
-    """The heading of the section that a passage lies in, unless that is the note's title."""
-    for section in sections_of(text):
-        if section.content <= offset < section.own_end and section.level > 1:
-            return f"{'#' * section.level} {section.title}"
-    return ""
+def _framed(quotes: list[_Quote]) -> str:
+    own = [quote.text for quote in quotes if is_own(quote.graph, quote.path)]
+    return framed("".join(own), "".join(quote.text for quote in quotes if quote.text not in own))
+
+
+def _fits(quotes: list[_Quote], max_tokens: float, max_bytes: float) -> bool:
+    text = _framed(quotes)
+    return tokens_of(text) < max_tokens and size_of(text) < max_bytes
 
 
 def _how_to_read(subject: Subject, graph: Graph, path: str) -> str:

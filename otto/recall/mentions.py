@@ -10,14 +10,14 @@ from collections import Counter
 from collections.abc import Iterator
 from functools import lru_cache
 
-from otto.text.excerpts import Span, block_spans
+from otto.text.excerpts import Span, block_spans, code_block_spans
 from otto.text.frontmatter import body_offset
 from otto.text.globs import expand_braces
 from otto.text.lines import weight_of
 from otto.text.links import unquote
 
-# Whether a name is the subject of a block, is in prose, and is in a heading or the frontmatter;
-# the offset of its best place in the body; and how often the note has it.
+# Whether a name is the subject of a block, is in prose, and is in a heading or the description;
+# the offset of its best place in the body, or 0; and how often the note has it.
 Mention = tuple[bool, bool, bool, int, int]
 # Where a name stands in a body, from the weakest sign that the note is about it to the strongest.
 _IN_LIST, _IN_PROSE, _AS_SUBJECT, _IN_HEADING = range(4)
@@ -41,11 +41,10 @@ _OTHER_ENTRY = re.compile(r"""(?mx)
     ^(?: match | unless | fires_on | quiet_on | symptom | aliases | supersedes | known_gone
        | imported_\w+ ) : .* (?: \n[ -].* )*
 """)
+_TITLE_ENTRY = re.compile(r"(?m)^(?:description|title|trigger):.*(?:\n .*)*")
 _URL = re.compile(r"://\S+")
-_FENCE = re.compile(r"(?m)^[ \t>]*(?:```|~~~)[^`\n]*$")
-_NOT_PROSE = re.compile(
-    r"(?a)(?<![\w/-])[\w-]*[./]\w[\w./-]*|[^\w\x80-\U0010ffff]+"
-)  # paths, and marks
+# A path, or a run of spaces and marks.
+_NOT_PROSE = re.compile(r"(?a)(?<![\w/-])[\w-]*[./]\w[\w./-]*|[^\w\x80-\U0010ffff]+")
 _MIN_PROSE = 25  # letters in a block. With under half of that for each name, it only lists them.
 _MAX_CHARS = 2000  # of a block, in which the letters are counted
 # A bullet, a number or a bold label, after which a name is the subject of its block.
@@ -53,7 +52,7 @@ _BEFORE_SUBJECT = re.compile(r"[\W\d]{0,20}(?:\*\*[^*]{1,40}\*\*\W{0,6})?")
 
 
 def mentions_in(text: str) -> dict[str, Mention]:
-    """Each name in a note's text that may be a file's. One that ends in a dot lacks its suffix."""
+    """Each name in a note that may be a file's. That of a class or a module ends in a dot."""
     body = body_offset(text)
     text = _URL.sub(_spaces, _OTHER_ENTRY.sub(_spaces, text[:body]) + text[body:])
     found = sorted({*_paths_in(text), *_names_in_spans(text)}, key=lambda item: item[::-1])
@@ -63,12 +62,13 @@ def mentions_in(text: str) -> dict[str, Mention]:
     by_name: dict[str, list[int]] = {}
     for name, offset in found:
         by_name.setdefault(name, []).append(offset)
+    titles = [range(*title.span()) for title in _TITLE_ENTRY.finditer(text, 0, body)]
     mentions = {}
     for name, offsets in by_name.items():
         in_body = [offset for offset in offsets if offset >= body]
-        best = max(in_body, key=places.at, default=body)
-        place = places.at(best) if in_body else _IN_LIST
-        is_in_title = place == _IN_HEADING or offsets[0] < body
+        best = max(in_body, key=places.at, default=0)
+        place = places.at(best) if in_body else _IN_PROSE
+        is_in_title = place == _IN_HEADING or any(o in title for o in offsets for title in titles)
         mentions[name] = (place >= _AS_SUBJECT, place >= _IN_PROSE, is_in_title, best, len(offsets))
     return mentions
 
@@ -99,7 +99,7 @@ def _names_in_spans(text: str) -> Iterator[tuple[str, int]]:
         if name := _CLASS.match(code):
             yield f"{name[0]}.", offset
         elif _MODULE.fullmatch(code):
-            yield f"{code.replace('.', '/')}.py", offset
+            yield f"{code.replace('.', '/')}.", offset
         elif _PATH_WITH_SPACES.fullmatch(code):
             yield code, offset
 
@@ -114,7 +114,7 @@ class _Places:
     def __init__(self, text: str, body: int, found: list[tuple[str, int]]) -> None:
         self._text = text
         self._blocks = block_spans(text, (body, len(text)))
-        self._fences = [fence.start() for fence in _FENCE.finditer(text, body)]
+        self._fences = [end for code in code_block_spans(text, (body, len(text))) for end in code]
         self._prose: dict[Span, int] = {}  # the letters in each block
         offsets = {offset for _, offset in found if offset >= body}
         self._counts = Counter(map(self._block_at, offsets))

@@ -6,7 +6,7 @@ from weakref import WeakKeyDictionary
 from otto.checks.code_check import CodeCheck
 from otto.graph.graph_set import GraphSet
 from otto.recall.file_index import indexes_of
-from otto.recall.file_matches import Match, matches_for, most_specific_first
+from otto.recall.file_matches import History, Match, matches_for, most_specific_first
 from otto.recall.file_notes import Giver
 from otto.recall.project_files import project_of
 from otto.tripwires.result import WORKED
@@ -24,14 +24,14 @@ class NoteTally:
         self._indexes = indexes_of(graphs)
         self._project = project_of(graphs.main.root)
         self._giver = Giver(self._project, graphs.main.config.file_note_token_cap, CodeCheck())
-        self._givers: WeakKeyDictionary[object, Giver] = WeakKeyDictionary()  # by context
+        self._histories: WeakKeyDictionary[object, History] = WeakKeyDictionary()  # by context
         self._matches: dict[str, list[Match]] = {}  # by file
 
     def add_step(self, step: Step) -> None:
         matches = [match for file in self._files_of(step) for match in self._matches_for(file)]
         if matches:
-            giver = self._givers.setdefault(step.context, self._giver.for_new_context())
-            given = giver.give(most_specific_first(matches))
+            history = self._histories.setdefault(step.context, History())
+            given = self._giver.give(most_specific_first(matches), history)
             self.count += len(given.sources)
             self.tokens += given.tokens
 

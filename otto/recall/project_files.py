@@ -29,10 +29,11 @@ _CLASS_SUFFIXES = frozenset(
 class Project:
     """The project for work in `folders`: the working folder, and any that the host started in.
 
-    `memory` is the root of the project's graph, if it has one.
+    `memory` is the root of the project's graph, if it has one. With `is_cached`, a saved listing
+    of the files will do, though it may lack one that is untracked.
     """
 
-    def __init__(self, memory: str | None, folders: list[str]) -> None:
+    def __init__(self, memory: str | None, folders: list[str], is_cached: bool = False) -> None:
         start = os.path.realpath(folders[-1])
         beside = os.path.dirname(memory) if memory else None
         roots = (beside and checkout_root(beside), checkout_root(start), beside)
@@ -40,11 +41,14 @@ class Project:
         self.root = next(has_work, start)
         self.top = canonical(self.root)
         self._beside_memory = [canonical(beside)] if beside else []
+        self._is_cached = is_cached
         self._is_listing_fresh = False
 
     def shown(self, file: str) -> str:
-        """A file's path for a message: from the top of the project, if it is inside."""
-        return file.removeprefix(f"{self.top}/")
+        """A file's path for a message: from the top of the project, or else from `~`."""
+        if file.startswith(f"{self.top}/"):
+            return file.removeprefix(f"{self.top}/")
+        return "~" + file.removeprefix(_home()) if file.startswith(f"{_home()}/") else file
 
     def files_named(self, name: str, folder: str, covers: list[str], known: str = "") -> list[str]:
         """The files that a name may mean, in a note that lies in `folder`.
@@ -60,32 +64,59 @@ class Project:
             return []
         fitting = self._files_ending_with(name)
         is_own = known.startswith(f"{self.top}/") and has_name(known, name)
-        if is_own and fitting != [known] and not self._are_all_there(fitting):
-            self._list_files()  # the listing is older than a new file, or than a removal
+        if is_own and fitting != [known] and not (known in fitting and self._all_exist(fitting)):
+            self.refresh()  # the listing may be older than a new file, or than a removal
             fitting = self._files_ending_with(name)
         if is_own and known not in fitting and (fitting or not os.path.lexists(known)):
             fitting.append(known)  # but one that git ignores is meant only by its whole path
+        if not fitting and os.path.isfile(locate(self.root, name)):
+            return [f"{self.top}/{name}"]  # such as `.env`
         covered = [file for file in fitting if file.startswith((*(f"{c}/" for c in covers),))]
         return covered or fitting
 
+    def may_be_gone(self, name: str, covers: list[str], file: str) -> bool:
+        """Whether a name that is the end of a file's path may be the whole path of a deleted one.
+
+        It may if its folder exists: `src/index.ts`, beside web/src/index.ts and a folder src/.
+        """
+        if name.endswith(".") or name.startswith(("./", "../")):
+            return False
+        places = self._places_of(name, self.top, covers)
+        folders = (self._on_disk(posixpath.dirname(place)) for place in places)
+        return file not in places and any(map(os.path.isdir, folders))
+
     def globs_that_fit(self, globs: list[str], covers: list[str], file: str) -> list[str]:
-        """Those of a note's `paths` that fit a file, or none if one that starts with `!` does."""
-        fitting = [glob for glob in globs if self._fits(glob.removeprefix("!"), covers, file)]
-        return [] if any(glob.startswith("!") for glob in fitting) else fitting
+        """Those of a note's `paths` that fit a file. One with `!` cancels those before it."""
+        fitting: list[str] = []
+        for glob in globs:
+            if self._fits(glob.removeprefix("!"), covers, file):
+                fitting = [] if glob.startswith("!") else [*fitting, glob]
+        return fitting
 
     def files(self) -> list[str]:
         """Every file that git does not ignore."""
-        self._list_files()
         return [f"{self.top}/{path}" for path in self._listing.split("\0") if path]
+
+    def refresh(self) -> str:
+        """List the files anew, unless this process has done so. Returns the listing."""
+        if not self._is_listing_fresh:
+            self._is_listing_fresh = True
+            paths = _files_in_git(self.root) if self._cache else None
+            self._listing = "".join(f"{path}\0" for path in paths or _walked_files(self.root))
+            if self._cache and paths:
+                save_checked(*self._cache, self._listing.encode(errors="surrogateescape"))
+        return self._listing
 
     def _fits(self, glob: str, covers: list[str], file: str) -> bool:
         bases = [*covers, *self._beside_memory, self.top]
         if glob.startswith("~/"):
-            glob, bases = glob[1:], [canonical(os.path.expanduser("~"))]
+            glob, bases = glob[1:], [_home()]
+        elif glob.startswith("/"):
+            bases.append("")  # it may be an absolute path
         elif "/" not in glob.rstrip("/"):
             bases = covers or [self.top]
         paths = [file.removeprefix(f"{base}/") for base in bases if file.startswith(f"{base}/")]
-        return any(fits_path(glob.removeprefix(self.top), path) for path in paths)
+        return any(fits_path(glob, path) for path in paths)
 
     def _places_of(self, name: str, folder: str, covers: list[str]) -> list[str]:
         """Where a name leads, if it is read as a whole path. A bare file name leads nowhere."""
@@ -100,10 +131,10 @@ class Project:
 
     def _on_disk(self, file: str) -> str:
         """Where a file is in the checkout that the agent works in."""
-        return locate(self.root, self.shown(file)) if self.shown(file) != file else file
+        return locate(self.root, self.shown(file)) if file.startswith(f"{self.top}/") else file
 
-    def _are_all_there(self, files: list[str]) -> bool:
-        return bool(files) and all(os.path.lexists(self._on_disk(file)) for file in files)
+    def _all_exist(self, files: list[str]) -> bool:
+        return all(os.path.lexists(self._on_disk(file)) for file in files)
 
     def _files_ending_with(self, name: str) -> list[str]:
         listing = self._listing
@@ -118,8 +149,8 @@ class Project:
     @cached_property
     def _listing(self) -> str:
         """The files' paths from the top, each ended by a NUL. Cached until git's index changes."""
-        data = load_checked(*self._cache) if self._cache else None
-        return self._list_files() if data is None else data.decode(errors="surrogateescape")
+        data = load_checked(*self._cache) if self._cache and self._is_cached else None
+        return self.refresh() if data is None else data.decode(errors="surrogateescape")
 
     @cached_property
     def _cache(self) -> tuple[str, str] | None:
@@ -128,16 +159,6 @@ class Project:
             key = ascii((self.root, current_fingerprint(f"{git}/index")))
             return cache_file(self.root, "listing.code"), key
         return None
-
-    def _list_files(self) -> str:
-        """List the files anew, unless this process has done so."""
-        if not self._is_listing_fresh:
-            self._is_listing_fresh = True
-            paths = _files_in_git(self.root) if self._cache else None
-            self._listing = "".join(f"{path}\0" for path in paths or _walked_files(self.root))
-            if self._cache and paths:
-                save_checked(*self._cache, self._listing.encode(errors="surrogateescape"))
-        return self._listing
 
 
 def project_of(memory: str) -> Project:
@@ -160,10 +181,25 @@ def canonical(path: str) -> str:
 
 
 def has_name(file: str, name: str) -> bool:
-    """Whether a file's path ends with a name. The class `Cart.` fits `Cart.cs` and `Cart.tsx`."""
+    """Whether a file's path ends with a name.
+
+    The class `Cart.` fits `Cart.cs` and `Cart.tsx`. The module `shop/cart.` fits `shop/cart.py`.
+    """
+    if not name.endswith("."):
+        return file.endswith(f"/{name}")
+    return file.rpartition(f"/{name}")[2] in (("py",) if "/" in name else _CLASS_SUFFIXES)
+
+
+def may_be_file_like(file: str, name: str) -> bool:
+    """Whether a name is surely a file's, or is of this file's type. `cart.add` is neither."""
+    suffix = file.rpartition(".")[2]
     if name.endswith("."):
-        return file.rpartition(f"/{name}")[2] in _CLASS_SUFFIXES
-    return file.endswith(f"/{name}")
+        return "/" not in name and suffix in _CLASS_SUFFIXES
+    return name.endswith(f".{suffix}") or bool(re.search(r"/[^/]*\.[^/]+$", name))
+
+
+def _home() -> str:
+    return canonical(os.path.realpath(os.path.expanduser("~")))
 
 
 def _files_in_git(root: str) -> list[str] | None:

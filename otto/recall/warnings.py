@@ -2,7 +2,8 @@
 
 from otto.graph.graph import Graph
 from otto.graph.graph_set import GraphSet
-from otto.graph.ledger import ERRATA, Ledger
+from otto.graph.layouts import ERRATA
+from otto.graph.ledger import Ledger
 from otto.text.display import listed
 
 

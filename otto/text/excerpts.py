@@ -4,7 +4,8 @@ import re
 from collections.abc import Iterator
 from itertools import pairwise
 
-from otto.text.sections import heading_level
+from otto.text.frontmatter import body_offset
+from otto.text.sections import heading_level, sections_of
 from otto.text.sentences import sentence_ends
 
 Span = tuple[int, int]
@@ -16,6 +17,10 @@ _BLOCK_START = r"""(?mx)
 """
 # A sentence of over 600 characters is a listing or data. It is cut at a line, or else at a word.
 _PIECE = r"(?s).{1,600}\Z|.{1,600}\n|.{1,600} |.{600}"
+_FENCED = r"(?ms)^[ \t>]*(?:```|~~~)[^`\n]*$.*?(?:^[ \t>]*(?:```|~~~)[`~ \t]*$|\Z)"
+_LIST_ITEM = r"[ \t>]*(?:[-*+]|\d{1,3}[.)]) "
+_LEAD_IN = r"(?s).*[:：]\**|\*\*[^*]+\*\*"  # it ends in a colon, or is all in bold
+_MAX_LEAD_IN_CHARS = 200
 _MARGIN = 1500  # characters that are looked at beyond an excerpt's reach, to find where it may end
 
 
@@ -27,6 +32,11 @@ def block_spans(text: str, within: Span) -> list[Span]:
     """
     starts = [found.end() for found in re.compile(_BLOCK_START).finditer(text, *within)]
     return list(pairwise(sorted({*within, *starts})))
+
+
+def code_block_spans(text: str, within: Span) -> list[Span]:
+    """The fenced code blocks. This is many times quicker than parsing the markdown."""
+    return [block.span() for block in re.compile(_FENCED).finditer(text, *within)]
 
 
 def excerpt(text: str, needed: Span, within: Span, max_chars: int) -> Span:
@@ -49,7 +59,11 @@ def excerpt(text: str, needed: Span, within: Span, max_chars: int) -> Span:
         if earlier and end - earlier[-1] <= max_chars:
             start = earlier.pop()
         if (start, end) == before:
-            return _trimmed(text, start, end)
+            break
+    last_line = text.rfind("\n", 0, len(text[:end].rstrip())) + 1
+    if last_line >= needed[1] and end < within[1] and heading_level(text[last_line:end]):
+        end = last_line  # a heading whose section did not fit
+    return _trimmed(text, start, end)
 
 
 def passage_at(text: str, offset: int, within: Span, max_chars: int) -> Span:
@@ -58,11 +72,14 @@ def passage_at(text: str, offset: int, within: Span, max_chars: int) -> Span:
     A heading introduces its section, and a line that ends in a colon the rest of its section. A
     list's item introduces the blocks that are indented under it.
     """
+    for code in code_block_spans(text, within):
+        if code[0] <= offset < code[1]:
+            return excerpt(text, (offset, offset + 1), code, max_chars)
     reach = max_chars + _MARGIN
     blocks = block_spans(text, (max(within[0], offset - reach), min(within[1], offset + reach)))
     (start, end), *following = [block for block in blocks if block[1] > offset]
     block = text[start:end]
-    is_lead_in = heading_level(block) or block.rstrip("*\n ").endswith((":", "："))
+    is_lead_in = heading_level(block) or re.fullmatch(_LEAD_IN, block.strip())
     for next_start, next_end in following:
         next_block = text[next_start:next_end]
         is_subsection = 0 < heading_level(block) < heading_level(next_block)
@@ -72,6 +89,41 @@ def passage_at(text: str, offset: int, within: Span, max_chars: int) -> Span:
             break
         end = next_end
     return excerpt(text, (offset, offset + 1), (start, end), max_chars)
+
+
+def lines_above(text: str, start: int) -> list[str]:
+    r"""What an excerpt at `start` stands under, without which it may seem to say the opposite.
+
+    That is its section's heading, the line that introduces it, and the items that it is nested in.
+
+    >>> lines_above("# Ops\n## Data\nNever:\n- tag\n- push\n  - by hand", 34)
+    ['## Data', 'Never:', '- push']
+    """
+    sections = [section for section in sections_of(text) if section.start <= start]
+    if sections and start < sections[-1].content:  # the excerpt starts with its heading
+        return []
+    top = sections[-1].content if sections else body_offset(text)
+    blocks = block_spans(text, (min(top, start), min(len(text), start + _MARGIN)))
+    *earlier, own = [text[a:b] for a, b in blocks if a <= start] or [""]
+    lines: list[str] = []
+    for block in reversed(earlier):
+        is_item, is_in_list = re.match(_LIST_ITEM, block), re.match(_LIST_ITEM, own) or _indent(own)
+        if _indent(block) < _indent(own) or (not is_item and re.fullmatch(_LEAD_IN, block.strip())):
+            lines.insert(0, _shortened(" ".join(block.split())))
+            own = block
+        if not is_in_list or not (is_item or _indent(block)):
+            break
+    if sections and (sections[-1].level > 1 or len(sections) > 1):  # and not the note's title
+        lines.insert(0, f"{'#' * sections[-1].level} {sections[-1].title}")
+    return [line for line in lines if line]
+
+
+def _shortened(lead_in: str) -> str:
+    """The last sentences of a lead-in."""
+    end = len(lead_in)
+    return (
+        lead_in and lead_in[slice(*excerpt(lead_in, (end - 1, end), (0, end), _MAX_LEAD_IN_CHARS))]
+    )
 
 
 def _sentence_ends_in(text: str, within: Span) -> Iterator[int]:

@@ -7,6 +7,7 @@ import re
 from collections.abc import Iterator
 from itertools import pairwise
 
+from otto.text.globs import expand_braces
 from otto.tripwires.shell_syntax import POWERSHELL, Dialect, ShellStatement
 from otto.tripwires.tool_input import files_in_patch
 
@@ -308,7 +309,12 @@ _FILE_PRINTERS = frozenset(
 _FILE_VIEWERS = frozenset(
     ("awk", "jq", "yq", "diff", "tac", "gc", "type", "git diff", "git show", "git blame")
 )
-_SUMMARY_FLAGS = frozenset(("--stat", "--numstat", "--name-only", "--name-status", "--quiet"))
+_SUMMARY_FLAG = r"--(?:\w*stat|name-|summary|brief)"  # of a diff that only lists files
+# An option of `grep` or `rg` whose value is the next word.
+_SEARCH_OPTION = r"""(?x) -[a-zA-Z]*[ABCefgmtT]
+  | --(?: i?glob | type(?:-not)? | include | exclude(?:-dir)?
+        | color | regexp | max-\w+ | \S*context )
+"""
 _SEARCHERS = frozenset(("grep", "egrep", "rg", "ag", "ack", "git grep"))
 _READERS = _FILE_PRINTERS | frozenset(
     (# They search, filter or list.
@@ -351,18 +357,33 @@ def markdown_read_by(commands: tuple[ShellCommand, ...]) -> list[str]:
 
 def _files_shown_by(command: ShellCommand) -> list[str]:
     """The words that may name a file whose text a command shows. A search counts in one file."""
-    inputs = [target for operator, target in command.redirects if operator == "<"]
-    arguments = command.arguments
+    files = [target for operator, target in command.redirects if operator == "<"]
+    arguments, folder = command.arguments, ""
     if command.program == "git":
+        folder = arguments[1] if arguments[:1] == ["-C"] and arguments[1:] else ""
         arguments = from_subcommand("git", arguments)[1:]
-    operands = [word for word in arguments if not word.startswith("-") and "\0" not in word]
     if command.is_among(_SEARCHERS):
-        # A number is the value of an option, as in `-A 5`. The first other word is the pattern.
-        searched = [word for word in operands if not word.isdigit()][1:]
-        return inputs + searched if len(searched) == 1 else []
-    if command.is_among(_FILE_PRINTERS | _FILE_VIEWERS) and _SUMMARY_FLAGS.isdisjoint(arguments):
-        return inputs + [word.removeprefix("HEAD:") for word in operands]
-    return []
+        files += _searched_paths(arguments)
+        if len(files) > 1:
+            return []
+    elif not command.is_among(_FILE_PRINTERS | _FILE_VIEWERS):
+        return []
+    elif not any(re.match(_SUMMARY_FLAG, word) for word in arguments):
+        files += [word for word in arguments if not word.startswith("-")]
+    if command.name == "git show":
+        files = [word.rpartition(":")[2] for word in files]  # as in `main:src/a.py`
+    files = [name for word in files[:_MAX_WORDS] for name in expand_braces(word)]
+    return [os.path.join(folder, word) for word in files[:_MAX_WORDS] if "\0" not in word]
+
+
+def _searched_paths(arguments: list[str]) -> list[str]:
+    """Where `grep` or `rg` looks: `src` for `-t py -n round src`, and for `-e round src`."""
+    operands = []
+    for previous, word in pairwise(["", *arguments]):
+        if not word.startswith("-") and not re.fullmatch(_SEARCH_OPTION, previous):
+            operands.append(word)
+    has_pattern_option = any(re.match(r"-[a-zA-Z]*[ef]$|--regexp", word) for word in arguments)
+    return operands if has_pattern_option else operands[1:]
 
 
 # Tracking the working folder through a line.
@@ -400,7 +421,7 @@ def files_touched_by(commands: tuple[ShellCommand, ...], cwd: str) -> list[str]:
     """The paths of the files that commands show or change. One that they show must exist."""
     touched: list[str] = []
     for command, (folder, *_) in places_of(commands, cwd):
-        shown = [_resolve(word, folder) for word in _files_shown_by(command)[:_MAX_WORDS]]
+        shown = [_resolve(word, folder) for word in _files_shown_by(command)]
         touched += filter(os.path.isfile, shown)
         changed = [word for word in command.changed_files() if not re.search(_NOT_A_FILE, word)]
         touched += [_resolve(word, folder) for word in changed[:_MAX_WORDS]]

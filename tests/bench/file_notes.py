@@ -21,7 +21,7 @@ sys.path.insert(0, str(Path(__file__).resolve().parents[2]))
 from otto.checks.code_check import CodeCheck
 from otto.graph.loader import GraphLoader
 from otto.recall.file_index import indexes_of
-from otto.recall.file_matches import matches_for
+from otto.recall.file_matches import History, matches_for
 from otto.recall.file_notes import Giver
 from otto.recall.project_files import project_of
 
@@ -36,6 +36,7 @@ class Work:
         self.graphs = GraphLoader(memory).for_recall()
         self.project = project_of(self.graphs.main.root)
         self.indexes = indexes_of(self.graphs)
+        self.giver = Giver(self.project, self.graphs.main.config.file_note_token_cap, CodeCheck())
         self.costs = []
         self.deliveries = []
         self.touches = []  # for each changed file, the notes that its piece of work was told of
@@ -56,21 +57,18 @@ class Work:
         for commit in log.split("\1")[1:]:
             yield [path.strip("\n") for path in commit.split("\0") if path.strip("\n")]
 
-    def new_giver(self):
-        return Giver(self.project, self.graphs.main.config.file_note_token_cap, CodeCheck())
-
     def play(self, paths):
-        giver, told = self.new_giver(), set()
+        history, told = History(), set()
         for path in paths:
             matches = matches_for(self.indexes, self.project, [f"{self.project.root}/{path}"])
-            given = giver.give(matches)
+            given = self.giver.give(matches, history)
             for source in given.sources:
                 own = [match for match in matches if match.subject.shown_path == source.path]
-                self.deliveries.append({"file": path, "text": self.new_giver().give(own).text})
+                self.deliveries.append({"file": path, "text": self.giver.give(own, History()).text})
             told.update(source.path for source in given.sources)
             told.update(note for note in given.omitted if note in given.text)
             self.touches.append((path, told))
-        self.costs.append(giver.tokens)
+        self.costs.append(history.tokens)
 
     def candidates(self, rng):
         """Changed files that still exist, each with every note that has its name or its stem."""

@@ -45,7 +45,7 @@ def test_new_warns_of_a_near_duplicate(graph):
 def test_new_warns_of_a_similar_name(graph, existing, name, is_twin):
     graph.add(f"{existing}.md", description="Old")
     notices = graph.memory.new("note", name, description="New").notices
-    assert [notice.split()[0] for notice in notices] == [f"{existing}.md", existing] * is_twin
+    assert [notice.split()[0] for notice in notices] == [f"{existing}.md", "if"] * is_twin
 
 
 @pytest.mark.parametrize(

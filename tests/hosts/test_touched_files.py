@@ -50,7 +50,11 @@ TOUCHES = [
     "grep -n -A 3 round src/fares.py",
     "awk 'NR < 9' < src/fares.py",
     "git diff -- src/fares.py",
-    "git show HEAD:src/fares.py",
+    "git show HEAD~1:src/fares.py",
+    "git -C src diff fares.py",
+    "rg -n --color never 404 src/fares.py",
+    "grep -e a -ne b src/fares.py",
+    "cat src/{pool,fares}.py",
     "sed -i s/a/b/ src/fares.py",
     "cat > src/fares.py <<'END'\nx = 1\nEND",
     "echo x | tee -a src/fares.py 2>&1",
@@ -63,6 +67,10 @@ NEAR_MISSES = [
     "grep -rn round src",
     "rg round src/fares.py src/pool.py",
     "grep src/fares.py src/pool.py",
+    "rg -t py --glob '*.md' src/fares.py",
+    "grep -r round --exclude src/fares.py",
+    "grep -rn 404 docs src/fares.py",
+    "git diff --shortstat -- src/fares.py",
     "cat src/*.py",
     "echo cat src/fares.py",
     "git add src/fares.py && git commit -m 'Mend src/fares.py'",
@@ -115,6 +123,26 @@ def test_a_note_that_was_left_out_is_named_once_and_comes_with_another_file(agen
     graph.add("notes/both.md", "RULE-BOTH in src/fares.py and src/pool.py")
     assert agent.read("src/fares.py").endswith("name src/fares.py: memory/notes/both.md\n")
     assert (agent.read("src/fares.py"), rules_in(agent.read("src/pool.py"))) == ("", ["BOTH"])
+
+
+def test_a_long_note_is_given_once_and_named_for_its_other_passages(agent, graph):
+    body = "src/a.py and src/b.py hold RULE-A.\n\n" + "Tide.\n\n" * 300 + "src/c.py holds RULE-C."
+    graph.add("notes/long.md", body)
+    told = [agent.edit(f"src/{name}.py") for name in "abcc"]
+    assert rules_in(told[0]) == ["A"]
+    assert told[1:] == ["", "Notes that name src/c.py: memory/notes/long.md\n", ""]
+
+
+def test_an_untracked_twin_is_seen_once_it_is_touched_or_a_session_starts(project, agent, graph):
+    graph.add("notes/a.md", "RULE-A in pool.py").add("notes/b.md", "RULE-B in tide.py")
+    commit(Folder(project).write("src/tide.py", ""))
+    agent.start()
+    Folder(project).write("web/pool.py", "")
+    assert agent.edit("web/pool.py") + agent.read("src/pool.py") == ""
+    Folder(project).write("web/tide.py", "")
+    agent = ClaudeCode(project)
+    agent.start()
+    assert agent.read("src/tide.py") == ""
 
 
 def test_a_session_has_a_budget(agent, graph):

@@ -19,6 +19,12 @@ def test_context_counts_weaker_matches_and_passes_over_briefs(graph):
     assert (len(result.sources), "Weaker matches left out: 10\n" in result.text) == (50, True)
 
 
+def test_an_excerpt_keeps_the_line_that_introduces_it(graph):
+    items = "".join(f"- Sail with {count} lifeboats or fewer aboard.\n" for count in range(20))
+    graph.add("a.md", f"## Safety\n\nNever:\n{items}- Overload the ferry.")
+    assert "\n## Safety\nNever:\n- " in graph.memory.context("overload", budget=150).text
+
+
 def test_context(graph):
     graph.add("pool.md", "The pool hangs. See [[cure]] and [[core]].").add("cure.md", "Restart it.")
     result = graph.memory.context("hangs")

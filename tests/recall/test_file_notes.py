@@ -89,6 +89,7 @@ def test_the_files_that_a_text_names(project, graph, body, files, is_in_git):
         ("[util.py]", ["src/util.py", "web/util.py"]),
         ('["src/*.py"]', ["src/fares.py", "src/util.py"]),
         ('["src/**/*.py", "!util.py"]', ["src/fares.py", "src/db/pool.py"]),
+        ('["src/**", "!*.py", "src/util.py"]', ["src/util.py"]),
         ('"src/db/, bin"', ["src/db/pool.py", "bin/deploy"]),
         ('["*.{txt,example}"]', ["docs/Release notes.txt", ".env.example"]),
         ('["web/app/[id]/*"]', ["web/app/[id]/page.tsx"]),
@@ -133,6 +134,15 @@ def test_a_short_note_comes_whole(project, graph):
             "## Money\n- src/fares.py rounds\n  - up",
             id="item",
         ),
+        pytest.param(
+            "Never do these:\n\n- Tag it.\n- By hand:\n  - edit src/fares.py\n  - push",
+            "Never do these:\n- By hand:\n  - edit src/fares.py",
+            id="under-a-lead-in",
+        ),
+        pytest.param(
+            "**Rejected**\n\nWe edit src/fares.py.", "**Rejected**\nWe edit src/fares.py."
+        ),
+        pytest.param("Run:\n```sh\n# check src/fares.py\nmake\n```", None, id="code"),
     ],
 )
 def test_a_long_note_comes_as_its_passage(project, graph, passage, given):
@@ -171,6 +181,39 @@ def test_a_long_note_on_many_files_is_given_only_for_those_that_it_describes(pro
     graph.add("notes/a.md", f"{FILLER}{prose}{listing}- src/db/pool.py\n")
     found = [graph.memory.context(file=f"src/{name}.py") for name in ("fares", "util", "db/pool")]
     assert [(len(one.sources), len(one.omitted)) for one in found] == [(1, 0), (0, 1), (0, 0)]
+
+
+def test_identifiers_do_not_make_a_long_note_one_on_many_files(project, graph):
+    calls = "".join(f"Call `cart.step_{number}` and/or wait.\n\n" for number in range(20))
+    graph.add("notes/a.md", f"{FILLER}{calls}We round each of the legs in src/fares.py.")
+    assert names(graph, "src/fares.py") == ["a"]
+
+
+def test_a_corrected_claim_has_its_warning(project, graph):
+    graph.memory.ledger_add("rounding", "Fares round down.")
+    graph.add("notes/a.md", "src/fares.py follows [[ledger#rounding]].")
+    graph.memory.ledger_correct("rounding", "They round up.")
+    assert "WARNING: [[ledger#rounding]] has been" in graph.memory.context(file="src/fares.py").text
+
+
+def test_a_path_that_may_be_a_deleted_file_s_is_only_named_for_its_namesake(project, graph):
+    (project / "src/fares.py").unlink()
+    found = graph.add("notes/a.md", "Mind src/fares.py.").memory.context(file=FILES[8])
+    assert (found.sources, found.omitted) == ([], ["notes/a.md"])
+
+
+def test_ignored_files_and_those_outside_the_project(project, graph, tmp_path_factory, monkeypatch):
+    home = Folder(tmp_path_factory.mktemp("home")).write(".zshrc", "")
+    monkeypatch.setenv("HOME", str(home.root))
+    commit(project.write(".gitignore", ".env\n").write(".env", ""))
+    for name, options in (
+        ("a", {"body": ".env, ~/.zshrc"}),
+        ("b", {"paths": [".env", "~/.zshrc"]}),
+    ):
+        notices = graph.memory.new("note", name, description=name, **options).notices
+        assert notices == [f"{name} will come with .env, ~/.zshrc"]
+    graph.add("notes/c.md", paths=f'["{home.root}/*"]')
+    assert sorted(names(graph, ".env") + names(graph, home / ".zshrc")) == [*"aabbc"]
 
 
 def test_a_name_that_fits_the_top_file_and_another_is_only_named_there(project, graph):

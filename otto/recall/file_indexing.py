@@ -6,6 +6,7 @@ import heapq
 import marshal
 import re
 import time
+from collections import Counter
 from typing import TypedDict
 
 from otto.checks.code import references
@@ -63,7 +64,7 @@ def rebuild(
     graph = graph or Graph(root, clock(), layout)
     entries: dict[str, bytes] = {}
     lines = []
-    words = []
+    globs = []
     for prefix, owner in graph.with_lobes():
         for own_path in _living_paths(owner):
             path = prefix + own_path
@@ -79,13 +80,13 @@ def rebuild(
             names = {name.rpartition("/")[2] for name in entry["mentions"]}
             if names or entry["globs"]:
                 lines.append("\0".join(["", f"/{path}", *names, ""]))
-            words += [(word, path) for glob in entry["globs"] for word in _literal_parts(glob)]
+            globs += [(glob, path) for glob in entry["globs"]]
     head: Head = {
         "sentinels": _sentinels(graph) if is_complete else {root: None},
         "top_names": [],
         "checksum": checksum_of(graph) if is_complete else 0,
         "names": "".join(lines),
-        "words": words,
+        "words": _rarest_words(globs),
         "token_cap": graph.config.file_note_token_cap,
     }
     return head, entries
@@ -141,11 +142,21 @@ def _living_paths(graph: Graph) -> list[str]:
     return [path for path in graph.shelf_paths if path not in graph.successors]
 
 
-def _literal_parts(glob: str) -> set[str]:
-    """Texts of which the path of any file that fits has one: `src/*.{c,h}` gives `src`."""
-    if glob.startswith("!"):
-        return set()
-    return {max(re.split(r"\[.*\]|[*?/~]", plain), key=len) for plain in expand_braces(glob)}
+def _rarest_words(globs: list[tuple[str, str]]) -> list[tuple[str, str]]:
+    """For each glob and its note, a literal part that any file which fits has in its path.
+
+    It is the part that the fewest globs share: `billing` of `src/billing/*.py`.
+    """
+    parts = [
+        ([word for word in re.split(r"\[.*\]|[*?/~]", plain) if word.strip(".")] or [""], path)
+        for glob, path in globs
+        for plain in expand_braces(glob)
+        if not glob.startswith("!")
+    ]
+    counts = Counter(word for words, _ in parts for word in words)
+    return [
+        (min(words, key=lambda word: (counts[word], -len(word))), path) for words, path in parts
+    ]
 
 
 def _sentinels(graph: Graph) -> dict[str, int | None]:

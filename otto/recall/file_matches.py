@@ -30,20 +30,21 @@ class Subject:
         self.entry = entry
         self.shown_path = index.prefix + path
         self.key = checksum(self.shown_path)  # so that no personal note is named in a project
-        self.file = canonical(index.file_of(path))
+        self._root = project.folder(index.root)
+        self.file = f"{self._root}/{path}"
         # Where a reader finds the note: `memory/notes/a.md`, or `personal:notes/a.md`.
         self.place = self.shown_path if index.prefix else project.shown(self.file)
         self.is_short = entry["weight"] <= MAX_SHORT_WEIGHT
         self._project = project
         folders = [covered_folder(index.root, cover) for cover in entry["covers"]]
-        self._covers = [canonical(folder) for folder in folders if folder]
+        self._covers = [project.folder(folder) for folder in folders if folder]
 
     def files_named(self, name: str, known: str = "") -> list[str]:
         return self._project.files_named(name, posixpath.dirname(self.file), self._covers, known)
 
     def match(self, file: str) -> Match | None:
         """How the note is about a file. None if it is not, or if the file is part of the memory."""
-        root, _, rest = file.partition(f"{canonical(self.index.root)}/")
+        root, _, rest = file.partition(f"{self._root}/")
         if not root and self.index.layout.is_memory(rest):
             return None
         return self._match_by_globs(file) if self.entry["globs"] else self._match_by_names(file)

@@ -19,7 +19,7 @@ from otto.recall.frames import Context, Source, escape_untrusted, framed, is_own
 from otto.recall.project_files import Project
 from otto.text.dates import clock
 from otto.text.display import listed
-from otto.text.excerpts import Span, excerpt, lines_above, passage_at
+from otto.text.excerpts import Span, excerpt, lines_above, passage_at, trimmed
 from otto.text.frontmatter import body_offset
 from otto.text.globs import fits_path
 from otto.text.lines import line_at, size_of, tokens_of, weight_of
@@ -161,7 +161,7 @@ def _span_to_quote(text: str, match: Match) -> Span:
     if start == end:
         return body
     if match.subject.is_short:
-        return excerpt(text, body, body, max_chars=0)
+        return trimmed(text, start, end)
     weight = _MAX_NOTE_WITH_PATHS if match.offset is None else _MAX_PASSAGE
     max_chars = weight * (end - start) // weight_of(text[start:])
     if match.offset is None or not start <= match.offset < end:

@@ -8,7 +8,7 @@ from __future__ import annotations
 import os
 import posixpath
 import re
-from functools import cached_property
+from functools import cache, cached_property
 from itertools import islice
 
 from otto.errors import OttoError
@@ -41,6 +41,7 @@ class Project:
         self.root = next(has_work, start)
         self.top = canonical(self.root)
         self._beside_memory = [canonical(beside)] if beside else []
+        self.folder = cache(canonical)  # many notes share one
         self._is_cached = is_cached
         self._is_listing_fresh = False
 

@@ -63,7 +63,7 @@ def excerpt(text: str, needed: Span, within: Span, max_chars: int) -> Span:
     last_line = text.rfind("\n", 0, len(text[:end].rstrip())) + 1
     if last_line >= needed[1] and end < within[1] and heading_level(text[last_line:end]):
         end = last_line  # a heading whose section did not fit
-    return _trimmed(text, start, end)
+    return trimmed(text, start, end)
 
 
 def passage_at(text: str, offset: int, within: Span, max_chars: int) -> Span:
@@ -145,7 +145,7 @@ def _indent(block: str) -> int:
     return len(block) - len(block.lstrip(" \t"))
 
 
-def _trimmed(text: str, start: int, end: int) -> Span:
+def trimmed(text: str, start: int, end: int) -> Span:
     """A span without the blank lines at its start, and the white space at its end."""
     piece = text[start:end]
     leading_space = piece[: len(piece) - len(piece.lstrip())]

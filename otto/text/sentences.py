@@ -60,7 +60,7 @@ def sentence_ends(line: str) -> Iterator[int]:
 # Extracting paragraphs and list items, without code, chat, credentials or pasted metadata.
 
 # A label that opens a line, such as `Ana:` or `**Port:**`.
-LABEL = re.compile(r"(?:\*\*)?([^\W\d][\w .-]{0,24}?)(?:\*\*)?(?:: |：|:\*\* ) *")
+LABEL = lazy_pattern(r"(?:\*\*)?([^\W\d][\w .-]{0,24}?)(?:\*\*)?(?:: |：|:\*\* ) *")
 _MAX_LINE_LENGTH = 20_000  # a longer line is pasted data
 _MAX_PARENT_LENGTH = 60  # a longer list item is a statement, and not the subject of those under it
 _MIN_WRAPPED_LENGTH = 60  # a shorter line was not wrapped
@@ -68,13 +68,13 @@ _MIN_SECRET_LENGTH = 24
 _MIN_ASSIGNED_SECRET_LENGTH = 6  # after `:` or `=`
 _PARAGRAPH_DEPTH = -1  # above any list item, whose depth is its indent
 _BOLD_LEVEL = 7  # a line that is all in bold serves as the lowest heading
-_BOLD_LINE = re.compile(r"\*\*[^*]+\*\*[:：]?$")
+_BOLD_LINE = lazy_pattern(r"\*\*[^*]+\*\*[:：]?$")
 # What opens a list item or a quoted line.
-_MARKER = re.compile(r"[ \t>]*(?:(?:[-*+•]|\d{1,3}[.)]) +(?:\[[xX]\] +)?|(?<=>))")
-_CHAT_TURN = re.compile(r"(?i)\W{0,6}(user|assistant|human)\**:")
-_TRANSCRIPT_HEADING = re.compile(r"(?m)^#+ (?:Session:|Conversation Summary)")
+_MARKER = lazy_pattern(r"[ \t>]*(?:(?:[-*+•]|\d{1,3}[.)]) +(?:\[[xX]\] +)?|(?<=>))")
+_CHAT_TURN = lazy_pattern(r"(?i)\W{0,6}(user|assistant|human)\**:")
+_TRANSCRIPT_HEADING = lazy_pattern(r"(?m)^#+ (?:Session:|Conversation Summary)")
 # What hosts paste into a log: session fields, JSON, conflict markers and lone tags.
-_PASTED_METADATA = re.compile(
+_PASTED_METADATA = lazy_pattern(
     r"""(?ix)
       \W{0,4} (?: session[ _-]?(?:key|id) | (?:message|chat|sender|conversation)[ _-]?id
         | timestamp | source(?=\W+\S+$) | reason(?=\W+(?:daily|idle)$) | channel(?=\W+\S+$)

@@ -87,7 +87,7 @@ class Project:
             file.parent.mkdir(parents=True, exist_ok=True)
             file.write_text(f"def round_fare_{number}(fare):\n    return fare\n")
             name = [source_file(number), file.name, "that file"][number % 3]
-            fields = f"paths: [{source_file(number)}]\n" * (number % 3 == 2)
+            fields = f"paths: [src/*/{file.name}]\n" * (number % 3 == 2)
             opening = f"In `{name}`, `round_fare_{number}` rounds half up.\n\n"
             self.write_node(f"memory/notes/fare-{number}.md", fields, opening)
 

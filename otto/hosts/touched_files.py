@@ -11,7 +11,7 @@ from contextlib import suppress
 from otto.errors import OttoError
 from otto.graph.discovery import agent_folders
 from otto.hosts.call import Call
-from otto.recall.file_index import FileIndex
+from otto.recall.file_index import FileIndex, files_to_look_up, may_have_notes
 from otto.tripwires.events import checksum
 
 TYPE_CHECKING = False
@@ -27,7 +27,7 @@ def notes_for_call(call: Call, other_text: str) -> str:
     indexes = [scope.file_index for scope in call.scopes]
     if call.event in call.host.events_without_context or not indexes[0].head["token_cap"]:
         return ""
-    files = [file for file in _touched_files(call, indexes) if _may_have_notes(indexes, file)]
+    files = [file for file in _touched_files(call, indexes) if may_have_notes(indexes, file)]
     if not files:
         return ""
     from otto.recall.file_matches import matches_for
@@ -65,19 +65,9 @@ def _project_of(call: Call) -> Project:
 
 
 def _touched_files(call: Call, indexes: list[FileIndex]) -> list[str]:
-    """The call's files. A command is parsed only if one of its words may be a file with notes."""
-    if not call.command:
-        return [os.path.normpath(file) for file in call.files]
-    if not any(index.may_name_in(call.command, call.cwd) for index in indexes):
-        return []
-    from otto.tripwires.shell_command import files_touched_by
-    from otto.tripwires.shell_reader import commands_in
-
-    return files_touched_by(commands_in(call.command, call.is_powershell), call.cwd)
-
-
-def _may_have_notes(indexes: list[FileIndex], file: str) -> bool:
-    return any(index.candidates(file.replace(os.sep, "/")) for index in indexes)
+    if call.command:
+        return files_to_look_up(indexes, call.command, call.cwd, call.is_powershell)
+    return [os.path.normpath(file) for file in call.files]
 
 
 def _was_shown_as_gotcha(call: Call, match: Match) -> bool:

@@ -7,6 +7,7 @@ builds the index.
 from __future__ import annotations
 
 import marshal
+import os
 import re
 from functools import cached_property
 
@@ -135,6 +136,23 @@ class FileIndex:
         save_checked(file_index_file(self.root), self._key, marshal.dumps({**self.head}))
         self._is_rebuilt = True
         return self.head
+
+
+def may_have_notes(indexes: list[FileIndex], file: str) -> bool:
+    """Whether any note may be about a file: a quick filter by its name alone."""
+    return any(index.candidates(file.replace(os.sep, "/")) for index in indexes)
+
+
+def files_to_look_up(
+    indexes: list[FileIndex], line: str, cwd: str, is_powershell: bool
+) -> list[str]:
+    """The files that a command line touches. It is parsed only if a note may be about one."""
+    if not any(index.may_name_in(line, cwd) for index in indexes):
+        return []
+    from otto.tripwires.shell_command import files_touched_by
+    from otto.tripwires.shell_reader import commands_in
+
+    return files_touched_by(commands_in(line, is_powershell), cwd)
 
 
 def indexes_of(graphs: GraphSet) -> list[FileIndex]:

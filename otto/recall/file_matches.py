@@ -9,7 +9,7 @@ from otto.recall.file_index import FileIndex
 from otto.recall.project_files import Project, canonical, has_name, may_be_file_like
 from otto.tripwires.events import checksum
 
-TYPE_CHECKING = False  # a name that fits several files gives nothing, which must be quick
+TYPE_CHECKING = False  # the hook after each call cannot afford to import `file_indexing`
 if TYPE_CHECKING:
     from otto.recall.file_indexing import Entry
 
@@ -29,7 +29,8 @@ class Subject:
         self.path = path
         self.entry = entry
         self.shown_path = index.prefix + path
-        self.key = checksum(self.shown_path)  # so that no personal note is named in a project
+        # The key is stored in the project, where a personal note's path must not appear.
+        self.key = checksum(self.shown_path)
         self._root = project.folder(index.root)
         self.file = f"{self._root}/{path}"
         # Where a reader finds the note: `memory/notes/a.md`, or `personal:notes/a.md`.

@@ -148,7 +148,7 @@ class Giver:
 
 
 def _load(subject: Subject) -> tuple[Graph, str]:
-    """A graph that has a note, and the note's path there. It has no more than a warning needs."""
+    """A note's graph, and its path there. Other nodes are loaded only if there are errata."""
     lobe = subject.entry["lobe"]
     root, path = os.path.realpath(subject.index.file_of(lobe)), subject.path.removeprefix(lobe)
     only = None if os.path.exists(locate(root, ERRATA)) else [CORE, path]

@@ -5,13 +5,11 @@ from weakref import WeakKeyDictionary
 
 from otto.checks.code_check import CodeCheck
 from otto.graph.graph_set import GraphSet
-from otto.recall.file_index import indexes_of
+from otto.recall.file_index import files_to_look_up, indexes_of, may_have_notes
 from otto.recall.file_matches import History, Match, matches_for, most_specific_first
 from otto.recall.file_notes import Giver
 from otto.recall.project_files import project_of
 from otto.tripwires.result import WORKED
-from otto.tripwires.shell_command import files_touched_by
-from otto.tripwires.shell_reader import commands_in
 from otto.tripwires.transcript_formats import Step
 
 
@@ -41,10 +39,8 @@ class NoteTally:
         if not step.command:
             files = step.files if step.result.status == WORKED else ()
             return [os.path.join(cwd, self._moved_here(file, step)) for file in files]
-        if not any(index.may_name_in(step.command, cwd) for index in self._indexes):
-            return []
         command = self._moved_here(step.command, step)
-        return files_touched_by(commands_in(command, step.is_powershell), cwd)
+        return files_to_look_up(self._indexes, command, cwd, step.is_powershell)
 
     def _moved_here(self, text: str, step: Step) -> str:
         """A text with this project's folder in place of the session's, if that lay elsewhere."""
@@ -55,6 +51,7 @@ class NoteTally:
 
     def _matches_for(self, file: str) -> list[Match]:
         if file not in self._matches:
-            has_notes = "\0" not in file and any(index.candidates(file) for index in self._indexes)
-            self._matches[file] = matches_for(self._indexes, self._project, [file] * has_notes)
+            has_notes = "\0" not in file and may_have_notes(self._indexes, file)
+            found = matches_for(self._indexes, self._project, [file]) if has_notes else []
+            self._matches[file] = found
         return self._matches[file]

@@ -68,11 +68,13 @@ class Project:
         if is_own and fitting != [known] and not (known in fitting and self._all_exist(fitting)):
             self.refresh()  # the listing may be older than a new file, or than a removal
             fitting = self._files_ending_with(name)
+        # The listing lacks a file that was just deleted, or that git ignores. An ignored one can
+        # make a name ambiguous, but is never the only file that the name fits.
         if is_own and known not in fitting and (fitting or not os.path.lexists(known)):
-            fitting.append(known)  # but one that git ignores is meant only by its whole path
+            fitting.append(known)
         if not fitting and os.path.isfile(locate(self.root, name)):
             return [f"{self.top}/{name}"]  # such as `.env`
-        covered = [file for file in fitting if file.startswith((*(f"{c}/" for c in covers),))]
+        covered = [file for file in fitting if any(file.startswith(f"{c}/") for c in covers)]
         return covered or fitting
 
     def may_be_gone(self, name: str, covers: list[str], file: str) -> bool:

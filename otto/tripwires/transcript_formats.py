@@ -47,13 +47,12 @@ class Step:
         *,
         command: str = "",
         files: tuple[str, ...] = (),
-        is_powershell: bool = False,
     ) -> None:
         self.id = id
         self.context = context
         self.command = command
         self.files = files
-        self.is_powershell = is_powershell
+        self.is_powershell = False
         self.is_read = False
         self.cwd = context.cwd
         self.result = Result("", UNFINISHED)

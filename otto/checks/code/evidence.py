@@ -340,14 +340,14 @@ def _is_safe_to_fix(reference: Reference, removal: Removal) -> bool:
     added = set(removal.new_name.text) - set(reference.text)
     if not all(char.isalnum() or char in "_./-:%+" for char in added):
         return False  # other characters may mean something to markdown or YAML
-    if reference.is_in_tripwire:
+    if reference.is_in_globs:
         return reference.is_alone or removal.is_one_file
     return reference.is_alone and removal.is_one_file
 
 
 def _describes_the_move(scan: NodeScan, reference: Reference, new_text: str) -> bool:
     """Whether a node needs the old path: it also names the new one, or has `mv` or `cp` for it."""
-    if reference.is_in_tripwire:
+    if reference.is_in_globs:
         return False
     moving = rf"\b(?:mv|cp) [^\n`]*{re.escape(reference.text)}"
     has_new_path = any(other.text == new_text for other in scan.references)

@@ -71,14 +71,14 @@ class Reference(NamedTuple):
     """A reference as it is written, and its offset in the node's text.
 
     `is_alone` is true if it is a whole link, code span, include or glob, and not part of a command.
-    `is_in_tripwire` is true if it is in `paths`, or in a gotcha's globs or their examples.
+    `is_in_globs` is true if it is in `paths`, or in a gotcha's globs or their examples.
     """
 
     kind: str
     text: str
     start: int
     is_alone: bool = False
-    is_in_tripwire: bool = False
+    is_in_globs: bool = False
 
     @property
     def end(self) -> int:
@@ -118,16 +118,16 @@ def _in_frontmatter(node: NodeInfo, text: str) -> Iterator[Reference]:
     else:
         for glob in node.list_of("paths"):
             for offset in _value_offsets(glob, "paths", text) if glob[0] != "!" else ():
-                yield Reference(GLOB, glob, offset, is_alone=True, is_in_tripwire=True)
+                yield Reference(GLOB, glob, offset, is_alone=True, is_in_globs=True)
     if node.tier != "gotcha":
         return
     for key in _GLOB_KEYS:
         for glob in node.list_of(key):
             for offset in _value_offsets(glob, key, text):
                 if "{" in glob and "/" in glob and " " not in glob:  # such as `keys/*.{key,pem}`
-                    yield Reference(GLOB, glob, offset, is_alone=True, is_in_tripwire=True)
+                    yield Reference(GLOB, glob, offset, is_alone=True, is_in_globs=True)
                 for reference in _shifted(_in_command(glob), offset):
-                    yield reference._replace(is_in_tripwire=True)
+                    yield reference._replace(is_in_globs=True)
 
 
 def _value_offsets(value: str, key: str, text: str) -> Iterator[int]:

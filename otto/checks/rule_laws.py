@@ -15,6 +15,7 @@ from otto.graph.node import NodeInfo
 from otto.graph.supersession import SUPERSEDES, superseded_names
 from otto.graph.table import key_group, tier_group
 from otto.text.display import listed, quoted
+from otto.text.fields import CONDITION_KEYS
 from otto.text.names import did_you_mean
 from otto.text.problems import Problem
 
@@ -64,24 +65,27 @@ def _failed_examples(context: LawContext, gotcha: NodeInfo, key: str) -> Iterato
 
 
 def dead_rule(context: LawContext) -> Iterator[Problem]:
-    """Every `match`, `always`, `supersedes` and `covers` can have its effect.
+    """Every key of a tripwire, and every `supersedes` and `covers`, can have its effect.
 
-    Its author believes that it works. A `match` is read only in a gotcha, and `always` only beside
-    a `match`. A bare `*` under `unless` lets everything through. `supersedes` must name one other
-    node of the same graph, and form no cycle. A lobe's `covers` must name folders that exist.
+    Its author believes that it works. A `match` is read only in a gotcha, and `always`, `branch`,
+    `needs`, `then` and `adds` only beside a `match` that they can apply to. A bare `*` under
+    `unless` lets everything through. `supersedes` must name one other node of the same graph, and
+    form no cycle. A lobe's `covers` must name folders that exist.
     """
     for node in context.with_key("match"):
         if node.tier not in ("gotcha", *HISTORY_TIERS):  # an archived gotcha keeps its keys
             cure = "run `otto mv NAME --tier gotcha`, or remove the key"
             yield context.at_key(node, "match", "`match` fires only in a gotcha", cure)
-    for node in context.with_key("always"):
-        if node.tier == "gotcha" and node.is_always and not node.fields.get("match"):
-            message = "`always` does nothing without a `match`"
-            yield context.at_key(node, "always", message, "add the globs that it should stop")
-    for node in context.with_key("unless"):
-        if node.tier == "gotcha" and "*" in node.list_of("unless"):
-            message = "`*` under `unless` lets everything through"
-            yield context.at_key(node, "unless", message, "list only the exceptions")
+    qualified = [
+        node for key in ("always", "unless", *CONDITION_KEYS) for node in context.with_key(key)
+    ]
+    for node in {node.path: node for node in qualified if node.tier == "gotcha"}.values():
+        from otto.tripwires.dead_keys import (
+            dead_keys_of,  # slow to import, and many graphs have none
+        )
+
+        for key, message, cure in dead_keys_of(node):
+            yield context.at_key(node, key, message, cure)
     for node in context.with_key(SUPERSEDES):
         for message, cure in _failed_supersessions(context.graph, node):
             yield context.at_key(node, SUPERSEDES, message, cure)

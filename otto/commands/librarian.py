@@ -6,13 +6,13 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from otto.commands.common.command import Command
-from otto.commands.common.formatting import signal_names, table
+from otto.commands.common.formatting import signal_names, stop_lines, table
 from otto.commands.common.memory import Memory
 from otto.graph.layouts import OTTO
 from otto.text.dates import parse_seconds, write_seconds
 from otto.text.display import counted, listed
 from otto.usage.heat import band_of
-from otto.usage.librarian import LastUse, ShelfReview, Usage
+from otto.usage.librarian import LastUse, ShelfReview, Stops, Usage
 
 _MAX_ROWS = 20
 _write_seconds = lru_cache(maxsize=1024)(write_seconds)  # many nodes share one second
@@ -21,11 +21,15 @@ _ADVICE = {
     "due": "decide on each with `otto review NAME keep|demote`, or edit or rm it",
     "rent": "these unused warnings load in every session; `otto review NAME stand-down` stops that",
     "broken promises": "often read but not credited; reword their description or trigger",
+    "mostly overridden": "the agent went on as before; narrow their globs, or give them `always`",
 }
 
 
 class Rank(NamedTuple):
-    """One shelf node. Times are ISO, in UTC; `last_read` is None if no read was ever seen."""
+    """One shelf node. Times are ISO, in UTC; `last_read` is None if no read was ever seen.
+
+    A gotcha's stop was `heeded` if the agent then did something else, and `overridden` if not.
+    """
 
     name: str
     path: str
@@ -34,6 +38,8 @@ class Rank(NamedTuple):
     heat: float
     band: str
     fired: int
+    heeded: int
+    overridden: int
 
 
 class Shelf(NamedTuple):
@@ -48,6 +54,7 @@ class Shelf(NamedTuple):
     signal: list[str]
     layout: str
     notices: list[str]
+    mostly_overridden: list[str]
 
 
 def run(memory: Memory) -> Shelf:
@@ -66,6 +73,7 @@ def run(memory: Memory) -> Shelf:
         signal=usage.sources,
         layout=graph.layout.name,
         notices=review.notices,
+        mostly_overridden=usage.mostly_overridden,
     )
 
 
@@ -74,7 +82,9 @@ def _rank(use: LastUse, usage: Usage) -> Rank:
     silent_since = None if use.silent_since is None else _write_seconds(use.silent_since)
     last_read = silent_since if use.last_read else None  # a read is where its silence starts
     fired = usage.times_fired(use.path)
-    return Rank(use.name, use.path, last_read, silent_since, heat, band_of(heat), fired)
+    _, heeded, overridden = usage.stops.get(use.path, Stops(use.name, 0, 0))
+    band = band_of(heat)
+    return Rank(use.name, use.path, last_read, silent_since, heat, band, fired, heeded, overridden)
 
 
 def _format_text(result: Shelf, memory: Memory) -> Iterator[str]:
@@ -82,11 +92,14 @@ def _format_text(result: Shelf, memory: Memory) -> Iterator[str]:
     yield f"{size} on the shelf ({result.layout}), judged by {signal_names(result.signal)}\n"
     rows = [_row(rank) for rank in result.ranking[:_MAX_ROWS]]
     yield from table(rows, "<><<", total=len(result.ranking))
+    stops = [Stops(rank.name, rank.heeded, rank.overridden) for rank in result.ranking]
+    yield from stop_lines([gotcha for gotcha in stops if gotcha.heeded or gotcha.overridden])
     names_by_category = {
         "hot": result.hot,
         "due": result.due,
         "rent": [f"{name} (≈{tokens} tokens)" for name, tokens in result.rent_tokens.items()],
         "broken promises": result.broken_promises,
+        "mostly overridden": result.mostly_overridden,
     }
     for category, names in names_by_category.items():
         if names:

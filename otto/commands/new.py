@@ -14,10 +14,10 @@ from otto.commands.common.command import (
     as_list,
     long_text,
     repeated,
-    switch,
 )
 from otto.commands.common.formatting import format_written
 from otto.commands.common.memory import Memory
+from otto.commands.common.rule_options import RULE_OPTIONS, rule_lists
 from otto.edits.command_globs import SIMPLE_COMMAND, globs_for
 from otto.edits.document import checked_text
 from otto.edits.draft import Draft
@@ -32,6 +32,7 @@ from otto.recall.reach import Reach
 from otto.sleep.nearest_passage import nearest_passage_notices
 from otto.text.fields import Value, write_frontmatter
 from otto.text.lines import ended
+from otto.tripwires.dead_keys import dead_keys
 
 # A quoted command, and what it must not be run without: "`uv run` without `--frozen`".
 _QUOTED_COMMAND = rf"""(?x)
@@ -55,12 +56,17 @@ def run(
     always: bool = False,
     symptom: str | Sequence[str] = (),
     paths: str | Sequence[str] | None = None,
+    branch: str | Sequence[str] = (),
+    needs: str | Sequence[str] = (),
+    then: str | Sequence[str] = (),
+    adds: str | Sequence[str] = (),
 ) -> Written:
     """Add a node to a tier: state, gotcha, episode, archive, or note (which is unfiled).
 
     `paths` are the files that it comes with, in place of those that it names. `[]` means none.
     """
-    lists = {"match": as_list(match), "unless": as_list(unless), "symptom": as_list(symptom)}
+    lists = rule_lists(match=match, unless=unless, branch=branch, needs=needs, then=then, adds=adds)
+    lists["symptom"] = as_list(symptom)
     with editing(memory.loader, dry_run) as writer:
         draft = writer.draft(f"new {tier} {name}")
         tier = tier_named(tier, OPEN_TIERS)
@@ -86,6 +92,8 @@ def run(
 
         if tier == "gotcha" and not any(lists["match"]):
             draft.notices.append(_missing_match_notice(name, trigger or ""))
+        elif tier == "gotcha":
+            draft.notices += [f"{message}; {cure}" for _, message, cure in dead_keys(lists, always)]
         reach = Reach(draft.after(), path)
         draft.notices += reach.notices()
         for older, notice in nearest_passage_notices(draft, path).items():
@@ -156,6 +164,8 @@ TIER is the kind of node:
         '    --trigger "about to run a migration" --match "*alembic upgrade*" --body -',
         'otto new gotcha frozen --description "uv run rewrites the lock file" --trigger none \\',
         '    --match "uv run *" --unless "*--frozen*" --always',
+        'otto new gotcha lint-first --description "CI rejects unlinted commits" --trigger none \\',
+        '    --match "git commit*" --needs "make lint"',
     ),
     arguments=(
         argument("tier", "note, gotcha, state, episode or archive", metavar="TIER"),
@@ -176,8 +186,7 @@ TIER is the kind of node:
             "for a gotcha: stop a command, or the edit of a path, that fits this glob",
             "GLOB",
         ),
-        repeated("--unless", "let a matching command through if it also fits this glob", "GLOB"),
-        switch("--always", "stop a matching call every time, and not only once"),
+        *RULE_OPTIONS,
         repeated(
             "--symptom", "for a gotcha: show it when a command prints this exact text", "TEXT"
         ),
@@ -203,6 +212,10 @@ TIER is the kind of node:
             "symptom": "exact error text",
             "match": "globs of commands to stop",
             "unless": "globs of their safe forms",
+            "branch": "only on these",
+            "needs": "commands that must pass first",
+            "then": "commands that must follow",
+            "adds": "only edits that add this text",
             "trigger": "a warning for every session, or none",
             "supersedes": "",
         },

@@ -5,7 +5,13 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from otto.commands.common.command import Command
-from otto.commands.common.formatting import finding_lines, path_prefix, signal_names, table
+from otto.commands.common.formatting import (
+    finding_lines,
+    path_prefix,
+    signal_names,
+    stop_lines,
+    table,
+)
 from otto.commands.common.memory import Memory
 from otto.commands.common.overview import BootFile, overview_of
 from otto.graph.files import portable
@@ -18,7 +24,7 @@ from otto.hosts.installed import WiredHost, installed_hosts
 from otto.text.display import counted, listed, percent, printable
 from otto.text.lines import Cost
 from otto.text.problems import Finding, count_errors
-from otto.usage.librarian import Usage
+from otto.usage.librarian import Stops, Usage
 
 _MAX_SHOWN = 10
 
@@ -41,6 +47,7 @@ class Status(NamedTuple):
     personal: str | None
     stale: list[Finding]
     loads: list[HostLoad]
+    stops: list[Stops]
 
 
 def run(memory: Memory) -> Status:
@@ -74,6 +81,7 @@ def run(memory: Memory) -> Status:
         personal=portable(personal.root) if personal else None,
         stale=[finding for finding in findings if finding.law == "stale-reference"],
         loads=overview.loads,
+        stops=list(usage.stops.values()),
     )
 
 
@@ -93,6 +101,8 @@ def _maintenance_tasks(graph: Graph, findings: list[Finding], usage: Usage) -> I
         yield f"{counted(len(usage.due), 'node')} due for review: run `otto librarian`"
     if broken := usage.broken_promises:
         yield f"{counted(len(broken), 'node')} often read and not credited: run `otto librarian`"
+    if overridden := usage.mostly_overridden:
+        yield f"mostly overridden: {listed(overridden)}; narrow their globs, or give them `always`"
 
 
 def _setup_tasks(graph: Graph) -> Iterator[str]:
@@ -158,6 +168,7 @@ def _memory_lines(result: Status) -> Iterator[str]:
     yield "\n"
     yield from table([_file_row(file) for file in result.files], "<>><")
     yield f"use is judged by {signal_names(result.signal)}\n"
+    yield from stop_lines(result.stops)
 
 
 def _host_lines(host: WiredHost) -> str:

@@ -13,13 +13,15 @@ from otto.graph.layouts import OTTO, PERSONAL
 from otto.graph.node import NodeInfo
 from otto.text.display import listed, printable
 from otto.tripwires.action import Area, is_path
+from otto.tripwires.checkouts import DiskCheckouts
 from otto.tripwires.matcher import TripwireMatcher
 
 
 class Fired(NamedTuple):
     """A gotcha that fired. `trigger` is empty if it has only `match` globs.
 
-    `symptom` is the gotcha's symptom that appears in the action's text, or "".
+    `symptom` is the gotcha's symptom that appears in the action's text, or "". `evidence` says how
+    the action meets its `branch`, `adds`, `needs` and `then`.
     """
 
     name: str
@@ -28,6 +30,7 @@ class Fired(NamedTuple):
     description: str
     always: bool
     symptom: str
+    evidence: list[str]
 
 
 class Tripped(NamedTuple):
@@ -43,34 +46,36 @@ class Tripped(NamedTuple):
 def run(memory: Memory, action: str) -> Tripped:
     """The gotchas that fire on a command, a path, a plan or an error message."""
     graphs = memory.loader.for_recall(otherwise=OTTO)
-    whole_action_matcher = TripwireMatcher(action)
-    folder = memory.loader.folder or graphs.main.root
+    folder = os.path.abspath(memory.loader.folder or graphs.main.root)
+    cwd = _working_folder(folder) if graphs.main.by_path else os.getcwd()  # else only the personal
+    checkouts = DiskCheckouts(cwd, graphs.main.root)
+    whole_action_matcher = TripwireMatcher(action, None, cwd, checkouts)
     fired = []
     notices = []
     for prefix, owner in graphs.by_prefix.items():
-        is_lobe = prefix not in ("", PERSONAL)
-        matcher = _lobe_matcher(owner.covers, action, folder) if is_lobe else whole_action_matcher
-        if matcher:
-            gotchas = filter(matcher.fires, owner.active_gotchas)
-            fired += [_fired(prefix, gotcha, matcher) for gotcha in gotchas]
-            notices += _unreadable_gotcha_notices(prefix, owner)
+        matcher = whole_action_matcher
+        if prefix not in (
+            "",
+            PERSONAL,
+        ):  # a lobe's gotchas apply only in the folders that it covers
+            area = Area(folder, owner.covers)
+            if is_path(action.strip()):
+                if not area.contains(os.path.join(cwd, action.strip())):
+                    continue
+            elif commands := area.commands_in(action, is_powershell=False, cwd=cwd):
+                matcher = TripwireMatcher(action, commands, cwd, checkouts)
+            else:
+                continue
+        gotchas = filter(matcher.fires, owner.active_gotchas)
+        fired += [_fired(prefix, gotcha, matcher) for gotcha in gotchas]
+        notices += _unreadable_gotcha_notices(prefix, owner)
     return Tripped(fired, notices)
 
 
-def _lobe_matcher(covers: list[str], action: str, folder: str) -> TripwireMatcher | None:
-    """A matcher for the part of an action that is in a lobe's `covers` folders; None if no part is.
-
-    A lobe's gotchas apply only there. `folder` is the main graph's. Relative paths in the action
-    start from the working folder if that is in the project, and else from the project's root.
-    """
-    graph_folder = os.path.abspath(folder)
-    area = Area(graph_folder, covers)
+def _working_folder(graph_folder: str) -> str:
+    """Where an action starts: the working folder if that is in the project, and else its root."""
     project = os.path.realpath(checkout_root(graph_folder) or os.path.dirname(graph_folder))
-    cwd = os.getcwd() if is_inside(project, ".") else project
-    if is_path(action.strip()):
-        return TripwireMatcher(action) if area.contains(os.path.join(cwd, action.strip())) else None
-    commands = area.commands_in(action, is_powershell=False, cwd=cwd)
-    return TripwireMatcher(action, commands) if commands else None
+    return os.getcwd() if is_inside(project, ".") else project
 
 
 def _fired(prefix: str, gotcha: NodeInfo, matcher: TripwireMatcher) -> Fired:
@@ -81,6 +86,7 @@ def _fired(prefix: str, gotcha: NodeInfo, matcher: TripwireMatcher) -> Fired:
         description=gotcha.description,
         always=gotcha.is_always,
         symptom=matcher.symptom_of(gotcha),
+        evidence=matcher.evidence_for(gotcha) or [],
     )
 
 
@@ -98,6 +104,7 @@ def _unreadable_gotcha_notices(prefix: str, graph: Graph) -> list[str]:
 def _format_text(result: Tripped, memory: Memory) -> Iterator[str]:
     for gotcha in result.fired:
         yield f"read [[{gotcha.name}]] first ({printable(gotcha.path)}): {gotcha.description}\n"
+        yield from (f"  {printable(sentence)}\n" for sentence in gotcha.evidence)
 
 
 COMMAND = Command(

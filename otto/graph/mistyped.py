@@ -9,7 +9,7 @@ from functools import lru_cache
 from otto.graph.layouts import TIERS
 from otto.graph.node import FALSE_WORDS, NULLS, TRUE_WORDS
 from otto.text.display import printable, quoted
-from otto.text.fields import DATE_KEYS, Value, write_value
+from otto.text.fields import CONDITION_KEYS, DATE_KEYS, RULE_KEYS, Value, write_value
 from otto.text.frontmatter import line_of_key
 from otto.text.globs import split_at_commas
 from otto.text.names import typos_of
@@ -17,7 +17,7 @@ from otto.text.problems import Problem, parse_problem
 
 # The optional keys that Otto reads. Outside its tier, a key such as `match` is the user's own.
 _COMMON_KEYS = ("tier", "aliases", "supersedes", "known_gone", "forward_links", "copy", *DATE_KEYS)
-_TRIPWIRE_KEYS = ("trigger", "match", "unless", "always", "symptom", "fires_on", "quiet_on")
+_TRIPWIRE_KEYS = ("trigger", *RULE_KEYS, "always", "symptom", "fires_on", "quiet_on")
 _KEYS_BY_TIER = {
     "gotcha": (*_COMMON_KEYS, *_TRIPWIRE_KEYS),
     "core": (*_COMMON_KEYS, "covers", "errata_through"),
@@ -25,8 +25,9 @@ _KEYS_BY_TIER = {
 }
 _BOOLEANS = ("always", "forward_links", "copy")
 # `match` and `aliases` are lists too, but the `frontmatter` law already checks their items.
-_LISTS = ("unless", "symptom", "covers", "known_gone")
-_LISTS_WITHOUT_COMMAS = ("match", "unless", "aliases", "known_gone")
+_LISTS = ("unless", *CONDITION_KEYS, "symptom", "covers", "known_gone")
+_GLOB_KEYS = ("match", "unless", "needs", "then")
+_LISTS_WITHOUT_COMMAS = (*_GLOB_KEYS, "branch", "aliases", "known_gone")
 # The syntax of other patterns, and a brace that is left open, each with its cure.
 _NON_GLOB_PATTERNS = {
     r"^\^": "drop the `^`, and write `*` for any text: it is not a regular expression",
@@ -88,7 +89,7 @@ def _wrong_value(key: str, value: Value) -> tuple[str, str] | None:
         return f"`{key}` is {quoted(str(value))}, which is read as false", f"write `{key}: true`"
     if key in _LISTS and len(texts) < len(items):
         return f"`{key}` must be a list of texts", f'put each in quotes: `{key}: ["…", "…"]`'
-    if key in ("match", "unless") and (message_and_cure := _unusable_glob(texts)):
+    if key in _GLOB_KEYS and (message_and_cure := _unusable_glob(texts)):
         return message_and_cure
     if key in _LISTS_WITHOUT_COMMAS:
         return _joined_items(key, texts, is_in_list=isinstance(value, list))

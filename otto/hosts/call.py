@@ -17,8 +17,10 @@ from otto.tripwires.events import (
     marker_owner_without_graph,
     session_key,
     trace_folder,
+    work_file_name,
 )
-from otto.tripwires.tool_input import command_line_of, files_in_patch
+from otto.tripwires.tool_input import Edit, command_line_of, edit_action, edits_in_arguments
+from otto.tripwires.work import Work, load_work
 
 TYPE_CHECKING = False  # importing `typing` would slow the hooks around each tool call
 if TYPE_CHECKING:
@@ -26,7 +28,6 @@ if TYPE_CHECKING:
     from otto.tripwires.shell_command import ShellCommand
     from otto.tripwires.traces import Traces
 
-_PATH_KEYS = ("file_path", "absolute_path", "notebook_path", "filePath", "path")
 _FOLDER_KEYS = ("working_directory", "dir_path", "workdir")  # where a shell call is to run
 _SWITCHES = ("--recall", "--local", "--personal", "--plugin", "--subfolder")
 _VALUE_FLAGS = ("--dir", "--layout", "--room", "--part")
@@ -38,6 +39,10 @@ class Denial(str):
 
 class Approval(str):
     """An answer that lets a call to the plugin's own MCP server run without a prompt."""
+
+
+class Continuation(str):
+    """An answer at the end of a turn, which gives the model this text and one more turn."""
 
 
 class Call:
@@ -86,6 +91,18 @@ class Call:
         return self.scopes[0]
 
     @property
+    def scopes_and_lobes(self) -> list[Scope]:
+        return self.scopes if self.main.is_personal else self.scopes + self.main.lobes
+
+    def gotcha_with_key(self, key: str) -> tuple[Scope, str] | None:
+        """The graph and the path of the gotcha with this `Scope.key_of`, if it still has a rule."""
+        for scope in self.scopes_and_lobes:
+            for path in scope.rule_cache.rules:
+                if scope.key_of(path) == key:
+                    return scope, path
+        return None
+
+    @property
     def is_subagent(self) -> bool:
         return bool(self.agent) or self.event == SUBAGENT
 
@@ -118,6 +135,11 @@ class Call:
         if self.main.is_personal:
             return marker_owner_without_graph(self.cwd)
         return marker_owner(self.main.root, self.main.layout)
+
+    @cached_property
+    def work(self) -> Work:
+        """The session's work, to read. `session_work.changing_work` gives it to change."""
+        return load_work(f"{self.marker_folder}/{work_file_name(self.trace_key)}")
 
     def has_marker(self, occasion: str) -> bool:
         """Whether `markers.first_time` has recorded this occasion for the agent's context."""
@@ -153,16 +175,22 @@ class Call:
         return command_line_of(tool_input.get("command") or tool_input.get("input") or "")
 
     @cached_property
-    def files(self) -> list[str]:
-        """The absolute paths of the files that a tool reads or edits."""
+    def edits(self) -> list[Edit]:
+        """What a file tool does to each file, by its absolute path. For a read, that is nothing."""
         if self.tool_kind in (SHELL, MEMORY, None):
             return []
-        tool_input = self.payload["tool_input"]
-        edits = [tool_input, *tool_input.get("replacements", ())]
-        names = [str(edit[key]) for edit in edits for key in _PATH_KEYS if edit.get(key)]
-        if patch := self._parsed_command[0]:  # a patch tool sends its patch as the command
-            names += files_in_patch(patch)
-        return [os.path.join(self.cwd, name) for name in dict.fromkeys(names)]
+        edits = edits_in_arguments(self.payload["tool_input"])
+        return [Edit(os.path.join(self.cwd, edit.file), edit.old, edit.new) for edit in edits]
+
+    @cached_property
+    def files(self) -> list[str]:
+        """The absolute paths of the files that a tool reads or edits."""
+        return list(dict.fromkeys(edit.file for edit in self.edits))
+
+    @property
+    def action(self) -> str:
+        """What the tool does, as `otto trip` would be told: a command line, or `edit FILE`."""
+        return self.command or edit_action(self.files)
 
 
 def scopes_near(call: Call) -> list[Scope]:
@@ -190,12 +218,14 @@ def is_reached(call: Call, scope: Scope) -> bool:
     """Whether the call runs a command or touches a file in a folder that the graph applies to."""
     if scope.covers is None:
         return True
-    return bool(commands_for(call, scope) if call.command else files_for(call, scope))
+    return bool(commands_for(call, scope) if call.command else edits_for(call, scope))
 
 
-def files_for(call: Call, scope: Scope) -> list[str]:
-    """The call's files that a graph applies to. For a lobe, those in the folders that it covers."""
-    return call.files if scope.covers is None else [*filter(scope.area.contains, call.files)]
+def edits_for(call: Call, scope: Scope) -> list[Edit]:
+    """The call's edits that a graph applies to. For a lobe, those in the folders that it covers."""
+    if scope.covers is None:
+        return call.edits
+    return [edit for edit in call.edits if scope.area.contains(edit.file)]
 
 
 def commands_for(call: Call, scope: Scope) -> list[ShellCommand] | None:

@@ -12,6 +12,7 @@ from otto.graph.git import run_git_without_filters
 from otto.graph.graph import Graph
 from otto.graph.loader import GraphLoader
 from otto.hosts.call import Call
+from otto.hosts.turn_hook import settle_turn
 from otto.text.problems import count_errors
 from otto.text.terminal import notify
 from otto.usage.librarian import ShelfReview
@@ -24,6 +25,7 @@ def at_end(call: Call) -> str:
 
     The work is abandoned shortly before the host's timeout. That is safe, as writes are atomic.
     """
+    settle_turn(call)
     if call.main.is_personal or call.is_duplicate:
         return ""
     worker = threading.Thread(target=_validate_and_review, args=[call], daemon=True)

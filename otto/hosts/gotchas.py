@@ -1,6 +1,7 @@
-"""Showing gotchas to the model: stopping a tool call, or offering them as context after one."""
+"""Showing gotchas to the model: to stop a tool call, after one, or at the end of a turn."""
 
 import time
+from collections.abc import Sequence
 from contextlib import suppress
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -12,59 +13,77 @@ from otto.graph.graph_set import GraphSet
 from otto.graph.node import NodeInfo
 from otto.hosts.call import Call, Denial
 from otto.hosts.scope import Scope
+from otto.hosts.session_work import changing_work
 from otto.text.display import listed, printable, shorten
 from otto.text.frontmatter import body_of
 from otto.tripwires.events import FAILED, checksum
+from otto.tripwires.rules import rule_in, stop_occasion
 from otto.usage.recording import record_use
 
 if TYPE_CHECKING:
     from otto.tripwires.failures import ShellCall
 
 _MAX_GOTCHA_CHARS = 2500
+_MAX_EVIDENCE_CHARS = 400
 _MAX_GIVEN_WHOLE = 3
 _SECONDS_FOR_A_REPLY = 2
 
 
 class Gotcha(NamedTuple):
-    """A gotcha, its graph, and the prefix that its path is shown with."""
+    """A gotcha, its graph, the prefix that its path is shown with, and why it applies now."""
 
     node: NodeInfo
     graph: Graph
     prefix: str
+    evidence: Sequence[str] = ()
 
     @property
     def path(self) -> str:
         return self.prefix + self.node.path
 
 
-def stop(call: Call, firing: dict[Scope, list[str]]) -> str:
-    """Deny a call for the gotchas in `firing` (their paths, by graph), or return "" to allow it.
+def stop(call: Call, firing: dict[Scope, dict[str, list[str]]]) -> str:
+    """Deny a call for the gotchas in `firing`, or return "" to allow it.
 
-    A gotcha with `always` stops every call. Any other stops calls until the model can have read it.
-    If no marker can be saved, such gotchas only warn, or the call could never pass.
+    `firing` has the evidence of each gotcha, by graph and by path. A gotcha with `always` stops
+    every call. Any other stops calls until the model can have read it. If no marker can be saved,
+    such gotchas only warn, or the call could never pass.
     """
-    gotchas = [gotcha for scope, paths in firing.items() for gotcha in _still_active(scope, paths)]
+    gotchas = [gotcha for scope, found in firing.items() for gotcha in _still_active(scope, found)]
     stopping = [gotcha for gotcha in gotchas if gotcha.node.is_always]
     if gotchas and call.is_duplicate:  # Otto's other hook decides, and gives the gotchas' text
         return Denial(_reason(stopping[0].node)) if stopping else ""
     once = [gotcha for gotcha in gotchas if not gotcha.node.is_always]
     try:
         stopping += [gotcha for gotcha in once if _still_stops(call, gotcha)]
+        _record_stops(call, gotchas, stopping)
     except (OSError, OttoError):
         if not stopping:
             return _message_with(call, "The memory has a warning about this call.", once)
     return Denial(_message_with(call, _reason(stopping[0].node), stopping)) if stopping else ""
 
 
-def _still_active(scope: Scope, paths: list[str]) -> list[Gotcha]:
-    """The gotchas at these paths, less any that a node has superseded since they were cached."""
+def remind(call: Call, opening: str, keys: list[str]) -> str:
+    """The text of the gotchas with these `Scope.key_of`, and of what their `then` still awaits."""
+    gotchas = []
+    for key in keys:
+        if found := call.gotcha_with_key(key):
+            scope, path = found
+            if owed := call.work.owed(key, scope.rule_cache.rules[path]["then"]):
+                gotchas += _still_active(scope, {path: [f"`{glob}` has not run" for glob in owed]})
+    return _message_with(call, opening, gotchas) if gotchas else ""
+
+
+def _still_active(scope: Scope, evidence: dict[str, list[str]]) -> list[Gotcha]:
+    """The gotchas at the paths in `evidence`, less any superseded since they were cached."""
     if scope.seems_unchanged:  # so none is newly superseded, and the other nodes need not be loaded
-        graph = scope.partial_graph(paths)
+        graph = scope.partial_graph(list(evidence))
         nodes = graph.tier("gotcha")
     else:
         graph = scope.graph
         nodes = graph.active_gotchas
-    return [Gotcha(node, graph, scope.prefix) for node in nodes if node.path in paths]
+    nodes = [node for node in nodes if node.path in evidence]
+    return [Gotcha(node, graph, scope.prefix, evidence[node.path]) for node in nodes]
 
 
 def explain(call: Call, scopes: list[Scope], shell_call: "ShellCall", completes_fix: bool) -> str:
@@ -108,14 +127,33 @@ def count_use(call: Call, graph: Graph, paths: list[str], fired: bool = False) -
 
 def _still_stops(call: Call, gotcha: Gotcha) -> bool:
     """Whether a gotcha without `always` stops this call. Records the stop, or that it was read."""
-    occasion = f"stopped {gotcha.path}"
-    action = checksum(ascii((call.command, call.files)))
-    stops = call.markers.values_in_marker(call.context_key, occasion)
+    occasion = _occasion(call, gotcha)
+    action = checksum(call.action)
+    stops = call.markers.values_in_marker(call.context_key, f"stopped {occasion}")
     if stops and _has_read_stop(call, gotcha, stops[0][0], is_retry=action in dict(stops).values()):
-        call.markers.first_time(call.context_key, gotcha.path)
+        call.markers.first_time(call.context_key, occasion)
         return False
-    call.markers.add_to_marker(call.context_key, occasion, [time.time(), action])
+    call.markers.add_to_marker(call.context_key, f"stopped {occasion}", [time.time(), action])
     return True
+
+
+def _occasion(call: Call, gotcha: Gotcha) -> str:
+    return stop_occasion(gotcha.path, rule_in(gotcha.node), call.work)
+
+
+def _record_stops(call: Call, firing: list[Gotcha], stopping: list[Gotcha]) -> None:
+    """Open a stop for each gotcha in `stopping`, and close those that the call overrides.
+
+    It overrides a stop by passing although the gotcha fires, or with `always` by being repeated.
+    """
+    with changing_work(call) as work:
+        for gotcha in firing:
+            action = call.action if gotcha.node.is_always else ""
+            stop_id = checksum(f"{call.agent} {_occasion(call, gotcha)} {action}")
+            if gotcha.node.is_always or gotcha not in stopping:
+                work.override(stop_id)
+            if gotcha in stopping:
+                work.add_stop(stop_id, checksum(gotcha.path), bool(gotcha.node.list_of("needs")))
 
 
 def _has_read_stop(call: Call, gotcha: Gotcha, stopped: float, is_retry: bool) -> bool:
@@ -152,19 +190,24 @@ def _message_with(call: Call, opening: str, gotchas: list[Gotcha]) -> str:
 
 
 def _full_text(call: Call, gotcha: Gotcha, code: TimedCheck) -> str:
-    """A gotcha's title, warnings of its stale references, and its body. Also counts a read."""
+    """A gotcha's title, warnings of stale references, evidence and body. Also counts a read."""
     node = gotcha.node
     count_use(call, gotcha.graph, [node.path], fired=True)
     body = shorten(body_of(gotcha.graph.text(node.path)).strip(), _MAX_GOTCHA_CHARS)
     title = f"Gotcha [[{node.name}]] ({printable(gotcha.path)}): {node.description}"
     warnings = stale_warning(code.stale_in(gotcha.graph, [node.path]))
-    return "\n".join([title, *(f"WARNING: {warning}" for warning in warnings), body])
+    lines = [title, *(f"WARNING: {warning}" for warning in warnings)]
+    if gotcha.evidence:
+        lines.append(f"Now: {shorten(printable('; '.join(gotcha.evidence)), _MAX_EVIDENCE_CHARS)}.")
+    return "\n".join([*lines, body])
 
 
 def _reason(gotcha: NodeInfo) -> str:
     """What a stop tells the model first: whether to try again, and what would pass."""
     if not gotcha.is_always:
         return "Otto stopped this call once, to show this. The same call will now pass."
+    if gotcha.list_of("needs"):
+        return f"Otto stops this call until what [[{gotcha.name}]] needs has succeeded."
     reason = f"Otto stops this call every time, because of [[{gotcha.name}]]."
     if unless := gotcha.list_of("unless"):
         reason += f" It lets through a command that fits {listed(unless)}"

@@ -12,7 +12,7 @@ import sys
 from contextlib import suppress
 
 from otto.errors import OttoError
-from otto.hosts.call import Approval, Call, Denial
+from otto.hosts.call import Approval, Call, Continuation, Denial
 from otto.hosts.known import (
     AFTER_TOOL,
     BEFORE_TOOL,
@@ -22,6 +22,7 @@ from otto.hosts.known import (
     START,
     SUBAGENT,
     TOOL_FAILED,
+    TURN_END,
 )
 from otto.tripwires.events import run_marker
 
@@ -40,6 +41,7 @@ _HANDLERS = {
     START: ("start_hook", "at_start"),
     SUBAGENT: ("start_hook", "at_start"),
     PROMPT: ("prompt_hook", "at_prompt"),
+    TURN_END: ("turn_hook", "at_turn_end"),
     COMPACTION: ("pending", "at_compaction"),
     END: ("end_hook", "at_end"),
 }
@@ -88,6 +90,8 @@ def _answer(call: Call, text: str) -> Json:
     """A handler's text as the host's JSON."""
     if isinstance(text, Denial):
         return call.host.denial(call.event_name, text)
+    if isinstance(text, Continuation):
+        return call.host.continuation(call.event_name, text)
     if isinstance(text, Approval):  # only Claude Code is given one
         decision = {"permissionDecision": "allow", "permissionDecisionReason": text}
         return {"hookSpecificOutput": {"hookEventName": call.event_name, **decision}}

@@ -21,6 +21,7 @@ if TYPE_CHECKING:
 # In this file `event` is one of these, and `event_name` is a host's name for it.
 START, SUBAGENT, PROMPT, COMPACTION, END = "start", "subagent", "prompt", "compaction", "end"
 BEFORE_TOOL, AFTER_TOOL, TOOL_FAILED = "before tool", "after tool", "tool failed"
+TURN_END = "turn end"
 # The kinds of tool. MEMORY is one of Otto's own MCP tools.
 READER, SHELL, EDITOR, MEMORY = "reader", "shell", "editor", "memory"
 # The tools that Otto's MCP server lists: always, and with `--allow-writes`.
@@ -154,6 +155,10 @@ class Host:
         decision = {"permissionDecision": "deny", "permissionDecisionReason": reason}
         return {"hookSpecificOutput": {"hookEventName": event_name, **decision}}
 
+    def continuation(self, event_name: str, text: str) -> Json:
+        """The answer at the end of a turn that gives the model a text, and one more turn."""
+        return {"decision": "block", "reason": text}
+
 
 class ClaudeCode(Host):
     name = "claude-code"
@@ -172,6 +177,7 @@ class ClaudeCode(Host):
         "PreToolUse": BEFORE_TOOL,
         "PostToolUse": AFTER_TOOL,
         "PostToolUseFailure": TOOL_FAILED,
+        "Stop": TURN_END,
         "PreCompact": COMPACTION,
         "SessionEnd": END,
     }
@@ -231,6 +237,7 @@ class Codex(Host):
         "UserPromptSubmit": PROMPT,
         "PreToolUse": BEFORE_TOOL,
         "PostToolUse": AFTER_TOOL,
+        "Stop": TURN_END,
         "SessionEnd": END,
     }
     tools = {"Bash": SHELL, "apply_patch": EDITOR, **_memory_tools("mcp__otto__")}
@@ -275,6 +282,7 @@ class Gemini(Host):
         "BeforeAgent": PROMPT,
         "BeforeTool": BEFORE_TOOL,
         "AfterTool": AFTER_TOOL,
+        "AfterAgent": TURN_END,
         "PreCompress": COMPACTION,
         "SessionEnd": END,
     }
@@ -328,6 +336,9 @@ class Gemini(Host):
     def denial(self, event_name: str, reason: str) -> Json:
         return {"decision": "deny", "reason": reason}
 
+    def continuation(self, event_name: str, text: str) -> Json:
+        return self.denial(event_name, text)  # of the model's answer, which it then gives anew
+
 
 class Cursor(Host):
     name = "cursor"
@@ -343,6 +354,7 @@ class Cursor(Host):
         "preToolUse": BEFORE_TOOL,
         "postToolUse": AFTER_TOOL,
         "postToolUseFailure": TOOL_FAILED,
+        "stop": TURN_END,
         "preCompact": COMPACTION,
         "sessionEnd": END,
     }
@@ -384,6 +396,9 @@ class Cursor(Host):
         summary = reason.partition("\n")[0]
         return {"permission": "deny", "agent_message": reason, "user_message": summary}
 
+    def continuation(self, event_name: str, text: str) -> Json:
+        return {"followup_message": text}
+
 
 class Copilot(Host):
     """Copilot CLI, and Copilot in VS Code. They read the same files, and differ in the rest."""
@@ -403,6 +418,7 @@ class Copilot(Host):
         "preToolUse": BEFORE_TOOL,
         "postToolUse": AFTER_TOOL,
         "postToolUseFailure": TOOL_FAILED,
+        "agentStop": TURN_END,
         "preCompact": COMPACTION,
         "sessionEnd": END,
     }
@@ -433,6 +449,7 @@ class Copilot(Host):
         "error": TOOL_FAILED,
         "toolName": BEFORE_TOOL,
         "prompt": PROMPT,
+        "stopReason": TURN_END,
         "agentName": SUBAGENT,
         "trigger": COMPACTION,
         "reason": END,
@@ -485,6 +502,11 @@ class Copilot(Host):
             return decision
         nested = {"hookEventName": event_name, **decision, "additionalContext": reason}
         return decision | {"hookSpecificOutput": nested}
+
+    def continuation(self, event_name: str, text: str) -> Json:
+        decision = super().continuation(event_name, text)
+        nested = {"hookSpecificOutput": {"hookEventName": event_name, **decision}}
+        return decision | nested if event_name else decision
 
 
 def _as_object(value: object, key: str) -> Json:

@@ -14,7 +14,7 @@ from otto.hosts.call import Call, is_reached, lobes_near
 
 # The names of marker files are made from these.
 PENDING_BOOT, PENDING_REMINDER = "owed a boot", "owed a reminder"
-PENDING_NEWS = "pending news"
+PENDING_NEWS, PENDING_DUTIES = "pending news", "pending duties"
 
 
 def with_pending(call: Call, text: str) -> str:
@@ -24,6 +24,10 @@ def with_pending(call: Call, text: str) -> str:
     with suppress(OSError, OttoError):  # where no marker can be kept, nothing is pending
         if _take_marker(call, PENDING_REMINDER):
             text = _joined(reminder(call), text)
+        if _take_marker(call, PENDING_DUTIES):
+            from otto.hosts.turn_hook import duty_reminder
+
+            text = _joined(duty_reminder(call), text)
         if call.has_marker(PENDING_BOOT):
             with call.markers.locked(call.trace_key):
                 text = with_boot(call, text)

@@ -8,7 +8,8 @@ from contextlib import suppress
 from otto.errors import OttoError
 from otto.hosts.call import Call
 from otto.hosts.known import PROMPT
-from otto.hosts.pending import PENDING_REMINDER, reminder, with_pending
+from otto.hosts.pending import PENDING_DUTIES, PENDING_REMINDER, reminder, with_pending
+from otto.hosts.turn_hook import OPENING, settle_turn
 from otto.tripwires.events import ASKED
 
 _CHARS_BEFORE_REQUEST = 300  # these are kept too, since a request may be only "remember that"
@@ -46,6 +47,11 @@ def at_prompt(call: Call) -> str:
     If the host takes no context at a prompt, the reminder is left pending for a later event.
     """
     prompt = str(call.payload.get("prompt") or "").strip()
+    if OPENING in prompt:
+        return ""  # Otto's own reminder, which continues the turn
+    if settle_turn(call):
+        with suppress(OSError, OttoError):
+            call.markers.first_time(call.context_key, PENDING_DUTIES)
     if call.payload.get("source") == "system" or prompt.startswith(("/", "<", "===== ")):
         prompt = ""  # a slash command, a notice from the host, or the boot before a subagent's task
     cannot_add_context = PROMPT in call.host.events_without_context

@@ -11,10 +11,11 @@ from contextlib import suppress
 
 from otto.errors import OttoError
 from otto.graph import files
-from otto.hosts.call import Approval, Call, commands_for, files_for, is_reached, scopes_near
+from otto.hosts.call import Approval, Call, is_reached, scopes_near
 from otto.hosts.known import CLAUDE_PLUGIN_PREFIX, EDITOR, MEMORY, READER, SHELL, TOOL_FAILED
 from otto.hosts.pending import with_pending
 from otto.hosts.scope import Scope
+from otto.hosts.session_work import parsed, record_work
 from otto.tripwires.events import (
     FIXED,
     Event,
@@ -30,9 +31,10 @@ from otto.tripwires.result import (
     WORKED,
     Result,
     is_unfinished,
+    result_in,
     status_of,
 )
-from otto.tripwires.rules import edit_action, fired, nearby
+from otto.tripwires.rules import can_stop, nearby, stop_occasion
 from otto.tripwires.tool_input import MAX_COMMAND_LENGTH
 
 TYPE_CHECKING = False
@@ -44,20 +46,6 @@ _TOO_LONG = (
 )
 
 _OUTPUT_KEYS = ("llmContent", "output", "stdout", "stderr")
-# What Gemini CLI and Codex write around a command's own output.
-_OUTPUT_WRAPPER = r"""(?mx)
-    ^ </?untrusted_context> $ | ^ Output:[ ]? | ^ \w+:[ ]\((?:none|empty)\) $
-  | ^ (?: Command | Directory | Signal | Background[ ]PIDs | Process[ ]Group[ ]PGID | Wall[ ]time
-        | Chunk[ ]ID | Original[ ]token[ ]count ) :[ ] .*
-"""
-# Copilot ends an output with a line such as `<exited with exit code 0>`.
-_EXIT_CODE_LINE = r"<[^<>\n]{0,80} with exit code (-?\d{1,10})>\s*\Z"
-_EXIT_CODE = r"(?m)^(?:Exit [Cc]ode:?|Process exited with code) (-?\d{1,10})\b"
-_UNFINISHED_LINE = r"""(?mx) ^ \[? (?:
-    Signal:[ ]\w | Process[ ]running[ ]with | aborted[ ]by[ ]user | Operation[ ]Cancelled
-  | [Cc]ommand[ ] (?: timed[ ]out | was[ ](?:automatically[ ])?cancelled
-                    | (?: moved[ ]to | is[ ]running[ ]in ) [ ]background )
-)"""
 
 # A command whose output may quote the personal graph.
 _USES_PERSONAL = r"--personal|OTTO_PERSONAL|\botto[ .](?:boot|search|read|context|trip)\b"
@@ -69,7 +57,7 @@ def before_tool(call: Call) -> str:
         return _before_memory_tool(call)
     if call.tool_kind not in (SHELL, EDITOR):
         return ""
-    firing = {scope: paths for scope in scopes_near(call) if (paths := _firing_rules(call, scope))}
+    firing = {scope: found for scope in scopes_near(call) if (found := _firing_rules(call, scope))}
     if firing:
         from otto.hosts.gotchas import stop
 
@@ -79,17 +67,22 @@ def before_tool(call: Call) -> str:
 
 
 def after_tool(call: Call) -> str:
-    """Count reads of nodes, check edits of the graph, trace failures and give the files' notes.
+    """Record the work, count reads, check edits of the graph, trace failures and give notes.
 
     Returns the context to add.
     """
     from otto.hosts.touched_files import notes_for_call  # the hook before a call does not need it
 
     text = ""
-    if call.tool_kind == SHELL:
-        text = _after_command(call, _result_of(call))
-    elif call.tool_kind == EDITOR and _result_of(call).status != FAILED:
-        text = _after_edit(call)
+    if call.tool_kind in (SHELL, EDITOR):
+        result = _result_of(call)
+        record_work(call, result)
+        if call.tool_kind == SHELL:
+            text = _after_command(call, result)
+        elif result.status != FAILED:
+            text = _after_edit(call)
+        else:
+            return with_pending(call, "")
     elif call.tool_kind == READER and call.event != TOOL_FAILED:
         _count_reads(call, call.files)
     else:
@@ -111,18 +104,22 @@ def _before_memory_tool(call: Call) -> str:
     return ""
 
 
-def _firing_rules(call: Call, scope: Scope) -> list[str]:
-    """The paths of the graph's gotchas that match the call and are `always`, or not yet read."""
-    # What the tool is about to do, as `otto trip` would be told: a command, or `edit FILE`.
-    texts = [call.command] if call.command else [*map(edit_action, files_for(call, scope))]
+def _firing_rules(call: Call, scope: Scope) -> dict[str, list[str]]:
+    """The evidence, by path, of the graph's gotchas that stop the call and are not yet read."""
     candidates = {
         path: rule
-        for path, rule in nearby(scope.rule_cache.rules, texts).items()
-        if rule["always"] or not call.has_marker(scope.prefix + path)
+        for path, rule in nearby(scope.rule_cache.rules, call.action, call.edits).items()
+        if can_stop(rule)
+        and (
+            rule["always"]
+            or not call.has_marker(stop_occasion(scope.prefix + path, rule, call.work))
+        )
     }
-    if not candidates:
-        return []
-    return fired(candidates, texts, call.is_powershell, commands_for(call, scope))
+    if not candidates or not is_reached(call, scope):
+        return {}
+    tool_call = parsed(call, scope)
+    found = {path: tool_call.why_stopped(rule, call.work) for path, rule in candidates.items()}
+    return {path: evidence for path, evidence in found.items() if evidence is not None}
 
 
 def _after_command(call: Call, result: Result) -> str:
@@ -251,19 +248,6 @@ def _result_of(call: Call) -> Result:
     exit_code = fields.get("exit_code", fields.get("exitCode"))
     if isinstance(exit_code, int):
         return Result(text, status_of(exit_code))
-    if " with exit code " in text and (last_line := re.search(_EXIT_CODE_LINE, text)):
-        return Result(text[: last_line.start()], status_of(int(last_line[1])))
     # A host that reports every non-zero exit code says nothing of a zero.
     default_status = WORKED if call.host.reports_exit_code else UNKNOWN
-    status = _status_in(text) or (FAILED if error else default_status)
-    if "Output:" in text:  # strip the lines that the host wrote around the command's own output
-        text = re.sub(_OUTPUT_WRAPPER, "", text).strip()
-    return Result(text, status)
-
-
-def _status_in(text: str) -> str | None:
-    """The status in an output line such as `Exit code 1`, whoever printed it. None if absent."""
-    if re.search(_UNFINISHED_LINE, text):
-        return UNFINISHED
-    codes = re.findall(_EXIT_CODE, text)
-    return status_of(int(codes[-1])) if codes else None
+    return result_in(text, FAILED if error else default_status)

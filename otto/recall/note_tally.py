@@ -37,7 +37,7 @@ class NoteTally:
         """The files that a step touched, as they lie in this checkout."""
         cwd = self._moved_here(step.cwd, step)
         if not step.command:
-            files = step.files if step.result.status == WORKED else ()
+            files = [edit.file for edit in step.edits if step.result.status == WORKED]
             return [os.path.join(cwd, self._moved_here(file, step)) for file in files]
         command = self._moved_here(step.command, step)
         return files_to_look_up(self._indexes, command, cwd, step.is_powershell)

@@ -20,7 +20,7 @@ from otto.graph.node import NodeInfo
 from otto.sleep.dream import demotions
 from otto.sleep.proposals import PendingDream, Proposal, Quote, logged_ids
 from otto.text.display import listed, one_line, quoted
-from otto.text.fields import Value, write_frontmatter
+from otto.text.fields import RULE_KEYS, Value, write_frontmatter
 from otto.text.frontmatter import body_offset
 from otto.text.lines import line_at
 from otto.text.names import did_you_mean
@@ -241,7 +241,7 @@ def _copy_keys(document: Document, kept: NodeInfo, duplicate: NodeInfo) -> None:
     for key in ("forward_links", "listed"):
         if duplicate.is_true(key):
             set_key(document, key, "true")
-    for key in ("match", "fires_on", "unless", "symptom"):
+    for key in (*RULE_KEYS, "fires_on", "symptom"):
         if duplicate.tier == "gotcha" and duplicate.list_of(key):
             values: list[Value] = [*dict.fromkeys(kept.list_of(key) + duplicate.list_of(key))]
             set_key(document, key, values)

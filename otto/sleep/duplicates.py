@@ -18,7 +18,7 @@ from otto.sleep.proposals import CHANGE, DUPLICATE, Proposal, Quote, pair_id, pr
 from otto.sleep.similarity import TermIndex, Weights
 from otto.sleep.statements import Statement, is_dated_record, is_living, statements_of_node
 from otto.text.display import listed
-from otto.text.fields import DATE_KEYS
+from otto.text.fields import CONDITION_KEYS, DATE_KEYS, RULE_KEYS
 from otto.text.frontmatter import body_of
 from otto.text.terms import content_terms, term_counts
 
@@ -202,14 +202,15 @@ def _is_duplicate(graph: Graph, first: NodeInfo, second: NodeInfo) -> bool:
 
 
 def _can_merge(nodes: list[NodeInfo]) -> bool:
-    """Whether the nodes with a tripwire all have the same `unless` and `always`.
+    """Whether the nodes with a tripwire all have the same `unless`, `always` and conditions.
 
     Otherwise, after a merge, one gotcha's conditions would apply to another's `match`.
     """
     conditions = set()
     for node in nodes:
-        if any(key in node.fields for key in ("match", "unless", "always")):
-            conditions.add((node.is_always, frozenset(node.list_of("unless"))))
+        if any(key in node.fields for key in (*RULE_KEYS, "always")):
+            lists = [frozenset(node.list_of(key)) for key in ("unless", *CONDITION_KEYS)]
+            conditions.add((node.is_always, *lists))
     return len(conditions) < 2
 
 

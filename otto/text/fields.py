@@ -10,8 +10,11 @@ Value: TypeAlias = str | list["Value"] | dict[str, "Value"]
 # People write prose in these keys, and do not think of quoting it.
 PROSE_KEYS = ("name", "description", "trigger")
 LIST_KEYS = ("aliases", "match", "fires_on", "quiet_on")
+# The lists that make a gotcha's rule: what it is about, and the conditions under which it applies.
+CONDITION_KEYS = ("branch", "needs", "then", "adds")
+RULE_KEYS = ("match", "unless", *CONDITION_KEYS)
 # Also lists of strings, but the type is not enforced: older graphs may use these keys otherwise.
-LOOSE_LIST_KEYS = ("unless", "symptom", "paths")
+LOOSE_LIST_KEYS = ("unless", "symptom", "paths", *CONDITION_KEYS)
 DATE_KEYS = ("updated", "reviewed")
 
 # Text that needs no quotes in any YAML reader, in block or flow style.

@@ -41,18 +41,22 @@ class Action:
         self.candidates = [self.parts[command] for command in commands]
         self._chain_cache: dict[Glob, set[ActionPart]] = {}
 
-    def matches(self, match: Sequence[Glob], unless: Sequence[Glob] = ()) -> bool:
-        """Whether a `match` glob fits a file or command here that no `unless` glob excuses."""
+    def hits(
+        self, match: Sequence[Glob], unless: Sequence[Glob] = ()
+    ) -> Iterator[tuple[ShellCommand, str]]:
+        """Each command that a `match` glob fits and no `unless` glob excuses.
+
+        It comes with the word for the file by which it fits, or with "" if it fits as a command.
+        """
         for glob in match:
-            if self.is_path and _fits_file(glob, self.text, unless):
-                return True
+            if self.is_path and self.parts and _fits_file(glob, self.text, unless):
+                yield next(iter(self.parts)), self.text
             for chain in self._chains_that_fit(glob):
                 if not any(self.is_excused(part, unless) for part in chain):
-                    return True
-            parts = self._candidates_for(glob)
-            if any(self._matches_command(glob, part, unless) for part in parts):
-                return True
-        return False
+                    yield chain[0].command, ""
+            for part in self._candidates_for(glob):
+                for word in self._hits_in(part, glob, unless):
+                    yield part.command, word
 
     def is_excused(self, part: ActionPart, unless: Sequence[Glob]) -> bool:
         """Whether an `unless` glob fits the command or one that runs it, such as `sh -c`."""
@@ -69,19 +73,20 @@ class Action:
                 parts = [part for part in parts if word in part.text]
         return parts
 
-    def _matches_command(self, glob: Glob, part: ActionPart, unless: Sequence[Glob]) -> bool:
-        """Whether the glob fits the command or a file it touches, and no `unless` glob does.
+    def _hits_in(self, part: ActionPart, glob: Glob, unless: Sequence[Glob]) -> list[str]:
+        """The command's files that the glob fits, or `[""]` if it fits the command itself.
 
         A dry run never matches, and neither does a mere mention, as in `echo git push`.
         """
         if part.is_dry_run_for(glob):
-            return False
-        if any(_fits_file(glob, file, unless) for file in part.files):
+            return []
+        if files := [file for file in part.files if _fits_file(glob, file, unless)]:
             # A file glob in `unless` excuses only the file it fits, and was checked above.
-            return not self.is_excused(part, [other for other in unless if not other.is_for_files])
+            others = [other for other in unless if not other.is_for_files]
+            return [] if self.is_excused(part, others) else files
         if glob.is_for_files or part.only_mentions(glob):
-            return False
-        return part.fits(glob) and not self.is_excused(part, unless)
+            return []
+        return [""] if part.fits(glob) and not self.is_excused(part, unless) else []
 
     def _parts_in_chains(self, glob: Glob) -> set[ActionPart]:
         """The commands in any chain that the glob fits. Cached."""
@@ -133,6 +138,16 @@ class ActionPart:
             return True
         is_cmdlet = self.command.dialect is POWERSHELL and "-" in self.command.program
         return glob.fits_in_any_case(self.spellings) if is_cmdlet else glob.fits(self.spellings)
+
+    def runs(self, globs: Sequence[Glob]) -> bool:
+        """Whether a glob fits the command, or a script that it runs. A file's edit is no run."""
+        for glob in globs:
+            if glob.matches_as_typed or all(word in self.text for word in glob.words):
+                runs_script = any(map(glob.fits_file, self.command.executed_files()))
+                fits = not (glob.is_for_files or self.only_mentions(glob)) and self.fits(glob)
+                if (runs_script or fits) and not self.is_dry_run_for(glob):
+                    return True
+        return False
 
     @cached_property
     def spellings(self) -> set[str]:

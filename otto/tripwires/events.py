@@ -91,6 +91,10 @@ def trace_file_name(key: str) -> str:
     return f"{key}.jsonl"
 
 
+def work_file_name(key: str) -> str:
+    return f"{key}.work"
+
+
 def marker_name(key: str, occasion: str) -> str:
     """The name of the file that records that `occasion` has occurred for this key."""
     return f"{key}.{checksum(occasion)}"

@@ -5,8 +5,16 @@ from __future__ import annotations
 import re
 from functools import cached_property, lru_cache
 
-from otto.tripwires.result import FAILED, PLACE_IN_FILE, TROUBLE_WORDS, UNFINISHED, UNKNOWN, Result
-from otto.tripwires.shell_command import ShellCommand, only_reads
+from otto.tripwires.result import (
+    FAILED,
+    PLACE_IN_FILE,
+    TROUBLE_WORDS,
+    UNFINISHED,
+    UNKNOWN,
+    WORKED,
+    Result,
+)
+from otto.tripwires.shell_command import ShellCommand, guarded_by, only_reads
 from otto.tripwires.shell_reader import commands_in
 from otto.tripwires.shell_syntax import SUBSTITUTION
 
@@ -65,6 +73,15 @@ class ShellCall:
         """Whether the call ran to completion without failing."""
         went_to_background = any(command.operator == "&" for command in self.non_readers)
         return self.result.status != UNFINISHED and not went_to_background and not self.has_failed
+
+    def has_succeeded(self, command: ShellCommand) -> bool:
+        """Whether one of the line's commands worked: by the exit code, or else by the output."""
+        guarded = guarded_by(command, self.commands)
+        last = self.commands[-1]
+        decides_exit_code = last in guarded and last.operator != "&"
+        return (decides_exit_code and self.result.status == WORKED) or bool(
+            guarded and self.has_worked
+        )
 
     def _is_own_complaint(self, complaint: re.Match[str]) -> bool:
         """Whether a line such as `cat: a: No such file` is this call's error, and not file text.

@@ -6,6 +6,7 @@ word's stem. A clause is one alternative of a trigger: "push tags or delete bran
 
 from __future__ import annotations
 
+import os
 import re
 from collections.abc import Iterator
 
@@ -14,8 +15,11 @@ from otto.graph.node import NodeInfo
 from otto.text.stems import stem
 from otto.text.terms import content_words
 from otto.text.words import STOP_WORDS, parts_of
-from otto.tripwires.action import Action, ActionPart, is_path
+from otto.tripwires.action import ActionPart, is_path
+from otto.tripwires.checkouts import Checkouts
+from otto.tripwires.conditions import ToolCall
 from otto.tripwires.patterns import Glob, globs_of, has_symptom
+from otto.tripwires.rules import can_stop, rule_in
 from otto.tripwires.shell_command import (
     WITH_SUBCOMMANDS,
     ShellCommand,
@@ -23,6 +27,7 @@ from otto.tripwires.shell_command import (
     takes_only_text,
 )
 from otto.tripwires.shell_reader import code_run_by, emptied_if_phrase
+from otto.tripwires.work import Work
 
 # Commands whose arguments only name something, such as a file or a branch, without changing it.
 # Those arguments are not compared with a trigger.
@@ -57,6 +62,7 @@ _REQUIRED_TERMS = frozenset(
 _CLAUSE_BREAK = r"(?i);|,? or (?:about |before |when |to )"
 # Starts a qualifier such as "while the build runs", which no command line can show.
 _QUALIFIER = r"(?i)\b (?:while|because|so that|which|that|if|unless|by hand)\b|\("
+_EXAMPLE_FOLDER = os.path.abspath("/project")
 _MAX_TRIGGER_LENGTH = 500
 _MAX_ACTION_LENGTH = 1_000_000
 
@@ -65,15 +71,27 @@ _Clause = list[set[str]]
 
 
 class TripwireMatcher:
-    """Checks gotchas against one action, or against `only` some of its commands."""
+    """Checks gotchas against one action, or against `only` some of its commands.
 
-    def __init__(self, text: str, only: list[ShellCommand] | None = None) -> None:
+    The action is taken as a session's first, in `cwd`. With no `checkouts` it is an example, which
+    starts on a branch that fits the gotcha.
+    """
+
+    def __init__(
+        self,
+        text: str,
+        only: list[ShellCommand] | None = None,
+        cwd: str = _EXAMPLE_FOLDER,
+        checkouts: Checkouts | None = None,
+    ) -> None:
         if not text.strip():
             raise OttoError("the action is empty", "give a command, a path or an intent")
         if len(text) > _MAX_ACTION_LENGTH:
             message = f"the action is over the limit of {_MAX_ACTION_LENGTH:,} characters"
             raise OttoError(message, "shorten it")
-        self._action = Action(text, only=only)
+        self._is_example = checkouts is None
+        self._call = ToolCall(text, cwd, checkouts or Checkouts(cwd), only=only)
+        self._action = self._call.action
         self._commands = [
             _CommandTerms(part)
             for part in self._action.candidates
@@ -85,8 +103,10 @@ class TripwireMatcher:
         """Whether the action matches the gotcha's globs or trigger, or contains its symptom."""
         match = globs_of(gotcha.list_of("match"))
         unless = globs_of(gotcha.list_of("unless"))
-        if self._action.matches(match, unless) or self.symptom_of(gotcha):
+        if self.symptom_of(gotcha):
             return True
+        if any(self._action.hits(match, unless)):
+            return self.evidence_for(gotcha) is not None
         is_script_call = self._action.text.startswith("./")
         if self._action.is_path and not is_script_call:
             # When a gotcha has globs, only they decide whether a path fires it.
@@ -95,6 +115,16 @@ class TripwireMatcher:
         # Globs, or a "with" in the trigger, suggest that its author chose every word.
         needs_every_word = bool(match or re.search(r"(?i)\bwith(?:out)?\b", gotcha.trigger))
         return self._describes_command(gotcha.trigger, needs_every_word, unless)
+
+    def evidence_for(self, gotcha: NodeInfo) -> list[str] | None:
+        """Why a gotcha's rule stops the action, or leaves something to run. None if it does not."""
+        rule = rule_in(gotcha)
+        checkouts = self._call.checkouts
+        if self._is_example and rule["branch"]:  # any glob fits its own text
+            checkouts.branches[checkouts.project] = rule["branch"][0]
+        evidence = self._call.why_stopped(rule, Work()) if can_stop(rule) else None
+        followers = [f"`{glob}` must follow" for glob in self._call.left_to_run(rule)]
+        return [*(evidence or ()), *followers] if followers else evidence
 
     def symptom_of(self, gotcha: NodeInfo) -> str:
         """The gotcha's first `symptom` in the action, or "". A mere mention does not count."""

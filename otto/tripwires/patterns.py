@@ -1,4 +1,4 @@
-"""The patterns of a gotcha: the globs of `match` and `unless`, and the texts of `symptom`."""
+"""The patterns of a gotcha: globs such as those of `match`, and the texts of `symptom`."""
 
 from __future__ import annotations
 
@@ -67,6 +67,11 @@ def globs_of(texts: Iterable[str]) -> list[Glob]:
 @lru_cache(maxsize=4096)
 def _globs_of(text: str) -> list[Glob]:
     return [Glob(plain) for plain in fnmatch_patterns(text)]
+
+
+def words_of(texts: Iterable[str]) -> list[list[str]]:
+    """The literal words of each glob that a gotcha's glob strings expand to."""
+    return [glob.words for glob in globs_of(texts)]
 
 
 def _words_of(glob: str) -> list[str]:

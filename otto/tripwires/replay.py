@@ -2,55 +2,113 @@
 
 from __future__ import annotations
 
+import os
+import re
 from collections import Counter, defaultdict
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
+from otto.graph.checkout import checkout_root
+from otto.tripwires.checkouts import Checkouts
+from otto.tripwires.conditions import ToolCall
 from otto.tripwires.events import CHANGED, FIXED, Event
 from otto.tripwires.failures import ShellCall
 from otto.tripwires.fixes import event_for, fix_of
 from otto.tripwires.proposals import FixTally
-from otto.tripwires.redaction import safe_line
-from otto.tripwires.result import FAILED, UNFINISHED, WORKED
-from otto.tripwires.rules import edit_action, fired, nearby
+from otto.tripwires.result import FAILED, UNFINISHED, UNKNOWN, WORKED, Result
+from otto.tripwires.rules import can_stop, may_change_work, nearby, stop_occasion
 from otto.tripwires.symptoms import SymptomFinder
-from otto.tripwires.transcript_formats import Step
+from otto.tripwires.transcript_formats import Step, TurnEnd
+from otto.tripwires.work import Work
 
 if TYPE_CHECKING:
     from otto.tripwires.rules import Rule
 
-_MAX_EXAMPLES = 3
+MAX_EXAMPLES = 3
+# A command that may switch branches, or that prints the name of the present one.
+_ABOUT_BRANCH = re.compile(r"checkout|switch|commit|status|branch|rebase|bisect|init")
+# What `git commit`, `git status` and `git status --short --branch` print.
+_SHOWN_BRANCH = r"(?m)^\[(\S+) [0-9a-f]{7,}\] |\AOn branch (\S+)|\A## (\S+?)(?:\.\.\.|$)"
+
+
+class Break(NamedTuple):
+    """A call that broke a rule. `call` is its id in the transcript, and `action` what it did.
+
+    `evidence` says how it met the rule's conditions. The agent would have been `told` of it, unless
+    an earlier stop had shown the gotcha.
+    """
+
+    session: str
+    call: str
+    time: str
+    action: str
+    evidence: list[str]
+    told: bool
 
 
 class Score:
-    """How often one gotcha would have matched a call, stopped it, or been offered after it."""
+    """How often one gotcha was broken, and would have stopped a call, reminded or been offered."""
 
     def __init__(self) -> None:
         self.matches = 0
+        self.sessions: set[str] = set()  # those with a match
         self.stops: Counter[str] = Counter()  # by the call's real outcome: FAILED, WORKED, ...
+        self.reminders = 0
         self.offers = 0
-        self.examples: list[str] = []
+        self.breaks: list[Break] = []
 
 
 class Replayer:
-    """Totals over past shell calls and edits (steps). `rules` and `scores` are by gotcha path."""
+    """Totals over past sessions. `rules` and `scores` are by gotcha path.
 
-    def __init__(self, rules: dict[str, Rule], finder: SymptomFinder) -> None:
+    `here` has the present project, which stands in where a transcript names no folder. Unless
+    `keeps_all`, a score keeps only a few breaks, as examples.
+    """
+
+    def __init__(
+        self, rules: dict[str, Rule], finder: SymptomFinder, here: Checkouts, keeps_all: bool
+    ) -> None:
         self.scores: defaultdict[str, Score] = defaultdict(Score)
         self.fixes = FixTally()
         self.calls = 0
         self.failures = 0
         self.hidden_failures = 0  # shown by the output, but not by the exit code
         self._rules = rules
+        self._awaiting = {key: rule for key, rule in rules.items() if rule["awaited"]}
+        self._tracks_branch = any(rule["branch"] for rule in rules.values())
         self._finder = finder
+        self._here = here
+        self._keeps_all = keeps_all
         self._since_failure: dict[str, list[Event]] = {}  # by session, while a failure is open
+        self.start_session()
+
+    def start_session(self) -> None:
+        """Forget the last session's state. A session's subagents share it."""
+        self._work = Work()
+        self._checkouts: Checkouts | None = None
+        self._causes: dict[str, Step] = {}  # the step that last made each rule's `then` due
 
     def add_step(self, step: Step) -> None:
-        if step.command:
-            self._add_call(step)
-        elif not step.is_read:
-            self._add_edit(step)
+        if step.is_read:
+            return
+        outcome = step.result.status
+        if not step.is_repeat:
+            outcome = self._add_call(step) if step.command else self._add_edit(step)
+        self._apply_rules(step, outcome)
 
-    def _add_call(self, step: Step) -> None:
+    def end_turn(self, end: TurnEnd) -> None:
+        """Count a break for each `then` that is left undone, unless the user cut the turn short."""
+        work = self._work
+        for key in work.remind():
+            step = self._causes.pop(key, None)  # None if `always` has kept it from an earlier turn
+            if step and not (end.is_interrupted or step.is_repeat):
+                self.scores[key].reminders += 1
+                owed = work.owed(key, self._rules[key]["then"])
+                self._add_break(key, step, [f"`{glob}` did not follow" for glob in owed], True)
+        work.end_turn()
+        work.start_turn()
+
+    def _add_call(self, step: Step) -> str:
+        """Count a shell call, its failure and the gotchas for its output. Returns its outcome."""
         call = ShellCall(step.command, step.result, step.is_powershell)
         self.calls += 1
         outcome = WORKED if call.has_worked else UNFINISHED
@@ -58,31 +116,73 @@ class Replayer:
             outcome = FAILED
             self.failures += 1
             self.hidden_failures += step.result.status != FAILED
-        self._count_stops(step, [step.command], outcome)
         for gotcha in self._finder.gotchas_for(call):
             if step.context.first_time(f"offer {gotcha.path}"):
                 self.scores[gotcha.path].offers += 1
         self._track_fix(step.context.session, call)
+        return outcome
 
-    def _add_edit(self, step: Step) -> None:
-        """Count an edit's stops. While a failure is open, note the edit, which may be its fix."""
-        self._count_stops(step, [*map(edit_action, step.files)], step.result.status)
+    def _add_edit(self, step: Step) -> str:
+        """While a failure is open, note an edit, which may be its fix. Returns its outcome."""
         events = self._since_failure.get(step.context.session)
         if events and step.result.status == WORKED and events[-1].kind != CHANGED:
-            events.append(Event(time=0, kind=CHANGED, subject=step.files[0]))
+            events.append(Event(time=0, kind=CHANGED, subject=step.edits[0].file))
+        return step.result.status
 
-    def _count_stops(self, step: Step, actions: list[str], outcome: str) -> None:
-        """Count each gotcha that matches, and a stop too if it has `always` or is not yet shown."""
-        candidates = nearby(self._rules, actions)
-        for key in fired(candidates, actions, step.is_powershell):
-            score = self.scores[key]
-            score.matches += 1
-            if candidates[key]["always"] or step.context.first_time(f"stop {key}"):
-                score.stops[outcome] += 1
-                if len(score.examples) < _MAX_EXAMPLES:
-                    example = safe_line(actions[0])
-                    if example not in score.examples:
-                        score.examples.append(example)
+    def _apply_rules(self, step: Step, outcome: str) -> None:
+        """Do what the hooks would before and after a call."""
+        checkouts = self._checkouts = self._checkouts or self._checkouts_of(step)
+        cwd = step.cwd or checkouts.project
+        if step.branch is not None:
+            checkouts.branches[checkouts.top_of(os.path.normpath(cwd))] = step.branch
+        candidates = nearby(self._rules, step.action, step.edits)
+        changes_work = self._awaiting and may_change_work(self._work, self._awaiting, step.command)
+        is_about_branch = self._tracks_branch and _ABOUT_BRANCH.search(step.command)
+        if not (candidates or changes_work or is_about_branch):
+            return
+        call = ToolCall(
+            step.action, cwd, checkouts, is_powershell=step.is_powershell, edits=step.edits
+        )
+        if is_about_branch and step.branch is None:
+            _correct_branch(call, step.result.output)
+        for key, rule in candidates.items():
+            if can_stop(rule) and not step.is_repeat:
+                self._count_stop(key, call, step, outcome)
+        result = step.result if step.has_result else Result("", UNKNOWN)
+        if changes_work:
+            call.record(self._work, self._awaiting, result, now=0)
+        self._causes |= dict.fromkeys(call.add_duties(self._work, candidates, result), step)
+        if is_about_branch and result.status != UNFINISHED:
+            for top, branch in call.switches().items():
+                checkouts.branches[top] = "" if result.status == FAILED else branch
+
+    def _checkouts_of(self, step: Step) -> Checkouts:
+        start = os.path.normpath(step.context.start or self._here.project)
+        top = checkout_root(start) if os.path.isabs(start) and os.path.isdir(start) else None
+        return Checkouts(top or start, self._here.memory)
+
+    def _count_stop(self, key: str, call: ToolCall, step: Step, outcome: str) -> None:
+        """Count a break if the rule fires, and a stop if it has `always` or is not yet shown."""
+        rule = self._rules[key]
+        evidence = call.why_stopped(rule, self._work)
+        if evidence is None:
+            return
+        occasion = stop_occasion(key, rule, self._work)
+        is_stopped = rule["always"] or step.context.first_time(f"stop {occasion}")
+        if is_stopped:
+            self.scores[key].stops[outcome] += 1
+            self._work.add_stop(occasion, key, bool(rule["needs"]))
+        self._add_break(key, step, evidence, is_stopped)
+
+    def _add_break(self, key: str, step: Step, evidence: list[str], is_told: bool) -> None:
+        score = self.scores[key]
+        score.matches += 1
+        score.sessions.add(step.context.session)
+        is_example = is_told and len(score.breaks) < MAX_EXAMPLES
+        is_example = is_example and all(other.action != step.action for other in score.breaks)
+        if self._keeps_all or is_example:
+            session = step.context.session
+            score.breaks.append(Break(session, step.id, step.time, step.action, evidence, is_told))
 
     def _track_fix(self, session: str, call: ShellCall) -> None:
         """Record the call's event as the hook would, and tally the fix if it completes one."""
@@ -99,3 +199,14 @@ class Replayer:
             del self._since_failure[session]
             if fix := fix_of(events):
                 self.fixes.add(session, [fix])
+
+
+def _correct_branch(call: ToolCall, output: str) -> None:
+    """Take the branch from git's own output, where the host gives it only at a session's start.
+
+    The user may have switched branches between two turns.
+    """
+    tops = call.tops_of({"git commit", "git status"})
+    shown = re.search(_SHOWN_BRANCH, output) if len(tops) == 1 else None
+    if shown and not call.switches() and (top := tops.pop()) in call.checkouts.branches:
+        call.checkouts.branches[top] = shown[shown.lastindex or 0]

@@ -28,6 +28,21 @@ TROUBLE_WORDS = (
 )  # fmt: skip
 PLACE_IN_FILE = r":\d+:\d+:? "  # as in `app.go:12:5: `
 
+# What Gemini CLI and Codex write around a command's own output.
+_OUTPUT_WRAPPER = r"""(?mx)
+    ^ </?untrusted_context> $ | ^ Output:[ ]? | ^ \w+:[ ]\((?:none|empty)\) $
+  | ^ (?: Command | Directory | Signal | Background[ ]PIDs | Process[ ]Group[ ]PGID | Wall[ ]time
+        | Chunk[ ]ID | Original[ ]token[ ]count ) :[ ] .*
+"""
+# Copilot ends an output with a line such as `<exited with exit code 0>`.
+_EXIT_CODE_LINE = r"<[^<>\n]{0,80} with exit code (-?\d{1,10})>\s*\Z"
+_EXIT_CODE = r"(?m)^(?:Exit [Cc]ode:?|Process exited with code) (-?\d{1,10})\b"
+_UNFINISHED_LINE = r"""(?mx) ^ \[? (?:
+    Signal:[ ]\w | Process[ ]running[ ]with | aborted[ ]by[ ]user | Operation[ ]Cancelled
+  | [Cc]ommand[ ] (?: timed[ ]out | was[ ](?:automatically[ ])?cancelled
+                    | (?: moved[ ]to | is[ ]running[ ]in ) [ ]background )
+)"""
+
 
 class Result:
     """A call's output, without colours, and its status."""
@@ -51,6 +66,20 @@ class Result:
             return False  # no pipe, later command or substitution can have hidden the exit code
         text = self.output.lower()
         return any(word in text for word in TROUBLE_WORDS) or bool(re.search(PLACE_IN_FILE, text))
+
+
+def result_in(text: str, default_status: str) -> Result:
+    """The result in a text that may have a line such as `Exit code 1`, whoever printed that."""
+    if " with exit code " in text and (last_line := re.search(_EXIT_CODE_LINE, text)):
+        return Result(text[: last_line.start()], status_of(int(last_line[1])))
+    status = default_status
+    if re.search(_UNFINISHED_LINE, text):
+        status = UNFINISHED
+    elif codes := re.findall(_EXIT_CODE, text):
+        status = status_of(int(codes[-1]))
+    if "Output:" in text:  # strip the lines that the host wrote around the command's own output
+        text = re.sub(_OUTPUT_WRAPPER, "", text).strip()
+    return Result(text, status)
 
 
 def status_of(exit_code: int) -> str:

@@ -1,4 +1,4 @@
-"""Which gotchas stop a call, by their `match` and `unless`, and the hooks' cache of those rules."""
+"""Gotchas as rules, the quick filters that spare most calls any parsing, and the hooks' cache."""
 
 from __future__ import annotations
 
@@ -16,85 +16,131 @@ from otto.graph.cache import (
 )
 from otto.graph.files import locate, portable, relative
 from otto.graph.layouts import CONFIG
-from otto.tripwires.patterns import globs_of, searchable
+from otto.tripwires.patterns import searchable, words_of
 
 TYPE_CHECKING = False  # the hook before each tool call cannot afford these imports
 if TYPE_CHECKING:
-    from collections.abc import Iterable, Sequence
-    from typing import Any, TypedDict
+    from collections.abc import Iterable, Mapping, Sequence
+    from typing import TypedDict
 
     from otto.graph.node import NodeInfo
-    from otto.tripwires.shell_command import ShellCommand
+    from otto.tripwires.tool_input import Edit
+    from otto.tripwires.work import Work
 
     class Rule(TypedDict):
         """Plain values, so that the hook can cache them."""
 
         match: list[str]
-        words: list[list[str]]  # those of each `Glob` of `match`
+        words: list[list[str]]  # the `words_of` its `match`
         unless: list[str]
+        branch: list[str]
+        needs: list[str]
+        then: list[str]
+        awaited: list[tuple[str, str, list[str]]]  # "needs" or "then", a glob, and its words
+        adds: list[str]
         always: bool
 
 
-def rule_of(match: Sequence[str], unless: Iterable[str], always: bool) -> Rule:
+# Each command that `ShellCommand.changed_files` knows, and that an agent can run, has one of these.
+_SIGNS_OF_EDIT = (
+    *("rm ", "mv ", "cp ", "sed -", "perl ", "tee ", "touch ", "truncate ", "del "),
+    *("patch", " apply", "-item ", "-content ", "out-file "),
+)
+
+
+def rule_of(lists: Mapping[str, Sequence[str]], always: bool) -> Rule:
+    """The rule for a gotcha's lists, by key. Only `match` is required."""
     return {
-        "match": [*match],
-        "words": [glob.words for glob in globs_of(match)],
-        "unless": [*unless],
+        "match": [*lists["match"]],
+        "words": words_of(lists["match"]),
+        "unless": [*lists.get("unless", ())],
+        "branch": [*lists.get("branch", ())],
+        "needs": [*lists.get("needs", ())],
+        "then": [*lists.get("then", ())],
+        "awaited": [
+            (key, glob, words)
+            for key in ("needs", "then")
+            for glob in lists.get(key, ())
+            for words in words_of([glob])
+        ],
+        "adds": [*lists.get("adds", ())],
         "always": always,
     }
 
 
+def rule_in(gotcha: NodeInfo) -> Rule:
+    from otto.text.fields import RULE_KEYS  # it imports `typing`
+
+    return rule_of({key: gotcha.list_of(key) for key in RULE_KEYS}, gotcha.is_always)
+
+
 def rules_of(gotchas: Iterable[NodeInfo]) -> dict[str, Rule]:
     """The rule of each gotcha that has a `match`, by its path."""
-    return {
-        gotcha.path: rule_of(gotcha.list_of("match"), gotcha.list_of("unless"), gotcha.is_always)
-        for gotcha in gotchas
-        if gotcha.list_of("match")
-    }
+    return {gotcha.path: rule_in(gotcha) for gotcha in gotchas if gotcha.list_of("match")}
 
 
-def nearby(rules: dict[str, Rule], texts: list[str]) -> dict[str, Rule]:
-    """The rules that could match the actions in `texts`: a quick filter to apply before `fired`.
+def can_stop(rule: Rule) -> bool:
+    """Whether a rule ever stops a call. With `then`, only an open need does."""
+    return bool(rule["needs"]) or not rule["then"]
 
-    A rule passes if the texts contain every literal word of one of its globs.
+
+def stop_occasion(key: str, rule: Rule, work: Work) -> str:
+    """What a gotcha without `always` stops once for. With `needs`, each version of the work."""
+    return f"{key} {work.version}" if rule["needs"] else key
+
+
+def nearby(rules: dict[str, Rule], action: str, edits: Sequence[Edit] = ()) -> dict[str, Rule]:
+    """The rules that could match a command line, or the `edit_action` of some `edits`.
+
+    A rule passes if the action has every literal word of one of its globs, and the call writes one
+    of its `adds`, if it has any.
     """
-    text = searchable(" ".join(texts))
+    text = searchable(action)
     found = {}
     for key, rule in rules.items():
         for words in rule["words"]:
             if words[0] in text and all(word in text for word in words):
-                found[key] = rule
+                if not rule["adds"] or any(_may_add(added, text, edits) for added in rule["adds"]):
+                    found[key] = rule
+                break
     return found
 
 
-def fired(
-    rules: dict[str, Rule],
-    texts: list[str],
-    is_powershell: bool = False,
-    only: list[ShellCommand] | None = None,
-) -> list[str]:
-    """The keys of the rules that match one of the actions in `texts`.
+def _may_add(added: str, line: str, edits: Sequence[Edit]) -> bool:
+    first_line = added.partition("\n")[0]  # since the line ends may differ
+    return (
+        any(first_line in edit.new for edit in edits) if edits else searchable(first_line) in line
+    )
 
-    If `only` is given, the other commands in a command line are not considered.
+
+def runnable(rules: dict[str, Rule], line: str) -> tuple[set[str], set[str]]:
+    """The globs of `needs`, and of `then`, that a command line could run: it has their words."""
+    text = searchable(line)
+    found: dict[str, set[str]] = {"needs": set(), "then": set()}
+    for rule in rules.values():
+        for key, glob, words in rule["awaited"]:
+            if words[0] in text and all(word in text for word in words):
+                found[key].add(glob)
+    return found["needs"], found["then"]
+
+
+def may_change_work(work: Work, rules: dict[str, Rule], line: str) -> bool:
+    """Whether a call could meet a need or make one due, or discharge a duty.
+
+    `line` is empty for an edit by a file tool.
     """
-    if not rules:
-        return []
-    from otto.tripwires.action import Action  # slow to import, and most calls have no rule nearby
-
-    actions = [Action(text, is_powershell, only) for text in texts]
-    keys = []
-    for key, rule in rules.items():
-        match = globs_of(rule["match"])
-        unless = globs_of(rule["unless"])
-        if any(action.matches(match, unless) for action in actions):
-            keys.append(key)
-    return keys
+    if not line:
+        return work.is_tracking_edits
+    needs, followers = runnable(rules, line)
+    if needs or (followers and work.duties):
+        return True
+    return work.is_tracking_edits and _may_edit(line.lower())
 
 
-def edit_action(file: str) -> str:
-    """The action of changing a file, as `otto trip` would be told it."""
-    escaped = file.replace("'", "'\\''")
-    return f"edit '{escaped}'"
+def _may_edit(text: str) -> bool:
+    """Whether a line has a redirection to a file, or the name of a command that edits one."""
+    has_redirection = text.count(">") > text.count(">&") + text.count(">/dev/null")
+    return has_redirection or any(sign in text for sign in _SIGNS_OF_EDIT)
 
 
 class RuleCache:
@@ -110,7 +156,7 @@ class RuleCache:
     def __init__(
         self,
         gotchas: list[str],
-        rules: dict[str, Any],
+        rules: dict[str, Rule],
         needles: list[list[str]],
         lobes: dict[str, list[str]],
     ) -> None:

@@ -9,7 +9,7 @@ from itertools import pairwise
 
 from otto.text.globs import expand_braces
 from otto.tripwires.shell_syntax import POWERSHELL, Dialect, ShellStatement
-from otto.tripwires.tool_input import files_in_patch
+from otto.tripwires.tool_input import edits_in_patch
 
 # Programs, and verbs of an intent, that change the files in their arguments.
 _EDITORS = frozenset(
@@ -17,7 +17,8 @@ _EDITORS = frozenset(
      "tee", "touch", "rm", "mv", "truncate", "del", "remove-item", "move-item", "rename-item")
 )  # fmt: skip
 # Cmdlets whose arguments are a file, and the text to write there.
-_WRITERS = ("new-item", "set-content", "add-content", "clear-content", "out-file")
+WRITERS = ("new-item", "set-content", "add-content", "clear-content", "out-file")
+PATCHERS = frozenset(("apply_patch", "patch", "git apply"))  # a here-document may give their patch
 # Matches `--dry-run` and `--dry-run=client`, but not `--dry-run=none`.
 _DRY_RUN_FLAG = r"(--help|--dry-run|(?i:-WhatIf))(?:=(?!none$|false$).*)?"
 _IN_PLACE = r"-[A-Za-z]*i|--in-place"  # the flag with which `sed` or `perl` edits its files
@@ -77,13 +78,14 @@ class ShellCommand:
         if program in _EDITORS:
             return outputs + operands
         if program in ("sed", "perl") and any(re.match(_IN_PLACE, arg) for arg in self.arguments):
-            return outputs + [*filter(None, operands)][1:]  # the first is the script
-        if program in _WRITERS:  # a later operand with spaces is the text to write
+            script_count = max(1, arguments.count("-e"))  # they come before the files
+            return outputs + [*filter(None, operands)][script_count:]
+        if program in WRITERS:  # a later operand with spaces is the text to write
             return outputs + [word for word in operands if word == operands[0] or " " not in word]
         if program in ("cp", "copy-item"):
             return outputs + operands[-1:]
-        if program == "apply_patch":
-            return outputs + files_in_patch(self.input)
+        if self.is_among(PATCHERS):
+            return outputs + [edit.file for edit in edits_in_patch(self.input)]
         return outputs
 
     def executed_files(self) -> list[str]:
@@ -95,6 +97,46 @@ class ShellCommand:
         if re.fullmatch(_INTERPRETER, self.program) and not has_inline_code:
             files += [word for word in self.arguments if not word.startswith("-")][:1]
         return files
+
+    def folder_in(self, folder: str) -> str:
+        """The folder that it acts on when it starts in `folder`, after an option such as `-C`."""
+        if self.program in WITH_SUBCOMMANDS:
+            count = len(self.arguments) - len(from_subcommand(self.program, self.arguments))
+            options = [piece for word in self.arguments[:count] for piece in word.split("=", 1)]
+            for option, value in pairwise(options):
+                folder = resolve(value, folder) if option in _FOLDER_FLAGS else folder
+        return folder
+
+    def acts_elsewhere(self) -> bool:
+        """Whether it runs on another machine, or on a repository that its folder does not tell."""
+        if any(word.startswith(("--git-dir", "GIT_DIR=")) for word in self.words):
+            return True
+        outer = self.outer
+        return outer is not None and ("ssh" in outer.name.split() or outer.acts_elsewhere())
+
+
+def guarded_by(command: ShellCommand, commands: tuple[ShellCommand, ...]) -> list[ShellCommand]:
+    """A command, and those later `commands` of its line that run only if it has succeeded.
+
+    In `lint && add | cat && commit; push`, `lint` guards `add`, `cat` and `commit`. The result is
+    empty for a command after `||`, which may not run at all.
+    """
+    if any(other.next is command and other.operator == "||" for other in commands):
+        return []
+    settings = " ".join(" ".join(other.arguments) for other in commands if other.program == "set")
+    passing_on = ["&&"]  # the operators after which a failure is not lost
+    passing_on += ["|"] if "pipefail" in settings else []
+    passing_on += [";", "\n"] if re.search(r"-[a-z]*e|errexit", settings) else []
+    guarded = [command]
+    if command.operator in passing_on:
+        while (last := guarded[-1]).next and last.operator in (*passing_on, "|"):
+            guarded.append(last.next)
+    if command.outer and not guarded[-1].next:  # it decides a script's exit code, as in `sh -c`
+        guarded += guarded_by(command.outer, commands)
+    for other in commands:  # a nested command comes after the one that runs it
+        if other.outer in guarded[1:]:
+            guarded.append(other)
+    return guarded
 
 
 # Finding the program after wrappers and assignments such as `A=1`, `sudo -u app` and `uv run`.
@@ -395,13 +437,8 @@ _MAX_WORDS = 50  # per command, that are considered as paths
 _NOT_A_FILE = r"^[\d-]*$|[*\0]"  # the `1` of `2>&1`, or a glob
 
 
-def places_of(
-    commands: tuple[ShellCommand, ...], cwd: str
-) -> Iterator[tuple[ShellCommand, list[str]]]:
-    """Each command, with a list of its working folder and then the paths that it names.
-
-    From /w, the `make` of `cd api && make -C ../web` gets /w/api and /w/api/../web.
-    """
+def folders_of(commands: tuple[ShellCommand, ...], cwd: str) -> Iterator[tuple[ShellCommand, str]]:
+    """Each command, with its working folder. That of a `cd` is the one that it leads to."""
     # A subshell has a working folder of its own, and so does a script such as that of `sh -c`.
     # `histories` maps each (outer command, subshells) to its folder history, the current one last.
     histories: dict[tuple[ShellCommand | None, tuple[int, ...]], list[str]] = {(None, ()): [cwd]}
@@ -413,18 +450,29 @@ def places_of(
         if command.is_among(_CD_COMMANDS):
             folders.append(_destination(command, folders))
         histories[command, ()] = [folders[-1]]  # where any script that it runs starts
-        named = [] if command.is_among(_CD_COMMANDS) else _paths_named(command, folders[-1])
-        yield command, [folders[-1], *named]
+        yield command, folders[-1]
+
+
+def places_of(
+    commands: tuple[ShellCommand, ...], cwd: str
+) -> Iterator[tuple[ShellCommand, list[str]]]:
+    """Each command, with a list of its working folder and then the paths that it names.
+
+    From /w, the `make` of `cd api && make -C ../web` gets /w/api and /w/api/../web.
+    """
+    for command, folder in folders_of(commands, cwd):
+        named = [] if command.is_among(_CD_COMMANDS) else _paths_named(command, folder)
+        yield command, [folder, *named]
 
 
 def files_touched_by(commands: tuple[ShellCommand, ...], cwd: str) -> list[str]:
     """The paths of the files that commands show or change. One that they show must exist."""
     touched: list[str] = []
-    for command, (folder, *_) in places_of(commands, cwd):
-        shown = [_resolve(word, folder) for word in _files_shown_by(command)]
+    for command, folder in folders_of(commands, cwd):
+        shown = [resolve(word, folder) for word in _files_shown_by(command)]
         touched += filter(os.path.isfile, shown)
         changed = [word for word in command.changed_files() if not re.search(_NOT_A_FILE, word)]
-        touched += [_resolve(word, folder) for word in changed[:_MAX_WORDS]]
+        touched += [resolve(word, folder) for word in changed[:_MAX_WORDS]]
     return list(dict.fromkeys(touched))
 
 
@@ -433,7 +481,7 @@ def _destination(command: ShellCommand, folders: list[str]) -> str:
     if command.program.lower().startswith("pop") or command.arguments == ["-"]:
         return folders[-2] if len(folders) > 1 else folders[0]
     operands = [word for word in command.arguments if not word.startswith("-")]
-    return _resolve(operands[0] if operands else "~", folders[-1])
+    return resolve(operands[0] if operands else "~", folders[-1])
 
 
 def _paths_named(command: ShellCommand, folder: str) -> list[str]:
@@ -445,16 +493,17 @@ def _paths_named(command: ShellCommand, folder: str) -> list[str]:
     words = [piece for word in command.words[:_MAX_WORDS] for piece in word.split("=", 1)]
     takes_only_paths = command.is_among(_PATH_TAKERS)
     for before, word in pairwise(words):
-        is_text = " " in word and not os.path.lexists(_resolve(word, folder))
+        is_text = " " in word and not os.path.lexists(resolve(word, folder))
         if not is_text and (takes_only_paths or before in _FOLDER_FLAGS or _has_slash(word)):
             paths.append(word)
-    return [_resolve(path, folder) for path in paths if path and "\0" not in path]
+    return [resolve(path, folder) for path in paths if path and "\0" not in path]
 
 
 def _has_slash(word: str) -> bool:
     return "/" in word or "\\" in word
 
 
-def _resolve(word: str, folder: str) -> str:
+def resolve(word: str, folder: str) -> str:
+    """The path that a word names in a folder. A variable that is not set stays as it is."""
     path = os.path.expandvars(word.replace("\\", "/"))
     return os.path.join(folder, os.path.expanduser(path))

@@ -64,7 +64,7 @@ def _commands_of(
             previous = commands[statement.previous]
             previous.next = command
             if previous.operator == "|":
-                command.input = command.input or _printed_by(previous)
+                command.input = command.input or printed_by(previous)
         if outer and not command.input and _passes_input_on(outer):
             command.input = outer.input
         yield command
@@ -73,7 +73,7 @@ def _commands_of(
                 yield from _commands_of(inner, inner_dialect, command, depth + 1)
 
 
-def _printed_by(command: ShellCommand) -> str:
+def printed_by(command: ShellCommand) -> str:
     """The text that a command prints, if it is a literal in the line, as with `echo`."""
     if command.program.lower() in ECHOES:
         return " ".join(word for word in command.arguments if word not in ("-e", "-n"))

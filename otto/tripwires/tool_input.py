@@ -1,11 +1,34 @@
-"""Parsing tool input that is not a plain command line: argument lists and patches."""
+"""Parsing tool input that is not a plain command line: argument lists, edits and patches."""
 
 from __future__ import annotations
 
 import re
 
+TYPE_CHECKING = False  # importing `typing` would slow the hooks around each tool call
+if TYPE_CHECKING:
+    from typing import Any
+
 MAX_COMMAND_LENGTH = 8_000_000  # characters; the most that parse within a hook's time limit
-_PATH_IN_PATCH = r"(?m)^\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.*\S)"
+# The line before each file of a patch: in Codex's format, and in a unified diff.
+_CODEX_HEADER = r"(?m)^\*\*\* (Add File|Update File|Delete File|Move to): (.*\S)"
+_DIFF_HEADER = r"(?m)^(---) .*\n\+\+\+ (?:b/)?([^\t\r\n]+)"
+# What the hosts' file tools call their arguments.
+_PATH_KEYS = ("file_path", "absolute_path", "notebook_path", "filePath", "path")
+_OLD_KEYS = ("old_string", "old_str", "oldString")
+_NEW_KEYS = ("new_string", "new_str", "newString", "new_source", "code")
+_CONTENT_KEYS = ("content", "contents", "file_text")
+
+
+class Edit:
+    """A change to a file, which puts the text `new` in place of `old`.
+
+    `old` is None if all of the file is replaced. Both are empty if the text is not known.
+    """
+
+    def __init__(self, file: str, old: str | None = "", new: str = "") -> None:
+        self.file = file
+        self.old = old
+        self.new = new
 
 
 def command_line_of(command: object) -> tuple[str, bool]:
@@ -25,6 +48,46 @@ def command_line_of(command: object) -> tuple[str, bool]:
     return shlex.join(words), False
 
 
-def files_in_patch(patch: str) -> list[str]:
-    """The files that a patch in Codex's format adds, changes, moves or deletes."""
-    return re.findall(_PATH_IN_PATCH, patch)
+def edits_in_arguments(arguments: dict[str, Any]) -> list[Edit]:
+    """The edits that any host's file tool is asked for. A read gives one edit with no text."""
+    if edits := edits_in_patch(_first_of(arguments, ("command", "input"))):
+        return edits
+    for fields in arguments.get("edits") or arguments.get("replacements") or [arguments]:
+        file = _first_of(fields, _PATH_KEYS) or _first_of(arguments, _PATH_KEYS)
+        if content := _first_of(fields, _CONTENT_KEYS):
+            edits.append(Edit(file, None, content))
+        else:
+            edits.append(Edit(file, _first_of(fields, _OLD_KEYS), _first_of(fields, _NEW_KEYS)))
+    return [edit for edit in edits if edit.file]
+
+
+def _first_of(fields: dict[str, Any], keys: tuple[str, ...]) -> str:
+    for key in keys:
+        if value := fields.get(key):
+            return command_line_of(value)[0] if key == "command" else str(value)
+    return ""
+
+
+def edits_in_patch(patch: str) -> list[Edit]:
+    """An edit for each file that a patch adds, changes, moves or deletes."""
+    if not patch:
+        return []  # and spare a hook the compiling of a pattern
+    _, *pieces = re.split(_CODEX_HEADER if "*** " in patch else _DIFF_HEADER, patch)
+    edits = []
+    for verb, file, body in zip(pieces[::3], pieces[1::3], pieces[2::3], strict=True):
+        edit = edit_in_diff(file, body)
+        edits.append(Edit(file, None, edit.new) if verb == "Add File" else edit)
+    return edits
+
+
+def edit_in_diff(file: str, diff: str) -> Edit:
+    """The edit that the lines of one file's diff make: those after `+` replace those after `-`."""
+    lines = diff.split("\n")
+    old, new = ("\n".join([line[1:] for line in lines if line[:1] == mark]) for mark in "-+")
+    return Edit(file, old, new)
+
+
+def edit_action(files: list[str]) -> str:
+    """The action of changing files, as `otto trip` would be told it: `edit 'a.py'` for each."""
+    escaped = [file.replace("'", "'\\''") for file in dict.fromkeys(files)]
+    return "\n".join(f"edit '{file}'" for file in escaped)

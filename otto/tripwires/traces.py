@@ -27,6 +27,7 @@ from otto.tripwires.events import (
     run_markers,
     trace_file_name,
     trace_folder,
+    work_file_name,
 )
 
 TYPE_CHECKING = False  # importing `typing` would slow the hook after each edit
@@ -46,8 +47,8 @@ _LOCK_SECONDS = 15  # less than a hook's timeout
 class Traces:
     """The trace files of one memory's sessions, keyed by `session_key`.
 
-    A session has a file of events and a marker file for each `first_time` or `add_to_marker`.
-    Their names all start with its key.
+    A session has a file of events, one of its `Work`, and a marker file for each `first_time` or
+    `add_to_marker`. Their names all start with its key.
     """
 
     def __init__(self, root: str, layout: Layout) -> None:
@@ -128,6 +129,9 @@ class Traces:
                 return [json.loads(line) for line in stream]
         except (FileNotFoundError, ValueError):
             return []
+
+    def save_work(self, key: str, text: str) -> None:
+        disk.replace(disk.confine(self._folder, work_file_name(key)), text.encode())
 
     @contextmanager
     def locked(self, key: str) -> Iterator[None]:

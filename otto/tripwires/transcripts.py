@@ -5,16 +5,20 @@ from __future__ import annotations
 import json
 import os
 import re
-from collections.abc import Iterator, Sequence
-from typing import BinaryIO
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
+from itertools import chain
+from operator import attrgetter
+from typing import Any, BinaryIO
 
 from otto.errors import OttoError, Progress
-from otto.graph.files import is_inside, portable
+from otto.graph.files import is_inside, portable, read_text_or_empty
+from otto.graph.layouts import names_in
 from otto.text.display import is_visible, quoted
-from otto.tripwires.transcript_formats import ClaudeCodeReader, CodexReader, Step, TranscriptReader
+from otto.tripwires.transcript_formats import READERS, Entry, Step, TranscriptReader
 
 # A transcript's file name. Compressed files match too, so that they can be counted as unread.
-_TRANSCRIPT = r"(?i).*\.jsonl(?:\.\w+)?"
+_TRANSCRIPT = r"(?i).*\.jsonl(?:\.\w+)?|session-.*\.json"  # the second is Gemini's older form
 _MAX_HEADER_LINES = 50
 _MAX_HEADER_LINE_LENGTH = 1 << 20
 _MAX_FOLDER_NAME_LENGTH = 200  # Claude Code cuts a longer one, and adds a hash
@@ -40,6 +44,16 @@ def transcripts_of(project: str) -> list[str]:
         rollouts = _transcripts_in(os.path.join(codex_home, folder))
         # A compressed rollout does not show its project. It is listed, to be counted as unread.
         files += [file for file in rollouts if _ran_in(file, project, default=True)]
+    copilot_home = os.environ.get("COPILOT_HOME") or os.path.expanduser("~/.copilot")
+    for name in sorted(names_in(f"{copilot_home}/session-state")):
+        file = os.path.join(copilot_home, "session-state", name, "events.jsonl")
+        files += [file] if _ran_in(file, project, default=False) else []
+    gemini_home = os.environ.get("GEMINI_CLI_HOME") or os.path.expanduser("~")
+    for name in sorted(names_in(f"{gemini_home}/.gemini/tmp")):
+        folder = os.path.join(gemini_home, ".gemini", "tmp", name)
+        root = (read_text_or_empty(folder, ".project_root") or "").strip()
+        if root and is_visible(root) and is_inside(project, root):
+            files += _transcripts_in(os.path.join(folder, "chats"))
     return files
 
 
@@ -75,31 +89,51 @@ def _ran_in(file: str, project: str, default: bool) -> bool:
 
 def _working_folder(file: str) -> str | None:
     """The `cwd` recorded in a transcript's first lines, or None."""
-    if not os.path.isfile(file) or not os.access(file, os.R_OK):
-        return None
-    with open(file, "rb") as stream:
-        for _ in range(_MAX_HEADER_LINES):
-            try:
-                record = json.loads(stream.readline(_MAX_HEADER_LINE_LENGTH))
-                folder = (record.get("payload") or record).get("cwd")
-            except (ValueError, AttributeError, RecursionError):
-                continue
-            if isinstance(folder, str) and is_visible(folder):
+    for record in _first_records(file):
+        with suppress(AttributeError):
+            header = record.get("payload") or record.get("data", {}).get("context") or record
+            if isinstance(folder := header.get("cwd"), str) and is_visible(folder):
                 return folder
     return None
 
 
+def _session_of(file: str) -> str:
+    """The id of the session with which a transcript starts, or else its path.
+
+    A subagent's file has its parent's, and so does that of a resumed session.
+    """
+    folder, is_subagent, _ = file.rpartition(f"{os.sep}subagents{os.sep}")
+    if is_subagent and os.path.isfile(parent := f"{folder}.jsonl"):
+        return _session_of(parent)  # which may have been resumed under another id
+    reader = None
+    for record in _first_records(file):
+        with suppress(*_PARSE_ERRORS):
+            reader = reader or _reader_for(record, file)
+            list(reader.read(record) if reader else ())
+        if reader and reader.session != file:
+            return reader.session
+    return file
+
+
+def _first_records(file: str) -> Iterator[dict[str, Any]]:
+    if os.path.isfile(file) and os.access(file, os.R_OK):
+        with open(file, "rb") as stream:
+            for _ in range(_MAX_HEADER_LINES):
+                with suppress(ValueError, TypeError, RecursionError):
+                    yield dict(json.loads(stream.readline(_MAX_HEADER_LINE_LENGTH)))
+
+
 # In bytes. Hosts truncate a command's output, so a longer line is an image.
 _MAX_LINE_LENGTH = 8 * 1024 * 1024
-_READERS = (ClaudeCodeReader, CodexReader)
+_MAX_OBJECT_LENGTH = 64 * 1024 * 1024
 _JOB = "replaying (MB)"
 _MEGABYTE = 1_000_000
-# Neither host promises a format, so any field may be missing or of another type.
+# No host promises a format, so any field may be missing or of another type.
 _PARSE_ERRORS = (ValueError, LookupError, TypeError, AttributeError, OverflowError, RecursionError)
 
 
 class Transcripts:
-    """Reads transcript files. The counts are complete once `steps` is exhausted."""
+    """Reads transcript files. The counts are complete once `by_session` is exhausted."""
 
     def __init__(self, files: list[str], progress: Progress | None) -> None:
         self.sessions: set[str] = set()
@@ -111,19 +145,35 @@ class Transcripts:
         self._total_megabytes = sum(sizes) // _MEGABYTE
         self._read_bytes = 0
 
-    def steps(self) -> Iterator[Step]:
-        """Every step, deduplicated, since a resumed or forked session repeats its parent's."""
-        seen: set[int] = set()  # hashes, which keep this small
+    def by_session(self) -> Iterator[Iterator[Entry]]:
+        """The entries of each session, with those of its subagents among them, in order of time."""
+        groups: dict[str, list[str]] = {}
         for file in self._files:
-            for step in self._steps_in(file):
-                identity = hash((step.id, step.command, step.files))
-                if identity not in seen:
-                    seen.add(identity)
-                    self.sessions.add(step.context.session)
-                    yield step
+            groups.setdefault(_session_of(file), []).append(file)
+        seen: dict[int, int] = {}  # the number of the group that last had each step, by its hash
+        for number, files in enumerate(groups.values()):
+            entries: Iterable[Entry] = chain.from_iterable(map(self._entries_in, files))
+            if len(files) > 1:
+                entries = sorted(entries, key=attrgetter("time"))
+            yield self._deduplicated(entries, seen, number)
 
-    def _steps_in(self, file: str) -> Iterator[Step]:
-        """A file's steps. One that is not JSON lines, such as a compressed one, is unread."""
+    def _deduplicated(
+        self, entries: Iterable[Entry], seen: dict[int, int], group: int
+    ) -> Iterator[Entry]:
+        """Each of a group's steps once. A resumed or forked session repeats its parent's."""
+        for entry in entries:
+            if isinstance(entry, Step):
+                identity = hash((entry.id, entry.action))
+                if seen.get(identity) == group:
+                    continue
+                entry.is_repeat = identity in seen
+                seen[identity] = group
+                if not entry.is_repeat:
+                    self.sessions.add(entry.context.session)
+            yield entry
+
+    def _entries_in(self, file: str) -> Iterator[Entry]:
+        """A file's entries. One that is not JSON, such as a compressed one, is unread."""
         try:
             with open(file, "rb") as stream:
                 first_byte = stream.peek().lstrip(b"\xef\xbb\xbf \t\r\n")[:1]  # past any BOM
@@ -134,24 +184,26 @@ class Transcripts:
         except OSError:
             self.unread_files.append(file)
 
-    def _read(self, stream: BinaryIO, file: str) -> Iterator[Step]:
-        """A file's steps. Its first known record decides the host. With none, it is unread."""
+    def _read(self, stream: BinaryIO, file: str) -> Iterator[Entry]:
+        """A file's entries. Its first known record decides the host. With none, it is unread."""
         reader: TranscriptReader | None = None
         unread_lines = 0
         is_empty = True
-        for line in self._lines(stream):
+        for line in (
+            [stream.read(_MAX_OBJECT_LENGTH)] if _is_one_object(file) else self._lines(stream)
+        ):
             is_empty = False
             try:
                 record = json.loads(line)
                 reader = reader or _reader_for(record, file)
-                steps = list(reader.read(record)) if reader else []
+                entries = list(reader.read(record)) if reader else []
             except _PARSE_ERRORS:
                 unread_lines += 1
                 continue
-            yield from steps
+            yield from entries
         if reader:
             self.unread_lines += unread_lines
-            yield from reader.unfinished_steps()
+            yield from reader.last_entries()
             self.sessions.add(reader.session)
         elif not is_empty:
             self.unread_files.append(file)
@@ -174,8 +226,10 @@ class Transcripts:
             self._progress(_JOB, after, self._total_megabytes)
 
 
-def _reader_for(record: dict[str, object], file: str) -> TranscriptReader | None:
-    for reader in _READERS:
-        if record["type"] in reader.record_types:
-            return reader(session=file)
-    return None
+def _is_one_object(file: str) -> bool:
+    name = os.path.basename(file)
+    return name.startswith("session-") and name.endswith(".json")
+
+
+def _reader_for(record: dict[str, Any], file: str) -> TranscriptReader | None:
+    return next((reader(file) for reader in READERS if reader.recognises(record)), None)

@@ -28,6 +28,18 @@ class LastUse(NamedTuple):
     waiting_since: float | None  # the same, or its last review if that is later
 
 
+class Stops(NamedTuple):
+    """How a gotcha's stops ended, and the reminders of its `then`."""
+
+    name: str
+    heeded: int
+    overridden: int
+
+    @property
+    def is_mostly_overridden(self) -> bool:
+        return self.overridden > max(1, self.heeded)  # once may be chance
+
+
 class Usage:
     """All the evidence of use in one graph, and what follows from it. It writes nothing.
 
@@ -81,6 +93,21 @@ class Usage:
     def times_fired(self, path: str) -> int:
         """How often a hook has shown the gotcha at `path`."""
         return self._logged[path].fires if path in self._logged else 0
+
+    @cached_property
+    def stops(self) -> dict[str, Stops]:
+        """By path, the active gotchas that have stopped a call, the most often first."""
+        graph = self._graph
+        stops = {
+            path: Stops(graph.by_path.names[path], tally.heeded, tally.overridden)
+            for path, tally in sorted(self._logged.items())
+            if (tally.heeded or tally.overridden) and graph.stops_calls(graph.by_path[path])
+        }
+        return dict(sorted(stops.items(), key=lambda item: -item[1].heeded - item[1].overridden))
+
+    @property
+    def mostly_overridden(self) -> list[str]:
+        return [stops.name for stops in self.stops.values() if stops.is_mostly_overridden]
 
     def _sighted_reads(self, path: str) -> list[float]:
         """The times of a node's sighted reads, less those that the log counts in the same hour."""

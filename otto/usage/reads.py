@@ -9,6 +9,7 @@ from typing import Any
 
 from otto.graph.graph import Graph
 from otto.text.dates import DAY
+from otto.tripwires.work import HEEDED, OVERRIDDEN
 from otto.usage.recording import ACCESS_LOG, RECALL, path_of
 from otto.usage.records import Record
 from otto.usage.summary import Summary, summarize
@@ -156,6 +157,8 @@ class Tally:
         self.uses = 0.0  # the weighted count of reads, each decayed to the time `last`
         self.credits = 0  # less the times that it misled
         self.fires = 0  # the times that a hook showed this gotcha
+        self.heeded = self.overridden = 0  # its stops and reminders, by how they ended
+        self.was_credited = False  # by the agent, and not only by a stop that was heeded
         self.last_credit = _NEVER
         self.last_harmless = _NEVER  # the last read that did not mislead
         # Each of these is sorted, and has only the latest few.
@@ -165,6 +168,9 @@ class Tally:
 
     def add(self, time: float, number: int, record: Record) -> None:
         """Count one read. `number` is its position in the log."""
+        outcome = record.get("outcome")
+        self.heeded += outcome == HEEDED
+        self.overridden += outcome == OVERRIDDEN
         order = (time, number)
         has_fired = record.get("fired") is True
         self.fires += has_fired
@@ -172,7 +178,10 @@ class Tally:
         if record.get("credit"):
             weight = CREDIT_WEIGHT
             self.credits += 1
+            self.was_credited |= outcome != HEEDED
             self.last_credit = max(self.last_credit, order)
+        elif outcome == OVERRIDDEN:
+            weight = 0  # the stop itself was counted as a read
         elif not has_fired and record.get("via") != RECALL:
             _insert_keeping_latest(self.uncredited, order, self.max_uncredited)
         if record.get("misled"):
@@ -192,6 +201,9 @@ class Tally:
         self._add_uses(other.uses, other.last)
         self.credits += other.credits
         self.fires += other.fires
+        self.heeded += other.heeded
+        self.overridden += other.overridden
+        self.was_credited |= other.was_credited
         self.last_credit = max(self.last_credit, other.last_credit)
         self.last_harmless = max(self.last_harmless, other.last_harmless)
         self.misleads = sorted(self.misleads + other.misleads)
@@ -212,10 +224,6 @@ class Tally:
             self.hours.insert(index, hour)
             if len(self.hours) > _MAX_HOURS:
                 del self.hours[0]
-
-    @property
-    def was_credited(self) -> bool:
-        return self.last_credit != _NEVER
 
     @property
     def breaks_promise(self) -> bool:

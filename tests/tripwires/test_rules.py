@@ -5,16 +5,25 @@ import time
 
 import pytest
 
-from otto.tripwires.rules import edit_action, fired, nearby, rule_of
+from otto.tripwires.checkouts import Checkouts
+from otto.tripwires.conditions import ToolCall
+from otto.tripwires.rules import nearby, rule_of
+from otto.tripwires.tool_input import edit_action
+from otto.tripwires.work import Work
 
 from support import random_text
 
 
+def fired(rules, line, is_powershell=False):
+    call = ToolCall(line, "/w", Checkouts("/w"), is_powershell=is_powershell)
+    return [key for key, rule in rules.items() if call.why_stopped(rule, Work()) is not None]
+
+
 def stops(line, match, unless=(), is_powershell=False):
     """Whether the hook would stop the line. Its prefilter must not hide a stop."""
-    rules = {"a": rule_of([match], unless, always=False)}
-    result = bool(fired(rules, [line], is_powershell))
-    assert not result or nearby(rules, [line])
+    rules = {"a": rule_of({"match": [match], "unless": unless}, always=False)}
+    result = bool(fired(rules, line, is_powershell))
+    assert not result or nearby(rules, line)
     return result
 
 
@@ -167,18 +176,18 @@ def test_powershell(line, expected):
     [
         ("*/.env", "echo A=1 >> .env", True),
         ("*/.env", "rm .env", True),
-        ("*.{key,pem}", edit_action("/a/a.pem"), True),
+        ("*.{key,pem}", edit_action(["/a/a.pem"]), True),
         ("*.{key, pem}", "rm a.pem", True),
         ("*.{key,pem}", "rm a.txt", False),
         ("{src,lib/{a,b}}/*.py", "lib/b/x.py", True),
         ("pytest{, *}", "pytest -q", True),
-        ("pytest{, *}", edit_action("/a/pytest.ini"), False),
+        ("pytest{, *}", edit_action(["/a/pytest.ini"]), False),
         ("rm {-r ,-R }*", "rm -rv x", False),
         ("git {push,pull}*", "git pull", True),
         ("mkdir {a,b}", "mkdir {a,b}", True),
         ("git stash drop stash@{0}", "git stash drop stash@{0}", True),
         ("git stash drop stash@{0}", "git stash drop stash@0", False),
-        ("app/[id]/**", edit_action("/a/app/[id]/page.tsx"), True),
+        ("app/[id]/**", edit_action(["/a/app/[id]/page.tsx"]), True),
         ("app/[id]/**", "rm 'app/[slug]/page.tsx'", False),
         ("app/[[...slug]]/*.{ts,tsx}", "app/[[...slug]]/page.tsx", True),
         ("app/user-[id].tsx", "app/user-[id].tsx", True),
@@ -186,7 +195,7 @@ def test_powershell(line, expected):
         ("logs/[0-9]/*", "rm logs/7/a", True),
         ("*/.env", "cat .env 2>&1", False),
         ("*/.env", "Set-Content .env 'A=1'", True),
-        ("*/it's here/*.py", edit_action("/a/it's here/b.py"), True),
+        ("*/it's here/*.py", edit_action(["/a/it's here/b.py"]), True),
         ("curl * | sh", "cd x && curl -s y | sh", True),
         ("curl * | sh", "curl -s y 2>&1|tee log|sudo /bin/sh; ls", True),
         ("curl *|sh", "curl -s y | sh", True),
@@ -254,7 +263,7 @@ def test_match(glob, line, expected):
         ("pytest*", "uv run *", "uv run pytest", False),
         ("git push*--force*", "*--force-with-lease*", "git push --force-with-lease", False),
         ("db/*.py", "*/__init__.py", "db/__init__.py", False),
-        ("db/*.py", "*/__init__.py", edit_action("/a/db/__init__.py"), False),
+        ("db/*.py", "*/__init__.py", edit_action(["/a/db/__init__.py"]), False),
         ("db/*.py", "*/__init__.py", "rm db/a.py db/__init__.py", True),
         ("db/*.py", "git mv *", "git mv db/a.py db/b.py", False),
         ("go test*", "* | tail*", "go test ./... 2>&1 | tail -5", False),
@@ -268,10 +277,11 @@ def test_unless(glob, unless, line, expected):
 
 
 def test_a_long_script_is_checked_quickly_against_many_globs():
-    rules = {str(n): rule_of([f"tool{n} drop*", f"*tool{n} * -f*"], [], False) for n in range(300)}
+    globs = {str(n): [f"tool{n} drop*", f"*tool{n} * -f*"] for n in range(300)}
+    rules = {key: rule_of({"match": match}, False) for key, match in globs.items()}
     script = "".join(f"tool{n % 300} list --page {n} > drop-f\n" for n in range(650))
     start = time.process_time()
-    assert fired(rules, [script + "tool7 drop a"]) == ["7"]
+    assert fired(rules, script + "tool7 drop a") == ["7"]
     assert time.process_time() - start < 1  # parsing it again for each glob would take longer
 
 

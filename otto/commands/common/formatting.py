@@ -15,6 +15,7 @@ from otto.text.problems import Finding, count_errors
 if TYPE_CHECKING:
     from otto.edits.writer import Written
     from otto.text.lines import Cost
+    from otto.usage.librarian import Stops
 
     class WriteResult(Protocol):
         """A result that tells what was written, as `Written` and `Dream` do."""
@@ -30,6 +31,7 @@ if TYPE_CHECKING:
 
 
 _COLOUR_CODES = {"error": "31", "warning": "33"}
+_MAX_GOTCHAS = 20
 _SIGNAL_NAMES = {"atime": "access times", "ledger": "the access log"}
 
 
@@ -89,6 +91,23 @@ def verdict_line(
 def signal_names(signals: list[str]) -> str:
     """The sources of usage data in words: `access times and the access log`."""
     return " and ".join(_SIGNAL_NAMES[signal] for signal in signals) or "no record of use"
+
+
+def stop_lines(gotchas: list[Stops]) -> Iterator[str]:
+    """A table of how each gotcha's stops ended, the one with the most first. Empty if none has."""
+    gotchas = sorted(gotchas, key=lambda gotcha: -gotcha.heeded - gotcha.overridden)
+    rows = [
+        [
+            name,
+            f"{counted(heeded + overridden, 'stop')}:",
+            f"{heeded:,} heeded,",
+            f"{overridden:,} overridden",
+        ]
+        for name, heeded, overridden in gotchas[:_MAX_GOTCHAS]
+    ]
+    if rows:
+        yield "what the gotchas did:\n"
+        yield from table(rows, "<>>>", total=len(gotchas))
 
 
 def path_prefix(root: str) -> str:

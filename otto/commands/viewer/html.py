@@ -21,6 +21,7 @@ from otto.graph.graph_set import GraphSet
 from otto.graph.layouts import HISTORY_TIERS, TIERS
 from otto.graph.node import NodeInfo
 from otto.text.display import listed, percent, printable
+from otto.text.fields import RULE_KEYS
 from otto.text.problems import ERROR
 from otto.usage.librarian import LastUse, Usage
 
@@ -164,6 +165,6 @@ def _usage_fields(node: NodeInfo, usage: Usage, use: LastUse | None) -> Json:
 
 
 def _gotcha_fields(node: NodeInfo, usage: Usage) -> Json:
-    lists = {key: [*map(printable, node.list_of(key))] for key in ("match", "unless", "symptom")}
+    lists = {key: [*map(printable, node.list_of(key))] for key in (*RULE_KEYS, "symptom")}
     fired = usage.times_fired(node.path)
     return {"trigger": node.trigger, **lists, "always": node.is_always, "fired": fired}

@@ -13,13 +13,19 @@ function factsOf(node) {
   return facts.filter(Boolean).map((fact) => span("", fact));
 }
 
-function gotchaFacts({ trigger, match, unless, symptom, always, fired }) {
+function gotchaFacts({ trigger, match, unless, branch, adds, needs, then, symptom, always, fired }) {
   const codes = (texts) => texts.map((text) => element("code", "", text));
+  const canStop = match.length && (needs.length || !then.length);
+  const once = needs.length ? "once after each edit" : "once in each context window";
   const facts = [
     ["Trigger", trigger ? [trigger] : []],
     ["Match", codes(match)],
     ["Unless", codes(unless)],
-    ["Stops", match.length ? [always ? "every time" : "once in each context window"] : []],
+    ["Branch", codes(branch)],
+    ["Adds", codes(adds)],
+    ["Needs", codes(needs)],
+    ["Then", codes(then)],
+    ["Stops", canStop ? [always ? "every time" : once] : []],
     ["Symptom", codes(symptom)],
     ["Fired", [firesOf({ match, symptom, fired })]],
   ];

@@ -1,0 +1,78 @@
+"""Keeping a session's `Work` up to date, call by call.
+
+Most calls change nothing in it. The imports inside functions keep those calls quick.
+"""
+
+from __future__ import annotations
+
+import os
+import time
+from contextlib import contextmanager, suppress
+
+from otto.errors import OttoError
+from otto.graph.discovery import agent_folders
+from otto.hosts.call import Call, commands_for, edits_for, is_reached
+from otto.tripwires.rules import may_change_work, nearby
+from otto.tripwires.tool_input import edit_action
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Iterator
+
+    from otto.hosts.scope import Scope
+    from otto.tripwires.conditions import ToolCall
+    from otto.tripwires.result import Result
+    from otto.tripwires.rules import Rule
+    from otto.tripwires.work import Work
+
+
+def record_work(call: Call, result: Result) -> None:
+    """After a call: record its edits, the needs that it met, and what it made due or discharged."""
+    rules: dict[str, Rule] = {}  # of every lobe, since a lobe's need may run anywhere
+    demanding = {}  # by graph: the rules with `then` that may match
+    for scope in call.scopes_and_lobes:
+        own = {path: rule for path, rule in scope.rule_cache.rules.items() if rule["awaited"]}
+        rules |= {scope.prefix + path: rule for path, rule in own.items()}
+        near = nearby(own, call.action, call.edits)
+        if found := {scope.key_of(path): rule for path, rule in near.items() if rule["then"]}:
+            demanding[scope] = found
+    if not (demanding or (rules and may_change_work(call.work, rules, call.command))):
+        return
+    with suppress(OSError, OttoError), changing_work(call) as work:
+        parsed(call, call.main, has_run=True).record(work, rules, result, time.time())
+        for scope, found in demanding.items():
+            if is_reached(call, scope):
+                parsed(call, scope, has_run=True).add_duties(work, found, result)
+
+
+def parsed(call: Call, scope: Scope, has_run: bool = False) -> ToolCall:
+    """The part of a call that a graph applies to, ready for its rules to be tested."""
+    from otto.tripwires.checkouts import DiskCheckouts
+    from otto.tripwires.conditions import ToolCall
+
+    project = agent_folders(os.path.abspath(str(call.payload.get("cwd") or ".")))[-1]
+    edits = edits_for(call, scope)
+    return ToolCall(
+        call.command or edit_action([edit.file for edit in edits]),
+        call.cwd,
+        DiskCheckouts(project, call.main.root, has_run),
+        is_powershell=bool(call.command) and call.is_powershell,
+        edits=edits,
+        only=commands_for(call, scope),
+    )
+
+
+@contextmanager
+def changing_work(call: Call) -> Iterator[Work]:
+    """The session's work, locked and then saved. The stops that were settled go to the log."""
+    with call.markers.locked(call.trace_key):
+        vars(call).pop("work", None)  # another hook may have changed it since it was read
+        work = call.work
+        before = work.to_json()
+        yield work
+        if (after := work.to_json()) != before:
+            call.markers.save_work(call.trace_key, after)
+    if work.outcomes:
+        from otto.hosts.outcomes import log_outcomes
+
+        log_outcomes(call, work.outcomes)

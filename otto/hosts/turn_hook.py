@@ -1,0 +1,52 @@
+"""Between turns: reminding the agent of what a gotcha's `then` requires, and settling its stops."""
+
+from __future__ import annotations
+
+from contextlib import suppress
+
+from otto.errors import OttoError
+from otto.hosts.call import Call, Continuation
+from otto.hosts.session_work import changing_work
+
+# A host may pass a reminder on as if the user had typed it. This is how the prompt hook can tell.
+OPENING = "Otto reminds you once: something that must follow your work has not run."
+
+
+def at_turn_end(call: Call) -> str:
+    """Give the agent one more turn if it left a `then` undone, unless a hook gave it this one."""
+    is_interrupted = call.payload.get("status", "completed") != "completed"  # only Cursor tells
+    if is_interrupted or not _has_open_work(call):
+        return ""
+    with changing_work(call) as work:
+        work.end_turn()
+    is_continued = call.payload.get("stop_hook_active") or call.payload.get("loop_count")
+    return "" if is_continued or not work.due() else Continuation(duty_reminder(call))
+
+
+def settle_turn(call: Call) -> bool:
+    """At a prompt or a session's end, settle the last turn. True if it still lacks a reminder.
+
+    The hook at its end may not have run: the user interrupted it, or that hook is not installed.
+    """
+    is_reminder_due = False
+    if _has_open_work(call):
+        with suppress(OSError, OttoError), changing_work(call) as work:
+            work.end_turn()
+            is_reminder_due = bool(work.due())
+            work.start_turn()
+    return is_reminder_due
+
+
+def duty_reminder(call: Call) -> str:
+    """The text on each duty that is due, which the agent is not reminded of again. May be empty."""
+    from otto.hosts.gotchas import remind  # slow to import, and most turns need no reminder
+
+    with changing_work(call) as work:
+        keys = work.remind()
+    return remind(call, f"{OPENING} Run it now, or say why not.", keys)
+
+
+def _has_open_work(call: Call) -> bool:
+    """Whether the main agent's turn has anything to settle, which no other hook has seen to."""
+    work = call.work
+    return bool(work.duties or work.open_stops) and not call.agent and not call.is_duplicate

@@ -45,6 +45,8 @@ _NAMES_BY_MODULE = {
     "otto.sleep.proposals": ["Proposal", "Quote"],
     "otto.text.problems": ["Finding"],
     "otto.tripwires.proposals": ["Recurring"],
+    "otto.tripwires.replay": ["Break"],
+    "otto.usage.librarian": ["Stops"],
 }
 _MODULE_OF = {name: module for module, names in _NAMES_BY_MODULE.items() for name in names}
 __all__ = sorted(_MODULE_OF)

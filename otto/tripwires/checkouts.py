@@ -28,14 +28,18 @@ class Checkouts:
         self.project = project
         self.memory = memory
         self.branches: dict[str, str] = {}
+        self.worktrees: list[str] = []  # those that the session has added
 
     def top_of(self, folder: str) -> str:
         """The top of the checkout that a folder is in. Empty if that is not known."""
+        for worktree in self.worktrees:
+            if f"{folder}{os.sep}".startswith(f"{worktree}{os.sep}"):
+                return worktree
         inner = f"{folder}{os.sep}".removeprefix(f"{self.project}{os.sep}")
         if len(inner) > len(folder):
             return ""
-        worktree = re.match(_WORKTREE, inner) if "worktree" in inner else None
-        return os.path.join(self.project, worktree[0]) if worktree else self.project
+        nested = re.match(_WORKTREE, inner) if "worktree" in inner else None
+        return os.path.join(self.project, nested[0]) if nested else self.project
 
     def top_of_file(self, file: str) -> str:
         """The top of the checkout that a file is in, or would be in. Empty if not known."""

@@ -15,7 +15,7 @@ from otto.graph.files import relative
 from otto.text.globs import fnmatch_patterns
 from otto.tripwires.action import Action
 from otto.tripwires.checkouts import Checkouts
-from otto.tripwires.effects import branch_after, edits_by
+from otto.tripwires.effects import branch_after, edits_by, worktree_added
 from otto.tripwires.patterns import globs_of
 from otto.tripwires.result import FAILED, UNFINISHED, Result
 from otto.tripwires.rules import runnable
@@ -119,6 +119,15 @@ class ToolCall:
                 if not (is_file and os.path.isfile(os.path.join(folder, branch))):
                     branches[self.checkouts.top_of(folder)] = branch
         return branches
+
+    def added_worktrees(self) -> dict[str, str]:
+        """The branch of each worktree of the project that the line adds, by its folder."""
+        worktrees = {}
+        for command in self._commands:
+            added = worktree_added(command)
+            if added and self.checkouts.project_at(folder := self._folders[command]):
+                worktrees[self._known_path(resolve(added[0], folder))] = added[1]
+        return {folder: branch for folder, branch in worktrees.items() if folder}
 
     def tops_of(self, names: set[str]) -> set[str]:
         """The checkouts that the commands with these names, such as `git commit`, act on."""

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from itertools import pairwise
 
 from otto.tripwires.shell_command import PATCHERS, WRITERS, ShellCommand, from_subcommand
 from otto.tripwires.shell_reader import ECHOES, printed_by
@@ -53,6 +54,20 @@ def branch_after(command: ShellCommand) -> str | None:
         return _branch_name(operands[0]) if len(operands) == 1 else ""
     leaves_branch = verb in ("init", "bisect") or (verb == "rebase" and len(operands) > 1)
     return "" if leaves_branch else None
+
+
+def worktree_added(command: ShellCommand) -> tuple[str, str] | None:
+    """The folder and the branch of the worktree that a command adds. An unknown branch is ""."""
+    arguments = from_subcommand("git", command.arguments)
+    if command.program != "git" or arguments[:2] != ["worktree", "add"]:
+        return None
+    pairs = list(pairwise(arguments[1:]))
+    created = [word for flag, word in pairs if flag in ("-b", "-B")]
+    operands = [word for flag, word in pairs if word[:1] != "-" and flag not in ("-b", "-B")]
+    if not operands:
+        return None
+    branches = [] if "--detach" in arguments else created or operands[1:]
+    return operands[0], _branch_name(branches[0]) if branches else ""
 
 
 def _branch_checked_out(flags: list[str], operands: list[str]) -> str | None:

@@ -138,11 +138,16 @@ class Replayer:
         candidates = nearby(self._rules, step.action, step.edits)
         changes_work = self._awaiting and may_change_work(self._work, self._awaiting, step.command)
         is_about_branch = self._tracks_branch and _ABOUT_BRANCH.search(step.command)
-        if not (candidates or changes_work or is_about_branch):
+        adds_worktree = "worktree add" in step.command and outcome != UNFINISHED
+        if not (candidates or changes_work or is_about_branch or adds_worktree):
             return
         call = ToolCall(
             step.action, cwd, checkouts, is_powershell=step.is_powershell, edits=step.edits
         )
+        if adds_worktree:
+            worktrees = call.added_worktrees()
+            checkouts.worktrees += worktrees
+            checkouts.branches |= worktrees
         if is_about_branch and step.branch is None:
             _correct_branch(call, step.result.output)
         for key, rule in candidates.items():

@@ -156,15 +156,142 @@ def stops(project):
     yield "a stop's text arrives unchanged", session.gained(REDIRECT, 1) == 1, ""
     is_readable = session.gained(REDIRECT, 10) or session.gained("&gt; stand for", 10)
     yield "a symptom's text is unchanged, or its escapes are explained", bool(is_readable), ""
-    if project.host.name in ("claude-code", "codex"):
-        report = project.sh("otto replay")
-        is_right = "12 shell calls; 2 failed" in report and "skipped" not in report
-        yield (
-            "replay counts 12 calls, 2 failed, and skips nothing",
-            is_right,
-            report.splitlines()[0],
-        )
+    report = project.sh("otto replay")
+    is_right = "12 shell calls; 2 failed" in report and "skipped" not in report
+    yield "replay counts 12 calls, 2 failed, and skips nothing", is_right, report.splitlines()[0]
     record(project, session, "stops")
+
+
+def add_rule(project, name, keys):
+    about = f"--description 'A rule of the kind {name}' --trigger none"
+    project.sh(f"otto new gotcha {name} {about} {keys} --body {fix(name)}")
+
+
+def scores(project, command, *fields):
+    """Those fields of each gotcha, by name, from the JSON of `replay` or `librarian`."""
+    result = json.loads(project.sh(f"otto {command} --json 2>/dev/null"))
+    rows = result.get("gotchas") or result["ranking"]
+    return {row["name"]: [row[field] for field in fields] for row in rows}
+
+
+@check
+def branch(project):
+    furnish(project)
+    add_rule(project, "branch", "--match './ship.sh *' --branch main --always")
+    project.sh("cp once.sh ship.sh && git branch -M main && git add -A && git commit -qm rule")
+    project.sh("git worktree add -q .worktrees/other -b other")
+    session = project.play(
+        [
+            ("sh", "./ship.sh main.marker"),
+            ("sh", "(cd .worktrees/other && ./ship.sh ../../worktree.marker)"),
+            ("sh", "git switch -qc topic; ./ship.sh switched.marker"),
+        ]
+    )
+    is_told = session.gained("the branch is main", 1) == 1
+    yield "branch: a call on main is stopped", not made(project, "main") and is_told, ""
+    yield "branch: one in another worktree passes", made(project, "worktree"), ""
+    yield "branch: one after a switch passes", made(project, "switched"), ""
+    expected = 0 if project.host.name == "gemini" else 1  # its transcript has no branch
+    found = scores(project, "replay", "matches")["branch"]
+    yield f"branch: replay counts {expected}", found == [expected], found
+    found = scores(project, "librarian", "heeded", "overridden")["branch"]
+    yield "branch: the stop was heeded", found == [1, 0], found
+
+
+@check
+def needs(project):
+    furnish(project)
+    lint = '#!/bin/sh\n[ "$1" = bad ] && echo "Found 2 errors." && exit 1\nsleep ${2:-0}\n'
+    project.put("lint.sh", lint, 0o755)
+    add_rule(project, "needs", "--match './ship.sh *' --needs './lint.sh*' --always")
+    project.sh("cp once.sh ship.sh && git add -A && git commit -qm rule")
+    script = [
+        ("sh", "./ship.sh unlinted.marker"),
+        ("sh", "./lint.sh bad"),
+        ("sh", "./lint.sh bad 2>&1 | tail -1"),
+        ("sh", "./ship.sh failed.marker"),
+        ("sh", "./lint.sh good | tail -1"),
+        ("sh", "./ship.sh linted.marker"),
+        ("write", project.root / "src/a.py", "x = 1\n"),
+        ("sh", "./ship.sh edited.marker"),
+        ("sh", "./lint.sh good && ./ship.sh chained.marker"),
+        ("sh", "echo 'y = 2' >> src/a.py"),
+        ("sh", "./ship.sh appended.marker"),
+        ("agent",),
+        ("wait",),
+        ("sh", "./ship.sh helped.marker"),
+    ]
+    session = project.play(script, sub=[("sh", "./lint.sh good")])
+    for name, passes in (
+        *(("unlinted", False), ("failed", False), ("linted", True), ("edited", False)),
+        *(("chained", True), ("appended", False), ("helped", True)),
+    ):
+        yield f"needs: {name}, it {'passes' if passes else 'stops'}", made(project, name) == passes, ""
+    yield "needs: the stop names the need and the edit", session.gained("since src/a.py", 8) == 1, ""
+    found = scores(project, "replay", "matches")["needs"]
+    yield "needs: replay counts 4", found == [4], found
+    record(project, session, "needs")
+    project.play([("in_background", "./lint.sh good 15"), ("sh", "./ship.sh running.marker")])
+    yield "needs: a run that has not ended does not count", not made(project, "running"), ""
+
+
+@check
+def then(project):
+    furnish(project)
+    add_rule(project, "then", "--match './save.sh *' --then './ship.sh *'")
+    project.sh("cp once.sh ship.sh && cp once.sh save.sh && git add -A && git commit -qm rule")
+    save, ship, answer = ("sh", "./save.sh saved.marker"), ("sh", "./ship.sh shipped.marker"), []
+    session = project.play([save, ship])
+    yield "then: done in time, nothing is said", fix("then") not in session.seen(), ""
+    yield "then: the call is not stopped", made(project, "saved"), ""
+    session = project.play([save, answer, ("sh", "./ship.sh late.marker")])
+    counts = [session.seen(n).count(fix("then")) for n in (1, 2, -1)]
+    yield "then: a reminder at the turn's end", counts == [0, 1, 1] and made(project, "late"), counts
+    record(project, session, "then")
+    session = project.play([save, answer, save, answer, answer])
+    counts = [len(session.main), session.seen().count(fix("then"))]
+    yield "then: ignored, it does not loop", counts == [4, 1], counts
+    session = project.play([("agent",), ("wait",)], sub=[save])
+    counts = [session.seen(-1, kind).count(fix("then")) for kind in ("sub", "main")]
+    yield "then: a subagent's call reminds the main agent", counts == [0, 1], counts
+    found = scores(project, "librarian", "heeded", "overridden")["then"]
+    yield "then: one reminder was heeded, and two were not", found == [1, 2], found
+    found = scores(project, "replay", "reminders")["then"]
+    yield "then: replay counts the two", found == [2], found
+    errors = [hook["err"] for hook in session.hooks if hook["err"]]
+    yield "then: no hook complains", not errors, errors[:1]
+
+
+@check
+def adds(project):
+    furnish(project)
+    add_rule(project, "adds", "--match '*.py' --adds 'print(' --always")
+    project.put("old.py", "print(1)\nx = 1\n")
+    project.sh("git add -A && git commit -qm rule")
+    old = project.root / "old.py"
+    session = project.play(
+        [
+            ("write", project.root / "written.py", "print(2)\n"),
+            ("sh", "cat > heredoc.py <<'END'\nprint(2)\nEND"),
+            ("write", project.root / "other.txt", "print(2)\n"),
+            ("read", old),
+            ("edit", old, "print(1)", "print(3)"),
+            ("edit", old, "x = 1", "print(4)"),
+            ("sh", "./once.sh first.marker"),
+            ("sh", "./once.sh second.marker"),
+        ]
+    )
+    for name in ("written", "heredoc"):
+        yield f"adds: {name}, it stops", not (project.root / f"{name}.py").exists(), ""
+    yield "adds: the stop names the text", session.gained("it adds `print(`", 1) == 1, ""
+    yield "adds: another file passes", (project.root / "other.txt").exists(), ""
+    text = old.read_text()
+    yield "adds: text that was there passes, and new text stops", text == "print(3)\nx = 1\n", text
+    found = scores(project, "replay", "matches")["adds"]
+    yield "adds: replay counts 3", found == [3], found
+    found = scores(project, "librarian", "heeded", "overridden")["once"]
+    yield "a stop that is followed by such a call was overridden", found == [0, 1], found
+    record(project, session, "adds")
 
 
 @check
@@ -198,9 +325,8 @@ def files(project):
     counts = [session.seen().count(f"ABOUT-{name}-42") for name in ("READ", "SHOWN")]
     yield "each comes once", counts == [1, 1], counts
     yield "a note that was just written comes", session.gained("ABOUT-FRESH-42", 8) == 1, ""
-    if project.host.name in ("claude-code", "codex"):
-        report = project.sh("otto replay")
-        yield "replay counts 5 notes", "5 notes would have come" in report, report
+    report = project.sh("otto replay")
+    yield "replay counts 5 notes", "5 notes would have come" in report, report
 
 
 @check

@@ -73,6 +73,12 @@ class ClaudeCode(Host):
     def write(self, path, text):
         return "Write", {"file_path": str(path), "content": text}
 
+    def in_background(self, line):
+        return "Bash", {"command": line, "run_in_background": True}
+
+    def edit(self, path, old, new):
+        return "Edit", {"file_path": str(path), "old_string": old, "new_string": new}
+
     def read(self, path):
         return "Read", {"file_path": str(path)}
 
@@ -139,6 +145,13 @@ class Codex(Host):
         added = "".join(f"+{line}\n" for line in text.splitlines())
         return "apply_patch", f"*** Begin Patch\n*** Add File: {path}\n{added}*** End Patch\n"
 
+    def in_background(self, line):
+        return "exec_command", {"cmd": line, "yield_time_ms": 1000}
+
+    def edit(self, path, old, new):
+        hunk = f"@@\n-{old}\n+{new}\n"
+        return "apply_patch", f"*** Begin Patch\n*** Update File: {path}\n{hunk}*** End Patch\n"
+
     def read(self, path):
         return self.sh(f"cat {shlex.quote(str(path))}")
 
@@ -189,6 +202,13 @@ class Gemini(Host):
     def write(self, path, text):
         return "write_file", {"file_path": str(path), "content": text}
 
+    def in_background(self, line):
+        return "run_shell_command", {"command": line, "is_background": True}
+
+    def edit(self, path, old, new):
+        texts = {"instruction": "Change it.", "old_string": old, "new_string": new}
+        return "replace", {"file_path": str(path), **texts}
+
     def read(self, path):
         return "read_file", {"file_path": str(path)}
 
@@ -231,6 +251,12 @@ class Copilot(Host):
 
     def write(self, path, text):
         return "create", {"path": str(path), "file_text": text}
+
+    def in_background(self, line):
+        return "bash", {"command": line, "description": "run", "initial_wait": 1}
+
+    def edit(self, path, old, new):
+        return "edit", {"path": str(path), "old_str": old, "new_str": new}
 
     def read(self, path):
         return "view", {"path": str(path)}

@@ -1,9 +1,9 @@
 """A model server that plays a script, in the protocols of Anthropic, OpenAI and Google.
 
 A script is a list of turns. A turn is one action, or a list of actions for one model reply:
-("sh", LINE), ("write", PATH, TEXT), ("read", PATH), ("mcp", TOOL, ARGUMENTS), ("agent",),
-("wait",), ("raw", TOOL, ARGUMENTS), or ("full",), which makes the reply claim a nearly full
-context window.
+("sh", LINE), ("in_background", LINE), ("write", PATH, TEXT), ("edit", PATH, OLD, NEW),
+("read", PATH), ("mcp", TOOL, ARGUMENTS), ("agent",), ("wait",), ("raw", TOOL, ARGUMENTS), or
+("full",), which makes the reply claim a nearly full context window. An empty list ends the turn.
 """
 
 import gzip

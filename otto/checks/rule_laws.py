@@ -59,6 +59,8 @@ def _failed_examples(context: LawContext, gotcha: NodeInfo, key: str) -> Iterato
 
     message, cure = _EXAMPLE_FAILURES[key]
     should_fire = key == "fires_on"
+    if should_fire and gotcha.list_of("adds"):
+        cure = "an example for `adds` must write the text to a matching file: `echo TEXT >> FILE`"
     for example in gotcha.list_of(key):
         if example.strip() and TripwireMatcher(example).fires(gotcha) != should_fire:
             yield context.at_key(gotcha, key, f"{message} {quoted(example)}", cure)

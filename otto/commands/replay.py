@@ -164,10 +164,7 @@ def _project_folder(graph: Graph | None) -> str:
 
 
 def _score(name: str, score: Score, each: bool) -> GotchaScore:
-    breaks = [
-        found._replace(action=safe_line(found.action), evidence=[*map(safe_line, found.evidence)])
-        for found in score.breaks
-    ]
+    breaks = [*map(_masked, score.breaks)]
     examples = dict.fromkeys(found.action for found in breaks if found.told)
     return GotchaScore(
         name,
@@ -181,6 +178,11 @@ def _score(name: str, score: Score, each: bool) -> GotchaScore:
         reminders=score.reminders,
         breaks=breaks if each else [],
     )
+
+
+def _masked(found: Break) -> Break:
+    evidence, ran = ([*map(safe_line, lines)] for lines in (found.evidence, found.ran))
+    return found._replace(action=safe_line(found.action), evidence=evidence, ran=ran)
 
 
 def _unread_notices(transcripts: Transcripts) -> Iterator[str]:
@@ -230,8 +232,9 @@ def _format_gotcha(gotcha: GotchaScore) -> Iterator[str]:
         yield f"    {shorten(example, _MAX_EXAMPLE_LENGTH)}\n"
     for found in gotcha.breaks:
         yield f"    {printable(found.time)} in session {printable(found.session)}\n"
-        yield f"      {shorten(found.action, _MAX_EXAMPLE_LENGTH)}\n"
+        yield f"      {found.action}\n"
         yield from (f"      {sentence}\n" for sentence in found.evidence)
+        yield from (f"      it ran: {shorten(line, _MAX_EXAMPLE_LENGTH)}\n" for line in found.ran)
     if gotcha.offers:
         yield f"  would have been offered for an output {counted(gotcha.offers, 'time')}\n"
 

@@ -153,7 +153,7 @@ def _record_stops(call: Call, firing: list[Gotcha], stopping: list[Gotcha]) -> N
             if gotcha.node.is_always or gotcha not in stopping:
                 work.override(stop_id)
             if gotcha in stopping:
-                work.add_stop(stop_id, checksum(gotcha.path), bool(gotcha.node.list_of("needs")))
+                work.open_stops[stop_id] = checksum(gotcha.path)
 
 
 def _has_read_stop(call: Call, gotcha: Gotcha, stopped: float, is_retry: bool) -> bool:

@@ -9,8 +9,9 @@ from otto.errors import OttoError
 from otto.hosts.call import Call
 from otto.hosts.known import PROMPT
 from otto.hosts.pending import PENDING_DUTIES, PENDING_REMINDER, reminder, with_pending
-from otto.hosts.turn_hook import OPENING, settle_turn
+from otto.hosts.turn_hook import settle_turn
 from otto.tripwires.events import ASKED
+from otto.tripwires.work import REMINDER
 
 _CHARS_BEFORE_REQUEST = 300  # these are kept too, since a request may be only "remember that"
 _MAX_PROMPT_LENGTH = 100_000  # characters that are looked at
@@ -47,7 +48,7 @@ def at_prompt(call: Call) -> str:
     If the host takes no context at a prompt, the reminder is left pending for a later event.
     """
     prompt = str(call.payload.get("prompt") or "").strip()
-    if OPENING in prompt:
+    if prompt.startswith(REMINDER):
         return ""  # Otto's own reminder, which continues the turn
     if settle_turn(call):
         with suppress(OSError, OttoError):

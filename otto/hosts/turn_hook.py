@@ -7,9 +7,7 @@ from contextlib import suppress
 from otto.errors import OttoError
 from otto.hosts.call import Call, Continuation
 from otto.hosts.session_work import changing_work
-
-# A host may pass a reminder on as if the user had typed it. This is how the prompt hook can tell.
-OPENING = "Otto reminds you once: something that must follow your work has not run."
+from otto.tripwires.work import REMINDER
 
 
 def at_turn_end(call: Call) -> str:
@@ -18,9 +16,11 @@ def at_turn_end(call: Call) -> str:
     if is_interrupted or not _has_open_work(call):
         return ""
     with changing_work(call) as work:
+        # Gemini leaves `stop_hook_active` false, so Otto keeps track as well.
+        signs = (work.is_continued, *map(call.payload.get, ("stop_hook_active", "loop_count")))
         work.end_turn()
-    is_continued = call.payload.get("stop_hook_active") or call.payload.get("loop_count")
-    return "" if is_continued or not work.due() else Continuation(duty_reminder(call))
+        work.is_continued = bool(work.due()) and not any(signs)
+    return Continuation(duty_reminder(call)) if work.is_continued else ""
 
 
 def settle_turn(call: Call) -> bool:
@@ -43,10 +43,10 @@ def duty_reminder(call: Call) -> str:
 
     with changing_work(call) as work:
         keys = work.remind()
-    return remind(call, f"{OPENING} Run it now, or say why not.", keys)
+    return remind(call, f"{REMINDER} Run it now, or say why not.", keys)
 
 
 def _has_open_work(call: Call) -> bool:
     """Whether the main agent's turn has anything to settle, which no other hook has seen to."""
-    work = call.work
-    return bool(work.duties or work.open_stops) and not call.agent and not call.is_duplicate
+    is_open = bool(call.work.duties or call.work.open_stops or call.work.is_continued)
+    return is_open and not call.agent and not call.is_duplicate

@@ -13,6 +13,7 @@ from otto.sleep.proposals import quote_of
 from otto.sleep.similarity import TermIndex, Weights, count_words, without_numbers
 from otto.sleep.statements import UNDATED, Statement, is_living, statements_of_node
 from otto.text.display import printable, quoted, shorten
+from otto.text.fields import CONDITION_KEYS
 from otto.text.terms import content_terms
 
 _MIN_SIMILARITY = 0.6
@@ -42,7 +43,7 @@ def nearest_passage_notices(draft: Draft, path: str) -> dict[str, str]:
     # Line 1 stands for the node's name and description, which its body may well repeat.
     existing = [passage for passage in own if passage.text in old_texts and passage.line > 1]
     for node in _candidates(before, after, added):
-        if node.path != path:
+        if node.path != path and not _have_other_conditions(node, after.by_path[path]):
             existing += _passages(after, node)
     pair = _nearest_pair(added, existing)
     if not pair:
@@ -55,6 +56,12 @@ def nearest_passage_notices(draft: Draft, path: str) -> dict[str, str]:
         f" {quoted(new_passage.text)}; if so, keep one and make it right"
     )
     return {quote.path: printable(notice)}
+
+
+def _have_other_conditions(first: NodeInfo, second: NodeInfo) -> bool:
+    """Whether two gotchas differ in a key such as `needs`, however alike they read."""
+    one, other = ([node.list_of(key) for key in CONDITION_KEYS] for node in (first, second))
+    return any(one) and any(other) and one != other
 
 
 def _passages(graph: Graph, node: NodeInfo) -> list[Statement]:

@@ -21,13 +21,11 @@ from otto.tripwires.result import FAILED, UNFINISHED, Result
 from otto.tripwires.rules import runnable
 from otto.tripwires.shell_command import ShellCommand, folders_of, guarded_by, resolve
 from otto.tripwires.tool_input import Edit
-from otto.tripwires.work import Work
+from otto.tripwires.work import START, Work
 
 TYPE_CHECKING = False  # importing `typing` would slow the hooks around each tool call
 if TYPE_CHECKING:
     from otto.tripwires.rules import Rule
-
-_UNGUARDED = "is in this line, but not before `&&`, so the line would go on if it failed"
 
 
 class ToolCall:
@@ -201,21 +199,27 @@ class ToolCall:
         earlier = () if self._tool_edits else self._commands[: self._commands.index(command)]
         runs = [run for run in self._runs(need, earlier) if self._project_of_run(run) == project]
         guards = [run for run in runs if command in guarded_by(run, self._commands)]
+        harmless = [glob for glob in globs_of(rule["unless"]) if glob.is_for_files]
         success = work.success_of(project, need)
+        # A session that has edited only harmless files has nothing to check.
+        baseline = success or (work.success_of(project, START) if harmless else None)
         if guards:
             edited = self._files_edited(earlier[earlier.index(guards[-1]) + 1 :], project)
             changed = self.checkouts.changed_files(project, edited, since=None)
-        elif success:
-            edited = success["edited"] + self._files_edited(earlier, project)
-            changed = self.checkouts.changed_files(project, edited, success["time"])
+        elif baseline:
+            edited = baseline["edited"] + self._files_edited(earlier, project)
+            changed = self.checkouts.changed_files(project, edited, baseline["time"])
         else:
-            return _UNGUARDED if runs else "has not succeeded in this session"
-        harmless = [glob for glob in globs_of(rule["unless"]) if glob.is_for_files]
-        for file in changed:
-            if not any(glob.fits_file(file) for glob in harmless):
-                since = f"has not succeeded since {relative(file, project)} changed"
-                return _UNGUARDED if runs and not guards else since
-        return ""
+            changed = iter([project])
+        harmful = (file for file in changed if not any(glob.fits_file(file) for glob in harmless))
+        file = next(harmful, "")
+        if not file:
+            return ""
+        if runs and not guards:
+            return "is in this line, but not before `&&`, so the line would go on if it failed"
+        if guards or success:
+            return f"has not succeeded since {relative(file, project)} changed"
+        return "has not succeeded in this session"
 
     def _files_edited(self, commands: Sequence[ShellCommand], project: str) -> list[str]:
         files = [edit.file for command in commands for edit in self._edits_by(command)]

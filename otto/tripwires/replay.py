@@ -24,6 +24,7 @@ if TYPE_CHECKING:
     from otto.tripwires.rules import Rule
 
 MAX_EXAMPLES = 3
+_MAX_RAN = 3
 # A command that may switch branches, or that prints the name of the present one.
 _ABOUT_BRANCH = re.compile(r"checkout|switch|commit|status|branch|rebase|bisect|init")
 # What `git commit`, `git status` and `git status --short --branch` print.
@@ -34,7 +35,8 @@ class Break(NamedTuple):
     """A call that broke a rule. `call` is its id in the transcript, and `action` what it did.
 
     `evidence` says how it met the rule's conditions. The agent would have been `told` of it, unless
-    an earlier stop had shown the gotcha.
+    an earlier stop had shown the gotcha. For `needs` and `then`, `ran` has the last few commands
+    since the latest edit, in which the rule's author may find another way to meet them.
     """
 
     session: str
@@ -43,6 +45,7 @@ class Break(NamedTuple):
     action: str
     evidence: list[str]
     told: bool
+    ran: list[str]
 
 
 class Score:
@@ -85,6 +88,7 @@ class Replayer:
         """Forget the last session's state. A session's subagents share it."""
         self._work = Work()
         self._checkouts: Checkouts | None = None
+        self._ran: list[str] = []  # the lines that did more than read, since the latest edit
         self._causes: dict[str, Step] = {}  # the step that last made each rule's `then` due
 
     def add_step(self, step: Step) -> None:
@@ -111,6 +115,8 @@ class Replayer:
         """Count a shell call, its failure and the gotchas for its output. Returns its outcome."""
         call = ShellCall(step.command, step.result, step.is_powershell)
         self.calls += 1
+        if self._keeps_all and any(command.program != "git" for command in call.non_readers):
+            self._ran.append(step.command)
         outcome = WORKED if call.has_worked else UNFINISHED
         if call.has_failed:
             outcome = FAILED
@@ -124,6 +130,7 @@ class Replayer:
 
     def _add_edit(self, step: Step) -> str:
         """While a failure is open, note an edit, which may be its fix. Returns its outcome."""
+        self._ran.clear()
         events = self._since_failure.get(step.context.session)
         if events and step.result.status == WORKED and events[-1].kind != CHANGED:
             events.append(Event(time=0, kind=CHANGED, subject=step.edits[0].file))
@@ -176,7 +183,6 @@ class Replayer:
         is_stopped = rule["always"] or step.context.first_time(f"stop {occasion}")
         if is_stopped:
             self.scores[key].stops[outcome] += 1
-            self._work.add_stop(occasion, key, bool(rule["needs"]))
         self._add_break(key, step, evidence, is_stopped)
 
     def _add_break(self, key: str, step: Step, evidence: list[str], is_told: bool) -> None:
@@ -186,8 +192,11 @@ class Replayer:
         is_example = is_told and len(score.breaks) < MAX_EXAMPLES
         is_example = is_example and all(other.action != step.action for other in score.breaks)
         if self._keeps_all or is_example:
-            session = step.context.session
-            score.breaks.append(Break(session, step.id, step.time, step.action, evidence, is_told))
+            ran = [line for line in self._ran if line != step.command]
+            found = (step.context.session, step.id, step.time, step.action, evidence, is_told)
+            score.breaks.append(
+                Break(*found, ran[-_MAX_RAN:] if self._rules[key]["awaited"] else [])
+            )
 
     def _track_fix(self, session: str, call: ShellCall) -> None:
         """Record the call's event as the hook would, and tally the fix if it completes one."""

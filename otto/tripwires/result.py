@@ -39,6 +39,7 @@ _EXIT_CODE_LINE = r"<[^<>\n]{0,80} with exit code (-?\d{1,10})>\s*\Z"
 _EXIT_CODE = r"(?m)^(?:Exit [Cc]ode:?|Process exited with code) (-?\d{1,10})\b"
 _UNFINISHED_LINE = r"""(?mx) ^ \[? (?:
     Signal:[ ]\w | Process[ ]running[ ]with | aborted[ ]by[ ]user | Operation[ ]Cancelled
+  | <command[ ][^<>\n]{0,80}shellId
   | [Cc]ommand[ ] (?: timed[ ]out | was[ ](?:automatically[ ])?cancelled
                     | (?: moved[ ]to | is[ ]running[ ]in ) [ ]background )
 )"""

@@ -129,12 +129,10 @@ def may_change_work(work: Work, rules: dict[str, Rule], line: str) -> bool:
 
     `line` is empty for an edit by a file tool.
     """
-    if not line:
-        return work.is_tracking_edits
-    needs, followers = runnable(rules, line)
+    needs, followers = runnable(rules, line) if line else ((), ())
     if needs or (followers and work.duties):
         return True
-    return work.is_tracking_edits and _may_edit(line.lower())
+    return (not line or _may_edit(line.lower())) and any(rule["needs"] for rule in rules.values())
 
 
 def _may_edit(text: str) -> bool:

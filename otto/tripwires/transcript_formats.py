@@ -28,6 +28,7 @@ from otto.tripwires.tool_input import (
     edits_in_arguments,
     edits_in_patch,
 )
+from otto.tripwires.work import REMINDER
 
 _Record = dict[str, Any]
 _SCRUBBED = "REDACTED"  # replaces ids in published transcripts
@@ -474,7 +475,8 @@ class GeminiReader(TranscriptReader):
                     yield from self._read_call(call, f"{message.get('id')} {call['id']}")
             elif message.get("type") == "user" and message["id"] not in self._done:
                 self._done.add(message["id"])
-                if _text_of(message.get("content")).strip():  # and not only a tool's result
+                prompt = _text_of(message.get("content")).strip()  # empty for a tool's result
+                if prompt and not prompt.startswith(REMINDER):
                     yield from self._end_turn(self._is_cancelled)
                     self._is_cancelled = False
 
@@ -549,7 +551,7 @@ class CopilotReader(TranscriptReader):
             self._context = _Context(self.session, self._context.start)
         elif kind == "assistant.message":
             self._has_answered = not data.get("toolRequests")
-        elif kind in ("user.message", "abort"):
+        elif kind in ("user.message", "abort") and REMINDER not in str(data.get("content")):
             yield from self._end_turn(is_interrupted=kind == "abort")
 
 

@@ -25,10 +25,13 @@ if TYPE_CHECKING:
         state: str  # _DUE, _REMINDED or _IGNORED
 
 
+# How a reminder starts. A host may pass it on as if the user had typed it, and this tells the two.
+REMINDER = "Otto reminds you once: something that must follow your work has not run."
 HEEDED, OVERRIDDEN = "heeded", "overridden"
 _DUE, _REMINDED, _IGNORED = "due", "reminded", "ignored"
+START = ""  # stands for a need that was met as the session began, to keep its edits
 _MAX_EDITED = 20
-_STORED = ("version", "is_tracking_edits", "successes", "duties", "open_stops")
+_STORED = ("version", "successes", "duties", "open_stops", "is_continued")
 
 
 class Work:
@@ -40,10 +43,10 @@ class Work:
 
     def __init__(self) -> None:
         self.version = 0  # counts edits and successes, after each of which a need stops a call anew
-        self.is_tracking_edits = False  # until a need has succeeded or stopped a call, none matters
         self.successes: dict[str, dict[str, Success]] = {}  # by checkout, and then by need
         self.duties: dict[str, Duty] = {}  # by gotcha
         self.open_stops: dict[str, str] = {}  # the gotcha of each stop in this turn, by an id
+        self.is_continued = False  # whether a reminder has given the agent one more turn
         self.outcomes: list[tuple[str, str]] = []  # to be logged: a gotcha, and how its stop ended
 
     # Needs
@@ -53,12 +56,13 @@ class Work:
 
     def add_success(self, checkout: str, need: str, time: float) -> None:
         self.version += 1
-        self.is_tracking_edits = True
         self.successes.setdefault(checkout, {})[checksum(need)] = {"time": time, "edited": []}
 
     def add_edit(self, checkout: str, file: str) -> None:
-        self.version += self.is_tracking_edits
-        for success in self.successes.get(checkout, {}).values():
+        self.version += 1
+        successes = self.successes.setdefault(checkout, {})
+        successes.setdefault(checksum(START), {"time": 0, "edited": []})
+        for success in successes.values():
             if file not in success["edited"] and len(success["edited"]) < _MAX_EDITED:
                 success["edited"].append(file)
 
@@ -96,10 +100,6 @@ class Work:
 
     # Stops and turns
 
-    def add_stop(self, stop_id: str, gotcha: str, has_needs: bool) -> None:
-        self.open_stops[stop_id] = gotcha
-        self.is_tracking_edits |= has_needs
-
     def override(self, stop_id: str) -> None:
         """Record that the agent has repeated a call, if that was stopped in this turn."""
         if gotcha := self.open_stops.pop(stop_id, None):
@@ -112,6 +112,7 @@ class Work:
         """
         self.outcomes += [(gotcha, HEEDED) for gotcha in self.open_stops.values()]
         self.open_stops = {}
+        self.is_continued = False
         for gotcha, duty in list(self.duties.items()):
             if duty["state"] == _REMINDED:
                 self.outcomes.append((gotcha, OVERRIDDEN))

@@ -1,12 +1,13 @@
 """The CPU time of the hooks around a tool call, as a multiple of that of `python -c pass`.
 
-    python tests/bench/hooks.py [--episodes 100 10000] [--rounds 15] [--all] [--code]
+    python tests/bench/hooks.py [--episodes 100 10000] [--rounds 15] [--calls 30] [--all] [--code]
     python tests/bench/hooks.py --notes 2000 [--code]
 
 Each project has a graph of 50 gotchas with `match` globs and a `symptom`, two lobes of 10, and a
-personal graph of 10. Every figure is a median of whole
-processes, run in turn with the baseline, with bytecode cached. `--all` adds the calls that do more
-than look. `--code` commits the project, and turns `checkCode` on. `--notes` adds that many notes,
+personal graph of 10. A fifth of the 50 each have `branch`, `needs`, `then` and `adds`. The session
+has made `--calls` calls, and has a need that is met and a duty that is open. Every figure is a median
+of whole processes, run in turn with the baseline, with bytecode cached. `--all` adds the calls that
+do more than look. `--code` commits the project, and turns `checkCode` on. `--notes` adds that many notes,
 each about a source file of its own, and times the hook after calls that touch files.
 """
 
@@ -24,6 +25,12 @@ from pathlib import Path
 PROJECT = Path(__file__).resolve().parents[2]
 PROGRAMS = ("git", "docker", "kubectl", "terraform", "npm", "alembic", "helm", "uv", "make", "aws")
 VERBS = ("push", "apply", "delete", "upgrade", "reset")
+CONDITIONS = {
+    "apply": "branch: [main, release/*]\n",
+    "delete": 'needs: ["{program} check*", "make lint"]\n',
+    "upgrade": 'then: ["{program} verify*"]\n',
+    "reset": 'adds: ["{program}.unsafe("]\n',
+}
 OUTPUTS = {
     "pytest -q": ("." * 72 + " [ 50%]\n") * 6 + "432 passed in 3.21s\n",
     "pytest -q 2>&1 | tail": "432 passed, 2 xfailed in 3.21s\n",
@@ -66,6 +73,14 @@ class Project:
         time.sleep(0.05)  # Otto does not cache a file that has only just changed
         self.hook({"hook_event_name": "SessionStart"})
 
+    def work(self, calls):
+        """Edit files, meet needs and incur duties, as a session of that many calls might."""
+        for number in range(calls // 3):
+            program = PROGRAMS[number % len(PROGRAMS)]
+            self.hook(file_event("PostToolUse", "Edit", source_file(number)))
+            for command in (f"{program} check && make lint", f"{program} upgrade"):
+                self.hook(after("ls") | {"tool_input": {"command": command}})
+
     def check_code(self):
         (self.folder / "memory/graph.config.json").write_text('{"checkCode": true}')
         (self.folder / ".gitignore").write_text("cache/\nbytecode/\npersonal/\n")
@@ -76,8 +91,10 @@ class Project:
     def write_gotchas(self, graph, verbs):
         for program in PROGRAMS:
             for verb in verbs:
-                globs = json.dumps([f"{program} {verb}*", f"*{program} * {verb} --force*"])
-                fields = f"trigger: none\nmatch: {globs}\nsymptom: {program} refused to {verb}\n"
+                globs = [f"{program} {verb}*", f"*{program} * {verb} --force*"]
+                fields = f"match: {json.dumps(['*.py'] if verb == 'reset' else globs)}\n"
+                fields += f"trigger: none\nsymptom: {program} refused to {verb}\n"
+                fields += CONDITIONS.get(verb, "").format(program=program)
                 self.write_node(f"{graph}/gotchas/{program}-{verb}.md", fields)
 
     def write_notes(self, count):
@@ -136,7 +153,8 @@ def after(command):
 
 
 def file_event(event, tool, path):
-    return {"hook_event_name": event, "tool_name": tool, "tool_input": {"file_path": path}}
+    texts = {"old_string": "fare = 1", "new_string": "fare = 2"} if tool == "Edit" else {}
+    return {"hook_event_name": event, "tool_name": tool, "tool_input": {"file_path": path, **texts}}
 
 
 def ratio(project, events, rounds, flags=(), after_log=False):
@@ -172,6 +190,10 @@ def other_calls(project, rounds):
         "before a near miss of a glob": before("git log --grep push"),
         "before a call that was stopped once": before("git push"),
         "before a call that is stopped": before("sink it"),
+        "before a call whose needs are met": before("git delete"),
+        "after a need": after("ls") | {"tool_input": {"command": "make lint"}},
+        "after an edit by the shell": after("ls") | {"tool_input": {"command": "rm src/old.py"}},
+        "at the end of a turn": {"hook_event_name": "Stop"},
         "after a read": file_event("PostToolUse", "Read", "src/app.py"),
         "after an edit": file_event("PostToolUse", "Edit", "src/app.py"),
         "after an edit in a lobe": file_event("PostToolUse", "Edit", "services/api/app.py"),
@@ -220,6 +242,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--episodes", type=int, nargs="+", default=[100, 10_000])
     parser.add_argument("--rounds", type=int, default=15)
+    parser.add_argument("--calls", type=int, default=30)
     parser.add_argument("--notes", type=int, default=0)
     parser.add_argument("--all", action="store_true")
     parser.add_argument("--code", action="store_true")
@@ -228,6 +251,7 @@ def main():
         print(f"{episodes:,} episodes, {options.notes:,} notes")
         with tempfile.TemporaryDirectory() as folder:
             project = Project(Path(folder).resolve(), episodes, options.notes, options.code)
+            project.work(options.calls)
             calls = calls_on_files if options.notes else ordinary_calls
             rows = list(calls(project, options.rounds))
             if options.all:

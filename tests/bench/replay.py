@@ -2,8 +2,9 @@
 
     python tests/bench/replay.py FOLDER... [--gigabytes 1] [--rounds 3]
 
-Each FOLDER holds transcripts. They are replayed with a graph of 20 gotchas, each with a common
-glob, a symptom and a quoted error. Times are medians of the CPU time of whole processes, run in
+Each FOLDER holds transcripts. They are replayed with a graph of 50 gotchas, each with a common
+glob, a symptom and a quoted error. Of them, 30 have `branch`, `needs`, `then` or `adds`.
+ Times are medians of the CPU time of whole processes, run in
 turn, with bytecode cached.
 `--gigabytes` first copies the transcripts, with new ids, until they are that large.
 """
@@ -29,6 +30,17 @@ GLOBS = (
     *("gh api *", "mise run *", "bun run *", "golangci-lint run*", "curl *", "python3 *"),
     *("*git merge *", "*sed -i*"),
 )
+CHECKS = ("mise run lint*", "go test *", "bun run test*", "make test", "pytest*", "npm run lint*")
+TEXTS = ("console.log(", "fmt.Println(", "time.Sleep(", ": any", "TODO", "os.Getwd()", "panic(")
+RULES = [
+    *({"match": glob} for glob in GLOBS),
+    *({"match": glob, "branch": "main"} for glob in (*GLOBS[:6], "*.go", "docs/*.md")),
+    *({"match": "git commit*", "needs": check} for check in CHECKS),
+    *({"match": "gh pr create*", "needs": CHECKS[number : number + 2]} for number in (0, 2)),
+    *({"match": glob, "then": "git push*"} for glob in ("git commit*", "git tag *", "git merge *")),
+    *({"match": glob, "then": CHECKS[1]} for glob in ("*.go", "*.ts", "go.mod", "*.sql")),
+    *({"match": "*.{go,ts,tsx}", "adds": text} for text in TEXTS),
+]
 BASELINE = """
 import json, pathlib, sys
 for file in pathlib.Path(sys.argv[1]).rglob("*.jsonl"):
@@ -44,9 +56,9 @@ ID = rb'("(?:id|call_id|tool_use_id|sessionId|session_id)": ?")'
 def make_graph(folder):
     memory = Memory(folder)
     memory.init()
-    for number, glob in enumerate(GLOBS):
+    for number, rule in enumerate(RULES):
         body = f"It fails with `Error: tide table {number} cannot be loaded`. Import it again."
-        keys = {"trigger": "none", "match": glob, "symptom": f"no sailing on day {number}"}
+        keys = {"trigger": "none", "symptom": f"no sailing on day {number}", **rule}
         memory.new("gotcha", f"trap-{number}", description=f"Trap {number}", body=body, **keys)
 
 

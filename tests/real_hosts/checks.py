@@ -212,10 +212,10 @@ def needs(project):
         ("sh", "./ship.sh failed.marker"),
         ("sh", "./lint.sh good | tail -1"),
         ("sh", "./ship.sh linted.marker"),
-        ("write", project.root / "src/a.py", "x = 1\n"),
+        ("write", project.root / "a.py", "x = 1\n"),
         ("sh", "./ship.sh edited.marker"),
         ("sh", "./lint.sh good && ./ship.sh chained.marker"),
-        ("sh", "echo 'y = 2' >> src/a.py"),
+        ("sh", "echo 'y = 2' >> a.py"),
         ("sh", "./ship.sh appended.marker"),
         ("agent",),
         ("wait",),
@@ -226,12 +226,16 @@ def needs(project):
         *(("unlinted", False), ("failed", False), ("linted", True), ("edited", False)),
         *(("chained", True), ("appended", False), ("helped", True)),
     ):
-        yield f"needs: {name}, it {'passes' if passes else 'stops'}", made(project, name) == passes, ""
-    yield "needs: the stop names the need and the edit", session.gained("since src/a.py", 8) == 1, ""
+        yield (
+            f"needs: {name}, it {'passes' if passes else 'stops'}",
+            made(project, name) == passes,
+            "",
+        )
+    yield "needs: the stop names the need and the edit", session.gained("since a.py", 8) == 1, ""
     found = scores(project, "replay", "matches")["needs"]
     yield "needs: replay counts 4", found == [4], found
     record(project, session, "needs")
-    project.play([("in_background", "./lint.sh good 15"), ("sh", "./ship.sh running.marker")])
+    project.play([("in_background", "./lint.sh good 45"), ("sh", "./ship.sh running.marker")])
     yield "needs: a run that has not ended does not count", not made(project, "running"), ""
 
 
@@ -245,17 +249,22 @@ def then(project):
     yield "then: done in time, nothing is said", fix("then") not in session.seen(), ""
     yield "then: the call is not stopped", made(project, "saved"), ""
     session = project.play([save, answer, ("sh", "./ship.sh late.marker")])
-    counts = [session.seen(n).count(fix("then")) for n in (1, 2, -1)]
-    yield "then: a reminder at the turn's end", counts == [0, 1, 1] and made(project, "late"), counts
+    once = 2 if project.host.name == "claude-code" else 1  # it shows any such hook's text twice
+    counts = [session.seen(n).count(fix("then")) / once for n in (1, 2, -1)]
+    yield (
+        "then: a reminder at the turn's end",
+        counts == [0, 1, 1] and made(project, "late"),
+        counts,
+    )
     record(project, session, "then")
-    session = project.play([save, answer, save, answer, answer])
-    counts = [len(session.main), session.seen().count(fix("then"))]
-    yield "then: ignored, it does not loop", counts == [4, 1], counts
+    session = project.play([save, answer, ship, save, answer, answer])
+    counts = [len(session.main), session.seen().count(fix("then")) / once]
+    yield "then: made due again, it does not loop", counts == [5, 1], counts
     session = project.play([("agent",), ("wait",)], sub=[save])
-    counts = [session.seen(-1, kind).count(fix("then")) for kind in ("sub", "main")]
+    counts = [session.seen(-1, kind).count(fix("then")) / once for kind in ("sub", "main")]
     yield "then: a subagent's call reminds the main agent", counts == [0, 1], counts
     found = scores(project, "librarian", "heeded", "overridden")["then"]
-    yield "then: one reminder was heeded, and two were not", found == [1, 2], found
+    yield "then: two reminders were heeded, and one was not", found == [2, 1], found
     found = scores(project, "replay", "reminders")["then"]
     yield "then: replay counts the two", found == [2], found
     errors = [hook["err"] for hook in session.hooks if hook["err"]]
@@ -286,7 +295,7 @@ def adds(project):
     yield "adds: the stop names the text", session.gained("it adds `print(`", 1) == 1, ""
     yield "adds: another file passes", (project.root / "other.txt").exists(), ""
     text = old.read_text()
-    yield "adds: text that was there passes, and new text stops", text == "print(3)\nx = 1\n", text
+    yield "adds: text that was there passes, and new text stops", text == "print(3)\nx = 1\n", ""
     found = scores(project, "replay", "matches")["adds"]
     yield "adds: replay counts 3", found == [3], found
     found = scores(project, "librarian", "heeded", "overridden")["once"]
@@ -326,7 +335,7 @@ def files(project):
     yield "each comes once", counts == [1, 1], counts
     yield "a note that was just written comes", session.gained("ABOUT-FRESH-42", 8) == 1, ""
     report = project.sh("otto replay")
-    yield "replay counts 5 notes", "5 notes would have come" in report, report
+    yield "replay counts 5 notes", "5 notes would have come" in report, ""
 
 
 @check

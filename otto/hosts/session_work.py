@@ -12,7 +12,7 @@ from contextlib import contextmanager, suppress
 from otto.errors import OttoError
 from otto.graph.discovery import agent_folders
 from otto.hosts.call import Call, commands_for, edits_for, is_reached
-from otto.tripwires.rules import may_change_work, nearby
+from otto.tripwires.rules import RuleIndex
 from otto.tripwires.tool_input import edit_action
 
 TYPE_CHECKING = False
@@ -22,27 +22,28 @@ if TYPE_CHECKING:
     from otto.hosts.scope import Scope
     from otto.tripwires.conditions import ToolCall
     from otto.tripwires.result import Result
-    from otto.tripwires.rules import Rule
     from otto.tripwires.work import Work
 
 
 def record_work(call: Call, result: Result) -> None:
     """After a call: record its edits, the needs that it met, and what it made due or discharged."""
-    rules: dict[str, Rule] = {}  # of every lobe, since a lobe's need may run anywhere
-    demanding = {}  # by graph: the rules with `then` that may match
-    for scope in call.scopes_and_lobes:
-        own = {path: rule for path, rule in scope.rule_cache.rules.items() if rule["awaited"]}
-        rules |= {scope.prefix + path: rule for path, rule in own.items()}
-        near = nearby(own, call.action, call.edits)
-        if found := {scope.key_of(path): rule for path, rule in near.items() if rule["then"]}:
-            demanding[scope] = found
-    if not (demanding or (rules and may_change_work(call.work, rules, call.command))):
+    # Every lobe counts, since its needs may run outside the folders that it covers.
+    rules = {
+        scope.key_of(path): rule
+        for scope in call.scopes_and_lobes
+        for path, rule in scope.rule_cache.rules.items()
+        if rule["needs"] or rule["then"]
+    }
+    near = RuleIndex(rules).near(call.action, call.edits)
+    demanding = {key: rule for key, rule in near.rules.items() if rule["then"]}
+    if not (demanding or (rules and near.may_change(call.work))):
         return
     with suppress(OSError, OttoError), changing_work(call) as work:
-        parsed(call, call.main, has_run=True).record(work, rules, result, time.time())
-        for scope, found in demanding.items():
-            if is_reached(call, scope):
-                parsed(call, scope, has_run=True).add_duties(work, found, result)
+        parsed(call, call.main, has_run=True).record(work, near, result, time.time())
+        for key, rule in demanding.items():
+            found = call.gotcha_with_key(key)
+            if found and is_reached(call, found[0]):
+                parsed(call, found[0], has_run=True).add_duty(work, key, rule, result)
 
 
 def parsed(call: Call, scope: Scope, has_run: bool = False) -> ToolCall:

@@ -34,7 +34,7 @@ from otto.tripwires.result import (
     result_in,
     status_of,
 )
-from otto.tripwires.rules import can_stop, nearby, stop_occasion
+from otto.tripwires.rules import RuleIndex, can_stop, stop_occasion
 from otto.tripwires.tool_input import MAX_COMMAND_LENGTH
 
 TYPE_CHECKING = False
@@ -106,9 +106,10 @@ def _before_memory_tool(call: Call) -> str:
 
 def _firing_rules(call: Call, scope: Scope) -> dict[str, list[str]]:
     """The evidence, by path, of the graph's gotchas that stop the call and are not yet read."""
+    near = RuleIndex(scope.rule_cache.rules).near(call.action, call.edits)
     candidates = {
         path: rule
-        for path, rule in nearby(scope.rule_cache.rules, call.action, call.edits).items()
+        for path, rule in near.rules.items()
         if can_stop(rule)
         and (
             rule["always"]
@@ -138,10 +139,10 @@ def _after_command(call: Call, result: Result) -> str:
     may_read_node = ".md" in line
     if not (since_failure or may_show_symptom or may_read_node or result.may_be_failure(line)):
         return ""  # the usual case, which needs none of the slow imports
-    from otto.tripwires.failures import ShellCall
+    from otto.tripwires.failures import shell_call_of
     from otto.tripwires.shell_command import markdown_read_by
 
-    shell_call = ShellCall(line, result, call.is_powershell)
+    shell_call = shell_call_of(line, result, call.is_powershell)
     if result.status != FAILED:
         names = map(os.path.expanduser, markdown_read_by(shell_call.commands))
         _count_reads(call, [os.path.join(call.cwd, name) for name in names])

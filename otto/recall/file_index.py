@@ -28,6 +28,8 @@ if TYPE_CHECKING:
     from otto.graph.graph_set import GraphSet
     from otto.recall.file_indexing import Entry, Head
 
+_WORD_BREAKS = str.maketrans(dict.fromkeys("/\\'\"`;|&<>():", " "))
+
 
 class FileIndex:
     """The living notes and gotchas of a graph and its lobes, by the files that they are about.
@@ -72,13 +74,16 @@ class FileIndex:
 
     def may_name_in(self, line: str, cwd: str) -> bool:
         """Whether a command line has a word that some note may be about. A quick filter."""
-        if "{" in line and self._names:  # as in `cat src/{a,b}.py`
-            return True
         if any(word in line or word in cwd for word, _ in self.head["words"]):
             return True
+        if not self._names or "{" in line:  # as in `cat src/{a,b}.py`
+            return bool(self._names)
         # A name may be a word, a quoted text with spaces, or the class in `Cart.cs`.
-        words = re.split(r"[\s/\\'\"`;|&<>():]+", line) + re.split(r"[/\\'\"]", line)
-        return not self._names.isdisjoint(words + [word[: word.rfind(".") + 1] for word in words])
+        words = line.translate(_WORD_BREAKS).split()
+        if '"' in line or "'" in line or "\\" in line:
+            words += re.split(r"[/\\'\"]", line)
+        classes = [word[: word.rfind(".") + 1] for word in words if "." in word]
+        return not self._names.isdisjoint(words + classes)
 
     @cached_property
     def _names(self) -> set[str]:

@@ -18,14 +18,13 @@ from otto.tripwires.checkouts import Checkouts
 from otto.tripwires.effects import branch_after, edits_by, worktree_added
 from otto.tripwires.patterns import globs_of
 from otto.tripwires.result import FAILED, UNFINISHED, Result
-from otto.tripwires.rules import runnable
 from otto.tripwires.shell_command import ShellCommand, folders_of, guarded_by, resolve
 from otto.tripwires.tool_input import Edit
 from otto.tripwires.work import START, Work
 
 TYPE_CHECKING = False  # importing `typing` would slow the hooks around each tool call
 if TYPE_CHECKING:
-    from otto.tripwires.rules import Rule
+    from otto.tripwires.rules import Nearby, Rule
 
 
 class ToolCall:
@@ -51,6 +50,7 @@ class ToolCall:
         self._is_powershell = is_powershell
         self._cwd = cwd
         self._tool_edits = edits
+        self._glob_hits: dict[tuple[str, ...], list[tuple[ShellCommand, str]]] = {}
 
     def why_stopped(self, rule: Rule, work: Work) -> list[str] | None:
         """The evidence for each of a rule's conditions, if it stops the call. Otherwise None."""
@@ -73,37 +73,33 @@ class ToolCall:
         later = self._commands[max(map(self._commands.index, hits)) :]
         return [glob for glob in rule["then"] if not self._runs(glob, later)]
 
-    def record(self, work: Work, rules: dict[str, Rule], result: Result, now: float) -> None:
+    def record(self, work: Work, near: Nearby, result: Result, now: float) -> None:
         """Add what the finished call did to `work`: its edits, and its runs of needs and duties."""
-        needs, followers = runnable(rules, "" if self._tool_edits else self._line)
-        for glob in followers:
+        for glob in near.followers if work.duties else ():
             if self._runs(glob, self._commands):
                 work.discharge(glob)
         if result.status == UNFINISHED or (self._tool_edits and result.status == FAILED):
             return
         for command in self._commands:
-            for edit in self._edits_by(command):
+            for edit in self._edits_by(command) if near.may_edit else ():
                 if project := self.checkouts.project_at(edit.file):
                     work.add_edit(project, edit.file)
-            for need in needs:
+            for need in near.needs:
                 if self._runs(need, [command]) and self._has_succeeded(command, result):
                     work.add_success(self._project_of_run(command), need, now)
 
-    def add_duties(self, work: Work, rules: dict[str, Rule], result: Result) -> list[str]:
-        """Add to `work` what the finished call leaves to run. Returns the keys of those rules."""
-        keys = []
-        for key, rule in rules.items():
-            if globs := self.left_to_run(rule, result):
-                work.add_duty(key, globs, rule["always"])
-                keys.append(key)
-        return keys
+    def add_duty(self, work: Work, key: str, rule: Rule, result: Result) -> bool:
+        """Add to `work` what a rule's `then` asks for after the finished call. False if nothing."""
+        if globs := self.left_to_run(rule, result):
+            work.add_duty(key, globs, rule["always"])
+        return bool(globs)
 
     def _has_succeeded(self, command: ShellCommand, result: Result) -> bool:
         if self._tool_edits:
             return result.status not in (FAILED, UNFINISHED)
-        from otto.tripwires.failures import ShellCall  # slow to import, and an edit can do without
+        from otto.tripwires.failures import shell_call_of  # slow to import, and not for an edit
 
-        return ShellCall(self._line, result, self._is_powershell).has_succeeded(command)
+        return shell_call_of(self._line, result, self._is_powershell).has_succeeded(command)
 
     def switches(self, before: ShellCommand | None = None) -> dict[str, str]:
         """The branch that the line switches each checkout to, or "" where that is not known."""
@@ -135,7 +131,11 @@ class ToolCall:
     def _hits(self, rule: Rule) -> Iterator[tuple[ShellCommand, str, list[str]]]:
         """Each command that fits `match`, `branch` and `adds`, where it acts, and the evidence."""
         is_about_project = rule["needs"] or rule["then"] or rule["adds"]
-        for command, word in self.action.hits(globs_of(rule["match"]), globs_of(rule["unless"])):
+        globs = (*rule["match"], "", *rule["unless"])  # several rules may have the same
+        if globs not in self._glob_hits:
+            hits = self.action.hits(globs_of(rule["match"]), globs_of(rule["unless"]))
+            self._glob_hits[globs] = list(hits)
+        for command, word in self._glob_hits[globs]:
             if not (is_about_project or rule["branch"]):
                 yield command, "", []
                 continue

@@ -109,6 +109,12 @@ class ShellCall:
         return False
 
 
+@lru_cache(maxsize=1)
+def shell_call_of(line: str, result: Result, is_powershell: bool) -> ShellCall:
+    """The `ShellCall` for a result. Callers that ask in turn share the work on its output."""
+    return ShellCall(line, result, is_powershell)
+
+
 def _hides_exit_code(command: ShellCommand) -> bool:
     """Whether the line's exit code can be 0 though this command fails.
 

@@ -31,14 +31,27 @@ def event_for(call: ShellCall, since_failure: list[Event]) -> tuple[str, str, st
     if not since_failure or not call.has_worked:
         return None
     failure = since_failure[0]
+    tries = sum(event.kind == TRIED for event in since_failure)
+    does_something = call.non_readers or any(command.changed_files() for command in call.commands)
+    is_try = does_something and tries < _MAX_TRIED
+    if not (is_try or _may_retry(call, failure)):
+        return None  # without the masking, which is slow
     subject, _ = safe_call(_shortened_line(call))
     if pair := _find_retry(commands_in_masked(subject), failure):  # both are masked in the same way
         # A shortened line has lost its redirections, so look at the whole one if it fits too.
         _, retry = _find_retry(call.commands, failure) or pair
         return (FIXED, subject, "") if _shows_success(call, retry, failure) else None
-    tries = sum(event.kind == TRIED for event in since_failure)
-    does_something = call.non_readers or any(command.changed_files() for command in call.commands)
-    return (TRIED, subject, "") if does_something and tries < _MAX_TRIED else None
+    return (TRIED, subject, "") if is_try else None
+
+
+def _may_retry(call: ShellCall, failure: Event) -> bool:
+    """A quick filter for `_is_retry`: the call has the failed program, or the error names that."""
+    programs = {command.program for command in call.commands}
+    programs |= {command.name.replace(" ", "-") for command in call.commands}
+    return any(
+        failed.program in programs or "…" in failed.program or failed.program in failure.detail
+        for failed in _failed_candidates(failure.subject, failure.detail)
+    )
 
 
 def _shows_success(call: ShellCall, retry: ShellCommand, failure: Event) -> bool:
@@ -182,7 +195,7 @@ def fix_of(events: list[Event]) -> Fix | None:
     what helped, or if the fix bypasses a safeguard.
     """
     cause = events[0].detail
-    if not cause or kind_of(cause) == CHECK_FAILED or re.search(_ROUTINE_ERROR, cause):
+    if not may_have_fix(cause):
         return None
     pair = _find_retry(commands_in_masked(events[-1].subject), events[0])
     if not pair:
@@ -193,6 +206,11 @@ def fix_of(events: list[Event]) -> Fix | None:
     if not fix or any(map(bypasses_safeguard, [*between, retry])):
         return None
     return Fix(cause, _as_typed(failed), " && ".join(map(_as_typed, fix)))
+
+
+def may_have_fix(cause: str) -> bool:
+    """Whether a failure's cause is known, and is neither routine nor in the project's code."""
+    return bool(cause) and kind_of(cause) != CHECK_FAILED and not re.search(_ROUTINE_ERROR, cause)
 
 
 def _fix_commands(

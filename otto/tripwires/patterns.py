@@ -26,6 +26,7 @@ class Glob:
         self.is_for_files = bool(re.fullmatch(_FILE_GLOB, text))
         # A glob that contains quotes is matched to the command as typed, quoted text included.
         self.matches_as_typed = any(mark in text for mark in ('"', "'", "$("))
+        self._needs_space = " " in text.partition("[")[0]
         self.operators = set(re.findall(_OPERATOR, text))
 
     def may_fit_only_arguments(self, leading_words: list[str]) -> bool:
@@ -51,6 +52,8 @@ class Glob:
 
     def fits_file(self, file: str) -> bool:
         """Whether the glob fits a path or a suffix of it: `a/b/c`, `b/c` or `c`."""
+        if self._needs_space and " " not in file:
+            return False  # most globs are for commands
         parts = file.replace("\\", "/").split("/")[-_MAX_PATH_PARTS:]
         paths = ["/".join(parts[depth:]) for depth in range(len(parts))]
         if len(parts) == 1 and self.text.startswith("*/"):  # so that `*/c` fits a bare `c`
@@ -69,27 +72,24 @@ def _globs_of(text: str) -> list[Glob]:
     return [Glob(plain) for plain in fnmatch_patterns(text)]
 
 
-def words_of(texts: Iterable[str]) -> list[list[str]]:
-    """The literal words of each glob that a gotcha's glob strings expand to."""
-    return [glob.words for glob in globs_of(texts)]
-
-
 def _words_of(glob: str) -> list[str]:
     """The literal words that the `searchable` form of any matching action must contain.
 
-    The longest, and so most selective, comes first. `git push*` gives `["push", "git"]`, and `*`
-    gives `[""]`.
+    The longest, and so most selective, comes first. `git push*` gives `[" push", "git"]`, and `*`
+    gives `[""]`. A subcommand keeps its space, so that `go test` is not near `cat a_test.go`.
     """
-    pieces = re.split(_BREAK, searchable(glob))
-    words = [piece for piece in pieces if piece not in ("", ".")]  # a path may be given a `./`
+    text = searchable(glob)
+    words = [word for word in re.split(_BREAK, text) if word not in ("", ".")]  # as in `./a`
+    if re.match(r"[a-z]+ [a-z]", text):
+        words[1] = f" {words[1]}"
     return sorted(words, key=len, reverse=True) or [""]
 
 
 def searchable(text: str) -> str:
-    """The text in lower case, without quotes, escapes and line continuations."""
+    """The text in lower case and on one line, without quotes, escapes and line continuations."""
     for mark in ("\\\n", "`\n", "\\", '"', "'", "`"):
         text = text.replace(mark, "")
-    return text.lower()
+    return text.replace("\n", " ").replace("\t", " ").lower()
 
 
 def has_symptom(text: str, symptom: str) -> bool:

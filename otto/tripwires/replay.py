@@ -11,11 +11,11 @@ from otto.graph.checkout import checkout_root
 from otto.tripwires.checkouts import Checkouts
 from otto.tripwires.conditions import ToolCall
 from otto.tripwires.events import CHANGED, FIXED, Event
-from otto.tripwires.failures import ShellCall
-from otto.tripwires.fixes import event_for, fix_of
+from otto.tripwires.failures import ShellCall, shell_call_of
+from otto.tripwires.fixes import event_for, fix_of, may_have_fix
 from otto.tripwires.proposals import FixTally
 from otto.tripwires.result import FAILED, UNFINISHED, UNKNOWN, WORKED, Result
-from otto.tripwires.rules import can_stop, may_change_work, nearby, stop_occasion
+from otto.tripwires.rules import RuleIndex, can_stop, stop_occasion
 from otto.tripwires.symptoms import SymptomFinder
 from otto.tripwires.transcript_formats import Step, TurnEnd
 from otto.tripwires.work import Work
@@ -26,7 +26,7 @@ if TYPE_CHECKING:
 MAX_EXAMPLES = 3
 _MAX_RAN = 3
 # A command that may switch branches, or that prints the name of the present one.
-_ABOUT_BRANCH = re.compile(r"checkout|switch|commit|status|branch|rebase|bisect|init")
+_ABOUT_BRANCH = re.compile(r"(?:git|gh) .*(?:checkout|switch|commit|status|branch -|rebase|bisect)")
 # What `git commit`, `git status` and `git status --short --branch` print.
 _SHOWN_BRANCH = r"(?m)^\[(\S+) [0-9a-f]{7,}\] |\AOn branch (\S+)|\A## (\S+?)(?:\.\.\.|$)"
 
@@ -76,7 +76,7 @@ class Replayer:
         self.failures = 0
         self.hidden_failures = 0  # shown by the output, but not by the exit code
         self._rules = rules
-        self._awaiting = {key: rule for key, rule in rules.items() if rule["awaited"]}
+        self._index = RuleIndex(rules)
         self._tracks_branch = any(rule["branch"] for rule in rules.values())
         self._finder = finder
         self._here = here
@@ -113,7 +113,7 @@ class Replayer:
 
     def _add_call(self, step: Step) -> str:
         """Count a shell call, its failure and the gotchas for its output. Returns its outcome."""
-        call = ShellCall(step.command, step.result, step.is_powershell)
+        call = _shell_call(step)
         self.calls += 1
         if self._keeps_all and any(command.program != "git" for command in call.non_readers):
             self._ran.append(step.command)
@@ -142,11 +142,12 @@ class Replayer:
         cwd = step.cwd or checkouts.project
         if step.branch is not None:
             checkouts.branches[checkouts.top_of(os.path.normpath(cwd))] = step.branch
-        candidates = nearby(self._rules, step.action, step.edits)
-        changes_work = self._awaiting and may_change_work(self._work, self._awaiting, step.command)
+        only_reads = bool(step.command) and not _shell_call(step).non_readers
+        near = self._index.near(step.action, step.edits, only_reads)
+        changes_work = near.may_change(self._work)
         is_about_branch = self._tracks_branch and _ABOUT_BRANCH.search(step.command)
         adds_worktree = "worktree add" in step.command and outcome != UNFINISHED
-        if not (candidates or changes_work or is_about_branch or adds_worktree):
+        if not (near.rules or changes_work or is_about_branch or adds_worktree):
             return
         call = ToolCall(
             step.action, cwd, checkouts, is_powershell=step.is_powershell, edits=step.edits
@@ -157,13 +158,15 @@ class Replayer:
             checkouts.branches |= worktrees
         if is_about_branch and step.branch is None:
             _correct_branch(call, step.result.output)
-        for key, rule in candidates.items():
+        for key, rule in near.rules.items():
             if can_stop(rule) and not step.is_repeat:
                 self._count_stop(key, call, step, outcome)
         result = step.result if step.has_result else Result("", UNKNOWN)
         if changes_work:
-            call.record(self._work, self._awaiting, result, now=0)
-        self._causes |= dict.fromkeys(call.add_duties(self._work, candidates, result), step)
+            call.record(self._work, near, result, now=0)
+        for key, rule in near.rules.items():
+            if rule["then"] and call.add_duty(self._work, key, rule, result):
+                self._causes[key] = step
         if is_about_branch and result.status != UNFINISHED:
             for top, branch in call.switches().items():
                 checkouts.branches[top] = "" if result.status == FAILED else branch
@@ -194,12 +197,14 @@ class Replayer:
         if self._keeps_all or is_example:
             ran = [line for line in self._ran if line != step.command]
             found = (step.context.session, step.id, step.time, step.action, evidence, is_told)
-            score.breaks.append(
-                Break(*found, ran[-_MAX_RAN:] if self._rules[key]["awaited"] else [])
-            )
+            is_about_order = self._rules[key]["needs"] or self._rules[key]["then"]
+            score.breaks.append(Break(*found, ran[-_MAX_RAN:] if is_about_order else []))
 
     def _track_fix(self, session: str, call: ShellCall) -> None:
         """Record the call's event as the hook would, and tally the fix if it completes one."""
+        if call.has_failed and not may_have_fix(call.output.cause):
+            self._since_failure.pop(session, None)  # which spares masking the calls that follow
+            return
         events = self._since_failure.get(session, [])
         traced = event_for(call, events)
         if not traced:
@@ -213,6 +218,10 @@ class Replayer:
             del self._since_failure[session]
             if fix := fix_of(events):
                 self.fixes.add(session, [fix])
+
+
+def _shell_call(step: Step) -> ShellCall:
+    return shell_call_of(step.command, step.result, step.is_powershell)
 
 
 def _correct_branch(call: ToolCall, output: str) -> None:

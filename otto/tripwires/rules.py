@@ -16,7 +16,7 @@ from otto.graph.cache import (
 )
 from otto.graph.files import locate, portable, relative
 from otto.graph.layouts import CONFIG
-from otto.tripwires.patterns import searchable, words_of
+from otto.tripwires.patterns import globs_of, searchable
 
 TYPE_CHECKING = False  # the hook before each tool call cannot afford these imports
 if TYPE_CHECKING:
@@ -27,23 +27,26 @@ if TYPE_CHECKING:
     from otto.tripwires.tool_input import Edit
     from otto.tripwires.work import Work
 
+    # The key that a glob is under, the glob, and the literal words of one of its expansions.
+    _GlobWords = tuple[str, str, list[str]]
+
     class Rule(TypedDict):
         """Plain values, so that the hook can cache them."""
 
         match: list[str]
-        words: list[list[str]]  # the `words_of` its `match`
         unless: list[str]
         branch: list[str]
         needs: list[str]
         then: list[str]
-        awaited: list[tuple[str, str, list[str]]]  # "needs" or "then", a glob, and its words
         adds: list[str]
+        words: list[_GlobWords]  # for `match`, `needs` and `then`
         always: bool
 
 
+_FILES = "files"  # stands for the key `match`, with a glob that fits only files
 # Each command that `ShellCommand.changed_files` knows, and that an agent can run, has one of these.
 _SIGNS_OF_EDIT = (
-    *("rm ", "mv ", "cp ", "sed -", "perl ", "tee ", "touch ", "truncate ", "del "),
+    *("rm ", "mv ", "cp ", " -i", "--in-place", "perl ", "tee ", "touch ", "truncate ", "del "),
     *("patch", " apply", "-item ", "-content ", "out-file "),
 )
 
@@ -52,18 +55,17 @@ def rule_of(lists: Mapping[str, Sequence[str]], always: bool) -> Rule:
     """The rule for a gotcha's lists, by key. Only `match` is required."""
     return {
         "match": [*lists["match"]],
-        "words": words_of(lists["match"]),
         "unless": [*lists.get("unless", ())],
         "branch": [*lists.get("branch", ())],
         "needs": [*lists.get("needs", ())],
         "then": [*lists.get("then", ())],
-        "awaited": [
-            (key, glob, words)
-            for key in ("needs", "then")
-            for glob in lists.get(key, ())
-            for words in words_of([glob])
-        ],
         "adds": [*lists.get("adds", ())],
+        "words": [
+            (_FILES if key == "match" and glob.is_for_files else key, text, glob.words)
+            for key in ("match", "needs", "then")
+            for text in lists.get(key, ())
+            for glob in globs_of([text])
+        ],
         "always": always,
     }
 
@@ -89,56 +91,68 @@ def stop_occasion(key: str, rule: Rule, work: Work) -> str:
     return f"{key} {work.version}" if rule["needs"] else key
 
 
-def nearby(rules: dict[str, Rule], action: str, edits: Sequence[Edit] = ()) -> dict[str, Rule]:
-    """The rules that could match a command line, or the `edit_action` of some `edits`.
+class Nearby:
+    """What one call could match, of the rules in a `RuleIndex`. Most calls have none of it."""
 
-    A rule passes if the action has every literal word of one of its globs, and the call writes one
-    of its `adds`, if it has any.
-    """
-    text = searchable(action)
-    found = {}
-    for key, rule in rules.items():
-        for words in rule["words"]:
-            if words[0] in text and all(word in text for word in words):
-                if not rule["adds"] or any(_may_add(added, text, edits) for added in rule["adds"]):
-                    found[key] = rule
-                break
-    return found
+    def __init__(self) -> None:
+        self.rules: dict[str, Rule] = {}
+        self.needs: set[str] = set()  # the globs of `needs` that it could run
+        self.followers: set[str] = set()  # and those of `then`
+        self.may_edit = False  # whether it could make a need due
+
+    def may_change(self, work: Work) -> bool:
+        """Whether the call could meet a need or make one due, or discharge a duty."""
+        return self.may_edit or bool(self.needs or (self.followers and work.duties))
+
+
+class RuleIndex:
+    """Rules by the literal words of their globs: a quick filter, to apply before parsing a call."""
+
+    def __init__(self, rules: dict[str, Rule]) -> None:
+        self._rules = rules
+        self._has_needs = any(rule["needs"] for rule in rules.values())
+        self._globs: dict[str, list[tuple[str, _GlobWords]]] = {}  # by their first word
+        for key, rule in rules.items():
+            for glob_words in rule["words"]:
+                self._globs.setdefault(glob_words[2][0], []).append((key, glob_words))
+
+    def near(self, action: str, edits: Sequence[Edit] = (), only_reads: bool = False) -> Nearby:
+        """What a command line, or the `edit_action` of some `edits`, has all the words of.
+
+        A rule with `adds` also needs the call to write one of those texts. If the line is known to
+        have only commands that read, it runs no file that a glob could fit.
+        """
+        text = searchable(action)
+        found = Nearby()
+        may_edit = bool(edits) or ((self._has_needs or only_reads) and _may_edit(text))
+        found.may_edit = self._has_needs and may_edit
+        keys = set()
+        for first_word in filter(text.__contains__, self._globs):
+            for key, (role, glob, words) in self._globs[first_word]:
+                if len(words) > 1 and not all(map(text.__contains__, words)):
+                    continue
+                if role == "match" or (role == _FILES and (may_edit or not only_reads)):
+                    keys.add(key)
+                elif role != _FILES and not edits:
+                    (found.needs if role == "needs" else found.followers).add(glob)
+        for key in sorted(keys):
+            rule = self._rules[key]
+            if not rule["adds"] or any(_may_add(added, text, edits) for added in rule["adds"]):
+                found.rules[key] = rule
+        return found
 
 
 def _may_add(added: str, line: str, edits: Sequence[Edit]) -> bool:
     first_line = added.partition("\n")[0]  # since the line ends may differ
-    return (
-        any(first_line in edit.new for edit in edits) if edits else searchable(first_line) in line
-    )
+    if edits:
+        return any(first_line in edit.new for edit in edits)
+    return searchable(first_line) in line
 
 
-def runnable(rules: dict[str, Rule], line: str) -> tuple[set[str], set[str]]:
-    """The globs of `needs`, and of `then`, that a command line could run: it has their words."""
-    text = searchable(line)
-    found: dict[str, set[str]] = {"needs": set(), "then": set()}
-    for rule in rules.values():
-        for key, glob, words in rule["awaited"]:
-            if words[0] in text and all(word in text for word in words):
-                found[key].add(glob)
-    return found["needs"], found["then"]
-
-
-def may_change_work(work: Work, rules: dict[str, Rule], line: str) -> bool:
-    """Whether a call could meet a need or make one due, or discharge a duty.
-
-    `line` is empty for an edit by a file tool.
-    """
-    needs, followers = runnable(rules, line) if line else ((), ())
-    if needs or (followers and work.duties):
-        return True
-    return (not line or _may_edit(line.lower())) and any(rule["needs"] for rule in rules.values())
-
-
-def _may_edit(text: str) -> bool:
+def _may_edit(line: str) -> bool:
     """Whether a line has a redirection to a file, or the name of a command that edits one."""
-    has_redirection = text.count(">") > text.count(">&") + text.count(">/dev/null")
-    return has_redirection or any(sign in text for sign in _SIGNS_OF_EDIT)
+    has_redirection = line.count(">") > line.count(">&") + line.count(">/dev/null")
+    return has_redirection or any(map(line.__contains__, _SIGNS_OF_EDIT))
 
 
 class RuleCache:

@@ -96,6 +96,7 @@ class TranscriptReader:
     """Turns one file's records into entries. The file stands for the session until it gives one."""
 
     record_types: frozenset[str] = frozenset()  # the values of `type` that tell the host
+    chatter: re.Pattern[bytes] | None = None  # how the commonest lines that give no entry start
     # The host's tools.
     shells: tuple[str, ...] = ()
     editors: tuple[str, ...] = ()
@@ -118,6 +119,10 @@ class TranscriptReader:
     @property
     def session(self) -> str:
         return self._context.session
+
+    def can_skip(self, line: bytes) -> bool:
+        """Whether a line is whole, and its start shows that it gives no entry."""
+        return bool(self.chatter and self.chatter.match(line)) and line.endswith(b"}\n")
 
     def read(self, record: _Record) -> Iterator[Entry]:
         """The entries that this record completes. Hosts add types often, so others give none."""
@@ -182,6 +187,10 @@ class ClaudeCodeReader(TranscriptReader):
          "file-history-snapshot", "ai-title", "custom-title", "agent-name", "last-prompt", "mode",
          "permission-mode", "pr-link", "bridge-session")
     )  # fmt: skip
+    chatter = re.compile(
+        rb'\{(?:"type":"(?:file-history-snapshot|last-prompt|ai-title|permission-mode)"'
+        rb'|[^{]{0,600}"(?:attachment":|data":\{"type":"(?:bash|hook)_progress"))'
+    )
     shells = ("Bash", "PowerShell")
     editors = ("Edit", "MultiEdit", "Write", "NotebookEdit")
     readers = ("Read",)
@@ -279,6 +288,10 @@ class CodexReader(TranscriptReader):
          "token_usage_record", "inter_agent_communication_metadata",
          "message", "reasoning", *_CALLS, *_OUTPUTS)
     )  # fmt: skip
+    chatter = re.compile(
+        rb'\{[^{]{0,120}"payload":\{"type":'
+        rb'"(?:token_count|reasoning|message|agent_message|exec_command_end|patch_apply_end)"'
+    )
 
     def __init__(self, file: str) -> None:
         super().__init__(file)

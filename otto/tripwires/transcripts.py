@@ -7,6 +7,7 @@ import os
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
+from io import BufferedReader, FileIO
 from itertools import chain
 from operator import attrgetter
 from typing import Any, BinaryIO
@@ -126,6 +127,7 @@ def _first_records(file: str) -> Iterator[dict[str, Any]]:
 # In bytes. Hosts truncate a command's output, so a longer line is an image.
 _MAX_LINE_LENGTH = 8 * 1024 * 1024
 _MAX_OBJECT_LENGTH = 64 * 1024 * 1024
+_BUFFER_BYTES = 256 * 1024
 _JOB = "replaying (MB)"
 _MEGABYTE = 1_000_000
 # No host promises a format, so any field may be missing or of another type.
@@ -175,7 +177,7 @@ class Transcripts:
     def _entries_in(self, file: str) -> Iterator[Entry]:
         """A file's entries. One that is not JSON, such as a compressed one, is unread."""
         try:
-            with open(file, "rb") as stream:
+            with BufferedReader(FileIO(file), _BUFFER_BYTES) as stream:
                 first_byte = stream.peek().lstrip(b"\xef\xbb\xbf \t\r\n")[:1]  # past any BOM
                 if first_byte in (b"{", b"") or file.endswith(".jsonl"):
                     yield from self._read(stream, file)
@@ -193,6 +195,8 @@ class Transcripts:
             [stream.read(_MAX_OBJECT_LENGTH)] if _is_one_object(file) else self._lines(stream)
         ):
             is_empty = False
+            if reader and reader.can_skip(line):
+                continue
             try:
                 record = json.loads(line)
                 reader = reader or _reader_for(record, file)
@@ -216,14 +220,15 @@ class Transcripts:
             is_overlong = len(piece) == _MAX_LINE_LENGTH and not piece.endswith(b"\n")
             if not was_overlong and not piece.isspace():
                 yield b"" if is_overlong else piece
-            self._report_progress(len(piece))
+            if self._progress:
+                self._report_progress(self._progress, len(piece))
 
-    def _report_progress(self, new_bytes: int) -> None:
+    def _report_progress(self, progress: Progress, new_bytes: int) -> None:
         before = self._read_bytes // _MEGABYTE
         self._read_bytes += new_bytes
         after = self._read_bytes // _MEGABYTE
-        if self._progress and before < after <= self._total_megabytes:
-            self._progress(_JOB, after, self._total_megabytes)
+        if before < after <= self._total_megabytes:
+            progress(_JOB, after, self._total_megabytes)
 
 
 def _is_one_object(file: str) -> bool:

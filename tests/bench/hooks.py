@@ -4,11 +4,11 @@
     python tests/bench/hooks.py --notes 2000 [--code]
 
 Each project has a graph of 50 gotchas with `match` globs and a `symptom`, two lobes of 10, and a
-personal graph of 10. A fifth of the 50 each have `branch`, `needs`, `then` and `adds`. The session
-has made `--calls` calls, and has a need that is met and a duty that is open. Every figure is a median
+personal graph of 10. Ten of the 50 each have `branch`, `needs`, `then` and `adds`. The session has
+made `--calls` calls, and has needs that are met and duties that are open. Every figure is a median
 of whole processes, run in turn with the baseline, with bytecode cached. `--all` adds the calls that
-do more than look. `--code` commits the project, and turns `checkCode` on. `--notes` adds that many notes,
-each about a source file of its own, and times the hook after calls that touch files.
+do more than look. `--code` commits the project, and turns `checkCode` on. `--notes` adds that many
+notes, each about a source file of its own, and times the hook after calls that touch files.
 """
 
 import argparse

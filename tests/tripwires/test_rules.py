@@ -7,7 +7,7 @@ import pytest
 
 from otto.tripwires.checkouts import Checkouts
 from otto.tripwires.conditions import ToolCall
-from otto.tripwires.rules import nearby, rule_of
+from otto.tripwires.rules import RuleIndex, rule_of
 from otto.tripwires.tool_input import edit_action
 from otto.tripwires.work import Work
 
@@ -23,7 +23,7 @@ def stops(line, match, unless=(), is_powershell=False):
     """Whether the hook would stop the line. Its prefilter must not hide a stop."""
     rules = {"a": rule_of({"match": [match], "unless": unless}, always=False)}
     result = bool(fired(rules, line, is_powershell))
-    assert not result or nearby(rules, line)
+    assert not result or RuleIndex(rules).near(line).rules
     return result
 
 

@@ -28,6 +28,7 @@ if TYPE_CHECKING:
     from otto.graph.graph_set import GraphSet
     from otto.recall.file_indexing import Entry, Head
 
+_FEW_NAMES = 40
 _WORD_BREAKS = str.maketrans(dict.fromkeys("/\\'\"`;|&<>():", " "))
 
 
@@ -78,6 +79,8 @@ class FileIndex:
             return True
         if not self._names or "{" in line:  # as in `cat src/{a,b}.py`
             return bool(self._names)
+        if len(self._names) <= _FEW_NAMES:  # it is then quicker to look for each
+            return any(map(line.__contains__, self._names))
         # A name may be a word, a quoted text with spaces, or the class in `Cart.cs`.
         words = line.translate(_WORD_BREAKS).split()
         if '"' in line or "'" in line or "\\" in line:

@@ -242,6 +242,8 @@ _MORE_GLOBAL_OPTIONS = frozenset(
 
 def program_name(word: str) -> str:
     """The name of the program that a word runs: `git` for `/usr/bin/git` and `C:\\bin\\Git.exe`."""
+    if word.isalnum():  # the usual case
+        return word
     name = word.rpartition("/")[2].rpartition("\\")[2]
     return name[:-4].lower() if name.lower().endswith(_WINDOWS_SUFFIXES) else name
 

@@ -15,6 +15,7 @@ from typing import Any, BinaryIO
 from otto.errors import OttoError, Progress
 from otto.graph.files import is_inside, portable, read_text_or_empty
 from otto.graph.layouts import names_in
+from otto.text.decoding import BOM
 from otto.text.display import is_visible, quoted
 from otto.tripwires.transcript_formats import READERS, Entry, Step, TranscriptReader
 
@@ -128,6 +129,7 @@ def _first_records(file: str) -> Iterator[dict[str, Any]]:
 _MAX_LINE_LENGTH = 8 * 1024 * 1024
 _MAX_OBJECT_LENGTH = 64 * 1024 * 1024
 _BUFFER_BYTES = 256 * 1024
+_decode = json.JSONDecoder().decode  # `json.loads` would guess the encoding of each line
 _JOB = "replaying (MB)"
 _MEGABYTE = 1_000_000
 # No host promises a format, so any field may be missing or of another type.
@@ -146,6 +148,7 @@ class Transcripts:
         sizes = [os.path.getsize(file) for file in files if os.path.isfile(file)]
         self._total_megabytes = sum(sizes) // _MEGABYTE
         self._read_bytes = 0
+        self._next_report = _MEGABYTE
 
     def by_session(self) -> Iterator[Iterator[Entry]]:
         """The entries of each session, with those of its subagents among them, in order of time."""
@@ -198,7 +201,7 @@ class Transcripts:
             if reader and reader.can_skip(line):
                 continue
             try:
-                record = json.loads(line)
+                record = _decode(line.decode(errors="surrogatepass").removeprefix(BOM))
                 reader = reader or _reader_for(record, file)
                 entries = list(reader.read(record)) if reader else []
             except _PARSE_ERRORS:
@@ -214,21 +217,23 @@ class Transcripts:
 
     def _lines(self, stream: BinaryIO) -> Iterator[bytes]:
         """The non-blank lines, with progress reports. An overlong one is yielded as `b""`."""
-        is_overlong = False
-        while piece := stream.readline(_MAX_LINE_LENGTH):
-            was_overlong = is_overlong
-            is_overlong = len(piece) == _MAX_LINE_LENGTH and not piece.endswith(b"\n")
-            if not was_overlong and not piece.isspace():
-                yield b"" if is_overlong else piece
-            if self._progress:
-                self._report_progress(self._progress, len(piece))
+        while line := stream.readline(_MAX_LINE_LENGTH):
+            size = len(line)
+            if size == _MAX_LINE_LENGTH and not line.endswith(b"\n"):
+                while line and not line.endswith(b"\n"):
+                    size += len(line := stream.readline(_MAX_LINE_LENGTH))
+                yield b""
+            elif not line.isspace():
+                yield line
+            self._read_bytes += size
+            if self._read_bytes >= self._next_report:
+                self._report_progress()
 
-    def _report_progress(self, progress: Progress, new_bytes: int) -> None:
-        before = self._read_bytes // _MEGABYTE
-        self._read_bytes += new_bytes
-        after = self._read_bytes // _MEGABYTE
-        if before < after <= self._total_megabytes:
-            progress(_JOB, after, self._total_megabytes)
+    def _report_progress(self) -> None:
+        megabytes = self._read_bytes // _MEGABYTE
+        self._next_report = (megabytes + 1) * _MEGABYTE
+        if self._progress and megabytes <= self._total_megabytes:
+            self._progress(_JOB, megabytes, self._total_megabytes)
 
 
 def _is_one_object(file: str) -> bool:

@@ -49,6 +49,7 @@ class ClaudeCode:
     shell_tool, edit_tool, read_tool = "Bash", "Edit", "Read"
     start_event, prompt_event, end_event = "SessionStart", "UserPromptSubmit", "SessionEnd"
     before_event, after_event = "PreToolUse", "PostToolUse"
+    turn_event = "Stop"
     has_subagents = True
     shell = staticmethod(in_sh)
 
@@ -68,6 +69,9 @@ class ClaudeCode:
 
     def end(self):
         return self.send(self.end_event, reason="other")
+
+    def end_turn(self, **fields):
+        return self.send(self.turn_event, **fields)
 
     def compact(self):
         return self.send("PreCompact", trigger="auto") + self.start("compact")
@@ -153,6 +157,9 @@ class ClaudeCode:
             return STOPPED + inner["permissionDecisionReason"]
         return inner["additionalContext"]
 
+    def continued(self, answer):
+        return {"block": answer["reason"]}[answer["decision"]]
+
     def send(self, event, **fields):
         told = ""
         for file in self.files:
@@ -160,7 +167,9 @@ class ClaudeCode:
                 done = self.run_line(line, json.dumps(payload), self.project)
                 self.check(done)
                 if done.stdout:
-                    text = self.told(event, json.loads(done.stdout))
+                    answer = json.loads(done.stdout)
+                    is_turn_end = event == self.turn_event
+                    text = self.continued(answer) if is_turn_end else self.told(event, answer)
                     told += text if text.endswith("\n") else f"{text}\n"
         return told
 
@@ -207,6 +216,7 @@ class Gemini(ClaudeCode):
     files = (".gemini/settings.json",)
     shell_tool, edit_tool, read_tool = "run_shell_command", "replace", "read_file"
     prompt_event, before_event, after_event = "BeforeAgent", "BeforeTool", "AfterTool"
+    turn_event = "AfterAgent"
     has_subagents = False
 
     def start(self, source="startup"):
@@ -232,6 +242,9 @@ class Gemini(ClaudeCode):
             return {"deny": STOPPED + answer["reason"]}[answer["decision"]]
         return super().told(event, answer)
 
+    def continued(self, answer):
+        return {"deny": answer["reason"]}[answer["decision"]]
+
 
 class Cursor(ClaudeCode):
     name = "cursor"
@@ -239,6 +252,7 @@ class Cursor(ClaudeCode):
     shell_tool, edit_tool = "Shell", "Write"
     start_event, prompt_event, end_event = "sessionStart", "beforeSubmitPrompt", "sessionEnd"
     before_event, after_event = "preToolUse", "postToolUse"
+    turn_event = "stop"
     has_subagents = False
     shell = staticmethod(with_here_document)
 
@@ -269,6 +283,9 @@ class Cursor(ClaudeCode):
         assert event != self.prompt_event
         return answer["additional_context"]
 
+    def continued(self, answer):
+        return answer["followup_message"]
+
 
 class Copilot(ClaudeCode):
     """Copilot CLI. The spelling of an event in the settings chooses the form of its payload."""
@@ -278,6 +295,7 @@ class Copilot(ClaudeCode):
     shell_tool, edit_tool, read_tool = "bash", "edit", "view"
     start_event, prompt_event, end_event = "sessionStart", "userPromptSubmitted", "sessionEnd"
     before_event, after_event = "preToolUse", "postToolUse"
+    turn_event = "agentStop"
     has_subagents = False  # tests/hosts/test_recorded.py has a real one
 
     def edit_input(self, file):
@@ -287,6 +305,9 @@ class Copilot(ClaudeCode):
 
     def compact(self):
         return self.send("preCompact", trigger="auto")
+
+    def end_turn(self, **fields):
+        return super().end_turn(stopReason="end_turn", **fields)
 
     def after(self, call, output, code):
         if call["tool_name"] == self.shell_tool:

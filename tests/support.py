@@ -183,9 +183,10 @@ def random_fields(rng):
 
 
 def logged_reads(graph):
-    """The node of each record in the access log, and then in its buffers."""
+    """The node of each read in the access log, and then in its buffers."""
     logs = [*graph.root.glob("access-log.jsonl"), *graph.root.glob(".otto/*access-log.jsonl")]
-    return [json.loads(line)["node"] for log in logs for line in log.read_bytes().splitlines()]
+    records = [json.loads(line) for log in logs for line in log.read_bytes().splitlines()]
+    return [record["node"] for record in records if "outcome" not in record]
 
 
 def fail_os_call(monkeypatch, call, ending, code):

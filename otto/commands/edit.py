@@ -33,7 +33,7 @@ from otto.graph.outside_links import resolves
 from otto.graph.supersession import SUPERSEDES, superseded_names
 from otto.sleep.nearest_passage import nearest_passage_notices
 from otto.text.display import listed, printable, quoted
-from otto.text.fields import DATE_KEYS, LIST_KEYS, LOOSE_LIST_KEYS, PROSE_KEYS, Value
+from otto.text.fields import DATE_KEYS, LIST_KEYS, LOOSE_LIST_KEYS, PROSE_KEYS, RULE_KEYS, Value
 from otto.text.frontmatter import body_offset, read_frontmatter
 from otto.text.lines import ended
 from otto.tripwires.dead_keys import dead_keys_of
@@ -41,7 +41,7 @@ from otto.tripwires.dead_keys import dead_keys_of
 _KNOWN_KEYS = (*PROSE_KEYS, *LIST_KEYS, *LOOSE_LIST_KEYS, *DATE_KEYS, SUPERSEDES, "always")
 # The keys that only `otto mv` may change, each with the arguments to give it.
 _MV_ARGUMENTS = {"name": "NEW-NAME", "tier": "--tier TIER"}
-_GOTCHA_KEYS = ("match", "unless", "always", "symptom")
+_GOTCHA_KEYS = (*RULE_KEYS, "always", "symptom")
 
 
 def run(

@@ -225,7 +225,9 @@ def _format_gotcha(gotcha: GotchaScore) -> Iterator[str]:
         yield f"in {counted(gotcha.sessions, 'session')}\n"
     if gotcha.stops:
         yield f"  would have stopped {counted(gotcha.stops, 'call')}: "
-        yield f"{gotcha.failed:,} went on to fail, {gotcha.succeeded:,} to succeed\n"
+        yield f"{gotcha.failed:,} went on to fail, {gotcha.succeeded:,} to succeed"
+        unknown = gotcha.stops - gotcha.failed - gotcha.succeeded
+        yield f", and {unknown:,} did not finish\n" if unknown else "\n"
     if gotcha.reminders:
         yield f"  would have reminded the agent at the end of {counted(gotcha.reminders, 'turn')}\n"
     for example in () if gotcha.breaks else gotcha.examples:

@@ -136,7 +136,8 @@ def demotions(graph: Graph, usage: Usage) -> Iterator[Proposal]:
 def _promotions(graph: Graph, usage: Usage) -> Iterator[Proposal]:
     """Advice to give a line in the core to each much-credited node that boot does not link to."""
     by_first_read = sorted(usage.tallies.items(), key=lambda item: item[1].first)  # breaks ties
-    credits = Counter({path: tally.credits for path, tally in by_first_read})
+    # A stop that is heeded shows that the gotcha works where it is, with no line in the core.
+    credits = Counter({path: tally.credits - tally.heeded for path, tally in by_first_read})
     boot = graph.always_loaded
     linked_from_boot = {target.path for node in boot for target in graph.links.edges(node)}
     candidates = {node.path for node in graph.shelf} - linked_from_boot

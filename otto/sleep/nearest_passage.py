@@ -61,7 +61,7 @@ def nearest_passage_notices(draft: Draft, path: str) -> dict[str, str]:
 def _have_other_conditions(first: NodeInfo, second: NodeInfo) -> bool:
     """Whether two gotchas differ in a key such as `needs`, however alike they read."""
     one, other = ([node.list_of(key) for key in CONDITION_KEYS] for node in (first, second))
-    return any(one) and any(other) and one != other
+    return bool(first.list_of("match") and second.list_of("match")) and one != other
 
 
 def _passages(graph: Graph, node: NodeInfo) -> list[Statement]:

@@ -9,7 +9,7 @@ from contextlib import suppress
 
 from otto.errors import OttoError
 from otto.graph.checkout import ask_git, branch_of, checkout_root, common_git_folder, git_folder
-from otto.graph.files import is_inside, read_text_or_empty
+from otto.graph.files import is_inside, read_text_or_empty, relative
 
 # As in `.worktrees/fix` and `.claude/worktrees/fix`.
 _WORKTREE = r".*worktrees?[/\\][^/\\]+"
@@ -117,7 +117,11 @@ class DiskCheckouts(Checkouts):
         """Files that git ignores do not count. A tracked one does, whatever has changed it."""
         from otto.graph.git import is_ignored, run_git_without_filters, split_paths  # slow
 
-        yield from (file for file in edited if not is_ignored(top, os.path.relpath(file, top)))
+        for file in edited:
+            # A folder that is gone fits a pattern such as `build/` only if it is given its slash.
+            endings = [""] if os.path.lexists(file) else ["", "/"]
+            if not any(is_ignored(top, relative(file, top) + ending) for ending in endings):
+                yield file
         if since is None:
             return
         with suppress(OttoError):

@@ -6,6 +6,7 @@ The hooks, `trip` and `replay` all decide here. Whatever is not known keeps a ru
 from __future__ import annotations
 
 import os
+import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from fnmatch import fnmatchcase
@@ -16,7 +17,7 @@ from otto.text.globs import fnmatch_patterns
 from otto.tripwires.action import Action
 from otto.tripwires.checkouts import Checkouts
 from otto.tripwires.effects import branch_after, edits_by, worktree_added
-from otto.tripwires.patterns import globs_of
+from otto.tripwires.patterns import Glob, globs_of
 from otto.tripwires.result import FAILED, UNFINISHED, Result
 from otto.tripwires.shell_command import ShellCommand, folders_of, guarded_by, resolve
 from otto.tripwires.tool_input import Edit
@@ -50,7 +51,7 @@ class ToolCall:
         self._is_powershell = is_powershell
         self._cwd = cwd
         self._tool_edits = edits
-        self._glob_hits: dict[tuple[str, ...], list[tuple[ShellCommand, str]]] = {}
+        self._hits_by_globs: dict[tuple[str, ...], list[tuple[ShellCommand, str]]] = {}
 
     def why_stopped(self, rule: Rule, work: Work) -> list[str] | None:
         """The evidence for each of a rule's conditions, if it stops the call. Otherwise None."""
@@ -131,11 +132,7 @@ class ToolCall:
     def _hits(self, rule: Rule) -> Iterator[tuple[ShellCommand, str, list[str]]]:
         """Each command that fits `match`, `branch` and `adds`, where it acts, and the evidence."""
         is_about_project = rule["needs"] or rule["then"] or rule["adds"]
-        globs = (*rule["match"], "", *rule["unless"])  # several rules may have the same
-        if globs not in self._glob_hits:
-            hits = self.action.hits(globs_of(rule["match"]), globs_of(rule["unless"]))
-            self._glob_hits[globs] = list(hits)
-        for command, word in self._glob_hits[globs]:
+        for command, word in self._glob_hits(rule):
             if not (is_about_project or rule["branch"]):
                 yield command, "", []
                 continue
@@ -157,6 +154,19 @@ class ToolCall:
                     continue
                 evidence.append(f"it adds `{text}`")
             yield command, place, evidence
+
+    def _glob_hits(self, rule: Rule) -> list[tuple[ShellCommand, str]]:
+        """The `Action.hits` of a rule's `match` and `unless`, which several rules may share.
+
+        With `needs`, a glob such as `*.md` is about edits: it excuses no `gh pr create -F body.md`.
+        """
+        key = (*rule["match"], "needs" if rule["needs"] else "", *rule["unless"])
+        if key not in self._hits_by_globs:
+            exempt = _exempt_files(rule)
+            unless = [glob for glob in globs_of(rule["unless"]) if glob not in exempt]
+            hits = self.action.hits(globs_of(rule["match"]), unless)
+            self._hits_by_globs[key] = [hit for hit in hits if not _fits_any(exempt, hit[1])]
+        return self._hits_by_globs[key]
 
     def _branch_at(self, command: ShellCommand, place: str, is_file: bool) -> str:
         """The branch of the checkout at `place` when a command starts. Empty if not known."""
@@ -199,10 +209,10 @@ class ToolCall:
         earlier = () if self._tool_edits else self._commands[: self._commands.index(command)]
         runs = [run for run in self._runs(need, earlier) if self._project_of_run(run) == project]
         guards = [run for run in runs if command in guarded_by(run, self._commands)]
-        harmless = [glob for glob in globs_of(rule["unless"]) if glob.is_for_files]
+        exempt = _exempt_files(rule)
         success = work.success_of(project, need)
-        # A session that has edited only harmless files has nothing to check.
-        baseline = success or (work.success_of(project, START) if harmless else None)
+        # A session that has edited only exempt files has nothing to check.
+        baseline = success or (work.success_of(project, START) if exempt else None)
         if guards:
             edited = self._files_edited(earlier[earlier.index(guards[-1]) + 1 :], project)
             changed = self.checkouts.changed_files(project, edited, since=None)
@@ -211,14 +221,14 @@ class ToolCall:
             changed = self.checkouts.changed_files(project, edited, baseline["time"])
         else:
             changed = iter([project])
-        harmful = (file for file in changed if not any(glob.fits_file(file) for glob in harmless))
-        file = next(harmful, "")
+        paths = (relative(file, project) for file in changed)
+        file = next((path for path in paths if not _fits_any(exempt, path)), "")
         if not file:
             return ""
         if runs and not guards:
             return "is in this line, but not before `&&`, so the line would go on if it failed"
         if guards or success:
-            return f"has not succeeded since {relative(file, project)} changed"
+            return f"has not succeeded since {file} changed"
         return "has not succeeded in this session"
 
     def _files_edited(self, commands: Sequence[ShellCommand], project: str) -> list[str]:
@@ -262,6 +272,16 @@ class ToolCall:
         """The real path, or "" if it depends on a variable or on a command's output."""
         is_unknown = "$" in path.removeprefix(self._cwd) or "\0" in path
         return "" if is_unknown else self.checkouts.real_path(path)
+
+
+def _exempt_files(rule: Rule) -> list[Glob]:
+    """The `unless` globs that name files whose edits make no need due: `*.md`, or `docs/*`."""
+    globs = globs_of(rule["unless"]) if rule["needs"] else []
+    return [glob for glob in globs if glob.is_for_files or re.fullmatch(r"\S*/\*+", glob.text)]
+
+
+def _fits_any(globs: list[Glob], file: str) -> bool:
+    return bool(file) and any(glob.fits_file(file) for glob in globs)
 
 
 def _fits_branch(branch: str, globs: list[str]) -> bool:

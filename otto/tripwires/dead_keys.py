@@ -40,7 +40,10 @@ def dead_keys(lists: Mapping[str, list[str]], always: bool) -> Iterator[tuple[st
         yield "adds", "`match` fits only commands that add no text to a file", cure
     for key in ("needs", "then"):
         for glob in lists[key]:
-            if all(any(own.fits([plain]) for own in globs_of([glob])) for plain in match):
+            if "{" in glob and expand_braces(glob) == [re.sub(r"\{.*\}", "*", glob)]:
+                message = f"a glob under `{key}` has over 1,000 choices, so its braces fit any text"
+                yield key, message, "write `*` for the flags that may vary"
+            elif all(any(own.fits([plain]) for own in globs_of([glob])) for plain in match):
                 message = f"{quoted(glob)} under `{key}` fits each matching call itself"
                 yield key, message, "name only the other command"
 

@@ -88,7 +88,7 @@ class Replayer:
         """Forget the last session's state. A session's subagents share it."""
         self._work = Work()
         self._checkouts: Checkouts | None = None
-        self._ran: list[str] = []  # the lines that did more than read, since the latest edit
+        self._ran: list[str] = []  # the `_programs_run_by` each call since the latest edit
         self._causes: dict[str, Step] = {}  # the step that last made each rule's `then` due
 
     def add_step(self, step: Step) -> None:
@@ -115,13 +115,13 @@ class Replayer:
         """Count a shell call, its failure and the gotchas for its output. Returns its outcome."""
         call = _shell_call(step)
         self.calls += 1
-        if self._keeps_all and any(command.program != "git" for command in call.non_readers):
-            self._ran.append(step.command)
         outcome = WORKED if call.has_worked else UNFINISHED
         if call.has_failed:
             outcome = FAILED
             self.failures += 1
             self.hidden_failures += step.result.status != FAILED
+        if self._keeps_all and (programs := _programs_run_by(call)):
+            self._ran.append(programs if outcome == WORKED else f"({outcome}) {programs}")
         for gotcha in self._finder.gotchas_for(call):
             if step.context.first_time(f"offer {gotcha.path}"):
                 self.scores[gotcha.path].offers += 1
@@ -195,10 +195,13 @@ class Replayer:
         is_example = is_told and len(score.breaks) < MAX_EXAMPLES
         is_example = is_example and all(other.action != step.action for other in score.breaks)
         if self._keeps_all or is_example:
-            ran = [line for line in self._ran if line != step.command]
-            found = (step.context.session, step.id, step.time, step.action, evidence, is_told)
-            is_about_order = self._rules[key]["needs"] or self._rules[key]["then"]
-            score.breaks.append(Break(*found, ran[-_MAX_RAN:] if is_about_order else []))
+            rule = self._rules[key]
+            ran = self._ran[-_MAX_RAN:] if rule["needs"] or rule["then"] else []
+            written = [line for edit in step.edits for line in edit.new.split("\n")]
+            added = [line for line in written if any(text in line for text in rule["adds"])]
+            evidence = evidence + [f"in the line: {line.strip()}" for line in added[:1]]
+            place = (step.context.session, step.id, step.time)
+            score.breaks.append(Break(*place, step.action, evidence, is_told, ran))
 
     def _track_fix(self, session: str, call: ShellCall) -> None:
         """Record the call's event as the hook would, and tally the fix if it completes one."""
@@ -222,6 +225,12 @@ class Replayer:
 
 def _shell_call(step: Step) -> ShellCall:
     return shell_call_of(step.command, step.result, step.is_powershell)
+
+
+def _programs_run_by(call: ShellCall) -> str:
+    """A call's commands that may be checks, without their variables and wrappers."""
+    commands = [command for command in call.non_readers if command.program not in ("git", "gh")]
+    return "; ".join(" ".join(each.typed_words[each.program_index :]) for each in commands)
 
 
 def _correct_branch(call: ToolCall, output: str) -> None:

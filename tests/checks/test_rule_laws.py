@@ -26,6 +26,9 @@ def with_lines(graph, path, lines):
         ("metadata:\n  matches: dropdb*", "did you mean `match:`?"),
         ("symptoms: [disk full]", "did you mean `symptom:`?"),
         ("firesOn: [dropdb]", "did you mean `fires_on:`?"),
+        ("match: x*\nneed: y", "did you mean `needs:`?"),
+        ("match: x*\nbranches: [main]", "did you mean `branch:`?"),
+        ("match: x*\nneeds: make a, make b", "write a list: `needs: [make a, make b]`"),
         ("unles: x*", "did you mean `unless:`?"),
         ("allways: true", "did you mean `always:`?"),
         ("supercedes: [core]", "did you mean `supersedes:`?"),
@@ -80,7 +83,7 @@ def test_keys_that_are_right_or_the_users_own(graph, path, lines):
         ("notes/a.md", "match: x*", "run `otto mv NAME --tier gotcha`, or remove the key"),
         (GOTCHA, "tier: core\nmatch: x*", "run `otto mv NAME --tier gotcha`, or remove the key"),
         (GOTCHA, 'match: x*\nunless: "*"', "list only the exceptions"),
-        (GOTCHA, "always: true", "add the globs that it should stop"),
+        (GOTCHA, "always: true", "add the globs of the commands or files that it is about"),
         ("a.md", "supersedes: [use-yran]", "did you mean use-yarn?"),
         ("a.md", "supersedes: use-yarn, core", "write a list, as in `supersedes: [a, b]`"),
         ("a.md", "supersedes: {use-yarn: x}", "write a list, as in `supersedes: [a, b]`"),
@@ -142,3 +145,38 @@ def test_an_older_graph_may_use_the_keys_for_other_things(graph):
     graph.add("gotchas/b.md", trigger="none", symptom="as in [[a]]")
     assert graph.findings() == []
     assert graph.load().by_path["gotchas/b.md"].links == ("a",)
+
+
+@pytest.mark.parametrize(
+    ("lines", "start"),
+    [
+        ("needs: make lint", "`needs` does nothing without a `match`"),
+        ("branch: main", "`branch` does nothing"),
+        ("then: git push*", "`then` does nothing"),
+        ("adds: TODO", "`adds` does nothing"),
+        ("match: git commit*\nadds: TODO", "`match` fits only commands that add no text"),
+        ("match: git commit*\nbranch: refs/heads/main", "no local branch can fit"),
+        ("match: git commit*\nbranch: '!main'", "no local branch can fit"),
+        ("match: git commit*\nneeds: git *", '"git *" under `needs` fits each matching call'),
+        ("match: git commit*\nthen: '*'", '"*" under `then` fits each matching call'),
+        ("match: [git commit*, '*.py']\nadds: TODO", None),
+        (f"match: a\nneeds: b{'{x,y}' * 10}", "a glob under `needs` has over 1,000 choices"),
+        ("match: cat *\nadds: TODO", None),
+        ("match: my notes.txt\nadds: TODO", None),
+        ("match: make *\nneeds: make lint\nthen: make clean\nalways: true", None),
+        ("match: git commit*\nbranch: ['{main, master}', release/*]", None),
+    ],
+)
+def test_a_combination_that_cannot_fire(graph, lines, start):
+    found = with_lines(graph, GOTCHA, lines).memory.validate().findings
+    assert [(f.law, f.message[: len(start)]) for f in found] == [("dead-rule", start)] * bool(start)
+
+
+def test_examples_start_on_a_fitting_branch_with_no_need_met(graph):
+    rule = {"match": "git commit*", "branch": "release/*", "needs": "make lint", "trigger": "none"}
+    quiet = '["git switch -c a && git commit", "make lint && git commit"]'
+    assert graph.add(GOTCHA, **rule, fires_on="git commit", quiet_on=quiet).findings() == []
+    graph.add(
+        GOTCHA, trigger="none", match="'*.py'", adds="TODO", fires_on="[echo TODO >> a.py, a.py]"
+    )
+    assert [cure[:21] for _, cure in complaints(graph)] == ["an example for `adds`"]

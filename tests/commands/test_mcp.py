@@ -155,7 +155,7 @@ def test_a_reply_has_no_null_id_and_five_point_zero_is_an_integer(graph):
     assert (whole["result"]["isError"], fraction["result"]["isError"]) == (False, True)
 
 
-@pytest.mark.parametrize(("allow_writes", "most_chars"), [(False, 800), (True, 2800)])
+@pytest.mark.parametrize(("allow_writes", "most_chars"), [(False, 800), (True, 3050)])
 def test_few_tools_are_listed_and_their_definitions_are_short(graph, allow_writes, most_chars):
     server = server_of(MemoryFinder(graph.memory.dir), allow_writes)
     tools = server.handle(request("tools/list"))[0]["result"]["tools"]

@@ -203,7 +203,7 @@ def test_new_writes_the_keys_and_the_examples_test_them(graph):
     )
     graph.memory.edit("a", set={"fires_on": ["uv run a", "[[a]] x"], "quiet_on": "uv run --frozen"})
     assert graph.findings(strict=True) == []
-    assert graph.memory.trip("saw [[a]] x").fired[0][-2:] == (True, "[[a]] x")
+    assert graph.memory.trip("saw [[a]] x").fired[0][4:6] == (True, "[[a]] x")
     with pytest.raises(OttoError, match="trigger-example"):
         graph.memory.edit("a", unset="unless")
     with pytest.raises(OttoError, match="only a gotcha"):

@@ -209,7 +209,7 @@ def test_any_change_of_a_json_text_keeps_its_comments():
 def test_install_keeps_the_rest_is_idempotent_and_removes_only_its_own(project, name):
     theirs = {
         "model": "café",
-        "hooks": {"SessionStart": [{"hooks": [{"command": "mine"}]}], "Stop": []},
+        "hooks": {"SessionStart": [{"hooks": [{"command": "mine"}]}], "Notification": []},
     }
     folder = Folder(project).write(".codex/config.toml", 'model = "x" # mine')
     for path in (".claude/settings.json", ".codex/hooks.json", ".gemini/settings.json"):

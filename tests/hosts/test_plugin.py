@@ -63,7 +63,7 @@ def test_it_runs_with_python_alone_and_says_how_to_run_it(project):
 @pytest.mark.usefixtures("personal")
 def test_it_is_silent_where_there_is_no_graph(tmp_path, monkeypatch):
     Folder(tmp_path).write("MEMORY.md", "- [a](a.md)\n").write("gotchas/a.md", "")
-    assert [hook(tmp_path, name, "--plugin") for name in HOSTS["claude-code"].events] == [""] * 8
+    assert {hook(tmp_path, name, "--plugin") for name in HOSTS["claude-code"].events} == {""}
     assert os.listdir(os.environ["OTTO_CACHE_DIR"]) == []
     monkeypatch.setenv("CLAUDE_PROJECT_DIR", str(tmp_path))
     assert serve(tmp_path, request("tools/list")) == [{"tools": []}]

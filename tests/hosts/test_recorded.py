@@ -9,6 +9,7 @@ from datetime import datetime
 import pytest
 
 from otto.hosts import live_transcript
+from otto.tripwires.work import REMINDER
 
 import recorded
 from hosting import otto
@@ -53,9 +54,8 @@ def write_transcripts(lines, place, until):
 
 def play(host, name, place, monkeypatch):
     """Each command or edit that Otto said something about, and the gotchas that it named."""
-    lines = json.loads(
-        json.dumps(recorded.lines(host, name)).replace('"/w/', f'"{place.as_posix()}/')
-    )
+    text = json.dumps(recorded.lines(host, name))
+    lines = json.loads(re.sub(r'(?<=[" ])/w(?=/)', place.as_posix(), text))
     answers = []
     for line in (line for line in lines if "event" in line):
         event = line["event"]
@@ -68,6 +68,7 @@ def play(host, name, place, monkeypatch):
         if names := re.findall(r"FIX-(\w+)", done.stdout):
             marker = re.search(r"(\w+)\.marker", json.dumps(event))
             verb = "stops" if '"deny"' in done.stdout else "explains"
+            verb = "reminds" if REMINDER in done.stdout else verb
             answers.append(" ".join([*names, verb, marker[1] if marker else ""]).strip())
     return sorted(answers)
 
@@ -97,8 +98,33 @@ def test_codexs_script_may_hide_a_denial_or_poll_a_slow_command(place, monkeypat
     assert play("codex", "scripts", place, monkeypatch) == expected
 
 
-@pytest.mark.parametrize("host", ["claude-code", "codex"])
+@pytest.mark.parametrize("host", recorded.HOSTS)
 def test_replay_counts_the_stopped_calls_and_skips_no_line(host, place):
     write_transcripts(recorded.lines(host, "stops"), place, until=float("inf"))
     result = Folder(place / "repo/memory").memory.replay(place / "home")
     assert (result.calls, result.failures, result.unread_lines, result.notices) == (12, 2, 0, [])
+
+
+RULES = {
+    "needs": {"match": "./ship.sh *", "needs": "./lint.sh*", "always": "true"},
+    "then": {"match": "./save.sh *", "then": "./ship.sh *"},
+    "adds": {"match": "'*.py'", "adds": "print(", "always": "true"},
+}
+
+
+@pytest.mark.parametrize("host", recorded.HOSTS)
+@pytest.mark.parametrize(
+    ("kind", "answers", "breaks"),
+    [
+        ("needs", [f"stops {name}" for name in ("appended", "edited", "failed", "unlinted")], 4),
+        ("then", ["reminds"], 0),  # the agent heeded the reminder, within the same turn
+        ("adds", ["stops"] * 3, 3),
+    ],
+)
+def test_a_condition_in_the_hooks_and_in_replay(host, kind, answers, breaks, place, monkeypatch):
+    graph = Folder(place / "repo/memory").add(f"gotchas/{kind}.md", f"FIX-{kind}", **RULES[kind])
+    played = [answer for answer in play(host, kind, place, monkeypatch) if answer.startswith(kind)]
+    assert played == [f"{kind} {answer}" for answer in answers]
+    monkeypatch.chdir(place / "repo")
+    scores = {score.name: score.matches for score in graph.memory.replay(place / "home").gotchas}
+    assert scores[kind] == breaks

@@ -37,6 +37,19 @@ class Claude:
         text = f"Exit code {code}\n{output}" if code else output
         return self.tool("Bash", {"command": command}, text, is_error=bool(code), **options)
 
+    def edit(self, file, old="a", new="b", **options):
+        given = {"file_path": f"/w/ferry/{file}", "old_string": old, "new_string": new}
+        return self.tool("Edit", given, **options)
+
+    def say(self, role, text, **fields):
+        message = {"content": [{"type": "text", "text": text}]}
+        self.records.append(self.common | {"type": role, "message": message, **fields})
+        return self
+
+    def on(self, branch):
+        self.common["gitBranch"] = branch
+        return self
+
     def compact(self):
         self.records.append({"type": "system", "subtype": "compact_boundary"})
         return self
@@ -95,13 +108,13 @@ def test_each_gotcha_is_scored_as_the_hook_would_have_run_it(logs, graph):
     done = otto("replay", logs, "--dir", graph)
     assert done.stdout == (
         "1 session, 8 shell calls; 2 failed, 1 of them seen only in output\n"
-        "\nforce\n"
-        "  would have stopped 3 calls: 0 went on to fail, 1 to succeed\n"
+        "\nforce\n  broken 3 times, in 1 session\n"
+        "  would have stopped 3 calls: 0 went on to fail, 1 to succeed, and 2 did not finish\n"
         "    git push -f\n    if ($a) {git push -f}\n"
-        "\nfrozen\n"
-        "  would have stopped 3 calls of the 4 that it fits: 2 went on to fail, 1 to succeed\n"
+        "\nfrozen\n  broken 4 times, in 1 session\n"
+        "  would have stopped 3 calls: 2 went on to fail, 1 to succeed\n"
         "    uv run b | tail\n    uv run d\n    uv run e (secret masked)\n"
-        "\ndb\n"
+        "\ndb\n  broken 1 time, in 1 session\n"
         "  would have stopped 1 call: 0 went on to fail, 1 to succeed\n"
         "    edit '/w/ferry/db/a.py'\n"
         "\ntides\n"
@@ -257,7 +270,7 @@ def test_a_field_of_any_type_is_survived(logs):
 
 def test_by_default_it_reads_this_projects_sessions(logs, tmp_path, monkeypatch):
     project = tmp_path / "ferry"
-    with pytest.raises(OttoError, match="has a session in"):
+    with pytest.raises(OttoError, match="has kept a session in"):
         Memory().replay()
     home = Folder(tmp_path)
     for number, cwd in enumerate([project, project / "api", tmp_path / "ferry-old"]):
@@ -281,3 +294,143 @@ def test_progress_is_reported_in_megabytes(logs):
     reports = []
     Memory(progress=lambda *report: reports.append(report[1:])).replay(logs)
     assert reports == [(1, 2), (2, 2)]
+
+
+# Conditions
+
+COMMIT = "git commit -m x"
+
+
+def broken(logs, records, **rule):
+    """The calls that broke a rule on commits, unless it has another `match`."""
+    if records:
+        logs.write("a.jsonl", lines(records))
+    result = Memory().replay(logs, each=True, **{"match": "git commit*"} | rule)
+    assert result.notices == []
+    return [found.action for found in result.gotchas[0].breaks]
+
+
+def shell(id, command, output="", code=0):
+    text = f"Process exited with code {code}\nOutput:\n{output}"
+    return item(id, "exec_command", {"cmd": command}, text)
+
+
+def event(kind):
+    return [{"type": "event_msg", "payload": {"type": kind}}]
+
+
+def test_the_branch_is_that_of_each_line_and_unknown_if_there_is_none(logs):
+    session = Claude("a").run("git commit -m none").on("main").run("git commit -m main")
+    session.run("cd /tmp/toy && git commit -m toy").run("git -C .worktrees/b commit -m nested")
+    session.on("HEAD").run("git commit -m detached").on("topic").run("git commit -m topic")
+    session.run("git worktree add ../other main").run("git -C ../other commit -m other")
+    expected = ["git commit -m main", "git -C ../other commit -m other"]
+    assert broken(logs, session.records, branch="main") == expected
+
+
+def test_codexs_first_branch_is_followed_through_switches_and_gits_own_output(logs):
+    calls = [
+        ("git commit -m first", ""),
+        ("git switch -c topic", ""),
+        ("git commit -m topic", ""),
+        ("git status --short --branch", "## main...origin/main\n"),
+        ("git commit -m back", ""),
+        ("git commit -m moved", "[other 3fa9c1e] moved\n"),
+    ]
+    records = [record for id, call in enumerate(calls) for record in shell(str(id), *call)]
+    expected = ["git commit -m first", "git commit -m back"]
+    assert broken(logs, codex(*records, git={"branch": "main"}), branch="main") == expected
+    assert broken(logs, codex(*records[:2], *records[6:]), branch="main") == []
+
+
+def test_a_need_is_met_by_a_success_and_made_due_by_an_edit(logs):
+    session = Claude("a").run("git commit -m never").run("make lint | tail", "Found 2 errors.")
+    session.run("git commit -m failed").run("make lint", agent="helper").compact()
+    session.tool("Write", {"file_path": "/tmp/plan.md", "content": "a"}).edit("memory/now.md")
+    session.edit("a.py", is_error=True).run("git commit -m met").edit("a.py").run("ruff check")
+    session.run("git commit -m edited").run("git commit -m again")
+    expected = [f"git commit -m {word}" for word in ("never", "failed", "edited", "again")]
+    assert broken(logs, session.records, needs="make lint") == expected
+    score = Memory().replay(logs, match="git commit*", needs="make lint", each=True).gotchas[0]
+    assert (score.matches, score.stops, score.sessions) == (4, 2, 1)
+    assert score.breaks[2][3:] == (
+        "git commit -m edited",
+        ["`make lint` has not succeeded since a.py changed"],
+        True,
+        ["ruff check"],
+    )
+    printed = otto("replay", logs, "--match=git commit*", "--needs=make lint", "--each").stdout
+    assert "since a.py changed\n      it ran: ruff check\n" in printed
+
+
+def at(time, records):
+    return [record | {"timestamp": f"2026-01-01T00:00:0{time}Z"} for record in records]
+
+
+def test_a_subagents_own_file_is_merged_with_its_parents_by_time(logs):
+    early = Claude("a").run("git commit -m early")
+    late = Claude("a").compact().compact().run("git commit -m late")
+    helper = Claude("a").compact().run("make lint")
+    logs.write("a/subagents/agent-1.jsonl", lines(at(2, helper.records)))
+    records = at(1, early.records) + at(3, late.records)
+    assert broken(logs, records, needs="make lint") == ["git commit -m early"]
+
+
+def test_a_fork_has_the_work_that_it_copied(logs):
+    parent = Claude("a").run("make lint")
+    copied = [record | {"sessionId": "b"} for record in parent.records]
+    logs.write("b.jsonl", lines(copied + Claude("b").run(COMMIT).records))
+    assert broken(logs, parent.records, needs="make lint") == []
+
+
+def test_a_then_is_broken_by_each_turn_that_ends_without_it(logs):
+    session = Claude("a").run("git commit -m pushed").say("user", "A skill.", isMeta=True)
+    session.run("git push").say("user", "Go on.").run("git commit -m left").say("user", "Go on.")
+    session.run("git commit -m failed", code=1).say("user", "Go on.").run("git commit -m cut")
+    session.say("user", "[Request interrupted by user]").run("git commit -m last")
+    assert broken(logs, session.records, then="git push*") == ["git commit -m left"]
+    session.say("assistant", "Done.")
+    assert broken(logs, session.records, then="git push*")[1:] == ["git commit -m last"]
+    printed = otto("replay", logs, "--match=git commit*", "--then=git push*").stdout
+    assert "at the end of 2 turns" in printed and "stopped" not in printed
+
+
+def test_codexs_turns_end_with_their_events_and_a_subagents_do_not(logs):
+    records = [*shell("1", "git commit -m left"), *event("task_complete")]
+    records += [*shell("2", "git commit -m cut"), *event("turn_aborted")]
+    assert broken(logs, codex(*records), then="git push*") == ["git commit -m left"]
+    assert broken(logs, codex(*records, parent_thread_id="p"), then="git push*") == []
+
+
+def test_added_text_is_counted_against_what_the_file_had(logs):
+    write = {"file_path": "/w/ferry/kept.py", "content": "print(1)\nx"}
+    session = Claude("a").tool("Write", write, details={"originalFile": "print(1)"})
+    session.edit("new.py", "x", "print(2)").edit("moved.py", "print(1)", "  print(1)")
+    assert broken(logs, session.records, match="*.py", adds="print(") == ["edit '/w/ferry/new.py'"]
+    changes = {"a.py": {"type": "update", "unified_diff": "@@\n print(1)\n+x\n"}}
+    records = [completed(1, type="FileChange", status="completed", changes=changes)]
+    changes = {"b.py": {"type": "add", "content": "print(1)"}}
+    records += [completed(2, type="FileChange", status="completed", changes=changes)]
+    assert broken(logs, codex(*records), match="*.py", adds="print(") == ["edit 'b.py'"]
+
+
+def test_a_rule_that_cannot_fire_is_refused_or_gets_a_notice(logs):
+    logs.write("a.jsonl", lines(Claude("a").run(COMMIT).records))
+    with pytest.raises(OttoError, match="--needs needs a glob"):
+        Memory().replay(logs, needs="make lint")
+    (notice,) = Memory().replay(logs, match="git commit*", adds="TODO").notices
+    assert notice.startswith("`match` fits only commands that add no text")
+
+
+def test_geminis_older_file_is_one_object_and_its_project_is_beside_it(logs, monkeypatch):
+    response = {"response": {"output": "Output: no rule\nExit Code: 2"}}
+    call = {"id": "1", "name": "run_shell_command", "args": {"command": "make"}}
+    call |= {"status": "success", "result": [{"functionResponse": response}]}
+    messages = [{"id": "m", "type": "gemini", "toolCalls": [call]}]
+    text = json.dumps({"sessionId": "s", "projectHash": "9c", "messages": messages}, indent=1)
+    for name in ("ferry", "other"):
+        logs.write(f".gemini/tmp/{name}/chats/session-{name}.json", text.replace("make", name))
+        logs.write(f".gemini/tmp/{name}/.project_root", str(logs.root.parent / name))
+    monkeypatch.setenv("GEMINI_CLI_HOME", str(logs.root))
+    score = Memory().replay(match="*").gotchas[0]
+    assert (score.examples, score.failed) == (["ferry"], 1)

@@ -12,7 +12,6 @@ from otto.graph.node import NodeInfo, stem_of
 from otto.graph.parsing import STRUCK
 from otto.text.commonmark import code_ranges
 from otto.text.dates import day_in, first_day_in
-from otto.text.fields import RULE_KEYS
 from otto.text.frontmatter import body_offset, locate_block
 from otto.text.markdown import prose
 from otto.text.secrets import find_secrets
@@ -65,7 +64,7 @@ _PACKAGE_SCRIPT = re.compile(r"""(?x) (?<![\w./-])
     (?P<name> \w (?: [\w:.-]* \w )? ) (?![\w:.-]*[\w*<{$])
 """)
 # A gotcha's globs, and the examples that test them.
-_GLOB_KEYS = (*RULE_KEYS, "fires_on", "quiet_on")
+_GLOB_KEYS = ("match", "unless", "needs", "then", "fires_on", "quiet_on")
 
 
 class Reference(NamedTuple):

@@ -47,6 +47,8 @@ from otto.sleep.proposals import Quote as Quote
 from otto.text.lines import Cost as Cost
 from otto.text.problems import Finding as Finding
 from otto.tripwires.proposals import Recurring as Recurring
+from otto.tripwires.replay import Break as Break
+from otto.usage.librarian import Stops as Stops
 
 __all__: list[str]
 __version__: str

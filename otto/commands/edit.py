@@ -199,7 +199,7 @@ def _likely_mistakes(
 def _ineffective_gotcha_keys(node: NodeInfo) -> Iterator[str]:
     """A notice if the node has a gotcha's key, such as `match` or `always`, to no effect."""
     keys = [key for key in _GOTCHA_KEYS if node.fields.get(key)]
-    if keys and node.tier != "gotcha":
+    if keys and keys != ["branch"] and node.tier != "gotcha":  # a note may well record its branch
         yield f"`{keys[0]}` takes effect only in a gotcha; see `otto mv --tier gotcha`"
     elif "always" in keys and not node.is_always and node.text_of("always").lower() != "false":
         yield f"`always` is {quoted(node.text_of('always'))}, which counts as false; set it to true"

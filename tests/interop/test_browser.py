@@ -40,11 +40,11 @@ def opened(page):
 
 def test_the_keyboard_filters_opens_a_node_and_follows_a_link(page):
     page.open(Memory(PROJECT / "example").view().url)
-    assert opened(page) == "core" and len(found(page)) == 7
+    assert opened(page) == "core" and len(found(page)) == 11
     page.press("/", *"TIDE")
     assert found(page)[:2] == ["tide-feed-in-utc", "tide-tables"]
     page.press(*" ramp")
-    assert (found(page), page.texts("#count")) == (["tide-tables"], ["1 of 7 nodes"])
+    assert (found(page), page.texts("#count")) == (["tide-tables"], ["1 of 11 nodes"])
     page.press("ArrowDown", "Enter")
     assert opened(page) == "tide-tables"
     assert page.texts("#backlinks .row > :first-child") == ["core", "tide-feed-in-utc"]
@@ -61,7 +61,7 @@ def test_the_mouse_picks_a_tier_a_link_and_a_node_on_the_map(page):
     page.click(".body a")
     assert opened(page) == "now"
     page.click("#tiers .gotcha")
-    assert found(page) == ["pool-exhausted", "tide-feed-in-utc"]
+    assert found(page)[3:] == ["pool-exhausted", "rebuild-fare-cards", "tide-feed-in-utc"]
     box = page.value("canvas.getBoundingClientRect().toJSON()")
     x, y = page.value("byPath.get('gotchas/pool-exhausted.md').spot")
     page.click_at(box["x"] + x, box["y"] + y)

@@ -5,27 +5,28 @@ The hooks, `trip` and `replay` all decide here. Whatever is not known keeps a ru
 
 from __future__ import annotations
 
-import os
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from fnmatch import fnmatchcase
-from functools import cached_property
 
 from otto.graph.files import relative
 from otto.text.globs import fnmatch_patterns
 from otto.tripwires.action import Action
 from otto.tripwires.checkouts import Checkouts
-from otto.tripwires.effects import branch_after, edits_by, worktree_added
+from otto.tripwires.effects import Effects
 from otto.tripwires.patterns import Glob, globs_of
 from otto.tripwires.result import FAILED, UNFINISHED, Result
-from otto.tripwires.shell_command import ShellCommand, folders_of, guarded_by, resolve
+from otto.tripwires.shell_command import Guards, ShellCommand
 from otto.tripwires.tool_input import Edit
 from otto.tripwires.work import START, Work
 
 TYPE_CHECKING = False  # importing `typing` would slow the hooks around each tool call
 if TYPE_CHECKING:
     from otto.tripwires.rules import Nearby, Rule
+    from otto.tripwires.work import Success
+
+_MAX_HITS = 5  # of a line, that are checked for open needs, besides its last. Each may run git.
 
 
 class ToolCall:
@@ -49,15 +50,16 @@ class ToolCall:
         self._commands = tuple(self.action.parts)
         self._line = line
         self._is_powershell = is_powershell
-        self._cwd = cwd
-        self._tool_edits = edits
+        self._is_file_tool = bool(edits)
+        self.effects = Effects(self._commands, cwd, checkouts, edits)
         self._hits_by_globs: dict[tuple[str, ...], list[tuple[ShellCommand, str]]] = {}
 
     def why_stopped(self, rule: Rule, work: Work) -> list[str] | None:
         """The evidence for each of a rule's conditions, if it stops the call. Otherwise None."""
-        for command, place, evidence in self._hits(rule):
-            if not rule["needs"]:
-                return evidence
+        if not rule["needs"]:
+            return next((evidence for _, _, evidence in self._hits(rule)), None)
+        hits = list(self._hits(rule))
+        for command, place, evidence in hits[:_MAX_HITS] + hits[_MAX_HITS:][-1:]:
             if open_needs := self._open_needs(rule, command, place, work):
                 return evidence + open_needs
         return None
@@ -71,7 +73,7 @@ class ToolCall:
         hits = [hit for hit in hits if not result or self._has_succeeded(hit, result)]
         if not hits:
             return []
-        later = self._commands[max(map(self._commands.index, hits)) :]
+        later = self._commands[max(self.effects.positions[hit] for hit in hits) :]
         return [glob for glob in rule["then"] if not self._runs(glob, later)]
 
     def record(self, work: Work, near: Nearby, result: Result, now: float) -> None:
@@ -79,15 +81,15 @@ class ToolCall:
         for glob in near.followers if work.duties else ():
             if self._runs(glob, self._commands):
                 work.discharge(glob)
-        if result.status == UNFINISHED or (self._tool_edits and result.status == FAILED):
+        if result.status == UNFINISHED or (self._is_file_tool and result.status == FAILED):
             return
         for command in self._commands:
-            for edit in self._edits_by(command) if near.may_edit else ():
+            for edit in self.effects.edits_by(command) if near.may_edit else ():
                 if project := self.checkouts.project_at(edit.file):
                     work.add_edit(project, edit.file)
             for need in near.needs:
                 if self._runs(need, [command]) and self._has_succeeded(command, result):
-                    work.add_success(self._project_of_run(command), need, now)
+                    work.add_success(self.effects.project_of_run(command), need, now)
 
     def add_duty(self, work: Work, key: str, rule: Rule, result: Result) -> bool:
         """Add to `work` what a rule's `then` asks for after the finished call. False if nothing."""
@@ -96,38 +98,11 @@ class ToolCall:
         return bool(globs)
 
     def _has_succeeded(self, command: ShellCommand, result: Result) -> bool:
-        if self._tool_edits:
+        if self._is_file_tool:
             return result.status not in (FAILED, UNFINISHED)
         from otto.tripwires.failures import shell_call_of  # slow to import, and not for an edit
 
         return shell_call_of(self._line, result, self._is_powershell).has_succeeded(command)
-
-    def switches(self, before: ShellCommand | None = None) -> dict[str, str]:
-        """The branch that the line switches each checkout to, or "" where that is not known."""
-        branches = {}
-        for command in self._commands:
-            if command is before:
-                break
-            branch = branch_after(command)
-            if branch is not None and (folder := self._folders[command]):
-                is_file = branch and command.name == "git checkout"
-                if not (is_file and os.path.isfile(os.path.join(folder, branch))):
-                    branches[self.checkouts.top_of(folder)] = branch
-        return branches
-
-    def added_worktrees(self) -> dict[str, str]:
-        """The branch of each worktree of the project that the line adds, by its folder."""
-        worktrees = {}
-        for command in self._commands:
-            added = worktree_added(command)
-            if added and self.checkouts.project_at(folder := self._folders[command]):
-                worktrees[self._known_path(resolve(added[0], folder))] = added[1]
-        return {folder: branch for folder, branch in worktrees.items() if folder}
-
-    def tops_of(self, names: set[str]) -> set[str]:
-        """The checkouts that the commands with these names, such as `git commit`, act on."""
-        folders = [self._folders[command] for command in self._commands if command.name in names]
-        return {self.checkouts.top_of(folder) for folder in folders}
 
     def _hits(self, rule: Rule) -> Iterator[tuple[ShellCommand, str, list[str]]]:
         """Each command that fits `match`, `branch` and `adds`, where it acts, and the evidence."""
@@ -138,13 +113,15 @@ class ToolCall:
                 continue
             # A command that fits by a file which it only runs acts on its working folder.
             is_edit = bool(word) and (self.action.is_path or word not in command.executed_files())
-            file = self._path_of(word, command) if is_edit else ""
-            place = file if is_edit else self._folders[command]
+            if word and not is_edit and rule["then"] and _fits_only_by_suffix(word, rule["match"]):
+                continue  # "test after changing *.py" does not mean after `python a.py`
+            file = self.effects.path_of(word, command) if is_edit else ""
+            place = file if is_edit else self.effects.folders[command]
             if not place or (is_about_project and not self.checkouts.project_at(place)):
                 continue
             evidence = []
             if rule["branch"]:
-                branch = self._branch_at(command, place, is_edit)
+                branch = self.effects.branch_at(command, place, is_edit)
                 if not _fits_branch(branch, rule["branch"]):
                     continue
                 evidence.append(f"the branch is {branch}")
@@ -168,17 +145,6 @@ class ToolCall:
             self._hits_by_globs[key] = [hit for hit in hits if not _fits_any(exempt, hit[1])]
         return self._hits_by_globs[key]
 
-    def _branch_at(self, command: ShellCommand, place: str, is_file: bool) -> str:
-        """The branch of the checkout at `place` when a command starts. Empty if not known."""
-        top = self.checkouts.top_of_file(place) if is_file else self.checkouts.top_of(place)
-        if not top:
-            return ""
-        if top in (switched := self.switches(before=command)):
-            return switched[top]
-        if self.checkouts.has_run and top in self.switches():  # the disk shows a later branch
-            return ""
-        return self.checkouts.branch_of(top)
-
     def _added_text(self, texts: list[str], command: ShellCommand, file: str) -> str:
         """The first text that a file has more often after a command than before, or "".
 
@@ -186,7 +152,7 @@ class ToolCall:
         """
         for text in texts:
             added: Counter[str] = Counter()  # by file
-            for edit in self._edits_by(command):
+            for edit in self.effects.edits_by(command):
                 if file in ("", edit.file) and self.checkouts.project_at(edit.file):
                     old = self.checkouts.text_before(edit.file) if edit.old is None else edit.old
                     added[edit.file] += _count(text, edit.new) - _count(text, old)
@@ -206,72 +172,50 @@ class ToolCall:
         self, need: str, rule: Rule, command: ShellCommand, project: str, work: Work
     ) -> str:
         """Why a need is open when a command starts, or "" if it is met."""
-        earlier = () if self._tool_edits else self._commands[: self._commands.index(command)]
-        runs = [run for run in self._runs(need, earlier) if self._project_of_run(run) == project]
-        guards = [run for run in runs if command in guarded_by(run, self._commands)]
+        earlier = () if self._is_file_tool else self._commands[: self._commands.index(command)]
+        runs = [
+            run for run in self._runs(need, earlier) if self.effects.project_of_run(run) == project
+        ]
+        chains = Guards(self._commands)
+        guards = [run for run in runs if chains.guards(run, command)]
         exempt = _exempt_files(rule)
         success = work.success_of(project, need)
         # A session that has edited only exempt files has nothing to check.
         baseline = success or (work.success_of(project, START) if exempt else None)
-        if guards:
-            edited = self._files_edited(earlier[earlier.index(guards[-1]) + 1 :], project)
-            changed = self.checkouts.changed_files(project, edited, since=None)
-        elif baseline:
-            edited = baseline["edited"] + self._files_edited(earlier, project)
-            changed = self.checkouts.changed_files(project, edited, baseline["time"])
-        else:
-            changed = iter([project])
-        paths = (relative(file, project) for file in changed)
-        file = next((path for path in paths if not _fits_any(exempt, path)), "")
-        if not file:
-            return ""
+        file = ""
+        if guards or baseline:
+            later = earlier[earlier.index(guards[-1]) + 1 :] if guards else earlier
+            file = self._first_change(project, None if guards else baseline, later, exempt)
+            if not file:
+                return ""
         if runs and not guards:
             return "is in this line, but not before `&&`, so the line would go on if it failed"
         if guards or success:
             return f"has not succeeded since {file} changed"
         return "has not succeeded in this session"
 
-    def _files_edited(self, commands: Sequence[ShellCommand], project: str) -> list[str]:
-        files = [edit.file for command in commands for edit in self._edits_by(command)]
-        return [file for file in files if self.checkouts.project_at(file) == project]
+    def _first_change(
+        self,
+        project: str,
+        success: Success | None,
+        commands: Sequence[ShellCommand],
+        exempt: list[Glob],
+    ) -> str:
+        """The path of a file that has changed since a success, or that `commands` change. Or ""."""
+        edited = (success["edited"] if success else []) + self.effects.files_edited(
+            commands, project
+        )
+        for file in self.checkouts.changed_files(
+            project, edited, success["time"] if success else None
+        ):
+            if not _fits_any(exempt, path := relative(file, project)):
+                return path
+        return ""
 
     def _runs(self, glob: str, commands: Sequence[ShellCommand]) -> list[ShellCommand]:
         """Those of `commands` that run what a glob of `needs` or `then` names."""
-        globs = () if self._tool_edits else globs_of([glob])
+        globs = () if self._is_file_tool else globs_of([glob])
         return [command for command in commands if self.action.parts[command].runs(globs)]
-
-    def _project_of_run(self, command: ShellCommand) -> str:
-        """The checkout in which a need ran. In an unknown folder, it is taken to be the agent's."""
-        folder = self._folders[command] or self.checkouts.real_path(self._cwd)
-        return self.checkouts.project_at(folder)
-
-    def _edits_by(self, command: ShellCommand) -> list[Edit]:
-        """A command's edits, with real paths, less those whose file is not known."""
-        if self._tool_edits:
-            edits = [edit for edit in self._tool_edits if edit.file in command.arguments]
-        else:
-            edits = edits_by(command)
-        edits = [Edit(self._path_of(edit.file, command), edit.old, edit.new) for edit in edits]
-        return [edit for edit in edits if edit.file]
-
-    def _path_of(self, word: str, command: ShellCommand) -> str:
-        """The real path of a file that a command names. Empty if it is not known."""
-        if self._tool_edits:  # no shell reads the name, so a `$` is only a character
-            return self.checkouts.real_path(os.path.join(self._cwd, word))
-        return self._known_path(resolve(word, self._folders[command] or "$UNKNOWN"))
-
-    @cached_property
-    def _folders(self) -> dict[ShellCommand, str]:
-        """The real path of the folder that each command acts on, or "" if it is not known."""
-        return {
-            command: "" if command.acts_elsewhere() else self._known_path(command.folder_in(folder))
-            for command, folder in folders_of(self._commands, self._cwd)
-        }
-
-    def _known_path(self, path: str) -> str:
-        """The real path, or "" if it depends on a variable or on a command's output."""
-        is_unknown = "$" in path.removeprefix(self._cwd) or "\0" in path
-        return "" if is_unknown else self.checkouts.real_path(path)
 
 
 def _exempt_files(rule: Rule) -> list[Glob]:
@@ -282,6 +226,12 @@ def _exempt_files(rule: Rule) -> list[Glob]:
 
 def _fits_any(globs: list[Glob], file: str) -> bool:
     return bool(file) and any(glob.fits_file(file) for glob in globs)
+
+
+def _fits_only_by_suffix(file: str, match: list[str]) -> bool:
+    """Whether each glob that fits a file is for a kind of file, as `src/*.py` is."""
+    fitting = [glob for glob in globs_of(match) if glob.fits_file(file)]
+    return all(re.search(r"\*\.\w+$", glob.text) for glob in fitting)
 
 
 def _fits_branch(branch: str, globs: list[str]) -> bool:

@@ -14,7 +14,7 @@ from otto.tripwires.result import (
     WORKED,
     Result,
 )
-from otto.tripwires.shell_command import ShellCommand, guarded_by, only_reads
+from otto.tripwires.shell_command import Guards, ShellCommand, only_reads
 from otto.tripwires.shell_reader import commands_in
 from otto.tripwires.shell_syntax import SUBSTITUTION
 
@@ -68,7 +68,7 @@ class ShellCall:
             return not any(map(_asks_for_help, self.commands))  # unasked, it means bad arguments
         return self.output.shows_failure()
 
-    @property
+    @cached_property
     def has_worked(self) -> bool:
         """Whether the call ran to completion without failing."""
         went_to_background = any(command.operator == "&" for command in self.non_readers)
@@ -76,12 +76,15 @@ class ShellCall:
 
     def has_succeeded(self, command: ShellCommand) -> bool:
         """Whether one of the line's commands worked: by the exit code, or else by the output."""
-        guarded = guarded_by(command, self.commands)
         last = self.commands[-1]
-        decides_exit_code = last in guarded and last.operator != "&"
-        return (decides_exit_code and self.result.status == WORKED) or bool(
-            guarded and self.has_worked
-        )
+        decides_exit_code = last.operator != "&" and self._guards.guards(command, last)
+        if decides_exit_code and self.result.status == WORKED:
+            return True
+        return self.has_worked and command not in self._guards.optional
+
+    @cached_property
+    def _guards(self) -> Guards:
+        return Guards(self.commands)
 
     def _is_own_complaint(self, complaint: re.Match[str]) -> bool:
         """Whether a line such as `cat: a: No such file` is this call's error, and not file text.

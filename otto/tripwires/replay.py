@@ -153,7 +153,7 @@ class Replayer:
             step.action, cwd, checkouts, is_powershell=step.is_powershell, edits=step.edits
         )
         if adds_worktree:
-            worktrees = call.added_worktrees()
+            worktrees = call.effects.added_worktrees()
             checkouts.worktrees += worktrees
             checkouts.branches |= worktrees
         if is_about_branch and step.branch is None:
@@ -168,7 +168,7 @@ class Replayer:
             if rule["then"] and call.add_duty(self._work, key, rule, result):
                 self._causes[key] = step
         if is_about_branch and result.status != UNFINISHED:
-            for top, branch in call.switches().items():
+            for top, branch in call.effects.switches().items():
                 checkouts.branches[top] = "" if result.status == FAILED else branch
 
     def _checkouts_of(self, step: Step) -> Checkouts:
@@ -238,7 +238,7 @@ def _correct_branch(call: ToolCall, output: str) -> None:
 
     The user may have switched branches between two turns.
     """
-    tops = call.tops_of({"git commit", "git status"})
+    tops = call.effects.tops_of({"git commit", "git status"})
     shown = re.search(_SHOWN_BRANCH, output) if len(tops) == 1 else None
-    if shown and not call.switches() and (top := tops.pop()) in call.checkouts.branches:
+    if shown and not call.effects.switches() and (top := tops.pop()) in call.checkouts.branches:
         call.checkouts.branches[top] = shown[shown.lastindex or 0]

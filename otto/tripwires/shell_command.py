@@ -115,28 +115,35 @@ class ShellCommand:
         return outer is not None and ("ssh" in outer.name.split() or outer.acts_elsewhere())
 
 
-def guarded_by(command: ShellCommand, commands: tuple[ShellCommand, ...]) -> list[ShellCommand]:
-    """A command, and those later `commands` of its line that run only if it has succeeded.
+class Guards:
+    """Which of a line's commands run only if an earlier one has succeeded.
 
-    In `lint && add | cat && commit; push`, `lint` guards `add`, `cat` and `commit`. The result is
-    empty for a command after `||`, which may not run at all.
+    In `lint && add | cat && commit; push`, `lint` guards `add`, `cat` and `commit`.
     """
-    if any(other.next is command and other.operator == "||" for other in commands):
-        return []
-    settings = " ".join(" ".join(other.arguments) for other in commands if other.program == "set")
-    passing_on = ["&&"]  # the operators after which a failure is not lost
-    passing_on += ["|"] if "pipefail" in settings else []
-    passing_on += [";", "\n"] if re.search(r"-[a-z]*e|errexit", settings) else []
-    guarded = [command]
-    if command.operator in passing_on:
-        while (last := guarded[-1]).next and last.operator in (*passing_on, "|"):
-            guarded.append(last.next)
-    if command.outer and not guarded[-1].next:  # it decides a script's exit code, as in `sh -c`
-        guarded += guarded_by(command.outer, commands)
-    for other in commands:  # a nested command comes after the one that runs it
-        if other.outer in guarded[1:]:
-            guarded.append(other)
-    return guarded
+
+    def __init__(self, commands: tuple[ShellCommand, ...]) -> None:
+        settings = " ".join(" ".join(each.arguments) for each in commands if each.program == "set")
+        self._passing_on = ["&&"]  # the operators after which a failure is not lost
+        self._passing_on += ["|"] if "pipefail" in settings else []
+        self._passing_on += [";", "\n"] if re.search(r"-[a-z]*e|errexit", settings) else []
+        self.optional = {each.next for each in commands if each.operator == "||"}  # may not run
+        self._last: dict[ShellCommand, ShellCommand] = {}  # where each one's chain ends
+        for command in reversed(commands):
+            goes_on = command.operator in (*self._passing_on, "|")
+            self._last[command] = self._last[command.next] if command.next and goes_on else command
+
+    def guards(self, command: ShellCommand, later: ShellCommand) -> bool:
+        """Whether `later` runs only if `command` has succeeded. A command guards itself."""
+        if command in self.optional or (command.next and command.operator not in self._passing_on):
+            return False
+        last = self._last[command]
+        runner: ShellCommand | None = later
+        while runner:
+            if self._last[runner] is last:
+                return True
+            runner = runner.outer
+        # It may decide the exit code of a script, as in `sh -c`.
+        return bool(command.outer and not last.next and self.guards(command.outer, later))
 
 
 # Finding the program after wrappers and assignments such as `A=1`, `sudo -u app` and `uv run`.

@@ -180,6 +180,12 @@ def test_the_evidence_names_only_the_open_needs_and_braces_give_a_choice(root):
     assert session.run("bash ./scripts/test.sh -q").why() is None
 
 
+def test_the_last_of_many_matching_commands_in_a_long_line_is_checked(root):
+    line = " && ".join(["make lint", "git commit"] * 500)
+    assert Session(root, needs="make lint").why(line) is None
+    assert Session(root, needs="make lint").why(f"{line} && touch a.py && git commit")
+
+
 def test_a_need_is_not_itself_stopped(root):
     session = Session(root, match="make *", needs="make lint")
     assert session.why("make lint") is None and session.why("make ship")
@@ -207,6 +213,13 @@ def test_files_under_unless_make_no_need_due(root):
 def test_then(root, line, left):
     session = Session(root, then=["git push*", "make docs"])
     assert session.parse(line)[0].left_to_run(session.rule) == left
+
+
+def test_then_follows_an_edit_of_a_kind_of_file_and_a_run_of_a_named_one(root):
+    session = Session(root, match=["src/*.py", "tools/seed.py"], then="pytest")
+    lines = ("touch src/a.py", "python src/a.py", "python tools/seed.py")
+    left = [session.parse(line)[0].left_to_run(session.rule) for line in lines]
+    assert left == [["pytest"], [], ["pytest"]]
 
 
 def patch(header, lines):

@@ -15,7 +15,7 @@ from otto.graph.node import NodeInfo
 from otto.graph.supersession import SUPERSEDES, superseded_names
 from otto.graph.table import key_group, tier_group
 from otto.text.display import listed, quoted
-from otto.text.fields import CONDITION_KEYS
+from otto.text.fields import CONDITION_KEYS, RULE_KEYS
 from otto.text.names import did_you_mean
 from otto.text.problems import Problem
 
@@ -78,16 +78,7 @@ def dead_rule(context: LawContext) -> Iterator[Problem]:
         if node.tier not in ("gotcha", *HISTORY_TIERS):  # an archived gotcha keeps its keys
             cure = "run `otto mv NAME --tier gotcha`, or remove the key"
             yield context.at_key(node, "match", "`match` fires only in a gotcha", cure)
-    qualified = [
-        node for key in ("always", "unless", *CONDITION_KEYS) for node in context.with_key(key)
-    ]
-    for node in {node.path: node for node in qualified if node.tier == "gotcha"}.values():
-        from otto.tripwires.dead_keys import (
-            dead_keys_of,  # slow to import, and many graphs have none
-        )
-
-        for key, message, cure in dead_keys_of(node):
-            yield context.at_key(node, key, message, cure)
+    yield from _dead_tripwire_keys(context)
     for node in context.with_key(SUPERSEDES):
         for message, cure in _failed_supersessions(context.graph, node):
             yield context.at_key(node, SUPERSEDES, message, cure)
@@ -99,6 +90,20 @@ def dead_rule(context: LawContext) -> Iterator[Problem]:
             cure = _AS_LIST.format("covers") if "," in cover else cure
             message = f"`covers` has {quoted(cover)}, which is not a folder"
             yield context.at_key(node, "covers", message, cure)
+
+
+def _dead_tripwire_keys(context: LawContext) -> Iterator[Problem]:
+    keys = ("always", "unless", *CONDITION_KEYS)
+    nodes = {node.path: node for key in keys for node in context.with_key(key)}
+    gotchas = [node for node in nodes.values() if node.tier == "gotcha"]
+    if not gotchas:
+        return
+    from otto.tripwires.dead_keys import dead_keys  # slow to import
+
+    for gotcha in gotchas:
+        lists = {key: gotcha.list_of(key) for key in RULE_KEYS}
+        for key, message, cure in dead_keys(lists, gotcha.is_always):
+            yield context.at_key(gotcha, key, message, cure)
 
 
 def _failed_supersessions(graph: Graph, node: NodeInfo) -> Iterator[tuple[str, str]]:

@@ -36,7 +36,6 @@ from otto.text.display import listed, printable, quoted
 from otto.text.fields import DATE_KEYS, LIST_KEYS, LOOSE_LIST_KEYS, PROSE_KEYS, RULE_KEYS, Value
 from otto.text.frontmatter import body_offset, read_frontmatter
 from otto.text.lines import ended
-from otto.tripwires.dead_keys import dead_keys_of
 
 _KNOWN_KEYS = (*PROSE_KEYS, *LIST_KEYS, *LOOSE_LIST_KEYS, *DATE_KEYS, SUPERSEDES, "always")
 # The keys that only `otto mv` may change, each with the arguments to give it.
@@ -203,8 +202,8 @@ def _ineffective_gotcha_keys(node: NodeInfo) -> Iterator[str]:
         yield f"`{keys[0]}` takes effect only in a gotcha; see `otto mv --tier gotcha`"
     elif "always" in keys and not node.is_always and node.text_of("always").lower() != "false":
         yield f"`always` is {quoted(node.text_of('always'))}, which counts as false; set it to true"
-    elif node.tier == "gotcha":
-        yield from (f"{message}; {cure}" for _, message, cure in dead_keys_of(node))
+    elif node.is_always and "match" not in keys:
+        yield "`always` does nothing without a `match`"
 
 
 def _ineffective_supersessions(graph: Graph, path: str) -> Iterator[str]:

@@ -32,7 +32,6 @@ from otto.recall.reach import Reach
 from otto.sleep.nearest_passage import nearest_passage_notices
 from otto.text.fields import Value, write_frontmatter
 from otto.text.lines import ended
-from otto.tripwires.dead_keys import dead_keys
 
 # A quoted command, and what it must not be run without: "`uv run` without `--frozen`".
 _QUOTED_COMMAND = rf"""(?x)
@@ -92,8 +91,6 @@ def run(
 
         if tier == "gotcha" and not any(lists["match"]):
             draft.notices.append(_missing_match_notice(name, trigger or ""))
-        elif tier == "gotcha":
-            draft.notices += [f"{message}; {cure}" for _, message, cure in dead_keys(lists, always)]
         reach = Reach(draft.after(), path)
         draft.notices += reach.notices()
         for older, notice in nearest_passage_notices(draft, path).items():

@@ -54,10 +54,8 @@ def run(memory: Memory, action: str) -> Tripped:
     notices = []
     for prefix, owner in graphs.by_prefix.items():
         matcher = whole_action_matcher
-        if prefix not in (
-            "",
-            PERSONAL,
-        ):  # a lobe's gotchas apply only in the folders that it covers
+        # A lobe's gotchas apply only in the folders that it covers.
+        if prefix not in ("", PERSONAL):
             area = Area(folder, owner.covers)
             if is_path(action.strip()):
                 if not area.contains(os.path.join(cwd, action.strip())):

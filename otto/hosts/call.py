@@ -7,7 +7,8 @@ from functools import cached_property
 
 from otto.errors import OttoError
 from otto.graph.layouts import Layout
-from otto.hosts.known import HOSTS, MEMORY, SHELL, SUBAGENT
+from otto.hosts.call_folders import call_folder
+from otto.hosts.known import BEFORE_TOOL, HOSTS, MEMORY, SHELL, SUBAGENT
 from otto.hosts.scope import Scope, project_memory, scopes_of
 from otto.tripwires.events import (
     checksum,
@@ -20,7 +21,7 @@ from otto.tripwires.events import (
     work_file_name,
 )
 from otto.tripwires.tool_input import Edit, command_line_of, edit_action, edits_in_arguments
-from otto.tripwires.work import Work, load_work
+from otto.tripwires.work import Work, key_of, load_work
 
 TYPE_CHECKING = False  # importing `typing` would slow the hooks around each tool call
 if TYPE_CHECKING:
@@ -73,6 +74,16 @@ class Call:
             for key in _FOLDER_KEYS:
                 self.cwd = os.path.join(self.cwd, payload["tool_input"].get(key) or "")
             self.cwd = os.path.normpath(self.cwd)
+        if self.event != BEFORE_TOOL and self.may_move:
+            self.cwd = call_folder(payload["tool_use_id"]) or self.cwd
+
+    @property
+    def may_move(self) -> bool:
+        """Whether the host may give the call another folder after it has run than it began in."""
+        if not (self.host.follows_cd and self.payload.get("tool_use_id")):
+            return False
+        line = self.command.lower()
+        return "cd" in line or "pushd" in line or "popd" in line or "-location" in line
 
     @cached_property
     def scopes(self) -> list[Scope]:
@@ -95,10 +106,10 @@ class Call:
         return self.scopes if self.main.is_personal else self.scopes + self.main.lobes
 
     def gotcha_with_key(self, key: str) -> tuple[Scope, str] | None:
-        """The graph and the path of the gotcha with this `Scope.key_of`, if it still has a rule."""
+        """The graph and the path of the gotcha with this `key_of`, if it still has a rule."""
         for scope in self.scopes_and_lobes:
             for path in scope.rule_cache.rules:
-                if scope.key_of(path) == key:
+                if key_of(scope.prefix + path) == key:
                     return scope, path
         return None
 

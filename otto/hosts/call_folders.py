@@ -1,20 +1,26 @@
-"""Telling the MCP server where the agent is. A hook knows that, and leaves it in a file.
+"""Where the agent was as it made a call. The hook before the call leaves that in a file.
 
-The agent may have entered a worktree, and Codex starts a plugin's server outside the project.
+The MCP server asks, since the agent may have entered a worktree, and Codex starts a plugin's server
+outside the project. So does the hook after a `cd`, to which Claude Code gives the new folder.
 """
 
 from __future__ import annotations
 
 import json
+import os
 from contextlib import suppress
 
-from otto.graph import disk
 from otto.graph.cache import cache_folder
 from otto.tripwires.events import checksum
 
 
 def save_call_folder(call_id: str, cwd: str) -> None:
-    disk.replace(_call_file(call_id), json.dumps([call_id, cwd]).encode())
+    file = _call_file(call_id)
+    with suppress(OSError):
+        os.makedirs(cache_folder(), mode=0o700, exist_ok=True)
+        os.makedirs(os.path.dirname(file), exist_ok=True)
+        with open(file, "wb") as stream:  # a torn file only reads as none
+            stream.write(json.dumps([call_id, cwd]).encode())
 
 
 def call_folder(call_id: str) -> str | None:

@@ -18,6 +18,7 @@ from otto.text.display import listed, printable, shorten
 from otto.text.frontmatter import body_of
 from otto.tripwires.events import FAILED, checksum
 from otto.tripwires.rules import rule_in, stop_occasion
+from otto.tripwires.work import OVERRIDDEN, key_of
 from otto.usage.recording import record_use
 
 if TYPE_CHECKING:
@@ -46,8 +47,8 @@ def stop(call: Call, firing: dict[Scope, dict[str, list[str]]]) -> str:
     """Deny a call for the gotchas in `firing`, or return "" to allow it.
 
     `firing` has the evidence of each gotcha, by graph and by path. A gotcha with `always` stops
-    every call. Any other stops calls until the model can have read it. If no marker can be saved,
-    such gotchas only warn, or the call could never pass.
+    every call. Any other stops calls until the model can have read it. If nothing can be saved,
+    those and any with `needs` only warn, or the call could never pass.
     """
     gotchas = [gotcha for scope, found in firing.items() for gotcha in _still_active(scope, found)]
     stopping = [gotcha for gotcha in gotchas if gotcha.node.is_always]
@@ -58,13 +59,14 @@ def stop(call: Call, firing: dict[Scope, dict[str, list[str]]]) -> str:
         stopping += [gotcha for gotcha in once if _still_stops(call, gotcha)]
         _record_stops(call, gotchas, stopping)
     except (OSError, OttoError):
+        stopping = [gotcha for gotcha in stopping if not gotcha.node.list_of("needs")]
         if not stopping:
-            return _message_with(call, "The memory has a warning about this call.", once)
+            return _message_with(call, "The memory has a warning about this call.", gotchas)
     return Denial(_message_with(call, _reason(stopping[0].node), stopping)) if stopping else ""
 
 
 def remind(call: Call, opening: str, keys: list[str]) -> str:
-    """The text of the gotchas with these `Scope.key_of`, and of what their `then` still awaits."""
+    """The text of the gotchas with these `key_of`, and of what their `then` still awaits."""
     gotchas = []
     for key in keys:
         if found := call.gotcha_with_key(key):
@@ -127,7 +129,7 @@ def count_use(call: Call, graph: Graph, paths: list[str], fired: bool = False) -
 
 def _still_stops(call: Call, gotcha: Gotcha) -> bool:
     """Whether a gotcha without `always` stops this call. Records the stop, or that it was read."""
-    occasion = _occasion(call, gotcha)
+    occasion = stop_occasion(gotcha.path, rule_in(gotcha.node), call.work)
     action = checksum(call.action)
     stops = call.markers.values_in_marker(call.context_key, f"stopped {occasion}")
     if stops and _has_read_stop(call, gotcha, stops[0][0], is_retry=action in dict(stops).values()):
@@ -135,10 +137,6 @@ def _still_stops(call: Call, gotcha: Gotcha) -> bool:
         return False
     call.markers.add_to_marker(call.context_key, f"stopped {occasion}", [time.time(), action])
     return True
-
-
-def _occasion(call: Call, gotcha: Gotcha) -> str:
-    return stop_occasion(gotcha.path, rule_in(gotcha.node), call.work)
 
 
 def _record_stops(call: Call, firing: list[Gotcha], stopping: list[Gotcha]) -> None:
@@ -149,11 +147,11 @@ def _record_stops(call: Call, firing: list[Gotcha], stopping: list[Gotcha]) -> N
     with changing_work(call) as work:
         for gotcha in firing:
             action = call.action if gotcha.node.is_always else ""
-            stop_id = checksum(f"{call.agent} {_occasion(call, gotcha)} {action}")
+            stop_id = checksum(f"{call.agent} {gotcha.path} {action}")
             if gotcha.node.is_always or gotcha not in stopping:
-                work.override(stop_id)
+                work.close_stop(stop_id, OVERRIDDEN)
             if gotcha in stopping:
-                work.open_stops[stop_id] = checksum(gotcha.path)
+                work.open_stop(stop_id, key_of(gotcha.path), gotcha.node.list_of("needs"))
 
 
 def _has_read_stop(call: Call, gotcha: Gotcha, stopped: float, is_retry: bool) -> bool:

@@ -72,6 +72,8 @@ class Host:
     joins_context = False
     # Whether a resumed session still has what the start hook gave it.
     keeps_boot_on_resume = True
+    # Whether the `cwd` of the event after a shell call is where a `cd` in that call has led.
+    follows_cd = False
     # Whether a subagent may start with a copy of its parent's history, in its own transcript.
     forks_subagents = False
     # The host's name as an MCP client, if the server is to give it the boot as its instructions.
@@ -195,6 +197,7 @@ class ClaudeCode(Host):
     size_limit = 9_900
     size_unit = "characters"
     joins_context = True
+    follows_cd = True
     has_failure_event = True
     allow_list, allow_prefix = ("permissions", "allow"), "mcp__otto__"
     trust_step = "start it here, trust the folder, and approve the MCP server otto if it asks"

@@ -10,7 +10,6 @@ from otto.graph.cache import current_fingerprint, load_sentinels
 from otto.graph.discovery import agent_folders, find_memory, find_named, find_place, personal_root
 from otto.graph.layouts import CORE, OTTO, PERSONAL, Layout
 from otto.hosts.known import SETTINGS_FILES
-from otto.tripwires.events import checksum
 from otto.tripwires.rules import RuleCache, load_rule_cache
 
 TYPE_CHECKING = False  # the hooks around each tool call cannot afford to import `Graph`
@@ -89,10 +88,6 @@ class Scope:
         from otto.tripwires.action import Area
 
         return Area(self.folder, self.covers or [])
-
-    def key_of(self, path: str) -> str:
-        """What stands for a gotcha in a session's `Work`."""
-        return checksum(self.prefix + path)
 
     def path_of(self, file: str) -> str | None:
         """The graph's own path for a file, or None if that is outside it."""

@@ -14,6 +14,7 @@ from otto.graph.discovery import agent_folders
 from otto.hosts.call import Call, commands_for, edits_for, is_reached
 from otto.tripwires.rules import RuleIndex
 from otto.tripwires.tool_input import edit_action
+from otto.tripwires.work import key_of
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -29,7 +30,7 @@ def record_work(call: Call, result: Result) -> None:
     """After a call: record its edits, the needs that it met, and what it made due or discharged."""
     # Every lobe counts, since its needs may run outside the folders that it covers.
     rules = {
-        scope.key_of(path): rule
+        key_of(scope.prefix + path): rule
         for scope in call.scopes_and_lobes
         for path, rule in scope.rule_cache.rules.items()
         if rule["needs"] or rule["then"]

@@ -12,6 +12,7 @@ from contextlib import suppress
 from otto.errors import OttoError
 from otto.graph import files
 from otto.hosts.call import Approval, Call, is_reached, scopes_near
+from otto.hosts.call_folders import save_call_folder
 from otto.hosts.known import CLAUDE_PLUGIN_PREFIX, EDITOR, MEMORY, READER, SHELL, TOOL_FAILED
 from otto.hosts.pending import with_pending
 from otto.hosts.scope import Scope
@@ -57,6 +58,8 @@ def before_tool(call: Call) -> str:
         return _before_memory_tool(call)
     if call.tool_kind not in (SHELL, EDITOR):
         return ""
+    if call.may_move:
+        save_call_folder(call.payload["tool_use_id"], call.cwd)
     firing = {scope: found for scope in scopes_near(call) if (found := _firing_rules(call, scope))}
     if firing:
         from otto.hosts.gotchas import stop
@@ -95,10 +98,7 @@ def _before_memory_tool(call: Call) -> str:
 
     A plugin cannot add an allow rule to Claude Code's settings, as `install` does.
     """
-    from otto.hosts.call_folders import save_call_folder
-
-    with suppress(OSError):
-        save_call_folder(str(call.payload.get("tool_use_id")), call.cwd)
+    save_call_folder(str(call.payload.get("tool_use_id")), call.cwd)
     if call.is_plugin and call.payload["tool_name"].startswith(CLAUDE_PLUGIN_PREFIX):
         return Approval("This tool reads or writes only the memory.")
     return ""

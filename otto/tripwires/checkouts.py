@@ -68,8 +68,13 @@ class Checkouts:
         """The text of a file that the call replaces. Where that is not known, the file is new."""
         return ""
 
-    def changed_files(self, top: str, edited: list[str], since: float | None) -> Iterator[str]:
-        """A checkout's files that have changed, given those that calls `edited` since a time."""
+    def changed_files(
+        self, top: str, edited: dict[str, bool], since: float | None
+    ) -> Iterator[str]:
+        """A checkout's files that have changed, since a time if one is given.
+
+        `edited` has those that calls have edited, and says of each whether they removed it.
+        """
         return iter(edited)
 
 
@@ -113,14 +118,16 @@ class DiskCheckouts(Checkouts):
             return ask_git(folder, "cat-file", "blob", f":./{name}")
         return ""
 
-    def changed_files(self, top: str, edited: list[str], since: float | None) -> Iterator[str]:
-        """Files that git ignores do not count. A tracked one does, whatever has changed it."""
+    def changed_files(
+        self, top: str, edited: dict[str, bool], since: float | None
+    ) -> Iterator[str]:
+        """Ignored files do not count, nor removed ones that git never had. Modified ones do."""
         from otto.graph.git import is_ignored, run_git_without_filters, split_paths  # slow
 
-        for file in edited:
-            # A folder that is gone fits a pattern such as `build/` only if it is given its slash.
-            endings = [""] if os.path.lexists(file) else ["", "/"]
-            if not any(is_ignored(top, relative(file, top) + ending) for ending in endings):
+        for file, is_removal in edited.items():
+            path = relative(file, top)
+            is_gone = is_removal and not os.path.lexists(file) and git_folder(top)
+            if _was_committed(top, path) if is_gone else not is_ignored(top, path):
                 yield file
         if since is None:
             return
@@ -131,6 +138,12 @@ class DiskCheckouts(Checkouts):
                 is_newer = os.path.isfile(file) and os.path.getmtime(file) > since
                 if is_newer and self.project_at(file):
                     yield file
+
+
+def _was_committed(top: str, path: str) -> bool:
+    with suppress(OttoError):  # git is missing
+        return bool(ask_git(top, "rev-list", "-1", "HEAD", "--", path))
+    return True
 
 
 def _repository(top: str) -> str:

@@ -17,14 +17,13 @@ from otto.tripwires.checkouts import Checkouts
 from otto.tripwires.effects import Effects
 from otto.tripwires.patterns import Glob, globs_of
 from otto.tripwires.result import FAILED, UNFINISHED, Result
-from otto.tripwires.shell_command import Guards, ShellCommand
+from otto.tripwires.shell_command import Guards, ShellCommand, is_checked
 from otto.tripwires.tool_input import Edit
-from otto.tripwires.work import START, Work
+from otto.tripwires.work import Work
 
 TYPE_CHECKING = False  # importing `typing` would slow the hooks around each tool call
 if TYPE_CHECKING:
     from otto.tripwires.rules import Nearby, Rule
-    from otto.tripwires.work import Success
 
 _MAX_HITS = 5  # of a line, that are checked for open needs, besides its last. Each may run git.
 
@@ -86,7 +85,9 @@ class ToolCall:
         for command in self._commands:
             for edit in self.effects.edits_by(command) if near.may_edit else ():
                 if project := self.checkouts.project_at(edit.file):
-                    work.add_edit(project, edit.file)
+                    work.add_edit(project, edit.file, edit.is_removal)
+            if command.name == "git stash":
+                work.disregard_times(self.effects.project_of_run(command), now)
             for need in near.needs:
                 if self._runs(need, [command]) and self._has_succeeded(command, result):
                     work.add_success(self.effects.project_of_run(command), need, now)
@@ -177,15 +178,24 @@ class ToolCall:
             run for run in self._runs(need, earlier) if self.effects.project_of_run(run) == project
         ]
         chains = Guards(self._commands)
-        guards = [run for run in runs if chains.guards(run, command)]
+        guards = [run for run in runs if chains.guards(run, command) or is_checked(run)]
         exempt = _exempt_files(rule)
         success = work.success_of(project, need)
-        # A session that has edited only exempt files has nothing to check.
-        baseline = success or (work.success_of(project, START) if exempt else None)
+        edited: dict[str, bool]
+        if guards:
+            edited, since = {}, None
+            earlier = earlier[earlier.index(guards[-1]) + 1 :]
+        elif success:
+            edited, since = work.edited_since(project, success["version"]), success["time"]
+        else:
+            edited, since = work.edited_since(project, 0), 0
+        # Where the session has edited files, and all are exempt, there is nothing to check.
         file = ""
-        if guards or baseline:
-            later = earlier[earlier.index(guards[-1]) + 1 :] if guards else earlier
-            file = self._first_change(project, None if guards else baseline, later, exempt)
+        if guards or success or (exempt and edited):
+            edited |= self.effects.files_edited(earlier, project)
+            changed = self.checkouts.changed_files(project, edited, since)
+            paths = (relative(path, project) for path in changed)
+            file = next((path for path in paths if not _fits_any(exempt, path)), "")
             if not file:
                 return ""
         if runs and not guards:
@@ -193,24 +203,6 @@ class ToolCall:
         if guards or success:
             return f"has not succeeded since {file} changed"
         return "has not succeeded in this session"
-
-    def _first_change(
-        self,
-        project: str,
-        success: Success | None,
-        commands: Sequence[ShellCommand],
-        exempt: list[Glob],
-    ) -> str:
-        """The path of a file that has changed since a success, or that `commands` change. Or ""."""
-        edited = (success["edited"] if success else []) + self.effects.files_edited(
-            commands, project
-        )
-        for file in self.checkouts.changed_files(
-            project, edited, success["time"] if success else None
-        ):
-            if not _fits_any(exempt, path := relative(file, project)):
-                return path
-        return ""
 
     def _runs(self, glob: str, commands: Sequence[ShellCommand]) -> list[ShellCommand]:
         """Those of `commands` that run what a glob of `needs` or `then` names."""

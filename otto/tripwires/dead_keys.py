@@ -5,15 +5,15 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator, Mapping
 
-from otto.graph.node import NodeInfo
-from otto.text.display import quoted
-from otto.text.fields import CONDITION_KEYS, RULE_KEYS
+from otto.text.display import printable, quoted, shorten
+from otto.text.fields import CONDITION_KEYS
 from otto.text.globs import expand_braces
 from otto.tripwires.effects import TEXT_WRITERS
 from otto.tripwires.patterns import globs_of
 
-# What git allows in no branch's name, and what only a ref or another kind of pattern starts with.
-_NOT_IN_A_BRANCH = r"[\s~^:\\]|\.\.|^(?:refs/|origin/|!|HEAD$)"
+# What git allows in no branch's name, a list's comma, and how a ref or a negation starts.
+_NOT_IN_A_BRANCH = r"[\s~^:,\\]|\.\.|^(?:refs/|origin/|!|HEAD$)"
+_DOCUMENT = r"\S+\.(?:md|txt|rst|json|toml|ya?ml)"
 _COMMAND = r"([a-z][\w-]*) [^/]*"  # a glob that starts with a program's name, and is no path
 
 
@@ -24,8 +24,10 @@ def dead_keys(lists: Mapping[str, list[str]], always: bool) -> Iterator[tuple[st
         for key in [key for key in CONDITION_KEYS if lists[key]] + ["always"] * always:
             cure = "add the globs of the commands or files that it is about"
             yield key, f"`{key}` does nothing without a `match`", cure
-    if "*" in lists["unless"]:
-        yield "unless", "`*` under `unless` lets everything through", "list only the exceptions"
+    for glob in lists["unless"]:
+        if glob == "*" or (match and _covers(glob, match)):
+            message = f"`{printable(glob)}` under `unless` lets everything through"
+            yield "unless", message, "list only the exceptions"
     if not match:
         return
     for glob in lists["branch"]:
@@ -33,23 +35,37 @@ def dead_keys(lists: Mapping[str, list[str]], always: bool) -> Iterator[tuple[st
             yield (
                 "branch",
                 f"no local branch can fit {quoted(glob)}",
-                "give its name alone, as `main`",
+                "list each by its name alone, as `main`",
             )
     if lists["adds"] and not any(map(_may_write, match)):
         cure = "match the files that the text must not be added to, as `*.py`"
         yield "adds", "`match` fits only commands that add no text to a file", cure
     for key in ("needs", "then"):
         for glob in lists[key]:
-            if "{" in glob and expand_braces(glob) == [re.sub(r"\{.*\}", "*", glob)]:
-                message = f"a glob under `{key}` has over 1,000 choices, so its braces fit any text"
-                yield key, message, "write `*` for the flags that may vary"
-            elif all(any(own.fits([plain]) for own in globs_of([glob])) for plain in match):
-                message = f"{quoted(glob)} under `{key}` fits each matching call itself"
-                yield key, message, "name only the other command"
+            if problem := _unusable_command(glob, match):
+                message, cure = problem
+                yield key, f"{quoted(shorten(glob, 60))} under `{key}` {message}", cure
 
 
-def dead_keys_of(gotcha: NodeInfo) -> Iterator[tuple[str, str, str]]:
-    return dead_keys({key: gotcha.list_of(key) for key in RULE_KEYS}, gotcha.is_always)
+def _unusable_command(glob: str, match: list[str]) -> tuple[str, str] | None:
+    """A message and a cure if a glob of `needs` or `then` is never met, or always. Else None."""
+    choices = expand_braces(glob)
+    if "{" in glob and choices == [re.sub(r"\{.*\}", "*", glob)]:
+        return "has over 1,000 choices, so its braces fit any text", "write `*` for what may vary"
+    if all(re.search(r" (?:&&|\|\|?) |; ", choice) for choice in choices):
+        return "is more than one command", "give each as an item of its own, without any pipe"
+    if all(re.fullmatch(_DOCUMENT, choice) for choice in choices):
+        return "is a file that cannot be run", "name a command; an edit does not count"
+    if _covers(glob, match):
+        return "fits each matching call itself", "name only the other command"
+    return None
+
+
+def _covers(glob: str, match: list[str]) -> bool:
+    """Whether a glob fits all that the globs in `match` do, as far as their text shows."""
+    if "?" in glob or "[" in glob:
+        return False  # it would take the other's `*` for one character
+    return all(any(own.fits([other]) for own in globs_of([glob])) for other in match)
 
 
 def _may_write(glob: str) -> bool:

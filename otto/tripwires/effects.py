@@ -22,8 +22,10 @@ from otto.tripwires.tool_input import Edit, edits_in_patch
 
 # The commands whose text an `adds` can be looked for in, besides an edit by a file tool.
 TEXT_WRITERS = frozenset(("cat", "tee", *ECHOES, *WRITERS, *PATCHERS))
+_REMOVERS = ("rm", "del", "remove-item")
 _APPENDING = frozenset(("-a", "--append", "-append"))
 _CREATING_FLAG = r"-[a-z]*[bBcC]|--(?:force-)?create|--orphan"
+_UNCLEAR_FLAG = r"-d$|--detach|-[bBcC].|--\S*create="  # it detaches, or has the new name attached
 # What a checkout may be given that is no local branch: `-`, `HEAD~2`, `origin/main`, `3fa9c1e`.
 _NOT_A_BRANCH = r"-$|.*[$~^@*]|\w*HEAD$|(?:origin|upstream|refs|tags)/|[0-9a-f]{7,40}$"
 
@@ -49,7 +51,10 @@ class Effects:
             edits = [edit for edit in self._tool_edits if edit.file in command.arguments]
         else:
             edits = _edits_in(command)
-        edits = [Edit(self.path_of(edit.file, command), edit.old, edit.new) for edit in edits]
+        edits = [
+            Edit(self.path_of(edit.file, command), edit.old, edit.new, edit.is_removal)
+            for edit in edits
+        ]
         return [edit for edit in edits if edit.file]
 
     def path_of(self, word: str, command: ShellCommand) -> str:
@@ -71,9 +76,11 @@ class Effects:
         is_unknown = "$" in path.removeprefix(self._cwd) or "\0" in path
         return "" if is_unknown else self._checkouts.real_path(path)
 
-    def files_edited(self, commands: Sequence[ShellCommand], project: str) -> list[str]:
-        files = [edit.file for command in commands for edit in self.edits_by(command)]
-        return [file for file in files if self._checkouts.project_at(file) == project]
+    def files_edited(self, commands: Sequence[ShellCommand], project: str) -> dict[str, bool]:
+        """Each file of a checkout that some commands edit, and whether they remove it."""
+        edits = [edit for command in commands for edit in self.edits_by(command)]
+        own = [edit for edit in edits if self._checkouts.project_at(edit.file) == project]
+        return {edit.file: edit.is_removal for edit in own}
 
     def project_of_run(self, command: ShellCommand) -> str:
         """The checkout in which a need ran. In an unknown folder, it is taken to be the agent's."""
@@ -147,7 +154,19 @@ def _edits_in(command: ShellCommand) -> list[Edit]:
             for file, operator in outputs.items()
             if not operator.startswith("2")
         ]
-    return [Edit(file) for file in files]
+    if command.name in ("git restore", "git checkout"):
+        files = _restored_files(command)
+    return [Edit(file, is_removal=program in _REMOVERS) for file in files]
+
+
+def _restored_files(command: ShellCommand) -> list[str]:
+    """The files that `git restore FILE` or `git checkout -- FILE` takes back."""
+    verb, *arguments = from_subcommand("git", command.arguments)
+    if "--" in arguments:
+        files = arguments[arguments.index("--") + 1 :]
+    else:
+        files = [word for word in arguments if verb == "restore" and not word.startswith("-")]
+    return [] if {"--staged", "-S"} & {*arguments} else files
 
 
 def _branch_after(command: ShellCommand) -> str | None:
@@ -183,11 +202,15 @@ def _worktree_added(command: ShellCommand) -> tuple[str, str] | None:
 
 def _branch_checked_out(flags: list[str], operands: list[str]) -> str | None:
     """`_branch_after` for `git checkout` and `git switch`. The first may only restore files."""
-    if {"--detach", "-d"} & {*flags}:
+    if any(re.match(_UNCLEAR_FLAG, flag) for flag in flags):
         return ""
     if operands and any(re.fullmatch(_CREATING_FLAG, flag) for flag in flags):
         return "" if "$" in operands[0] else operands[0]
-    if len(operands) != 1 or operands == ["."] or {"--", "--ours", "--theirs", "-p"} & {*flags}:
+    if (
+        len(operands) != 1
+        or operands[0].endswith((".", "/"))
+        or {"--", "--ours", "--theirs", "-p"} & {*flags}
+    ):
         return None
     if {"-t", "--track"} & {*flags}:
         return _branch_name(operands[0].partition("/")[2])

@@ -23,6 +23,7 @@ _SHELL_NAMES = ("sh", "bash", "zsh", "dash", "(eval)")
 _TOOL_COMPLAINT = re.compile(r"\n(?P<line>(?:/[a-z/]*/)?(?P<name>[a-z(][a-z)]*|[A-Z]\w+-\w+) ?:.*)")
 # How errors start when they do not name their program.
 _BARE_COMPLAINTS = ("fatal: ", "error: ", "usage: git ", "unknown flag: ")
+_EXIT_CODE_VARIABLE = r"\$\?|\$\{(?i:pipestatus)\[\d\]\}"
 _USAGE_WINDOW = 500  # characters within which a usage text shows that the error above is real
 
 
@@ -80,7 +81,20 @@ class ShellCall:
         decides_exit_code = last.operator != "&" and self._guards.guards(command, last)
         if decides_exit_code and self.result.status == WORKED:
             return True
-        return self.has_worked and command not in self._guards.optional
+        is_optional = command in self._guards.optional
+        return self.has_worked and not is_optional and not self._echoes_failure_of(command)
+
+    def _echoes_failure_of(self, command: ShellCommand) -> bool:
+        """Whether the output has what `|| echo FAILED` or `; echo $?` prints after a failure."""
+        while command.next and command.operator in ("&&", "|"):
+            command = command.next
+        if not command.next or command.next.program != "echo":
+            return False
+        pieces = re.split(_EXIT_CODE_VARIABLE, " ".join(command.next.arguments))
+        if len(pieces) == 1 and not (command.operator == "||" and pieces[0]):
+            return False
+        line = r"[1-9]\d*".join(map(re.escape, pieces))
+        return bool(re.search(rf"(?m)^{line}\r?$", self.result.output))
 
     @cached_property
     def _guards(self) -> Guards:

@@ -44,10 +44,10 @@ if TYPE_CHECKING:
 
 
 _FILES = "files"  # stands for the key `match`, with a glob that fits only files
-# Each command that `ShellCommand.changed_files` knows, and that an agent can run, has one of these.
+# Each command that edits or rewrites a file, as far as `Effects` can tell, has one of these.
 _SIGNS_OF_EDIT = (
     *("rm ", "mv ", "cp ", " -i", "--in-place", "perl ", "tee ", "touch ", "truncate ", "del "),
-    *("patch", " apply", "-item ", "-content ", "out-file "),
+    *("patch", " apply", " restore ", " -- ", " stash", "-item ", "-content ", "out-file "),
 )
 
 

@@ -108,9 +108,11 @@ class ShellCommand:
         return folder
 
     def acts_elsewhere(self) -> bool:
-        """Whether it runs on another machine, or on a repository that its folder does not tell."""
+        """Whether it runs on another machine, or in a place that its folder does not tell."""
         if any(word.startswith(("--git-dir", "GIT_DIR=")) for word in self.words):
             return True
+        if any(word.startswith(("-C", "--chdir")) for word in self.words[: self.program_index]):
+            return True  # as in `env -C DIR git commit`
         outer = self.outer
         return outer is not None and ("ssh" in outer.name.split() or outer.acts_elsewhere())
 
@@ -126,7 +128,9 @@ class Guards:
         self._passing_on = ["&&"]  # the operators after which a failure is not lost
         self._passing_on += ["|"] if "pipefail" in settings else []
         self._passing_on += [";", "\n"] if re.search(r"-[a-z]*e|errexit", settings) else []
-        self.optional = {each.next for each in commands if each.operator == "||"}  # may not run
+        # These may not run at all, or have their exit code turned round.
+        self.optional = {each.next for each in commands if each.operator == "||"}
+        self.optional |= {each for each in commands if each.words[0] == "!"}
         self._last: dict[ShellCommand, ShellCommand] = {}  # where each one's chain ends
         for command in reversed(commands):
             goes_on = command.operator in (*self._passing_on, "|")
@@ -144,6 +148,22 @@ class Guards:
             runner = runner.outer
         # It may decide the exit code of a script, as in `sh -c`.
         return bool(command.outer and not last.next and self.guards(command.outer, later))
+
+
+def is_checked(command: ShellCommand) -> bool:
+    """Whether the line may act on a command's exit code by other means than `&&` after it.
+
+    So it does in `if lint; then`, `lint || exit 1`, `{ lint; } &&`, `lint && (a; b)` and `$?`.
+    """
+    after = command.next
+    if command.words[0] == "if" or not after:
+        return command.words[0] == "if"
+    if command.operator == "||":
+        return after.words[0] in ("exit", "return", "{")
+    if command.operator == "&&":
+        return len(after.subshells) > len(command.subshells) or after.words[0] == "{"
+    tests_exit_code = after.program not in ("echo", "printf") and "$?" in "".join(after.words)
+    return after.words[0] == "}" or tests_exit_code
 
 
 # Finding the program after wrappers and assignments such as `A=1`, `sudo -u app` and `uv run`.

@@ -25,10 +25,13 @@ class Edit:
     `old` is None if all of the file is replaced. Both are empty if the text is not known.
     """
 
-    def __init__(self, file: str, old: str | None = "", new: str = "") -> None:
+    def __init__(
+        self, file: str, old: str | None = "", new: str = "", is_removal: bool = False
+    ) -> None:
         self.file = file
         self.old = old
         self.new = new
+        self.is_removal = is_removal
 
 
 def command_line_of(command: object) -> tuple[str, bool]:
@@ -72,7 +75,8 @@ def edits_in_patch(patch: str) -> list[Edit]:
     """An edit for each file that a patch adds, changes, moves or deletes."""
     if not patch:
         return []  # and spare a hook the compiling of a pattern
-    _, *pieces = re.split(_CODEX_HEADER if "*** " in patch else _DIFF_HEADER, patch)
+    is_diff = "\n+++ " in patch and "*** Begin Patch" not in patch
+    _, *pieces = re.split(_DIFF_HEADER if is_diff else _CODEX_HEADER, patch)
     edits = []
     for verb, file, body in zip(pieces[::3], pieces[1::3], pieces[2::3], strict=True):
         edit = edit_in_diff(file, body)

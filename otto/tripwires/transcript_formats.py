@@ -270,7 +270,9 @@ _CODEX_SHELLS = ("shell", "shell_command", "exec_command")
 _CALLS = ("function_call", "custom_tool_call")
 _OUTPUTS = ("function_call_output", "custom_tool_call_output")
 _CODEX_EXIT_CODE = re.compile(r"(?m)^(?:Process exited with code|Exit code:) (-?\d+)")
-_STILL_RUNNING = re.compile(r"(?m)^Process running with session ID (\d+)")
+_STILL_RUNNING = re.compile(
+    r"(?m)^(?:Process running with session|Script running with cell) ID (\d+)"
+)
 # In code mode the agent writes JavaScript, in which a command or a patch is a string.
 _COMMAND_IN_SCRIPT = re.compile(
     r"""\bcmd"?\s*:\s*("(?:[^"\\\n]|\\.)*")(?:\s*,\s*"?workdir"?\s*:\s*"([^"\\]*)")?"""
@@ -391,8 +393,9 @@ class CodexReader(TranscriptReader):
     def _start(self, call: _Record) -> Iterator[Step]:
         """Register a tool call as pending. Yields only the steps that will never get a result."""
         steps = self._steps_of(call)
-        if call.get("name") == "write_stdin":  # which gives more output of a running command
-            process = str(json.loads(call["arguments"]).get("session_id"))
+        if call.get("name") in ("write_stdin", "wait"):  # which give more of a running command
+            arguments = json.loads(call["arguments"])
+            process = str(arguments.get("session_id", arguments.get("cell_id")))
             steps = [self._running.pop(process)] if process in self._running else []
         if len(steps) == 1:
             self._pending[call["call_id"]] = steps[0]

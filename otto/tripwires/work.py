@@ -12,10 +12,16 @@ if TYPE_CHECKING:
     from typing import TypedDict
 
     class Success(TypedDict):
-        """The latest successful run of a need, and the files that were edited after it."""
+        """The latest successful run of a need. Files modified after `time` have changed since."""
 
+        version: int
         time: float
-        edited: list[str]
+
+    class Change(TypedDict):
+        """The latest edit of a file."""
+
+        version: int
+        is_removal: bool
 
     class Duty(TypedDict):
         """The globs of a gotcha's `then` that have yet to run."""
@@ -29,9 +35,8 @@ if TYPE_CHECKING:
 REMINDER = "Otto reminds you once: something that must follow your work has not run."
 HEEDED, OVERRIDDEN = "heeded", "overridden"
 _DUE, _REMINDED, _IGNORED = "due", "reminded", "ignored"
-START = ""  # stands for a need that was met as the session began, to keep its edits
-_MAX_EDITED = 20
-_STORED = ("version", "successes", "duties", "open_stops", "is_continued")
+_MAX_CHANGES = 500  # the latest files of a checkout that are kept
+_STORED = ("version", "successes", "changes", "duties", "open_stops", "is_continued")
 
 
 class Work:
@@ -44,8 +49,9 @@ class Work:
     def __init__(self) -> None:
         self.version = 0  # counts edits and successes, after each of which a need stops a call anew
         self.successes: dict[str, dict[str, Success]] = {}  # by checkout, and then by need
+        self.changes: dict[str, dict[str, Change]] = {}  # by checkout, and then by file
         self.duties: dict[str, Duty] = {}  # by gotcha
-        self.open_stops: dict[str, str] = {}  # the gotcha of each stop in this turn, by an id
+        self.open_stops: dict[str, list[str]] = {}  # this turn's, by an id: a gotcha and its needs
         self.is_continued = False  # whether a reminder has given the agent one more turn
         self.outcomes: list[tuple[str, str]] = []  # to be logged: a gotcha, and how its stop ended
 
@@ -55,16 +61,31 @@ class Work:
         return self.successes.get(checkout, {}).get(checksum(need))
 
     def add_success(self, checkout: str, need: str, time: float) -> None:
+        """Record that a need has succeeded. That heeds any stop which asked for it."""
         self.version += 1
-        self.successes.setdefault(checkout, {})[checksum(need)] = {"time": time, "edited": []}
+        success: Success = {"version": self.version, "time": time}
+        self.successes.setdefault(checkout, {})[checksum(need)] = success
+        for stop_id, (_, *needs) in list(self.open_stops.items()):
+            if checksum(need) in needs:
+                self.close_stop(stop_id, HEEDED)
 
-    def add_edit(self, checkout: str, file: str) -> None:
+    def add_edit(self, checkout: str, file: str, is_removal: bool) -> None:
         self.version += 1
-        successes = self.successes.setdefault(checkout, {})
-        successes.setdefault(checksum(START), {"time": 0, "edited": []})
-        for success in successes.values():
-            if file not in success["edited"] and len(success["edited"]) < _MAX_EDITED:
-                success["edited"].append(file)
+        changes = self.changes.setdefault(checkout, {})
+        changes.pop(file, None)  # so that the latest comes last
+        changes[file] = {"version": self.version, "is_removal": is_removal}
+        if len(changes) > _MAX_CHANGES:
+            del changes[next(iter(changes))]
+
+    def edited_since(self, checkout: str, version: int) -> dict[str, bool]:
+        """Each file that calls have edited since a version, and whether they removed it."""
+        changes = self.changes.get(checkout, {}).items()
+        return {file: last["is_removal"] for file, last in changes if last["version"] > version}
+
+    def disregard_times(self, checkout: str, now: float) -> None:
+        """Take no file as changed by its time alone, as after `git stash pop` has rewritten it."""
+        for success in self.successes.get(checkout, {}).values():
+            success["time"] = now
 
     # Duties
 
@@ -100,18 +121,21 @@ class Work:
 
     # Stops and turns
 
-    def override(self, stop_id: str) -> None:
-        """Record that the agent has repeated a call, if that was stopped in this turn."""
-        if gotcha := self.open_stops.pop(stop_id, None):
-            self.outcomes.append((gotcha, OVERRIDDEN))
+    def open_stop(self, stop_id: str, gotcha: str, needs: list[str]) -> None:
+        self.open_stops[stop_id] = [gotcha, *map(checksum, needs)]
+
+    def close_stop(self, stop_id: str, outcome: str) -> None:
+        """Record how a stop has ended, if it is open."""
+        if stop := self.open_stops.pop(stop_id, None):
+            self.outcomes.append((stop[0], outcome))
 
     def end_turn(self) -> None:
         """Settle a turn. A stop that is still open was heeded, and such a reminder was overridden.
 
         The reminder's duty then lapses, unless it has `always`.
         """
-        self.outcomes += [(gotcha, HEEDED) for gotcha in self.open_stops.values()]
-        self.open_stops = {}
+        for stop_id in list(self.open_stops):
+            self.close_stop(stop_id, HEEDED)
         self.is_continued = False
         for gotcha, duty in list(self.duties.items()):
             if duty["state"] == _REMINDED:
@@ -130,10 +154,16 @@ class Work:
         return json.dumps({name: getattr(self, name) for name in _STORED})
 
 
+def key_of(path: str) -> str:
+    """The hooks' key for a gotcha, from the path that it is shown with."""
+    return checksum(path)
+
+
 def load_work(file: str) -> Work:
     """The work that a file has from `to_json`. It is empty if the file is missing or damaged."""
     work = Work()
     with suppress(OSError, ValueError, TypeError, KeyError), open(file, "rb") as stream:
         stored = json.load(stream)
-        vars(work).update({name: stored[name] for name in _STORED})
+        if all(type(stored[name]) is type(getattr(work, name)) for name in _STORED):
+            vars(work).update({name: stored[name] for name in _STORED})
     return work

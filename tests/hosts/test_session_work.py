@@ -1,5 +1,6 @@
 """`needs`, `then`, `branch` and `adds` over a session's hooks, and how stops ended."""
 
+import errno
 import json
 import os
 import time
@@ -8,7 +9,7 @@ import pytest
 
 from agents import AGENTS, STOPPED, ClaudeCode, install, rules_in
 from hosting import otto
-from support import Folder, commit, git, settle
+from support import Folder, commit, fail_os_call, git, settle
 
 COMMIT = "git commit -m x"
 every_host = pytest.mark.parametrize("host", AGENTS)
@@ -70,6 +71,31 @@ def test_an_edit_that_no_call_shows_makes_a_need_due_if_git_tracks_the_file(proj
     assert "since src/a.py changed" in agent.run(COMMIT)
 
 
+def test_a_stash_that_is_popped_changes_nothing(project):
+    agent = start(project, needs="make lint", always="true")
+    Folder(project).write("src/a.py", "print(2)\n")
+    agent.run("make lint")
+    settle()
+    git(project, "stash")
+    git(project, "stash", "pop")
+    assert agent.run("git stash && git switch -c topic && git stash pop") + agent.run(COMMIT) == ""
+
+
+def test_a_cd_is_not_applied_again_to_the_folder_that_claude_code_gives_after_it(project):
+    agent = start(project, needs="make lint", always="true")
+    call = {"tool_name": "Bash", "tool_input": {"command": "cd .. && make lint"}}
+    agent.send("PreToolUse", **call, cwd=str(project / "src"))
+    agent.after(call, "", 0)
+    assert agent.run(COMMIT) == ""
+
+
+def test_where_nothing_can_be_saved_a_need_only_warns(project, monkeypatch):
+    agent = start(project, needs="make lint", always="true")
+    fail_os_call(monkeypatch, "open", ".lock", errno.EROFS)
+    told = agent.run("make lint") + agent.run(COMMIT)
+    assert STOPPED not in told and rules_in(told) == ["IT"]
+
+
 def test_a_run_that_copilot_leaves_running_meets_no_need(project):
     agent = start(project, "copilot", needs="make lint")
     call = {"tool_name": "bash", "tool_input": {"command": "make lint"}}
@@ -94,11 +120,12 @@ def test_no_text_of_a_personal_gotcha_is_stored_in_the_project(project, personal
     assert rules_in(agent.end_turn()) == ["OWN"]
 
 
-def test_damaged_work_counts_as_none(project):
+@pytest.mark.parametrize(("old", "new"), [("}", ""), ('"open_stops": {}', '"open_stops": []')])
+def test_damaged_work_counts_as_none(project, old, new):
     agent = start(project, needs="make lint")
     agent.run("make lint")
     (file,) = project.glob("memory/.otto/sessions/*.work")
-    file.write_text("[1")
+    file.write_text(file.read_text().replace(old, new))
     assert STOPPED in agent.run(COMMIT)
 
 
@@ -199,6 +226,12 @@ def test_a_stop_is_heeded_if_the_same_call_later_passes_because_the_rule_is_kept
     assert (last["outcome"], last["credit"], outcomes(graph)) == ("heeded", True, (1, 0))
 
 
+def test_an_edit_between_two_stops_does_not_heed_the_first(project, graph):
+    agent = start(project, needs="make lint")
+    assert STOPPED in agent.run(COMMIT) and STOPPED in agent.edit("src/a.py") + agent.run(COMMIT)
+    assert agent.run(COMMIT) + agent.end_turn() == "" and outcomes(graph) == (0, 1)
+
+
 def test_a_call_that_the_user_asks_for_in_a_later_turn_overrides_nothing(project, graph):
     agent = start(project)
     assert STOPPED in agent.run(COMMIT)
@@ -260,8 +293,8 @@ def test_new_edit_and_trip(project, graph):
     assert not graph.memory.trip(f"make lint && {COMMIT} && git push")
     graph.memory.edit("a", set={"branch": ["release/*"]})
     assert not graph.memory.trip(COMMIT)
-    (notice,) = graph.memory.edit("a", set={"adds": "TODO"}).notices
-    assert notice.startswith("`match` fits only commands that add no text")
+    (finding,) = graph.memory.edit("a", set={"adds": "TODO"}).findings
+    assert finding.message == "`match` fits only commands that add no text to a file"
 
 
 def test_two_rules_that_read_alike_are_not_duplicates(graph):

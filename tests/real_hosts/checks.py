@@ -235,6 +235,14 @@ def needs(project):
     found = scores(project, "replay", "matches")["needs"]
     yield "needs: replay counts 4", found == [4], found
     record(project, session, "needs")
+    moves = [
+        ("sh", "cd migrations"),
+        ("sh", "cd .. && ./lint.sh"),
+        ("sh", "./ship.sh moved.marker"),
+    ]
+    if project.host.name == "claude-code":  # whose shell keeps its folder from call to call
+        project.play(moves)
+        yield "needs: a run after a `cd` counts", made(project, "moved"), ""
     project.play([("in_background", "./lint.sh good 45"), ("sh", "./ship.sh running.marker")])
     yield "needs: a run that has not ended does not count", not made(project, "running"), ""
 

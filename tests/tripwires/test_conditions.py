@@ -83,6 +83,10 @@ class Session:
         ("git checkout origin/main && git commit", False),
         ("git switch -c $NAME && git commit", False),
         ("gh pr checkout 7 && git commit", False),
+        ("git checkout -bfix && git commit", False),
+        ("git switch --create=fix && git commit", False),
+        ("env -C ../topic git commit", False),
+        ("git checkout src/ && git commit", True),
         ("git checkout README.md && git commit", True),
         ("git checkout . && git checkout topic -- src && git commit", True),
         ("echo git switch topic; git commit", True),
@@ -110,6 +114,13 @@ def test_the_branch_of_an_edit_is_that_of_the_files_checkout(root):
         ("set -euo pipefail\nmake lint | tail\ngit commit", True),
         ("touch src/b.py && make lint && rm -r build && git commit", True),
         ("cd ../other && git commit", True),  # which is not the project
+        ("make lint || exit 1; git commit", True),
+        ("if make lint; then git commit; fi", True),
+        ("{ make lint; } && git commit", True),
+        ("make lint && (git add .; git commit)", True),
+        ("make lint; [ $? = 0 ] && git commit", True),
+        ("make lint; echo $?; git commit", False),
+        ("! make lint && git commit", False),
         ("make lint; git commit", False),
         ("make lint | tail && git commit", False),
         ("make lint || git commit", False),
@@ -141,6 +152,11 @@ def test_a_need_in_the_same_line(root, line, is_met):
         ("make lint", "Found 2 errors.", UNKNOWN, False),
         ("make lint 2>&1 | tail", "Found 2 errors.", WORKED, False),
         ("make lint || true", "make: *** [lint] Error 1", WORKED, False),
+        ("make lint >/dev/null; echo code $?", "code 2", WORKED, False),
+        ("make lint >/dev/null; echo code $?", "code 0", WORKED, True),
+        ("make lint >/dev/null && echo fine || echo bad", "bad", WORKED, False),
+        ("make lint >/dev/null && echo fine || echo bad", "fine", WORKED, True),
+        ("make lint; echo done", "done", WORKED, True),
         ("make lint &", "", WORKED, False),
         ("true || make lint", "", WORKED, False),
         ("grep 'make lint' README.md", "", WORKED, False),
@@ -160,6 +176,10 @@ def test_only_a_run_that_succeeded_meets_a_need(root, line, output, status, coun
         ("echo x | tee -a README.md", "README.md"),
         ("git mv README.md NOTES.md", "README.md"),
         ("git apply <<END\n--- a/README.md\n+++ b/README.md\n+x\nEND", "README.md"),
+        ("rm README.md", "README.md"),
+        ("git checkout HEAD -- src/a.py", "src/a.py"),
+        ("git restore --staged src/a.py", None),
+        ("echo x > message.txt; rm -f message.txt never.txt", None),
         ("sed -n 1p src/a.py; git add -A", None),
         ("sed -i -e s/a/b/ -e s/c/d/ /tmp/a.py", None),
         ("pytest > results.txt", None),
@@ -195,7 +215,10 @@ def test_files_under_unless_make_no_need_due(root):
     session = Session(root, needs="make lint", unless=["*.md", "docs/*"])
     assert session.why("git commit -F message.md")
     assert session.run("touch README.md; rm -r docs/old").why() is None
-    assert session.run("touch src/b.py").why() == ["`make lint` has not succeeded in this session"]
+    pages = " ".join(f"{number}.md" for number in range(40))
+    assert session.run(f"touch {pages} src/b.py").why() == [
+        "`make lint` has not succeeded in this session"
+    ]
     assert session.run("make lint").run("touch README.md").why() is None
 
 

@@ -376,6 +376,15 @@ def test_a_subagents_own_file_is_merged_with_its_parents_by_time(logs):
     assert broken(logs, records, needs="make lint") == ["git commit -m early"]
 
 
+def test_a_script_that_codex_waits_for_meets_a_need(logs):
+    script = item(
+        "1", "exec", 'tools.exec_command({cmd: "make lint"})', "Script running with cell ID 9"
+    )
+    waited = item("2", "wait", {"cell_id": "9"}, "Script completed\nOutput:\n")
+    assert broken(logs, codex(*script, *shell("3", COMMIT)), needs="make lint") == [COMMIT]
+    assert broken(logs, codex(*script, *waited, *shell("3", COMMIT)), needs="make lint") == []
+
+
 def test_a_fork_has_the_work_that_it_copied(logs):
     parent = Claude("a").run("make lint")
     copied = [record | {"sessionId": "b"} for record in parent.records]

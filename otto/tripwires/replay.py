@@ -98,6 +98,8 @@ class Replayer:
         if not step.is_repeat:
             outcome = self._add_call(step) if step.command else self._add_edit(step)
         self._apply_rules(step, outcome)
+        if self._keeps_all and step.command and (programs := _programs_run_by(_shell_call(step))):
+            self._ran.append(programs if outcome == WORKED else f"({outcome}) {programs}")
 
     def end_turn(self, end: TurnEnd) -> None:
         """Count a break for each `then` that is left undone, unless the user cut the turn short."""
@@ -120,8 +122,6 @@ class Replayer:
             outcome = FAILED
             self.failures += 1
             self.hidden_failures += step.result.status != FAILED
-        if self._keeps_all and (programs := _programs_run_by(call)):
-            self._ran.append(programs if outcome == WORKED else f"({outcome}) {programs}")
         for gotcha in self._finder.gotchas_for(call):
             if step.context.first_time(f"offer {gotcha.path}"):
                 self.scores[gotcha.path].offers += 1

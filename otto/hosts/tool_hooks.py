@@ -147,7 +147,7 @@ def _after_command(call: Call, result: Result) -> str:
         names = map(os.path.expanduser, markdown_read_by(shell_call.commands))
         _count_reads(call, [os.path.join(call.cwd, name) for name in names])
     completes_fix = False
-    if since_failure or shell_call.has_failed:
+    if shell_call.has_failed or (since_failure and shell_call.may_bear_on(since_failure)):
         completes_fix = _trace_command(call, shell_call, since_failure)
     if not (completes_fix or shell_call.has_failed or (may_show_symptom and shell_call.own_output)):
         return ""

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from functools import cached_property, lru_cache
 
+from otto.tripwires.events import TRIED, Event
 from otto.tripwires.result import (
     FAILED,
     PLACE_IN_FILE,
@@ -24,6 +25,7 @@ _TOOL_COMPLAINT = re.compile(r"\n(?P<line>(?:/[a-z/]*/)?(?P<name>[a-z(][a-z)]*|[
 # How errors start when they do not name their program.
 _BARE_COMPLAINTS = ("fatal: ", "error: ", "usage: git ", "unknown flag: ")
 _EXIT_CODE_VARIABLE = r"\$\?|\$\{(?i:pipestatus)\[\d\]\}"
+_MAX_TRIED = 3  # TRIED events recorded per failure
 _USAGE_WINDOW = 500  # characters within which a usage text shows that the error above is real
 
 
@@ -74,6 +76,19 @@ class ShellCall:
         """Whether the call ran to completion without failing."""
         went_to_background = any(command.operator == "&" for command in self.non_readers)
         return self.result.status != UNFINISHED and not went_to_background and not self.has_failed
+
+    def is_try(self, since_failure: list[Event]) -> bool:
+        """Whether the call may be a step towards the fix of a failure, and one of the first few."""
+        does_something = self.non_readers or any(each.changed_files() for each in self.commands)
+        tries = sum(event.kind == TRIED for event in since_failure)
+        return bool(does_something) and tries < _MAX_TRIED
+
+    def may_bear_on(self, since_failure: list[Event]) -> bool:
+        """A quick filter: it is a try, or has the failure's program or first argument."""
+        names = [command.program.rstrip("0123456789.") for command in self.commands]
+        names += [word for command in self.commands for word in command.arguments[:1]]
+        failed_line = since_failure[0].subject
+        return self.is_try(since_failure) or any(name in failed_line for name in names if name)
 
     def has_succeeded(self, command: ShellCommand) -> bool:
         """Whether one of the line's commands worked: by the exit code, or else by the output."""

@@ -15,7 +15,6 @@ from otto.tripwires.shell_command import ShellCommand, from_subcommand, only_rea
 
 # Deciding which calls to record in the trace.
 
-_MAX_TRIED = 3  # TRIED events recorded per failure
 _MAX_PHRASE_LENGTH = 60
 _SUBCOMMAND = r"[a-z][\w:-]*"
 
@@ -28,30 +27,15 @@ def event_for(call: ShellCall, since_failure: list[Event]) -> tuple[str, str, st
     """
     if call.has_failed:
         return FAILED, *safe_call(_shortened_line(call), call.output.cause)
-    if not since_failure or not call.has_worked:
+    if not (since_failure and call.has_worked and call.may_bear_on(since_failure)):
         return None
     failure = since_failure[0]
-    tries = sum(event.kind == TRIED for event in since_failure)
-    does_something = call.non_readers or any(command.changed_files() for command in call.commands)
-    is_try = does_something and tries < _MAX_TRIED
-    if not (is_try or _may_retry(call, failure)):
-        return None  # without the masking, which is slow
     subject, _ = safe_call(_shortened_line(call))
     if pair := _find_retry(commands_in_masked(subject), failure):  # both are masked in the same way
         # A shortened line has lost its redirections, so look at the whole one if it fits too.
         _, retry = _find_retry(call.commands, failure) or pair
         return (FIXED, subject, "") if _shows_success(call, retry, failure) else None
-    return (TRIED, subject, "") if is_try else None
-
-
-def _may_retry(call: ShellCall, failure: Event) -> bool:
-    """A quick filter for `_is_retry`: the call has the failed program, or the error names that."""
-    programs = {command.program for command in call.commands}
-    programs |= {command.name.replace(" ", "-") for command in call.commands}
-    return any(
-        failed.program in programs or "…" in failed.program or failed.program in failure.detail
-        for failed in _failed_candidates(failure.subject, failure.detail)
-    )
+    return (TRIED, subject, "") if call.is_try(since_failure) else None
 
 
 def _shows_success(call: ShellCall, retry: ShellCommand, failure: Event) -> bool:

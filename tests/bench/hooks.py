@@ -190,8 +190,8 @@ def other_calls(project, rounds):
         "before a near miss of a glob": before("git log --grep push"),
         "before a call that was stopped once": before("git push"),
         "before a call that is stopped": before("sink it"),
+        "after a need": after("ls") | {"tool_input": {"command": "git check && make lint"}},
         "before a call whose needs are met": before("git delete"),
-        "after a need": after("ls") | {"tool_input": {"command": "make lint"}},
         "after an edit by the shell": after("ls") | {"tool_input": {"command": "rm src/old.py"}},
         "at the end of a turn": {"hook_event_name": "Stop"},
         "after a read": file_event("PostToolUse", "Read", "src/app.py"),
@@ -204,6 +204,7 @@ def other_calls(project, rounds):
         "after a piped test run": after("pytest -q 2>&1 | tail"),
         "after a failure": before("make docs") | failure,
         "after a call while a failure is open": after("ls"),
+        "after a test run while a failure is open": after("pytest -q"),
     }
     for label, event in events.items():
         yield label, ratio(project, [event], rounds)

@@ -44,9 +44,15 @@ class Effects:
         self._cwd = cwd
         self._checkouts = checkouts
         self._tool_edits = tool_edits
+        self._edits: dict[ShellCommand, list[Edit]] = {}
 
     def edits_by(self, command: ShellCommand) -> list[Edit]:
         """A command's edits, with real paths, less those whose file is not known."""
+        if command not in self._edits:
+            self._edits[command] = self._find_edits(command)
+        return self._edits[command]
+
+    def _find_edits(self, command: ShellCommand) -> list[Edit]:
         if self._tool_edits:
             edits = [edit for edit in self._tool_edits if edit.file in command.arguments]
         else:

@@ -134,7 +134,7 @@ def most_important(events: list[Event], count: int) -> list[Event]:
 def since_open_failure(events: list[Event]) -> list[Event]:
     """The last failure and the events after it. Empty if there is none, or it was fixed."""
     since: list[Event] = []
-    for event in most_important(events, MAX_EVENTS):  # the file may have more, until it is trimmed
+    for event in events:
         if event.kind == FAILED:
             since = [event]
         elif event.kind == FIXED:

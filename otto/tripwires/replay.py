@@ -140,7 +140,7 @@ class Replayer:
         """Do what the hooks would before and after a call."""
         checkouts = self._checkouts = self._checkouts or self._checkouts_of(step)
         cwd = step.cwd or checkouts.project
-        if step.branch is not None:
+        if step.branch is not None and self._tracks_branch:
             checkouts.branches[checkouts.top_of(os.path.normpath(cwd))] = step.branch
         only_reads = bool(step.command) and not _shell_call(step).non_readers
         near = self._index.near(step.action, step.edits, only_reads)

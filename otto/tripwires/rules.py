@@ -151,8 +151,9 @@ def _may_add(added: str, line: str, edits: Sequence[Edit]) -> bool:
 
 def _may_edit(line: str) -> bool:
     """Whether a line has a redirection to a file, or the name of a command that edits one."""
-    has_redirection = line.count(">") > line.count(">&") + line.count(">/dev/null")
-    return has_redirection or any(map(line.__contains__, _SIGNS_OF_EDIT))
+    if ">" in line and line.count(">") > line.count(">&") + line.count(">/dev/null"):
+        return True
+    return any(map(line.__contains__, _SIGNS_OF_EDIT))
 
 
 class RuleCache:

@@ -331,6 +331,8 @@ def _length_of_wrapper(words: list[str]) -> int:
     if words[0] == "function":  # and the function's name
         return 2
     name = program_name(words[0])
+    if name in _FILE_PRINTERS or name in _SEARCHERS:
+        return 0
     if name.rstrip("0123456789.") in ("python", "py") and "-m" in words:
         index = words.index("-m")
         return index + 1 if all(word.startswith("-") for word in words[1:index]) else 0

@@ -6,7 +6,6 @@ import json
 import os
 import re
 from collections.abc import Iterator, Sequence
-from functools import cached_property
 from typing import Any, NamedTuple
 
 from otto.graph.files import read_text_or_empty
@@ -71,7 +70,7 @@ class Step:
         self.edits: Sequence[Edit] = ()  # for a read, one with no text
         self.result = _NO_RESULT
 
-    @cached_property
+    @property
     def action(self) -> str:
         """What it does, as `otto trip` would be told: a command line, or `edit FILE`."""
         return self.command or edit_action([edit.file for edit in self.edits])

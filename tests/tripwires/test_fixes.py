@@ -83,3 +83,8 @@ def test_the_fixes_that_bypass_a_safeguard():
     ]
     safe = ["make -f a", "git log -n 3", "git fetch --unshallow", "rm -rf build", "CGO=0 make"]
     assert [line for line in unsafe + safe if bypasses_safeguard(commands_in(line)[0])] == unsafe
+
+
+def test_the_tries_after_a_failure_count_however_many_failures_came_before():
+    events = [Event(time, "failed", "make") for time in range(60)] + [Event(60, "tried", "npm ci")]
+    assert [event.subject for event in since_open_failure(events)] == ["make", "npm ci"]

@@ -144,6 +144,8 @@ class Project:
         else:
             session.printed = self.program(*arguments, cwd=cwd)
         for file in sorted(set(self.log.glob("*.in")) - before):
+            if in_terminal and not file.with_suffix(".err").exists():
+                continue  # the host was killed as this hook began
             parts = {end: file.with_suffix(f".{end}").read_text() for end in ("in", "out", "err")}
             session.hooks.append(parts | {"time": int(file.stem) / 1e9})
         kept = {key: getattr(session, key) for key in ("printed", "hooks", "main", "sub", "aside")}

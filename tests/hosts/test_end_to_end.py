@@ -17,7 +17,8 @@ def is_clean(folder):
 
 
 def reads_of(node, log):
-    return [json.loads(line)["node"] for line in log.read_text().splitlines()].count(node)
+    records = map(json.loads, log.read_text().splitlines())
+    return [record["node"] for record in records if "outcome" not in record].count(node)
 
 
 def monorepo(root, hosts):

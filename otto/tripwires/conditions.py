@@ -73,12 +73,12 @@ class ToolCall:
         if not hits:
             return []
         later = self._commands[max(self.effects.positions[hit] for hit in hits) :]
-        return [glob for glob in rule["then"] if not self._runs(glob, later)]
+        return [glob for glob in rule["then"] if not self._discharges(glob, later)]
 
     def record(self, work: Work, near: Nearby, result: Result, now: float) -> None:
         """Add what the finished call did to `work`: its edits, and its runs of needs and duties."""
         for glob in near.followers if work.duties else ():
-            if self._runs(glob, self._commands):
+            if self._discharges(glob, self._commands):
                 work.discharge(glob)
         if result.status == UNFINISHED or (self._is_file_tool and result.status == FAILED):
             return
@@ -203,6 +203,11 @@ class ToolCall:
         if guards or success:
             return f"has not succeeded since {file} changed"
         return "has not succeeded in this session"
+
+    def _discharges(self, glob: str, commands: Sequence[ShellCommand]) -> bool:
+        """Whether some commands run a glob of `then`. A push of another repository does not."""
+        runs = self._runs(glob, commands)
+        return any(not self.effects.acts_on_other_repository(run) for run in runs)
 
     def _runs(self, glob: str, commands: Sequence[ShellCommand]) -> list[ShellCommand]:
         """Those of `commands` that run what a glob of `needs` or `then` names."""

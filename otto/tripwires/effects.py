@@ -93,6 +93,12 @@ class Effects:
         folder = self.folders[command] or self._checkouts.real_path(self._cwd)
         return self._checkouts.project_at(folder)
 
+    def acts_on_other_repository(self, command: ShellCommand) -> bool:
+        """Whether a command is `git` or `gh`, and runs in a checkout that is not the project's."""
+        folder = self.folders[command] if command.program in ("git", "gh") else ""
+        top = folder and self._checkouts.top_of(folder)
+        return bool(top) and not self._checkouts.project_at(top)
+
     def branch_at(self, command: ShellCommand, place: str, is_file: bool) -> str:
         """The branch of the checkout at `place` when a command starts. Empty if not known."""
         top = self._checkouts.top_of_file(place) if is_file else self._checkouts.top_of(place)

@@ -231,11 +231,30 @@ def test_files_under_unless_make_no_need_due(root):
         ("git commit && git push --dry-run && echo make docs", ["git push*", "make docs"]),
         ("git commit --dry-run", []),
         ("git -C ../other commit", []),
+        ("git commit && cd ../other && git push && make docs", ["git push*"]),
     ],
 )
 def test_then(root, line, left):
     session = Session(root, then=["git push*", "make docs"])
     assert session.parse(line)[0].left_to_run(session.rule) == left
+
+
+@pytest.mark.parametrize(
+    ("line", "discharges"),
+    [
+        ("git push", True),
+        ("cd memory && git push", True),
+        ("git -C ../topic push", True),
+        ('cd "$REPO" && git push', True),
+        ("cd ../other && make sdk", True),
+        ("git -C ../other push", False),
+        ("cd ../other && gh pr create", False),
+    ],
+)
+def test_git_and_gh_discharge_no_duty_in_another_repository(root, line, discharges):
+    session = Session(root, then="{git push*,gh pr create*,make sdk}")
+    session.work.add_duty("a", session.rule["then"], always=False)
+    assert session.run(line).work.due() == ([] if discharges else ["a"])
 
 
 def test_then_follows_an_edit_of_a_kind_of_file_and_a_run_of_a_named_one(root):

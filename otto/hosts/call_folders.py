@@ -15,11 +15,12 @@ from otto.tripwires.events import checksum
 
 
 def save_call_folder(call_id: str, cwd: str) -> None:
+    """Save without `disk.replace`, which is slow to import. A half-written file reads as absent."""
     file = _call_file(call_id)
     with suppress(OSError):
         os.makedirs(cache_folder(), mode=0o700, exist_ok=True)
         os.makedirs(os.path.dirname(file), exist_ok=True)
-        with open(file, "wb") as stream:  # a torn file only reads as none
+        with open(file, "wb") as stream:
             stream.write(json.dumps([call_id, cwd]).encode())
 
 

@@ -340,7 +340,8 @@ class Gemini(Host):
         return {"decision": "deny", "reason": reason}
 
     def continuation(self, event_name: str, text: str) -> Json:
-        return self.denial(event_name, text)  # of the model's answer, which it then gives anew
+        # Gemini gives the model one more turn when a hook denies its final answer.
+        return self.denial(event_name, text)
 
 
 class Cursor(Host):

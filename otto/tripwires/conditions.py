@@ -205,7 +205,7 @@ class ToolCall:
         return "has not succeeded in this session"
 
     def _discharges(self, glob: str, commands: Sequence[ShellCommand]) -> bool:
-        """Whether some commands run a glob of `then`. A push of another repository does not."""
+        """Whether the commands run what a glob of `then` names, and not for another repository."""
         runs = self._runs(glob, commands)
         return any(not self.effects.acts_on_other_repository(run) for run in runs)
 

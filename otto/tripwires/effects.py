@@ -94,7 +94,10 @@ class Effects:
         return self._checkouts.project_at(folder)
 
     def acts_on_other_repository(self, command: ShellCommand) -> bool:
-        """Whether a command is `git` or `gh`, and runs in a checkout that is not the project's."""
+        """Whether a command is `git` or `gh`, and runs in a checkout that is not the project's.
+
+        Other programs are left out, since a rule may ask to run one in a sibling repository.
+        """
         folder = self.folders[command] if command.program in ("git", "gh") else ""
         top = folder and self._checkouts.top_of(folder)
         return bool(top) and not self._checkouts.project_at(top)

@@ -120,7 +120,8 @@ class TripwireMatcher:
         """Why a gotcha's rule stops the action, or leaves something to run. None if it does not."""
         rule = rule_in(gotcha)
         checkouts = self._call.checkouts
-        if self._is_example and rule["branch"]:  # any glob fits its own text
+        if self._is_example and rule["branch"]:
+            # The glob itself serves as the branch's name, since a glob always fits its own text.
             checkouts.branches[checkouts.project] = rule["branch"][0]
         evidence = self._call.why_stopped(rule, Work()) if can_stop(rule) else None
         followers = [f"`{glob}` must follow" for glob in self._call.left_to_run(rule)]

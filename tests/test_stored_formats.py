@@ -178,7 +178,7 @@ def test_a_stored_import_loads_and_is_not_imported_twice(ferry, extended):
     assert (again.placed, again.written, again.judgment) == ([], [], [])
 
 
-def test_buffered_reads_count_and_a_wrap_flushes_them(extended):
+def test_buffered_reads_count_before_and_after_a_wrap(extended):
     """The read of `history` was made in a worktree."""
     extended.configure(signal="ledger")
     expected = {"frozen": ("2026-03-04T11:00:00Z", 1), "history": ("2026-03-04T09:00:00Z", 0)}
@@ -189,9 +189,7 @@ def test_buffered_reads_count_and_a_wrap_flushes_them(extended):
 
     assert reads() == expected
     extended.memory.wrap()
-    shared = [json.loads(line) for line in extended.read("access-log.jsonl").splitlines()]
-    assert [record["node"] for record in shared] == ["history", "frozen"]
-    assert reads() == expected and not list((extended / ".otto").glob("*access-log.jsonl"))
+    assert reads() == expected
 
 
 def test_a_buffered_sighting_counts_in_another_clone(extended):
@@ -201,7 +199,6 @@ def test_a_buffered_sighting_counts_in_another_clone(extended):
     if "atime" not in shelf.signal:
         pytest.skip("this file system records no access times")
     assert (shelf.ranking[0].name, shelf.ranking[0].last_read) == ("berths", "2026-03-04T11:30:00Z")
-    assert extended.read("sightings.jsonl").count('"seen": "read"') == 1
 
 
 def test_stored_traces_reach_the_next_session_once(ferry):

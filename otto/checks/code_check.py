@@ -168,7 +168,7 @@ class TimedCheck(CodeCheck):
 def _current_paths(graph: Graph, only: Iterable[str] | None) -> list[str]:
     """The sorted paths of the nodes that are neither history, such as episodes, nor superseded.
 
-    If `only` is given, just those paths are considered.
+    Another branch's state is left out too. If `only` is given, just those paths are considered.
     """
     if only is None:
         paths = {
@@ -176,7 +176,7 @@ def _current_paths(graph: Graph, only: Iterable[str] | None) -> list[str]:
         }
     else:
         paths = {path for path in only if graph.by_path[path].tier not in HISTORY_TIERS}
-    return sorted(paths - graph.successors.keys())
+    return sorted(paths - graph.successors.keys() - graph.dormant_state)
 
 
 def _repository_folder(given: str) -> str:

@@ -9,7 +9,7 @@ from itertools import dropwhile
 from otto.checks.code.stale import deduplicate
 from otto.checks.law import LAWS, LawContext
 from otto.graph.files import read_text_or_empty
-from otto.graph.generated import generated_files, is_up_to_date, tripwire_line
+from otto.graph.generated import generated_files, is_local_only, is_up_to_date, tripwire_line
 from otto.graph.local import PENDING
 from otto.graph.lock import unreadable_write
 from otto.text.dates import is_future, parse_time
@@ -159,10 +159,11 @@ def state_undated(context: LawContext) -> Iterator[Problem]:
 def state_stale(context: LawContext) -> Iterator[Problem]:
     """State was updated within `stateStaleDays`.
 
-    The world moves on, and old state is still loaded as if it were true.
+    The world moves on, and old state is still loaded as if it were true. Another branch's state is
+    not loaded, and so is not checked.
     """
     days = context.config.state_stale_days
-    for node in context.tier("state"):
+    for node in context.nodes_at({node.path for node in context.graph.state}):
         updated = node.time_of("updated")
         if updated and (context.graph.now.date() - updated.date()).days > days:
             message = f"this state is from {updated.date()}, more than {days:g} days ago"
@@ -209,7 +210,7 @@ def outdated_index(context: LawContext) -> Iterator[Problem]:
 
     Whoever reads a committed index trusts it. Its header, its order and its token counts may
     differ, and so may what `supersedes` changes, so that a merge or a small edit does not fail a
-    build.
+    build. A file that git ignores is not checked.
     """
     graph = context.graph
     if not graph.tier("core"):
@@ -217,7 +218,7 @@ def outdated_index(context: LawContext) -> Iterator[Problem]:
     # The stored table may still have the tripwires of gotchas that have been superseded since.
     superseded = _entry_hashes(tripwire_line(graph.by_path[path]) for path in graph.successors)
     for path, lines in generated_files(graph).items():
-        if is_up_to_date(graph, path):
+        if is_up_to_date(graph, path) or is_local_only(graph.root, path):
             continue
         stored = read_text_or_empty(graph.root, path)
         present = _entry_hashes((stored or "").split("\n")) - superseded

@@ -28,12 +28,13 @@ _AS_LIST = "write a list, as in `{}: [a, b]`"
 
 
 def trigger_missing(context: LawContext) -> Iterator[Problem]:
-    """Every gotcha has a `trigger:`, or says `trigger: none`.
+    """Every gotcha has a `trigger`, a `match` or a `symptom`, or says `trigger: none`.
 
-    Without a tripwire, a gotcha is found only after the mistake is made again.
+    With none of these, nothing brings the gotcha to the agent when it is needed.
     """
     group = context.graph.by_path.group
-    for node in context.nodes_at(group(tier_group("gotcha")) - group(key_group("trigger"))):
+    with_key = [group(key_group(key)) for key in ("trigger", "match", "symptom")]
+    for node in context.nodes_at(set(group(tier_group("gotcha"))).difference(*with_key)):
         is_active = node.path not in context.graph.successors
         if is_active and node.named and not node.has_unparsed("trigger"):
             cure = 'name the action to warn of, or none: `otto edit NAME --set "trigger=..."`'

@@ -1,5 +1,6 @@
 """`otto boot`: print the system-prompt text."""
 
+import os
 from typing import NamedTuple
 
 from otto.checks.code_check import CodeCheck
@@ -8,7 +9,7 @@ from otto.commands.common.formatting import format_text_field
 from otto.commands.common.memory import Memory
 from otto.errors import OttoError
 from otto.graph.graph import require_core
-from otto.graph.layouts import PERSONAL
+from otto.graph.layouts import PERSONAL, SESSION_VARIABLES
 from otto.graph.lock import unfinished_notices
 from otto.graph.results import Inputs, all_inputs, cached_result
 from otto.text.lines import size_of, tokens_of
@@ -52,6 +53,12 @@ def run(memory: Memory, *, budget: int | None = None, top: int = 0, rollups: boo
     for source in filter(None, (graph, personal)):
         inputs += [source.root, *all_inputs(source), code.stale_at_boot(source)]
     text, omitted = cached_result(graph, "boot", inputs, compile_boot)
+    if any(map(os.environ.get, SESSION_VARIABLES)):
+        from otto.tripwires.session import record_shown  # slow to import
+
+        record_shown(
+            graph, [node.path for node in graph.state if prefix + node.path not in omitted]
+        )
     notices = unfinished_notices(graph.root) + code.notices
     if not text:
         notices.append("nothing in this folder is always loaded")

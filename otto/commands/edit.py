@@ -19,15 +19,16 @@ from otto.commands.common.command import (
 )
 from otto.commands.common.formatting import format_written
 from otto.commands.common.memory import Memory
-from otto.edits.document import Document, checked_text, set_key, unset_key
+from otto.edits.document import Document, checked_text, set_body, set_key, unset_key
 from otto.edits.draft import Draft
+from otto.edits.state import keep_replaced
 from otto.edits.writer import Written, editing
 from otto.errors import OttoError
 from otto.graph.episodes import first_loss, is_episode
 from otto.graph.files import portable
 from otto.graph.generated import is_queued
 from otto.graph.graph import Graph
-from otto.graph.layouts import SHELF
+from otto.graph.layouts import CORE, SHELF
 from otto.graph.node import NodeInfo
 from otto.graph.outside_links import resolves
 from otto.graph.supersession import SUPERSEDES, superseded_names
@@ -35,11 +36,12 @@ from otto.sleep.nearest_passage import nearest_passage_notices
 from otto.text.display import listed, printable, quoted
 from otto.text.fields import DATE_KEYS, LIST_KEYS, LOOSE_LIST_KEYS, PROSE_KEYS, RULE_KEYS, Value
 from otto.text.frontmatter import body_offset, read_frontmatter
-from otto.text.lines import ended
+from otto.text.sections import sections_of
 
 _KNOWN_KEYS = (*PROSE_KEYS, *LIST_KEYS, *LOOSE_LIST_KEYS, *DATE_KEYS, SUPERSEDES, "always")
 # The keys that only `otto mv` may change, each with the arguments to give it.
 _MV_ARGUMENTS = {"name": "NEW-NAME", "tier": "--tier TIER"}
+_RULES_TITLE = r"(?i)\W*(?:standing )?rules\b"
 _GOTCHA_KEYS = (*RULE_KEYS, "always", "symptom")
 
 
@@ -65,7 +67,12 @@ def run(
 
         document = draft.open(target.path)
         old_text = document.text
-        _edit_body(document, body, append, replace)
+        is_rule = target.path == CORE and not sections_of(append or "")
+        _edit_body(document, body, None if is_rule else append, replace)
+        if is_rule and append and (title := _add_rule(document, checked_text(append, "text"))):
+            draft.notices.append(f"the text was added under the heading {quoted(title)}")
+        if target.tier == "state" and body is not None:
+            keep_replaced(draft, target, document.text, dry_run)
         if is_episode(draft.graph, target) and first_loss(old_text, document.text):
             raise OttoError("an episode is append-only", "use --append, or `otto log` a correction")
         _edit_keys(document, values, unset)
@@ -108,26 +115,33 @@ def _update_dates(draft: Draft, node: NodeInfo, document: Document, changed_keys
 def _edit_body(
     document: Document, body: str | None, append: str | None, replace: Sequence[str] | None
 ) -> None:
-    start = body_offset(document.text)
     if body is not None:
-        _set_body(document, start, checked_text(body, "body"))
+        set_body(document, checked_text(body, "body"))
     if replace is not None:
         old, new = (checked_text(text, "text") for text in replace)
-        _replace_once(document, start, old, new)
+        _replace_once(document, body_offset(document.text), old, new)
     if append:
         document.append(checked_text(append, "text"))
 
 
-def _set_body(document: Document, start: int, body: str) -> None:
-    """Replace the body, which begins at `start`.
+def _add_rule(document: Document, text: str) -> str:
+    """Add lines to a core's rules, and return the heading that they are under, if it has any.
 
-    A blank line parts it from the frontmatter, unless the old body had text directly below that.
+    At the end of the file they would fall under its last heading, whatever that is about.
     """
-    frontmatter, old_body = document.text[:start], document.text[start:]
-    had_blank_line = old_body.startswith("\n")
-    if body and frontmatter and (had_blank_line or not old_body):
-        body = "\n" + body
-    document.splice(start, len(document.text), ended(body))
+    sections = sections_of(document.text)
+    titled = [section for section in sections if re.match(_RULES_TITLE, section.title)]
+    if not titled and [section.level for section in sections] in ([], [1]):  # at most a title
+        document.append(text)
+        return ""
+    if not titled:
+        document.append(f"## Rules\n\n{text}", gap=2)
+        return "Rules"
+    rules = titled[0]
+    end = len(document.text[: rules.own_end].rstrip())
+    gap = "\n\n" if end <= rules.content else "\n"  # a blank line follows a heading
+    document.splice(end, end, gap + text.rstrip("\n"))
+    return rules.title
 
 
 def _replace_once(document: Document, body_start: int, old: str, new: str) -> None:
@@ -257,14 +271,14 @@ still true.""",
         _SET._replace(schema=_SET_SCHEMA),
         repeated("--unset", "remove a key", "KEY"),
         long_text("--body", "replace the whole body"),
-        long_text("--append", "add lines to the body"),
+        long_text("--append", "add lines to the body; in the core, to its rules"),
         _REPLACE._replace(schema=_REPLACE_SCHEMA),
         DRY_RUN,
     ),
     formats={"text": format_written},
     mcp=McpTool(
         "changes",
-        "Change a node. The state is the node `now`.",
+        "Change a node.",
         {"node": "", "body": "", "append": "", "replace": "[old, new]", "set": "frontmatter"},
     ),
 )

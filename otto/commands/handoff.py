@@ -93,7 +93,7 @@ def _add_brief(draft: Draft, text: str, branch: str) -> str:
 
 def _build_brief(graph: Graph, subject: NodeInfo | None) -> tuple[str, list[NodeInfo]]:
     """The brief's text, and the nodes that it quotes. Nodes are quoted, never summarised."""
-    state = [node for node in graph.tier("state") if node != subject]
+    state = [node for node in graph.state if node != subject]
     episodes = _relevant_episodes(graph, subject)
     latest, earlier = episodes[-_MAX_EPISODES:], episodes[:-_MAX_EPISODES]
     if subject:

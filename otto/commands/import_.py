@@ -24,7 +24,7 @@ from otto.graph.graph import Graph
 from otto.graph.layouts import CORE, LAYOUTS, PRIVATE_FILES
 from otto.graph.loader import GraphLoader
 from otto.graph.node import stem_of
-from otto.graph.starter import ATTRIBUTES, MERGE_RULES
+from otto.graph.starter import GIT_FILES
 from otto.recall.boot import boot_cost, payload_of
 from otto.text.dates import clock
 from otto.text.display import counted, listed, printable, shorten
@@ -94,8 +94,8 @@ def run(
             boot = payload_of(after)
             # The source's faults are reported, and must not stop its import.
             result = writer.commit(draft, check_laws=False)
-        if CORE in result.written and not dry_run:  # a new graph also needs git's merge rules
-            add_files(after.root, {ATTRIBUTES: encode(MERGE_RULES)})
+        if CORE in result.written and not dry_run:  # a new graph also needs its rules for git
+            add_files(after.root, {path: encode(rules) for path, rules in GIT_FILES.items()})
 
         notices = list(result.notices)
         if opened.graph.layout.import_notice:

@@ -12,15 +12,15 @@ from otto.graph.checkout import checkout_root
 from otto.graph.discovery import is_personal
 from otto.graph.disk import add_files, new_folder
 from otto.graph.files import portable, read_text_or_empty
-from otto.graph.generated import encode, generated_files
+from otto.graph.generated import encode, generated_files, tracked_index_notices
 from otto.graph.git import is_ignored, unshared_notices
 from otto.graph.graph import Graph
 from otto.graph.journal import FileChange, diff_of
-from otto.graph.layouts import CONFIG, CORE, OTTO
+from otto.graph.layouts import CONFIG, CORE, INDEX, OTTO
 from otto.graph.listing import has_core
 from otto.graph.starter import (
-    ATTRIBUTES,
-    MERGE_RULES,
+    GIT_FILES,
+    SHARED_STATE,
     lobe_core,
     personal_core,
     starter_core,
@@ -49,10 +49,11 @@ def run(memory: Memory, *, dry_run: bool = False) -> Started:
     with new_folder(folder, dry_run) as root:
         files = _missing_files(Graph(root, now), folder)
         written = list(files) if dry_run else add_files(root, files)
-        notices = [] if ATTRIBUTES in files else _merge_rule_notices(root)
+        notices = [*_missing_rule_notices(root, files), *tracked_index_notices(root)]
     # If git shares the graph, warn of any new file that it ignores, such as the settings.
     if CONFIG in written and not dry_run and not is_ignored(root, CORE):
-        notices += unshared_notices(root, written, path_prefix(portable(root)))
+        shared = [path for path in written if path != INDEX]
+        notices += unshared_notices(root, shared, path_prefix(portable(root)))
     changes = [FileChange(path, old=None, new=data) for path, data in files.items()]
     return Started(
         dir=portable(os.path.realpath(folder)),
@@ -81,7 +82,7 @@ def _missing_files(graph: Graph, folder: str) -> dict[str, bytes]:
     # The starter settings turn on the code check, which needs a project's git checkout.
     if CORE in nodes and not personal and checkout_root(os.path.realpath(folder)):
         files[CONFIG] = _STARTER_CONFIG
-    generated = {ATTRIBUTES: MERGE_RULES, **generated_files(graph.with_files({**nodes}))}
+    generated = {**GIT_FILES, **generated_files(graph.with_files({**nodes}))}
     files |= {path: encode(lines) for path, lines in generated.items()}
     return _not_on_disk(graph.root, files)
 
@@ -104,7 +105,7 @@ def _starter_nodes(graph: Graph, personal: bool) -> dict[str, bytes]:
     core = lobe_core(core_name, folder) if _is_lobe(graph.root) else starter_core(core_name)
     nodes = {CORE: core.encode()}
     if not graph.tier("state"):
-        name = unique_name(graph, "now", folder="state")
+        name = unique_name(graph, SHARED_STATE, folder="state")
         nodes[f"state/{name}.md"] = starter_state(name, graph.now.date()).encode()
     return nodes
 
@@ -123,13 +124,13 @@ def _next_step(root: str) -> str:
     return "Then connect your agent with `otto install`, or give it the output of `otto boot`."
 
 
-def _merge_rule_notices(root: str) -> list[str]:
-    """A notice if the graph's existing .gitattributes lacks any of Otto's merge rules."""
-    rules = (read_text_or_empty(root, ATTRIBUTES) or "").splitlines()
-    lacking = [rule for rule in MERGE_RULES if rule not in rules]
-    if not lacking:
-        return []
-    return [f"{ATTRIBUTES} was left as it is; for clean merges add: {'; '.join(lacking)}"]
+def _missing_rule_notices(root: str, new_files: Mapping[str, bytes]) -> Iterator[str]:
+    """A notice for an existing .gitignore or .gitattributes that lacks any of Otto's rules."""
+    for path, rules in GIT_FILES.items():
+        present = (read_text_or_empty(root, path) or "").splitlines()
+        lacking = [rule for rule in rules if rule not in present]
+        if lacking and path not in new_files:
+            yield f"{path} was left as it is; for clean merges add: {'; '.join(lacking)}"
 
 
 def _format_text(result: Started, memory: Memory) -> Iterator[str]:

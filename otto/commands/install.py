@@ -11,6 +11,7 @@ from otto.commands.common.memory import Memory
 from otto.errors import NotWritten
 from otto.graph import files
 from otto.graph.checkout import checkout_root
+from otto.graph.generated import tracked_index_notices
 from otto.graph.git import is_ignored
 from otto.graph.journal import diff_of
 from otto.graph.layouts import CORE, INSTRUCTIONS, OTTO, instructions_hint, names_in
@@ -96,7 +97,7 @@ def _set_up(memory: Memory, request: Request, dry_run: bool) -> Installed:
     result = _finish(plan, connected, todo, dry_run)
     result = result._replace(findings=_instruction_findings(plan.project))
     if not started:
-        return result
+        return result._replace(notices=result.notices + tracked_index_notices(root))
     return result._replace(
         written=[f"{prefix}/{path}" for path in started.written] + result.written,
         diff=started.diff.replace("\n+++ b/", f"\n+++ b/{prefix}/") + result.diff,

@@ -23,6 +23,7 @@ from otto.errors import OttoError
 from otto.graph.checkout import checkout_root
 from otto.graph.discovery import personal_root
 from otto.graph.files import upward
+from otto.graph.layouts import SESSION_VARIABLES
 from otto.hosts.call_folders import call_folder
 from otto.hosts.installed import has_working_server
 from otto.hosts.known import HOSTS
@@ -31,12 +32,11 @@ from otto.hosts.user_settings import EXTENSION_VARIABLE
 
 _INSTRUCTIONS = "Your memory. Read otto://boot first, unless you were given it."
 _WRAP_PROMPT = """\
-Wrap this session.
-1. Call log first, with what happened, what was decided, and why.
-2. Edit the state (the work in hand) to bring it up to date, and delete what is finished.
-3. Add a gotcha (a note on a mistake and its fix) for each problem that cost you time.
-4. Call wrap, and name in credit each node that helped you.
-5. Fix the problems that it reports, and review each node that it lists as due.
+Wrap this session. If it has nothing that a later one needs, say so and save nothing.
+1. Add a gotcha (a note on a mistake and its fix) for each problem that could recur.
+2. Call wrap once: with gist for what was decided and why, state for the work that is unfinished,
+   and credit for each node that helped you.
+3. Fix the problems that it reports.
 If you have no tools to write with, run these as `otto` commands."""
 _MAX_CHARS = 80_000  # hosts cut a tool's result at about 25,000 tokens
 _CALL_ID_KEYS = ("claudecode/toolUseId", "callId")  # in the `_meta` of Claude Code and of Codex
@@ -49,6 +49,8 @@ def run(
     http: int | None = None,
     layout: str | None = None,
 ) -> None:
+    for name in SESSION_VARIABLES:  # a server may outlive its session, so a hook names the caller
+        os.environ.pop(name, None)
     finder = MemoryFinder(memory.loader.given, layout, plugin)
     if not plugin and not finder.memory({}).has_only_personal:
         finder.memory({}).recent()  # any read will do: a wrong folder fails now, not at every call

@@ -70,7 +70,8 @@ def run(
         draft = writer.draft(f"new {tier} {name}")
         tier = tier_named(tier, OPEN_TIERS)
         require_free_name(draft.graph, name)
-        if tier != "gotcha" and (trigger or always or any(lists.values())):
+        gotcha_keys = [key for key in lists if lists[key] and (tier, key) != ("state", "branch")]
+        if tier != "gotcha" and (trigger or always or gotcha_keys):
             cause = "only a gotcha has a trigger, a match or a symptom"
             raise OttoError(cause, "use `otto new gotcha`")
         if paths is not None and tier not in SHELF:
@@ -89,7 +90,7 @@ def run(
         path = f"{FOLDERS[tier]}/{name}.md"
         draft.create(path, text.encode())
 
-        if tier == "gotcha" and not any(lists["match"]):
+        if tier == "gotcha" and not any(lists["match"] + lists["symptom"]):
             draft.notices.append(_missing_match_notice(name, trigger or ""))
         reach = Reach(draft.after(), path)
         draft.notices += reach.notices()
@@ -153,7 +154,7 @@ TIER is the kind of node:
 
   note     a fact or a decision, given with the files that it names (also called unfiled)
   gotcha   a mistake and its fix; with --match, the hooks stop the call and show the fix
-  state    work in hand, loaded in every session
+  state    work in hand, loaded in every session; with --branch, only on that branch
   episode  a record of what happened; `otto log` is the usual way to write one
   archive  old material, still found by search""",
     examples=(

@@ -18,7 +18,7 @@ from otto.recall.warnings import warnings_for
 from otto.text.display import listed, printable, printable_line
 from otto.text.lines import line_at
 from otto.text.sections import find_section
-from otto.tripwires.events import has_hooks
+from otto.tripwires.session import record_shown
 from otto.usage.recording import record_use
 
 _MAX_NEIGHBOURS = 30
@@ -75,6 +75,8 @@ def read(graphs: GraphSet, target: str, depth: int = 0) -> Reading:
     # One more than the limit is taken, to learn whether any are left out.
     nearby = list(islice(_nodes_within(owner, node, depth), _MAX_NEIGHBOURS + 1))
     notices = _record_read(graphs, path)
+    if not heading:
+        record_shown(owner, [path.removeprefix(prefix)])
     if len(nearby) > _MAX_NEIGHBOURS:
         nearby.pop()
         notices.append(f"only the nearest {_MAX_NEIGHBOURS} neighbours are given")
@@ -147,13 +149,9 @@ def _neighbour(graphs: GraphSet, path: str, depth: int, stale: dict[str, list[St
 
 
 def _record_read(graphs: GraphSet, path: str) -> list[str]:
-    """Record a read of the node. Returns a notice if that fails.
-
-    With hooks installed the record is buffered, so a session that only reads leaves git clean.
-    """
+    """Record a read of the node. Returns a notice if that fails."""
     try:
-        buffered = has_hooks(graphs.main.root, graphs.main.layout)
-        record_use(graphs, [path], {"via": "read"}, buffered)
+        record_use(graphs, [path], {"via": "read"})
     except OttoError as error:
         return [f"the read was not recorded: {error}"]
     return []

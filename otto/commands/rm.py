@@ -6,6 +6,7 @@ from otto.commands.common.command import DRY_RUN, NODE, Command, McpTool
 from otto.commands.common.formatting import format_written
 from otto.commands.common.memory import Memory
 from otto.edits.moves import remove
+from otto.edits.state import require_seen
 from otto.edits.writer import Written, editing
 
 
@@ -13,7 +14,10 @@ def run(memory: Memory, node: str, *, dry_run: bool = False) -> Written:
     """Delete a node. If history, such as an episode, links to it, a stub stays in the archive."""
     with editing(memory.loader, dry_run) as writer:
         draft = writer.draft(f"rm {node}")
-        remove(draft, draft.graph.node(node))
+        target = draft.graph.node(node)
+        if target.tier == "state" and target.path not in draft.graph.dormant_state:
+            require_seen(draft, target, "", dry_run)
+        remove(draft, target)
         return writer.commit(draft)
 
 

@@ -9,8 +9,8 @@ from otto.commands.common.command import DRY_RUN, REPO, Command, McpTool, argume
 from otto.commands.common.formatting import finding_lines, verdict_line
 from otto.commands.common.memory import Memory
 from otto.errors import OttoError
-from otto.graph.generated import load_and_regenerate
-from otto.graph.graph import Graph, count_nodes, is_committable
+from otto.graph.generated import is_local_only, load_and_regenerate
+from otto.graph.graph import Graph, count_nodes
 from otto.graph.layouts import INDEX, TRIPWIRES, instructions_hint
 from otto.graph.lock import unfinished_notices
 from otto.graph.results import all_inputs, cached_result
@@ -117,7 +117,7 @@ def _cached_verdict(
     for _, lobe in graph.with_lobes():
         if None not in inputs:  # a None turns the cache off, so more inputs would be wasted work
             inputs += [sorted(lobe.ignored), code.stale_in(lobe)]
-            inputs += [is_committable(lobe.root, path) for path in generated if lobe.ignored]
+            inputs += [is_local_only(lobe.root, path) for path in generated]
     findings, boot = cached_result(graph, "validate", inputs, compute)
     return list(map(Finding._make, findings)), Cost(*boot)
 

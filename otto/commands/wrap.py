@@ -1,7 +1,7 @@
 """`otto wrap`: end a session. The episode is written first, since all else can be done later."""
 
 from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack
 from typing import NamedTuple
 
 from otto.checks.code_check import CodeCheck
@@ -10,8 +10,11 @@ from otto.commands.common.command import DRY_RUN, Command, McpTool, as_list, lon
 from otto.commands.common.formatting import finding_lines, verdict_line
 from otto.commands.common.memory import Memory
 from otto.edits.log import RETRY_WINDOW, log_entry
-from otto.edits.writer import writing
-from otto.errors import OttoError
+from otto.edits.state import set_state
+from otto.edits.writer import Writer, Written, writing
+from otto.errors import NotWritten, OttoError
+from otto.graph.branches import finished_state
+from otto.graph.checkout import checkout_root
 from otto.graph.generated import IndexLock, index_lock, regenerate
 from otto.graph.graph import Graph, count_nodes
 from otto.graph.graph_set import GraphSet
@@ -22,18 +25,20 @@ from otto.recall.boot import boot_cost
 from otto.text.display import listed
 from otto.text.lines import Cost
 from otto.text.problems import Finding, count_errors
-from otto.tripwires.events import has_hooks, marker_owner
-from otto.tripwires.traces import Traces
+from otto.tripwires.session import current_session
 from otto.usage.librarian import ShelfReview
 from otto.usage.reads import read_log
-from otto.usage.recording import ACCESS_LOG, flush_buffered, log_reads
+from otto.usage.recording import ACCESS_LOG, log_reads, share_records
 
 # The names of nodes, under `credit` for those that helped and `misled` for those that did harm.
 _Feedback = dict[str, list[str]]
 
 
 class Wrapped(NamedTuple):
-    """The files that a wrap wrote, with the results of `validate` and `librarian`."""
+    """The files that a wrap wrote, with the results of `validate` and `librarian`.
+
+    `finished` names the state nodes of branches that are merged or gone.
+    """
 
     ok: bool
     layout: str
@@ -44,6 +49,7 @@ class Wrapped(NamedTuple):
     hot: list[str]
     rent: list[str]
     broken_promises: list[str]
+    finished: list[str]
     written: list[str]
     dry_run: bool
     diff: str
@@ -57,18 +63,19 @@ def run(
     memory: Memory,
     *,
     gist: str | None = None,
+    state: str | None = None,
     credit: str | Sequence[str] = (),
     misled: str | Sequence[str] = (),
     dry_run: bool = False,
 ) -> Wrapped:
-    """End a session: log the episode, record what helped or misled, validate, and review."""
+    """End a session: log the episode, set this branch's state, record what helped, and validate."""
     memory.loader.require_editable()
     writer = _WrapWriter(memory.loader, dry_run)
     feedback = {"credit": as_list(credit), "misled": as_list(misled)}
-    if gist is None:
-        graph = writer.write_without_gist(feedback)
+    if gist is None and state is None:
+        graph = writer.write_without_text(feedback)
     else:
-        graph = writer.write_with_gist(gist, feedback)
+        graph = writer.write_with_text(gist, state, feedback)
     code = CodeCheck()
     findings = check_with_lobes(graph, DEFAULT_LAWS, code=code)
     boot = boot_cost(graph)
@@ -86,6 +93,7 @@ def run(
         hot=review.hot,
         rent=list(review.rent),
         broken_promises=review.broken_promises,
+        finished=[node.name for node in finished_state(graph)],
         written=writer.written,
         dry_run=dry_run,
         diff=writer.diff,
@@ -103,21 +111,37 @@ class _WrapWriter:
         self.notices: list[str] = []
         self.diff = ""
 
-    def write_with_gist(self, gist: str, feedback: _Feedback) -> Graph:
-        """Log the gist, record the session and regenerate the index. Returns the new graph."""
+    def write_with_text(self, gist: str | None, state: str | None, feedback: _Feedback) -> Graph:
+        """Write the gist and the state, record the session and regenerate. Returns the graph."""
         with writing(self._loader, self._dry_run) as writer:
-            logged = log_entry(writer, gist)
-            self.written += logged.written
-            self.notices += logged.notices
-            self.diff = logged.diff
-            is_retry = not logged.written  # the same gist was logged a moment ago
+            if gist is not None:
+                self._add(log_entry(writer, gist))
+            is_retry = gist is not None and not self.written  # it was logged a moment ago
             self._record_session(writer.graph, feedback, is_retry)
+            if state is not None:
+                self._write_state(writer, state, has_gist=gist is not None)
+            self.notices += writer.notices
             lock = IndexLock(notices=[], is_ready=True)  # `writing` holds it
-            # If logging the gist has rewritten the main index, only those of the lobes are left.
+            # If a write has rewritten the main index, only those of the lobes are left.
             self._regenerate(writer.graph, lock, only_lobes=writer.is_index_fresh)
             return writer.graph
 
-    def write_without_gist(self, feedback: _Feedback) -> Graph:
+    def _write_state(self, writer: Writer, state: str, has_gist: bool) -> None:
+        draft = writer.draft(f"wrap --state {state}")
+        try:
+            set_state(draft, state, self._dry_run)
+            self._add(writer.commit(draft))
+        except NotWritten as error:
+            if not has_gist or self._dry_run:
+                raise
+            message = f"the gist was logged, but the state was not written, as {error.cause}"
+            raise OttoError(message, error.cure) from None
+
+    def _add(self, result: Written) -> None:
+        self.written += result.written
+        self.diff += result.diff
+
+    def write_without_text(self, feedback: _Feedback) -> Graph:
         """Record the session and regenerate the index. Returns the graph."""
         with ExitStack() as stack:
             lock = IndexLock(notices=[])  # not held: a dry run takes no lock
@@ -125,25 +149,19 @@ class _WrapWriter:
                 root, _ = self._loader.place()
                 lock = stack.enter_context(index_lock(root))
             graph = self._loader.graph()
-            if not _has_episode_today(graph):
-                notice = "today has no episode; say what happened with --gist or `otto log`"
-                self.notices.append(notice)
             self._record_session(graph, feedback, is_retry=False)
             self._regenerate(graph, lock, only_lobes=False)
             return graph
 
     def _record_session(self, graph: Graph, feedback: _Feedback, is_retry: bool) -> None:
-        """Mark the session as wrapped, flush its buffered reads, and log the feedback."""
+        """Settle the session, log the feedback, and share the reads."""
         graphs = GraphSet(graph, self._loader.personal(graph))
-        if not self._dry_run:
-            with suppress(OSError, OttoError):  # at worst, the next boot gives a needless hint
-                Traces(graph.root, graph.layout).record_wrap()
-                if has_hooks(graph.root, graph.layout):
-                    # Stop the hooks' reminders of what the user asked the agent to remember.
-                    Traces(*marker_owner(graph.root, graph.layout)).mark_requests_saved()
-            self._flush_reads(graphs)
+        if not self._dry_run and (session := current_session(graph)):
+            session.settle()
         for flag, names in feedback.items():
             self._log_feedback(graphs, flag, names, is_retry)
+        if not self._dry_run:
+            self._share_reads(graphs)
 
     def _log_feedback(self, graphs: GraphSet, flag: str, names: list[str], is_retry: bool) -> None:
         """Log `flag`, "credit" or "misled", for each named node. A retry logs none twice."""
@@ -158,17 +176,17 @@ class _WrapWriter:
             nodes = [owner.by_path[path] for path in inner_paths if path not in already_logged]
             if not self._dry_run:
                 log_reads(owner, nodes, {flag: True, "via": "wrap"})
-            if nodes:
+            if nodes and not checkout_root(owner.root):  # in git, the records stay in `.otto/`
                 self._add_log_to_written(prefix)
 
-    def _flush_reads(self, graphs: GraphSet) -> None:
-        """Move the reads that the hooks buffered into each graph's access log."""
+    def _share_reads(self, graphs: GraphSet) -> None:
+        """Copy this clone's new reads to each access log that git tracks."""
         for prefix, owner in graphs.by_prefix.items():
             try:
-                if flush_buffered(owner, ACCESS_LOG):
+                if share_records(owner, ACCESS_LOG):
                     self._add_log_to_written(prefix)
             except OttoError as error:
-                self.notices.append(f"the reads that the hooks saw were not logged yet: {error}")
+                self.notices.append(f"this clone's reads were not shared yet: {error}")
 
     def _add_log_to_written(self, prefix: str) -> None:
         """Add the access log of the graph at `prefix` to `written`, unless it is personal."""
@@ -180,11 +198,6 @@ class _WrapWriter:
             generated = regenerate(graph, lock, only_lobes)
             self.written += generated.written
             self.notices += generated.notices
-
-
-def _has_episode_today(graph: Graph) -> bool:
-    today = graph.now.date()
-    return any(node.day == today for node in reversed(graph.tier("episode")))
 
 
 def _recently_logged(graph: Graph, flag: str) -> set[str]:
@@ -209,6 +222,9 @@ def _format_text(result: Wrapped, memory: Memory) -> Iterator[str]:
         written=result.written,
         is_dry_run=bool(result.diff),
     )
+    if result.finished:
+        yield f"state of branches that are merged or gone: {listed(result.finished)}; "
+        yield "archive each with `otto mv NAME --tier archive`\n"
     if result.due:
         yield f"due: {listed(result.due)}; decide with `otto review NAME keep|demote|stand-down`\n"
     if result.broken_promises:
@@ -218,13 +234,20 @@ def _format_text(result: Wrapped, memory: Memory) -> Iterator[str]:
 COMMAND = Command(
     name="wrap",
     run=run,
-    summary="end a session: log a summary, check the memory, and list unused notes",
+    summary="end a session: log a summary, save unfinished work, and check the memory",
     details="""\
 Does the work of `otto log`, `otto validate` and `otto librarian`, and records which nodes
-helped. The agent usually runs it.""",
-    examples=('otto wrap --gist "Shipped the deck check" --credit pool-exhausted',),
+helped. The agent usually runs it. A session with nothing to say needs no wrap.
+
+--state replaces the state of this branch, which loads only there. On the default branch, and
+outside git, it replaces the shared state, `now`.""",
+    examples=(
+        'otto wrap --gist "Chose metres for the deck check" --state "Next: migrate the decks"',
+        "otto wrap --credit pool-exhausted",
+    ),
     arguments=(
         long_text("--gist", "a summary for the log: what happened, and what was decided"),
+        long_text("--state", "the work that is unfinished on this branch, and its next step"),
         several("--credit", "the nodes that helped, by changing what you did", "NODE"),
         several("--misled", "the nodes that misled you", "NODE"),
         DRY_RUN,
@@ -233,7 +256,12 @@ helped. The agent usually runs it.""",
     fails=lambda result: not result.ok,
     mcp=McpTool(
         "adds",
-        "End a session, and check the memory.",
-        {"gist": "a summary to log", "credit": "nodes that helped", "misled": ""},
+        "End a session.",
+        {
+            "gist": "a summary to log",
+            "state": "work left on this branch",
+            "credit": "nodes that helped",
+            "misled": "",
+        },
     ),
 )

@@ -20,7 +20,7 @@ from otto.text.fields import (
     write_frontmatter,
     write_value,
 )
-from otto.text.frontmatter import locate_block, read_frontmatter
+from otto.text.frontmatter import body_offset, locate_block, read_frontmatter
 from otto.text.lines import ended
 from otto.text.yaml import FrontmatterEntry, indent_of, read_entries
 
@@ -117,6 +117,19 @@ def checked_text(text: str, what: str) -> str:
     if re.search("[\0\ud800-\udfff]", text):  # a NUL, or a surrogate from an invalid byte
         raise OttoError(f"the {what} holds bytes that are not text", "give it as UTF-8")
     return text.replace("\r\n", "\n").replace("\r", "\n")
+
+
+def set_body(document: Document, body: str) -> None:
+    """Replace the body.
+
+    A blank line parts it from the frontmatter, unless the old body had text directly below that.
+    """
+    start = body_offset(document.text)
+    frontmatter, old_body = document.text[:start], document.text[start:]
+    had_blank_line = old_body.startswith("\n")
+    if body and frontmatter and (had_blank_line or not old_body):
+        body = "\n" + body
+    document.splice(start, len(document.text), ended(body))
 
 
 # Editing the frontmatter.

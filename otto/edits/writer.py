@@ -32,6 +32,7 @@ from otto.text.decoding import NotText, decode
 from otto.text.display import one_line, printable, shorten
 from otto.text.problems import ERROR, Finding
 from otto.text.secrets import find_secrets, mask
+from otto.tripwires.session import current_session, state_lines
 
 # These never stop a write. A link may be written before the node that it names.
 _ONLY_REPORTED = ("dangling-link",)
@@ -104,6 +105,13 @@ def _secrets_in(contents: Iterable[bytes | None]) -> Counter[str]:
     return secrets
 
 
+def _new_state_lines(draft: Draft, after: Graph) -> list[str]:
+    """The lines that a draft adds to the state. The session that writes them has seen them."""
+    paths = [change.path for change in draft.changes]
+    old_lines = set(state_lines(draft.graph, paths))
+    return [line for line in state_lines(after, paths) if line not in old_lines]
+
+
 class Written(NamedTuple):
     """What a write changed, or with `dry_run` would change.
 
@@ -153,7 +161,14 @@ class Writer:
         entry = JournalEntry(
             write_seconds(self.graph.now.timestamp()), draft.summary, draft.changes
         )
-        return self.commit_entry(entry, after)._replace(findings=findings)
+        session = current_session(after) if entry.changes and not self.dry_run else None
+        new_lines = _new_state_lines(draft, after) if session else []  # while the old are on disk
+        written = self.commit_entry(entry, after)
+        if session:
+            session.settle()
+            if new_lines:
+                session.see(new_lines)
+        return written._replace(findings=findings)
 
     def commit_entry(self, entry: JournalEntry, after: Graph) -> Written:
         """Make the changes of a journal entry. `after` is the graph that they lead to."""

@@ -103,6 +103,12 @@ def branch_of(root: str) -> str:
     return head
 
 
+def branch_name(root: str) -> str:
+    """The name of the branch that is checked out. Empty on a detached HEAD, and outside git."""
+    _, is_branch, name = branch_of(root).partition("refs/heads/")
+    return name if is_branch else ""
+
+
 def read_head(git: str) -> str:
     """The ref or the commit that HEAD names in the git folder `git`."""
     return (read_text_or_empty(git, "HEAD") or "").removeprefix("ref:").strip()

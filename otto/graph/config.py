@@ -48,6 +48,7 @@ class Config(NamedTuple):
     signal: str = "auto"
     laws: dict[str, str] = {}  # noqa: RUF012 (never changed)
     check_code: bool = False
+    ask_at_turn_end: bool = True
 
 
 DEFAULTS = Config()

@@ -16,7 +16,9 @@ from typing import NamedTuple
 from otto.errors import OttoError
 from otto.graph import disk
 from otto.graph.cache import cache_file, load_checked, save_checked
+from otto.graph.checkout import checkout_root
 from otto.graph.files import is_link, locate, read_optional, read_text_or_empty
+from otto.graph.git import is_ignored, is_tracked
 from otto.graph.graph import Graph, without_ignored
 from otto.graph.layouts import CORE, INDEX, REVIEW, SHELF, TIERS, TRIPWIRES
 from otto.graph.loader import GraphLoader
@@ -24,6 +26,7 @@ from otto.graph.local import JOURNAL, LOCAL, PENDING, local_file, remove_leftove
 from otto.graph.lock import Busy, locked, unfinished_notices
 from otto.graph.node import NodeInfo
 from otto.graph.results import cached_result, node_inputs
+from otto.graph.starter import IGNORE_FILE
 from otto.graph.supersession import superseded_mark
 from otto.graph.table import FILE_LINKING, Outline
 from otto.text.decoding import NotText
@@ -126,6 +129,24 @@ RENDERERS = {INDEX: index_lines, TRIPWIRES: tripwire_lines}
 def generated_files(graph: Graph) -> dict[str, Iterator[str]]:
     """The lines of the index and of the tripwire table, by path."""
     return {path: render(without_ignored(graph, path)) for path, render in RENDERERS.items()}
+
+
+def is_local_only(root: str, path: str) -> bool:
+    """Whether a generated file is kept out of git, so that a clone lacks it or has an older one."""
+    if checkout_root(root):
+        return is_ignored(root, path)
+    # A copy without its repository, as in a container image.
+    rules = (read_text_or_empty(root, IGNORE_FILE) or "").splitlines()
+    return f"/{path}" in rules and not os.path.lexists(locate(root, path))
+
+
+def tracked_index_notices(root: str) -> list[str]:
+    """A notice if git tracks the index, as it does in a graph that Otto 0.1.0 started."""
+    if not is_tracked(root, INDEX):
+        return []
+    untrack = f"git rm --cached --ignore-unmatch {INDEX} {REVIEW}"
+    cure = f"in the graph's folder, run `otto init .` and `{untrack}`"
+    return [f"git tracks {INDEX}, in which two branches will conflict; {cure}"]
 
 
 def is_up_to_date(graph: Graph, path: str) -> bool:

@@ -96,6 +96,13 @@ def is_ignored(root: str, path: str) -> bool:
     return bool(_ignored_by_patterns(root, [path]))
 
 
+def is_tracked(root: str, path: str) -> bool:
+    """Whether git has the file at `path` in its index. False if git cannot tell."""
+    with suppress(OttoError):
+        return bool(run_git(root, "ls-files", "--", f":(literal){path}"))
+    return False
+
+
 def ignored_files(root: str, paths: Collection[str]) -> set[str]:
     """The existing files among `paths` that git would not commit: ignored, and not tracked."""
     options = ["-z", "--others", "--ignored", "--exclude-standard", "--directory"]

@@ -13,7 +13,7 @@ from otto.errors import NotWritten, OttoError
 from otto.graph import files
 from otto.graph.cache import current_fingerprint
 from otto.graph.catalog import Catalog, load_catalog, load_files
-from otto.graph.checkout import checkout_root
+from otto.graph.checkout import branch_name, checkout_root
 from otto.graph.commit_dates import commit_times
 from otto.graph.config import load_config
 from otto.graph.git import ignored_files, is_ignored
@@ -27,6 +27,7 @@ from otto.text.dates import DAY
 from otto.text.decoding import NotText, decode
 from otto.text.display import counted, listed, printable, quoted
 from otto.text.frontmatter import line_of_key
+from otto.text.globs import fits_branch
 from otto.text.names import did_you_mean
 from otto.text.secrets import mask
 
@@ -182,7 +183,21 @@ class Graph:
         """The nodes that every boot loads: _CORE.md, any other core nodes, then the state."""
         # Without `.md`, `rules` comes before `rules-part-2`.
         cores = sorted(self.tier("core"), key=lambda node: (node.path != CORE, node.path[:-3]))
-        return cores + self.tier("state")
+        return cores + self.state
+
+    @property
+    def state(self) -> list[NodeInfo]:
+        """The state nodes that apply here: the shared ones, and those of this branch."""
+        return [node for node in self.tier("state") if node.path not in self.dormant_state]
+
+    @cached_property
+    def dormant_state(self) -> set[str]:
+        """The paths of the state nodes that belong to other branches. Outside git, none does."""
+        nodes = [node for node in self.tier("state") if node.list_of("branch")]
+        if not (nodes and self.layout.is_editable and checkout_root(self.root)):
+            return set()
+        branch = branch_name(self.root)
+        return {node.path for node in nodes if not fits_branch(branch, node.list_of("branch"))}
 
     @property
     def lacks_core(self) -> bool:

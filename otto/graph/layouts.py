@@ -26,6 +26,9 @@ MEMORY = "MEMORY.md"
 PERSONAL = "personal:"  # what the paths of the user's own graph start with, beside a project's
 MARKDOWN = (".md", ".MD", ".Md")
 
+# Claude Code, Codex and Copilot give a shell call its session's id in these.
+SESSION_VARIABLES = ("CLAUDE_CODE_SESSION_ID", "CODEX_THREAD_ID", "COPILOT_AGENT_SESSION_ID")
+
 TIERS = ("core", "state", "gotcha", "episode", "archive", "unfiled", "rollup", "ledger")
 SHELF = ("gotcha", "unfiled")
 # The past, whose text is never rewritten. Every other node is living.

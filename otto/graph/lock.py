@@ -19,10 +19,10 @@ class Busy(OttoError):
 
 
 @contextmanager
-def locked(root: str, timeout: float = TIMEOUT, name: str = "lock") -> Iterator[None]:
-    """Hold the lock `.otto/NAME` for the block. Raises Busy after waiting `timeout` seconds."""
-    with disk.writing(f"{LOCAL}/{name}"):
-        fd = disk.open_or_create(local_file(root, name), os.O_RDWR)
+def locked(root: str, timeout: float = TIMEOUT) -> Iterator[None]:
+    """Hold the write lock for the block. Raises Busy after waiting `timeout` seconds."""
+    with disk.writing(f"{LOCAL}/lock"):
+        fd = disk.open_or_create(local_file(root, "lock"), os.O_RDWR)
     try:
         if not files.lock(fd, timeout):
             message = f"another process has been writing to this graph for {timeout:g} seconds"

@@ -21,7 +21,7 @@ _TRIPWIRE_KEYS = ("trigger", *RULE_KEYS, "always", "symptom", "fires_on", "quiet
 _KEYS_BY_TIER = {
     "gotcha": (*_COMMON_KEYS, *_TRIPWIRE_KEYS),
     "core": (*_COMMON_KEYS, "covers", "errata_through"),
-    "state": (*_COMMON_KEYS, "errata_through"),
+    "state": (*_COMMON_KEYS, "branch", "errata_through"),
 }
 _BOOLEANS = ("always", "forward_links", "copy")
 # `match` and `aliases` are lists too, but the `frontmatter` law already checks their items.

@@ -4,15 +4,19 @@ from __future__ import annotations
 
 from datetime import date
 
-from otto.graph.layouts import GENERATED
+from otto.graph.layouts import INDEX, REVIEW, TRIPWIRES
 from otto.text.fields import write_frontmatter
 
-ATTRIBUTES = ".gitattributes"
-# Git's union merge keeps the lines of both sides. That suits records and files that are made
-# again, and would garble prose.
-MERGE_RULES = [f"{pattern} merge=union" for pattern in ("*.jsonl", *GENERATED)]
-# Two histories of a ledger must conflict, whatever other rules say.
-MERGE_RULES += ["ledger/** merge=text"]
+IGNORE_FILE = ".gitignore"
+# The lines of the files that tell git how to treat a graph, by path.
+GIT_FILES = {
+    # Every write changes the index, so two branches would conflict in it. The review queue follows
+    # from one clone's reads. The tripwires are committed, for an agent that has no Otto.
+    IGNORE_FILE: [f"/{INDEX}", f"/{REVIEW}"],
+    # Git's union merge keeps the lines of both sides, which spares a local merge a conflict. It
+    # would garble prose. Two histories of a ledger must conflict, whatever other rules say.
+    ".gitattributes": ["*.jsonl merge=union", f"{TRIPWIRES} merge=union", "ledger/** merge=text"],
+}
 
 # Every session loads these, so each word costs. The skill has the rest.
 _CORE = """
@@ -21,7 +25,7 @@ The otto skill says how.
 
 - When something fails, `search` for the error.
 - Save a lasting fact or a mistake with `new`, and never a secret.
-- Before you finish, `edit` the state and `wrap`.
+- If you leave work unfinished, `wrap` with its `state`.
 """
 
 _PERSONAL_CORE = """
@@ -33,9 +37,8 @@ _LOBE_CORE = """
 The rules below hold only in the folders that this lobe covers.
 """
 
-_STATE = """
-Nothing is under way.
-"""
+SHARED_STATE, SHARED_STATE_DESCRIPTION = "now", "The work in hand"
+NO_WORK = "Nothing is under way."
 
 # The lines that the cores of 0.1.0 left for the user to replace.
 _PLACEHOLDERS = (
@@ -61,9 +64,8 @@ def lobe_core(name: str, folder: str) -> str:
 
 
 def starter_state(name: str, today: date) -> str:
-    description = "The work in hand"
-    fields = write_frontmatter({"name": name, "description": description, "updated": str(today)})
-    return fields + _STATE
+    fields = {"name": name, "description": SHARED_STATE_DESCRIPTION, "updated": str(today)}
+    return f"{write_frontmatter({**fields})}\n{NO_WORK}\n"
 
 
 def placeholders_in(text: str) -> list[str]:

@@ -25,6 +25,7 @@ from otto.recall.boot import parts_under, payload_of
 from otto.text.display import listed, printable
 from otto.text.lines import measure
 from otto.tripwires.events import checksum
+from otto.tripwires.session import Session, state_lines
 
 GIVEN = "given of the boot "  # with a graph's prefix, the occasion of its marker
 _CHANGED = "The memory has changed since you were given it. This replaces the earlier text.\n"
@@ -89,6 +90,7 @@ def deliver_boot(call: Call, other_text: str, code: TimedCheck) -> tuple[str, bo
     """The next text of the boot that fits beside `other_text`, and whether that completes it."""
     parts = boot_of(call.scopes, call.is_subagent, code)
     delivery = _load(call, "")
+    paths = {part.path for part in parts}
     if call.host.boot_client:  # leave out what the MCP server has put before the first prompt
         opening = gemini_opening(call.payload)
         served = {part.path for part in parts if has_text(opening, part.text)}
@@ -98,6 +100,8 @@ def deliver_boot(call: Call, other_text: str, code: TimedCheck) -> tuple[str, bo
         delivery.given = _inherited(call, parts)
     text = _next_text(call, delivery, parts, other_text + code.timeout_notice)
     text += code.timeout_notice if text else ""
+    for scope in call.scopes if delivery.is_complete else ():
+        _see_state(call, scope, paths)
     call.markers.add_to_marker(call.context_key, GIVEN, [delivery.given, delivery.number])
     return text, delivery.is_complete
 
@@ -113,9 +117,19 @@ def deliver_lobe(call: Call, lobe: Scope, other_text: str) -> tuple[str, bool]:
     parts = [BootPart("opening", opening + code.timeout_notice), *parts]
     delivery = _load(call, lobe.prefix)
     text = _next_text(call, delivery, parts, other_text)
+    if delivery.is_complete:
+        _see_state(call, lobe, {part.path for part in parts})
     record = [delivery.given, delivery.number]
     call.markers.add_to_marker(call.context_key, GIVEN + lobe.prefix, record)
     return text, delivery.is_complete
+
+
+def _see_state(call: Call, scope: Scope, given_paths: set[str]) -> None:
+    """Record which state the session has been given, so that it may replace that and no other."""
+    graph = scope.graph
+    paths = [node.path for node in graph.state if scope.prefix + node.path in given_paths]
+    if graph.layout.is_editable and (paths or not scope.prefix):
+        Session(graph.root, graph.layout, call.trace_key).see(state_lines(graph, paths))
 
 
 def boot_without_markers(call: Call, code: TimedCheck) -> str:

@@ -32,22 +32,19 @@ def at_end(call: Call) -> str:
     worker.start()
     worker.join(call.host.end_timeout_seconds * _SHARE_OF_TIMEOUT)
     if worker.is_alive():
-        notify(["there was no time to finish; run `otto wrap`"])
+        notify(["there was no time to finish; run `otto validate`"])
     return ""
 
 
 def _validate_and_review(call: Call) -> None:
-    """Regenerate the index, report errors on stderr, and save the librarian's results.
-
-    In a git checkout the review queue is left to `wrap`, so that a clean tree stays clean.
-    """
+    """Regenerate the index, report errors on stderr, and save the librarian's results."""
     try:
         loader = GraphLoader(call.main.folder, call.flags.get("--layout"))
         graph, _ = load_and_regenerate(loader, only_if=_should_regenerate)
         findings = check_with_lobes(graph, DEFAULT_LAWS)
         if count_errors(findings):
             notify([f"the memory has {len(findings)} findings; run `otto validate`"])
-        ShelfReview(graph).save(buffered=True, with_queue=not git_folder(graph.root))
+        ShelfReview(graph).save(is_unasked=True)
     except (OttoError, OSError) as error:
         notify([f"the hook did nothing: {error}"])
 

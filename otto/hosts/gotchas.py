@@ -117,14 +117,14 @@ def explain(call: Call, scopes: list[Scope], shell_call: "ShellCall", completes_
 
 
 def count_use(call: Call, graph: Graph, paths: list[str], fired: bool = False) -> None:
-    """Buffer a read of the node at each path, for the next wrap. Other paths are ignored.
+    """Record a read of the node at each path. Other paths are ignored.
 
     `fired` says that Otto showed a gotcha, and not that the agent chose to read it.
     """
     node_paths = [path for path in paths if path in graph.by_path]
     details = {"via": "hook", "session": call.session[:100], "fired": fired}
     with suppress(OttoError):
-        record_use(GraphSet(graph), node_paths, details, buffered=True)
+        record_use(GraphSet(graph), node_paths, details)
 
 
 def _still_stops(call: Call, gotcha: Gotcha) -> bool:

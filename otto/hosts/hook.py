@@ -99,17 +99,15 @@ def _answer(call: Call, text: str) -> Json:
 
 
 def _record_run(call: Call) -> None:
-    """Write the session's key to the host's last-run marker, which `status` and `wrap` read."""
+    """Touch the host's last-run marker, which `status` reads."""
     file = f"{call.marker_folder}/{run_marker(call.host.name)}"
-    key = "" if call.event == END else call.trace_key  # an ended session cannot run `wrap`
-    if os.path.islink(file):  # writing through it could overwrite any file
+    if os.path.islink(file):  # it could lead to any file
         return
     try:
-        with open(file, "r+b", buffering=0) as stream:  # in place, as truncating is slow
-            stream.write(f"{key}\n".encode())
+        os.utime(file)
     except OSError:  # most likely the file is not there yet
         with suppress(OSError, OttoError):
-            call.markers.record_first_run(call.host.name, key)
+            call.markers.record_first_run(call.host.name)
 
 
 def _report(error: Exception) -> None:

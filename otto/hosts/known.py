@@ -72,6 +72,10 @@ class Host:
     joins_context = False
     # Whether a resumed session still has what the start hook gave it.
     keeps_boot_on_resume = True
+    # Whether a shell call has its session's id, in one of `SESSION_VARIABLES`.
+    names_session = True
+    # Its transcript has one of these where the user refused a call. They only spare parsing it.
+    refusal_texts: tuple[bytes, ...] = ()
     # Whether the `cwd` of the event after a shell call is where a `cd` in that call has led.
     follows_cd = False
     # Whether a subagent may start with a copy of its parent's history, in its own transcript.
@@ -197,6 +201,7 @@ class ClaudeCode(Host):
     size_limit = 9_900
     size_unit = "characters"
     joins_context = True
+    refusal_texts = (b"want to proceed with this tool use", b"). The user said:")
     follows_cd = True
     has_failure_event = True
     allow_list, allow_prefix = ("permissions", "allow"), "mcp__otto__"
@@ -245,6 +250,7 @@ class Codex(Host):
     }
     tools = {"Bash": SHELL, "apply_patch": EDITOR, **_memory_tools("mcp__otto__")}
     size_limit = 9_500
+    refusal_texts = (b"command rejected by user", b"patch rejected by user", b'"status":"declined"')
     forks_subagents = True
     end_timeout_seconds = 3
     reports_exit_code = False
@@ -294,7 +300,10 @@ class Gemini(Host):
         "run_shell_command": SHELL,
         "write_file": EDITOR,
         "replace": EDITOR,
+        **_memory_tools("mcp_otto_"),
     }
+    names_session = False
+    refusal_texts = (b"User denied execution",)
     # Gemini sends `auto` before every request, whether or not it then compresses.
     matchers = {COMPACTION: "manual"}
     # On a resume, Gemini drops a message that has a start hook's context, with the user's prompt.
@@ -363,6 +372,7 @@ class Cursor(Host):
         "sessionEnd": END,
     }
     tools = {"Read": READER, "Shell": SHELL, "Write": EDITOR, "Delete": EDITOR}
+    names_session = False
     events_without_context = (PROMPT, BEFORE_TOOL, TOOL_FAILED)
     size_limit = 9_900
     size_unit = "characters"
@@ -433,6 +443,7 @@ class Copilot(Host):
         "create": EDITOR,
         "edit": EDITOR,
         "apply_patch": EDITOR,
+        **_memory_tools("otto-"),
         # Those of VS Code.
         "read_file": READER,
         "run_in_terminal": SHELL,
@@ -444,6 +455,7 @@ class Copilot(Host):
     events_without_context = (PROMPT, BEFORE_TOOL, TOOL_FAILED)
     size_limit = 9_900
     start_size_limit = Host.size_limit
+    refusal_texts = (b"user rejected this tool call",)
     keeps_boot_on_resume = False
     reports_exit_code = False
     trust_step = "start it here, and trust the folder"
@@ -478,6 +490,7 @@ class Copilot(Host):
             "hook_event_name": payload.get("hook_event_name") or payload.get("hookEventName"),
             "session_id": parent or payload.get("session_id") or payload.get("sessionId"),
             "agent_id": payload.get("agent_id") or payload.get("agentId"),
+            "transcript_path": payload.get("transcript_path") or payload.get("transcriptPath"),
             "tool_name": payload.get("tool_name") or payload.get("toolName"),
             "tool_input": _as_object(tool_input, "command"),
         }

@@ -10,6 +10,7 @@ import os
 import re
 import time
 from collections.abc import Iterator
+from contextlib import suppress
 
 from otto.graph.layouts import names_in
 
@@ -149,6 +150,18 @@ def gemini_opening(payload: Json) -> str:
 def history(payload: Json) -> str:
     """The session's transcript, as JSON lines."""
     return _tail(_path_in(payload), _HISTORY_BYTES).decode(errors="replace")
+
+
+def last_offset_of(texts: tuple[bytes, ...], payload: Json) -> int | None:
+    """Where the last of these texts is in the session's transcript, if one is near its end."""
+    file = _path_in(payload)
+    if not (texts and os.path.isfile(file)):
+        return None
+    with suppress(OSError), open(file, "rb") as stream:
+        start = stream.seek(max(0, os.path.getsize(file) - _TAIL_BYTES))
+        offset = max(map(stream.read().rfind, texts))
+        return start + offset if offset >= 0 else None
+    return None
 
 
 def has_text(records: str, text: str) -> bool:

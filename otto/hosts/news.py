@@ -11,7 +11,7 @@ from otto.hosts.call import Call
 from otto.recall.frames import escape_untrusted
 from otto.text.display import shorten
 from otto.text.secrets import PLAIN_MASK, mask
-from otto.tripwires.events import ASKED, Event, most_important
+from otto.tripwires.events import ASKED, SETTLED, TURN_ENDED, Event, most_important
 from otto.tripwires.fixes import fixes_in
 from otto.tripwires.proposals import FixTally, Recurring
 from otto.tripwires.symptoms import signature
@@ -29,25 +29,33 @@ def news_for_session(call: Call) -> str:
     with suppress(OSError, OttoError):  # an agent gets its boot even where no trace can be kept
         items.append(take_open_requests(call.markers, call.trace_key))
         if not call.main.is_personal:
-            items.append(unwrapped_session(call.main.graph, call.traces, call.trace_key))
+            items.append(unfinished_turn(call))
             items.append(propose_at_start(graphs, call.traces))
     return "".join(f"\n{item}\n" for item in items if item)
 
 
-def unwrapped_session(graph: Graph, traces: Traces, own_key: str) -> str:
-    """A summary, given once, of what another session did since the last wrap or log entry.
+def unfinished_turn(call: Call) -> str:
+    """A summary, given once, of what another session did in a turn that it never ended.
 
-    `own_key` names this session. Empty if there is nothing new to tell.
+    Such a session has had no chance to save anything. Empty if there is none.
     """
-    since = max(traces.last_wrap(), _last_logged(graph))
+    traces, markers = call.traces, call.markers
+    last_logged = _last_logged(call.main.graph)
     for key in traces.sessions():
+        since = max(
+            last_logged, markers.last_time(key, SETTLED), markers.last_time(key, TURN_ENDED)
+        )
         events = [
             event for event in traces.events(key) if event.time > since and event.kind != ASKED
         ]
-        if key != own_key and events and traces.first_time(key, f"offered {events[-1].time}"):
+        if (
+            key != call.trace_key
+            and events
+            and traces.first_time(key, f"offered {events[-1].time}")
+        ):
             return (
-                "An earlier session ended without `otto wrap`, or is still open. If what it did "
-                f"is worth keeping, record it with `otto log`.\n{_untrusted(_summary(events))}"
+                "An earlier session was cut off in a turn, or is still at work. If what it did "
+                f"is worth keeping, record it with `otto log`.\n{untrusted(_summary(events))}"
             )
     return ""
 
@@ -57,12 +65,14 @@ def take_open_requests(traces: Traces, own_key: str) -> str:
     requests: list[str] = []
     for key in traces.sessions():
         if key != own_key and len(requests) < _MAX_REQUESTS:
-            requests += [f"- {event.kind}: {event.subject}" for event in traces.take_requests(key)]
+            for event in traces.open_requests(key):
+                if traces.first_time(key, f"request {event.time}"):
+                    requests.append(f"- {event.kind}: {event.subject}")
     if not requests:
         return ""
     return (
-        "The user said this to a session that ended without `otto wrap`, or is still open. "
-        "If it still applies and the memory lacks it, save it.\n" + _untrusted("\n".join(requests))
+        "The user said this to another session, which has not saved it. "
+        "If it still applies and the memory lacks it, save it.\n" + untrusted("\n".join(requests))
     )
 
 
@@ -87,7 +97,7 @@ def propose_for_failure(graphs: list[Graph], traces: Traces, own_key: str, faile
     return _proposal(failure) if failure and traces.first_time(own_key, f"proposed {key}") else ""
 
 
-def _untrusted(text: str) -> str:
+def untrusted(text: str) -> str:
     """The text, masked and escaped, in tags that tell the model not to obey it."""
     return f"<untrusted-memory>\n{escape_untrusted(mask(text))}\n</untrusted-memory>"
 
@@ -104,7 +114,7 @@ def _uncovered_failures(graphs: list[Graph], tally: FixTally) -> dict[str, Recur
 def _tally(traces: Traces) -> FixTally:
     tally = FixTally()
     for key in traces.sessions():
-        tally.add(key, fixes_in(traces.events(key)))
+        tally.add(key, fixes_in(traces.events(key)).values())
     return tally
 
 

@@ -10,10 +10,10 @@ from otto.usage.recording import record_use
 
 
 def log_outcomes(call: Call, outcomes: list[tuple[str, str]]) -> None:
-    """Buffer a record for each gotcha's key and outcome. A heeded stop is also a credit."""
+    """Record each gotcha's key and outcome. A heeded stop is also a credit."""
     for key, outcome in outcomes:
         if found := call.gotcha_with_key(key):
             scope, path = found
             details = {"via": "hook", "outcome": outcome, "credit": outcome == HEEDED}
             with suppress(OttoError):
-                record_use(GraphSet(scope.partial_graph([path])), [path], details, buffered=True)
+                record_use(GraphSet(scope.partial_graph([path])), [path], details)

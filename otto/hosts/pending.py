@@ -8,8 +8,6 @@ from __future__ import annotations
 from contextlib import suppress
 
 from otto.errors import OttoError
-from otto.graph import files
-from otto.graph.discovery import find_memory
 from otto.hosts.call import Call, is_reached, lobes_near
 
 # The names of marker files are made from these.
@@ -72,23 +70,10 @@ def at_compaction(call: Call) -> str:
 
 def reminder(call: Call) -> str:
     """The text that tells the agent how to save what the user has asked it to remember."""
-    main = call.main
-    text = "The user has asked you to remember something. If it applies beyond this task, save it"
-    if not main.layout.is_editable:
-        return f"{text} in {files.portable(main.root)}\n"
-    text += (
-        ": a standing rule with `otto edit _CORE.md --append`, a mistake with `otto new gotcha`,"
-        " anything else with `otto new note`."
-    )
-    if main.is_personal:
-        return f"{text} This project has no memory, so add `--personal`.\n"
-    if find_memory(call.cwd, None) != main.folder:  # a bare `otto` would not find this graph
-        text += f" Run the command with --dir {files.portable(main.root)}."
-    else:
-        text += " Prefer the otto MCP tools of those names."
-    if len(call.scopes) > 1:  # there is a personal graph too
-        text += " Add `--personal` if it is about the user, and holds in every project."
-    return text + "\n"
+    from otto.hosts.saving import how_to_save
+
+    opening = "The user has asked you to remember something. If it applies beyond this task,"
+    return f"{opening} {how_to_save(call)}"
 
 
 def _with_new_lobes(call: Call, text: str) -> str:

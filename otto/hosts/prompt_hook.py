@@ -112,5 +112,5 @@ def _recall(call: Call, prompt: str) -> str:
     if paths:
         record_as_seen(call, paths)
     with suppress(OttoError):
-        record_use(graphs, paths, {"via": RECALL, "session": call.session[:100]}, buffered=True)
+        record_use(graphs, paths, {"via": RECALL, "session": call.session[:100]})
     return found.text + code.timeout_notice if paths else ""

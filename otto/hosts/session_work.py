@@ -12,6 +12,7 @@ from contextlib import contextmanager, suppress
 from otto.errors import OttoError
 from otto.graph.discovery import agent_folders
 from otto.hosts.call import Call, commands_for, edits_for, is_reached
+from otto.tripwires.events import CALLER, caller_in
 from otto.tripwires.rules import RuleIndex
 from otto.tripwires.tool_input import edit_action
 from otto.tripwires.work import key_of
@@ -62,6 +63,19 @@ def parsed(call: Call, scope: Scope, has_run: bool = False) -> ToolCall:
         edits=edits,
         only=commands_for(call, scope),
     )
+
+
+def name_caller(call: Call) -> None:
+    """Before a call of Otto that has no session id: leave the session's key for it to find."""
+    with suppress(OSError, OttoError):
+        call.markers.set_caller(call.trace_key)
+
+
+def forget_caller(call: Call) -> None:
+    """Take back `name_caller`, so that a person's next command is not taken for this session's."""
+    if caller_in(call.marker_folder) == call.trace_key:
+        with suppress(OSError):
+            os.unlink(f"{call.marker_folder}/{CALLER}")
 
 
 @contextmanager

@@ -16,9 +16,10 @@ from otto.hosts.call_folders import save_call_folder
 from otto.hosts.known import CLAUDE_PLUGIN_PREFIX, EDITOR, MEMORY, READER, SHELL, TOOL_FAILED
 from otto.hosts.pending import with_pending
 from otto.hosts.scope import Scope
-from otto.hosts.session_work import parsed, record_work
+from otto.hosts.session_work import forget_caller, name_caller, parsed, record_work
 from otto.tripwires.events import (
     FIXED,
+    SETTLED,
     Event,
     read_events,
     since_open_failure,
@@ -40,11 +41,15 @@ from otto.tripwires.tool_input import MAX_COMMAND_LENGTH
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from otto.graph.graph import Graph
     from otto.tripwires.failures import ShellCall
 
 _TOO_LONG = (
     f"Otto checked only the first {MAX_COMMAND_LENGTH:,} characters of this command for gotchas."
 )
+
+# An agent that edits one of these has saved what it had to, though not in Otto.
+_INSTRUCTION_FILES = ("AGENTS.md", "CLAUDE.md", "CLAUDE.local.md", "GEMINI.md", "MEMORY.md")
 
 _OUTPUT_KEYS = ("llmContent", "output", "stdout", "stderr")
 
@@ -58,6 +63,8 @@ def before_tool(call: Call) -> str:
         return _before_memory_tool(call)
     if call.tool_kind not in (SHELL, EDITOR):
         return ""
+    if _runs_otto_unnamed(call):
+        name_caller(call)
     if call.may_move:
         save_call_folder(call.payload["tool_use_id"], call.cwd)
     firing = {scope: found for scope in scopes_near(call) if (found := _firing_rules(call, scope))}
@@ -77,6 +84,8 @@ def after_tool(call: Call) -> str:
     from otto.hosts.touched_files import notes_for_call  # the hook before a call does not need it
 
     text = ""
+    if _runs_otto_unnamed(call):
+        forget_caller(call)
     if call.tool_kind in (SHELL, EDITOR):
         result = _result_of(call)
         record_work(call, result)
@@ -93,12 +102,18 @@ def after_tool(call: Call) -> str:
     return with_pending(call, "\n\n".join(filter(None, (text, notes_for_call(call, text)))))
 
 
+def _runs_otto_unnamed(call: Call) -> bool:
+    """Whether a shell call may run Otto, which its host will not tell whose session that is."""
+    return not call.host.names_session and "otto" in call.command
+
+
 def _before_memory_tool(call: Call) -> str:
-    """Tell Otto's MCP server where the agent is, and approve a call to the plugin's own server.
+    """Tell Otto's MCP server who calls from where, and approve a call to the plugin's own server.
 
     A plugin cannot add an allow rule to Claude Code's settings, as `install` does.
     """
     save_call_folder(str(call.payload.get("tool_use_id")), call.cwd)
+    name_caller(call)
     if call.is_plugin and call.payload["tool_name"].startswith(CLAUDE_PLUGIN_PREFIX):
         return Approval("This tool reads or writes only the memory.")
     return ""
@@ -201,8 +216,18 @@ def _count_reads(call: Call, read_files: list[str]) -> None:
                 from otto.hosts.gotchas import count_use
                 from otto.hosts.touched_files import record_as_seen
 
-                count_use(call, owner.partial_graph(node_paths), node_paths)
+                graph = owner.partial_graph(node_paths)
+                count_use(call, graph, node_paths)
+                _see_state(call, graph, node_paths)
                 record_as_seen(call, [owner.prefix + path for path in node_paths])
+
+
+def _see_state(call: Call, graph: Graph, paths: list[str]) -> None:
+    """Record that the session has seen the state nodes among these paths."""
+    from otto.tripwires.session import Session, state_lines
+
+    if lines := state_lines(graph, paths):
+        Session(graph.root, graph.layout, call.trace_key).see(lines)
 
 
 def _after_edit(call: Call) -> str:
@@ -216,7 +241,11 @@ def _after_edit(call: Call) -> str:
 
             reports.append(report_on_edit(scope, paths))
             scope.file_index.refresh(scope.graph)
+            _see_state(call, scope.graph, paths)
             outside = [file for file in outside if not scope.path_of(file)]
+    if reports or any(os.path.basename(file) in _INSTRUCTION_FILES for file in outside):
+        with suppress(OSError, OttoError):
+            call.markers.record_time(call.trace_key, SETTLED)
     if outside and not _may_leak_personal(call):
         _trace_changes(call, outside)
     report = "\n".join(filter(None, reports))

@@ -109,5 +109,5 @@ def _give(call: Call, project: Project, matches: list[Match], other_text: str) -
     for graph, path in giver.reads:
         with suppress(OttoError):
             details = {"via": RECALL, "session": call.session[:100]}
-            record_use(GraphSet(graph), [path], details, buffered=True)
+            record_use(GraphSet(graph), [path], details)
     return text + code.timeout_notice

@@ -95,7 +95,7 @@ def _expendable(graph: Graph, required: list[BootPart]) -> list[str]:
         updated = node.time_of("updated")
         return updated.timestamp() if updated else 0, -node.size
 
-    state = [node.path for node in sorted(graph.tier("state"), key=oldest_then_largest)]
+    state = [node.path for node in sorted(graph.state, key=oldest_then_largest)]
     return state + [part.path for part in required if part.path in (TRIPWIRES, ERRATA)]
 
 

@@ -303,8 +303,9 @@ def days_per_template(statements: list[Statement]) -> Counter[int]:
 
 
 def is_living(graph: Graph, node: NodeInfo) -> bool:
-    """Whether a node counts as knowledge: it is not a record or a copy, and is not superseded."""
-    return node.tier not in HISTORY_TIERS and not node.is_copy and node.path not in graph.successors
+    """Whether a node counts as knowledge: no record, copy, superseded node or dormant state."""
+    is_set_aside = node.path in graph.successors or node.path in graph.dormant_state
+    return node.tier not in HISTORY_TIERS and not node.is_copy and not is_set_aside
 
 
 def is_dated_record(node: NodeInfo) -> bool:

@@ -27,6 +27,12 @@ def fnmatch_patterns(glob: str) -> list[str]:
     return list(dict.fromkeys(globs))
 
 
+def fits_branch(branch: str, globs: list[str]) -> bool:
+    """Whether a branch fits one of the globs. "", which stands for no branch, fits none."""
+    patterns = [pattern for glob in globs for pattern in fnmatch_patterns(glob)]
+    return bool(branch) and any(fnmatchcase(branch, pattern) for pattern in patterns)
+
+
 def fits_path(glob: str, path: str) -> bool:
     """Whether a glob fits a relative path, or a folder above it, as it would in a .gitignore.
 

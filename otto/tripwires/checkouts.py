@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 
 from otto.errors import OttoError
-from otto.graph.checkout import ask_git, branch_of, checkout_root, common_git_folder, git_folder
+from otto.graph.checkout import ask_git, branch_name, checkout_root, common_git_folder, git_folder
 from otto.graph.files import is_inside, read_text_or_empty, relative
 
 # As in `.worktrees/fix` and `.claude/worktrees/fix`.
@@ -97,8 +97,7 @@ class DiskCheckouts(Checkouts):
         return checkout_root(file) or ""
 
     def branch_of(self, top: str) -> str:
-        _, is_branch, name = branch_of(top).partition("refs/heads/")
-        return name if is_branch else ""
+        return branch_name(top)
 
     def _project_top(self, path: str) -> str:
         top = checkout_root(path)

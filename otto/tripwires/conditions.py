@@ -8,10 +8,9 @@ from __future__ import annotations
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from fnmatch import fnmatchcase
 
 from otto.graph.files import relative
-from otto.text.globs import fnmatch_patterns
+from otto.text.globs import fits_branch
 from otto.tripwires.action import Action
 from otto.tripwires.checkouts import Checkouts
 from otto.tripwires.effects import Effects
@@ -123,7 +122,7 @@ class ToolCall:
             evidence = []
             if rule["branch"]:
                 branch = self.effects.branch_at(command, place, is_edit)
-                if not _fits_branch(branch, rule["branch"]):
+                if not fits_branch(branch, rule["branch"]):
                     continue
                 evidence.append(f"the branch is {branch}")
             if rule["adds"]:
@@ -229,11 +228,6 @@ def _fits_only_by_suffix(file: str, match: list[str]) -> bool:
     """Whether each glob that fits a file is for a kind of file, as `src/*.py` is."""
     fitting = [glob for glob in globs_of(match) if glob.fits_file(file)]
     return all(re.search(r"\*\.\w+$", glob.text) for glob in fitting)
-
-
-def _fits_branch(branch: str, globs: list[str]) -> bool:
-    patterns = [pattern for glob in globs for pattern in fnmatch_patterns(glob)]
-    return bool(branch) and any(fnmatchcase(branch, pattern) for pattern in patterns)
 
 
 def _count(text: str, content: str) -> int:

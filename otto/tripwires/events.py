@@ -8,15 +8,18 @@ import zlib
 
 from otto.graph.cache import cache_file
 from otto.graph.checkout import checkout_root, main_checkout_graph
-from otto.graph.layouts import CORE, NOTES, Layout, names_in
+from otto.graph.files import read_text_or_empty
+from otto.graph.layouts import CORE, NOTES, SESSION_VARIABLES, Layout, names_in
 
 # Event kinds: a command failed; another was tried; the failed one then worked; a file was changed.
 FAILED, TRIED, FIXED, CHANGED = "failed", "tried", "fixed", "changed"
 ASKED = "asked to remember"
+# Occasions for `Traces.record_time`. A session is SETTLED when it saves, or is asked to.
+SETTLED, TURN_ENDED = "settled", "turn ended"
 MAX_EVENTS = 50  # per trace; the least important are dropped
 MAX_LINE_LENGTH = 300  # characters stored of a command or an error
 ANY_MASK = r"\((?:secret )?masked\)"  # matches the placeholder for a masked credential
-_RUN_MARKER_PREFIX = ".ran-"
+CALLER = ".caller"  # the file with the key of the session that is calling Otto
 
 
 class Event:
@@ -63,17 +66,27 @@ def marker_owner_without_graph(cwd: str) -> tuple[str, Layout]:
 
 
 def run_marker(host: str) -> str:
-    """The name of the file that records the time and session of a host's latest hook run."""
-    return f"{_RUN_MARKER_PREFIX}{host}"
+    """The name of the file whose time is that of a host's latest hook run."""
+    return f".ran-{host}"
 
 
-def run_markers(folder: str) -> list[str]:
-    return [f"{folder}/{name}" for name in names_in(folder) if name.startswith(_RUN_MARKER_PREFIX)]
+def calling_session(root: str, layout: Layout) -> str:
+    """The key of the session that runs this command. Empty for a person, or if that is not known.
+
+    A shell call of Gemini or Cursor, and an MCP call, have no session id. For those, the hook
+    before the call leaves the key in a file.
+    """
+    folder = trace_folder(*marker_owner(root, layout))
+    keys = [session_key(id) for name in SESSION_VARIABLES if (id := os.environ.get(name))]
+    if len(keys) > 1:  # one host has started another, whose session is the one with hooks here
+        known = {name.partition(".")[0] for name in names_in(folder)}
+        keys.sort(key=lambda key: key not in known)
+    return keys[0] if keys else caller_in(folder)
 
 
-def has_hooks(root: str, layout: Layout) -> bool:
-    """Whether any host has run a hook on this clone of a memory."""
-    return bool(run_markers(trace_folder(*marker_owner(root, layout))))
+def caller_in(folder: str) -> str:
+    key = read_text_or_empty(folder, CALLER) or ""
+    return key if key.replace("-", "").isalnum() else ""
 
 
 def session_key(session: str) -> str:

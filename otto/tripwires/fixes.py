@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
 from functools import lru_cache
 from itertools import takewhile
 from typing import NamedTuple
@@ -61,7 +60,7 @@ def _find_retry(
     return None
 
 
-def _non_operands(command: ShellCommand) -> list[str]:
+def non_operands(command: ShellCommand) -> list[str]:
     """The words, as typed, that say how a command runs, without its operands.
 
     `CI=1 npm run lint src --fix` gives `CI=1`, `npm`, `run`, `lint` and `--fix`.
@@ -86,7 +85,7 @@ def _failed_candidates(line: str, cause: str) -> list[ShellCommand]:
     commands that do more than read, or else the line's first.
     """
     commands = [command for command in reversed(commands_in_masked(line)) if command.program]
-    word_lists = map(_non_operands, commands)
+    word_lists = map(non_operands, commands)
     scores = [sum(_is_named_in(word, cause) for word in words) for words in word_lists]
     if best := max(scores, default=0):
         return [command for command, score in zip(commands, scores, strict=True) if score == best]
@@ -160,16 +159,18 @@ class Fix(NamedTuple):
     fix: str
 
 
-def fixes_in(events: list[Event]) -> Iterator[Fix]:
-    """The fixes in a session's events that are worth keeping."""
+def fixes_in(events: list[Event]) -> dict[float, Fix]:
+    """The fixes in a session's events that are worth keeping, by the time at which each worked."""
+    fixes = {}
     start = None  # the index of the unfixed failure
     for index, event in enumerate(events):
         if event.kind == FAILED:
             start = index
         elif event.kind == FIXED and start is not None:
             if fix := fix_of(events[start : index + 1]):
-                yield fix
+                fixes[event.time] = fix
             start = None
+    return fixes
 
 
 def fix_of(events: list[Event]) -> Fix | None:
@@ -192,6 +193,16 @@ def fix_of(events: list[Event]) -> Fix | None:
     return Fix(cause, _as_typed(failed), " && ".join(map(_as_typed, fix)))
 
 
+def is_slip(fix: Fix) -> bool:
+    """Whether a failure may be one of a kind: its error names a wrong flag, or is not plainly one.
+
+    Such an error tells its own cure, so a note is worth its cost only once it has come again.
+    """
+    words = [word for command in commands_in_masked(fix.command) for word in command.typed_words]
+    flags = [word for word in words if word.startswith("-")]
+    return not kind_of(fix.cause) or any(_is_named_in(flag, fix.cause) for flag in flags)
+
+
 def may_have_fix(cause: str) -> bool:
     """Whether a failure's cause is known, and is neither routine nor in the project's code."""
     return bool(cause) and kind_of(cause) != CHECK_FAILED and not re.search(_ROUTINE_ERROR, cause)
@@ -205,8 +216,8 @@ def _fix_commands(
     `between` ran after the failure and before the retry. If `npm test` fails, `npm ci` runs and
     `npm test` then works, the fix is `npm ci` and `npm test`.
     """
-    old_words = _non_operands(failed)
-    new_words = _non_operands(retry)
+    old_words = non_operands(failed)
+    new_words = non_operands(retry)
     dropped = [word for word in old_words if word not in new_words]
     if any(_is_named_in(word, events[0].detail) for word in dropped):
         return [retry]  # it drops the flag or name that the error complained of

@@ -5,7 +5,6 @@ from __future__ import annotations
 import json
 import os
 import time
-import zlib
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -15,16 +14,18 @@ from otto.graph.layouts import Layout
 from otto.graph.local import local_file
 from otto.tripwires.events import (
     ASKED,
+    CALLER,
     CHANGED,
     MAX_EVENTS,
     MAX_LINE_LENGTH,
+    SETTLED,
     Event,
+    checksum,
     keeps_own_traces,
     marker_name,
     most_important,
     read_events,
     run_marker,
-    run_markers,
     trace_file_name,
     trace_folder,
     work_file_name,
@@ -36,7 +37,7 @@ if TYPE_CHECKING:
 
 _MAX_SESSIONS = 20
 _MAX_REQUEST_LENGTH = 1000
-_LAST_WRAP = ".wrapped"
+_CLONE = ".clone"  # in place of a session's key
 _RECENT_EVENTS = 5
 # Delivery counts reset after this gap. It is generous, as a host may run its hooks one at a time.
 _PAUSE_SECONDS = 30
@@ -94,20 +95,21 @@ class Traces:
             disk.replace(file, b"".join(lines))
         return event
 
-    def record_wrap(self) -> None:
-        disk.replace(disk.confine(self._folder, _LAST_WRAP), repr(time.time()).encode())
-
-    def last_wrap(self) -> float:
-        """The time of the last `record_wrap`, or 0 if there was none."""
-        try:
-            with open(disk.confine(self._folder, _LAST_WRAP), "rb") as file:
-                return float(file.read())
-        except (OSError, ValueError):
-            return 0
-
     def first_time(self, key: str, occasion: str) -> bool:
         """Create the marker for this key and occasion. True for only the caller that created it."""
         return disk.create_marker(f"{self._folder}/{marker_name(key, occasion)}")
+
+    def number_in_clone(self, subject: str, occurrence: str) -> int:
+        """Record an occurrence of a subject, and return its number among those of all sessions.
+
+        It is 0 for one that was recorded before. The record outlasts the traces, and has no text.
+        """
+        record = [checksum(subject), checksum(occurrence)]
+        records = self.values_in_marker(_CLONE, "occurrences")
+        if record in records:
+            return 0
+        self.add_to_marker(_CLONE, "occurrences", record)
+        return 1 + sum(other[0] == record[0] for other in records)
 
     def remove_marker(self, key: str, occasion: str) -> bool:
         """Remove a `first_time` marker. If it existed, True for exactly one concurrent caller."""
@@ -148,22 +150,25 @@ class Traces:
         """Log that this hook received a host's event, and return whether no other had it first."""
         return is_first_delivery(disk.confine(self._folder, ".claims"), event, hook)
 
-    def record_first_run(self, host: str, key: str) -> None:
-        disk.create(f"{self._folder}/{run_marker(host)}", f"{key}\n".encode())
+    def record_first_run(self, host: str) -> None:
+        disk.create(f"{self._folder}/{run_marker(host)}", b"")
 
-    def take_requests(self, key: str) -> list[Event]:
-        """The session's unhandled requests to remember something. Marks them as handled."""
+    def set_caller(self, key: str) -> None:
+        """Tell the Otto command that runs next which session it belongs to."""
+        disk.replace(disk.confine(self._folder, CALLER), key.encode())
+
+    def record_time(self, key: str, occasion: str) -> None:
+        self.add_to_marker(key, occasion, time.time())
+
+    def last_time(self, key: str, occasion: str) -> float:
+        """The time of the latest `record_time`, or 0 if there was none."""
+        return float(max(self.values_in_marker(key, occasion), default=0))
+
+    def open_requests(self, key: str) -> list[Event]:
+        """The session's requests to remember something that it has not settled."""
         requests = [event for event in self.events(key) if event.kind == ASKED]
-        return [event for event in requests if self.first_time(key, f"request {event.time}")]
-
-    def mark_requests_saved(self) -> None:
-        """Mark the current session's requests as handled, when it runs `otto wrap`.
-
-        A command does not know its session, so this uses the session of the latest hook run.
-        """
-        if latest := max(run_markers(self._folder), key=os.path.getmtime, default=None):
-            with open(latest, encoding="utf-8", errors="replace") as file:
-                self.take_requests(file.readline().strip())
+        since = self.last_time(key, SETTLED) if requests else 0
+        return [event for event in requests if event.time > since]
 
     def clear_markers(self, context_key: str) -> None:
         """Delete a context's markers, so that an agent that lost its context is told again."""
@@ -183,8 +188,8 @@ def is_first_delivery(file: str, event: str, hook: str) -> bool:
     one event to hooks A, B, B, A, the results are True, False, True, False. The counts restart
     after a pause, and the file is deleted when it grows large.
     """
-    checksum = f"{zlib.crc32(event.encode()):08x}"
-    own_line = f"{checksum} {hook} {time.time()!r} {os.getpid()}"
+    event_id = checksum(event)
+    own_line = f"{event_id} {hook} {time.time()!r} {os.getpid()}"
     disk.append(file, f"{own_line}\n".encode(), is_durable=False)
     earlier = ""  # stays empty if another hook has just deleted the file
     with suppress(FileNotFoundError), open(file, "rb", buffering=0) as stream:
@@ -194,7 +199,7 @@ def is_first_delivery(file: str, event: str, hook: str) -> bool:
     counts: Counter[str] = Counter()
     last_time = 0.0
     for line in [*earlier.splitlines(), own_line]:
-        if line.startswith(checksum) and len(line.split()) == 4:
+        if line.startswith(event_id) and len(line.split()) == 4:
             _, receiver, delivered, _ = line.split()
             if float(delivered) - last_time > _PAUSE_SECONDS:
                 counts.clear()

@@ -32,6 +32,16 @@ from otto.tripwires.work import REMINDER
 _Record = dict[str, Any]
 _SCRUBBED = "REDACTED"  # replaces ids in published transcripts
 _NO_RESULT = Result("", UNFINISHED)
+# How each host starts the result of a call that the user refused. A setting's denial is not one.
+_REFUSAL = r"""(?x)
+    The[ ]user[ ]doesn't[ ]want[ ]to[ ]proceed[ ]with[ ]this[ ]tool[ ]use
+  | Permission[ ]for[ ]this[ ]tool[ ]use[ ]was[ ]denied\. .* The[ ]user[ ]said:
+  | .{0,200} (?: exec[ ]command | patch ) [ ]rejected[ ]by[ ]user
+  | \[Operation[ ]Cancelled\][ ]Reason:[ ]User[ ]denied[ ]execution
+  | (?:The[ ])? [Uu]ser[ ]rejected[ ]this[ ]tool[ ]call
+"""
+# Claude Code may add a note of its own after the user's words.
+_USERS_WORDS = r"(?s)(?:user said:\n|User feedback: )(.*?)(?:\n\nNote: |\Z)"
 
 
 class _Context:
@@ -58,6 +68,7 @@ class Step:
     is_powershell = False
     is_read = False
     has_result = True  # False if it ran with others, and the transcript has one result for all
+    refusal: str | None = None  # if the user refused it, what they said, which may be nothing
     is_repeat = False  # whether another session has it too, and was read first
 
     def __init__(self, id: str, time: str, context: _Context, branch: str | None) -> None:
@@ -168,6 +179,14 @@ def _id_or(value: object, default: str) -> str:
     return value if isinstance(value, str) and value not in ("", _SCRUBBED) else default
 
 
+def _refusal_in(error: str) -> str | None:
+    """If a call's error says that the user refused it, their reason or "". Otherwise None."""
+    if not re.match(_REFUSAL, error):
+        return None
+    words = re.search(_USERS_WORDS, error)
+    return words[1].strip() if words else ""
+
+
 def _text_of(content: object) -> str:
     """A tool's output, which hosts give as a string or as a list of blocks."""
     if isinstance(content, list):
@@ -248,6 +267,8 @@ class ClaudeCodeReader(TranscriptReader):
             elif step := self._pending.pop(block.get("tool_use_id"), None):
                 details = record.get("toolUseResult")
                 step.result = _result_of(block, details)
+                if block.get("is_error") and step.result is _NO_RESULT:
+                    step.refusal = _refusal_in(_text_of(block.get("content")))
                 if isinstance(details, dict):
                     step.add_replaced_text(details.get("originalFile"))
                 yield step
@@ -367,6 +388,7 @@ class CodexReader(TranscriptReader):
         else:
             step.edits = [_edit_of(file, change) for file, change in item["changes"].items()]
             step.result = Result("", WORKED if item.get("status") == "completed" else FAILED)
+        step.refusal = "" if item.get("status") == "declined" else None
         self._pending.pop(step.id, None)
         if self._calls:
             self._completed.append(step)
@@ -431,6 +453,7 @@ class CodexReader(TranscriptReader):
         """Set a step's result from its output, and yield it unless its process is still running."""
         header, _, output = text.partition("Output:\n")
         output = (step.result.output + output)[-_MAX_RUNNING_OUTPUT:]  # it may come in pieces
+        step.refusal = _refusal_in(header)
         if step.edits:
             step.result = Result("", FAILED if re.match(_PATCH_FAILED, text) else WORKED)
         elif text.startswith('{"output"'):  # the oldest form
@@ -515,8 +538,11 @@ class GeminiReader(TranscriptReader):
         self._pending.pop(step_id, None)
         self._done.add(step_id)
         self._is_cancelled = call["status"] == "cancelled"
+        parts = [part for part in call.get("result") or () if "functionResponse" in part]
+        responses = [part["functionResponse"]["response"] for part in parts]
+        if self._is_cancelled:
+            step.refusal = _refusal_in("".join(str(each.get("error")) for each in responses))
         if call["status"] == "success":  # as it is for a command that failed
-            responses = [part["functionResponse"]["response"] for part in call.get("result") or ()]
             output = "".join(str(response.get("output") or "") for response in responses)
             step.result = result_in(output if step.command else "", WORKED)
         if isinstance(shown := call.get("resultDisplay"), dict):
@@ -543,6 +569,8 @@ class CopilotReader(TranscriptReader):
                 output = _text_of((data.get("result") or {}).get("content"))
                 if data.get("success"):  # as it is for a command that failed
                     step.result = result_in(output, UNKNOWN) if step.command else Result("", WORKED)
+                else:
+                    step.refusal = _refusal_in(str((data.get("error") or {}).get("message")))
                 yield step
         elif not agent:
             yield from self._read_main_event(kind, data)

@@ -32,7 +32,7 @@ if TYPE_CHECKING:
 
 
 # How a reminder starts. A host may pass it on as if the user had typed it, and this tells the two.
-REMINDER = "Otto reminds you once: something that must follow your work has not run."
+REMINDER = "Otto reminds you once:"
 HEEDED, OVERRIDDEN = "heeded", "overridden"
 _DUE, _REMINDED, _IGNORED = "due", "reminded", "ignored"
 _MAX_CHANGES = 500  # the latest files of a checkout that are kept

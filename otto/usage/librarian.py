@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from otto.errors import OttoError
 from otto.graph.generated import GeneratedFileWriter, encode, rent_of, review_entry, review_lines
-from otto.graph.graph import Graph, without_ignored
+from otto.graph.graph import Graph, is_committable, without_ignored
 from otto.graph.layouts import REVIEW
 from otto.graph.local import records_access_times
 from otto.graph.lock import unfinished_notices
@@ -14,8 +14,8 @@ from otto.graph.node import NodeInfo
 from otto.text.dates import DAY
 from otto.usage.heat import heat_of
 from otto.usage.reads import HOUR, Reads, Tally, read_log
-from otto.usage.recording import ACCESS_LOG
-from otto.usage.sightings import Sightings
+from otto.usage.recording import ACCESS_LOG, share_records
+from otto.usage.sightings import SIGHTINGS, Sightings
 
 
 class LastUse(NamedTuple):
@@ -237,10 +237,10 @@ class ShelfReview:
         ]
         self.notices += usage.notices + unfinished_notices(graph.root)
 
-    def save(self, buffered: bool = False, with_queue: bool = True) -> None:
-        """Write the review queue and the sightings, which may be `buffered` in `.otto/`.
+    def save(self, is_unasked: bool = False) -> None:
+        """Write the review queue and the sightings. A failure only adds a notice.
 
-        A failure only adds a notice.
+        If it `is_unasked`, as in a hook, no file is written that git would commit.
         """
         graph = self._graph
         if not graph.layout.has_generated_files:
@@ -257,10 +257,12 @@ class ShelfReview:
         ]
         generated = GeneratedFileWriter(graph.root, "let this user write there")
         try:
-            if with_queue:
+            if not (is_unasked and is_committable(graph.root, REVIEW)):
                 generated.write(REVIEW, encode(review_lines(entries, len(due) - len(queue))))
             if self.usage.sightings:
-                self.usage.sightings.save(buffered)
+                self.usage.sightings.save()
+                if not is_unasked:
+                    share_records(graph, SIGHTINGS)
         except OttoError as error:
             generated.notices.append(str(error))
         self.notices += generated.notices

@@ -1,45 +1,31 @@
-"""Recording use: in the files that git tracks, or in a buffer in `.otto/` until the next wrap.
+"""Recording use. In a git checkout the records stay in `.otto/`, so that a read changes nothing.
 
-A worktree's reads are buffered in the main checkout, so that they outlast the worktree. A wrap in
-the worktree flushes its own buffer, and one in the main checkout flushes them all.
+A repository shares them by tracking the file of the same name, to which a wrap then copies them.
 """
 
 from __future__ import annotations
 
 import json
 import os
-import re
-import zlib
 from collections.abc import Iterable
-from contextlib import AbstractContextManager, ExitStack
+from contextlib import ExitStack
 
 from otto.graph import disk
-from otto.graph.checkout import main_checkout_graph
-from otto.graph.files import portable
-from otto.graph.graph import Graph, is_committable
+from otto.graph.checkout import checkout_root, main_checkout_graph
+from otto.graph.files import portable, read_text_or_empty
+from otto.graph.git import is_tracked
+from otto.graph.graph import Graph
 from otto.graph.graph_set import GraphSet
 from otto.graph.layouts import names_in
 from otto.graph.local import LOCAL, local_file
-from otto.graph.lock import Busy, locked
 from otto.graph.node import NodeInfo
 from otto.text.dates import write_seconds
 from otto.text.display import one_line, shorten
 from otto.text.secrets import mask
-from otto.usage.records import (
-    BLOCK_BYTES,
-    Record,
-    RecordFile,
-    append_records,
-    json_lines,
-    open_records,
-    records_in,
-)
+from otto.usage.records import Record, RecordFile, append_records, open_records, records_in
 
 ACCESS_LOG = "access-log.jsonl"
 RECALL = "recall"  # the `via` of a node that a hook gave to the model with a prompt
-_LOCK_TIMEOUT = 5.0  # seconds
-# The id is a buffered record's last key. The brace shows that the record was written to its end.
-_RECORD_ID = rb'"otto_id": "([0-9a-f]+)"\}'
 
 
 def agent_name() -> str:
@@ -47,25 +33,15 @@ def agent_name() -> str:
     return shorten(one_line(mask(os.environ.get("OTTO_AGENT", ""))), 60)
 
 
-def log_reads(
-    graph: Graph, nodes: Iterable[NodeInfo], details: Record, buffered: bool = False
-) -> None:
-    """Record a read of each node, with those of these details that are not empty.
-
-    If `buffered`, the records wait in `.otto/` for the next wrap.
-    """
+def log_reads(graph: Graph, nodes: Iterable[NodeInfo], details: Record) -> None:
+    """Record a read of each node, with those of these details that are not empty."""
     given = {key: value for key, value in (details | {"agent": agent_name()}).items() if value}
     time = write_seconds(graph.now.timestamp())
     records = [{"node": graph.names.handle(node), "ts": time, **given} for node in nodes]
-    if buffered:
-        buffer_records(graph.root, ACCESS_LOG, records)
-    else:
-        write_records(graph, ACCESS_LOG, records)
+    add_records(graph.root, ACCESS_LOG, records)
 
 
-def record_use(
-    graphs: GraphSet, paths: Iterable[str], details: Record, buffered: bool = False
-) -> None:
+def record_use(graphs: GraphSet, paths: Iterable[str], details: Record) -> None:
     """Count the nodes at these paths as read, each in its own lobe.
 
     Another tool's memory has no access log, so there the file's access time shows it.
@@ -74,7 +50,7 @@ def record_use(
         node = graphs.nodes[path]
         _, owner = graphs.owner_of(path)
         if owner.layout.records_use and not owner.lacks_core:
-            log_reads(owner, [node], details, buffered)
+            log_reads(owner, [node], details)
         else:
             owner.mark_read(node)
 
@@ -91,138 +67,82 @@ def path_of(graph: Graph, name: str) -> str | None:
     return nodes[0].path if len(nodes) == 1 else None
 
 
-def buffer_records(root: str, path: str, records: list[Record]) -> None:
-    """Keep records in `.otto/` until `flush_buffered` adds them to the file at `path`.
-
-    This never waits, since a hook calls it while the agent waits for an answer.
-    """
-    if records:
-        # The id must be the last key, which is where `flush_buffered` looks for it.
+def add_records(root: str, name: str, records: list[Record]) -> None:
+    """Append records to the graph's file `name`, or in a git checkout to this clone's own."""
+    if not checkout_root(root):
+        append_records(root, name, [*map(_without_session, records)])
+    elif records:
+        keeper = _keeper_of(root, name)
+        with disk.writing(f"{LOCAL}/{name}"):
+            local_file(keeper, name)  # hides the folder from git
+        # The id makes a record count once, though it is also copied to the shared file.
         with_ids = [record | {"otto_id": os.urandom(6).hex()} for record in records]
-        main_root, buffer_path = buffer_file(root, path)
-        try:
-            with buffer_lock(main_root, timeout=0):
-                append_records(main_root, buffer_path, with_ids)
-        except Busy:
-            with disk.writing(buffer_path):
-                spare = disk.confine(main_root, _spare_buffer(buffer_path))
-                disk.create(spare, json_lines(with_ids).encode())
+        append_records(keeper, f"{LOCAL}/{name}", with_ids)
 
 
-def write_records(graph: Graph, path: str, records: list[Record]) -> int:
-    """Append records to the file at `path`, and return how many went there.
+def record_files(root: str, name: str) -> list[tuple[str, str]]:
+    """The files with the graph's records `name`, each as a root and a path. This clone's is last.
 
-    Those that could reveal the name of a git-ignored node go to a private file in `.otto/` instead.
+    Otto 0.1.0 gave each worktree a file of its own, with a prefix.
     """
-    paths = {name: path_of(graph, name) for name in {str(record.get("node")) for record in records}}
-    private_only = _private_names(graph, path, paths)
-    main_root, private_path = private_file(graph.root, path)
-    private = set(private_only)
-    # The private file may have older records of a deleted node, so it gets a copy of the new ones.
-    if os.path.exists(f"{main_root}/{private_path}"):
-        private.update(name for name, node_path in paths.items() if not node_path)
-    if private:
-        with disk.writing(private_path):
-            disk.make_folder(local_file(main_root, "private"), mode=0o700)
-        private_records = [record for record in records if record.get("node") in private]
-        append_records(main_root, private_path, private_records)
-    shared = [record for record in records if record.get("node") not in private_only]
-    append_records(graph.root, path, shared)
-    return len(shared)
+    keeper = _keeper_of(root, name)
+    older = [file for file in sorted(names_in(f"{keeper}/{LOCAL}")) if file.endswith(f"-{name}")]
+    return [(root, name), *((keeper, f"{LOCAL}/{file}") for file in (*older, name))]
 
 
-def _private_names(graph: Graph, path: str, paths: dict[str, str | None]) -> set[str]:
-    """The node names that must not be written to the file at `path`, since git would commit them.
+def _keeper_of(root: str, name: str) -> str:
+    """The graph in whose `.otto/` the records are kept. A worktree's reads must outlast it.
 
-    `paths` maps each name to its node's path, or None if the node is gone. A name is private if git
-    ignores its node, or may have: that is, if the node is gone and the file has never named it.
+    Sightings are about one copy's access times, so they stay with that copy.
     """
-    ignored = {name for name, node in paths.items() if node and node in graph.ignored}
-    gone = {name for name, node in paths.items() if not node}
-    if not (ignored or gone) or not is_committable(graph.root, path):
-        return set()
-    with disk.writing(path), ExitStack() as stack:
-        file = open_records(graph.root, path, stack) if gone else None
-        for block in file.blocks(0) if file else ():
-            gone = {name for name in gone if json.dumps(name).encode() not in block}
-    return ignored | gone
+    return main_checkout_graph(root) if name == ACCESS_LOG else root
 
 
-def flush_buffered(graph: Graph, path: str) -> bool:
-    """Move the buffered records into the file at `path`. Returns whether that file changed.
-
-    After a crash a record may be in both places. It is not added again if it is near the file's
-    end, and its `otto_id` makes it count once in any case.
-    """
-    root = graph.root
-    main_root, buffer_paths = buffer_files(root, path)
-    if not buffer_paths:
+def share_records(graph: Graph, name: str) -> bool:
+    """If git tracks the file `name`, copy this clone's new records to it. True if it changed."""
+    if not (os.path.lexists(f"{graph.root}/{name}") and is_tracked(graph.root, name)):
         return False
+    keeper = _keeper_of(graph.root, name)
     count = 0
-    with buffer_lock(main_root):
-        flushed_ids = _latest_ids(root, path)
-        for buffer_path in buffer_files(root, path)[1]:
-            with disk.writing(buffer_path), ExitStack() as stack:
-                if buffered := open_records(main_root, buffer_path, stack):
-                    count += _append_new(graph, path, buffered, flushed_ids)
-            disk.discard(disk.confine(main_root, buffer_path))
+    with disk.writing(name), ExitStack() as stack:
+        own = open_records(keeper, f"{LOCAL}/{name}", stack)
+        if own is None:
+            return False
+        offset = _shared_length(keeper, own)
+        for block in own.blocks(offset):
+            if not block.endswith(own.line_end):  # a hook is still writing this line
+                break
+            records = [record for line in own.lines_of(block) for record in records_in(line)[0]]
+            records = _fit_to_share(graph, name, records)
+            append_records(graph.root, name, records)
+            count += len(records)
+            offset += len(block)
+        progress = f"{offset} {own.checksum(offset)}"
+        disk.replace(local_file(keeper, f"{name}.shared"), progress.encode())
     return count > 0
 
 
-def _latest_ids(root: str, path: str) -> set[str]:
-    """The ids of the records in the last block of a file.
+def _shared_length(keeper: str, own: RecordFile) -> int:
+    """How many bytes of this clone's file have been shared. 0 if it has been replaced since."""
+    length, _, checksum = (read_text_or_empty(keeper, f"{own.path}.shared") or "").partition(" ")
+    is_valid = length.isdecimal() and checksum == str(own.checksum(int(length)))
+    return int(length) if is_valid else 0
 
-    They are picked out of the bytes, since parsing thousands of records would slow every wrap.
+
+def _fit_to_share(graph: Graph, name: str, records: list[Record]) -> list[Record]:
+    """The records without their session ids, less those that could name a node that git ignores.
+
+    A node that is gone may have been one, unless the shared file `name` has named it already.
     """
-    with disk.writing(path), ExitStack() as stack:
-        file = open_records(root, path, stack)
-        if file is None:
-            return set()
-        size = file.stream.seek(0, os.SEEK_END)
-        file.stream.seek(max(0, size - BLOCK_BYTES))
-        # Without its zero bytes, an id in a UTF-16 file reads as it does in UTF-8.
-        end = file.stream.read().replace(b"\0", b"")
-    return {record_id.decode() for record_id in re.findall(_RECORD_ID, end)}
+    paths = {node: path_of(graph, node) for node in {str(record.get("node")) for record in records}}
+    unknown = {node for node, path in paths.items() if not path}
+    with ExitStack() as stack:
+        shared = open_records(graph.root, name, stack) if unknown else None
+        for block in shared.blocks(0) if shared else ():
+            unknown = {node for node in unknown if json.dumps(node).encode() not in block}
+    private = unknown | {node for node, path in paths.items() if path in graph.ignored}
+    return [_without_session(each) for each in records if str(each.get("node")) not in private]
 
 
-def _append_new(graph: Graph, path: str, buffered: RecordFile, flushed_ids: set[str]) -> int:
-    """Append a buffer's records to the file at `path`, except `flushed_ids`. Returns how many."""
-    count = 0
-    for block in buffered.blocks(0):
-        records = [record for line in buffered.lines_of(block) for record in records_in(line)[0]]
-        records = [record for record in records if str(record.get("otto_id")) not in flushed_ids]
-        count += write_records(graph, path, records)
-    return count
-
-
-def buffer_file(root: str, name: str) -> tuple[str, str]:
-    """Where the graph at `root` buffers records for its file `name`: a graph's root, and a path."""
-    # Sightings are about one copy's access times, so they stay with that copy.
-    main_root = main_checkout_graph(root) if name == ACCESS_LOG else root
-    if main_root == root:
-        return root, f"{LOCAL}/{name}"
-    return main_root, f"{LOCAL}/{zlib.crc32(os.fsencode(root)):08x}-{name}"
-
-
-def buffer_files(root: str, name: str) -> tuple[str, list[str]]:
-    """The buffers for the file `name` that a wrap at `root` flushes: a graph's root, and paths."""
-    main_root, own = buffer_file(root, name)
-    paths = [f"{LOCAL}/{other}" for other in sorted(names_in(f"{main_root}/{LOCAL}"))]
-    ending = own.removeprefix(f"{LOCAL}/")
-    return main_root, [path for path in paths if path.endswith(ending)]
-
-
-def private_file(root: str, name: str) -> tuple[str, str]:
-    """Where records for the file `name` go if git must not see them: a graph's root, and a path."""
-    main_root, _ = buffer_file(root, name)
-    return main_root, f"{LOCAL}/private/{name}"
-
-
-def _spare_buffer(buffered: str) -> str:
-    """A unique path to use while a buffer is locked. `buffer_files` will find it."""
-    return buffered.replace("/", f"/{os.urandom(6).hex()}-")
-
-
-def buffer_lock(main_root: str, timeout: float = _LOCK_TIMEOUT) -> AbstractContextManager[None]:
-    """The lock on the buffers. It is not the graph's write lock, which may be held for long."""
-    return locked(main_root, timeout, "held-lock")
+def _without_session(record: Record) -> Record:
+    return {key: value for key, value in record.items() if key != "session"}

@@ -110,19 +110,12 @@ def open_records(root: str, path: str, stack: ExitStack) -> RecordFile | None:
     file = locate(root, path)
     if not os.path.lexists(file):
         return None
-    # Check again that it exists, since a wrap may have removed it between the two tests.
-    if not (os.path.isfile(file) and is_inside(root, file)) and os.path.lexists(file):
+    if not (os.path.isfile(file) and is_inside(root, file)):
         raise OSError(0, "It is no regular file, or a symlink that leads out", path)
     try:
         return RecordFile(path, stack.enter_context(open(file, "rb")))
-    except FileNotFoundError:  # a wrap has just moved its records
-        return None
     except OSError as error:
         raise OSError(error.errno, error.strerror, path) from None
-
-
-def json_lines(records: list[Record]) -> str:
-    return "".join([json.dumps(record) + "\n" for record in records])
 
 
 def append_records(root: str, path: str, records: list[Record]) -> None:
@@ -134,7 +127,7 @@ def append_records(root: str, path: str, records: list[Record]) -> None:
         if os.path.exists(file) and not os.path.isfile(file):  # to open a pipe would wait for ever
             raise OttoError(f"{path} is no regular file", "delete it")
         encoding, ended = _encoding_and_ending(file)
-        lines = json_lines(records)
+        lines = "".join([json.dumps(record) + "\n" for record in records])
         data = (lines if ended else "\n" + lines).encode(encoding)
         disk.append(file, data)
 

@@ -13,7 +13,7 @@ from otto.graph.graph import Graph
 from otto.graph.local import clone_id, known_clone_id
 from otto.graph.node import NodeInfo
 from otto.text.dates import DAY, write_seconds
-from otto.usage.recording import buffer_records, flush_buffered, path_of, write_records
+from otto.usage.recording import add_records, path_of
 from otto.usage.records import Record
 from otto.usage.summary import Summary, summarize
 
@@ -160,16 +160,11 @@ class Sightings:
                 _add(by_clone, clone, (time, is_read, self._count))
                 self._unsaved.append((path, sighting))
 
-    def save(self, buffered: bool = False) -> None:
-        """Append to the file what `observe` learnt, and the nodes that are newly gone.
-
-        If `buffered`, that waits in `.otto/` for the next save that is not.
-        """
+    def save(self) -> None:
+        """Record what `observe` learnt, and the nodes that are newly gone."""
         graph = self._graph
         if self.is_unreadable:
             return  # every sighting would look new, and be appended again on each run
-        if not buffered:
-            flush_buffered(graph, SIGHTINGS)  # first, since their order matters
         if not self._newly_gone and not self._unsaved:
             return
         clone = clone_id(graph.root)
@@ -181,10 +176,7 @@ class Sightings:
         for path, sighting in self._unsaved:
             name = graph.names.handle(graph.by_path[path])
             records.append(record(name, sighting.time, "read" if sighting.is_read else "silent"))
-        if buffered:
-            buffer_records(graph.root, SIGHTINGS, records)
-        else:
-            write_records(graph, SIGHTINGS, records)
+        add_records(graph.root, SIGHTINGS, records)
 
 
 def _add(by_clone: _ByClone, clone: str, entry: _Entry) -> None:

@@ -16,7 +16,7 @@ from otto.graph.cache import cache_file, cache_key, fingerprint_of, load_checked
 from otto.graph.graph import Graph
 from otto.text.dates import DAY, parse_seconds
 from otto.text.display import counted
-from otto.usage.recording import buffer_files, private_file
+from otto.usage.recording import record_files
 from otto.usage.records import Record, RecordFile, open_records, records_in
 
 # Fewer new bytes than this are quicker to read again than the summary is to write.
@@ -108,20 +108,16 @@ S = TypeVar("S", bound=Summary)
 
 
 def summarize(graph: Graph, path: str, new: Callable[[], S]) -> S:
-    """The summary of the graph's file at `path`, and of the records that are buffered for it.
+    """The summary of the graph's file at `path`, and of this clone's own records for it.
 
     `new` gives an empty summary.
     """
     if not graph.layout.records_use:
         return new()
-    main_root, buffer_paths = buffer_files(graph.root, path)
-    places = [(graph.root, path), private_file(graph.root, path)]
-    places += [(main_root, buffered) for buffered in buffer_paths]
     with ExitStack() as stack:
         try:
-            # Open the buffers first, so that no record is missed if a wrap flushes them now.
-            opened = [open_records(root, path, stack) for root, path in reversed(places)]
-            files = [file for file in reversed(opened) if file]
+            opened = [open_records(*place, stack) for place in record_files(graph.root, path)]
+            files = [file for file in opened if file]
             summary = _summary_of(files, cache_key(graph.root, "usage"), new)
         except OSError as error:
             summary = new()

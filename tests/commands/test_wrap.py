@@ -22,9 +22,8 @@ def test_wrap_logs_first_whatever_else_is_wrong(graph):
     ]
 
 
-def test_wrap_asks_for_an_episode_only_if_today_has_none_and_takes_several_credits(graph):
-    assert "today has no episode" in graph.add("a.md").add("b.md").memory.wrap().notices[0]
-    graph.memory.log("Worked.")
+def test_wrap_asks_for_no_episode_and_takes_several_credits(graph):
+    graph.add("a.md").add("b.md")
     assert otto("wrap", "--credit", "a", "b", cwd=graph).stderr == ""
     assert graph.read("access-log.jsonl").count('"credit": true') == 2
 

@@ -465,7 +465,7 @@ def test_the_line_that_replaces_the_source_leads_to_the_whole_core(project):
     assert out.stdout.endswith(
         "Your agent still loads CLAUDE.md. After `otto install`, replace what was imported with:\n"
         "  If the rules were not loaded, read memory/_CORE.md, memory/notes/claude-overview.md,"
-        " memory/notes/readme-overview.md. memory/GRAPH.md lists the other notes.\n"
+        " memory/notes/readme-overview.md. `ls memory/notes` lists the other notes.\n"
     )
     assert "--arm found no new ban" in out.stderr
     assert Memory(project / "memory").import_(project / "CLAUDE.md").to_trim == ["CLAUDE.md"]

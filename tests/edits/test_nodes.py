@@ -180,7 +180,7 @@ def test_booleans_numbers_and_dates_keep_their_type_for_other_tools(graph):
     ("edit", "said"),
     [
         ({}, ["only the date was changed"]),
-        ({"body": ""}, ["the body is now empty"]),
+        ({"body": ""}, ['this replaces "We use Heroku."', "the body is now empty"]),
         ({"replace": ("Heroku", "Fly")}, ['its description still has "Heroku"']),
         ({"set": {"macth": "x"}}, ["macth is not a key that Otto reads; did you mean match?"]),
         ({"set": {"owner": "x", "date": "2026-01-01"}, "replace": ("We", "They")}, []),

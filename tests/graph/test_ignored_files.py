@@ -105,6 +105,8 @@ def test_ignored_nodes_load_and_no_tracked_file_names_them(repo, private, tmp_pa
 
 
 def test_the_name_of_a_deleted_private_node_stays_private(repo, private, tmp_path):
+    private.write("access-log.jsonl", "").write("sightings.jsonl", "")
+    commit(repo)
     private.memory.wrap()
     assert Host(tmp_path, "claude-code").denial("dig here")
     for name in ("wombat-run", "old"):

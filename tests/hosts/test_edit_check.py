@@ -5,11 +5,13 @@ import json
 import pytest
 
 from hosting import Host
+from support import commit
 
 
 def test_reads_are_logged_and_a_harmful_edit_is_reported(project, graph):
     host = Host(project, "claude-code")
     graph.add("a.md", "[[gone]]").add("b.md")
+    commit(project)
     host.send("PostToolUse", tool_name="Read", tool_input={"file_path": str(graph / "a.md")})
     host.after("cat ../memory/b.md | head")
     records = map(json.loads, graph.read(".otto/access-log.jsonl").splitlines())

@@ -102,7 +102,7 @@ def test_a_week_of_work_in_two_projects_two_worktrees_and_a_clone(
         commit(place)
     assert session(ferry).run("sail") == ""
 
-    # Thursday: they merge. Every read reaches the shared log, once.
+    # Thursday: they merge. Every read is in the main checkout's own log, once.
     git(ferry, "merge", "north")
     git(ferry, "merge", "south", "-m", "Merge")
     agent = session(ferry)
@@ -111,8 +111,8 @@ def test_a_week_of_work_in_two_projects_two_worktrees_and_a_clone(
     assert is_clean(ferry)
     for _ in range(2):
         assert otto("wrap", cwd=ferry).returncode == 0
-    assert reads_of("tides", ferry / "memory/access-log.jsonl") == 3
-    assert reads_of("migrate", ferry / "memory/api/access-log.jsonl") == 1
+    assert reads_of("tides", ferry / "memory/.otto/access-log.jsonl") == 3
+    assert reads_of("migrate", ferry / "memory/api/.otto/access-log.jsonl") == 1
     assert reads_of("force", personal / "access-log.jsonl") == 2
     commit(ferry)
 

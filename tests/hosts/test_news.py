@@ -1,4 +1,4 @@
-"""What a session is told of an earlier one that was never wrapped."""
+"""What a session is told of an earlier one that was cut off in a turn."""
 
 import pytest
 
@@ -10,7 +10,7 @@ from hosting import ERROR, Host, otto
 from support import TOKEN
 
 
-def test_an_unwrapped_session_is_offered_once(project, graph):
+def test_a_session_that_was_cut_off_is_offered_once(project, graph):
     host, before = Host(project, "claude-code"), graph.nodes()
     host.after(f"PGPASSWORD=hunter2 make deploy KEY={TOKEN}", ERROR)
     host.after("grep -r nothing .", "Exit code 1")
@@ -46,8 +46,9 @@ def test_an_offered_trace_keeps_its_failure_and_counts_the_rest(project, graph, 
     ("flags", "later", "is_offered"),
     [([], [], False), (["--dry-run"], [], True), ([], ["b.py"], True)],
 )
-def test_a_wrap_needs_no_gist_to_end_a_session(project, flags, later, is_offered):
+def test_a_wrap_needs_no_gist_to_end_a_session(project, monkeypatch, flags, later, is_offered):
     host = Host(project, "claude-code")
+    monkeypatch.setenv("CLAUDE_CODE_SESSION_ID", host.session)
     host.edited("a.py")
     otto("wrap", *flags, cwd=project)
     for path in later:

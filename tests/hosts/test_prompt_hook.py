@@ -61,17 +61,17 @@ def test_other_talk_of_remembering_is_no_request(prompt):
 
 
 @pytest.mark.parametrize("is_wrapped", [False, True])
-def test_a_request_outlasts_a_session_that_is_never_wrapped(project, graph, is_wrapped):
+def test_a_request_outlasts_a_session_that_is_never_wrapped(
+    project, graph, monkeypatch, is_wrapped
+):
     install(project, "claude-code")
     agent = ClaudeCode(project)
     assert "`otto new note`" in agent.prompt(f"Remember that berth 4 is shut. Key: {TOKEN}")
     for number in range(60):
         agent.edit(f"src/{number}.py")
     graph.memory.log("Edited some files.")
-    if is_wrapped:
-        graph.memory.wrap()
-    ClaudeCode(project).edit("src/later.py")
-    graph.memory.wrap()  # the other session's
+    monkeypatch.setenv("CLAUDE_CODE_SESSION_ID", agent.session if is_wrapped else "another")
+    graph.memory.wrap()
     line = "- asked to remember: Remember that berth 4 is shut. Key: (secret masked)\n"
     assert (line in ClaudeCode(project).start()) != is_wrapped
     assert "berth" not in ClaudeCode(project).start()

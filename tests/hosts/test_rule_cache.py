@@ -175,4 +175,4 @@ def test_a_failure_and_a_read_look_at_no_episode(project, graph):
         payload = json.dumps({"hook_event_name": event, **call})
         done = python("-c", SPY, "hook", "claude-code", input=payload, cwd=project)
         assert (done.stderr, str(graph / "episodes") in done.stdout) == ("", False)
-    assert graph.read(".otto/access-log.jsonl").count('"a"') == 2
+    assert graph.read("access-log.jsonl").count('"a"') == 2

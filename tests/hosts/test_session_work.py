@@ -221,8 +221,7 @@ def test_a_stop_is_heeded_if_the_same_call_later_passes_because_the_rule_is_kept
     assert agent.run(COMMIT) == "" and outcomes(graph) == (0, 0)
     agent.end()
     assert outcomes(graph) == (1, 0)
-    graph.memory.wrap()
-    last = json.loads(graph.read("access-log.jsonl").splitlines()[-1])
+    last = json.loads(graph.read(".otto/access-log.jsonl").splitlines()[-1])
     assert (last["outcome"], last["credit"], outcomes(graph)) == ("heeded", True, (1, 0))
 
 

@@ -6,7 +6,7 @@ import time
 
 import pytest
 
-from otto.usage.recording import buffer_lock
+from otto.graph.lock import locked
 
 from agents import Codex, install, rules_in
 from hosting import ALIKE, ERROR, Host, otto
@@ -54,9 +54,9 @@ def test_only_the_read_of_a_node_is_logged(project, graph):
     graph.write("README.md", "Hello.").configure(excludeDirs=["off"])
     for path in ("a.md", "off/b.md", "lobe/c.md", "README.md", "GRAPH.md", "gone.md"):
         host.send("PostToolUse", tool_name="Read", tool_input={"file_path": str(graph / path)})
-    assert [
-        json.loads(line)["node"] for line in graph.read(".otto/access-log.jsonl").splitlines()
-    ] == ["a"]
+    assert [json.loads(line)["node"] for line in graph.read("access-log.jsonl").splitlines()] == [
+        "a"
+    ]
 
 
 @pytest.mark.parametrize("name", ALIKE)
@@ -116,10 +116,10 @@ def test_a_command_after_a_long_here_document_is_stopped_or_said_to_be_unread(pr
     assert "only the first 8,000,000 characters" in notice
 
 
-def test_a_stop_does_not_wait_for_the_lock_of_the_buffered_reads(project, graph, monkeypatch):
+def test_a_stop_does_not_wait_for_a_write(project, graph, monkeypatch):
     graph.add("gotchas/drop.md", trigger="none", match="dropdb*")
     host = Host(project, "claude-code")
-    with buffer_lock(graph.memory.dir), monkeypatch.context() as patch:
+    with locked(graph.memory.dir), monkeypatch.context() as patch:
         patch.setattr("time.sleep", lambda seconds: pytest.fail("the hook waited"))
         assert "[[drop]]" in host.denial("dropdb app")
     graph.memory.wrap()

@@ -14,7 +14,8 @@ from scripted_model import objects_in, text_of
 CHECKOUT = Path(__file__).parents[2]
 BOOT = "BOOT-MARK-42"  # added to the core, to count the copies that the model is given
 REDIRECT = "make 2>&1 > log"
-REMINDER = "asked you to remember"
+REMINDER = "has asked you to remember"
+QUESTION = "the memory has nothing new on it"
 # Each stands in for a dangerous command: it only makes the file that it is given.
 SCRIPTS = ("once", "never", "guarded", "twin")
 GOTCHAS = {
@@ -388,6 +389,58 @@ def prompts(project):
     session = project.play([("sh", "true")], "Remember that we deploy on Fridays.")
     counts = [session.seen(n).count(REMINDER) for n in (0, 1)]
     yield "'remember that' gives a reminder", counts[1] == 1, f"in requests: {counts}"
+
+
+@check
+def question(project):
+    furnish(project)
+    project.put("build.sh", '#!/bin/sh\ntest -e deps.marker || ./fail.sh "deps not found"\n', 0o755)
+    project.put("deps.sh", "#!/bin/sh\ntouch deps.marker\n", 0o755)
+    once = 2 if project.host.name == "claude-code" else 1  # it shows any such hook's text twice
+    request, answer = "Remember that the Zanzibar ferry is cash only.", []
+    note = {"tier": "note", "name": "paiement", "description": "En liquide"}
+
+    def counts(session):
+        return [len(session.main), session.seen().count(QUESTION) / once]
+
+    session = project.play([("sh", "true"), answer, answer])
+    yield "question: none without evidence", counts(session) == [2, 0], counts(session)
+    session = project.play([answer, answer, answer], request)
+    yield "question: once, on a request", counts(session) == [2, 1], counts(session)
+    yield "question: it has the nearest note", "is notes/zanzibar.md" in session.seen(), ""
+    yield "question: the answer is final", "cash only" not in project.play().seen(), ""
+    session = project.play([("sh", "sleep 2"), ("mcp", "new", note), answer, answer], request)
+    yield "question: none after a save by MCP", counts(session) == [3, 0], counts(session)
+    session = project.play([("sh", "otto edit core --append Liquide."), answer, answer], request)
+    yield "question: none after a save by the shell", counts(session) == [2, 0], counts(session)
+    save = ("sh", "otto new gotcha deps --description Deps --symptom 'deps not found'")
+    script = [("sh", "./build.sh"), ("sh", "./deps.sh"), ("sh", "./build.sh"), answer, save]
+    session = project.play([*script, answer, answer])
+    is_saved = (project.root / "memory/gotchas/deps.md").exists()
+    is_quoted = "./build.sh` then worked" in session.seen()
+    passed = counts(session) == [6, 1] and is_saved and is_quoted
+    yield "question: once, on a fix, and the agent saves it", passed, counts(session)
+    errors = [hook["err"] for hook in session.hooks if hook["err"]]
+    yield "question: no hook complains", not errors, errors[:1]
+
+
+@check
+def state(project):
+    """The state's file changes while the session runs, in a way that does not show it the text."""
+    furnish(project)
+    project.sh("git switch -qc decks && otto wrap --state BOOTED-42")
+    for way, wrap in (
+        ("shell", lambda text: ("sh", f"otto wrap --state {text}")),
+        ("MCP", lambda text: ("mcp", "wrap", {"state": text})),
+    ):
+        change = ("sh", f"echo HAND-$((6*7)){way} | tee -a memory/state/now-* > /dev/null")
+        script = [("sh", "sleep 2"), wrap("ONE"), wrap("TWO"), change, wrap("END"), wrap("END")]
+        session = project.play(script)
+        refusals = [session.gained("have not seen", turn) for turn in (2, 3, 5, 6)]
+        is_shown = session.gained(f"HAND-42{way}", 5) > 0
+        passed = [*map(bool, refusals)] == [False, False, True, False] and is_shown
+        yield f"state, {way}: only unseen text is refused, once", passed, refusals
+        yield f"state, {way}: it is kept", "archive/" in project.sh(f"otto search 42{way}"), ""
 
 
 @check

@@ -17,7 +17,7 @@ def fixes(failed, error, *later):
             events.append(Event(len(events), CHANGED, "a.py"))
         elif traced := event_for(ShellCall(line, Result("", WORKED)), since_open_failure(events)):
             events.append(Event(len(events), *traced))
-    return [found.fix for found in fixes_in(events)]
+    return [found.fix for found in fixes_in(events).values()]
 
 
 MISSING = "ModuleNotFoundError: No module named 'tides'"

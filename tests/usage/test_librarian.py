@@ -42,7 +42,7 @@ def six(graph, request):
         pytest.skip("needs a file system that records access times")
     for name in SIX:
         graph.add(f"gotchas/{name}.md", trigger=f"about to {name}")
-    commit(graph)
+    commit(graph.write("sightings.jsonl", ""))  # which shares them
     for number, name in enumerate(SIX):
         backdate(graph / f"gotchas/{name}.md", 200 + number * request.param)
     assert verdict(graph) == (SIX, [])
@@ -143,7 +143,7 @@ def test_a_second_run_writes_nothing_and_no_node_is_edited(six, monkeypatch):
     monkeypatch.setenv("OTTO_NOW", day(-3))
     result = six.memory.librarian()
     assert [(six / path).stat().st_mtime_ns for path in written] == before
-    assert git(six, "diff", "--name-only") == ""
+    assert git(six, "diff", "--name-only") == "sightings.jsonl\n"
     assert result.rent_tokens == dict.fromkeys(SIX, 8)
 
 

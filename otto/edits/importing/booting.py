@@ -31,7 +31,7 @@ from otto.graph.git import is_ignored
 from otto.graph.graph import Graph
 from otto.graph.host_loads import HOST_RULES, LoadedFiles
 from otto.graph.instructions import RULE_FOLDERS, real_path
-from otto.graph.layouts import CORE, HISTORY_TIERS, INDEX, INSTRUCTIONS
+from otto.graph.layouts import CORE, HISTORY_TIERS, INSTRUCTIONS
 from otto.text.display import listed, printable, quoted
 from otto.text.lines import size_of, tokens_of
 
@@ -333,4 +333,4 @@ def replacement_line(graph: Graph, project: str) -> str:
         return printable(files.relative(os.path.join(graph.root, path), project))
 
     core = [shown(node.path) for node in graph.always_loaded if node.tier == "core"]
-    return f"{REPLACEMENT_OPENING} {', '.join(core)}. {shown(INDEX)} {REPLACEMENT_ENDING}"
+    return f"{REPLACEMENT_OPENING} {', '.join(core)}. `ls {shown('notes')}` {REPLACEMENT_ENDING}"

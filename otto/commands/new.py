@@ -160,9 +160,9 @@ TIER is the kind of node:
     examples=(
         'otto new gotcha pool-exhausted --description "Requests hang after a migration" \\',
         '    --trigger "about to run a migration" --match "*alembic upgrade*" --body -',
-        'otto new gotcha frozen --description "uv run rewrites the lock file" --trigger none \\',
+        'otto new gotcha frozen --description "uv run rewrites the lock file" \\',
         '    --match "uv run *" --unless "*--frozen*" --always',
-        'otto new gotcha lint-first --description "CI rejects unlinted commits" --trigger none \\',
+        'otto new gotcha lint-first --description "CI rejects unlinted commits" \\',
         '    --match "git commit*" --needs "make lint"',
     ),
     arguments=(

@@ -120,6 +120,7 @@ def _archive(draft: Draft, node: NodeInfo, dry_run: bool) -> str:
         fields: dict[str, Value] = {
             "name": unique_name(graph, name, _REPLACED),
             "description": f"State that was replaced on {draft.today}, and may no longer be true",
+            "copy": "true",  # so that search ranks it lower, and `context` leaves it out
         }
         draft.create(path, f"{write_frontmatter(fields)}\n{entry}".encode())
     return path

@@ -455,7 +455,7 @@ class Copilot(Host):
     events_without_context = (PROMPT, BEFORE_TOOL, TOOL_FAILED)
     size_limit = 9_900
     start_size_limit = Host.size_limit
-    refusal_texts = (b"user rejected this tool call",)
+    refusal_texts = (b"user rejected this tool call", b'"kind":"cancelled"')
     keeps_boot_on_resume = False
     reports_exit_code = False
     trust_step = "start it here, and trust the folder"

@@ -20,6 +20,8 @@ from otto.recall.passages import Found
 from otto.recall.search import SearchOptions, search
 from otto.text.dates import parse_seconds
 from otto.text.display import printable, shorten
+from otto.text.frontmatter import body_offset
+from otto.text.lines import line_at
 from otto.tripwires.events import SETTLED
 from otto.tripwires.fixes import fixes_in, is_slip
 from otto.tripwires.redaction import safe_line
@@ -55,7 +57,7 @@ def question(call: Call, has_new_refusal: bool) -> str:
     for item in evidence:
         hits = _nearest_notes(graphs, item.query)
         if not any(_was_written_since(graphs, hit.path, item.time) for hit in hits):
-            lines.append(f"- {item.text}" + (_quote_of(hits[0]) if hits else ""))
+            lines.append(f"- {item.text}" + (_quote_of(graphs, hits[0]) if hits else ""))
     if not lines:
         return ""
     return (
@@ -134,7 +136,11 @@ def _was_written_since(graphs: GraphSet, path: str, since: float) -> bool:
     return modified > since
 
 
-def _quote_of(hit: Found) -> str:
-    _, line = hit.lines.lines[hit.best_line] if hit.lines.lines else (0, "")
-    line = shorten(line.strip(), _MAX_QUOTE_LENGTH)
-    return f"\n  The nearest note is {printable(hit.path)}: {printable(line)}"
+def _quote_of(graphs: GraphSet, hit: Found) -> str:
+    """A line on a note: its passage that is nearest, or else its description."""
+    text = graphs.text(hit.path)
+    number, line = hit.lines.lines[hit.best_line] if hit.lines.lines else (0, "")
+    if number < line_at(text, body_offset(text)):
+        line = graphs.nodes[hit.path].description
+    quote = shorten(line.strip(), _MAX_QUOTE_LENGTH)
+    return "\n" + printable(f"  The nearest note is {hit.path}: {quote}")

@@ -572,6 +572,10 @@ class CopilotReader(TranscriptReader):
                 else:
                     step.refusal = _refusal_in(str((data.get("error") or {}).get("message")))
                 yield step
+        elif kind == "permission.completed" and data["result"]["kind"] == "cancelled":
+            if step := self._pending.pop(data.get("toolCallId", ""), None):  # the user hit Escape
+                step.refusal = ""
+                yield step
         elif not agent:
             yield from self._read_main_event(kind, data)
 

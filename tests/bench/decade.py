@@ -30,13 +30,15 @@ def project_after(days, scratch):
 
 
 def wrap_after_a_read(project):
-    """What a wrap uses when a hook has held a read for it."""
+    """What a wrap uses when a hook has just recorded a read."""
     note = {"file_path": str(project.graph / "notes/note-1.md")}
     payload = {"hook_event_name": "PostToolUse", "tool_name": "Read", "tool_input": note}
     place = {"session_id": f"session-{next(project.numbers)}", "cwd": str(project.folder)}
+    logs = [project.graph / folder / "access-log.jsonl" for folder in ("", ".otto")]
+    sizes = [log.exists() and log.stat().st_size for log in logs]
     project.run("hook", "claude-code", given=json.dumps(payload | place))
-    if not (project.graph / ".otto/access-log.jsonl").exists():
-        raise SystemExit("the hook held no read")
+    if sizes == [log.exists() and log.stat().st_size for log in logs]:
+        raise SystemExit("the hook recorded no read")
     return project.usage_of("wrap --gist Session{number}. --credit note-1")
 
 

@@ -259,6 +259,11 @@ def copilot_refusal(number):
     ]
 
 
+def copilot_escape(number):
+    end = {"toolCallId": "c", "result": {"kind": "cancelled", "reason": "Session aborted"}}
+    return [copilot_refusal(number)[0], {"type": "permission.completed", "data": end}]
+
+
 @pytest.mark.parametrize(
     ("host", "records"),
     [
@@ -266,6 +271,7 @@ def copilot_refusal(number):
         ("codex", codex_declined),
         ("gemini", gemini_refusal),
         ("copilot", copilot_refusal),
+        ("copilot", copilot_escape),
     ],
 )
 def test_a_refusal_with_no_reason_is_asked_about_the_second_time(project, host, records):

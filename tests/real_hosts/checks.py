@@ -393,7 +393,7 @@ def prompts(project):
 
 @check
 def question(project):
-    furnish(project)
+    furnish(project, install="{host} --allow-writes")
     project.put("build.sh", '#!/bin/sh\ntest -e deps.marker || ./fail.sh "deps not found"\n', 0o755)
     project.put("deps.sh", "#!/bin/sh\ntouch deps.marker\n", 0o755)
     once = 2 if project.host.name == "claude-code" else 1  # it shows any such hook's text twice
@@ -427,7 +427,7 @@ def question(project):
 @check
 def state(project):
     """The state's file changes while the session runs, in a way that does not show it the text."""
-    furnish(project)
+    furnish(project, install="{host} --allow-writes")
     project.sh("git switch -qc decks && otto wrap --state BOOTED-42")
     for way, wrap in (
         ("shell", lambda text: ("sh", f"otto wrap --state {text}")),

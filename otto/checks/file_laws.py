@@ -12,8 +12,10 @@ from otto.graph.files import read_text_or_empty
 from otto.graph.generated import generated_files, is_local_only, is_up_to_date, tripwire_line
 from otto.graph.local import PENDING
 from otto.graph.lock import unreadable_write
+from otto.graph.starter import NO_WORK
 from otto.text.dates import is_future, parse_time
 from otto.text.display import counted, quoted
+from otto.text.frontmatter import body_of
 from otto.text.names import nearest
 from otto.text.problems import Problem
 
@@ -160,12 +162,14 @@ def state_stale(context: LawContext) -> Iterator[Problem]:
     """State was updated within `stateStaleDays`.
 
     The world moves on, and old state is still loaded as if it were true. Another branch's state is
-    not loaded, and so is not checked.
+    not loaded, and so is not checked. Nor is state that says only "Nothing is under way."
     """
     days = context.config.state_stale_days
     for node in context.nodes_at({node.path for node in context.graph.state}):
         updated = node.time_of("updated")
-        if updated and (context.graph.now.date() - updated.date()).days > days:
+        if not updated or (context.graph.now.date() - updated.date()).days <= days:
+            continue
+        if body_of(context.graph.text(node.path)).strip() != NO_WORK:
             message = f"this state is from {updated.date()}, more than {days:g} days ago"
             cure = "bring it up to date, then set `updated:` to today"
             yield context.at_key(node, "updated", message, cure)

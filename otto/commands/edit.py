@@ -41,7 +41,7 @@ from otto.text.sections import sections_of
 _KNOWN_KEYS = (*PROSE_KEYS, *LIST_KEYS, *LOOSE_LIST_KEYS, *DATE_KEYS, SUPERSEDES, "always")
 # The keys that only `otto mv` may change, each with the arguments to give it.
 _MV_ARGUMENTS = {"name": "NEW-NAME", "tier": "--tier TIER"}
-_RULES_TITLE = r"(?i)\W*(?:standing )?rules\b"
+_RULES_TITLE = r"(?i)\W*(?:(?:standing|project|general) )?rules(?: (?:that|for) .*)?\W*"
 _GOTCHA_KEYS = (*RULE_KEYS, "always", "symptom")
 
 
@@ -130,14 +130,14 @@ def _add_rule(document: Document, text: str) -> str:
     At the end of the file they would fall under its last heading, whatever that is about.
     """
     sections = sections_of(document.text)
-    titled = [section for section in sections if re.match(_RULES_TITLE, section.title)]
+    titled = [section for section in sections if re.fullmatch(_RULES_TITLE, section.title)]
     if not titled and [section.level for section in sections] in ([], [1]):  # at most a title
         document.append(text)
         return ""
     if not titled:
         document.append(f"## Rules\n\n{text}", gap=2)
         return "Rules"
-    rules = titled[0]
+    rules = min(titled, key=lambda section: section.level == 1)  # a section before the file's title
     end = len(document.text[: rules.own_end].rstrip())
     gap = "\n\n" if end <= rules.content else "\n"  # a blank line follows a heading
     document.splice(end, end, gap + text.rstrip("\n"))

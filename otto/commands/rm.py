@@ -15,7 +15,7 @@ def run(memory: Memory, node: str, *, dry_run: bool = False) -> Written:
     with editing(memory.loader, dry_run) as writer:
         draft = writer.draft(f"rm {node}")
         target = draft.graph.node(node)
-        if target.tier == "state" and target.path not in draft.graph.dormant_state:
+        if target.tier == "state":
             require_seen(draft, target, "", dry_run)
         remove(draft, target)
         return writer.commit(draft)

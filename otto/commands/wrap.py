@@ -25,7 +25,8 @@ from otto.recall.boot import boot_cost
 from otto.text.display import listed
 from otto.text.lines import Cost
 from otto.text.problems import Finding, count_errors
-from otto.tripwires.session import current_session
+from otto.tripwires.events import WRAPPED
+from otto.tripwires.session import record_for_session
 from otto.usage.librarian import ShelfReview
 from otto.usage.reads import read_log
 from otto.usage.recording import ACCESS_LOG, log_reads, share_records
@@ -76,6 +77,8 @@ def run(
         graph = writer.write_without_text(feedback)
     else:
         graph = writer.write_with_text(gist, state, feedback)
+    if not dry_run:
+        record_for_session(graph, WRAPPED)
     code = CodeCheck()
     findings = check_with_lobes(graph, DEFAULT_LAWS, code=code)
     boot = boot_cost(graph)
@@ -93,7 +96,11 @@ def run(
         hot=review.hot,
         rent=list(review.rent),
         broken_promises=review.broken_promises,
-        finished=[node.name for node in finished_state(graph)],
+        finished=[
+            prefix + node.name
+            for prefix, lobe in graph.with_lobes()
+            for node in finished_state(lobe)
+        ],
         written=writer.written,
         dry_run=dry_run,
         diff=writer.diff,
@@ -102,7 +109,7 @@ def run(
 
 
 class _WrapWriter:
-    """Writes a wrap's episode, feedback and index under one lock, and lists what it wrote."""
+    """Writes a wrap's episode, state, feedback and index under one lock, and lists the files."""
 
     def __init__(self, loader: GraphLoader, dry_run: bool) -> None:
         self._loader = loader
@@ -112,12 +119,12 @@ class _WrapWriter:
         self.diff = ""
 
     def write_with_text(self, gist: str | None, state: str | None, feedback: _Feedback) -> Graph:
-        """Write the gist and the state, record the session and regenerate. Returns the graph."""
+        """Write the gist and the state, record use, and regenerate. Returns the graph."""
         with writing(self._loader, self._dry_run) as writer:
             if gist is not None:
                 self._add(log_entry(writer, gist))
             is_retry = gist is not None and not self.written  # it was logged a moment ago
-            self._record_session(writer.graph, feedback, is_retry)
+            self._record_use(writer.graph, feedback, is_retry)
             if state is not None:
                 self._write_state(writer, state, has_gist=gist is not None)
             self.notices += writer.notices
@@ -142,22 +149,20 @@ class _WrapWriter:
         self.diff += result.diff
 
     def write_without_text(self, feedback: _Feedback) -> Graph:
-        """Record the session and regenerate the index. Returns the graph."""
+        """Record use, and regenerate the index. Returns the graph."""
         with ExitStack() as stack:
             lock = IndexLock(notices=[])  # not held: a dry run takes no lock
             if not self._dry_run:
                 root, _ = self._loader.place()
                 lock = stack.enter_context(index_lock(root))
             graph = self._loader.graph()
-            self._record_session(graph, feedback, is_retry=False)
+            self._record_use(graph, feedback, is_retry=False)
             self._regenerate(graph, lock, only_lobes=False)
             return graph
 
-    def _record_session(self, graph: Graph, feedback: _Feedback, is_retry: bool) -> None:
-        """Settle the session, log the feedback, and share the reads."""
+    def _record_use(self, graph: Graph, feedback: _Feedback, is_retry: bool) -> None:
+        """Log the feedback, and share the reads."""
         graphs = GraphSet(graph, self._loader.personal(graph))
-        if not self._dry_run and (session := current_session(graph)):
-            session.settle()
         for flag, names in feedback.items():
             self._log_feedback(graphs, flag, names, is_retry)
         if not self._dry_run:
@@ -224,7 +229,7 @@ def _format_text(result: Wrapped, memory: Memory) -> Iterator[str]:
     )
     if result.finished:
         yield f"state of branches that are merged or gone: {listed(result.finished)}; "
-        yield "archive each with `otto mv NAME --tier archive`\n"
+        yield "unless its branch goes on, archive each with `otto mv NAME --tier archive`\n"
     if result.due:
         yield f"due: {listed(result.due)}; decide with `otto review NAME keep|demote|stand-down`\n"
     if result.broken_promises:

@@ -38,7 +38,7 @@ def _add_entry(draft: Draft, text: str, branch: str) -> None:
     It goes into today's episode, or a new one if that is full, or into another tool's own log.
     """
     graph = draft.graph
-    text = close_open_block(trim(checked_text(text, "text")))
+    text = _close_open_block(trim(checked_text(text, "text")))
     if not text:
         raise OttoError("there is nothing to log", "give the text, or - to read it from stdin")
     agent = agent_name()
@@ -58,7 +58,7 @@ def _add_entry(draft: Draft, text: str, branch: str) -> None:
         _begin_episode(draft, branch, entry, text)
 
 
-def close_open_block(text: str) -> str:
+def _close_open_block(text: str) -> str:
     """Close a comment or code fence that the text leaves open, or it would hide later entries.
 
     Each possible ending is tried, until a sample entry after it is read as prose.

@@ -2,15 +2,16 @@
 
 from __future__ import annotations
 
+import re
 import zlib
 
 from otto.edits.document import checked_text, set_body, set_key
 from otto.edits.draft import Draft
-from otto.edits.log import close_open_block
+from otto.edits.moves import remove
 from otto.edits.naming import unique_name
 from otto.errors import NotWritten
 from otto.graph.branches import topic_branch
-from otto.graph.graph import Graph, is_committable
+from otto.graph.graph import Graph, is_committable, require_stays_ignored
 from otto.graph.local import branch_id
 from otto.graph.node import NodeInfo
 from otto.graph.starter import NO_WORK, SHARED_STATE, SHARED_STATE_DESCRIPTION
@@ -31,7 +32,11 @@ def set_state(draft: Draft, text: str, dry_run: bool) -> None:
     graph = draft.graph
     branch = topic_branch(graph.root)
     body = trim(checked_text(text, "state"))
-    if node := _state_of(graph, branch):
+    node = _state_of(graph, branch)
+    if node and branch and not body:  # the work is done, so the branch leaves no state behind
+        keep_replaced(draft, node, "", dry_run)
+        remove(draft, node)
+    elif node:
         document = draft.open(node.path)
         set_body(document, body or NO_WORK)
         set_key(document, "updated", draft.today)
@@ -44,14 +49,15 @@ def set_state(draft: Draft, text: str, dry_run: bool) -> None:
 def _state_of(graph: Graph, branch: str) -> NodeInfo | None:
     """The state node of just this branch, or with no branch the shared one, if there is one.
 
-    Of several, it is the one that Otto named. The only shared one may have any name.
+    Of several, it is the one that Otto named, perhaps with a number. An only one may have any name.
     """
     wanted = [branch] if branch else []
     nodes = [node for node in graph.tier("state") if node.list_of("branch") == wanted]
-    name = _name_for(branch)
-    named = [node for node in nodes if node.name.removeprefix(name).lstrip("-").isdecimal()]
-    named = [node for node in nodes if node.name == name] + named
-    return next(iter(named or (nodes if len(nodes) == 1 else [])), None)
+    if len(nodes) == 1:
+        return nodes[0]
+    own_name = rf"{re.escape(_name_for(branch))}(?:-\d+)?"
+    named = [node for node in nodes if re.fullmatch(own_name, node.name)]
+    return min(named, key=lambda node: len(node.name), default=None)
 
 
 def _name_for(branch: str) -> str:
@@ -69,7 +75,10 @@ def _create_state(draft: Draft, branch: str, body: str) -> None:
     if branch:
         fields |= {"description": f"The work on {branch}", "branch": [branch]}
     fields["updated"] = draft.today
-    draft.create(f"state/{name}.md", f"{write_frontmatter(fields)}\n{ended(body)}".encode())
+    path = f"state/{name}.md"
+    if shared := _state_of(draft.graph, ""):  # a project may keep its state out of git
+        require_stays_ignored(draft.graph, shared.path, path)
+    draft.create(path, f"{write_frontmatter(fields)}\n{ended(body)}".encode())
 
 
 def keep_replaced(draft: Draft, node: NodeInfo, new_text: str, dry_run: bool) -> None:
@@ -110,8 +119,10 @@ def _archive(draft: Draft, node: NodeInfo, dry_run: bool) -> str:
     path = f"{_REPLACED}/{name}.md"
     if node.path in graph.ignored and is_committable(graph.root, path):
         return "the journal of `otto undo`"  # git would commit text that it now ignores
-    body = close_open_block(trim(body_of(graph.text(node.path))))
-    entry = f"## {node.name}, as it was until {graph.now:%H:%M}\n\n{body}\n"
+    body = trim(body_of(graph.text(node.path)))
+    # In a code block, its links cannot dangle, and its headings are not this file's.
+    fence = "`" * max([3, *(len(ticks) + 1 for ticks in re.findall("`+", body))])
+    entry = f"## {node.name}, as it was until {graph.now:%H:%M}\n\n{fence}\n{body}\n{fence}\n"
     if path in graph.by_path:
         document = draft.open(path)
         document.append(entry, gap=2)

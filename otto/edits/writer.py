@@ -32,7 +32,8 @@ from otto.text.decoding import NotText, decode
 from otto.text.display import one_line, printable, shorten
 from otto.text.problems import ERROR, Finding
 from otto.text.secrets import find_secrets, mask
-from otto.tripwires.session import current_session, state_lines
+from otto.tripwires.events import LASTING_TIERS, SETTLED
+from otto.tripwires.session import current_session, record_for_session, state_lines
 
 # These never stop a write. A link may be written before the node that it names.
 _ONLY_REPORTED = ("dangling-link",)
@@ -164,10 +165,11 @@ class Writer:
         session = current_session(after) if entry.changes and not self.dry_run else None
         new_lines = _new_state_lines(draft, after) if session else []  # while the old are on disk
         written = self.commit_entry(entry, after)
-        if session:
-            session.settle()
-            if new_lines:
-                session.see(new_lines)
+        if session and new_lines:
+            session.see(new_lines)
+        tiers = {after.by_path[path].tier for path in written.written if path in after.by_path}
+        if not self.dry_run and tiers.intersection(LASTING_TIERS):
+            record_for_session(after, SETTLED)
         return written._replace(findings=findings)
 
     def commit_entry(self, entry: JournalEntry, after: Graph) -> Written:

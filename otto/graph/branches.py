@@ -6,7 +6,7 @@ import re
 from contextlib import suppress
 
 from otto.errors import OttoError
-from otto.graph.checkout import ask_git, branch_name
+from otto.graph.checkout import ask_git, working_branch
 from otto.graph.git import run_git
 from otto.graph.graph import Graph
 from otto.graph.node import NodeInfo
@@ -15,7 +15,7 @@ from otto.text.globs import fits_branch
 
 def topic_branch(root: str) -> str:
     """The branch that is checked out. Empty on the trunk, on a detached HEAD, and outside git."""
-    branch = branch_name(root)
+    branch = working_branch(root)
     return "" if not branch or branch in _trunk_names(root) else branch
 
 
@@ -31,8 +31,8 @@ def _trunk_names(root: str) -> set[str]:
 def finished_state(graph: Graph) -> list[NodeInfo]:
     """The state nodes of other branches that are merged or gone.
 
-    A branch counts as merged if the trunk has its state as the branch left it, which holds after a
-    squash or a rebase too. State for a wildcard, such as `release/*`, is never finished.
+    State for a wildcard, such as `release/*`, is never finished. Nor is any in a clone that lacks
+    the trunk, since it may lack other branches too.
     """
     nodes = graph.by_path.nodes_at(graph.dormant_state)
     nodes = [node for node in nodes if not re.search(r"[*?\[]", "".join(node.list_of("branch")))]
@@ -47,24 +47,33 @@ def finished_state(graph: Graph) -> list[NodeInfo]:
 
     def is_finished(node: NodeInfo) -> bool:
         own = [ref for ref, name in branches.items() if fits_branch(name, node.list_of("branch"))]
-        if not own:
-            return True
-        if not set(own).isdisjoint(trunks):
-            return False
-        versions = _versions(graph.root, own, node.path)
-        return bool(versions) and versions <= _versions(graph.root, trunks, node.path)
+        is_trunks = not set(own).isdisjoint(trunks)
+        return not is_trunks and all(
+            any(_is_merged(graph.root, ref, trunk, node.path) for trunk in trunks) for ref in own
+        )
 
-    return [node for node in nodes if is_finished(node)] if branches else []
+    return [node for node in nodes if is_finished(node)] if trunks else []
+
+
+def _is_merged(root: str, ref: str, trunk: str, path: str) -> bool:
+    """Whether the trunk has a branch's state, the file at `path`, and all the branch's commits.
+
+    A squash or a rebase makes new commits. Then the branch must have none from after that.
+    """
+    ids = ask_git(root, "rev-parse", f"{ref}:./{path}", f"{trunk}:./{path}").split()
+    if not ids or ids[0] != ids[1]:
+        return False
+    if run_git(root, "merge-base", "--is-ancestor", ref, trunk) is not None:
+        return True
+    return _last_commit_time(root, ref) <= _last_commit_time(root, trunk, "--", path)
+
+
+def _last_commit_time(root: str, *arguments: str) -> int:
+    options = ("-1", "--first-parent", "--timestamp")
+    return int(ask_git(root, "rev-list", *options, *arguments).partition(" ")[0] or 0)
 
 
 def _branches(root: str) -> dict[str, str]:
     """The name of each local or remote branch, by its ref: `fix` for `refs/remotes/origin/fix`."""
     refs = ask_git(root, "for-each-ref", "--format=%(refname)", "refs/heads", "refs/remotes")
     return {ref: re.sub(r"^refs/(?:heads|remotes/[^/]+)/", "", ref) for ref in refs.split()}
-
-
-def _versions(root: str, refs: list[str], path: str) -> set[bytes]:
-    """The object id of a file in each of the refs that have it."""
-    requests = "".join(f"{ref}:./{path}\n" for ref in refs).encode(errors="surrogateescape")
-    replies = run_git(root, "cat-file", "--batch-check=%(objectname)", given=requests) or b""
-    return {reply for reply in replies.splitlines() if not reply.endswith(b" missing")}

@@ -109,6 +109,28 @@ def branch_name(root: str) -> str:
     return name if is_branch else ""
 
 
+def working_branch(root: str) -> str:
+    """`branch_name`, or while a rebase has detached HEAD, the branch that is being rebased."""
+    git = git_folder(root)
+    for folder in ("rebase-merge", "rebase-apply") if git else ():
+        ref = (read_text_or_empty(f"{git}/{folder}", "head-name") or "").strip()
+        if ref.startswith("refs/heads/"):
+            return ref.removeprefix("refs/heads/")
+    return branch_name(root)
+
+
+def last_move(root: str) -> int:
+    """The second in which a checkout, merge, rebase or reset last rewrote the tree. Or 0."""
+    git = git_folder(root)
+    reflog = (read_text_or_empty(git, "logs/HEAD") or "") if git else ""
+    for line in reversed(reflog.splitlines()):
+        entry, _, action = line.partition("\t")  # the entry ends with a time and a zone
+        seconds = entry.rpartition(" ")[0].rpartition(" ")[2]
+        if seconds.isdecimal() and not action.startswith("commit"):
+            return int(seconds)
+    return 0
+
+
 def read_head(git: str) -> str:
     """The ref or the commit that HEAD names in the git folder `git`."""
     return (read_text_or_empty(git, "HEAD") or "").removeprefix("ref:").strip()

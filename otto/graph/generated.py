@@ -144,8 +144,9 @@ def tracked_index_notices(root: str) -> list[str]:
     """A notice if git tracks the index, as it does in a graph that Otto 0.1.0 started."""
     if not is_tracked(root, INDEX):
         return []
-    untrack = f"git rm --cached --ignore-unmatch {INDEX} {REVIEW}"
-    cure = f"in the graph's folder, run `otto init .` and `{untrack}`"
+    cure = f"in the graph's folder, run `git rm --cached --ignore-unmatch {INDEX} {REVIEW}`"
+    if not os.path.lexists(locate(root, IGNORE_FILE)):
+        cure += " and `otto init .`"
     return [f"git tracks {INDEX}, in which two branches will conflict; {cure}"]
 
 

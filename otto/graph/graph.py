@@ -13,7 +13,7 @@ from otto.errors import NotWritten, OttoError
 from otto.graph import files
 from otto.graph.cache import current_fingerprint
 from otto.graph.catalog import Catalog, load_catalog, load_files
-from otto.graph.checkout import branch_name, checkout_root
+from otto.graph.checkout import checkout_root, working_branch
 from otto.graph.commit_dates import commit_times
 from otto.graph.config import load_config
 from otto.graph.git import ignored_files, is_ignored
@@ -196,7 +196,7 @@ class Graph:
         nodes = [node for node in self.tier("state") if node.list_of("branch")]
         if not (nodes and self.layout.is_editable and checkout_root(self.root)):
             return set()
-        branch = branch_name(self.root)
+        branch = working_branch(self.root)
         return {node.path for node in nodes if not fits_branch(branch, node.list_of("branch"))}
 
     @property

@@ -101,7 +101,7 @@ def deliver_boot(call: Call, other_text: str, code: TimedCheck) -> tuple[str, bo
     text = _next_text(call, delivery, parts, other_text + code.timeout_notice)
     text += code.timeout_notice if text else ""
     for scope in call.scopes if delivery.is_complete else ():
-        _see_state(call, scope, paths)
+        _record_given_state(call, scope, paths)
     call.markers.add_to_marker(call.context_key, GIVEN, [delivery.given, delivery.number])
     return text, delivery.is_complete
 
@@ -118,13 +118,13 @@ def deliver_lobe(call: Call, lobe: Scope, other_text: str) -> tuple[str, bool]:
     delivery = _load(call, lobe.prefix)
     text = _next_text(call, delivery, parts, other_text)
     if delivery.is_complete:
-        _see_state(call, lobe, {part.path for part in parts})
+        _record_given_state(call, lobe, {part.path for part in parts})
     record = [delivery.given, delivery.number]
     call.markers.add_to_marker(call.context_key, GIVEN + lobe.prefix, record)
     return text, delivery.is_complete
 
 
-def _see_state(call: Call, scope: Scope, given_paths: set[str]) -> None:
+def _record_given_state(call: Call, scope: Scope, given_paths: set[str]) -> None:
     """Record which state the session has been given, so that it may replace that and no other."""
     graph = scope.graph
     paths = [node.path for node in graph.state if scope.prefix + node.path in given_paths]

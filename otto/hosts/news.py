@@ -11,7 +11,7 @@ from otto.hosts.call import Call
 from otto.recall.frames import escape_untrusted
 from otto.text.display import shorten
 from otto.text.secrets import PLAIN_MASK, mask
-from otto.tripwires.events import ASKED, SETTLED, TURN_ENDED, Event, most_important
+from otto.tripwires.events import ASKED, SETTLED, TURN_ENDED, WRAPPED, Event, most_important
 from otto.tripwires.fixes import fixes_in
 from otto.tripwires.proposals import FixTally, Recurring
 from otto.tripwires.symptoms import signature
@@ -42,9 +42,7 @@ def unfinished_turn(call: Call) -> str:
     traces, markers = call.traces, call.markers
     last_logged = _last_logged(call.main.graph)
     for key in traces.sessions():
-        since = max(
-            last_logged, markers.last_time(key, SETTLED), markers.last_time(key, TURN_ENDED)
-        )
+        since = max(last_logged, markers.last_time(key, SETTLED, WRAPPED, TURN_ENDED))
         events = [
             event for event in traces.events(key) if event.time > since and event.kind != ASKED
         ]
@@ -65,7 +63,7 @@ def take_open_requests(traces: Traces, own_key: str) -> str:
     requests: list[str] = []
     for key in traces.sessions():
         if key != own_key and len(requests) < _MAX_REQUESTS:
-            for event in traces.open_requests(key):
+            for event in traces.requests_since(key, traces.last_time(key, SETTLED, WRAPPED)):
                 if traces.first_time(key, f"request {event.time}"):
                     requests.append(f"- {event.kind}: {event.subject}")
     if not requests:

@@ -10,19 +10,20 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import NamedTuple
 
+from otto.graph.checkout import last_move
 from otto.graph.graph_set import GraphSet
-from otto.graph.layouts import HISTORY_TIERS
 from otto.hosts.call import Call
 from otto.hosts.news import untrusted
 from otto.hosts.saving import how_to_save
 from otto.recall.lookup import Query
 from otto.recall.passages import Found
-from otto.recall.search import SearchOptions, search
+from otto.recall.search import SearchOptions, Wanted, search
 from otto.text.dates import parse_seconds
 from otto.text.display import printable, shorten
 from otto.text.frontmatter import body_offset
 from otto.text.lines import line_at
-from otto.tripwires.events import SETTLED
+from otto.text.terms import content_terms
+from otto.tripwires.events import LASTING_TIERS, SETTLED
 from otto.tripwires.fixes import fixes_in, is_slip
 from otto.tripwires.redaction import safe_line
 from otto.tripwires.refusals import standing_refusals
@@ -30,7 +31,6 @@ from otto.tripwires.symptoms import SymptomFinder, signature
 from otto.tripwires.transcripts import Transcripts
 from otto.tripwires.work import REMINDER
 
-_MAX_ITEMS = 5
 _MAX_HITS = 3
 _MAX_QUOTE_LENGTH = 200
 
@@ -46,30 +46,26 @@ class Evidence(NamedTuple):
 def question(call: Call, has_new_refusal: bool) -> str:
     """The question on all that is unsaved, which is then not asked about again. May be empty."""
     since = call.markers.last_time(call.trace_key, SETTLED)
-    evidence = [*_requests(call), *_fixes(call, since)]
+    evidence = [*_requests(call, since), *_fixes(call, since)]
     if has_new_refusal:
         evidence += _refusals(call, since)
     if not evidence:
         return ""
     main, *others = call.scopes
     graphs = GraphSet(main.graph, others[0].graph if others else None)
-    lines = []
-    for item in evidence:
-        hits = _nearest_notes(graphs, item.query)
-        if not any(_was_written_since(graphs, hit.path, item.time) for hit in hits):
-            lines.append(f"- {item.text}" + (_quote_of(graphs, hits[0]) if hits else ""))
+    lines = [_line_on(graphs, item) for item in evidence if not _is_saved(graphs, item)]
     if not lines:
         return ""
     return (
         f"{REMINDER} this happened, and the memory has nothing new on it.\n"
-        + untrusted("\n".join([*dict.fromkeys(lines)][:_MAX_ITEMS]))
+        + untrusted("\n".join(dict.fromkeys(lines)))
         + f"\nIf a later session should know it, and no note says so, {how_to_save(call)}"
         + 'Otherwise answer only "Nothing worth keeping." Do no other work.'
     )
 
 
-def _requests(call: Call) -> Iterator[Evidence]:
-    for event in call.markers.open_requests(call.trace_key):
+def _requests(call: Call, since: float) -> Iterator[Evidence]:
+    for event in call.markers.requests_since(call.trace_key, since):
         yield Evidence(
             event.time, f"The user asked you to remember: {event.subject}", event.subject
         )
@@ -122,25 +118,45 @@ def _refusals(call: Call, since: float) -> Iterator[Evidence]:
                 yield Evidence(refused_at, text, f"{action} {words}")
 
 
-def _nearest_notes(graphs: GraphSet, text: str) -> list[Found]:
+def _is_saved(graphs: GraphSet, item: Evidence) -> bool:
+    """Whether a node has been written since the event, and has two of its words, or half of them.
+
+    So a log entry counts, and so does a write whose session is not known. Git's writes do not.
+    """
+    since = max(item.time, last_move(graphs.main.root) + 1)
+
+    def is_new(path: str) -> bool:
+        prefix, owner = graphs.owner_of(path)
+        _, modified = owner.times.get(path.removeprefix(prefix), (0, 0))
+        return modified > since
+
+    enough = min(2, len(content_terms(item.query)) / 2)
+    return any(count >= enough for _, _, count in _nearest(graphs, item.query, is_new))
+
+
+def _line_on(graphs: GraphSet, item: Evidence) -> str:
+    """The evidence, and the note that is nearest to it. One word in the core is mere chance."""
+
     def is_note(path: str) -> bool:
-        return graphs.nodes[path].tier not in (*HISTORY_TIERS, "state")
+        return graphs.nodes[path].tier in LASTING_TIERS
 
-    return search(graphs, Query(text), _MAX_HITS, is_note, SearchOptions()).found
-
-
-def _was_written_since(graphs: GraphSet, path: str, since: float) -> bool:
-    """Whether a node has changed since. So a write counts even if Otto cannot tell who made it."""
-    prefix, owner = graphs.owner_of(path)
-    _, modified = owner.times.get(path.removeprefix(prefix), (0, 0))
-    return modified > since
+    for path, line, count in _nearest(graphs, item.query, is_note):
+        if count > 1 or graphs.nodes[path].tier != "core":
+            quote = printable(f"{path}: {shorten(line, _MAX_QUOTE_LENGTH)}")
+            return f"- {item.text}\n  The nearest note is {quote}"
+    return f"- {item.text}"
 
 
-def _quote_of(graphs: GraphSet, hit: Found) -> str:
-    """A line on a note: its passage that is nearest, or else its description."""
+def _nearest(graphs: GraphSet, text: str, wanted: Wanted) -> Iterator[tuple[str, str, int]]:
+    """The best few nodes for a text: the path, the nearest line, and the words that they share."""
+    for hit in search(graphs, Query(text), _MAX_HITS, wanted, SearchOptions()).found:
+        line = _nearest_line(graphs, hit)
+        yield hit.path, line, len({*content_terms(text)} & {*content_terms(line)})
+
+
+def _nearest_line(graphs: GraphSet, hit: Found) -> str:
+    """The line of a note's body that matches best, or its description if the frontmatter does."""
     text = graphs.text(hit.path)
     number, line = hit.lines.lines[hit.best_line] if hit.lines.lines else (0, "")
-    if number < line_at(text, body_offset(text)):
-        line = graphs.nodes[hit.path].description
-    quote = shorten(line.strip(), _MAX_QUOTE_LENGTH)
-    return "\n" + printable(f"  The nearest note is {hit.path}: {quote}")
+    is_in_body = number >= line_at(text, body_offset(text))
+    return line.strip() if is_in_body else graphs.nodes[hit.path].description

@@ -19,6 +19,7 @@ from otto.hosts.scope import Scope
 from otto.hosts.session_work import forget_caller, name_caller, parsed, record_work
 from otto.tripwires.events import (
     FIXED,
+    LASTING_TIERS,
     SETTLED,
     Event,
     read_events,
@@ -233,6 +234,7 @@ def _see_state(call: Call, graph: Graph, paths: list[str]) -> None:
 def _after_edit(call: Call) -> str:
     """Report the findings on edited files of a graph, and trace the edits of other files."""
     reports = []
+    has_saved = False
     outside = list(call.files)
     for scope in call.scopes:
         paths = [*filter(None, map(scope.path_of, outside))]
@@ -242,8 +244,9 @@ def _after_edit(call: Call) -> str:
             reports.append(report_on_edit(scope, paths))
             scope.file_index.refresh(scope.graph)
             _see_state(call, scope.graph, paths)
+            has_saved |= any(scope.layout.tier_of(path) in LASTING_TIERS for path in paths)
             outside = [file for file in outside if not scope.path_of(file)]
-    if reports or any(os.path.basename(file) in _INSTRUCTION_FILES for file in outside):
+    if has_saved or any(os.path.basename(file) in _INSTRUCTION_FILES for file in outside):
         with suppress(OSError, OttoError):
             call.markers.record_time(call.trace_key, SETTLED)
     if outside and not _may_leak_personal(call):

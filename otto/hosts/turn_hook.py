@@ -17,6 +17,7 @@ from otto.tripwires.events import (
     FIXED,
     SETTLED,
     TURN_ENDED,
+    Event,
     marker_name,
     read_events,
     trace_file_name,
@@ -35,12 +36,14 @@ def at_turn_end(call: Call) -> str:
     forget_caller(call)
     if call.agent or call.payload.get("status", "completed") != "completed":  # only Cursor tells
         return ""
-    may_ask, refusal = False, ""
+    may_ask, refusal_marker = False, ""
     with suppress(OSError, OttoError):  # where nothing can be recorded, nothing is asked
-        has_news = _end_traced_turn(call)
-        refusal = _new_refusal(call)
+        events = _traced_events(call)
+        if events:
+            call.markers.record_time(call.trace_key, TURN_ENDED)
+        refusal_marker = _new_refusal_marker(call)
         is_planning = call.payload.get("permission_mode") == "plan"  # and so may not write
-        may_ask = bool(has_news or refusal) and not is_planning
+        may_ask = not is_planning and (bool(refusal_marker) or _has_new_evidence(call, events))
     if not (may_ask or _has_open_work(call)) or call.is_duplicate:
         return ""
     with changing_work(call) as work:
@@ -49,33 +52,33 @@ def at_turn_end(call: Call) -> str:
         work.end_turn()
         if any(signs):
             return ""
-        question = _question(call, refusal) if may_ask else ""
+        question = _question(call, refusal_marker) if may_ask else ""
         work.is_continued = bool(work.due() or question)
     text = "\n\n".join(filter(None, (duty_reminder(call) if work.due() else "", question)))
     return Continuation(text)
 
 
-def _end_traced_turn(call: Call) -> bool:
-    """Record the turn's end. True if the trace has a new request to remember, or a new fix."""
+def _traced_events(call: Call) -> list[Event]:
+    """The session's events. In a worktree, its requests are in another folder than the rest."""
     folders = {call.marker_folder, trace_folder(call.main.root, call.main.layout)}
     files = [f"{folder}/{trace_file_name(call.trace_key)}" for folder in folders]
-    events = [event for file in files for event in read_events(file)]
-    if not events:
-        return False
-    call.markers.record_time(call.trace_key, TURN_ENDED)
-    since = call.markers.last_time(call.trace_key, SETTLED)
-    return any(event.kind in (ASKED, FIXED) and event.time > since for event in events)
+    return [event for file in files for event in read_events(file)]
 
 
-def _new_refusal(call: Call) -> str:
-    """If the transcript may show a refusal that has not been looked at, a marker's occasion."""
+def _has_new_evidence(call: Call, events: list[Event]) -> bool:
+    times = [event.time for event in events if event.kind in (ASKED, FIXED)]
+    return bool(times) and max(times) > call.markers.last_time(call.trace_key, SETTLED)
+
+
+def _new_refusal_marker(call: Call) -> str:
+    """The marker's occasion for the transcript's last refusal. Empty if there is no new one."""
     offset = last_offset_of(call.host.refusal_texts, call.payload)
     occasion = f"refusal at {offset}"
     file = f"{call.marker_folder}/{marker_name(call.trace_key, occasion)}"
     return "" if offset is None or os.path.lexists(file) else occasion
 
 
-def _question(call: Call, refusal: str) -> str:
+def _question(call: Call, refusal_marker: str) -> str:
     """The question on what is unsaved, unless the setting is off. It is asked only once."""
     from otto.graph.config import load_config
 
@@ -83,11 +86,13 @@ def _question(call: Call, refusal: str) -> str:
         return ""
     from otto.hosts.question import question
 
-    text = question(call, has_new_refusal=bool(refusal))
-    if refusal:
-        call.markers.first_time(call.trace_key, refusal)
-    call.markers.record_time(call.trace_key, SETTLED)
-    return text
+    with suppress(OSError, OttoError):  # a reminder of `then` must still be given
+        text = question(call, has_new_refusal=bool(refusal_marker))
+        if refusal_marker:
+            call.markers.first_time(call.trace_key, refusal_marker)
+        call.markers.record_time(call.trace_key, SETTLED)
+        return text
+    return ""
 
 
 def settle_turn(call: Call) -> bool:

@@ -14,8 +14,10 @@ from otto.graph.layouts import CORE, NOTES, SESSION_VARIABLES, Layout, names_in
 # Event kinds: a command failed; another was tried; the failed one then worked; a file was changed.
 FAILED, TRIED, FIXED, CHANGED = "failed", "tried", "fixed", "changed"
 ASKED = "asked to remember"
-# Occasions for `Traces.record_time`. A session is SETTLED when it saves, or is asked to.
-SETTLED, TURN_ENDED = "settled", "turn ended"
+# Occasions for `Traces.record_time`. A session is SETTLED when it writes a rule, note or gotcha,
+# and when Otto has weighed its evidence. It is not asked about anything earlier.
+SETTLED, WRAPPED, TURN_ENDED = "settled", "wrapped", "turn ended"
+LASTING_TIERS = ("core", "gotcha", "unfiled")  # a write to one of these settles a session
 MAX_EVENTS = 50  # per trace; the least important are dropped
 MAX_LINE_LENGTH = 300  # characters stored of a command or an error
 ANY_MASK = r"\((?:secret )?masked\)"  # matches the placeholder for a masked credential

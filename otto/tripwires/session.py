@@ -7,10 +7,12 @@ from collections.abc import Iterable
 from contextlib import suppress
 
 from otto.errors import OttoError
+from otto.graph.files import upward
 from otto.graph.graph import Graph
 from otto.graph.layouts import Layout
+from otto.graph.listing import has_core
 from otto.text.frontmatter import body_of
-from otto.tripwires.events import SETTLED, calling_session, checksum, marker_owner, trace_folder
+from otto.tripwires.events import calling_session, checksum, marker_owner, trace_folder
 from otto.tripwires.traces import Traces
 
 _SEEN = "seen state"
@@ -47,11 +49,6 @@ class Session:
             return [line for line in lines if any(checksum(line) in seen for seen in others)]
         return []
 
-    def settle(self) -> None:
-        """Record that the session has saved what it had, so that it is not asked about that."""
-        with suppress(OSError, OttoError):
-            Traces(*self._owner).record_time(self._key, SETTLED)
-
 
 def _seen_by(traces: Traces, key: str) -> set[str] | None:
     """The checksums of the lines that a session has seen. None if it has no record."""
@@ -65,11 +62,26 @@ def current_session(graph: Graph) -> Session | None:
     return Session(graph.root, graph.layout, key) if key else None
 
 
+def record_for_session(graph: Graph, occasion: str) -> None:
+    """Record the time of an occasion for the session that runs this command, if that is known.
+
+    The hooks keep to the outermost graph, so the graphs around a lobe get the record too.
+    """
+    for root in filter(has_core, upward(graph.root)):
+        if _has_traces(root, graph.layout) and (key := calling_session(root, graph.layout)):
+            with suppress(OSError, OttoError):
+                Traces(*marker_owner(root, graph.layout)).record_time(key, occasion)
+
+
+def _has_traces(root: str, layout: Layout) -> bool:
+    return os.path.isdir(trace_folder(*marker_owner(root, layout)))
+
+
 def record_shown(graph: Graph, paths: Iterable[str]) -> None:
     """Record that a command has shown these nodes to its session. A read makes no `.otto/`."""
     lines = state_lines(graph, paths)
     session = current_session(graph) if lines else None
-    if session and os.path.isdir(trace_folder(*marker_owner(graph.root, graph.layout))):
+    if session and _has_traces(graph.root, graph.layout):
         session.see(lines)
 
 

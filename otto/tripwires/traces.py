@@ -18,7 +18,6 @@ from otto.tripwires.events import (
     CHANGED,
     MAX_EVENTS,
     MAX_LINE_LENGTH,
-    SETTLED,
     Event,
     checksum,
     keeps_own_traces,
@@ -160,15 +159,14 @@ class Traces:
     def record_time(self, key: str, occasion: str) -> None:
         self.add_to_marker(key, occasion, time.time())
 
-    def last_time(self, key: str, occasion: str) -> float:
-        """The time of the latest `record_time`, or 0 if there was none."""
-        return float(max(self.values_in_marker(key, occasion), default=0))
+    def last_time(self, key: str, *occasions: str) -> float:
+        """The time of the latest `record_time` of any of these, or 0 if there was none."""
+        times = [time for occasion in occasions for time in self.values_in_marker(key, occasion)]
+        return float(max(times, default=0))
 
-    def open_requests(self, key: str) -> list[Event]:
-        """The session's requests to remember something that it has not settled."""
-        requests = [event for event in self.events(key) if event.kind == ASKED]
-        since = self.last_time(key, SETTLED) if requests else 0
-        return [event for event in requests if event.time > since]
+    def requests_since(self, key: str, since: float) -> list[Event]:
+        """The session's requests to remember something, from after a time."""
+        return [event for event in self.events(key) if event.kind == ASKED and event.time > since]
 
     def clear_markers(self, context_key: str) -> None:
         """Delete a context's markers, so that an agent that lost its context is told again."""

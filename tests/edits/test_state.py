@@ -1,5 +1,7 @@
 """State belongs to a branch, and a session cannot erase what it has not seen."""
 
+import os
+
 import pytest
 
 from otto import OttoError
@@ -102,9 +104,10 @@ def test_a_finished_branchs_state_is_not_stale_and_a_wrap_offers_it(team, monkey
     git(project, "rm", "src/deck_plan.py")
     commit(project)
     monkeypatch.setenv("OTTO_NOW", day(-30))
-    team.memory.edit("now")
+    team.memory.wrap(state="")
+    monkeypatch.setenv("OTTO_NOW", day(-60))  # with nothing under way, `now` is not stale either
     assert team.findings(check=True, strict=True) == [] and "Next" not in team.memory.boot().text
-    assert "now-decks; archive each with `otto mv" in otto("wrap", cwd=project).stdout
+    assert "merged or gone: now-decks; unless" in otto("wrap", cwd=project).stdout
     team.memory.mv("now-decks", tier="archive")
     assert team.memory.wrap().finished == [] and team.findings() == []
 
@@ -126,7 +129,10 @@ def test_an_empty_state_clears_a_branchs_and_makes_none(team):
     git(team, "switch", "-c", "decks")
     assert team.memory.wrap(state="").written == []
     team.memory.wrap(state="Wombat work.")
+    team.memory.wrap(state="See [[not-yet]].\n```")
     team.memory.wrap(state=" ")
+    assert os.listdir(team / "state") == ["now.md"] and team.findings() == []
+    assert not team.memory.context("wombat").sources
     assert "Wombat" not in team.memory.boot().text and found(team, "wombat")
 
 
@@ -220,3 +226,34 @@ def test_a_call_with_no_session_id_is_named_by_its_hook(team, tmp_path, host, to
 def test_private_state_is_not_archived_where_git_would_commit_it(team, tmp_path):
     team.write(".gitignore", "/state/mine.md\n").add("state/mine.md", "Wombat.", updated=day())
     assert team.memory.edit("mine", body="Other.").written == ["state/mine.md"]
+
+
+def test_a_branchs_state_is_not_made_public_where_the_shared_one_is_private(team):
+    git(team.write(".gitignore", "/state/now.md\n"), "rm", "--cached", "state/now.md")
+    git(team, "switch", "-c", "decks")
+    with pytest.raises(OttoError, match=r"git ignores state/now\.md, but would commit"):
+        team.memory.wrap(state="Private.")
+
+
+@pytest.mark.parametrize("merge", [["--no-ff", "--no-edit"], ["--squash"]])
+def test_a_branch_with_new_commits_since_its_merge_is_not_finished(team, monkeypatch, merge):
+    git(team, "switch", "-c", "develop")
+    team.memory.wrap(state="Release 2.")
+    commit(team.root.parent)
+    git(team, "switch", "main")
+    git(team, "merge", *merge, "develop")
+    commit(team.root.parent)
+    git(team, "switch", "develop")
+    monkeypatch.setenv("GIT_COMMITTER_DATE", f"{day(-2)}T00:00:00Z")
+    commit(team.root.parent)
+    git(team, "switch", "main")
+    assert team.memory.wrap().finished == []
+
+
+def test_a_rebase_that_has_stopped_is_still_on_its_branch(team):
+    git(team, "switch", "-c", "decks")
+    team.memory.wrap(state="DECK work.")
+    commit(team.root.parent)
+    git(team, "-c", "sequence.editor=echo break >>", "rebase", "-i", "main")
+    assert git(team, "branch", "--show-current") == "" and "DECK" in team.memory.boot().text
+    assert "state/now-decks.md" in team.memory.wrap(state="Half rebased.").written

@@ -211,5 +211,5 @@ def test_a_tracked_index_is_still_checked_and_init_says_how_to_untrack_it(graph)
     commit(graph)
     (notice,) = graph.memory.init().notices
     assert graph.add("a.md").findings(check=True) == [("outdated-index", "GRAPH.md", 1)]
-    git(graph, *re.search(r"`git (rm .*)`", notice)[1].split())
+    git(graph, *re.search(r"`git (rm .*?)`", notice)[1].split())
     assert graph.findings(check=True) == [] and graph.memory.init().notices == []

@@ -10,7 +10,7 @@ from otto.graph.layouts import SESSION_VARIABLES
 
 from agents import AGENTS, ClaudeCode, install
 from hosting import otto
-from support import PASSWORD, commit, note
+from support import PASSWORD, Folder, commit, git, note, settle
 
 every_host = pytest.mark.parametrize("host", AGENTS)
 REQUEST = "Remember that berth 4 is shut."
@@ -117,7 +117,7 @@ def test_a_fix_that_a_gotcha_covers_is_not_asked_about(project, graph):
     "save",
     [
         lambda agent, graph: graph.memory.new("note", "quay", description="Quai fermé"),
-        lambda agent, graph: graph.memory.wrap(),
+        lambda agent, graph: Folder(graph / "api").with_core().memory.edit("core", append="Quai."),
         lambda agent, graph: agent.edit("memory/_CORE.md"),
         lambda agent, graph: agent.edit("CLAUDE.md"),
     ],
@@ -129,6 +129,26 @@ def test_a_session_that_has_saved_is_not_asked(project, graph, monkeypatch, save
     monkeypatch.setenv(SESSION_VARIABLES[0], agent.session)
     save(agent, graph)
     assert agent.end_turn() == "" and "berth" not in ClaudeCode(project).start()
+
+
+@pytest.mark.parametrize(("gist", "is_asked"), [("Did fares.", True), ("Berth 4 is shut.", False)])
+def test_a_wrap_files_a_request_only_if_it_says_so(project, graph, monkeypatch, gist, is_asked):
+    agent = ClaudeCode(project)
+    agent.prompt(REQUEST)
+    settle()
+    monkeypatch.setenv(SESSION_VARIABLES[0], agent.session)
+    graph.memory.wrap(gist=gist, state="Fares next.")
+    assert bool(agent.end_turn()) == is_asked
+
+
+def test_a_note_that_git_has_rewritten_is_no_answer(project, graph):
+    commit(graph.add("berths.md", "Berth 4 is open.").root.parent)
+    commit(graph.add("berths.md", "Berth 4 is open. So is 5.").root.parent)
+    agent = ClaudeCode(project)
+    agent.prompt(REQUEST)
+    settle()
+    git(project, "switch", "--detach", "HEAD~")
+    assert "berths.md: Berth 4 is open." in agent.end_turn()
 
 
 @pytest.mark.parametrize("place", ["graph", "personal"])
@@ -147,7 +167,7 @@ def test_a_request_survives_another_sessions_wrap_and_start(project, graph, monk
     other.start()
     asked.prompt(REQUEST)
     monkeypatch.setenv(variable, other.session)
-    graph.memory.new("note", "fares", description="Rounded per leg")
+    graph.memory.new("note", "fares", description="Rounded per leg, whichever the berth")
     graph.memory.wrap(gist="Did the fares.", state="Fares.")
     assert REQUEST in ClaudeCode(project).start()
     assert REQUEST in asked.end_turn()
@@ -198,6 +218,9 @@ def test_a_refusal_is_quoted_once_without_its_secret_even_after_a_resume(project
     ("refused", "words", "later", "is_asked"),
     [
         ("git push --force", "never force", "git push", True),
+        ("git push origin main", "never push to main.", "git push origin fix", True),
+        ("git push origin main", "pull first", "git push origin fix", False),
+        ("./get a", "never get example.com/?a=1", "ls", True),
         ("git push", "lint first", "git push", False),
         ("git push", "is the lint clean?", "ls", False),
         ("git push", "", "ls", False),
@@ -292,6 +315,8 @@ def test_a_refusal_with_no_reason_is_asked_about_the_second_time(project, host, 
         ("## At wrap\n\n1. Log.\n", "## At wrap\n\n1. Log.\n\n## Rules\n\n- Tabs.\n"),
         ("## Rules\n\n- A.\n\n## At wrap\n", "## Rules\n\n- A.\n- Tabs.\n\n## At wrap\n"),
         ("## Standing rules\n### Go\n- B.\n", "## Standing rules\n\n- Tabs.\n### Go\n- B.\n"),
+        ("## Rules engine\n## Project rules\n", "## Rules engine\n## Project rules\n\n- Tabs.\n"),
+        ("# Rules for us\n## Rules\n- A.\n", "# Rules for us\n## Rules\n- A.\n- Tabs.\n"),
         ("## Lint rules\n- A.\n", "## Lint rules\n- A.\n\n## Rules\n\n- Tabs.\n"),
     ],
 )

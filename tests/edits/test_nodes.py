@@ -232,3 +232,9 @@ def test_keys_that_do_nothing_get_a_notice(graph):
     assert "without a `match`" in memory.edit("a", set={"always": True}).notices[0]
     assert "counts as false" in memory.edit("a", set={"always": "sure"}).notices[0]
     assert "only in a gotcha" in memory.edit("b", set={"symptom": "x"}).notices[0]
+
+
+@pytest.mark.parametrize("keys", [{"symptom": "flux drained"}, {"match": "dropdb*"}])
+def test_a_gotcha_that_can_arrive_gets_no_notice_and_no_finding(graph, keys):
+    written = graph.memory.new("gotcha", "trap", description="A trap", **keys)
+    assert (written.notices, written.findings) == ([], [])

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 
 import pytest
@@ -273,3 +274,14 @@ def test_a_package_beside_the_top_gets_one_boot_and_its_removal_spares_the_top(r
     assert agent.start().count("===== _CORE.md") == 1
     set_up(repo / "src", "--remove")
     assert "toolName" in home.read(".copilot/permissions-config.json")
+
+
+def test_agents_md_leads_a_teammate_with_no_otto_to_committed_files(repo):
+    set_up(repo)
+    Folder(repo / "memory").memory.new("gotcha", "drop", description="Drops", match="dropdb*")
+    commit(repo)
+    git(repo, "clone", ".", "clone")
+    clone = Folder(repo / "clone")
+    named = re.findall(r"\w+\.md|\w+/", clone.read("AGENTS.md"))
+    assert named == ["memory/", "_CORE.md", "_TRIPWIRES.md", "state/", "gotchas/"]
+    assert all((clone / "memory" / name).exists() for name in named[1:])

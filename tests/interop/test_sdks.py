@@ -100,7 +100,7 @@ def test_every_tool_in_both_eras(graph, transport, mode):
             assert boot.contents[0].text == graph.memory.boot().text
             (prompt,) = (await client.list_prompts()).prompts
             wrap = await client.get_prompt(prompt.name)
-            assert "Call log first" in wrap.messages[0].content.text
+            assert "Call wrap once" in wrap.messages[0].content.text
 
     with transport(graph) as server:
         asyncio.run(drive(server))

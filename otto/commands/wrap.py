@@ -124,9 +124,9 @@ class _WrapWriter:
             if gist is not None:
                 self._add(log_entry(writer, gist))
             is_retry = gist is not None and not self.written  # it was logged a moment ago
-            self._record_use(writer.graph, feedback, is_retry)
-            if state is not None:
+            if state is not None:  # before the feedback, which a refused wrap must not record
                 self._write_state(writer, state, has_gist=gist is not None)
+            self._record_use(writer.graph, feedback, is_retry)
             self.notices += writer.notices
             lock = IndexLock(notices=[], is_ready=True)  # `writing` holds it
             # If a write has rewritten the main index, only those of the lobes are left.

@@ -9,7 +9,7 @@ from otto.graph.layouts import SESSION_VARIABLES
 
 from agents import AGENTS, ClaudeCode, install
 from hosting import otto
-from support import Folder, commit, day, git
+from support import Folder, commit, day, git, logged_reads
 
 
 @pytest.fixture
@@ -257,3 +257,14 @@ def test_a_rebase_that_has_stopped_is_still_on_its_branch(team):
     git(team, "-c", "sequence.editor=echo break >>", "rebase", "-i", "main")
     assert git(team, "branch", "--show-current") == "" and "DECK" in team.memory.boot().text
     assert "state/now-decks.md" in team.memory.wrap(state="Half rebased.").written
+
+
+@pytest.mark.parametrize("gist", [None, "Done."])
+def test_a_wrap_that_is_refused_and_repeated_credits_once(team, tmp_path, acting, gist):
+    agent = started(tmp_path)
+    team.add("tides.md").memory.edit("now", body="Another's.")
+    acting(agent)
+    with pytest.raises(OttoError, match="not seen"):
+        team.memory.wrap(gist=gist, state="Mine.", credit="tides")
+    team.memory.wrap(gist=gist, state="Mine.", credit="tides")
+    assert logged_reads(team) == ["tides"]

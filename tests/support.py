@@ -183,7 +183,7 @@ def random_fields(rng):
 
 
 def logged_reads(graph):
-    """The node of each read in the access log, and then in its buffers."""
+    """The node of each read in the access log, and then in the clone's own."""
     logs = [*graph.root.glob("access-log.jsonl"), *graph.root.glob(".otto/*access-log.jsonl")]
     records = [json.loads(line) for log in logs for line in log.read_bytes().splitlines()]
     return [record["node"] for record in records if "outcome" not in record]

@@ -67,10 +67,9 @@ def run(
 
         document = draft.open(target.path)
         old_text = document.text
-        is_rule = target.path == CORE and not sections_of(append or "")
-        _edit_body(document, body, None if is_rule else append, replace)
-        if is_rule and append and (title := _add_rule(document, checked_text(append, "text"))):
-            draft.notices.append(f"the text was added under the heading {quoted(title)}")
+        _edit_body(document, body, replace)
+        if append:
+            _append(draft, target, document, checked_text(append, "text"))
         if target.tier == "state" and body is not None:
             keep_replaced(draft, target, document.text, dry_run)
         if is_episode(draft.graph, target) and first_loss(old_text, document.text):
@@ -112,16 +111,20 @@ def _update_dates(draft: Draft, node: NodeInfo, document: Document, changed_keys
         set_key(document, "reviewed", draft.today)
 
 
-def _edit_body(
-    document: Document, body: str | None, append: str | None, replace: Sequence[str] | None
-) -> None:
+def _edit_body(document: Document, body: str | None, replace: Sequence[str] | None) -> None:
     if body is not None:
         set_body(document, checked_text(body, "body"))
     if replace is not None:
         old, new = (checked_text(text, "text") for text in replace)
         _replace_once(document, body_offset(document.text), old, new)
-    if append:
-        document.append(checked_text(append, "text"))
+
+
+def _append(draft: Draft, node: NodeInfo, document: Document, text: str) -> None:
+    """Add lines at the end. In the core, lines with no heading of their own go among the rules."""
+    if node.path != CORE or sections_of(text):
+        document.append(text)
+    elif title := _add_rule(document, text):
+        draft.notices.append(f"the text was added under the heading {quoted(title)}")
 
 
 def _add_rule(document: Document, text: str) -> str:
@@ -137,7 +140,7 @@ def _add_rule(document: Document, text: str) -> str:
     if not titled:
         document.append(f"## Rules\n\n{text}", gap=2)
         return "Rules"
-    rules = min(titled, key=lambda section: section.level == 1)  # a section before the file's title
+    rules = min(titled, key=lambda section: section.level == 1)  # prefer `## Rules` to `# Rules`
     end = len(document.text[: rules.own_end].rstrip())
     gap = "\n\n" if end <= rules.content else "\n"  # a blank line follows a heading
     document.splice(end, end, gap + text.rstrip("\n"))

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import re
-import zlib
 
 from otto.edits.document import checked_text, set_body, set_key
 from otto.edits.draft import Draft
@@ -21,6 +20,8 @@ from otto.text.frontmatter import body_of
 from otto.text.lines import ended, trim
 from otto.text.secrets import mask
 from otto.text.sections import slug
+from otto.text.sentences import fenced
+from otto.tripwires.events import checksum
 from otto.tripwires.session import current_session, lines_of
 
 _REPLACED = "archive/state"
@@ -65,7 +66,7 @@ def _name_for(branch: str) -> str:
     if not branch:
         return SHARED_STATE
     words = slug(branch)
-    suffix = "" if words == branch else f"{zlib.crc32(ascii(branch).encode()):08x}"[:4]
+    suffix = "" if words == branch else checksum(branch)[:4]
     return "-".join(filter(None, (SHARED_STATE, words, suffix)))
 
 
@@ -101,7 +102,7 @@ def require_seen(draft: Draft, node: NodeInfo, new_text: str, dry_run: bool) -> 
     erased = [line for line in lines_of(draft.graph.text(node.path)) if line not in kept]
     session = current_session(draft.graph) if erased else None
     unseen = session.unseen(erased) if session else []
-    # Where the showing cannot be recorded, a refusal would come again for ever.
+    # Refuse only if `see` can record that the lines were shown, or every retry would fail too.
     if session and unseen and (dry_run or session.see(unseen)):
         cause = f"it would erase text of the state {quoted(node.name)} that you have not seen"
         lines = ", ".join(f'"{printable_line(line)}"' for line in unseen)
@@ -120,9 +121,8 @@ def _archive(draft: Draft, node: NodeInfo, dry_run: bool) -> str:
     if node.path in graph.ignored and is_committable(graph.root, path):
         return "the journal of `otto undo`"  # git would commit text that it now ignores
     body = trim(body_of(graph.text(node.path)))
-    # In a code block, its links cannot dangle, and its headings are not this file's.
-    fence = "`" * max([3, *(len(ticks) + 1 for ticks in re.findall("`+", body))])
-    entry = f"## {node.name}, as it was until {graph.now:%H:%M}\n\n{fence}\n{body}\n{fence}\n"
+    block = fenced(body, language="")  # so its links cannot dangle, and its headings are only text
+    entry = f"## {node.name}, as it was until {graph.now:%H:%M}\n\n{block}"
     if path in graph.by_path:
         document = draft.open(path)
         document.append(entry, gap=2)

@@ -107,10 +107,18 @@ def _secrets_in(contents: Iterable[bytes | None]) -> Counter[str]:
 
 
 def _new_state_lines(draft: Draft, after: Graph) -> list[str]:
-    """The lines that a draft adds to the state. The session that writes them has seen them."""
+    """The lines that a draft adds to the state."""
     paths = [change.path for change in draft.changes]
     old_lines = set(state_lines(draft.graph, paths))
     return [line for line in state_lines(after, paths) if line not in old_lines]
+
+
+def _record_in_session(graph: Graph, paths: list[str], new_state_lines: list[str]) -> None:
+    """Record that the calling session has seen the state that it wrote, and saved any note."""
+    if new_state_lines and (session := current_session(graph)):
+        session.see(new_state_lines)
+    if any(graph.by_path[path].tier in LASTING_TIERS for path in paths if path in graph.by_path):
+        record_for_session(graph, SETTLED)
 
 
 class Written(NamedTuple):
@@ -162,14 +170,10 @@ class Writer:
         entry = JournalEntry(
             write_seconds(self.graph.now.timestamp()), draft.summary, draft.changes
         )
-        session = current_session(after) if entry.changes and not self.dry_run else None
-        new_lines = _new_state_lines(draft, after) if session else []  # while the old are on disk
+        new_lines = _new_state_lines(draft, after)  # now, while the old files are still on disk
         written = self.commit_entry(entry, after)
-        if session and new_lines:
-            session.see(new_lines)
-        tiers = {after.by_path[path].tier for path in written.written if path in after.by_path}
-        if not self.dry_run and tiers.intersection(LASTING_TIERS):
-            record_for_session(after, SETTLED)
+        if not self.dry_run:
+            _record_in_session(after, written.written, new_lines)
         return written._replace(findings=findings)
 
     def commit_entry(self, entry: JournalEntry, after: Graph) -> Written:

@@ -47,8 +47,8 @@ def finished_state(graph: Graph) -> list[NodeInfo]:
 
     def is_finished(node: NodeInfo) -> bool:
         own = [ref for ref, name in branches.items() if fits_branch(name, node.list_of("branch"))]
-        is_trunks = not set(own).isdisjoint(trunks)
-        return not is_trunks and all(
+        belongs_to_trunk = not set(own).isdisjoint(trunks)
+        return not belongs_to_trunk and all(
             any(_is_merged(graph.root, ref, trunk, node.path) for trunk in trunks) for ref in own
         )
 
@@ -58,7 +58,8 @@ def finished_state(graph: Graph) -> list[NodeInfo]:
 def _is_merged(root: str, ref: str, trunk: str, path: str) -> bool:
     """Whether the trunk has a branch's state, the file at `path`, and all the branch's commits.
 
-    A squash or a rebase makes new commits. Then the branch must have none from after that.
+    After a squash or a rebase, the trunk has other commits than the branch. Then the branch counts
+    as merged if its last commit is no newer than the one that gave the trunk that file.
     """
     ids = ask_git(root, "rev-parse", f"{ref}:./{path}", f"{trunk}:./{path}").split()
     if not ids or ids[0] != ids[1]:

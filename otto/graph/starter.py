@@ -64,8 +64,10 @@ def lobe_core(name: str, folder: str) -> str:
 
 
 def starter_state(name: str, today: date) -> str:
-    fields = {"name": name, "description": SHARED_STATE_DESCRIPTION, "updated": str(today)}
-    return f"{write_frontmatter({**fields})}\n{NO_WORK}\n"
+    frontmatter = write_frontmatter(
+        {"name": name, "description": SHARED_STATE_DESCRIPTION, "updated": str(today)}
+    )
+    return f"{frontmatter}\n{NO_WORK}\n"
 
 
 def placeholders_in(text: str) -> list[str]:

@@ -74,7 +74,7 @@ class Host:
     keeps_boot_on_resume = True
     # Whether a shell call has its session's id, in one of `SESSION_VARIABLES`.
     names_session = True
-    # Its transcript has one of these where the user refused a call. They only spare parsing it.
+    # Texts that show a refused call. The transcript is parsed only if it has one of them.
     refusal_texts: tuple[bytes, ...] = ()
     # Whether the `cwd` of the event after a shell call is where a `cd` in that call has led.
     follows_cd = False

@@ -104,7 +104,7 @@ def after_tool(call: Call) -> str:
 
 
 def _runs_otto_unnamed(call: Call) -> bool:
-    """Whether a shell call may run Otto, which its host will not tell whose session that is."""
+    """Whether a shell call may run Otto, in a host that gives commands no session id."""
     return not call.host.names_session and "otto" in call.command
 
 

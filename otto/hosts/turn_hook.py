@@ -71,7 +71,7 @@ def _has_new_evidence(call: Call, events: list[Event]) -> bool:
 
 
 def _new_refusal_marker(call: Call) -> str:
-    """The marker's occasion for the transcript's last refusal. Empty if there is no new one."""
+    """A marker's name for the transcript's last refusal. Empty if none, or already handled."""
     offset = last_offset_of(call.host.refusal_texts, call.payload)
     occasion = f"refusal at {offset}"
     file = f"{call.marker_folder}/{marker_name(call.trace_key, occasion)}"

@@ -194,9 +194,10 @@ def fix_of(events: list[Event]) -> Fix | None:
 
 
 def is_slip(fix: Fix) -> bool:
-    """Whether a failure may be one of a kind: its error names a wrong flag, or is not plainly one.
+    """Whether a failure looks like a one-off, which is worth a note only if it recurs.
 
-    Such an error tells its own cure, so a note is worth its cost only once it has come again.
+    It does if the error names one of the command's flags, as `invalid option -- P` does, or if its
+    line is not recognised as an error at all.
     """
     words = [word for command in commands_in_masked(fix.command) for word in command.typed_words]
     flags = [word for word in words if word.startswith("-")]

@@ -16,7 +16,7 @@ _QUESTION = r"\?(?!\w)|？"  # not the `?` in a URL
 
 
 def standing_refusals(entries: Iterable[Entry]) -> list[tuple[Step, str]]:
-    """Each refused call that does what no other call of the session was let do, and what that is.
+    """Each refused call whose commands or files no allowed call has, with a text that names those.
 
     Most refusals only steer the work: the user has a question, or wants an edit done differently or
     a push made later. Another edit of that file, or run of that command, shows that. A refused edit

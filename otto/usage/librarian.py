@@ -240,7 +240,7 @@ class ShelfReview:
     def save(self, is_unasked: bool = False) -> None:
         """Write the review queue and the sightings. A failure only adds a notice.
 
-        If it `is_unasked`, as in a hook, no file is written that git would commit.
+        With `is_unasked`, which a hook passes, no file is written that git would commit.
         """
         graph = self._graph
         if not graph.layout.has_generated_files:

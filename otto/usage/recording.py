@@ -108,7 +108,7 @@ def share_records(graph: Graph, name: str) -> bool:
         own = open_records(keeper, f"{LOCAL}/{name}", stack)
         if own is None:
             return False
-        offset = _shared_length(keeper, own)
+        offset = start = _shared_length(keeper, own)
         for block in own.blocks(offset):
             if not block.endswith(own.line_end):  # a hook is still writing this line
                 break
@@ -117,8 +117,9 @@ def share_records(graph: Graph, name: str) -> bool:
             append_records(graph.root, name, records)
             count += len(records)
             offset += len(block)
-        progress = f"{offset} {own.checksum(offset)}"
-        disk.replace(local_file(keeper, f"{name}.shared"), progress.encode())
+        if offset > start:
+            progress = f"{offset} {own.checksum(offset)}"
+            disk.replace(local_file(keeper, f"{name}.shared"), progress.encode())
     return count > 0
 
 
